@@ -1,0 +1,25 @@
+-- A minute is the number of whole minutes since 1970.
+
+CREATE TABLE link_totals (
+    id          BLOB PRIMARY KEY,
+    domain      TEXT NOT NULL,
+    code        TEXT NOT NULL,
+    people      INTEGER NOT NULL,
+    bots        INTEGER NOT NULL,
+    last_minute INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE link_minutes (
+    id     BLOB NOT NULL,
+    minute INTEGER NOT NULL,
+    people INTEGER NOT NULL,
+    bots   INTEGER NOT NULL,
+    PRIMARY KEY (id, minute)
+) STRICT, WITHOUT ROWID;
+
+-- The batches of the last days, so that one that is sent again counts once.
+CREATE TABLE batches (
+    minute INTEGER NOT NULL,
+    id     BLOB NOT NULL,
+    PRIMARY KEY (minute, id)
+) STRICT, WITHOUT ROWID;

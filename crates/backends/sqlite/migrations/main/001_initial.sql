@@ -1,0 +1,97 @@
+-- Times are microseconds since 1970. Ids are the 16 bytes of a UUID.
+
+CREATE TABLE links (
+    row             INTEGER PRIMARY KEY,
+    domain          TEXT NOT NULL,    -- empty for the default domain
+    code            TEXT NOT NULL,
+    origin          INTEGER NOT NULL, -- 0 generated, 1 alias
+    folded          TEXT,             -- an alias's claim on every letter case
+    fate            INTEGER,          -- 1 deleted, 2 expired; the columns below are then null
+    id              BLOB,
+    version         INTEGER,
+    created_at      INTEGER,
+    owner           BLOB,             -- empty for a link made without an account
+    long_url        TEXT,
+    title           TEXT,
+    tags            TEXT,             -- a JSON array, or null for none
+    expires_at      INTEGER,
+    paused          INTEGER,
+    redirect_status INTEGER
+) STRICT;
+
+CREATE UNIQUE INDEX links_by_key ON links (domain, code);
+CREATE UNIQUE INDEX links_by_claim ON links (domain, folded) WHERE folded IS NOT NULL;
+CREATE INDEX links_chosen ON links (domain, code) WHERE origin <> 0;
+CREATE INDEX links_by_age ON links (created_at, id) WHERE fate IS NULL;
+CREATE INDEX links_by_owner ON links (owner, created_at, id) WHERE fate IS NULL;
+CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE link_tags (
+    link       INTEGER NOT NULL,
+    tag        TEXT NOT NULL, -- folded
+    owner      BLOB NOT NULL,
+    created_at INTEGER NOT NULL,
+    id         BLOB NOT NULL,
+    PRIMARY KEY (link, tag)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX link_tags_by_owner ON link_tags (owner, tag, created_at, id);
+
+CREATE TABLE link_history (
+    link    INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    at      INTEGER NOT NULL,
+    user    BLOB NOT NULL,
+    fields  TEXT NOT NULL, -- JSON: {"field": {"from": …, "to": …}}
+    PRIMARY KEY (link, version)
+) STRICT;
+
+CREATE TABLE idempotency_records (
+    caller    BLOB NOT NULL,
+    key       TEXT NOT NULL,
+    body_hash BLOB NOT NULL,
+    lapses_at INTEGER NOT NULL,
+    domain    TEXT,
+    code      TEXT,
+    link_id   BLOB,
+    PRIMARY KEY (caller, key)
+) STRICT;
+
+CREATE INDEX idempotency_records_by_age ON idempotency_records (lapses_at);
+
+CREATE TABLE users (
+    id         BLOB PRIMARY KEY,
+    email      TEXT UNIQUE,
+    role       TEXT NOT NULL CHECK (role IN ('member', 'admin')),
+    created_at INTEGER NOT NULL,
+    retired    INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE api_keys (
+    id         BLOB PRIMARY KEY,
+    user       BLOB NOT NULL REFERENCES users,
+    name       TEXT NOT NULL,
+    hash       BLOB NOT NULL UNIQUE, -- SHA-256
+    read_only  INTEGER NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX api_keys_by_user ON api_keys (user);
+
+CREATE TABLE secrets (
+    name  TEXT PRIMARY KEY,
+    value BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE issuance (
+    only            INTEGER PRIMARY KEY CHECK (only = 1),
+    floor           INTEGER NOT NULL,
+    shortest_length INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE high_water_mark (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    mark INTEGER NOT NULL
+) STRICT;
+
+INSERT INTO high_water_mark VALUES (1, 0);

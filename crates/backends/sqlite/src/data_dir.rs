@@ -1,0 +1,63 @@
+//! The directory itself: creating it, keeping it private, and keeping other servers out.
+
+use std::{
+    fs::{DirBuilder, File, OpenOptions, TryLockError},
+    io,
+    path::{Path, PathBuf},
+};
+
+/// Why a data directory cannot be used. Each message is one line with a remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot write to {path}: {cause}; fix its permissions or choose another data_dir")]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error("another Hopwell server is using {0}; stop it or choose another data_dir")]
+    InUse(PathBuf),
+    #[error(
+        "{path} was written by a newer Hopwell (format {found}; this one reads up to {known}) and \
+         is left untouched; upgrade Hopwell"
+    )]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("{0} is in an older format; start the server once to migrate it")]
+    Older(PathBuf),
+    #[error("{0} is not a Hopwell database; choose another data_dir")]
+    Foreign(PathBuf),
+    #[error(
+        "{0} is missing or empty, though the directory has been used; restore it, or empty the \
+         directory to start afresh"
+    )]
+    LinksMissing(PathBuf),
+    #[error("there is no Hopwell data in {0}; give the server's data_dir")]
+    NoData(PathBuf),
+    #[error("cannot open {path}: {cause}")]
+    Database { path: PathBuf, cause: rusqlite::Error },
+}
+
+impl OpenError {
+    pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
+        Self::Unwritable { path: path.to_owned(), cause }
+    }
+}
+
+/// Creates the directory if need be, and locks it for as long as the returned file is open.
+pub(crate) fn claim(dir: &Path) -> Result<File, OpenError> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(dir).map_err(|cause| OpenError::io(dir, cause))?;
+
+    let lock = private_file(&dir.join("lock")).map_err(|cause| OpenError::io(dir, cause))?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => Err(OpenError::InUse(dir.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(OpenError::io(dir, cause)),
+    }
+}
+
+/// Opens a file for writing. A new one is private even if the directory is not.
+pub(crate) fn private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}

@@ -1,0 +1,75 @@
+//! One SQLite file: a writer that commits in groups, and readers that it never blocks.
+
+use std::{fs::File, path::Path, sync::Arc, time::Duration};
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::{OpenError, data_dir, readers::Readers, schema::Schema, writer::Writer};
+
+/// How long to wait for a lock that another program holds.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub(crate) struct Database {
+    /// For reads of a row or two. Redirects wait for these, so slow reads are kept out.
+    pub lookups: Readers,
+    pub queries: Readers,
+    writer: Writer,
+    /// Last, so that it is released when every connection has closed.
+    _directory_lock: Option<Arc<File>>,
+}
+
+impl Database {
+    pub fn open(dir: &Path, schema: &Schema, lock: Option<Arc<File>>) -> Result<Self, OpenError> {
+        let path = dir.join(schema.file);
+        // SQLite would open a file that it may not write as read-only, and fail only later.
+        data_dir::private_file(&path).map_err(|cause| OpenError::io(&path, cause))?;
+        let connection = open_for_writing(&path, schema)
+            .map_err(|cause| OpenError::Database { path: path.clone(), cause })?;
+        Ok(Self {
+            lookups: Readers::new(&path, 4),
+            queries: Readers::new(&path, 2),
+            writer: Writer::start(connection, schema.file),
+            _directory_lock: lock,
+        })
+    }
+
+    /// Runs `work` in a transaction, and returns when that has been committed.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        self.writer.write(work).await
+    }
+}
+
+fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result<Connection> {
+    let mut connection = connect(path)?;
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864;
+         PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -8000;",
+    )?;
+    connection.execute_batch(schema.writer_pragmas)?;
+    schema.migrate(&mut connection)?;
+    Ok(connection)
+}
+
+pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.pragma_update(None, "temp_store", "MEMORY")?;
+    Ok(connection)
+}
+
+pub(crate) fn store_error(error: rusqlite::Error) -> StoreError {
+    match error.sqlite_error_code() {
+        None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+            StoreError::Damaged(error.to_string())
+        }
+        // The message of this one holds a path.
+        Some(ErrorCode::CannotOpen) => StoreError::unavailable("the database cannot be opened"),
+        Some(_) => StoreError::unavailable(error),
+    }
+}

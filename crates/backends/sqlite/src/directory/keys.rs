@@ -1,0 +1,53 @@
+use hopwell_core::{ApiKey, KeyHash, KeyId, Label, UserId, ports::Write};
+use rusqlite::{Connection, Result, Row, params};
+
+use crate::columns::{Statements, timestamp};
+
+pub(super) fn put(db: &Connection, key: &ApiKey) -> Result<Write> {
+    let written = db.run(
+        "REPLACE INTO api_keys (id, user, name, hash, read_only, created_at)
+         SELECT ?1, ?2, ?3, ?4, ?5, ?6
+         WHERE EXISTS (SELECT 1 FROM users WHERE id = ?2 AND NOT retired)
+           AND NOT EXISTS (SELECT 1 FROM api_keys WHERE hash = ?4 AND id <> ?1)",
+        params![
+            key.id.to_bytes(),
+            key.user.to_bytes(),
+            key.name.as_str(),
+            key.hash.0,
+            key.read_only,
+            key.created_at.as_microsecond(),
+        ],
+    )?;
+    Ok(Write::applied_if(written == 1))
+}
+
+pub(super) fn get(db: &Connection, id: KeyId) -> Result<Option<ApiKey>> {
+    db.first("SELECT * FROM api_keys WHERE id = ?", [id.to_bytes()], key)
+}
+
+pub(super) fn with_hash(db: &Connection, hash: KeyHash) -> Result<Option<ApiKey>> {
+    db.first("SELECT * FROM api_keys WHERE hash = ?", [hash.0], key)
+}
+
+pub(super) fn of(db: &Connection, user: Option<UserId>) -> Result<Vec<ApiKey>> {
+    let of_one = "SELECT * FROM api_keys WHERE user = ? ORDER BY created_at, id";
+    match user {
+        Some(user) => db.all(of_one, [user.to_bytes()], key),
+        None => db.all("SELECT * FROM api_keys ORDER BY created_at, id", [], key),
+    }
+}
+
+pub(super) fn remove(db: &Connection, id: KeyId) -> Result<()> {
+    db.run("DELETE FROM api_keys WHERE id = ?", [id.to_bytes()]).map(drop)
+}
+
+fn key(row: &Row) -> Result<ApiKey> {
+    Ok(ApiKey {
+        id: KeyId::from_bytes(row.get(0)?),
+        user: UserId::from_bytes(row.get(1)?),
+        name: Label::from_stored(row.get(2)?),
+        hash: KeyHash(row.get(3)?),
+        read_only: row.get(4)?,
+        created_at: timestamp(row.get(5)?)?,
+    })
+}

@@ -1,0 +1,53 @@
+//! Every port on two SQLite files in one directory: one for links and accounts, and one for
+//! clicks, so that clicks never hold up links.
+//!
+//! This crate is internal: its interface may change in any release.
+
+mod analytics;
+mod columns;
+mod data_dir;
+mod database;
+mod directory;
+mod ids;
+mod links;
+mod readers;
+mod schema;
+mod writer;
+
+use std::{path::Path, sync::Arc};
+
+pub use data_dir::OpenError;
+use database::Database;
+use hopwell_core::ports::{Directory, Ports};
+use schema::{CLICKS, MAIN};
+
+/// Opens a data directory for a server, which then has it to itself until the ports are dropped.
+/// It creates or migrates what it must.
+pub fn open(dir: &Path) -> Result<Ports, OpenError> {
+    let main_version = MAIN.stored_version(dir)?;
+    if CLICKS.stored_version(dir)? > 0 && main_version == 0 {
+        return Err(OpenError::LinksMissing(dir.join(MAIN.file)));
+    }
+    let lock = Arc::new(data_dir::claim(dir)?);
+    let main = Arc::new(Database::open(dir, &MAIN, Some(lock.clone()))?);
+    let analytics = Arc::new(analytics::SqliteAnalytics(Database::open(dir, &CLICKS, Some(lock))?));
+    Ok(Ports {
+        links: Arc::new(links::SqliteLinks(main.clone())),
+        directory: Arc::new(directory::SqliteDirectory(main.clone())),
+        ids: Arc::new(ids::SqliteIds(main)),
+        click_sink: analytics.clone(),
+        analytics,
+    })
+}
+
+/// Opens the accounts of an existing data directory, whether or not a server is running on it.
+pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
+    // The lookup below would take a directory that may not be entered for one with no data.
+    if !dir.join(MAIN.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
+        return Err(OpenError::NoData(dir.to_owned()));
+    }
+    if MAIN.stored_version(dir)? < MAIN.version() {
+        return Err(OpenError::Older(dir.to_owned()));
+    }
+    Ok(Arc::new(directory::SqliteDirectory(Arc::new(Database::open(dir, &MAIN, None)?))))
+}

@@ -1,0 +1,97 @@
+//! Each query names its index, so that it fails rather than falls back to a scan.
+
+use hopwell_core::{Change, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, UserId};
+use jiff::Timestamp;
+use rusqlite::{Connection, Result, params};
+
+use super::rows::{self, select_links};
+use crate::columns::{Statements, from_json, link_key, text, timestamp};
+
+pub(super) fn get(db: &Connection, key: &LinkKey) -> Result<Option<Entry>> {
+    let exact = select_links!("links INDEXED BY links_by_key WHERE domain = ? AND code = ?");
+    let claim = select_links!("links INDEXED BY links_by_claim WHERE domain = ? AND folded = ?");
+    let domain = key.domain.as_stored();
+    match db.first(exact, [domain, key.code.as_str()], rows::entry)? {
+        None => db.first(claim, [domain, key.code.folded().as_str()], rows::entry),
+        found => Ok(found),
+    }
+}
+
+pub(super) fn list(db: &Connection, query: &LinkQuery) -> Result<Page> {
+    let (created_at, id) = match query.after {
+        Some(after) => (after.created_at.as_microsecond(), after.id.to_bytes()),
+        None => (i64::MAX, [0; 16]),
+    };
+    let mut statement;
+    let mut candidates = match (query.owners, query.filter.folded_tag()) {
+        (Owners::All, _) => {
+            statement = db.prepare_cached(select_links!(
+                "links INDEXED BY links_by_age WHERE fate IS NULL AND (created_at, id) < (?, ?)
+                 ORDER BY created_at DESC, id DESC"
+            ))?;
+            statement.query(params![created_at, id])?
+        }
+        (Owners::Only(owner), None) => {
+            statement = db.prepare_cached(select_links!(
+                "links INDEXED BY links_by_owner
+                 WHERE fate IS NULL AND owner = ? AND (created_at, id) < (?, ?)
+                 ORDER BY created_at DESC, id DESC"
+            ))?;
+            statement.query(params![rows::owner_column(owner), created_at, id])?
+        }
+        (Owners::Only(owner), Some(tag)) => {
+            statement = db.prepare_cached(select_links!(
+                "link_tags AS t INDEXED BY link_tags_by_owner CROSS JOIN links ON row = t.link
+                 WHERE t.owner = ? AND t.tag = ? AND (t.created_at, t.id) < (?, ?)
+                 ORDER BY t.created_at DESC, t.id DESC"
+            ))?;
+            statement.query(params![rows::owner_column(owner), tag, created_at, id])?
+        }
+    };
+    let mut page = PageBuilder::new(query);
+    while let Some(row) = candidates.next()?
+        && page.offer(rows::link(row)?).is_continue()
+    {}
+    Ok(page.finish())
+}
+
+pub(super) fn history(
+    db: &Connection,
+    key: &LinkKey,
+    below: u32,
+    limit: usize,
+) -> Result<Vec<Change>> {
+    db.all(
+        "SELECT version, at, user, fields FROM link_history
+         WHERE link = (SELECT row FROM links WHERE domain = ? AND code = ?) AND version < ?
+         ORDER BY version DESC LIMIT ?",
+        params![key.domain.as_stored(), key.code.as_str(), below, limit],
+        |row| {
+            Ok(Change {
+                version: row.get(0)?,
+                at: timestamp(row.get(1)?)?,
+                by: UserId::from_bytes(row.get(2)?),
+                fields: from_json(text(row, 3)?)?,
+            })
+        },
+    )
+}
+
+pub(super) fn chosen_keys(
+    db: &Connection,
+    after: Option<&LinkKey>,
+    limit: usize,
+) -> Result<Vec<LinkKey>> {
+    let (domain, code) = after.map_or(("", ""), |key| (key.domain.as_stored(), key.code.as_str()));
+    db.all(
+        "SELECT domain, code FROM links INDEXED BY links_chosen
+         WHERE origin <> 0 AND (domain, code) > (?, ?) ORDER BY domain, code LIMIT ?",
+        params![domain, code, limit],
+        |row| link_key(row, 0),
+    )
+}
+
+pub(super) fn expired_by(db: &Connection, cutoff: Timestamp, limit: usize) -> Result<Vec<Link>> {
+    let sql = select_links!("links INDEXED BY links_by_expiry WHERE expires_at <= ? LIMIT ?");
+    db.all(sql, params![cutoff.as_microsecond(), limit], rows::link)
+}

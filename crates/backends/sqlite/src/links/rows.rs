@@ -1,0 +1,77 @@
+//! A link as a row of `links`.
+
+use hopwell_core::{
+    Destination, Entry, Fate, Label, Link, LinkId, LinkSettings, Origin, Tags, UserId,
+};
+use rusqlite::{Result, Row};
+
+use crate::columns::{damaged, from_json, link_key, timestamp};
+
+/// A query for the columns that [`entry`] and [`link`] read.
+macro_rules! select_links {
+    ($rest:literal) => {
+        concat!(
+            "SELECT domain, code, origin, fate, links.id, version, links.created_at, links.owner,
+                    long_url, title, tags, expires_at, paused, redirect_status FROM ",
+            $rest
+        )
+    };
+}
+pub(super) use select_links;
+
+pub(super) fn entry(row: &Row) -> Result<Entry> {
+    let fate = match row.get::<_, Option<u8>>(3)? {
+        None => return link(row).map(Entry::Live),
+        Some(1) => Fate::Deleted,
+        Some(2) => Fate::Expired,
+        Some(_) => return Err(damaged("a link has an unknown fate")),
+    };
+    Ok(Entry::Tombstone(link_key(row, 0)?, fate))
+}
+
+pub(super) fn link(row: &Row) -> Result<Link> {
+    let origin = match row.get::<_, u8>(2)? {
+        0 => Origin::Generated,
+        1 => Origin::Alias,
+        _ => return Err(damaged("a link has an unknown origin")),
+    };
+    let owner = match row.get_ref(7)?.as_blob()? {
+        [] => None,
+        _ => Some(UserId::from_bytes(row.get(7)?)),
+    };
+    let tags = row.get_ref(10)?.as_str_or_null()?.map(from_json).transpose()?;
+    Ok(Link {
+        id: LinkId::from_bytes(row.get(4)?),
+        key: link_key(row, 0)?,
+        origin,
+        version: row.get(5)?,
+        created_at: timestamp(row.get(6)?)?,
+        owner,
+        settings: LinkSettings {
+            destination: Destination::from_stored(row.get(8)?),
+            title: row.get::<_, Option<String>>(9)?.map(Label::from_stored),
+            tags: Tags::from_stored(tags.unwrap_or_default()),
+            expires_at: row.get::<_, Option<i64>>(11)?.map(timestamp).transpose()?,
+            paused: row.get(12)?,
+            redirect_status: row.get::<_, u16>(13)?.try_into().map_err(damaged)?,
+        },
+    })
+}
+
+pub(super) fn origin_column(origin: Origin) -> u8 {
+    match origin {
+        Origin::Generated => 0,
+        Origin::Alias => 1,
+    }
+}
+
+pub(super) fn fate_column(fate: Fate) -> u8 {
+    match fate {
+        Fate::Deleted => 1,
+        Fate::Expired => 2,
+    }
+}
+
+pub(super) fn owner_column(owner: Option<UserId>) -> Vec<u8> {
+    owner.map(|id| id.to_bytes().to_vec()).unwrap_or_default()
+}

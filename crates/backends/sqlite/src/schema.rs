@@ -1,0 +1,88 @@
+//! The two files' formats. A file's `user_version` is the number of migrations that it has had.
+
+use std::path::Path;
+
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+
+use crate::OpenError;
+
+/// "Hopw" in ASCII.
+const APPLICATION_ID: i32 = 0x486F_7077;
+
+pub(crate) struct Schema {
+    pub file: &'static str,
+    /// Append only: a migration that has been released is never edited.
+    migrations: &'static [&'static str],
+    pub writer_pragmas: &'static str,
+}
+
+pub(crate) const MAIN: Schema = Schema {
+    file: "hopwell.db",
+    migrations: &[include_str!("../migrations/main/001_initial.sql")],
+    // Without `fullfsync`, macOS acknowledges what the drive has only cached.
+    writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                     PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
+};
+
+pub(crate) const CLICKS: Schema = Schema {
+    file: "clicks.db",
+    migrations: &[include_str!("../migrations/clicks/001_initial.sql")],
+    writer_pragmas: "PRAGMA synchronous = NORMAL;",
+};
+
+impl Schema {
+    pub fn version(&self) -> u32 {
+        self.migrations.len() as u32
+    }
+
+    /// The version in `dir`, 0 if there is none. It refuses a file that this program must not
+    /// write to, and changes nothing.
+    pub fn stored_version(&self, dir: &Path) -> Result<u32, OpenError> {
+        let path = dir.join(self.file);
+        if !path.exists() {
+            return Ok(0);
+        }
+        // On closing, a writable connection would fold an existing log into the file, and a
+        // read-only one would leave a new log behind.
+        let flags = match dir.join(format!("{}-wal", self.file)).exists() {
+            true => OpenFlags::SQLITE_OPEN_READ_ONLY,
+            false => OpenFlags::SQLITE_OPEN_READ_WRITE,
+        };
+        let header = Connection::open_with_flags(&path, flags).and_then(|connection| {
+            connection.query_row(
+                "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+                 FROM pragma_application_id, pragma_user_version",
+                [],
+                |row| <(i32, u32, u32)>::try_from(row),
+            )
+        });
+        match header {
+            Ok((0, 0, 0)) => Ok(0),
+            Ok((APPLICATION_ID, found, _)) if found <= self.version() => Ok(found),
+            Ok((APPLICATION_ID, found, _)) => {
+                Err(OpenError::Newer { path, found, known: self.version() })
+            }
+            Ok(_) => Err(OpenError::Foreign(path)),
+            Err(cause) => Err(OpenError::Database { path, cause }),
+        }
+    }
+
+    /// Applies the missing migrations, all or none. A current file is not even locked.
+    pub fn migrate(&self, connection: &mut Connection) -> rusqlite::Result<()> {
+        let applied: usize =
+            connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if applied >= self.migrations.len() {
+            return Ok(());
+        }
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for migration in &self.migrations[applied..] {
+            transaction.execute_batch(migration)?;
+        }
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", self.version())?;
+        transaction.commit()
+    }
+}
+
+#[cfg(test)]
+mod tests;

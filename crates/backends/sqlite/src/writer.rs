@@ -1,0 +1,109 @@
+//! The one thread that writes to a file.
+//!
+//! Whatever arrives while a commit is being synced goes into the next transaction, so many writes
+//! share one sync and a lone write waits for nobody.
+
+use std::{
+    thread::{self, JoinHandle},
+    time::Duration,
+};
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::database::store_error;
+
+/// A group can take the whole queue, so that a locked file fails all waiting writes at once.
+const QUEUE_LENGTH: usize = 4_096;
+const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(2);
+
+pub(crate) struct Writer {
+    jobs: mpsc::Sender<Box<dyn Job>>,
+    /// After `jobs`, since the thread ends when the queue is closed.
+    _thread: Joined,
+}
+
+impl Writer {
+    pub fn start(connection: Connection, file: &'static str) -> Self {
+        let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
+        let thread = thread::spawn(move || commit_in_groups(connection, queue, file));
+        Self { jobs, _thread: Joined(Some(thread)) }
+    }
+
+    /// An error from `work` fails its whole group, so it must report a conflict as a value.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        let (reply, outcome) = oneshot::channel();
+        let job = Box::new(Pending { work: Some(work), value: None, reply });
+        if self.jobs.send_timeout(job, LONGEST_WAIT_FOR_ROOM).await.is_err() {
+            return Err(StoreError::unavailable("too many writes are waiting"));
+        }
+        outcome.await.unwrap_or_else(|_| Err(StoreError::unavailable("the writer has stopped")))
+    }
+}
+
+fn commit_in_groups(
+    mut connection: Connection,
+    mut queue: mpsc::Receiver<Box<dyn Job>>,
+    file: &'static str,
+) {
+    let mut group = Vec::new();
+    let mut last_failure = None;
+    while queue.blocking_recv_many(&mut group, QUEUE_LENGTH) > 0 {
+        let failure = commit(&mut connection, &mut group).map_err(store_error).err();
+        for job in group.drain(..) {
+            job.answer(failure.as_ref());
+        }
+        match &failure {
+            unchanged if *unchanged == last_failure => {}
+            Some(error) => tracing::error!(file, %error, "writes are failing"),
+            None => tracing::info!(file, "writes work again"),
+        }
+        last_failure = failure;
+    }
+}
+
+fn commit(connection: &mut Connection, group: &mut [Box<dyn Job>]) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for job in group {
+        job.run(&transaction)?;
+    }
+    transaction.commit()
+}
+
+trait Job: Send {
+    fn run(&mut self, connection: &Connection) -> rusqlite::Result<()>;
+    fn answer(self: Box<Self>, failure: Option<&StoreError>);
+}
+
+struct Pending<F, T> {
+    work: Option<F>,
+    value: Option<T>,
+    reply: oneshot::Sender<StoreResult<T>>,
+}
+
+impl<F: FnOnce(&Connection) -> rusqlite::Result<T> + Send, T: Send> Job for Pending<F, T> {
+    fn run(&mut self, connection: &Connection) -> rusqlite::Result<()> {
+        self.value = self.work.take().map(|work| work(connection)).transpose()?;
+        Ok(())
+    }
+
+    fn answer(self: Box<Self>, failure: Option<&StoreError>) {
+        if let Some(outcome) = failure.cloned().map(Err).or(self.value.map(Ok)) {
+            let _ = self.reply.send(outcome);
+        }
+    }
+}
+
+struct Joined(Option<JoinHandle<()>>);
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        if let Some(thread) = self.0.take() {
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Users and their API keys.
+
+use std::{fmt, str::FromStr};
+
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+
+use crate::{InvalidValue, KeyId, Label, UserId, mint::base62, text};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct User {
+    pub id: UserId,
+    /// The first administrator starts without one.
+    pub email: Option<Email>,
+    pub role: Role,
+    pub created_at: Timestamp,
+    /// Removal has begun: the user's keys are gone, but not yet all of their links.
+    pub retired: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Member,
+    Admin,
+}
+
+/// An email address, in lower case.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Email(String);
+
+impl Email {
+    pub fn from_stored(address: String) -> Self {
+        Self(address)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Email {
+    type Err = InvalidValue;
+
+    fn from_str(typed: &str) -> Result<Self, InvalidValue> {
+        let address = text::nfc(text::trim(typed)).to_lowercase();
+        let is_part = |part: &str| {
+            !part.is_empty()
+                && !part
+                    .contains(|c: char| c.is_whitespace() || c.is_control() || "@<>".contains(c))
+        };
+        match address.split_once('@') {
+            Some((name, host)) if is_part(name) && is_part(host) && address.len() <= 254 => {
+                Ok(Self(address))
+            }
+            _ => Err(InvalidValue::new("An email address looks like name@example.com.")),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ApiKey {
+    pub id: KeyId,
+    pub user: UserId,
+    pub name: Label,
+    pub hash: KeyHash,
+    pub read_only: bool,
+    pub created_at: Timestamp,
+}
+
+/// The text of an API key. It has no `Display`, so that it cannot slip into a log.
+#[derive(Clone, PartialEq, Eq)]
+pub struct KeySecret(String);
+
+impl KeySecret {
+    /// Makes a key of 40 Base62 characters, or 238 bits, behind a prefix that scanners can spot.
+    pub fn from_entropy(entropy: [u128; 2]) -> Self {
+        let [first, second] = entropy.map(|half| base62::encode(half, 20));
+        Self(format!("hw_{first}{second}"))
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    /// A fast hash is enough, since a key is too random to be found from a dictionary.
+    pub fn hash(&self) -> KeyHash {
+        KeyHash(Sha256::digest(&self.0).into())
+    }
+}
+
+impl FromStr for KeySecret {
+    type Err = InvalidValue;
+
+    fn from_str(text: &str) -> Result<Self, InvalidValue> {
+        if (1..=512).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Ok(Self(text.to_owned()));
+        }
+        Err(InvalidValue::new("a key is up to 512 ASCII characters, without spaces"))
+    }
+}
+
+impl fmt::Debug for KeySecret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("KeySecret(..)")
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KeyHash(pub [u8; 32]);

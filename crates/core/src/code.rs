@@ -1,0 +1,131 @@
+//! What a link is found by.
+
+use std::{fmt, sync::Arc};
+
+use compact_str::CompactString;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::text;
+
+/// The first path segments that can never be aliases. A new entry would kill a printed link.
+const RESERVED: [&str; 8] =
+    ["-", "api", "rest", "v4", ".well-known", "robots.txt", "favicon.ico", "yourls-api.php"];
+
+/// Other shorteners issue these as codes, so only the paths under them are ours.
+const IMPORTABLE: [&str; 3] = ["api", "rest", "v4"];
+
+const ESCAPED_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/');
+
+/// A link's place in the name space.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct LinkKey {
+    pub domain: Domain,
+    pub code: Code,
+}
+
+impl LinkKey {
+    pub fn on_default_domain(code: Code) -> Self {
+        Self { domain: Domain::DEFAULT, code }
+    }
+
+    pub fn with_code(&self, code: Code) -> Self {
+        Self { domain: self.domain.clone(), code }
+    }
+
+    /// The key that all letter cases of this one share.
+    pub fn folded(&self) -> Self {
+        self.with_code(self.code.folded())
+    }
+}
+
+/// A short domain. The default one has no name, so that `public_url` can change.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Domain(Option<Arc<str>>);
+
+impl Domain {
+    pub const DEFAULT: Self = Self(None);
+
+    pub fn from_stored(host: &str) -> Self {
+        Self((!host.is_empty()).then(|| host.into()))
+    }
+
+    pub fn as_stored(&self) -> &str {
+        self.host().unwrap_or_default()
+    }
+
+    pub fn host(&self) -> Option<&str> {
+        self.0.as_deref()
+    }
+}
+
+/// Text in NFC that could name a link.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Code(CompactString);
+
+impl Code {
+    pub const MAX_CHARS: usize = 128;
+
+    /// Leaves room for trailing punctuation, and for letters that grow in another case.
+    const MAX_REQUESTED_BYTES: usize = 8 * Self::MAX_CHARS;
+
+    /// Reads a code that somebody asks for, or gives `None` if no link can answer to it.
+    pub fn requested(text: &str) -> Option<Self> {
+        let could_exist = (1..=Self::MAX_REQUESTED_BYTES).contains(&text.len())
+            && !text.bytes().any(|byte| byte.is_ascii_control());
+        could_exist.then(|| Self(CompactString::new(text::nfc(text))))
+    }
+
+    /// The same, from the percent-encoded form in a URL.
+    pub fn from_path(path: &str) -> Option<Self> {
+        Self::requested(&percent_decode_str(path).decode_utf8().ok()?)
+    }
+
+    /// For text that is known to be a code already.
+    pub fn from_stored(text: &str) -> Self {
+        Self(text.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn in_path(&self) -> impl fmt::Display {
+        utf8_percent_encode(&self.0, ESCAPED_IN_PATH)
+    }
+
+    pub fn folded(&self) -> Self {
+        Self(text::fold(&self.0))
+    }
+
+    /// This code without the punctuation that chat programs attach, if it has any.
+    pub fn without_trailing_punctuation(&self) -> Option<Self> {
+        let bare = self.0.trim_end_matches(['/', '.', ',', ';', ':', '!', ')']);
+        (1..self.0.len()).contains(&bare.len()).then(|| Self(bare.into()))
+    }
+
+    /// The reserved word that this code starts with, if any.
+    pub fn reserved_segment(&self) -> Option<&'static str> {
+        let folded = self.folded();
+        let first = folded.0.split('/').next()?;
+        RESERVED.into_iter().find(|reserved| *reserved == first)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Whether a path, given without its leading `/`, is the server's own rather than a link's.
+pub fn is_our_route(path: &str) -> bool {
+    let is_among = |words: &[&str], word: &str| words.iter().any(|w| w.eq_ignore_ascii_case(word));
+    match path.split_once('/') {
+        Some((first, _)) => is_among(&RESERVED, first),
+        None => path.is_empty() || (is_among(&RESERVED, path) && !is_among(&IMPORTABLE, path)),
+    }
+}
+
+#[cfg(test)]
+mod tests;

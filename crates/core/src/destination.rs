@@ -1,0 +1,109 @@
+//! Where a link leads.
+
+use url::{Host, Url};
+
+use crate::text;
+
+/// An http or https address in the form that a browser sends, and so fit for a `Location` header.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Destination(String);
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidDestination {
+    #[error("The destination is empty.")]
+    Empty,
+    #[error("The destination takes {} bytes; the limit is {}.", .0, Destination::MAX_BYTES)]
+    TooLong(usize),
+    #[error("The destination has a line break or another control character inside it.")]
+    ControlCharacter,
+    #[error("The destination must start with http:// or https://, not with {0}:.")]
+    Scheme(String),
+    #[error("The destination is not a web address. Give one such as https://example.com/page.")]
+    NotAnAddress,
+    #[error("The destination is not a valid URL: {0}.")]
+    Malformed(url::ParseError),
+    #[error("The destination is itself a short link of this server. Give the address behind it.")]
+    OwnShortLink,
+}
+
+impl Destination {
+    pub const MAX_BYTES: usize = 16_384;
+
+    pub fn parse(typed: &str) -> Result<Self, InvalidDestination> {
+        let typed = text::trim(typed);
+        if typed.is_empty() {
+            return Err(InvalidDestination::Empty);
+        }
+        check_length(typed)?;
+        // A browser would drop tabs and line breaks, and so join two pasted lines into one address.
+        if typed.chars().any(char::is_control) {
+            return Err(InvalidDestination::ControlCharacter);
+        }
+        let url = match scheme_of(typed).map(str::to_ascii_lowercase) {
+            None => parse_without_scheme(typed)?,
+            Some(scheme) if scheme == "http" || scheme == "https" => {
+                Url::parse(typed).map_err(InvalidDestination::Malformed)?
+            }
+            Some(scheme) => return Err(InvalidDestination::Scheme(scheme)),
+        };
+        check_length(url.as_str())?;
+        Ok(Self(url.into()))
+    }
+
+    /// For text that was a destination when it was stored, whatever the rules have become since.
+    pub fn from_stored(location: String) -> Self {
+        Self(location)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+fn check_length(address: &str) -> Result<(), InvalidDestination> {
+    if address.len() > Destination::MAX_BYTES {
+        return Err(InvalidDestination::TooLong(address.len()));
+    }
+    Ok(())
+}
+
+/// The scheme, unless what stands before the colon is a host with a port, or no scheme at all.
+fn scheme_of(typed: &str) -> Option<&str> {
+    let (scheme, rest) = typed.split_once(':')?;
+    let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+' || c == '-');
+    let port = up_to_path(rest);
+    let is_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
+    (is_scheme && !is_port).then_some(scheme)
+}
+
+/// Assumes https, but only for what plainly starts with a host: not a word, a number or an email.
+fn parse_without_scheme(typed: &str) -> Result<Url, InvalidDestination> {
+    let typed = typed.strip_prefix("//").unwrap_or(typed);
+    let authority = up_to_path(typed);
+    let url =
+        Url::parse(&format!("https://{typed}")).map_err(|_| InvalidDestination::NotAnAddress)?;
+    let starts_with_host = match url.host() {
+        Some(Host::Domain(name)) => {
+            let name = name.strip_suffix('.').unwrap_or(name);
+            name.contains('.') && name.split('.').all(is_host_label)
+        }
+        Some(Host::Ipv4(address)) => authority.starts_with(&address.to_string()),
+        Some(Host::Ipv6(_)) => true,
+        None => false,
+    };
+    // `example.com://x` is somebody's own scheme, which would parse as a host with an empty port.
+    let is_plain = !authority.is_empty() && !authority.contains('@') && !authority.ends_with(':');
+    if starts_with_host && is_plain { Ok(url) } else { Err(InvalidDestination::NotAnAddress) }
+}
+
+fn is_host_label(label: &str) -> bool {
+    !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+}
+
+fn up_to_path(text: &str) -> &str {
+    text.split(['/', '\\', '?', '#']).next().unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests;

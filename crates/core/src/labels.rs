@@ -1,0 +1,80 @@
+//! The words that people attach to links and keys.
+
+use compact_str::CompactString;
+
+use crate::{InvalidValue, text};
+
+/// Trimmed text of bounded length.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Label(String);
+
+impl Label {
+    /// Reads a link's title. A blank one is none.
+    pub fn title(typed: &str) -> Result<Option<Self>, InvalidValue> {
+        Self::parse("A title", 1_000, typed)
+    }
+
+    pub fn key_name(typed: &str) -> Result<Self, InvalidValue> {
+        Self::parse("A key's name", 200, typed)?
+            .ok_or_else(|| InvalidValue::new("A key needs a name that says what it is for."))
+    }
+
+    fn parse(what: &str, max_chars: usize, typed: &str) -> Result<Option<Self>, InvalidValue> {
+        let label = text::trim(typed);
+        if label.chars().count() > max_chars {
+            return Err(InvalidValue(format!("{what} can have at most {max_chars} characters.")));
+        }
+        if let Some(control) = label.chars().find(|c| c.is_control() && !c.is_whitespace()) {
+            return Err(InvalidValue(format!("{what} cannot contain {control:?}.")));
+        }
+        Ok((!label.is_empty()).then(|| Self(label.to_owned())))
+    }
+
+    pub fn from_stored(label: String) -> Self {
+        Self(label)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A link's tags, in the order given. Two that differ by letter case alone are one tag.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Tags(Vec<String>);
+
+impl Tags {
+    const MAX_COUNT: usize = 50;
+
+    pub fn parse(typed: &[impl AsRef<str>]) -> Result<Self, InvalidValue> {
+        if typed.len() > Self::MAX_COUNT {
+            return Err(InvalidValue(format!("A link can have at most {} tags.", Self::MAX_COUNT)));
+        }
+        let mut tags = Self::default();
+        for tag in typed {
+            if let Some(Label(tag)) = Label::parse("A tag", 100, tag.as_ref())?
+                && !tags.contains_folded(&text::fold(&tag))
+            {
+                tags.0.push(tag);
+            }
+        }
+        Ok(tags)
+    }
+
+    pub fn from_stored(tags: Vec<String>) -> Self {
+        Self(tags)
+    }
+
+    pub fn as_slice(&self) -> &[String] {
+        &self.0
+    }
+
+    /// The forms that a filter compares, and that a store indexes.
+    pub fn folded(&self) -> impl Iterator<Item = CompactString> {
+        self.0.iter().map(|tag| text::fold(tag))
+    }
+
+    pub(crate) fn contains_folded(&self, wanted: &str) -> bool {
+        self.folded().any(|tag| tag == wanted)
+    }
+}

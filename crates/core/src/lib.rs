@@ -1,0 +1,42 @@
+//! Hopwell's types, its rules, and the ports that storage implements. Nothing here does I/O.
+//!
+//! This crate is internal: its interface may change in any release.
+
+mod account;
+mod alias;
+mod click;
+mod code;
+mod destination;
+mod edit;
+mod id;
+mod labels;
+mod link;
+mod listing;
+pub mod mint;
+pub mod ports;
+mod public_url;
+mod text;
+pub mod time;
+
+pub use account::{ApiKey, Email, KeyHash, KeySecret, Role, User};
+pub use alias::{Alias, InvalidAlias};
+pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
+pub use code::{Code, Domain, LinkKey, is_our_route};
+pub use destination::{Destination, InvalidDestination};
+pub use edit::{Change, FieldChange, Patch};
+pub use id::{BatchId, KeyId, LinkId, UserId};
+pub use labels::{Label, Tags};
+pub use link::{Entry, Fate, Link, LinkSettings, Origin, RedirectStatus, Status};
+pub use listing::{LinkFilter, LinkQuery, Owners, Page, PageBuilder, Position};
+pub use public_url::PublicUrl;
+
+/// A value that cannot be accepted, with a message that says what would be.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidValue(pub String);
+
+impl InvalidValue {
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self(reason.into())
+    }
+}

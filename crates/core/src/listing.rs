@@ -1,0 +1,129 @@
+//! Which links a list holds. Stores supply the order, and leave the matching to this module.
+
+use std::ops::ControlFlow;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use percent_encoding::percent_decode_str;
+
+use crate::{InvalidValue, Label, Link, LinkId, Status, UserId, text};
+
+/// A request for one page of links, newest first.
+#[derive(Debug, Clone)]
+pub struct LinkQuery {
+    pub owners: Owners,
+    pub filter: LinkFilter,
+    /// Only links older than this.
+    pub after: Option<Position>,
+    pub limit: usize,
+    /// How many links may be looked at. It bounds the work of a filter that seldom matches.
+    pub scan_limit: usize,
+    /// The time at which statuses are judged.
+    pub now: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Owners {
+    All,
+    /// One user, or with `None` those who have no account.
+    Only(Option<UserId>),
+}
+
+/// A link's place in the order of lists.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub created_at: Timestamp,
+    pub id: LinkId,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct LinkFilter {
+    words: Vec<CompactString>,
+    tag: Option<CompactString>,
+    status: Option<Status>,
+}
+
+impl LinkFilter {
+    const MAX_WORDS: usize = 32;
+
+    /// Keeps the links that have every word somewhere in their code, destination, title or tags.
+    pub fn search(self, text: &str) -> Result<Self, InvalidValue> {
+        let words: Vec<_> = text.split_whitespace().map(text::fold).collect();
+        if words.len() > Self::MAX_WORDS {
+            return Err(InvalidValue(format!("A search can have {} words.", Self::MAX_WORDS)));
+        }
+        Ok(Self { words, ..self })
+    }
+
+    pub fn tagged(self, tag: Option<&str>) -> Self {
+        Self { tag: tag.map(|tag| text::fold(text::trim(tag))), ..self }
+    }
+
+    pub fn with_status(self, status: Option<Status>) -> Self {
+        Self { status, ..self }
+    }
+
+    pub fn folded_tag(&self) -> Option<&str> {
+        self.tag.as_deref()
+    }
+
+    fn matches(&self, link: &Link, now: Timestamp) -> bool {
+        self.status.is_none_or(|status| status == link.settings.status(now))
+            && self.tag.as_ref().is_none_or(|tag| link.settings.tags.contains_folded(tag))
+            && (self.words.is_empty() || self.has_every_word(link))
+    }
+
+    fn has_every_word(&self, link: &Link) -> bool {
+        let destination = link.settings.destination.as_str();
+        let readable = percent_decode_str(destination).decode_utf8_lossy();
+        let texts: Vec<_> = [link.key.code.as_str(), destination]
+            .into_iter()
+            .chain((readable != destination).then_some(&*readable))
+            .chain(link.settings.title.as_ref().map(Label::as_str))
+            .map(text::fold)
+            .chain(link.settings.tags.folded())
+            .collect();
+        self.words.iter().all(|word| texts.iter().any(|text| text.contains(word.as_str())))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Page {
+    pub links: Vec<Link>,
+    /// Where to go on. A short or empty page may have one too.
+    pub next: Option<Position>,
+}
+
+/// Fills a page from the links that a store offers: those of the right owners, newest first.
+pub struct PageBuilder<'a> {
+    query: &'a LinkQuery,
+    page: Page,
+    examined: usize,
+    last_examined: Option<Position>,
+}
+
+impl<'a> PageBuilder<'a> {
+    pub fn new(query: &'a LinkQuery) -> Self {
+        Self { query, page: Page::default(), examined: 0, last_examined: None }
+    }
+
+    pub fn offer(&mut self, link: Link) -> ControlFlow<()> {
+        let query = self.query;
+        let is_wanted = query.filter.matches(&link, query.now);
+        if self.examined == query.scan_limit || (is_wanted && self.page.links.len() == query.limit)
+        {
+            self.page.next = self.last_examined;
+            return ControlFlow::Break(());
+        }
+        self.examined += 1;
+        self.last_examined = Some(Position { created_at: link.created_at, id: link.id });
+        if is_wanted {
+            self.page.links.push(link);
+        }
+        ControlFlow::Continue(())
+    }
+
+    pub fn finish(self) -> Page {
+        self.page
+    }
+}

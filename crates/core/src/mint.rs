@@ -1,0 +1,52 @@
+//! From an id to a code that is hard to guess, and back.
+//!
+//! The mapping is a stored format: under another one, new ids would land on issued codes and
+//! issued codes would look like guesses.
+
+pub(crate) mod base62;
+mod length;
+mod permutation;
+
+pub use length::LengthPolicy;
+use permutation::Permutation;
+
+use crate::Code;
+
+/// The length at which 62^L is the last power to leave each Feistel half within 64 bits.
+const MAX_LENGTH: u8 = 20;
+
+/// The mapping between ids and codes under one deployment's secret.
+#[derive(Clone)]
+pub struct Codebook {
+    secret: [u8; 16],
+}
+
+impl Codebook {
+    pub fn new(secret: [u8; 16]) -> Self {
+        Self { secret }
+    }
+
+    pub fn code(&self, id: u64, policy: LengthPolicy) -> Code {
+        let length = policy.length_for(id);
+        let scrambled = Permutation::new(&self.secret, length).forward(id.into());
+        Code::from_stored(&base62::encode(scrambled, length))
+    }
+
+    /// The id that would give `code` at its length, if it has the shape of a generated code.
+    pub fn id(&self, code: &Code) -> Option<u128> {
+        let length = u8::try_from(code.as_str().len()).ok()?;
+        if !(1..=MAX_LENGTH).contains(&length) {
+            return None;
+        }
+        let scrambled = base62::decode(code.as_str())?;
+        Some(Permutation::new(&self.secret, length).inverse(scrambled))
+    }
+}
+
+/// How many codes there are of a length.
+pub fn space(length: u8) -> u128 {
+    62u128.pow(length.into())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,66 @@
+//! What the use cases need from storage.
+//!
+//! Every operation must suit a partitioned store: no joins, no transaction across links or ports,
+//! and cursors rather than offsets. `hopwell-testkit` holds the suite that each back end passes.
+
+mod analytics;
+mod directory;
+mod id_coordinator;
+mod link_store;
+
+use std::{fmt::Display, sync::Arc};
+
+pub use analytics::{Analytics, ClickSink};
+pub use directory::{Directory, Issuance, Retirement};
+pub use id_coordinator::IdCoordinator;
+pub use link_store::{IdempotencyKey, IdempotencyRecord, LinkStore, Reservation};
+
+/// One deployment's back ends.
+#[derive(Clone)]
+pub struct Ports {
+    pub links: Arc<dyn LinkStore>,
+    pub directory: Arc<dyn Directory>,
+    pub ids: Arc<dyn IdCoordinator>,
+    pub click_sink: Arc<dyn ClickSink>,
+    pub analytics: Arc<dyn Analytics>,
+}
+
+pub type StoreResult<T> = Result<T, StoreError>;
+
+/// A failure of storage. Missing and conflicting data are answers, never errors.
+///
+/// After an error a write may or may not have taken effect. Callers of the API see the text, so it
+/// holds no secret and no stored value.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    /// It cannot answer now, and a retry may work.
+    #[error("{0}")]
+    Unavailable(String),
+    /// What it holds cannot be read, and a retry will not help.
+    #[error("stored data is damaged: {0}")]
+    Damaged(String),
+}
+
+impl StoreError {
+    pub fn unavailable(cause: impl Display) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
+
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+}
+
+/// The outcome of a conditional write. One that is applied is durable.
+#[must_use]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Write {
+    Applied,
+    Conflict,
+}
+
+impl Write {
+    pub fn applied_if(condition: bool) -> Self {
+        if condition { Self::Applied } else { Self::Conflict }
+    }
+}
