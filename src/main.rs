@@ -1,1 +1,63 @@
-fn main() {}
+//! The `hopwell` program: commands, settings and wiring. Only it names a back end.
+
+mod admin;
+mod client;
+mod clock;
+mod output;
+mod serve;
+mod settings;
+
+use std::{io, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use settings::Flags;
+
+/// A URL shortener in one binary.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    Serve(Flags),
+    #[command(flatten)]
+    Client(client::Command),
+    /// Work on the server's storage directly, without a key
+    Admin(admin::Admin),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_reader_gone(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", output::printable(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+#[tokio::main]
+async fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Serve(flags) => serve::run(&flags).await,
+        Command::Client(command) => command.run().await,
+        Command::Admin(admin) => admin.run().await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hopwell", &mut script);
+            Ok(output::line(String::from_utf8(script)?)?)
+        }
+    }
+}
+
+/// As with `hopwell links | head`.
+fn is_reader_gone(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

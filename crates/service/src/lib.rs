@@ -1,1 +1,146 @@
+//! Hopwell's use cases, by feature. They check who may do what, and know storage only by its ports.
+//!
+//! This crate is internal: its interface may change in any release.
 
+pub mod accounts;
+mod background;
+mod bucket;
+pub mod clicks;
+mod error;
+pub mod links;
+mod metrics;
+mod mint;
+mod random;
+pub mod reports;
+pub mod resolve;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use accounts::Accounts;
+use background::Background;
+pub use bucket::Rate;
+use clicks::Clicks;
+pub use error::{Denial, Error, Result};
+use hopwell_core::{
+    Link, PublicUrl,
+    mint::{Codebook, LengthPolicy},
+    ports::Ports,
+    time::{self, Clock},
+};
+use jiff::Timestamp;
+use links::Links;
+use metrics::Metrics;
+use prometheus_client::registry::Registry;
+use reports::Reports;
+use resolve::Resolver;
+
+/// After this long a node takes traffic with whatever part of its cache it has loaded.
+const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
+
+/// One node's use cases and the work that it does in the background.
+pub struct Service {
+    pub accounts: Accounts,
+    pub links: Arc<Links>,
+    pub reports: Reports,
+    pub resolver: Arc<Resolver>,
+    pub clicks: Arc<Clicks>,
+    node: Arc<Node>,
+    ready: AtomicBool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub public_url: PublicUrl,
+    pub code_length: LengthPolicy,
+    pub default_ttl: Option<Duration>,
+    pub expired_retention: Duration,
+    /// `None` lifts every limit on creating links.
+    pub create_rate: Option<Rate>,
+    pub cache_bytes: u64,
+    /// How long a redirect waits for the link store.
+    pub store_timeout: Duration,
+}
+
+/// What all features share.
+struct Node {
+    config: Config,
+    ports: Ports,
+    clock: Arc<dyn Clock>,
+    codebook: Codebook,
+    metrics: Metrics,
+    background: Background,
+}
+
+impl Node {
+    /// Links that expired at or before this can no longer be revived.
+    fn retention_cutoff(&self) -> Timestamp {
+        time::before(self.clock.now(), self.config.expired_retention)
+    }
+
+    fn is_overdue(&self, link: &Link) -> bool {
+        link.settings.expires_at.is_some_and(|expiry| expiry <= self.retention_cutoff())
+    }
+}
+
+impl Service {
+    pub async fn start(
+        config: Config,
+        ports: Ports,
+        clock: Arc<dyn Clock>,
+        registry: &mut Registry,
+    ) -> Result<Arc<Self>> {
+        let secret = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
+        let node = Arc::new(Node {
+            config,
+            ports,
+            clock,
+            codebook: Codebook::new(secret),
+            metrics: Metrics::register(registry),
+            background: Background::default(),
+        });
+        let (resolver, sweep_hints) = Resolver::start(&node);
+        let clicks = Clicks::start(&node);
+        let links = Links::start(&node, &resolver, &clicks, sweep_hints);
+        let service = Arc::new(Self {
+            accounts: Accounts::new(node.ports.directory.clone(), node.clock.clone()),
+            reports: Reports::new(&node, &links),
+            links,
+            resolver,
+            clicks,
+            node,
+            ready: AtomicBool::new(false),
+        });
+        service.node.background.until_stopped(service.clone().warm_up());
+        Ok(service)
+    }
+
+    async fn warm_up(self: Arc<Self>) {
+        let mut prewarming = std::pin::pin!(self.resolver.prewarm());
+        let finished = tokio::time::timeout(LONGEST_WARM_UP, &mut prewarming).await.is_ok();
+        self.ready.store(true, Ordering::Relaxed);
+        if !finished {
+            prewarming.await;
+        }
+    }
+
+    /// Whether the node should get redirect traffic. An outage of storage does not change that,
+    /// since cached links still answer.
+    pub fn is_ready(&self) -> bool {
+        self.ready.load(Ordering::Relaxed)
+    }
+
+    pub fn public_url(&self) -> &PublicUrl {
+        &self.node.config.public_url
+    }
+
+    /// Finishes the writes that have begun and stores the clicks that are queued.
+    pub async fn stop(&self) {
+        self.node.background.stop().await;
+    }
+}

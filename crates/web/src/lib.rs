@@ -1,1 +1,18 @@
+//! Hopwell over HTTP. Only this crate knows statuses, headers and the shapes on the wire.
+//!
+//! This crate is internal: its interface may change in any release.
 
+mod api;
+mod app;
+mod connection;
+mod metrics;
+mod operations;
+mod page;
+mod problem;
+mod redirect;
+mod server;
+mod socket;
+
+pub use api::first_link_command;
+pub use app::App;
+pub use server::{Limits, serve};

@@ -1,0 +1,34 @@
+//! The rules of who may do what.
+
+use hopwell_core::{ApiKey, KeyId, Role, User, UserId};
+
+use crate::Denial;
+
+/// Somebody whose key has been verified. There is no other way to make one.
+#[derive(Debug, Clone, Copy)]
+pub struct Caller {
+    pub(crate) user: UserId,
+    pub(crate) key: KeyId,
+    role: Role,
+    read_only: bool,
+}
+
+impl Caller {
+    pub(super) fn new(key: &ApiKey, user: &User) -> Self {
+        Self { user: user.id, key: key.id, role: user.role, read_only: key.read_only }
+    }
+
+    pub fn must_be_admin(&self) -> Result<(), Denial> {
+        if self.role == Role::Admin { Ok(()) } else { Err(Denial::NotAdministrator) }
+    }
+
+    pub fn must_be_writer(&self) -> Result<(), Denial> {
+        if self.read_only { Err(Denial::ReadOnlyKey) } else { Ok(()) }
+    }
+
+    /// An administrator counts as the owner of everything.
+    pub(crate) fn must_own(&self, owner: Option<UserId>) -> Result<(), Denial> {
+        let owns = owner == Some(self.user) || self.role == Role::Admin;
+        if owns { Ok(()) } else { Err(Denial::NotOwner) }
+    }
+}

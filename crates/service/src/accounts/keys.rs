@@ -1,0 +1,82 @@
+//! Issuing, listing and revoking API keys.
+
+use hopwell_core::{ApiKey, InvalidValue, KeyId, KeySecret, Label, UserId, ports::Write, time};
+
+use super::{Accounts, Caller};
+use crate::{Error, Result, random};
+
+const KEYS_PER_USER: usize = 1_000;
+
+pub struct NewKey {
+    pub name: Label,
+    /// `None` for the caller.
+    pub user: Option<UserId>,
+    pub read_only: bool,
+}
+
+/// The one occasion on which a key's text is known.
+pub struct IssuedKey {
+    pub key: ApiKey,
+    pub secret: KeySecret,
+}
+
+impl Accounts {
+    pub async fn issue_key(&self, caller: &Caller, new: NewKey) -> Result<IssuedKey> {
+        caller.must_be_writer()?;
+        let user = new.user.unwrap_or(caller.user);
+        if user != caller.user {
+            caller.must_be_admin()?;
+        }
+        if self.directory.keys(Some(user)).await?.len() >= KEYS_PER_USER {
+            let limit = format!("A user can have {KEYS_PER_USER} keys. Revoke one first.");
+            return Err(InvalidValue(limit).into());
+        }
+        self.issue_key_unchecked(user, new.name, new.read_only).await
+    }
+
+    /// The caller's keys, or for an administrator everybody's.
+    pub async fn keys(&self, caller: &Caller) -> Result<Vec<ApiKey>> {
+        let only = caller.must_be_admin().is_err().then_some(caller.user);
+        Ok(self.directory.keys(only).await?)
+    }
+
+    pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
+        caller.must_be_writer()?;
+        let key = self.directory.key(id).await?.ok_or(Error::NotFound("key"))?;
+        caller.must_own(Some(key.user))?;
+        self.directory.remove_key(id).await?;
+        self.forget_verified_keys();
+        tracing::info!(key_id = %id, by = %caller.user, "revoked a key");
+        Ok(())
+    }
+
+    pub(super) async fn issue_key_unchecked(
+        &self,
+        user: UserId,
+        name: Label,
+        read_only: bool,
+    ) -> Result<IssuedKey> {
+        let secret = new_secret()?;
+        let key = ApiKey { read_only, ..self.key_for(user, name, &secret) };
+        if self.directory.put_key(&key).await? == Write::Conflict {
+            return Err(Error::NotFound("user"));
+        }
+        tracing::info!(key_id = %key.id, %user, "issued a key");
+        Ok(IssuedKey { key, secret })
+    }
+
+    pub(super) fn key_for(&self, user: UserId, name: Label, secret: &KeySecret) -> ApiKey {
+        ApiKey {
+            id: KeyId::generate(),
+            user,
+            name,
+            hash: secret.hash(),
+            read_only: false,
+            created_at: time::whole_seconds(self.clock.now()),
+        }
+    }
+}
+
+pub(super) fn new_secret() -> Result<KeySecret> {
+    Ok(KeySecret::from_entropy([random::secret()?, random::secret()?]))
+}

@@ -1,0 +1,74 @@
+//! Adding, listing and removing users.
+
+use hopwell_core::{
+    Email, Role, User, UserId,
+    ports::{Retirement, Write},
+    time,
+};
+
+use super::{Accounts, Caller};
+use crate::{Error, Result, links::Links};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LinksOfRemoved {
+    PassOn,
+    Delete,
+}
+
+impl Accounts {
+    pub async fn add_user(&self, caller: &Caller, email: Email, role: Role) -> Result<User> {
+        caller.must_be_admin()?;
+        caller.must_be_writer()?;
+        let user = self.new_user(Some(email), role);
+        if self.directory.add_user(&user).await? == Write::Conflict {
+            return Err(Error::EmailTaken);
+        }
+        tracing::info!(user = %user.id, ?role, by = %caller.user, "added a user");
+        Ok(user)
+    }
+
+    pub async fn users(&self, caller: &Caller) -> Result<Vec<User>> {
+        caller.must_be_admin()?;
+        Ok(self.directory.users().await?)
+    }
+
+    pub async fn own_user(&self, caller: &Caller) -> Result<User> {
+        self.directory.user(caller.user).await?.ok_or(Error::UnknownKey)
+    }
+
+    /// Retiring the user decides the matter. If the rest is cut short, a repeat completes it.
+    pub async fn remove_user(
+        &self,
+        caller: &Caller,
+        id: UserId,
+        links: &Links,
+        their_links: LinksOfRemoved,
+    ) -> Result<()> {
+        caller.must_be_admin()?;
+        caller.must_be_writer()?;
+        match self.directory.retire_user(id).await? {
+            Retirement::Retired => self.forget_verified_keys(),
+            Retirement::LastAdministrator => return Err(Error::LastAdministrator),
+            Retirement::NoSuchUser => return Err(Error::NotFound("user")),
+        }
+        let heir = match their_links {
+            LinksOfRemoved::Delete => None,
+            LinksOfRemoved::PassOn if id == caller.user => Some(self.first_admin().await?.id),
+            LinksOfRemoved::PassOn => Some(caller.user),
+        };
+        links.disown_all(caller, id, heir).await?;
+        self.directory.remove_user(id).await?;
+        tracing::info!(user = %id, by = %caller.user, "removed a user");
+        Ok(())
+    }
+
+    pub(super) async fn first_admin(&self) -> Result<User> {
+        let mut users = self.directory.users().await?.into_iter();
+        users.find(|user| user.role == Role::Admin && !user.retired).ok_or(Error::NotFound("user"))
+    }
+
+    pub(super) fn new_user(&self, email: Option<Email>, role: Role) -> User {
+        let created_at = time::whole_seconds(self.clock.now());
+        User { id: UserId::generate(), email, role, created_at, retired: false }
+    }
+}

@@ -1,0 +1,31 @@
+//! Tasks that outlive the request that starts them.
+
+use tokio::task::JoinHandle;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+#[derive(Default)]
+pub(crate) struct Background {
+    tasks: TaskTracker,
+    pub stopping: CancellationToken,
+}
+
+impl Background {
+    /// Runs a task that a stop abandons.
+    pub fn until_stopped(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Runs a task that a stop waits for, and that carries on if its caller is cancelled.
+    pub fn to_completion<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> JoinHandle<T> {
+        self.tasks.spawn(task)
+    }
+
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}

@@ -1,0 +1,50 @@
+//! A bounded queue that is filled item by item and emptied at once.
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+pub(super) struct Queue<T> {
+    items: Mutex<Vec<T>>,
+    capacity: usize,
+    filled: Notify,
+}
+
+impl<T> Queue<T> {
+    pub fn new(capacity: usize) -> Self {
+        Self { items: Mutex::default(), capacity, filled: Notify::new() }
+    }
+
+    /// Says whether there was room.
+    pub fn push(&self, item: T) -> bool {
+        let mut items = self.items.lock();
+        if items.len() == self.capacity {
+            return false;
+        }
+        if items.is_empty() {
+            self.filled.notify_one();
+        }
+        items.push(item);
+        true
+    }
+
+    /// Adds what `produce` gives while the queue is locked, and says how many found no room.
+    pub fn extend<I: ExactSizeIterator<Item = T>>(&self, produce: impl FnOnce() -> I) -> usize {
+        let mut items = self.items.lock();
+        let (produced, room) = (produce(), self.capacity - items.len());
+        let dropped = produced.len().saturating_sub(room);
+        items.extend(produced.take(room));
+        dropped
+    }
+
+    pub fn take(&self) -> Vec<T> {
+        std::mem::take(&mut self.items.lock())
+    }
+
+    /// Waits for a push to an empty queue.
+    pub async fn filled(&self) {
+        self.filled.notified().await;
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,53 @@
+use std::time::Duration;
+
+use hopwell_core::{Fate, InvalidAlias, InvalidDestination, InvalidValue, ports::StoreError};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a use case refused. The text is for the person who asked.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Destination(#[from] InvalidDestination),
+    #[error(transparent)]
+    Alias(#[from] InvalidAlias),
+    #[error(transparent)]
+    Value(#[from] InvalidValue),
+    #[error("This API key is not known. It may be mistyped or revoked.")]
+    UnknownKey,
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    #[error("There is no such {0}.")]
+    NotFound(&'static str),
+    #[error("This link {}, and its code is never used again.", match .0 {
+        Fate::Deleted => "was deleted",
+        Fate::Expired => "expired too long ago to be revived",
+    })]
+    Gone(Fate),
+    #[error(
+        "This alias is taken. Aliases ignore letter case, and stay taken after they are deleted."
+    )]
+    AliasTaken,
+    #[error("A user with this email address exists already.")]
+    EmailTaken,
+    #[error("The last administrator cannot be removed. Add another first.")]
+    LastAdministrator,
+    #[error("The link has changed since you read it. Read it again, and then repeat the change.")]
+    Outdated,
+    #[error("This idempotency key was used with another body. Use a new key for a new request.")]
+    IdempotencyMismatch,
+    #[error("This key is creating links faster than the server's create_rate allows.")]
+    RateLimited { retry_after: Duration },
+    #[error("Storage is unavailable: {0}.")]
+    Store(#[from] StoreError),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Denial {
+    #[error("This belongs to another user.")]
+    NotOwner,
+    #[error("Only an administrator may do this.")]
+    NotAdministrator,
+    #[error("This API key is read-only.")]
+    ReadOnlyKey,
+}

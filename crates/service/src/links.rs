@@ -1,0 +1,97 @@
+//! Creating, reading, changing and retiring links.
+
+mod create;
+mod edit;
+mod idempotent;
+mod read;
+mod sweep;
+mod writer;
+
+use std::sync::Arc;
+
+pub use create::{BATCH_LIMIT, NewLink};
+pub use edit::Precondition;
+use hopwell_core::{
+    Destination, Entry, InvalidDestination, InvalidValue, KeyId, Link, LinkKey, Status,
+};
+pub use idempotent::Idempotency;
+use jiff::Timestamp;
+use quick_cache::sync::Cache;
+pub use read::{HistoryPage, LinkPage, ListRequest};
+use writer::Writer;
+
+use crate::{
+    Error, Node, Result,
+    accounts::Caller,
+    bucket::TokenBucket,
+    clicks::Clicks,
+    mint::Minter,
+    resolve::{Resolver, SweepHints},
+};
+
+const RATE_LIMITED_KEYS: usize = 100_000;
+
+pub struct Links {
+    node: Arc<Node>,
+    resolver: Arc<Resolver>,
+    minter: Arc<Minter>,
+    writer: Writer,
+    create_buckets: Cache<KeyId, Arc<TokenBucket>>,
+    edit_turns: edit::Turns,
+}
+
+/// A link as its owner sees it.
+#[derive(Debug, Clone)]
+pub struct LinkView {
+    pub link: Link,
+    pub status: Status,
+    /// People. `None` while analytics is down, which must not hold up work on links.
+    pub clicks: Option<u64>,
+}
+
+impl Links {
+    pub(crate) fn start(
+        node: &Arc<Node>,
+        resolver: &Arc<Resolver>,
+        clicks: &Arc<Clicks>,
+        sweep_hints: SweepHints,
+    ) -> Arc<Self> {
+        let links = Arc::new(Self {
+            node: node.clone(),
+            resolver: resolver.clone(),
+            minter: Minter::new(node),
+            writer: Writer::new(node, resolver, clicks),
+            create_buckets: Cache::new(RATE_LIMITED_KEYS),
+            edit_turns: edit::Turns::default(),
+        });
+        node.background.until_stopped(links.clone().keep_sweeping(sweep_hints));
+        links
+    }
+
+    /// The one way to a link on a caller's behalf, and so the one place that checks ownership.
+    pub(crate) async fn owned(&self, caller: &Caller, key: &LinkKey) -> Result<Link> {
+        let entry = self.node.ports.links.get(key).await?.ok_or(Error::NotFound("link"))?;
+        match self.resolver.without_overdue(entry) {
+            Entry::Tombstone(_, fate) => Err(Error::Gone(fate)),
+            Entry::Live(link) => {
+                caller.must_own(link.owner)?;
+                Ok(link)
+            }
+        }
+    }
+
+    /// The rules that depend on the time and on the deployment, for creates and edits alike.
+    fn check(&self, destination: Option<&Destination>, expiry: Option<Timestamp>) -> Result<()> {
+        if destination.is_some_and(|url| self.node.config.public_url.code_in(url).is_some()) {
+            return Err(InvalidDestination::OwnShortLink.into());
+        }
+        if expiry.is_some_and(|expiry| expiry <= self.node.clock.now()) {
+            return Err(InvalidValue::new("`expires_at` is in the past. Give a later time.").into());
+        }
+        Ok(())
+    }
+
+    fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {
+        LinkView { status: link.settings.status(self.node.clock.now()), link, clicks }
+    }
+}

@@ -1,0 +1,146 @@
+//! Editing and deleting. Each is a read followed by a write that holds only if nothing came between.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    time::Duration,
+};
+
+use futures_util::future::try_join_all;
+use hopwell_core::{
+    Fate, Link, LinkFilter, LinkKey, Owners, Patch, UserId,
+    ports::{StoreError, StoreResult, Write},
+    time,
+};
+use tokio::{
+    sync::{Mutex, MutexGuard},
+    time::timeout,
+};
+
+use super::{LinkView, Links};
+use crate::{Error, Result, accounts::Caller};
+
+const ATTEMPTS: usize = 10;
+const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_secs(5);
+const DISOWNED_AT_ONCE: usize = 500;
+
+/// Which versions of a link a change is meant for.
+#[derive(Debug, Clone)]
+pub enum Precondition {
+    AnyVersion,
+    OneOf(Vec<u32>),
+}
+
+impl Links {
+    pub async fn edit(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        patch: &Patch,
+        precondition: &Precondition,
+    ) -> Result<LinkView> {
+        let edited = self.change(caller, key, precondition, async |old: Link| {
+            // An expired link may be sent back with its expiry as it is.
+            let expiry = patch.expires_at.flatten().filter(|&t| Some(t) != old.settings.expires_at);
+            self.check(patch.destination.as_ref(), expiry)?;
+            let settings = patch.clone().applied_to(old.settings.clone());
+            Ok(self.revise(caller, old, |link| link.settings = settings).await?)
+        });
+        Ok(self.view_with_clicks(edited.await?).await)
+    }
+
+    pub async fn delete(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        precondition: &Precondition,
+    ) -> Result<()> {
+        let bury = async |link| {
+            Ok((self.writer.bury(link, Fate::Deleted).await? == Write::Applied).then_some(()))
+        };
+        self.change(caller, key, precondition, bury).await
+    }
+
+    /// Passes all of a user's links to `heir`, or with `None` deletes them.
+    pub(crate) async fn disown_all(
+        &self,
+        caller: &Caller,
+        user: UserId,
+        heir: Option<UserId>,
+    ) -> StoreResult<()> {
+        let disown = async |link| match heir {
+            Some(_) => self.revise(caller, link, |link| link.owner = heir).await.map(drop),
+            None => self.writer.bury(link, Fate::Deleted).await.map(drop),
+        };
+        // Always the first page, so a link that lost a race to an edit comes round again.
+        loop {
+            let owner = Owners::Only(Some(user));
+            let page = self.page(owner, LinkFilter::default(), None, DISOWNED_AT_ONCE).await?;
+            if page.links.is_empty() {
+                return Ok(());
+            }
+            try_join_all(page.links.into_iter().map(&disown)).await?;
+        }
+    }
+
+    /// Reads the link and calls `write`, again if that gives `None` for a conflict.
+    async fn change<T, F: Future<Output = Result<Option<T>>>>(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        precondition: &Precondition,
+        write: impl Fn(Link) -> F,
+    ) -> Result<T> {
+        caller.must_be_writer()?;
+        let _turn = self.edit_turns.wait(key).await?;
+        for _ in 0..ATTEMPTS {
+            let link = self.owned(caller, key).await?;
+            if matches!(precondition, Precondition::OneOf(wanted) if !wanted.contains(&link.version))
+            {
+                return Err(Error::Outdated);
+            }
+            if let Some(done) = write(link).await? {
+                return Ok(done);
+            }
+        }
+        Err(contended().into())
+    }
+
+    /// The link as it now is, or `None` if another write came first.
+    async fn revise(
+        &self,
+        caller: &Caller,
+        old: Link,
+        revise: impl FnOnce(&mut Link),
+    ) -> StoreResult<Option<Link>> {
+        let now = time::whole_seconds(self.node.clock.now());
+        let Some((link, change)) = old.revised(caller.user, now, revise) else {
+            // This may repeat an edit whose caller hung up before the cache was told.
+            self.resolver.changed(&old.key);
+            return Ok(Some(old));
+        };
+        Ok((self.writer.update(&link, change).await? == Write::Applied).then_some(link))
+    }
+}
+
+/// Makes this node's changes to one link take turns, so that they need not conflict in the store.
+pub(super) struct Turns {
+    hasher: RandomState,
+    locks: Vec<Mutex<()>>,
+}
+
+impl Default for Turns {
+    fn default() -> Self {
+        Self { hasher: RandomState::new(), locks: (0..1_024).map(|_| Mutex::default()).collect() }
+    }
+}
+
+impl Turns {
+    async fn wait(&self, key: &LinkKey) -> StoreResult<MutexGuard<'_, ()>> {
+        let lock = &self.locks[self.hasher.hash_one(key.folded()) as usize % self.locks.len()];
+        timeout(LONGEST_WAIT_FOR_TURN, lock.lock()).await.map_err(|_| contended())
+    }
+}
+
+fn contended() -> StoreError {
+    StoreError::unavailable("other changes to this link are in the way")
+}

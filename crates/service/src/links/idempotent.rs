@@ -1,0 +1,156 @@
+//! Creates that can be repeated.
+//!
+//! A record is written first, and reserves a code and an identity. Whoever then holds the record,
+//! the first request or a repeat, writes that same link, and put-if-absent keeps one.
+
+use std::time::Duration;
+
+use hopwell_core::{
+    Entry, InvalidValue, LinkId,
+    ports::{IdempotencyKey, IdempotencyRecord, Reservation, Write},
+    time,
+};
+
+use super::{
+    LinkView, Links, NewLink,
+    create::{MOST_CODES_TRIED, no_free_code},
+};
+use crate::{Error, Result, accounts::Caller};
+
+const LIFETIME: Duration = Duration::from_secs(24 * 3_600);
+
+#[derive(Debug, Clone)]
+pub struct Idempotency {
+    key: String,
+    body_hash: [u8; 32],
+}
+
+impl Idempotency {
+    pub fn new(key: &str, body_hash: [u8; 32]) -> Result<Self, InvalidValue> {
+        if !(1..=255).contains(&key.len()) || key.contains(char::is_control) {
+            return Err(InvalidValue::new("An idempotency key is 1 to 255 bytes of text."));
+        }
+        Ok(Self { key: key.to_owned(), body_hash })
+    }
+
+    /// No caller's own key holds a line break, so these cannot collide with one.
+    pub(super) fn of_item(&self, index: usize) -> Self {
+        Self { key: format!("{}\n{index}", self.key), body_hash: self.body_hash }
+    }
+}
+
+impl Links {
+    pub(super) async fn create_idempotently(
+        &self,
+        caller: &Caller,
+        new: &NewLink,
+        id: LinkId,
+        idempotency: Idempotency,
+        admit: impl FnOnce() -> Result<()>,
+    ) -> Result<LinkView> {
+        let records = Records::new(self, caller, &idempotency);
+        let mut record = match records.get().await? {
+            Some(record) => record,
+            None => {
+                self.check_new(new)?;
+                admit()?;
+                match self.reserve(new, id).await {
+                    // A concurrent repeat may be what took the alias.
+                    Err(Error::AliasTaken) => records.get().await?.ok_or(Error::AliasTaken)?,
+                    reserved => records.put(Some(reserved?), None).await?,
+                }
+            }
+        };
+        for _ in 0..MOST_CODES_TRIED {
+            let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
+            match self.node.ports.links.get(&reserved.key).await? {
+                None => {
+                    self.check_new(new)?;
+                    let link = self.draft(caller, new, reserved);
+                    if self.writer.put_if_absent(&link).await? == Write::Applied {
+                        return Ok(self.view(link, Some(0)));
+                    }
+                }
+                Some(Entry::Live(link)) if link.id == reserved.id => {
+                    // The request that wrote it may not yet have told this node's cache.
+                    self.resolver.changed(&link.key);
+                    return Ok(self.view_with_clicks(link).await);
+                }
+                // The code was free when it was reserved, so this is what became of our link.
+                Some(Entry::Tombstone(_, fate)) => return Err(Error::Gone(fate)),
+                Some(Entry::Live(_)) => {
+                    let another = self.reserve(new, LinkId::generate()).await?;
+                    record = records.put(Some(another), Some(reserved.id)).await?;
+                }
+            }
+        }
+        Err(no_free_code())
+    }
+
+    /// Binds a batch's key to its body. A repeat is not admitted, and so not charged, again.
+    pub(super) async fn begin_idempotent_batch(
+        &self,
+        caller: &Caller,
+        idempotency: &Idempotency,
+        admit: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let records = Records::new(self, caller, idempotency);
+        if records.get().await?.is_none() {
+            admit()?;
+            records.put(None, None).await?;
+        }
+        Ok(())
+    }
+
+    /// Finds a code that is free now. A request for a taken alias thus leaves its key unused.
+    async fn reserve(&self, new: &NewLink, id: LinkId) -> Result<Reservation> {
+        for _ in 0..MOST_CODES_TRIED {
+            let key = self.next_key(new).await?;
+            match self.node.ports.links.get(&key).await? {
+                None => return Ok(Reservation { key, id }),
+                Some(_) if new.alias.is_some() => return Err(Error::AliasTaken),
+                Some(_) => {}
+            }
+        }
+        Err(no_free_code())
+    }
+}
+
+/// One key's record. A record of another body is an error.
+struct Records<'a> {
+    links: &'a Links,
+    key: IdempotencyKey,
+    body_hash: [u8; 32],
+}
+
+impl<'a> Records<'a> {
+    fn new(links: &'a Links, caller: &Caller, idempotency: &Idempotency) -> Self {
+        let key = IdempotencyKey { caller: caller.user, key: idempotency.key.clone() };
+        Self { links, key, body_hash: idempotency.body_hash }
+    }
+
+    async fn get(&self) -> Result<Option<IdempotencyRecord>> {
+        let node = &self.links.node;
+        let record = node.ports.links.idempotency_record(&self.key, node.clock.now()).await?;
+        record.map(|record| self.of_same_body(record)).transpose()
+    }
+
+    async fn put(
+        &self,
+        reservation: Option<Reservation>,
+        replacing: Option<LinkId>,
+    ) -> Result<IdempotencyRecord> {
+        let (store, now) = (&self.links.node.ports.links, self.links.node.clock.now());
+        let lapses_at = time::whole_microseconds(time::after(now, LIFETIME));
+        let record = IdempotencyRecord { body_hash: self.body_hash, reservation, lapses_at };
+        self.of_same_body(store.put_idempotency_record(&self.key, &record, replacing, now).await?)
+    }
+
+    fn of_same_body(&self, record: IdempotencyRecord) -> Result<IdempotencyRecord> {
+        if record.body_hash == self.body_hash {
+            Ok(record)
+        } else {
+            Err(Error::IdempotencyMismatch)
+        }
+    }
+}

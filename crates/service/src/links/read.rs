@@ -1,0 +1,97 @@
+//! Reading one link, a page of them, or a history.
+
+use hopwell_core::{
+    Change, Destination, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page, Position, Status,
+    ports::StoreResult,
+};
+
+use super::{LinkView, Links};
+use crate::{Result, accounts::Caller};
+
+/// How many links one page may look at, however few of them match.
+const SCAN_LIMIT: usize = 20_000;
+
+#[derive(Debug, Clone, Default)]
+pub struct ListRequest {
+    /// `None` for the caller's own.
+    pub owners: Option<Owners>,
+    pub search: Option<String>,
+    pub tag: Option<String>,
+    pub status: Option<Status>,
+    pub after: Option<Position>,
+    pub limit: usize,
+}
+
+pub struct LinkPage {
+    pub links: Vec<LinkView>,
+    pub next: Option<Position>,
+}
+
+pub struct HistoryPage {
+    pub changes: Vec<Change>,
+    /// The version that the next page is below.
+    pub next: Option<u32>,
+}
+
+impl Links {
+    pub async fn get(&self, caller: &Caller, key: &LinkKey) -> Result<LinkView> {
+        Ok(self.view_with_clicks(self.owned(caller, key).await?).await)
+    }
+
+    pub async fn list(&self, caller: &Caller, request: ListRequest) -> Result<LinkPage> {
+        let own = Owners::Only(Some(caller.user));
+        let owners = request.owners.unwrap_or(own);
+        if owners != own {
+            caller.must_be_admin()?;
+        }
+        let search = request.search.as_deref().unwrap_or_default();
+        // People paste the whole short link.
+        let pasted = Destination::parse(search).ok();
+        let code = pasted.and_then(|url| self.node.config.public_url.code_in(&url));
+        let filter = LinkFilter::default()
+            .search(code.as_ref().map_or(search, |code| code.as_str()))?
+            .tagged(request.tag.as_deref())
+            .with_status(request.status);
+        let mut page = self.page(owners, filter, request.after, request.limit).await?;
+        page.links.retain(|link| !self.node.is_overdue(link));
+
+        let ids: Vec<_> = page.links.iter().map(|link| link.id).collect();
+        let totals = self.node.ports.analytics.lifetime_totals(&ids).await.unwrap_or_default();
+        let mut clicks = totals.iter().map(|totals| totals.people);
+        let links = page.links.into_iter().map(|link| self.view(link, clicks.next())).collect();
+        Ok(LinkPage { links, next: page.next })
+    }
+
+    pub async fn history(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        below: Option<u32>,
+        limit: usize,
+    ) -> Result<HistoryPage> {
+        let link = self.owned(caller, key).await?;
+        let below = below.unwrap_or(u32::MAX);
+        let changes = self.node.ports.links.history(&link, below, limit).await?;
+        // The first change makes version 2.
+        let next = changes.last().map(|oldest| oldest.version).filter(|&version| version > 2);
+        Ok(HistoryPage { changes, next })
+    }
+
+    /// Checks nobody's rights.
+    pub(crate) async fn page(
+        &self,
+        owners: Owners,
+        filter: LinkFilter,
+        after: Option<Position>,
+        limit: usize,
+    ) -> StoreResult<Page> {
+        let now = self.node.clock.now();
+        let query = LinkQuery { owners, filter, after, limit, scan_limit: SCAN_LIMIT, now };
+        self.node.ports.links.list(&query).await
+    }
+
+    pub(super) async fn view_with_clicks(&self, link: Link) -> LinkView {
+        let totals = self.node.ports.analytics.lifetime_totals(&[link.id]).await;
+        self.view(link, totals.ok().and_then(|totals| Some(totals.first()?.people)))
+    }
+}

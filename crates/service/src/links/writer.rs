@@ -1,0 +1,74 @@
+//! Every write to a link, together with what must follow it in this node's memory.
+//!
+//! Each runs as a task of its own. A caller who hangs up could otherwise leave a write committed
+//! and the old destination cached.
+
+use std::sync::Arc;
+
+use hopwell_core::{
+    Change, Fate, Link, LinkKey, Origin,
+    ports::{StoreError, StoreResult, Write},
+};
+
+use crate::{Node, clicks::Clicks, resolve::Resolver};
+
+pub(super) struct Writer {
+    node: Arc<Node>,
+    resolver: Arc<Resolver>,
+    clicks: Arc<Clicks>,
+}
+
+impl Writer {
+    pub fn new(node: &Arc<Node>, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
+        Self { node: node.clone(), resolver: resolver.clone(), clicks: clicks.clone() }
+    }
+
+    pub async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
+        if link.origin != Origin::Generated {
+            self.resolver.expect_alias(&link.key);
+        }
+        let (node, link) = (self.node.clone(), link.clone());
+        self.run(link.key.clone(), async move {
+            let write = node.ports.links.put_if_absent(&link).await?;
+            if write == Write::Applied {
+                node.metrics.links_created.inc();
+            }
+            Ok(write)
+        })
+        .await
+    }
+
+    pub async fn update(&self, link: &Link, change: Change) -> StoreResult<Write> {
+        let (store, link) = (self.node.ports.links.clone(), link.clone());
+        self.run(link.key.clone(), async move { store.update(&link, &change).await }).await
+    }
+
+    pub async fn bury(&self, link: Link, fate: Fate) -> StoreResult<Write> {
+        let (store, clicks) = (self.node.ports.links.clone(), self.clicks.clone());
+        self.run(link.key.clone(), async move {
+            let write = store.bury(&link, fate).await?;
+            if write == Write::Applied {
+                clicks.forget(link.id);
+            }
+            Ok(write)
+        })
+        .await
+    }
+
+    async fn run(
+        &self,
+        key: LinkKey,
+        write: impl Future<Output = StoreResult<Write>> + Send + 'static,
+    ) -> StoreResult<Write> {
+        let resolver = self.resolver.clone();
+        let task = self.node.background.to_completion(async move {
+            let outcome = write.await;
+            match outcome {
+                Ok(Write::Applied) => resolver.changed(&key),
+                Ok(Write::Conflict) | Err(_) => resolver.maybe_changed(&key),
+            }
+            outcome
+        });
+        task.await.map_err(StoreError::unavailable)?
+    }
+}

@@ -1,0 +1,100 @@
+//! Everything that the use cases count.
+
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge},
+    registry::{Metric, Registry},
+};
+
+pub(crate) struct Metrics {
+    pub lookups: Lookups,
+    pub shed: Shed,
+    pub store_reads: Counter,
+    pub store_errors: Counter,
+    pub prewarmed: Counter,
+    pub cache_bytes: Gauge,
+    pub guard_active: Gauge,
+    pub clicks_queued: Gauge,
+    pub clicks_stored: Counter,
+    pub clicks_dropped: Counter,
+    pub links_created: Counter,
+    pub links_swept: Counter,
+    pub ids_left: Gauge,
+    pub code_length: Gauge,
+    pub keyspace_used: Gauge<f64, AtomicU64>,
+}
+
+/// Where each look-up of a code got its answer.
+pub(crate) struct Lookups {
+    pub hit: Counter,
+    pub negative_hit: Counter,
+    pub guarded: Counter,
+    pub miss: Counter,
+    pub stale: Counter,
+    pub unavailable: Counter,
+}
+
+/// Work that was given up to keep a bound.
+#[derive(Clone)]
+pub(crate) struct Shed {
+    pub bulkhead_full: Counter,
+    pub breaker_open: Counter,
+    pub retry_budget: Counter,
+    pub sweep_hint: Counter,
+    pub forget: Counter,
+}
+
+impl Metrics {
+    pub fn register(r: &mut Registry) -> Self {
+        let lookup = labelled(r, "cache_lookups", "outcome", "Look-ups of a code for a redirect");
+        let shed = labelled(r, "shed", "reason", "Work that was given up to keep a bound");
+        Self {
+            lookups: Lookups {
+                hit: lookup("hit"),
+                negative_hit: lookup("negative_hit"),
+                guarded: lookup("guarded"),
+                miss: lookup("miss"),
+                stale: lookup("stale"),
+                unavailable: lookup("unavailable"),
+            },
+            shed: Shed {
+                bulkhead_full: shed("bulkhead_full"),
+                breaker_open: shed("breaker_open"),
+                retry_budget: shed("retry_budget"),
+                sweep_hint: shed("sweep_hint"),
+                forget: shed("forget"),
+            },
+            store_reads: new(r, "store_reads", "Redirects' look-ups that reached the link store"),
+            store_errors: new(r, "store_errors", "Such look-ups that failed or timed out"),
+            prewarmed: new(r, "links_prewarmed", "Links loaded into the cache at the start"),
+            cache_bytes: new(r, "cache_bytes", "The size of the link cache"),
+            guard_active: new(r, "guard_active", "1 while the guard turns guessed codes away"),
+            clicks_queued: new(r, "click_queue_depth", "Clicks that wait to be stored"),
+            clicks_stored: new(r, "clicks_stored", "Clicks that were stored"),
+            clicks_dropped: new(r, "clicks_dropped", "Clicks lost because a queue was full"),
+            links_created: new(r, "links_created", "Links created by this node"),
+            links_swept: new(r, "links_swept", "Long-expired links cut to tombstones"),
+            ids_left: new(r, "ids_left", "Ids in this node's active and standby blocks"),
+            code_length: new(r, "code_length", "The length of newly generated codes"),
+            keyspace_used: new(r, "keyspace_used_ratio", "Ids claimed, per code of that length"),
+        }
+    }
+}
+
+fn new<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+/// Registers a family, and returns a way to get its counters, so that no request looks one up.
+fn labelled(
+    registry: &mut Registry,
+    name: &str,
+    label: &'static str,
+    help: &str,
+) -> impl Fn(&'static str) -> Counter + use<> {
+    let family: Family<[(&str, &str); 1], Counter> = new(registry, name, help);
+    move |value| family.get_or_create_owned(&[(label, value)])
+}

@@ -1,0 +1,128 @@
+//! Keeps a struggling link store from being buried by the redirect path, and the other way round.
+
+use std::time::Duration;
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, sleep, timeout},
+};
+
+use crate::{
+    Rate,
+    bucket::TokenBucket,
+    metrics::{Metrics, Shed},
+    random::jittered,
+};
+
+const RUNNING: usize = 64;
+const RUNNING_OR_WAITING: usize = 10_000;
+const RETRY_BUDGET: Rate = Rate::per_second(10);
+const BACKOFF: Duration = Duration::from_millis(20);
+const FAILURES_THAT_OPEN: u32 = 10;
+const PAUSE_BETWEEN_PROBES: Duration = Duration::from_millis(500);
+
+pub(super) struct Bulkhead {
+    deadline: Duration,
+    admitted: Semaphore,
+    running: Semaphore,
+    retries: TokenBucket,
+    breaker: Mutex<Breaker>,
+    shed: Shed,
+    errors: Counter,
+}
+
+impl Bulkhead {
+    pub fn new(deadline: Duration, metrics: &Metrics) -> Self {
+        Self {
+            deadline,
+            admitted: Semaphore::new(RUNNING_OR_WAITING),
+            running: Semaphore::new(RUNNING),
+            retries: TokenBucket::new(RETRY_BUDGET),
+            breaker: Mutex::default(),
+            shed: metrics.shed.clone(),
+            errors: metrics.store_errors.clone(),
+        }
+    }
+
+    /// Makes a read once or twice, within one deadline that includes the wait for a turn.
+    pub async fn run<T, F>(&self, read: impl Fn() -> F) -> StoreResult<T>
+    where
+        F: Future<Output = StoreResult<T>>,
+    {
+        let Ok(_admitted) = self.admitted.try_acquire() else {
+            self.shed.bulkhead_full.inc();
+            return Err(StoreError::unavailable("too many reads are waiting"));
+        };
+        if !self.breaker.lock().lets_through() {
+            self.shed.breaker_open.inc();
+            return Err(StoreError::unavailable("recent reads have failed"));
+        }
+        let result = timeout(self.deadline, self.attempt(read))
+            .await
+            .unwrap_or_else(|_| Err(StoreError::unavailable("the read timed out")));
+        if result.is_err() {
+            self.errors.inc();
+        }
+        self.breaker.lock().record(result.as_ref().err());
+        result
+    }
+
+    async fn attempt<T, F>(&self, read: impl Fn() -> F) -> StoreResult<T>
+    where
+        F: Future<Output = StoreResult<T>>,
+    {
+        let _turn = self.running.acquire().await;
+        let first = read().await;
+        if !first.as_ref().is_err_and(StoreError::is_transient) {
+            return first;
+        }
+        if self.retries.take(1).is_err() {
+            self.shed.retry_budget.inc();
+            return first;
+        }
+        sleep(jittered(BACKOFF)).await;
+        read().await
+    }
+}
+
+#[derive(Default)]
+struct Breaker {
+    failures_in_a_row: u32,
+    /// Set while the breaker is open.
+    next_probe: Option<Instant>,
+}
+
+impl Breaker {
+    fn lets_through(&mut self) -> bool {
+        let Some(next_probe) = &mut self.next_probe else { return true };
+        let is_probe = *next_probe <= Instant::now();
+        if is_probe {
+            *next_probe = Instant::now() + PAUSE_BETWEEN_PROBES;
+        }
+        is_probe
+    }
+
+    /// One damaged row says nothing of the store, and must not take the other links with it.
+    fn record(&mut self, error: Option<&StoreError>) {
+        match error {
+            Some(error) if error.is_transient() => {
+                self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
+                if self.failures_in_a_row == FAILURES_THAT_OPEN {
+                    tracing::error!(%error, "the link store is failing; only cached links answer");
+                    self.next_probe = Some(Instant::now() + PAUSE_BETWEEN_PROBES);
+                }
+            }
+            _ => {
+                if std::mem::take(self).next_probe.is_some() {
+                    tracing::info!("the link store answers again");
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,154 @@
+//! The in-process caches: one of links, bounded in bytes, and one of codes that were not found.
+//!
+//! They are apart so that guesses cannot push links out. Writers hold the lock in `Flights`.
+
+use std::time::Duration;
+
+use hopwell_core::{Code, LinkKey};
+use jiff::Timestamp;
+use quick_cache::{Weighter, sync};
+
+use super::target::Found;
+use crate::random::jittered;
+
+const LIFETIME: Duration = Duration::from_secs(4 * 3_600);
+const MEAN_EARLY_REFRESH: Duration = Duration::from_secs(600);
+const PAUSE_AFTER_FAILED_REFRESH: Duration = Duration::from_secs(5);
+const MISS_SECONDS: i64 = 30;
+const MISSES: usize = 10_000;
+
+/// What an entry takes besides its text: its slot, its index entry and its allocations' headers.
+const ENTRY_OVERHEAD: u64 = 400;
+
+pub(super) struct Cache {
+    links: sync::Cache<LinkKey, Slot, Size>,
+    /// By folded key, so that a new alias clears a miss in any letter case.
+    misses: sync::Cache<LinkKey, Miss>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Freshness {
+    Fresh,
+    /// Good, but to be read again in the background.
+    Due,
+    /// To be used only if reading it again fails.
+    Stale,
+}
+
+/// Times are in seconds since 1970.
+#[derive(Clone)]
+enum Slot {
+    Entry {
+        found: Found,
+        due_at: i64,
+        stale_at: i64,
+    },
+    /// Another letter case of an alias. It only points, so an edit has one slot to remove.
+    SpellingOf(Code),
+}
+
+#[derive(Clone)]
+struct Miss {
+    code: Code,
+    until: i64,
+}
+
+impl Cache {
+    pub fn new(bytes: u64) -> Self {
+        let expected_entries = (bytes / (ENTRY_OVERHEAD + 100)) as usize;
+        Self {
+            links: sync::Cache::with_weighter(expected_entries, bytes, Size),
+            misses: sync::Cache::new(MISSES),
+        }
+    }
+
+    pub fn get(&self, key: &LinkKey, now: Timestamp) -> Option<(Found, Freshness)> {
+        let slot = match self.links.get(key)? {
+            Slot::SpellingOf(code) => self.links.get(&key.with_code(code))?,
+            slot => slot,
+        };
+        let Slot::Entry { found, due_at, stale_at } = slot else { return None };
+        let freshness = match now.as_second() {
+            now if now < due_at => Freshness::Fresh,
+            now if now < stale_at => Freshness::Due,
+            _ => Freshness::Stale,
+        };
+        Some((found, freshness))
+    }
+
+    pub fn is_known_missing(&self, key: &LinkKey, now: Timestamp) -> bool {
+        (self.misses.get(&key.folded()))
+            .is_some_and(|miss| miss.code == key.code && now.as_second() < miss.until)
+    }
+
+    /// The answer, if the cache has one that needs no read.
+    pub fn settled(&self, key: &LinkKey, now: Timestamp) -> Option<Option<Found>> {
+        match self.get(key, now) {
+            Some((found, Freshness::Fresh)) => Some(Some(found)),
+            Some(_) => None,
+            None => self.is_known_missing(key, now).then_some(None),
+        }
+    }
+
+    pub fn insert(&self, requested: &LinkKey, found: &Found, now: Timestamp) {
+        if requested != found.key() {
+            self.links.insert(requested.clone(), Slot::SpellingOf(found.key().code.clone()));
+        }
+        // XFetch: an exponentially distributed head start, so that a link in use is refreshed
+        // before it is stale. Single flight makes one draw per entry enough.
+        let head_start = MEAN_EARLY_REFRESH.mul_f64((-fastrand::f64().ln()).clamp(0.1, 6.0));
+        let lifetime = jittered(LIFETIME);
+        self.put(found.clone(), after(now, lifetime - head_start), after(now, lifetime));
+    }
+
+    pub fn insert_missing(&self, key: &LinkKey, now: Timestamp) {
+        self.links.remove(key);
+        let miss = Miss { code: key.code.clone(), until: now.as_second() + MISS_SECONDS };
+        self.misses.insert(key.folded(), miss);
+    }
+
+    /// Keeps an entry in use after a failed read, and has it tried again in the background.
+    pub fn extend(&self, key: &LinkKey, now: Timestamp) {
+        if let Some((found, _)) = self.get(key, now) {
+            let retry_at = after(now, jittered(PAUSE_AFTER_FAILED_REFRESH));
+            self.put(found, retry_at, after(now, MEAN_EARLY_REFRESH));
+        }
+    }
+
+    pub fn expire(&self, key: &LinkKey) {
+        match self.links.peek(key) {
+            Some(Slot::Entry { found, .. }) => self.put(found, i64::MIN, i64::MIN),
+            _ => self.remove(key),
+        }
+    }
+
+    pub fn remove(&self, key: &LinkKey) {
+        self.links.remove(key);
+        self.misses.remove(&key.folded());
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.links.weight()
+    }
+
+    fn put(&self, found: Found, due_at: i64, stale_at: i64) {
+        self.links.insert(found.key().clone(), Slot::Entry { found, due_at, stale_at });
+    }
+}
+
+fn after(now: Timestamp, duration: Duration) -> i64 {
+    now.as_second() + duration.as_secs() as i64
+}
+
+#[derive(Clone)]
+struct Size;
+
+impl Weighter<LinkKey, Slot> for Size {
+    fn weight(&self, key: &LinkKey, slot: &Slot) -> u64 {
+        let location = match slot {
+            Slot::Entry { found, .. } => found.location_len(),
+            Slot::SpellingOf(_) => 0,
+        };
+        ENTRY_OVERHEAD + (2 * key.code.as_str().len() + location) as u64
+    }
+}

@@ -1,0 +1,127 @@
+//! Keeps guessed codes away from storage.
+//!
+//! A generated code decodes to its id, and a guess nearly always decodes to one far above any that
+//! was minted. That takes no memory. Only the codes that people chose need a filter.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use hopwell_core::{LinkKey, ports::StoreResult};
+use parking_lot::RwLock;
+use tokio::time::{Instant, sleep};
+
+use super::filter::GrowingFilter;
+use crate::{Node, Rate, bucket::TokenBucket, mint::report_keyspace};
+
+/// Rejected codes still get these reads, since the filter can lag behind another node.
+const BUDGET: Rate = Rate::per_second(100);
+/// More ids than all nodes can claim before a bound is stale.
+const BOUND_MARGIN: u128 = 10_000_000;
+const BOUND_LIFETIME: Duration = Duration::from_secs(30);
+const REFRESH_EVERY: Duration = Duration::from_secs(5);
+const KEYS_PER_SCAN: usize = 5_000;
+
+pub(super) struct Guard {
+    node: Arc<Node>,
+    bound: RwLock<Option<Bound>>,
+    chosen: RwLock<GrowingFilter>,
+    has_every_chosen_key: AtomicBool,
+    budget: TokenBucket,
+}
+
+#[derive(Clone, Copy)]
+struct Bound {
+    ids: u128,
+    shortest_length: u8,
+    read_at: Instant,
+}
+
+impl Guard {
+    pub fn start(node: &Arc<Node>) -> Arc<Self> {
+        let guard = Arc::new(Self {
+            node: node.clone(),
+            bound: RwLock::default(),
+            chosen: RwLock::default(),
+            has_every_chosen_key: AtomicBool::new(false),
+            budget: TokenBucket::new(BUDGET),
+        });
+        node.background.until_stopped(guard.clone().keep_bound_fresh());
+        node.background.until_stopped(guard.clone().build_filter());
+        guard
+    }
+
+    pub fn admits(&self, key: &LinkKey) -> bool {
+        !self.rules_out(key) || self.budget.take(1).is_ok()
+    }
+
+    pub fn rules_out(&self, key: &LinkKey) -> bool {
+        let Some(bound) = self.bound_in_force() else { return false };
+        let may_be_generated = key.code.as_str().len() >= bound.shortest_length.into()
+            && self.node.codebook.id(&key.code).is_some_and(|id| id < bound.ids);
+        !may_be_generated && !self.chosen.read().contains(&key.folded())
+    }
+
+    pub fn remember(&self, chosen: &LinkKey) {
+        self.chosen.write().insert(&chosen.folded());
+    }
+
+    /// `None` while the guard knows too little to turn anything away.
+    fn bound_in_force(&self) -> Option<Bound> {
+        let is_complete = self.has_every_chosen_key.load(Ordering::Acquire);
+        self.bound.read().filter(|bound| is_complete && bound.read_at.elapsed() < BOUND_LIFETIME)
+    }
+
+    async fn keep_bound_fresh(self: Arc<Self>) {
+        loop {
+            if let Ok(Err(error)) = tokio::time::timeout(REFRESH_EVERY, self.refresh_bound()).await
+            {
+                tracing::warn!(%error, "cannot read the high-water mark");
+            }
+            self.report_state();
+            sleep(REFRESH_EVERY).await;
+        }
+    }
+
+    async fn refresh_bound(&self) -> StoreResult<()> {
+        let read_at = Instant::now();
+        let mut mark = self.node.ports.ids.high_water_mark().await?;
+        let mut shortest_length = self.node.config.code_length.min_length();
+        if let Some(issuance) = self.node.ports.directory.issuance().await? {
+            mark = mark.max(issuance.floor);
+            shortest_length = shortest_length.min(issuance.shortest_length);
+        }
+        report_keyspace(&self.node, mark);
+        let mut bound = self.bound.write();
+        let ids = (2 * u128::from(mark) + BOUND_MARGIN).max(bound.map_or(0, |old| old.ids));
+        *bound = Some(Bound { ids, shortest_length, read_at });
+        Ok(())
+    }
+
+    async fn build_filter(self: Arc<Self>) {
+        let mut last = None;
+        loop {
+            match self.node.ports.links.chosen_keys(last.as_ref(), KEYS_PER_SCAN).await {
+                Ok(keys) if keys.is_empty() => break,
+                Ok(mut keys) => {
+                    keys.iter().for_each(|key| self.remember(key));
+                    last = keys.pop();
+                }
+                Err(error) => {
+                    tracing::warn!(%error, "cannot scan the aliases yet");
+                    sleep(REFRESH_EVERY).await;
+                }
+            }
+        }
+        self.has_every_chosen_key.store(true, Ordering::Release);
+        self.report_state();
+    }
+
+    fn report_state(&self) {
+        self.node.metrics.guard_active.set(self.bound_in_force().is_some().into());
+    }
+}

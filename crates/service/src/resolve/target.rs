@@ -1,0 +1,94 @@
+//! What the redirect path keeps of a link, and the answers that it gives.
+
+use std::{sync::Arc, time::Duration};
+
+use bytes::Bytes;
+use hopwell_core::{Entry, LinkKey, LinkRef, RedirectStatus, Status};
+use jiff::Timestamp;
+
+/// Browsers may keep a permanent redirect this long, so that it can still be repointed.
+const PERMANENT_LIFETIME: Duration = Duration::from_secs(300);
+
+#[derive(Debug)]
+pub enum Resolution {
+    Redirect(Redirect),
+    /// There is no such link, or it is paused.
+    Unknown,
+    Gone,
+    /// Storage is down and nothing is cached, so there is no telling.
+    Unavailable,
+}
+
+#[derive(Debug)]
+pub struct Redirect {
+    pub location: Bytes,
+    pub status: RedirectStatus,
+    /// How long a browser may reuse it, if at all.
+    pub reusable_for: Option<Duration>,
+    pub link: Arc<LinkRef>,
+    pub at: Timestamp,
+}
+
+#[derive(Clone)]
+pub(super) enum Found {
+    Link(Arc<Target>),
+    Tombstone(Arc<LinkKey>),
+}
+
+pub(super) struct Target {
+    link: Arc<LinkRef>,
+    location: Bytes,
+    expires_at: Option<Timestamp>,
+    paused: bool,
+    status: RedirectStatus,
+}
+
+impl From<Entry> for Found {
+    fn from(entry: Entry) -> Self {
+        match entry {
+            Entry::Tombstone(key, _) => Self::Tombstone(Arc::new(key)),
+            Entry::Live(link) => Self::Link(Arc::new(Target {
+                link: Arc::new(LinkRef { id: link.id, key: link.key }),
+                location: Bytes::copy_from_slice(link.settings.destination.as_str().as_bytes()),
+                expires_at: link.settings.expires_at,
+                paused: link.settings.paused,
+                status: link.settings.redirect_status,
+            })),
+        }
+    }
+}
+
+impl Found {
+    /// The stored spelling, which for an alias need not be the one that was asked for.
+    pub fn key(&self) -> &LinkKey {
+        match self {
+            Self::Link(target) => &target.link.key,
+            Self::Tombstone(key) => key,
+        }
+    }
+
+    pub fn location_len(&self) -> usize {
+        match self {
+            Self::Link(target) => target.location.len(),
+            Self::Tombstone(_) => 0,
+        }
+    }
+
+    pub fn resolution(&self, now: Timestamp) -> Resolution {
+        let Self::Link(target) = self else { return Resolution::Gone };
+        match Status::of(target.paused, target.expires_at, now) {
+            Status::Expired => Resolution::Gone,
+            Status::Paused => Resolution::Unknown,
+            Status::Active => Resolution::Redirect(Redirect {
+                location: target.location.clone(),
+                status: target.status,
+                reusable_for: target.status.is_permanent().then(|| {
+                    let expiry = target.expires_at.unwrap_or(Timestamp::MAX);
+                    expiry.duration_since(now).unsigned_abs().min(PERMANENT_LIFETIME)
+                }),
+                link: target.link.clone(),
+                at: now,
+            }),
+        }
+    }
+}

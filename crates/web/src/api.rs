@@ -1,0 +1,72 @@
+//! The JSON API under `/api/v1`. Handlers translate; the use cases decide.
+
+mod batch;
+mod body;
+mod extract;
+mod history;
+mod json;
+mod keys;
+mod link_json;
+mod links;
+mod list;
+mod openapi;
+mod stats;
+mod users;
+
+use std::sync::Arc;
+
+use axum::{
+    Json, Router,
+    http::{Method, StatusCode, Uri},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+pub(crate) use body::BODY_MEMORY;
+pub(crate) use extract::Authenticated;
+use hopwell_core::PublicUrl;
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{app::Context, page, problem::Problem};
+
+type Answer<T> = Result<T, Problem>;
+
+pub(crate) fn router(public_url: &PublicUrl) -> Router<Context> {
+    let (router, paths) = OpenApiRouter::new()
+        .routes(routes!(links::create, list::list))
+        .routes(routes!(links::get, links::edit, links::delete))
+        .routes(routes!(links::shorten))
+        .routes(routes!(links::unshorten))
+        .routes(routes!(batch::create))
+        .routes(routes!(history::history))
+        .routes(routes!(stats::of_link))
+        .routes(routes!(stats::of_caller))
+        .routes(routes!(users::add, users::list))
+        .routes(routes!(users::remove))
+        .routes(routes!(users::me))
+        .routes(routes!(keys::issue, keys::list))
+        .routes(routes!(keys::revoke))
+        .split_for_parts();
+    let document = Arc::new(openapi::document(paths, public_url));
+    router.route("/api/v1/openapi.json", get(async move || Json(&*document).into_response()))
+}
+
+/// A shell command that makes a link.
+pub fn first_link_command(server: &str, key: &str) -> String {
+    format!(
+        "curl {server}/api/v1/shorten -H \"Authorization: Bearer {key}\" \
+         -H 'Content-Type: application/json' -d '{{\"long_url\": \"https://example.com/\"}}'"
+    )
+}
+
+pub(crate) async fn no_such_route(uri: Uri) -> Response {
+    if !uri.path().starts_with("/api/") {
+        return page::UNKNOWN.response();
+    }
+    let detail = "There is no such route; /api/v1/openapi.json lists them. A / in a code is %2F.";
+    Problem::new(StatusCode::NOT_FOUND, "not_found", detail).into_response()
+}
+
+pub(crate) async fn wrong_method(method: Method) -> Problem {
+    let detail = format!("This route does not take {method}. The Allow header says what it takes.");
+    Problem::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", detail)
+}

@@ -1,0 +1,109 @@
+//! Many creates in one request.
+
+use std::fmt;
+
+use axum::{Json, extract::State, http::HeaderMap};
+use hopwell_core::InvalidValue;
+use hopwell_service::links::{BATCH_LIMIT, NewLink};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use super::{
+    Answer,
+    body::{self, Received},
+    extract::{self, Authenticated, KnownDomain},
+    json,
+    link_json::{CreateLink, LinkJson},
+};
+use crate::{app::Context, problem::Problem};
+
+/// Create up to 1,000 links
+///
+/// A refused item stops none of the others.
+#[utoipa::path(post, path = "/api/v1/batch", operation_id = "createLinks", tag = "Links",
+    params(("Idempotency-Key" = Option<String>, Header, nullable = false,
+        description = "For 24 hours, a repeat with this key completes and returns the same links")),
+    request_body = Batch,
+    responses(
+        (status = 200, description = "A link or a problem for each item", body = BatchResults),
+        (status = 429, description = "`rate_limited`, with `Retry-After`"),
+    ),
+)]
+pub(super) async fn create(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    _: KnownDomain,
+    headers: HeaderMap,
+    body: Received<{ body::BATCH }>,
+) -> Answer<Json<BatchResults>> {
+    let Batch { links } = json::parse_typed(body.bytes())?;
+    let documents = || links.iter().map(|item| item.get().as_bytes());
+    let idempotency = extract::idempotency(&headers, || json::fingerprint(documents()))?;
+    let mut items = Vec::new();
+    for document in documents() {
+        items.push(item(document));
+        // Redirects share this thread.
+        tokio::task::coop::consume_budget().await;
+    }
+    let outcomes = context.service.links.create_batch(&caller, items, idempotency).await?;
+    let results = outcomes.into_iter().map(|outcome| match outcome {
+        Ok(view) => BatchResult::Link(Box::new(LinkJson::new(view, context.service.public_url()))),
+        Err(error) => BatchResult::Problem(error.into()),
+    });
+    Ok(Json(BatchResults { results: results.collect() }))
+}
+
+fn item(document: &[u8]) -> hopwell_service::Result<NewLink> {
+    if document.len() > body::ORDINARY {
+        return Err(InvalidValue(format!("An item can take {} bytes.", body::ORDINARY)).into());
+    }
+    json::parse::<CreateLink>(document)?.checked()
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Batch<'a> {
+    #[serde(borrow, deserialize_with = "up_to_the_limit")]
+    #[schema(value_type = Vec<CreateLink>, max_items = 1000)]
+    links: Vec<&'a RawValue>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct BatchResults {
+    /// In the order of the request.
+    results: Vec<BatchResult>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+enum BatchResult {
+    Link(Box<LinkJson>),
+    Problem(Problem),
+}
+
+/// Stops at the first item too many, since a body can hold millions.
+fn up_to_the_limit<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<&'de RawValue>, D::Error> {
+    struct Items;
+
+    impl<'de> de::Visitor<'de> for Items {
+        type Value = Vec<&'de RawValue>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a list of links")
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut items = Vec::new();
+            while let Some(item) = list.next_element()? {
+                if items.len() == BATCH_LIMIT {
+                    return Err(de::Error::custom(format!("a batch can have {BATCH_LIMIT} links")));
+                }
+                items.push(item);
+            }
+            Ok(items)
+        }
+    }
+
+    list.deserialize_seq(Items)
+}

@@ -1,0 +1,151 @@
+//! What handlers take from a request's head. Every refusal is a problem document.
+
+use std::str::FromStr;
+
+use axum::{
+    extract::{FromRequestParts, Path},
+    http::{HeaderMap, StatusCode, header, request::Parts},
+};
+use hopwell_core::{Code, InvalidValue, LinkKey, time};
+use hopwell_service::{
+    Error,
+    accounts::Caller,
+    links::{Idempotency, Precondition},
+};
+use jiff::Timestamp;
+use serde::{Deserialize, de::DeserializeOwned};
+use utoipa::IntoParams;
+
+use super::Answer;
+use crate::{app::Context, problem::Problem};
+
+const DEFAULT_PAGE: usize = 100;
+const LARGEST_PAGE: usize = 1_000;
+
+pub(crate) struct Authenticated(pub Caller);
+
+impl FromRequestParts<Context> for Authenticated {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        let (_, key) = (parts.headers.get(header::AUTHORIZATION))
+            .and_then(|value| value.to_str().ok()?.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .ok_or_else(|| {
+                let detail = "Send an API key in the header `Authorization: Bearer KEY`.";
+                Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
+            })?;
+        let key = key.trim().parse().map_err(|_| Error::UnknownKey)?;
+        Ok(Self(context.service.accounts.authenticate(&key).await?))
+    }
+}
+
+/// Refuses `?domain=` for any domain but the default one, which is all that there is.
+pub(super) struct KnownDomain;
+
+impl FromRequestParts<Context> for KnownDomain {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        #[derive(Deserialize)]
+        struct Selection {
+            domain: Option<String>,
+        }
+        match query::<Selection>(parts, |name| name == "domain")?.domain {
+            Some(host) if !context.service.public_url().has_host(&host) => {
+                Err(Error::NotFound("domain").into())
+            }
+            _ => Ok(Self),
+        }
+    }
+}
+
+/// The link that the path names.
+#[derive(IntoParams)]
+#[into_params(names("code"), parameter_in = Path)]
+pub(super) struct LinkPath(
+    /// A short code or an alias. A `/` in it is written `%2F`.
+    #[param(value_type = String)]
+    pub LinkKey,
+);
+
+impl FromRequestParts<Context> for LinkPath {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        KnownDomain::from_request_parts(parts, context).await?;
+        let code = segment(parts).await.and_then(|code| Code::requested(&code));
+        Ok(Self(LinkKey::on_default_domain(code.ok_or(Error::NotFound("link"))?)))
+    }
+}
+
+/// The id that the path names.
+pub(super) struct IdPath<T>(pub T);
+
+impl<T: FromStr> FromRequestParts<Context> for IdPath<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
+        let id = segment(parts).await.and_then(|id| id.parse().ok());
+        Ok(Self(id.ok_or(Error::NotFound("id"))?))
+    }
+}
+
+async fn segment(parts: &mut Parts) -> Option<String> {
+    Path::from_request_parts(parts, &()).await.ok().map(|Path(segment)| segment)
+}
+
+/// The query, but for `domain`.
+pub(super) struct Query<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequestParts<Context> for Query<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
+        query(parts, |name| name != "domain").map(Self)
+    }
+}
+
+/// A parameter with no value counts as absent, as it does when a form is sent.
+fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> Answer<T> {
+    let pairs: Vec<_> = (parts.uri.query().unwrap_or_default().split('&'))
+        .filter(|pair| pair.split_once('=').is_some_and(|(k, v)| wanted(k) && !v.is_empty()))
+        .collect();
+    serde_urlencoded::from_str(&pairs.join("&"))
+        .map_err(|error| Problem::invalid(format!("Cannot read the query: {error}.")))
+}
+
+pub(super) fn page_limit(limit: Option<&str>) -> Answer<usize> {
+    (limit.map_or(Some(DEFAULT_PAGE), |limit| limit.parse().ok()))
+        .filter(|limit| (1..=LARGEST_PAGE).contains(limit))
+        .ok_or_else(|| Problem::invalid(format!("`limit` is a number from 1 to {LARGEST_PAGE}.")))
+}
+
+pub(super) fn bad_cursor() -> Problem {
+    Problem::invalid("`cursor` must be the `next_cursor` of an earlier page, unchanged.")
+}
+
+pub(super) fn timestamp(field: &str, text: &str) -> Result<Timestamp, InvalidValue> {
+    time::parse(text).map_err(|cause| InvalidValue(format!("Cannot read `{field}`: {cause}.")))
+}
+
+/// A weak tag counts too, since proxies weaken the tags of answers that they compress.
+pub(super) fn precondition(headers: &HeaderMap) -> Precondition {
+    let tags: Vec<_> = (headers.get_all(header::IF_MATCH).iter())
+        .flat_map(|value| value.to_str().unwrap_or_default().split(','))
+        .map(|tag| tag.trim().trim_start_matches("W/"))
+        .collect();
+    if tags.is_empty() || tags.contains(&"*") {
+        return Precondition::AnyVersion;
+    }
+    Precondition::OneOf(tags.iter().filter_map(|tag| tag.trim_matches('"').parse().ok()).collect())
+}
+
+pub(super) fn idempotency(
+    headers: &HeaderMap,
+    body_hash: impl FnOnce() -> [u8; 32],
+) -> Answer<Option<Idempotency>> {
+    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = key.to_str().map_err(|_| Problem::invalid("An idempotency key is ASCII text."))?;
+    Ok(Some(Idempotency::new(key, body_hash())?))
+}

@@ -1,0 +1,60 @@
+//! Reading JSON, with errors that name the field. The content type is not looked at, since a
+//! bearer key cannot be sent by another site's form.
+
+use hopwell_core::InvalidValue;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+/// Reads a small object.
+pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, InvalidValue> {
+    // Reading it untyped first tells bad JSON from a bad field, and applies the limit on nesting.
+    if let Err(error) = serde_json::from_slice::<Value>(json) {
+        return Err(InvalidValue(match error.to_string() {
+            cause if cause.starts_with("recursion") => "JSON may be nested 127 levels deep.".into(),
+            cause => format!("The body is not valid JSON: {cause}."),
+        }));
+    }
+    parse_typed(json)
+}
+
+/// Reads an object without building a tree of it, which for a large one could take far more memory.
+pub(super) fn parse_typed<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, InvalidValue> {
+    if !json.trim_ascii_start().starts_with(b"{") {
+        return Err(InvalidValue::new("The body must be a JSON object."));
+    }
+    let mut deserializer = serde_json::Deserializer::from_slice(json);
+    let value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
+        let place = match error.path().to_string() {
+            root if root == "." => "the body".into(),
+            path => format!("`{path}`"),
+        };
+        InvalidValue(format!("Cannot read {place}: {}.", error.inner()))
+    })?;
+    deserializer.end().map_err(|error| InvalidValue(format!("The body has {error}.")))?;
+    Ok(value)
+}
+
+/// A hash of some documents that ignores their spacing and the order of their fields.
+pub(super) fn fingerprint<'a>(documents: impl IntoIterator<Item = &'a [u8]>) -> [u8; 32] {
+    let mut hash = Sha256::new();
+    for document in documents {
+        let is_small = document.len() <= super::body::ORDINARY;
+        match is_small.then(|| serde_json::from_slice::<Value>(document)) {
+            Some(Ok(mut value)) => {
+                value.sort_all_objects();
+                hash.update(value.to_string());
+            }
+            _ => hash.update(document),
+        }
+        hash.update("\n");
+    }
+    hash.finalize().into()
+}
+
+/// With `#[serde(default)]`, tells a field that is `null` from one that is absent.
+pub(super) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(deserializer).map(Some)
+}

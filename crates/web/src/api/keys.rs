@@ -1,0 +1,108 @@
+//! API keys.
+
+use axum::{Json, extract::State, http::StatusCode};
+use hopwell_core::{ApiKey, KeyId, Label};
+use hopwell_service::{Error, accounts::NewKey};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    Answer,
+    body::Received,
+    extract::{Authenticated, IdPath},
+    json,
+};
+use crate::app::Context;
+
+/// Issue a key
+#[utoipa::path(post, path = "/api/v1/keys", operation_id = "issueKey", tag = "Keys",
+    request_body = KeyRequest,
+    responses((status = 201, description = "The key, shown this once", body = KeyJson)),
+)]
+pub(super) async fn issue(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    body: Received,
+) -> Answer<(StatusCode, Json<KeyJson>)> {
+    let request: KeyRequest = json::parse(body.bytes())?;
+    let new = NewKey {
+        name: Label::key_name(&request.name)?,
+        user: request.user_id.map(|id| id.parse().or(Err(Error::NotFound("user")))).transpose()?,
+        read_only: request.read_only.unwrap_or_default(),
+    };
+    let issued = context.service.accounts.issue_key(&caller, new).await?;
+    let key = Some(issued.secret.reveal().to_owned());
+    Ok((StatusCode::CREATED, Json(KeyJson { key, ..issued.key.into() })))
+}
+
+/// List keys
+///
+/// The caller's, or for an administrator everybody's.
+#[utoipa::path(get, path = "/api/v1/keys", operation_id = "listKeys", tag = "Keys",
+    responses((status = 200, description = "The keys, oldest first", body = KeyList)),
+)]
+pub(super) async fn list(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+) -> Answer<Json<KeyList>> {
+    let keys = context.service.accounts.keys(&caller).await?;
+    Ok(Json(KeyList { keys: keys.into_iter().map(KeyJson::from).collect() }))
+}
+
+/// Revoke a key
+#[utoipa::path(delete, path = "/api/v1/keys/{id}", operation_id = "revokeKey", tag = "Keys",
+    params(("id" = String, Path)),
+    responses((status = 204, description = "The key no longer works")),
+)]
+pub(super) async fn revoke(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    IdPath(id): IdPath<KeyId>,
+) -> Answer<StatusCode> {
+    context.service.accounts.revoke_key(&caller, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct KeyRequest {
+    #[schema(min_length = 1, max_length = 200)]
+    name: String,
+    /// By default the caller. Only an administrator may name another user.
+    user_id: Option<String>,
+    read_only: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct KeyList {
+    keys: Vec<KeyJson>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Key)]
+pub(super) struct KeyJson {
+    id: String,
+    /// Only in the answer that issues it. The server keeps a hash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    key: Option<String>,
+    name: String,
+    user_id: String,
+    read_only: bool,
+    #[schema(value_type = String, format = DateTime)]
+    created_at: Timestamp,
+}
+
+impl From<ApiKey> for KeyJson {
+    fn from(key: ApiKey) -> Self {
+        Self {
+            id: key.id.to_string(),
+            key: None,
+            name: key.name.as_str().to_owned(),
+            user_id: key.user.to_string(),
+            read_only: key.read_only,
+            created_at: key.created_at,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! One link at a time.
+
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use hopwell_service::links::LinkView;
+
+use super::{
+    Answer,
+    body::Received,
+    extract::{self, Authenticated, KnownDomain, LinkPath},
+    json,
+    link_json::{CreateLink, EditLink, LinkJson},
+};
+use crate::app::Context;
+
+/// Create a link
+#[utoipa::path(post, path = "/api/v1/links", operation_id = "createLink", tag = "Links",
+    params(("Idempotency-Key" = Option<String>, Header, nullable = false,
+        description = "For 24 hours, a repeat with this key returns the first link")),
+    request_body = CreateLink,
+    responses(
+        (status = 201, description = "The link, stored durably", body = LinkJson),
+        (status = 400, description = "`invalid_url`, `invalid_alias` or `invalid_request`"),
+        (status = 409, description = "`alias_taken`"),
+        (status = 422, description = "`idempotency_mismatch`"),
+        (status = 429, description = "`rate_limited`, with `Retry-After`"),
+    ),
+)]
+pub(super) async fn create(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    _: KnownDomain,
+    headers: HeaderMap,
+    body: Received,
+) -> Answer<Response> {
+    let new = json::parse::<CreateLink>(body.bytes())?.checked()?;
+    let idempotency = extract::idempotency(&headers, || json::fingerprint([body.bytes()]))?;
+    let view = context.service.links.create(&caller, new, idempotency).await?;
+    Ok((StatusCode::CREATED, with_etag(view, &context)).into_response())
+}
+
+/// Create a link
+///
+/// The same as `POST /api/v1/links`.
+#[utoipa::path(post, path = "/api/v1/shorten", operation_id = "shorten", tag = "Links",
+    request_body = CreateLink,
+    responses((status = 201, description = "The link, stored durably", body = LinkJson)),
+)]
+pub(super) async fn shorten(
+    context: State<Context>,
+    caller: Authenticated,
+    domain: KnownDomain,
+    headers: HeaderMap,
+    body: Received,
+) -> Answer<Response> {
+    create(context, caller, domain, headers, body).await
+}
+
+/// Read a link
+#[utoipa::path(get, path = "/api/v1/links/{code}", operation_id = "getLink", tag = "Links",
+    params(LinkPath),
+    responses(
+        (status = 200, description = "The link", body = LinkJson,
+            headers(("ETag" = String, description = "Its version, for `If-Match`"))),
+        (status = 403, description = "It is another user's"),
+        (status = 404, description = "There is no such link"),
+        (status = 410, description = "It was deleted, or expired long ago"),
+    ),
+)]
+pub(super) async fn get(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    LinkPath(key): LinkPath,
+) -> Answer<Response> {
+    Ok(with_etag(context.service.links.get(&caller, &key).await?, &context))
+}
+
+/// Edit a link
+///
+/// The change is in force when this returns. The code never changes.
+#[utoipa::path(patch, path = "/api/v1/links/{code}", operation_id = "editLink", tag = "Links",
+    params(LinkPath, ("If-Match" = Option<String>, Header, nullable = false,
+        description = "The `ETag` of the version that the change is meant for")),
+    request_body(content(
+        (EditLink = "application/json"), (EditLink = "application/merge-patch+json"),
+    )),
+    responses(
+        (status = 200, description = "The link as it now is", body = LinkJson),
+        (status = 412, description = "`version_mismatch`"),
+    ),
+)]
+pub(super) async fn edit(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    LinkPath(key): LinkPath,
+    headers: HeaderMap,
+    body: Received,
+) -> Answer<Response> {
+    let patch = json::parse::<EditLink>(body.bytes())?.checked()?;
+    let precondition = extract::precondition(&headers);
+    let view = context.service.links.edit(&caller, &key, &patch, &precondition).await?;
+    Ok(with_etag(view, &context))
+}
+
+/// Delete a link
+///
+/// Erases all but a tombstone, so that the code is never issued again. Honours `If-Match`.
+#[utoipa::path(delete, path = "/api/v1/links/{code}", operation_id = "deleteLink", tag = "Links",
+    params(LinkPath),
+    responses((status = 204, description = "It is deleted")),
+)]
+pub(super) async fn delete(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    LinkPath(key): LinkPath,
+    headers: HeaderMap,
+) -> Answer<StatusCode> {
+    context.service.links.delete(&caller, &key, &extract::precondition(&headers)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Delete a link
+///
+/// The same as `DELETE /api/v1/links/{code}`.
+#[utoipa::path(delete, path = "/api/v1/shorten/{code}", operation_id = "unshorten", tag = "Links",
+    params(LinkPath),
+    responses((status = 204, description = "It is deleted")),
+)]
+pub(super) async fn unshorten(
+    context: State<Context>,
+    caller: Authenticated,
+    link: LinkPath,
+    headers: HeaderMap,
+) -> Answer<StatusCode> {
+    delete(context, caller, link, headers).await
+}
+
+fn with_etag(view: LinkView, context: &Context) -> Response {
+    let etag = format!("\"{}\"", view.link.version);
+    let link = LinkJson::new(view, context.service.public_url());
+    ([(header::ETAG, etag)], Json(link)).into_response()
+}

@@ -1,0 +1,144 @@
+//! Users.
+
+use axum::{Json, extract::State, http::StatusCode};
+use hopwell_core::{Role, User, UserId};
+use hopwell_service::accounts::LinksOfRemoved;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    Answer,
+    body::Received,
+    extract::{Authenticated, IdPath, Query},
+    json,
+};
+use crate::{app::Context, problem::Problem};
+
+/// Add a user
+///
+/// For administrators.
+#[utoipa::path(post, path = "/api/v1/users", operation_id = "addUser", tag = "Users",
+    request_body = NewUser,
+    responses(
+        (status = 201, description = "The user", body = UserJson),
+        (status = 409, description = "`email_taken`"),
+    ),
+)]
+pub(super) async fn add(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    body: Received,
+) -> Answer<(StatusCode, Json<UserJson>)> {
+    let new: NewUser = json::parse(body.bytes())?;
+    let role = if matches!(new.role, Some(RoleJson::Admin)) { Role::Admin } else { Role::Member };
+    let user = context.service.accounts.add_user(&caller, new.email.parse()?, role).await?;
+    Ok((StatusCode::CREATED, Json(user.into())))
+}
+
+/// List users
+///
+/// For administrators.
+#[utoipa::path(get, path = "/api/v1/users", operation_id = "listUsers", tag = "Users",
+    responses((status = 200, description = "Every user, oldest first", body = UserList)),
+)]
+pub(super) async fn list(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+) -> Answer<Json<UserList>> {
+    let users = context.service.accounts.users(&caller).await?;
+    Ok(Json(UserList { users: users.into_iter().map(UserJson::from).collect() }))
+}
+
+/// Read the caller's own user
+#[utoipa::path(get, path = "/api/v1/me", operation_id = "getMe", tag = "Users",
+    responses((status = 200, description = "The user whose key this is", body = UserJson)),
+)]
+pub(super) async fn me(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+) -> Answer<Json<UserJson>> {
+    Ok(Json(context.service.accounts.own_user(&caller).await?.into()))
+}
+
+/// Remove a user
+///
+/// For administrators. The user's keys stop working, and their links pass to the caller.
+#[utoipa::path(delete, path = "/api/v1/users/{id}", operation_id = "removeUser", tag = "Users",
+    params(("id" = String, Path), RemovalQuery),
+    responses(
+        (status = 204, description = "The user is removed"),
+        (status = 409, description = "`last_administrator`"),
+    ),
+)]
+pub(super) async fn remove(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    IdPath(id): IdPath<UserId>,
+    Query(query): Query<RemovalQuery>,
+) -> Answer<StatusCode> {
+    let their_links = match query.links.as_deref() {
+        None => LinksOfRemoved::PassOn,
+        Some("delete") => LinksOfRemoved::Delete,
+        Some(_) => return Err(Problem::invalid("`links` is `delete`, or left out to keep them.")),
+    };
+    let service = &context.service;
+    service.accounts.remove_user(&caller, id, &service.links, their_links).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct RemovalQuery {
+    /// `delete` deletes the user's links.
+    links: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewUser {
+    #[schema(format = Email)]
+    email: String,
+    /// By default `member`.
+    role: Option<RoleJson>,
+}
+
+#[derive(Deserialize, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[schema(as = Role)]
+enum RoleJson {
+    Member,
+    Admin,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct UserList {
+    users: Vec<UserJson>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = User)]
+pub(super) struct UserJson {
+    id: String,
+    /// `null` for the administrator that the first start made.
+    #[schema(required)]
+    email: Option<String>,
+    role: RoleJson,
+    /// Removal began and was cut short. Remove the user again to complete it.
+    removing: bool,
+    #[schema(value_type = String, format = DateTime)]
+    created_at: Timestamp,
+}
+
+impl From<User> for UserJson {
+    fn from(user: User) -> Self {
+        Self {
+            id: user.id.to_string(),
+            email: user.email.map(|email| email.as_str().to_owned()),
+            role: if user.role == Role::Admin { RoleJson::Admin } else { RoleJson::Member },
+            removing: user.retired,
+            created_at: user.created_at,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The first decision about a request: a short link, which bypasses the router, or a route of ours.
+
+use std::{sync::Arc, time::Instant};
+
+use axum::{
+    Router,
+    body::Body,
+    http::{HeaderValue, Request, Uri, header},
+    middleware,
+    response::Response,
+};
+use hopwell_core::{Code, is_our_route};
+use hopwell_service::Service;
+use hyper::body::Incoming;
+use prometheus_client::registry::Registry;
+use tokio::sync::Semaphore;
+use tower_service::Service as _;
+
+use crate::{
+    Limits, api,
+    metrics::{HttpMetrics, measure},
+    operations, page, redirect,
+};
+
+pub struct App {
+    service: Arc<Service>,
+    router: Router,
+    pub(crate) limits: Limits,
+    pub(crate) metrics: Arc<HttpMetrics>,
+}
+
+/// What the router's handlers share.
+pub(crate) struct Shared {
+    pub service: Arc<Service>,
+    pub registry: Registry,
+    pub limits: Limits,
+    /// A permit for each byte of the request bodies in memory.
+    pub body_memory: Arc<Semaphore>,
+}
+
+pub(crate) type Context = Arc<Shared>;
+
+impl App {
+    pub fn new(service: Arc<Service>, mut registry: Registry, limits: Limits) -> Arc<Self> {
+        let metrics = Arc::new(HttpMetrics::register(&mut registry));
+        let body_memory = Arc::new(Semaphore::new(api::BODY_MEMORY));
+        let router = api::router(service.public_url())
+            .merge(operations::router())
+            .fallback(api::no_such_route)
+            .method_not_allowed_fallback(api::wrong_method)
+            .layer(middleware::map_response(never_cached))
+            .layer(middleware::from_fn_with_state(metrics.clone(), measure))
+            .with_state(Arc::new(Shared {
+                service: service.clone(),
+                registry,
+                limits,
+                body_memory,
+            }));
+        Arc::new(Self { service, router, limits, metrics })
+    }
+
+    pub(crate) async fn answer(&self, request: Request<Incoming>) -> Response {
+        let (public_url, path) = (self.service.public_url(), request.uri().path());
+        match public_url.relative(path) {
+            Some(code) if !is_our_route(code) => {
+                let started = Instant::now();
+                let code = Code::from_path(code);
+                let response = redirect::answer(&self.service, code, request.into_parts().0).await;
+                self.metrics.observe("redirect".into(), response.status(), started);
+                response
+            }
+            Some(_) => Box::pin(self.route(request, public_url.prefix().len())).await,
+            // Probes and local tools need not know the prefix. Links do: under a proxy that
+            // strips it, an alias that starts with it would be taken for another link.
+            None if is_our_route(path.trim_start_matches('/')) => {
+                Box::pin(self.route(request, 0)).await
+            }
+            None => page::outside_prefix(public_url).response(),
+        }
+    }
+
+    async fn route(&self, mut request: Request<Incoming>, prefix_length: usize) -> Response {
+        if prefix_length > 0 {
+            let target = request.uri().path_and_query().map_or("", |target| target.as_str());
+            let rest = target[prefix_length..].trim_start_matches('/');
+            *request.uri_mut() = Uri::try_from(format!("/{rest}")).unwrap_or_default();
+        }
+        let Ok(response) = self.router.clone().call(request.map(Body::new)).await;
+        response
+    }
+}
+
+async fn never_cached(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(header::CACHE_CONTROL, page::NOT_CACHEABLE);
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}

@@ -1,0 +1,53 @@
+//! The routes for operators and their probes.
+
+use axum::{
+    Router,
+    extract::State,
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use prometheus_client::encoding::prometheus_text;
+
+use crate::{api::Authenticated, app::Context, first_link_command, page::Page, problem::Problem};
+
+pub(crate) fn router() -> Router<Context> {
+    Router::new()
+        .route("/", get(to_home))
+        .route("/-", get(to_home))
+        .route("/-/", get(home))
+        .route("/-/healthy", get(async || "healthy\n"))
+        .route("/-/ready", get(ready))
+        .route("/-/metrics", get(metrics))
+}
+
+async fn to_home(State(context): State<Context>) -> impl IntoResponse {
+    let home = format!("{}/-/", context.service.public_url().prefix());
+    (StatusCode::FOUND, [(header::LOCATION, home)])
+}
+
+async fn home(State(context): State<Context>) -> Response {
+    let command = first_link_command(&context.service.public_url().to_string(), "$HOPWELL_KEY");
+    let message = "This server shortens links. With an API key, make one like this:";
+    Page::new(StatusCode::OK, "Hopwell", message, Some(&command)).response()
+}
+
+async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {
+    if !context.service.is_ready() {
+        let detail = "The server is still loading its most used links.";
+        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail));
+    }
+    Ok("ready\n")
+}
+
+async fn metrics(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+) -> Result<impl IntoResponse, Problem> {
+    caller.must_be_admin()?;
+    let mut text = String::new();
+    prometheus_text::encode(&mut text, &context.registry).map_err(|error| {
+        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error.to_string())
+    })?;
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))
+}

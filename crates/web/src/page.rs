@@ -1,0 +1,101 @@
+//! The small pages that a visitor gets in place of a redirect.
+
+use std::sync::LazyLock;
+
+use askama::Template;
+use axum::{
+    body::Body,
+    http::{HeaderMap, HeaderValue, StatusCode, header},
+    response::Response,
+};
+use bytes::Bytes;
+use hopwell_core::PublicUrl;
+
+use crate::problem::OUTAGE_RETRY_SECONDS;
+
+pub(crate) const NOT_CACHEABLE: HeaderValue =
+    HeaderValue::from_static("private, no-store, max-age=0");
+
+macro_rules! pages {
+    ($($name:ident: $status:ident, $title:literal, $message:literal;)*) => {$(
+        pub(crate) static $name: LazyLock<Page> =
+            LazyLock::new(|| Page::new(StatusCode::$status, $title, $message, None));
+    )*};
+}
+
+pages! {
+    UNKNOWN: NOT_FOUND, "Link not found",
+        "There is no link at this address, or it is paused. Check it for a typing mistake: \
+         capital letters can matter.";
+    GONE: GONE, "This link is no longer available", "It has expired, or its owner has removed it.";
+    UNAVAILABLE: SERVICE_UNAVAILABLE, "Please try again in a moment",
+        "The server cannot reach its storage just now. Nothing is wrong with your link.";
+    BUSY: SERVICE_UNAVAILABLE, "Please try again in a moment",
+        "The server has as many open connections as it allows.";
+    WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed", "A short link answers to GET and HEAD.";
+    MALFORMED: BAD_REQUEST, "Bad request",
+        "The request is not valid HTTP/1.1, or its address has a character that must be escaped.";
+    HEAD_TOO_LARGE: REQUEST_HEADER_FIELDS_TOO_LARGE, "The request is too large",
+        "Its address and headers may take 64 KiB, in up to 100 headers. Clearing this site's \
+         cookies may help.";
+    TOO_SLOW: REQUEST_TIMEOUT, "The request took too long",
+        "Its headers did not arrive in time. Please try again.";
+}
+
+pub(crate) fn outside_prefix(public_url: &PublicUrl) -> Page {
+    let message = format!(
+        "This server's links start with {public_url}/. A proxy in front of it must pass the \
+         whole path on."
+    );
+    Page::new(StatusCode::NOT_FOUND, "Link not found", &message, None)
+}
+
+pub(crate) struct Page {
+    status: StatusCode,
+    headers: HeaderMap,
+    html: Bytes,
+}
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Html<'a> {
+    title: &'a str,
+    message: &'a str,
+    command: Option<&'a str>,
+}
+
+impl Page {
+    pub fn new(status: StatusCode, title: &str, message: &str, command: Option<&str>) -> Self {
+        let policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
+        let mut headers = HeaderMap::from_iter([
+            (header::CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8")),
+            (header::CACHE_CONTROL, NOT_CACHEABLE),
+            (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
+        ]);
+        if status == StatusCode::SERVICE_UNAVAILABLE {
+            headers.insert(header::RETRY_AFTER, OUTAGE_RETRY_SECONDS.into());
+        } else if status == StatusCode::METHOD_NOT_ALLOWED {
+            headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
+        }
+        Self { status, headers, html: Html { title, message, command }.to_string().into() }
+    }
+
+    pub fn response(&self) -> Response {
+        let mut response = Response::new(Body::from(self.html.clone()));
+        *response.status_mut() = self.status;
+        *response.headers_mut() = self.headers.clone();
+        response
+    }
+
+    /// The whole answer, for a connection that hyper has given up or never had.
+    pub fn last_on_connection(&self) -> Vec<u8> {
+        let (status, length) = (self.status, self.html.len());
+        let mut answer =
+            format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {length}\r\n")
+                .into_bytes();
+        for (name, value) in &self.headers {
+            answer.extend([name.as_ref(), &b": "[..], value.as_bytes(), b"\r\n"].concat());
+        }
+        [&answer[..], b"\r\n", &self.html].concat()
+    }
+}

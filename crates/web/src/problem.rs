@@ -1,0 +1,93 @@
+//! Refusals as RFC 9457 problem documents. This is the one place where errors get their statuses.
+
+use axum::{
+    Json,
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use hopwell_core::InvalidValue;
+use hopwell_service::{Denial, Error};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
+pub(crate) const OUTAGE_RETRY_SECONDS: u64 = 2;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct Problem {
+    /// Always `about:blank`; `code` tells problems apart.
+    r#type: &'static str,
+    title: &'static str,
+    status: u16,
+    /// A name for the cause that programs can rely on.
+    #[schema(example = "alias_taken")]
+    code: &'static str,
+    /// What went wrong and what to do about it, for a person.
+    detail: String,
+    #[serde(skip)]
+    retry_after: Option<u64>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
+        Self {
+            r#type: "about:blank",
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            code,
+            detail: detail.into(),
+            retry_after: (status == StatusCode::SERVICE_UNAVAILABLE)
+                .then_some(OUTAGE_RETRY_SECONDS),
+        }
+    }
+
+    pub fn invalid(detail: impl Into<String>) -> Self {
+        InvalidValue::new(detail).into()
+    }
+}
+
+impl<E: Into<Error>> From<E> for Problem {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        let (status, code) = match error {
+            Error::Destination(_) => (StatusCode::BAD_REQUEST, "invalid_url"),
+            Error::Alias(_) => (StatusCode::BAD_REQUEST, "invalid_alias"),
+            Error::Value(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+            Error::UnknownKey => (StatusCode::UNAUTHORIZED, "unauthorized"),
+            Error::Denied(Denial::ReadOnlyKey) => (StatusCode::FORBIDDEN, "read_only_key"),
+            Error::Denied(_) => (StatusCode::FORBIDDEN, "forbidden"),
+            Error::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+            Error::Gone(_) => (StatusCode::GONE, "gone"),
+            Error::AliasTaken => (StatusCode::CONFLICT, "alias_taken"),
+            Error::EmailTaken => (StatusCode::CONFLICT, "email_taken"),
+            Error::LastAdministrator => (StatusCode::CONFLICT, "last_administrator"),
+            Error::Outdated => (StatusCode::PRECONDITION_FAILED, "version_mismatch"),
+            Error::IdempotencyMismatch => {
+                (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_mismatch")
+            }
+            Error::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "rate_limited"),
+            Error::Store(_) => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
+        };
+        let mut problem = Self::new(status, code, error.to_string());
+        if let Error::RateLimited { retry_after } = error {
+            problem.retry_after = Some(retry_after.as_secs_f64().ceil() as u64);
+        }
+        problem
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response =
+            (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(&self)).into_response();
+        let headers = response.headers_mut();
+        if let Some(seconds) = self.retry_after {
+            headers.insert(header::RETRY_AFTER, seconds.into());
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

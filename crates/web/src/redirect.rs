@@ -1,0 +1,62 @@
+//! `GET /{code}`.
+
+use axum::{
+    body::Body,
+    http::{
+        HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
+        header::{CACHE_CONTROL, LOCATION, USER_AGENT},
+        request::Parts,
+    },
+    response::Response,
+};
+use hopwell_core::{Code, LinkKey};
+use hopwell_service::{
+    Service,
+    resolve::{Redirect, Resolution},
+};
+
+use crate::page::{self, NOT_CACHEABLE};
+
+/// How browsers, present and past, mark a request that no person has made yet.
+static PREFETCH_HEADERS: [HeaderName; 4] = [
+    HeaderName::from_static("sec-purpose"),
+    HeaderName::from_static("purpose"),
+    HeaderName::from_static("x-purpose"),
+    HeaderName::from_static("x-moz"),
+];
+
+pub(crate) async fn answer(service: &Service, code: Option<Code>, request: Parts) -> Response {
+    let Parts { method, headers, .. } = request;
+    if method != Method::GET && method != Method::HEAD {
+        return page::WRONG_METHOD.response();
+    }
+    let Some(code) = code else { return page::UNKNOWN.response() };
+    match service.resolver.resolve(&LinkKey::on_default_domain(code)).await {
+        Resolution::Redirect(redirect) => {
+            if method == Method::GET && !headers.keys().any(|name| PREFETCH_HEADERS.contains(name))
+            {
+                let user_agent = headers.get(USER_AGENT).map_or(&[][..], HeaderValue::as_bytes);
+                service.clicks.record(redirect.link.clone(), redirect.at, user_agent);
+            }
+            response(redirect, headers).unwrap_or_else(|| page::UNAVAILABLE.response())
+        }
+        Resolution::Unknown => page::UNKNOWN.response(),
+        Resolution::Gone => page::GONE.response(),
+        Resolution::Unavailable => page::UNAVAILABLE.response(),
+    }
+}
+
+/// Reuses the request's header map, which hyper then reuses for the next request.
+fn response(redirect: Redirect, mut headers: HeaderMap) -> Option<Response> {
+    let cache_control = match redirect.reusable_for {
+        None => NOT_CACHEABLE,
+        Some(lifetime) => format!("private, max-age={}", lifetime.as_secs()).try_into().ok()?,
+    };
+    headers.clear();
+    headers.insert(LOCATION, HeaderValue::from_maybe_shared(redirect.location).ok()?);
+    headers.insert(CACHE_CONTROL, cache_control);
+    let mut response = Response::new(Body::empty());
+    *response.status_mut() = StatusCode::from_u16(redirect.status.number()).ok()?;
+    *response.headers_mut() = headers;
+    Some(response)
+}

@@ -1,0 +1,98 @@
+//! Calling the API, and explaining its failures.
+
+use std::{fmt, time::Duration};
+
+use anyhow::{Context, Result, anyhow, bail};
+use hopwell_core::{Code, Destination, KeySecret, PublicUrl};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, header, redirect};
+use serde_json::Value;
+
+use super::args::Connection;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Api {
+    http: Client,
+    server: PublicUrl,
+    key: KeySecret,
+}
+
+/// A problem document from the server.
+#[derive(Debug)]
+pub struct Refusal(pub Value);
+
+impl Api {
+    pub fn new(connection: &Connection) -> Result<Self> {
+        let server: PublicUrl = connection.server.trim().parse().context("bad HOPWELL_SERVER")?;
+        let key = (connection.key.as_deref().map(str::trim).filter(|key| !key.is_empty()))
+            .context("set HOPWELL_KEY to an API key; `hopwell admin issue-key` makes one")?;
+        // Following a redirect would turn a POST into a GET, which then seems to succeed.
+        let mut http = Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT);
+        if server.to_string().starts_with("http:") {
+            // Otherwise a machine with no root certificates could not make a client at all.
+            http = http.tls_certs_only([]);
+        }
+        if server.has_host("localhost") {
+            http = http.no_proxy();
+        }
+        Ok(Self { http: http.build()?, server, key: key.parse().context("bad HOPWELL_KEY")? })
+    }
+
+    pub async fn get(&self, path: &str, query: &[(&str, Option<String>)]) -> Result<Value> {
+        self.answer(self.request(Method::GET, path).query(query)).await
+    }
+
+    pub async fn send(&self, method: Method, path: &str, body: &Value) -> Result<Value> {
+        self.answer(self.request(method, path).json(body)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Result<()> {
+        self.answer(self.request(Method::DELETE, path)).await.map(drop)
+    }
+
+    /// The path of the link with this code, or with this short URL.
+    pub async fn link_path(&self, link: &str) -> Result<String> {
+        let code = if link.contains("://") {
+            // Short links may start with another address than the one that the client calls.
+            let document = self.get("openapi.json", &[]).await?;
+            let base: PublicUrl = document["servers"][0]["url"].as_str().unwrap_or("").parse()?;
+            let code = base.code_in(&Destination::parse(link)?);
+            code.with_context(|| format!("this server's short links start with {base}/"))?
+        } else {
+            Code::requested(link).context("that is not a short code")?
+        };
+        Ok(format!("links/{}", utf8_percent_encode(code.as_str(), NON_ALPHANUMERIC)))
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let url = format!("{}/api/v1/{path}", self.server);
+        self.http.request(method, url).bearer_auth(self.key.reveal())
+    }
+
+    async fn answer(&self, request: RequestBuilder) -> Result<Value> {
+        let server = &self.server;
+        let response = request.send().await.map_err(|error| {
+            let cause = anyhow!(error).root_cause().to_string();
+            anyhow!("cannot reach {server}: {cause}; is it running, and HOPWELL_SERVER right?")
+        })?;
+        let status = response.status();
+        if let Some(location) = response.headers().get(header::LOCATION) {
+            bail!("{server} redirects to {location:?}; set HOPWELL_SERVER to the final address");
+        }
+        match response.json::<Value>().await {
+            _ if status == StatusCode::NO_CONTENT => Ok(Value::Null),
+            Ok(answer) if status.is_success() && answer.is_object() => Ok(answer),
+            Ok(problem) if problem["detail"].is_string() => Err(Refusal(problem).into()),
+            _ => bail!("{server} answered {status}, but not as Hopwell's API does"),
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0["detail"].as_str().unwrap_or_default())
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -1,0 +1,176 @@
+//! The client commands' arguments, and the requests that they stand for.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::Args;
+use hopwell_core::time;
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+
+use crate::settings::positive_duration;
+
+#[derive(Args)]
+#[command(next_help_heading = "Connection")]
+pub struct Connection {
+    /// The server's address, with its path if it has one
+    #[arg(long, env = "HOPWELL_SERVER", default_value = "http://127.0.0.1:8080")]
+    #[arg(value_name = "URL", hide_env_values = true)]
+    pub server: String,
+    /// An API key
+    #[arg(long, env = "HOPWELL_KEY", hide_env_values = true)]
+    pub key: Option<String>,
+    /// Print the API's JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct OneLink {
+    /// A short code, an alias, or the whole short link
+    pub code: String,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+/// What both a new link and an edit can set.
+#[derive(Args)]
+struct Fields {
+    /// An RFC 3339 time, a duration from now such as 30d, or never
+    #[arg(long, value_name = "WHEN")]
+    expires: Option<String>,
+    /// A title; an empty one removes it
+    #[arg(long)]
+    title: Option<String>,
+    /// A tag; repeat it for more. Together they replace the link's tags
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// 301, 302, 307 or 308
+    #[arg(long, value_name = "STATUS")]
+    redirect_status: Option<u16>,
+}
+
+impl Fields {
+    fn body(&self, own: [(&str, Option<Value>); 2]) -> Result<Value> {
+        let shared = [
+            ("expires_at", self.expires.as_deref().map(expiry).transpose()?),
+            ("title", self.title.as_deref().map(Value::from)),
+            ("tags", (!self.tags.is_empty()).then(|| json!(self.tags))),
+            ("redirect_status", self.redirect_status.map(Value::from)),
+        ];
+        let given = own.into_iter().chain(shared).filter_map(|(k, v)| Some((k.to_owned(), v?)));
+        Ok(Map::from_iter(given).into())
+    }
+}
+
+fn expiry(text: &str) -> Result<Value> {
+    if text.eq_ignore_ascii_case("never") {
+        return Ok(Value::Null);
+    }
+    let in_future = |duration| time::after(Timestamp::now(), duration);
+    let expiry = positive_duration(text).map(in_future).or_else(|_| time::parse(text));
+    let expiry = expiry.map_err(|cause| {
+        anyhow::anyhow!(
+            "cannot read --expires {text:?}: {cause}; a duration such as 30d will do too"
+        )
+    })?;
+    Ok(json!(expiry))
+}
+
+#[derive(Args)]
+pub struct Shorten {
+    /// The address to shorten
+    url: String,
+    /// A code of your own choosing
+    #[arg(long)]
+    alias: Option<String>,
+    #[command(flatten)]
+    fields: Fields,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl Shorten {
+    pub fn body(&self) -> Result<Value> {
+        let alias = self.alias.as_deref().map(Value::from);
+        self.fields.body([("long_url", Some(json!(self.url))), ("custom_alias", alias)])
+    }
+}
+
+#[derive(Args)]
+pub struct Edit {
+    /// A new destination
+    #[arg(long)]
+    url: Option<String>,
+    /// Make the link answer 404 until it is resumed
+    #[arg(long, conflicts_with = "resume")]
+    pause: bool,
+    /// Undo --pause
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    fields: Fields,
+    #[command(flatten)]
+    pub link: OneLink,
+}
+
+impl Edit {
+    pub fn body(&self) -> Result<Value> {
+        let paused = (self.pause || self.resume).then_some(json!(self.pause));
+        self.fields.body([("long_url", self.url.as_deref().map(Value::from)), ("paused", paused)])
+    }
+}
+
+#[derive(Args)]
+pub struct Links {
+    /// Words that must all be in the code, the destination, the title or the tags
+    #[arg(long, short = 'q', value_name = "WORDS")]
+    search: Option<String>,
+    /// Only links with this tag
+    #[arg(long)]
+    tag: Option<String>,
+    /// active, paused or expired
+    #[arg(long)]
+    status: Option<String>,
+    /// For administrators: a user's id, anonymous or all
+    #[arg(long)]
+    owner: Option<String>,
+    /// How many to list
+    #[arg(long, default_value = "50", value_name = "N")]
+    pub limit: NonZeroUsize,
+    /// List them all
+    #[arg(long, conflicts_with = "limit")]
+    pub all: bool,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl Links {
+    pub fn filters(&self) -> [(&str, Option<String>); 4] {
+        [("q", &self.search), ("tag", &self.tag), ("status", &self.status), ("owner", &self.owner)]
+            .map(|(name, value)| (name, value.clone()))
+    }
+}
+
+#[derive(Args)]
+pub struct Stats {
+    /// A short code, an alias, or the whole short link; without it, all of your links
+    pub code: Option<String>,
+    /// Only your links with this tag
+    #[arg(long, conflicts_with = "code")]
+    tag: Option<String>,
+    /// An RFC 3339 time; by default 30 days before the end
+    #[arg(long, value_name = "TIME")]
+    from: Option<String>,
+    /// An RFC 3339 time; by default now
+    #[arg(long, value_name = "TIME")]
+    to: Option<String>,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl Stats {
+    pub fn filters(&self) -> [(&str, Option<String>); 3] {
+        [("tag", self.tag.clone()), ("from", self.from.clone()), ("to", self.to.clone())]
+    }
+}

@@ -1,0 +1,67 @@
+//! `hopwell serve`.
+
+mod greeting;
+mod process;
+
+use std::{io, net::SocketAddr, sync::Arc};
+
+use anyhow::{Context, Result};
+use hopwell_service::{Config, Service};
+use hopwell_web::{App, Limits};
+use prometheus_client::registry::Registry;
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::{
+    clock::SystemClock,
+    settings::{Flags, Settings},
+};
+
+const BACKLOG: u32 = 4_096;
+
+pub async fn run(flags: &Flags) -> Result<()> {
+    let settings = Settings::load(flags)?;
+    process::start_logging(&settings);
+    let stop = process::stop_signal().context("cannot handle signals")?;
+    let connections = process::allow_connections(settings.limits.connections);
+
+    let listener = bind(settings.listen)
+        .with_context(|| format!("cannot listen on {} (the listen setting)", settings.listen))?;
+    let address = listener.local_addr()?;
+    let ports = hopwell_sqlite::open(&settings.data_dir)?;
+    let mut registry = Registry::with_prefix("hopwell");
+    let config = config(&settings, address)?;
+    let service = Service::start(config, ports, Arc::new(SystemClock), &mut registry).await?;
+
+    // Last, because a key that is generated and not shown is lost.
+    let new_key = service.accounts.set_up(settings.admin_key.as_ref()).await?;
+    greeting::print(&settings, address, service.public_url(), new_key.as_ref());
+    greeting::log_warnings(&settings, connections);
+    tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "started");
+
+    let app = App::new(service.clone(), registry, Limits { connections, ..settings.limits });
+    hopwell_web::serve(listener, app, stop).await;
+    service.stop().await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this option would let two servers share the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
+    let own_address = || format!("http://{address}").parse().context("set public_url");
+    Ok(Config {
+        public_url: settings.public_url.clone().map_or_else(own_address, Ok)?,
+        code_length: settings.code_length,
+        default_ttl: settings.default_ttl,
+        expired_retention: settings.expired_retention,
+        create_rate: settings.create_rate,
+        cache_bytes: settings.cache_bytes,
+        store_timeout: settings.store_timeout,
+    })
+}

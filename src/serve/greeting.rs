@@ -1,0 +1,70 @@
+//! What a start tells the operator.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use hopwell_core::{KeySecret, PublicUrl};
+
+use crate::{
+    output,
+    settings::{self, Settings},
+};
+
+const USUAL_CODE_LENGTH: u8 = 7;
+const GUESSABLE_KEY_LENGTH: usize = 16;
+
+/// Goes to standard output and not to the log, since it may hold a key.
+pub(super) fn print(
+    settings: &Settings,
+    address: SocketAddr,
+    public_url: &PublicUrl,
+    new_key: Option<&KeySecret>,
+) {
+    let server = format!("http://{}{}", reachable(address), public_url.prefix());
+    let data_dir = std::path::absolute(&settings.data_dir).unwrap_or(settings.data_dir.clone());
+    let key_notice = new_key.map(|key| {
+        format!(
+            "The administrator's API key is shown only this once:\n\n  {}\n\n\
+             If it is lost, `hopwell admin issue-key` makes another. ",
+            key.reveal()
+        )
+    });
+    let _ = output::line(format_args!(
+        "Hopwell is listening on http://{address}\n\
+         Short links start with {public_url}/ and are kept in {}\n\n\
+         {}To make a link:\n\n  {}\n",
+        data_dir.display(),
+        key_notice.unwrap_or_default(),
+        hopwell_web::first_link_command(&server, new_key.map_or("$HOPWELL_KEY", KeySecret::reveal)),
+    ));
+}
+
+fn reachable(address: SocketAddr) -> SocketAddr {
+    match address {
+        _ if !address.ip().is_unspecified() => address,
+        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+    }
+}
+
+pub(super) fn log_warnings(settings: &Settings, connections: usize) {
+    let length = settings.code_length.min_length();
+    if length < USUAL_CODE_LENGTH {
+        tracing::warn!(
+            "at this code_max_density, code_min_length={length} lasts for {} ids and then codes \
+             widen; a higher density makes it last, and makes links easier to guess",
+            settings.code_length.capacity(length)
+        );
+    }
+    if settings.public_url.is_none() && settings.listen.ip().is_unspecified() {
+        tracing::warn!("set public_url to the address that visitors use, or short links are wrong");
+    }
+    if settings.admin_key.as_ref().is_some_and(|key| key.reveal().len() < GUESSABLE_KEY_LENGTH) {
+        tracing::warn!("admin_key is short enough to be guessed");
+    }
+    if connections < settings.limits.connections {
+        tracing::warn!(connections, "the limit on open files allows fewer than max_connections");
+    }
+    for variable in settings::unknown_variables() {
+        tracing::warn!(variable, "ignoring a variable that is not a setting");
+    }
+}

@@ -1,0 +1,52 @@
+//! The server's dealings with the operating system: logs, signals and open files.
+
+use std::io::{self, IsTerminal};
+
+use crate::settings::{LogFormat, Settings};
+
+/// For the databases, and for connections that are being turned away.
+const SPARE_FILES: usize = 160;
+
+pub(super) fn start_logging(settings: &Settings) {
+    let logs = tracing_subscriber::fmt()
+        .with_writer(io::stderr)
+        .with_max_level(settings.log_level)
+        .with_target(false)
+        // Reporting a failed write would panic, and the log may be on the disk that is full.
+        .log_internal_errors(false);
+    match settings.log_format {
+        LogFormat::Text => logs.with_ansi(io::stderr().is_terminal()).init(),
+        LogFormat::Json => logs.json().flatten_event(true).init(),
+    }
+}
+
+/// Raises the limit on open files, and says how many of the wanted connections fit under it.
+pub(super) fn allow_connections(wanted: usize) -> usize {
+    match rlimit::increase_nofile_limit((wanted + SPARE_FILES) as u64) {
+        Ok(files) => (files as usize).saturating_sub(SPARE_FILES).clamp(1, wanted),
+        Err(_) => wanted,
+    }
+}
+
+#[cfg(unix)]
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    // Left alone, this signal kills a process whose file reaches the size limit. Once it has a
+    // handler, the write fails instead, as on a full disk.
+    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub(super) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
+}

@@ -1,0 +1,65 @@
+//! The server's settings, read once and checked before anything is opened.
+
+mod sources;
+mod table;
+mod values;
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use anyhow::{Context, Result};
+use hopwell_core::{KeySecret, PublicUrl, mint::LengthPolicy};
+use hopwell_service::Rate;
+use hopwell_web::Limits;
+use sources::Sources;
+pub use sources::{Flags, unknown_variables};
+use tracing::level_filters::LevelFilter;
+pub use values::positive_duration;
+
+pub struct Settings {
+    pub listen: SocketAddr,
+    pub public_url: Option<PublicUrl>,
+    pub data_dir: PathBuf,
+    pub admin_key: Option<KeySecret>,
+    pub code_length: LengthPolicy,
+    pub default_ttl: Option<Duration>,
+    pub expired_retention: Duration,
+    pub create_rate: Option<Rate>,
+    pub cache_bytes: u64,
+    pub store_timeout: Duration,
+    pub limits: Limits,
+    pub log_level: LevelFilter,
+    pub log_format: LogFormat,
+}
+
+#[derive(Clone, Copy)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Settings {
+    pub fn load(flags: &Flags) -> Result<Self> {
+        let sources = Sources::gather(flags)?;
+        let min_length =
+            sources.get("code_min_length", values::within(LengthPolicy::MIN_LENGTHS))?;
+        let density = sources.get("code_max_density", values::within(LengthPolicy::DENSITIES))?;
+        Ok(Self {
+            listen: sources.get("listen", values::address)?,
+            public_url: sources.optional("public_url", values::parsed)?,
+            data_dir: sources.get("data_dir", values::parsed)?,
+            admin_key: sources.optional("admin_key", values::parsed)?,
+            code_length: LengthPolicy::new(min_length, density).context("bad code settings")?,
+            default_ttl: sources.get("default_ttl", values::or_off(values::positive_duration))?,
+            expired_retention: sources.get("expired_retention", values::duration)?,
+            create_rate: sources.get("create_rate", values::or_off(values::parsed))?,
+            cache_bytes: sources.get("cache_size", values::size)?,
+            store_timeout: sources.get("store_timeout", values::timeout)?,
+            limits: Limits {
+                connections: sources.get("max_connections", values::within(1..=1_000_000))?,
+                client_timeout: sources.get("client_timeout", values::timeout)?,
+            },
+            log_level: sources.get("log_level", values::parsed)?,
+            log_format: sources.get("log_format", values::log_format)?,
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! Finding each setting's text: in a flag, else in a variable, else in the file, else its default.
+
+use std::{
+    collections::HashMap,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
+
+use super::table::{SETTINGS, Setting};
+
+const CONFIG_VARIABLE: &str = "HOPWELL_CONFIG";
+
+/// The settings on a command line. clap knows no defaults, so none can mask the file's values.
+#[derive(Default)]
+pub struct Flags {
+    config: Option<PathBuf>,
+    values: HashMap<&'static str, String>,
+}
+
+pub(super) struct Sources(HashMap<&'static str, Given>);
+
+struct Given {
+    text: String,
+    /// Where it came from, and unless it is secret what it is, for an error message.
+    description: String,
+}
+
+impl Sources {
+    pub fn gather(flags: &Flags) -> Result<Self> {
+        let file = flags.config.as_deref().map(read_file).transpose()?.unwrap_or_default();
+        let mut sources = HashMap::new();
+        for setting in SETTINGS {
+            let name = setting.name;
+            let layers = [
+                (flags.values.get(name).cloned(), format!("--{}", setting.flag())),
+                (variable(&setting.variable())?, setting.variable()),
+                (file.get(name).cloned(), "the settings file".to_owned()),
+                (setting.default.map(str::to_owned), "the defaults".to_owned()),
+            ];
+            // An empty value is how a template or a shell leaves something unset.
+            let given = layers.into_iter().find_map(|(text, place)| {
+                let text = text.map(|text| text.trim().to_owned()).filter(|t| !t.is_empty())?;
+                let shown = if setting.is_secret() { String::new() } else { format!(" {text:?}") };
+                Some(Given { text, description: format!("{name}{shown} from {place}") })
+            });
+            sources.extend(given.map(|given| (name, given)));
+        }
+        Ok(Self(sources))
+    }
+
+    pub fn optional<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+        let Some(Given { text, description }) = self.0.get(name) else { return Ok(None) };
+        parse(text).map(Some).with_context(|| format!("bad {description}"))
+    }
+
+    pub fn get<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<T> {
+        self.optional(name, parse)?.with_context(|| format!("{name} must be set"))
+    }
+}
+
+fn variable(name: &str) -> Result<Option<String>> {
+    let value = env::var_os(name).map(|value| value.into_string());
+    value.transpose().map_err(|_| anyhow!("{name} is not valid UTF-8"))
+}
+
+/// These get a warning and not an error, since platforms such as Kubernetes set some of their own.
+pub fn unknown_variables() -> Vec<String> {
+    let known: Vec<_> = (SETTINGS.iter().map(Setting::variable))
+        .chain([CONFIG_VARIABLE, "HOPWELL_SERVER", "HOPWELL_KEY"].map(str::to_owned))
+        .collect();
+    (env::vars_os().filter_map(|(name, _)| name.into_string().ok()))
+        .filter(|name| name.starts_with("HOPWELL_") && !known.contains(name))
+        .collect()
+}
+
+fn read_file(path: &Path) -> Result<HashMap<&'static str, String>> {
+    let shown = path.display();
+    let bytes = fs::read(path).with_context(|| format!("cannot read {shown}"))?;
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+    if is_garbled {
+        bail!("{shown} is in an unknown encoding; save it as UTF-8");
+    }
+    // The parser's own report quotes the line, which may hold a secret.
+    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        anyhow!("{shown} is not valid TOML: line {line}: {}", error.message())
+    })?;
+    let mut values = HashMap::new();
+    for (key, value) in table {
+        let name = key.to_ascii_lowercase().replace('-', "_");
+        let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name) else {
+            bail!("unknown setting `{key}` in {shown}; `hopwell serve --help` lists them");
+        };
+        let text = match value {
+            toml::Value::String(text) => text,
+            toml::Value::Array(_) | toml::Value::Table(_) => {
+                bail!("`{key}` in {shown} takes a single value")
+            }
+            scalar => scalar.to_string(),
+        };
+        if values.insert(setting.name, text).is_some() {
+            bail!("{name} is set twice in {shown}");
+        }
+    }
+    Ok(values)
+}
+
+impl Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        let config = (Arg::new("config").long("config").env(CONFIG_VARIABLE))
+            .value_name("FILE")
+            .value_hint(ValueHint::FilePath)
+            .value_parser(value_parser!(PathBuf))
+            .help("A TOML file of settings");
+        let settings = SETTINGS.iter().map(|setting| {
+            let default = setting.default.map(|text| format!(" [default: {text}]"));
+            let (help, variable) = (setting.help, setting.variable());
+            (Arg::new(setting.name).long(setting.flag()).value_name(setting.placeholder))
+                .allow_negative_numbers(true)
+                .help(format!("{help} [env: {variable}]{}", default.unwrap_or_default()))
+        });
+        let flags = [config].into_iter().chain(settings);
+        command.args(flags.map(|flag| flag.global(true).help_heading("Settings")))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given =
+            |setting: &Setting| Some((setting.name, matches.get_one(setting.name).cloned()?));
+        let values = SETTINGS.iter().filter_map(given).collect();
+        Ok(Self { config: matches.get_one("config").cloned(), values })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}

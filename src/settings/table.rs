@@ -1,0 +1,52 @@
+//! Every setting. Its flag, its variable and its key all follow from its name.
+
+pub(super) struct Setting {
+    pub name: &'static str,
+    pub placeholder: &'static str,
+    pub default: Option<&'static str>,
+    pub help: &'static str,
+}
+
+impl Setting {
+    pub fn flag(&self) -> String {
+        self.name.replace('_', "-")
+    }
+
+    pub fn variable(&self) -> String {
+        format!("HOPWELL_{}", self.name.to_ascii_uppercase())
+    }
+
+    /// Its value is never shown.
+    pub fn is_secret(&self) -> bool {
+        self.placeholder == "SECRET"
+    }
+}
+
+macro_rules! settings {
+    ($($name:ident $placeholder:ident = $default:expr, $help:literal;)*) => {
+        pub(super) const SETTINGS: &[Setting] = &[$(Setting {
+            name: stringify!($name),
+            placeholder: stringify!($placeholder),
+            default: $default,
+            help: $help,
+        }),*];
+    };
+}
+
+settings! {
+    listen ADDRESS = Some("127.0.0.1:8080"), "The address and port to listen on";
+    public_url URL = None, "The base of short links, with a path if need be; else http:// + listen";
+    data_dir DIR = Some("hopwell-data"), "Where links, accounts and clicks are kept";
+    admin_key SECRET = None, "An API key for the first administrator; else one is generated";
+    code_min_length N = Some("7"), "The length of the first generated codes, from 5 to 10";
+    code_max_density SHARE = Some("0.000001"), "The share of a length to use before widening";
+    default_ttl DURATION = Some("none"), "The lifetime of a link that is given no expiry";
+    expired_retention DURATION = Some("90d"), "How long an expired link can be revived";
+    create_rate RATE = Some("600/min"), "How fast one API key may create links, or off";
+    cache_size SIZE = Some("128MB"), "The most memory that cached links may take";
+    store_timeout DURATION = Some("2s"), "How long a redirect waits for storage";
+    client_timeout DURATION = Some("15s"), "How long a client may idle, send or receive";
+    max_connections N = Some("10000"), "How many connections may be open";
+    log_level LEVEL = Some("info"), "off, error, warn, info, debug or trace";
+    log_format FORMAT = Some("text"), "text or json";
+}

@@ -1,0 +1,73 @@
+//! From a setting's text to its value. Each error says what would do.
+
+use std::{
+    fmt::{Debug, Display},
+    net::{SocketAddr, ToSocketAddrs},
+    ops::RangeInclusive,
+    str::FromStr,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bytesize::ByteSize;
+
+use super::LogFormat;
+
+pub(super) fn parsed<T: FromStr<Err: Display>>(text: &str) -> Result<T> {
+    text.parse().map_err(|error| anyhow!("{error}"))
+}
+
+pub(super) fn or_off<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<Option<T>> {
+    move |text| match text.to_ascii_lowercase().as_str() {
+        "off" | "none" | "false" => Ok(None),
+        _ => parse(text).map(Some),
+    }
+}
+
+pub(super) fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T>
+where
+    T: FromStr + PartialOrd + Debug,
+{
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number
+            .with_context(|| format!("give a number from {:?} to {:?}", range.start(), range.end()))
+    }
+}
+
+pub(super) fn address(text: &str) -> Result<SocketAddr> {
+    // `localhost` has two addresses, and clients that try only one try the IPv4 one.
+    let first = text.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    first.context("give an address and a port, such as 127.0.0.1:8080 or [::]:8080")
+}
+
+pub(super) fn duration(text: &str) -> Result<Duration> {
+    // As typed first, because `M` is a month and `m` a minute.
+    (humantime::parse_duration(text).ok())
+        .or_else(|| humantime::parse_duration(&text.to_ascii_lowercase()).ok())
+        .context("give a duration with its unit, such as 30s, 12h or 90d")
+}
+
+pub fn positive_duration(text: &str) -> Result<Duration> {
+    Some(duration(text)?).filter(|duration| !duration.is_zero()).context("it must be above zero")
+}
+
+pub(super) fn timeout(text: &str) -> Result<Duration> {
+    let timeout = positive_duration(text)?;
+    ensure!(timeout <= Duration::from_secs(3_600), "it can be an hour at most");
+    Ok(timeout)
+}
+
+pub(super) fn size(text: &str) -> Result<u64> {
+    let sizes = ByteSize::mb(1)..=ByteSize::tb(1);
+    let size = text.parse().ok().filter(|size| sizes.contains(size));
+    size.map(|size: ByteSize| size.as_u64()).context("give a size from 1MB to 1TB, such as 256MB")
+}
+
+pub(super) fn log_format(text: &str) -> Result<LogFormat> {
+    match text.to_ascii_lowercase().as_str() {
+        "text" => Ok(LogFormat::Text),
+        "json" => Ok(LogFormat::Json),
+        _ => bail!("give text or json"),
+    }
+}
