@@ -1,1 +1,13 @@
+//! What Hopwell's tests share: a conformance suite for each port, a clock, and faults to inject.
+//!
+//! This crate is internal: its interface may change in any release.
 
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod chaos;
+mod clock;
+pub mod samples;
+pub mod suites;
+
+pub use chaos::Chaos;
+pub use clock::TestClock;

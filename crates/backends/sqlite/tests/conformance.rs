@@ -1,0 +1,31 @@
+use std::sync::Arc;
+
+use hopwell_core::ports::{Analytics, Directory, IdCoordinator, LinkStore, Ports};
+use tempfile::TempDir;
+
+hopwell_testkit::link_store_suite!(links);
+hopwell_testkit::directory_suite!(directory);
+hopwell_testkit::id_coordinator_suite!(ids);
+hopwell_testkit::analytics_suite!(analytics);
+
+fn empty<T>(port: impl FnOnce(Ports) -> T) -> (TempDir, T) {
+    let dir = tempfile::tempdir().expect("a scratch directory");
+    let ports = hopwell_sqlite::open(dir.path()).expect("an empty directory opens");
+    (dir, port(ports))
+}
+
+async fn links() -> (TempDir, Arc<dyn LinkStore>) {
+    empty(|ports| ports.links)
+}
+
+async fn directory() -> (TempDir, Arc<dyn Directory>) {
+    empty(|ports| ports.directory)
+}
+
+async fn ids() -> (TempDir, Arc<dyn IdCoordinator>) {
+    empty(|ports| ports.ids)
+}
+
+async fn analytics() -> (TempDir, Arc<dyn Analytics>) {
+    empty(|ports| ports.analytics)
+}

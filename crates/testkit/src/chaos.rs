@@ -1,0 +1,216 @@
+//! A proxy in front of real back ends, which fails or stalls when a test says so.
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
+};
+
+use async_trait::async_trait;
+use hopwell_core::{
+    Change, ClickBatch, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page,
+    ports::{
+        ClickSink, IdCoordinator, IdempotencyKey, IdempotencyRecord, LinkStore, Ports, StoreError,
+        StoreResult, Write,
+    },
+};
+use jiff::Timestamp;
+use tokio::sync::watch;
+
+pub struct Chaos {
+    /// The back ends behind the proxy.
+    pub real: Ports,
+    pub link_store_down: Switch,
+    pub coordinator_down: Switch,
+    /// Writes of links and clicks take effect, and then report a failure.
+    pub acknowledgements_lost: Switch,
+    /// Holds the result of the next look-up, which has by then been read.
+    pub next_read: Gate,
+    /// Holds the result of the next write of a link, which has by then been committed.
+    pub next_write: Gate,
+    reads: AtomicUsize,
+    batches: AtomicUsize,
+}
+
+#[derive(Default)]
+pub struct Switch(AtomicBool);
+
+impl Switch {
+    pub fn set(&self, on: bool) {
+        self.0.store(on, SeqCst);
+    }
+
+    fn check(&self) -> StoreResult<()> {
+        if self.0.load(SeqCst) { Err(StoreError::unavailable("an injected fault")) } else { Ok(()) }
+    }
+}
+
+#[derive(Default)]
+pub struct Gate(watch::Sender<GateState>);
+
+#[derive(Default, PartialEq)]
+enum GateState {
+    #[default]
+    Open,
+    Armed,
+    Holding,
+}
+
+impl Gate {
+    pub fn arm(&self) {
+        self.0.send_replace(GateState::Armed);
+    }
+
+    pub async fn holding(&self) {
+        self.reaches(GateState::Holding).await;
+    }
+
+    pub fn release(&self) {
+        self.0.send_replace(GateState::Open);
+    }
+
+    async fn pass(&self) {
+        let caught = self.0.send_if_modified(|state| {
+            let is_armed = *state == GateState::Armed;
+            if is_armed {
+                *state = GateState::Holding;
+            }
+            is_armed
+        });
+        if caught {
+            self.reaches(GateState::Open).await;
+        }
+    }
+
+    async fn reaches(&self, wanted: GateState) {
+        self.0.subscribe().wait_for(|state| *state == wanted).await.unwrap();
+    }
+}
+
+impl Chaos {
+    pub fn around(real: Ports) -> Arc<Self> {
+        Arc::new(Self {
+            real,
+            link_store_down: Switch::default(),
+            coordinator_down: Switch::default(),
+            acknowledgements_lost: Switch::default(),
+            next_read: Gate::default(),
+            next_write: Gate::default(),
+            reads: 0.into(),
+            batches: 0.into(),
+        })
+    }
+
+    pub fn ports(self: &Arc<Self>) -> Ports {
+        Ports {
+            links: self.clone(),
+            ids: self.clone(),
+            click_sink: self.clone(),
+            ..self.real.clone()
+        }
+    }
+
+    /// How many look-ups of a link were tried.
+    pub fn reads(&self) -> usize {
+        self.reads.load(SeqCst)
+    }
+
+    /// How many batches of clicks were passed on.
+    pub fn batches(&self) -> usize {
+        self.batches.load(SeqCst)
+    }
+
+    fn links(&self) -> StoreResult<&dyn LinkStore> {
+        self.link_store_down.check().map(|()| &*self.real.links)
+    }
+
+    async fn acknowledge(&self, write: Write) -> StoreResult<Write> {
+        self.next_write.pass().await;
+        self.acknowledgements_lost.check().map(|()| write)
+    }
+}
+
+#[async_trait]
+impl LinkStore for Chaos {
+    async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        self.reads.fetch_add(1, SeqCst);
+        let entry = self.links()?.get(key).await;
+        self.next_read.pass().await;
+        entry
+    }
+
+    async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
+        self.acknowledge(self.links()?.put_if_absent(link).await?).await
+    }
+
+    async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write> {
+        self.acknowledge(self.links()?.update(link, change).await?).await
+    }
+
+    async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
+        self.acknowledge(self.links()?.bury(link, fate).await?).await
+    }
+
+    async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
+        self.links()?.history(link, below, limit).await
+    }
+
+    async fn list(&self, query: &LinkQuery) -> StoreResult<Page> {
+        self.links()?.list(query).await
+    }
+
+    async fn chosen_keys(&self, after: Option<&LinkKey>, n: usize) -> StoreResult<Vec<LinkKey>> {
+        self.links()?.chosen_keys(after, n).await
+    }
+
+    async fn expired_by(&self, cutoff: Timestamp, limit: usize) -> StoreResult<Vec<Link>> {
+        self.links()?.expired_by(cutoff, limit).await
+    }
+
+    async fn idempotency_record(
+        &self,
+        key: &IdempotencyKey,
+        now: Timestamp,
+    ) -> StoreResult<Option<IdempotencyRecord>> {
+        self.links()?.idempotency_record(key, now).await
+    }
+
+    async fn put_idempotency_record(
+        &self,
+        key: &IdempotencyKey,
+        record: &IdempotencyRecord,
+        replacing: Option<LinkId>,
+        now: Timestamp,
+    ) -> StoreResult<IdempotencyRecord> {
+        self.links()?.put_idempotency_record(key, record, replacing, now).await
+    }
+
+    async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {
+        self.links()?.purge_idempotency_records(now, limit).await
+    }
+}
+
+#[async_trait]
+impl IdCoordinator for Chaos {
+    async fn advance(&self, count: u64) -> StoreResult<Range<u64>> {
+        self.coordinator_down.check()?;
+        self.real.ids.advance(count).await
+    }
+
+    async fn high_water_mark(&self) -> StoreResult<u64> {
+        self.coordinator_down.check()?;
+        self.real.ids.high_water_mark().await
+    }
+}
+
+#[async_trait]
+impl ClickSink for Chaos {
+    async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
+        self.real.click_sink.accept(batch).await?;
+        let acknowledgement = self.acknowledgements_lost.check();
+        self.batches.fetch_add(1, SeqCst);
+        acknowledgement
+    }
+}

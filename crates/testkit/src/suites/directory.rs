@@ -1,0 +1,116 @@
+use futures_util::future::{join_all, try_join_all};
+use hopwell_core::{
+    ApiKey, KeyHash, Role, User, UserId,
+    ports::{Directory, Issuance, Retirement, Write},
+};
+
+use super::winners;
+use crate::samples::{api_key, user};
+
+#[macro_export]
+macro_rules! directory_suite {
+    ($set_up:ident) => {
+        $crate::suite!(
+            directory,
+            $set_up,
+            [
+                racing_nodes_agree_on_a_secret,
+                issuance_only_widens,
+                there_is_one_first_user,
+                an_email_address_has_one_user,
+                keys_are_found_replaced_and_removed,
+                a_retired_user_has_no_keys,
+                an_administrator_is_always_left,
+            ]
+        );
+    };
+}
+
+async fn add(directory: &dyn Directory, user: User) -> User {
+    assert_eq!(directory.add_user(&user).await, Ok(Write::Applied));
+    user
+}
+
+pub async fn racing_nodes_agree_on_a_secret(directory: &dyn Directory) {
+    let secrets = try_join_all((0..8).map(|n| directory.secret("codes", [n; 16]))).await.unwrap();
+    assert_eq!(secrets, [secrets[0]; 8]);
+    assert_eq!(directory.secret("codes", [9; 16]).await, Ok(secrets[0]));
+    assert_eq!(directory.secret("another", [9; 16]).await, Ok([9; 16]));
+}
+
+pub async fn issuance_only_widens(directory: &dyn Directory) {
+    assert_eq!(directory.issuance().await, Ok(None));
+    for (floor, shortest_length) in [(1_000, 7), (1 << 40, 8), (2_000, 5)] {
+        directory.record_issuance(Issuance { floor, shortest_length }).await.unwrap();
+    }
+    assert_eq!(
+        directory.issuance().await,
+        Ok(Some(Issuance { floor: 1 << 40, shortest_length: 5 }))
+    );
+}
+
+pub async fn there_is_one_first_user(directory: &dyn Directory) {
+    let admins = [(); 8].map(|()| User { email: None, ..user("a@example.com", Role::Admin) });
+    let keys: Vec<_> = admins.iter().zip(0..).map(|(admin, n)| api_key(admin, n)).collect();
+    let adds = admins.iter().zip(&keys).map(|(admin, key)| directory.add_first_user(admin, key));
+    assert_eq!(winners(&join_all(adds).await), 1);
+    let (users, keys) = (directory.users().await.unwrap(), directory.keys(None).await.unwrap());
+    assert_eq!((users.len(), keys.len(), keys[0].user), (1, 1, users[0].id));
+}
+
+pub async fn an_email_address_has_one_user(directory: &dyn Directory) {
+    let first = add(directory, user("z@example.com", Role::Admin)).await;
+    let second = add(directory, user("a@example.com", Role::Member)).await;
+    assert_eq!(directory.add_user(&user("z@example.com", Role::Member)).await, Ok(Write::Conflict));
+    assert_eq!(directory.user(second.id).await, Ok(Some(second.clone())));
+    assert_eq!(directory.user(UserId::generate()).await, Ok(None));
+    assert_eq!(directory.users().await, Ok(vec![first, second]));
+}
+
+pub async fn keys_are_found_replaced_and_removed(directory: &dyn Directory) {
+    let one = add(directory, user("one@example.com", Role::Admin)).await;
+    let other = add(directory, user("other@example.com", Role::Member)).await;
+    let (key, others) = (api_key(&one, 1), ApiKey { read_only: true, ..api_key(&other, 2) });
+    for key in [&key, &others] {
+        assert_eq!(directory.put_key(key).await, Ok(Write::Applied));
+    }
+    assert_eq!(directory.put_key(&api_key(&other, 1)).await, Ok(Write::Conflict));
+    let nobody = user("nobody@example.com", Role::Member);
+    assert_eq!(directory.put_key(&api_key(&nobody, 3)).await, Ok(Write::Conflict));
+    assert_eq!(directory.key_with_hash(key.hash).await, Ok(Some((key.clone(), one))));
+    assert_eq!(directory.keys(Some(other.id)).await, Ok(vec![others.clone()]));
+    assert_eq!(directory.keys(None).await, Ok(vec![key.clone(), others.clone()]));
+
+    let replaced = ApiKey { hash: KeyHash([4; 32]), ..key.clone() };
+    assert_eq!(directory.put_key(&replaced).await, Ok(Write::Applied));
+    assert_eq!(directory.key_with_hash(key.hash).await, Ok(None));
+    assert_eq!(directory.key(key.id).await, Ok(Some(replaced)));
+
+    directory.remove_key(key.id).await.unwrap();
+    assert_eq!(directory.keys(None).await, Ok(vec![others]));
+}
+
+pub async fn a_retired_user_has_no_keys(directory: &dyn Directory) {
+    let member = add(directory, user("member@example.com", Role::Member)).await;
+    assert_eq!(directory.put_key(&api_key(&member, 1)).await, Ok(Write::Applied));
+    directory.remove_user(member.id).await.unwrap();
+    for _ in 0..2 {
+        assert_eq!(directory.retire_user(member.id).await, Ok(Retirement::Retired));
+    }
+    assert_eq!(directory.users().await, Ok(vec![User { retired: true, ..member.clone() }]));
+    assert_eq!(directory.put_key(&api_key(&member, 2)).await, Ok(Write::Conflict));
+    assert_eq!(directory.keys(None).await, Ok(vec![]));
+
+    directory.remove_user(member.id).await.unwrap();
+    assert_eq!(directory.retire_user(member.id).await, Ok(Retirement::NoSuchUser));
+    add(directory, user("member@example.com", Role::Member)).await;
+}
+
+pub async fn an_administrator_is_always_left(directory: &dyn Directory) {
+    add(directory, user("member@example.com", Role::Member)).await;
+    let admins = (0..8).map(|n| add(directory, user(&format!("{n}@example.com"), Role::Admin)));
+    let admins = join_all(admins).await;
+    let outcomes = try_join_all(admins.iter().map(|admin| directory.retire_user(admin.id))).await;
+    let kept = outcomes.unwrap().into_iter().filter(|o| *o == Retirement::LastAdministrator);
+    assert_eq!(kept.count(), 1);
+}

@@ -1,0 +1,55 @@
+mod idempotency;
+mod lists;
+mod writes;
+
+use hopwell_core::{
+    Link, UserId,
+    ports::{LinkStore, Write},
+};
+pub use idempotency::*;
+pub use lists::*;
+pub use writes::*;
+
+use crate::samples::time;
+
+#[macro_export]
+macro_rules! link_store_suite {
+    ($set_up:ident) => {
+        $crate::suite!(
+            link_store,
+            $set_up,
+            [
+                every_field_comes_back,
+                a_put_never_overwrites,
+                generated_codes_are_exact,
+                an_alias_holds_every_letter_case,
+                domains_have_codes_of_their_own,
+                one_racing_put_wins,
+                one_racing_update_wins,
+                history_comes_newest_first_in_pages,
+                a_tombstone_keeps_the_key_and_nothing_else,
+                a_stale_burial_is_refused,
+                a_list_is_newest_first_in_pages,
+                a_list_is_filtered,
+                a_list_follows_edits,
+                a_filtered_page_may_be_short,
+                chosen_keys_include_tombstones,
+                expired_links_are_found,
+                the_first_idempotency_record_stays,
+                an_idempotency_record_is_replaced_only_by_name,
+                idempotency_records_lapse,
+            ]
+        );
+    };
+}
+
+async fn put(store: &dyn LinkStore, link: Link) -> Link {
+    assert_eq!(store.put_if_absent(&link).await, Ok(Write::Applied), "{link:?}");
+    link
+}
+
+async fn edit(store: &dyn LinkStore, link: &Link, revise: impl FnOnce(&mut Link)) -> Link {
+    let (link, change) = link.revised(UserId::generate(), time(1), revise).unwrap();
+    assert_eq!(store.update(&link, &change).await, Ok(Write::Applied));
+    link
+}

@@ -1,0 +1,124 @@
+//! Hopwell against nginx, in alternating runs on one machine. docs/benchmarks.md has the method.
+
+mod hopwell;
+mod nginx;
+mod process;
+mod report;
+mod wrk;
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use hopwell::Hopwell;
+use nginx::Nginx;
+use report::{Pair, Report, Run};
+use wrk::Load;
+
+const WARM_UP_SECONDS: u64 = 3;
+const SETTLE: Duration = Duration::from_secs(2);
+
+#[derive(Args)]
+pub struct Options {
+    /// How many links to serve
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(1..))]
+    links: u32,
+    /// How many pairs of runs to take the median of
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(3..))]
+    pairs: u32,
+    /// How long each run lasts
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=600))]
+    seconds: u64,
+}
+
+pub struct Link {
+    code: String,
+    destination: String,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let program = hopwell::build()?;
+    // Beside the build, because the system's temporary directory may be in memory.
+    let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
+    let dir = scratch.path();
+
+    eprintln!("Creating {} links", options.links);
+    let empty = Hopwell::start(&program, dir).await?;
+    tokio::time::sleep(SETTLE).await;
+    let idle_empty_bytes = empty.process.resident_bytes()?;
+    let links = empty.create_links(options.links).await?;
+    drop(empty);
+    let hopwell = Hopwell::start(&program, dir).await?;
+    tokio::time::sleep(SETTLE).await;
+    let idle_bytes = hopwell.process.resident_bytes()?.max(idle_empty_bytes);
+
+    let nginx = Nginx::start(dir, &links).await?;
+    for url in [&nginx.url, &hopwell.url] {
+        check_redirects(url, &links).await?;
+    }
+    let redirects = Load::redirects(dir, &links)?;
+    redirects.run(&nginx.url, WARM_UP_SECONDS)?;
+    redirects.run(&hopwell.url, WARM_UP_SECONDS)?;
+    hopwell.drained_clicks().await?;
+
+    let mut pairs = Vec::new();
+    for number in 1..=options.pairs {
+        eprintln!("Redirects, pair {number} of {}", options.pairs);
+        let nginx = measure_nginx(&nginx, &redirects, options.seconds)?;
+        pairs.push(Pair { nginx, hopwell: measure(&hopwell, &redirects, options.seconds).await? });
+    }
+    let creates = Load::creates(dir, hopwell::KEY)?;
+    let mut create_pairs = Vec::new();
+    for number in 1..=options.pairs {
+        eprintln!("Creates, pair {number} of {}", options.pairs);
+        let nginx = measure_nginx(&nginx, &redirects, options.seconds)?;
+        let hopwell = measure_creates(&hopwell, &creates, options.seconds).await?;
+        create_pairs.push(Pair { nginx, hopwell });
+    }
+    let peak_bytes = hopwell.process.peak_resident_bytes()?;
+    Report { redirects: pairs, creates: create_pairs, idle_bytes, peak_bytes }.print();
+    Ok(())
+}
+
+fn measure_nginx(nginx: &Nginx, load: &Load, seconds: u64) -> Result<Run> {
+    let before = nginx.process.cpu_time()?;
+    let traffic = load.run(&nginx.url, seconds)?;
+    let cpu = nginx.process.cpu_time()? - before;
+    nginx.discard_log()?;
+    Ok(Run { traffic, cpu })
+}
+
+async fn measure(hopwell: &Hopwell, load: &Load, seconds: u64) -> Result<Run> {
+    let (clicks_before, cpu_before) =
+        (hopwell.drained_clicks().await?, hopwell.process.cpu_time()?);
+    let traffic = load.run(&hopwell.url, seconds)?;
+    let clicks = hopwell.drained_clicks().await? - clicks_before;
+    ensure!(clicks >= traffic.requests, "{clicks} clicks stored for {} requests", traffic.requests);
+    Ok(Run { traffic, cpu: hopwell.process.cpu_time()? - cpu_before })
+}
+
+async fn measure_creates(hopwell: &Hopwell, load: &Load, seconds: u64) -> Result<Run> {
+    let created = async || hopwell.metric("hopwell_links_created_total").await;
+    let (links_before, cpu_before) = (created().await?, hopwell.process.cpu_time()?);
+    let traffic = load.run(&hopwell.url, seconds)?;
+    let links = created().await? - links_before;
+    ensure!(links >= traffic.requests, "{links} links stored for {} requests", traffic.requests);
+    Ok(Run { traffic, cpu: hopwell.process.cpu_time()? - cpu_before })
+}
+
+/// wrk counts errors but does not look at a `Location`, so a sample is checked here.
+async fn check_redirects(url: &str, links: &[Link]) -> Result<()> {
+    let client = client()?;
+    for link in links.iter().step_by(links.len().div_ceil(100)) {
+        let answer = client.head(format!("{url}/{}", link.code)).send().await?;
+        let leads_there =
+            answer.headers().get("location").is_some_and(|to| *to == link.destination);
+        ensure!(answer.status() == 302 && leads_there, "{url} got /{} wrong", link.code);
+    }
+    Ok(())
+}
+
+fn client() -> reqwest::Result<reqwest::Client> {
+    let no_redirects = reqwest::redirect::Policy::none();
+    reqwest::Client::builder().no_proxy().redirect(no_redirects).pool_max_idle_per_host(0).build()
+}

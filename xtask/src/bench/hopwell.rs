@@ -1,0 +1,96 @@
+//! The server under test: a release build, with default settings but for the limit on creating.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+
+use super::{
+    Link, client,
+    process::{Process, SERVER_CORE, free_address, on_core},
+};
+
+pub const KEY: &str = "a-key-for-the-benchmark-only";
+const BATCH: usize = 1_000;
+
+pub fn build() -> Result<PathBuf> {
+    let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+        .args([
+            "build",
+            "--release",
+            "--bin",
+            "hopwell",
+            "--message-format=json-render-diagnostics",
+        ])
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(built.status.success(), "the build failed");
+    (serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>().flatten())
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .context("cargo named no executable")
+}
+
+pub struct Hopwell {
+    pub process: Process,
+    pub url: String,
+}
+
+impl Hopwell {
+    pub async fn start(program: &Path, dir: &Path) -> Result<Self> {
+        let address = free_address()?;
+        let mut command = on_core(SERVER_CORE, program);
+        command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).current_dir(dir);
+        command.args(["serve", "--create-rate=off", "--log-level=warn", "--admin-key", KEY]);
+        command.arg(format!("--listen={address}"));
+        Ok(Self {
+            process: Process::start(&mut command, address).await?,
+            url: format!("http://{address}"),
+        })
+    }
+
+    pub async fn create_links(&self, count: u32) -> Result<Vec<Link>> {
+        let destinations: Vec<_> = (0..count)
+            .map(|n| {
+                format!("https://www.example.com/articles/{n}/a-typical-title?utm_source=news")
+            })
+            .collect();
+        let (client, mut links) = (client()?, Vec::new());
+        for batch in destinations.chunks(BATCH) {
+            let bodies: Vec<_> = batch.iter().map(|url| json!({ "long_url": url })).collect();
+            let request = client.post(format!("{}/api/v1/batch", self.url)).bearer_auth(KEY);
+            let answer: Value =
+                request.json(&json!({ "links": bodies })).send().await?.json().await?;
+            for (index, destination) in batch.iter().enumerate() {
+                let code = answer["results"][index]["short_code"].as_str();
+                let code = code.context("a link was not created")?.to_owned();
+                links.push(Link { code, destination: destination.clone() });
+            }
+        }
+        Ok(links)
+    }
+
+    /// Waits until every click is stored, and says how many there have been.
+    pub async fn drained_clicks(&self) -> Result<u64> {
+        for _ in 0..300 {
+            if self.metric("hopwell_click_queue_depth").await? == 0 {
+                let dropped = self.metric("hopwell_clicks_dropped_total").await?;
+                ensure!(dropped == 0, "{dropped} clicks were dropped");
+                return self.metric("hopwell_clicks_stored_total").await;
+            }
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        bail!("the clicks did not drain")
+    }
+
+    pub async fn metric(&self, name: &str) -> Result<u64> {
+        let request = client()?.get(format!("{}/-/metrics", self.url)).bearer_auth(KEY);
+        let text = request.send().await?.text().await?;
+        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        Ok(value.with_context(|| format!("there is no {name}"))?.parse()?)
+    }
+}

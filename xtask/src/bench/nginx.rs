@@ -1,0 +1,67 @@
+//! The peer: one nginx process with the links in a static map, and a buffered access log.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use super::{
+    Link,
+    process::{Process, SERVER_CORE, free_address, on_core},
+};
+
+pub struct Nginx {
+    pub process: Process,
+    pub url: String,
+    log: PathBuf,
+}
+
+impl Nginx {
+    pub async fn start(dir: &Path, links: &[Link]) -> Result<Self> {
+        let address = free_address()?;
+        let map: String = links
+            .iter()
+            .map(|link| format!("/{} \"{}\";\n", link.code, link.destination))
+            .collect();
+        fs::write(dir.join("links.map"), map)?;
+        let hash_size = 4 * links.len().max(1_024);
+        let config = format!(
+            r#"
+            daemon off;
+            master_process off;
+            pid nginx.pid;
+            events {{ worker_connections 1024; }}
+            http {{
+                access_log access.log combined buffer=64k flush=1s;
+                keepalive_requests 1000000000;
+                client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
+                uwsgi_temp_path temp; scgi_temp_path temp;
+                map_hash_max_size {hash_size};
+                map_hash_bucket_size 256;
+                map $uri $destination {{ include links.map; }}
+                server {{
+                    listen {address};
+                    add_header Cache-Control "private, no-store, max-age=0";
+                    if ($destination) {{ return 302 $destination; }}
+                    return 404;
+                }}
+            }}
+            "#
+        );
+        fs::write(dir.join("nginx.conf"), config)?;
+
+        // Debian keeps it off an ordinary user's PATH.
+        let program = ["/usr/sbin/nginx"].into_iter().find(|path| Path::new(path).exists());
+        let mut command = on_core(SERVER_CORE, program.unwrap_or("nginx"));
+        command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(dir);
+        let process = Process::start(&mut command, address).await.context("is nginx installed?")?;
+        Ok(Self { process, url: format!("http://{address}"), log: dir.join("access.log") })
+    }
+
+    /// Otherwise the kernel would write the log out during the next run, at Hopwell's expense.
+    pub fn discard_log(&self) -> Result<()> {
+        Ok(File::create(&self.log)?.sync_all()?)
+    }
+}

@@ -1,0 +1,75 @@
+//! A server that the benchmark starts on one core, measures through `/proc`, and stops.
+
+use std::{
+    ffi::OsStr,
+    fs,
+    net::{SocketAddr, TcpListener, TcpStream},
+    process::{Child, Command, Stdio},
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+
+pub const SERVER_CORE: &str = "0";
+pub const LOAD_CORE: &str = "1";
+
+/// Linux reports CPU time in hundredths of a second on every architecture in use.
+const TICK: Duration = Duration::from_millis(10);
+
+pub fn on_core(core: &str, program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("taskset");
+    command.args(["-c", core]).arg(program);
+    command
+}
+
+pub fn free_address() -> Result<SocketAddr> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
+}
+
+pub struct Process(Child);
+
+impl Process {
+    pub async fn start(command: &mut Command, address: SocketAddr) -> Result<Self> {
+        let mut process =
+            Self(command.stdout(Stdio::null()).spawn().context("cannot run taskset")?);
+        for _ in 0..600 {
+            if let Some(status) = process.0.try_wait()? {
+                bail!("{command:?} ended with {status}");
+            }
+            if TcpStream::connect(address).is_ok() {
+                return Ok(process);
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        bail!("{command:?} did not start listening")
+    }
+
+    /// In user and kernel mode, over all threads, ended ones too.
+    pub fn cpu_time(&self) -> Result<Duration> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.0.id()))?;
+        let (_, after_name) = stat.rsplit_once(") ").context("unexpected /proc/PID/stat")?;
+        let ticks = after_name.split(' ').skip(11).take(2).map(str::parse::<u32>);
+        Ok(TICK * ticks.sum::<Result<u32, _>>()?)
+    }
+
+    pub fn resident_bytes(&self) -> Result<u64> {
+        self.memory("VmRSS:")
+    }
+
+    pub fn peak_resident_bytes(&self) -> Result<u64> {
+        self.memory("VmHWM:")
+    }
+
+    fn memory(&self, field: &str) -> Result<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
+        let value = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+        Ok(1_024 * value.context("unexpected /proc/PID/status")?.trim().parse::<u64>()?)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}

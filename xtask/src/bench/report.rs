@@ -1,0 +1,93 @@
+//! The figures, against their targets.
+
+use std::time::Duration;
+
+use super::wrk::Traffic;
+
+pub struct Report {
+    pub redirects: Vec<Pair>,
+    /// nginx's redirects against Hopwell's creates.
+    pub creates: Vec<Pair>,
+    pub idle_bytes: u64,
+    pub peak_bytes: u64,
+}
+
+pub struct Pair {
+    pub nginx: Run,
+    pub hopwell: Run,
+}
+
+pub struct Run {
+    pub traffic: Traffic,
+    pub cpu: Duration,
+}
+
+impl Run {
+    fn cpu_microseconds(&self) -> f64 {
+        self.cpu.as_secs_f64() * 1e6 / self.traffic.requests as f64
+    }
+
+    fn p99_milliseconds(&self) -> f64 {
+        self.traffic.p99.as_secs_f64() * 1e3
+    }
+
+    fn per_second(&self) -> f64 {
+        self.traffic.requests as f64 / self.traffic.elapsed.as_secs_f64()
+    }
+}
+
+enum Target {
+    AtMost(f64),
+    AtLeast(f64),
+    None,
+}
+
+impl Report {
+    pub fn print(&self) {
+        use Target::{AtLeast, AtMost};
+        println!("| | Hopwell | nginx | Ratio (range) | Target |\n|---|---|---|---|---|");
+        compare("CPU per redirect, µs", &self.redirects, Run::cpu_microseconds, AtMost(1.25));
+        compare("Redirect p99, ms", &self.redirects, Run::p99_milliseconds, AtMost(1.5));
+        compare("Redirects a second", &self.redirects, Run::per_second, Target::None);
+        let creates = "Durable creates a second, to nginx's redirects";
+        compare(creates, &self.creates, Run::per_second, AtLeast(0.1));
+        for (name, bytes, limit) in
+            [("idle", self.idle_bytes, 25.0), ("peak", self.peak_bytes, 100.0)]
+        {
+            let megabytes = bytes as f64 / 1e6;
+            let verdict = AtMost(limit).verdict(megabytes);
+            println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
+        }
+    }
+}
+
+/// The ratio is the median of the pairs' ratios, so that a drift of the machine cancels out.
+fn compare(name: &str, pairs: &[Pair], figure: fn(&Run) -> f64, target: Target) {
+    let [_, hopwell, _] = spread(pairs.iter().map(|pair| figure(&pair.hopwell)));
+    let [_, nginx, _] = spread(pairs.iter().map(|pair| figure(&pair.nginx)));
+    let [low, ratio, high] = spread(pairs.iter().map(|p| figure(&p.hopwell) / figure(&p.nginx)));
+    let places = if nginx < 100.0 { 2 } else { 0 };
+    println!(
+        "| {name} | {hopwell:.places$} | {nginx:.places$} | {ratio:.2} ({low:.2} to {high:.2}) | {} |",
+        target.verdict(ratio)
+    );
+}
+
+/// The least, the median and the greatest.
+fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut values: Vec<_> = values.collect();
+    values.sort_by(f64::total_cmp);
+    let last = values.len() - 1;
+    [values[0], values[last / 2].midpoint(values[last.div_ceil(2)]), values[last]]
+}
+
+impl Target {
+    fn verdict(&self, value: f64) -> String {
+        let (bound, limit, is_met) = match *self {
+            Self::AtMost(limit) => ("at most", limit, value <= limit),
+            Self::AtLeast(limit) => ("at least", limit, value >= limit),
+            Self::None => return String::new(),
+        };
+        format!("{bound} {limit}: {}", if is_met { "met" } else { "MISSED" })
+    }
+}
