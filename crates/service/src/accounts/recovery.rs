@@ -6,7 +6,7 @@ use super::{Accounts, IssuedKey, keys::new_secret};
 use crate::{Error, Result};
 
 /// The key from the settings always has this id, so that a new value replaces the old one.
-const CONFIGURED_KEY: KeyId = KeyId::from_bytes(*b"hopwell:adminkey");
+const CONFIGURED_KEY: KeyId = KeyId::from_bytes(1u128.to_be_bytes());
 
 impl Accounts {
     /// Makes sure that there is an administrator, and that `configured` is a key of theirs.

@@ -1,0 +1,98 @@
+//! The client commands and `hopwell admin`.
+
+use crate::support::*;
+
+fn client_of_new_server(flags: &[&str]) -> (Program, Server) {
+    let program = Program::new();
+    let server = program.serve(flags);
+    (program.env("HOPWELL_SERVER", &server.base).env("HOPWELL_KEY", &server.key), server)
+}
+
+fn json_of(program: &Program, args: &[&str]) -> Value {
+    serde_json::from_str(&program.run(&[args, &["--json"]].concat())).unwrap()
+}
+
+#[tokio::test]
+async fn a_link_is_managed_from_start_to_end() {
+    let (program, server) = client_of_new_server(&["--public-url=https://example.net/s"]);
+    let short_url = program.run(&["shorten", "example.com", "--alias=docs/é", "--expires=30d"]);
+    assert_eq!(short_url, "https://example.net/s/docs/%C3%A9");
+    assert!(json_of(&program, &["show", "docs/é"])["expires_at"].is_string());
+    server.visit("docs/é").await.leads_to(URL);
+    eventually("the click shows", async || {
+        json_of(&program, &["stats", &short_url])["clicks"] == 1
+    })
+    .await;
+    assert_eq!(program.run(&["stats"]), "Clicks by people  1\nClicks by bots    0");
+
+    let edit = ["edit", &short_url, "--url", OTHER_URL, "--expires=never", "--tag=a", "--pause"];
+    let edited = json_of(&program, &edit);
+    let fields = ["long_url", "expires_at", "tags", "status"].map(|field| &edited[field]);
+    assert_eq!(json!(fields), json!([OTHER_URL, null, ["a"], "paused"]));
+    assert!(program.run(&["edit", "docs/é", "--resume"]).contains("Status       active"));
+    assert!(program.run(&["history", "docs/é"]).contains(OTHER_URL));
+
+    assert_eq!(program.run(&["delete", "docs/é"]), "Deleted.");
+    server.visit("docs/é").await.expect(410);
+}
+
+#[tokio::test]
+async fn links_are_listed_across_pages_and_cannot_steer_the_terminal() {
+    let (program, server) = client_of_new_server(&["--create-rate=off"]);
+    server.create(json!({ "custom_alias": "first", "title": "a\r\nb\u{202E}c" })).await;
+    server.create_many(1_000).await;
+    assert_eq!(program.run(&["links"]).lines().count(), 1 + 50);
+    assert_eq!(json_of(&program, &["links", "--all"])["links"][1_000]["short_code"], "first");
+    let table = program.run(&["links", "--search=first"]);
+    assert!(table.ends_with(r"https://example.com/  a\r\nb\u{202e}c"), "{table}");
+}
+
+#[test]
+fn a_failure_is_one_line_that_says_what_to_do() {
+    let (program, server) = client_of_new_server(&[]);
+    program.fails(&["shorten", "menu"], "not a web address");
+    program.fails(&["shorten", URL, "--expires=soon"], "RFC 3339");
+    program.fails(&["edit", "menu"], "say what to change");
+    program.fails(&["delete", "https://elsewhere.example/menu"], "short links start with");
+    program.fails(&["links", "--key="], "set HOPWELL_KEY");
+    program.fails(&["links", "--key=wrong"], "not known");
+    program.fails(&["links", "--server", &format!("{}/wrong", server.base)], "answered 404");
+    let refused = program.output(&["show", "nothing", "--json"]);
+    let problem: Value = serde_json::from_slice(&refused.stdout).unwrap();
+    assert_eq!((refused.status.code(), &problem["code"]), (Some(1), &json!("not_found")));
+    drop(server);
+    program.fails(&["links"], "cannot reach");
+}
+
+#[tokio::test]
+async fn a_lost_key_is_replaced_whether_or_not_the_server_runs() {
+    let program = Program::new();
+    program.fails(&["admin", "issue-key"], "no Hopwell data");
+    let server = program.serve(&[]);
+    let (member, _) = server.add_user("member@example.com", "member").await;
+    let admins = program.run(&["admin", "issue-key"]);
+    assert_eq!(server.with_key(&admins).get("me").await.string("role"), "admin");
+    drop(server);
+
+    assert!(
+        program
+            .run(&["admin", "users"])
+            .ends_with(&format!("{member}  member  member@example.com"))
+    );
+    program.fails(&["admin", "issue-key", "--user=nobody"], "no such user");
+    let members = program.run(&[
+        "admin",
+        "issue-key",
+        "--user=Member@example.com",
+        "--data-dir=hopwell-data",
+    ]);
+    assert_eq!(program.serve(&[]).with_key(&members).get("me").await.string("id"), member);
+}
+
+#[test]
+fn completions_know_the_commands_and_the_settings() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Program::new().run(&["completions", shell]);
+        assert!(script.contains("shorten") && script.contains("data-dir"), "{shell}");
+    }
+}

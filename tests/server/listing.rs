@@ -1,0 +1,67 @@
+use crate::support::*;
+
+async fn codes(caller: &Caller, query: &str) -> Vec<String> {
+    caller.get(&format!("links?{query}")).await.each("links", "short_code")
+}
+
+#[tokio::test]
+async fn cursors_give_each_link_once_newest_first_while_links_come_and_go() {
+    let app = TestApp::start().await;
+    let mut expected = app.create_many(1_000).await;
+    expected.reverse();
+    let (mut listed, mut cursor) = (Vec::new(), String::new());
+    for _ in 0..3 {
+        let page = app.get(&format!("links?limit=250&cursor={cursor}")).await;
+        listed.extend(page.each("links", "short_code"));
+        cursor = page.string("next_cursor");
+        app.delete(&format!("links/{}", listed.last().unwrap())).await.expect(204);
+        app.create(json!({})).await;
+    }
+    let last = app.get(&format!("links?limit=250&cursor={cursor}")).await;
+    listed.extend(last.each("links", "short_code"));
+    assert_eq!((listed, &last.json["next_cursor"]), (expected, &Value::Null));
+}
+
+#[tokio::test]
+async fn filters_combine() {
+    let app = TestApp::start().await;
+    app.create(json!({ "custom_alias": "lunch", "title": "Café menu", "tags": ["Food"] })).await;
+    app.create(json!({ "custom_alias": "dinner", "tags": ["food"], "paused": true })).await;
+    app.create(json!({ "custom_alias": "other", "long_url": OTHER_URL })).await;
+    for (query, expected) in [
+        ("q=&tag=&status=&owner=&limit=&cursor=", &["other", "dinner", "lunch"][..]),
+        ("q=MENU+café", &["lunch"]),
+        ("q=example.org", &["other"]),
+        ("q=https://sho.rt/dinner", &["dinner"]),
+        ("tag=FOOD", &["dinner", "lunch"]),
+        ("tag=food&status=active", &["lunch"]),
+        ("q=%25", &[]),
+    ] {
+        assert_eq!(codes(&app, query).await, expected, "{query}");
+    }
+}
+
+#[tokio::test]
+async fn only_an_administrator_lists_the_links_of_others() {
+    let app = TestApp::start().await;
+    let (id, member) = app.add_user("member@example.com", "member").await;
+    app.create(json!({ "custom_alias": "admins" })).await;
+    member.create(json!({ "custom_alias": "members" })).await;
+    assert_eq!(codes(&app, "").await, ["admins"]);
+    assert_eq!(codes(&member, "").await, ["members"]);
+    assert_eq!(codes(&app, &format!("owner={id}")).await, ["members"]);
+    assert_eq!(codes(&app, "owner=all").await, ["members", "admins"]);
+    assert!(codes(&app, "owner=anonymous").await.is_empty());
+    for owner in ["all", "anonymous", &app.get("me").await.string("id")] {
+        member.get(&format!("links?owner={owner}")).await.is_problem(403, "forbidden", "admin");
+    }
+}
+
+#[tokio::test]
+async fn a_bad_parameter_is_named() {
+    let app = TestApp::start().await;
+    for query in ["limit=0", "limit=1001", "limit=x", "cursor=x", "status=x", "owner=x", "tags=x"] {
+        let name = query.split('=').next().unwrap();
+        app.get(&format!("links?{query}")).await.is_problem(400, "invalid_request", name);
+    }
+}

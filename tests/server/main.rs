@@ -1,0 +1,25 @@
+//! Hopwell as its users meet it: through the real HTTP server, on real SQLite files.
+//!
+//! `TestApp` runs the server in this process, with a clock and faults under the test's control.
+//! `Program` runs the built binary.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod accounts;
+mod aliases;
+mod cache;
+mod clicks;
+mod codes;
+mod command_line;
+#[cfg(unix)]
+mod durability;
+mod editing;
+mod expiry;
+mod idempotency;
+mod limits;
+mod links;
+mod listing;
+mod operations;
+mod settings;
+mod startup;
+mod support;

@@ -1,0 +1,30 @@
+mod app;
+mod caller;
+mod program;
+
+use std::time::Duration;
+
+pub use app::{Setup, TestApp};
+pub use caller::{Answer, BROWSER, Caller};
+pub use program::{Program, Server};
+pub use reqwest::Method;
+pub use serde_json::{Value, json};
+
+pub const URL: &str = "https://example.com/";
+pub const OTHER_URL: &str = "https://example.org/other";
+pub const ADMIN_KEY: &str = "the-administrators-key";
+
+pub const SECOND: Duration = Duration::from_secs(1);
+pub const HOUR: Duration = Duration::from_secs(3_600);
+pub const DAY: Duration = Duration::from_secs(86_400);
+
+/// Waits for work in the background. The deadline only ends a test that has failed.
+pub async fn eventually(what: &str, condition: impl AsyncFn() -> bool) {
+    for _ in 0..6_000 {
+        if condition().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    panic!("gave up waiting until {what}");
+}

@@ -1,0 +1,99 @@
+use std::{net::SocketAddr, ops::Deref, sync::Arc};
+
+use hopwell_core::{mint::LengthPolicy, ports::Ports};
+use hopwell_service::{Config, Service};
+use hopwell_testkit::{Chaos, TestClock};
+use hopwell_web::{App, Limits};
+use prometheus_client::registry::Registry;
+use tempfile::TempDir;
+use tokio::{net::TcpSocket, sync::oneshot, task::JoinHandle};
+
+use super::{ADMIN_KEY, Caller, DAY, HOUR, eventually};
+
+/// A server in this process. It dereferences to its administrator.
+pub struct TestApp {
+    admin: Caller,
+    pub address: SocketAddr,
+    pub clock: Arc<TestClock>,
+    pub chaos: Arc<Chaos>,
+    pub dir: TempDir,
+    stop: oneshot::Sender<()>,
+    server: JoinHandle<()>,
+}
+
+pub struct Setup {
+    pub config: Config,
+    pub limits: Limits,
+    pub ports: Ports,
+}
+
+impl TestApp {
+    pub async fn start() -> Self {
+        Self::with(|_| {}).await
+    }
+
+    pub async fn with(adjust: impl FnOnce(&mut Setup)) -> Self {
+        rlimit::increase_nofile_limit(10_000).unwrap();
+        let dir = tempfile::tempdir().unwrap();
+        let chaos = Chaos::around(hopwell_sqlite::open(dir.path()).unwrap());
+        Self::launch(dir, Arc::default(), chaos, adjust).await
+    }
+
+    /// Stops cleanly, and starts again on the same data with nothing in memory.
+    pub async fn restart(self, adjust: impl FnOnce(&mut Setup)) -> Self {
+        self.stop.send(()).unwrap();
+        self.server.await.unwrap();
+        Self::launch(self.dir, self.clock, self.chaos, adjust).await
+    }
+
+    async fn launch(
+        dir: TempDir,
+        clock: Arc<TestClock>,
+        chaos: Arc<Chaos>,
+        adjust: impl FnOnce(&mut Setup),
+    ) -> Self {
+        let mut setup = Setup {
+            config: Config {
+                public_url: "https://sho.rt".parse().unwrap(),
+                code_length: LengthPolicy::new(7, 1e-6).unwrap(),
+                default_ttl: None,
+                expired_retention: 90 * DAY,
+                create_rate: None,
+                cache_bytes: 1 << 24,
+                store_timeout: HOUR,
+            },
+            limits: Limits { connections: 2_000, client_timeout: HOUR },
+            ports: chaos.ports(),
+        };
+        adjust(&mut setup);
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let (address, listener) = (socket.local_addr().unwrap(), socket.listen(2_000).unwrap());
+        let base = format!("http://{address}{}", setup.config.public_url.prefix());
+
+        let mut registry = Registry::with_prefix("hopwell");
+        let service = Service::start(setup.config, setup.ports, clock.clone(), &mut registry);
+        let service = service.await.unwrap();
+        service.accounts.set_up(Some(&ADMIN_KEY.parse().unwrap())).await.unwrap();
+        eventually("the server is ready", async || service.is_ready()).await;
+        let (stop, stopped) = oneshot::channel();
+        let server = tokio::spawn(async move {
+            let app = App::new(service.clone(), registry, setup.limits);
+            hopwell_web::serve(listener, app, async { _ = stopped.await }).await;
+            service.stop().await;
+        });
+        Self { admin: Caller::new(base, ADMIN_KEY), address, clock, chaos, dir, stop, server }
+    }
+
+    pub async fn guard_is_active(&self) {
+        self.metric_reaches("hopwell_guard_active", 1).await;
+    }
+}
+
+impl Deref for TestApp {
+    type Target = Caller;
+
+    fn deref(&self) -> &Caller {
+        &self.admin
+    }
+}

@@ -1,0 +1,164 @@
+use reqwest::{Client, Method, RequestBuilder, header::HeaderMap, redirect};
+use serde_json::{Value, json};
+
+use super::{URL, eventually};
+
+pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+
+/// Somebody with a key.
+#[derive(Clone)]
+pub struct Caller {
+    pub base: String,
+    pub key: String,
+    http: Client,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+    pub json: Value,
+}
+
+impl Caller {
+    pub fn new(base: String, key: &str) -> Self {
+        let http =
+            Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
+        Self { base, key: key.to_owned(), http: http.build().unwrap() }
+    }
+
+    pub fn with_key(&self, key: &str) -> Self {
+        Self { key: key.to_owned(), ..self.clone() }
+    }
+
+    /// A request without the key.
+    pub fn anonymous(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}/{path}", self.base))
+    }
+
+    pub fn api(&self, method: Method, path: &str) -> RequestBuilder {
+        self.anonymous(method, &format!("api/v1/{path}")).bearer_auth(&self.key)
+    }
+
+    pub async fn get(&self, path: &str) -> Answer {
+        Answer::to(self.api(Method::GET, path)).await
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Answer {
+        Answer::to(self.api(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Answer {
+        Answer::to(self.api(Method::DELETE, path)).await
+    }
+
+    pub async fn edit(&self, code: &str, patch: Value) -> Answer {
+        Answer::to(self.api(Method::PATCH, &format!("links/{code}")).json(&patch)).await
+    }
+
+    /// Asks for a link to [`URL`] with these fields besides.
+    pub async fn try_create(&self, mut fields: Value) -> Answer {
+        fields.as_object_mut().unwrap().entry("long_url").or_insert(json!(URL));
+        self.post("shorten", fields).await
+    }
+
+    pub async fn create(&self, fields: Value) -> String {
+        self.try_create(fields).await.expect(201).string("short_code")
+    }
+
+    pub async fn create_many(&self, count: usize) -> Vec<String> {
+        let batch =
+            self.post("batch", json!({ "links": vec![json!({ "url": URL }); count] })).await;
+        batch.expect(200).each("results", "short_code")
+    }
+
+    /// Adds a user, and gives their id and a caller with a key of theirs.
+    pub async fn add_user(&self, email: &str, role: &str) -> (String, Self) {
+        let user = self.post("users", json!({ "email": email, "role": role })).await.expect(201);
+        let key = self.post("keys", json!({ "name": "test", "user_id": user.json["id"] })).await;
+        (user.string("id"), self.with_key(&key.expect(201).string("key")))
+    }
+
+    /// Follows a short link as a browser would.
+    pub async fn visit(&self, path: &str) -> Answer {
+        Answer::to(self.anonymous(Method::GET, path).header("user-agent", BROWSER)).await
+    }
+
+    pub async fn metric(&self, name: &str) -> u64 {
+        let request = self.anonymous(Method::GET, "-/metrics").bearer_auth(&self.key);
+        let text = Answer::to(request).await.expect(200).text;
+        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        value.unwrap_or_else(|| panic!("no {name} in {text}")).parse().unwrap()
+    }
+
+    pub async fn metric_reaches(&self, name: &str, value: u64) {
+        eventually(&format!("{name} is {value}"), async || self.metric(name).await == value).await;
+    }
+}
+
+impl Answer {
+    pub async fn to(request: RequestBuilder) -> Self {
+        Self::if_any(request).await.unwrap()
+    }
+
+    pub async fn if_any(request: RequestBuilder) -> reqwest::Result<Self> {
+        let response = request.send().await?;
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let text = response.text().await?;
+        Ok(Self { status, headers, json: serde_json::from_str(&text).unwrap_or_default(), text })
+    }
+
+    #[track_caller]
+    pub fn expect(self, status: u16) -> Self {
+        assert_eq!(self.status, status, "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn leads_to(&self, location: &str) {
+        assert_eq!((self.status, self.header("location")), (302, location), "{}", self.text);
+    }
+
+    /// Checks that this is a problem document whose detail has `cause` in it.
+    #[track_caller]
+    pub fn is_problem(&self, status: u16, code: &str, cause: &str) {
+        assert_eq!((self.status, &self.json["code"]), (status, &json!(code)), "{}", self.text);
+        assert_eq!(self.json["status"], status);
+        assert_eq!(self.header("content-type"), "application/problem+json");
+        assert!(self.string("detail").contains(cause), "no {cause:?} in {}", self.text);
+        assert_eq!(self.headers.contains_key("retry-after"), matches!(status, 429 | 503));
+    }
+
+    /// Checks that this is a page that nobody may cache.
+    #[track_caller]
+    pub fn is_page(&self, status: u16) {
+        assert_eq!(
+            (self.status, self.header("content-type")),
+            (status, "text/html; charset=utf-8")
+        );
+        assert_eq!(self.header("cache-control"), "private, no-store, max-age=0");
+        assert_eq!(self.headers.contains_key("retry-after"), status == 503);
+        assert!(self.text.contains("<h1>"));
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+
+    #[track_caller]
+    pub fn string(&self, field: &str) -> String {
+        self.json[field]
+            .as_str()
+            .unwrap_or_else(|| panic!("no {field} in {}", self.text))
+            .to_owned()
+    }
+
+    /// One field of each item of a list.
+    #[track_caller]
+    pub fn each(&self, list: &str, field: &str) -> Vec<String> {
+        let items =
+            self.json[list].as_array().unwrap_or_else(|| panic!("no {list} in {}", self.text));
+        items.iter().map(|item| item[field].as_str().unwrap_or_default().to_owned()).collect()
+    }
+}
