@@ -39,7 +39,9 @@ async fn totals_cover_a_period_and_the_callers_own_links() {
     let (_, member) = app.add_user("member@example.com", "member").await;
     let tagged = app.create(json!({ "tags": ["print"] })).await;
     let plain = app.create(json!({})).await;
-    app.create_many(1_000).await;
+    for _ in 0..5 {
+        app.create_many(1_000).await;
+    }
     app.visit(&tagged).await.leads_to(URL);
     app.clock.advance(31 * DAY);
     for code in [&tagged, &plain, &member.create(json!({})).await] {

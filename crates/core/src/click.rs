@@ -1,6 +1,6 @@
 //! Clicks, as they reach storage. None holds an address.
 
-use std::{ops::AddAssign, sync::Arc};
+use std::{iter::Sum, ops::AddAssign};
 
 use jiff::Timestamp;
 
@@ -8,7 +8,7 @@ use crate::{BatchId, LinkId, LinkKey};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Click {
-    pub link: Arc<LinkRef>,
+    pub link: LinkRef,
     pub at: Timestamp,
     pub visitor: Visitor,
 }
@@ -40,12 +40,20 @@ pub struct ClickTotals {
     pub bots: u64,
 }
 
-impl ClickTotals {
-    pub fn count(&mut self, visitor: Visitor) {
+impl From<Visitor> for ClickTotals {
+    fn from(visitor: Visitor) -> Self {
         match visitor {
-            Visitor::Person => self.people += 1,
-            Visitor::Bot => self.bots += 1,
+            Visitor::Person => Self { people: 1, bots: 0 },
+            Visitor::Bot => Self { people: 0, bots: 1 },
         }
+    }
+}
+
+impl Sum for ClickTotals {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
     }
 }
 

@@ -9,13 +9,18 @@ use std::{sync::Arc, time::Duration};
 use hopwell_core::{BatchId, Click, ClickBatch, LinkId, LinkRef, ports::StoreResult};
 use jiff::Timestamp;
 use queue::Queue;
-use tokio::time::sleep;
+use tokio::{
+    sync::Notify,
+    time::{sleep, timeout},
+};
 
 use crate::Node;
 
 const VISITS: usize = 65_536;
-/// Enough for an outage of the sink of eight minutes, at 1,000 clicks a second.
-const CLICKS: usize = 500_000;
+/// Enough for an outage of the sink of four minutes, at 1,000 clicks a second.
+const CLICKS: usize = 250_000;
+/// A busy node stores small batches often, since a large one would hold up redirects on its core.
+const FULL_BATCH: usize = 2_000;
 const LINKS_TO_FORGET: usize = 100_000;
 const FORGOTTEN_AT_ONCE: usize = 500;
 const LONGEST_AGENT: usize = 512;
@@ -29,12 +34,13 @@ pub struct Clicks {
     node: Arc<Node>,
     visits: Queue<Visit>,
     clicks: Queue<Click>,
+    batch_is_full: Notify,
     to_forget: Queue<LinkId>,
 }
 
 /// A click before anything has been worked out about it.
 struct Visit {
-    link: Arc<LinkRef>,
+    link: LinkRef,
     at: Timestamp,
     user_agent: Box<[u8]>,
 }
@@ -45,6 +51,7 @@ impl Clicks {
             node: node.clone(),
             visits: Queue::new(VISITS),
             clicks: Queue::new(CLICKS),
+            batch_is_full: Notify::new(),
             to_forget: Queue::new(LINKS_TO_FORGET),
         });
         node.background.until_stopped(clicks.clone().keep_classifying());
@@ -53,7 +60,7 @@ impl Clicks {
     }
 
     /// Never waits. If the queue is full the click is dropped, and counted as such.
-    pub fn record(&self, link: Arc<LinkRef>, at: Timestamp, user_agent: &[u8]) {
+    pub fn record(&self, link: LinkRef, at: Timestamp, user_agent: &[u8]) {
         let user_agent = user_agent[..user_agent.len().min(LONGEST_AGENT)].into();
         let metrics = &self.node.metrics;
         if self.visits.push(Visit { link, at, user_agent }) {
@@ -75,6 +82,9 @@ impl Clicks {
             self.visits.filled().await;
             sleep(CLASSIFY_EVERY).await;
             self.classify();
+            if self.clicks.len() >= FULL_BATCH {
+                self.batch_is_full.notify_one();
+            }
         }
     }
 
@@ -94,11 +104,12 @@ impl Clicks {
     async fn keep_storing(self: Arc<Self>) {
         let mut unsent = Unsent::default();
         let stopping = &self.node.background.stopping;
-        let mut ticks = tokio::time::interval(STORE_EVERY);
-        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        while stopping.run_until_cancelled(ticks.tick()).await.is_some() {
+        while !stopping.is_cancelled() {
+            let due = timeout(STORE_EVERY, self.batch_is_full.notified());
+            stopping.run_until_cancelled(due).await;
             if let Err(error) = self.store(&mut unsent).await {
                 tracing::debug!(%error, "clicks are waiting");
+                stopping.run_until_cancelled(sleep(STORE_EVERY)).await;
             }
         }
         for _ in 0..LAST_ATTEMPTS {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::{Node, Result, accounts::Caller, links::Links};
 
 const DEFAULT_PERIOD: Duration = Duration::from_secs(30 * 86_400);
-const LINKS_AT_ONCE: usize = 1_000;
+const LINKS_AT_ONCE: usize = 5_000;
 
 pub struct Reports {
     node: Arc<Node>,

@@ -53,7 +53,7 @@ fn response(redirect: Redirect, mut headers: HeaderMap) -> Option<Response> {
         Some(lifetime) => format!("private, max-age={}", lifetime.as_secs()).try_into().ok()?,
     };
     headers.clear();
-    headers.insert(LOCATION, HeaderValue::from_maybe_shared(redirect.location).ok()?);
+    headers.insert(LOCATION, HeaderValue::from_str(&redirect.location).ok()?);
     headers.insert(CACHE_CONTROL, cache_control);
     let mut response = Response::new(Body::empty());
     *response.status_mut() = StatusCode::from_u16(redirect.status.number()).ok()?;

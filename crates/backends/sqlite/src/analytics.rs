@@ -1,14 +1,22 @@
 //! Clicks, counted per link and per minute.
+//!
+//! A batch is appended to a journal as one row, which costs far less than updating each of its
+//! links. Every few seconds the journal is folded into the totals. A read adds the two, within one
+//! snapshot, so a click shows as soon as its batch is accepted.
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+mod fold;
+mod journal;
+
+use std::{ops::Range, sync::Arc};
 
 use async_trait::async_trait;
+use fold::Folder;
 use hopwell_core::{
     ClickBatch, ClickTotals, LinkId, LinkKey,
     ports::{Analytics, ClickSink, StoreResult},
 };
 use jiff::Timestamp;
-use rusqlite::{Connection, Result, Row, params};
+use rusqlite::{Connection, Result, Row};
 
 use crate::{
     columns::{Statements, link_key},
@@ -17,12 +25,33 @@ use crate::{
 
 const MINUTES_THAT_BATCHES_ARE_KNOWN: i64 = 2 * 24 * 60;
 
-pub(crate) struct SqliteAnalytics(pub Database);
+pub(crate) struct SqliteAnalytics {
+    db: Arc<Database>,
+    folder: Arc<Folder>,
+}
+
+impl SqliteAnalytics {
+    pub fn new(db: Database) -> Self {
+        let db = Arc::new(db);
+        Self { folder: Folder::new(db.clone()), db }
+    }
+}
 
 #[async_trait]
 impl ClickSink for SqliteAnalytics {
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
-        self.0.write(move |db| add(db, &batch)).await
+        let append = self.db.write(move |db| {
+            let (made, id) = (minute(batch.made_at), batch.id.to_bytes());
+            if db.run("INSERT OR IGNORE INTO batches VALUES (?, ?)", (made, id))? == 0 {
+                return Ok(());
+            }
+            db.run(
+                "DELETE FROM batches WHERE minute < ?",
+                [made - MINUTES_THAT_BATCHES_ARE_KNOWN],
+            )?;
+            journal::append_clicks(db, &batch.clicks)
+        });
+        append.await.inspect(|()| self.folder.fold_soon())
     }
 }
 
@@ -31,82 +60,61 @@ impl Analytics for SqliteAnalytics {
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>> {
         let sql = "SELECT people, bots FROM link_totals WHERE id = ?";
         let links = links.to_vec();
-        let read = self.0.lookups.read(move |db| {
-            let _snapshot = db.unchecked_transaction()?;
-            (links.iter())
-                .map(|id| Ok(db.first(sql, [id.to_bytes()], totals)?.unwrap_or_default()))
-                .collect()
+        let read = self.db.lookups.read(move |db| {
+            let folded = |id: LinkId| db.first(sql, [id.to_bytes()], totals);
+            with_journal(db, &links, i64::MIN..i64::MAX, folded)
         });
         read.await
     }
 
     async fn totals(&self, links: &[LinkId], period: Range<Timestamp>) -> StoreResult<ClickTotals> {
         let sql = "SELECT coalesce(sum(people), 0), coalesce(sum(bots), 0) FROM link_minutes
-                   WHERE id = ? AND minute BETWEEN ? AND ?";
+                   WHERE id = ? AND minute >= ? AND minute < ?";
         let links = links.to_vec();
-        let first = minute(period.start);
-        let last = (period.end.as_microsecond() - 1).div_euclid(60_000_000);
-        let read = self.0.queries.read(move |db| {
-            let _snapshot = db.unchecked_transaction()?;
-            let mut sum = ClickTotals::default();
-            for id in links {
-                sum += db.first(sql, (id.to_bytes(), first, last), totals)?.unwrap_or_default();
-            }
-            Ok(sum)
+        let start = minute(period.start);
+        let end = (period.end.as_microsecond() - 1).div_euclid(60_000_000) + 1;
+        let read = self.db.queries.read(move |db| {
+            let folded = |id: LinkId| db.first(sql, (id.to_bytes(), start, end), totals);
+            with_journal(db, &links, start..end, folded)
         });
-        read.await
+        Ok(read.await?.into_iter().sum())
     }
 
     async fn top_links(&self, since: Timestamp, limit: usize) -> StoreResult<Vec<LinkKey>> {
+        // If this fails, the ranking lacks only the last seconds.
+        let _ = self.folder.fold_now().await;
         let sql = "SELECT domain, code FROM link_totals WHERE last_minute >= ?
                    ORDER BY people + bots DESC LIMIT ?";
         let values = (minute(since), limit);
-        self.0.queries.read(move |db| db.all(sql, values, |row| link_key(row, 0))).await
+        self.db.queries.read(move |db| db.all(sql, values, |row| link_key(row, 0))).await
     }
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
         let links = links.to_vec();
-        let forget = self.0.write(move |db| {
-            for id in links {
-                db.run("DELETE FROM link_totals WHERE id = ?", [id.to_bytes()])?;
-                db.run("DELETE FROM link_minutes WHERE id = ?", [id.to_bytes()])?;
-            }
-            Ok(())
-        });
-        forget.await
+        let append = self.db.write(move |db| journal::append_forgetting(db, &links));
+        append.await.inspect(|()| self.folder.fold_soon())
     }
 }
 
-fn add(db: &Connection, batch: &ClickBatch) -> Result<()> {
-    let made = minute(batch.made_at);
-    if db.run("INSERT OR IGNORE INTO batches VALUES (?, ?)", (made, batch.id.to_bytes()))? == 0 {
-        return Ok(());
-    }
-    db.run("DELETE FROM batches WHERE minute < ?", [made - MINUTES_THAT_BATCHES_ARE_KNOWN])?;
-
-    // In the order of the tables' keys, so that each page is visited once.
-    let mut rollup = BTreeMap::new();
-    for click in &batch.clicks {
-        let (_, totals) = rollup
-            .entry((click.link.id, minute(click.at)))
-            .or_insert((&click.link.key, ClickTotals::default()));
-        totals.count(click.visitor);
-    }
-    let mut add_to_lifetime = db.prepare_cached(
-        "INSERT INTO link_totals (id, last_minute, people, bots, domain, code)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
-         SET last_minute = max(last_minute, ?2), people = people + ?3, bots = bots + ?4",
-    )?;
-    let mut add_to_minute = db.prepare_cached(
-        "INSERT INTO link_minutes (id, minute, people, bots) VALUES (?1, ?2, ?3, ?4)
-         ON CONFLICT DO UPDATE SET people = people + ?3, bots = bots + ?4",
-    )?;
-    for ((id, minute), (key, ClickTotals { people, bots })) in rollup {
-        let (id, domain, code) = (id.to_bytes(), key.domain.as_stored(), key.code.as_str());
-        add_to_lifetime.execute(params![id, minute, people, bots, domain, code])?;
-        add_to_minute.execute(params![id, minute, people, bots])?;
-    }
-    Ok(())
+/// Each link's `folded` totals, brought up to date with the journal's entries in `minutes`.
+fn with_journal(
+    db: &Connection,
+    links: &[LinkId],
+    minutes: Range<i64>,
+    folded: impl Fn(LinkId) -> Result<Option<ClickTotals>>,
+) -> Result<Vec<ClickTotals>> {
+    let _snapshot = db.unchecked_transaction()?;
+    let mut wanted = links.to_vec();
+    wanted.sort_unstable();
+    let mut unfolded = journal::Tally::new();
+    journal::tally(db, 0..=i64::MAX, |id| wanted.binary_search(id).is_ok(), &mut unfolded)?;
+    let up_to_date = |&id| {
+        let Some(link) = unfolded.get(&id) else { return Ok(folded(id)?.unwrap_or_default()) };
+        let earlier = if link.forgets_earlier { None } else { folded(id)? };
+        let recent = link.minutes.iter().filter(|(minute, _)| minutes.contains(minute));
+        Ok(recent.map(|(_, totals)| *totals).chain(earlier).sum())
+    };
+    links.iter().map(up_to_date).collect()
 }
 
 fn minute(time: Timestamp) -> i64 {

@@ -30,7 +30,8 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     }
     let lock = Arc::new(data_dir::claim(dir)?);
     let main = Arc::new(Database::open(dir, &MAIN, Some(lock.clone()))?);
-    let analytics = Arc::new(analytics::SqliteAnalytics(Database::open(dir, &CLICKS, Some(lock))?));
+    let analytics =
+        Arc::new(analytics::SqliteAnalytics::new(Database::open(dir, &CLICKS, Some(lock))?));
     Ok(Ports {
         links: Arc::new(links::SqliteLinks(main.clone())),
         directory: Arc::new(directory::SqliteDirectory(main.clone())),

@@ -36,6 +36,10 @@ impl<T> Queue<T> {
         dropped
     }
 
+    pub fn len(&self) -> usize {
+        self.items.lock().len()
+    }
+
     pub fn take(&self) -> Vec<T> {
         std::mem::take(&mut self.items.lock())
     }

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use bytes::Bytes;
 use hopwell_core::{Entry, LinkKey, LinkRef, RedirectStatus, Status};
 use jiff::Timestamp;
 
@@ -21,23 +20,25 @@ pub enum Resolution {
 
 #[derive(Debug)]
 pub struct Redirect {
-    pub location: Bytes,
+    pub location: Arc<str>,
     pub status: RedirectStatus,
     /// How long a browser may reuse it, if at all.
     pub reusable_for: Option<Duration>,
-    pub link: Arc<LinkRef>,
+    pub link: LinkRef,
     pub at: Timestamp,
 }
 
 #[derive(Clone)]
 pub(super) enum Found {
-    Link(Arc<Target>),
-    Tombstone(Arc<LinkKey>),
+    Link(Target),
+    Tombstone(LinkKey),
 }
 
+/// Held in the cache by value, since following pointers was most of what a hit cost.
+#[derive(Clone)]
 pub(super) struct Target {
-    link: Arc<LinkRef>,
-    location: Bytes,
+    link: LinkRef,
+    location: Arc<str>,
     expires_at: Option<Timestamp>,
     paused: bool,
     status: RedirectStatus,
@@ -46,14 +47,14 @@ pub(super) struct Target {
 impl From<Entry> for Found {
     fn from(entry: Entry) -> Self {
         match entry {
-            Entry::Tombstone(key, _) => Self::Tombstone(Arc::new(key)),
-            Entry::Live(link) => Self::Link(Arc::new(Target {
-                link: Arc::new(LinkRef { id: link.id, key: link.key }),
-                location: Bytes::copy_from_slice(link.settings.destination.as_str().as_bytes()),
+            Entry::Tombstone(key, _) => Self::Tombstone(key),
+            Entry::Live(link) => Self::Link(Target {
+                link: LinkRef { id: link.id, key: link.key },
+                location: link.settings.destination.as_str().into(),
                 expires_at: link.settings.expires_at,
                 paused: link.settings.paused,
                 status: link.settings.redirect_status,
-            })),
+            }),
         }
     }
 }
@@ -74,19 +75,19 @@ impl Found {
         }
     }
 
-    pub fn resolution(&self, now: Timestamp) -> Resolution {
+    pub fn resolution(self, now: Timestamp) -> Resolution {
         let Self::Link(target) = self else { return Resolution::Gone };
         match Status::of(target.paused, target.expires_at, now) {
             Status::Expired => Resolution::Gone,
             Status::Paused => Resolution::Unknown,
             Status::Active => Resolution::Redirect(Redirect {
-                location: target.location.clone(),
+                location: target.location,
                 status: target.status,
                 reusable_for: target.status.is_permanent().then(|| {
                     let expiry = target.expires_at.unwrap_or(Timestamp::MAX);
                     expiry.duration_since(now).unsigned_abs().min(PERMANENT_LIFETIME)
                 }),
-                link: target.link.clone(),
+                link: target.link,
                 at: now,
             }),
         }

@@ -28,12 +28,12 @@ macro_rules! analytics_suite {
     };
 }
 
-fn link(code: &str) -> Arc<LinkRef> {
-    Arc::new(LinkRef { id: LinkId::generate(), key: key(code) })
+fn link(code: &str) -> LinkRef {
+    LinkRef { id: LinkId::generate(), key: key(code) }
 }
 
 /// Made at the time of its last click.
-fn batch(clicks: &[(&Arc<LinkRef>, i64, Visitor)]) -> Arc<ClickBatch> {
+fn batch(clicks: &[(&LinkRef, i64, Visitor)]) -> Arc<ClickBatch> {
     let clicks: Vec<_> = (clicks.iter())
         .map(|&(link, second, visitor)| Click { link: link.clone(), at: time(second), visitor })
         .collect();

@@ -23,3 +23,16 @@ CREATE TABLE batches (
     id     BLOB NOT NULL,
     PRIMARY KEY (minute, id)
 ) STRICT, WITHOUT ROWID;
+
+-- What is not yet in the totals above. See src/analytics/journal.rs for the entries.
+CREATE TABLE journal (
+    sequence INTEGER PRIMARY KEY,
+    entries  BLOB NOT NULL
+) STRICT;
+
+-- While a fold is unfinished: in the rows up to `sequence`, links up to `id` have been folded.
+CREATE TABLE fold_progress (
+    only     INTEGER PRIMARY KEY CHECK (only = 1),
+    sequence INTEGER NOT NULL,
+    id       BLOB NOT NULL
+) STRICT;

@@ -1,0 +1,156 @@
+//! Moving the journal into the totals.
+//!
+//! It goes in short steps with pauses, because a thread that shares a core with redirects would
+//! otherwise hold them up for a whole time slice. Each step records its progress in its own
+//! transaction, so a fold that is cut short is taken up where it stopped.
+
+use std::{
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use hopwell_core::{
+    ClickTotals, LinkId,
+    ports::{StoreError, StoreResult},
+};
+use rusqlite::{Connection, Result, params};
+use tokio::{sync::Mutex, time::sleep};
+
+use super::journal::{self, Tally, Unfolded};
+use crate::{columns::Statements, database::Database};
+
+const FOLD_AFTER: Duration = Duration::from_secs(4);
+const PAUSE: Duration = Duration::from_millis(1);
+/// Bounds a fold's memory.
+const MOST_ROWS: i64 = 512;
+const LINKS_PER_STEP: usize = 64;
+/// A larger fold takes larger steps, so that pausing cannot make it fall behind.
+const MOST_STEPS: usize = 1_000;
+
+pub(super) struct Folder {
+    db: Arc<Database>,
+    is_scheduled: AtomicBool,
+    one_at_a_time: Mutex<()>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pace {
+    Gentle,
+    Full,
+}
+
+impl Folder {
+    pub fn new(db: Arc<Database>) -> Arc<Self> {
+        Arc::new(Self { db, is_scheduled: AtomicBool::new(false), one_at_a_time: Mutex::new(()) })
+    }
+
+    pub fn fold_soon(self: &Arc<Self>) {
+        if !self.is_scheduled.swap(true, Ordering::SeqCst) {
+            tokio::spawn(Self::fold_later(Arc::downgrade(self)));
+        }
+    }
+
+    /// A task of its own, since a fold must keep its turn until its last write has been answered.
+    pub async fn fold_now(self: &Arc<Self>) -> StoreResult<()> {
+        let folder = self.clone();
+        let task = tokio::spawn(async move { folder.fold(Pace::Full).await });
+        task.await.map_err(StoreError::unavailable)?
+    }
+
+    async fn fold_later(folder: Weak<Self>) {
+        sleep(FOLD_AFTER).await;
+        let Some(folder) = folder.upgrade() else { return };
+        if let Err(error) = folder.fold(Pace::Gentle).await {
+            tracing::warn!(%error, "clicks stay in the journal for now");
+        }
+        // In this order, so that a row appended meanwhile is seen by one side or the other.
+        folder.is_scheduled.store(false, Ordering::SeqCst);
+        if folder.db.lookups.read(extent).await != Ok(None) {
+            folder.fold_soon();
+        }
+    }
+
+    /// Folds the rows that there are when it starts.
+    async fn fold(&self, pace: Pace) -> StoreResult<()> {
+        let _turn = self.one_at_a_time.lock().await;
+        let Some((mut first, newest)) = self.db.lookups.read(extent).await? else { return Ok(()) };
+        while first <= newest {
+            let unfinished = self.db.lookups.read(journal::progress).await?;
+            let last = unfinished.map_or(newest.min(first + MOST_ROWS - 1), |(last, _)| last);
+            self.fold_rows(first, last, pace).await?;
+            first = last + 1;
+        }
+        Ok(())
+    }
+
+    async fn fold_rows(&self, first: i64, last: i64, pace: Pace) -> StoreResult<()> {
+        let mut tally = Tally::new();
+        for row in first..=last {
+            let add =
+                move |db: &_| journal::tally(db, row..=row, |_| true, &mut tally).map(|()| tally);
+            tally = self.db.lookups.read(add).await?;
+            pace.pause().await;
+        }
+        let step = LINKS_PER_STEP.max(tally.len() / MOST_STEPS);
+        let mut links = tally.into_iter().peekable();
+        while links.peek().is_some() {
+            let some: Vec<_> = links.by_ref().take(step).collect();
+            self.db.write(move |db| fold_links(db, last, &some)).await?;
+            pace.pause().await;
+        }
+        let finish = self.db.write(move |db| {
+            db.run("DELETE FROM journal WHERE sequence <= ?", [last])?;
+            db.run("DELETE FROM fold_progress", []).map(drop)
+        });
+        finish.await
+    }
+}
+
+impl Pace {
+    async fn pause(self) {
+        if self == Self::Gentle {
+            sleep(PAUSE).await;
+        }
+    }
+}
+
+/// The journal's first and last rows.
+fn extent(db: &Connection) -> Result<Option<(i64, i64)>> {
+    let sql = "SELECT (SELECT min(sequence) FROM journal), (SELECT max(sequence) FROM journal)";
+    db.query_one(sql, [], |row| Ok(Option::zip(row.get(0)?, row.get(1)?)))
+}
+
+fn fold_links(db: &Connection, last_row: i64, links: &[(LinkId, Unfolded)]) -> Result<()> {
+    let mut add_to_lifetime = db.prepare_cached(
+        "INSERT INTO link_totals (id, last_minute, people, bots, domain, code)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
+         SET last_minute = max(last_minute, ?2), people = people + ?3, bots = bots + ?4",
+    )?;
+    let mut add_to_minute = db.prepare_cached(
+        "INSERT INTO link_minutes (id, minute, people, bots) VALUES (?1, ?2, ?3, ?4)
+         ON CONFLICT DO UPDATE SET people = people + ?3, bots = bots + ?4",
+    )?;
+    for (id, link) in links {
+        let id = id.to_bytes();
+        if link.forgets_earlier {
+            db.run("DELETE FROM link_totals WHERE id = ?", [id])?;
+            db.run("DELETE FROM link_minutes WHERE id = ?", [id])?;
+        }
+        let Some(key) = &link.key else { continue };
+        let (domain, code) = (key.domain.as_stored(), key.code.as_str());
+        for (minute, ClickTotals { people, bots }) in &link.minutes {
+            add_to_lifetime.execute(params![id, minute, people, bots, domain, code])?;
+            add_to_minute.execute(params![id, minute, people, bots])?;
+        }
+    }
+    if let Some((id, _)) = links.last() {
+        db.run("REPLACE INTO fold_progress VALUES (1, ?, ?)", (last_row, id.to_bytes()))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests;
