@@ -15,7 +15,7 @@ use nginx::Nginx;
 use report::{Pair, Report, Run};
 use wrk::Load;
 
-const WARM_UP_SECONDS: u64 = 3;
+const WARM_UP_SECONDS: u64 = 5;
 const SETTLE: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
@@ -59,24 +59,27 @@ pub async fn run(options: Options) -> Result<()> {
     let redirects = Load::redirects(dir, &links)?;
     redirects.run(&nginx.url, WARM_UP_SECONDS)?;
     redirects.run(&hopwell.url, WARM_UP_SECONDS)?;
-    hopwell.drained_clicks().await?;
+    hopwell.drain().await?;
 
-    let mut pairs = Vec::new();
-    for number in 1..=options.pairs {
-        eprintln!("Redirects, pair {number} of {}", options.pairs);
-        let nginx = measure_nginx(&nginx, &redirects, options.seconds)?;
-        pairs.push(Pair { nginx, hopwell: measure(&hopwell, &redirects, options.seconds).await? });
-    }
+    let alternate = async |name: &str, load: &Load, counter: &str| {
+        let mut pairs = Vec::new();
+        for number in 1..=options.pairs {
+            eprintln!("{name}, pair {number} of {}", options.pairs);
+            pairs.push(Pair {
+                nginx: measure_nginx(&nginx, &redirects, options.seconds)?,
+                hopwell: measure(&hopwell, load, options.seconds, counter).await?,
+            });
+        }
+        anyhow::Ok(pairs)
+    };
     let creates = Load::creates(dir, hopwell::KEY)?;
-    let mut create_pairs = Vec::new();
-    for number in 1..=options.pairs {
-        eprintln!("Creates, pair {number} of {}", options.pairs);
-        let nginx = measure_nginx(&nginx, &redirects, options.seconds)?;
-        let hopwell = measure_creates(&hopwell, &creates, options.seconds).await?;
-        create_pairs.push(Pair { nginx, hopwell });
-    }
-    let peak_bytes = hopwell.process.peak_resident_bytes()?;
-    Report { redirects: pairs, creates: create_pairs, idle_bytes, peak_bytes }.print();
+    let report = Report {
+        redirects: alternate("Redirects", &redirects, "hopwell_clicks_stored_total").await?,
+        creates: alternate("Creates", &creates, "hopwell_links_created_total").await?,
+        idle_bytes,
+        peak_bytes: hopwell.process.peak_resident_bytes()?,
+    };
+    report.print();
     Ok(())
 }
 
@@ -88,22 +91,19 @@ fn measure_nginx(nginx: &Nginx, load: &Load, seconds: u64) -> Result<Run> {
     Ok(Run { traffic, cpu })
 }
 
-async fn measure(hopwell: &Hopwell, load: &Load, seconds: u64) -> Result<Run> {
-    let (clicks_before, cpu_before) =
-        (hopwell.drained_clicks().await?, hopwell.process.cpu_time()?);
+/// Checks that `counter` has counted every request.
+async fn measure(hopwell: &Hopwell, load: &Load, seconds: u64, counter: &str) -> Result<Run> {
+    let (count_before, cpu_before) = (hopwell.metric(counter).await?, hopwell.process.cpu_time()?);
     let traffic = load.run(&hopwell.url, seconds)?;
-    let clicks = hopwell.drained_clicks().await? - clicks_before;
-    ensure!(clicks >= traffic.requests, "{clicks} clicks stored for {} requests", traffic.requests);
-    Ok(Run { traffic, cpu: hopwell.process.cpu_time()? - cpu_before })
-}
-
-async fn measure_creates(hopwell: &Hopwell, load: &Load, seconds: u64) -> Result<Run> {
-    let created = async || hopwell.metric("hopwell_links_created_total").await;
-    let (links_before, cpu_before) = (created().await?, hopwell.process.cpu_time()?);
-    let traffic = load.run(&hopwell.url, seconds)?;
-    let links = created().await? - links_before;
-    ensure!(links >= traffic.requests, "{links} links stored for {} requests", traffic.requests);
-    Ok(Run { traffic, cpu: hopwell.process.cpu_time()? - cpu_before })
+    hopwell.drain().await?;
+    let cpu = hopwell.process.cpu_time()? - cpu_before;
+    let count = hopwell.metric(counter).await? - count_before;
+    ensure!(
+        count >= traffic.requests,
+        "{counter} rose by {count} for {} requests",
+        traffic.requests
+    );
+    Ok(Run { traffic, cpu })
 }
 
 /// wrk counts errors but does not look at a `Location`, so a sample is checked here.

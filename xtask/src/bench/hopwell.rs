@@ -12,11 +12,13 @@ use serde_json::{Value, json};
 
 use super::{
     Link, client,
-    process::{Process, SERVER_CORE, free_address, on_core},
+    process::{Process, SERVER_CORE, TICK, free_address, on_core},
 };
 
 pub const KEY: &str = "a-key-for-the-benchmark-only";
 const BATCH: usize = 1_000;
+/// Longer than the server waits before it stores a last batch and folds its journal.
+const QUIET_FOR: Duration = Duration::from_secs(6);
 
 pub fn build() -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
@@ -74,15 +76,17 @@ impl Hopwell {
         Ok(links)
     }
 
-    /// Waits until every click is stored, and says how many there have been.
-    pub async fn drained_clicks(&self) -> Result<u64> {
-        for _ in 0..300 {
-            if self.metric("hopwell_click_queue_depth").await? == 0 {
+    /// Waits until the server has finished with every click.
+    pub async fn drain(&self) -> Result<()> {
+        for _ in 0..20 {
+            let cpu_before = self.process.cpu_time()?;
+            tokio::time::sleep(QUIET_FOR).await;
+            let is_quiet = self.process.cpu_time()? - cpu_before <= TICK;
+            if is_quiet && self.metric("hopwell_click_queue_depth").await? == 0 {
                 let dropped = self.metric("hopwell_clicks_dropped_total").await?;
                 ensure!(dropped == 0, "{dropped} clicks were dropped");
-                return self.metric("hopwell_clicks_stored_total").await;
+                return Ok(());
             }
-            tokio::time::sleep(Duration::from_millis(200)).await;
         }
         bail!("the clicks did not drain")
     }

@@ -14,7 +14,7 @@ pub const SERVER_CORE: &str = "0";
 pub const LOAD_CORE: &str = "1";
 
 /// Linux reports CPU time in hundredths of a second on every architecture in use.
-const TICK: Duration = Duration::from_millis(10);
+pub const TICK: Duration = Duration::from_millis(10);
 
 pub fn on_core(core: &str, program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("taskset");

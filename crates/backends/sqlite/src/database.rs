@@ -47,7 +47,7 @@ fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result<Connection
     let mut connection = connect(path)?;
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864;
-         PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -8000;",
+         PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -4000;",
     )?;
     connection.execute_batch(schema.writer_pragmas)?;
     schema.migrate(&mut connection)?;
@@ -59,7 +59,8 @@ pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
-    connection.pragma_update(None, "temp_store", "MEMORY")?;
+    // A small cache, since the operating system's holds the file once for all connections.
+    connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;")?;
     Ok(connection)
 }
 

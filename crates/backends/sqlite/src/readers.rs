@@ -1,52 +1,89 @@
-//! A small pool of reading connections, opened as they are needed.
+//! A few reading connections, opened as they are needed, that work off one bounded queue.
 
 use std::{
+    collections::VecDeque,
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
 };
 
 use hopwell_core::ports::{StoreError, StoreResult};
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use tokio::{sync::Semaphore, task::spawn_blocking, time::timeout};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, oneshot},
+    task::{spawn_blocking, yield_now},
+};
 
 use crate::database::{connect, store_error};
 
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const QUEUE_LENGTH: usize = 16_384;
 
-pub(crate) struct Readers {
-    turns: Arc<Semaphore>,
-    pool: Arc<Pool>,
-}
+pub(crate) struct Readers(Arc<Pool>);
 
 struct Pool {
     path: PathBuf,
+    queue: Mutex<VecDeque<Job>>,
+    workers: Arc<Semaphore>,
     idle: Mutex<Vec<Connection>>,
 }
 
+type Job = Box<dyn FnOnce(StoreResult<&Connection>) + Send>;
+
 impl Readers {
     pub fn new(path: &Path, count: usize) -> Self {
-        let pool = Pool { path: path.to_owned(), idle: Mutex::default() };
-        Self { turns: Arc::new(Semaphore::new(count)), pool: Arc::new(pool) }
+        let workers = Arc::new(Semaphore::new(count));
+        let (queue, idle) = Default::default();
+        Self(Arc::new(Pool { path: path.to_owned(), queue, workers, idle }))
     }
 
     pub async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> StoreResult<T> {
-        let Ok(Ok(turn)) = timeout(LONGEST_WAIT, self.turns.clone().acquire_owned()).await else {
+        let (reply, outcome) = oneshot::channel();
+        self.0.push(Box::new(move |connection| {
+            if !reply.is_closed() {
+                let _ = reply.send(connection.and_then(|db| work(db).map_err(store_error)));
+            }
+        }))?;
+        // Waking a thread costs more than a look-up, so other requests get to add theirs first.
+        yield_now().await;
+        self.0.start_worker();
+        outcome.await.unwrap_or_else(|_| Err(StoreError::unavailable("the read was abandoned")))
+    }
+}
+
+impl Pool {
+    fn push(&self, job: Job) -> StoreResult<()> {
+        let mut queue = self.queue.lock();
+        if queue.len() == QUEUE_LENGTH {
             return Err(StoreError::unavailable("too many reads are waiting"));
-        };
-        let pool = self.pool.clone();
-        let reading = spawn_blocking(move || {
-            let _turn = turn;
-            let idle = pool.idle.lock().pop();
-            let connection = idle.map_or_else(|| connect(&pool.path), Ok)?;
-            let result = work(&connection);
-            pool.idle.lock().push(connection);
-            result
-        });
-        reading.await.map_err(StoreError::unavailable)?.map_err(store_error)
+        }
+        queue.push_back(job);
+        Ok(())
+    }
+
+    fn start_worker(self: &Arc<Self>) {
+        if !self.queue.lock().is_empty()
+            && let Ok(permit) = self.workers.clone().try_acquire_owned()
+        {
+            let pool = self.clone();
+            spawn_blocking(move || pool.work(permit));
+        }
+    }
+
+    fn work(&self, permit: OwnedSemaphorePermit) {
+        let idle = self.idle.lock().pop();
+        let connection = idle.map_or_else(|| connect(&self.path), Ok).map_err(store_error);
+        loop {
+            let mut queue = self.queue.lock();
+            let Some(job) = queue.pop_front() else {
+                // Under the queue's lock, so that the next job finds either a worker or a permit.
+                self.idle.lock().extend(connection);
+                return drop(permit);
+            };
+            drop(queue);
+            job(connection.as_ref().map_err(Clone::clone));
+        }
     }
 }
