@@ -20,7 +20,7 @@ const VISITS: usize = 65_536;
 /// Enough for an outage of the sink of four minutes, at 1,000 clicks a second.
 const CLICKS: usize = 250_000;
 /// A busy node stores small batches often, since a large one would hold up redirects on its core.
-const FULL_BATCH: usize = 2_000;
+const FULL_BATCH: usize = 1_500;
 const LINKS_TO_FORGET: usize = 100_000;
 const FORGOTTEN_AT_ONCE: usize = 500;
 const LONGEST_AGENT: usize = 512;
@@ -94,7 +94,7 @@ impl Clicks {
             self.visits.take().into_iter().map(|Visit { link, at, user_agent }| Click {
                 link,
                 at,
-                visitor: agent::classify(&user_agent),
+                visitor: agent::classify(user_agent),
             })
         });
         self.node.metrics.clicks_queued.dec_by(dropped as i64);

@@ -91,7 +91,7 @@ impl Analytics for SqliteAnalytics {
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
         let links = links.to_vec();
-        let append = self.db.write(move |db| journal::append_forgetting(db, &links));
+        let append = self.db.write(move |db| journal::append_forgetting(db, links));
         append.await.inspect(|()| self.folder.fold_soon())
     }
 }
@@ -104,12 +104,9 @@ fn with_journal(
     folded: impl Fn(LinkId) -> Result<Option<ClickTotals>>,
 ) -> Result<Vec<ClickTotals>> {
     let _snapshot = db.unchecked_transaction()?;
-    let mut wanted = links.to_vec();
-    wanted.sort_unstable();
-    let mut unfolded = journal::Tally::new();
-    journal::tally(db, 0..=i64::MAX, |id| wanted.binary_search(id).is_ok(), &mut unfolded)?;
+    let unfolded = journal::tally(db, links)?;
     let up_to_date = |&id| {
-        let Some(link) = unfolded.get(&id) else { return Ok(folded(id)?.unwrap_or_default()) };
+        let link = &unfolded[&id];
         let earlier = if link.forgets_earlier { None } else { folded(id)? };
         let recent = link.minutes.iter().filter(|(minute, _)| minutes.contains(minute));
         Ok(recent.map(|(_, totals)| *totals).chain(earlier).sum())

@@ -46,8 +46,7 @@ impl Database {
 fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result<Connection> {
     let mut connection = connect(path)?;
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864;
-         PRAGMA wal_autocheckpoint = 4000; PRAGMA cache_size = -4000;",
+        "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -4000;",
     )?;
     connection.execute_batch(schema.writer_pragmas)?;
     schema.migrate(&mut connection)?;

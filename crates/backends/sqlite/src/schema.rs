@@ -20,14 +20,16 @@ pub(crate) const MAIN: Schema = Schema {
     file: "hopwell.db",
     migrations: &[include_str!("../migrations/main/001_initial.sql")],
     // Without `fullfsync`, macOS acknowledges what the drive has only cached.
-    writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+    writer_pragmas:
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 4000;
                      PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
 };
 
 pub(crate) const CLICKS: Schema = Schema {
     file: "clicks.db",
     migrations: &[include_str!("../migrations/clicks/001_initial.sql")],
-    writer_pragmas: "PRAGMA synchronous = NORMAL;",
+    // Small checkpoints, since a long one holds up the redirects on its core.
+    writer_pragmas: "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 250;",
 };
 
 impl Schema {

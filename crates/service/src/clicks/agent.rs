@@ -2,43 +2,29 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match, MatchKind};
 use hopwell_core::Visitor;
 
 /// Words by which machines that pose as browsers give themselves away. Most leave a contact.
-const MACHINE_WORDS: [&str; 14] = [
-    "bot",
-    "crawl",
-    "spider",
-    "slurp",
-    "preview",
-    "headless",
-    "lighthouse",
-    "monitor",
-    "scan",
-    "fetch",
-    "check",
-    "powershell",
-    "http",
-    "@",
-];
-
-/// A make of phone, and no bot.
-const HARMLESS_WORDS: [&str; 1] = ["cubot"];
-
-static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+static MACHINE_WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let words = "bot crawl spider slurp preview headless lighthouse monitor scan fetch check \
+                 powershell http mailto";
     AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .match_kind(aho_corasick::MatchKind::LeftmostLongest)
-        .build(MACHINE_WORDS.iter().chain(&HARMLESS_WORDS))
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(words.split(' '))
         .expect("a few short words fit any automaton")
 });
 
-pub(super) fn classify(user_agent: &[u8]) -> Visitor {
+pub(super) fn classify(mut user_agent: Box<[u8]>) -> Visitor {
+    // A search that minds letter case can use vector instructions.
+    user_agent.make_ascii_lowercase();
     let claims_to_be_browser =
-        user_agent.starts_with(b"Mozilla/") || user_agent.starts_with(b"Opera");
-    let mut words = WORDS.find_iter(user_agent);
-    if claims_to_be_browser && !words.any(|word| word.pattern().as_usize() < MACHINE_WORDS.len()) {
+        user_agent.starts_with(b"mozilla/") || user_agent.starts_with(b"opera");
+    let is_make_of_phone = |word: &Match| user_agent[..word.end()].ends_with(b"cubot");
+    if claims_to_be_browser
+        && !user_agent.contains(&b'@')
+        && MACHINE_WORDS.find_iter(&user_agent).all(|word| is_make_of_phone(&word))
+    {
         Visitor::Person
     } else {
         Visitor::Bot

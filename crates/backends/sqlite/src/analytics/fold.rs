@@ -5,6 +5,7 @@
 //! transaction, so a fold that is cut short is taken up where it stopped.
 
 use std::{
+    ops::RangeInclusive,
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, Ordering},
@@ -19,16 +20,21 @@ use hopwell_core::{
 use rusqlite::{Connection, Result, params};
 use tokio::{sync::Mutex, time::sleep};
 
-use super::journal::{self, Tally, Unfolded};
-use crate::{columns::Statements, database::Database};
+use super::journal::{self, Merge, Unfolded};
+use crate::{
+    columns::Statements,
+    database::{Database, store_error},
+};
 
 const FOLD_AFTER: Duration = Duration::from_secs(4);
 const PAUSE: Duration = Duration::from_millis(1);
 /// Bounds a fold's memory.
 const MOST_ROWS: i64 = 512;
 const LINKS_PER_STEP: usize = 64;
-/// A larger fold takes larger steps, so that pausing cannot make it fall behind.
-const MOST_STEPS: usize = 1_000;
+/// Further steps take no pause, so that pausing cannot make a large fold fall behind.
+const MOST_PAUSES: usize = 1_500;
+const ROWS_PER_STEP: usize = 8;
+const DELETE_ROWS: &str = "DELETE FROM journal WHERE sequence <= ?";
 
 pub(super) struct Folder {
     db: Arc<Database>,
@@ -78,31 +84,53 @@ impl Folder {
         let _turn = self.one_at_a_time.lock().await;
         let Some((mut first, newest)) = self.db.lookups.read(extent).await? else { return Ok(()) };
         while first <= newest {
-            let unfinished = self.db.lookups.read(journal::progress).await?;
-            let last = unfinished.map_or(newest.min(first + MOST_ROWS - 1), |(last, _)| last);
-            self.fold_rows(first, last, pace).await?;
+            let (last, folded_through) = match self.db.lookups.read(journal::progress).await? {
+                Some((last, id)) => (last, Some(id)),
+                None => (newest.min(first + MOST_ROWS - 1), None),
+            };
+            self.fold_rows(first..=last, folded_through, pace).await?;
             first = last + 1;
         }
         Ok(())
     }
 
-    async fn fold_rows(&self, first: i64, last: i64, pace: Pace) -> StoreResult<()> {
-        let mut tally = Tally::new();
-        for row in first..=last {
-            let add =
-                move |db: &_| journal::tally(db, row..=row, |_| true, &mut tally).map(|()| tally);
-            tally = self.db.lookups.read(add).await?;
+    async fn fold_rows(
+        &self,
+        sequences: RangeInclusive<i64>,
+        folded_through: Option<LinkId>,
+        pace: Pace,
+    ) -> StoreResult<()> {
+        let (last, steps) = (*sequences.end(), sequences.step_by(ROWS_PER_STEP));
+        let mut rows = Vec::new();
+        for first in steps.clone() {
+            let sql =
+                "SELECT entries FROM journal WHERE sequence BETWEEN ? AND ? ORDER BY sequence";
+            let read = move |db: &Connection| {
+                db.all(sql, (first, last.min(first + ROWS_PER_STEP as i64 - 1)), |row| row.get(0))
+            };
+            rows.extend(self.db.lookups.read(read).await?);
             pace.pause().await;
         }
-        let step = LINKS_PER_STEP.max(tally.len() / MOST_STEPS);
-        let mut links = tally.into_iter().peekable();
-        while links.peek().is_some() {
-            let some: Vec<_> = links.by_ref().take(step).collect();
+        let mut links = Merge::new(&rows)
+            .skip_while(move |link| link.as_ref().is_ok_and(|(id, _)| Some(*id) <= folded_through));
+        for step in 0.. {
+            let some = links.by_ref().take(LINKS_PER_STEP).collect::<Result<Vec<_>>>();
+            let some = some.map_err(store_error)?;
+            if some.is_empty() {
+                break;
+            }
             self.db.write(move |db| fold_links(db, last, &some)).await?;
+            if step < MOST_PAUSES {
+                pace.pause().await;
+            }
+        }
+        // The last row goes together with the progress that refers to it.
+        for first in steps.skip(1) {
+            self.db.write(move |db| db.run(DELETE_ROWS, [first - 1])).await?;
             pace.pause().await;
         }
         let finish = self.db.write(move |db| {
-            db.run("DELETE FROM journal WHERE sequence <= ?", [last])?;
+            db.run(DELETE_ROWS, [last])?;
             db.run("DELETE FROM fold_progress", []).map(drop)
         });
         finish.await

@@ -13,6 +13,6 @@ fn browsers_are_people_and_the_rest_are_bots() {
         ("curl/8.5.0", Bot),
         ("", Bot),
     ] {
-        assert_eq!(classify(agent.as_bytes()), visitor, "{agent}");
+        assert_eq!(classify(agent.as_bytes().into()), visitor, "{agent}");
     }
 }

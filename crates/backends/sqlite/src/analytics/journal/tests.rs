@@ -15,7 +15,7 @@ fn the_stored_bytes_are_pinned() {
         visitor,
     });
     append_clicks(&db, &clicks).unwrap();
-    append_forgetting(&db, &[link.id]).unwrap();
+    append_forgetting(&db, vec![link.id]).unwrap();
 
     let rows: Vec<String> =
         db.all("SELECT hex(entries) FROM journal", [], |row| row.get(0)).unwrap();
