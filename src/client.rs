@@ -72,7 +72,16 @@ impl Command {
 
     async fn ask(&self, api: &Api) -> Result<Value> {
         match self {
-            Self::Shorten(shorten) => api.send(Method::POST, "links", &shorten.body()?).await,
+            Self::Shorten(shorten) => {
+                let body = shorten.body()?;
+                let link = api.send(Method::POST, "links", &body).await?;
+                // A create cannot opt out of the server's default lifetime, but an edit can.
+                if body.get("expires_at") == Some(&Value::Null) && !link["expires_at"].is_null() {
+                    let path = api.link_path(&tables::text(&link["short_code"])).await?;
+                    return api.send(Method::PATCH, &path, &json!({ "expires_at": null })).await;
+                }
+                Ok(link)
+            }
             Self::Links(links) => {
                 let wanted = if links.all { usize::MAX } else { links.limit.get() };
                 all_pages(api, "links", "links", &links.filters(), wanted).await

@@ -30,7 +30,15 @@ struct Given {
 
 impl Sources {
     pub fn gather(flags: &Flags) -> Result<Self> {
-        let file = flags.config.as_deref().map(read_file).transpose()?.unwrap_or_default();
+        let named = env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let file = flags
+            .config
+            .clone()
+            .or(named)
+            .as_deref()
+            .map(read_file)
+            .transpose()?
+            .unwrap_or_default();
         let mut sources = HashMap::new();
         for setting in SETTINGS {
             let name = setting.name;
@@ -111,11 +119,11 @@ fn read_file(path: &Path) -> Result<HashMap<&'static str, String>> {
 
 impl Args for Flags {
     fn augment_args(command: Command) -> Command {
-        let config = (Arg::new("config").long("config").env(CONFIG_VARIABLE))
+        let config = (Arg::new("config").long("config"))
             .value_name("FILE")
             .value_hint(ValueHint::FilePath)
             .value_parser(value_parser!(PathBuf))
-            .help("A TOML file of settings");
+            .help(format!("A TOML file of settings [env: {CONFIG_VARIABLE}]"));
         let settings = SETTINGS.iter().map(|setting| {
             let default = setting.default.map(|text| format!(" [default: {text}]"));
             let (help, variable) = (setting.help, setting.variable());

@@ -125,6 +125,35 @@ async fn a_removed_users_links_pass_on_or_are_deleted() {
 }
 
 #[tokio::test]
+async fn a_key_that_is_revoked_while_a_request_arrives_changes_nothing() {
+    let app = TestApp::start().await;
+    for (path, body) in [("keys", json!({ "name": "mine" })), ("links", json!({ "url": URL }))] {
+        let (id, member) = app.add_user("member@example.com", "member").await;
+        let request = member.begin_post(path, body).await;
+        app.delete(&format!("users/{id}")).await.expect(204);
+        assert!(request.finish().await.starts_with("HTTP/1.1 401"), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_removal_waits_for_the_link_that_its_user_is_creating() {
+    let app = TestApp::start().await;
+    let (id, member) = app.add_user("member@example.com", "member").await;
+    let create = member.api(Method::POST, "links").header("idempotency-key", "k");
+    let user = format!("users/{id}");
+    app.chaos.next_read.arm();
+    let (created, ()) = tokio::join!(Answer::to(create.json(&json!({ "url": URL }))), async {
+        app.chaos.next_read.holding().await;
+        let (removed, ()) = tokio::join!(app.delete(&user), async {
+            eventually("it has begun", async || member.get("me").await.status == 401).await;
+            app.chaos.next_read.release();
+        });
+        removed.expect(204);
+    });
+    assert_eq!(app.get("links").await.each("links", "short_code"), [created.string("short_code")]);
+}
+
+#[tokio::test]
 async fn a_removal_that_was_cut_short_is_completed_by_a_repeat() {
     let app = TestApp::start().await;
     let (id, member) = app.add_user("member@example.com", "member").await;

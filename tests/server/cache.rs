@@ -3,16 +3,21 @@
 use std::time::Instant;
 
 use futures_util::future::join_all;
-use tokio::{io::AsyncWriteExt, net::TcpStream};
+use hopwell_service::links::Precondition;
+use hopwell_testkit::{Gate, samples::key};
 
 use crate::support::*;
 
 const STORE_READS: &str = "hopwell_store_reads_total";
 
-async fn send_and_hang_up(app: &TestApp, request: String, when: impl Future<Output = ()>) {
-    let mut stream = TcpStream::connect(app.address).await.unwrap();
-    stream.write_all(request.as_bytes()).await.unwrap();
-    when.await;
+/// Drops `work` half-way. The HTTP server lets its handlers finish, so this goes beneath it.
+async fn cancel_at(gate: &Gate, work: impl Future) {
+    gate.arm();
+    tokio::select! {
+        _ = work => panic!("it did not come to the gate"),
+        () = gate.holding() => {}
+    }
+    gate.release();
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -64,28 +69,22 @@ async fn during_a_read(
 }
 
 #[tokio::test]
-async fn a_visitor_who_hangs_up_strands_nobody() {
+async fn a_cancelled_look_up_strands_nobody() {
     let app = TestApp::start().await;
     let code = app.create(json!({})).await;
-    app.chaos.next_read.arm();
-    let request = format!("GET /{code} HTTP/1.1\r\nhost: a\r\n\r\n");
-    send_and_hang_up(&app, request, app.chaos.next_read.holding()).await;
-    app.chaos.next_read.release();
+    cancel_at(&app.chaos.next_read, app.service.resolver.resolve(&key(&code))).await;
     app.visit(&code).await.leads_to(URL);
     assert_eq!(app.chaos.reads(), 1);
 }
 
 #[tokio::test]
-async fn a_write_whose_caller_hangs_up_still_reaches_the_cache() {
+async fn a_cancelled_write_still_reaches_the_cache() {
     let app = TestApp::start().await;
     let code = app.create(json!({})).await;
     app.visit(&code).await.leads_to(URL);
-    app.chaos.next_write.arm();
-    let request = format!(
-        "DELETE /api/v1/links/{code} HTTP/1.1\r\nauthorization: Bearer {ADMIN_KEY}\r\n\r\n"
-    );
-    send_and_hang_up(&app, request, app.chaos.next_write.holding()).await;
-    app.chaos.next_write.release();
+    let admin = app.service.accounts.authenticate(&ADMIN_KEY.parse().unwrap()).await.unwrap();
+    let (key, links) = (key(&code), &app.service.links);
+    cancel_at(&app.chaos.next_write, links.delete(&admin, &key, &Precondition::AnyVersion)).await;
     eventually("the link is gone", async || app.visit(&code).await.status == 410).await;
 }
 

@@ -48,6 +48,13 @@ async fn links_are_listed_across_pages_and_cannot_steer_the_terminal() {
 }
 
 #[test]
+fn never_outlasts_the_servers_default_lifetime() {
+    let (program, _server) = client_of_new_server(&["--default-ttl=1d"]);
+    assert!(json_of(&program, &["shorten", URL])["expires_at"].is_string());
+    assert!(json_of(&program, &["shorten", URL, "--expires=never"])["expires_at"].is_null());
+}
+
+#[test]
 fn a_failure_is_one_line_that_says_what_to_do() {
     let (program, server) = client_of_new_server(&[]);
     program.fails(&["shorten", "menu"], "not a web address");

@@ -3,10 +3,7 @@
 use std::{cell::RefCell, collections::HashMap};
 
 use futures_util::future::join_all;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-};
+use tokio::net::TcpStream;
 
 use crate::support::*;
 
@@ -57,23 +54,14 @@ async fn a_clean_stop_finishes_requests_and_loses_no_click() {
     let program = program();
     let server = program.serve(&[]);
     let code = server.with_key(ADMIN_KEY).create(json!({})).await;
-    let body = json!({ "url": URL, "custom_alias": "last" }).to_string();
-    let head = format!(
-        "POST /api/v1/links HTTP/1.1\r\nauthorization: Bearer {ADMIN_KEY}\r\n\
-         expect: 100-continue\r\ncontent-length: {}\r\n\r\n",
-        body.len()
-    );
-    let mut unfinished = TcpStream::connect(server.address()).await.unwrap();
-    unfinished.write_all(head.as_bytes()).await.unwrap();
-    unfinished.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).await.unwrap();
+    let last = json!({ "url": URL, "custom_alias": "last" });
+    let unfinished = server.with_key(ADMIN_KEY).begin_post("links", last).await;
     join_all((0..100).map(|_| server.visit(&code))).await;
 
     server.ask_to_stop();
     eventually("it stops listening", async || TcpStream::connect(server.address()).await.is_err())
         .await;
-    unfinished.write_all(body.as_bytes()).await.unwrap();
-    let mut answer = String::new();
-    unfinished.read_to_string(&mut answer).await.unwrap();
+    let answer = unfinished.finish().await;
     assert!(answer.starts_with("HTTP/1.1 201"), "{answer}");
     server.stopped();
     assert!(!program.path("hopwell-data/hopwell.db-wal").exists());

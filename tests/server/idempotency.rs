@@ -20,10 +20,12 @@ async fn link_count(caller: &Caller) -> usize {
 #[tokio::test(flavor = "multi_thread")]
 async fn all_32_callers_who_race_with_one_key_get_one_link() {
     let app = TestApp::start().await;
+    let nodes = [&app, &app.second_node().await];
     for (key, alias) in [("generated", None), ("chosen", Some("sale"))] {
         let body = json!({ "url": URL, "custom_alias": alias });
-        let race = (0..32).map(async |_| {
-            let code = create_once(&app, key, &body).await.expect(201).string("short_code");
+        let race = (0..32).map(async |n| {
+            let app = nodes[n % 2];
+            let code = create_once(app, key, &body).await.expect(201).string("short_code");
             app.visit(&code).await.leads_to(URL);
             code
         });
@@ -76,6 +78,32 @@ async fn a_refused_request_leaves_its_key_unused() {
     app.create(json!({ "custom_alias": "taken" })).await;
     create_once(&app, "k", json!({ "url": URL, "custom_alias": "taken" })).await.expect(409);
     create_once(&app, "k", json!({ "url": URL, "custom_alias": "free" })).await.expect(201);
+}
+
+#[tokio::test]
+async fn so_does_one_that_loses_its_alias_at_the_last_moment() {
+    let app = TestApp::start().await;
+    let wanted = json!({ "url": URL, "custom_alias": "sale" });
+    app.chaos.next_read.arm();
+    let (lost, ()) = tokio::join!(create_once(&app, "k", &wanted), async {
+        app.chaos.next_read.holding().await;
+        app.create(json!({ "custom_alias": "sale" })).await;
+        app.chaos.next_read.release();
+    });
+    lost.is_problem(409, "alias_taken", "");
+    app.delete("links/sale").await.expect(204);
+    create_once(&app, "k", &wanted).await.expect(409);
+    create_once(&app, "k", json!({ "url": URL, "custom_alias": "free" })).await.expect(201);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn concurrent_repeats_are_charged_once() {
+    let app = TestApp::with(|setup| setup.config.create_rate = "1/day".parse().ok()).await;
+    for answer in join_all((0..32).map(|_| create_once(&app, "k", json!({ "url": URL })))).await {
+        answer.expect(201);
+    }
+    assert_eq!(app.metric("hopwell_ids_left").await, 999);
+    post_once(&app, "batch", "k", json!({ "links": [{ "url": URL }] })).await.expect(422);
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ async fn a_link_is_made_read_and_followed() {
         "url": "https://example.com/spring?x=1",
         "title": " Spring <b>sale</b> ",
         "tags": ["Print", " print", "", "web"],
+        "domain": null, "forward_query": false, "rules": [], "password": null,
         "expires_at": "2031-01-01T05:45:00.250+05:45",
     });
     let created = app.post("links", body).await.expect(201);
@@ -71,7 +72,8 @@ async fn a_bad_field_is_named() {
     let app = TestApp::start().await;
     for (fields, cause) in [
         (json!({ "expire_at": "2031-01-01T00:00:00Z" }), "expire_at"),
-        (json!({ "password": "secret" }), "password"),
+        (json!({ "password": "secret" }), "`password`: this version"),
+        (json!({ "max_clicks": 0 }), "`max_clicks`: this version"),
         (json!({ "url": URL }), "duplicate field `long_url`"),
         (json!({ "long_url": 5 }), "`long_url`"),
         (json!({ "tags": ["a", 5] }), "`tags[1]`"),

@@ -42,6 +42,21 @@ async fn filters_combine() {
 }
 
 #[tokio::test]
+async fn a_search_through_long_destinations_comes_in_short_pages() {
+    let app = TestApp::start().await;
+    app.create(json!({ "custom_alias": "a-needle" })).await;
+    let long = json!({ "url": format!("{URL}{}", "a".repeat(16_000)) });
+    app.post("batch", json!({ "links": vec![long; 400] })).await.expect(200);
+    let first = app.get("links?q=a-needle").await;
+    assert_eq!(first.json["links"], json!([]));
+    assert_eq!(
+        codes(&app, &format!("q=a-needle&cursor={}", first.string("next_cursor"))).await,
+        ["a-needle"]
+    );
+    assert_eq!(codes(&app, "limit=1000").await.len(), 401);
+}
+
+#[tokio::test]
 async fn only_an_administrator_lists_the_links_of_others() {
     let app = TestApp::start().await;
     let (id, member) = app.add_user("member@example.com", "member").await;

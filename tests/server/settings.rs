@@ -38,7 +38,7 @@ fn the_file_is_read_as_editors_save_it() {
 
 #[test]
 fn a_bad_value_is_named_with_its_source() {
-    let program = Program::new();
+    let program = Program::new().env("HOPWELL_CONFIG", "");
     for (flag, cause) in [
         ("--listen=8080", "listen \"8080\" from --listen: give an address and a port"),
         ("--public-url=sho.rt", "public_url"),

@@ -117,6 +117,18 @@ fn a_missing_or_foreign_database_is_not_started_afresh() {
     program.fails(&["serve"], "not a database");
 }
 
+#[tokio::test]
+async fn a_damaged_click_database_comes_with_a_remedy_that_works() {
+    let program = Program::new();
+    let code = program.serve(&[]).create(json!({})).await;
+    let clicks = program.path("hopwell-data/clicks.db");
+    fs::remove_file(program.path("hopwell-data/clicks.db-wal")).unwrap();
+    fs::write(&clicks, "damaged").unwrap();
+    program.fails(&["serve"], "move that file");
+    fs::remove_file(clicks).unwrap();
+    program.serve(&[]).visit(&code).await.leads_to(URL);
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn logs_can_be_json_and_hold_warnings_but_no_key_or_destination() {

@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 
-use crate::{InvalidValue, Label, Link, LinkId, Status, UserId, text};
+use crate::{InvalidValue, Label, Link, LinkId, LinkSettings, Status, UserId, text};
 
 /// A request for one page of links, newest first.
 #[derive(Debug, Clone)]
@@ -16,7 +16,8 @@ pub struct LinkQuery {
     /// Only links older than this.
     pub after: Option<Position>,
     pub limit: usize,
-    /// How many links may be looked at. It bounds the work of a filter that seldom matches.
+    /// How many links may be looked at, a long one that is searched counting as several. It bounds
+    /// the work of a filter that seldom matches.
     pub scan_limit: usize,
     /// The time at which statuses are judged.
     pub now: Timestamp,
@@ -73,6 +74,19 @@ impl LinkFilter {
             && (self.words.is_empty() || self.has_every_word(link))
     }
 
+    /// The work of matching a link, where one of the usual size takes 1.
+    fn cost(&self, link: &Link) -> usize {
+        let LinkSettings { destination, title, tags, .. } = &link.settings;
+        let tags: usize = tags.as_slice().iter().map(String::len).sum();
+        let rest = destination.as_str().len() + title.as_ref().map_or(0, |t| t.as_str().len());
+        let bytes_read = match (self.words.is_empty(), &self.tag) {
+            (true, None) => 0,
+            (true, Some(_)) => tags,
+            (false, _) => tags + rest,
+        };
+        1 + bytes_read / 256
+    }
+
     fn has_every_word(&self, link: &Link) -> bool {
         let destination = link.settings.destination.as_str();
         let readable = percent_decode_str(destination).decode_utf8_lossy();
@@ -110,12 +124,12 @@ impl<'a> PageBuilder<'a> {
     pub fn offer(&mut self, link: Link) -> ControlFlow<()> {
         let query = self.query;
         let is_wanted = query.filter.matches(&link, query.now);
-        if self.examined == query.scan_limit || (is_wanted && self.page.links.len() == query.limit)
+        if self.examined >= query.scan_limit || (is_wanted && self.page.links.len() == query.limit)
         {
             self.page.next = self.last_examined;
             return ControlFlow::Break(());
         }
-        self.examined += 1;
+        self.examined += query.filter.cost(&link);
         self.last_examined = Some(Position { created_at: link.created_at, id: link.id });
         if is_wanted {
             self.page.links.push(link);

@@ -45,7 +45,7 @@ const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
 
 /// One node's use cases and the work that it does in the background.
 pub struct Service {
-    pub accounts: Accounts,
+    pub accounts: Arc<Accounts>,
     pub links: Arc<Links>,
     pub reports: Reports,
     pub resolver: Arc<Resolver>,
@@ -106,9 +106,10 @@ impl Service {
         });
         let (resolver, sweep_hints) = Resolver::start(&node);
         let clicks = Clicks::start(&node);
-        let links = Links::start(&node, &resolver, &clicks, sweep_hints);
+        let accounts = Arc::new(Accounts::new(node.ports.directory.clone(), node.clock.clone()));
+        let links = Links::start(&node, &accounts, &resolver, &clicks, sweep_hints);
         let service = Arc::new(Self {
-            accounts: Accounts::new(node.ports.directory.clone(), node.clock.clone()),
+            accounts,
             reports: Reports::new(&node, &links),
             links,
             resolver,

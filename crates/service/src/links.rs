@@ -5,6 +5,7 @@ mod edit;
 mod idempotent;
 mod read;
 mod sweep;
+mod turns;
 mod writer;
 
 use std::sync::Arc;
@@ -18,11 +19,12 @@ pub use idempotent::Idempotency;
 use jiff::Timestamp;
 use quick_cache::sync::Cache;
 pub use read::{HistoryPage, LinkPage, ListRequest};
+use turns::Turns;
 use writer::Writer;
 
 use crate::{
     Error, Node, Result,
-    accounts::Caller,
+    accounts::{Accounts, Caller},
     bucket::TokenBucket,
     clicks::Clicks,
     mint::Minter,
@@ -33,11 +35,13 @@ const RATE_LIMITED_KEYS: usize = 100_000;
 
 pub struct Links {
     node: Arc<Node>,
+    accounts: Arc<Accounts>,
     resolver: Arc<Resolver>,
     minter: Arc<Minter>,
     writer: Writer,
     create_buckets: Cache<KeyId, Arc<TokenBucket>>,
-    edit_turns: edit::Turns,
+    edit_turns: Turns,
+    repeat_turns: Turns,
 }
 
 /// A link as its owner sees it.
@@ -52,17 +56,20 @@ pub struct LinkView {
 impl Links {
     pub(crate) fn start(
         node: &Arc<Node>,
+        accounts: &Arc<Accounts>,
         resolver: &Arc<Resolver>,
         clicks: &Arc<Clicks>,
         sweep_hints: SweepHints,
     ) -> Arc<Self> {
         let links = Arc::new(Self {
             node: node.clone(),
+            accounts: accounts.clone(),
             resolver: resolver.clone(),
             minter: Minter::new(node),
             writer: Writer::new(node, resolver, clicks),
             create_buckets: Cache::new(RATE_LIMITED_KEYS),
-            edit_turns: edit::Turns::default(),
+            edit_turns: Turns::default(),
+            repeat_turns: Turns::default(),
         });
         node.background.until_stopped(links.clone().keep_sweeping(sweep_hints));
         links

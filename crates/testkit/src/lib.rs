@@ -9,5 +9,5 @@ mod clock;
 pub mod samples;
 pub mod suites;
 
-pub use chaos::Chaos;
+pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;

@@ -16,7 +16,8 @@ pub struct TestApp {
     pub address: SocketAddr,
     pub clock: Arc<TestClock>,
     pub chaos: Arc<Chaos>,
-    pub dir: TempDir,
+    pub dir: Arc<TempDir>,
+    pub service: Arc<Service>,
     stop: oneshot::Sender<()>,
     server: JoinHandle<()>,
 }
@@ -36,7 +37,7 @@ impl TestApp {
         rlimit::increase_nofile_limit(10_000).unwrap();
         let dir = tempfile::tempdir().unwrap();
         let chaos = Chaos::around(hopwell_sqlite::open(dir.path()).unwrap());
-        Self::launch(dir, Arc::default(), chaos, adjust).await
+        Self::launch(Arc::new(dir), Arc::default(), chaos, adjust).await
     }
 
     /// Stops cleanly, and starts again on the same data with nothing in memory.
@@ -46,8 +47,13 @@ impl TestApp {
         Self::launch(self.dir, self.clock, self.chaos, adjust).await
     }
 
+    /// Another server on the same storage, which shares no lock in memory with this one.
+    pub async fn second_node(&self) -> Self {
+        Self::launch(self.dir.clone(), self.clock.clone(), self.chaos.clone(), |_| {}).await
+    }
+
     async fn launch(
-        dir: TempDir,
+        dir: Arc<TempDir>,
         clock: Arc<TestClock>,
         chaos: Arc<Chaos>,
         adjust: impl FnOnce(&mut Setup),
@@ -77,12 +83,21 @@ impl TestApp {
         service.accounts.set_up(Some(&ADMIN_KEY.parse().unwrap())).await.unwrap();
         eventually("the server is ready", async || service.is_ready()).await;
         let (stop, stopped) = oneshot::channel();
+        let (app, running) = (App::new(service.clone(), registry, setup.limits), service.clone());
         let server = tokio::spawn(async move {
-            let app = App::new(service.clone(), registry, setup.limits);
             hopwell_web::serve(listener, app, async { _ = stopped.await }).await;
-            service.stop().await;
+            running.stop().await;
         });
-        Self { admin: Caller::new(base, ADMIN_KEY), address, clock, chaos, dir, stop, server }
+        Self {
+            admin: Caller::new(base, ADMIN_KEY),
+            address,
+            clock,
+            chaos,
+            dir,
+            service,
+            stop,
+            server,
+        }
     }
 
     pub async fn guard_is_active(&self) {

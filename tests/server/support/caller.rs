@@ -1,5 +1,9 @@
 use reqwest::{Client, Method, RequestBuilder, header::HeaderMap, redirect};
 use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use super::{URL, eventually};
 
@@ -49,6 +53,20 @@ impl Caller {
         Answer::to(self.api(Method::POST, path).json(&body)).await
     }
 
+    /// Sends a request's head, and waits until the server asks for its body.
+    pub async fn begin_post(&self, path: &str, body: Value) -> Unfinished {
+        let (key, body) = (&self.key, body.to_string());
+        let head = format!(
+            "POST /api/v1/{path} HTTP/1.1\r\nauthorization: Bearer {key}\r\nconnection: close\r\n\
+             expect: 100-continue\r\ncontent-length: {}\r\n\r\n",
+            body.len()
+        );
+        let mut stream = TcpStream::connect(self.base.trim_start_matches("http://")).await.unwrap();
+        stream.write_all(head.as_bytes()).await.unwrap();
+        stream.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).await.unwrap();
+        Unfinished { stream, body }
+    }
+
     pub async fn delete(&self, path: &str) -> Answer {
         Answer::to(self.api(Method::DELETE, path)).await
     }
@@ -94,6 +112,21 @@ impl Caller {
 
     pub async fn metric_reaches(&self, name: &str, value: u64) {
         eventually(&format!("{name} is {value}"), async || self.metric(name).await == value).await;
+    }
+}
+
+pub struct Unfinished {
+    stream: TcpStream,
+    body: String,
+}
+
+impl Unfinished {
+    /// Sends the body, and gives the whole answer as it came.
+    pub async fn finish(mut self) -> String {
+        self.stream.write_all(self.body.as_bytes()).await.unwrap();
+        let mut answer = String::new();
+        self.stream.read_to_string(&mut answer).await.unwrap();
+        answer
     }
 }
 

@@ -27,6 +27,8 @@ pub enum OpenError {
          directory to start afresh"
     )]
     LinksMissing(PathBuf),
+    #[error("{0}; to start without the click counts, move that file and its -wal file away")]
+    Clicks(Box<Self>),
     #[error("there is no Hopwell data in {0}; give the server's data_dir")]
     NoData(PathBuf),
     #[error("cannot open {path}: {cause}")]
@@ -34,6 +36,11 @@ pub enum OpenError {
 }
 
 impl OpenError {
+    /// Adds the remedy for a click database that cannot be read, which need not keep links down.
+    pub(crate) fn of_clicks(self) -> Self {
+        if matches!(self, Self::Database { .. }) { Self::Clicks(Box::new(self)) } else { self }
+    }
+
     pub(crate) fn io(path: &Path, cause: io::Error) -> Self {
         Self::Unwritable { path: path.to_owned(), cause }
     }

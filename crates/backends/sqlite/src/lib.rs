@@ -25,7 +25,7 @@ use schema::{CLICKS, MAIN};
 /// It creates or migrates what it must.
 pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     let main_version = MAIN.stored_version(dir)?;
-    if CLICKS.stored_version(dir)? > 0 && main_version == 0 {
+    if CLICKS.stored_version(dir).map_err(OpenError::of_clicks)? > 0 && main_version == 0 {
         return Err(OpenError::LinksMissing(dir.join(MAIN.file)));
     }
     let lock = Arc::new(data_dir::claim(dir)?);

@@ -54,7 +54,7 @@ pub trait LinkStore: Send + Sync {
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize>;
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct IdempotencyKey {
     pub caller: UserId,
     pub key: String,

@@ -1,6 +1,6 @@
 //! The rules of who may do what.
 
-use hopwell_core::{ApiKey, KeyId, Role, User, UserId};
+use hopwell_core::{ApiKey, KeyHash, KeyId, Role, User, UserId};
 
 use crate::Denial;
 
@@ -9,21 +9,24 @@ use crate::Denial;
 pub struct Caller {
     pub(crate) user: UserId,
     pub(crate) key: KeyId,
+    pub(super) key_hash: KeyHash,
+    pub(super) read_only: bool,
     role: Role,
-    read_only: bool,
 }
 
 impl Caller {
     pub(super) fn new(key: &ApiKey, user: &User) -> Self {
-        Self { user: user.id, key: key.id, role: user.role, read_only: key.read_only }
+        Self {
+            user: user.id,
+            key: key.id,
+            key_hash: key.hash,
+            read_only: key.read_only,
+            role: user.role,
+        }
     }
 
     pub fn must_be_admin(&self) -> Result<(), Denial> {
         if self.role == Role::Admin { Ok(()) } else { Err(Denial::NotAdministrator) }
-    }
-
-    pub fn must_be_writer(&self) -> Result<(), Denial> {
-        if self.read_only { Err(Denial::ReadOnlyKey) } else { Ok(()) }
     }
 
     /// An administrator counts as the owner of everything.

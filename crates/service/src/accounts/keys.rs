@@ -22,7 +22,7 @@ pub struct IssuedKey {
 
 impl Accounts {
     pub async fn issue_key(&self, caller: &Caller, new: NewKey) -> Result<IssuedKey> {
-        caller.must_be_writer()?;
+        let _writing = self.begin_write(caller).await?;
         let user = new.user.unwrap_or(caller.user);
         if user != caller.user {
             caller.must_be_admin()?;
@@ -41,7 +41,7 @@ impl Accounts {
     }
 
     pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
-        caller.must_be_writer()?;
+        let _writing = self.begin_write(caller).await?;
         let key = self.directory.key(id).await?.ok_or(Error::NotFound("key"))?;
         caller.must_own(Some(key.user))?;
         self.directory.remove_key(id).await?;

@@ -18,7 +18,7 @@ pub enum LinksOfRemoved {
 impl Accounts {
     pub async fn add_user(&self, caller: &Caller, email: Email, role: Role) -> Result<User> {
         caller.must_be_admin()?;
-        caller.must_be_writer()?;
+        let _writing = self.begin_write(caller).await?;
         let user = self.new_user(Some(email), role);
         if self.directory.add_user(&user).await? == Write::Conflict {
             return Err(Error::EmailTaken);
@@ -45,12 +45,14 @@ impl Accounts {
         their_links: LinksOfRemoved,
     ) -> Result<()> {
         caller.must_be_admin()?;
-        caller.must_be_writer()?;
+        drop(self.begin_write(caller).await?);
         match self.directory.retire_user(id).await? {
             Retirement::Retired => self.forget_verified_keys(),
             Retirement::LastAdministrator => return Err(Error::LastAdministrator),
             Retirement::NoSuchUser => return Err(Error::NotFound("user")),
         }
+        // A link that the user is creating just now must be there to be passed on.
+        drop(self.writes.write().await);
         let heir = match their_links {
             LinksOfRemoved::Delete => None,
             LinksOfRemoved::PassOn if id == caller.user => Some(self.first_admin().await?.id),

@@ -33,7 +33,7 @@ impl Links {
         new: NewLink,
         idempotency: Option<Idempotency>,
     ) -> Result<LinkView> {
-        caller.must_be_writer()?;
+        let _writing = self.accounts.begin_write(caller).await?;
         let admit = || self.take_tokens(caller, 1);
         self.create_one(caller, &new, LinkId::generate(), idempotency, admit).await
     }
@@ -45,7 +45,7 @@ impl Links {
         items: Vec<Result<NewLink>>,
         idempotency: Option<Idempotency>,
     ) -> Result<Vec<Result<LinkView>>> {
-        caller.must_be_writer()?;
+        let _writing = self.accounts.begin_write(caller).await?;
         let admit = || self.take_tokens(caller, items.iter().flatten().count() as u32);
         match &idempotency {
             Some(idempotency) => self.begin_idempotent_batch(caller, idempotency, admit).await?,

@@ -1,26 +1,16 @@
 //! Editing and deleting. Each is a read followed by a write that holds only if nothing came between.
 
-use std::{
-    hash::{BuildHasher, RandomState},
-    time::Duration,
-};
-
 use futures_util::future::try_join_all;
 use hopwell_core::{
     Fate, Link, LinkFilter, LinkKey, Owners, Patch, UserId,
     ports::{StoreError, StoreResult, Write},
     time,
 };
-use tokio::{
-    sync::{Mutex, MutexGuard},
-    time::timeout,
-};
 
 use super::{LinkView, Links};
 use crate::{Error, Result, accounts::Caller};
 
 const ATTEMPTS: usize = 10;
-const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_secs(5);
 const DISOWNED_AT_ONCE: usize = 500;
 
 /// Which versions of a link a change is meant for.
@@ -90,8 +80,8 @@ impl Links {
         precondition: &Precondition,
         write: impl Fn(Link) -> F,
     ) -> Result<T> {
-        caller.must_be_writer()?;
-        let _turn = self.edit_turns.wait(key).await?;
+        let _writing = self.accounts.begin_write(caller).await?;
+        let _turn = self.edit_turns.wait(key.folded()).await?;
         for _ in 0..ATTEMPTS {
             let link = self.owned(caller, key).await?;
             if matches!(precondition, Precondition::OneOf(wanted) if !wanted.contains(&link.version))
@@ -102,7 +92,7 @@ impl Links {
                 return Ok(done);
             }
         }
-        Err(contended().into())
+        Err(StoreError::unavailable("other changes to this link keep coming first").into())
     }
 
     /// The link as it now is, or `None` if another write came first.
@@ -120,27 +110,4 @@ impl Links {
         };
         Ok((self.writer.update(&link, change).await? == Write::Applied).then_some(link))
     }
-}
-
-/// Makes this node's changes to one link take turns, so that they need not conflict in the store.
-pub(super) struct Turns {
-    hasher: RandomState,
-    locks: Vec<Mutex<()>>,
-}
-
-impl Default for Turns {
-    fn default() -> Self {
-        Self { hasher: RandomState::new(), locks: (0..1_024).map(|_| Mutex::default()).collect() }
-    }
-}
-
-impl Turns {
-    async fn wait(&self, key: &LinkKey) -> StoreResult<MutexGuard<'_, ()>> {
-        let lock = &self.locks[self.hasher.hash_one(key.folded()) as usize % self.locks.len()];
-        timeout(LONGEST_WAIT_FOR_TURN, lock.lock()).await.map_err(|_| contended())
-    }
-}
-
-fn contended() -> StoreError {
-    StoreError::unavailable("other changes to this link are in the way")
 }

@@ -49,6 +49,8 @@ impl Links {
         admit: impl FnOnce() -> Result<()>,
     ) -> Result<LinkView> {
         let records = Records::new(self, caller, &idempotency);
+        // Otherwise each of several concurrent repeats would be charged, and burn an id.
+        let turn = self.repeat_turns.wait(&records.key).await?;
         let mut record = match records.get().await? {
             Some(record) => record,
             None => {
@@ -61,6 +63,7 @@ impl Links {
                 }
             }
         };
+        drop(turn);
         for _ in 0..MOST_CODES_TRIED {
             let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
             match self.node.ports.links.get(&reserved.key).await? {
@@ -76,8 +79,12 @@ impl Links {
                     self.resolver.changed(&link.key);
                     return Ok(self.view_with_clicks(link).await);
                 }
-                // The code was free when it was reserved, so this is what became of our link.
+                // The code was free when it was reserved, and a reservation that loses is given up.
                 Some(Entry::Tombstone(_, fate)) => return Err(Error::Gone(fate)),
+                Some(Entry::Live(_)) if new.alias.is_some() => {
+                    records.release(reserved.id).await?;
+                    return Err(Error::AliasTaken);
+                }
                 Some(Entry::Live(_)) => {
                     let another = self.reserve(new, LinkId::generate()).await?;
                     record = records.put(Some(another), Some(reserved.id)).await?;
@@ -95,6 +102,7 @@ impl Links {
         admit: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let records = Records::new(self, caller, idempotency);
+        let _turn = self.repeat_turns.wait(&records.key).await?;
         if records.get().await?.is_none() {
             admit()?;
             records.put(None, None).await?;
@@ -144,6 +152,15 @@ impl<'a> Records<'a> {
         let lapses_at = time::whole_microseconds(time::after(now, LIFETIME));
         let record = IdempotencyRecord { body_hash: self.body_hash, reservation, lapses_at };
         self.of_same_body(store.put_idempotency_record(&self.key, &record, replacing, now).await?)
+    }
+
+    /// Leaves the key unused, by replacing its record with one that has lapsed.
+    async fn release(&self, reserved: LinkId) -> Result<()> {
+        let (store, now) = (&self.links.node.ports.links, self.links.node.clock.now());
+        let lapses_at = time::whole_seconds(time::before(now, LIFETIME));
+        let lapsed = IdempotencyRecord { body_hash: self.body_hash, reservation: None, lapses_at };
+        store.put_idempotency_record(&self.key, &lapsed, Some(reserved), now).await?;
+        Ok(())
     }
 
     fn of_same_body(&self, record: IdempotencyRecord) -> Result<IdempotencyRecord> {

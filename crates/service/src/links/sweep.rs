@@ -25,7 +25,7 @@ impl Links {
         rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             let swept = tokio::select! {
-                _ = rounds.tick() => self.sweep().await,
+                _ = rounds.tick() => self.sweep().await.and(self.purge_idempotency_records().await),
                 Some(key) = hints.recv() => self.sweep_one(&key).await,
             };
             if let Err(error) = swept {
@@ -35,17 +35,23 @@ impl Links {
     }
 
     async fn sweep(&self) -> StoreResult<()> {
-        let store = &self.node.ports.links;
         loop {
-            let links = store.expired_by(self.node.retention_cutoff(), LINKS_AT_ONCE).await?;
-            let cut = try_join_all(links.into_iter().map(|link| self.cut(link))).await?.len();
-            let now = self.node.clock.now();
-            let purged = store.purge_idempotency_records(now, RECORDS_AT_ONCE).await?;
-            if cut == 0 && purged == 0 {
+            let cutoff = self.node.retention_cutoff();
+            let links = self.node.ports.links.expired_by(cutoff, LINKS_AT_ONCE).await?;
+            if links.is_empty() {
                 return Ok(());
             }
+            try_join_all(links.into_iter().map(|link| self.cut(link))).await?;
             sleep(PAUSE).await;
         }
+    }
+
+    async fn purge_idempotency_records(&self) -> StoreResult<()> {
+        let (store, now) = (&self.node.ports.links, self.node.clock.now());
+        while store.purge_idempotency_records(now, RECORDS_AT_ONCE).await? > 0 {
+            sleep(PAUSE).await;
+        }
+        Ok(())
     }
 
     async fn sweep_one(&self, key: &LinkKey) -> StoreResult<()> {

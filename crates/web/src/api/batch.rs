@@ -39,7 +39,7 @@ pub(super) async fn create(
 ) -> Answer<Json<BatchResults>> {
     let Batch { links } = json::parse_typed(body.bytes())?;
     let documents = || links.iter().map(|item| item.get().as_bytes());
-    let idempotency = extract::idempotency(&headers, || json::fingerprint(documents()))?;
+    let idempotency = extract::idempotency(&headers, || json::fingerprint("batch", documents()))?;
     let mut items = Vec::new();
     for document in documents() {
         items.push(item(document));

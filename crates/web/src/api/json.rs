@@ -35,9 +35,12 @@ pub(super) fn parse_typed<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, I
     Ok(value)
 }
 
-/// A hash of some documents that ignores their spacing and the order of their fields.
-pub(super) fn fingerprint<'a>(documents: impl IntoIterator<Item = &'a [u8]>) -> [u8; 32] {
-    let mut hash = Sha256::new();
+/// A hash of a request's documents that ignores their spacing and the order of their fields.
+pub(super) fn fingerprint<'a>(
+    operation: &str,
+    documents: impl IntoIterator<Item = &'a [u8]>,
+) -> [u8; 32] {
+    let mut hash = Sha256::new_with_prefix(format!("{operation}\n"));
     for document in documents {
         let is_small = document.len() <= super::body::ORDINARY;
         match is_small.then(|| serde_json::from_slice::<Value>(document)) {

@@ -103,6 +103,42 @@ pub(super) struct CreateLink {
     paused: Option<bool>,
     /// 301, 302 (the default), 307 or 308.
     redirect_status: Option<u16>,
+    #[serde(default, rename = "domain")]
+    #[schema(ignore)]
+    _domain: Unset,
+    #[serde(default, rename = "starts_at")]
+    #[schema(ignore)]
+    _starts_at: Unset,
+    #[serde(default, rename = "forward_query")]
+    #[schema(ignore)]
+    _forward_query: Unset,
+    #[serde(default, rename = "max_clicks")]
+    #[schema(ignore)]
+    _max_clicks: Unset,
+    #[serde(default, rename = "rules")]
+    #[schema(ignore)]
+    _rules: Unset,
+    #[serde(default, rename = "split")]
+    #[schema(ignore)]
+    _split: Unset,
+    #[serde(default, rename = "password")]
+    #[schema(ignore)]
+    _password: Unset,
+}
+
+/// A field that links show and cannot be given. Typed clients send it all the same, empty.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "Value")]
+struct Unset;
+
+impl TryFrom<Value> for Unset {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        let is_empty =
+            value.is_null() || value == false || value.as_array().is_some_and(Vec::is_empty);
+        is_empty.then_some(Self).ok_or("this version of Hopwell cannot set it")
+    }
 }
 
 impl CreateLink {

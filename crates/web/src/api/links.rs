@@ -38,7 +38,8 @@ pub(super) async fn create(
     body: Received,
 ) -> Answer<Response> {
     let new = json::parse::<CreateLink>(body.bytes())?.checked()?;
-    let idempotency = extract::idempotency(&headers, || json::fingerprint([body.bytes()]))?;
+    let idempotency =
+        extract::idempotency(&headers, || json::fingerprint("create", [body.bytes()]))?;
     let view = context.service.links.create(&caller, new, idempotency).await?;
     Ok((StatusCode::CREATED, with_etag(view, &context)).into_response())
 }
