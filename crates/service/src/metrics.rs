@@ -69,7 +69,7 @@ impl Metrics {
             store_errors: new(r, "store_errors", "Such look-ups that failed or timed out"),
             prewarmed: new(r, "links_prewarmed", "Links loaded into the cache at the start"),
             cache_bytes: new(r, "cache_bytes", "The size of the link cache"),
-            guard_active: new(r, "guard_active", "1 while the guard turns guessed codes away"),
+            guard_active: new(r, "guard_active", "Whether the guard turns guessed codes away"),
             clicks_queued: new(r, "click_queue_depth", "Clicks that wait to be stored"),
             clicks_stored: new(r, "clicks_stored", "Clicks that were stored"),
             clicks_dropped: new(r, "clicks_dropped", "Clicks lost because a queue was full"),
