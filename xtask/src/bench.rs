@@ -16,6 +16,8 @@ use report::{Pair, Report, Run};
 use wrk::Load;
 
 const WARM_UP_SECONDS: u64 = 5;
+/// Creating has no slow cycle for a run to span, and a long run would only fill the disk.
+const CREATE_SECONDS: u64 = 10;
 const SETTLE: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
@@ -26,8 +28,8 @@ pub struct Options {
     /// How many pairs of runs to take the median of
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(3..))]
     pairs: u32,
-    /// How long each run lasts
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=600))]
+    /// How long each run of redirects lasts. The default spans several folds of the click journal
+    #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=600))]
     seconds: u64,
 }
 
@@ -61,21 +63,28 @@ pub async fn run(options: Options) -> Result<()> {
     redirects.run(&hopwell.url, WARM_UP_SECONDS)?;
     hopwell.drain().await?;
 
-    let alternate = async |name: &str, load: &Load, counter: &str| {
+    let alternate = async |name: &str, load: &Load, seconds: u64, counter: &str| {
         let mut pairs = Vec::new();
         for number in 1..=options.pairs {
             eprintln!("{name}, pair {number} of {}", options.pairs);
             pairs.push(Pair {
-                nginx: measure_nginx(&nginx, &redirects, options.seconds)?,
-                hopwell: measure(&hopwell, load, options.seconds, counter).await?,
+                nginx: measure_nginx(&nginx, &redirects, seconds)?,
+                hopwell: measure(&hopwell, load, seconds, counter).await?,
             });
         }
         anyhow::Ok(pairs)
     };
     let creates = Load::creates(dir, hopwell::KEY)?;
     let report = Report {
-        redirects: alternate("Redirects", &redirects, "hopwell_clicks_stored_total").await?,
-        creates: alternate("Creates", &creates, "hopwell_links_created_total").await?,
+        redirects: alternate(
+            "Redirects",
+            &redirects,
+            options.seconds,
+            "hopwell_clicks_stored_total",
+        )
+        .await?,
+        creates: alternate("Creates", &creates, CREATE_SECONDS, "hopwell_links_created_total")
+            .await?,
         idle_bytes,
         peak_bytes: hopwell.process.peak_resident_bytes()?,
     };

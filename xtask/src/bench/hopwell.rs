@@ -18,7 +18,7 @@ use super::{
 pub const KEY: &str = "a-key-for-the-benchmark-only";
 const BATCH: usize = 1_000;
 /// Longer than the server waits before it stores a last batch and folds its journal.
-const QUIET_FOR: Duration = Duration::from_secs(6);
+const QUIET_FOR: Duration = Duration::from_secs(10);
 
 pub fn build() -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))

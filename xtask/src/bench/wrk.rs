@@ -14,7 +14,7 @@ use super::{
 };
 
 const CONNECTIONS: &str = "64";
-/// Longer than any run, so that the rare links do not come round again and again.
+/// Longer than a default run, so that the rare links do not come round again and again.
 const REQUESTS_IN_SEQUENCE: usize = 4_000_000;
 
 const BROWSER_HEADERS: &str = "\

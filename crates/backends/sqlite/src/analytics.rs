@@ -1,8 +1,8 @@
 //! Clicks, counted per link and per minute.
 //!
 //! A batch is appended to a journal as one row, which costs far less than updating each of its
-//! links. Every few seconds the journal is folded into the totals. A read adds the two, within one
-//! snapshot, so a click shows as soon as its batch is accepted.
+//! links. About every ten seconds the journal is folded into the totals. A read adds the two, within
+//! one snapshot, so a click shows as soon as its batch is accepted.
 
 mod fold;
 mod journal;

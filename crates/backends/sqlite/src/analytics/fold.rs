@@ -26,7 +26,7 @@ use crate::{
     database::{Database, store_error},
 };
 
-const FOLD_AFTER: Duration = Duration::from_secs(4);
+const FOLD_AFTER: Duration = Duration::from_secs(8);
 const PAUSE: Duration = Duration::from_millis(1);
 /// Bounds a fold's memory.
 const MOST_ROWS: i64 = 512;
