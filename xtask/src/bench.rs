@@ -19,6 +19,8 @@ const WARM_UP_SECONDS: u64 = 5;
 /// Creating has no slow cycle for a run to span, and a long run would only fill the disk.
 const CREATE_SECONDS: u64 = 10;
 const SETTLE: Duration = Duration::from_secs(2);
+const CLICKS_STORED: &str = "hopwell_clicks_stored_total";
+const LINKS_CREATED: &str = "hopwell_links_created_total";
 
 #[derive(Args)]
 pub struct Options {
@@ -76,15 +78,8 @@ pub async fn run(options: Options) -> Result<()> {
     };
     let creates = Load::creates(dir, hopwell::KEY)?;
     let report = Report {
-        redirects: alternate(
-            "Redirects",
-            &redirects,
-            options.seconds,
-            "hopwell_clicks_stored_total",
-        )
-        .await?,
-        creates: alternate("Creates", &creates, CREATE_SECONDS, "hopwell_links_created_total")
-            .await?,
+        redirects: alternate("Redirects", &redirects, options.seconds, CLICKS_STORED).await?,
+        creates: alternate("Creates", &creates, CREATE_SECONDS, LINKS_CREATED).await?,
         idle_bytes,
         peak_bytes: hopwell.process.peak_resident_bytes()?,
     };

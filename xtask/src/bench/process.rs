@@ -26,6 +26,14 @@ pub fn free_address() -> Result<SocketAddr> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
 }
 
+/// How long a hypervisor has kept this machine's cores waiting, on average, since it started.
+pub fn stolen_time() -> Result<Duration> {
+    let stat = fs::read_to_string("/proc/stat")?;
+    let cores = stat.lines().skip(1).take_while(|line| line.starts_with("cpu")).count();
+    let ticks = stat.split_whitespace().nth(8).context("unexpected /proc/stat")?;
+    Ok(TICK.mul_f64(ticks.parse::<f64>()? / cores as f64))
+}
+
 pub struct Process(Child);
 
 impl Process {

@@ -31,6 +31,10 @@ impl Run {
         self.traffic.p99.as_secs_f64() * 1e3
     }
 
+    fn percent_stolen(&self) -> f64 {
+        100.0 * self.traffic.stolen.div_duration_f64(self.traffic.elapsed)
+    }
+
     fn per_second(&self) -> f64 {
         self.traffic.requests as f64 / self.traffic.elapsed.as_secs_f64()
     }
@@ -58,6 +62,11 @@ impl Report {
             let verdict = AtMost(limit).verdict(megabytes);
             println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
         }
+        let runs = self.redirects.iter().flat_map(|pair| [&pair.nginx, &pair.hopwell]);
+        let [_, median, most] = spread(runs.map(Run::percent_stolen));
+        println!(
+            "\nA hypervisor took {median:.1}% of the median run of redirects, and {most:.1}% at most."
+        );
     }
 }
 

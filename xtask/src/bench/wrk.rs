@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     Link,
-    process::{LOAD_CORE, on_core},
+    process::{LOAD_CORE, on_core, stolen_time},
 };
 
 const CONNECTIONS: &str = "64";
@@ -46,6 +46,7 @@ pub struct Traffic {
     pub requests: u64,
     pub elapsed: Duration,
     pub p99: Duration,
+    pub stolen: Duration,
 }
 
 impl Load {
@@ -107,6 +108,7 @@ impl Load {
     }
 
     pub fn run(&self, url: &str, seconds: u64) -> Result<Traffic> {
+        let stolen_before = stolen_time()?;
         let output = on_core(LOAD_CORE, "wrk")
             .args(["-t", "1", "-c", CONNECTIONS, "-d", &seconds.to_string(), "-s"])
             .arg(&self.script)
@@ -121,6 +123,6 @@ impl Load {
         };
         ensure!(requests > 0 && errors == 0, "requests to {url} failed:\n{text}");
         let [elapsed, p99] = [elapsed, p99].map(Duration::from_micros);
-        Ok(Traffic { requests, elapsed, p99 })
+        Ok(Traffic { requests, elapsed, p99, stolen: stolen_time()? - stolen_before })
     }
 }
