@@ -31,14 +31,10 @@ struct Given {
 impl Sources {
     pub fn gather(flags: &Flags) -> Result<Self> {
         let named = env::var_os(CONFIG_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let file = flags
-            .config
-            .clone()
-            .or(named)
-            .as_deref()
-            .map(read_file)
-            .transpose()?
-            .unwrap_or_default();
+        let file = match flags.config.as_ref().or(named.as_ref()) {
+            Some(path) => read_file(path)?,
+            None => HashMap::new(),
+        };
         let mut sources = HashMap::new();
         for setting in SETTINGS {
             let name = setting.name;

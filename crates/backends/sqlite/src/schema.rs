@@ -20,8 +20,8 @@ pub(crate) const MAIN: Schema = Schema {
     file: "hopwell.db",
     migrations: &[include_str!("../migrations/main/001_initial.sql")],
     // Without `fullfsync`, macOS acknowledges what the drive has only cached.
-    writer_pragmas:
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 4000;
+    writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                     PRAGMA wal_autocheckpoint = 4000;
                      PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
 };
 
