@@ -9,6 +9,7 @@ mod id_coordinator;
 mod link_store;
 mod places;
 mod spool;
+mod threats;
 
 use std::{fmt::Display, sync::Arc};
 
@@ -18,6 +19,7 @@ pub use id_coordinator::IdCoordinator;
 pub use link_store::{IdempotencyKey, IdempotencyRecord, LinkStore, Reservation};
 pub use places::{Credit, Places};
 pub use spool::{Chore, Spool, Spooled};
+pub use threats::{Feed, FeedReading, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.
 #[derive(Clone)]

@@ -1,0 +1,140 @@
+//! What an entry of a blocklist covers.
+//!
+//! A pattern is a key, and a destination has a few keys that would cover it. So a look-up takes as
+//! long among millions of entries as among ten.
+
+use std::{fmt, net::Ipv6Addr, str::FromStr};
+
+use url::{Host, Url};
+
+use crate::{Canonical, CanonicalHost, Destination, InvalidValue, text};
+
+/// How many folders, and how many parameters, of a destination are tried as a start of it.
+const DEEPEST: usize = 16;
+
+/// In lower case, and one of these:
+///
+/// | Form | Covers |
+/// |---|---|
+/// | `host` | the host and its subdomains |
+/// | `host/folder/` | all under the folder, on that host alone |
+/// | `host/page?` | the page, with any query |
+/// | `host/page?query` | the page with a query that starts with those parameters |
+///
+/// Hashes of these are stored, so the forms must not change.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Pattern(String);
+
+impl Pattern {
+    pub fn of_host(host: &CanonicalHost) -> Self {
+        Self(host.as_str().to_owned())
+    }
+
+    pub fn from_stored(key: String) -> Self {
+        Self(key)
+    }
+
+    pub fn key(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_host(&self) -> bool {
+        !self.0.contains('/')
+    }
+
+    /// Calls `visit` with the key of every pattern that would cover an address.
+    pub fn each_covering(address: &Canonical, mut visit: impl FnMut(&str)) {
+        address.host.and_parents().for_each(&mut visit);
+        let mut key = page(address);
+        key.push('/');
+        key.match_indices('/').take(DEEPEST).for_each(|(at, _)| visit(&key[..=at]));
+        visit(&key);
+        key.pop();
+        key.push_str(end_of_page(address));
+        visit(&key);
+        if let Some(query) = &address.query {
+            let start = key.len();
+            key.push_str(&query.to_ascii_lowercase());
+            query.match_indices('&').take(DEEPEST).for_each(|(at, _)| visit(&key[..start + at]));
+            visit(&key);
+        }
+    }
+
+    fn of_url(url: &Url) -> Option<Self> {
+        let address = Canonical::of_url(url)?;
+        // With a fragment it is one view of an application, which may serve many people.
+        if address.path.ends_with('/') && address.query.is_none() && url.fragment().is_none() {
+            return Some(Self(page(&address) + "/"));
+        }
+        let query = address.query.as_deref().unwrap_or_default().to_ascii_lowercase();
+        Some(Self(page(&address) + end_of_page(&address) + &query))
+    }
+
+    fn of_name(typed: &str) -> Option<Self> {
+        let (name, is_wildcard) = match typed.strip_prefix("*.").or(typed.strip_prefix('.')) {
+            Some(name) => (name, true),
+            None => (typed, false),
+        };
+        let host = CanonicalHost::of(match name.parse::<Ipv6Addr>() {
+            Ok(address) => Host::Ipv6(address),
+            Err(_) => Host::parse(without_port(name)).ok()?,
+        });
+        let is_plausible = match host.ip() {
+            // A number alone is far more often a line's number than an address.
+            Some(_) => name.contains(':') || name.split('.').count() >= 4,
+            None => {
+                let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+                (1..=253).contains(&host.as_str().len())
+                    && host.as_str().bytes().all(is_plain)
+                    && (is_wildcard || host.as_str().contains('.'))
+            }
+        };
+        is_plausible.then(|| Self::of_host(&host))
+    }
+}
+
+/// Many servers ignore a path's letter case and its trailing slash.
+fn page(address: &Canonical) -> String {
+    let mut key = [address.host.as_str(), address.path.trim_end_matches('/')].concat();
+    key.make_ascii_lowercase();
+    key
+}
+
+fn end_of_page(address: &Canonical) -> &'static str {
+    if address.path == "/" { "/?" } else { "?" }
+}
+
+fn without_port(name: &str) -> &str {
+    name.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(name, |cut| cut.0)
+}
+
+impl FromStr for Pattern {
+    type Err = InvalidValue;
+
+    /// A word alone is refused, since `com` would cover half of the web. `*.zip` is meant.
+    fn from_str(typed: &str) -> Result<Self, InvalidValue> {
+        let typed = text::trim(typed);
+        let pattern = if typed.contains(['/', '?']) {
+            let url = Destination::parse(typed).ok().and_then(|url| Url::parse(url.as_str()).ok());
+            url.as_ref().and_then(Self::of_url)
+        } else {
+            Self::of_name(typed)
+        };
+        pattern.ok_or_else(|| {
+            InvalidValue::new(
+                "Give a host such as bad.example, an address such as https://bad.example/page, or \
+                 a whole top-level domain such as *.example.",
+            )
+        })
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_page = self.0.ends_with('?') && !self.0.ends_with("/?");
+        f.write_str(if is_page { &self.0[..self.0.len() - 1] } else { &self.0 })
+    }
+}
+
+#[cfg(test)]
+mod tests;

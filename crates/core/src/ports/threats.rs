@@ -1,0 +1,63 @@
+use async_trait::async_trait;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Destination, Pattern};
+
+/// A list of bad hosts and addresses that somebody else keeps.
+pub trait Feed: Send + Sync {
+    /// Short, and free of any key that its address holds. Owners of links see it.
+    fn name(&self) -> &str;
+
+    /// Its whole address, which may hold a key.
+    fn source(&self) -> &str;
+
+    /// Whether it can be asked every few seconds if it has changed.
+    fn is_local(&self) -> bool;
+
+    /// Hands each entry to `found`, unless the feed is still at the edition `known`. It blocks.
+    /// After an error, what was handed over is void. A feed with no entry is an error.
+    fn read(
+        &self,
+        known: Option<&str>,
+        found: &mut dyn FnMut(Pattern),
+    ) -> Result<FeedReading, SourceError>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum FeedReading {
+    Unchanged,
+    Read {
+        /// What tells a later read that nothing has changed.
+        edition: Option<String>,
+        /// Lines that were neither an entry, a comment nor blank.
+        skipped: u64,
+    },
+}
+
+/// A remote service that knows dangerous addresses.
+#[async_trait]
+pub trait ThreatService: Send + Sync {
+    /// A threat that it gives was confirmed by the service at most ten minutes before `now`.
+    /// The caller sets the deadline, by dropping the future.
+    async fn check(
+        &self,
+        destination: &Destination,
+        now: Timestamp,
+    ) -> Result<Option<Threat>, SourceError>;
+}
+
+/// Stored with a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Threat {
+    Phishing,
+    Malware,
+    UnwantedSoftware,
+    HarmfulApp,
+}
+
+/// Why a feed or a service gave no answer. It is logged and shown, so it holds no key.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SourceError(pub String);
