@@ -6,10 +6,12 @@
 
 mod chaos;
 mod clock;
+mod google;
 mod mmdb;
 pub mod samples;
 pub mod suites;
 
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;
+pub use google::GoogleMock;
 pub use mmdb::Mmdb;

@@ -1,0 +1,102 @@
+//! Safe Browsing v5 in its no-storage real-time mode: `hashes:search` behind a cache of prefixes.
+
+mod answer;
+mod expressions;
+
+use answer::{Answer, Listing};
+use async_trait::async_trait;
+use base64::{Engine, engine::general_purpose::URL_SAFE};
+use hopwell_core::{
+    Canonical, Destination,
+    ports::{SourceError, Threat, ThreatService},
+};
+use jiff::{SignedDuration, Timestamp};
+use quick_cache::sync::Cache;
+use sha2::{Digest, Sha256};
+use url::Url;
+
+use crate::{
+    api::Api,
+    failure::Failure,
+    verdict::{Cached, MAX_THREAT_AGE, gravest},
+};
+
+const ORIGIN: &str = "https://safebrowsing.googleapis.com";
+const CACHED_PREFIXES: usize = 100_000;
+/// The most to which the reference lets a client extend an empty answer.
+const MAX_CLEAN_AGE: SignedDuration = SignedDuration::from_hours(24);
+
+type Hash = [u8; 32];
+type Prefix = [u8; 4];
+
+pub struct SafeBrowsing {
+    api: Api,
+    cache: Cache<Prefix, Cached<Box<[Listing]>>>,
+}
+
+#[async_trait]
+impl ThreatService for SafeBrowsing {
+    async fn check(
+        &self,
+        destination: &Destination,
+        now: Timestamp,
+    ) -> Result<Option<Threat>, SourceError> {
+        let address = Canonical::of(destination).ok_or(Failure::DamagedDestination)?;
+        let hashes: Vec<Hash> =
+            expressions::of(&address).iter().map(|text| Sha256::digest(text).into()).collect();
+
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        for prefix in hashes.iter().map(prefix_of) {
+            match self.cache.get(&prefix).filter(|cached| cached.is_fresh(now)) {
+                Some(cached) => known.extend(cached.value),
+                None => unknown.push(prefix),
+            }
+        }
+        let threat = threat_to(&hashes, &known);
+        if threat.is_some() || unknown.is_empty() {
+            return Ok(threat);
+        }
+        // Their order would tell which prefix is that of the bare host.
+        unknown.sort_unstable();
+        unknown.dedup();
+        let answer = self.search(&unknown).await?;
+        self.remember(&unknown, &answer, now);
+        Ok(threat_to(&hashes, &answer.listings))
+    }
+}
+
+impl SafeBrowsing {
+    pub fn new(key: &str, endpoint: Option<&Url>) -> Result<Self, Failure> {
+        let api = Api::new(endpoint.map_or(ORIGIN, Url::as_str), "/v5/hashes:search", key)?;
+        Ok(Self { api, cache: Cache::new(CACHED_PREFIXES) })
+    }
+
+    async fn search(&self, prefixes: &[Prefix]) -> Result<Answer, Failure> {
+        let prefixes: Vec<_> = prefixes.iter().map(|prefix| URL_SAFE.encode(prefix)).collect();
+        let mut query = vec![("alt", "proto")];
+        query.extend(prefixes.iter().map(|prefix| ("hashPrefixes", prefix.as_str())));
+        Answer::read(&self.api.get(&query).await?)
+    }
+
+    fn remember(&self, prefixes: &[Prefix], answer: &Answer, now: Timestamp) {
+        for &prefix in prefixes {
+            let listings = answer.listings.iter().copied();
+            let value: Box<[_]> = listings.filter(|it| prefix_of(&it.hash) == prefix).collect();
+            let most = if value.is_empty() { MAX_CLEAN_AGE } else { MAX_THREAT_AGE };
+            let lifetime = answer.cache_duration.min(most);
+            self.cache.insert(prefix, Cached { value, asked_at: now, lifetime });
+        }
+    }
+}
+
+fn prefix_of(&[a, b, c, d, ..]: &Hash) -> Prefix {
+    [a, b, c, d]
+}
+
+/// Unrelated addresses share prefixes, so only a whole hash counts.
+fn threat_to(hashes: &[Hash], listings: &[Listing]) -> Option<Threat> {
+    gravest(listings.iter().filter(|it| hashes.contains(&it.hash)).filter_map(|it| it.threat))
+}
+
+#[cfg(test)]
+mod tests;
