@@ -1,0 +1,49 @@
+//! From a feed's bytes to its entries, one line at a time.
+
+mod cells;
+mod foreign;
+mod layout;
+mod lines;
+mod list;
+mod table;
+mod tally;
+mod unpack;
+
+use std::io::{BufReader, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use hopwell_core::Pattern;
+use layout::Layout;
+use lines::Lines;
+use tally::Tally;
+
+use crate::error::BadFeed;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub entries: u64,
+    /// After decompression.
+    pub bytes: u64,
+}
+
+pub(crate) const LIMITS: Limits = Limits { entries: 10_000_000, bytes: 2_000_000_000 };
+
+/// Gives the number of lines that were skipped.
+pub(crate) fn read(
+    bytes: impl Read,
+    limits: Limits,
+    found: &mut dyn FnMut(Pattern),
+) -> Result<u64, BadFeed> {
+    let bytes = unpack::unpacked(bytes, limits.bytes)?;
+    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
+    let mut lines = Lines::new(BufReader::new(text));
+    let (mut layout, mut tally) = (Layout::default(), Tally::new(limits.entries, found));
+    while let Some(line) = lines.next()? {
+        layout.read(&line, &mut tally)?;
+    }
+    layout.abandon_open_row(&mut tally);
+    tally.finish()
+}
+
+#[cfg(test)]
+mod tests;
