@@ -1,5 +1,6 @@
 //! The server's settings, read once and checked before anything is opened.
 
+mod safety;
 mod sources;
 mod table;
 mod values;
@@ -8,7 +9,7 @@ use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use hopwell_core::{KeySecret, PublicUrl, mint::LengthPolicy};
-use hopwell_service::Rate;
+use hopwell_service::{links::CreateRates, safety::SafetyConfig};
 use hopwell_web::{Limits, Proxies};
 use sources::Sources;
 pub use sources::{Flags, unknown_variables};
@@ -23,7 +24,11 @@ pub struct Settings {
     pub code_length: LengthPolicy,
     pub default_ttl: Option<Duration>,
     pub expired_retention: Duration,
-    pub create_rate: Option<Rate>,
+    pub create_rates: Option<CreateRates>,
+    pub anonymous: bool,
+    pub anonymous_aliases: bool,
+    pub scanner_defence: bool,
+    pub safety: SafetyConfig,
     pub cache_bytes: u64,
     pub click_retention: Option<Duration>,
     pub spool_bytes: u64,
@@ -55,7 +60,11 @@ impl Settings {
             code_length: LengthPolicy::new(min_length, density).context("bad code settings")?,
             default_ttl: sources.get("default_ttl", values::or_off(values::positive_duration))?,
             expired_retention: sources.get("expired_retention", values::duration)?,
-            create_rate: sources.get("create_rate", values::or_off(values::parsed))?,
+            create_rates: safety::create_rates(&sources)?,
+            anonymous: sources.get("anonymous", values::switch)?,
+            anonymous_aliases: sources.get("anonymous_aliases", values::switch)?,
+            scanner_defence: sources.get("scanner_defence", values::switch)?,
+            safety: safety::config(&sources)?,
             cache_bytes: sources.get("cache_size", values::size)?,
             click_retention: sources.get("click_retention", values::retention)?,
             spool_bytes: sources.get("spool_size", values::size)?,

@@ -129,7 +129,7 @@ pub struct Links {
     /// Only links with this tag
     #[arg(long)]
     tag: Option<String>,
-    /// active, paused or expired
+    /// active, paused, expired, quarantined or blocked
     #[arg(long)]
     status: Option<String>,
     /// For administrators: a user's id, anonymous or all

@@ -72,10 +72,28 @@ pub(super) fn log_warnings(settings: &Settings, connections: usize) {
     if settings.admin_key.as_ref().is_some_and(|key| key.reveal().len() < GUESSABLE_KEY_LENGTH) {
         tracing::warn!("admin_key is short enough to be guessed");
     }
+    if settings.anonymous {
+        warn_of_open_doors(settings);
+    }
     if connections < settings.limits.connections {
         tracing::warn!(connections, "the limit on open files allows fewer than max_connections");
     }
     for variable in settings::unknown_variables() {
         tracing::warn!(variable, "ignoring a variable that is not a setting");
+    }
+}
+
+fn warn_of_open_doors(Settings { safety, create_rates, proxies, listen, .. }: &Settings) {
+    if safety.feeds.is_empty() && safety.threat_services.is_empty() && safety.allowlist.is_empty() {
+        tracing::warn!(
+            "anonymous is on with no blocklist and no Google key, so phishers can use it"
+        );
+    }
+    if create_rates.is_none() {
+        tracing::warn!("anonymous is on and create_rate is off, so nothing limits strangers");
+    } else if proxies.trusted.is_empty() && listen.ip().is_loopback() {
+        tracing::warn!(
+            "trusted_proxies looks unset: behind a proxy, all anonymous callers share one limit"
+        );
     }
 }

@@ -128,9 +128,15 @@ impl Args for Flags {
         let settings = SETTINGS.iter().map(|setting| {
             let default = setting.default.map(|text| format!(" [default: {text}]"));
             let (help, variable) = (setting.help, setting.variable());
-            (Arg::new(setting.name).long(setting.flag()).value_name(setting.placeholder))
-                .allow_negative_numbers(true)
-                .help(format!("{help} [env: {variable}]{}", default.unwrap_or_default()))
+            let flag =
+                (Arg::new(setting.name).long(setting.flag()).value_name(setting.placeholder))
+                    .allow_negative_numbers(true)
+                    .help(format!("{help} [env: {variable}]{}", default.unwrap_or_default()));
+            if setting.is_switch() {
+                flag.num_args(0..=1).default_missing_value("true")
+            } else {
+                flag
+            }
         });
         let flags = [config].into_iter().chain(settings);
         command.args(flags.map(|flag| flag.global(true).help_heading("Settings")))

@@ -17,12 +17,17 @@ impl Setting {
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.placeholder, "CIDRS" | "NAMES")
+        matches!(self.placeholder, "CIDRS" | "NAMES" | "HOSTS" | "FEEDS")
     }
 
     /// Its value is never shown.
     pub fn is_secret(&self) -> bool {
-        self.placeholder == "SECRET"
+        matches!(self.placeholder, "SECRET" | "FEEDS")
+    }
+
+    /// Its flag alone turns it on.
+    pub fn is_switch(&self) -> bool {
+        self.placeholder == "BOOL"
     }
 }
 
@@ -47,6 +52,23 @@ settings! {
     default_ttl DURATION = Some("none"), "The lifetime of a link that is given no expiry";
     expired_retention DURATION = Some("90d"), "How long an expired link can be revived";
     create_rate RATE = Some("600/min"), "How fast one API key may create links, or off";
+    total_create_rate RATE = None, "The same for the whole server; else ten keys' worth, 6000/min at least";
+    anonymous BOOL = Some("false"), "Whether anybody may shorten a link without a key";
+    anonymous_aliases BOOL = Some("false"), "Whether they may choose an alias";
+    anonymous_rate RATE = Some("60/h"), "How fast one address may create links without a key";
+    scanner_defence BOOL = Some("true"), "Whether a network that guesses codes is turned away";
+    blocklist FEEDS = Some("none"), "Files or URLs of threat feeds";
+    blocklist_refresh DURATION = Some("1h"), "How often a feed is downloaded";
+    allowlist HOSTS = Some("none"), "The only hosts, with their subdomains, that links may lead to";
+    safe_browsing_key SECRET = None, "An API key for Google Safe Browsing";
+    web_risk_key SECRET = None, "An API key for Google Web Risk";
+    google_endpoint URL = None, "A gateway to use in place of Google's own addresses";
+    google_timeout DURATION = Some("1s"), "How long a create waits for Google";
+    google_rescan_rate RATE = Some("100/h"), "How fast old links are checked with Google, or off";
+    hold_unscanned BOOL = Some("false"), "Whether a link waits in quarantine until Google answers";
+    rescan_every DURATION = Some("24h"), "How often old links are checked again";
+    rescan_rate RATE = Some("2000/s"), "How fast old links are checked against the blocklist";
+    reports_to_warn N = Some("3"), "How many reporters put a warning before a link, or off";
     trusted_proxies CIDRS = Some("none"), "Proxies whose X-Forwarded-For and country are believed";
     country_header NAMES = Some("CF-IPCountry, CloudFront-Viewer-Country, X-Country-Code"),
         "The header in which a trusted proxy names the country, or none";

@@ -26,6 +26,14 @@ pub(super) fn or_off<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> R
     }
 }
 
+pub(super) fn switch(text: &str) -> Result<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Ok(true),
+        "false" | "no" | "off" | "0" => Ok(false),
+        _ => bail!("give true or false"),
+    }
+}
+
 /// Items between commas or spaces, or `none`.
 pub(super) fn list<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<Vec<T>> {
     let items = or_off(move |text| {

@@ -1,11 +1,14 @@
 use crate::support::*;
 
 #[tokio::test]
-async fn every_route_of_the_api_needs_a_good_key() {
+async fn every_route_of_the_api_but_reporting_needs_a_good_key() {
     let app = TestApp::start().await;
     let document = app.visit("api/v1/openapi.json").await.expect(200).json;
     for (path, operations) in document["paths"].as_object().unwrap() {
         for method in operations.as_object().unwrap().keys() {
+            if (method.as_str(), path.as_str()) == ("post", "/api/v1/reports") {
+                continue;
+            }
             let request = || app.anonymous(method.to_uppercase().parse().unwrap(), &path[1..]);
             Answer::to(request()).await.is_problem(401, "unauthorized", "Authorization: Bearer");
             let wrong = Answer::to(request().bearer_auth("hw_wrong")).await;

@@ -98,7 +98,7 @@ async fn so_does_one_that_loses_its_alias_at_the_last_moment() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn concurrent_repeats_are_charged_once() {
-    let app = TestApp::with(|setup| setup.config.create_rate = "1/day".parse().ok()).await;
+    let app = TestApp::with(|setup| setup.limit_each_key_to("1/day")).await;
     for answer in join_all((0..32).map(|_| create_once(&app, "k", json!({ "url": URL })))).await {
         answer.expect(201);
     }
@@ -108,7 +108,7 @@ async fn concurrent_repeats_are_charged_once() {
 
 #[tokio::test]
 async fn a_batch_can_be_repeated_and_is_charged_once() {
-    let app = TestApp::with(|setup| setup.config.create_rate = "1/day".parse().ok()).await;
+    let app = TestApp::with(|setup| setup.limit_each_key_to("1/day")).await;
     let items = json!([{ "url": URL }, { "url": "" }, { "url": URL, "custom_alias": "a" }]);
     let first = post_once(&app, "batch", "k", json!({ "links": items })).await.expect(200);
     assert_eq!(post_once(&app, "batch", "k", json!({ "links": items })).await.json, first.json);

@@ -163,7 +163,7 @@ async fn a_batch_answers_for_each_item_in_order() {
 
 #[tokio::test]
 async fn each_key_has_a_create_rate_and_a_batch_may_leave_it_in_debt() {
-    let app = TestApp::with(|setup| setup.config.create_rate = "3/day".parse().ok()).await;
+    let app = TestApp::with(|setup| setup.limit_each_key_to("3/day")).await;
     let (_, member) = app.add_user("member@example.com", "member").await;
     app.create(json!({})).await;
     assert_eq!(app.create_many(5).await.len(), 5);

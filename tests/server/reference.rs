@@ -25,11 +25,24 @@ async fn it_has_every_operation_with_an_example_that_works() {
             let command =
                 unescaped(article.split_once("data-copy=\"").unwrap().1.split('"').next().unwrap());
             let (user, member) = app.add_user(&format!("{id}@example.com"), "member").await;
-            let key = member.get("keys").await.each("keys", "id").remove(0);
+            let code = app.create(json!({})).await;
+            let id = match path.split('/').nth(3).unwrap() {
+                "keys" => member.get("keys").await.each("keys", "id").remove(0),
+                "blocklist" => {
+                    app.post("blocklist", json!({ "entry": "a.example" })).await.string("id")
+                }
+                "reports" => {
+                    let report =
+                        json!({ "short_url": format!("sho.rt/s/{code}"), "reason": "Spam" });
+                    app.post("reports", report).await.expect(202);
+                    app.get("reports").await.each("reports", "id").remove(0)
+                }
+                _ => user,
+            };
             let target = (command.split('"').nth(1).unwrap())
                 .replace("https://sho.rt/s/api/v1/", "")
-                .replace("$CODE", &app.create(json!({})).await)
-                .replace("$ID", if path.contains("/keys") { &key } else { &user });
+                .replace("$CODE", &code)
+                .replace("$ID", &id);
             let body = command.split('\'').nth(3).unwrap_or_default().to_owned();
             let request = app.api(method.to_uppercase().parse().unwrap(), &target).body(body);
             let answer = Answer::to(request).await;

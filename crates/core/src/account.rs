@@ -18,6 +18,8 @@ pub struct User {
     pub retired: bool,
     /// Only accepting an invitation makes this true.
     pub has_password: bool,
+    /// Since when the user may change nothing, and their links are blocked.
+    pub suspended_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -77,6 +77,12 @@ impl CanonicalHost {
         &self.text
     }
 
+    /// The site that it is the usual name of.
+    pub fn without_www(&self) -> Self {
+        let bare = self.text.strip_prefix("www.").filter(|bare| bare.contains('.'));
+        Self { text: bare.unwrap_or(&self.text).to_owned(), ip: self.ip }
+    }
+
     pub fn ip(&self) -> Option<IpAddr> {
         self.ip
     }

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Destination, Label, Link, LinkSettings, RedirectStatus, Tags, UserId};
+use crate::{
+    Destination, Label, Link, LinkSettings, RedirectStatus, Restriction, Safety, Tags, UserId,
+};
 
 /// The settings to replace. `None` leaves one as it is.
 #[derive(Debug, Clone, Default)]
@@ -38,7 +40,10 @@ pub struct Change {
     /// The version that the change made.
     pub version: u32,
     pub at: Timestamp,
-    pub by: UserId,
+    /// `None` for what the server decided by itself.
+    pub by: Option<UserId>,
+    /// Why the link was restricted or let go.
+    pub reason: Option<String>,
     /// Keyed by the fields' public names.
     pub fields: BTreeMap<String, FieldChange>,
 }
@@ -54,23 +59,47 @@ impl Link {
     /// The next version and its history entry, or `None` if `revise` changes nothing.
     pub fn revised(
         &self,
-        by: UserId,
+        by: Option<UserId>,
         at: Timestamp,
         revise: impl FnOnce(&mut Self),
     ) -> Option<(Self, Change)> {
         let mut next = self.clone();
         revise(&mut next);
-        next.version = self.version + 1;
-        let fields: BTreeMap<_, _> = (self.recorded_fields().into_iter())
-            .zip(next.recorded_fields())
+        (next != *self).then(|| self.followed_by(next, by, at))
+    }
+
+    /// The next version and its history entry, even if `next` changes nothing.
+    pub fn followed_by(&self, next: Self, by: Option<UserId>, at: Timestamp) -> (Self, Change) {
+        let next = Self { version: self.version + 1, ..next };
+        let change = next.change_from(self, by, at);
+        (next, change)
+    }
+
+    /// The history of a link that is restricted from its start.
+    pub fn first_change(&self) -> Option<Change> {
+        (!self.safety.restrictions().is_empty()).then(|| {
+            let unrestricted = Self { safety: Safety::default(), ..self.clone() };
+            self.change_from(&unrestricted, None, self.created_at)
+        })
+    }
+
+    fn change_from(&self, old: &Self, by: Option<UserId>, at: Timestamp) -> Change {
+        let mut fields: BTreeMap<_, _> = (old.recorded_fields().into_iter())
+            .zip(self.recorded_fields())
             .filter(|(old, new)| old != new)
             .map(|((name, from), (_, to))| (name.to_owned(), FieldChange { from, to }))
             .collect();
-        let change = Change { version: next.version, at, by, fields };
-        (!change.fields.is_empty()).then_some((next, change))
+        let [from, to] = [old, self].map(|link| json!(link.status(at).name()));
+        if old.safety != self.safety && from != to {
+            fields.insert("status".to_owned(), FieldChange { from, to });
+        }
+        let earlier = old.safety.restrictions();
+        let imposed = self.safety.restrictions().iter().filter(|one| !earlier.contains(one));
+        let reason = imposed.map(Restriction::reason).reduce(|all, one| all + " " + &one);
+        Change { version: self.version, at, by, reason, fields }
     }
 
-    fn recorded_fields(&self) -> [(&'static str, Value); 7] {
+    fn recorded_fields(&self) -> [(&'static str, Value); 8] {
         let LinkSettings { destination, title, tags, expires_at, paused, redirect_status } =
             &self.settings;
         [
@@ -81,6 +110,7 @@ impl Link {
             ("paused", json!(paused)),
             ("redirect_status", json!(redirect_status.number())),
             ("owner_id", json!(self.owner)),
+            ("restrictions", self.safety.restrictions().iter().map(Restriction::kind).collect()),
         ]
     }
 }

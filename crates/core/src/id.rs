@@ -64,6 +64,8 @@ identity! {
 }
 identity!(UserId);
 identity!(KeyId);
+identity!(EntryId);
+identity!(ReportId);
 identity! {
     /// Lets a sink recognise a batch of clicks that it already has.
     BatchId

@@ -19,6 +19,11 @@ impl Label {
             .ok_or_else(|| InvalidValue::new("A key needs a name that says what it is for."))
     }
 
+    /// Reads why somebody reports or blocks something. A blank one is none.
+    pub fn reason(typed: &str) -> Result<Option<Self>, InvalidValue> {
+        Self::parse("A reason", 2_000, typed)
+    }
+
     fn parse(what: &str, max_chars: usize, typed: &str) -> Result<Option<Self>, InvalidValue> {
         let label = text::trim(typed);
         if label.chars().count() > max_chars {

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 
-use crate::{Destination, InvalidValue, Label, LinkId, LinkKey, Tags, UserId};
+use crate::{Destination, Effect, InvalidValue, Label, LinkId, LinkKey, Safety, Tags, UserId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Link {
@@ -18,6 +18,17 @@ pub struct Link {
     /// `None` for a link made without an account.
     pub owner: Option<UserId>,
     pub settings: LinkSettings,
+    pub safety: Safety,
+}
+
+impl Link {
+    pub fn status(&self, now: Timestamp) -> Status {
+        match self.safety.effect() {
+            Effect::Block => Status::Blocked,
+            Effect::Quarantine => Status::Quarantined,
+            _ => Status::of(self.settings.paused, self.settings.expires_at, now),
+        }
+    }
 }
 
 /// What an owner may edit.
@@ -43,8 +54,9 @@ impl LinkSettings {
         }
     }
 
-    pub fn status(&self, now: Timestamp) -> Status {
-        Status::of(self.paused, self.expires_at, now)
+    /// Everywhere that the link can lead. Each is checked against the lists.
+    pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
+        std::iter::once(&self.destination)
     }
 }
 
@@ -59,6 +71,7 @@ pub enum Origin {
 
 /// What a store holds under a key. A key that has an entry has one for ever.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every entry is live")]
 pub enum Entry {
     Live(Link),
     Tombstone(LinkKey, Fate),
@@ -68,6 +81,13 @@ impl Entry {
     pub fn key(&self) -> &LinkKey {
         match self {
             Self::Live(Link { key, .. }) | Self::Tombstone(key, _) => key,
+        }
+    }
+
+    pub fn into_link(self) -> Option<Link> {
+        match self {
+            Self::Live(link) => Some(link),
+            Self::Tombstone(..) => None,
         }
     }
 }
@@ -83,6 +103,8 @@ pub enum Status {
     Active,
     Paused,
     Expired,
+    Quarantined,
+    Blocked,
 }
 
 impl Status {
@@ -99,6 +121,8 @@ impl Status {
             Self::Active => "active",
             Self::Paused => "paused",
             Self::Expired => "expired",
+            Self::Quarantined => "quarantined",
+            Self::Blocked => "blocked",
         }
     }
 }
@@ -107,10 +131,12 @@ impl FromStr for Status {
     type Err = InvalidValue;
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
-        [Self::Active, Self::Paused, Self::Expired]
+        [Self::Active, Self::Paused, Self::Expired, Self::Quarantined, Self::Blocked]
             .into_iter()
             .find(|status| status.name().eq_ignore_ascii_case(text))
-            .ok_or_else(|| InvalidValue::new("A status is active, paused or expired."))
+            .ok_or_else(|| {
+                InvalidValue::new("A status is active, paused, expired, quarantined or blocked.")
+            })
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use compact_str::CompactString;
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 
 use crate::{InvalidValue, Label, Link, LinkId, LinkSettings, Status, Tags, UserId, text};
 
@@ -37,7 +38,7 @@ impl Owners {
 }
 
 /// A link's place in the order of lists.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub created_at: Timestamp,
     pub id: LinkId,
@@ -54,6 +55,7 @@ pub struct LinkFilter {
     words: Vec<CompactString>,
     tag: Option<CompactString>,
     status: Option<Status>,
+    restriction: Option<&'static str>,
 }
 
 impl LinkFilter {
@@ -76,12 +78,23 @@ impl LinkFilter {
         Self { status, ..self }
     }
 
+    pub fn restricted_by(self, kind: Option<&'static str>) -> Self {
+        Self { restriction: kind, ..self }
+    }
+
+    /// One of the [marks](crate::Safety::marks) that every match has.
+    pub fn mark(&self) -> Option<&'static str> {
+        let status = self.status.filter(|s| matches!(s, Status::Quarantined | Status::Blocked));
+        self.restriction.or(status.map(Status::name))
+    }
+
     pub fn folded_tag(&self) -> Option<&str> {
         self.tag.as_deref()
     }
 
     pub fn matches(&self, link: &Link, now: Timestamp) -> bool {
-        self.status.is_none_or(|status| status == link.settings.status(now))
+        self.status.is_none_or(|status| status == link.status(now))
+            && self.restriction.is_none_or(|kind| link.safety.has(kind))
             && self.tag.as_ref().is_none_or(|tag| link.settings.tags.contains_folded(tag))
             && (self.words.is_empty() || self.has_every_word(link))
     }

@@ -5,6 +5,7 @@
 
 use std::{fmt, net::Ipv6Addr, str::FromStr};
 
+use ipnet::IpNet;
 use url::{Host, Url};
 
 use crate::{Canonical, CanonicalHost, Destination, InvalidValue, text};
@@ -26,8 +27,10 @@ const DEEPEST: usize = 16;
 pub struct Pattern(String);
 
 impl Pattern {
-    pub fn of_host(host: &CanonicalHost) -> Self {
-        Self(host.as_str().to_owned())
+    /// For what is known to be meant as a host, so that a word alone will do.
+    pub fn of_host_name(name: &str) -> Result<Self, InvalidValue> {
+        Self::of_name(&format!("*.{}", name.trim_start_matches(['*', '.'])))
+            .ok_or_else(|| InvalidValue(format!("{name:?} is not a host, such as example.com")))
     }
 
     pub fn from_stored(key: String) -> Self {
@@ -89,7 +92,7 @@ impl Pattern {
                     && (is_wildcard || host.as_str().contains('.'))
             }
         };
-        is_plausible.then(|| Self::of_host(&host))
+        is_plausible.then(|| Self(host.as_str().to_owned()))
     }
 }
 
@@ -114,6 +117,11 @@ impl FromStr for Pattern {
     /// A word alone is refused, since `com` would cover half of the web. `*.zip` is meant.
     fn from_str(typed: &str) -> Result<Self, InvalidValue> {
         let typed = text::trim(typed);
+        if typed.parse::<IpNet>().is_ok() {
+            return Err(InvalidValue::new(
+                "A range of addresses cannot be an entry. Give each one.",
+            ));
+        }
         let pattern = if typed.contains(['/', '?']) {
             let url = Destination::parse(typed).ok().and_then(|url| Url::parse(url.as_str()).ok());
             url.as_ref().and_then(Self::of_url)

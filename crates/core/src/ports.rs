@@ -4,9 +4,11 @@
 //! and cursors rather than offsets. `hopwell-testkit` holds the suite that each back end passes.
 
 mod analytics;
+mod buckets;
 mod directory;
 mod id_coordinator;
 mod link_store;
+mod moderation;
 mod places;
 mod spool;
 mod threats;
@@ -14,12 +16,14 @@ mod threats;
 use std::{fmt::Display, sync::Arc};
 
 pub use analytics::{Analytics, ClickSink};
+pub use buckets::{Bucket, Buckets, Shortage};
 pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement};
 pub use id_coordinator::IdCoordinator;
 pub use link_store::{IdempotencyKey, IdempotencyRecord, LinkStore, Reservation};
+pub use moderation::{Moderation, ReportLimits};
 pub use places::{Credit, Places};
 pub use spool::{Chore, Spool, Spooled};
-pub use threats::{Feed, FeedReading, SourceError, Threat, ThreatService};
+pub use threats::{Advisor, Feed, FeedReading, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.
 #[derive(Clone)]

@@ -24,8 +24,10 @@ use hasher::Hasher;
 use hopwell_core::{KeyHash, KeySecret, ports::Directory, time::Clock};
 pub use invitations::{INVITATION_LIFETIME, Standing};
 pub use keys::{IssuedKey, NewKey};
+use prometheus_client::metrics::counter::Counter;
 use quick_cache::sync::Cache;
 pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
+use siphasher::sip::SipHasher13;
 use throttle::Throttle;
 use tokio::{
     sync::{RwLock, RwLockReadGuard},
@@ -33,7 +35,7 @@ use tokio::{
 };
 pub use users::LinksOfRemoved;
 
-use crate::{Denial, Error, Result};
+use crate::{Denial, Error, Result, limits::Limiter};
 
 /// Also how long a key that another process has revoked can go on working here.
 const VERIFIED_FOR: Duration = Duration::from_secs(1);
@@ -45,7 +47,7 @@ pub struct Accounts {
     verified: Cache<KeyHash, Verified>,
     /// Counts revocations, so that one also voids a check that was under way.
     revocations: AtomicU64,
-    /// Shared by the writes under way, so that removing a user can wait for theirs.
+    /// Shared by the writes under way, so that they can be waited for.
     writes: RwLock<()>,
     hasher: Hasher,
     throttle: Throttle,
@@ -59,7 +61,16 @@ struct Verified {
 }
 
 impl Accounts {
+    /// For a command that works on storage directly.
     pub fn new(directory: Arc<dyn Directory>, clock: Arc<dyn Clock>) -> Self {
+        Self::limited_by(Limiter::local(SipHasher13::new(), Counter::default()), directory, clock)
+    }
+
+    pub(crate) fn limited_by(
+        limiter: Limiter,
+        directory: Arc<dyn Directory>,
+        clock: Arc<dyn Clock>,
+    ) -> Self {
         Self {
             directory,
             clock,
@@ -67,7 +78,7 @@ impl Accounts {
             revocations: 0.into(),
             writes: RwLock::new(()),
             hasher: Hasher::default(),
-            throttle: Throttle::default(),
+            throttle: Throttle(limiter),
         }
     }
 
@@ -89,7 +100,19 @@ impl Accounts {
         if caller.must_be_admin().is_ok() {
             now.must_be_admin()?;
         }
+        if now.is_suspended {
+            return Err(Denial::Suspended.into());
+        }
         Ok(writing)
+    }
+
+    pub(crate) async fn begin_anonymous_write(&self) -> RwLockReadGuard<'_, ()> {
+        self.writes.read().await
+    }
+
+    /// Waits for the writes that passed their checks before now.
+    pub(crate) async fn finish_writes(&self) {
+        drop(self.writes.write().await);
     }
 
     async fn verify(&self, hash: KeyHash) -> Result<Caller> {
@@ -106,7 +129,7 @@ impl Accounts {
         Ok(caller)
     }
 
-    fn forget_verified_keys(&self) {
+    pub(crate) fn forget_verified_keys(&self) {
         self.revocations.fetch_add(1, Ordering::SeqCst);
     }
 }

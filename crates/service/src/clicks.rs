@@ -24,13 +24,15 @@ use tokio::{
 };
 pub use visit::{Headers, Source, Visit};
 
-use crate::{Node, random};
+use crate::{Node, random, resolve::Scanners};
 
 const VISITS: usize = 65_536;
 /// They wait here only while a batch is on its way, or while the spool fails too.
 const CLICKS: usize = 100_000;
 /// A busy node stores small batches often, since a large one would hold up redirects on its core.
 const FULL_BATCH: usize = 3_000;
+/// On a busy node, one visit stands for so many in telling scanners from people.
+const HITS_PER_SAMPLE: usize = 8;
 
 /// Visits gather for this long, so that a redirect seldom has to wake anything.
 const PROCESS_EVERY: Duration = Duration::from_millis(3);
@@ -42,6 +44,7 @@ const LAST_CATCH_UP: Duration = Duration::from_secs(2);
 
 pub struct Clicks {
     node: Arc<Node>,
+    scanners: Arc<Scanners>,
     visits: Queue<Visit>,
     pipeline: Mutex<Pipeline>,
     clicks: Queue<Click>,
@@ -50,11 +53,15 @@ pub struct Clicks {
 }
 
 impl Clicks {
-    pub(crate) async fn start(node: &Arc<Node>) -> StoreResult<Arc<Self>> {
+    pub(crate) async fn start(
+        node: &Arc<Node>,
+        scanners: &Arc<Scanners>,
+    ) -> StoreResult<Arc<Self>> {
         let fresh = random::secret()?.to_le_bytes();
         let secret = node.ports.directory.secret("visitors", fresh).await?;
         let clicks = Arc::new(Self {
             node: node.clone(),
+            scanners: scanners.clone(),
             visits: Queue::new(VISITS),
             pipeline: Mutex::new(Pipeline::new(secret, node.config.places.clone())),
             clicks: Queue::new(CLICKS),
@@ -95,7 +102,11 @@ impl Clicks {
     fn process(&self) {
         // Holding the pipeline throughout keeps a stop from missing what is between the queues.
         let mut pipeline = self.pipeline.lock();
-        let dropped = self.clicks.extend(pipeline.run(self.visits.take()));
+        let visits = self.visits.take();
+        for some in visits.chunks(HITS_PER_SAMPLE) {
+            self.scanners.note_hits(some[0].address, some.len(), some[0].at);
+        }
+        let dropped = self.clicks.extend(pipeline.run(visits));
         self.node.metrics.clicks_queued.dec_by(dropped as i64);
         self.node.metrics.clicks_lost.queue_full.add(dropped as u64);
     }

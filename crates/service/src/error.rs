@@ -9,10 +9,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Destination(#[from] InvalidDestination),
+    #[error("{0}")]
+    Unsafe(String),
+    #[error("Choosing an alias needs an account on this server. Leave it out.")]
+    AliasNeedsAccount,
     #[error(transparent)]
     Alias(#[from] InvalidAlias),
     #[error(transparent)]
     Value(#[from] InvalidValue),
+    #[error("Give the whole short link, which starts with {0}/.")]
+    NotOurLink(String),
     #[error("This API key is not known. It may be mistyped or revoked.")]
     UnknownKey,
     #[error("You are signed out. Sign in again.")]
@@ -47,8 +53,8 @@ pub enum Error {
     Outdated,
     #[error("This idempotency key was used with another body. Use a new key for a new request.")]
     IdempotencyMismatch,
-    #[error("This key is creating links faster than the server's create_rate allows.")]
-    RateLimited { retry_after: Duration },
+    #[error("{limit} Try again in {} s.", retry_after.as_secs_f64().ceil())]
+    RateLimited { limit: Limit, retry_after: Duration },
     #[error("Storage is unavailable: {0}.")]
     Store(#[from] StoreError),
 }
@@ -61,4 +67,27 @@ pub enum Denial {
     NotAdministrator,
     #[error("This API key is read-only.")]
     ReadOnlyKey,
+    #[error("This server shortens links only for its users.")]
+    Anonymous,
+    #[error("This account is suspended, and can change nothing. Ask an administrator.")]
+    Suspended,
+    #[error("This link is blocked, and its destination stays until an administrator releases it.")]
+    LinkBlocked,
+}
+
+/// Which bucket was empty.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Limit {
+    #[error("This key is creating links faster than the server's create_rate allows.")]
+    Key,
+    #[error("This account's abuse score has lowered its create_rate.")]
+    Account,
+    #[error("Too many links have been made from your address.")]
+    Address,
+    #[error("Too many links are being made without an account.")]
+    Anonymous,
+    #[error("This server is creating links as fast as its total_create_rate allows.")]
+    Server,
+    #[error("There have been too many reports.")]
+    Reports,
 }

@@ -7,15 +7,20 @@ mod background;
 mod bucket;
 pub mod clicks;
 mod error;
+mod limits;
 pub mod links;
 mod metrics;
 mod mint;
+pub mod moderation;
 mod places;
 mod random;
 pub mod reports;
 pub mod resolve;
+pub mod safety;
 
 use std::{
+    hash::Hasher,
+    net::IpAddr,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -25,22 +30,26 @@ use std::{
 
 use accounts::Accounts;
 use background::Background;
-pub use bucket::Rate;
 use clicks::Clicks;
 pub use error::{Denial, Error, Result};
 use hopwell_core::{
     Link, PublicUrl,
     mint::{Codebook, LengthPolicy},
     ports::{Places, Ports},
+    reach,
     time::{self, Clock},
 };
 use jiff::Timestamp;
-use links::Links;
+use limits::Limiter;
+use links::{CreateRates, Links};
 use metrics::Metrics;
+use moderation::Moderator;
 pub use places::PlaceSource;
 use prometheus_client::registry::Registry;
 use reports::Reports;
-use resolve::Resolver;
+use resolve::{Resolver, Scanners};
+use safety::{SafetyConfig, Screen};
+use siphasher::sip::SipHasher13;
 
 /// After this long a node takes traffic with whatever part of its cache it has loaded.
 const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
@@ -49,6 +58,7 @@ const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
 pub struct Service {
     pub accounts: Arc<Accounts>,
     pub links: Arc<Links>,
+    pub moderator: Arc<Moderator>,
     pub reports: Reports,
     pub resolver: Arc<Resolver>,
     pub clicks: Arc<Clicks>,
@@ -56,14 +66,18 @@ pub struct Service {
     ready: AtomicBool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Config {
     pub public_url: PublicUrl,
     pub code_length: LengthPolicy,
     pub default_ttl: Option<Duration>,
     pub expired_retention: Duration,
     /// `None` lifts every limit on creating links.
-    pub create_rate: Option<Rate>,
+    pub create_rates: Option<CreateRates>,
+    pub anonymous: bool,
+    pub anonymous_aliases: bool,
+    pub scanner_defence: bool,
+    pub safety: SafetyConfig,
     pub cache_bytes: u64,
     /// `None` keeps clicks for ever.
     pub click_retention: Option<Duration>,
@@ -81,11 +95,30 @@ struct Node {
     ports: Ports,
     clock: Arc<dyn Clock>,
     codebook: Codebook,
+    keyed: SipHasher13,
     metrics: Metrics,
     background: Background,
 }
 
 impl Node {
+    /// Some of these are stored, so this must never change.
+    fn hash(&self, text: &str) -> u64 {
+        self.keyed.hash(text.as_bytes())
+    }
+
+    /// What stands in for an address. It differs by `context`, so that none can be matched with
+    /// another.
+    fn pseudonym(&self, address: IpAddr, context: &str) -> u64 {
+        let mut hasher = self.keyed;
+        hasher.write(&reach::octets(address));
+        hasher.write(context.as_bytes());
+        hasher.finish()
+    }
+
+    fn limiter(&self) -> Limiter {
+        Limiter::local(self.keyed, self.metrics.shed.rate_bucket.clone())
+    }
+
     /// Links that expired at or before this can no longer be revived.
     fn retention_cutoff(&self) -> Timestamp {
         time::before(self.clock.now(), self.config.expired_retention)
@@ -108,20 +141,26 @@ impl Service {
         registry: &mut Registry,
     ) -> Result<Arc<Self>> {
         let secret = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
+        let key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
         let node = Arc::new(Node {
             config,
             ports,
             clock,
             codebook: Codebook::new(secret),
+            keyed: SipHasher13::new_with_key(&key),
             metrics: Metrics::register(registry),
             background: Background::default(),
         });
-        let (resolver, sweep_hints) = Resolver::start(&node);
-        let clicks = Clicks::start(&node).await?;
-        let accounts = Arc::new(Accounts::new(node.ports.directory.clone(), node.clock.clone()));
+        let scanners = Scanners::new(&node);
+        let (resolver, sweep_hints) = Resolver::start(&node, &scanners);
+        let clicks = Clicks::start(&node, &scanners).await?;
+        let (directory, clock) = (node.ports.directory.clone(), node.clock.clone());
+        let accounts = Arc::new(Accounts::limited_by(node.limiter(), directory, clock));
         node.background.until_stopped(accounts.clone().keep_sweeping());
-        let links = Links::start(&node, &accounts, &resolver, &clicks, sweep_hints);
+        let screen = Screen::start(&node);
+        let links = Links::start(&node, &accounts, &resolver, &clicks, &screen, sweep_hints);
         let service = Arc::new(Self {
+            moderator: Moderator::start(&node, &accounts, &links, &screen),
             accounts,
             reports: Reports::new(&node, &links),
             links,
@@ -156,6 +195,14 @@ impl Service {
     /// When a link that is made now expires, unless it is told otherwise.
     pub fn default_expiry(&self) -> Option<Timestamp> {
         self.node.default_expiry(self.now())
+    }
+
+    pub fn allows_anonymous(&self) -> bool {
+        self.node.config.anonymous
+    }
+
+    pub fn allows_anonymous_aliases(&self) -> bool {
+        self.node.config.anonymous_aliases
     }
 
     pub fn public_url(&self) -> &PublicUrl {

@@ -1,7 +1,9 @@
 //! Creating, reading, changing and retiring links.
 
+mod author;
 mod bulk;
 mod create;
+mod decide;
 mod edit;
 mod idempotent;
 mod most_clicked;
@@ -14,16 +16,15 @@ mod writer;
 
 use std::sync::Arc;
 
+pub use author::{Author, CreateRates};
 pub use bulk::BulkAction;
 pub use create::{BATCH_LIMIT, NewLink};
+pub(crate) use decide::Decision;
 pub use edit::Precondition;
-use hopwell_core::{
-    Destination, Entry, InvalidDestination, InvalidValue, KeyId, Link, LinkKey, Status,
-};
+use hopwell_core::{Destination, Entry, InvalidDestination, InvalidValue, Link, LinkKey, Status};
 pub use idempotent::Idempotency;
 use jiff::Timestamp;
 pub use order::{Cursor, Order};
-use quick_cache::sync::Cache;
 pub use read::{HistoryPage, LinkPage, ListRequest};
 pub use tags::MOST_LINKS_COUNTED;
 use turns::Turns;
@@ -32,13 +33,12 @@ use writer::Writer;
 use crate::{
     Error, Node, Result,
     accounts::{Accounts, Caller},
-    bucket::TokenBucket,
     clicks::Clicks,
+    limits::Limiter,
     mint::Minter,
     resolve::{Resolver, SweepHints},
+    safety::Screen,
 };
-
-const RATE_LIMITED_KEYS: usize = 100_000;
 
 pub struct Links {
     node: Arc<Node>,
@@ -47,7 +47,8 @@ pub struct Links {
     clicks: Arc<Clicks>,
     minter: Arc<Minter>,
     writer: Writer,
-    create_buckets: Cache<KeyId, Arc<TokenBucket>>,
+    screen: Arc<Screen>,
+    limiter: Limiter,
     edit_turns: Turns,
     repeat_turns: Turns,
 }
@@ -67,6 +68,7 @@ impl Links {
         accounts: &Arc<Accounts>,
         resolver: &Arc<Resolver>,
         clicks: &Arc<Clicks>,
+        screen: &Arc<Screen>,
         sweep_hints: SweepHints,
     ) -> Arc<Self> {
         let links = Arc::new(Self {
@@ -76,7 +78,8 @@ impl Links {
             clicks: clicks.clone(),
             minter: Minter::new(node),
             writer: Writer::new(node, resolver, clicks),
-            create_buckets: Cache::new(RATE_LIMITED_KEYS),
+            screen: screen.clone(),
+            limiter: node.limiter(),
             edit_turns: Turns::default(),
             repeat_turns: Turns::default(),
         });
@@ -108,6 +111,6 @@ impl Links {
     }
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {
-        LinkView { status: link.settings.status(self.node.clock.now()), link, clicks }
+        LinkView { status: link.status(self.node.clock.now()), link, clicks }
     }
 }

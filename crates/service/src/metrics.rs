@@ -1,15 +1,20 @@
 //! Everything that the use cases count.
 
+mod safety;
+
 use std::sync::atomic::AtomicU64;
 
 use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::{Metric, Registry},
 };
+pub(crate) use safety::FeedMetrics;
+use safety::SafetyMetrics;
 
 pub(crate) struct Metrics {
     pub lookups: Lookups,
     pub shed: Shed,
+    pub safety: SafetyMetrics,
     pub store_reads: Counter,
     pub store_errors: Counter,
     pub prewarmed: Counter,
@@ -34,6 +39,17 @@ pub(crate) struct Lookups {
     pub miss: Counter,
     pub stale: Counter,
     pub unavailable: Counter,
+    pub scanner: Counter,
+}
+
+impl Lookups {
+    pub fn total(&self) -> u64 {
+        let Self { hit, negative_hit, guarded, miss, stale, unavailable, scanner } = self;
+        [hit, negative_hit, guarded, miss, stale, unavailable, scanner]
+            .map(Counter::get)
+            .iter()
+            .sum()
+    }
 }
 
 /// Work that was given up to keep a bound.
@@ -44,6 +60,8 @@ pub(crate) struct Shed {
     pub retry_budget: Counter,
     pub sweep_hint: Counter,
     pub forget: Counter,
+    pub rate_bucket: Counter,
+    pub report: Counter,
 }
 
 /// Why clicks were dropped.
@@ -80,6 +98,7 @@ impl Metrics {
                 miss: lookup("miss"),
                 stale: lookup("stale"),
                 unavailable: lookup("unavailable"),
+                scanner: lookup("scanner"),
             },
             shed: Shed {
                 bulkhead_full: shed("bulkhead_full"),
@@ -87,7 +106,10 @@ impl Metrics {
                 retry_budget: shed("retry_budget"),
                 sweep_hint: shed("sweep_hint"),
                 forget: shed("forget"),
+                rate_bucket: shed("rate_bucket"),
+                report: shed("report"),
             },
+            safety: SafetyMetrics::register(r),
             store_reads: new(r, "store_reads", "Redirects' look-ups that reached the link store"),
             store_errors: new(r, "store_errors", "Such look-ups that failed or timed out"),
             prewarmed: new(r, "links_prewarmed", "Links loaded into the cache at the start"),

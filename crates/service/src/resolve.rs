@@ -5,9 +5,11 @@ mod cache;
 mod filter;
 mod flights;
 mod guard;
+mod miss_ratio;
+mod scanners;
 mod target;
 
-use std::{sync::Arc, time::Duration};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use bulkhead::Bulkhead;
 use cache::{Cache, Freshness};
@@ -16,6 +18,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
 use hopwell_core::{Entry, Fate, LinkKey, ports::StoreResult, time};
 use jiff::Timestamp;
+pub(crate) use scanners::Scanners;
 use target::Found;
 pub use target::{Redirect, Resolution};
 use tokio::sync::mpsc;
@@ -35,6 +38,7 @@ pub struct Resolver {
     guard: Arc<Guard>,
     flights: Flights,
     bulkhead: Bulkhead,
+    scanners: Arc<Scanners>,
     sweep_hints: mpsc::Sender<LinkKey>,
 }
 
@@ -42,7 +46,8 @@ pub struct Resolver {
 pub(crate) type SweepHints = mpsc::Receiver<LinkKey>;
 
 impl Resolver {
-    pub(crate) fn start(node: &Arc<Node>) -> (Arc<Self>, SweepHints) {
+    pub(crate) fn start(node: &Arc<Node>, scanners: &Arc<Scanners>) -> (Arc<Self>, SweepHints) {
+        node.background.until_stopped(miss_ratio::keep_measuring(node.clone()));
         let (sweep_hints, hints) = mpsc::channel(SWEEP_HINTS);
         let resolver = Self {
             node: node.clone(),
@@ -50,33 +55,54 @@ impl Resolver {
             guard: Guard::start(node),
             flights: Flights::default(),
             bulkhead: Bulkhead::new(node.config.store_timeout, &node.metrics),
+            scanners: scanners.clone(),
             sweep_hints,
         };
         (Arc::new(resolver), hints)
     }
 
     /// Tries the exact code, then the code without trailing punctuation, then other letter cases.
-    pub async fn resolve(self: &Arc<Self>, key: &LinkKey) -> Resolution {
+    pub async fn resolve(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
         let now = self.node.clock.now();
         if let Some((found, Freshness::Fresh)) = self.cache.get(key, now) {
             self.node.metrics.lookups.hit.inc();
             return found.resolution(now);
         }
         // Boxed, so that a hit does not pay for moving the larger future of a miss.
-        Box::pin(self.resolve_slowly(key)).await
+        Box::pin(self.resolve_slowly(key, from)).await
     }
 
-    async fn resolve_slowly(self: &Arc<Self>, key: &LinkKey) -> Resolution {
+    async fn resolve_slowly(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
+        if let Some(retry_after) = self.scanners.penalty(from, self.now())
+            && !self.is_cached(key)
+        {
+            self.node.metrics.lookups.scanner.inc();
+            return Resolution::Scanning { retry_after };
+        }
         let mut found = self.find(key).await;
         let is_absent = found.as_ref().map_or_else(|_| self.guard.rules_out(key), Option::is_none);
         if is_absent && let Some(bare) = key.code.without_trailing_punctuation() {
             found = self.find(&key.with_code(bare)).await;
         }
+        let now = self.now();
         match found {
-            Ok(Some(found)) => found.resolution(self.node.clock.now()),
-            Ok(None) => Resolution::Unknown,
+            Ok(Some(found)) => {
+                self.scanners.note_hits(from, 1, now);
+                found.resolution(now)
+            }
+            Ok(None) => {
+                self.node.metrics.safety.unknown_codes.inc();
+                self.scanners.note_miss(from, &key.code, now);
+                Resolution::Unknown
+            }
             Err(_) => Resolution::Unavailable,
         }
+    }
+
+    /// As it is or without trailing punctuation, and however old the entry.
+    fn is_cached(&self, key: &LinkKey) -> bool {
+        let bare = key.code.without_trailing_punctuation().map(|bare| key.with_code(bare));
+        [key].into_iter().chain(&bare).any(|key| self.cache.get(key, self.now()).is_some())
     }
 
     async fn find(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {

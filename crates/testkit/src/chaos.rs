@@ -34,6 +34,8 @@ pub struct Chaos {
     pub next_read: Gate,
     /// Holds the result of the next write of a link, which has by then been committed.
     pub next_write: Gate,
+    /// Holds the next new link, which has not reached the store.
+    pub next_put: Gate,
     reads: AtomicUsize,
     batches: AtomicUsize,
 }
@@ -105,6 +107,7 @@ impl Chaos {
             acknowledgements_lost: Switch::default(),
             next_read: Gate::default(),
             next_write: Gate::default(),
+            next_put: Gate::default(),
             reads: 0.into(),
             batches: 0.into(),
         })
@@ -150,6 +153,7 @@ impl LinkStore for Chaos {
     }
 
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
+        self.next_put.pass().await;
         self.acknowledge(self.links()?.put_if_absent(link).await?).await
     }
 

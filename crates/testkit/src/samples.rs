@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hopwell_core::{
     ApiKey, BatchId, Click, ClickBatch, Code, Destination, Dimension, KeyHash, KeyId, Label, Link,
-    LinkId, LinkKey, LinkRef, LinkSettings, Origin, Role, Traits, User, UserId, Visitor,
+    LinkId, LinkKey, LinkRef, LinkSettings, Origin, Role, Safety, Traits, User, UserId, Visitor,
 };
 use jiff::Timestamp;
 
@@ -26,6 +26,7 @@ pub fn link(code: &str) -> Link {
         created_at: time(0),
         owner: None,
         settings: LinkSettings::leading_to(Destination::parse("https://example.com/").unwrap()),
+        safety: Safety::default(),
     }
 }
 
@@ -36,7 +37,15 @@ pub fn alias(code: &str) -> Link {
 pub fn user(email: &str, role: Role) -> User {
     let email = Some(email.parse().unwrap());
     let id = UserId::generate();
-    User { id, email, role, created_at: time(0), retired: false, has_password: false }
+    User {
+        id,
+        email,
+        role,
+        created_at: time(0),
+        retired: false,
+        has_password: false,
+        suspended_at: None,
+    }
 }
 
 pub fn api_key(user: &User, hash: u8) -> ApiKey {

@@ -12,6 +12,7 @@ pub mod directory;
 pub mod id_coordinator;
 pub mod link_store;
 pub mod logins;
+pub mod moderation;
 
 use hopwell_core::ports::{StoreResult, Write};
 

@@ -1,6 +1,7 @@
 //! The JSON API under `/api/v1`. Handlers translate; the use cases decide.
 
 mod batch;
+mod blocklist;
 mod body;
 mod extract;
 mod history;
@@ -9,9 +10,12 @@ mod keys;
 mod link_json;
 mod links;
 mod list;
+mod moderation;
 mod openapi;
+mod paging;
 mod qr;
 mod report_json;
+mod reports;
 mod stats;
 mod users;
 
@@ -22,10 +26,13 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-pub(crate) use body::{BODY_MEMORY, ORDINARY as ORDINARY_BODY, Received};
-pub(crate) use extract::{Authenticated, IdPath, LinkPath, Query};
+pub(crate) use body::{
+    BODY_MEMORY, FROM_STRANGER as STRANGERS_BODY, ORDINARY as ORDINARY_BODY, Received,
+};
+pub(crate) use extract::{Authenticated, IdPath, LinkPath, Query, Stranger, is_from_another_site};
 use hopwell_core::PublicUrl;
 pub(crate) use list::owners;
+pub(crate) use paging::Paging;
 pub(crate) use users::RoleJson;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -52,6 +59,14 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(users::me))
         .routes(routes!(keys::issue, keys::list))
         .routes(routes!(keys::revoke))
+        .routes(routes!(moderation::block, moderation::release))
+        .routes(routes!(moderation::suspend, moderation::reinstate))
+        .routes(routes!(moderation::score, moderation::clear_score))
+        .routes(routes!(reports::add, reports::list))
+        .routes(routes!(reports::remove))
+        .routes(routes!(reports::dismiss))
+        .routes(routes!(blocklist::add, blocklist::list))
+        .routes(routes!(blocklist::remove))
         .split_for_parts();
     (router.route("/api/v1/openapi.json", get(document)), openapi::document(paths, public_url))
 }

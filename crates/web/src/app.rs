@@ -23,9 +23,8 @@ use crate::{
     dashboard,
     header_lines::HeaderLines,
     metrics::{HttpMetrics, measure},
-    operations,
-    page::{self, Page},
-    redirect,
+    operations, page,
+    redirect::{self, Shown},
 };
 
 pub struct App {
@@ -58,8 +57,10 @@ impl App {
         let metrics = Arc::new(HttpMetrics::register(&mut registry));
         let body_memory = Arc::new(Semaphore::new(api::BODY_MEMORY));
         let (api, openapi) = api::router(service.public_url());
+        let root = format!("{}/-", service.public_url().prefix());
         let router = api
-            .merge(dashboard::router(format!("{}/-", service.public_url().prefix())))
+            .merge(dashboard::router(root.clone()))
+            .merge(dashboard::public::router(root))
             .merge(operations::router())
             .fallback(api::no_such_route)
             .method_not_allowed_fallback(api::wrong_method)
@@ -107,7 +108,7 @@ impl App {
         query: Option<&str>,
         headers: &impl HeaderLines,
         peer: Peer,
-    ) -> Result<Redirect, &'static Page> {
+    ) -> Result<Redirect, Shown> {
         let (started, client) = (Instant::now(), self.proxies.client(peer, headers));
         let outcome = redirect::follow(&self.service, method, code, query, headers, client).await;
         let status = outcome.as_ref().map_or_else(|page| page.status, redirect::status);

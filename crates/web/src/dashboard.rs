@@ -14,6 +14,8 @@ mod home;
 mod keys;
 mod link;
 mod link_form;
+mod moderation;
+pub(crate) mod public;
 mod reference;
 mod report;
 mod session;
@@ -35,6 +37,7 @@ use axum::{
 pub(crate) use field_errors::FieldErrors;
 pub(crate) use form::{Form, NoFields, refused};
 pub(crate) use frame::{Frame, Section, Viewer, html};
+use moderation::blocklist;
 pub(crate) use session::SignedIn;
 pub use welcome::invitation_link;
 
@@ -44,7 +47,7 @@ const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src '
     img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub(crate) fn router(root: String) -> Router<Context> {
-    Router::new()
+    let routes = Router::new()
         .route("/-/", get(home::show).post(home::create))
         .route("/-/selection", post(home::selection::apply))
         .route("/-/links/{code}", get(link::show).post(link::edit::save))
@@ -67,10 +70,20 @@ pub(crate) fn router(root: String) -> Router<Context> {
         .route("/-/users/{id}/invitation", post(user::invite))
         .route("/-/users/{id}/role", post(user::set_role))
         .route("/-/users/{id}/remove", post(user::remove))
+        .route("/-/moderation", get(moderation::queue::show).post(moderation::action::apply))
+        .route("/-/moderation/links", get(moderation::links::show))
+        .route("/-/moderation/accounts", get(moderation::accounts::show))
+        .route("/-/moderation/blocklist", get(blocklist::show).post(blocklist::add))
+        .route("/-/moderation/blocklist/{id}/remove", post(blocklist::remove))
         .route("/-/api", get(reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))
-        .route("/-/{*unknown}", any(error_page::no_such_page))
+        .route("/-/{*unknown}", any(error_page::no_such_page));
+    as_pages(routes, root)
+}
+
+fn as_pages(routes: Router<Context>, root: String) -> Router<Context> {
+    routes
         .method_not_allowed_fallback(api::wrong_method)
         .layer(middleware::map_response_with_state(root, error_page::in_place_of_problem))
         .layer(middleware::map_response(guarded))

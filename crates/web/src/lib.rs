@@ -7,6 +7,7 @@ mod app;
 mod client;
 mod connection;
 mod dashboard;
+mod guarded_page;
 mod header_lines;
 mod metrics;
 mod operations;

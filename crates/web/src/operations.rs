@@ -1,4 +1,4 @@
-//! The routes for operators and their probes.
+//! The routes for operators, their probes, and crawlers.
 
 use axum::{
     Router,
@@ -13,7 +13,7 @@ use crate::{api::Authenticated, app::Context, problem::Problem};
 
 pub(crate) fn router() -> Router<Context> {
     Router::new()
-        .route("/", get(to_home))
+        .route("/robots.txt", get(robots))
         .route("/-", get(to_home))
         .route("/-/healthy", get(async || "healthy\n"))
         .route("/-/ready", get(ready))
@@ -23,6 +23,12 @@ pub(crate) fn router() -> Router<Context> {
 async fn to_home(State(context): State<Context>) -> impl IntoResponse {
     let home = format!("{}/-/", context.service.public_url().prefix());
     (StatusCode::FOUND, [(header::LOCATION, home)])
+}
+
+/// Short links stay open, since chat programs ask this file before they show a preview.
+async fn robots(State(context): State<Context>) -> String {
+    let prefix = context.service.public_url().prefix();
+    format!("User-agent: *\nDisallow: {prefix}/-/\nDisallow: {prefix}/api/\n")
 }
 
 async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {

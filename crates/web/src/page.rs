@@ -1,6 +1,6 @@
 //! The small pages that a visitor gets in place of a redirect.
 
-use std::sync::LazyLock;
+use std::{sync::LazyLock, time::Duration};
 
 use askama::Template;
 use axum::{
@@ -32,6 +32,9 @@ pages! {
         "The server cannot reach its storage just now. Nothing is wrong with your link.";
     BUSY: SERVICE_UNAVAILABLE, "Please try again in a moment",
         "The server has as many open connections as it allows.";
+    SCANNING: TOO_MANY_REQUESTS, "Please try again in a few minutes",
+        "Your network has asked for many links that do not exist, so for a while only much-used \
+         links are opened for it.";
     WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed", "A short link answers to GET and HEAD.";
     MALFORMED: BAD_REQUEST, "Bad request",
         "The request is not valid HTTP/1.1, or its address has a character that must be escaped.";
@@ -50,6 +53,13 @@ pub(crate) fn outside_prefix(public_url: &PublicUrl) -> Page {
     Page::new(StatusCode::NOT_FOUND, "Link not found", &message)
 }
 
+pub(crate) fn scanning(retry_after: Duration) -> Page {
+    let mut page = SCANNING.clone();
+    page.headers.insert(header::RETRY_AFTER, (retry_after.as_secs_f64().ceil() as u64).into());
+    page
+}
+
+#[derive(Clone)]
 pub(crate) struct Page {
     pub status: StatusCode,
     headers: HeaderMap,
@@ -65,6 +75,10 @@ struct Html<'a> {
 
 impl Page {
     pub fn new(status: StatusCode, title: &str, message: &str) -> Self {
+        Self::drawn(status, &Html { title, message })
+    }
+
+    pub fn drawn(status: StatusCode, html: &impl ToString) -> Self {
         let policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
         let mut headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8")),
@@ -76,7 +90,7 @@ impl Page {
         } else if status == StatusCode::METHOD_NOT_ALLOWED {
             headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
         }
-        Self { status, headers, html: Html { title, message }.to_string().into() }
+        Self { status, headers, html: html.to_string().into() }
     }
 
     pub fn response(&self) -> Response {

@@ -55,11 +55,16 @@ impl<E: Into<Error>> From<E> for Problem {
         let error = error.into();
         let (status, code) = match error {
             Error::Destination(_) => (StatusCode::BAD_REQUEST, "invalid_url"),
-            Error::Alias(_) => (StatusCode::BAD_REQUEST, "invalid_alias"),
-            Error::Value(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+            Error::Unsafe(_) => (StatusCode::BAD_REQUEST, "unsafe_url"),
+            Error::Alias(_) | Error::AliasNeedsAccount => {
+                (StatusCode::BAD_REQUEST, "invalid_alias")
+            }
+            Error::Value(_) | Error::NotOurLink(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
             Error::UnknownKey | Error::SignedOut => (StatusCode::UNAUTHORIZED, "unauthorized"),
             Error::WrongPassword => (StatusCode::FORBIDDEN, "wrong_password"),
             Error::Denied(Denial::ReadOnlyKey) => (StatusCode::FORBIDDEN, "read_only_key"),
+            Error::Denied(Denial::Suspended) => (StatusCode::FORBIDDEN, "account_suspended"),
+            Error::Denied(Denial::LinkBlocked) => (StatusCode::FORBIDDEN, "link_blocked"),
             Error::Denied(_) => (StatusCode::FORBIDDEN, "forbidden"),
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
             Error::Gone(_) => (StatusCode::GONE, "gone"),
@@ -78,7 +83,9 @@ impl<E: Into<Error>> From<E> for Problem {
             }
         };
         let mut problem = Self::new(status, code, error.to_string());
-        if let Error::RateLimited { retry_after } | Error::TooManyAttempts { retry_after } = error {
+        if let Error::RateLimited { retry_after, .. } | Error::TooManyAttempts { retry_after } =
+            error
+        {
             problem.retry_after = Some(retry_after.as_secs_f64().ceil() as u64);
         }
         problem

@@ -1,5 +1,7 @@
 //! `GET /{code}`.
 
+use std::ops::Deref;
+
 use axum::{
     body::Body,
     http::{
@@ -16,7 +18,7 @@ use hopwell_service::{
 };
 
 use crate::{
-    Client,
+    Client, guarded_page,
     header_lines::HeaderLines,
     page::{self, NOT_CACHEABLE, Page},
 };
@@ -29,6 +31,23 @@ static PREFETCH_HEADERS: [HeaderName; 4] = [
     HeaderName::from_static("x-moz"),
 ];
 
+/// What a visitor gets in place of a redirect.
+pub(crate) enum Shown {
+    Fixed(&'static Page),
+    Drawn(Box<Page>),
+}
+
+impl Deref for Shown {
+    type Target = Page;
+
+    fn deref(&self) -> &Page {
+        match self {
+            Self::Fixed(page) => page,
+            Self::Drawn(page) => page,
+        }
+    }
+}
+
 pub(crate) async fn follow(
     service: &Service,
     method: &Method,
@@ -36,16 +55,22 @@ pub(crate) async fn follow(
     query: Option<&str>,
     headers: &impl HeaderLines,
     client: Client,
-) -> Result<Redirect, &'static Page> {
+) -> Result<Redirect, Shown> {
     if method != Method::GET && method != Method::HEAD {
-        return Err(&page::WRONG_METHOD);
+        return Err(Shown::Fixed(&page::WRONG_METHOD));
     }
-    let Some(code) = Code::from_path(code) else { return Err(&page::UNKNOWN) };
-    let redirect = match service.resolver.resolve(&LinkKey::on_default_domain(code)).await {
-        Resolution::Redirect(redirect) if fits_a_header(&redirect.location) => redirect,
-        Resolution::Unknown => return Err(&page::UNKNOWN),
-        Resolution::Gone => return Err(&page::GONE),
-        Resolution::Redirect(_) | Resolution::Unavailable => return Err(&page::UNAVAILABLE),
+    let Some(code) = Code::from_path(code) else { return Err(Shown::Fixed(&page::UNKNOWN)) };
+    let (key, drawn) = (LinkKey::on_default_domain(code), |page| Shown::Drawn(Box::new(page)));
+    let (redirect, doubt) = match service.resolver.resolve(&key, client.address).await {
+        Resolution::Redirect(redirect) if fits_a_header(&redirect.location) => (redirect, None),
+        Resolution::Suspect(redirect, cause) => (redirect, Some(cause)),
+        Resolution::Withheld(cause) => return Err(drawn(guarded_page::withheld(&cause))),
+        Resolution::Scanning { retry_after } => return Err(drawn(page::scanning(retry_after))),
+        Resolution::Unknown => return Err(Shown::Fixed(&page::UNKNOWN)),
+        Resolution::Gone => return Err(Shown::Fixed(&page::GONE)),
+        Resolution::Redirect(_) | Resolution::Unavailable => {
+            return Err(Shown::Fixed(&page::UNAVAILABLE));
+        }
     };
     if method == Method::GET && !PREFETCH_HEADERS.iter().any(|name| headers.has(name)) {
         let header = |name: &HeaderName| headers.lines(name).next().unwrap_or_default();
@@ -58,7 +83,10 @@ pub(crate) async fn follow(
             headers: Headers::new(header(&USER_AGENT), header(&REFERER)),
         });
     }
-    Ok(redirect)
+    match doubt {
+        None => Ok(redirect),
+        Some(cause) => Err(drawn(guarded_page::warning(&redirect, &cause, service.public_url()))),
+    }
 }
 
 /// Only a damaged row has one that does not. A fold, unlike `all`, takes many bytes at a step.

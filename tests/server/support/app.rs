@@ -1,7 +1,7 @@
 use std::{net::SocketAddr, ops::Deref, sync::Arc};
 
-use hopwell_core::{mint::LengthPolicy, ports::Ports};
-use hopwell_service::{Config, Service};
+use hopwell_core::{Rate, mint::LengthPolicy, ports::Ports};
+use hopwell_service::{Config, Service, links::CreateRates, safety::SafetyConfig};
 use hopwell_testkit::{Chaos, TestClock};
 use hopwell_web::{App, Limits, Proxies};
 use prometheus_client::registry::Registry;
@@ -27,6 +27,13 @@ pub struct Setup {
     pub limits: Limits,
     pub ports: Ports,
     pub proxies: Proxies,
+}
+
+impl Setup {
+    pub fn limit_each_key_to(&mut self, rate: &str) {
+        let rate = rate.parse().unwrap();
+        self.config.create_rates = Some(CreateRates::new(rate, rate, None));
+    }
 }
 
 impl TestApp {
@@ -65,7 +72,22 @@ impl TestApp {
                 code_length: LengthPolicy::new(7, 1e-6).unwrap(),
                 default_ttl: None,
                 expired_retention: 90 * DAY,
-                create_rate: None,
+                create_rates: None,
+                anonymous: false,
+                anonymous_aliases: false,
+                scanner_defence: true,
+                safety: SafetyConfig {
+                    feeds: Vec::new(),
+                    feed_refresh: HOUR,
+                    allowlist: Vec::new(),
+                    threat_services: Vec::new(),
+                    scan_timeout: HOUR,
+                    hold_unscanned: false,
+                    rescan_every: DAY,
+                    rescan_rate: Rate::new(2_000, 1),
+                    remote_rescan_rate: Some(Rate::new(100, 3_600)),
+                    reports_to_warn: Some(3),
+                },
                 cache_bytes: 1 << 24,
                 click_retention: None,
                 spool_bytes: 1 << 24,

@@ -1,3 +1,5 @@
+use std::{fmt::Debug, str::FromStr};
+
 use reqwest::{Client, Method, RequestBuilder, header::HeaderMap, redirect};
 use serde_json::{Value, json};
 use tokio::{
@@ -104,6 +106,10 @@ impl Caller {
     }
 
     pub async fn metric(&self, name: &str) -> u64 {
+        self.metric_as(name).await
+    }
+
+    pub async fn metric_as<T: FromStr<Err: Debug>>(&self, name: &str) -> T {
         let request = self.anonymous(Method::GET, "-/metrics").bearer_auth(&self.key);
         let text = Answer::to(request).await.expect(200).text;
         let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
@@ -171,7 +177,7 @@ impl Answer {
             (status, "text/html; charset=utf-8")
         );
         assert_eq!(self.header("cache-control"), "private, no-store, max-age=0");
-        assert_eq!(self.headers.contains_key("retry-after"), status == 503);
+        assert_eq!(self.headers.contains_key("retry-after"), matches!(status, 429 | 503));
         assert!(self.text.contains("<h1>"));
     }
 

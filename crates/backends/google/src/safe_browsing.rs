@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::URL_SAFE};
 use hopwell_core::{
     Canonical, Destination,
-    ports::{SourceError, Threat, ThreatService},
+    ports::{Advisor, SourceError, Threat, ThreatService},
 };
 use jiff::{SignedDuration, Timestamp};
 use quick_cache::sync::Cache;
@@ -36,6 +36,10 @@ pub struct SafeBrowsing {
 
 #[async_trait]
 impl ThreatService for SafeBrowsing {
+    fn advisor(&self) -> Advisor {
+        Advisor::SafeBrowsing
+    }
+
     async fn check(
         &self,
         destination: &Destination,

@@ -5,7 +5,7 @@ mod uri;
 use async_trait::async_trait;
 use hopwell_core::{
     Destination,
-    ports::{SourceError, Threat, ThreatService},
+    ports::{Advisor, SourceError, Threat, ThreatService},
 };
 use jiff::{SignedDuration, Timestamp};
 use quick_cache::sync::{Cache, EntryAction, EntryResult};
@@ -39,6 +39,10 @@ pub struct WebRisk {
 
 #[async_trait]
 impl ThreatService for WebRisk {
+    fn advisor(&self) -> Advisor {
+        Advisor::WebRisk
+    }
+
     async fn check(
         &self,
         destination: &Destination,

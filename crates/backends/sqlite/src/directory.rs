@@ -1,5 +1,7 @@
 mod keys;
 mod logins;
+mod moderation;
+mod reports;
 mod users;
 
 use std::sync::Arc;

@@ -66,8 +66,18 @@ fn a_folder_covers_what_is_under_it() {
 
 #[test]
 fn what_is_no_host_or_address_is_refused() {
-    for typed in ["", "com", "localhost", "*.", "12345", "1.5", "a b.example", "<p>", "a,b.example"]
-    {
+    for typed in [
+        "",
+        "com",
+        "localhost",
+        "*.",
+        "12345",
+        "1.5",
+        "192.0.2.0/24",
+        "a b.example",
+        "<p>",
+        "a,b.example",
+    ] {
         assert!(typed.parse::<Pattern>().is_err(), "{typed}");
     }
     assert!("ftp://bad.example/a".parse::<Pattern>().is_err());

@@ -1,14 +1,14 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{StoreResult, Write};
+use super::{Moderation, StoreResult, Write};
 use crate::{
     ApiKey, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role, TokenHash, User, UserId,
 };
 
 /// The small, relational part of a deployment. No redirect waits for it.
 #[async_trait]
-pub trait Directory: Logins {
+pub trait Directory: Logins + Moderation {
     /// The secret of this name, which becomes `candidate` if there is none yet.
     async fn secret(&self, name: &str, candidate: [u8; 16]) -> StoreResult<[u8; 16]>;
 
@@ -32,7 +32,7 @@ pub trait Directory: Logins {
     /// Conflicts if the user is missing or retired, or if another has the address.
     async fn set_email(&self, id: UserId, email: &Email) -> StoreResult<Write>;
 
-    /// Conflicts if the user is missing or retired, or if no administrator would be left.
+    /// Conflicts if the user is missing, retired or suspended, or if no administrator would be left.
     async fn set_role(&self, id: UserId, role: Role) -> StoreResult<Write>;
 
     /// Marks a user as retired and removes their keys, password, sessions and invitation, unless no

@@ -10,7 +10,8 @@ pub trait LinkStore: Send + Sync {
     /// The entry with exactly this key, or else the alias that holds it in another letter case.
     async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>>;
 
-    /// Stores a new link, unless [`get`](Self::get) would find something under its key.
+    /// Stores a new link and its [first change](Link::first_change), unless [`get`](Self::get)
+    /// would find something under its key.
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write>;
 
     /// Stores `link` and its history entry, if the stored version is the one before it.

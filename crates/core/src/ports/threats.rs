@@ -38,6 +38,8 @@ pub enum FeedReading {
 /// A remote service that knows dangerous addresses.
 #[async_trait]
 pub trait ThreatService: Send + Sync {
+    fn advisor(&self) -> Advisor;
+
     /// A threat that it gives was confirmed by the service at most ten minutes before `now`.
     /// The caller sets the deadline, by dropping the future.
     async fn check(
@@ -45,6 +47,14 @@ pub trait ThreatService: Send + Sync {
         destination: &Destination,
         now: Timestamp,
     ) -> Result<Option<Threat>, SourceError>;
+}
+
+/// Whose verdict it is. Each has its own terms. Stored with a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Advisor {
+    SafeBrowsing,
+    WebRisk,
 }
 
 /// Stored with a link.
@@ -55,6 +65,18 @@ pub enum Threat {
     Malware,
     UnwantedSoftware,
     HarmfulApp,
+}
+
+impl Threat {
+    /// Completes "suspected of …".
+    pub fn harm(self) -> &'static str {
+        match self {
+            Self::Phishing => "phishing: tricking people into giving away passwords or money",
+            Self::Malware => "installing malware",
+            Self::UnwantedSoftware => "installing unwanted software",
+            Self::HarmfulApp => "installing a harmful app",
+        }
+    }
 }
 
 /// Why a feed or a service gave no answer. It is logged and shown, so it holds no key.

@@ -1,6 +1,7 @@
 //! The rules of who may do what.
 
 use hopwell_core::{ApiKey, KeyHash, KeyId, Role, TokenHash, User, UserId};
+use jiff::Timestamp;
 
 use crate::Denial;
 
@@ -12,6 +13,8 @@ pub struct Caller {
     pub(crate) rate_key: KeyId,
     pub(super) credential: Credential,
     pub(super) read_only: bool,
+    pub(super) is_suspended: bool,
+    pub(crate) joined: Timestamp,
     role: Role,
 }
 
@@ -28,6 +31,8 @@ impl Caller {
             rate_key: key.id,
             credential: Credential::Key(key.hash),
             read_only: key.read_only,
+            is_suspended: user.suspended_at.is_some(),
+            joined: user.created_at,
             role: user.role,
         }
     }
@@ -38,6 +43,8 @@ impl Caller {
             rate_key: KeyId::from_bytes(user.id.to_bytes()),
             credential: Credential::Session(hash),
             read_only: false,
+            is_suspended: user.suspended_at.is_some(),
+            joined: user.created_at,
             role: user.role,
         }
     }

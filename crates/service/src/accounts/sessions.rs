@@ -73,10 +73,10 @@ impl Accounts {
         login: Option<Login>,
         counters: &[Counter<'_>],
     ) -> Result<Login> {
-        self.throttle.charge(counters, self.clock.now())?;
+        self.throttle.charge(counters, self.clock.now()).await?;
         let fits = self.hasher.verify(password, login.as_ref().map(|login| &login.password)).await;
         if fits != Ok(false) {
-            self.throttle.refund(counters, self.clock.now());
+            self.throttle.refund(counters, self.clock.now()).await;
         }
         match (fits?, login) {
             (true, Some(login)) => Ok(login),
@@ -116,7 +116,6 @@ impl Accounts {
 
     pub(crate) async fn keep_sweeping(self: Arc<Self>) {
         loop {
-            self.throttle.forget_lapsed(self.clock.now());
             if let Err(error) = self.directory.remove_expired_passes(self.clock.now()).await {
                 tracing::warn!(%error, "expired sessions will be removed later");
             }

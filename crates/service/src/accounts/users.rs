@@ -44,8 +44,12 @@ impl Accounts {
     pub async fn set_role(&self, caller: &Caller, id: UserId, role: Role) -> Result<()> {
         caller.must_be_admin()?;
         let _writing = self.begin_write(caller).await?;
-        if self.user(caller, id).await?.retired {
+        let user = self.user(caller, id).await?;
+        if user.retired {
             return Err(Error::NotFound("user"));
+        }
+        if user.suspended_at.is_some() {
+            return Err(InvalidValue::new("This user is suspended. Lift that first.").into());
         }
         let configured = self.directory.key(CONFIGURED_KEY).await?;
         if role != Role::Admin && configured.is_some_and(|key| key.user == id) {
@@ -77,7 +81,7 @@ impl Accounts {
             Retirement::NoSuchUser => return Err(Error::NotFound("user")),
         }
         // A link that the user is creating just now must be there to be passed on.
-        drop(self.writes.write().await);
+        self.finish_writes().await;
         let heir = match their_links {
             LinksOfRemoved::Delete => None,
             LinksOfRemoved::PassOn if id == caller.user => Some(self.first_admin().await?.id),
@@ -103,6 +107,7 @@ impl Accounts {
             created_at,
             retired: false,
             has_password: false,
+            suspended_at: None,
         }
     }
 }

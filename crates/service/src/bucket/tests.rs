@@ -20,11 +20,3 @@ async fn a_debt_is_paid_off_before_more_is_taken() {
     advance(Duration::from_millis(2_100)).await;
     assert_eq!(bucket.take(1), Ok(()));
 }
-
-#[test]
-fn a_rate_needs_a_positive_number_and_a_unit() {
-    assert_eq!("5 / Second".parse(), Ok(Rate::per_second(5)));
-    for text in ["600", "0/min", "-1/min", "1/fortnight"] {
-        assert!(text.parse::<Rate>().is_err(), "{text}");
-    }
-}

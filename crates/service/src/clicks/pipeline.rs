@@ -1,9 +1,9 @@
 //! The steps from a visit to a click. The address goes no further than here.
 
-use std::{hash::Hasher, net::IpAddr, sync::Arc};
+use std::{hash::Hasher, sync::Arc};
 
 use compact_str::CompactString;
-use hopwell_core::{Agent, Click, Dimension, Place, Traits, UserId, Visitor, ports::Places};
+use hopwell_core::{Agent, Click, Dimension, Place, Traits, UserId, Visitor, ports::Places, reach};
 use quick_cache::unsync::Cache;
 use siphasher::sip::SipHasher13;
 
@@ -77,13 +77,9 @@ impl Pipeline {
     /// The same across one owner's links, and unrelated between owners. Stored visitors are
     /// compared with new ones, so it must never change.
     fn hash_visitor(&self, visit: &Visit, agent_hash: u64) -> Visitor {
-        let address = match visit.address {
-            IpAddr::V4(address) => address.to_ipv6_mapped(),
-            IpAddr::V6(address) => address,
-        };
         let mut hasher = self.keyed;
         hasher.write(&visit.link.owner.map_or([0; 16], UserId::to_bytes));
-        hasher.write(&address.octets());
+        hasher.write(&reach::octets(visit.address));
         hasher.write(&agent_hash.to_le_bytes());
         Visitor::Person(hasher.finish() as u32)
     }

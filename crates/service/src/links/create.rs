@@ -1,16 +1,16 @@
 //! Creating one link or many.
 
-use std::{collections::HashSet, convert::Infallible, sync::Arc};
+use std::collections::HashSet;
 
 use futures_util::{StreamExt, stream};
 use hopwell_core::{
-    Alias, Link, LinkId, LinkKey, LinkSettings, Origin,
+    Alias, Link, LinkId, LinkKey, LinkSettings, Origin, Safety,
     ports::{Reservation, StoreError, Write},
     time,
 };
 
-use super::{Idempotency, LinkView, Links};
-use crate::{Error, Result, accounts::Caller, bucket::TokenBucket};
+use super::{Author, Idempotency, LinkView, Links};
+use crate::{Denial, Error, Result, accounts::Caller};
 
 pub const BATCH_LIMIT: usize = 1_000;
 
@@ -29,13 +29,21 @@ pub struct NewLink {
 impl Links {
     pub async fn create(
         &self,
-        caller: &Caller,
+        author: &Author,
         new: NewLink,
         idempotency: Option<Idempotency>,
     ) -> Result<LinkView> {
-        let _writing = self.accounts.begin_write(caller).await?;
-        let admit = || self.take_tokens(caller, 1);
-        self.create_one(caller, &new, LinkId::generate(), idempotency, admit).await
+        let config = &self.node.config;
+        let _writing = match author {
+            Author::User(caller) => self.accounts.begin_write(caller).await?,
+            Author::Anonymous(_) if !config.anonymous => return Err(Denial::Anonymous.into()),
+            Author::Anonymous(_) if new.alias.is_some() && !config.anonymous_aliases => {
+                return Err(Error::AliasNeedsAccount);
+            }
+            Author::Anonymous(_) => self.accounts.begin_anonymous_write().await,
+        };
+        let admit = self.take_tokens(author, 1);
+        self.create_one(author, &new, LinkId::generate(), idempotency, admit).await
     }
 
     /// Gives each item's outcome, in order. An item that is an error already stays one.
@@ -46,10 +54,11 @@ impl Links {
         idempotency: Option<Idempotency>,
     ) -> Result<Vec<Result<LinkView>>> {
         let _writing = self.accounts.begin_write(caller).await?;
-        let admit = || self.take_tokens(caller, items.iter().flatten().count() as u32);
+        let author = &Author::User(*caller);
+        let admit = self.take_tokens(author, items.iter().flatten().count() as u32);
         match &idempotency {
-            Some(idempotency) => self.begin_idempotent_batch(caller, idempotency, admit).await?,
-            None => admit()?,
+            Some(idempotency) => self.begin_idempotent_batch(author, idempotency, admit).await?,
+            None => admit.await?,
         }
         let mut aliases = HashSet::new();
         let creates = items.into_iter().enumerate().map(|(index, item)| {
@@ -60,26 +69,26 @@ impl Links {
                 _ => Ok(new),
             });
             let idempotency = idempotency.as_ref().map(|batch| batch.of_item(index));
-            async move { self.create_one(caller, &item?, id, idempotency, || Ok(())).await }
+            async move { self.create_one(author, &item?, id, idempotency, async { Ok(()) }).await }
         });
         Ok(stream::iter(creates).buffered(CONCURRENT_IN_BATCH).collect().await)
     }
 
     async fn create_one(
         &self,
-        caller: &Caller,
+        author: &Author,
         new: &NewLink,
         id: LinkId,
         idempotency: Option<Idempotency>,
-        admit: impl FnOnce() -> Result<()>,
+        admit: impl Future<Output = Result<()>>,
     ) -> Result<LinkView> {
         if let Some(idempotency) = idempotency {
-            return self.create_idempotently(caller, new, id, idempotency, admit).await;
+            return self.create_idempotently(author, new, id, idempotency, admit).await;
         }
-        self.check_new(new)?;
-        admit()?;
+        let safety = self.approve(author, new, admit).await?;
         for _ in 0..MOST_CODES_TRIED {
-            let link = self.draft(caller, new, Reservation { key: self.next_key(new).await?, id });
+            let reserved = Reservation { key: self.next_key(new).await?, id };
+            let link = self.draft(author, new, reserved, safety.clone());
             match self.writer.put_if_absent(&link).await? {
                 Write::Applied => return Ok(self.view(link, Some(0))),
                 Write::Conflict if new.alias.is_some() => return Err(Error::AliasTaken),
@@ -89,8 +98,17 @@ impl Links {
         Err(no_free_code())
     }
 
-    pub(super) fn check_new(&self, new: &NewLink) -> Result<()> {
-        self.check(Some(&new.settings.destination), new.settings.expires_at)
+    /// A dangerous destination costs its token, so that the lists cannot be probed for nothing.
+    pub(super) async fn approve(
+        &self,
+        author: &Author,
+        new: &NewLink,
+        admit: impl Future<Output = Result<()>>,
+    ) -> Result<Safety> {
+        self.check(Some(&new.settings.destination), new.settings.expires_at)?;
+        self.screen.check_policy(author, &new.settings)?;
+        admit.await?;
+        self.screen.screen(author, &new.settings, Safety::default()).await
     }
 
     pub(super) async fn next_key(&self, new: &NewLink) -> Result<LinkKey> {
@@ -100,7 +118,13 @@ impl Links {
         }))
     }
 
-    pub(super) fn draft(&self, caller: &Caller, new: &NewLink, reserved: Reservation) -> Link {
+    pub(super) fn draft(
+        &self,
+        author: &Author,
+        new: &NewLink,
+        reserved: Reservation,
+        safety: Safety,
+    ) -> Link {
         let now = self.node.clock.now();
         Link {
             id: reserved.id,
@@ -108,19 +132,13 @@ impl Links {
             origin: if new.alias.is_some() { Origin::Alias } else { Origin::Generated },
             version: 1,
             created_at: time::whole_seconds(now),
-            owner: Some(caller.user),
+            owner: author.owner(),
+            safety,
             settings: LinkSettings {
                 expires_at: new.settings.expires_at.or(self.node.default_expiry(now)),
                 ..new.settings.clone()
             },
         }
-    }
-
-    fn take_tokens(&self, caller: &Caller, links: u32) -> Result<()> {
-        let Some(rate) = self.node.config.create_rate else { return Ok(()) };
-        let full = || Ok::<_, Infallible>(Arc::new(TokenBucket::new(rate)));
-        let Ok(bucket) = self.create_buckets.get_or_insert_with(&caller.rate_key, full);
-        bucket.take(links).map_err(|retry_after| Error::RateLimited { retry_after })
     }
 }
 

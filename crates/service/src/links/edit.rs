@@ -2,15 +2,15 @@
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Fate, Link, LinkFilter, LinkKey, Owners, Patch, UserId,
+    Fate, Link, LinkFilter, LinkKey, LinkSettings, Owners, Patch, Safety, UserId,
     ports::{Chore, StoreError, StoreResult, Write},
     time,
 };
 
-use super::{LinkView, Links};
-use crate::{Error, Result, accounts::Caller};
+use super::{Author, LinkView, Links};
+use crate::{Denial, Error, Result, accounts::Caller};
 
-const ATTEMPTS: usize = 10;
+pub(super) const ATTEMPTS: usize = 10;
 const DISOWNED_AT_ONCE: usize = 500;
 
 /// Which versions of a link a change is meant for.
@@ -33,9 +33,24 @@ impl Links {
             let expiry = patch.expires_at.flatten().filter(|&t| Some(t) != old.settings.expires_at);
             self.check(patch.destination.as_ref(), expiry)?;
             let settings = patch.clone().applied_to(old.settings.clone());
-            Ok(self.revise(caller, old, |link| link.settings = settings).await?)
+            let safety = self.safety_with(caller, &old, &settings).await?;
+            Ok(self
+                .revise(caller, old, |link| (link.settings, link.safety) = (settings, safety))
+                .await?)
         });
         Ok(self.view_with_clicks(edited.await?).await)
+    }
+
+    async fn safety_with(&self, caller: &Caller, old: &Link, new: &LinkSettings) -> Result<Safety> {
+        if old.settings.destinations().eq(new.destinations()) {
+            return Ok(old.safety.clone());
+        }
+        if old.safety.pins_destination() && caller.must_be_admin().is_err() {
+            return Err(Denial::LinkBlocked.into());
+        }
+        let author = Author::User(*caller);
+        self.screen.check_policy(&author, new)?;
+        self.screen.screen(&author, new, old.safety.clone().for_new_destination()).await
     }
 
     pub async fn delete(
@@ -97,7 +112,7 @@ impl Links {
                 return Ok(done);
             }
         }
-        Err(StoreError::unavailable("other changes to this link keep coming first").into())
+        Err(crowded_out().into())
     }
 
     /// The link as it now is, or `None` if another write came first.
@@ -108,11 +123,15 @@ impl Links {
         revise: impl FnOnce(&mut Link),
     ) -> StoreResult<Option<Link>> {
         let now = time::whole_seconds(self.node.clock.now());
-        let Some((link, change)) = old.revised(caller.user, now, revise) else {
+        let Some((link, change)) = old.revised(Some(caller.user), now, revise) else {
             // This may repeat an edit whose caller hung up before the cache was told.
             self.resolver.changed(&old.key);
             return Ok(Some(old));
         };
         Ok((self.writer.update(&link, change).await? == Write::Applied).then_some(link))
     }
+}
+
+pub(super) fn crowded_out() -> StoreError {
+    StoreError::unavailable("other changes to this link keep coming first")
 }

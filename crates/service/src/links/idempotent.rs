@@ -12,10 +12,10 @@ use hopwell_core::{
 };
 
 use super::{
-    LinkView, Links, NewLink,
+    Author, LinkView, Links, NewLink,
     create::{MOST_CODES_TRIED, no_free_code},
 };
-use crate::{Error, Result, accounts::Caller};
+use crate::{Error, Result};
 
 const LIFETIME: Duration = Duration::from_secs(24 * 3_600);
 
@@ -42,20 +42,20 @@ impl Idempotency {
 impl Links {
     pub(super) async fn create_idempotently(
         &self,
-        caller: &Caller,
+        author: &Author,
         new: &NewLink,
         id: LinkId,
         idempotency: Idempotency,
-        admit: impl FnOnce() -> Result<()>,
+        admit: impl Future<Output = Result<()>>,
     ) -> Result<LinkView> {
-        let records = Records::new(self, caller, &idempotency);
+        let records = Records::new(self, author, &idempotency);
         // Otherwise each of several concurrent repeats would be charged, and burn an id.
         let turn = self.repeat_turns.wait(&records.key).await?;
+        let mut approval = None;
         let mut record = match records.get().await? {
             Some(record) => record,
             None => {
-                self.check_new(new)?;
-                admit()?;
+                approval = Some(self.approve(author, new, admit).await?);
                 match self.reserve(new, id).await {
                     // A concurrent repeat may be what took the alias.
                     Err(Error::AliasTaken) => records.get().await?.ok_or(Error::AliasTaken)?,
@@ -68,8 +68,11 @@ impl Links {
             let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
             match self.node.ports.links.get(&reserved.key).await? {
                 None => {
-                    self.check_new(new)?;
-                    let link = self.draft(caller, new, reserved);
+                    let safety = match approval.take() {
+                        Some(safety) => safety,
+                        None => self.approve(author, new, async { Ok(()) }).await?,
+                    };
+                    let link = self.draft(author, new, reserved, safety);
                     if self.writer.put_if_absent(&link).await? == Write::Applied {
                         return Ok(self.view(link, Some(0)));
                     }
@@ -97,14 +100,14 @@ impl Links {
     /// Binds a batch's key to its body. A repeat is not admitted, and so not charged, again.
     pub(super) async fn begin_idempotent_batch(
         &self,
-        caller: &Caller,
+        author: &Author,
         idempotency: &Idempotency,
-        admit: impl FnOnce() -> Result<()>,
+        admit: impl Future<Output = Result<()>>,
     ) -> Result<()> {
-        let records = Records::new(self, caller, idempotency);
+        let records = Records::new(self, author, idempotency);
         let _turn = self.repeat_turns.wait(&records.key).await?;
         if records.get().await?.is_none() {
-            admit()?;
+            admit.await?;
             records.put(None, None).await?;
         }
         Ok(())
@@ -132,8 +135,8 @@ struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    fn new(links: &'a Links, caller: &Caller, idempotency: &Idempotency) -> Self {
-        let key = IdempotencyKey { caller: caller.user, key: idempotency.key.clone() };
+    fn new(links: &'a Links, author: &Author, idempotency: &Idempotency) -> Self {
+        let key = IdempotencyKey { caller: links.scope_of(author), key: idempotency.key.clone() };
         Self { links, key, body_hash: idempotency.body_hash }
     }
 

@@ -18,6 +18,8 @@ pub struct ListRequest {
     pub search: Option<String>,
     pub tag: Option<String>,
     pub status: Option<Status>,
+    /// Only links with this kind of restriction.
+    pub restriction: Option<&'static str>,
     pub order: Order,
     pub after: Option<Cursor>,
     /// At least 1.
@@ -53,7 +55,8 @@ impl Links {
         let filter = LinkFilter::default()
             .search(code.as_ref().map_or(search, |code| code.as_str()))?
             .tagged(request.tag.as_deref())
-            .with_status(request.status);
+            .with_status(request.status)
+            .restricted_by(request.restriction);
         let after = match (request.order, request.after) {
             (Order::MostClicked, cursor) => {
                 return Ok(self.most_clicked(owners, &filter, cursor, request.limit).await?);
@@ -81,9 +84,10 @@ impl Links {
     ) -> Result<HistoryPage> {
         let link = self.owned(caller, key).await?;
         let below = below.unwrap_or(u32::MAX);
-        let changes = self.node.ports.links.history(&link, below, limit).await?;
-        // The first change makes version 2.
-        let next = changes.last().map(|oldest| oldest.version).filter(|&version| version > 2);
+        let mut changes = self.node.ports.links.history(&link, below, limit + 1).await?;
+        let has_more = changes.len() > limit;
+        changes.truncate(limit);
+        let next = changes.last().map(|oldest| oldest.version).filter(|_| has_more);
         Ok(HistoryPage { changes, next })
     }
 

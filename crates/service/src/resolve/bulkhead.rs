@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::{
+    Rate,
+    ports::{StoreError, StoreResult},
+};
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use tokio::{
@@ -11,7 +14,6 @@ use tokio::{
 };
 
 use crate::{
-    Rate,
     bucket::TokenBucket,
     metrics::{Metrics, Shed},
     random::jittered,
@@ -19,7 +21,7 @@ use crate::{
 
 const RUNNING: usize = 64;
 const RUNNING_OR_WAITING: usize = 10_000;
-const RETRY_BUDGET: Rate = Rate::per_second(10);
+const RETRY_BUDGET: Rate = Rate::new(10, 1);
 const BACKOFF: Duration = Duration::from_millis(20);
 const FAILURES_THAT_OPEN: u32 = 10;
 const PAUSE_BETWEEN_PROBES: Duration = Duration::from_millis(500);

@@ -11,15 +11,15 @@ use std::{
     time::Duration,
 };
 
-use hopwell_core::{LinkKey, ports::StoreResult};
+use hopwell_core::{LinkKey, Rate, ports::StoreResult};
 use parking_lot::RwLock;
 use tokio::time::{Instant, sleep};
 
 use super::filter::GrowingFilter;
-use crate::{Node, Rate, bucket::TokenBucket, mint::report_keyspace};
+use crate::{Node, bucket::TokenBucket, mint::report_keyspace};
 
 /// Rejected codes still get these reads, since the filter can lag behind another node.
-const BUDGET: Rate = Rate::per_second(100);
+const BUDGET: Rate = Rate::new(100, 1);
 /// More ids than all nodes can claim before a bound is stale.
 const BOUND_MARGIN: u128 = 10_000_000;
 const BOUND_LIFETIME: Duration = Duration::from_secs(30);

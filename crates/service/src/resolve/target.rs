@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{Entry, LinkKey, LinkRef, RedirectStatus, Status};
+use hopwell_core::{Effect, Entry, LinkKey, LinkRef, RedirectStatus, Restriction, Status};
 use jiff::Timestamp;
 
 /// Browsers may keep a permanent redirect this long, so that it can still be repointed.
@@ -11,6 +11,14 @@ const PERMANENT_LIFETIME: Duration = Duration::from_secs(300);
 #[derive(Debug)]
 pub enum Resolution {
     Redirect(Redirect),
+    /// The visitor is to be warned first.
+    Suspect(Redirect, Arc<Restriction>),
+    /// Blocked or quarantined.
+    Withheld(Arc<Restriction>),
+    /// The visitor's network is guessing codes, and this one is not cached.
+    Scanning {
+        retry_after: Duration,
+    },
     /// There is no such link, or it is paused.
     Unknown,
     Gone,
@@ -42,6 +50,7 @@ pub(super) struct Target {
     expires_at: Option<Timestamp>,
     paused: bool,
     status: RedirectStatus,
+    restriction: Option<Arc<Restriction>>,
 }
 
 impl From<Entry> for Found {
@@ -54,6 +63,7 @@ impl From<Entry> for Found {
                 expires_at: link.settings.expires_at,
                 paused: link.settings.paused,
                 status: link.settings.redirect_status,
+                restriction: link.safety.in_force().cloned().map(Arc::new),
             }),
         }
     }
@@ -76,20 +86,31 @@ impl Found {
     }
 
     pub fn resolution(self, now: Timestamp) -> Resolution {
-        let Self::Link(target) = self else { return Resolution::Gone };
-        match Status::of(target.paused, target.expires_at, now) {
+        let Self::Link(mut target) = self else { return Resolution::Gone };
+        let Some(restriction) = target.restriction.take() else { return target.resolution(now) };
+        match target.resolution(now) {
+            _ if restriction.effect() != Effect::Warning => Resolution::Withheld(restriction),
+            Resolution::Redirect(redirect) => Resolution::Suspect(redirect, restriction),
+            other => other,
+        }
+    }
+}
+
+impl Target {
+    fn resolution(self, now: Timestamp) -> Resolution {
+        match Status::of(self.paused, self.expires_at, now) {
             Status::Expired => Resolution::Gone,
-            Status::Paused => Resolution::Unknown,
             Status::Active => Resolution::Redirect(Redirect {
-                location: target.location,
-                status: target.status,
-                reusable_for: target.status.is_permanent().then(|| {
-                    let expiry = target.expires_at.unwrap_or(Timestamp::MAX);
+                location: self.location,
+                status: self.status,
+                reusable_for: self.status.is_permanent().then(|| {
+                    let expiry = self.expires_at.unwrap_or(Timestamp::MAX);
                     expiry.duration_since(now).unsigned_abs().min(PERMANENT_LIFETIME)
                 }),
-                link: target.link,
+                link: self.link,
                 at: now,
             }),
+            _ => Resolution::Unknown,
         }
     }
 }

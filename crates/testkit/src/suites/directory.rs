@@ -26,6 +26,7 @@ macro_rules! directory_suite {
             ]
         );
         $crate::logins_suite!($set_up);
+        $crate::moderation_suite!($set_up);
     };
 }
 

@@ -1,5 +1,6 @@
 mod idempotency;
 mod lists;
+mod restrictions;
 mod tags;
 mod writes;
 
@@ -9,6 +10,7 @@ use hopwell_core::{
 };
 pub use idempotency::*;
 pub use lists::*;
+pub use restrictions::*;
 pub use tags::*;
 pub use writes::*;
 
@@ -37,6 +39,8 @@ macro_rules! link_store_suite {
                 a_filtered_page_may_be_short,
                 tags_are_listed_in_order_with_bounded_counts,
                 tags_follow_edits_and_burials,
+                a_link_that_starts_restricted_has_that_in_its_history,
+                restricted_links_are_found_by_their_marks,
                 chosen_keys_include_tombstones,
                 expired_links_are_found,
                 the_first_idempotency_record_stays,
@@ -53,7 +57,7 @@ async fn put(store: &dyn LinkStore, link: Link) -> Link {
 }
 
 async fn edit(store: &dyn LinkStore, link: &Link, revise: impl FnOnce(&mut Link)) -> Link {
-    let (link, change) = link.revised(UserId::generate(), time(1), revise).unwrap();
+    let (link, change) = link.revised(Some(UserId::generate()), time(1), revise).unwrap();
     assert_eq!(store.update(&link, &change).await, Ok(Write::Applied));
     link
 }

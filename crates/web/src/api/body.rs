@@ -11,6 +11,8 @@ use tokio::{sync::OwnedSemaphorePermit, time::timeout};
 use crate::{app::Context, problem::Problem};
 
 pub(crate) const ORDINARY: usize = 256 * 1024;
+/// Room for the longest destination in a form, and little of the memory that all bodies share.
+pub(crate) const FROM_STRANGER: usize = 64 * 1024;
 /// Room for a full batch of the longest destinations.
 pub(super) const BATCH: usize = 32 * 1024 * 1024;
 /// For the bodies of all requests together.

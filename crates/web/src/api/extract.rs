@@ -1,6 +1,6 @@
 //! What handlers take from a request's head. Every refusal is a problem document.
 
-use std::str::FromStr;
+use std::{net::IpAddr, str::FromStr};
 
 use axum::{
     extract::{FromRequestParts, Path},
@@ -10,14 +10,14 @@ use hopwell_core::{Code, InvalidValue, LinkKey, time};
 use hopwell_service::{
     Error,
     accounts::Caller,
-    links::{Idempotency, Precondition},
+    links::{Author, Idempotency, Precondition},
 };
 use jiff::Timestamp;
 use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
 use super::Answer;
-use crate::{app::Context, problem::Problem};
+use crate::{Client, app::Context, problem::Problem};
 
 const DEFAULT_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 1_000;
@@ -37,6 +37,43 @@ impl FromRequestParts<Context> for Authenticated {
             })?;
         let key = key.trim().parse().map_err(|_| Error::UnknownKey)?;
         Ok(Self(context.service.accounts.authenticate(&key).await?))
+    }
+}
+
+/// The address of somebody who needs no key.
+pub(crate) struct Stranger(pub IpAddr);
+
+impl FromRequestParts<Context> for Stranger {
+    type Rejection = Problem;
+
+    /// Another site could otherwise have each of its visitors spend their own address's allowance.
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
+        let client =
+            parts.extensions.get::<Client>().filter(|_| !is_from_another_site(&parts.headers));
+        client.map(|client| Self(client.address)).ok_or_else(|| {
+            let detail = "This request was sent from another site, so nothing was changed.";
+            Problem::new(StatusCode::FORBIDDEN, "forged_form", detail)
+        })
+    }
+}
+
+/// A browser sets this header, and no page can choose it.
+pub(crate) fn is_from_another_site(headers: &HeaderMap) -> bool {
+    headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none")
+}
+
+/// Somebody with a key, or without one if the server allows it. A bad key is never taken for none.
+pub(super) struct Creator(pub Author);
+
+impl FromRequestParts<Context> for Creator {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        let has_key = parts.headers.contains_key(header::AUTHORIZATION);
+        Ok(Self(match has_key || !context.service.allows_anonymous() {
+            true => Author::User(Authenticated::from_request_parts(parts, context).await?.0),
+            false => Author::Anonymous(Stranger::from_request_parts(parts, context).await?.0),
+        }))
     }
 }
 

@@ -5,45 +5,35 @@ use std::collections::BTreeMap;
 use axum::{Json, extract::State};
 use hopwell_core::Change;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use super::{
     Answer,
-    extract::{self, Authenticated, LinkPath, Query},
+    extract::{Authenticated, LinkPath, Query},
+    paging::Paging,
 };
 use crate::app::Context;
 
 /// Read a link's history
 #[utoipa::path(get, path = "/api/v1/links/{code}/history", operation_id = "getHistory",
     tag = "Links",
-    params(LinkPath, HistoryQuery),
+    params(LinkPath, Paging),
     responses((status = 200, description = "Its changes, newest first", body = History)),
 )]
 pub(super) async fn history(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
-    Query(query): Query<HistoryQuery>,
+    Query(paging): Query<Paging>,
 ) -> Answer<Json<History>> {
-    let limit = extract::page_limit(query.limit.as_deref())?;
-    let below = query.cursor.map(|c| c.parse().map_err(|_| extract::bad_cursor())).transpose()?;
+    let (below, limit) = (paging.cursor()?, paging.limit()?);
     let page = context.service.links.history(&caller, &key, below, limit).await?;
     Ok(Json(History {
         changes: page.changes.into_iter().map(ChangeJson::from).collect(),
         next_cursor: page.next.map(|version| version.to_string()),
     }))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(super) struct HistoryQuery {
-    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
-    limit: Option<String>,
-    /// The `next_cursor` of the page before.
-    cursor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -60,7 +50,12 @@ struct ChangeJson {
     version: u32,
     #[schema(value_type = String, format = DateTime)]
     at: Timestamp,
-    user_id: String,
+    /// `null` for what the server decided by itself.
+    #[schema(required)]
+    user_id: Option<String>,
+    /// Why the link was restricted or let go. Left out for an ordinary edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
     /// By the names of the link's fields.
     fields: BTreeMap<String, FieldChange>,
 }
@@ -76,6 +71,12 @@ impl From<Change> for ChangeJson {
         let fields = (change.fields.into_iter())
             .map(|(name, field)| (name, FieldChange { from: field.from, to: field.to }))
             .collect();
-        Self { version: change.version, at: change.at, user_id: change.by.to_string(), fields }
+        Self {
+            version: change.version,
+            at: change.at,
+            user_id: change.by.map(|id| id.to_string()),
+            reason: change.reason,
+            fields,
+        }
     }
 }

@@ -39,13 +39,25 @@ pub(super) struct LinkJson {
     is_custom: bool,
     #[schema(required)]
     owner_id: Option<String>,
-    /// `active`, `paused` or `expired`. Later versions may add others.
+    /// `active`, `paused`, `expired`, `quarantined` or `blocked`. Later versions may add others.
     status: &'static str,
+    /// What is held against it, gravest first. Left out if there is nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    restrictions: Vec<RestrictionJson>,
     /// People, over the link's whole life. `null` while the counts cannot be read.
     #[schema(required)]
     clicks: Option<u64>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Restriction)]
+struct RestrictionJson {
+    /// `blocked`, `suspended`, `blocklist`, `feed`, `google`, `lapsed`, `review`, `unscanned`,
+    /// `disguised` or `reported`. Later versions may add others.
+    kind: &'static str,
+    reason: String,
 }
 
 /// No link has any of these, and they cannot be set.
@@ -78,6 +90,9 @@ impl LinkJson {
             is_custom: link.origin != Origin::Generated,
             owner_id: link.owner.map(|owner| owner.to_string()),
             status: status.name(),
+            restrictions: (link.safety.restrictions().iter())
+                .map(|one| RestrictionJson { kind: one.kind(), reason: one.reason() })
+                .collect(),
             clicks,
             created_at: link.created_at,
         }

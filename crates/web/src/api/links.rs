@@ -11,20 +11,22 @@ use hopwell_service::links::LinkView;
 use super::{
     Answer,
     body::Received,
-    extract::{self, Authenticated, KnownDomain, LinkPath},
+    extract::{self, Authenticated, Creator, KnownDomain, LinkPath},
     json,
     link_json::{CreateLink, EditLink, LinkJson},
 };
 use crate::app::Context;
 
 /// Create a link
+///
+/// Needs no key if the server has `anonymous` on.
 #[utoipa::path(post, path = "/api/v1/links", operation_id = "createLink", tag = "Links",
     params(("Idempotency-Key" = Option<String>, Header, nullable = false,
         description = "For 24 hours, a repeat with this key returns the first link")),
     request_body = CreateLink,
     responses(
         (status = 201, description = "The link, stored durably", body = LinkJson),
-        (status = 400, description = "`invalid_url`, `invalid_alias` or `invalid_request`"),
+        (status = 400, description = "`invalid_url`, `unsafe_url`, `invalid_alias` or `invalid_request`"),
         (status = 409, description = "`alias_taken`"),
         (status = 422, description = "`idempotency_mismatch`"),
         (status = 429, description = "`rate_limited`, with `Retry-After`"),
@@ -32,7 +34,7 @@ use crate::app::Context;
 )]
 pub(super) async fn create(
     State(context): State<Context>,
-    Authenticated(caller): Authenticated,
+    Creator(author): Creator,
     _: KnownDomain,
     headers: HeaderMap,
     body: Received,
@@ -40,7 +42,7 @@ pub(super) async fn create(
     let new = json::parse::<CreateLink>(body.bytes())?.checked()?;
     let idempotency =
         extract::idempotency(&headers, || json::fingerprint("create", [body.bytes()]))?;
-    let view = context.service.links.create(&caller, new, idempotency).await?;
+    let view = context.service.links.create(&author, new, idempotency).await?;
     Ok((StatusCode::CREATED, with_etag(view, &context)).into_response())
 }
 
@@ -53,12 +55,12 @@ pub(super) async fn create(
 )]
 pub(super) async fn shorten(
     context: State<Context>,
-    caller: Authenticated,
+    creator: Creator,
     domain: KnownDomain,
     headers: HeaderMap,
     body: Received,
 ) -> Answer<Response> {
-    create(context, caller, domain, headers, body).await
+    create(context, creator, domain, headers, body).await
 }
 
 /// Read a link
@@ -91,6 +93,7 @@ pub(super) async fn get(
     )),
     responses(
         (status = 200, description = "The link as it now is", body = LinkJson),
+        (status = 403, description = "`link_blocked`: the destination cannot be changed"),
         (status = 412, description = "`version_mismatch`"),
     ),
 )]

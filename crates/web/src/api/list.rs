@@ -31,6 +31,7 @@ pub(super) async fn list(
         search: query.q,
         tag: query.tag,
         status: query.status.map(|status| status.parse()).transpose()?,
+        restriction: None,
         order: query.sort.map(|sort| sort.parse()).transpose()?.unwrap_or_default(),
         after: query.cursor.map(|cursor| cursor.parse()).transpose()?,
         limit: extract::page_limit(query.limit.as_deref())?,
@@ -50,7 +51,7 @@ pub(super) struct ListQuery {
     /// Words that must all be in the code, the destination, the title or the tags.
     q: Option<String>,
     tag: Option<String>,
-    /// `active`, `paused` or `expired`.
+    /// `active`, `paused`, `expired`, `quarantined` or `blocked`.
     status: Option<String>,
     /// For administrators: a user's id, `anonymous` or `all`.
     owner: Option<String>,

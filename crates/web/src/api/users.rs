@@ -137,6 +137,8 @@ pub(super) struct UserJson {
     role: RoleJson,
     /// Removal began and was cut short. Remove the user again to complete it.
     removing: bool,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    suspended_at: Option<Timestamp>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
 }
@@ -148,6 +150,7 @@ impl From<User> for UserJson {
             email: user.email.map(|email| email.as_str().to_owned()),
             role: if user.role == Role::Admin { RoleJson::Admin } else { RoleJson::Member },
             removing: user.retired,
+            suspended_at: user.suspended_at,
             created_at: user.created_at,
         }
     }

@@ -5,20 +5,25 @@ use axum::{
     extract::{RawQuery, State},
     response::Response,
 };
-use hopwell_core::Password;
-use hopwell_service::Error;
+use hopwell_core::{Password, User};
+use hopwell_service::{
+    Error,
+    safety::{Score, Trust},
+};
 use serde::Deserialize;
 
 use super::{
     FieldErrors, Form, Frame, Section, SignedIn, html, refused, session, welcome::password_hint,
 };
-use crate::app::Context;
+use crate::{app::Context, problem::Problem};
 
 #[derive(Template)]
 #[template(path = "dashboard/account.html")]
 struct Account {
     frame: Frame,
     notice: Option<&'static str>,
+    /// Only if it has an effect.
+    score: Option<(Score, User)>,
     email: String,
     email_errors: FieldErrors,
     password_errors: FieldErrors,
@@ -36,11 +41,15 @@ impl Account {
     fn of(user: &SignedIn) -> Self {
         let (email_errors, password_errors) = Default::default();
         let (frame, email) = (user.frame(Section::Account), user.email.clone());
-        Self { frame, notice: None, email, email_errors, password_errors }
+        Self { frame, notice: None, score: None, email, email_errors, password_errors }
     }
 }
 
-pub(super) async fn show(user: SignedIn, RawQuery(query): RawQuery) -> Response {
+pub(super) async fn show(
+    State(context): State<Context>,
+    user: SignedIn,
+    RawQuery(query): RawQuery,
+) -> Result<Response, Problem> {
     let notice = match query.as_deref() {
         Some("changed=email") => Some("Your email address is changed."),
         Some("changed=password") => {
@@ -48,7 +57,10 @@ pub(super) async fn show(user: SignedIn, RawQuery(query): RawQuery) -> Response 
         }
         _ => None,
     };
-    html(&Account { notice, ..Account::of(&user) })
+    let own = context.service.accounts.own_user(&user.caller).await?;
+    let score = context.service.moderator.score(&user.caller, own.id).await?;
+    let score = score.filter(|score| score.trust() != Trust::Full || own.suspended_at.is_some());
+    Ok(html(&Account { notice, score: score.zip(Some(own)), ..Account::of(&user) }))
 }
 
 pub(super) async fn change_email(

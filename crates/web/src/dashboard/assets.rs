@@ -33,6 +33,7 @@ const STYLE: &str = joined!(
     "style/link.css",
     "style/report.css",
     "style/accounts.css",
+    "style/moderation.css",
     "style/reference.css"
 );
 

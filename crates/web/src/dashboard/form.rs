@@ -15,7 +15,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{cookies::Cookie, html};
 use crate::{
-    api::{ORDINARY_BODY, Received},
+    api::{ORDINARY_BODY, Received, STRANGERS_BODY, is_from_another_site},
     app::Context,
     problem::Problem,
 };
@@ -28,6 +28,9 @@ pub(crate) struct Form<T>(pub T);
 
 /// A form that a [`Guest`](super::session::Guest) was given.
 pub(super) struct GuestForm<T>(pub T);
+
+/// A form that anybody may send.
+pub(super) struct PublicForm<T>(pub T);
 
 /// For a form that is only a button.
 #[derive(Deserialize)]
@@ -49,6 +52,14 @@ impl<T: DeserializeOwned> FromRequest<Context> for GuestForm<T> {
     }
 }
 
+impl<T: DeserializeOwned> FromRequest<Context> for PublicForm<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
+        fields(Received::<STRANGERS_BODY>::from_request(request, context).await?.bytes()).map(Self)
+    }
+}
+
 pub(super) fn csrf_token(cookie: &Token) -> Token {
     Token::derived("csrf", cookie.reveal())
 }
@@ -64,8 +75,7 @@ async fn receive<T: DeserializeOwned, const LIMIT: usize>(
     }
     let forged = |detail| Problem::new(StatusCode::FORBIDDEN, "forged_form", detail);
     // A site on a neighbouring subdomain can plant a cookie, but cannot choose this header.
-    let site = request.headers().get("sec-fetch-site");
-    let is_foreign = site.is_some_and(|site| site != "same-origin" && site != "none");
+    let is_foreign = is_from_another_site(request.headers());
     let cookie = tied_to.get(request.headers());
     let body = Received::<LIMIT>::from_request(request, context).await?;
     if is_foreign {
@@ -78,7 +88,11 @@ async fn receive<T: DeserializeOwned, const LIMIT: usize>(
                       and try again.";
         return Err(forged(advice.into()));
     }
-    serde_html_form::from_bytes(body.bytes())
+    fields(body.bytes())
+}
+
+fn fields<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
+    serde_html_form::from_bytes(body)
         .map_err(|error| Problem::invalid(format!("Cannot read the form: {error}.")))
 }
 

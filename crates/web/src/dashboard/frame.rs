@@ -40,6 +40,7 @@ pub(crate) enum Section {
     Tags,
     Keys,
     Users,
+    Moderation,
     Api,
     Account,
 }
@@ -65,6 +66,15 @@ impl Frame {
         Redirect::to(&format!("{}{path}", self.root)).into_response()
     }
 
+    /// The path of the page above the dashboard.
+    pub fn front_page(&self) -> &str {
+        self.root.strip_suffix('-').unwrap_or("/")
+    }
+
+    pub fn is_for_admin(&self) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.is_admin)
+    }
+
     pub fn csrf(&self) -> &str {
         self.viewer.as_ref().map_or("", |viewer| &viewer.csrf)
     }
@@ -86,18 +96,21 @@ impl Frame {
     }
 
     pub(super) fn tabs(&self) -> Vec<Tab> {
-        let is_admin = self.viewer.as_ref().is_some_and(|viewer| viewer.is_admin);
+        let is_admin = self.is_for_admin();
         [
             (Section::Links, "Links", "/"),
             (Section::Analytics, "Analytics", "/analytics"),
             (Section::Tags, "Tags", "/tags"),
             (Section::Keys, "Keys", "/keys"),
             (Section::Users, "Users", "/users"),
+            (Section::Moderation, "Moderation", "/moderation"),
             (Section::Api, "API", "/api"),
             (Section::Account, "Account", "/account"),
         ]
         .into_iter()
-        .filter(|(section, ..)| is_admin || *section != Section::Users)
+        .filter(|(section, ..)| {
+            is_admin || !matches!(section, Section::Users | Section::Moderation)
+        })
         .map(|(section, label, path)| Tab {
             label,
             path,

@@ -8,7 +8,7 @@ use axum::{extract::State, response::Response};
 use hopwell_core::{Alias, Code, Destination, InvalidValue, LinkId, LinkKey, LinkSettings};
 use hopwell_service::{
     Error, Service,
-    links::{Idempotency, NewLink},
+    links::{Author, Idempotency, NewLink},
 };
 use jiff::tz::TimeZone;
 use list::List;
@@ -46,11 +46,11 @@ struct Home {
 pub(super) struct NewLinkForm {
     /// New each time the form is drawn, so that sending it twice makes one link.
     #[serde(default)]
-    once: String,
+    pub once: String,
     #[serde(default)]
-    alias: String,
+    pub alias: String,
     #[serde(flatten)]
-    fields: LinkFields,
+    pub fields: LinkFields,
 }
 
 pub(super) async fn show(
@@ -76,26 +76,27 @@ pub(super) async fn create(
     let mut errors = FieldErrors::default();
     let error = match form.checked(&user.frame(Section::Links).zone, &mut errors) {
         None => InvalidValue::new("A field is wrong.").into(),
-        Some(new) => match context.service.links.create(&user.caller, new, form.once()).await {
-            Ok(view) => {
-                let made = Choices::default().with("made", view.link.key.code.as_str());
-                return Ok(user.redirect(&made.at("/")));
+        Some(new) => {
+            match context.service.links.create(&Author::User(user.caller), new, form.once()).await {
+                Ok(view) => {
+                    let made = Choices::default().with("made", view.link.key.code.as_str());
+                    return Ok(user.redirect(&made.at("/")));
+                }
+                Err(error @ Error::SignedOut) => return Err(error.into()),
+                Err(error) => {
+                    errors = link_form::beside_its_field(&error);
+                    error
+                }
             }
-            Err(error @ Error::SignedOut) => return Err(error.into()),
-            Err(error) => {
-                errors = link_form::beside_its_field(&error);
-                error
-            }
-        },
+        }
     };
     // The form comes back even while storage is down, so that nothing typed is lost.
     let home = match Home::new(&context.service, &user, &Choices::default()).await {
         Ok(home) => home,
         Err(_) => Home::around(List::default(), &context.service, &user),
     };
-    // After an outage the link may exist, and the same key finds it.
-    let once = if matches!(error, Error::Store(_)) { &form.once } else { &home.form.once }.clone();
-    Ok(refused(error, &Home { form: NewLinkForm { once, ..form }, errors, ..home }))
+    let form = form.again_after(&error);
+    Ok(refused(error, &Home { form, errors, ..home }))
 }
 
 impl Home {
@@ -108,7 +109,7 @@ impl Home {
         Self {
             default_expiry: service.default_expiry().map_or("none".into(), |at| frame.date(&at)),
             frame,
-            form: NewLinkForm { once: LinkId::generate().to_string(), ..Default::default() },
+            form: NewLinkForm::blank(),
             errors: FieldErrors::default(),
             made: None,
             done: None,
@@ -129,7 +130,20 @@ impl Home {
 }
 
 impl NewLinkForm {
-    fn checked(&self, zone: &TimeZone, errors: &mut FieldErrors) -> Option<NewLink> {
+    pub fn blank() -> Self {
+        Self { once: LinkId::generate().to_string(), ..Self::default() }
+    }
+
+    /// After an outage the link may exist, and the same key finds it.
+    pub fn again_after(self, error: &Error) -> Self {
+        if matches!(error, Error::Store(_)) {
+            self
+        } else {
+            Self { once: Self::blank().once, ..self }
+        }
+    }
+
+    pub fn checked(&self, zone: &TimeZone, errors: &mut FieldErrors) -> Option<NewLink> {
         let blank = LinkFields { long_url: self.fields.long_url.clone(), ..Default::default() };
         let destination = errors.check("long_url", Destination::parse(&self.fields.long_url));
         let options = self.fields.changes_from(&blank, zone, errors);
@@ -140,7 +154,7 @@ impl NewLinkForm {
     }
 
     /// The fields are part of the key, since people go back to a form and type something else.
-    fn once(&self) -> Option<Idempotency> {
+    pub fn once(&self) -> Option<Idempotency> {
         let hash = Sha256::digest(serde_json::to_vec(self).ok().filter(|_| !self.once.is_empty())?);
         Idempotency::new(&format!("form {}", wording::hex(&hash)), hash.into()).ok()
     }

@@ -19,7 +19,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::{
     FieldErrors, Frame, Section, SignedIn,
     address::Choices,
-    html,
+    html, moderation,
     report::{self, ReportView},
     shown_link::ShownLink,
     wording,
@@ -43,7 +43,7 @@ struct LinkPage {
     clicks: Option<String>,
     /// The list that its tags lead to.
     owners_links: Choices,
-    is_saved: bool,
+    done: Option<&'static str>,
     report: ReportView,
     form: EditForm,
     errors: FieldErrors,
@@ -105,7 +105,10 @@ impl LinkPage {
                 Some(other) => Choices::default().with("owner", &other.to_string()),
                 None => Choices::default(),
             },
-            is_saved: choices.get("done") == Some("save"),
+            done: match choices.text("done") {
+                "save" => Some("Saved. The change is in force."),
+                _ => moderation::action::outcome(choices),
+            },
             report: ReportView::read(service, user, &subject, &shown.path, choices).await,
             form: EditForm::of(&shown.link, &frame.zone),
             errors: FieldErrors::default(),

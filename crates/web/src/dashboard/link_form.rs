@@ -3,7 +3,7 @@
 mod tag_list;
 
 use hopwell_core::{Destination, InvalidValue, Label, LinkSettings, Patch, RedirectStatus, Tags};
-use hopwell_service::Error;
+use hopwell_service::{Denial, Error};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use serde::{Deserialize, Serialize};
 pub(super) use tag_list::{split as split_tags, written as written_tag};
@@ -85,8 +85,12 @@ impl LinkFields {
 /// Puts a use case's refusal beside the field that it is about.
 pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
     match error {
-        Error::Destination(_) => FieldErrors::only("long_url", error),
-        Error::Alias(_) | Error::AliasTaken => FieldErrors::only("alias", error),
+        Error::Destination(_) | Error::Unsafe(_) | Error::Denied(Denial::LinkBlocked) => {
+            FieldErrors::only("long_url", error)
+        }
+        Error::Alias(_) | Error::AliasTaken | Error::AliasNeedsAccount => {
+            FieldErrors::only("alias", error)
+        }
         Error::Value(InvalidValue(cause)) if cause.starts_with("`expires_at`") => {
             FieldErrors::only("expires_at", cause.replace("`expires_at`", "The expiry"))
         }

@@ -1,6 +1,6 @@
 //! A link, with what pages say about it.
 
-use hopwell_core::{Label, Link, PublicUrl, Status};
+use hopwell_core::{Effect, Label, Link, PublicUrl, Status};
 
 use super::{
     address::{self, Choices},
@@ -36,6 +36,15 @@ impl ShownLink {
         self.link.settings.destination.as_str()
     }
 
+    /// What its restrictions mean for a visitor.
+    pub fn consequence(&self) -> &'static str {
+        match self.link.safety.effect() {
+            Effect::Block | Effect::Quarantine => "Visitors are not let through.",
+            Effect::Warning => "Visitors see a warning first.",
+            Effect::None => "The link works meanwhile.",
+        }
+    }
+
     /// Each tag, and the path of a list that is narrowed to it.
     pub fn tags(&self, list: &Choices) -> Vec<(&str, String)> {
         let tags = self.link.settings.tags.as_slice().iter();
@@ -49,5 +58,7 @@ pub(super) fn badge(status: &Status) -> Option<(&'static str, &'static str)> {
         Status::Active => None,
         Status::Paused => Some(("Paused", "warn")),
         Status::Expired => Some(("Expired", "bad")),
+        Status::Quarantined => Some(("Quarantined", "bad")),
+        Status::Blocked => Some(("Blocked", "bad")),
     }
 }

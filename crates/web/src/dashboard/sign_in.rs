@@ -92,7 +92,7 @@ pub(super) async fn sign_out(
 
 /// `next` if it stays under the dashboard's root, or else the first page. Above the root are the
 /// short links, which lead anywhere, and a browser takes `\` for `/` and `%2e` for a dot.
-fn page_of_ours(next: &str) -> &str {
+pub(super) fn page_of_ours(next: &str) -> &str {
     let path = next.split(['?', '#']).next().unwrap_or_default();
     let climbs = |segment: &str| segment.to_ascii_lowercase().replace("%2e", ".") == "..";
     let is_ours = next.starts_with('/')

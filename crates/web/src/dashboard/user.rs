@@ -7,11 +7,13 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use hopwell_core::{Role, User, UserId};
-use hopwell_service::{Error, accounts::LinksOfRemoved};
+use hopwell_service::{Error, accounts::LinksOfRemoved, safety::Score};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, invitation_link, refused,
+    FieldErrors, Form, Frame, NoFields, Section, SignedIn,
+    address::Choices,
+    html, invitation_link, moderation, refused,
     users::{ROLES, ROLES_EXPLAINED, option_of},
     welcome::DAYS_OF_A_LINK,
     wording::name_of,
@@ -28,6 +30,8 @@ struct UserPage {
     frame: Frame,
     user: User,
     is_viewer: bool,
+    score: Option<Score>,
+    done: Option<&'static str>,
     new_link: Option<String>,
     errors: FieldErrors,
 }
@@ -53,8 +57,10 @@ pub(super) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
     IdPath(id): IdPath<UserId>,
+    choices: Choices,
 ) -> Result<Response, Problem> {
-    Ok(html(&UserPage::of(&context, &admin, id).await?))
+    let done = moderation::action::outcome(&choices);
+    Ok(html(&UserPage { done, ..UserPage::of(&context, &admin, id).await? }))
 }
 
 pub(super) async fn invite(
@@ -115,6 +121,8 @@ impl UserPage {
             frame: admin.frame(Section::Users),
             user: context.service.accounts.user(&admin.caller, id).await?,
             is_viewer: id == admin.caller.user_id(),
+            score: context.service.moderator.score(&admin.caller, id).await?,
+            done: None,
             new_link: None,
             errors: FieldErrors::default(),
         })

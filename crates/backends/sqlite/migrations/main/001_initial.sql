@@ -16,7 +16,8 @@ CREATE TABLE links (
     tags            TEXT,             -- a JSON array, or null for none
     expires_at      INTEGER,
     paused          INTEGER,
-    redirect_status INTEGER
+    redirect_status INTEGER,
+    safety          TEXT              -- JSON: restrictions and pardons, or null for none
 ) STRICT;
 
 CREATE UNIQUE INDEX links_by_key ON links (domain, code);
@@ -37,12 +38,24 @@ CREATE TABLE link_tags (
 
 CREATE INDEX link_tags_by_owner ON link_tags (owner, tag, created_at, id);
 
+-- The kinds of a link's restrictions, and its status if they decide that.
+CREATE TABLE link_marks (
+    link       INTEGER NOT NULL,
+    mark       TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    id         BLOB NOT NULL,
+    PRIMARY KEY (link, mark)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX link_marks_by_age ON link_marks (mark, created_at, id);
+
 CREATE TABLE link_history (
     link    INTEGER NOT NULL,
     version INTEGER NOT NULL,
     at      INTEGER NOT NULL,
-    user    BLOB NOT NULL,
+    user    BLOB,          -- null for what the server decided
     fields  TEXT NOT NULL, -- JSON: {"field": {"from": …, "to": …}}
+    reason  TEXT,
     PRIMARY KEY (link, version)
 ) STRICT;
 
@@ -65,7 +78,8 @@ CREATE TABLE users (
     role       TEXT NOT NULL CHECK (role IN ('member', 'admin')),
     created_at INTEGER NOT NULL,
     retired    INTEGER NOT NULL,
-    password   TEXT -- a hash, in the PHC string format
+    password   TEXT,   -- a hash, in the PHC string format
+    suspended  INTEGER -- since when
 ) STRICT;
 
 CREATE TABLE sessions (
@@ -93,6 +107,41 @@ CREATE TABLE api_keys (
 ) STRICT;
 
 CREATE INDEX api_keys_by_user ON api_keys (user);
+
+CREATE TABLE blocklist (
+    id         BLOB PRIMARY KEY,
+    pattern    TEXT NOT NULL UNIQUE,
+    note       TEXT,
+    added_by   BLOB NOT NULL,
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE reports (
+    id         BLOB PRIMARY KEY,
+    domain     TEXT NOT NULL,
+    code       TEXT NOT NULL,
+    long_url   TEXT NOT NULL,
+    owner      BLOB,
+    reason     TEXT NOT NULL,
+    reporter   INTEGER NOT NULL, -- a keyed hash of the link and an address
+    created_at INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX reports_by_link ON reports (domain, code, reporter, id);
+
+CREATE TABLE strikes (
+    user    BLOB NOT NULL REFERENCES users ON DELETE CASCADE,
+    offence TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    PRIMARY KEY (user, offence, subject)
+) STRICT;
+
+-- How far the rescans are, and the last good copy of each feed. Each starts with its format's number.
+CREATE TABLE checkpoints (
+    name  TEXT PRIMARY KEY,
+    bytes BLOB NOT NULL
+) STRICT;
 
 CREATE TABLE secrets (
     name  TEXT PRIMARY KEY,

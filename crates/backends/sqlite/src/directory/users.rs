@@ -41,7 +41,7 @@ pub(super) fn set_role(db: &Connection, id: UserId, role: Role) -> Result<Write>
         }
         logins::void_invitations_by(db, id)?;
     }
-    let sql = "UPDATE users SET role = ? WHERE id = ? AND NOT retired";
+    let sql = "UPDATE users SET role = ? WHERE id = ? AND NOT retired AND suspended IS NULL";
     Ok(Write::applied_if(db.run(sql, params![stored(role), id.to_bytes()])? == 1))
 }
 
@@ -81,5 +81,6 @@ pub(super) fn user(row: &Row) -> Result<User> {
         created_at: timestamp(row.get(3)?)?,
         retired: row.get(4)?,
         has_password: row.get_ref(5)?.as_str_or_null()?.is_some(),
+        suspended_at: row.get::<_, Option<i64>>(6)?.map(timestamp).transpose()?,
     })
 }

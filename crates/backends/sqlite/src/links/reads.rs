@@ -26,6 +26,14 @@ pub(super) fn list(db: &Connection, query: &LinkQuery) -> Result<Page> {
     };
     let mut statement;
     let mut candidates = match (query.owners, query.filter.folded_tag()) {
+        (Owners::All, _) if let Some(mark) = query.filter.mark() => {
+            statement = db.prepare_cached(select_links!(
+                "link_marks AS m INDEXED BY link_marks_by_age CROSS JOIN links ON row = m.link
+                 WHERE m.mark = ? AND (m.created_at, m.id) < (?, ?)
+                 ORDER BY m.created_at DESC, m.id DESC"
+            ))?;
+            statement.query(params![mark, created_at, id])?
+        }
         (Owners::All, _) => {
             statement = db.prepare_cached(select_links!(
                 "links INDEXED BY links_by_age WHERE fate IS NULL AND (created_at, id) < (?, ?)
@@ -94,7 +102,7 @@ pub(super) fn history(
     limit: usize,
 ) -> Result<Vec<Change>> {
     db.all(
-        "SELECT version, at, user, fields FROM link_history
+        "SELECT version, at, user, fields, reason FROM link_history
          WHERE link = (SELECT row FROM links WHERE domain = ? AND code = ?) AND version < ?
          ORDER BY version DESC LIMIT ?",
         params![key.domain.as_stored(), key.code.as_str(), below, limit],
@@ -102,7 +110,8 @@ pub(super) fn history(
             Ok(Change {
                 version: row.get(0)?,
                 at: timestamp(row.get(1)?)?,
-                by: UserId::from_bytes(row.get(2)?),
+                by: row.get::<_, Option<_>>(2)?.map(UserId::from_bytes),
+                reason: row.get(4)?,
                 fields: from_json(text(row, 3)?)?,
             })
         },

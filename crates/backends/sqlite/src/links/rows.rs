@@ -12,7 +12,7 @@ macro_rules! select_links {
     ($rest:literal) => {
         concat!(
             "SELECT domain, code, origin, fate, links.id, version, links.created_at, links.owner,
-                    long_url, title, tags, expires_at, paused, redirect_status FROM ",
+                    long_url, title, tags, expires_at, paused, redirect_status, safety FROM ",
             $rest
         )
     };
@@ -40,6 +40,7 @@ pub(super) fn link(row: &Row) -> Result<Link> {
         _ => Some(UserId::from_bytes(row.get(7)?)),
     };
     let tags = row.get_ref(10)?.as_str_or_null()?.map(from_json).transpose()?;
+    let safety = row.get_ref(14)?.as_str_or_null()?.map(from_json).transpose()?;
     Ok(Link {
         id: LinkId::from_bytes(row.get(4)?),
         key: link_key(row, 0)?,
@@ -55,6 +56,7 @@ pub(super) fn link(row: &Row) -> Result<Link> {
             paused: row.get(12)?,
             redirect_status: row.get::<_, u16>(13)?.try_into().map_err(damaged)?,
         },
+        safety: safety.unwrap_or_default(),
     })
 }
 

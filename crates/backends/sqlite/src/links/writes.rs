@@ -1,6 +1,6 @@
 //! Changes to a link and to the tables that follow it. The caller holds the write transaction.
 
-use hopwell_core::{Change, Fate, Label, Link, LinkKey, Origin, ports::Write};
+use hopwell_core::{Change, Fate, Label, Link, LinkKey, Origin, Safety, UserId, ports::Write};
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, ToSql, params};
 
@@ -16,8 +16,8 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link) -> Result<Write> {
     let inserted = run_with_editable_columns(
         db,
         "INSERT INTO links (version, owner, long_url, title, tags, expires_at, paused,
-                            redirect_status, domain, code, origin, folded, id, created_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                            redirect_status, safety, domain, code, origin, folded, id, created_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         link,
         params![
             domain,
@@ -29,7 +29,9 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link) -> Result<Write> {
         ],
     )?;
     if inserted == 1 {
-        index_tags(db, db.last_insert_rowid(), link)?;
+        let row = db.last_insert_rowid();
+        index(db, row, link)?;
+        link.first_change().map(|change| record(db, row, &change)).transpose()?;
     }
     Ok(Write::applied_if(inserted == 1))
 }
@@ -41,18 +43,23 @@ pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Wr
     run_with_editable_columns(
         db,
         "UPDATE links SET version = ?, owner = ?, long_url = ?, title = ?, tags = ?,
-                          expires_at = ?, paused = ?, redirect_status = ? WHERE row = ?",
+                          expires_at = ?, paused = ?, redirect_status = ?, safety = ? WHERE row = ?",
         link,
         params![row],
     )?;
-    db.run("DELETE FROM link_tags WHERE link = ?", [row])?;
-    index_tags(db, row, link)?;
-    let (at, fields) = (change.at.as_microsecond(), to_json(&change.fields)?);
-    db.run(
-        "INSERT INTO link_history (link, version, at, user, fields) VALUES (?, ?, ?, ?, ?)",
-        params![row, change.version, at, change.by.to_bytes(), fields],
-    )?;
+    unindex(db, row)?;
+    index(db, row, link)?;
+    record(db, row, change)?;
     Ok(Write::Applied)
+}
+
+fn record(db: &Connection, row: i64, change: &Change) -> Result<usize> {
+    let (at, by) = (change.at.as_microsecond(), change.by.map(UserId::to_bytes));
+    db.run(
+        "INSERT INTO link_history (link, version, at, user, fields, reason)
+         VALUES (?, ?, ?, ?, ?, ?)",
+        params![row, change.version, at, by, to_json(&change.fields)?, change.reason],
+    )
 }
 
 pub(super) fn bury(db: &Connection, key: &LinkKey, version: u32, fate: Fate) -> Result<Write> {
@@ -65,7 +72,7 @@ pub(super) fn bury(db: &Connection, key: &LinkKey, version: u32, fate: Fate) -> 
          SELECT row, domain, code, origin, folded, ? FROM links WHERE row = ?",
         params![rows::fate_column(fate), row],
     )?;
-    db.run("DELETE FROM link_tags WHERE link = ?", [row])?;
+    unindex(db, row)?;
     db.run("DELETE FROM link_history WHERE link = ?", [row])?;
     Ok(Write::Applied)
 }
@@ -96,11 +103,12 @@ fn run_with_editable_columns(
         settings.expires_at.map(Timestamp::as_microsecond),
         settings.paused,
         settings.redirect_status.number(),
+        (link.safety != Safety::default()).then(|| to_json(&link.safety)).transpose()?,
     ];
     db.run(sql, &*[editable, rest].concat())
 }
 
-fn index_tags(db: &Connection, row: i64, link: &Link) -> Result<()> {
+fn index(db: &Connection, row: i64, link: &Link) -> Result<()> {
     for tag in link.settings.tags.folded() {
         db.run(
             "INSERT OR IGNORE INTO link_tags (link, tag, owner, created_at, id)
@@ -108,5 +116,17 @@ fn index_tags(db: &Connection, row: i64, link: &Link) -> Result<()> {
             params![tag.as_str(), row],
         )?;
     }
+    for mark in link.safety.marks() {
+        db.run(
+            "INSERT OR IGNORE INTO link_marks (link, mark, created_at, id)
+             SELECT row, ?, created_at, id FROM links WHERE row = ?",
+            params![mark, row],
+        )?;
+    }
     Ok(())
+}
+
+fn unindex(db: &Connection, row: i64) -> Result<usize> {
+    db.run("DELETE FROM link_tags WHERE link = ?", [row])?;
+    db.run("DELETE FROM link_marks WHERE link = ?", [row])
 }

@@ -86,8 +86,9 @@ pub async fn one_racing_put_wins(store: &dyn LinkStore) {
 
 pub async fn one_racing_update_wins(store: &dyn LinkStore) {
     let first = put(store, link("a")).await;
-    let expire =
-        |n| first.revised(UserId::generate(), time(n), |l| l.settings.expires_at = Some(time(n)));
+    let expire = |n| {
+        first.revised(Some(UserId::generate()), time(n), |l| l.settings.expires_at = Some(time(n)))
+    };
     let edits: Vec<_> = (0..16).filter_map(expire).collect();
     let outcomes = join_all(edits.iter().map(|(link, change)| store.update(link, change))).await;
     assert_eq!(winners(&outcomes), 1);
@@ -124,7 +125,7 @@ pub async fn a_tombstone_keeps_the_key_and_nothing_else(store: &dyn LinkStore) {
         assert_refuses(store, alias(asked)).await;
         assert_eq!(store.bury(&link, fate).await, Ok(Write::Conflict));
         let resume = |link: &mut Link| link.settings.paused = false;
-        let (revived, change) = link.revised(UserId::generate(), time(2), resume).unwrap();
+        let (revived, change) = link.revised(Some(UserId::generate()), time(2), resume).unwrap();
         assert_eq!(store.update(&revived, &change).await, Ok(Write::Conflict));
     }
 }

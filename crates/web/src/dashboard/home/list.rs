@@ -47,6 +47,7 @@ impl List {
             owners: choices.get("owner").map(api::owners).transpose()?,
             search: choices.get("q").map(str::to_owned),
             tag: choices.get("tag").map(str::to_owned),
+            restriction: None,
             status: choices.get("status").map(str::parse).transpose()?,
             order: choices.get("sort").map(str::parse).transpose()?.unwrap_or_default(),
             after: choices.get("cursor").map(str::parse).transpose()?,

@@ -20,6 +20,7 @@ pub(super) struct History {
 pub(super) struct Entry {
     pub when: String,
     pub who: String,
+    pub reason: Option<String>,
     pub edits: Vec<Edit>,
     /// The destination that this change replaced, unless the link has it now.
     pub way_back: Option<String>,
@@ -61,8 +62,13 @@ impl Reader<'_> {
         let replaced = change.fields.get("long_url").and_then(|field| field.from.as_str());
         Entry {
             when: self.frame.time(&change.at),
-            who: self.person(&change.by.to_string()),
-            edits: change.fields.iter().map(|(name, field)| self.edit(name, field)).collect(),
+            who: change.by.map_or("Hopwell".into(), |id| self.person(&id.to_string())),
+            reason: change.reason.clone(),
+            edits: (change.fields.iter())
+                // The reason says it in words.
+                .filter(|(name, _)| *name != "restrictions")
+                .map(|(name, field)| self.edit(name, field))
+                .collect(),
             way_back: (replaced.filter(|url| *url != link.settings.destination.as_str()))
                 .map(str::to_owned),
         }
@@ -77,6 +83,7 @@ impl Reader<'_> {
             "paused" => "Paused",
             "redirect_status" => "Redirect",
             "owner_id" => "Owner",
+            "status" => "Status",
             other => other,
         };
         Edit { field: field.to_owned(), from: self.value(name, from), to: self.value(name, to) }

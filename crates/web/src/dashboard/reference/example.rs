@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use super::{Schema, items};
 
+/// What the document's examples have in place of this server.
+const EXAMPLE_SERVER: &str = "https://sho.rt";
+
 /// The key and the path's parameters are the shell's variables, such as `$CODE`.
 pub(super) fn command(method: &str, server: &str, path: &str, body: Option<Schema>) -> String {
     let segments: Vec<_> = (path.split('/'))
@@ -19,7 +22,8 @@ pub(super) fn command(method: &str, server: &str, path: &str, body: Option<Schem
     ];
     if let Some(body) = body {
         lines.push("-H 'Content-Type: application/json'".to_owned());
-        lines.push(format!("-d '{}'", value(body).to_string().replace('\'', r"'\''")));
+        let body = value(body).to_string().replace(EXAMPLE_SERVER, server);
+        lines.push(format!("-d '{}'", body.replace('\'', r"'\''")));
     }
     lines.join(" \\\n  ")
 }

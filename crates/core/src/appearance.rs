@@ -1,0 +1,60 @@
+//! Destinations that are made to be misread.
+
+use unicode_security::{GeneralSecurityProfile, MixedScript, mixed_script::AugmentedScriptSet};
+use url::Url;
+
+use crate::{Destination, Disguise};
+
+/// Letters of the scripts that are passed off as Latin: Cyrillic, Greek, Armenian and Cherokee.
+const NEAR_LATIN: [char; 4] = ['ж', 'λ', 'ա', 'Ꭰ'];
+
+/// A destination's host, as a visitor should see it.
+pub struct ShownHost {
+    pub ascii: String,
+    /// What the punycode stands for, if it has any.
+    pub unicode: Option<String>,
+}
+
+impl ShownHost {
+    pub fn of(destination: &str) -> Self {
+        let url = Url::parse(destination).ok();
+        let ascii = url.as_ref().and_then(Url::host_str).unwrap_or_default().to_owned();
+        let unicode = ascii.contains("xn--").then(|| idna::domain_to_unicode(&ascii).0);
+        Self { unicode: unicode.filter(|unicode| *unicode != ascii), ascii }
+    }
+}
+
+impl Disguise {
+    pub fn of(destination: &Destination) -> Option<Self> {
+        let text = destination.as_str();
+        let authority = text.split('/').nth(2)?;
+        if authority.rsplit_once('@').is_some_and(|(user, _)| user.contains('.')) {
+            return Some(Self::UserInfo);
+        }
+        let host = authority.contains("xn--").then(|| ShownHost::of(text).unicode)??;
+        // Under a top-level domain in another script, nobody expects Latin.
+        let ends_in_latin = host.trim_end_matches('.').rsplit('.').next()?.is_ascii();
+        let misleads = |label| mixes_scripts(label) || (ends_in_latin && passes_for_ascii(label));
+        host.split('.').any(misleads).then_some(Self::LookAlike)
+    }
+}
+
+/// Words of two scripts may stand side by side, with a hyphen between them.
+fn mixes_scripts(label: &str) -> bool {
+    let is_near_latin = |letter| NEAR_LATIN.iter().any(|&sample| is_in_script_of(sample, letter));
+    label.split('-').any(|word| !word.is_single_script() && word.chars().any(is_near_latin))
+}
+
+/// The `æ` and `ı` of real alphabets are left alone, though each resembles ASCII.
+fn passes_for_ascii(label: &str) -> bool {
+    let is_strange =
+        |c: char| c.is_alphabetic() && !(is_in_script_of('a', c) && c.identifier_allowed());
+    label.chars().any(is_strange) && unicode_security::skeleton(label).all(|c| c.is_ascii())
+}
+
+fn is_in_script_of(sample: char, letter: char) -> bool {
+    AugmentedScriptSet::for_char(sample) == AugmentedScriptSet::for_char(letter)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,57 @@
+//! What administrators and the public add: blocklist entries, reports, and marks against accounts.
+
+use jiff::Timestamp;
+
+use crate::{Destination, EntryId, Label, LinkKey, Pattern, ReportId, UserId};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BlocklistEntry {
+    pub id: EntryId,
+    pub pattern: Pattern,
+    pub note: Option<Label>,
+    pub added_by: UserId,
+    pub created_at: Timestamp,
+}
+
+/// A visitor's complaint about a link. It is kept until an administrator has dealt with it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AbuseReport {
+    pub id: ReportId,
+    pub link: LinkKey,
+    /// These two are as they were, since the owner can edit or delete the link.
+    pub destination: Destination,
+    pub owner: Option<UserId>,
+    pub reason: Label,
+    /// A keyed hash of the link and the reporter's address.
+    pub reporter: u64,
+    pub created_at: Timestamp,
+}
+
+/// One thing that counts against an account.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Strike {
+    pub offence: Offence,
+    /// What it was about. A repeat about the same thing is the same strike.
+    pub subject: String,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Offence {
+    RefusedDestination,
+    UpheldReport,
+    Burst,
+}
+
+impl Offence {
+    pub const ALL: [Self; 3] = [Self::RefusedDestination, Self::UpheldReport, Self::Burst];
+
+    /// In the API and in stores.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::RefusedDestination => "refused_destination",
+            Self::UpheldReport => "upheld_report",
+            Self::Burst => "burst",
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! What stands between a link and its visitors, apart from what its owner chose.
+
+use std::mem::discriminant;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    EntryId, UserId,
+    ports::{Advisor, Threat},
+};
+
+/// Each guard adds and lifts its own restriction, and the gravest is in force.
+///
+/// Stores keep this as JSON, so its shape is a stored format.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Safety {
+    /// Gravest first, and at most one of a kind.
+    restrictions: Vec<Restriction>,
+    pardons: Vec<Pardon>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Restriction {
+    Blocked {
+        note: Option<String>,
+    },
+    Suspended {
+        user: UserId,
+        since: Timestamp,
+    },
+    Blocklist {
+        entry: EntryId,
+        pattern: String,
+    },
+    Feed {
+        name: String,
+    },
+    Google {
+        threat: Threat,
+        advisor: Advisor,
+    },
+    /// An advisory is no longer being confirmed, so an administrator has to decide.
+    Lapsed,
+    Review,
+    /// The remote check is still to be made.
+    Unscanned {
+        held: bool,
+    },
+    Disguised {
+        how: Disguise,
+    },
+    Reported,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Disguise {
+    LookAlike,
+    UserInfo,
+}
+
+/// What a restriction does to a visit, gravest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Block,
+    Quarantine,
+    Warning,
+    None,
+}
+
+/// What an administrator has seen and overruled. It is narrow, so that a link released from one
+/// thing can still be caught by another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Pardon {
+    /// Feeds and services copy from each other, so a mistake of one is soon that of all.
+    Threats,
+    Entry(EntryId),
+    Suspension(Timestamp),
+    Disguise,
+    Reports,
+}
+
+impl Safety {
+    pub fn restrictions(&self) -> &[Restriction] {
+        &self.restrictions
+    }
+
+    /// What decides a visit, if anything does.
+    pub fn in_force(&self) -> Option<&Restriction> {
+        self.restrictions.first().filter(|gravest| gravest.effect() != Effect::None)
+    }
+
+    pub fn effect(&self) -> Effect {
+        self.in_force().map_or(Effect::None, Restriction::effect)
+    }
+
+    pub fn has(&self, kind: &str) -> bool {
+        self.restrictions.iter().any(|restriction| restriction.kind() == kind)
+    }
+
+    /// Does nothing if it was pardoned, or if there is one of its kind.
+    pub fn impose(&mut self, new: Restriction) {
+        let is_pardoned = new.pardon().is_some_and(|pardon| self.pardons.contains(&pardon));
+        let is_there = self.restrictions.iter().any(|old| discriminant(old) == discriminant(&new));
+        if !is_pardoned && !is_there {
+            self.restrictions.push(new);
+            self.restrictions.sort_by_key(|one| (one.effect(), one.is_routine(), one.kind()));
+        }
+    }
+
+    /// For what no longer applies. It can be imposed again.
+    pub fn lift(&mut self, has_lapsed: impl Fn(&Restriction) -> bool) {
+        self.restrictions.retain(|restriction| !has_lapsed(restriction));
+    }
+
+    /// Lifts a restriction, and keeps it from coming back while the destination stays.
+    pub fn pardon(&mut self, overruled: &Restriction) {
+        self.lift(|restriction| restriction == overruled);
+        self.pardons.extend(overruled.pardon().filter(|pardon| !self.pardons.contains(pardon)));
+    }
+
+    /// Pardons all, but leaves a scan that is due to be made.
+    pub fn release(&mut self) {
+        for restriction in self.restrictions.clone() {
+            self.pardon(&restriction);
+            if let Restriction::Unscanned { .. } = restriction {
+                self.impose(Restriction::Unscanned { held: false });
+            }
+        }
+    }
+
+    /// Whether the owner has to leave the destination as it is.
+    pub fn pins_destination(&self) -> bool {
+        let pins = |one: &Restriction| one.effect() <= Effect::Quarantine && !one.is_routine();
+        self.restrictions.iter().any(pins)
+    }
+
+    /// Forgets what was about the old destination. What people decided or reported stays.
+    pub fn for_new_destination(mut self) -> Self {
+        use Restriction::*;
+        self.lift(|old| !matches!(old, Blocked { .. } | Suspended { .. } | Review | Reported));
+        self.pardons.retain(|pardon| matches!(pardon, Pardon::Suspension(_)));
+        self
+    }
+
+    /// The words that a store indexes, so that the few restricted links are found without a scan.
+    pub fn marks(&self) -> impl Iterator<Item = &'static str> {
+        let quarantined = (self.effect() == Effect::Quarantine).then_some("quarantined");
+        let blocked = (self.effect() == Effect::Block).then_some("blocked");
+        let kinds = self.restrictions.iter().map(Restriction::kind);
+        kinds.filter(|kind| *kind != "blocked").chain(quarantined).chain(blocked)
+    }
+}
+
+impl Restriction {
+    pub const GOOGLE: &str = "google";
+    pub const REVIEW: &str = "review";
+    pub const UNSCANNED: &str = "unscanned";
+
+    /// Its name in the API.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Blocked { .. } => "blocked",
+            Self::Suspended { .. } => "suspended",
+            Self::Blocklist { .. } => "blocklist",
+            Self::Feed { .. } => "feed",
+            Self::Google { .. } => Self::GOOGLE,
+            Self::Lapsed => "lapsed",
+            Self::Review => Self::REVIEW,
+            Self::Unscanned { .. } => Self::UNSCANNED,
+            Self::Disguised { .. } => "disguised",
+            Self::Reported => "reported",
+        }
+    }
+
+    pub fn effect(&self) -> Effect {
+        match self {
+            Self::Blocked { .. } | Self::Suspended { .. } => Effect::Block,
+            Self::Disguised { .. } | Self::Reported => Effect::Warning,
+            Self::Unscanned { held: false } => Effect::None,
+            _ => Effect::Quarantine,
+        }
+    }
+
+    /// Whether it holds nothing against the destination itself.
+    pub fn is_routine(&self) -> bool {
+        matches!(self, Self::Review | Self::Unscanned { .. })
+    }
+
+    /// For the link's owner and for administrators.
+    pub fn reason(&self) -> String {
+        match self {
+            Self::Blocked { note: None } => "Blocked by an administrator.".into(),
+            Self::Blocked { note: Some(note) } => format!("Blocked by an administrator: {note}"),
+            Self::Suspended { .. } => "The account that made the link was suspended.".into(),
+            Self::Blocklist { pattern, .. } => {
+                format!("The destination is on this server's blocklist, as {pattern}.")
+            }
+            Self::Feed { name } => format!("The destination is listed by the threat feed {name}."),
+            Self::Google { threat, .. } => format!(
+                "The destination is suspected of {}. Advisory provided by Google.",
+                threat.harm()
+            ),
+            Self::Lapsed => {
+                "An advisory against the destination has lapsed, and awaits review.".into()
+            }
+            Self::Review => "The account's new destinations are held for review.".into(),
+            Self::Unscanned { .. } => "The destination is waiting for its remote scan.".into(),
+            Self::Disguised { how: Disguise::LookAlike } => {
+                "The destination's host has letters that look like those of another script.".into()
+            }
+            Self::Disguised { how: Disguise::UserInfo } => {
+                "The destination names another site in front of its real host.".into()
+            }
+            Self::Reported => "Several visitors have reported the link.".into(),
+        }
+    }
+
+    fn pardon(&self) -> Option<Pardon> {
+        Some(match self {
+            Self::Blocked { .. } | Self::Review | Self::Unscanned { .. } => return None,
+            Self::Suspended { since, .. } => Pardon::Suspension(*since),
+            Self::Blocklist { entry, .. } => Pardon::Entry(*entry),
+            Self::Feed { .. } | Self::Google { .. } | Self::Lapsed => Pardon::Threats,
+            Self::Disguised { .. } => Pardon::Disguise,
+            Self::Reported => Pardon::Reports,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

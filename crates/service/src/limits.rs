@@ -1,0 +1,34 @@
+//! Rate limits. What is limited is known by a keyed hash, so that no address is kept.
+
+mod local;
+
+use std::{
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
+
+use hopwell_core::{
+    Rate,
+    ports::{Bucket, Buckets},
+};
+use local::LocalBuckets;
+use prometheus_client::metrics::counter::Counter;
+use siphasher::sip::SipHasher13;
+
+pub(crate) struct Limiter {
+    keyed: SipHasher13,
+    pub buckets: Arc<dyn Buckets>,
+}
+
+impl Limiter {
+    /// With room of its own, so that a flood of one kind of request frees no other from its limit.
+    pub fn local(keyed: SipHasher13, forgotten: Counter) -> Self {
+        Self { keyed, buckets: Arc::new(LocalBuckets::new(forgotten)) }
+    }
+
+    pub fn bucket(&self, subject: impl Hash, rate: Rate) -> Bucket {
+        let mut hasher = self.keyed;
+        subject.hash(&mut hasher);
+        Bucket { key: hasher.finish(), rate }
+    }
+}

@@ -1,0 +1,100 @@
+//! Who makes a link, and how fast they may.
+
+use std::net::IpAddr;
+
+use hopwell_core::{Rate, UserId, ports::Bucket, reach};
+
+use super::Links;
+use crate::{Error, Result, accounts::Caller, error::Limit, safety::Trust};
+
+/// Without a setting, the whole deployment may create ten keys' worth, and at least this.
+const LEAST_TOTAL: Rate = Rate::new(6_000, 60);
+
+/// It has no `Debug`, so that the address cannot slip into a log.
+#[derive(Clone, Copy)]
+pub enum Author {
+    User(Caller),
+    Anonymous(IpAddr),
+}
+
+/// The limits on creating links.
+#[derive(Debug, Clone, Copy)]
+pub struct CreateRates {
+    pub per_key: Rate,
+    pub per_address: Rate,
+    pub total: Rate,
+}
+
+impl CreateRates {
+    pub fn new(per_key: Rate, per_address: Rate, total: Option<Rate>) -> Self {
+        let tenfold = per_key.times(10);
+        let usual =
+            if tenfold.per_token() < LEAST_TOTAL.per_token() { tenfold } else { LEAST_TOTAL };
+        Self { per_key, per_address, total: total.unwrap_or(usual) }
+    }
+}
+
+impl Author {
+    pub(crate) fn owner(&self) -> Option<UserId> {
+        match self {
+            Self::User(caller) => Some(caller.user),
+            Self::Anonymous(_) => None,
+        }
+    }
+}
+
+impl Links {
+    pub(super) async fn take_tokens(&self, author: &Author, links: u32) -> Result<()> {
+        let Some(rates) = self.node.config.create_rates else { return Ok(()) };
+        let (limits, buckets): (Vec<_>, Vec<_>) =
+            self.buckets_of(author, rates).await?.into_iter().unzip();
+        let taken = self.limiter.buckets.take(&buckets, links, self.node.clock.now()).await;
+        let Err(shortage) = taken else { return Ok(()) };
+        let limit = limits[shortage.index];
+        if let (Author::User(caller), Limit::Key) = (author, limit) {
+            self.screen.scores.note_burst(caller).await;
+        }
+        Err(Error::RateLimited { limit, retry_after: shortage.wait })
+    }
+
+    async fn buckets_of(
+        &self,
+        author: &Author,
+        rates: CreateRates,
+    ) -> Result<Vec<(Limit, Bucket)>> {
+        let limiter = &self.limiter;
+        let mut buckets = vec![(Limit::Server, limiter.bucket("all", rates.total))];
+        match author {
+            Author::User(caller) => {
+                buckets.push((Limit::Key, limiter.bucket(("key", caller.rate_key), rates.per_key)));
+                // For the account and not the key, since a user can make more keys.
+                if self.screen.scores.trust(caller).await? != Trust::Full {
+                    let slowed = rates.per_key.divided_by(10);
+                    buckets.push((Limit::Account, limiter.bucket(("user", caller.user), slowed)));
+                }
+            }
+            &Author::Anonymous(address) => {
+                let (subscriber, network) = (reach::subscriber(address), reach::network(address));
+                buckets.extend([
+                    (Limit::Address, limiter.bucket(("address", subscriber), rates.per_address)),
+                    (Limit::Address, limiter.bucket(("as a key", subscriber), rates.per_key)),
+                    (Limit::Address, limiter.bucket(("net", network), rates.per_address.times(10))),
+                    // However many they are, they leave most of the total to those with a key.
+                    (Limit::Anonymous, limiter.bucket("anonymous", rates.total.divided_by(10))),
+                ]);
+            }
+        }
+        Ok(buckets)
+    }
+
+    /// Whose idempotency keys these are.
+    pub(super) fn scope_of(&self, author: &Author) -> UserId {
+        match *author {
+            Author::User(caller) => caller.user,
+            Author::Anonymous(address) => {
+                let hash = self.node.pseudonym(reach::subscriber(address), "idempotency");
+                UserId::from_bytes(u128::from(hash).to_be_bytes())
+            }
+        }
+    }
+}

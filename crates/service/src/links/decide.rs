@@ -1,0 +1,58 @@
+//! Restricting a link or letting it go. Nobody's rights are checked here.
+
+use hopwell_core::{
+    Entry, Link, LinkKey, Safety, UserId,
+    ports::{StoreResult, Write},
+    time,
+};
+
+use super::{
+    Links,
+    edit::{ATTEMPTS, crowded_out},
+};
+
+pub(crate) struct Decision {
+    pub safety: Safety,
+    /// For the history, unless a new restriction gives its own.
+    pub reason: String,
+}
+
+impl Decision {
+    /// `None` if `revise` changes nothing.
+    pub fn if_any(link: &Link, reason: &str, revise: impl FnOnce(&mut Safety)) -> Option<Self> {
+        let mut safety = link.safety.clone();
+        revise(&mut safety);
+        (safety != link.safety).then(|| Self { safety, reason: reason.to_owned() })
+    }
+}
+
+impl Links {
+    /// Has `judge` look at the link as it is now. Gives the entry as it was then.
+    pub(crate) async fn decide(
+        &self,
+        key: &LinkKey,
+        by: Option<UserId>,
+        judge: impl Fn(&Link) -> Option<Decision>,
+    ) -> StoreResult<Option<Entry>> {
+        // An owner who edits without pause must not keep a block from landing.
+        let _turn = self.edit_turns.wait(key.folded()).await?;
+        for _ in 0..ATTEMPTS {
+            let entry = self.node.ports.links.get(key).await?;
+            let Some(Entry::Live(old)) = &entry else { return Ok(entry) };
+            let Some(Decision { safety, reason }) = judge(old) else {
+                // This may repeat a decision whose acknowledgement was lost.
+                self.resolver.maybe_changed(&old.key);
+                return Ok(entry);
+            };
+            let now = time::whole_seconds(self.node.clock.now());
+            let (link, mut change) = old.followed_by(Link { safety, ..old.clone() }, by, now);
+            let reason = change.reason.get_or_insert(reason).clone();
+            if self.writer.update(&link, change).await? == Write::Applied {
+                let (id, status) = (link.id, link.status(now).name());
+                tracing::info!(link = %id, status, ?reason, "decided on a link");
+                return Ok(entry);
+            }
+        }
+        Err(crowded_out())
+    }
+}

@@ -1,0 +1,72 @@
+//! What the defences count.
+
+use std::sync::atomic::AtomicU64;
+
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge},
+    registry::Registry,
+};
+
+use super::{labelled, new};
+
+type ByFeed<M> = Family<[(&'static str, String); 1], M>;
+
+pub(crate) struct SafetyMetrics {
+    pub refused: Counter,
+    pub reports: Counter,
+    pub rescanned_locally: Counter,
+    pub rescanned_remotely: Counter,
+    pub remote_checks: RemoteChecks,
+    pub unknown_codes: Counter,
+    pub miss_ratio: Gauge<f64, AtomicU64>,
+    pub scanners_caught: Counter,
+    feed_entries: ByFeed<Gauge>,
+    feed_failing: ByFeed<Gauge>,
+    feed_failures: ByFeed<Counter>,
+}
+
+pub(crate) struct RemoteChecks {
+    pub clean: Counter,
+    pub threat: Counter,
+    pub failed: Counter,
+}
+
+pub(crate) struct FeedMetrics {
+    pub entries: Gauge,
+    pub failing: Gauge,
+    pub failures: Counter,
+}
+
+impl SafetyMetrics {
+    pub(super) fn register(r: &mut Registry) -> Self {
+        let rescanned = labelled(r, "links_rescanned", "against", "Old links that were checked");
+        let checks = labelled(r, "remote_checks", "outcome", "Checks of a link with Google");
+        Self {
+            refused: new(r, "destinations_refused", "Creates and edits refused as dangerous"),
+            reports: new(r, "reports", "Reports that joined the queue"),
+            rescanned_locally: rescanned("blocklist"),
+            rescanned_remotely: rescanned("google"),
+            remote_checks: RemoteChecks {
+                clean: checks("clean"),
+                threat: checks("threat"),
+                failed: checks("failed"),
+            },
+            unknown_codes: new(r, "unknown_codes", "Visits to a code that no link ever had"),
+            miss_ratio: new(r, "miss_ratio", "Their share of the last minutes' look-ups"),
+            scanners_caught: new(r, "scanners_caught", "Times that a network was turned away"),
+            feed_entries: new(r, "feed_entries", "Entries in a threat feed's copy in force"),
+            feed_failing: new(r, "feed_failing", "Whether the last attempt to read it failed"),
+            feed_failures: new(r, "feed_failures", "Attempts to read it that failed"),
+        }
+    }
+
+    pub fn of_feed(&self, name: &str) -> FeedMetrics {
+        // The encoder writes a label's value as it is.
+        let label = [("feed", name.replace(|c: char| c.is_control() || "\"\\".contains(c), "_"))];
+        FeedMetrics {
+            entries: self.feed_entries.get_or_create_owned(&label),
+            failing: self.feed_failing.get_or_create_owned(&label),
+            failures: self.feed_failures.get_or_create_owned(&label),
+        }
+    }
+}

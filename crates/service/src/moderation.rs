@@ -1,0 +1,118 @@
+//! What happens to links after they are made: reports, administrators' decisions, and rescans.
+
+mod accounts;
+mod advisories;
+mod blocklist;
+mod reports;
+mod rescan;
+mod scans;
+mod takedown;
+mod walk;
+
+use std::sync::Arc;
+
+pub use blocklist::MOST_ENTRIES;
+use hopwell_core::{Entry, Label, Link, LinkKey, Restriction};
+pub use reports::ReportedLink;
+use rescan::Against;
+use takedown::Takedown;
+
+use crate::{
+    Error, Node, Result,
+    accounts::{Accounts, Caller},
+    limits::Limiter,
+    links::{Decision, Links},
+    safety::Screen,
+};
+
+pub struct Moderator {
+    node: Arc<Node>,
+    accounts: Arc<Accounts>,
+    links: Arc<Links>,
+    screen: Arc<Screen>,
+    report_limiter: Limiter,
+    takedown: Takedown,
+}
+
+impl Moderator {
+    pub(crate) fn start(
+        node: &Arc<Node>,
+        accounts: &Arc<Accounts>,
+        links: &Arc<Links>,
+        screen: &Arc<Screen>,
+    ) -> Arc<Self> {
+        let moderator = Arc::new(Self {
+            node: node.clone(),
+            accounts: accounts.clone(),
+            links: links.clone(),
+            screen: screen.clone(),
+            report_limiter: node.limiter(),
+            takedown: Takedown::default(),
+        });
+        let (background, config) = (&node.background, &node.config.safety);
+        background.until_stopped(moderator.clone().keep_taking_down());
+        background.until_stopped(moderator.clone().keep_scanning_queue());
+        background.until_stopped(moderator.clone().keep_advisories_fresh());
+        let remote_rate = config.remote_rescan_rate.filter(|_| screen.remote.is_configured());
+        let remote = remote_rate.map(|rate| (Against::Services, rate));
+        for (against, rate) in remote.into_iter().chain([(Against::Lists, config.rescan_rate)]) {
+            background.to_completion(moderator.clone().rescan_until_stopped(against, rate));
+        }
+        moderator
+    }
+
+    /// This also upholds the link's reports.
+    pub async fn block(&self, caller: &Caller, key: &LinkKey, note: Option<Label>) -> Result<()> {
+        let block = Restriction::Blocked { note: note.map(|note| note.as_str().to_owned()) };
+        let judge = |link: &Link| Decision::if_any(link, "", |safety| safety.impose(block.clone()));
+        let link = self.decide(caller, key, judge).await?;
+        self.close_as_upheld(&link.key).await
+    }
+
+    /// Lifts all that is held against a link, in a way that no rescan undoes.
+    pub async fn release(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
+        self.screen.lists.loaded().await?;
+        let judge = |link: &Link| {
+            link.safety.in_force()?;
+            Decision::if_any(link, "Released by an administrator.", |safety| {
+                safety.release();
+                // A second entry that covers it would take it down again.
+                self.screen.lists.findings(&link.settings).iter().for_each(|f| safety.pardon(f));
+            })
+        };
+        let was = self.decide(caller, key, judge).await?;
+        if was.safety.restrictions().contains(&Restriction::Reported) {
+            self.node.ports.directory.remove_reports_of(&was.key).await?;
+        }
+        if let Some(owner) = was.owner {
+            self.screen.scores.remove(owner, Some(&self.subject_of(&was.key))).await?;
+        }
+        Ok(())
+    }
+
+    /// Gives the link as it was.
+    async fn decide(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        judge: impl Fn(&Link) -> Option<Decision>,
+    ) -> Result<Link> {
+        self.must_moderate(caller).await?;
+        match self.links.decide(key, Some(caller.user), judge).await? {
+            Some(Entry::Live(link)) => Ok(link),
+            Some(Entry::Tombstone(_, fate)) => Err(Error::Gone(fate)),
+            None => Err(Error::NotFound("link")),
+        }
+    }
+
+    /// It does not hold on to the write, since a takedown waits for all that are under way.
+    async fn must_moderate(&self, caller: &Caller) -> Result<()> {
+        caller.must_be_admin()?;
+        self.accounts.begin_write(caller).await.map(drop)
+    }
+
+    /// What a strike for an upheld report is about.
+    fn subject_of(&self, key: &LinkKey) -> String {
+        format!("/{}", key.code)
+    }
+}

@@ -1,0 +1,60 @@
+//! Suspending accounts, and their abuse scores.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use hopwell_core::{InvalidValue, Role, User, UserId, ports::Write, time};
+
+use super::Moderator;
+use crate::{Error, Result, accounts::Caller, safety::Score};
+
+impl Moderator {
+    /// A suspended user can read but change nothing, and their links are blocked.
+    pub async fn set_suspended(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: UserId,
+        is_suspended: bool,
+    ) -> Result<()> {
+        if self.accounts.user(caller, id).await?.role == Role::Admin {
+            let reason = "An administrator cannot be suspended. Make them a member first.";
+            return if is_suspended { Err(InvalidValue::new(reason).into()) } else { Ok(()) };
+        }
+        let since = is_suspended.then(|| time::whole_microseconds(self.node.clock.now()));
+        let by = caller.user;
+        self.change_lists(caller, async move |this| {
+            let directory = &this.node.ports.directory;
+            if directory.set_suspension(id, since).await? == Write::Conflict {
+                return Err(Error::NotFound("user"));
+            }
+            this.accounts.forget_verified_keys();
+            let stored = directory.user(id).await?.and_then(|user| user.suspended_at);
+            this.screen.lists.set_suspension(id, stored);
+            tracing::info!(user = %id, is_suspended, %by, "changed a suspension");
+            Ok(())
+        })
+        .await
+    }
+
+    /// `None` for an administrator.
+    pub async fn score(&self, caller: &Caller, id: UserId) -> Result<Option<Score>> {
+        caller.must_own(Some(id))?;
+        let user = self.node.ports.directory.user(id).await?.ok_or(Error::NotFound("user"))?;
+        Ok(self.screen.scores.of(&user).await?)
+    }
+
+    /// Those who have a strike or are suspended, highest first.
+    pub async fn scores(&self, caller: &Caller) -> Result<Vec<(User, Score)>> {
+        let mut scores = self.screen.scores.of_all(self.accounts.users(caller).await?).await?;
+        scores.sort_by_key(|(_, score)| Reverse(score.points()));
+        Ok(scores)
+    }
+
+    /// The links that are held for review stay so.
+    pub async fn clear_strikes(&self, caller: &Caller, id: UserId) -> Result<()> {
+        self.must_moderate(caller).await?;
+        self.accounts.user(caller, id).await?;
+        self.screen.scores.remove(id, None).await?;
+        tracing::info!(user = %id, by = %caller.user, "cleared an abuse score");
+        Ok(())
+    }
+}

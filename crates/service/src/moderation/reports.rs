@@ -1,0 +1,168 @@
+//! Reports from the public. By themselves they can bring up a warning, and nothing more.
+
+use std::{collections::HashSet, net::IpAddr};
+
+use hopwell_core::{
+    AbuseReport, Code, Destination, Effect, Entry, InvalidValue, Label, Link, LinkKey, Offence,
+    Rate, ReportId, Restriction, Role,
+    ports::{ReportLimits, StoreResult, Write},
+    reach, time,
+};
+
+use super::Moderator;
+use crate::{Error, Result, accounts::Caller, error::Limit, links::Decision};
+
+const PER_ADDRESS: Rate = Rate::new(10, 3_600);
+const PER_NETWORK: Rate = Rate::new(100, 3_600);
+const IN_ALL: Rate = Rate::new(6_000, 3_600);
+const KEPT: ReportLimits = ReportLimits { per_reporter: 3, per_link: 300, in_all: 100_000 };
+
+/// One item of the queue.
+pub struct ReportedLink {
+    pub key: LinkKey,
+    /// `None` if it has been deleted.
+    pub link: Option<Link>,
+    /// Newest first. There is at least one.
+    pub reports: Vec<AbuseReport>,
+    pub reporters: usize,
+}
+
+impl Moderator {
+    /// The answer is the same whether or not there is such a link, so that it cannot serve to
+    /// guess codes.
+    pub async fn report(&self, from: IpAddr, short_url: &str, reason: &str) -> Result<()> {
+        let code = self.code_of(short_url)?;
+        let reason = Label::reason(reason)?
+            .ok_or_else(|| InvalidValue::new("Give a reason: say what is wrong with the link."))?;
+        self.take_token(from).await?;
+        let Some(link) = self.find(code).await? else { return Ok(()) };
+        let report = AbuseReport {
+            id: ReportId::generate(),
+            link: link.key.clone(),
+            destination: link.settings.destination,
+            owner: link.owner,
+            reason,
+            reporter: self.node.pseudonym(reach::household(from), &link.id.to_string()),
+            created_at: time::whole_seconds(self.node.clock.now()),
+        };
+        match self.node.ports.directory.add_report(&report, KEPT).await? {
+            Write::Applied => self.node.metrics.safety.reports.inc(),
+            Write::Conflict => self.node.metrics.shed.report.inc(),
+        };
+        if self.deserves_warning(&link.key).await? {
+            let warn = |link: &_| Decision::if_any(link, "", |s| s.impose(Restriction::Reported));
+            self.links.decide(&link.key, None, warn).await?;
+        }
+        Ok(())
+    }
+
+    /// Newest first.
+    pub async fn reports(
+        &self,
+        caller: &Caller,
+        below: Option<ReportId>,
+        limit: usize,
+    ) -> Result<Vec<AbuseReport>> {
+        caller.must_be_admin()?;
+        Ok(self.node.ports.directory.reports(below, limit).await?)
+    }
+
+    /// Those with the most reporters first.
+    pub async fn queue(&self, caller: &Caller, limit: usize) -> Result<Vec<ReportedLink>> {
+        caller.must_be_admin()?;
+        let (ports, mut queue) = (&self.node.ports, Vec::new());
+        for key in ports.directory.reported_links(limit).await? {
+            let reports = ports.directory.reports_of(&key).await?;
+            let link = ports.links.get(&key).await?.and_then(Entry::into_link);
+            queue.push(ReportedLink { key, link, reporters: reporters(&reports), reports });
+        }
+        queue.retain(|item| !item.reports.is_empty());
+        Ok(queue)
+    }
+
+    /// Blocks the link, if it is still there. Deleting it does not spare its owner the strike.
+    pub async fn uphold(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
+        match self.block(caller, key, Label::reason("it was reported.")?).await {
+            Err(Error::Gone(_)) => self.close_as_upheld(key).await,
+            outcome => outcome,
+        }
+    }
+
+    /// Later reports join the queue again, but bring up no warning while the destination stays.
+    pub async fn dismiss(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
+        let judge = |link: &Link| {
+            let mut safety = link.safety.clone();
+            safety.pardon(&Restriction::Reported);
+            Some(Decision { safety, reason: "An administrator dismissed its reports.".into() })
+        };
+        let key = match self.decide(caller, key, judge).await {
+            Err(Error::Gone(_)) => key.clone(),
+            outcome => outcome?.key,
+        };
+        Ok(self.node.ports.directory.remove_reports_of(&key).await?)
+    }
+
+    pub async fn remove_report(&self, caller: &Caller, id: ReportId) -> Result<()> {
+        self.must_moderate(caller).await?;
+        let key = self.node.ports.directory.remove_report(id).await?;
+        let key = key.ok_or(Error::NotFound("report"))?;
+        if !self.deserves_warning(&key).await? {
+            let reason = "An administrator removed a report.";
+            let lift = |link: &_| {
+                Decision::if_any(link, reason, |s| s.lift(|one| *one == Restriction::Reported))
+            };
+            self.links.decide(&key, Some(caller.user), lift).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn close_as_upheld(&self, key: &LinkKey) -> Result<()> {
+        let directory = &self.node.ports.directory;
+        let reports = directory.reports_of(key).await?;
+        if let Some(owner) = reports.first().and_then(|report| report.owner)
+            && directory.user(owner).await?.is_some_and(|user| user.role != Role::Admin)
+        {
+            self.screen.scores.add(owner, Offence::UpheldReport, self.subject_of(key)).await?;
+        }
+        Ok(directory.remove_reports_of(key).await?)
+    }
+
+    fn code_of(&self, short_url: &str) -> Result<Code> {
+        let public_url = &self.node.config.public_url;
+        let code = Destination::parse(short_url).ok().and_then(|url| public_url.code_in(&url));
+        code.ok_or_else(|| Error::NotOurLink(public_url.to_string()))
+    }
+
+    async fn take_token(&self, from: IpAddr) -> Result<()> {
+        let limiter = &self.report_limiter;
+        let buckets = [
+            limiter.bucket(("reporter", reach::subscriber(from)), PER_ADDRESS),
+            limiter.bucket(("reporters", reach::network(from)), PER_NETWORK),
+            limiter.bucket("reports", IN_ALL),
+        ];
+        let taken = limiter.buckets.take(&buckets, 1, self.node.clock.now()).await;
+        taken.map_err(|short| Error::RateLimited { limit: Limit::Reports, retry_after: short.wait })
+    }
+
+    /// As a visit finds it. A link that an administrator has blocked needs no more reports.
+    async fn find(&self, code: Code) -> StoreResult<Option<Link>> {
+        let bare = code.without_trailing_punctuation();
+        for code in [code].into_iter().chain(bare) {
+            if let Some(entry) =
+                self.node.ports.links.get(&LinkKey::on_default_domain(code)).await?
+            {
+                return Ok(entry.into_link().filter(|link| link.safety.effect() != Effect::Block));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn deserves_warning(&self, key: &LinkKey) -> StoreResult<bool> {
+        let Some(needed) = self.node.config.safety.reports_to_warn else { return Ok(false) };
+        Ok(reporters(&self.node.ports.directory.reports_of(key).await?) >= needed)
+    }
+}
+
+fn reporters(reports: &[AbuseReport]) -> usize {
+    reports.iter().map(|report| report.reporter).collect::<HashSet<_>>().len()
+}

@@ -1,0 +1,98 @@
+//! The remote checks that nobody waits for.
+//!
+//! The queue of scans is the links that are marked as unscanned. The mark is written with the link
+//! and so cannot be lost, or come too early or too late.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::try_join_all;
+use hopwell_core::{
+    Link, LinkFilter, Owners, Page, Position, Restriction, Status, ports::StoreResult,
+};
+use tokio::time::sleep;
+
+use super::Moderator;
+use crate::{links::Decision, random::jittered};
+
+const AT_ONCE: usize = 8;
+pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+impl Moderator {
+    pub(super) async fn keep_scanning_queue(self: Arc<Self>) {
+        let (mut reached, mut pause) = (None, LOOK_EVERY);
+        loop {
+            // It goes on from where it was, so that a link that always fails holds up no other.
+            let is_well = self.scan_next(&mut reached).await.unwrap_or(false);
+            if is_well && reached.is_none() && !self.screen.remote.is_configured() {
+                return;
+            }
+            pause = if is_well { LOOK_EVERY } else { (pause * 2).min(LONGEST_PAUSE) };
+            if !is_well || reached.is_none() {
+                sleep(jittered(pause)).await;
+            }
+        }
+    }
+
+    /// Says whether it got anywhere.
+    async fn scan_next(&self, reached: &mut Option<Position>) -> StoreResult<bool> {
+        let page = self.marked(Restriction::UNSCANNED, *reached).await?;
+        let answered = try_join_all(page.links.iter().map(|link| self.scan(link))).await?;
+        *reached = page.next;
+        Ok(answered.is_empty() || answered.contains(&true))
+    }
+
+    /// Each question may cost money.
+    pub(super) fn is_worth_asking_about(&self, link: &Link) -> bool {
+        matches!(link.status(self.node.clock.now()), Status::Active | Status::Paused)
+    }
+
+    /// A link that gets no answer waits for the next round.
+    pub(super) async fn ask_again(&self, links: Vec<Link>) -> StoreResult<()> {
+        for some in links.chunks(AT_ONCE) {
+            let answered = try_join_all(some.iter().map(|link| self.scan(link))).await?;
+            self.node.metrics.safety.rescanned_remotely.inc_by(some.len() as u64);
+            if !answered.contains(&true) {
+                sleep(LONGEST_PAUSE).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether there was an answer.
+    pub(super) async fn scan(&self, asked: &Link) -> StoreResult<bool> {
+        let Ok(advisory) = self.screen.remote.check_patiently(&asked.settings).await else {
+            return Ok(false);
+        };
+        let judge = |link: &Link| {
+            let is_same = link.settings.destinations().eq(asked.settings.destinations());
+            self.on_verdict(link, advisory.as_ref()).filter(|_| is_same)
+        };
+        if judge(asked).is_some() {
+            self.links.decide(&asked.key, None, judge).await?;
+        }
+        Ok(true)
+    }
+
+    fn on_verdict(&self, link: &Link, advisory: Option<&Restriction>) -> Option<Decision> {
+        let reason = match self.screen.remote.is_configured() {
+            true if advisory.is_some() => "The remote scan found what was already known.",
+            true => "The remote scan found nothing against the destination.",
+            false => "Remote scans have been turned off.",
+        };
+        Decision::if_any(link, reason, |safety| {
+            safety.lift(|old| [Restriction::UNSCANNED, Restriction::GOOGLE].contains(&old.kind()));
+            advisory.into_iter().for_each(|advisory| safety.impose(advisory.clone()));
+        })
+    }
+
+    pub(super) async fn marked(
+        &self,
+        kind: &'static str,
+        after: Option<Position>,
+    ) -> StoreResult<Page> {
+        self.links
+            .page(Owners::All, LinkFilter::default().restricted_by(Some(kind)), after, AT_ONCE)
+            .await
+    }
+}

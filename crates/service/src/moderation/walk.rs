@@ -1,0 +1,55 @@
+//! The steps that takedowns and rescans share.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use hopwell_core::{
+    Entry, Link, LinkFilter, LinkKey, Owners, Page, Position, ports::StoreResult, time,
+};
+
+use super::Moderator;
+use crate::links::Decision;
+
+pub(super) const HOT_LINKS: usize = 10_000;
+const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
+/// Redirects that miss the cache wait in the same queue.
+const READS_AT_ONCE: usize = 32;
+/// Redirects share this thread.
+const CHECKS_BETWEEN_YIELDS: usize = 16;
+
+impl Moderator {
+    /// Most clicked first. Without analytics they are reached in their turn.
+    pub(super) async fn hot_keys(&self, limit: usize) -> Vec<LinkKey> {
+        let since = time::before(self.node.clock.now(), HOT_IF_CLICKED_WITHIN);
+        self.node.ports.analytics.top_links(since, limit).await.unwrap_or_default()
+    }
+
+    pub(super) async fn links_with(&self, keys: &[LinkKey]) -> StoreResult<Vec<Link>> {
+        let mut links = Vec::new();
+        for keys in keys.chunks(READS_AT_ONCE) {
+            let entries =
+                try_join_all(keys.iter().map(|key| self.node.ports.links.get(key))).await?;
+            links.extend(entries.into_iter().flatten().filter_map(Entry::into_link));
+        }
+        Ok(links)
+    }
+
+    pub(super) async fn older_links(&self, than: Option<Position>, n: usize) -> StoreResult<Page> {
+        self.links.page(Owners::All, LinkFilter::default(), than, n).await
+    }
+
+    pub(super) async fn apply_lists(&self, links: Vec<Link>) -> StoreResult<()> {
+        let reason = "The blocklist entry or the suspension that held it has been removed.";
+        let judge = |link: &_| {
+            Decision::if_any(link, reason, |safety| self.screen.lists.apply(link, safety))
+        };
+        let mut affected = Vec::new();
+        for some in links.chunks(CHECKS_BETWEEN_YIELDS) {
+            affected.extend(some.iter().filter(|link| judge(link).is_some()));
+            tokio::task::yield_now().await;
+        }
+        try_join_all(affected.iter().map(|link| self.links.decide(&link.key, None, judge))).await?;
+        self.node.metrics.safety.rescanned_locally.inc_by(links.len() as u64);
+        Ok(())
+    }
+}

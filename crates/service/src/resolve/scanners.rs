@@ -1,0 +1,101 @@
+//! Tells networks that guess codes from those whose people make typos.
+//!
+//! A cached redirect does nothing for this. A miss is noted on its way to the store, and hits are
+//! learned afterwards, from the queue of clicks.
+
+use std::{net::IpAddr, sync::Arc, time::Duration};
+
+use hopwell_core::{Code, Rate, reach, time};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use quick_cache::sync::Cache;
+
+use crate::{Node, bucket::TokenBucket};
+
+const WATCHED_NETWORKS: usize = 20_000;
+const HALF_LIFE_SECONDS: f32 = 60.0;
+/// So many different unknown codes are a scan, if they outnumber the network's hits.
+const SUSPECT_MISSES: f32 = 60.0;
+/// No number of hits excuses these, or a scanner could hide behind a link that it knows.
+const INEXCUSABLE_MISSES: f32 = 2_000.0;
+const PENALTY: Duration = Duration::from_secs(300);
+const REMEMBERED_CODES: usize = 32;
+
+pub(crate) struct Scanners {
+    node: Arc<Node>,
+    /// By a keyed hash of the network.
+    watched: Cache<u64, Arc<Mutex<Watch>>>,
+    hints: TokenBucket,
+}
+
+/// A network that has lately asked for an unknown code. Its counts fade.
+#[derive(Default)]
+struct Watch {
+    misses: f32,
+    hits: f32,
+    counted_at: Timestamp,
+    /// Short hashes. Many people behind one address can follow one broken link.
+    latest_codes: [u16; REMEMBERED_CODES],
+    caught_until: Timestamp,
+}
+
+impl Scanners {
+    pub fn new(node: &Arc<Node>) -> Arc<Self> {
+        let hints = TokenBucket::new(Rate::new(1, 3_600));
+        Arc::new(Self { node: node.clone(), watched: Cache::new(WATCHED_NETWORKS), hints })
+    }
+
+    /// How much longer the address's network is turned away.
+    pub(super) fn penalty(&self, address: IpAddr, now: Timestamp) -> Option<Duration> {
+        let until = self.watched.get(&self.network(address)?)?.lock().caught_until;
+        (until > now).then(|| until.duration_since(now).unsigned_abs().min(PENALTY))
+    }
+
+    pub fn note_hits(&self, address: IpAddr, hits: usize, now: Timestamp) {
+        if let Some(watch) = self.network(address).and_then(|key| self.watched.peek(&key)) {
+            watch.lock().fade(now).hits += hits as f32;
+        }
+    }
+
+    pub(super) fn note_miss(&self, address: IpAddr, code: &Code, now: Timestamp) {
+        let Some(network) = self.network(address) else { return };
+        let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
+        let Ok(watch) = self.watched.get_or_insert_with(&network, fresh);
+        let mut watch = watch.lock();
+        if !watch.fade(now).is_scan_with(self.node.hash(code.as_str()) as u16) {
+            return;
+        }
+        *watch = Watch::default();
+        if !reach::is_private(address) {
+            watch.caught_until = time::after(now, PENALTY);
+            self.node.metrics.safety.scanners_caught.inc();
+        } else if self.hints.take(1).is_ok() {
+            tracing::warn!(
+                "a private address is guessing codes, and is let through because it is probably a \
+                 proxy: trusted_proxies looks unset or incomplete"
+            );
+        }
+    }
+
+    fn network(&self, address: IpAddr) -> Option<u64> {
+        let is_on = self.node.config.scanner_defence;
+        is_on.then(|| self.node.pseudonym(reach::network(address), ""))
+    }
+}
+
+impl Watch {
+    fn fade(&mut self, now: Timestamp) -> &mut Self {
+        let passed = now.duration_since(self.counted_at).as_secs_f32().max(0.0);
+        let left = (-passed / HALF_LIFE_SECONDS).exp2();
+        (self.misses, self.hits, self.counted_at) = (self.misses * left, self.hits * left, now);
+        self
+    }
+
+    fn is_scan_with(&mut self, code: u16) -> bool {
+        let seen = self.latest_codes.iter().position(|&latest| latest == code);
+        self.latest_codes[..=seen.unwrap_or(REMEMBERED_CODES - 1)].rotate_right(1);
+        self.latest_codes[0] = code;
+        self.misses += if seen.is_some() { 0.0 } else { 1.0 };
+        self.misses >= SUSPECT_MISSES && self.misses > self.hits.min(INEXCUSABLE_MISSES)
+    }
+}

@@ -1,0 +1,115 @@
+//! What a destination has to pass before a link leads to it. No redirect waits for any of this.
+
+mod digest;
+mod feeds;
+mod lists;
+mod remote;
+mod score;
+mod scores;
+
+use std::{sync::Arc, time::Duration};
+
+pub use feeds::FeedHealth;
+use hopwell_core::{
+    Canonical, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
+    ports::{Feed, ThreatService},
+};
+pub(crate) use lists::Lists;
+use remote::Remote;
+pub use score::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
+use scores::Scores;
+
+use crate::{Error, Node, Result, links::Author};
+
+#[derive(Clone)]
+pub struct SafetyConfig {
+    pub feeds: Vec<Arc<dyn Feed>>,
+    pub feed_refresh: Duration,
+    /// Empty allows everything.
+    pub allowlist: Vec<Pattern>,
+    pub threat_services: Vec<Arc<dyn ThreatService>>,
+    /// How long a create waits for them.
+    pub scan_timeout: Duration,
+    pub hold_unscanned: bool,
+    pub rescan_every: Duration,
+    pub rescan_rate: Rate,
+    /// `None` leaves old links to the local lists.
+    pub remote_rescan_rate: Option<Rate>,
+    /// So many reporters bring up the warning.
+    pub reports_to_warn: Option<usize>,
+}
+
+pub(crate) struct Screen {
+    node: Arc<Node>,
+    pub lists: Arc<Lists>,
+    pub remote: Remote,
+    pub scores: Scores,
+}
+
+impl Screen {
+    pub fn start(node: &Arc<Node>) -> Arc<Self> {
+        Arc::new(Self {
+            node: node.clone(),
+            lists: Lists::start(node),
+            remote: Remote::new(node),
+            scores: Scores::new(node),
+        })
+    }
+
+    /// The operator's rules of where links may lead. Breaking one is no sign of abuse.
+    pub fn check_policy(&self, author: &Author, settings: &LinkSettings) -> Result<()> {
+        let allowlist = &self.node.config.safety.allowlist;
+        let is_anonymous = author.owner().is_none();
+        if allowlist.is_empty() && !is_anonymous {
+            return Ok(());
+        }
+        for Canonical { host, .. } in settings.destinations().filter_map(Canonical::of) {
+            let is_allowed =
+                host.and_parents().any(|name| allowlist.iter().any(|entry| entry.key() == name));
+            let refusal = match () {
+                // The operator has named it, and a company's own hosts are often private.
+                () if is_allowed => continue,
+                () if !allowlist.is_empty() => "is not on this server's allowlist",
+                () if host.is_private() => "is a private address, which needs an account",
+                () if host.is_shortener() => "is another shortener. Give the address behind it",
+                () => continue,
+            };
+            return Err(Error::Unsafe(format!("The host {} {refusal}.", host.as_str())));
+        }
+        Ok(())
+    }
+
+    /// Refuses what is known to be bad, and adds to `safety` what is only in doubt.
+    pub async fn screen(
+        &self,
+        author: &Author,
+        settings: &LinkSettings,
+        mut safety: Safety,
+    ) -> Result<Safety> {
+        let config = &self.node.config.safety;
+        self.lists.loaded().await?;
+        let mut finding = self.lists.findings(settings).into_iter().next();
+        if finding.is_none() {
+            match self.remote.check_in_time(settings).await {
+                Ok(advisory) => finding = advisory,
+                Err(_) => safety.impose(Restriction::Unscanned { held: config.hold_unscanned }),
+            }
+        }
+        if let Some(finding) = finding {
+            self.node.metrics.safety.refused.inc();
+            if let Author::User(caller) = author {
+                self.scores.note_refusal(caller, &settings.destination).await;
+            }
+            return Err(Error::Unsafe(finding.reason()));
+        }
+        if let Some(how) = settings.destinations().find_map(Disguise::of) {
+            safety.impose(Restriction::Disguised { how });
+        }
+        if let Author::User(caller) = author
+            && self.scores.trust(caller).await? == Trust::Held
+        {
+            safety.impose(Restriction::Review);
+        }
+        Ok(safety)
+    }
+}

@@ -1,0 +1,120 @@
+//! Keeps the strikes against accounts. Administrators get none.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use hopwell_core::{
+    Canonical, Destination, Offence, Role, Strike, User, UserId, ports::StoreResult, time,
+};
+use jiff::Timestamp;
+use quick_cache::sync::Cache;
+use tokio::time::Instant;
+
+use super::{
+    Score, Trust,
+    score::{STRIKES_LAST, weight},
+};
+use crate::{Node, accounts::Caller};
+
+const CACHED_USERS: usize = 10_000;
+/// Also how long a strike from another node can go unseen.
+const CACHED_FOR: Duration = Duration::from_secs(1);
+const LONGEST_SUBJECT: usize = 200;
+
+pub(crate) struct Scores {
+    node: Arc<Node>,
+    cached: Cache<UserId, (Arc<[Strike]>, Instant)>,
+}
+
+impl Scores {
+    pub(super) fn new(node: &Arc<Node>) -> Self {
+        Self { node: node.clone(), cached: Cache::new(CACHED_USERS) }
+    }
+
+    pub async fn trust(&self, caller: &Caller) -> StoreResult<Trust> {
+        if caller.must_be_admin().is_ok() {
+            return Ok(Trust::Full);
+        }
+        Ok(self.score(&self.strikes(caller.user).await?, caller.joined).trust())
+    }
+
+    /// `None` for an administrator.
+    pub async fn of(&self, user: &User) -> StoreResult<Option<Score>> {
+        let strikes = self.strikes(user.id).await?;
+        Ok((user.role != Role::Admin).then(|| self.score(&strikes, user.created_at)))
+    }
+
+    /// Of those among `users` who have a strike or are suspended.
+    pub async fn of_all(&self, users: Vec<User>) -> StoreResult<Vec<(User, Score)>> {
+        let mut strikes: HashMap<_, Vec<_>> = HashMap::new();
+        for (user, strike) in self.node.ports.directory.strikes(None, self.since()).await? {
+            strikes.entry(user).or_default().push(strike);
+        }
+        let scored = users.into_iter().filter(|user| user.role != Role::Admin).map(|user| {
+            let score = self.score(&strikes.remove(&user.id).unwrap_or_default(), user.created_at);
+            (user, score)
+        });
+        Ok(scored.filter(|(user, s)| !s.parts.is_empty() || user.suspended_at.is_some()).collect())
+    }
+
+    /// A script that retries one destination gets one strike.
+    pub async fn note_refusal(&self, caller: &Caller, destination: &Destination) {
+        let Some(Canonical { host, path, query }) = Canonical::of(destination) else { return };
+        let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+        let subject = [host.as_str(), &path, &query].concat();
+        let subject = subject.chars().take(LONGEST_SUBJECT).collect();
+        self.note(caller, Offence::RefusedDestination, subject).await;
+    }
+
+    /// One strike for each hour in which a key met its limit.
+    pub async fn note_burst(&self, caller: &Caller) {
+        let hour = self.node.clock.now().strftime("%Y-%m-%d %H:00 UTC").to_string();
+        self.note(caller, Offence::Burst, hour).await;
+    }
+
+    pub async fn add(&self, user: UserId, offence: Offence, subject: String) -> StoreResult<()> {
+        let strike = Strike { offence, subject, at: time::whole_seconds(self.node.clock.now()) };
+        let added = self.node.ports.directory.add_strike(user, &strike, weight(offence).1).await;
+        self.cached.remove(&user);
+        added
+    }
+
+    pub async fn remove(&self, user: UserId, subject: Option<&str>) -> StoreResult<()> {
+        let removed = self.node.ports.directory.remove_strikes(user, subject).await;
+        self.cached.remove(&user);
+        removed
+    }
+
+    /// The caller is being refused anyway, so a failure changes nothing for them.
+    async fn note(&self, caller: &Caller, offence: Offence, subject: String) {
+        if caller.must_be_admin().is_err()
+            && let Ok(known) = self.strikes(caller.user).await
+            && !known.iter().any(|strike| strike.subject == subject)
+            && let Err(error) = self.add(caller.user, offence, subject).await
+        {
+            tracing::warn!(%error, "cannot record a strike");
+        }
+    }
+
+    async fn strikes(&self, user: UserId) -> StoreResult<Arc<[Strike]>> {
+        self.cached.remove_if(&user, |(_, at)| at.elapsed() >= CACHED_FOR);
+        // A removal during this read keeps its result out of the cache.
+        let read = self.cached.get_or_insert_async(&user, async {
+            let strikes = self.node.ports.directory.strikes(Some(user), self.since()).await?;
+            Ok((strikes.into_iter().map(|(_, strike)| strike).collect(), Instant::now()))
+        });
+        read.await.map(|(strikes, _)| strikes)
+    }
+
+    fn score(&self, strikes: &[Strike], joined: Timestamp) -> Score {
+        let since = self.since();
+        let strikes: Vec<_> = strikes.iter().filter(|strike| strike.at > since).cloned().collect();
+        let mut score = Score::of(&strikes, joined, self.node.clock.now());
+        let has_limits = self.node.config.create_rates.is_some();
+        score.parts.retain(|part| has_limits || part.offence != Offence::Burst);
+        score
+    }
+
+    fn since(&self) -> Timestamp {
+        time::before(self.node.clock.now(), STRIKES_LAST)
+    }
+}

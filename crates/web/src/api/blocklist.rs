@@ -1,0 +1,141 @@
+//! The blocklist's entries, and the state of its feeds.
+
+use axum::{Json, extract::State, http::StatusCode};
+use hopwell_core::{BlocklistEntry, EntryId, Label};
+use hopwell_service::safety::FeedHealth;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    Answer,
+    body::Received,
+    extract::{Authenticated, IdPath, Query},
+    json,
+    paging::Paging,
+};
+use crate::app::Context;
+
+/// Add a blocklist entry
+///
+/// For administrators. The links that it covers are quarantined.
+#[utoipa::path(post, path = "/api/v1/blocklist", operation_id = "addBlocklistEntry",
+    tag = "Moderation",
+    request_body = NewEntry,
+    responses((status = 201, description = "The entry, new or not", body = EntryJson)),
+)]
+pub(super) async fn add(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    body: Received,
+) -> Answer<(StatusCode, Json<EntryJson>)> {
+    caller.must_be_admin()?;
+    let NewEntry { entry, reason } = json::parse(body.bytes())?;
+    let note = Label::reason(&reason.unwrap_or_default())?;
+    let added = context.service.moderator.add_entry(&caller, entry.parse()?, note).await?;
+    Ok((StatusCode::CREATED, Json(added.into())))
+}
+
+/// List the blocklist
+///
+/// For administrators.
+#[utoipa::path(get, path = "/api/v1/blocklist", operation_id = "listBlocklist", tag = "Moderation",
+    params(Paging),
+    responses((status = 200, description = "Entries, newest first, and feeds", body = Blocklist)),
+)]
+pub(super) async fn list(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    Query(paging): Query<Paging>,
+) -> Answer<Json<Blocklist>> {
+    let (moderator, limit) = (&context.service.moderator, paging.limit()?);
+    let mut entries = moderator.entries(&caller, paging.cursor()?, limit + 1).await?;
+    Ok(Json(Blocklist {
+        next_cursor: Paging::cut(&mut entries, limit, |entry| entry.id),
+        entries: entries.into_iter().map(EntryJson::from).collect(),
+        feeds: moderator.feeds(&caller)?.into_iter().map(FeedJson::from).collect(),
+    }))
+}
+
+/// Remove a blocklist entry
+///
+/// For administrators. The links that only it held work again.
+#[utoipa::path(delete, path = "/api/v1/blocklist/{id}", operation_id = "removeBlocklistEntry",
+    tag = "Moderation",
+    params(("id" = String, Path)),
+    responses((status = 204, description = "It is removed")),
+)]
+pub(super) async fn remove(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    IdPath(id): IdPath<EntryId>,
+) -> Answer<StatusCode> {
+    context.service.moderator.remove_entry(&caller, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = NewBlocklistEntry)]
+struct NewEntry {
+    /// A host, which covers its subdomains, or a URL. `host` and `url` are accepted as its name.
+    #[serde(alias = "host", alias = "url")]
+    #[schema(example = "bad.example")]
+    entry: String,
+    /// Only administrators see it.
+    #[schema(max_length = 2000)]
+    reason: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Blocklist {
+    entries: Vec<EntryJson>,
+    #[schema(required)]
+    next_cursor: Option<String>,
+    feeds: Vec<FeedJson>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = BlocklistEntry)]
+pub(super) struct EntryJson {
+    id: String,
+    /// In its canonical form.
+    entry: String,
+    #[schema(required)]
+    reason: Option<String>,
+    user_id: String,
+    #[schema(value_type = String, format = DateTime)]
+    created_at: Timestamp,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Feed)]
+struct FeedJson {
+    name: String,
+    /// In the copy that is in force.
+    entries: usize,
+    /// When it was last found in order, since the server started.
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    read_at: Option<Timestamp>,
+    /// Why the latest attempt to read it failed.
+    #[schema(required)]
+    failure: Option<String>,
+}
+
+impl From<BlocklistEntry> for EntryJson {
+    fn from(entry: BlocklistEntry) -> Self {
+        Self {
+            id: entry.id.to_string(),
+            entry: entry.pattern.to_string(),
+            reason: entry.note.map(|note| note.as_str().to_owned()),
+            user_id: entry.added_by.to_string(),
+            created_at: entry.created_at,
+        }
+    }
+}
+
+impl From<FeedHealth> for FeedJson {
+    fn from(FeedHealth { name, entries, read_at, failure }: FeedHealth) -> Self {
+        Self { name, entries, read_at: read_at.map(hopwell_core::time::whole_seconds), failure }
+    }
+}

@@ -1,0 +1,40 @@
+//! The query of a list that has pages and no filters.
+
+use std::str::FromStr;
+
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::{Answer, extract};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct Paging {
+    #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
+    limit: Option<String>,
+    /// The `next_cursor` of the page before.
+    cursor: Option<String>,
+}
+
+impl Paging {
+    pub fn limit(&self) -> Answer<usize> {
+        extract::page_limit(self.limit.as_deref())
+    }
+
+    pub fn cursor<T: FromStr>(&self) -> Answer<Option<T>> {
+        let parse = |cursor: &String| cursor.parse().map_err(|_| extract::bad_cursor());
+        self.cursor.as_ref().map(parse).transpose()
+    }
+
+    /// Given an item more than a page holds, drops it and says where the next page starts.
+    pub fn cut<T, C: ToString>(
+        items: &mut Vec<T>,
+        limit: usize,
+        cursor: impl Fn(&T) -> C,
+    ) -> Option<String> {
+        let has_more = items.len() > limit;
+        items.truncate(limit);
+        items.last().filter(|_| has_more).map(|last| cursor(last).to_string())
+    }
+}

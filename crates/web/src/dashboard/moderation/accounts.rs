@@ -1,0 +1,59 @@
+//! The accounts that have an abuse score, and what makes it up.
+
+use askama::Template;
+use axum::{extract::State, response::Response};
+use hopwell_core::{Offence, User};
+use hopwell_service::safety::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
+
+use super::{Desk, name_of};
+use crate::{
+    app::Context,
+    dashboard::{Frame, SignedIn, address::Choices, html, wording::counted},
+    problem::Problem,
+};
+
+const SHOWN: usize = 100;
+
+#[derive(Template)]
+#[template(path = "dashboard/moderation/accounts.html")]
+struct Accounts {
+    frame: Frame,
+    desk: Desk,
+    scores: Vec<(User, Score)>,
+}
+
+pub(in crate::dashboard) async fn show(
+    State(context): State<Context>,
+    admin: SignedIn,
+    choices: Choices,
+) -> Result<Response, Problem> {
+    let mut scores = context.service.moderator.scores(&admin.caller).await?;
+    scores.truncate(SHOWN);
+    let (frame, desk) = Desk::at("/moderation/accounts", &admin, &choices);
+    Ok(html(&Accounts { frame, desk, scores }))
+}
+
+pub(in crate::dashboard) fn rules() -> String {
+    format!(
+        "From {SLOWED_AT} points an account gets a tenth of the usual rate. From {HELD_AT}, its new \
+         links also wait for review. A strike lapses after 30 days."
+    )
+}
+
+/// A badge and its tone.
+pub(in crate::dashboard) fn effect(score: &Score) -> Option<(&'static str, &'static str)> {
+    match score.trust() {
+        Trust::Full => None,
+        Trust::Slowed => Some(("Slowed", "warn")),
+        Trust::Held => Some(("New links held", "bad")),
+    }
+}
+
+pub(in crate::dashboard) fn cause(part: &ScorePart) -> String {
+    let count = part.strikes.len() as u64;
+    match part.offence {
+        Offence::RefusedDestination => counted(count, "refused destination"),
+        Offence::UpheldReport => counted(count, "link") + " blocked after reports",
+        Offence::Burst => counted(count, "hour") + " with bursts over the rate limit",
+    }
+}

@@ -1,0 +1,75 @@
+//! The one form behind every moderator's button.
+
+use axum::{extract::State, response::Response};
+use hopwell_core::{Code, Label, LinkKey, Pattern};
+use hopwell_service::Error;
+use serde::Deserialize;
+
+use crate::{
+    app::Context,
+    dashboard::{Form, SignedIn, address::Choices, sign_in::page_of_ours},
+    problem::Problem,
+};
+
+#[derive(Deserialize)]
+pub(in crate::dashboard) struct Fields {
+    action: String,
+    /// The page to come back to, under the root.
+    back: String,
+    #[serde(default)]
+    code: String,
+    #[serde(default)]
+    host: String,
+    #[serde(default)]
+    user: String,
+    #[serde(default)]
+    reason: String,
+}
+
+pub(in crate::dashboard) async fn apply(
+    State(context): State<Context>,
+    admin: SignedIn,
+    Form(Fields { action, back, code, host, user, reason }): Form<Fields>,
+) -> Result<Response, Problem> {
+    let (moderator, caller) = (&context.service.moderator, &admin.caller);
+    let key = Code::requested(&code).map(LinkKey::on_default_domain).ok_or(Error::NotFound("link"));
+    match action.as_str() {
+        "block" => moderator.block(caller, &key?, Label::reason(&reason)?).await?,
+        "release" => moderator.release(caller, &key?).await?,
+        "dismiss" => moderator.dismiss(caller, &key?).await?,
+        "uphold" => moderator.uphold(caller, &key?).await?,
+        // The reports go last, so that the item stays in the queue if the rest fails.
+        "uphold_and_block_host" => {
+            let note = Label::reason(&format!("Reports of /{code}"))?;
+            moderator.add_entry(caller, Pattern::of_host_name(&host)?, note).await?;
+            moderator.uphold(caller, &key?).await?;
+        }
+        "uphold_and_suspend" => {
+            moderator.set_suspended(caller, user.parse()?, true).await?;
+            moderator.uphold(caller, &key?).await?;
+        }
+        "suspend" => moderator.set_suspended(caller, user.parse()?, true).await?,
+        "reinstate" => moderator.set_suspended(caller, user.parse()?, false).await?,
+        "clear_score" => moderator.clear_strikes(caller, user.parse()?).await?,
+        _ => return Err(Problem::invalid("There is no such action.")),
+    }
+    let back = page_of_ours(&back);
+    let (path, query) = back.split_once('?').unwrap_or((back, ""));
+    Ok(admin.redirect(&Choices::parse(query).with("done", &action).at(path)))
+}
+
+/// What the page that an action comes back to says about it.
+pub(in crate::dashboard) fn outcome(choices: &Choices) -> Option<&'static str> {
+    Some(match choices.get("done")? {
+        "block" | "uphold" => "The link is blocked.",
+        "release" => "The link is released. No rescan will take it down for the same cause.",
+        "dismiss" => "The reports are dismissed.",
+        "uphold_and_block_host" => "The host is on the blocklist, and links to it are taken down.",
+        "uphold_and_suspend" | "suspend" => "The account is suspended, and its links are blocked.",
+        "reinstate" => "The suspension is lifted.",
+        "clear_score" => "The strikes are cleared.",
+        "add_entry" => "The entry is added, and the links that it covers are taken down.",
+        "remove_entry" => "The entry is removed, and the links that only it held work again.",
+        _ => return None,
+    })
+}

@@ -1,0 +1,63 @@
+//! Everybody's links that are held, quarantined or blocked.
+
+use askama::Template;
+use axum::{extract::State, response::Response};
+use hopwell_core::{Owners, Restriction, Status, User};
+use hopwell_service::links::ListRequest;
+
+use super::{Desk, owner_among};
+use crate::{
+    app::Context,
+    dashboard::{Frame, SignedIn, address::Choices, html, shown_link::ShownLink},
+    problem::Problem,
+};
+
+const PAGE: usize = 50;
+
+#[derive(Template)]
+#[template(path = "dashboard/moderation/links.html")]
+struct Restricted {
+    frame: Frame,
+    desk: Desk,
+    /// This page of the list, and the next.
+    here: String,
+    next: Option<String>,
+    rows: Vec<(ShownLink, Option<User>)>,
+    are_blocked: bool,
+}
+
+pub(in crate::dashboard) async fn show(
+    State(context): State<Context>,
+    admin: SignedIn,
+    choices: Choices,
+) -> Result<Response, Problem> {
+    let (shown, status, restriction) = match choices.text("show") {
+        "review" => ("review", Status::Quarantined, Some(Restriction::REVIEW)),
+        "blocked" => ("blocked", Status::Blocked, None),
+        _ => ("quarantined", Status::Quarantined, None),
+    };
+    let request = ListRequest {
+        owners: Some(Owners::All),
+        status: Some(status),
+        restriction,
+        after: choices.get("cursor").map(str::parse).transpose()?,
+        limit: PAGE,
+        ..ListRequest::default()
+    };
+    let service = &context.service;
+    let page = service.links.list(&admin.caller, request).await?;
+    let users = admin.listable_users(service).await?;
+    let rows = page.links.into_iter().map(|view| {
+        let owner = owner_among(&users, view.link.owner);
+        (ShownLink::new(view.link, service.public_url()), owner)
+    });
+    let (frame, desk) = Desk::at(format!("/moderation/links?show={shown}"), &admin, &choices);
+    Ok(html(&Restricted {
+        here: choices.without(&["done"]).at("/moderation/links"),
+        next: page.next.map(|cursor| format!("{}&cursor={cursor}", desk.path)),
+        rows: rows.collect(),
+        are_blocked: status == Status::Blocked,
+        frame,
+        desk,
+    }))
+}

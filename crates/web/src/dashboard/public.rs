@@ -1,0 +1,127 @@
+//! The pages for people without an account: shortening a link, and reporting one.
+//!
+//! They act with nobody's rights, so they need no cookie and no token.
+
+use askama::Template;
+use axum::{
+    Router,
+    extract::State,
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use hopwell_core::InvalidValue;
+use hopwell_service::{Denial, Error, Service, links::Author};
+use serde::Deserialize;
+
+use super::{
+    FieldErrors, Frame, address::Choices, form::PublicForm, home::NewLinkForm, html, link_form,
+    refused, shown_link::ShownLink,
+};
+use crate::{api::Stranger, app::Context, problem::Problem};
+
+#[derive(Template)]
+#[template(path = "dashboard/public.html")]
+struct Shorten {
+    frame: Frame,
+    form: NewLinkForm,
+    allows_aliases: bool,
+    errors: FieldErrors,
+    made: Option<ShownLink>,
+}
+
+#[derive(Template)]
+#[template(path = "dashboard/report_abuse.html")]
+struct ReportAbuse {
+    frame: Frame,
+    fields: ReportFields,
+    errors: FieldErrors,
+    is_sent: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ReportFields {
+    short_url: String,
+    reason: String,
+}
+
+pub(crate) fn router(root: String) -> Router<Context> {
+    let routes = Router::new()
+        .route("/", get(front_page))
+        .route("/-/shorten", post(shorten).get(front_page))
+        .route("/-/report", get(report_form).post(report));
+    super::as_pages(routes, root)
+}
+
+async fn front_page(State(context): State<Context>, frame: Frame) -> Response {
+    match context.service.allows_anonymous() {
+        true => html(&Shorten::blank(&context.service, frame)),
+        false => (StatusCode::FOUND, [(header::LOCATION, frame.root + "/")]).into_response(),
+    }
+}
+
+async fn shorten(
+    State(context): State<Context>,
+    frame: Frame,
+    Stranger(address): Stranger,
+    PublicForm(form): PublicForm<NewLinkForm>,
+) -> Result<Response, Problem> {
+    let service = &context.service;
+    if !service.allows_anonymous() {
+        return Err(Denial::Anonymous.into());
+    }
+    let mut page = Shorten::blank(service, frame);
+    let error = match form.checked(&page.frame.zone, &mut page.errors) {
+        None => InvalidValue::new("A field is wrong.").into(),
+        Some(new) => {
+            match service.links.create(&Author::Anonymous(address), new, form.once()).await {
+                Ok(view) => {
+                    page.made = Some(ShownLink::new(view.link, service.public_url()));
+                    return Ok((StatusCode::CREATED, html(&page)).into_response());
+                }
+                Err(error) => {
+                    page.errors = link_form::beside_its_field(&error);
+                    error
+                }
+            }
+        }
+    };
+    page.form = form.again_after(&error);
+    Ok(refused(error, &page))
+}
+
+async fn report_form(frame: Frame, choices: Choices) -> Response {
+    let fields = ReportFields { short_url: choices.text("short_url").into(), reason: "".into() };
+    let is_sent = choices.get("done").is_some();
+    html(&ReportAbuse { frame, fields, errors: FieldErrors::default(), is_sent })
+}
+
+async fn report(
+    State(context): State<Context>,
+    frame: Frame,
+    Stranger(address): Stranger,
+    PublicForm(fields): PublicForm<ReportFields>,
+) -> Response {
+    let sent = context.service.moderator.report(address, &fields.short_url, &fields.reason).await;
+    let Err(error) = sent else { return frame.redirect("/report?done=report") };
+    let field = match error {
+        Error::NotOurLink(_) => "short_url",
+        Error::Value(_) => "reason",
+        _ => FieldErrors::FORM,
+    };
+    let errors = FieldErrors::only(field, &error);
+    refused(error, &ReportAbuse { frame, fields, errors, is_sent: false })
+}
+
+impl Shorten {
+    fn blank(service: &Service, frame: Frame) -> Self {
+        Self {
+            frame,
+            form: NewLinkForm::blank(),
+            allows_aliases: service.allows_anonymous_aliases(),
+            errors: FieldErrors::default(),
+            made: None,
+        }
+    }
+}

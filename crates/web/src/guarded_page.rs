@@ -1,0 +1,97 @@
+//! What a visitor is told about a link that is withheld or in doubt. An administrator's note and a
+//! withheld link's destination are never among it.
+
+use askama::Template;
+use axum::http::StatusCode;
+use hopwell_core::{
+    Disguise, PublicUrl, Restriction, ShownHost,
+    ports::{Advisor, Threat},
+};
+use hopwell_service::resolve::Redirect;
+
+use crate::page::Page;
+
+#[derive(Template)]
+#[template(path = "withheld.html")]
+struct Withheld<'a> {
+    title: &'a str,
+    message: &'a str,
+    advisory: Option<(Threat, Advisor)>,
+}
+
+#[derive(Template)]
+#[template(path = "warning.html")]
+struct Warning<'a> {
+    title: &'a str,
+    message: &'a str,
+    host: ShownHost,
+    destination: &'a str,
+    report_form: String,
+}
+
+/// Google's terms forbid stating a threat as certain, and naming Google on any other page.
+pub(crate) fn withheld(restriction: &Restriction) -> Page {
+    let suspicion = |harm| format!("It leads to a site that is suspected of {harm}.");
+    let (title, message) = match restriction {
+        Restriction::Google { threat, .. } => ("This link may be unsafe", suspicion(threat.harm())),
+        Restriction::Feed { .. } => ("This link may be unsafe", suspicion("phishing or malware")),
+        Restriction::Review | Restriction::Unscanned { .. } | Restriction::Lapsed => (
+            "This link is waiting to be checked",
+            "It is in quarantine until it has passed a safety check. Please try again later."
+                .into(),
+        ),
+        _ => (
+            "This link has been blocked",
+            "It may be harmful, or it breaks the rules of this service.".into(),
+        ),
+    };
+    let advisory = match *restriction {
+        Restriction::Google { threat, advisor } => Some((threat, advisor)),
+        _ => None,
+    };
+    let page = Withheld { title, message: &message, advisory };
+    Page::drawn(StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS, &page)
+}
+
+pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &PublicUrl) -> Page {
+    let message = match cause {
+        Restriction::Disguised { how: Disguise::LookAlike } => {
+            "The name of its site has letters that look like others, so it may be an imitation."
+        }
+        Restriction::Disguised { how: Disguise::UserInfo } => {
+            "Its address starts with the name of one site, and leads to another."
+        }
+        _ => "Several people have reported it, and nobody has checked their reports yet.",
+    };
+    let short_url = [("short_url", public_url.short_url(&redirect.link.key.code))];
+    let query = serde_urlencoded::to_string(short_url).unwrap_or_default();
+    let page = Warning {
+        title: "Take care with this link",
+        message,
+        host: ShownHost::of(&redirect.location),
+        destination: &redirect.location,
+        report_form: format!("{}/-/report?{query}", public_url.prefix()),
+    };
+    Page::drawn(StatusCode::OK, &page)
+}
+
+fn learn_more(threat: &Threat) -> &'static str {
+    match threat {
+        Threat::Phishing => {
+            "https://developers.google.com/search/docs/monitor-debug/security/social-engineering"
+        }
+        Threat::Malware | Threat::UnwantedSoftware => {
+            "https://developers.google.com/search/docs/monitor-debug/security/malware"
+        }
+        Threat::HarmfulApp => {
+            "https://developers.google.com/android/play-protect/potentially-harmful-applications"
+        }
+    }
+}
+
+pub(crate) fn credit(advisor: &Advisor) -> &'static str {
+    match advisor {
+        Advisor::SafeBrowsing => "https://developers.google.com/safe-browsing/v4/advisory",
+        Advisor::WebRisk => "https://cloud.google.com/web-risk/docs/advisory",
+    }
+}

@@ -1,0 +1,65 @@
+//! Threat feeds, as they change and fail.
+
+use super::*;
+
+const FAILING: &str = "hopwell_feed_failing{feed=\"threats.txt\"}";
+
+#[tokio::test]
+async fn a_feed_is_in_force_from_the_first_create() {
+    let feed = FeedFile::with("0.0.0.0 bad.example\nhttps://shared.example/page\n");
+    let app = feed.app().await;
+    app.try_link_to(BAD_URL).await.is_problem(400, "unsafe_url", "threats.txt");
+    app.try_link_to("http://shared.example/page").await.expect(400);
+    app.link_to("http://shared.example/").await;
+    assert_eq!(app.metric("hopwell_feed_entries{feed=\"threats.txt\"}").await, 2);
+    assert_eq!(app.metric("hopwell_destinations_refused_total").await, 2);
+}
+
+#[tokio::test]
+async fn a_feed_that_goes_wrong_leaves_its_last_good_copy_in_force() {
+    let feed = FeedFile::with("bad.example\n");
+    let mut app = feed.app().await;
+    for (broken, cause) in [("", "no entries"), ("<!DOCTYPE html>\nother.example\n", "HTML")] {
+        feed.write("bad.example\n");
+        app.try_link_to(BAD_URL).await.expect(400);
+        app.metric_reaches(FAILING, 0).await;
+        feed.write(broken);
+        app.metric_reaches(FAILING, 1).await;
+        assert!(app.get("blocklist").await.each("feeds", "failure")[0].contains(cause));
+        app.try_link_to(BAD_URL).await.expect(400);
+        app.link_to("https://other.example/").await;
+    }
+    fs::remove_file(feed.path()).unwrap();
+    app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    app.try_link_to(BAD_URL).await.expect(400);
+    assert_eq!(app.metric(FAILING).await, 1);
+    app.restart(|_| {}).await.link_to(BAD_URL).await;
+}
+
+#[tokio::test]
+async fn a_link_that_turns_bad_is_quarantined_until_it_is_released_for_good() {
+    let feed = FeedFile::with("unrelated.example\n");
+    let app = feed.app().await;
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    let (witness, code) = (app.link_to(OTHER_URL).await, member.link_to(BAD_URL).await);
+    let (kept, _) = (member.link_to(BAD_URL).await, app.visit(&code).await);
+    feed.write("bad.example\n");
+    app.comes_to_answer(&code, 451).await;
+    app.comes_to_answer(&kept, 451).await;
+    assert!(!app.visit(&code).await.text.contains("Google"));
+    assert_eq!(member.get(&format!("links/{code}")).await.string("status"), "quarantined");
+    assert!(member.reasons(&code).await[0].contains("threats.txt"));
+    member.edit(&code, json!({ "url": URL })).await.expect(403);
+
+    app.release(&code).await;
+    feed.write("bad.example\nexample.org\n");
+    let app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    app.comes_to_answer(&witness, 451).await;
+    app.visit(&code).await.leads_to(BAD_URL);
+    app.edit(&code, json!({ "url": "https://bad.example/else" })).await.expect(400);
+
+    feed.write("unrelated.example\n");
+    eventually("it is unlisted", async || app.try_link_to(BAD_URL).await.status == 201).await;
+    app.add_entry("unrelated.example").await;
+    app.visit(&kept).await.is_page(451);
+}

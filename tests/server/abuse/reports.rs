@@ -1,0 +1,118 @@
+//! Reports from the public, and suspensions.
+
+use super::*;
+
+async fn report_many(app: &TestApp, code: &str, count: usize) {
+    for n in 0..count {
+        app.report_from(&format!("198.51.{n}.1"), code).await.expect(202);
+    }
+}
+
+#[tokio::test]
+async fn any_number_of_reports_brings_up_a_warning_and_no_more() {
+    let app = TestApp::with(behind_a_proxy).await;
+    let code = app.link_to(URL).await;
+    for address in ["203.0.113.1", "203.0.113.1", "2001:db8:0:1::1", "2001:db8:0:2::1"] {
+        app.report_from(address, &code).await.expect(202);
+    }
+    app.visit(&code).await.leads_to(URL);
+    app.report_from("203.0.113.2", &format!("{code}).")).await.expect(202);
+    app.visit(&code).await.shows(200, "reported it");
+    report_many(&app, &code, 40).await;
+    app.visit(&code).await.shows(200, &format!("href=\"{URL}\""));
+    assert_eq!(app.edit(&code, json!({ "url": OTHER_URL })).await.string("status"), "active");
+    app.visit(&code).await.shows(200, "<strong>example.org</strong>");
+    assert_eq!(app.reasons(&code).await, ["", "Several visitors have reported the link."]);
+}
+
+#[tokio::test]
+async fn dismissed_reports_cannot_be_sent_again_to_the_same_effect() {
+    let app = TestApp::with(behind_a_proxy).await;
+    let code = app.create(json!({ "custom_alias": "Menu" })).await;
+    report_many(&app, "menu", 3).await;
+    app.delete("links/MENU/reports").await.expect(204);
+    assert!(app.get("reports").await.each("reports", "id").is_empty());
+    assert!(app.reasons(&code).await[0].contains("dismissed"));
+    report_many(&app, &code, 3).await;
+    app.visit(&code).await.leads_to(URL);
+    assert_eq!(app.get("reports").await.each("reports", "short_code"), ["Menu"; 3]);
+}
+
+#[tokio::test]
+async fn reports_are_listed_and_removed_by_administrators_alone() {
+    let app = TestApp::with(behind_a_proxy).await;
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    let code = member.link_to(URL).await;
+    report_many(&app, &code, 3).await;
+    let page = app.get("reports?limit=2").await;
+    let rest = app.get(&format!("reports?cursor={}", page.string("next_cursor"))).await;
+    assert_eq!(rest.each("reports", "reason"), ["Phishing"]);
+    let one = format!("reports/{}", rest.each("reports", "id")[0]);
+    member.get("reports").await.expect(403);
+    member.delete(&one).await.expect(403);
+    member.delete(&format!("links/{code}/reports")).await.expect(403);
+    app.delete(&one).await.expect(204);
+    app.delete(&one).await.expect(404);
+    app.visit(&code).await.leads_to(URL);
+}
+
+#[tokio::test]
+async fn reports_are_limited_and_do_not_tell_which_codes_exist() {
+    let app = TestApp::with(behind_a_proxy).await;
+    for (short_url, reason, cause) in [
+        ("https://other.example/abc", "Spam", "https://sho.rt/"),
+        ("sho.rt/abc", " ", "Give a reason"),
+        ("sho.rt/abc", &"a".repeat(2_001), "2000 characters"),
+    ] {
+        let report = json!({ "short_url": short_url, "reason": reason });
+        app.post_from("203.0.113.1", "reports", report).await.is_problem(
+            400,
+            "invalid_request",
+            cause,
+        );
+    }
+    for n in 0..10 {
+        app.report_from("203.0.113.1", &format!("nothing{n}")).await.expect(202);
+    }
+    app.report_from("203.0.113.1", "nothing").await.is_problem(429, "rate_limited", "reports");
+    app.report_from("203.0.113.2", "nothing").await.expect(202);
+    assert!(app.get("reports").await.each("reports", "id").is_empty());
+}
+
+#[tokio::test]
+async fn a_suspended_account_can_only_read_and_its_links_are_blocked_meanwhile() {
+    let app = TestApp::start().await;
+    let (id, member) = app.add_user("member@example.com", "member").await;
+    let (code, others) = (member.link_to(URL).await, app.link_to(URL).await);
+    let suspension = format!("users/{id}/suspension");
+    member.post(&suspension, json!({})).await.expect(403);
+    app.visit(&code).await.leads_to(URL);
+    app.post(&suspension, json!({})).await.expect(204);
+    member.try_link_to(URL).await.is_problem(403, "account_suspended", "suspended");
+    member.delete(&format!("links/{code}")).await.expect(403);
+    member.post("keys", json!({ "name": "another" })).await.expect(403);
+    app.comes_to_answer(&code, 451).await;
+    assert_eq!(member.restrictions(&code).await, ["suspended"]);
+    app.visit(&others).await.leads_to(URL);
+
+    let app = app.restart(|_| {}).await;
+    app.add_entry("unrelated.example").await;
+    app.visit(&code).await.is_page(451);
+    app.delete(&suspension).await.expect(204);
+    app.comes_to_answer(&code, 302).await;
+    app.with_key(&member.key).link_to(URL).await;
+    let own = format!("users/{}/suspension", app.get("me").await.string("id"));
+    app.post(&own, json!({})).await.is_problem(400, "invalid_request", "administrator");
+}
+
+#[tokio::test]
+async fn removing_a_suspended_user_does_not_set_their_links_free() {
+    let app = TestApp::start().await;
+    let (id, member) = app.add_user("member@example.com", "member").await;
+    let code = member.link_to(URL).await;
+    app.post(&format!("users/{id}/suspension"), json!({})).await.expect(204);
+    app.delete(&format!("users/{id}")).await.expect(204);
+    let app = app.restart(|_| {}).await;
+    app.add_entry("unrelated.example").await;
+    app.visit(&code).await.is_page(451);
+}
