@@ -1,4 +1,4 @@
-//! Hopwell against nginx and against itself with fewer clicks, in alternating runs on one machine.
+//! Hopwell against nginx and against itself, in alternating runs on one machine.
 //! docs/benchmarks.md has the method.
 
 mod figures;
@@ -7,9 +7,14 @@ mod nginx;
 mod process;
 mod reports;
 mod results;
+mod safety;
 mod wrk;
 
-use std::{fs, path::Path, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
@@ -24,6 +29,7 @@ const WARM_UP_SECONDS: u64 = 5;
 /// Creating has no slow cycle for a run to span, and a long run would only fill the disk.
 const CREATE_SECONDS: u64 = 10;
 const SETTLE: Duration = Duration::from_secs(2);
+const ALL_ANALYTICS: [&str; 2] = ["--geoip=places.mmdb", "--trusted-proxies=127.0.0.1"];
 const CLICKS_STORED: &str = "hopwell_clicks_stored_total";
 const LINKS_CREATED: &str = "hopwell_links_created_total";
 
@@ -40,12 +46,16 @@ pub struct Options {
     /// How long each run of redirects lasts. The default spans two folds of the click journal
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=600))]
     seconds: u64,
+    /// Another build, to be the peer in the part on safety
+    #[arg(long, value_name = "PROGRAM")]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Redirects,
     Reports,
+    Safety,
 }
 
 pub struct Link {
@@ -57,10 +67,14 @@ pub async fn run(options: Options) -> Result<()> {
     let program = hopwell::build("hopwell")?;
     // Beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
-    if options.part != Some(Part::Reports) {
+    let is_wanted = |part| options.part.is_none_or(|only| only == part);
+    if is_wanted(Part::Redirects) {
         against_nginx(&options, &program, scratch.path()).await?;
     }
-    if options.part != Some(Part::Redirects) {
+    if is_wanted(Part::Safety) {
+        safety::run(&options, &program, scratch.path()).await?;
+    }
+    if is_wanted(Part::Reports) {
         reports::run(&program, scratch.path()).await?;
     }
     Ok(())
@@ -75,8 +89,7 @@ async fn against_nginx(options: &Options, program: &Path, dir: &Path) -> Result<
     let idle_empty_bytes = empty.process.resident_bytes()?;
     let links = empty.create_links(options.links).await?;
     drop(empty);
-    let all_analytics = ["--geoip=places.mmdb", "--trusted-proxies=127.0.0.1"];
-    let hopwell = Hopwell::start(program, dir, &all_analytics).await?;
+    let hopwell = Hopwell::start(program, dir, &ALL_ANALYTICS).await?;
     tokio::time::sleep(SETTLE).await;
     let idle_bytes = hopwell.process.resident_bytes()?.max(idle_empty_bytes);
 
@@ -94,7 +107,7 @@ async fn against_nginx(options: &Options, program: &Path, dir: &Path) -> Result<
         for number in 1..=options.pairs {
             eprintln!("{name}, pair {number} of {}", options.pairs);
             pairs.push(Pair {
-                nginx: measure_nginx(&nginx, &redirects, seconds)?,
+                peer: measure_nginx(&nginx, &redirects, seconds)?,
                 hopwell: measure(&hopwell, load, seconds, counter).await?,
             });
         }

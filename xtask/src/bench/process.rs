@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 pub const SERVER_CORE: &str = "0";
 pub const LOAD_CORE: &str = "1";
@@ -58,6 +58,12 @@ impl Process {
         let (_, after_name) = stat.rsplit_once(") ").context("unexpected /proc/PID/stat")?;
         let ticks = after_name.split(' ').skip(11).take(2).map(str::parse::<u32>);
         Ok(TICK * ticks.sum::<Result<u32, _>>()?)
+    }
+
+    pub fn signal(&self, name: &str) -> Result<()> {
+        let kill = format!("kill -{name} {}", self.0.id());
+        ensure!(Command::new("/bin/sh").args(["-c", &kill]).status()?.success(), "{kill} failed");
+        Ok(())
     }
 
     pub fn resident_bytes(&self) -> Result<u64> {

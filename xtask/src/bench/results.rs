@@ -1,4 +1,4 @@
-//! The figures of the runs against nginx.
+//! The figures of runs that take turns with a peer.
 
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ pub struct Results {
 }
 
 pub struct Pair {
-    pub nginx: Run,
+    pub peer: Run,
     pub hopwell: Run,
 }
 
@@ -26,11 +26,11 @@ pub struct Run {
 }
 
 impl Run {
-    fn cpu_microseconds(&self) -> f64 {
+    pub fn cpu_microseconds(&self) -> f64 {
         self.cpu.as_secs_f64() * 1e6 / self.traffic.requests as f64
     }
 
-    fn p99_milliseconds(&self) -> f64 {
+    pub fn p99_milliseconds(&self) -> f64 {
         self.traffic.p99.as_secs_f64() * 1e3
     }
 
@@ -38,7 +38,7 @@ impl Run {
         100.0 * self.traffic.stolen.div_duration_f64(self.traffic.elapsed)
     }
 
-    fn per_second(&self) -> f64 {
+    pub fn per_second(&self) -> f64 {
         self.traffic.requests as f64 / self.traffic.elapsed.as_secs_f64()
     }
 }
@@ -59,7 +59,7 @@ impl Results {
             let verdict = AtMost(limit).verdict(megabytes);
             println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
         }
-        let runs = self.redirects.iter().flat_map(|pair| [&pair.nginx, &pair.hopwell]);
+        let runs = self.redirects.iter().flat_map(|pair| [&pair.peer, &pair.hopwell]);
         let [_, median, most] = spread(runs.map(Run::percent_stolen));
         println!(
             "\nA hypervisor took {median:.1}% of the median run of redirects, and {most:.1}% at most.\n"
@@ -68,13 +68,13 @@ impl Results {
 }
 
 /// The ratio is the median of the pairs' ratios, so that a drift of the machine cancels out.
-fn compare(name: &str, pairs: &[Pair], figure: fn(&Run) -> f64, target: Target) {
+pub fn compare(name: &str, pairs: &[Pair], figure: fn(&Run) -> f64, target: Target) {
     let [_, hopwell, _] = spread(pairs.iter().map(|pair| figure(&pair.hopwell)));
-    let [_, nginx, _] = spread(pairs.iter().map(|pair| figure(&pair.nginx)));
-    let [low, ratio, high] = spread(pairs.iter().map(|p| figure(&p.hopwell) / figure(&p.nginx)));
-    let places = if nginx < 100.0 { 2 } else { 0 };
+    let [_, peer, _] = spread(pairs.iter().map(|pair| figure(&pair.peer)));
+    let [low, ratio, high] = spread(pairs.iter().map(|p| figure(&p.hopwell) / figure(&p.peer)));
+    let places = if peer < 100.0 { 2 } else { 0 };
     println!(
-        "| {name} | {hopwell:.places$} | {nginx:.places$} | {ratio:.2} ({low:.2} to {high:.2}) | {} |",
+        "| {name} | {hopwell:.places$} | {peer:.places$} | {ratio:.2} ({low:.2} to {high:.2}) | {} |",
         target.verdict(ratio)
     );
 }
