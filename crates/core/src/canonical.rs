@@ -33,19 +33,36 @@ impl Canonical {
         Self::of_url(&Url::parse(destination.as_str()).ok()?)
     }
 
+    /// A server may take an encoded `..` as a step up, or not. This gives both, if they differ.
+    pub fn readings(destination: &Destination) -> impl Iterator<Item = Self> {
+        let url = Url::parse(destination.as_str()).ok();
+        let literal = url.as_ref().filter(|url| url.path().contains('%'));
+        let literal = literal.and_then(|url| Self::read(url, false));
+        let usual = url.as_ref().and_then(Self::of_url);
+        let literal = literal.filter(|reading| Some(reading) != usual.as_ref());
+        usual.into_iter().chain(literal)
+    }
+
     pub(crate) fn of_url(url: &Url) -> Option<Self> {
+        Self::read(url, true)
+    }
+
+    fn read(url: &Url, steps_up: bool) -> Option<Self> {
         let rest = unescaped(&url[Position::BeforePath..Position::AfterQuery]);
         let mut parts = rest.splitn(2, |&byte| byte == b'?');
         let escaped = |bytes: &[u8]| percent_encode(bytes, ESCAPED).to_string();
         Some(Self {
             host: CanonicalHost::of(url.host()?),
-            path: escaped(&resolved(parts.next()?)),
+            path: escaped(&resolved(parts.next()?, steps_up)),
             query: parts.next().map(escaped),
         })
     }
 }
 
 impl CanonicalHost {
+    /// What DNS allows.
+    pub(crate) const LONGEST_NAME: usize = 253;
+
     pub(crate) fn of(host: Host<impl AsRef<str>>) -> Self {
         match host {
             Host::Ipv4(ip) => Self { text: ip.to_string(), ip: Some(ip.into()) },
@@ -89,9 +106,11 @@ impl CanonicalHost {
 
     /// The host, and then each domain that it is under: `a.example`, `example`.
     pub fn and_parents(&self) -> impl Iterator<Item = &str> {
-        std::iter::successors(Some(self.as_str()), |name| {
+        let names = std::iter::successors(Some(self.as_str()), |name| {
             name.split_once('.').filter(|_| self.ip.is_none()).map(|(_, parent)| parent)
-        })
+        });
+        // A URL can have thousands of labels, and each name may be hashed.
+        names.filter(|name| name.len() <= Self::LONGEST_NAME)
     }
 }
 
@@ -112,11 +131,11 @@ fn unescaped(text: &str) -> Vec<u8> {
 }
 
 /// Decoding can bring out further dot segments and doubled slashes.
-fn resolved(path: &[u8]) -> Vec<u8> {
+fn resolved(path: &[u8], steps_up: bool) -> Vec<u8> {
     let (mut kept, mut is_folder) = (vec![&b""[..]], true);
     for segment in path.split(|&byte| byte == b'/') {
         is_folder = matches!(segment, b"" | b"." | b"..");
-        if segment == b".." && kept.len() > 1 {
+        if steps_up && segment == b".." && kept.len() > 1 {
             kept.pop();
         } else if !is_folder {
             kept.push(segment);

@@ -22,8 +22,8 @@ pub struct AbuseReport {
     pub destination: Destination,
     pub owner: Option<UserId>,
     pub reason: Label,
-    /// A keyed hash of the link and the reporter's address.
-    pub reporter: u64,
+    /// A short keyed hash of the link and the reporter's address.
+    pub reporter: u16,
     pub created_at: Timestamp,
 }
 

@@ -87,7 +87,7 @@ impl Pattern {
             Some(_) => name.contains(':') || name.split('.').count() >= 4,
             None => {
                 let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
-                (1..=253).contains(&host.as_str().len())
+                (1..=CanonicalHost::LONGEST_NAME).contains(&host.as_str().len())
                     && host.as_str().bytes().all(is_plain)
                     && (is_wildcard || host.as_str().contains('.'))
             }

@@ -215,7 +215,7 @@ impl Restriction {
             Self::Disguised { how: Disguise::UserInfo } => {
                 "The destination names another site in front of its real host.".into()
             }
-            Self::Reported => "Several visitors have reported the link.".into(),
+            Self::Reported => "Visitors have reported the link.".into(),
         }
     }
 

@@ -9,6 +9,7 @@ mod recovery;
 mod sessions;
 mod throttle;
 mod users;
+mod writes;
 
 use std::{
     sync::{
@@ -29,11 +30,9 @@ use quick_cache::sync::Cache;
 pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
 use siphasher::sip::SipHasher13;
 use throttle::Throttle;
-use tokio::{
-    sync::{RwLock, RwLockReadGuard},
-    time::Instant,
-};
+use tokio::time::Instant;
 pub use users::LinksOfRemoved;
+use writes::{Writes, Writing};
 
 use crate::{Denial, Error, Result, limits::Limiter};
 
@@ -47,8 +46,7 @@ pub struct Accounts {
     verified: Cache<KeyHash, Verified>,
     /// Counts revocations, so that one also voids a check that was under way.
     revocations: AtomicU64,
-    /// Shared by the writes under way, so that they can be waited for.
-    writes: RwLock<()>,
+    writes: Writes,
     hasher: Hasher,
     throttle: Throttle,
 }
@@ -76,7 +74,7 @@ impl Accounts {
             clock,
             verified: Cache::new(VERIFIED_KEYS),
             revocations: 0.into(),
-            writes: RwLock::new(()),
+            writes: Writes::default(),
             hasher: Hasher::default(),
             throttle: Throttle(limiter),
         }
@@ -88,11 +86,11 @@ impl Accounts {
 
     /// The first step of every change. It checks the key or the session again, since a caller can
     /// take their time between showing it and sending the rest.
-    pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<RwLockReadGuard<'_, ()>> {
+    pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<Writing> {
         if caller.read_only {
             return Err(Denial::ReadOnlyKey.into());
         }
-        let writing = self.writes.read().await;
+        let writing = self.writes.begin();
         let now = match caller.credential {
             Credential::Key(hash) => self.verify(hash).await?,
             Credential::Session(hash) => self.verify_session(hash).await?.0,
@@ -106,13 +104,13 @@ impl Accounts {
         Ok(writing)
     }
 
-    pub(crate) async fn begin_anonymous_write(&self) -> RwLockReadGuard<'_, ()> {
-        self.writes.read().await
+    pub(crate) fn begin_anonymous_write(&self) -> Writing {
+        self.writes.begin()
     }
 
     /// Waits for the writes that passed their checks before now.
     pub(crate) async fn finish_writes(&self) {
-        drop(self.writes.write().await);
+        self.writes.finish().await;
     }
 
     async fn verify(&self, hash: KeyHash) -> Result<Caller> {

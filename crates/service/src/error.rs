@@ -82,6 +82,10 @@ pub enum Limit {
     Key,
     #[error("This account's abuse score has lowered its create_rate.")]
     Account,
+    #[error("This account's keys together are using half of the server's total_create_rate.")]
+    Share,
+    #[error("This account is having destinations checked faster than create_rate allows.")]
+    Rechecks,
     #[error("Too many links have been made from your address.")]
     Address,
     #[error("Too many links are being made without an account.")]

@@ -115,6 +115,11 @@ impl Node {
         hasher.finish()
     }
 
+    /// So short that even with the key, it fits tens of thousands of IPv4 addresses.
+    fn stored_pseudonym(&self, address: IpAddr, context: &str) -> u16 {
+        self.pseudonym(address, context) as u16
+    }
+
     fn limiter(&self) -> Limiter {
         Limiter::local(self.keyed, self.metrics.shed.rate_bucket.clone())
     }

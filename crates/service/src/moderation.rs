@@ -3,6 +3,7 @@
 mod accounts;
 mod advisories;
 mod blocklist;
+mod checkpoint;
 mod reports;
 mod rescan;
 mod scans;
@@ -75,9 +76,13 @@ impl Moderator {
         let judge = |link: &Link| {
             link.safety.in_force()?;
             Decision::if_any(link, "Released by an administrator.", |safety| {
+                // A link shows one entry, and a second that covers it would take it down again.
+                let is_entry = |one: &&Restriction| matches!(one, Restriction::Blocklist { .. });
+                if link.safety.restrictions().iter().any(|one| is_entry(&one)) {
+                    let findings = self.screen.lists.findings(&link.settings);
+                    findings.iter().filter(is_entry).for_each(|entry| safety.pardon(entry));
+                }
                 safety.release();
-                // A second entry that covers it would take it down again.
-                self.screen.lists.findings(&link.settings).iter().for_each(|f| safety.pardon(f));
             })
         };
         let was = self.decide(caller, key, judge).await?;
@@ -105,7 +110,7 @@ impl Moderator {
         }
     }
 
-    /// It does not hold on to the write, since a takedown waits for all that are under way.
+    /// It does not count as a write under way, since a takedown waits for those.
     async fn must_moderate(&self, caller: &Caller) -> Result<()> {
         caller.must_be_admin()?;
         self.accounts.begin_write(caller).await.map(drop)

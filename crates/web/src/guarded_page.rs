@@ -61,7 +61,7 @@ pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &Pub
         Restriction::Disguised { how: Disguise::UserInfo } => {
             "Its address starts with the name of one site, and leads to another."
         }
-        _ => "Several people have reported it, and nobody has checked their reports yet.",
+        _ => "People have reported it, and nobody has checked their reports yet.",
     };
     let short_url = [("short_url", public_url.short_url(&redirect.link.key.code))];
     let query = serde_urlencoded::to_string(short_url).unwrap_or_default();

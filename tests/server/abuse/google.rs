@@ -87,6 +87,9 @@ async fn a_slow_service_holds_up_no_create_and_the_link_can_wait_in_quarantine()
     assert_eq!(link.string("status"), "quarantined");
     let code = link.string("short_code");
     app.visit(&code).await.shows(451, "waiting to be checked");
+    let released = app.link_to(OTHER_URL).await;
+    app.release(&released).await;
+    assert!(app.reasons(&released).await[0].starts_with("Released by"));
     google.set_stalled(false);
     app.comes_to_answer(&code, 302).await;
 }
@@ -166,4 +169,55 @@ async fn without_a_key_no_advisory_stays() {
     let google = GoogleMock::start().await;
     let (app, code) = flagged(&google, Advisor::SafeBrowsing).await;
     app.restart(|_| {}).await.comes_to_answer(&code, 302).await;
+}
+
+#[tokio::test]
+async fn edits_and_repeats_cannot_run_up_the_bill() {
+    let google = GoogleMock::start().await;
+    let app = TestApp::with(|setup| {
+        asking(&google, Advisor::WebRisk)(setup);
+        setup.limit_each_key_to("2/d");
+    })
+    .await;
+    let batch = async || {
+        let request = app.api(Method::POST, "batch").header("idempotency-key", "once");
+        Answer::to(request.json(&json!({ "links": [{ "url": URL }] }))).await
+    };
+    let code = batch().await.each("results", "short_code").remove(0);
+    batch().await.expect(200);
+    app.edit(&code, json!({ "url": OTHER_URL })).await.expect(200);
+    batch().await.expect(429);
+    app.edit(&code, json!({ "url": URL })).await.is_problem(429, "rate_limited", "checked");
+    app.edit(&code, json!({ "title": "Free" })).await.expect(200);
+    app.link_to(URL).await;
+}
+
+#[tokio::test]
+async fn a_block_lands_while_an_edit_waits_for_the_service() {
+    let google = GoogleMock::start().await;
+    let app = TestApp::with(asking(&google, Advisor::WebRisk)).await;
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    let code = member.link_to(URL).await;
+    google.set_stalled(true);
+    let asked = google.requests();
+    let (edit, ()) = tokio::join!(member.edit(&code, json!({ "url": OTHER_URL })), async {
+        google.requested(asked + 1).await;
+        app.block(&code).await.expect(204);
+        google.set_stalled(false);
+    });
+    edit.is_problem(403, "link_blocked", "blocked");
+}
+
+#[tokio::test]
+async fn a_recent_advisory_outlasts_a_restart_during_an_outage() {
+    let google = GoogleMock::start().await;
+    let (app, code) = flagged(&google, Advisor::SafeBrowsing).await;
+    let saved = async || app.chaos.real.directory.checkpoint("advisories").await.unwrap().is_some();
+    eventually("the time is saved", saved).await;
+    google.set_down(true);
+    pass(11 * MINUTE, &app, &google);
+    let app = app.restart(asking(&google, Advisor::SafeBrowsing)).await;
+    let failed = "hopwell_remote_checks_total{outcome=\"failed\"}";
+    eventually("it has tried twice", async || app.metric(failed).await >= 2).await;
+    assert_eq!(app.restrictions(&code).await, ["google"]);
 }

@@ -68,3 +68,13 @@ async fn a_dangerous_destination_costs_its_token() {
     app.post_from("203.0.113.1", "shorten", json!({ "url": BAD_URL })).await.expect(400);
     shorten_from(&app, "203.0.113.1").await.expect(429);
 }
+
+#[tokio::test]
+async fn a_member_with_many_keys_leaves_half_of_the_total() {
+    let app = limited("600/min", "60/h", Some("20/h")).await;
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    member.create_many(10).await;
+    let key = member.post("keys", json!({ "name": "another" })).await.string("key");
+    member.with_key(&key).try_link_to(URL).await.is_problem(429, "rate_limited", "half");
+    app.link_to(URL).await;
+}

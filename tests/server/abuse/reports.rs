@@ -22,7 +22,7 @@ async fn any_number_of_reports_brings_up_a_warning_and_no_more() {
     app.visit(&code).await.shows(200, &format!("href=\"{URL}\""));
     assert_eq!(app.edit(&code, json!({ "url": OTHER_URL })).await.string("status"), "active");
     app.visit(&code).await.shows(200, "<strong>example.org</strong>");
-    assert_eq!(app.reasons(&code).await, ["", "Several visitors have reported the link."]);
+    assert_eq!(app.reasons(&code).await, ["", "Visitors have reported the link."]);
 }
 
 #[tokio::test]
@@ -114,5 +114,19 @@ async fn removing_a_suspended_user_does_not_set_their_links_free() {
     app.delete(&format!("users/{id}")).await.expect(204);
     let app = app.restart(|_| {}).await;
     app.add_entry("unrelated.example").await;
+    app.visit(&code).await.is_page(451);
+}
+
+#[tokio::test]
+async fn a_suspension_that_has_not_reached_a_link_goes_with_it_to_its_heir() {
+    let app = TestApp::start().await;
+    let (id, member) = app.add_user("member@example.com", "member").await;
+    member.link_to(URL).await;
+    let code = member.link_to(URL).await;
+    member.link_to(URL).await;
+    let directory = &app.chaos.real.directory;
+    let _ = directory.set_suspension(id.parse().unwrap(), Some(app.service.now())).await.unwrap();
+    let app = app.restart(|setup| setup.config.safety.rescan_rate = "1/d".parse().unwrap()).await;
+    app.delete(&format!("users/{id}")).await.expect(204);
     app.visit(&code).await.is_page(451);
 }

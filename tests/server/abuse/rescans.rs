@@ -73,3 +73,31 @@ async fn unchanged_lists_are_gone_through_once_a_period() {
     app.clock.advance(DAY);
     app.metric_reaches(CHECKED, 11).await;
 }
+
+#[tokio::test]
+async fn a_restart_among_the_most_clicked_does_not_start_them_again() {
+    let (mut app, feed) = (TestApp::start().await, FeedFile::with("bad.example"));
+    for code in bad_links(&app, 6).await {
+        app.visit(&code).await.expect(302);
+    }
+    for done in [2, 4] {
+        let with_room_for_all = |setup: &mut Setup| {
+            slowly(&feed, 2)(setup);
+            setup.config.safety.rescan_every = 30 * DAY;
+        };
+        app = app.restart(with_room_for_all).await;
+        app.metric_reaches(CHECKED, 2).await;
+        assert_eq!(quarantined(&app).await.len(), done);
+    }
+}
+
+#[tokio::test]
+async fn a_release_does_not_pardon_a_listing_that_nobody_has_seen() {
+    let (app, feed) = (TestApp::start().await, FeedFile::with("bad.example"));
+    let code = bad_links(&app, 2).await.remove(0);
+    let app = app.restart(slowly(&feed, 1)).await;
+    app.block(&code).await.expect(204);
+    app.release(&code).await;
+    let app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    app.comes_to_answer(&code, 451).await;
+}

@@ -36,10 +36,11 @@ fn spellings_of_one_address_have_one_form() {
 
 #[test]
 fn an_address_is_under_no_domain() {
-    let parents = |host| {
+    let parents = |host: &str| {
         let host = CanonicalHost::of(Host::parse(host).unwrap());
         host.and_parents().collect::<Vec<_>>().join(" ")
     };
     assert_eq!(parents("a.b.example"), "a.b.example b.example example");
+    assert_eq!(parents(&("a.".repeat(8_000) + "example")).split(' ').count(), 124);
     assert_eq!(parents("203.0.113.7"), "203.0.113.7");
 }

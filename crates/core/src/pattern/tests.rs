@@ -4,9 +4,10 @@ use super::*;
 fn check(entry: &str, covered: &[&str], spared: &[&str]) {
     let pattern: Pattern = entry.parse().unwrap();
     let covers = |typed: &&&str| {
-        let address = Canonical::of(&Destination::parse(typed).unwrap()).unwrap();
         let mut found = false;
-        Pattern::each_covering(&address, |key| found |= key == pattern.key());
+        for address in Canonical::readings(&Destination::parse(typed).unwrap()) {
+            Pattern::each_covering(&address, |key| found |= key == pattern.key());
+        }
         found
     };
     let found: Vec<_> = covered.iter().chain(spared).filter(covers).copied().collect();
@@ -58,7 +59,12 @@ fn a_folder_covers_what_is_under_it() {
     let deep = format!("shared.example/bad/{}", "a/".repeat(100));
     check(
         "https://shared.example/bad/",
-        &["shared.example/bad", "shared.example/bad/a/b?c", &deep],
+        &[
+            "shared.example/bad",
+            "shared.example/bad/a/b?c",
+            &deep,
+            "shared.example/bad/a.php/%252e%252e%2F..%2Fok",
+        ],
         &["shared.example/", "shared.example/badge"],
     );
     check("http://bad.example", &["bad.example", "bad.example/a"], &["www.bad.example"]);

@@ -51,10 +51,20 @@ impl Links {
         let taken = self.limiter.buckets.take(&buckets, links, self.node.clock.now()).await;
         let Err(shortage) = taken else { return Ok(()) };
         let limit = limits[shortage.index];
-        if let (Author::User(caller), Limit::Key) = (author, limit) {
+        if let (Author::User(caller), Limit::Key | Limit::Share) = (author, limit) {
             self.screen.scores.note_burst(caller).await;
         }
         Err(Error::RateLimited { limit, retry_after: shortage.wait })
+    }
+
+    /// An edit or a repeat makes no link, but may put questions to a service that bills for them.
+    pub(super) async fn take_recheck_tokens(&self, author: &Author, links: u32) -> Result<()> {
+        let rates = self.node.config.create_rates.filter(|_| self.screen.remote.is_configured());
+        let Some(rates) = rates else { return Ok(()) };
+        let bucket = self.limiter.bucket(("recheck", author.owner()), rates.per_key);
+        let taken = self.limiter.buckets.take(&[bucket], links, self.node.clock.now()).await;
+        taken
+            .map_err(|short| Error::RateLimited { limit: Limit::Rechecks, retry_after: short.wait })
     }
 
     async fn buckets_of(
@@ -67,7 +77,11 @@ impl Links {
         match author {
             Author::User(caller) => {
                 buckets.push((Limit::Key, limiter.bucket(("key", caller.rate_key), rates.per_key)));
-                // For the account and not the key, since a user can make more keys.
+                // These are the account's and not the key's, since a user can make more keys.
+                if caller.must_be_admin().is_err() {
+                    let share = rates.total.divided_by(2);
+                    buckets.push((Limit::Share, limiter.bucket(("share", caller.user), share)));
+                }
                 if self.screen.scores.trust(caller).await? != Trust::Full {
                     let slowed = rates.per_key.divided_by(10);
                     buckets.push((Limit::Account, limiter.bucket(("user", caller.user), slowed)));
@@ -92,7 +106,7 @@ impl Links {
         match *author {
             Author::User(caller) => caller.user,
             Author::Anonymous(address) => {
-                let hash = self.node.pseudonym(reach::subscriber(address), "idempotency");
+                let hash = self.node.stored_pseudonym(reach::subscriber(address), "idempotency");
                 UserId::from_bytes(u128::from(hash).to_be_bytes())
             }
         }

@@ -40,7 +40,7 @@ impl Links {
             Author::Anonymous(_) if new.alias.is_some() && !config.anonymous_aliases => {
                 return Err(Error::AliasNeedsAccount);
             }
-            Author::Anonymous(_) => self.accounts.begin_anonymous_write().await,
+            Author::Anonymous(_) => self.accounts.begin_anonymous_write(),
         };
         let admit = self.take_tokens(author, 1);
         self.create_one(author, &new, LinkId::generate(), idempotency, admit).await
@@ -55,10 +55,10 @@ impl Links {
     ) -> Result<Vec<Result<LinkView>>> {
         let _writing = self.accounts.begin_write(caller).await?;
         let author = &Author::User(*caller);
-        let admit = self.take_tokens(author, items.iter().flatten().count() as u32);
+        let links = items.iter().flatten().count() as u32;
         match &idempotency {
-            Some(idempotency) => self.begin_idempotent_batch(author, idempotency, admit).await?,
-            None => admit.await?,
+            Some(idempotency) => self.begin_idempotent_batch(author, idempotency, links).await?,
+            None => self.take_tokens(author, links).await?,
         }
         let mut aliases = HashSet::new();
         let creates = items.into_iter().enumerate().map(|(index, item)| {
@@ -71,7 +71,8 @@ impl Links {
             let idempotency = idempotency.as_ref().map(|batch| batch.of_item(index));
             async move { self.create_one(author, &item?, id, idempotency, async { Ok(()) }).await }
         });
-        Ok(stream::iter(creates).buffered(CONCURRENT_IN_BATCH).collect().await)
+        let at_once = self.screen.remote.room().unwrap_or(CONCURRENT_IN_BATCH);
+        Ok(stream::iter(creates).buffered(at_once).collect().await)
     }
 
     async fn create_one(

@@ -1,19 +1,24 @@
 //! Restricting a link or letting it go. Nobody's rights are checked here.
 
+use std::time::Duration;
+
 use hopwell_core::{
     Entry, Link, LinkKey, Safety, UserId,
     ports::{StoreResult, Write},
     time,
 };
+use tokio::time::timeout;
 
 use super::{
     Links,
     edit::{ATTEMPTS, crowded_out},
 };
 
+const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_secs(1);
+
 pub(crate) struct Decision {
     pub safety: Safety,
-    /// For the history, unless a new restriction gives its own.
+    /// Why anything is lifted. A new restriction gives its own reason.
     pub reason: String,
 }
 
@@ -34,8 +39,9 @@ impl Links {
         by: Option<UserId>,
         judge: impl Fn(&Link) -> Option<Decision>,
     ) -> StoreResult<Option<Entry>> {
-        // An owner who edits without pause must not keep a block from landing.
-        let _turn = self.edit_turns.wait(key.folded()).await?;
+        // An owner who edits without pause must not keep a block from landing. Quick edits would
+        // win every race, and slow ones would fill the queue but leave gaps between their writes.
+        let _turn = timeout(LONGEST_WAIT_FOR_TURN, self.edit_turns.wait(key.folded())).await;
         for _ in 0..ATTEMPTS {
             let entry = self.node.ports.links.get(key).await?;
             let Some(Entry::Live(old)) = &entry else { return Ok(entry) };
@@ -46,7 +52,13 @@ impl Links {
             };
             let now = time::whole_seconds(self.node.clock.now());
             let (link, mut change) = old.followed_by(Link { safety, ..old.clone() }, by, now);
-            let reason = change.reason.get_or_insert(reason).clone();
+            let kept = link.safety.restrictions();
+            let lifts = old.safety.restrictions().iter().any(|one| !kept.contains(one));
+            let reason = match change.reason {
+                Some(imposed) if lifts => format!("{reason} {imposed}"),
+                imposed => imposed.unwrap_or(reason),
+            };
+            change.reason = Some(reason.clone());
             if self.writer.update(&link, change).await? == Write::Applied {
                 let (id, status) = (link.id, link.status(now).name());
                 tracing::info!(link = %id, status, ?reason, "decided on a link");

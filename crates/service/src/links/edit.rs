@@ -50,6 +50,7 @@ impl Links {
         }
         let author = Author::User(*caller);
         self.screen.check_policy(&author, new)?;
+        self.take_recheck_tokens(&author, 1).await?;
         self.screen.screen(&author, new, old.safety.clone().for_new_destination()).await
     }
 
@@ -72,8 +73,14 @@ impl Links {
         user: UserId,
         heir: Option<UserId>,
     ) -> StoreResult<()> {
+        self.screen.lists.loaded().await?;
+        let pass_on = |link: &mut Link| {
+            // A suspension may not have reached it yet, and would not know it under its heir.
+            self.screen.lists.apply(&link.clone(), &mut link.safety);
+            link.owner = heir;
+        };
         let disown = async |link| match heir {
-            Some(_) => self.revise(caller, link, |link| link.owner = heir).await.map(drop),
+            Some(_) => self.revise(caller, link, pass_on).await.map(drop),
             None => self.writer.bury(link, Fate::Deleted).await.map(drop),
         };
         // Always the first page, so a link that lost a race to an edit comes round again.

@@ -97,20 +97,20 @@ impl Links {
         Err(no_free_code())
     }
 
-    /// Binds a batch's key to its body. A repeat is not admitted, and so not charged, again.
+    /// Binds a batch's key to its body. A repeat is not charged as creates again.
     pub(super) async fn begin_idempotent_batch(
         &self,
         author: &Author,
         idempotency: &Idempotency,
-        admit: impl Future<Output = Result<()>>,
+        links: u32,
     ) -> Result<()> {
         let records = Records::new(self, author, idempotency);
         let _turn = self.repeat_turns.wait(&records.key).await?;
-        if records.get().await?.is_none() {
-            admit.await?;
-            records.put(None, None).await?;
+        if records.get().await?.is_some() {
+            return self.take_recheck_tokens(author, links).await;
         }
-        Ok(())
+        self.take_tokens(author, links).await?;
+        records.put(None, None).await.map(drop)
     }
 
     /// Finds a code that is free now. A request for a taken alias thus leaves its key unused.

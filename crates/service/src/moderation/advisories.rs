@@ -15,11 +15,13 @@ use jiff::Timestamp;
 use tokio::time::sleep;
 
 use super::{
-    Moderator,
+    Moderator, checkpoint,
     scans::{LONGEST_PAUSE, LOOK_EVERY},
 };
 use crate::links::Decision;
 
+const CHECKPOINT: &str = "advisories";
+const SAVE_EVERY: Duration = Duration::from_secs(5 * 60);
 /// Each confirmation by Web Risk is paid for, and a phisher can make any number of links.
 const MOST_PAID_ADVISORIES: usize = 10;
 
@@ -37,18 +39,29 @@ impl Moderator {
     pub(super) async fn keep_advisories_fresh(self: Arc<Self>) {
         let services = &self.node.config.safety.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
-        let (mut confirmed_at, mut pause) = (Timestamp::UNIX_EPOCH, LOOK_EVERY);
+        let (mut confirmed_at, mut pause) = (self.last_confirmation().await, LOOK_EVERY);
+        let mut saved_at = confirmed_at;
         loop {
             let now = self.node.clock.now();
-            if now >= time::after(confirmed_at, every.unwrap_or_default()) {
+            if every.is_none_or(|every| now >= time::after(confirmed_at, every)) {
                 match self.confirm_all(confirmed_at).await {
                     Ok(true) if every.is_none() => return,
                     Ok(true) => (confirmed_at, pause) = (now, LOOK_EVERY),
                     Ok(false) | Err(_) => pause = (pause * 2).min(LONGEST_PAUSE),
                 }
             }
+            if confirmed_at >= time::after(saved_at, SAVE_EVERY)
+                && checkpoint::save(&self.node, CHECKPOINT, &confirmed_at).await.is_ok()
+            {
+                saved_at = confirmed_at;
+            }
             sleep(pause).await;
         }
+    }
+
+    /// A start before the network is up must not set every flagged link free.
+    async fn last_confirmation(&self) -> Timestamp {
+        checkpoint::load(&self.node, CHECKPOINT).await.unwrap_or_default()
     }
 
     /// Says whether all that still stand were confirmed.
@@ -57,10 +70,16 @@ impl Moderator {
         loop {
             let page = self.marked(Restriction::GOOGLE, reached).await?;
             let confirmations = page.links.iter().filter_map(|link| {
-                // Under a graver restriction, the advisory is not what visitors meet.
-                let &Restriction::Google { advisor, .. } = link.safety.in_force()? else {
-                    return None;
-                };
+                // Under a graver restriction, an advisory is not worth a question.
+                let considered = if self.screen.remote.is_configured() { 1 } else { usize::MAX };
+                let advisor =
+                    link.safety.restrictions().iter().take(considered).find_map(|one| {
+                        if let Restriction::Google { advisor, .. } = one {
+                            Some(*advisor)
+                        } else {
+                            None
+                        }
+                    })?;
                 paid += usize::from(advisor == Advisor::WebRisk);
                 let may_ask = advisor != Advisor::WebRisk || paid <= MOST_PAID_ADVISORIES;
                 Some(self.confirm(link, advisor, may_ask, confirmed_at))

@@ -42,7 +42,7 @@ impl Moderator {
             destination: link.settings.destination,
             owner: link.owner,
             reason,
-            reporter: self.node.pseudonym(reach::household(from), &link.id.to_string()),
+            reporter: self.node.stored_pseudonym(reach::household(from), &link.id.to_string()),
             created_at: time::whole_seconds(self.node.clock.now()),
         };
         match self.node.ports.directory.add_report(&report, KEPT).await? {

@@ -5,16 +5,16 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{Link, Position, Rate, ports::StoreResult, time};
+use hopwell_core::{Link, LinkKey, Position, Rate, ports::StoreResult, time};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Moderator, walk::HOT_LINKS};
+use super::{Moderator, checkpoint, walk::HOT_LINKS};
 use crate::bucket::TokenBucket;
 
-const FORMAT: u8 = 1;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
+const PAUSE_AFTER_NOTHING: Duration = Duration::from_millis(10);
 const SAVE_EVERY: Duration = Duration::from_secs(5);
 const LONGEST_LAST_SAVE: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
@@ -30,8 +30,28 @@ struct Progress {
     /// The fingerprint of the lists when the round began.
     lists: u64,
     began_at: Timestamp,
+    stage: Stage,
     laps_left: u8,
     reached: Option<Position>,
+}
+
+/// Each stage has its share of links, so that none keeps the rescan from another.
+#[derive(Default, Clone, Copy, Serialize, Deserialize)]
+enum Stage {
+    MostClicked {
+        done: usize,
+    },
+    /// Only if the lap is elsewhere.
+    Newest {
+        done: usize,
+        reached: Option<Position>,
+    },
+    Lap {
+        done: usize,
+    },
+    /// The lap goes on, but a new round may begin.
+    #[default]
+    Open,
 }
 
 struct Rescan<'a> {
@@ -40,6 +60,7 @@ struct Rescan<'a> {
     rate: Rate,
     pace: TokenBucket,
     progress: Progress,
+    most_clicked: Option<Vec<LinkKey>>,
     saved_at: Instant,
 }
 
@@ -52,6 +73,7 @@ impl Moderator {
             rate,
             pace,
             progress: Progress::default(),
+            most_clicked: None,
             saved_at,
         };
         let until_stopped = self.node.background.stopping.run_until_cancelled(async {
@@ -73,50 +95,71 @@ impl Rescan<'_> {
     async fn resume(&mut self) -> StoreResult<()> {
         let Moderator { node, screen, .. } = self.moderator;
         screen.lists.loaded().await?;
-        let stored = node.ports.directory.checkpoint(self.name()).await?.unwrap_or_default();
-        let stored =
-            stored.strip_prefix(&[FORMAT]).and_then(|json| serde_json::from_slice(json).ok());
-        self.progress = stored.unwrap_or_default();
+        self.progress = checkpoint::load(node, self.name()).await?;
         loop {
-            let (now, lists, old) = (node.clock.now(), self.fingerprint(), self.progress);
-            let is_due = now >= time::after(old.began_at, node.config.safety.rescan_every);
-            if lists != old.lists || (is_due && lists != 0) {
-                self.check_urgent(old.reached.is_some()).await?;
-                let laps_left = 1 + u8::from(old.reached.is_some());
-                self.progress = Progress { lists, began_at: now, laps_left, ..old };
-                self.save().await?;
+            self.begin_round_if_due().await;
+            if self.progress.laps_left > 0 {
+                self.progress.stage = self.step().await?;
+                if self.progress.laps_left == 0 || self.saved_at.elapsed() >= SAVE_EVERY {
+                    self.save().await?;
+                }
             }
             if self.progress.laps_left == 0 {
                 sleep(LOOK_EVERY).await;
-                continue;
-            }
-            let reached = self.check_page(self.progress.reached).await?;
-            self.progress.reached = reached;
-            self.progress.laps_left -= u8::from(reached.is_none());
-            if reached.is_none() || self.saved_at.elapsed() >= SAVE_EVERY {
-                self.save().await?;
             }
         }
     }
 
-    /// The most clicked links, and the newest if the lap will not reach them soon. Each takes at
-    /// most a third of what the rate allows in a period.
-    async fn check_urgent(&self, with_newest: bool) -> StoreResult<()> {
-        let moderator = self.moderator;
-        moderator.accounts.finish_writes().await;
-        let period = moderator.node.config.safety.rescan_every;
-        let share = (period.div_duration_f64(self.rate.per_token()) as usize / 3).min(HOT_LINKS);
-        for keys in moderator.hot_keys(share).await.chunks(self.batch()) {
-            self.check(moderator.links_with(keys).await?).await?;
+    async fn begin_round_if_due(&mut self) {
+        let Moderator { node, accounts, .. } = self.moderator;
+        let (now, lists, old) = (node.clock.now(), self.fingerprint(), self.progress);
+        let is_due = now >= time::after(old.began_at, node.config.safety.rescan_every);
+        if matches!(old.stage, Stage::Open) && (lists != old.lists || (is_due && lists != 0)) {
+            accounts.finish_writes().await;
+            let (stage, laps_left) =
+                (Stage::MostClicked { done: 0 }, 1 + u8::from(old.reached.is_some()));
+            self.progress = Progress { lists, began_at: now, stage, laps_left, ..old };
+            self.most_clicked = None;
         }
-        let mut reached = None;
-        for _ in 0..if with_newest { share.div_ceil(self.batch()) } else { 0 } {
-            reached = self.check_page(reached).await?;
-            if reached.is_none() {
-                break;
+    }
+
+    /// Checks one batch, and gives the stage that follows.
+    async fn step(&mut self) -> StoreResult<Stage> {
+        let (share, batch) = (self.share(), self.batch());
+        Ok(match self.progress.stage {
+            Stage::MostClicked { done } => {
+                if self.most_clicked.is_none() {
+                    self.most_clicked = Some(self.moderator.hot_keys(share).await);
+                }
+                match self
+                    .most_clicked
+                    .as_ref()
+                    .and_then(|keys| keys.get(done..)?.chunks(batch).next())
+                {
+                    Some(keys) => {
+                        self.check(self.moderator.links_with(keys).await?).await?;
+                        Stage::MostClicked { done: done + batch }
+                    }
+                    None if self.progress.reached.is_none() => Stage::Lap { done: 0 },
+                    None => Stage::Newest { done: 0, reached: None },
+                }
             }
-        }
-        Ok(())
+            Stage::Newest { done, .. } if done >= share => Stage::Lap { done: 0 },
+            Stage::Newest { done, reached } => match self.check_page(reached).await? {
+                None => Stage::Lap { done: 0 },
+                reached => Stage::Newest { done: done + batch, reached },
+            },
+            stage @ (Stage::Lap { .. } | Stage::Open) => {
+                self.progress.reached = self.check_page(self.progress.reached).await?;
+                self.progress.laps_left -= u8::from(self.progress.reached.is_none());
+                match stage {
+                    Stage::Lap { done } if done + batch < share && self.progress.laps_left > 0 => {
+                        Stage::Lap { done: done + batch }
+                    }
+                    _ => Stage::Open,
+                }
+            }
+        })
     }
 
     async fn check_page(&self, after: Option<Position>) -> StoreResult<Option<Position>> {
@@ -129,6 +172,10 @@ impl Rescan<'_> {
         if self.against == Against::Services {
             links.retain(|link| self.moderator.is_worth_asking_about(link));
         }
+        if links.is_empty() {
+            sleep(PAUSE_AFTER_NOTHING).await;
+            return Ok(());
+        }
         while let Err(wait) = self.pace.take(links.len() as u32) {
             sleep(wait).await;
         }
@@ -140,8 +187,7 @@ impl Rescan<'_> {
 
     async fn save(&mut self) -> StoreResult<()> {
         self.saved_at = Instant::now();
-        let bytes = [vec![FORMAT], serde_json::to_vec(&self.progress).unwrap_or_default()].concat();
-        self.moderator.node.ports.directory.save_checkpoint(self.name(), bytes).await
+        checkpoint::save(&self.moderator.node, self.name(), &self.progress).await
     }
 
     /// The services' lists change all the time, and unseen.
@@ -154,6 +200,12 @@ impl Rescan<'_> {
 
     fn name(&self) -> &'static str {
         if self.against == Against::Lists { "rescan lists" } else { "rescan services" }
+    }
+
+    /// At most a third of what the rate allows in a period.
+    fn share(&self) -> usize {
+        let period = self.moderator.node.config.safety.rescan_every;
+        (period.div_duration_f64(self.rate.per_token()) as usize / 3).min(HOT_LINKS)
     }
 
     /// A twentieth of a second's worth.

@@ -76,7 +76,7 @@ impl Moderator {
 
     fn on_verdict(&self, link: &Link, advisory: Option<&Restriction>) -> Option<Decision> {
         let reason = match self.screen.remote.is_configured() {
-            true if advisory.is_some() => "The remote scan found what was already known.",
+            true if advisory.is_some() => "The remote scan found a threat.",
             true => "The remote scan found nothing against the destination.",
             false => "Remote scans have been turned off.",
         };

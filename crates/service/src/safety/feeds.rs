@@ -25,7 +25,7 @@ pub(super) struct WatchedFeed {
     node: Arc<Node>,
     feed: Arc<dyn Feed>,
     /// With its fingerprint.
-    copy: RwLock<(Arc<Digest>, u64)>,
+    copy: RwLock<(Digest, u64)>,
     health: Mutex<FeedHealth>,
     metrics: FeedMetrics,
 }
@@ -154,7 +154,7 @@ impl WatchedFeed {
     fn put_in_force(&self, digest: Digest) {
         self.metrics.entries.set(digest.len() as i64);
         let fingerprint = digest.fingerprint();
-        *self.copy.write() = (Arc::new(digest), fingerprint);
+        *self.copy.write() = (digest, fingerprint);
     }
 
     async fn save_copy(&self) -> StoreResult<()> {

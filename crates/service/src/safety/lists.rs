@@ -62,7 +62,7 @@ impl Lists {
             return Vec::new();
         }
         let mut hashes = Vec::with_capacity(16);
-        for address in settings.destinations().filter_map(Canonical::of) {
+        for address in settings.destinations().flat_map(Canonical::readings) {
             Pattern::each_covering(&address, |key| hashes.push(self.node.hash(key)));
         }
         let entries = hashes.iter().filter_map(|hash| decided.entries.get(hash));

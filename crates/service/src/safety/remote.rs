@@ -17,7 +17,7 @@ use tokio::{
 
 use crate::Node;
 
-const AT_ONCE: usize = 32;
+const AT_ONCE: usize = 64;
 const PATIENCE_IN_BACKGROUND: Duration = Duration::from_secs(10);
 /// After so many failures in a row creates stop asking, until the queue of scans gets an answer.
 const FAILURES_OF_AN_OUTAGE: u32 = 3;
@@ -51,16 +51,23 @@ impl Remote {
         if !self.is_configured() {
             return Ok(None);
         }
-        let deadline = self.node.config.safety.scan_timeout;
-        let answer = timeout(deadline, async {
-            let _place = self.places.acquire().await;
-            // Asked only now, since those in front may have met an outage.
-            if self.is_down() { None } else { Some(self.ask(settings).await) }
-        });
-        match answer.await {
-            Ok(None) => Err(SourceError("it is down".into())),
-            answer => self.noted(answer.ok().flatten()),
+        let (began, patience) = (Instant::now(), self.node.config.safety.scan_timeout);
+        let place = timeout(patience, self.places.acquire()).await;
+        // Asked only now, since those in front may have met an outage.
+        if place.is_err() || self.is_down() {
+            return Err(SourceError("it is busy or down".into()));
         }
+        let waited = began.elapsed();
+        match timeout(patience.saturating_sub(waited), self.ask(settings)).await {
+            // Our own queue is no sign of an outage.
+            Err(_) if waited > patience / 2 => Err(SourceError("it is busy".into())),
+            answer => self.noted(answer.ok()),
+        }
+    }
+
+    /// How many questions one request should have open, so that others find a place.
+    pub fn room(&self) -> Option<usize> {
+        self.is_configured().then_some(AT_ONCE / 2)
     }
 
     fn is_down(&self) -> bool {

@@ -39,7 +39,7 @@ fn entry(pattern: &str) -> BlocklistEntry {
     }
 }
 
-fn report(code: &str, reporter: u64) -> AbuseReport {
+fn report(code: &str, reporter: u16) -> AbuseReport {
     AbuseReport {
         id: ReportId::generate(),
         link: key(code),
@@ -53,7 +53,7 @@ fn report(code: &str, reporter: u64) -> AbuseReport {
 
 async fn add_reports<const N: usize>(
     directory: &dyn Directory,
-    reports: [(&str, u64); N],
+    reports: [(&str, u16); N],
 ) -> [AbuseReport; N] {
     let reports = reports.map(|(code, reporter)| report(code, reporter));
     for report in &reports {
@@ -79,7 +79,7 @@ pub async fn entries_come_newest_first_in_pages(directory: &dyn Directory) {
 }
 
 pub async fn reports_are_listed_and_removed(directory: &dyn Directory) {
-    let [first, other, last] = add_reports(directory, [("a", u64::MAX), ("b", 1), ("a", 1)]).await;
+    let [first, other, last] = add_reports(directory, [("a", u16::MAX), ("b", 1), ("a", 1)]).await;
     assert_eq!(directory.reports(None, 2).await, Ok(vec![last.clone(), other.clone()]));
     assert_eq!(directory.reports(Some(other.id), 2).await, Ok(vec![first.clone()]));
     assert_eq!(directory.reports_of(&key("a")).await, Ok(vec![last, first]));

@@ -19,7 +19,7 @@ pub(super) fn add(db: &Connection, report: &AbuseReport, limits: ReportLimits) -
             report.destination.as_str(),
             report.owner.map(UserId::to_bytes),
             report.reason.as_str(),
-            report.reporter.cast_signed(),
+            report.reporter,
             report.created_at.as_microsecond(),
             limits.per_reporter,
             limits.per_link,
@@ -62,7 +62,7 @@ fn report(row: &Row) -> Result<AbuseReport> {
         destination: Destination::from_stored(row.get(3)?),
         owner: row.get::<_, Option<_>>(4)?.map(UserId::from_bytes),
         reason: Label::from_stored(row.get(5)?),
-        reporter: row.get::<_, i64>(6)?.cast_unsigned(),
+        reporter: row.get(6)?,
         created_at: timestamp(row.get(7)?)?,
     })
 }

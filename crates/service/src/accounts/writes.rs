@@ -1,0 +1,38 @@
+//! Lets a change of the rules wait for the writes that were checked under the old ones, without
+//! holding up any that begin later.
+
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+#[derive(Default)]
+pub(super) struct Writes(Mutex<Generations>);
+
+#[derive(Default)]
+struct Generations {
+    current: watch::Sender<()>,
+    earlier: Vec<watch::Sender<()>>,
+}
+
+/// Held for as long as a write is under way.
+pub(crate) type Writing = watch::Receiver<()>;
+
+impl Writes {
+    pub fn begin(&self) -> Writing {
+        self.0.lock().current.subscribe()
+    }
+
+    pub async fn finish(&self) {
+        let unfinished = {
+            let Generations { current, earlier } = &mut *self.0.lock();
+            earlier.push(std::mem::take(current));
+            earlier.retain(|generation| !generation.is_closed());
+            earlier.clone()
+        };
+        for generation in unfinished {
+            generation.closed().await;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

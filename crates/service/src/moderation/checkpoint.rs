@@ -1,0 +1,20 @@
+//! What background work keeps across a restart: a format's number, and then JSON.
+
+use hopwell_core::ports::StoreResult;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::Node;
+
+const FORMAT: u8 = 1;
+
+/// Without a readable one, the work starts afresh.
+pub(super) async fn load<T: DeserializeOwned + Default>(node: &Node, name: &str) -> StoreResult<T> {
+    let stored = node.ports.directory.checkpoint(name).await?.unwrap_or_default();
+    let json = stored.strip_prefix(&[FORMAT]).unwrap_or_default();
+    Ok(serde_json::from_slice(json).unwrap_or_default())
+}
+
+pub(super) async fn save(node: &Node, name: &str, value: &impl Serialize) -> StoreResult<()> {
+    let bytes = [vec![FORMAT], serde_json::to_vec(value).unwrap_or_default()].concat();
+    node.ports.directory.save_checkpoint(name, bytes).await
+}
