@@ -53,9 +53,7 @@ impl Command {
         }
         let answer = answer?;
         Ok(match self {
-            Self::Shorten(_) => {
-                output::line(output::printable(&tables::text(&answer["short_url"])))
-            }
+            Self::Shorten(_) => tables::made(&answer),
             Self::Links(_) => tables::links(&answer),
             Self::Show(_) | Self::Edit(_) => tables::link(&answer),
             Self::History(_) => tables::history(&answer),

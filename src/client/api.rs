@@ -15,7 +15,8 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Api {
     http: Client,
     server: PublicUrl,
-    key: KeySecret,
+    /// A server may let anybody shorten.
+    key: Option<KeySecret>,
 }
 
 /// A problem document from the server.
@@ -25,8 +26,8 @@ pub struct Refusal(pub Value);
 impl Api {
     pub fn new(connection: &Connection) -> Result<Self> {
         let server: PublicUrl = connection.server.trim().parse().context("bad HOPWELL_SERVER")?;
-        let key = (connection.key.as_deref().map(str::trim).filter(|key| !key.is_empty()))
-            .context("set HOPWELL_KEY to an API key; `hopwell admin issue-key` makes one")?;
+        let key = connection.key.as_deref().map(str::trim).filter(|key| !key.is_empty());
+        let key = key.map(str::parse).transpose().context("bad HOPWELL_KEY")?;
         // Following a redirect would turn a POST into a GET, which then seems to succeed.
         let mut http = Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT);
         if server.to_string().starts_with("http:") {
@@ -36,7 +37,7 @@ impl Api {
         if server.has_host("localhost") {
             http = http.no_proxy();
         }
-        Ok(Self { http: http.build()?, server, key: key.parse().context("bad HOPWELL_KEY")? })
+        Ok(Self { http: http.build()?, server, key })
     }
 
     pub async fn get(&self, path: &str, query: &[(&str, Option<String>)]) -> Result<Value> {
@@ -78,7 +79,11 @@ impl Api {
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let url = format!("{}/api/v1/{path}", self.server);
-        self.http.request(method, url).bearer_auth(self.key.reveal())
+        let request = self.http.request(method, url);
+        match &self.key {
+            Some(key) => request.bearer_auth(key.reveal()),
+            None => request,
+        }
     }
 
     async fn answer(&self, request: RequestBuilder) -> Result<Value> {
@@ -93,6 +98,9 @@ impl Api {
         })?;
         if let Some(location) = response.headers().get(header::LOCATION) {
             bail!("{server} redirects to {location:?}; set HOPWELL_SERVER to the final address");
+        }
+        if self.key.is_none() && response.status() == StatusCode::UNAUTHORIZED {
+            bail!("set HOPWELL_KEY to an API key; `hopwell admin issue-key` makes one");
         }
         Ok(response)
     }

@@ -41,7 +41,24 @@ pub fn link(link: &Value) -> io::Result<()> {
         ("Created", "created_at"),
         ("Expires", "expires_at"),
     ];
-    output::table(fields.map(|(label, field)| [label.to_owned(), text(&link[field])]))
+    let rows = fields.map(|(label, field)| [label.to_owned(), text(&link[field])]);
+    let restrictions = restrictions(link).map(|reason| ["Restriction".to_owned(), reason]);
+    output::table(rows.into_iter().chain(restrictions))
+}
+
+/// Only the short URL goes to standard output, for scripts.
+pub fn made(link: &Value) -> io::Result<()> {
+    for reason in restrictions(link) {
+        eprintln!(
+            "{}",
+            output::printable(&format!("The link is {}. {reason}", text(&link["status"])))
+        );
+    }
+    output::line(output::printable(&text(&link["short_url"])))
+}
+
+fn restrictions(link: &Value) -> impl Iterator<Item = String> {
+    list(&link["restrictions"]).iter().map(|restriction| text(&restriction["reason"]))
 }
 
 pub fn history(page: &Value) -> io::Result<()> {
@@ -51,9 +68,11 @@ pub fn history(page: &Value) -> io::Result<()> {
     }
     let header = ["WHEN", "USER", "FIELD", "FROM", "TO"].map(str::to_owned);
     let rows = changes.iter().flat_map(|change| {
-        change["fields"].as_object().into_iter().flatten().map(|(name, field)| {
-            let (when, who) = (text(&change["at"]), text(&change["user_id"]));
-            [when, who, name.clone(), text(&field["from"]), text(&field["to"])]
+        let fields = change["fields"].as_object().into_iter().flatten();
+        let fields = fields.map(|(name, field)| (name.as_str(), &field["from"], &field["to"]));
+        let reason = change.get("reason").map(|reason| ("reason", &Value::Null, reason));
+        fields.chain(reason).map(|(name, from, to)| {
+            [text(&change["at"]), text(&change["user_id"]), name.to_owned(), text(from), text(to)]
         })
     });
     output::table([header].into_iter().chain(rows))

@@ -22,7 +22,7 @@ impl Setting {
 
     /// Its value is never shown.
     pub fn is_secret(&self) -> bool {
-        matches!(self.placeholder, "SECRET" | "FEEDS")
+        matches!(self.placeholder, "SECRET" | "FEEDS" | "GATEWAY")
     }
 
     /// Its flag alone turns it on.
@@ -62,7 +62,7 @@ settings! {
     allowlist HOSTS = Some("none"), "The only hosts, with their subdomains, that links may lead to";
     safe_browsing_key SECRET = None, "An API key for Google Safe Browsing";
     web_risk_key SECRET = None, "An API key for Google Web Risk";
-    google_endpoint URL = None, "A gateway to use in place of Google's own addresses";
+    google_endpoint GATEWAY = None, "A gateway to use in place of Google's own addresses";
     google_timeout DURATION = Some("1s"), "How long a create waits for Google";
     google_rescan_rate RATE = Some("100/h"), "How fast old links are checked with Google, or off";
     hold_unscanned BOOL = Some("false"), "Whether a link waits in quarantine until Google answers";

@@ -133,3 +133,16 @@ fn completions_know_the_commands_and_the_settings() {
         assert!(script.contains("shorten") && script.contains("data-dir"), "{shell}");
     }
 }
+
+#[tokio::test]
+async fn a_stranger_can_shorten_and_an_owner_is_told_what_is_held_against_a_link() {
+    let (program, server) = client_of_new_server(&["--anonymous"]);
+    let stranger = Program::new().env("HOPWELL_SERVER", &server.base);
+    let made = stranger.output(&["shorten", "https://bank.example@bad.example/"]);
+    assert!(String::from_utf8(made.stderr).unwrap().contains("in front of its real host"));
+    let short_url = String::from_utf8(made.stdout).unwrap();
+    for command in ["show", "history"] {
+        assert!(program.run(&[command, short_url.trim()]).contains("in front of its real host"));
+    }
+    stranger.fails(&["links"], "set HOPWELL_KEY");
+}

@@ -21,7 +21,8 @@ impl Label {
 
     /// Reads why somebody reports or blocks something. A blank one is none.
     pub fn reason(typed: &str) -> Result<Option<Self>, InvalidValue> {
-        Self::parse("A reason", 2_000, typed)
+        // A browser counts a line break once, and then sends it as two characters.
+        Self::parse("A reason", 2_000, &typed.replace("\r\n", "\n"))
     }
 
     fn parse(what: &str, max_chars: usize, typed: &str) -> Result<Option<Self>, InvalidValue> {

@@ -139,6 +139,9 @@ impl FromStr for Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.0.contains(['.', '/', '[']) {
+            f.write_str("*.")?;
+        }
         let is_page = self.0.ends_with('?') && !self.0.ends_with("/?");
         f.write_str(if is_page { &self.0[..self.0.len() - 1] } else { &self.0 })
     }

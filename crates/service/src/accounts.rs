@@ -87,6 +87,14 @@ impl Accounts {
     /// The first step of every change. It checks the key or the session again, since a caller can
     /// take their time between showing it and sending the rest.
     pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<Writing> {
+        match self.begin_securing(caller).await? {
+            (_, now) if now.is_suspended => Err(Denial::Suspended.into()),
+            (writing, _) => Ok(writing),
+        }
+    }
+
+    /// The same for what even a suspended user may do, since a stolen key or password may be why.
+    async fn begin_securing(&self, caller: &Caller) -> Result<(Writing, Caller)> {
         if caller.read_only {
             return Err(Denial::ReadOnlyKey.into());
         }
@@ -98,10 +106,7 @@ impl Accounts {
         if caller.must_be_admin().is_ok() {
             now.must_be_admin()?;
         }
-        if now.is_suspended {
-            return Err(Denial::Suspended.into());
-        }
-        Ok(writing)
+        Ok((writing, now))
     }
 
     pub(crate) fn begin_anonymous_write(&self) -> Writing {

@@ -22,7 +22,7 @@ use crate::{
     Error, Node, Result,
     accounts::{Accounts, Caller},
     limits::Limiter,
-    links::{Decision, Links},
+    links::{Decision, Links, Precondition},
     safety::Screen,
 };
 
@@ -64,14 +64,20 @@ impl Moderator {
 
     /// This also upholds the link's reports.
     pub async fn block(&self, caller: &Caller, key: &LinkKey, note: Option<Label>) -> Result<()> {
-        let block = Restriction::Blocked { note: note.map(|note| note.as_str().to_owned()) };
-        let judge = |link: &Link| Decision::if_any(link, "", |safety| safety.impose(block.clone()));
-        let link = self.decide(caller, key, judge).await?;
+        let note = note.map(|note| note.as_str().to_owned());
+        let judge = |link: &Link| {
+            Decision::if_any(link, "The reason for the block was changed.", |safety| {
+                safety.lift(|old| note.is_some() && matches!(old, Restriction::Blocked { .. }));
+                safety.impose(Restriction::Blocked { note: note.clone() });
+            })
+        };
+        let link = self.decide(caller, key, &Precondition::AnyVersion, judge).await?;
         self.close_as_upheld(&link.key).await
     }
 
-    /// Lifts all that is held against a link, in a way that no rescan undoes.
-    pub async fn release(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
+    /// Lifts all that is held against a link, in a way that no rescan undoes. `seen` keeps the
+    /// owner from changing the destination between the look and the click.
+    pub async fn release(&self, caller: &Caller, key: &LinkKey, seen: &Precondition) -> Result<()> {
         self.screen.lists.loaded().await?;
         let judge = |link: &Link| {
             link.safety.in_force()?;
@@ -85,7 +91,7 @@ impl Moderator {
                 safety.release();
             })
         };
-        let was = self.decide(caller, key, judge).await?;
+        let was = self.decide(caller, key, seen, judge).await?;
         if was.safety.restrictions().contains(&Restriction::Reported) {
             self.node.ports.directory.remove_reports_of(&was.key).await?;
         }
@@ -100,11 +106,13 @@ impl Moderator {
         &self,
         caller: &Caller,
         key: &LinkKey,
+        seen: &Precondition,
         judge: impl Fn(&Link) -> Option<Decision>,
     ) -> Result<Link> {
         self.must_moderate(caller).await?;
+        let judge = |link: &Link| seen.check(link).ok().and_then(|()| judge(link));
         match self.links.decide(key, Some(caller.user), judge).await? {
-            Some(Entry::Live(link)) => Ok(link),
+            Some(Entry::Live(link)) => seen.check(&link).map(|()| link),
             Some(Entry::Tombstone(_, fate)) => Err(Error::Gone(fate)),
             None => Err(Error::NotFound("link")),
         }

@@ -39,6 +39,10 @@ async fn a_block_is_in_force_at_once_and_lasts_until_it_is_released() {
     let first = &member.get("links/Prize/history").await.json["changes"][3];
     assert_eq!(first["fields"]["status"], json!({ "from": "active", "to": "blocked" }));
     assert_eq!(first["user_id"], app.get("me").await.json["id"]);
+    for reason in ["one", "two"] {
+        app.post("links/Prize/block", json!({ "reason": reason })).await.expect(204);
+    }
+    assert!(member.reasons(&code).await[0].ends_with("two"));
     app.block("nothing").await.expect(404);
 }
 
@@ -122,7 +126,7 @@ async fn entries_are_listed_in_pages_for_administrators_alone() {
         app.add_entry(entry).await;
     }
     let first = app.get("blocklist?limit=2").await;
-    assert_eq!(first.each("entries", "entry"), ["zip", "b.example/page"]);
+    assert_eq!(first.each("entries", "entry"), ["*.zip", "b.example/page"]);
     let rest = app.get(&format!("blocklist?cursor={}", first.string("next_cursor"))).await;
     assert_eq!(rest.each("entries", "entry"), ["a.example"]);
     assert!(rest.json["next_cursor"].is_null());

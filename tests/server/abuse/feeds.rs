@@ -1,5 +1,12 @@
 //! Threat feeds, as they change and fail.
 
+use std::{sync::Mutex, time::Duration};
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpListener,
+};
+
 use super::*;
 
 const FAILING: &str = "hopwell_feed_failing{feed=\"threats.txt\"}";
@@ -60,6 +67,35 @@ async fn a_link_that_turns_bad_is_quarantined_until_it_is_released_for_good() {
 
     feed.write("unrelated.example\n");
     eventually("it is unlisted", async || app.try_link_to(BAD_URL).await.status == 201).await;
+    // A takedown judges each link as a rescan does, and can be waited for.
     app.add_entry("unrelated.example").await;
     app.visit(&kept).await.is_page(451);
+}
+
+#[tokio::test]
+async fn a_download_is_refreshed_on_schedule_unless_it_has_collapsed() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/threats.txt", listener.local_addr().unwrap());
+    let hosts = |name: &str| (0..100).map(|n| format!("{n}.{name}.example\n")).collect::<String>();
+    let body = Arc::new(Mutex::new(hosts("bad")));
+    let served = body.clone();
+    tokio::spawn(async move {
+        while let Ok((mut stream, _)) = listener.accept().await {
+            let _ = stream.read(&mut [0; 4_096]).await;
+            let body = served.lock().unwrap().clone();
+            let answer = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+            let _ = stream.write_all(answer.as_bytes()).await;
+        }
+    });
+    let app = TestApp::with(|setup| {
+        setup.config.safety.feeds = vec![hopwell_feeds::open(&url).unwrap()];
+        setup.config.safety.feed_refresh = Duration::from_millis(50);
+    })
+    .await;
+    let code = app.link_to("https://7.worse.example/").await;
+    *body.lock().unwrap() = hosts("worse");
+    app.comes_to_answer(&code, 451).await;
+    *body.lock().unwrap() = "# Access denied\nhttps://provider.example/help\n".into();
+    eventually("it fails", async || app.get("blocklist").await.text.contains("shrunk")).await;
+    app.try_link_to("https://8.worse.example/").await.expect(400);
 }

@@ -15,7 +15,7 @@ async fn reported() -> (TestApp, String, String, Session) {
 }
 
 async fn act(admin: &Session, action: &str, fields: &[(&str, &str)]) {
-    let fields = [fields, &[("action", action), ("back", "/moderation")]].concat();
+    let fields = [fields, &[("action", action), ("back", "/moderation"), ("version", "")]].concat();
     admin.post("moderation", &fields).await.goes_on_to(&format!("/-/moderation?done={action}"));
     admin.get(&format!("moderation?done={action}")).await.shows(200, "notice good");
 }
@@ -25,8 +25,14 @@ async fn the_queue_shows_what_was_reported_even_if_the_owner_covers_it_up() {
     let (app, code, id, admin) = reported().await;
     app.edit(&code, json!({ "url": URL })).await.expect(200);
     let queue = admin.get("moderation").await;
-    for text in ["&#60;script&#62;", "www.bad.example/login", "Changed since", "Block bad.example"]
-    {
+    for text in [
+        "&#60;script&#62;",
+        "www.bad.example/login",
+        "Earlier, with 1 report",
+        "Now, with 0 reports",
+        "Block example.com",
+        "Block bad.example",
+    ] {
         queue.shows(200, text);
     }
     app.delete(&format!("links/{code}")).await.expect(204);
@@ -102,4 +108,20 @@ async fn forms_come_back_with_what_was_typed() {
     refused.shows(400, "value=\"Why\"");
     admin.post("moderation/blocklist", &[("entry", "bad.example")]).await.expect(303);
     admin.post("", &[("long_url", BAD_URL)]).await.faults(400, "long_url", "blocklist");
+}
+
+#[tokio::test]
+async fn a_destination_that_was_swapped_after_the_look_is_not_approved() {
+    let (app, code, _, admin) = reported().await;
+    let queue = admin.get("moderation").await;
+    let seen = queue.text.rsplit("name=\"version\" value=\"").next().unwrap().split('"').next();
+    app.edit(&code, json!({ "url": OTHER_URL })).await.expect(200);
+    for (action, route) in [("dismiss", "reports"), ("release", "block")] {
+        let fields =
+            [("action", action), ("back", "/"), ("code", &code), ("version", seen.unwrap())];
+        admin.post("moderation", &fields).await.shows(412, "has changed");
+        let request = app.api(Method::DELETE, &format!("links/{code}/{route}"));
+        Answer::to(request.header("if-match", "\"1\"")).await.expect(412);
+    }
+    assert_eq!(app.get("reports").await.each("reports", "short_code"), [code]);
 }

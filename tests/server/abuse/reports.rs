@@ -29,7 +29,8 @@ async fn any_number_of_reports_brings_up_a_warning_and_no_more() {
 async fn dismissed_reports_cannot_be_sent_again_to_the_same_effect() {
     let app = TestApp::with(behind_a_proxy).await;
     let code = app.create(json!({ "custom_alias": "Menu" })).await;
-    report_many(&app, "menu", 3).await;
+    report_many(&app, "menu+", 3).await;
+    app.visit(&code).await.is_page(200);
     app.delete("links/MENU/reports").await.expect(204);
     assert!(app.get("reports").await.each("reports", "id").is_empty());
     assert!(app.reasons(&code).await[0].contains("dismissed"));
@@ -87,7 +88,9 @@ async fn a_suspended_account_can_only_read_and_its_links_are_blocked_meanwhile()
     let suspension = format!("users/{id}/suspension");
     member.post(&suspension, json!({})).await.expect(403);
     app.visit(&code).await.leads_to(URL);
+    let stolen = member.post("keys", json!({ "name": "stolen" })).await.string("id");
     app.post(&suspension, json!({})).await.expect(204);
+    member.delete(&format!("keys/{stolen}")).await.expect(204);
     member.try_link_to(URL).await.is_problem(403, "account_suspended", "suspended");
     member.delete(&format!("links/{code}")).await.expect(403);
     member.post("keys", json!({ "name": "another" })).await.expect(403);

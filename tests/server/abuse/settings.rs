@@ -21,7 +21,7 @@ async fn each_defence_is_wired_to_its_setting_and_no_key_is_logged() {
     shorten(URL).await.expect(429);
 
     let (log, feeds) = (server.log(), server.get("blocklist").await.text);
-    assert!(log.contains("threat feed failed") && log.contains("trusted_proxies"), "{log}");
+    assert!(log.contains("it blocks nothing") && log.contains("trusted_proxies"), "{log}");
     assert!(!(log.clone() + &feeds).contains("SECRET") && !log.contains(GoogleMock::KEY), "{log}");
 }
 

@@ -95,3 +95,11 @@ fn keys_are_a_stored_format() {
     let keys = ["a.example", "a.example/b/", "a.example/b?", "a.example/b?c=1", "a.example/?"];
     assert_eq!(typed.map(|typed| typed.parse::<Pattern>().unwrap().0), keys);
 }
+
+#[test]
+fn what_is_shown_can_be_typed_in_again() {
+    let typed = "*.zip a.example ::1 192.0.2.1 a.example/ a.example/b a.example/b?c a.example/#b";
+    for pattern in typed.split(' ').map(|typed| typed.parse::<Pattern>().unwrap()) {
+        assert_eq!(pattern.to_string().parse(), Ok(pattern));
+    }
+}

@@ -41,7 +41,7 @@ impl Accounts {
     }
 
     pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
-        let _writing = self.begin_write(caller).await?;
+        let _writing = self.begin_securing(caller).await?;
         let key = self.directory.key(id).await?.ok_or(Error::NotFound("key"))?;
         caller.must_own(Some(key.user))?;
         self.directory.remove_key(id).await?;

@@ -31,7 +31,7 @@ impl Accounts {
     ) -> Result<NewSession> {
         let old = self.confirm(caller, present).await?;
         let new = self.hasher.hash(new).await?;
-        let _writing = self.begin_write(caller).await?;
+        let _writing = self.begin_securing(caller).await?;
         if self.directory.replace_password(&old, &new).await? == Write::Conflict {
             return Err(Error::WrongPassword);
         }

@@ -20,6 +20,15 @@ pub enum Precondition {
     OneOf(Vec<u32>),
 }
 
+impl Precondition {
+    pub(crate) fn check(&self, link: &Link) -> Result<()> {
+        match self {
+            Self::OneOf(wanted) if !wanted.contains(&link.version) => Err(Error::Outdated),
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Links {
     pub async fn edit(
         &self,
@@ -111,10 +120,7 @@ impl Links {
         let _turn = self.edit_turns.wait(key.folded()).await?;
         for _ in 0..ATTEMPTS {
             let link = self.owned(caller, key).await?;
-            if matches!(precondition, Precondition::OneOf(wanted) if !wanted.contains(&link.version))
-            {
-                return Err(Error::Outdated);
-            }
+            precondition.check(&link)?;
             if let Some(done) = write(link).await? {
                 return Ok(done);
             }

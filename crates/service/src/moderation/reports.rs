@@ -10,7 +10,12 @@ use hopwell_core::{
 };
 
 use super::Moderator;
-use crate::{Error, Result, accounts::Caller, error::Limit, links::Decision};
+use crate::{
+    Error, Result,
+    accounts::Caller,
+    error::Limit,
+    links::{Decision, Precondition},
+};
 
 const PER_ADDRESS: Rate = Rate::new(10, 3_600);
 const PER_NETWORK: Rate = Rate::new(100, 3_600);
@@ -89,13 +94,13 @@ impl Moderator {
     }
 
     /// Later reports join the queue again, but bring up no warning while the destination stays.
-    pub async fn dismiss(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
+    pub async fn dismiss(&self, caller: &Caller, key: &LinkKey, seen: &Precondition) -> Result<()> {
         let judge = |link: &Link| {
             let mut safety = link.safety.clone();
             safety.pardon(&Restriction::Reported);
             Some(Decision { safety, reason: "An administrator dismissed its reports.".into() })
         };
-        let key = match self.decide(caller, key, judge).await {
+        let key = match self.decide(caller, key, seen, judge).await {
             Err(Error::Gone(_)) => key.clone(),
             outcome => outcome?.key,
         };
@@ -129,7 +134,9 @@ impl Moderator {
 
     fn code_of(&self, short_url: &str) -> Result<Code> {
         let public_url = &self.node.config.public_url;
-        let code = Destination::parse(short_url).ok().and_then(|url| public_url.code_in(&url));
+        let code = Destination::parse(short_url.trim().trim_end_matches('+'))
+            .ok()
+            .and_then(|url| public_url.code_in(&url));
         code.ok_or_else(|| Error::NotOurLink(public_url.to_string()))
     }
 

@@ -128,6 +128,11 @@ impl WatchedFeed {
     async fn refresh(&self, attempts: &mut Attempts) -> Result<(), SourceError> {
         let (reading, digest) = self.read(attempts.edition.clone()).await?;
         if let FeedReading::Read { edition, skipped } = reading {
+            if !self.feed.is_local() && is_collapse(self.health().entries, digest.len()) {
+                return Err(SourceError(
+                    "it has shrunk to what is probably an error's text".into(),
+                ));
+            }
             attempts.edition = edition;
             let (entries, old) = (digest.len(), self.fingerprint());
             self.put_in_force(digest);
@@ -175,8 +180,15 @@ impl WatchedFeed {
         }
         if let Some(error) = failure.as_ref().filter(|_| failure != health.failure) {
             let (feed, entries) = (&self.name, self.metrics.entries.get());
-            tracing::warn!(feed, error, entries, "a threat feed failed; its last good copy stays");
+            let effect =
+                if entries == 0 { "it blocks nothing" } else { "its last good copy stays" };
+            tracing::warn!(feed, error, entries, "a threat feed failed; {effect}");
         }
         health.failure = failure;
     }
+}
+
+/// A message with a link for help in it is also a valid list.
+fn is_collapse(before: usize, after: usize) -> bool {
+    before >= 100 && after <= 2
 }

@@ -1,6 +1,10 @@
 //! An administrator's decisions on a link or an account.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+};
 use hopwell_core::{Label, UserId};
 use hopwell_service::safety::{Score, Trust};
 use jiff::Timestamp;
@@ -10,7 +14,7 @@ use utoipa::ToSchema;
 use super::{
     Answer,
     body::Received,
-    extract::{Authenticated, IdPath, LinkPath},
+    extract::{Authenticated, IdPath, LinkPath, precondition},
     json,
 };
 use crate::app::Context;
@@ -40,6 +44,7 @@ pub(super) async fn block(
 /// Release a link
 ///
 /// For administrators. Lifts a block, a quarantine or a warning, in a way that no rescan undoes.
+/// Honours `If-Match`.
 #[utoipa::path(delete, path = "/api/v1/links/{code}/block", operation_id = "releaseLink",
     tag = "Moderation",
     params(LinkPath),
@@ -49,8 +54,9 @@ pub(super) async fn release(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
+    headers: HeaderMap,
 ) -> Answer<StatusCode> {
-    context.service.moderator.release(&caller, &key).await?;
+    context.service.moderator.release(&caller, &key, &precondition(&headers)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

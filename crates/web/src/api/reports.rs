@@ -1,6 +1,10 @@
 //! Reports of abuse.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+};
 use hopwell_core::{AbuseReport, PublicUrl, ReportId};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,7 +13,7 @@ use utoipa::ToSchema;
 use super::{
     Answer,
     body::{self, Received},
-    extract::{Authenticated, IdPath, LinkPath, Query, Stranger},
+    extract::{Authenticated, IdPath, LinkPath, Query, Stranger, precondition},
     json,
     paging::Paging,
 };
@@ -75,6 +79,7 @@ pub(super) async fn remove(
 /// Dismiss a link's reports
 ///
 /// For administrators. Further reports bring up no warning until the destination changes.
+/// Honours `If-Match`.
 #[utoipa::path(delete, path = "/api/v1/links/{code}/reports", operation_id = "dismissReports",
     tag = "Moderation",
     params(LinkPath),
@@ -84,8 +89,9 @@ pub(super) async fn dismiss(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
+    headers: HeaderMap,
 ) -> Answer<StatusCode> {
-    context.service.moderator.dismiss(&caller, &key).await?;
+    context.service.moderator.dismiss(&caller, &key, &precondition(&headers)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

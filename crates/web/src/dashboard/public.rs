@@ -15,8 +15,14 @@ use hopwell_service::{Denial, Error, Service, links::Author};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Frame, address::Choices, form::PublicForm, home::NewLinkForm, html, link_form,
-    refused, shown_link::ShownLink,
+    FieldErrors, Frame,
+    address::Choices,
+    form::PublicForm,
+    home::NewLinkForm,
+    html,
+    link_form::{self, LinkFields},
+    refused,
+    shown_link::ShownLink,
 };
 use crate::{api::Stranger, app::Context, problem::Problem};
 
@@ -65,12 +71,14 @@ async fn shorten(
     State(context): State<Context>,
     frame: Frame,
     Stranger(address): Stranger,
-    PublicForm(form): PublicForm<NewLinkForm>,
+    PublicForm(mut form): PublicForm<NewLinkForm>,
 ) -> Result<Response, Problem> {
     let service = &context.service;
     if !service.allows_anonymous() {
         return Err(Denial::Anonymous.into());
     }
+    // The page has no place for the errors of other fields.
+    form.fields = LinkFields { long_url: form.fields.long_url, ..LinkFields::default() };
     let mut page = Shorten::blank(service, frame);
     let error = match form.checked(&page.frame.zone, &mut page.errors) {
         None => InvalidValue::new("A field is wrong.").into(),

@@ -2,7 +2,7 @@
 
 use axum::{extract::State, response::Response};
 use hopwell_core::{Code, Label, LinkKey, Pattern};
-use hopwell_service::Error;
+use hopwell_service::{Error, links::Precondition};
 use serde::Deserialize;
 
 use crate::{
@@ -18,6 +18,8 @@ pub(in crate::dashboard) struct Fields {
     back: String,
     #[serde(default)]
     code: String,
+    /// Of the link, as it was shown.
+    version: Option<u32>,
     #[serde(default)]
     host: String,
     #[serde(default)]
@@ -29,14 +31,15 @@ pub(in crate::dashboard) struct Fields {
 pub(in crate::dashboard) async fn apply(
     State(context): State<Context>,
     admin: SignedIn,
-    Form(Fields { action, back, code, host, user, reason }): Form<Fields>,
+    Form(Fields { action, back, code, version, host, user, reason }): Form<Fields>,
 ) -> Result<Response, Problem> {
     let (moderator, caller) = (&context.service.moderator, &admin.caller);
     let key = Code::requested(&code).map(LinkKey::on_default_domain).ok_or(Error::NotFound("link"));
+    let seen = version.map_or(Precondition::AnyVersion, |seen| Precondition::OneOf(vec![seen]));
     match action.as_str() {
         "block" => moderator.block(caller, &key?, Label::reason(&reason)?).await?,
-        "release" => moderator.release(caller, &key?).await?,
-        "dismiss" => moderator.dismiss(caller, &key?).await?,
+        "release" => moderator.release(caller, &key?, &seen).await?,
+        "dismiss" => moderator.dismiss(caller, &key?, &seen).await?,
         "uphold" => moderator.uphold(caller, &key?).await?,
         // The reports go last, so that the item stays in the queue if the rest fails.
         "uphold_and_block_host" => {
@@ -68,7 +71,7 @@ pub(in crate::dashboard) fn outcome(choices: &Choices) -> Option<&'static str> {
         "uphold_and_suspend" | "suspend" => "The account is suspended, and its links are blocked.",
         "reinstate" => "The suspension is lifted.",
         "clear_score" => "The strikes are cleared.",
-        "add_entry" => "The entry is added, and the links that it covers are taken down.",
+        "add_entry" => "The entry is in force, but for any link that was released from it.",
         "remove_entry" => "The entry is removed, and the links that only it held work again.",
         _ => return None,
     })

@@ -1,8 +1,10 @@
 //! The open reports, grouped by link.
 
+use std::{cmp::Reverse, collections::BTreeSet};
+
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{AbuseReport, Canonical, Link, PublicUrl, Role, User};
+use hopwell_core::{AbuseReport, Canonical, Destination, Link, PublicUrl, Role, User};
 use hopwell_service::moderation::ReportedLink;
 
 use super::{Desk, name_of, owner_among};
@@ -13,6 +15,7 @@ use crate::{
 };
 
 const LINKS: usize = 50;
+const DESTINATIONS_OF_A_LINK: usize = 10;
 const REPORTS_OF_A_LINK: usize = 5;
 
 #[derive(Template)]
@@ -27,12 +30,18 @@ struct Item {
     name: String,
     path: String,
     link: Option<Link>,
-    /// The one with which the link was first reported. Its owner may have changed it since.
-    first: AbuseReport,
-    host: Option<String>,
+    newest: AbuseReport,
+    destinations: Vec<Target>,
     owner: Option<User>,
     summary: String,
     latest: Vec<AbuseReport>,
+}
+
+/// Somewhere that the link led when it was reported, or leads now.
+struct Target {
+    destination: Destination,
+    reports: usize,
+    is_current: bool,
 }
 
 pub(in crate::dashboard) async fn show(
@@ -51,7 +60,7 @@ pub(in crate::dashboard) async fn show(
 impl Item {
     fn new(reported: ReportedLink, users: &[User], public_url: &PublicUrl) -> Option<Self> {
         let ReportedLink { key, link, mut reports, reporters } = reported;
-        let first = reports.last()?.clone();
+        let (newest, destinations) = (reports.first()?.clone(), targets(&reports, link.as_ref()));
         let from =
             if reporters == 1 { "1 address".into() } else { format!("{reporters} addresses") };
         let summary = format!("{} from {from}", wording::counted(reports.len() as u64, "report"));
@@ -59,20 +68,22 @@ impl Item {
         Some(Self {
             name: wording::readable(&public_url.short_url(&key.code)),
             path: address::of_link(&key.code),
-            host: Canonical::of(&first.destination)
-                .map(|url| url.host.without_www().as_str().into()),
-            owner: owner_among(users, first.owner),
+            owner: owner_among(users, newest.owner),
             link,
-            first,
+            newest,
+            destinations,
             summary,
             latest: reports,
         })
     }
 
-    /// Where it leads now, if that is not what was reported.
-    fn changed_to(&self) -> Option<&str> {
-        let now = &self.link.as_ref()?.settings.destination;
-        (*now != self.first.destination).then(|| now.as_str())
+    fn hosts(&self) -> BTreeSet<String> {
+        let addresses = self.destinations.iter().filter_map(|one| Canonical::of(&one.destination));
+        addresses.map(|address| address.host.without_www().as_str().to_owned()).collect()
+    }
+
+    fn version(&self) -> String {
+        self.link.as_ref().map(|link| link.version.to_string()).unwrap_or_default()
     }
 
     fn uphold_label(&self) -> &'static str {
@@ -81,5 +92,31 @@ impl Item {
 
     fn suspendable(&self) -> Option<&User> {
         self.owner.as_ref().filter(|user| user.role == Role::Member && user.suspended_at.is_none())
+    }
+}
+
+/// The current one first, and then the most reported. An owner can report their own link while it
+/// leads somewhere innocent, so no one of them stands for all.
+fn targets(reports: &[AbuseReport], link: Option<&Link>) -> Vec<Target> {
+    let current = link.map(|link| &link.settings.destination);
+    let mut targets: Vec<Target> = Vec::new();
+    for destination in current.into_iter().chain(reports.iter().map(|one| &one.destination)) {
+        if !targets.iter().any(|target| target.destination == *destination) {
+            targets.push(Target {
+                destination: destination.clone(),
+                reports: reports.iter().filter(|one| one.destination == *destination).count(),
+                is_current: current == Some(destination),
+            });
+        }
+    }
+    targets.sort_by_key(|target| Reverse((target.is_current, target.reports)));
+    targets.truncate(DESTINATIONS_OF_A_LINK);
+    targets
+}
+
+impl Target {
+    fn standing(&self) -> String {
+        let when = if self.is_current { "Now" } else { "Earlier" };
+        format!("{when}, with {}", wording::counted(self.reports as u64, "report"))
     }
 }
