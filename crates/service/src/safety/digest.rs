@@ -4,33 +4,49 @@
 //! anybody from making that happen.
 
 const FORMAT: u8 = 1;
+const HASHES_PER_SLICE: usize = 16;
 
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Digest(Box<[u64]>);
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Digest {
+    hashes: Box<[u64]>,
+    /// Where each equal slice of the hashes' range starts. A binary search of the whole misses the
+    /// processor's cache at most steps, which was half of a rescan's time.
+    starts: Box<[u32]>,
+    pub fingerprint: u64,
+}
+
+impl Default for Digest {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
+}
 
 impl Digest {
     pub fn new(mut hashes: Vec<u64>) -> Self {
         hashes.sort_unstable();
         hashes.dedup();
-        Self(hashes.into())
+        let slices = hashes.len() / HASHES_PER_SLICE + 1;
+        let start = |slice| hashes.partition_point(|&hash| slice_of(hash, slices) < slice) as u32;
+        Self {
+            starts: (0..=slices).map(start).collect(),
+            fingerprint: hashes.iter().fold(0, |sum, hash| sum.wrapping_add(*hash)),
+            hashes: hashes.into(),
+        }
     }
 
     pub fn contains(&self, hash: u64) -> bool {
-        self.0.binary_search(&hash).is_ok()
+        let slice = slice_of(hash, self.starts.len() - 1);
+        self.hashes[self.starts[slice] as usize..self.starts[slice + 1] as usize].contains(&hash)
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn fingerprint(&self) -> u64 {
-        self.0.iter().fold(0, |sum, hash| sum.wrapping_add(*hash))
+        self.hashes.len()
     }
 
     pub fn to_stored(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(1 + 8 * self.len());
         bytes.push(FORMAT);
-        self.0.iter().for_each(|hash| bytes.extend(hash.to_le_bytes()));
+        self.hashes.iter().for_each(|hash| bytes.extend(hash.to_le_bytes()));
         bytes
     }
 
@@ -38,6 +54,10 @@ impl Digest {
         let (hashes, []) = bytes.strip_prefix(&[FORMAT])?.as_chunks() else { return None };
         Some(Self::new(hashes.iter().copied().map(u64::from_le_bytes).collect()))
     }
+}
+
+fn slice_of(hash: u64, slices: usize) -> usize {
+    ((u128::from(hash) * slices as u128) >> 64) as usize
 }
 
 #[cfg(test)]

@@ -24,8 +24,7 @@ pub(super) struct WatchedFeed {
     pub name: String,
     node: Arc<Node>,
     feed: Arc<dyn Feed>,
-    /// With its fingerprint.
-    copy: RwLock<(Digest, u64)>,
+    copy: RwLock<Digest>,
     health: Mutex<FeedHealth>,
     metrics: FeedMetrics,
 }
@@ -70,15 +69,15 @@ impl WatchedFeed {
 
     pub fn has_any(&self, hashes: &[u64]) -> bool {
         let copy = self.copy.read();
-        hashes.iter().any(|&hash| copy.0.contains(hash))
+        hashes.iter().any(|&hash| copy.contains(hash))
     }
 
     pub fn fingerprint(&self) -> u64 {
-        self.copy.read().1
+        self.copy.read().fingerprint
     }
 
     pub fn health(&self) -> FeedHealth {
-        FeedHealth { entries: self.copy.read().0.len(), ..self.health.lock().clone() }
+        FeedHealth { entries: self.copy.read().len(), ..self.health.lock().clone() }
     }
 
     pub async fn load_copy(&self) -> StoreResult<()> {
@@ -158,12 +157,11 @@ impl WatchedFeed {
 
     fn put_in_force(&self, digest: Digest) {
         self.metrics.entries.set(digest.len() as i64);
-        let fingerprint = digest.fingerprint();
-        *self.copy.write() = (digest, fingerprint);
+        *self.copy.write() = digest;
     }
 
     async fn save_copy(&self) -> StoreResult<()> {
-        let bytes = self.copy.read().0.to_stored();
+        let bytes = self.copy.read().to_stored();
         self.node.ports.directory.save_checkpoint(&self.name_of_copy(), bytes).await
     }
 

@@ -8,3 +8,15 @@ fn the_stored_bytes_are_pinned() {
     assert_eq!(Digest::from_stored(&stored), Some(digest));
     assert_eq!([&stored[..16], &[2][..], &[]].map(Digest::from_stored), [None, None, None]);
 }
+
+#[test]
+fn it_has_what_was_put_in_and_nothing_else() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for count in [0, 1, 15, 16, 17, 5_000] {
+        let hashes: Vec<_> =
+            (0..count).map(|_| random.u64(..) & !2).chain([0, u64::MAX - 2]).collect();
+        let digest = Digest::new(hashes.clone());
+        assert!(hashes.iter().all(|&hash| digest.contains(hash) && !digest.contains(hash | 2)));
+    }
+    assert!(!Digest::default().contains(0));
+}
