@@ -108,11 +108,12 @@ async fn a_release_outranks_the_entries_that_were_there_and_no_later_one() {
 
 #[tokio::test]
 async fn a_link_that_is_written_while_its_host_is_blocked_does_not_escape() {
-    let app = TestApp::start().await;
-    app.link_to(URL).await;
+    // The rescan gets no further than the newest link, so the takedown has to do it.
+    let app = TestApp::with(|setup| setup.config.safety.rescan_rate = "1/d".parse().unwrap()).await;
     app.chaos.next_put.arm();
     let (code, ()) = tokio::join!(app.link_to(BAD_URL), async {
         app.chaos.next_put.holding().await;
+        app.link_to(URL).await;
         app.add_entry("bad.example").await;
         app.chaos.next_put.release();
     });
