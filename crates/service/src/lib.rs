@@ -33,9 +33,9 @@ use background::Background;
 use clicks::Clicks;
 pub use error::{Denial, Error, Result};
 use hopwell_core::{
-    Link, PublicUrl,
+    Link, LinkKey, PublicUrl,
     mint::{Codebook, LengthPolicy},
-    ports::{Places, Ports},
+    ports::{Places, Ports, StoreResult},
     reach,
     time::{self, Clock},
 };
@@ -53,6 +53,7 @@ use siphasher::sip::SipHasher13;
 
 /// After this long a node takes traffic with whatever part of its cache it has loaded.
 const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
+const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 
 /// One node's use cases and the work that it does in the background.
 pub struct Service {
@@ -118,6 +119,12 @@ impl Node {
     /// So short that even with the key, it fits tens of thousands of IPv4 addresses.
     fn stored_pseudonym(&self, address: IpAddr, context: &str) -> u16 {
         self.pseudonym(address, context) as u16
+    }
+
+    /// Of the links that were clicked lately, the most clicked first.
+    async fn hot_keys(&self, limit: usize) -> StoreResult<Vec<LinkKey>> {
+        let since = time::before(self.clock.now(), HOT_IF_CLICKED_WITHIN);
+        self.ports.analytics.top_links(since, limit).await
     }
 
     fn limiter(&self) -> Limiter {

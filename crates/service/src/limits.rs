@@ -11,9 +11,12 @@ use hopwell_core::{
     Rate,
     ports::{Bucket, Buckets},
 };
+use jiff::Timestamp;
 use local::LocalBuckets;
 use prometheus_client::metrics::counter::Counter;
 use siphasher::sip::SipHasher13;
+
+use crate::{Error, Result, error::Limit};
 
 pub(crate) struct Limiter {
     keyed: SipHasher13,
@@ -30,5 +33,19 @@ impl Limiter {
         let mut hasher = self.keyed;
         subject.hash(&mut hasher);
         Bucket { key: hasher.finish(), rate }
+    }
+
+    /// Draws on all of the buckets or on none. A refusal names the one with the longest wait.
+    pub async fn charge(
+        &self,
+        limits: &[(Limit, Bucket)],
+        cost: u32,
+        now: Timestamp,
+    ) -> Result<()> {
+        let buckets: Vec<_> = limits.iter().map(|(_, bucket)| *bucket).collect();
+        self.buckets.take(&buckets, cost, now).await.map_err(|shortage| Error::RateLimited {
+            limit: limits[shortage.index].0,
+            retry_after: shortage.wait,
+        })
     }
 }

@@ -12,7 +12,6 @@ mod walk;
 
 use std::sync::Arc;
 
-pub use blocklist::MOST_ENTRIES;
 use hopwell_core::{Entry, Label, Link, LinkKey, Restriction};
 pub use reports::ReportedLink;
 use rescan::Against;
@@ -96,7 +95,7 @@ impl Moderator {
             self.node.ports.directory.remove_reports_of(&was.key).await?;
         }
         if let Some(owner) = was.owner {
-            self.screen.scores.remove(owner, Some(&self.subject_of(&was.key))).await?;
+            self.screen.scores.remove(owner, Some(&subject_of(&was.key))).await?;
         }
         Ok(())
     }
@@ -123,9 +122,9 @@ impl Moderator {
         caller.must_be_admin()?;
         self.accounts.begin_write(caller).await.map(drop)
     }
+}
 
-    /// What a strike for an upheld report is about.
-    fn subject_of(&self, key: &LinkKey) -> String {
-        format!("/{}", key.code)
-    }
+/// What a strike for an upheld report is about.
+fn subject_of(key: &LinkKey) -> String {
+    format!("/{}", key.code)
 }

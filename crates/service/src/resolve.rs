@@ -9,14 +9,14 @@ mod miss_ratio;
 mod scanners;
 mod target;
 
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{net::IpAddr, sync::Arc};
 
 use bulkhead::Bulkhead;
 use cache::{Cache, Freshness};
 use flights::{Flight, Flights};
 use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
-use hopwell_core::{Entry, Fate, LinkKey, ports::StoreResult, time};
+use hopwell_core::{Entry, Fate, LinkKey, ports::StoreResult};
 use jiff::Timestamp;
 pub(crate) use scanners::Scanners;
 use target::Found;
@@ -26,7 +26,6 @@ use tokio::sync::mpsc;
 use crate::Node;
 
 const PREWARMED_LINKS: usize = 10_000;
-const PREWARMED_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 const SWEEP_HINTS: usize = 256;
 
 /// A link that is edited without pause must not keep its visitors waiting.
@@ -194,8 +193,7 @@ impl Resolver {
     }
 
     pub(crate) async fn prewarm(self: &Arc<Self>) {
-        let since = time::before(self.now(), PREWARMED_IF_CLICKED_WITHIN);
-        match self.node.ports.analytics.top_links(since, PREWARMED_LINKS).await {
+        match self.node.hot_keys(PREWARMED_LINKS).await {
             Ok(keys) => {
                 let load = |key| self.join_flight(&key, Purpose::Prewarm).outcome().map(drop);
                 stream::iter(keys).for_each_concurrent(8, load).await;

@@ -46,15 +46,14 @@ impl Author {
 impl Links {
     pub(super) async fn take_tokens(&self, author: &Author, links: u32) -> Result<()> {
         let Some(rates) = self.node.config.create_rates else { return Ok(()) };
-        let (limits, buckets): (Vec<_>, Vec<_>) =
-            self.buckets_of(author, rates).await?.into_iter().unzip();
-        let taken = self.limiter.buckets.take(&buckets, links, self.node.clock.now()).await;
-        let Err(shortage) = taken else { return Ok(()) };
-        let limit = limits[shortage.index];
-        if let (Author::User(caller), Limit::Key | Limit::Share) = (author, limit) {
+        let buckets = self.buckets_of(author, rates).await?;
+        let charged = self.limiter.charge(&buckets, links, self.node.clock.now()).await;
+        if let Err(Error::RateLimited { limit: Limit::Key | Limit::Share, .. }) = charged
+            && let Author::User(caller) = author
+        {
             self.screen.scores.note_burst(caller).await;
         }
-        Err(Error::RateLimited { limit, retry_after: shortage.wait })
+        charged
     }
 
     /// An edit or a repeat makes no link, but may put questions to a service that bills for them.
@@ -62,9 +61,7 @@ impl Links {
         let rates = self.node.config.create_rates.filter(|_| self.screen.remote.is_configured());
         let Some(rates) = rates else { return Ok(()) };
         let bucket = self.limiter.bucket(("recheck", author.owner()), rates.per_key);
-        let taken = self.limiter.buckets.take(&[bucket], links, self.node.clock.now()).await;
-        taken
-            .map_err(|short| Error::RateLimited { limit: Limit::Rechecks, retry_after: short.wait })
+        self.limiter.charge(&[(Limit::Rechecks, bucket)], links, self.node.clock.now()).await
     }
 
     async fn buckets_of(

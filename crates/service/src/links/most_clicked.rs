@@ -3,7 +3,6 @@
 
 use std::cmp::Reverse;
 
-use futures_util::future::try_join_all;
 use hopwell_core::{
     Entry, Link, LinkFilter, LinkId, Owners, Position, ports::StoreResult, tally::Rank,
 };
@@ -12,8 +11,6 @@ use super::{Cursor, LinkPage, LinkView, Links};
 
 const FEW_LINKS: usize = 500;
 const RANKED_AT_ONCE: usize = 500;
-/// Redirects that miss the cache wait in the same queue.
-const READS_AT_ONCE: usize = 32;
 /// Bounds the work of a filter that seldom matches.
 const ROUNDS_PER_PAGE: usize = 10;
 
@@ -57,11 +54,7 @@ impl Links {
         for round in 0..ROUNDS_PER_PAGE {
             let wanted = if round == 0 { limit } else { RANKED_AT_ONCE };
             let ranked = ports.analytics.ranking(owners, below, wanted).await?;
-            let mut entries = Vec::new();
-            for some in ranked.chunks(READS_AT_ONCE) {
-                entries
-                    .extend(try_join_all(some.iter().map(|(_, key)| ports.links.get(key))).await?);
-            }
+            let entries = self.entries(ranked.iter().map(|(_, key)| key).collect()).await?;
             for ((rank, _), entry) in ranked.iter().zip(entries) {
                 below = Some(*rank);
                 if let Some(Entry::Live(link)) = entry

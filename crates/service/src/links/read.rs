@@ -1,8 +1,9 @@
 //! Reading one link, a page of them, or a history.
 
+use futures_util::future::try_join_all;
 use hopwell_core::{
-    Change, Destination, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page, Position, Status,
-    ports::StoreResult,
+    Change, Destination, Entry, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page, Position,
+    Status, ports::StoreResult,
 };
 
 use super::{Cursor, LinkView, Links, Order};
@@ -10,6 +11,8 @@ use crate::{Result, accounts::Caller};
 
 /// How many links one page may look at, however few of them match.
 const SCAN_LIMIT: usize = 20_000;
+/// Redirects that miss the cache wait in the same queue.
+const READS_AT_ONCE: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub struct ListRequest {
@@ -102,6 +105,16 @@ impl Links {
         let now = self.node.clock.now();
         let query = LinkQuery { owners, filter, after, limit, scan_limit: SCAN_LIMIT, now };
         self.node.ports.links.list(&query).await
+    }
+
+    /// In the order asked. Checks nobody's rights.
+    pub(crate) async fn entries(&self, keys: Vec<&LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
+        let mut entries = Vec::new();
+        for some in keys.chunks(READS_AT_ONCE) {
+            entries
+                .extend(try_join_all(some.iter().map(|key| self.node.ports.links.get(key))).await?);
+        }
+        Ok(entries)
     }
 
     pub(super) async fn view_with_clicks(&self, link: Link) -> LinkView {

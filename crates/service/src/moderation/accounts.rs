@@ -8,7 +8,7 @@ use super::Moderator;
 use crate::{Error, Result, accounts::Caller, safety::Score};
 
 impl Moderator {
-    /// A suspended user can read but change nothing, and their links are blocked.
+    /// A suspended user can only read and secure their account, and their links are blocked.
     pub async fn set_suspended(
         self: &Arc<Self>,
         caller: &Caller,

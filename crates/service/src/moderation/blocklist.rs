@@ -7,7 +7,7 @@ use hopwell_core::{BlocklistEntry, EntryId, InvalidValue, Label, Pattern, ports:
 use super::Moderator;
 use crate::{Error, Result, accounts::Caller, safety::FeedHealth};
 
-pub const MOST_ENTRIES: usize = 100_000;
+const MOST_ENTRIES: usize = 100_000;
 
 impl Moderator {
     /// Takes down the links that it covers. Adding a pattern again gives the entry that has it.

@@ -9,7 +9,7 @@ use hopwell_core::{
     reach, time,
 };
 
-use super::Moderator;
+use super::{Moderator, subject_of};
 use crate::{
     Error, Result,
     accounts::Caller,
@@ -127,7 +127,7 @@ impl Moderator {
         if let Some(owner) = reports.first().and_then(|report| report.owner)
             && directory.user(owner).await?.is_some_and(|user| user.role != Role::Admin)
         {
-            self.screen.scores.add(owner, Offence::UpheldReport, self.subject_of(key)).await?;
+            self.screen.scores.add(owner, Offence::UpheldReport, subject_of(key)).await?;
         }
         Ok(directory.remove_reports_of(key).await?)
     }
@@ -147,8 +147,9 @@ impl Moderator {
             limiter.bucket(("reporters", reach::network(from)), PER_NETWORK),
             limiter.bucket("reports", IN_ALL),
         ];
-        let taken = limiter.buckets.take(&buckets, 1, self.node.clock.now()).await;
-        taken.map_err(|short| Error::RateLimited { limit: Limit::Reports, retry_after: short.wait })
+        limiter
+            .charge(&buckets.map(|bucket| (Limit::Reports, bucket)), 1, self.node.clock.now())
+            .await
     }
 
     /// As a visit finds it. A link that an administrator has blocked needs no more reports.

@@ -1,37 +1,24 @@
 //! The steps that takedowns and rescans share.
 
-use std::time::Duration;
-
 use futures_util::future::try_join_all;
-use hopwell_core::{
-    Entry, Link, LinkFilter, LinkKey, Owners, Page, Position, ports::StoreResult, time,
-};
+use hopwell_core::{Entry, Link, LinkFilter, LinkKey, Owners, Page, Position, ports::StoreResult};
 
 use super::Moderator;
 use crate::links::Decision;
 
 pub(super) const HOT_LINKS: usize = 10_000;
-const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
-/// Redirects that miss the cache wait in the same queue.
-const READS_AT_ONCE: usize = 32;
 /// Redirects share this thread.
 const CHECKS_BETWEEN_YIELDS: usize = 16;
 
 impl Moderator {
     /// Most clicked first. Without analytics they are reached in their turn.
     pub(super) async fn hot_keys(&self, limit: usize) -> Vec<LinkKey> {
-        let since = time::before(self.node.clock.now(), HOT_IF_CLICKED_WITHIN);
-        self.node.ports.analytics.top_links(since, limit).await.unwrap_or_default()
+        self.node.hot_keys(limit).await.unwrap_or_default()
     }
 
     pub(super) async fn links_with(&self, keys: &[LinkKey]) -> StoreResult<Vec<Link>> {
-        let mut links = Vec::new();
-        for keys in keys.chunks(READS_AT_ONCE) {
-            let entries =
-                try_join_all(keys.iter().map(|key| self.node.ports.links.get(key))).await?;
-            links.extend(entries.into_iter().flatten().filter_map(Entry::into_link));
-        }
-        Ok(links)
+        let entries = self.links.entries(keys.iter().collect()).await?;
+        Ok(entries.into_iter().flatten().filter_map(Entry::into_link).collect())
     }
 
     pub(super) async fn older_links(&self, than: Option<Position>, n: usize) -> StoreResult<Page> {

@@ -2,6 +2,9 @@
 
 use std::fmt::Display;
 
+use hopwell_core::InvalidValue;
+use hopwell_service::Error;
+
 #[derive(Debug, Default)]
 pub(crate) struct FieldErrors(Vec<(&'static str, String)>);
 
@@ -11,6 +14,11 @@ impl FieldErrors {
 
     pub fn only(field: &'static str, error: impl Display) -> Self {
         Self(vec![(field, error.to_string())])
+    }
+
+    /// What gives a form its status when the fields' own errors say the rest.
+    pub fn refusal() -> Error {
+        InvalidValue::new("A field is wrong.").into()
     }
 
     /// Gives the value, or notes the error against `field`.

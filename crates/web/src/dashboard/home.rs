@@ -5,7 +5,7 @@ pub(super) mod selection;
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{Alias, Code, Destination, InvalidValue, LinkId, LinkKey, LinkSettings};
+use hopwell_core::{Alias, Code, Destination, LinkId, LinkKey, LinkSettings};
 use hopwell_service::{
     Error, Service,
     links::{Author, Idempotency, NewLink},
@@ -75,7 +75,7 @@ pub(super) async fn create(
 ) -> Result<Response, Problem> {
     let mut errors = FieldErrors::default();
     let error = match form.checked(&user.frame(Section::Links).zone, &mut errors) {
-        None => InvalidValue::new("A field is wrong.").into(),
+        None => FieldErrors::refusal(),
         Some(new) => {
             match context.service.links.create(&Author::User(user.caller), new, form.once()).await {
                 Ok(view) => {

@@ -10,7 +10,6 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use hopwell_core::InvalidValue;
 use hopwell_service::{Denial, Error, Service, links::Author};
 use serde::Deserialize;
 
@@ -81,7 +80,7 @@ async fn shorten(
     form.fields = LinkFields { long_url: form.fields.long_url, ..LinkFields::default() };
     let mut page = Shorten::blank(service, frame);
     let error = match form.checked(&page.frame.zone, &mut page.errors) {
-        None => InvalidValue::new("A field is wrong.").into(),
+        None => FieldErrors::refusal(),
         Some(new) => {
             match service.links.create(&Author::Anonymous(address), new, form.once()).await {
                 Ok(view) => {

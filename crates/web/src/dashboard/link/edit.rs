@@ -1,7 +1,7 @@
 //! Saving the form that edits a link, and going back to an earlier destination.
 
 use axum::{extract::State, response::Response};
-use hopwell_core::{InvalidValue, Link, LinkKey};
+use hopwell_core::{Link, LinkKey};
 use hopwell_service::{Error, Service, links::Precondition};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
@@ -69,7 +69,7 @@ async fn apply(
     let version: u32 = version.parse().map_err(unreadable)?;
     let mut errors = FieldErrors::default();
     let patch = typed.changes_from(&drawn, &user.frame(Section::Links).zone, &mut errors);
-    let mut error = Error::from(InvalidValue::new("A field is wrong."));
+    let mut error = FieldErrors::refusal();
     if errors.is_empty() {
         let precondition = Precondition::OneOf(vec![version]);
         match service.links.edit(&user.caller, key, &patch, &precondition).await {

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{BlocklistEntry, EntryId, InvalidValue, Label};
+use hopwell_core::{BlocklistEntry, EntryId, Label};
 use hopwell_service::{Service, safety::FeedHealth};
 use serde::Deserialize;
 
@@ -53,7 +53,7 @@ pub(in crate::dashboard) async fn add(
 ) -> Result<Response, Problem> {
     let mut errors = FieldErrors::default();
     let pattern = errors.check("entry", fields.entry.parse());
-    let mut error = InvalidValue::new("A field is wrong.").into();
+    let mut error = FieldErrors::refusal();
     if let Some((pattern, note)) =
         pattern.zip(errors.check("reason", Label::reason(&fields.reason)))
     {
