@@ -65,6 +65,16 @@ impl Alias {
     }
 }
 
+pub(crate) fn has_hidden_character(code: &str) -> bool {
+    let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+    std::iter::once('/').chain(code.chars()).zip(code.chars()).any(|(previous, character)| {
+        character.is_control()
+            || (!character.is_ascii()
+                && (character.is_whitespace() || ignorable.contains(character))
+                && !may_follow(previous, character))
+    })
+}
+
 /// Invisible characters are allowed only where a script or an emoji needs them, since elsewhere
 /// they would make one alias look like another.
 fn may_follow(previous: char, character: char) -> bool {

@@ -8,7 +8,7 @@ use std::{
 use compact_str::CompactString;
 use jiff::Timestamp;
 
-use crate::{BatchId, LinkId, LinkKey, UserId};
+use crate::{BatchId, Link, LinkId, LinkKey, UserId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Click {
@@ -24,6 +24,12 @@ pub struct LinkRef {
     pub id: LinkId,
     pub key: LinkKey,
     pub owner: Option<UserId>,
+}
+
+impl From<&Link> for LinkRef {
+    fn from(link: &Link) -> Self {
+        Self { id: link.id, key: link.key.clone(), owner: link.owner }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

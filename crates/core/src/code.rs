@@ -1,11 +1,11 @@
 //! What a link is found by.
 
-use std::{fmt, sync::Arc};
+use std::fmt;
 
 use compact_str::CompactString;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::text;
+use crate::{Domain, InvalidValue, alias, text};
 
 /// The first path segments that can never be aliases. A new entry would kill a printed link.
 const RESERVED: [&str; 8] =
@@ -39,26 +39,6 @@ impl LinkKey {
     }
 }
 
-/// A short domain. The default one has no name, so that `public_url` can change.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Domain(Option<Arc<str>>);
-
-impl Domain {
-    pub const DEFAULT: Self = Self(None);
-
-    pub fn from_stored(host: &str) -> Self {
-        Self((!host.is_empty()).then(|| host.into()))
-    }
-
-    pub fn as_stored(&self) -> &str {
-        self.host().unwrap_or_default()
-    }
-
-    pub fn host(&self) -> Option<&str> {
-        self.0.as_deref()
-    }
-}
-
 /// Text in NFC that could name a link.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Code(CompactString);
@@ -79,6 +59,26 @@ impl Code {
     /// The same, from the percent-encoded form in a URL.
     pub fn from_path(path: &str) -> Option<Self> {
         Self::requested(&percent_decode_str(path).decode_utf8().ok()?)
+    }
+
+    /// Reads a code that another shortener issued. It need not be fit for an alias, only reachable.
+    pub fn imported(typed: &str) -> Result<Self, InvalidValue> {
+        let code = text::nfc(typed);
+        let fault = match () {
+            () if !(1..=Self::MAX_CHARS).contains(&code.chars().count()) => {
+                return Err(InvalidValue(format!(
+                    "A code has 1 to {} characters.",
+                    Self::MAX_CHARS
+                )));
+            }
+            () if alias::has_hidden_character(&code) => "has a character that cannot be seen",
+            () if code.split('/').any(|segment| matches!(segment, "" | "." | "..")) => {
+                "has a segment that is empty, or that a browser would resolve away"
+            }
+            () if is_our_route(&code) => "is a path that belongs to the server",
+            () => return Ok(Self(CompactString::new(code))),
+        };
+        Err(InvalidValue(format!("The code {code:?} {fault}.")))
     }
 
     /// For text that is known to be a code already.
@@ -102,6 +102,11 @@ impl Code {
     pub fn without_trailing_punctuation(&self) -> Option<Self> {
         let bare = self.0.trim_end_matches(['/', '.', ',', ';', ':', '!', ')']);
         (1..self.0.len()).contains(&bare.len()).then(|| Self(bare.into()))
+    }
+
+    /// The code whose preview page this asks for, if it ends in `+`.
+    pub fn previewed(&self) -> Option<Self> {
+        self.0.strip_suffix('+').filter(|bare| !bare.is_empty()).map(Self::from_stored)
     }
 
     /// The reserved word that this code starts with, if any.

@@ -1,11 +1,14 @@
 //! Where a link leads.
 
+use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use crate::text;
 
 /// An http or https address in the form that a browser sends, and so fit for a `Location` header.
-#[derive(Debug, Clone, PartialEq, Eq)]
+///
+/// Deserialising checks nothing, and is for what was stored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Destination(String);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Destination, Label, Link, LinkSettings, RedirectStatus, Restriction, Safety, Tags, UserId,
+    Campaign, Destination, Label, Link, LinkSettings, NewPassword, RedirectStatus, Restriction,
+    Safety, Tags, UserId,
+    campaign::{ClickLimit, Rules, Split},
 };
 
 /// The settings to replace. `None` leaves one as it is.
@@ -19,10 +21,25 @@ pub struct Patch {
     pub expires_at: Option<Option<Timestamp>>,
     pub paused: Option<bool>,
     pub redirect_status: Option<RedirectStatus>,
+    pub starts_at: Option<Option<Timestamp>>,
+    pub forward_query: Option<bool>,
+    pub max_clicks: Option<Option<ClickLimit>>,
+    pub password: Option<Option<NewPassword>>,
+    pub rules: Option<Rules>,
+    pub split: Option<Split>,
 }
 
 impl Patch {
+    /// A new password is left to the caller, who must hash it.
     pub fn applied_to(self, old: LinkSettings) -> LinkSettings {
+        let campaign = Campaign {
+            starts_at: self.starts_at.unwrap_or(old.campaign.starts_at),
+            forward_query: self.forward_query.unwrap_or(old.campaign.forward_query),
+            max_clicks: self.max_clicks.unwrap_or(old.campaign.max_clicks),
+            password: old.campaign.password.filter(|_| self.password.is_none()),
+            rules: self.rules.unwrap_or(old.campaign.rules),
+            split: self.split.unwrap_or(old.campaign.split),
+        };
         LinkSettings {
             destination: self.destination.unwrap_or(old.destination),
             title: self.title.unwrap_or(old.title),
@@ -30,6 +47,7 @@ impl Patch {
             expires_at: self.expires_at.unwrap_or(old.expires_at),
             paused: self.paused.unwrap_or(old.paused),
             redirect_status: self.redirect_status.unwrap_or(old.redirect_status),
+            campaign,
         }
     }
 }
@@ -89,6 +107,12 @@ impl Link {
             .filter(|(old, new)| old != new)
             .map(|((name, from), (_, to))| (name.to_owned(), FieldChange { from, to }))
             .collect();
+        // No hash goes into the history, so a new password shows as `true` before and after.
+        let [from, to] = [old, self].map(|link| &link.settings.campaign.password);
+        if from != to {
+            let [from, to] = [from, to].map(|password| json!(password.is_some()));
+            fields.insert("has_password".to_owned(), FieldChange { from, to });
+        }
         let [from, to] = [old, self].map(|link| json!(link.status(at).name()));
         if old.safety != self.safety && from != to {
             fields.insert("status".to_owned(), FieldChange { from, to });
@@ -99,9 +123,16 @@ impl Link {
         Change { version: self.version, at, by, reason, fields }
     }
 
-    fn recorded_fields(&self) -> [(&'static str, Value); 8] {
-        let LinkSettings { destination, title, tags, expires_at, paused, redirect_status } =
-            &self.settings;
+    fn recorded_fields(&self) -> [(&'static str, Value); 13] {
+        let LinkSettings {
+            destination,
+            title,
+            tags,
+            expires_at,
+            paused,
+            redirect_status,
+            campaign,
+        } = &self.settings;
         [
             ("long_url", json!(destination.as_str())),
             ("title", json!(title.as_ref().map(Label::as_str))),
@@ -109,6 +140,11 @@ impl Link {
             ("expires_at", json!(expires_at)),
             ("paused", json!(paused)),
             ("redirect_status", json!(redirect_status.number())),
+            ("starts_at", json!(campaign.starts_at)),
+            ("forward_query", json!(campaign.forward_query)),
+            ("max_clicks", json!(campaign.max_clicks)),
+            ("rules", json!(campaign.rules)),
+            ("split", json!(campaign.split)),
             ("owner_id", json!(self.owner)),
             ("restrictions", self.safety.restrictions().iter().map(Restriction::kind).collect()),
         ]

@@ -4,7 +4,9 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 
-use crate::{Destination, Effect, InvalidValue, Label, LinkId, LinkKey, Safety, Tags, UserId};
+use crate::{
+    Campaign, Destination, Effect, InvalidValue, Label, LinkId, LinkKey, Safety, Tags, UserId,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Link {
@@ -19,6 +21,10 @@ pub struct Link {
     pub owner: Option<UserId>,
     pub settings: LinkSettings,
     pub safety: Safety,
+    /// The people let through while it had a click limit. Only the store raises this, and without
+    /// a new version.
+    pub clicks_taken: u64,
+    pub import: Option<Import>,
 }
 
 impl Link {
@@ -26,8 +32,23 @@ impl Link {
         match self.safety.effect() {
             Effect::Block => Status::Blocked,
             Effect::Quarantine => Status::Quarantined,
-            _ => Status::of(self.settings.paused, self.settings.expires_at, now),
+            _ => Status::of(self.settings.paused, self.settings.expires_at, now).under(
+                &self.settings.campaign,
+                self.clicks_taken,
+                now,
+            ),
         }
+    }
+
+    /// When its retention begins. A link that arrives long expired gets the whole of it too.
+    pub fn retained_from(&self) -> Option<Timestamp> {
+        let expiry = self.settings.expires_at?;
+        Some(self.import.map_or(expiry, |import| import.at.max(expiry)))
+    }
+
+    /// `None` without a click limit.
+    pub fn clicks_left(&self) -> Option<u64> {
+        Some(self.settings.campaign.max_clicks?.get().saturating_sub(self.clicks_taken))
     }
 }
 
@@ -40,6 +61,7 @@ pub struct LinkSettings {
     pub expires_at: Option<Timestamp>,
     pub paused: bool,
     pub redirect_status: RedirectStatus,
+    pub campaign: Campaign,
 }
 
 impl LinkSettings {
@@ -51,12 +73,13 @@ impl LinkSettings {
             expires_at: None,
             paused: false,
             redirect_status: RedirectStatus::default(),
+            campaign: Campaign::default(),
         }
     }
 
     /// Everywhere that the link can lead. Each is checked against the lists.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
-        std::iter::once(&self.destination)
+        std::iter::once(&self.destination).chain(self.campaign.destinations())
     }
 }
 
@@ -67,6 +90,17 @@ pub enum Origin {
     Generated,
     /// Chosen, and holding every letter case of its spelling.
     Alias,
+    /// Given by an import, and answering to its exact spelling only.
+    Imported,
+}
+
+/// What an import decided about a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Import {
+    /// In whole seconds.
+    pub at: Timestamp,
+    /// The total that it came with, so that a repeat can finish telling analytics.
+    pub clicks: u64,
 }
 
 /// What a store holds under a key. A key that has an entry has one for ever.
@@ -101,13 +135,26 @@ pub enum Fate {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
     Active,
+    Scheduled,
     Paused,
     Expired,
+    UsedUp,
     Quarantined,
     Blocked,
 }
 
 impl Status {
+    pub const ALL: [Self; 7] = [
+        Self::Active,
+        Self::Scheduled,
+        Self::Paused,
+        Self::Expired,
+        Self::UsedUp,
+        Self::Quarantined,
+        Self::Blocked,
+    ];
+
+    /// Of a plain link.
     pub fn of(paused: bool, expires_at: Option<Timestamp>, now: Timestamp) -> Self {
         match expires_at {
             Some(expiry) if expiry <= now => Self::Expired,
@@ -116,10 +163,22 @@ impl Status {
         }
     }
 
+    /// What a campaign makes of the status of a plain link.
+    pub fn under(self, campaign: &Campaign, clicks_taken: u64, now: Timestamp) -> Self {
+        match self {
+            Self::Expired => self,
+            _ if campaign.max_clicks.is_some_and(|most| clicks_taken >= most.get()) => Self::UsedUp,
+            Self::Active if campaign.starts_at.is_some_and(|start| now < start) => Self::Scheduled,
+            _ => self,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Active => "active",
+            Self::Scheduled => "scheduled",
             Self::Paused => "paused",
+            Self::UsedUp => "used_up",
             Self::Expired => "expired",
             Self::Quarantined => "quarantined",
             Self::Blocked => "blocked",
@@ -131,12 +190,9 @@ impl FromStr for Status {
     type Err = InvalidValue;
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
-        [Self::Active, Self::Paused, Self::Expired, Self::Quarantined, Self::Blocked]
-            .into_iter()
-            .find(|status| status.name().eq_ignore_ascii_case(text))
-            .ok_or_else(|| {
-                InvalidValue::new("A status is active, paused, expired, quarantined or blocked.")
-            })
+        let named = Self::ALL.into_iter().find(|status| status.name().eq_ignore_ascii_case(text));
+        let names = || Self::ALL.map(Self::name).join(", ");
+        named.ok_or_else(|| InvalidValue(format!("A status is one of {}.", names())))
     }
 }
 
@@ -145,12 +201,20 @@ impl FromStr for Status {
 pub struct RedirectStatus(u16);
 
 impl RedirectStatus {
+    /// The answer to a form. After a 307 a browser would send the form on to the destination.
+    pub const SEE_OTHER: Self = Self(303);
+
     pub fn number(self) -> u16 {
         self.0
     }
 
     pub fn is_permanent(self) -> bool {
         matches!(self.0, 301 | 308)
+    }
+
+    /// The like of it that no browser remembers.
+    pub fn temporary(self) -> Self {
+        Self(if self.0 < 307 { 302 } else { 307 })
     }
 }
 

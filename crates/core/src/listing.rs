@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
-use crate::{InvalidValue, Label, Link, LinkId, LinkSettings, Status, Tags, UserId, text};
+use crate::{Domain, InvalidValue, Label, Link, LinkId, LinkSettings, Status, Tags, UserId, text};
 
 /// A request for one page of links, newest first.
 #[derive(Debug, Clone)]
@@ -56,6 +56,7 @@ pub struct LinkFilter {
     tag: Option<CompactString>,
     status: Option<Status>,
     restriction: Option<&'static str>,
+    domain: Option<Domain>,
 }
 
 impl LinkFilter {
@@ -82,6 +83,10 @@ impl LinkFilter {
         Self { restriction: kind, ..self }
     }
 
+    pub fn on_domain(self, domain: Option<Domain>) -> Self {
+        Self { domain, ..self }
+    }
+
     /// One of the [marks](crate::Safety::marks) that every match has.
     pub fn mark(&self) -> Option<&'static str> {
         let status = self.status.filter(|s| matches!(s, Status::Quarantined | Status::Blocked));
@@ -94,6 +99,7 @@ impl LinkFilter {
 
     pub fn matches(&self, link: &Link, now: Timestamp) -> bool {
         self.status.is_none_or(|status| status == link.status(now))
+            && self.domain.as_ref().is_none_or(|domain| *domain == link.key.domain)
             && self.restriction.is_none_or(|kind| link.safety.has(kind))
             && self.tag.as_ref().is_none_or(|tag| link.settings.tags.contains_folded(tag))
             && (self.words.is_empty() || self.has_every_word(link))

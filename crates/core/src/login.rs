@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::{InvalidValue, User, UserId, mint::base62, text};
@@ -23,6 +24,7 @@ pub struct Pass {
 }
 
 /// A password in NFC, since keyboards differ in how they compose a letter. It is never trimmed.
+#[derive(Clone)]
 pub struct Password(String);
 
 impl Password {
@@ -36,11 +38,31 @@ impl Password {
 }
 
 /// A password that may be set. The limits do not apply to signing in, so that they can change.
+#[derive(Clone)]
 pub struct NewPassword(Password);
 
 impl NewPassword {
     pub const FEWEST_CHARACTERS: usize = 10;
     pub const MOST_CHARACTERS: usize = 256;
+
+    /// A link's may be as short as a PIN, since it is handed out and guesses at it are slow.
+    pub fn for_link(typed: &str) -> Result<Self, InvalidValue> {
+        Self::of_at_least(1, typed)
+    }
+
+    fn of_at_least(fewest: usize, typed: &str) -> Result<Self, InvalidValue> {
+        let (password, most) = (Password::new(typed), Self::MOST_CHARACTERS);
+        let length = password.0.chars().count();
+        if !(fewest..=most).contains(&length) {
+            let limits = format!("A password has {fewest} to {most} characters, not {length}.");
+            return Err(InvalidValue(limits));
+        }
+        // A browser's password field cannot hold these, so nobody could enter one.
+        if password.0.contains(['\r', '\n']) {
+            return Err(InvalidValue::new("A password cannot contain a line break."));
+        }
+        Ok(Self(password))
+    }
 
     pub fn as_password(&self) -> &Password {
         &self.0
@@ -51,23 +73,18 @@ impl FromStr for NewPassword {
     type Err = InvalidValue;
 
     fn from_str(typed: &str) -> Result<Self, InvalidValue> {
-        let (fewest, most) = (Self::FEWEST_CHARACTERS, Self::MOST_CHARACTERS);
-        let password = Password::new(typed);
-        let length = password.0.chars().count();
-        if !(fewest..=most).contains(&length) {
-            let limits = format!("A password has {fewest} to {most} characters, not {length}.");
-            return Err(InvalidValue(limits));
-        }
-        // A browser's password field cannot hold these, so nobody could sign in with one.
-        if password.0.contains(['\r', '\n']) {
-            return Err(InvalidValue::new("A password cannot contain a line break."));
-        }
-        Ok(Self(password))
+        Self::of_at_least(Self::FEWEST_CHARACTERS, typed)
+    }
+}
+
+impl fmt::Debug for NewPassword {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("NewPassword(..)")
     }
 }
 
 /// A salted hash in the PHC string format, which names its algorithm and parameters.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PasswordHash(pub String);
 
 /// The secret in a cookie or a one-time link. It has no `Display`, so that it cannot slip into a log.

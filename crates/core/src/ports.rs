@@ -19,7 +19,7 @@ pub use analytics::{Analytics, ClickSink};
 pub use buckets::{Bucket, Buckets, Shortage};
 pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement};
 pub use id_coordinator::IdCoordinator;
-pub use link_store::{IdempotencyKey, IdempotencyRecord, LinkStore, Reservation};
+pub use link_store::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation, Yield};
 pub use moderation::{Moderation, ReportLimits};
 pub use places::{Credit, Places};
 pub use spool::{Chore, Spool, Spooled};

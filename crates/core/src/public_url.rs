@@ -1,11 +1,11 @@
 //! The address that the world reaches this deployment by.
 
-use std::{fmt, str::FromStr};
+use std::{borrow::Cow, fmt, str::FromStr};
 
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
-use crate::{Code, Destination, InvalidValue, is_our_route};
+use crate::{Code, Destination, Domain, InvalidValue, LinkKey, is_our_route};
 
 /// The base of short links on the default domain. It may carry a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -16,8 +16,19 @@ pub struct PublicUrl {
 }
 
 impl PublicUrl {
-    pub fn short_url(&self, code: &Code) -> String {
-        format!("{}/{}", self.base, code.in_path())
+    pub fn short_url(&self, key: &LinkKey) -> String {
+        format!("{}/{}", self.base_of(&key.domain), key.code.in_path())
+    }
+
+    /// Another domain is reached by the same scheme and port, and its links are at its root.
+    pub fn base_of(&self, domain: &Domain) -> Cow<'_, str> {
+        let Some(host) = domain.host() else { return self.base.as_str().into() };
+        let port = self.url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{}://{host}{port}", self.url.scheme()).into()
+    }
+
+    pub fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
     }
 
     /// The path that everything is served under: empty, or with a leading and no trailing `/`.
@@ -41,15 +52,30 @@ impl PublicUrl {
         Url::parse(&format!("http://{host}")).is_ok_and(|url| site(&url) == site(&self.url))
     }
 
-    /// The code that `destination` would ask this server for, if it is one of its short links.
-    pub fn code_in(&self, destination: &Destination) -> Option<Code> {
-        let url = Url::parse(destination.as_str()).ok()?;
+    /// What `destination` would ask this server for, if it is one of its short links. `is_added`
+    /// knows the domains other than the default one.
+    pub fn link_at(
+        &self,
+        destination: &Destination,
+        is_added: impl Fn(&Domain) -> bool,
+    ) -> Option<LinkKey> {
+        let (domain, path) = self.place_of(destination, is_added)?;
+        Some(LinkKey { domain, code: Code::requested(&path).filter(|_| !is_our_route(&path))? })
+    }
+
+    /// The domain and the decoded path under its base, if `destination` is on this server.
+    pub fn place_of(
+        &self,
+        destination: &Destination,
+        is_added: impl Fn(&Domain) -> bool,
+    ) -> Option<(Domain, String)> {
         // The scheme is ignored, since a proxy sends http on to https.
-        if site(&url) != site(&self.url) || url.port() != self.url.port() {
-            return None;
+        let url = Url::parse(destination.as_str()).ok().filter(|u| u.port() == self.url.port())?;
+        let path = || percent_decode_str(url.path()).decode_utf8().ok();
+        if site(&url) == site(&self.url) {
+            return Some((Domain::DEFAULT, self.relative(&path()?)?.to_owned()));
         }
-        let path = percent_decode_str(url.path()).decode_utf8().ok()?;
-        self.relative(&path).filter(|rest| !is_our_route(rest)).and_then(Code::requested)
+        Some((Domain::of(&url).filter(is_added)?, path()?.strip_prefix('/')?.to_owned()))
     }
 }
 

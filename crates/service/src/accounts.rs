@@ -21,7 +21,7 @@ use std::{
 
 pub use caller::Caller;
 use caller::Credential;
-use hasher::Hasher;
+pub(crate) use hasher::Hasher;
 use hopwell_core::{KeyHash, KeySecret, ports::Directory, time::Clock};
 pub use invitations::{INVITATION_LIFETIME, Standing};
 pub use keys::{IssuedKey, NewKey};
@@ -47,7 +47,7 @@ pub struct Accounts {
     /// Counts revocations, so that one also voids a check that was under way.
     revocations: AtomicU64,
     writes: Writes,
-    hasher: Hasher,
+    pub(crate) hasher: Hasher,
     throttle: Throttle,
 }
 

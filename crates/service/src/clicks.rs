@@ -22,7 +22,7 @@ use tokio::{
     sync::Notify,
     time::{sleep, timeout},
 };
-pub use visit::{Headers, Source, Visit};
+pub use visit::{Headers, Passage, Source, Visit};
 
 use crate::{Node, random, resolve::Scanners};
 

@@ -45,6 +45,8 @@ pub enum Error {
         "This alias is taken. Aliases ignore letter case, and stay taken after they are deleted."
     )]
     AliasTaken,
+    #[error("This server has this domain already.")]
+    DomainTaken,
     #[error("A user with this email address exists already.")]
     EmailTaken,
     #[error("The last administrator cannot be removed or made a member. Add another first.")]

@@ -6,6 +6,7 @@ pub mod accounts;
 mod background;
 mod bucket;
 pub mod clicks;
+pub mod domains;
 mod error;
 mod limits;
 pub mod links;
@@ -17,6 +18,7 @@ mod random;
 pub mod reports;
 pub mod resolve;
 pub mod safety;
+pub mod visits;
 
 use std::{
     hash::Hasher,
@@ -31,9 +33,10 @@ use std::{
 use accounts::Accounts;
 use background::Background;
 use clicks::Clicks;
+use domains::Domains;
 pub use error::{Denial, Error, Result};
 use hopwell_core::{
-    Link, LinkKey, PublicUrl,
+    Destination, Link, LinkKey, PublicUrl,
     mint::{Codebook, LengthPolicy},
     ports::{Places, Ports, StoreResult},
     reach,
@@ -50,6 +53,7 @@ use reports::Reports;
 use resolve::{Resolver, Scanners};
 use safety::{SafetyConfig, Screen};
 use siphasher::sip::SipHasher13;
+use visits::Visits;
 
 /// After this long a node takes traffic with whatever part of its cache it has loaded.
 const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
@@ -58,10 +62,12 @@ const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 /// One node's use cases and the work that it does in the background.
 pub struct Service {
     pub accounts: Arc<Accounts>,
+    pub domains: Arc<Domains>,
     pub links: Arc<Links>,
     pub moderator: Arc<Moderator>,
     pub reports: Reports,
     pub resolver: Arc<Resolver>,
+    pub visits: Visits,
     pub clicks: Arc<Clicks>,
     node: Arc<Node>,
     ready: AtomicBool,
@@ -95,6 +101,7 @@ struct Node {
     config: Config,
     ports: Ports,
     clock: Arc<dyn Clock>,
+    sites: domains::Table,
     codebook: Codebook,
     keyed: SipHasher13,
     metrics: Metrics,
@@ -127,6 +134,10 @@ impl Node {
         self.ports.analytics.top_links(since, limit).await
     }
 
+    fn link_at(&self, address: &Destination) -> Option<LinkKey> {
+        self.config.public_url.link_at(address, |domain| self.sites.has(domain))
+    }
+
     fn limiter(&self) -> Limiter {
         Limiter::local(self.keyed, self.metrics.shed.rate_bucket.clone())
     }
@@ -141,7 +152,7 @@ impl Node {
     }
 
     fn is_overdue(&self, link: &Link) -> bool {
-        link.settings.expires_at.is_some_and(|expiry| expiry <= self.retention_cutoff())
+        link.retained_from().is_some_and(|start| start <= self.retention_cutoff())
     }
 }
 
@@ -155,6 +166,7 @@ impl Service {
         let secret = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
         let key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
         let node = Arc::new(Node {
+            sites: domains::Table::new(ports.directory.sites().await?, &config.public_url)?,
             config,
             ports,
             clock,
@@ -173,6 +185,8 @@ impl Service {
         let links = Links::start(&node, &accounts, &resolver, &clicks, &screen, sweep_hints);
         let service = Arc::new(Self {
             moderator: Moderator::start(&node, &accounts, &links, &screen),
+            domains: Domains::new(&node, &accounts),
+            visits: Visits::new(&node, &accounts, &resolver),
             accounts,
             reports: Reports::new(&node, &links),
             links,

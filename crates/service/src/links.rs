@@ -6,6 +6,7 @@ mod create;
 mod decide;
 mod edit;
 mod idempotent;
+mod import;
 mod most_clicked;
 mod order;
 mod read;
@@ -21,12 +22,16 @@ pub use bulk::BulkAction;
 pub use create::{BATCH_LIMIT, NewLink};
 pub(crate) use decide::Decision;
 pub use edit::Precondition;
-use hopwell_core::{Destination, Entry, InvalidDestination, InvalidValue, Link, LinkKey, Status};
+use hopwell_core::{
+    Destination, Domain, Entry, InvalidDestination, InvalidValue, Link, LinkKey, LinkSettings,
+    NewPassword, PasswordHash, Status,
+};
 pub use idempotent::Idempotency;
-use jiff::Timestamp;
+pub use import::{ImportOutcome, ImportRequest, MOST_PROBLEMS, Progress, Sample};
 pub use order::{Cursor, Order};
 pub use read::{HistoryPage, LinkPage, ListRequest};
 pub use tags::MOST_LINKS_COUNTED;
+use tokio::sync::{Mutex, Semaphore};
 use turns::Turns;
 use writer::Writer;
 
@@ -51,6 +56,8 @@ pub struct Links {
     limiter: Limiter,
     edit_turns: Turns,
     repeat_turns: Turns,
+    hashing_turn: Mutex<()>,
+    import_turns: Semaphore,
 }
 
 /// A link as its owner sees it.
@@ -82,6 +89,8 @@ impl Links {
             limiter: node.limiter(),
             edit_turns: Turns::default(),
             repeat_turns: Turns::default(),
+            hashing_turn: Mutex::default(),
+            import_turns: Semaphore::new(import::IMPORTS_AT_ONCE),
         });
         node.background.until_stopped(links.clone().keep_sweeping(sweep_hints));
         links
@@ -99,15 +108,46 @@ impl Links {
         }
     }
 
-    /// The rules that depend on the time and on the deployment, for creates and edits alike.
-    fn check(&self, destination: Option<&Destination>, expiry: Option<Timestamp>) -> Result<()> {
-        if destination.is_some_and(|url| self.node.config.public_url.code_in(url).is_some()) {
-            return Err(InvalidDestination::OwnShortLink.into());
+    /// The rules that depend on the time and on the deployment. What `old` had already may stay.
+    fn check(&self, new: &LinkSettings, old: Option<&LinkSettings>) -> Result<()> {
+        let is_new =
+            |url: &&Destination| old.is_none_or(|old| old.destinations().all(|d| d != *url));
+        self.refuse_own_links(new.destinations().filter(is_new))?;
+        let Some(expiry) = new.expires_at else { return Ok(()) };
+        let period = |settings: &LinkSettings| (settings.campaign.starts_at, settings.expires_at);
+        let fault = match () {
+            () if old.is_some_and(|old| period(old) == period(new)) => return Ok(()),
+            () if new.campaign.starts_at.is_some_and(|start| start >= expiry) => {
+                "`starts_at` is not before the expiry, so the link would never work."
+            }
+            () if expiry <= self.node.clock.now()
+                && old.is_none_or(|old| old.expires_at != new.expires_at) =>
+            {
+                "`expires_at` is in the past. Give a later time."
+            }
+            () => return Ok(()),
+        };
+        Err(InvalidValue::new(fault).into())
+    }
+
+    fn refuse_own_links<'a>(&self, mut urls: impl Iterator<Item = &'a Destination>) -> Result<()> {
+        match urls.any(|url| self.node.link_at(url).is_some()) {
+            true => Err(InvalidDestination::OwnShortLink.into()),
+            false => Ok(()),
         }
-        if expiry.is_some_and(|expiry| expiry <= self.node.clock.now()) {
-            return Err(InvalidValue::new("`expires_at` is in the past. Give a later time.").into());
-        }
-        Ok(())
+    }
+
+    fn check_domain(&self, domain: &Domain) -> Result<()> {
+        let refusal =
+            || InvalidValue(format!("The domain {domain} is retired, and takes no links."));
+        if self.node.sites.takes_links(domain) { Ok(()) } else { Err(refusal().into()) }
+    }
+
+    /// One at a time, so that a batch neither fills the hasher's queue nor is refused by it.
+    async fn hash(&self, password: Option<&NewPassword>) -> Result<Option<PasswordHash>> {
+        let Some(password) = password else { return Ok(None) };
+        let _turn = self.hashing_turn.lock().await;
+        self.accounts.hasher.hash(password).await.map(Some)
     }
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {

@@ -126,5 +126,5 @@ impl Moderator {
 
 /// What a strike for an upheld report is about.
 fn subject_of(key: &LinkKey) -> String {
-    format!("/{}", key.code)
+    format!("{}/{}", key.domain, key.code)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Dimension, Entry, Link, LinkFilter, LinkId, LinkKey, Owners, Traits,
+    Dimension, Domain, Entry, Link, LinkFilter, LinkId, LinkKey, Owners, Traits,
     calendar::{Buckets, Period},
     ports::StoreResult,
     tally::{MINUTES_PER_DAY, RecentDays, Row, TallyQuery, minute},
@@ -41,6 +41,8 @@ pub struct ReportRequest {
     pub period: Period,
     /// A click must have all of these values.
     pub filters: Vec<(Dimension, String)>,
+    /// Narrows a report on several links.
+    pub domain: Option<Domain>,
 }
 
 /// Apart from `bot_clicks`, all of it counts people.
@@ -88,10 +90,11 @@ impl Reports {
         request: &ReportRequest,
     ) -> Result<Report> {
         let Buckets { starts, edges } = request.period.buckets(self.node.clock.now())?;
+        let filter = LinkFilter::default().on_domain(request.domain.clone());
         let links = match subject {
             Subject::Link(key) => vec![self.links.owned(caller, key).await?.id],
-            Subject::Tag(tag) => self.own_links(caller, Some(tag)).await?,
-            Subject::Everything => self.own_links(caller, None).await?,
+            Subject::Tag(tag) => self.own_links(caller, filter.tagged(Some(tag))).await?,
+            Subject::Everything => self.own_links(caller, filter).await?,
         };
         // What is due to be erased is left out at once, so a report never shows part of a purge.
         let cutoff = self.node.click_cutoff();
@@ -131,11 +134,10 @@ impl Reports {
         Ok(lines)
     }
 
-    async fn own_links(&self, caller: &Caller, tag: Option<&str>) -> StoreResult<Vec<LinkId>> {
+    async fn own_links(&self, caller: &Caller, filter: LinkFilter) -> StoreResult<Vec<LinkId>> {
         let (owner, mut ids, mut after) = (Owners::Only(Some(caller.user)), Vec::new(), None);
         loop {
-            let filter = LinkFilter::default().tagged(tag);
-            let page = self.links.page(owner, filter, after, LINKS_AT_ONCE).await?;
+            let page = self.links.page(owner, filter.clone(), after, LINKS_AT_ONCE).await?;
             let links = page.links.iter().filter(|link| !self.node.is_overdue(link));
             ids.extend(links.map(|link| link.id));
             after = page.next;

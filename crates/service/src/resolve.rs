@@ -20,7 +20,7 @@ use hopwell_core::{Entry, Fate, LinkKey, ports::StoreResult};
 use jiff::Timestamp;
 pub(crate) use scanners::Scanners;
 use target::Found;
-pub use target::{Redirect, Resolution};
+pub use target::{Controlled, Redirect, Resolution};
 use tokio::sync::mpsc;
 
 use crate::Node;
@@ -61,6 +61,7 @@ impl Resolver {
     }
 
     /// Tries the exact code, then the code without trailing punctuation, then other letter cases.
+    /// Only if none of these is a link does a `+` at its end ask for a preview.
     pub async fn resolve(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
         let now = self.node.clock.now();
         if let Some((found, Freshness::Fresh)) = self.cache.get(key, now) {
@@ -78,16 +79,25 @@ impl Resolver {
             self.node.metrics.lookups.scanner.inc();
             return Resolution::Scanning { retry_after };
         }
-        let mut found = self.find(key).await;
-        let is_absent = found.as_ref().map_or_else(|_| self.guard.rules_out(key), Option::is_none);
-        if is_absent && let Some(bare) = key.code.without_trailing_punctuation() {
-            found = self.find(&key.with_code(bare)).await;
+        let (mut tried, mut found) = (key.clone(), self.find(key).await);
+        let mut is_preview = false;
+        if let Some(bare) = key.code.without_trailing_punctuation()
+            && self.is_absent(&tried, &found)
+        {
+            tried = key.with_code(bare);
+            found = self.find(&tried).await;
+        }
+        if let Some(bare) = tried.code.previewed()
+            && self.is_absent(&tried, &found)
+        {
+            (found, is_preview) = (self.find(&key.with_code(bare)).await, true);
         }
         let now = self.now();
         match found {
             Ok(Some(found)) => {
                 self.scanners.note_hits(from, 1, now);
-                found.resolution(now)
+                let resolution = found.resolution(now);
+                if is_preview { Resolution::Preview(Box::new(resolution)) } else { resolution }
             }
             Ok(None) => {
                 self.node.metrics.safety.unknown_codes.inc();
@@ -96,6 +106,10 @@ impl Resolver {
             }
             Err(_) => Resolution::Unavailable,
         }
+    }
+
+    fn is_absent(&self, key: &LinkKey, found: &StoreResult<Option<Found>>) -> bool {
+        found.as_ref().map_or_else(|_| self.guard.rules_out(key), Option::is_none)
     }
 
     /// As it is or without trailing punctuation, and however old the entry.

@@ -11,7 +11,7 @@ use std::{sync::Arc, time::Duration};
 
 pub use feeds::FeedHealth;
 use hopwell_core::{
-    Canonical, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
+    Canonical, Destination, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
     ports::{Feed, ThreatService},
 };
 pub(crate) use lists::Lists;
@@ -96,20 +96,46 @@ impl Screen {
             }
         }
         if let Some(finding) = finding {
-            self.node.metrics.safety.refused.inc();
-            if let Author::User(caller) = author {
-                self.scores.note_refusal(caller, &settings.destination).await;
-            }
+            self.note_refusal(author, settings).await;
             return Err(Error::Unsafe(finding.reason()));
         }
-        if let Some(how) = settings.destinations().find_map(Disguise::of) {
-            safety.impose(Restriction::Disguised { how });
-        }
-        if let Author::User(caller) = author
-            && self.scores.trust(caller).await? == Trust::Held
-        {
-            safety.impose(Restriction::Review);
-        }
-        Ok(safety)
+        let trust = match author {
+            Author::User(caller) => self.scores.trust(caller).await?,
+            Author::Anonymous(_) => Trust::Full,
+        };
+        Ok(with_doubts(safety, settings, trust))
     }
+
+    /// The same without waiting for anything: a remote scan is queued, and no strike is noted. The
+    /// lists must be loaded.
+    pub fn screen_in_bulk(&self, settings: &LinkSettings, trust: Trust) -> Result<Safety> {
+        if let Some(finding) = self.lists.findings(settings).first() {
+            return Err(Error::Unsafe(finding.reason()));
+        }
+        let mut safety = Safety::default();
+        if self.remote.is_configured() {
+            safety.impose(Restriction::Unscanned { held: self.node.config.safety.hold_unscanned });
+        }
+        Ok(with_doubts(safety, settings, trust))
+    }
+
+    pub async fn note_refusal(&self, author: &Author, settings: &LinkSettings) {
+        self.node.metrics.safety.refused.inc();
+        let Author::User(caller) = author else { return };
+        let is_listed = |destination: &&Destination| {
+            !self.lists.findings(&LinkSettings::leading_to((*destination).clone())).is_empty()
+        };
+        let culprit = settings.destinations().find(is_listed).unwrap_or(&settings.destination);
+        self.scores.note_refusal(caller, culprit).await;
+    }
+}
+
+fn with_doubts(mut safety: Safety, settings: &LinkSettings, trust: Trust) -> Safety {
+    if let Some(how) = settings.destinations().find_map(Disguise::of) {
+        safety.impose(Restriction::Disguised { how });
+    }
+    if trust == Trust::Held {
+        safety.impose(Restriction::Review);
+    }
+    safety
 }

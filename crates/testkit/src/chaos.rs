@@ -10,10 +10,10 @@ use std::{
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, ClickBatch, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page, TagUse, UserId,
+    Change, ClickBatch, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, TagUse, UserId,
     ports::{
-        Chore, ClickSink, IdCoordinator, IdempotencyKey, IdempotencyRecord, LinkStore, Ports,
-        Spool, Spooled, StoreError, StoreResult, Write,
+        Chore, Claim, ClickSink, IdCoordinator, IdempotencyKey, IdempotencyRecord, LinkStore,
+        Ports, Spool, Spooled, StoreError, StoreResult, Write, Yield,
     },
 };
 use jiff::Timestamp;
@@ -137,7 +137,7 @@ impl Chaos {
         self.link_store_down.check().map(|()| &*self.real.links)
     }
 
-    async fn acknowledge(&self, write: Write) -> StoreResult<Write> {
+    async fn acknowledge<T>(&self, write: T) -> StoreResult<T> {
         self.next_write.pass().await;
         self.acknowledgements_lost.check().map(|()| write)
     }
@@ -155,6 +155,23 @@ impl LinkStore for Chaos {
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
         self.next_put.pass().await;
         self.acknowledge(self.links()?.put_if_absent(link).await?).await
+    }
+
+    async fn get_all(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
+        self.links()?.get_all(keys).await
+    }
+
+    async fn put_all(&self, links: Arc<[Link]>, rule: Yield) -> StoreResult<Vec<Option<Entry>>> {
+        self.next_put.pass().await;
+        self.acknowledge(self.links()?.put_all(links, rule).await?).await
+    }
+
+    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
+        self.acknowledge(self.links()?.take_click(key, limit).await?).await
+    }
+
+    async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
+        self.links()?.has_entries(domain).await
     }
 
     async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write> {
@@ -191,22 +208,20 @@ impl LinkStore for Chaos {
         self.links()?.expired_by(cutoff, limit).await
     }
 
-    async fn idempotency_record(
+    async fn idempotency_records(
         &self,
-        key: &IdempotencyKey,
+        keys: Vec<IdempotencyKey>,
         now: Timestamp,
-    ) -> StoreResult<Option<IdempotencyRecord>> {
-        self.links()?.idempotency_record(key, now).await
+    ) -> StoreResult<Vec<Option<IdempotencyRecord>>> {
+        self.links()?.idempotency_records(keys, now).await
     }
 
-    async fn put_idempotency_record(
+    async fn put_idempotency_records(
         &self,
-        key: &IdempotencyKey,
-        record: &IdempotencyRecord,
-        replacing: Option<LinkId>,
+        claims: Vec<Claim>,
         now: Timestamp,
-    ) -> StoreResult<IdempotencyRecord> {
-        self.links()?.put_idempotency_record(key, record, replacing, now).await
+    ) -> StoreResult<Vec<IdempotencyRecord>> {
+        self.links()?.put_idempotency_records(claims, now).await
     }
 
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {

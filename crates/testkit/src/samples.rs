@@ -27,6 +27,8 @@ pub fn link(code: &str) -> Link {
         owner: None,
         settings: LinkSettings::leading_to(Destination::parse("https://example.com/").unwrap()),
         safety: Safety::default(),
+        clicks_taken: 0,
+        import: None,
     }
 }
 

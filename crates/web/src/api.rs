@@ -3,11 +3,16 @@
 mod batch;
 mod blocklist;
 mod body;
+mod domains;
+pub(crate) mod export;
 mod extract;
 mod history;
+pub(crate) mod import;
+mod import_json;
 mod json;
 mod keys;
 mod link_json;
+mod link_request;
 mod links;
 mod list;
 mod moderation;
@@ -17,6 +22,7 @@ mod qr;
 mod report_json;
 mod reports;
 mod stats;
+mod upload;
 mod users;
 
 use axum::{
@@ -29,10 +35,14 @@ use axum::{
 pub(crate) use body::{
     BODY_MEMORY, FROM_STRANGER as STRANGERS_BODY, ORDINARY as ORDINARY_BODY, Received,
 };
-pub(crate) use extract::{Authenticated, IdPath, LinkPath, Query, Stranger, is_from_another_site};
+pub(crate) use extract::{
+    Authenticated, ChosenDomain, DomainPath, IdPath, LinkPath, Query, Stranger,
+    is_from_another_site,
+};
 use hopwell_core::PublicUrl;
 pub(crate) use list::owners;
 pub(crate) use paging::Paging;
+pub(crate) use upload::Uploads;
 pub(crate) use users::RoleJson;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -54,6 +64,10 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(qr::png))
         .routes(routes!(stats::of_link))
         .routes(routes!(stats::of_caller))
+        .routes(routes!(import::import))
+        .routes(routes!(export::export))
+        .routes(routes!(domains::add, domains::list))
+        .routes(routes!(domains::edit, domains::remove))
         .routes(routes!(users::add, users::list))
         .routes(routes!(users::remove))
         .routes(routes!(users::me))

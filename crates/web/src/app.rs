@@ -1,6 +1,6 @@
 //! The first decision about a request: a short link, which bypasses the router, or a route of ours.
 
-use std::{sync::Arc, time::Instant};
+use std::{path::PathBuf, sync::Arc, time::Instant};
 
 use axum::{
     Router,
@@ -9,7 +9,7 @@ use axum::{
     middleware,
     response::Response,
 };
-use hopwell_core::is_our_route;
+use hopwell_core::{Domain, Site, is_our_route};
 use hopwell_service::{Service, resolve::Redirect};
 use hyper::body::Incoming;
 use prometheus_client::registry::Registry;
@@ -23,8 +23,9 @@ use crate::{
     dashboard,
     header_lines::HeaderLines,
     metrics::{HttpMetrics, measure},
-    operations, page,
-    redirect::{self, Shown},
+    operations,
+    page::{self, Page},
+    redirect::{self, Asked, Shown},
 };
 
 pub struct App {
@@ -42,6 +43,7 @@ pub(crate) struct Shared {
     pub limits: Limits,
     /// A permit for each byte of the request bodies in memory.
     pub body_memory: Arc<Semaphore>,
+    pub uploads: api::Uploads,
     pub openapi: OpenApi,
 }
 
@@ -53,6 +55,7 @@ impl App {
         mut registry: Registry,
         limits: Limits,
         proxies: Proxies,
+        upload_dir: PathBuf,
     ) -> Arc<Self> {
         let metrics = Arc::new(HttpMetrics::register(&mut registry));
         let body_memory = Arc::new(Semaphore::new(api::BODY_MEMORY));
@@ -71,6 +74,7 @@ impl App {
                 registry,
                 limits,
                 body_memory,
+                uploads: api::Uploads::new(upload_dir),
                 openapi,
             }));
         Arc::new(Self { service, router, limits, proxies, metrics })
@@ -78,39 +82,72 @@ impl App {
 
     pub(crate) async fn answer(&self, request: Request<Incoming>, peer: Peer) -> Response {
         let (public_url, path) = (self.service.public_url(), request.uri().path());
-        if let Some(code) = self.code_in(path) {
-            let (method, query) = (request.method(), request.uri().query());
-            return match self.visit(method, code, query, request.headers(), peer).await {
-                Ok(redirect) => redirect::response(&redirect, request.into_parts().0.headers),
-                Err(page) => page.response(),
-            };
-        }
-        match public_url.relative(path) {
-            Some(_) => Box::pin(self.route(request, peer, public_url.prefix().len())).await,
+        let site = self.site(request.headers());
+        let (head, body) = match self.relative(site.as_deref(), path) {
+            Some(rest) if !is_our_route(rest) => request.into_parts(),
+            Some("") if let Some(page) = self.front_page(site.as_deref()) => {
+                return page.response();
+            }
+            Some(_) => {
+                let prefix = if site.is_some() { "" } else { public_url.prefix() };
+                return Box::pin(self.route(request, peer, prefix.len())).await;
+            }
             // Probes and local tools need not know the prefix. Links do: under a proxy that
             // strips it, an alias that starts with it would be taken for another link.
             None if is_our_route(path.trim_start_matches('/')) => {
-                Box::pin(self.route(request, peer, 0)).await
+                return Box::pin(self.route(request, peer, 0)).await;
             }
-            None => page::outside_prefix(public_url).response(),
+            None => return page::outside_prefix(public_url).response(),
+        };
+        let manner = match head.method {
+            Method::POST => {
+                Box::pin(redirect::submitted(Body::new(body), self.limits.client_timeout)).await
+            }
+            _ => redirect::manner(&head.method, &head.headers),
+        };
+        let asked = Asked {
+            code: self.relative(site.as_deref(), head.uri.path()).unwrap_or_default(),
+            site,
+            query: head.uri.query().unwrap_or_default(),
+            headers: &head.headers,
+            client: self.proxies.client(peer, &head.headers),
+            manner,
+        };
+        match self.visit(&asked).await {
+            Ok(redirect) => redirect::response(&redirect, head.headers),
+            Err(page) => page.response(),
         }
     }
 
-    /// What follows the prefix, if the path is that of a short link.
-    pub(crate) fn code_in<'a>(&self, path: &'a str) -> Option<&'a str> {
-        self.service.public_url().relative(path).filter(|code| !is_our_route(code))
+    /// `None` for the default domain.
+    pub(crate) fn site(&self, headers: &impl HeaderLines) -> Option<Arc<Site>> {
+        self.service.domains.at(|| headers.lines(&header::HOST).next())
+    }
+
+    /// What follows the base of the domain's links.
+    pub(crate) fn relative<'a>(&self, site: Option<&Site>, path: &'a str) -> Option<&'a str> {
+        match site {
+            Some(_) => path.strip_prefix('/'),
+            None => self.service.public_url().relative(path),
+        }
+    }
+
+    /// `None` leaves it to the router.
+    fn front_page(&self, site: Option<&Site>) -> Option<Page> {
+        let default = self.service.domains.site(&Domain::DEFAULT);
+        match site.unwrap_or(&default) {
+            Site { is_retired: true, .. } => Some(page::RETIRED.clone()),
+            Site { home: Some(home), .. } => Some(page::elsewhere(home.as_str())),
+            _ => site.map(|_| page::elsewhere(&format!("{}/-/", self.service.public_url()))),
+        }
     }
 
     pub(crate) async fn visit(
         &self,
-        method: &Method,
-        code: &str,
-        query: Option<&str>,
-        headers: &impl HeaderLines,
-        peer: Peer,
+        asked: &Asked<'_, impl HeaderLines>,
     ) -> Result<Redirect, Shown> {
-        let (started, client) = (Instant::now(), self.proxies.client(peer, headers));
-        let outcome = redirect::follow(&self.service, method, code, query, headers, client).await;
+        let started = Instant::now();
+        let outcome = redirect::follow(&self.service, asked).await;
         let status = outcome.as_ref().map_or_else(|page| page.status, redirect::status);
         self.metrics.observe("redirect".into(), status, started);
         outcome

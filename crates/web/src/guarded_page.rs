@@ -4,7 +4,7 @@
 use askama::Template;
 use axum::http::StatusCode;
 use hopwell_core::{
-    Disguise, PublicUrl, Restriction, ShownHost,
+    Disguise, LinkKey, PublicUrl, Restriction, ShownHost,
     ports::{Advisor, Threat},
 };
 use hopwell_service::resolve::Redirect;
@@ -54,7 +54,18 @@ pub(crate) fn withheld(restriction: &Restriction) -> Page {
 }
 
 pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &PublicUrl) -> Page {
-    let message = match cause {
+    let page = Warning {
+        title: "Take care with this link",
+        message: doubt(cause),
+        host: ShownHost::of(&redirect.location),
+        destination: &redirect.location,
+        report_form: report_form(&redirect.link.key, public_url),
+    };
+    Page::drawn(StatusCode::OK, &page)
+}
+
+pub(crate) fn doubt(cause: &Restriction) -> &'static str {
+    match cause {
         Restriction::Disguised { how: Disguise::LookAlike } => {
             "The name of its site has letters that look like others, so it may be an imitation."
         }
@@ -62,17 +73,13 @@ pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &Pub
             "Its address starts with the name of one site, and leads to another."
         }
         _ => "People have reported it, and nobody has checked their reports yet.",
-    };
-    let short_url = [("short_url", public_url.short_url(&redirect.link.key.code))];
-    let query = serde_urlencoded::to_string(short_url).unwrap_or_default();
-    let page = Warning {
-        title: "Take care with this link",
-        message,
-        host: ShownHost::of(&redirect.location),
-        destination: &redirect.location,
-        report_form: format!("{}/-/report?{query}", public_url.prefix()),
-    };
-    Page::drawn(StatusCode::OK, &page)
+    }
+}
+
+pub(crate) fn report_form(key: &LinkKey, public_url: &PublicUrl) -> String {
+    let query = serde_urlencoded::to_string([("short_url", public_url.short_url(key))]);
+    let base = key.domain.host().map_or(public_url.prefix().into(), |_| public_url.to_string());
+    format!("{base}/-/report?{}", query.unwrap_or_default())
 }
 
 fn learn_more(threat: &Threat) -> &'static str {

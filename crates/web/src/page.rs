@@ -25,9 +25,11 @@ macro_rules! pages {
 
 pages! {
     UNKNOWN: NOT_FOUND, "Link not found",
-        "There is no link at this address, or it is paused. Check it for a typing mistake: \
-         capital letters can matter.";
-    GONE: GONE, "This link is no longer available", "It has expired, or its owner has removed it.";
+        "There is no link at this address, or it is not open at present. Check it for a typing \
+         mistake: capital letters can matter.";
+    GONE: GONE, "This link is no longer available",
+        "It has expired or been used up, or its owner has removed it.";
+    RETIRED: GONE, "This link is no longer available", "Its domain is no longer in use.";
     UNAVAILABLE: SERVICE_UNAVAILABLE, "Please try again in a moment",
         "The server cannot reach its storage just now. Nothing is wrong with your link.";
     BUSY: SERVICE_UNAVAILABLE, "Please try again in a moment",
@@ -53,9 +55,10 @@ pub(crate) fn outside_prefix(public_url: &PublicUrl) -> Page {
     Page::new(StatusCode::NOT_FOUND, "Link not found", &message)
 }
 
-pub(crate) fn scanning(retry_after: Duration) -> Page {
-    let mut page = SCANNING.clone();
-    page.headers.insert(header::RETRY_AFTER, (retry_after.as_secs_f64().ceil() as u64).into());
+/// Sends a visitor to a page of the domain's own.
+pub(crate) fn elsewhere(location: &str) -> Page {
+    let mut page = Page::new(StatusCode::FOUND, "Please go on", location);
+    page.headers.extend(HeaderValue::from_str(location).map(|value| (header::LOCATION, value)));
     page
 }
 
@@ -91,6 +94,11 @@ impl Page {
             headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
         }
         Self { status, headers, html: html.to_string().into() }
+    }
+
+    pub fn retry_after(mut self, wait: Duration) -> Self {
+        self.headers.insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());
+        self
     }
 
     pub fn response(&self) -> Response {

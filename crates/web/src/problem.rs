@@ -69,6 +69,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
             Error::Gone(_) => (StatusCode::GONE, "gone"),
             Error::AliasTaken => (StatusCode::CONFLICT, "alias_taken"),
+            Error::DomainTaken => (StatusCode::CONFLICT, "domain_taken"),
             Error::EmailTaken => (StatusCode::CONFLICT, "email_taken"),
             Error::LastAdministrator => (StatusCode::CONFLICT, "last_administrator"),
             Error::Outdated => (StatusCode::PRECONDITION_FAILED, "version_mismatch"),

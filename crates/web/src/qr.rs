@@ -59,7 +59,7 @@ pub(crate) async fn answer(
     options: QrOptions,
 ) -> Result<Response, Problem> {
     let link = service.links.get(caller, key).await?.link;
-    let url = format!("{}?qr", service.public_url().short_url(&link.key.code));
+    let url = format!("{}?qr", service.public_url().short_url(&link.key));
     // The largest code takes long enough to hold up the redirects that share its thread.
     tokio::task::spawn_blocking(move || draw(&url, format, &options)).await.map_err(failed)?
 }

@@ -1,6 +1,10 @@
 //! `GET /{code}`.
 
-use std::ops::Deref;
+mod controlled;
+mod form;
+mod preview;
+
+use std::{ops::Deref, sync::Arc};
 
 use axum::{
     body::Body,
@@ -10,11 +14,13 @@ use axum::{
     },
     response::Response,
 };
-use hopwell_core::{Code, LinkKey};
+pub(crate) use form::submitted;
+use hopwell_core::{Code, Domain, LinkKey, Site, campaign::is_qr_marker};
 use hopwell_service::{
     Service,
-    clicks::{Headers, Source, Visit},
+    clicks::{Headers, Passage, Source, Visit},
     resolve::{Redirect, Resolution},
+    visits::Manner,
 };
 
 use crate::{
@@ -31,10 +37,28 @@ static PREFETCH_HEADERS: [HeaderName; 4] = [
     HeaderName::from_static("x-moz"),
 ];
 
+/// A request for a short link.
+pub(crate) struct Asked<'a, H> {
+    /// `None` on the default domain.
+    pub site: Option<Arc<Site>>,
+    pub code: &'a str,
+    pub query: &'a str,
+    pub headers: &'a H,
+    pub client: Client,
+    /// `None` for a method that no link answers to.
+    pub manner: Option<Manner>,
+}
+
 /// What a visitor gets in place of a redirect.
 pub(crate) enum Shown {
     Fixed(&'static Page),
     Drawn(Box<Page>),
+}
+
+impl From<Page> for Shown {
+    fn from(page: Page) -> Self {
+        Self::Drawn(Box::new(page))
+    }
 }
 
 impl Deref for Shown {
@@ -48,56 +72,86 @@ impl Deref for Shown {
     }
 }
 
+pub(crate) fn manner(method: &Method, headers: &impl HeaderLines) -> Option<Manner> {
+    match *method {
+        Method::GET if !PREFETCH_HEADERS.iter().any(|name| headers.has(name)) => {
+            Some(Manner::Follow)
+        }
+        Method::GET | Method::HEAD => Some(Manner::Glance),
+        _ => None,
+    }
+}
+
 pub(crate) async fn follow(
     service: &Service,
-    method: &Method,
-    code: &str,
-    query: Option<&str>,
-    headers: &impl HeaderLines,
-    client: Client,
+    asked: &Asked<'_, impl HeaderLines>,
 ) -> Result<Redirect, Shown> {
-    if method != Method::GET && method != Method::HEAD {
-        return Err(Shown::Fixed(&page::WRONG_METHOD));
-    }
-    let Some(code) = Code::from_path(code) else { return Err(Shown::Fixed(&page::UNKNOWN)) };
-    let (key, drawn) = (LinkKey::on_default_domain(code), |page| Shown::Drawn(Box::new(page)));
-    let (redirect, doubt) = match service.resolver.resolve(&key, client.address).await {
-        Resolution::Redirect(redirect) if fits_a_header(&redirect.location) => (redirect, None),
-        Resolution::Suspect(redirect, cause) => (redirect, Some(cause)),
-        Resolution::Withheld(cause) => return Err(drawn(guarded_page::withheld(&cause))),
-        Resolution::Scanning { retry_after } => return Err(drawn(page::scanning(retry_after))),
-        Resolution::Unknown => return Err(Shown::Fixed(&page::UNKNOWN)),
-        Resolution::Gone => return Err(Shown::Fixed(&page::GONE)),
-        Resolution::Redirect(_) | Resolution::Unavailable => {
-            return Err(Shown::Fixed(&page::UNAVAILABLE));
-        }
+    let Some(manner) = &asked.manner else { return Err(Shown::Fixed(&page::WRONG_METHOD)) };
+    let domain = match &asked.site {
+        None => Domain::DEFAULT,
+        Some(site) if site.is_retired => return Err(Shown::Fixed(&page::RETIRED)),
+        Some(site) => site.domain.clone(),
     };
-    if method == Method::GET && !PREFETCH_HEADERS.iter().any(|name| headers.has(name)) {
-        let header = |name: &HeaderName| headers.lines(name).next().unwrap_or_default();
+    let Some(code) = Code::from_path(asked.code) else { return Err(unknown(service, &domain)) };
+    let key = LinkKey { domain, code };
+    match service.resolver.resolve(&key, asked.client.address).await {
+        Resolution::Redirect(redirect) if fits_a_header(&redirect.location) => {
+            match manner {
+                Manner::Follow => asked.record(service, &redirect, None),
+                Manner::Glance => {}
+                Manner::Submit(_) => return Err(Shown::Fixed(&page::WRONG_METHOD)),
+            }
+            Ok(redirect)
+        }
+        // Boxed, so that a plain link does not pay for the size of this future.
+        Resolution::Controlled(link) => {
+            Box::pin(controlled::follow(service, &link, asked, manner)).await
+        }
+        Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain)),
+        other => Err(refusal(service, other, &key.domain)),
+    }
+}
+
+fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> Shown {
+    match resolution {
+        Resolution::Withheld(cause) => guarded_page::withheld(&cause).into(),
+        Resolution::Scanning { retry_after } => {
+            page::SCANNING.clone().retry_after(retry_after).into()
+        }
+        Resolution::Unknown => unknown(service, domain),
+        Resolution::Gone => Shown::Fixed(&page::GONE),
+        _ => Shown::Fixed(&page::UNAVAILABLE),
+    }
+}
+
+fn unknown(service: &Service, domain: &Domain) -> Shown {
+    match &service.domains.site(domain).not_found {
+        Some(own_page) => page::elsewhere(own_page.as_str()).into(),
+        None => Shown::Fixed(&page::UNKNOWN),
+    }
+}
+
+impl<H: HeaderLines> Asked<'_, H> {
+    fn header(&self, name: &HeaderName) -> &[u8] {
+        self.headers.lines(name).next().unwrap_or_default()
+    }
+
+    fn record(&self, service: &Service, redirect: &Redirect, passage: Option<Box<Passage>>) {
         service.clicks.record(Visit {
             link: redirect.link.clone(),
             at: redirect.at,
-            address: client.address,
-            country: client.country,
-            source: source(query.unwrap_or_default()),
-            headers: Headers::new(header(&USER_AGENT), header(&REFERER)),
+            address: self.client.address,
+            country: self.client.country,
+            source: if self.query.split('&').any(is_qr_marker) { Source::Qr } else { Source::Link },
+            headers: Headers::new(self.header(&USER_AGENT), self.header(&REFERER)),
+            passage,
         });
-    }
-    match doubt {
-        None => Ok(redirect),
-        Some(cause) => Err(drawn(guarded_page::warning(&redirect, &cause, service.public_url()))),
     }
 }
 
 /// Only a damaged row has one that does not. A fold, unlike `all`, takes many bytes at a step.
 fn fits_a_header(location: &str) -> bool {
     location.bytes().fold(true, |fits, byte| fits & !byte.is_ascii_control())
-}
-
-/// Our QR codes end in `?qr`, which scanners and apps may add to or give a value.
-fn source(query: &str) -> Source {
-    let is_marked = query.split('&').any(|pair| pair.split('=').next() == Some("qr"));
-    if is_marked { Source::Qr } else { Source::Link }
 }
 
 pub(crate) fn status(redirect: &Redirect) -> StatusCode {

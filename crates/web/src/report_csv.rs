@@ -1,12 +1,11 @@
 //! A report as a spreadsheet: one table, whose first column says what each row counts.
 
-use std::borrow::Cow;
-
 use axum::{
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
 use hopwell_core::PublicUrl;
+use hopwell_exchange::as_text;
 use hopwell_service::reports::{Bucket, Report};
 
 /// Without it Excel takes UTF-8 for a legacy encoding.
@@ -45,15 +44,7 @@ fn table(report: &Report, public_url: &PublicUrl) -> csv::Result<Vec<u8>> {
         breakdown.with_rest().try_for_each(|(value, clicks)| row(section, value, clicks))?;
     }
     for top in &report.top_links {
-        row("link", &public_url.short_url(&top.link.key.code), top.clicks)?;
+        row("link", &public_url.short_url(&top.link.key), top.clicks)?;
     }
     Ok(table.into_inner().map_err(|error| error.into_error())?)
-}
-
-/// Keeps a spreadsheet from running a stranger's text as a formula.
-fn as_text(cell: &str) -> Cow<'_, str> {
-    match cell.trim_start().starts_with(['=', '+', '-', '@']) {
-        true => format!("'{cell}").into(),
-        false => cell.into(),
-    }
 }

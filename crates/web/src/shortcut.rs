@@ -10,6 +10,7 @@ use axum::http::{
     HeaderName, Method, Uri,
     header::{CONNECTION, CONTENT_LENGTH, EXPECT, TRANSFER_ENCODING, UPGRADE},
 };
+use hopwell_core::is_our_route;
 use hopwell_service::resolve::Redirect;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -17,7 +18,13 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{App, client::Peer, header_lines::HeaderLines, redirect, socket::Socket};
+use crate::{
+    App,
+    client::Peer,
+    header_lines::HeaderLines,
+    redirect::{self, Asked},
+    socket::Socket,
+};
 
 const LARGEST_HEAD: usize = 4_096;
 const MOST_HEADERS: usize = 48;
@@ -84,8 +91,16 @@ async fn answer(
         && !NEED_HYPER.iter().any(|name| request.has(name))
         && request.lines(&CONNECTION).all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
     let target = Uri::try_from(request.path.filter(|_| is_plain)?).ok()?;
-    let code = app.code_in(target.path())?;
-    match app.visit(&method, code, target.query(), &request, peer).await {
+    let site = app.site(&request);
+    let asked = Asked {
+        code: app.relative(site.as_deref(), target.path()).filter(|rest| !is_our_route(rest))?,
+        site,
+        query: target.query().unwrap_or_default(),
+        headers: &request,
+        client: app.proxies.client(peer, &request),
+        manner: redirect::manner(&method, &request),
+    };
+    match app.visit(&asked).await {
         Ok(redirect) => write_redirect(output, &redirect, date, method == Method::GET),
         Err(page) => page.write(output, date, method == Method::GET),
     }

@@ -23,7 +23,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use fold::Folder;
 use hopwell_core::{
-    ClickBatch, ClickTotals, LinkId, LinkKey, Owners, UserId,
+    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
     ports::{Analytics, ClickSink, StoreResult},
     tally::{MINUTES_PER_DAY, Minute, Rank, RecentDays, Tally, TallyQuery, minute},
     time,
@@ -87,6 +87,10 @@ impl ClickSink for SqliteAnalytics {
 impl Analytics for SqliteAnalytics {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally> {
         self.db.queries.read(move |db| tally::tally(db, query)).await
+    }
+
+    async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
+        self.db.write(move |db| links::add_imported(db, &totals)).await
     }
 
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>> {

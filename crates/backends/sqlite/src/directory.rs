@@ -2,13 +2,14 @@ mod keys;
 mod logins;
 mod moderation;
 mod reports;
+mod sites;
 mod users;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    ApiKey, Email, KeyHash, KeyId, Role, User, UserId,
+    ApiKey, Domain, Email, KeyHash, KeyId, Role, Site, User, UserId,
     ports::{Directory, Issuance, Retirement, StoreResult, Write},
 };
 use rusqlite::params;
@@ -109,5 +110,19 @@ impl Directory for SqliteDirectory {
 
     async fn remove_key(&self, id: KeyId) -> StoreResult<()> {
         self.0.write(move |db| keys::remove(db, id)).await
+    }
+
+    async fn sites(&self) -> StoreResult<Vec<Site>> {
+        self.0.queries.read(sites::all).await
+    }
+
+    async fn put_site(&self, site: &Site) -> StoreResult<()> {
+        let site = site.clone();
+        self.0.write(move |db| sites::put(db, &site)).await
+    }
+
+    async fn remove_site(&self, domain: &Domain) -> StoreResult<()> {
+        let domain = domain.clone();
+        self.0.write(move |db| sites::remove(db, &domain)).await
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page, TagUse, UserId,
-    ports::{IdempotencyKey, IdempotencyRecord, LinkStore, StoreResult, Write},
+    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, TagUse, UserId,
+    ports::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, StoreResult, Write, Yield},
 };
 use jiff::Timestamp;
 
@@ -25,7 +25,29 @@ impl LinkStore for SqliteLinks {
 
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
         let link = link.clone();
-        self.0.write(move |db| writes::put_if_absent(db, &link)).await
+        self.0.write(move |db| writes::put_if_absent(db, &link, Yield::ToAnySpelling)).await
+    }
+
+    async fn get_all(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
+        let read = self.0.queries.read(move |db| {
+            let _snapshot = db.unchecked_transaction()?;
+            keys.iter().map(|key| reads::get(db, key)).collect()
+        });
+        read.await
+    }
+
+    async fn put_all(&self, links: Arc<[Link]>, rule: Yield) -> StoreResult<Vec<Option<Entry>>> {
+        self.0.write(move |db| writes::put_all(db, &links, rule)).await
+    }
+
+    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
+        let key = key.clone();
+        self.0.write(move |db| writes::take_click(db, &key, limit)).await
+    }
+
+    async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
+        let domain = domain.clone();
+        self.0.lookups.read(move |db| reads::has_entries(db, &domain)).await
     }
 
     async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write> {
@@ -72,24 +94,26 @@ impl LinkStore for SqliteLinks {
         self.0.queries.read(move |db| reads::expired_by(db, cutoff, limit)).await
     }
 
-    async fn idempotency_record(
+    async fn idempotency_records(
         &self,
-        key: &IdempotencyKey,
+        keys: Vec<IdempotencyKey>,
         now: Timestamp,
-    ) -> StoreResult<Option<IdempotencyRecord>> {
-        let key = key.clone();
-        self.0.lookups.read(move |db| idempotency::get(db, &key, now)).await
+    ) -> StoreResult<Vec<Option<IdempotencyRecord>>> {
+        let readers = if keys.len() == 1 { &self.0.lookups } else { &self.0.queries };
+        let read = readers.read(move |db| {
+            let _snapshot = db.unchecked_transaction()?;
+            keys.iter().map(|key| idempotency::get(db, key, now)).collect()
+        });
+        read.await
     }
 
-    async fn put_idempotency_record(
+    async fn put_idempotency_records(
         &self,
-        key: &IdempotencyKey,
-        record: &IdempotencyRecord,
-        replacing: Option<LinkId>,
+        claims: Vec<Claim>,
         now: Timestamp,
-    ) -> StoreResult<IdempotencyRecord> {
-        let (key, record) = (key.clone(), record.clone());
-        self.0.write(move |db| idempotency::put(db, &key, record, replacing, now)).await
+    ) -> StoreResult<Vec<IdempotencyRecord>> {
+        let put = move |db: &_| claims.into_iter().map(|c| idempotency::put(db, c, now)).collect();
+        self.0.write(put).await
     }
 
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {

@@ -60,3 +60,16 @@ fn only_reserved_paths_are_ours() {
         assert!(!is_our_route(path), "{path}");
     }
 }
+
+#[test]
+fn an_imported_code_need_only_be_reachable() {
+    for code in ["007", "api", "V4", "a b", "c++", "50%", "@me", "x.", "docs/setup", "❤\u{FE0F}"]
+    {
+        assert_eq!(Code::imported(code).unwrap().as_str(), code);
+    }
+    let long = "a".repeat(Code::MAX_CHARS + 1);
+    for code in ["", &long, "-", "api/x", "robots.txt", "a//b", "a/../b", "/a", "a\nb", "a\u{200B}"]
+    {
+        assert!(Code::imported(code).is_err(), "{code}");
+    }
+}

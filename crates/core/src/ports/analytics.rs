@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::StoreResult;
 use crate::{
-    ClickBatch, ClickTotals, LinkId, LinkKey, Owners, UserId,
+    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
     tally::{Minute, Rank, RecentDays, Tally, TallyQuery},
 };
 
@@ -21,6 +21,10 @@ pub trait ClickSink: Send + Sync {
 #[async_trait]
 pub trait Analytics: ClickSink {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally>;
+
+    /// Adds people to each link's lifetime total and to its rank, but to no period. A link gets one
+    /// such total, and any later one is ignored.
+    async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()>;
 
     /// Each link's clicks over its whole life, in the order asked.
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>>;

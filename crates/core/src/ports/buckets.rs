@@ -12,6 +12,9 @@ pub trait Buckets: Send + Sync {
     /// be. Otherwise it takes nothing.
     async fn take(&self, buckets: &[Bucket], cost: u32, now: Timestamp) -> Result<(), Shortage>;
 
+    /// Takes `cost` from each, however deep in debt it is.
+    async fn debit(&self, buckets: &[Bucket], cost: u32, now: Timestamp);
+
     /// Puts one token back in each.
     async fn refund(&self, buckets: &[Bucket], now: Timestamp);
 }

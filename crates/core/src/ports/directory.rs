@@ -3,7 +3,8 @@ use jiff::Timestamp;
 
 use super::{Moderation, StoreResult, Write};
 use crate::{
-    ApiKey, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role, TokenHash, User, UserId,
+    ApiKey, Domain, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role, Site, TokenHash, User,
+    UserId,
 };
 
 /// The small, relational part of a deployment. No redirect waits for it.
@@ -54,6 +55,14 @@ pub trait Directory: Logins + Moderation {
     async fn keys(&self, user: Option<UserId>) -> StoreResult<Vec<ApiKey>>;
 
     async fn remove_key(&self, id: KeyId) -> StoreResult<()>;
+
+    /// In no order.
+    async fn sites(&self) -> StoreResult<Vec<Site>>;
+
+    /// Adds a site, or replaces the one of its domain.
+    async fn put_site(&self, site: &Site) -> StoreResult<()>;
+
+    async fn remove_site(&self, domain: &Domain) -> StoreResult<()>;
 }
 
 /// The part of the directory that signs people in. Each operation is atomic, and the conditions are

@@ -1,8 +1,10 @@
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{StoreResult, Write};
-use crate::{Change, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page, TagUse, UserId};
+use super::{StoreError, StoreResult, Write};
+use crate::{Change, Domain, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page, TagUse, UserId};
 
 /// Links, their tombstones and their history.
 #[async_trait]
@@ -14,7 +16,22 @@ pub trait LinkStore: Send + Sync {
     /// would find something under its key.
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write>;
 
-    /// Stores `link` and its history entry, if the stored version is the one before it.
+    /// Like [`get`](Self::get) for each, and no redirect waits behind it.
+    async fn get_all(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Entry>>>;
+
+    /// Like [`put_if_absent`](Self::put_if_absent) for each in turn, though not all or nothing. It
+    /// gives what was in each one's way.
+    async fn put_all(&self, links: Arc<[Link]>, yield_to: Yield)
+    -> StoreResult<Vec<Option<Entry>>>;
+
+    /// Raises a live link's `clicks_taken` if that is below `limit`, and gives what it has become.
+    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>>;
+
+    /// Whether a domain has a link or a tombstone.
+    async fn has_entries(&self, domain: &Domain) -> StoreResult<bool>;
+
+    /// Stores `link` and its history entry, if the stored version is the one before it. The
+    /// stored `clicks_taken` stays.
     async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write>;
 
     /// Erases all of a link but a tombstone, if the stored version is still that of `link`.
@@ -40,29 +57,63 @@ pub trait LinkStore: Send + Sync {
     async fn chosen_keys(&self, after: Option<&LinkKey>, limit: usize)
     -> StoreResult<Vec<LinkKey>>;
 
-    /// Some of the links that expired at or before `cutoff`.
+    /// Some of the links that are [retained from](Link::retained_from) `cutoff` or before.
     async fn expired_by(&self, cutoff: Timestamp, limit: usize) -> StoreResult<Vec<Link>>;
 
-    /// The record under a key, unless it has lapsed.
+    /// The record under each key, unless it has lapsed.
+    async fn idempotency_records(
+        &self,
+        keys: Vec<IdempotencyKey>,
+        now: Timestamp,
+    ) -> StoreResult<Vec<Option<IdempotencyRecord>>>;
+
+    /// Stores each record if its key has none, a lapsed one, or one that reserves `replacing`.
+    /// Returns the records that are then in force.
+    async fn put_idempotency_records(
+        &self,
+        claims: Vec<Claim>,
+        now: Timestamp,
+    ) -> StoreResult<Vec<IdempotencyRecord>>;
+
     async fn idempotency_record(
         &self,
         key: &IdempotencyKey,
         now: Timestamp,
-    ) -> StoreResult<Option<IdempotencyRecord>>;
+    ) -> StoreResult<Option<IdempotencyRecord>> {
+        Ok(self.idempotency_records(vec![key.clone()], now).await?.pop().flatten())
+    }
 
-    /// Stores `record` if the key has none, a lapsed one, or one that reserves `replacing`.
-    /// Returns the record that is then in force.
     async fn put_idempotency_record(
         &self,
         key: &IdempotencyKey,
         record: &IdempotencyRecord,
         replacing: Option<LinkId>,
         now: Timestamp,
-    ) -> StoreResult<IdempotencyRecord>;
+    ) -> StoreResult<IdempotencyRecord> {
+        let claim = Claim { key: key.clone(), record: record.clone(), replacing };
+        let in_force = self.put_idempotency_records(vec![claim], now).await?.pop();
+        in_force.ok_or_else(|| StoreError::unavailable("the store did not answer for a record"))
+    }
 
     /// Frees the space of up to `limit` lapsed records, and says how many. A store whose rows
     /// expire by themselves has nothing to do.
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize>;
+}
+
+/// What keeps a new link out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Yield {
+    /// Also an alias that differs by letter case alone.
+    ToAnySpelling,
+    /// Only an entry with the same key. The new link must not be an alias.
+    ToExactSpelling,
+}
+
+#[derive(Debug, Clone)]
+pub struct Claim {
+    pub key: IdempotencyKey,
+    pub record: IdempotencyRecord,
+    pub replacing: Option<LinkId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

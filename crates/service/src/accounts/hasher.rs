@@ -15,7 +15,7 @@ const MEMORY_KIB: u32 = 46 * 1024;
 const AT_ONCE: usize = 1;
 const MOST_WAITING: usize = 64;
 
-pub(super) struct Hasher {
+pub(crate) struct Hasher {
     running: Arc<Semaphore>,
     admitted: Semaphore,
 }
@@ -28,6 +28,12 @@ impl Default for Hasher {
 }
 
 impl Hasher {
+    /// It takes turns with this one and has a queue of its own, so that a flood of guesses at links
+    /// only slows signing in.
+    pub fn for_visitors(&self) -> Self {
+        Self { running: self.running.clone(), ..Self::default() }
+    }
+
     pub async fn hash(&self, password: &NewPassword) -> Result<PasswordHash> {
         let (password, salt) = (password.as_password().reveal().to_owned(), random::secret()?);
         self.run(move || hash(&password, salt)).await

@@ -40,11 +40,15 @@ impl Pipeline {
         let visitors = each(hashed(), |(visit, hash)| self.hash_visitor(visit, hash));
 
         let found = agents.into_iter().zip(places).zip(referrers).zip(visitors);
-        visits.into_iter().zip(found).map(|(visit, (((agent, place), referrer), visitor))| Click {
-            traits: traits(agent, place, referrer, visit.source),
-            visitor: if agent.is_bot { Visitor::Bot } else { visitor },
-            link: visit.link,
-            at: visit.at,
+        visits.into_iter().zip(found).map(|(visit, (((agent, place), referrer), visitor))| {
+            let (mut traits, mut is_bot) =
+                (traits(agent, place, referrer, visit.source), agent.is_bot);
+            if let Some(passage) = visit.passage {
+                is_bot &= !passage.is_person;
+                passage.variant.into_iter().for_each(|name| traits[Dimension::Variant] = name);
+            }
+            let visitor = if is_bot { Visitor::Bot } else { visitor };
+            Click { traits, visitor, link: visit.link, at: visit.at }
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use compact_str::CompactString;
 use hopwell_core::{Country, LinkRef};
 use jiff::Timestamp;
 
@@ -18,6 +19,15 @@ pub struct Visit {
     pub country: Option<Country>,
     pub source: Source,
     pub headers: Headers,
+    /// `None` for a plain link.
+    pub passage: Option<Box<Passage>>,
+}
+
+/// What a link's campaign controls found out.
+pub struct Passage {
+    pub variant: Option<CompactString>,
+    /// They sent a form, whatever their user agent says.
+    pub is_person: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -36,6 +36,16 @@ impl LocalBuckets {
         Self { debts: Mutex::default(), forgotten }
     }
 
+    fn owe(&self, debts: &mut HashMap<u64, Debt>, buckets: &[Bucket], cost: u32, now: Timestamp) {
+        if debts.len() + buckets.len() > MOST_BUCKETS {
+            self.make_room(debts, now);
+        }
+        for bucket in buckets {
+            let debt = debts.entry(bucket.key).or_insert(Debt { owed: Duration::ZERO, at: now });
+            debt.owed = debt.pay_until(now) + bucket.rate.per_token() * cost;
+        }
+    }
+
     /// Keeps the deepest debts, so that a flood of new addresses gives no abuser a fresh start.
     fn make_room(&self, debts: &mut HashMap<u64, Debt>, now: Timestamp) {
         debts.retain(|_, debt| !debt.pay_until(now).is_zero());
@@ -61,14 +71,12 @@ impl Buckets for LocalBuckets {
         if let Some(shortage) = shortages.max_by_key(|shortage| shortage.wait) {
             return Err(shortage);
         }
-        if debts.len() + buckets.len() > MOST_BUCKETS {
-            self.make_room(&mut debts, now);
-        }
-        for bucket in buckets {
-            let debt = debts.entry(bucket.key).or_insert(Debt { owed: Duration::ZERO, at: now });
-            debt.owed += bucket.rate.per_token() * cost;
-        }
+        self.owe(&mut debts, buckets, cost, now);
         Ok(())
+    }
+
+    async fn debit(&self, buckets: &[Bucket], cost: u32, now: Timestamp) {
+        self.owe(&mut self.debts.lock(), buckets, cost, now);
     }
 
     async fn refund(&self, buckets: &[Bucket], now: Timestamp) {

@@ -56,6 +56,17 @@ impl Links {
         charged
     }
 
+    /// The server's bucket is spared, or one member's file would stop everybody for hours.
+    pub(super) async fn charge_import(&self, caller: &Caller, links: u64) -> Result<()> {
+        let rates = self.node.config.create_rates.filter(|_| caller.must_be_admin().is_err());
+        let Some(rates) = rates else { return Ok(()) };
+        let buckets = self.buckets_of(&Author::User(*caller), rates).await?.into_iter();
+        let own = buckets.filter_map(|(limit, bucket)| (limit != Limit::Server).then_some(bucket));
+        let (own, links) = (own.collect::<Vec<_>>(), links.try_into().unwrap_or(u32::MAX));
+        self.limiter.buckets.debit(&own, links, self.node.clock.now()).await;
+        Ok(())
+    }
+
     /// An edit or a repeat makes no link, but may put questions to a service that bills for them.
     pub(super) async fn take_recheck_tokens(&self, author: &Author, links: u32) -> Result<()> {
         let rates = self.node.config.create_rates.filter(|_| self.screen.remote.is_configured());

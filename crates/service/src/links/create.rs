@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use futures_util::{StreamExt, stream};
 use hopwell_core::{
-    Alias, Link, LinkId, LinkKey, LinkSettings, Origin, Safety,
+    Alias, Destination, Domain, Link, LinkId, LinkKey, LinkSettings, NewPassword, Origin,
+    PasswordHash, Patch, Safety,
     ports::{Reservation, StoreError, Write},
     time,
 };
@@ -22,8 +23,24 @@ pub(super) const MOST_CODES_TRIED: usize = 10_000;
 
 #[derive(Debug, Clone)]
 pub struct NewLink {
-    pub alias: Option<Alias>,
-    pub settings: LinkSettings,
+    domain: Domain,
+    pub(super) alias: Option<Alias>,
+    settings: LinkSettings,
+    password: Option<NewPassword>,
+}
+
+/// What a link that has passed its checks gets besides.
+#[derive(Clone)]
+pub(super) struct Approval {
+    safety: Safety,
+    password: Option<PasswordHash>,
+}
+
+impl NewLink {
+    pub fn new(domain: Domain, alias: Option<Alias>, to: Destination, mut options: Patch) -> Self {
+        let password = options.password.take().flatten();
+        Self { domain, alias, password, settings: options.applied_to(LinkSettings::leading_to(to)) }
+    }
 }
 
 impl Links {
@@ -65,7 +82,9 @@ impl Links {
             // The writes race, so the order of the list and of claims to an alias is fixed here.
             let id = LinkId::generate();
             let item = item.and_then(|new| match &new.alias {
-                Some(alias) if !aliases.insert(alias.code().folded()) => Err(Error::AliasTaken),
+                Some(alias) if !aliases.insert((new.domain.clone(), alias.code().folded())) => {
+                    Err(Error::AliasTaken)
+                }
                 _ => Ok(new),
             });
             let idempotency = idempotency.as_ref().map(|batch| batch.of_item(index));
@@ -86,10 +105,10 @@ impl Links {
         if let Some(idempotency) = idempotency {
             return self.create_idempotently(author, new, id, idempotency, admit).await;
         }
-        let safety = self.approve(author, new, admit).await?;
+        let approval = self.approve(author, new, admit).await?;
         for _ in 0..MOST_CODES_TRIED {
             let reserved = Reservation { key: self.next_key(new).await?, id };
-            let link = self.draft(author, new, reserved, safety.clone());
+            let link = self.draft(author, new, reserved, approval.clone());
             match self.writer.put_if_absent(&link).await? {
                 Write::Applied => return Ok(self.view(link, Some(0))),
                 Write::Conflict if new.alias.is_some() => return Err(Error::AliasTaken),
@@ -105,18 +124,21 @@ impl Links {
         author: &Author,
         new: &NewLink,
         admit: impl Future<Output = Result<()>>,
-    ) -> Result<Safety> {
-        self.check(Some(&new.settings.destination), new.settings.expires_at)?;
+    ) -> Result<Approval> {
+        self.check_domain(&new.domain)?;
+        self.check(&new.settings, None)?;
         self.screen.check_policy(author, &new.settings)?;
         admit.await?;
-        self.screen.screen(author, &new.settings, Safety::default()).await
+        let safety = self.screen.screen(author, &new.settings, Safety::default()).await?;
+        Ok(Approval { safety, password: self.hash(new.password.as_ref()).await? })
     }
 
     pub(super) async fn next_key(&self, new: &NewLink) -> Result<LinkKey> {
-        Ok(LinkKey::on_default_domain(match &new.alias {
+        let code = match &new.alias {
             Some(alias) => alias.code().clone(),
             None => self.minter.next_code().await?,
-        }))
+        };
+        Ok(LinkKey { domain: new.domain.clone(), code })
     }
 
     pub(super) fn draft(
@@ -124,9 +146,12 @@ impl Links {
         author: &Author,
         new: &NewLink,
         reserved: Reservation,
-        safety: Safety,
+        Approval { safety, password }: Approval,
     ) -> Link {
-        let now = self.node.clock.now();
+        let (now, mut settings) = (self.node.clock.now(), new.settings.clone());
+        let start = settings.campaign.starts_at.map_or(now, |start| start.max(now));
+        settings.expires_at = settings.expires_at.or(self.node.default_expiry(start));
+        settings.campaign.password = password;
         Link {
             id: reserved.id,
             key: reserved.key,
@@ -135,10 +160,9 @@ impl Links {
             created_at: time::whole_seconds(now),
             owner: author.owner(),
             safety,
-            settings: LinkSettings {
-                expires_at: new.settings.expires_at.or(self.node.default_expiry(now)),
-                ..new.settings.clone()
-            },
+            settings,
+            clicks_taken: 0,
+            import: None,
         }
     }
 }

@@ -37,11 +37,17 @@ impl Links {
         patch: &Patch,
         precondition: &Precondition,
     ) -> Result<LinkView> {
+        let new_password = patch.password.as_ref().and_then(Option::as_ref);
+        if new_password.is_some() {
+            // Nobody who will be refused gets to spend the hasher's time.
+            drop(self.accounts.begin_write(caller).await?);
+            self.owned(caller, key).await?;
+        }
+        let hashed = self.hash(new_password).await?;
         let edited = self.change(caller, key, precondition, async |old: Link| {
-            // An expired link may be sent back with its expiry as it is.
-            let expiry = patch.expires_at.flatten().filter(|&t| Some(t) != old.settings.expires_at);
-            self.check(patch.destination.as_ref(), expiry)?;
-            let settings = patch.clone().applied_to(old.settings.clone());
+            let mut settings = patch.clone().applied_to(old.settings.clone());
+            settings.campaign.password = hashed.clone().or(settings.campaign.password);
+            self.check(&settings, Some(&old.settings))?;
             let safety = self.safety_with(caller, &old, &settings).await?;
             Ok(self
                 .revise(caller, old, |link| (link.settings, link.safety) = (settings, safety))

@@ -2,8 +2,8 @@
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Change, Destination, Entry, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page, Position,
-    Status, ports::StoreResult,
+    Change, Destination, Domain, Entry, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page,
+    Position, Status, ports::StoreResult,
 };
 
 use super::{Cursor, LinkView, Links, Order};
@@ -21,6 +21,8 @@ pub struct ListRequest {
     pub search: Option<String>,
     pub tag: Option<String>,
     pub status: Option<Status>,
+    /// `None` for all of them.
+    pub domain: Option<Domain>,
     /// Only links with this kind of restriction.
     pub restriction: Option<&'static str>,
     pub order: Order,
@@ -54,9 +56,10 @@ impl Links {
         let search = request.search.as_deref().unwrap_or_default();
         // People paste the whole short link.
         let pasted = Destination::parse(search).ok();
-        let code = pasted.and_then(|url| self.node.config.public_url.code_in(&url));
+        let pasted = pasted.and_then(|url| self.node.link_at(&url));
         let filter = LinkFilter::default()
-            .search(code.as_ref().map_or(search, |code| code.as_str()))?
+            .search(pasted.as_ref().map_or(search, |key| key.code.as_str()))?
+            .on_domain(request.domain.or(pasted.map(|key| key.domain)))
             .tagged(request.tag.as_deref())
             .with_status(request.status)
             .restricted_by(request.restriction);

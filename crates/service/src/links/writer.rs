@@ -6,9 +6,11 @@
 use std::sync::Arc;
 
 use hopwell_core::{
-    Change, Fate, Link, LinkKey, Origin,
-    ports::{Chore, StoreError, StoreResult, Write},
+    Change, Entry, Fate, Link, LinkKey, Origin,
+    ports::{Chore, StoreError, StoreResult, Write, Yield},
 };
+
+use tokio::task::coop::consume_budget;
 
 use crate::{Node, clicks::Clicks, resolve::Resolver};
 
@@ -36,6 +38,29 @@ impl Writer {
             Ok(write)
         })
         .await
+    }
+
+    /// Gives what was in each link's way. The caller must itself be a task that runs to its end.
+    pub async fn put_all(
+        &self,
+        links: &Arc<[Link]>,
+        rule: Yield,
+    ) -> StoreResult<Vec<Option<Entry>>> {
+        for link in links.iter() {
+            self.resolver.expect_alias(&link.key);
+            consume_budget().await;
+        }
+        let outcome = self.node.ports.links.put_all(links.clone(), rule).await;
+        for (index, link) in links.iter().enumerate() {
+            if outcome.as_ref().is_ok_and(|occupants| occupants[index].is_none()) {
+                self.resolver.changed(&link.key);
+                self.node.metrics.links_created.inc();
+            } else if outcome.is_err() {
+                self.resolver.maybe_changed(&link.key);
+            }
+            consume_budget().await;
+        }
+        outcome
     }
 
     pub async fn update(&self, link: &Link, change: Change) -> StoreResult<Write> {

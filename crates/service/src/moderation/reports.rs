@@ -3,8 +3,8 @@
 use std::{collections::HashSet, net::IpAddr};
 
 use hopwell_core::{
-    AbuseReport, Code, Destination, Effect, Entry, InvalidValue, Label, Link, LinkKey, Offence,
-    Rate, ReportId, Restriction, Role,
+    AbuseReport, Destination, Effect, Entry, InvalidValue, Label, Link, LinkKey, Offence, Rate,
+    ReportId, Restriction, Role,
     ports::{ReportLimits, StoreResult, Write},
     reach, time,
 };
@@ -36,11 +36,11 @@ impl Moderator {
     /// The answer is the same whether or not there is such a link, so that it cannot serve to
     /// guess codes.
     pub async fn report(&self, from: IpAddr, short_url: &str, reason: &str) -> Result<()> {
-        let code = self.code_of(short_url)?;
+        let key = self.key_of(short_url)?;
         let reason = Label::reason(reason)?
             .ok_or_else(|| InvalidValue::new("Give a reason: say what is wrong with the link."))?;
         self.take_token(from).await?;
-        let Some(link) = self.find(code).await? else { return Ok(()) };
+        let Some(link) = self.find(key).await? else { return Ok(()) };
         let report = AbuseReport {
             id: ReportId::generate(),
             link: link.key.clone(),
@@ -132,12 +132,9 @@ impl Moderator {
         Ok(directory.remove_reports_of(key).await?)
     }
 
-    fn code_of(&self, short_url: &str) -> Result<Code> {
-        let public_url = &self.node.config.public_url;
-        let code = Destination::parse(short_url.trim().trim_end_matches('+'))
-            .ok()
-            .and_then(|url| public_url.code_in(&url));
-        code.ok_or_else(|| Error::NotOurLink(public_url.to_string()))
+    fn key_of(&self, short_url: &str) -> Result<LinkKey> {
+        let key = Destination::parse(short_url).ok().and_then(|url| self.node.link_at(&url));
+        key.ok_or_else(|| Error::NotOurLink(self.node.config.public_url.to_string()))
     }
 
     async fn take_token(&self, from: IpAddr) -> Result<()> {
@@ -153,12 +150,11 @@ impl Moderator {
     }
 
     /// As a visit finds it. A link that an administrator has blocked needs no more reports.
-    async fn find(&self, code: Code) -> StoreResult<Option<Link>> {
-        let bare = code.without_trailing_punctuation();
-        for code in [code].into_iter().chain(bare) {
-            if let Some(entry) =
-                self.node.ports.links.get(&LinkKey::on_default_domain(code)).await?
-            {
+    async fn find(&self, key: LinkKey) -> StoreResult<Option<Link>> {
+        let bare = key.code.without_trailing_punctuation();
+        let previewed = bare.as_ref().unwrap_or(&key.code).previewed();
+        for code in [Some(key.code.clone()), bare, previewed].into_iter().flatten() {
+            if let Some(entry) = self.node.ports.links.get(&key.with_code(code)).await? {
                 return Ok(entry.into_link().filter(|link| link.safety.effect() != Effect::Block));
             }
         }

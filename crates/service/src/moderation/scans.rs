@@ -44,7 +44,8 @@ impl Moderator {
 
     /// Each question may cost money.
     pub(super) fn is_worth_asking_about(&self, link: &Link) -> bool {
-        matches!(link.status(self.node.clock.now()), Status::Active | Status::Paused)
+        let status = link.status(self.node.clock.now());
+        matches!(status, Status::Active | Status::Scheduled | Status::Paused)
     }
 
     /// A link that gets no answer waits for the next round.

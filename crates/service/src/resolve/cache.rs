@@ -145,10 +145,10 @@ struct Size;
 
 impl Weighter<LinkKey, Slot> for Size {
     fn weight(&self, key: &LinkKey, slot: &Slot) -> u64 {
-        let location = match slot {
-            Slot::Entry { found, .. } => found.location_len(),
+        let held = match slot {
+            Slot::Entry { found, .. } => found.bytes(),
             Slot::SpellingOf(_) => 0,
         };
-        ENTRY_OVERHEAD + (2 * key.code.as_str().len() + location) as u64
+        ENTRY_OVERHEAD + (2 * key.code.as_str().len() + held) as u64
     }
 }

@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{Effect, Entry, LinkKey, LinkRef, RedirectStatus, Restriction, Status};
+use hopwell_core::{
+    Campaign, Effect, Entry, Link, LinkKey, LinkRef, RedirectStatus, Restriction, Status,
+    campaign::Rule,
+};
 use jiff::Timestamp;
 
 /// Browsers may keep a permanent redirect this long, so that it can still be repointed.
@@ -11,22 +14,32 @@ const PERMANENT_LIFETIME: Duration = Duration::from_secs(300);
 #[derive(Debug)]
 pub enum Resolution {
     Redirect(Redirect),
-    /// The visitor is to be warned first.
-    Suspect(Redirect, Arc<Restriction>),
+    Controlled(Box<Controlled>),
+    /// The code ended in `+`, and this is what a visit without it would meet.
+    Preview(Box<Self>),
     /// Blocked or quarantined.
     Withheld(Arc<Restriction>),
     /// The visitor's network is guessing codes, and this one is not cached.
     Scanning {
         retry_after: Duration,
     },
-    /// There is no such link, or it is paused.
+    /// There is no such link, or it is paused or has not started.
     Unknown,
     Gone,
     /// Storage is down and nothing is cached, so there is no telling.
     Unavailable,
 }
 
+/// A link that has campaign controls, or that visitors are warned of.
 #[derive(Debug)]
+pub struct Controlled {
+    /// What it would answer if it were plain.
+    pub redirect: Redirect,
+    pub campaign: Arc<Campaign>,
+    pub doubt: Option<Arc<Restriction>>,
+}
+
+#[derive(Debug, Clone)]
 pub struct Redirect {
     pub location: Arc<str>,
     pub status: RedirectStatus,
@@ -50,7 +63,15 @@ pub(super) struct Target {
     expires_at: Option<Timestamp>,
     paused: bool,
     status: RedirectStatus,
+    /// Behind one pointer, so that a plain link pays a single test for all of them.
+    controls: Option<Arc<Controls>>,
+}
+
+struct Controls {
     restriction: Option<Arc<Restriction>>,
+    campaign: Arc<Campaign>,
+    /// As it was read, which is enough to know a link that is used up.
+    clicks_taken: u64,
 }
 
 impl From<Entry> for Found {
@@ -58,12 +79,12 @@ impl From<Entry> for Found {
         match entry {
             Entry::Tombstone(key, _) => Self::Tombstone(key),
             Entry::Live(link) => Self::Link(Target {
-                link: LinkRef { id: link.id, key: link.key, owner: link.owner },
+                link: LinkRef::from(&link),
                 location: link.settings.destination.as_str().into(),
                 expires_at: link.settings.expires_at,
                 paused: link.settings.paused,
                 status: link.settings.redirect_status,
-                restriction: link.safety.in_force().cloned().map(Arc::new),
+                controls: Controls::of(link).map(Arc::new),
             }),
         }
     }
@@ -78,28 +99,53 @@ impl Found {
         }
     }
 
-    pub fn location_len(&self) -> usize {
-        match self {
-            Self::Link(target) => target.location.len(),
-            Self::Tombstone(_) => 0,
-        }
+    /// What it holds apart from itself.
+    pub fn bytes(&self) -> usize {
+        let Self::Link(Target { location, controls, .. }) = self else { return 0 };
+        location.len() + controls.as_deref().map_or(0, Controls::bytes)
     }
 
     pub fn resolution(self, now: Timestamp) -> Resolution {
         let Self::Link(mut target) = self else { return Resolution::Gone };
-        let Some(restriction) = target.restriction.take() else { return target.resolution(now) };
-        match target.resolution(now) {
-            _ if restriction.effect() != Effect::Warning => Resolution::Withheld(restriction),
-            Resolution::Redirect(redirect) => Resolution::Suspect(redirect, restriction),
-            other => other,
+        let status = Status::of(target.paused, target.expires_at, now);
+        match target.controls.take() {
+            None => target.resolution(status, now),
+            Some(controls) => controls.resolution(target, status, now),
+        }
+    }
+}
+
+impl Controls {
+    fn of(Link { settings, safety, clicks_taken, .. }: Link) -> Option<Self> {
+        let restriction = safety.in_force().cloned().map(Arc::new);
+        let is_needed = restriction.is_some() || !settings.campaign.is_plain();
+        is_needed.then(|| Self { restriction, campaign: Arc::new(settings.campaign), clicks_taken })
+    }
+
+    fn bytes(&self) -> usize {
+        let rules = self.campaign.rules.as_slice().iter();
+        let values: usize = rules.flat_map(Rule::conditions).map(<[String]>::len).sum();
+        let addresses: usize = self.campaign.destinations().map(|to| 150 + to.as_str().len()).sum();
+        400 + 56 * values + addresses
+    }
+
+    fn resolution(&self, target: Target, status: Status, now: Timestamp) -> Resolution {
+        let status = status.under(&self.campaign, self.clicks_taken, now);
+        match (target.resolution(status, now), self.restriction.clone()) {
+            (_, Some(cause)) if cause.effect() != Effect::Warning => Resolution::Withheld(cause),
+            (Resolution::Redirect(redirect), doubt) => {
+                let campaign = self.campaign.clone();
+                Resolution::Controlled(Box::new(Controlled { redirect, campaign, doubt }))
+            }
+            (refusal, _) => refusal,
         }
     }
 }
 
 impl Target {
-    fn resolution(self, now: Timestamp) -> Resolution {
-        match Status::of(self.paused, self.expires_at, now) {
-            Status::Expired => Resolution::Gone,
+    fn resolution(self, status: Status, now: Timestamp) -> Resolution {
+        match status {
+            Status::Expired | Status::UsedUp => Resolution::Gone,
             Status::Active => Resolution::Redirect(Redirect {
                 location: self.location,
                 status: self.status,

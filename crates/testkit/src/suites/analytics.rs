@@ -28,6 +28,7 @@ macro_rules! analytics_suite {
                 the_ranking_pages_through_an_owners_clicked_links,
                 top_links_are_the_most_clicked_of_the_recent,
                 a_forgotten_link_leaves_nothing,
+                an_imported_total_counts_once_and_in_no_period,
             ]
         );
     };
@@ -151,4 +152,23 @@ pub async fn a_forgotten_link_leaves_nothing(analytics: &dyn Analytics) {
     assert_eq!(analytics.lifetime_totals(&ids).await, Ok(vec![totals(0, 0), totals(0, 1)]));
     assert_eq!(first_day(analytics, &ids).await.totals, totals(0, 1));
     assert_eq!(analytics.top_links(time(0), 9).await, Ok(vec![key("kept")]));
+}
+
+pub async fn an_imported_total_counts_once_and_in_no_period(analytics: &dyn Analytics) {
+    let [clicked_first, clicked_later] = ["a", "b"].map(link);
+    let ids = [clicked_first.id, clicked_later.id];
+    add(analytics, &[(&clicked_first, 0, SOMEBODY)]).await;
+    analytics.top_links(time(0), 9).await.unwrap();
+    for extra in [0, 5] {
+        let totals =
+            vec![(clicked_first.clone(), 40 + extra), (clicked_later.clone(), 900 + extra)];
+        analytics.add_imported(totals).await.unwrap();
+    }
+    add(analytics, &[(&clicked_later, 0, SOMEBODY)]).await;
+
+    let totals = analytics.lifetime_totals(&ids).await.unwrap();
+    assert_eq!([totals[0].people, totals[1].people], [41, 901]);
+    assert_eq!(first_day(analytics, &ids).await.totals.people, 2);
+    let ranking = analytics.ranking(Owners::All, None, 9).await.unwrap();
+    assert_eq!(ranking.iter().map(|(rank, _)| rank.people).collect::<Vec<_>>(), [901, 41]);
 }

@@ -1,6 +1,6 @@
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
-    ApiKey, KeyHash, Role, User, UserId,
+    ApiKey, Destination, Domain, KeyHash, Role, Site, User, UserId,
     ports::{Directory, Issuance, Retirement, Write},
 };
 
@@ -23,6 +23,7 @@ macro_rules! directory_suite {
                 an_administrator_is_always_left,
                 an_address_changes_unless_it_is_taken,
                 racing_demotions_leave_an_administrator,
+                sites_are_replaced_and_removed,
             ]
         );
         $crate::logins_suite!($set_up);
@@ -140,4 +141,19 @@ pub async fn racing_demotions_leave_an_administrator(directory: &dyn Directory) 
     let users = directory.users().await.unwrap();
     assert_eq!(users.iter().filter(|user| user.role == Role::Admin).count(), 1);
     assert_eq!(directory.set_role(UserId::generate(), Role::Admin).await, Ok(Write::Conflict));
+}
+
+pub async fn sites_are_replaced_and_removed(directory: &dyn Directory) {
+    let plain = Site { domain: Domain::from_stored("go.example"), ..Site::default() };
+    let [home, not_found] = ["https://a.example/", "https://b.example/"].map(Destination::parse);
+    let (home, not_found) = (home.ok(), not_found.ok());
+    let full = Site { home, not_found, is_retired: true, ..plain.clone() };
+    for site in [&plain, &Site::default(), &full] {
+        directory.put_site(site).await.unwrap();
+    }
+    let mut sites = directory.sites().await.unwrap();
+    sites.sort_by_key(|site| site.domain.clone());
+    assert_eq!(sites, [Site::default(), full]);
+    directory.remove_site(&plain.domain).await.unwrap();
+    assert_eq!(directory.sites().await, Ok(vec![Site::default()]));
 }

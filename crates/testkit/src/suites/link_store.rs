@@ -1,4 +1,6 @@
 mod idempotency;
+mod imports;
+mod limits;
 mod lists;
 mod restrictions;
 mod tags;
@@ -9,6 +11,8 @@ use hopwell_core::{
     ports::{LinkStore, Write},
 };
 pub use idempotency::*;
+pub use imports::*;
+pub use limits::*;
 pub use lists::*;
 pub use restrictions::*;
 pub use tags::*;
@@ -41,6 +45,12 @@ macro_rules! link_store_suite {
                 tags_follow_edits_and_burials,
                 a_link_that_starts_restricted_has_that_in_its_history,
                 restricted_links_are_found_by_their_marks,
+                many_are_put_in_turn_and_told_what_is_in_their_way,
+                only_on_request_does_a_code_shadow_an_alias,
+                an_imported_link_is_retained_from_its_import,
+                a_domain_has_entries_from_its_first_link_on,
+                racing_visitors_take_exactly_the_limit,
+                an_edit_gives_no_click_back,
                 chosen_keys_include_tombstones,
                 expired_links_are_found,
                 the_first_idempotency_record_stays,

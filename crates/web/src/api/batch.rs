@@ -4,7 +4,7 @@ use std::fmt;
 
 use axum::{Json, extract::State, http::HeaderMap};
 use hopwell_core::InvalidValue;
-use hopwell_service::links::{BATCH_LIMIT, NewLink};
+use hopwell_service::links::BATCH_LIMIT;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
@@ -12,9 +12,10 @@ use utoipa::ToSchema;
 use super::{
     Answer,
     body::{self, Received},
-    extract::{self, Authenticated, KnownDomain},
+    extract::{self, Authenticated, ChosenDomain},
     json,
-    link_json::{CreateLink, LinkJson},
+    link_json::LinkJson,
+    link_request::CreateLink,
 };
 use crate::{app::Context, problem::Problem};
 
@@ -23,7 +24,8 @@ use crate::{app::Context, problem::Problem};
 /// A refused item stops none of the others.
 #[utoipa::path(post, path = "/api/v1/batch", operation_id = "createLinks", tag = "Links",
     params(("Idempotency-Key" = Option<String>, Header, nullable = false,
-        description = "For 24 hours, a repeat with this key completes and returns the same links")),
+        description = "For 24 hours, a repeat with this key completes and returns the same links"),
+        ChosenDomain),
     request_body = Batch,
     responses(
         (status = 200, description = "A link or a problem for each item", body = BatchResults),
@@ -33,16 +35,17 @@ use crate::{app::Context, problem::Problem};
 pub(super) async fn create(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    _: KnownDomain,
+    ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
     body: Received<{ body::BATCH }>,
 ) -> Answer<Json<BatchResults>> {
     let Batch { links } = json::parse_typed(body.bytes())?;
     let documents = || links.iter().map(|item| item.get().as_bytes());
-    let idempotency = extract::idempotency(&headers, || json::fingerprint("batch", documents()))?;
+    let fingerprint = || json::fingerprint("batch", domain.as_ref(), documents());
+    let idempotency = extract::idempotency(&headers, fingerprint)?;
     let mut items = Vec::new();
     for document in documents() {
-        items.push(item(document));
+        items.push(item(document).and_then(|link| link.checked(&context.service, domain.as_ref())));
         // Redirects share this thread.
         tokio::task::coop::consume_budget().await;
     }
@@ -54,11 +57,11 @@ pub(super) async fn create(
     Ok(Json(BatchResults { results: results.collect() }))
 }
 
-fn item(document: &[u8]) -> hopwell_service::Result<NewLink> {
+fn item(document: &[u8]) -> hopwell_service::Result<CreateLink> {
     if document.len() > body::ORDINARY {
         return Err(InvalidValue(format!("An item can take {} bytes.", body::ORDINARY)).into());
     }
-    json::parse::<CreateLink>(document)?.checked()
+    Ok(json::parse(document)?)
 }
 
 #[derive(Deserialize, ToSchema)]

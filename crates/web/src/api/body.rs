@@ -35,17 +35,13 @@ impl<const LIMIT: usize> Received<LIMIT> {
         }
         let mut received = Self { bytes: Vec::new(), memory: None };
         while let Some(frame) = body.frame().await {
-            let frame =
-                frame.map_err(|_| Problem::invalid("The body broke off, or is malformed."))?;
+            let frame = frame.map_err(|_| broken())?;
             let Some(chunk) = frame.data_ref() else { continue };
             if received.bytes.len() + chunk.len() > LIMIT {
                 return Err(too_large(LIMIT));
             }
             let more = context.body_memory.clone().try_acquire_many_owned(chunk.len() as u32);
-            let more = more.map_err(|_| {
-                let detail = "The server is receiving too many large requests at once.";
-                Problem::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
-            })?;
+            let more = more.map_err(|_| too_many())?;
             match &mut received.memory {
                 Some(memory) => memory.merge(more),
                 None => received.memory = Some(more),
@@ -68,7 +64,16 @@ impl<const LIMIT: usize> FromRequest<Context> for Received<LIMIT> {
     }
 }
 
-fn too_large(limit: usize) -> Problem {
+pub(super) fn broken() -> Problem {
+    Problem::invalid("The body broke off, or is malformed.")
+}
+
+pub(super) fn too_many() -> Problem {
+    let detail = "The server is receiving too many large requests at once.";
+    Problem::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)
+}
+
+pub(super) fn too_large(limit: usize) -> Problem {
     let detail = format!("The body is too large; this route takes up to {limit} bytes.");
     Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail)
 }

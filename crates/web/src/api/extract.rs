@@ -1,12 +1,12 @@
 //! What handlers take from a request's head. Every refusal is a problem document.
 
-use std::{net::IpAddr, str::FromStr};
+use std::{collections::HashMap, net::IpAddr, str::FromStr};
 
 use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use hopwell_core::{Code, InvalidValue, LinkKey, time};
+use hopwell_core::{Code, Domain, InvalidValue, LinkKey, time};
 use hopwell_service::{
     Error,
     accounts::Caller,
@@ -14,7 +14,13 @@ use hopwell_service::{
 };
 use jiff::Timestamp;
 use serde::{Deserialize, de::DeserializeOwned};
-use utoipa::IntoParams;
+use utoipa::{
+    IntoParams, PartialSchema,
+    openapi::{
+        Required,
+        path::{Parameter, ParameterBuilder, ParameterIn},
+    },
+};
 
 use super::Answer;
 use crate::{Client, app::Context, problem::Problem};
@@ -77,10 +83,15 @@ impl FromRequestParts<Context> for Creator {
     }
 }
 
-/// Refuses `?domain=` for any domain but the default one, which is all that there is.
-pub(super) struct KnownDomain;
+#[derive(IntoParams)]
+#[into_params(names("domain"), parameter_in = Query)]
+pub(crate) struct ChosenDomain(
+    /// One of the server's domains.
+    #[param(value_type = Option<String>)]
+    pub Option<Domain>,
+);
 
-impl FromRequestParts<Context> for KnownDomain {
+impl FromRequestParts<Context> for ChosenDomain {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
@@ -88,31 +99,46 @@ impl FromRequestParts<Context> for KnownDomain {
         struct Selection {
             domain: Option<String>,
         }
-        match query::<Selection>(parts, |name| name == "domain")?.domain {
-            Some(host) if !context.service.public_url().has_host(&host) => {
-                Err(Error::NotFound("domain").into())
-            }
-            _ => Ok(Self),
-        }
+        let host = query::<Selection>(parts, |name| name == "domain")?.domain;
+        Ok(Self(host.map(|host| context.service.domains.named(&host)).transpose()?))
     }
 }
 
-/// The link that the path names.
-#[derive(IntoParams)]
-#[into_params(names("code"), parameter_in = Path)]
-pub(crate) struct LinkPath(
-    /// A short code or an alias. A `/` in it is written `%2F`.
-    #[param(value_type = String)]
-    pub LinkKey,
-);
+/// The domain that the path names.
+pub(crate) struct DomainPath(pub Domain);
+
+impl FromRequestParts<Context> for DomainPath {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        let host = segment(parts, "host").await.unwrap_or_default();
+        Ok(Self(context.service.domains.named(&host)?))
+    }
+}
+
+/// The link that the path names. The API has its domain in the query, and the dashboard in the path.
+pub(crate) struct LinkPath(pub LinkKey);
 
 impl FromRequestParts<Context> for LinkPath {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
-        KnownDomain::from_request_parts(parts, context).await?;
-        let code = segment(parts).await.and_then(|code| Code::requested(&code));
-        Ok(Self(LinkKey::on_default_domain(code.ok_or(Error::NotFound("link"))?)))
+        let domain = match segment(parts, "host").await {
+            Some(host) => context.service.domains.named(&host)?,
+            None => ChosenDomain::from_request_parts(parts, context).await?.0.unwrap_or_default(),
+        };
+        let code = segment(parts, "code").await.and_then(|code| Code::requested(&code));
+        Ok(Self(LinkKey { domain, code: code.ok_or(Error::NotFound("link"))? }))
+    }
+}
+
+impl IntoParams for LinkPath {
+    fn into_params(place: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        let code = (ParameterBuilder::new().name("code").parameter_in(ParameterIn::Path))
+            .description(Some("A short code or an alias. A `/` in it is written `%2F`."))
+            .required(Required::True)
+            .schema(Some(String::schema()));
+        [vec![code.build()], ChosenDomain::into_params(place)].concat()
     }
 }
 
@@ -123,13 +149,13 @@ impl<T: FromStr> FromRequestParts<Context> for IdPath<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
-        let id = segment(parts).await.and_then(|id| id.parse().ok());
+        let id = segment(parts, "id").await.and_then(|id| id.parse().ok());
         Ok(Self(id.ok_or(Error::NotFound("id"))?))
     }
 }
 
-async fn segment(parts: &mut Parts) -> Option<String> {
-    Path::from_request_parts(parts, &()).await.ok().map(|Path(segment)| segment)
+async fn segment(parts: &mut Parts, name: &str) -> Option<String> {
+    Path::<HashMap<String, String>>::from_request_parts(parts, &()).await.ok()?.0.remove(name)
 }
 
 /// The query, but for `domain`.

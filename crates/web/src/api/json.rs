@@ -1,7 +1,7 @@
 //! Reading JSON, with errors that name the field. The content type is not looked at, since a
 //! bearer key cannot be sent by another site's form.
 
-use hopwell_core::InvalidValue;
+use hopwell_core::{Domain, InvalidValue};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -38,9 +38,11 @@ pub(super) fn parse_typed<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, I
 /// A hash of a request's documents that ignores their spacing and the order of their fields.
 pub(super) fn fingerprint<'a>(
     operation: &str,
+    domain: Option<&Domain>,
     documents: impl IntoIterator<Item = &'a [u8]>,
 ) -> [u8; 32] {
-    let mut hash = Sha256::new_with_prefix(format!("{operation}\n"));
+    let domain = domain.map_or("", Domain::as_stored);
+    let mut hash = Sha256::new_with_prefix(format!("{operation}{domain}\n"));
     for document in documents {
         let is_small = document.len() <= super::body::ORDINARY;
         match is_small.then(|| serde_json::from_slice::<Value>(document)) {

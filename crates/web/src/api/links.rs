@@ -11,9 +11,10 @@ use hopwell_service::links::LinkView;
 use super::{
     Answer,
     body::Received,
-    extract::{self, Authenticated, Creator, KnownDomain, LinkPath},
+    extract::{self, Authenticated, ChosenDomain, Creator, LinkPath},
     json,
-    link_json::{CreateLink, EditLink, LinkJson},
+    link_json::LinkJson,
+    link_request::{CreateLink, EditLink},
 };
 use crate::app::Context;
 
@@ -22,7 +23,7 @@ use crate::app::Context;
 /// Needs no key if the server has `anonymous` on.
 #[utoipa::path(post, path = "/api/v1/links", operation_id = "createLink", tag = "Links",
     params(("Idempotency-Key" = Option<String>, Header, nullable = false,
-        description = "For 24 hours, a repeat with this key returns the first link")),
+        description = "For 24 hours, a repeat with this key returns the first link"), ChosenDomain),
     request_body = CreateLink,
     responses(
         (status = 201, description = "The link, stored durably", body = LinkJson),
@@ -35,13 +36,14 @@ use crate::app::Context;
 pub(super) async fn create(
     State(context): State<Context>,
     Creator(author): Creator,
-    _: KnownDomain,
+    ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
     body: Received,
 ) -> Answer<Response> {
-    let new = json::parse::<CreateLink>(body.bytes())?.checked()?;
-    let idempotency =
-        extract::idempotency(&headers, || json::fingerprint("create", [body.bytes()]))?;
+    let new =
+        json::parse::<CreateLink>(body.bytes())?.checked(&context.service, domain.as_ref())?;
+    let fingerprint = || json::fingerprint("create", domain.as_ref(), [body.bytes()]);
+    let idempotency = extract::idempotency(&headers, fingerprint)?;
     let view = context.service.links.create(&author, new, idempotency).await?;
     Ok((StatusCode::CREATED, with_etag(view, &context)).into_response())
 }
@@ -56,7 +58,7 @@ pub(super) async fn create(
 pub(super) async fn shorten(
     context: State<Context>,
     creator: Creator,
-    domain: KnownDomain,
+    domain: ChosenDomain,
     headers: HeaderMap,
     body: Received,
 ) -> Answer<Response> {

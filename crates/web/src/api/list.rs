@@ -1,42 +1,33 @@
 //! Pages of links.
 
 use axum::{Json, extract::State};
-use hopwell_core::Owners;
+use hopwell_core::{Domain, Owners};
 use hopwell_service::links::ListRequest;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     Answer,
-    extract::{self, Authenticated, KnownDomain, Query},
+    extract::{self, Authenticated, ChosenDomain, Query},
     link_json::LinkJson,
 };
 use crate::{app::Context, problem::Problem};
 
 /// List links
 ///
-/// The caller's. A filtered page may be short, or empty, and still have a cursor.
+/// The caller's, on all domains unless one is chosen. A filtered page may be short, or empty,
+/// and still have a cursor.
 #[utoipa::path(get, path = "/api/v1/links", operation_id = "listLinks", tag = "Links",
-    params(ListQuery),
+    params(ListQuery, ChosenDomain),
     responses((status = 200, description = "A page of links", body = LinkList)),
 )]
 pub(super) async fn list(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    _: KnownDomain,
+    ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ListQuery>,
 ) -> Answer<Json<LinkList>> {
-    let request = ListRequest {
-        owners: query.owner.as_deref().map(owners).transpose()?,
-        search: query.q,
-        tag: query.tag,
-        status: query.status.map(|status| status.parse()).transpose()?,
-        restriction: None,
-        order: query.sort.map(|sort| sort.parse()).transpose()?.unwrap_or_default(),
-        after: query.cursor.map(|cursor| cursor.parse()).transpose()?,
-        limit: extract::page_limit(query.limit.as_deref())?,
-    };
-    let page = context.service.links.list(&caller, request).await?;
+    let page = context.service.links.list(&caller, query.request(domain)?).await?;
     let public_url = context.service.public_url();
     Ok(Json(LinkList {
         links: page.links.into_iter().map(|view| LinkJson::new(view, public_url)).collect(),
@@ -49,18 +40,34 @@ pub(super) async fn list(
 #[into_params(parameter_in = Query)]
 pub(super) struct ListQuery {
     /// Words that must all be in the code, the destination, the title or the tags.
-    q: Option<String>,
-    tag: Option<String>,
-    /// `active`, `paused`, `expired`, `quarantined` or `blocked`.
-    status: Option<String>,
+    pub q: Option<String>,
+    pub tag: Option<String>,
+    /// `active`, `scheduled`, `paused`, `expired`, `used_up`, `quarantined` or `blocked`.
+    pub status: Option<String>,
     /// For administrators: a user's id, `anonymous` or `all`.
-    owner: Option<String>,
+    pub owner: Option<String>,
     /// `newest`, which is the default, or `clicks` for the most clicked first.
-    sort: Option<String>,
+    pub sort: Option<String>,
     #[param(value_type = Option<u32>, minimum = 1, maximum = 1000, default = 100)]
-    limit: Option<String>,
+    pub limit: Option<String>,
     /// The `next_cursor` of the page before.
-    cursor: Option<String>,
+    pub cursor: Option<String>,
+}
+
+impl ListQuery {
+    pub fn request(self, domain: Option<Domain>) -> Answer<ListRequest> {
+        Ok(ListRequest {
+            owners: self.owner.as_deref().map(owners).transpose()?,
+            search: self.q,
+            tag: self.tag,
+            status: self.status.map(|status| status.parse()).transpose()?,
+            domain,
+            restriction: None,
+            order: self.sort.map(|sort| sort.parse()).transpose()?.unwrap_or_default(),
+            after: self.cursor.map(|cursor| cursor.parse()).transpose()?,
+            limit: extract::page_limit(self.limit.as_deref())?,
+        })
+    }
 }
 
 #[derive(Serialize, ToSchema)]

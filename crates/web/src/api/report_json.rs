@@ -77,7 +77,7 @@ impl ReportJson {
         let series = report.series.iter();
         let top_links = report.top_links.iter().map(|TopLink { link, clicks }| LinkClicks {
             short_code: link.key.code.as_str().to_owned(),
-            short_url: public_url.short_url(&link.key.code),
+            short_url: public_url.short_url(&link.key),
             long_url: link.settings.destination.as_str().to_owned(),
             title: link.settings.title.as_ref().map(|title| title.as_str().to_owned()),
             clicks: *clicks,

@@ -131,7 +131,7 @@ impl ReportJson {
         Self {
             id: report.id.to_string(),
             short_code: report.link.code.to_string(),
-            short_url: public_url.short_url(&report.link.code),
+            short_url: public_url.short_url(&report.link),
             long_url: report.destination.as_str().to_owned(),
             owner_id: report.owner.map(|owner| owner.to_string()),
             reason: report.reason.as_str().to_owned(),

@@ -20,7 +20,7 @@ use utoipa::{
 
 use super::{
     Answer,
-    extract::{Authenticated, KnownDomain, LinkPath, Query},
+    extract::{Authenticated, ChosenDomain, LinkPath, Query},
     report_json::ReportJson,
 };
 use crate::{app::Context, problem::Problem, report_csv, report_query};
@@ -51,17 +51,19 @@ pub(super) async fn of_link(
 ///
 /// Any breakdown's name is also a filter.
 #[utoipa::path(get, path = "/api/v1/stats", operation_id = "getStats", tag = "Clicks",
-    params(("tag" = Option<String>, Query, description = "Only links with this tag."), StatsQuery),
+    params(("tag" = Option<String>, Query, description = "Only links with this tag."), StatsQuery,
+        ChosenDomain),
     responses((status = 200, description = "The report",
         content((ReportJson = "application/json"), (String = "text/csv")))),
 )]
 pub(super) async fn of_caller(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    _: KnownDomain,
+    ChosenDomain(domain): ChosenDomain,
     Query(pairs): Query<Vec<(String, String)>>,
 ) -> Answer<Response> {
-    let query = StatsQuery::read(&pairs)?;
+    let mut query = StatsQuery::read(&pairs)?;
+    query.request.domain = domain;
     let subject = query.tag.clone().map_or(Subject::Everything, Subject::Tag);
     query.answer(&context, &caller, subject).await
 }

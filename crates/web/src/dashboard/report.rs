@@ -140,5 +140,5 @@ fn request(range: &Range, choices: &Choices) -> ReportRequest {
     let filter =
         |dimension: Dimension| Some((dimension, choices.get(dimension.name())?.to_owned()));
     let filters = Dimension::ALL.into_iter().filter_map(filter).collect();
-    ReportRequest { period: range.period.clone(), filters }
+    ReportRequest { period: range.period.clone(), filters, domain: None }
 }

@@ -18,7 +18,7 @@ pub(super) struct ShownLink {
 
 impl ShownLink {
     pub fn new(link: Link, public_url: &PublicUrl) -> Self {
-        let short_url = public_url.short_url(&link.key.code);
+        let short_url = public_url.short_url(&link.key);
         let (path, name) = (address::of_link(&link.key.code), wording::readable(&short_url));
         Self { link, path, short_url, name }
     }

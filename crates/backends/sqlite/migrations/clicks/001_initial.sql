@@ -26,7 +26,9 @@ CREATE TABLE links (
     -- days.rs
     days         BLOB NOT NULL,
     -- The facts that are too few for a chunk: facts.rs
-    tail         BLOB NOT NULL
+    tail         BLOB NOT NULL,
+    -- How many of `people` an import brought.
+    imported     INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX links_by_magnitude ON links (magnitude, owner);
 

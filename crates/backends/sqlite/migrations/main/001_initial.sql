@@ -4,7 +4,7 @@ CREATE TABLE links (
     row             INTEGER PRIMARY KEY,
     domain          TEXT NOT NULL,    -- empty for the default domain
     code            TEXT NOT NULL,
-    origin          INTEGER NOT NULL, -- 0 generated, 1 alias
+    origin          INTEGER NOT NULL, -- 0 generated, 1 alias, 2 imported
     folded          TEXT,             -- an alias's claim on every letter case
     fate            INTEGER,          -- 1 deleted, 2 expired; the columns below are then null
     id              BLOB,
@@ -17,15 +17,21 @@ CREATE TABLE links (
     expires_at      INTEGER,
     paused          INTEGER,
     redirect_status INTEGER,
-    safety          TEXT              -- JSON: restrictions and pardons, or null for none
+    safety          TEXT,             -- JSON: restrictions and pardons, or null for none
+    campaign        TEXT,             -- JSON, or null for a plain link
+    clicks_taken    INTEGER,
+    imported_at     INTEGER,
+    imported_clicks INTEGER
 ) STRICT;
 
 CREATE UNIQUE INDEX links_by_key ON links (domain, code);
 CREATE UNIQUE INDEX links_by_claim ON links (domain, folded) WHERE folded IS NOT NULL;
-CREATE INDEX links_chosen ON links (domain, code) WHERE origin <> 0;
+-- By row, so that an import only appends to it.
+CREATE INDEX links_chosen ON links (row) WHERE origin <> 0;
 CREATE INDEX links_by_age ON links (created_at, id) WHERE fate IS NULL;
 CREATE INDEX links_by_owner ON links (owner, created_at, id) WHERE fate IS NULL;
-CREATE INDEX links_by_expiry ON links (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX links_by_expiry ON links (max(expires_at, coalesce(imported_at, expires_at)))
+    WHERE expires_at IS NOT NULL;
 
 CREATE TABLE link_tags (
     link       INTEGER NOT NULL,
@@ -71,6 +77,13 @@ CREATE TABLE idempotency_records (
 ) STRICT;
 
 CREATE INDEX idempotency_records_by_age ON idempotency_records (lapses_at);
+
+CREATE TABLE sites (
+    domain    TEXT PRIMARY KEY, -- empty for the default domain
+    home      TEXT,
+    not_found TEXT,
+    retired   INTEGER NOT NULL
+) STRICT;
 
 CREATE TABLE users (
     id         BLOB PRIMARY KEY,

@@ -120,11 +120,35 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
 
 fn insert(db: &Connection, LinkRef { id, key, owner }: &LinkRef) -> Result<LinkRow> {
     db.run(
-        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, x'', x'')",
+        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, x'', x'', 0)",
         (id.to_bytes(), key.domain.as_stored(), key.code.as_str(), owner.map(UserId::to_bytes)),
     )?;
     let number = db.last_insert_rowid();
     Ok(LinkRow { number, owner: *owner, counters: Counters::none(), sealed: 0, tail: Vec::new() })
+}
+
+pub(super) fn add_imported(db: &Connection, totals: &[(LinkRef, u64)]) -> Result<()> {
+    let Counters { first_minute, last_minute, days, .. } = Counters::none();
+    let days = encode(&days, Vec::new())?;
+    let mut add = db.prepare_cached(
+        "INSERT INTO links VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, 0, ?9, x'', ?6)
+         ON CONFLICT (id) DO NOTHING",
+    )?;
+    for (LinkRef { id, key, owner }, people) in totals {
+        let (id, owner) = (id.to_bytes(), owner.map(UserId::to_bytes));
+        let (domain, code, rank) = (key.domain.as_stored(), key.code.as_str(), magnitude(*people));
+        let row = (id, domain, code, owner, rank, people, first_minute, last_minute, &days);
+        let counted = "SELECT people FROM links WHERE id = ? AND imported = 0";
+        if add.execute(row)? == 0
+            && let Some(since) = db.first(counted, [id], |row| row.get::<_, u64>(0))?
+        {
+            db.run(
+                "UPDATE links SET people = ?, magnitude = ?, imported = ? WHERE id = ?",
+                (since + people, magnitude(since + people), people, id),
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn erase(db: &Connection, id: LinkId) -> Result<()> {

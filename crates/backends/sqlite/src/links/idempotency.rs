@@ -1,6 +1,6 @@
 use hopwell_core::{
     LinkId,
-    ports::{IdempotencyKey, IdempotencyRecord, Reservation},
+    ports::{Claim, IdempotencyKey, IdempotencyRecord, Reservation},
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
@@ -31,12 +31,10 @@ pub(super) fn get(
 
 pub(super) fn put(
     db: &Connection,
-    key: &IdempotencyKey,
-    record: IdempotencyRecord,
-    replacing: Option<LinkId>,
+    Claim { key, record, replacing }: Claim,
     now: Timestamp,
 ) -> Result<IdempotencyRecord> {
-    if let Some(present) = get(db, key, now)?
+    if let Some(present) = get(db, &key, now)?
         && present.reservation.as_ref().is_none_or(|reserved| Some(reserved.id) != replacing)
     {
         return Ok(present);

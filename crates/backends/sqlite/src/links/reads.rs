@@ -1,7 +1,7 @@
 //! Each query names its index, so that it fails rather than falls back to a scan.
 
 use hopwell_core::{
-    Change, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, TagUse, UserId,
+    Change, Domain, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, TagUse, UserId,
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
@@ -17,6 +17,11 @@ pub(super) fn get(db: &Connection, key: &LinkKey) -> Result<Option<Entry>> {
         None => db.first(claim, [domain, key.code.folded().as_str()], rows::entry),
         found => Ok(found),
     }
+}
+
+pub(super) fn has_entries(db: &Connection, domain: &Domain) -> Result<bool> {
+    db.prepare_cached("SELECT 1 FROM links INDEXED BY links_by_key WHERE domain = ?")?
+        .exists([domain.as_stored()])
 }
 
 pub(super) fn list(db: &Connection, query: &LinkQuery) -> Result<Page> {
@@ -126,13 +131,18 @@ pub(super) fn chosen_keys(
     let (domain, code) = after.map_or(("", ""), |key| (key.domain.as_stored(), key.code.as_str()));
     db.all(
         "SELECT domain, code FROM links INDEXED BY links_chosen
-         WHERE origin <> 0 AND (domain, code) > (?, ?) ORDER BY domain, code LIMIT ?",
+         WHERE origin <> 0
+           AND row > coalesce((SELECT row FROM links WHERE domain = ? AND code = ?), 0)
+         ORDER BY row LIMIT ?",
         params![domain, code, limit],
         |row| link_key(row, 0),
     )
 }
 
 pub(super) fn expired_by(db: &Connection, cutoff: Timestamp, limit: usize) -> Result<Vec<Link>> {
-    let sql = select_links!("links INDEXED BY links_by_expiry WHERE expires_at <= ? LIMIT ?");
+    let sql = select_links!(
+        "links INDEXED BY links_by_expiry WHERE expires_at IS NOT NULL
+         AND max(expires_at, coalesce(imported_at, expires_at)) <= ? LIMIT ?"
+    );
     db.all(sql, params![cutoff.as_microsecond(), limit], rows::link)
 }

@@ -1,7 +1,7 @@
 //! A link as a row of `links`.
 
 use hopwell_core::{
-    Destination, Entry, Fate, Label, Link, LinkId, LinkSettings, Origin, Tags, UserId,
+    Destination, Entry, Fate, Import, Label, Link, LinkId, LinkSettings, Origin, Tags, UserId,
 };
 use rusqlite::{Result, Row};
 
@@ -12,7 +12,8 @@ macro_rules! select_links {
     ($rest:literal) => {
         concat!(
             "SELECT domain, code, origin, fate, links.id, version, links.created_at, links.owner,
-                    long_url, title, tags, expires_at, paused, redirect_status, safety FROM ",
+                    long_url, title, tags, expires_at, paused, redirect_status, safety, campaign,
+                    clicks_taken, imported_at, imported_clicks FROM ",
             $rest
         )
     };
@@ -33,6 +34,7 @@ pub(super) fn link(row: &Row) -> Result<Link> {
     let origin = match row.get::<_, u8>(2)? {
         0 => Origin::Generated,
         1 => Origin::Alias,
+        2 => Origin::Imported,
         _ => return Err(damaged("a link has an unknown origin")),
     };
     let owner = match row.get_ref(7)?.as_blob()? {
@@ -41,6 +43,11 @@ pub(super) fn link(row: &Row) -> Result<Link> {
     };
     let tags = row.get_ref(10)?.as_str_or_null()?.map(from_json).transpose()?;
     let safety = row.get_ref(14)?.as_str_or_null()?.map(from_json).transpose()?;
+    let campaign = row.get_ref(15)?.as_str_or_null()?.map(from_json).transpose()?;
+    let import = match row.get::<_, Option<i64>>(17)? {
+        Some(at) => Some(Import { at: timestamp(at)?, clicks: row.get(18)? }),
+        None => None,
+    };
     Ok(Link {
         id: LinkId::from_bytes(row.get(4)?),
         key: link_key(row, 0)?,
@@ -55,8 +62,11 @@ pub(super) fn link(row: &Row) -> Result<Link> {
             expires_at: row.get::<_, Option<i64>>(11)?.map(timestamp).transpose()?,
             paused: row.get(12)?,
             redirect_status: row.get::<_, u16>(13)?.try_into().map_err(damaged)?,
+            campaign: campaign.unwrap_or_default(),
         },
         safety: safety.unwrap_or_default(),
+        clicks_taken: row.get(16)?,
+        import,
     })
 }
 
@@ -64,6 +74,7 @@ pub(super) fn origin_column(origin: Origin) -> u8 {
     match origin {
         Origin::Generated => 0,
         Origin::Alias => 1,
+        Origin::Imported => 2,
     }
 }
 

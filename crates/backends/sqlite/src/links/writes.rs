@@ -1,23 +1,41 @@
 //! Changes to a link and to the tables that follow it. The caller holds the write transaction.
 
-use hopwell_core::{Change, Fate, Label, Link, LinkKey, Origin, Safety, UserId, ports::Write};
+use hopwell_core::{
+    Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, UserId,
+    ports::{Write, Yield},
+};
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, ToSql, params};
 
-use super::rows;
-use crate::columns::{Statements, to_json};
+use super::{reads, rows};
+use crate::columns::{Statements, damaged, to_json};
 
-pub(super) fn put_if_absent(db: &Connection, link: &Link) -> Result<Write> {
+/// Gives what is in each link's way.
+pub(super) fn put_all(db: &Connection, links: &[Link], rule: Yield) -> Result<Vec<Option<Entry>>> {
+    let put = |link| match put_if_absent(db, link, rule)? {
+        Write::Applied => Ok(None),
+        Write::Conflict => {
+            let occupant = reads::get(db, &link.key)?;
+            occupant.map(Some).ok_or_else(|| damaged("a link conflicts with nothing"))
+        }
+    };
+    links.iter().map(put).collect()
+}
+
+pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: Yield) -> Result<Write> {
     let (domain, folded) = (link.key.domain.as_stored(), link.key.code.folded());
     let claim = "SELECT 1 FROM links WHERE domain = ? AND folded = ?";
-    if db.prepare_cached(claim)?.exists([domain, folded.as_str()])? {
+    if rule == Yield::ToAnySpelling
+        && db.prepare_cached(claim)?.exists([domain, folded.as_str()])?
+    {
         return Ok(Write::Conflict);
     }
     let inserted = run_with_editable_columns(
         db,
         "INSERT INTO links (version, owner, long_url, title, tags, expires_at, paused,
-                            redirect_status, safety, domain, code, origin, folded, id, created_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                            redirect_status, safety, campaign, domain, code, origin, folded, id,
+                            created_at, clicks_taken, imported_at, imported_clicks)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         link,
         params![
             domain,
@@ -26,6 +44,9 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link) -> Result<Write> {
             (link.origin == Origin::Alias).then_some(folded.as_str()),
             link.id.to_bytes(),
             link.created_at.as_microsecond(),
+            link.clicks_taken,
+            link.import.map(|import| import.at.as_microsecond()),
+            link.import.map(|import| import.clicks),
         ],
     )?;
     if inserted == 1 {
@@ -42,8 +63,8 @@ pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Wr
     };
     run_with_editable_columns(
         db,
-        "UPDATE links SET version = ?, owner = ?, long_url = ?, title = ?, tags = ?,
-                          expires_at = ?, paused = ?, redirect_status = ?, safety = ? WHERE row = ?",
+        "UPDATE links SET version = ?, owner = ?, long_url = ?, title = ?, tags = ?, expires_at = ?,
+                          paused = ?, redirect_status = ?, safety = ?, campaign = ? WHERE row = ?",
         link,
         params![row],
     )?;
@@ -51,6 +72,15 @@ pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Wr
     index(db, row, link)?;
     record(db, row, change)?;
     Ok(Write::Applied)
+}
+
+pub(super) fn take_click(db: &Connection, key: &LinkKey, limit: u64) -> Result<Option<u64>> {
+    db.first(
+        "UPDATE links SET clicks_taken = clicks_taken + 1
+         WHERE domain = ? AND code = ? AND clicks_taken < ? RETURNING clicks_taken",
+        params![key.domain.as_stored(), key.code.as_str(), limit],
+        |row| row.get(0),
+    )
 }
 
 fn record(db: &Connection, row: i64, change: &Change) -> Result<usize> {
@@ -104,6 +134,7 @@ fn run_with_editable_columns(
         settings.paused,
         settings.redirect_status.number(),
         (link.safety != Safety::default()).then(|| to_json(&link.safety)).transpose()?,
+        (!settings.campaign.is_plain()).then(|| to_json(&settings.campaign)).transpose()?,
     ];
     db.run(sql, &*[editable, rest].concat())
 }

@@ -16,6 +16,7 @@ fn visitor(secret: u8, owner: u8, address: &str, agent: &str) -> Visitor {
         country: None,
         source: Source::Link,
         headers: Headers::new(agent.as_bytes(), b""),
+        passage: None,
     };
     Pipeline::new([secret; 16], None).run(vec![visit]).next().unwrap().visitor
 }

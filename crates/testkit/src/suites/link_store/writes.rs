@@ -1,6 +1,8 @@
 use futures_util::future::join_all;
 use hopwell_core::{
-    Destination, Domain, Entry, Fate, Label, Link, LinkKey, LinkSettings, Tags, UserId,
+    Campaign, Destination, Domain, Entry, Fate, Label, Link, LinkKey, LinkSettings, PasswordHash,
+    Tags, UserId,
+    campaign::{Rule, Rules, Split, Variant},
     ports::{LinkStore, Write},
 };
 
@@ -20,6 +22,7 @@ async fn assert_refuses(store: &dyn LinkStore, link: Link) {
 
 pub async fn every_field_comes_back(store: &dyn LinkStore) {
     let longest = format!("https://example.com/{}", "a".repeat(16_364));
+    let rule = Rule { os: vec!["ios".into()], long_url: longest.clone(), ..Rule::default() };
     let settings = LinkSettings {
         destination: Destination::parse(&longest).unwrap(),
         title: Label::title("'); DROP TABLE links; -- \"🍕\"").unwrap(),
@@ -27,6 +30,14 @@ pub async fn every_field_comes_back(store: &dyn LinkStore) {
         expires_at: Some("9999-12-30T21:59:59.999999Z".parse().unwrap()),
         paused: true,
         redirect_status: 308.try_into().unwrap(),
+        campaign: Campaign {
+            starts_at: Some(time(5)),
+            forward_query: true,
+            max_clicks: 3.try_into().ok(),
+            password: Some(PasswordHash("$argon2id$".into())),
+            rules: Rules::parse(vec![rule]).unwrap(),
+            split: Split::parse(vec![Variant { long_url: longest, weight: 7 }]).unwrap(),
+        },
     };
     let owner = Some(UserId::generate());
     let full = put(store, Link { settings: settings.clone(), owner, ..alias("菜单/🍕") }).await;

@@ -66,7 +66,7 @@ impl Item {
         let summary = format!("{} from {from}", wording::counted(reports.len() as u64, "report"));
         reports.truncate(REPORTS_OF_A_LINK);
         Some(Self {
-            name: wording::readable(&public_url.short_url(&key.code)),
+            name: wording::readable(&public_url.short_url(&key)),
             path: address::of_link(&key.code),
             owner: owner_among(users, newest.owner),
             link,

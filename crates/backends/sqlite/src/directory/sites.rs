@@ -1,0 +1,26 @@
+use hopwell_core::{Destination, Domain, Site};
+use rusqlite::{Connection, Result};
+
+use crate::columns::{Statements, text};
+
+pub(super) fn all(db: &Connection) -> Result<Vec<Site>> {
+    db.all("SELECT domain, home, not_found, retired FROM sites", [], |row| {
+        Ok(Site {
+            domain: Domain::from_stored(text(row, 0)?),
+            home: row.get::<_, Option<_>>(1)?.map(Destination::from_stored),
+            not_found: row.get::<_, Option<_>>(2)?.map(Destination::from_stored),
+            is_retired: row.get(3)?,
+        })
+    })
+}
+
+pub(super) fn put(db: &Connection, site: &Site) -> Result<()> {
+    let [home, not_found] =
+        [&site.home, &site.not_found].map(|page| page.as_ref().map(Destination::as_str));
+    let row = (site.domain.as_stored(), home, not_found, site.is_retired);
+    db.run("REPLACE INTO sites VALUES (?, ?, ?, ?)", row).map(drop)
+}
+
+pub(super) fn remove(db: &Connection, domain: &Domain) -> Result<()> {
+    db.run("DELETE FROM sites WHERE domain = ?", [domain.as_stored()]).map(drop)
+}

@@ -1,0 +1,20 @@
+//! A link as a file of somebody's describes it.
+
+use jiff::Timestamp;
+
+use crate::{Code, Domain, LinkSettings};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Arrival {
+    /// Without one it gets a generated code.
+    pub code: Option<Code>,
+    /// The host that it had. The default domain if the file does not say.
+    pub domain: Domain,
+    /// Whether our own export says that the code answers in any letter case.
+    pub is_alias: bool,
+    pub settings: LinkSettings,
+    pub created_at: Option<Timestamp>,
+    pub clicks: u64,
+    /// How much of its click limit is spent.
+    pub clicks_taken: u64,
+}

@@ -1,0 +1,76 @@
+//! The controls that make a link more than a plain redirect.
+
+mod query;
+mod rules;
+mod split;
+
+use jiff::Timestamp;
+pub use query::{is_qr_marker, with_query};
+pub use rules::{Profile, Rule, Rules, preferred_language};
+use serde::{Deserialize, Serialize};
+pub use split::{Split, Variant};
+
+use crate::{Destination, InvalidValue, PasswordHash};
+
+/// Stores keep this as JSON, so its shape is a stored format.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Campaign {
+    pub starts_at: Option<Timestamp>,
+    pub forward_query: bool,
+    pub max_clicks: Option<ClickLimit>,
+    pub password: Option<PasswordHash>,
+    pub rules: Rules,
+    pub split: Split,
+}
+
+impl Campaign {
+    pub fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Whether visitors may be sent to different places.
+    pub fn has_variants(&self) -> bool {
+        self.destinations().next().is_some()
+    }
+
+    /// Whether the destination is told only to those who are let through.
+    pub fn is_gated(&self) -> bool {
+        self.password.is_some() || self.max_clicks.is_some()
+    }
+
+    pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
+        let of_rules = self.rules.as_slice().iter().map(|rule| &rule.long_url);
+        of_rules.chain(self.split.as_slice().iter().map(|variant| &variant.long_url))
+    }
+
+    /// `None` for the link's own destination. `lot` is the visitor's number in the split.
+    pub fn destination_for(&self, visitor: &Profile, lot: u64) -> Option<&Destination> {
+        self.rules.first_match(visitor).or_else(|| self.split.pick(lot))
+    }
+}
+
+/// How many people a link lets through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClickLimit(u64);
+
+impl ClickLimit {
+    const MOST: u64 = 1_000_000_000_000;
+
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
+
+impl TryFrom<u64> for ClickLimit {
+    type Error = InvalidValue;
+
+    fn try_from(clicks: u64) -> Result<Self, InvalidValue> {
+        if !(1..=Self::MOST).contains(&clicks) {
+            return Err(InvalidValue(format!("A click limit is from 1 to {}.", Self::MOST)));
+        }
+        Ok(Self(clicks))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,23 @@
+//! Passing a visitor's query on.
+
+/// Our QR codes end in `?qr`, which scanners and apps may add to or give a value.
+pub fn is_qr_marker(pair: &str) -> bool {
+    pair.split('=').next() == Some("qr")
+}
+
+/// `location` with the visitor's query after its own, unchanged but for our marker.
+pub fn with_query(location: &str, visitors: &str) -> String {
+    // A `qr` with a value is a parameter of the destination's, and not of our making.
+    let kept = visitors.split('&').filter(|pair| !matches!(*pair, "qr" | "qr="));
+    let forwarded = kept.collect::<Vec<_>>().join("&");
+    if forwarded.is_empty() {
+        return location.to_owned();
+    }
+    let (base, fragment) = location.split_at(location.find('#').unwrap_or(location.len()));
+    let joint = match base.split_once('?') {
+        None => "?",
+        Some((_, own)) if own.is_empty() || own.ends_with('&') => "",
+        Some(_) => "&",
+    };
+    [base, joint, &forwarded, fragment].concat()
+}

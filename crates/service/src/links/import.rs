@@ -1,0 +1,166 @@
+//! Importing a file of links.
+//!
+//! A thread reads the file twice: once to refuse it as a whole if it must, and once to hand its
+//! rows over in batches. Every write is put-if-absent, so a repeat finishes what a crash began.
+
+mod batch;
+mod codeless;
+mod outcome;
+
+use std::{fs::File, mem::take, ops::ControlFlow, sync::Arc};
+
+use batch::Run;
+use hopwell_core::{
+    Domain, InvalidValue, LinkRef,
+    ports::{StoreError, StoreResult},
+};
+use hopwell_exchange::{Hints, Row, Survey, Unreadable};
+pub use outcome::{ImportOutcome, MOST_PROBLEMS, Sample};
+use tokio::{
+    sync::{mpsc, watch},
+    task::spawn_blocking,
+};
+
+use super::{Author, Links};
+use crate::{Error, Result, accounts::Caller};
+
+/// Others wait for their turn, which bounds the memory of all.
+pub(super) const IMPORTS_AT_ONCE: usize = 2;
+/// Other writes wait for at most one batch.
+const ROWS_PER_BATCH: usize = 5_000;
+const BYTES_PER_BATCH: usize = 2 << 20;
+
+#[derive(Clone, Default)]
+pub struct ImportRequest {
+    pub hints: Hints,
+    /// `None` keeps each link on its own host, if that is a domain of this server.
+    pub domain: Option<Domain>,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Progress {
+    pub done: u64,
+    /// `None` until the file has been looked through.
+    pub rows: Option<u64>,
+}
+
+impl Links {
+    /// Refuses what can be refused before the file has arrived.
+    pub async fn may_import(&self, caller: &Caller, request: &ImportRequest) -> Result<()> {
+        drop(self.accounts.begin_write(caller).await?);
+        request.domain.iter().try_for_each(|domain| self.check_domain(domain))?;
+        if request.dry_run || caller.must_be_admin().is_ok() {
+            return Ok(());
+        }
+        self.take_tokens(&Author::User(*caller), 0).await
+    }
+
+    /// It ends early, after a whole batch, once nobody follows `progress`.
+    pub async fn import(
+        self: &Arc<Self>,
+        caller: Caller,
+        file: File,
+        request: ImportRequest,
+        progress: watch::Sender<Progress>,
+    ) -> Result<ImportOutcome> {
+        let links = self.clone();
+        let task = self.node.background.to_completion(async move {
+            let _turn = links.import_turns.acquire().await;
+            // An import that came first may have used up the allowance.
+            links.may_import(&caller, &request).await?;
+            links.import_rows(caller, file, request, &progress).await
+        });
+        task.await.map_err(StoreError::unavailable)?
+    }
+
+    async fn import_rows(
+        &self,
+        caller: Caller,
+        mut file: File,
+        request: ImportRequest,
+        progress: &watch::Sender<Progress>,
+    ) -> Result<ImportOutcome> {
+        self.must_go_on(progress)?;
+        let hints = request.hints.clone();
+        let surveyed = spawn_blocking(move || (hopwell_exchange::survey(&mut file, hints), file));
+        let (survey, file) = surveyed.await.map_err(StoreError::unavailable)?;
+        let survey = survey.map_err(refusal)?;
+        progress.send_modify(|progress| progress.rows = Some(survey.rows()));
+
+        let mut run = Run::new(self, caller, request, survey.columns());
+        let (sender, mut batches) = mpsc::channel(1);
+        let reader = spawn_blocking(move || read_in_batches(&survey, file, &sender));
+        let mut totals = Vec::new();
+        while let Some(rows) = batches.recv().await {
+            let count = rows.len() as u64;
+            let settling = async {
+                self.must_go_on(progress)?;
+                run.settle(rows).await
+            };
+            let (told, settled) = tokio::join!(self.tell_analytics(take(&mut totals)), settling);
+            totals = settled?;
+            told?;
+            progress.send_modify(|progress| progress.done += count);
+        }
+        self.tell_analytics(totals).await?;
+        reader.await.map_err(StoreError::unavailable)?.map_err(refusal)?;
+        Ok(run.finish())
+    }
+
+    fn must_go_on(&self, progress: &watch::Sender<Progress>) -> StoreResult<()> {
+        match progress.is_closed() || self.node.background.stopping.is_cancelled() {
+            true => Err(StoreError::unavailable("the import was interrupted; run it again")),
+            false => Ok(()),
+        }
+    }
+
+    async fn tell_analytics(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
+        if totals.is_empty() {
+            Ok(())
+        } else {
+            self.node.ports.analytics.add_imported(totals).await
+        }
+    }
+}
+
+fn read_in_batches(
+    survey: &Survey,
+    mut file: File,
+    batches: &mpsc::Sender<Vec<Row>>,
+) -> Result<(), Unreadable> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    survey.read(&mut file, |row| {
+        bytes += weight(&row);
+        batch.push(row);
+        if batch.len() < ROWS_PER_BATCH && bytes < BYTES_PER_BATCH {
+            return ControlFlow::Continue(());
+        }
+        bytes = 0;
+        match batches.blocking_send(take(&mut batch)) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        }
+    })?;
+    let _ = batches.blocking_send(batch);
+    Ok(())
+}
+
+/// Roughly the bytes of a row's texts.
+fn weight(row: &Row) -> usize {
+    let of_each = row.links.iter().flatten().map(|link| {
+        let settings = &link.settings;
+        let destinations = settings.destinations().map(|url| url.as_str());
+        let title = settings.title.iter().map(|title| title.as_str());
+        let tags = settings.tags.as_slice().iter().map(String::as_str);
+        destinations.chain(title).chain(tags).map(|text| 32 + text.len()).sum::<usize>()
+    });
+    of_each.sum()
+}
+
+fn refusal(unreadable: Unreadable) -> Error {
+    match unreadable {
+        Unreadable::Content(cause) => InvalidValue(cause).into(),
+        Unreadable::Io(cause) => StoreError::unavailable(cause).into(),
+    }
+}

@@ -1,0 +1,63 @@
+//! Checking a link's password. As at sign-in, a guess is charged first and refunded unless it was
+//! wrong, so that many at once gain nothing.
+
+use std::{net::IpAddr, sync::Arc};
+
+use hopwell_core::{LinkId, Password, PasswordHash, Rate, reach};
+use quick_cache::sync::Cache;
+
+use crate::{Error, Node, Result, accounts::Hasher, limits::Limiter};
+
+const PER_LINK_AND_ADDRESS: Rate = Rate::new(5, 60);
+const PER_ADDRESS: Rate = Rate::new(30, 5 * 60);
+/// Bounds what many addresses can try together, and is too much for a few of them to use up.
+const PER_LINK: Rate = Rate::new(300, 10 * 60);
+const REMEMBERED: usize = 1_000;
+
+pub(super) struct Passwords {
+    node: Arc<Node>,
+    hasher: Hasher,
+    limiter: Limiter,
+    /// A keyed hash of what has opened each stored hash, so that a crowd costs one run of Argon2.
+    proven: Cache<String, u64>,
+}
+
+impl Passwords {
+    pub fn new(node: &Arc<Node>, hasher: Hasher) -> Self {
+        Self { node: node.clone(), hasher, limiter: node.limiter(), proven: Cache::new(REMEMBERED) }
+    }
+
+    pub async fn opens(
+        &self,
+        link: LinkId,
+        stored: &PasswordHash,
+        typed: &Password,
+        from: IpAddr,
+    ) -> Result<bool> {
+        let (limiter, from, clock) = (&self.limiter, reach::subscriber(from), &self.node.clock);
+        let buckets = [
+            limiter.bucket(("link from", link, from), PER_LINK_AND_ADDRESS),
+            limiter.bucket(("links from", from), PER_ADDRESS),
+            limiter.bucket(("link", link), PER_LINK),
+        ];
+        let charged = limiter.buckets.take(&buckets, 1, clock.now()).await;
+        charged.map_err(|shortage| Error::TooManyAttempts { retry_after: shortage.wait })?;
+        let verdict = self.verify(stored, typed).await;
+        if verdict != Ok(false) {
+            limiter.buckets.refund(&buckets, clock.now()).await;
+        }
+        verdict
+    }
+
+    async fn verify(&self, stored: &PasswordHash, typed: &Password) -> Result<bool> {
+        let digest = self.node.hash(&format!("{} {}", stored.0, typed.reveal()));
+        if let Some(right) = self.proven.get(&stored.0) {
+            return Ok(digest == right);
+        }
+        let is_right = self.hasher.verify(typed, Some(stored)).await?;
+        if is_right {
+            self.proven.insert(stored.0.clone(), digest);
+        }
+        Ok(is_right)
+    }
+}

@@ -1,0 +1,154 @@
+//! Short domains.
+
+use axum::{Json, extract::State, http::StatusCode};
+use hopwell_core::{Destination, Domain, PublicUrl, Site};
+use hopwell_service::{Result, domains::Pages};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    Answer,
+    body::Received,
+    extract::{Authenticated, DomainPath},
+    json::{self, present},
+};
+use crate::app::Context;
+
+/// Add a domain
+///
+/// For administrators. Adding a retired one brings it back, with its links.
+#[utoipa::path(post, path = "/api/v1/domains", operation_id = "addDomain", tag = "Domains",
+    request_body = NewDomain,
+    responses(
+        (status = 201, description = "The domain, in force", body = DomainJson),
+        (status = 409, description = "`domain_taken`"),
+    ),
+)]
+pub(super) async fn add(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    body: Received,
+) -> Answer<(StatusCode, Json<DomainJson>)> {
+    caller.must_be_admin()?;
+    let NewDomain { host, home_url, not_found_url } = json::parse(body.bytes())?;
+    let pages = EditDomain { home_url: home_url.map(Some), not_found_url: not_found_url.map(Some) };
+    let service = &context.service;
+    let site = service.domains.add(&caller, Domain::parse(&host)?, pages.checked()?).await?;
+    Ok((StatusCode::CREATED, Json(DomainJson::new(&site, service.public_url()))))
+}
+
+/// List domains
+#[utoipa::path(get, path = "/api/v1/domains", operation_id = "listDomains", tag = "Domains",
+    responses((status = 200, description = "All of them", body = DomainList)),
+)]
+pub(super) async fn list(State(context): State<Context>, _: Authenticated) -> Json<DomainList> {
+    let (domains, public_url) = (&context.service.domains, context.service.public_url());
+    let added = domains.all().into_iter().filter(|site| site.domain != Domain::DEFAULT);
+    Json(DomainList {
+        domains: added.map(|site| DomainJson::new(&site, public_url)).collect(),
+        default: DomainJson::new(&domains.site(&Domain::DEFAULT), public_url),
+    })
+}
+
+/// Set a domain's pages
+///
+/// For administrators. The default domain has them too.
+#[utoipa::path(patch, path = "/api/v1/domains/{host}", operation_id = "editDomain", tag = "Domains",
+    params(("host" = String, Path)),
+    request_body = EditDomain,
+    responses((status = 200, description = "The domain as it now is", body = DomainJson)),
+)]
+pub(super) async fn edit(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    DomainPath(domain): DomainPath,
+    body: Received,
+) -> Answer<Json<DomainJson>> {
+    caller.must_be_admin()?;
+    let pages = json::parse::<EditDomain>(body.bytes())?.checked()?;
+    let site = context.service.domains.edit(&caller, domain, pages).await?;
+    Ok(Json(DomainJson::new(&site, context.service.public_url())))
+}
+
+/// Remove a domain
+///
+/// For administrators. One that ever had a link is only retired, and then answers 410.
+#[utoipa::path(delete, path = "/api/v1/domains/{host}", operation_id = "removeDomain",
+    tag = "Domains",
+    params(("host" = String, Path)),
+    responses((status = 204, description = "It is removed or retired")),
+)]
+pub(super) async fn remove(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    DomainPath(domain): DomainPath,
+) -> Answer<StatusCode> {
+    context.service.domains.remove(&caller, domain).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewDomain {
+    /// In any script.
+    #[schema(example = "go.example.com")]
+    host: String,
+    /// Where `/` leads. By default to the dashboard.
+    home_url: Option<String>,
+    /// Where an unknown code leads. By default it gets a 404.
+    not_found_url: Option<String>,
+}
+
+/// A merge patch: what is absent stays, and `null` brings back the default.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct EditDomain {
+    #[serde(default, deserialize_with = "present")]
+    #[schema(example = "https://example.com/")]
+    home_url: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    not_found_url: Option<Option<String>>,
+}
+
+impl EditDomain {
+    fn checked(self) -> Result<Pages> {
+        let page = |typed: Option<Option<String>>| {
+            typed.map(|url| url.as_deref().map(Destination::parse).transpose()).transpose()
+        };
+        Ok(Pages { home: page(self.home_url)?, not_found: page(self.not_found_url)? })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct DomainList {
+    /// Those that were added, by name.
+    domains: Vec<DomainJson>,
+    default: DomainJson,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Domain)]
+pub(super) struct DomainJson {
+    /// In lower-case ASCII.
+    host: String,
+    /// What its short links start with.
+    base_url: String,
+    #[schema(required)]
+    home_url: Option<String>,
+    #[schema(required)]
+    not_found_url: Option<String>,
+    retired: bool,
+}
+
+impl DomainJson {
+    fn new(site: &Site, public_url: &PublicUrl) -> Self {
+        let address = |page: &Option<Destination>| Some(page.as_ref()?.as_str().to_owned());
+        Self {
+            host: site.domain.host().unwrap_or(public_url.host()).to_owned(),
+            base_url: public_url.base_of(&site.domain).into_owned(),
+            home_url: address(&site.home),
+            not_found_url: address(&site.not_found),
+            retired: site.is_retired,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A file of links, in any layout.
+
+use std::{convert::Infallible, time::Duration};
+
+use axum::{
+    Json,
+    body::Body,
+    extract::{Request, State},
+    http::header,
+    response::{IntoResponse, Response},
+};
+use futures_util::{FutureExt, future::BoxFuture, stream};
+use hopwell_core::{Domain, InvalidValue, calendar};
+use hopwell_exchange::Hints;
+use hopwell_service::{
+    accounts::Caller,
+    links::{ImportRequest, Progress},
+};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::{sync::watch, time::timeout};
+use utoipa::IntoParams;
+
+use super::{
+    Answer,
+    extract::{Authenticated, ChosenDomain, Query},
+    import_json::ImportJson,
+    upload::Upload,
+};
+use crate::{app::Context, problem::Problem};
+
+const LINES: &str = "application/x-ndjson";
+const PROGRESS_EVERY: Duration = Duration::from_millis(200);
+
+/// Import links
+///
+/// The body is the file: another shortener's export, our own, or a spreadsheet, of up to 1 GiB and
+/// 5 million rows. Nothing is overwritten, and sending a file again creates no duplicate. With
+/// `Accept: application/x-ndjson` the answer is lines of `{"progress": {"done", "rows"}}`, and then
+/// one of `{"result": …}` or `{"problem": …}`.
+#[utoipa::path(post, path = "/api/v1/import", operation_id = "importLinks", tag = "Moving",
+    params(ImportQuery, ChosenDomain),
+    request_body(content((String = "application/octet-stream"))),
+    responses(
+        (status = 200, description = "What became of the rows", body = ImportJson),
+        (status = 400, description = "`invalid_request`: the file cannot be read, and nothing was made"),
+        (status = 413, description = "`too_large`"),
+        (status = 429, description = "`rate_limited`, with `Retry-After`"),
+    ),
+)]
+pub(super) async fn import(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    domain: ChosenDomain,
+    Query(query): Query<ImportQuery>,
+    request: Request,
+) -> Answer<Response> {
+    answer(context, caller, domain, query, request).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct ImportQuery {
+    /// Says what would happen, and changes nothing.
+    #[param(value_type = Option<bool>)]
+    dry_run: Option<String>,
+    /// The zone of times that have no offset, such as `Europe/Berlin`. By default `UTC`.
+    tz: Option<String>,
+    /// `dmy` or `mdy`, for a file whose dates could be either.
+    date_order: Option<String>,
+    /// Such as `windows-1252`, for a file that is not UTF-8 or UTF-16.
+    encoding: Option<String>,
+}
+
+pub(crate) async fn answer(
+    context: Context,
+    caller: Caller,
+    ChosenDomain(domain): ChosenDomain,
+    query: ImportQuery,
+    request: Request,
+) -> Answer<Response> {
+    let (head, body) = request.into_parts();
+    let has = |name, text: &str| {
+        head.headers.get(name).is_some_and(|value| value.to_str().is_ok_and(|v| v.contains(text)))
+    };
+    if has(header::CONTENT_TYPE, "multipart/") {
+        let advice = "Send the file itself as the body, as `curl --data-binary @FILE` does.";
+        return Err(Problem::invalid(advice));
+    }
+    let mut request = query.checked(domain)?;
+    // A parameter with no value usually counts as absent, which here would be a real import.
+    request.dry_run |= head.uri.query().unwrap_or_default().split('&').any(|one| one == "dry_run");
+    context.service.links.may_import(&caller, &request).await?;
+
+    let upload = context.uploads.receive(body, context.limits.client_timeout).await?;
+    let (sender, progress) = watch::channel(Progress::default());
+    let import = async move {
+        let (Upload { file, place: _held }, service) = (upload, &context.service);
+        let dry_run = request.dry_run;
+        let outcome = service.links.import(caller, file, request, sender).await?;
+        Ok(ImportJson::new(outcome, dry_run, service.public_url()))
+    };
+    if has(header::ACCEPT, LINES) {
+        return Ok(with_progress(import.boxed(), progress));
+    }
+    Ok(Json(import.await?).into_response())
+}
+
+/// The lines also keep a proxy from giving up on a long import.
+fn with_progress(
+    import: BoxFuture<'static, Answer<ImportJson>>,
+    progress: watch::Receiver<Progress>,
+) -> Response {
+    let lines = stream::unfold(Some((import, progress)), async |state| {
+        let (mut import, progress) = state?;
+        let (line, next) = match timeout(PROGRESS_EVERY, &mut import).await {
+            Ok(Ok(result)) => (json!({ "result": result }), None),
+            Ok(Err(problem)) => (json!({ "problem": problem }), None),
+            Err(_) => {
+                let Progress { done, rows } = *progress.borrow();
+                (json!({ "progress": { "done": done, "rows": rows } }), Some((import, progress)))
+            }
+        };
+        Some((Ok::<_, Infallible>(format!("{line}\n")), next))
+    });
+    ([("content-type", LINES), ("x-accel-buffering", "no")], Body::from_stream(lines))
+        .into_response()
+}
+
+impl ImportQuery {
+    fn checked(self, domain: Option<Domain>) -> Result<ImportRequest, InvalidValue> {
+        let dry_run = match self.dry_run.map(|text| text.to_ascii_lowercase()).as_deref() {
+            None | Some("false" | "0" | "no") => false,
+            Some("true" | "1" | "yes") => true,
+            Some(_) => return Err(InvalidValue::new("`dry_run` is true or false.")),
+        };
+        let zone = calendar::time_zone(&self.tz.as_deref().unwrap_or("UTC").replace(' ', "+"));
+        let hints = Hints {
+            zone: zone.map_err(|cause| InvalidValue(format!("Cannot read `tz`: {cause}.")))?,
+            date_order: self.date_order.as_deref().map(str::parse).transpose()?,
+            encoding: self.encoding.as_deref().map(str::parse).transpose()?,
+        };
+        Ok(ImportRequest { hints, domain, dry_run })
+    }
+}

@@ -1,0 +1,188 @@
+//! The bodies that make and change a link.
+
+use hopwell_core::{
+    Alias, Destination, Domain, InvalidValue, Label, NewPassword, Patch, Tags,
+    campaign::{Rule, Rules, Split, Variant},
+};
+use hopwell_service::{Result, Service, links::NewLink};
+use serde::Deserialize;
+use utoipa::ToSchema;
+
+use super::{extract::timestamp, json::present};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CreateLink {
+    /// An http or https address of up to 16,384 bytes. `url` is accepted as its name too.
+    #[serde(alias = "url")]
+    #[schema(example = "https://example.com/spring?x=1")]
+    long_url: String,
+    /// 1 to 128 letters, digits, emoji or `- _ . ~`, with `/` between segments.
+    custom_alias: Option<String>,
+    #[schema(max_length = 1000)]
+    title: Option<String>,
+    #[schema(max_items = 50)]
+    tags: Option<Vec<String>>,
+    /// One of the server's domains. Without it, the default one.
+    domain: Option<String>,
+    /// In the future, and with an offset. Without it the server's `default_ttl` applies.
+    #[schema(format = DateTime)]
+    expires_at: Option<String>,
+    /// Until then the link answers as an unknown one does.
+    #[schema(format = DateTime)]
+    starts_at: Option<String>,
+    paused: Option<bool>,
+    /// 301, 302 (the default), 307 or 308.
+    redirect_status: Option<u16>,
+    /// Whether the visitor's query is appended to the destination's.
+    forward_query: Option<bool>,
+    /// How many people are let through.
+    #[schema(minimum = 1)]
+    max_clicks: Option<u64>,
+    /// What visitors must enter. It is never shown again.
+    #[schema(min_length = 1, max_length = 256)]
+    password: Option<String>,
+    /// The first that matches the visitor gives the destination.
+    #[schema(max_items = 100)]
+    rules: Option<Vec<RuleJson>>,
+    /// Shares out the visitors whom no rule matches, in place of `long_url`.
+    #[schema(max_items = 20)]
+    split: Option<Vec<VariantJson>>,
+}
+
+/// A merge patch: what is absent stays, and `null` brings back the default.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct EditLink {
+    #[serde(default, deserialize_with = "present", alias = "url")]
+    #[schema(nullable = false, example = "https://example.com/summer")]
+    long_url: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(max_length = 1000)]
+    title: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(max_items = 50)]
+    tags: Option<Option<Vec<String>>>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(format = DateTime)]
+    expires_at: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(format = DateTime)]
+    starts_at: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    paused: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    redirect_status: Option<Option<u16>>,
+    #[serde(default, deserialize_with = "present")]
+    forward_query: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    max_clicks: Option<Option<u64>>,
+    #[serde(default, deserialize_with = "present")]
+    password: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    rules: Option<Option<Vec<RuleJson>>>,
+    #[serde(default, deserialize_with = "present")]
+    split: Option<Option<Vec<VariantJson>>>,
+}
+
+/// A visitor must have one of the values in each list that is given.
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Rule)]
+pub(super) struct RuleJson {
+    /// Two-letter codes, such as `DE`.
+    country: Option<Vec<String>>,
+    /// As reports name them, such as `ios`, `android`, `windows`, `macos` or `linux`.
+    os: Option<Vec<String>>,
+    /// `desktop`, `mobile`, `tablet` or `other`.
+    device: Option<Vec<String>>,
+    /// Of the browser's first choice. `de` also matches `de-AT`.
+    language: Option<Vec<String>>,
+    #[serde(alias = "url")]
+    long_url: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Variant)]
+pub(super) struct VariantJson {
+    #[serde(alias = "url")]
+    long_url: String,
+    /// Its share is this over the sum of all.
+    weight: u32,
+}
+
+impl CreateLink {
+    /// `chosen` is the domain in the query.
+    pub fn checked(self, service: &Service, chosen: Option<&Domain>) -> Result<NewLink> {
+        let destination = Destination::parse(&self.long_url)?;
+        let alias = self.custom_alias.as_deref().map(Alias::parse).transpose()?;
+        let unknown = |_| InvalidValue::new("`domain` is not one of this server's domains.");
+        let named = self.domain.map(|host| service.domains.named(&host).map_err(unknown));
+        let domain = match (named.transpose()?, chosen) {
+            (Some(named), Some(chosen)) if named != *chosen => {
+                return Err(InvalidValue::new("The query and the body name two domains.").into());
+            }
+            (named, chosen) => named.or(chosen.cloned()).unwrap_or_default(),
+        };
+        let options = EditLink {
+            long_url: None,
+            title: Some(self.title),
+            tags: Some(self.tags),
+            expires_at: Some(self.expires_at),
+            starts_at: Some(self.starts_at),
+            paused: Some(self.paused),
+            redirect_status: Some(self.redirect_status),
+            forward_query: Some(self.forward_query),
+            max_clicks: Some(self.max_clicks),
+            password: Some(self.password),
+            rules: Some(self.rules),
+            split: Some(self.split),
+        };
+        Ok(NewLink::new(domain, alias, destination, options.checked()?))
+    }
+}
+
+impl EditLink {
+    pub fn checked(self) -> Result<Patch> {
+        Ok(Patch {
+            destination: self.long_url.as_deref().map(Destination::parse).transpose()?,
+            title: replacement(self.title, |title| Label::title(&title))?,
+            tags: replacement(self.tags, |tags| Tags::parse(&tags))?,
+            expires_at: replacement(self.expires_at, |t| timestamp("expires_at", &t).map(Some))?,
+            starts_at: replacement(self.starts_at, |t| timestamp("starts_at", &t).map(Some))?,
+            paused: replacement(self.paused, Ok)?,
+            redirect_status: replacement(self.redirect_status, TryInto::try_into)?,
+            forward_query: replacement(self.forward_query, Ok)?,
+            max_clicks: replacement(self.max_clicks, |most| most.try_into().map(Some))?,
+            password: replacement(self.password, |text| NewPassword::for_link(&text).map(Some))?,
+            rules: replacement(self.rules, |rules| Rules::parse(each_into(rules)))?,
+            split: replacement(self.split, |variants| Split::parse(each_into(variants)))?,
+        })
+    }
+}
+
+impl From<RuleJson> for Rule<String> {
+    fn from(RuleJson { country, os, device, language, long_url }: RuleJson) -> Self {
+        let [country, os, device, language] =
+            [country, os, device, language].map(Option::unwrap_or_default);
+        Self { country, os, device, language, long_url }
+    }
+}
+
+impl From<VariantJson> for Variant<String> {
+    fn from(VariantJson { long_url, weight }: VariantJson) -> Self {
+        Self { long_url, weight }
+    }
+}
+
+fn each_into<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(T::into).collect()
+}
+
+fn replacement<T, U: Default>(
+    field: Option<Option<T>>,
+    parse: impl FnOnce(T) -> Result<U, InvalidValue>,
+) -> Result<Option<U>, InvalidValue> {
+    field.map(|value| value.map_or_else(|| Ok(U::default()), parse)).transpose()
+}

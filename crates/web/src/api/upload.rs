@@ -1,0 +1,81 @@
+//! Receiving a file that is too large for memory.
+
+use std::{fs::File, io, path::PathBuf, sync::Arc, time::Duration};
+
+use axum::{
+    body::{Body, HttpBody},
+    http::StatusCode,
+};
+use hopwell_core::ports::StoreError;
+use http_body_util::BodyExt;
+use tokio::{
+    io::{AsyncWriteExt, BufWriter},
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::spawn_blocking,
+    time::{Instant, timeout_at},
+};
+
+use super::{Answer, body};
+use crate::problem::Problem;
+
+const LARGEST: usize = 1 << 30;
+/// Bounds the disk that uploads take.
+const AT_ONCE: usize = 8;
+/// On average. A slower upload would keep its place for hours.
+const LEAST_BYTES_PER_SECOND: f64 = 16_384.0;
+
+pub(crate) struct Uploads {
+    directory: PathBuf,
+    places: Arc<Semaphore>,
+}
+
+/// The file has no name, so that not even a crash leaves it behind.
+pub(super) struct Upload {
+    pub file: File,
+    pub place: OwnedSemaphorePermit,
+}
+
+impl Uploads {
+    pub fn new(directory: PathBuf) -> Self {
+        Self { directory, places: Arc::new(Semaphore::new(AT_ONCE)) }
+    }
+
+    pub(super) async fn receive(&self, mut body: Body, patience: Duration) -> Answer<Upload> {
+        if body.size_hint().lower() > LARGEST as u64 {
+            return Err(body::too_large(LARGEST));
+        }
+        let place = self.places.clone().try_acquire_owned().map_err(|_| body::too_many())?;
+        let directory = self.directory.clone();
+        let file = spawn_blocking(|| tempfile::tempfile_in(directory)).await;
+        let file = file.map_err(io::Error::from).flatten().map_err(unwritable)?;
+        let mut file = BufWriter::with_capacity(256 * 1024, tokio::fs::File::from_std(file));
+
+        let (began, mut length) = (Instant::now(), 0);
+        loop {
+            let earned = Duration::from_secs_f64(length as f64 / LEAST_BYTES_PER_SECOND);
+            let deadline = (began + earned).min(Instant::now()) + patience;
+            let frame = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())?;
+            let Some(frame) = frame.transpose().map_err(|_| body::broken())? else { break };
+            let chunk = frame.into_data().unwrap_or_default();
+            length += chunk.len();
+            if length > LARGEST {
+                return Err(body::too_large(LARGEST));
+            }
+            file.write_all(&chunk).await.map_err(unwritable)?;
+        }
+        file.flush().await.map_err(unwritable)?;
+        let mut file = file.into_inner().into_std().await;
+        io::Seek::rewind(&mut file).map_err(unwritable)?;
+        Ok(Upload { file, place })
+    }
+}
+
+/// The kind alone, since the error's own text holds a path.
+fn unwritable(error: io::Error) -> Problem {
+    StoreError::unavailable(format!("the file cannot be put on disk: {}", error.kind())).into()
+}
+
+fn too_slow() -> Problem {
+    let detail = "The file stopped arriving, or came at less than 16 KiB a second.";
+    Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", detail)
+}

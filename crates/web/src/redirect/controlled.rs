@@ -1,0 +1,91 @@
+//! A visit to a link that has campaign controls or a warning.
+
+use askama::Template;
+use axum::http::{
+    StatusCode,
+    header::{ACCEPT_LANGUAGE, USER_AGENT},
+};
+use hopwell_service::{
+    Error, Service,
+    clicks::Passage,
+    resolve::{Controlled, Redirect},
+    visits::{Admission, Approach, Manner},
+};
+
+use super::{Asked, Shown, fits_a_header};
+use crate::{
+    guarded_page,
+    header_lines::HeaderLines,
+    page::{self, Page},
+};
+
+/// Its form has no action, so it comes back to the same address, with the visitor's query.
+#[derive(Template)]
+#[template(path = "gate.html")]
+struct Gate<'a> {
+    title: &'a str,
+    message: &'a str,
+    asks_password: bool,
+    error: Option<String>,
+}
+
+pub(super) async fn follow(
+    service: &Service,
+    link: &Controlled,
+    asked: &Asked<'_, impl HeaderLines>,
+    manner: &Manner,
+) -> Result<Redirect, Shown> {
+    let text = |name| String::from_utf8_lossy(asked.header(name));
+    let (user_agent, accept_language) = (&text(&USER_AGENT), &text(&ACCEPT_LANGUAGE));
+    let (address, country) = (asked.client.address, asked.client.country);
+    let approach =
+        Approach { address, country, user_agent, accept_language, query: asked.query, manner };
+    let count_bot = |is_bot| {
+        if is_bot && matches!(manner, Manner::Follow) {
+            asked.record(service, &link.redirect, None);
+        }
+    };
+    let page = match service.visits.admit(link, &approach).await {
+        Ok(Admission::Through { redirect, variant }) if fits_a_header(&redirect.location) => {
+            if !matches!(manner, Manner::Glance) {
+                let is_person = matches!(manner, Manner::Submit(_));
+                asked.record(service, &redirect, Some(Box::new(Passage { variant, is_person })));
+            }
+            let Some(doubt) = &link.doubt else { return Ok(redirect) };
+            guarded_page::warning(&redirect, doubt, service.public_url())
+        }
+        Ok(Admission::NeedsButton { is_bot }) => {
+            count_bot(is_bot);
+            button()
+        }
+        Ok(Admission::NeedsPassword { is_bot }) => {
+            count_bot(is_bot);
+            password(StatusCode::OK, None)
+        }
+        Ok(Admission::WrongPassword) => {
+            password(StatusCode::FORBIDDEN, Some("That is not the password.".into()))
+        }
+        Ok(Admission::UsedUp) => return Err(Shown::Fixed(&page::GONE)),
+        Err(error @ Error::TooManyAttempts { retry_after }) => {
+            password(StatusCode::TOO_MANY_REQUESTS, Some(error.to_string()))
+                .retry_after(retry_after)
+        }
+        Err(error @ Error::TooManyPasswords) => {
+            password(StatusCode::SERVICE_UNAVAILABLE, Some(error.to_string()))
+        }
+        Ok(Admission::Through { .. }) | Err(_) => return Err(Shown::Fixed(&page::UNAVAILABLE)),
+    };
+    Err(page.into())
+}
+
+fn button() -> Page {
+    let (title, asks_password) = ("Open this link?", false);
+    let message = "It works only a limited number of times, so previews and scanners stop here.";
+    Page::drawn(StatusCode::OK, &Gate { title, message, asks_password, error: None })
+}
+
+fn password(status: StatusCode, error: Option<String>) -> Page {
+    let (title, asks_password) = ("This link needs a password", true);
+    let message = "Whoever gave you the link has it. It is never the password of an account.";
+    Page::drawn(status, &Gate { title, message, asks_password, error })
+}

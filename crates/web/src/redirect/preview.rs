@@ -1,0 +1,59 @@
+//! `GET /{code}+`: where a link leads, without going there. It counts as no click.
+
+use askama::Template;
+use axum::http::StatusCode;
+use hopwell_core::{Campaign, Destination, Domain, Restriction, ShownHost};
+use hopwell_service::{
+    Service,
+    resolve::{Redirect, Resolution},
+};
+
+use super::{Shown, refusal};
+use crate::{guarded_page, page::Page};
+
+#[derive(Template)]
+#[template(path = "preview.html")]
+struct Preview<'a> {
+    title: &'a str,
+    message: &'a str,
+    destinations: Vec<(ShownHost, &'a str)>,
+    doubt: Option<&'a str>,
+    short_url: String,
+    report_form: String,
+}
+
+/// Where a visit would be refused, so is the preview, and with the same page.
+pub(super) fn of(service: &Service, visit: Resolution, domain: &Domain) -> Shown {
+    match visit {
+        Resolution::Redirect(redirect) => draw(service, &redirect, &Campaign::default(), None),
+        Resolution::Controlled(link) => {
+            draw(service, &link.redirect, &link.campaign, link.doubt.as_deref())
+        }
+        other => refusal(service, other, domain),
+    }
+}
+
+fn draw(service: &Service, link: &Redirect, of: &Campaign, doubt: Option<&Restriction>) -> Shown {
+    let own = of.split.as_slice().is_empty().then_some(&*link.location);
+    let mut addresses = Vec::new();
+    for address in own.into_iter().chain(of.destinations().map(Destination::as_str)) {
+        if !of.is_gated() && !addresses.contains(&address) {
+            addresses.push(address);
+        }
+    }
+    let message = match addresses.len() {
+        _ if of.password.is_some() => "It needs a password, so its destination is not shown.",
+        0 => "It works only a limited number of times, so its destination is not shown.",
+        1 => "It leads to this page:",
+        _ => "It leads to one of these pages, depending on the visitor:",
+    };
+    let page = Preview {
+        title: "About this link",
+        message,
+        destinations: addresses.into_iter().map(|url| (ShownHost::of(url), url)).collect(),
+        doubt: doubt.map(guarded_page::doubt),
+        short_url: service.public_url().short_url(&link.link.key),
+        report_form: guarded_page::report_form(&link.link.key, service.public_url()),
+    };
+    Page::drawn(StatusCode::OK, &page).into()
+}
