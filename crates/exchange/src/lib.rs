@@ -1,3 +1,33 @@
-//! The files that links move in and out by.
+//! The files that links move in and out by: any shortener's export or a person's spreadsheet on the
+//! way in, and our CSV on the way out. It knows nothing of storage, and every call blocks.
+//!
+//! A file is read twice. [`survey`] settles what the columns mean and finds whatever refuses the
+//! file as a whole; [`Survey::read`] then yields its rows. Neither holds more than one row.
 //!
 //! This crate is internal: its interface may change in any release.
+
+mod columns;
+mod error;
+mod export;
+mod foreign;
+mod formula;
+mod hints;
+mod json;
+mod record;
+mod row;
+mod survey;
+mod table;
+mod value;
+mod window;
+
+pub use error::Unreadable;
+pub use export::{csv_header, csv_row};
+pub use formula::as_text;
+pub use hints::{Charset, DateOrder, Hints};
+pub use row::Row;
+pub use survey::{Survey, survey};
+
+pub const MOST_ROWS: u64 = 5_000_000;
+/// Room for a link with every rule and variant at full length.
+const MOST_ROW_BYTES: usize = 8 << 20;
+const MOST_COLUMNS: usize = 1_000;

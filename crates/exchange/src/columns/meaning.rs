@@ -1,0 +1,99 @@
+//! What a heading may mean, before its neighbours and its values are known.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use super::{Field, names};
+use crate::json::KEY_HEADING;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Meaning {
+    pub field: Field,
+    pub rank: Rank,
+}
+
+/// Best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    Clear,
+    Likely,
+    Vague,
+    LastResort,
+}
+
+static MEANINGS: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
+    let each = |&(field, rank, names): &(Field, Rank, &'static str)| {
+        names.split_whitespace().map(move |name| (name, Meaning { field, rank }))
+    };
+    names::HEADINGS.iter().flat_map(each).collect()
+});
+
+impl Meaning {
+    pub fn of(heading: &str) -> Option<Self> {
+        if heading == KEY_HEADING {
+            return Some(Self { field: Field::Code, rank: Rank::LastResort });
+        }
+        if heading.len() > 100 {
+            return None;
+        }
+        let named = |heading: &str| MEANINGS.get(plain(heading).as_str()).copied();
+        // What is in brackets may be half of the name, as in "URL (short)", or just a unit.
+        let without_unit = heading.split(['(', '[']).next().unwrap_or(heading);
+        let in_group = || {
+            let (group, member) = heading.split_once('.')?;
+            is_among(names::OPEN_GROUPS, group).then(|| named(member))?
+        };
+        (named(heading).or_else(|| named(without_unit)).or_else(in_group))
+            .or_else(|| Self::by_its_words(without_unit))
+    }
+
+    pub fn may_be_destination(self) -> bool {
+        matches!(self.field, Field::Destination | Field::Address)
+    }
+
+    /// For a heading that is in no table, such as "Our short link" or "Link expiry date".
+    fn by_its_words(heading: &str) -> Option<Self> {
+        let is_member = heading.split_once('.').is_some_and(|(group, _)| is_group(group));
+        if is_member || heading.split_whitespace().count() > 4 {
+            return None;
+        }
+        let name = plain(heading);
+        let fits = |&&(_, stems, endings): &&(Field, &str, &str)| {
+            stems.split(' ').any(|stem| name.contains(stem))
+                && endings.split(' ').any(|ending| name.ends_with(ending))
+        };
+        let &(field, ..) = names::PATTERNS.iter().find(fits)?;
+        Some(Self { field, rank: Rank::LastResort })
+    }
+}
+
+/// Whether a JSON object under this key holds fields of the link.
+pub(crate) fn is_group(key: &str) -> bool {
+    is_among(names::GROUPS, key) || is_among(names::OPEN_GROUPS, key)
+}
+
+/// Whether this is a key that a JSON document keeps its links under.
+pub(crate) fn is_wrapper(key: &str) -> bool {
+    is_among(names::WRAPPERS, key)
+}
+
+/// Compares in place, since it is called for every row of some files.
+fn is_among(names: &[&str], key: &str) -> bool {
+    let letters = || key.bytes().filter(|byte| !b"_- ".contains(byte));
+    names.iter().any(|name| letters().map(|byte| byte.to_ascii_lowercase()).eq(name.bytes()))
+}
+
+/// In lower case, with no accents, spaces or punctuation.
+pub(super) fn plain(heading: &str) -> String {
+    let letters = heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
+    let without_accent = |letter| match letter {
+        'à'..='å' => 'a',
+        'ç' => 'c',
+        'è'..='ë' => 'e',
+        'ì'..='ï' => 'i',
+        'ñ' => 'n',
+        'ò'..='ö' => 'o',
+        'ù'..='ü' => 'u',
+        _ => letter,
+    };
+    letters.map(without_accent).collect()
+}

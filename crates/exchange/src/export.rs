@@ -1,0 +1,103 @@
+//! Our CSV export.
+
+use hopwell_core::{Label, Link, Origin, Status};
+use serde::Serialize;
+
+use crate::{as_text, value::list};
+
+/// Without it Excel takes UTF-8 for a legacy encoding.
+const BYTE_ORDER_MARK: &str = "\u{FEFF}";
+
+const COLUMNS: [&str; 21] = [
+    "short_code",
+    "short_url",
+    "long_url",
+    "title",
+    "tags",
+    "domain",
+    "expires_at",
+    "starts_at",
+    "paused",
+    "redirect_status",
+    "forward_query",
+    "max_clicks",
+    "clicks_left",
+    "rules",
+    "split",
+    "has_password",
+    "is_custom",
+    "owner_id",
+    "status",
+    "clicks",
+    "created_at",
+];
+
+pub fn csv_header(out: &mut Vec<u8>) {
+    out.extend(BYTE_ORDER_MARK.as_bytes());
+    write_row(out, COLUMNS);
+}
+
+pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, clicks: u64) {
+    let (settings, campaign) = (&link.settings, &link.settings.campaign);
+    let flag = |is_set| if is_set { "true" } else { "false" };
+    write_row(
+        out,
+        [
+            link.key.code.as_str(),
+            short_url,
+            settings.destination.as_str(),
+            settings.title.as_ref().map_or("", Label::as_str),
+            &tags(settings.tags.as_slice()),
+            link.key.domain.as_stored(),
+            &optional(settings.expires_at),
+            &optional(campaign.starts_at),
+            flag(settings.paused),
+            &settings.redirect_status.number().to_string(),
+            flag(campaign.forward_query),
+            &optional(campaign.max_clicks.map(|limit| limit.get())),
+            &optional(link.clicks_left()),
+            &json(campaign.rules.as_slice()),
+            &json(campaign.split.as_slice()),
+            flag(campaign.password.is_some()),
+            flag(link.origin == Origin::Alias),
+            &optional(link.owner),
+            status.name(),
+            &clicks.to_string(),
+            &link.created_at.to_string(),
+        ],
+    );
+}
+
+/// Quotes more than a CSV writer would: a spreadsheet may part cells at any of the separators, and
+/// the import trims a cell that is not quoted.
+fn write_row(out: &mut Vec<u8>, cells: [&str; COLUMNS.len()]) {
+    for (index, cell) in cells.into_iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        let cell = as_text(cell);
+        let is_special = |byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\r' | b'\n');
+        if cell.bytes().any(is_special) || cell.trim() != cell {
+            out.push(b'"');
+            out.extend(cell.replace('"', "\"\"").as_bytes());
+            out.push(b'"');
+        } else {
+            out.extend(cell.as_bytes());
+        }
+    }
+    out.extend(b"\r\n");
+}
+
+/// A plain list where that reads back the same.
+fn tags(tags: &[String]) -> String {
+    let is_plain = |tag: &String| !tag.contains(list::SEPARATORS) && !tag.starts_with(['[', '{']);
+    if tags.iter().all(is_plain) { tags.join(", ") } else { json(tags) }
+}
+
+fn json(items: &[impl Serialize]) -> String {
+    if items.is_empty() { String::new() } else { serde_json::to_string(items).unwrap_or_default() }
+}
+
+fn optional(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}

@@ -1,0 +1,131 @@
+//! Finding where in a document the links are.
+
+use std::collections::BTreeMap;
+
+use super::{
+    cursor::{Container, Cursor},
+    item,
+};
+use crate::{
+    Unreadable,
+    columns::{self, Field, Meaning, Rank},
+    error::Halt,
+    value::address,
+    window::Window,
+};
+
+/// So many links are enough to judge a list by.
+const SAMPLE: usize = 100;
+const MOST_LISTS: usize = 1_000;
+
+/// How much a list looks like one of links. Only the likeliest are read, since an answer's list of
+/// pages or of users may have a `url` too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    Empty,
+    Unknown,
+    Vague,
+    Clear,
+}
+
+impl Likeness {
+    pub fn of(item: &str) -> Self {
+        if item.starts_with('"') && address::has_scheme(&item::text_of(item)) {
+            return Self::Vague;
+        }
+        let (mut destination, mut has_code, mut wraps) = (None::<Rank>, false, false);
+        let parsed = item::fields(item, &mut |heading, value| match Meaning::of(heading) {
+            _ if value.starts_with(['[', '{']) => wraps |= columns::is_wrapper(heading),
+            Some(Meaning { field: Field::Code | Field::ShortUrl, rank }) => {
+                has_code |= rank < Rank::Vague;
+            }
+            Some(meaning) if meaning.may_be_destination() => {
+                destination = Some(destination.map_or(meaning.rank, |best| best.min(meaning.rank)));
+            }
+            _ => {}
+        });
+        match destination.filter(|_| parsed.is_ok()) {
+            Some(Rank::Clear) => Self::Clear,
+            Some(_) if has_code => Self::Clear,
+            Some(_) if !wraps => Self::Vague,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The paths of the likeliest lists.
+pub(super) fn lists(text: &mut Window) -> Result<Vec<String>, Unreadable> {
+    let mut found = BTreeMap::new();
+    Halt::outcome(explore(&mut Cursor::new(text), Container::File, "", &mut found))?;
+    let Some(&best) = found.values().max() else {
+        // Reading the document as one link leads to a refusal that names its keys.
+        return Ok(vec![String::new()]);
+    };
+    Ok(found.into_iter().filter(|&(_, likeness)| likeness == best).map(|list| list.0).collect())
+}
+
+/// Whether an item's key in an object may be its code, and is not just a label for it.
+pub(super) fn may_be_code(path: &str, key: &str) -> bool {
+    let is_in_array = path.len() > 1 && path.ends_with('/');
+    !is_in_array && !columns::is_wrapper(key) && !key.starts_with("link_")
+}
+
+fn explore(
+    cursor: &mut Cursor,
+    container: Container,
+    path: &str,
+    found: &mut BTreeMap<String, Likeness>,
+) -> Result<(), Halt> {
+    let is_outermost = path.is_empty() || (path == "/" && container == Container::Array);
+    let is_meant_as_list = match container {
+        Container::File => false,
+        _ => is_outermost || path.rsplit('/').next().is_some_and(columns::is_wrapper),
+    };
+    let (mut links, mut is_empty) = (0, true);
+    while let Some(member) = cursor.next_member(container)? {
+        is_empty = false;
+        let likeness = match member.opens {
+            _ if links >= SAMPLE && is_outermost => return Err(Halt::Enough),
+            Some(Container::Array) => Likeness::Unknown,
+            None if container == Container::Object => Likeness::Unknown,
+            _ if links >= SAMPLE => Likeness::Vague,
+            _ => (cursor.peek()?)
+                .map_or(Likeness::Unknown, |item| Likeness::of(&String::from_utf8_lossy(item))),
+        };
+        let is_link = likeness >= Likeness::Vague;
+        if links < SAMPLE && (is_link || (is_meant_as_list && container == Container::Array)) {
+            note(found, path, likeness)?;
+        }
+        match member.opens {
+            _ if is_link => {
+                links += 1;
+                cursor.item()?;
+            }
+            Some(inner) if links == 0 || container != Container::Array => {
+                cursor.enter()?;
+                explore(cursor, inner, &member.path_from(path), found)?;
+            }
+            _ if links > 0 && container == Container::Array => _ = cursor.item()?,
+            _ => cursor.skip()?,
+        }
+    }
+    if is_empty && is_meant_as_list {
+        note(found, path, Likeness::Empty)?;
+    }
+    Ok(())
+}
+
+fn note(
+    found: &mut BTreeMap<String, Likeness>,
+    path: &str,
+    likeness: Likeness,
+) -> Result<(), Unreadable> {
+    let best = found.entry(path.to_owned()).or_insert(likeness);
+    *best = likeness.max(*best);
+    if found.len() > MOST_LISTS {
+        return Err(Unreadable::because(format!(
+            "The JSON has links in more than {MOST_LISTS} places. Give them as one array."
+        )));
+    }
+    Ok(())
+}

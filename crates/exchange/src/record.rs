@@ -1,0 +1,55 @@
+//! A row as text, whatever the format that it came in.
+
+use std::ops::Range;
+
+use hopwell_core::InvalidValue;
+
+use crate::{MOST_ROW_BYTES, error::Halt};
+
+/// Is given each row's number, the headings so far, and the row's cells.
+pub(crate) type Visit<'a> =
+    &'a mut dyn FnMut(u64, &[String], Result<&Cells, InvalidValue>) -> Result<(), Halt>;
+
+/// One buffer serves every row of a file.
+#[derive(Default)]
+pub(crate) struct Cells {
+    text: String,
+    spans: Vec<Range<usize>>,
+}
+
+impl Cells {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.spans.clear();
+    }
+
+    pub fn set(&mut self, column: usize, cell: &str) {
+        if self.spans.len() <= column {
+            self.spans.resize(column + 1, 0..0);
+        }
+        self.spans[column] = self.text.len()..self.text.len() + cell.len();
+        self.text.push_str(cell);
+    }
+
+    /// With any spaces that the file has inside quotes.
+    pub fn exact(&self, column: usize) -> &str {
+        self.spans.get(column).map_or("", |span| &self.text[span.clone()])
+    }
+
+    /// Empty if the row ends before it.
+    pub fn get(&self, column: usize) -> &str {
+        self.exact(column).trim()
+    }
+
+    pub fn width(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|column| self.get(column))
+    }
+}
+
+pub(crate) fn too_long() -> InvalidValue {
+    InvalidValue(format!("The row takes more than {} MiB.", MOST_ROW_BYTES >> 20))
+}

@@ -1,0 +1,137 @@
+//! From the cells of a row to its links.
+
+mod places;
+mod settings;
+
+use hopwell_core::{Arrival, InvalidValue, time};
+use jiff::Timestamp;
+use places::Hosts;
+
+use crate::{
+    columns::{Columns, Field},
+    error::quoted,
+    formula,
+    record::Cells,
+    value::{
+        self, count,
+        date::{self, Dates, Tense},
+    },
+};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Row {
+    /// As a spreadsheet shows it. In JSON it is the item's place from 1, or its line.
+    pub number: u64,
+    /// Several if it has custom links, and never none.
+    pub links: Result<Vec<Arrival>, InvalidValue>,
+}
+
+pub(crate) struct RowReader<'a> {
+    columns: &'a Columns,
+    dates: &'a Dates,
+    is_table: bool,
+    hosts: Hosts,
+}
+
+/// The cells of one row, by their meaning.
+struct Fields<'a> {
+    columns: &'a Columns,
+    dates: &'a Dates,
+    is_table: bool,
+    cells: &'a Cells,
+}
+
+/// A value with the heading that it stands under.
+#[derive(Clone, Copy)]
+struct Cell<'a> {
+    heading: &'a str,
+    text: &'a str,
+}
+
+impl<'a> RowReader<'a> {
+    pub fn new(columns: &'a Columns, dates: &'a Dates, is_table: bool) -> Self {
+        Self { columns, dates, is_table, hosts: Hosts::default() }
+    }
+
+    pub fn links(&mut self, cells: &Cells) -> Result<Vec<Arrival>, InvalidValue> {
+        let row =
+            Fields { columns: self.columns, dates: self.dates, is_table: self.is_table, cells };
+        let settings = row.settings()?;
+        let ((domain, code), others) = row.places(&mut self.hosts)?;
+        let clicks = row.count(Field::Clicks)?.unwrap_or(0);
+        let clicks_taken = match settings.campaign.max_clicks.map(|limit| limit.get()) {
+            Some(limit) => (row.count(Field::ClicksLeft)?)
+                .map_or(clicks.min(limit), |left| limit.saturating_sub(left)),
+            None => 0,
+        };
+        let mut links = vec![Arrival {
+            is_alias: code.is_some() && row.is_set(Field::IsCustom),
+            code,
+            domain,
+            settings,
+            created_at: row.time(Field::CreatedAt, Tense::Past)?.map(time::whole_seconds),
+            clicks,
+            clicks_taken,
+        }];
+        for (domain, code) in others {
+            links.push(Arrival { code, domain, clicks: 0, ..links[0].clone() });
+        }
+        Ok(links)
+    }
+}
+
+impl<'a> Fields<'a> {
+    /// The cells of a field that are not empty.
+    fn all(&self, field: Field) -> impl Iterator<Item = Cell<'a>> {
+        self.columns.of(field).iter().filter_map(move |&column| {
+            let text = match self.columns.is_ours {
+                // A code that came from elsewhere may start or end with a space.
+                true if field == Field::Code => self.cells.exact(column),
+                _ => self.cells.get(column),
+            };
+            let is_guarded = self.columns.is_ours && self.is_table;
+            let text = if is_guarded { formula::unguarded(text) } else { text };
+            (!text.is_empty()).then(|| Cell { heading: &self.columns.headings[column], text })
+        })
+    }
+
+    fn get(&self, field: Field) -> Option<Cell<'a>> {
+        self.all(field).next()
+    }
+
+    /// For a field in which any word may be meant, but for a database's `NULL`.
+    fn text(&self, field: Field) -> Option<Cell<'a>> {
+        let may_be_null = self.is_table && !self.columns.is_ours;
+        self.get(field).filter(|cell| !(may_be_null && value::is_null(cell.text)))
+    }
+
+    /// For a field in which "N/A" and its like can only mean that there is no value.
+    fn value(&self, field: Field) -> Option<Cell<'a>> {
+        self.get(field).filter(|cell| !value::is_nothing(cell.text))
+    }
+
+    fn is_set(&self, field: Field) -> bool {
+        self.all(field).any(|cell| value::flag(cell.text) == Some(true))
+    }
+
+    fn count(&self, field: Field) -> Result<Option<u64>, InvalidValue> {
+        self.value(field).map(|cell| cell.read(count::parse)).transpose()
+    }
+
+    fn time(&self, field: Field, tense: Tense) -> Result<Option<Timestamp>, InvalidValue> {
+        let cell = self.get(field).filter(|cell| !date::is_none(cell.text));
+        cell.map(|cell| cell.read(|text| self.dates.parse(text, tense))).transpose()
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// Adds the heading and the value to a fault.
+    fn read<T, Fault: std::fmt::Display>(
+        self,
+        parse: impl FnOnce(&'a str) -> Result<T, Fault>,
+    ) -> Result<T, InvalidValue> {
+        parse(self.text).map_err(|fault| {
+            InvalidValue(format!("{} is {}. {fault}", quoted(self.heading), quoted(self.text)))
+        })
+    }
+}

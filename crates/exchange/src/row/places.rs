@@ -1,0 +1,103 @@
+//! The codes and hosts that a row's link answered at.
+
+use std::collections::HashMap;
+
+use hopwell_core::{Code, Domain, InvalidValue};
+
+use super::{Cell, Fields};
+use crate::{
+    columns::Field,
+    value::{self, address::ShortLink, list},
+};
+
+const MOST_CUSTOM_LINKS: usize = 100;
+
+pub(super) type Place = (Domain, Option<Code>);
+
+/// A file has few hosts, and parsing one costs as much as the rest of its row.
+#[derive(Default)]
+pub(super) struct Hosts(HashMap<String, Domain>);
+
+impl Hosts {
+    const MOST: usize = 1_000;
+
+    fn parse(&mut self, host: &str) -> Result<Domain, InvalidValue> {
+        if let Some(known) = self.0.get(host) {
+            return Ok(known.clone());
+        }
+        let domain = Domain::parse(host)?;
+        if self.0.len() < Self::MOST && host.len() < 300 {
+            self.0.insert(host.to_owned(), domain.clone());
+        }
+        Ok(domain)
+    }
+}
+
+impl<'a> Fields<'a> {
+    /// The main one, and those of the custom links.
+    pub(super) fn places(&self, hosts: &mut Hosts) -> Result<(Place, Vec<Place>), InvalidValue> {
+        let mut main = self.main_place(hosts)?;
+        let mut others = Vec::new();
+        for cell in self.all(Field::CustomLinks).filter(|cell| !value::is_nothing(cell.text)) {
+            for place in cell.read(|text| custom_places(text, &main.0, hosts))? {
+                if main.1.is_none() {
+                    main = place;
+                } else if !is_same(&place, &main) && !others.iter().any(|it| is_same(it, &place)) {
+                    others.push(place);
+                }
+            }
+        }
+        Ok((main, others))
+    }
+
+    fn main_place(&self, hosts: &mut Hosts) -> Result<Place, InvalidValue> {
+        let in_code = self.get(Field::Code).map(|cell| (cell, self.link_in_code(cell)));
+        let in_link = self.text(Field::ShortUrl).filter(|cell| !matches!(cell.text, "-" | "N/A"));
+        let in_link = in_link.map(|cell| (cell, ShortLink::from_link(cell.text)));
+        let source = match (&in_code, &in_link) {
+            (Some((_, code)), Some((_, link))) if code.is_mangled_from(link) => in_link.as_ref(),
+            _ => in_code.as_ref().or(in_link.as_ref()),
+        };
+        let code = source.map(|(cell, link)| cell.read(|_| link.code())).transpose()?;
+
+        // Shlink has a word for its default domain.
+        let named = (self.value(Field::Domain).filter(|cell| cell.text != "DEFAULT"))
+            .map(|cell| (cell, cell.text));
+        let of_link = (in_link.iter().chain(&in_code))
+            .find_map(|(cell, link)| Some((*cell, link.host?)))
+            // In our own export no domain is the default one, wherever that was served.
+            .filter(|_| !self.columns.is_ours || self.columns.of(Field::Domain).is_empty());
+        let domain = named.or(of_link).map(|(cell, host)| cell.read(|_| hosts.parse(host)));
+        Ok((domain.transpose()?.unwrap_or_default(), code))
+    }
+
+    fn link_in_code(&self, cell: Cell<'a>) -> ShortLink<'a> {
+        if self.columns.is_ours {
+            ShortLink::bare(cell.text)
+        } else if self.columns.codes_have_host {
+            ShortLink::from_link(cell.text)
+        } else {
+            ShortLink::from_code(cell.text)
+        }
+    }
+}
+
+fn custom_places(cell: &str, main: &Domain, hosts: &mut Hosts) -> Result<Vec<Place>, InvalidValue> {
+    let items = list::parse(cell)?;
+    let links = || items.iter().flat_map(|item| item.split_whitespace());
+    if links().count() > MOST_CUSTOM_LINKS {
+        return Err(InvalidValue(format!(
+            "A row can have {MOST_CUSTOM_LINKS} custom links at most."
+        )));
+    }
+    let place = |link: ShortLink| {
+        let domain = link.host.map_or(Ok(main.clone()), |host| hosts.parse(host))?;
+        Ok((domain, Some(link.code()?)))
+    };
+    links().map(ShortLink::from_link).map(place).collect()
+}
+
+/// A code whose host the file does not give is taken to be on the other's.
+fn is_same(one: &Place, other: &Place) -> bool {
+    one.1 == other.1 && (one.0 == other.0 || one.0.host().and(other.0.host()).is_none())
+}

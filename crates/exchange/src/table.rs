@@ -1,0 +1,57 @@
+//! Delimited text: the rows under a header.
+
+mod header;
+mod splitter;
+
+use hopwell_core::InvalidValue;
+use splitter::{Line, Splitter};
+
+use crate::{Unreadable, error::Halt, record::Visit, window::Window};
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    separator: u8,
+    /// Whether the first line is Excel's `sep=;`, which a spreadsheet does not show as a row.
+    names_separator: bool,
+    /// 0 for a bare list of addresses.
+    header_row: u64,
+    pub headings: Vec<String>,
+    /// The most cells that a row may have, counting empty ones.
+    most_cells: usize,
+}
+
+impl Table {
+    pub fn scan(&self, text: &mut Window, visit: Visit) -> Result<(), Halt> {
+        if self.names_separator {
+            text.finish_line()?;
+        }
+        let mut splitter = Splitter::new(self.separator);
+        let mut number = 0;
+        while let Some(line) = splitter.next(text)? {
+            number += 1;
+            let cells = match line {
+                Line::NotUtf8 => return Err(Unreadable::not_utf8(number).into()),
+                _ if number <= self.header_row => continue,
+                Line::Bad(fault) => Err(fault),
+                Line::Cells(cells) if cells.iter().all(str::is_empty) => continue,
+                Line::Cells(cells) if self.is_header_again(number, cells)? => continue,
+                Line::Cells(cells) => {
+                    let is_aligned = cells.width() <= self.most_cells
+                        && (self.headings.len()..cells.width()).all(|at| cells.get(at).is_empty());
+                    if is_aligned { Ok(cells) } else { Err(self.too_wide(cells.width())) }
+                }
+            };
+            visit(number, &self.headings, cells)?;
+        }
+        Ok(())
+    }
+
+    fn too_wide(&self, width: usize) -> InvalidValue {
+        InvalidValue(format!(
+            "The row has {width} cells, but the header has {}. Put double quotes around a value \
+             that holds {:?}.",
+            self.headings.len(),
+            char::from(self.separator),
+        ))
+    }
+}

@@ -1,0 +1,180 @@
+//! Finding the separator and the header.
+
+use std::{cmp::Reverse, io};
+
+use super::{
+    Table,
+    splitter::{Line, Splitter},
+};
+use crate::{
+    Unreadable,
+    columns::{self, Meaning},
+    error::quoted,
+    record::Cells,
+    value::address,
+    window::Window,
+};
+
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// The header is among so many rows that are not empty.
+const ROWS_SEARCHED: usize = 50;
+
+/// A row at the top of the file, as one separator parts it.
+struct Candidate {
+    separator: u8,
+    number: u64,
+    cells: Vec<String>,
+}
+
+impl Table {
+    pub fn detect(head: &str) -> Result<Self, Unreadable> {
+        let (named, head) = named_separator(head);
+        let mut rows = Vec::new();
+        for separator in named.map_or(SEPARATORS.to_vec(), |named| vec![named]) {
+            top_rows(head, separator, &mut rows)?;
+        }
+        let names_separator = named.is_some();
+        let best = rows.iter().filter(|row| row.merit().1 > 0);
+        let best = best.min_by_key(|row| (Reverse(row.merit()), row.number));
+        // A single column is parted at tabs alone, since an address may hold the other separators.
+        let one_column = |header_row, heading: &str| {
+            let headings = vec![heading.to_owned()];
+            Self { separator: b'\t', names_separator, header_row, headings, most_cells: usize::MAX }
+        };
+        match best {
+            Some(header) if header.merit().0 => Ok(match header.cells.as_slice() {
+                [heading] if !has_columns(head, header.number) => {
+                    one_column(header.number, heading)
+                }
+                _ => Self {
+                    separator: header.separator,
+                    names_separator,
+                    header_row: header.number,
+                    headings: header.cells.clone(),
+                    most_cells: most_cells(header, &rows),
+                },
+            }),
+            _ if is_bare_list(head) => Ok(one_column(0, "url")),
+            _ => Err(no_header(best, &rows)),
+        }
+    }
+
+    /// Joined files repeat their header. A different one would put values in the wrong fields.
+    pub(super) fn is_header_again(&self, number: u64, cells: &Cells) -> Result<bool, Unreadable> {
+        if cells.iter().any(|cell| cell.contains('/') && address::is_address(cell)) {
+            return Ok(false);
+        }
+        let is_same = |at: usize| {
+            cells.get(at).eq_ignore_ascii_case(self.headings.get(at).map_or("", String::as_str))
+        };
+        if (0..cells.width().max(self.headings.len())).all(is_same) {
+            return Ok(true);
+        }
+        let filled = || cells.iter().filter(|cell| !cell.is_empty());
+        let is_header = filled().count() > 1
+            && filled().all(|cell| Meaning::of(cell).is_some())
+            && filled().filter_map(Meaning::of).any(Meaning::may_be_destination);
+        if is_header {
+            return Err(Unreadable::because(format!(
+                "Row {number} is a second header, with other columns than the first. Import each \
+                 table as a file of its own."
+            )));
+        }
+        Ok(false)
+    }
+}
+
+impl Candidate {
+    /// Whether it names a destination, how many of its headings are known, and how many it has.
+    fn merit(&self) -> (bool, usize, usize) {
+        if self.cells.iter().any(|cell| address::has_scheme(cell)) {
+            return (false, 0, 0);
+        }
+        let known: Vec<_> = self.cells.iter().filter_map(|cell| Meaning::of(cell)).collect();
+        let filled = self.cells.iter().filter(|cell| !cell.is_empty()).count();
+        // A title such as "Links" must not win over a header that lacks a destination.
+        (known.iter().any(|meaning| meaning.may_be_destination()), known.len(), filled)
+    }
+}
+
+fn named_separator(head: &str) -> (Option<u8>, &str) {
+    let (line, rest) = head.split_at(head.find(['\r', '\n']).unwrap_or(head.len()));
+    match line.trim_start_matches('"').as_bytes() {
+        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, ..] if separator.is_ascii() => {
+            let ends = ["\r\r\n", "\r\n", "\r", "\n"];
+            (Some(*separator), ends.iter().find_map(|end| rest.strip_prefix(end)).unwrap_or(rest))
+        }
+        _ => (None, head),
+    }
+}
+
+fn top_rows(head: &str, separator: u8, rows: &mut Vec<Candidate>) -> io::Result<()> {
+    let (mut text, mut splitter) = (Window::over(head.as_bytes()), Splitter::new(separator));
+    let (mut number, enough) = (0, rows.len() + ROWS_SEARCHED);
+    while rows.len() < enough
+        && let Some(line) = splitter.next(&mut text)?
+    {
+        number += 1;
+        if let Line::Cells(cells) = line
+            && cells.iter().any(|cell| !cell.is_empty())
+        {
+            let cells = cells.iter().map(str::to_owned).collect();
+            rows.push(Candidate { separator, number, cells });
+        }
+    }
+    Ok(())
+}
+
+/// An empty cell too many is padding if it is the file's habit. Otherwise it is the sign of a
+/// separator inside a value, in a row whose last cell is empty.
+fn most_cells(header: &Candidate, rows: &[Candidate]) -> usize {
+    let below = rows.iter().filter(|row| row.separator == header.separator);
+    let (wider, others): (Vec<_>, Vec<_>) = below
+        .filter(|row| row.number > header.number)
+        .partition(|row| row.cells.len() > header.cells.len());
+    if wider.len() > others.len() { usize::MAX } else { header.cells.len() }
+}
+
+fn top_lines(head: &str) -> impl Iterator<Item = &str> {
+    head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).take(ROWS_SEARCHED)
+}
+
+/// Whether a line seems to hold more than an address. Separators are common in a query.
+fn has_several_cells(line: &str) -> bool {
+    let is_one_quoted = line.starts_with('"') && line.ends_with('"');
+    let before_query = line.split(['?', '#']).next().unwrap_or(line);
+    !(is_one_quoted && line.matches('"').count() == 2)
+        && (before_query.contains([',', ';', '|']) || line.contains([' ', '\t']))
+}
+
+/// Whether the lines under a lone heading mostly start with something other than an address.
+fn has_columns(head: &str, header_row: u64) -> bool {
+    let (wide, others): (Vec<_>, Vec<_>) = top_lines(head)
+        .skip(header_row as usize)
+        .partition(|line| has_several_cells(line) && !address::has_scheme(line));
+    wide.len() > others.len()
+}
+
+fn is_bare_list(head: &str) -> bool {
+    let (addresses, others): (Vec<_>, Vec<_>) = top_lines(head)
+        .partition(|line| address::is_address(line.trim_matches('"')) && !has_several_cells(line));
+    let is_row_of_table = |line: &&str| has_several_cells(line) && line.contains("://");
+    addresses.len() >= others.len().max(1)
+        && addresses.len() > others.iter().copied().filter(is_row_of_table).count()
+}
+
+fn no_header(best: Option<&Candidate>, rows: &[Candidate]) -> Unreadable {
+    let widest = rows.iter().min_by_key(|row| (Reverse(row.cells.len()), row.number));
+    match best.or(widest) {
+        None => Unreadable::because("The file has no header and no rows. Export the links again."),
+        Some(row) if row.cells.iter().any(|cell| address::has_scheme(cell)) => {
+            Unreadable::because(format!(
+                "The file has no header to say which column is the destination: row {} starts \
+                 with {}. Add a first row of headings, such as short_code,long_url,title.",
+                row.number,
+                quoted(&row.cells[0]),
+            ))
+        }
+        Some(row) => columns::no_destination(&row.cells),
+    }
+}

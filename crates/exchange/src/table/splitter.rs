@@ -1,0 +1,133 @@
+//! From delimited text to cells.
+//!
+//! The parser is driven a cell at a time. Left to itself it would skip blank lines, which count as
+//! rows, and let a stray quote join many rows into one.
+
+use std::{io, str};
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use hopwell_core::InvalidValue;
+
+use crate::{
+    MOST_COLUMNS,
+    record::{self, Cells},
+    window::{Window, is_line_end},
+};
+
+pub(super) struct Splitter {
+    separator: u8,
+    parser: Reader,
+    unquoted: Vec<u8>,
+    cells: Cells,
+    /// Where the last cell that was looked at starts, and whether with a quote.
+    last_cell: (usize, bool),
+}
+
+pub(super) enum Line<'a> {
+    Cells(&'a Cells),
+    Bad(InvalidValue),
+    NotUtf8,
+}
+
+enum End {
+    After(usize),
+    OpenQuote,
+    TooWide(usize),
+    NotUtf8,
+}
+
+impl Splitter {
+    pub fn new(separator: u8) -> Self {
+        let parser = ReaderBuilder::new().delimiter(separator).build();
+        let cells = Cells::default();
+        Self { separator, parser, unquoted: Vec::new(), cells, last_cell: (0, false) }
+    }
+
+    /// After a bad row, reading goes on with the line after the one where it went wrong.
+    pub fn next(&mut self, text: &mut Window) -> io::Result<Option<Line<'_>>> {
+        match text.peek(3)? {
+            [] => return Ok(None),
+            // Each of several joined files may start with a byte-order mark.
+            [0xEF, 0xBB, 0xBF, ..] => _ = text.take(3),
+            _ => {}
+        }
+        let end = text.find(|bytes, is_last| self.split(bytes, is_last))?;
+        let (last_cell, is_quoted) = self.last_cell;
+        let bad = |message: String| Line::Bad(InvalidValue(message));
+        let (length, line) = match end {
+            Some(End::After(length)) => (length, Line::Cells(&self.cells)),
+            Some(End::NotUtf8) => (last_cell, Line::NotUtf8),
+            Some(End::TooWide(length)) => {
+                (length, bad(format!("The row has more than {MOST_COLUMNS} cells.")))
+            }
+            None if !is_quoted => (last_cell, Line::Bad(record::too_long())),
+            None | Some(End::OpenQuote) => {
+                let message = "A double quote is opened and not closed. Close it, and write any \
+                               quote inside the value twice.";
+                (last_cell, bad(message.into()))
+            }
+        };
+        text.take(length);
+        text.finish_line()?;
+        Ok(Some(line))
+    }
+
+    /// `None` if the row goes on beyond these bytes.
+    fn split(&mut self, bytes: &[u8], is_last: bool) -> Option<End> {
+        self.cells.clear();
+        let (mut at, mut is_too_wide) = (0, false);
+        for column in 0.. {
+            at += bytes[at..].iter().take_while(|&&byte| byte == b' ').count();
+            let rest = &bytes[at..];
+            let is_quoted = rest.first() == Some(&b'"');
+            self.last_cell = (at, is_quoted);
+            let (length, unquoted) = self.measure(rest, is_last)?;
+            let raw = rest[..length].trim_ascii_end();
+            let cell = match &self.unquoted[..unquoted] {
+                _ if !is_quoted => raw,
+                inside if is_well_quoted(raw, inside) => &inside[..unquoted - (length - raw.len())],
+                _ if quotes(raw) == 1 || raw.iter().copied().any(is_line_end) => {
+                    return Some(End::OpenQuote);
+                }
+                // Its quotes are part of the text, as in `"Dune" reviewed`.
+                _ => raw[1..].strip_suffix(b"\"").unwrap_or(raw),
+            };
+            match str::from_utf8(cell) {
+                Ok(cell) if column < MOST_COLUMNS => self.cells.set(column, cell),
+                Ok(cell) => is_too_wide |= !cell.is_empty(),
+                Err(_) => return Some(End::NotUtf8),
+            }
+            at += length;
+            if bytes.get(at) != Some(&self.separator) {
+                break;
+            }
+            at += 1;
+        }
+        Some(if is_too_wide { End::TooWide(at) } else { End::After(at) })
+    }
+
+    /// The length of the first cell as written, and without its quoting.
+    fn measure(&mut self, bytes: &[u8], is_last: bool) -> Option<(usize, usize)> {
+        if bytes.first() != Some(&b'"') {
+            let end = bytes.iter().position(|&byte| byte == self.separator || is_line_end(byte));
+            return end.or(is_last.then_some(bytes.len())).map(|length| (length, 0));
+        }
+        if self.unquoted.len() < bytes.len() {
+            self.unquoted.resize(bytes.len(), 0);
+        }
+        self.parser.reset();
+        match self.parser.read_field(bytes, &mut self.unquoted) {
+            (ReadFieldResult::Field { .. }, read, written) => Some((read - 1, written)),
+            (_, read, written) => is_last.then_some((read, written)),
+        }
+    }
+}
+
+/// Whether it has a quote at each end, and every quote between them is doubled.
+fn is_well_quoted(raw: &[u8], inside: &[u8]) -> bool {
+    raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(inside)
+}
+
+fn quotes(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte == b'"').count()
+}

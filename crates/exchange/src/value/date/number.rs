@@ -1,0 +1,44 @@
+//! Times that are written as one number. Its size tells which kind it is.
+
+use jiff::{
+    SignedDuration, Timestamp,
+    civil::{DateTime, date},
+    fmt::strtime,
+};
+
+use super::{Dates, end_of_time};
+
+/// Day 0 of a spreadsheet.
+const SERIAL_EPOCH: DateTime = date(1899, 12, 30).at(0, 0, 0, 0);
+const NANOSECONDS: i128 = 1_000_000_000;
+
+pub(super) fn parse(cell: &str, dates: &Dates) -> Option<Timestamp> {
+    let (digits, fraction) = cell.split_once(['.', ',']).unwrap_or((cell, ""));
+    if !digits.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let whole: u64 = digits.parse().ok()?;
+    let billionths = (fraction.bytes().chain(std::iter::repeat(b'0')).take(9))
+        .fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
+    let compact = |format| strtime::parse(format, cell).ok()?.to_datetime().ok();
+    let per_second = match whole {
+        // From 1970 to the end of 2100, and the last day that a spreadsheet has.
+        25_569..=73_415 | 2_958_465 => {
+            let seconds = (billionths * 86_400 + NANOSECONDS / 2) / NANOSECONDS;
+            let since = SignedDuration::from_secs(whole as i64 * 86_400 + seconds as i64);
+            return dates.place(SERIAL_EPOCH.checked_add(since).ok()?, None);
+        }
+        19_700_101..=99_991_231 => return dates.place(compact("%Y%m%d")?, None),
+        19_700_101_000_000..=21_001_231_235_959 => {
+            return dates.place(compact("%Y%m%d%H%M%S")?, None);
+        }
+        0..100_000_000 => return None,
+        100_000_000..300_000_000_000 => 1,
+        300_000_000_000..300_000_000_000_000 => 1_000,
+        300_000_000_000_000..300_000_000_000_000_000 => 1_000_000,
+        _ => NANOSECONDS,
+    };
+    let nanoseconds = (i128::from(whole) * NANOSECONDS + billionths) / per_second;
+    let seconds = i64::try_from(nanoseconds / NANOSECONDS).ok()?;
+    Some(Timestamp::new(seconds, (nanoseconds % NANOSECONDS) as i32).unwrap_or(end_of_time()))
+}

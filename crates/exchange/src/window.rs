@@ -1,0 +1,109 @@
+//! A file as UTF-8, a bounded stretch at a time.
+
+use std::io::{self, Read, Seek};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::{Charset, MOST_ROW_BYTES};
+
+const STEP: usize = 64 << 10;
+const HEAD: usize = 1 << 20;
+
+/// Bytes that are not valid UTF-8 are left in, for the reader to report with their row.
+pub(crate) struct Window<'a> {
+    source: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    start: usize,
+    is_last: bool,
+}
+
+impl<'a> Window<'a> {
+    pub fn open(file: &'a mut (impl Read + Seek), charset: Option<Charset>) -> io::Result<Self> {
+        file.rewind()?;
+        // Naming UTF-8 to the decoder would make it replace bad bytes in silence.
+        let encoding = charset.map(|named| named.0).filter(|&named| named != encoding_rs::UTF_8);
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding).bom_override(true).strip_bom(true).utf8_passthru(true);
+        Ok(Self::over(decoder.build(file)))
+    }
+
+    pub fn over(text: impl Read + 'a) -> Self {
+        Self { source: Box::new(text), buffer: Vec::new(), start: 0, is_last: false }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
+    pub fn take(&mut self, length: usize) -> &[u8] {
+        self.start += length;
+        &self.buffer[self.start - length..self.start]
+    }
+
+    /// Enough of what comes next to tell the format by.
+    pub fn head(&mut self) -> io::Result<&[u8]> {
+        self.peek(HEAD)
+    }
+
+    /// At least so many bytes, unless the file ends first.
+    pub fn peek(&mut self, length: usize) -> io::Result<&[u8]> {
+        while self.bytes().len() < length && !self.is_last {
+            self.widen()?;
+        }
+        Ok(self.bytes())
+    }
+
+    /// Shows `parse` more and more, and whether that is all, until it answers or a row's limit is
+    /// reached.
+    pub fn find<T>(
+        &mut self,
+        mut parse: impl FnMut(&[u8], bool) -> Option<T>,
+    ) -> io::Result<Option<T>> {
+        loop {
+            let found = parse(self.bytes(), self.is_last);
+            if found.is_some() || self.is_last || self.bytes().len() >= MOST_ROW_BYTES {
+                return Ok(found);
+            }
+            self.widen()?;
+        }
+    }
+
+    /// Gives the first byte that is not skipped.
+    pub fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
+        while !self.peek(1)?.is_empty() {
+            if let Some(length) = self.bytes().iter().position(|&byte| !is_skipped(byte)) {
+                self.start += length;
+                return Ok(self.bytes().first().copied());
+            }
+            self.start = self.buffer.len();
+        }
+        Ok(None)
+    }
+
+    /// Moves to the start of the next line.
+    pub fn finish_line(&mut self) -> io::Result<()> {
+        self.skip_while(|byte| !is_line_end(byte))?;
+        self.start += match self.peek(3)? {
+            // Windows makes this of a CR LF that is written in text mode.
+            [b'\r', b'\r', b'\n', ..] => 3,
+            [b'\r', b'\n', ..] => 2,
+            [] => 0,
+            _ => 1,
+        };
+        Ok(())
+    }
+
+    fn widen(&mut self) -> io::Result<()> {
+        self.buffer.drain(..self.start);
+        self.start = 0;
+        let held = self.buffer.len();
+        let wanted = held.min(MOST_ROW_BYTES.saturating_sub(held)).max(STEP);
+        let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)?;
+        self.is_last = read < wanted;
+        Ok(())
+    }
+}
+
+pub(crate) fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
+}
