@@ -6,9 +6,11 @@
 pub(crate) mod base62;
 mod length;
 mod permutation;
+mod skip;
 
 pub use length::LengthPolicy;
 use permutation::Permutation;
+pub use skip::ids_to_skip;
 
 use crate::Code;
 

@@ -4,6 +4,7 @@
 //! and cursors rather than offsets. `hopwell-testkit` holds the suite that each back end passes.
 
 mod analytics;
+mod backups;
 mod buckets;
 mod directory;
 mod id_coordinator;
@@ -16,6 +17,7 @@ mod threats;
 use std::{fmt::Display, sync::Arc};
 
 pub use analytics::{Analytics, ClickSink};
+pub use backups::{Backup, BackupStore};
 pub use buckets::{Bucket, Buckets, Shortage};
 pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement};
 pub use id_coordinator::IdCoordinator;
