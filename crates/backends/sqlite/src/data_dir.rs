@@ -6,6 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) const LOCK: &str = "lock";
+/// Exists while a restore exchanges the files, and holds the id that it has skipped to.
+pub(crate) const RESTORING: &str = "restoring";
+
 /// Why a data directory cannot be used. Each message is one line with a remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -29,6 +33,8 @@ pub enum OpenError {
     LinksMissing(PathBuf),
     #[error("{0}; to start without the clicks in it, move that file and its -wal file away")]
     Clicks(Box<Self>),
+    #[error("a restore into {0} did not finish; run `hopwell admin restore --force` again")]
+    HalfRestored(PathBuf),
     #[error("there is no Hopwell data in {0}; give the server's data_dir")]
     NoData(PathBuf),
     #[error("cannot open {path}: {cause}")]
@@ -48,17 +54,25 @@ impl OpenError {
 
 /// Creates the directory if need be, and locks it for as long as the returned file is open.
 pub(crate) fn claim(dir: &Path) -> Result<File, OpenError> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(dir).map_err(|cause| OpenError::io(dir, cause))?;
+    private_dir().recursive(true).create(dir).map_err(|cause| OpenError::io(dir, cause))?;
 
-    let lock = private_file(&dir.join("lock")).map_err(|cause| OpenError::io(dir, cause))?;
+    let lock = private_file(&dir.join(LOCK)).map_err(|cause| OpenError::io(dir, cause))?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),
         Err(TryLockError::WouldBlock) => Err(OpenError::InUse(dir.to_owned())),
         Err(TryLockError::Error(cause)) => Err(OpenError::io(dir, cause)),
     }
+}
+
+pub(crate) fn must_be_whole(dir: &Path) -> Result<(), OpenError> {
+    if dir.join(RESTORING).exists() { Err(OpenError::HalfRestored(dir.to_owned())) } else { Ok(()) }
+}
+
+pub(crate) fn private_dir() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
 }
 
 /// Opens a file for writing. A new one is private even if the directory is not.

@@ -43,7 +43,7 @@ impl Database {
     }
 }
 
-fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result<Connection> {
+pub(crate) fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result<Connection> {
     let mut connection = connect(path)?;
     // First, since `auto_vacuum` can be chosen only while the file is empty.
     connection.execute_batch(schema.writer_pragmas)?;

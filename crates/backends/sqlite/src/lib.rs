@@ -4,6 +4,7 @@
 //! This crate is internal: its interface may change in any release.
 
 mod analytics;
+pub mod backup;
 mod columns;
 mod data_dir;
 mod database;
@@ -25,6 +26,7 @@ use schema::{CLICKS, MAIN, SPOOL};
 /// Opens a data directory for a server, which then has it to itself until the ports are dropped.
 /// It creates or migrates what it must.
 pub fn open(dir: &Path) -> Result<Ports, OpenError> {
+    data_dir::must_be_whole(dir)?;
     let main_version = MAIN.stored_version(dir)?;
     if CLICKS.stored_version(dir).map_err(OpenError::of_clicks)? > 0 && main_version == 0 {
         return Err(OpenError::LinksMissing(dir.join(MAIN.file)));
@@ -47,6 +49,7 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
 
 /// Opens the accounts of an existing data directory, whether or not a server is running on it.
 pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
+    data_dir::must_be_whole(dir)?;
     // The lookup below would take a directory that may not be entered for one with no data.
     if !dir.join(MAIN.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
         return Err(OpenError::NoData(dir.to_owned()));

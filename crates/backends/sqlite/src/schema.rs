@@ -52,13 +52,7 @@ impl Schema {
         if !path.exists() {
             return Ok(0);
         }
-        // On closing, a writable connection would fold an existing log into the file, and a
-        // read-only one would leave a new log behind.
-        let flags = match dir.join(format!("{}-wal", self.file)).exists() {
-            true => OpenFlags::SQLITE_OPEN_READ_ONLY,
-            false => OpenFlags::SQLITE_OPEN_READ_WRITE,
-        };
-        let header = Connection::open_with_flags(&path, flags).and_then(|connection| {
+        let header = self.inspect(dir).and_then(|connection| {
             connection.query_row(
                 "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version",
@@ -75,6 +69,17 @@ impl Schema {
             Ok(_) => Err(OpenError::Foreign(path)),
             Err(cause) => Err(OpenError::Database { path, cause }),
         }
+    }
+
+    /// A connection for reading, which leaves the files as it found them.
+    pub fn inspect(&self, dir: &Path) -> rusqlite::Result<Connection> {
+        // On closing, a writable connection would fold an existing log into the file, and a
+        // read-only one would leave a new log behind.
+        let flags = match dir.join(format!("{}-wal", self.file)).exists() {
+            true => OpenFlags::SQLITE_OPEN_READ_ONLY,
+            false => OpenFlags::SQLITE_OPEN_READ_WRITE,
+        };
+        Connection::open_with_flags(dir.join(self.file), flags)
     }
 
     /// Applies the missing migrations, all or none. A current file is not even locked.

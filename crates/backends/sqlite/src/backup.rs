@@ -1,0 +1,52 @@
+//! The data directory as one file, and back. `docs/backups.md` describes the format.
+
+mod cancel;
+mod error;
+mod folder;
+mod manifest;
+mod marks;
+mod pack;
+mod restore;
+mod scratch;
+mod snapshot;
+mod unpack;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
+
+pub use error::BackupError;
+pub use folder::BackupFolder;
+use hopwell_core::ports::Backup;
+use jiff::Timestamp;
+pub use restore::{Restore, Restored};
+use scratch::Scratch;
+
+use crate::schema::{CLICKS, MAIN, SPOOL, Schema};
+
+type Result<T, E = BackupError> = std::result::Result<T, E>;
+
+/// In the order in which they are copied. A batch that moves from the spool to analytics meanwhile
+/// is then in one copy or both, and every click's link is there.
+const DATABASES: [&Schema; 3] = [&SPOOL, &CLICKS, &MAIN];
+
+/// Copies `data_dir` to `target`, which is a new file or an existing directory, whether or not a
+/// server is running. Dropping the future abandons the copy.
+pub async fn take(data_dir: &Path, target: &Path, now: Timestamp) -> Result<(PathBuf, Backup)> {
+    let (data_dir, target) = (data_dir.to_owned(), target.to_owned());
+    cancel::run(move |cancel| {
+        let file = match target.is_dir() {
+            true => target.join(folder::Names::of(&data_dir)?.dated(now)),
+            false => target,
+        };
+        pack::pack(&data_dir, &file, now, cancel).map(|backup| (file, backup))
+    })
+    .await
+}
+
+/// Verifies a backup as a restore does, and says when it was taken.
+pub fn check(file: &Path) -> Result<Timestamp> {
+    let scratch = Scratch::within(&env::temp_dir())?;
+    Ok(unpack::unpack(file, scratch.path())?.taken_at)
+}

@@ -1,0 +1,54 @@
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use jiff::Timestamp;
+
+use crate::OpenError;
+
+/// Why a backup cannot be taken or restored. Each message is one line with a remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum BackupError {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("cannot write to {path}: {cause}; it must be a writable directory with enough room")]
+    Unwritable { path: PathBuf, cause: String },
+    #[error("cannot read {path}: {cause}")]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{0} exists already and is left untouched; choose another name")]
+    Exists(PathBuf),
+    #[error("{path} is damaged ({fault}), so no backup was taken; keep the earlier ones safe")]
+    DamagedData { path: PathBuf, fault: String },
+    #[error("the backup was interrupted")]
+    Interrupted,
+    #[error("{0} is not a Hopwell backup; give a file that `hopwell admin backup` made")]
+    Foreign(PathBuf),
+    #[error("{path} is damaged ({fault}); use another backup")]
+    Damaged { path: PathBuf, fault: String },
+    #[error(
+        "{path} was made by a newer Hopwell (format {found}; this one reads up to {known}); \
+         upgrade Hopwell"
+    )]
+    Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("a Hopwell server or another restore is using {0}; stop it first")]
+    InUse(PathBuf),
+    #[error("{0} has data already; add --force to move that into a subdirectory and go on")]
+    HasData(PathBuf),
+    #[error(
+        "the backup is dated {taken_at:.3}, which is in the future, so this machine's clock is \
+         wrong or that one's was; correct it, or give --skip-ids"
+    )]
+    FromTheFuture { taken_at: Timestamp },
+}
+
+impl BackupError {
+    /// For `map_err`, as is the next.
+    pub(super) fn writing<E: ToString>(path: &Path) -> impl Fn(E) -> Self {
+        move |cause| Self::Unwritable { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Unreadable { path: path.to_owned(), cause }
+    }
+}

@@ -1,0 +1,28 @@
+//! The two records of how far the ids have got: the high-water mark, and the floor under it.
+
+use std::path::Path;
+
+use hopwell_core::mint::LengthPolicy;
+use rusqlite::Result;
+
+use crate::{database::open_for_writing, schema::MAIN};
+
+/// The first id that the data in `dir` knows to be unused.
+pub(super) fn read(dir: &Path) -> Result<u64> {
+    let sql = "SELECT max(mark, coalesce((SELECT floor FROM issuance), 0)) FROM high_water_mark";
+    MAIN.inspect(dir)?.query_one(sql, [], |row| row.get(0))
+}
+
+/// Sets both, and leaves nothing in a log, so that the file can be moved by itself.
+pub(super) fn set(dir: &Path, next_id: u64) -> Result<()> {
+    let db = open_for_writing(&dir.join(MAIN.file), &MAIN)?;
+    db.execute("UPDATE high_water_mark SET mark = ?", [next_id])?;
+    // If no code was generated yet, the first block will lower this length to the true one.
+    db.execute(
+        "INSERT INTO issuance (only, floor, shortest_length) VALUES (1, ?1, ?2)
+         ON CONFLICT DO UPDATE SET floor = ?1",
+        (next_id, LengthPolicy::MIN_LENGTHS.end()),
+    )?;
+    // Closing would do this too, but would not report a failure.
+    db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+}

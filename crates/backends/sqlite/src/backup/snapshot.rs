@@ -1,0 +1,91 @@
+//! A copy of one database as it was at one moment.
+//!
+//! It is made page by page, since `VACUUM INTO` may renumber rows. Only SQLite may open the
+//! original: a process that closes a file by other means loses all of its locks on it.
+
+use std::path::Path;
+
+use rusqlite::{
+    Connection, ErrorCode,
+    backup::{Backup, StepResult},
+    ffi,
+};
+
+use super::{BackupError, Result, cancel::Cancel};
+use crate::{OpenError, data_dir::private_file, database::connect};
+
+const PAGES_PER_STEP: i32 = 256;
+const OPERATIONS_PER_STEP: i32 = 10_000;
+
+/// `place` is what an error calls the directory of the copy.
+pub(super) fn take(original: &Path, copy: &Path, place: &Path, cancel: &Cancel) -> Result<()> {
+    let from = begin_reading(original)
+        .map_err(|cause| OpenError::Database { path: original.to_owned(), cause })?;
+    private_file(copy).map_err(BackupError::writing(place))?;
+    let copied = copy_pages(&from, copy, cancel);
+    // The original's log cannot be reused while this reads it.
+    drop(from);
+    // Damage is copied like anything else, and would in time push out the last good backup.
+    let fault = copied.and_then(|()| {
+        let (mut db, cancel) = (open_alone(copy)?, cancel.clone());
+        db.progress_handler(OPERATIONS_PER_STEP, Some(move || cancel.is_due()))?;
+        first_fault(&db, "quick_check")
+    });
+    match fault.or_else(as_fault) {
+        Ok(None) => Ok(()),
+        Ok(Some(fault)) => Err(BackupError::DamagedData { path: original.to_owned(), fault }),
+        Err(cause) => Err(BackupError::writing(place)(cause)),
+    }
+}
+
+/// Without a transaction around all the steps, each write to the original would restart the copy.
+fn begin_reading(original: &Path) -> rusqlite::Result<Connection> {
+    let db = connect(original)?;
+    db.execute_batch("BEGIN")?;
+    db.query_one("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
+    Ok(db)
+}
+
+fn copy_pages(from: &Connection, copy: &Path, cancel: &Cancel) -> rusqlite::Result<()> {
+    let mut to = open_alone(copy)?;
+    to.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")?;
+    let backup = Backup::new(from, &mut to)?;
+    while !cancel.is_due() {
+        match backup.step(PAGES_PER_STEP) {
+            Ok(StepResult::Done) => return Ok(()),
+            Ok(StepResult::More) => {}
+            Ok(_) => return Err(failure(ffi::SQLITE_BUSY)),
+            // A step's error comes with the message of whatever went before.
+            Err(rusqlite::Error::SqliteFailure(error, _)) => {
+                return Err(failure(error.extended_code.into()));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Err(failure(ffi::SQLITE_INTERRUPT))
+}
+
+fn failure(code: i32) -> rusqlite::Error {
+    rusqlite::Error::SqliteFailure(ffi::Error::new(code), Some(ffi::code_to_str(code).to_owned()))
+}
+
+/// This needs no shared memory, which a network file system lacks.
+pub(super) fn open_alone(copy: &Path) -> rusqlite::Result<Connection> {
+    let db = Connection::open(copy)?;
+    db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
+    Ok(db)
+}
+
+/// What `quick_check` or `integrity_check` finds first, on one line.
+pub(super) fn first_fault(db: &Connection, check: &str) -> rusqlite::Result<Option<String>> {
+    let found: String = db.query_row(&format!("PRAGMA {check}(1)"), [], |row| row.get(0))?;
+    Ok(found.lines().last().filter(|line| *line != "ok").map(str::to_owned))
+}
+
+/// Some damage keeps a check from running at all.
+fn as_fault(error: rusqlite::Error) -> rusqlite::Result<Option<String>> {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Ok(Some(error.to_string())),
+        _ => Err(error),
+    }
+}
