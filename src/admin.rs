@@ -1,5 +1,7 @@
 //! `hopwell admin`. It takes the server's settings, and works whether or not the server is running.
 
+mod backups;
+
 use std::{io, sync::Arc};
 
 use anyhow::{Context, Result};
@@ -23,6 +25,16 @@ pub struct Admin {
 
 #[derive(Subcommand)]
 enum Task {
+    #[command(flatten)]
+    Accounts(AccountTask),
+    /// Copy the links, accounts, secrets and clicks into one file, and print its path
+    Backup(backups::Backup),
+    /// Verify a backup, put it in data_dir, and skip the ids that were used since
+    Restore(backups::Restore),
+}
+
+#[derive(Subcommand)]
+enum AccountTask {
     /// Print a new API key, in place of a lost one
     IssueKey {
         /// A user's email address or id; by default the first administrator
@@ -50,14 +62,25 @@ enum Task {
 
 impl Admin {
     pub async fn run(self) -> Result<()> {
-        let directory = hopwell_sqlite::open_directory(&Settings::load(&self.flags)?.data_dir)?;
-        let accounts = Accounts::new(directory.clone(), Arc::new(SystemClock));
+        let settings = Settings::load(&self.flags)?;
         match self.task {
-            Task::IssueKey { user, name } => {
+            Task::Accounts(task) => task.run(&settings).await,
+            Task::Backup(backup) => backup.run(&settings).await,
+            Task::Restore(restore) => restore.run(&settings),
+        }
+    }
+}
+
+impl AccountTask {
+    async fn run(self, settings: &Settings) -> Result<()> {
+        let directory = hopwell_sqlite::open_directory(&settings.data_dir)?;
+        let accounts = Accounts::new(directory.clone(), Arc::new(SystemClock));
+        match self {
+            Self::IssueKey { user, name } => {
                 let issued = accounts.recover_key(user.as_deref(), Label::key_name(&name)?).await?;
                 output::line(issued.secret.reveal())?;
             }
-            Task::ResetPassword { user, set_email, password_stdin } => {
+            Self::ResetPassword { user, set_email, password_stdin } => {
                 let password =
                     if password_stdin { first_line()? } else { new_token()?.reveal().to_owned() };
                 let email =
@@ -67,7 +90,7 @@ impl Admin {
                     output::line(password)?;
                 }
             }
-            Task::Users => {
+            Self::Users => {
                 let rows = directory.users().await?.into_iter().map(|user| {
                     let role = if user.role == Role::Admin { "admin" } else { "member" };
                     let email = user.email.as_ref().map_or("-", Email::as_str);

@@ -7,8 +7,10 @@ use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use hopwell_core::ports::Places;
-use hopwell_service::{Config, Service};
+use hopwell_service::{Config, Service, backups::BackupConfig};
+use hopwell_sqlite::backup::BackupFolder;
 use hopwell_web::{App, Limits};
+pub use process::stop_signal;
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket};
 
@@ -22,7 +24,7 @@ const BACKLOG: u32 = 4_096;
 pub async fn run(flags: &Flags) -> Result<()> {
     let settings = Settings::load(flags)?;
     process::start_logging(&settings);
-    let stop = process::stop_signal().context("cannot handle signals")?;
+    let stop = stop_signal().context("cannot handle signals")?;
     let connections = process::allow_connections(settings.limits.connections);
 
     let listener = bind(settings.listen)
@@ -76,12 +78,23 @@ fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
         anonymous_aliases: settings.anonymous_aliases,
         scanner_defence: settings.scanner_defence,
         safety: settings.safety.clone(),
+        backups: backups(settings),
         cache_bytes: settings.cache_bytes,
         click_retention: settings.click_retention,
         spool_bytes: settings.spool_bytes,
         store_timeout: settings.store_timeout,
         places: settings.geoip.as_deref().map(open_places).transpose()?,
         countries_from_proxy: settings.proxies.may_name_countries(),
+    })
+}
+
+fn backups(settings: &Settings) -> Option<BackupConfig> {
+    let (data_dir, dir) = (settings.data_dir.clone(), settings.backup_dir.clone()?);
+    Some(BackupConfig {
+        place: std::path::absolute(&dir).as_ref().unwrap_or(&dir).display().to_string(),
+        store: Arc::new(BackupFolder { data_dir, dir }),
+        every: settings.backup_every,
+        keep: settings.backup_keep,
     })
 }
 

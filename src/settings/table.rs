@@ -76,6 +76,9 @@ settings! {
     cache_size SIZE = Some("128MB"), "The most memory that cached links may take";
     click_retention DURATION = Some("forever"), "How long clicks are kept for reports";
     spool_size SIZE = Some("1GB"), "The most disk that clicks may take while analytics is down";
+    backup_dir DIR = Some("none"), "Where the server keeps the backups that it takes";
+    backup_every DURATION = Some("24h"), "How often it takes one, or off";
+    backup_keep N = Some("7"), "How many of them it keeps";
     store_timeout DURATION = Some("2s"), "How long a redirect waits for storage";
     client_timeout DURATION = Some("15s"), "How long a client may idle, send or receive";
     max_connections N = Some("10000"), "How many connections may be open";

@@ -4,6 +4,7 @@
 
 mod abuse;
 mod accounts;
+mod backups;
 mod harness;
 mod links;
 mod watchfulness;

@@ -8,6 +8,8 @@
 mod abuse;
 mod accounts;
 mod aliases;
+#[cfg(unix)]
+mod backups;
 mod cache;
 mod clicks;
 mod codes;

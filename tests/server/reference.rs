@@ -8,8 +8,11 @@ fn unescaped(html: &str) -> String {
 
 #[tokio::test]
 async fn it_has_every_operation_with_an_example_that_works() {
-    let app =
-        TestApp::with(|setup| setup.config.public_url = "https://sho.rt/s".parse().unwrap()).await;
+    let app = TestApp::with(|setup| {
+        setup.config.public_url = "https://sho.rt/s".parse().unwrap();
+        setup.back_up_when_asked();
+    })
+    .await;
     let page = Session::guest(&app).get("api").await;
     page.shows(200, "href=\"/s/api/v1/openapi.json\"");
     let document = app.get("openapi.json").await.json;

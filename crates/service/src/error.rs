@@ -51,6 +51,8 @@ pub enum Error {
     EmailTaken,
     #[error("The last administrator cannot be removed or made a member. Add another first.")]
     LastAdministrator,
+    #[error("This server has no place for backups. Set backup_dir, and restart it.")]
+    BackupsOff,
     #[error("The link has changed since you read it. Read it again, and then repeat the change.")]
     Outdated,
     #[error("This idempotency key was used with another body. Use a new key for a new request.")]

@@ -4,6 +4,7 @@
 
 pub mod accounts;
 mod background;
+pub mod backups;
 mod bucket;
 pub mod clicks;
 pub mod domains;
@@ -32,6 +33,7 @@ use std::{
 
 use accounts::Accounts;
 use background::Background;
+use backups::{BackupConfig, Backups};
 use clicks::Clicks;
 use domains::Domains;
 pub use error::{Denial, Error, Result};
@@ -63,6 +65,7 @@ const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 pub struct Service {
     pub accounts: Arc<Accounts>,
     pub domains: Arc<Domains>,
+    pub backups: Arc<Backups>,
     pub links: Arc<Links>,
     pub moderator: Arc<Moderator>,
     pub reports: Reports,
@@ -85,6 +88,7 @@ pub struct Config {
     pub anonymous_aliases: bool,
     pub scanner_defence: bool,
     pub safety: SafetyConfig,
+    pub backups: Option<BackupConfig>,
     pub cache_bytes: u64,
     /// `None` keeps clicks for ever.
     pub click_retention: Option<Duration>,
@@ -184,6 +188,7 @@ impl Service {
         let screen = Screen::start(&node);
         let links = Links::start(&node, &accounts, &resolver, &clicks, &screen, sweep_hints);
         let service = Arc::new(Self {
+            backups: Backups::start(&node, &accounts),
             moderator: Moderator::start(&node, &accounts, &links, &screen),
             domains: Domains::new(&node, &accounts),
             visits: Visits::new(&node, &accounts, &resolver),

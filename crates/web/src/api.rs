@@ -1,5 +1,6 @@
 //! The JSON API under `/api/v1`. Handlers translate; the use cases decide.
 
+mod backups;
 mod batch;
 mod blocklist;
 mod body;
@@ -81,6 +82,7 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(reports::dismiss))
         .routes(routes!(blocklist::add, blocklist::list))
         .routes(routes!(blocklist::remove))
+        .routes(routes!(backups::take, backups::list))
         .split_for_parts();
     (router.route("/api/v1/openapi.json", get(document)), openapi::document(paths, public_url))
 }

@@ -4,6 +4,7 @@ mod account;
 mod address;
 mod analytics;
 mod assets;
+mod backups;
 mod chart;
 mod cookies;
 mod error_page;
@@ -75,6 +76,7 @@ pub(crate) fn router(root: String) -> Router<Context> {
         .route("/-/moderation/accounts", get(moderation::accounts::show))
         .route("/-/moderation/blocklist", get(blocklist::show).post(blocklist::add))
         .route("/-/moderation/blocklist/{id}/remove", post(blocklist::remove))
+        .route("/-/backups", get(backups::show).post(backups::take))
         .route("/-/api", get(reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))

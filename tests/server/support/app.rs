@@ -1,7 +1,10 @@
-use std::{net::SocketAddr, ops::Deref, sync::Arc};
+use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
 
 use hopwell_core::{Rate, mint::LengthPolicy, ports::Ports};
-use hopwell_service::{Config, Service, links::CreateRates, safety::SafetyConfig};
+use hopwell_service::{
+    Config, Service, backups::BackupConfig, links::CreateRates, safety::SafetyConfig,
+};
+use hopwell_sqlite::backup::BackupFolder;
 use hopwell_testkit::{Chaos, TestClock};
 use hopwell_web::{App, Limits, Proxies};
 use prometheus_client::registry::Registry;
@@ -27,9 +30,17 @@ pub struct Setup {
     pub limits: Limits,
     pub ports: Ports,
     pub proxies: Proxies,
+    data_dir: PathBuf,
 }
 
 impl Setup {
+    /// Into `backups` in the data directory, keeping two.
+    pub fn back_up_when_asked(&mut self) {
+        let (data_dir, dir) = (self.data_dir.clone(), self.data_dir.join("backups"));
+        let (store, place) = (Arc::new(BackupFolder { data_dir, dir }), "/backups".into());
+        self.config.backups = Some(BackupConfig { store, place, every: None, keep: 2 });
+    }
+
     pub fn limit_each_key_to(&mut self, rate: &str) {
         let rate = rate.parse().unwrap();
         self.config.create_rates = Some(CreateRates::new(rate, rate, None));
@@ -88,6 +99,7 @@ impl TestApp {
                     remote_rescan_rate: Some(Rate::new(100, 3_600)),
                     reports_to_warn: Some(3),
                 },
+                backups: None,
                 cache_bytes: 1 << 24,
                 click_retention: None,
                 spool_bytes: 1 << 24,
@@ -98,6 +110,7 @@ impl TestApp {
             limits: Limits { connections: 2_000, client_timeout: HOUR },
             ports: chaos.ports(),
             proxies: Proxies::default(),
+            data_dir: dir.path().to_owned(),
         };
         adjust(&mut setup);
         let socket = TcpSocket::new_v4().unwrap();

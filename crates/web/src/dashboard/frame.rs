@@ -41,6 +41,7 @@ pub(crate) enum Section {
     Keys,
     Users,
     Moderation,
+    Backups,
     Api,
     Account,
 }
@@ -104,12 +105,13 @@ impl Frame {
             (Section::Keys, "Keys", "/keys"),
             (Section::Users, "Users", "/users"),
             (Section::Moderation, "Moderation", "/moderation"),
+            (Section::Backups, "Backups", "/backups"),
             (Section::Api, "API", "/api"),
             (Section::Account, "Account", "/account"),
         ]
         .into_iter()
         .filter(|(section, ..)| {
-            is_admin || !matches!(section, Section::Users | Section::Moderation)
+            is_admin || !matches!(section, Section::Users | Section::Moderation | Section::Backups)
         })
         .map(|(section, label, path)| Tab {
             label,

@@ -1,0 +1,153 @@
+//! Backups that the server takes itself, on a schedule or when an administrator asks.
+
+mod schedule;
+
+use std::{sync::Arc, time::Duration};
+
+use hopwell_core::ports::{Backup, BackupStore, StoreError, StoreResult};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::time::sleep;
+
+use crate::{
+    Error, Node, Result,
+    accounts::{Accounts, Caller},
+};
+
+/// A sleep does not follow the clock, and somebody may add or remove files meanwhile.
+const LOOK_EVERY: Duration = Duration::from_secs(60);
+/// The pauses after failures double, since each attempt may fill a disk again.
+const FIRST_PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);
+
+#[derive(Clone)]
+pub struct BackupConfig {
+    pub store: Arc<dyn BackupStore>,
+    /// Where they are, for a person.
+    pub place: String,
+    /// `None` takes one only when asked.
+    pub every: Option<Duration>,
+    pub keep: usize,
+}
+
+pub struct Backups {
+    node: Arc<Node>,
+    accounts: Arc<Accounts>,
+    /// Held while one is taken.
+    turn: Arc<tokio::sync::Mutex<()>>,
+    last_failure: Mutex<Option<Failure>>,
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    pub at: Timestamp,
+    pub cause: StoreError,
+}
+
+/// What is known without asking the store, which may be what is failing.
+pub struct BackupStatus {
+    pub config: Option<BackupConfig>,
+    /// Unless one has been taken since.
+    pub last_failure: Option<Failure>,
+}
+
+impl Backups {
+    pub(crate) fn start(node: &Arc<Node>, accounts: &Arc<Accounts>) -> Arc<Self> {
+        let (turn, last_failure) = Default::default();
+        let backups =
+            Arc::new(Self { node: node.clone(), accounts: accounts.clone(), turn, last_failure });
+        if let Some(config) = node.config.backups.clone() {
+            node.background.until_stopped(backups.clone().keep_schedule(config));
+        }
+        backups
+    }
+
+    pub fn status(&self, caller: &Caller) -> Result<BackupStatus> {
+        caller.must_be_admin()?;
+        let last_failure = self.last_failure.lock().clone();
+        Ok(BackupStatus { config: self.node.config.backups.clone(), last_failure })
+    }
+
+    /// Newest first.
+    pub async fn list(&self, caller: &Caller) -> Result<Vec<Backup>> {
+        caller.must_be_admin()?;
+        let Some(config) = &self.node.config.backups else { return Ok(Vec::new()) };
+        Ok(config.store.list().await?)
+    }
+
+    /// Once begun it carries on without its caller, whose proxy may not wait as long.
+    pub async fn take(self: &Arc<Self>, caller: &Caller) -> Result<Backup> {
+        caller.must_be_admin()?;
+        // Not held, since those who wait for the writes under way need not wait for a backup.
+        drop(self.accounts.begin_write(caller).await?);
+        let config = self.node.config.backups.clone().ok_or(Error::BackupsOff)?;
+        let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
+        let take = async move {
+            let _turn = turn;
+            this.take_and_prune(&config).await.inspect_err(|cause| this.note_failure(cause))
+        };
+        let background = &self.node.background;
+        let task =
+            background.to_completion(background.stopping.clone().run_until_cancelled_owned(take));
+        let outcome = task.await.map_err(StoreError::unavailable)?;
+        Ok(outcome.ok_or_else(|| StoreError::unavailable("the server is stopping"))??)
+    }
+
+    async fn keep_schedule(self: Arc<Self>, config: BackupConfig) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            match self.take_if_due(&config).await {
+                Ok(wait) => {
+                    pause = FIRST_PAUSE;
+                    sleep(wait.min(LOOK_EVERY)).await;
+                }
+                Err(cause) => {
+                    self.note_failure(&cause);
+                    sleep(pause.min(config.every.unwrap_or(pause))).await;
+                    pause = (2 * pause).min(LONGEST_PAUSE);
+                }
+            }
+        }
+    }
+
+    /// Goes by what the store holds, so that a restart neither skips a backup nor adds one. It
+    /// says when to look again.
+    async fn take_if_due(&self, config: &BackupConfig) -> StoreResult<Duration> {
+        let _turn = self.turn.lock().await;
+        let (backups, now) = (config.store.list().await?, self.node.clock.now());
+        let newest = schedule::newest(&backups, now);
+        self.node.metrics.last_backup.set(newest.map_or(0, Timestamp::as_second));
+        let wait = config.every.map_or(LOOK_EVERY, |every| schedule::wait(newest, every, now));
+        if wait.is_zero() {
+            self.take_and_prune(config).await?;
+        }
+        Ok(wait)
+    }
+
+    async fn take_and_prune(&self, config: &BackupConfig) -> StoreResult<Backup> {
+        let taken = config.store.take(self.node.clock.now()).await?;
+        tracing::info!(name = taken.name, bytes = taken.bytes, "took a backup");
+        *self.last_failure.lock() = None;
+        if let Err(error) = prune(config, &taken).await {
+            tracing::warn!(%error, "cannot remove old backups");
+        }
+        self.node.metrics.last_backup.set(taken.taken_at.as_second());
+        Ok(taken)
+    }
+
+    fn note_failure(&self, cause: &StoreError) {
+        tracing::error!(error = %cause, "cannot take a backup");
+        *self.last_failure.lock() =
+            Some(Failure { at: self.node.clock.now(), cause: cause.clone() });
+        self.node.metrics.backup_failures.inc();
+    }
+}
+
+async fn prune(config: &BackupConfig, taken: &Backup) -> StoreResult<()> {
+    let backups = config.store.list().await?;
+    for old in schedule::surplus(&backups, taken.taken_at, config.keep) {
+        config.store.remove(old).await?;
+        tracing::info!(name = old.name, "removed an old backup");
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! When a backup is due, and which are no longer wanted. Lists are newest first.
+//!
+//! One that a wrong clock dated in the future counts for neither. It would put off every backup
+//! until then, and push out each new one.
+
+use std::time::Duration;
+
+use hopwell_core::{ports::Backup, time};
+use jiff::Timestamp;
+
+pub(super) fn newest(backups: &[Backup], now: Timestamp) -> Option<Timestamp> {
+    up_to(backups, now).first().map(|backup| backup.taken_at)
+}
+
+pub(super) fn wait(newest: Option<Timestamp>, every: Duration, now: Timestamp) -> Duration {
+    let due = newest.map_or(now, |newest| time::after(newest, every));
+    due.duration_since(now).try_into().unwrap_or_default()
+}
+
+pub(super) fn surplus(backups: &[Backup], just_taken: Timestamp, keep: usize) -> &[Backup] {
+    up_to(backups, just_taken).get(keep..).unwrap_or_default()
+}
+
+fn up_to(backups: &[Backup], time: Timestamp) -> &[Backup] {
+    &backups[backups.partition_point(|backup| backup.taken_at > time)..]
+}
+
+#[cfg(test)]
+mod tests;

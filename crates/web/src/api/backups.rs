@@ -1,0 +1,62 @@
+//! Backups. None can be downloaded, since each holds the server's secrets.
+
+use axum::{Json, extract::State, http::StatusCode};
+use hopwell_core::ports::Backup;
+use jiff::Timestamp;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Answer, extract::Authenticated};
+use crate::app::Context;
+
+/// Take a backup
+///
+/// Administrators only. It is written to the server's `backup_dir`, and counts towards
+/// `backup_keep`. It is finished even if the caller stops waiting.
+#[utoipa::path(post, path = "/api/v1/backups", operation_id = "takeBackup", tag = "Backups",
+    responses(
+        (status = 201, description = "The finished backup", body = BackupJson),
+        (status = 409, description = "`backups_off`: the server has no `backup_dir`"),
+    ),
+)]
+pub(super) async fn take(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+) -> Answer<(StatusCode, Json<BackupJson>)> {
+    Ok((StatusCode::CREATED, Json(context.service.backups.take(&caller).await?.into())))
+}
+
+/// List backups
+///
+/// Administrators only. Without a `backup_dir` there are none.
+#[utoipa::path(get, path = "/api/v1/backups", operation_id = "listBackups", tag = "Backups",
+    responses((status = 200, description = "The backups, newest first", body = BackupList)),
+)]
+pub(super) async fn list(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+) -> Answer<Json<BackupList>> {
+    let backups = context.service.backups.list(&caller).await?;
+    Ok(Json(BackupList { backups: backups.into_iter().map(BackupJson::from).collect() }))
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct BackupList {
+    backups: Vec<BackupJson>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Backup)]
+pub(super) struct BackupJson {
+    /// The file's name in `backup_dir`.
+    name: String,
+    #[schema(value_type = String, format = DateTime)]
+    taken_at: Timestamp,
+    bytes: u64,
+}
+
+impl From<Backup> for BackupJson {
+    fn from(Backup { name, taken_at, bytes }: Backup) -> Self {
+        Self { name, taken_at, bytes }
+    }
+}

@@ -1,0 +1,88 @@
+//! The list of backups, their schedule, and taking one now.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::{extract::State, response::Response};
+use bytesize::ByteSize;
+use hopwell_core::ports::Backup;
+use hopwell_service::{Error, backups::BackupStatus};
+use serde::Deserialize;
+
+use super::{Form, Frame, NoFields, Section, SignedIn, html, refused, wording::counted};
+use crate::{api::Query, app::Context, problem::Problem};
+
+#[derive(Template)]
+#[template(path = "dashboard/backups.html")]
+struct Backups {
+    frame: Frame,
+    status: BackupStatus,
+    /// The page is needed most when these cannot be listed.
+    backups: Result<Vec<Backup>, Error>,
+    just_taken: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Outcome {
+    #[serde(default)]
+    taken: bool,
+}
+
+pub(super) async fn show(
+    State(context): State<Context>,
+    user: SignedIn,
+    Query(outcome): Query<Outcome>,
+) -> Result<Response, Problem> {
+    Ok(html(&Backups { just_taken: outcome.taken, ..Backups::seen_by(&context, &user).await? }))
+}
+
+pub(super) async fn take(
+    State(context): State<Context>,
+    user: SignedIn,
+    _: Form<NoFields>,
+) -> Result<Response, Problem> {
+    match context.service.backups.take(&user.caller).await {
+        Ok(_) => Ok(user.frame(Section::Backups).redirect("/backups?taken=true")),
+        Err(error @ Error::Store(_)) => {
+            Ok(refused(error, &Backups::seen_by(&context, &user).await?))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+impl Backups {
+    async fn seen_by(context: &Context, user: &SignedIn) -> Result<Self, Problem> {
+        Ok(Self {
+            frame: user.frame(Section::Backups),
+            status: context.service.backups.status(&user.caller)?,
+            backups: context.service.backups.list(&user.caller).await,
+            just_taken: false,
+        })
+    }
+
+    fn restore_command(&self) -> String {
+        let newest = self.backups.iter().flatten().next();
+        let file = match (&self.status.config, newest) {
+            (Some(config), Some(backup)) => {
+                format!("'{}/{}'", config.place.replace('\'', r"'\''"), backup.name)
+            }
+            _ => "FILE".to_owned(),
+        };
+        format!("hopwell admin restore {file}")
+    }
+}
+
+fn size(bytes: &u64) -> String {
+    ByteSize(*bytes).display().si().to_string()
+}
+
+/// In the largest unit that divides it.
+fn period(every: &Duration) -> String {
+    let units = [(86_400_000, "day"), (3_600_000, "hour"), (60_000, "minute"), (1_000, "second")];
+    let total = every.as_millis() as u64;
+    match units.into_iter().find(|(length, _)| total.is_multiple_of(*length)) {
+        Some((length, unit)) if length == total => unit.to_owned(),
+        Some((length, unit)) => counted(total / length, unit),
+        None => counted(total, "millisecond"),
+    }
+}
