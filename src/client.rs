@@ -2,6 +2,11 @@
 
 mod api;
 mod args;
+mod campaign;
+mod domains;
+mod export;
+mod import;
+mod progress;
 mod stats;
 mod tables;
 
@@ -9,6 +14,9 @@ use anyhow::{Result, ensure};
 use api::Api;
 use args::{Connection, Edit, Links, OneLink, Shorten};
 use clap::Subcommand;
+use domains::Domains;
+use export::Export;
+use import::Import;
 use reqwest::Method;
 use serde_json::{Value, json};
 use stats::Stats;
@@ -33,32 +41,59 @@ pub enum Command {
     Delete(OneLink),
     /// Draw the clicks on one link, on a tag, or on all of your links
     Stats(Stats),
+    /// Bring links in from another shortener or a spreadsheet; nothing is overwritten
+    Import(Import),
+    /// Write your links out, as CSV or JSON Lines
+    Export(Export),
+    /// List, add, set up or remove short domains
+    Domains(Domains),
 }
 
 impl Command {
     pub async fn run(self) -> Result<()> {
         let connection = self.connection();
         let api = Api::new(connection)?;
-        if let Self::Stats(stats @ Stats { csv: true, .. }) = &self {
-            return stats.print_csv(&api).await;
-        }
-        let answer = self.ask(&api).await;
+        let answer = match &self {
+            Self::Shorten(link) => shorten(&api, link).await,
+            Self::Links(links) => {
+                let wanted = if links.all { usize::MAX } else { links.limit.get() };
+                all_pages(&api, "links", "links", &links.filters.query(), wanted).await
+            }
+            Self::Show(link) => show(&api, link).await,
+            Self::Edit(link) => edit(&api, link).await,
+            Self::History(link) => history(&api, link).await,
+            Self::Delete(link) => delete(&api, link).await,
+            Self::Stats(stats) if stats.csv => return stats.print_csv(&api).await,
+            Self::Stats(stats) => stats.ask(&api).await,
+            Self::Import(import) => import.ask(&api).await,
+            Self::Export(export) => return export.run(&api).await,
+            Self::Domains(domains) => domains.ask(&api).await,
+        };
         if connection.json {
             let problem =
                 answer.as_ref().err().and_then(|error| error.downcast_ref::<api::Refusal>());
             if let Some(document) = answer.as_ref().ok().or(problem.map(|refusal| &refusal.0)) {
                 output::line(format_args!("{document:#}"))?;
             }
-            return answer.map(drop);
         }
         let answer = answer?;
+        if !connection.json {
+            self.print(&answer)?;
+        }
+        if matches!(self, Self::Import(_)) { import::check(&answer) } else { Ok(()) }
+    }
+
+    fn print(&self, answer: &Value) -> Result<()> {
         Ok(match self {
-            Self::Shorten(_) => tables::made(&answer),
-            Self::Links(_) => tables::links(&answer),
-            Self::Show(_) | Self::Edit(_) => tables::link(&answer),
-            Self::History(_) => tables::history(&answer),
+            Self::Shorten(_) => tables::made(answer),
+            Self::Links(_) => tables::links(answer),
+            Self::Show(_) | Self::Edit(_) => tables::link(answer),
+            Self::History(_) => tables::history(answer),
             Self::Delete(_) => output::line("Deleted."),
-            Self::Stats(stats) => return stats.draw(&answer),
+            Self::Stats(stats) => return stats.draw(answer),
+            Self::Import(_) => import::print(answer),
+            Self::Export(_) => Ok(()),
+            Self::Domains(_) => domains::print(answer),
         }?)
     }
 
@@ -66,6 +101,9 @@ impl Command {
         match self {
             Self::Shorten(Shorten { connection, .. })
             | Self::Links(Links { connection, .. })
+            | Self::Import(Import { connection, .. })
+            | Self::Export(Export { connection, .. })
+            | Self::Domains(Domains { connection, .. })
             | Self::Stats(Stats { connection, .. }) => connection,
             Self::Show(link)
             | Self::History(link)
@@ -73,40 +111,36 @@ impl Command {
             | Self::Edit(Edit { link, .. }) => &link.connection,
         }
     }
+}
 
-    async fn ask(&self, api: &Api) -> Result<Value> {
-        match self {
-            Self::Shorten(shorten) => {
-                let body = shorten.body()?;
-                let link = api.send(Method::POST, "links", &body).await?;
-                // A create cannot opt out of the server's default lifetime, but an edit can.
-                if body.get("expires_at") == Some(&Value::Null) && !link["expires_at"].is_null() {
-                    let path = api.link_path(&tables::text(&link["short_code"])).await?;
-                    return api.send(Method::PATCH, &path, &json!({ "expires_at": null })).await;
-                }
-                Ok(link)
-            }
-            Self::Links(links) => {
-                let wanted = if links.all { usize::MAX } else { links.limit.get() };
-                all_pages(api, "links", "links", &links.filters(), wanted).await
-            }
-            Self::Show(link) => api.get(&api.link_path(&link.code).await?, &[]).await,
-            Self::Edit(edit) => {
-                let body = edit.body()?;
-                ensure!(body != json!({}), "say what to change; `hopwell edit --help` shows how");
-                api.send(Method::PATCH, &api.link_path(&edit.link.code).await?, &body).await
-            }
-            Self::History(link) => {
-                let path = format!("{}/history", api.link_path(&link.code).await?);
-                all_pages(api, &path, "changes", &[], usize::MAX).await
-            }
-            Self::Delete(link) => {
-                api.delete(&api.link_path(&link.code).await?).await?;
-                Ok(json!({ "deleted": link.code }))
-            }
-            Self::Stats(stats) => stats.ask(api).await,
-        }
+async fn shorten(api: &Api, shorten: &Shorten) -> Result<Value> {
+    let body = shorten.body()?;
+    let link = api.send(Method::POST, "links", &body).await?;
+    // A create cannot opt out of the server's default lifetime, but an edit can.
+    if body.get("expires_at") == Some(&Value::Null) && !link["expires_at"].is_null() {
+        let path = api.link_path(&tables::text(&link["short_code"]), "").await?;
+        return api.send(Method::PATCH, &path, &json!({ "expires_at": null })).await;
     }
+    Ok(link)
+}
+
+async fn show(api: &Api, link: &OneLink) -> Result<Value> {
+    api.get(&api.link_path(&link.code, "").await?, &[]).await
+}
+
+async fn edit(api: &Api, edit: &Edit) -> Result<Value> {
+    let body = edit.body()?;
+    ensure!(body != json!({}), "say what to change; `hopwell edit --help` shows how");
+    api.send(Method::PATCH, &api.link_path(&edit.link.code, "").await?, &body).await
+}
+
+async fn history(api: &Api, link: &OneLink) -> Result<Value> {
+    all_pages(api, &api.link_path(&link.code, "/history").await?, "changes", &[], usize::MAX).await
+}
+
+async fn delete(api: &Api, link: &OneLink) -> Result<Value> {
+    api.delete(&api.link_path(&link.code, "").await?).await?;
+    Ok(json!({ "deleted": link.code }))
 }
 
 /// Follows cursors until it has `wanted` items, and gives them as one page.

@@ -12,6 +12,11 @@ pub fn line(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{text}")
 }
 
+/// A file's lines, made safe to show.
+pub fn lines_of(file: &[u8]) -> io::Result<()> {
+    String::from_utf8_lossy(file).lines().map(printable).try_for_each(line)
+}
+
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> io::Result<()> {
     let mut table = Table::new();
     table.load_style(presets::NOTHING);

@@ -51,6 +51,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
         registry,
         Limits { connections, ..settings.limits },
         settings.proxies,
+        settings.data_dir,
     );
     hopwell_web::serve(listener, app, stop).await;
     service.stop().await;

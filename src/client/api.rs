@@ -3,20 +3,22 @@
 use std::{fmt, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
-use hopwell_core::{Code, Destination, KeySecret, PublicUrl};
+use hopwell_core::{Code, Destination, Domain, KeySecret, PublicUrl};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, header, redirect};
 use serde_json::Value;
 
-use super::args::Connection;
+use super::{args::Connection, tables};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
+const LONGEST_TRANSFER: Duration = Duration::from_secs(24 * 3_600);
 
 pub struct Api {
     http: Client,
     server: PublicUrl,
     /// A server may let anybody shorten.
     key: Option<KeySecret>,
+    domain: Option<String>,
 }
 
 /// A problem document from the server.
@@ -37,7 +39,7 @@ impl Api {
         if server.has_host("localhost") {
             http = http.no_proxy();
         }
-        Ok(Self { http: http.build()?, server, key })
+        Ok(Self { http: http.build()?, server, key, domain: connection.domain.clone() })
     }
 
     pub async fn get(&self, path: &str, query: &[(&str, Option<String>)]) -> Result<Value> {
@@ -46,13 +48,18 @@ impl Api {
 
     pub async fn get_csv(&self, path: &str, query: &[(&str, Option<String>)]) -> Result<Vec<u8>> {
         let request = self.request(Method::GET, path).query(query).query(&[("format", "csv")]);
-        let response = self.response(request).await?;
+        Ok(self.stream(request, "text/csv").await?.bytes().await?.into())
+    }
+
+    /// An answer that is no one JSON document, and that may take long.
+    pub async fn stream(&self, request: RequestBuilder, media_type: &str) -> Result<Response> {
+        let response = self.response(request.timeout(LONGEST_TRANSFER)).await?;
         let kind = response.headers().get(header::CONTENT_TYPE);
-        if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv")) {
-            return Ok(response.bytes().await?.into());
+        if kind.is_some_and(|kind| kind.as_bytes().starts_with(media_type.as_bytes())) {
+            return Ok(response);
         }
         self.json(response).await?;
-        bail!("{} did not answer with CSV", self.server)
+        bail!("{} did not answer with {media_type}", self.server)
     }
 
     pub async fn send(&self, method: Method, path: &str, body: &Value) -> Result<Value> {
@@ -63,23 +70,29 @@ impl Api {
         self.answer(self.request(Method::DELETE, path)).await.map(drop)
     }
 
-    /// The path of the link with this code, or with this short URL.
-    pub async fn link_path(&self, link: &str) -> Result<String> {
-        let code = if link.contains("://") {
-            // Short links may start with another address than the one that the client calls.
-            let document = self.get("openapi.json", &[]).await?;
-            let base: PublicUrl = document["servers"][0]["url"].as_str().unwrap_or("").parse()?;
-            let code = base.code_in(&Destination::parse(link)?);
-            code.with_context(|| format!("this server's short links start with {base}/"))?
-        } else {
-            Code::requested(link).context("that is not a short code")?
+    /// The path of the link with this code, or with this short URL, and then `rest`.
+    pub async fn link_path(&self, link: &str, rest: &str) -> Result<String> {
+        let path = |code: &Code| {
+            format!("links/{}{rest}", utf8_percent_encode(code.as_str(), NON_ALPHANUMERIC))
         };
-        Ok(format!("links/{}", utf8_percent_encode(code.as_str(), NON_ALPHANUMERIC)))
+        if !link.contains("://") {
+            return Ok(path(&Code::requested(link).context("that is not a short code")?));
+        }
+        // Short links may start with another address than the one that the client calls.
+        let domains = self.get("domains", &[]).await?;
+        let base: PublicUrl = domains["default"]["base_url"].as_str().unwrap_or("").parse()?;
+        let added = tables::list(&domains["domains"]);
+        let is_added = |domain: &Domain| added.iter().any(|one| one["host"] == domain.as_stored());
+        let key = base.link_at(&Destination::parse(link)?, is_added);
+        let key = key.with_context(|| format!("this server's short links start with {base}/"))?;
+        Ok(format!("{}?domain={}", path(&key.code), key.domain))
     }
 
-    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+    /// A path with a query has chosen its domain.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let url = format!("{}/api/v1/{path}", self.server);
-        let request = self.http.request(method, url);
+        let domain = self.domain.as_ref().filter(|_| !path.contains('?'));
+        let request = self.http.request(method, url).query(&[("domain", domain)]);
         match &self.key {
             Some(key) => request.bearer_auth(key.reveal()),
             None => request,

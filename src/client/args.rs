@@ -8,6 +8,7 @@ use hopwell_core::time;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
+use super::campaign::Controls;
 use crate::settings::positive_duration;
 
 #[derive(Args)]
@@ -15,13 +16,16 @@ use crate::settings::positive_duration;
 pub struct Connection {
     /// The server's address, with its path if it has one
     #[arg(long, env = "HOPWELL_SERVER", default_value = "http://127.0.0.1:8080")]
-    #[arg(value_name = "URL", hide_env_values = true)]
+    #[arg(value_name = "URL", hide_env_values = true, global = true)]
     pub server: String,
     /// An API key
-    #[arg(long, env = "HOPWELL_KEY", hide_env_values = true)]
+    #[arg(long, env = "HOPWELL_KEY", hide_env_values = true, global = true)]
     pub key: Option<String>,
+    /// Work on this one of the server's domains
+    #[arg(long, value_name = "HOST")]
+    pub domain: Option<String>,
     /// Print the API's JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub json: bool,
 }
 
@@ -48,33 +52,37 @@ struct Fields {
     /// 301, 302, 307 or 308
     #[arg(long, value_name = "STATUS")]
     redirect_status: Option<u16>,
+    #[command(flatten)]
+    controls: Controls,
 }
 
 impl Fields {
     fn body(&self, own: [(&str, Option<Value>); 2]) -> Result<Value> {
         let shared = [
-            ("expires_at", self.expires.as_deref().map(expiry).transpose()?),
+            ("expires_at", self.expires.as_deref().map(|t| moment("--expires", t)).transpose()?),
             ("title", self.title.as_deref().map(Value::from)),
             ("tags", (!self.tags.is_empty()).then(|| json!(self.tags))),
             ("redirect_status", self.redirect_status.map(Value::from)),
         ];
-        let given = own.into_iter().chain(shared).filter_map(|(k, v)| Some((k.to_owned(), v?)));
+        let given = own
+            .into_iter()
+            .chain(shared)
+            .chain(self.controls.fields()?)
+            .filter_map(|(k, v)| Some((k.to_owned(), v?)));
         Ok(Map::from_iter(given).into())
     }
 }
 
-fn expiry(text: &str) -> Result<Value> {
-    if text.eq_ignore_ascii_case("never") {
+pub fn moment(flag: &str, text: &str) -> Result<Value> {
+    if ["never", "none"].iter().any(|word| text.eq_ignore_ascii_case(word)) {
         return Ok(Value::Null);
     }
     let in_future = |duration| time::after(Timestamp::now(), duration);
-    let expiry = positive_duration(text).map(in_future).or_else(|_| time::parse(text));
-    let expiry = expiry.map_err(|cause| {
-        anyhow::anyhow!(
-            "cannot read --expires {text:?}: {cause}; a duration such as 30d will do too"
-        )
+    let moment = positive_duration(text).map(in_future).or_else(|_| time::parse(text));
+    let moment = moment.map_err(|cause| {
+        anyhow::anyhow!("cannot read {flag} {text:?}: {cause}; a duration such as 30d will do too")
     })?;
-    Ok(json!(expiry))
+    Ok(json!(moment))
 }
 
 #[derive(Args)]
@@ -122,19 +130,25 @@ impl Edit {
 }
 
 #[derive(Args)]
-pub struct Links {
+pub struct Filters {
     /// Words that must all be in the code, the destination, the title or the tags
     #[arg(long, short = 'q', value_name = "WORDS")]
     search: Option<String>,
     /// Only links with this tag
     #[arg(long)]
     tag: Option<String>,
-    /// active, paused, expired, quarantined or blocked
+    /// active, scheduled, paused, expired, used_up, quarantined or blocked
     #[arg(long)]
     status: Option<String>,
     /// For administrators: a user's id, anonymous or all
     #[arg(long)]
     owner: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Links {
+    #[command(flatten)]
+    pub filters: Filters,
     /// How many to list
     #[arg(long, default_value = "50", value_name = "N")]
     pub limit: NonZeroUsize,
@@ -145,8 +159,8 @@ pub struct Links {
     pub connection: Connection,
 }
 
-impl Links {
-    pub fn filters(&self) -> [(&str, Option<String>); 4] {
+impl Filters {
+    pub fn query(&self) -> [(&str, Option<String>); 4] {
         [("q", &self.search), ("tag", &self.tag), ("status", &self.status), ("owner", &self.owner)]
             .map(|(name, value)| (name, value.clone()))
     }

@@ -76,13 +76,12 @@ impl Stats {
         if !io::stdout().is_terminal() {
             return Ok(io::stdout().write_all(&csv)?);
         }
-        let text = String::from_utf8_lossy(&csv);
-        Ok(text.lines().map(output::printable).try_for_each(output::line)?)
+        Ok(output::lines_of(&csv)?)
     }
 
     async fn path(&self, api: &Api) -> Result<String> {
         Ok(match &self.code {
-            Some(code) => format!("{}/stats", api.link_path(code).await?),
+            Some(code) => api.link_path(code, "/stats").await?,
             None => "stats".to_owned(),
         })
     }

@@ -14,7 +14,8 @@ pub fn links(page: &Value) -> io::Result<()> {
     let header = ["CODE", "STATUS", "CLICKS", "CREATED", "DESTINATION", "TITLE"].map(str::to_owned);
     let rows = links.iter().map(|link| {
         [
-            text(&link["short_code"]),
+            link["domain"].as_str().map(|host| format!("{host}/")).unwrap_or_default()
+                + &text(&link["short_code"]),
             text(&link["status"]),
             text(&link["clicks"]),
             text(&link["created_at"]).chars().take("YYYY-MM-DD".len()).collect(),
@@ -43,7 +44,23 @@ pub fn link(link: &Value) -> io::Result<()> {
     ];
     let rows = fields.map(|(label, field)| [label.to_owned(), text(&link[field])]);
     let restrictions = restrictions(link).map(|reason| ["Restriction".to_owned(), reason]);
-    output::table(rows.into_iter().chain(restrictions))
+    output::table(rows.into_iter().chain(controls(link)).chain(restrictions))
+}
+
+/// Only those that the link has.
+fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
+    let fields = [
+        ("Starts", "starts_at"),
+        ("Click limit", "max_clicks"),
+        ("Clicks left", "clicks_left"),
+        ("Password", "has_password"),
+        ("Forwards query", "forward_query"),
+    ];
+    let single = fields.map(|(label, field)| (label, &link[field])).into_iter();
+    let each = |label, field| list(&link[field]).iter().map(move |item| (label, item));
+    (single.chain(each("Rule", "rules")).chain(each("Variant", "split")))
+        .filter(|(_, value)| !value.is_null() && **value != false)
+        .map(|(label, value)| [label.to_owned(), text(value)])
 }
 
 /// Only the short URL goes to standard output, for scripts.
@@ -84,12 +101,17 @@ pub fn text(value: &Value) -> String {
         Value::Array(items) if !items.is_empty() => {
             items.iter().map(text).collect::<Vec<_>>().join(", ")
         }
+        Value::Object(parts) => {
+            let conditions = parts.iter().filter(|(name, _)| *name != "long_url");
+            let conditions = conditions.map(|(name, value)| format!("{name}={} ", text(value)));
+            conditions.collect::<String>() + &text(&value["long_url"])
+        }
         Value::Null | Value::Array(_) => "-".to_owned(),
         other => other.to_string(),
     }
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 

@@ -25,6 +25,8 @@ pub enum Device {
 }
 
 impl Device {
+    pub const ALL: [Self; 4] = [Self::Desktop, Self::Mobile, Self::Tablet, Self::Other];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Desktop => "desktop",

@@ -27,8 +27,8 @@ impl PublicUrl {
         format!("{}://{host}{port}", self.url.scheme()).into()
     }
 
-    pub fn host(&self) -> &str {
-        self.url.host_str().unwrap_or_default()
+    pub fn host_of<'a>(&'a self, domain: &'a Domain) -> &'a str {
+        domain.host().or(self.url.host_str()).unwrap_or_default()
     }
 
     /// The path that everything is served under: empty, or with a leading and no trailing `/`.

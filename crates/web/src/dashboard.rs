@@ -7,6 +7,7 @@ mod assets;
 mod backups;
 mod chart;
 mod cookies;
+mod domains;
 mod error_page;
 mod field_errors;
 mod form;
@@ -16,6 +17,7 @@ mod keys;
 mod link;
 mod link_form;
 mod moderation;
+mod moving;
 pub(crate) mod public;
 mod reference;
 mod report;
@@ -45,17 +47,17 @@ pub use welcome::invitation_link;
 use crate::{api, app::Context, qr::Format};
 
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; \
+    frame-ancestors 'none'";
 
 pub(crate) fn router(root: String) -> Router<Context> {
     let routes = Router::new()
         .route("/-/", get(home::show).post(home::create))
         .route("/-/selection", post(home::selection::apply))
-        .route("/-/links/{code}", get(link::show).post(link::edit::save))
-        .route("/-/links/{code}/destination", post(link::edit::restore))
-        .route("/-/links/{code}/clicks.csv", get(link::csv))
-        .route("/-/links/{code}/qr.svg", get(link::qr_code).layer(Extension(Format::Svg)))
-        .route("/-/links/{code}/qr.png", get(link::qr_code).layer(Extension(Format::Png)))
+        .merge(of_a_link("/-/links/{code}"))
+        .merge(of_a_link("/-/domains/{host}/links/{code}"))
+        .route("/-/import", get(moving::show).post(moving::import))
+        .route("/-/export", get(moving::export))
         .route("/-/analytics", get(analytics::show))
         .route("/-/analytics/clicks.csv", get(analytics::csv))
         .route("/-/tags", get(tags::show))
@@ -76,12 +78,24 @@ pub(crate) fn router(root: String) -> Router<Context> {
         .route("/-/moderation/accounts", get(moderation::accounts::show))
         .route("/-/moderation/blocklist", get(blocklist::show).post(blocklist::add))
         .route("/-/moderation/blocklist/{id}/remove", post(blocklist::remove))
+        .route("/-/domains", get(domains::show).post(domains::add))
+        .route("/-/domains/{host}", post(domains::save))
+        .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
         .route("/-/api", get(reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))
         .route("/-/{*unknown}", any(error_page::no_such_page));
     as_pages(routes, root)
+}
+
+fn of_a_link(page: &str) -> Router<Context> {
+    Router::new()
+        .route(page, get(link::show).post(link::edit::save))
+        .route(&format!("{page}/destination"), post(link::edit::restore))
+        .route(&format!("{page}/clicks.csv"), get(link::csv))
+        .route(&format!("{page}/qr.svg"), get(link::qr_code).layer(Extension(Format::Svg)))
+        .route(&format!("{page}/qr.png"), get(link::qr_code).layer(Extension(Format::Png)))
 }
 
 fn as_pages(routes: Router<Context>, root: String) -> Router<Context> {

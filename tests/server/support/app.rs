@@ -124,8 +124,10 @@ impl TestApp {
         service.accounts.set_up(Some(&ADMIN_KEY.parse().unwrap())).await.unwrap();
         eventually("the server is ready", async || service.is_ready()).await;
         let (stop, stopped) = oneshot::channel();
-        let (app, running) =
-            (App::new(service.clone(), registry, setup.limits, setup.proxies), service.clone());
+        let (app, running) = (
+            App::new(service.clone(), registry, setup.limits, setup.proxies, setup.data_dir),
+            service.clone(),
+        );
         let server = tokio::spawn(async move {
             hopwell_web::serve(listener, app, async { _ = stopped.await }).await;
             running.stop().await;

@@ -80,11 +80,11 @@ impl Rules {
 
 impl Rule<String> {
     fn checked(self) -> Result<Rule, String> {
-        let devices = [Device::Desktop, Device::Mobile, Device::Tablet, Device::Other];
+        let devices = Device::ALL.map(Device::name);
         let rule = Rule {
             country: each(self.country, country)?,
             os: each(self.os, |name| one_of(&Rules::SYSTEMS, "system", name))?,
-            device: each(self.device, |name| one_of(&devices.map(Device::name), "device", name))?,
+            device: each(self.device, |name| one_of(&devices, "device", name))?,
             language: each(self.language, language)?,
             long_url: Destination::parse(&self.long_url).map_err(|cause| cause.to_string())?,
         };

@@ -1,10 +1,12 @@
-// The server draws every page, and every form works without this script.
+// The server draws every page, and every form but the import works without this script.
 
 import { enableChart } from "./chart.js";
 import { enableCopying } from "./copy.js";
 import { enableForms } from "./forms.js";
+import { enableImport } from "./import.js";
 import { applyChoices, catchPaste, enableSelection, previewQrCode } from "./links.js";
 import { enableMenu, nameCountries } from "./report.js";
+import { enableRows } from "./rows.js";
 import { shareTimeZone } from "./zone.js";
 
 shareTimeZone();
@@ -17,3 +19,5 @@ previewQrCode();
 nameCountries();
 enableMenu();
 enableChart();
+enableRows();
+enableImport();

@@ -144,7 +144,7 @@ impl DomainJson {
     fn new(site: &Site, public_url: &PublicUrl) -> Self {
         let address = |page: &Option<Destination>| Some(page.as_ref()?.as_str().to_owned());
         Self {
-            host: site.domain.host().unwrap_or(public_url.host()).to_owned(),
+            host: public_url.host_of(&site.domain).to_owned(),
             base_url: public_url.base_of(&site.domain).into_owned(),
             home_url: address(&site.home),
             not_found_url: address(&site.not_found),

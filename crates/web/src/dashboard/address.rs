@@ -4,13 +4,27 @@
 use std::collections::BTreeMap;
 
 use axum::{extract::FromRequestParts, http::request::Parts};
-use hopwell_core::Code;
+use hopwell_core::{Code, Domain, LinkKey};
+use hopwell_service::Error;
 
 use crate::{app::Context, problem::Problem};
 
 /// The path of a link's page, under the root.
-pub(super) fn of_link(code: &Code) -> String {
-    format!("/links/{}", code.in_path().to_string().replace('/', "%2F"))
+pub(super) fn of_link(key: &LinkKey) -> String {
+    let domain = key.domain.host().map(|host| format!("/domains/{host}")).unwrap_or_default();
+    format!("{domain}/links/{}", key.code.in_path().to_string().replace('/', "%2F"))
+}
+
+/// A link's key in one field of a form. No code starts with a `/`.
+pub(super) fn reference(key: &LinkKey) -> String {
+    key.domain.host().map(|host| format!("//{host}/")).unwrap_or_default() + key.code.as_str()
+}
+
+pub(super) fn referenced(reference: &str) -> Result<LinkKey, Error> {
+    let elsewhere = reference.strip_prefix("//").and_then(|rest| rest.split_once('/'));
+    let (host, code) = elsewhere.unwrap_or(("", reference));
+    let code = Code::requested(code).ok_or(Error::NotFound("link"))?;
+    Ok(LinkKey { domain: Domain::from_stored(host), code })
 }
 
 /// A page's query. Its links and forms pass it on with a change or two.

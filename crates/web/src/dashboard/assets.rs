@@ -31,6 +31,8 @@ const STYLE: &str = joined!(
     "style/blocks.css",
     "style/links.css",
     "style/link.css",
+    "style/campaign.css",
+    "style/moving.css",
     "style/report.css",
     "style/accounts.css",
     "style/moderation.css",
@@ -46,8 +48,11 @@ const ASSETS: &[(&str, &str, &str)] = &[
     script!("copy.js"),
     script!("dom.js"),
     script!("forms.js"),
+    script!("import.js"),
     script!("links.js"),
     script!("report.js"),
+    script!("rows.js"),
+    script!("upload.js"),
     script!("zone.js"),
 ];
 

@@ -42,7 +42,7 @@ pub(super) async fn take(
     _: Form<NoFields>,
 ) -> Result<Response, Problem> {
     match context.service.backups.take(&user.caller).await {
-        Ok(_) => Ok(user.frame(Section::Backups).redirect("/backups?taken=true")),
+        Ok(_) => Ok(user.frame(Section::Server).redirect("/backups?taken=true")),
         Err(error @ Error::Store(_)) => {
             Ok(refused(error, &Backups::seen_by(&context, &user).await?))
         }
@@ -53,7 +53,7 @@ pub(super) async fn take(
 impl Backups {
     async fn seen_by(context: &Context, user: &SignedIn) -> Result<Self, Problem> {
         Ok(Self {
-            frame: user.frame(Section::Backups),
+            frame: user.frame(Section::Server),
             status: context.service.backups.status(&user.caller)?,
             backups: context.service.backups.list(&user.caller).await,
             just_taken: false,

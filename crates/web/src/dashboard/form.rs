@@ -6,7 +6,7 @@
 use askama::Template;
 use axum::{
     extract::{FromRequest, Request},
-    http::{StatusCode, header},
+    http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use hopwell_core::Token;
@@ -73,22 +73,37 @@ async fn receive<T: DeserializeOwned, const LIMIT: usize>(
     struct Proof {
         csrf: String,
     }
+    let headers = request.headers().clone();
+    let body = Received::<LIMIT>::from_request(request, context).await?;
+    let proof = serde_html_form::from_bytes::<Proof>(body.bytes()).ok();
+    check(&headers, tied_to, proof.map(|proof| proof.csrf).as_deref(), context)?;
+    fields(body.bytes())
+}
+
+/// For a request of our script's, whose body is no form.
+pub(super) fn check_script(headers: &HeaderMap, context: &Context) -> Result<(), Problem> {
+    let proof = headers.get("x-csrf-token").and_then(|proof| proof.to_str().ok());
+    check(headers, Cookie::SESSION, proof, context)
+}
+
+fn check(
+    headers: &HeaderMap,
+    tied_to: Cookie,
+    proof: Option<&str>,
+    context: &Context,
+) -> Result<(), Problem> {
     let forged = |detail| Problem::new(StatusCode::FORBIDDEN, "forged_form", detail);
     // A site on a neighbouring subdomain can plant a cookie, but cannot choose this header.
-    let is_foreign = is_from_another_site(request.headers());
-    let cookie = tied_to.get(request.headers());
-    let body = Received::<LIMIT>::from_request(request, context).await?;
-    if is_foreign {
+    if is_from_another_site(headers) {
         return Err(forged("This form was sent from another site, so nothing was changed.".into()));
     }
-    let cookie = cookie.ok_or_else(|| forged(no_cookie(context)))?;
-    let proof = serde_html_form::from_bytes::<Proof>(body.bytes()).ok();
-    if proof.and_then(|proof| proof.csrf.parse().ok()) != Some(csrf_token(&cookie)) {
+    let cookie = tied_to.get(headers).ok_or_else(|| forged(no_cookie(context)))?;
+    if proof.and_then(|proof| proof.parse().ok()) != Some(csrf_token(&cookie)) {
         let advice = "This form is out of date, so nothing was changed. Go back, reload the page \
                       and try again.";
         return Err(forged(advice.into()));
     }
-    fields(body.bytes())
+    Ok(())
 }
 
 fn fields<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {

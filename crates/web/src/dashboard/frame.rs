@@ -41,7 +41,7 @@ pub(crate) enum Section {
     Keys,
     Users,
     Moderation,
-    Backups,
+    Server,
     Api,
     Account,
 }
@@ -105,13 +105,13 @@ impl Frame {
             (Section::Keys, "Keys", "/keys"),
             (Section::Users, "Users", "/users"),
             (Section::Moderation, "Moderation", "/moderation"),
-            (Section::Backups, "Backups", "/backups"),
+            (Section::Server, "Server", "/domains"),
             (Section::Api, "API", "/api"),
             (Section::Account, "Account", "/account"),
         ]
         .into_iter()
         .filter(|(section, ..)| {
-            is_admin || !matches!(section, Section::Users | Section::Moderation | Section::Backups)
+            is_admin || !matches!(section, Section::Users | Section::Moderation | Section::Server)
         })
         .map(|(section, label, path)| Tab {
             label,

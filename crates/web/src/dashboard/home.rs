@@ -5,7 +5,7 @@ pub(super) mod selection;
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{Alias, Code, Destination, LinkId, LinkKey, LinkSettings};
+use hopwell_core::{Alias, Destination, Domain, LinkId};
 use hopwell_service::{
     Error, Service,
     links::{Author, Idempotency, NewLink},
@@ -18,8 +18,8 @@ use sha2::{Digest, Sha256};
 
 use super::{
     FieldErrors, Form, Frame, Section, SignedIn,
-    address::Choices,
-    html,
+    address::{self, Choices},
+    domains, html,
     link_form::{self, LinkFields},
     refused,
     shown_link::ShownLink,
@@ -34,6 +34,7 @@ struct Home {
     form: NewLinkForm,
     errors: FieldErrors,
     default_expiry: String,
+    domains: Vec<(String, String)>,
     made: Option<ShownLink>,
     done: Option<String>,
     list: List,
@@ -49,6 +50,8 @@ pub(super) struct NewLinkForm {
     pub once: String,
     #[serde(default)]
     pub alias: String,
+    #[serde(default)]
+    pub domain: String,
     #[serde(flatten)]
     pub fields: LinkFields,
 }
@@ -60,8 +63,8 @@ pub(super) async fn show(
 ) -> Result<Response, Problem> {
     let service = &context.service;
     let mut home = Home::new(service, &user, &choices).await?;
-    if let Some(code) = choices.get("made").and_then(Code::requested) {
-        let made = service.links.get(&user.caller, &LinkKey::on_default_domain(code)).await;
+    if let Ok(key) = address::referenced(choices.text("made")) {
+        let made = service.links.get(&user.caller, &key).await;
         home.made = made.ok().map(|view| ShownLink::new(view.link, service.public_url()));
     }
     home.done = selection::outcome(&choices);
@@ -74,12 +77,13 @@ pub(super) async fn create(
     Form(form): Form<NewLinkForm>,
 ) -> Result<Response, Problem> {
     let mut errors = FieldErrors::default();
-    let error = match form.checked(&user.frame(Section::Links).zone, &mut errors) {
+    let error = match form.checked(&context.service, &user.frame(Section::Links).zone, &mut errors)
+    {
         None => FieldErrors::refusal(),
         Some(new) => {
             match context.service.links.create(&Author::User(user.caller), new, form.once()).await {
                 Ok(view) => {
-                    let made = Choices::default().with("made", view.link.key.code.as_str());
+                    let made = Choices::default().with("made", &address::reference(&view.link.key));
                     return Ok(user.redirect(&made.at("/")));
                 }
                 Err(error @ Error::SignedOut) => return Err(error.into()),
@@ -108,6 +112,7 @@ impl Home {
         let frame = user.frame(Section::Links);
         Self {
             default_expiry: service.default_expiry().map_or("none".into(), |at| frame.date(&at)),
+            domains: domains::offered(service),
             frame,
             form: NewLinkForm::blank(),
             errors: FieldErrors::default(),
@@ -143,14 +148,22 @@ impl NewLinkForm {
         }
     }
 
-    pub fn checked(&self, zone: &TimeZone, errors: &mut FieldErrors) -> Option<NewLink> {
+    pub fn checked(
+        &self,
+        service: &Service,
+        zone: &TimeZone,
+        errors: &mut FieldErrors,
+    ) -> Option<NewLink> {
         let blank = LinkFields { long_url: self.fields.long_url.clone(), ..Default::default() };
         let destination = errors.check("long_url", Destination::parse(&self.fields.long_url));
         let options = self.fields.changes_from(&blank, zone, errors);
         let alias = Some(self.alias.trim()).filter(|alias| !alias.is_empty());
         let alias = errors.check("alias", alias.map(Alias::parse).transpose())?;
-        let settings = options.applied_to(LinkSettings::leading_to(destination?));
-        errors.is_empty().then_some(NewLink { alias, settings })
+        let domain = match self.domain.as_str() {
+            "" => Domain::DEFAULT,
+            host => errors.check(FieldErrors::FORM, service.domains.named(host))?,
+        };
+        errors.is_empty().then_some(NewLink::new(domain, alias, destination?, options))
     }
 
     /// The fields are part of the key, since people go back to a form and type something else.
@@ -161,7 +174,7 @@ impl NewLinkForm {
 
     fn has_options(&self) -> bool {
         let LinkFields { title, tags, expires_at, redirect_status, .. } = &self.fields;
-        [&self.alias, title, tags, expires_at].iter().any(|text| !text.is_empty())
+        [&self.alias, &self.domain, title, tags, expires_at].iter().any(|text| !text.is_empty())
             || !matches!(redirect_status.as_str(), "" | "302")
     }
 }

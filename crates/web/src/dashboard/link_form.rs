@@ -1,10 +1,15 @@
 //! A link's settings as the text of a form, for creating and editing alike.
 
+mod rows;
 mod tag_list;
 
-use hopwell_core::{Destination, InvalidValue, Label, LinkSettings, Patch, RedirectStatus, Tags};
+use hopwell_core::{
+    Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus, Tags,
+    campaign::ClickLimit,
+};
 use hopwell_service::{Denial, Error};
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use rows::Rows;
 use serde::{Deserialize, Serialize};
 pub(super) use tag_list::{split as split_tags, written as written_tag};
 
@@ -27,6 +32,14 @@ pub(super) struct LinkFields {
     /// Empty unless the box is ticked.
     pub paused: String,
     pub redirect_status: String,
+    pub starts_at: String,
+    pub forward_query: String,
+    pub max_clicks: String,
+    /// Not named `password`, or a browser would fill in the viewer's own.
+    pub link_password: String,
+    pub remove_password: String,
+    #[serde(flatten)]
+    pub rows: Rows,
 }
 
 impl LinkFields {
@@ -34,12 +47,20 @@ impl LinkFields {
         // A browser would drop a line break, and the field would then seem to be edited.
         let one_line = |text: &str| text.replace(['\r', '\n'], " ");
         let local = |time| zone.to_datetime(time).strftime("%Y-%m-%dT%H:%M").to_string();
+        let (tick, campaign) =
+            (|is_on| if is_on { "true" } else { "" }.to_owned(), &settings.campaign);
         Self {
             long_url: settings.destination.as_str().to_owned(),
             title: one_line(settings.title.as_ref().map_or("", Label::as_str)),
             tags: one_line(&tag_list::join(settings.tags.as_slice())),
             expires_at: settings.expires_at.map(local).unwrap_or_default(),
-            paused: if settings.paused { "true" } else { "" }.to_owned(),
+            paused: tick(settings.paused),
+            starts_at: campaign.starts_at.map(local).unwrap_or_default(),
+            forward_query: tick(campaign.forward_query),
+            max_clicks: campaign.max_clicks.map(|most| most.get().to_string()).unwrap_or_default(),
+            link_password: String::new(),
+            remove_password: String::new(),
+            rows: Rows::of(&campaign.rules, &campaign.split),
             redirect_status: settings.redirect_status.number().to_string(),
         }
     }
@@ -58,27 +79,50 @@ impl LinkFields {
             destination: changed!(long_url, Destination::parse),
             title: changed!(title, Label::title),
             tags: changed!(tags, |text| Tags::parse(&split_tags(text))),
-            expires_at: changed!(expires_at, |text| expiry(text, zone)),
+            expires_at: changed!(expires_at, |text| time(text, zone)),
             paused: (self.paused != drawn.paused).then_some(!self.paused.is_empty()),
             redirect_status: changed!(redirect_status, redirect_status),
+            starts_at: changed!(starts_at, |text| time(text, zone)),
+            forward_query: (self.forward_query != drawn.forward_query)
+                .then_some(!self.forward_query.is_empty()),
+            max_clicks: changed!(max_clicks, click_limit),
+            password: (changed!(link_password, NewPassword::for_link).map(Some))
+                .or((!self.remove_password.is_empty()).then_some(None)),
+            rules: (self.rows.rules != drawn.rows.rules)
+                .then(|| errors.check("rules", rows::rules(&self.rows.rules)))
+                .flatten(),
+            split: (self.rows.split != drawn.rows.split)
+                .then(|| errors.check("split", rows::split(&self.rows.split)))
+                .flatten(),
         }
     }
 
     /// `current`, with what was typed over `drawn` typed over it in turn.
-    pub fn carried_over(mut self, mut drawn: Self, mut current: Self) -> Self {
-        for ((typed, drawn), current) in
-            self.each().into_iter().zip(drawn.each()).zip(current.each())
-        {
-            if typed != drawn {
-                std::mem::swap(typed, current);
-            }
+    pub fn carried_over(self, drawn: Self, mut current: Self) -> Self {
+        macro_rules! carry {
+            ($($($field:ident).+),+) => {$(
+                if self.$($field).+ != drawn.$($field).+ {
+                    current.$($field).+ = self.$($field).+;
+                }
+            )+};
         }
+        carry!(long_url, title, tags, expires_at, paused, redirect_status, starts_at);
+        carry!(forward_query, max_clicks, link_password, remove_password, rows.rules, rows.split);
         current
     }
 
-    fn each(&mut self) -> [&mut String; 6] {
-        let Self { long_url, title, tags, expires_at, paused, redirect_status } = self;
-        [long_url, title, tags, expires_at, paused, redirect_status]
+    pub fn has_campaign(&self) -> bool {
+        let texts = [&self.starts_at, &self.forward_query, &self.max_clicks, &self.link_password];
+        texts.iter().any(|text| !text.is_empty())
+            || !self.rows.rules.is_empty()
+            || !self.rows.split.is_empty()
+    }
+}
+
+pub(super) fn password_hint(has_password: bool) -> &'static str {
+    match has_password {
+        true => "The link has one. Type another to replace it.",
+        false => "Visitors must enter it. It is never shown again.",
     }
 }
 
@@ -94,17 +138,28 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         Error::Value(InvalidValue(cause)) if cause.starts_with("`expires_at`") => {
             FieldErrors::only("expires_at", cause.replace("`expires_at`", "The expiry"))
         }
+        Error::Value(InvalidValue(cause)) if cause.starts_with("`starts_at`") => {
+            FieldErrors::only("starts_at", cause.replace("`starts_at`", "The start"))
+        }
         _ => FieldErrors::only(FieldErrors::FORM, error),
     }
 }
 
-fn expiry(typed: &str, zone: &TimeZone) -> Result<Option<Timestamp>, &'static str> {
+fn time(typed: &str, zone: &TimeZone) -> Result<Option<Timestamp>, &'static str> {
     if typed.is_empty() {
         return Ok(None);
     }
     let time = typed.parse::<DateTime>().and_then(|local| zone.to_timestamp(local));
     let time = time.map_err(|_| "Give a date and a time, such as 2031-01-01T09:00.")?;
     Ok(Some(hopwell_core::time::whole_seconds(time)))
+}
+
+fn click_limit(typed: &str) -> Result<Option<ClickLimit>, InvalidValue> {
+    let unreadable = |_| InvalidValue::new("Give a whole number, in digits alone.");
+    match typed.trim() {
+        "" => Ok(None),
+        digits => digits.parse::<u64>().map_err(unreadable)?.try_into().map(Some),
+    }
 }
 
 fn redirect_status(typed: &str) -> Result<RedirectStatus, &'static str> {

@@ -79,7 +79,7 @@ async fn shorten(
     // The page has no place for the errors of other fields.
     form.fields = LinkFields { long_url: form.fields.long_url, ..LinkFields::default() };
     let mut page = Shorten::blank(service, frame);
-    let error = match form.checked(&page.frame.zone, &mut page.errors) {
+    let error = match form.checked(service, &page.frame.zone, &mut page.errors) {
         None => FieldErrors::refusal(),
         Some(new) => {
             match service.links.create(&Author::Anonymous(address), new, form.once()).await {

@@ -11,6 +11,8 @@ pub(super) struct ShownLink {
     pub link: Link,
     /// Of its page, under the root.
     pub path: String,
+    /// What a form calls it.
+    pub reference: String,
     pub short_url: String,
     /// The short URL as one would say it.
     pub name: String,
@@ -19,8 +21,8 @@ pub(super) struct ShownLink {
 impl ShownLink {
     pub fn new(link: Link, public_url: &PublicUrl) -> Self {
         let short_url = public_url.short_url(&link.key);
-        let (path, name) = (address::of_link(&link.key.code), wording::readable(&short_url));
-        Self { link, path, short_url, name }
+        let (path, name) = (address::of_link(&link.key), wording::readable(&short_url));
+        Self { reference: address::reference(&link.key), link, path, short_url, name }
     }
 
     /// The name without the code.
@@ -45,6 +47,19 @@ impl ShownLink {
         }
     }
 
+    /// A word or two for each control that decides what a visitor meets.
+    pub fn controls(&self) -> Vec<String> {
+        let campaign = &self.link.settings.campaign;
+        let (rules, left) = (campaign.rules.as_slice().len() as u64, self.link.clicks_left());
+        let controls = [
+            campaign.password.as_ref().map(|_| "Password".to_owned()),
+            left.filter(|&left| left > 0).map(|left| wording::counted(left, "click") + " left"),
+            (rules > 0).then(|| wording::counted(rules, "rule")),
+            (!campaign.split.as_slice().is_empty()).then(|| "Split".to_owned()),
+        ];
+        controls.into_iter().flatten().collect()
+    }
+
     /// Each tag, and the path of a list that is narrowed to it.
     pub fn tags(&self, list: &Choices) -> Vec<(&str, String)> {
         let tags = self.link.settings.tags.as_slice().iter();
@@ -56,6 +71,8 @@ impl ShownLink {
 pub(super) fn badge(status: &Status) -> Option<(&'static str, &'static str)> {
     match status {
         Status::Active => None,
+        Status::Scheduled => Some(("Scheduled", "warn")),
+        Status::UsedUp => Some(("Used up", "bad")),
         Status::Paused => Some(("Paused", "warn")),
         Status::Expired => Some(("Expired", "bad")),
         Status::Quarantined => Some(("Quarantined", "bad")),

@@ -11,7 +11,7 @@ use crate::{
 
 const PAGE: usize = 25;
 const TAGS_OFFERED: usize = 100;
-const NARROWING: [&str; 4] = ["q", "tag", "status", "owner"];
+const NARROWING: [&str; 5] = ["q", "tag", "status", "domain", "owner"];
 
 #[derive(Default)]
 pub(super) struct List {
@@ -47,6 +47,7 @@ impl List {
             owners: choices.get("owner").map(api::owners).transpose()?,
             search: choices.get("q").map(str::to_owned),
             tag: choices.get("tag").map(str::to_owned),
+            domain: choices.get("domain").map(|host| service.domains.named(host)).transpose()?,
             restriction: None,
             status: choices.get("status").map(str::parse).transpose()?,
             order: choices.get("sort").map(str::parse).transpose()?.unwrap_or_default(),

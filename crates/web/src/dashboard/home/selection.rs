@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{Code, InvalidValue, LinkKey};
+use hopwell_core::InvalidValue;
 use hopwell_service::{Error, Service, links::BulkAction};
 use serde::Deserialize;
 
@@ -10,7 +10,9 @@ use super::{Home, List};
 use crate::{
     app::Context,
     dashboard::{
-        Form, Frame, Section, SignedIn, address::Choices, html, link_form, refused, wording,
+        Form, Frame, Section, SignedIn,
+        address::{self, Choices},
+        html, link_form, refused, wording,
     },
     problem::Problem,
 };
@@ -61,9 +63,8 @@ async fn carry_out(
     action: &BulkAction,
     list: &Choices,
 ) -> Result<Response, Problem> {
-    let key = |code: &String| Code::requested(code).map(LinkKey::on_default_domain);
-    let keys: Option<Vec<_>> = selection.code.iter().map(key).collect();
-    let keys = keys.ok_or(Error::NotFound("link"))?;
+    let keys = selection.code.iter().map(|reference| address::referenced(reference));
+    let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let outcomes = service.links.apply_to_all(&user.caller, &keys, action).await?;
     let (code, errors): (Vec<_>, Vec<_>) = (selection.code.into_iter().zip(outcomes))
         .filter_map(|(code, outcome)| match outcome {
@@ -80,7 +81,7 @@ async fn carry_out(
         failures: code
             .iter()
             .zip(&errors)
-            .map(|(code, error)| format!("{code}: {error}"))
+            .map(|(code, error)| format!("{}: {error}", code.trim_start_matches('/')))
             .collect(),
         selection: Selection { code, ..selection },
         ..Home::new(service, user, list).await?
@@ -116,7 +117,7 @@ impl Selection {
         }
     }
 
-    pub(super) fn has(&self, code: &Code) -> bool {
-        self.code.iter().any(|ticked| ticked == code.as_str())
+    pub(super) fn has(&self, reference: &str) -> bool {
+        self.code.iter().any(|ticked| ticked == reference)
     }
 }

@@ -82,7 +82,11 @@ async fn apply(
     let mut page = LinkPage::read(service, user, key, &Choices::default()).await?;
     let link = &page.shown.link;
     // A second press of the button finds its work done.
-    if error == Error::Outdated && patch.applied_to(link.settings.clone()) == link.settings {
+    let sets_password = matches!(patch.password, Some(Some(_)));
+    if error == Error::Outdated
+        && !sets_password
+        && patch.applied_to(link.settings.clone()) == link.settings
+    {
         return Ok(saved(user, key));
     }
     if error == Error::Outdated {
@@ -98,7 +102,7 @@ async fn apply(
 }
 
 fn saved(user: &SignedIn, key: &LinkKey) -> Response {
-    user.redirect(&format!("{}?done=save", address::of_link(&key.code)))
+    user.redirect(&format!("{}?done=save", address::of_link(key)))
 }
 
 fn unreadable<E>(_: E) -> Problem {

@@ -82,6 +82,16 @@ impl Reader<'_> {
             "expires_at" => "Expiry",
             "paused" => "Paused",
             "redirect_status" => "Redirect",
+            "starts_at" => "Start",
+            "forward_query" => "Passing the query on",
+            "max_clicks" => "Click limit",
+            "has_password" if from == to => {
+                let [field, from, to] = ["Password", "one", "another"].map(str::to_owned);
+                return Edit { field, from, to };
+            }
+            "has_password" => "Password",
+            "rules" => "Rules",
+            "split" => "Split",
             "owner_id" => "Owner",
             "status" => "Status",
             other => other,
@@ -96,10 +106,15 @@ impl Reader<'_> {
             Value::Array(items) => {
                 items.iter().map(|item| self.value(name, item)).collect::<Vec<_>>().join(", ")
             }
+            Value::Object(parts) => {
+                let conditions = parts.iter().filter(|(part, _)| *part != "long_url");
+                let conditions: Vec<_> = conditions.map(|(_, of)| self.value(name, of)).collect();
+                format!("{} ({})", self.value(name, &value["long_url"]), conditions.join("; "))
+            }
             Value::Bool(is_so) => if *is_so { "yes" } else { "no" }.to_owned(),
             Value::String(id) if name == "owner_id" => self.person(id),
             Value::String(text) => match text.parse() {
-                Ok(time) if name == "expires_at" => self.frame.time(&time),
+                Ok(time) if name.ends_with("_at") => self.frame.time(&time),
                 _ => text.clone(),
             },
             other => other.to_string(),

@@ -1,13 +1,17 @@
 //! The one form behind every moderator's button.
 
 use axum::{extract::State, response::Response};
-use hopwell_core::{Code, Label, LinkKey, Pattern};
-use hopwell_service::{Error, links::Precondition};
+use hopwell_core::{Label, Pattern};
+use hopwell_service::links::Precondition;
 use serde::Deserialize;
 
 use crate::{
     app::Context,
-    dashboard::{Form, SignedIn, address::Choices, sign_in::page_of_ours},
+    dashboard::{
+        Form, SignedIn,
+        address::{self, Choices},
+        sign_in::page_of_ours,
+    },
     problem::Problem,
 };
 
@@ -34,7 +38,7 @@ pub(in crate::dashboard) async fn apply(
     Form(Fields { action, back, code, version, host, user, reason }): Form<Fields>,
 ) -> Result<Response, Problem> {
     let (moderator, caller) = (&context.service.moderator, &admin.caller);
-    let key = Code::requested(&code).map(LinkKey::on_default_domain).ok_or(Error::NotFound("link"));
+    let key = address::referenced(&code);
     let seen = version.map_or(Precondition::AnyVersion, |seen| Precondition::OneOf(vec![seen]));
     match action.as_str() {
         "block" => moderator.block(caller, &key?, Label::reason(&reason)?).await?,
@@ -43,7 +47,7 @@ pub(in crate::dashboard) async fn apply(
         "uphold" => moderator.uphold(caller, &key?).await?,
         // The reports go last, so that the item stays in the queue if the rest fails.
         "uphold_and_block_host" => {
-            let note = Label::reason(&format!("Reports of /{code}"))?;
+            let note = Label::reason(&format!("Reports of /{}", code.trim_start_matches('/')))?;
             moderator.add_entry(caller, Pattern::of_host_name(&host)?, note).await?;
             moderator.uphold(caller, &key?).await?;
         }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 const LINKS: usize = 50;
-const DESTINATIONS_OF_A_LINK: usize = 10;
+const EARLIER_DESTINATIONS: usize = 9;
 const REPORTS_OF_A_LINK: usize = 5;
 
 #[derive(Template)]
@@ -67,7 +67,7 @@ impl Item {
         reports.truncate(REPORTS_OF_A_LINK);
         Some(Self {
             name: wording::readable(&public_url.short_url(&key)),
-            path: address::of_link(&key.code),
+            path: address::of_link(&key),
             owner: owner_among(users, newest.owner),
             link,
             newest,
@@ -95,22 +95,22 @@ impl Item {
     }
 }
 
-/// The current one first, and then the most reported. An owner can report their own link while it
+/// The current ones first, and then the most reported. An owner can report their own link while it
 /// leads somewhere innocent, so no one of them stands for all.
 fn targets(reports: &[AbuseReport], link: Option<&Link>) -> Vec<Target> {
-    let current = link.map(|link| &link.settings.destination);
+    let current: Vec<_> = link.iter().flat_map(|link| link.settings.destinations()).collect();
     let mut targets: Vec<Target> = Vec::new();
-    for destination in current.into_iter().chain(reports.iter().map(|one| &one.destination)) {
+    for destination in current.iter().copied().chain(reports.iter().map(|one| &one.destination)) {
         if !targets.iter().any(|target| target.destination == *destination) {
             targets.push(Target {
                 destination: destination.clone(),
                 reports: reports.iter().filter(|one| one.destination == *destination).count(),
-                is_current: current == Some(destination),
+                is_current: current.contains(&destination),
             });
         }
     }
     targets.sort_by_key(|target| Reverse((target.is_current, target.reports)));
-    targets.truncate(DESTINATIONS_OF_A_LINK);
+    targets.truncate(current.len() + EARLIER_DESTINATIONS);
     targets
 }
 

@@ -1,0 +1,66 @@
+/**
+ * @typedef {object} Outcome What the API calls an ImportResult.
+ * @property {boolean} dry_run
+ * @property {number} created
+ * @property {number} unchanged
+ * @property {number} failed
+ * @property {{row: number, detail: string}[]} problems
+ * @property {{heading: string, field: string | null}[]} columns
+ * @property {{row: number, short_url: string | null, long_url: string, title: string | null, clicks: number, created_at: string | null}[]} samples
+ * @property {string[]} notes
+ */
+
+/**
+ * Sends a file to be imported. `fetch` would not tell how far the upload is.
+ * @param {URL} address
+ * @param {string} csrf
+ * @param {File} file
+ * @param {(step: string, share?: number) => void} showProgress
+ * @param {AbortSignal} signal
+ * @returns {Promise<Outcome>}
+ */
+export function upload(address, csrf, file, showProgress, signal) {
+  const request = new XMLHttpRequest();
+  request.open("POST", address);
+  request.setRequestHeader("Accept", "application/x-ndjson");
+  request.setRequestHeader("Content-Type", "application/octet-stream");
+  request.setRequestHeader("X-CSRF-Token", csrf);
+  signal.addEventListener("abort", () => request.abort());
+  request.upload.addEventListener("progress", ({ loaded, total }) => showProgress("Sending the file", loaded / total));
+  request.addEventListener("progress", () => {
+    const { progress } = lastLine(request.responseText);
+    if (progress?.rows) showProgress(`Row ${count(progress.done)} of ${count(progress.rows)}`, progress.done / progress.rows);
+    else if (progress) showProgress("Looking through the file");
+  });
+  return new Promise((resolve, reject) => {
+    request.addEventListener("loadend", () => {
+      const { result, problem, detail } = lastLine(`${request.responseText.trimEnd()}\n`);
+      if (result) resolve(result);
+      else reject(new Error(problem?.detail ?? detail ?? silence(request.status)));
+    });
+    request.send(file);
+  });
+}
+
+/** @param {number} number */
+export function count(number) {
+  return number.toLocaleString("en");
+}
+
+/**
+ * The last whole line, if that is JSON.
+ * @param {string} text
+ */
+function lastLine(text) {
+  try {
+    return JSON.parse(text.split("\n").at(-2) ?? "");
+  } catch {
+    return {};
+  }
+}
+
+/** @param {number} status */
+function silence(status) {
+  if (status === 413) return "A proxy in front of the server does not take so large a file.";
+  return "The answer broke off, or the file has changed since you chose it. Reload the page and choose it again: no link is made twice.";
+}

@@ -1,0 +1,138 @@
+//! The short domains, for administrators.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::{extract::State, response::Response};
+use hopwell_core::{Destination, Domain, Site};
+use hopwell_service::{Error, Service, domains::Pages};
+use serde::Deserialize;
+
+use super::{
+    FieldErrors, Form, Frame, NoFields, Section, SignedIn, address::Choices, html, refused,
+};
+use crate::{api::DomainPath, app::Context, problem::Problem};
+
+#[derive(Template)]
+#[template(path = "dashboard/domains.html")]
+struct Domains {
+    frame: Frame,
+    done: Option<&'static str>,
+    cards: Vec<Card>,
+    new: Fields,
+    errors: FieldErrors,
+}
+
+struct Card {
+    site: Arc<Site>,
+    name: String,
+    fields: Fields,
+    errors: FieldErrors,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Fields {
+    host: String,
+    home_url: String,
+    not_found_url: String,
+}
+
+/// The hosts and names of the domains that take links, if there is a choice.
+pub(super) fn offered(service: &Service) -> Vec<(String, String)> {
+    let sites = service.domains.all().into_iter().filter(|site| !site.is_retired);
+    let offered: Vec<_> = sites.map(|site| Card::of(site, service)).collect();
+    let has_choice = offered.len() > 1;
+    offered.into_iter().filter(|_| has_choice).map(|card| (card.fields.host, card.name)).collect()
+}
+
+pub(super) async fn show(
+    State(context): State<Context>,
+    admin: SignedIn,
+    choices: Choices,
+) -> Result<Response, Problem> {
+    let done = match choices.text("done") {
+        "add" => Some("The domain is in force. Point its DNS record at this server."),
+        "save" => Some("Saved. The change is in force."),
+        "retire" => Some("The domain is retired, and its links say that they are gone."),
+        "remove" => Some("The domain is removed."),
+        _ => None,
+    };
+    Ok(html(&Domains { done, ..Domains::read(&context.service, &admin)? }))
+}
+
+pub(super) async fn add(
+    State(context): State<Context>,
+    admin: SignedIn,
+    Form(new): Form<Fields>,
+) -> Result<Response, Problem> {
+    let service = &context.service;
+    let added = match Domain::parse(&new.host) {
+        Ok(domain) => service.domains.add(&admin.caller, domain, Pages::default()).await,
+        Err(error) => Err(error.into()),
+    };
+    let Err(error) = added else { return Ok(admin.redirect("/domains?done=add")) };
+    let errors = FieldErrors::only("host", &error);
+    Ok(refused(error, &Domains { new, errors, ..Domains::read(service, &admin)? }))
+}
+
+pub(super) async fn save(
+    State(context): State<Context>,
+    admin: SignedIn,
+    DomainPath(domain): DomainPath,
+    Form(typed): Form<Fields>,
+) -> Result<Response, Problem> {
+    let (service, mut errors) = (&context.service, FieldErrors::default());
+    let mut page = |name, text: &str| {
+        errors.check(name, (!text.trim().is_empty()).then(|| Destination::parse(text)).transpose())
+    };
+    let home = page("home_url", &typed.home_url);
+    let pages = Pages { home, not_found: page("not_found_url", &typed.not_found_url) };
+    let mut error = FieldErrors::refusal();
+    if errors.is_empty() {
+        match service.domains.edit(&admin.caller, domain.clone(), pages).await {
+            Ok(_) => return Ok(admin.redirect("/domains?done=save")),
+            Err(refusal) => error = refusal,
+        }
+        errors = FieldErrors::only(FieldErrors::FORM, &error);
+    }
+    let mut page = Domains::read(service, &admin)?;
+    if let Some(card) = page.cards.iter_mut().find(|card| card.site.domain == domain) {
+        (card.fields, card.errors) = (Fields { host: card.fields.host.clone(), ..typed }, errors);
+    }
+    Ok(refused(error, &page))
+}
+
+pub(super) async fn remove(
+    State(context): State<Context>,
+    admin: SignedIn,
+    DomainPath(domain): DomainPath,
+    _: Form<NoFields>,
+) -> Result<Response, Problem> {
+    let is_kept = context.service.domains.remove(&admin.caller, domain).await?;
+    Ok(admin.redirect(if is_kept { "/domains?done=retire" } else { "/domains?done=remove" }))
+}
+
+impl Domains {
+    fn read(service: &Service, admin: &SignedIn) -> Result<Self, Error> {
+        admin.caller.must_be_admin()?;
+        Ok(Self {
+            frame: admin.frame(Section::Server),
+            done: None,
+            cards: service.domains.all().into_iter().map(|site| Card::of(site, service)).collect(),
+            new: Fields::default(),
+            errors: FieldErrors::default(),
+        })
+    }
+}
+
+impl Card {
+    fn of(site: Arc<Site>, service: &Service) -> Self {
+        let host = service.public_url().host_of(&site.domain);
+        let [home_url, not_found_url] = [&site.home, &site.not_found]
+            .map(|page| page.as_ref().map_or("", Destination::as_str).to_owned());
+        let name = Domain::from_stored(host).readable();
+        let fields = Fields { host: host.to_owned(), home_url, not_found_url };
+        Self { site, name, fields, errors: FieldErrors::default() }
+    }
+}

@@ -1,0 +1,76 @@
+//! Importing and exporting. The page's script sends the file, and gets what the API would answer.
+
+use askama::Template;
+use axum::{
+    extract::{Request, State},
+    response::{IntoResponse, Response},
+};
+
+use super::{FieldErrors, Frame, Section, SignedIn, domains, form, html};
+use crate::{
+    api::{ChosenDomain, Query, export, import},
+    app::Context,
+    problem::{Detail, Problem},
+};
+
+const ENCODINGS: [(&str, &str); 11] = [
+    ("", "Unicode"),
+    ("windows-1252", "Western (windows-1252)"),
+    ("macintosh", "Western (Mac)"),
+    ("windows-1250", "Central European (windows-1250)"),
+    ("windows-1251", "Cyrillic (windows-1251)"),
+    ("windows-1253", "Greek (windows-1253)"),
+    ("windows-1254", "Turkish (windows-1254)"),
+    ("shift_jis", "Japanese (Shift JIS)"),
+    ("gbk", "Simplified Chinese (GBK)"),
+    ("big5", "Traditional Chinese (Big5)"),
+    ("euc-kr", "Korean (EUC-KR)"),
+];
+
+#[derive(Template)]
+#[template(path = "dashboard/moving.html")]
+struct Moving {
+    frame: Frame,
+    domains: Vec<(String, String)>,
+    errors: FieldErrors,
+}
+
+pub(super) async fn show(State(context): State<Context>, user: SignedIn) -> Response {
+    let mut domains = domains::offered(&context.service);
+    if !domains.is_empty() {
+        domains.insert(0, (String::new(), "Each link’s own, if it is here".into()));
+    }
+    html(&Moving { frame: user.frame(Section::Links), domains, errors: FieldErrors::default() })
+}
+
+pub(super) async fn import(
+    State(context): State<Context>,
+    user: SignedIn,
+    domain: ChosenDomain,
+    Query(query): Query<import::ImportQuery>,
+    request: Request,
+) -> Result<Response, Problem> {
+    form::check_script(request.headers(), &context)?;
+    let answer = import::answer(context, user.caller, domain, query, request).await;
+    let mut response = answer.into_response();
+    // The script shows a problem itself, so it must not become a page.
+    response.extensions_mut().remove::<Detail>();
+    Ok(response)
+}
+
+pub(super) async fn export(
+    State(context): State<Context>,
+    user: SignedIn,
+    domain: ChosenDomain,
+    Query(query): Query<export::ExportQuery>,
+) -> Result<Response, Problem> {
+    export::answer(context, user.caller, domain, query).await
+}
+
+impl Moving {
+    fn zones(&self) -> Vec<(&str, &str)> {
+        let mut zones = vec![("UTC", "UTC"), (self.frame.zone_name(), self.frame.zone_name())];
+        zones.dedup();
+        zones
+    }
+}

@@ -1,0 +1,85 @@
+//! `hopwell domains`.
+
+use std::io;
+
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
+use hopwell_core::Domain;
+use reqwest::Method;
+use serde_json::{Map, Value};
+
+use super::{
+    api::Api,
+    args::Connection,
+    tables::{self, text},
+};
+use crate::output;
+
+#[derive(Args)]
+pub struct Domains {
+    #[command(subcommand)]
+    change: Option<Change>,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+#[derive(Subcommand)]
+enum Change {
+    /// Add a domain, or bring a retired one back
+    Add(Site),
+    /// Set a domain's pages, the default domain's too
+    Edit(Site),
+    /// Remove a domain; one that ever had a link is retired, and answers 410
+    Remove { host: String },
+}
+
+#[derive(Args)]
+struct Site {
+    /// Such as go.example.com
+    host: String,
+    /// Where the bare domain leads; an empty one for the dashboard
+    #[arg(long, value_name = "URL")]
+    home: Option<String>,
+    /// Where an unknown code leads; an empty one for a plain 404
+    #[arg(long, value_name = "URL")]
+    not_found: Option<String>,
+}
+
+impl Domains {
+    /// Gives the list as it is afterwards.
+    pub async fn ask(&self, api: &Api) -> Result<Value> {
+        let path = |host: &str| Domain::parse(host).map(|domain| format!("domains/{domain}"));
+        match &self.change {
+            None => {}
+            Some(Change::Add(site)) => {
+                let mut body = site.pages();
+                body.insert("host".into(), site.host.as_str().into());
+                api.send(Method::POST, "domains", &body.into()).await?;
+            }
+            Some(Change::Edit(site)) => {
+                ensure!(!site.pages().is_empty(), "say what to change: --home or --not-found");
+                api.send(Method::PATCH, &path(&site.host)?, &site.pages().into()).await?;
+            }
+            Some(Change::Remove { host }) => api.delete(&path(host)?).await?,
+        }
+        api.get("domains", &[]).await
+    }
+}
+
+impl Site {
+    fn pages(&self) -> Map<String, Value> {
+        let pages = [("home_url", &self.home), ("not_found_url", &self.not_found)].into_iter();
+        let given = pages.filter_map(|(name, url)| Some((name, url.as_deref()?)));
+        given.map(|(name, url)| (name.into(), (!url.is_empty()).then_some(url).into())).collect()
+    }
+}
+
+pub fn print(list: &Value) -> io::Result<()> {
+    let header = ["HOST", "STATE", "HOME", "UNKNOWN LINKS"].map(str::to_owned);
+    let row = |site: &Value, state: &str| {
+        [text(&site["host"]), state.into(), text(&site["home_url"]), text(&site["not_found_url"])]
+    };
+    let state = |site: &Value| if site["retired"] == true { "retired" } else { "active" };
+    let added = tables::list(&list["domains"]).iter().map(|site| row(site, state(site)));
+    output::table([header, row(&list["default"], "default")].into_iter().chain(added))
+}

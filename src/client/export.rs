@@ -1,0 +1,78 @@
+//! `hopwell export`.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use reqwest::{Method, Response};
+use tempfile::NamedTempFile;
+
+use super::{
+    api::Api,
+    args::{Connection, Filters},
+    progress,
+};
+use crate::output;
+
+#[derive(Args)]
+pub struct Export {
+    /// The file to write; without it, standard output
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// By default csv, or jsonl with --json or for a file whose name ends so
+    #[arg(long, value_parser = ["csv", "jsonl"], ignore_case = true)]
+    format: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl Export {
+    pub async fn run(&self, api: &Api) -> Result<()> {
+        let (format, media_type) = match self.is_csv() {
+            true => ("csv", "text/csv"),
+            false => ("jsonl", "application/x-ndjson"),
+        };
+        let request = api.request(Method::GET, "export").query(&[("format", format)]);
+        let response = api.stream(request.query(&self.filters.query()), media_type).await?;
+        match &self.output {
+            Some(path) => {
+                save(response, path).await.with_context(|| format!("cannot export to {path:?}"))
+            }
+            None if io::stdout().is_terminal() => Ok(output::lines_of(&response.bytes().await?)?),
+            None => copy(response, io::stdout()).await,
+        }
+    }
+
+    fn is_csv(&self) -> bool {
+        let ending = self.output.as_deref().and_then(Path::extension).unwrap_or_default();
+        let is_json =
+            ["jsonl", "ndjson", "json"].iter().any(|one| ending.eq_ignore_ascii_case(one));
+        let implied = !is_json && !self.connection.json;
+        self.format.as_ref().map_or(implied, |format| format.eq_ignore_ascii_case("csv"))
+    }
+}
+
+/// A file gets its name only when it is whole, so a failure leaves an earlier export as it was.
+async fn save(response: Response, path: &Path) -> Result<()> {
+    if path.metadata().is_ok_and(|there| !there.is_file()) {
+        return copy(response, std::fs::File::create(path)?).await;
+    }
+    let file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    copy(response, &file).await?;
+    file.as_file().sync_all()?;
+    Ok(file.persist(path).map(drop)?)
+}
+
+async fn copy(mut response: Response, to: impl Write) -> Result<()> {
+    let bar = progress::of_bytes("Exporting", None);
+    let mut to = bar.wrap_write(to);
+    while let Some(chunk) = response.chunk().await.context("the export broke off unfinished")? {
+        to.write_all(&chunk)?;
+    }
+    Ok(to.flush()?)
+}

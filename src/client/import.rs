@@ -1,0 +1,130 @@
+//! `hopwell import`.
+
+use std::{io, path::PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use indicatif::ProgressBar;
+use reqwest::{Body, Method, Response, header};
+use serde_json::Value;
+use tokio::{fs::File, io::AsyncRead};
+use tokio_util::io::ReaderStream;
+
+use super::{
+    api::{Api, Refusal},
+    args::Connection,
+    progress,
+    tables::{list, text},
+};
+use crate::output;
+
+const BROKE_OFF: &str = "the import broke off; run it again, and no link is made twice";
+
+#[derive(Args)]
+pub struct Import {
+    /// Another shortener's export, Hopwell's own, or a spreadsheet saved as CSV; - for standard input
+    file: PathBuf,
+    /// Say what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The time zone of times that have no offset, such as Europe/Berlin
+    #[arg(long, env = "HOPWELL_TZ", default_value = "UTC", value_name = "ZONE")]
+    tz: String,
+    /// Whether 03/04/2025 has the day or the month first, if the file does not show it
+    #[arg(long, value_parser = ["dmy", "mdy"], ignore_case = true)]
+    date_order: Option<String>,
+    /// Such as windows-1252, for a file that is not UTF-8 or UTF-16
+    #[arg(long)]
+    encoding: Option<String>,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+impl Import {
+    pub async fn ask(&self, api: &Api) -> Result<Value> {
+        let (file, length) = self.open().await?;
+        // A refusal that comes in the middle of an upload can be lost with the connection.
+        api.get("me", &[]).await?;
+        let bar = progress::of_bytes("Sending", length);
+        let body = ReaderStream::with_capacity(Box::pin(bar.wrap_async_read(file)), 256 * 1024);
+        let query = [
+            ("dry_run", self.dry_run.then_some("true")),
+            ("tz", Some(&self.tz)),
+            ("date_order", self.date_order.as_deref()),
+            ("encoding", self.encoding.as_deref()),
+        ];
+        let mut request = (api.request(Method::POST, "import").query(&query))
+            .header(header::ACCEPT, "application/x-ndjson")
+            .body(Body::wrap_stream(body));
+        if let Some(length) = length {
+            request = request.header(header::CONTENT_LENGTH, length);
+        }
+        let outcome = follow(api.stream(request, "application/x-ndjson").await?, &bar).await;
+        bar.finish_and_clear();
+        outcome
+    }
+
+    async fn open(&self) -> Result<(Box<dyn AsyncRead + Send + Unpin>, Option<u64>)> {
+        if self.file.as_os_str() == "-" {
+            return Ok((Box::new(tokio::io::stdin()), None));
+        }
+        let name = self.file.display();
+        let file = File::open(&self.file).await.with_context(|| format!("cannot read {name}"))?;
+        let metadata = file.metadata().await?;
+        ensure!(!metadata.is_dir(), "{name} is a directory; give one file");
+        Ok((Box::new(file), metadata.is_file().then_some(metadata.len())))
+    }
+}
+
+/// Draws the lines of progress, up to the one with the outcome.
+async fn follow(mut response: Response, bar: &ProgressBar) -> Result<Value> {
+    let mut line = Vec::new();
+    while let Some(chunk) = response.chunk().await.context(BROKE_OFF)? {
+        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+            line.extend_from_slice(piece);
+            if !line.ends_with(b"\n") {
+                continue;
+            }
+            let mut news: Value = serde_json::from_slice(&std::mem::take(&mut line))?;
+            match (news["result"].take(), news["problem"].take(), &news["progress"]) {
+                (Value::Null, Value::Null, now) => {
+                    progress::show_rows(bar, now["done"].as_u64(), now["rows"].as_u64());
+                }
+                (result, Value::Null, _) => return Ok(result),
+                (_, problem, _) => return Err(Refusal(problem).into()),
+            }
+        }
+    }
+    bail!(BROKE_OFF)
+}
+
+pub fn print(outcome: &Value) -> io::Result<()> {
+    let say = |line: String| output::line(output::printable(&line));
+    let columns = list(&outcome["columns"]).iter();
+    let (read, left_out): (Vec<_>, Vec<_>) = columns.partition(|one| one["field"].is_string());
+    let heading = |column: &Value| text(&column["heading"]);
+    let read: Vec<_> =
+        read.iter().map(|one| format!("{} as {}", heading(one), text(&one["field"]))).collect();
+    let left_out: Vec<_> = left_out.into_iter().map(heading).collect();
+    for (label, columns) in [("Read", read), ("Left out", left_out)] {
+        if !columns.is_empty() {
+            say(format!("{label}: {}.", columns.join(", ")))?;
+        }
+    }
+    for problem in list(&outcome["problems"]) {
+        say(format!("Row {}: {}", problem["row"], text(&problem["detail"])))?;
+    }
+    list(&outcome["notes"]).iter().map(text).try_for_each(say)?;
+    let [created, unchanged, failed] = ["created", "unchanged", "failed"].map(|n| &outcome[n]);
+    let counts = format!("{created} created, {unchanged} unchanged, {failed} failed.");
+    match outcome["dry_run"] == true {
+        true => say(format!("Dry run, which changed nothing: {counts}")),
+        false => say(counts),
+    }
+}
+
+/// So that a script does not go on as if every link had moved.
+pub fn check(outcome: &Value) -> Result<()> {
+    ensure!(outcome["failed"] == 0, "some rows were left out; mend them and import the file again");
+    Ok(())
+}
