@@ -18,3 +18,6 @@ fn needs_guard(cell: &str) -> bool {
     cell.starts_with(['\t', '\r', '\n'])
         || cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
 }
+
+#[cfg(test)]
+mod tests;

@@ -107,7 +107,7 @@ impl<'a> Fields<'a> {
 
     /// For a field in which "N/A" and its like can only mean that there is no value.
     fn value(&self, field: Field) -> Option<Cell<'a>> {
-        self.get(field).filter(|cell| !value::is_nothing(cell.text))
+        self.get(field).filter(|cell| self.columns.is_ours || !value::is_nothing(cell.text))
     }
 
     fn is_set(&self, field: Field) -> bool {
@@ -119,7 +119,7 @@ impl<'a> Fields<'a> {
     }
 
     fn time(&self, field: Field, tense: Tense) -> Result<Option<Timestamp>, InvalidValue> {
-        let cell = self.get(field).filter(|cell| !date::is_none(cell.text));
+        let cell = self.get(field).filter(|cell| self.columns.is_ours || !date::is_none(cell.text));
         cell.map(|cell| cell.read(|text| self.dates.parse(text, tense))).transpose()
     }
 }

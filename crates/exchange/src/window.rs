@@ -23,7 +23,8 @@ impl<'a> Window<'a> {
         // Naming UTF-8 to the decoder would make it replace bad bytes in silence.
         let encoding = charset.map(|named| named.0).filter(|&named| named != encoding_rs::UTF_8);
         let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(encoding).bom_override(true).strip_bom(true).utf8_passthru(true);
+        decoder.encoding(encoding).bom_override(true).strip_bom(true);
+        decoder.utf8_passthru(encoding.is_none());
         Ok(Self::over(decoder.build(file)))
     }
 

@@ -6,10 +6,9 @@ use crate::{Unreadable, error::quoted};
 /// Any column of these can pause a link, so all are read.
 const FLAGS: [Field; 4] = [Field::Password, Field::Paused, Field::Enabled, Field::Status];
 
-const SINGLE: [Field; 12] = [
+const SINGLE: [Field; 11] = [
     Field::Domain,
     Field::Tags,
-    Field::CreatedAt,
     Field::ExpiresAt,
     Field::StartsAt,
     Field::Clicks,
@@ -127,7 +126,11 @@ impl<'a> Choice<'a> {
 
     fn short_link(&mut self) {
         let mut links = self.candidates(&[Field::ShortUrl, Field::Address]);
-        links.retain(|one| one.meaning.rank == Rank::Clear || !one.values.is_mostly_phrases());
+        links.retain(|Candidate { meaning, values, .. }| {
+            meaning.rank == Rank::Clear
+                || values.is_mostly_addresses()
+                || !(values.is_mostly_phrases() || values.is_repetitive())
+        });
         // Kutt's `address` is the code and its `link` the short link.
         links.sort_by_key(|one| {
             (one.values.is_empty(), one.meaning.rank, !one.values.is_mostly_addresses())
@@ -175,7 +178,8 @@ impl<'a> Choice<'a> {
             true => !name.values.is_mostly_phrases(),
             false => !name.values.has_phrases(),
         });
-        let code = weak_codes.iter().chain(&names).find(|one| !one.values.is_empty());
+        let is_fit = |one: &&Candidate| !one.values.is_empty() && !one.values.is_repetitive();
+        let code = weak_codes.iter().chain(&names).find(is_fit);
         self.take(code, Field::Code);
     }
 
@@ -187,6 +191,10 @@ impl<'a> Choice<'a> {
             (one.values.is_empty(), !is_clear, one.meaning.field != Field::Name)
         });
         self.take(titles.first(), Field::Title);
+        let mut created = self.candidates(&[Field::CreatedAt]);
+        // `data` is a date in Italian and Portuguese only.
+        created.retain(|one| one.meaning.rank < Rank::Vague || one.values.is_mostly_times());
+        self.take(created.first(), Field::CreatedAt);
         for field in SINGLE {
             self.take(self.candidates(&[field]).first(), field);
         }

@@ -40,7 +40,9 @@ impl Meaning {
         let without_unit = heading.split(['(', '[']).next().unwrap_or(heading);
         let in_group = || {
             let (group, member) = heading.split_once('.')?;
-            is_among(names::OPEN_GROUPS, group).then(|| named(member))?
+            // A `url` among a link's metadata is that of the page's preview.
+            let fits = |it: &Self| it.field != Field::Address || !group.starts_with("meta");
+            is_among(names::OPEN_GROUPS, group).then(|| named(member).filter(fits))?
         };
         (named(heading).or_else(|| named(without_unit)).or_else(in_group))
             .or_else(|| Self::by_its_words(without_unit))
@@ -97,3 +99,6 @@ pub(super) fn plain(heading: &str) -> String {
     };
     letters.map(without_accent).collect()
 }
+
+#[cfg(test)]
+mod tests;

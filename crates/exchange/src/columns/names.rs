@@ -134,7 +134,8 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
          datacriacao datadecriacao creato creatoil datacreazione datadicreazione aangemaakt
          aangemaaktop aanmaakdatum gemaaktop",
     ),
-    (CreatedAt, Likely, "timestamp date datetime datum zeitstempel fecha data"),
+    (CreatedAt, Likely, "timestamp date datetime datum zeitstempel fecha"),
+    (CreatedAt, Vague, "data time"),
     (
         ExpiresAt,
         Clear,
@@ -213,8 +214,8 @@ pub(super) const PATTERNS: &[(Field, &str, &str)] = &[
     (Code, "slug alias backhalf", "slug alias backhalf"),
     (ShortUrl, "short kurz bitly", "url link address"),
     (Destination, "long destination target original ziel", "url link address"),
-    (ExpiresAt, "expir", "date time at on utc expiry expires expiration timestamp"),
-    (CreatedAt, "creat", "date time at on utc created timestamp"),
+    (ExpiresAt, "expir", "date time at eson utc expiry expires expiration timestamp"),
+    (CreatedAt, "creat", "date time at edon utc created timestamp"),
 ];
 
 /// Together these mark our own export. A few may be gone, if somebody has edited it.

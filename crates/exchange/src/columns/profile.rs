@@ -1,7 +1,16 @@
 //! What the survey sees in a column, for the headings that leave a doubt.
 
-use super::Meaning;
-use crate::value::{address, date::Evidence, is_nothing};
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+};
+
+use super::{Field, Meaning};
+use crate::value::{
+    address,
+    date::{self, Evidence},
+    is_nothing,
+};
 
 /// So many values are enough to tell what kind a column holds.
 const SAMPLE: u32 = 1_000;
@@ -15,6 +24,9 @@ pub(crate) struct Profile {
     short_links: u32,
     phrases: u32,
     http_statuses: u32,
+    times: u32,
+    /// A hash of each value.
+    distinct: HashSet<u64>,
     /// That of the first value that has one.
     pub host: Option<String>,
 }
@@ -33,6 +45,8 @@ impl Profile {
             return;
         }
         self.filled += 1;
+        self.distinct.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(cell));
+        self.times += u32::from(meaning.field == Field::CreatedAt && date::is_date(cell));
         self.addresses += u32::from(address::is_address(cell));
         self.phrases += u32::from(cell.contains(char::is_whitespace));
         self.http_statuses += u32::from(matches!(cell, "301" | "302" | "307" | "308" | "410"));
@@ -56,6 +70,15 @@ impl Profile {
 
     pub fn is_mostly_phrases(&self) -> bool {
         self.phrases * 2 > self.filled
+    }
+
+    pub fn is_mostly_times(&self) -> bool {
+        self.times * 2 > self.filled
+    }
+
+    /// Codes differ from row to row, unlike a campaign's `source` or its `name`.
+    pub fn is_repetitive(&self) -> bool {
+        !self.is_empty() && self.distinct.len() as u32 * 2 <= self.filled
     }
 
     pub fn has_phrases(&self) -> bool {

@@ -35,11 +35,17 @@ impl Likeness {
         }
         let (mut destination, mut has_code, mut wraps) = (None::<Rank>, false, false);
         let parsed = item::fields(item, &mut |heading, value| match Meaning::of(heading) {
+            None if is_array_of_objects(value) => wraps = true,
             _ if value.starts_with(['[', '{']) => wraps |= columns::is_wrapper(heading),
             Some(Meaning { field: Field::Code | Field::ShortUrl, rank }) => {
                 has_code |= rank < Rank::Vague;
             }
-            Some(meaning) if meaning.may_be_destination() => {
+            // A page of an answer may say that it goes `from` 1 `to` 50.
+            Some(meaning)
+                if meaning.may_be_destination()
+                    && (meaning.rank == Rank::Clear
+                        || address::is_address(&item::text_of(value))) =>
+            {
                 destination = Some(destination.map_or(meaning.rank, |best| best.min(meaning.rank)));
             }
             _ => {}
@@ -53,6 +59,14 @@ impl Likeness {
     }
 }
 
+fn is_array_of_objects(value: &str) -> bool {
+    value.strip_prefix('[').is_some_and(|items| items.trim_start().starts_with('{'))
+}
+
+/// Each list by its path, with its likeness and whether it is plainly a list. An object that has
+/// a link among its members may be anything.
+type Found = BTreeMap<String, (Likeness, bool)>;
+
 /// The paths of the likeliest lists.
 pub(super) fn lists(text: &mut Window) -> Result<Vec<String>, Unreadable> {
     let mut found = BTreeMap::new();
@@ -61,7 +75,7 @@ pub(super) fn lists(text: &mut Window) -> Result<Vec<String>, Unreadable> {
         // Reading the document as one link leads to a refusal that names its keys.
         return Ok(vec![String::new()]);
     };
-    Ok(found.into_iter().filter(|&(_, likeness)| likeness == best).map(|list| list.0).collect())
+    Ok(found.into_iter().filter(|&(_, merit)| merit == best).map(|list| list.0).collect())
 }
 
 /// Whether an item's key in an object may be its code, and is not just a label for it.
@@ -74,7 +88,7 @@ fn explore(
     cursor: &mut Cursor,
     container: Container,
     path: &str,
-    found: &mut BTreeMap<String, Likeness>,
+    found: &mut Found,
 ) -> Result<(), Halt> {
     let is_outermost = path.is_empty() || (path == "/" && container == Container::Array);
     let is_meant_as_list = match container {
@@ -94,7 +108,7 @@ fn explore(
         };
         let is_link = likeness >= Likeness::Vague;
         if links < SAMPLE && (is_link || (is_meant_as_list && container == Container::Array)) {
-            note(found, path, likeness)?;
+            note(found, path, (likeness, is_meant_as_list || container != Container::Object))?;
         }
         match member.opens {
             _ if is_link => {
@@ -110,18 +124,14 @@ fn explore(
         }
     }
     if is_empty && is_meant_as_list {
-        note(found, path, Likeness::Empty)?;
+        note(found, path, (Likeness::Empty, true))?;
     }
     Ok(())
 }
 
-fn note(
-    found: &mut BTreeMap<String, Likeness>,
-    path: &str,
-    likeness: Likeness,
-) -> Result<(), Unreadable> {
-    let best = found.entry(path.to_owned()).or_insert(likeness);
-    *best = likeness.max(*best);
+fn note(found: &mut Found, path: &str, merit: (Likeness, bool)) -> Result<(), Unreadable> {
+    let best = found.entry(path.to_owned()).or_insert(merit);
+    *best = merit.max(*best);
     if found.len() > MOST_LISTS {
         return Err(Unreadable::because(format!(
             "The JSON has links in more than {MOST_LISTS} places. Give them as one array."

@@ -11,6 +11,7 @@ use crate::{
 };
 
 const MOST_CUSTOM_LINKS: usize = 100;
+const NO_CODE: [&str; 6] = ["-", "N/A", "n/a", "#N/A", "NULL", "\\N"];
 
 pub(super) type Place = (Domain, Option<Code>);
 
@@ -51,9 +52,9 @@ impl<'a> Fields<'a> {
     }
 
     fn main_place(&self, hosts: &mut Hosts) -> Result<Place, InvalidValue> {
-        let in_code = self.get(Field::Code).map(|cell| (cell, self.link_in_code(cell)));
-        let in_link = self.text(Field::ShortUrl).filter(|cell| !matches!(cell.text, "-" | "N/A"));
-        let in_link = in_link.map(|cell| (cell, ShortLink::from_link(cell.text)));
+        let in_code = self.code(Field::Code).map(|cell| (cell, self.link_in_code(cell)));
+        let in_link =
+            self.code(Field::ShortUrl).map(|cell| (cell, ShortLink::from_link(cell.text)));
         let source = match (&in_code, &in_link) {
             (Some((_, code)), Some((_, link))) if code.is_mangled_from(link) => in_link.as_ref(),
             _ => in_code.as_ref().or(in_link.as_ref()),
@@ -69,6 +70,12 @@ impl<'a> Fields<'a> {
             .filter(|_| !self.columns.is_ours || self.columns.of(Field::Domain).is_empty());
         let domain = named.or(of_link).map(|(cell, host)| cell.read(|_| hosts.parse(host)));
         Ok((domain.transpose()?.unwrap_or_default(), code))
+    }
+
+    /// Few of the words for nothing count here, since `none` or `null` may be somebody's code.
+    fn code(&self, field: Field) -> Option<Cell<'a>> {
+        let may_be_blank = self.is_table && !self.columns.is_ours;
+        self.get(field).filter(|cell| !(may_be_blank && NO_CODE.contains(&cell.text)))
     }
 
     fn link_in_code(&self, cell: Cell<'a>) -> ShortLink<'a> {
@@ -87,7 +94,7 @@ fn custom_places(cell: &str, main: &Domain, hosts: &mut Hosts) -> Result<Vec<Pla
     let links = || items.iter().flat_map(|item| item.split_whitespace());
     if links().count() > MOST_CUSTOM_LINKS {
         return Err(InvalidValue(format!(
-            "A row can have {MOST_CUSTOM_LINKS} custom links at most."
+            "A cell can have {MOST_CUSTOM_LINKS} custom links at most."
         )));
     }
     let place = |link: ShortLink| {

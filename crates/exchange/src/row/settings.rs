@@ -22,12 +22,16 @@ impl Fields<'_> {
         };
         let tags = self.text(Field::Tags).filter(|cell| cell.text != "[]");
         let tags = tags.map(|cell| cell.read(|text| Tags::parse(&list::parse(text)?)));
+        let expires_at = self.time(Field::ExpiresAt, Tense::Future)?;
+        // A link that had expired must not come back because the file leaves out when.
+        let has_ended = expires_at.is_none()
+            && self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case("expired"));
         Ok(LinkSettings {
             destination,
             title: self.text(Field::Title).and_then(|cell| title(cell.text)),
             tags: tags.transpose()?.unwrap_or_default(),
-            expires_at: self.time(Field::ExpiresAt, Tense::Future)?,
-            paused: self.is_paused(),
+            expires_at,
+            paused: has_ended || self.is_paused(),
             redirect_status: self.if_ours(Field::RedirectStatus, redirect_status)?,
             campaign: Campaign {
                 starts_at: self.time(Field::StartsAt, Tense::Future)?,

@@ -28,13 +28,18 @@ struct Candidate {
 
 impl Table {
     pub fn detect(head: &str) -> Result<Self, Unreadable> {
+        if is_json_under_text(head) {
+            return Err(Unreadable::because(
+                "The file is JSON with other text above it. Remove what precedes the first [ or {.",
+            ));
+        }
         let (named, head) = named_separator(head);
         let mut rows = Vec::new();
         for separator in named.map_or(SEPARATORS.to_vec(), |named| vec![named]) {
             top_rows(head, separator, &mut rows)?;
         }
         let names_separator = named.is_some();
-        let best = rows.iter().filter(|row| row.merit().1 > 0);
+        let best = rows.iter().filter(|row| row.merit().1 > 0 && !row.is_title(head));
         let best = best.min_by_key(|row| (Reverse(row.merit()), row.number));
         // A single column is parted at tabs alone, since an address may hold the other separators.
         let one_column = |header_row, heading: &str| {
@@ -43,9 +48,7 @@ impl Table {
         };
         match best {
             Some(header) if header.merit().0 => Ok(match header.cells.as_slice() {
-                [heading] if !has_columns(head, header.number) => {
-                    one_column(header.number, heading)
-                }
+                [heading] => one_column(header.number, heading),
                 _ => Self {
                     separator: header.separator,
                     names_separator,
@@ -92,8 +95,17 @@ impl Candidate {
         }
         let known: Vec<_> = self.cells.iter().filter_map(|cell| Meaning::of(cell)).collect();
         let filled = self.cells.iter().filter(|cell| !cell.is_empty()).count();
-        // A title such as "Links" must not win over a header that lacks a destination.
         (known.iter().any(|meaning| meaning.may_be_destination()), known.len(), filled)
+    }
+
+    /// A lone "Links" is no heading if the rows under it do not start with addresses.
+    fn is_title(&self, head: &str) -> bool {
+        let is_wide = |line: &&str| has_several_cells(line) && !address::has_scheme(line);
+        self.cells[1..].iter().all(String::is_empty) && {
+            let (wide, others): (Vec<_>, Vec<_>) =
+                top_lines(head).skip(self.number as usize).partition(is_wide);
+            wide.len() > others.len()
+        }
     }
 }
 
@@ -147,12 +159,10 @@ fn has_several_cells(line: &str) -> bool {
         && (before_query.contains([',', ';', '|']) || line.contains([' ', '\t']))
 }
 
-/// Whether the lines under a lone heading mostly start with something other than an address.
-fn has_columns(head: &str, header_row: u64) -> bool {
-    let (wide, others): (Vec<_>, Vec<_>) = top_lines(head)
-        .skip(header_row as usize)
-        .partition(|line| has_several_cells(line) && !address::has_scheme(line));
-    wide.len() > others.len()
+/// As after a comment or a code fence. A line of a quoted cell would have a quote above it.
+fn is_json_under_text(head: &str) -> bool {
+    let mut lines = top_lines(head).take(5).take_while(|line| !line.contains('"'));
+    lines.any(|line| matches!(line, "[" | "{" | "[{"))
 }
 
 fn is_bare_list(head: &str) -> bool {

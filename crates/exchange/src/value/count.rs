@@ -10,7 +10,8 @@ pub(crate) fn parse(cell: &str) -> Result<u64, InvalidValue> {
     let count = (cell.parse().ok())
         .or_else(|| grouped(cell))
         .or_else(|| with_zero_fraction(cell))
-        .or_else(|| scientific(cell));
+        .or_else(|| scientific(cell))
+        .or_else(|| full_width(cell));
     count.filter(|&count| count <= MOST).ok_or_else(|| {
         InvalidValue::new("It is not a whole number from 0 to 1,000,000,000,000,000.")
     })
@@ -41,3 +42,12 @@ fn scientific(text: &str) -> Option<u64> {
     let number: f64 = is_scientific.then(|| text.replace(',', ".").parse().ok())??;
     (number.fract() == 0.0).then_some(number as u64)
 }
+
+/// As an East Asian keyboard types it.
+fn full_width(text: &str) -> Option<u64> {
+    let narrow = |c: char| matches!(c, '，'..='９').then(|| char::from((c as u32 - 0xFEE0) as u8));
+    grouped(&text.chars().map(narrow).collect::<Option<String>>()?)
+}
+
+#[cfg(test)]
+mod tests;

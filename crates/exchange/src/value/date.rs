@@ -46,7 +46,7 @@ impl Dates {
     }
 
     fn standard(&self, cell: &str) -> Option<Timestamp> {
-        // Spares other forms the cost of an error, and keeps 1710230400 from being a year and so on.
+        // Spares the other forms the cost of an error.
         if !matches!(cell.as_bytes(), [_, _, _, _, b'-', ..] | [b'-', ..]) && !cell.contains('T') {
             return None;
         }
@@ -67,6 +67,13 @@ impl Dates {
     }
 }
 
+/// Whether a cell is a date in either order.
+pub(crate) fn is_date(cell: &str) -> bool {
+    [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().any(|order| {
+        Dates { zone: TimeZone::UTC, order: Some(order) }.parse(cell, Tense::Past).is_ok()
+    })
+}
+
 /// Whether a cell is one of the ways to write that there is no such date.
 pub(crate) fn is_none(cell: &str) -> bool {
     super::is_nothing(cell)
@@ -80,3 +87,6 @@ pub(crate) fn is_none(cell: &str) -> bool {
 fn end_of_time() -> Timestamp {
     time::whole_seconds(Timestamp::MAX)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,72 @@
+//! Reads a file, and says in a line each what came of it.
+
+use std::{io::Cursor, ops::ControlFlow};
+
+use hopwell_core::Arrival;
+use hopwell_exchange::{Hints, Row, Unreadable, survey};
+
+pub fn read(file: &[u8], hints: Hints) -> Result<Vec<Row>, Unreadable> {
+    let (mut file, mut rows) = (Cursor::new(file), Vec::new());
+    let survey = survey(&mut file, hints)?;
+    let each = |row| {
+        rows.push(row);
+        ControlFlow::Continue(())
+    };
+    survey.read(&mut file, each).expect("the survey finds every fault of the file");
+    assert_eq!(survey.rows(), rows.len() as u64);
+    Ok(rows)
+}
+
+#[track_caller]
+pub fn check(file: impl AsRef<[u8]>, expected: &[&str]) {
+    check_with(Hints::default(), file, expected);
+}
+
+/// A link is `ROW HOST/CODE DESTINATION` and what else is set, a bad row `ROW! MESSAGE`, and a
+/// refusal `! MESSAGE`. In an expected line, `…` stands for any text.
+#[track_caller]
+pub fn check_with(hints: Hints, file: impl AsRef<[u8]>, expected: &[&str]) {
+    let of_row = |Row { number, links }| match links {
+        Ok(links) => links.iter().map(|link| format!("{number} {}", describe(link))).collect(),
+        Err(fault) => vec![format!("{number}! {fault}")],
+    };
+    let lines: Vec<_> = match read(file.as_ref(), hints) {
+        Ok(rows) => rows.into_iter().flat_map(of_row).collect(),
+        Err(fault) => vec![format!("! {fault}")],
+    };
+    let is_as_expected = lines.len() == expected.len()
+        && lines.iter().zip(expected).all(|(line, pattern)| fits(line, pattern));
+    assert!(is_as_expected, "expected {expected:#?}, but got {lines:#?}");
+}
+
+fn fits(line: &str, pattern: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('…') else { return line == pattern };
+    line.strip_prefix(start).is_some_and(|line| {
+        (0..=line.len()).any(|at| line.get(at..).is_some_and(|it| fits(it, rest)))
+    })
+}
+
+fn describe(link: &Arrival) -> String {
+    let (settings, campaign) = (&link.settings, &link.settings.campaign);
+    let code = link.code.as_ref().map_or("?", |code| code.as_str());
+    let destination = settings.destination.as_str().trim_start_matches("https://");
+    let status = settings.redirect_status.number();
+    let parts = [
+        Some(format!("{}/{code} {destination}", link.domain)),
+        settings.title.as_ref().map(|title| format!("{:?}", title.as_str())),
+        Some(settings.tags.as_slice().join("+"))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!("#{it}")),
+        link.created_at.map(|time| format!("created={time}")),
+        campaign.starts_at.map(|time| format!("starts={time}")),
+        settings.expires_at.map(|time| format!("expires={time}")),
+        (link.clicks > 0).then(|| format!("clicks={}", link.clicks)),
+        campaign.max_clicks.map(|limit| format!("taken={}/{}", link.clicks_taken, limit.get())),
+        (status != 302).then(|| status.to_string()),
+        campaign.forward_query.then(|| "forwards".into()),
+        campaign.has_variants().then(|| "variants".into()),
+        link.is_alias.then(|| "alias".into()),
+        settings.paused.then(|| "paused".into()),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}

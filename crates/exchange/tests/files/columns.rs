@@ -1,0 +1,68 @@
+//! Which column is read as what.
+
+use std::io::Cursor;
+
+use hopwell_exchange::{Hints, survey};
+
+use crate::check::check;
+
+#[test]
+fn a_vague_heading_is_settled_by_its_neighbours() {
+    for (file, link) in [
+        ("link\nhttps://x.org/a", "2 /? x.org/a"),
+        ("url,destination\nhttps://s.io/a,x.org", "2 s.io/a x.org/"),
+        ("link,url\nhttps://s.io/a,https://x.org/b", "2 s.io/a x.org/b"),
+        ("url,link\na,https://x.org/b", "2 /a x.org/b"),
+        ("source,url\na,x.org", "2 /a x.org/"),
+        ("from,to\n/a,x.org", "2 /a x.org/"),
+        ("Old URL,New URL\nhttps://s.io/a,x.org", "2 s.io/a x.org/"),
+        ("Original URL,New URL\nx.org,https://s.io/a", "2 s.io/a x.org/"),
+        ("address,link,target\nv1.x/a,https://s.io/v1.x/a,x.org", "2 s.io/v1.x/a x.org/"),
+        ("id,url\n17,x.org", "2 /? x.org/"),
+        ("id,long_url\nbit.ly/a,x.org", "2 bit.ly/a x.org/"),
+        ("name,url\ndocs,x.org", "2 /docs x.org/"),
+        ("name,url\nOur docs,x.org", "2 /? x.org/ \"Our docs\""),
+        ("name,slug,url\nDocs,a,x.org", "2 /a x.org/ \"Docs\""),
+        ("source,target,code\n/a,x.org,301", "2 /a x.org/"),
+        ("code,url\n301,x.org", "2 /301 x.org/"),
+        ("hash,short url,url\n9f86d081,s.io/a,x.org", "2 s.io/a x.org/"),
+        ("url,data\nx.org,{}", "2 /? x.org/"),
+    ] {
+        check(file, &[link]);
+    }
+    check("long_url,source\nx.org,mail\nx.org,mail", &["2 /? x.org/", "3 /? x.org/"]);
+}
+
+#[test]
+fn two_destinations_are_refused() {
+    for file in [
+        "Long URL,Destination\nx.org/a,x.org/b",
+        "url,url\nhttps://x.org/a,https://y.org/b",
+        "url,link\nhttps://x.org/a,https://x.org/b",
+    ] {
+        check(file, &["! Both … could be the destination. Remove one…"]);
+    }
+}
+
+#[test]
+fn reads_other_languages() {
+    for header in [
+        "Kürzel;Ziel-URL;Titel;Erstellt am;Klicks",
+        "Lien court;URL de destination;Titre;Date de création;Clics",
+        "Código;Destino;Título;Fecha de creación;Visitas",
+        "Link curto;URL longa;Título;Data;Cliques",
+        "Codice;Destinazione;Titolo;Data di creazione;Visite",
+        "Korte link;Bestemming;Titel;Aangemaakt op;Kliks",
+    ] {
+        let link = "2 /a x.org/ \"T\" created=2025-03-04T00:00:00Z clicks=1234";
+        check(format!("{header}\na;x.org;T;04.03.2025;1.234"), &[link]);
+    }
+}
+
+#[test]
+fn tells_what_each_column_is_read_as() {
+    let mut file = Cursor::new("Link,Owner,Target\ns.io/a,me,x.org");
+    let columns = survey(&mut file, Hints::default()).unwrap().columns();
+    let expected = [("Link", Some("short_url")), ("Owner", None), ("Target", Some("long_url"))];
+    assert_eq!(columns, expected.map(|(heading, field)| (heading.to_owned(), field)));
+}

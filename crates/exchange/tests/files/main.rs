@@ -1,0 +1,13 @@
+//! Whole files, through the crate's interface.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
+mod check;
+mod columns;
+mod dates;
+mod json;
+mod products;
+mod round_trip;
+mod samples;
+mod tables;
+mod values;

@@ -1,0 +1,43 @@
+//! The sample exports, against what must come of each.
+
+use std::{fs, path::Path};
+
+use hopwell_core::{Arrival, Label, Status};
+use hopwell_exchange::Hints;
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+
+use crate::check::read;
+
+fn fields(link: &Arrival) -> Value {
+    let settings = &link.settings;
+    json!({
+        "short_code": link.code.as_ref().map(|code| code.as_str()),
+        "long_url": settings.destination,
+        "title": settings.title.as_ref().map(Label::as_str),
+        "tags": settings.tags.as_slice(),
+        "clicks": link.clicks,
+        "created_at": link.created_at,
+        "expires_at": settings.expires_at,
+        "status": Status::of(settings.paused, settings.expires_at, Timestamp::UNIX_EPOCH).name(),
+    })
+}
+
+#[test]
+fn every_sample_gives_its_links() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/import");
+    let file = |name: &str| fs::read(folder.join(name)).unwrap();
+    let samples: Map<String, Value> = serde_json::from_slice(&file("expected.json")).unwrap();
+    for (name, expected) in samples {
+        let rows = read(&file(&name), Hints::default()).unwrap();
+        assert_eq!(rows.iter().filter(|row| row.links.is_err()).count(), expected["failed"]);
+        let links: Vec<_> = rows.iter().flat_map(|row| &row.links).flatten().map(fields).collect();
+        let wanted = expected["links"].as_array().unwrap();
+        assert_eq!(links.len(), wanted.len(), "{name}");
+        for (link, wanted) in links.iter().zip(wanted) {
+            for (field, value) in wanted.as_object().unwrap() {
+                assert_eq!(&link[field], value, "{field} in {name}");
+            }
+        }
+    }
+}

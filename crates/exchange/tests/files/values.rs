@@ -1,0 +1,111 @@
+//! What becomes of a cell.
+
+use crate::check::check;
+
+#[track_caller]
+fn check_cells(headings: &str, cases: &[(&str, &str)]) {
+    for (cells, expected) in cases {
+        check(format!("long_url,{headings}\nx.org,{cells}"), &[expected]);
+    }
+}
+
+#[test]
+fn keeps_a_code_exactly() {
+    check_cells(
+        "code",
+        &[
+            ("007", "2 /007 x.org/"),
+            ("null", "2 /null x.org/"),
+            ("50%25", "2 /50%25 x.org/"),
+            ("'-x", "2 /'-x x.org/"),
+            ("v1.2/notes", "2 /v1.2/notes x.org/"),
+            ("node.js/intro", "2 /node.js/intro x.org/"),
+            ("/jobs/", "2 /jobs x.org/"),
+            ("https://s.io/a", "2 s.io/a x.org/"),
+            ("N/A", "2 /? x.org/"),
+            ("api/x", "2! \"code\" is \"api/x\".…belongs to the server."),
+        ],
+    );
+    check("code,url\ns.io/a,x.org\ns.io/b,x.org", &["2 s.io/a x.org/", "3 s.io/b x.org/"]);
+}
+
+#[test]
+fn takes_the_code_out_of_a_short_link() {
+    check_cells(
+        "short_url",
+        &[
+            ("HTTPS://S.io:8080/Caf%C3%A9/?qr#top", "2 s.io/Café x.org/"),
+            ("s.io/docs/setup", "2 s.io/docs/setup x.org/"),
+            ("v1.2/notes", "2 /v1.2/notes x.org/"),
+            ("https://s.io/", "2! …It has no code in its path."),
+        ],
+    );
+    check_cells(
+        "code,short_url,domain",
+        &[
+            ("a,https://s.io/go/a,", "2 s.io/a x.org/"),
+            (",https://s.io/a,go.io", "2 go.io/a x.org/"),
+            ("7,https://s.io/007,", "2 s.io/007 x.org/"),
+        ],
+    );
+}
+
+#[test]
+fn custom_links_are_further_links() {
+    let file = |cells: &str| format!("link,custom links,long_url,clicks\n{cells},x.org,5");
+    let three = ["2 s.io/a x.org/ clicks=5", "2 go.io/b x.org/", "2 s.io/c x.org/"];
+    check(file("s.io/a,go.io/b c"), &three);
+    check(file(r#"s.io/a,"[""https://go.io/b"", ""s.io/c""]""#), &three);
+    check(file("s.io/a,https://s.io/a"), &three[..1]);
+    check(file(",s.io/a"), &three[..1]);
+    check("short_code,custom_alias,url\na,b,x.org", &["2 /a x.org/", "2 /b x.org/"]);
+}
+
+#[test]
+fn tidies_a_title_and_parts_tags() {
+    let long = "é".repeat(1_001);
+    check_cells(
+        "title,tags",
+        &[
+            ("A\u{7}B,a; b|c", "2 /? x.org/ \"AB\" #a+b+c"),
+            (&long, &format!("2 /? x.org/ \"{}\"", &long[2..])),
+            (r#"NULL,"[""a,b"", {""name"": ""c""}]""#, "2 /? x.org/ #a,b+c"),
+            ("None,\"['a', 'b']\"", "2 /? x.org/ \"None\" #a+b"),
+        ],
+    );
+}
+
+#[test]
+fn a_link_that_was_not_open_to_all_arrives_paused() {
+    let (paused, active) = ("2 /? x.org/ paused", "2 /? x.org/");
+    check_cells("password", &[("hunter2", paused), ("FALSE", active), ("", active)]);
+    check_cells(
+        "is_disabled,deleted_at",
+        &[("1,", paused), ("0,2024-01-01", paused), ("0,NULL", active)],
+    );
+    check_cells("active", &[("no", paused), ("yes", active), ("", active)]);
+    check_cells("status", &[("Banned", paused), ("expired", paused), ("archived", active)]);
+}
+
+#[test]
+fn reads_a_click_limit() {
+    check_cells(
+        "maxVisits,visits,clicks_left",
+        &[
+            ("0,7,", "2 /? x.org/ clicks=7"),
+            ("5,7,", "2 /? x.org/ clicks=7 taken=5/5"),
+            ("5,7,4", "2 /? x.org/ clicks=7 taken=1/5"),
+            ("5,lots,", "2! \"visits\" is \"lots\". It is not a whole number…"),
+        ],
+    );
+}
+
+#[test]
+fn our_names_may_mean_something_else_elsewhere() {
+    check_cells("rules,redirect_status,is_custom", &[("strict,ok,1", "2 /? x.org/")]);
+    check_cells("redirect_status", &[("308", "2 /? x.org/ 308")]);
+    check_cells(
+        "short_code,has_password,is_custom,owner_id,forward_query,rules",
+        &[("a,,true,,,", "2 /a x.org/ alias"), ("a,,,,,strict", "2! \"rules\" is \"strict\".…")],
+    );
+}
