@@ -6,10 +6,12 @@ async fn an_administrator_takes_a_backup() {
     let (off, on) = (program.serve(&["--data-dir=off"]), program.serve(&["--backup-dir=backups"]));
     Browser::run(async |browser| {
         browser.set_up(&off).await;
+        browser.follow("nav a[href$='/domains']").await;
         browser.follow("nav a[href$='/backups']").await;
         browser.inspect("backups-off").await;
 
         browser.set_up(&on).await;
+        browser.follow("nav a[href$='/domains']").await;
         browser.follow("nav a[href$='/backups']").await;
         assert!(browser.text("main form").await.contains("every day. The newest 7 are kept"));
         browser.follow("main form button").await;

@@ -5,8 +5,10 @@
 mod abuse;
 mod accounts;
 mod backups;
+mod campaigns;
 mod harness;
 mod links;
+mod moving;
 mod watchfulness;
 
 #[path = "../server"]

@@ -146,3 +146,62 @@ async fn a_stranger_can_shorten_and_an_owner_is_told_what_is_held_against_a_link
     }
     stranger.fails(&["links"], "set HOPWELL_KEY");
 }
+
+#[tokio::test]
+async fn a_campaign_is_set_up_on_another_domain() {
+    let (program, server) = client_of_new_server(&["--public-url=https://sho.rt"]);
+    program.run(&["domains", "add", "Go.Example", "--home", URL]);
+    let table = program.run(&["domains", "edit", "go.example", "--home=", "--not-found", URL]);
+    assert!(table.ends_with("go.example  active   -     https://example.com/"), "{table}");
+    let short_url = program.run(
+        &[
+            &["shorten", URL, "--alias=a", "--domain=go.example", "--starts=1h", "--max-clicks=5"]
+                [..],
+            &["--password=sesame", "--forward-query", "--rule", "country=DE, AT os=ios", OTHER_URL],
+            &["--split", "70", URL, "--split", "30%", OTHER_URL],
+        ]
+        .concat(),
+    );
+    assert_eq!(short_url, "https://go.example/a");
+    let link = server.get("links/a?domain=go.example").await.json;
+    let rule = json!({ "country": ["DE", "AT"], "os": ["ios"], "long_url": OTHER_URL });
+    let fields =
+        ["status", "max_clicks", "has_password", "forward_query", "rules"].map(|f| &link[f]);
+    assert_eq!(json!(fields), json!(["scheduled", 5, true, true, [rule]]));
+    assert!(program.run(&["show", &short_url]).contains(&format!("weight=30 {OTHER_URL}")));
+    program.fails(&["show", "a"], "no such link");
+    program.fails(&["edit", &short_url, "--rule", "DE", URL], "country=DE");
+
+    let undo = ["--starts=none", "--max-clicks=none", "--password=", "--forward-query=false"];
+    let edit = ["edit", "a", "--domain=go.example", "--no-rules", "--no-split"];
+    assert!(program.run(&[&edit[..], &undo].concat()).ends_with("Expires      -"));
+    assert!(program.run(&["history", &short_url]).contains("has_password"));
+    assert!(program.run(&["domains", "remove", "go.example"]).contains("retired"));
+}
+
+#[tokio::test]
+async fn links_move_from_one_server_to_another() {
+    let (program, server) = client_of_new_server(&[]);
+    let file = format!("Kürzel;Ziel;Erstellt\na;{URL};03/04/2025\nb;no address;\n");
+    std::fs::write(program.path("old.csv"), file).unwrap();
+    program.fails(&["import", "old.csv"], "date_order");
+    program.fails(&["import", "missing.csv"], "cannot read missing.csv");
+    for (flags, summary, status) in [(&["--dry-run"][..], "Dry run", 404), (&[], "1 created", 302)]
+    {
+        let output = program.output(&[&["import", "old.csv", "--date-order=dmy"], flags].concat());
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert!(printed.contains("Row 3: ") && printed.contains(summary), "{printed}");
+        assert_eq!(output.status.code(), Some(1));
+        server.visit("a").await.expect(status);
+    }
+
+    assert_eq!(program.run(&["export", "-o", "links.jsonl"]), "");
+    let (other, _server) = client_of_new_server(&[]);
+    let export = program.path("links.jsonl");
+    assert_eq!(json_of(&other, &["import", export.to_str().unwrap()])["created"], 1);
+    let without_server =
+        |csv: String| csv.lines().nth(1).unwrap().split(',').skip(2).take(14).collect::<String>();
+    assert_eq!(without_server(other.run(&["export"])), without_server(program.run(&["export"])));
+    program.fails(&["export", "-o", "links.jsonl", "--status=none"], "status");
+    assert!(std::fs::read_to_string(export).unwrap().starts_with("{\"short_code\":\"a\""));
+}

@@ -1,5 +1,6 @@
 //! The pages for links and their reports.
 
+mod campaigns;
 mod editing;
 mod frame;
 mod home;

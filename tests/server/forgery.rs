@@ -13,6 +13,7 @@ async fn routes(app: &TestApp, method: &str) -> Vec<String> {
     let (id, code) = (app.get("me").await.string("id"), app.create(json!({})).await);
     let fill = |segment| match segment {
         "{id}" => id.as_str(),
+        "{host}" => "sho.rt",
         _ if str::starts_with(segment, '{') => &code,
         _ => segment,
     };

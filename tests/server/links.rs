@@ -22,7 +22,7 @@ async fn a_link_is_made_read_and_followed() {
             "long_url": "https://example.com/spring?x=1", "title": "Spring <b>sale</b>",
             "tags": ["Print", "web"], "domain": null, "expires_at": "2031-01-01T00:00:00.25Z",
             "starts_at": null, "paused": false, "redirect_status": 302, "forward_query": false,
-            "max_clicks": null, "rules": [], "split": [], "has_password": false,
+            "max_clicks": null, "clicks_left": null, "rules": [], "split": [], "has_password": false,
             "is_custom": false, "owner_id": app.get("me").await.json["id"], "status": "active",
             "clicks": 0, "created_at": "2030-01-01T00:00:00Z",
         })
@@ -72,8 +72,10 @@ async fn a_bad_field_is_named() {
     let app = TestApp::start().await;
     for (fields, cause) in [
         (json!({ "expire_at": "2031-01-01T00:00:00Z" }), "expire_at"),
-        (json!({ "password": "secret" }), "`password`: this version"),
-        (json!({ "max_clicks": 0 }), "`max_clicks`: this version"),
+        (json!({ "password": "" }), "1 to 256"),
+        (json!({ "max_clicks": 0 }), "click limit"),
+        (json!({ "rules": [{ "contry": ["DE"], "long_url": URL }] }), "`rules[0].contry`"),
+        (json!({ "split": [{ "long_url": URL, "weight": -1 }] }), "`split[0].weight`"),
         (json!({ "url": URL }), "duplicate field `long_url`"),
         (json!({ "long_url": 5 }), "`long_url`"),
         (json!({ "tags": ["a", 5] }), "`tags[1]`"),

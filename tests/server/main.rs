@@ -11,11 +11,13 @@ mod aliases;
 #[cfg(unix)]
 mod backups;
 mod cache;
+mod campaigns;
 mod clicks;
 mod codes;
 mod command_line;
 #[cfg(unix)]
 mod dashboard;
+mod domains;
 mod durability;
 mod editing;
 mod expiry;
@@ -26,6 +28,7 @@ mod keys_and_users;
 mod limits;
 mod links;
 mod listing;
+mod moving;
 mod operations;
 mod places;
 mod qr;

@@ -30,6 +30,10 @@ async fn it_has_every_operation_with_an_example_that_works() {
             let (user, member) = app.add_user(&format!("{id}@example.com"), "member").await;
             let code = app.create(json!({})).await;
             let id = match path.split('/').nth(3).unwrap() {
+                "domains" => app
+                    .post("domains", json!({ "host": format!("{id}.example") }))
+                    .await
+                    .string("host"),
                 "keys" => member.get("keys").await.each("keys", "id").remove(0),
                 "blocklist" => {
                     app.post("blocklist", json!({ "entry": "a.example" })).await.string("id")
@@ -45,8 +49,10 @@ async fn it_has_every_operation_with_an_example_that_works() {
             let target = (command.split('"').nth(1).unwrap())
                 .replace("https://sho.rt/s/api/v1/", "")
                 .replace("$CODE", &code)
+                .replace("$HOST", &id)
                 .replace("$ID", &id);
-            let body = command.split('\'').nth(3).unwrap_or_default().to_owned();
+            let file = command.ends_with("--data-binary @links.csv").then_some(URL);
+            let body = command.split('\'').nth(3).or(file).unwrap_or_default().to_owned();
             let request = app.api(method.to_uppercase().parse().unwrap(), &target).body(body);
             let answer = Answer::to(request).await;
             assert!((200..300).contains(&answer.status), "{command}: {}", answer.text);

@@ -54,8 +54,22 @@ pub(crate) fn router(root: String) -> Router<Context> {
     let routes = Router::new()
         .route("/-/", get(home::show).post(home::create))
         .route("/-/selection", post(home::selection::apply))
-        .merge(of_a_link("/-/links/{code}"))
-        .merge(of_a_link("/-/domains/{host}/links/{code}"))
+        .route("/-/links/{code}", get(link::show).post(link::edit::save))
+        .route("/-/links/{code}/destination", post(link::edit::restore))
+        .route("/-/links/{code}/clicks.csv", get(link::csv))
+        .route("/-/links/{code}/qr.svg", get(link::qr_code).layer(Extension(Format::Svg)))
+        .route("/-/links/{code}/qr.png", get(link::qr_code).layer(Extension(Format::Png)))
+        .route("/-/domains/{host}/links/{code}", get(link::show).post(link::edit::save))
+        .route("/-/domains/{host}/links/{code}/destination", post(link::edit::restore))
+        .route("/-/domains/{host}/links/{code}/clicks.csv", get(link::csv))
+        .route(
+            "/-/domains/{host}/links/{code}/qr.svg",
+            get(link::qr_code).layer(Extension(Format::Svg)),
+        )
+        .route(
+            "/-/domains/{host}/links/{code}/qr.png",
+            get(link::qr_code).layer(Extension(Format::Png)),
+        )
         .route("/-/import", get(moving::show).post(moving::import))
         .route("/-/export", get(moving::export))
         .route("/-/analytics", get(analytics::show))
@@ -87,15 +101,6 @@ pub(crate) fn router(root: String) -> Router<Context> {
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))
         .route("/-/{*unknown}", any(error_page::no_such_page));
     as_pages(routes, root)
-}
-
-fn of_a_link(page: &str) -> Router<Context> {
-    Router::new()
-        .route(page, get(link::show).post(link::edit::save))
-        .route(&format!("{page}/destination"), post(link::edit::restore))
-        .route(&format!("{page}/clicks.csv"), get(link::csv))
-        .route(&format!("{page}/qr.svg"), get(link::qr_code).layer(Extension(Format::Svg)))
-        .route(&format!("{page}/qr.png"), get(link::qr_code).layer(Extension(Format::Png)))
 }
 
 fn as_pages(routes: Router<Context>, root: String) -> Router<Context> {

@@ -8,7 +8,13 @@ use super::{Schema, items};
 const EXAMPLE_SERVER: &str = "https://sho.rt";
 
 /// The key and the path's parameters are the shell's variables, such as `$CODE`.
-pub(super) fn command(method: &str, server: &str, path: &str, body: Option<Schema>) -> String {
+pub(super) fn command(
+    method: &str,
+    server: &str,
+    path: &str,
+    body: Option<Schema>,
+    takes_file: bool,
+) -> String {
     let segments: Vec<_> = (path.split('/'))
         .map(|segment| match segment.strip_prefix('{') {
             Some(name) => format!("${}", name.trim_end_matches('}').to_uppercase()),
@@ -25,6 +31,7 @@ pub(super) fn command(method: &str, server: &str, path: &str, body: Option<Schem
         let body = value(body).to_string().replace(EXAMPLE_SERVER, server);
         lines.push(format!("-d '{}'", body.replace('\'', r"'\''")));
     }
+    lines.extend(takes_file.then(|| "--data-binary @links.csv".to_owned()));
     lines.join(" \\\n  ")
 }
 

@@ -37,6 +37,7 @@ impl<'a> Operation<'a> {
     fn new(document: &'a Value, method: &str, path: &'a str, value: &'a Value) -> Self {
         let schema_of = |holder: &'a Value| Schema { value: &holder["schema"], document };
         let body = value["requestBody"]["content"].get("application/json").map(schema_of);
+        let takes_file = value["requestBody"]["content"].get("application/octet-stream").is_some();
         let parameters = items(&value["parameters"]).iter().map(|parameter| {
             let schema = schema_of(parameter);
             Field {
@@ -68,7 +69,13 @@ impl<'a> Operation<'a> {
             parameters: parameters.collect(),
             body: body.map(|body| body.resolved().fields()).unwrap_or_default(),
             responses: responses.collect(),
-            command: example::command(&method, text(&document["servers"][0]["url"]), path, body),
+            command: example::command(
+                &method,
+                text(&document["servers"][0]["url"]),
+                path,
+                body,
+                takes_file,
+            ),
             method,
             path,
         }

@@ -1,0 +1,60 @@
+//! Importing a file in the dashboard.
+
+use crate::harness::*;
+
+const SPREADSHEET: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/import/spreadsheet.csv");
+const DROP_A_FILE: &str = r#"
+    const dataTransfer = new DataTransfer();
+    const text = "code,url,title,created\nx,example.com,<img src=x>,03/04/2025";
+    dataTransfer.items.add(new File([text], "dates.csv"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+"#;
+
+async fn await_outcome(browser: &Browser, heading: &str) -> [String; 3] {
+    let shows = async || browser.text("#import-heading").await.starts_with(heading);
+    eventually(heading, shows).await;
+    [
+        browser.text("#created").await,
+        browser.text("#unchanged").await,
+        browser.text("#failed").await,
+    ]
+}
+
+#[tokio::test]
+async fn a_file_gets_a_dry_run_and_is_then_imported() {
+    let program = Program::new();
+    let server = program.serve(&[]);
+    Browser::run(async |browser| {
+        browser.set_up(&server).await;
+        browser.follow(".empty a[href$='/import']").await;
+        browser.inspect("import-empty").await;
+        browser.element("#file").await.send_keys(SPREADSHEET).await.unwrap();
+        assert_eq!(await_outcome(browser, "Dry run").await, ["2", "0", "1"]);
+        assert!(browser.text("#import-problems").await.starts_with("6 "));
+        browser.inspect("import-dry-run").await;
+        server.visit("katalog").await.expect(404);
+
+        browser.click("#confirm-import").await;
+        assert_eq!(await_outcome(browser, "Imported").await, ["2", "0", "1"]);
+        server.visit("katalog").await.leads_to("https://example.com/katalog?a=1,2");
+
+        browser.script(DROP_A_FILE).await;
+        let is_asked = async || browser.text("#import-error").await.contains("03/04/2025");
+        eventually("the date is refused", is_asked).await;
+        browser.inspect("import-refused").await;
+        browser.click("#date_order [value=dmy]").await;
+        assert_eq!(await_outcome(browser, "Dry run").await, ["1", "0", "0"]);
+        assert!(browser.text("#import-samples").await.contains("<img src=x>"));
+        browser.click("#confirm-import").await;
+        await_outcome(browser, "Imported").await;
+        assert_eq!(server.get("links/x").await.json["created_at"], "2025-04-03T00:00:00Z");
+
+        let export = "return fetch('export?format=jsonl').then((answer) => answer.text())";
+        assert_eq!(browser.script(export).await.as_str().unwrap().lines().count(), 3);
+        browser.follow("#to-links").await;
+        assert_eq!(browser.count(".links li").await, 3);
+        browser.inspect("imported-list").await;
+    })
+    .await;
+}
