@@ -25,7 +25,7 @@ enum Command {
     /// Run the server
     Serve(Flags),
     #[command(flatten)]
-    Client(client::Command),
+    Client(Box<client::Command>),
     /// Work on the server's storage directly, without a key
     Admin(admin::Admin),
     /// Print a shell's completion script

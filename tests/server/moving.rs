@@ -130,7 +130,7 @@ async fn an_imported_total_counts_in_the_link_and_its_rank_but_in_no_report() {
 #[tokio::test]
 async fn a_file_that_cannot_be_read_makes_nothing_and_names_its_remedy() {
     let app = TestApp::start().await;
-    let good_rows: String = (0..6_000).map(|n| format!("c{n},{URL},,\n")).collect();
+    let good_rows: String = (0..12_000).map(|n| format!("c{n},{URL},,\n")).collect();
     let with = |last: &[u8]| [b"code,url,title,created\n", good_rows.as_bytes(), last].concat();
     let (dated, latin) = (with(b"z,example.com,,03/04/2025"), with(b"y,example.com,Caf\xE9,"));
     for (query, file, cause) in [
@@ -143,12 +143,12 @@ async fn a_file_that_cannot_be_read_makes_nothing_and_names_its_remedy() {
     ] {
         app.try_import(query, file).await.is_problem(400, "invalid_request", cause);
     }
-    assert_eq!(app.try_import("dry_run&date_order=dmy", &dated).await.counts(), [6_001, 0, 0]);
+    assert_eq!(app.try_import("dry_run&date_order=dmy", &dated).await.counts(), [12_001, 0, 0]);
     assert_eq!(app.all_links().await.len(), 0);
 
     app.try_import("date_order=mdy", dated).await.expect(200);
     assert_eq!(app.get("links/z").await.json["created_at"], "2025-03-04T00:00:00Z");
-    assert_eq!(app.try_import("encoding=latin1", latin).await.counts(), [1, 6_000, 0]);
+    assert_eq!(app.try_import("encoding=latin1", latin).await.counts(), [1, 12_000, 0]);
     assert_eq!(app.get("links/y").await.json["title"], "Café");
 }
 
@@ -186,7 +186,7 @@ async fn progress_comes_in_lines_and_a_caller_who_leaves_ends_the_import() {
     app.chaos.next_put.release();
 
     let app = app.restart(|_| {}).await;
-    assert_eq!(app.try_import("dry_run=1", &file).await.counts(), [15_000, 5_000, 0]);
+    assert_eq!(app.try_import("dry_run=1", &file).await.counts(), [10_000, 10_000, 0]);
     let request = app.api(Method::POST, "import").header("accept", "application/x-ndjson");
     let refusal = Answer::to(request.body("code\na")).await.expect(200).text;
     let last: Value = serde_json::from_str(refusal.lines().last().unwrap()).unwrap();

@@ -3,6 +3,7 @@
 
 mod figures;
 mod hopwell;
+mod import;
 mod nginx;
 mod process;
 mod reports;
@@ -53,6 +54,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
+    Import,
     Redirects,
     Reports,
     Safety,
@@ -73,6 +75,9 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if is_wanted(Part::Safety) {
         safety::run(&options, &program, scratch.path()).await?;
+    }
+    if is_wanted(Part::Import) {
+        import::run(&options, &program, scratch.path()).await?;
     }
     if is_wanted(Part::Reports) {
         reports::run(&program, scratch.path()).await?;

@@ -32,7 +32,8 @@ use siphasher::sip::SipHasher13;
 use throttle::Throttle;
 use tokio::time::Instant;
 pub use users::LinksOfRemoved;
-use writes::{Writes, Writing};
+use writes::Writes;
+pub(crate) use writes::Writing;
 
 use crate::{Denial, Error, Result, limits::Limiter};
 

@@ -62,7 +62,7 @@ async fn a_repeat_finishes_an_import_whose_answer_was_lost() {
 
 #[tokio::test]
 async fn neither_a_crash_nor_a_race_makes_a_duplicate() {
-    const ROWS: usize = 24_000;
+    const ROWS: usize = 32_000;
     let row =
         |n| format!("{},{URL}{n},{n}\n", if n % 2 == 0 { format!("c{n}") } else { "".into() });
     let file = format!("code,url,clicks\n{}", (0..ROWS).map(row).collect::<String>());

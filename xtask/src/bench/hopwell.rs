@@ -44,8 +44,17 @@ pub struct Hopwell {
 
 impl Hopwell {
     pub async fn start(program: &Path, dir: &Path, settings: &[&str]) -> Result<Self> {
+        Self::start_on(SERVER_CORE, program, dir, settings).await
+    }
+
+    pub async fn start_on(
+        cores: &str,
+        program: &Path,
+        dir: &Path,
+        settings: &[&str],
+    ) -> Result<Self> {
         let address = free_address()?;
-        let mut command = on_core(SERVER_CORE, program);
+        let mut command = on_core(cores, program);
         command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).current_dir(dir);
         command.args(["serve", "--create-rate=off", "--log-level=warn", "--admin-key", KEY]);
         command.arg(format!("--listen={address}")).args(settings);

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub const SERVER_CORE: &str = "0";
 pub const LOAD_CORE: &str = "1";
+pub const BOTH_CORES: &str = "0,1";
 
 /// Linux reports CPU time in hundredths of a second on every architecture in use.
 pub const TICK: Duration = Duration::from_millis(10);

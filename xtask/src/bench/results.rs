@@ -69,9 +69,18 @@ impl Results {
 
 /// The ratio is the median of the pairs' ratios, so that a drift of the machine cancels out.
 pub fn compare(name: &str, pairs: &[Pair], figure: fn(&Run) -> f64, target: Target) {
-    let [_, hopwell, _] = spread(pairs.iter().map(|pair| figure(&pair.hopwell)));
-    let [_, peer, _] = spread(pairs.iter().map(|pair| figure(&pair.peer)));
-    let [low, ratio, high] = spread(pairs.iter().map(|p| figure(&p.hopwell) / figure(&p.peer)));
+    compare_figures(name, pairs.iter().map(|p| (figure(&p.hopwell), figure(&p.peer))), target);
+}
+
+/// Each pair has the peer's figure second.
+pub fn compare_figures(
+    name: &str,
+    pairs: impl Iterator<Item = (f64, f64)> + Clone,
+    target: Target,
+) {
+    let [_, hopwell, _] = spread(pairs.clone().map(|(hopwell, _)| hopwell));
+    let [_, peer, _] = spread(pairs.clone().map(|(_, peer)| peer));
+    let [low, ratio, high] = spread(pairs.map(|(hopwell, peer)| hopwell / peer));
     let places = if peer < 100.0 { 2 } else { 0 };
     println!(
         "| {name} | {hopwell:.places$} | {peer:.places$} | {ratio:.2} ({low:.2} to {high:.2}) | {} |",

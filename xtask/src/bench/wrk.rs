@@ -14,7 +14,7 @@ use super::{
 };
 use crate::audience::{Audience, Ranked};
 
-const CONNECTIONS: &str = "64";
+const CONNECTIONS: u32 = 64;
 /// Longer than a default run, so that the rare links do not come round again and again.
 const REQUESTS_IN_SEQUENCE: usize = 4_000_000;
 /// Both are prime, so a visitor comes back to other links and from other pages.
@@ -118,9 +118,13 @@ impl Load {
     }
 
     pub fn run(&self, url: &str, seconds: u64) -> Result<Traffic> {
+        self.run_over(CONNECTIONS, url, seconds)
+    }
+
+    pub fn run_over(&self, connections: u32, url: &str, seconds: u64) -> Result<Traffic> {
         let stolen_before = stolen_time()?;
         let output = on_core(LOAD_CORE, "wrk")
-            .args(["-t", "1", "-c", CONNECTIONS, "-d", &seconds.to_string(), "-s"])
+            .args(["-t", "1", "-c", &connections.to_string(), "-d", &seconds.to_string(), "-s"])
             .arg(&self.script)
             .arg(url)
             .current_dir(self.script.parent().context("a script lies in a directory")?)

@@ -39,7 +39,16 @@ impl Database {
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> StoreResult<T> {
-        self.writer.write(work).await
+        self.writer.write(1, work).await
+    }
+
+    /// The same for work on this many rows.
+    pub async fn write_many<T: Send + 'static>(
+        &self,
+        rows: usize,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        self.writer.write(rows, work).await
     }
 }
 
@@ -47,9 +56,7 @@ pub(crate) fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result
     let mut connection = connect(path)?;
     // First, since `auto_vacuum` can be chosen only while the file is empty.
     connection.execute_batch(schema.writer_pragmas)?;
-    connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -4000;",
-    )?;
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864;")?;
     schema.migrate(&mut connection)?;
     Ok(connection)
 }

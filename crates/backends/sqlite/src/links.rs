@@ -37,7 +37,7 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn put_all(&self, links: Arc<[Link]>, rule: Yield) -> StoreResult<Vec<Option<Entry>>> {
-        self.0.write(move |db| writes::put_all(db, &links, rule)).await
+        self.0.write_many(links.len(), move |db| writes::put_all(db, &links, rule)).await
     }
 
     async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
@@ -112,8 +112,9 @@ impl LinkStore for SqliteLinks {
         claims: Vec<Claim>,
         now: Timestamp,
     ) -> StoreResult<Vec<IdempotencyRecord>> {
+        let rows = claims.len();
         let put = move |db: &_| claims.into_iter().map(|c| idempotency::put(db, c, now)).collect();
-        self.0.write(put).await
+        self.0.write_many(rows, put).await
     }
 
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {

@@ -5,7 +5,7 @@
 
 use std::{
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use hopwell_core::ports::{StoreError, StoreResult};
@@ -17,6 +17,11 @@ use crate::database::store_error;
 /// A group can take the whole queue, so that a locked file fails all waiting writes at once.
 const QUEUE_LENGTH: usize = 4_096;
 const LONGEST_WAIT_FOR_ROOM: Duration = Duration::from_secs(2);
+/// A job of so many rows would spill from the usual cache, and write each page many times.
+const MANY_ROWS: usize = 2_000;
+const USUAL_CACHE_KIB: i64 = 4_000;
+const LARGE_CACHE_KIB: i64 = 24_000;
+const LARGE_CACHE_STAYS_FOR: Duration = Duration::from_secs(5);
 
 pub(crate) struct Writer {
     jobs: mpsc::Sender<Box<dyn Job>>,
@@ -34,10 +39,11 @@ impl Writer {
     /// An error from `work` fails its whole group, so it must report a conflict as a value.
     pub async fn write<T: Send + 'static>(
         &self,
+        rows: usize,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> StoreResult<T> {
         let (reply, outcome) = oneshot::channel();
-        let job = Box::new(Pending { work: Some(work), value: None, reply });
+        let job = Box::new(Pending { rows, work: Some(work), value: None, reply });
         if self.jobs.send_timeout(job, LONGEST_WAIT_FOR_ROOM).await.is_err() {
             return Err(StoreError::unavailable("too many writes are waiting"));
         }
@@ -52,7 +58,15 @@ fn commit_in_groups(
 ) {
     let mut group = Vec::new();
     let mut last_failure = None;
+    let (mut cache_kib, mut large_until) = (0, Instant::now());
     while queue.blocking_recv_many(&mut group, QUEUE_LENGTH) > 0 {
+        if group.iter().any(|job| job.rows() >= MANY_ROWS) {
+            large_until = Instant::now() + LARGE_CACHE_STAYS_FOR;
+        }
+        let wanted = if Instant::now() < large_until { LARGE_CACHE_KIB } else { USUAL_CACHE_KIB };
+        if wanted != cache_kib && connection.pragma_update(None, "cache_size", -wanted).is_ok() {
+            cache_kib = wanted;
+        }
         let failure = commit(&mut connection, &mut group).map_err(store_error).err();
         for job in group.drain(..) {
             job.answer(failure.as_ref());
@@ -75,17 +89,23 @@ fn commit(connection: &mut Connection, group: &mut [Box<dyn Job>]) -> rusqlite::
 }
 
 trait Job: Send {
+    fn rows(&self) -> usize;
     fn run(&mut self, connection: &Connection) -> rusqlite::Result<()>;
     fn answer(self: Box<Self>, failure: Option<&StoreError>);
 }
 
 struct Pending<F, T> {
+    rows: usize,
     work: Option<F>,
     value: Option<T>,
     reply: oneshot::Sender<StoreResult<T>>,
 }
 
 impl<F: FnOnce(&Connection) -> rusqlite::Result<T> + Send, T: Send> Job for Pending<F, T> {
+    fn rows(&self) -> usize {
+        self.rows
+    }
+
     fn run(&mut self, connection: &Connection) -> rusqlite::Result<()> {
         self.value = self.work.take().map(|work| work(connection)).transpose()?;
         Ok(())

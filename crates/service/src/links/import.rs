@@ -5,16 +5,19 @@
 
 mod batch;
 mod codeless;
+mod drafts;
 mod outcome;
 
 use std::{fs::File, mem::take, ops::ControlFlow, sync::Arc};
 
 use batch::Run;
+use drafts::Drafter;
 use hopwell_core::{
-    Domain, InvalidValue, LinkRef,
+    Domain, InvalidValue,
     ports::{StoreError, StoreResult},
 };
 use hopwell_exchange::{Hints, Row, Survey, Unreadable};
+use outcome::Remarks;
 pub use outcome::{ImportOutcome, MOST_PROBLEMS, Sample};
 use tokio::{
     sync::{mpsc, watch},
@@ -26,9 +29,12 @@ use crate::{Error, Result, accounts::Caller};
 
 /// Others wait for their turn, which bounds the memory of all.
 pub(super) const IMPORTS_AT_ONCE: usize = 2;
-/// Other writes wait for at most one batch.
-const ROWS_PER_BATCH: usize = 5_000;
-const BYTES_PER_BATCH: usize = 2 << 20;
+/// A batch rewrites much of each index, so larger ones are faster. But other writes wait for one,
+/// and five are in memory.
+const ROWS_PER_BATCH: usize = 10_000;
+const BYTES_PER_BATCH: usize = 4 << 20;
+/// Redirects share this thread.
+const ROWS_BETWEEN_YIELDS: u64 = 32;
 
 #[derive(Clone, Default)]
 pub struct ImportRequest {
@@ -88,38 +94,37 @@ impl Links {
         let survey = survey.map_err(refusal)?;
         progress.send_modify(|progress| progress.rows = Some(survey.rows()));
 
-        let mut run = Run::new(self, caller, request, survey.columns());
-        let (sender, mut batches) = mpsc::channel(1);
+        let (columns, (sender, mut batches)) = (survey.columns(), mpsc::channel(1));
         let reader = spawn_blocking(move || read_in_batches(&survey, file, &sender));
-        let mut totals = Vec::new();
-        while let Some(rows) = batches.recv().await {
-            let count = rows.len() as u64;
-            let settling = async {
+        let remarks = Remarks::default();
+        let mut drafter = Drafter { links: self, caller, request: &request, remarks };
+        let mut next = async || match batches.recv().await {
+            Some(rows) => drafter.drafts(rows).await.map(Some),
+            None => Ok(None),
+        };
+        let mut run = Run::new(self, caller, request.dry_run);
+        let settled = async {
+            let mut waiting = next().await;
+            while let Some(drafts) = waiting? {
                 self.must_go_on(progress)?;
-                run.settle(rows).await
-            };
-            let (told, settled) = tokio::join!(self.tell_analytics(take(&mut totals)), settling);
-            totals = settled?;
-            told?;
-            progress.send_modify(|progress| progress.done += count);
-        }
-        self.tell_analytics(totals).await?;
+                let (rows, settled);
+                (rows, (settled, waiting)) =
+                    (drafts.rows, tokio::join!(run.settle(drafts), next()));
+                settled?;
+                progress.send_modify(|progress| progress.done += rows);
+            }
+            Ok::<_, Error>(())
+        };
+        settled.await.and(run.tell_analytics().await)?;
         reader.await.map_err(StoreError::unavailable)?.map_err(refusal)?;
-        Ok(run.finish())
+        let notes = drafter.remarks.in_words(&self.node.config.public_url);
+        Ok(ImportOutcome { columns, notes, samples: drafter.remarks.samples, ..run.outcome })
     }
 
     fn must_go_on(&self, progress: &watch::Sender<Progress>) -> StoreResult<()> {
         match progress.is_closed() || self.node.background.stopping.is_cancelled() {
             true => Err(StoreError::unavailable("the import was interrupted; run it again")),
             false => Ok(()),
-        }
-    }
-
-    async fn tell_analytics(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
-        if totals.is_empty() {
-            Ok(())
-        } else {
-            self.node.ports.analytics.add_imported(totals).await
         }
     }
 }

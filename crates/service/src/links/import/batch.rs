@@ -1,164 +1,68 @@
-//! From a batch of rows to stored links.
+//! Storing a batch of links, or in a dry run finding what would be in their way.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, mem::take, sync::Arc};
 
-use hopwell_core::{
-    Arrival, Code, Domain, Entry, Fate, Import, InvalidValue, Link, LinkId, LinkKey, LinkRef,
-    Origin, ports::Yield, time,
-};
-use hopwell_exchange::Row;
+use hopwell_core::{Code, Entry, Fate, Link, LinkRef, Origin, ports::Yield};
 use jiff::Timestamp;
 use tokio::task::yield_now;
 
-use super::{ImportOutcome, ImportRequest, outcome::Remarks};
-use crate::{
-    Error, Result,
-    accounts::Caller,
-    links::{Author, Links},
-    safety::Trust,
-};
-
-/// Redirects share this thread.
-const ROWS_BETWEEN_YIELDS: u64 = 32;
+use super::{ImportOutcome, ROWS_BETWEEN_YIELDS, drafts::Drafts};
+use crate::{Error, Result, accounts::Caller, links::Links};
 
 /// One import, from batch to batch.
 pub(super) struct Run<'a> {
     pub links: &'a Links,
     pub caller: Caller,
-    pub request: ImportRequest,
+    pub is_dry: bool,
     pub outcome: ImportOutcome,
-    remarks: Remarks,
     /// By keyed hashes: how often each destination has come without a code, and in a dry run where
     /// each code would lead.
     pub seen: HashMap<u64, u32>,
-    /// These two are of the present batch.
+    /// Of the present batch.
     problems: Vec<(u64, String)>,
+    /// What analytics is still to be told.
     totals: Vec<(LinkRef, u64)>,
 }
 
-/// A link that has passed its checks, and its row's number.
+/// A link, and its row's number.
 type Draft = (u64, Link);
 
 impl<'a> Run<'a> {
-    pub fn new(
-        links: &'a Links,
-        caller: Caller,
-        request: ImportRequest,
-        columns: Vec<(String, Option<&'static str>)>,
-    ) -> Self {
-        let outcome = ImportOutcome { columns, ..ImportOutcome::default() };
-        let (remarks, seen, problems, totals) = Default::default();
-        Self { links, caller, request, outcome, remarks, seen, problems, totals }
+    pub fn new(links: &'a Links, caller: Caller, is_dry: bool) -> Self {
+        let (outcome, seen, problems, totals) = Default::default();
+        Self { links, caller, is_dry, outcome, seen, problems, totals }
     }
 
-    /// Gives the click totals that analytics is still to be told.
-    pub async fn settle(&mut self, rows: Vec<Row>) -> Result<Vec<(LinkRef, u64)>> {
-        let _writing = self.links.accounts.begin_write(&self.caller).await?;
-        let (coded, codeless) = self.drafts(rows).await?;
+    /// Meanwhile it tells analytics the totals of the batch before.
+    pub async fn settle(&mut self, drafts: Drafts) -> Result<()> {
+        let (told, settled) = tokio::join!(self.tell_analytics(), self.settle_links(drafts));
+        settled.and(told)
+    }
+
+    pub fn tell_analytics(&mut self) -> impl Future<Output = Result<()>> + use<'a> {
+        let (analytics, totals) = (&self.links.node.ports.analytics, take(&mut self.totals));
+        async move {
+            if !totals.is_empty() {
+                analytics.add_imported(totals).await?;
+            }
+            Ok(())
+        }
+    }
+
+    async fn settle_links(&mut self, drafts: Drafts) -> Result<()> {
+        let Drafts { coded, codeless, problems, writing: _writing, .. } = drafts;
+        self.problems = problems;
         let created_before = self.outcome.created;
-        if self.request.dry_run {
+        if self.is_dry {
             self.rehearse(coded).await?;
+            self.rehearse_codeless(codeless).await?;
         } else {
             self.store(coded).await?;
-        }
-        self.settle_codeless(codeless).await?;
-        if !self.request.dry_run {
+            self.store_codeless(codeless).await?;
             self.links.charge_import(&self.caller, self.outcome.created - created_before).await?;
         }
-        self.outcome.add_problems(std::mem::take(&mut self.problems));
-        Ok(std::mem::take(&mut self.totals))
-    }
-
-    pub fn finish(self) -> ImportOutcome {
-        let notes = self.remarks.in_words(&self.links.node.config.public_url);
-        ImportOutcome { notes, ..self.outcome }
-    }
-
-    /// Those with a code, and those without.
-    async fn drafts(&mut self, rows: Vec<Row>) -> Result<(Vec<Draft>, Vec<Link>)> {
-        let screen = &self.links.screen;
-        screen.lists.loaded().await?;
-        let trust = screen.scores.trust(&self.caller).await?;
-        let now = time::whole_seconds(self.links.node.clock.now());
-        let (mut coded, mut codeless) = (Vec::with_capacity(rows.len()), Vec::new());
-        for (Row { number, links }, index) in rows.into_iter().zip(1..) {
-            let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
-                self.problems.push((number, cause));
-                Vec::new()
-            });
-            for arrival in arrivals {
-                let has_code = arrival.code.is_some();
-                match self.draft(number, arrival, trust, now).await {
-                    Ok(link) if has_code => coded.push((number, link)),
-                    Ok(link) => codeless.push(link),
-                    Err(cause) => self.problems.push((number, cause.to_string())),
-                }
-            }
-            if index % ROWS_BETWEEN_YIELDS == 0 {
-                yield_now().await;
-            }
-        }
-        Ok((coded, codeless))
-    }
-
-    async fn draft(
-        &mut self,
-        row: u64,
-        mut arrival: Arrival,
-        trust: Trust,
-        now: Timestamp,
-    ) -> Result<Link> {
-        let (links, author) = (self.links, Author::User(self.caller));
-        arrival.domain = self.domain_for(arrival.domain);
-        links.check_domain(&arrival.domain)?;
-        arrival.code.iter().try_for_each(|code| self.check_code(code))?;
-        links.refuse_own_links(arrival.settings.destinations())?;
-        links.screen.check_policy(&author, &arrival.settings)?;
-        let safety = links.screen.screen_in_bulk(&arrival.settings, trust);
-        if safety.is_err() && !self.request.dry_run {
-            links.screen.note_refusal(&author, &arrival.settings).await;
-        }
-        let safety = safety?;
-        self.outcome.sample(row, &arrival);
-        let Arrival { code, domain, is_alias, settings, created_at, clicks, clicks_taken } =
-            arrival;
-        self.remarks.without_code += u64::from(code.is_none());
-        self.remarks.paused += u64::from(settings.paused);
-        self.remarks.expired += u64::from(settings.expires_at.is_some_and(|at| at <= now));
-        Ok(Link {
-            id: LinkId::generate(),
-            origin: if is_alias && code.is_some() { Origin::Alias } else { Origin::Imported },
-            key: LinkKey { domain, code: code.unwrap_or(Code::from_stored("")) },
-            version: 1,
-            created_at: created_at.map_or(now, time::whole_seconds),
-            owner: Some(self.caller.user),
-            settings,
-            safety,
-            clicks_taken,
-            import: Some(Import { at: now, clicks }),
-        })
-    }
-
-    fn domain_for(&mut self, own: Domain) -> Domain {
-        match &self.request.domain {
-            Some(chosen) => chosen.clone(),
-            None if own == Domain::DEFAULT || self.links.node.sites.has(&own) => own,
-            None => {
-                self.remarks.came_from(own);
-                Domain::DEFAULT
-            }
-        }
-    }
-
-    /// Such a code would take over another link's preview, or its form in a chat.
-    fn check_code(&self, code: &Code) -> Result<()> {
-        if self.is_by_admin() || code.without_trailing_punctuation().or(code.previewed()).is_none()
-        {
-            return Ok(());
-        }
-        let refusal =
-            format!("Only an administrator can import `{code}`, which ends in punctuation.");
-        Err(InvalidValue(refusal).into())
+        self.outcome.add_problems(take(&mut self.problems));
+        Ok(())
     }
 
     async fn store(&mut self, drafts: Vec<Draft>) -> Result<()> {
@@ -256,7 +160,7 @@ impl<'a> Run<'a> {
 
     pub fn found_again(&mut self, link: &Link) {
         self.outcome.unchanged += 1;
-        if !self.request.dry_run {
+        if !self.is_dry {
             self.note_total(link);
         }
     }
@@ -267,11 +171,7 @@ impl<'a> Run<'a> {
     }
 
     fn may_shadow(&self, link: &Link, occupant: &Entry) -> bool {
-        self.is_by_admin() && *occupant.key() != link.key
-    }
-
-    fn is_by_admin(&self) -> bool {
-        self.caller.must_be_admin().is_ok()
+        self.caller.must_be_admin().is_ok() && *occupant.key() != link.key
     }
 
     pub fn now(&self) -> Timestamp {

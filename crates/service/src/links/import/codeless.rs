@@ -26,20 +26,14 @@ struct Codeless {
 }
 
 impl Run<'_> {
-    pub(super) async fn settle_codeless(&mut self, drafts: Vec<Link>) -> Result<()> {
-        if drafts.is_empty() {
-            return Ok(());
-        }
+    pub(super) async fn store_codeless(&mut self, drafts: Vec<Link>) -> Result<()> {
         let mut rows = self.recognise(drafts).await?;
-        if self.request.dry_run {
-            return self.rehearse_codeless(rows).await;
-        }
         for _ in 0..MOST_ROUNDS {
-            self.reserve(&mut rows).await?;
-            rows = self.put_reserved(rows).await?;
             if rows.is_empty() {
                 return Ok(());
             }
+            self.reserve(&mut rows).await?;
+            rows = self.put_reserved(rows).await?;
         }
         Err(no_free_code())
     }
@@ -61,13 +55,14 @@ impl Run<'_> {
     /// It is stored, so it must never change. No caller's own key holds two line breaks.
     fn next_key(&mut self, link: &Link) -> IdempotencyKey {
         let (domain, destination) = (&link.key.domain, link.settings.destination.as_str());
-        let [a, b] = [1, 2].map(|n| self.links.node.hash(&format!("{n} {domain} {destination}")));
-        let occurrence = self.seen.entry(a).or_default();
+        let hash = self.links.node.hash(&format!("row {domain} {destination}"));
+        let occurrence = self.seen.entry(hash).or_default();
         *occurrence += 1;
-        IdempotencyKey { caller: self.caller.user, key: format!("\n{a:x}{b:x}\n{occurrence}") }
+        IdempotencyKey { caller: self.caller.user, key: format!("\n{hash:x}\n{occurrence}") }
     }
 
-    async fn rehearse_codeless(&mut self, rows: Vec<Codeless>) -> Result<()> {
+    pub(super) async fn rehearse_codeless(&mut self, drafts: Vec<Link>) -> Result<()> {
+        let rows = self.recognise(drafts).await?;
         let count = rows.len() as u64;
         let reservations = rows.into_iter().filter_map(|row| row.reserved);
         let (keys, ids): (_, Vec<_>) = reservations.map(|one| (one.key, one.id)).unzip();

@@ -33,12 +33,6 @@ pub struct Sample {
 }
 
 impl ImportOutcome {
-    pub(super) fn sample(&mut self, row: u64, link: &Arrival) {
-        if self.samples.len() < SAMPLES {
-            self.samples.push(Sample { row, link: link.clone() });
-        }
-    }
-
     pub(super) fn add_problems(&mut self, mut problems: Vec<(u64, String)>) {
         problems.sort_by_key(|&(row, _)| row);
         self.failed += problems.chunk_by(|a, b| a.0 == b.0).count() as u64;
@@ -52,17 +46,24 @@ pub(super) struct Remarks {
     pub without_code: u64,
     pub paused: u64,
     pub expired: u64,
+    pub samples: Vec<Sample>,
     foreign_hosts: BTreeSet<Domain>,
 }
 
 impl Remarks {
+    pub fn sample(&mut self, row: u64, link: &Arrival) {
+        if self.samples.len() < SAMPLES {
+            self.samples.push(Sample { row, link: link.clone() });
+        }
+    }
+
     pub fn came_from(&mut self, host: Domain) {
         if self.foreign_hosts.len() < NAMED_HOSTS {
             self.foreign_hosts.insert(host);
         }
     }
 
-    pub fn in_words(self, public_url: &PublicUrl) -> Vec<String> {
+    pub fn in_words(&self, public_url: &PublicUrl) -> Vec<String> {
         let hosts = self.foreign_hosts.iter().filter(|host| !public_url.has_host(host.as_stored()));
         let hosts = hosts.map(Domain::readable).collect::<Vec<_>>().join(", ");
         let moved = (!hosts.is_empty()).then(|| {
