@@ -75,7 +75,7 @@ impl Restore {
             ))?);
         }
         let data_dir = &settings.data_dir;
-        let Restored { taken_at, skipped, replaced } =
+        let Restored { taken_at, skipped, replaced, is_noted } =
             backup::Restore { file, data_dir, force, skip_ids }.run(&SystemClock)?;
         let taken = when(taken_at);
         output::line(format!("Restored {} from a backup taken {taken}.", data_dir.display()))?;
@@ -89,6 +89,12 @@ impl Restore {
             skipped.end,
             settings.code_length.length_for(skipped.end),
         ))?;
+        if !is_noted {
+            output::line(
+                "No note of this could be left beside the backup. If you restore it again \
+                 elsewhere, give a --skip-ids that also covers the links made from now on.",
+            )?;
+        }
         Ok(output::line(
             "Aliases and imported codes made since are unknown, and can be taken again.\n\
              Later edits, deletes, blocks and revocations of keys are undone; repeat them.",

@@ -109,6 +109,7 @@ async fn a_query_is_forwarded_only_on_request_and_without_our_marker() {
     let visit = app.visit(&format!("{code}?qr&a=%2f+b%zz&a=[2]&own")).await;
     visit.leads_to("https://example.com/p?own=1&a=%2f+b%zz&a=[2]&own#top");
     app.visit(&format!("{code}?qr")).await.leads_to(url);
+    app.submit(&code, "", &[]).await.is_page(405);
     let sources = &app.report_with(&code, 2, 0).await["breakdowns"]["source"];
     assert_eq!(*sources, json!([{ "value": "qr", "clicks": 2 }]));
 }
@@ -141,6 +142,7 @@ async fn every_destination_passes_the_checks_that_the_first_does() {
         ]
     };
     let earlier = app.create(with("https://bad.example/")[0].clone()).await;
+    assert_eq!(app.get("links?q=bad.example").await.each("links", "short_code"), [&*earlier]);
     app.post("blocklist", json!({ "entry": "bad.example" })).await.expect(201);
     eventually("it is taken down", async || app.visit(&earlier).await.status == 451).await;
     let code = app.create(json!({})).await;

@@ -43,6 +43,13 @@ impl Campaign {
         of_rules.chain(self.split.as_slice().iter().map(|variant| &variant.long_url))
     }
 
+    /// Roughly the memory that its rules and variants take.
+    pub fn bytes(&self) -> usize {
+        let conditions = self.rules.as_slice().iter().flat_map(Rule::conditions);
+        let addresses = self.destinations().map(|to| 150 + to.as_str().len());
+        conditions.map(|values| 56 * values.len()).chain(addresses).sum()
+    }
+
     /// `None` for the link's own destination. `lot` is the visitor's number in the split.
     pub fn destination_for(&self, visitor: &Profile, lot: u64) -> Option<&Destination> {
         self.rules.first_match(visitor).or_else(|| self.split.pick(lot))

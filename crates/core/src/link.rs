@@ -77,6 +77,14 @@ impl LinkSettings {
         }
     }
 
+    /// Roughly the memory that its texts take.
+    pub fn bytes(&self) -> usize {
+        let texts = self.tags.as_slice().iter().map(String::as_str);
+        let texts = texts.chain(self.title.iter().map(Label::as_str));
+        let own = texts.chain([self.destination.as_str()]).map(|text| 32 + text.len());
+        own.sum::<usize>() + self.campaign.bytes()
+    }
+
     /// Everywhere that the link can lead. Each is checked against the lists.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
         std::iter::once(&self.destination).chain(self.campaign.destinations())

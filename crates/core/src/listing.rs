@@ -62,7 +62,7 @@ pub struct LinkFilter {
 impl LinkFilter {
     const MAX_WORDS: usize = 32;
 
-    /// Keeps the links that have every word somewhere in their code, destination, title or tags.
+    /// Keeps the links that have every word somewhere in their code, destinations, title or tags.
     pub fn search(self, text: &str) -> Result<Self, InvalidValue> {
         let words: Vec<_> = text.split_whitespace().map(text::fold).collect();
         if words.len() > Self::MAX_WORDS {
@@ -107,9 +107,10 @@ impl LinkFilter {
 
     /// The work of matching a link, where one of the usual size takes 1.
     fn cost(&self, link: &Link) -> usize {
-        let LinkSettings { destination, title, tags, .. } = &link.settings;
+        let LinkSettings { title, tags, .. } = &link.settings;
         let tags: usize = tags.as_slice().iter().map(String::len).sum();
-        let rest = destination.as_str().len() + title.as_ref().map_or(0, |t| t.as_str().len());
+        let addresses: usize = link.settings.destinations().map(|to| to.as_str().len()).sum();
+        let rest = addresses + title.as_ref().map_or(0, |t| t.as_str().len());
         let bytes_read = match (self.words.is_empty(), &self.tag) {
             (true, None) => 0,
             (true, Some(_)) => tags,
@@ -119,13 +120,16 @@ impl LinkFilter {
     }
 
     fn has_every_word(&self, link: &Link) -> bool {
-        let destination = link.settings.destination.as_str();
-        let readable = percent_decode_str(destination).decode_utf8_lossy();
-        let texts: Vec<_> = [link.key.code.as_str(), destination]
+        let addresses = link.settings.destinations().flat_map(|destination| {
+            let address = destination.as_str();
+            let readable = percent_decode_str(address).decode_utf8_lossy();
+            [Some(text::fold(address)), (readable != address).then(|| text::fold(&readable))]
+        });
+        let texts: Vec<_> = [link.key.code.as_str()]
             .into_iter()
-            .chain((readable != destination).then_some(&*readable))
             .chain(link.settings.title.as_ref().map(Label::as_str))
             .map(text::fold)
+            .chain(addresses.flatten())
             .chain(link.settings.tags.folded())
             .collect();
         self.words.iter().all(|word| texts.iter().any(|text| text.contains(word.as_str())))

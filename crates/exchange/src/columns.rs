@@ -6,7 +6,7 @@ mod names;
 mod profile;
 
 pub(crate) use choice::no_destination;
-pub(crate) use meaning::{Meaning, Rank, is_group, is_wrapper};
+pub(crate) use meaning::{Meaning, Rank, is_group, is_lifetime, is_wrapper};
 pub(crate) use profile::Profile;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,12 +3,13 @@
 mod places;
 mod settings;
 
-use hopwell_core::{Arrival, InvalidValue, time};
+use hopwell_core::{Arrival, Destination, Domain, InvalidValue, time};
 use jiff::Timestamp;
 use places::Hosts;
 
 use crate::{
-    columns::{Columns, Field},
+    MOST_ROW_BYTES,
+    columns::{Columns, Field, is_lifetime},
     error::quoted,
     formula,
     record::Cells,
@@ -24,6 +25,9 @@ pub struct Row {
     pub number: u64,
     /// Several if it has custom links, and never none.
     pub links: Result<Vec<Arrival>, InvalidValue>,
+    /// Where a bad row with no code would have led. It counts as an occurrence of that, so that
+    /// mending it does not take it for a later row.
+    pub meant: Option<(Domain, Destination)>,
 }
 
 pub(crate) struct RowReader<'a> {
@@ -53,11 +57,28 @@ impl<'a> RowReader<'a> {
         Self { columns, dates, is_table, hosts: Hosts::default() }
     }
 
-    pub fn links(&mut self, cells: &Cells) -> Result<Vec<Arrival>, InvalidValue> {
-        let row =
-            Fields { columns: self.columns, dates: self.dates, is_table: self.is_table, cells };
+    pub fn row(&mut self, number: u64, cells: Result<&Cells, InvalidValue>) -> Row {
+        let (columns, dates, is_table) = (self.columns, self.dates, self.is_table);
+        let row = match cells {
+            Ok(cells) => Fields { columns, dates, is_table, cells },
+            Err(fault) => return Row { number, links: Err(fault), meant: None },
+        };
+        let links = self.links(&row);
+        let meant = links.is_err().then(|| self.meant(&row)).flatten();
+        Row { number, links, meant }
+    }
+
+    fn meant(&mut self, row: &Fields) -> Option<(Domain, Destination)> {
+        let ((domain, None), _) = row.places(&mut self.hosts).ok()? else { return None };
+        Some((domain, Destination::parse(row.get(Field::Destination)?.text).ok()?))
+    }
+
+    fn links(&mut self, row: &Fields) -> Result<Vec<Arrival>, InvalidValue> {
         let settings = row.settings()?;
         let ((domain, code), others) = row.places(&mut self.hosts)?;
+        if settings.bytes() * others.len() > MOST_ROW_BYTES {
+            return Err(InvalidValue::new("Its rules are too large for so many custom links."));
+        }
         let clicks = row.count(Field::Clicks)?.unwrap_or(0);
         let clicks_taken = match settings.campaign.max_clicks.map(|limit| limit.get()) {
             Some(limit) => (row.count(Field::ClicksLeft)?)
@@ -120,7 +141,13 @@ impl<'a> Fields<'a> {
 
     fn time(&self, field: Field, tense: Tense) -> Result<Option<Timestamp>, InvalidValue> {
         let cell = self.get(field).filter(|cell| self.columns.is_ours || !date::is_none(cell.text));
-        cell.map(|cell| cell.read(|text| self.dates.parse(text, tense))).transpose()
+        let read = |cell: Cell| match cell.text.len() < 9 && is_lifetime(cell.heading) {
+            true if cell.text.parse::<f64>().is_ok() => {
+                cell.read(|_| Err("It is a length of time, with no start. Give the date it ends."))
+            }
+            _ => cell.read(|text| self.dates.parse(text, tense)),
+        };
+        cell.map(read).transpose()
     }
 }
 

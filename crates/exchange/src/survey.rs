@@ -92,7 +92,7 @@ impl Survey {
         let mut reader = RowReader::new(&self.columns, &self.dates, is_table);
         let text = &mut Window::open(file, self.encoding)?;
         self.format.scan(text, &mut self.columns.headings.clone(), &mut |number, _, cells| {
-            match each(Row { number, links: cells.and_then(|cells| reader.links(cells)) }) {
+            match each(reader.row(number, cells)) {
                 ControlFlow::Continue(()) => Ok(()),
                 ControlFlow::Break(()) => Err(Halt::Enough),
             }

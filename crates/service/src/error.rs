@@ -96,6 +96,8 @@ pub enum Limit {
     Anonymous,
     #[error("This server is creating links as fast as its total_create_rate allows.")]
     Server,
+    #[error("Too many links are being given a password.")]
+    Passwords,
     #[error("There have been too many reports.")]
     Reports,
 }

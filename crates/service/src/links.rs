@@ -9,6 +9,7 @@ mod idempotent;
 mod import;
 mod most_clicked;
 mod order;
+mod passwords;
 mod read;
 mod sweep;
 mod tags;
@@ -24,20 +25,20 @@ pub(crate) use decide::Decision;
 pub use edit::Precondition;
 use hopwell_core::{
     Destination, Domain, Entry, InvalidDestination, InvalidValue, Link, LinkKey, LinkSettings,
-    NewPassword, PasswordHash, Status,
+    Status,
 };
 pub use idempotent::Idempotency;
 pub use import::{ImportOutcome, ImportRequest, MOST_PROBLEMS, Progress, Sample};
 pub use order::{Cursor, Order};
 pub use read::{HistoryPage, LinkPage, ListRequest};
 pub use tags::MOST_LINKS_COUNTED;
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::Semaphore;
 use turns::Turns;
 use writer::Writer;
 
 use crate::{
     Error, Node, Result,
-    accounts::{Accounts, Caller},
+    accounts::{Accounts, Caller, Hasher},
     clicks::Clicks,
     limits::Limiter,
     mint::Minter,
@@ -56,7 +57,7 @@ pub struct Links {
     limiter: Limiter,
     edit_turns: Turns,
     repeat_turns: Turns,
-    hashing_turn: Mutex<()>,
+    hasher: Hasher,
     import_turns: Semaphore,
 }
 
@@ -89,7 +90,7 @@ impl Links {
             limiter: node.limiter(),
             edit_turns: Turns::default(),
             repeat_turns: Turns::default(),
-            hashing_turn: Mutex::default(),
+            hasher: accounts.hasher.with_own_queue(),
             import_turns: Semaphore::new(import::IMPORTS_AT_ONCE),
         });
         node.background.until_stopped(links.clone().keep_sweeping(sweep_hints));
@@ -141,13 +142,6 @@ impl Links {
         let refusal =
             || InvalidValue(format!("The domain {domain} is retired, and takes no links."));
         if self.node.sites.takes_links(domain) { Ok(()) } else { Err(refusal().into()) }
-    }
-
-    /// One at a time, so that a batch neither fills the hasher's queue nor is refused by it.
-    async fn hash(&self, password: Option<&NewPassword>) -> Result<Option<PasswordHash>> {
-        let Some(password) = password else { return Ok(None) };
-        let _turn = self.hashing_turn.lock().await;
-        self.accounts.hasher.hash(password).await.map(Some)
     }
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {

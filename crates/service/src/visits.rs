@@ -44,7 +44,7 @@ pub enum Manner {
     /// A `HEAD` or a prefetch.
     Glance,
     Follow,
-    /// With the form of the page that was shown first, which only a person sends.
+    /// With the form of the page that was shown first, and so taken for a person.
     Submit(Password),
 }
 
@@ -67,7 +67,7 @@ pub enum Admission {
 
 impl Visits {
     pub(crate) fn new(node: &Arc<Node>, accounts: &Accounts, resolver: &Arc<Resolver>) -> Self {
-        let passwords = Passwords::new(node, accounts.hasher.for_visitors());
+        let passwords = Passwords::new(node, accounts.hasher.with_own_queue());
         Self { node: node.clone(), resolver: resolver.clone(), passwords }
     }
 

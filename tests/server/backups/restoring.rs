@@ -43,6 +43,13 @@ async fn the_skip_follows_the_age_unless_it_is_given() {
         assert!(said.contains(words), "no {words} in {said}");
     }
 
+    // An import after that restore can have used 100 ids a millisecond.
+    let between = Timestamp::now();
+    program.run(&["admin", "backup", "b.tar"]);
+    let elapsed = Timestamp::now().duration_since(between).as_millis() as u64;
+    program.run(&["admin", "restore", "dated.tar", "--data-dir=again"]);
+    assert!(marks(&program.path("again")).0 >= mark + 100_000 + 100 * elapsed);
+
     date(Timestamp::now() + DAY);
     program.fails(&["admin", "restore", "dated.tar", "--data-dir=new"], "clock is wrong");
     assert!(!program.path("new").exists());

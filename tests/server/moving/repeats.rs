@@ -86,3 +86,12 @@ async fn neither_a_crash_nor_a_race_makes_a_duplicate() {
     let urls: HashSet<_> = links.iter().filter(is_right).map(|link| &link["long_url"]).collect();
     assert_eq!((links.len(), urls.len()), (ROWS, ROWS));
 }
+
+#[tokio::test]
+async fn mending_a_row_without_a_code_does_not_take_it_for_a_later_one() {
+    let app = TestApp::start().await;
+    let file = |date| format!("url,title,expires\n{URL},First,{date}\n{URL},Second,\n");
+    assert_eq!(app.import(file("soon")).await.counts(), [1, 0, 1]);
+    assert_eq!(app.rehearse_and_import(file("2031-01-01")).await.counts(), [1, 1, 0]);
+    assert_eq!(app.get("links").await.each("links", "title"), ["First", "Second"]);
+}

@@ -61,3 +61,37 @@ async fn imported_destinations_are_screened_and_queued_for_the_remote_scan() {
     assert!(score().await.contains("bad.example"));
     eventually("it is quarantined", async || app.visit("b").await.status == 451).await;
 }
+
+#[tokio::test]
+async fn probing_the_lists_costs_tokens_even_in_a_dry_run() {
+    let app = TestApp::with(|setup| setup.limit_each_key_to("60/min")).await;
+    app.post("blocklist", json!({ "entry": "bad.example" })).await.expect(201);
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    let file = "https://bad.example/\n".repeat(60);
+    assert_eq!(member.try_import("dry_run=true", &file).await.counts(), [0, 0, 60]);
+    member.try_import("dry_run=true", URL).await.expect(429);
+}
+
+#[tokio::test]
+async fn a_file_cannot_make_an_alias_of_what_is_no_alias() {
+    let app = TestApp::start().await;
+    app.create(json!({ "custom_alias": "placeholder" })).await;
+    let export = app.get("export").await.text.replace("placeholder", "api");
+    assert_eq!(app.import(export).await.counts(), [1, 0, 0]);
+    app.visit("api").await.leads_to(URL);
+    app.visit("API").await.expect(404);
+}
+
+#[tokio::test]
+async fn one_members_uploads_leave_room_for_others() {
+    let app = TestApp::start().await;
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    let mut held = Vec::new();
+    for _ in 0..3 {
+        held.push(member.begin_post("import", json!([])).await);
+    }
+    member.try_import("", URL).await.is_problem(503, "unavailable", "at once");
+    app.import(URL).await;
+    assert!(held.remove(0).finish().await.starts_with("HTTP/1.1 200"));
+    member.import(URL).await;
+}

@@ -3,6 +3,7 @@
 mod cancel;
 mod error;
 mod folder;
+mod last_restore;
 mod manifest;
 mod marks;
 mod pack;

@@ -7,7 +7,7 @@ pub fn is_qr_marker(pair: &str) -> bool {
 
 /// `location` with the visitor's query after its own, unchanged but for our marker.
 pub fn with_query(location: &str, visitors: &str) -> String {
-    // A `qr` with a value is a parameter of the destination's, and not of our making.
+    // A `qr` with a value counts as a scan, but is passed on, since the destination may need it.
     let kept = visitors.split('&').filter(|pair| !matches!(*pair, "qr" | "qr="));
     let forwarded = kept.collect::<Vec<_>>().join("&");
     if forwarded.is_empty() {

@@ -10,7 +10,7 @@ const LONGEST_BURST_MILLISECONDS: u64 = 600_000;
 const STEADY_PER_MILLISECOND: u64 = 1;
 
 /// It grows with every millisecond, so that a later restore of one copy also starts above the ids
-/// that were used after an earlier one.
+/// that were used after an earlier one, if they went at no more than the steady rate.
 pub fn ids_to_skip(age: Duration) -> u64 {
     let age = u64::try_from(age.as_millis()).unwrap_or(u64::MAX);
     let burst = BURST_PER_MILLISECOND * age.min(LONGEST_BURST_MILLISECONDS);

@@ -44,7 +44,12 @@ impl Meaning {
             let fits = |it: &Self| it.field != Field::Address || !group.starts_with("meta");
             is_among(names::OPEN_GROUPS, group).then(|| named(member).filter(fits))?
         };
-        (named(heading).or_else(|| named(without_unit)).or_else(in_group))
+        // "Clicks (last 30 days)" yields to a column of all clicks.
+        let narrowed = |it: Self| match it.field {
+            Field::Clicks => Self { rank: it.rank.max(Rank::Vague), ..it },
+            _ => it,
+        };
+        (named(heading).or_else(|| named(without_unit).map(narrowed)).or_else(in_group))
             .or_else(|| Self::by_its_words(without_unit))
     }
 
@@ -76,6 +81,11 @@ pub(crate) fn is_group(key: &str) -> bool {
 /// Whether this is a key that a JSON document keeps its links under.
 pub(crate) fn is_wrapper(key: &str) -> bool {
     is_among(names::WRAPPERS, key)
+}
+
+/// Whether a small number under this heading is a length of time.
+pub(crate) fn is_lifetime(heading: &str) -> bool {
+    is_among(&["ttl", "expiresin", "expirein"], heading)
 }
 
 /// Compares in place, since it is called for every row of some files.

@@ -38,7 +38,7 @@ impl<'a> Fields<'a> {
     /// The main one, and those of the custom links.
     pub(super) fn places(&self, hosts: &mut Hosts) -> Result<(Place, Vec<Place>), InvalidValue> {
         let mut main = self.main_place(hosts)?;
-        let mut others = Vec::new();
+        let mut others = Vec::from_iter(self.unlike_short_link(&main));
         for cell in self.all(Field::CustomLinks).filter(|cell| !value::is_nothing(cell.text)) {
             for place in cell.read(|text| custom_places(text, &main.0, hosts))? {
                 if main.1.is_none() {
@@ -46,6 +46,9 @@ impl<'a> Fields<'a> {
                 } else if !is_same(&place, &main) && !others.iter().any(|it| is_same(it, &place)) {
                     others.push(place);
                 }
+            }
+            if others.len() > MOST_CUSTOM_LINKS {
+                return Err(too_many());
             }
         }
         Ok((main, others))
@@ -72,6 +75,16 @@ impl<'a> Fields<'a> {
         Ok((domain.transpose()?.unwrap_or_default(), code))
     }
 
+    /// A column such as `Keyword` may hold no code after all, and the short link is what was printed.
+    fn unlike_short_link(&self, (domain, code): &Place) -> Option<Place> {
+        self.code(Field::Code).filter(|_| !self.columns.is_ours)?;
+        let printed = ShortLink::from_link(self.code(Field::ShortUrl)?.text).code().ok()?;
+        let (path, code) = (printed.folded(), code.as_ref()?.folded());
+        let folder = path.as_str().strip_suffix(code.as_str());
+        let agrees = folder.is_some_and(|folder| folder.is_empty() || folder.ends_with('/'));
+        (!agrees).then(|| (domain.clone(), Some(printed)))
+    }
+
     /// Few of the words for nothing count here, since `none` or `null` may be somebody's code.
     fn code(&self, field: Field) -> Option<Cell<'a>> {
         let may_be_blank = self.is_table && !self.columns.is_ours;
@@ -93,15 +106,17 @@ fn custom_places(cell: &str, main: &Domain, hosts: &mut Hosts) -> Result<Vec<Pla
     let items = list::parse(cell)?;
     let links = || items.iter().flat_map(|item| item.split_whitespace());
     if links().count() > MOST_CUSTOM_LINKS {
-        return Err(InvalidValue(format!(
-            "A cell can have {MOST_CUSTOM_LINKS} custom links at most."
-        )));
+        return Err(too_many());
     }
     let place = |link: ShortLink| {
         let domain = link.host.map_or(Ok(main.clone()), |host| hosts.parse(host))?;
         Ok((domain, Some(link.code()?)))
     };
     links().map(ShortLink::from_link).map(place).collect()
+}
+
+fn too_many() -> InvalidValue {
+    InvalidValue(format!("A row can have {MOST_CUSTOM_LINKS} custom links at most."))
 }
 
 /// A code whose host the file does not give is taken to be on the other's.

@@ -26,7 +26,7 @@ pub fn check(file: impl AsRef<[u8]>, expected: &[&str]) {
 /// refusal `! MESSAGE`. In an expected line, `…` stands for any text.
 #[track_caller]
 pub fn check_with(hints: Hints, file: impl AsRef<[u8]>, expected: &[&str]) {
-    let of_row = |Row { number, links }| match links {
+    let of_row = |Row { number, links, .. }| match links {
         Ok(links) => links.iter().map(|link| format!("{number} {}", describe(link))).collect(),
         Err(fault) => vec![format!("{number}! {fault}")],
     };

@@ -66,3 +66,24 @@ fn tells_what_each_column_is_read_as() {
     let expected = [("Link", Some("short_url")), ("Owner", None), ("Target", Some("long_url"))];
     assert_eq!(columns, expected.map(|(heading, field)| (heading.to_owned(), field)));
 }
+
+#[test]
+fn a_short_link_that_is_unlike_its_code_is_kept_too() {
+    let file =
+        "Short URL,Destination,Keyword\ngo.example/aB3,x.org,shoes\ngo.example/s/Hat,x.org,hat";
+    let rows = ["2 go.example/shoes x.org/", "2 go.example/aB3 x.org/", "3 go.example/hat x.org/"];
+    check(file, &rows);
+}
+
+#[test]
+fn the_clicks_of_a_period_yield_to_the_total() {
+    check("url,Clicks (last 30 days),Total clicks\nx.org,3,90", &["2 /? x.org/ clicks=90"]);
+    check("url,Clicks (all time)\nx.org,3", &["2 /? x.org/ clicks=3"]);
+}
+
+#[test]
+fn custom_links_are_limited_over_all_of_a_rows_columns() {
+    let cell = |of: &str| (0..60).map(|n| format!("{of}{n} ")).collect::<String>();
+    let file = format!("code,url,aliases,custom links\na,x.org,{},{}", cell("b"), cell("c"));
+    check(file, &["2! A row can have 100 custom links at most."]);
+}

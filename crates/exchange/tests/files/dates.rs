@@ -17,7 +17,17 @@ fn any_date_in_the_file_settles_the_order() {
     check("url,created\nx.org,03/04/2025\nx.org,13/04/2025", &[APRIL, "3 …"]);
     check("url,created,expires\nx.org,03-04-25,12-31-99", &["2 …2025-03-04…expires=2099-12-31…"]);
     check("url,created,updated\nx.org,03/04/2025,04/13/2025", &[MARCH]);
-    check_with(order("mdy"), "url,created,expires\nx.org,03/04/2025,31/12/2030", &[APRIL]);
+}
+
+#[test]
+fn the_hint_wins_over_the_file() {
+    check_with(order("dmy"), "url,created\nx.org,03/04/2025\nx.org,04/13/2025", &[APRIL, "3! …"]);
+}
+
+#[test]
+fn a_lifetime_is_not_taken_for_a_day() {
+    let rows = ["2! \"ttl\" is \"43200\". It is a length of time…", "3 …expires=2100-01-01…"];
+    check("url,ttl\nx.org,43200\nx.org,4102444800", &rows);
 }
 
 #[test]

@@ -64,6 +64,7 @@ fn link(rng: &mut Rng) -> Option<Link> {
         campaign: campaign(rng),
     };
     Some(Link {
+        import: None,
         id: LinkId::from_bytes([1; 16]),
         key: LinkKey {
             domain: Domain::from_stored(rng.choice(["", "go.example", "na"])?),

@@ -28,9 +28,9 @@ impl Default for Hasher {
 }
 
 impl Hasher {
-    /// It takes turns with this one and has a queue of its own, so that a flood of guesses at links
+    /// It takes turns with this one and has a queue of its own, so that a flood of links' passwords
     /// only slows signing in.
-    pub fn for_visitors(&self) -> Self {
+    pub fn with_own_queue(&self) -> Self {
         Self { running: self.running.clone(), ..Self::default() }
     }
 

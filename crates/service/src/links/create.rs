@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use futures_util::{StreamExt, stream};
 use hopwell_core::{
-    Alias, Destination, Domain, Link, LinkId, LinkKey, LinkSettings, NewPassword, Origin,
-    PasswordHash, Patch, Safety,
+    Alias, Destination, Domain, Link, LinkId, LinkKey, LinkSettings, NewPassword, Origin, Patch,
+    Safety,
     ports::{Reservation, StoreError, Write},
     time,
 };
@@ -25,15 +25,8 @@ pub(super) const MOST_CODES_TRIED: usize = 10_000;
 pub struct NewLink {
     domain: Domain,
     pub(super) alias: Option<Alias>,
-    settings: LinkSettings,
-    password: Option<NewPassword>,
-}
-
-/// What a link that has passed its checks gets besides.
-#[derive(Clone)]
-pub(super) struct Approval {
-    safety: Safety,
-    password: Option<PasswordHash>,
+    pub(super) settings: LinkSettings,
+    pub(super) password: Option<NewPassword>,
 }
 
 impl NewLink {
@@ -51,12 +44,16 @@ impl Links {
         idempotency: Option<Idempotency>,
     ) -> Result<LinkView> {
         let config = &self.node.config;
-        let _writing = match author {
-            Author::User(caller) => self.accounts.begin_write(caller).await?,
+        match author {
             Author::Anonymous(_) if !config.anonymous => return Err(Denial::Anonymous.into()),
             Author::Anonymous(_) if new.alias.is_some() && !config.anonymous_aliases => {
                 return Err(Error::AliasNeedsAccount);
             }
+            _ => {}
+        }
+        let new = self.with_hash(author, new).await?;
+        let _writing = match author {
+            Author::User(caller) => self.accounts.begin_write(caller).await?,
             Author::Anonymous(_) => self.accounts.begin_anonymous_write(),
         };
         let admit = self.take_tokens(author, 1);
@@ -70,13 +67,16 @@ impl Links {
         items: Vec<Result<NewLink>>,
         idempotency: Option<Idempotency>,
     ) -> Result<Vec<Result<LinkView>>> {
-        let _writing = self.accounts.begin_write(caller).await?;
+        drop(self.accounts.begin_write(caller).await?);
         let author = &Author::User(*caller);
         let links = items.iter().flatten().count() as u32;
         match &idempotency {
             Some(idempotency) => self.begin_idempotent_batch(author, idempotency, links).await?,
             None => self.take_tokens(author, links).await?,
         }
+        let hashing = stream::iter(items).then(async |item| self.with_hash(author, item?).await);
+        let items: Vec<_> = hashing.collect().await;
+        let _writing = self.accounts.begin_write(caller).await?;
         let mut aliases = HashSet::new();
         let creates = items.into_iter().enumerate().map(|(index, item)| {
             // The writes race, so the order of the list and of claims to an alias is fixed here.
@@ -105,10 +105,10 @@ impl Links {
         if let Some(idempotency) = idempotency {
             return self.create_idempotently(author, new, id, idempotency, admit).await;
         }
-        let approval = self.approve(author, new, admit).await?;
+        let safety = self.approve(author, new, admit).await?;
         for _ in 0..MOST_CODES_TRIED {
             let reserved = Reservation { key: self.next_key(new).await?, id };
-            let link = self.draft(author, new, reserved, approval.clone());
+            let link = self.draft(author, new, reserved, safety.clone());
             match self.writer.put_if_absent(&link).await? {
                 Write::Applied => return Ok(self.view(link, Some(0))),
                 Write::Conflict if new.alias.is_some() => return Err(Error::AliasTaken),
@@ -124,13 +124,12 @@ impl Links {
         author: &Author,
         new: &NewLink,
         admit: impl Future<Output = Result<()>>,
-    ) -> Result<Approval> {
+    ) -> Result<Safety> {
         self.check_domain(&new.domain)?;
         self.check(&new.settings, None)?;
         self.screen.check_policy(author, &new.settings)?;
         admit.await?;
-        let safety = self.screen.screen(author, &new.settings, Safety::default()).await?;
-        Ok(Approval { safety, password: self.hash(new.password.as_ref()).await? })
+        self.screen.screen(author, &new.settings, Safety::default()).await
     }
 
     pub(super) async fn next_key(&self, new: &NewLink) -> Result<LinkKey> {
@@ -146,12 +145,11 @@ impl Links {
         author: &Author,
         new: &NewLink,
         reserved: Reservation,
-        Approval { safety, password }: Approval,
+        safety: Safety,
     ) -> Link {
         let (now, mut settings) = (self.node.clock.now(), new.settings.clone());
         let start = settings.campaign.starts_at.map_or(now, |start| start.max(now));
         settings.expires_at = settings.expires_at.or(self.node.default_expiry(start));
-        settings.campaign.password = password;
         Link {
             id: reserved.id,
             key: reserved.key,

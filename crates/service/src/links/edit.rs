@@ -37,13 +37,10 @@ impl Links {
         patch: &Patch,
         precondition: &Precondition,
     ) -> Result<LinkView> {
-        let new_password = patch.password.as_ref().and_then(Option::as_ref);
-        if new_password.is_some() {
-            // Nobody who will be refused gets to spend the hasher's time.
-            drop(self.accounts.begin_write(caller).await?);
-            self.owned(caller, key).await?;
-        }
-        let hashed = self.hash(new_password).await?;
+        let hashed = match &patch.password {
+            Some(Some(new)) => Some(self.hash(&Author::User(*caller), new).await?),
+            _ => None,
+        };
         let edited = self.change(caller, key, precondition, async |old: Link| {
             let mut settings = patch.clone().applied_to(old.settings.clone());
             settings.campaign.password = hashed.clone().or(settings.campaign.password);

@@ -68,11 +68,11 @@ impl Links {
             let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
             match self.node.ports.links.get(&reserved.key).await? {
                 None => {
-                    let approval = match approval.take() {
-                        Some(approval) => approval,
+                    let safety = match approval.take() {
+                        Some(safety) => safety,
                         None => self.approve(author, new, async { Ok(()) }).await?,
                     };
-                    let link = self.draft(author, new, reserved, approval);
+                    let link = self.draft(author, new, reserved, safety);
                     if self.writer.put_if_absent(&link).await? == Write::Applied {
                         return Ok(self.view(link, Some(0)));
                     }

@@ -17,7 +17,6 @@ use hopwell_core::{
     ports::{StoreError, StoreResult},
 };
 use hopwell_exchange::{Hints, Row, Survey, Unreadable};
-use outcome::Remarks;
 pub use outcome::{ImportOutcome, MOST_PROBLEMS, Sample};
 use tokio::{
     sync::{mpsc, watch},
@@ -56,7 +55,7 @@ impl Links {
     pub async fn may_import(&self, caller: &Caller, request: &ImportRequest) -> Result<()> {
         drop(self.accounts.begin_write(caller).await?);
         request.domain.iter().try_for_each(|domain| self.check_domain(domain))?;
-        if request.dry_run || caller.must_be_admin().is_ok() {
+        if caller.must_be_admin().is_ok() {
             return Ok(());
         }
         self.take_tokens(&Author::User(*caller), 0).await
@@ -72,7 +71,12 @@ impl Links {
     ) -> Result<ImportOutcome> {
         let links = self.clone();
         let task = self.node.background.to_completion(async move {
-            let _turn = links.import_turns.acquire().await;
+            // The file of a caller who has left must not stay on disk while it waits.
+            let _turn = tokio::select! {
+                turn = links.import_turns.acquire() => Some(turn),
+                () = progress.closed() => None,
+            };
+            links.must_go_on(&progress)?;
             // An import that came first may have used up the allowance.
             links.may_import(&caller, &request).await?;
             links.import_rows(caller, file, request, &progress).await
@@ -87,7 +91,6 @@ impl Links {
         request: ImportRequest,
         progress: &watch::Sender<Progress>,
     ) -> Result<ImportOutcome> {
-        self.must_go_on(progress)?;
         let hints = request.hints.clone();
         let surveyed = spawn_blocking(move || (hopwell_exchange::survey(&mut file, hints), file));
         let (survey, file) = surveyed.await.map_err(StoreError::unavailable)?;
@@ -96,8 +99,7 @@ impl Links {
 
         let (columns, (sender, mut batches)) = (survey.columns(), mpsc::channel(1));
         let reader = spawn_blocking(move || read_in_batches(&survey, file, &sender));
-        let remarks = Remarks::default();
-        let mut drafter = Drafter { links: self, caller, request: &request, remarks };
+        let mut drafter = Drafter::new(self, caller, &request);
         let mut next = async || match batches.recv().await {
             Some(rows) => drafter.drafts(rows).await.map(Some),
             None => Ok(None),
@@ -136,7 +138,8 @@ fn read_in_batches(
 ) -> Result<(), Unreadable> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     survey.read(&mut file, |row| {
-        bytes += weight(&row);
+        bytes += row.links.iter().flatten().map(|link| link.settings.bytes()).sum::<usize>();
+        bytes += row.meant.as_ref().map_or(0, |(_, address)| address.as_str().len());
         batch.push(row);
         if batch.len() < ROWS_PER_BATCH && bytes < BYTES_PER_BATCH {
             return ControlFlow::Continue(());
@@ -149,18 +152,6 @@ fn read_in_batches(
     })?;
     let _ = batches.blocking_send(batch);
     Ok(())
-}
-
-/// Roughly the bytes of a row's texts.
-fn weight(row: &Row) -> usize {
-    let of_each = row.links.iter().flatten().map(|link| {
-        let settings = &link.settings;
-        let destinations = settings.destinations().map(|url| url.as_str());
-        let title = settings.title.iter().map(|title| title.as_str());
-        let tags = settings.tags.as_slice().iter().map(String::as_str);
-        destinations.chain(title).chain(tags).map(|text| 32 + text.len()).sum::<usize>()
-    });
-    of_each.sum()
 }
 
 fn refusal(unreadable: Unreadable) -> Error {

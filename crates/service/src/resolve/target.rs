@@ -4,7 +4,6 @@ use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
     Campaign, Effect, Entry, Link, LinkKey, LinkRef, RedirectStatus, Restriction, Status,
-    campaign::Rule,
 };
 use jiff::Timestamp;
 
@@ -102,7 +101,7 @@ impl Found {
     /// What it holds apart from itself.
     pub fn bytes(&self) -> usize {
         let Self::Link(Target { location, controls, .. }) = self else { return 0 };
-        location.len() + controls.as_deref().map_or(0, Controls::bytes)
+        location.len() + controls.as_ref().map_or(0, |controls| 400 + controls.campaign.bytes())
     }
 
     pub fn resolution(self, now: Timestamp) -> Resolution {
@@ -120,13 +119,6 @@ impl Controls {
         let restriction = safety.in_force().cloned().map(Arc::new);
         let is_needed = restriction.is_some() || !settings.campaign.is_plain();
         is_needed.then(|| Self { restriction, campaign: Arc::new(settings.campaign), clicks_taken })
-    }
-
-    fn bytes(&self) -> usize {
-        let rules = self.campaign.rules.as_slice().iter();
-        let values: usize = rules.flat_map(Rule::conditions).map(<[String]>::len).sum();
-        let addresses: usize = self.campaign.destinations().map(|to| 150 + to.as_str().len()).sum();
-        400 + 56 * values + addresses
     }
 
     fn resolution(&self, target: Target, status: Status, now: Timestamp) -> Resolution {

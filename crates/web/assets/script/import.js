@@ -92,8 +92,10 @@ function showOutcome({ dry_run: isDry, created, unchanged, failed, problems, col
     count(clicks),
   )));
   part("more-problems").hidden = problems.length <= PROBLEMS_SHOWN;
-  part("confirm-import").replaceChildren(`Import ${count(created)} ${created === 1 ? "link" : "links"}`);
-  part("confirm-import").hidden = !isDry || created === 0;
+  // With no new link, a repeat still brings any click totals that an interruption left out.
+  const label = created === 0 ? "Import again" : `Import ${count(created)} ${created === 1 ? "link" : "links"}`;
+  part("confirm-import").replaceChildren(label);
+  part("confirm-import").hidden = !isDry || created + unchanged === 0;
   part("to-links").hidden = isDry;
   showOnly("import-outcome");
   part("import-heading").focus();

@@ -93,7 +93,7 @@ pub(crate) async fn answer(
     request.dry_run |= head.uri.query().unwrap_or_default().split('&').any(|one| one == "dry_run");
     context.service.links.may_import(&caller, &request).await?;
 
-    let upload = context.uploads.receive(body, context.limits.client_timeout).await?;
+    let upload = context.uploads.receive(&caller, body, context.limits.client_timeout).await?;
     let (sender, progress) = watch::channel(Progress::default());
     let import = async move {
         let (Upload { file, place: _held }, service) = (upload, &context.service);

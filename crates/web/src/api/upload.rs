@@ -1,16 +1,23 @@
 //! Receiving a file that is too large for memory.
 
-use std::{fs::File, io, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    fs::File,
+    io,
+    path::PathBuf,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use axum::{
     body::{Body, HttpBody},
     http::StatusCode,
 };
-use hopwell_core::ports::StoreError;
+use hopwell_core::{UserId, ports::StoreError};
+use hopwell_service::accounts::Caller;
 use http_body_util::BodyExt;
+use parking_lot::Mutex;
 use tokio::{
     io::{AsyncWriteExt, BufWriter},
-    sync::{OwnedSemaphorePermit, Semaphore},
     task::spawn_blocking,
     time::{Instant, timeout_at},
 };
@@ -21,30 +28,51 @@ use crate::problem::Problem;
 const LARGEST: usize = 1 << 30;
 /// Bounds the disk that uploads take.
 const AT_ONCE: usize = 8;
+/// So that no member, and not all of them together, can keep everybody out.
+const OF_MEMBERS: usize = 6;
+const OF_ONE_MEMBER: usize = 3;
 /// On average. A slower upload would keep its place for hours.
 const LEAST_BYTES_PER_SECOND: f64 = 16_384.0;
 
 pub(crate) struct Uploads {
     directory: PathBuf,
-    places: Arc<Semaphore>,
+    /// Whose each one is. A place is free again once its holder has dropped it.
+    places: Mutex<Vec<Weak<UserId>>>,
 }
 
 /// The file has no name, so that not even a crash leaves it behind.
 pub(super) struct Upload {
     pub file: File,
-    pub place: OwnedSemaphorePermit,
+    pub place: Arc<UserId>,
 }
 
 impl Uploads {
     pub fn new(directory: PathBuf) -> Self {
-        Self { directory, places: Arc::new(Semaphore::new(AT_ONCE)) }
+        Self { directory, places: Mutex::default() }
     }
 
-    pub(super) async fn receive(&self, mut body: Body, patience: Duration) -> Answer<Upload> {
+    fn place_for(&self, caller: &Caller) -> Option<Arc<UserId>> {
+        let (mut places, place) = (self.places.lock(), Arc::new(caller.user_id()));
+        places.retain(|held| held.strong_count() > 0);
+        let own = places.iter().filter(|held| held.upgrade().as_ref() == Some(&place)).count();
+        let has_room = match caller.must_be_admin() {
+            Ok(()) => places.len() < AT_ONCE,
+            Err(_) => places.len() < OF_MEMBERS && own < OF_ONE_MEMBER,
+        };
+        places.extend(has_room.then(|| Arc::downgrade(&place)));
+        has_room.then_some(place)
+    }
+
+    pub(super) async fn receive(
+        &self,
+        caller: &Caller,
+        mut body: Body,
+        patience: Duration,
+    ) -> Answer<Upload> {
         if body.size_hint().lower() > LARGEST as u64 {
             return Err(body::too_large(LARGEST));
         }
-        let place = self.places.clone().try_acquire_owned().map_err(|_| body::too_many())?;
+        let place = self.place_for(caller).ok_or_else(body::too_many)?;
         let directory = self.directory.clone();
         let file = spawn_blocking(|| tempfile::tempfile_in(directory)).await;
         let file = file.map_err(io::Error::from).flatten().map_err(unwritable)?;

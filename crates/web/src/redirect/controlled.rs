@@ -35,6 +35,9 @@ pub(super) async fn follow(
     asked: &Asked<'_, impl HeaderLines>,
     manner: &Manner,
 ) -> Result<Redirect, Shown> {
+    if matches!(manner, Manner::Submit(_)) && !link.campaign.is_gated() {
+        return Err(Shown::Fixed(&page::WRONG_METHOD));
+    }
     let text = |name| String::from_utf8_lossy(asked.header(name));
     let (user_agent, accept_language) = (&text(&USER_AGENT), &text(&ACCEPT_LANGUAGE));
     let (address, country) = (asked.client.address, asked.client.country);

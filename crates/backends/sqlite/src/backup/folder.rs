@@ -65,6 +65,7 @@ impl BackupStore for BackupFolder {
     async fn remove(&self, backup: &Backup) -> StoreResult<()> {
         let name = backup.name.clone();
         self.run(move |Self { dir, .. }, _| {
+            let _ = fs::remove_file(super::last_restore::path(&dir.join(&name)));
             fs::remove_file(dir.join(name)).map_err(BackupError::writing(dir))
         })
         .await

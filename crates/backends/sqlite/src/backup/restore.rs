@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use super::{
     BackupError, DATABASES, Result,
     folder::STAMP,
-    marks,
+    last_restore, marks,
     scratch::{Scratch, sync_dir},
     unpack::unpack,
 };
@@ -38,6 +38,8 @@ pub struct Restored {
     pub skipped: Range<u64>,
     /// Where the data that was there has gone.
     pub replaced: Option<PathBuf>,
+    /// Whether a later restore of the file will know of this one.
+    pub is_noted: bool,
 }
 
 impl Restore<'_> {
@@ -58,11 +60,13 @@ impl Restore<'_> {
         })?;
 
         let _lock = early_lock.map_or_else(|| self.claim(), Ok)?;
-        let next_id = mark.saturating_add(skip).max(reached_in(dir));
+        let since_last = self.skip_ids.map_or_else(|| last_restore::reach(self.file, now), |_| 0);
+        let next_id = mark.saturating_add(skip).max(since_last).max(reached_in(dir));
+        let is_noted = last_restore::write(self.file, next_id, now).is_ok();
         marks::set(scratch.path(), next_id).map_err(BackupError::writing(dir))?;
         let replaced =
             swap(scratch.path(), dir, next_id, now).map_err(BackupError::writing(dir))?;
-        Ok(Restored { taken_at, skipped: mark..next_id, replaced })
+        Ok(Restored { taken_at, skipped: mark..next_id, replaced, is_noted })
     }
 
     fn claim(&self) -> Result<File> {

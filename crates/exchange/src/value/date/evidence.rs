@@ -46,9 +46,10 @@ impl Evidence {
             .any(Option::is_some);
         let either = first(|it| &it.either, false);
         match (first(|it| &it.day_first, true), first(|it| &it.month_first, true), either) {
+            _ if hint.is_some() => Ok(hint),
             (Some(_), None, _) => Ok(Some(DateOrder::DayFirst)),
             (None, Some(_), _) => Ok(Some(DateOrder::MonthFirst)),
-            _ if hint.is_some() || !(is_needed || either.is_some()) => Ok(hint),
+            _ if !is_needed && either.is_none() => Ok(None),
             (Some(day), Some(month), _) => Err(Unreadable::because(format!(
                 "The dates disagree: {} in row {} has the day first, and {} in row {} the month. \
                  Correct them, or set `date_order` to dmy or mdy, and the rows that do not fit \

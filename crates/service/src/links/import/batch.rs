@@ -15,9 +15,8 @@ pub(super) struct Run<'a> {
     pub caller: Caller,
     pub is_dry: bool,
     pub outcome: ImportOutcome,
-    /// By keyed hashes: how often each destination has come without a code, and in a dry run where
-    /// each code would lead.
-    pub seen: HashMap<u64, u32>,
+    /// In a dry run, where each code would lead, both as keyed hashes.
+    seen: HashMap<u64, u32>,
     /// Of the present batch.
     problems: Vec<(u64, String)>,
     /// What analytics is still to be told.
@@ -50,17 +49,19 @@ impl<'a> Run<'a> {
     }
 
     async fn settle_links(&mut self, drafts: Drafts) -> Result<()> {
-        let Drafts { coded, codeless, problems, writing: _writing, .. } = drafts;
+        let Drafts { coded, codeless, problems, refused, writing: _writing, .. } = drafts;
         self.problems = problems;
-        let created_before = self.outcome.created;
+        let mut cost = refused;
         if self.is_dry {
             self.rehearse(coded).await?;
             self.rehearse_codeless(codeless).await?;
         } else {
+            let before = self.outcome.created;
             self.store(coded).await?;
             self.store_codeless(codeless).await?;
-            self.links.charge_import(&self.caller, self.outcome.created - created_before).await?;
+            cost += self.outcome.created - before;
         }
+        self.links.charge_import(&self.caller, cost).await?;
         self.outcome.add_problems(take(&mut self.problems));
         Ok(())
     }

@@ -3,8 +3,10 @@
 //! As with an idempotency key, a record reserves the code before the link is written. Its key is
 //! the owner, the destination and which occurrence of that the row is, and it never lapses.
 
+use std::collections::HashMap;
+
 use hopwell_core::{
-    Entry, Link, LinkId,
+    Destination, Domain, Entry, Link, LinkId, UserId,
     ports::{Claim, IdempotencyKey, IdempotencyRecord, Reservation, Yield},
     time,
 };
@@ -12,10 +14,30 @@ use jiff::Timestamp;
 use tokio::task::coop::consume_budget;
 
 use super::batch::Run;
-use crate::{Result, links::create::no_free_code};
+use crate::{Node, Result, links::create::no_free_code};
 
 /// A link that has been deleted takes one round more, and so does a minted code that is taken.
 const MOST_ROUNDS: usize = 1_000;
+
+/// How often each destination has come, by a keyed hash.
+#[derive(Default)]
+pub(super) struct Occurrences(HashMap<u64, u32>);
+
+impl Occurrences {
+    /// It is stored, so it must never change. No caller's own key holds two line breaks.
+    pub fn next(
+        &mut self,
+        node: &Node,
+        owner: UserId,
+        on: &Domain,
+        to: &Destination,
+    ) -> IdempotencyKey {
+        let hash = node.hash(&format!("row {on} {}", to.as_str()));
+        let occurrence = self.0.entry(hash).or_default();
+        *occurrence += 1;
+        IdempotencyKey { caller: owner, key: format!("\n{hash:x}\n{occurrence}") }
+    }
+}
 
 struct Codeless {
     link: Link,
@@ -26,7 +48,10 @@ struct Codeless {
 }
 
 impl Run<'_> {
-    pub(super) async fn store_codeless(&mut self, drafts: Vec<Link>) -> Result<()> {
+    pub(super) async fn store_codeless(
+        &mut self,
+        drafts: Vec<(IdempotencyKey, Link)>,
+    ) -> Result<()> {
         let mut rows = self.recognise(drafts).await?;
         for _ in 0..MOST_ROUNDS {
             if rows.is_empty() {
@@ -38,30 +63,23 @@ impl Run<'_> {
         Err(no_free_code())
     }
 
-    async fn recognise(&mut self, drafts: Vec<Link>) -> Result<Vec<Codeless>> {
-        let mut keys = Vec::new();
-        for link in &drafts {
-            keys.push(self.next_key(link));
-            consume_budget().await;
-        }
+    async fn recognise(&self, drafts: Vec<(IdempotencyKey, Link)>) -> Result<Vec<Codeless>> {
+        let (keys, links): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
         let store = &self.links.node.ports.links;
         let records = store.idempotency_records(keys.clone(), self.now()).await?;
-        let rows = drafts.into_iter().zip(keys).zip(records).map(|((link, key), record)| {
-            Codeless { link, key, reserved: record.and_then(|one| one.reservation), spent: None }
+        let rows = links.into_iter().zip(keys).zip(records).map(|((link, key), record)| Codeless {
+            link,
+            key,
+            reserved: record.and_then(|one| one.reservation),
+            spent: None,
         });
         Ok(rows.collect())
     }
 
-    /// It is stored, so it must never change. No caller's own key holds two line breaks.
-    fn next_key(&mut self, link: &Link) -> IdempotencyKey {
-        let (domain, destination) = (&link.key.domain, link.settings.destination.as_str());
-        let hash = self.links.node.hash(&format!("row {domain} {destination}"));
-        let occurrence = self.seen.entry(hash).or_default();
-        *occurrence += 1;
-        IdempotencyKey { caller: self.caller.user, key: format!("\n{hash:x}\n{occurrence}") }
-    }
-
-    pub(super) async fn rehearse_codeless(&mut self, drafts: Vec<Link>) -> Result<()> {
+    pub(super) async fn rehearse_codeless(
+        &mut self,
+        drafts: Vec<(IdempotencyKey, Link)>,
+    ) -> Result<()> {
         let rows = self.recognise(drafts).await?;
         let count = rows.len() as u64;
         let reservations = rows.into_iter().filter_map(|row| row.reserved);

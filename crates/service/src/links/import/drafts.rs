@@ -1,13 +1,14 @@
 //! From a batch of rows to links that have passed their checks.
 
 use hopwell_core::{
-    Arrival, Code, Domain, Import, InvalidValue, Link, LinkId, LinkKey, Origin, time,
+    Alias, Arrival, Code, Destination, Domain, Import, InvalidValue, Link, LinkId, LinkKey, Origin,
+    ports::IdempotencyKey, time,
 };
-use hopwell_exchange::Row;
+use hopwell_exchange::{MOST_ROWS, Row};
 use jiff::Timestamp;
 use tokio::task::yield_now;
 
-use super::{ImportRequest, ROWS_BETWEEN_YIELDS, outcome::Remarks};
+use super::{ImportRequest, ROWS_BETWEEN_YIELDS, codeless::Occurrences, outcome::Remarks};
 use crate::{
     Result,
     accounts::{Caller, Writing},
@@ -15,24 +16,37 @@ use crate::{
     safety::Trust,
 };
 
+/// Each is a write that takedowns wait for, and a few already make a score.
+const MOST_STRIKES: u64 = 10;
+
 pub(super) struct Drafter<'a> {
-    pub links: &'a Links,
-    pub caller: Caller,
-    pub request: &'a ImportRequest,
+    links: &'a Links,
+    caller: Caller,
+    request: &'a ImportRequest,
     pub remarks: Remarks,
+    occurrences: Occurrences,
+    drafted: u64,
+    refused: u64,
 }
 
 /// The numbers are those of rows.
 pub(super) struct Drafts {
     pub rows: u64,
     pub coded: Vec<(u64, Link)>,
-    pub codeless: Vec<Link>,
+    pub codeless: Vec<(IdempotencyKey, Link)>,
     pub problems: Vec<(u64, String)>,
+    /// Each costs a token, so that the lists cannot be probed for nothing.
+    pub refused: u64,
     /// From before the checks until the links are stored, so that a takedown waits for them.
     pub writing: Writing,
 }
 
-impl Drafter<'_> {
+impl<'a> Drafter<'a> {
+    pub fn new(links: &'a Links, caller: Caller, request: &'a ImportRequest) -> Self {
+        let (remarks, occurrences, drafted, refused) = Default::default();
+        Self { links, caller, request, remarks, occurrences, drafted, refused }
+    }
+
     pub async fn drafts(&mut self, rows: Vec<Row>) -> Result<Drafts> {
         let writing = self.links.accounts.begin_write(&self.caller).await?;
         let screen = &self.links.screen;
@@ -40,42 +54,58 @@ impl Drafter<'_> {
         let trust = screen.scores.trust(&self.caller).await?;
         let now = time::whole_seconds(self.links.node.clock.now());
         let (mut coded, mut codeless, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        let count = rows.len() as u64;
-        for (Row { number, links }, index) in rows.into_iter().zip(1..) {
+        let (count, refused_before) = (rows.len() as u64, self.refused);
+        for (Row { number, links, meant }, index) in rows.into_iter().zip(1..) {
+            if let Some((domain, destination)) = meant {
+                let domain = self.domain_for(domain);
+                self.next_occurrence(&domain, &destination);
+            }
             let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
                 problems.push((number, cause));
                 Vec::new()
             });
-            for arrival in arrivals {
-                let has_code = arrival.code.is_some();
-                match self.draft(number, arrival, trust, now).await {
-                    Ok(link) if has_code => coded.push((number, link)),
-                    Ok(link) => codeless.push(link),
-                    Err(cause) => problems.push((number, cause.to_string())),
+            for mut arrival in arrivals {
+                arrival.domain = self.domain_for(arrival.domain);
+                let key = (arrival.code.is_none())
+                    .then(|| self.next_occurrence(&arrival.domain, &arrival.settings.destination));
+                match (self.draft(number, arrival, trust, now).await, key) {
+                    (Ok(link), None) => coded.push((number, link)),
+                    (Ok(link), Some(key)) => codeless.push((key, link)),
+                    (Err(cause), _) => problems.push((number, cause.to_string())),
                 }
             }
             if index % ROWS_BETWEEN_YIELDS == 0 {
                 yield_now().await;
             }
         }
-        Ok(Drafts { rows: count, coded, codeless, problems, writing })
+        let refused = self.refused - refused_before;
+        Ok(Drafts { rows: count, coded, codeless, problems, refused, writing })
+    }
+
+    fn next_occurrence(&mut self, domain: &Domain, to: &Destination) -> IdempotencyKey {
+        self.occurrences.next(&self.links.node, self.caller.user, domain, to)
     }
 
     async fn draft(
         &mut self,
         row: u64,
-        mut arrival: Arrival,
+        arrival: Arrival,
         trust: Trust,
         now: Timestamp,
     ) -> Result<Link> {
         let (links, author) = (self.links, Author::User(self.caller));
-        arrival.domain = self.domain_for(arrival.domain);
+        self.drafted += 1;
+        if self.drafted > MOST_ROWS {
+            let advice = format!("One import makes {MOST_ROWS} links. Import the rest apart.");
+            return Err(InvalidValue(advice).into());
+        }
         links.check_domain(&arrival.domain)?;
         arrival.code.iter().try_for_each(|code| self.check_code(code))?;
         links.refuse_own_links(arrival.settings.destinations())?;
         links.screen.check_policy(&author, &arrival.settings)?;
         let safety = links.screen.screen_in_bulk(&arrival.settings, trust);
-        if safety.is_err() && !self.request.dry_run {
+        self.refused += u64::from(safety.is_err());
+        if safety.is_err() && !self.request.dry_run && self.refused <= MOST_STRIKES {
             links.screen.note_refusal(&author, &arrival.settings).await;
         }
         let safety = safety?;
@@ -85,9 +115,11 @@ impl Drafter<'_> {
         self.remarks.without_code += u64::from(code.is_none());
         self.remarks.paused += u64::from(settings.paused);
         self.remarks.expired += u64::from(settings.expires_at.is_some_and(|at| at <= now));
+        let is_alias =
+            is_alias && code.as_ref().is_some_and(|it| Alias::parse(it.as_str()).is_ok());
         Ok(Link {
             id: LinkId::generate(),
-            origin: if is_alias && code.is_some() { Origin::Alias } else { Origin::Imported },
+            origin: if is_alias { Origin::Alias } else { Origin::Imported },
             key: LinkKey { domain, code: code.unwrap_or(Code::from_stored("")) },
             version: 1,
             created_at: created_at.map_or(now, time::whole_seconds),

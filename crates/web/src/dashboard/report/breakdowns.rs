@@ -38,6 +38,8 @@ pub(super) struct Label {
     pub text: String,
     /// `report.js` puts the name in place of the code.
     pub is_country: bool,
+    /// Variants often differ only at their ends, so these are never cut short.
+    pub is_address: bool,
 }
 
 impl Breakdowns {
@@ -126,14 +128,15 @@ impl Label {
             (Dimension::Device, "mobile") => "Mobile",
             (Dimension::Device, "tablet") => "Tablet",
             (Dimension::Device, "other") => "Other",
+            (Dimension::Variant, address) => wording::without_scheme(address),
             _ => value,
         };
         let is_country = dimension == Dimension::Country && value.parse::<Country>().is_ok();
-        Self { text: text.to_owned(), is_country }
+        Self { text: text.to_owned(), is_country, is_address: dimension == Dimension::Variant }
     }
 
     fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), is_country: false }
+        Self { text: text.to_owned(), is_country: false, is_address: false }
     }
 }
 
