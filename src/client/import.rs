@@ -91,11 +91,20 @@ async fn follow(mut response: Response, bar: &ProgressBar) -> Result<Value> {
                     progress::show_rows(bar, now["done"].as_u64(), now["rows"].as_u64());
                 }
                 (result, Value::Null, _) => return Ok(result),
-                (_, problem, _) => return Err(Refusal(problem).into()),
+                (_, mut problem, _) => {
+                    problem["detail"] = with_flags(text(&problem["detail"])).into();
+                    return Err(Refusal(problem).into());
+                }
             }
         }
     }
     bail!(BROKE_OFF)
+}
+
+/// The server's advice names its parameters, which here are flags.
+fn with_flags(advice: String) -> String {
+    (advice.replace("`date_order`", "--date-order").replace("`encoding`", "--encoding"))
+        .replace("`tz`", "--tz")
 }
 
 pub fn print(outcome: &Value) -> io::Result<()> {
@@ -114,7 +123,7 @@ pub fn print(outcome: &Value) -> io::Result<()> {
     for problem in list(&outcome["problems"]) {
         say(format!("Row {}: {}", problem["row"], text(&problem["detail"])))?;
     }
-    list(&outcome["notes"]).iter().map(text).try_for_each(say)?;
+    list(&outcome["notes"]).iter().map(text).map(with_flags).try_for_each(say)?;
     let [created, unchanged, failed] = ["created", "unchanged", "failed"].map(|n| &outcome[n]);
     let counts = format!("{created} created, {unchanged} unchanged, {failed} failed.");
     match outcome["dry_run"] == true {

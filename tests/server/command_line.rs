@@ -184,7 +184,7 @@ async fn links_move_from_one_server_to_another() {
     let (program, server) = client_of_new_server(&[]);
     let file = format!("Kürzel;Ziel;Erstellt\na;{URL};03/04/2025\nb;no address;\n");
     std::fs::write(program.path("old.csv"), file).unwrap();
-    program.fails(&["import", "old.csv"], "date_order");
+    program.fails(&["import", "old.csv"], "--date-order");
     program.fails(&["import", "missing.csv"], "cannot read missing.csv");
     for (flags, summary, status) in [(&["--dry-run"][..], "Dry run", 404), (&[], "1 created", 302)]
     {

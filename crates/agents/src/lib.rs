@@ -22,6 +22,11 @@ pub fn classify(user_agent: &str) -> Agent {
     Agent { is_bot: false, device: device(&clues), browser: browser(&clues), os }
 }
 
+/// Whether a browser is what fetches. Office fetches a link itself before it opens one in a browser.
+pub fn shows_the_page(agent: &Agent) -> bool {
+    !agent.is_bot && agent.browser != "Microsoft Office"
+}
+
 fn gives_itself_away(clues: &Clues) -> bool {
     // Apps are named for every trade, and some after their sites.
     let is_in_app = clues.app().is_some() || is_web_view(clues);

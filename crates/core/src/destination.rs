@@ -5,6 +5,10 @@ use url::{Host, Url};
 
 use crate::text;
 
+/// None is a top-level domain, so `menu.pdf` is a file.
+const FILE_ENDINGS: [&str; 10] =
+    ["html", "htm", "php", "asp", "aspx", "jsp", "pdf", "png", "jpg", "docx"];
+
 /// An http or https address in the form that a browser sends, and so fit for a `Location` header.
 ///
 /// Deserialising checks nothing, and is for what was stored.
@@ -89,7 +93,8 @@ fn parse_without_scheme(typed: &str) -> Result<Url, InvalidDestination> {
     let starts_with_host = match url.host() {
         Some(Host::Domain(name)) => {
             let name = name.strip_suffix('.').unwrap_or(name);
-            name.contains('.') && name.split('.').all(is_host_label)
+            name.rsplit_once('.').is_some_and(|(_, last)| !FILE_ENDINGS.contains(&last))
+                && name.split('.').all(is_host_label)
         }
         Some(Host::Ipv4(address)) => authority.starts_with(&address.to_string()),
         Some(Host::Ipv6(_)) => true,

@@ -3,6 +3,7 @@
 mod choice;
 mod meaning;
 mod names;
+mod notes;
 mod profile;
 
 pub(crate) use choice::no_destination;
@@ -26,6 +27,8 @@ pub(crate) enum Field {
     Tags,
     CreatedAt,
     ExpiresAt,
+    /// The expiry or a yes, by what is in it.
+    Expired,
     StartsAt,
     /// Not kept, but it may show whether the day or the month comes first.
     OtherDate,
@@ -36,6 +39,7 @@ pub(crate) enum Field {
     Paused,
     Enabled,
     Status,
+    IsPattern,
     ForwardQuery,
     RedirectStatus,
     Rules,
@@ -45,11 +49,15 @@ pub(crate) enum Field {
 
 impl Field {
     const COUNT: usize = Self::IsCustom as usize + 1;
+    /// Any column of these can pause a link, so all are read.
+    const FLAGS: [Self; 5] =
+        [Self::Password, Self::Paused, Self::Enabled, Self::Status, Self::Expired];
 
     /// In the API's words.
     pub fn name(self) -> Option<&'static str> {
         Some(match self {
             Self::Address | Self::Name | Self::Id | Self::OtherDate => return None,
+            Self::IsPattern => "is_pattern",
             Self::Destination => "long_url",
             Self::Code => "short_code",
             Self::ShortUrl => "short_url",
@@ -64,7 +72,7 @@ impl Field {
             Self::MaxClicks => "max_clicks",
             Self::ClicksLeft => "clicks_left",
             Self::Password => "has_password",
-            Self::Paused | Self::Enabled => "paused",
+            Self::Paused | Self::Enabled | Self::Expired => "paused",
             Self::Status => "status",
             Self::ForwardQuery => "forward_query",
             Self::RedirectStatus => "redirect_status",
@@ -75,7 +83,8 @@ impl Field {
     }
 
     pub fn is_date(self) -> bool {
-        matches!(self, Self::CreatedAt | Self::ExpiresAt | Self::StartsAt | Self::OtherDate)
+        use Field::*;
+        matches!(self, CreatedAt | ExpiresAt | Expired | StartsAt | OtherDate)
     }
 }
 

@@ -3,6 +3,7 @@
 mod cursor;
 mod item;
 mod locate;
+mod object;
 
 use std::str;
 
@@ -21,6 +22,8 @@ use crate::{
 #[derive(Debug)]
 pub(crate) enum Json {
     Lines,
+    /// An object of codes and their destinations.
+    Pairs,
     /// The paths of the arrays and objects whose members are links.
     Document(Vec<String>),
 }
@@ -35,7 +38,7 @@ impl Json {
         let mut marks = head.chars().filter(|c| !c.is_whitespace());
         match (marks.next(), marks.next()) {
             (Some('['), None | Some('{' | '[' | ']' | '"')) | (Some('{'), _) => {
-                Ok(Some(Self::Document(locate::lists(text)?)))
+                locate::links(text).map(Some)
             }
             _ => Ok(None),
         }
@@ -51,6 +54,7 @@ impl Json {
         let mut items = Items::new(headings, visit);
         match self {
             Self::Lines => scan_lines(text, &mut items),
+            Self::Pairs => scan_pairs(&mut Cursor::new(text), &mut items),
             Self::Document(lists) => {
                 scan_container(&mut Cursor::new(text), Container::File, "", lists, &mut items)
             }
@@ -87,6 +91,21 @@ fn scan_lines(text: &mut Window, items: &mut Items) -> Result<(), Halt> {
             None => items.fail(number, record::too_long())?,
         }
         text.finish_line()?;
+    }
+    Ok(())
+}
+
+fn scan_pairs(cursor: &mut Cursor, items: &mut Items) -> Result<(), Halt> {
+    while let Some(document) = cursor.next_member(Container::File)? {
+        let Some(container) = document.opens else {
+            cursor.skip()?;
+            continue;
+        };
+        cursor.enter()?;
+        while let Some(member) = cursor.next_member(container)? {
+            let (number, item) = cursor.item()?;
+            items.visit(number, member.key.as_deref(), item)?;
+        }
     }
     Ok(())
 }

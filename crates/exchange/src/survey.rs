@@ -26,6 +26,7 @@ pub struct Survey {
     columns: Columns,
     dates: Dates,
     rows: u64,
+    notes: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -63,7 +64,8 @@ pub fn survey(file: &mut (impl Read + Seek), hints: Hints) -> Result<Survey, Unr
     let columns = Columns::choose(headings, &profiles)?;
     let evidence = profiles.iter().zip(&columns.fields).map(|(it, as_)| (&it.dates, as_.is_some()));
     let dates = Dates { order: Evidence::settle(evidence, hints.date_order)?, zone: hints.zone };
-    Ok(Survey { encoding: hints.encoding, format, columns, dates, rows })
+    let notes = columns.notes(&profiles, &dates.zone);
+    Ok(Survey { encoding: hints.encoding, format, columns, dates, rows, notes })
 }
 
 fn add_profiles(profiles: &mut Vec<Profile>, headings: &[String]) {
@@ -80,6 +82,11 @@ impl Survey {
     pub fn columns(&self) -> Vec<(String, Option<&'static str>)> {
         let names = self.columns.fields.iter().map(|field| field.and_then(Field::name));
         self.columns.headings.iter().cloned().zip(names).collect()
+    }
+
+    /// What a person should check.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The second pass, over the same file.

@@ -13,27 +13,12 @@ const NO: [&str; 14] = [
     "onwaar",
 ];
 
-const STOPPED: [&str; 19] = [
-    "paused",
-    "banned",
-    "blocked",
-    "quarantined",
-    "disabled",
-    "inactive",
-    "deactivated",
-    "deleted",
-    "removed",
-    "suspended",
-    "trash",
-    "inaktiv",
-    "gesperrt",
-    "deaktiviert",
-    "inactif",
-    "inactivo",
-    "inativo",
-    "inattivo",
-    "inactief",
-];
+/// Statuses. 0 is in neither list, since products disagree on it.
+const STOPPED: &str = "paused banned blocked quarantined disabled inactive deactivated deleted \
+    removed suspended trash draft ended retired stopped off no false inaktiv gesperrt deaktiviert \
+    inactif inactivo inativo inattivo inactief";
+const NOT_STOPPED: &str = "active enabled live on ok yes true 1 published publish archived \
+    scheduled expired aktiv actif activo ativo attivo actief";
 
 /// Whether a cell is one of the ways to write that there is no value.
 pub(crate) fn is_nothing(cell: &str) -> bool {
@@ -53,7 +38,13 @@ pub(crate) fn flag(cell: &str) -> Option<bool> {
 
 /// Whether a link with this status did not redirect. An archived one did.
 pub(crate) fn is_stopped(status: &str) -> bool {
-    is_among(&STOPPED, status) || status.eq_ignore_ascii_case("false")
+    STOPPED.split(' ').any(|word| word.eq_ignore_ascii_case(status))
+}
+
+pub(crate) fn is_known_status(status: &str) -> bool {
+    NOT_STOPPED.split(' ').any(|word| word.eq_ignore_ascii_case(status))
+        || is_stopped(status)
+        || is_nothing(status)
 }
 
 fn is_among(words: &[&str], cell: &str) -> bool {

@@ -82,7 +82,7 @@ impl Visits {
             }
             (Manner::Submit(_), None) => {}
             (_, Some(_)) => return Ok(Admission::NeedsPassword { is_bot: agent.is_bot }),
-            (Manner::Follow, None) if !agent.is_bot => {}
+            (Manner::Follow, None) if hopwell_agents::shows_the_page(&agent) => {}
             (_, None) if campaign.max_clicks.is_none() => {}
             (_, None) => return Ok(Admission::NeedsButton { is_bot: agent.is_bot }),
         }

@@ -51,7 +51,9 @@ async fn only_a_person_uses_a_click_or_learns_the_destination() {
     let app = TestApp::start().await;
     let code = app.create(json!({ "long_url": SECRET, "max_clicks": 1 })).await;
     let prefetch = [("user-agent", BROWSER), ("sec-purpose", "prefetch")];
-    for headers in [&[("user-agent", SLACK)][..], &[], &prefetch] {
+    let office =
+        [("user-agent", "Microsoft Office/16.0 (Windows NT 10.0; Microsoft Word 16.0; Pro)")];
+    for headers in [&[("user-agent", SLACK)][..], &[], &prefetch, &office] {
         let page = app.visit_with(&code, headers).await;
         page.keeps_the_secret(200);
         page.shows(200, "<button>Open the link");

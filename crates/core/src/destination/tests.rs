@@ -17,6 +17,8 @@ fn a_missing_scheme_is_supplied_only_before_a_plain_host() {
         ("../setup.html", Err(NotAnAddress)),
         ("\"example.com\"", Err(NotAnAddress)),
         ("com.example.app://open", Err(NotAnAddress)),
+        ("Menu.PDF", Err(NotAnAddress)),
+        ("index.php?id=3", Err(NotAnAddress)),
         ("3.14", Err(NotAnAddress)),
         ("menu.", Err(NotAnAddress)),
         ("tel:5550100", Err(NotAnAddress)),

@@ -1,16 +1,14 @@
 //! Giving each field its column, by the headings and then by the values under them.
 
+mod short_link;
+
 use super::{Columns, Field, Meaning, Profile, Rank, meaning::plain, names};
 use crate::{Unreadable, error::quoted};
 
-/// Any column of these can pause a link, so all are read.
-const FLAGS: [Field; 4] = [Field::Password, Field::Paused, Field::Enabled, Field::Status];
-
-const SINGLE: [Field; 11] = [
+const SINGLE: [Field; 10] = [
     Field::Domain,
     Field::Tags,
-    Field::ExpiresAt,
-    Field::StartsAt,
+    Field::IsPattern,
     Field::Clicks,
     Field::MaxClicks,
     Field::ClicksLeft,
@@ -124,65 +122,6 @@ impl<'a> Choice<'a> {
         ))
     }
 
-    fn short_link(&mut self) {
-        let mut links = self.candidates(&[Field::ShortUrl, Field::Address]);
-        links.retain(|Candidate { meaning, values, .. }| {
-            meaning.rank == Rank::Clear
-                || values.is_mostly_addresses()
-                || !(values.is_mostly_phrases() || values.is_repetitive())
-        });
-        // Kutt's `address` is the code and its `link` the short link.
-        links.sort_by_key(|one| {
-            (one.values.is_empty(), one.meaning.rank, !one.values.is_mostly_addresses())
-        });
-        let mut codes = self.candidates(&[Field::Code]);
-        if codes.len() + links.len() > 1 {
-            codes.retain(|one| one.meaning.rank == Rank::Clear || !one.values.is_http_statuses());
-        }
-        let (weak, codes): (Vec<_>, Vec<_>) =
-            codes.into_iter().partition(|one| one.meaning.rank == Rank::LastResort);
-
-        self.take(codes.first(), Field::Code);
-        // Beside a code, a vague column of words, such as `source`, says nothing of the link.
-        let is_of_use = |one: &&Candidate| {
-            one.meaning.rank == Rank::Clear
-                || one.values.is_mostly_addresses()
-                || !self.has(Field::Code)
-        };
-        self.take(links.iter().find(is_of_use), Field::ShortUrl);
-        for other in codes.iter().skip(1) {
-            let is_alias = other.meaning.rank == codes[0].meaning.rank
-                || ["alias", "custom", "vanity"].iter().any(|word| self.name(other).contains(word));
-            self.take(is_alias.then_some(other), Field::CustomLinks);
-        }
-        for custom in self.candidates(&[Field::CustomLinks]) {
-            self.take(Some(&custom), Field::CustomLinks);
-        }
-        if !self.has(Field::Code) && !self.has(Field::ShortUrl) {
-            self.last_resort(&weak);
-        }
-        self.columns.codes_have_host = self.columns.of(Field::Code).iter().any(|&column| {
-            self.profiles[column].is_short_links() && self.profiles[column].has_several()
-        });
-    }
-
-    fn last_resort(&mut self, weak_codes: &[Candidate]) {
-        let ids = self.candidates(&[Field::Id]);
-        if let Some(id) = ids.iter().find(|id| id.values.is_mostly_addresses()) {
-            return self.take(Some(id), Field::ShortUrl);
-        }
-        let has_title = (self.candidates(&[Field::Title]).iter())
-            .any(|title| title.meaning.rank == Rank::Clear);
-        let mut names = self.candidates(&[Field::Name]);
-        names.retain(|name| match has_title {
-            true => !name.values.is_mostly_phrases(),
-            false => !name.values.has_phrases(),
-        });
-        let is_fit = |one: &&Candidate| !one.values.is_empty() && !one.values.is_repetitive();
-        let code = weak_codes.iter().chain(&names).find(is_fit);
-        self.take(code, Field::Code);
-    }
-
     fn the_rest(&mut self) {
         let mut titles = self.candidates(&[Field::Title, Field::Name]);
         // A name is more of a title than a description is.
@@ -191,19 +130,26 @@ impl<'a> Choice<'a> {
             (one.values.is_empty(), !is_clear, one.meaning.field != Field::Name)
         });
         self.take(titles.first(), Field::Title);
-        let mut created = self.candidates(&[Field::CreatedAt]);
-        // `data` is a date in Italian and Portuguese only.
-        created.retain(|one| one.meaning.rank < Rank::Vague || one.values.is_mostly_times());
-        self.take(created.first(), Field::CreatedAt);
+        self.date(&[Field::CreatedAt]);
+        self.date(&[Field::ExpiresAt, Field::Expired]);
+        self.date(&[Field::StartsAt]);
         for field in SINGLE {
             self.take(self.candidates(&[field]).first(), field);
         }
-        for flag in self.candidates(&FLAGS) {
+        for flag in self.candidates(&Field::FLAGS) {
             self.take(Some(&flag), flag.meaning.field);
         }
         if self.columns.is_ours {
             self.take(self.candidates(&[Field::IsCustom]).first(), Field::IsCustom);
         }
+    }
+
+    /// Chooses for the first of these fields.
+    fn date(&mut self, fields: &[Field]) {
+        let mut found = self.candidates(fields);
+        // `data` is a date in Italian and Portuguese only, and `end` may be anything.
+        found.retain(|one| one.meaning.rank < Rank::Vague || one.values.is_mostly_times());
+        self.take(found.first(), fields[0]);
     }
 
     fn name(&self, candidate: &Candidate) -> String {

@@ -18,6 +18,8 @@ pub(crate) enum Rank {
     Likely,
     Vague,
     LastResort,
+    /// In an object of unknown name, as `action_data.url`.
+    Nested,
 }
 
 static MEANINGS: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
@@ -40,9 +42,18 @@ impl Meaning {
         let without_unit = heading.split(['(', '[']).next().unwrap_or(heading);
         let in_group = || {
             let (group, member) = heading.split_once('.')?;
-            // A `url` among a link's metadata is that of the page's preview.
-            let fits = |it: &Self| it.field != Field::Address || !group.starts_with("meta");
-            is_among(names::OPEN_GROUPS, group).then(|| named(member).filter(fits))?
+            let inner = named(member)?;
+            let fits = if is_among(names::OPEN_GROUPS, group) {
+                // A `url` among a link's metadata is that of the page's preview.
+                inner.field != Field::Address || !group.starts_with("meta")
+            } else if is_among(names::COUNTING_GROUPS, group) {
+                !Field::FLAGS.contains(&inner.field)
+            } else {
+                let nested = Self { field: Field::Destination, rank: Rank::Nested };
+                let is_key = !is_group(group) && !heading.contains(' ');
+                return (is_key && inner.may_be_destination()).then_some(nested);
+            };
+            fits.then_some(inner)
         };
         // "Clicks (last 30 days)" yields to a column of all clicks.
         let narrowed = |it: Self| match it.field {
@@ -55,6 +66,10 @@ impl Meaning {
 
     pub fn may_be_destination(self) -> bool {
         matches!(self.field, Field::Destination | Field::Address)
+    }
+
+    pub fn is_plainly_code(self) -> bool {
+        matches!(self.field, Field::Code | Field::ShortUrl) && self.rank < Rank::Vague
     }
 
     /// For a heading that is in no table, such as "Our short link" or "Link expiry date".
@@ -75,7 +90,9 @@ impl Meaning {
 
 /// Whether a JSON object under this key holds fields of the link.
 pub(crate) fn is_group(key: &str) -> bool {
-    is_among(names::GROUPS, key) || is_among(names::OPEN_GROUPS, key)
+    [names::GROUPS, names::OPEN_GROUPS, names::COUNTING_GROUPS]
+        .iter()
+        .any(|groups| is_among(groups, key))
 }
 
 /// Whether this is a key that a JSON document keeps its links under.

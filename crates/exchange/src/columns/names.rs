@@ -43,7 +43,8 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (
         Destination,
         LastResort,
-        "website websiteurl webpage site page location webseite seite siteweb sitioweb pagina sito",
+        "website websiteurl webpage site page location value
+         webseite seite siteweb sitioweb pagina sito",
     ),
     (
         Code,
@@ -150,6 +151,8 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
          verlooptop vervaldatum verloopdatum geldigtot",
     ),
     (ExpiresAt, Likely, "expiresin endsat enddate endtime until ttl enddatum datedefin einddatum"),
+    (ExpiresAt, Vague, "end ends endson ende fin fim einde"),
+    (Expired, Vague, "expired isexpired hasexpired abgelaufen"),
     (
         StartsAt,
         Clear,
@@ -157,6 +160,7 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
          activatesat gultigab gueltigab startdatum datededebut validodesde fechadeinicio
          datadeinicio datadiinizio geldigvanaf",
     ),
+    (StartsAt, Vague, "start golive launch launchdate beginn debut inicio inizio"),
     (
         OtherDate,
         Clear,
@@ -201,7 +205,12 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     ),
     (Enabled, Clear, "active isactive enabled isenabled aktiv actif activo ativo attivo actief"),
     (Status, Clear, "status state linkstatus statut etat estado stato"),
-    (ForwardQuery, Clear, "forwardquery preservequerystring"),
+    (IsPattern, Clear, "regex regexp isregex"),
+    (
+        ForwardQuery,
+        Clear,
+        "forwardquery preservequerystring forwardparameters paramforwarding redirectwithquery",
+    ),
     (RedirectStatus, Clear, "redirectstatus"),
     (Rules, Clear, "rules"),
     (Split, Clear, "split"),
@@ -228,7 +237,14 @@ pub(super) const GROUPS: &[&str] =
 
 /// JSON objects whose members mean what they would outside of it.
 pub(super) const OPEN_GROUPS: &[&str] =
-    &["meta", "metadata", "attributes", "fields", "properties", "settings", "stats", "analytics"];
+    &["meta", "metadata", "attributes", "fields", "properties", "settings", "redirect"];
+
+/// The same, but `enabled` in one of these says whether clicks are counted.
+pub(super) const COUNTING_GROUPS: &[&str] = &["stats", "analytics"];
+
+/// Beside one of these, `source` is where a campaign runs.
+pub(super) const CAMPAIGN_HEADINGS: [&str; 5] =
+    ["medium", "campaign", "channel", "utmmedium", "utmcampaign"];
 
 /// What JSON documents keep their links under.
 pub(super) const WRAPPERS: &[&str] = &[

@@ -1,19 +1,23 @@
 //! What the survey sees in a column, for the headings that leave a doubt.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
 use super::{Field, Meaning};
 use crate::value::{
-    address,
+    self, address,
     date::{self, Evidence},
     is_nothing,
 };
 
 /// So many values are enough to tell what kind a column holds.
 const SAMPLE: u32 = 1_000;
+const HTTP_STATUSES: [&str; 13] =
+    ["0", "200", "301", "302", "303", "304", "307", "308", "401", "403", "404", "410", "451"];
+const LONGEST_ID_CODE: usize = 12;
+const MOST_STRANGE_STATUSES: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Profile {
@@ -22,6 +26,11 @@ pub(crate) struct Profile {
     filled: u32,
     addresses: u32,
     short_links: u32,
+    /// Short links whose path is one word, unlike that of a page or an image.
+    one_word_links: u32,
+    paths: u32,
+    /// Short, and with a letter, unlike a database's numbers and UUIDs.
+    tokens: u32,
     phrases: u32,
     http_statuses: u32,
     times: u32,
@@ -29,6 +38,9 @@ pub(crate) struct Profile {
     distinct: HashSet<u64>,
     /// That of the first value that has one.
     pub host: Option<String>,
+    /// The first value that is short enough to quote.
+    pub example: Option<String>,
+    pub strange_statuses: BTreeSet<String>,
 }
 
 impl Profile {
@@ -37,22 +49,42 @@ impl Profile {
     }
 
     pub fn see(&mut self, row: u64, cell: &str) {
-        let Some(meaning) = self.meaning.filter(|_| !cell.is_empty()) else { return };
-        if meaning.field.is_date() {
+        if cell.is_empty() {
+            return;
+        }
+        let field = self.meaning.map(|meaning| meaning.field);
+        let is_date = field.is_some_and(Field::is_date);
+        if is_date {
             self.dates.see(row, cell);
+        }
+        let is_short = cell.len() < 300;
+        if field == Some(Field::Status)
+            && is_short
+            && self.strange_statuses.len() < MOST_STRANGE_STATUSES
+            && !value::is_known_status(cell)
+        {
+            self.strange_statuses.insert(cell.to_owned());
         }
         if self.filled == SAMPLE || is_nothing(cell) {
             return;
         }
         self.filled += 1;
+        if is_short {
+            self.example.get_or_insert_with(|| cell.to_owned());
+        }
         self.distinct.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(cell));
-        self.times += u32::from(meaning.field == Field::CreatedAt && date::is_date(cell));
+        self.times += u32::from(is_date && date::is_date(cell));
         self.addresses += u32::from(address::is_address(cell));
+        self.paths += u32::from(cell.starts_with('/'));
+        let has_letter = cell.contains(char::is_alphabetic);
+        self.tokens += u32::from(cell.len() <= LONGEST_ID_CODE && has_letter && is_word(cell));
         self.phrases += u32::from(cell.contains(char::is_whitespace));
-        self.http_statuses += u32::from(matches!(cell, "301" | "302" | "307" | "308" | "410"));
-        if let Some((host, path)) = address::host_and_path(cell) {
+        self.http_statuses += u32::from(HTTP_STATUSES.contains(&cell));
+        if let Some((host, path)) = address::host_and_path(cell).filter(|it| it.0.len() < 300) {
             let is_same = self.host.get_or_insert_with(|| host.to_owned()) == host;
-            self.short_links += u32::from(is_same && path.len() > 1);
+            let is_link = is_same && path.len() > 1;
+            self.short_links += u32::from(is_link);
+            self.one_word_links += u32::from(is_link && is_word(&path[1..]));
         }
     }
 
@@ -66,6 +98,14 @@ impl Profile {
 
     pub fn is_mostly_addresses(&self) -> bool {
         self.addresses * 2 > self.filled
+    }
+
+    pub fn is_mostly_paths(&self) -> bool {
+        self.paths * 2 > self.filled
+    }
+
+    pub fn is_mostly_tokens(&self) -> bool {
+        self.tokens * 2 > self.filled
     }
 
     pub fn is_mostly_phrases(&self) -> bool {
@@ -90,8 +130,16 @@ impl Profile {
         !self.is_empty() && self.short_links == self.filled
     }
 
+    pub fn is_one_word_links(&self) -> bool {
+        !self.is_empty() && self.one_word_links == self.filled
+    }
+
     /// In a table of redirects, `code` is 301 or 302.
     pub fn is_http_statuses(&self) -> bool {
-        !self.is_empty() && self.http_statuses == self.filled
+        self.http_statuses * 2 > self.filled
     }
+}
+
+fn is_word(text: &str) -> bool {
+    text.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_')
 }

@@ -4,7 +4,7 @@ use std::str;
 
 use serde::de::IgnoredAny;
 
-use super::item;
+use super::object;
 use crate::{MOST_ROW_BYTES, Unreadable, window::Window};
 
 const MOST_DEPTH: usize = 16;
@@ -100,7 +100,7 @@ impl<'a, 'file> Cursor<'a, 'file> {
         }
         let (length, next) = (self.length()?, self.items + 1);
         let key = str::from_utf8(self.text.take(length)).map_err(|_| Unreadable::not_utf8(next))?;
-        let key = item::text_of(key).into_owned();
+        let key = object::text_of(key).into_owned();
         if self.text.skip_while(|byte| byte.is_ascii_whitespace())? != Some(b':') {
             return Err(self.broken("a key has no colon after it"));
         }
@@ -111,7 +111,7 @@ impl<'a, 'file> Cursor<'a, 'file> {
     fn length(&mut self) -> Result<usize, Unreadable> {
         match self.text.find(measure)? {
             Some(Ok(length)) => Ok(length),
-            Some(Err(fault)) => Err(self.broken(&item::cause(&fault))),
+            Some(Err(fault)) => Err(self.broken(&object::cause(&fault))),
             None if self.text.bytes().len() < MOST_ROW_BYTES => {
                 Err(self.broken("the file ends too soon"))
             }

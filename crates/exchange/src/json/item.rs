@@ -1,16 +1,13 @@
 //! From one JSON value to the cells of a row.
 
-use std::{borrow::Cow, collections::HashMap, fmt};
+use std::collections::HashMap;
 
 use hopwell_core::InvalidValue;
-use serde::{
-    Deserializer as _,
-    de::{MapAccess, Visitor},
-};
-use serde_json::{Deserializer, value::RawValue};
+use serde_json::value::RawValue;
 
+use super::object::{cause, fields, text_of};
 use crate::{
-    MOST_COLUMNS, Unreadable, columns,
+    MOST_COLUMNS, Unreadable,
     error::Halt,
     record::{Cells, Visit},
 };
@@ -95,77 +92,4 @@ impl<'a, 'visit> Items<'a, 'visit> {
         }
         Some(column)
     }
-}
-
-/// Gives each heading of an object with its value as JSON. An object that groups fields gives its
-/// members in its place, as `meta.validUntil`.
-pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_json::Result<()> {
-    let mut heading = String::new();
-    members(object, |key, value| {
-        if !(value.starts_with('{') && columns::is_group(key)) {
-            return each(key, value);
-        }
-        // It was checked as a part of its parent.
-        _ = members(value, |inner, value| {
-            heading.clear();
-            heading.extend([key, ".", inner]);
-            each(&heading, value);
-        });
-    })
-}
-
-fn members(object: &str, each: impl FnMut(&str, &str)) -> serde_json::Result<()> {
-    let mut parser = Deserializer::from_str(object);
-    parser.deserialize_map(Members(each))?;
-    parser.end()
-}
-
-struct Members<Each>(Each);
-
-impl<'de, Each: FnMut(&str, &str)> Visitor<'de> for Members<Each> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<Map: MapAccess<'de>>(mut self, mut map: Map) -> Result<(), Map::Error> {
-        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            self.0(&text_of(key.get()), value.get());
-        }
-        Ok(())
-    }
-}
-
-/// A valid value as a cell: a string without its quoting, nothing for `null`, and else as written.
-pub(super) fn text_of(value: &str) -> Cow<'_, str> {
-    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(plain) if !plain.contains('\\') => plain.into(),
-        Some(_) => {
-            Deserializer::from_str(value).deserialize_bytes(Lossy).unwrap_or_default().into()
-        }
-        None if value == "null" => "".into(),
-        None => value.into(),
-    }
-}
-
-/// Reads a string that may have been cut in the middle of an emoji.
-struct Lossy;
-
-impl Visitor<'_> for Lossy {
-    type Value = String;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<Fault>(self, bytes: &[u8]) -> Result<String, Fault> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
-    }
-}
-
-/// Without the line and column, which count from the start of the value and would mislead.
-pub(super) fn cause(fault: &serde_json::Error) -> String {
-    let message = fault.to_string();
-    message.split(" at line ").next().unwrap_or_default().to_owned()
 }

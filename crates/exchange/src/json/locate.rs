@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
+    Json,
     cursor::{Container, Cursor},
-    item,
+    object,
 };
 use crate::{
     Unreadable,
@@ -24,39 +25,47 @@ const MOST_LISTS: usize = 1_000;
 pub(super) enum Likeness {
     Empty,
     Unknown,
+    /// A document of nothing but `"code": "https://…"`.
+    Pairs,
     Vague,
     Clear,
 }
 
 impl Likeness {
     pub fn of(item: &str) -> Self {
-        if item.starts_with('"') && address::has_scheme(&item::text_of(item)) {
+        if is_address(item) {
             return Self::Vague;
         }
         let (mut destination, mut has_code, mut wraps) = (None::<Rank>, false, false);
-        let parsed = item::fields(item, &mut |heading, value| match Meaning::of(heading) {
+        let (mut has_nested, mut has_path) = (false, false);
+        let parsed = object::fields(item, &mut |heading, value| match Meaning::of(heading) {
             None if is_array_of_objects(value) => wraps = true,
             _ if value.starts_with(['[', '{']) => wraps |= columns::is_wrapper(heading),
-            Some(Meaning { field: Field::Code | Field::ShortUrl, rank }) => {
-                has_code |= rank < Rank::Vague;
-            }
+            Some(meaning) if meaning.is_plainly_code() => has_code = true,
+            Some(Meaning { rank: Rank::Nested, .. }) => has_nested = true,
             // A page of an answer may say that it goes `from` 1 `to` 50.
             Some(meaning)
                 if meaning.may_be_destination()
                     && (meaning.rank == Rank::Clear
-                        || address::is_address(&item::text_of(value))) =>
+                        || address::is_address(&object::text_of(value))) =>
             {
                 destination = Some(destination.map_or(meaning.rank, |best| best.min(meaning.rank)));
             }
+            Some(Meaning { field: Field::Address | Field::Code, .. }) => has_path = true,
             _ => {}
         });
         match destination.filter(|_| parsed.is_ok()) {
             Some(Rank::Clear) => Self::Clear,
             Some(_) if has_code => Self::Clear,
+            None if has_nested && (has_code || has_path) && parsed.is_ok() => Self::Clear,
             Some(_) if !wraps => Self::Vague,
             _ => Self::Unknown,
         }
     }
+}
+
+fn is_address(value: &str) -> bool {
+    value.starts_with('"') && address::has_scheme(&object::text_of(value))
 }
 
 fn is_array_of_objects(value: &str) -> bool {
@@ -67,15 +76,15 @@ fn is_array_of_objects(value: &str) -> bool {
 /// a link among its members may be anything.
 type Found = BTreeMap<String, (Likeness, bool)>;
 
-/// The paths of the likeliest lists.
-pub(super) fn lists(text: &mut Window) -> Result<Vec<String>, Unreadable> {
+pub(super) fn links(text: &mut Window) -> Result<Json, Unreadable> {
     let mut found = BTreeMap::new();
     Halt::outcome(explore(&mut Cursor::new(text), Container::File, "", &mut found))?;
     let Some(&best) = found.values().max() else {
         // Reading the document as one link leads to a refusal that names its keys.
-        return Ok(vec![String::new()]);
+        return Ok(Json::Document(vec![String::new()]));
     };
-    Ok(found.into_iter().filter(|&(_, merit)| merit == best).map(|list| list.0).collect())
+    let likeliest = found.into_iter().filter(|&(_, merit)| merit == best).map(|list| list.0);
+    Ok(if best.0 == Likeness::Pairs { Json::Pairs } else { Json::Document(likeliest.collect()) })
 }
 
 /// Whether an item's key in an object may be its code, and is not just a label for it.
@@ -96,8 +105,12 @@ fn explore(
         _ => is_outermost || path.rsplit('/').next().is_some_and(columns::is_wrapper),
     };
     let (mut links, mut is_empty) = (0, true);
+    let mut is_pairs = path == "/" && container == Container::Object;
     while let Some(member) = cursor.next_member(container)? {
         is_empty = false;
+        is_pairs = is_pairs
+            && member.opens.is_none()
+            && cursor.peek()?.is_some_and(|value| is_address(&String::from_utf8_lossy(value)));
         let likeness = match member.opens {
             _ if links >= SAMPLE && is_outermost => return Err(Halt::Enough),
             Some(Container::Array) => Likeness::Unknown,
@@ -125,6 +138,8 @@ fn explore(
     }
     if is_empty && is_meant_as_list {
         note(found, path, (Likeness::Empty, true))?;
+    } else if is_pairs {
+        note(found, path, (Likeness::Pairs, true))?;
     }
     Ok(())
 }

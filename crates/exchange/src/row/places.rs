@@ -62,7 +62,8 @@ impl<'a> Fields<'a> {
             (Some((_, code)), Some((_, link))) if code.is_mangled_from(link) => in_link.as_ref(),
             _ => in_code.as_ref().or(in_link.as_ref()),
         };
-        let code = source.map(|(cell, link)| cell.read(|_| link.code())).transpose()?;
+        let code = source.map(|(cell, link)| cell.read(|text| self.check(text).and(link.code())));
+        let code = code.transpose()?;
 
         // Shlink has a word for its default domain.
         let named = (self.value(Field::Domain).filter(|cell| cell.text != "DEFAULT"))
@@ -73,6 +74,25 @@ impl<'a> Fields<'a> {
             .filter(|_| !self.columns.is_ours || self.columns.of(Field::Domain).is_empty());
         let domain = named.or(of_link).map(|(cell, host)| cell.read(|_| hosts.parse(host)));
         Ok((domain.transpose()?.unwrap_or_default(), code))
+    }
+
+    /// Refuses what would make a valid code, but is not the one that was printed.
+    fn check(&self, cell: &str) -> Result<(), InvalidValue> {
+        let is_path = cell.starts_with('/') && !cell.starts_with("//");
+        let fault = match () {
+            () if self.columns.is_ours => return Ok(()),
+            () if self.is_set(Field::IsPattern)
+                || (is_path && (cell.contains("/:") || cell.ends_with('*'))) =>
+            {
+                "It is a pattern, and a link has one path."
+            }
+            () if is_path && cell.contains('?') => "A query cannot be part of a code.",
+            () if self.is_table && is_spoilt_by_spreadsheet(cell) => {
+                "A spreadsheet has put that in place of the code. Format the column as text."
+            }
+            () => return Ok(()),
+        };
+        Err(InvalidValue::new(fault))
     }
 
     /// A column such as `Keyword` may hold no code after all, and the short link is what was printed.
@@ -88,7 +108,11 @@ impl<'a> Fields<'a> {
     /// Few of the words for nothing count here, since `none` or `null` may be somebody's code.
     fn code(&self, field: Field) -> Option<Cell<'a>> {
         let may_be_blank = self.is_table && !self.columns.is_ours;
-        self.get(field).filter(|cell| !(may_be_blank && NO_CODE.contains(&cell.text)))
+        let cell =
+            self.get(field).filter(|cell| !(may_be_blank && NO_CODE.contains(&cell.text)))?;
+        // Exports write `="007"` so that a spreadsheet keeps the zeros.
+        let quoted = cell.text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+        Some(Cell { text: quoted.filter(|_| may_be_blank).unwrap_or(cell.text), ..cell })
     }
 
     fn link_in_code(&self, cell: Cell<'a>) -> ShortLink<'a> {
@@ -100,6 +124,12 @@ impl<'a> Fields<'a> {
             ShortLink::from_code(cell.text)
         }
     }
+}
+
+/// An error such as `#REF!`, or a number such as `1.23E+05`.
+fn is_spoilt_by_spreadsheet(cell: &str) -> bool {
+    (cell.starts_with('#') && cell.ends_with(['!', '?']))
+        || (cell.contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok())
 }
 
 fn custom_places(cell: &str, main: &Domain, hosts: &mut Hosts) -> Result<Vec<Place>, InvalidValue> {

@@ -25,7 +25,8 @@ impl Fields<'_> {
         let expires_at = self.time(Field::ExpiresAt, Tense::Future)?;
         // A link that had expired must not come back because the file leaves out when.
         let has_ended = expires_at.is_none()
-            && self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case("expired"));
+            && (self.is_set(Field::Expired)
+                || self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case("expired")));
         Ok(LinkSettings {
             destination,
             title: self.text(Field::Title).and_then(|cell| title(cell.text)),

@@ -173,6 +173,10 @@ fn is_bare_list(head: &str) -> bool {
         && addresses.len() > others.iter().copied().filter(is_row_of_table).count()
 }
 
+fn is_parted_by_spaces(row: &Candidate) -> bool {
+    row.cells[0].split_whitespace().skip(1).any(address::has_scheme)
+}
+
 fn no_header(best: Option<&Candidate>, rows: &[Candidate]) -> Unreadable {
     let widest = rows.iter().min_by_key(|row| (Reverse(row.cells.len()), row.number));
     match best.or(widest) {
@@ -184,6 +188,12 @@ fn no_header(best: Option<&Candidate>, rows: &[Candidate]) -> Unreadable {
                 row.number,
                 quoted(&row.cells[0]),
             ))
+        }
+        Some(row) if row.cells.len() == 1 && rows.iter().any(is_parted_by_spaces) => {
+            Unreadable::because(
+                "The file's columns are parted by spaces. Part them by commas, under a first row \
+                 of headings such as short_code,long_url.",
+            )
         }
         Some(row) => columns::no_destination(&row.cells),
     }

@@ -13,6 +13,7 @@ use jiff::{
     fmt::temporal::Pieces,
     tz::{Offset, TimeZone},
 };
+use words::Word;
 use written::Written;
 
 use crate::DateOrder;
@@ -72,6 +73,10 @@ pub(crate) fn is_date(cell: &str) -> bool {
     [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().any(|order| {
         Dates { zone: TimeZone::UTC, order: Some(order) }.parse(cell, Tense::Past).is_ok()
     })
+}
+
+pub(crate) fn is_zone_other_than_utc(word: &str) -> bool {
+    matches!(Word::parse(word.trim()), Some(Word::Zone { hours }) if hours != 0)
 }
 
 /// Whether a cell is one of the ways to write that there is no such date.

@@ -27,9 +27,24 @@ fn a_vague_heading_is_settled_by_its_neighbours() {
         ("code,url\n301,x.org", "2 /301 x.org/"),
         ("hash,short url,url\n9f86d081,s.io/a,x.org", "2 s.io/a x.org/"),
         ("url,data\nx.org,{}", "2 /? x.org/"),
+        ("id,url\nAb3xK9,x.org", "2 /Ab3xK9 x.org/"),
+        ("id,url\n65f1c09ab65f1c09ab65f1c0,x.org", "2 /? x.org/"),
+        ("URL,Source,Medium\nx.org,facebook,social", "2 /? x.org/"),
+        ("URL,Source,Campaign\nx.org,/a,spring", "2 /a x.org/"),
+        ("Printed as,URL\ns.io/a,x.org", "2 s.io/a x.org/"),
+        ("Image,URL\nhttps://s.io/a.png,x.org", "2 /? x.org/"),
+        ("Twitter,GitHub,URL\nt.com/a,g.com/a,x.org", "2 /? x.org/"),
+        ("url,Start,End\nx.org,Berlin,Rome", "2 /? x.org/"),
+        (
+            "url,Start,End\nx.org,2031-01-01,2031-02-01",
+            "2 /? x.org/ starts=2031-01… expires=2031-02…",
+        ),
+        ("url,Expired\nx.org,2031-02-01", "2 /? x.org/ expires=2031-02-01T00:00:00Z"),
     ] {
         check(file, &[link]);
     }
+    let statuses = "source,target,code\n/a,x.org,301\n/b,x.org,404\n/c,x.org,418";
+    check(statuses, &["2 /a x.org/", "3 /b x.org/", "4 /c x.org/"]);
     check("long_url,source\nx.org,mail\nx.org,mail", &["2 /? x.org/", "3 /? x.org/"]);
 }
 
@@ -86,4 +101,17 @@ fn custom_links_are_limited_over_all_of_a_rows_columns() {
     let cell = |of: &str| (0..60).map(|n| format!("{of}{n} ")).collect::<String>();
     let file = format!("code,url,aliases,custom links\na,x.org,{},{}", cell("b"), cell("c"));
     check(file, &["2! A row can have 100 custom links at most."]);
+}
+
+#[test]
+fn notes_what_may_have_been_meant_otherwise() {
+    let notes = |file| survey(&mut Cursor::new(file), Hints::default()).unwrap().notes().join("");
+    for (file, start) in [
+        ("slug,short_url,url\na,s.io/go/a,x.org", r#"The folder "/go" of short links"#),
+        ("url,Created (PST)\nx.org,2024-01-01", r#"The heading "Created (PST)" names a time zone"#),
+        ("url,status\nx.org,0\nx.org,Live", r#"Links with a status that is not known ("0") "#),
+    ] {
+        assert!(notes(file).starts_with(start), "{}", notes(file));
+    }
+    assert_eq!(notes("slug,link,target,Created (UTC),status\na,s.io/a,x.org,2024-01-01,off"), "");
 }

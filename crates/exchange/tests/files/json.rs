@@ -27,6 +27,10 @@ fn finds_the_links_wherever_they_are() {
         r#"{"from": 1, "to": 2, "data": [$A, $B], "links": [{"url": "https://sho.rt/?page=2"}]}"#,
         r#"[{"type": "header"}, {"type": "table", "name": "url", "data": [$A, $B]}]"#,
         r#"{"a": {"url": "x.org/a"}, "b": {"url": "x.org/b"}}"#,
+        r#"{"a": {"url": "https://x.org/a"}, "b": {"url": "https://x.org/b"}}"#,
+        r#"{"a": "https://x.org/a", "b": "https://x.org/b"}"#,
+        r#"[{"key": "a", "value": "https://x.org/a"}, {"key": "b", "value": "https://x.org/b"}]"#,
+        "{\"code\": 200, \"answer\": $A}\n{\"code\": 200, \"answer\": $B}",
     ] {
         check(with_links(shape), &BOTH);
     }
@@ -72,4 +76,22 @@ fn a_document_may_be_longer_than_a_row() {
     let file = format!(r#"{{"data": [{}]}}"#, vec![link; 2_200].join(","));
     let rows = read(file.as_bytes(), Hints::default()).unwrap();
     assert_eq!(rows.iter().filter(|row| row.links.is_ok()).count(), 2_200);
+}
+
+#[test]
+fn a_link_may_keep_values_in_objects() {
+    for item in [
+        r#"{"slug": "a", "clicks": 3, "page": {"url": "https://x.org"}}"#,
+        r#"{"url": "/a", "hits": 3, "action_data": {"url": "https://x.org"}}"#,
+        r#"{"hits": 3, "redirect": {"source_url": "/a", "target_url": "https://x.org"}}"#,
+        r#"{"slug": "a", "url": "x.org", "hits": 3, "user": {"website": "https://me.org"}}"#,
+        r#"{"slug": "a", "url": "x.org", "hits": 3, "analytics": {"enabled": false}}"#,
+        r#"{"slug": "a", "url": "x.org", "hits": {"$numberInt": "3"}}"#,
+    ] {
+        for file in [item.to_owned(), format!(r#"{{"redirects": [{item}]}}"#)] {
+            check(file, &["1 /a x.org/ clicks=3"]);
+        }
+    }
+    let item = r#"{"url": "x.org", "createdAt": {"$date": {"$numberLong": "1741082400000"}}}"#;
+    check(item, &["1 /? x.org/ created=2025-03-04T10:00:00Z"]);
 }

@@ -97,6 +97,7 @@ fn refuses_what_is_not_a_table_of_links() {
         (b"PK\x03\x04\x14\0", "! …workbook…CSV UTF-8…"),
         (b"\x1F\x8B\x08\0", "! …gzip…"),
         (b"-- A dump\nINSERT INTO url VALUES ('a');", "! …SQL dump…"),
+        (b"# Links\n/gh  https://x.org  301", "! …parted by spaces…"),
         (b"<!DOCTYPE html>\n<html>", "! …HTML…"),
         (b"u\0r\0l\0\n\0", "! …UTF-16…set `encoding`…"),
     ] {

@@ -23,6 +23,10 @@ fn keeps_a_code_exactly() {
             ("/jobs/", "2 /jobs x.org/"),
             ("https://s.io/a", "2 s.io/a x.org/"),
             ("N/A", "2 /? x.org/"),
+            (r#""=""007""""#, "2 /007 x.org/"),
+            ("1E5", "2 /1E5 x.org/"),
+            ("1.23E+05", "2! …A spreadsheet has put that in place of the code.…"),
+            ("#REF!", "2! …A spreadsheet has put that in place of the code.…"),
             ("api/x", "2! \"code\" is \"api/x\".…belongs to the server."),
         ],
     );
@@ -46,6 +50,20 @@ fn takes_the_code_out_of_a_short_link() {
             ("a,https://s.io/go/a,", "2 s.io/a x.org/"),
             (",https://s.io/a,go.io", "2 go.io/a x.org/"),
             ("7,https://s.io/007,", "2 s.io/007 x.org/"),
+        ],
+    );
+}
+
+#[test]
+fn a_rule_for_many_paths_is_no_link() {
+    check_cells(
+        "from,regex",
+        &[
+            ("/blog,0", "2 /blog x.org/"),
+            ("^/blog/(.*)$,1", "2! …It is a pattern…"),
+            ("/blog/:slug,", "2! …It is a pattern…"),
+            ("/blog/*,", "2! …It is a pattern…"),
+            ("/shop?id=1,", "2! …A query cannot be part of a code."),
         ],
     );
 }
@@ -85,6 +103,8 @@ fn a_link_that_was_not_open_to_all_arrives_paused() {
     );
     check_cells("active", &[("no", paused), ("yes", active), ("", active)]);
     check_cells("status", &[("Banned", paused), ("expired", paused), ("archived", active)]);
+    check_cells("status", &[("Draft", paused), ("Off", paused), ("Live", active)]);
+    check_cells("is_expired", &[("true", paused), ("1", paused), ("false", active)]);
 }
 
 #[test]

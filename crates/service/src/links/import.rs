@@ -97,7 +97,8 @@ impl Links {
         let survey = survey.map_err(refusal)?;
         progress.send_modify(|progress| progress.rows = Some(survey.rows()));
 
-        let (columns, (sender, mut batches)) = (survey.columns(), mpsc::channel(1));
+        let (columns, mut notes) = (survey.columns(), survey.notes().to_vec());
+        let (sender, mut batches) = mpsc::channel(1);
         let reader = spawn_blocking(move || read_in_batches(&survey, file, &sender));
         let mut drafter = Drafter::new(self, caller, &request);
         let mut next = async || match batches.recv().await {
@@ -119,7 +120,7 @@ impl Links {
         };
         settled.await.and(run.tell_analytics().await)?;
         reader.await.map_err(StoreError::unavailable)?.map_err(refusal)?;
-        let notes = drafter.remarks.in_words(&self.node.config.public_url);
+        notes.extend(drafter.remarks.in_words(&self.node.config.public_url));
         Ok(ImportOutcome { columns, notes, samples: drafter.remarks.samples, ..run.outcome })
     }
 

@@ -1,0 +1,124 @@
+//! The headings and values of one JSON object.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserializer as _,
+    de::{MapAccess, Visitor},
+};
+use serde_json::{Deserializer, value::RawValue};
+
+use crate::{
+    columns::{self, Meaning},
+    value::address,
+};
+
+/// Gives each heading of an object with its value as JSON. An object that groups fields gives its
+/// members in its place, as `meta.validUntil`.
+pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_json::Result<()> {
+    let mut heading = String::new();
+    members(object, |key, value| {
+        if !value.starts_with('{') {
+            return each(key, value);
+        }
+        if let Some(value) = without_type(value) {
+            return each(key, value);
+        }
+        if !columns::is_group(key) {
+            return match nested_destination(key, value) {
+                Some((inner, value)) => each(&format!("{key}.{inner}"), value),
+                None => each(key, value),
+            };
+        }
+        // It was checked as a part of its parent.
+        _ = members(value, |inner, value| {
+            heading.clear();
+            heading.extend([key, ".", inner]);
+            each(&heading, value);
+        });
+    })
+}
+
+/// MongoDB writes a time as `{"$date": …}`, and a number in it as `{"$numberLong": …}`.
+fn without_type(object: &str) -> Option<&str> {
+    let unwrapped = |object| {
+        let mut inner = None;
+        if str::strip_prefix(object, '{')?.trim_start().starts_with("\"$") {
+            members(object, |_, value| inner = Some(value)).ok()?;
+        }
+        inner
+    };
+    unwrapped(object).map(|value| unwrapped(value).unwrap_or(value))
+}
+
+/// The key and value of a destination that a link keeps in an object, unless that is a link itself.
+fn nested_destination<'a>(key: &str, object: &'a str) -> Option<(String, &'a str)> {
+    if !object.contains("http") || columns::is_wrapper(key) {
+        return None;
+    }
+    let (mut found, mut has_code) = (None, false);
+    let read = members(object, |inner, value| {
+        let Some(meaning) = Meaning::of(inner) else { return };
+        has_code |= meaning.is_plainly_code();
+        if meaning.may_be_destination() && address::has_scheme(&text_of(value)) {
+            found.get_or_insert((inner.to_owned(), value));
+        }
+    });
+    found.filter(|_| read.is_ok() && !has_code)
+}
+
+fn members<'a>(object: &'a str, each: impl FnMut(&str, &'a str)) -> serde_json::Result<()> {
+    let mut parser = Deserializer::from_str(object);
+    parser.deserialize_map(Members(each))?;
+    parser.end()
+}
+
+struct Members<Each>(Each);
+
+impl<'de, Each: FnMut(&str, &'de str)> Visitor<'de> for Members<Each> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<Map: MapAccess<'de>>(mut self, mut map: Map) -> Result<(), Map::Error> {
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            self.0(&text_of(key.get()), value.get());
+        }
+        Ok(())
+    }
+}
+
+/// A valid value as a cell: a string without its quoting, nothing for `null`, and else as written.
+pub(super) fn text_of(value: &str) -> Cow<'_, str> {
+    match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(plain) if !plain.contains('\\') => plain.into(),
+        Some(_) => {
+            Deserializer::from_str(value).deserialize_bytes(Lossy).unwrap_or_default().into()
+        }
+        None if value == "null" => "".into(),
+        None => value.into(),
+    }
+}
+
+/// Reads a string that may have been cut in the middle of an emoji.
+struct Lossy;
+
+impl Visitor<'_> for Lossy {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<Fault>(self, bytes: &[u8]) -> Result<String, Fault> {
+        Ok(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+/// Without the line and column, which count from the start of the value and would mislead.
+pub(super) fn cause(fault: &serde_json::Error) -> String {
+    let message = fault.to_string();
+    message.split(" at line ").next().unwrap_or_default().to_owned()
+}
