@@ -11,14 +11,17 @@ impl Caller {
         Answer::to(self.api(Method::PATCH, &format!("domains/{host}")).json(&pages)).await
     }
 
-    /// Both ways in must agree: the shortcut, and hyper, which a closing connection takes.
-    async fn visit_on(&self, host: &str, path: &str) -> Answer {
+    async fn visit_once_on(&self, host: &str, path: &str, connection: &str) -> Answer {
         let visitor = Caller::new(format!("http://{}", self.base.split('/').nth(2).unwrap()), "");
-        let visit = |connection| {
-            let request = visitor.anonymous(Method::GET, path).header("connection", connection);
-            Answer::to(request.header("host", host.as_bytes()))
-        };
-        let (kept, closed) = (visit("keep-alive").await, visit("close").await);
+        let request = visitor.anonymous(Method::GET, path).header("connection", connection);
+        Answer::to(request.header("host", host.as_bytes())).await
+    }
+
+    /// Both ways in must agree: the shortcut, and hyper, which a closing connection takes.
+    /// So it is no use for an answer that is about to change.
+    async fn visit_on(&self, host: &str, path: &str) -> Answer {
+        let kept = self.visit_once_on(host, path, "keep-alive").await;
+        let closed = self.visit_once_on(host, path, "close").await;
         assert_eq!(
             (kept.status, kept.header("location")),
             (closed.status, closed.header("location"))
@@ -179,7 +182,8 @@ async fn a_link_that_is_being_made_keeps_its_domain_from_being_removed() {
     tokio::join!(app.create(json!({ "domain": "go.example" })), async {
         app.chaos.next_put.holding().await;
         tokio::join!(app.delete("domains/go.example"), async {
-            let is_retired = async || app.visit_on("go.example", "").await.status == 410;
+            let is_retired =
+                async || app.visit_once_on("go.example", "", "close").await.status == 410;
             eventually("it is retired", is_retired).await;
             app.chaos.next_put.release();
         });
