@@ -1,6 +1,8 @@
 //! `hopwell admin`. It takes the server's settings, and works whether or not the server is running.
 
 mod backups;
+mod copy;
+mod skip_ids;
 
 use std::{io, sync::Arc};
 
@@ -10,6 +12,7 @@ use hopwell_core::{Email, Label, Role};
 use hopwell_service::accounts::{Accounts, new_token};
 
 use crate::{
+    backends,
     clock::SystemClock,
     output,
     settings::{Flags, Settings},
@@ -31,6 +34,10 @@ enum Task {
     Backup(backups::Backup),
     /// Verify a backup, put it in data_dir, and skip the ids that were used since
     Restore(backups::Restore),
+    /// After restoring PostgreSQL or Cassandra, skip the ids that were used since the backup
+    SkipIds(skip_ids::SkipIds),
+    /// Move a running deployment from SQLite to PostgreSQL, or its links on to Cassandra
+    Copy(copy::CopyTo),
 }
 
 #[derive(Subcommand)]
@@ -67,13 +74,15 @@ impl Admin {
             Task::Accounts(task) => task.run(&settings).await,
             Task::Backup(backup) => backup.run(&settings).await,
             Task::Restore(restore) => restore.run(&settings),
+            Task::SkipIds(skip) => skip.run(&settings).await,
+            Task::Copy(copy) => copy.run(&settings).await,
         }
     }
 }
 
 impl AccountTask {
     async fn run(self, settings: &Settings) -> Result<()> {
-        let directory = hopwell_sqlite::open_directory(&settings.data_dir)?;
+        let directory = backends::open_directory(settings).await?;
         let accounts = Accounts::new(directory.clone(), Arc::new(SystemClock));
         match self {
             Self::IssueKey { user, name } => {

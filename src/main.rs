@@ -1,6 +1,7 @@
 //! The `hopwell` program: commands, settings and wiring. Only it names a back end.
 
 mod admin;
+mod backends;
 mod client;
 mod clock;
 mod output;
@@ -9,7 +10,10 @@ mod settings;
 
 use std::{io, process::ExitCode};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{
+    CommandFactory, Parser, Subcommand,
+    error::{ContextKind, ContextValue},
+};
 use settings::Flags;
 
 /// A URL shortener in one binary.
@@ -33,7 +37,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    let cli = Cli::try_parse().unwrap_or_else(|error| without_credentials(error).exit());
+    match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_reader_gone(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -55,6 +60,16 @@ async fn run(command: Command) -> anyhow::Result<()> {
             Ok(output::line(String::from_utf8(script)?)?)
         }
     }
+}
+
+fn without_credentials(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue]
+    {
+        if let Some(ContextValue::String(typed)) = error.get(kind) {
+            error.insert(kind, ContextValue::String(output::without_credentials(typed)));
+        }
+    }
+    error
 }
 
 /// As with `hopwell links | head`.

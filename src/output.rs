@@ -25,6 +25,15 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> io:
     line(table.trim_fmt())
 }
 
+/// For quoting what somebody typed, which may be a server's URL in the wrong place.
+pub fn without_credentials(text: &str) -> String {
+    let Some((before, rest)) = text.split_once("://") else { return text.to_owned() };
+    match rest.rsplit_once('@') {
+        Some((_, host)) => format!("{before}://…@{host}"),
+        None => text.to_owned(),
+    }
+}
+
 /// Spells out the characters with which somebody's text could steer or mislead a terminal.
 pub fn printable(text: &str) -> String {
     let mut printable = String::new();

@@ -5,16 +5,18 @@ mod process;
 
 use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use hopwell_core::ports::Places;
 use hopwell_service::{Config, Service, backups::BackupConfig};
 use hopwell_sqlite::backup::BackupFolder;
 use hopwell_web::{App, Limits};
 pub use process::stop_signal;
 use prometheus_client::registry::Registry;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, UdpSocket};
+use tokio_util::sync::CancellationToken;
 
 use crate::{
+    backends,
     clock::SystemClock,
     settings::{Flags, Settings},
 };
@@ -30,8 +32,9 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let listener = bind(settings.listen)
         .with_context(|| format!("cannot listen on {} (the listen setting)", settings.listen))?;
     let address = listener.local_addr()?;
+    let edge_log = bind_edge_log(&settings).await?;
     let config = config(&settings, address)?;
-    let ports = hopwell_sqlite::open(&settings.data_dir)?;
+    let ports = backends::open(&settings).await?;
     let mut registry = Registry::with_prefix("hopwell");
     let service = Service::start(config, ports, Arc::new(SystemClock), &mut registry).await?;
 
@@ -50,10 +53,19 @@ pub async fn run(flags: &Flags) -> Result<()> {
         service.clone(),
         registry,
         Limits { connections, ..settings.limits },
-        settings.proxies,
+        settings.proxies.clone(),
         settings.data_dir,
     );
+    let served = CancellationToken::new();
+    let receiving = edge_log.map(|socket| {
+        let (service, stop) = (service.clone(), served.clone().cancelled_owned());
+        tokio::spawn(hopwell_web::receive_edge_log(socket, service, settings.proxies, stop))
+    });
     hopwell_web::serve(listener, app, stop).await;
+    served.cancel();
+    if let Some(receiving) = receiving {
+        receiving.await?;
+    }
     service.stop().await;
     tracing::info!("stopped");
     Ok(())
@@ -67,8 +79,19 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
+async fn bind_edge_log(settings: &Settings) -> Result<Option<UdpSocket>> {
+    let Some(address) = settings.edge_log_listen else { return Ok(None) };
+    let is_heard = !settings.proxies.trusted.is_empty();
+    ensure!(is_heard, "edge_log_listen hears only trusted_proxies; add nginx's address to those");
+    let failure = || format!("cannot listen on {address} (the edge_log_listen setting)");
+    UdpSocket::bind(address).await.map(Some).with_context(failure)
+}
+
 fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
     let own_address = || format!("http://{address}").parse().context("set public_url");
+    if settings.backup_dir.is_some() {
+        settings.must_allow_backups()?;
+    }
     Ok(Config {
         public_url: settings.public_url.clone().map_or_else(own_address, Ok)?,
         code_length: settings.code_length,
@@ -81,6 +104,7 @@ fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
         safety: settings.safety.clone(),
         backups: backups(settings),
         cache_bytes: settings.cache_bytes,
+        edge: settings.edge.clone(),
         click_retention: settings.click_retention,
         spool_bytes: settings.spool_bytes,
         store_timeout: settings.store_timeout,

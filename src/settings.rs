@@ -1,5 +1,6 @@
 //! The server's settings, read once and checked before anything is opened.
 
+mod engines;
 mod safety;
 mod sources;
 mod table;
@@ -7,9 +8,10 @@ mod values;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+pub use engines::Engines;
 use hopwell_core::{KeySecret, PublicUrl, mint::LengthPolicy};
-use hopwell_service::{links::CreateRates, safety::SafetyConfig};
+use hopwell_service::{edge::EdgeConfig, links::CreateRates, safety::SafetyConfig};
 use hopwell_web::{Limits, Proxies};
 use sources::Sources;
 pub use sources::{Flags, unknown_variables};
@@ -35,6 +37,9 @@ pub struct Settings {
     pub backup_dir: Option<PathBuf>,
     pub backup_every: Option<Duration>,
     pub backup_keep: usize,
+    pub engines: Engines,
+    pub edge: EdgeConfig,
+    pub edge_log_listen: Option<SocketAddr>,
     pub store_timeout: Duration,
     pub limits: Limits,
     pub geoip: Option<PathBuf>,
@@ -74,6 +79,9 @@ impl Settings {
             backup_dir: sources.get("backup_dir", values::or_off(values::parsed))?,
             backup_every: sources.get("backup_every", values::or_off(values::positive_duration))?,
             backup_keep: sources.get("backup_keep", values::within(1..=10_000))?,
+            engines: Engines::read(&sources)?,
+            edge: engines::edge(&sources)?,
+            edge_log_listen: sources.get("edge_log_listen", values::or_off(values::address))?,
             store_timeout: sources.get("store_timeout", values::timeout)?,
             limits: Limits {
                 connections: sources.get("max_connections", values::within(1..=1_000_000))?,
@@ -88,5 +96,14 @@ impl Settings {
             log_level: sources.get("log_level", values::parsed)?,
             log_format: sources.get("log_format", values::log_format)?,
         })
+    }
+
+    pub fn must_allow_backups(&self) -> Result<()> {
+        ensure!(
+            self.engines.are_all_in_data_dir(),
+            "Hopwell's backups cover only SQLite; with database or link_store set, leave backup_dir \
+             out and use the engine's own tools, such as pg_dump"
+        );
+        Ok(())
     }
 }

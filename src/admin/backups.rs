@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use crate::{clock::SystemClock, output, serve::stop_signal, settings::Settings};
 
 /// More than any deployment uses, and far from the largest id that can be stored.
-const LARGEST_SKIP: u64 = 1_000_000_000_000_000;
+pub(super) const LARGEST_SKIP: u64 = 1_000_000_000_000_000;
 
 #[derive(Args)]
 pub(super) struct Backup {
@@ -42,6 +42,7 @@ pub(super) struct Restore {
 
 impl Backup {
     pub async fn run(self, settings: &Settings) -> Result<()> {
+        settings.must_allow_backups()?;
         let stop = stop_signal().context("cannot handle signals")?;
         let (file, bytes) = tokio::select! {
             taken = self.take(settings) => taken?,
@@ -74,6 +75,7 @@ impl Restore {
                 file.display()
             ))?);
         }
+        settings.must_allow_backups()?;
         let data_dir = &settings.data_dir;
         let Restored { taken_at, skipped, replaced, is_noted } =
             backup::Restore { file, data_dir, force, skip_ids }.run(&SystemClock)?;

@@ -22,6 +22,11 @@ pub(super) fn print(
 ) {
     let server = format!("http://{}{}", reachable(address), public_url.prefix());
     let data_dir = std::path::absolute(&settings.data_dir).unwrap_or(settings.data_dir.clone());
+    let place = match (&settings.engines.link_store, &settings.engines.database) {
+        (Some(_), _) => "Cassandra".into(),
+        (None, Some(_)) => "PostgreSQL".into(),
+        (None, None) => data_dir.display().to_string(),
+    };
     let site = settings.public_url.as_ref().map_or(server.clone(), PublicUrl::to_string);
     let dashboard_notice = match set_up {
         Some(token) => format!(
@@ -40,10 +45,9 @@ pub(super) fn print(
     });
     let _ = output::line(format_args!(
         "Hopwell is listening on http://{address}\n\
-         Short links start with {public_url}/ and are kept in {}\n\n\
+         Short links start with {public_url}/ and are kept in {place}\n\n\
          {dashboard_notice}\n\n\
          {}To make a link:\n\n  {}\n",
-        data_dir.display(),
         key_notice.unwrap_or_default(),
         hopwell_web::first_link_command(&server, new_key.map_or("$HOPWELL_KEY", KeySecret::reveal)),
     ));
@@ -74,6 +78,9 @@ pub(super) fn log_warnings(settings: &Settings, connections: usize) {
     }
     if settings.anonymous {
         warn_of_open_doors(settings);
+    }
+    if !settings.edge.ttl.is_zero() && settings.edge.purged.is_empty() {
+        tracing::warn!("edge_ttl is set and edge_purge is not, so an edit can take that long");
     }
     if connections < settings.limits.connections {
         tracing::warn!(connections, "the limit on open files allows fewer than max_connections");

@@ -2,6 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
 use crate::settings::{LogFormat, Settings};
 
 /// For the databases, and for connections that are being turned away.
@@ -14,9 +17,11 @@ pub(super) fn start_logging(settings: &Settings) {
         .with_target(false)
         // Reporting a failed write would panic, and the log may be on the disk that is full.
         .log_internal_errors(false);
+    // The drivers chatter at `info`, and at `debug` may show the values of a statement.
+    let sources = Targets::new().with_default(Level::WARN).with_target("hopwell", Level::TRACE);
     match settings.log_format {
-        LogFormat::Text => logs.with_ansi(io::stderr().is_terminal()).init(),
-        LogFormat::Json => logs.json().flatten_event(true).init(),
+        LogFormat::Text => logs.with_ansi(io::stderr().is_terminal()).finish().with(sources).init(),
+        LogFormat::Json => logs.json().flatten_event(true).finish().with(sources).init(),
     }
 }
 

@@ -47,7 +47,11 @@ impl Sources {
             // An empty value is how a template or a shell leaves something unset.
             let given = layers.into_iter().find_map(|(text, place)| {
                 let text = text.map(|text| text.trim().to_owned()).filter(|t| !t.is_empty())?;
-                let shown = if setting.is_secret() { String::new() } else { format!(" {text:?}") };
+                let shown = if setting.is_secret() {
+                    String::new()
+                } else {
+                    format!(" {:?}", crate::output::without_credentials(&text))
+                };
                 Some(Given { text, description: format!("{name}{shown} from {place}") })
             });
             sources.extend(given.map(|given| (name, given)));

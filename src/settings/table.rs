@@ -17,12 +17,12 @@ impl Setting {
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.placeholder, "CIDRS" | "NAMES" | "HOSTS" | "FEEDS")
+        matches!(self.placeholder, "CIDRS" | "NAMES" | "HOSTS" | "FEEDS" | "SERVERS")
     }
 
     /// Its value is never shown.
     pub fn is_secret(&self) -> bool {
-        matches!(self.placeholder, "SECRET" | "FEEDS" | "GATEWAY")
+        matches!(self.placeholder, "SECRET" | "FEEDS" | "GATEWAY" | "SERVER" | "SERVERS")
     }
 
     /// Its flag alone turns it on.
@@ -79,6 +79,14 @@ settings! {
     backup_dir DIR = Some("none"), "Where the server keeps the backups that it takes";
     backup_every DURATION = Some("24h"), "How often it takes one, or off";
     backup_keep N = Some("7"), "How many of them it keeps";
+    database SERVER = Some("none"), "postgres://…, for all that is otherwise in data_dir";
+    database_replicas SERVERS = Some("none"), "Its streaming replicas, for redirects to read from";
+    link_store SERVER = Some("none"), "cassandra://HOST:PORT,…/KEYSPACE, for the links";
+    shared_cache SERVER = Some("none"), "redis://…, for a cache and rate limits that nodes share";
+    coordinator SERVER = Some("none"), "etcd://HOST:PORT,… or zookeeper://HOST:PORT,…, for the ids";
+    edge_ttl DURATION = Some("0s"), "How long nginx or a CDN may keep a redirect";
+    edge_purge SERVERS = Some("none"), "The caches to purge: nginx+http://…, cloudflare://…, fastly://…";
+    edge_log_listen ADDRESS = Some("none"), "Where to receive nginx's log of cached redirects, by UDP";
     store_timeout DURATION = Some("2s"), "How long a redirect waits for storage";
     client_timeout DURATION = Some("15s"), "How long a client may idle, send or receive";
     max_connections N = Some("10000"), "How many connections may be open";

@@ -43,6 +43,24 @@ pub(super) fn list<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Res
     move |text| items(text).map(Option::unwrap_or_default)
 }
 
+/// The same for URLs, in which commas also part the hosts.
+pub(super) fn urls<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<Vec<T>> {
+    let urls = or_off(move |text| {
+        let mut urls: Vec<String> = Vec::new();
+        for part in text.split(|c: char| c == ',' || c.is_whitespace()).filter(|p| !p.is_empty()) {
+            match urls.last_mut().filter(|_| !part.contains("://")) {
+                Some(url) => *url = format!("{url},{part}"),
+                None => urls.push(part.into()),
+            }
+        }
+        let numbered = |(number, url): (usize, &String)| {
+            parse(url).with_context(|| format!("URL number {number}"))
+        };
+        (1..).zip(&urls).map(numbered).collect()
+    });
+    move |text| urls(text).map(Option::unwrap_or_default)
+}
+
 pub(super) fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T>
 where
     T: FromStr + PartialOrd + Debug,

@@ -2,7 +2,11 @@
 
 use std::collections::HashSet;
 
-use hopwell_core::mint::{Codebook, LengthPolicy};
+use futures_util::future::join_all;
+use hopwell_core::{
+    mint::{Codebook, LengthPolicy},
+    ports::{Issuance, Write},
+};
 
 use crate::support::*;
 
@@ -47,6 +51,16 @@ async fn a_coordinator_that_lost_its_data_is_moved_past_what_was_issued() {
     let code = app.create(json!({})).await;
     assert_eq!(code, code_of(&app, 1_000).await);
     assert_eq!(empty.high_water_mark().await, Ok(2_000));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nodes_that_find_the_coordinator_behind_move_it_once() {
+    let app = TestApp::start().await;
+    let issued = Issuance { floor: 3_000_000, shortest_length: 7 };
+    assert_eq!(app.chaos.real.directory.record_issuance(0, issued).await, Ok(Write::Applied));
+    let nodes = [app.second_node().await, app.second_node().await, app.second_node().await];
+    join_all(nodes.iter().map(|node| node.create(json!({})))).await;
+    assert!((3_003_000..3_100_000).contains(&mark(&app).await));
 }
 
 async fn code_of(app: &TestApp, id: u64) -> String {

@@ -72,6 +72,21 @@ async fn a_clean_stop_finishes_requests_and_loses_no_click() {
 }
 
 #[tokio::test]
+async fn a_stop_tells_a_proxy_in_an_answer_before_it_closes_an_idle_connection() {
+    let program = program();
+    let server = program.serve(&["--trusted-proxies", "127.0.0.1"]);
+    let proxy = server.with_key(ADMIN_KEY);
+    let code = proxy.create(json!({})).await;
+    assert_eq!(proxy.visit(&code).await.header("connection"), "");
+
+    server.ask_to_stop();
+    eventually("it stops listening", async || TcpStream::connect(server.address()).await.is_err())
+        .await;
+    assert_eq!(proxy.try_create(json!({})).await.expect(201).header("connection"), "close");
+    server.stopped();
+}
+
+#[tokio::test]
 async fn a_locked_database_refuses_writes_while_redirects_carry_on() {
     let program = program();
     let server = program.serve(&[]);

@@ -19,6 +19,7 @@ mod command_line;
 mod dashboard;
 mod domains;
 mod durability;
+mod edge;
 mod editing;
 mod expiry;
 mod forgery;

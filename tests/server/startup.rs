@@ -146,3 +146,26 @@ async fn logs_can_be_json_and_hold_warnings_but_no_key_or_destination() {
         "{log}"
     );
 }
+
+#[cfg(not(feature = "cluster"))]
+#[test]
+fn a_build_without_the_back_ends_names_the_feature() {
+    let (program, url) = (Program::new(), "postgres://me:hunter2@localhost/db");
+    for setting in ["database", "database-replicas", "link-store", "shared-cache", "coordinator"] {
+        let error = program.fails(&["serve", &format!("--{setting}"), url], "feature `cluster`");
+        assert!(!error.contains("hunter2"), "{error}");
+    }
+    program.fails(&["admin", "copy", "--to", url], "feature `cluster`");
+}
+
+#[test]
+fn a_url_in_the_wrong_place_is_quoted_without_its_password() {
+    let url = "postgres://me:hunter2@localhost/db";
+    for args in [["admin", "copy", url], ["admin", "skip-ids", url], ["serve", "--listen", url]] {
+        let error = String::from_utf8(Program::new().output(&args).stderr).unwrap();
+        assert!(
+            error.contains("postgres://…@localhost/db") && !error.contains("hunter2"),
+            "{error}"
+        );
+    }
+}

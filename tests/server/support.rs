@@ -2,6 +2,7 @@ mod app;
 mod caller;
 mod program;
 mod session;
+mod storage;
 
 use std::time::Duration;
 

@@ -9,6 +9,7 @@ mod process;
 mod reports;
 mod results;
 mod safety;
+mod stores;
 mod wrk;
 
 use std::{
@@ -58,6 +59,7 @@ enum Part {
     Redirects,
     Reports,
     Safety,
+    Stores,
 }
 
 pub struct Link {
@@ -66,7 +68,7 @@ pub struct Link {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let program = hopwell::build("hopwell")?;
+    let program = hopwell::build("hopwell", "cluster")?;
     // Beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
     let is_wanted = |part| options.part.is_none_or(|only| only == part);
@@ -81,6 +83,9 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if is_wanted(Part::Reports) {
         reports::run(&program, scratch.path()).await?;
+    }
+    if is_wanted(Part::Stores) {
+        stores::run(&options, &program, scratch.path()).await?;
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 mod accuracy;
 mod audience;
 mod bench;
+mod engines;
 mod sample;
+mod test_all;
 
 use clap::Parser;
 
@@ -13,8 +15,13 @@ enum Task {
     Accuracy(accuracy::Options),
     /// Compare a release build with nginx, and time its reports. Needs Linux, two cores, nginx and wrk
     Bench(bench::Options),
+    /// Start or stop real servers for the back ends' tests. Needs Linux; installs from Debian
+    #[command(subcommand)]
+    Engines(engines::Action),
     /// Fill a new data directory with sample links and clicks
     Sample(sample::Options),
+    /// Run every test, starting each engine that has no TEST_ variable and stopping it afterwards
+    TestAll(test_all::Options),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -22,6 +29,8 @@ async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Accuracy(options) => accuracy::run(options),
         Task::Bench(options) => bench::run(options).await,
+        Task::Engines(action) => engines::run(action),
         Task::Sample(options) => sample::run(options).await,
+        Task::TestAll(options) => test_all::run(options),
     }
 }

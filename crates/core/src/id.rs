@@ -66,6 +66,11 @@ identity!(UserId);
 identity!(KeyId);
 identity!(EntryId);
 identity!(ReportId);
+identity!(PurgeId);
+identity! {
+    /// One run of one process.
+    NodeId
+}
 identity! {
     /// Lets a sink recognise a batch of clicks that it already has.
     BatchId

@@ -6,12 +6,17 @@
 mod analytics;
 mod backups;
 mod buckets;
+mod change_feed;
 mod directory;
+mod edge;
 mod id_coordinator;
 mod link_store;
 mod moderation;
 mod places;
+mod records;
+mod shared_cache;
 mod spool;
+mod teamwork;
 mod threats;
 
 use std::{fmt::Display, sync::Arc};
@@ -19,18 +24,26 @@ use std::{fmt::Display, sync::Arc};
 pub use analytics::{Analytics, ClickSink};
 pub use backups::{Backup, BackupStore};
 pub use buckets::{Bucket, Buckets, Shortage};
+pub use change_feed::{ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision};
 pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement};
+pub use edge::{Edge, EdgeCopy, EdgeError};
 pub use id_coordinator::IdCoordinator;
 pub use link_store::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation, Yield};
 pub use moderation::{Moderation, ReportLimits};
 pub use places::{Credit, Places};
+pub use records::{Record, Records, Scanned};
+pub use shared_cache::{Draw, SharedCache};
 pub use spool::{Chore, Spool, Spooled};
+pub use teamwork::{Editions, Purge, Teamwork};
 pub use threats::{Advisor, Feed, FeedReading, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.
 #[derive(Clone)]
 pub struct Ports {
     pub links: Arc<dyn LinkStore>,
+    /// `None` if no other node can write to the links.
+    pub changes: Option<Arc<dyn ChangeFeed>>,
+    pub shared_cache: Option<Arc<dyn SharedCache>>,
     pub directory: Arc<dyn Directory>,
     pub ids: Arc<dyn IdCoordinator>,
     pub spool: Arc<dyn Spool>,

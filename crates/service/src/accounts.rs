@@ -30,7 +30,7 @@ use quick_cache::sync::Cache;
 pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
 use siphasher::sip::SipHasher13;
 use throttle::Throttle;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 pub use users::LinksOfRemoved;
 use writes::Writes;
 pub(crate) use writes::Writing;
@@ -40,6 +40,7 @@ use crate::{Denial, Error, Result, limits::Limiter};
 /// Also how long a key that another process has revoked can go on working here.
 const VERIFIED_FOR: Duration = Duration::from_secs(1);
 const VERIFIED_KEYS: usize = 10_000;
+const METRICS_WAIT_FOR: Duration = Duration::from_secs(1);
 
 pub struct Accounts {
     directory: Arc<dyn Directory>,
@@ -85,6 +86,19 @@ impl Accounts {
         self.verify(secret.hash()).await
     }
 
+    /// Metrics are needed most while the directory is down, so its last word on a key then holds.
+    pub async fn admit_to_metrics(&self, secret: &KeySecret) -> Result<()> {
+        let (hash, revocations) = (secret.hash(), self.revocations.load(Ordering::SeqCst));
+        let caller = match self.verified.get(&hash).filter(|last| last.revocations == revocations) {
+            None => self.verify(hash).await?,
+            Some(last) => match timeout(METRICS_WAIT_FOR, self.verify(hash)).await {
+                Err(_) | Ok(Err(Error::Store(_))) => last.caller,
+                Ok(verified) => verified?,
+            },
+        };
+        Ok(caller.must_be_admin()?)
+    }
+
     /// The first step of every change. It checks the key or the session again, since a caller can
     /// take their time between showing it and sending the rest.
     pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<Writing> {
@@ -96,9 +110,7 @@ impl Accounts {
 
     /// The same for what even a suspended user may do, since a stolen key or password may be why.
     async fn begin_securing(&self, caller: &Caller) -> Result<(Writing, Caller)> {
-        if caller.read_only {
-            return Err(Denial::ReadOnlyKey.into());
-        }
+        caller.must_be_able_to_write()?;
         let writing = self.writes.begin();
         let now = match caller.credential {
             Credential::Key(hash) => self.verify(hash).await?,
@@ -127,7 +139,10 @@ impl Accounts {
         {
             return Ok(verified.caller);
         }
-        let (key, user) = self.directory.key_with_hash(hash).await?.ok_or(Error::UnknownKey)?;
+        let Some((key, user)) = self.directory.key_with_hash(hash).await? else {
+            self.verified.remove(&hash);
+            return Err(Error::UnknownKey);
+        };
         let caller = Caller::with_key(&key, &user);
         self.verified.insert(hash, Verified { caller, at, revocations });
         Ok(caller)

@@ -47,6 +47,8 @@ pub struct Failure {
 /// What is known without asking the store, which may be what is failing.
 pub struct BackupStatus {
     pub config: Option<BackupConfig>,
+    /// Such servers are backed up with their own tools.
+    pub is_on_other_servers: bool,
     /// Unless one has been taken since.
     pub last_failure: Option<Failure>,
 }
@@ -65,7 +67,9 @@ impl Backups {
     pub fn status(&self, caller: &Caller) -> Result<BackupStatus> {
         caller.must_be_admin()?;
         let last_failure = self.last_failure.lock().clone();
-        Ok(BackupStatus { config: self.node.config.backups.clone(), last_failure })
+        let (config, is_on_other_servers) =
+            (self.node.config.backups.clone(), self.node.team.has_others);
+        Ok(BackupStatus { config, is_on_other_servers, last_failure })
     }
 
     /// Newest first.
@@ -80,7 +84,9 @@ impl Backups {
         caller.must_be_admin()?;
         // Not held, since those who wait for the writes under way need not wait for a backup.
         drop(self.accounts.begin_write(caller).await?);
-        let config = self.node.config.backups.clone().ok_or(Error::BackupsOff)?;
+        let why_not =
+            if self.node.team.has_others { Error::BackupsElsewhere } else { Error::BackupsOff };
+        let config = self.node.config.backups.clone().ok_or(why_not)?;
         let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
         let take = async move {
             let _turn = turn;

@@ -84,6 +84,16 @@ impl Clicks {
         }
     }
 
+    /// Stores visits as one batch, at once. A repeat of its id does not count again.
+    pub(crate) async fn store_apart(&self, id: BatchId, visits: Vec<Visit>) -> StoreResult<()> {
+        if visits.is_empty() {
+            return Ok(());
+        }
+        self.note_hits(&visits);
+        let clicks = self.pipeline.lock().run(visits).collect();
+        self.hand_over(&Arc::new(ClickBatch { id, made_at: self.node.clock.now(), clicks })).await
+    }
+
     pub(crate) async fn after_those_on_their_way(&self, chore: Chore) -> StoreResult<()> {
         self.backlog.add(chore).await
     }
@@ -103,12 +113,16 @@ impl Clicks {
         // Holding the pipeline throughout keeps a stop from missing what is between the queues.
         let mut pipeline = self.pipeline.lock();
         let visits = self.visits.take();
-        for some in visits.chunks(HITS_PER_SAMPLE) {
-            self.scanners.note_hits(some[0].address, some.len(), some[0].at);
-        }
+        self.note_hits(&visits);
         let dropped = self.clicks.extend(pipeline.run(visits));
         self.node.metrics.clicks_queued.dec_by(dropped as i64);
         self.node.metrics.clicks_lost.queue_full.add(dropped as u64);
+    }
+
+    fn note_hits(&self, visits: &[Visit]) {
+        for some in visits.chunks(HITS_PER_SAMPLE) {
+            self.scanners.note_hits(some[0].address, some.len(), some[0].at);
+        }
     }
 
     async fn deliver_until_stopped(self: Arc<Self>) {
@@ -153,13 +167,17 @@ impl Clicks {
 
     async fn send(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         let Some(batch) = unsent else { return Ok(()) };
-        let (metrics, clicks) = (&self.node.metrics, batch.clicks.len());
+        self.hand_over(batch).await?;
+        self.node.metrics.clicks_queued.dec_by(batch.clicks.len() as i64);
+        *unsent = None;
+        Ok(())
+    }
+
+    async fn hand_over(&self, batch: &Arc<ClickBatch>) -> StoreResult<()> {
         match timeout(SINK_TIMEOUT, self.node.ports.click_sink.accept(batch.clone())).await {
-            Ok(Ok(())) => _ = metrics.clicks_stored.inc_by(clicks as u64),
+            Ok(Ok(())) => _ = self.node.metrics.clicks_stored.inc_by(batch.clicks.len() as u64),
             Ok(Err(_)) | Err(_) => self.backlog.spool(batch.clone()).await?,
         }
-        metrics.clicks_queued.dec_by(clicks as i64);
-        *unsent = None;
         Ok(())
     }
 }

@@ -5,7 +5,8 @@ mod table;
 use std::sync::Arc;
 
 use hopwell_core::{
-    Destination, Domain, InvalidValue, LinkKey, Site, is_our_route, ports::StoreError,
+    Destination, Domain, InvalidValue, LinkKey, Site, is_our_route,
+    ports::{StoreError, StoreResult, Write},
 };
 pub(crate) use table::Table;
 use tokio::sync::Mutex;
@@ -13,6 +14,7 @@ use tokio::sync::Mutex;
 use crate::{
     Error, Node, Result,
     accounts::{Accounts, Caller},
+    team::{self, Mirror},
 };
 
 const MOST_DOMAINS: usize = 10_000;
@@ -21,6 +23,7 @@ pub struct Domains {
     node: Arc<Node>,
     accounts: Arc<Accounts>,
     changing: Mutex<()>,
+    mirror: Mirror,
 }
 
 /// The pages to replace. `None` leaves one as it is.
@@ -31,9 +34,23 @@ pub struct Pages {
 }
 
 impl Domains {
-    pub(crate) fn new(node: &Arc<Node>, accounts: &Arc<Accounts>) -> Arc<Self> {
-        let (node, accounts) = (node.clone(), accounts.clone());
-        Arc::new(Self { node, accounts, changing: Mutex::default() })
+    pub(crate) fn start(node: &Arc<Node>, accounts: &Arc<Accounts>) -> Arc<Self> {
+        let domains = Arc::new(Self {
+            node: node.clone(),
+            accounts: accounts.clone(),
+            changing: Mutex::default(),
+            mirror: Mirror::of(|editions| editions.sites),
+        });
+        let this = domains.clone();
+        node.background.until_stopped(async move {
+            this.mirror.keep_up(&this.node, || this.load()).await;
+        });
+        domains
+    }
+
+    async fn load(&self) -> StoreResult<()> {
+        self.node.sites.replace_all(self.node.ports.directory.sites().await?);
+        Ok(())
     }
 
     /// The added domain that a request's `Host` names. `None` for the default one, which also
@@ -80,7 +97,10 @@ impl Domains {
                 }
                 None => Site { domain, ..Site::default() },
             };
-            this.store(this.with_pages(site, pages)?).await
+            let site = this.store(this.with_pages(site, pages)?).await?;
+            // A node that does not know the host would look for its links on the default domain.
+            this.node.team.until_others_know().await;
+            Ok(site)
         })
         .await
     }
@@ -103,11 +123,15 @@ impl Domains {
             let site = this.node.sites.get(&domain).ok_or(Error::NotFound("domain"))?;
             // Retired first, so that no link is made between the look and the removal.
             this.store(Site { is_retired: true, ..Site::clone(&site) }).await?;
+            team::until_others_finish_writes(&this.node).await?;
             this.accounts.finish_writes().await;
             let has_had_links = this.node.ports.links.has_entries(&domain).await?;
             if !has_had_links {
-                this.node.ports.directory.remove_site(&domain).await?;
-                this.node.sites.remove(&domain);
+                let _turn = this.mirror.turn().await;
+                // Another node may have brought it back since.
+                if this.node.ports.directory.remove_site(&domain).await? == Write::Applied {
+                    this.node.sites.remove(&domain);
+                }
             }
             Ok(has_had_links)
         })
@@ -125,12 +149,14 @@ impl Domains {
         let this = self.clone();
         let task = self.node.background.to_completion(async move {
             let _turn = this.changing.lock().await;
+            this.mirror.catch_up(&this.node, this.load()).await?;
             work(this.clone()).await
         });
         task.await.map_err(StoreError::unavailable)?
     }
 
     async fn store(&self, site: Site) -> Result<Site> {
+        let _turn = self.mirror.turn().await;
         self.node.ports.directory.put_site(&site).await?;
         self.node.sites.put(site.clone());
         Ok(site)

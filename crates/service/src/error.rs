@@ -53,6 +53,8 @@ pub enum Error {
     LastAdministrator,
     #[error("This server has no place for backups. Set backup_dir, and restart it.")]
     BackupsOff,
+    #[error("This deployment is on database servers. Back those up with their own tools.")]
+    BackupsElsewhere,
     #[error("The link has changed since you read it. Read it again, and then repeat the change.")]
     Outdated,
     #[error("This idempotency key was used with another body. Use a new key for a new request.")]

@@ -5,9 +5,11 @@
 pub mod accounts;
 mod background;
 pub mod backups;
+mod breaker;
 mod bucket;
 pub mod clicks;
 pub mod domains;
+pub mod edge;
 mod error;
 mod limits;
 pub mod links;
@@ -19,6 +21,8 @@ mod random;
 pub mod reports;
 pub mod resolve;
 pub mod safety;
+mod sharing;
+mod team;
 pub mod visits;
 
 use std::{
@@ -36,6 +40,7 @@ use background::Background;
 use backups::{BackupConfig, Backups};
 use clicks::Clicks;
 use domains::Domains;
+use edge::{EdgeConfig, Edges};
 pub use error::{Denial, Error, Result};
 use hopwell_core::{
     Destination, Link, LinkKey, PublicUrl,
@@ -54,7 +59,9 @@ use prometheus_client::registry::Registry;
 use reports::Reports;
 use resolve::{Resolver, Scanners};
 use safety::{SafetyConfig, Screen};
+use sharing::Sharing;
 use siphasher::sip::SipHasher13;
+use team::Team;
 use visits::Visits;
 
 /// After this long a node takes traffic with whatever part of its cache it has loaded.
@@ -72,6 +79,7 @@ pub struct Service {
     pub resolver: Arc<Resolver>,
     pub visits: Visits,
     pub clicks: Arc<Clicks>,
+    pub edges: Edges,
     node: Arc<Node>,
     ready: AtomicBool,
 }
@@ -90,6 +98,7 @@ pub struct Config {
     pub safety: SafetyConfig,
     pub backups: Option<BackupConfig>,
     pub cache_bytes: u64,
+    pub edge: EdgeConfig,
     /// `None` keeps clicks for ever.
     pub click_retention: Option<Duration>,
     pub spool_bytes: u64,
@@ -104,6 +113,8 @@ pub struct Config {
 struct Node {
     config: Config,
     ports: Ports,
+    team: Team,
+    sharing: Option<Arc<Sharing>>,
     clock: Arc<dyn Clock>,
     sites: domains::Table,
     codebook: Codebook,
@@ -144,6 +155,7 @@ impl Node {
 
     fn limiter(&self) -> Limiter {
         Limiter::local(self.keyed, self.metrics.shed.rate_bucket.clone())
+            .shared_through(self.sharing.clone())
     }
 
     /// Links that expired at or before this can no longer be revived.
@@ -169,29 +181,36 @@ impl Service {
     ) -> Result<Arc<Self>> {
         let secret = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
         let key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
+        let metrics = Metrics::register(registry);
+        let share = |cache| Sharing::new(cache, metrics.team.shared_errors.clone());
         let node = Arc::new(Node {
+            team: Team::new(ports.changes.is_some()),
+            sharing: ports.shared_cache.clone().map(share),
             sites: domains::Table::new(ports.directory.sites().await?, &config.public_url)?,
             config,
             ports,
             clock,
             codebook: Codebook::new(secret),
             keyed: SipHasher13::new_with_key(&key),
-            metrics: Metrics::register(registry),
+            metrics,
             background: Background::default(),
         });
         let scanners = Scanners::new(&node);
-        let (resolver, sweep_hints) = Resolver::start(&node, &scanners);
+        let (resolver, sweep_hints) = Resolver::start(&node, &scanners).await?;
         let clicks = Clicks::start(&node, &scanners).await?;
         let (directory, clock) = (node.ports.directory.clone(), node.clock.clone());
         let accounts = Arc::new(Accounts::limited_by(node.limiter(), directory, clock));
         node.background.until_stopped(accounts.clone().keep_sweeping());
+        node.background
+            .to_completion(team::report_writes_until_stopped(node.clone(), accounts.clone()));
         let screen = Screen::start(&node);
         let links = Links::start(&node, &accounts, &resolver, &clicks, &screen, sweep_hints);
         let service = Arc::new(Self {
             backups: Backups::start(&node, &accounts),
             moderator: Moderator::start(&node, &accounts, &links, &screen),
-            domains: Domains::new(&node, &accounts),
+            domains: Domains::start(&node, &accounts),
             visits: Visits::new(&node, &accounts, &resolver),
+            edges: Edges::new(&node, &resolver, &clicks),
             accounts,
             reports: Reports::new(&node, &links),
             links,
@@ -200,6 +219,7 @@ impl Service {
             node,
             ready: AtomicBool::new(false),
         });
+        service.node.background.to_completion(team::contend_until_stopped(service.node.clone()));
         service.node.background.until_stopped(service.clone().warm_up());
         Ok(service)
     }

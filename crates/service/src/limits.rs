@@ -1,6 +1,7 @@
 //! Rate limits. What is limited is known by a keyed hash, so that no address is kept.
 
 mod local;
+mod shared;
 
 use std::{
     hash::{Hash, Hasher},
@@ -14,9 +15,10 @@ use hopwell_core::{
 use jiff::Timestamp;
 use local::LocalBuckets;
 use prometheus_client::metrics::counter::Counter;
+use shared::SharedBuckets;
 use siphasher::sip::SipHasher13;
 
-use crate::{Error, Result, error::Limit};
+use crate::{Error, Result, error::Limit, sharing::Sharing};
 
 pub(crate) struct Limiter {
     keyed: SipHasher13,
@@ -27,6 +29,11 @@ impl Limiter {
     /// With room of its own, so that a flood of one kind of request frees no other from its limit.
     pub fn local(keyed: SipHasher13, forgotten: Counter) -> Self {
         Self { keyed, buckets: Arc::new(LocalBuckets::new(forgotten)) }
+    }
+
+    pub fn shared_through(self, sharing: Option<Arc<Sharing>>) -> Self {
+        let Some(sharing) = sharing else { return self };
+        Self { buckets: Arc::new(SharedBuckets { sharing, own: self.buckets }), ..self }
     }
 
     pub fn bucket(&self, subject: impl Hash, rate: Rate) -> Bucket {

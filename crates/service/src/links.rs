@@ -109,6 +109,10 @@ impl Links {
         }
     }
 
+    pub(crate) async fn until_others_finish_writes(&self) -> hopwell_core::ports::StoreResult<()> {
+        crate::team::until_others_finish_writes(&self.node).await
+    }
+
     /// The rules that depend on the time and on the deployment. What `old` had already may stay.
     fn check(&self, new: &LinkSettings, old: Option<&LinkSettings>) -> Result<()> {
         let is_new =

@@ -1,6 +1,7 @@
 //! Everything that the use cases count.
 
 mod safety;
+mod team;
 
 use std::sync::atomic::AtomicU64;
 
@@ -10,11 +11,13 @@ use prometheus_client::{
 };
 pub(crate) use safety::FeedMetrics;
 use safety::SafetyMetrics;
+use team::TeamMetrics;
 
 pub(crate) struct Metrics {
     pub lookups: Lookups,
     pub shed: Shed,
     pub safety: SafetyMetrics,
+    pub team: TeamMetrics,
     pub store_reads: Counter,
     pub store_errors: Counter,
     pub prewarmed: Counter,
@@ -64,6 +67,7 @@ pub(crate) struct Shed {
     pub forget: Counter,
     pub rate_bucket: Counter,
     pub report: Counter,
+    pub purge: Counter,
 }
 
 /// Why clicks were dropped.
@@ -110,8 +114,10 @@ impl Metrics {
                 forget: shed("forget"),
                 rate_bucket: shed("rate_bucket"),
                 report: shed("report"),
+                purge: shed("purge"),
             },
             safety: SafetyMetrics::register(r),
+            team: TeamMetrics::register(r),
             store_reads: new(r, "store_reads", "Redirects' look-ups that reached the link store"),
             store_errors: new(r, "store_errors", "Such look-ups that failed or timed out"),
             prewarmed: new(r, "links_prewarmed", "Links loaded into the cache at the start"),

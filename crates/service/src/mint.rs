@@ -6,11 +6,11 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use futures_util::future::{BoxFuture, FutureExt, Shared};
 use hopwell_core::{
-    Code,
-    ports::{Issuance, StoreError, StoreResult},
+    Code, NodeId,
+    ports::{Issuance, StoreError, StoreResult, Write},
 };
 use parking_lot::Mutex;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::Node;
 
@@ -20,6 +20,8 @@ const LARGEST_BLOCK: u64 = 1_000_000;
 const BLOCK_LIFETIME: Duration = Duration::from_secs(3_600);
 const CLAIM_DEADLINE: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+const LEASE: &str = "ids";
+const LEASE_POLL: Duration = Duration::from_millis(50);
 
 pub(crate) struct Minter {
     node: Arc<Node>,
@@ -92,18 +94,39 @@ impl Minter {
 
     async fn claim_block(&self, size: u64) -> StoreResult<Range<u64>> {
         let ports = &self.node.ports;
-        let floor = ports.directory.issuance().await?.map_or(0, |issuance| issuance.floor);
-        let mut block = ports.ids.advance(size).await?;
-        if block.start < floor {
-            tracing::warn!(floor, "the id coordinator is behind the issued ids; moving it past");
-            let end = ports.ids.advance(floor.saturating_sub(block.end) + size).await?.end;
-            block = end - size..end;
+        loop {
+            let floor = ports.directory.issuance().await?.map_or(0, |issuance| issuance.floor);
+            while ports.ids.high_water_mark().await? < floor {
+                self.move_coordinator_to(floor).await?;
+            }
+            let block = ports.ids.advance(size).await?;
+            // The floor is raised before any id of the block is used, so it is never too low. It
+            // also refuses a block that a coordinator gave twice, having lost its data in between.
+            let shortest_length = self.node.config.code_length.length_for(block.start);
+            let issuance = Issuance { floor: block.end, shortest_length };
+            if ports.directory.record_issuance(block.start, issuance).await? == Write::Applied {
+                report_keyspace(&self.node, block.end);
+                return Ok(block);
+            }
         }
-        // The floor is raised before any id of the block is used, so it is never too low.
-        let shortest_length = self.node.config.code_length.length_for(block.start);
-        ports.directory.record_issuance(Issuance { floor: block.end, shortest_length }).await?;
-        report_keyspace(&self.node, block.end);
-        Ok(block)
+    }
+
+    /// Under a lease, since every node that did this at once would burn as many ids again.
+    async fn move_coordinator_to(&self, floor: u64) -> StoreResult<()> {
+        let (ports, holder) = (&self.node.ports, NodeId::generate());
+        if ports.directory.hold_lease(LEASE, holder, CLAIM_DEADLINE).await? == Write::Conflict {
+            sleep(LEASE_POLL).await;
+            return Ok(());
+        }
+        let moved = async {
+            let mark = ports.ids.high_water_mark().await?;
+            if mark < floor {
+                tracing::info!(floor, "the id coordinator is behind the issued ids; moving it on");
+                ports.ids.advance(floor - mark).await?;
+            }
+            Ok(())
+        };
+        moved.await.and(ports.directory.hold_lease(LEASE, holder, Duration::ZERO).await.map(drop))
     }
 }
 

@@ -12,6 +12,7 @@ mod walk;
 
 use std::sync::Arc;
 
+use futures_util::{FutureExt, future::join};
 use hopwell_core::{Entry, Label, Link, LinkKey, Restriction};
 pub use reports::ReportedLink;
 use rescan::Against;
@@ -51,14 +52,18 @@ impl Moderator {
         });
         let (background, config) = (&node.background, &node.config.safety);
         background.until_stopped(moderator.clone().keep_taking_down());
-        background.until_stopped(moderator.clone().keep_scanning_queue());
-        background.until_stopped(moderator.clone().keep_advisories_fresh());
+        background.until_stopped(moderator.clone().keep_asking_services());
         let remote_rate = config.remote_rescan_rate.filter(|_| screen.remote.is_configured());
         let remote = remote_rate.map(|rate| (Against::Services, rate));
         for (against, rate) in remote.into_iter().chain([(Against::Lists, config.rescan_rate)]) {
             background.to_completion(moderator.clone().rescan_until_stopped(against, rate));
         }
         moderator
+    }
+
+    async fn keep_asking_services(self: Arc<Self>) {
+        let asking = || join(self.keep_scanning_queue(), self.keep_advisories_fresh()).map(drop);
+        self.node.team.while_leading(asking).await;
     }
 
     /// This also upholds the link's reports.
@@ -78,6 +83,7 @@ impl Moderator {
     /// owner from changing the destination between the look and the click.
     pub async fn release(&self, caller: &Caller, key: &LinkKey, seen: &Precondition) -> Result<()> {
         self.screen.lists.loaded().await?;
+        self.screen.lists.catch_up().await?;
         let judge = |link: &Link| {
             link.safety.in_force()?;
             Decision::if_any(link, "Released by an administrator.", |safety| {

@@ -1,26 +1,37 @@
-//! From a requested code to an answer: cache, guard, single flight, bulkhead, link store.
+//! From a requested code to an answer: cache, guard, single flight, shared cache, link store.
 
 mod bulkhead;
 mod cache;
+mod currency;
 mod filter;
 mod flights;
+mod floors;
+mod follower;
 mod guard;
+mod loading;
 mod miss_ratio;
 mod scanners;
+mod shared;
 mod target;
 
-use std::{net::IpAddr, sync::Arc};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use bulkhead::Bulkhead;
 use cache::{Cache, Freshness};
-use flights::{Flight, Flights};
+use currency::Currency;
+use flights::Flights;
 use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
-use hopwell_core::{Entry, Fate, LinkKey, ports::StoreResult};
+use hopwell_core::{
+    Entry, Fate, LinkKey, LinkRef,
+    ports::{Revision, StoreResult},
+};
 use jiff::Timestamp;
+use loading::Purpose;
 pub(crate) use scanners::Scanners;
+use shared::SharedLinks;
 use target::Found;
-pub use target::{Controlled, Redirect, Resolution};
+pub use target::{Controlled, Redirect, Resolution, Reuse};
 use tokio::sync::mpsc;
 
 use crate::Node;
@@ -28,15 +39,14 @@ use crate::Node;
 const PREWARMED_LINKS: usize = 10_000;
 const SWEEP_HINTS: usize = 256;
 
-/// A link that is edited without pause must not keep its visitors waiting.
-const MOST_READS_PER_REQUEST: usize = 3;
-
 pub struct Resolver {
     node: Arc<Node>,
     cache: Cache,
     guard: Arc<Guard>,
     flights: Flights,
+    shared: Option<SharedLinks>,
     bulkhead: Bulkhead,
+    currency: Arc<Currency>,
     scanners: Arc<Scanners>,
     sweep_hints: mpsc::Sender<LinkKey>,
 }
@@ -45,19 +55,36 @@ pub struct Resolver {
 pub(crate) type SweepHints = mpsc::Receiver<LinkKey>;
 
 impl Resolver {
-    pub(crate) fn start(node: &Arc<Node>, scanners: &Arc<Scanners>) -> (Arc<Self>, SweepHints) {
-        node.background.until_stopped(miss_ratio::keep_measuring(node.clone()));
+    pub(crate) async fn start(
+        node: &Arc<Node>,
+        scanners: &Arc<Scanners>,
+    ) -> StoreResult<(Arc<Self>, SweepHints)> {
+        let currency = Arc::new(Currency::new(node.team.has_others));
+        // Before anything is cached or scanned, so that no change falls between.
+        let following = match &node.ports.changes {
+            Some(feed) => Some((feed.follow(Duration::ZERO).await?, feed.clone())),
+            None => None,
+        };
         let (sweep_hints, hints) = mpsc::channel(SWEEP_HINTS);
-        let resolver = Self {
+        let is_only_cache = !node.team.has_others && node.sharing.is_none();
+        let resolver = Arc::new(Self {
             node: node.clone(),
-            cache: Cache::new(node.config.cache_bytes),
-            guard: Guard::start(node),
+            cache: Cache::new(node.config.cache_bytes, is_only_cache),
+            guard: Guard::start(node, &currency),
             flights: Flights::default(),
+            shared: SharedLinks::of(node, following.as_ref().map_or(0, |(reader, _)| reader.era())),
             bulkhead: Bulkhead::new(node.config.store_timeout, &node.metrics),
+            currency,
             scanners: scanners.clone(),
             sweep_hints,
-        };
-        (Arc::new(resolver), hints)
+        });
+        node.background.until_stopped(miss_ratio::keep_measuring(node.clone()));
+        if let Some((reader, feed)) = following {
+            node.background.until_stopped(resolver.clone().keep_following(reader));
+            node.background.until_stopped(resolver.clone().keep_reporting_lag());
+            node.background.until_stopped(resolver.clone().replay(feed));
+        }
+        Ok((resolver, hints))
     }
 
     /// Tries the exact code, then the code without trailing punctuation, then other letter cases.
@@ -108,6 +135,11 @@ impl Resolver {
         }
     }
 
+    /// Whatever its status is now.
+    pub(crate) async fn link_at(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<LinkRef>> {
+        Ok(self.find(key).await?.and_then(Found::into_link))
+    }
+
     fn is_absent(&self, key: &LinkKey, found: &StoreResult<Option<Found>>) -> bool {
         found.as_ref().map_or_else(|_| self.guard.rules_out(key), Option::is_none)
     }
@@ -151,48 +183,6 @@ impl Resolver {
         loaded
     }
 
-    async fn load(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {
-        let mut outcome = self.join_flight(key, Purpose::Redirect).outcome().await;
-        for _ in 1..MOST_READS_PER_REQUEST {
-            if !outcome.overtaken {
-                break;
-            }
-            outcome = self.join_flight(key, Purpose::Redirect).outcome().await;
-        }
-        outcome.found
-    }
-
-    /// The read runs as a task of its own, so that a caller who leaves strands nobody.
-    fn join_flight(self: &Arc<Self>, key: &LinkKey, purpose: Purpose) -> Flight {
-        let (flight, pilot) = self.flights.join(key, || self.cache.settled(key, self.now()));
-        let Some(pilot) = pilot else { return flight };
-        let (resolver, key) = (self.clone(), key.clone());
-        self.node.background.until_stopped(async move {
-            let found = resolver.read(&key, purpose).await;
-            let (cache, now) = (&resolver.cache, resolver.now());
-            resolver.flights.land(pilot, found, |found| match found {
-                Ok(Some(found)) => cache.insert(&key, found, now),
-                Ok(None) => cache.insert_missing(&key, now),
-                Err(_) => cache.extend(&key, now),
-            });
-            resolver.node.metrics.cache_bytes.set(cache.bytes() as i64);
-        });
-        flight
-    }
-
-    async fn read(&self, key: &LinkKey, purpose: Purpose) -> StoreResult<Option<Found>> {
-        let reads = match purpose {
-            Purpose::Redirect => &self.node.metrics.store_reads,
-            Purpose::Prewarm => &self.node.metrics.prewarmed,
-        };
-        let read = || {
-            reads.inc();
-            self.node.ports.links.get(key)
-        };
-        let entry = self.bulkhead.run(read).await?;
-        Ok(entry.map(|entry| Found::from(self.without_overdue(entry))))
-    }
-
     /// Shows a link that is past its retention as the tombstone that it is about to become.
     pub(crate) fn without_overdue(&self, entry: Entry) -> Entry {
         match entry {
@@ -222,23 +212,37 @@ impl Resolver {
     }
 
     /// Must be called after a write to `key`. It outranks any read that is under way.
-    pub(crate) fn changed(&self, key: &LinkKey) {
+    pub(crate) fn changed(&self, key: &LinkKey, revision: Revision) {
+        self.distrust_below(key, revision);
         self.flights.overtake(key, || self.cache.remove(key));
     }
 
     /// For a write that lost to another, or failed and so may or may not have happened. The cached
     /// entry is read again, but still answers if storage is down.
-    pub(crate) fn maybe_changed(&self, key: &LinkKey) {
+    pub(crate) fn maybe_changed(&self, key: &LinkKey, revision: Revision) {
+        self.distrust_below(key, revision);
         self.flights.overtake(key, || self.cache.expire(key));
+    }
+
+    fn distrust_below(&self, key: &LinkKey, revision: Revision) {
+        if let Some(shared) = &self.shared {
+            shared.floors.raise(key, revision, self.now());
+        }
+    }
+
+    /// Tells the shared cache what this node has written.
+    pub(crate) async fn share(&self, written: impl FnOnce() -> Entry, began_at: Timestamp) {
+        if let Some(shared) = &self.shared {
+            shared.put_written(written(), began_at).await;
+        }
+    }
+
+    /// Whether this node knows of every change that is older than a second.
+    pub(crate) fn is_current(&self) -> bool {
+        self.currency.is_current()
     }
 
     fn now(&self) -> Timestamp {
         self.node.clock.now()
     }
-}
-
-#[derive(Clone, Copy)]
-enum Purpose {
-    Redirect,
-    Prewarm,
 }

@@ -1,5 +1,6 @@
 //! What a destination has to pass before a link leads to it. No redirect waits for any of this.
 
+mod decided;
 mod digest;
 mod feeds;
 mod lists;

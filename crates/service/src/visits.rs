@@ -8,7 +8,7 @@ use compact_str::{CompactString, format_compact};
 use hopwell_core::{
     Agent, Campaign, Country, Destination, LinkKey, Password, RedirectStatus,
     campaign::{ClickLimit, Profile, preferred_language, with_query},
-    ports::{StoreError, StoreResult},
+    ports::{Revision, StoreError, StoreResult},
     reach,
 };
 use passwords::Passwords;
@@ -17,7 +17,7 @@ use tokio::time::timeout;
 use crate::{
     Node, Result,
     accounts::Accounts,
-    resolve::{Controlled, Redirect, Resolver},
+    resolve::{Controlled, Redirect, Resolver, Reuse},
 };
 
 const LONGEST_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
@@ -116,10 +116,10 @@ impl Visits {
             redirect.location = with_query(&redirect.location, approach.query).into();
         }
         if campaign.has_variants() || campaign.is_gated() {
-            (redirect.status, redirect.reusable_for) = (redirect.status.temporary(), None);
+            (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);
         }
         if matches!(approach.manner, Manner::Submit(_)) {
-            (redirect.status, redirect.reusable_for) = (RedirectStatus::SEE_OTHER, None);
+            (redirect.status, redirect.reuse) = (RedirectStatus::SEE_OTHER, Reuse::Never);
         }
         Admission::Through { redirect, variant }
     }
@@ -147,8 +147,8 @@ impl Visits {
             match taken {
                 Ok(Some(taken)) if taken < limit.get() => {}
                 // From here on the cache can say that the link is used up.
-                Ok(_) => resolver.changed(&key),
-                Err(_) => resolver.maybe_changed(&key),
+                Ok(_) => resolver.changed(&key, Revision::FIRST),
+                Err(_) => resolver.maybe_changed(&key, Revision::FIRST),
             }
             Ok(taken?.is_some())
         });

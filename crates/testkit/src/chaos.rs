@@ -227,6 +227,14 @@ impl LinkStore for Chaos {
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {
         self.links()?.purge_idempotency_records(now, limit).await
     }
+
+    async fn announce(&self, link: &Link) -> StoreResult<()> {
+        self.links()?.announce(link).await
+    }
+
+    async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {
+        self.links()?.tidy().await
+    }
 }
 
 #[async_trait]

@@ -6,12 +6,19 @@
 
 mod chaos;
 mod clock;
+mod edges;
+pub mod engines;
 mod google;
 mod mmdb;
+mod nginx;
+mod relay;
 pub mod samples;
 pub mod suites;
 
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;
+pub use edges::CdnMock;
 pub use google::GoogleMock;
 pub use mmdb::Mmdb;
+pub use nginx::{Nginx, NginxPlan};
+pub use relay::Relay;

@@ -8,11 +8,15 @@
 //! ```
 
 pub mod analytics;
+pub mod change_feed;
 pub mod directory;
 pub mod id_coordinator;
 pub mod link_store;
 pub mod logins;
 pub mod moderation;
+pub mod records;
+pub mod shared_cache;
+pub mod teamwork;
 
 use hopwell_core::ports::{StoreResult, Write};
 

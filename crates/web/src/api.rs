@@ -5,6 +5,7 @@ mod batch;
 mod blocklist;
 mod body;
 mod domains;
+mod edge;
 pub(crate) mod export;
 mod extract;
 mod history;
@@ -37,8 +38,7 @@ pub(crate) use body::{
     BODY_MEMORY, FROM_STRANGER as STRANGERS_BODY, ORDINARY as ORDINARY_BODY, Received,
 };
 pub(crate) use extract::{
-    Authenticated, ChosenDomain, DomainPath, IdPath, LinkPath, Query, Stranger,
-    is_from_another_site,
+    ChosenDomain, DomainPath, IdPath, LinkPath, Query, Stranger, bearer_key, is_from_another_site,
 };
 use hopwell_core::PublicUrl;
 pub(crate) use list::owners;
@@ -65,6 +65,7 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(qr::png))
         .routes(routes!(stats::of_link))
         .routes(routes!(stats::of_caller))
+        .routes(routes!(edge::add_clicks))
         .routes(routes!(import::import))
         .routes(routes!(export::export))
         .routes(routes!(domains::add, domains::list))

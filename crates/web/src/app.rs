@@ -29,7 +29,7 @@ use crate::{
 };
 
 pub struct App {
-    service: Arc<Service>,
+    pub(crate) service: Arc<Service>,
     router: Router,
     pub(crate) limits: Limits,
     pub(crate) proxies: Proxies,
@@ -114,7 +114,7 @@ impl App {
             manner,
         };
         match self.visit(&asked).await {
-            Ok(redirect) => redirect::response(&redirect, head.headers),
+            Ok(redirect) => redirect::response(&self.service, &redirect, head.headers),
             Err(page) => page.response(),
         }
     }

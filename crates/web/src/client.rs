@@ -34,7 +34,7 @@ pub struct Proxies {
 #[derive(Clone, Copy)]
 pub(crate) struct Peer {
     address: IpAddr,
-    is_trusted: bool,
+    pub is_trusted: bool,
 }
 
 impl Proxies {
@@ -76,7 +76,7 @@ impl Proxies {
 }
 
 /// Some proxies add the port, and brackets with or without one.
-fn address(entry: &[u8]) -> Option<IpAddr> {
+pub(crate) fn address(entry: &[u8]) -> Option<IpAddr> {
     let entry = str::from_utf8(entry).ok()?;
     (entry.parse().ok())
         .or_else(|| entry.parse().ok().map(|socket: SocketAddr| socket.ip()))

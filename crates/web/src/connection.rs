@@ -2,13 +2,13 @@
 
 use std::{convert::Infallible, net::IpAddr, time::Duration};
 
-use axum::http::StatusCode;
+use axum::http::{HeaderValue, StatusCode, header::CONNECTION};
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{self, AsyncWriteExt},
     net::TcpStream,
-    time::timeout,
+    time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -21,6 +21,9 @@ use crate::{
 
 const LARGEST_HEAD: usize = 64 * 1024;
 const LONGEST_LINGER: Duration = Duration::from_secs(2);
+/// A proxy cannot repeat a POST that it sent on an idle connection just as that was closed. So at
+/// a stop it is first told in the next answer, which a busy one gets within this.
+const NOTICE_FOR_PROXIES: Duration = Duration::from_secs(1);
 
 pub(crate) async fn serve(
     mut stream: TcpStream,
@@ -33,8 +36,19 @@ pub(crate) async fn serve(
     if shortcut::serve(&mut socket, peer, app, &stopping).await == End::Closed {
         return;
     }
-    let service =
-        service_fn(|request| async { Ok::<_, Infallible>(app.answer(request, peer).await) });
+    let service = service_fn(|request| async {
+        let mut answer = app.answer(request, peer).await;
+        if stopping.is_cancelled() {
+            answer.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        Ok::<_, Infallible>(answer)
+    });
+    let must_close = async {
+        stopping.cancelled().await;
+        if peer.is_trusted {
+            sleep(NOTICE_FOR_PROXIES).await;
+        }
+    };
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(app.limits.client_timeout)
@@ -46,7 +60,7 @@ pub(crate) async fn serve(
     let outcome = tokio::select! {
         biased;
         outcome = &mut connection => outcome,
-        () = stopping.cancelled() => {
+        () = must_close => {
             std::pin::Pin::new(&mut connection).graceful_shutdown();
             (&mut connection).await
         }

@@ -3,13 +3,13 @@
 use axum::{
     Router,
     extract::State,
-    http::{StatusCode, header},
+    http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
     routing::get,
 };
 use prometheus_client::encoding::prometheus_text;
 
-use crate::{api::Authenticated, app::Context, problem::Problem};
+use crate::{api::bearer_key, app::Context, problem::Problem};
 
 pub(crate) fn router() -> Router<Context> {
     Router::new()
@@ -41,9 +41,9 @@ async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> 
 
 async fn metrics(
     State(context): State<Context>,
-    Authenticated(caller): Authenticated,
+    headers: HeaderMap,
 ) -> Result<impl IntoResponse, Problem> {
-    caller.must_be_admin()?;
+    context.service.accounts.admit_to_metrics(&bearer_key(&headers)?).await?;
     let mut text = String::new();
     prometheus_text::encode(&mut text, &context.registry).map_err(|error| {
         Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error.to_string())

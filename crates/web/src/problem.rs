@@ -72,7 +72,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::DomainTaken => (StatusCode::CONFLICT, "domain_taken"),
             Error::EmailTaken => (StatusCode::CONFLICT, "email_taken"),
             Error::LastAdministrator => (StatusCode::CONFLICT, "last_administrator"),
-            Error::BackupsOff => (StatusCode::CONFLICT, "backups_off"),
+            Error::BackupsOff | Error::BackupsElsewhere => (StatusCode::CONFLICT, "backups_off"),
             Error::Outdated => (StatusCode::PRECONDITION_FAILED, "version_mismatch"),
             Error::IdempotencyMismatch => {
                 (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_mismatch")

@@ -10,7 +10,7 @@ use axum::{
     body::Body,
     http::{
         HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
-        header::{CACHE_CONTROL, LOCATION, REFERER, USER_AGENT},
+        header::{CACHE_CONTROL, HOST, LOCATION, REFERER, USER_AGENT},
     },
     response::Response,
 };
@@ -19,7 +19,7 @@ use hopwell_core::{Code, Domain, LinkKey, Site, campaign::is_qr_marker};
 use hopwell_service::{
     Service,
     clicks::{Headers, Passage, Source, Visit},
-    resolve::{Redirect, Resolution},
+    resolve::{Redirect, Resolution, Reuse},
     visits::Manner,
 };
 
@@ -95,11 +95,14 @@ pub(crate) async fn follow(
     let Some(code) = Code::from_path(asked.code) else { return Err(unknown(service, &domain)) };
     let key = LinkKey { domain, code };
     match service.resolver.resolve(&key, asked.client.address).await {
-        Resolution::Redirect(redirect) if fits_a_header(&redirect.location) => {
+        Resolution::Redirect(mut redirect) if fits_a_header(&redirect.location) => {
             match manner {
                 Manner::Follow => asked.record(service, &redirect, None),
                 Manner::Glance => {}
                 Manner::Submit(_) => return Err(Shown::Fixed(&page::WRONG_METHOD)),
+            }
+            if service.edges.may_cache() {
+                service.edges.offer(&mut redirect, asked.header(&HOST), asked.code);
             }
             Ok(redirect)
         }
@@ -142,11 +145,15 @@ impl<H: HeaderLines> Asked<'_, H> {
             at: redirect.at,
             address: self.client.address,
             country: self.client.country,
-            source: if self.query.split('&').any(is_qr_marker) { Source::Qr } else { Source::Link },
+            source: source(self.query),
             headers: Headers::new(self.header(&USER_AGENT), self.header(&REFERER)),
             passage,
         });
     }
+}
+
+pub(crate) fn source(query: &str) -> Source {
+    if query.split('&').any(is_qr_marker) { Source::Qr } else { Source::Link }
 }
 
 /// Only a damaged row has one that does not. A fold, unlike `all`, takes many bytes at a step.
@@ -158,16 +165,32 @@ pub(crate) fn status(redirect: &Redirect) -> StatusCode {
     StatusCode::from_u16(redirect.status.number()).unwrap_or(StatusCode::FOUND)
 }
 
-pub(crate) fn cache_control(redirect: &Redirect) -> HeaderValue {
-    let reusable = redirect.reusable_for.map(|time| format!("private, max-age={}", time.as_secs()));
-    reusable.and_then(|value| value.try_into().ok()).unwrap_or(NOT_CACHEABLE)
+/// Gives each header that says who may keep the redirect.
+pub(crate) fn caching(
+    service: &Service,
+    redirect: &Redirect,
+    mut header: impl FnMut(HeaderName, HeaderValue),
+) {
+    let mut text = |name, text: String| header(name, text.try_into().unwrap_or(NOT_CACHEABLE));
+    match redirect.reuse {
+        Reuse::Never => header(CACHE_CONTROL, NOT_CACHEABLE),
+        Reuse::ByBrowser { seconds } => text(CACHE_CONTROL, format!("private, max-age={seconds}")),
+        Reuse::ByEdge { seconds } => {
+            let tag = service.edges.tag(&redirect.link.key);
+            text(CACHE_CONTROL, format!("public, max-age=0, s-maxage={seconds}"));
+            // Cloudflare takes `max-age=0` for a ban, unless this overrides it.
+            text(HeaderName::from_static("cdn-cache-control"), format!("max-age={seconds}"));
+            text(HeaderName::from_static("cache-tag"), tag.clone());
+            text(HeaderName::from_static("surrogate-key"), tag);
+        }
+    }
 }
 
 /// Reuses the request's header map, which hyper then reuses for the next request.
-pub(crate) fn response(redirect: &Redirect, mut headers: HeaderMap) -> Response {
+pub(crate) fn response(service: &Service, redirect: &Redirect, mut headers: HeaderMap) -> Response {
     headers.clear();
     headers.extend(HeaderValue::from_str(&redirect.location).map(|location| (LOCATION, location)));
-    headers.insert(CACHE_CONTROL, cache_control(redirect));
+    caching(service, redirect, |name, value| _ = headers.insert(name, value));
     let mut response = Response::new(Body::empty());
     *response.status_mut() = status(redirect);
     *response.headers_mut() = headers;

@@ -27,6 +27,8 @@ pub struct Limits {
 pub async fn serve(listener: TcpListener, app: Arc<App>, stop: impl Future<Output = ()>) {
     let (connections, stopping) = (TaskTracker::new(), CancellationToken::new());
     tokio::select! {
+        // Connections that wait to be accepted would be reset.
+        biased;
         () = accept(listener, &app, &connections, &stopping) => {}
         () = stop => {}
     }

@@ -101,29 +101,29 @@ async fn answer(
         manner: redirect::manner(&method, &request),
     };
     match app.visit(&asked).await {
-        Ok(redirect) => write_redirect(output, &redirect, date, method == Method::GET),
+        Ok(redirect) => write_redirect(output, app, &redirect, date, method == Method::GET),
         Err(page) => page.write(output, date, method == Method::GET),
     }
     Some(length)
 }
 
-fn write_redirect(output: &mut Vec<u8>, redirect: &Redirect, date: &str, with_body: bool) {
-    let (status, cache_control) = (redirect::status(redirect), redirect::cache_control(redirect));
-    for part in [
-        &b"HTTP/1.1 "[..],
-        status.as_str().as_bytes(),
-        b" ",
-        status.canonical_reason().unwrap_or_default().as_bytes(),
-        b"\r\nlocation: ",
-        redirect.location.as_bytes(),
-        b"\r\ncache-control: ",
-        cache_control.as_bytes(),
-        if with_body { b"\r\ncontent-length: 0\r\n" } else { b"\r\n" },
-        date.as_bytes(),
-        b"\r\n\r\n",
-    ] {
-        output.extend_from_slice(part);
-    }
+fn write_redirect(
+    output: &mut Vec<u8>,
+    app: &App,
+    redirect: &Redirect,
+    date: &str,
+    with_body: bool,
+) {
+    let mut write = |parts: &[&[u8]]| parts.iter().for_each(|part| output.extend_from_slice(part));
+    let status = redirect::status(redirect);
+    let reason = status.canonical_reason().unwrap_or_default();
+    write(&[b"HTTP/1.1 ", status.as_str().as_bytes(), b" ", reason.as_bytes()]);
+    write(&[b"\r\nlocation: ", redirect.location.as_bytes()]);
+    redirect::caching(&app.service, redirect, |name, value| {
+        write(&[b"\r\n", name.as_str().as_bytes(), b": ", value.as_bytes()]);
+    });
+    let length: &[u8] = if with_body { b"\r\ncontent-length: 0\r\n" } else { b"\r\n" };
+    write(&[length, date.as_bytes(), b"\r\n\r\n"]);
 }
 
 /// Written anew only when the second has changed.

@@ -128,9 +128,13 @@ async fn an_advisory_that_cannot_be_confirmed_is_not_shown() {
         google.set_down(true);
         pass(19 * MINUTE, &app, &google);
         eventually("it is withdrawn", async || app.restrictions(&code).await == [successor]).await;
-        let page = app.visit(&code).await;
-        assert_eq!(page.status, if advisor == Advisor::WebRisk { 451 } else { 302 });
-        assert!(!page.text.contains("Google"));
+        // The API can read a write that has not yet reached the cache.
+        eventually("it is not shown", async || !app.visit(&code).await.text.contains("Google"))
+            .await;
+        assert_eq!(
+            app.visit(&code).await.status,
+            if advisor == Advisor::WebRisk { 451 } else { 302 }
+        );
     }
 }
 

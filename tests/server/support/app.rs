@@ -1,4 +1,4 @@
-use std::{net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
+use std::{any::Any, net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
 
 use hopwell_core::{Rate, mint::LengthPolicy, ports::Ports};
 use hopwell_service::{
@@ -11,7 +11,7 @@ use prometheus_client::registry::Registry;
 use tempfile::TempDir;
 use tokio::{net::TcpSocket, sync::oneshot, task::JoinHandle};
 
-use super::{ADMIN_KEY, Caller, DAY, HOUR, eventually};
+use super::{ADMIN_KEY, Caller, DAY, HOUR, eventually, storage};
 
 /// A server in this process. It dereferences to its administrator.
 pub struct TestApp {
@@ -23,6 +23,7 @@ pub struct TestApp {
     pub service: Arc<Service>,
     stop: oneshot::Sender<()>,
     server: JoinHandle<()>,
+    storage: Arc<dyn Any + Send + Sync>,
 }
 
 pub struct Setup {
@@ -55,24 +56,27 @@ impl TestApp {
     pub async fn with(adjust: impl FnOnce(&mut Setup)) -> Self {
         rlimit::increase_nofile_limit(10_000).unwrap();
         let dir = tempfile::tempdir().unwrap();
-        let chaos = Chaos::around(hopwell_sqlite::open(dir.path()).unwrap());
-        Self::launch(Arc::new(dir), Arc::default(), chaos, adjust).await
+        let (ports, storage) = storage::open(dir.path()).await;
+        Self::launch(Arc::new(dir), storage.into(), Arc::default(), Chaos::around(ports), adjust)
+            .await
     }
 
     /// Stops cleanly, and starts again on the same data with nothing in memory.
     pub async fn restart(self, adjust: impl FnOnce(&mut Setup)) -> Self {
         self.stop.send(()).unwrap();
         self.server.await.unwrap();
-        Self::launch(self.dir, self.clock, self.chaos, adjust).await
+        Self::launch(self.dir, self.storage, self.clock, self.chaos, adjust).await
     }
 
     /// Another server on the same storage, which shares no lock in memory with this one.
     pub async fn second_node(&self) -> Self {
-        Self::launch(self.dir.clone(), self.clock.clone(), self.chaos.clone(), |_| {}).await
+        let (dir, storage) = (self.dir.clone(), self.storage.clone());
+        Self::launch(dir, storage, self.clock.clone(), self.chaos.clone(), |_| {}).await
     }
 
     async fn launch(
         dir: Arc<TempDir>,
+        storage: Arc<dyn Any + Send + Sync>,
         clock: Arc<TestClock>,
         chaos: Arc<Chaos>,
         adjust: impl FnOnce(&mut Setup),
@@ -101,6 +105,7 @@ impl TestApp {
                 },
                 backups: None,
                 cache_bytes: 1 << 24,
+                edge: Default::default(),
                 click_retention: None,
                 spool_bytes: 1 << 24,
                 store_timeout: HOUR,
@@ -141,6 +146,7 @@ impl TestApp {
             service,
             stop,
             server,
+            storage,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Medians, and how they stand against a target.
 
+#[derive(Clone, Copy)]
 pub enum Target {
     AtMost(f64),
     AtLeast(f64),

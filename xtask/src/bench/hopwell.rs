@@ -20,13 +20,15 @@ const BATCH: usize = 1_000;
 /// Longer than the server waits before it stores a last batch and folds its journal.
 const QUIET_FOR: Duration = Duration::from_secs(17);
 
-pub fn build(package: &str) -> Result<PathBuf> {
+pub fn build(package: &str, features: &str) -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
         .args([
             "build",
             "--release",
             "--package",
             package,
+            "--features",
+            features,
             "--message-format=json-render-diagnostics",
         ])
         .stderr(Stdio::inherit())
@@ -102,15 +104,18 @@ impl Hopwell {
             let cpu_before = self.process.cpu_time()?;
             tokio::time::sleep(QUIET_FOR).await;
             let is_quiet = self.process.cpu_time()? - cpu_before <= TICK;
-            let waiting = self.metric("hopwell_click_queue_depth").await?
-                + self.metric("hopwell_click_spool_depth").await?;
-            if is_quiet && waiting == 0 {
+            if is_quiet && self.clicks_waiting().await? == 0 {
                 let dropped = self.metric("hopwell_clicks_dropped_total").await?;
                 ensure!(dropped == 0, "{dropped} clicks were dropped");
                 return Ok(());
             }
         }
         bail!("the clicks did not drain")
+    }
+
+    pub async fn clicks_waiting(&self) -> Result<u64> {
+        Ok(self.metric("hopwell_click_queue_depth").await?
+            + self.metric("hopwell_click_spool_depth").await?)
     }
 
     pub async fn metric(&self, name: &str) -> Result<u64> {

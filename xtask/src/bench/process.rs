@@ -27,6 +27,25 @@ pub fn free_address() -> Result<SocketAddr> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
 }
 
+/// Keeps this program to a core, and with it whatever it starts without [`on_core`].
+pub fn stay_on(core: &str) -> Result<()> {
+    let id = std::process::id().to_string();
+    let moved = Command::new("taskset").args(["-a", "-c", "-p", core, &id]).output()?;
+    ensure!(moved.status.success(), "cannot move to core {core}");
+    Ok(())
+}
+
+/// How long a core has worked, for any process or the kernel, since the machine started.
+pub fn busy_time(core: &str) -> Result<Duration> {
+    let stat = fs::read_to_string("/proc/stat")?;
+    let line = stat.lines().find_map(|line| line.strip_prefix(&format!("cpu{core} ")));
+    let ticks: Vec<u32> = line.unwrap_or_default().split(' ').flat_map(str::parse).collect();
+    let [user, nice, system, _idle, _waiting, interrupts, soft_interrupts, ..] = ticks[..] else {
+        bail!("unexpected /proc/stat");
+    };
+    Ok(TICK * (user + nice + system + interrupts + soft_interrupts))
+}
+
 /// How long a hypervisor has kept this machine's cores waiting, on average, since it started.
 pub fn stolen_time() -> Result<Duration> {
     let stat = fs::read_to_string("/proc/stat")?;

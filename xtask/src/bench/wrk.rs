@@ -112,6 +112,13 @@ impl Load {
         Self::save(dir.join("creates.lua"), &script)
     }
 
+    /// Each connection rests after each answer, so that servers of any speed get the same rate.
+    pub fn paced(self, rest: Duration) -> Result<Self> {
+        let (script, rest) = (fs::read_to_string(&self.script)?, rest.as_millis());
+        fs::write(&self.script, format!("{script}function delay() return {rest} end\n"))?;
+        Ok(self)
+    }
+
     fn save(script: PathBuf, text: &str) -> Result<Self> {
         fs::write(&script, format!("{text}{PRINT_RESULT}"))?;
         Ok(Self { script })

@@ -4,10 +4,10 @@
 //! row, which costs far less than updating each of its links. Every fifteen seconds the journal
 //! is folded into the links' rows, which pass their facts on to chunks and rollups. A read adds the
 //! journal in, within one snapshot, so a click shows as soon as its batch is accepted.
+//! `hopwell-rollups` defines facts, chunks and rollups.
 
 mod chunks;
-mod days;
-mod facts;
+mod export;
 mod fold;
 mod journal;
 mod labels;
@@ -15,22 +15,21 @@ mod links;
 mod purge;
 mod ranking;
 mod rollups;
-mod sum;
 mod tally;
 
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+pub use export::ClicksFile;
 use fold::Folder;
 use hopwell_core::{
     ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
     ports::{Analytics, ClickSink, StoreResult},
-    tally::{MINUTES_PER_DAY, Minute, Rank, RecentDays, Tally, TallyQuery, minute},
-    time,
+    tally::{Minute, Rank, RecentDays, Tally, TallyQuery, minute},
 };
+use hopwell_rollups::{Counters, batches_lapse_before};
 use jiff::Timestamp;
 use labels::Labels;
-use links::Counters;
 use tokio::{sync::Mutex, time::sleep};
 
 use crate::{columns::Statements, database::Database};
@@ -69,10 +68,7 @@ impl ClickSink for SqliteAnalytics {
         let append = self.db.write(move |db| {
             let (made, id) = (minute(batch.made_at), batch.id.to_bytes());
             if db.run("INSERT OR IGNORE INTO batches VALUES (?, ?)", (made, id))? > 0 {
-                // A day more, for clocks that differ.
-                let lapsed = minute(time::before(batch.made_at, ClickBatch::LIFETIME));
-                let lapsed = lapsed.saturating_sub(MINUTES_PER_DAY);
-                db.run("DELETE FROM batches WHERE minute < ?", [lapsed])?;
+                db.run("DELETE FROM batches WHERE minute < ?", [batches_lapse_before(&batch)])?;
                 journal::append_clicks(db, &mut labels, &batch.clicks)?;
             }
             Ok(labels)

@@ -3,6 +3,7 @@ mod logins;
 mod moderation;
 mod reports;
 mod sites;
+mod teamwork;
 mod users;
 
 use std::sync::Arc;
@@ -41,11 +42,11 @@ impl Directory for SqliteDirectory {
         Ok(found.map(|(floor, shortest_length)| Issuance { floor, shortest_length }))
     }
 
-    async fn record_issuance(&self, issuance: Issuance) -> StoreResult<()> {
+    async fn record_issuance(&self, first: u64, issuance: Issuance) -> StoreResult<Write> {
         let sql = "INSERT INTO issuance VALUES (1, ?1, ?2) ON CONFLICT DO UPDATE
-                   SET floor = max(floor, ?1), shortest_length = min(shortest_length, ?2)";
-        let values = (issuance.floor, issuance.shortest_length);
-        self.0.write(move |db| db.run(sql, values).map(drop)).await
+                   SET floor = ?1, shortest_length = min(shortest_length, ?2) WHERE floor <= ?3";
+        let values = (issuance.floor, issuance.shortest_length, first);
+        self.0.write(move |db| Ok(Write::applied_if(db.run(sql, values)? == 1))).await
     }
 
     async fn add_first_user(&self, user: &User, key: &ApiKey) -> StoreResult<Write> {
@@ -121,8 +122,8 @@ impl Directory for SqliteDirectory {
         self.0.write(move |db| sites::put(db, &site)).await
     }
 
-    async fn remove_site(&self, domain: &Domain) -> StoreResult<()> {
+    async fn remove_site(&self, domain: &Domain) -> StoreResult<Write> {
         let domain = domain.clone();
-        self.0.write(move |db| sites::remove(db, &domain)).await
+        self.0.write(move |db| sites::remove(db, &domain).map(Write::applied_if)).await
     }
 }

@@ -11,6 +11,7 @@ mod database;
 mod directory;
 mod ids;
 mod links;
+pub mod moving;
 mod readers;
 mod schema;
 mod spool;
@@ -18,9 +19,10 @@ mod writer;
 
 use std::{path::Path, sync::Arc};
 
+pub use analytics::ClicksFile;
 pub use data_dir::OpenError;
 use database::Database;
-use hopwell_core::ports::{Directory, Ports};
+use hopwell_core::ports::{Directory, Ports, Spool};
 use schema::{CLICKS, MAIN, SPOOL};
 
 /// Opens a data directory for a server, which then has it to itself until the ports are dropped.
@@ -39,6 +41,8 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     let analytics = Arc::new(analytics::SqliteAnalytics::new(for_clicks(&CLICKS)?));
     Ok(Ports {
         links: Arc::new(links::SqliteLinks(main.clone())),
+        changes: None,
+        shared_cache: None,
         directory: Arc::new(directory::SqliteDirectory(main.clone())),
         ids: Arc::new(ids::SqliteIds(main)),
         spool: Arc::new(spool::SqliteSpool(for_clicks(&SPOOL)?)),
@@ -47,8 +51,20 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     })
 }
 
+/// The same for a server whose links, accounts and clicks are elsewhere.
+pub fn open_spool(dir: &Path) -> Result<Arc<dyn Spool>, OpenError> {
+    SPOOL.stored_version(dir).map_err(OpenError::of_clicks)?;
+    let lock = Arc::new(data_dir::claim(dir)?);
+    let spool = Database::open(dir, &SPOOL, Some(lock)).map_err(OpenError::of_clicks)?;
+    Ok(Arc::new(spool::SqliteSpool(spool)))
+}
+
 /// Opens the accounts of an existing data directory, whether or not a server is running on it.
 pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
+    Ok(Arc::new(directory::SqliteDirectory(open_beside_server(dir)?)))
+}
+
+fn open_beside_server(dir: &Path) -> Result<Arc<Database>, OpenError> {
     data_dir::must_be_whole(dir)?;
     // The lookup below would take a directory that may not be entered for one with no data.
     if !dir.join(MAIN.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
@@ -57,5 +73,5 @@ pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
     if MAIN.stored_version(dir)? < MAIN.version() {
         return Err(OpenError::Older(dir.to_owned()));
     }
-    Ok(Arc::new(directory::SqliteDirectory(Arc::new(Database::open(dir, &MAIN, None)?))))
+    Ok(Arc::new(Database::open(dir, &MAIN, None)?))
 }

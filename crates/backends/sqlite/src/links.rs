@@ -1,5 +1,6 @@
 mod idempotency;
 mod reads;
+mod records;
 mod rows;
 mod writes;
 

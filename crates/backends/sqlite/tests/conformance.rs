@@ -1,9 +1,12 @@
 use std::sync::Arc;
 
 use hopwell_core::ports::{Analytics, Directory, IdCoordinator, LinkStore, Ports};
+use hopwell_sqlite::moving::Source;
+use hopwell_testkit::suites::records::Recorded;
 use tempfile::TempDir;
 
 hopwell_testkit::link_store_suite!(links);
+hopwell_testkit::records_suite!(records);
 hopwell_testkit::directory_suite!(directory);
 hopwell_testkit::id_coordinator_suite!(ids);
 hopwell_testkit::analytics_suite!(analytics);
@@ -16,6 +19,12 @@ fn empty<T>(port: impl FnOnce(Ports) -> T) -> (TempDir, T) {
 
 async fn links() -> (TempDir, Arc<dyn LinkStore>) {
     empty(|ports| ports.links)
+}
+
+async fn records() -> (TempDir, Box<Recorded>) {
+    let (dir, links) = empty(|ports| ports.links);
+    let records = Source::open(dir.path()).expect("the directory opens again").records();
+    (dir, Box::new((links, records)))
 }
 
 async fn directory() -> (TempDir, Arc<dyn Directory>) {

@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Moderation, StoreResult, Write};
+use super::{Moderation, StoreResult, Teamwork, Write};
 use crate::{
     ApiKey, Domain, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role, Site, TokenHash, User,
     UserId,
@@ -9,15 +9,16 @@ use crate::{
 
 /// The small, relational part of a deployment. No redirect waits for it.
 #[async_trait]
-pub trait Directory: Logins + Moderation {
+pub trait Directory: Logins + Moderation + Teamwork {
     /// The secret of this name, which becomes `candidate` if there is none yet.
     async fn secret(&self, name: &str, candidate: [u8; 16]) -> StoreResult<[u8; 16]>;
 
     /// `None` until ids are first claimed.
     async fn issuance(&self) -> StoreResult<Option<Issuance>>;
 
-    /// Keeps the higher floor and the shorter length.
-    async fn record_issuance(&self, issuance: Issuance) -> StoreResult<()>;
+    /// Takes the ids from `first` up to the new floor, and keeps the shorter length. It conflicts
+    /// if the floor is above `first` already.
+    async fn record_issuance(&self, first: u64, issuance: Issuance) -> StoreResult<Write>;
 
     /// Adds a user together with a key, if there are no users.
     async fn add_first_user(&self, user: &User, key: &ApiKey) -> StoreResult<Write>;
@@ -62,7 +63,8 @@ pub trait Directory: Logins + Moderation {
     /// Adds a site, or replaces the one of its domain.
     async fn put_site(&self, site: &Site) -> StoreResult<()>;
 
-    async fn remove_site(&self, domain: &Domain) -> StoreResult<()>;
+    /// Conflicts unless it is retired.
+    async fn remove_site(&self, domain: &Domain) -> StoreResult<Write>;
 }
 
 /// The part of the directory that signs people in. Each operation is atomic, and the conditions are

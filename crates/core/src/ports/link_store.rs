@@ -12,6 +12,12 @@ pub trait LinkStore: Send + Sync {
     /// The entry with exactly this key, or else the alias that holds it in another letter case.
     async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>>;
 
+    /// Like [`get`](Self::get), for a redirect. A replica may answer, but never with nothing, nor
+    /// with less than this process has written or its change feed has told.
+    async fn look_up(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        self.get(key).await
+    }
+
     /// Stores a new link and its [first change](Link::first_change), unless [`get`](Self::get)
     /// would find something under its key.
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write>;
@@ -98,6 +104,18 @@ pub trait LinkStore: Send + Sync {
     /// Frees the space of up to `limit` lapsed records, and says how many. A store whose rows
     /// expire by themselves has nothing to do.
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize>;
+
+    /// Tells the change feed of a version that is stored, for a store in which a crash can come
+    /// between the two.
+    async fn announce(&self, _: &Link) -> StoreResult<()> {
+        Ok(())
+    }
+
+    /// A bounded step of the store's own upkeep, such as finishing the writes of a node that
+    /// crashed. One node calls it every second. It gives the edits and burials that it announced.
+    async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {
+        Ok(Vec::new())
+    }
 }
 
 /// What keeps a new link out.

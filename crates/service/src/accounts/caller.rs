@@ -57,6 +57,10 @@ impl Caller {
         if self.role == Role::Admin { Ok(()) } else { Err(Denial::NotAdministrator) }
     }
 
+    pub(crate) fn must_be_able_to_write(&self) -> Result<(), Denial> {
+        if self.read_only { Err(Denial::ReadOnlyKey) } else { Ok(()) }
+    }
+
     /// An administrator counts as the owner of everything.
     pub(crate) fn must_own(&self, owner: Option<UserId>) -> Result<(), Denial> {
         let owns = owner == Some(self.user) || self.role == Role::Admin;

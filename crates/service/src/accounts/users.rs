@@ -81,6 +81,7 @@ impl Accounts {
             Retirement::NoSuchUser => return Err(Error::NotFound("user")),
         }
         // A link that the user is creating just now must be there to be passed on.
+        links.until_others_finish_writes().await?;
         self.finish_writes().await;
         let heir = match their_links {
             LinksOfRemoved::Delete => None,

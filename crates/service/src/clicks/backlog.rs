@@ -90,6 +90,11 @@ impl Backlog {
         while let Some(spooled) = self.node.ports.spool.oldest().await? {
             self.replay(spooled).await?;
         }
+        let Node { team, background, ports, .. } = &*self.node;
+        if team.has_others && !ports.spool.chores(released, 1).await?.is_empty() {
+            // For the other nodes' clicks.
+            background.stopping.run_until_cancelled(team.until_others_store_clicks()).await;
+        }
         while self.do_some_chores(released).await? {}
         Ok(())
     }

@@ -22,6 +22,10 @@ impl Node {
 }
 
 pub(super) async fn keep_purging(node: Arc<Node>) {
+    node.team.while_leading(|| purge_daily(&node)).await;
+}
+
+async fn purge_daily(node: &Node) {
     let mut purged_before = 0;
     loop {
         let cutoff = node.click_cutoff();

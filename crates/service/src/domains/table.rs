@@ -78,6 +78,13 @@ impl Table {
         self.sites.write().insert(site.domain.as_stored().as_bytes().into(), Arc::new(site));
     }
 
+    pub fn replace_all(&self, stored: Vec<Site>) {
+        let has_others = stored.iter().any(|site| site.domain.host().is_some());
+        self.has_had_others.fetch_or(has_others, Ordering::Release);
+        let entry = |site: Site| (site.domain.as_stored().as_bytes().into(), Arc::new(site));
+        *self.sites.write() = [Site::default()].into_iter().chain(stored).map(entry).collect();
+    }
+
     pub fn remove(&self, domain: &Domain) {
         self.sites.write().remove(domain.as_stored().as_bytes());
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hopwell_core::{
     Entry, Link, LinkKey, Safety, UserId,
-    ports::{StoreResult, Write},
+    ports::{Revision, StoreResult, Write},
     time,
 };
 use tokio::time::timeout;
@@ -47,7 +47,10 @@ impl Links {
             let Some(Entry::Live(old)) = &entry else { return Ok(entry) };
             let Some(Decision { safety, reason }) = judge(old) else {
                 // This may repeat a decision whose acknowledgement was lost.
-                self.resolver.maybe_changed(&old.key);
+                match by {
+                    Some(_) => self.writer.confirm(old).await?,
+                    None => self.resolver.maybe_changed(&old.key, Revision(old.version)),
+                }
                 return Ok(entry);
             };
             let now = time::whole_seconds(self.node.clock.now());

@@ -140,8 +140,7 @@ impl Links {
     ) -> StoreResult<Option<Link>> {
         let now = time::whole_seconds(self.node.clock.now());
         let Some((link, change)) = old.revised(Some(caller.user), now, revise) else {
-            // This may repeat an edit whose caller hung up before the cache was told.
-            self.resolver.changed(&old.key);
+            self.writer.confirm(&old).await?;
             return Ok(Some(old));
         };
         Ok((self.writer.update(&link, change).await? == Write::Applied).then_some(link))

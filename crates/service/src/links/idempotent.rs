@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use hopwell_core::{
     Entry, InvalidValue, LinkId,
-    ports::{IdempotencyKey, IdempotencyRecord, Reservation, Write},
+    ports::{IdempotencyKey, IdempotencyRecord, Reservation, Revision, Write},
     time,
 };
 
@@ -79,7 +79,7 @@ impl Links {
                 }
                 Some(Entry::Live(link)) if link.id == reserved.id => {
                     // The request that wrote it may not yet have told this node's cache.
-                    self.resolver.changed(&link.key);
+                    self.resolver.changed(&link.key, Revision(link.version));
                     return Ok(self.view_with_clicks(link).await);
                 }
                 // The code was free when it was reserved, and a reservation that loses is given up.

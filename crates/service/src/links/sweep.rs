@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures_util::future::try_join_all;
+use futures_util::{
+    FutureExt,
+    future::{join, try_join_all},
+};
 use hopwell_core::{
     Entry, Fate, Link, LinkKey,
     ports::{StoreResult, Write},
@@ -13,25 +16,53 @@ use super::Links;
 use crate::resolve::SweepHints;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
+const TIDY_EVERY: Duration = Duration::from_secs(1);
 const LINKS_AT_ONCE: usize = 200;
 const RECORDS_AT_ONCE: usize = 1_000;
 /// Leaves the writer to callers for most of the time.
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Links {
-    pub(super) async fn keep_sweeping(self: Arc<Self>, mut hints: SweepHints) {
+    pub(super) async fn keep_sweeping(self: Arc<Self>, hints: SweepHints) {
+        let for_all = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
+        join(self.node.team.while_leading(for_all), self.follow_hints(hints)).await;
+    }
+
+    async fn sweep_in_rounds(&self) {
         let period = self.node.config.expired_retention.clamp(Duration::from_secs(1), SWEEP_EVERY);
         let mut rounds = interval(period);
         rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let swept = tokio::select! {
-                _ = rounds.tick() => self.sweep().await.and(self.purge_idempotency_records().await),
-                Some(key) = hints.recv() => self.sweep_one(&key).await,
-            };
-            if let Err(error) = swept {
-                tracing::warn!(%error, "the sweeper will try again later");
-            }
+            rounds.tick().await;
+            note(self.sweep().await.and(self.purge_idempotency_records().await));
         }
+    }
+
+    async fn follow_hints(&self, mut hints: SweepHints) {
+        while let Some(key) = hints.recv().await {
+            note(self.sweep_one(&key).await);
+        }
+    }
+
+    async fn keep_store_tidy(&self) {
+        if !self.node.team.has_others {
+            return;
+        }
+        let mut is_failing = false;
+        loop {
+            let outcome = self.tidy().await;
+            if !std::mem::replace(&mut is_failing, outcome.is_err()) {
+                note(outcome);
+            }
+            sleep(TIDY_EVERY).await;
+        }
+    }
+
+    async fn tidy(&self) -> StoreResult<()> {
+        for key in self.node.ports.links.tidy().await? {
+            self.writer.purge_again(&key).await?;
+        }
+        Ok(())
     }
 
     async fn sweep(&self) -> StoreResult<()> {
@@ -67,5 +98,11 @@ impl Links {
             self.node.metrics.links_swept.inc();
         }
         Ok(())
+    }
+}
+
+fn note(outcome: StoreResult<()>) {
+    if let Err(error) = outcome {
+        tracing::warn!(%error, "the sweeper will try again later");
     }
 }

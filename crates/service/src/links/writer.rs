@@ -1,4 +1,4 @@
-//! Every write to a link, together with what must follow it in this node's memory.
+//! Every write to a link, together with what must follow it in caches and at edges.
 //!
 //! Each runs as a task of its own. A caller who hangs up could otherwise leave a write committed
 //! and the old destination cached.
@@ -7,33 +7,38 @@ use std::sync::Arc;
 
 use hopwell_core::{
     Change, Entry, Fate, Link, LinkKey, Origin,
-    ports::{Chore, StoreError, StoreResult, Write, Yield},
+    ports::{Chore, Revision, StoreError, StoreResult, Write, Yield},
 };
 
 use tokio::task::coop::consume_budget;
 
-use crate::{Node, clicks::Clicks, resolve::Resolver};
+use crate::{Node, clicks::Clicks, edge::Purges, resolve::Resolver};
 
+#[derive(Clone)]
 pub(super) struct Writer {
     node: Arc<Node>,
     resolver: Arc<Resolver>,
     clicks: Arc<Clicks>,
+    purges: Purges,
 }
 
 impl Writer {
     pub fn new(node: &Arc<Node>, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
-        Self { node: node.clone(), resolver: resolver.clone(), clicks: clicks.clone() }
+        let purges = Purges::start(node);
+        Self { node: node.clone(), resolver: resolver.clone(), clicks: clicks.clone(), purges }
     }
 
     pub async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
         if link.origin != Origin::Generated {
             self.resolver.expect_alias(&link.key);
         }
-        let (node, link) = (self.node.clone(), link.clone());
-        self.run(link.key.clone(), async move {
-            let write = node.ports.links.put_if_absent(&link).await?;
+        let link = link.clone();
+        self.run(async move |this| {
+            let put = this.node.ports.links.put_if_absent(&link);
+            let written = || Entry::Live(link.clone());
+            let write = this.with_caches(&link.key, Revision(link.version), written, put).await?;
             if write == Write::Applied {
-                node.metrics.links_created.inc();
+                this.node.metrics.links_created.inc();
             }
             Ok(write)
         })
@@ -53,10 +58,10 @@ impl Writer {
         let outcome = self.node.ports.links.put_all(links.clone(), rule).await;
         for (index, link) in links.iter().enumerate() {
             if outcome.as_ref().is_ok_and(|occupants| occupants[index].is_none()) {
-                self.resolver.changed(&link.key);
+                self.resolver.changed(&link.key, Revision(link.version));
                 self.node.metrics.links_created.inc();
             } else if outcome.is_err() {
-                self.resolver.maybe_changed(&link.key);
+                self.resolver.maybe_changed(&link.key, Revision(link.version));
             }
             consume_budget().await;
         }
@@ -64,48 +69,89 @@ impl Writer {
     }
 
     pub async fn update(&self, link: &Link, change: Change) -> StoreResult<Write> {
-        let (store, link) = (self.node.ports.links.clone(), link.clone());
-        self.run(link.key.clone(), async move { store.update(&link, &change).await }).await
+        let link = link.clone();
+        self.run(async move |this| {
+            let update = this.node.ports.links.update(&link, &change);
+            let written = || Entry::Live(link.clone());
+            let write = this.with_caches(&link.key, Revision(link.version), written, update);
+            this.with_purges(&link.key, write).await
+        })
+        .await
     }
 
     pub async fn bury(&self, link: Link, fate: Fate) -> StoreResult<Write> {
-        let (node, store, clicks) =
-            (self.node.clone(), self.node.ports.links.clone(), self.clicks.clone());
-        let (key, forget) = (link.key.clone(), Chore::Forget(link.id));
-        let write = self.with_invalidation(key, async move { store.bury(&link, fate).await });
-        // Only once the cache has let go of the link can no further click come.
-        let task = self.node.background.to_completion(async move {
-            let write = write.await?;
-            if write == Write::Applied && clicks.after_those_on_their_way(forget).await.is_err() {
-                node.metrics.shed.forget.inc();
+        self.run(async move |this| {
+            let bury = this.node.ports.links.bury(&link, fate);
+            let written = || Entry::Tombstone(link.key.clone(), fate);
+            let write = this.with_caches(&link.key, Revision::TOMBSTONE, written, bury);
+            let write = match fate {
+                Fate::Deleted => this.with_purges(&link.key, write).await?,
+                // No edge keeps a copy past the expiry.
+                Fate::Expired => write.await?,
+            };
+            // Only once the cache has let go of the link can no further click come.
+            let forget = this.clicks.after_those_on_their_way(Chore::Forget(link.id));
+            if write == Write::Applied && forget.await.is_err() {
+                this.node.metrics.shed.forget.inc();
             }
             Ok(write)
-        });
-        task.await.map_err(StoreError::unavailable)?
+        })
+        .await
     }
 
-    async fn run(
-        &self,
-        key: LinkKey,
-        write: impl Future<Output = StoreResult<Write>> + Send + 'static,
-    ) -> StoreResult<Write> {
-        let task = self.node.background.to_completion(self.with_invalidation(key, write));
-        task.await.map_err(StoreError::unavailable)?
-    }
-
-    fn with_invalidation<F: Future<Output = StoreResult<Write>>>(
-        &self,
-        key: LinkKey,
-        write: F,
-    ) -> impl Future<Output = StoreResult<Write>> + use<F> {
-        let resolver = self.resolver.clone();
-        async move {
-            let outcome = write.await;
-            match outcome {
-                Ok(Write::Applied) => resolver.changed(&key),
-                Ok(Write::Conflict) | Err(_) => resolver.maybe_changed(&key),
-            }
-            outcome
+    /// For a change that was there already. It may repeat one whose node died before telling anybody.
+    pub async fn confirm(&self, link: &Link) -> StoreResult<()> {
+        self.resolver.changed(&link.key, Revision(link.version));
+        if link.version > 1 {
+            self.node.ports.links.announce(link).await?;
+            self.purges.after_write(&link.key).await;
         }
+        Ok(())
+    }
+
+    /// For a write that the store has finished late, when its own purges may have been spent.
+    pub async fn purge_again(&self, key: &LinkKey) -> StoreResult<()> {
+        self.with_purges(key, async { Ok(Write::Applied) }).await.map(drop)
+    }
+
+    async fn run<F>(&self, write: impl FnOnce(Self) -> F) -> StoreResult<Write>
+    where
+        F: Future<Output = StoreResult<Write>> + Send + 'static,
+    {
+        let task = self.node.background.to_completion(write(self.clone()));
+        task.await.map_err(StoreError::unavailable)?
+    }
+
+    async fn with_caches(
+        &self,
+        key: &LinkKey,
+        revision: Revision,
+        written: impl FnOnce() -> Entry,
+        write: impl Future<Output = StoreResult<Write>>,
+    ) -> StoreResult<Write> {
+        let began_at = self.node.clock.now();
+        let outcome = write.await;
+        match outcome {
+            Ok(Write::Applied) => {
+                // First, so that no miss in between finds a shared "not found".
+                self.resolver.share(written, began_at).await;
+                self.resolver.changed(key, revision);
+            }
+            Ok(Write::Conflict) | Err(_) => self.resolver.maybe_changed(key, revision),
+        }
+        outcome
+    }
+
+    async fn with_purges(
+        &self,
+        key: &LinkKey,
+        write: impl Future<Output = StoreResult<Write>>,
+    ) -> StoreResult<Write> {
+        self.purges.before_write(key).await?;
+        let outcome = write.await;
+        if outcome != Ok(Write::Conflict) {
+            self.purges.after_write(key).await;
+        }
+        outcome
     }
 }

@@ -3,7 +3,7 @@
 //! Safe Browsing allows a block only on a verdict of the last 30 minutes, of which its cache may
 //! have used 10. Web Risk allows a warning only until the verdict expires, when its cache asks again.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
@@ -36,7 +36,7 @@ fn freshness(advisor: Advisor) -> (Duration, Duration) {
 
 impl Moderator {
     /// Without a service, one round lifts what an earlier one left.
-    pub(super) async fn keep_advisories_fresh(self: Arc<Self>) {
+    pub(super) async fn keep_advisories_fresh(&self) {
         let services = &self.node.config.safety.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
         let (mut confirmed_at, mut pause) = (self.last_confirmation().await, LOOK_EVERY);

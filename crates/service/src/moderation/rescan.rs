@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Moderator, checkpoint, walk::HOT_LINKS};
-use crate::bucket::TokenBucket;
+use crate::{bucket::TokenBucket, team};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_NOTHING: Duration = Duration::from_millis(10);
@@ -77,13 +77,15 @@ impl Moderator {
             saved_at,
         };
         let until_stopped = self.node.background.stopping.run_until_cancelled(async {
-            while let Err(error) = rescan.resume().await {
-                tracing::warn!(%error, "the rescan will go on later");
-                sleep(PAUSE_AFTER_FAILURE).await;
+            loop {
+                if let Some(Err(error)) = self.node.team.for_one_term(rescan.resume()).await {
+                    tracing::warn!(%error, "the rescan will go on later");
+                    sleep(PAUSE_AFTER_FAILURE).await;
+                }
             }
         });
         until_stopped.await;
-        if rescan.progress.laps_left > 0 {
+        if rescan.progress.laps_left > 0 && self.node.team.is_led_here() {
             // If this fails, a few seconds of it are done again.
             let _ = timeout(LONGEST_LAST_SAVE, rescan.save()).await;
         }
@@ -97,7 +99,7 @@ impl Rescan<'_> {
         screen.lists.loaded().await?;
         self.progress = checkpoint::load(node, self.name()).await?;
         loop {
-            self.begin_round_if_due().await;
+            self.begin_round_if_due().await?;
             if self.progress.laps_left > 0 {
                 self.progress.stage = self.step().await?;
                 if self.progress.laps_left == 0 || self.saved_at.elapsed() >= SAVE_EVERY {
@@ -110,17 +112,19 @@ impl Rescan<'_> {
         }
     }
 
-    async fn begin_round_if_due(&mut self) {
+    async fn begin_round_if_due(&mut self) -> StoreResult<()> {
         let Moderator { node, accounts, .. } = self.moderator;
         let (now, lists, old) = (node.clock.now(), self.fingerprint(), self.progress);
         let is_due = now >= time::after(old.began_at, node.config.safety.rescan_every);
         if matches!(old.stage, Stage::Open) && (lists != old.lists || (is_due && lists != 0)) {
+            team::until_others_finish_writes(node).await?;
             accounts.finish_writes().await;
             let (stage, laps_left) =
                 (Stage::MostClicked { done: 0 }, 1 + u8::from(old.reached.is_some()));
             self.progress = Progress { lists, began_at: now, stage, laps_left, ..old };
             self.most_clicked = None;
         }
+        Ok(())
     }
 
     /// Checks one batch, and gives the stage that follows.

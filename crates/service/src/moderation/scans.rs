@@ -3,7 +3,7 @@
 //! The queue of scans is the links that are marked as unscanned. The mark is written with the link
 //! and so cannot be lost, or come too early or too late.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
@@ -19,7 +19,7 @@ pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 impl Moderator {
-    pub(super) async fn keep_scanning_queue(self: Arc<Self>) {
+    pub(super) async fn keep_scanning_queue(&self) {
         let (mut reached, mut pause) = (None, LOOK_EVERY);
         loop {
             // It goes on from where it was, so that a link that always fails holds up no other.

@@ -4,9 +4,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::ports::{StoreError, StoreResult};
+use futures_util::future::try_join;
+use hopwell_core::{
+    ports::{StoreError, StoreResult},
+    time,
+};
 use tokio::{
-    sync::{Mutex, watch},
+    sync::watch,
     time::{sleep, timeout},
 };
 
@@ -17,14 +21,14 @@ const LINKS_AT_ONCE: usize = 250;
 /// After this long the administrator gets an answer, and the rest follows.
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// More than nodes' clocks differ by.
+const RECENT: Duration = Duration::from_secs(10);
 
 /// Decisions are numbered.
 #[derive(Default)]
 pub(super) struct Takedown {
     made: watch::Sender<u64>,
     carried_out: watch::Sender<u64>,
-    /// Keeps the lists in memory in the order of the writes.
-    turn: Mutex<()>,
 }
 
 impl Moderator {
@@ -43,7 +47,7 @@ impl Moderator {
         self.screen.lists.loaded().await?;
         let this = self.clone();
         let task = self.node.background.to_completion(async move {
-            let _turn = this.takedown.turn.lock().await;
+            let _turn = this.screen.lists.turn().await;
             let outcome = change(this.clone()).await?;
             this.takedown.made.send_modify(|number| *number += 1);
             Ok::<_, Error>((outcome, *this.takedown.made.borrow()))
@@ -64,13 +68,31 @@ impl Moderator {
             tokio::select! {
                 // Starting again reaches the links that matter most soonest.
                 _ = made.changed() => {}
-                outcome = self.take_down() => match outcome {
-                    Ok(()) => _ = self.takedown.carried_out.send_replace(number),
+                outcome = try_join(self.take_down(), self.take_down_latecomers()) => match outcome {
+                    Ok(_) => _ = self.takedown.carried_out.send_replace(number),
                     Err(error) => {
                         tracing::warn!(%error, "a takedown will start again");
                         sleep(PAUSE_AFTER_FAILURE).await;
                     }
                 },
+            }
+        }
+    }
+
+    /// Other nodes go on making such links until they know of the decision.
+    async fn take_down_latecomers(&self) -> StoreResult<()> {
+        if !self.node.team.has_others {
+            return Ok(());
+        }
+        let since = time::before(self.node.clock.now(), RECENT);
+        self.node.team.until_others_know().await;
+        let mut from = None;
+        loop {
+            let page = self.older_links(from, LINKS_AT_ONCE).await?;
+            self.apply_lists(page.links).await?;
+            from = page.next.filter(|next| next.created_at >= since);
+            if from.is_none() {
+                return Ok(());
             }
         }
     }

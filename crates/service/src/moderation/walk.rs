@@ -26,6 +26,8 @@ impl Moderator {
     }
 
     pub(super) async fn apply_lists(&self, links: Vec<Link>) -> StoreResult<()> {
+        // Or it would lift what another node has just imposed.
+        self.screen.lists.catch_up().await?;
         let reason = "The blocklist entry or the suspension that held it has been removed.";
         let judge = |link: &_| {
             Decision::if_any(link, reason, |safety| self.screen.lists.apply(link, safety))

@@ -10,10 +10,11 @@ use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use tokio::{
     sync::Semaphore,
-    time::{Instant, sleep, timeout},
+    time::{sleep, timeout},
 };
 
 use crate::{
+    breaker::Breaker,
     bucket::TokenBucket,
     metrics::{Metrics, Shed},
     random::jittered,
@@ -23,8 +24,6 @@ const RUNNING: usize = 64;
 const RUNNING_OR_WAITING: usize = 10_000;
 const RETRY_BUDGET: Rate = Rate::new(10, 1);
 const BACKOFF: Duration = Duration::from_millis(20);
-const FAILURES_THAT_OPEN: u32 = 10;
-const PAUSE_BETWEEN_PROBES: Duration = Duration::from_millis(500);
 
 pub(super) struct Bulkhead {
     deadline: Duration,
@@ -43,7 +42,7 @@ impl Bulkhead {
             admitted: Semaphore::new(RUNNING_OR_WAITING),
             running: Semaphore::new(RUNNING),
             retries: TokenBucket::new(RETRY_BUDGET),
-            breaker: Mutex::default(),
+            breaker: Mutex::new(Breaker::new("the link store", "only cached links answer")),
             shed: metrics.shed.clone(),
             errors: metrics.store_errors.clone(),
         }
@@ -87,42 +86,6 @@ impl Bulkhead {
         }
         sleep(jittered(BACKOFF)).await;
         read().await
-    }
-}
-
-#[derive(Default)]
-struct Breaker {
-    failures_in_a_row: u32,
-    /// Set while the breaker is open.
-    next_probe: Option<Instant>,
-}
-
-impl Breaker {
-    fn lets_through(&mut self) -> bool {
-        let Some(next_probe) = &mut self.next_probe else { return true };
-        let is_probe = *next_probe <= Instant::now();
-        if is_probe {
-            *next_probe = Instant::now() + PAUSE_BETWEEN_PROBES;
-        }
-        is_probe
-    }
-
-    /// One damaged row says nothing of the store, and must not take the other links with it.
-    fn record(&mut self, error: Option<&StoreError>) {
-        match error {
-            Some(error) if error.is_transient() => {
-                self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
-                if self.failures_in_a_row == FAILURES_THAT_OPEN {
-                    tracing::error!(%error, "the link store is failing; only cached links answer");
-                    self.next_probe = Some(Instant::now() + PAUSE_BETWEEN_PROBES);
-                }
-            }
-            _ => {
-                if std::mem::take(self).next_probe.is_some() {
-                    tracing::info!("the link store answers again");
-                }
-            }
-        }
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use hopwell_core::{Code, LinkKey};
+use hopwell_core::{Code, LinkKey, time};
 use jiff::Timestamp;
 use quick_cache::{Weighter, sync};
 
@@ -14,7 +14,10 @@ use crate::random::jittered;
 const LIFETIME: Duration = Duration::from_secs(4 * 3_600);
 const MEAN_EARLY_REFRESH: Duration = Duration::from_secs(600);
 const PAUSE_AFTER_FAILED_REFRESH: Duration = Duration::from_secs(5);
-const MISS_SECONDS: i64 = 30;
+const MISS: Duration = Duration::from_secs(30);
+/// For a miss that a create may not clear: another node's generated code has no notice. One in the
+/// shared cache and one here must end within a second together.
+pub(super) const SHORT_MISS: Duration = Duration::from_millis(400);
 const MISSES: usize = 10_000;
 
 /// What an entry takes besides its text: its slot, its index entry and its allocations' headers.
@@ -24,6 +27,7 @@ pub(super) struct Cache {
     links: sync::Cache<LinkKey, Slot, Size>,
     /// By folded key, so that a new alias clears a miss in any letter case.
     misses: sync::Cache<LinkKey, Miss>,
+    miss_lifetime: Duration,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,15 +54,16 @@ enum Slot {
 #[derive(Clone)]
 struct Miss {
     code: Code,
-    until: i64,
+    until: Timestamp,
 }
 
 impl Cache {
-    pub fn new(bytes: u64) -> Self {
+    pub fn new(bytes: u64, is_only_cache: bool) -> Self {
         let expected_entries = (bytes / (ENTRY_OVERHEAD + 100)) as usize;
         Self {
             links: sync::Cache::with_weighter(expected_entries, bytes, Size),
             misses: sync::Cache::new(MISSES),
+            miss_lifetime: if is_only_cache { MISS } else { SHORT_MISS },
         }
     }
 
@@ -78,7 +83,7 @@ impl Cache {
 
     pub fn is_known_missing(&self, key: &LinkKey, now: Timestamp) -> bool {
         (self.misses.get(&key.folded()))
-            .is_some_and(|miss| miss.code == key.code && now.as_second() < miss.until)
+            .is_some_and(|miss| miss.code == key.code && now < miss.until)
     }
 
     /// The answer, if the cache has one that needs no read.
@@ -103,7 +108,7 @@ impl Cache {
 
     pub fn insert_missing(&self, key: &LinkKey, now: Timestamp) {
         self.links.remove(key);
-        let miss = Miss { code: key.code.clone(), until: now.as_second() + MISS_SECONDS };
+        let miss = Miss { code: key.code.clone(), until: time::after(now, self.miss_lifetime) };
         self.misses.insert(key.folded(), miss);
     }
 
@@ -125,6 +130,11 @@ impl Cache {
     pub fn remove(&self, key: &LinkKey) {
         self.links.remove(key);
         self.misses.remove(&key.folded());
+    }
+
+    pub fn clear(&self) {
+        self.links.clear();
+        self.misses.clear();
     }
 
     pub fn bytes(&self) -> u64 {

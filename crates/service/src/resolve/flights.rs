@@ -89,6 +89,12 @@ impl Flights {
         flights.remove(&folded);
         invalidate();
     }
+
+    pub fn overtake_all(&self, invalidate: impl FnOnce()) {
+        let mut flights = self.0.lock();
+        flights.clear();
+        invalidate();
+    }
 }
 
 impl Flight {

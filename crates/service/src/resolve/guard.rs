@@ -3,19 +3,16 @@
 //! A generated code decodes to its id, and a guess nearly always decodes to one far above any that
 //! was minted. That takes no memory. Only the codes that people chose need a filter.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{LinkKey, Rate, ports::StoreResult};
 use parking_lot::RwLock;
-use tokio::time::{Instant, sleep};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep},
+};
 
-use super::filter::GrowingFilter;
+use super::{currency::Currency, filter::GrowingFilter};
 use crate::{Node, bucket::TokenBucket, mint::report_keyspace};
 
 /// Rejected codes still get these reads, since the filter can lag behind another node.
@@ -30,7 +27,8 @@ pub(super) struct Guard {
     node: Arc<Node>,
     bound: RwLock<Option<Bound>>,
     chosen: RwLock<GrowingFilter>,
-    has_every_chosen_key: AtomicBool,
+    has_every_chosen_key: watch::Sender<bool>,
+    currency: Arc<Currency>,
     budget: TokenBucket,
 }
 
@@ -42,16 +40,17 @@ struct Bound {
 }
 
 impl Guard {
-    pub fn start(node: &Arc<Node>) -> Arc<Self> {
+    pub fn start(node: &Arc<Node>, currency: &Arc<Currency>) -> Arc<Self> {
         let guard = Arc::new(Self {
             node: node.clone(),
             bound: RwLock::default(),
             chosen: RwLock::default(),
-            has_every_chosen_key: AtomicBool::new(false),
+            has_every_chosen_key: watch::Sender::new(false),
+            currency: currency.clone(),
             budget: TokenBucket::new(BUDGET),
         });
         node.background.until_stopped(guard.clone().keep_bound_fresh());
-        node.background.until_stopped(guard.clone().build_filter());
+        node.background.until_stopped(guard.clone().keep_filter_whole());
         guard
     }
 
@@ -61,9 +60,21 @@ impl Guard {
 
     pub fn rules_out(&self, key: &LinkKey) -> bool {
         let Some(bound) = self.bound_in_force() else { return false };
-        let may_be_generated = key.code.as_str().len() >= bound.shortest_length.into()
-            && self.node.codebook.id(&key.code).is_some_and(|id| id < bound.ids);
-        !may_be_generated && !self.chosen.read().contains(&key.folded())
+        !self.is_within(bound, key) && !self.chosen.read().contains(&key.folded())
+    }
+
+    pub fn may_be_generated(&self, key: &LinkKey) -> bool {
+        self.bound.read().is_some_and(|bound| self.is_within(bound, key))
+    }
+
+    fn is_within(&self, bound: Bound, key: &LinkKey) -> bool {
+        key.code.as_str().len() >= bound.shortest_length.into()
+            && self.node.codebook.id(&key.code).is_some_and(|id| id < bound.ids)
+    }
+
+    /// For when keys may have been chosen without this node's knowing.
+    pub fn scan_again(&self) {
+        self.has_every_chosen_key.send_replace(false);
     }
 
     pub fn remember(&self, chosen: &LinkKey) {
@@ -72,7 +83,7 @@ impl Guard {
 
     /// `None` while the guard knows too little to turn anything away.
     fn bound_in_force(&self) -> Option<Bound> {
-        let is_complete = self.has_every_chosen_key.load(Ordering::Acquire);
+        let is_complete = *self.has_every_chosen_key.borrow() && self.currency.is_current();
         self.bound.read().filter(|bound| is_complete && bound.read_at.elapsed() < BOUND_LIFETIME)
     }
 
@@ -89,10 +100,11 @@ impl Guard {
 
     async fn refresh_bound(&self) -> StoreResult<()> {
         let read_at = Instant::now();
-        let mut mark = self.node.ports.ids.high_water_mark().await?;
+        // The floor is raised before any id is used, so the coordinator need not be up.
+        let mut mark = 0;
         let mut shortest_length = self.node.config.code_length.min_length();
         if let Some(issuance) = self.node.ports.directory.issuance().await? {
-            mark = mark.max(issuance.floor);
+            mark = issuance.floor;
             shortest_length = shortest_length.min(issuance.shortest_length);
         }
         report_keyspace(&self.node, mark);
@@ -102,7 +114,19 @@ impl Guard {
         Ok(())
     }
 
-    async fn build_filter(self: Arc<Self>) {
+    async fn keep_filter_whole(self: Arc<Self>) {
+        let mut is_whole = self.has_every_chosen_key.subscribe();
+        while is_whole.wait_for(|is_whole| !is_whole).await.is_ok() {
+            self.scan_chosen_keys().await;
+            // A gap during the scan calls for another.
+            self.has_every_chosen_key.send_modify(|is_whole_now| {
+                *is_whole_now = is_whole.has_changed().is_ok_and(|had_gap| !had_gap);
+            });
+            self.report_state();
+        }
+    }
+
+    async fn scan_chosen_keys(&self) {
         let mut last = None;
         loop {
             match self.node.ports.links.chosen_keys(last.as_ref(), KEYS_PER_SCAN).await {
@@ -117,8 +141,6 @@ impl Guard {
                 }
             }
         }
-        self.has_every_chosen_key.store(true, Ordering::Release);
-        self.report_state();
     }
 
     fn report_state(&self) {

@@ -42,10 +42,18 @@ pub struct Controlled {
 pub struct Redirect {
     pub location: Arc<str>,
     pub status: RedirectStatus,
-    /// How long a browser may reuse it, if at all.
-    pub reusable_for: Option<Duration>,
+    pub reuse: Reuse,
+    pub expires_at: Option<Timestamp>,
     pub link: LinkRef,
     pub at: Timestamp,
+}
+
+/// Who may keep a redirect, and for how long.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reuse {
+    Never,
+    ByBrowser { seconds: u32 },
+    ByEdge { seconds: u32 },
 }
 
 #[derive(Clone)]
@@ -98,6 +106,13 @@ impl Found {
         }
     }
 
+    pub fn into_link(self) -> Option<LinkRef> {
+        match self {
+            Self::Link(target) => Some(target.link),
+            Self::Tombstone(_) => None,
+        }
+    }
+
     /// What it holds apart from itself.
     pub fn bytes(&self) -> usize {
         let Self::Link(Target { location, controls, .. }) = self else { return 0 };
@@ -141,10 +156,14 @@ impl Target {
             Status::Active => Resolution::Redirect(Redirect {
                 location: self.location,
                 status: self.status,
-                reusable_for: self.status.is_permanent().then(|| {
-                    let expiry = self.expires_at.unwrap_or(Timestamp::MAX);
-                    expiry.duration_since(now).unsigned_abs().min(PERMANENT_LIFETIME)
-                }),
+                reuse: if self.status.is_permanent() {
+                    let left = self.expires_at.unwrap_or(Timestamp::MAX).duration_since(now);
+                    let seconds = left.unsigned_abs().min(PERMANENT_LIFETIME).as_secs() as u32;
+                    Reuse::ByBrowser { seconds }
+                } else {
+                    Reuse::Never
+                },
+                expires_at: self.expires_at,
                 link: self.link,
                 at: now,
             }),

@@ -1,7 +1,7 @@
 //! All that links are checked against without leaving this node: administrators' entries, the
 //! feeds, and who is suspended.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use hopwell_core::{
@@ -12,28 +12,18 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 use tokio::{sync::watch, time::sleep};
 
-use super::{FeedHealth, feeds::WatchedFeed};
-use crate::Node;
+use super::{FeedHealth, decided::Decided, feeds::WatchedFeed};
+use crate::{Node, team::Mirror};
 
-const ENTRIES_AT_ONCE: usize = 5_000;
 const RETRY_LOADING: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lists {
     node: Arc<Node>,
     feeds: Vec<Arc<WatchedFeed>>,
     decided: RwLock<Decided>,
+    mirror: Mirror,
     /// `None` until the first attempt to load them has ended.
     loading: watch::Sender<Option<StoreResult<()>>>,
-}
-
-/// What administrators have decided.
-#[derive(Default)]
-struct Decided {
-    /// By the hash of the pattern.
-    entries: HashMap<u64, (EntryId, Pattern)>,
-    suspended: HashMap<UserId, Timestamp>,
-    /// A sum over both, so that it does not depend on their order.
-    fingerprint: u64,
 }
 
 impl Lists {
@@ -42,6 +32,7 @@ impl Lists {
             node: node.clone(),
             feeds: WatchedFeed::all(node),
             decided: RwLock::default(),
+            mirror: Mirror::of(|editions| editions.lists),
             loading: watch::Sender::new(None),
         });
         node.background.until_stopped(lists.clone().load_and_watch());
@@ -108,32 +99,26 @@ impl Lists {
         self.feeds.iter().map(|feed| feed.health()).collect()
     }
 
+    /// To be held while this node changes an entry or a suspension, in the directory and here.
+    pub async fn turn(&self) -> impl Sized {
+        self.mirror.turn().await
+    }
+
+    /// Takes in what other nodes have changed.
+    pub async fn catch_up(&self) -> StoreResult<()> {
+        self.mirror.catch_up(&self.node, self.load_decided()).await
+    }
+
     pub fn add(&self, entry: &BlocklistEntry) {
-        let (hash, value) =
-            (self.node.hash(entry.pattern.key()), (entry.id, entry.pattern.clone()));
-        let mut decided = self.decided.write();
-        let old = decided.entries.insert(hash, value);
-        decided.replace(old.map(|(id, _)| self.term(id)), Some(self.term(entry.id)));
+        self.decided.write().add(&self.node, entry);
     }
 
     pub fn remove(&self, id: EntryId) {
-        let mut decided = self.decided.write();
-        let old = decided.entries.extract_if(|_, entry| entry.0 == id).next();
-        decided.replace(old.map(|_| self.term(id)), None);
+        self.decided.write().remove(&self.node, id);
     }
 
     pub fn set_suspension(&self, user: UserId, since: Option<Timestamp>) {
-        let mut decided = self.decided.write();
-        let old = match since {
-            Some(since) => decided.suspended.insert(user, since),
-            None => decided.suspended.remove(&user),
-        };
-        let term = |since| self.term(format!("{user} {since}"));
-        decided.replace(old.map(term), since.map(term));
-    }
-
-    fn term(&self, item: impl ToString) -> u64 {
-        self.node.hash(&item.to_string())
+        self.decided.write().set_suspension(&self.node, user, since);
     }
 
     async fn load_and_watch(self: Arc<Self>) {
@@ -147,28 +132,21 @@ impl Lists {
         if let Err(error) = WatchedFeed::forget_others(&self.node, &self.feeds).await {
             tracing::warn!(%error, "the copies of former feeds will be removed at the next start");
         }
+        self.mirror.keep_up(&self.node, || self.load_decided()).await;
     }
 
     async fn load(&self) -> StoreResult<()> {
-        let directory = &self.node.ports.directory;
-        let mut below = None;
-        while let entries @ [.., last] = &directory.entries(below, ENTRIES_AT_ONCE).await?[..] {
-            entries.iter().for_each(|entry| self.add(entry));
-            below = Some(last.id);
-        }
-        for user in directory.users().await? {
-            self.set_suspension(user.id, user.suspended_at);
-        }
+        self.load_decided().await?;
         for feed in &self.feeds {
             feed.load_copy().await?;
         }
         Ok(())
     }
-}
 
-impl Decided {
-    fn replace(&mut self, old: Option<u64>, new: Option<u64>) {
-        let rest = self.fingerprint.wrapping_sub(old.unwrap_or(0));
-        self.fingerprint = rest.wrapping_add(new.unwrap_or(0));
+    async fn load_decided(&self) -> StoreResult<()> {
+        let decided = Decided::load(&self.node).await?;
+        // Freed after the lock, which creates wait for.
+        let _old = std::mem::replace(&mut *self.decided.write(), decided);
+        Ok(())
     }
 }

@@ -28,6 +28,7 @@ macro_rules! directory_suite {
         );
         $crate::logins_suite!($set_up);
         $crate::moderation_suite!($set_up);
+        $crate::teamwork_suite!($set_up);
     };
 }
 
@@ -45,9 +46,13 @@ pub async fn racing_nodes_agree_on_a_secret(directory: &dyn Directory) {
 
 pub async fn issuance_only_widens(directory: &dyn Directory) {
     assert_eq!(directory.issuance().await, Ok(None));
-    for (floor, shortest_length) in [(1_000, 7), (1 << 40, 8), (2_000, 5)] {
-        directory.record_issuance(Issuance { floor, shortest_length }).await.unwrap();
+    let record = |first, floor, shortest_length| {
+        directory.record_issuance(first, Issuance { floor, shortest_length })
+    };
+    for (first, floor, length) in [(0, 1_000, 7), (1_000, 2_000, 5), (3_000, 1 << 40, 8)] {
+        assert_eq!(winners(&join_all([(); 8].map(|()| record(first, floor, length))).await), 1);
     }
+    assert_eq!(record(2_000, 3_000, 4).await, Ok(Write::Conflict));
     assert_eq!(
         directory.issuance().await,
         Ok(Some(Issuance { floor: 1 << 40, shortest_length: 5 }))
@@ -154,6 +159,7 @@ pub async fn sites_are_replaced_and_removed(directory: &dyn Directory) {
     let mut sites = directory.sites().await.unwrap();
     sites.sort_by_key(|site| site.domain.clone());
     assert_eq!(sites, [Site::default(), full]);
-    directory.remove_site(&plain.domain).await.unwrap();
+    assert_eq!(directory.remove_site(&plain.domain).await, Ok(Write::Applied));
+    assert_eq!(directory.remove_site(&Domain::DEFAULT).await, Ok(Write::Conflict));
     assert_eq!(directory.sites().await, Ok(vec![Site::default()]));
 }

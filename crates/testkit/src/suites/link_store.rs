@@ -61,12 +61,16 @@ macro_rules! link_store_suite {
     };
 }
 
-async fn put(store: &dyn LinkStore, link: Link) -> Link {
+pub(super) async fn put(store: &dyn LinkStore, link: Link) -> Link {
     assert_eq!(store.put_if_absent(&link).await, Ok(Write::Applied), "{link:?}");
     link
 }
 
-async fn edit(store: &dyn LinkStore, link: &Link, revise: impl FnOnce(&mut Link)) -> Link {
+pub(super) async fn edit(
+    store: &dyn LinkStore,
+    link: &Link,
+    revise: impl FnOnce(&mut Link),
+) -> Link {
     let (link, change) = link.revised(Some(UserId::generate()), time(1), revise).unwrap();
     assert_eq!(store.update(&link, &change).await, Ok(Write::Applied));
     link

@@ -29,7 +29,7 @@ macro_rules! moderation_suite {
 
 const ROOMY: ReportLimits = ReportLimits { per_reporter: 9, per_link: 9, in_all: 9 };
 
-fn entry(pattern: &str) -> BlocklistEntry {
+pub(super) fn entry(pattern: &str) -> BlocklistEntry {
     BlocklistEntry {
         id: EntryId::generate(),
         pattern: pattern.parse().unwrap(),

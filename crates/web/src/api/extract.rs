@@ -6,7 +6,7 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use hopwell_core::{Code, Domain, InvalidValue, LinkKey, time};
+use hopwell_core::{Code, Domain, InvalidValue, KeySecret, LinkKey, time};
 use hopwell_service::{
     Error,
     accounts::Caller,
@@ -34,16 +34,19 @@ impl FromRequestParts<Context> for Authenticated {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
-        let (_, key) = (parts.headers.get(header::AUTHORIZATION))
-            .and_then(|value| value.to_str().ok()?.split_once(' '))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or_else(|| {
-                let detail = "Send an API key in the header `Authorization: Bearer KEY`.";
-                Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
-            })?;
-        let key = key.trim().parse().map_err(|_| Error::UnknownKey)?;
-        Ok(Self(context.service.accounts.authenticate(&key).await?))
+        Ok(Self(context.service.accounts.authenticate(&bearer_key(&parts.headers)?).await?))
     }
+}
+
+pub(crate) fn bearer_key(headers: &HeaderMap) -> Answer<KeySecret> {
+    let (_, key) = (headers.get(header::AUTHORIZATION))
+        .and_then(|value| value.to_str().ok()?.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or_else(|| {
+            let detail = "Send an API key in the header `Authorization: Bearer KEY`.";
+            Problem::new(StatusCode::UNAUTHORIZED, "unauthorized", detail)
+        })?;
+    Ok(key.trim().parse().map_err(|_| Error::UnknownKey)?)
 }
 
 /// The address of somebody who needs no key.

@@ -156,6 +156,39 @@ CREATE TABLE checkpoints (
     bytes BLOB NOT NULL
 ) STRICT;
 
+CREATE TABLE leases (
+    name    TEXT PRIMARY KEY,
+    node    BLOB NOT NULL,
+    ends_at INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE purges (
+    id     BLOB PRIMARY KEY,
+    edge   TEXT NOT NULL,
+    domain TEXT NOT NULL,
+    code   TEXT NOT NULL,
+    due_at INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX purges_in_order ON purges (edge, due_at);
+
+CREATE TABLE editions (
+    only  INTEGER PRIMARY KEY CHECK (only = 1),
+    sites INTEGER NOT NULL,
+    lists INTEGER NOT NULL
+) STRICT;
+
+INSERT INTO editions VALUES (1, 0, 0);
+
+CREATE TRIGGER site_put AFTER INSERT ON sites BEGIN UPDATE editions SET sites = sites + 1; END;
+CREATE TRIGGER site_removed AFTER DELETE ON sites BEGIN UPDATE editions SET sites = sites + 1; END;
+CREATE TRIGGER entry_added AFTER INSERT ON blocklist
+    BEGIN UPDATE editions SET lists = lists + 1; END;
+CREATE TRIGGER entry_removed AFTER DELETE ON blocklist
+    BEGIN UPDATE editions SET lists = lists + 1; END;
+CREATE TRIGGER suspension_set AFTER UPDATE OF suspended ON users
+    BEGIN UPDATE editions SET lists = lists + 1; END;
+
 CREATE TABLE secrets (
     name  TEXT PRIMARY KEY,
     value BLOB NOT NULL

@@ -7,11 +7,12 @@ use std::{
     collections::{BTreeMap, BinaryHeap},
 };
 
-use hopwell_core::{Click, Code, Domain, LinkId, LinkKey, LinkRef, UserId, Visitor, tally::minute};
+use hopwell_core::{Click, Code, Domain, LinkId, LinkKey, LinkRef, UserId};
+use hopwell_rollups::facts::Fact;
 use rusqlite::{Connection, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{facts::Fact, labels::Labels};
+use super::labels::Labels;
 use crate::columns::{Statements, damaged, decode, encode};
 
 /// A row is a run of these in postcard's encoding, each after its link's id and its length, in the
@@ -45,11 +46,7 @@ pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Clic
     // In the order of arrival, which is also that of memory.
     let mut all = Vec::with_capacity(clicks.len());
     for click in clicks {
-        let person = match click.visitor {
-            Visitor::Person(hash) => Some(hash.to_le_bytes()),
-            Visitor::Bot => None,
-        };
-        all.push(Fact { minute: minute(click.at), person, labels: labels.of(db, click)? });
+        all.push(Fact::of(click, labels.of(db, click)?));
     }
     let mut by_link: Vec<(_, usize)> = clicks.iter().map(|click| click.link.id).zip(0..).collect();
     by_link.sort_unstable();
@@ -109,7 +106,22 @@ pub(super) fn progress(db: &Connection) -> Result<Option<Progress>> {
 pub(super) fn of_links(db: &Connection, links: &[LinkId]) -> Result<BTreeMap<LinkId, Unfolded>> {
     let mut wanted = links.to_vec();
     wanted.sort_unstable();
-    let (progress, mut found) = (progress(db)?, BTreeMap::<_, Unfolded>::new());
+    let mut found = BTreeMap::<_, Unfolded>::new();
+    each_unfolded(db, |id, entry| {
+        if wanted.binary_search(&id).is_ok() {
+            found.entry(id).or_default().add(id, decode(entry)?);
+        }
+        Ok(())
+    })?;
+    Ok(found)
+}
+
+/// Gives the entries undecoded, and those of one link in their order.
+pub(super) fn each_unfolded(
+    db: &Connection,
+    mut take: impl FnMut(LinkId, &[u8]) -> Result<()>,
+) -> Result<()> {
+    let progress = progress(db)?;
     let mut statement = db.prepare_cached("SELECT sequence, entries FROM journal ORDER BY 1")?;
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
@@ -117,12 +129,12 @@ pub(super) fn of_links(db: &Connection, links: &[LinkId]) -> Result<BTreeMap<Lin
         let folded_through = progress.filter(|p| sequence <= p.last_row).map(|p| p.folded_through);
         while let Some(id) = next_id(unread) {
             let entry = take_record(&mut unread)?;
-            if wanted.binary_search(&id).is_ok() && Some((id, sequence)) > folded_through {
-                found.entry(id).or_default().add(id, decode(entry)?);
+            if Some((id, sequence)) > folded_through {
+                take(id, entry)?;
             }
         }
     }
-    Ok(found)
+    Ok(())
 }
 
 /// What some rows say of each link, in the order of the ids. It needs no memory besides the rows.

@@ -6,15 +6,12 @@ use hopwell_core::{
     Click, Dimension, LinkId, Traits,
     tally::{Minute, minute},
 };
+use hopwell_rollups::{Label, NEW_REFERRERS_PER_LINK_AND_HOUR};
 use rusqlite::{Connection, Result};
 
 use crate::columns::{Statements, damaged};
 
-pub(super) type Label = u32;
-
 const MOST_CACHED: usize = 50_000;
-/// Strangers choose referrers, and could otherwise fill the table.
-const NEW_REFERRERS_PER_LINK_AND_HOUR: u32 = 500;
 
 #[derive(Default)]
 pub(super) struct Labels {

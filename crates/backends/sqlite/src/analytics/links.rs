@@ -1,20 +1,15 @@
 //! A link's row: its counters, and its latest facts.
 
-use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId, tally::Minute};
+use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId};
+use hopwell_rollups::{Counters, Days, chunks::seal, magnitude};
 use rusqlite::{Connection, Result, params};
 
 use super::{
     chunks,
-    days::Days,
-    facts,
     journal::{self, Unfolded},
-    ranking::magnitude,
     rollups,
 };
-use crate::columns::{Statements, decode, encode};
-
-/// Every fold rewrites the tail, and every chunk takes a row and an entry in an index.
-const LONGEST_TAIL: usize = 800;
+use crate::columns::{Statements, damaged};
 
 pub(super) struct LinkRow {
     pub number: i64,
@@ -22,34 +17,6 @@ pub(super) struct LinkRow {
     pub counters: Counters,
     pub sealed: u64,
     pub tail: Vec<u8>,
-}
-
-#[derive(Clone)]
-pub(super) struct Counters {
-    pub totals: ClickTotals,
-    pub first_minute: Minute,
-    pub last_minute: Minute,
-    pub days: Days,
-}
-
-impl Counters {
-    fn none() -> Self {
-        let (totals, days) = Default::default();
-        Self { totals, days, first_minute: Minute::MAX, last_minute: 0 }
-    }
-
-    fn add(&mut self, run: &[u8]) -> Result<()> {
-        facts::each(run, |fact| {
-            self.first_minute = self.first_minute.min(fact.minute);
-            self.last_minute = self.last_minute.max(fact.minute);
-            if fact.person.is_some() {
-                self.totals.people += 1;
-                self.days.add_person(fact.minute);
-            } else {
-                self.totals.bots += 1;
-            }
-        })
-    }
 }
 
 pub(super) fn get(db: &Connection, id: LinkId) -> Result<Option<LinkRow>> {
@@ -63,7 +30,7 @@ pub(super) fn get(db: &Connection, id: LinkId) -> Result<Option<LinkRow>> {
                 totals: ClickTotals { people: row.get(2)?, bots: row.get(3)? },
                 first_minute: row.get(4)?,
                 last_minute: row.get(5)?,
-                days: decode(row.get_ref(6)?.as_blob()?)?,
+                days: Days::from_bytes(row.get_ref(6)?.as_blob()?).map_err(damaged)?,
             },
             sealed: row.get(7)?,
             tail: row.get(8)?,
@@ -79,7 +46,7 @@ pub(super) fn current_counters(db: &Connection, links: &[LinkId]) -> Result<Vec<
         let unfolded = journal.get(&id).unwrap_or(&nothing);
         let row = get(db, id)?.filter(|_| !unfolded.forgets_earlier);
         let mut counters = row.map_or_else(Counters::none, |row| row.counters);
-        counters.add(&unfolded.facts).map(|()| counters)
+        counters.add(&unfolded.facts).map(|()| counters).map_err(damaged)
     };
     links.iter().map(current).collect()
 }
@@ -91,20 +58,16 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
     let Some(link) = &unfolded.link else { return Ok(()) };
     let mut row = get(db, id)?.map_or_else(|| insert(db, link), Ok)?;
     let ranked_as = (magnitude(row.counters.totals.people), row.owner);
-    row.counters.add(&unfolded.facts)?;
+    row.counters.add(&unfolded.facts).map_err(damaged)?;
     row.tail.extend(&unfolded.facts);
-    if row.tail.len() > LONGEST_TAIL {
-        let facts = facts::from_bytes(&std::mem::take(&mut row.tail))?;
-        let positions = row.sealed..row.sealed + facts.len() as u64;
-        chunks::append(db, row.number, row.sealed, &facts)?;
-        row.sealed = positions.end;
-        rollups::complete(db, row.number, positions)?;
-    }
+    let sealed_earlier = row.sealed;
+    chunks::append(db, row.number, seal(&mut row.tail, &mut row.sealed).map_err(damaged)?)?;
+    rollups::complete(db, row.number, sealed_earlier..row.sealed)?;
 
     let LinkRow { number, counters, sealed, tail, .. } = row;
     let Counters { totals: ClickTotals { people, bots }, first_minute, last_minute, days } =
         counters;
-    let days = encode(&days, Vec::new())?;
+    let days = days.to_bytes().map_err(damaged)?;
     db.run(
         "UPDATE links SET people = ?, bots = ?, first_minute = ?, last_minute = ?, sealed = ?,
          days = ?, tail = ? WHERE number = ?",
@@ -129,7 +92,7 @@ fn insert(db: &Connection, LinkRef { id, key, owner }: &LinkRef) -> Result<LinkR
 
 pub(super) fn add_imported(db: &Connection, totals: &[(LinkRef, u64)]) -> Result<()> {
     let Counters { first_minute, last_minute, days, .. } = Counters::none();
-    let days = encode(&days, Vec::new())?;
+    let days = days.to_bytes().map_err(damaged)?;
     let mut add = db.prepare_cached(
         "INSERT INTO links VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, 0, ?9, x'', ?6)
          ON CONFLICT (id) DO NOTHING",

@@ -1,13 +1,11 @@
 //! Erasing old clicks, in steps that each hold the writer only briefly.
 
 use hopwell_core::tally::Minute;
+use hopwell_rollups::{chunks::cut, facts};
 use rusqlite::{Connection, Result};
 
-use super::{
-    chunks,
-    facts::{self, Fact},
-};
-use crate::columns::Statements;
+use super::chunks;
+use crate::columns::{Statements, damaged};
 
 const ROWS_PER_STEP: usize = 200;
 
@@ -23,7 +21,8 @@ pub(super) fn step(db: &Connection, from: i64, before: Minute) -> Result<Option<
         if room == 0 {
             return Ok(Some(*link));
         }
-        let tail = facts::to_bytes(&kept(tail, before)?)?;
+        let tail =
+            facts::since(tail, before).and_then(|kept| facts::to_bytes(&kept)).map_err(damaged)?;
         db.run(
             "UPDATE links SET first_minute = ?, tail = ? WHERE number = ?",
             (before, tail, link),
@@ -45,11 +44,8 @@ fn purge_chunks(db: &Connection, link: i64, before: Minute, limit: usize) -> Res
     let old = db.all(sql, (link, before, limit), |row| <(i64, u64, Vec<u8>)>::try_from(row))?;
     for (rowid, position, run) in &old {
         db.run("DELETE FROM chunks WHERE rowid = ?", [rowid])?;
-        chunks::append(db, link, *position, &kept(run, before)?)?;
+        let kept = facts::since(run, before).and_then(|kept| cut(*position, &kept));
+        chunks::append(db, link, kept.map_err(damaged)?)?;
     }
     Ok(old.len())
-}
-
-fn kept(run: &[u8], before: Minute) -> Result<Vec<Fact>> {
-    Ok(facts::from_bytes(run)?.into_iter().filter(|fact| fact.minute >= before).collect())
 }

@@ -4,15 +4,12 @@ use hopwell_core::{
     LinkId, LinkKey, Owners, UserId,
     tally::{Minute, Rank},
 };
+use hopwell_rollups::magnitude;
 use rusqlite::{Connection, Result, Row, params};
 
 use crate::columns::{Statements, link_key};
 
 const REASSIGNED_AT_ONCE: usize = 500;
-
-pub(super) fn magnitude(people: u64) -> u32 {
-    u64::BITS - people.leading_zeros()
-}
 
 pub(super) fn of_owners(
     db: &Connection,
@@ -55,7 +52,7 @@ pub(super) fn of_owners(
 
 pub(super) fn of_recent(db: &Connection, since: Minute, limit: usize) -> Result<Vec<LinkKey>> {
     let sql = "SELECT domain, code FROM links INDEXED BY links_by_magnitude WHERE last_minute >= ?
-               ORDER BY magnitude DESC, people DESC LIMIT ?";
+               ORDER BY magnitude DESC, people DESC, id DESC LIMIT ?";
     db.all(sql, (since, limit), |row| link_key(row, 0))
 }
 

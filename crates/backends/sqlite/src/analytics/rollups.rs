@@ -1,83 +1,49 @@
-//! A tree of sums over each link's facts, in their order of arrival.
-//!
-//! A rollup of level 0 sums 16,384 facts, and each level above sums four of the one below. Each is
-//! written once, when its last fact has come, so a click never pays for rewriting one. A report
-//! takes the highest rollups that lie within its period, and reads facts only at the two ends.
-//! A late click just widens the time that its rollups cover. Any rollup may be missing, since it
-//! can be made again from what is below it.
+//! Writing and reading each link's [`tree`] of rollups.
 
 use std::ops::Range;
 
-use rusqlite::{Connection, Result};
+use hopwell_rollups::{
+    Sum,
+    tree::{self, Extent, Node, Piece},
+};
+use rusqlite::{Connection, Result, Row};
 
-use super::{chunks, sum::Sum};
-use crate::columns::Statements;
-
-const BRANCHES: u64 = 4;
-
-#[derive(Clone, Copy)]
-struct Node {
-    link: i64,
-    level: u32,
-    position: u64,
-}
-
-fn length(level: u32) -> u64 {
-    16 * chunks::LONGEST * BRANCHES.pow(level)
-}
+use super::chunks;
+use crate::columns::{Statements, damaged};
 
 /// Writes the rollups that end among some newly sealed positions.
 pub(super) fn complete(db: &Connection, link: i64, sealed: Range<u64>) -> Result<()> {
-    for level in (0..).take_while(|&level| length(level) <= sealed.end) {
-        for index in sealed.start / length(level)..sealed.end / length(level) {
-            Node { link, level, position: index * length(level) }.write(db)?;
-        }
-    }
-    Ok(())
+    tree::completed(sealed).try_for_each(|node| write(db, link, node))
 }
 
 /// Adds a link's sealed facts.
 pub(super) fn add_to(sum: &mut Sum, db: &Connection, link: i64, sealed: u64) -> Result<()> {
-    let level = (0..).take_while(|&level| length(level) < sealed).count() as u32;
-    Node { link, level, position: 0 }.add_to(sum, db, sealed)
+    let pieces = tree::pieces(sum, sealed, |node| extent(db, link, node))?;
+    pieces.into_iter().try_for_each(|piece| add_piece(sum, db, link, piece))
 }
 
-impl Node {
-    fn run(self) -> Range<u64> {
-        self.position..self.position + length(self.level)
+fn write(db: &Connection, link: i64, node: Node) -> Result<()> {
+    let Some((first, last)) = chunks::extent(db, link, node.run())? else { return Ok(()) };
+    let mut sum = Sum::for_rollup(first, last);
+    for piece in node.pieces_below(&sum, |node| extent(db, link, node))? {
+        add_piece(&mut sum, db, link, piece)?;
     }
+    let row = (link, node.level, node.position, first, last, sum.into_rollup().map_err(damaged)?);
+    db.run("INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
+}
 
-    fn write(self, db: &Connection) -> Result<()> {
-        let Some((first, last)) = chunks::extent(db, self.link, self.run())? else { return Ok(()) };
-        let mut sum = Sum::for_rollup(first, last);
-        self.add_parts_to(&mut sum, db, self.run().end)?;
-        let row = (self.link, self.level, self.position, first, last, sum.into_rollup()?);
-        db.run("INSERT INTO rollups VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
-    }
+fn extent(db: &Connection, link: i64, node: Node) -> Result<Extent> {
+    let sql = "SELECT first_minute, last_minute FROM rollups
+               WHERE link = ? AND level = ? AND position = ?";
+    db.first(sql, (link, node.level, node.position), |row| row.try_into())
+}
 
-    fn add_to(self, sum: &mut Sum, db: &Connection, sealed: u64) -> Result<()> {
-        if self.position >= sealed {
-            return Ok(());
-        }
-        let sql = "SELECT rowid, first_minute, last_minute FROM rollups
-                   WHERE link = ? AND level = ? AND position = ?";
-        let values = (self.link, self.level, self.position);
-        match db.first(sql, values, |row| <(i64, _, _)>::try_from(row))? {
-            Some((_, first, last)) if !sum.overlaps(first, last) => Ok(()),
-            Some((rowid, first, last)) if sum.can_take_rollup(first, last) => {
-                let add = |row: &rusqlite::Row| sum.add_rollup(first, row.get_ref(0)?.as_blob()?);
-                db.first("SELECT sum FROM rollups WHERE rowid = ?", [rowid], add).map(drop)
-            }
-            _ => self.add_parts_to(sum, db, sealed),
-        }
-    }
-
-    fn add_parts_to(self, sum: &mut Sum, db: &Connection, sealed: u64) -> Result<()> {
-        let Some(level) = self.level.checked_sub(1) else {
-            return chunks::add_to(sum, db, self.link, self.run());
-        };
-        (0..BRANCHES)
-            .map(|n| Self { level, position: self.position + n * length(level), ..self })
-            .try_for_each(|part| part.add_to(sum, db, sealed))
-    }
+fn add_piece(sum: &mut Sum, db: &Connection, link: i64, piece: Piece) -> Result<()> {
+    let node = match piece {
+        Piece::Facts(run) => return chunks::add_to(sum, db, link, run),
+        Piece::Rollup(node) => node,
+    };
+    let sql = "SELECT first_minute, sum FROM rollups WHERE link = ? AND level = ? AND position = ?";
+    let add = |row: &Row| sum.add_rollup(row.get(0)?, row.get_ref(1)?.as_blob()?).map_err(damaged);
+    db.first(sql, (link, node.level, node.position), add).map(drop)
 }

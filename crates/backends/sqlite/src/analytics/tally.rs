@@ -1,17 +1,15 @@
 //! Answering a report's query.
 
-use std::cmp::Reverse;
-
 use hopwell_core::{
-    Dimension, LinkId, LinkKey,
-    tally::{Row, Tally, TallyQuery},
+    LinkId, LinkKey,
+    tally::{Tally, TallyQuery},
 };
+use hopwell_rollups::{Report, Sum};
 use rusqlite::{Connection, Result};
 
 use super::{
     journal::{self, Unfolded},
     labels, links, rollups,
-    sum::Sum,
 };
 use crate::columns::{Statements, damaged, link_key};
 
@@ -26,23 +24,12 @@ pub(super) fn tally(db: &Connection, query: TallyQuery) -> Result<Tally> {
 
     let mut clicked = Vec::new();
     for id in query.links {
-        let earlier = sum.totals.people;
+        let earlier = sum.people();
         add_link(&mut sum, db, id, unfolded(id))?;
-        clicked.extend((sum.totals.people > earlier).then(|| (sum.totals.people - earlier, id)));
+        clicked.extend((sum.people() > earlier).then(|| (sum.people() - earlier, id)));
     }
-    clicked.sort_unstable_by_key(|&link| Reverse(link));
-    let top_links = (clicked.into_iter().take(query.most_rows))
-        .map(|(people, id)| Ok((key(db, id, unfolded(id))?, people)))
-        .collect::<Result<_>>()?;
-
-    let mut breakdowns: [Vec<Row>; Dimension::COUNT] = Default::default();
-    for (rows, dimension) in breakdowns.iter_mut().zip(Dimension::ALL) {
-        for (label, clicks) in sum.commonest(dimension, query.most_rows) {
-            rows.push(Row { value: labels::text(db, label)?, clicks });
-        }
-    }
-    let Sum { totals, visitors, series, .. } = sum;
-    Ok(Tally { totals, unique_visitors: visitors.count(), series, breakdowns, top_links })
+    Report::new(sum, clicked, query.most_rows)
+        .into_tally(|label| labels::text(db, label), |id| key(db, id, unfolded(id)))
 }
 
 fn add_link(sum: &mut Sum, db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<()> {
@@ -51,9 +38,9 @@ fn add_link(sum: &mut Sum, db: &Connection, id: LinkId, unfolded: &Unfolded) -> 
         && sum.overlaps(row.counters.first_minute, row.counters.last_minute)
     {
         rollups::add_to(sum, db, row.number, row.sealed)?;
-        sum.add_facts(&row.tail)?;
+        sum.add_facts(&row.tail).map_err(damaged)?;
     }
-    sum.add_facts(&unfolded.facts)
+    sum.add_facts(&unfolded.facts).map_err(damaged)
 }
 
 fn key(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<LinkKey> {

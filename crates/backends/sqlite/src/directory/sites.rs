@@ -21,6 +21,6 @@ pub(super) fn put(db: &Connection, site: &Site) -> Result<()> {
     db.run("REPLACE INTO sites VALUES (?, ?, ?, ?)", row).map(drop)
 }
 
-pub(super) fn remove(db: &Connection, domain: &Domain) -> Result<()> {
-    db.run("DELETE FROM sites WHERE domain = ?", [domain.as_stored()]).map(drop)
+pub(super) fn remove(db: &Connection, domain: &Domain) -> Result<bool> {
+    Ok(db.run("DELETE FROM sites WHERE domain = ? AND retired", [domain.as_stored()])? == 1)
 }

@@ -3,7 +3,7 @@ use hopwell_core::{
     ports::{Claim, IdempotencyKey, IdempotencyRecord, Reservation},
 };
 use jiff::Timestamp;
-use rusqlite::{Connection, Result, params};
+use rusqlite::{Connection, Result, Row, params};
 
 use crate::columns::{Statements, link_key, timestamp};
 
@@ -16,17 +16,20 @@ pub(super) fn get(
         "SELECT body_hash, lapses_at, link_id, domain, code FROM idempotency_records
          WHERE caller = ? AND key = ? AND lapses_at > ?",
         params![key.caller.to_bytes(), key.key, now.as_microsecond()],
-        |row| {
-            let reservation = match row.get::<_, Option<_>>(2)? {
-                Some(id) => {
-                    Some(Reservation { id: LinkId::from_bytes(id), key: link_key(row, 3)? })
-                }
-                None => None,
-            };
-            let lapses_at = timestamp(row.get(1)?)?;
-            Ok(IdempotencyRecord { body_hash: row.get(0)?, reservation, lapses_at })
-        },
+        record,
     )
+}
+
+pub(super) fn record(row: &Row) -> Result<IdempotencyRecord> {
+    let reservation = match row.get::<_, Option<_>>(2)? {
+        Some(id) => Some(Reservation { id: LinkId::from_bytes(id), key: link_key(row, 3)? }),
+        None => None,
+    };
+    Ok(IdempotencyRecord {
+        body_hash: row.get(0)?,
+        reservation,
+        lapses_at: timestamp(row.get(1)?)?,
+    })
 }
 
 pub(super) fn put(

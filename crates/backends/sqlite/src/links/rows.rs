@@ -21,22 +21,12 @@ macro_rules! select_links {
 pub(super) use select_links;
 
 pub(super) fn entry(row: &Row) -> Result<Entry> {
-    let fate = match row.get::<_, Option<u8>>(3)? {
-        None => return link(row).map(Entry::Live),
-        Some(1) => Fate::Deleted,
-        Some(2) => Fate::Expired,
-        Some(_) => return Err(damaged("a link has an unknown fate")),
-    };
-    Ok(Entry::Tombstone(link_key(row, 0)?, fate))
+    let Some(fate) = row.get(3)? else { return link(row).map(Entry::Live) };
+    Ok(Entry::Tombstone(link_key(row, 0)?, Fate::from_stored(fate).map_err(damaged)?))
 }
 
 pub(super) fn link(row: &Row) -> Result<Link> {
-    let origin = match row.get::<_, u8>(2)? {
-        0 => Origin::Generated,
-        1 => Origin::Alias,
-        2 => Origin::Imported,
-        _ => return Err(damaged("a link has an unknown origin")),
-    };
+    let origin = Origin::from_stored(row.get(2)?).map_err(damaged)?;
     let owner = match row.get_ref(7)?.as_blob()? {
         [] => None,
         _ => Some(UserId::from_bytes(row.get(7)?)),
@@ -68,21 +58,6 @@ pub(super) fn link(row: &Row) -> Result<Link> {
         clicks_taken: row.get(16)?,
         import,
     })
-}
-
-pub(super) fn origin_column(origin: Origin) -> u8 {
-    match origin {
-        Origin::Generated => 0,
-        Origin::Alias => 1,
-        Origin::Imported => 2,
-    }
-}
-
-pub(super) fn fate_column(fate: Fate) -> u8 {
-    match fate {
-        Fate::Deleted => 1,
-        Fate::Expired => 2,
-    }
 }
 
 pub(super) fn owner_column(owner: Option<UserId>) -> Vec<u8> {

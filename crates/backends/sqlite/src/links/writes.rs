@@ -30,6 +30,14 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: Yield) -> Result
     {
         return Ok(Write::Conflict);
     }
+    let Some(row) = insert(db, link)? else { return Ok(Write::Conflict) };
+    link.first_change().map(|change| record(db, row, &change)).transpose()?;
+    Ok(Write::Applied)
+}
+
+/// Gives the new row, unless its key or its claim is taken.
+pub(super) fn insert(db: &Connection, link: &Link) -> Result<Option<i64>> {
+    let (domain, folded) = (link.key.domain.as_stored(), link.key.code.folded());
     let inserted = run_with_editable_columns(
         db,
         "INSERT INTO links (version, owner, long_url, title, tags, expires_at, paused,
@@ -40,7 +48,7 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: Yield) -> Result
         params![
             domain,
             link.key.code.as_str(),
-            rows::origin_column(link.origin),
+            link.origin.to_stored(),
             (link.origin == Origin::Alias).then_some(folded.as_str()),
             link.id.to_bytes(),
             link.created_at.as_microsecond(),
@@ -49,12 +57,9 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: Yield) -> Result
             link.import.map(|import| import.clicks),
         ],
     )?;
-    if inserted == 1 {
-        let row = db.last_insert_rowid();
-        index(db, row, link)?;
-        link.first_change().map(|change| record(db, row, &change)).transpose()?;
-    }
-    Ok(Write::applied_if(inserted == 1))
+    let row = (inserted == 1).then(|| db.last_insert_rowid());
+    row.map(|row| index(db, row, link)).transpose()?;
+    Ok(row)
 }
 
 pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Write> {
@@ -83,7 +88,7 @@ pub(super) fn take_click(db: &Connection, key: &LinkKey, limit: u64) -> Result<O
     )
 }
 
-fn record(db: &Connection, row: i64, change: &Change) -> Result<usize> {
+pub(super) fn record(db: &Connection, row: i64, change: &Change) -> Result<usize> {
     let (at, by) = (change.at.as_microsecond(), change.by.map(UserId::to_bytes));
     db.run(
         "INSERT INTO link_history (link, version, at, user, fields, reason)
@@ -100,7 +105,7 @@ pub(super) fn bury(db: &Connection, key: &LinkKey, version: u32, fate: Fate) -> 
     db.run(
         "REPLACE INTO links (row, domain, code, origin, folded, fate)
          SELECT row, domain, code, origin, folded, ? FROM links WHERE row = ?",
-        params![rows::fate_column(fate), row],
+        params![fate.to_stored(), row],
     )?;
     unindex(db, row)?;
     db.run("DELETE FROM link_history WHERE link = ?", [row])?;
@@ -157,7 +162,7 @@ fn index(db: &Connection, row: i64, link: &Link) -> Result<()> {
     Ok(())
 }
 
-fn unindex(db: &Connection, row: i64) -> Result<usize> {
+pub(super) fn unindex(db: &Connection, row: i64) -> Result<usize> {
     db.run("DELETE FROM link_tags WHERE link = ?", [row])?;
     db.run("DELETE FROM link_marks WHERE link = ?", [row])
 }

@@ -2,9 +2,10 @@ use std::{cell::Cell, future::pending};
 
 use futures_util::future::join_all;
 use prometheus_client::registry::Registry;
-use tokio::time::advance;
+use tokio::time::{Instant, advance};
 
 use super::*;
+use crate::breaker::PAUSE_BETWEEN_PROBES;
 
 const DEADLINE: Duration = Duration::from_secs(2);
 

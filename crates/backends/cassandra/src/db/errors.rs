@@ -1,0 +1,57 @@
+//! Which failures are worth another attempt, and what a caller is told of them.
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use scylla::errors::{DbError, ExecutionError, PrepareError, RequestAttemptError};
+
+use crate::pace;
+
+/// Also gives the number of attempts that failed.
+pub(super) async fn with_retries<T, F: Future<Output = Result<T, ExecutionError>>>(
+    most_attempts: u32,
+    attempt: impl Fn() -> F,
+) -> StoreResult<(T, u32)> {
+    let mut failures = 0;
+    loop {
+        match attempt().await {
+            Ok(answer) => return Ok((answer, failures)),
+            Err(error) if failures + 1 < most_attempts && may_pass(&error) => {}
+            Err(error) => return Err(failed(error)),
+        }
+        pace::back_off(failures).await;
+        failures += 1;
+    }
+}
+
+fn may_pass(error: &ExecutionError) -> bool {
+    use DbError::{ConfigError, Invalid, SyntaxError, Unauthorized};
+    !matches!(refusal(error), Some((ConfigError | Invalid | SyntaxError | Unauthorized, _)))
+        && !matches!(error, ExecutionError::BadQuery(_))
+}
+
+/// Leaves out the server's own words wherever they may quote a value.
+pub(super) fn failed(error: ExecutionError) -> StoreError {
+    match refusal(&error) {
+        Some((DbError::ConfigError | DbError::Unauthorized, words)) => {
+            StoreError::Unavailable(format!("Cassandra refused: {words}"))
+        }
+        Some((kind, _)) => StoreError::Unavailable(format!("Cassandra failed: {kind}")),
+        None => StoreError::Unavailable(format!("Cassandra did not answer: {error}")),
+    }
+}
+
+fn refusal(error: &ExecutionError) -> Option<(&DbError, &str)> {
+    let (ExecutionError::LastAttemptError(attempt)
+    | ExecutionError::PrepareError(PrepareError::AllAttemptsFailed { first_attempt: attempt })) =
+        error
+    else {
+        return None;
+    };
+    match attempt {
+        RequestAttemptError::DbError(kind, words) => Some((kind, words)),
+        _ => None,
+    }
+}
+
+pub(crate) fn damaged(what: &str) -> StoreError {
+    StoreError::Damaged(format!("{what} in Cassandra has an unknown form"))
+}

@@ -1,0 +1,52 @@
+//! Hopwell's links on Cassandra.
+//!
+//! One lightweight transaction on `links` decides each write. Lists and the change feed follow it,
+//! and an [intent](intents) that was recorded beforehand lets another node finish that after a
+//! crash. Nothing here reads this machine's time of day.
+//!
+//! This crate is internal: its interface may change in any release.
+
+mod clock;
+mod connect;
+mod db;
+mod feed;
+mod idempotency;
+mod intents;
+mod links;
+mod lists;
+mod ownership;
+mod pace;
+mod records;
+mod schema;
+mod store;
+pub mod testing;
+mod url;
+
+use std::sync::Arc;
+
+pub use connect::ConnectError;
+use hopwell_core::ports::{ChangeFeed, LinkStore, Records};
+use store::Store;
+pub use url::CassandraUrl;
+
+#[derive(Clone)]
+pub struct Cassandra(Arc<Store>);
+
+impl Cassandra {
+    /// Creates the keyspace and its tables if they are missing.
+    pub async fn connect(url: &CassandraUrl) -> Result<Self, ConnectError> {
+        Ok(Self(Arc::new(Store::new(connect::open(url).await?))))
+    }
+
+    pub fn links(&self) -> Arc<dyn LinkStore> {
+        self.0.clone()
+    }
+
+    pub fn changes(&self) -> Arc<dyn ChangeFeed> {
+        self.0.clone()
+    }
+
+    pub fn records(&self) -> Arc<dyn Records> {
+        self.0.clone()
+    }
+}

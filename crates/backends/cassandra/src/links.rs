@@ -1,0 +1,16 @@
+//! The `links` table, which alone decides what a key holds.
+
+mod clicks;
+mod edits;
+mod follow_up;
+pub(crate) mod history;
+mod puts;
+mod reads;
+mod row;
+
+pub(crate) use clicks::take_click;
+pub(crate) use edits::{bury, update};
+pub(crate) use follow_up::{KnownDomains, Traces, Written, follow_up};
+pub(crate) use puts::{put, put_or_find};
+pub(crate) use reads::{chosen_keys, get, get_exactly, has_entries};
+pub(crate) use row::{Row, RowColumns, key_from, select_rows};

@@ -1,0 +1,113 @@
+//! Updates and burials, each on condition of a version.
+
+use futures_util::future::try_join3;
+use hopwell_core::{
+    Change, Entry, Fate, Link, LinkKey,
+    ports::{StoreError, StoreResult, Write},
+};
+use scylla::{serialize::row::SerializeRow, statement::SerialConsistency::Serial};
+
+use super::{Row, Traces, Written, follow_up, history};
+use crate::{
+    db::Verdict,
+    intents::{Intent, Subject},
+    lists,
+    store::Store,
+};
+
+pub(crate) async fn update(store: &Store, link: &Link, change: &Change) -> StoreResult<Write> {
+    let before = link.version.saturating_sub(1);
+    let Some(old) = row_at(store, &link.key, before).await? else { return Ok(Write::Conflict) };
+    let (intent, spots, ()) = try_join3(
+        intend(store, &old),
+        lists::place(store, link, &old.spots),
+        history::archive(&store.db, &old),
+    )
+    .await?;
+    let change = Some(history::encode(change)?);
+    let new = Row { change, spots, ..successor(store, &old, Entry::Live(link.clone())).await? };
+    let cql =
+        "UPDATE $.links SET writer = ?, stamp = ?, link = ?, version = ?, change = ?, spots = ?
+               WHERE domain = ? AND folded = ? AND code = ? IF version = ?";
+    let (domain, folded, code) = old.primary_key();
+    let values = (
+        new.writer,
+        new.stamp,
+        link.to_stored()?,
+        i64::from(link.version),
+        new.change.clone(),
+        new.stored_spots()?,
+        domain,
+        folded,
+        code,
+        i64::from(before),
+    );
+    replace(store, intent, &old, new, cql, values).await
+}
+
+pub(crate) async fn bury(store: &Store, link: &Link, fate: Fate) -> StoreResult<Write> {
+    let Some(old) = row_at(store, &link.key, link.version).await? else {
+        return Ok(Write::Conflict);
+    };
+    let intent = intend(store, &old).await?;
+    let new = successor(store, &old, Entry::Tombstone(link.key.clone(), fate)).await?;
+    let cql = "UPDATE $.links SET writer = ?, stamp = ?, fate = ?, link = null, version = null,
+                                  change = null, spots = null, clicks = null, takers = null
+               WHERE domain = ? AND folded = ? AND code = ? IF version = ?";
+    let (domain, folded, code) = old.primary_key();
+    let (fate, version) = (fate.to_stored() as i8, i64::from(link.version));
+    let values = (new.writer, new.stamp, fate, domain, folded, code, version);
+    replace(store, intent, &old, new, cql, values).await
+}
+
+async fn row_at(store: &Store, key: &LinkKey, version: u32) -> StoreResult<Option<Row>> {
+    let mut row = Row::read(&store.db, key).await?;
+    let is_behind = |row: &Row| row.link().is_some_and(|link| link.version < version);
+    if row.as_ref().is_none_or(is_behind) {
+        row = Row::read_serially(&store.db, Serial, key).await?;
+    }
+    Ok(row.filter(|row| row.link().is_some_and(|link| link.version == version)))
+}
+
+async fn intend(store: &Store, old: &Row) -> StoreResult<Intent> {
+    Intent::record(store, vec![Subject::new(old.key(), Traces::of(old))]).await
+}
+
+async fn successor(store: &Store, old: &Row, entry: Entry) -> StoreResult<Row> {
+    Ok(Row::new(entry, old.origin, store.now().await?.max(old.stamp + 1)))
+}
+
+async fn replace(
+    store: &Store,
+    intent: Intent,
+    old: &Row,
+    new: Row,
+    cql: &'static str,
+    values: impl SerializeRow,
+) -> StoreResult<Write> {
+    let turn = store.turns.wait(new.key().folded()).await;
+    let is_applied = match store.db.transact(Serial, cql, values).await? {
+        Verdict::InDoubt => was_written(store, &new).await?,
+        verdict => verdict == Verdict::Applied,
+    };
+    drop(turn);
+    if is_applied {
+        // First, so that trouble with the lists cannot leave other nodes with the old version.
+        store.teller.tell(vec![new.notice()]).await?;
+        follow_up(store, &[Written { row: new, former: Traces::of(old) }]).await?;
+    }
+    intent.discharge(store).await;
+    Ok(Write::applied_if(is_applied))
+}
+
+async fn was_written(store: &Store, ours: &Row) -> StoreResult<bool> {
+    let found = Row::read_serially(&store.db, Serial, ours.key()).await?;
+    let writer = match (ours.link(), &found) {
+        (Some(link), Some(found)) if found.link().is_none_or(|now| now.version > link.version) => {
+            history::writer_of(&store.db, link).await?
+        }
+        _ => found.map(|found| found.writer),
+    };
+    let unknown = || StoreError::unavailable("Cassandra can no longer say whose edit it applied");
+    Ok(writer.ok_or_else(unknown)? == ours.writer)
+}

@@ -1,0 +1,78 @@
+//! Brings the other tables into line with rows of `links`. Any node may repeat this at any time.
+
+use std::collections::HashSet;
+
+use futures_util::future::try_join4;
+use hopwell_core::{Domain, LinkId, Origin, ports::StoreResult};
+use quick_cache::sync::Cache;
+use serde::{Deserialize, Serialize};
+
+use super::{Row, history, reads::domain_name};
+use crate::{
+    db::Db,
+    lists::{self, Spot},
+    pace::together,
+    store::Store,
+};
+
+pub(crate) struct Written {
+    pub row: Row,
+    pub former: Option<Traces>,
+}
+
+/// What one version of a link has in other tables. Intents hold it, so it is a stored format.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Traces {
+    pub id: LinkId,
+    pub version: u32,
+    pub spots: Vec<Spot>,
+}
+
+impl Traces {
+    pub fn of(row: &Row) -> Option<Self> {
+        row.link().map(|link| Self { id: link.id, version: link.version, spots: row.spots.clone() })
+    }
+}
+
+pub(crate) async fn follow_up(store: &Store, written: &[Written]) -> StoreResult<()> {
+    let db = &*store.db;
+    let domains: HashSet<_> = written.iter().map(|one| &one.row.key().domain).collect();
+    let all = try_join4(
+        lists::follow(store, written),
+        together(written.iter().map(|one| erase_history_if_gone(db, one)).collect()),
+        together(written.iter().map(|one| note_if_chosen(db, &one.row)).collect()),
+        together(domains.into_iter().map(|domain| store.domains.note(db, domain)).collect()),
+    );
+    all.await.map(drop)
+}
+
+async fn erase_history_if_gone(db: &Db, Written { row, former }: &Written) -> StoreResult<()> {
+    match former {
+        Some(former) if row.link().is_none_or(|link| link.id != former.id) => {
+            history::erase(db, former.id, former.version, row.stamp).await
+        }
+        _ => Ok(()),
+    }
+}
+
+async fn note_if_chosen(db: &Db, row: &Row) -> StoreResult<()> {
+    if row.origin == Origin::Generated {
+        return Ok(());
+    }
+    let cql = "INSERT INTO $.chosen_keys (domain, code) VALUES (?, ?) USING TIMESTAMP ?";
+    db.write(cql, (row.key().domain.as_stored(), row.key().code.as_str(), row.stamp)).await
+}
+
+/// Those that `domains` is known to hold.
+pub(crate) struct KnownDomains(Cache<Domain, ()>);
+
+impl KnownDomains {
+    pub fn new() -> Self {
+        Self(Cache::new(4_096))
+    }
+
+    async fn note(&self, db: &Db, domain: &Domain) -> StoreResult<()> {
+        let note = db.write("INSERT INTO $.domains (domain) VALUES (?)", (domain_name(domain),));
+        self.0.get_or_insert_async(domain, note).await
+    }
+}

@@ -1,0 +1,92 @@
+//! A link's changes. The newest is in the link's own row, so it is written with the link or not at
+//! all. Whoever is about to replace it there first copies it to `history`.
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use hopwell_core::{Change, FieldChange, Link, LinkId, UserId, ports::StoreResult};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Row;
+use crate::{
+    db::{Db, damaged},
+    pace::together,
+};
+
+const VERSIONS_PER_PAGE: u32 = 128;
+
+/// Its shape is a stored format.
+#[derive(Serialize, Deserialize)]
+struct Stored<'a> {
+    version: u32,
+    at: Timestamp,
+    by: Option<UserId>,
+    reason: Option<Cow<'a, str>>,
+    fields: Cow<'a, BTreeMap<String, FieldChange>>,
+}
+
+pub(crate) fn encode(change: &Change) -> StoreResult<String> {
+    let &Change { version, at, by, ref reason, ref fields } = change;
+    let (reason, fields) = (reason.as_deref().map(Cow::Borrowed), Cow::Borrowed(fields));
+    let json = serde_json::to_string(&Stored { version, at, by, reason, fields });
+    json.map_err(|_| damaged("a change"))
+}
+
+fn decode(json: &str) -> StoreResult<Change> {
+    let Stored { version, at, by, reason, fields } =
+        serde_json::from_str(json).map_err(|_| damaged("a change"))?;
+    Ok(Change { version, at, by, reason: reason.map(Cow::into_owned), fields: fields.into_owned() })
+}
+
+/// Newest first, from below a version.
+pub(crate) async fn read(db: &Db, row: &Row, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
+    let (Some(link), Some(newest)) = (row.link(), &row.change) else { return Ok(vec![]) };
+    let newest = decode(newest)?;
+    let older_than = below.min(newest.version);
+    let mut changes = Vec::from_iter((newest.version < below && limit > 0).then_some(newest));
+    for page in (0..=page_of(older_than)).rev() {
+        let wanted = (limit - changes.len()).min(VERSIONS_PER_PAGE as usize) as i32;
+        if wanted == 0 {
+            break;
+        }
+        let cql =
+            "SELECT change FROM $.history WHERE link = ? AND page = ? AND version < ? LIMIT ?";
+        let values = (link.id.to_bytes(), page, i64::from(older_than), wanted);
+        for (change,) in db.read::<(String,)>(cql, values).await? {
+            changes.push(decode(&change)?);
+        }
+    }
+    Ok(changes)
+}
+
+/// Copies the change that a row holds.
+pub(super) async fn archive(db: &Db, row: &Row) -> StoreResult<()> {
+    let Some(json) = &row.change else { return Ok(()) };
+    add(db, row, &decode(json)?).await
+}
+
+pub(crate) async fn add(db: &Db, row: &Row, change: &Change) -> StoreResult<()> {
+    let Some(link) = row.link() else { return Ok(()) };
+    let cql = "UPDATE $.history USING TIMESTAMP ? SET writer = ?, change = ?
+               WHERE link = ? AND page = ? AND version = ?";
+    let (id, page) = (link.id.to_bytes(), page_of(change.version));
+    let values = (row.stamp, row.writer, encode(change)?, id, page, i64::from(change.version));
+    db.write(cql, values).await
+}
+
+/// Who wrote this version, if it has been replaced and not erased.
+pub(super) async fn writer_of(db: &Db, link: &Link) -> StoreResult<Option<i64>> {
+    let cql = "SELECT writer FROM $.history WHERE link = ? AND page = ? AND version = ?";
+    let values = (link.id.to_bytes(), page_of(link.version), i64::from(link.version));
+    Ok(db.read(cql, values).await?.pop().map(|(writer,)| writer))
+}
+
+pub(crate) async fn erase(db: &Db, link: LinkId, version: u32, stamp: i64) -> StoreResult<()> {
+    let cql = "DELETE FROM $.history USING TIMESTAMP ? WHERE link = ? AND page = ?";
+    let pages = (0..=page_of(version)).map(|page| db.write(cql, (stamp, link.to_bytes(), page)));
+    together(pages.collect()).await.map(drop)
+}
+
+fn page_of(version: u32) -> i64 {
+    (version / VERSIONS_PER_PAGE).into()
+}

@@ -1,0 +1,133 @@
+//! A whole row of `links`, as a writer needs it.
+
+use hopwell_core::{
+    Code, Domain, Entry, Fate, Link, LinkKey, Origin,
+    ports::{Notice, Revision, StoreResult},
+};
+use scylla::{DeserializeRow, statement::SerialConsistency};
+
+use crate::{
+    db::{Db, damaged},
+    lists::Spot,
+};
+
+/// A query for [`RowColumns`].
+macro_rules! select_rows {
+    ($rest:literal) => {
+        concat!(
+            "SELECT domain, code, origin, writer, stamp, fate, link, change, spots, clicks, takers
+             FROM $.links ",
+            $rest
+        )
+    };
+}
+pub(crate) use select_rows;
+
+const BY_KEY: &str = select_rows!("WHERE domain = ? AND folded = ? AND code = ?");
+
+pub(crate) struct Row {
+    pub entry: Entry,
+    pub origin: Origin,
+    pub writer: i64,
+    /// The timestamp of what this version writes to other tables. It is above that of the version
+    /// before, so those writes can arrive late, twice and in any order.
+    pub stamp: i64,
+    pub change: Option<String>,
+    pub spots: Vec<Spot>,
+    pub takers: Vec<u8>,
+}
+
+#[derive(DeserializeRow)]
+pub(crate) struct RowColumns {
+    domain: String,
+    code: String,
+    origin: i8,
+    writer: i64,
+    stamp: i64,
+    fate: Option<i8>,
+    link: Option<String>,
+    change: Option<String>,
+    spots: Option<Vec<u8>>,
+    clicks: Option<i64>,
+    takers: Option<Vec<u8>>,
+}
+
+impl Row {
+    /// One that has yet to be written, and is in no list.
+    pub fn new(entry: Entry, origin: Origin, stamp: i64) -> Self {
+        let writer = fastrand::i64(..);
+        Self { entry, origin, writer, stamp, change: None, spots: vec![], takers: vec![] }
+    }
+
+    pub async fn read(db: &Db, key: &LinkKey) -> StoreResult<Option<Self>> {
+        db.read(BY_KEY, primary_key(key)).await?.pop().map(Self::from_columns).transpose()
+    }
+
+    pub async fn read_serially(
+        db: &Db,
+        scope: SerialConsistency,
+        key: &LinkKey,
+    ) -> StoreResult<Option<Self>> {
+        let mut rows = db.read_serially(scope, BY_KEY, primary_key(key)).await?;
+        rows.pop().map(Self::from_columns).transpose()
+    }
+
+    pub fn from_columns(row: RowColumns) -> StoreResult<Self> {
+        let spots = row.spots.map(|bytes| postcard::from_bytes(&bytes)).transpose();
+        Ok(Self {
+            entry: entry(key_from(&row.domain, &row.code), row.fate, row.link, row.clicks)?,
+            origin: Origin::from_stored(row.origin as u8)?,
+            writer: row.writer,
+            stamp: row.stamp,
+            change: row.change,
+            spots: spots.map_err(|_| damaged("a link's place in lists"))?.unwrap_or_default(),
+            takers: row.takers.unwrap_or_default(),
+        })
+    }
+
+    pub fn key(&self) -> &LinkKey {
+        self.entry.key()
+    }
+
+    pub fn primary_key(&self) -> (&str, String, &str) {
+        primary_key(self.key())
+    }
+
+    pub fn link(&self) -> Option<&Link> {
+        match &self.entry {
+            Entry::Live(link) => Some(link),
+            Entry::Tombstone(..) => None,
+        }
+    }
+
+    pub fn stored_spots(&self) -> StoreResult<Vec<u8>> {
+        postcard::to_stdvec(&self.spots).map_err(|_| damaged("a link's place in lists"))
+    }
+
+    pub fn notice(&self) -> Notice {
+        Notice { key: self.key().clone(), revision: Revision::of(&self.entry) }
+    }
+}
+
+pub(super) fn primary_key(key: &LinkKey) -> (&str, String, &str) {
+    (key.domain.as_stored(), key.code.folded().to_string(), key.code.as_str())
+}
+
+pub(crate) fn key_from(domain: &str, code: &str) -> LinkKey {
+    LinkKey { domain: Domain::from_stored(domain), code: Code::from_stored(code) }
+}
+
+pub(super) fn entry(
+    key: LinkKey,
+    fate: Option<i8>,
+    link: Option<String>,
+    clicks: Option<i64>,
+) -> StoreResult<Entry> {
+    match (fate, link, clicks) {
+        (Some(fate), ..) => Ok(Entry::Tombstone(key, Fate::from_stored(fate as u8)?)),
+        (None, Some(link), Some(clicks)) => {
+            Link::from_stored(key, &link, clicks as u64).map(Entry::Live)
+        }
+        _ => Err(damaged("a link")),
+    }
+}

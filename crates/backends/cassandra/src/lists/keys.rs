@@ -1,0 +1,86 @@
+//! Which lists a link is in, and under what keys. All are read in the order of their bytes, and no
+//! key of a list is a prefix of another. This is a stored format.
+
+use hopwell_core::{Link, LinkId, Position, UserId};
+use jiff::Timestamp;
+
+pub(super) const ALL: &[u8] = b"a";
+pub(super) const BY_EXPIRY: &[u8] = b"e";
+const MARKED: u8 = b'm';
+/// Above every key.
+pub(super) const END: &[u8] = &[0xff];
+
+const TIME_BYTES: usize = 5;
+const POSITION_BYTES: usize = TIME_BYTES + 16;
+
+/// Pairs of a list and a key.
+pub(super) fn listings(link: &Link) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let position = newest_first(Position::of(link));
+    let by_age = [ALL.to_vec(), owned_by(link.owner)].into_iter();
+    let by_age = by_age.chain(link.safety.marks().map(marked)).map(|list| (list, position.clone()));
+    let tags = link.settings.tags.folded();
+    let tags = tags.map(|tag| (tags_of(link.owner), [start_of(&tag), position.clone()].concat()));
+    let expiry = link.retained_from().map(|time| {
+        (BY_EXPIRY.to_vec(), [&oldest_first(time.as_second())[..], &link.id.to_bytes()].concat())
+    });
+    by_age.chain(tags).chain(expiry).collect()
+}
+
+pub(super) fn owned_by(owner: Option<UserId>) -> Vec<u8> {
+    [b'o'].into_iter().chain(owner.into_iter().flat_map(UserId::to_bytes)).collect()
+}
+
+/// One list for all of an owner's tags, in which a key is a tag and then a position.
+pub(super) fn tags_of(owner: Option<UserId>) -> Vec<u8> {
+    [b't'].into_iter().chain(owner.into_iter().flat_map(UserId::to_bytes)).collect()
+}
+
+pub(super) fn marked(mark: &str) -> Vec<u8> {
+    [&[MARKED], mark.as_bytes()].concat()
+}
+
+/// Whether most of a list's rows are soon deleted, while it is still read from its start.
+pub(super) fn is_queue(list: &[u8]) -> bool {
+    list == BY_EXPIRY || list.first() == Some(&MARKED)
+}
+
+pub(super) fn start_of(folded_tag: &str) -> Vec<u8> {
+    [folded_tag.as_bytes(), &[0]].concat()
+}
+
+pub(super) fn end_of(folded_tag: &str) -> Vec<u8> {
+    [folded_tag.as_bytes(), &[1]].concat()
+}
+
+pub(super) fn tag_in(key: &[u8]) -> Option<&str> {
+    str::from_utf8(&key[..key.len().checked_sub(POSITION_BYTES + 1)?]).ok()
+}
+
+pub(super) fn oldest_first(second: i64) -> [u8; TIME_BYTES] {
+    let [_, _, _, time @ ..] = (second - Timestamp::MIN.as_second()).to_be_bytes();
+    time
+}
+
+pub(super) fn newest_first(Position { created_at, id }: Position) -> Vec<u8> {
+    let [_, _, _, time @ ..] = (Timestamp::MAX.as_second() - created_at.as_second()).to_be_bytes();
+    time.into_iter().chain(id.to_bytes().map(|byte| !byte)).collect()
+}
+
+/// The position after which come exactly the keys above these bytes: a key, or the start of one.
+pub(super) fn position_at(bytes: &[u8]) -> Option<Position> {
+    let mut key = bytes.to_vec();
+    if key.len() < POSITION_BYTES {
+        key.truncate(key.iter().rposition(|byte| *byte > 0)? + 1);
+        *key.last_mut()? -= 1;
+        key.resize(POSITION_BYTES, 0xff);
+    }
+    let (time, id) = key.split_at(TIME_BYTES);
+    let age = time.iter().fold(0, |age, byte| age << 8 | i64::from(*byte));
+    Some(Position {
+        created_at: Timestamp::from_second(Timestamp::MAX.as_second() - age).ok()?,
+        id: LinkId::from_bytes(<[u8; 16]>::try_from(id).ok()?.map(|byte| !byte)),
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,124 @@
+//! Brings a keyspace to the newest schema.
+//!
+//! Two servers that create one table at once would each give it an id of its own, and never agree.
+//! Here every node sends the same statements with the same ids, so none needs a lock, and any can
+//! finish what another began.
+
+use std::collections::BTreeMap;
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use scylla::statement::SerialConsistency::Serial;
+use sha2::{Digest, Sha256};
+
+use crate::{ConnectError, clock::Clock, db::Db, intents};
+
+pub(crate) const MIGRATIONS: [&str; 1] = [include_str!("../schema/001_initial.cql")];
+
+/// Keeps a keyspace that is dropped and made again from having its old ids, under which the
+/// servers still remember transactions.
+pub(crate) const SEED: &str = "seed";
+
+const FACTS: &str =
+    "CREATE TABLE IF NOT EXISTS $.facts (name text PRIMARY KEY, value bigint) WITH ID = $id";
+
+pub(crate) async fn migrate(db: &Db, copies: &BTreeMap<String, usize>) -> Result<(), ConnectError> {
+    let known = MIGRATIONS.len() as i64;
+    let found = match version(db).await {
+        Ok(found) => found,
+        // Another node may have created the table so lately that not every server knows it.
+        Err(_) => {
+            await_agreement(db).await?;
+            version(db).await?
+        }
+    };
+    if found > known {
+        return Err(ConnectError::NewerSchema { found, known });
+    }
+    if found < known {
+        advance(db, found, copies).await?;
+    }
+    // Routing by token needs the keyspace's replication, which may be newer than the session.
+    if found < known || db.session.get_cluster_state().get_keyspace(&db.keyspace).is_none() {
+        db.session.refresh_metadata().await.map_err(StoreError::unavailable)?;
+    }
+    Ok(())
+}
+
+async fn advance(db: &Db, found: i64, copies: &BTreeMap<String, usize>) -> StoreResult<()> {
+    create_keyspace(db, copies).await?;
+    create(db, FACTS, 0).await?;
+    let seed = agree_on(db, SEED, fastrand::i64(..)).await?;
+    for (migration, version) in MIGRATIONS.iter().zip(1..).filter(|(_, number)| *number > found) {
+        for statement in statements(migration) {
+            create(db, &statement, seed).await?;
+        }
+        if version == 1 {
+            intents::begin_at(db, Clock::default().now(db).await?).await?;
+        }
+        raise_fact(db, "schema", version).await?;
+    }
+    Ok(())
+}
+
+async fn await_agreement(db: &Db) -> StoreResult<()> {
+    db.session.await_schema_agreement().await.map(drop).map_err(StoreError::unavailable)
+}
+
+async fn version(db: &Db) -> StoreResult<i64> {
+    let table = "SELECT table_name FROM system_schema.tables
+                 WHERE keyspace_name = ? AND table_name = 'facts'";
+    if db.read::<(String,)>(table, (&db.keyspace,)).await?.is_empty() {
+        return Ok(0);
+    }
+    Ok(fact(db, "schema").await?.unwrap_or(0))
+}
+
+/// Looking first spares a role that was given a keyspace the right to create one.
+async fn create_keyspace(db: &Db, copies: &BTreeMap<String, usize>) -> StoreResult<()> {
+    let keyspace = "SELECT keyspace_name FROM system_schema.keyspaces WHERE keyspace_name = ?";
+    if !db.read::<(String,)>(keyspace, (&db.keyspace,)).await?.is_empty() {
+        return await_agreement(db).await;
+    }
+    let copies = copies.iter().map(|(name, n)| format!(", '{}': {n}", name.replace('\'', "''")));
+    let statement = format!(
+        "CREATE KEYSPACE IF NOT EXISTS \"{}\"
+         WITH replication = {{'class': 'NetworkTopologyStrategy'{}}}",
+        db.keyspace,
+        copies.collect::<String>()
+    );
+    db.define(&statement).await
+}
+
+/// The fact of this name, which becomes `offer` if there is none yet.
+pub(crate) async fn agree_on(db: &Db, name: &str, offer: i64) -> StoreResult<i64> {
+    let insert = "INSERT INTO $.facts (name, value) VALUES (?, ?) IF NOT EXISTS";
+    let _whoever_won = db.transact(Serial, insert, (name, offer)).await?;
+    let read = "SELECT value FROM $.facts WHERE name = ?";
+    let agreed = db.read_serially::<(i64,)>(Serial, read, (name,)).await?.pop();
+    agreed.map(|(value,)| value).ok_or_else(|| StoreError::unavailable("a fact has gone missing"))
+}
+
+async fn create(db: &Db, statement: &str, seed: i64) -> StoreResult<()> {
+    let statement = db.qualified(statement);
+    let up_to_name = statement.split('(').next().unwrap_or_default().trim();
+    let hash = Sha256::digest(format!("{seed} {up_to_name}"));
+    let id = uuid::Builder::from_random_bytes(std::array::from_fn(|n| hash[n])).into_uuid();
+    db.define(&statement.replace("$id", &format!("'{id}'"))).await
+}
+
+fn statements(migration: &str) -> Vec<String> {
+    let lines = migration.lines().filter_map(|line| line.split("--").next());
+    let text = lines.collect::<Vec<_>>().join("\n");
+    text.split(';').map(str::trim).filter(|one| !one.is_empty()).map(Into::into).collect()
+}
+
+pub(crate) async fn fact(db: &Db, name: &str) -> StoreResult<Option<i64>> {
+    let rows = db.read("SELECT value FROM $.facts WHERE name = ?", (name,)).await?;
+    Ok(rows.first().map(|&(value,)| value))
+}
+
+/// The value is also the write's timestamp, so a slow node cannot lower it.
+pub(crate) async fn raise_fact(db: &Db, name: &str, value: i64) -> StoreResult<()> {
+    let raise = "UPDATE $.facts USING TIMESTAMP ? SET value = ? WHERE name = ?";
+    db.write(raise, (value, value, name)).await
+}

@@ -1,0 +1,124 @@
+//! Reads the mark's node, and compares and swaps it.
+//!
+//! A session holds nothing of ours. After any failure it is dropped, and the next request opens a
+//! new one with the next server. That also covers expiry, and an ensemble that lost its data.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use hopwell_core::{
+    InvalidValue,
+    ports::{StoreResult, Write},
+};
+use tokio::time::timeout;
+use zookeeper_client::{Acls, Client, CreateMode, Error, SessionState};
+
+use super::{ZooKeeperUrl, connector::Connector, failure::Failure};
+use crate::claims::Register;
+
+const TO_ANSWER: Duration = Duration::from_secs(3);
+const ANY_VERSION: i32 = -1;
+
+pub(crate) struct Znode {
+    connector: Connector,
+    session: Option<Client>,
+    parent: String,
+    path: String,
+    acls: Acls<'static>,
+}
+
+impl Znode {
+    pub fn new(url: &ZooKeeperUrl) -> Result<Self, InvalidValue> {
+        Ok(Self {
+            connector: Connector::new(url)?,
+            session: None,
+            parent: url.parent.clone(),
+            path: format!("{}/high-water-mark", url.parent),
+            acls: if url.address.user.is_some() { Acls::creator_all() } else { Acls::anyone_all() },
+        })
+    }
+
+    async fn read_once(&mut self) -> Result<Option<(Vec<u8>, i32)>, Failure> {
+        let found = async {
+            let session = self.session().await?;
+            in_time(read_latest(&session, &self.path)).await
+        };
+        let found = found.await;
+        self.move_on_if_failed(found)
+    }
+
+    async fn session(&mut self) -> Result<Client, Failure> {
+        let session = match self.session.take() {
+            Some(session) if session.state() == SessionState::SyncConnected => session,
+            _ => self.connector.connect().await?,
+        };
+        Ok(self.session.insert(session).clone())
+    }
+
+    fn move_on_if_failed<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Failure> {
+        if outcome.is_err() {
+            self.session = None;
+            self.connector.move_on();
+        }
+        outcome
+    }
+}
+
+#[async_trait]
+impl Register for Znode {
+    const ENGINE: &str = "ZooKeeper";
+    type Version = i32;
+
+    /// The first server gets a second chance, since the session that was
+    /// kept with it may only have gone stale.
+    async fn read(&mut self) -> StoreResult<Option<(Vec<u8>, i32)>> {
+        for _ in 0..self.connector.server_count() {
+            match self.read_once().await {
+                Err(failure) if failure.is_of_one_server() => {}
+                found => return Ok(found?),
+            }
+        }
+        Ok(self.read_once().await?)
+    }
+
+    /// In the session of the read. Without a `version` it makes the node and its parents.
+    async fn swap(&mut self, version: Option<i32>, data: &[u8]) -> StoreResult<Write> {
+        let session = self.session.clone().ok_or(Failure::Driver(Error::ConnectionLoss))?;
+        let write = async {
+            if version.is_some() {
+                return session.set_data(&self.path, data, version).await.map(drop);
+            }
+            let options = CreateMode::Persistent.with_acls(self.acls);
+            if session.check_stat(&self.parent).await?.is_none() {
+                session.mkdir(&self.parent, &options).await?;
+            }
+            session.create(&self.path, data, &options).await.map(drop)
+        };
+        match in_time(write).await {
+            Err(Failure::Driver(Error::BadVersion | Error::NodeExists | Error::NoNode)) => {
+                Ok(Write::Conflict)
+            }
+            outcome => Ok(self.move_on_if_failed(outcome).map(|()| Write::Applied)?),
+        }
+    }
+}
+
+/// A server reads from its own copy, and even `sync` does not ask the quorum. A transaction does,
+/// whether or not its check passes, and a later read in the same session sees all that came before.
+async fn read_latest(session: &Client, path: &str) -> Result<Option<(Vec<u8>, i32)>, Error> {
+    let mut barrier = session.new_multi_writer();
+    barrier.add_check_version(path, ANY_VERSION)?;
+    let found = match barrier.commit().await.map_err(Error::from) {
+        Ok(_) => session.get_data(path).await,
+        Err(error) => Err(error),
+    };
+    match found {
+        Ok((data, stat)) => Ok(Some((data, stat.version))),
+        Err(Error::NoNode) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+async fn in_time<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, Failure> {
+    timeout(TO_ANSWER, request).await.map_err(|_| Failure::Silent)?.map_err(Failure::Driver)
+}

@@ -1,0 +1,10 @@
+//! Moves between real stores, with their ports standing in for a server.
+#![allow(clippy::unwrap_used)]
+
+mod backups;
+mod faults;
+mod refusals;
+mod support;
+mod to_cassandra;
+mod to_postgres;
+mod traffic;

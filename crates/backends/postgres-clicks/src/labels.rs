@@ -1,0 +1,155 @@
+//! Numbers for the texts that clicks have in common.
+//!
+//! No node remembers them between batches. A replica that is promoted may lack the newest, and
+//! would give their numbers to other texts.
+
+use foldhash::{HashMap, HashSet};
+use hopwell_core::{
+    Click, ClickBatch, Dimension, LinkId, Traits,
+    ports::StoreResult,
+    tally::{Minute, minute},
+};
+use hopwell_postgres_pool::{Columns, Connection, Row, Transaction};
+use hopwell_rollups::{Label, NEW_REFERRERS_PER_LINK_AND_HOUR, batches_lapse_before, facts::Fact};
+
+use crate::columns::{array, bigint, damaged, each, link_id, number};
+
+/// The labels of a batch's texts, as far as they have any.
+type Known<'a> = HashMap<&'a str, Label>;
+/// How many labels a link's referrers have added in an hour.
+type Spent = HashMap<(Minute, LinkId), u32>;
+
+/// A fact for each click. If that takes new labels, it holds their lock until the commit.
+pub(crate) async fn facts_of(db: &Transaction, batch: &ClickBatch) -> StoreResult<Vec<Fact>> {
+    let texts = batch.clicks.iter().flat_map(|click| &click.traits.0).map(|text| text.as_str());
+    let mut unknown: HashSet<_> = texts.collect();
+    let mut known = Known::default();
+    look_up(db, &mut unknown, &mut known).await?;
+    if !unknown.is_empty() {
+        db.lock("click labels").await?;
+        unknown.insert(Traits::OTHER);
+        look_up(db, &mut unknown, &mut known).await?;
+        add_new(db, batch, &mut known).await?;
+    }
+    let label = |text: &str| known.get(text).or(known.get(Traits::OTHER)).copied().unwrap_or(0);
+    let labels = |click: &Click| click.traits.0.each_ref().map(|text| label(text));
+    Ok(array(&batch.clicks, |click| Fact::of(click, labels(click))))
+}
+
+async fn look_up<'a>(
+    db: &Connection,
+    unknown: &mut HashSet<&'a str>,
+    known: &mut Known<'a>,
+) -> StoreResult<()> {
+    // One array in the order asked, since a row for each text would cost the node far more.
+    let sql = "SELECT ARRAY(
+                   SELECT (SELECT number FROM click_labels
+                           WHERE folded = wanted.folded AND text = wanted.text)
+                   FROM unnest($1::bytea[], $2::bytea[]) WITH ORDINALITY AS wanted (text, folded, n)
+                   ORDER BY n)";
+    let texts: Vec<_> = unknown.drain().collect();
+    let all_folded = fold(&texts.concat());
+    let mut rest = &all_folded[..];
+    let folded = array(&texts, |text| rest.split_off(..text.len()));
+    let row = db.query_one(sql, &[&array(&texts, |text| text.as_bytes()), &folded]).await?;
+    known.reserve(texts.len());
+    for (text, number) in texts.into_iter().zip(row.at::<Vec<Option<i64>>>(0)?) {
+        match number.map(Label::try_from) {
+            Some(Ok(label)) => _ = known.insert(text, label),
+            Some(Err(_)) => return Err(damaged("a number is out of range")),
+            None => _ = unknown.insert(text),
+        }
+    }
+    Ok(())
+}
+
+/// Numbers the new texts in the order in which they come, but for referrers beyond the cap.
+async fn add_new<'a>(
+    db: &Transaction,
+    batch: &'a ClickBatch,
+    known: &mut Known<'a>,
+) -> StoreResult<()> {
+    let is_new = |click: &&Click| !known.contains_key(click.traits[Dimension::Referrer].as_str());
+    let mut spent =
+        spent(db, batch.clicks.iter().filter(is_new).map(hour_and_link).collect()).await?;
+    let sql = "SELECT coalesce(max(number), 0) FROM click_labels";
+    let mut last: Label = number(&db.query_one(sql, &[]).await?, 0)?;
+    let mut new = Vec::new();
+    for click in &batch.clicks {
+        for dimension in Dimension::ALL {
+            let mut text = click.traits[dimension].as_str();
+            if dimension == Dimension::Referrer && !known.contains_key(text) {
+                match spent.entry(hour_and_link(click)).or_default() {
+                    NEW_REFERRERS_PER_LINK_AND_HOUR.. => text = Traits::OTHER,
+                    count => *count += 1,
+                }
+            }
+            if !known.contains_key(text) {
+                last = last.checked_add(1).ok_or_else(|| damaged("there are too many labels"))?;
+                known.insert(text, last);
+                new.push((last, text));
+            }
+        }
+    }
+    if new.is_empty() {
+        return Ok(());
+    }
+    put(db, &new).await?;
+    save_spent(db, spent, batches_lapse_before(batch) / 60).await
+}
+
+fn hour_and_link(click: &Click) -> (Minute, LinkId) {
+    (minute(click.at) / 60, click.link.id)
+}
+
+async fn spent(db: &Connection, keys: HashSet<(Minute, LinkId)>) -> StoreResult<Spent> {
+    let sql = "SELECT hour, link, count FROM click_new_referrers
+               JOIN unnest($1::bigint[], $2::bytea[]) AS wanted (hour, link) USING (hour, link)";
+    let keys = keys.into_iter().map(|(hour, link)| (bigint(hour), link.to_bytes()));
+    let (hours, links): (Vec<_>, Vec<_>) = keys.collect();
+    let rows = db.query(sql, &[&hours, &links]).await?;
+    each(rows, |row| Ok(((number(row, 0)?, link_id(row, 1)?), number(row, 2)?)))
+}
+
+async fn save_spent(db: &Connection, spent: Spent, first_hour: Minute) -> StoreResult<()> {
+    db.execute("DELETE FROM click_new_referrers WHERE hour < $1", &[&bigint(first_hour)]).await?;
+    let sql = "INSERT INTO click_new_referrers
+               SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bigint[])
+               ON CONFLICT (hour, link) DO UPDATE SET count = excluded.count";
+    let rows =
+        spent.into_iter().map(|((hour, link), n)| (bigint(hour), link.to_bytes(), bigint(n)));
+    let (hours, links, counts): (Vec<_>, Vec<_>, Vec<_>) = rows.collect();
+    db.execute(sql, &[&hours, &links, &counts]).await.map(drop)
+}
+
+pub(crate) async fn put(db: &Connection, labels: &[(Label, &str)]) -> StoreResult<()> {
+    let sql =
+        "INSERT INTO click_labels SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[])
+               ON CONFLICT (number) DO UPDATE SET text = excluded.text, folded = excluded.folded";
+    let numbers = array(labels, |(label, _)| bigint(*label));
+    let texts = array(labels, |(_, text)| text.as_bytes());
+    db.execute(sql, &[&numbers, &texts, &array(labels, |(_, text)| fold(text))]).await.map(drop)
+}
+
+/// The labels of a text, whatever the case of its ASCII letters.
+pub(crate) async fn in_any_case(db: &Connection, text: &str) -> StoreResult<Vec<Label>> {
+    let sql = "SELECT number FROM click_labels WHERE folded = $1";
+    each(db.query(sql, &[&fold(text)]).await?, |row| number(row, 0))
+}
+
+pub(crate) async fn texts(
+    db: &Connection,
+    labels: &[Label],
+) -> StoreResult<HashMap<Label, String>> {
+    let sql = "SELECT number, text FROM click_labels WHERE number = ANY($1)";
+    each(db.query(sql, &[&array(labels, |label| bigint(*label))]).await?, read)
+}
+
+pub(crate) fn read(row: &Row) -> StoreResult<(Label, String)> {
+    let text = String::from_utf8(row.at(1)?).map_err(|_| damaged("a label is not UTF-8"))?;
+    Ok((number(row, 0)?, text))
+}
+
+fn fold(text: &str) -> Vec<u8> {
+    text.as_bytes().to_ascii_lowercase()
+}

@@ -1,0 +1,92 @@
+//! The tables as the source of a copy, and as verification reads them.
+
+use async_trait::async_trait;
+use hopwell_core::{BatchId, LinkId, ports::StoreResult};
+use hopwell_rollups::{
+    Label,
+    export::{Block, BlockKey, Census, ClickSource, LinkClicks, Outline, SeenBatch},
+};
+
+use super::start;
+use crate::{
+    PostgresClicks,
+    blocks::{self, CHUNK},
+    columns::{bigint, each, id, number},
+    labels, links,
+};
+
+#[async_trait]
+impl ClickSource for PostgresClicks {
+    async fn labels(
+        &self,
+        after: Option<Label>,
+        limit: usize,
+    ) -> StoreResult<Vec<(Label, String)>> {
+        let sql =
+            "SELECT number, text FROM click_labels WHERE number > $1 ORDER BY number LIMIT $2";
+        let rows = self.reports.query(sql, &[&after.map_or(-1, bigint), &bigint(limit)]).await?;
+        each(rows, labels::read)
+    }
+
+    async fn batches(&self, after: Option<SeenBatch>, limit: usize) -> StoreResult<Vec<SeenBatch>> {
+        let sql = "SELECT minute, id FROM click_batches WHERE (minute, id) > ($1, $2)
+                   ORDER BY minute, id LIMIT $3";
+        let (made, last) = after.map_or((-1, [0; 16]), |b| (bigint(b.made), b.id.to_bytes()));
+        let rows = self.reports.query(sql, &[&made, &last, &bigint(limit)]).await?;
+        each(rows, |row| {
+            Ok(SeenBatch { made: number(row, 0)?, id: BatchId::from_bytes(id(row, 1)?) })
+        })
+    }
+
+    async fn links(
+        &self,
+        after: Option<LinkId>,
+        limit: usize,
+    ) -> StoreResult<Vec<(LinkClicks, Census)>> {
+        let columns = links::COLUMNS;
+        let sql = format!(
+            "SELECT {columns}, census.* FROM
+                 (SELECT * FROM click_links WHERE id > $1 ORDER BY id LIMIT $2) AS page,
+             LATERAL (SELECT count(*), coalesce(sum(first_minute), 0)::bigint FROM click_blocks
+                      WHERE link = page.id) AS census
+             ORDER BY id"
+        );
+        each(self.reports.query(&sql, &[&start(after), &bigint(limit)]).await?, |row| {
+            let census =
+                Census { blocks: number(row, 12)?, sum_of_first_minutes: number(row, 13)? };
+            Ok((links::read(row)?, census))
+        })
+    }
+
+    async fn outlines(
+        &self,
+        links: &[LinkId],
+        after: Option<BlockKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<Outline>> {
+        let sql = "SELECT block.* FROM unnest($1::bytea[], $2::integer[], $3::bigint[])
+                                       WITH ORDINALITY AS past (link, level, position, step),
+                   LATERAL (SELECT link, level, position, first_minute, last_minute
+                            FROM click_blocks WHERE link = past.link
+                            AND (level, position) > (past.level, past.position)
+                            ORDER BY level, position LIMIT $4) AS block
+                   ORDER BY past.step, block.level, block.position LIMIT $4";
+        let rest = links.iter().filter(|&&link| after.is_none_or(|key| key.link <= link));
+        let (links, levels, positions): (Vec<_>, Vec<_>, Vec<_>) = rest
+            .map(|&link| match after.filter(|key| key.link == link) {
+                Some(key) => (link.to_bytes(), blocks::level(key.level), bigint(key.position)),
+                None => (link.to_bytes(), CHUNK, -1),
+            })
+            .collect();
+        let rows = self.reports.query(sql, &[&links, &levels, &positions, &bigint(limit)]).await?;
+        each(rows, blocks::outline)
+    }
+
+    async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>> {
+        let sql = "SELECT click_blocks.* FROM unnest($1::bytea[], $2::integer[], $3::bigint[])
+                                              WITH ORDINALITY AS wanted (link, level, position, step)
+                   JOIN click_blocks USING (link, level, position) ORDER BY step";
+        let (links, levels, positions) = blocks::key_arrays(keys);
+        each(self.reports.query(sql, &[&links, &levels, &positions]).await?, blocks::read)
+    }
+}

@@ -1,0 +1,76 @@
+//! The driver's errors, without the values that some of them quote.
+
+use std::{error::Error as _, io};
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use tokio_postgres::{
+    Error, Row,
+    error::{DbError, Severity, SqlState},
+    types::FromSql,
+};
+
+/// What our own triggers raise, with a message that is meant for callers.
+const REFUSED_BY_TRIGGER: &str = "HW001";
+
+/// The classes of SQLSTATE whose messages name only objects and conditions.
+const SAFE_TO_QUOTE: [&str; 12] =
+    ["08", "0A", "23", "25", "28", "3D", "3F", "40", "42", "53", "55", "57"];
+
+pub fn store_error(error: Error) -> StoreError {
+    match error.as_db_error() {
+        Some(refusal) => from_server(refusal),
+        None if is_lost(&error) => {
+            StoreError::unavailable("the connection to PostgreSQL has been lost")
+        }
+        // The driver's own text names a column or a parameter. Its cause may quote a value.
+        None => StoreError::Damaged(error.to_string()),
+    }
+}
+
+fn from_server(error: &DbError) -> StoreError {
+    let code = error.code().code();
+    if code == REFUSED_BY_TRIGGER {
+        StoreError::unavailable(error.message())
+    } else if [SqlState::DATA_CORRUPTED, SqlState::INDEX_CORRUPTED].contains(error.code()) {
+        StoreError::Damaged(format!("PostgreSQL reports corruption (SQLSTATE {code})"))
+    } else if SAFE_TO_QUOTE.iter().any(|class| code.starts_with(class)) {
+        StoreError::Unavailable(format!("PostgreSQL: {}", error.message()))
+    } else {
+        StoreError::Unavailable(format!("PostgreSQL refused a statement (SQLSTATE {code})"))
+    }
+}
+
+fn is_lost(error: &Error) -> bool {
+    error.is_closed() || error.source().is_some_and(|cause| cause.is::<io::Error>())
+}
+
+/// Whether the server has gone or has stopped being the primary.
+pub(crate) fn calls_for_reconnecting(error: &Error) -> bool {
+    error.as_db_error().map_or_else(
+        || is_lost(error),
+        |error| {
+            *error.code() == SqlState::READ_ONLY_SQL_TRANSACTION
+                || matches!(error.parsed_severity(), Some(Severity::Fatal | Severity::Panic))
+        },
+    )
+}
+
+/// No stored value has been sent or read yet, and the driver never quotes the password.
+pub(crate) fn why_not_connected(error: Error) -> String {
+    match (error.as_db_error(), error.source()) {
+        (Some(refusal), _) => refusal.message().to_owned(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+pub trait Columns {
+    /// As `Row::get`, which panics where this fails.
+    fn at<'a, T: FromSql<'a>>(&'a self, index: usize) -> StoreResult<T>;
+}
+
+impl Columns for Row {
+    fn at<'a, T: FromSql<'a>>(&'a self, index: usize) -> StoreResult<T> {
+        self.try_get(index).map_err(|error| StoreError::Damaged(error.to_string()))
+    }
+}

@@ -1,0 +1,121 @@
+//! Walks along the indexes that keep links newest first.
+
+use hopwell_core::{LinkQuery, Owners, Page, PageBuilder, TagUse, UserId, ports::StoreResult};
+use hopwell_postgres_pool::{Columns, Pool, ToSql};
+
+use super::rows::{self, AFTER_ENTRY, entry_columns, owner_column};
+use crate::columns::{Values, bound};
+
+/// How many links are fetched at a time for a filter that passes over some.
+const STRIDE: usize = 500;
+
+macro_rules! newest_links {
+    ($condition:literal) => {
+        concat!(
+            "SELECT ",
+            entry_columns!(),
+            " FROM links WHERE (created_at, id) < ($1, $2) AND ",
+            $condition,
+            " ORDER BY created_at DESC, id DESC LIMIT $3"
+        )
+    };
+}
+
+macro_rules! newest_links_in {
+    ($table:literal, $condition:literal) => {
+        concat!(
+            "SELECT link.* FROM ",
+            $table,
+            " AS i, LATERAL (SELECT ",
+            entry_columns!(),
+            " FROM links WHERE domain = i.domain AND code = i.code LIMIT 1) AS link
+             WHERE (i.created_at, i.id) < ($1, $2) AND ",
+            $condition,
+            " ORDER BY i.created_at DESC, i.id DESC LIMIT $3"
+        )
+    };
+}
+
+const BY_AGE: &str = newest_links!("fate IS NULL");
+const BY_OWNER: &str = newest_links!("owner = $4");
+const BY_MARK: &str = newest_links_in!("link_marks", "mark = $4");
+const BY_TAG: &str = newest_links_in!("link_tags", "owner = $4 AND tag = $5");
+
+/// It hops from each tag to the next, however many links lie between.
+const TAGS: &str = concat!(
+    "WITH RECURSIVE hops(name, n) AS (
+         SELECT $2::bytea, 0::bigint
+         UNION ALL
+         SELECT tag, n + 1 FROM hops, LATERAL (
+             SELECT tag FROM link_tags WHERE owner = $1 AND tag > name ORDER BY tag LIMIT 1
+         ) AS following WHERE n < $3
+     )
+     SELECT link.*, name, (SELECT count(*) FROM (
+         SELECT FROM link_tags WHERE owner = $1 AND tag = name ORDER BY created_at, id LIMIT $4
+     ) AS counted)
+     FROM hops,
+     LATERAL (SELECT domain, code FROM link_tags WHERE owner = $1 AND tag = name
+              ORDER BY created_at DESC, id DESC LIMIT 1) AS newest,
+     LATERAL (SELECT ",
+    entry_columns!(),
+    " FROM links WHERE domain = newest.domain AND code = newest.code LIMIT 1) AS link
+     WHERE n > 0 ORDER BY n"
+);
+
+type Parameter = Box<dyn ToSql + Send + Sync>;
+
+fn walk(query: &LinkQuery) -> (&'static str, Vec<Parameter>) {
+    match (query.owners, query.filter.folded_tag()) {
+        (Owners::All, _) if let Some(mark) = query.filter.mark() => (BY_MARK, vec![Box::new(mark)]),
+        (Owners::All, _) => (BY_AGE, Vec::new()),
+        (Owners::Only(owner), None) => (BY_OWNER, vec![Box::new(owner_column(owner))]),
+        (Owners::Only(owner), Some(tag)) => {
+            (BY_TAG, vec![Box::new(owner_column(owner)), Box::new(tag.as_bytes().to_vec())])
+        }
+    }
+}
+
+pub(super) async fn list(pool: &Pool, query: &LinkQuery) -> StoreResult<Page> {
+    let (sql, conditions) = walk(query);
+    let (mut created_at, mut id) = match query.after {
+        Some(after) => (after.created_at.as_microsecond(), after.id.to_bytes()),
+        None => (i64::MAX, [0; 16]),
+    };
+    let (connection, mut page) = (pool.get().await?, PageBuilder::new(query));
+    // One more than a page tells whether there is another.
+    let mut stride = query.limit.min(query.scan_limit).saturating_add(1);
+    loop {
+        let (below, count) = (id.to_vec(), bound(stride));
+        let mut params: Vec<&(dyn ToSql + Sync)> = vec![&created_at, &below, &count];
+        params.extend(conditions.iter().map(|value| &**value as &(dyn ToSql + Sync)));
+        let candidates = connection.query(sql, &params).await?;
+        for row in &candidates {
+            let link = rows::link(row)?;
+            (created_at, id) = (link.created_at.as_microsecond(), link.id.to_bytes());
+            if page.offer(link).is_break() {
+                return Ok(page.finish());
+            }
+        }
+        if candidates.len() < stride {
+            return Ok(page.finish());
+        }
+        stride = stride.saturating_mul(4).min(STRIDE);
+    }
+}
+
+pub(super) async fn tags(
+    pool: &Pool,
+    owner: Option<UserId>,
+    after: &str,
+    limit: usize,
+    most_counted: usize,
+) -> StoreResult<Vec<TagUse>> {
+    let (owner, after) = (owner_column(owner), after.as_bytes());
+    let mut tags = Vec::new();
+    for row in pool.query(TAGS, &[&owner, &after, &bound(limit), &bound(most_counted)]).await? {
+        let (newest, folded) = (rows::link(&row)?, String::from_utf8_lossy(row.at(AFTER_ENTRY)?));
+        let name = newest.settings.tags.spelling_of(&folded).unwrap_or(&folded).to_owned();
+        tags.push(TagUse { name, links: row.number(AFTER_ENTRY + 1)? });
+    }
+    Ok(tags)
+}

@@ -1,0 +1,92 @@
+//! Reads by key. A `LIMIT` in a lateral subquery keeps the planner to one probe for each key.
+//!
+//! No index serves `IS NOT DISTINCT FROM`. With `=`, a plan made for a new table would look for a
+//! claim by reading the whole domain along the primary key.
+
+use hopwell_core::{Change, Domain, Entry, Link, LinkKey, ports::StoreResult};
+use hopwell_postgres_pool::Pool;
+use jiff::Timestamp;
+
+use super::rows::{self, AFTER_ENTRY, entry_columns};
+use crate::columns::{Values, all, bound, column};
+
+pub(crate) const EXACT: &str =
+    concat!("SELECT ", entry_columns!(), " FROM links WHERE domain = $1 AND code = $2");
+
+/// The second half is not run if the first finds something.
+const ANY_SPELLING: &str = concat!(
+    "SELECT ",
+    entry_columns!(),
+    " FROM links WHERE domain = $1 AND code = $2 UNION ALL SELECT ",
+    entry_columns!(),
+    " FROM links WHERE folded = $3 AND domain IS NOT DISTINCT FROM $1 LIMIT 1"
+);
+
+const MANY: &str = concat!(
+    "SELECT ",
+    entry_columns!(),
+    ", n - 1 FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS k(d, c, f, n),
+     LATERAL (SELECT * FROM links WHERE domain = d AND code = c UNION ALL
+              SELECT * FROM links WHERE folded = f AND domain IS NOT DISTINCT FROM d LIMIT 1) AS found"
+);
+
+pub(super) async fn get(pool: &Pool, key: &LinkKey) -> StoreResult<Option<Entry>> {
+    let (domain, code, folded) = (key.domain.as_stored(), key.code.as_str(), key.code.folded());
+    let row = pool.query_opt(ANY_SPELLING, &[&domain, &code, &folded.as_str()]).await?;
+    row.as_ref().map(rows::entry).transpose()
+}
+
+pub(super) async fn get_all(pool: &Pool, keys: &[LinkKey]) -> StoreResult<Vec<Option<Entry>>> {
+    let mut entries = vec![None; keys.len()];
+    if keys.is_empty() {
+        return Ok(entries);
+    }
+    let domains = column(keys, |key| key.domain.as_stored());
+    let codes = column(keys, |key| key.code.as_str());
+    let folded = column(keys, |key| key.code.folded().to_string());
+    for row in pool.query(MANY, &[&domains, &codes, &folded]).await? {
+        entries[row.number::<usize>(AFTER_ENTRY)?] = Some(rows::entry(&row)?);
+    }
+    Ok(entries)
+}
+
+pub(super) async fn has_entries(pool: &Pool, domain: &Domain) -> StoreResult<bool> {
+    let sql = "SELECT FROM links WHERE domain = $1 ORDER BY code LIMIT 1";
+    Ok(pool.query_opt(sql, &[&domain.as_stored()]).await?.is_some())
+}
+
+pub(super) async fn history(
+    pool: &Pool,
+    key: &LinkKey,
+    below: u32,
+    limit: usize,
+) -> StoreResult<Vec<Change>> {
+    let sql = "SELECT version, change FROM link_history
+               WHERE domain = $1 AND code = $2 AND version < $3 ORDER BY version DESC LIMIT $4";
+    let (domain, code) = (key.domain.as_stored(), key.code.as_str());
+    all(pool.query(sql, &[&domain, &code, &bound(below), &bound(limit)]).await?, rows::change)
+}
+
+pub(super) async fn chosen_keys(
+    pool: &Pool,
+    after: Option<&LinkKey>,
+    limit: usize,
+) -> StoreResult<Vec<LinkKey>> {
+    let sql = "SELECT domain, code FROM links WHERE origin <> 0 AND (code, domain) > ($1, $2)
+               ORDER BY code, domain LIMIT $3";
+    let (domain, code) = after.map_or(("", ""), |key| (key.domain.as_stored(), key.code.as_str()));
+    all(pool.query(sql, &[&code, &domain, &bound(limit)]).await?, |row| row.link_key(0))
+}
+
+pub(super) async fn expired_by(
+    pool: &Pool,
+    cutoff: Timestamp,
+    limit: usize,
+) -> StoreResult<Vec<Link>> {
+    let sql = concat!(
+        "SELECT ",
+        entry_columns!(),
+        " FROM links WHERE retained_from <= $1 ORDER BY retained_from LIMIT $2"
+    );
+    all(pool.query(sql, &[&cutoff.as_microsecond(), &bound(limit)]).await?, rows::link)
+}

@@ -1,0 +1,71 @@
+//! How far a replica must have come before this process believes it.
+
+use parking_lot::Mutex;
+use tokio_postgres::types::PgLsn;
+
+/// A position in the write-ahead log. Those of two eras cannot be compared: a replica that still
+/// follows a former primary may be further along a history that has been given up.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Progress {
+    pub era: i64,
+    pub lsn: PgLsn,
+}
+
+impl Progress {
+    pub fn reaches(self, other: Self) -> bool {
+        self.era == other.era && self.lsn >= other.lsn
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Fence(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    furthest: Option<Progress>,
+    /// How many writes may have gone beyond it, and how many of those it is known to cover.
+    doubts: u64,
+    settled: u64,
+}
+
+/// Taken before the primary is asked, so that its answer settles only the doubts from before.
+#[derive(Clone, Copy)]
+pub(crate) struct Ticket(u64);
+
+pub(crate) struct Doubt<'a>(&'a Fence);
+
+impl Fence {
+    /// `None` while no replica can be believed.
+    pub fn needed(&self) -> Option<Progress> {
+        let state = self.0.lock();
+        state.furthest.filter(|_| state.settled == state.doubts)
+    }
+
+    /// To hold during a write, which may have committed even if it fails or is cancelled.
+    pub fn doubt_on_drop(&self) -> Doubt<'_> {
+        Doubt(self)
+    }
+
+    pub fn ticket(&self) -> Ticket {
+        Ticket(self.0.lock().doubts)
+    }
+
+    pub fn raise(&self, primary: Progress, ticket: Ticket) {
+        let mut state = self.0.lock();
+        match state.furthest {
+            Some(known) if known.era > primary.era => return state.doubts += 1,
+            Some(known) if known.reaches(primary) => {}
+            _ => state.furthest = Some(primary),
+        }
+        state.settled = state.settled.max(ticket.0);
+    }
+}
+
+impl Drop for Doubt<'_> {
+    fn drop(&mut self) {
+        self.0.0.lock().doubts += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests;

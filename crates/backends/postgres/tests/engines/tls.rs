@@ -1,0 +1,94 @@
+//! Who is let in, and whom we believe.
+
+use std::{fs, path::Path, process::Command};
+
+use hopwell_address::Address;
+use hopwell_postgres::Postgres;
+use hopwell_postgres_pool::testing::Scratch;
+use hopwell_testkit::{engines, samples::link};
+
+use crate::{private::Server, support::*};
+
+const IS_ENCRYPTED: &str = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+
+/// Makes `NAME.crt` and `NAME.key`: an authority, or with an issuer a certificate for `subject`.
+fn certify(dir: &Path, name: &str, subject: &str, issuer: Option<&str>) {
+    let role = issuer.map_or("-addext basicConstraints=critical,CA:TRUE".into(), |issuer| {
+        format!("-CA {issuer}.crt -CAkey {issuer}.key -addext subjectAltName=DNS:{subject}")
+    });
+    let arguments = format!(
+        "req -x509 -config /dev/null -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 \
+         -subj /CN={subject} -keyout {name}.key -out {name}.crt {role}"
+    );
+    let made = Command::new("openssl").args(arguments.split(' ')).current_dir(dir).output();
+    assert!(made.as_ref().unwrap().status.success(), "{made:?}");
+}
+
+async fn refusal(url: &str) -> String {
+    let connected = Postgres::connect(&url.parse().unwrap(), &[]).await;
+    connected.err().expect("it is refused").to_string()
+}
+
+#[tokio::test]
+async fn links_are_kept_over_tls_with_a_password() {
+    let url = with_option(&engines::url("postgres-tls"), "channel_binding=require");
+    let scratch = Scratch::schema_on(&url).await.unwrap();
+    let store = connect(scratch.text(), &[]).await.links();
+    let stored = put(&*store, link("abc")).await;
+    assert_eq!(store.get(&stored.key).await, Ok(live(&stored)));
+    assert_eq!(value(&pool(scratch.text()), IS_ENCRYPTED).await, "true");
+}
+
+#[tokio::test]
+async fn a_wrong_password_is_refused_and_not_repeated() {
+    let url = engines::url("postgres-tls");
+    let message = refusal(&with_option(&url, "password=not-this-one")).await;
+    assert!(message.contains("password authentication failed"), "{message}");
+    let right = url.parse::<Address>().unwrap().password.unwrap();
+    assert!(!message.contains("not-this-one") && !message.contains(&right), "{message}");
+}
+
+#[tokio::test]
+async fn each_sslmode_checks_what_it_does_in_libpq() {
+    let server = Server::new();
+    server.control("start");
+    let (url, dir) = (server.url(), server.dir());
+    assert_eq!(value(&pool(&url), IS_ENCRYPTED).await, "false");
+    assert!(refusal(&format!("{url}?sslmode=require")).await.contains("does not support TLS"));
+
+    certify(dir, "ca", "ours", None);
+    certify(dir, "other", "theirs", None);
+    certify(dir, "data/server", "localhost", Some("ca"));
+    certify(dir, "client", "hopwell", Some("ca"));
+    let settings = fs::read_to_string(dir.join("data/postgresql.conf")).unwrap();
+    server.write("data/postgresql.conf", &format!("{settings}ssl = on\nssl_ca_file = '../ca.crt'"));
+    let rules = "hostssl template1 all all cert\nhost postgres all all scram-sha-256";
+    server.write("data/pg_hba.conf", rules);
+    server.control("restart");
+
+    let (by_name, dir) = (url.replace("127.0.0.1", "localhost"), dir.display());
+    let (ours, theirs) =
+        (format!("sslrootcert={dir}/ca.crt"), format!("sslrootcert={dir}/other.crt"));
+    let client = format!("dbname=template1&sslcert={dir}/client.crt&sslkey={dir}/client.key");
+    for (url, is_encrypted) in [
+        (format!("{url}?sslmode=disable"), "false"),
+        (url.clone(), "true"),
+        (format!("{url}?sslmode=require"), "true"),
+        (format!("{url}?sslmode=verify-ca&{ours}"), "true"),
+        (format!("{by_name}?sslmode=verify-full&{ours}"), "true"),
+        (format!("{url}?sslmode=require&{client}"), "true"),
+        (format!("{by_name}?sslmode=verify-full&{ours}&{client}"), "true"),
+    ] {
+        assert_eq!(value(&pool(&url), IS_ENCRYPTED).await, is_encrypted, "{url}");
+    }
+    for (url, expected) in [
+        (format!("{url}?sslmode=require&{theirs}"), "UnknownIssuer"),
+        (format!("{url}?sslmode=verify-ca&{theirs}"), "UnknownIssuer"),
+        (format!("{url}?sslmode=verify-full&{theirs}"), "UnknownIssuer"),
+        (format!("{url}?sslmode=verify-full&{ours}"), "not valid for name"),
+        (format!("{url}?sslmode=require&dbname=template1"), "requires a valid client certificate"),
+    ] {
+        let message = refusal(&url).await;
+        assert!(message.contains(expected), "{url}: {message}");
+    }
+}

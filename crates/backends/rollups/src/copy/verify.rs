@@ -1,0 +1,118 @@
+//! Counting and hashing all that a store holds. It trusts no stamp that a copy left.
+
+use hopwell_core::ports::StoreResult;
+use sha2::{Digest, Sha256};
+
+use super::pages::{BLOCKS_AT_ONCE, PAGE};
+use crate::{
+    codec::encode,
+    export::{Block, ClickSource, LinkClicks, Outline},
+};
+
+/// Reads all of both. They can be equal only if the source has not changed since the last pass.
+pub async fn verify_clicks(
+    source: &dyn ClickSource,
+    target: &dyn ClickSource,
+) -> StoreResult<Verified> {
+    Ok(Verified { source: Survey::of(source).await?, target: Survey::of(target).await? })
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Verified {
+    pub source: Contents,
+    pub target: Contents,
+}
+
+impl Verified {
+    pub fn is_equal(&self) -> bool {
+        self.source == self.target
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Contents {
+    pub links: u64,
+    /// Over the links' whole lives, with bots and imported totals.
+    pub clicks: u64,
+    pub blocks: u64,
+    pub labels: u64,
+    pub batches: u64,
+    pub checksum: u128,
+}
+
+struct Survey<'a> {
+    store: &'a dyn ClickSource,
+    contents: Contents,
+    hash: Sha256,
+}
+
+impl<'a> Survey<'a> {
+    async fn of(store: &'a dyn ClickSource) -> StoreResult<Contents> {
+        let mut survey = Self { store, contents: Contents::default(), hash: Sha256::new() };
+        survey.labels().await?;
+        survey.batches().await?;
+        survey.links().await?;
+        let digest = survey.hash.finalize();
+        let checksum = u128::from_be_bytes(std::array::from_fn(|n| digest[n]));
+        Ok(Contents { checksum, ..survey.contents })
+    }
+
+    async fn labels(&mut self) -> StoreResult<()> {
+        let mut after = None;
+        while let page @ [.., (last, _)] = &self.store.labels(after, PAGE).await?[..] {
+            self.contents.labels += page.len() as u64;
+            self.hash.update(encode(&page, Vec::new())?);
+            after = Some(*last);
+        }
+        Ok(())
+    }
+
+    async fn batches(&mut self) -> StoreResult<()> {
+        let mut after = None;
+        while let page @ [.., last] = &self.store.batches(after, PAGE).await?[..] {
+            self.contents.batches += page.len() as u64;
+            for batch in page {
+                self.hash.update(batch.made.to_be_bytes());
+                self.hash.update(batch.id.to_bytes());
+            }
+            after = Some(*last);
+        }
+        Ok(())
+    }
+
+    async fn links(&mut self) -> StoreResult<()> {
+        let mut after = None;
+        while let page @ [.., (last, _)] = &self.store.links(after, PAGE).await?[..] {
+            for (row, census) in page {
+                self.contents.links += 1;
+                self.contents.clicks += row.counters.totals.people + row.counters.totals.bots;
+                self.hash.update(row.stamp(*census)?);
+            }
+            let with_blocks = page.iter().map(|(row, _)| row).filter(|row| row.sealed > 0);
+            let with_blocks: Vec<_> = with_blocks.collect();
+            self.blocks(&with_blocks).await?;
+            after = Some(last.link.id);
+        }
+        Ok(())
+    }
+
+    async fn blocks(&mut self, links: &[&LinkClicks]) -> StoreResult<()> {
+        let ids: Vec<_> = links.iter().map(|row| row.link.id).collect();
+        let mut after = None;
+        while let page @ [.., last] = &self.store.outlines(&ids, after, PAGE).await?[..] {
+            let keys: Vec<_> = page.iter().map(|outline| outline.key).collect();
+            for keys in keys.chunks(BLOCKS_AT_ONCE) {
+                for Block { outline, bytes } in self.store.blocks(keys).await? {
+                    let Outline { key, first_minute, last_minute } = outline;
+                    let place = (key.link, key.level, key.position);
+                    let head = (place, first_minute, last_minute, bytes.len());
+                    self.contents.blocks += 1;
+                    self.hash.update(encode(&head, Vec::new())?);
+                    self.hash.update(bytes);
+                }
+            }
+            after = Some(last.key);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! All that a store of clicks holds, in a form that owes nothing to its engine.
+//!
+//! The tails and the chunks together have every click that has not been purged. A store with
+//! rollups of its own can [read](crate::facts::each) those and pass over the rest.
+
+use async_trait::async_trait;
+use hopwell_core::{BatchId, LinkId, LinkRef, UserId, ports::StoreResult, tally::Minute};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    Counters, Label,
+    chunks::Chunk,
+    codec::{Result, encode},
+    tree::Node,
+};
+
+/// Each listing is in the order of its keys, and is shorter than `limit` only at its end.
+#[async_trait]
+pub trait ClickSource: Send + Sync {
+    async fn labels(&self, after: Option<Label>, limit: usize)
+    -> StoreResult<Vec<(Label, String)>>;
+
+    async fn batches(&self, after: Option<SeenBatch>, limit: usize) -> StoreResult<Vec<SeenBatch>>;
+
+    /// With every click that was accepted, and without the links that were forgotten.
+    async fn links(
+        &self,
+        after: Option<LinkId>,
+        limit: usize,
+    ) -> StoreResult<Vec<(LinkClicks, Census)>>;
+
+    /// The blocks of some links, which are in order too. Not all need [belong](LinkClicks::has).
+    async fn outlines(
+        &self,
+        links: &[LinkId],
+        after: Option<BlockKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<Outline>>;
+
+    /// Those that exist, in the order asked.
+    async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>>;
+}
+
+/// A batch that must not count again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SeenBatch {
+    pub made: Minute,
+    pub id: BatchId,
+}
+
+/// A link's row.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LinkClicks {
+    pub link: LinkRef,
+    pub counters: Counters,
+    /// How many of its people an import brought.
+    pub imported: u64,
+    /// How many facts have gone to chunks.
+    pub sealed: u64,
+    /// The facts after those.
+    pub tail: Vec<u8>,
+}
+
+/// Of a link's blocks. It shows a purge that has yet to reach the link's row.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Census {
+    pub blocks: u64,
+    pub sum_of_first_minutes: u64,
+}
+
+/// Changes whenever a link's row or blocks do.
+pub type Stamp = [u8; 16];
+
+impl LinkClicks {
+    pub fn none(link: LinkRef) -> Self {
+        Self { link, counters: Counters::none(), imported: 0, sealed: 0, tail: Vec::new() }
+    }
+
+    pub fn add(&mut self, facts: &[u8], owner: Option<UserId>) -> Result<()> {
+        self.link.owner = owner;
+        self.tail.extend(facts);
+        self.counters.add(facts)
+    }
+
+    /// A block does not belong if it is newer than this row, or waits to be erased.
+    pub fn has(&self, key: BlockKey) -> bool {
+        key.rollup().map_or(key.position < self.sealed, |node| node.run().end <= self.sealed)
+    }
+
+    pub(crate) fn stamp(&self, census: Census) -> Result<Stamp> {
+        let Self { link: LinkRef { id, key, owner }, counters, imported, sealed, tail } = self;
+        let Counters { totals, first_minute, last_minute, days } = counters;
+        let link = (id, key.domain.as_stored(), key.code.as_str(), owner);
+        let counts = (totals.people, totals.bots, imported, first_minute, last_minute, days);
+        let blocks = (sealed, census.blocks, census.sum_of_first_minutes);
+        let fields = encode(&(link, counts, blocks), Vec::new())?;
+        let digest = Sha256::new().chain_update(fields).chain_update(tail).finalize();
+        Ok(std::array::from_fn(|n| digest[n]))
+    }
+}
+
+/// A chunk or a rollup.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Block {
+    pub outline: Outline,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Outline {
+    pub key: BlockKey,
+    pub first_minute: Minute,
+    pub last_minute: Minute,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BlockKey {
+    pub link: LinkId,
+    /// `None` for a chunk.
+    pub level: Option<u32>,
+    pub position: u64,
+}
+
+impl BlockKey {
+    pub fn rollup(self) -> Option<Node> {
+        self.level.map(|level| Node { level, position: self.position })
+    }
+}
+
+impl Block {
+    pub fn of_chunk(link: LinkId, chunk: Chunk) -> Self {
+        let Chunk { position, first_minute, last_minute, facts } = chunk;
+        let key = BlockKey { link, level: None, position };
+        Self { outline: Outline { key, first_minute, last_minute }, bytes: facts }
+    }
+}

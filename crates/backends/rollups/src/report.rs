@@ -1,0 +1,56 @@
+//! From a sum to the answer to a query.
+
+use std::cmp::Reverse;
+
+use hopwell_core::{
+    Dimension, LinkId, LinkKey,
+    tally::{Row, Tally},
+};
+
+use crate::{Label, Sum};
+
+/// A [`Tally`] that still lacks its texts.
+pub struct Report {
+    sum: Sum,
+    breakdowns: [Vec<(Label, u64)>; Dimension::COUNT],
+    top_links: Vec<(u64, LinkId)>,
+}
+
+impl Report {
+    /// `people` is what each link added to the sum.
+    pub fn new(sum: Sum, mut people: Vec<(u64, LinkId)>, most_rows: usize) -> Self {
+        people.retain(|&(people, _)| people > 0);
+        people.sort_unstable_by_key(|&link| Reverse(link));
+        people.truncate(most_rows);
+        let breakdowns = Dimension::ALL.map(|dimension| sum.commonest(dimension, most_rows));
+        Self { sum, breakdowns, top_links: people }
+    }
+
+    /// Those whose texts it will ask for.
+    pub fn labels(&self) -> impl Iterator<Item = Label> {
+        self.breakdowns.iter().flatten().map(|&(label, _)| label)
+    }
+
+    /// Those whose keys it will ask for.
+    pub fn links(&self) -> impl Iterator<Item = LinkId> {
+        self.top_links.iter().map(|&(_, id)| id)
+    }
+
+    pub fn into_tally<E>(
+        self,
+        text_of: impl Fn(Label) -> Result<String, E>,
+        key_of: impl Fn(LinkId) -> Result<LinkKey, E>,
+    ) -> Result<Tally, E> {
+        let top_links = (self.top_links.into_iter())
+            .map(|(people, id)| Ok((key_of(id)?, people)))
+            .collect::<Result<_, E>>()?;
+        let mut breakdowns: [Vec<Row>; Dimension::COUNT] = Default::default();
+        for (rows, commonest) in breakdowns.iter_mut().zip(self.breakdowns) {
+            for (label, clicks) in commonest {
+                rows.push(Row { value: text_of(label)?, clicks });
+            }
+        }
+        let Sum { totals, visitors, series, .. } = self.sum;
+        Ok(Tally { totals, unique_visitors: visitors.count(), series, breakdowns, top_links })
+    }
+}

@@ -1,0 +1,82 @@
+//! A data directory as the source of a copy, which keeps tables of its own in `hopwell.db`.
+
+use std::{
+    fs::{File, TryLockError},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use hopwell_core::ports::{LinkStore, Records, StoreError, StoreResult};
+use rusqlite::Connection;
+
+use crate::{
+    OpenError, data_dir,
+    database::{self, Database},
+    links::SqliteLinks,
+    schema::MAIN,
+};
+
+const COPY_LOCK: &str = "copy-lock";
+
+#[derive(Clone)]
+pub struct Source {
+    dir: PathBuf,
+    db: Arc<Database>,
+}
+
+impl Source {
+    /// Opens an existing data directory, whether or not a server is running on it.
+    pub fn open(dir: &Path) -> Result<Self, OpenError> {
+        Ok(Self { dir: dir.to_owned(), db: crate::open_beside_server(dir)? })
+    }
+
+    pub fn links(&self) -> Arc<dyn LinkStore> {
+        Arc::new(SqliteLinks(self.db.clone()))
+    }
+
+    pub fn records(&self) -> Arc<dyn Records> {
+        Arc::new(SqliteLinks(self.db.clone()))
+    }
+
+    /// Keeps other copies out while the file is open. `None` if one has it.
+    pub fn lock_for_copy(&self) -> Result<Option<File>, OpenError> {
+        let failure = |cause| OpenError::io(&self.dir, cause);
+        let lock = data_dir::private_file(&self.dir.join(COPY_LOCK)).map_err(failure)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(lock)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(failure(cause)),
+        }
+    }
+
+    /// Keeps servers out while the file is open.
+    pub fn lock_out_servers(&self) -> Result<File, OpenError> {
+        data_dir::claim(&self.dir)
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        self.db.queries.read(work).await
+    }
+
+    /// In one transaction.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        self.db.write(work).await
+    }
+
+    /// A connection that goes on seeing the data as it is at its first read.
+    pub fn snapshot(&self) -> StoreResult<Connection> {
+        let db = database::connect(&self.dir.join(MAIN.file)).map_err(store_error)?;
+        db.execute_batch("BEGIN").map_err(store_error)?;
+        Ok(db)
+    }
+}
+
+pub fn store_error(error: rusqlite::Error) -> StoreError {
+    database::store_error(error)
+}

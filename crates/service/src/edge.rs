@@ -1,0 +1,90 @@
+//! Caches in front of the nodes: what they may keep, taking it back, and the clicks that they saw.
+
+mod log;
+mod purges;
+
+use std::{sync::Arc, time::Duration};
+
+use hopwell_core::{
+    LinkKey,
+    ports::{Edge, EdgeCopy},
+};
+use jiff::Timestamp;
+pub use log::{EdgeHit, LogOutcome};
+pub(crate) use purges::Purges;
+
+use crate::{
+    Node,
+    clicks::Clicks,
+    resolve::{Redirect, Resolver, Reuse},
+};
+
+#[derive(Clone, Default)]
+pub struct EdgeConfig {
+    /// Zero keeps every redirect from being cached.
+    pub ttl: Duration,
+    pub purged: Vec<Arc<dyn Edge>>,
+}
+
+pub struct Edges {
+    node: Arc<Node>,
+    resolver: Arc<Resolver>,
+    clicks: Arc<Clicks>,
+    seen: log::Seen,
+}
+
+impl Edges {
+    pub(crate) fn new(node: &Arc<Node>, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
+        let (node, resolver, clicks) = (node.clone(), resolver.clone(), clicks.clone());
+        Self { node, resolver, clicks, seen: log::Seen::default() }
+    }
+
+    pub fn may_cache(&self) -> bool {
+        !self.node.config.edge.ttl.is_zero()
+    }
+
+    /// Lets an edge keep a plain link's redirect, if it was asked for at the one address that a
+    /// purge names. `code` is as it stood in the path.
+    pub fn offer(&self, redirect: &mut Redirect, host: &[u8], code: &str) {
+        let key = &redirect.link.key;
+        let own_host = self.node.config.public_url.host_of(&key.domain).as_bytes();
+        let is_own_host = host.split_at_checked(own_host.len()).is_some_and(|(name, port)| {
+            name.eq_ignore_ascii_case(own_host) && matches!(port, [] | [b':', ..])
+        });
+        // Half, since a second cache in front of the first starts counting anew, and less a second,
+        // since nginx rounds up.
+        let left = |expiry: Timestamp| expiry.duration_since(redirect.at).unsigned_abs().as_secs();
+        let until_expiry = redirect.expires_at.map(|at| (left(at) / 2).saturating_sub(1));
+        let seconds = until_expiry.unwrap_or(u64::MAX).min(self.node.config.edge.ttl.as_secs());
+        // A node that lags could hand out the old destination after its purge.
+        if redirect.reuse == Reuse::Never
+            && seconds > 0
+            && is_own_host
+            && code == key.code.in_path().to_string()
+            && self.resolver.is_current()
+        {
+            redirect.reuse = Reuse::ByEdge { seconds: seconds.try_into().unwrap_or(u32::MAX) };
+        }
+    }
+
+    pub fn tag(&self, key: &LinkKey) -> String {
+        self.node.edge_tag(key)
+    }
+}
+
+impl Node {
+    /// Edges store it, so it must never change.
+    fn edge_tag(&self, key: &LinkKey) -> String {
+        format!("hw-{:016x}", self.hash(&format!("edge {}/{}", key.domain.as_stored(), key.code)))
+    }
+
+    fn edge_copy(&self, key: &LinkKey) -> EdgeCopy {
+        let public_url = &self.config.public_url;
+        let prefix = if key.domain.host().is_some() { "" } else { public_url.prefix() };
+        EdgeCopy {
+            host: public_url.host_of(&key.domain).into(),
+            path: format!("{prefix}/{}", key.code.in_path()),
+            tag: self.edge_tag(key),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The durable queue of purges, and the one node that works it off.
+//!
+//! A change is purged twice. One purge is queued before the write and is due well after it. It
+//! covers a crash, and an edge that was fetching the old answer during the other, the prompt one.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use hopwell_core::{
+    LinkKey, PurgeId,
+    ports::{Edge, EdgeError, Purge, StoreError, StoreResult},
+    time,
+};
+use tokio::time::sleep;
+
+use crate::{Node, random::jittered, team::NEWS_TAKES};
+
+const REPEAT_AFTER: Duration = Duration::from_secs(30);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const COUNT_EVERY: Duration = Duration::from_secs(5);
+/// Beyond `edge_ttl`, which may have been longer when the copy was made.
+const KEPT_FOR: Duration = Duration::from_secs(86_400);
+
+#[derive(Clone)]
+pub(crate) struct Purges(Arc<Node>);
+
+impl Purges {
+    pub fn start(node: &Arc<Node>) -> Self {
+        let purges = Self(node.clone());
+        for edge in &node.config.edge.purged {
+            let (purges, edge) = (purges.clone(), edge.clone());
+            node.background.until_stopped(async move {
+                purges.0.team.while_leading(|| purges.keep_purging(&*edge)).await;
+            });
+        }
+        if !node.config.edge.purged.is_empty() {
+            let purges = purges.clone();
+            node.background.until_stopped(async move {
+                purges.0.team.while_leading(|| purges.keep_counting()).await;
+            });
+        }
+        purges
+    }
+
+    /// The write must not be made if this fails.
+    pub async fn before_write(&self, key: &LinkKey) -> StoreResult<()> {
+        self.queue(key, REPEAT_AFTER).await
+    }
+
+    pub async fn after_write(&self, key: &LinkKey) {
+        // Until they know of it, the other nodes would give the edge the old answer again.
+        let delay = if self.0.team.has_others { NEWS_TAKES } else { Duration::ZERO };
+        if let Err(error) = self.queue(key, delay).await {
+            tracing::warn!(%error, "an edge will be purged late");
+        }
+    }
+
+    async fn queue(&self, key: &LinkKey, delay: Duration) -> StoreResult<()> {
+        let Node { config, ports, clock, .. } = &*self.0;
+        if config.edge.purged.is_empty() {
+            return Ok(());
+        }
+        let due_at = time::whole_microseconds(time::after(clock.now(), delay));
+        let purge = |edge: &Arc<dyn Edge>| Purge {
+            id: PurgeId::generate(),
+            edge: edge.name().into(),
+            key: key.clone(),
+            due_at,
+        };
+        ports.directory.put_purges(config.edge.purged.iter().map(purge).collect()).await
+    }
+
+    async fn keep_purging(&self, edge: &dyn Edge) {
+        let mut pause = LOOK_EVERY;
+        loop {
+            match self.purge_some(edge).await {
+                Ok(0) => sleep(LOOK_EVERY).await,
+                Ok(_) => pause = LOOK_EVERY,
+                Err(EdgeError { cause, retry_after }) => {
+                    self.0.metrics.team.purge_failures.inc();
+                    tracing::warn!(edge = edge.name(), cause, "a purge will be tried again");
+                    pause = (pause * 2).min(LONGEST_PAUSE);
+                    sleep(jittered(pause).max(retry_after.unwrap_or_default())).await;
+                }
+            }
+        }
+    }
+
+    /// Says how many it has done.
+    async fn purge_some(&self, edge: &dyn Edge) -> Result<usize, EdgeError> {
+        let (node, directory) = (&self.0, &self.0.ports.directory);
+        let of_queue =
+            |error: StoreError| EdgeError { cause: error.to_string(), retry_after: None };
+        let due = directory.due_purges(edge.name(), node.clock.now(), edge.batch_limit());
+        let due = due.await.map_err(of_queue)?;
+        let (count, keys) = (due.len(), due.iter().map(|purge| &purge.key).collect::<HashSet<_>>());
+        if count > 0 {
+            let copies: Vec<_> = keys.into_iter().map(|key| node.edge_copy(key)).collect();
+            edge.purge(&copies).await?;
+            directory.remove_purges(due).await.map_err(of_queue)?;
+            node.metrics.team.purges_done.inc_by(count as u64);
+        }
+        Ok(count)
+    }
+
+    /// Also bounds the queue, for an edge that is gone for good.
+    async fn keep_counting(&self) {
+        let Node { config, ports, clock, metrics, .. } = &*self.0;
+        loop {
+            let cutoff = time::before(clock.now(), config.edge.ttl.saturating_add(KEPT_FOR));
+            if let Ok(dropped) = ports.directory.drop_purges(cutoff).await {
+                metrics.shed.purge.inc_by(dropped);
+            }
+            if let Ok(waiting) = ports.directory.purges_waiting().await {
+                metrics.team.purges_waiting.set(waiting as i64);
+            }
+            sleep(COUNT_EVERY).await;
+        }
+    }
+}

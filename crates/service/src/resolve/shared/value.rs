@@ -1,0 +1,56 @@
+//! A value in the shared cache: a byte for its kind, the time of its read, and what was read.
+
+use hopwell_core::{Entry, Fate, Link, LinkKey};
+use jiff::Timestamp;
+
+/// It is in each name, so that nodes of two releases can share a server.
+pub(super) const FORMAT: u8 = 1;
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Value {
+    pub held: Held,
+    /// Before the store was asked.
+    pub read_at: Timestamp,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Held {
+    Nothing,
+    /// It only outranks what was there.
+    AskTheStore,
+    Entry(Box<Entry>),
+}
+
+impl Value {
+    pub fn write(&self) -> Option<Vec<u8>> {
+        let (kind, rest) = match &self.held {
+            Held::Nothing => (b'N', Vec::new()),
+            Held::AskTheStore => (b'A', Vec::new()),
+            Held::Entry(entry) => match &**entry {
+                Entry::Tombstone(_, fate) => (b'T', vec![fate.to_stored()]),
+                Entry::Live(link) => (b'L', link.to_stored().ok()?.into_bytes()),
+            },
+        };
+        Some([&[kind][..], &self.read_at.as_microsecond().to_be_bytes(), &rest].concat())
+    }
+
+    pub fn read(key: &LinkKey, bytes: &[u8]) -> Option<Self> {
+        let (kind, rest) = bytes.split_first()?;
+        let (time, rest) = rest.split_first_chunk()?;
+        let entry = |entry| Held::Entry(Box::new(entry));
+        let held = match (kind, rest) {
+            (b'N', []) => Held::Nothing,
+            (b'A', []) => Held::AskTheStore,
+            (b'T', &[fate]) => entry(Entry::Tombstone(key.clone(), Fate::from_stored(fate).ok()?)),
+            (b'L', json) => {
+                let link = Link::from_stored(key.clone(), str::from_utf8(json).ok()?, 0).ok()?;
+                entry(Entry::Live(link))
+            }
+            _ => return None,
+        };
+        Some(Self { held, read_at: Timestamp::from_microsecond(i64::from_be_bytes(*time)).ok()? })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,63 @@
+//! What administrators have decided: the blocklist's entries, and who is suspended.
+
+use std::collections::HashMap;
+
+use hopwell_core::{BlocklistEntry, EntryId, Pattern, UserId, ports::StoreResult};
+use jiff::Timestamp;
+
+use crate::Node;
+
+const ENTRIES_AT_ONCE: usize = 5_000;
+
+#[derive(Default)]
+pub(super) struct Decided {
+    /// By the hash of the pattern.
+    pub entries: HashMap<u64, (EntryId, Pattern)>,
+    pub suspended: HashMap<UserId, Timestamp>,
+    /// A sum over both, so that it does not depend on their order.
+    pub fingerprint: u64,
+}
+
+impl Decided {
+    pub async fn load(node: &Node) -> StoreResult<Self> {
+        let (directory, mut decided) = (&node.ports.directory, Self::default());
+        let mut below = None;
+        while let entries @ [.., last] = &directory.entries(below, ENTRIES_AT_ONCE).await?[..] {
+            entries.iter().for_each(|entry| decided.add(node, entry));
+            below = Some(last.id);
+        }
+        for user in directory.users().await? {
+            decided.set_suspension(node, user.id, user.suspended_at);
+        }
+        Ok(decided)
+    }
+
+    pub fn add(&mut self, node: &Node, entry: &BlocklistEntry) {
+        let hash = node.hash(entry.pattern.key());
+        let old = self.entries.insert(hash, (entry.id, entry.pattern.clone()));
+        self.replace(old.map(|(id, _)| term(node, id)), Some(term(node, entry.id)));
+    }
+
+    pub fn remove(&mut self, node: &Node, id: EntryId) {
+        let old = self.entries.extract_if(|_, entry| entry.0 == id).next();
+        self.replace(old.map(|_| term(node, id)), None);
+    }
+
+    pub fn set_suspension(&mut self, node: &Node, user: UserId, since: Option<Timestamp>) {
+        let old = match since {
+            Some(since) => self.suspended.insert(user, since),
+            None => self.suspended.remove(&user),
+        };
+        let term = |since| term(node, format!("{user} {since}"));
+        self.replace(old.map(term), since.map(term));
+    }
+
+    fn replace(&mut self, old: Option<u64>, new: Option<u64>) {
+        let rest = self.fingerprint.wrapping_sub(old.unwrap_or(0));
+        self.fingerprint = rest.wrapping_add(new.unwrap_or(0));
+    }
+}
+
+fn term(node: &Node, item: impl ToString) -> u64 {
+    node.hash(&item.to_string())
+}

@@ -1,0 +1,178 @@
+//! A real nginx of a test's own, run from the files in `deploy/nginx`.
+
+mod files;
+
+use std::{
+    fs::{self, File},
+    net::{Ipv4Addr, SocketAddr, TcpListener},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use tempfile::TempDir;
+
+use crate::engines;
+
+/// Stops nginx when its input closes, which it also does if the test is killed.
+const KEEPER: &str = r#""$@" & read -r _; kill $!; wait"#;
+const LONGEST_START: Duration = Duration::from_secs(60);
+
+/// It listens on 127.0.0.1, and is stopped when dropped.
+pub struct Nginx {
+    dir: TempDir,
+    listeners: Listeners,
+    purge_has_tls: bool,
+    keeper: Option<Child>,
+}
+
+/// What a test puts in place of the site's own values.
+pub struct NginxPlan {
+    site: PathBuf,
+    nodes: Vec<SocketAddr>,
+    click_log: Option<SocketAddr>,
+    rate: Option<(u32, u32)>,
+    purge_has_tls: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Listeners {
+    http: SocketAddr,
+    https: SocketAddr,
+    purge: SocketAddr,
+}
+
+impl NginxPlan {
+    /// Where cache hits are reported. Without it they are not.
+    pub fn click_log(self, receiver: SocketAddr) -> Self {
+        Self { click_log: Some(receiver), ..self }
+    }
+
+    /// Without it the site's limit holds, and all of a test's requests come from one address.
+    pub fn rate(self, per_second: u32, burst: u32) -> Self {
+        Self { rate: Some((per_second, burst)), ..self }
+    }
+
+    pub fn purge_over_tls(self) -> Self {
+        Self { purge_has_tls: true, ..self }
+    }
+
+    /// Another `site.conf`, by its path in `deploy`.
+    pub fn site(self, path: &str) -> Self {
+        Self { site: files::deploy().join(path), ..self }
+    }
+
+    /// Blocks until it listens.
+    pub fn start(self) -> Nginx {
+        let mut complaint = String::new();
+        // Somebody else may take a port before nginx does.
+        for _ in 0..3 {
+            let (dir, listeners) = (tempfile::tempdir().unwrap(), Listeners::free());
+            files::write(dir.path(), &self, listeners);
+            let purge_has_tls = self.purge_has_tls;
+            let mut nginx = Nginx { dir, listeners, purge_has_tls, keeper: None };
+            match nginx.run() {
+                Ok(()) => return nginx,
+                Err(log) => complaint = log,
+            }
+        }
+        panic!("nginx does not start: {complaint}");
+    }
+}
+
+impl Nginx {
+    /// The nodes need not be up yet.
+    pub fn before(nodes: &[SocketAddr]) -> NginxPlan {
+        NginxPlan {
+            site: files::deploy().join("nginx/site.conf"),
+            nodes: nodes.to_vec(),
+            click_log: None,
+            rate: None,
+            purge_has_tls: false,
+        }
+    }
+
+    pub fn http(&self) -> SocketAddr {
+        self.listeners.http
+    }
+
+    pub fn https(&self) -> SocketAddr {
+        self.listeners.https
+    }
+
+    pub fn purge(&self) -> SocketAddr {
+        self.listeners.purge
+    }
+
+    /// As `edge_purge` takes it.
+    pub fn purge_url(&self) -> String {
+        match self.purge_has_tls {
+            true => {
+                format!("nginx+https://{}?tls_ca={}", self.purge(), self.certificate().display())
+            }
+            false => format!("nginx+http://{}", self.purge()),
+        }
+    }
+
+    /// A PEM file for clients to trust. It is for `127.0.0.1` and `localhost`.
+    pub fn certificate(&self) -> PathBuf {
+        self.dir.path().join(files::CERTIFICATE)
+    }
+
+    /// All that it has logged on disk.
+    pub fn logs(&self) -> String {
+        let files = fs::read_dir(self.dir.path().join(files::LOGS)).unwrap();
+        files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+    }
+
+    /// On the same ports, and with its cache's files.
+    pub fn restart(&mut self) {
+        self.stop();
+        self.run().unwrap();
+    }
+
+    fn run(&mut self) -> Result<(), String> {
+        let (program, dir) = (engines::url("nginx"), self.dir.path());
+        let output = File::create(dir.join(files::LOGS).join("stderr.log")).unwrap();
+        let mut keeper = Command::new("sh");
+        keeper.args(["-c", KEEPER, "sh", program.trim_start_matches("file://")]);
+        keeper.args(["-g", "daemon off;", "-e", "stderr", "-c"]).arg(dir.join("nginx.conf"));
+        keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(output);
+        self.keeper = Some(keeper.spawn().unwrap());
+
+        // It writes this file once it has its ports.
+        let started = Instant::now();
+        while !Path::exists(&dir.join(files::PID)) {
+            let logs = self.logs();
+            if logs.contains("[emerg]") || started.elapsed() > LONGEST_START {
+                return Err(logs);
+            }
+            sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        if let Some(mut keeper) = self.keeper.take() {
+            // Waiting closes its input first.
+            let _ = keeper.wait();
+        }
+    }
+}
+
+impl Drop for Nginx {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl Listeners {
+    /// Below the ports that Linux hands out by itself, which any connection could take.
+    fn free() -> Self {
+        let bind = |_| TcpListener::bind((Ipv4Addr::LOCALHOST, fastrand::u16(10_000..20_000))).ok();
+        let held = [(); 3].map(|()| (0..1_000).find_map(bind).unwrap());
+        let [http, https, purge] = held.map(|listener| listener.local_addr().unwrap());
+        Self { http, https, purge }
+    }
+}

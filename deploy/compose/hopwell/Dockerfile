@@ -1,0 +1,21 @@
+# Hopwell with every back end. The context is the root of the repository.
+
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo build --release --locked --features cluster --bin hopwell
+
+FROM debian:bookworm-slim
+# curl is for the health check.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates curl \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --system hopwell \
+    && install -d -o hopwell -m 700 /var/lib/hopwell
+COPY --from=build /source/target/release/hopwell /usr/local/bin/
+USER hopwell
+ENV HOPWELL_LISTEN=0.0.0.0:8080 HOPWELL_DATA_DIR=/var/lib/hopwell
+VOLUME /var/lib/hopwell
+EXPOSE 8080
+ENTRYPOINT ["hopwell"]
+CMD ["serve"]

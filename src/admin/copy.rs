@@ -1,0 +1,36 @@
+//! `hopwell admin copy`.
+
+#[cfg(feature = "cluster")]
+mod display;
+#[cfg(feature = "cluster")]
+mod run;
+
+use clap::Args;
+
+#[derive(Args)]
+pub(super) struct CopyTo {
+    /// A postgres:// URL for all of a SQLite deployment, or cassandra:// for a PostgreSQL one's links
+    // A string, since clap would quote a URL that it cannot parse, password and all.
+    #[arg(long, value_name = "URL", env = "HOPWELL_COPY_TO", hide_env_values = true)]
+    #[arg(required_unless_present = "abandon")]
+    to: Option<String>,
+    /// Pause writes for a last pass, and leave the source read-only for good
+    #[arg(long)]
+    finish: bool,
+    /// Give the copy up, and leave the source as it was before
+    #[arg(long, conflicts_with = "finish")]
+    abandon: bool,
+    /// Abandon even a finished move, and lose what has been written to its target
+    #[arg(long, requires = "abandon")]
+    force: bool,
+}
+
+#[cfg(not(feature = "cluster"))]
+impl CopyTo {
+    pub async fn run(self, _: &crate::settings::Settings) -> anyhow::Result<()> {
+        anyhow::bail!(
+            "this binary was built without the cargo feature `cluster`; use a release package, or \
+             build with --features cluster"
+        )
+    }
+}

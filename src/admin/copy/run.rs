@@ -1,0 +1,104 @@
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use hopwell_core::ClickBatch;
+use hopwell_moving::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
+
+use super::{CopyTo, display::Display};
+use crate::{output, serve::stop_signal, settings::Settings};
+
+impl CopyTo {
+    pub async fn run(self, settings: &Settings) -> Result<()> {
+        if self.abandon {
+            return abandon(&open_source(settings).await?, self.force).await;
+        }
+        let to: TargetUrl = self.to.unwrap_or_default().parse().context("bad --to")?;
+        let source = open_source(settings).await?;
+        if let (TargetUrl::Cassandra(_), Some(present)) = (&to, &settings.engines.link_store) {
+            ensure!(
+                source.has_moved().await?,
+                "the settings keep the links in {present} already; leave link_store out until a \
+                 copy is finished"
+            );
+        }
+        let display = Arc::new(Display::new());
+        let mut mover = Mover::new(source, &to, display.clone()).await?;
+        if mover.has_moved() {
+            output::line(format!("The move to {to} is finished, so nothing was copied."))?;
+        } else if self.finish {
+            let finished = mover.finish(stop_signal().context("cannot handle signals")?).await;
+            display.clear();
+            report(&to, &finished?)?;
+        } else {
+            let copied = mover.copy().await;
+            display.clear();
+            return Ok(output::line(format!(
+                "Copied to {to}, and verified {}.\n\
+                 The source goes on serving, and notes what changes. Start no server on the copy \
+                 yet.\n\
+                 Run this again to catch up, with --finish to complete the move, or with --abandon \
+                 to give it up.",
+                links(copied?)
+            ))?);
+        }
+        Ok(output::line(next_steps(&to, settings))?)
+    }
+}
+
+async fn open_source(settings: &Settings) -> Result<Source> {
+    Ok(match &settings.engines.database {
+        Some(url) => Source::postgres(url).await?,
+        None => Source::sqlite(&settings.data_dir)?,
+    })
+}
+
+async fn abandon(source: &Source, force: bool) -> Result<()> {
+    let Some(Abandoned { target, ids_skipped }) = source.abandon(force).await? else {
+        return Ok(output::line("No copy is under way.")?);
+    };
+    output::line(format!(
+        "Abandoned the copy to {target}. The source takes writes.\n\
+         That copy is of no more use: start no server on it, and drop it."
+    ))?;
+    if ids_skipped > 0 {
+        output::line(format!("Skipped {ids_skipped} ids, for the codes that it has issued."))?;
+    }
+    Ok(())
+}
+
+fn links(checksum: Checksum) -> String {
+    format!("{} links and tombstones (checksum {checksum})", checksum.count)
+}
+
+fn report(to: &TargetUrl, Finished { checksum, clicks, last_pass }: &Finished) -> Result<()> {
+    let clicks = clicks.map(|count| format!(", the directory and {count} clicks"));
+    Ok(output::line(format!(
+        "Moved to {to}, and verified {}{}. The last pass took {:.2} s.",
+        links(*checksum),
+        clicks.unwrap_or_default(),
+        last_pass.as_secs_f64(),
+    ))?)
+}
+
+fn next_steps(to: &TargetUrl, settings: &Settings) -> String {
+    let now = "The old servers still redirect, but refuse writes and will see no new ones. Now:";
+    match to {
+        TargetUrl::Postgres(_) => format!(
+            "{now}\n\
+             1. Set database (HOPWELL_DATABASE) to the URL that you gave, and leave backup_dir out.\n\
+             2. Start new servers with that, each with a data_dir of its own, and send the traffic \
+             to them.\n\
+             3. Stop the old server.\n\
+             4. Start a server with the new settings and the data_dir {}. It sends on the clicks \
+             that wait in its spool, if they are less than {} days old.\n\
+             With a single server, 1, 3 and 4 are enough: it is a restart.",
+            settings.data_dir.display(),
+            ClickBatch::LIFETIME.as_secs() / 86_400,
+        ),
+        TargetUrl::Cassandra(_) => format!(
+            "{now}\n\
+             1. Set link_store (HOPWELL_LINK_STORE) to the URL that you gave, and keep database.\n\
+             2. Start new servers with that, send all traffic to them at once, and stop the old ones."
+        ),
+    }
+}

@@ -1,0 +1,30 @@
+//! `hopwell admin skip-ids`.
+
+use anyhow::{Result, ensure};
+use clap::{Args, value_parser};
+use hopwell_core::ports::{Issuance, Write};
+
+use super::backups::LARGEST_SKIP;
+use crate::{backends, output, settings::Settings};
+
+#[derive(Args)]
+pub(super) struct SkipIds {
+    /// More than all nodes can have claimed since the backup was taken
+    #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=LARGEST_SKIP))]
+    count: u64,
+}
+
+impl SkipIds {
+    /// It raises the floor, and the next node to claim ids moves the coordinator past that.
+    pub async fn run(self, settings: &Settings) -> Result<()> {
+        let directory = backends::open_directory(settings).await?;
+        let from = directory.issuance().await?.map_or(0, |issuance| issuance.floor);
+        let (floor, lengths) = (from + self.count, settings.code_length);
+        let shortest_length = lengths.length_for(floor);
+        let write = directory.record_issuance(from, Issuance { floor, shortest_length }).await?;
+        ensure!(write == Write::Applied, "a node has just claimed ids; run this again");
+        Ok(output::line(format!(
+            "Skipped the ids from {from} to {floor}. New codes have {shortest_length} characters."
+        ))?)
+    }
+}

@@ -1,0 +1,12 @@
+//! From the settings to the ports. Without the cargo feature `cluster`, all are on SQLite.
+
+#[cfg(feature = "cluster")]
+mod cluster;
+mod link_store;
+#[cfg(not(feature = "cluster"))]
+mod one_box;
+
+#[cfg(feature = "cluster")]
+pub use cluster::*;
+#[cfg(not(feature = "cluster"))]
+pub use one_box::*;

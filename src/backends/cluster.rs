@@ -1,0 +1,77 @@
+//! The back ends of a build with the feature `cluster`.
+
+mod moves;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use hopwell_cassandra::Cassandra;
+pub use hopwell_cassandra::CassandraUrl;
+pub use hopwell_coordinators::CoordinatorUrl;
+use hopwell_core::ports::{Directory, Ports};
+use hopwell_moving::Whereabouts;
+use hopwell_postgres::Postgres;
+use hopwell_postgres_clicks::PostgresClicks;
+pub use hopwell_postgres_pool::PostgresUrl;
+use hopwell_valkey::Valkey;
+pub use hopwell_valkey::ValkeyUrl;
+
+use super::link_store;
+use crate::settings::Settings;
+
+pub async fn open(settings: &Settings) -> Result<Ports> {
+    let engines = &settings.engines;
+    let (mut ports, links) = match &engines.database {
+        Some(url) => (open_postgres(url, settings).await?, moves::of_database(url).await?),
+        None => (hopwell_sqlite::open(&settings.data_dir)?, Whereabouts::NeverMoved),
+    };
+    moves::must_suit_data_dir(settings).await?;
+    if let Some(url) = &engines.link_store {
+        moves::must_allow_link_store(&ports, &links).await?;
+        let cassandra =
+            Cassandra::connect(url).await.with_context(|| cannot_use(url, "link_store"))?;
+        moves::must_be_ours(&cassandra, url, &*ports.directory, &links).await?;
+        (ports.links, ports.changes) = (cassandra.links(), Some(cassandra.changes()));
+    } else if let Whereabouts::MovedTo(store) = links {
+        return Err(link_store::is_missing(&store));
+    } else {
+        link_store::must_not_have_been_used(&*ports.directory).await?;
+    }
+    if let Some(url) = &engines.shared_cache {
+        ports.shared_cache = Some(Arc::new(Valkey::new(url).context("bad shared_cache")?));
+    }
+    if let Some(url) = &engines.coordinator {
+        ports.ids = url.open().context("bad coordinator")?;
+    }
+    Ok(ports)
+}
+
+async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> {
+    let spool = hopwell_sqlite::open_spool(&settings.data_dir)?;
+    let failure = || cannot_use(url, "database");
+    let postgres =
+        Postgres::connect(url, &settings.engines.replicas).await.with_context(failure)?;
+    let clicks = Arc::new(PostgresClicks::connect(url).await.with_context(failure)?);
+    Ok(Ports {
+        links: postgres.links(),
+        changes: Some(postgres.changes()),
+        shared_cache: None,
+        directory: postgres.directory(),
+        ids: postgres.ids(),
+        spool,
+        click_sink: clicks.clone(),
+        analytics: clicks,
+    })
+}
+
+pub async fn open_directory(settings: &Settings) -> Result<Arc<dyn Directory>> {
+    let Some(url) = &settings.engines.database else {
+        moves::must_suit_data_dir(settings).await?;
+        return Ok(hopwell_sqlite::open_directory(&settings.data_dir)?);
+    };
+    Ok(Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.directory())
+}
+
+fn cannot_use(url: impl std::fmt::Display, setting: &str) -> String {
+    format!("cannot use {url} (the {setting} setting)")
+}

@@ -1,0 +1,96 @@
+//! Refuses settings under which a node would miss links that exist, or serve stale ones.
+
+use anyhow::{Result, bail, ensure};
+use hopwell_cassandra::{Cassandra, CassandraUrl};
+use hopwell_core::{
+    Domain,
+    ports::{Directory, LinkStore, Ports},
+};
+use hopwell_moving::{Whereabouts, holds_unfinished_copy, is_copy_of};
+use hopwell_postgres_pool::{Pool, PostgresUrl};
+use hopwell_sqlite::{OpenError, moving::Source};
+
+use crate::{backends::link_store, settings::Settings};
+
+/// Where the links of the database's deployment are.
+pub async fn of_database(url: &PostgresUrl) -> Result<Whereabouts> {
+    let database = Pool::primary(url, 1)?;
+    ensure!(
+        !holds_unfinished_copy(&database).await?,
+        "{url} holds an unfinished copy; run `hopwell admin copy --finish` with the old settings"
+    );
+    Ok(Whereabouts::of_links_in(&database).await?)
+}
+
+pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
+    let (dir, shown) = (&settings.data_dir, settings.data_dir.display());
+    let source = match Source::open(dir) {
+        Err(OpenError::NoData(_)) => return Ok(()),
+        opened => opened?,
+    };
+    match (Whereabouts::of_deployment_in(&source).await?, &settings.engines.database) {
+        (Whereabouts::MovedTo(target), None) => {
+            bail!("the deployment in {shown} has moved to {target}; set database")
+        }
+        // The clicks in its spool would go astray.
+        (Whereabouts::MovedTo(target), Some(url)) => ensure!(
+            is_copy_of(&Pool::primary(url, 1)?, &source).await?,
+            "the deployment in {shown} has moved to {target}, and not to {url}; give that \
+             database, or another data_dir"
+        ),
+        (_, None) => {}
+        (_, Some(_)) => ensure!(
+            !has_links(&*source.links(), &*hopwell_sqlite::open_directory(dir)?).await?,
+            "{shown} holds links that have not moved to the database; run `hopwell admin copy` \
+             without that setting, or give another data_dir"
+        ),
+    }
+    Ok(())
+}
+
+/// `own` are the ports without it.
+pub async fn must_allow_link_store(own: &Ports, links: &Whereabouts) -> Result<()> {
+    match links {
+        Whereabouts::MovedTo(_) => {}
+        Whereabouts::BeingCopiedTo(target) => bail!(
+            "the copy to {target} is unfinished; leave link_store out, and run `hopwell admin copy \
+             --finish`"
+        ),
+        Whereabouts::NeverMoved => ensure!(
+            !has_links(&*own.links, &*own.directory).await?,
+            "this deployment has links that have not moved to the link_store; run `hopwell admin \
+             copy` without that setting"
+        ),
+    }
+    Ok(())
+}
+
+pub async fn must_be_ours(
+    cassandra: &Cassandra,
+    url: &CassandraUrl,
+    directory: &dyn Directory,
+    links: &Whereabouts,
+) -> Result<()> {
+    let known = match links {
+        Whereabouts::MovedTo(store) => Some(store.clone()),
+        _ => link_store::used(directory).await?,
+    };
+    if let Some(store) = known {
+        let is_ours = cassandra.belongs_to(directory).await?;
+        ensure!(is_ours, "{url} does not hold this deployment's links, which were put in {store}");
+        return Ok(());
+    }
+    let is_ours = cassandra.claim_for(directory).await?;
+    ensure!(is_ours, "{url} belongs to another deployment; give its database, or another keyspace");
+    link_store::remember(directory, &url.to_string()).await
+}
+
+async fn has_links(links: &dyn LinkStore, directory: &dyn Directory) -> Result<bool> {
+    let others = directory.sites().await?.into_iter().map(|site| site.domain);
+    for domain in [Domain::DEFAULT].into_iter().chain(others) {
+        if links.has_entries(&domain).await? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,37 @@
+//! The back ends of a build without the feature `cluster`.
+
+use std::{str::FromStr, sync::Arc};
+
+use anyhow::Result;
+use hopwell_core::ports::{Directory, Ports};
+
+use super::link_store;
+use crate::settings::Settings;
+
+pub type PostgresUrl = NotBuiltIn;
+pub type CassandraUrl = NotBuiltIn;
+pub type ValkeyUrl = NotBuiltIn;
+pub type CoordinatorUrl = NotBuiltIn;
+
+/// No text parses as one.
+#[derive(Clone)]
+pub enum NotBuiltIn {}
+
+impl FromStr for NotBuiltIn {
+    type Err = &'static str;
+
+    fn from_str(_: &str) -> Result<Self, Self::Err> {
+        Err("this binary was built without the cargo feature `cluster`; use a release package, or \
+             build with --features cluster")
+    }
+}
+
+pub async fn open(settings: &Settings) -> Result<Ports> {
+    let ports = hopwell_sqlite::open(&settings.data_dir)?;
+    link_store::must_not_have_been_used(&*ports.directory).await?;
+    Ok(ports)
+}
+
+pub async fn open_directory(settings: &Settings) -> Result<Arc<dyn Directory>> {
+    Ok(hopwell_sqlite::open_directory(&settings.data_dir)?)
+}

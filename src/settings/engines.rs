@@ -1,0 +1,60 @@
+//! The settings that move parts of a deployment to servers of their own.
+
+use anyhow::{Result, ensure};
+use hopwell_core::InvalidValue;
+use hopwell_edge::EdgeUrl;
+use hopwell_service::edge::EdgeConfig;
+
+use super::{Sources, values};
+use crate::backends::{CassandraUrl, CoordinatorUrl, PostgresUrl, ValkeyUrl};
+
+const LONGEST_EDGE_TTL_DAYS: u64 = 30;
+
+#[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "they are read to be refused"))]
+pub struct Engines {
+    pub database: Option<PostgresUrl>,
+    pub replicas: Vec<PostgresUrl>,
+    pub link_store: Option<CassandraUrl>,
+    pub shared_cache: Option<ValkeyUrl>,
+    pub coordinator: Option<CoordinatorUrl>,
+}
+
+impl Engines {
+    pub(super) fn read(sources: &Sources) -> Result<Self> {
+        let engines = Self {
+            database: sources.get("database", values::or_off(values::parsed))?,
+            replicas: sources.get("database_replicas", values::urls(values::parsed))?,
+            link_store: sources.get("link_store", values::or_off(values::parsed))?,
+            shared_cache: sources.get("shared_cache", values::or_off(values::parsed))?,
+            coordinator: sources.get("coordinator", values::or_off(values::parsed))?,
+        };
+        ensure!(
+            engines.replicas.is_empty() || engines.database.is_some(),
+            "database_replicas needs database, their primary"
+        );
+        Ok(engines)
+    }
+
+    /// Whether data_dir holds all that a backup needs.
+    pub fn are_all_in_data_dir(&self) -> bool {
+        self.database.is_none() && self.link_store.is_none()
+    }
+}
+
+pub(super) fn edge(sources: &Sources) -> Result<EdgeConfig> {
+    let ttl = |text: &str| {
+        let ttl = if text == "0" { Default::default() } else { values::duration(text)? };
+        let is_short = ttl.as_secs() <= LONGEST_EDGE_TTL_DAYS * 86_400;
+        ensure!(is_short, "it can be {LONGEST_EDGE_TTL_DAYS} days at most");
+        ensure!(ttl.is_zero() || ttl.as_secs() > 0, "give 0s, or a second at least");
+        Ok(ttl)
+    };
+    let connect = |text: &str| {
+        let url: Result<EdgeUrl, InvalidValue> = text.parse();
+        Ok(hopwell_edge::connect(&url?)?)
+    };
+    Ok(EdgeConfig {
+        ttl: sources.get("edge_ttl", values::or_off(ttl))?.unwrap_or_default(),
+        purged: sources.get("edge_purge", values::urls(connect))?,
+    })
+}

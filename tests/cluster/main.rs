@@ -1,0 +1,38 @@
+//! Several real node processes on real engines. `cargo xtask test-all` starts those and runs this.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod copying;
+mod deployment;
+mod edge;
+mod news;
+mod outages;
+mod races;
+mod starting;
+
+#[path = "../server"]
+#[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]
+mod server {
+    pub mod support;
+}
+
+use server::support;
+
+/// Makes two tests of each async function that takes a [`deployment::Deployment`].
+macro_rules! on_each_step {
+    ($($case:ident),* $(,)?) => {
+        mod on_postgres {
+            $(#[tokio::test(flavor = "multi_thread")]
+            async fn $case() {
+                super::$case(crate::deployment::Deployment::on_postgres().await).await;
+            })*
+        }
+        mod on_cassandra {
+            $(#[tokio::test(flavor = "multi_thread")]
+            async fn $case() {
+                super::$case(crate::deployment::Deployment::on_cassandra().await).await;
+            })*
+        }
+    };
+}
+use on_each_step;

@@ -1,0 +1,62 @@
+//! Starting on the engines, and being told why not.
+
+use hopwell_testkit::engines::{url, url_with_own_path};
+
+use crate::{deployment::Deployment, support::*};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nodes_that_start_together_make_one_administrator_whom_a_command_can_help() {
+    let deployment = Deployment::on_postgres().await.with("admin_key", "");
+    let nodes = deployment.nodes::<3>();
+    let words = nodes.iter().flat_map(|node| node.greeting().split_whitespace());
+    let keys: Vec<_> =
+        words.filter(|word| word.starts_with("hw_") && !word.ends_with('"')).collect();
+    assert_eq!(keys.len(), 1, "{keys:?}");
+    let issued = deployment.program().run(&["admin", "issue-key"]);
+    for (node, key) in nodes.iter().zip([keys[0], keys[0], &issued]) {
+        assert_eq!(node.with_key(key).get("users").await.each("users", "id").len(), 1);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn every_engine_is_reached_over_tls() {
+    let deployment = Deployment::on_postgres().await;
+    let database = deployment.database.text_on(&url("postgres-tls"));
+    let deployment =
+        deployment.with("database", &database).with("shared_cache", &url("valkey-tls"));
+    for coordinator in ["etcd-tls", "zookeeper-tls"] {
+        let node = deployment.node(&["--coordinator", &url_with_own_path(coordinator)]);
+        node.visit(&node.create(json!({})).await).await.leads_to(URL);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn bad_settings_are_named_and_no_password_is_shown() {
+    let deployment = Deployment::on_postgres().await;
+    let address: hopwell_address::Address = deployment.database.text().parse().unwrap();
+    let wrong = deployment.database.text().replace(&address.password.unwrap(), "hunter2");
+    for (flag, value, cause) in [
+        ("--database", wrong.as_str(), "the database setting"),
+        ("--database", "mysql://me:hunter2@localhost/db", "bad database"),
+        ("--database-replicas", "postgres://me@a/db, mysql://me:hunter2@b", "URL number 2"),
+        ("--link-store", "cassandra://me:hunter2@localhost/a-b", "bad link_store"),
+        ("--shared-cache", "redis://:hunter2@localhost?tsl=1", "bad shared_cache"),
+        ("--coordinator", "consul://me:hunter2@localhost", "etcd://"),
+        ("--backup-dir", "backups", "pg_dump"),
+    ] {
+        let error = deployment.program().fails(&["serve", flag, value], cause);
+        assert!(!error.contains("hunter2"), "{error}");
+    }
+    deployment.program().fails(&["admin", "backup"], "pg_dump");
+    let node = deployment.node(&[]);
+    node.post("backups", json!({})).await.is_problem(409, "backups_off", "their own tools");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn ids_can_be_skipped_after_a_restore() {
+    let deployment = Deployment::on_postgres().await;
+    assert_eq!(deployment.node(&[]).create(json!({})).await.len(), 7);
+    let told = deployment.program().run(&["admin", "skip-ids", "4000000"]);
+    assert_eq!(told, "Skipped the ids from 1000 to 4001000. New codes have 8 characters.");
+    assert_eq!(deployment.node(&[]).create(json!({})).await.len(), 8);
+}

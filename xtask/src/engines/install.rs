@@ -1,0 +1,80 @@
+//! Programs from Debian and conda-forge.
+
+use std::{path::PathBuf, process::Command, sync::Once};
+
+use anyhow::{Context, Result};
+use hopwell_testkit::engines::user_id;
+
+use super::{state, tool};
+
+/// Installs those of the packages that are missing.
+pub fn debian(packages: &[&str]) -> Result<()> {
+    if packages.iter().all(|package| is_installed(package)) {
+        return Ok(());
+    }
+    let _lock = state::lock(&state::cache_dir()?, "apt")?;
+    let missing: Vec<_> = packages.iter().copied().filter(|name| !is_installed(name)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let list = missing.join(" ");
+    eprintln!("installing from Debian: {list}");
+    static UPDATE: Once = Once::new();
+    UPDATE.call_once(|| {
+        // One broken source fails this, though the packages may well come from another.
+        if let Err(error) = tool::run(apt_get().arg("update")) {
+            eprintln!("cannot update the lists of packages: {error:#}");
+        }
+    });
+    tool::run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(&missing))
+        .with_context(|| format!("cannot install Debian's {list}"))?;
+    Ok(())
+}
+
+/// Installs Debian's `package` unless `program` is there from any source.
+pub fn program(program: &str, package: &str) -> Result<()> {
+    if tool::find(program).is_some() { Ok(()) } else { debian(&[package]) }
+}
+
+pub fn java() -> Result<()> {
+    program("java", "default-jre-headless")
+}
+
+/// Installs the package into the cache with micromamba, unless it is there.
+pub fn conda_forge(package: &str) -> Result<()> {
+    let cache = state::cache_dir()?;
+    let _lock = state::lock(&cache, package)?;
+    if conda_forge_programs(package)?.is_some() {
+        return Ok(());
+    }
+    eprintln!("installing from conda-forge: {package}");
+    let prefix = cache.join(package);
+    state::unless_missing(std::fs::remove_dir_all(&prefix))?;
+    let mut command = Command::new("micromamba");
+    command.args(["create", "--yes", "--override-channels", "--channel", "conda-forge"]);
+    tool::run(command.arg("--prefix").arg(&prefix).arg(package))?;
+    Ok(std::fs::write(prefix.join(COMPLETE), "")?)
+}
+
+/// The directory of the package's programs, if [`conda_forge`] has installed it.
+pub fn conda_forge_programs(package: &str) -> Result<Option<PathBuf>> {
+    let prefix = state::cache_dir()?.join(package);
+    Ok(prefix.join(COMPLETE).exists().then(|| prefix.join("bin")))
+}
+
+/// Tells a whole installation from one that was interrupted.
+const COMPLETE: &str = ".complete";
+
+fn is_installed(package: &str) -> bool {
+    let query = ["--show", "--showformat=${db:Status-Status}", package];
+    tool::run(Command::new("dpkg-query").args(query)).is_ok_and(|status| status == "installed")
+}
+
+fn apt_get() -> Command {
+    let mut command = Command::new(if user_id() == 0 { "env" } else { "sudo" });
+    if user_id() != 0 {
+        command.arg("env");
+    }
+    command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=600"]);
+    command
+}

@@ -1,0 +1,40 @@
+//! The list of engines.
+
+mod cassandra;
+mod etcd;
+mod nginx;
+mod postgres;
+mod postgres_replica;
+mod valkey;
+mod valkey_cluster;
+mod zookeeper;
+
+use anyhow::{Result, ensure};
+
+use super::Engine;
+
+/// An engine comes after the one that it follows.
+pub(super) static ALL: &[&Engine] = &[
+    &postgres::ENGINE,
+    &postgres_replica::ENGINE,
+    &valkey::ENGINE,
+    &valkey_cluster::ENGINE,
+    &etcd::ENGINE,
+    &zookeeper::ENGINE,
+    &cassandra::ENGINE,
+    &nginx::ENGINE,
+];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().flat_map(|engine| engine.names).copied()
+}
+
+/// The engines behind these names, each once.
+pub(super) fn named(wanted: &[impl AsRef<str>]) -> Result<Vec<&'static Engine>> {
+    let wanted: Vec<&str> = wanted.iter().map(AsRef::as_ref).collect();
+    for name in &wanted {
+        ensure!(names().any(|known| known == *name), "there is no engine called {name}");
+    }
+    let is_wanted = |engine: &&Engine| engine.names.iter().any(|name| wanted.contains(name));
+    Ok(ALL.iter().copied().filter(is_wanted).collect())
+}

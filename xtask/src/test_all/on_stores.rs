@@ -1,0 +1,44 @@
+//! Which of the server's own tests are run again on PostgreSQL and on Cassandra.
+
+/// The values of `TEST_BACKENDS`.
+pub const STORES: [&str; 2] = ["postgres", "cassandra"];
+
+/// Those that depend most on the store.
+pub const SHORT_LIST: [&str; 11] = [
+    "abuse::rescans::",
+    "aliases::",
+    "campaigns::limits::",
+    "clicks::",
+    "codes::",
+    "domains::",
+    "editing::",
+    "expiry::",
+    "idempotency::",
+    "listing::",
+    "moving::repeats::",
+];
+
+/// They run the binary, which `TEST_BACKENDS` does not reach.
+const OF_THE_BINARY: [&str; 5] =
+    ["command_line::", "durability::", "places::", "settings::", "startup::"];
+
+const OF_ONE_BOX: [&str; 8] = [
+    // They need SQLite's files.
+    "backups::",
+    "reference::it_has_every_operation",
+    "keys_are_stored_hashed",
+    "a_password_opens_the_link_and_is_stored_only_as_a_hash",
+    "a_link_can_be_edited_while_its_figures_are_unavailable",
+    "neither_a_password_nor_a_cookie_is_stored",
+    "a_session_outlives_a_restart_but_not_thirty_days",
+    // One of several nodes keeps a miss for less.
+    "a_miss_is_cached_for_30_seconds",
+];
+
+/// They count or hold the store's reads, and Valkey answers in its place.
+const WITHOUT_A_SHARED_CACHE: [&str; 2] = ["cache::", "a_cached_link_expires_on_time"];
+
+pub fn exclusions(store: &str) -> impl Iterator<Item = String> {
+    let more: &[&str] = if store == "cassandra" { &WITHOUT_A_SHARED_CACHE } else { &[] };
+    OF_THE_BINARY.iter().chain(&OF_ONE_BOX).chain(more).map(|name| format!("--skip={name}"))
+}
