@@ -1,10 +1,11 @@
-//! The options that turn TLS on. A server's certificate is always verified.
+//! The options that turn TLS on. With them, a server's certificate is always verified.
 
 use std::{fs, sync::Arc};
 
 use hopwell_core::InvalidValue;
 use rustls::{
-    ClientConfig, RootCertStore,
+    ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier,
+    client::{WantsClientCert, danger::ServerCertVerifier},
     crypto::aws_lc_rs,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
@@ -41,16 +42,32 @@ impl Tls {
     }
 
     pub fn client_config(&self) -> Result<ClientConfig, InvalidValue> {
-        let builder = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));
-        let builder = builder.with_safe_default_protocol_versions().map_err(unusable)?;
-        let builder = match &self.authorities {
-            None => builder.with_platform_verifier().map_err(unusable)?,
-            Some(pem) => {
-                let mut roots = RootCertStore::empty();
-                certificates(pem)?.into_iter().try_for_each(|c| roots.add(c)).map_err(unusable)?;
-                builder.with_root_certificates(roots)
-            }
-        };
+        self.with_identity(match self.roots()? {
+            None => builder()?.with_platform_verifier().map_err(unusable)?,
+            Some(roots) => builder()?.with_root_certificates(roots),
+        })
+    }
+
+    /// For a protocol that has its own rules on which servers to believe.
+    pub fn client_config_verified_by(
+        &self,
+        verifier: Arc<dyn ServerCertVerifier>,
+    ) -> Result<ClientConfig, InvalidValue> {
+        self.with_identity(builder()?.dangerous().with_custom_certificate_verifier(verifier))
+    }
+
+    /// The authorities, if any were named.
+    pub fn roots(&self) -> Result<Option<RootCertStore>, InvalidValue> {
+        let Some(pem) = &self.authorities else { return Ok(None) };
+        let mut roots = RootCertStore::empty();
+        certificates(pem)?.into_iter().try_for_each(|root| roots.add(root)).map_err(unusable)?;
+        Ok(Some(roots))
+    }
+
+    fn with_identity(
+        &self,
+        builder: ConfigBuilder<ClientConfig, WantsClientCert>,
+    ) -> Result<ClientConfig, InvalidValue> {
         let Some((chain, key)) = &self.identity else { return Ok(builder.with_no_client_auth()) };
         let key = PrivateKeyDer::from_pem_slice(key.as_bytes());
         let key = key.map_err(|_| InvalidValue::new("the key's file holds no PEM key"))?;
@@ -70,6 +87,11 @@ impl Address {
             _ => Tls::from_files(authorities, certificate, key).map(Some),
         }
     }
+}
+
+fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, InvalidValue> {
+    let builder = ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));
+    builder.with_safe_default_protocol_versions().map_err(unusable)
 }
 
 fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, InvalidValue> {

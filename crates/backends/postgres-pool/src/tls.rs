@@ -11,7 +11,7 @@ use rustls::{
         verify_server_cert_signed_by_trust_anchor,
     },
     crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs},
-    pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
+    pki_types::{CertificateDer, ServerName, UnixTime},
     server::ParsedCertificate,
 };
 use tokio_postgres::config::SslMode;
@@ -34,34 +34,9 @@ pub(crate) fn take(address: &mut Address) -> Result<(SslMode, ClientConfig), Inv
         "disable" => SslMode::Disable,
         _ => return refuse("its sslmode is disable, prefer, require, verify-ca or verify-full"),
     };
-    Ok((ssl_mode, for_any_name(&files)?))
-}
-
-fn for_any_name(files: &Tls) -> Result<ClientConfig, InvalidValue> {
-    let unusable = |error| InvalidValue(format!("TLS cannot be set up: {error}"));
-    let provider = Arc::new(aws_lc_rs::default_provider());
-    let roots = files.authorities.as_deref().map(|pem| {
-        let mut roots = RootCertStore::empty();
-        certificates(pem)?.into_iter().try_for_each(|root| roots.add(root)).map_err(unusable)?;
-        Ok::<_, InvalidValue>(roots)
-    });
-    let verifier = AnyName {
-        roots: roots.transpose()?,
-        algorithms: provider.signature_verification_algorithms,
-    };
-    let builder = ClientConfig::builder_with_provider(provider);
-    let builder = builder.with_safe_default_protocol_versions().map_err(unusable)?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let Some((chain, key)) = &files.identity else { return Ok(builder.with_no_client_auth()) };
-    let key = PrivateKeyDer::from_pem_slice(key.as_bytes());
-    let key = key.map_err(|_| InvalidValue::new("the key's file holds no PEM key"))?;
-    builder.with_client_auth_cert(certificates(chain)?, key).map_err(unusable)
-}
-
-fn certificates(pem: &str) -> Result<Vec<CertificateDer<'static>>, InvalidValue> {
-    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
-    let found = found.ok().filter(|found| !found.is_empty());
-    found.ok_or_else(|| InvalidValue::new("a certificate's file holds no PEM certificate"))
+    let algorithms = aws_lc_rs::default_provider().signature_verification_algorithms;
+    let verifier = AnyName { roots: files.roots()?, algorithms };
+    Ok((ssl_mode, files.client_config_verified_by(Arc::new(verifier))?))
 }
 
 /// As in libpq, the issuer is checked in every mode if an authority was named.
