@@ -5,10 +5,10 @@
 use std::collections::BTreeMap;
 
 use hopwell_core::{ClickBatch, LinkRef, ports::StoreResult, tally::minute};
-use hopwell_postgres_pool::{Pool, Transaction};
+use hopwell_postgres_pool::{Pool, Transaction, clamped};
 use hopwell_rollups::{batches_lapse_before, chunks::seal, export::Block, facts::Fact, tree};
 
-use crate::{blocks, columns::bigint, labels, links, sums};
+use crate::{blocks, labels, links, sums};
 
 pub(crate) async fn batch(pool: &Pool, batch: &ClickBatch) -> StoreResult<()> {
     let db = pool.begin().await?;
@@ -30,7 +30,7 @@ async fn is_first_sight(db: &Transaction, batch: &ClickBatch) -> StoreResult<boo
                        ORDER BY minute LIMIT 100 FOR UPDATE SKIP LOCKED))
                )
                SELECT FROM added";
-    let (made, lapsed) = (bigint(minute(batch.made_at)), bigint(batches_lapse_before(batch)));
+    let (made, lapsed) = (clamped(minute(batch.made_at)), clamped(batches_lapse_before(batch)));
     Ok(db.query_opt(sql, &[&made, &batch.id.to_bytes(), &lapsed]).await?.is_some())
 }
 

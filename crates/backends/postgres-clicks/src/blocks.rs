@@ -1,10 +1,10 @@
 //! The rows of chunks and rollups.
 
 use hopwell_core::ports::StoreResult;
-use hopwell_postgres_pool::{Columns, Connection, Row};
+use hopwell_postgres_pool::{Columns, Connection, Row, clamped, column};
 use hopwell_rollups::export::{Block, BlockKey, Outline};
 
-use crate::columns::{Id, array, bigint, link_id, number};
+use crate::columns::{Id, link_id};
 
 /// The level that stands for a chunk.
 pub(crate) const CHUNK: i32 = -1;
@@ -16,8 +16,8 @@ pub(crate) fn level(level: Option<u32>) -> i32 {
 /// From the table's first five columns.
 pub(crate) fn outline(row: &Row) -> StoreResult<Outline> {
     let level = row.at::<i32>(1)?.try_into().ok();
-    let key = BlockKey { link: link_id(row, 0)?, level, position: number(row, 2)? };
-    Ok(Outline { key, first_minute: number(row, 3)?, last_minute: number(row, 4)? })
+    let key = BlockKey { link: link_id(row, 0)?, level, position: row.number(2)? };
+    Ok(Outline { key, first_minute: row.number(3)?, last_minute: row.number(4)? })
 }
 
 pub(crate) fn read(row: &Row) -> StoreResult<Block> {
@@ -25,7 +25,7 @@ pub(crate) fn read(row: &Row) -> StoreResult<Block> {
 }
 
 pub(crate) fn key_arrays(keys: &[BlockKey]) -> (Vec<Id>, Vec<i32>, Vec<i64>) {
-    keys.iter().map(|key| (key.link.to_bytes(), level(key.level), bigint(key.position))).collect()
+    keys.iter().map(|key| (key.link.to_bytes(), level(key.level), clamped(key.position))).collect()
 }
 
 pub(crate) async fn put(db: &Connection, blocks: &[Block]) -> StoreResult<()> {
@@ -37,10 +37,10 @@ pub(crate) async fn put(db: &Connection, blocks: &[Block]) -> StoreResult<()> {
                ON CONFLICT (link, level, position) DO UPDATE SET
                    first_minute = excluded.first_minute, last_minute = excluded.last_minute,
                    bytes = excluded.bytes";
-    let (links, levels, positions) = key_arrays(&array(blocks, |block| block.outline.key));
-    let firsts = array(blocks, |block| bigint(block.outline.first_minute));
-    let lasts = array(blocks, |block| bigint(block.outline.last_minute));
-    let bytes = array(blocks, |block| &block.bytes);
+    let (links, levels, positions) = key_arrays(&column(blocks, |block| block.outline.key));
+    let firsts = column(blocks, |block| clamped(block.outline.first_minute));
+    let lasts = column(blocks, |block| clamped(block.outline.last_minute));
+    let bytes = column(blocks, |block| &block.bytes);
     db.execute(sql, &[&links, &levels, &positions, &firsts, &lasts, &bytes]).await.map(drop)
 }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use hopwell_core::{LinkId, ports::StoreResult, tally::Minute};
-use hopwell_postgres_pool::{Columns, Pool, Transaction};
+use hopwell_postgres_pool::{Columns, Pool, Transaction, all, clamped, column};
 use hopwell_rollups::{
     chunks::cut,
     export::{Block, LinkClicks},
@@ -11,7 +11,7 @@ use hopwell_rollups::{
 
 use crate::{
     blocks,
-    columns::{Id, array, bigint, each, id, ids, link_id, number},
+    columns::{Id, ids, link_id},
     links,
 };
 
@@ -22,10 +22,10 @@ const ROWS_PURGED_AT_ONCE: usize = 500;
 pub(crate) async fn forget_some(pool: &Pool, links: &[LinkId]) -> StoreResult<bool> {
     let db = pool.begin().await?;
     let sql = "SELECT id FROM click_links WHERE id = ANY($1) ORDER BY id FOR UPDATE";
-    let locked: Vec<Id> = each(db.query(sql, &[&ids(links)]).await?, |row| id(row, 0))?;
+    let locked: Vec<Id> = all(db.query(sql, &[&ids(links)]).await?, |row| row.bytes(0))?;
     let sql = "DELETE FROM click_blocks WHERE ctid = ANY(ARRAY(
                    SELECT ctid FROM click_blocks WHERE link = ANY($1) LIMIT $2))";
-    let erased = db.execute(sql, &[&locked, &bigint(BLOCKS_FORGOTTEN_AT_ONCE)]).await?;
+    let erased = db.execute(sql, &[&locked, &clamped(BLOCKS_FORGOTTEN_AT_ONCE)]).await?;
     let has_more = erased == BLOCKS_FORGOTTEN_AT_ONCE;
     if !has_more {
         db.execute("DELETE FROM click_links WHERE id = ANY($1)", &[&locked]).await?;
@@ -43,8 +43,8 @@ pub(crate) async fn purge_some(
     let db = pool.begin().await?;
     db.lock("click purge").await?;
     let sql = "SELECT id, first_minute < $2 FROM click_links WHERE id >= $1 ORDER BY id LIMIT $3";
-    let rows = db.query(sql, &[&from, &bigint(before), &bigint(ROWS_PURGED_AT_ONCE + 1)]).await?;
-    let mut links: Vec<(LinkId, bool)> = each(rows, |row| Ok((link_id(row, 0)?, row.at(1)?)))?;
+    let rows = db.query(sql, &[&from, &clamped(before), &clamped(ROWS_PURGED_AT_ONCE + 1)]).await?;
+    let mut links: Vec<(LinkId, bool)> = all(rows, |row| Ok((link_id(row, 0)?, row.at(1)?)))?;
     let mut next = links.get(ROWS_PURGED_AT_ONCE).map(|&(id, _)| id);
     links.truncate(ROWS_PURGED_AT_ONCE);
     let old: Vec<_> = links.into_iter().filter_map(|(id, is_old)| is_old.then_some(id)).collect();
@@ -63,15 +63,15 @@ async fn purge_links(
     let columns = links::COLUMNS;
     let sql =
         format!("SELECT {columns} FROM click_links WHERE id = ANY($1) ORDER BY id FOR UPDATE");
-    let mut rows: Vec<LinkClicks> = each(db.query(&sql, &[&ids(old)]).await?, links::read)?;
-    let unfinished = purge_blocks(db, &array(&rows, |row| row.link.id), before).await?;
+    let mut rows: Vec<LinkClicks> = all(db.query(&sql, &[&ids(old)]).await?, links::read)?;
+    let unfinished = purge_blocks(db, &column(&rows, |row| row.link.id), before).await?;
     let finished = rows.partition_point(|row| unfinished.is_none_or(|id| row.link.id < id));
 
     // The true first minute, so that later purges pass over a link that has nothing left.
     let sql = "SELECT link, min(first_minute) FROM click_blocks WHERE link = ANY($1) GROUP BY link";
-    let finished_ids = array(&rows[..finished], |row| row.link.id.to_bytes());
+    let finished_ids = column(&rows[..finished], |row| row.link.id.to_bytes());
     let oldest = db.query(sql, &[&finished_ids]).await?;
-    let oldest: HashMap<_, Minute> = each(oldest, |row| Ok((link_id(row, 0)?, number(row, 1)?)))?;
+    let oldest: HashMap<_, Minute> = all(oldest, |row| Ok((link_id(row, 0)?, row.number(1)?)))?;
     for row in &mut rows[..finished] {
         let kept = facts::since(&row.tail, before)?;
         let minutes = kept.iter().map(|fact| fact.minute).chain(oldest.get(&row.link.id).copied());
@@ -93,8 +93,9 @@ async fn purge_blocks(
                    ORDER BY link, level, position LIMIT $3))
                RETURNING link, level, position, first_minute, last_minute,
                          CASE WHEN level = -1 AND last_minute >= $2 THEN bytes ELSE '' END";
-    let rows = db.query(sql, &[&ids(links), &bigint(before), &bigint(ROWS_PURGED_AT_ONCE)]).await?;
-    let erased: Vec<Block> = each(rows, blocks::read)?;
+    let rows =
+        db.query(sql, &[&ids(links), &clamped(before), &clamped(ROWS_PURGED_AT_ONCE)]).await?;
+    let erased: Vec<Block> = all(rows, blocks::read)?;
     let mut kept = Vec::new();
     for Block { outline, bytes } in &erased {
         let chunks = cut(outline.key.position, &facts::since(bytes, before)?)?;

@@ -9,10 +9,10 @@ use hopwell_core::{
     ports::StoreResult,
     tally::{Minute, minute},
 };
-use hopwell_postgres_pool::{Columns, Connection, Row, Transaction};
+use hopwell_postgres_pool::{Columns, Connection, Row, Transaction, all, clamped, column, damaged};
 use hopwell_rollups::{Label, NEW_REFERRERS_PER_LINK_AND_HOUR, batches_lapse_before, facts::Fact};
 
-use crate::columns::{array, bigint, damaged, each, link_id, number};
+use crate::columns::link_id;
 
 /// The labels of a batch's texts, as far as they have any.
 type Known<'a> = HashMap<&'a str, Label>;
@@ -33,7 +33,7 @@ pub(crate) async fn facts_of(db: &Transaction, batch: &ClickBatch) -> StoreResul
     }
     let label = |text: &str| known.get(text).or(known.get(Traits::OTHER)).copied().unwrap_or(0);
     let labels = |click: &Click| click.traits.0.each_ref().map(|text| label(text));
-    Ok(array(&batch.clicks, |click| Fact::of(click, labels(click))))
+    Ok(column(&batch.clicks, |click| Fact::of(click, labels(click))))
 }
 
 async fn look_up<'a>(
@@ -50,8 +50,8 @@ async fn look_up<'a>(
     let texts: Vec<_> = unknown.drain().collect();
     let all_folded = fold(&texts.concat());
     let mut rest = &all_folded[..];
-    let folded = array(&texts, |text| rest.split_off(..text.len()));
-    let row = db.query_one(sql, &[&array(&texts, |text| text.as_bytes()), &folded]).await?;
+    let folded = column(&texts, |text| rest.split_off(..text.len()));
+    let row = db.query_one(sql, &[&column(&texts, |text| text.as_bytes()), &folded]).await?;
     known.reserve(texts.len());
     for (text, number) in texts.into_iter().zip(row.at::<Vec<Option<i64>>>(0)?) {
         match number.map(Label::try_from) {
@@ -73,7 +73,7 @@ async fn add_new<'a>(
     let mut spent =
         spent(db, batch.clicks.iter().filter(is_new).map(hour_and_link).collect()).await?;
     let sql = "SELECT coalesce(max(number), 0) FROM click_labels";
-    let mut last: Label = number(&db.query_one(sql, &[]).await?, 0)?;
+    let mut last: Label = db.query_one(sql, &[]).await?.number(0)?;
     let mut new = Vec::new();
     for click in &batch.clicks {
         for dimension in Dimension::ALL {
@@ -105,19 +105,19 @@ fn hour_and_link(click: &Click) -> (Minute, LinkId) {
 async fn spent(db: &Connection, keys: HashSet<(Minute, LinkId)>) -> StoreResult<Spent> {
     let sql = "SELECT hour, link, count FROM click_new_referrers
                JOIN unnest($1::bigint[], $2::bytea[]) AS wanted (hour, link) USING (hour, link)";
-    let keys = keys.into_iter().map(|(hour, link)| (bigint(hour), link.to_bytes()));
+    let keys = keys.into_iter().map(|(hour, link)| (clamped(hour), link.to_bytes()));
     let (hours, links): (Vec<_>, Vec<_>) = keys.collect();
     let rows = db.query(sql, &[&hours, &links]).await?;
-    each(rows, |row| Ok(((number(row, 0)?, link_id(row, 1)?), number(row, 2)?)))
+    all(rows, |row| Ok(((row.number(0)?, link_id(row, 1)?), row.number(2)?)))
 }
 
 async fn save_spent(db: &Connection, spent: Spent, first_hour: Minute) -> StoreResult<()> {
-    db.execute("DELETE FROM click_new_referrers WHERE hour < $1", &[&bigint(first_hour)]).await?;
+    db.execute("DELETE FROM click_new_referrers WHERE hour < $1", &[&clamped(first_hour)]).await?;
     let sql = "INSERT INTO click_new_referrers
                SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bigint[])
                ON CONFLICT (hour, link) DO UPDATE SET count = excluded.count";
     let rows =
-        spent.into_iter().map(|((hour, link), n)| (bigint(hour), link.to_bytes(), bigint(n)));
+        spent.into_iter().map(|((hour, link), n)| (clamped(hour), link.to_bytes(), clamped(n)));
     let (hours, links, counts): (Vec<_>, Vec<_>, Vec<_>) = rows.collect();
     db.execute(sql, &[&hours, &links, &counts]).await.map(drop)
 }
@@ -126,15 +126,15 @@ pub(crate) async fn put(db: &Connection, labels: &[(Label, &str)]) -> StoreResul
     let sql =
         "INSERT INTO click_labels SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[])
                ON CONFLICT (number) DO UPDATE SET text = excluded.text, folded = excluded.folded";
-    let numbers = array(labels, |(label, _)| bigint(*label));
-    let texts = array(labels, |(_, text)| text.as_bytes());
-    db.execute(sql, &[&numbers, &texts, &array(labels, |(_, text)| fold(text))]).await.map(drop)
+    let numbers = column(labels, |(label, _)| clamped(*label));
+    let texts = column(labels, |(_, text)| text.as_bytes());
+    db.execute(sql, &[&numbers, &texts, &column(labels, |(_, text)| fold(text))]).await.map(drop)
 }
 
 /// The labels of a text, whatever the case of its ASCII letters.
 pub(crate) async fn in_any_case(db: &Connection, text: &str) -> StoreResult<Vec<Label>> {
     let sql = "SELECT number FROM click_labels WHERE folded = $1";
-    each(db.query(sql, &[&fold(text)]).await?, |row| number(row, 0))
+    all(db.query(sql, &[&fold(text)]).await?, |row| row.number(0))
 }
 
 pub(crate) async fn texts(
@@ -142,12 +142,12 @@ pub(crate) async fn texts(
     labels: &[Label],
 ) -> StoreResult<HashMap<Label, String>> {
     let sql = "SELECT number, text FROM click_labels WHERE number = ANY($1)";
-    each(db.query(sql, &[&array(labels, |label| bigint(*label))]).await?, read)
+    all(db.query(sql, &[&column(labels, |label| clamped(*label))]).await?, read)
 }
 
 pub(crate) fn read(row: &Row) -> StoreResult<(Label, String)> {
     let text = String::from_utf8(row.at(1)?).map_err(|_| damaged("a label is not UTF-8"))?;
-    Ok((number(row, 0)?, text))
+    Ok((row.number(0)?, text))
 }
 
 fn fold(text: &str) -> Vec<u8> {

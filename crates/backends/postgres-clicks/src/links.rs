@@ -2,29 +2,29 @@
 
 use foldhash::HashMap;
 use hopwell_core::{ClickTotals, LinkId, LinkRef, ports::StoreResult};
-use hopwell_postgres_pool::{Columns, Connection, Pool, Row, Transaction};
+use hopwell_postgres_pool::{Columns, Connection, Pool, Row, Transaction, all, clamped, column};
 use hopwell_rollups::{Counters, Days, export::LinkClicks, magnitude};
 
-use crate::columns::{array, bigint, each, ids, link_id, link_key, number, owner, owner_bytes};
+use crate::columns::{ids, link_id, owner, owner_bytes};
 
 /// What [`read`] takes.
 pub(crate) const COLUMNS: &str = "id, people, bots, first_minute, last_minute, days, domain, code, owner, imported, sealed, tail";
 
 pub(crate) fn read(row: &Row) -> StoreResult<LinkClicks> {
     Ok(LinkClicks {
-        link: LinkRef { id: link_id(row, 0)?, key: link_key(row, 6)?, owner: owner(row, 8)? },
+        link: LinkRef { id: link_id(row, 0)?, key: row.link_key(6)?, owner: owner(row, 8)? },
         counters: read_counters(row)?,
-        imported: number(row, 9)?,
-        sealed: number(row, 10)?,
+        imported: row.number(9)?,
+        sealed: row.number(10)?,
         tail: row.at(11)?,
     })
 }
 
 fn read_counters(row: &Row) -> StoreResult<Counters> {
     Ok(Counters {
-        totals: ClickTotals { people: number(row, 1)?, bots: number(row, 2)? },
-        first_minute: number(row, 3)?,
-        last_minute: number(row, 4)?,
+        totals: ClickTotals { people: row.number(1)?, bots: row.number(2)? },
+        first_minute: row.number(3)?,
+        last_minute: row.number(4)?,
         days: Days::from_bytes(row.at(5)?)?,
     })
 }
@@ -37,8 +37,8 @@ pub(crate) async fn counters(pool: &Pool, links: &[LinkId]) -> StoreResult<Vec<C
     let sql = "SELECT id, people, bots, first_minute, last_minute, days FROM click_links
                WHERE id = ANY($1)";
     let rows = pool.query(sql, &[&ids(links)]).await?;
-    let found: HashMap<_, _> = each(rows, |row| Ok((link_id(row, 0)?, read_counters(row)?)))?;
-    Ok(array(links, |id| found.get(id).cloned().unwrap_or_else(Counters::none)))
+    let found: HashMap<_, _> = all(rows, |row| Ok((link_id(row, 0)?, read_counters(row)?)))?;
+    Ok(column(links, |id| found.get(id).cloned().unwrap_or_else(Counters::none)))
 }
 
 /// Locks the rows of these links, making those that are missing, and gives them in order.
@@ -51,15 +51,15 @@ pub(crate) async fn claim(db: &Transaction, links: &[&LinkRef]) -> StoreResult<V
                     AS link (id, domain, code, owner)
                ORDER BY id
                ON CONFLICT (id) DO UPDATE SET stamp = NULL WHERE false";
-    let (ids, none) = (array(links, |link| link.id.to_bytes()), Counters::none());
-    let domains = array(links, |link| link.key.domain.as_stored());
-    let codes = array(links, |link| link.key.code.as_str());
-    let owners = array(links, |link| owner_bytes(link.owner));
-    let (first_minute, days) = (bigint(none.first_minute), none.days.to_bytes()?);
+    let (ids, none) = (column(links, |link| link.id.to_bytes()), Counters::none());
+    let domains = column(links, |link| link.key.domain.as_stored());
+    let codes = column(links, |link| link.key.code.as_str());
+    let owners = column(links, |link| owner_bytes(link.owner));
+    let (first_minute, days) = (clamped(none.first_minute), none.days.to_bytes()?);
     db.execute(sql, &[&ids, &domains, &codes, &owners, &first_minute, &days]).await?;
 
     let sql = format!("SELECT {COLUMNS} FROM click_links WHERE id = ANY($1) ORDER BY id");
-    each(db.query(&sql, &[&ids]).await?, read)
+    all(db.query(&sql, &[&ids]).await?, read)
 }
 
 /// Writes whole rows, without stamps. Those that exist must be locked.
@@ -84,23 +84,23 @@ pub(crate) async fn put(db: &Connection, rows: &[LinkClicks]) -> StoreResult<()>
                    days = excluded.days, tail = excluded.tail, stamp = NULL";
     let days =
         rows.iter().map(|row| row.counters.days.to_bytes()).collect::<Result<Vec<_>, _>>()?;
-    let people = array(rows, |row| bigint(row.counters.totals.people));
+    let people = column(rows, |row| clamped(row.counters.totals.people));
     db.execute(
         sql,
         &[
-            &array(rows, |row| row.link.id.to_bytes()),
-            &array(rows, |row| row.link.key.domain.as_stored()),
-            &array(rows, |row| row.link.key.code.as_str()),
-            &array(rows, |row| owner_bytes(row.link.owner)),
-            &array(&people, |&people| magnitude(people as u64) as i32),
+            &column(rows, |row| row.link.id.to_bytes()),
+            &column(rows, |row| row.link.key.domain.as_stored()),
+            &column(rows, |row| row.link.key.code.as_str()),
+            &column(rows, |row| owner_bytes(row.link.owner)),
+            &column(&people, |&people| magnitude(people as u64) as i32),
             &people,
-            &array(rows, |row| bigint(row.counters.totals.bots)),
-            &array(rows, |row| bigint(row.imported)),
-            &array(rows, |row| bigint(row.counters.first_minute)),
-            &array(rows, |row| bigint(row.counters.last_minute)),
-            &array(rows, |row| bigint(row.sealed)),
+            &column(rows, |row| clamped(row.counters.totals.bots)),
+            &column(rows, |row| clamped(row.imported)),
+            &column(rows, |row| clamped(row.counters.first_minute)),
+            &column(rows, |row| clamped(row.counters.last_minute)),
+            &column(rows, |row| clamped(row.sealed)),
             &days,
-            &array(rows, |row| &row.tail),
+            &column(rows, |row| &row.tail),
         ],
     )
     .await

@@ -7,7 +7,7 @@ use hopwell_core::{
     LinkId,
     ports::{StoreError, StoreResult},
 };
-use hopwell_postgres_pool::{Columns, Pool, Transaction};
+use hopwell_postgres_pool::{Columns, Pool, Transaction, all, clamped, column};
 use hopwell_rollups::{
     copy::{ClickTarget, CopyError, Edit},
     export::{SeenBatch, Stamp},
@@ -15,7 +15,7 @@ use hopwell_rollups::{
 
 use crate::{
     PostgresClicks, blocks,
-    columns::{Id, array, bigint, each, ids, link_id},
+    columns::{Id, ids, link_id},
     labels, links,
 };
 
@@ -40,8 +40,8 @@ impl ClickTarget for PostgresClicks {
         limit: usize,
     ) -> StoreResult<Vec<(LinkId, Option<Stamp>)>> {
         let sql = "SELECT id, stamp FROM click_links WHERE id > $1 ORDER BY id LIMIT $2";
-        let rows = self.reports.query(sql, &[&start(after), &bigint(limit)]).await?;
-        each(rows, |row| {
+        let rows = self.reports.query(sql, &[&start(after), &clamped(limit)]).await?;
+        all(rows, |row| {
             let stamp = row.at::<Option<&[u8]>>(1)?.and_then(|bytes| bytes.try_into().ok());
             Ok((link_id(row, 0)?, stamp))
         })
@@ -69,8 +69,8 @@ async fn apply(db: &Transaction, edit: Edit) -> StoreResult<()> {
         }
         Edit::Labels { put, remove } => {
             let sql = "DELETE FROM click_labels WHERE number = ANY($1)";
-            db.execute(sql, &[&array(&remove, |label| bigint(*label))]).await?;
-            labels::put(db, &array(&put, |(label, text)| (*label, text.as_str()))).await
+            db.execute(sql, &[&column(&remove, |label| clamped(*label))]).await?;
+            labels::put(db, &column(&put, |(label, text)| (*label, text.as_str()))).await
         }
         Edit::Batches { put, remove } => {
             let sql = "DELETE FROM click_batches
@@ -100,8 +100,8 @@ async fn apply(db: &Transaction, edit: Edit) -> StoreResult<()> {
 }
 
 async fn with_batches(db: &Transaction, sql: &str, batches: &[SeenBatch]) -> StoreResult<()> {
-    let minutes = array(batches, |batch| bigint(batch.made));
-    db.execute(sql, &[&minutes, &array(batches, |batch| batch.id.to_bytes())]).await.map(drop)
+    let minutes = column(batches, |batch| clamped(batch.made));
+    db.execute(sql, &[&minutes, &column(batches, |batch| batch.id.to_bytes())]).await.map(drop)
 }
 
 /// No bytes come before every id.

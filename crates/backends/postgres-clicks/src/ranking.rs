@@ -5,10 +5,10 @@ use hopwell_core::{
     ports::StoreResult,
     tally::{Minute, Rank},
 };
-use hopwell_postgres_pool::{Columns, Pool};
+use hopwell_postgres_pool::{Columns, Pool, all, clamped};
 use hopwell_rollups::magnitude;
 
-use crate::columns::{bigint, each, link_id, link_key, number, owner_bytes};
+use crate::columns::{link_id, owner_bytes};
 
 /// Up to `$2` links of the magnitudes from `$1` down. The planner knows that the steps come in
 /// order, so it stops at the first magnitude that it does not need.
@@ -31,7 +31,7 @@ pub(crate) async fn of_owners(
     limit: usize,
 ) -> StoreResult<Vec<(Rank, LinkKey)>> {
     let (people, id) = below.map_or((u64::MAX, [!0; 16]), |rank| (rank.people, rank.id.to_bytes()));
-    let (bits, limit, people) = (magnitude(people) as i32, bigint(limit), bigint(people));
+    let (bits, limit, people) = (magnitude(people) as i32, clamped(limit), clamped(people));
     let rows = match owners {
         Owners::All => {
             let sql = select_where!("m.bits > 0 AND (people, id) < ($3, $4)");
@@ -44,9 +44,7 @@ pub(crate) async fn of_owners(
             pool.query(sql, &[&bits, &limit, &people, &id, &owner_bytes(owner)]).await?
         }
     };
-    each(rows, |row| {
-        Ok((Rank { people: number(row, 0)?, id: link_id(row, 1)? }, link_key(row, 2)?))
-    })
+    all(rows, |row| Ok((Rank { people: row.number(0)?, id: link_id(row, 1)? }, row.link_key(2)?)))
 }
 
 pub(crate) async fn of_recent(
@@ -55,7 +53,7 @@ pub(crate) async fn of_recent(
     limit: usize,
 ) -> StoreResult<Vec<LinkKey>> {
     let (sql, bits) = (select_where!("last_minute >= $3"), magnitude(u64::MAX) as i32);
-    each(pool.query(sql, &[&bits, &bigint(limit), &bigint(since)]).await?, |row| link_key(row, 2))
+    all(pool.query(sql, &[&bits, &clamped(limit), &clamped(since)]).await?, |row| row.link_key(2))
 }
 
 /// Says whether it found any.

@@ -11,7 +11,7 @@ use hopwell_core::{
     ports::{StoreError, StoreResult},
     tally::Minute,
 };
-use hopwell_postgres_pool::{Columns, Connection, ToSql};
+use hopwell_postgres_pool::{Columns, Connection, ToSql, all, clamped, column};
 use hopwell_rollups::{
     Sum,
     export::{Block, BlockKey, Outline},
@@ -21,7 +21,7 @@ use tokio::task::spawn_blocking;
 
 use crate::{
     blocks::{self, CHUNK},
-    columns::{array, bigint, each, ids},
+    columns::ids,
 };
 
 const BYTES_AT_ONCE: usize = 1 << 20;
@@ -39,8 +39,8 @@ impl Rollups {
     pub async fn of(db: &Connection, links: &[LinkId], run: Range<u64>) -> StoreResult<Self> {
         let sql = "SELECT link, level, position, first_minute, last_minute FROM click_blocks
                    WHERE link = ANY($1) AND level >= 0 AND position >= $2 AND position < $3";
-        let rows = db.query(sql, &[&ids(links), &bigint(run.start), &bigint(run.end)]).await?;
-        let outlines: Vec<_> = each(rows, blocks::outline)?;
+        let rows = db.query(sql, &[&ids(links), &clamped(run.start), &clamped(run.end)]).await?;
+        let outlines: Vec<_> = all(rows, blocks::outline)?;
         let entry = |Outline { key, first_minute, last_minute }| {
             Some(((key.link, key.rollup()?), (first_minute, last_minute)))
         };
@@ -73,16 +73,16 @@ impl Tallying {
                             WHERE link = piece.link AND level = piece.level
                             AND position >= piece.low AND position < piece.high
                             AND last_minute >= $5 AND first_minute < $6 OFFSET 0) AS block";
-        let links = array(pieces, |(link, _)| link.to_bytes());
+        let links = column(pieces, |(link, _)| link.to_bytes());
         let (levels, lows, highs): (Vec<_>, Vec<_>, Vec<_>) = (pieces.iter())
             .map(|(_, piece)| match piece {
-                Piece::Facts(run) => (CHUNK, bigint(run.start), bigint(run.end)),
+                Piece::Facts(run) => (CHUNK, clamped(run.start), clamped(run.end)),
                 Piece::Rollup(Node { level, position }) => {
-                    (*level as i32, bigint(*position), bigint(position + 1))
+                    (*level as i32, clamped(*position), clamped(position + 1))
                 }
             })
             .collect();
-        let (from, to) = (bigint(self.sum.period().start), bigint(self.sum.period().end));
+        let (from, to) = (clamped(self.sum.period().start), clamped(self.sum.period().end));
         let values: [&(dyn ToSql + Sync); _] = [&links, &levels, &lows, &highs, &from, &to];
         let mut rows = pin!(db.watch(db.client()?.query_raw(sql, values)).await?);
 
@@ -119,7 +119,7 @@ impl Tallying {
 pub(crate) async fn write_rollup(db: &Connection, link: LinkId, node: Node) -> StoreResult<()> {
     let sql = "SELECT min(first_minute), max(last_minute) FROM click_blocks
                WHERE link = $1 AND level = -1 AND position >= $2 AND position < $3";
-    let (low, high) = (bigint(node.run().start), bigint(node.run().end));
+    let (low, high) = (clamped(node.run().start), clamped(node.run().end));
     let extent = db.query_one(sql, &[&link.to_bytes(), &low, &high]).await?;
     let Some((first, last)) = Option::<i64>::zip::<i64>(extent.at(0)?, extent.at(1)?) else {
         return Ok(());

@@ -6,7 +6,7 @@ use hopwell_core::{
     ports::StoreResult,
     tally::{Tally, TallyQuery},
 };
-use hopwell_postgres_pool::{Columns, Connection};
+use hopwell_postgres_pool::{Columns, Connection, all, clamped, column, damaged};
 use hopwell_rollups::{
     Report, Sum,
     export::{Block, BlockKey, Outline},
@@ -15,7 +15,7 @@ use hopwell_rollups::{
 
 use crate::{
     LINKS_AT_ONCE,
-    columns::{array, bigint, damaged, each, ids, link_id, link_key, number},
+    columns::{ids, link_id},
     labels,
     sums::{Rollups, Tallying},
 };
@@ -44,11 +44,11 @@ async fn add_links(db: &Connection, tallying: Tallying, links: &[LinkId]) -> Sto
     let sql = "SELECT id, sealed, first_minute, last_minute, tail FROM click_links
                WHERE id = ANY($1) AND last_minute >= $2 AND first_minute < $3";
     let period = tallying.sum.period();
-    let rows = db.query(sql, &[&ids(links), &bigint(period.start), &bigint(period.end)]).await?;
+    let rows = db.query(sql, &[&ids(links), &clamped(period.start), &clamped(period.end)]).await?;
     // A tail reads like the chunk that it will become.
-    let tails: Vec<Block> = each(rows, |row| {
-        let key = BlockKey { link: link_id(row, 0)?, level: None, position: number(row, 1)? };
-        let outline = Outline { key, first_minute: number(row, 2)?, last_minute: number(row, 3)? };
+    let tails: Vec<Block> = all(rows, |row| {
+        let key = BlockKey { link: link_id(row, 0)?, level: None, position: row.number(1)? };
+        let outline = Outline { key, first_minute: row.number(2)?, last_minute: row.number(3)? };
         Ok(Block { outline, bytes: row.at(4)? })
     })?;
 
@@ -56,7 +56,7 @@ async fn add_links(db: &Connection, tallying: Tallying, links: &[LinkId]) -> Sto
     let ends: Vec<_> = ends.filter(|end| end.position > 0).collect();
     let mut pieces = Vec::new();
     if !ends.is_empty() {
-        let rollups = Rollups::of(db, &array(&ends, |end| end.link), 0..u64::MAX).await?;
+        let rollups = Rollups::of(db, &column(&ends, |end| end.link), 0..u64::MAX).await?;
         for BlockKey { link, position: sealed, .. } in ends {
             let of_link = tree::pieces(&tallying.sum, sealed, rollups.extents(link))?;
             pieces.extend(of_link.into_iter().map(|piece| (link, piece)));
@@ -67,5 +67,5 @@ async fn add_links(db: &Connection, tallying: Tallying, links: &[LinkId]) -> Sto
 
 async fn keys(db: &Connection, links: &[LinkId]) -> StoreResult<HashMap<LinkId, LinkKey>> {
     let sql = "SELECT id, domain, code FROM click_links WHERE id = ANY($1)";
-    each(db.query(sql, &[&ids(links)]).await?, |row| Ok((link_id(row, 0)?, link_key(row, 1)?)))
+    all(db.query(sql, &[&ids(links)]).await?, |row| Ok((link_id(row, 0)?, row.link_key(1)?)))
 }

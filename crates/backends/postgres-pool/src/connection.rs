@@ -14,7 +14,11 @@ use tokio::{
 };
 use tokio_postgres::{Client, Error, Row};
 
-use crate::{Params, connector::Connector, error::calls_for_reconnecting, store_error};
+use crate::{
+    Params,
+    connector::Connector,
+    error::{calls_for_reconnecting, store_error},
+};
 
 /// For a rollback or a cancellation that nobody waits for.
 const CLEAN_UP: Duration = Duration::from_secs(2);

@@ -2,11 +2,10 @@
 
 use std::{error::Error as _, io};
 
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::ports::StoreError;
 use tokio_postgres::{
-    Error, Row,
+    Error,
     error::{DbError, Severity, SqlState},
-    types::FromSql,
 };
 
 /// What our own triggers raise, with a message that is meant for callers.
@@ -16,7 +15,7 @@ const REFUSED_BY_TRIGGER: &str = "HW001";
 const SAFE_TO_QUOTE: [&str; 12] =
     ["08", "0A", "23", "25", "28", "3D", "3F", "40", "42", "53", "55", "57"];
 
-pub fn store_error(error: Error) -> StoreError {
+pub(crate) fn store_error(error: Error) -> StoreError {
     match error.as_db_error() {
         Some(refusal) => from_server(refusal),
         None if is_lost(&error) => {
@@ -61,16 +60,5 @@ pub(crate) fn why_not_connected(error: Error) -> String {
         (Some(refusal), _) => refusal.message().to_owned(),
         (None, Some(cause)) => format!("{error}: {cause}"),
         (None, None) => error.to_string(),
-    }
-}
-
-pub trait Columns {
-    /// As `Row::get`, which panics where this fails.
-    fn at<'a, T: FromSql<'a>>(&'a self, index: usize) -> StoreResult<T>;
-}
-
-impl Columns for Row {
-    fn at<'a, T: FromSql<'a>>(&'a self, index: usize) -> StoreResult<T> {
-        self.try_get(index).map_err(|error| StoreError::Damaged(error.to_string()))
     }
 }

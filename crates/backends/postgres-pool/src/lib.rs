@@ -5,6 +5,7 @@
 //!
 //! This crate is internal: its interface may change in any release.
 
+mod columns;
 mod connection;
 mod connector;
 mod error;
@@ -15,8 +16,8 @@ mod tls;
 mod transaction;
 mod url;
 
+pub use columns::{Columns, all, clamped, column, damaged};
 pub use connection::Connection;
-pub use error::{Columns, store_error};
 pub use pool::Pool;
 pub use tokio_postgres::{Row, types::ToSql};
 pub use transaction::Transaction;

@@ -14,12 +14,9 @@ use hopwell_core::{
     ApiKey, Domain, Email, KeyHash, KeyId, Role, Site, User, UserId,
     ports::{Directory, Issuance, Retirement, StoreResult, Write},
 };
-use hopwell_postgres_pool::Transaction;
+use hopwell_postgres_pool::{Columns, Transaction};
 
-use crate::{
-    columns::{Values, bigint},
-    database::Database,
-};
+use crate::{columns::bigint, database::Database};
 
 pub(crate) struct PostgresDirectory(pub Arc<Database>);
 

@@ -2,11 +2,9 @@ use std::{ops::Range, sync::Arc};
 
 use async_trait::async_trait;
 use hopwell_core::ports::{IdCoordinator, StoreResult};
+use hopwell_postgres_pool::Columns;
 
-use crate::{
-    columns::{Values, bigint},
-    database::Database,
-};
+use crate::{columns::bigint, database::Database};
 
 pub(crate) struct PostgresIds(pub Arc<Database>);
 

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use hopwell_core::{BatchId, LinkId, ports::StoreResult};
+use hopwell_postgres_pool::{Columns, all, clamped};
 use hopwell_rollups::{
     Label,
     export::{Block, BlockKey, Census, ClickSource, LinkClicks, Outline, SeenBatch},
@@ -11,7 +12,6 @@ use super::start;
 use crate::{
     PostgresClicks,
     blocks::{self, CHUNK},
-    columns::{bigint, each, id, number},
     labels, links,
 };
 
@@ -24,17 +24,17 @@ impl ClickSource for PostgresClicks {
     ) -> StoreResult<Vec<(Label, String)>> {
         let sql =
             "SELECT number, text FROM click_labels WHERE number > $1 ORDER BY number LIMIT $2";
-        let rows = self.reports.query(sql, &[&after.map_or(-1, bigint), &bigint(limit)]).await?;
-        each(rows, labels::read)
+        let rows = self.reports.query(sql, &[&after.map_or(-1, clamped), &clamped(limit)]).await?;
+        all(rows, labels::read)
     }
 
     async fn batches(&self, after: Option<SeenBatch>, limit: usize) -> StoreResult<Vec<SeenBatch>> {
         let sql = "SELECT minute, id FROM click_batches WHERE (minute, id) > ($1, $2)
                    ORDER BY minute, id LIMIT $3";
-        let (made, last) = after.map_or((-1, [0; 16]), |b| (bigint(b.made), b.id.to_bytes()));
-        let rows = self.reports.query(sql, &[&made, &last, &bigint(limit)]).await?;
-        each(rows, |row| {
-            Ok(SeenBatch { made: number(row, 0)?, id: BatchId::from_bytes(id(row, 1)?) })
+        let (made, last) = after.map_or((-1, [0; 16]), |b| (clamped(b.made), b.id.to_bytes()));
+        let rows = self.reports.query(sql, &[&made, &last, &clamped(limit)]).await?;
+        all(rows, |row| {
+            Ok(SeenBatch { made: row.number(0)?, id: BatchId::from_bytes(row.bytes(1)?) })
         })
     }
 
@@ -51,9 +51,8 @@ impl ClickSource for PostgresClicks {
                       WHERE link = page.id) AS census
              ORDER BY id"
         );
-        each(self.reports.query(&sql, &[&start(after), &bigint(limit)]).await?, |row| {
-            let census =
-                Census { blocks: number(row, 12)?, sum_of_first_minutes: number(row, 13)? };
+        all(self.reports.query(&sql, &[&start(after), &clamped(limit)]).await?, |row| {
+            let census = Census { blocks: row.number(12)?, sum_of_first_minutes: row.number(13)? };
             Ok((links::read(row)?, census))
         })
     }
@@ -74,12 +73,12 @@ impl ClickSource for PostgresClicks {
         let rest = links.iter().filter(|&&link| after.is_none_or(|key| key.link <= link));
         let (links, levels, positions): (Vec<_>, Vec<_>, Vec<_>) = rest
             .map(|&link| match after.filter(|key| key.link == link) {
-                Some(key) => (link.to_bytes(), blocks::level(key.level), bigint(key.position)),
+                Some(key) => (link.to_bytes(), blocks::level(key.level), clamped(key.position)),
                 None => (link.to_bytes(), CHUNK, -1),
             })
             .collect();
-        let rows = self.reports.query(sql, &[&links, &levels, &positions, &bigint(limit)]).await?;
-        each(rows, blocks::outline)
+        let rows = self.reports.query(sql, &[&links, &levels, &positions, &clamped(limit)]).await?;
+        all(rows, blocks::outline)
     }
 
     async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>> {
@@ -87,6 +86,6 @@ impl ClickSource for PostgresClicks {
                                               WITH ORDINALITY AS wanted (link, level, position, step)
                    JOIN click_blocks USING (link, level, position) ORDER BY step";
         let (links, levels, positions) = blocks::key_arrays(keys);
-        each(self.reports.query(sql, &[&links, &levels, &positions]).await?, blocks::read)
+        all(self.reports.query(sql, &[&links, &levels, &positions]).await?, blocks::read)
     }
 }

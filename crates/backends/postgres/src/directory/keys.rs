@@ -2,10 +2,10 @@ use hopwell_core::{
     ApiKey, KeyHash, KeyId, Label, User, UserId,
     ports::{StoreResult, Write},
 };
-use hopwell_postgres_pool::{Columns, Params, Pool, Row, Transaction};
+use hopwell_postgres_pool::{Columns, Params, Pool, Row, Transaction, all};
 
 use super::users::{self, AFTER_USER, user_columns};
-use crate::columns::{Values, all};
+use crate::columns::Values;
 
 /// The columns that [`key`] reads.
 macro_rules! key_columns {

@@ -3,14 +3,14 @@ use hopwell_core::{
     Email, Login, Pass, PasswordHash, TokenHash, User, UserId,
     ports::{Acceptance, Logins, StoreResult, Write},
 };
-use hopwell_postgres_pool::{Columns, Connection, Params, Row, Transaction};
+use hopwell_postgres_pool::{Columns, Connection, Params, Row, Transaction, all, clamped};
 use jiff::Timestamp;
 
 use super::{
     PostgresDirectory, commit,
     users::{self, AFTER_USER, user_columns},
 };
-use crate::columns::{Values, all, bound};
+use crate::columns::Values;
 
 macro_rules! pass_and_user {
     ($table:literal) => {
@@ -62,7 +62,7 @@ impl Logins for PostgresDirectory {
         let (user, expires_at) = (session.user.to_bytes(), session.expires_at.as_microsecond());
         let make_room = r#"DELETE FROM sessions WHERE hash = ANY(ARRAY(
             SELECT hash FROM sessions WHERE "user" = $1 ORDER BY expires_at DESC OFFSET $2))"#;
-        db.execute(make_room, &[&user, &bound(most.saturating_sub(1))]).await?;
+        db.execute(make_room, &[&user, &clamped(most.saturating_sub(1))]).await?;
         let add = "INSERT INTO sessions VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         let added = db.execute(add, &[&session.hash.0, &user, &expires_at]).await?;
         commit(Write::applied_if(added == 1), db).await

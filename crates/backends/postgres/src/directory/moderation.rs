@@ -3,11 +3,11 @@ use hopwell_core::{
     AbuseReport, BlocklistEntry, EntryId, Label, LinkKey, Pattern, ReportId, Strike, UserId,
     ports::{Moderation, ReportLimits, StoreResult, Write},
 };
-use hopwell_postgres_pool::{Columns, Params, Row};
+use hopwell_postgres_pool::{Columns, Params, Row, all, clamped};
 use jiff::Timestamp;
 
 use super::{PostgresDirectory, commit, reports, strikes};
-use crate::columns::{Values, all, bound};
+use crate::columns::Values;
 
 const ABOVE_ALL_IDS: [u8; 16] = [0xFF; 16];
 
@@ -39,7 +39,7 @@ impl Moderation for PostgresDirectory {
                    WHERE id < $1 ORDER BY id DESC LIMIT $2";
         let below = below.map_or(ABOVE_ALL_IDS, EntryId::to_bytes);
         // Not with the slow reads, since each node must learn of an entry within a second.
-        all(self.0.writes.query(sql, &[&below, &bound(limit)]).await?, entry)
+        all(self.0.writes.query(sql, &[&below, &clamped(limit)]).await?, entry)
     }
 
     async fn remove_entry(&self, id: EntryId) -> StoreResult<Write> {

@@ -2,10 +2,10 @@ use hopwell_core::{
     AbuseReport, Destination, Label, LinkKey, ReportId, UserId,
     ports::{ReportLimits, StoreResult, Write},
 };
-use hopwell_postgres_pool::{Columns, Params, Pool, Row};
+use hopwell_postgres_pool::{Columns, Params, Pool, Row, all, clamped};
 
 use super::commit;
-use crate::columns::{Values, all, bound};
+use crate::columns::Values;
 
 macro_rules! select_reports {
     ($rest:literal) => {
@@ -36,9 +36,9 @@ pub(super) async fn add(
         &report.reason.as_str(),
         &i64::from(report.reporter),
         &report.created_at.as_microsecond(),
-        &bound(limits.per_reporter),
-        &bound(limits.per_link),
-        &bound(limits.in_all),
+        &clamped(limits.per_reporter),
+        &clamped(limits.per_link),
+        &clamped(limits.in_all),
     ];
     let db = pool.begin().await?;
     db.lock("reports").await?;
@@ -51,7 +51,7 @@ pub(super) async fn below(
     limit: usize,
 ) -> StoreResult<Vec<AbuseReport>> {
     let sql = select_reports!("WHERE id < $1 ORDER BY id DESC LIMIT $2");
-    all(pool.query(sql, &[&id, &bound(limit)]).await?, report)
+    all(pool.query(sql, &[&id, &clamped(limit)]).await?, report)
 }
 
 pub(super) async fn of(pool: &Pool, link: &LinkKey) -> StoreResult<Vec<AbuseReport>> {
@@ -63,7 +63,7 @@ pub(super) async fn links(pool: &Pool, limit: usize) -> StoreResult<Vec<LinkKey>
     // Bytes have no `min` before PostgreSQL 18.
     let sql = r#"SELECT domain, code FROM reports GROUP BY domain, code
                  ORDER BY count(DISTINCT reporter) DESC, min(encode(id, 'hex') COLLATE "C") LIMIT $1"#;
-    all(pool.query(sql, &[&bound(limit)]).await?, |row| row.link_key(0))
+    all(pool.query(sql, &[&clamped(limit)]).await?, |row| row.link_key(0))
 }
 
 pub(super) async fn remove(pool: &Pool, id: ReportId) -> StoreResult<Option<LinkKey>> {

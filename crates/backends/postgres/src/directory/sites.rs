@@ -1,7 +1,5 @@
 use hopwell_core::{Destination, Domain, Site, ports::StoreResult};
-use hopwell_postgres_pool::{Columns, Pool};
-
-use crate::columns::all;
+use hopwell_postgres_pool::{Columns, Pool, all};
 
 pub(super) async fn get_all(pool: &Pool) -> StoreResult<Vec<Site>> {
     all(pool.query("SELECT domain, home, not_found, retired FROM sites", &[]).await?, |row| {

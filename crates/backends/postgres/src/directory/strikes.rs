@@ -1,10 +1,10 @@
 //! What takes a [`Transaction`] here needs the lock on the accounts.
 
 use hopwell_core::{Offence, Strike, UserId, ports::StoreResult};
-use hopwell_postgres_pool::{Columns, Pool, Row, Transaction};
+use hopwell_postgres_pool::{Columns, Pool, Row, Transaction, all, clamped, damaged};
 use jiff::Timestamp;
 
-use crate::columns::{Values, all, bound, damaged};
+use crate::columns::Values;
 
 pub(super) async fn add(
     db: &Transaction,
@@ -19,7 +19,7 @@ pub(super) async fn add(
                       ORDER BY at DESC, turn DESC OFFSET $3)"#;
     let (user, offence, at) = (user.to_bytes(), strike.offence.name(), strike.at.as_microsecond());
     db.execute(put, &[&user, &offence, &storable(&strike.subject), &at]).await?;
-    db.execute(trim, &[&user, &offence, &bound(most)]).await.map(drop)
+    db.execute(trim, &[&user, &offence, &clamped(most)]).await.map(drop)
 }
 
 pub(super) async fn of(

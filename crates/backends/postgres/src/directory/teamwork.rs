@@ -7,11 +7,11 @@ use hopwell_core::{
     NodeId, PurgeId,
     ports::{Editions, Purge, StoreResult, Teamwork, Write},
 };
-use hopwell_postgres_pool::{Columns, Params};
+use hopwell_postgres_pool::{Columns, Params, all, clamped, column};
 use jiff::Timestamp;
 
 use super::PostgresDirectory;
-use crate::columns::{Values, all, bound, column};
+use crate::columns::Values;
 
 /// The clock is read again after any wait for the row.
 const HOLD_LEASE: &str = "
@@ -32,7 +32,7 @@ const NOTE_OLDEST_WRITE: &str = "
 #[async_trait]
 impl Teamwork for PostgresDirectory {
     async fn hold_lease(&self, name: &str, node: NodeId, lifetime: Duration) -> StoreResult<Write> {
-        let lifetime = bound(lifetime.as_micros()).min(i64::MAX / 2);
+        let lifetime = clamped(lifetime.as_micros()).min(i64::MAX / 2);
         let held = self.0.writes.execute(HOLD_LEASE, &[&name, &node.to_bytes(), &lifetime]).await?;
         Ok(Write::applied_if(held == 1))
     }
@@ -83,7 +83,8 @@ impl Teamwork for PostgresDirectory {
     ) -> StoreResult<Vec<Purge>> {
         let sql = "SELECT id, edge, domain, code, due_at FROM purges
                    WHERE edge = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
-        let due = self.0.writes.query(sql, &[&edge, &now.as_microsecond(), &bound(limit)]).await?;
+        let due =
+            self.0.writes.query(sql, &[&edge, &now.as_microsecond(), &clamped(limit)]).await?;
         all(due, |row| {
             Ok(Purge {
                 id: PurgeId::from_bytes(row.bytes(0)?),

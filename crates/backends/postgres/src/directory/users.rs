@@ -4,10 +4,10 @@ use hopwell_core::{
     Email, Role, User, UserId,
     ports::{Retirement, StoreResult, Write},
 };
-use hopwell_postgres_pool::{Columns, Connection, Params, Pool, Row, Transaction};
+use hopwell_postgres_pool::{Columns, Connection, Params, Pool, Row, Transaction, all};
 
 use super::logins;
-use crate::columns::{Values, all};
+use crate::columns::Values;
 
 /// The columns that [`user`] reads, which a query gives first.
 macro_rules! user_columns {

@@ -8,13 +8,10 @@ use std::{
 
 use async_trait::async_trait;
 use hopwell_core::ports::{FeedReader, News, Notice, Revision, StoreResult};
-use hopwell_postgres_pool::{Columns, Connection, Params, Row};
+use hopwell_postgres_pool::{Columns, Connection, Params, Row, all};
 
 use super::Moment;
-use crate::{
-    columns::{Values, all},
-    database::{Database, LONGEST_WORK},
-};
+use crate::database::{Database, LONGEST_WORK};
 
 const MOST_AT_ONCE: usize = 2_000;
 

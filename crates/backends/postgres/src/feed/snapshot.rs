@@ -3,8 +3,7 @@
 use std::str::FromStr;
 
 use hopwell_core::ports::{StoreError, StoreResult};
-
-use crate::columns::damaged;
+use hopwell_postgres_pool::damaged;
 
 /// All below `end` but the `running` ones.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -2,11 +2,11 @@ use hopwell_core::{
     LinkId,
     ports::{Claim, IdempotencyKey, IdempotencyRecord, Reservation, StoreResult},
 };
-use hopwell_postgres_pool::{Connection, Params, Pool, Row};
+use hopwell_postgres_pool::{Columns, Connection, Params, Pool, Row, clamped, column, damaged};
 use jiff::Timestamp;
 
 use super::rounds::rounds;
-use crate::columns::{Values, bound, column, damaged};
+use crate::columns::Values;
 
 const GET: &str = "
     SELECT body_hash, lapses_at, link_id, domain, code, n - 1
@@ -91,5 +91,5 @@ pub(super) async fn purge(pool: &Pool, now: Timestamp, limit: usize) -> StoreRes
     let sql = "DELETE FROM idempotency_records WHERE ctid = ANY(ARRAY(
                    SELECT ctid FROM idempotency_records WHERE lapses_at <= $1
                    ORDER BY lapses_at LIMIT $2 FOR UPDATE SKIP LOCKED))";
-    Ok(pool.execute(sql, &[&now.as_microsecond(), &bound(limit)]).await? as usize)
+    Ok(pool.execute(sql, &[&now.as_microsecond(), &clamped(limit)]).await? as usize)
 }

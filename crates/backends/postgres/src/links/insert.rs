@@ -6,11 +6,11 @@ use hopwell_core::{
     Change, Entry, Fate, Link, LinkKey, Origin,
     ports::{Record, StoreResult, Yield},
 };
-use hopwell_postgres_pool::{Connection, Params, Pool};
+use hopwell_postgres_pool::{Columns, Connection, Params, Pool, column};
 use jiff::Timestamp;
 
 use super::rows::{change_column, owner_column, tag_columns};
-use crate::columns::{Values, bigint, column};
+use crate::columns::bigint;
 
 /// The unique indexes decide between racing writers. The look at the claims is for a code that is
 /// no alias: if it misses a racing alias, that is as if the alias had come second, which it may.

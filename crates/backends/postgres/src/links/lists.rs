@@ -1,10 +1,9 @@
 //! Walks along the indexes that keep links newest first.
 
 use hopwell_core::{LinkQuery, Owners, Page, PageBuilder, TagUse, UserId, ports::StoreResult};
-use hopwell_postgres_pool::{Columns, Pool, ToSql};
+use hopwell_postgres_pool::{Columns, Pool, ToSql, clamped};
 
 use super::rows::{self, AFTER_ENTRY, entry_columns, owner_column};
-use crate::columns::{Values, bound};
 
 /// How many links are fetched at a time for a filter that passes over some.
 const STRIDE: usize = 500;
@@ -85,7 +84,7 @@ pub(super) async fn list(pool: &Pool, query: &LinkQuery) -> StoreResult<Page> {
     // One more than a page tells whether there is another.
     let mut stride = query.limit.min(query.scan_limit).saturating_add(1);
     loop {
-        let (below, count) = (id.to_vec(), bound(stride));
+        let (below, count) = (id.to_vec(), clamped(stride));
         let mut params: Vec<&(dyn ToSql + Sync)> = vec![&created_at, &below, &count];
         params.extend(conditions.iter().map(|value| &**value as &(dyn ToSql + Sync)));
         let candidates = connection.query(sql, &params).await?;
@@ -112,7 +111,7 @@ pub(super) async fn tags(
 ) -> StoreResult<Vec<TagUse>> {
     let (owner, after) = (owner_column(owner), after.as_bytes());
     let mut tags = Vec::new();
-    for row in pool.query(TAGS, &[&owner, &after, &bound(limit), &bound(most_counted)]).await? {
+    for row in pool.query(TAGS, &[&owner, &after, &clamped(limit), &clamped(most_counted)]).await? {
         let (newest, folded) = (rows::link(&row)?, String::from_utf8_lossy(row.at(AFTER_ENTRY)?));
         let name = newest.settings.tags.spelling_of(&folded).unwrap_or(&folded).to_owned();
         tags.push(TagUse { name, links: row.number(AFTER_ENTRY + 1)? });

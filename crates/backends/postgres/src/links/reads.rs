@@ -4,11 +4,10 @@
 //! claim by reading the whole domain along the primary key.
 
 use hopwell_core::{Change, Domain, Entry, Link, LinkKey, ports::StoreResult};
-use hopwell_postgres_pool::Pool;
+use hopwell_postgres_pool::{Columns, Pool, all, clamped, column};
 use jiff::Timestamp;
 
 use super::rows::{self, AFTER_ENTRY, entry_columns};
-use crate::columns::{Values, all, bound, column};
 
 pub(crate) const EXACT: &str =
     concat!("SELECT ", entry_columns!(), " FROM links WHERE domain = $1 AND code = $2");
@@ -64,7 +63,7 @@ pub(super) async fn history(
     let sql = "SELECT version, change FROM link_history
                WHERE domain = $1 AND code = $2 AND version < $3 ORDER BY version DESC LIMIT $4";
     let (domain, code) = (key.domain.as_stored(), key.code.as_str());
-    all(pool.query(sql, &[&domain, &code, &bound(below), &bound(limit)]).await?, rows::change)
+    all(pool.query(sql, &[&domain, &code, &clamped(below), &clamped(limit)]).await?, rows::change)
 }
 
 pub(super) async fn chosen_keys(
@@ -75,7 +74,7 @@ pub(super) async fn chosen_keys(
     let sql = "SELECT domain, code FROM links WHERE origin <> 0 AND (code, domain) > ($1, $2)
                ORDER BY code, domain LIMIT $3";
     let (domain, code) = after.map_or(("", ""), |key| (key.domain.as_stored(), key.code.as_str()));
-    all(pool.query(sql, &[&code, &domain, &bound(limit)]).await?, |row| row.link_key(0))
+    all(pool.query(sql, &[&code, &domain, &clamped(limit)]).await?, |row| row.link_key(0))
 }
 
 pub(super) async fn expired_by(
@@ -88,5 +87,5 @@ pub(super) async fn expired_by(
         entry_columns!(),
         " FROM links WHERE retained_from <= $1 ORDER BY retained_from LIMIT $2"
     );
-    all(pool.query(sql, &[&cutoff.as_microsecond(), &bound(limit)]).await?, rows::link)
+    all(pool.query(sql, &[&cutoff.as_microsecond(), &clamped(limit)]).await?, rows::link)
 }

@@ -7,7 +7,7 @@ use hopwell_core::{
     LinkKey, Origin, UserId,
     ports::{IdempotencyKey, IdempotencyRecord, Record, Records, Scanned, StoreResult},
 };
-use hopwell_postgres_pool::{Columns, Connection, Row};
+use hopwell_postgres_pool::{Columns, Connection, Row, all, clamped, column, damaged};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{
@@ -15,7 +15,6 @@ use super::{
     rounds::MOST_AT_ONCE,
     rows::{self, AFTER_ENTRY, entry_columns},
 };
-use crate::columns::{Values, all, bound, column, damaged};
 
 const SCAN: &str = concat!(
     "SELECT ",
@@ -40,7 +39,7 @@ impl Records for PostgresLinks {
     async fn scan(&self, from: Option<&[u8]>, limit: usize) -> StoreResult<Scanned<Record>> {
         let (domain, code): (String, String) = resume(from)?;
         let snapshot = self.0.bulk.snapshot().await?;
-        let found = snapshot.query(SCAN, &[&domain, &code, &bound(limit)]).await?;
+        let found = snapshot.query(SCAN, &[&domain, &code, &clamped(limit)]).await?;
         let items = with_histories(&snapshot, &found).await?;
         snapshot.commit().await?;
         let last = items.last().filter(|_| items.len() == limit).map(|record| record.entry.key());
@@ -84,10 +83,12 @@ impl Records for PostgresLinks {
                    FROM idempotency_records WHERE (caller, key) > ($1, $2)
                    ORDER BY caller, key LIMIT $3";
         let (caller, key): (Vec<u8>, String) = resume(from)?;
-        let items = all(self.0.bulk.query(sql, &[&caller, &key, &bound(limit)]).await?, |row| {
-            let key = IdempotencyKey { caller: UserId::from_bytes(row.bytes(5)?), key: row.at(6)? };
-            Ok((key, idempotency::record(row)?))
-        })?;
+        let items: Vec<_> =
+            all(self.0.bulk.query(sql, &[&caller, &key, &clamped(limit)]).await?, |row| {
+                let key =
+                    IdempotencyKey { caller: UserId::from_bytes(row.bytes(5)?), key: row.at(6)? };
+                Ok((key, idempotency::record(row)?))
+            })?;
         let last = items.last().filter(|_| items.len() == limit);
         let next = last.map(|(last, _)| cursor((last.caller.to_bytes(), &last.key)));
         Ok(Scanned { next: next.transpose()?, items })

@@ -3,11 +3,9 @@
 use std::{borrow::Cow, collections::BTreeMap};
 
 use hopwell_core::{Change, Entry, Fate, FieldChange, Link, UserId, ports::StoreResult};
-use hopwell_postgres_pool::{Columns, Row};
+use hopwell_postgres_pool::{Columns, Row, damaged};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::columns::{Values, damaged};
 
 /// The columns that [`entry`] and [`link`] read, which a query gives first.
 macro_rules! entry_columns {

@@ -4,7 +4,7 @@ use hopwell_core::{
     Change, Entry, Fate, Link, LinkKey,
     ports::{Revision, StoreResult, Write, Yield},
 };
-use hopwell_postgres_pool::{Params, Pool};
+use hopwell_postgres_pool::{Columns, Params, Pool, clamped, column, damaged};
 use jiff::Timestamp;
 
 use super::{
@@ -12,7 +12,6 @@ use super::{
     rounds::rounds,
     rows::{change_column, owner_column, tag_columns},
 };
-use crate::columns::{Values, bound, column, damaged};
 
 /// The parts of a statement cannot see each other's work, so no two touch the same row.
 const UPDATE: &str = "
@@ -110,6 +109,6 @@ pub(super) async fn bury(pool: &Pool, link: &Link, fate: Fate) -> StoreResult<Wr
 }
 
 pub(super) async fn take_click(pool: &Pool, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
-    let params: Params = &[&key.domain.as_stored(), &key.code.as_str(), &bound(limit)];
+    let params: Params = &[&key.domain.as_stored(), &key.code.as_str(), &clamped(limit)];
     pool.query_opt(TAKE_CLICK, params).await?.map(|row| row.number(0)).transpose()
 }
