@@ -28,9 +28,6 @@ pub(super) struct CopyTo {
 #[cfg(not(feature = "cluster"))]
 impl CopyTo {
     pub async fn run(self, _: &crate::settings::Settings) -> anyhow::Result<()> {
-        anyhow::bail!(
-            "this binary was built without the cargo feature `cluster`; use a release package, or \
-             build with --features cluster"
-        )
+        anyhow::bail!(crate::backends::NEEDS_CLUSTER)
     }
 }

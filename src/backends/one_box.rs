@@ -8,6 +8,9 @@ use hopwell_core::ports::{Directory, Ports};
 use super::link_store;
 use crate::settings::Settings;
 
+pub const NEEDS_CLUSTER: &str = "this binary was built without the cargo feature `cluster`; use a \
+                                 release package, or build with --features cluster";
+
 pub type PostgresUrl = NotBuiltIn;
 pub type CassandraUrl = NotBuiltIn;
 pub type ValkeyUrl = NotBuiltIn;
@@ -21,8 +24,7 @@ impl FromStr for NotBuiltIn {
     type Err = &'static str;
 
     fn from_str(_: &str) -> Result<Self, Self::Err> {
-        Err("this binary was built without the cargo feature `cluster`; use a release package, or \
-             build with --features cluster")
+        Err(NEEDS_CLUSTER)
     }
 }
 

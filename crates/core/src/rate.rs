@@ -29,6 +29,11 @@ impl Rate {
         Self { tokens, period: self.per_token() * divisor * tokens }
     }
 
+    /// The most that a bucket can owe and still have a token.
+    pub fn allowance(self) -> Duration {
+        self.period.saturating_sub(self.per_token())
+    }
+
     /// How long a bucket that would take `owed` to fill up has no token.
     pub fn wait(self, owed: Duration) -> Duration {
         (owed + self.per_token()).saturating_sub(self.period)

@@ -71,7 +71,7 @@ pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-pub(crate) fn store_error(error: rusqlite::Error) -> StoreError {
+pub fn store_error(error: rusqlite::Error) -> StoreError {
     match error.sqlite_error_code() {
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
             StoreError::Damaged(error.to_string())

@@ -6,9 +6,10 @@ use std::{
     sync::Arc,
 };
 
-use hopwell_core::ports::{LinkStore, Records, StoreError, StoreResult};
+use hopwell_core::ports::{LinkStore, Records, StoreResult};
 use rusqlite::Connection;
 
+pub use crate::database::store_error;
 use crate::{
     OpenError, data_dir,
     database::{self, Database},
@@ -75,8 +76,4 @@ impl Source {
         db.execute_batch("BEGIN").map_err(store_error)?;
         Ok(db)
     }
-}
-
-pub fn store_error(error: rusqlite::Error) -> StoreError {
-    database::store_error(error)
 }

@@ -5,10 +5,7 @@ use std::{
     time::Duration,
 };
 
-use hopwell_core::{
-    Rate,
-    ports::{Bucket, Draw, Shortage, StoreResult},
-};
+use hopwell_core::ports::{Bucket, Draw, Shortage, StoreResult};
 use jiff::Timestamp;
 use redis::{Cmd, FromRedisValue};
 
@@ -36,7 +33,7 @@ pub(crate) async fn draw(
         add_span(command.arg(action), now.as_duration().try_into().unwrap_or_default());
         for bucket in buckets {
             add_span(command, bucket.rate.per_token().saturating_mul(tokens));
-            add_span(command, allowance(bucket.rate));
+            add_span(command, bucket.rate.allowance());
         }
     });
     let debts = Vec::<(u64, u32)>::from_redis_value(answer.await?).map_err(|_| strange_answer())?;
@@ -45,12 +42,6 @@ pub(crate) async fn draw(
         wait: bucket.rate.wait(Duration::new(owed.0, owed.1)),
     });
     Ok(shortages.max_by_key(|shortage| shortage.wait).map_or(Ok(()), Err))
-}
-
-/// The most that a bucket can owe and still have a token.
-fn allowance(rate: Rate) -> Duration {
-    let deepest_debt = Duration::MAX - rate.per_token();
-    deepest_debt - rate.wait(deepest_debt)
 }
 
 fn add_span(command: &mut Cmd, span: Duration) {

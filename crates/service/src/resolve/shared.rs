@@ -67,20 +67,18 @@ impl SharedLinks {
     /// Under its stored spelling alone, so that an edit has one value to outrank.
     pub async fn put(&self, entry: Entry, read_at: Timestamp) {
         let (key, rank) = (entry.key().clone(), 1 + u64::from(Revision::of(&entry).0));
-        let mut lifetime = jittered(LIFETIME);
-        let mut held = Held::Entry(Box::new(entry.clone()));
-        if let Entry::Live(link) = entry {
+        let (mut lifetime, mut is_kept) = (jittered(LIFETIME), true);
+        if let Entry::Live(link) = &entry {
             let left = link.settings.expires_at.map(|at| at.duration_since(self.node.clock.now()));
             match left.map(Duration::try_from) {
                 Some(Ok(left)) => lifetime = lifetime.min(left).max(SHORTEST_LIFETIME),
-                Some(Err(_)) => held = Held::AskTheStore,
+                Some(Err(_)) => is_kept = false,
                 None => {}
             }
             // Its clicks are taken without a new version.
-            if link.settings.campaign.max_clicks.is_some() {
-                held = Held::AskTheStore;
-            }
+            is_kept &= link.settings.campaign.max_clicks.is_none();
         }
+        let held = if is_kept { Held::Entry(Box::new(entry)) } else { Held::AskTheStore };
         self.set(&key, rank, Value { held, read_at }, lifetime).await;
     }
 
