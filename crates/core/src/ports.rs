@@ -4,9 +4,11 @@
 //! and cursors rather than offsets. `hopwell-testkit` holds the suite that each back end passes.
 
 mod analytics;
+mod archive;
 mod backups;
 mod buckets;
 mod change_feed;
+mod click_bus;
 mod directory;
 mod edge;
 mod id_coordinator;
@@ -22,9 +24,11 @@ mod threats;
 use std::{fmt::Display, sync::Arc};
 
 pub use analytics::{Analytics, ClickSink};
+pub use archive::{Archive, ArchiveWriter, ArchivedClicks, ArchivedDay};
 pub use backups::{Backup, BackupStore};
 pub use buckets::{Bucket, Buckets, Shortage};
 pub use change_feed::{ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision};
+pub use click_bus::{ClickReader, Delivery, ReaderGroup};
 pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement};
 pub use edge::{Edge, EdgeCopy, EdgeError};
 pub use id_coordinator::IdCoordinator;

@@ -44,6 +44,14 @@ pub struct Row {
     pub clicks: u64,
 }
 
+/// One link's clicks in a period.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Minutes {
+    /// In order, and only the minutes that have any.
+    pub people: Vec<(Minute, u64)>,
+    pub bots: u64,
+}
+
 /// The people of each of the last days in UTC, today's last.
 pub type RecentDays = [u64; RECENT_DAYS];
 

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::StoreResult;
 use crate::{
     ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
-    tally::{Minute, Rank, RecentDays, Tally, TallyQuery},
+    tally::{Minute, Minutes, Rank, RecentDays, Tally, TallyQuery},
 };
 
 /// Where a node sends its clicks.
@@ -15,12 +15,38 @@ pub trait ClickSink: Send + Sync {
     /// Takes all of a batch or none. A batch that is sent again within its
     /// [lifetime](ClickBatch::LIFETIME) counts once.
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()>;
+
+    /// The same for each of several. After an error, some may have been taken.
+    async fn accept_all(&self, batches: &[Arc<ClickBatch>]) -> StoreResult<()> {
+        for batch in batches {
+            self.accept(batch.clone()).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until analytics has all that was accepted before, and fails if that takes long.
+    async fn until_delivered(&self) -> StoreResult<()> {
+        Ok(())
+    }
 }
 
 /// Counts of the clicks that it accepted.
 #[async_trait]
 pub trait Analytics: ClickSink {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally>;
+
+    /// What a period holds of each link, in the order asked.
+    async fn by_minute(&self, links: &[LinkId], period: Range<Minute>) -> StoreResult<Vec<Minutes>> {
+        let mut all = Vec::new();
+        for &link in links {
+            let edges = (period.start..=period.end).collect();
+            let query = TallyQuery { links: vec![link], edges, filters: Vec::new(), most_rows: 0 };
+            let Tally { series, totals, .. } = self.tally(query).await?;
+            let people = period.clone().zip(series).filter(|&(_, people)| people > 0).collect();
+            all.push(Minutes { people, bots: totals.bots });
+        }
+        Ok(all)
+    }
 
     /// Adds people to each link's lifetime total and to its rank, but to no period. A link gets one
     /// such total, and any later one is ignored.
@@ -49,6 +75,6 @@ pub trait Analytics: ClickSink {
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()>;
 
-    /// Erases the clicks before a minute. They stay in the lifetime totals.
+    /// Erases the clicks before a midnight in UTC. They stay in the lifetime totals.
     async fn purge(&self, before: Minute) -> StoreResult<()>;
 }

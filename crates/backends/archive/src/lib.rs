@@ -1,0 +1,1 @@
+//! Hopwell's archive of clicks, as Parquet files.

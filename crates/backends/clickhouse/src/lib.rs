@@ -1,0 +1,1 @@
+//! Hopwell's analytics on ClickHouse.

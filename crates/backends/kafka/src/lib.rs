@@ -1,0 +1,1 @@
+//! Hopwell's bus of clicks on Kafka.

@@ -1,0 +1,1 @@
+//! A bucket or a directory, as a setting names it.

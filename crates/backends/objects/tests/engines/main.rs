@@ -1,0 +1,1 @@
+//! Against an S3 server.
