@@ -6,6 +6,7 @@ mod lifecycle;
 mod maven;
 mod ports;
 mod process;
+mod python;
 mod servers;
 mod state;
 mod tls;

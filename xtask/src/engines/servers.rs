@@ -1,6 +1,7 @@
 //! The list of engines.
 
 mod cassandra;
+mod clickhouse;
 mod etcd;
 mod nginx;
 mod postgres;
@@ -22,6 +23,7 @@ pub(super) static ALL: &[&Engine] = &[
     &etcd::ENGINE,
     &zookeeper::ENGINE,
     &cassandra::ENGINE,
+    &clickhouse::ENGINE,
     &nginx::ENGINE,
 ];
 
