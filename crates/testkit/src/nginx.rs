@@ -4,7 +4,7 @@ mod files;
 
 use std::{
     fs::{self, File},
-    net::{Ipv4Addr, SocketAddr, TcpListener},
+    net::SocketAddr,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     thread::sleep,
@@ -13,7 +13,7 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::engines;
+use crate::{engines, ports};
 
 /// Stops nginx when its input closes, which it also does if the test is killed.
 const KEEPER: &str = r#""$@" & read -r _; kill $!; wait"#;
@@ -168,11 +168,8 @@ impl Drop for Nginx {
 }
 
 impl Listeners {
-    /// Below the ports that Linux hands out by itself, which any connection could take.
     fn free() -> Self {
-        let bind = |_| TcpListener::bind((Ipv4Addr::LOCALHOST, fastrand::u16(10_000..20_000))).ok();
-        let held = [(); 3].map(|()| (0..1_000).find_map(bind).unwrap());
-        let [http, https, purge] = held.map(|listener| listener.local_addr().unwrap());
+        let [http, https, purge] = ports::free();
         Self { http, https, purge }
     }
 }

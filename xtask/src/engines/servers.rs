@@ -3,6 +3,7 @@
 mod cassandra;
 mod clickhouse;
 mod etcd;
+mod kafka;
 mod nginx;
 mod postgres;
 mod postgres_replica;
@@ -23,6 +24,7 @@ pub(super) static ALL: &[&Engine] = &[
     &etcd::ENGINE,
     &zookeeper::ENGINE,
     &cassandra::ENGINE,
+    &kafka::ENGINE,
     &clickhouse::ENGINE,
     &nginx::ENGINE,
 ];
