@@ -7,6 +7,7 @@ mod kafka;
 mod nginx;
 mod postgres;
 mod postgres_replica;
+mod s3;
 mod valkey;
 mod valkey_cluster;
 mod zookeeper;
@@ -26,6 +27,7 @@ pub(super) static ALL: &[&Engine] = &[
     &cassandra::ENGINE,
     &kafka::ENGINE,
     &clickhouse::ENGINE,
+    &s3::ENGINE,
     &nginx::ENGINE,
 ];
 
