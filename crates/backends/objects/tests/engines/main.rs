@@ -1,1 +1,0 @@
-//! Against an S3 server.
