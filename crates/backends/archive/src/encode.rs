@@ -1,0 +1,75 @@
+//! One file in the making, in memory.
+
+mod rows;
+
+use std::{mem, sync::Arc};
+
+use bytes::Bytes;
+use hopwell_core::Click;
+use parquet::{
+    errors::{ParquetError, Result},
+    file::{metadata::KeyValue, writer::SerializedFileWriter},
+};
+use rows::Rows;
+
+use crate::{format, outline::Outline};
+
+/// Clicks wait unencoded for a row group, at ten times their final size.
+const GROUP_ROWS: usize = 16_384;
+const GROUP_BYTES: usize = 8 << 20;
+/// The library's buffer and schema, and then its notes on each row group.
+const FILE_OVERHEAD: usize = 16 << 10;
+const GROUP_OVERHEAD: usize = 8 << 10;
+
+pub(crate) struct Encoder {
+    file: SerializedFileWriter<Vec<u8>>,
+    waiting: Rows,
+    outlines: Vec<Outline>,
+    checksums: Vec<u32>,
+}
+
+impl Encoder {
+    pub fn new() -> Result<Self> {
+        let properties = Arc::new(format::properties());
+        let file = SerializedFileWriter::new(Vec::new(), format::schema()?, properties)?;
+        Ok(Self { file, waiting: Rows::default(), outlines: Vec::new(), checksums: Vec::new() })
+    }
+
+    /// `batch` is the batch's id.
+    pub fn add(&mut self, batch: &str, place: usize, click: &Click) -> Result<()> {
+        self.waiting.push(batch, place, click);
+        let is_full = self.waiting.len() >= GROUP_ROWS || self.waiting.bytes() >= GROUP_BYTES;
+        if is_full { self.end_group() } else { Ok(()) }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let overhead = FILE_OVERHEAD + GROUP_OVERHEAD * self.outlines.len();
+        overhead + self.file.bytes_written() + self.waiting.bytes()
+    }
+
+    pub fn finish(mut self) -> Result<Bytes> {
+        if self.waiting.len() > 0 {
+            self.end_group()?;
+        }
+        let checksums = [Outline::checksum(&self.outlines)].into_iter().chain(self.checksums);
+        let checksums = Vec::from_iter(checksums.map(|crc| format!("{crc:08x}"))).join(" ");
+        for (key, value) in
+            [(format::VERSION_KEY, format::VERSION.to_string()), (format::CHECKSUMS_KEY, checksums)]
+        {
+            self.file.append_key_value_metadata(KeyValue::new(key.into(), value));
+        }
+        self.file.into_inner().map(Bytes::from)
+    }
+
+    fn end_group(&mut self) -> Result<()> {
+        let mut group = self.file.next_row_group()?;
+        mem::take(&mut self.waiting).write(&mut group)?;
+        let outline = Outline::of(&*group.close()?)
+            .ok_or_else(|| ParquetError::General("a row group has no statistics".into()))?;
+        self.file.flush()?;
+        let written = &self.file.inner()[outline.bytes.start as usize..outline.bytes.end as usize];
+        self.checksums.push(crc32fast::hash(written));
+        self.outlines.push(outline);
+        Ok(())
+    }
+}
