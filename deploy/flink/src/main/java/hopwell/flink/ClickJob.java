@@ -1,0 +1,46 @@
+package hopwell.flink;
+
+import java.time.Duration;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** Removes repeats from Hopwell's click events, and folds them into one-minute windows. */
+public final class ClickJob {
+    /** How long a window stays open after its minute. A node sends its clicks within two. */
+    private static final Duration GRACE = Duration.ofSeconds(5);
+    /** After this, a silent partition no longer holds the watermark back. */
+    private static final Duration IDLENESS = Duration.ofSeconds(3);
+
+    private ClickJob() {}
+
+    public static void main(String[] words) throws Exception {
+        run(Arguments.parse(words), StreamExecutionEnvironment.getExecutionEnvironment());
+    }
+
+    static void run(Arguments arguments, StreamExecutionEnvironment flink) throws Exception {
+        flink.configure(Checkpoints.settings(arguments, flink.getConfiguration())
+            // State that fell back to Kryo might not be readable after an upgrade.
+            .set(PipelineOptions.GENERIC_TYPES, false)
+            // Nothing is changed once it is made, so operators need no copies.
+            .set(PipelineOptions.OBJECT_REUSE, true));
+
+        Topics topics = new Topics(arguments);
+        var watermarks = WatermarkStrategy.<Reading>forBoundedOutOfOrderness(GRACE)
+            .withTimestampAssigner((reading, sent) -> reading.time(System.currentTimeMillis()))
+            .withIdleness(IDLENESS);
+
+        // A checkpoint finds each operator's state by its uid: never change one.
+        var batches = flink.fromSource(topics.events(), watermarks, "events").uid("events")
+            .process(new SetAside()).name("set aside").uid("set-aside");
+        batches.getSideOutput(SetAside.LETTERS)
+            .sinkTo(topics.deadLetters()).name("dead letters").uid("dead-letters");
+        batches.keyBy(Batch::id, Types.TUPLE(Types.LONG, Types.LONG))
+            .flatMap(new DropRepeats()).name("drop repeats").uid("drop-repeats")
+            .keyBy(Click::shard, Types.INT)
+            .process(new MinuteWindows(arguments.patience())).name("minutes").uid("minutes")
+            .sinkTo(topics.windows()).name("windows").uid("windows");
+        flink.execute(arguments.group());
+    }
+}

@@ -1,0 +1,4 @@
+package hopwell.flink;
+
+/** A record for the topic of windows. */
+public record WindowRecord(String id, byte[] json) {}

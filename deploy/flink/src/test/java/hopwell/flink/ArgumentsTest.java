@@ -1,0 +1,47 @@
+package hopwell.flink;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ArgumentsTest {
+    private static final String LEAST = "--brokers a:1,[::1]:2 --checkpoints=file:///c";
+
+    @Test
+    void defaults() {
+        Arguments arguments = Arguments.parse(LEAST.split(" "));
+        assertEquals("url-click-events", arguments.topic());
+        assertEquals("hopwell-flink", arguments.group());
+        assertEquals(Duration.ofSeconds(80), arguments.patience().plus(arguments.interval()));
+    }
+
+    @Test
+    void aMistakeIsNamed(@TempDir Path dir) throws IOException {
+        Path file = Files.writeString(dir.resolve("kafka"), "isolation.level=read_uncommitted");
+        Map.of(
+            "--checkpoints file:///c", "--brokers must be given",
+            "--brokers kafka://a:1", "--brokers must be given",
+            "--brokers a:1 --checkpoints /c", "--checkpoints must be given as a URI",
+            LEAST + " --topics t", "unknown argument --topics",
+            LEAST + " --topic --group g", "--topic needs a value",
+            LEAST + " --brokers b:1", "--brokers is given twice",
+            LEAST + " --group a/b", "--group must be",
+            LEAST + " --interval-ms 0", "--interval-ms must be",
+            LEAST + " --kafka-config " + file + "x", "--kafka-config cannot be read",
+            LEAST + " --kafka-config " + file, "--kafka-config must leave isolation.level"
+        ).forEach((line, start) -> {
+            String message = assertThrows(
+                IllegalArgumentException.class, () -> Arguments.parse(line.split(" ")))
+                .getMessage();
+            assertTrue(message.startsWith(start), message);
+        });
+    }
+}
