@@ -24,6 +24,14 @@ services:
       interval: 5s
       start_period: 120s
 
+  worker:
+    extends: {service: node}
+    command: [worker]
+    environment:
+      HOPWELL_WORKER_LISTEN: 0.0.0.0:8081
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8081/-/ready"]
+
   nginx:
     build:
       context: ..

@@ -1,5 +1,6 @@
-# Step 3, for links: they are in Cassandra, and their ids come from etcd. PostgreSQL keeps the
-# directory and the clicks. On one host this shows the wiring, but it survives no loss of that host.
+# Step 3: links are in Cassandra, and their ids come from etcd. Clicks go through Kafka to two
+# workers, which write them to ClickHouse and to an archive. PostgreSQL keeps the directory. On one
+# host this shows the wiring, but it survives no loss of that host. flink.yml adds Flink.
 #
 # This file has been validated by `docker-compose config`, but it has not been run.
 #
@@ -7,7 +8,7 @@
 # them with `openssl rand -hex 24`.
 #
 #     HOPWELL_PUBLIC_URL  HOPWELL_ADMIN_KEY  POSTGRES_PASSWORD  VALKEY_PASSWORD
-#     CASSANDRA_PASSWORD  ETCD_PASSWORD
+#     CASSANDRA_PASSWORD  ETCD_PASSWORD  KAFKA_PASSWORD  CLICKHOUSE_PASSWORD
 #     TLS_CERTIFICATE  TLS_KEY  (absolute paths of PEM files)
 #
 #     docker compose -f deploy/compose/sharded.yml up --build --detach
@@ -16,14 +17,28 @@
 
 x-node: &node
   extends: {file: parts.yml, service: node}
-  environment:
+  environment: &settings
     HOPWELL_LINK_STORE: cassandra://cassandra:${CASSANDRA_PASSWORD:?a password}@cassandra1,cassandra2,cassandra3/hopwell?replication=dc1:3
     HOPWELL_COORDINATOR: etcd://root:${ETCD_PASSWORD:?a password}@etcd1,etcd2,etcd3
-  depends_on:
+    HOPWELL_CLICK_BUS: kafka://hopwell:${KAFKA_PASSWORD:?a password}@kafka1:9092,kafka2:9092,kafka3:9092
+    HOPWELL_ANALYTICS: clickhouse://hopwell:${CLICKHOUSE_PASSWORD:?a password}@clickhouse:8123/hopwell
+  depends_on: &engines
     cassandra-password: {condition: service_completed_successfully}
     etcd-password: {condition: service_completed_successfully}
     postgres: {condition: service_healthy}
     valkey: {condition: service_healthy}
+    kafka1: {condition: service_healthy}
+    kafka2: {condition: service_healthy}
+    kafka3: {condition: service_healthy}
+    clickhouse: {condition: service_healthy}
+
+x-worker: &worker
+  extends: {file: parts.yml, service: worker}
+  environment:
+    <<: *settings
+    HOPWELL_ARCHIVE: /var/lib/hopwell-archive
+  volumes: ["archive:/var/lib/hopwell-archive"]
+  depends_on: *engines
 
 x-cassandra: &cassandra
   build: cassandra
@@ -56,6 +71,37 @@ x-etcd-cluster: &etcd-cluster
   ETCD_LISTEN_PEER_URLS: http://0.0.0.0:2380
   ETCD_AUTO_COMPACTION_RETENTION: 24h
 
+x-kafka: &kafka
+  image: apache/kafka:4.4.0
+  restart: unless-stopped
+  healthcheck:
+    test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/9092"]
+    interval: 5s
+    start_period: 120s
+
+x-kafka-cluster: &kafka-cluster
+  CLUSTER_ID: hopwell-compose-kafkaA
+  KAFKA_PROCESS_ROLES: broker,controller
+  KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka1:9093,2@kafka2:9093,3@kafka3:9093
+  KAFKA_LOG_DIRS: /var/lib/kafka/data
+  KAFKA_LISTENERS: BROKER://:9092,CONTROLLER://:9093
+  KAFKA_INTER_BROKER_LISTENER_NAME: BROKER
+  KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+  KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: BROKER:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT
+  KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+  KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
+  KAFKA_SASL_MECHANISM_CONTROLLER_PROTOCOL: PLAIN
+  # Who a broker is to the others, and who may sign in.
+  KAFKA_LISTENER_NAME_BROKER_PLAIN_SASL_JAAS_CONFIG: &kafka-users >-
+    org.apache.kafka.common.security.plain.PlainLoginModule required
+    username="hopwell" password="${KAFKA_PASSWORD:?a password}"
+    user_hopwell="${KAFKA_PASSWORD:?a password}";
+  KAFKA_LISTENER_NAME_CONTROLLER_PLAIN_SASL_JAAS_CONFIG: *kafka-users
+  # Hopwell creates its topics, with as many copies as this says.
+  KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
+  KAFKA_DEFAULT_REPLICATION_FACTOR: 3
+  KAFKA_MIN_INSYNC_REPLICAS: 2
+
 services:
   nginx:
     extends: {file: parts.yml, service: nginx}
@@ -70,6 +116,10 @@ services:
     <<: *node
     networks: {default: {ipv4_address: 172.28.0.12}}
     volumes: ["node2:/var/lib/hopwell"]
+
+  worker1: *worker
+
+  worker2: *worker
 
   postgres:
     extends: {file: parts.yml, service: postgres}
@@ -141,6 +191,44 @@ services:
       etcd2: {condition: service_healthy}
       etcd3: {condition: service_healthy}
 
+  kafka1:
+    <<: *kafka
+    environment:
+      <<: *kafka-cluster
+      KAFKA_NODE_ID: 1
+      KAFKA_ADVERTISED_LISTENERS: BROKER://kafka1:9092
+    volumes: ["kafka1:/var/lib/kafka/data"]
+
+  kafka2:
+    <<: *kafka
+    environment:
+      <<: *kafka-cluster
+      KAFKA_NODE_ID: 2
+      KAFKA_ADVERTISED_LISTENERS: BROKER://kafka2:9092
+    volumes: ["kafka2:/var/lib/kafka/data"]
+
+  kafka3:
+    <<: *kafka
+    environment:
+      <<: *kafka-cluster
+      KAFKA_NODE_ID: 3
+      KAFKA_ADVERTISED_LISTENERS: BROKER://kafka3:9092
+    volumes: ["kafka3:/var/lib/kafka/data"]
+
+  clickhouse:
+    image: clickhouse/clickhouse-server:26.11
+    restart: unless-stopped
+    environment:
+      # This user replaces `default`. Hopwell creates the database.
+      CLICKHOUSE_USER: hopwell
+      CLICKHOUSE_PASSWORD: ${CLICKHOUSE_PASSWORD:?a password}
+    ulimits: {nofile: 262144}
+    volumes: ["clickhouse:/var/lib/clickhouse"]
+    healthcheck:
+      test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:8123/ping"]
+      interval: 5s
+      start_period: 120s
+
 networks:
   default:
     ipam:
@@ -157,3 +245,8 @@ volumes:
   etcd1:
   etcd2:
   etcd3:
+  kafka1:
+  kafka2:
+  kafka3:
+  clickhouse:
+  archive:

@@ -9,21 +9,25 @@ use crate::{cache::purge, node::Node, visitor::Visitor};
 
 const DIR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../deploy/compose");
 const CLUSTERS: [&str; 2] = ["several-nodes.yml", "sharded.yml"];
-const VARIABLES: [(&str, &str); 8] = [
+const WITH_FLINK: &str = "sharded.yml flink.yml";
+const VARIABLES: [(&str, &str); 10] = [
     ("HOPWELL_PUBLIC_URL", "https://sho.rt"),
     ("HOPWELL_ADMIN_KEY", "key"),
     ("POSTGRES_PASSWORD", "p"),
     ("VALKEY_PASSWORD", "v"),
     ("CASSANDRA_PASSWORD", "c"),
     ("ETCD_PASSWORD", "e"),
+    ("KAFKA_PASSWORD", "k"),
+    ("CLICKHOUSE_PASSWORD", "h"),
     ("TLS_CERTIFICATE", "/tls/chain.pem"),
     ("TLS_KEY", "/tls/key.pem"),
 ];
 
 /// The services as Compose has worked them out, or its complaint.
-fn config(file: &str, unset: &str) -> Result<Yaml, String> {
+fn config(files: &str, unset: &str) -> Result<Yaml, String> {
     let mut command = Command::new("docker-compose");
-    command.args(["--file", file, "config"]).current_dir(DIR);
+    command.args(files.split(' ').flat_map(|file| ["--file", file]));
+    command.arg("config").current_dir(DIR);
     let output = command.envs(VARIABLES).env(unset, "").output();
     let output =
         output.expect("this test needs docker-compose: run `cargo xtask engines up nginx`");
@@ -34,13 +38,13 @@ fn config(file: &str, unset: &str) -> Result<Yaml, String> {
     Ok(documents[0]["services"].clone())
 }
 
-fn services(file: &str) -> Yaml {
-    config(file, "NOTHING").unwrap()
+fn services(files: &str) -> Yaml {
+    config(files, "NOTHING").unwrap()
 }
 
 #[test]
 fn each_file_is_valid_and_its_services_can_be_built_and_watched() {
-    for file in CLUSTERS.into_iter().chain(["one-box.yml"]) {
+    for file in CLUSTERS.into_iter().chain(["one-box.yml", WITH_FLINK]) {
         for (name, service) in services(file).as_hash().unwrap() {
             let runs_once = service["restart"].is_badvalue();
             assert!(runs_once || !service["healthcheck"].is_badvalue(), "{name:?} in {file}");
@@ -58,6 +62,58 @@ fn no_secret_has_a_default() {
         assert!(config("sharded.yml", secret).unwrap_err().contains(secret));
     }
     assert!(config("one-box.yml", "HOPWELL_ADMIN_KEY").unwrap_err().contains("HOPWELL_ADMIN_KEY"));
+}
+
+#[test]
+fn step_2_asks_for_no_secret_of_step_3() {
+    for secret in ["KAFKA_PASSWORD", "CLICKHOUSE_PASSWORD"] {
+        config("several-nodes.yml", secret).unwrap();
+    }
+}
+
+#[test]
+fn workers_have_the_nodes_settings_and_share_an_archive() {
+    let image = fs::read_to_string(format!("{DIR}/hopwell/Dockerfile")).unwrap();
+    for (files, options) in [("sharded.yml", ""), (WITH_FLINK, "?flink=true")] {
+        let services = services(files);
+        let (node, worker) = (&services["node1"]["environment"], &services["worker1"]);
+        let bus = format!("kafka://hopwell:k@kafka1:9092,kafka2:9092,kafka3:9092{options}");
+        assert_eq!(node["HOPWELL_CLICK_BUS"].as_str().unwrap(), bus);
+        assert_eq!(*node, services["node2"]["environment"]);
+        assert_eq!(*worker, services["worker2"]);
+        for (name, value) in node.as_hash().unwrap() {
+            assert_eq!(worker["environment"][name.as_str().unwrap()], *value, "{name:?}");
+        }
+
+        let setting = |name: &str| worker["environment"][name].as_str().unwrap();
+        assert_eq!(worker["command"][0].as_str(), Some("worker"));
+        let probe = worker["healthcheck"]["test"].as_vec().unwrap().last().unwrap();
+        let listener = setting("HOPWELL_WORKER_LISTEN").replace("0.0.0.0", "127.0.0.1");
+        assert_eq!(probe.as_str().unwrap(), format!("http://{listener}/-/ready"));
+        let archive = setting("HOPWELL_ARCHIVE");
+        assert_eq!(worker["volumes"][0].as_str().unwrap(), format!("archive:{archive}:rw"));
+        assert!(image.contains(archive), "the volume would belong to root");
+    }
+}
+
+#[test]
+fn flink_reads_the_nodes_brokers_and_keeps_its_checkpoints() {
+    let services = services(WITH_FLINK);
+    let argument = |name: &str| {
+        let mut words = services["flink"]["command"].as_vec().unwrap().iter();
+        words.find_map(|word| word.as_str()?.strip_prefix(name)).unwrap()
+    };
+    let bus = services["node1"]["environment"]["HOPWELL_CLICK_BUS"].as_str().unwrap();
+    assert!(bus.contains(&format!("@{}?", argument("--brokers="))));
+    for broker in argument("--brokers=").split(',') {
+        let settings = &services[broker.trim_end_matches(":9092")]["environment"];
+        let advertised = settings["KAFKA_ADVERTISED_LISTENERS"].as_str().unwrap();
+        assert_eq!(advertised, format!("BROKER://{broker}"));
+    }
+    let volume = format!("flink:{}:rw", argument("--checkpoints=file://"));
+    for name in ["flink", "flink-tasks"] {
+        assert_eq!(services[name]["volumes"][0].as_str().unwrap(), volume);
+    }
 }
 
 #[test]
