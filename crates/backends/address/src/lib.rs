@@ -49,6 +49,14 @@ impl Address {
         self.take_option(name).map(switch).transpose()
     }
 
+    /// For a server that takes both or neither.
+    pub fn credentials(&self) -> Result<Option<(&str, &str)>, InvalidValue> {
+        if self.user.is_some() != self.password.is_some() {
+            return Err(InvalidValue::new("give a user and a password together"));
+        }
+        Ok(self.user.as_deref().zip(self.password.as_deref()))
+    }
+
     /// A mistyped option could otherwise turn TLS off in silence.
     pub fn no_other_options(&self, known: &str) -> Result<(), InvalidValue> {
         match self.options.keys().next() {

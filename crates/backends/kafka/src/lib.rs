@@ -1,1 +1,20 @@
 //! Hopwell's bus of clicks on Kafka.
+//!
+//! A record is a batch of clicks that keeps its id and its events however often it is sent or read,
+//! so whoever stores it can count it once, and no offset needs to be exact.
+//!
+//! This crate is internal: its interface may change in any release.
+
+mod client;
+mod dead_letters;
+mod group;
+mod offsets;
+mod producer;
+mod reader;
+mod sink;
+mod url;
+pub mod wire;
+
+pub use group::Group;
+pub use sink::KafkaSink;
+pub use url::KafkaUrl;

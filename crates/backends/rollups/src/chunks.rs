@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// No chunk reaches across a multiple of this position, so none is split between two rollups.
-pub(crate) const LONGEST: u64 = 1_024;
+pub const LONGEST: u64 = 1_024;
 /// In bytes. Every addition rewrites the tail, and every chunk takes a row and an index entry.
 const LONGEST_TAIL: usize = 800;
 

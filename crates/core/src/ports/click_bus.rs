@@ -16,11 +16,14 @@ pub trait ReaderGroup: Send + Sync {
 
 #[async_trait]
 pub trait ClickReader: Send {
-    /// `None` if nothing came within `patience`.
+    /// `None` if nothing came within `patience`. After an error the reader is of no more use.
     async fn next(&mut self, patience: Duration) -> StoreResult<Option<Delivery>>;
 
     /// Declares that all deliveries so far have been dealt with.
     async fn commit(&mut self) -> StoreResult<()>;
+
+    /// Hands its share to the others at once. It commits nothing.
+    async fn leave(self: Box<Self>);
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,0 +1,163 @@
+//! Statements over ClickHouse's HTTP interface, and their errors.
+
+use std::{error::Error as _, time::Duration};
+
+use clickhouse::{Client, RowOwned, RowWrite, error::Error as ClientError, query::Query};
+use hopwell_core::ports::StoreError;
+use hyper_rustls::HttpsConnector;
+use hyper_util::{
+    client::legacy::{self, connect::HttpConnector},
+    rt::TokioExecutor,
+};
+
+use crate::ClickHouseUrl;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Below the server's shortest `keep_alive_timeout`.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(2);
+/// The server takes 128 kB in a parameter, and an id has up to 39 digits.
+pub(crate) const IDS_AT_ONCE: usize = 2_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("ClickHouse cannot be reached: {0}")]
+    Unreachable(String),
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl From<ClientError> for Error {
+    fn from(error: ClientError) -> Self {
+        match &error {
+            // The whole text may quote what is stored, and callers of the API see ours.
+            ClientError::BadResponse(text) => {
+                tracing::debug!(text, "an error from ClickHouse");
+                match exception_name(text) {
+                    Some(name) => Self::Refused(format!("ClickHouse answers {name}")),
+                    None if text.contains("native protocol") || text.contains("clickhouse-client") => {
+                        Self::Refused("give the port of ClickHouse's HTTP interface".into())
+                    }
+                    None => Self::Unreachable("the answer is not ClickHouse's".into()),
+                }
+            }
+            ClientError::Network(_) => {
+                let causes = std::iter::successors(error.source(), |cause| (*cause).source());
+                Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+            }
+            _ => Self::Refused(format!("ClickHouse: {error}")),
+        }
+    }
+}
+
+/// Such as `UNKNOWN_TABLE`, which comes in brackets near the end.
+fn exception_name(text: &str) -> Option<&str> {
+    let is_name = |word: &&str| {
+        word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    };
+    text.rsplit('(').filter_map(|rest| Some(rest.split_once(')')?.0)).find(is_name)
+}
+
+impl From<Error> for StoreError {
+    fn from(error: Error) -> Self {
+        Self::unavailable(error)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Db {
+    /// With no database, for creating ours.
+    server: Client,
+    client: Client,
+}
+
+impl Db {
+    pub fn new(url: &ClickHouseUrl) -> Self {
+        let mut tcp = HttpConnector::new();
+        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        tcp.set_nodelay(true);
+        tcp.enforce_http(false);
+        let mut pool = legacy::Client::builder(TokioExecutor::new());
+        pool.pool_idle_timeout(IDLE_TIMEOUT);
+        let client = match url.tls.clone() {
+            Some(tls) => Client::with_http_client(pool.build(HttpsConnector::from((tcp, tls)))),
+            None => Client::with_http_client(pool.build(tcp)),
+        };
+        let server = (client.with_url(url.endpoint()))
+            .with_user(url.address.user.as_deref().unwrap_or("default"))
+            .with_password(url.address.password.as_deref().unwrap_or_default())
+            // What has been inserted must show in the next statement.
+            .with_setting("async_insert", "0")
+            .with_setting("max_partitions_per_insert_block", "0");
+        Self { client: server.clone().with_database(url.database()), server }
+    }
+
+    /// The server gives up on its statements when their caller does.
+    pub fn with_deadline(&self, deadline: Duration) -> Self {
+        let seconds = deadline.as_secs().to_string();
+        let client = self.client.clone().with_setting("max_execution_time", seconds);
+        Self { client, server: self.server.clone() }
+    }
+
+    /// Each table takes the first insert with this token, and drops any later one.
+    ///
+    /// That holds block by block, and a repeat could cut its rows into other blocks, so an insert
+    /// is made one block.
+    pub fn once(&self, token: &str) -> Self {
+        let client = (self.client.clone())
+            .with_setting("insert_deduplication_token", token)
+            .with_setting("insert_deduplicate", "1")
+            .with_setting("max_insert_threads", "1")
+            .with_setting("min_insert_block_size_rows", u32::MAX.to_string())
+            .with_setting("min_insert_block_size_bytes", (1_u64 << 40).to_string());
+        Self { client, server: self.server.clone() }
+    }
+
+    pub fn query(&self, sql: &str) -> Query {
+        self.client.query_raw(sql)
+    }
+
+    pub fn server_query(&self, sql: &str) -> Query {
+        self.server.query_raw(sql)
+    }
+
+    pub async fn insert<T>(&self, table: &str, rows: &[T]) -> Result<()>
+    where
+        T: RowOwned + RowWrite,
+    {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let mut insert = self.begin_insert::<T>(table).await?;
+        for row in rows {
+            insert.write(row).await?;
+        }
+        Ok(insert.end().await?)
+    }
+
+    pub async fn begin_insert<T: clickhouse::Row>(
+        &self,
+        table: &str,
+    ) -> Result<clickhouse::insert::Insert<T>> {
+        // The schema has a version, so its types need no check at each value.
+        Ok(self.client.clone().with_validation(false).insert(table).await?)
+    }
+
+    /// For a table that is partitioned by a number.
+    pub async fn drop_partitions_below(&self, table: &str, first: u32) -> Result<()> {
+        let sql = "SELECT DISTINCT toUInt32(_partition_id) AS number FROM {table:Identifier}
+                   WHERE number < {first:UInt32}";
+        let old = self.query(sql).param("table", table).param("first", first);
+        for number in old.fetch_all::<u32>().await? {
+            let sql = "ALTER TABLE {table:Identifier} DROP PARTITION {number:UInt32}";
+            self.query(sql).param("table", table).param("number", number).execute().await?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::Unreachable(format!("no answer within {} s", deadline.as_secs()));
+    tokio::time::timeout(deadline, work).await.map_err(late)?
+}

@@ -1,0 +1,23 @@
+//! Ids as the tables hold them.
+
+use hopwell_core::{Code, Domain, LinkId, LinkKey, UserId};
+
+pub(crate) fn of_link(link: LinkId) -> u128 {
+    u128::from_be_bytes(link.to_bytes())
+}
+
+pub(crate) fn of_links(links: &[LinkId]) -> Vec<u128> {
+    links.iter().copied().map(of_link).collect()
+}
+
+pub(crate) fn of_owner(owner: Option<UserId>) -> u128 {
+    owner.map_or(0, |user| u128::from_be_bytes(user.to_bytes()))
+}
+
+pub(crate) fn link(number: u128) -> LinkId {
+    LinkId::from_bytes(number.to_be_bytes())
+}
+
+pub(crate) fn key(domain: &str, code: &str) -> LinkKey {
+    LinkKey { domain: Domain::from_stored(domain), code: Code::from_stored(code) }
+}

@@ -1,0 +1,85 @@
+//! Creating and migrating the tables, and the TTL of the raw clicks.
+
+use hopwell_core::tally::{MINUTES_PER_DAY, Minute, minute};
+use jiff::Timestamp;
+
+use crate::{
+    ClickHouseUrl,
+    db::{Db, Error, Result},
+};
+
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_initial.sql")];
+const FACTS: &str = "CREATE TABLE IF NOT EXISTS hopwell_facts
+                     (name String, value UInt32, since DateTime64(6) DEFAULT now64(6))
+                     ENGINE = MergeTree ORDER BY name";
+
+/// How far back the raw clicks reach.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct RawTtl {
+    /// 0 for ever.
+    days: u32,
+    /// By an earlier TTL.
+    gone_before: Minute,
+}
+
+impl RawTtl {
+    /// The first minute whose raw clicks are all there.
+    pub fn horizon(self) -> Minute {
+        let by_ttl = minute(Timestamp::now()).saturating_sub(self.days * MINUTES_PER_DAY) + 1;
+        if self.days == 0 { self.gone_before } else { by_ttl.max(self.gone_before) }
+    }
+}
+
+pub(crate) async fn prepare(db: &Db, url: &ClickHouseUrl) -> Result<RawTtl> {
+    let about_database = |sql| db.server_query(sql).param("name", url.database());
+    // A user who may not create databases is refused even if it exists.
+    if about_database("EXISTS DATABASE {name:Identifier}").fetch_one::<u8>().await? == 0 {
+        about_database("CREATE DATABASE IF NOT EXISTS {name:Identifier}").execute().await?;
+    }
+    db.query(FACTS).execute().await?;
+    migrate(db).await?;
+    let (days, gone_before) = (fact(db, "raw_days").await?, fact(db, "raw_gone_before").await?);
+    let present = RawTtl { days, gone_before };
+    match url.raw_days {
+        Some(wanted) if wanted != days => change_ttl(db, present, wanted).await,
+        _ => Ok(present),
+    }
+}
+
+async fn migrate(db: &Db) -> Result<()> {
+    let (found, known) = (fact(db, "schema").await? as usize, MIGRATIONS.len());
+    if found > known {
+        return Err(Error::Refused(format!(
+            "its tables were made by a newer Hopwell (format {found}; this one reads up to \
+             {known}); upgrade Hopwell"
+        )));
+    }
+    for (migration, version) in MIGRATIONS.iter().zip(1..).skip(found) {
+        for statement in migration.split_terminator(";\n") {
+            db.query(statement).execute().await?;
+        }
+        set_fact(db, "schema", version).await?;
+    }
+    Ok(())
+}
+
+async fn change_ttl(db: &Db, present: RawTtl, days: u32) -> Result<RawTtl> {
+    let gone_before = present.horizon();
+    set_fact(db, "raw_gone_before", gone_before).await?;
+    // `REMOVE TTL` would fail for the second of two nodes, so for ever is a TTL that no row meets.
+    let sql = "ALTER TABLE clicks MODIFY TTL toDateTime(minute * 60) + toIntervalDay({days:UInt32})
+               WHERE {days:UInt32} > 0";
+    db.query(sql).param("days", days).with_setting("alter_sync", "0").execute().await?;
+    set_fact(db, "raw_days", days).await.map(|()| RawTtl { days, gone_before })
+}
+
+/// 0 if it was never set.
+async fn fact(db: &Db, name: &str) -> Result<u32> {
+    let sql = "SELECT argMax(value, since) FROM hopwell_facts WHERE name = {name:String}";
+    Ok(db.query(sql).param("name", name).fetch_one().await?)
+}
+
+async fn set_fact(db: &Db, name: &str, value: u32) -> Result<()> {
+    let sql = "INSERT INTO hopwell_facts (name, value) SELECT {name:String}, {value:UInt32}";
+    Ok(db.query(sql).param("name", name).param("value", value).execute().await?)
+}

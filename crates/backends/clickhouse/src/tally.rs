@@ -1,0 +1,95 @@
+//! Reports. An unfiltered one reads rollups, and raw clicks only for odd minutes at its two ends.
+
+mod scope;
+
+use foldhash::HashMap;
+use hopwell_core::{
+    ClickTotals, Dimension, LinkKey,
+    tally::{Minute, Row, Tally, TallyQuery},
+};
+use scope::Scope;
+
+use crate::{
+    db::{Db, Result},
+    ids,
+};
+
+/// A facet, the minute for facet 0 or else the value, people and bots.
+type Count = (u8, Minute, String, u64, u64);
+
+pub(crate) async fn tally(db: &Db, query: TallyQuery, raw_horizon: Minute) -> Result<Tally> {
+    let scope = Scope::new(db, &query, raw_horizon).await?;
+    let (counts, unique_visitors) = tokio::try_join!(counts(&scope), visitors(&scope))?;
+    let (mut totals, mut series) = (ClickTotals::default(), vec![0; query.edges.len() - 1]);
+    let mut breakdowns: [Vec<Row>; Dimension::COUNT] = Default::default();
+    for (facet, minute, value, people, bots) in counts {
+        match facet.checked_sub(1).and_then(|index| breakdowns.get_mut(usize::from(index))) {
+            Some(rows) if rows.len() < query.most_rows => rows.push(Row { value, clicks: people }),
+            Some(_) => {}
+            None => {
+                totals += ClickTotals { people, bots };
+                let inner_edges = &query.edges[1..series.len()];
+                series[inner_edges.partition_point(|&edge| edge <= minute)] += people;
+            }
+        }
+    }
+    let top = match query.links[..] {
+        _ if totals.people == 0 || query.most_rows == 0 => Vec::new(),
+        [link] => vec![(ids::of_link(link), totals.people)],
+        _ => top_links(&scope).await?,
+    };
+    Ok(Tally { totals, unique_visitors, series, breakdowns, top_links: with_keys(db, top).await? })
+}
+
+/// One statement, so that the series and the breakdowns agree while clicks are coming in.
+async fn counts(scope: &Scope<'_>) -> Result<Vec<Count>> {
+    let (rollups, raw) = (scope.in_rollups("period"), scope.in_raw());
+    let sql = format!(
+        "SELECT facet, first, value, sum(some_people) AS all_people, sum(some_bots) FROM (
+             SELECT 0 AS facet, minute AS first, '' AS value, people AS some_people, bots AS some_bots
+             FROM ({totals})
+             UNION ALL
+             SELECT facet, 0, value, toUInt64(people), 0 FROM rollups WHERE facet > 0 AND {rollups}
+             UNION ALL
+             SELECT facet, 0, toString(value), 1, 0 FROM clicks ARRAY JOIN
+                 [country, region, city, referrer, device, browser, os, source, variant] AS value,
+                 [1, 2, 3, 4, 5, 6, 7, 8, 9] AS facet
+             WHERE NOT is_bot AND {raw})
+         GROUP BY facet, first, value ORDER BY all_people DESC, value
+         LIMIT {{most_rows:UInt64}} BY facet, first",
+        totals = scope.totals("series"),
+    );
+    Ok(scope.query(&sql).fetch_all().await?)
+}
+
+async fn visitors(scope: &Scope<'_>) -> Result<u64> {
+    let (rollups, raw) = (scope.in_rollups("period"), scope.in_raw());
+    let sql = format!(
+        "SELECT uniqCombinedMerge(17)(sketch) FROM (
+             SELECT sketch FROM visitors WHERE {rollups}
+             UNION ALL
+             SELECT uniqCombinedState(17)(visitor) FROM clicks WHERE NOT is_bot AND {raw})"
+    );
+    Ok(scope.query(&sql).fetch_one().await?)
+}
+
+async fn top_links(scope: &Scope<'_>) -> Result<Vec<(u128, u64)>> {
+    let sql = format!(
+        "SELECT link, sum(people) AS all_people FROM ({}) GROUP BY link HAVING all_people > 0
+         ORDER BY all_people DESC, link DESC LIMIT {{most_rows:UInt64}}",
+        scope.totals("period"),
+    );
+    Ok(scope.query(&sql).fetch_all().await?)
+}
+
+async fn with_keys(db: &Db, top: Vec<(u128, u64)>) -> Result<Vec<(LinkKey, u64)>> {
+    let mut keys = HashMap::default();
+    for some in top.chunks(crate::db::IDS_AT_ONCE) {
+        let sql = "SELECT link, toString(domain), toString(code) FROM links
+                   WHERE link IN {links:Array(UInt128)} LIMIT 1 BY link";
+        let links: Vec<_> = some.iter().map(|&(link, _)| link).collect();
+        let rows = db.query(sql).param("links", links).fetch_all::<(u128, String, String)>().await?;
+        keys.extend(rows.iter().map(|(link, domain, code)| (*link, ids::key(domain, code))));
+    }
+    Ok(top.into_iter().filter_map(|(link, people)| Some((keys.remove(&link)?, people))).collect())
+}

@@ -1,0 +1,68 @@
+//! What every client of ours has in common: its errors, and the topics that must exist.
+
+use std::{fmt::Display, sync::Arc, time::Duration};
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use parking_lot::Mutex;
+use rdkafka::{
+    ClientContext,
+    admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
+    config::RDKafkaLogLevel,
+    error::{KafkaError, RDKafkaErrorCode},
+};
+
+use crate::KafkaUrl;
+
+pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+const THE_BROKERS_DEFAULT: TopicReplication = TopicReplication::Fixed(-1);
+
+/// Keeps why a connection last failed, since a request that waited for it says only "timed out".
+#[derive(Clone, Default)]
+pub(crate) struct Troubles(Arc<Mutex<Option<String>>>);
+
+impl Troubles {
+    pub fn explain(&self, error: impl Display) -> StoreError {
+        let cause = self.0.lock().take().map(|cause| format!(" ({cause})"));
+        StoreError::Unavailable(format!("Kafka: {error}{}", cause.unwrap_or_default()))
+    }
+}
+
+impl ClientContext for Troubles {
+    fn log(&self, _: RDKafkaLogLevel, facility: &str, message: &str) {
+        tracing::debug!(facility, message);
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        if error.rdkafka_error_code() != Some(RDKafkaErrorCode::AllBrokersDown) {
+            *self.0.lock() = Some(reason.to_owned());
+        }
+    }
+}
+
+/// For the library's calls that block, and for dropping a client, which does too.
+pub(crate) async fn blocking<T: Send + 'static>(
+    call: impl FnOnce() -> T + Send + 'static,
+) -> StoreResult<T> {
+    tokio::task::spawn_blocking(call).await.map_err(StoreError::unavailable)
+}
+
+/// Makes those that are missing. A broker would otherwise refuse them, or give each one partition.
+pub(crate) async fn create_topics(url: &KafkaUrl, troubles: &Troubles) -> StoreResult<()> {
+    let admin: AdminClient<_> = (url.client_config().create_with_context(troubles.clone()))
+        .map_err(|error| troubles.explain(error))?;
+    let mut topics = vec![(url.events_topic(), url.partitions), (url.dead_topic(), 1)];
+    topics.extend(url.through_flink.then(|| (url.windows_topic(), url.partitions)));
+    let topics: Vec<_> =
+        topics.iter().map(|(name, n)| NewTopic::new(name, *n, THE_BROKERS_DEFAULT)).collect();
+    let options = AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT));
+    let outcomes = admin.create_topics(&topics, &options).await;
+    blocking(move || drop(admin)).await?;
+    for outcome in outcomes.map_err(|error| troubles.explain(error))? {
+        match outcome {
+            Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
+            // An operator may have made it, and given us no right to.
+            Err((topic, cause)) => tracing::info!(topic, %cause, "cannot create a topic"),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! Sending records, each acknowledged by all replicas that are in step.
+
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use hopwell_core::ports::StoreResult;
+use parking_lot::Mutex;
+use rdkafka::{
+    error::KafkaError,
+    producer::{FutureProducer, FutureRecord, Producer as _},
+};
+
+use crate::{
+    KafkaUrl,
+    client::{Troubles, blocking, create_topics},
+};
+
+/// Shared, so that a caller who gives up leaves it for the next one to go on with.
+type Connecting = Shared<BoxFuture<'static, StoreResult<FutureProducer<Troubles>>>>;
+
+pub(crate) struct Producer {
+    url: KafkaUrl,
+    troubles: Troubles,
+    current: Mutex<Option<Connecting>>,
+}
+
+impl Producer {
+    pub fn new(url: &KafkaUrl) -> Self {
+        Self { url: url.clone(), troubles: Troubles::default(), current: Mutex::default() }
+    }
+
+    /// The inner error is the record's own.
+    pub async fn send(
+        &self,
+        record: FutureRecord<'_, str, [u8]>,
+    ) -> StoreResult<Result<(), KafkaError>> {
+        let producer = self.connected().await?;
+        let sent = producer.send(record, std::time::Duration::ZERO).await;
+        // An idempotent producer that has lost track of its sequence refuses everything after.
+        if sent.is_err() && producer.client().fatal_error().is_some() {
+            self.current.lock().take();
+        }
+        Ok(sent.map(drop).map_err(|(error, _)| error))
+    }
+
+    pub fn troubles(&self) -> &Troubles {
+        &self.troubles
+    }
+
+    pub async fn connected(&self) -> StoreResult<FutureProducer<Troubles>> {
+        let begin = || connect(self.url.clone(), self.troubles.clone()).boxed().shared();
+        let connecting = self.current.lock().get_or_insert_with(begin).clone();
+        connecting.await.inspect_err(|_| _ = self.current.lock().take())
+    }
+}
+
+async fn connect(url: KafkaUrl, troubles: Troubles) -> StoreResult<FutureProducer<Troubles>> {
+    // First, since it tells why it cannot connect, and the client that creates topics does not.
+    let producer = (url.client_config())
+        .set("enable.idempotence", "true")
+        .set("compression.type", "lz4")
+        .set("partitioner", "murmur2_random")
+        // A record is a batch already, and the spool is what waits for an outage to end.
+        .set("linger.ms", "0")
+        .set("message.timeout.ms", "5000")
+        // Below that timeout, so that a topic that is missing is reported as such.
+        .set("topic.metadata.propagation.max.ms", "3000")
+        .set("queue.buffering.max.kbytes", "16384")
+        .create_with_context(troubles.clone())
+        .map_err(|error| troubles.explain(error))?;
+    match create_topics(&url, &troubles).await {
+        Ok(()) => Ok(producer),
+        Err(error) => blocking(move || drop(producer)).await.and(Err(error)),
+    }
+}

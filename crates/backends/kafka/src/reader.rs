@@ -1,0 +1,142 @@
+//! One member of a group.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use hopwell_core::ports::{ClickReader, Delivery, StoreResult};
+use rdkafka::{
+    ClientContext, Message,
+    config::RDKafkaLogLevel,
+    consumer::{BaseConsumer, CommitMode, Consumer, ConsumerContext, Rebalance, StreamConsumer},
+    error::{KafkaError, RDKafkaErrorCode as Code},
+    message::BorrowedMessage,
+};
+use tokio::time::timeout;
+
+use crate::{
+    Group,
+    client::{Troubles, blocking},
+    dead_letters::DeadLetters,
+    wire,
+};
+
+pub(crate) struct Reader {
+    consumer: Arc<StreamConsumer<Member>>,
+    dead_letters: DeadLetters,
+    ready: VecDeque<Delivery>,
+}
+
+#[derive(Default)]
+struct Member {
+    troubles: Troubles,
+    was_revoked: AtomicBool,
+}
+
+impl Reader {
+    pub async fn join(group: &Group) -> StoreResult<Self> {
+        let Group { url, name, topic, .. } = group;
+        let dead_letters = DeadLetters::connect(url, group.reports_unreadable).await?;
+        let session_timeout = url.session_timeout * 1_000;
+        let consumer: StreamConsumer<_> = (url.client_config().set("group.id", name))
+            // Offsets are noted as records are polled, and go no further until `commit`.
+            .set("enable.auto.commit", "false")
+            .set("auto.offset.reset", "earliest")
+            // It takes every partition away at a rebalance, which is what `Rewound` promises.
+            .set("partition.assignment.strategy", "roundrobin")
+            .set("session.timeout.ms", session_timeout.to_string())
+            .set("heartbeat.interval.ms", (session_timeout / 5).to_string())
+            // These bound the memory. A fetch grows about eightfold when it is unpacked.
+            .set("fetch.max.bytes", "1048576")
+            .set("queued.max.messages.kbytes", "32768")
+            .set("fetch.queue.backoff.ms", "20")
+            .create_with_context(Member::default())
+            .map_err(|error| Troubles::default().explain(error))?;
+        consumer.subscribe(&[topic]).map_err(|error| consumer.context().troubles.explain(error))?;
+        Ok(Self { consumer: Arc::new(consumer), dead_letters, ready: VecDeque::new() })
+    }
+
+    fn unpack(&mut self, message: &BorrowedMessage) {
+        let (batch, unreadable) = wire::read(message.payload().unwrap_or_default());
+        if !unreadable.is_empty() {
+            self.ready.push_back(Delivery::Unreadable(unreadable.len() as u64));
+            let source = format!("{}/{}/{}", message.topic(), message.partition(), message.offset());
+            self.dead_letters.add(&source, unreadable);
+        }
+        self.ready.extend(batch.map(Delivery::Batch));
+    }
+
+    /// The library gets over all but the fatal ones by itself.
+    fn note(&self, error: KafkaError) -> StoreResult<()> {
+        let troubles = &self.consumer.context().troubles;
+        match error.rdkafka_error_code() {
+            _ if self.consumer.client().fatal_error().is_some() => return Err(troubles.explain(error)),
+            // Asking for the lag shows an outage.
+            Some(Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve) => {}
+            _ => tracing::warn!(error = %troubles.explain(error), "reading the click bus"),
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl ClickReader for Reader {
+    async fn next(&mut self, patience: Duration) -> StoreResult<Option<Delivery>> {
+        if self.ready.is_empty() {
+            self.dead_letters.send().await?;
+            let consumer = self.consumer.clone();
+            let polled = timeout(patience, consumer.recv()).await;
+            if consumer.context().was_revoked.swap(false, SeqCst) {
+                self.ready.push_back(Delivery::Rewound);
+            }
+            match polled {
+                Ok(Ok(message)) => self.unpack(&message),
+                Ok(Err(error)) => self.note(error)?,
+                Err(_) => {}
+            }
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    async fn commit(&mut self) -> StoreResult<()> {
+        // Their offset has been noted, so it would be committed with the rest.
+        if !self.ready.is_empty() {
+            return Ok(());
+        }
+        self.dead_letters.send().await?;
+        let consumer = self.consumer.clone();
+        match blocking(move || consumer.commit_consumer_state(CommitMode::Sync)).await? {
+            Ok(()) | Err(KafkaError::ConsumerCommit(Code::NoOffset)) => Ok(()),
+            Err(error) => Err(self.consumer.context().troubles.explain(error)),
+        }
+    }
+
+    async fn leave(self: Box<Self>) {
+        let _ = blocking(move || drop(self)).await;
+    }
+}
+
+impl ClientContext for Member {
+    fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
+        self.troubles.log(level, facility, message);
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        self.troubles.error(error, reason);
+    }
+}
+
+impl ConsumerContext for Member {
+    fn pre_rebalance(&self, _: &BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
+        match rebalance {
+            Rebalance::Assign(list) => tracing::info!(partitions = list.count(), "joined the group"),
+            Rebalance::Revoke(_) | Rebalance::Error(_) => self.was_revoked.store(true, SeqCst),
+        }
+    }
+}

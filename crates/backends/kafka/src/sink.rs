@@ -1,0 +1,64 @@
+//! A node's end of the bus.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use hopwell_core::{
+    ClickBatch,
+    ports::{ClickSink, StoreError, StoreResult},
+};
+use rdkafka::producer::FutureRecord;
+
+use crate::{Group, KafkaUrl, producer::Producer, wire};
+
+const RECORDS_AT_ONCE: usize = 8;
+/// How long the Flink job may hold an event that it has read.
+const FLINK_DELAY: Duration = Duration::from_secs(90);
+
+pub struct KafkaSink {
+    producer: Producer,
+    topic: String,
+    flink: Option<Group>,
+    workers: Group,
+}
+
+impl KafkaSink {
+    /// It reaches Kafka only when it is used.
+    pub fn new(url: &KafkaUrl) -> Self {
+        Self {
+            producer: Producer::new(url),
+            topic: url.events_topic(),
+            flink: url.through_flink.then(|| Group::of_flink(url)),
+            workers: Group::of_workers(url),
+        }
+    }
+
+    pub async fn connect(&self) -> StoreResult<()> {
+        self.producer.connected().await.map(drop)
+    }
+
+    async fn send(&self, record: serde_json::Result<wire::Record>) -> StoreResult<()> {
+        let wire::Record { key, value } = record.map_err(StoreError::unavailable)?;
+        let record = FutureRecord::to(&self.topic).key(&*key).payload(&*value);
+        self.producer.send(record).await?.map_err(|error| self.producer.troubles().explain(error))
+    }
+}
+
+#[async_trait]
+impl ClickSink for KafkaSink {
+    /// A part of a large batch may arrive without the rest, which then follows when it is sent again.
+    async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
+        self.connect().await?;
+        let records = stream::iter(wire::Records::of(&batch)).map(Ok);
+        records.try_for_each_concurrent(RECORDS_AT_ONCE, |record| self.send(record)).await
+    }
+
+    async fn until_delivered(&self) -> StoreResult<()> {
+        if let Some(flink) = &self.flink {
+            flink.until_caught_up().await?;
+            tokio::time::sleep(FLINK_DELAY).await;
+        }
+        self.workers.until_caught_up().await
+    }
+}
