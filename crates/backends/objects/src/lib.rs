@@ -11,8 +11,8 @@ mod url;
 use std::sync::Arc;
 
 pub use failure::is_missing;
-use hopwell_core::ports::StoreError;
-use object_store::{ObjectStore, path::Path};
+use hopwell_core::ports::{StoreError, StoreResult};
+use object_store::{ObjectStore, ObjectStoreExt, path::Path};
 pub use transfer::{Download, Transfer, Upload};
 pub use url::ObjectsUrl;
 
@@ -24,6 +24,22 @@ pub struct Objects {
 }
 
 impl Objects {
+    /// The names and sizes of those at the top.
+    pub async fn files(&self) -> StoreResult<Vec<(String, u64)>> {
+        let top = self.store.list_with_delimiter(None).await;
+        let top = top.map_err(|error| self.failure("list", &Path::default(), &error))?;
+        Ok(top.objects.into_iter().map(|file| (file.location.into(), file.size)).collect())
+    }
+
+    /// One that is missing is no error.
+    pub async fn remove(&self, name: &str) -> StoreResult<()> {
+        let path = Path::parse(name).map_err(StoreError::unavailable)?;
+        match self.store.delete(&path).await {
+            Err(error) if !is_missing(&error) => Err(self.failure("remove", &path, &error)),
+            _ => Ok(()),
+        }
+    }
+
     /// For a person.
     pub fn name_of(&self, path: &Path) -> String {
         match path.as_ref() {

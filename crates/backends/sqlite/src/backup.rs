@@ -6,10 +6,13 @@ mod folder;
 mod last_restore;
 mod manifest;
 mod marks;
+mod names;
 mod pack;
 mod restore;
 mod scratch;
 mod snapshot;
+mod source;
+mod staged;
 mod unpack;
 
 use std::{
@@ -17,12 +20,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use cancel::{Cancel, run as cancellable};
 pub use error::BackupError;
 pub use folder::BackupFolder;
 use hopwell_core::ports::Backup;
 use jiff::Timestamp;
+pub use last_restore::path as note_path;
+pub use names::Names;
 pub use restore::{Restore, Restored};
 use scratch::Scratch;
+pub use source::Source;
+pub use staged::Staged;
 
 use crate::schema::{CLICKS, MAIN, SPOOL, Schema};
 
@@ -38,7 +46,7 @@ pub async fn take(data_dir: &Path, target: &Path, now: Timestamp) -> Result<(Pat
     let (data_dir, target) = (data_dir.to_owned(), target.to_owned());
     cancel::run(move |cancel| {
         let file = match target.is_dir() {
-            true => target.join(folder::Names::of(&data_dir)?.dated(now)),
+            true => target.join(Names::of(&data_dir)?.dated(now)),
             false => target,
         };
         pack::pack(&data_dir, &file, now, cancel).map(|backup| (file, backup))
@@ -47,7 +55,7 @@ pub async fn take(data_dir: &Path, target: &Path, now: Timestamp) -> Result<(Pat
 }
 
 /// Verifies a backup as a restore does, and says when it was taken.
-pub fn check(file: &Path) -> Result<Timestamp> {
+pub fn check(file: &dyn Source) -> Result<Timestamp> {
     let scratch = Scratch::within(&env::temp_dir())?;
     Ok(unpack::unpack(file, scratch.path())?.taken_at)
 }

@@ -27,7 +27,7 @@ const RETRIES: RetryConfig = RetryConfig {
     },
 };
 
-const ROLE_VARIABLES: [(&str, Key); 8] = [
+const ROLE_VARIABLES: [(&str, Key); 7] = [
     ("AWS_WEB_IDENTITY_TOKEN_FILE", Key::WebIdentityTokenFile),
     ("AWS_ROLE_ARN", Key::RoleArn),
     ("AWS_ROLE_SESSION_NAME", Key::RoleSessionName),
@@ -35,7 +35,6 @@ const ROLE_VARIABLES: [(&str, Key); 8] = [
     ("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", Key::ContainerCredentialsRelativeUri),
     ("AWS_CONTAINER_CREDENTIALS_FULL_URI", Key::ContainerCredentialsFullUri),
     ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", Key::ContainerAuthorizationTokenFile),
-    ("AWS_EC2_METADATA_SERVICE_ENDPOINT", Key::MetadataEndpoint),
 ];
 
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -70,6 +69,9 @@ impl Access {
         }
         if let Some(name) = region {
             builder = builder.with_region(self::region(name)?);
+        }
+        if let Some(service) = variable("AWS_EC2_METADATA_SERVICE_ENDPOINT") {
+            builder = builder.with_metadata_endpoint(service.trim_end_matches('/'));
         }
         let credentials = self.credentials(variable)?.into_iter();
         Ok(credentials.fold(builder, |builder, (key, value)| builder.with_config(key, value)))

@@ -8,9 +8,10 @@ use std::{
 use super::{BackupError, Result};
 
 #[derive(Clone)]
-pub(super) struct Cancel(Weak<()>);
+pub struct Cancel(Weak<()>);
 
-pub(super) async fn run<T: Send + 'static>(
+/// The work must look at its [`Cancel`] now and then.
+pub async fn run<T: Send + 'static>(
     work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let waiting = Arc::new(());
@@ -24,7 +25,7 @@ impl Cancel {
         self.0.strong_count() == 0
     }
 
-    pub fn watch(&self, reader: impl Read) -> impl Read {
+    pub(super) fn watch(&self, reader: impl Read) -> impl Read {
         Watched(self, reader)
     }
 }

@@ -14,6 +14,8 @@ pub enum BackupError {
     Open(#[from] OpenError),
     #[error("cannot write to {path}: {cause}; it must be a writable directory with enough room")]
     Unwritable { path: PathBuf, cause: String },
+    #[error("cannot write to {path}: {cause}")]
+    Unsent { path: PathBuf, cause: io::Error },
     #[error("cannot read {path}: {cause}")]
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{0} exists already and is left untouched; choose another name")]
@@ -31,6 +33,11 @@ pub enum BackupError {
          upgrade Hopwell"
     )]
     Newer { path: PathBuf, found: u32, known: u32 },
+    #[error(
+        "cannot tell whether {path} was restored before, since its note cannot be read ({cause}); \
+         try again, or give --skip-ids"
+    )]
+    NoteUnreadable { path: PathBuf, cause: io::Error },
     #[error("a Hopwell server or another restore is using {0}; stop it first")]
     InUse(PathBuf),
     #[error("{0} has data already; add --force to move that into a subdirectory and go on")]

@@ -1,27 +1,17 @@
 //! A directory of backups with dated names.
 
-use std::{
-    cmp::Reverse,
-    fs,
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::{fs, io::ErrorKind, path::PathBuf};
 
 use async_trait::async_trait;
 use hopwell_core::ports::{Backup, BackupStore, StoreError, StoreResult};
-use jiff::{Timestamp, civil::DateTime, tz::Offset};
-use sha2::{Digest, Sha256};
+use jiff::Timestamp;
 
 use super::{
-    BackupError, Result,
+    BackupError, Names, Result,
     cancel::{self, Cancel},
-    manifest::hex,
     pack, scratch,
 };
-use crate::{OpenError, columns::Statements, data_dir::private_dir, schema::MAIN};
-
-/// It sorts by time, and has no colon, which some file systems refuse.
-pub(super) const STAMP: &str = "%Y%m%dT%H%M%S%.3fZ";
+use crate::data_dir::private_dir;
 
 /// The directory is created with the first backup.
 #[derive(Clone)]
@@ -48,16 +38,11 @@ impl BackupStore for BackupFolder {
                 Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
                 entries => entries.map_err(BackupError::reading(dir))?,
             };
-            let names = Names::of(data_dir)?;
-            let own = entries.flatten().filter_map(|entry| {
-                let name = entry.file_name().into_string().ok()?;
-                let taken_at = names.date_of(&name)?;
+            let files = entries.flatten().filter_map(|entry| {
                 let bytes = entry.metadata().ok().filter(fs::Metadata::is_file)?.len();
-                Some(Backup { name, taken_at, bytes })
+                Some((entry.file_name().into_string().ok()?, bytes))
             });
-            let mut own: Vec<_> = own.collect();
-            own.sort_by_key(|backup| Reverse(backup.taken_at));
-            Ok(own)
+            Ok(Names::of(data_dir)?.own(files))
         })
         .await
     }
@@ -79,32 +64,5 @@ impl BackupFolder {
     ) -> StoreResult<T> {
         let folder = self.clone();
         cancel::run(move |cancel| work(&folder, cancel)).await.map_err(StoreError::unavailable)
-    }
-}
-
-/// The names of one deployment's backups. They end in a tag of its own, or a server that lost its
-/// data and started afresh would go on to delete the backups of that data.
-pub(super) struct Names {
-    ending: String,
-}
-
-impl Names {
-    pub fn of(data_dir: &Path) -> Result<Self> {
-        pack::must_have_data(data_dir)?;
-        let sql = "SELECT value FROM secrets WHERE name = 'codes'";
-        let secret: Option<Vec<u8>> = (MAIN.inspect(data_dir))
-            .and_then(|db| db.first(sql, [], |row| row.get(0)))
-            .map_err(|cause| OpenError::Database { path: data_dir.join(MAIN.file), cause })?;
-        let hash = Sha256::new_with_prefix("backup").chain_update(secret.unwrap_or_default());
-        Ok(Self { ending: format!("-{}.tar", hex(&hash.finalize()[..4])) })
-    }
-
-    pub fn dated(&self, time: Timestamp) -> String {
-        format!("hopwell-{}{}", time.strftime(STAMP), self.ending)
-    }
-
-    fn date_of(&self, name: &str) -> Option<Timestamp> {
-        let stamp = name.strip_prefix("hopwell-")?.strip_suffix(&self.ending)?;
-        Offset::UTC.to_timestamp(DateTime::strptime(STAMP, stamp).ok()?).ok()
     }
 }

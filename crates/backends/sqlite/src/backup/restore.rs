@@ -12,9 +12,8 @@ use hopwell_core::{mint::ids_to_skip, time::Clock};
 use jiff::Timestamp;
 
 use super::{
-    BackupError, DATABASES, Result,
-    folder::STAMP,
-    last_restore, marks,
+    BackupError, DATABASES, Result, Source, last_restore, marks,
+    names::STAMP,
     scratch::{Scratch, sync_dir},
     unpack::unpack,
 };
@@ -24,7 +23,7 @@ use crate::{
 };
 
 pub struct Restore<'a> {
-    pub file: &'a Path,
+    pub file: &'a dyn Source,
     pub data_dir: &'a Path,
     /// Whether data that is there already may be moved aside.
     pub force: bool,
@@ -55,18 +54,27 @@ impl Restore<'_> {
         let by_age = Duration::try_from(now.duration_since(taken_at)).ok().map(ids_to_skip);
         let skip = self.skip_ids.or(by_age).ok_or(BackupError::FromTheFuture { taken_at })?;
         let mark = marks::read(scratch.path()).map_err(|cause| BackupError::Damaged {
-            path: self.file.to_owned(),
+            path: self.file.name().to_owned(),
             fault: cause.to_string(),
         })?;
+        let since_last = self.reach_of_last_restore(now)?;
 
         let _lock = early_lock.map_or_else(|| self.claim(), Ok)?;
-        let since_last = self.skip_ids.map_or_else(|| last_restore::reach(self.file, now), |_| 0);
         let next_id = mark.saturating_add(skip).max(since_last).max(reached_in(dir));
         let is_noted = last_restore::write(self.file, next_id, now).is_ok();
         marks::set(scratch.path(), next_id).map_err(BackupError::writing(dir))?;
         let replaced =
             swap(scratch.path(), dir, next_id, now).map_err(BackupError::writing(dir))?;
         Ok(Restored { taken_at, skipped: mark..next_id, replaced, is_noted })
+    }
+
+    fn reach_of_last_restore(&self, now: Timestamp) -> Result<u64> {
+        if self.skip_ids.is_some() {
+            return Ok(0);
+        }
+        let path = self.file.name().to_owned();
+        let note = self.file.note().map_err(|cause| BackupError::NoteUnreadable { path, cause })?;
+        Ok(last_restore::reach(&note, now))
     }
 
     fn claim(&self) -> Result<File> {

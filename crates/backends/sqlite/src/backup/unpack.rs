@@ -1,13 +1,12 @@
 //! Reading a backup, and trusting none of it.
 
 use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufReader, Read},
     path::Path,
 };
 
 use super::{
-    BackupError, DATABASES, Result,
+    BackupError, DATABASES, Result, Source,
     manifest::{self, CopyError, Manifest, Member, Version},
     snapshot,
 };
@@ -19,13 +18,36 @@ use crate::{
 
 const LARGEST_MANIFEST: u64 = 1 << 16;
 
-type Entry<'a> = tar::Entry<'a, BufReader<File>>;
-
 /// Puts the databases in `scratch`, synced and verified.
-pub(super) fn unpack(file: &Path, scratch: &Path) -> Result<Manifest> {
-    let mut reader = BufReader::new(File::open(file).map_err(BackupError::reading(file))?);
-    // A directory opens, and fails only here.
-    reader.fill_buf().map_err(BackupError::reading(file))?;
+pub(super) fn unpack(source: &dyn Source, scratch: &Path) -> Result<Manifest> {
+    let file = source.name();
+    let inner = source.open().map_err(BackupError::reading(file))?;
+    let mut reader = Noting { inner, failure: None };
+    let unpacked = unpack_from(BufReader::new(&mut reader), file, scratch);
+    reader.failure.map_or(unpacked, |cause| Err(BackupError::reading(file)(cause)))
+}
+
+/// Keeps the first failure to read, which would otherwise pass for damage to a sound backup.
+struct Noting<R> {
+    inner: R,
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Read for Noting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.failure.is_none() {
+            match self.inner.read(buffer) {
+                Err(cause) if cause.kind() != io::ErrorKind::Interrupted => {
+                    self.failure = Some(cause);
+                }
+                outcome => return outcome,
+            }
+        }
+        Err(io::ErrorKind::Other.into())
+    }
+}
+
+fn unpack_from(reader: impl Read, file: &Path, scratch: &Path) -> Result<Manifest> {
     let mut archive = tar::Archive::new(reader);
     // Raw, since tar's extensions would be read into memory whatever their size.
     let mut entries = archive.entries().map_err(BackupError::reading(file))?.raw(true);
@@ -54,7 +76,7 @@ struct Unpacking<'a> {
 }
 
 impl Unpacking<'_> {
-    fn manifest<'a>(&self, mut next: impl FnMut(&str) -> Option<Entry<'a>>) -> Result<Manifest> {
+    fn manifest<R: Read>(&self, mut next: impl FnMut(&str) -> Option<R>) -> Result<Manifest> {
         let mut read = |name| {
             let mut content = Vec::new();
             next(name)?.take(LARGEST_MANIFEST).read_to_end(&mut content).ok().map(|_| content)
@@ -73,7 +95,7 @@ impl Unpacking<'_> {
     }
 
     /// The member's name must be one of ours.
-    fn extract(&self, entry: Entry<'_>, expected: &Member) -> Result<()> {
+    fn extract(&self, entry: impl Read, expected: &Member) -> Result<()> {
         let Member { name, bytes, .. } = expected;
         let unwritable =
             BackupError::writing::<io::Error>(self.scratch.parent().unwrap_or(self.scratch));

@@ -1,0 +1,48 @@
+use std::{cmp::Reverse, path::Path};
+
+use hopwell_core::ports::Backup;
+use jiff::{Timestamp, civil::DateTime, tz::Offset};
+use sha2::{Digest, Sha256};
+
+use super::{Result, manifest::hex, staged};
+use crate::{OpenError, columns::Statements, schema::MAIN};
+
+/// It sorts by time, and has no colon, which some file systems refuse.
+pub(super) const STAMP: &str = "%Y%m%dT%H%M%S%.3fZ";
+
+/// The names of one deployment's backups. They end in a tag of its own, or a server that lost its
+/// data and started afresh would go on to delete the backups of that data.
+pub struct Names {
+    ending: String,
+}
+
+impl Names {
+    pub fn of(data_dir: &Path) -> Result<Self> {
+        staged::must_have_data(data_dir)?;
+        let sql = "SELECT value FROM secrets WHERE name = 'codes'";
+        let secret: Option<Vec<u8>> = (MAIN.inspect(data_dir))
+            .and_then(|db| db.first(sql, [], |row| row.get(0)))
+            .map_err(|cause| OpenError::Database { path: data_dir.join(MAIN.file), cause })?;
+        let hash = Sha256::new_with_prefix("backup").chain_update(secret.unwrap_or_default());
+        Ok(Self { ending: format!("-{}.tar", hex(&hash.finalize()[..4])) })
+    }
+
+    pub fn dated(&self, time: Timestamp) -> String {
+        format!("hopwell-{}{}", time.strftime(STAMP), self.ending)
+    }
+
+    /// Picks them out of files with their sizes, newest first.
+    pub fn own(&self, files: impl Iterator<Item = (String, u64)>) -> Vec<Backup> {
+        let backup = |(name, bytes): (String, u64)| {
+            Some(Backup { taken_at: self.date_of(&name)?, name, bytes })
+        };
+        let mut own: Vec<_> = files.filter_map(backup).collect();
+        own.sort_by_key(|backup| Reverse(backup.taken_at));
+        own
+    }
+
+    fn date_of(&self, name: &str) -> Option<Timestamp> {
+        let stamp = name.strip_prefix("hopwell-")?.strip_suffix(&self.ending)?;
+        Offset::UTC.to_timestamp(DateTime::strptime(STAMP, stamp).ok()?).ok()
+    }
+}
