@@ -8,7 +8,6 @@ use std::{io, net::SocketAddr, path::Path, sync::Arc};
 use anyhow::{Context, Result, ensure};
 use hopwell_core::ports::Places;
 use hopwell_service::{Config, Service, backups::BackupConfig};
-use hopwell_sqlite::backup::BackupFolder;
 use hopwell_web::{App, Limits};
 pub use process::stop_signal;
 use prometheus_client::registry::Registry;
@@ -102,7 +101,7 @@ fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
         anonymous_aliases: settings.anonymous_aliases,
         scanner_defence: settings.scanner_defence,
         safety: settings.safety.clone(),
-        backups: backups(settings),
+        backups: backups(settings)?,
         cache_bytes: settings.cache_bytes,
         edge: settings.edge.clone(),
         click_retention: settings.click_retention,
@@ -113,14 +112,14 @@ fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
     })
 }
 
-fn backups(settings: &Settings) -> Option<BackupConfig> {
-    let (data_dir, dir) = (settings.data_dir.clone(), settings.backup_dir.clone()?);
-    Some(BackupConfig {
-        place: std::path::absolute(&dir).as_ref().unwrap_or(&dir).display().to_string(),
-        store: Arc::new(BackupFolder { data_dir, dir }),
+fn backups(settings: &Settings) -> Result<Option<BackupConfig>> {
+    let Some(place) = &settings.backup_dir else { return Ok(None) };
+    Ok(Some(BackupConfig {
+        place: place.in_full(),
+        store: place.store(&settings.data_dir).context("bad backup_dir")?,
         every: settings.backup_every,
         keep: settings.backup_keep,
-    })
+    }))
 }
 
 fn open_places(path: &Path) -> Result<Arc<dyn Places>> {

@@ -18,6 +18,8 @@ pub use sources::{Flags, unknown_variables};
 use tracing::level_filters::LevelFilter;
 pub use values::positive_duration;
 
+use crate::backends::BackupPlace;
+
 pub struct Settings {
     pub listen: SocketAddr,
     pub public_url: Option<PublicUrl>,
@@ -34,7 +36,7 @@ pub struct Settings {
     pub cache_bytes: u64,
     pub click_retention: Option<Duration>,
     pub spool_bytes: u64,
-    pub backup_dir: Option<PathBuf>,
+    pub backup_dir: Option<BackupPlace>,
     pub backup_every: Option<Duration>,
     pub backup_keep: usize,
     pub engines: Engines,

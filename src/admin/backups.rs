@@ -8,25 +8,28 @@ use std::{
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use clap::{Args, ValueHint, value_parser};
-use hopwell_core::{ports::BackupStore, time::Clock};
-use hopwell_sqlite::backup::{self, BackupError, BackupFolder, Restored};
+use hopwell_core::time::Clock;
+use hopwell_sqlite::backup::{self, BackupError, Restored};
 use jiff::Timestamp;
 
-use crate::{clock::SystemClock, output, serve::stop_signal, settings::Settings};
+use crate::{
+    backends::BackupPlace, clock::SystemClock, output, serve::stop_signal, settings::Settings,
+};
 
 /// More than any deployment uses, and far from the largest id that can be stored.
 pub(super) const LARGEST_SKIP: u64 = 1_000_000_000_000_000;
 
 #[derive(Args)]
 pub(super) struct Backup {
-    /// A new file, or a directory for a dated one; by default backup_dir, or else the current one
+    /// A new file, or a directory or s3://BUCKET/PREFIX for a dated one; by default backup_dir, or
+    /// else the current directory
     #[arg(value_hint = ValueHint::AnyPath)]
     path: Option<PathBuf>,
 }
 
 #[derive(Args)]
 pub(super) struct Restore {
-    /// The backup
+    /// The backup: a file, or s3://BUCKET/PREFIX/FILE
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
     /// Move any data that is in data_dir into a subdirectory, and go on
@@ -50,29 +53,33 @@ impl Backup {
         };
         let size = ByteSize(bytes).display().si();
         eprintln!("Took a backup of {size}. It holds the server's secrets, so keep it private.");
-        Ok(output::line(file.display())?)
+        Ok(output::line(file)?)
     }
 
-    async fn take(self, settings: &Settings) -> Result<(PathBuf, u64)> {
-        let (data_dir, now) = (settings.data_dir.clone(), SystemClock.now());
-        if let (None, Some(dir)) = (&self.path, &settings.backup_dir) {
-            let taken = BackupFolder { data_dir, dir: dir.clone() }.take(now).await?;
-            return Ok((dir.join(taken.name), taken.bytes));
+    async fn take(self, settings: &Settings) -> Result<(String, u64)> {
+        let (data_dir, now) = (&settings.data_dir, SystemClock.now());
+        if let (None, Some(place)) = (&self.path, &settings.backup_dir) {
+            let taken = place.store(data_dir)?.take(now).await?;
+            return Ok((place.name_of(&taken.name), taken.bytes));
         }
-        let target = self.path.as_deref().unwrap_or(Path::new("."));
-        let (file, taken) = backup::take(&data_dir, target, now).await?;
-        Ok((file, taken.bytes))
+        place(self.path.as_deref().unwrap_or(Path::new(".")), settings)?.take(data_dir, now).await
     }
 }
 
 impl Restore {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        let Self { ref file, force, skip_ids, check } = self;
+        // A download has a runtime of its own, which cannot be driven from within this one.
+        tokio::task::block_in_place(|| self.run_blocking(settings))
+    }
+
+    fn run_blocking(self, settings: &Settings) -> Result<()> {
+        let Self { file, force, skip_ids, check } = self;
+        let file = &*place(&file, settings)?.source()?;
         if check {
             let taken = when(backup::check(file)?);
             return Ok(output::line(format!(
                 "{} is sound. It was taken {taken}.",
-                file.display()
+                file.name().display()
             ))?);
         }
         settings.must_allow_backups()?;
@@ -102,6 +109,12 @@ impl Restore {
              Later edits, deletes, blocks and revocations of keys are undone; repeat them.",
         )?)
     }
+}
+
+/// Not left to clap, whose refusal would quote the URL.
+fn place(argument: &Path, settings: &Settings) -> Result<BackupPlace> {
+    let place = BackupPlace::new(argument).context("bad URL")?;
+    Ok(place.completed_by(settings.backup_dir.as_ref()))
 }
 
 fn when(time: Timestamp) -> String {

@@ -1,0 +1,97 @@
+//! Where backups are kept, as a setting or an argument names it.
+
+#[cfg(feature = "cluster")]
+mod bucket;
+#[cfg(not(feature = "cluster"))]
+#[path = "backup_place/no_bucket.rs"]
+mod bucket;
+
+use std::{
+    path::{self, Path, PathBuf},
+    str::FromStr,
+    sync::Arc,
+};
+
+use anyhow::{Result, ensure};
+use bucket::Bucket;
+use hopwell_core::ports::BackupStore;
+use hopwell_sqlite::backup::{self, BackupFolder, Source};
+use jiff::Timestamp;
+
+#[derive(Clone)]
+pub enum BackupPlace {
+    Disk(PathBuf),
+    Bucket(Bucket),
+}
+
+impl BackupPlace {
+    pub fn new(path: &Path) -> Result<Self> {
+        let text = path.to_string_lossy();
+        if text.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3:")) {
+            return Bucket::new(&text).map(Self::Bucket);
+        }
+        // Another kind of URL must not become a directory with a secret in its name.
+        ensure!(!text.contains("://"), "give a path, or s3://BUCKET/PREFIX");
+        Ok(Self::Disk(path.to_owned()))
+    }
+
+    /// So that a URL can be given back as it was printed, without its key and options.
+    pub fn completed_by(mut self, backup_dir: Option<&Self>) -> Self {
+        if let (Self::Bucket(own), Some(Self::Bucket(whole))) = (&mut self, backup_dir) {
+            own.complete_by(whole);
+        }
+        self
+    }
+
+    /// For a person, who may be in another directory.
+    pub fn in_full(&self) -> String {
+        match self {
+            Self::Disk(dir) => path::absolute(dir).as_ref().unwrap_or(dir).display().to_string(),
+            Self::Bucket(bucket) => bucket.shown(),
+        }
+    }
+
+    /// The place as a folder of backups with dated names.
+    pub fn store(&self, data_dir: &Path) -> Result<Arc<dyn BackupStore>> {
+        let data_dir = data_dir.to_owned();
+        match self {
+            Self::Disk(dir) => Ok(Arc::new(BackupFolder { data_dir, dir: dir.clone() })),
+            Self::Bucket(bucket) => bucket.store(data_dir),
+        }
+    }
+
+    /// What a person calls a backup in that folder.
+    pub fn name_of(&self, name: &str) -> String {
+        match self {
+            Self::Disk(dir) => dir.join(name).display().to_string(),
+            Self::Bucket(bucket) => format!("{}/{name}", bucket.shown()),
+        }
+    }
+
+    /// The place as a new file, or a folder for one. Gives the backup's full name and its size.
+    pub async fn take(&self, data_dir: &Path, now: Timestamp) -> Result<(String, u64)> {
+        match self {
+            Self::Disk(target) => {
+                let (file, taken) = backup::take(data_dir, target, now).await?;
+                Ok((file.display().to_string(), taken.bytes))
+            }
+            Self::Bucket(bucket) => bucket.take(data_dir, now).await,
+        }
+    }
+
+    /// The place as a backup. It blocks, and so does what it gives.
+    pub fn source(&self) -> Result<Box<dyn Source>> {
+        match self {
+            Self::Disk(file) => Ok(Box::new(file.clone())),
+            Self::Bucket(bucket) => bucket.source(),
+        }
+    }
+}
+
+impl FromStr for BackupPlace {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::new(text.as_ref())
+    }
+}

@@ -1,0 +1,67 @@
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use hopwell_core::ports::{Backup, BackupStore, StoreError, StoreResult};
+use hopwell_objects::{Objects, ObjectsUrl, Transfer};
+use hopwell_sqlite::backup::{BackupError, Names, Staged, cancellable, note_path};
+use jiff::Timestamp;
+
+/// A prefix that holds backups with dated names.
+pub struct BucketStore {
+    url: ObjectsUrl,
+    objects: Objects,
+    data_dir: PathBuf,
+}
+
+impl BucketStore {
+    pub fn open(url: ObjectsUrl, data_dir: PathBuf) -> StoreResult<Self> {
+        Ok(Self { objects: url.open()?, url, data_dir })
+    }
+
+    /// Without a name, it gets a dated one.
+    pub async fn take_as(
+        &self,
+        name: Option<String>,
+        now: Timestamp,
+    ) -> Result<Backup, BackupError> {
+        let (url, data_dir) = (self.url.clone(), self.data_dir.clone());
+        cancellable(move |cancel| {
+            let names = Names::of(&data_dir)?;
+            let name = name.unwrap_or_else(|| names.dated(now));
+            let path = PathBuf::from(format!("{url}/{name}"));
+            let unsent = |cause| BackupError::Unsent { path: path.clone(), cause };
+            let watched = cancel.clone();
+            let transfer = Transfer::new(&url, move || watched.is_due()).map_err(unsent)?;
+            // This also finds an outage or a wrong key before anything is copied.
+            if transfer.exists(&name).map_err(unsent)? {
+                return Err(BackupError::Exists(path));
+            }
+            // Not in the temporary directory, which may be memory, or read-only.
+            let staged = Staged::take(&data_dir, &data_dir, now, cancel)?;
+            let upload = transfer.upload(&name, staged.bytes()).map_err(unsent)?;
+            let bytes =
+                staged.write_to(upload, cancel).map_err(unsent)?.finish().map_err(unsent)?;
+            Ok(Backup { name, taken_at: staged.taken_at(), bytes })
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl BackupStore for BucketStore {
+    async fn take(&self, now: Timestamp) -> StoreResult<Backup> {
+        self.take_as(None, now).await.map_err(StoreError::unavailable)
+    }
+
+    async fn list(&self) -> StoreResult<Vec<Backup>> {
+        let (files, data_dir) = (self.objects.files().await?, self.data_dir.clone());
+        let own = cancellable(move |_| Ok(Names::of(&data_dir)?.own(files.into_iter())));
+        own.await.map_err(StoreError::unavailable)
+    }
+
+    /// The note goes last, since the backup must not outlive it.
+    async fn remove(&self, backup: &Backup) -> StoreResult<()> {
+        self.objects.remove(&backup.name).await?;
+        self.objects.remove(&note_path(backup.name.as_ref()).display().to_string()).await
+    }
+}
