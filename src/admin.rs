@@ -2,6 +2,7 @@
 
 mod backups;
 mod copy;
+mod replay;
 mod skip_ids;
 
 use std::{io, sync::Arc};
@@ -36,8 +37,10 @@ enum Task {
     Restore(backups::Restore),
     /// After restoring PostgreSQL or Cassandra, skip the ids that were used since the backup
     SkipIds(skip_ids::SkipIds),
-    /// Move a running deployment from SQLite to PostgreSQL, or its links on to Cassandra
+    /// Move a running deployment from SQLite to PostgreSQL, its links on to Cassandra, or its clicks to ClickHouse
     Copy(copy::CopyTo),
+    /// Give analytics the archived clicks that it lacks
+    Replay(replay::Replay),
 }
 
 #[derive(Subcommand)]
@@ -76,6 +79,7 @@ impl Admin {
             Task::Restore(restore) => restore.run(&settings),
             Task::SkipIds(skip) => skip.run(&settings).await,
             Task::Copy(copy) => copy.run(&settings).await,
+            Task::Replay(replay) => replay.run(&settings).await,
         }
     }
 }

@@ -7,6 +7,8 @@ mod clock;
 mod output;
 mod serve;
 mod settings;
+#[cfg(feature = "cluster")]
+mod worker;
 
 use std::{io, process::ExitCode};
 
@@ -28,6 +30,8 @@ struct Cli {
 enum Command {
     /// Run the server
     Serve(Flags),
+    /// Move clicks from Kafka into analytics, and into the archive
+    Worker(Flags),
     #[command(flatten)]
     Client(Box<client::Command>),
     /// Work on the server's storage directly, without a key
@@ -52,6 +56,10 @@ fn main() -> ExitCode {
 async fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Serve(flags) => serve::run(&flags).await,
+        #[cfg(feature = "cluster")]
+        Command::Worker(flags) => worker::run(&flags).await,
+        #[cfg(not(feature = "cluster"))]
+        Command::Worker(_) => anyhow::bail!(backends::NEEDS_CLUSTER),
         Command::Client(command) => command.run().await,
         Command::Admin(admin) => admin.run().await,
         Command::Completions { shell } => {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use hopwell_core::ports::Places;
 use hopwell_service::{Config, Service, backups::BackupConfig};
 use hopwell_web::{App, Limits};
-pub use process::stop_signal;
+pub use process::{start_logging, stop_signal};
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket, UdpSocket};
 use tokio_util::sync::CancellationToken;
@@ -24,7 +24,7 @@ const BACKLOG: u32 = 4_096;
 
 pub async fn run(flags: &Flags) -> Result<()> {
     let settings = Settings::load(flags)?;
-    process::start_logging(&settings);
+    start_logging(&settings);
     let stop = stop_signal().context("cannot handle signals")?;
     let connections = process::allow_connections(settings.limits.connections);
 

@@ -14,7 +14,7 @@ use hopwell_core::{KeySecret, PublicUrl, mint::LengthPolicy};
 use hopwell_service::{edge::EdgeConfig, links::CreateRates, safety::SafetyConfig};
 use hopwell_web::{Limits, Proxies};
 use sources::Sources;
-pub use sources::{Flags, unknown_variables};
+pub use sources::{Flags, warn_of_unknown_variables};
 use tracing::level_filters::LevelFilter;
 pub use values::positive_duration;
 

@@ -1,6 +1,8 @@
 //! `hopwell admin copy`.
 
 #[cfg(feature = "cluster")]
+mod clicks;
+#[cfg(feature = "cluster")]
 mod display;
 #[cfg(feature = "cluster")]
 mod run;
@@ -9,7 +11,7 @@ use clap::Args;
 
 #[derive(Args)]
 pub(super) struct CopyTo {
-    /// A postgres:// URL for all of a SQLite deployment, or cassandra:// for a PostgreSQL one's links
+    /// A postgres:// URL for all of a SQLite deployment, cassandra:// for a PostgreSQL one's links, or clickhouse:// for the clicks of either
     // A string, since clap would quote a URL that it cannot parse, password and all.
     #[arg(long, value_name = "URL", env = "HOPWELL_COPY_TO", hide_env_values = true)]
     #[arg(required_unless_present = "abandon")]

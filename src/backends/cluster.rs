@@ -1,14 +1,18 @@
 //! The back ends of a build with the feature `cluster`.
 
+pub mod clicks;
 mod moves;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+pub use hopwell_archive::ArchiveUrl;
 use hopwell_cassandra::Cassandra;
 pub use hopwell_cassandra::CassandraUrl;
+pub use hopwell_clickhouse::ClickHouseUrl;
 pub use hopwell_coordinators::CoordinatorUrl;
-use hopwell_core::ports::{Directory, Ports};
+use hopwell_core::ports::{Directory, LinkStore, Ports};
+pub use hopwell_kafka::KafkaUrl;
 use hopwell_moving::Whereabouts;
 use hopwell_postgres::Postgres;
 use hopwell_postgres_clicks::PostgresClicks;
@@ -43,7 +47,7 @@ pub async fn open(settings: &Settings) -> Result<Ports> {
     if let Some(url) = &engines.coordinator {
         ports.ids = url.open().context("bad coordinator")?;
     }
-    Ok(ports)
+    clicks::divert(&mut ports, settings).await.map(|()| ports)
 }
 
 async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> {
@@ -70,6 +74,19 @@ pub async fn open_directory(settings: &Settings) -> Result<Arc<dyn Directory>> {
         return Ok(hopwell_sqlite::open_directory(&settings.data_dir)?);
     };
     Ok(Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.directory())
+}
+
+/// For reading, whether or not a server is running.
+pub async fn open_links(settings: &Settings) -> Result<Arc<dyn LinkStore>> {
+    Ok(match (&settings.engines.link_store, &settings.engines.database) {
+        (Some(url), _) => {
+            Cassandra::connect(url).await.with_context(|| cannot_use(url, "link_store"))?.links()
+        }
+        (None, Some(url)) => {
+            Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.links()
+        }
+        (None, None) => hopwell_sqlite::moving::Source::open(&settings.data_dir)?.links(),
+    })
 }
 
 fn cannot_use(url: impl std::fmt::Display, setting: &str) -> String {

@@ -15,6 +15,9 @@ pub type PostgresUrl = NotBuiltIn;
 pub type CassandraUrl = NotBuiltIn;
 pub type ValkeyUrl = NotBuiltIn;
 pub type CoordinatorUrl = NotBuiltIn;
+pub type KafkaUrl = NotBuiltIn;
+pub type ClickHouseUrl = NotBuiltIn;
+pub type ArchiveUrl = NotBuiltIn;
 
 /// No text parses as one.
 #[derive(Clone)]

@@ -85,9 +85,7 @@ pub(super) fn log_warnings(settings: &Settings, connections: usize) {
     if connections < settings.limits.connections {
         tracing::warn!(connections, "the limit on open files allows fewer than max_connections");
     }
-    for variable in settings::unknown_variables() {
-        tracing::warn!(variable, "ignoring a variable that is not a setting");
-    }
+    settings::warn_of_unknown_variables();
 }
 
 fn warn_of_open_doors(Settings { safety, create_rates, proxies, listen, .. }: &Settings) {

@@ -10,7 +10,7 @@ use crate::settings::{LogFormat, Settings};
 /// For the databases, and for connections that are being turned away.
 const SPARE_FILES: usize = 160;
 
-pub(super) fn start_logging(settings: &Settings) {
+pub fn start_logging(settings: &Settings) {
     let logs = tracing_subscriber::fmt()
         .with_writer(io::stderr)
         .with_max_level(settings.log_level)

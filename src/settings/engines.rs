@@ -1,12 +1,16 @@
 //! The settings that move parts of a deployment to servers of their own.
 
+use std::{net::SocketAddr, time::Duration};
+
 use anyhow::{Result, ensure};
 use hopwell_core::InvalidValue;
 use hopwell_edge::EdgeUrl;
 use hopwell_service::edge::EdgeConfig;
 
 use super::{Sources, values};
-use crate::backends::{CassandraUrl, CoordinatorUrl, PostgresUrl, ValkeyUrl};
+use crate::backends::{
+    ArchiveUrl, CassandraUrl, ClickHouseUrl, CoordinatorUrl, KafkaUrl, PostgresUrl, ValkeyUrl,
+};
 
 const LONGEST_EDGE_TTL_DAYS: u64 = 30;
 
@@ -17,6 +21,11 @@ pub struct Engines {
     pub link_store: Option<CassandraUrl>,
     pub shared_cache: Option<ValkeyUrl>,
     pub coordinator: Option<CoordinatorUrl>,
+    pub click_bus: Option<KafkaUrl>,
+    pub analytics: Option<ClickHouseUrl>,
+    pub archive: Option<ArchiveUrl>,
+    pub archive_every: Duration,
+    pub worker_listen: Option<SocketAddr>,
 }
 
 impl Engines {
@@ -27,6 +36,11 @@ impl Engines {
             link_store: sources.get("link_store", values::or_off(values::parsed))?,
             shared_cache: sources.get("shared_cache", values::or_off(values::parsed))?,
             coordinator: sources.get("coordinator", values::or_off(values::parsed))?,
+            click_bus: sources.get("click_bus", values::or_off(values::parsed))?,
+            analytics: sources.get("analytics", values::or_off(values::parsed))?,
+            archive: sources.get("archive", values::or_off(values::parsed))?,
+            archive_every: sources.get("archive_every", values::positive_duration)?,
+            worker_listen: sources.optional("worker_listen", values::address)?,
         };
         ensure!(
             engines.replicas.is_empty() || engines.database.is_some(),

@@ -75,13 +75,13 @@ fn variable(name: &str) -> Result<Option<String>> {
 }
 
 /// These get a warning and not an error, since platforms such as Kubernetes set some of their own.
-pub fn unknown_variables() -> Vec<String> {
+pub fn warn_of_unknown_variables() {
     let known: Vec<_> = (SETTINGS.iter().map(Setting::variable))
         .chain([CONFIG_VARIABLE, "HOPWELL_SERVER", "HOPWELL_KEY", "HOPWELL_TZ"].map(str::to_owned))
         .collect();
     (env::vars_os().filter_map(|(name, _)| name.into_string().ok()))
         .filter(|name| name.starts_with("HOPWELL_") && !known.contains(name))
-        .collect()
+        .for_each(|variable| tracing::warn!(variable, "ignoring a variable that is not a setting"));
 }
 
 fn read_file(path: &Path) -> Result<HashMap<&'static str, String>> {

@@ -22,7 +22,7 @@ impl Setting {
 
     /// Its value is never shown.
     pub fn is_secret(&self) -> bool {
-        matches!(self.placeholder, "SECRET" | "FEEDS" | "GATEWAY" | "SERVER" | "SERVERS")
+        matches!(self.placeholder, "SECRET" | "FEEDS" | "GATEWAY" | "PLACE" | "SERVER" | "SERVERS")
     }
 
     /// Its flag alone turns it on.
@@ -76,7 +76,7 @@ settings! {
     cache_size SIZE = Some("128MB"), "The most memory that cached links may take";
     click_retention DURATION = Some("forever"), "How long clicks are kept for reports";
     spool_size SIZE = Some("1GB"), "The most disk that clicks may take while analytics is down";
-    backup_dir DIR = Some("none"), "Where the server keeps the backups that it takes";
+    backup_dir PLACE = Some("none"), "A directory or s3://BUCKET/PREFIX for the server's own backups";
     backup_every DURATION = Some("24h"), "How often it takes one, or off";
     backup_keep N = Some("7"), "How many of them it keeps";
     database SERVER = Some("none"), "postgres://…, for all that is otherwise in data_dir";
@@ -84,6 +84,11 @@ settings! {
     link_store SERVER = Some("none"), "cassandra://HOST:PORT,…/KEYSPACE, for the links";
     shared_cache SERVER = Some("none"), "redis://…, for a cache and rate limits that nodes share";
     coordinator SERVER = Some("none"), "etcd://HOST:PORT,… or zookeeper://HOST:PORT,…, for the ids";
+    click_bus SERVER = Some("none"), "kafka://HOST:PORT,…, to send clicks through to workers";
+    analytics SERVER = Some("none"), "clickhouse://HOST:PORT/DATABASE, for the clicks";
+    archive PLACE = Some("none"), "A directory or s3://BUCKET/PREFIX, where workers keep every click";
+    archive_every DURATION = Some("5min"), "How often a worker writes to the archive";
+    worker_listen ADDRESS = None, "Where a worker shows its health and metrics; else 127.0.0.1:8081 or a free port";
     edge_ttl DURATION = Some("0s"), "How long nginx or a CDN may keep a redirect";
     edge_purge SERVERS = Some("none"), "The caches to purge: nginx+http://…, cloudflare://…, fastly://…";
     edge_log_listen ADDRESS = Some("none"), "Where to receive nginx's log of cached redirects, by UDP";

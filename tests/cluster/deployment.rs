@@ -4,10 +4,7 @@ use std::ops::Deref;
 
 use hopwell_cassandra::testing::EmptyKeyspace;
 use hopwell_postgres_pool::testing::Scratch;
-use hopwell_testkit::{
-    Relay,
-    engines::{url, url_with_own_path},
-};
+use hopwell_testkit::engines::{url, url_with_own_path};
 
 use crate::support::*;
 
@@ -111,14 +108,6 @@ impl Deref for Node {
     fn deref(&self) -> &Caller {
         &self.admin
     }
-}
-
-/// A relay to the one server of a URL, and the URL by way of it.
-pub async fn relayed(url: &str) -> (Relay, String) {
-    let server = url.parse::<hopwell_address::Address>().unwrap().hosts[0].to_string();
-    let relay = Relay::to(&server).await;
-    let url = url.replace(&server, &relay.address().to_string());
-    (relay, url)
 }
 
 /// Makes a change and looks for it a second later. One try in three may be late, since the

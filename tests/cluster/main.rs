@@ -10,6 +10,7 @@ mod news;
 mod outages;
 mod races;
 mod starting;
+mod streaming;
 
 #[path = "../server"]
 #[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]

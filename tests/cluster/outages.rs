@@ -1,9 +1,12 @@
 //! Nodes that lose an engine for a while.
 
-use hopwell_testkit::engines::{url, url_with_own_path};
+use hopwell_testkit::{
+    Relay,
+    engines::{url, url_with_own_path},
+};
 
 use crate::{
-    deployment::{Deployment, Node, arrives_within_a_second, relayed},
+    deployment::{Deployment, Node, arrives_within_a_second},
     support::*,
 };
 
@@ -29,7 +32,7 @@ pub async fn share(maker: &Node, other: &Node) {
 async fn an_edit_while_valkey_is_cut_off_arrives_and_the_old_value_there_is_never_believed(
     deployment: Deployment,
 ) {
-    let (valkey, by_relay) = relayed(&url("valkey")).await;
+    let (valkey, by_relay) = Relay::for_url(&url("valkey")).await;
     let deployment = deployment.with("shared_cache", &by_relay);
     let [here, there, idle] = &deployment.nodes();
     share(here, there).await;
@@ -72,7 +75,7 @@ async fn a_node_that_is_cut_off_serves_its_cache_exports_its_lag_and_catches_up(
 ) {
     let deployment = deployment.with("database_replicas", "").with("shared_cache", "");
     let store = if deployment.setting("link_store").is_some() { "link_store" } else { "database" };
-    let (relay, by_relay) = relayed(deployment.setting(store).unwrap()).await;
+    let (relay, by_relay) = Relay::for_url(deployment.setting(store).unwrap()).await;
     let (here, there) = (deployment.node(&[]), deployment.with(store, &by_relay));
     let (_deployment, there) = (&there, there.node(&[]));
     let (cached, uncached) = (here.create(json!({})).await, here.create(json!({})).await);
@@ -95,7 +98,7 @@ async fn a_node_that_is_cut_off_serves_its_cache_exports_its_lag_and_catches_up(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn limits_are_shared_through_valkey_and_each_nodes_own_without_it() {
-    let (valkey, by_relay) = relayed(&url("valkey")).await;
+    let (valkey, by_relay) = Relay::for_url(&url("valkey")).await;
     let deployment =
         Deployment::on_postgres().await.with("shared_cache", &by_relay).with("create_rate", "4/d");
     let [here, there] = &deployment.nodes();
@@ -120,7 +123,7 @@ async fn a_coordinator_that_is_down_stops_only_generated_codes_and_a_new_one_rei
     let mut deployment = Deployment::on_postgres().await;
     let mut codes = deployment.node(&[]).create_many(5).await;
     for engine in ["etcd", "zookeeper", "etcd"] {
-        let (coordinator, by_relay) = relayed(&url_with_own_path(engine)).await;
+        let (coordinator, by_relay) = Relay::for_url(&url_with_own_path(engine)).await;
         deployment = deployment.with("coordinator", &by_relay);
         coordinator.cut();
         let node = deployment.node(&[]);

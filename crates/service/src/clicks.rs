@@ -5,7 +5,7 @@ mod backlog;
 mod pipeline;
 mod queue;
 mod referrer;
-mod retention;
+pub(crate) mod retention;
 mod visit;
 
 use std::{sync::Arc, time::Duration};

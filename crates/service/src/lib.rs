@@ -18,12 +18,14 @@ mod mint;
 pub mod moderation;
 mod places;
 mod random;
+pub mod replay;
 pub mod reports;
 pub mod resolve;
 pub mod safety;
 mod sharing;
 mod team;
 pub mod visits;
+pub mod worker;
 
 use std::{
     hash::Hasher,

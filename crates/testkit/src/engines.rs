@@ -31,6 +31,10 @@ pub fn url_with_own_path(name: &str) -> String {
     format!("{}/{}{options}", base.trim_end_matches('/'), unique("test"))
 }
 
+pub fn with_option(url: &str, option: &str) -> String {
+    format!("{url}{}{option}", if url.contains('?') { '&' } else { '?' })
+}
+
 /// A lower-case name for a test's own database, keyspace or key: `prefix`, `_` and 12 hex digits.
 pub fn unique(prefix: &str) -> String {
     // Not the thread's generator, which a test may have seeded.

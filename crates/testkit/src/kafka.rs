@@ -86,3 +86,10 @@ impl Drop for Broker {
         self.kill();
     }
 }
+
+/// The URL with topics and groups that no other test has, and quick to notice a dead worker.
+pub fn with_own_names(url: &str) -> String {
+    let name = crate::engines::unique("test");
+    let options = format!("topic={name}&group={name}&partitions=3&session_timeout=2");
+    crate::engines::with_option(url, &options)
+}

@@ -45,6 +45,14 @@ impl Relay {
         Self { address, state, accepting }
     }
 
+    /// A relay to the one server of a URL that gives its port, and the URL by way of it.
+    pub async fn for_url(url: &str) -> (Self, String) {
+        let server = url.parse::<hopwell_address::Address>().unwrap().hosts[0].to_string();
+        let relay = Self::to(&server).await;
+        let url = url.replace(&server, &relay.address().to_string());
+        (relay, url)
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.address
     }

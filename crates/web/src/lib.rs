@@ -21,6 +21,7 @@ mod report_query;
 mod server;
 mod shortcut;
 mod socket;
+mod worker;
 
 pub use api::first_link_command;
 pub use app::App;
@@ -28,3 +29,4 @@ pub use client::{Client, Proxies};
 pub use dashboard::invitation_link;
 pub use edge_log::receive_edge_log;
 pub use server::{Limits, serve};
+pub use worker::serve_worker;

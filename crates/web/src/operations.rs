@@ -7,7 +7,7 @@ use axum::{
     response::IntoResponse,
     routing::get,
 };
-use prometheus_client::encoding::prometheus_text;
+use prometheus_client::{encoding::prometheus_text, registry::Registry};
 
 use crate::{api::bearer_key, app::Context, problem::Problem};
 
@@ -44,8 +44,12 @@ async fn metrics(
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Problem> {
     context.service.accounts.admit_to_metrics(&bearer_key(&headers)?).await?;
+    metrics_text(&context.registry)
+}
+
+pub(crate) fn metrics_text(registry: &Registry) -> Result<impl IntoResponse + use<>, Problem> {
     let mut text = String::new();
-    prometheus_text::encode(&mut text, &context.registry).map_err(|error| {
+    prometheus_text::encode(&mut text, registry).map_err(|error| {
         Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error.to_string())
     })?;
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text))

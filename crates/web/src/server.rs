@@ -14,7 +14,7 @@ use crate::{App, connection};
 /// How many connections over the limit can be told so at once. Further ones are just closed.
 const BEING_TURNED_AWAY: usize = 64;
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
-const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
+pub(crate) const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {

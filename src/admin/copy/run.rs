@@ -9,10 +9,18 @@ use crate::{output, serve::stop_signal, settings::Settings};
 
 impl CopyTo {
     pub async fn run(self, settings: &Settings) -> Result<()> {
+        let to = self.to.unwrap_or_default();
+        if to.trim_start().to_ascii_lowercase().starts_with("clickhouse") {
+            ensure!(
+                !self.abandon,
+                "a copy to ClickHouse leaves its source alone; just drop the copy"
+            );
+            return super::clicks::copy(&to.parse().context("bad --to")?, settings).await;
+        }
         if self.abandon {
             return abandon(&open_source(settings).await?, self.force).await;
         }
-        let to: TargetUrl = self.to.unwrap_or_default().parse().context("bad --to")?;
+        let to: TargetUrl = to.parse().context("bad --to")?;
         let source = open_source(settings).await?;
         if let (TargetUrl::Cassandra(_), Some(present)) = (&to, &settings.engines.link_store) {
             ensure!(

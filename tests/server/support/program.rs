@@ -100,6 +100,23 @@ impl Program {
         assert!(!server.base.is_empty(), "it did not start: {}", server.log());
         server
     }
+
+    /// `hopwell worker`. It dereferences to a caller of its health and metrics.
+    #[allow(dead_code, reason = "only the tests on real engines have workers")]
+    pub fn work(&self, flags: &[&str]) -> Server {
+        let log = self.path(&hopwell_testkit::engines::unique("log"));
+        let mut command =
+            self.command(&[&["worker", "--worker-listen=127.0.0.1:0"], flags].concat());
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(File::create(&log).unwrap()).spawn().unwrap();
+        let mut greeting = String::new();
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut greeting).unwrap();
+        let base = greeting.split_whitespace().find_map(|word| word.strip_suffix("/-/metrics"));
+        let caller = Caller::new(base.unwrap_or_default().to_owned(), "none");
+        let worker = Server { caller, child, greeting, log };
+        assert!(!worker.base.is_empty(), "it did not start: {}", worker.log());
+        worker
+    }
 }
 
 impl Server {

@@ -12,6 +12,8 @@ pub async fn open(dir: &std::path::Path) -> (Ports, Box<dyn Any + Send + Sync>) 
         "postgres" => engines::postgres(dir).await,
         #[cfg(feature = "cluster")]
         "cassandra" => engines::cassandra(dir).await,
+        #[cfg(feature = "cluster")]
+        "clickhouse" => engines::clickhouse(dir),
         other => panic!("TEST_BACKENDS={other} is unknown, or needs the feature `cluster`"),
     }
 }
@@ -44,6 +46,13 @@ mod engines {
             analytics: clicks,
         };
         (ports, Box::new(database))
+    }
+
+    pub fn clickhouse(dir: &Path) -> (Ports, Box<dyn Any + Send + Sync>) {
+        let database = hopwell_clickhouse::testing::Scratch::on(&url("clickhouse")).unwrap();
+        let clicks = Arc::new(hopwell_clickhouse::ClickHouse::new(database.url()));
+        let ports = hopwell_sqlite::open(dir).unwrap();
+        (Ports { click_sink: clicks.clone(), analytics: clicks, ..ports }, Box::new(database))
     }
 
     pub async fn cassandra(dir: &Path) -> (Ports, Box<dyn Any + Send + Sync>) {

@@ -4,6 +4,7 @@ import re
 from contextlib import closing
 from dataclasses import dataclass, field
 from importlib import import_module
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 # The extension's stubs leave out connections, and the wrapper around them is untyped.
@@ -67,10 +68,12 @@ class Engine:
 
 def execute(connection: Any, query: Query) -> Any:
     if insert := INSERT_OF_DATA.fullmatch(query.sql):
-        assign(connection, {f"param_{name}": text for name, text in query.parameters.items()})
-        stream = connection.send_insert(insert[1], insert[2])
-        connection.insert_append(stream, query.data)
-        return connection.insert_done(stream)
+        # By a file, since `send_insert` hides an error that comes with the last block.
+        with NamedTemporaryFile(dir=".") as rows:
+            rows.write(query.data)
+            rows.flush()
+            sql = f"{insert[1]} FROM INFILE {quoted(rows.name)} FORMAT {insert[2]}"
+            return connection.query(sql, query.format, params=query.parameters)
 
     text = b"\n".join(part for part in (query.sql.encode(), query.data) if part)
     if not text.strip():

@@ -69,7 +69,7 @@ CREATE TABLE IF NOT EXISTS rollups (
 PARTITION BY intDiv(minute, 43200) ORDER BY (link, span, facet, minute, value)
 SETTINGS non_replicated_deduplication_window = 10000;
 
--- Over spans of 15 and 1440. A sketch is exact up to 4,096.
+-- Over spans of 15 and 1440. A sketch is exact up to some thousands.
 CREATE TABLE IF NOT EXISTS visitors (
     link   UInt128,
     span   UInt16,

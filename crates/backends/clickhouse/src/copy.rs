@@ -101,7 +101,8 @@ async fn copy_batches(db: &Db, source: &dyn ClickSource) -> StoreResult<()> {
     let mut after = None;
     while let page @ [.., last] = &source.batches(after, 50_000).await?[..] {
         let keys = page.iter().map(|batch| batch_key(batch.made, batch.id));
-        db.insert("batches", &keys.map(|(made, id)| Counted { made, id }).collect::<Vec<_>>()).await?;
+        db.insert("batches", &keys.map(|(made, id)| Counted { made, id }).collect::<Vec<_>>())
+            .await?;
         after = Some(*last);
     }
     Ok(())

@@ -36,7 +36,9 @@ impl From<ClientError> for Error {
                 tracing::debug!(text, "an error from ClickHouse");
                 match exception_name(text) {
                     Some(name) => Self::Refused(format!("ClickHouse answers {name}")),
-                    None if text.contains("native protocol") || text.contains("clickhouse-client") => {
+                    None if text.contains("native protocol")
+                        || text.contains("clickhouse-client") =>
+                    {
                         Self::Refused("give the port of ClickHouse's HTTP interface".into())
                     }
                     None => Self::Unreachable("the answer is not ClickHouse's".into()),
@@ -157,7 +159,10 @@ impl Db {
     }
 }
 
-pub(crate) async fn within<T>(deadline: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+pub(crate) async fn within<T>(
+    deadline: Duration,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
     let late = |_| Error::Unreachable(format!("no answer within {} s", deadline.as_secs()));
     tokio::time::timeout(deadline, work).await.map_err(late)?
 }

@@ -74,10 +74,7 @@ impl<'a> Parcel<'a> {
     }
 }
 
-pub(crate) async fn put(
-    db: &Db,
-    parcels: Vec<Parcel<'_>>,
-) -> Result<Vec<BatchKey>> {
+pub(crate) async fn put(db: &Db, parcels: Vec<Parcel<'_>>) -> Result<Vec<BatchKey>> {
     let (mut insert, mut keys) = (db.begin_insert::<Parcel>("inbox").await?, Vec::new());
     for parcel in parcels {
         insert.write(&parcel).await?;
@@ -101,6 +98,7 @@ pub(crate) async fn waiting(db: &Db, writer: u64) -> Result<Vec<(Minute, u128, u
 
 /// Only while no step is open, or one that has just been planned.
 pub(crate) async fn drop_old(db: &Db) -> Result<()> {
-    let present: u32 = db.query("SELECT toUInt32(intDiv(toUInt32(now()), 600))").fetch_one().await?;
+    let present: u32 =
+        db.query("SELECT toUInt32(intDiv(toUInt32(now()), 600))").fetch_one().await?;
     db.drop_partitions_below("inbox", present - 1).await
 }

@@ -122,7 +122,8 @@ impl ClickSink for ClickHouse {
             let (writer, referrers) = &mut *turn;
             let mut parcels = Vec::new();
             for batch in &batches {
-                let mut parcel = Parcel::new(batch_key(minute(batch.made_at), batch.id), &batch.clicks);
+                let mut parcel =
+                    Parcel::new(batch_key(minute(batch.made_at), batch.id), &batch.clicks);
                 referrers.cap(&batch.clicks, parcel.referrers());
                 parcels.push(parcel);
             }
@@ -135,10 +136,15 @@ impl ClickSink for ClickHouse {
 #[async_trait]
 impl Analytics for ClickHouse {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally> {
-        self.report(async |db| tally::tally(&db, query, self.raw_ttl().await?.horizon()).await).await
+        self.report(async |db| tally::tally(&db, query, self.raw_ttl().await?.horizon()).await)
+            .await
     }
 
-    async fn by_minute(&self, links: &[LinkId], period: Range<Minute>) -> StoreResult<Vec<Minutes>> {
+    async fn by_minute(
+        &self,
+        links: &[LinkId],
+        period: Range<Minute>,
+    ) -> StoreResult<Vec<Minutes>> {
         self.after_all_clicks(REPORT, async |db| links::by_minute(&db, links, period).await).await
     }
 

@@ -74,9 +74,12 @@ impl Writer {
             }
             let plan = Step { version: closed + 1, planner: self.id, batches: oldest(waiting) };
             self.write(&plan).await?;
-            if let (version, planner, _) = self.latest().await?
-                && (version, planner) == (plan.version, self.id)
-            {
+            let (version, planner, _) = self.latest().await?;
+            if version < plan.version {
+                let cause = "ClickHouse has dropped a step; do all its requests reach one server?";
+                return Err(Error::Refused(cause.into()));
+            }
+            if (version, planner) == (plan.version, self.id) {
                 self.finish(version).await?;
                 // Not by `plan`: an earlier one of ours that was given up for lost may have won.
                 mine = self.uncounted(mine).await?;
@@ -90,7 +93,9 @@ impl Writer {
         loop {
             match self.latest().await? {
                 (version, ..) if version % 2 == 0 => return Ok(version),
-                (version, planner, age) if planner == self.id || !(0..PATIENCE_MS).contains(&age) => {
+                (version, planner, age)
+                    if planner == self.id || !(0..PATIENCE_MS).contains(&age) =>
+                {
                     self.finish(version).await?;
                 }
                 _ => sleep(LOOK_EVERY).await,
@@ -118,7 +123,8 @@ impl Writer {
         let sql = "SELECT made, id FROM batches
                    WHERE (made, id) IN {batches:Array(Tuple(UInt32, UInt128))}";
         for some in Vec::from_iter(batches.clone()).chunks(IDS_AT_ONCE) {
-            for counted in self.db.query(sql).param("batches", some).fetch_all::<BatchKey>().await? {
+            for counted in self.db.query(sql).param("batches", some).fetch_all::<BatchKey>().await?
+            {
                 batches.remove(&counted);
             }
         }

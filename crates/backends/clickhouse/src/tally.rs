@@ -88,7 +88,8 @@ async fn with_keys(db: &Db, top: Vec<(u128, u64)>) -> Result<Vec<(LinkKey, u64)>
         let sql = "SELECT link, toString(domain), toString(code) FROM links
                    WHERE link IN {links:Array(UInt128)} LIMIT 1 BY link";
         let links: Vec<_> = some.iter().map(|&(link, _)| link).collect();
-        let rows = db.query(sql).param("links", links).fetch_all::<(u128, String, String)>().await?;
+        let rows =
+            db.query(sql).param("links", links).fetch_all::<(u128, String, String)>().await?;
         keys.extend(rows.iter().map(|(link, domain, code)| (*link, ids::key(domain, code))));
     }
     Ok(top.into_iter().filter_map(|(link, people)| Some((keys.remove(&link)?, people))).collect())

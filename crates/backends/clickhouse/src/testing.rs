@@ -41,7 +41,8 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         let drop_database = || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
             let sql = "DROP DATABASE IF EXISTS {name:Identifier} SYNC";
             let query = Db::new(&self.url).server_query(sql).param("name", self.url.database());
             runtime.block_on(query.execute()).ok()

@@ -59,7 +59,12 @@ fn days(text: &str) -> Result<u32, InvalidValue> {
     }
     let days = humantime::parse_duration(text).ok().map(|ttl| ttl.as_secs().div_ceil(86_400));
     days.and_then(|days| days.try_into().ok()).filter(|days| RAW_DAYS.contains(days)).ok_or_else(
-        || InvalidValue(format!("its option raw_ttl is forever, or from 2d to {}d", RAW_DAYS.end())),
+        || {
+            InvalidValue(format!(
+                "its option raw_ttl is forever, or from 2d to {}d",
+                RAW_DAYS.end()
+            ))
+        },
     )
 }
 

@@ -68,7 +68,8 @@ impl Observer {
         };
         // As times, these two stand for the ends of a partition.
         let at = |end| numbers(self.consumer.offsets_for_times(all_at(end)?, REQUEST_TIMEOUT)?);
-        let committed = self.consumer.committed_offsets(all_at(Offset::Invalid)?, REQUEST_TIMEOUT)?;
+        let committed =
+            self.consumer.committed_offsets(all_at(Offset::Invalid)?, REQUEST_TIMEOUT)?;
         let mut next = at(Offset::Beginning)?;
         for (partition, committed) in numbers(committed)? {
             next.entry(partition).and_modify(|first| *first = committed.max(*first));

@@ -66,7 +66,8 @@ impl Reader {
         let (batch, unreadable) = wire::read(message.payload().unwrap_or_default());
         if !unreadable.is_empty() {
             self.ready.push_back(Delivery::Unreadable(unreadable.len() as u64));
-            let source = format!("{}/{}/{}", message.topic(), message.partition(), message.offset());
+            let source =
+                format!("{}/{}/{}", message.topic(), message.partition(), message.offset());
             self.dead_letters.add(&source, unreadable);
         }
         self.ready.extend(batch.map(Delivery::Batch));
@@ -76,7 +77,9 @@ impl Reader {
     fn note(&self, error: KafkaError) -> StoreResult<()> {
         let troubles = &self.consumer.context().troubles;
         match error.rdkafka_error_code() {
-            _ if self.consumer.client().fatal_error().is_some() => return Err(troubles.explain(error)),
+            _ if self.consumer.client().fatal_error().is_some() => {
+                return Err(troubles.explain(error));
+            }
             // Asking for the lag shows an outage.
             Some(Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve) => {}
             _ => tracing::warn!(error = %troubles.explain(error), "reading the click bus"),
@@ -135,7 +138,9 @@ impl ClientContext for Member {
 impl ConsumerContext for Member {
     fn pre_rebalance(&self, _: &BaseConsumer<Self>, rebalance: &Rebalance<'_>) {
         match rebalance {
-            Rebalance::Assign(list) => tracing::info!(partitions = list.count(), "joined the group"),
+            Rebalance::Assign(list) => {
+                tracing::info!(partitions = list.count(), "joined the group")
+            }
             Rebalance::Revoke(_) | Rebalance::Error(_) => self.was_revoked.store(true, SeqCst),
         }
     }

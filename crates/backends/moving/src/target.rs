@@ -33,7 +33,9 @@ impl FromStr for TargetUrl {
         match text.to_ascii_lowercase() {
             lower if lower.starts_with("postgres") => text.parse().map(Self::Postgres),
             lower if lower.starts_with("cassandra") => text.parse().map(Self::Cassandra),
-            _ => Err(InvalidValue::new("it starts with postgres:// or cassandra://")),
+            _ => {
+                Err(InvalidValue::new("it starts with postgres://, cassandra:// or clickhouse://"))
+            }
         }
     }
 }

@@ -17,7 +17,7 @@ mod ranking;
 mod rollups;
 mod tally;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use export::ClicksFile;
@@ -44,10 +44,10 @@ pub(crate) struct SqliteAnalytics {
 }
 
 impl SqliteAnalytics {
-    pub fn new(db: Database) -> Self {
+    pub fn new(db: Database, dir: &Path) -> Self {
         let db = Arc::new(db);
         Self {
-            folder: Folder::new(db.clone(), fold::BYTES_IN_MEMORY),
+            folder: Folder::new(db.clone(), dir, fold::BYTES_IN_MEMORY),
             db,
             labels: Mutex::default(),
         }

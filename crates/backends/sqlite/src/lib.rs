@@ -38,7 +38,7 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     let main = Arc::new(Database::open(dir, &MAIN, Some(lock.clone()))?);
     let for_clicks =
         |schema| Database::open(dir, schema, Some(lock.clone())).map_err(OpenError::of_clicks);
-    let analytics = Arc::new(analytics::SqliteAnalytics::new(for_clicks(&CLICKS)?));
+    let analytics = Arc::new(analytics::SqliteAnalytics::new(for_clicks(&CLICKS)?, dir));
     Ok(Ports {
         links: Arc::new(links::SqliteLinks(main.clone())),
         changes: None,

@@ -36,7 +36,11 @@ pub trait Analytics: ClickSink {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally>;
 
     /// What a period holds of each link, in the order asked.
-    async fn by_minute(&self, links: &[LinkId], period: Range<Minute>) -> StoreResult<Vec<Minutes>> {
+    async fn by_minute(
+        &self,
+        links: &[LinkId],
+        period: Range<Minute>,
+    ) -> StoreResult<Vec<Minutes>> {
         let mut all = Vec::new();
         for &link in links {
             let edges = (period.start..=period.end).collect();

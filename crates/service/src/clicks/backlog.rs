@@ -91,10 +91,14 @@ impl Backlog {
             self.replay(spooled).await?;
         }
         let Node { team, background, ports, .. } = &*self.node;
-        if team.has_others && !ports.spool.chores(released, 1).await?.is_empty() {
+        if ports.spool.chores(released, 1).await?.is_empty() {
+            return Ok(());
+        }
+        if team.has_others {
             // For the other nodes' clicks.
             background.stopping.run_until_cancelled(team.until_others_store_clicks()).await;
         }
+        ports.click_sink.until_delivered().await?;
         while self.do_some_chores(released).await? {}
         Ok(())
     }

@@ -6,6 +6,7 @@ use hopwell_core::{
     tally::{MINUTES_PER_DAY, Minute, minute},
     time,
 };
+use jiff::Timestamp;
 use tokio::time::sleep;
 
 use crate::Node;
@@ -16,9 +17,13 @@ impl Node {
     /// The first minute whose clicks are kept. It moves once a day, since a purge visits every
     /// link.
     pub(crate) fn click_cutoff(&self) -> Minute {
-        let retention = self.config.click_retention.unwrap_or(Duration::MAX);
-        minute(time::before(self.clock.now(), retention)) / MINUTES_PER_DAY * MINUTES_PER_DAY
+        cutoff(self.clock.now(), self.config.click_retention)
     }
+}
+
+pub(crate) fn cutoff(now: Timestamp, retention: Option<Duration>) -> Minute {
+    let oldest = time::before(now, retention.unwrap_or(Duration::MAX));
+    minute(oldest) / MINUTES_PER_DAY * MINUTES_PER_DAY
 }
 
 pub(super) async fn keep_purging(node: Arc<Node>) {

@@ -20,10 +20,6 @@ async fn refusal(url: &str) -> ConnectError {
     Cassandra::connect(&url.parse().unwrap()).await.err().expect("it connected")
 }
 
-fn with_option(url: &str, option: &str) -> String {
-    format!("{url}{}{option}", if url.contains('?') { '&' } else { '?' })
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn tls_works_and_checks_the_certificate() {
     let keyspace = EmptyKeyspace::on(&engines::url("cassandra-tls")).await.unwrap();
@@ -32,7 +28,7 @@ async fn tls_works_and_checks_the_certificate() {
     assert_eq!(store.get(&link.key).await, Ok(Some(Entry::Live(link))));
 
     let (without_authority, _) = keyspace.url().split_once('?').unwrap();
-    let error = refusal(&with_option(without_authority, "tls=true")).await.to_string();
+    let error = refusal(&engines::with_option(without_authority, "tls=true")).await.to_string();
     assert!(error.contains("certificate"), "{error}");
 }
 
@@ -84,7 +80,7 @@ async fn a_keyspace_is_used_as_it_is_and_a_half_made_schema_is_finished() {
     rig.cql("TRUNCATE $.facts").await;
     rig.cql("DROP TABLE $.chosen_keys").await;
     let options = format!("datacenter={local}&replication={local}:5");
-    let node = connect(&with_option(rig.keyspace.url(), &options)).await;
+    let node = connect(&engines::with_option(rig.keyspace.url(), &options)).await;
     put(&*node.links(), alias("b")).await;
     assert_eq!(listed(&*node.links(), None).await, ["b", "a"]);
     assert_eq!(rig.cql(replication).await, before);
@@ -94,7 +90,7 @@ async fn a_keyspace_is_used_as_it_is_and_a_half_made_schema_is_finished() {
 async fn a_newer_schema_and_an_unknown_datacenter_are_refused() {
     let rig = Rig::new().await;
     for option in ["datacenter=atlantis", "replication=atlantis:3"] {
-        let error = refusal(&with_option(rig.keyspace.url(), option)).await.to_string();
+        let error = refusal(&engines::with_option(rig.keyspace.url(), option)).await.to_string();
         assert!(error.contains("no datacenter atlantis"), "{error}");
     }
     rig.cql("UPDATE $.facts SET value = 99 WHERE name = 'schema'").await;

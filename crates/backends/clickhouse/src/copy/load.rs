@@ -63,9 +63,12 @@ impl<'a> Load<'a> {
             links.insert(row.link.id, Link { row, tail, offset, through });
         }
         let ids = rows.iter().map(|(row, _)| row.link.id);
-        let with_chunks: Vec<_> = ids.filter(|id| links[id].lacks_some_before(links[id].row.sealed)).collect();
+        let with_chunks: Vec<_> =
+            ids.filter(|id| links[id].lacks_some_before(links[id].row.sealed)).collect();
         let mut after = None;
-        while let page @ [.., last] = &self.source.outlines(&with_chunks, after, ROWS_AT_ONCE).await?[..] {
+        while let page @ [.., last] =
+            &self.source.outlines(&with_chunks, after, ROWS_AT_ONCE).await?[..]
+        {
             let keys = page.iter().map(|outline| outline.key).filter(|key| {
                 let link = &links[&key.link];
                 let is_chunk = key.level.is_none() && link.row.has(*key);
@@ -87,7 +90,9 @@ impl<'a> Load<'a> {
 
     /// After the links have been read, so that their facts have all their labels.
     async fn read_new_labels(&mut self) -> StoreResult<()> {
-        while let page @ [.., (last, _)] = &self.source.labels(self.last_label, ROWS_AT_ONCE).await?[..] {
+        while let page @ [.., (last, _)] =
+            &self.source.labels(self.last_label, ROWS_AT_ONCE).await?[..]
+        {
             self.labels.extend(page.iter().map(|(label, text)| (*label, text.into())));
             self.last_label = Some(*last);
         }

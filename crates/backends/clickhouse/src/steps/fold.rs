@@ -65,5 +65,9 @@ pub(super) async fn step(db: &Db, version: u64) -> Result<()> {
     };
     try_join_all(TABLES.map(fold)).await?;
     // Last, since whoever finds a batch here takes it to show in reports.
-    Ok(db.query(&format!("INSERT INTO batches {BATCHES}")).param("version", version).execute().await?)
+    Ok(db
+        .query(&format!("INSERT INTO batches {BATCHES}"))
+        .param("version", version)
+        .execute()
+        .await?)
 }

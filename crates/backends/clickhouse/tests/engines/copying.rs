@@ -52,7 +52,8 @@ async fn a_pass_over_postgres_that_failed_is_taken_up_and_purged_clicks_stay_in_
 
     for table in ["steps", "visitors"] {
         source.accept(traffic.batch(1_500)).await.unwrap();
-        let alter = async |how| scratch.execute(&format!("ALTER TABLE {table} {how}")).await.unwrap();
+        let alter =
+            async |how| scratch.execute(&format!("ALTER TABLE {table} {how}")).await.unwrap();
         alter("ADD CONSTRAINT broken CHECK 0").await;
         target.copy_from(&source, &*ports.links, |_| {}).await.unwrap_err();
         alter("DROP CONSTRAINT broken").await;

@@ -105,7 +105,8 @@ struct Item {
 impl Item {
     /// All of its clicks or none.
     fn add_to(self, is_window: bool, clicks: &mut Vec<Click>) -> Result<()> {
-        let Self { country, region, city, referrer, device, browser, os, source, variant, .. } = self;
+        let Self { country, region, city, referrer, device, browser, os, source, variant, .. } =
+            self;
         let traits = [country, region, city, referrer, device, browser, os, source, variant]
             .map(|value| value.unwrap_or(CompactString::const_new(Traits::UNKNOWN)));
         let is_text = |text: &CompactString| text.len() <= LONGEST_TEXT && !text.contains('\0');

@@ -95,7 +95,10 @@ async fn what_is_not_committed_comes_again_and_counts_as_lag() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_reader_is_told_when_another_joins() {
     let bus = own_bus();
-    KafkaSink::new(&bus).accept(batch([click(&link_ref("a", None), 0, Person(1), &[])])).await.unwrap();
+    KafkaSink::new(&bus)
+        .accept(batch([click(&link_ref("a", None), 0, Person(1), &[])]))
+        .await
+        .unwrap();
     let group = Group::of_workers(&bus);
     let mut first = group.join().await.unwrap();
     let batch = next_batch(&mut *first).await;
@@ -139,7 +142,10 @@ async fn what_cannot_be_read_goes_to_the_dead_letters() {
     let letters = records(&bus, &bus.dead_topic(), 2).await;
     let text = |bytes: Option<&[u8]>| String::from_utf8(bytes.unwrap().into()).unwrap();
     let header = |n| text(letters[1].headers().unwrap().get(n).value);
-    assert_eq!([text(letters[0].payload()), text(letters[1].payload())], ["garbage", r#"{"at":0}"#]);
+    assert_eq!(
+        [text(letters[0].payload()), text(letters[1].payload())],
+        ["garbage", r#"{"at":0}"#]
+    );
     assert!(header(0).contains("missing field `link_id`"), "{}", header(0));
     assert_eq!(header(1), format!("{topic}/1/1"));
 }
@@ -167,6 +173,9 @@ async fn a_wrong_password_or_authority_is_named() {
         failure(secured.replacen('@', "wrong@", 1)),
         failure(format!("{}?tls", secured.split_once('?').unwrap().0)),
     );
-    assert!(password.contains("Authentication failed") && !password.contains("wrong"), "{password}");
+    assert!(
+        password.contains("Authentication failed") && !password.contains("wrong"),
+        "{password}"
+    );
     assert!(authority.contains("certificate verify failed"), "{authority}");
 }

@@ -17,7 +17,7 @@ use hopwell_sqlite::ClicksFile;
 use hopwell_testkit::samples::{batch, click, link_ref, time};
 use tempfile::TempDir;
 
-use crate::{Database, people, sqlite, traffic::Traffic};
+use crate::{Database, Traffic, people, sqlite};
 
 struct Move {
     server: Arc<dyn Analytics>,

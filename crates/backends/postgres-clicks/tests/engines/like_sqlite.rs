@@ -5,7 +5,7 @@ use hopwell_core::{
 };
 use hopwell_testkit::samples::{batch, click, link_ref, time};
 
-use crate::{Database, sqlite, traffic::Traffic};
+use crate::{Database, Traffic, sqlite};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_same_calls_give_the_same_reports() {

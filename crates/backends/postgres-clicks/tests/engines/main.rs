@@ -3,7 +3,6 @@
 mod copying;
 mod like_sqlite;
 mod nodes;
-mod traffic;
 
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use hopwell_core::{
 };
 use hopwell_postgres_clicks::PostgresClicks;
 use hopwell_postgres_pool::{Columns, Pool, testing::Scratch};
-use hopwell_testkit::engines;
+use hopwell_testkit::{Traffic, engines};
 use tempfile::TempDir;
 
 hopwell_testkit::analytics_suite!(analytics);

@@ -7,6 +7,7 @@ use hopwell_core::{
 };
 use hopwell_postgres::Postgres;
 use hopwell_postgres_pool::{Pool, testing::Scratch};
+pub use hopwell_testkit::engines::with_option;
 use hopwell_testkit::{
     Relay, engines,
     samples::{key, time},
@@ -15,10 +16,6 @@ use tokio::time::{Instant, sleep};
 
 pub async fn scratch() -> Scratch {
     Scratch::schema_on(&engines::url("postgres")).await.unwrap()
-}
-
-pub fn with_option(url: &str, option: &str) -> String {
-    format!("{url}{}{option}", if url.contains('?') { '&' } else { '?' })
 }
 
 pub fn pool(url: &str) -> Pool {

@@ -3,15 +3,19 @@
 mod blocks;
 mod rows;
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use async_trait::async_trait;
-use hopwell_core::{BatchId, LinkId, ports::StoreResult};
+use hopwell_core::{
+    BatchId, LinkId,
+    ports::{Analytics, StoreResult},
+};
 use hopwell_rollups::{
     Label,
     export::{Block, BlockKey, Census, ClickSource, LinkClicks, Outline, SeenBatch},
 };
 
+use super::SqliteAnalytics;
 use crate::{OpenError, columns::Statements, data_dir, database::Database, schema::CLICKS};
 
 const TABLES: [&str; 7] =
@@ -31,6 +35,11 @@ impl ClicksFile {
             return Err(OpenError::Older(dir.to_owned()));
         }
         Database::open(dir, &CLICKS, None).map(Self)
+    }
+
+    /// For counting clicks beside the server.
+    pub fn open_analytics(dir: &Path) -> Result<Arc<dyn Analytics>, OpenError> {
+        Ok(Arc::new(SqliteAnalytics::new(Self::open(dir)?.0, dir)))
     }
 
     /// Makes every write to the file fail as unavailable, so that a server spools its clicks. It

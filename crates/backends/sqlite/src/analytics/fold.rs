@@ -5,7 +5,10 @@
 //! transaction, so a fold that is cut short is taken up where it stopped.
 
 use std::{
+    fs::{File, TryLockError},
+    io,
     ops::RangeInclusive,
+    path::{Path, PathBuf},
     sync::{
         Arc, Weak,
         atomic::{AtomicBool, Ordering},
@@ -27,6 +30,7 @@ use super::{
 };
 use crate::{
     columns::Statements,
+    data_dir,
     database::{Database, store_error},
 };
 
@@ -49,6 +53,8 @@ pub(super) struct Folder {
     bytes_in_memory: usize,
     is_scheduled: AtomicBool,
     one_at_a_time: Mutex<()>,
+    /// The same among processes, since a worker may run beside the server.
+    lock: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,12 +64,13 @@ enum Pace {
 }
 
 impl Folder {
-    pub fn new(db: Arc<Database>, bytes_in_memory: usize) -> Arc<Self> {
+    pub fn new(db: Arc<Database>, dir: &Path, bytes_in_memory: usize) -> Arc<Self> {
         Arc::new(Self {
             db,
             bytes_in_memory,
             is_scheduled: AtomicBool::new(false),
             one_at_a_time: Mutex::new(()),
+            lock: dir.join("fold-lock"),
         })
     }
 
@@ -104,6 +111,10 @@ impl Folder {
     /// Folds the rows that there are when it starts.
     async fn fold(&self, pace: Pace) -> StoreResult<()> {
         let _turn = self.one_at_a_time.lock().await;
+        if self.db.lookups.read(extent).await?.is_none() {
+            return Ok(());
+        }
+        let _among_processes = self.lock_out_others().await.map_err(StoreError::unavailable)?;
         let Some((mut first, newest)) = self.db.lookups.read(extent).await? else { return Ok(()) };
         while first <= newest {
             let (last, folded_through) = match self.db.lookups.read(journal::progress).await? {
@@ -114,6 +125,16 @@ impl Folder {
             first = last + 1;
         }
         Ok(())
+    }
+
+    async fn lock_out_others(&self) -> io::Result<File> {
+        let lock = data_dir::private_file(&self.lock)?;
+        loop {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => sleep(20 * PAUSE).await,
+                outcome => return Ok(outcome.map(|()| lock)?),
+            }
+        }
     }
 
     async fn fold_rows(

@@ -31,7 +31,7 @@ pub async fn tallies_match_a_plain_count(analytics: &dyn Analytics) {
 
     let ids = links.each_ref().map(|link| link.id);
     let lifetime = analytics.lifetime_totals(&ids).await.unwrap();
-    for cutoff in [minute(time(0)) + 700, minute(time((DAYS - 1) * 86_400))] {
+    for cutoff in [1, DAYS - 1].map(|day| minute(time(day * 86_400))) {
         analytics.purge(cutoff).await.unwrap();
         clicks.retain(|click| minute(click.at) >= cutoff);
         let later: Vec<_> = (0..9_000).map(|_| some_click(&mut rng, &links, CLICKS)).collect();

@@ -6,7 +6,7 @@ use hopwell_testkit::samples::{batch, click, link_ref, time};
 use tokio::sync::Notify;
 
 use super::Move;
-use crate::traffic::Traffic;
+use crate::Traffic;
 
 /// Drops a pass once it has got so far.
 async fn kill(it: &Move, is_due: fn(&Copied) -> bool) {

@@ -6,9 +6,11 @@ use fastrand::Rng;
 use hopwell_core::{
     Click, ClickBatch, Dimension, LinkId, LinkRef, Owners, UserId, Visitor,
     ports::{Analytics, StoreResult},
-    tally::{TallyQuery, minute},
+    tally::{Tally, TallyQuery, minute},
 };
-use hopwell_testkit::samples::{batch, click, link_ref, time};
+use siphasher::sip::SipHasher13;
+
+use crate::samples::{batch, click, link_ref, time};
 
 pub struct Traffic {
     rng: Rng,
@@ -35,7 +37,8 @@ impl Traffic {
         self.second += rng.i64(0..30);
         let second = if rng.u32(..500) == 0 { rng.i64(0..=self.second) } else { self.second };
         let among = [1, 1, 1, 1, 1, 1, 10, self.links.len()][rng.usize(..8)];
-        let person = Visitor::Person(rng.u32(..30_000).wrapping_mul(0x9E37_79B9));
+        let person =
+            Visitor::Person(SipHasher13::new().hash(&rng.u32(..30_000).to_le_bytes()) as u32);
         let visitor = if rng.u32(..10) == 0 { Visitor::Bot } else { person };
         let host = format!("{}.test", rng.u32(..=self.second as u32 / 1_000));
         let known = [
@@ -65,14 +68,35 @@ impl Traffic {
         ]
     }
 
+    fn ids(&self) -> Vec<LinkId> {
+        self.links.iter().map(|link| link.id).collect()
+    }
+
+    /// For stores that keep clicks in the same form.
     pub async fn assert_alike(&self, a: &dyn Analytics, b: &dyn Analytics) -> StoreResult<()> {
-        let (links, now) = (self.links.iter().map(|link| link.id), time(self.second));
-        let links: Vec<_> = links.collect();
+        let (links, now) = (self.ids(), time(self.second));
         for query in self.queries(&links) {
             assert_eq!(a.tally(query.clone()).await?, b.tally(query).await?);
         }
         assert_eq!(a.lifetime_totals(&links).await?, b.lifetime_totals(&links).await?);
         assert_eq!(a.recent_days(&links, now).await?, b.recent_days(&links, now).await?);
+        Ok(())
+    }
+
+    /// For stores that may break ties and estimate many visitors differently.
+    pub async fn assert_equivalent(&self, a: &dyn Analytics, b: &dyn Analytics) -> StoreResult<()> {
+        let links = self.ids();
+        for query in self.queries(&links) {
+            let query = TallyQuery { most_rows: 5_000, ..query };
+            let (a, b) = (in_order(a.tally(query.clone()).await?), in_order(b.tally(query).await?));
+            let error = if a.unique_visitors <= 4_096 { 0 } else { a.unique_visitors / 50 };
+            assert!(a.unique_visitors.abs_diff(b.unique_visitors) <= error);
+            assert_eq!(a, Tally { unique_visitors: a.unique_visitors, ..b });
+        }
+        assert_eq!(a.lifetime_totals(&links).await?, b.lifetime_totals(&links).await?);
+        let (some, period) =
+            (&links[..12], minute(time(self.second / 2))..minute(time(self.second)));
+        assert_eq!(a.by_minute(some, period.clone()).await?, b.by_minute(some, period).await?);
         Ok(())
     }
 
@@ -93,4 +117,12 @@ impl Traffic {
         }
         Ok(())
     }
+}
+
+fn in_order(mut tally: Tally) -> Tally {
+    for rows in &mut tally.breakdowns {
+        assert!(rows.is_sorted_by(|a, b| a.clicks >= b.clicks));
+        rows.sort_by(|a, b| a.value.cmp(&b.value));
+    }
+    tally
 }

@@ -1,0 +1,48 @@
+//! A worker's health and metrics. They need no key, since a worker knows no accounts.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{Router, http::StatusCode, routing::get};
+use hopwell_service::worker::Worker;
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use prometheus_client::registry::Registry;
+use tokio::{
+    net::TcpListener,
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tower_service::Service;
+
+use crate::{operations::metrics_text, problem::Problem, server::PAUSE_AFTER_FAILED_ACCEPT};
+
+const CONNECTIONS: usize = 64;
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
+
+/// It never ends.
+pub async fn serve_worker(listener: TcpListener, worker: Arc<Worker>, registry: Registry) {
+    let registry = Arc::new(registry);
+    let ready = async move || match worker.trouble() {
+        None => Ok("ready\n"),
+        Some(detail) => Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)),
+    };
+    let router: Router = Router::new()
+        .route("/-/healthy", get(async || "healthy\n"))
+        .route("/-/ready", get(move || async move { ready().await }))
+        .route("/-/metrics", get(move || async move { metrics_text(&registry) }));
+    let places = Arc::new(Semaphore::new(CONNECTIONS));
+    while let Ok(place) = places.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            sleep(PAUSE_AFTER_FAILED_ACCEPT).await;
+            continue;
+        };
+        let router = router.clone();
+        let service = service_fn(move |request| router.clone().call(request));
+        let connection =
+            http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(async move {
+            let _ = timeout(CONNECTION_LIFETIME, connection).await;
+            drop(place);
+        });
+    }
+}

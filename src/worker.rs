@@ -1,0 +1,49 @@
+//! `hopwell worker`.
+
+use std::{net::Ipv4Addr, sync::Arc};
+
+use anyhow::{Context, Result};
+use hopwell_service::worker::Worker;
+use prometheus_client::registry::Registry;
+use tokio::net::TcpListener;
+
+use crate::{
+    backends, output,
+    serve::{start_logging, stop_signal},
+    settings::{Flags, Settings, warn_of_unknown_variables},
+};
+
+const USUAL_PORT: u16 = 8081;
+
+pub async fn run(flags: &Flags) -> Result<()> {
+    let settings = Settings::load(flags)?;
+    start_logging(&settings);
+    let stop = stop_signal().context("cannot handle signals")?;
+    let ports = backends::clicks::open_for_worker(&settings).await?;
+    let listener = bind(&settings).await?;
+    let address = listener.local_addr()?;
+    let mut registry = Registry::with_prefix("hopwell");
+    let worker = Arc::new(Worker::start(ports, &mut registry));
+    // A closed standard output is no reason to stop.
+    let _ =
+        output::line(format!("Hopwell's worker is running. Metrics: http://{address}/-/metrics"));
+    warn_of_unknown_variables();
+    tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "started");
+    tokio::select! {
+        () = hopwell_web::serve_worker(listener, worker.clone(), registry) => {}
+        () = stop => {}
+    }
+    worker.stop().await;
+    tracing::info!("stopped");
+    Ok(())
+}
+
+/// Without the setting, any number of workers can run on one machine.
+async fn bind(settings: &Settings) -> Result<TcpListener> {
+    if let Some(address) = settings.engines.worker_listen {
+        let failure = || format!("cannot listen on {address} (the worker_listen setting)");
+        return TcpListener::bind(address).await.with_context(failure);
+    }
+    let ports = [USUAL_PORT, 0].map(|port| (Ipv4Addr::LOCALHOST, port).into());
+    TcpListener::bind::<&[std::net::SocketAddr]>(&ports).await.context("cannot listen on 127.0.0.1")
+}
