@@ -3,6 +3,7 @@
 mod cassandra;
 mod clickhouse;
 mod etcd;
+mod flink;
 mod kafka;
 mod nginx;
 mod postgres;
@@ -26,6 +27,7 @@ pub(super) static ALL: &[&Engine] = &[
     &zookeeper::ENGINE,
     &cassandra::ENGINE,
     &kafka::ENGINE,
+    &flink::ENGINE,
     &clickhouse::ENGINE,
     &s3::ENGINE,
     &nginx::ENGINE,
