@@ -31,7 +31,8 @@ impl Api {
         let key = connection.key.as_deref().map(str::trim).filter(|key| !key.is_empty());
         let key = key.map(str::parse).transpose().context("bad HOPWELL_KEY")?;
         // Following a redirect would turn a POST into a GET, which then seems to succeed.
-        let mut http = Client::builder().redirect(redirect::Policy::none()).timeout(TIMEOUT);
+        let mut http =
+            Client::builder().http1_only().redirect(redirect::Policy::none()).timeout(TIMEOUT);
         if server.to_string().starts_with("http:") {
             // Otherwise a machine with no root certificates could not make a client at all.
             http = http.tls_certs_only([]);

@@ -1,15 +1,18 @@
 //! Hopwell against nginx and against itself, in alternating runs on one machine.
 //! docs/benchmarks.md has the method.
 
+mod clickhouse;
 mod figures;
 mod hopwell;
 mod import;
 mod nginx;
+mod own_engines;
 mod process;
 mod reports;
 mod results;
 mod safety;
 mod stores;
+mod streaming;
 mod wrk;
 
 use std::{
@@ -55,11 +58,13 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
+    Clickhouse,
     Import,
     Redirects,
     Reports,
     Safety,
     Stores,
+    Streaming,
 }
 
 pub struct Link {
@@ -86,6 +91,12 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if is_wanted(Part::Stores) {
         stores::run(&options, &program, scratch.path()).await?;
+    }
+    if is_wanted(Part::Streaming) {
+        streaming::run(&options, &program, scratch.path()).await?;
+    }
+    if is_wanted(Part::Clickhouse) {
+        clickhouse::run(&program, scratch.path()).await?;
     }
     Ok(())
 }
@@ -131,7 +142,7 @@ async fn against_nginx(options: &Options, program: &Path, dir: &Path) -> Result<
         peak_bytes: hopwell.process.peak_resident_bytes()?,
     };
     results.print();
-    hopwell.check_analytics().await
+    hopwell.check_analytics().await.map(drop)
 }
 
 fn measure_nginx(nginx: &Nginx, load: &Load, seconds: u64) -> Result<Run> {

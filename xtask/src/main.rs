@@ -3,6 +3,7 @@
 mod accuracy;
 mod audience;
 mod bench;
+mod drill;
 mod engines;
 mod sample;
 mod test_all;
@@ -15,6 +16,8 @@ enum Task {
     Accuracy(accuracy::Options),
     /// Compare a release build with nginx, and time its reports. Needs Linux, two cores, nginx and wrk
     Bench(bench::Options),
+    /// Run the suites that are too slow for every change, on real engines
+    Drill(drill::Options),
     /// Start or stop real servers for the back ends' tests. Needs Linux; installs from Debian
     #[command(subcommand)]
     Engines(engines::Action),
@@ -29,6 +32,7 @@ async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Accuracy(options) => accuracy::run(options),
         Task::Bench(options) => bench::run(options).await,
+        Task::Drill(options) => drill::run(options),
         Task::Engines(action) => engines::run(action),
         Task::Sample(options) => sample::run(options).await,
         Task::TestAll(options) => test_all::run(options),

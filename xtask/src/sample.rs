@@ -18,9 +18,6 @@ pub const KEY: &str = "a-key-for-sample-data-only";
 pub const EMAIL: &str = "admin@example.com";
 pub const PASSWORD: &str = "a password for sample data";
 
-/// Small, and each folded at once, so that the file is laid out as months of service would leave it.
-const BATCH: usize = 64;
-
 #[derive(Args)]
 pub struct Options {
     /// A data directory that does not exist yet
@@ -33,6 +30,9 @@ pub struct Options {
     days: u16,
     #[arg(long, default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..))]
     links: u32,
+    /// How many clicks are stored at once. Few leave the file laid out as months of service would
+    #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
+    batch: u16,
 }
 
 struct Stopped(Timestamp);
@@ -43,7 +43,7 @@ impl Clock for Stopped {
     }
 }
 
-pub async fn run(Options { dir, clicks, days, links }: Options) -> Result<()> {
+pub async fn run(Options { dir, clicks, days, links, batch }: Options) -> Result<()> {
     ensure!(!dir.exists(), "{} exists already; name a new directory", dir.display());
     let start = Timestamp::now() - SignedDuration::from_hours(24 * i64::from(days));
     let ports = hopwell_sqlite::open(&dir)?;
@@ -63,7 +63,7 @@ pub async fn run(Options { dir, clicks, days, links }: Options) -> Result<()> {
     let audience = Audience::new();
     let mut traffic = traffic::clicks(&audience, by_popularity, clicks, start, days);
     loop {
-        let clicks: Vec<_> = traffic.by_ref().take(BATCH).collect();
+        let clicks: Vec<_> = traffic.by_ref().take(batch.into()).collect();
         let Some(made_at) = clicks.last().map(|click| click.at) else { break };
         let batch = ClickBatch { id: BatchId::generate(), made_at, clicks };
         ports.click_sink.accept(Arc::new(batch)).await?;

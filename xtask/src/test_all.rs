@@ -1,6 +1,6 @@
 //! Every test in the workspace, those that need real engines included.
 
-mod on_stores;
+pub mod on_stores;
 
 use std::{env, process::Command};
 
@@ -30,9 +30,17 @@ pub fn run(options: Options) -> Result<()> {
         ensure!(cargo_test(targets).arg("--no-run").status()?.success(), "cannot build the tests");
     }
 
-    let wanted: Vec<_> = engines::names().filter(|name| own_url(name).is_none()).collect();
+    with_engines(engines::names(), || run_passes(plain, &options))
+}
+
+/// Starts those that are neither running nor the user's own, and stops them afterwards.
+pub fn with_engines<'a>(
+    names: impl Iterator<Item = &'a str>,
+    test: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let wanted: Vec<_> = names.filter(|name| own_url(name).is_none()).collect();
     let mut started = Vec::new();
-    let tested = engines::up(&wanted, &mut started).and_then(|()| run_passes(plain, &options));
+    let tested = engines::up(&wanted, &mut started).and_then(|()| test());
     let stopped = engines::down(&started);
     if let (Err(_), Err(error)) = (&tested, &stopped) {
         eprintln!("{error:#}");
@@ -63,7 +71,7 @@ fn run_passes(plain: &[&str], options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn cargo_test(targets: &[&str]) -> Command {
+pub fn cargo_test(targets: &[&str]) -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.args(["test", "--workspace", "--features", "hopwell/cluster"]).args(targets);
     // `cargo run` describes xtask in these. Build scripts that watch them would run again, and

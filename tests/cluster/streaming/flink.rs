@@ -29,6 +29,14 @@ async fn both_routes_give_the_same_report_across_a_restart_from_a_checkpoint() {
     let server = program.serve(&[]);
     let node = server.with_key(ADMIN_KEY);
     let codes = node.create_many(5).await;
+
+    // Before Flink is turned on.
+    let before = program.work(&["--click-bus", &direct_bus]);
+    visit(&node, &codes, 0..500).await;
+    report_of_all(&node, 500).await;
+    before.ask_to_stop();
+    before.stopped();
+
     let own_group = direct_bus.replace("group=", "group=direct-");
     let workers = [
         program.work(&[]),
@@ -42,7 +50,7 @@ async fn both_routes_give_the_same_report_across_a_restart_from_a_checkpoint() {
         KafkaSink::new(&direct_bus.parse().unwrap()),
         late(&stored_link(&program, &codes[0]).await),
     );
-    visit(&node, &codes, 0..1_000).await;
+    visit(&node, &codes, 500..1_000).await;
     report_of_all(&node, 1_000).await;
     sink.accept(late.clone()).await.unwrap();
     report_of_all(&node, 1_100).await;

@@ -19,6 +19,8 @@ use crate::sample::KEY;
 const BATCH: usize = 1_000;
 /// Longer than the server waits before it stores a last batch and folds its journal.
 const QUIET_FOR: Duration = Duration::from_secs(17);
+/// Kafka's client wakes now and then.
+const QUIET_CPU: Duration = TICK.saturating_mul(5);
 
 pub fn build(package: &str, features: &str) -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
@@ -55,13 +57,22 @@ impl Hopwell {
         dir: &Path,
         settings: &[&str],
     ) -> Result<Self> {
-        let address = free_address()?;
         let mut command = on_core(cores, program);
-        command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path))).current_dir(dir);
-        command.args(["serve", "--create-rate=off", "--log-level=warn", "--admin-key", KEY]);
-        command.arg(format!("--listen={address}")).args(settings);
+        command.args(["serve", "--create-rate=off", "--admin-key", KEY]).args(settings);
+        Self::listen(command.current_dir(dir), "--listen").await
+    }
+
+    pub async fn start_worker(program: &Path, settings: &[String]) -> Result<Self> {
+        let mut command = on_core(SERVER_CORE, program);
+        Self::listen(command.arg("worker").args(settings), "--worker-listen").await
+    }
+
+    async fn listen(command: &mut Command, flag: &str) -> Result<Self> {
+        let address = free_address()?;
+        command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
+        command.arg("--log-level=warn").arg(format!("{flag}={address}"));
         Ok(Self {
-            process: Process::start(&mut command, address).await?,
+            process: Process::start(command, address).await?,
             url: format!("http://{address}"),
         })
     }
@@ -88,14 +99,15 @@ impl Hopwell {
     }
 
     /// Checks that the clicks were varied, and that every step of the pipeline had work to do.
-    pub async fn check_analytics(&self) -> Result<()> {
+    /// It gives their number.
+    pub async fn check_analytics(&self) -> Result<u64> {
         let request = client()?.get(format!("{}/api/v1/stats", self.url)).bearer_auth(KEY);
         let report: Value = request.send().await?.json().await?;
         for (dimension, least) in [("city", 100), ("referrer", 100), ("browser", 5)] {
             let rows = report["breakdowns"][dimension].as_array().map_or(0, Vec::len);
             ensure!(rows >= least, "the report has {rows} rows for {dimension}");
         }
-        Ok(())
+        Ok(["clicks", "bot_clicks"].iter().flat_map(|field| report[field].as_u64()).sum())
     }
 
     /// Waits until the server has finished with every click.
@@ -103,7 +115,7 @@ impl Hopwell {
         for _ in 0..20 {
             let cpu_before = self.process.cpu_time()?;
             tokio::time::sleep(QUIET_FOR).await;
-            let is_quiet = self.process.cpu_time()? - cpu_before <= TICK;
+            let is_quiet = self.process.cpu_time()? - cpu_before <= QUIET_CPU;
             if is_quiet && self.clicks_waiting().await? == 0 {
                 let dropped = self.metric("hopwell_clicks_dropped_total").await?;
                 ensure!(dropped == 0, "{dropped} clicks were dropped");

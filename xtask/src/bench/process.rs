@@ -46,6 +46,19 @@ pub fn busy_time(core: &str) -> Result<Duration> {
     Ok(TICK * (user + nice + system + interrupts + soft_interrupts))
 }
 
+/// Until the engines have finished what they do in the background.
+pub async fn until_core_is_idle() -> Result<()> {
+    const WATCH: Duration = Duration::from_secs(5);
+    for _ in 0..360 {
+        let before = busy_time(LOAD_CORE)?;
+        tokio::time::sleep(WATCH).await;
+        if busy_time(LOAD_CORE)? - before < WATCH / 5 {
+            return Ok(());
+        }
+    }
+    bail!("the engines' core stays busy")
+}
+
 /// How long a hypervisor has kept this machine's cores waiting, on average, since it started.
 pub fn stolen_time() -> Result<Duration> {
     let stat = fs::read_to_string("/proc/stat")?;

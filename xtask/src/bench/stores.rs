@@ -13,11 +13,12 @@ use super::{
     check_redirects,
     figures::Target,
     hopwell::Hopwell,
-    process::{BOTH_CORES, LOAD_CORE, busy_time, stay_on},
+    own_engines,
+    process::{LOAD_CORE, busy_time},
     results::{Run, compare_figures},
     wrk::Load,
 };
-use crate::{audience::Audience, engines, sample::KEY};
+use crate::{audience::Audience, sample::KEY};
 
 const ENGINES: [&str; 4] = ["postgres", "cassandra", "etcd", "valkey"];
 /// One Cassandra server on a small machine would take many minutes over more.
@@ -47,14 +48,7 @@ impl Turn {
 }
 
 pub(super) async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
-    // In service the engines are on other machines. On the node's core they would slow it down.
-    stay_on(LOAD_CORE)?;
-    let mut started = Vec::new();
-    let measured = match engines::up(&ENGINES, &mut started) {
-        Ok(()) => measure(options, program, dir).await,
-        failed => failed,
-    };
-    measured.and(engines::down(&started)).and(stay_on(BOTH_CORES))
+    own_engines::with(&ENGINES, measure(options, program, dir)).await
 }
 
 async fn measure(options: &Options, program: &Path, dir: &Path) -> Result<()> {

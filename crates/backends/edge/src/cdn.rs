@@ -71,7 +71,7 @@ impl<A: Api> Cdn<A> {
     pub fn new(name: String, account: &Account) -> Result<Self, InvalidValue> {
         let mut url = account.endpoint.clone();
         url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), A::path(&account.id)));
-        let builder = Client::builder();
+        let builder = Client::builder().http1_only();
         let builder = if is_loopback(&url) { builder.no_proxy() } else { builder };
         Ok(Self {
             name,

@@ -31,7 +31,8 @@ pub struct Nginx {
 impl Nginx {
     pub fn new(name: String, listener: &Url, tls: Option<&Tls>) -> Result<Self, InvalidValue> {
         // The listener is on a private network, which a proxy to the internet cannot reach.
-        let mut builder = Client::builder().no_proxy();
+        // Over HTTP/2 nginx would refuse a `Host` that is not the listener's.
+        let mut builder = Client::builder().http1_only().no_proxy();
         if let Some(tls) = tls {
             builder = builder.tls_backend_preconfigured(tls.client_config()?);
         }

@@ -120,6 +120,7 @@ fn next_hop(from: &Url, location: Option<&str>) -> Result<Url, BadFeed> {
 /// It is never kept, because a blocking client must not be dropped inside a runtime.
 fn client_for(url: &Url) -> reqwest::Result<Client> {
     let mut client = Client::builder()
+        .http1_only()
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
         .connect_timeout(TO_CONNECT)

@@ -24,6 +24,7 @@ impl Api {
 
         // A redirect would carry the key to another host.
         let mut http = Client::builder()
+            .http1_only()
             .redirect(redirect::Policy::none())
             .user_agent(concat!("hopwell/", env!("CARGO_PKG_VERSION")));
         if method.scheme() == "http" {

@@ -29,16 +29,18 @@ pub struct Group {
 impl Group {
     /// Those who load analytics.
     pub fn of_workers(url: &KafkaUrl) -> Self {
-        let topic = if url.through_flink { url.windows_topic() } else { url.events_topic() };
-        Self { reports_unreadable: true, ..Self::new(url, "worker", topic) }
+        let of_windows = || Self::new(url, "windows", url.windows_topic());
+        let group = if url.through_flink { of_windows() } else { Self::of_events(url) };
+        Self { reports_unreadable: true, ..group }
     }
 
     pub fn of_archivers(url: &KafkaUrl) -> Self {
         Self::new(url, "archive", url.events_topic())
     }
 
-    pub(crate) fn of_flink(url: &KafkaUrl) -> Self {
-        Self::new(url, "flink", url.events_topic())
+    /// The workers, or the Flink job. They share their offsets, so that one can follow the other.
+    pub(crate) fn of_events(url: &KafkaUrl) -> Self {
+        Self::new(url, "worker", url.events_topic())
     }
 
     fn new(url: &KafkaUrl, job: &str, topic: String) -> Self {

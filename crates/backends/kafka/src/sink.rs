@@ -29,7 +29,7 @@ impl KafkaSink {
         Self {
             producer: Producer::new(url),
             topic: url.events_topic(),
-            flink: url.through_flink.then(|| Group::of_flink(url)),
+            flink: url.through_flink.then(|| Group::of_events(url)),
             workers: Group::of_workers(url),
         }
     }

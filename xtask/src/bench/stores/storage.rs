@@ -7,10 +7,9 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use hopwell_testkit::engines::{unique, url_file};
-use reqwest::Url;
+use hopwell_testkit::engines::unique;
 
-use crate::bench::hopwell::Hopwell;
+use crate::bench::{hopwell::Hopwell, own_engines::url};
 
 pub struct Storage {
     pub name: &'static str,
@@ -49,13 +48,6 @@ impl Storage {
         let kept = own.filter(|own| more.iter().all(|other| name(other) != name(own)));
         Hopwell::start(program, &self.dir, &[&kept.collect::<Vec<_>>(), more].concat()).await
     }
-}
-
-/// Of an engine that `engines::up` started: a user's own server is never put under load.
-fn url(engine: &str, path: &str) -> Result<Url> {
-    let mut url: Url = fs::read_to_string(url_file(engine))?.trim().parse()?;
-    url.set_path(path);
-    Ok(url)
 }
 
 fn empty_database() -> Result<String> {

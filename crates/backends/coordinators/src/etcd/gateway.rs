@@ -46,7 +46,7 @@ struct SignedIn {
 impl Gateway {
     pub fn new(url: &EtcdUrl) -> Result<Self, InvalidValue> {
         // A proxy or a redirect would carry the password to another host.
-        let http = Client::builder().no_proxy().redirect(redirect::Policy::none());
+        let http = Client::builder().http1_only().no_proxy().redirect(redirect::Policy::none());
         let http = match &url.tls {
             Some(tls) => http.tls_backend_preconfigured(tls.client_config()?),
             // Otherwise a machine with no root certificates could not make a client at all.

@@ -28,6 +28,7 @@ impl Visitor {
     fn new(nginx: &Nginx, base: String) -> Self {
         let certificate = Certificate::from_pem(&fs::read(nginx.certificate()).unwrap()).unwrap();
         let client = Client::builder()
+            .http1_only()
             .no_proxy()
             .redirect(redirect::Policy::none())
             .timeout(Duration::from_secs(60))

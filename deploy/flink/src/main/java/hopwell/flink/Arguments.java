@@ -14,7 +14,7 @@ import java.util.Set;
 /**
  * The command line.
  *
- * @param group the whole name, such as {@code hopwell-flink}
+ * @param group the prefix of Hopwell's groups
  * @param interval between checkpoints
  */
 record Arguments(
@@ -24,7 +24,7 @@ record Arguments(
         --brokers HOST:PORT,...  Kafka (required)
         --checkpoints URI        where checkpoints are kept, and resumed from (required)
         --topic NAME             the topic of events (url-click-events)
-        --group PREFIX           the group is PREFIX-flink (hopwell)
+        --group PREFIX           as `group` in click_bus (hopwell)
         --kafka-config FILE      properties for Kafka's clients, such as SASL and TLS
         --interval-ms N          for tests: between checkpoints, from 100 to 10000 (10000)""";
     private static final Set<String> NAMES = Set.of(
@@ -44,10 +44,20 @@ record Arguments(
         return new Arguments(
             brokers,
             name("--topic", given.getOrDefault("--topic", "url-click-events")),
-            name("--group", given.getOrDefault("--group", "hopwell")) + "-flink",
+            name("--group", given.getOrDefault("--group", "hopwell")),
             properties(given.get("--kafka-config")),
             checkpoints(given.getOrDefault("--checkpoints", "")),
             interval(given.getOrDefault("--interval-ms", "10000")));
+    }
+
+    /** Of the job, its checkpoints and its transactions. */
+    String name() {
+        return group + "-flink";
+    }
+
+    /** That of the workers whose place it takes, so that it goes on where they stopped. */
+    String consumerGroup() {
+        return group + "-worker";
     }
 
     /** The longest that a click waits: its minute, and 10 s for the watermark to follow. */

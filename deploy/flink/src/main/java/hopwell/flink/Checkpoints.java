@@ -25,7 +25,7 @@ final class Checkpoints {
 
     static Configuration settings(Arguments arguments, ReadableConfig cluster) throws IOException {
         // Under the group's name, so that another job's checkpoint is never taken for ours.
-        Path dir = new Path(new Path(arguments.checkpoints()), arguments.group());
+        Path dir = new Path(new Path(arguments.checkpoints()), arguments.name());
         Configuration settings = new Configuration()
             .set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, dir.toString())
             .set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem")

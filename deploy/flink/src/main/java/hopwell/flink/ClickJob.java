@@ -41,6 +41,6 @@ public final class ClickJob {
             .keyBy(Click::shard, Types.INT)
             .process(new MinuteWindows(arguments.patience())).name("minutes").uid("minutes")
             .sinkTo(topics.windows()).name("windows").uid("windows");
-        flink.execute(arguments.group());
+        flink.execute(arguments.name());
     }
 }

@@ -28,7 +28,7 @@ record Topics(Arguments arguments) {
             .setProperties(arguments.kafka())
             .setBootstrapServers(arguments.brokers())
             .setTopics(arguments.topic())
-            .setGroupId(arguments.group())
+            .setGroupId(arguments.consumerGroup())
             .setStartingOffsets(OffsetsInitializer.committedOffsets(OffsetResetStrategy.EARLIEST))
             .setDeserializer(new RecordReader())
             .build();
@@ -39,7 +39,7 @@ record Topics(Arguments arguments) {
             .setProperty("transaction.timeout.ms", Long.toString(TRANSACTION_TIMEOUT.toMillis()))
             .setKafkaProducerConfig(producer())
             .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
-            .setTransactionalIdPrefix(arguments.group())
+            .setTransactionalIdPrefix(arguments.name())
             // The default takes a new id for each checkpoint, which brokers remember for a week.
             .setTransactionNamingStrategy(TransactionNamingStrategy.POOLING)
             .setRecordSerializer(KafkaRecordSerializationSchema.<WindowRecord>builder()

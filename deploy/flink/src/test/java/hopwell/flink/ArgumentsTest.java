@@ -19,7 +19,8 @@ class ArgumentsTest {
     void defaults() {
         Arguments arguments = Arguments.parse(LEAST.split(" "));
         assertEquals("url-click-events", arguments.topic());
-        assertEquals("hopwell-flink", arguments.group());
+        assertEquals("hopwell-flink", arguments.name());
+        assertEquals("hopwell-worker", arguments.consumerGroup());
         assertEquals(Duration.ofSeconds(80), arguments.patience().plus(arguments.interval()));
     }
 

@@ -1,0 +1,89 @@
+//! A link's report in ClickHouse over a hundred million clicks, against the same over ten million.
+
+use std::{
+    path::Path,
+    process::{Command, Stdio},
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use hopwell_testkit::engines::unique;
+use serde_json::Value;
+
+use super::{
+    client,
+    figures::Target,
+    hopwell::{self, Hopwell},
+    own_engines::{self, url},
+    process::{SERVER_CORE, on_core, until_core_is_idle},
+    results::compare_figures,
+};
+use crate::sample::{BUSIEST, KEY};
+
+const CLICKS: [u32; 2] = [10_000_000, 100_000_000];
+const ROUNDS: usize = 15;
+
+pub async fn run(program: &Path, dir: &Path) -> Result<()> {
+    let generator = hopwell::build("xtask", "")?;
+    own_engines::with(&["clickhouse"], measure(&generator, program, dir)).await
+}
+
+async fn measure(generator: &Path, program: &Path, dir: &Path) -> Result<()> {
+    let small = serve(generator, program, dir, CLICKS[0]).await?;
+    let large = serve(generator, program, dir, CLICKS[1]).await?;
+    until_core_is_idle().await?;
+    for (server, clicks) in [&small, &large].into_iter().zip(CLICKS) {
+        let (_, counted) = report(server, "").await?;
+        ensure!(
+            (counted / f64::from(clicks) - 1.0).abs() < 0.01,
+            "the report has {counted} clicks"
+        );
+    }
+    println!("| ms | 100 million | 10 million | Ratio (range) | Target |\n|---|---|---|---|---|");
+    for (name, query, target) in [
+        ("A link's report, by day in UTC", "", Target::AtMost(2.0)),
+        ("The same in Kathmandu's time", "tz=Asia/Kathmandu", Target::AtMost(2.0)),
+        ("The same by the hour", "interval=hour", Target::AtMost(2.0)),
+        ("The same for one country", "country=GB", Target::None),
+    ] {
+        let mut rounds = Vec::new();
+        for _ in 0..if query.starts_with("country") { 3 } else { ROUNDS } {
+            rounds.push((report(&large, query).await?.0, report(&small, query).await?.0));
+        }
+        compare_figures(name, rounds.into_iter(), target);
+    }
+    Ok(())
+}
+
+/// The clicks come by `hopwell admin copy`, and so through the same steps as a worker's.
+async fn serve(generator: &Path, program: &Path, dir: &Path, clicks: u32) -> Result<Hopwell> {
+    eprintln!("Making a link with {clicks} clicks");
+    let (dir, database) = (dir.join(format!("for-{clicks}")), url("clickhouse", &unique("bench"))?);
+    let mut sample = Command::new(generator);
+    sample.args([
+        "sample",
+        "--days=29",
+        "--links=1",
+        "--batch=20000",
+        &format!("--clicks={clicks}"),
+    ]);
+    let made = sample.arg(dir.join("hopwell-data")).stdout(Stdio::null()).status()?;
+    ensure!(made.success(), "the sample could not be made");
+
+    let (mut copy, began) = (on_core(SERVER_CORE, program), Instant::now());
+    copy.args(["admin", "copy", "--to", database.as_str()]).current_dir(&dir);
+    let copied = copy.output()?;
+    ensure!(copied.status.success(), "{}", String::from_utf8_lossy(&copied.stderr));
+    eprintln!("Copied {:.0} a second", f64::from(clicks) / began.elapsed().as_secs_f64());
+    Hopwell::start(program, &dir, &[&format!("--analytics={database}")]).await
+}
+
+/// Its milliseconds, and its clicks.
+async fn report(server: &Hopwell, query: &str) -> Result<(f64, f64)> {
+    let request = client()?.get(format!("{}/api/v1/links/{BUSIEST}/stats?{query}", server.url));
+    let began = Instant::now();
+    let report: Value = request.bearer_auth(KEY).send().await?.json().await?;
+    let counts = ["clicks", "bot_clicks"].map(|field| report[field].as_f64());
+    let clicks = counts.into_iter().sum::<Option<_>>().with_context(|| report.to_string())?;
+    Ok((began.elapsed().as_secs_f64() * 1e3, clicks))
+}
