@@ -1,6 +1,6 @@
 //! `hopwell worker`.
 
-use std::{net::Ipv4Addr, sync::Arc};
+use std::{net::{Ipv4Addr, SocketAddr}, sync::Arc};
 
 use anyhow::{Context, Result};
 use hopwell_service::worker::Worker;
@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use crate::{
     backends, output,
     serve::{start_logging, stop_signal},
-    settings::{Flags, Settings, warn_of_unknown_variables},
+    settings::{Engines, Flags, Settings, warn_of_unknown_variables},
 };
 
 const USUAL_PORT: u16 = 8081;
@@ -24,9 +24,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let address = listener.local_addr()?;
     let mut registry = Registry::with_prefix("hopwell");
     let worker = Arc::new(Worker::start(ports, &mut registry));
-    // A closed standard output is no reason to stop.
-    let _ =
-        output::line(format!("Hopwell's worker is running. Metrics: http://{address}/-/metrics"));
+    greet(&settings, address);
     warn_of_unknown_variables();
     tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "started");
     tokio::select! {
@@ -35,7 +33,23 @@ pub async fn run(flags: &Flags) -> Result<()> {
     }
     worker.stop().await;
     tracing::info!("stopped");
-    Ok(())
+    // The runtime would wait for a commit to a silent Kafka, for which its client has no deadline.
+    std::process::exit(0)
+}
+
+/// A worker that lacks a server's setting would count clicks where no report looks.
+fn greet(settings: &Settings, address: SocketAddr) {
+    let Engines { analytics, database, archive, .. } = &settings.engines;
+    let store = (analytics.as_ref().map(ToString::to_string))
+        .or_else(|| database.as_ref().map(ToString::to_string))
+        .unwrap_or_else(|| format!("SQLite in {}", settings.data_dir.display()));
+    let archive = archive.as_ref().map(|place| format!(", and to the archive in {place}"));
+    // A closed standard output is no reason to stop.
+    let _ = output::line(format!(
+        "Hopwell's worker is running. Metrics: http://{address}/-/metrics\n\
+         Clicks go to {store}{}. Give it the servers' own settings, so that they look there.",
+        archive.unwrap_or_default()
+    ));
 }
 
 /// Without the setting, any number of workers can run on one machine.
@@ -45,5 +59,5 @@ async fn bind(settings: &Settings) -> Result<TcpListener> {
         return TcpListener::bind(address).await.with_context(failure);
     }
     let ports = [USUAL_PORT, 0].map(|port| (Ipv4Addr::LOCALHOST, port).into());
-    TcpListener::bind::<&[std::net::SocketAddr]>(&ports).await.context("cannot listen on 127.0.0.1")
+    TcpListener::bind::<&[SocketAddr]>(&ports).await.context("cannot listen on 127.0.0.1")
 }

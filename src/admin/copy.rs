@@ -5,7 +5,7 @@ mod clicks;
 #[cfg(feature = "cluster")]
 mod display;
 #[cfg(feature = "cluster")]
-mod run;
+pub(super) mod run;
 
 use clap::Args;
 

@@ -160,6 +160,7 @@ async fn a_logs_hits_count_once_however_often_it_is_sent() {
     assert_eq!(upload(&app, &overlapping).await.json["accepted"], 1);
 
     let app = app.restart(|_| {}).await;
+    app.clock.advance(HOUR);
     upload(&app, &lines).await.expect(200);
     app.metric_reaches("hopwell_click_spool_depth", 0).await;
     let report = app.get("links/menu/stats").await.expect(200);

@@ -15,6 +15,7 @@ use hopwell_core::{
     BatchId, Click, ClickBatch,
     ports::{Chore, StoreResult},
 };
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use pipeline::Pipeline;
 use queue::Queue;
@@ -84,14 +85,14 @@ impl Clicks {
         }
     }
 
-    /// Stores visits as one batch, at once. A repeat of its id does not count again.
-    pub(crate) async fn store_apart(&self, id: BatchId, visits: Vec<Visit>) -> StoreResult<()> {
+    /// Stores visits as one batch, at once. A repeat of its id and time does not count again.
+    pub(crate) async fn store_apart(&self, id: BatchId, made_at: Timestamp, visits: Vec<Visit>) -> StoreResult<()> {
         if visits.is_empty() {
             return Ok(());
         }
         self.note_hits(&visits);
         let clicks = self.pipeline.lock().run(visits).collect();
-        self.hand_over(&Arc::new(ClickBatch { id, made_at: self.node.clock.now(), clicks })).await
+        self.hand_over(&Arc::new(ClickBatch { id, made_at, clicks })).await
     }
 
     pub(crate) async fn after_those_on_their_way(&self, chore: Chore) -> StoreResult<()> {

@@ -166,7 +166,7 @@ impl AddAssign for Replayed {
     }
 }
 
-fn midnight(day: Date) -> StoreResult<Minute> {
+pub fn midnight(day: Date) -> StoreResult<Minute> {
     let start = day.to_zoned_datetime(TimeZone::UTC).map_err(StoreError::unavailable)?;
     Ok(minute(start.timestamp()))
 }

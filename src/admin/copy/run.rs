@@ -15,6 +15,7 @@ impl CopyTo {
                 !self.abandon,
                 "a copy to ClickHouse leaves its source alone; just drop the copy"
             );
+            let _one_at_a_time = open_source(settings).await?;
             return super::clicks::copy(&to.parse().context("bad --to")?, settings).await;
         }
         if self.abandon {
@@ -53,7 +54,8 @@ impl CopyTo {
     }
 }
 
-async fn open_source(settings: &Settings) -> Result<Source> {
+/// It keeps other copies and replays out until it is dropped.
+pub(in crate::admin) async fn open_source(settings: &Settings) -> Result<Source> {
     Ok(match &settings.engines.database {
         Some(url) => Source::postgres(url).await?,
         None => Source::sqlite(&settings.data_dir)?,

@@ -33,11 +33,11 @@ pub(super) async fn divert(ports: &mut Ports, settings: &Settings) -> Result<()>
     Ok(())
 }
 
-/// A server that is away stops nothing, but one that refuses us shows that a setting is wrong.
+/// A server that is away or busy stops nothing, but one that refuses us shows that a setting is wrong.
 async fn open_clickhouse(url: &ClickHouseUrl) -> Result<Arc<ClickHouse>> {
     let clickhouse = ClickHouse::new(url);
     match clickhouse.prepare(FIRST_CONTACT).await {
-        Err(error @ Error::Unreachable(_)) => {
+        Err(error @ (Error::Unreachable(_) | Error::Failed(_))) => {
             tracing::warn!(%error, "{} yet", cannot_use(url, "analytics"));
         }
         other => other.with_context(|| cannot_use(url, "analytics"))?,

@@ -5,6 +5,7 @@ use hopwell_core::{
     Click, ClickBatch, Dimension, LinkRef,
     Visitor::{Bot, Person},
 };
+use hopwell_sqlite::{ClicksFile, moving::Source};
 use hopwell_testkit::{
     engines::url,
     samples::{batch, click, link_ref},
@@ -34,6 +35,22 @@ async fn a_copy_before_and_after_the_switch_brings_every_click_once() {
     assert_eq!(report(&node).await, before);
     visit(&node, &codes, 400..500).await;
     report_of_all(&node, 500).await;
+
+    let lock = Source::open(&program.path("hopwell-data")).unwrap().lock_for_copy().unwrap();
+    program.fails(&["admin", "copy", "--to", clickhouse.text()], "wait for it");
+    program.fails(&["admin", "replay", "--archive", "archive"], "wait for it");
+    drop(lock);
+
+    // A click that is in both the old store and the archive.
+    let link = stored_link(&program, &codes[0]).await;
+    let late = batch([Click { at: Timestamp::now() - HOUR, ..click(&link, 0, Person(1), &[]) }]);
+    let old_store = ClicksFile::open_analytics(&program.path("hopwell-data")).unwrap();
+    old_store.accept(late.clone()).await.unwrap();
+    archive(&program, &[&late]).await;
+    program.run(&["admin", "replay", "--archive", "archive", "--analytics", clickhouse.text()]);
+    let refused = program.output(&["admin", "copy", "--to", clickhouse.text()]);
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("has been replayed into it"));
+    assert_eq!(clickhouse.count("clicks").await.unwrap(), 501);
 }
 
 /// On SQLite and a directory. The test with the outages does it on ClickHouse and S3.
@@ -55,7 +72,7 @@ async fn a_replay_adds_only_what_is_missing_of_its_days() {
         on(2, 0, &link, Person(4), "Linux"),
     ]);
     let not_archived = batch([on(1, 600, &link, Person(5), "Android")]);
-    let store = hopwell_sqlite::ClicksFile::open_analytics(&program.path("hopwell-data")).unwrap();
+    let store = ClicksFile::open_analytics(&program.path("hopwell-data")).unwrap();
     store.accept_all(&[kept.clone(), not_archived]).await.unwrap();
     archive(&program, &[&kept, &lost]).await;
     archive(&program, &[&lost]).await;

@@ -101,6 +101,11 @@ SELECT link, domain, code, ownership.2 AS owner, last_minute,
        counted_people + copied_people + import.2 AS people, counted_bots + copied_bots AS bots
 FROM links FINAL;
 
+-- The hosts that have been seen, by their sipHash64.
+CREATE TABLE IF NOT EXISTS referrers (
+    hash UInt64
+) ENGINE = ReplacingMergeTree ORDER BY hash;
+
 -- So that a later pass of a copy does not bring them back.
 CREATE TABLE IF NOT EXISTS forgotten (
     link UInt128

@@ -22,8 +22,11 @@ use crate::{
     ids,
     inbox::batch_key,
     links::{self, Remark, for_links},
+    schema,
     steps::Writer,
 };
+
+const REPLAYED_FROM: &str = "replayed_from";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Copied {
@@ -44,6 +47,16 @@ struct Held {
 }
 
 impl ClickHouse {
+    /// Comes before a replay from this minute on, whose clicks a later copy could not tell from those
+    /// that it has yet to bring.
+    pub async fn note_replay(&self, from: Minute) -> StoreResult<()> {
+        self.run(WRITE, async |db| {
+            let earliest = replayed_from(&db).await?.min(from);
+            schema::set_fact(&db, REPLAYED_FROM, earliest.max(1)).await
+        })
+        .await
+    }
+
     /// Makes one pass. `link_store` says which links have been deleted since an earlier one.
     pub async fn copy_from(
         &self,
@@ -110,6 +123,13 @@ async fn copy_batches(db: &Db, source: &dyn ClickSource) -> StoreResult<()> {
 
 /// Each comes with the last ordinal that is here. It gives the number of clicks added.
 async fn copy_links(db: &Db, load: &mut Load<'_>, rows: &[(&LinkClicks, u64)]) -> StoreResult<u64> {
+    let replayed_from = replayed_from(db).await?;
+    if rows.iter().any(|(row, _)| row.counters.last_minute >= replayed_from) {
+        return Err(StoreError::unavailable(
+            "the archive has been replayed into it, so some of the clicks that are left to copy may \
+             be there; replay again for those, or drop the database, and copy before you replay",
+        ));
+    }
     let links: Vec<_> = rows.iter().map(|(row, _)| row.link.id).collect();
     let in_rollups = async || -> Result<u64, Error> {
         let days = links::totals(db, &links, MINUTES_PER_DAY, 0..Minute::MAX).await?;
@@ -134,6 +154,10 @@ async fn copy_links(db: &Db, load: &mut Load<'_>, rows: &[(&LinkClicks, u64)]) -
     });
     db.insert("links", &remarks.collect::<Vec<_>>()).await?;
     Ok(sent)
+}
+
+async fn replayed_from(db: &Db) -> Result<Minute, Error> {
+    schema::fact(db, REPLAYED_FROM).await.map(|from| if from == 0 { Minute::MAX } else { from })
 }
 
 async fn held_between(

@@ -17,11 +17,25 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(2);
 /// The server takes 128 kB in a parameter, and an id has up to 39 digits.
 pub(crate) const IDS_AT_ONCE: usize = 2_000;
+const REFUSALS: [&str; 8] = [
+    "ACCESS_DENIED",
+    "AUTHENTICATION_FAILED",
+    "DATABASE_ACCESS_DENIED",
+    "IP_ADDRESS_NOT_ALLOWED",
+    "READONLY",
+    "REQUIRED_PASSWORD",
+    "UNKNOWN_USER",
+    "WRONG_PASSWORD",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("ClickHouse cannot be reached: {0}")]
     Unreachable(String),
+    /// It may well work later, as when the server is overloaded.
+    #[error("{0}")]
+    Failed(String),
+    /// It will not work until a setting, or the server's grants, are changed.
     #[error("{0}")]
     Refused(String),
 }
@@ -35,7 +49,10 @@ impl From<ClientError> for Error {
             ClientError::BadResponse(text) => {
                 tracing::debug!(text, "an error from ClickHouse");
                 match exception_name(text) {
-                    Some(name) => Self::Refused(format!("ClickHouse answers {name}")),
+                    Some(name) if REFUSALS.contains(&name) => {
+                        Self::Refused(format!("ClickHouse answers {name}"))
+                    }
+                    Some(name) => Self::Failed(format!("ClickHouse answers {name}")),
                     None if text.contains("native protocol")
                         || text.contains("clickhouse-client") =>
                     {
@@ -48,7 +65,7 @@ impl From<ClientError> for Error {
                 let causes = std::iter::successors(error.source(), |cause| (*cause).source());
                 Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
             }
-            _ => Self::Refused(format!("ClickHouse: {error}")),
+            _ => Self::Failed(format!("ClickHouse: {error}")),
         }
     }
 }

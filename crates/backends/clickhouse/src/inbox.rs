@@ -19,7 +19,7 @@ pub(crate) fn batch_key(made: Minute, id: BatchId) -> BatchKey {
     (made, u128::from_be_bytes(id.to_bytes()))
 }
 
-#[derive(Default, Row, Serialize)]
+#[derive(Row, Serialize)]
 pub(crate) struct Parcel<'a> {
     made: Minute,
     id: u128,
@@ -35,6 +35,8 @@ pub(crate) struct Parcel<'a> {
     ordinal: Vec<u64>,
     /// A column for each dimension.
     traits: Vec<Vec<&'a str>>,
+    #[serde(skip)]
+    clicks: &'a [Click],
 }
 
 impl<'a> Parcel<'a> {
@@ -57,6 +59,7 @@ impl<'a> Parcel<'a> {
             visitor: column(clicks, hash),
             ordinal: vec![0; clicks.len()],
             traits: Dimension::ALL.map(|of| column(clicks, |click| &*click.traits[of])).into(),
+            clicks,
         }
     }
 
@@ -69,8 +72,12 @@ impl<'a> Parcel<'a> {
         (self.made, self.id)
     }
 
-    pub fn referrers(&mut self) -> &mut [&'a str] {
-        &mut self.traits[Dimension::Referrer as usize]
+    pub fn referrers(&self) -> &[&'a str] {
+        &self.traits[Dimension::Referrer as usize]
+    }
+
+    pub fn clicks_with_referrers(&mut self) -> impl Iterator<Item = (&'a Click, &mut &'a str)> {
+        self.clicks.iter().zip(&mut self.traits[Dimension::Referrer as usize])
     }
 }
 

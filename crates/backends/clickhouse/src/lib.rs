@@ -55,7 +55,7 @@ impl ClickHouse {
     /// It reaches the server only when it is used.
     pub fn new(url: &ClickHouseUrl) -> Self {
         let db = Db::new(url);
-        let writer = Arc::new(Mutex::new((Writer::new(db.with_deadline(WRITE)), Referrers::new())));
+        let writer = Arc::new(Mutex::new((Writer::new(db.with_deadline(WRITE)), Referrers::default())));
         let reports = Semaphore::new(REPORTS_AT_ONCE);
         Self { url: url.clone(), db, prepared: OnceCell::new(), writer, reports }
     }
@@ -117,17 +117,18 @@ impl ClickSink for ClickHouse {
         }
         self.prepare(WRITE).await?;
         let (mut turn, batches) = (self.writer.clone().lock_owned().await, batches.to_vec());
+        let db = self.db.with_deadline(WRITE);
         // A task of its own, since other writers would have to wait for a step that was dropped.
         let task = tokio::spawn(async move {
-            let (writer, referrers) = &mut *turn;
-            let mut parcels = Vec::new();
-            for batch in &batches {
-                let mut parcel =
-                    Parcel::new(batch_key(minute(batch.made_at), batch.id), &batch.clicks);
-                referrers.cap(&batch.clicks, parcel.referrers());
-                parcels.push(parcel);
-            }
-            within(WRITE, writer.count(parcels)).await
+            let parcels = batches.iter().map(|batch| {
+                Parcel::new(batch_key(minute(batch.made_at), batch.id), &batch.clicks)
+            });
+            let ((writer, referrers), mut parcels) = (&mut *turn, Vec::from_iter(parcels));
+            let write = async {
+                referrers.cap(&db, &mut parcels).await?;
+                writer.count(parcels).await
+            };
+            within(WRITE, write).await
         });
         Ok(task.await.map_err(StoreError::unavailable)??)
     }

@@ -1,43 +1,81 @@
-//! Strangers choose referrers, and could otherwise give a link's rollups a row for each click.
+//! Strangers choose referrers, and could otherwise give a link's rollups a row for each click. As in
+//! the other stores, a link may bring in only so many an hour that have never been seen.
 
-use compact_str::CompactString;
-use foldhash::HashMap;
+use clickhouse::Row;
+use foldhash::{HashMap, HashSet};
 use hopwell_core::{
     Click, LinkId, Traits,
     tally::{Minute, minute},
 };
 use hopwell_rollups::NEW_REFERRERS_PER_LINK_AND_HOUR;
-use quick_cache::unsync::Cache;
+use serde::Serialize;
+use siphasher::sip::SipHasher24;
 
-const MOST_REMEMBERED: usize = 100_000;
+use crate::{
+    db::{Db, IDS_AT_ONCE, Result},
+    inbox::Parcel,
+};
 
-/// One process's.
+const MOST_REMEMBERED: usize = 200_000;
+
+/// The allowances are one process's.
+#[derive(Default)]
 pub(crate) struct Referrers {
-    known: Cache<CompactString, ()>,
-    new: HashMap<(LinkId, Minute), u32>,
+    known: HashSet<u64>,
+    spent: HashMap<(LinkId, Minute), u32>,
 }
 
 impl Referrers {
-    pub fn new() -> Self {
-        Self { known: Cache::new(MOST_REMEMBERED), new: HashMap::default() }
-    }
-
     /// Turns the hosts that are past their link's allowance into `other`.
-    pub fn cap(&mut self, clicks: &[Click], hosts: &mut [&str]) {
-        for (click, host) in clicks.iter().zip(hosts) {
-            if self.known.get(*host).is_some() {
+    pub async fn cap(&mut self, db: &Db, parcels: &mut [Parcel<'_>]) -> Result<()> {
+        if self.known.len().max(self.spent.len()) > MOST_REMEMBERED {
+            *self = Self::default();
+        }
+        let hosts: HashSet<_> = parcels.iter().flat_map(Parcel::referrers).copied().collect();
+        self.learn(db, hosts.iter().map(|host| hash(host))).await?;
+        let mut unknown = hosts;
+        unknown.retain(|host| !self.known.contains(&hash(host)));
+        let mut admitted = Vec::new();
+        for (click, host) in parcels.iter_mut().flat_map(Parcel::clicks_with_referrers) {
+            if !unknown.contains(*host) {
                 continue;
             }
-            if self.new.len() == MOST_REMEMBERED {
-                self.new.clear();
-            }
-            match self.new.entry((click.link.id, minute(click.at) / 60)).or_default() {
-                NEW_REFERRERS_PER_LINK_AND_HOUR.. => *host = Traits::OTHER,
-                count => {
-                    *count += 1;
-                    self.known.insert((*host).into(), ());
-                }
+            if self.admits(click) {
+                unknown.remove(*host);
+                admitted.push(*host);
+            } else {
+                *host = Traits::OTHER;
             }
         }
+        remember(db, &admitted).await
     }
+
+    async fn learn(&mut self, db: &Db, hashes: impl Iterator<Item = u64>) -> Result<()> {
+        let wanted: Vec<_> = hashes.filter(|hash| !self.known.contains(hash)).collect();
+        for some in wanted.chunks(IDS_AT_ONCE) {
+            let query = db.query("SELECT hash FROM referrers WHERE hash IN {some:Array(UInt64)}");
+            self.known.extend(query.param("some", some).fetch_all::<u64>().await?);
+        }
+        Ok(())
+    }
+
+    fn admits(&mut self, click: &Click) -> bool {
+        let spent = self.spent.entry((click.link.id, minute(click.at) / 60)).or_default();
+        *spent = spent.saturating_add(1);
+        *spent <= NEW_REFERRERS_PER_LINK_AND_HOUR
+    }
+}
+
+pub(crate) async fn remember(db: &Db, hosts: &[&str]) -> Result<()> {
+    #[derive(Row, Serialize)]
+    struct Known {
+        hash: u64,
+    }
+    let rows: Vec<_> = hosts.iter().map(|host| Known { hash: hash(host) }).collect();
+    db.insert("referrers", &rows).await
+}
+
+/// It is a stored format, and the same as ClickHouse's `sipHash64`.
+fn hash(host: &str) -> u64 {
+    SipHasher24::new().hash(host.as_bytes())
 }

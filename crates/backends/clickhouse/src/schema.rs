@@ -74,12 +74,12 @@ async fn change_ttl(db: &Db, present: RawTtl, days: u32) -> Result<RawTtl> {
 }
 
 /// 0 if it was never set.
-async fn fact(db: &Db, name: &str) -> Result<u32> {
+pub(crate) async fn fact(db: &Db, name: &str) -> Result<u32> {
     let sql = "SELECT argMax(value, since) FROM hopwell_facts WHERE name = {name:String}";
     Ok(db.query(sql).param("name", name).fetch_one().await?)
 }
 
-async fn set_fact(db: &Db, name: &str, value: u32) -> Result<()> {
+pub(crate) async fn set_fact(db: &Db, name: &str, value: u32) -> Result<()> {
     let sql = "INSERT INTO hopwell_facts (name, value) SELECT {name:String}, {value:UInt32}";
     Ok(db.query(sql).param("name", name).param("value", value).execute().await?)
 }

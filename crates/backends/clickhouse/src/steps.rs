@@ -33,7 +33,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(40);
 const TIDY_EVERY: Duration = Duration::from_secs(300);
 
 pub(crate) struct Writer {
-    db: Db,
+    pub db: Db,
     pub id: u64,
     tidied: Option<Instant>,
 }
@@ -77,7 +77,7 @@ impl Writer {
             let (version, planner, _) = self.latest().await?;
             if version < plan.version {
                 let cause = "ClickHouse has dropped a step; do all its requests reach one server?";
-                return Err(Error::Refused(cause.into()));
+                return Err(Error::Failed(cause.into()));
             }
             if (version, planner) == (plan.version, self.id) {
                 self.finish(version).await?;
@@ -135,7 +135,7 @@ impl Writer {
     async fn must_be_counted(&self, batches: HashSet<BatchKey>) -> Result<()> {
         match self.uncounted(batches).await?.is_empty() {
             true => Ok(()),
-            false => Err(Error::Refused("a batch has gone from ClickHouse's inbox".into())),
+            false => Err(Error::Failed("a batch has gone from ClickHouse's inbox".into())),
         }
     }
 

@@ -73,13 +73,19 @@ impl Reader {
         self.ready.extend(batch.map(Delivery::Batch));
     }
 
-    /// The library gets over all but the fatal ones by itself.
+    /// The library gets over all but the fatal ones, and refusals, by itself.
     fn note(&self, error: KafkaError) -> StoreResult<()> {
         let troubles = &self.consumer.context().troubles;
         match error.rdkafka_error_code() {
             _ if self.consumer.client().fatal_error().is_some() => {
                 return Err(troubles.explain(error));
             }
+            Some(
+                Code::GroupAuthorizationFailed
+                | Code::TopicAuthorizationFailed
+                | Code::InvalidSessionTimeout
+                | Code::InconsistentGroupProtocol,
+            ) => return Err(troubles.explain(error)),
             // Asking for the lag shows an outage.
             Some(Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve) => {}
             _ => tracing::warn!(error = %troubles.explain(error), "reading the click bus"),

@@ -10,7 +10,7 @@ pub enum MoveError {
     Open(#[from] OpenError),
     #[error(transparent)]
     Store(#[from] StoreError),
-    #[error("another `hopwell admin copy` is working on this deployment; wait for it")]
+    #[error("another `hopwell admin copy` or `replay` is working on this deployment; wait for it")]
     Busy,
     #[error("{0}")]
     NoSuchRoute(&'static str),

@@ -36,6 +36,6 @@ pub const NEW_REFERRERS_PER_LINK_AND_HOUR: u32 = 500;
 
 /// Once this batch has come, those made before the minute given will not be sent again.
 pub fn batches_lapse_before(batch: &ClickBatch) -> Minute {
-    // A day more, for clocks that differ.
-    minute(time::before(batch.made_at, ClickBatch::LIFETIME)).saturating_sub(MINUTES_PER_DAY)
+    // As long again for a wait on the bus, and a day more for clocks that differ.
+    minute(time::before(batch.made_at, 2 * ClickBatch::LIFETIME)).saturating_sub(MINUTES_PER_DAY)
 }

@@ -69,6 +69,8 @@ impl Edges {
         hits.sort_by_key(|(request, _)| *request);
         let batch = self.batch_id(hits.iter().map(|(request, _)| *request));
         hits.retain(|(_, hit)| timely.contains(&hit.at));
+        // Stores know a batch by its id and its time, so that too must follow from the lines.
+        let made_at = hits.iter().map(|(_, hit)| hit.at).max().unwrap_or(now);
 
         let mut seen = self.seen.0.lock().await;
         let with_repeats = hits.len();
@@ -78,7 +80,7 @@ impl Edges {
         let (requests, hits): (Vec<_>, Vec<_>) = hits.into_iter().unzip();
         let visits = self.visits(hits, now).await?;
         let accepted = visits.len();
-        self.clicks.store_apart(batch, visits).await?;
+        self.clicks.store_apart(batch, made_at, visits).await?;
         if seen[0].len() + requests.len() > REMEMBERED_REQUESTS {
             seen[1] = std::mem::take(&mut seen[0]);
         }

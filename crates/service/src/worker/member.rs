@@ -14,6 +14,9 @@ use crate::random::jittered;
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const ASK_LAG_EVERY: Duration = Duration::from_secs(2);
+/// A reader that has lasted so long has not been turned away by its group.
+const SETTLED_AFTER: Duration = Duration::from_secs(5);
+const LONGEST_FAREWELL: Duration = Duration::from_secs(5);
 const LAST_WRITE: Duration = Duration::from_secs(10);
 
 pub(super) struct Member {
@@ -22,6 +25,7 @@ pub(super) struct Member {
     metrics: JobMetrics,
     stopping: CancellationToken,
     of_bus: Trouble,
+    of_reader: Trouble,
     of_store: Trouble,
 }
 
@@ -37,11 +41,13 @@ impl Member {
         stopping: CancellationToken,
     ) -> Self {
         let of_bus = Trouble(Mutex::new(Some(StoreError::unavailable("it is starting"))));
-        Self { name, bus, metrics, stopping, of_bus, of_store: Trouble::default() }
+        let (of_reader, of_store) = Default::default();
+        Self { name, bus, metrics, stopping, of_bus, of_reader, of_store }
     }
 
     pub fn trouble(&self) -> Option<String> {
-        let error = self.of_store.0.lock().clone().or_else(|| self.of_bus.0.lock().clone());
+        let troubles = [&self.of_store, &self.of_bus, &self.of_reader];
+        let error = troubles.into_iter().find_map(|trouble| trouble.0.lock().clone());
         error.map(|error| format!("{}: {error}", self.name))
     }
 
@@ -50,14 +56,14 @@ impl Member {
             let outcome = match joined {
                 Ok(mut reader) => {
                     let outcome = self.read_until_stopped(&mut *reader, &mut *job, every).await;
-                    reader.leave().await;
+                    let _ = timeout(LONGEST_FAREWELL, reader.leave()).await;
                     outcome
                 }
                 Err(error) => Err(error),
             };
             job.discard();
             if outcome.is_err() {
-                self.note(&self.of_bus, outcome);
+                self.note(&self.of_reader, outcome);
                 self.stopping.run_until_cancelled(sleep(jittered(RETRY_AFTER))).await;
             }
         }
@@ -91,6 +97,7 @@ impl Member {
         every: Duration,
         since: &mut Option<Instant>,
     ) -> StoreError {
+        let joined = Instant::now();
         loop {
             let time_left = |since: Instant| every.saturating_sub(since.elapsed());
             let patience = since.map_or(LONGEST_WAIT, time_left).min(LONGEST_WAIT);
@@ -112,6 +119,9 @@ impl Member {
             };
             if let Err(error) = gathered {
                 return error;
+            }
+            if joined.elapsed() > SETTLED_AFTER {
+                self.note(&self.of_reader, Ok(()));
             }
             if since.is_some_and(|since| job.is_full() || time_left(since).is_zero()) {
                 while !self.write(job).await {

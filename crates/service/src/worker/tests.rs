@@ -119,3 +119,10 @@ async fn what_will_come_again_is_not_written() {
     let broken = [batch(1), Err(StoreError::unavailable("fatal")), batch(2)];
     assert_eq!(run(broken, 0, 9_000).await.0, "join leave join 2 commit leave");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_worker_that_its_group_turns_away_is_not_ready_though_it_can_see_the_lag() {
+    let refusals = |count| vec![Err(StoreError::unavailable("refused")); count];
+    assert_eq!(run(refusals(99), 0, 20_000).await.1, Some("analytics: refused".into()));
+    assert_eq!(run(refusals(2), 0, 20_000).await.1, None);
+}

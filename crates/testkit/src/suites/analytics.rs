@@ -73,7 +73,7 @@ pub async fn a_batch_counts_once(analytics: &dyn Analytics) {
     let a = link("a");
     let first = batch([click(&a, 0, SOMEBODY, &[])]);
     try_join_all((0..4).map(|_| analytics.accept(first.clone()))).await.unwrap();
-    add(analytics, &[(&a, ClickBatch::LIFETIME.as_secs() as i64, SOMEBODY)]).await;
+    add(analytics, &[(&a, 2 * ClickBatch::LIFETIME.as_secs() as i64, SOMEBODY)]).await;
     analytics.accept(first).await.unwrap();
     assert_eq!(analytics.lifetime_totals(&[a.id]).await, Ok(vec![totals(2, 0)]));
 }

@@ -18,6 +18,7 @@ use crate::{
     WRITE,
     db::within,
     inbox::{Parcel, batch_key},
+    referrers,
     steps::Writer,
 };
 
@@ -94,6 +95,9 @@ impl<'a> Load<'a> {
             &self.source.labels(self.last_label, ROWS_AT_ONCE).await?[..]
         {
             self.labels.extend(page.iter().map(|(label, text)| (*label, text.into())));
+            // As in the source, any of its texts counts as a host that has been seen.
+            let texts: Vec<_> = page.iter().map(|(_, text)| text.as_str()).collect();
+            referrers::remember(&self.writer.db, &texts).await?;
             self.last_label = Some(*last);
         }
         Ok(())

@@ -18,12 +18,13 @@ async fn tls_works_only_with_the_right_authority() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_wrong_password_and_newer_tables_are_refusals() {
+async fn a_wrong_password_and_newer_tables_are_refusals_and_other_errors_are_not() {
     let (scratch, store) = empty();
     let wrong = open(&scratch.text().replacen('@', "wrong@", 1)).prepare(DEADLINE).await;
     assert!(matches!(wrong, Err(Error::Refused(text)) if text.contains("AUTHENTICATION_FAILED")));
 
     store.prepare(DEADLINE).await.unwrap();
+    assert!(matches!(scratch.execute("SELECT throwIf(1)").await, Err(Error::Failed(_))));
     scratch.execute("INSERT INTO hopwell_facts (name, value) SELECT 'schema', 2").await.unwrap();
     let newer = open(scratch.text()).prepare(DEADLINE).await;
     assert!(matches!(newer, Err(Error::Refused(text)) if text.contains("newer Hopwell")));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use hopwell_clickhouse::ClickHouse;
 use hopwell_core::{
-    LinkRef,
+    Dimension, LinkRef,
     Visitor::Person,
     ports::{Analytics, ClickSink},
 };
@@ -100,4 +100,15 @@ async fn a_writer_first_drops_what_has_long_been_in_the_inbox() {
     scratch.execute("INSERT INTO inbox (arrived) SELECT now() - 1300").await.unwrap();
     store.accept(batch([click(&link, 0, Person(1), &[])])).await.unwrap();
     assert_eq!(scratch.count("inbox").await.unwrap(), 1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_host_that_any_writer_has_seen_takes_nothing_of_a_links_allowance() {
+    let ((scratch, first), link) = (empty(), link_ref("a", None));
+    let from = |second, n| click(&link, second, Person(1), &[(Dimension::Referrer, &format!("{n}.test"))]);
+    first.accept(batch((0..800).map(|n| from(n / 400 * 3_600, n)).collect::<Vec<_>>())).await.unwrap();
+    let second = ClickHouse::new(scratch.url());
+    second.accept(batch((0..1_310).map(|n| from(7_200, n)).collect::<Vec<_>>())).await.unwrap();
+    assert_eq!(scratch.count("clicks WHERE referrer = 'other'").await.unwrap(), 10);
+    assert_eq!(scratch.count("referrers WHERE hash = sipHash64('0.test')").await.unwrap(), 1);
 }

@@ -122,7 +122,7 @@ async fn a_purge_waits_for_another_nodes_and_holds_up_no_click() {
 async fn a_batch_is_remembered_for_its_lifetime_and_not_for_ever() {
     let database = Database::new().await;
     let (node, link) = (database.node().await, link_ref("a", None));
-    let lifetime = ClickBatch::LIFETIME.as_secs() as i64;
+    let lifetime = 2 * ClickBatch::LIFETIME.as_secs() as i64;
     for (second, remembered) in [(0, 1), (lifetime, 2), (lifetime * 3 / 2, 2)] {
         node.accept(batch([click(&link, second, Person(1), &[])])).await.unwrap();
         assert_eq!(database.count("click_batches").await, remembered);
