@@ -1,6 +1,9 @@
 //! `hopwell worker`.
 
-use std::{net::{Ipv4Addr, SocketAddr}, sync::Arc};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result};
 use hopwell_service::worker::Worker;

@@ -86,7 +86,12 @@ impl Clicks {
     }
 
     /// Stores visits as one batch, at once. A repeat of its id and time does not count again.
-    pub(crate) async fn store_apart(&self, id: BatchId, made_at: Timestamp, visits: Vec<Visit>) -> StoreResult<()> {
+    pub(crate) async fn store_apart(
+        &self,
+        id: BatchId,
+        made_at: Timestamp,
+        visits: Vec<Visit>,
+    ) -> StoreResult<()> {
         if visits.is_empty() {
             return Ok(());
         }

@@ -6,7 +6,9 @@ use hopwell_service::replay::{self, Replayed};
 use jiff::civil::Date;
 
 use super::Replay;
-use crate::{admin::copy::run::open_source, backends, clock::SystemClock, output, settings::Settings};
+use crate::{
+    admin::copy::run::open_source, backends, clock::SystemClock, output, settings::Settings,
+};
 
 impl Replay {
     pub async fn run(self, settings: &Settings) -> Result<()> {

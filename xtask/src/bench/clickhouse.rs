@@ -16,6 +16,7 @@ use super::{
     hopwell::{self, Hopwell},
     own_engines::{self, url},
     process::{SERVER_CORE, on_core, until_core_is_idle},
+    reports::days_ago,
     results::compare_figures,
 };
 use crate::sample::{BUSIEST, KEY};
@@ -40,11 +41,13 @@ async fn measure(generator: &Path, program: &Path, dir: &Path) -> Result<()> {
         );
     }
     println!("| ms | 100 million | 10 million | Ratio (range) | Target |\n|---|---|---|---|---|");
+    // Both of its ends cut through a day in UTC that is full of clicks.
+    let inner = format!("from={}&to={}&tz=Asia/Kathmandu", days_ago(27), days_ago(2));
     for (name, query, target) in [
-        ("A link's report, by day in UTC", "", Target::AtMost(2.0)),
-        ("The same in Kathmandu's time", "tz=Asia/Kathmandu", Target::AtMost(2.0)),
+        ("A link's report, 30 days in UTC", "", Target::AtMost(2.0)),
         ("The same by the hour", "interval=hour", Target::AtMost(2.0)),
-        ("The same for one country", "country=GB", Target::None),
+        ("26 of those days in Kathmandu", &inner, Target::AtMost(2.0)),
+        ("The 30 days of one country", "country=GB", Target::None),
     ] {
         let mut rounds = Vec::new();
         for _ in 0..if query.starts_with("country") { 3 } else { ROUNDS } {

@@ -32,7 +32,7 @@ pub async fn run(program: &Path, dir: &Path) -> Result<()> {
     let generator = hopwell::build("xtask", "")?;
     let small = Sample::make(&generator, program, dir, CLICKS[0]).await?;
     let large = Sample::make(&generator, program, dir, CLICKS[1]).await?;
-    let year = format!("from={}&tz=Europe/Berlin", year_ago());
+    let year = format!("from={}&tz=Europe/Berlin", days_ago(366));
     let stats = format!("api/v1/links/{BUSIEST}/stats");
 
     println!("| ms | 10 million | 1 million | Ratio | Target |\n|---|---|---|---|---|");
@@ -68,8 +68,8 @@ pub async fn run(program: &Path, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn year_ago() -> String {
-    (Timestamp::now() - SignedDuration::from_hours(366 * 24)).strftime("%F").to_string()
+pub(super) fn days_ago(days: i64) -> String {
+    (Timestamp::now() - SignedDuration::from_hours(days * 24)).strftime("%F").to_string()
 }
 
 impl Sample {
@@ -98,7 +98,7 @@ impl Sample {
     }
 
     async fn clicks_of(&self, route: &str) -> Result<f64> {
-        let request = self.get(&format!("api/v1/{route}?from={}", year_ago()))?;
+        let request = self.get(&format!("api/v1/{route}?from={}", days_ago(366)))?;
         let report: Value = request.send().await?.json().await?;
         let counts = ["clicks", "bot_clicks"].map(|field| report[field].as_f64());
         counts.into_iter().sum::<Option<_>>().context("that is no report")

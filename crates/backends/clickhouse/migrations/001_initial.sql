@@ -2,7 +2,8 @@
 -- for none. A minute is the number of whole minutes since 1970. A partition is 30 days.
 -- Any statement here may run again, and beside another process's.
 
--- A batch to a row, perhaps more than once, until a step has counted it: steps.rs.
+-- A batch to a row, perhaps more than once, until a step has counted it: steps.rs. Its rows are soon
+-- dropped, so large parts are not worth merging.
 CREATE TABLE IF NOT EXISTS inbox (
     arrived  DateTime DEFAULT now(),
     made     UInt32,
@@ -21,7 +22,8 @@ CREATE TABLE IF NOT EXISTS inbox (
 ) ENGINE = MergeTree
 PARTITION BY intDiv(toUInt32(arrived), 600) ORDER BY (made, id)
 TTL arrived + INTERVAL 8 DAY
-SETTINGS index_granularity = 16, ttl_only_drop_parts = 1;
+SETTINGS index_granularity = 16, ttl_only_drop_parts = 1,
+         max_bytes_to_merge_at_max_space_in_pool = 16000000;
 
 -- Only the highest version matters. It is odd while a step is open.
 CREATE TABLE IF NOT EXISTS steps (

@@ -55,7 +55,8 @@ impl ClickHouse {
     /// It reaches the server only when it is used.
     pub fn new(url: &ClickHouseUrl) -> Self {
         let db = Db::new(url);
-        let writer = Arc::new(Mutex::new((Writer::new(db.with_deadline(WRITE)), Referrers::default())));
+        let writer =
+            Arc::new(Mutex::new((Writer::new(db.with_deadline(WRITE)), Referrers::default())));
         let reports = Semaphore::new(REPORTS_AT_ONCE);
         Self { url: url.clone(), db, prepared: OnceCell::new(), writer, reports }
     }

@@ -9,32 +9,31 @@ const BATCHES: &str = "
     SELECT batch.1 AS made, batch.2 AS id FROM steps ARRAY JOIN batches AS batch
     WHERE version = {version:UInt64} AND version = (SELECT max(version) FROM steps)";
 
-const CLICKS: &str = "
-    SELECT link, domain, code, owner, minute, is_bot, visitor, ordinal,
-           country, region, city, referrer, device, browser, os, source, variant
-    FROM (SELECT * FROM inbox WHERE (made, id) IN (SELECT * FROM planned) LIMIT 1 BY made, id)
-    ARRAY JOIN link, domain, code, owner, minute, is_bot, visitor, ordinal,
-               traits[1] AS country, traits[2] AS region, traits[3] AS city, traits[4] AS referrer,
-               traits[5] AS device, traits[6] AS browser, traits[7] AS os, traits[8] AS source,
-               traits[9] AS variant";
+const TRAITS: &str = "
+    traits[1] AS country, traits[2] AS region, traits[3] AS city, traits[4] AS referrer,
+    traits[5] AS device, traits[6] AS browser, traits[7] AS os, traits[8] AS source,
+    traits[9] AS variant";
 
-const TABLES: [(&str, &str); 4] = [
+/// A table, the inbox's arrays that it needs besides `link`, `minute` and `is_bot`, and its rows.
+const TABLES: [(&str, &[&str], &str); 4] = [
     (
         "clicks",
+        &["visitor", TRAITS],
         "SELECT link, minute, is_bot, visitor,
                 country, region, city, referrer, device, browser, os, source, variant
-         FROM new",
+         FROM NEW_CLICKS",
     ),
     (
         "rollups",
+        &[TRAITS],
         "SELECT link, span, facet, intDiv(first, span) * span, value, people, bots
          FROM (
              SELECT link, 0 AS facet, minute AS first, '' AS value,
                     countIf(NOT is_bot) AS people, countIf(is_bot) AS bots
-             FROM new GROUP BY link, minute
+             FROM NEW_CLICKS GROUP BY link, minute
              UNION ALL
              SELECT link, facet, toUInt32(intDiv(minute, 15) * 15) AS first, value, count(), 0
-             FROM new ARRAY JOIN
+             FROM NEW_CLICKS ARRAY JOIN
                  [country, region, city, referrer, device, browser, os, source, variant] AS value,
                  [1, 2, 3, 4, 5, 6, 7, 8, 9] AS facet
              WHERE NOT is_bot GROUP BY link, facet, first, value
@@ -42,26 +41,32 @@ const TABLES: [(&str, &str); 4] = [
     ),
     (
         "visitors",
+        &["visitor"],
         "SELECT link, span, intDiv(minute, span) * span AS first, uniqCombinedState(17)(visitor)
-         FROM new ARRAY JOIN [15, 1440] AS span WHERE NOT is_bot GROUP BY link, span, first",
+         FROM NEW_CLICKS ARRAY JOIN [15, 1440] AS span WHERE NOT is_bot GROUP BY link, span, first",
     ),
     (
         // An owner's version leaves room for the reassignments before the next step.
         "links",
+        &["domain", "code", "owner", "ordinal"],
         "SELECT link, any(domain), any(code), ({version:UInt64} * 1000000, argMax(owner, minute)),
                 max(minute), countIf(ordinal = 0 AND NOT is_bot), countIf(ordinal = 0 AND is_bot),
                 0, 0, max(ordinal), (9223372036854775807, 0)
-         FROM new GROUP BY link",
+         FROM NEW_CLICKS GROUP BY link",
     ),
 ];
 
 pub(super) async fn step(db: &Db, version: u64) -> Result<()> {
     let once = db.once(&version.to_string());
-    let fold = |(table, select)| {
-        let sql = format!(
-            "INSERT INTO {table} WITH planned AS ({BATCHES}), new AS ({CLICKS}) SELECT * FROM ({select})"
+    let fold = |(table, arrays, select): (_, &[&str], _)| {
+        let new = format!(
+            "(SELECT * FROM inbox WHERE (made, id) IN ({BATCHES}) LIMIT 1 BY made, id)
+             ARRAY JOIN link, minute, is_bot, {}",
+            arrays.join(", ")
         );
-        once.query(&sql).param("version", version).execute()
+        let sql = format!("INSERT INTO {table} {}", str::replace(select, "NEW_CLICKS", &new));
+        // Its rows are grouped already, and combining them again would take a third of the time.
+        once.query(&sql).with_setting("optimize_on_insert", "0").param("version", version).execute()
     };
     try_join_all(TABLES.map(fold)).await?;
     // Last, since whoever finds a batch here takes it to show in reports.

@@ -105,8 +105,12 @@ async fn a_writer_first_drops_what_has_long_been_in_the_inbox() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_host_that_any_writer_has_seen_takes_nothing_of_a_links_allowance() {
     let ((scratch, first), link) = (empty(), link_ref("a", None));
-    let from = |second, n| click(&link, second, Person(1), &[(Dimension::Referrer, &format!("{n}.test"))]);
-    first.accept(batch((0..800).map(|n| from(n / 400 * 3_600, n)).collect::<Vec<_>>())).await.unwrap();
+    let from =
+        |second, n| click(&link, second, Person(1), &[(Dimension::Referrer, &format!("{n}.test"))]);
+    first
+        .accept(batch((0..800).map(|n| from(n / 400 * 3_600, n)).collect::<Vec<_>>()))
+        .await
+        .unwrap();
     let second = ClickHouse::new(scratch.url());
     second.accept(batch((0..1_310).map(|n| from(7_200, n)).collect::<Vec<_>>())).await.unwrap();
     assert_eq!(scratch.count("clicks WHERE referrer = 'other'").await.unwrap(), 10);
