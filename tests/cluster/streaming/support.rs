@@ -28,7 +28,8 @@ pub async fn stored_link(program: &Program, code: &str) -> LinkRef {
 /// Each must be redirected.
 pub async fn visit(node: &Caller, codes: &[String], numbers: Range<usize>) {
     let visit = async |n: usize| {
-        let agent = if n % BOTS == 0 { "curl/8".into() } else { format!("{BROWSER}.{}", n % 300) };
+        let agent =
+            if n.is_multiple_of(BOTS) { "curl/8".into() } else { format!("{BROWSER}.{}", n % 300) };
         let request = node.anonymous(Method::GET, &codes[n % codes.len()]);
         let referrer = format!("https://{}.test/", n % REFERRERS);
         Answer::to(request.header("user-agent", agent).header("referer", referrer))
