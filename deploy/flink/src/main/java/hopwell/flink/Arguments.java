@@ -1,7 +1,7 @@
 package hopwell.flink;
 
 import java.io.IOException;
-import java.io.Reader;
+import java.io.StringReader;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,8 +96,10 @@ record Arguments(
         if (file == null) {
             return properties;
         }
-        try (Reader reader = Files.newBufferedReader(Path.of(file))) {
-            properties.load(reader);
+        try {
+            // A byte-order mark would become part of the first name.
+            String text = Files.readString(Path.of(file)).replace("\uFEFF", "");
+            properties.load(new StringReader(text));
         } catch (IOException | IllegalArgumentException e) {
             throw mistake("--kafka-config cannot be read: " + e);
         }
