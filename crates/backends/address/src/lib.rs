@@ -52,7 +52,7 @@ impl Address {
     /// For a server that takes both or neither.
     pub fn credentials(&self) -> Result<Option<(&str, &str)>, InvalidValue> {
         if self.user.is_some() != self.password.is_some() {
-            return Err(InvalidValue::new("give a user and a password together"));
+            return Err(InvalidValue::new("give a user and a password together: USER:PASSWORD@"));
         }
         Ok(self.user.as_deref().zip(self.password.as_deref()))
     }

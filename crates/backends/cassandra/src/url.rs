@@ -40,9 +40,7 @@ impl FromStr for CassandraUrl {
         if address.scheme != "cassandra" {
             return Err(InvalidValue::new("give a URL that starts with cassandra://"));
         }
-        if address.user.is_some() != address.password.is_some() {
-            return Err(InvalidValue::new("give a user and a password together"));
-        }
+        address.credentials()?;
         let tls = address.take_tls(false)?.map(|tls| tls.client_config()).transpose()?;
         let datacenter = address.take_option("datacenter").map(|name| datacenter(&name));
         let datacenter = datacenter.transpose()?;

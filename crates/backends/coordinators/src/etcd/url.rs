@@ -30,9 +30,7 @@ impl FromStr for EtcdUrl {
         let tls = address.take_tls(false)?;
         tls.as_ref().map(Tls::client_config).transpose()?;
         address.no_other_options(Tls::OPTIONS)?;
-        if address.user.is_some() != address.password.is_some() {
-            return Err(InvalidValue::new("give a user and a password together: USER:PASSWORD@"));
-        }
+        address.credentials()?;
         let scheme = if tls.is_some() { "https" } else { "http" };
         let member = |host: &Host| format!("{scheme}://{}", host.with_port(DEFAULT_PORT)).parse();
         let members = address.hosts.iter().map(member).collect::<Result<_, _>>();

@@ -28,9 +28,7 @@ impl FromStr for ZooKeeperUrl {
         let tls = address.take_tls(false)?;
         tls.as_ref().map(Tls::client_config).transpose()?;
         address.no_other_options(Tls::OPTIONS)?;
-        if address.user.is_some() != address.password.is_some() {
-            return refuse("give a user and a password together: USER:PASSWORD@");
-        }
+        address.credentials()?;
         if address.user.as_ref().is_some_and(|user| user.contains(':')) {
             return refuse("a ZooKeeper user's name cannot have a colon");
         }

@@ -25,6 +25,13 @@ class ArgumentsTest {
     }
 
     @Test
+    void propertiesAsWindowsSavesThem(@TempDir Path dir) throws IOException {
+        Path file = Files.writeString(dir.resolve("kafka"), "\uFEFFa=1\r\n\r\nb=x \\\r\n  y\r\n");
+        Arguments arguments = Arguments.parse((LEAST + " --kafka-config " + file).split(" "));
+        assertEquals(Map.of("a", "1", "b", "x y"), arguments.kafka());
+    }
+
+    @Test
     void aMistakeIsNamed(@TempDir Path dir) throws IOException {
         Path file = Files.writeString(dir.resolve("kafka"), "isolation.level=read_uncommitted");
         Map.of(
