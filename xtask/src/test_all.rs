@@ -12,11 +12,13 @@ use crate::engines;
 /// Targets with `test = false` run only when named.
 const ON_ENGINES: [&str; 4] = ["--test", "engines", "--test", "cluster"];
 const SERVER: [&str; 2] = ["--test", "server"];
+/// Each has a twin on the other link store.
+const TWINS: [&str; 3] = ["edge::on_cassandra::", "outages::on_postgres::", "races::on_postgres::"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Leave out the integration tests that `cargo test` runs, and run only a part of the server's
-    /// tests on each store
+    /// Leave out the integration tests that `cargo test` runs, and most repeats of a test on another
+    /// store
     #[arg(long)]
     short: bool,
     /// Run only the tests that have one of these in their names
@@ -54,11 +56,16 @@ fn run_passes(plain: &[&str], options: &Options) -> Result<()> {
         command.args(["--no-fail-fast", "--"]).args(&options.filter);
         command
     };
-    let mut passes = vec![pass(plain), pass(&ON_ENGINES)];
+    let is_short = options.short && options.filter.is_empty();
+    let mut on_engines = pass(&ON_ENGINES);
+    if is_short {
+        on_engines.args(TWINS.map(|name| format!("--skip={name}")));
+    }
+    let mut passes = vec![pass(plain), on_engines];
     for store in on_stores::STORES {
         let mut command = pass(&SERVER);
         command.env("TEST_BACKENDS", store).args(on_stores::exclusions(store));
-        if options.short && options.filter.is_empty() {
+        if is_short {
             command.args(on_stores::SHORT_LIST);
         }
         passes.push(command);

@@ -4,19 +4,7 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// Those that depend most on the store.
-pub const SHORT_LIST: [&str; 11] = [
-    "abuse::rescans::",
-    "aliases::",
-    "campaigns::limits::",
-    "clicks::",
-    "codes::",
-    "domains::",
-    "editing::",
-    "expiry::",
-    "idempotency::",
-    "listing::",
-    "moving::repeats::",
-];
+pub const SHORT_LIST: [&str; 4] = ["aliases::", "editing::", "idempotency::", "listing::"];
 
 /// They run the binary, which `TEST_BACKENDS` does not reach.
 const OF_THE_BINARY: [&str; 5] =
