@@ -108,6 +108,11 @@ record Arguments(
                 throw mistake("--kafka-config must leave " + name + " to the job");
             }
         }
+        for (String name : properties.stringPropertyNames()) {
+            if (properties.getProperty(name).matches("\".*\"\\s*")) {
+                throw mistake("--kafka-config has " + name + " in quotes, which Kafka would keep");
+            }
+        }
         return properties;
     }
 

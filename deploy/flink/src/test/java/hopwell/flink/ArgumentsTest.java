@@ -32,6 +32,14 @@ class ArgumentsTest {
     }
 
     @Test
+    void aQuotedValueIsRefused(@TempDir Path dir) throws IOException {
+        Path file = Files.writeString(dir.resolve("kafka"), "config.providers=\"env\"");
+        String[] line = (LEAST + " --kafka-config " + file).split(" ");
+        Exception error = assertThrows(IllegalArgumentException.class, () -> Arguments.parse(line));
+        assertTrue(error.getMessage().contains("config.providers in quotes"));
+    }
+
+    @Test
     void aMistakeIsNamed(@TempDir Path dir) throws IOException {
         Path file = Files.writeString(dir.resolve("kafka"), "isolation.level=read_uncommitted");
         Map.of(
