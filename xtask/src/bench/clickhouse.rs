@@ -43,17 +43,16 @@ async fn measure(generator: &Path, program: &Path, dir: &Path) -> Result<()> {
     println!("| ms | 100 million | 10 million | Ratio (range) | Target |\n|---|---|---|---|---|");
     // Both of its ends cut through a day in UTC that is full of clicks.
     let inner = format!("from={}&to={}&tz=Asia/Kathmandu", days_ago(27), days_ago(2));
-    for (name, query, target) in [
-        ("A link's report, 30 days in UTC", "", Target::AtMost(2.0)),
-        ("The same by the hour", "interval=hour", Target::AtMost(2.0)),
-        ("26 of those days in Kathmandu", &inner, Target::AtMost(2.0)),
-        ("The 30 days of one country", "country=GB", Target::None),
+    for (name, query) in [
+        ("A link's report, 30 days in UTC", ""),
+        ("The same by the hour", "interval=hour"),
+        ("26 of those days in Kathmandu", &inner),
     ] {
         let mut rounds = Vec::new();
-        for _ in 0..if query.starts_with("country") { 3 } else { ROUNDS } {
+        for _ in 0..ROUNDS {
             rounds.push((report(&large, query).await?.0, report(&small, query).await?.0));
         }
-        compare_figures(name, rounds.into_iter(), target);
+        compare_figures(name, rounds.into_iter(), Target::AtMost(2.0));
     }
     Ok(())
 }
