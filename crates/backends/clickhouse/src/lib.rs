@@ -118,7 +118,6 @@ impl ClickSink for ClickHouse {
         }
         self.prepare(WRITE).await?;
         let (mut turn, batches) = (self.writer.clone().lock_owned().await, batches.to_vec());
-        let db = self.db.with_deadline(WRITE);
         // A task of its own, since other writers would have to wait for a step that was dropped.
         let task = tokio::spawn(async move {
             let parcels = batches.iter().map(|batch| {
@@ -126,7 +125,7 @@ impl ClickSink for ClickHouse {
             });
             let ((writer, referrers), mut parcels) = (&mut *turn, Vec::from_iter(parcels));
             let write = async {
-                referrers.cap(&db, &mut parcels).await?;
+                referrers.cap(&writer.db, &mut parcels).await?;
                 writer.count(parcels).await
             };
             within(WRITE, write).await
