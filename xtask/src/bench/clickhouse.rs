@@ -1,14 +1,9 @@
 //! A link's report in ClickHouse over a hundred million clicks, against the same over ten million.
 
-use std::{
-    path::Path,
-    process::{Command, Stdio},
-    time::Instant,
-};
+use std::{path::Path, time::Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use hopwell_testkit::engines::unique;
-use serde_json::Value;
 
 use super::{
     client,
@@ -16,7 +11,7 @@ use super::{
     hopwell::{self, Hopwell},
     own_engines::{self, url},
     process::{SERVER_CORE, on_core, until_core_is_idle},
-    reports::days_ago,
+    reports::{days_ago, generate},
     results::compare_figures,
 };
 use crate::sample::{BUSIEST, KEY};
@@ -59,18 +54,9 @@ async fn measure(generator: &Path, program: &Path, dir: &Path) -> Result<()> {
 
 /// The clicks come by `hopwell admin copy`, and so through the same steps as a worker's.
 async fn serve(generator: &Path, program: &Path, dir: &Path, clicks: u32) -> Result<Hopwell> {
-    eprintln!("Making a link with {clicks} clicks");
     let (dir, database) = (dir.join(format!("for-{clicks}")), url("clickhouse", &unique("bench"))?);
-    let mut sample = Command::new(generator);
-    sample.args([
-        "sample",
-        "--days=29",
-        "--links=1",
-        "--batch=20000",
-        &format!("--clicks={clicks}"),
-    ]);
-    let made = sample.arg(dir.join("hopwell-data")).stdout(Stdio::null()).status()?;
-    ensure!(made.success(), "the sample could not be made");
+    let shape = ["--days=29", "--links=1", "--batch=20000"];
+    generate(generator, &dir.join("hopwell-data"), clicks, &shape)?;
 
     let (mut copy, began) = (on_core(SERVER_CORE, program), Instant::now());
     copy.args(["admin", "copy", "--to", database.as_str()]).current_dir(&dir);
@@ -84,8 +70,6 @@ async fn serve(generator: &Path, program: &Path, dir: &Path, clicks: u32) -> Res
 async fn report(server: &Hopwell, query: &str) -> Result<(f64, f64)> {
     let request = client()?.get(format!("{}/api/v1/links/{BUSIEST}/stats?{query}", server.url));
     let began = Instant::now();
-    let report: Value = request.bearer_auth(KEY).send().await?.json().await?;
-    let counts = ["clicks", "bot_clicks"].map(|field| report[field].as_f64());
-    let clicks = counts.into_iter().sum::<Option<_>>().with_context(|| report.to_string())?;
-    Ok((began.elapsed().as_secs_f64() * 1e3, clicks))
+    let clicks = hopwell::clicks_in(&request.bearer_auth(KEY).send().await?.json().await?)?;
+    Ok((began.elapsed().as_secs_f64() * 1e3, clicks as f64))
 }

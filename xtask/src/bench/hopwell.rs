@@ -41,6 +41,12 @@ pub fn build(package: &str, features: &str) -> Result<PathBuf> {
         .context("cargo named no executable")
 }
 
+/// Of people and bots together.
+pub fn clicks_in(report: &Value) -> Result<u64> {
+    let counts = ["clicks", "bot_clicks"].map(|field| report[field].as_u64());
+    counts.into_iter().sum::<Option<_>>().with_context(|| format!("that is no report: {report}"))
+}
+
 pub struct Hopwell {
     pub process: Process,
     pub url: String,
@@ -107,7 +113,14 @@ impl Hopwell {
             let rows = report["breakdowns"][dimension].as_array().map_or(0, Vec::len);
             ensure!(rows >= least, "the report has {rows} rows for {dimension}");
         }
-        Ok(["clicks", "bot_clicks"].iter().flat_map(|field| report[field].as_u64()).sum())
+        clicks_in(&report)
+    }
+
+    /// Thaws a frozen server for the work, and freezes it again.
+    pub async fn awake<T>(&self, work: impl AsyncFnOnce(&Self) -> Result<T>) -> Result<T> {
+        self.process.signal("CONT")?;
+        let done = work(self).await;
+        self.process.signal("STOP").and(done)
     }
 
     /// Waits until the server has finished with every click.

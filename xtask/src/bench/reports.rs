@@ -10,7 +10,6 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use reqwest::{RequestBuilder, header::SET_COOKIE};
-use serde_json::Value;
 
 use super::{
     client,
@@ -72,17 +71,20 @@ pub(super) fn days_ago(days: i64) -> String {
     (Timestamp::now() - SignedDuration::from_hours(days * 24)).strftime("%F").to_string()
 }
 
+/// Runs `cargo xtask sample`, in a release build.
+pub(super) fn generate(generator: &Path, data: &Path, clicks: u32, shape: &[&str]) -> Result<()> {
+    eprintln!("Making a link with {clicks} clicks");
+    let mut sample = Command::new(generator);
+    sample.args(["sample", &format!("--clicks={clicks}")]).args(shape).arg(data);
+    ensure!(sample.stdout(Stdio::null()).status()?.success(), "the sample could not be made");
+    Ok(())
+}
+
 impl Sample {
     async fn make(generator: &Path, program: &Path, dir: &Path, clicks: u32) -> Result<Self> {
-        eprintln!("Making a link with {clicks} clicks");
         let dir = dir.join(clicks.to_string());
         let data = dir.join("hopwell-data");
-        let made = Command::new(generator)
-            .args(["sample", "--days=365", "--links=1000", &format!("--clicks={clicks}")])
-            .arg(&data)
-            .stdout(Stdio::null())
-            .status()?;
-        ensure!(made.success(), "the sample could not be made");
+        generate(generator, &data, clicks, &["--days=365", "--links=1000"])?;
 
         let server = Hopwell::start(program, &dir, &[]).await?;
         let cookies = sign_in(&server.url).await?;
@@ -99,9 +101,7 @@ impl Sample {
 
     async fn clicks_of(&self, route: &str) -> Result<f64> {
         let request = self.get(&format!("api/v1/{route}?from={}", days_ago(366)))?;
-        let report: Value = request.send().await?.json().await?;
-        let counts = ["clicks", "bot_clicks"].map(|field| report[field].as_f64());
-        counts.into_iter().sum::<Option<_>>().context("that is no report")
+        Ok(hopwell::clicks_in(&request.send().await?.json().await?)? as f64)
     }
 
     async fn milliseconds(&self, path: &str) -> Result<f64> {

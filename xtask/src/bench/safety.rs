@@ -111,8 +111,6 @@ impl Contender {
     }
 
     async fn metric(&self, name: &str) -> Result<u64> {
-        self.server.process.signal("CONT")?;
-        let value = self.server.metric(name).await;
-        self.server.process.signal("STOP").and(value)
+        self.server.awake(async |server| server.metric(name).await).await
     }
 }

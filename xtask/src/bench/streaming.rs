@@ -41,11 +41,12 @@ async fn compare_all(options: &Options, program: &Path, dir: &Path) -> Result<()
         eprintln!("Round {number} of {}", options.pairs);
         let peer = embedded.measure(options.seconds).await?;
         pairs.push(Pair { peer, hopwell: streaming.measure(options.seconds).await? });
-        let sent = streaming.awake(async |server| server.metric(CLICKS_STORED).await).await?;
+        let sent =
+            streaming.server.awake(async |server| server.metric(CLICKS_STORED).await).await?;
         drains.push(worker::drain(program, &settings, sent - loaded).await?);
         loaded = sent;
     }
-    let counted = streaming.awake(async |server| server.check_analytics().await).await?;
+    let counted = streaming.server.awake(async |server| server.check_analytics().await).await?;
     ensure!(counted == loaded, "{loaded} clicks were sent, and the report has {counted}");
     eprintln!("All {loaded} clicks as one backlog");
     let afresh = [format!("--click-bus={bus}&group={}", unique("bench")), analytics()?];
@@ -93,12 +94,8 @@ impl Contender {
     }
 
     async fn measure(&self, seconds: u64) -> Result<Run> {
-        self.awake(async |server| measure(server, &self.load, seconds, CLICKS_STORED).await).await
-    }
-
-    async fn awake<T>(&self, work: impl AsyncFnOnce(&Hopwell) -> Result<T>) -> Result<T> {
-        self.server.process.signal("CONT")?;
-        let done = work(&self.server).await;
-        self.server.process.signal("STOP").and(done)
+        self.server
+            .awake(async |server| measure(server, &self.load, seconds, CLICKS_STORED).await)
+            .await
     }
 }
