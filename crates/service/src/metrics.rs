@@ -32,8 +32,10 @@ pub(crate) struct Metrics {
     pub links_created: Counter,
     pub links_swept: Counter,
     pub ids_left: Gauge,
+    pub id_claim_failing: Gauge,
     pub code_length: Gauge,
     pub keyspace_used: Gauge<f64, AtomicU64>,
+    pub keyspace_limit: Gauge<f64, AtomicU64>,
 }
 
 /// Where each look-up of a code got its answer.
@@ -137,8 +139,10 @@ impl Metrics {
             links_created: new(r, "links_created", "Links created by this node"),
             links_swept: new(r, "links_swept", "Long-expired links cut to tombstones"),
             ids_left: new(r, "ids_left", "Ids in this node's active and standby blocks"),
+            id_claim_failing: new(r, "id_claim_failing", "Whether the last claim of ids failed"),
             code_length: new(r, "code_length", "The length of newly generated codes"),
             keyspace_used: new(r, "keyspace_used_ratio", "Ids claimed, per code of that length"),
+            keyspace_limit: new(r, "keyspace_limit_ratio", "The ratio at which codes widen"),
         }
     }
 }

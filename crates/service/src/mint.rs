@@ -82,6 +82,7 @@ impl Minter {
             let mut blocks = minter.blocks.lock();
             blocks.claim = None;
             blocks.failed_at = block.is_err().then(Instant::now);
+            minter.node.metrics.id_claim_failing.set(block.is_err().into());
             blocks.standby = Some(block?);
             blocks.last_claim = Some((Instant::now(), size));
             blocks.minted_since_claim = 0;
@@ -134,6 +135,7 @@ pub(crate) fn report_keyspace(node: &Node, claimed: u64) {
     let length = node.config.code_length.length_for(claimed);
     node.metrics.code_length.set(length.into());
     node.metrics.keyspace_used.set(claimed as f64 / hopwell_core::mint::space(length) as f64);
+    node.metrics.keyspace_limit.set(node.config.code_length.max_density());
 }
 
 impl Blocks {

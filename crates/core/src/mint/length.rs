@@ -26,6 +26,10 @@ impl LengthPolicy {
         self.min_length
     }
 
+    pub fn max_density(self) -> f64 {
+        self.max_density
+    }
+
     pub fn length_for(self, id: u64) -> u8 {
         (self.min_length..MAX_LENGTH)
             .find(|&length| u128::from(id) < self.capacity(length))
