@@ -34,6 +34,7 @@ mod operations;
 mod places;
 mod qr;
 mod reference;
+mod regions;
 mod reports;
 mod settings;
 mod shortcut;

@@ -3,11 +3,9 @@
 
 mod clickhouse;
 mod figures;
-mod hopwell;
 mod import;
 mod nginx;
 mod own_engines;
-mod process;
 mod reports;
 mod results;
 mod safety;
@@ -23,12 +21,16 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use hopwell::Hopwell;
 use nginx::Nginx;
 use results::{Pair, Results, Run};
 use wrk::Load;
 
-use crate::{audience::Audience, sample::KEY};
+use crate::{
+    audience::Audience,
+    hopwell::{self, Hopwell, Link, client},
+    process,
+    sample::KEY,
+};
 
 const WARM_UP_SECONDS: u64 = 5;
 /// Creating has no slow cycle for a run to span, and a long run would only fill the disk.
@@ -65,11 +67,6 @@ enum Part {
     Safety,
     Stores,
     Streaming,
-}
-
-pub struct Link {
-    code: String,
-    destination: String,
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -178,9 +175,4 @@ async fn check_redirects(url: &str, links: &[Link]) -> Result<()> {
         ensure!(answer.status() == 302 && leads_there, "{url} got /{} wrong", link.code);
     }
     Ok(())
-}
-
-fn client() -> reqwest::Result<reqwest::Client> {
-    let no_redirects = reqwest::redirect::Policy::none();
-    reqwest::Client::builder().no_proxy().redirect(no_redirects).pool_max_idle_per_host(0).build()
 }

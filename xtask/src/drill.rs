@@ -1,52 +1,104 @@
-//! Suites that are too slow for every change.
+//! Real nodes and engines behind nginx, under load, while something breaks. docs/drills.md has the
+//! method.
 
-use std::process::Command;
+mod ledger;
+mod report;
+mod scenes;
+mod site;
+mod stage;
+mod suites;
+mod traffic;
+mod wan;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use scenes::*;
 
-use crate::test_all::{cargo_test, on_stores, with_engines};
+use crate::{engines, hopwell};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Which to run; by default all
     names: Vec<Drill>,
+    /// A tenth of the load, shorter phases, and no target for latency
+    #[arg(long)]
+    quick: bool,
+    /// A build with the feature `cluster`, in place of a new release build
+    #[arg(long)]
+    program: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 enum Drill {
+    /// The shared cache dies, and then hangs
+    SharedCache,
+    /// A cold node joins while one link goes viral
+    ColdNode,
+    /// etcd is away until the ids have run out
+    Etcd,
+    /// The same with ZooKeeper
+    Zookeeper,
+    /// A node is frozen while the other mints and edits
+    FrozenNode,
+    /// PostgreSQL crashes, and comes back
+    StoreDown,
+    /// PostgreSQL's primary dies, and its standby is promoted
+    Failover,
+    /// One of three Cassandra servers dies
+    CassandraServer,
+    /// Two regions are cut apart, and then the one with the directory is lost
+    Region,
+    /// The disk fills
+    FullDisk,
+    /// Slow and oversized clients arrive, under a cap on memory
+    SlowClients,
     /// 240,000 clicks through kills of workers, and outages of Kafka and ClickHouse
     Streaming,
     /// The server's own tests, with the clicks in ClickHouse
     Clickhouse,
 }
 
-pub fn run(Options { names }: Options) -> Result<()> {
+/// What every drill is run with.
+struct Setup {
+    program: PathBuf,
+    is_quick: bool,
+}
+
+pub async fn run(Options { names, quick, program }: Options) -> Result<()> {
+    let program = program.map_or_else(|| hopwell::build("hopwell", "cluster"), Ok)?;
+    let setup = Setup { program: program.canonicalize()?, is_quick: quick };
+    // This only installs it.
+    engines::up(&["nginx"], &mut Vec::new())?;
+    let mut failed = Vec::new();
     for drill in if names.is_empty() { Drill::value_variants() } else { &names } {
-        let (engines, mut command) = drill.plan();
-        with_engines(engines.iter().copied(), || {
-            ensure!(command.status()?.success(), "the drill {drill:?} failed");
-            Ok(())
-        })?;
+        println!("\n## {drill:?}\n");
+        if let Err(error) = drill.run(&setup).await {
+            println!("FAILED: {error:#}");
+            failed.push(drill);
+        }
     }
+    ensure!(failed.is_empty(), "these drills failed: {failed:?}");
     Ok(())
 }
 
 impl Drill {
-    fn plan(self) -> (&'static [&'static str], Command) {
+    async fn run(self, setup: &Setup) -> Result<()> {
         match self {
-            Self::Streaming => {
-                let mut command = cargo_test(&["--test", "cluster", "streaming::chaos::"]);
-                command.env("TEST_BURST", "20000");
-                (&["kafka", "clickhouse", "s3"], command)
-            }
-            Self::Clickhouse => {
-                let mut command = cargo_test(&["--test", "server", "--"]);
-                command
-                    .env("TEST_BACKENDS", "clickhouse")
-                    .args(on_stores::exclusions("clickhouse"));
-                (&["clickhouse"], command)
-            }
+            Self::SharedCache => caches::shared_cache(setup).await,
+            Self::ColdNode => caches::cold_node(setup).await,
+            Self::Etcd => ids::coordinator_away(setup, "etcd").await,
+            Self::Zookeeper => ids::coordinator_away(setup, "zookeeper").await,
+            Self::FrozenNode => ids::frozen_node(setup).await,
+            Self::StoreDown => stores::store_down(setup).await,
+            Self::Failover => stores::failover(setup).await,
+            Self::CassandraServer => stores::cassandra_server(setup).await,
+            Self::Region => regions::region(setup).await,
+            Self::FullDisk => exhaustion::full_disk(setup).await,
+            Self::SlowClients => exhaustion::slow_clients(setup).await,
+            Self::Streaming => suites::streaming(),
+            Self::Clickhouse => suites::clickhouse(),
         }
     }
 }

@@ -5,6 +5,7 @@ mod instance;
 mod lifecycle;
 mod maven;
 mod ports;
+mod private;
 mod process;
 mod python;
 mod servers;
@@ -19,7 +20,8 @@ use clap::{Subcommand, builder::PossibleValuesParser};
 use hopwell_testkit::engines::url_file;
 
 use instance::Instance;
-pub use servers::names;
+pub use private::Private;
+pub use servers::{Ring, follow_postgres, names, query_postgres};
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -44,7 +46,9 @@ pub fn run(action: Action) -> Result<()> {
             }
             Ok(())
         }
-        Action::Down { names } if names.is_empty() => down(&servers::names().collect::<Vec<_>>()),
+        Action::Down { names } if names.is_empty() => {
+            down(&servers::names().collect::<Vec<_>>()).and(private::discard_all())
+        }
         Action::Down { names } => down(&names),
     }
 }

@@ -5,8 +5,11 @@ mod audience;
 mod bench;
 mod drill;
 mod engines;
+mod hopwell;
+mod process;
 mod sample;
 mod test_all;
+mod visitor;
 
 use clap::Parser;
 
@@ -16,7 +19,7 @@ enum Task {
     Accuracy(accuracy::Options),
     /// Compare a release build with nginx, and time its reports. Needs Linux, two cores, nginx and wrk
     Bench(bench::Options),
-    /// Run the suites that are too slow for every change, on real engines
+    /// Break something under load, behind nginx and on real engines, and check every answer
     Drill(drill::Options),
     /// Start or stop real servers for the back ends' tests. Needs Linux; installs from Debian
     #[command(subcommand)]
@@ -27,12 +30,14 @@ enum Task {
     TestAll(test_all::Options),
 }
 
-#[tokio::main(flavor = "current_thread")]
+// A drill's load goes on in the worker while its main task waits for a server.
+#[tokio::main(worker_threads = 1)]
 async fn main() -> anyhow::Result<()> {
+    rlimit::increase_nofile_limit(20_000)?;
     match Task::parse() {
         Task::Accuracy(options) => accuracy::run(options),
         Task::Bench(options) => bench::run(options).await,
-        Task::Drill(options) => drill::run(options),
+        Task::Drill(options) => drill::run(options).await,
         Task::Engines(action) => engines::run(action),
         Task::Sample(options) => sample::run(options).await,
         Task::TestAll(options) => test_all::run(options),

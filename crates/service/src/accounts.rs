@@ -5,6 +5,7 @@ mod hasher;
 mod invitations;
 mod keys;
 mod own_login;
+mod recall;
 mod recovery;
 mod sessions;
 mod throttle;
@@ -22,28 +23,35 @@ use std::{
 pub use caller::Caller;
 use caller::Credential;
 pub(crate) use hasher::Hasher;
-use hopwell_core::{KeyHash, KeySecret, ports::Directory, time::Clock};
+use hopwell_core::{
+    KeyHash, KeySecret,
+    ports::{Directory, LinkStore},
+    time::Clock,
+};
 pub use invitations::{INVITATION_LIFETIME, Standing};
 pub use keys::{IssuedKey, NewKey};
+use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use quick_cache::sync::Cache;
 pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
 use siphasher::sip::SipHasher13;
 use throttle::Throttle;
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 pub use users::LinksOfRemoved;
 use writes::Writes;
 pub(crate) use writes::Writing;
 
-use crate::{Denial, Error, Result, limits::Limiter};
+use crate::{Denial, Error, Node, Result, breaker::Breaker, limits::Limiter};
 
 /// Also how long a key that another process has revoked can go on working here.
 const VERIFIED_FOR: Duration = Duration::from_secs(1);
 const VERIFIED_KEYS: usize = 10_000;
-const METRICS_WAIT_FOR: Duration = Duration::from_secs(1);
 
 pub struct Accounts {
     directory: Arc<dyn Directory>,
+    /// `None` in a command.
+    links: Option<Arc<dyn LinkStore>>,
+    breaker: Mutex<Breaker>,
     clock: Arc<dyn Clock>,
     verified: Cache<KeyHash, Verified>,
     /// Counts revocations, so that one also voids a check that was under way.
@@ -63,40 +71,29 @@ struct Verified {
 impl Accounts {
     /// For a command that works on storage directly.
     pub fn new(directory: Arc<dyn Directory>, clock: Arc<dyn Clock>) -> Self {
-        Self::limited_by(Limiter::local(SipHasher13::new(), Counter::default()), directory, clock)
-    }
-
-    pub(crate) fn limited_by(
-        limiter: Limiter,
-        directory: Arc<dyn Directory>,
-        clock: Arc<dyn Clock>,
-    ) -> Self {
         Self {
             directory,
+            links: None,
+            breaker: Mutex::new(Breaker::new("the directory", "most of the API fails")),
             clock,
             verified: Cache::new(VERIFIED_KEYS),
             revocations: 0.into(),
             writes: Writes::default(),
             hasher: Hasher::default(),
-            throttle: Throttle(limiter),
+            throttle: Throttle(Limiter::local(SipHasher13::new(), Counter::default())),
+        }
+    }
+
+    pub(crate) fn of(node: &Node) -> Self {
+        Self {
+            links: Some(node.ports.links.clone()),
+            throttle: Throttle(node.limiter()),
+            ..Self::new(node.ports.directory.clone(), node.clock.clone())
         }
     }
 
     pub async fn authenticate(&self, secret: &KeySecret) -> Result<Caller> {
         self.verify(secret.hash()).await
-    }
-
-    /// Metrics are needed most while the directory is down, so its last word on a key then holds.
-    pub async fn admit_to_metrics(&self, secret: &KeySecret) -> Result<()> {
-        let (hash, revocations) = (secret.hash(), self.revocations.load(Ordering::SeqCst));
-        let caller = match self.verified.get(&hash).filter(|last| last.revocations == revocations) {
-            None => self.verify(hash).await?,
-            Some(last) => match timeout(METRICS_WAIT_FOR, self.verify(hash)).await {
-                Err(_) | Ok(Err(Error::Store(_))) => last.caller,
-                Ok(verified) => verified?,
-            },
-        };
-        Ok(caller.must_be_admin()?)
     }
 
     /// The first step of every change. It checks the key or the session again, since a caller can
@@ -113,6 +110,9 @@ impl Accounts {
         caller.must_be_able_to_write()?;
         let writing = self.writes.begin();
         let now = match caller.credential {
+            Credential::Key(hash) if caller.is_for_essentials => {
+                self.verify_for_essentials(hash).await?
+            }
             Credential::Key(hash) => self.verify(hash).await?,
             Credential::Session(hash) => self.verify_session(hash).await?.0,
         };

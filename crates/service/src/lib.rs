@@ -200,8 +200,7 @@ impl Service {
         let scanners = Scanners::new(&node);
         let (resolver, sweep_hints) = Resolver::start(&node, &scanners).await?;
         let clicks = Clicks::start(&node, &scanners).await?;
-        let (directory, clock) = (node.ports.directory.clone(), node.clock.clone());
-        let accounts = Arc::new(Accounts::limited_by(node.limiter(), directory, clock));
+        let accounts = Arc::new(Accounts::of(&node));
         node.background.until_stopped(accounts.clone().keep_sweeping());
         node.background
             .to_completion(team::report_writes_until_stopped(node.clone(), accounts.clone()));

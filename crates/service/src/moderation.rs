@@ -66,7 +66,7 @@ impl Moderator {
         self.node.team.while_leading(asking).await;
     }
 
-    /// This also upholds the link's reports.
+    /// This also upholds the link's reports, unless the directory is away with them.
     pub async fn block(&self, caller: &Caller, key: &LinkKey, note: Option<Label>) -> Result<()> {
         let note = note.map(|note| note.as_str().to_owned());
         let judge = |link: &Link| {
@@ -76,7 +76,7 @@ impl Moderator {
             })
         };
         let link = self.decide(caller, key, &Precondition::AnyVersion, judge).await?;
-        self.close_as_upheld(&link.key).await
+        if caller.is_recalled { Ok(()) } else { self.close_as_upheld(&link.key).await }
     }
 
     /// Lifts all that is held against a link, in a way that no rescan undoes. `seen` keeps the

@@ -34,7 +34,7 @@ use target::Found;
 pub use target::{Controlled, Redirect, Resolution, Reuse};
 use tokio::sync::mpsc;
 
-use crate::Node;
+use crate::{Node, breaker::Breaker};
 
 const PREWARMED_LINKS: usize = 10_000;
 const SWEEP_HINTS: usize = 256;
@@ -46,6 +46,8 @@ pub struct Resolver {
     flights: Flights,
     shared: Option<SharedLinks>,
     bulkhead: Bulkhead,
+    /// Apart, so that a region that is away takes no turns from this one's reads.
+    other_regions: Bulkhead,
     currency: Arc<Currency>,
     scanners: Arc<Scanners>,
     sweep_hints: mpsc::Sender<LinkKey>,
@@ -59,7 +61,7 @@ impl Resolver {
         node: &Arc<Node>,
         scanners: &Arc<Scanners>,
     ) -> StoreResult<(Arc<Self>, SweepHints)> {
-        let currency = Arc::new(Currency::new(node.team.has_others));
+        let currency = Arc::new(Currency::new(node.team.has_others, node.clock.now()));
         // Before anything is cached or scanned, so that no change falls between.
         let following = match &node.ports.changes {
             Some(feed) => Some((feed.follow(Duration::ZERO).await?, feed.clone())),
@@ -67,13 +69,17 @@ impl Resolver {
         };
         let (sweep_hints, hints) = mpsc::channel(SWEEP_HINTS);
         let is_only_cache = !node.team.has_others && node.sharing.is_none();
+        let bulkhead = |engine, effect| {
+            Bulkhead::new(node.config.store_timeout, &node.metrics, Breaker::new(engine, effect))
+        };
         let resolver = Arc::new(Self {
             node: node.clone(),
             cache: Cache::new(node.config.cache_bytes, is_only_cache),
             guard: Guard::start(node, &currency),
             flights: Flights::default(),
             shared: SharedLinks::of(node, following.as_ref().map_or(0, |(reader, _)| reader.era())),
-            bulkhead: Bulkhead::new(node.config.store_timeout, &node.metrics),
+            bulkhead: bulkhead("the link store", "only cached links answer"),
+            other_regions: bulkhead("another region", "its newest links get a 503"),
             currency,
             scanners: scanners.clone(),
             sweep_hints,
@@ -91,7 +97,9 @@ impl Resolver {
     /// Only if none of these is a link does a `+` at its end ask for a preview.
     pub async fn resolve(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
         let now = self.node.clock.now();
-        if let Some((found, Freshness::Fresh)) = self.cache.get(key, now) {
+        if !self.currency.has_overslept(now)
+            && let Some((found, Freshness::Fresh)) = self.cache.get(key, now)
+        {
             self.node.metrics.lookups.hit.inc();
             return found.resolution(now);
         }
@@ -100,6 +108,7 @@ impl Resolver {
     }
 
     async fn resolve_slowly(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
+        self.currency.until_awake(self.now()).await;
         if let Some(retry_after) = self.scanners.penalty(from, self.now())
             && !self.is_cached(key)
         {
@@ -204,6 +213,11 @@ impl Resolver {
             }
             Err(error) => tracing::warn!(%error, "starting with a cold cache"),
         }
+    }
+
+    /// Regions do not agree on a generated code before they write it, so nobody may choose one.
+    pub(crate) fn may_be_minted_elsewhere(&self, key: &LinkKey) -> bool {
+        self.node.ports.links.spans_regions() && self.guard.may_be_generated(key)
     }
 
     /// Must be called before an alias is written, so that the guard never turns it away.

@@ -23,6 +23,10 @@ pub struct Chaos {
     /// The back ends behind the proxy.
     pub real: Ports,
     pub link_store_down: Switch,
+    pub spans_regions: Switch,
+    /// Redirects find nothing in this region.
+    pub replication_stalled: Switch,
+    pub other_region_down: Switch,
     pub coordinator_down: Switch,
     pub sink_down: Switch,
     pub spool_down: Switch,
@@ -100,6 +104,9 @@ impl Chaos {
         Arc::new(Self {
             real,
             link_store_down: Switch::default(),
+            spans_regions: Switch::default(),
+            replication_stalled: Switch::default(),
+            other_region_down: Switch::default(),
             coordinator_down: Switch::default(),
             sink_down: Switch::default(),
             spool_down: Switch::default(),
@@ -150,6 +157,19 @@ impl LinkStore for Chaos {
         let entry = self.links()?.get(key).await;
         self.next_read.pass().await;
         entry
+    }
+
+    async fn look_up(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        Ok(self.get(key).await?.filter(|_| !self.replication_stalled.0.load(SeqCst)))
+    }
+
+    fn spans_regions(&self) -> bool {
+        self.spans_regions.0.load(SeqCst)
+    }
+
+    async fn get_everywhere(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        self.other_region_down.check()?;
+        self.links()?.get_everywhere(key).await
     }
 
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {

@@ -1,6 +1,6 @@
 //! One connection: its limits, and an end that the client can make sense of.
 
-use std::{convert::Infallible, net::IpAddr, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
 use axum::http::{HeaderValue, StatusCode, header::CONNECTION};
 use hyper::{server::conn::http1, service::service_fn};
@@ -13,7 +13,9 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    App, page,
+    App,
+    client::Peer,
+    page,
     page::Page,
     shortcut::{self, End},
     socket::Socket,
@@ -27,11 +29,10 @@ const NOTICE_FOR_PROXIES: Duration = Duration::from_secs(1);
 
 pub(crate) async fn serve(
     mut stream: TcpStream,
-    peer: IpAddr,
+    peer: Peer,
     app: &App,
     stopping: CancellationToken,
 ) {
-    let peer = app.proxies.peer(peer);
     let mut socket = Socket::new(&mut stream, app.limits.client_timeout);
     if shortcut::serve(&mut socket, peer, app, &stopping).await == End::Closed {
         return;

@@ -13,6 +13,8 @@ use crate::{App, connection};
 
 /// How many connections over the limit can be told so at once. Further ones are just closed.
 const BEING_TURNED_AWAY: usize = 64;
+/// One place in so many, so that strangers who reach the port cannot crowd out all other visitors.
+const KEPT_FOR_PROXIES: usize = 4;
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
 pub(crate) const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 
@@ -46,6 +48,10 @@ async fn accept(
     stopping: &CancellationToken,
 ) {
     let places = Arc::new(Semaphore::new(app.limits.connections));
+    let places_for_strangers = Arc::new(Semaphore::new(match app.proxies.trusted.is_empty() {
+        true => app.limits.connections,
+        false => app.limits.connections - app.limits.connections / KEPT_FOR_PROXIES,
+    }));
     let refusals = Arc::new(Semaphore::new(BEING_TURNED_AWAY));
     loop {
         let (stream, peer) = match listener.accept().await {
@@ -56,12 +62,17 @@ async fn accept(
                 continue;
             }
         };
-        if let Ok(place) = places.clone().try_acquire_owned() {
+        let peer = app.proxies.peer(peer.ip());
+        let as_stranger =
+            (!peer.is_trusted).then(|| places_for_strangers.clone().try_acquire_owned());
+        if let Ok(place) =
+            as_stranger.transpose().and_then(|it| Ok((it, places.clone().try_acquire_owned()?)))
+        {
             // A token of its own, so that connections share no lock when they check it.
             let (app, stopping) = (app.clone(), stopping.child_token());
             connections.spawn(async move {
                 app.metrics.connections.inc();
-                connection::serve(stream, peer.ip(), &app, stopping).await;
+                connection::serve(stream, peer, &app, stopping).await;
                 app.metrics.connections.dec();
                 drop(place);
             });

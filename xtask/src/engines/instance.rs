@@ -22,22 +22,23 @@ pub struct Instance {
     pub dir: PathBuf,
     /// The signal that `down` sends. The data is thrown away, so few servers need a gentler one.
     pub stop_signal: &'static str,
-    name: &'static str,
+    name: String,
     servers: Vec<Server>,
 }
 
 struct Server {
+    command: Command,
     child: Child,
     process: Process,
     log: PathBuf,
 }
 
 impl Instance {
-    pub fn create(name: &'static str) -> Result<Self> {
+    pub fn create(name: &str) -> Result<Self> {
         let dir = dir(name);
         DirBuilder::new().mode(0o700).create(&dir)?;
         state::write_private(&process_list(name), "")?;
-        Ok(Self { dir, stop_signal: "KILL", name, servers: Vec::new() })
+        Ok(Self { dir, stop_signal: "KILL", name: name.into(), servers: Vec::new() })
     }
 
     /// Writes `template` to a file in the directory, with each `{{key}}` replaced.
@@ -58,18 +59,36 @@ impl Instance {
     /// Starts `server`, which must stay in the foreground, so that it outlives this command and
     /// holds neither its terminal nor its pipes. Only the program and its arguments are used.
     pub fn spawn(&mut self, label: &str, server: &Command) -> Result<()> {
-        let log = self.dir.join(format!("{label}.log"));
-        let output = File::create(&log)?;
         // A child never leads a process group, so `setsid` becomes the server without forking.
         let mut command = Command::new("setsid");
         command.arg(server.get_program()).args(server.get_args()).current_dir(&self.dir);
+        self.launch(command, self.dir.join(format!("{label}.log")))
+    }
+
+    /// Ends its servers at once, and keeps their data.
+    pub fn crash(&mut self) -> Result<()> {
+        self.servers.iter().try_for_each(|server| server.process.stop())
+    }
+
+    /// Starts them again after a crash, at the same addresses. It does not wait for them.
+    pub fn revive(&mut self) -> Result<()> {
+        let ended = std::mem::take(&mut self.servers);
+        ended.into_iter().try_for_each(|server| self.launch(server.command, server.log))
+    }
+
+    pub fn signal(&self, name: &str) -> Result<()> {
+        self.servers.iter().try_for_each(|server| server.process.signal(name))
+    }
+
+    fn launch(&mut self, mut command: Command, log: PathBuf) -> Result<()> {
+        let output = File::create(&log)?;
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let child = command.spawn().context("cannot run setsid")?;
         let process = Process::identify(child.id(), self.stop_signal)?;
-        self.servers.push(Server { child, process, log });
+        self.servers.push(Server { command, child, process, log });
 
         let list: String = self.servers.iter().map(|each| format!("{}\n", each.process)).collect();
-        state::write_private(&process_list(self.name), &list)
+        state::write_private(&process_list(&self.name), &list)
     }
 
     /// Tries `probe` until it succeeds, a server ends, or the deadline passes.

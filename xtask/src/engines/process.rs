@@ -34,14 +34,18 @@ impl Process {
         Status::of(self.id).is_some_and(|status| status.birth == self.birth && !status.ended)
     }
 
+    pub fn signal(&self, name: &str) -> Result<()> {
+        // The shell's own `kill`, since a small Debian has no program of that name.
+        let kill = ["-c", r#"kill -s "$0" "$1""#, name, &self.id.to_string()];
+        tool::run(Command::new("/bin/sh").args(kill)).map(drop)
+    }
+
     pub fn stop(&self) -> Result<()> {
         for signal in [&self.stop_signal, "KILL"] {
             if !self.is_running() {
                 return Ok(());
             }
-            // The shell's own `kill`, since a small Debian has no program of that name.
-            let kill = ["-c", r#"kill -s "$0" "$1""#, signal, &self.id.to_string()];
-            if let Err(error) = tool::run(Command::new("/bin/sh").args(kill))
+            if let Err(error) = self.signal(signal)
                 && self.is_running()
             {
                 return Err(error);

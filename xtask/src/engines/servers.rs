@@ -1,6 +1,7 @@
 //! The list of engines.
 
 mod cassandra;
+mod cassandra_ring;
 mod clickhouse;
 mod etcd;
 mod flink;
@@ -14,6 +15,9 @@ mod valkey_cluster;
 mod zookeeper;
 
 use anyhow::{Result, ensure};
+pub use cassandra_ring::Ring;
+pub use postgres::query as query_postgres;
+pub use postgres_replica::follow as follow_postgres;
 
 use super::Engine;
 

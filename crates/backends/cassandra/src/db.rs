@@ -3,7 +3,11 @@
 
 mod errors;
 
-use std::{ops::ControlFlow, time::Duration};
+use std::{
+    ops::ControlFlow,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 pub(crate) use errors::damaged;
 use errors::{failed, with_retries};
@@ -11,6 +15,7 @@ use hopwell_core::ports::{Scanned, StoreError, StoreResult};
 use quick_cache::sync::Cache;
 use scylla::{
     client::session::Session,
+    cluster::metadata::Strategy,
     deserialize::row::DeserializeRow,
     errors::ExecutionError,
     response::{PagingState, query_result::QueryResult},
@@ -34,6 +39,8 @@ const LARGEST_PAGE: usize = 1_000;
 pub(crate) struct Db {
     pub session: Session,
     pub keyspace: String,
+    /// False, except in tests.
+    pub feigns_regions: AtomicBool,
     prepared: Cache<&'static str, PreparedStatement>,
     in_flight: Semaphore,
 }
@@ -53,7 +60,25 @@ pub(crate) enum Verdict {
 impl Db {
     pub fn new(session: Session, keyspace: &str) -> Self {
         let (prepared, in_flight) = (Cache::new(1_024), Semaphore::new(MOST_IN_FLIGHT));
-        Self { session, keyspace: keyspace.into(), prepared, in_flight }
+        Self {
+            session,
+            keyspace: keyspace.into(),
+            feigns_regions: false.into(),
+            prepared,
+            in_flight,
+        }
+    }
+
+    /// Whether the keyspace has copies in several datacenters. The driver looks once a minute.
+    pub fn spans_regions(&self) -> bool {
+        let cluster = self.session.get_cluster_state();
+        match cluster.get_keyspace(&self.keyspace).map(|keyspace| &keyspace.strategy) {
+            _ if self.feigns_regions.load(Relaxed) => true,
+            Some(Strategy::NetworkTopologyStrategy { datacenter_repfactors: copies }) => {
+                copies.values().filter(|&&copies| copies > 0).count() > 1
+            }
+            _ => false,
+        }
     }
 
     pub async fn read<R: Columns>(
@@ -71,7 +96,18 @@ impl Db {
         cql: &'static str,
         values: impl SerializeRow,
     ) -> StoreResult<Vec<R>> {
-        let statement = self.prepare(cql).await.map_err(failed)?;
+        self.read_from(Consistency::LocalQuorum, cql, values).await
+    }
+
+    /// The same, from other copies.
+    pub async fn read_from<R: Columns>(
+        &self,
+        copies: Consistency,
+        cql: &'static str,
+        values: impl SerializeRow,
+    ) -> StoreResult<Vec<R>> {
+        let mut statement = self.prepare(cql).await.map_err(failed)?;
+        statement.set_consistency(copies);
         rows(self.session.execute_unpaged(&statement, values).await.map_err(failed)?)
     }
 

@@ -1,5 +1,7 @@
 //! Idempotency records. The caller's clock says whether one has lapsed, and Cassandra frees its
 //! space some time later.
+//!
+//! Each datacenter decides for itself, or a create with a key would fail whenever another is away.
 
 use hopwell_core::{
     LinkId, UserId,
@@ -8,7 +10,7 @@ use hopwell_core::{
     },
 };
 use jiff::Timestamp;
-use scylla::statement::SerialConsistency::Serial;
+use scylla::statement::SerialConsistency::LocalSerial;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -57,10 +59,11 @@ pub(crate) async fn put(
     let mut replaced = None;
     for _ in 0..MOST_RACES_LOST {
         let values = (lifetime(record, now), ours, &json, caller, &key.key, replaced);
-        if db.transact(Serial, cql, values).await? == Verdict::Applied {
+        if db.transact(LocalSerial, cql, values).await? == Verdict::Applied {
             return Ok(record.clone());
         }
-        let found = db.read_serially::<(i64, String)>(Serial, BY_KEY, (caller, &key.key)).await?;
+        let found =
+            db.read_serially::<(i64, String)>(LocalSerial, BY_KEY, (caller, &key.key)).await?;
         replaced = found.first().map(|(writer, _)| *writer);
         if let Some((writer, json)) = found.first() {
             let present = decode(json)?;

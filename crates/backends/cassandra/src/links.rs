@@ -12,5 +12,5 @@ pub(crate) use clicks::take_click;
 pub(crate) use edits::{bury, update};
 pub(crate) use follow_up::{KnownDomains, Traces, Written, follow_up};
 pub(crate) use puts::{put, put_or_find};
-pub(crate) use reads::{chosen_keys, get, get_exactly, has_entries};
+pub(crate) use reads::{chosen_keys, get, get_exactly, get_from, has_entries};
 pub(crate) use row::{Row, RowColumns, key_from, select_rows};

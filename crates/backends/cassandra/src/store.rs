@@ -11,6 +11,7 @@ use hopwell_core::{
     },
 };
 use jiff::Timestamp;
+use scylla::statement::Consistency;
 
 use crate::{
     clock::Clock,
@@ -56,6 +57,14 @@ impl Store {
 impl LinkStore for Store {
     async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
         in_time(links::get(&self.db, key)).await
+    }
+
+    fn spans_regions(&self) -> bool {
+        self.db.spans_regions()
+    }
+
+    async fn get_everywhere(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        in_time(links::get_from(&self.db, Consistency::EachQuorum, key)).await
     }
 
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {

@@ -60,6 +60,11 @@ pub fn set_clock_error(cassandra: &Cassandra, seconds: i64) {
     cassandra.0.clock.error.store(seconds * SECOND, Relaxed);
 }
 
+/// As if the keyspace had copies in another datacenter.
+pub fn feign_regions(cassandra: &Cassandra) {
+    cassandra.0.db.feigns_regions.store(true, Relaxed);
+}
+
 /// For looking behind the store's back.
 pub fn session(cassandra: &Cassandra) -> (&Session, &str) {
     (&cassandra.0.db.session, &cassandra.0.db.keyspace)

@@ -18,6 +18,16 @@ pub trait LinkStore: Send + Sync {
         self.get(key).await
     }
 
+    /// Whether other regions write too, so that a link may exist before this one has heard of it.
+    fn spans_regions(&self) -> bool {
+        false
+    }
+
+    /// Like [`get`](Self::get), but it asks every region, and fails if one is away.
+    async fn get_everywhere(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        self.get(key).await
+    }
+
     /// Stores a new link and its [first change](Link::first_change), unless [`get`](Self::get)
     /// would find something under its key.
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write>;

@@ -15,7 +15,11 @@ pub struct Caller {
     pub(super) read_only: bool,
     pub(super) is_suspended: bool,
     pub(crate) joined: Timestamp,
-    role: Role,
+    pub(super) role: Role,
+    /// Their request is one that goes on without the directory.
+    pub(super) is_for_essentials: bool,
+    /// The directory is away, and this is its last word on them.
+    pub(crate) is_recalled: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +38,8 @@ impl Caller {
             is_suspended: user.suspended_at.is_some(),
             joined: user.created_at,
             role: user.role,
+            is_for_essentials: false,
+            is_recalled: false,
         }
     }
 
@@ -46,6 +52,8 @@ impl Caller {
             is_suspended: user.suspended_at.is_some(),
             joined: user.created_at,
             role: user.role,
+            is_for_essentials: false,
+            is_recalled: false,
         }
     }
 

@@ -137,7 +137,11 @@ impl Links {
             Some(alias) => alias.code().clone(),
             None => self.minter.next_code().await?,
         };
-        Ok(LinkKey { domain: new.domain.clone(), code })
+        let key = LinkKey { domain: new.domain.clone(), code };
+        if new.alias.is_some() && self.resolver.may_be_minted_elsewhere(&key) {
+            return Err(Error::AliasTaken);
+        }
+        Ok(key)
     }
 
     pub(super) fn draft(

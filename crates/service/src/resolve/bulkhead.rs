@@ -36,13 +36,13 @@ pub(super) struct Bulkhead {
 }
 
 impl Bulkhead {
-    pub fn new(deadline: Duration, metrics: &Metrics) -> Self {
+    pub fn new(deadline: Duration, metrics: &Metrics, breaker: Breaker) -> Self {
         Self {
             deadline,
             admitted: Semaphore::new(RUNNING_OR_WAITING),
             running: Semaphore::new(RUNNING),
             retries: TokenBucket::new(RETRY_BUDGET),
-            breaker: Mutex::new(Breaker::new("the link store", "only cached links answer")),
+            breaker: Mutex::new(breaker),
             shed: metrics.shed.clone(),
             errors: metrics.store_errors.clone(),
         }

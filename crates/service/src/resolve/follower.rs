@@ -78,6 +78,7 @@ impl Resolver {
     pub(super) async fn keep_reporting_lag(self: Arc<Self>) {
         loop {
             self.node.metrics.team.feed_lag.set(self.currency.lag().as_secs_f64());
+            self.currency.note_awake(|| self.now()).await;
             sleep(REPORT_EVERY).await;
         }
     }

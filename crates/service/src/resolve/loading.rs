@@ -81,7 +81,15 @@ impl Resolver {
             reads.inc();
             self.node.ports.links.look_up(key)
         };
-        self.bulkhead.run(read).await
+        let (found, links) = (self.bulkhead.run(read).await?, &self.node.ports.links);
+        if found.is_some() || !links.spans_regions() {
+            return Ok(found);
+        }
+        match Box::pin(self.other_regions.run(|| links.get_everywhere(key))).await {
+            // Nearly all of these are typos and guesses, which no region ever had.
+            Err(_) if !self.guard.may_be_generated(key) => Ok(None),
+            found => found,
+        }
     }
 
     fn land(&self, pilot: Pilot, key: &LinkKey, answer: StoreResult<Option<Entry>>) {

@@ -34,7 +34,11 @@ impl Scores {
         if caller.must_be_admin().is_ok() {
             return Ok(Trust::Full);
         }
-        Ok(self.score(&self.strikes(caller.user).await?, caller.joined).trust())
+        let strikes = match caller.is_recalled {
+            true => self.cached.get(&caller.user).map(|(last, _)| last).unwrap_or_default(),
+            false => self.strikes(caller.user).await?,
+        };
+        Ok(self.score(&strikes, caller.joined).trust())
     }
 
     /// `None` for an administrator.
@@ -87,6 +91,7 @@ impl Scores {
     /// The caller is being refused anyway, so a failure changes nothing for them.
     async fn note(&self, caller: &Caller, offence: Offence, subject: String) {
         if caller.must_be_admin().is_err()
+            && !caller.is_recalled
             && let Ok(known) = self.strikes(caller.user).await
             && !known.iter().any(|strike| strike.subject == subject)
             && let Err(error) = self.add(caller.user, offence, subject).await

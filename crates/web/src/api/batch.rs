@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use super::{
     Answer,
     body::{self, Received},
-    extract::{self, Authenticated, ChosenDomain},
+    extract::{self, ChosenDomain, Essential},
     json,
     link_json::LinkJson,
     link_request::CreateLink,
@@ -34,7 +34,7 @@ use crate::{app::Context, problem::Problem};
 )]
 pub(super) async fn create(
     State(context): State<Context>,
-    Authenticated(caller): Authenticated,
+    Essential(caller): Essential,
     ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
     body: Received<{ body::BATCH }>,

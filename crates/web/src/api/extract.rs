@@ -38,6 +38,18 @@ impl FromRequestParts<Context> for Authenticated {
     }
 }
 
+/// For making links and blocking them, which outlast the directory where there are regions.
+pub(super) struct Essential(pub Caller);
+
+impl FromRequestParts<Context> for Essential {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+        let key = bearer_key(&parts.headers)?;
+        Ok(Self(context.service.accounts.authenticate_for_essentials(&key).await?))
+    }
+}
+
 pub(crate) fn bearer_key(headers: &HeaderMap) -> Answer<KeySecret> {
     let (_, key) = (headers.get(header::AUTHORIZATION))
         .and_then(|value| value.to_str().ok()?.split_once(' '))
@@ -80,7 +92,7 @@ impl FromRequestParts<Context> for Creator {
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
         let has_key = parts.headers.contains_key(header::AUTHORIZATION);
         Ok(Self(match has_key || !context.service.allows_anonymous() {
-            true => Author::User(Authenticated::from_request_parts(parts, context).await?.0),
+            true => Author::User(Essential::from_request_parts(parts, context).await?.0),
             false => Author::Anonymous(Stranger::from_request_parts(parts, context).await?.0),
         }))
     }

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 use super::{
     Answer,
     body::Received,
-    extract::{Authenticated, IdPath, LinkPath, precondition},
+    extract::{Authenticated, Essential, IdPath, LinkPath, precondition},
     json,
 };
 use crate::app::Context;
@@ -30,7 +30,7 @@ use crate::app::Context;
 )]
 pub(super) async fn block(
     State(context): State<Context>,
-    Authenticated(caller): Authenticated,
+    Essential(caller): Essential,
     LinkPath(key): LinkPath,
     body: Received,
 ) -> Answer<StatusCode> {

@@ -22,7 +22,7 @@ pub(super) static ENGINE: Engine = Engine {
     start,
 };
 
-const JARS: Jars =
+pub const JARS: Jars =
     Jars { name: "cassandra", pom: include_str!("../../../engines/cassandra/pom.xml") };
 const SETTINGS: &str = include_str!("../../../engines/cassandra/cassandra.yaml");
 const JVM_OPTIONS: &str = include_str!("../../../engines/cassandra/jvm.options");
@@ -40,18 +40,23 @@ fn start(instance: &mut Instance) -> Result<Vec<String>> {
             ("key_store_password", &KEY_STORE_PASSWORD),
         ],
     )?;
-    instance.configure("jvm.options", JVM_OPTIONS, &[("dir", &instance.dir.display())])?;
-    instance.configure("logback.xml", LOGGING, &[])?;
-    let mut server = Command::new("java");
-    server.arg("@jvm.options").arg(format!("-javaagent:{}", JARS.jar("jamm")?.display()));
-    server.arg("-cp").arg(JARS.class_path()?).arg("org.apache.cassandra.service.CassandraDaemon");
-    instance.spawn("cassandra", &server)?;
+    serve(instance)?;
     // The port opens before the default role exists.
     instance.wait_until(|| sign_in(port))?;
     instance.wait_until(|| tls.handshake(port))?;
 
     let url = format!("cassandra://cassandra:cassandra@127.0.0.1:{port}/hopwell");
     Ok(vec![url.clone(), tls.trusted(&url)])
+}
+
+/// Starts a server on the instance's `cassandra.yaml`.
+pub fn serve(instance: &mut Instance) -> Result<()> {
+    instance.configure("jvm.options", JVM_OPTIONS, &[("dir", &instance.dir.display())])?;
+    instance.configure("logback.xml", LOGGING, &[])?;
+    let mut server = Command::new("java");
+    server.arg("@jvm.options").arg(format!("-javaagent:{}", JARS.jar("jamm")?.display()));
+    server.arg("-cp").arg(JARS.class_path()?).arg("org.apache.cassandra.service.CassandraDaemon");
+    instance.spawn("cassandra", &server)
 }
 
 /// Two exchanges of the native protocol, version 4, which spare us a driver.

@@ -13,6 +13,10 @@ pub(super) static ENGINE: Engine =
 
 fn start(instance: &mut Instance) -> Result<Vec<String>> {
     let primary = fs::read_to_string(url_file(postgres::ENGINE.name()))?;
+    Ok(vec![follow(instance, &primary)?])
+}
+
+pub fn follow(instance: &mut Instance, primary: &str) -> Result<String> {
     hand_over(&instance.dir)?;
     let mut backup = as_owner("pg_basebackup")?;
     backup.args(["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-password"]);
@@ -29,5 +33,5 @@ fn start(instance: &mut Instance) -> Result<Vec<String>> {
         ensure!(status.trim() == "streaming", "the replica is not streaming");
         Ok(())
     })?;
-    Ok(vec![url])
+    Ok(url)
 }

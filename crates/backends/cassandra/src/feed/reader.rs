@@ -7,9 +7,9 @@ use hopwell_core::ports::{
     ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision, StoreResult,
 };
 
-use super::{LIFETIME_SECONDS, NOTICES_PER_PAGE};
+use super::{LIFETIME_SECONDS, NOTICES_PER_PAGE, overtakers::Overtakers};
 use crate::{
-    clock::Clock,
+    clock::{Clock, MINUTE},
     db::Db,
     links::key_from,
     pace::{in_time, together},
@@ -20,6 +20,8 @@ use crate::{
 const NOTICES_PER_READ: i64 = 2_000;
 /// An age is the difference between two servers' clocks, and may be wrong by this much.
 const AGE_ERROR: Duration = Duration::from_secs(60);
+/// From another datacenter, a log's length can come before its notices.
+const LONGEST_HOLE: i64 = MINUTE;
 
 struct Reader {
     db: Arc<Db>,
@@ -29,6 +31,15 @@ struct Reader {
     /// `None` if it was asked to begin before what is kept.
     read_at: Option<i64>,
     era: u64,
+    hole_since: Option<i64>,
+    overtakers: Overtakers,
+}
+
+struct Stretch {
+    log: i64,
+    notices: Vec<Notice>,
+    whole_until: i64,
+    has_hole: bool,
 }
 
 struct Log {
@@ -49,7 +60,8 @@ impl ChangeFeed for Store {
             let places = starts.await?.into_iter().collect();
             let era = fact(&self.db, SEED).await?.unwrap_or_default().cast_unsigned();
             let (db, clock) = (self.db.clone(), self.clock.clone());
-            let reader = Reader { db, clock, places, read_at, era };
+            let (hole_since, overtakers) = Default::default();
+            let reader = Reader { db, clock, places, read_at, era, hole_since, overtakers };
             Ok(Box::new(reader) as Box<dyn FeedReader>)
         })
         .await
@@ -59,28 +71,39 @@ impl ChangeFeed for Store {
 #[async_trait]
 impl FeedReader for Reader {
     async fn read(&mut self) -> StoreResult<News> {
-        let (now, logs, stretches, pages) = in_time(async {
+        let spans_regions = self.db.spans_regions();
+        let (now, logs, stretches) = in_time(async {
             let (now, logs) = (self.clock.now(&self.db).await?, logs(&self.db).await?);
-            let stretches = self.next_stretches(&logs);
-            let reads = stretches.iter().map(|(log, range)| notices(&self.db, *log, range.clone()));
-            let pages = together(reads.collect()).await?;
-            Ok((now, logs, stretches, pages))
+            let wanted = self.next_stretches(&logs).into_iter();
+            let reads = wanted.map(|(log, numbers)| stretch(&self.db, log, numbers));
+            Ok((now, logs, together(reads.collect()).await?))
         })
         .await?;
+        let mut notices: Vec<_> = stretches.iter().flat_map(|it| it.notices.clone()).collect();
+        if spans_regions {
+            let (waiting, arrived) = in_time(self.overtakers.with(&self.db, &notices, now)).await?;
+            self.overtakers = waiting;
+            notices.extend(arrived);
+        }
 
         // Nothing below waits or fails, so a call that is dropped has moved no place.
         let was_away = self.read_at.is_none_or(|at| now - at > FEED_RETENTION.as_micros() as i64);
-        let mut read = stretches.iter().zip(&pages);
-        let has_gap = was_away
-            || read.any(|((_, range), page)| (page.len() as i64) < range.end - range.start);
+        let has_hole = stretches.iter().any(|stretch| stretch.has_hole);
+        self.hole_since = has_hole.then(|| self.hole_since.unwrap_or(now));
+        let is_lost = |since| !spans_regions || now - since > LONGEST_HOLE;
+        let has_gap =
+            was_away || self.hole_since.is_some_and(is_lost) || self.overtakers.are_too_many();
         let place = |log: &Log| (log.id, if has_gap { log.length } else { self.place_in(log) });
         self.places = logs.iter().map(place).collect();
-        if !has_gap {
-            self.places.extend(stretches.into_iter().map(|(log, range)| (log, range.end)));
+        if has_gap {
+            (self.hole_since, self.overtakers) = Default::default();
+        } else {
+            self.places.extend(stretches.iter().map(|stretch| (stretch.log, stretch.whole_until)));
         }
         self.read_at = Some(now);
-        let is_complete = logs.iter().all(|log| self.place_in(log) >= log.length);
-        Ok(News { notices: pages.concat(), is_complete, has_gap })
+        let waits = |log: &Log| stretches.iter().any(|it| it.log == log.id && it.has_hole);
+        let is_complete = logs.iter().all(|log| self.place_in(log) >= log.length || waits(log));
+        Ok(News { notices, is_complete, has_gap })
     }
 
     fn era(&self) -> u64 {
@@ -114,16 +137,23 @@ async fn logs(db: &Db) -> StoreResult<Vec<Log>> {
     Ok(rows.into_iter().map(|(id, length, left)| Log { id, length, age: age(left) }).collect())
 }
 
-async fn notices(db: &Db, log: i64, numbers: Range<i64>) -> StoreResult<Vec<Notice>> {
-    let cql = "SELECT domain, code, revision FROM $.feed
+async fn stretch(db: &Db, log: i64, numbers: Range<i64>) -> StoreResult<Stretch> {
+    let cql = "SELECT number, domain, code, revision FROM $.feed
                WHERE log = ? AND page = ? AND number >= ? AND number < ?";
     let values = (log, numbers.start / NOTICES_PER_PAGE, numbers.start, numbers.end);
-    let rows = db.read_at_once::<(String, String, i64)>(cql, values).await?;
-    let notices = rows.into_iter().map(|(domain, code, revision)| Notice {
+    let rows = db.read_at_once::<(i64, String, String, i64)>(cql, values).await?;
+    let whole = rows.iter().zip(numbers.clone()).take_while(|(row, number)| row.0 == *number);
+    let whole_until = numbers.start + whole.count() as i64;
+    let notices = rows.into_iter().map(|(_, domain, code, revision)| Notice {
         key: key_from(&domain, &code),
         revision: Revision(revision as u32),
     });
-    Ok(notices.collect())
+    Ok(Stretch {
+        log,
+        notices: notices.collect(),
+        whole_until,
+        has_hole: whole_until < numbers.end,
+    })
 }
 
 /// A log, and its first notice within `back`, which is found by halving.

@@ -1,11 +1,17 @@
 //! Updates and burials, each on condition of a version.
 
+use std::time::Duration;
+
 use futures_util::future::try_join3;
 use hopwell_core::{
-    Change, Entry, Fate, Link, LinkKey,
+    Change, Effect, Entry, Fate, Link, LinkKey,
     ports::{StoreError, StoreResult, Write},
 };
-use scylla::{serialize::row::SerializeRow, statement::SerialConsistency::Serial};
+use scylla::{
+    serialize::row::SerializeRow,
+    statement::SerialConsistency::{self, LocalSerial, Serial},
+};
+use tokio::time::timeout;
 
 use super::{Row, Traces, Written, follow_up, history};
 use crate::{
@@ -14,6 +20,9 @@ use crate::{
     lists,
     store::Store,
 };
+
+/// After this long a block does without the other datacenters.
+const WAIT_FOR_OTHER_REGIONS: Duration = Duration::from_secs(2);
 
 pub(crate) async fn update(store: &Store, link: &Link, change: &Change) -> StoreResult<Write> {
     let before = link.version.saturating_sub(1);
@@ -86,9 +95,19 @@ async fn replace(
     values: impl SerializeRow,
 ) -> StoreResult<Write> {
     let turn = store.turns.wait(new.key().folded()).await;
-    let is_applied = match store.db.transact(Serial, cql, values).await? {
-        Verdict::InDoubt => was_written(store, &new).await?,
-        verdict => verdict == Verdict::Applied,
+    let everywhere = async {
+        match store.db.transact(Serial, cql, &values).await? {
+            Verdict::InDoubt => was_written(store, Serial, &new).await,
+            verdict => Ok(verdict == Verdict::Applied),
+        }
+    };
+    let is_applied = if !(is_block(old, &new) && store.db.spans_regions()) {
+        everywhere.await?
+    } else if let Ok(Ok(is_applied)) = timeout(WAIT_FOR_OTHER_REGIONS, everywhere).await {
+        is_applied
+    } else {
+        store.db.transact(LocalSerial, cql, &values).await? == Verdict::Applied
+            || was_written(store, LocalSerial, &new).await?
     };
     drop(turn);
     if is_applied {
@@ -100,8 +119,15 @@ async fn replace(
     Ok(Write::applied_if(is_applied))
 }
 
-async fn was_written(store: &Store, ours: &Row) -> StoreResult<bool> {
-    let found = Row::read_serially(&store.db, Serial, ours.key()).await?;
+fn is_block(old: &Row, new: &Row) -> bool {
+    let is_blocked = |link: &Link| link.safety.effect() == Effect::Block;
+    (old.link().zip(new.link())).is_some_and(|(old, new)| {
+        !is_blocked(old) && is_blocked(new) && old.settings == new.settings
+    })
+}
+
+async fn was_written(store: &Store, scope: SerialConsistency, ours: &Row) -> StoreResult<bool> {
+    let found = Row::read_serially(&store.db, scope, ours.key()).await?;
     let writer = match (ours.link(), &found) {
         (Some(link), Some(found)) if found.link().is_none_or(|now| now.version > link.version) => {
             history::writer_of(&store.db, link).await?

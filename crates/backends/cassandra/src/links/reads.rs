@@ -1,7 +1,7 @@
 //! Finding entries by their keys.
 
 use hopwell_core::{Code, Domain, Entry, LinkKey, ports::StoreResult};
-use scylla::DeserializeRow;
+use scylla::{DeserializeRow, statement::Consistency};
 
 use super::row::{entry, key_from, primary_key};
 use crate::db::Db;
@@ -27,18 +27,27 @@ impl Spelling {
 }
 
 pub(crate) async fn get(db: &Db, key: &LinkKey) -> StoreResult<Option<Entry>> {
+    get_from(db, Consistency::LocalQuorum, key).await
+}
+
+pub(crate) async fn get_from(
+    db: &Db,
+    copies: Consistency,
+    key: &LinkKey,
+) -> StoreResult<Option<Entry>> {
     let first = "SELECT code, alias, fate, link, clicks FROM $.links
                  WHERE domain = ? AND folded = ? LIMIT ?";
     let (domain, folded, code) = primary_key(key);
     let mut some: Vec<Spelling> =
-        db.read_at_once(first, (domain, folded, SPELLINGS_READ as i32)).await?;
+        db.read_from(copies, first, (domain, folded, SPELLINGS_READ as i32)).await?;
     let alias = some.first().and_then(|spelling| spelling.alias.clone());
     for wanted in [Some(code), alias.as_deref()].into_iter().flatten() {
         if let Some(at) = some.iter().position(|spelling| spelling.code == wanted) {
             return some.swap_remove(at).into_entry(key).map(Some);
         }
         if some.len() == SPELLINGS_READ
-            && let Some(entry) = get_exactly(db, &key.with_code(Code::from_stored(wanted))).await?
+            && let Some(entry) =
+                exactly(db, copies, &key.with_code(Code::from_stored(wanted))).await?
         {
             return Ok(Some(entry));
         }
@@ -47,9 +56,13 @@ pub(crate) async fn get(db: &Db, key: &LinkKey) -> StoreResult<Option<Entry>> {
 }
 
 pub(crate) async fn get_exactly(db: &Db, key: &LinkKey) -> StoreResult<Option<Entry>> {
+    exactly(db, Consistency::LocalQuorum, key).await
+}
+
+async fn exactly(db: &Db, copies: Consistency, key: &LinkKey) -> StoreResult<Option<Entry>> {
     let exact = "SELECT code, alias, fate, link, clicks FROM $.links
                  WHERE domain = ? AND folded = ? AND code = ?";
-    let found = db.read_at_once::<Spelling>(exact, primary_key(key)).await?.pop();
+    let found = db.read_from::<Spelling>(copies, exact, primary_key(key)).await?.pop();
     found.map(|spelling| spelling.into_entry(key)).transpose()
 }
 

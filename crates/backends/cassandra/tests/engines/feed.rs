@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use hopwell_cassandra::testing::set_clock_error;
+use hopwell_cassandra::testing::{feign_regions, set_clock_error};
 use hopwell_core::ports::{FEED_RETENTION, News};
 use hopwell_testkit::samples::{alias, key, link};
 use scylla::value::CqlValue;
 
 use crate::{
-    rig::{Rig, news, put},
+    rig::{Rig, news, put, retagged},
     saboteur::{Plan, Saboteur},
 };
 
@@ -87,6 +87,43 @@ async fn a_writer_that_has_rested_begins_a_new_log() {
     set_clock_error(&writer, 4 * 3_600);
     put(&*writer.links(), alias("b")).await;
     assert_eq!(news(&mut *reader).await, [("b".into(), 1)].into());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_notice_that_overtakes_its_edit_comes_again() {
+    let rig = Rig::new().await;
+    feign_regions(&rig.node);
+    let (edited, _) = retagged(&put(&*rig.links, link("aB3x9Zq")).await, "new");
+    let mut reader = rig.reader().await;
+    rig.links.announce(&edited).await.unwrap();
+    let notice = || [("aB3x9Zq".into(), 2)].into();
+    assert_eq!(news(&mut *reader).await, notice());
+    assert_eq!(news(&mut *reader).await, [].into());
+
+    let row = "WHERE domain = '' AND folded = 'ab3x9zq' AND code = 'aB3x9Zq'";
+    rig.cql(&format!("UPDATE $.links SET link = '{}' {row}", edited.to_stored().unwrap())).await;
+    assert_eq!(news(&mut *reader).await, notice());
+    assert_eq!(news(&mut *reader).await, [].into());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_notice_from_another_region_is_awaited_for_a_minute() {
+    let rig = Rig::new().await;
+    feign_regions(&rig.node);
+    let mut reader = rig.reader().await;
+    put(&*rig.links, alias("a")).await;
+    let page = first_page(&rig).await;
+    rig.cql(&format!("DELETE FROM $.feed WHERE {page} AND number = 0")).await;
+    assert_eq!(news(&mut *reader).await, [].into());
+    let arrival = "UPDATE $.feed SET domain = '', code = 'a', revision = 1";
+    rig.cql(&format!("{arrival} WHERE {page} AND number = 0")).await;
+    assert_eq!(news(&mut *reader).await, [("a".into(), 1)].into());
+
+    put(&*rig.links, alias("b")).await;
+    rig.cql(&format!("DELETE FROM $.feed WHERE {page} AND number = 1")).await;
+    assert_eq!(news(&mut *reader).await, [].into());
+    set_clock_error(&rig.node, 61);
+    assert_eq!(reader.read().await, Ok(GAP));
 }
 
 /// A condition for the first page of the only log.

@@ -100,7 +100,14 @@ impl<'a> Drafter<'a> {
             return Err(InvalidValue(advice).into());
         }
         links.check_domain(&arrival.domain)?;
-        arrival.code.iter().try_for_each(|code| self.check_code(code))?;
+        if let Some(code) = &arrival.code {
+            self.check_code(code)?;
+            self.check_other_regions(LinkKey {
+                domain: arrival.domain.clone(),
+                code: code.clone(),
+            })
+            .await?;
+        }
         links.refuse_own_links(arrival.settings.destinations())?;
         links.screen.check_policy(&author, &arrival.settings)?;
         let safety = links.screen.screen_in_bulk(&arrival.settings, trust);
@@ -140,6 +147,15 @@ impl<'a> Drafter<'a> {
                 Domain::DEFAULT
             }
         }
+    }
+
+    async fn check_other_regions(&self, key: LinkKey) -> Result<()> {
+        let Links { resolver, node, .. } = self.links;
+        if resolver.may_be_minted_elsewhere(&key) && node.ports.links.get(&key).await?.is_none() {
+            let refusal = format!("Another region may be about to generate `{}`.", key.code);
+            return Err(InvalidValue(refusal).into());
+        }
+        Ok(())
     }
 
     /// Such a code would take over another link's preview, or its form in a chat.

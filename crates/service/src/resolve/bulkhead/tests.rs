@@ -10,7 +10,11 @@ use crate::breaker::PAUSE_BETWEEN_PROBES;
 const DEADLINE: Duration = Duration::from_secs(2);
 
 fn bulkhead() -> Bulkhead {
-    Bulkhead::new(DEADLINE, &Metrics::register(&mut Registry::default()))
+    Bulkhead::new(
+        DEADLINE,
+        &Metrics::register(&mut Registry::default()),
+        Breaker::new("it", "none"),
+    )
 }
 
 /// Makes `requests` concurrent reads that all give `result`, and says how many reached the store.

@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    net::SocketAddr,
     path::{Path, PathBuf},
     process::{Command, Stdio},
     time::Duration,
@@ -10,11 +11,10 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::{
-    Link, client,
+use crate::{
     process::{Process, SERVER_CORE, TICK, free_address, on_core},
+    sample::KEY,
 };
-use crate::sample::KEY;
 
 const BATCH: usize = 1_000;
 /// Longer than the server waits before it stores a last batch and folds its journal.
@@ -47,8 +47,19 @@ pub fn clicks_in(report: &Value) -> Result<u64> {
     counts.into_iter().sum::<Option<_>>().with_context(|| format!("that is no report: {report}"))
 }
 
+pub fn client() -> reqwest::Result<reqwest::Client> {
+    let no_redirects = reqwest::redirect::Policy::none();
+    reqwest::Client::builder().no_proxy().redirect(no_redirects).pool_max_idle_per_host(0).build()
+}
+
+pub struct Link {
+    pub code: String,
+    pub destination: String,
+}
+
 pub struct Hopwell {
     pub process: Process,
+    pub address: SocketAddr,
     pub url: String,
 }
 
@@ -64,23 +75,36 @@ impl Hopwell {
         settings: &[&str],
     ) -> Result<Self> {
         let mut command = on_core(cores, program);
-        command.args(["serve", "--create-rate=off", "--admin-key", KEY]).args(settings);
-        Self::listen(command.current_dir(dir), "--listen").await
+        command.current_dir(dir);
+        Self::serve(command, free_address()?, settings).await
+    }
+
+    pub async fn serve(mut program: Command, at: SocketAddr, settings: &[&str]) -> Result<Self> {
+        program.args(["serve", "--create-rate=off", "--admin-key", KEY]).args(settings);
+        Self::listen(&mut program, "--listen", at).await
     }
 
     pub async fn start_worker(program: &Path, settings: &[String]) -> Result<Self> {
         let mut command = on_core(SERVER_CORE, program);
-        Self::listen(command.arg("worker").args(settings), "--worker-listen").await
+        Self::listen(command.arg("worker").args(settings), "--worker-listen", free_address()?).await
     }
 
-    async fn listen(command: &mut Command, flag: &str) -> Result<Self> {
-        let address = free_address()?;
+    async fn listen(command: &mut Command, flag: &str, address: SocketAddr) -> Result<Self> {
         command.env_clear().envs(env::var_os("PATH").map(|path| ("PATH", path)));
         command.arg("--log-level=warn").arg(format!("{flag}={address}"));
         Ok(Self {
             process: Process::start(command, address).await?,
+            address,
             url: format!("http://{address}"),
         })
+    }
+
+    pub async fn until_ready(&self) -> Result<()> {
+        let client = client()?;
+        while client.get(format!("{}/-/ready", self.url)).send().await?.status() != 200 {
+            tokio::time::sleep(TICK).await;
+        }
+        Ok(())
     }
 
     pub async fn create_links(&self, count: u32) -> Result<Vec<Link>> {

@@ -1,4 +1,4 @@
-//! A server that the benchmark starts on one core, measures through `/proc`, and stops.
+//! A server that is started on chosen cores, measured through `/proc`, and stopped.
 
 use std::{
     ffi::OsStr,
@@ -71,18 +71,26 @@ pub struct Process(Child);
 
 impl Process {
     pub async fn start(command: &mut Command, address: SocketAddr) -> Result<Self> {
-        let mut process =
-            Self(command.stdout(Stdio::null()).spawn().context("cannot run taskset")?);
-        for _ in 0..600 {
+        let mut process = Self(
+            command
+                .stdout(Stdio::null())
+                .spawn()
+                .with_context(|| format!("cannot run {command:?}"))?,
+        );
+        for _ in 0..6_000 {
             if let Some(status) = process.0.try_wait()? {
                 bail!("{command:?} ended with {status}");
             }
             if TcpStream::connect(address).is_ok() {
                 return Ok(process);
             }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            tokio::time::sleep(TICK).await;
         }
         bail!("{command:?} did not start listening")
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
     }
 
     /// In user and kernel mode, over all threads, ended ones too.

@@ -1,0 +1,27 @@
+//! What each drill breaks, and what it must show.
+
+pub mod caches;
+pub mod exhaustion;
+pub mod ids;
+pub mod regions;
+pub mod stores;
+
+use anyhow::Result;
+
+use super::{
+    Setup,
+    report::{ALL, VISITS, WRITES},
+    site::Site,
+    stage::{STEADY, Stage},
+    traffic::{Kind, Load},
+};
+use crate::engines::Private;
+
+/// For some 2,000 links, so that the store is read all the time, and by the audit.
+const SMALL_CACHE: &str = "--cache-size=1MB";
+
+fn postgres() -> Result<(Private, String)> {
+    let postgres = Private::start("postgres", "primary")?;
+    let setting = format!("--database={}", postgres.url);
+    Ok((postgres, setting))
+}

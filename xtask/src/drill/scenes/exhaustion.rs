@@ -1,0 +1,119 @@
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    io::{self, ErrorKind, Read},
+    net::SocketAddr,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Result, ensure};
+use tokio::{io::AsyncWriteExt, net::TcpSocket, task::JoinSet, time::timeout};
+
+use super::*;
+use crate::{sample::KEY, visitor::read_reply};
+
+const ON_A_SMALL_DISK: [&str; 7] = [
+    "unshare",
+    "--map-root-user",
+    "--mount",
+    "sh",
+    "-c",
+    "mount -t tmpfs -o size=128m,mode=700 tmpfs hopwell-data && exec \"$@\"",
+    "sh",
+];
+const MEMORY_CAP: u64 = 768 << 20;
+const CONNECTIONS: usize = 2_000;
+
+pub async fn full_disk(setup: &Setup) -> Result<()> {
+    let mut site = Site::without_running_nodes(setup, 1, &[SMALL_CACHE.into()])?;
+    site.start_node(0, &ON_A_SMALL_DISK).await?;
+    let id = site.nodes[0].server()?.process.id();
+    let ballast = format!("/proc/{id}/cwd/hopwell-data/ballast");
+    // Enough writes to use up the room that SQLite's log has already taken.
+    let mut stage = Stage::begin(setup, site, Load { creates: 200, ..STEADY }).await?;
+    stage.phase("before").await;
+    let filled = io::copy(&mut io::repeat(0).take(256 << 20), &mut File::create(&ballast)?);
+    ensure!(filled.is_err_and(|error| error.kind() == ErrorKind::StorageFull), "it did not fill");
+    stage.phase("filling").await;
+    stage.phase("full").await;
+    fs::remove_file(&ballast)?;
+    stage.recovery().await?;
+    stage.phase("after").await;
+    let node = &stage.site.nodes[0];
+    let dropped = node.metric("hopwell_clicks_dropped_total").await?;
+    let spooled = node.metric("hopwell_click_spool_depth").await?;
+
+    let report = stage.finish().await?;
+    ensure!(dropped + spooled == 0, "{dropped} clicks were dropped, and {spooled} still wait");
+    report.none_ever_fail(VISITS)?;
+    report.none_fail(ALL, &["before", "after"])?;
+    report.some_are_refused(WRITES, "full")
+}
+
+pub async fn slow_clients(setup: &Setup) -> Result<()> {
+    let settings = [SMALL_CACHE.into(), format!("--max-connections={CONNECTIONS}")];
+    let mut site = Site::without_running_nodes(setup, 1, &settings)?;
+    site.start_node(0, &["prlimit", &format!("--data={MEMORY_CAP}")]).await?;
+    let (node, nginx) = (site.nodes[0].address, site.nginx.http());
+    let mut stage = Stage::begin(setup, site, STEADY).await?;
+    stage.phase("before").await;
+
+    let padded = |bytes| format!("GET /a HTTP/1.1\r\nHost: sho.rt\r\nX-Pad: {}", "a".repeat(bytes));
+    let batch = |declared: usize, sent| {
+        let head =
+            format!("POST /api/v1/batch HTTP/1.1\r\nHost: sho.rt\r\nAuthorization: Bearer {KEY}");
+        format!("{head}\r\nContent-Length: {declared}\r\n\r\n{}", " ".repeat(sent))
+    };
+    // nginx closes a slow connection without a word.
+    let waves: [(_, _, _, _, &[u16]); 7] = [
+        ("heads that never end", node, padded(60_000), 3_000, &[0, 408, 503]),
+        ("the same at nginx", nginx, padded(60_000), 1_000, &[0]),
+        ("heads of 1 MB", node, padded(1 << 20), 200, &[431]),
+        ("the same at nginx", nginx, padded(1 << 20), 200, &[400]),
+        ("bodies of 30 MB that never end", node, batch(31 << 20, 30 << 20), 40, &[408, 503]),
+        ("bodies of 1 GB", node, batch(1 << 30, 1 << 20), 200, &[413]),
+        ("the same at nginx", nginx, batch(1 << 30, 1 << 20), 200, &[413]),
+    ];
+    let mut refusals = Vec::new();
+    for (name, target, request, clients, expected) in waves {
+        let statuses = arrive(target, request.into(), clients).await;
+        let is_clear = statuses.keys().all(|status| expected.contains(status));
+        refusals.push((format!("{clients} {name}: {statuses:?}"), is_clear));
+        stage.end_phase(name).await;
+    }
+    stage.phase("after").await;
+    let peak = stage.site.nodes[0].server()?.process.peak_resident_bytes()?;
+
+    let report = stage.finish().await?;
+    println!(
+        "The node's memory reached {} MB of {}. 0 is no answer.",
+        peak >> 20,
+        MEMORY_CAP >> 20
+    );
+    refusals.iter().for_each(|(line, _)| println!("- {line}"));
+    ensure!(refusals.iter().all(|(_, is_clear)| *is_clear), "a refusal was of the wrong kind");
+    report.none_ever_fail(VISITS)?;
+    report.none_fail(ALL, &["before", "heads that never end", "after"])
+}
+
+/// Each sends the request and waits. It gives how many got each status.
+async fn arrive(target: SocketAddr, request: Arc<str>, clients: usize) -> BTreeMap<u16, usize> {
+    let mut all = JoinSet::new();
+    for request in vec![request; clients] {
+        all.spawn(timeout(Duration::from_secs(60), async move {
+            // Not from the address of the trusted proxy.
+            let socket = TcpSocket::new_v4()?;
+            socket.bind(([127, 0, 0, 2], 0).into())?;
+            let mut stream = socket.connect(target).await?;
+            let _refused_early = stream.write_all(request.as_bytes()).await;
+            read_reply(&mut stream).await
+        }));
+    }
+    let mut statuses = BTreeMap::new();
+    for reply in all.join_all().await {
+        let status = reply.ok().and_then(Result::ok).map_or(0, |reply| reply.status);
+        *statuses.entry(status).or_default() += 1;
+    }
+    statuses
+}

@@ -1,0 +1,140 @@
+//! One drill's course: a site under load, its phases, and the audit at the end.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use tokio::time::sleep;
+
+use super::{
+    Setup,
+    ledger::{Ledger, NEWS_TAKES},
+    report::{Phase, Report},
+    site::Site,
+    traffic::{EDITED, HOT, Load, Traffic},
+};
+
+pub const STEADY: Load =
+    Load { links: 5_000, visits: 1_000, creates: 20, aliases: 5, edits: 5, tries_new_links: true };
+const PHASE: Duration = Duration::from_secs(10);
+const LONGEST_PHASE: Duration = Duration::from_secs(180);
+
+pub struct Stage {
+    pub site: Site,
+    pub ledger: Arc<Ledger>,
+    /// Through nginx.
+    pub traffic: Arc<Traffic>,
+    is_quick: bool,
+    phases: Vec<Phase>,
+    /// When the last phase ended, and the store's reads by then.
+    mark: (Instant, u64),
+}
+
+impl Stage {
+    /// Makes the links, warms the caches, and starts the load.
+    pub async fn begin(setup: &Setup, site: Site, mut load: Load) -> Result<Self> {
+        if setup.is_quick {
+            load = Load { links: load.links.min(1_000), visits: load.visits / 10, ..load };
+        }
+        let ledger = Arc::default();
+        let traffic = Traffic::to(site.nginx.http(), &ledger)?;
+        traffic.create_all(load.links).await.with_context(|| site.logs())?;
+        let (is_quick, mark) = (setup.is_quick, (Instant::now(), 0));
+        let mut stage = Self { site, ledger, traffic, is_quick, phases: Vec::new(), mark };
+        stage.visit_all(0..load.links.min(HOT + EDITED)).await?;
+        stage.mark = (Instant::now(), stage.site.store_reads().await);
+        stage.traffic.start(load);
+        stage.phase("warming up").await;
+        stage.phases.clear();
+        Ok(stage)
+    }
+
+    /// Past nginx.
+    pub fn direct(&self, node: usize) -> Result<Arc<Traffic>> {
+        Traffic::to(self.site.nodes[node].address, &self.ledger)
+    }
+
+    /// A phase begins where the last one ended, so it includes whatever was done in between.
+    pub async fn phase(&mut self, name: &'static str) {
+        sleep(if self.is_quick { PHASE / 4 } else { PHASE }).await;
+        self.end_phase(name).await;
+    }
+
+    pub async fn phase_until(
+        &mut self,
+        name: &'static str,
+        is_over: impl AsyncFn(&Self) -> Result<bool>,
+    ) -> Result<()> {
+        while !is_over(self).await? {
+            let has_time = self.mark.0.elapsed() < LONGEST_PHASE;
+            ensure!(has_time, "`{name}` does not end\n{}", self.site.logs());
+            sleep(Duration::from_millis(100)).await;
+        }
+        self.end_phase(name).await;
+        Ok(())
+    }
+
+    /// Until every node makes links again, and reads them from the store.
+    pub async fn recovery(&mut self) -> Result<()> {
+        self.phase_until("recovering", async |stage| {
+            for node in 0..stage.site.nodes.len() {
+                let direct = stage.direct(node)?;
+                let (_, Some(link)) = direct.create(None).await else { return Ok(false) };
+                if direct.visit(link).await != 302 {
+                    return Ok(false);
+                }
+            }
+            // Each of a pool's connections may fail once.
+            sleep(NEWS_TAKES).await;
+            Ok(true)
+        })
+        .await
+    }
+
+    pub async fn end_phase(&mut self, name: &'static str) {
+        let (began, reads_before) = self.mark;
+        let reads = self.site.store_reads().await;
+        // So that no request of this phase meets the fault that comes next.
+        self.mark = (Instant::now() - Duration::from_millis(250).min(began.elapsed()), reads);
+        self.phases.push(Phase::new(name, began..self.mark.0, reads - reads_before));
+    }
+
+    /// Every link must answer on every node.
+    pub async fn finish(self) -> Result<Report> {
+        self.finish_but_for(|_| false).await
+    }
+
+    pub async fn finish_but_for(mut self, is_excused: impl Fn(usize) -> bool) -> Result<Report> {
+        let samples = self.traffic.stop().await;
+        let report = Report::of(self.phases.drain(..), &samples, self.is_quick, self.site.logs());
+        report.print();
+        sleep(NEWS_TAKES).await;
+        let links = self.ledger.links();
+        let audit = self.visit_all((0..links).filter(|&link| !is_excused(link))).await;
+        let violations = self.ledger.violations();
+        let first = &violations[..violations.len().min(5)];
+        ensure!(violations.is_empty(), "{} wrong answers, such as {first:?}", violations.len());
+        audit?;
+        println!("No wrong answer, false 404 or repeated code, and {links} links audited.");
+        Ok(report)
+    }
+
+    async fn visit_all(&self, links: impl Iterator<Item = usize> + Clone) -> Result<()> {
+        for node in (0..self.site.nodes.len()).filter(|&n| self.site.nodes[n].server().is_ok()) {
+            let direct = self.direct(node)?;
+            for link in links.clone() {
+                let status = direct.visit(link).await;
+                ensure!(status == 302, "node {node} gives {status} for {}", self.ledger.code(link));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.traffic.abandon();
+    }
+}
