@@ -95,6 +95,14 @@ impl Audience {
         }
     }
 
+    /// Empty for a direct visit.
+    pub fn some_referrer(&self, random: &mut Rng) -> String {
+        match self.referrers.draw(random) {
+            direct if direct.is_empty() => String::new(),
+            host => format!("https://{host}/{}", random.u16(..)),
+        }
+    }
+
     /// An MMDB file that knows every place.
     pub fn database(&self) -> Vec<u8> {
         let mut database = Mmdb::new("Sample-City");

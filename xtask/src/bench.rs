@@ -5,31 +5,30 @@ mod clickhouse;
 mod figures;
 mod import;
 mod nginx;
+mod open_loop;
 mod own_engines;
+mod redirects;
 mod reports;
 mod results;
 mod safety;
+mod scale;
 mod stores;
 mod streaming;
 mod wrk;
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use nginx::Nginx;
-use results::{Pair, Results, Run};
+use results::Run;
 use wrk::Load;
 
 use crate::{
-    audience::Audience,
     hopwell::{self, Hopwell, Link, client},
     process,
-    sample::KEY,
 };
 
 const WARM_UP_SECONDS: u64 = 5;
@@ -65,6 +64,7 @@ enum Part {
     Redirects,
     Reports,
     Safety,
+    Scale,
     Stores,
     Streaming,
 }
@@ -75,7 +75,10 @@ pub async fn run(options: Options) -> Result<()> {
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
     let is_wanted = |part| options.part.is_none_or(|only| only == part);
     if is_wanted(Part::Redirects) {
-        against_nginx(&options, &program, scratch.path()).await?;
+        redirects::run(&options, &program, scratch.path()).await?;
+    }
+    if is_wanted(Part::Scale) {
+        scale::run(&options, &program, scratch.path()).await?;
     }
     if is_wanted(Part::Safety) {
         safety::run(&options, &program, scratch.path()).await?;
@@ -96,58 +99,6 @@ pub async fn run(options: Options) -> Result<()> {
         clickhouse::run(&program, scratch.path()).await?;
     }
     Ok(())
-}
-
-async fn against_nginx(options: &Options, program: &Path, dir: &Path) -> Result<()> {
-    let audience = Audience::new();
-    fs::write(dir.join("places.mmdb"), audience.database())?;
-    eprintln!("Creating {} links", options.links);
-    let empty = Hopwell::start(program, dir, &[]).await?;
-    tokio::time::sleep(SETTLE).await;
-    let idle_empty_bytes = empty.process.resident_bytes()?;
-    let links = empty.create_links(options.links).await?;
-    drop(empty);
-    let hopwell = Hopwell::start(program, dir, &ALL_ANALYTICS).await?;
-    tokio::time::sleep(SETTLE).await;
-    let idle_bytes = hopwell.process.resident_bytes()?.max(idle_empty_bytes);
-
-    let nginx = Nginx::start(dir, &links).await?;
-    for url in [&nginx.url, &hopwell.url] {
-        check_redirects(url, &links).await?;
-    }
-    let redirects = Load::redirects(dir, &links, &audience)?;
-    redirects.run(&nginx.url, WARM_UP_SECONDS)?;
-    redirects.run(&hopwell.url, WARM_UP_SECONDS)?;
-    hopwell.drain().await?;
-
-    let alternate = async |name: &str, load: &Load, seconds: u64, counter: &str| {
-        let mut pairs = Vec::new();
-        for number in 1..=options.pairs {
-            eprintln!("{name}, pair {number} of {}", options.pairs);
-            pairs.push(Pair {
-                peer: measure_nginx(&nginx, &redirects, seconds)?,
-                hopwell: measure(&hopwell, load, seconds, counter).await?,
-            });
-        }
-        anyhow::Ok(pairs)
-    };
-    let creates = Load::creates(dir, KEY)?;
-    let results = Results {
-        redirects: alternate("Redirects", &redirects, options.seconds, CLICKS_STORED).await?,
-        creates: alternate("Creates", &creates, CREATE_SECONDS, LINKS_CREATED).await?,
-        idle_bytes,
-        peak_bytes: hopwell.process.peak_resident_bytes()?,
-    };
-    results.print();
-    hopwell.check_analytics().await.map(drop)
-}
-
-fn measure_nginx(nginx: &Nginx, load: &Load, seconds: u64) -> Result<Run> {
-    let before = nginx.process.cpu_time()?;
-    let traffic = load.run(&nginx.url, seconds)?;
-    let cpu = nginx.process.cpu_time()? - before;
-    nginx.discard_log()?;
-    Ok(Run { traffic, cpu })
 }
 
 /// Checks that `counter` has counted every request.

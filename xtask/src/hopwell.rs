@@ -167,10 +167,13 @@ impl Hopwell {
             + self.metric("hopwell_click_spool_depth").await?)
     }
 
+    /// The sum of the series that begin with `name`.
     pub async fn metric(&self, name: &str) -> Result<u64> {
         let request = client()?.get(format!("{}/-/metrics", self.url)).bearer_auth(KEY);
         let text = request.send().await?.text().await?;
-        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
-        Ok(value.with_context(|| format!("there is no {name}"))?.parse()?)
+        let family = name.split('{').next().unwrap_or(name);
+        ensure!(text.contains(family), "there is no {family}");
+        let values = text.lines().filter_map(|line| line.strip_prefix(name)?.rsplit(' ').next());
+        Ok(values.map(str::parse::<u64>).sum::<Result<_, _>>()?)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    net::SocketAddr,
     path::{Path, PathBuf},
 };
 
@@ -14,6 +15,7 @@ use super::{
 
 pub struct Nginx {
     pub process: Process,
+    pub address: SocketAddr,
     pub url: String,
     log: PathBuf,
 }
@@ -57,7 +59,7 @@ impl Nginx {
         let mut command = on_core(SERVER_CORE, program.unwrap_or("nginx"));
         command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(dir);
         let process = Process::start(&mut command, address).await.context("is nginx installed?")?;
-        Ok(Self { process, url: format!("http://{address}"), log: dir.join("access.log") })
+        Ok(Self { process, address, url: format!("http://{address}"), log: dir.join("access.log") })
     }
 
     /// Otherwise the kernel would write the log out during the next run, at Hopwell's expense.

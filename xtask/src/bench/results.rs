@@ -7,14 +7,6 @@ use super::{
     wrk::Traffic,
 };
 
-pub struct Results {
-    pub redirects: Vec<Pair>,
-    /// nginx's redirects against Hopwell's creates.
-    pub creates: Vec<Pair>,
-    pub idle_bytes: u64,
-    pub peak_bytes: u64,
-}
-
 pub struct Pair {
     pub peer: Run,
     pub hopwell: Run,
@@ -34,36 +26,12 @@ impl Run {
         self.traffic.p99.as_secs_f64() * 1e3
     }
 
-    fn percent_stolen(&self) -> f64 {
+    pub fn percent_stolen(&self) -> f64 {
         100.0 * self.traffic.stolen.div_duration_f64(self.traffic.elapsed)
     }
 
     pub fn per_second(&self) -> f64 {
         self.traffic.requests as f64 / self.traffic.elapsed.as_secs_f64()
-    }
-}
-
-impl Results {
-    pub fn print(&self) {
-        use Target::{AtLeast, AtMost};
-        println!("| | Hopwell | nginx | Ratio (range) | Target |\n|---|---|---|---|---|");
-        compare("CPU per redirect, µs", &self.redirects, Run::cpu_microseconds, AtMost(1.25));
-        compare("Redirect p99, ms", &self.redirects, Run::p99_milliseconds, AtMost(1.5));
-        compare("Redirects a second", &self.redirects, Run::per_second, Target::None);
-        let creates = "Durable creates a second, to nginx's redirects";
-        compare(creates, &self.creates, Run::per_second, AtLeast(0.1));
-        for (name, bytes, limit) in
-            [("idle", self.idle_bytes, 25.0), ("peak", self.peak_bytes, 100.0)]
-        {
-            let megabytes = bytes as f64 / 1e6;
-            let verdict = AtMost(limit).verdict(megabytes);
-            println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
-        }
-        let runs = self.redirects.iter().flat_map(|pair| [&pair.peer, &pair.hopwell]);
-        let [_, median, most] = spread(runs.map(Run::percent_stolen));
-        println!(
-            "\nA hypervisor took {median:.1}% of the median run of redirects, and {most:.1}% at most.\n"
-        );
     }
 }
 

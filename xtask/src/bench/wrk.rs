@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use fastrand::Rng;
 
 use super::{
     Link,
@@ -21,7 +22,7 @@ const REQUESTS_IN_SEQUENCE: usize = 4_000_000;
 const VISITORS: usize = 500_009;
 const REFERRALS: usize = 200_003;
 
-const BROWSER_HEADERS: &str = "\
+pub const BROWSER_HEADERS: &str = "\
     Host: localhost\r\n\
     Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8\r\n\
     Accept-Language: en-GB,en;q=0.9\r\n\
@@ -34,13 +35,14 @@ const BROWSER_HEADERS: &str = "\
 const PRINT_RESULT: &str = r#"
 function done(summary, latency)
     local e = summary.errors
-    print(string.format("RESULT %d %d %d %d", summary.requests, summary.duration,
-        latency:percentile(99), e.connect + e.read + e.write + e.status + e.timeout))
+    print(string.format("RESULT %d %d %d %d %d", summary.requests, summary.duration,
+        latency:percentile(99), e.status, e.connect + e.read + e.write + e.timeout))
 end
 "#;
 
 pub struct Load {
     script: PathBuf,
+    is_refused: bool,
 }
 
 pub struct Traffic {
@@ -50,26 +52,37 @@ pub struct Traffic {
     pub stolen: Duration,
 }
 
+/// The k-th is asked for in proportion to 1/k.
+pub fn by_popularity(links: &[Link]) -> Ranked<&Link> {
+    let mut links: Vec<_> = links.iter().collect();
+    Rng::with_seed(1).shuffle(&mut links);
+    Ranked::new(links, 1.0)
+}
+
 impl Load {
-    /// The k-th most popular link is asked for in proportion to 1/k.
     pub fn redirects(dir: &Path, links: &[Link], audience: &Audience) -> Result<Self> {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut by_popularity: Vec<_> = links.iter().collect();
-        random.shuffle(&mut by_popularity);
-        let links = Ranked::new(by_popularity, 1.0);
-        let mut write = |file, count, line: &dyn Fn(&mut fastrand::Rng) -> String| {
+        let links = by_popularity(links);
+        Self::visits(dir, audience, |random| links.draw(random).code.clone())
+    }
+
+    /// Every answer must be a refusal.
+    pub fn guesses(dir: &Path, audience: &Audience) -> Result<Self> {
+        let guess = |random: &mut Rng| (0..7).map(|_| random.alphanumeric()).collect();
+        Ok(Self { is_refused: true, ..Self::visits(dir, audience, guess)? })
+    }
+
+    fn visits(dir: &Path, audience: &Audience, code: impl Fn(&mut Rng) -> String) -> Result<Self> {
+        let mut random = Rng::with_seed(1);
+        let mut write = |file, count, line: &dyn Fn(&mut Rng) -> String| {
             let lines: String = (0..count).map(|_| line(&mut random) + "\n").collect();
             fs::write(dir.join(file), lines)
         };
-        write("codes.txt", REQUESTS_IN_SEQUENCE, &|random| links.draw(random).code.clone())?;
+        write("codes.txt", REQUESTS_IN_SEQUENCE, &code)?;
         write("agents.txt", VISITORS, &|random| audience.agents.draw(random).clone())?;
         write("addresses.txt", VISITORS, &|random| {
             audience.places.draw(random).some_address(random).to_string()
         })?;
-        write("referrers.txt", REFERRALS, &|random| match audience.referrers.draw(random) {
-            direct if direct.is_empty() => String::new(),
-            host => format!("https://{host}/{}", random.u16(..)),
-        })?;
+        write("referrers.txt", REFERRALS, &|random| audience.some_referrer(random))?;
         // The parts are built beforehand, so that wrk is not what limits the rate.
         let script = format!(
             r#"
@@ -121,7 +134,7 @@ impl Load {
 
     fn save(script: PathBuf, text: &str) -> Result<Self> {
         fs::write(&script, format!("{text}{PRINT_RESULT}"))?;
-        Ok(Self { script })
+        Ok(Self { script, is_refused: false })
     }
 
     pub fn run(&self, url: &str, seconds: u64) -> Result<Traffic> {
@@ -139,10 +152,11 @@ impl Load {
         let text = String::from_utf8_lossy(&output.stdout);
         let line = text.lines().find_map(|line| line.strip_prefix("RESULT ")).unwrap_or_default();
         let numbers: Vec<u64> = line.split(' ').flat_map(str::parse).collect();
-        let [requests, elapsed, p99, errors] = numbers[..] else {
+        let [requests, elapsed, p99, refused, errors] = numbers[..] else {
             bail!("wrk gave no result: {text}{}", String::from_utf8_lossy(&output.stderr));
         };
-        ensure!(requests > 0 && errors == 0, "requests to {url} failed:\n{text}");
+        let is_as_expected = refused == if self.is_refused { requests } else { 0 };
+        ensure!(requests > 0 && errors == 0 && is_as_expected, "requests to {url} failed:\n{text}");
         let [elapsed, p99] = [elapsed, p99].map(Duration::from_micros);
         Ok(Traffic { requests, elapsed, p99, stolen: stolen_time()? - stolen_before })
     }

@@ -57,5 +57,6 @@ pub(super) fn discard_all() -> Result<()> {
 
 fn discard(name: &str) -> Result<()> {
     instance::stop(name)?;
-    state::unless_missing(fs::remove_dir_all(instance::dir(name))).map(drop)
+    state::unless_missing(fs::remove_dir_all(instance::dir(name)))?;
+    Ok(())
 }

@@ -1,0 +1,128 @@
+//! One node against nginx, on one core each in turn.
+
+use std::{fs, path::Path};
+
+use anyhow::{Result, ensure};
+
+use super::{
+    ALL_ANALYTICS, CLICKS_STORED, CREATE_SECONDS, LINKS_CREATED, Options, SETTLE, WARM_UP_SECONDS,
+    check_redirects,
+    figures::{
+        Target::{self, AtLeast, AtMost},
+        spread,
+    },
+    measure,
+    nginx::Nginx,
+    open_loop::OpenLoop,
+    results::{Pair, Run, compare, compare_figures},
+    wrk::Load,
+};
+use crate::{audience::Audience, hopwell::Hopwell, sample::KEY};
+
+const GUESSES_REFUSED: &str =
+    "hopwell_http_request_duration_seconds_count{route=\"redirect\",status=\"4";
+
+struct Contest<'a> {
+    options: &'a Options,
+    hopwell: Hopwell,
+    nginx: Nginx,
+}
+
+pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
+    let audience = Audience::new();
+    fs::write(dir.join("places.mmdb"), audience.database())?;
+    eprintln!("Creating {} links", options.links);
+    let empty = Hopwell::start(program, dir, &[]).await?;
+    tokio::time::sleep(SETTLE).await;
+    let idle_empty_bytes = empty.process.resident_bytes()?;
+    let links = empty.create_links(options.links).await?;
+    drop(empty);
+    let hopwell = Hopwell::start(program, dir, &ALL_ANALYTICS).await?;
+    tokio::time::sleep(SETTLE).await;
+    let idle_bytes = hopwell.process.resident_bytes()?.max(idle_empty_bytes);
+    let contest = Contest { options, hopwell, nginx: Nginx::start(dir, &links).await? };
+    for url in [&contest.nginx.url, &contest.hopwell.url] {
+        check_redirects(url, &links).await?;
+    }
+
+    println!("| | Hopwell | nginx | Ratio (range) | Target |\n|---|---|---|---|---|");
+    let zipf = contest.alternate(&Load::redirects(dir, &links, &audience)?, CLICKS_STORED).await?;
+    compare("CPU per redirect, µs", &zipf, Run::cpu_microseconds, AtMost(1.0));
+    compare("Redirects a second", &zipf, Run::per_second, Target::None);
+    let viral = Load::redirects(dir, &links[..1], &audience)?;
+    let viral = contest.alternate(&viral, CLICKS_STORED).await?;
+    compare("CPU for one viral link, µs", &viral, Run::cpu_microseconds, AtMost(1.0));
+    let flood = contest.alternate(&Load::guesses(dir, &audience)?, GUESSES_REFUSED).await?;
+    compare("CPU for a guessed code, µs", &flood, Run::cpu_microseconds, AtMost(1.0));
+
+    let [_, nginx_rate, _] = spread(zipf.iter().map(|pair| pair.peer.per_second()));
+    contest.compare_at_fixed_rate(&OpenLoop::new(&links, &audience), nginx_rate / 2.0).await?;
+    contest.compare_creates(&Load::creates(dir, KEY)?, nginx_rate).await?;
+    let peak_bytes = contest.hopwell.process.peak_resident_bytes()?;
+    for (name, bytes, limit) in [("idle", idle_bytes, 25.0), ("peak", peak_bytes, 100.0)] {
+        let megabytes = bytes as f64 / 1e6;
+        let verdict = AtMost(limit).verdict(megabytes);
+        println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
+    }
+    let pairs = [&zipf, &viral, &flood].into_iter().flatten();
+    let [_, median, most] =
+        spread(pairs.flat_map(|pair| [&pair.peer, &pair.hopwell]).map(Run::percent_stolen));
+    println!("\nA hypervisor took {median:.1}% of the median run, and {most:.1}% at most.\n");
+    contest.hopwell.check_analytics().await.map(drop)
+}
+
+impl Contest<'_> {
+    async fn alternate(&self, load: &Load, counter: &str) -> Result<Vec<Pair>> {
+        let Self { options, hopwell, nginx } = self;
+        self.measure_nginx(load, WARM_UP_SECONDS)?;
+        measure(hopwell, load, WARM_UP_SECONDS, counter).await?;
+        let mut pairs = Vec::new();
+        for _ in 0..options.pairs {
+            pairs.push(Pair {
+                peer: self.measure_nginx(load, options.seconds)?,
+                hopwell: measure(hopwell, load, options.seconds, counter).await?,
+            });
+        }
+        nginx.discard_log().map(|()| pairs)
+    }
+
+    fn measure_nginx(&self, load: &Load, seconds: u64) -> Result<Run> {
+        let before = self.nginx.process.cpu_time()?;
+        let traffic = load.run(&self.nginx.url, seconds)?;
+        let cpu = self.nginx.process.cpu_time()? - before;
+        self.nginx.discard_log().map(|()| Run { traffic, cpu })
+    }
+
+    async fn compare_at_fixed_rate(&self, load: &OpenLoop, rate: f64) -> Result<()> {
+        let Self { options, hopwell, nginx } = self;
+        let mut pairs = Vec::new();
+        for _ in 0..options.pairs {
+            let peer = load.run(nginx.address, rate, options.seconds).await?;
+            nginx.discard_log()?;
+            let links_before = hopwell.metric(LINKS_CREATED).await?;
+            let own = load.run(hopwell.address, rate, options.seconds).await?;
+            let made = hopwell.metric(LINKS_CREATED).await? - links_before;
+            ensure!(made == own.creates, "{made} links were made of {}", own.creates);
+            hopwell.drain().await?;
+            pairs.push((own, peer));
+        }
+        let medians = pairs.iter().map(|(own, peer)| (own.median_ms, peer.median_ms));
+        compare_figures(&format!("Median at {rate:.0} a second, ms"), medians, Target::None);
+        let p99s = pairs.iter().map(|(own, peer)| (own.p99_ms, peer.p99_ms));
+        compare_figures("p99 at that rate, ms", p99s.clone(), AtMost(1.5));
+        let [_, p99, _] = spread(p99s.map(|(own, _)| own));
+        println!("| The same by itself | {p99:.2} | | | {} |", AtMost(10.0).verdict(p99));
+        Ok(())
+    }
+
+    async fn compare_creates(&self, creates: &Load, nginx_rate: f64) -> Result<()> {
+        let mut rates = Vec::new();
+        for _ in 0..self.options.pairs {
+            let run = measure(&self.hopwell, creates, CREATE_SECONDS, LINKS_CREATED).await?;
+            rates.push((run.per_second(), nginx_rate));
+        }
+        let name = "Durable creates a second, to nginx's redirects";
+        compare_figures(name, rates.into_iter(), AtLeast(0.1));
+        Ok(())
+    }
+}

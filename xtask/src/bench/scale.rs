@@ -1,0 +1,123 @@
+//! A node with ten million links against one with a million.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Instant,
+};
+
+use anyhow::{Result, ensure};
+
+use super::{
+    ALL_ANALYTICS, CLICKS_STORED, Options, check_redirects,
+    figures::Target::{self, AtMost},
+    measure,
+    results::{Pair, Run, compare, compare_figures},
+    wrk::Load,
+};
+use crate::{
+    audience::Audience,
+    hopwell::{Hopwell, client},
+    process::BOTH_CORES,
+    sample::KEY,
+};
+
+const LINKS: [u32; 2] = [1_000_000, 10_000_000];
+/// The default of `cache_size`.
+const CACHE_MEGABYTES: f64 = 128.0;
+const LIST_ROUNDS: usize = 31;
+
+struct Sample {
+    dir: PathBuf,
+    load: Load,
+    bytes_per_link: f64,
+}
+
+pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
+    let small = Sample::make(program, dir, LINKS[0]).await?;
+    let large = Sample::make(program, dir, LINKS[1]).await?;
+    let (with_small, with_large) =
+        (small.serve(program, &[]).await?, large.serve(program, &[]).await?);
+    let mut pairs = Vec::new();
+    // The first fills the caches.
+    for _ in 0..=options.pairs {
+        pairs.push(Pair {
+            peer: measure(&with_small, &small.load, options.seconds, CLICKS_STORED).await?,
+            hopwell: measure(&with_large, &large.load, options.seconds, CLICKS_STORED).await?,
+        });
+    }
+    println!("| | 10 million | 1 million | Ratio (range) | Target |\n|---|---|---|---|---|");
+    compare("CPU per redirect, µs", &pairs[1..], Run::cpu_microseconds, AtMost(1.5));
+    let row = |name, large: f64, small: f64, target| {
+        compare_figures(name, [(large, small)].into_iter(), target);
+    };
+    let hits = (percent_of_hits(&with_large).await?, percent_of_hits(&with_small).await?);
+    row("Answered from the cache, %", hits.0, hits.1, Target::None);
+    let peak = |server: &Hopwell| anyhow::Ok(server.process.peak_resident_bytes()? as f64 / 1e6);
+    let peak_with_cache = peak(&with_large)?;
+    row("Resident memory, peak, MB", peak_with_cache, peak(&with_small)?, Target::None);
+    for (name, query) in [
+        ("A page of links, ms", ""),
+        ("A page of the most clicked, ms", "sort=clicks"),
+        ("A search that fills a page, ms", "q=typical"),
+        ("A search that finds nothing, ms", "q=absent"),
+    ] {
+        let mut rounds = Vec::new();
+        for _ in 0..LIST_ROUNDS {
+            rounds.push((list(&with_large, query).await?, list(&with_small, query).await?));
+        }
+        compare_figures(name, rounds.into_iter(), AtMost(2.0));
+    }
+    drop((with_small, with_large));
+
+    let starts = (large.start_seconds(program).await?, small.start_seconds(program).await?);
+    row("From a kill to ready, s", starts.0, starts.1, Target::None);
+    println!("| The same by itself | {:.2} | | | {} |", starts.0, AtMost(2.0).verdict(starts.0));
+    let without_cache = large.serve(program, &["--cache-size=1MB"]).await?;
+    measure(&without_cache, &large.load, options.seconds, CLICKS_STORED).await?;
+    let cost = peak_with_cache - peak(&without_cache)?;
+    println!(
+        "| Memory that the cache adds, MB | {cost:.0} | | | {} |",
+        AtMost(CACHE_MEGABYTES).verdict(cost)
+    );
+    row("Disk per link, bytes", large.bytes_per_link, small.bytes_per_link, Target::None);
+    Ok(())
+}
+
+impl Sample {
+    async fn make(program: &Path, dir: &Path, count: u32) -> Result<Self> {
+        eprintln!("Creating {count} links");
+        let (dir, audience) = (dir.join(format!("{count}-links")), Audience::new());
+        fs::create_dir(&dir)?;
+        fs::write(dir.join("places.mmdb"), audience.database())?;
+        let server = Hopwell::start_on(BOTH_CORES, program, &dir, &[]).await?;
+        let links = server.create_links(count).await?;
+        check_redirects(&server.url, &links).await?;
+        let bytes = fs::metadata(dir.join("hopwell-data/hopwell.db"))?.len();
+        let load = Load::redirects(&dir, &links, &audience)?;
+        Ok(Self { dir, load, bytes_per_link: bytes as f64 / f64::from(count) })
+    }
+
+    async fn serve(&self, program: &Path, more: &[&str]) -> Result<Hopwell> {
+        let server = Hopwell::start(program, &self.dir, &[&ALL_ANALYTICS, more].concat()).await?;
+        server.until_ready().await.map(|()| server)
+    }
+
+    async fn start_seconds(&self, program: &Path) -> Result<f64> {
+        let began = Instant::now();
+        self.serve(program, &[]).await.map(|_| began.elapsed().as_secs_f64())
+    }
+}
+
+async fn percent_of_hits(server: &Hopwell) -> Result<f64> {
+    let hits = server.metric("hopwell_cache_lookups_total{outcome=\"hit\"}").await?;
+    Ok(100.0 * hits as f64 / server.metric("hopwell_cache_lookups_total").await? as f64)
+}
+
+async fn list(server: &Hopwell, query: &str) -> Result<f64> {
+    let request = client()?.get(format!("{}/api/v1/links?{query}", server.url)).bearer_auth(KEY);
+    let began = Instant::now();
+    let page = request.send().await?.error_for_status()?.text().await?;
+    ensure!(page.contains("short_code") != query.contains("absent"), "{query} gave {page}");
+    Ok(began.elapsed().as_secs_f64() * 1e3)
+}
