@@ -10,8 +10,9 @@ mod settings;
 #[cfg(feature = "cluster")]
 mod worker;
 
-use std::{io, process::ExitCode};
+use std::{fs, io, path::PathBuf, process::ExitCode};
 
+use anyhow::Context;
 use clap::{
     CommandFactory, Parser, Subcommand,
     error::{ContextKind, ContextValue},
@@ -38,6 +39,8 @@ enum Command {
     Admin(admin::Admin),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Write a manual page for each command into a directory
+    Manual { dir: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -67,6 +70,9 @@ async fn run(command: Command) -> anyhow::Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "hopwell", &mut script);
             Ok(output::line(String::from_utf8(script)?)?)
         }
+        Command::Manual { dir } => fs::create_dir_all(&dir)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir))
+            .with_context(|| format!("cannot write to {}", dir.display())),
     }
 }
 

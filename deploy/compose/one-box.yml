@@ -11,7 +11,6 @@ services:
   hopwell:
     build:
       context: ../..
-      dockerfile: deploy/compose/hopwell/Dockerfile
     restart: unless-stopped
     # Requests get 10 seconds to finish, and then the queued clicks are stored.
     stop_grace_period: 30s

@@ -6,6 +6,7 @@ mod backups;
 mod copying;
 mod deployment;
 mod edge;
+mod monitoring;
 mod news;
 mod outages;
 mod races;

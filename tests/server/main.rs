@@ -40,5 +40,6 @@ mod settings;
 mod shortcut;
 mod sign_in;
 mod startup;
+mod stored;
 mod support;
 mod throttling;

@@ -16,10 +16,7 @@ mod stores;
 mod streaming;
 mod wrk;
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};

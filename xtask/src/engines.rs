@@ -11,7 +11,7 @@ mod python;
 mod servers;
 mod state;
 mod tls;
-mod tool;
+pub mod tool;
 
 use std::{fs, thread};
 

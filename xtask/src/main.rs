@@ -3,6 +3,7 @@
 mod accuracy;
 mod audience;
 mod bench;
+mod dist;
 mod drill;
 mod engines;
 mod hopwell;
@@ -19,6 +20,8 @@ enum Task {
     Accuracy(accuracy::Options),
     /// Compare a release build with nginx, and time its reports. Needs Linux, two cores, nginx and wrk
     Bench(bench::Options),
+    /// Make a tarball and a .deb, and try each out. Needs Debian's dpkg-dev
+    Dist(dist::Options),
     /// Break something under load, behind nginx and on real engines, and check every answer
     Drill(drill::Options),
     /// Start or stop real servers for the back ends' tests. Needs Linux; installs from Debian
@@ -37,6 +40,7 @@ async fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Accuracy(options) => accuracy::run(options),
         Task::Bench(options) => bench::run(options).await,
+        Task::Dist(options) => dist::run(options).await,
         Task::Drill(options) => drill::run(options).await,
         Task::Engines(action) => engines::run(action),
         Task::Sample(options) => sample::run(options).await,

@@ -9,6 +9,7 @@ mod kafka;
 mod nginx;
 mod postgres;
 mod postgres_replica;
+mod prometheus;
 mod s3;
 mod valkey;
 mod valkey_cluster;
@@ -35,6 +36,7 @@ pub(super) static ALL: &[&Engine] = &[
     &clickhouse::ENGINE,
     &s3::ENGINE,
     &nginx::ENGINE,
+    &prometheus::ENGINE,
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -7,8 +7,8 @@ pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 pub const SHORT_LIST: [&str; 4] = ["aliases::", "editing::", "idempotency::", "listing::"];
 
 /// They run the binary, which `TEST_BACKENDS` does not reach.
-const OF_THE_BINARY: [&str; 5] =
-    ["command_line::", "durability::", "places::", "settings::", "startup::"];
+const OF_THE_BINARY: [&str; 6] =
+    ["command_line::", "durability::", "places::", "settings::", "startup::", "stored::"];
 
 const OF_ONE_BOX: [&str; 8] = [
     // They need SQLite's files.

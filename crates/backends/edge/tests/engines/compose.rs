@@ -73,7 +73,7 @@ fn step_2_asks_for_no_secret_of_step_3() {
 
 #[test]
 fn workers_have_the_nodes_settings_and_share_an_archive() {
-    let image = fs::read_to_string(format!("{DIR}/hopwell/Dockerfile")).unwrap();
+    let image = fs::read_to_string(format!("{DIR}/../../Dockerfile")).unwrap();
     for (files, options) in [("sharded.yml", ""), (WITH_FLINK, "?flink=true")] {
         let services = services(files);
         let (node, worker) = (&services["node1"]["environment"], &services["worker1"]);

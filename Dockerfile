@@ -1,4 +1,4 @@
-# Hopwell with every back end. The context is the root of the repository.
+# Hopwell with every back end. This image has never been built: no test has a Docker engine.
 
 FROM rust:1.95-bookworm AS build
 # For librdkafka, which is compiled from source.
