@@ -1,5 +1,5 @@
-//! From a redirect to stored counts. A redirect only adds to a bounded queue; one task turns the
-//! queue into clicks, and another hands them over in batches.
+//! From a redirect to stored counts. A redirect only adds to a bounded queue; a task for each core
+//! turns its queue into clicks, and one more hands them over in batches.
 
 mod backlog;
 mod pipeline;
@@ -25,9 +25,9 @@ use tokio::{
 };
 pub use visit::{Headers, Passage, Source, Visit};
 
-use crate::{Node, random, resolve::Scanners};
+use crate::{Node, PerCore, random, resolve::Scanners};
 
-const VISITS: usize = 65_536;
+const VISITS_PER_LANE: usize = 65_536;
 /// They wait here only while a batch is on its way, or while the spool fails too.
 const CLICKS: usize = 100_000;
 /// A busy node stores small batches often, since a large one would hold up redirects on its core.
@@ -46,11 +46,16 @@ const LAST_CATCH_UP: Duration = Duration::from_secs(2);
 pub struct Clicks {
     node: Arc<Node>,
     scanners: Arc<Scanners>,
-    visits: Queue<Visit>,
-    pipeline: Mutex<Pipeline>,
+    lanes: PerCore<Arc<Lane>>,
     clicks: Queue<Click>,
     batch_is_full: Notify,
     backlog: Backlog,
+}
+
+#[repr(align(128))]
+struct Lane {
+    visits: Queue<Visit>,
+    pipeline: Mutex<Pipeline>,
 }
 
 impl Clicks {
@@ -63,13 +68,17 @@ impl Clicks {
         let clicks = Arc::new(Self {
             node: node.clone(),
             scanners: scanners.clone(),
-            visits: Queue::new(VISITS),
-            pipeline: Mutex::new(Pipeline::new(secret, node.config.places.clone())),
+            lanes: PerCore::new(|| {
+                let pipeline = Mutex::new(Pipeline::new(secret, node.config.places.clone()));
+                Arc::new(Lane { visits: Queue::new(VISITS_PER_LANE), pipeline })
+            }),
             clicks: Queue::new(CLICKS),
             batch_is_full: Notify::new(),
             backlog: Backlog::new(node).await,
         });
-        node.background.until_stopped(clicks.clone().keep_processing());
+        for lane in clicks.lanes.all() {
+            node.background.until_stopped(clicks.clone().keep_processing(lane.clone()));
+        }
         node.background.until_stopped(retention::keep_purging(node.clone()));
         node.background.to_completion(clicks.clone().deliver_until_stopped());
         Ok(clicks)
@@ -78,7 +87,7 @@ impl Clicks {
     /// Never waits. If the queue is full the click is dropped, and counted as such.
     pub fn record(&self, visit: Visit) {
         let metrics = &self.node.metrics;
-        if self.visits.push(visit) {
+        if self.lanes.own().visits.push(visit) {
             metrics.clicks_queued.inc();
         } else {
             metrics.clicks_lost.queue_full.add(1);
@@ -96,7 +105,7 @@ impl Clicks {
             return Ok(());
         }
         self.note_hits(&visits);
-        let clicks = self.pipeline.lock().run(visits).collect();
+        let clicks = self.lanes.own().pipeline.lock().run(visits).collect();
         self.hand_over(&Arc::new(ClickBatch { id, made_at, clicks })).await
     }
 
@@ -104,21 +113,21 @@ impl Clicks {
         self.backlog.add(chore).await
     }
 
-    async fn keep_processing(self: Arc<Self>) {
+    async fn keep_processing(self: Arc<Self>, lane: Arc<Lane>) {
         loop {
-            self.visits.filled().await;
+            lane.visits.filled().await;
             sleep(PROCESS_EVERY).await;
-            self.process();
+            self.process(&lane);
             if self.clicks.len() >= FULL_BATCH {
                 self.batch_is_full.notify_one();
             }
         }
     }
 
-    fn process(&self) {
+    fn process(&self, lane: &Lane) {
         // Holding the pipeline throughout keeps a stop from missing what is between the queues.
-        let mut pipeline = self.pipeline.lock();
-        let visits = self.visits.take();
+        let mut pipeline = lane.pipeline.lock();
+        let visits = lane.visits.take();
         self.note_hits(&visits);
         let dropped = self.clicks.extend(pipeline.run(visits));
         self.node.metrics.clicks_queued.dec_by(dropped as i64);
@@ -127,7 +136,8 @@ impl Clicks {
 
     fn note_hits(&self, visits: &[Visit]) {
         for some in visits.chunks(HITS_PER_SAMPLE) {
-            self.scanners.note_hits(some[0].address, some.len(), some[0].at);
+            let network = self.scanners.network(some[0].address);
+            self.scanners.note_hits(network, some.len(), some[0].at);
         }
     }
 
@@ -161,7 +171,7 @@ impl Clicks {
     async fn store(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         self.send(unsent).await?;
         let chores = self.backlog.last_chore();
-        self.process();
+        self.lanes.all().for_each(|lane| self.process(lane));
         let clicks = self.clicks.take();
         *unsent = (!clicks.is_empty()).then(|| {
             Arc::new(ClickBatch { id: BatchId::generate(), made_at: self.node.clock.now(), clicks })

@@ -104,12 +104,18 @@ impl Resolver {
             return found.resolution(now);
         }
         // Boxed, so that a hit does not pay for moving the larger future of a miss.
-        Box::pin(self.resolve_slowly(key, from)).await
+        Box::pin(self.resolve_slowly(key, from, now)).await
     }
 
-    async fn resolve_slowly(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
-        self.currency.until_awake(self.now()).await;
-        if let Some(retry_after) = self.scanners.penalty(from, self.now())
+    async fn resolve_slowly(
+        self: &Arc<Self>,
+        key: &LinkKey,
+        from: IpAddr,
+        now: Timestamp,
+    ) -> Resolution {
+        let network = self.scanners.network(from);
+        self.currency.until_awake(now).await;
+        if let Some(retry_after) = self.scanners.penalty(network, now)
             && !self.is_cached(key)
         {
             self.node.metrics.lookups.scanner.inc();
@@ -131,13 +137,13 @@ impl Resolver {
         let now = self.now();
         match found {
             Ok(Some(found)) => {
-                self.scanners.note_hits(from, 1, now);
+                self.scanners.note_hits(network, 1, now);
                 let resolution = found.resolution(now);
                 if is_preview { Resolution::Preview(Box::new(resolution)) } else { resolution }
             }
             Ok(None) => {
                 self.node.metrics.safety.unknown_codes.inc();
-                self.scanners.note_miss(from, &key.code, now);
+                self.scanners.note_miss(network, &key.code, now);
                 Resolution::Unknown
             }
             Err(_) => Resolution::Unavailable,
@@ -180,7 +186,8 @@ impl Resolver {
             }
             None => {}
         }
-        let loaded = self.load(key).await;
+        // Boxed, so that a guess does not pay for the size of this future.
+        let loaded = Box::pin(self.load(key)).await;
         // The cache is asked again, because an edit may have withdrawn the old entry meanwhile.
         if loaded.is_err()
             && let Some((stale, _)) = self.cache.get(key, now)

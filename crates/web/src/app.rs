@@ -113,7 +113,7 @@ impl App {
             client: self.proxies.client(peer, &head.headers),
             manner,
         };
-        match self.visit(&asked).await {
+        match self.visit(&asked).await.0 {
             Ok(redirect) => redirect::response(&self.service, &redirect, head.headers),
             Err(page) => page.response(),
         }
@@ -121,7 +121,7 @@ impl App {
 
     /// `None` for the default domain.
     pub(crate) fn site(&self, headers: &impl HeaderLines) -> Option<Arc<Site>> {
-        self.service.domains.at(|| headers.lines(&header::HOST).next())
+        self.service.domains.at(|| headers.lines("host").next())
     }
 
     /// What follows the base of the domain's links.
@@ -142,15 +142,17 @@ impl App {
         }
     }
 
+    /// It also gives the time at which it ended, since reading the clock is not free.
     pub(crate) async fn visit(
         &self,
         asked: &Asked<'_, impl HeaderLines>,
-    ) -> Result<Redirect, Shown> {
+    ) -> (Result<Redirect, Shown>, Instant) {
         let started = Instant::now();
         let outcome = redirect::follow(&self.service, asked).await;
         let status = outcome.as_ref().map_or_else(|page| page.status, redirect::status);
-        self.metrics.observe("redirect".into(), status, started);
-        outcome
+        let ended = Instant::now();
+        self.metrics.observe("redirect".into(), status, ended - started);
+        (outcome, ended)
     }
 
     async fn route(

@@ -11,8 +11,6 @@ use ipnet::IpNet;
 
 use crate::header_lines::HeaderLines;
 
-static FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
-
 /// It has no `Debug`, so that the address cannot slip into a log.
 #[derive(Clone, Copy)]
 pub struct Client {
@@ -57,7 +55,7 @@ impl Proxies {
     /// Each proxy appends its own peer, so only the entries up to the first stranger from the right
     /// were written by a proxy of ours. If there is no address for one, the last proxy stands in.
     fn first_stranger(&self, mut hop: Peer, headers: &impl HeaderLines) -> IpAddr {
-        let lines = headers.lines(&FORWARDED_FOR).rev();
+        let lines = headers.lines("x-forwarded-for").rev();
         let entries = lines.flat_map(|line| line.rsplit(|&byte| byte == b','));
         let entries = entries.map(<[u8]>::trim_ascii).filter(|entry| !entry.is_empty());
         for address in entries.map_while(address) {
@@ -70,7 +68,7 @@ impl Proxies {
     }
 
     fn country(&self, headers: &impl HeaderLines) -> Option<Country> {
-        let last_line = |name| headers.lines(name).next_back();
+        let last_line = |name: &HeaderName| headers.lines(name.as_str()).next_back();
         Country::if_known(self.country_headers.iter().find_map(last_line)?)
     }
 }

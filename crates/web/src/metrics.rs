@@ -1,6 +1,12 @@
 //! What the HTTP layer counts.
 
-use std::{borrow::Cow, sync::Arc, time::Instant};
+mod durations;
+
+use std::{
+    borrow::Cow,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     extract::{MatchedPath, Request, State},
@@ -8,32 +14,22 @@ use axum::{
     middleware::Next,
     response::Response,
 };
+use durations::Durations;
 use prometheus_client::{
-    encoding::EncodeLabelSet,
-    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
+    metrics::{counter::Counter, gauge::Gauge},
     registry::Registry,
 };
 
-const BUCKETS: [f64; 13] =
-    [0.000_05, 0.000_25, 0.001, 0.002_5, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0];
-
 pub(crate) struct HttpMetrics {
-    durations: Family<Labels, Histogram>,
+    durations: Durations,
     pub connections: Gauge,
     pub connections_refused: Counter,
-}
-
-/// A route is a pattern, never a path, so that strangers cannot add series.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, EncodeLabelSet)]
-struct Labels {
-    route: Cow<'static, str>,
-    status: u16,
 }
 
 impl HttpMetrics {
     pub fn register(registry: &mut Registry) -> Self {
         let metrics = Self {
-            durations: Family::new_with_constructor(|| Histogram::new(BUCKETS)),
+            durations: Durations::new(),
             connections: Gauge::default(),
             connections_refused: Counter::default(),
         };
@@ -51,9 +47,9 @@ impl HttpMetrics {
         metrics
     }
 
-    pub fn observe(&self, route: Cow<'static, str>, status: StatusCode, started: Instant) {
-        let labels = Labels { route, status: status.as_u16() };
-        self.durations.get_or_create(&labels).observe(started.elapsed().as_secs_f64());
+    /// A route is a pattern, never a path, so that strangers cannot add series.
+    pub fn observe(&self, route: Cow<'static, str>, status: StatusCode, elapsed: Duration) {
+        self.durations.observe((status.as_u16(), route), elapsed);
     }
 }
 
@@ -68,6 +64,6 @@ pub(crate) async fn measure(
     let response = next.run(request).await;
     let (status, elapsed) = (response.status(), started.elapsed());
     tracing::debug!(%method, route, status = status.as_u16(), ?elapsed, "answered");
-    metrics.observe(route.into(), status, started);
+    metrics.observe(route.into(), status, elapsed);
     response
 }

@@ -1,6 +1,6 @@
 //! The small pages that a visitor gets in place of a redirect.
 
-use std::{sync::LazyLock, time::Duration};
+use std::{io::Write, sync::LazyLock, time::Duration};
 
 use askama::Template;
 use axum::{
@@ -13,8 +13,8 @@ use hopwell_core::PublicUrl;
 
 use crate::problem::OUTAGE_RETRY_SECONDS;
 
-pub(crate) const NOT_CACHEABLE: HeaderValue =
-    HeaderValue::from_static("private, no-store, max-age=0");
+pub(crate) const NEVER_KEPT: &str = "private, no-store, max-age=0";
+pub(crate) const NOT_CACHEABLE: HeaderValue = HeaderValue::from_static(NEVER_KEPT);
 
 macro_rules! pages {
     ($($name:ident: $status:ident, $title:literal, $message:literal;)*) => {$(
@@ -111,20 +111,34 @@ impl Page {
     /// The whole answer, for a connection that hyper has given up or never had.
     pub fn last_on_connection(&self) -> Vec<u8> {
         let mut answer = Vec::new();
-        self.write(&mut answer, "connection: close", true);
+        self.write(&mut answer, ("connection", b"close"), true);
         answer
     }
 
-    pub fn write(&self, answer: &mut Vec<u8>, extra_header: &str, with_body: bool) {
-        let (status, length) = (self.status, self.html.len());
-        let start = format!("HTTP/1.1 {status}\r\n{extra_header}\r\ncontent-length: {length}\r\n");
-        answer.extend(start.as_bytes());
+    pub fn write(&self, answer: &mut Vec<u8>, extra_header: (&str, &[u8]), with_body: bool) {
+        write_status(answer, self.status);
+        write_header(answer, extra_header);
         for (name, value) in &self.headers {
-            answer.extend([name.as_ref(), &b": "[..], value.as_bytes(), b"\r\n"].concat());
+            write_header(answer, (name.as_str(), value.as_bytes()));
         }
-        answer.extend(b"\r\n");
+        let _ = write!(answer, "\r\ncontent-length: {}\r\n\r\n", self.html.len());
         if with_body {
             answer.extend_from_slice(&self.html);
         }
     }
+}
+
+/// Each line of a head is ended by what is written next.
+pub(crate) fn write_status(answer: &mut Vec<u8>, status: StatusCode) {
+    for part in ["HTTP/1.1 ", status.as_str(), " ", status.canonical_reason().unwrap_or_default()] {
+        answer.extend_from_slice(part.as_bytes());
+    }
+}
+
+#[inline]
+pub(crate) fn write_header(answer: &mut Vec<u8>, (name, value): (&str, &[u8])) {
+    answer.extend_from_slice(b"\r\n");
+    answer.extend_from_slice(name.as_bytes());
+    answer.extend_from_slice(b": ");
+    answer.extend_from_slice(value);
 }

@@ -8,10 +8,7 @@ use std::{ops::Deref, sync::Arc};
 
 use axum::{
     body::Body,
-    http::{
-        HeaderMap, HeaderName, HeaderValue, Method, StatusCode,
-        header::{CACHE_CONTROL, HOST, LOCATION, REFERER, USER_AGENT},
-    },
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header::LOCATION},
     response::Response,
 };
 pub(crate) use form::submitted;
@@ -26,16 +23,11 @@ use hopwell_service::{
 use crate::{
     Client, guarded_page,
     header_lines::HeaderLines,
-    page::{self, NOT_CACHEABLE, Page},
+    page::{self, NEVER_KEPT, NOT_CACHEABLE, Page},
 };
 
 /// How browsers, present and past, mark a request that no person has made yet.
-static PREFETCH_HEADERS: [HeaderName; 4] = [
-    HeaderName::from_static("sec-purpose"),
-    HeaderName::from_static("purpose"),
-    HeaderName::from_static("x-purpose"),
-    HeaderName::from_static("x-moz"),
-];
+const PREFETCH_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
 
 /// A request for a short link.
 pub(crate) struct Asked<'a, H> {
@@ -102,7 +94,7 @@ pub(crate) async fn follow(
                 Manner::Submit(_) => return Err(Shown::Fixed(&page::WRONG_METHOD)),
             }
             if service.edges.may_cache() {
-                service.edges.offer(&mut redirect, asked.header(&HOST), asked.code);
+                service.edges.offer(&mut redirect, asked.header("host"), asked.code);
             }
             Ok(redirect)
         }
@@ -135,7 +127,7 @@ fn unknown(service: &Service, domain: &Domain) -> Shown {
 }
 
 impl<H: HeaderLines> Asked<'_, H> {
-    fn header(&self, name: &HeaderName) -> &[u8] {
+    fn header(&self, name: &str) -> &[u8] {
         self.headers.lines(name).next().unwrap_or_default()
     }
 
@@ -146,7 +138,7 @@ impl<H: HeaderLines> Asked<'_, H> {
             address: self.client.address,
             country: self.client.country,
             source: source(self.query),
-            headers: Headers::new(self.header(&USER_AGENT), self.header(&REFERER)),
+            headers: Headers::new(self.header("user-agent"), self.header("referer")),
             passage,
         });
     }
@@ -169,19 +161,20 @@ pub(crate) fn status(redirect: &Redirect) -> StatusCode {
 pub(crate) fn caching(
     service: &Service,
     redirect: &Redirect,
-    mut header: impl FnMut(HeaderName, HeaderValue),
+    mut header: impl FnMut(&'static str, &str),
 ) {
-    let mut text = |name, text: String| header(name, text.try_into().unwrap_or(NOT_CACHEABLE));
     match redirect.reuse {
-        Reuse::Never => header(CACHE_CONTROL, NOT_CACHEABLE),
-        Reuse::ByBrowser { seconds } => text(CACHE_CONTROL, format!("private, max-age={seconds}")),
+        Reuse::Never => header("cache-control", NEVER_KEPT),
+        Reuse::ByBrowser { seconds } => {
+            header("cache-control", &format!("private, max-age={seconds}"))
+        }
         Reuse::ByEdge { seconds } => {
             let tag = service.edges.tag(&redirect.link.key);
-            text(CACHE_CONTROL, format!("public, max-age=0, s-maxage={seconds}"));
+            header("cache-control", &format!("public, max-age=0, s-maxage={seconds}"));
             // Cloudflare takes `max-age=0` for a ban, unless this overrides it.
-            text(HeaderName::from_static("cdn-cache-control"), format!("max-age={seconds}"));
-            text(HeaderName::from_static("cache-tag"), tag.clone());
-            text(HeaderName::from_static("surrogate-key"), tag);
+            header("cdn-cache-control", &format!("max-age={seconds}"));
+            header("cache-tag", &tag);
+            header("surrogate-key", &tag);
         }
     }
 }
@@ -190,7 +183,9 @@ pub(crate) fn caching(
 pub(crate) fn response(service: &Service, redirect: &Redirect, mut headers: HeaderMap) -> Response {
     headers.clear();
     headers.extend(HeaderValue::from_str(&redirect.location).map(|location| (LOCATION, location)));
-    caching(service, redirect, |name, value| _ = headers.insert(name, value));
+    caching(service, redirect, |name, value| {
+        headers.insert(name, value.try_into().unwrap_or(NOT_CACHEABLE));
+    });
     let mut response = Response::new(Body::empty());
     *response.status_mut() = status(redirect);
     *response.headers_mut() = headers;

@@ -4,31 +4,34 @@
 //! A connection stays here for as long as each request is a whole `GET` or `HEAD` for a short link,
 //! in HTTP/1.1 and with no body. At any other, hyper gets the connection with that request unread.
 
-use std::{mem::MaybeUninit, pin::pin, time::SystemTime};
-
-use axum::http::{
-    HeaderName, Method, Uri,
-    header::{CONNECTION, CONTENT_LENGTH, EXPECT, TRANSFER_ENCODING, UPGRADE},
+use std::{
+    mem::MaybeUninit,
+    time::{Duration, Instant, SystemTime},
 };
+
+use axum::http::Method;
+use futures_util::{StreamExt, stream::FuturesUnordered};
 use hopwell_core::is_our_route;
 use hopwell_service::resolve::Redirect;
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    time::{Instant, sleep},
-};
+use parking_lot::Mutex;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use tokio::{io::AsyncReadExt, time::sleep};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     App,
     client::Peer,
-    header_lines::HeaderLines,
+    header_lines::{HeaderLines, Parsed},
+    page::{write_header, write_status},
     redirect::{self, Asked},
     socket::Socket,
 };
 
 const LARGEST_HEAD: usize = 4_096;
 const MOST_HEADERS: usize = 48;
-static NEED_HYPER: [HeaderName; 4] = [CONTENT_LENGTH, TRANSFER_ENCODING, EXPECT, UPGRADE];
+const NEED_HYPER: [&str; 4] = ["content-length", "transfer-encoding", "expect", "upgrade"];
+const UNUSUAL: &AsciiSet =
+    &CONTROLS.add(b'"').add(b'#').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`');
 
 #[derive(PartialEq)]
 pub(crate) enum End {
@@ -44,40 +47,50 @@ pub(crate) async fn serve(
     stopping: &CancellationToken,
 ) -> End {
     let (mut input, mut output) = (Vec::with_capacity(LARGEST_HEAD), Vec::new());
-    let (mut date, patience) = (DateHeader::default(), app.limits.client_timeout);
-    let (mut stopped, mut silence) = (pin!(stopping.cancelled()), pin!(sleep(patience)));
+    let (mut date, answered_at) = (DateHeader::default(), Mutex::new(Instant::now()));
+    // This set polls a future only once it has been woken, and not at every request.
+    let mut ending = FuturesUnordered::from_iter([async {
+        let silence = until_silent(&answered_at, app.limits.client_timeout);
+        stopping.run_until_cancelled(silence).await.map_or(End::HandedOver, |()| End::Closed)
+    }]);
     loop {
         if input.is_empty() {
             tokio::select! {
                 biased;
-                () = &mut stopped => return End::HandedOver,
                 read = socket.read_buf(&mut input) => if !matches!(read, Ok(1..)) {
                     return End::Closed;
                 },
-                () = &mut silence => return End::Closed,
+                Some(end) = ending.next() => return end,
             }
         }
         output.clear();
-        let Some(length) = answer(&input, &mut output, date.now(), peer, app).await else {
+        let Some((length, now)) = answer(&input, &mut output, &mut date, peer, app).await else {
             socket.put_back(input);
             return End::HandedOver;
         };
-        if socket.write_all(&output).await.is_err() {
+        if socket.send(&output).await.is_err() {
             return End::Closed;
         }
         input.drain(..length);
-        silence.as_mut().reset(Instant::now() + patience);
+        *answered_at.lock() = now;
     }
 }
 
-/// Gives the length of the first request, if it was a plain one.
+async fn until_silent(answered_at: &Mutex<Instant>, patience: Duration) {
+    let left = || patience.checked_sub(answered_at.lock().elapsed());
+    while let Some(left) = left() {
+        sleep(left).await;
+    }
+}
+
+/// Gives the length of the first request, if it was a plain one, and the time of its answer.
 async fn answer(
     input: &[u8],
     output: &mut Vec<u8>,
-    date: &str,
+    date: &mut DateHeader,
     peer: Peer,
     app: &App,
-) -> Option<usize> {
+) -> Option<(usize, Instant)> {
     let mut lines = [const { MaybeUninit::uninit() }; MOST_HEADERS];
     let mut request = httparse::Request::new(&mut []);
     let parsed = request.parse_with_uninit_headers(input, &mut lines).ok()?;
@@ -87,59 +100,71 @@ async fn answer(
         "HEAD" => Method::HEAD,
         _ => return None,
     };
+    let headers = Parsed::new(request.headers);
     let is_plain = request.version == Some(1)
-        && !NEED_HYPER.iter().any(|name| request.has(name))
-        && request.lines(&CONNECTION).all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
-    let target = Uri::try_from(request.path.filter(|_| is_plain)?).ok()?;
-    let site = app.site(&request);
+        && !NEED_HYPER.iter().any(|name| headers.has(name))
+        && headers.lines("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
+    let (path, query) = path_and_query(request.path.filter(|_| is_plain)?)?;
+    let site = app.site(&headers);
     let asked = Asked {
-        code: app.relative(site.as_deref(), target.path()).filter(|rest| !is_our_route(rest))?,
+        code: app.relative(site.as_deref(), path).filter(|rest| !is_our_route(rest))?,
         site,
-        query: target.query().unwrap_or_default(),
-        headers: &request,
-        client: app.proxies.client(peer, &request),
-        manner: redirect::manner(&method, &request),
+        query,
+        headers: &headers,
+        client: app.proxies.client(peer, &headers),
+        manner: redirect::manner(&method, &headers),
     };
-    match app.visit(&asked).await {
-        Ok(redirect) => write_redirect(output, app, &redirect, date, method == Method::GET),
-        Err(page) => page.write(output, date, method == Method::GET),
+    let (outcome, now) = app.visit(&asked).await;
+    match outcome {
+        Ok(redirect) => write_redirect(output, app, &redirect, date.at(now), method == Method::GET),
+        Err(page) => page.write(output, date.at(now), method == Method::GET),
     }
-    Some(length)
+    Some((length, now))
+}
+
+/// `None` if it has a character that is for hyper to judge.
+fn path_and_query(target: &str) -> Option<(&str, &str)> {
+    let is_usual = utf8_percent_encode(target, UNUSUAL).next() == Some(target);
+    let path_length = target.bytes().position(|byte| byte == b'?').unwrap_or(target.len());
+    (target.starts_with('/') && is_usual)
+        .then(|| (&target[..path_length], target.get(path_length + 1..).unwrap_or_default()))
 }
 
 fn write_redirect(
     output: &mut Vec<u8>,
     app: &App,
     redirect: &Redirect,
-    date: &str,
+    date: (&str, &[u8]),
     with_body: bool,
 ) {
-    let mut write = |parts: &[&[u8]]| parts.iter().for_each(|part| output.extend_from_slice(part));
-    let status = redirect::status(redirect);
-    let reason = status.canonical_reason().unwrap_or_default();
-    write(&[b"HTTP/1.1 ", status.as_str().as_bytes(), b" ", reason.as_bytes()]);
-    write(&[b"\r\nlocation: ", redirect.location.as_bytes()]);
+    write_status(output, redirect::status(redirect));
+    write_header(output, ("location", redirect.location.as_bytes()));
     redirect::caching(&app.service, redirect, |name, value| {
-        write(&[b"\r\n", name.as_str().as_bytes(), b": ", value.as_bytes()]);
+        write_header(output, (name, value.as_bytes()));
     });
-    let length: &[u8] = if with_body { b"\r\ncontent-length: 0\r\n" } else { b"\r\n" };
-    write(&[length, date.as_bytes(), b"\r\n\r\n"]);
+    if with_body {
+        write_header(output, ("content-length", b"0"));
+    }
+    write_header(output, date);
+    output.extend_from_slice(b"\r\n\r\n");
 }
 
 /// Written anew only when the second has changed.
 #[derive(Default)]
 struct DateHeader {
-    second: u64,
-    line: String,
+    value: String,
+    next_second: Option<Instant>,
 }
 
 impl DateHeader {
-    fn now(&mut self) -> &str {
-        let now = SystemTime::now().max(SystemTime::UNIX_EPOCH);
-        let second = now.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs();
-        if second != self.second || self.line.is_empty() {
-            *self = Self { second, line: format!("date: {}", httpdate::HttpDate::from(now)) };
+    fn at(&mut self, now: Instant) -> (&str, &[u8]) {
+        if self.next_second.is_none_or(|next| next <= now) {
+            let time = SystemTime::now().max(SystemTime::UNIX_EPOCH);
+            let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+            let left = Duration::from_secs(since_epoch.as_secs() + 1) - since_epoch;
+            self.value = httpdate::fmt_http_date(time);
+            self.next_second = Some(now + left);
         }
-        &self.line
+        ("date", self.value.as_bytes())
     }
 }

@@ -13,7 +13,7 @@ use std::{
 use axum::http::StatusCode;
 use bytes::Bytes;
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::TcpStream,
 };
 use tokio_io_timeout::TimeoutWriter;
@@ -31,6 +31,11 @@ impl<'a> Socket<'a> {
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(write_timeout));
         Self { stream: Box::pin(stream), unread: Bytes::new(), withheld: None }
+    }
+
+    /// For an answer that is not hyper's.
+    pub async fn send(&mut self, answer: &[u8]) -> io::Result<()> {
+        self.stream.write_all(answer).await
     }
 
     /// The next reads give this first.

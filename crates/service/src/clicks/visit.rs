@@ -1,7 +1,8 @@
 //! A click before anything has been worked out about it.
 
-use std::net::IpAddr;
+use std::{cell::RefCell, net::IpAddr};
 
+use bytes::{Bytes, BytesMut};
 use compact_str::CompactString;
 use hopwell_core::{Country, LinkRef};
 use jiff::Timestamp;
@@ -9,6 +10,12 @@ use jiff::Timestamp;
 const LONGEST_AGENT: usize = 512;
 /// Enough for a scheme, the longest host and a port.
 const LONGEST_REFERRER: usize = 300;
+const BLOCK_BYTES: usize = 32 * 1024;
+
+thread_local! {
+    /// What is left of the block from which this thread cuts [`Headers`].
+    static ROOM: RefCell<BytesMut> = RefCell::default();
+}
 
 /// It has no `Debug`, so that the address cannot slip into a log.
 pub struct Visit {
@@ -36,9 +43,9 @@ pub enum Source {
     Qr,
 }
 
-/// The user agent and the referrer, in one allocation.
+/// The user agent and the referrer, in a block that many visits share.
 pub struct Headers {
-    both: Box<[u8]>,
+    both: Bytes,
     agent_length: usize,
 }
 
@@ -47,7 +54,15 @@ impl Headers {
     pub fn new(user_agent: &[u8], referrer: &[u8]) -> Self {
         let user_agent = &user_agent[..user_agent.len().min(LONGEST_AGENT)];
         let referrer = &referrer[..referrer.len().min(LONGEST_REFERRER)];
-        Self { both: [user_agent, referrer].concat().into(), agent_length: user_agent.len() }
+        let both = ROOM.with_borrow_mut(|room| {
+            if room.capacity() < LONGEST_AGENT + LONGEST_REFERRER {
+                *room = BytesMut::with_capacity(BLOCK_BYTES);
+            }
+            room.extend_from_slice(user_agent);
+            room.extend_from_slice(referrer);
+            room.split().freeze()
+        });
+        Self { both, agent_length: user_agent.len() }
     }
 
     pub(super) fn user_agent(&self) -> &[u8] {

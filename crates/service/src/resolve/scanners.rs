@@ -28,6 +28,12 @@ pub(crate) struct Scanners {
     hints: TokenBucket,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Network {
+    hash: u64,
+    is_private: bool,
+}
+
 /// A network that has lately asked for an unknown code. Its counts fade.
 #[derive(Default)]
 struct Watch {
@@ -45,28 +51,28 @@ impl Scanners {
         Arc::new(Self { node: node.clone(), watched: Cache::new(WATCHED_NETWORKS), hints })
     }
 
-    /// How much longer the address's network is turned away.
-    pub(super) fn penalty(&self, address: IpAddr, now: Timestamp) -> Option<Duration> {
-        let until = self.watched.get(&self.network(address)?)?.lock().caught_until;
+    /// How much longer the network is turned away.
+    pub(super) fn penalty(&self, network: Option<Network>, now: Timestamp) -> Option<Duration> {
+        let until = self.watched.get(&network?.hash)?.lock().caught_until;
         (until > now).then(|| until.duration_since(now).unsigned_abs().min(PENALTY))
     }
 
-    pub fn note_hits(&self, address: IpAddr, hits: usize, now: Timestamp) {
-        if let Some(watch) = self.network(address).and_then(|key| self.watched.peek(&key)) {
+    pub fn note_hits(&self, network: Option<Network>, hits: usize, now: Timestamp) {
+        if let Some(watch) = network.and_then(|network| self.watched.peek(&network.hash)) {
             watch.lock().fade(now).hits += hits as f32;
         }
     }
 
-    pub(super) fn note_miss(&self, address: IpAddr, code: &Code, now: Timestamp) {
-        let Some(network) = self.network(address) else { return };
+    pub(super) fn note_miss(&self, network: Option<Network>, code: &Code, now: Timestamp) {
+        let Some(network) = network else { return };
         let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
-        let Ok(watch) = self.watched.get_or_insert_with(&network, fresh);
+        let Ok(watch) = self.watched.get_or_insert_with(&network.hash, fresh);
         let mut watch = watch.lock();
         if !watch.fade(now).is_scan_with(self.node.hash(code.as_str()) as u16) {
             return;
         }
         *watch = Watch::default();
-        if !reach::is_private(address) {
+        if !network.is_private {
             watch.caught_until = time::after(now, PENALTY);
             self.node.metrics.safety.scanners_caught.inc();
         } else if self.hints.take(1).is_ok() {
@@ -77,9 +83,12 @@ impl Scanners {
         }
     }
 
-    fn network(&self, address: IpAddr) -> Option<u64> {
-        let is_on = self.node.config.scanner_defence;
-        is_on.then(|| self.node.pseudonym(reach::network(address), ""))
+    /// `None` while the defence is off.
+    pub fn network(&self, address: IpAddr) -> Option<Network> {
+        self.node.config.scanner_defence.then(|| Network {
+            hash: self.node.pseudonym(reach::network(address), ""),
+            is_private: reach::is_private(address),
+        })
     }
 }
 

@@ -1,10 +1,7 @@
 //! A visit to a link that has campaign controls or a warning.
 
 use askama::Template;
-use axum::http::{
-    StatusCode,
-    header::{ACCEPT_LANGUAGE, USER_AGENT},
-};
+use axum::http::StatusCode;
 use hopwell_service::{
     Error, Service,
     clicks::Passage,
@@ -39,7 +36,7 @@ pub(super) async fn follow(
         return Err(Shown::Fixed(&page::WRONG_METHOD));
     }
     let text = |name| String::from_utf8_lossy(asked.header(name));
-    let (user_agent, accept_language) = (&text(&USER_AGENT), &text(&ACCEPT_LANGUAGE));
+    let (user_agent, accept_language) = (&text("user-agent"), &text("accept-language"));
     let (address, country) = (asked.client.address, asked.client.country);
     let approach =
         Approach { address, country, user_agent, accept_language, query: asked.query, manner };

@@ -13,7 +13,7 @@ pub async fn coordinator_away(setup: &Setup, engine: &str) -> Result<()> {
     let ids_left = async |stage: &Stage| stage.site.metric_of_each("hopwell_ids_left").await;
     stage.phase("before").await;
     coordinator.instance.crash()?;
-    let one_is_low = async |it: &Stage| Ok(ids_left(it).await?.iter().any(|&left| left < 50));
+    let one_is_low = async |it: &Stage| Ok(ids_left(it).await?.iter().any(|&left| left < 150));
     stage.phase_until("away, with ids in hand", one_is_low).await?;
     stage.phase_until("running out", async |it| Ok(ids_left(it).await? == [0, 0])).await?;
     stage.phase("spent").await;
@@ -51,7 +51,10 @@ pub async fn frozen_node(setup: &Setup) -> Result<()> {
     let answers = waiting.join_all().await;
     stage.phase("after").await;
 
-    stage.finish().await?.none_ever_fail(ALL)?;
+    let report = stage.finish().await?;
+    report.none_ever_fail(VISITS)?;
+    // nginx does not repeat a write that the node had already taken.
+    report.none_fail(ALL, &["before", "after"])?;
     ensure!(answers == [(302, 201); EDITED], "on waking it gave {answers:?}");
     Ok(())
 }
