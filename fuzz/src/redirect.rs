@@ -1,0 +1,126 @@
+//! Any bytes get the same first answer from the shortcut as from hyper.
+
+use std::{
+    future::pending,
+    io::{Read, Write},
+    net::{Shutdown, SocketAddr, TcpStream},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use hopwell_core::{Rate, mint::LengthPolicy};
+use hopwell_service::{Config, Service, safety::SafetyConfig};
+use hopwell_testkit::{TestClock, samples};
+use hopwell_web::{App, Limits, Proxies};
+use tempfile::TempDir;
+use tokio::{net::TcpListener, runtime::Runtime};
+
+use crate::Target;
+
+const LONG: Duration = Duration::from_secs(3_600);
+/// A route of ours, after which a connection belongs to hyper.
+const TO_HYPER: &[u8] = b"HEAD /-/healthy HTTP/1.1\r\n\r\n";
+
+pub struct Server {
+    address: SocketAddr,
+    _runtime: Runtime,
+    _dir: TempDir,
+}
+
+#[derive(Debug, PartialEq)]
+struct Answer {
+    status: Option<u16>,
+    location: Option<Vec<u8>>,
+}
+
+impl Server {
+    pub fn start() -> Result<Self> {
+        let (runtime, dir) = (Runtime::new()?, TempDir::new()?);
+        let address = runtime.block_on(async {
+            let ports = hopwell_sqlite::open(dir.path())?;
+            for link in [samples::link("Ab3dE5g"), samples::alias("sale"), samples::alias("ü/x")] {
+                let _ = ports.links.put_if_absent(&link).await?;
+            }
+            let (clock, mut registry) = (Arc::new(TestClock::default()), Default::default());
+            let service = Service::start(config()?, ports, clock, &mut registry).await?;
+            let proxies = Proxies {
+                trusted: vec!["127.0.0.0/8".parse()?],
+                country_headers: vec!["cf-ipcountry".parse()?],
+            };
+            let limits = Limits { connections: 1_000, client_timeout: LONG };
+            let app = App::new(service, registry, limits, proxies, dir.path().to_owned());
+            let listener = TcpListener::bind("127.0.0.1:0").await?;
+            let address = listener.local_addr()?;
+            tokio::spawn(hopwell_web::serve(listener, app, pending()));
+            anyhow::Ok(address)
+        })?;
+        Ok(Self { address, _runtime: runtime, _dir: dir })
+    }
+
+    fn ask(&self, parts: &[&[u8]]) -> Result<Vec<u8>> {
+        let (mut connection, mut answers) = (TcpStream::connect(self.address)?, Vec::new());
+        connection.write_all(&parts.concat())?;
+        connection.shutdown(Shutdown::Write)?;
+        connection.read_to_end(&mut answers)?;
+        Ok(answers)
+    }
+}
+
+impl Target for Server {
+    fn run(&self, input: &[u8]) -> Result<bool> {
+        let (direct, _) = first_answer(&self.ask(&[input])?)?;
+        let answers = self.ask(&[TO_HYPER, input])?;
+        let (by_hyper, _) = first_answer(&answers[first_answer(&answers)?.1..])?;
+        // Signing in has a limit, which may fall between the two.
+        let is_limited = [&direct, &by_hyper].iter().any(|answer| answer.status == Some(429));
+        ensure!(direct == by_hyper || is_limited, "{direct:?}, but from hyper {by_hyper:?}");
+        ensure!(direct.status != Some(500), "the server failed");
+        Ok(direct.status == Some(302))
+    }
+}
+
+/// It also gives the length of the answer's head.
+fn first_answer(answers: &[u8]) -> Result<(Answer, usize)> {
+    let mut lines = [httparse::EMPTY_HEADER; 32];
+    let mut head = httparse::Response::new(&mut lines);
+    let httparse::Status::Complete(length) = head.parse(answers)? else {
+        ensure!(answers.is_empty(), "half an answer");
+        return Ok((Answer { status: None, location: None }, 0));
+    };
+    let location = head.headers.iter().find(|line| line.name == "location");
+    Ok((Answer { status: head.code, location: location.map(|line| line.value.into()) }, length))
+}
+
+fn config() -> Result<Config> {
+    Ok(Config {
+        public_url: "http://localhost".parse()?,
+        code_length: LengthPolicy::new(7, 0.001).context("a length")?,
+        default_ttl: None,
+        expired_retention: LONG,
+        create_rates: None,
+        anonymous: false,
+        anonymous_aliases: false,
+        scanner_defence: false,
+        safety: SafetyConfig {
+            feeds: Vec::new(),
+            feed_refresh: LONG,
+            allowlist: Vec::new(),
+            threat_services: Vec::new(),
+            scan_timeout: LONG,
+            hold_unscanned: false,
+            rescan_every: LONG,
+            rescan_rate: Rate::new(1, 1),
+            remote_rescan_rate: None,
+            reports_to_warn: None,
+        },
+        backups: None,
+        cache_bytes: 1 << 20,
+        edge: Default::default(),
+        click_retention: None,
+        spool_bytes: 1 << 20,
+        store_timeout: LONG,
+        places: None,
+        countries_from_proxy: true,
+    })
+}
