@@ -10,4 +10,6 @@ static TARGET: LazyLock<Box<dyn Target>> = LazyLock::new(|| {
     hopwell_fuzz::start(&env::var("FUZZ_TARGET").unwrap_or_default()).expect("a target starts")
 });
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = TARGET.run(input).expect("the input is handled"));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    TARGET.run(input).expect("the input is handled");
+});

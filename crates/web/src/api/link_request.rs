@@ -33,6 +33,7 @@ pub(super) struct CreateLink {
     starts_at: Option<String>,
     paused: Option<bool>,
     /// 301, 302 (the default), 307 or 308.
+    #[schema(minimum = 301, maximum = 308)]
     redirect_status: Option<u16>,
     /// Whether the visitor's query is appended to the destination's.
     forward_query: Option<bool>,
@@ -72,6 +73,7 @@ pub(super) struct EditLink {
     #[serde(default, deserialize_with = "present")]
     paused: Option<Option<bool>>,
     #[serde(default, deserialize_with = "present")]
+    #[schema(minimum = 301, maximum = 308)]
     redirect_status: Option<Option<u16>>,
     #[serde(default, deserialize_with = "present")]
     forward_query: Option<Option<bool>>,

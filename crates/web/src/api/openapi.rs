@@ -4,12 +4,25 @@ use hopwell_core::PublicUrl;
 use utoipa::{
     OpenApi,
     openapi::{
-        self, Content, Ref, RefOr, Response, Server,
+        self, Content, ObjectBuilder, Ref, RefOr, Response, Server, Type,
+        path::Operation,
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
 
 use crate::problem::{self, Problem};
+
+/// Parameters that are read as text, so that a wrong one gets a message of ours. The first column is
+/// a part of the operations' ids.
+const CHOICES: [(&str, &str, &str); 7] = [
+    ("", "status", "active scheduled paused expired used_up quarantined blocked"),
+    ("", "sort", "newest clicks"),
+    ("", "interval", "minute hour day month"),
+    ("Stats", "format", "json csv"),
+    ("export", "format", "csv jsonl"),
+    ("", "date_order", "dmy mdy"),
+    ("User", "links", "delete"),
+];
 
 #[derive(OpenApi)]
 #[openapi(
@@ -29,6 +42,7 @@ pub(super) fn document(paths: openapi::OpenApi, public_url: &PublicUrl) -> opena
     let operations =
         items.flat_map(|item| [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete]);
     for operation in operations.flatten() {
+        list_choices(operation);
         let responses = &mut operation.responses.responses;
         responses.insert("default".into(), Response::new("Any other refusal").into());
         for (status, response) in responses {
@@ -39,4 +53,16 @@ pub(super) fn document(paths: openapi::OpenApi, public_url: &PublicUrl) -> opena
         }
     }
     document
+}
+
+fn list_choices(operation: &mut Operation) {
+    let id = operation.operation_id.as_deref().unwrap_or_default();
+    for parameter in operation.parameters.iter_mut().flatten() {
+        let RefOr::T(parameter) = parameter else { continue };
+        let choices = CHOICES.iter().find(|it| id.contains(it.0) && it.1 == parameter.name);
+        if let Some((_, _, values)) = choices {
+            let text = ObjectBuilder::new().schema_type(Type::String);
+            parameter.schema = Some(text.enum_values(Some(values.split(' '))).into());
+        }
+    }
 }
