@@ -31,7 +31,8 @@ pub struct Server {
 #[derive(Debug, PartialEq)]
 struct Answer {
     status: Option<u16>,
-    location: Option<Vec<u8>>,
+    /// Its location, and who may keep it.
+    headers: [Option<Vec<u8>>; 2],
 }
 
 impl Server {
@@ -86,10 +87,10 @@ fn first_answer(answers: &[u8]) -> Result<(Answer, usize)> {
     let mut head = httparse::Response::new(&mut lines);
     let httparse::Status::Complete(length) = head.parse(answers)? else {
         ensure!(answers.is_empty(), "half an answer");
-        return Ok((Answer { status: None, location: None }, 0));
+        return Ok((Answer { status: None, headers: [None, None] }, 0));
     };
-    let location = head.headers.iter().find(|line| line.name == "location");
-    Ok((Answer { status: head.code, location: location.map(|line| line.value.into()) }, length))
+    let value = |name| head.headers.iter().find(|it| it.name == name).map(|it| it.value.into());
+    Ok((Answer { status: head.code, headers: ["location", "cache-control"].map(value) }, length))
 }
 
 fn config() -> Result<Config> {

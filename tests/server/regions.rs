@@ -48,11 +48,17 @@ async fn nobody_may_choose_a_code_that_another_region_could_generate() {
 }
 
 #[tokio::test]
-async fn a_revoked_key_is_not_recalled() {
+async fn without_the_directory_a_key_that_was_good_still_creates() {
     let app = in_a_region().await;
     let key = app.post("keys", json!({ "name": "brief" })).await;
-    let caller = app.with_key(&key.string("key"));
-    caller.create(json!({})).await;
+    let revoked = app.with_key(&key.string("key"));
+    revoked.create(json!({})).await;
     app.delete(&format!("keys/{}", key.string("id"))).await.expect(204);
-    caller.try_create(json!({})).await.expect(401);
+    app.create(json!({})).await;
+
+    let db = rusqlite::Connection::open(app.dir.path().join("hopwell.db")).unwrap();
+    db.execute_batch("ALTER TABLE api_keys RENAME TO away").unwrap();
+    eventually("keys cannot be checked", async || app.get("links").await.status >= 500).await;
+    app.create(json!({})).await;
+    assert!(revoked.try_create(json!({})).await.status >= 500);
 }

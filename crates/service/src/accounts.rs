@@ -53,7 +53,7 @@ pub struct Accounts {
     links: Option<Arc<dyn LinkStore>>,
     breaker: Mutex<Breaker>,
     clock: Arc<dyn Clock>,
-    verified: Cache<KeyHash, Verified>,
+    verified: Arc<Cache<KeyHash, Verified>>,
     /// Counts revocations, so that one also voids a check that was under way.
     revocations: AtomicU64,
     writes: Writes,
@@ -76,7 +76,7 @@ impl Accounts {
             links: None,
             breaker: Mutex::new(Breaker::new("the directory", "most of the API fails")),
             clock,
-            verified: Cache::new(VERIFIED_KEYS),
+            verified: Arc::new(Cache::new(VERIFIED_KEYS)),
             revocations: 0.into(),
             writes: Writes::default(),
             hasher: Hasher::default(),

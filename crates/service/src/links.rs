@@ -84,7 +84,7 @@ impl Links {
             accounts: accounts.clone(),
             resolver: resolver.clone(),
             clicks: clicks.clone(),
-            minter: Minter::new(node),
+            minter: Minter::start(node),
             writer: Writer::new(node, resolver, clicks),
             screen: screen.clone(),
             limiter: node.limiter(),

@@ -20,6 +20,7 @@ const LARGEST_BLOCK: u64 = 1_000_000;
 const BLOCK_LIFETIME: Duration = Duration::from_secs(3_600);
 const CLAIM_DEADLINE: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+const LOOK_AT_STOCK_EVERY: Duration = Duration::from_secs(10);
 const LEASE: &str = "ids";
 const LEASE_POLL: Duration = Duration::from_millis(50);
 
@@ -43,8 +44,25 @@ struct Blocks {
 }
 
 impl Minter {
-    pub fn new(node: &Arc<Node>) -> Arc<Self> {
-        Arc::new(Self { node: node.clone(), blocks: Mutex::default() })
+    pub fn start(node: &Arc<Node>) -> Arc<Self> {
+        let minter = Arc::new(Self { node: node.clone(), blocks: Mutex::default() });
+        node.background.until_stopped(minter.clone().keep_stocked());
+        minter
+    }
+
+    /// Repeats a claim that failed. A region also needs ids in hand before it loses the directory.
+    async fn keep_stocked(self: Arc<Self>) {
+        loop {
+            {
+                let mut blocks = self.blocks.lock();
+                let needs_first =
+                    blocks.last_claim.is_none() && self.node.ports.links.spans_regions();
+                if needs_first || blocks.failed_at.is_some() {
+                    drop(self.claim(&mut blocks));
+                }
+            }
+            sleep(LOOK_AT_STOCK_EVERY).await;
+        }
     }
 
     pub async fn next_code(self: &Arc<Self>) -> StoreResult<Code> {

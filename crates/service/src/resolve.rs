@@ -79,7 +79,8 @@ impl Resolver {
             flights: Flights::default(),
             shared: SharedLinks::of(node, following.as_ref().map_or(0, |(reader, _)| reader.era())),
             bulkhead: bulkhead("the link store", "only cached links answer"),
-            other_regions: bulkhead("another region", "its newest links get a 503"),
+            other_regions: bulkhead("another region", "its newest links get a 503")
+                .counting_errors_in(&node.metrics.region_errors),
             currency,
             scanners: scanners.clone(),
             sweep_hints,
@@ -224,7 +225,7 @@ impl Resolver {
 
     /// Regions do not agree on a generated code before they write it, so nobody may choose one.
     pub(crate) fn may_be_minted_elsewhere(&self, key: &LinkKey) -> bool {
-        self.node.ports.links.spans_regions() && self.guard.may_be_generated(key)
+        self.node.ports.links.spans_regions() && self.guard.might_be_generated(key)
     }
 
     /// Must be called before an alias is written, so that the guard never turns it away.

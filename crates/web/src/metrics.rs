@@ -33,6 +33,7 @@ impl HttpMetrics {
             connections: Gauge::default(),
             connections_refused: Counter::default(),
         };
+        metrics.durations.expect((503, "redirect".into()));
         registry.register(
             "http_request_duration_seconds",
             "From a request's head to its answer",

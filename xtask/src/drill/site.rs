@@ -39,7 +39,7 @@ impl Site {
         let mut site = Self::without_running_nodes(setup, nodes, settings)?;
         for number in 0..nodes {
             site.start_node(number, &[]).await?;
-            site.nodes[number].server()?.until_ready().await?;
+            site.nodes[number].server()?.until_ready().await.with_context(|| site.logs())?;
         }
         Ok(site)
     }
@@ -66,8 +66,8 @@ impl Site {
         command.args(wrapper).arg(&self.program).current_dir(&dir);
         command.stderr(File::create(dir.join("log"))?);
         let settings: Vec<_> = self.settings.iter().map(String::as_str).chain(SETTINGS).collect();
-        let node = &mut self.nodes[number];
-        node.server = Some(Hopwell::serve(command, node.address, &settings).await?);
+        let started = Hopwell::serve(command, self.nodes[number].address, &settings).await;
+        self.nodes[number].server = Some(started.with_context(|| self.logs())?);
         Ok(())
     }
 

@@ -10,11 +10,12 @@ pub const SHORT_LIST: [&str; 4] = ["aliases::", "editing::", "idempotency::", "l
 const OF_THE_BINARY: [&str; 6] =
     ["command_line::", "durability::", "places::", "settings::", "startup::", "stored::"];
 
-const OF_ONE_BOX: [&str; 8] = [
+const OF_ONE_BOX: [&str; 9] = [
     // They need SQLite's files.
     "backups::",
     "reference::it_has_every_operation",
     "keys_are_stored_hashed",
+    "without_the_directory_a_key_that_was_good_still_creates",
     "a_password_opens_the_link_and_is_stored_only_as_a_hash",
     "a_link_can_be_edited_while_its_figures_are_unavailable",
     "neither_a_password_nor_a_cookie_is_stored",

@@ -4,6 +4,7 @@
 //! A reader keeps its place in every log. All the lengths are in one small partition, so a poll
 //! that finds nothing is one read.
 
+mod holes;
 mod overtakers;
 mod reader;
 mod teller;

@@ -39,10 +39,22 @@ impl Accounts {
         if !self.breaker.lock().lets_through() {
             return Ok(recalled);
         }
-        let verified = (timeout(WAIT_FOR, self.verify(hash)).await)
-            .unwrap_or_else(|_| Err(StoreError::unavailable("it did not answer in time").into()));
+        let verified = timeout(WAIT_FOR, self.verify(hash)).await.unwrap_or_else(|_| {
+            self.look_for_revocation(hash);
+            Err(StoreError::unavailable("it did not answer in time").into())
+        });
         let failure = if let Err(Error::Store(error)) = &verified { Some(error) } else { None };
         self.breaker.lock().record(failure);
         if failure.is_some() { Ok(recalled) } else { verified }
+    }
+
+    /// Or a directory that is always slow would never get to say so.
+    fn look_for_revocation(&self, hash: KeyHash) {
+        let (directory, verified) = (self.directory.clone(), self.verified.clone());
+        tokio::spawn(async move {
+            if let Ok(None) = directory.key_with_hash(hash).await {
+                verified.remove(&hash);
+            }
+        });
     }
 }

@@ -48,6 +48,10 @@ impl Bulkhead {
         }
     }
 
+    pub fn counting_errors_in(self, errors: &Counter) -> Self {
+        Self { errors: errors.clone(), ..self }
+    }
+
     /// Makes a read once or twice, within one deadline that includes the wait for a turn.
     pub async fn run<T, F>(&self, read: impl Fn() -> F) -> StoreResult<T>
     where

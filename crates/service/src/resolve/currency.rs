@@ -18,7 +18,7 @@ const LONGEST_CATCH_UP: Duration = Duration::from_secs(1);
 pub(super) struct Currency {
     /// `None` on a node that is alone, and so knows everything.
     known_at: Option<RwLock<Instant>>,
-    /// The last second in which it counts as having run without a break. It is by the time of day,
+    /// The last millisecond in which it counts as having run without a break. It is by the time of day,
     /// since the other clock stands still while a machine is suspended.
     awake_until: AtomicI64,
 }
@@ -27,7 +27,7 @@ impl Currency {
     pub fn new(has_others: bool, now: Timestamp) -> Self {
         Self {
             known_at: has_others.then(|| RwLock::new(Instant::now())),
-            awake_until: if has_others { now.as_second() + 1 } else { i64::MAX }.into(),
+            awake_until: if has_others { awake_until(now) } else { i64::MAX }.into(),
         }
     }
 
@@ -47,7 +47,7 @@ impl Currency {
 
     /// Whether the process was frozen, and has yet to hear what happened meanwhile.
     pub fn has_overslept(&self, now: Timestamp) -> bool {
-        now.as_second() > self.awake_until.load(Relaxed)
+        now.as_millisecond() > self.awake_until.load(Relaxed)
     }
 
     /// Must be called several times a second.
@@ -59,7 +59,7 @@ impl Currency {
             }
             checked_at = now();
         }
-        self.awake_until.store(checked_at.as_second() + 1, Relaxed);
+        self.awake_until.store(awake_until(checked_at), Relaxed);
     }
 
     pub async fn until_awake(&self, now: Timestamp) {
@@ -70,4 +70,8 @@ impl Currency {
             }
         }
     }
+}
+
+fn awake_until(now: Timestamp) -> i64 {
+    now.as_millisecond() + NEWS_TAKES.as_millis() as i64
 }

@@ -67,6 +67,15 @@ impl Guard {
         self.bound.read().is_some_and(|bound| self.is_within(bound, key))
     }
 
+    /// The same, but in doubt it says yes.
+    pub fn might_be_generated(&self, key: &LinkKey) -> bool {
+        let bound = *self.bound.read();
+        bound.map_or_else(
+            || self.node.codebook.id(&key.code).is_some(),
+            |it| self.is_within(it, key),
+        )
+    }
+
     fn is_within(&self, bound: Bound, key: &LinkKey) -> bool {
         key.code.as_str().len() >= bound.shortest_length.into()
             && self.node.codebook.id(&key.code).is_some_and(|id| id < bound.ids)

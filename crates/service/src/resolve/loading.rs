@@ -87,7 +87,7 @@ impl Resolver {
         }
         match Box::pin(self.other_regions.run(|| links.get_everywhere(key))).await {
             // Nearly all of these are typos and guesses, which no region ever had.
-            Err(_) if !self.guard.may_be_generated(key) => Ok(None),
+            Err(_) if !self.guard.might_be_generated(key) => Ok(None),
             found => found,
         }
     }

@@ -23,20 +23,26 @@ const LONGEST_SUBJECT: usize = 200;
 pub(crate) struct Scores {
     node: Arc<Node>,
     cached: Cache<UserId, (Arc<[Strike]>, Instant)>,
+    /// For while the directory is away.
+    last_read: Cache<UserId, Arc<[Strike]>>,
 }
 
 impl Scores {
     pub(super) fn new(node: &Arc<Node>) -> Self {
-        Self { node: node.clone(), cached: Cache::new(CACHED_USERS) }
+        Self {
+            node: node.clone(),
+            cached: Cache::new(CACHED_USERS),
+            last_read: Cache::new(CACHED_USERS),
+        }
     }
 
     pub async fn trust(&self, caller: &Caller) -> StoreResult<Trust> {
         if caller.must_be_admin().is_ok() {
             return Ok(Trust::Full);
         }
-        let strikes = match caller.is_recalled {
-            true => self.cached.get(&caller.user).map(|(last, _)| last).unwrap_or_default(),
-            false => self.strikes(caller.user).await?,
+        let strikes = match caller.is_recalled.then(|| self.last_read.get(&caller.user)) {
+            Some(Some(last)) => last,
+            _ => self.strikes(caller.user).await?,
         };
         Ok(self.score(&strikes, caller.joined).trust())
     }
@@ -105,7 +111,9 @@ impl Scores {
         // A removal during this read keeps its result out of the cache.
         let read = self.cached.get_or_insert_async(&user, async {
             let strikes = self.node.ports.directory.strikes(Some(user), self.since()).await?;
-            Ok((strikes.into_iter().map(|(_, strike)| strike).collect(), Instant::now()))
+            let strikes: Arc<[_]> = strikes.into_iter().map(|(_, strike)| strike).collect();
+            self.last_read.insert(user, strikes.clone());
+            Ok((strikes, Instant::now()))
         });
         read.await.map(|(strikes, _)| strikes)
     }

@@ -57,6 +57,11 @@ impl Durations {
         histogram.counts[BOUNDS.iter().take_while(|&&bound| bound < seconds).count()] += 1;
     }
 
+    /// Shows it at zero, since Prometheus takes a series' first value for no increase.
+    pub fn expect(&self, series: Series) {
+        self.0.own().lock().entry(series).or_default();
+    }
+
     fn of_all_cores(&self) -> BTreeMap<Series, Histogram> {
         let mut sums = BTreeMap::<_, Histogram>::new();
         for histograms in self.0.all() {

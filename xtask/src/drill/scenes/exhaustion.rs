@@ -23,6 +23,7 @@ const ON_A_SMALL_DISK: [&str; 7] = [
     "sh",
 ];
 const MEMORY_CAP: u64 = 768 << 20;
+const LEFT_HANGING: u16 = 1;
 const CONNECTIONS: usize = 2_000;
 
 pub async fn full_disk(setup: &Setup) -> Result<()> {
@@ -65,7 +66,7 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
             format!("POST /api/v1/batch HTTP/1.1\r\nHost: sho.rt\r\nAuthorization: Bearer {KEY}");
         format!("{head}\r\nContent-Length: {declared}\r\n\r\n{}", " ".repeat(sent))
     };
-    // nginx closes a slow connection without a word.
+    // nginx closes a slow connection without a word, and so does a node past 64 refusals at once.
     let waves: [(_, _, _, _, &[u16]); 7] = [
         ("heads that never end", node, padded(60_000), 3_000, &[0, 408, 503]),
         ("the same at nginx", nginx, padded(60_000), 1_000, &[0]),
@@ -78,8 +79,9 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
     let mut refusals = Vec::new();
     for (name, target, request, clients, expected) in waves {
         let statuses = arrive(target, request.into(), clients).await;
-        let is_clear = statuses.keys().all(|status| expected.contains(status));
+        let is_clear = statuses.keys().eq(expected);
         refusals.push((format!("{clients} {name}: {statuses:?}"), is_clear));
+        tokio::time::sleep(Duration::from_secs(1)).await;
         stage.end_phase(name).await;
     }
     stage.phase("after").await;
@@ -87,7 +89,7 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
 
     let report = stage.finish().await?;
     println!(
-        "The node's memory reached {} MB of {}. 0 is no answer.",
+        "The node's memory reached {} MB of {}. 0 is a close with no answer.",
         peak >> 20,
         MEMORY_CAP >> 20
     );
@@ -112,7 +114,7 @@ async fn arrive(target: SocketAddr, request: Arc<str>, clients: usize) -> BTreeM
     }
     let mut statuses = BTreeMap::new();
     for reply in all.join_all().await {
-        let status = reply.ok().and_then(Result::ok).map_or(0, |reply| reply.status);
+        let status = reply.map_or(LEFT_HANGING, |reply| reply.map_or(0, |reply| reply.status));
         *statuses.entry(status).or_default() += 1;
     }
     statuses

@@ -14,7 +14,7 @@ use tokio::{task::JoinSet, time::sleep};
 use super::*;
 use crate::{
     drill::{
-        traffic::Traffic,
+        traffic::{HOT, Traffic},
         wan::{ONE_WAY, Wan},
     },
     engines::Ring,
@@ -23,6 +23,7 @@ use crate::{
 
 /// The nodes' blocks of ids must outlast the drill, and Cassandra leaves two cores little.
 const LOAD: Load = Load { links: 900, visits: 300, creates: 4, aliases: 0, edits: 0, ..STEADY };
+const EDITS_FROM_AFAR: usize = 10;
 const ALIASES_RACED: u32 = 40;
 /// Cassandra writes its hints to disk every 10 s, and sends them every 10 s.
 const HINTS_TAKE: Duration = Duration::from_secs(25);
@@ -38,12 +39,7 @@ pub async fn region(setup: &Setup) -> Result<()> {
     let settings = |n: usize, name: &str, database: String| {
         let options = format!("datacenter={name}&replication=east:1,west:1");
         let link_store = format!("--link-store=cassandra://{}?{options}", servers[n].url);
-        [
-            database,
-            link_store,
-            format!("--shared-cache={}", caches[n].url),
-            "--cache-size=200KB".into(),
-        ]
+        [database, link_store, format!("--shared-cache={}", caches[n].url), SMALL_CACHE.into()]
     };
     let mut east_site = Site::start(setup, 1, &settings(0, "east", database)).await?;
     let from_afar = format!("--database={}", across(&wan, &postgres.url).await?);
@@ -54,6 +50,9 @@ pub async fn region(setup: &Setup) -> Result<()> {
     for _ in 0..20 {
         let link = east.create(None).await.1.context("the east made no link")?;
         ensure!(west.visit(link).await == 302, "a new link does not answer in the other region");
+    }
+    for link in HOT..HOT + EDITS_FROM_AFAR {
+        ensure!(east.edit(link).await == Some(200), "the east failed an edit");
     }
     let (_, doomed) =
         west.call(Method::POST, "links", json!({ "url": "https://bad.example/" })).await;
@@ -113,6 +112,7 @@ pub async fn region(setup: &Setup) -> Result<()> {
         lost.len()
     );
     ensure!(oldest < Duration::from_secs(1), "a link was lost that had had time to replicate");
+    ensure!(granted > 0, "no alias was granted before the cut");
     report.none_ever_fail(ALL)
 }
 

@@ -52,9 +52,9 @@ pub async fn cassandra_server(setup: &Setup) -> Result<()> {
     let (mut servers, (_postgres, database)) = (Ring::of(&["one"; 3])?.start()?, postgres()?);
     let hosts: Vec<_> = servers.iter().map(|server| server.url.as_str()).collect();
     let link_store = format!("--link-store=cassandra://{}?replication=one:3", hosts.join(","));
-    let site = Site::start(setup, 2, &[database, link_store, "--cache-size=200KB".into()]).await?;
+    let site = Site::start(setup, 2, &[database, link_store, SMALL_CACHE.into()]).await?;
     // Three servers leave two cores little.
-    let load = Load { links: 1_000, visits: 300, creates: 5, aliases: 2, edits: 2, ..STEADY };
+    let load = Load { links: 3_000, visits: 300, creates: 5, aliases: 2, edits: 2, ..STEADY };
     let mut stage = Stage::begin(setup, site, load).await?;
     stage.phase("before").await;
     servers[0].instance.crash()?;

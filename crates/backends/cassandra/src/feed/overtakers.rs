@@ -3,7 +3,7 @@
 //! A node that acts on one reads the old version again and keeps it, so each is given once more
 //! when its edit is here.
 
-use hopwell_core::ports::{FEED_RETENTION, Notice, Revision, StoreResult};
+use hopwell_core::ports::{FEED_RETENTION, Notice, Revision, StoreError, StoreResult};
 
 use crate::{db::Db, links, pace::together};
 
@@ -26,12 +26,11 @@ impl Overtakers {
         let edits = new.iter().filter(|notice| notice.revision > Revision::FIRST);
         let checked: Vec<_> =
             due.iter().cloned().chain(edits.map(|it| (it.clone(), now))).collect();
-        let found = checked.iter().map(|(notice, _)| links::get_exactly(db, &notice.key));
-        let found = together(found.collect()).await?;
+        let found = together(checked.iter().map(|(it, _)| has_arrived(db, it)).collect()).await?;
 
         let (mut waiting, mut arrived) = (rest.to_vec(), Vec::new());
-        for (index, ((notice, since), entry)) in checked.into_iter().zip(found).enumerate() {
-            if entry.is_some_and(|entry| Revision::of(&entry) >= notice.revision) {
+        for (index, ((notice, since), has_arrived)) in checked.into_iter().zip(found).enumerate() {
+            if has_arrived {
                 arrived.extend((index < due.len()).then_some(notice));
             } else if now - since < FEED_RETENTION.as_micros() as i64 {
                 waiting.push((notice, since));
@@ -40,7 +39,16 @@ impl Overtakers {
         Ok((Self(waiting), arrived))
     }
 
-    pub fn are_too_many(&self) -> bool {
-        self.0.len() > MOST_WAITING
+    /// Says whether there were too many.
+    pub fn shed_excess(&mut self) -> bool {
+        self.0.drain(..self.0.len().saturating_sub(MOST_WAITING)).count() > 0
+    }
+}
+
+async fn has_arrived(db: &Db, notice: &Notice) -> StoreResult<bool> {
+    match links::get_exactly(db, &notice.key).await {
+        // Nothing can be cached of it, and it must not hold up the feed.
+        Err(StoreError::Damaged(_)) => Ok(true),
+        found => Ok(found?.is_some_and(|entry| Revision::of(&entry) >= notice.revision)),
     }
 }

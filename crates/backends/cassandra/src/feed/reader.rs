@@ -1,15 +1,19 @@
 //! Follows every process's log.
 
-use std::{collections::HashMap, ops::Range, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::ports::{
     ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision, StoreResult,
 };
 
-use super::{LIFETIME_SECONDS, NOTICES_PER_PAGE, overtakers::Overtakers};
+use super::{
+    LIFETIME_SECONDS, NOTICES_PER_PAGE,
+    holes::{Holes, Stretch},
+    overtakers::Overtakers,
+};
 use crate::{
-    clock::{Clock, MINUTE},
+    clock::Clock,
     db::Db,
     links::key_from,
     pace::{in_time, together},
@@ -20,8 +24,6 @@ use crate::{
 const NOTICES_PER_READ: i64 = 2_000;
 /// An age is the difference between two servers' clocks, and may be wrong by this much.
 const AGE_ERROR: Duration = Duration::from_secs(60);
-/// From another datacenter, a log's length can come before its notices.
-const LONGEST_HOLE: i64 = MINUTE;
 
 struct Reader {
     db: Arc<Db>,
@@ -31,15 +33,8 @@ struct Reader {
     /// `None` if it was asked to begin before what is kept.
     read_at: Option<i64>,
     era: u64,
-    hole_since: Option<i64>,
+    holes: Holes,
     overtakers: Overtakers,
-}
-
-struct Stretch {
-    log: i64,
-    notices: Vec<Notice>,
-    whole_until: i64,
-    has_hole: bool,
 }
 
 struct Log {
@@ -60,8 +55,8 @@ impl ChangeFeed for Store {
             let places = starts.await?.into_iter().collect();
             let era = fact(&self.db, SEED).await?.unwrap_or_default().cast_unsigned();
             let (db, clock) = (self.db.clone(), self.clock.clone());
-            let (hole_since, overtakers) = Default::default();
-            let reader = Reader { db, clock, places, read_at, era, hole_since, overtakers };
+            let (holes, overtakers) = Default::default();
+            let reader = Reader { db, clock, places, read_at, era, holes, overtakers };
             Ok(Box::new(reader) as Box<dyn FeedReader>)
         })
         .await
@@ -72,14 +67,16 @@ impl ChangeFeed for Store {
 impl FeedReader for Reader {
     async fn read(&mut self) -> StoreResult<News> {
         let spans_regions = self.db.spans_regions();
-        let (now, logs, stretches) = in_time(async {
+        let (now, logs, next, read) = in_time(async {
             let (now, logs) = (self.clock.now(&self.db).await?, logs(&self.db).await?);
-            let wanted = self.next_stretches(&logs).into_iter();
-            let reads = wanted.map(|(log, numbers)| stretch(&self.db, log, numbers));
-            Ok((now, logs, together(reads.collect()).await?))
+            let next = self.next_stretches(&logs, now);
+            let reads = self.holes.due().iter().chain(&next).map(|it| notices(&self.db, it));
+            let read = together(reads.collect()).await?;
+            Ok((now, logs, next, read))
         })
         .await?;
-        let mut notices: Vec<_> = stretches.iter().flat_map(|it| it.notices.clone()).collect();
+        let (found, missing): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+        let (mut notices, missing) = (found.concat(), missing.concat());
         if spans_regions {
             let (waiting, arrived) = in_time(self.overtakers.with(&self.db, &notices, now)).await?;
             self.overtakers = waiting;
@@ -88,21 +85,22 @@ impl FeedReader for Reader {
 
         // Nothing below waits or fails, so a call that is dropped has moved no place.
         let was_away = self.read_at.is_none_or(|at| now - at > FEED_RETENTION.as_micros() as i64);
-        let has_hole = stretches.iter().any(|stretch| stretch.has_hole);
-        self.hole_since = has_hole.then(|| self.hole_since.unwrap_or(now));
-        let is_lost = |since| !spans_regions || now - since > LONGEST_HOLE;
-        let has_gap =
-            was_away || self.hole_since.is_some_and(is_lost) || self.overtakers.are_too_many();
-        let place = |log: &Log| (log.id, if has_gap { log.length } else { self.place_in(log) });
+        let has_lost = match spans_regions {
+            true => self.holes.renew(missing.into_iter(), now) | self.overtakers.shed_excess(),
+            false => !missing.is_empty(),
+        };
+        let has_gap = was_away || has_lost;
+        // Between regions, whatever was skipped might still be on its way.
+        let skips = was_away || (has_lost && !spans_regions);
+        let place = |log: &Log| (log.id, if skips { log.length } else { self.place_in(log) });
         self.places = logs.iter().map(place).collect();
-        if has_gap {
-            (self.hole_since, self.overtakers) = Default::default();
+        if skips {
+            self.holes = Holes::default();
         } else {
-            self.places.extend(stretches.iter().map(|stretch| (stretch.log, stretch.whole_until)));
+            self.places.extend(next.iter().map(|stretch| (stretch.log, stretch.numbers.end)));
         }
         self.read_at = Some(now);
-        let waits = |log: &Log| stretches.iter().any(|it| it.log == log.id && it.has_hole);
-        let is_complete = logs.iter().all(|log| self.place_in(log) >= log.length || waits(log));
+        let is_complete = logs.iter().all(|log| self.place_in(log) >= log.length);
         Ok(News { notices, is_complete, has_gap })
     }
 
@@ -119,13 +117,14 @@ impl Reader {
     }
 
     /// Each log gets an equal share, so that one node's import holds up no other's edit.
-    fn next_stretches(&self, logs: &[Log]) -> Vec<(i64, Range<i64>)> {
+    fn next_stretches(&self, logs: &[Log], now: i64) -> Vec<Stretch> {
         let ahead: Vec<_> = logs.iter().filter(|log| log.length > self.place_in(log)).collect();
         let share = (NOTICES_PER_READ / ahead.len().max(1) as i64).max(1);
         let stretch = |log: &Log| {
             let from = self.place_in(log);
             let end_of_page = (from / NOTICES_PER_PAGE + 1) * NOTICES_PER_PAGE;
-            (log.id, from..log.length.min(from + share).min(end_of_page))
+            let numbers = from..log.length.min(from + share).min(end_of_page);
+            Stretch { log: log.id, numbers, wanted_since: now }
         };
         ahead.into_iter().map(stretch).collect()
     }
@@ -137,23 +136,19 @@ async fn logs(db: &Db) -> StoreResult<Vec<Log>> {
     Ok(rows.into_iter().map(|(id, length, left)| Log { id, length, age: age(left) }).collect())
 }
 
-async fn stretch(db: &Db, log: i64, numbers: Range<i64>) -> StoreResult<Stretch> {
+/// It also gives what is missing.
+async fn notices(db: &Db, stretch: &Stretch) -> StoreResult<(Vec<Notice>, Vec<Stretch>)> {
     let cql = "SELECT number, domain, code, revision FROM $.feed
                WHERE log = ? AND page = ? AND number >= ? AND number < ?";
+    let Stretch { log, numbers, .. } = stretch;
     let values = (log, numbers.start / NOTICES_PER_PAGE, numbers.start, numbers.end);
     let rows = db.read_at_once::<(i64, String, String, i64)>(cql, values).await?;
-    let whole = rows.iter().zip(numbers.clone()).take_while(|(row, number)| row.0 == *number);
-    let whole_until = numbers.start + whole.count() as i64;
+    let missing = stretch.without(rows.iter().map(|row| row.0));
     let notices = rows.into_iter().map(|(_, domain, code, revision)| Notice {
         key: key_from(&domain, &code),
         revision: Revision(revision as u32),
     });
-    Ok(Stretch {
-        log,
-        notices: notices.collect(),
-        whole_until,
-        has_hole: whole_until < numbers.end,
-    })
+    Ok((notices.collect(), missing))
 }
 
 /// A log, and its first notice within `back`, which is found by halving.

@@ -107,23 +107,34 @@ async fn a_notice_that_overtakes_its_edit_comes_again() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_notice_from_another_region_is_awaited_for_a_minute() {
+async fn a_notice_from_another_region_is_awaited_while_later_ones_pass() {
     let rig = Rig::new().await;
     feign_regions(&rig.node);
     let mut reader = rig.reader().await;
     put(&*rig.links, alias("a")).await;
     let page = first_page(&rig).await;
     rig.cql(&format!("DELETE FROM $.feed WHERE {page} AND number = 0")).await;
+    put(&*rig.links, alias("later")).await;
+    assert_eq!(news(&mut *reader).await, [("later".into(), 1)].into());
+    set_clock_error(&rig.node, 600);
     assert_eq!(news(&mut *reader).await, [].into());
     let arrival = "UPDATE $.feed SET domain = '', code = 'a', revision = 1";
     rig.cql(&format!("{arrival} WHERE {page} AND number = 0")).await;
     assert_eq!(news(&mut *reader).await, [("a".into(), 1)].into());
 
-    put(&*rig.links, alias("b")).await;
-    rig.cql(&format!("DELETE FROM $.feed WHERE {page} AND number = 1")).await;
     assert_eq!(news(&mut *reader).await, [].into());
-    set_clock_error(&rig.node, 61);
-    assert_eq!(reader.read().await, Ok(GAP));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_damaged_link_does_not_hold_up_another_regions_notices() {
+    let rig = Rig::new().await;
+    feign_regions(&rig.node);
+    let (edited, _) = retagged(&put(&*rig.links, link("aB3x9Zq")).await, "new");
+    let mut reader = rig.reader().await;
+    rig.links.announce(&edited).await.unwrap();
+    let row = "WHERE domain = '' AND folded = 'ab3x9zq' AND code = 'aB3x9Zq'";
+    rig.cql(&format!("UPDATE $.links SET link = 'damage' {row}")).await;
+    assert_eq!(news(&mut *reader).await, [("aB3x9Zq".into(), 2)].into());
 }
 
 /// A condition for the first page of the only log.
