@@ -116,7 +116,7 @@ impl Stage {
         let violations = self.ledger.violations();
         let first = &violations[..violations.len().min(5)];
         ensure!(violations.is_empty(), "{} wrong answers, such as {first:?}", violations.len());
-        audit?;
+        audit.with_context(|| self.site.logs())?;
         println!("No wrong answer, false 404 or repeated code, and {links} links audited.");
         Ok(report)
     }

@@ -40,7 +40,10 @@ fn start(instance: &mut Instance) -> Result<Vec<String>> {
             ("key_store_password", &KEY_STORE_PASSWORD),
         ],
     )?;
-    serve(instance)?;
+    // Its data never outlives the process, so schema changes need not wait for the disk.
+    let hasty =
+        ["-Dcassandra.test.flush_local_schema_changes=false", "-Dcassandra.unsafesystem=true"];
+    serve(instance, &hasty)?;
     // The port opens before the default role exists.
     instance.wait_until(|| sign_in(port))?;
     instance.wait_until(|| tls.handshake(port))?;
@@ -50,11 +53,12 @@ fn start(instance: &mut Instance) -> Result<Vec<String>> {
 }
 
 /// Starts a server on the instance's `cassandra.yaml`.
-pub fn serve(instance: &mut Instance) -> Result<()> {
+pub fn serve(instance: &mut Instance, options: &[&str]) -> Result<()> {
     instance.configure("jvm.options", JVM_OPTIONS, &[("dir", &instance.dir.display())])?;
     instance.configure("logback.xml", LOGGING, &[])?;
     let mut server = Command::new("java");
     server.arg("@jvm.options").arg(format!("-javaagent:{}", JARS.jar("jamm")?.display()));
+    server.args(options);
     server.arg("-cp").arg(JARS.class_path()?).arg("org.apache.cassandra.service.CassandraDaemon");
     instance.spawn("cassandra", &server)
 }

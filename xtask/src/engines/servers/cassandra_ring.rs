@@ -69,7 +69,7 @@ impl Ring {
             )?;
             let place = format!("dc={}\nrack=rack\n", self.datacenters[server]);
             instance.configure("rackdc.properties", &place, &[])?;
-            serve(instance)?;
+            serve(instance, &[])?;
             Ok(format!("{address}:{}", self.port))
         })
     }
