@@ -57,42 +57,51 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Clickhouse,
+    Flood,
     Import,
+    Latency,
     Redirects,
     Reports,
     Safety,
     Scale,
     Stores,
     Streaming,
+    Viral,
+}
+
+impl Options {
+    fn wants(&self, part: Part) -> bool {
+        self.part.is_none_or(|only| only == part)
+    }
 }
 
 pub async fn run(options: Options) -> Result<()> {
     let program = hopwell::build("hopwell", "cluster")?;
     // Beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
-    let is_wanted = |part| options.part.is_none_or(|only| only == part);
-    if is_wanted(Part::Redirects) {
+    let against_nginx = [Part::Redirects, Part::Viral, Part::Flood, Part::Latency];
+    if against_nginx.into_iter().any(|part| options.wants(part)) {
         redirects::run(&options, &program, scratch.path()).await?;
     }
-    if is_wanted(Part::Scale) {
+    if options.wants(Part::Scale) {
         scale::run(&options, &program, scratch.path()).await?;
     }
-    if is_wanted(Part::Safety) {
+    if options.wants(Part::Safety) {
         safety::run(&options, &program, scratch.path()).await?;
     }
-    if is_wanted(Part::Import) {
+    if options.wants(Part::Import) {
         import::run(&options, &program, scratch.path()).await?;
     }
-    if is_wanted(Part::Reports) {
+    if options.wants(Part::Reports) {
         reports::run(&program, scratch.path()).await?;
     }
-    if is_wanted(Part::Stores) {
+    if options.wants(Part::Stores) {
         stores::run(&options, &program, scratch.path()).await?;
     }
-    if is_wanted(Part::Streaming) {
+    if options.wants(Part::Streaming) {
         streaming::run(&options, &program, scratch.path()).await?;
     }
-    if is_wanted(Part::Clickhouse) {
+    if options.wants(Part::Clickhouse) {
         clickhouse::run(&program, scratch.path()).await?;
     }
     Ok(())

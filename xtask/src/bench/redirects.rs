@@ -5,8 +5,8 @@ use std::{fs, path::Path};
 use anyhow::{Result, ensure};
 
 use super::{
-    ALL_ANALYTICS, CLICKS_STORED, CREATE_SECONDS, LINKS_CREATED, Options, SETTLE, WARM_UP_SECONDS,
-    check_redirects,
+    ALL_ANALYTICS, CLICKS_STORED, CREATE_SECONDS, LINKS_CREATED, Options, Part, SETTLE,
+    WARM_UP_SECONDS, check_redirects,
     figures::{
         Target::{self, AtLeast, AtMost},
         spread,
@@ -46,34 +46,40 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     }
 
     println!("| | Hopwell | nginx | Ratio (range) | Target |\n|---|---|---|---|---|");
-    let zipf = contest.alternate(&Load::redirects(dir, &links, &audience)?, CLICKS_STORED).await?;
-    compare("CPU per redirect, µs", &zipf, Run::cpu_microseconds, AtMost(1.0));
-    compare("Redirects a second", &zipf, Run::per_second, Target::None);
-    let viral = Load::redirects(dir, &links[..1], &audience)?;
-    let viral = contest.alternate(&viral, CLICKS_STORED).await?;
-    compare("CPU for one viral link, µs", &viral, Run::cpu_microseconds, AtMost(1.0));
-    let flood = contest.alternate(&Load::guesses(dir, &audience)?, GUESSES_REFUSED).await?;
-    compare("CPU for a guessed code, µs", &flood, Run::cpu_microseconds, AtMost(1.0));
-
-    let [_, nginx_rate, _] = spread(zipf.iter().map(|pair| pair.peer.per_second()));
-    contest.compare_at_fixed_rate(&OpenLoop::new(&links, &audience), nginx_rate / 2.0).await?;
-    contest.compare_creates(&Load::creates(dir, KEY)?, nginx_rate).await?;
-    let peak_bytes = contest.hopwell.process.peak_resident_bytes()?;
-    for (name, bytes, limit) in [("idle", idle_bytes, 25.0), ("peak", peak_bytes, 100.0)] {
-        let megabytes = bytes as f64 / 1e6;
-        let verdict = AtMost(limit).verdict(megabytes);
-        println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
+    if options.wants(Part::Redirects) {
+        let zipf = Load::redirects(dir, &links, &audience)?;
+        let pairs = contest.compare_cpu("CPU per redirect", &zipf, CLICKS_STORED).await?;
+        compare("Redirects a second", &pairs, Run::per_second, Target::None);
+        contest.hopwell.check_analytics().await?;
+        let [_, nginx_rate, _] = spread(pairs.iter().map(|pair| pair.peer.per_second()));
+        contest.compare_creates(&Load::creates(dir, KEY)?, nginx_rate).await?;
+        let peak_bytes = contest.hopwell.process.peak_resident_bytes()?;
+        for (name, bytes, limit) in [("idle", idle_bytes, 25.0), ("peak", peak_bytes, 100.0)] {
+            let megabytes = bytes as f64 / 1e6;
+            let verdict = AtMost(limit).verdict(megabytes);
+            println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
+        }
     }
-    let pairs = [&zipf, &viral, &flood].into_iter().flatten();
-    let [_, median, most] =
-        spread(pairs.flat_map(|pair| [&pair.peer, &pair.hopwell]).map(Run::percent_stolen));
-    println!("\nA hypervisor took {median:.1}% of the median run, and {most:.1}% at most.\n");
-    contest.hopwell.check_analytics().await.map(drop)
+    if options.wants(Part::Viral) {
+        let viral = Load::redirects(dir, &links[..1], &audience)?;
+        contest.compare_cpu("CPU for one viral link", &viral, CLICKS_STORED).await?;
+    }
+    if options.wants(Part::Flood) {
+        let guesses = Load::guesses(dir, &links, &audience)?;
+        contest.compare_cpu("CPU for a guessed code", &guesses, GUESSES_REFUSED).await?;
+    }
+    if options.wants(Part::Latency) {
+        let zipf = Load::redirects(dir, &links, &audience)?;
+        let nginx_rate = contest.measure_nginx(&zipf, options.seconds)?.per_second();
+        measure(&contest.hopwell, &zipf, options.seconds, CLICKS_STORED).await?;
+        contest.compare_at_fixed_rate(&OpenLoop::new(&links, &audience), nginx_rate / 2.0).await?;
+    }
+    Ok(())
 }
 
 impl Contest<'_> {
-    async fn alternate(&self, load: &Load, counter: &str) -> Result<Vec<Pair>> {
-        let Self { options, hopwell, nginx } = self;
+    async fn compare_cpu(&self, name: &str, load: &Load, counter: &str) -> Result<Vec<Pair>> {
+        let Self { options, hopwell, .. } = self;
         self.measure_nginx(load, WARM_UP_SECONDS)?;
         measure(hopwell, load, WARM_UP_SECONDS, counter).await?;
         let mut pairs = Vec::new();
@@ -83,7 +89,11 @@ impl Contest<'_> {
                 hopwell: measure(hopwell, load, options.seconds, counter).await?,
             });
         }
-        nginx.discard_log().map(|()| pairs)
+        compare(&format!("{name}, µs"), &pairs, Run::cpu_microseconds, AtMost(1.0));
+        let runs = pairs.iter().flat_map(|pair| [&pair.peer, &pair.hopwell]);
+        let [_, median, most] = spread(runs.map(Run::percent_stolen));
+        eprintln!("A hypervisor took {median:.1}% of the median run, and {most:.1}% at most.");
+        Ok(pairs)
     }
 
     fn measure_nginx(&self, load: &Load, seconds: u64) -> Result<Run> {

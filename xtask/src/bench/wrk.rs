@@ -1,6 +1,7 @@
 //! The load: wrk, on the other core.
 
 use std::{
+    collections::HashSet,
     fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -66,8 +67,14 @@ impl Load {
     }
 
     /// Every answer must be a refusal.
-    pub fn guesses(dir: &Path, audience: &Audience) -> Result<Self> {
-        let guess = |random: &mut Rng| (0..7).map(|_| random.alphanumeric()).collect();
+    pub fn guesses(dir: &Path, links: &[Link], audience: &Audience) -> Result<Self> {
+        let taken: HashSet<_> = links.iter().map(|link| &link.code).collect();
+        let guess = |random: &mut Rng| loop {
+            let code = (0..7).map(|_| random.alphanumeric()).collect();
+            if !taken.contains(&code) {
+                return code;
+            }
+        };
         Ok(Self { is_refused: true, ..Self::visits(dir, audience, guess)? })
     }
 
