@@ -68,10 +68,11 @@ impl Load {
 
     /// Every answer must be a refusal.
     pub fn guesses(dir: &Path, links: &[Link], audience: &Audience) -> Result<Self> {
-        let taken: HashSet<_> = links.iter().map(|link| &link.code).collect();
+        // nginx's map ignores letter case.
+        let taken: HashSet<_> = links.iter().map(|link| link.code.to_lowercase()).collect();
         let guess = |random: &mut Rng| loop {
-            let code = (0..7).map(|_| random.alphanumeric()).collect();
-            if !taken.contains(&code) {
+            let code: String = (0..7).map(|_| random.alphanumeric()).collect();
+            if !taken.contains(&code.to_lowercase()) {
                 return code;
             }
         };
