@@ -23,7 +23,7 @@ impl Stretch {
     pub fn without(&self, found: impl Iterator<Item = i64>) -> Vec<Self> {
         let (mut left, mut from) = (Vec::new(), self.numbers.start);
         for number in found.chain([self.numbers.end]) {
-            left.extend((from < number).then(|| Self { numbers: from..number, ..*self }));
+            left.extend((from < number).then_some(Self { numbers: from..number, ..*self }));
             from = number + 1;
         }
         left
