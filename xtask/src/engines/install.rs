@@ -1,6 +1,10 @@
 //! Programs from Debian and conda-forge.
 
-use std::{path::PathBuf, process::Command, sync::Once};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    sync::Once,
+};
 
 use anyhow::{Context, Result};
 use hopwell_testkit::engines::user_id;
@@ -19,6 +23,28 @@ pub fn debian(packages: &[&str]) -> Result<()> {
     }
     let list = missing.join(" ");
     eprintln!("installing from Debian: {list}");
+    update_lists();
+    tool::run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(&missing))
+        .with_context(|| format!("cannot install Debian's {list}"))?;
+    Ok(())
+}
+
+/// Takes one program out of Debian's `package`, without installing the service that comes with it.
+pub fn program_alone(package: &str, program: &Path) -> Result<()> {
+    if program.exists() {
+        return Ok(());
+    }
+    let (_lock, dir) = (state::lock(&state::cache_dir()?, "apt")?, tempfile::tempdir()?);
+    update_lists();
+    tool::run(Command::new("apt-get").args(["download", package]).current_dir(&dir))?;
+    let file = std::fs::read_dir(&dir)?.next().context("nothing was downloaded")??.path();
+    tool::run(Command::new("dpkg-deb").arg("--extract").arg(file).arg(dir.path()))?;
+    let name = program.file_name().context("a program has a name")?;
+    let copied = std::fs::copy(dir.path().join("usr/bin").join(name), program);
+    copied.map(drop).with_context(|| format!("cannot take {name:?} from Debian's {package}"))
+}
+
+fn update_lists() {
     static UPDATE: Once = Once::new();
     UPDATE.call_once(|| {
         // One broken source fails this, though the packages may well come from another.
@@ -26,9 +52,6 @@ pub fn debian(packages: &[&str]) -> Result<()> {
             eprintln!("cannot update the lists of packages: {error:#}");
         }
     });
-    tool::run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(&missing))
-        .with_context(|| format!("cannot install Debian's {list}"))?;
-    Ok(())
 }
 
 /// Installs Debian's `package` unless `program` is there from any source.
