@@ -14,7 +14,7 @@ use super::{
     measure,
     nginx::Nginx,
     open_loop::OpenLoop,
-    results::{Pair, Run, compare, compare_figures},
+    results::{Pair, Run, compare, compare_figures, judge},
     wrk::Load,
 };
 use crate::{audience::Audience, hopwell::Hopwell, sample::KEY};
@@ -55,9 +55,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         contest.compare_creates(&Load::creates(dir, KEY)?, nginx_rate).await?;
         let peak_bytes = contest.hopwell.process.peak_resident_bytes()?;
         for (name, bytes, limit) in [("idle", idle_bytes, 25.0), ("peak", peak_bytes, 100.0)] {
-            let megabytes = bytes as f64 / 1e6;
-            let verdict = AtMost(limit).verdict(megabytes);
-            println!("| Resident memory, {name}, MB | {megabytes:.0} | | | {verdict} |");
+            judge(&format!("Resident memory, {name}, MB"), bytes as f64 / 1e6, 0, AtMost(limit));
         }
     }
     if options.wants(Part::Viral) {
@@ -121,7 +119,7 @@ impl Contest<'_> {
         let p99s = pairs.iter().map(|(own, peer)| (own.p99_ms, peer.p99_ms));
         compare_figures("p99 at that rate, ms", p99s.clone(), AtMost(1.5));
         let [_, p99, _] = spread(p99s.map(|(own, _)| own));
-        println!("| The same by itself | {p99:.2} | | | {} |", AtMost(10.0).verdict(p99));
+        judge("The same by itself", p99, 2, AtMost(10.0));
         Ok(())
     }
 

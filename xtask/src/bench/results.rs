@@ -55,3 +55,8 @@ pub fn compare_figures(
         target.verdict(ratio)
     );
 }
+
+/// A row for a figure that has no peer.
+pub fn judge(name: &str, figure: f64, decimals: usize, target: Target) {
+    println!("| {name} | {figure:.decimals$} | | | {} |", target.verdict(figure));
+}

@@ -12,7 +12,7 @@ use super::{
     ALL_ANALYTICS, CLICKS_STORED, Options, check_redirects,
     figures::Target::{self, AtMost},
     measure,
-    results::{Pair, Run, compare, compare_figures},
+    results::{Pair, Run, compare, compare_figures, judge},
     wrk::Load,
 };
 use crate::{
@@ -48,14 +48,14 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     }
     println!("| | 10 million | 1 million | Ratio (range) | Target |\n|---|---|---|---|---|");
     compare("CPU per redirect, µs", &pairs[1..], Run::cpu_microseconds, AtMost(1.5));
-    let row = |name, large: f64, small: f64, target| {
-        compare_figures(name, [(large, small)].into_iter(), target);
+    let row = |name, large: f64, small: f64| {
+        compare_figures(name, [(large, small)].into_iter(), Target::None);
     };
     let hits = (percent_of_hits(&with_large).await?, percent_of_hits(&with_small).await?);
-    row("Answered from the cache, %", hits.0, hits.1, Target::None);
+    row("Answered from the cache, %", hits.0, hits.1);
     let peak = |server: &Hopwell| anyhow::Ok(server.process.peak_resident_bytes()? as f64 / 1e6);
     let peak_with_cache = peak(&with_large)?;
-    row("Resident memory, peak, MB", peak_with_cache, peak(&with_small)?, Target::None);
+    row("Resident memory, peak, MB", peak_with_cache, peak(&with_small)?);
     for (name, query) in [
         ("A page of links, ms", ""),
         ("A page of the most clicked, ms", "sort=clicks"),
@@ -71,16 +71,13 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     drop((with_small, with_large));
 
     let starts = (large.start_seconds(program).await?, small.start_seconds(program).await?);
-    row("From a kill to ready, s", starts.0, starts.1, Target::None);
-    println!("| The same by itself | {:.2} | | | {} |", starts.0, AtMost(2.0).verdict(starts.0));
+    row("From a kill to ready, s", starts.0, starts.1);
+    judge("The same by itself", starts.0, 2, AtMost(2.0));
     let without_cache = large.serve(program, &["--cache-size=1MB"]).await?;
     measure(&without_cache, &large.load, options.seconds, CLICKS_STORED).await?;
     let cost = peak_with_cache - peak(&without_cache)?;
-    println!(
-        "| Memory that the cache adds, MB | {cost:.0} | | | {} |",
-        AtMost(CACHE_MEGABYTES).verdict(cost)
-    );
-    row("Disk per link, bytes", large.bytes_per_link, small.bytes_per_link, Target::None);
+    judge("Memory that the cache adds, MB", cost, 0, AtMost(CACHE_MEGABYTES));
+    row("Disk per link, bytes", large.bytes_per_link, small.bytes_per_link);
     Ok(())
 }
 

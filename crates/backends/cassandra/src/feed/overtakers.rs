@@ -11,7 +11,7 @@ const MOST_WAITING: usize = 10_000;
 const CHECKED_AGAIN_PER_READ: usize = 64;
 
 /// Each with the time when it came.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Overtakers(Vec<(Notice, i64)>);
 
 impl Overtakers {
