@@ -16,6 +16,7 @@ mod streaming;
 #[path = "../server"]
 #[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]
 mod server {
+    mod other_programs;
     pub mod support;
 }
 

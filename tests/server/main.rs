@@ -31,6 +31,7 @@ mod links;
 mod listing;
 mod moving;
 mod operations;
+mod other_programs;
 mod places;
 mod qr;
 mod reference;

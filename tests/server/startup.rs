@@ -65,6 +65,25 @@ fn a_directory_that_cannot_be_written_stops_the_start() {
     program.fails(&["serve", "--data-dir", "file/data"], "cannot write to file/data");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_database_that_cannot_be_written_stops_the_start() {
+    use std::os::unix::fs::PermissionsExt;
+
+    for file in ["hopwell-data/hopwell.db", "hopwell-data/clicks.db", "hopwell-data/spool.db"] {
+        let mut program = Program::new();
+        drop(program.serve(&[]));
+        fs::set_permissions(program.path(file), fs::Permissions::from_mode(0o400)).unwrap();
+        // Root may write to any file until it gives up this capability.
+        program.preamble = Some(
+            r#"[ "$(id -u)" != 0 ] ||
+               set -- setpriv --bounding-set=-dac_override --inh-caps=-dac_override "$@""#,
+        );
+        let error = program.fails(&["serve"], &format!("cannot write to {file}"));
+        assert!(error.contains("fix its permissions"), "{error}");
+    }
+}
+
 #[tokio::test]
 async fn a_second_server_on_one_directory_is_refused() {
     let program = Program::new();

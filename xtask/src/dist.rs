@@ -22,7 +22,7 @@ const COMPLETIONS: [(&str, &str); 3] = [
     ("zsh", "share/zsh/vendor-completions/_hopwell"),
 ];
 /// Laid out as in the repository, so that the links between them work.
-const MANUAL: [&str; 5] = ["README.md", "SECURITY.md", "LICENSE", "docs", "deploy"];
+const MANUAL: [&str; 6] = ["README.md", "CHANGELOG.md", "SECURITY.md", "LICENSE", "docs", "deploy"];
 
 #[derive(clap::Args)]
 pub struct Options {

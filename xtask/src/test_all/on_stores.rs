@@ -7,8 +7,15 @@ pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 pub const SHORT_LIST: [&str; 4] = ["aliases::", "editing::", "idempotency::", "listing::"];
 
 /// They run the binary, which `TEST_BACKENDS` does not reach.
-const OF_THE_BINARY: [&str; 6] =
-    ["command_line::", "durability::", "places::", "settings::", "startup::", "stored::"];
+const OF_THE_BINARY: [&str; 7] = [
+    "command_line::",
+    "durability::",
+    "other_programs::",
+    "places::",
+    "settings::",
+    "startup::",
+    "stored::",
+];
 
 const OF_ONE_BOX: [&str; 9] = [
     // They need SQLite's files.

@@ -76,6 +76,8 @@ pub(crate) fn private_dir() -> DirBuilder {
 }
 
 /// Opens a file for writing. A new one is private even if the directory is not.
+///
+/// Never call it on a database that may be in use, because closing the file drops SQLite's locks.
 pub(crate) fn private_file(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]

@@ -1,9 +1,13 @@
 //! One SQLite file: a writer that commits in groups, and readers that it never blocks.
+//!
+//! Only SQLite may open a database that is in use. A process that closes any descriptor of a file
+//! loses all its POSIX locks on it. Another program, such as `sqlite3`, then takes itself for the
+//! last user and deletes the write-ahead log, and a crash loses all that is committed after that.
 
-use std::{fs::File, path::Path, sync::Arc, time::Duration};
+use std::{fs::File, io, path::Path, sync::Arc, time::Duration};
 
 use hopwell_core::ports::{StoreError, StoreResult};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
 use crate::{OpenError, data_dir, readers::Readers, schema::Schema, writer::Writer};
 
@@ -22,10 +26,18 @@ pub(crate) struct Database {
 impl Database {
     pub fn open(dir: &Path, schema: &Schema, lock: Option<Arc<File>>) -> Result<Self, OpenError> {
         let path = dir.join(schema.file);
-        // SQLite would open a file that it may not write as read-only, and fail only later.
-        data_dir::private_file(&path).map_err(|cause| OpenError::io(&path, cause))?;
-        let connection = open_for_writing(&path, schema)
-            .map_err(|cause| OpenError::Database { path: path.clone(), cause })?;
+        let unwritable = |cause| OpenError::io(&path, cause);
+        let failure = |cause| OpenError::Database { path: path.clone(), cause };
+        // SQLite would create the file readable by everybody.
+        if !path.try_exists().map_err(unwritable)? {
+            data_dir::private_file(&path).map_err(unwritable)?;
+        }
+        let mut connection = connect(&path).map_err(failure)?;
+        // SQLite opens a file that it may not write as read-only, and would fail only later.
+        if connection.is_readonly(MAIN_DB).map_err(failure)? {
+            return Err(unwritable(io::Error::other("it is read-only")));
+        }
+        prepare_for_writing(&mut connection, schema).map_err(failure)?;
         Ok(Self {
             lookups: Readers::new(&path, 4),
             queries: Readers::new(&path, 2),
@@ -52,13 +64,14 @@ impl Database {
     }
 }
 
-pub(crate) fn open_for_writing(path: &Path, schema: &Schema) -> rusqlite::Result<Connection> {
-    let mut connection = connect(path)?;
+pub(crate) fn prepare_for_writing(
+    connection: &mut Connection,
+    schema: &Schema,
+) -> rusqlite::Result<()> {
     // First, since `auto_vacuum` can be chosen only while the file is empty.
     connection.execute_batch(schema.writer_pragmas)?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 67108864;")?;
-    schema.migrate(&mut connection)?;
-    Ok(connection)
+    schema.migrate(connection)
 }
 
 pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {

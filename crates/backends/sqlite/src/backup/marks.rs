@@ -5,7 +5,10 @@ use std::path::Path;
 use hopwell_core::mint::LengthPolicy;
 use rusqlite::Result;
 
-use crate::{database::open_for_writing, schema::MAIN};
+use crate::{
+    database::{connect, prepare_for_writing},
+    schema::MAIN,
+};
 
 /// The first id that the data in `dir` knows to be unused.
 pub(super) fn read(dir: &Path) -> Result<u64> {
@@ -15,7 +18,8 @@ pub(super) fn read(dir: &Path) -> Result<u64> {
 
 /// Sets both, and leaves nothing in a log, so that the file can be moved by itself.
 pub(super) fn set(dir: &Path, next_id: u64) -> Result<()> {
-    let db = open_for_writing(&dir.join(MAIN.file), &MAIN)?;
+    let mut db = connect(&dir.join(MAIN.file))?;
+    prepare_for_writing(&mut db, &MAIN)?;
     db.execute("UPDATE high_water_mark SET mark = ?", [next_id])?;
     // If no code was generated yet, the first block will lower this length to the true one.
     db.execute(

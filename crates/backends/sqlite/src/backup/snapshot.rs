@@ -1,7 +1,7 @@
 //! A copy of one database as it was at one moment.
 //!
-//! It is made page by page, since `VACUUM INTO` may renumber rows. Only SQLite may open the
-//! original: a process that closes a file by other means loses all of its locks on it.
+//! It is made page by page, since `VACUUM INTO` may renumber rows, and only SQLite may open the
+//! original.
 
 use std::path::Path;
 
