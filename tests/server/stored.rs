@@ -1,7 +1,12 @@
-//! Data directories of released formats, which every later version must open whole.
+//! Data directories and backups of released formats, which every later version must open whole.
+
+mod backup;
+mod comparison;
+mod fixture;
 
 use std::{fs, path::Path};
 
+use self::comparison::assert_holds;
 use crate::support::*;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/stored");
@@ -36,20 +41,4 @@ async fn format_1_answers_as_it_did_and_goes_on() {
     admin.try_create(json!({ "custom_alias": "deleted" })).await.expect(409);
     let codes = admin.create_many(5).await;
     assert_eq!(codes[0], then["next_code"]);
-}
-
-/// A later version may add fields.
-#[track_caller]
-fn assert_holds(now: &Value, then: &Value, place: &str) {
-    match (now, then) {
-        (Value::Object(_), Value::Object(fields)) => {
-            for (name, field) in fields {
-                assert_holds(&now[name], field, &format!("{place} .{name}"));
-            }
-        }
-        (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
-            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, place));
-        }
-        _ => assert_eq!(now, then, "{place}"),
-    }
 }
