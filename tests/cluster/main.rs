@@ -11,12 +11,17 @@ mod news;
 mod outages;
 mod races;
 mod starting;
+mod stored;
 mod streaming;
 
 #[path = "../server"]
 #[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]
 mod server {
     mod other_programs;
+    pub mod stored {
+        mod comparison;
+        pub mod fixture;
+    }
     pub mod support;
 }
 
