@@ -44,7 +44,7 @@ impl Drop for Keyspace {
         let (session, _) = session(&self.connection);
         let dropped = session.query_unpaged(format!("DROP KEYSPACE IF EXISTS {}", self.name), ());
         // A panic here would hide the test's own.
-        if let Err(error) = block_in_place(|| Handle::current().block_on(dropped)) {
+        if let Some(error) = block_in_place(|| Handle::current().block_on(dropped).err()) {
             eprintln!("the keyspace {} is left behind: {error}", self.name);
         }
     }
