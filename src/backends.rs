@@ -4,6 +4,7 @@ mod backup_place;
 #[cfg(feature = "cluster")]
 mod cluster;
 mod link_store;
+pub mod location;
 #[cfg(not(feature = "cluster"))]
 mod one_box;
 

@@ -114,14 +114,7 @@ impl Command {
 }
 
 async fn shorten(api: &Api, shorten: &Shorten) -> Result<Value> {
-    let body = shorten.body()?;
-    let link = api.send(Method::POST, "links", &body).await?;
-    // A create cannot opt out of the server's default lifetime, but an edit can.
-    if body.get("expires_at") == Some(&Value::Null) && !link["expires_at"].is_null() {
-        let path = api.link_path(&tables::text(&link["short_code"]), "").await?;
-        return api.send(Method::PATCH, &path, &json!({ "expires_at": null })).await;
-    }
-    Ok(link)
+    api.send(Method::POST, "links", &shorten.body()?).await
 }
 
 async fn show(api: &Api, link: &OneLink) -> Result<Value> {

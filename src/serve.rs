@@ -7,7 +7,7 @@ use std::{io, net::SocketAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use hopwell_core::ports::Places;
-use hopwell_service::{Config, Service, backups::BackupConfig};
+use hopwell_service::{Config, Service, accounts::SetUp, backups::BackupConfig};
 use hopwell_web::{App, Limits};
 pub use process::{start_logging, stop_signal};
 use prometheus_client::registry::Registry;
@@ -33,12 +33,24 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let address = listener.local_addr()?;
     let edge_log = bind_edge_log(&settings).await?;
     let config = config(&settings, address)?;
+    backends::location::must_be_given(&settings)?;
     let ports = backends::open(&settings).await?;
     let mut registry = Registry::with_prefix("hopwell");
     let service = Service::start(config, ports, Arc::new(SystemClock), &mut registry).await?;
 
     // Last, because a key that is generated and not shown is lost.
-    let new_key = service.accounts.set_up(settings.admin_key.as_ref()).await?;
+    let new_key = match service.accounts.set_up(settings.admin_key.as_ref()).await? {
+        SetUp::Generated(key) => Some(key),
+        SetUp::KeyIsRevoked => {
+            tracing::warn!(
+                "the key in admin_key was revoked, and stays revoked; give the setting a new \
+                 value, or remove it"
+            );
+            None
+        }
+        SetUp::Nothing => None,
+    };
+    backends::location::remember(&settings);
     // Redirects must start even while writes are failing.
     let set_up = service.accounts.set_up_invitation().await.unwrap_or_else(|error| {
         tracing::warn!(%error, "cannot make the dashboard's set-up link");
@@ -102,6 +114,7 @@ fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
         scanner_defence: settings.scanner_defence,
         safety: settings.safety.clone(),
         backups: backups(settings)?,
+        data_dir: settings.data_dir_in_full(),
         cache_bytes: settings.cache_bytes,
         edge: settings.edge.clone(),
         click_retention: settings.click_retention,

@@ -19,8 +19,6 @@ services:
       HOPWELL_ADMIN_KEY: ${HOPWELL_ADMIN_KEY:?a long random key}
       # The network's gateway, from which connections to the published port come.
       HOPWELL_TRUSTED_PROXIES: 172.28.0.1
-      HOPWELL_COUNTRY_HEADER: none
-      HOPWELL_BACKUP_DIR: /var/lib/hopwell/backups
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["data:/var/lib/hopwell"]
     healthcheck:

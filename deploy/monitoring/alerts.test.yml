@@ -238,3 +238,21 @@ tests:
         eval_time: 50h
         exp_samples:
           - {labels: '{alertname="HopwellBackupIsOld", instance="bad"}', value: 1}
+
+  - name: abuse reports and damaged links
+    interval: 1m
+    input_series:
+      - series: 'hopwell_reported_links{instance="bad"}'
+        values: 0 2x30
+      - series: 'hopwell_reported_links{instance="good"}'
+        values: 0 2x5 0x25
+      - series: 'hopwell_damaged_links_total{instance="bad"}'
+        values: 0 1x30
+      - series: 'hopwell_damaged_links_total{instance="good"}'
+        values: 0x31
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="HopwellAbuseReportsWait", instance="bad"}', value: 1}
+          - {labels: '{alertname="HopwellLinksAreDamaged", instance="bad"}', value: 1}

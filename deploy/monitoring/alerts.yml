@@ -135,7 +135,7 @@ groups:
         annotations:
           summary: New codes will soon be a character longer
 
-      # Without backup_dir both metrics are 0.
+      # With backups turned off both metrics are 0.
       - alert: HopwellBackupIsOld
         expr: >
           time() - hopwell_last_backup_timestamp_seconds > 2 * 86400
@@ -144,3 +144,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The server has taken no backup for two days
+
+      - alert: HopwellAbuseReportsWait
+        expr: hopwell_reported_links > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Visitors have reported links, and no administrator has looked yet
+
+      # A damaged link may be met only once a day, by the rescan.
+      - alert: HopwellLinksAreDamaged
+        expr: increase(hopwell_damaged_links_total[1d]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The stored data of a link cannot be read

@@ -45,10 +45,7 @@ impl Server {
             }
             let (clock, mut registry) = (Arc::new(TestClock::default()), Default::default());
             let service = Service::start(config()?, ports, clock, &mut registry).await?;
-            let proxies = Proxies {
-                trusted: vec!["127.0.0.0/8".parse()?],
-                country_headers: vec!["cf-ipcountry".parse()?],
-            };
+            let proxies = Proxies::new(vec!["127.0.0.0/8".parse()?], vec!["cf-ipcountry".parse()?]);
             let limits = Limits { connections: 1_000, client_timeout: LONG };
             let app = App::new(service, registry, limits, proxies, dir.path().to_owned());
             let listener = TcpListener::bind("127.0.0.1:0").await?;
@@ -98,7 +95,7 @@ fn config() -> Result<Config> {
         public_url: "http://localhost".parse()?,
         code_length: LengthPolicy::new(7, 0.001).context("a length")?,
         default_ttl: None,
-        expired_retention: LONG,
+        expired_retention: None,
         create_rates: None,
         anonymous: false,
         anonymous_aliases: false,
@@ -116,6 +113,7 @@ fn config() -> Result<Config> {
             reports_to_warn: None,
         },
         backups: None,
+        data_dir: String::new(),
         cache_bytes: 1 << 20,
         edge: Default::default(),
         click_retention: None,

@@ -5,15 +5,19 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bytesize::ByteSize;
 use clap::{Args, ValueHint, value_parser};
-use hopwell_core::time::Clock;
-use hopwell_sqlite::backup::{self, BackupError, Restored};
+use hopwell_core::{LinkKey, ports::BackupKind, time::Clock};
+use hopwell_sqlite::backup::{self, BackupError, DamagedLinks, Restored};
 use jiff::Timestamp;
 
 use crate::{
-    backends::BackupPlace, clock::SystemClock, output, serve::stop_signal, settings::Settings,
+    backends::{BackupPlace, location},
+    clock::SystemClock,
+    output,
+    serve::stop_signal,
+    settings::Settings,
 };
 
 /// More than any deployment uses, and far from the largest id that can be stored.
@@ -22,7 +26,7 @@ pub(super) const LARGEST_SKIP: u64 = 1_000_000_000_000_000;
 #[derive(Args)]
 pub(super) struct Backup {
     /// A new file, or a directory or s3://BUCKET/PREFIX for a dated one; by default backup_dir, or
-    /// else the current directory
+    /// the current directory if that is none
     #[arg(value_hint = ValueHint::AnyPath)]
     path: Option<PathBuf>,
 }
@@ -59,7 +63,7 @@ impl Backup {
     async fn take(self, settings: &Settings) -> Result<(String, u64)> {
         let (data_dir, now) = (&settings.data_dir, SystemClock.now());
         if let (None, Some(place)) = (&self.path, &settings.backup_dir) {
-            let taken = place.store(data_dir)?.take(now).await?;
+            let taken = place.store(data_dir)?.take(BackupKind::Manual, now).await?;
             return Ok((place.name_of(&taken.name), taken.bytes));
         }
         place(self.path.as_deref().unwrap_or(Path::new(".")), settings)?.take(data_dir, now).await
@@ -76,7 +80,11 @@ impl Restore {
         let Self { file, force, skip_ids, check } = self;
         let file = &*place(&file, settings)?.source()?;
         if check {
-            let taken = when(backup::check(file)?);
+            let (taken_at, damaged) = backup::check(file)?;
+            if let Some(damaged) = in_words(&damaged) {
+                bail!("{} has {damaged}; the rest of it can be restored", file.name().display());
+            }
+            let taken = when(taken_at);
             return Ok(output::line(format!(
                 "{} is sound. It was taken {taken}.",
                 file.name().display()
@@ -84,8 +92,9 @@ impl Restore {
         }
         settings.must_allow_backups()?;
         let data_dir = &settings.data_dir;
-        let Restored { taken_at, skipped, replaced, is_noted } =
+        let Restored { taken_at, skipped, replaced, is_noted, damaged } =
             backup::Restore { file, data_dir, force, skip_ids }.run(&SystemClock)?;
+        location::forget_database(data_dir)?;
         let taken = when(taken_at);
         output::line(format!("Restored {} from a backup taken {taken}.", data_dir.display()))?;
         if let Some(replaced) = replaced {
@@ -98,6 +107,9 @@ impl Restore {
             skipped.end,
             settings.code_length.length_for(skipped.end),
         ))?;
+        if let Some(damaged) = in_words(&damaged) {
+            output::line(format!("It has {damaged}. Delete them, or restore an earlier backup."))?;
+        }
         if !is_noted {
             output::line(
                 "No note of this could be left beside the backup. If you restore it again \
@@ -115,6 +127,13 @@ impl Restore {
 fn place(argument: &Path, settings: &Settings) -> Result<BackupPlace> {
     let place = BackupPlace::new(argument).context("bad URL")?;
     Ok(place.completed_by(settings.backup_dir.as_ref()))
+}
+
+fn in_words(DamagedLinks { count, keys }: &DamagedLinks) -> Option<String> {
+    let names = keys.iter().map(LinkKey::name).map(|name| format!("{name:?}"));
+    let names = names.chain((*count > keys.len()).then(|| "…".into())).collect::<Vec<_>>();
+    let links = if *count == 1 { "link" } else { "links" };
+    (*count > 0).then(|| format!("{count} damaged {links} ({})", names.join(", ")))
 }
 
 fn when(time: Timestamp) -> String {

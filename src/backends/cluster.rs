@@ -20,7 +20,7 @@ pub use hopwell_postgres_pool::PostgresUrl;
 use hopwell_valkey::Valkey;
 pub use hopwell_valkey::ValkeyUrl;
 
-use super::link_store;
+use super::{link_store, location};
 use crate::settings::Settings;
 
 pub async fn open(settings: &Settings) -> Result<Ports> {
@@ -55,6 +55,7 @@ async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> 
     let failure = || cannot_use(url, "database");
     let postgres =
         Postgres::connect(url, &settings.engines.replicas).await.with_context(failure)?;
+    location::must_not_be_new(settings, &*postgres.directory()).await?;
     let clicks = Arc::new(PostgresClicks::connect(url).await.with_context(failure)?);
     Ok(Ports {
         links: postgres.links(),

@@ -1,8 +1,8 @@
 //! The back ends of a build without the feature `cluster`.
 
-use std::{str::FromStr, sync::Arc};
+use std::{fmt, str::FromStr, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use hopwell_core::ports::{Directory, Ports};
 
 use super::link_store;
@@ -23,6 +23,12 @@ pub type ArchiveUrl = NotBuiltIn;
 #[derive(Clone)]
 pub enum NotBuiltIn {}
 
+impl fmt::Display for NotBuiltIn {
+    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
+        match *self {}
+    }
+}
+
 impl FromStr for NotBuiltIn {
     type Err = &'static str;
 
@@ -33,6 +39,11 @@ impl FromStr for NotBuiltIn {
 
 pub async fn open(settings: &Settings) -> Result<Ports> {
     let ports = hopwell_sqlite::open(&settings.data_dir)?;
+    ensure!(
+        !ports.links.has_moved().await?,
+        "the deployment in {} has moved to PostgreSQL, and {NEEDS_CLUSTER}",
+        settings.data_dir.display()
+    );
     link_store::must_not_have_been_used(&*ports.directory).await?;
     Ok(ports)
 }

@@ -137,7 +137,7 @@ pub struct Filters {
     /// Only links with this tag
     #[arg(long)]
     tag: Option<String>,
-    /// active, scheduled, paused, expired, used_up, quarantined or blocked
+    /// active, scheduled, paused, needs_password, expired, used_up, quarantined or blocked
     #[arg(long)]
     status: Option<String>,
     /// For administrators: a user's id, anonymous or all

@@ -25,6 +25,9 @@ pub struct Export {
     /// By default csv, or jsonl with --json or for a file whose name ends so
     #[arg(long, value_parser = ["csv", "jsonl"], ignore_case = true)]
     format: Option<String>,
+    /// For administrators: add the codes of deleted links, which an import keeps taken
+    #[arg(long)]
+    deleted: bool,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
@@ -38,6 +41,7 @@ impl Export {
             false => ("jsonl", "application/x-ndjson"),
         };
         let request = api.request(Method::GET, "export").query(&[("format", format)]);
+        let request = if self.deleted { request.query(&[("deleted", true)]) } else { request };
         let response = api.stream(request.query(&self.filters.query()), media_type).await?;
         match &self.output {
             Some(path) => {

@@ -21,11 +21,10 @@ pub(super) fn print(
     set_up: Option<&Token>,
 ) {
     let server = format!("http://{}{}", reachable(address), public_url.prefix());
-    let data_dir = std::path::absolute(&settings.data_dir).unwrap_or(settings.data_dir.clone());
     let place = match (&settings.engines.link_store, &settings.engines.database) {
         (Some(_), _) => "Cassandra".into(),
         (None, Some(_)) => "PostgreSQL".into(),
-        (None, None) => data_dir.display().to_string(),
+        (None, None) => settings.data_dir_in_full(),
     };
     let site = settings.public_url.as_ref().map_or(server.clone(), PublicUrl::to_string);
     let dashboard_notice = match set_up {
@@ -88,7 +87,7 @@ pub(super) fn log_warnings(settings: &Settings, connections: usize) {
     settings::warn_of_unknown_variables();
 }
 
-fn warn_of_open_doors(Settings { safety, create_rates, proxies, listen, .. }: &Settings) {
+fn warn_of_open_doors(Settings { safety, create_rates, .. }: &Settings) {
     if safety.feeds.is_empty() && safety.threat_services.is_empty() && safety.allowlist.is_empty() {
         tracing::warn!(
             "anonymous is on with no blocklist and no Google key, so phishers can use it"
@@ -96,9 +95,5 @@ fn warn_of_open_doors(Settings { safety, create_rates, proxies, listen, .. }: &S
     }
     if create_rates.is_none() {
         tracing::warn!("anonymous is on and create_rate is off, so nothing limits strangers");
-    } else if proxies.trusted.is_empty() && listen.ip().is_loopback() {
-        tracing::warn!(
-            "trusted_proxies looks unset: behind a proxy, all anonymous callers share one limit"
-        );
     }
 }

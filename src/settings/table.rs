@@ -50,7 +50,7 @@ settings! {
     code_min_length N = Some("7"), "The length of the first generated codes, from 5 to 10";
     code_max_density SHARE = Some("0.000001"), "The share of a length to use before widening";
     default_ttl DURATION = Some("none"), "The lifetime of a link that is given no expiry";
-    expired_retention DURATION = Some("90d"), "How long an expired link can be revived";
+    expired_retention DURATION = Some("forever"), "How long an expired link and its clicks are kept";
     create_rate RATE = Some("600/min"), "How fast one API key may create links, or off";
     total_create_rate RATE = None, "The same for the whole server; else ten keys' worth, 6000/min at least";
     anonymous BOOL = Some("false"), "Whether anybody may shorten a link without a key";
@@ -68,17 +68,17 @@ settings! {
     hold_unscanned BOOL = Some("false"), "Whether a link waits in quarantine until Google answers";
     rescan_every DURATION = Some("24h"), "How often old links are checked again";
     rescan_rate RATE = Some("2000/s"), "How fast old links are checked against the blocklist";
-    reports_to_warn N = Some("3"), "How many reporters put a warning before a link, or off";
-    trusted_proxies CIDRS = Some("none"), "Proxies whose X-Forwarded-For and country are believed";
-    country_header NAMES = Some("CF-IPCountry, CloudFront-Viewer-Country, X-Country-Code"),
-        "The header in which a trusted proxy names the country, or none";
+    reports_to_warn N = Some("3"), "How many reporters put a warning before an untrusted link, or off";
+    trusted_proxies CIDRS = Some("127.0.0.1, ::1"), "Proxies whose X-Forwarded-For and country are believed";
+    country_header NAMES = Some("none"), "The header in which a trusted proxy names the country";
     geoip FILE = Some("none"), "An MMDB file that gives the places of clicks";
     cache_size SIZE = Some("128MB"), "The most memory that cached links may take";
     click_retention DURATION = Some("forever"), "How long clicks are kept for reports";
     spool_size SIZE = Some("1GB"), "The most disk that clicks may take while analytics is down";
-    backup_dir PLACE = Some("none"), "A directory or s3://BUCKET/PREFIX for the server's own backups";
+    backup_dir PLACE = None,
+        "A directory or s3://BUCKET/PREFIX for backups, or none; else backups in data_dir";
     backup_every DURATION = Some("24h"), "How often it takes one, or off";
-    backup_keep N = Some("7"), "How many of them it keeps";
+    backup_keep N = Some("7"), "How many scheduled ones it keeps, and how many manual ones";
     database SERVER = Some("none"), "postgres://…, for all that is otherwise in data_dir";
     database_replicas SERVERS = Some("none"), "Its streaming replicas, for redirects to read from";
     link_store SERVER = Some("none"), "cassandra://HOST:PORT,…/KEYSPACE, for the links";

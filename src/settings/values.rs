@@ -107,6 +107,13 @@ pub fn positive_duration(text: &str) -> Result<Duration> {
     Some(duration(text)?).filter(|duration| !duration.is_zero()).context("it must be above zero")
 }
 
+pub(super) fn duration_or_forever(text: &str) -> Result<Option<Duration>> {
+    if text.eq_ignore_ascii_case("forever") {
+        return Ok(None);
+    }
+    duration(text).ok().map(Some).context("give forever, or a duration such as 90d or 2years")
+}
+
 pub(super) fn retention(text: &str) -> Result<Option<Duration>> {
     if text.eq_ignore_ascii_case("forever") {
         return Ok(None);

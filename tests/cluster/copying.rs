@@ -83,10 +83,9 @@ async fn a_deployment_in_use_moves_twice_and_loses_nothing() {
         codes.extend(made);
         clicks += visits + 1;
 
-        if flag == "--link-store" {
-            let is_unsure = async || server.visit("made-elsewhere").await.status == 503;
-            eventually("it knows that it cannot tell", is_unsure).await;
-        }
+        eventually("it is not ready", async || server.visit("-/ready").await.status == 503).await;
+        server.visit("made-elsewhere").await.is_page(503);
+        server.with_key(&member).get("links").await.is_problem(503, "unavailable", "has moved");
 
         server.ask_to_stop();
         server.stopped();

@@ -60,3 +60,24 @@ async fn ids_can_be_skipped_after_a_restore() {
     assert_eq!(told, "Skipped the ids from 1000 to 4001000. New codes have 8 characters.");
     assert_eq!(deployment.node(&[]).create(json!({})).await.len(), 8);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_does_not_start_without_the_database_that_it_was_on() {
+    let (deployment, empty) = (Deployment::on_postgres().await, Deployment::on_postgres().await);
+    let (program, database) = (Program::new(), deployment.database.text());
+    // It was tried out on SQLite first, so that the directory has files which would open.
+    drop(program.serve(&[]));
+    drop(program.serve(&["--database", database]));
+
+    let error = program.fails(&["serve"], "set database");
+    let address: hopwell_address::Address = database.parse().unwrap();
+    assert!(!error.contains(&address.password.unwrap()), "{error}");
+    program.fails(&["serve", "--database", empty.database.text()], "the database is empty");
+    drop(program.serve(&["--database", database]));
+
+    // The first release left no note, only its spool.
+    let program = Program::new();
+    drop(program.serve(&["--database", database]));
+    std::fs::remove_file(program.path("hopwell-data/location.toml")).unwrap();
+    program.fails(&["serve"], "set database");
+}

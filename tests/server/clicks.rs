@@ -92,9 +92,12 @@ async fn the_spool_is_bounded_in_size_and_age_and_counts_what_it_drops() {
     app.visit(&code).await.leads_to(URL);
     app.metric_reaches("hopwell_shed_total{reason=\"click_spool_full\"}", 1).await;
 
-    app.clock.advance(8 * DAY);
+    assert_eq!(app.metric(DROPPED).await, 1);
+
+    app.clock.advance(4 * DAY + HOUR);
+    let app = app.after_the_erasure_delay(|_| {}).await;
     app.metric_reaches("hopwell_shed_total{reason=\"click_too_old\"}", 1).await;
-    assert_eq!((app.metric(DROPPED).await, app.metric(SPOOLED).await), (2, 0));
+    assert_eq!((app.metric(DROPPED).await, app.metric(SPOOLED).await), (1, 0));
 }
 
 #[tokio::test]
@@ -138,10 +141,34 @@ async fn old_clicks_are_erased_but_stay_in_the_links_total() {
         app.visit(&code).await.leads_to(URL);
         app.clock.advance(2 * DAY);
     }
-    let app = app.restart(|setup| setup.config.click_retention = Some(3 * DAY)).await;
+    let keep_for_3_days = |setup: &mut Setup| setup.config.click_retention = Some(3 * DAY);
+    let app = app.restart(keep_for_3_days).await;
     assert_eq!(totals(&app).await, json!([1, 0]));
 
+    let app = app.after_the_erasure_delay(keep_for_3_days).await;
     let keeping_all = app.second_node().await;
     eventually("it has been erased", async || totals(&keeping_all).await == json!([1, 0])).await;
     assert_eq!(app.get(&format!("links/{code}")).await.json["clicks"], 2);
+}
+
+#[tokio::test]
+async fn a_real_new_referrer_gets_its_name_after_600_junk_ones() {
+    let app = TestApp::start().await;
+    let code = app.create(json!({})).await;
+    let come_from = async |host: &str| {
+        let visit = app.anonymous(Method::GET, &code).header("user-agent", BROWSER);
+        Answer::to(visit.header("referer", format!("https://{host}/"))).await.leads_to(URL);
+    };
+    for n in 0..600 {
+        come_from(&format!("junk-{n}.example")).await;
+    }
+    app.metric_reaches(STORED, 600).await;
+    for _ in 0..20 {
+        come_from("news.example").await;
+    }
+    app.metric_reaches(STORED, 620).await;
+    let top = app.get("stats").await.json["breakdowns"]["referrer"][0].take();
+    assert_eq!(top["value"], "news.example");
+    // Its first click may have come in a batch by itself.
+    assert!(top["clicks"].as_u64() >= Some(19), "{top}");
 }

@@ -80,3 +80,33 @@ async fn a_bad_parameter_is_named() {
         app.get(&format!("links?{query}")).await.is_problem(400, "invalid_request", name);
     }
 }
+
+#[tokio::test]
+async fn pages_of_large_links_and_of_large_changes_end_early_and_miss_nothing() {
+    let app = TestApp::start().await;
+    let large = |n: usize| {
+        let url = format!("{URL}{n}/{}", "a".repeat(16_000));
+        json!({ "split": vec![json!({ "url": url, "weight": 1 }); 15] })
+    };
+    let mut codes = Vec::new();
+    for n in 0..12 {
+        codes.insert(0, app.create(large(n)).await);
+        app.edit(&codes[codes.len() - 1], large(100 + n)).await.expect(200);
+    }
+    app.visit(&codes[0]).await.expect(302);
+    app.metric_reaches("hopwell_clicks_stored_total", 1).await;
+    let history = format!("links/{}/history?", codes[11]);
+    for (path, list) in
+        [("links?", "links"), ("links?sort=clicks&", "links"), (&history, "changes")]
+    {
+        let (mut items, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = app.get(&format!("{path}limit=1000{cursor}")).await.expect(200);
+            assert!(page.text.len() < 1_600_000, "{path}: {}", page.text.len());
+            items.extend(page.each(list, "short_code"));
+            let Some(next) = page.json["next_cursor"].as_str() else { break };
+            cursor = format!("&cursor={next}");
+        }
+        assert!(items.len() == 12 && (list == "changes" || items == codes), "{path}: {items:?}");
+    }
+}

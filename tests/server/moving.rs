@@ -1,7 +1,9 @@
 //! Moving links in and out.
 
+mod by_clicks;
 mod exports;
 mod repeats;
+mod restrictions;
 mod rights;
 
 use std::fs;

@@ -80,6 +80,8 @@ impl Hopwell {
     }
 
     pub async fn serve(mut program: Command, at: SocketAddr, settings: &[&str]) -> Result<Self> {
+        // A backup of a large store at the start would be part of every measurement.
+        program.env("HOPWELL_BACKUP_DIR", "none");
         program.args(["serve", "--create-rate=off", "--admin-key", KEY]).args(settings);
         Self::listen(&mut program, "--listen", at).await
     }

@@ -41,6 +41,10 @@ impl Clock for Stopped {
     fn now(&self) -> Timestamp {
         self.0
     }
+
+    fn uptime(&self) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
 }
 
 pub async fn run(Options { dir, clicks, days, links, batch }: Options) -> Result<()> {

@@ -69,6 +69,35 @@ pub struct ApiKey {
     pub hash: KeyHash,
     pub read_only: bool,
     pub created_at: Timestamp,
+    pub issuers: Issuers,
+}
+
+/// Who issued a key, and then the issuers of the key that they did it with. The key is revoked when
+/// any of them, other than its own user, stops being an administrator.
+///
+/// It is empty for a key from the settings or the command line.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Issuers(Vec<UserId>);
+
+impl Issuers {
+    /// For a key that `user` issues with a key that has these.
+    pub fn followed_by(&self, user: UserId) -> Self {
+        let earlier = self.0.iter().copied().filter(|&earlier| earlier != user);
+        Self([user].into_iter().chain(earlier).collect())
+    }
+
+    pub fn latest(&self) -> Option<UserId> {
+        self.0.first().copied()
+    }
+
+    /// The ids, one after another. It is a stored format.
+    pub fn to_stored(&self) -> Vec<u8> {
+        self.0.iter().flat_map(|user| user.to_bytes()).collect()
+    }
+
+    pub fn from_stored(bytes: &[u8]) -> Self {
+        Self(bytes.as_chunks().0.iter().copied().map(UserId::from_bytes).collect())
+    }
 }
 
 /// The text of an API key. It has no `Display`, so that it cannot slip into a log.

@@ -1,5 +1,6 @@
 //! Destinations that are made to be misread.
 
+use percent_encoding::percent_decode_str;
 use unicode_security::{GeneralSecurityProfile, MixedScript, mixed_script::AugmentedScriptSet};
 use url::Url;
 
@@ -28,7 +29,7 @@ impl Disguise {
     pub fn of(destination: &Destination) -> Option<Self> {
         let text = destination.as_str();
         let authority = text.split('/').nth(2)?;
-        if authority.rsplit_once('@').is_some_and(|(user, _)| user.contains('.')) {
+        if authority.rsplit_once('@').is_some_and(|(user, _)| looks_like_a_host(user)) {
             return Some(Self::UserInfo);
         }
         let host = authority.contains("xn--").then(|| ShownHost::of(text).unicode)??;
@@ -37,6 +38,13 @@ impl Disguise {
         let misleads = |label| mixes_scripts(label) || (ends_in_latin && passes_for_ascii(label));
         host.split('.').any(misleads).then_some(Self::LookAlike)
     }
+}
+
+/// Whether user info has a dot, in any spelling that a browser or a reader would take for one.
+fn looks_like_a_host(user_info: &str) -> bool {
+    let decoded = percent_decode_str(user_info).decode_utf8_lossy();
+    // Unicode's table of look-alikes lacks the dots that browsers take for one in a host.
+    unicode_security::skeleton(&decoded).any(|c| ".。．｡﹒·".contains(c))
 }
 
 /// Words of two scripts may stand side by side, with a hyphen between them.

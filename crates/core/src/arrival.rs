@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Code, Domain, LinkSettings};
+use crate::{Code, Domain, LinkSettings, Restriction};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Arrival {
@@ -13,8 +13,18 @@ pub struct Arrival {
     /// Whether our own export says that the code answers in any letter case.
     pub is_alias: bool,
     pub settings: LinkSettings,
+    /// What our own export says was held against it.
+    pub restrictions: Vec<Restriction>,
     pub created_at: Option<Timestamp>,
     pub clicks: u64,
     /// How much of its click limit is spent.
     pub clicks_taken: u64,
+}
+
+/// A link that our own export says is gone, and whose code is to stay taken.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RetiredCode {
+    pub code: Code,
+    pub domain: Domain,
+    pub is_alias: bool,
 }

@@ -38,6 +38,11 @@ impl Campaign {
         self.password.is_some() || self.max_clicks.is_some()
     }
 
+    /// Whether it had a password that is no longer known, so that nobody can get through.
+    pub fn needs_password(&self) -> bool {
+        self.password.as_ref().is_some_and(PasswordHash::is_lost)
+    }
+
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
         let of_rules = self.rules.as_slice().iter().map(|rule| &rule.long_url);
         of_rules.chain(self.split.as_slice().iter().map(|variant| &variant.long_url))

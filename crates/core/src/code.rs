@@ -25,6 +25,14 @@ pub struct LinkKey {
 }
 
 impl LinkKey {
+    /// What a message calls it: the code, after its host unless that is the default one.
+    pub fn name(&self) -> String {
+        match self.domain.host() {
+            Some(host) => format!("{host}/{}", self.code),
+            None => self.code.to_string(),
+        }
+    }
+
     pub fn on_default_domain(code: Code) -> Self {
         Self { domain: Domain::DEFAULT, code }
     }

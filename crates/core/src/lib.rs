@@ -31,15 +31,16 @@ pub mod reach;
 mod safety;
 mod sketch;
 mod stored;
+mod submission;
 pub mod tally;
 mod text;
 pub mod time;
 
-pub use account::{ApiKey, Email, KeyHash, KeySecret, Role, User};
+pub use account::{ApiKey, Email, Issuers, KeyHash, KeySecret, Role, User};
 pub use agent::{Agent, Device};
 pub use alias::{Alias, InvalidAlias};
 pub use appearance::ShownHost;
-pub use arrival::Arrival;
+pub use arrival::{Arrival, RetiredCode};
 pub use campaign::Campaign;
 pub use canonical::{Canonical, CanonicalHost};
 pub use click::{Click, ClickBatch, ClickTotals, Dimension, LinkRef, Traits, Visitor};
@@ -49,8 +50,10 @@ pub use domain::{Domain, Site};
 pub use edit::{Change, FieldChange, Patch};
 pub use id::{BatchId, EntryId, KeyId, LinkId, NodeId, PurgeId, ReportId, UserId};
 pub use labels::{Label, TagUse, Tags};
-pub use link::{Entry, Fate, Import, Link, LinkSettings, Origin, RedirectStatus, Status};
-pub use listing::{LinkFilter, LinkQuery, Owners, Page, PageBuilder, Position};
+pub use link::{
+    DamagedLink, Entry, Fate, Import, Link, LinkSettings, Origin, RedirectStatus, Status, Tombstone,
+};
+pub use listing::{LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position};
 pub use login::{Login, NewPassword, Pass, Password, PasswordHash, Token, TokenHash};
 pub use moderation::{AbuseReport, BlocklistEntry, Offence, Strike};
 pub use pattern::Pattern;
@@ -59,6 +62,7 @@ pub use public_url::PublicUrl;
 pub use rate::Rate;
 pub use safety::{Disguise, Effect, Restriction, Safety};
 pub use sketch::Sketch;
+pub use submission::Submission;
 
 /// A value that cannot be accepted, with a message that says what would be.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

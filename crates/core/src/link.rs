@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::{
     Campaign, Destination, Effect, InvalidValue, Label, LinkId, LinkKey, Safety, Tags, UserId,
+    ports::{StoreError, StoreResult},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -117,21 +118,58 @@ pub struct Import {
 pub enum Entry {
     Live(Link),
     Tombstone(LinkKey, Fate),
+    Damaged(DamagedLink),
 }
 
 impl Entry {
     pub fn key(&self) -> &LinkKey {
         match self {
-            Self::Live(Link { key, .. }) | Self::Tombstone(key, _) => key,
+            Self::Live(Link { key, .. })
+            | Self::Tombstone(key, _)
+            | Self::Damaged(DamagedLink { key, .. }) => key,
         }
     }
 
     pub fn into_link(self) -> Option<Link> {
         match self {
             Self::Live(link) => Some(link),
-            Self::Tombstone(..) => None,
+            Self::Tombstone(..) | Self::Damaged(_) => None,
         }
     }
+
+    /// Turns a damaged entry into an error that names it.
+    pub fn readable(self) -> StoreResult<Self> {
+        match self {
+            Self::Damaged(damaged) => Err(damaged.error()),
+            entry => Ok(entry),
+        }
+    }
+}
+
+/// What is still known of a link whose row cannot be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct DamagedLink {
+    pub key: LinkKey,
+    pub id: Option<LinkId>,
+    /// `None` also if that cannot be read, which leaves the link to administrators.
+    pub owner: Option<UserId>,
+}
+
+impl DamagedLink {
+    pub fn error(&self) -> StoreError {
+        StoreError::Damaged(format!(
+            "the link `{}` cannot be read; delete it, or restore a backup",
+            self.key.name()
+        ))
+    }
+}
+
+/// All that is kept of a link that is gone, so that its code is never used again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tombstone {
+    pub key: LinkKey,
+    pub origin: Origin,
+    pub fate: Fate,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -145,6 +183,8 @@ pub enum Status {
     Active,
     Scheduled,
     Paused,
+    /// It had a password that an import could not bring along.
+    NeedsPassword,
     Expired,
     UsedUp,
     Quarantined,
@@ -152,10 +192,11 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Active,
         Self::Scheduled,
         Self::Paused,
+        Self::NeedsPassword,
         Self::Expired,
         Self::UsedUp,
         Self::Quarantined,
@@ -176,6 +217,7 @@ impl Status {
         match self {
             Self::Expired => self,
             _ if campaign.max_clicks.is_some_and(|most| clicks_taken >= most.get()) => Self::UsedUp,
+            Self::Active if campaign.needs_password() => Self::NeedsPassword,
             Self::Active if campaign.starts_at.is_some_and(|start| now < start) => Self::Scheduled,
             _ => self,
         }
@@ -186,6 +228,7 @@ impl Status {
             Self::Active => "active",
             Self::Scheduled => "scheduled",
             Self::Paused => "paused",
+            Self::NeedsPassword => "needs_password",
             Self::UsedUp => "used_up",
             Self::Expired => "expired",
             Self::Quarantined => "quarantined",

@@ -7,7 +7,12 @@ use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
-use crate::{Domain, InvalidValue, Label, Link, LinkId, LinkSettings, Status, Tags, UserId, text};
+use crate::{
+    Domain, InvalidValue, Label, Link, LinkId, LinkKey, LinkSettings, Status, Tags, UserId, text,
+};
+
+/// A page of links or of history ends with the item that takes it to this size.
+pub const MAX_PAGE_BYTES: usize = 1 << 20;
 
 /// A request for one page of links, newest first.
 #[derive(Debug, Clone)]
@@ -139,6 +144,8 @@ impl LinkFilter {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Page {
     pub links: Vec<Link>,
+    /// The links in this stretch that cannot be read. Whether they match is not known.
+    pub damaged: Vec<LinkKey>,
     /// Where to go on. A short or empty page may have one too.
     pub next: Option<Position>,
 }
@@ -147,28 +154,42 @@ pub struct Page {
 pub struct PageBuilder<'a> {
     query: &'a LinkQuery,
     page: Page,
+    bytes: usize,
     examined: usize,
     last_examined: Option<Position>,
 }
 
 impl<'a> PageBuilder<'a> {
     pub fn new(query: &'a LinkQuery) -> Self {
-        Self { query, page: Page::default(), examined: 0, last_examined: None }
+        Self { query, page: Page::default(), bytes: 0, examined: 0, last_examined: None }
     }
 
     pub fn offer(&mut self, link: Link) -> ControlFlow<()> {
         let query = self.query;
         let is_wanted = query.filter.matches(&link, query.now);
-        if self.examined >= query.scan_limit || (is_wanted && self.page.links.len() == query.limit)
-        {
+        let is_full = self.page.links.len() == query.limit || self.bytes >= MAX_PAGE_BYTES;
+        if self.examined >= query.scan_limit || (is_wanted && is_full) {
             self.page.next = self.last_examined;
             return ControlFlow::Break(());
         }
         self.examined += query.filter.cost(&link);
         self.last_examined = Some(Position::of(&link));
         if is_wanted {
+            self.bytes += link.settings.bytes();
             self.page.links.push(link);
         }
+        ControlFlow::Continue(())
+    }
+
+    /// Passes over a link that cannot be read. Its position may be unreadable too.
+    pub fn skip_damaged(&mut self, key: LinkKey, position: Option<Position>) -> ControlFlow<()> {
+        if self.examined >= self.query.scan_limit && self.last_examined.is_some() {
+            self.page.next = self.last_examined;
+            return ControlFlow::Break(());
+        }
+        self.examined += 1;
+        self.last_examined = position.or(self.last_examined);
+        self.page.damaged.push(key);
         ControlFlow::Continue(())
     }
 

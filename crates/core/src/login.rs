@@ -87,6 +87,20 @@ impl fmt::Debug for NewPassword {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PasswordHash(pub String);
 
+impl PasswordHash {
+    /// It is a stored format, and is no valid hash, so no password matches it.
+    const LOST: &str = "!";
+
+    /// Stands for a link's password that an import could not bring along.
+    pub fn lost() -> Self {
+        Self(Self::LOST.into())
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.0 == Self::LOST
+    }
+}
+
 /// The secret in a cookie or a one-time link. It has no `Display`, so that it cannot slip into a log.
 #[derive(Clone)]
 pub struct Token(String);

@@ -25,11 +25,11 @@ use std::{fmt::Display, sync::Arc};
 
 pub use analytics::{Analytics, ClickSink};
 pub use archive::{Archive, ArchiveWriter, ArchivedClicks, ArchivedDay};
-pub use backups::{Backup, BackupStore};
+pub use backups::{Backup, BackupKind, BackupStore};
 pub use buckets::{Bucket, Buckets, Shortage};
 pub use change_feed::{ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision};
 pub use click_bus::{ClickReader, Delivery, ReaderGroup};
-pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement};
+pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement, VisitorKey};
 pub use edge::{Edge, EdgeCopy, EdgeError};
 pub use id_coordinator::IdCoordinator;
 pub use link_store::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation, Yield};

@@ -10,6 +10,11 @@ use crate::{
     ports::{Advisor, Threat},
 };
 
+const BLOCKED: &str = "Blocked by an administrator.";
+const BLOCKED_WITH_NOTE: &str = "Blocked by an administrator: ";
+const IMPORTED: &str = "It was in quarantine before it was imported. ";
+const MAX_IMPORTED_REASON_CHARS: usize = 1_000;
+
 /// Each guard adds and lifts its own restriction, and the gravest is in force.
 ///
 /// Stores keep this as JSON, so its shape is a stored format.
@@ -43,6 +48,10 @@ pub enum Restriction {
     },
     /// An advisory is no longer being confirmed, so an administrator has to decide.
     Lapsed,
+    /// It was in quarantine on the server that it came from, whose lists this one may lack.
+    Imported {
+        reason: String,
+    },
     Review,
     /// The remote check is still to be made.
     Unscanned {
@@ -160,6 +169,22 @@ impl Restriction {
     pub const REVIEW: &str = "review";
     pub const UNSCANNED: &str = "unscanned";
 
+    /// What stands here for a restriction in an export, given by its kind and its reason. `None`
+    /// for those that every new link is checked for anyway.
+    pub fn from_export(kind: &str, reason: &str) -> Option<Self> {
+        let text = |prefix| {
+            let chars = reason.strip_prefix(str::trim_end(prefix)).unwrap_or(reason).trim().chars();
+            chars.filter(|c| !c.is_control()).take(MAX_IMPORTED_REASON_CHARS).collect::<String>()
+        };
+        Some(match kind {
+            "disguised" | Self::UNSCANNED => return None,
+            "reported" => Self::Reported,
+            "blocked" if reason.is_empty() || reason == BLOCKED => Self::Blocked { note: None },
+            "blocked" | "suspended" => Self::Blocked { note: Some(text(BLOCKED_WITH_NOTE)) },
+            _ => Self::Imported { reason: text(IMPORTED) },
+        })
+    }
+
     /// Its name in the API.
     pub fn kind(&self) -> &'static str {
         match self {
@@ -169,6 +194,7 @@ impl Restriction {
             Self::Feed { .. } => "feed",
             Self::Google { .. } => Self::GOOGLE,
             Self::Lapsed => "lapsed",
+            Self::Imported { .. } => "imported",
             Self::Review => Self::REVIEW,
             Self::Unscanned { .. } => Self::UNSCANNED,
             Self::Disguised { .. } => "disguised",
@@ -193,8 +219,8 @@ impl Restriction {
     /// For the link's owner and for administrators.
     pub fn reason(&self) -> String {
         match self {
-            Self::Blocked { note: None } => "Blocked by an administrator.".into(),
-            Self::Blocked { note: Some(note) } => format!("Blocked by an administrator: {note}"),
+            Self::Blocked { note: None } => BLOCKED.into(),
+            Self::Blocked { note: Some(note) } => format!("{BLOCKED_WITH_NOTE}{note}"),
             Self::Suspended { .. } => "The account that made the link was suspended.".into(),
             Self::Blocklist { pattern, .. } => {
                 format!("The destination is on this server's blocklist, as {pattern}.")
@@ -207,6 +233,7 @@ impl Restriction {
             Self::Lapsed => {
                 "An advisory against the destination has lapsed, and awaits review.".into()
             }
+            Self::Imported { reason } => format!("{IMPORTED}{reason}").trim_end().into(),
             Self::Review => "The account's new destinations are held for review.".into(),
             Self::Unscanned { .. } => "The destination is waiting for its remote scan.".into(),
             Self::Disguised { how: Disguise::LookAlike } => {
@@ -221,7 +248,10 @@ impl Restriction {
 
     fn pardon(&self) -> Option<Pardon> {
         Some(match self {
-            Self::Blocked { .. } | Self::Review | Self::Unscanned { .. } => return None,
+            Self::Blocked { .. }
+            | Self::Imported { .. }
+            | Self::Review
+            | Self::Unscanned { .. } => return None,
             Self::Suspended { since, .. } => Pardon::Suspension(*since),
             Self::Blocklist { entry, .. } => Pardon::Entry(*entry),
             Self::Feed { .. } | Self::Google { .. } | Self::Lapsed => Pardon::Threats,

@@ -7,7 +7,12 @@ use jiff::{Timestamp, fmt::temporal::Pieces};
 use crate::InvalidValue;
 
 pub trait Clock: Send + Sync {
+    /// The time of day, which can be wrong, and can jump either way.
     fn now(&self) -> Timestamp;
+
+    /// The time that has really passed since some moment in this process. Setting the clock does
+    /// not change it.
+    fn uptime(&self) -> Duration;
 }
 
 /// Reads an RFC 3339 time, down to the microsecond, which every store can keep.

@@ -44,6 +44,7 @@ pub(crate) enum Field {
     RedirectStatus,
     Rules,
     Split,
+    Restrictions,
     IsCustom,
 }
 
@@ -78,6 +79,7 @@ impl Field {
             Self::RedirectStatus => "redirect_status",
             Self::Rules => "rules",
             Self::Split => "split",
+            Self::Restrictions => "restrictions",
             Self::IsCustom => "is_custom",
         })
     }

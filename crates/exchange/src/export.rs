@@ -1,14 +1,14 @@
 //! Our CSV export.
 
-use hopwell_core::{Label, Link, Origin, Status};
-use serde::Serialize;
+use hopwell_core::{Label, Link, LinkKey, Origin, Status};
+use serde::{Deserialize, Serialize};
 
 use crate::{as_text, value::list};
 
 /// Without it Excel takes UTF-8 for a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-const COLUMNS: [&str; 21] = [
+const COLUMNS: [&str; 22] = [
     "short_code",
     "short_url",
     "long_url",
@@ -30,7 +30,20 @@ const COLUMNS: [&str; 21] = [
     "status",
     "clicks",
     "created_at",
+    "restrictions",
 ];
+
+/// The statuses of the rows that have only a code.
+pub const DELETED: &str = "deleted";
+pub const DAMAGED: &str = "damaged";
+
+/// In the API's shape.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ExportedRestriction {
+    pub kind: String,
+    #[serde(default)]
+    pub reason: String,
+}
 
 pub fn csv_header(out: &mut Vec<u8>) {
     out.extend(BYTE_ORDER_MARK.as_bytes());
@@ -39,7 +52,9 @@ pub fn csv_header(out: &mut Vec<u8>) {
 
 pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, clicks: u64) {
     let (settings, campaign) = (&link.settings, &link.settings.campaign);
-    let flag = |is_set| if is_set { "true" } else { "false" };
+    let restrictions: Vec<_> = (link.safety.restrictions().iter())
+        .map(|one| ExportedRestriction { kind: one.kind().into(), reason: one.reason() })
+        .collect();
     write_row(
         out,
         [
@@ -64,8 +79,32 @@ pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, 
             status.name(),
             &clicks.to_string(),
             &link.created_at.to_string(),
+            &json(&restrictions),
         ],
     );
+}
+
+/// For a link of which nothing else is left, or can be read.
+pub fn csv_row_of_code(
+    out: &mut Vec<u8>,
+    key: &LinkKey,
+    short_url: &str,
+    status: &str,
+    is_alias: bool,
+) {
+    let cell = |column| match column {
+        "short_code" => key.code.as_str(),
+        "short_url" => short_url,
+        "domain" => key.domain.as_stored(),
+        "is_custom" => flag(is_alias),
+        "status" => status,
+        _ => "",
+    };
+    write_row(out, COLUMNS.map(cell));
+}
+
+fn flag(is_set: bool) -> &'static str {
+    if is_set { "true" } else { "false" }
 }
 
 /// Quotes more than a CSV writer would: a spreadsheet may part cells at any of the separators, and

@@ -1,14 +1,15 @@
 //! From the cells of a row to its links.
 
 mod places;
+mod restrictions;
 mod settings;
 
-use hopwell_core::{Arrival, Destination, Domain, InvalidValue, time};
+use hopwell_core::{Arrival, Destination, Domain, InvalidValue, RetiredCode, time};
 use jiff::Timestamp;
 use places::Hosts;
 
 use crate::{
-    MOST_ROW_BYTES,
+    DAMAGED, DELETED, MOST_ROW_BYTES,
     columns::{Columns, Field, is_lifetime},
     error::quoted,
     formula,
@@ -23,11 +24,12 @@ use crate::{
 pub struct Row {
     /// As a spreadsheet shows it. In JSON it is the item's place from 1, or its line.
     pub number: u64,
-    /// Several if it has custom links, and never none.
+    /// Several if it has custom links, and none only if it is `retired`.
     pub links: Result<Vec<Arrival>, InvalidValue>,
     /// Where a bad row with no code would have led. It counts as an occurrence of that, so that
     /// mending it does not take it for a later row.
     pub meant: Option<(Domain, Destination)>,
+    pub retired: Option<RetiredCode>,
 }
 
 pub(crate) struct RowReader<'a> {
@@ -61,11 +63,22 @@ impl<'a> RowReader<'a> {
         let (columns, dates, is_table) = (self.columns, self.dates, self.is_table);
         let row = match cells {
             Ok(cells) => Fields { columns, dates, is_table, cells },
-            Err(fault) => return Row { number, links: Err(fault), meant: None },
+            Err(fault) => return Row { number, links: Err(fault), meant: None, retired: None },
         };
+        if row.is_only_a_code(DELETED) {
+            let retired = self.retired(&row);
+            let links = retired.as_ref().map(|_| Vec::new()).map_err(Clone::clone);
+            return Row { number, links, meant: None, retired: retired.ok() };
+        }
         let links = self.links(&row);
         let meant = links.is_err().then(|| self.meant(&row)).flatten();
-        Row { number, links, meant }
+        Row { number, links, meant, retired: None }
+    }
+
+    fn retired(&mut self, row: &Fields) -> Result<RetiredCode, InvalidValue> {
+        let ((domain, code), _) = row.places(&mut self.hosts)?;
+        let code = code.ok_or_else(|| InvalidValue::new("It is a deleted link with no code."))?;
+        Ok(RetiredCode { code, domain, is_alias: row.is_set(Field::IsCustom) })
     }
 
     fn meant(&mut self, row: &Fields) -> Option<(Domain, Destination)> {
@@ -74,6 +87,11 @@ impl<'a> RowReader<'a> {
     }
 
     fn links(&mut self, row: &Fields) -> Result<Vec<Arrival>, InvalidValue> {
+        if row.is_only_a_code(DAMAGED) {
+            return Err(InvalidValue::new(
+                "This link was damaged, so the export has only its code.",
+            ));
+        }
         let settings = row.settings()?;
         let ((domain, code), others) = row.places(&mut self.hosts)?;
         if settings.bytes() * others.len() > MOST_ROW_BYTES {
@@ -90,6 +108,7 @@ impl<'a> RowReader<'a> {
             code,
             domain,
             settings,
+            restrictions: row.restrictions()?,
             created_at: row.time(Field::CreatedAt, Tense::Past)?.map(time::whole_seconds),
             clicks,
             clicks_taken,
@@ -129,6 +148,16 @@ impl<'a> Fields<'a> {
     /// For a field in which "N/A" and its like can only mean that there is no value.
     fn value(&self, field: Field) -> Option<Cell<'a>> {
         self.get(field).filter(|cell| self.columns.is_ours || !value::is_nothing(cell.text))
+    }
+
+    /// Whether this is one of our own export's rows with this status, which have no destination.
+    fn is_only_a_code(&self, status: &str) -> bool {
+        self.has_own_status(status) && self.get(Field::Destination).is_none()
+    }
+
+    fn has_own_status(&self, status: &str) -> bool {
+        self.columns.is_ours
+            && self.all(Field::Status).any(|it| it.text.eq_ignore_ascii_case(status))
     }
 
     fn is_set(&self, field: Field) -> bool {

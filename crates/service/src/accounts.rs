@@ -33,6 +33,7 @@ pub use keys::{IssuedKey, NewKey};
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use quick_cache::sync::Cache;
+pub use recovery::SetUp;
 pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
 use siphasher::sip::SipHasher13;
 use throttle::Throttle;
@@ -41,7 +42,7 @@ pub use users::LinksOfRemoved;
 use writes::Writes;
 pub(crate) use writes::Writing;
 
-use crate::{Denial, Error, Node, Result, breaker::Breaker, limits::Limiter};
+use crate::{Denial, Error, Node, Result, breaker::Breaker, limits::Limiter, moved::Moved};
 
 /// Also how long a key that another process has revoked can go on working here.
 const VERIFIED_FOR: Duration = Duration::from_secs(1);
@@ -57,6 +58,7 @@ pub struct Accounts {
     /// Counts revocations, so that one also voids a check that was under way.
     revocations: AtomicU64,
     writes: Writes,
+    moved: Arc<Moved>,
     pub(crate) hasher: Hasher,
     throttle: Throttle,
 }
@@ -79,6 +81,7 @@ impl Accounts {
             verified: Arc::new(Cache::new(VERIFIED_KEYS)),
             revocations: 0.into(),
             writes: Writes::default(),
+            moved: Arc::default(),
             hasher: Hasher::default(),
             throttle: Throttle(Limiter::local(SipHasher13::new(), Counter::default())),
         }
@@ -87,6 +90,7 @@ impl Accounts {
     pub(crate) fn of(node: &Node) -> Self {
         Self {
             links: Some(node.ports.links.clone()),
+            moved: node.moved.clone(),
             throttle: Throttle(node.limiter()),
             ..Self::new(node.ports.directory.clone(), node.clock.clone())
         }
@@ -132,6 +136,7 @@ impl Accounts {
     }
 
     async fn verify(&self, hash: KeyHash) -> Result<Caller> {
+        self.moved.must_not_have()?;
         let (at, revocations) = (Instant::now(), self.revocations.load(Ordering::SeqCst));
         if let Some(verified) = self.verified.get(&hash)
             && verified.revocations == revocations

@@ -4,7 +4,7 @@ mod schedule;
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::ports::{Backup, BackupStore, StoreError, StoreResult};
+use hopwell_core::ports::{Backup, BackupKind, BackupStore, StoreError, StoreResult};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::sleep;
@@ -27,6 +27,7 @@ pub struct BackupConfig {
     pub place: String,
     /// `None` takes one only when asked.
     pub every: Option<Duration>,
+    /// Of each kind.
     pub keep: usize,
 }
 
@@ -47,6 +48,7 @@ pub struct Failure {
 /// What is known without asking the store, which may be what is failing.
 pub struct BackupStatus {
     pub config: Option<BackupConfig>,
+    pub data_dir: String,
     /// Such servers are backed up with their own tools.
     pub is_on_other_servers: bool,
     /// Unless one has been taken since.
@@ -69,7 +71,8 @@ impl Backups {
         let last_failure = self.last_failure.lock().clone();
         let (config, is_on_other_servers) =
             (self.node.config.backups.clone(), self.node.team.has_others);
-        Ok(BackupStatus { config, is_on_other_servers, last_failure })
+        let data_dir = self.node.config.data_dir.clone();
+        Ok(BackupStatus { config, data_dir, is_on_other_servers, last_failure })
     }
 
     /// Newest first.
@@ -90,7 +93,9 @@ impl Backups {
         let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
         let take = async move {
             let _turn = turn;
-            this.take_and_prune(&config).await.inspect_err(|cause| this.note_failure(cause))
+            this.take_and_prune(&config, BackupKind::Manual)
+                .await
+                .inspect_err(|cause| this.note_failure(cause))
         };
         let background = &self.node.background;
         let task =
@@ -120,25 +125,38 @@ impl Backups {
     /// says when to look again.
     async fn take_if_due(&self, config: &BackupConfig) -> StoreResult<Duration> {
         let _turn = self.turn.lock().await;
-        let (backups, now) = (config.store.list().await?, self.node.clock.now());
+        let (mut backups, now) = (config.store.list().await?, self.node.clock.now());
         let newest = schedule::newest(&backups, now);
         self.node.metrics.last_backup.set(newest.map_or(0, Timestamp::as_second));
+        backups.retain(|backup| backup.kind == BackupKind::Scheduled);
+        let newest = schedule::newest(&backups, now);
         let wait = config.every.map_or(LOOK_EVERY, |every| schedule::wait(newest, every, now));
         if wait.is_zero() {
-            self.take_and_prune(config).await?;
+            let short = config.store.bytes_short().await?;
+            remove(config, schedule::to_make_room(&backups, short)).await?;
+            self.take_and_prune(config, BackupKind::Scheduled).await?;
         }
         Ok(wait)
     }
 
-    async fn take_and_prune(&self, config: &BackupConfig) -> StoreResult<Backup> {
-        let taken = config.store.take(self.node.clock.now()).await?;
+    async fn take_and_prune(&self, config: &BackupConfig, kind: BackupKind) -> StoreResult<Backup> {
+        let taken = config.store.take(kind, self.node.clock.now()).await?;
         tracing::info!(name = taken.name, bytes = taken.bytes, "took a backup");
         *self.last_failure.lock() = None;
-        if let Err(error) = prune(config, &taken).await {
+        if let Err(error) = self.prune(config, &taken).await {
             tracing::warn!(%error, "cannot remove old backups");
         }
         self.node.metrics.last_backup.set(taken.taken_at.as_second());
         Ok(taken)
+    }
+
+    async fn prune(&self, config: &BackupConfig, taken: &Backup) -> StoreResult<()> {
+        let mut backups = config.store.list().await?;
+        backups.retain(|backup| backup.kind == taken.kind);
+        // After a jump of the clock a backup may only have seemed due, and must not push one out.
+        let is_in_doubt = taken.kind == BackupKind::Scheduled && !self.node.is_clock_steady().await;
+        let keep = if is_in_doubt { 2 * config.keep } else { config.keep };
+        remove(config, schedule::surplus(&backups, taken.taken_at, keep)).await
     }
 
     fn note_failure(&self, cause: &StoreError) {
@@ -149,9 +167,8 @@ impl Backups {
     }
 }
 
-async fn prune(config: &BackupConfig, taken: &Backup) -> StoreResult<()> {
-    let backups = config.store.list().await?;
-    for old in schedule::surplus(&backups, taken.taken_at, config.keep) {
+async fn remove(config: &BackupConfig, backups: &[Backup]) -> StoreResult<()> {
+    for old in backups {
         config.store.remove(old).await?;
         tracing::info!(name = old.name, "removed an old backup");
     }

@@ -10,7 +10,7 @@ mod visit;
 
 use std::{sync::Arc, time::Duration};
 
-use backlog::Backlog;
+use backlog::{Backlog, Hold};
 use hopwell_core::{
     BatchId, Click, ClickBatch,
     ports::{Chore, StoreResult},
@@ -25,7 +25,7 @@ use tokio::{
 };
 pub use visit::{Headers, Passage, Source, Visit};
 
-use crate::{Node, PerCore, random, resolve::Scanners};
+use crate::{Node, PerCore, resolve::Scanners};
 
 const VISITS_PER_LANE: usize = 65_536;
 /// They wait here only while a batch is on its way, or while the spool fails too.
@@ -59,29 +59,30 @@ struct Lane {
 }
 
 impl Clicks {
-    pub(crate) async fn start(
-        node: &Arc<Node>,
-        scanners: &Arc<Scanners>,
-    ) -> StoreResult<Arc<Self>> {
-        let fresh = random::secret()?.to_le_bytes();
-        let secret = node.ports.directory.secret("visitors", fresh).await?;
+    pub(crate) async fn start(node: &Arc<Node>, scanners: &Arc<Scanners>) -> Arc<Self> {
+        let erased = Arc::new(Notify::new());
         let clicks = Arc::new(Self {
             node: node.clone(),
             scanners: scanners.clone(),
             lanes: PerCore::new(|| {
-                let pipeline = Mutex::new(Pipeline::new(secret, node.config.places.clone()));
+                let pipeline = Mutex::new(Pipeline::new(
+                    node.keyed,
+                    node.visitor_keys.clone(),
+                    node.config.places.clone(),
+                ));
                 Arc::new(Lane { visits: Queue::new(VISITS_PER_LANE), pipeline })
             }),
             clicks: Queue::new(CLICKS),
             batch_is_full: Notify::new(),
-            backlog: Backlog::new(node).await,
+            backlog: Backlog::new(node, erased.clone()).await,
         });
         for lane in clicks.lanes.all() {
             node.background.until_stopped(clicks.clone().keep_processing(lane.clone()));
         }
-        node.background.until_stopped(retention::keep_purging(node.clone()));
+        node.background.until_stopped(retention::keep_purging(node.clone(), erased.clone()));
+        node.background.until_stopped(retention::keep_erasing_labels(node.clone(), erased));
         node.background.to_completion(clicks.clone().deliver_until_stopped());
-        Ok(clicks)
+        clicks
     }
 
     /// Never waits. If the queue is full the click is dropped, and counted as such.
@@ -109,7 +110,8 @@ impl Clicks {
         self.hand_over(&Arc::new(ClickBatch { id, made_at, clicks })).await
     }
 
-    pub(crate) async fn after_those_on_their_way(&self, chore: Chore) -> StoreResult<()> {
+    /// The chore is durable when this returns, and waits for as long as the result is kept.
+    pub(crate) async fn after_those_on_their_way(&self, chore: Chore) -> StoreResult<Hold<'_>> {
         self.backlog.add(chore).await
     }
 
@@ -170,7 +172,7 @@ impl Clicks {
     /// A batch stays `unsent`, and unchanged, until the sink or the spool has it.
     async fn store(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         self.send(unsent).await?;
-        let chores = self.backlog.last_chore();
+        let chores = self.backlog.last_chore_not_held();
         self.lanes.all().for_each(|lane| self.process(lane));
         let clicks = self.clicks.take();
         *unsent = (!clicks.is_empty()).then(|| {

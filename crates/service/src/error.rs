@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use hopwell_core::{Fate, InvalidAlias, InvalidDestination, InvalidValue, ports::StoreError};
+use hopwell_core::{
+    DamagedLink, Fate, InvalidAlias, InvalidDestination, InvalidValue, ports::StoreError,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -61,6 +63,16 @@ pub enum Error {
     IdempotencyMismatch,
     #[error("{limit} Try again in {} s.", retry_after.as_secs_f64().ceil())]
     RateLimited { limit: Limit, retry_after: Duration },
+    #[error(
+        "This server's data has moved to another store. Restart it with the settings that `hopwell \
+         admin copy` named."
+    )]
+    Moved,
+    #[error(
+        "The link `{}` is damaged and cannot be read. Delete it, or restore a backup.",
+        .0.key.name()
+    )]
+    Damaged(DamagedLink),
     #[error("Storage is unavailable: {0}.")]
     Store(#[from] StoreError),
 }

@@ -7,15 +7,19 @@ mod background;
 pub mod backups;
 mod breaker;
 mod bucket;
+mod checkpoint;
 pub mod clicks;
+mod damage;
 pub mod domains;
 pub mod edge;
+mod erasure_clock;
 mod error;
 mod limits;
 pub mod links;
 mod metrics;
 mod mint;
 pub mod moderation;
+mod moved;
 mod per_core;
 mod places;
 mod random;
@@ -25,6 +29,7 @@ pub mod resolve;
 pub mod safety;
 mod sharing;
 mod team;
+mod visitor_keys;
 pub mod visits;
 pub mod worker;
 
@@ -42,8 +47,10 @@ use accounts::Accounts;
 use background::Background;
 use backups::{BackupConfig, Backups};
 use clicks::Clicks;
+use damage::NamedDamage;
 use domains::Domains;
 use edge::{EdgeConfig, Edges};
+use erasure_clock::ErasureClock;
 pub use error::{Denial, Error, Result};
 use hopwell_core::{
     Destination, Link, LinkKey, PublicUrl,
@@ -57,6 +64,8 @@ use limits::Limiter;
 use links::{CreateRates, Links};
 use metrics::Metrics;
 use moderation::Moderator;
+use moved::Moved;
+pub use moved::REDIRECTS_AFTER_MOVE;
 pub use per_core::PerCore;
 pub use places::PlaceSource;
 use prometheus_client::registry::Registry;
@@ -66,6 +75,7 @@ use safety::{SafetyConfig, Screen};
 use sharing::Sharing;
 use siphasher::sip::SipHasher13;
 use team::Team;
+use visitor_keys::VisitorKeys;
 use visits::Visits;
 
 /// After this long a node takes traffic with whatever part of its cache it has loaded.
@@ -93,7 +103,8 @@ pub struct Config {
     pub public_url: PublicUrl,
     pub code_length: LengthPolicy,
     pub default_ttl: Option<Duration>,
-    pub expired_retention: Duration,
+    /// `None` keeps expired links for ever.
+    pub expired_retention: Option<Duration>,
     /// `None` lifts every limit on creating links.
     pub create_rates: Option<CreateRates>,
     pub anonymous: bool,
@@ -101,6 +112,8 @@ pub struct Config {
     pub scanner_defence: bool,
     pub safety: SafetyConfig,
     pub backups: Option<BackupConfig>,
+    /// In full, for the commands that administrators are shown.
+    pub data_dir: String,
     pub cache_bytes: u64,
     pub edge: EdgeConfig,
     /// `None` keeps clicks for ever.
@@ -120,9 +133,13 @@ struct Node {
     team: Team,
     sharing: Option<Arc<Sharing>>,
     clock: Arc<dyn Clock>,
+    erasure_clock: ErasureClock,
+    moved: Arc<Moved>,
+    visitor_keys: Arc<VisitorKeys>,
     sites: domains::Table,
     codebook: Codebook,
     keyed: SipHasher13,
+    named_damage: NamedDamage,
     metrics: Metrics,
     background: Background,
 }
@@ -162,9 +179,9 @@ impl Node {
             .shared_through(self.sharing.clone())
     }
 
-    /// Links that expired at or before this can no longer be revived.
-    fn retention_cutoff(&self) -> Timestamp {
-        time::before(self.clock.now(), self.config.expired_retention)
+    /// From when a link can no longer be revived, if ever.
+    fn retained_until(&self, link: &Link) -> Option<Timestamp> {
+        Some(time::after(link.retained_from()?, self.config.expired_retention?))
     }
 
     fn default_expiry(&self, now: Timestamp) -> Option<Timestamp> {
@@ -172,7 +189,7 @@ impl Node {
     }
 
     fn is_overdue(&self, link: &Link) -> bool {
-        link.retained_from().is_some_and(|start| start <= self.retention_cutoff())
+        self.retained_until(link).is_some_and(|end| end <= self.clock.now())
     }
 }
 
@@ -193,21 +210,28 @@ impl Service {
             sites: domains::Table::new(ports.directory.sites().await?, &config.public_url)?,
             config,
             ports,
+            erasure_clock: ErasureClock::new(clock.uptime()),
+            moved: Arc::default(),
+            visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
             clock,
             codebook: Codebook::new(secret),
             keyed: SipHasher13::new_with_key(&key),
+            named_damage: NamedDamage::default(),
             metrics,
             background: Background::default(),
         });
         let scanners = Scanners::new(&node);
-        let (resolver, sweep_hints) = Resolver::start(&node, &scanners).await?;
-        let clicks = Clicks::start(&node, &scanners).await?;
+        let resolver = Resolver::start(&node, &scanners).await?;
+        node.background.until_stopped(moved::keep_watching(node.clone(), resolver.clone()));
+        node.background.to_completion(erasure_clock::run_until_stopped(node.clone()));
+        visitor_keys::start(&node).await;
+        let clicks = Clicks::start(&node, &scanners).await;
         let accounts = Arc::new(Accounts::of(&node));
-        node.background.until_stopped(accounts.clone().keep_sweeping());
+        node.background.until_stopped(accounts.clone().keep_sweeping(node.clone()));
         node.background
             .to_completion(team::report_writes_until_stopped(node.clone(), accounts.clone()));
         let screen = Screen::start(&node);
-        let links = Links::start(&node, &accounts, &resolver, &clicks, &screen, sweep_hints);
+        let links = Links::start(&node, &accounts, &resolver, &clicks, &screen);
         let service = Arc::new(Self {
             backups: Backups::start(&node, &accounts),
             moderator: Moderator::start(&node, &accounts, &links, &screen),
@@ -239,7 +263,17 @@ impl Service {
     /// Whether the node should get redirect traffic. An outage of storage does not change that,
     /// since cached links still answer.
     pub fn is_ready(&self) -> bool {
-        self.ready.load(Ordering::Relaxed)
+        self.ready.load(Ordering::Relaxed) && !self.has_moved()
+    }
+
+    /// Whether the links have moved to another store, so that this node cannot tell which exist.
+    pub fn has_moved(&self) -> bool {
+        self.node.moved.has_moved()
+    }
+
+    /// When an expired link is erased with its clicks. `None` if it is kept for ever.
+    pub fn retained_until(&self, link: &Link) -> Option<Timestamp> {
+        self.node.retained_until(link)
     }
 
     pub fn now(&self) -> Timestamp {

@@ -5,6 +5,7 @@ mod bulk;
 mod create;
 mod decide;
 mod edit;
+mod export;
 mod idempotent;
 mod import;
 mod most_clicked;
@@ -23,9 +24,10 @@ pub use bulk::BulkAction;
 pub use create::{BATCH_LIMIT, NewLink};
 pub(crate) use decide::Decision;
 pub use edit::Precondition;
+pub use export::{Export, Exported};
 use hopwell_core::{
-    Destination, Domain, Entry, InvalidDestination, InvalidValue, Link, LinkKey, LinkSettings,
-    Status,
+    Destination, Domain, Entry, Fate, InvalidDestination, InvalidValue, Link, LinkKey,
+    LinkSettings, Status, ports::Revision,
 };
 pub use idempotent::Idempotency;
 pub use import::{ImportOutcome, ImportRequest, MOST_PROBLEMS, Progress, Sample};
@@ -42,7 +44,7 @@ use crate::{
     clicks::Clicks,
     limits::Limiter,
     mint::Minter,
-    resolve::{Resolver, SweepHints},
+    resolve::Resolver,
     safety::Screen,
 };
 
@@ -77,7 +79,6 @@ impl Links {
         resolver: &Arc<Resolver>,
         clicks: &Arc<Clicks>,
         screen: &Arc<Screen>,
-        sweep_hints: SweepHints,
     ) -> Arc<Self> {
         let links = Arc::new(Self {
             node: node.clone(),
@@ -93,20 +94,29 @@ impl Links {
             hasher: accounts.hasher.with_own_queue(),
             import_turns: Semaphore::new(import::IMPORTS_AT_ONCE),
         });
-        node.background.until_stopped(links.clone().keep_sweeping(sweep_hints));
+        node.background.until_stopped(links.clone().keep_sweeping());
         links
     }
 
     /// The one way to a link on a caller's behalf, and so the one place that checks ownership.
     pub(crate) async fn owned(&self, caller: &Caller, key: &LinkKey) -> Result<Link> {
-        let entry = self.node.ports.links.get(key).await?.ok_or(Error::NotFound("link"))?;
-        match self.resolver.without_overdue(entry) {
+        match self.node.ports.links.get(key).await?.ok_or(Error::NotFound("link"))? {
             Entry::Tombstone(_, fate) => Err(Error::Gone(fate)),
+            Entry::Live(link) if self.node.is_overdue(&link) => Err(Error::Gone(Fate::Expired)),
+            Entry::Damaged(link) => {
+                caller.must_own(link.owner)?;
+                self.node.note_damage(&link.key);
+                Err(Error::Damaged(link))
+            }
             Entry::Live(link) => {
                 caller.must_own(link.owner)?;
                 Ok(link)
             }
         }
+    }
+
+    pub(crate) fn evict(&self, key: &LinkKey) {
+        self.resolver.changed(key, Revision::FIRST);
     }
 
     pub(crate) async fn until_others_finish_writes(&self) -> hopwell_core::ports::StoreResult<()> {

@@ -3,7 +3,6 @@
 mod accounts;
 mod advisories;
 mod blocklist;
-mod checkpoint;
 mod reports;
 mod rescan;
 mod scans;
@@ -53,6 +52,7 @@ impl Moderator {
         let (background, config) = (&node.background, &node.config.safety);
         background.until_stopped(moderator.clone().keep_taking_down());
         background.until_stopped(moderator.clone().keep_asking_services());
+        background.until_stopped(moderator.clone().keep_counting_reports());
         let remote_rate = config.remote_rescan_rate.filter(|_| screen.remote.is_configured());
         let remote = remote_rate.map(|rate| (Against::Services, rate));
         for (against, rate) in remote.into_iter().chain([(Against::Lists, config.rescan_rate)]) {
@@ -119,6 +119,7 @@ impl Moderator {
         match self.links.decide(key, Some(caller.user), judge).await? {
             Some(Entry::Live(link)) => seen.check(&link).map(|()| link),
             Some(Entry::Tombstone(_, fate)) => Err(Error::Gone(fate)),
+            Some(Entry::Damaged(link)) => Err(Error::Damaged(link)),
             None => Err(Error::NotFound("link")),
         }
     }

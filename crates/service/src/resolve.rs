@@ -23,7 +23,7 @@ use flights::Flights;
 use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
 use hopwell_core::{
-    Entry, Fate, LinkKey, LinkRef,
+    Entry, LinkKey, LinkRef,
     ports::{Revision, StoreResult},
 };
 use jiff::Timestamp;
@@ -32,12 +32,10 @@ pub(crate) use scanners::Scanners;
 use shared::SharedLinks;
 use target::Found;
 pub use target::{Controlled, Redirect, Resolution, Reuse};
-use tokio::sync::mpsc;
 
 use crate::{Node, breaker::Breaker};
 
 const PREWARMED_LINKS: usize = 10_000;
-const SWEEP_HINTS: usize = 256;
 
 pub struct Resolver {
     node: Arc<Node>,
@@ -50,24 +48,19 @@ pub struct Resolver {
     other_regions: Bulkhead,
     currency: Arc<Currency>,
     scanners: Arc<Scanners>,
-    sweep_hints: mpsc::Sender<LinkKey>,
 }
-
-/// The keys of long-expired links that reads have met.
-pub(crate) type SweepHints = mpsc::Receiver<LinkKey>;
 
 impl Resolver {
     pub(crate) async fn start(
         node: &Arc<Node>,
         scanners: &Arc<Scanners>,
-    ) -> StoreResult<(Arc<Self>, SweepHints)> {
+    ) -> StoreResult<Arc<Self>> {
         let currency = Arc::new(Currency::new(node.team.has_others, node.clock.now()));
         // Before anything is cached or scanned, so that no change falls between.
         let following = match &node.ports.changes {
             Some(feed) => Some((feed.follow(Duration::ZERO).await?, feed.clone())),
             None => None,
         };
-        let (sweep_hints, hints) = mpsc::channel(SWEEP_HINTS);
         let is_only_cache = !node.team.has_others && node.sharing.is_none();
         let bulkhead = |engine, effect| {
             Bulkhead::new(node.config.store_timeout, &node.metrics, Breaker::new(engine, effect))
@@ -83,7 +76,6 @@ impl Resolver {
                 .counting_errors_in(&node.metrics.region_errors),
             currency,
             scanners: scanners.clone(),
-            sweep_hints,
         });
         node.background.until_stopped(miss_ratio::keep_measuring(node.clone()));
         if let Some((reader, feed)) = following {
@@ -91,7 +83,7 @@ impl Resolver {
             node.background.until_stopped(resolver.clone().keep_reporting_lag());
             node.background.until_stopped(resolver.clone().replay(feed));
         }
-        Ok((resolver, hints))
+        Ok(resolver)
     }
 
     /// Tries the exact code, then the code without trailing punctuation, then other letter cases.
@@ -114,6 +106,9 @@ impl Resolver {
         from: IpAddr,
         now: Timestamp,
     ) -> Resolution {
+        if self.node.moved.has_stopped_redirects() {
+            return Resolution::Unavailable;
+        }
         let network = self.scanners.network(from);
         self.currency.until_awake(now).await;
         if let Some(retry_after) = self.scanners.penalty(network, now)
@@ -200,17 +195,8 @@ impl Resolver {
         loaded
     }
 
-    /// Shows a link that is past its retention as the tombstone that it is about to become.
-    pub(crate) fn without_overdue(&self, entry: Entry) -> Entry {
-        match entry {
-            Entry::Live(link) if self.node.is_overdue(&link) => {
-                if self.sweep_hints.try_send(link.key.clone()).is_err() {
-                    self.node.metrics.shed.sweep_hint.inc();
-                }
-                Entry::Tombstone(link.key, Fate::Expired)
-            }
-            entry => entry,
-        }
+    pub(crate) fn empty_cache(&self) {
+        self.cache.clear();
     }
 
     pub(crate) async fn prewarm(self: &Arc<Self>) {

@@ -2,11 +2,11 @@
 
 mod passwords;
 
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{hash::Hasher, net::IpAddr, sync::Arc, time::Duration};
 
 use compact_str::{CompactString, format_compact};
 use hopwell_core::{
-    Agent, Campaign, Country, Destination, LinkKey, Password, RedirectStatus,
+    Agent, Campaign, Country, Destination, LinkKey, Password, RedirectStatus, Submission,
     campaign::{ClickLimit, Profile, preferred_language, with_query},
     ports::{Revision, StoreError, StoreResult},
     reach,
@@ -18,9 +18,12 @@ use crate::{
     Node, Result,
     accounts::Accounts,
     resolve::{Controlled, Redirect, Resolver, Reuse},
+    visitor_keys,
 };
 
 const LONGEST_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
+/// With four windows, a form counts as a repeat for 30 to 40 seconds.
+const WINDOW_SECONDS: i64 = 10;
 const LONGEST_VARIANT: usize = 200;
 
 pub struct Visits {
@@ -32,6 +35,8 @@ pub struct Visits {
 /// It has no `Debug`, so that the address cannot slip into a log.
 pub struct Approach<'a> {
     pub address: IpAddr,
+    /// The address that limits go by.
+    pub limited_as: IpAddr,
     /// What a trusted proxy says.
     pub country: Option<Country>,
     pub user_agent: &'a str,
@@ -45,7 +50,13 @@ pub enum Manner {
     Glance,
     Follow,
     /// With the form of the page that was shown first, and so taken for a person.
-    Submit(Password),
+    Submit(Box<Form>),
+}
+
+pub struct Form {
+    pub password: Password,
+    /// Differs each time that the page is shown, so it tells apart people who share an address.
+    pub id: String,
 }
 
 pub enum Admission {
@@ -53,6 +64,8 @@ pub enum Admission {
         redirect: Redirect,
         /// What reports call the destination, if the link has several.
         variant: Option<CompactString>,
+        /// The same form has just been let through, and was counted then.
+        is_repeat: bool,
     },
     /// Only a person may use up a click, and this may not be one.
     NeedsButton {
@@ -72,11 +85,11 @@ impl Visits {
     }
 
     pub async fn admit(&self, link: &Controlled, approach: &Approach<'_>) -> Result<Admission> {
-        let (Controlled { redirect, campaign, .. }, address) = (link, approach.address);
+        let (Controlled { redirect, campaign, .. }, address) = (link, approach.limited_as);
         let agent = hopwell_agents::classify(approach.user_agent);
         match (approach.manner, &campaign.password) {
-            (Manner::Submit(typed), Some(stored)) => {
-                if !self.passwords.opens(redirect.link.id, stored, typed, address).await? {
+            (Manner::Submit(form), Some(stored)) => {
+                if !self.passwords.opens(redirect.link.id, stored, &form.password, address).await? {
                     return Ok(Admission::WrongPassword);
                 }
             }
@@ -87,21 +100,58 @@ impl Visits {
             (_, None) => return Ok(Admission::NeedsButton { is_bot: agent.is_bot }),
         }
         if let Some(limit) = campaign.max_clicks
-            && !self.take_click(&redirect.link.key, limit).await?
+            && !self.take_click(&redirect.link.key, limit, self.submission(link, approach)).await?
         {
+            return self.admit_repeat(link, approach).await;
+        }
+        Ok(self.send_on(link, approach, agent, false))
+    }
+
+    /// Lets through only a form that has just taken a click. Its password was checked then.
+    pub async fn admit_repeat(
+        &self,
+        link: &Controlled,
+        approach: &Approach<'_>,
+    ) -> Result<Admission> {
+        let Some(submission) = self.submission(link, approach) else {
+            return Ok(Admission::UsedUp);
+        };
+        let is_repeat = self.node.ports.links.has_taken_click(&link.redirect.link.key, submission);
+        if !timeout(LONGEST_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
             return Ok(Admission::UsedUp);
         }
-        Ok(self.send_on(redirect.clone(), campaign, approach, agent))
+        Ok(self.send_on(link, approach, hopwell_agents::classify(approach.user_agent), true))
+    }
+
+    /// It is hashed with the day's key, since stores keep it and it follows from the address.
+    fn submission(&self, link: &Controlled, approach: &Approach) -> Option<Submission> {
+        let Manner::Submit(form) = approach.manner else { return None };
+        let Controlled { redirect, campaign, .. } = link;
+        let mut hasher = self.node.visitor_keys.of(visitor_keys::day(redirect.at));
+        hasher.write(&redirect.link.id.to_bytes());
+        hasher.write(&reach::octets(approach.address));
+        let stored = campaign.password.as_ref().map_or("", |hash| &hash.0);
+        for text in [approach.user_agent, &form.id, form.password.reveal(), stored] {
+            hasher.write(&(text.len() as u64).to_le_bytes());
+            hasher.write(text.as_bytes());
+        }
+        let window = redirect.at.as_second() / WINDOW_SECONDS;
+        let mark = |earlier| {
+            let mut hasher = hasher;
+            hasher.write(&(window - earlier as i64).to_le_bytes());
+            hasher.finish().to_le_bytes()
+        };
+        Some(Submission { marks: std::array::from_fn(mark) })
     }
 
     fn send_on(
         &self,
-        mut redirect: Redirect,
-        campaign: &Campaign,
+        Controlled { redirect, campaign, .. }: &Controlled,
         approach: &Approach,
         agent: Agent,
+        is_repeat: bool,
     ) -> Admission {
-        let mut variant = None;
+        let (mut redirect, mut variant) = (redirect.clone(), None);
         if campaign.has_variants() {
             let language = preferred_language(approach.accept_language);
             let visitor = Profile { country: self.country(campaign, approach), agent, language };
@@ -121,7 +171,7 @@ impl Visits {
         if matches!(approach.manner, Manner::Submit(_)) {
             (redirect.status, redirect.reuse) = (RedirectStatus::SEE_OTHER, Reuse::Never);
         }
-        Admission::Through { redirect, variant }
+        Admission::Through { redirect, variant, is_repeat }
     }
 
     fn country(&self, campaign: &Campaign, approach: &Approach) -> Option<Country> {
@@ -139,11 +189,16 @@ impl Visits {
     }
 
     /// The click is durable before the visitor learns anything, so a crash cannot give one twice.
-    async fn take_click(&self, key: &LinkKey, limit: ClickLimit) -> StoreResult<bool> {
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: ClickLimit,
+        by: Option<Submission>,
+    ) -> StoreResult<bool> {
         let (store, resolver) = (self.node.ports.links.clone(), self.resolver.clone());
         let key = key.clone();
         let task = self.node.background.to_completion(async move {
-            let taken = store.take_click(&key, limit.get()).await;
+            let taken = store.take_click(&key, limit.get(), by).await;
             match taken {
                 Ok(Some(taken)) if taken < limit.get() => {}
                 // From here on the cache can say that the link is used up.

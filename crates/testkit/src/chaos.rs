@@ -10,10 +10,11 @@ use std::{
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, ClickBatch, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, TagUse, UserId,
+    Change, ClickBatch, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, Submission, TagUse,
+    Tombstone, UserId,
     ports::{
         Chore, Claim, ClickSink, IdCoordinator, IdempotencyKey, IdempotencyRecord, LinkStore,
-        Ports, Spool, Spooled, StoreError, StoreResult, Write, Yield,
+        Ports, Scanned, Spool, Spooled, StoreError, StoreResult, Write, Yield,
     },
 };
 use jiff::Timestamp;
@@ -23,6 +24,7 @@ pub struct Chaos {
     /// The back ends behind the proxy.
     pub real: Ports,
     pub link_store_down: Switch,
+    pub has_moved: Switch,
     pub spans_regions: Switch,
     /// Redirects find nothing in this region.
     pub replication_stalled: Switch,
@@ -104,6 +106,7 @@ impl Chaos {
         Arc::new(Self {
             real,
             link_store_down: Switch::default(),
+            has_moved: Switch::default(),
             spans_regions: Switch::default(),
             replication_stalled: Switch::default(),
             other_region_down: Switch::default(),
@@ -186,8 +189,17 @@ impl LinkStore for Chaos {
         self.acknowledge(self.links()?.put_all(links, rule).await?).await
     }
 
-    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
-        self.acknowledge(self.links()?.take_click(key, limit).await?).await
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: u64,
+        by: Option<Submission>,
+    ) -> StoreResult<Option<u64>> {
+        self.acknowledge(self.links()?.take_click(key, limit, by).await?).await
+    }
+
+    async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
+        self.links()?.has_taken_click(key, by).await
     }
 
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
@@ -200,6 +212,18 @@ impl LinkStore for Chaos {
 
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
         self.acknowledge(self.links()?.bury(link, fate).await?).await
+    }
+
+    async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
+        self.acknowledge(self.links()?.bury_damaged(key).await?).await
+    }
+
+    async fn tombstones(&self, from: Option<&[u8]>, n: usize) -> StoreResult<Scanned<Tombstone>> {
+        self.links()?.tombstones(from, n).await
+    }
+
+    async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
+        self.acknowledge(self.links()?.put_tombstones(tombstones).await?).await
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
@@ -246,6 +270,10 @@ impl LinkStore for Chaos {
 
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {
         self.links()?.purge_idempotency_records(now, limit).await
+    }
+
+    async fn has_moved(&self) -> StoreResult<bool> {
+        Ok(self.has_moved.0.load(SeqCst) || self.links()?.has_moved().await?)
     }
 
     async fn announce(&self, link: &Link) -> StoreResult<()> {

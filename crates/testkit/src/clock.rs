@@ -1,26 +1,41 @@
 use std::time::Duration;
 
 use hopwell_core::time::Clock;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 
 /// A clock that stands at 2030-01-01T00:00:00Z until it is moved.
-pub struct TestClock(Mutex<Timestamp>);
+pub struct TestClock {
+    now: Mutex<Timestamp>,
+    uptime: Mutex<Duration>,
+}
 
 impl TestClock {
+    /// Lets this much time really pass.
     pub fn advance(&self, duration: Duration) {
-        *self.0.lock() += duration;
+        let (mut now, mut uptime) = (self.now.lock(), self.uptime.lock());
+        *now += duration;
+        *uptime += duration;
+    }
+
+    /// Sets the time of day forwards or back, while no time passes.
+    pub fn jump_days(&self, days: i64) {
+        *self.now.lock() += SignedDuration::from_hours(24 * days);
     }
 }
 
 impl Default for TestClock {
     fn default() -> Self {
-        Self(Mutex::new(crate::samples::time(0)))
+        Self { now: crate::samples::time(0).into(), uptime: Mutex::default() }
     }
 }
 
 impl Clock for TestClock {
     fn now(&self) -> Timestamp {
-        *self.0.lock()
+        *self.now.lock()
+    }
+
+    fn uptime(&self) -> Duration {
+        *self.uptime.lock()
     }
 }

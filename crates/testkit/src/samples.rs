@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use hopwell_core::{
-    ApiKey, BatchId, Click, ClickBatch, Code, Destination, Dimension, KeyHash, KeyId, Label, Link,
-    LinkId, LinkKey, LinkRef, LinkSettings, Origin, Role, Safety, Traits, User, UserId, Visitor,
+    ApiKey, BatchId, Click, ClickBatch, Code, Destination, Dimension, Issuers, KeyHash, KeyId,
+    Label, Link, LinkId, LinkKey, LinkRef, LinkSettings, Origin, Role, Safety, Traits, User,
+    UserId, Visitor,
 };
 use jiff::Timestamp;
 
@@ -58,6 +59,7 @@ pub fn api_key(user: &User, hash: u8) -> ApiKey {
         hash: KeyHash([hash; 32]),
         read_only: false,
         created_at: time(0),
+        issuers: Issuers::default(),
     }
 }
 

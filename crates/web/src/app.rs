@@ -41,6 +41,7 @@ pub(crate) struct Shared {
     pub service: Arc<Service>,
     pub registry: Registry,
     pub limits: Limits,
+    pub proxies: Proxies,
     /// A permit for each byte of the request bodies in memory.
     pub body_memory: Arc<Semaphore>,
     pub uploads: api::Uploads,
@@ -73,6 +74,7 @@ impl App {
                 service: service.clone(),
                 registry,
                 limits,
+                proxies: proxies.clone(),
                 body_memory,
                 uploads: api::Uploads::new(upload_dir),
                 openapi,

@@ -1,12 +1,15 @@
 //! Who is at the far end of a request, behind any proxies that are trusted.
 
-use std::net::{IpAddr, SocketAddr};
+use std::{
+    net::{IpAddr, Ipv6Addr, SocketAddr},
+    sync::{Arc, OnceLock},
+};
 
 use axum::{
     extract::FromRequestParts,
     http::{HeaderName, StatusCode, request::Parts},
 };
-use hopwell_core::Country;
+use hopwell_core::{Country, reach};
 use ipnet::IpNet;
 
 use crate::header_lines::HeaderLines;
@@ -16,16 +19,19 @@ use crate::header_lines::HeaderLines;
 pub struct Client {
     /// An IPv4 address is never in its IPv6 form.
     pub address: IpAddr,
+    /// What limits for each address go by. It differs only behind a proxy that is not trusted.
+    pub limited_as: IpAddr,
     /// What a trusted proxy says.
     pub country: Option<Country>,
 }
 
-/// Whose headers are believed. By default nobody's are.
+/// Whose headers are believed.
 #[derive(Debug, Clone, Default)]
 pub struct Proxies {
     pub trusted: Vec<IpNet>,
     /// The first of these that a request has gives its country.
     pub country_headers: Vec<HeaderName>,
+    unnamed: Arc<OnceLock<IpAddr>>,
 }
 
 /// The other end of a connection.
@@ -36,6 +42,22 @@ pub(crate) struct Peer {
 }
 
 impl Proxies {
+    pub fn new(trusted: Vec<IpNet>, country_headers: Vec<HeaderName>) -> Self {
+        Self { trusted, country_headers, unnamed: Arc::default() }
+    }
+
+    /// A private address that is not trusted and has sent `X-Forwarded-For`, with the value of
+    /// `trusted_proxies` that would trust it too.
+    pub(crate) fn unnamed(&self) -> Option<(IpAddr, String)> {
+        let unnamed = *self.unnamed.get()?;
+        let shown = |net: &IpNet| match net.prefix_len() == net.max_prefix_len() {
+            true => net.addr().to_string(),
+            false => net.to_string(),
+        };
+        let all: Vec<_> = self.trusted.iter().map(shown).chain([unnamed.to_string()]).collect();
+        Some((unnamed, all.join(",")))
+    }
+
     pub fn may_name_countries(&self) -> bool {
         !self.trusted.is_empty() && !self.country_headers.is_empty()
     }
@@ -47,18 +69,40 @@ impl Proxies {
 
     pub(crate) fn client(&self, peer: Peer, headers: &impl HeaderLines) -> Client {
         if !peer.is_trusted {
-            return Client { address: peer.address, country: None };
+            let limited_as = self.behind_unnamed_proxy(peer, headers).unwrap_or(peer.address);
+            return Client { address: peer.address, limited_as, country: None };
         }
-        Client { address: self.first_stranger(peer, headers), country: self.country(headers) }
+        let address = self.first_stranger(peer, headers);
+        Client { address, limited_as: address, country: self.country(headers) }
+    }
+
+    /// Everybody behind a proxy that the operator has not named would share one limit, and one of
+    /// them could lock all out. So the forwarded address puts each into one of 256 groups, which is
+    /// also all that a forged one can gain. Each group gets a private network of its own.
+    fn behind_unnamed_proxy(&self, peer: Peer, headers: &impl HeaderLines) -> Option<IpAddr> {
+        if !reach::is_private(peer.address) {
+            return None;
+        }
+        let forwarded = forwarded_addresses(headers).next()?;
+        if self.unnamed.set(peer.address).is_ok() {
+            tracing::warn!(
+                "a private address that is not in trusted_proxies sends X-Forwarded-For, so all its \
+                 visitors count as one; the dashboard shows administrators the setting to use"
+            );
+        }
+        let fold = |address| {
+            let octets = reach::octets(reach::subscriber(address));
+            u16::from(
+                octets.into_iter().fold(0_u8, |sum, it| sum.wrapping_mul(31).wrapping_add(it)),
+            )
+        };
+        Some(Ipv6Addr::new(0xfd00, fold(peer.address), fold(forwarded), 0, 0, 0, 0, 0).into())
     }
 
     /// Each proxy appends its own peer, so only the entries up to the first stranger from the right
     /// were written by a proxy of ours. If there is no address for one, the last proxy stands in.
     fn first_stranger(&self, mut hop: Peer, headers: &impl HeaderLines) -> IpAddr {
-        let lines = headers.lines("x-forwarded-for").rev();
-        let entries = lines.flat_map(|line| line.rsplit(|&byte| byte == b','));
-        let entries = entries.map(<[u8]>::trim_ascii).filter(|entry| !entry.is_empty());
-        for address in entries.map_while(address) {
+        for address in forwarded_addresses(headers) {
             hop = self.peer(address);
             if !hop.is_trusted {
                 break;
@@ -71,6 +115,13 @@ impl Proxies {
         let last_line = |name: &HeaderName| headers.lines(name.as_str()).next_back();
         Country::if_known(self.country_headers.iter().find_map(last_line)?)
     }
+}
+
+/// From the right, and up to the first entry that is no address.
+fn forwarded_addresses(headers: &impl HeaderLines) -> impl Iterator<Item = IpAddr> {
+    let lines = headers.lines("x-forwarded-for").rev();
+    let entries = lines.flat_map(|line| line.rsplit(|&byte| byte == b','));
+    entries.map(<[u8]>::trim_ascii).filter(|entry| !entry.is_empty()).map_while(address)
 }
 
 /// Some proxies add the port, and brackets with or without one.

@@ -35,7 +35,10 @@ pub(crate) fn withheld(restriction: &Restriction) -> Page {
     let (title, message) = match restriction {
         Restriction::Google { threat, .. } => ("This link may be unsafe", suspicion(threat.harm())),
         Restriction::Feed { .. } => ("This link may be unsafe", suspicion("phishing or malware")),
-        Restriction::Review | Restriction::Unscanned { .. } | Restriction::Lapsed => (
+        Restriction::Review
+        | Restriction::Unscanned { .. }
+        | Restriction::Lapsed
+        | Restriction::Imported { .. } => (
             "This link is waiting to be checked",
             "It is in quarantine until it has passed a safety check. Please try again later."
                 .into(),

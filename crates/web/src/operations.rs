@@ -32,6 +32,9 @@ async fn robots(State(context): State<Context>) -> String {
 }
 
 async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {
+    if context.service.has_moved() {
+        return Err(hopwell_service::Error::Moved.into());
+    }
     if !context.service.is_ready() {
         let detail = "The server is still loading its most used links.";
         return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail));

@@ -80,7 +80,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::RateLimited { .. } | Error::TooManyAttempts { .. } => {
                 (StatusCode::TOO_MANY_REQUESTS, "rate_limited")
             }
-            Error::Store(_) | Error::TooManyPasswords => {
+            Error::Store(_) | Error::Damaged(_) | Error::Moved | Error::TooManyPasswords => {
                 (StatusCode::SERVICE_UNAVAILABLE, "unavailable")
             }
         };

@@ -100,7 +100,10 @@ pub(crate) async fn follow(
         }
         // Boxed, so that a plain link does not pay for the size of this future.
         Resolution::Controlled(link) => {
-            Box::pin(controlled::follow(service, &link, asked, manner)).await
+            Box::pin(controlled::follow(service, &link, asked, manner, false)).await
+        }
+        Resolution::UsedUp(link) if matches!(manner, Manner::Submit(_)) => {
+            Box::pin(controlled::follow(service, &link, asked, manner, true)).await
         }
         Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain)),
         other => Err(refusal(service, other, &key.domain)),
@@ -114,12 +117,15 @@ fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> Shown 
             page::SCANNING.clone().retry_after(retry_after).into()
         }
         Resolution::Unknown => unknown(service, domain),
-        Resolution::Gone => Shown::Fixed(&page::GONE),
+        Resolution::Gone | Resolution::UsedUp(_) => Shown::Fixed(&page::GONE),
         _ => Shown::Fixed(&page::UNAVAILABLE),
     }
 }
 
 fn unknown(service: &Service, domain: &Domain) -> Shown {
+    if service.has_moved() {
+        return Shown::Fixed(&page::UNAVAILABLE);
+    }
     match &service.domains.site(domain).not_found {
         Some(own_page) => page::elsewhere(own_page.as_str()).into(),
         None => Shown::Fixed(&page::UNKNOWN),

@@ -3,9 +3,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use hopwell_core::ClickBatch;
 use hopwell_moving::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
+use hopwell_service::REDIRECTS_AFTER_MOVE;
 
 use super::{CopyTo, display::Display};
-use crate::{output, serve::stop_signal, settings::Settings};
+use crate::{backends::location, output, serve::stop_signal, settings::Settings};
 
 impl CopyTo {
     pub async fn run(self, settings: &Settings) -> Result<()> {
@@ -19,7 +20,7 @@ impl CopyTo {
             return super::clicks::copy(&to.parse().context("bad --to")?, settings).await;
         }
         if self.abandon {
-            return abandon(&open_source(settings).await?, self.force).await;
+            return abandon(settings, self.force).await;
         }
         let to: TargetUrl = to.parse().context("bad --to")?;
         let source = open_source(settings).await?;
@@ -62,10 +63,14 @@ pub(in crate::admin) async fn open_source(settings: &Settings) -> Result<Source>
     })
 }
 
-async fn abandon(source: &Source, force: bool) -> Result<()> {
+async fn abandon(settings: &Settings, force: bool) -> Result<()> {
+    let source = open_source(settings).await?;
     let Some(Abandoned { target, ids_skipped }) = source.abandon(force).await? else {
         return Ok(output::line("No copy is under way.")?);
     };
+    if settings.engines.database.is_none() {
+        location::forget_database(&settings.data_dir)?;
+    }
     output::line(format!(
         "Abandoned the copy to {target}. The source takes writes.\n\
          That copy is of no more use: start no server on it, and drop it."
@@ -91,7 +96,10 @@ fn report(to: &TargetUrl, Finished { checksum, clicks, last_pass }: &Finished) -
 }
 
 fn next_steps(to: &TargetUrl, settings: &Settings) -> String {
-    let now = "The old servers still redirect, but refuse writes and will see no new ones. Now:";
+    let now = format!(
+        "The old servers redirect for {} more seconds, and refuse everything else. Now:",
+        REDIRECTS_AFTER_MOVE.as_secs()
+    );
     match to {
         TargetUrl::Postgres(_) => format!(
             "{now}\n\

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use hopwell_core::ports::BackupStore;
+use hopwell_core::ports::{BackupKind, BackupStore};
 use hopwell_objects::ObjectsUrl;
 use hopwell_sqlite::backup::Source;
 use jiff::Timestamp;
@@ -42,7 +42,9 @@ impl Bucket {
             Some((prefix, name)) if name.ends_with(".tar") => (prefix, Some(name)),
             _ => (self.0.clone(), None),
         };
-        let taken = BucketStore::open(prefix.clone(), data_dir.into())?.take_as(name, now).await?;
+        let taken = BucketStore::open(prefix.clone(), data_dir.into())?
+            .take_as(name, BackupKind::Manual, now)
+            .await?;
         Ok((format!("{prefix}/{}", taken.name), taken.bytes))
     }
 

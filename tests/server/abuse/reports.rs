@@ -8,10 +8,43 @@ async fn report_many(app: &TestApp, code: &str, count: usize) {
     }
 }
 
+async fn open_to_strangers() -> TestApp {
+    TestApp::with(|setup| {
+        behind_a_proxy(setup);
+        (setup.config.anonymous, setup.config.anonymous_aliases) = (true, true);
+    })
+    .await
+}
+
+async fn strangers_link(app: &TestApp, alias: &str) -> String {
+    let link = json!({ "url": URL, "custom_alias": alias });
+    app.post_from("192.0.2.1", "shorten", link).await.expect(201).string("short_code")
+}
+
+#[tokio::test]
+async fn reports_of_a_trusted_members_link_only_join_the_queue() {
+    let app = TestApp::with(behind_a_proxy).await;
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    let codes = [member.link_to(URL).await, app.link_to(URL).await];
+    for code in &codes {
+        report_many(&app, code, 5).await;
+        app.visit(code).await.leads_to(URL);
+    }
+    let session = app.admin_session().await;
+    session.get("").await.shows(200, "Moderation <span class=\"badge bad\">2<");
+    assert_eq!(app.metric("hopwell_reported_links").await, 2);
+
+    // An upheld report gives the account a score that has an effect.
+    app.block(&codes[0]).await.expect(204);
+    let next = member.link_to(URL).await;
+    report_many(&app, &next, 3).await;
+    app.visit(&next).await.shows(200, "reported it");
+}
+
 #[tokio::test]
 async fn any_number_of_reports_brings_up_a_warning_and_no_more() {
-    let app = TestApp::with(behind_a_proxy).await;
-    let code = app.link_to(URL).await;
+    let app = open_to_strangers().await;
+    let code = strangers_link(&app, "offer").await;
     for address in ["203.0.113.1", "203.0.113.1", "2001:db8:0:1::1", "2001:db8:0:2::1"] {
         app.report_from(address, &code).await.expect(202);
     }
@@ -27,8 +60,8 @@ async fn any_number_of_reports_brings_up_a_warning_and_no_more() {
 
 #[tokio::test]
 async fn dismissed_reports_cannot_be_sent_again_to_the_same_effect() {
-    let app = TestApp::with(behind_a_proxy).await;
-    let code = app.create(json!({ "custom_alias": "Menu" })).await;
+    let app = open_to_strangers().await;
+    let code = strangers_link(&app, "Menu").await;
     report_many(&app, "menu+", 3).await;
     app.visit(&code).await.is_page(200);
     app.delete("links/MENU/reports").await.expect(204);
@@ -41,10 +74,11 @@ async fn dismissed_reports_cannot_be_sent_again_to_the_same_effect() {
 
 #[tokio::test]
 async fn reports_are_listed_and_removed_by_administrators_alone() {
-    let app = TestApp::with(behind_a_proxy).await;
+    let app = open_to_strangers().await;
     let (_, member) = app.add_user("member@example.com", "member").await;
-    let code = member.link_to(URL).await;
+    let code = strangers_link(&app, "offer").await;
     report_many(&app, &code, 3).await;
+    app.visit(&code).await.is_page(200);
     let page = app.get("reports?limit=2").await;
     let rest = app.get(&format!("reports?cursor={}", page.string("next_cursor"))).await;
     assert_eq!(rest.each("reports", "reason"), ["Phishing"]);

@@ -77,3 +77,25 @@ async fn a_failure_is_counted_removes_nothing_and_is_tried_again() {
     spool.execute_batch("DROP TABLE fault").unwrap();
     eventually("the old ones have gone", async || !dir.join(&older).exists()).await;
 }
+
+#[tokio::test]
+async fn they_are_on_by_default_and_manual_ones_push_no_scheduled_one_out() {
+    let program = Program::new();
+    let (server, dir) = (program.serve(&[]), program.path("hopwell-data/backups"));
+    eventually("there is one", async || server.metric_as::<i64>(LAST_BACKUP).await != 0).await;
+    let scheduled = names_in(&dir).remove(0);
+    for _ in 0..9 {
+        server.post("backups", json!({})).await.expect(201);
+    }
+    let names = names_in(&dir);
+    assert!(names.len() == 8 && names[0] == scheduled, "{names:?}");
+    assert!(names[1..].iter().all(|name| name.ends_with("-manual.tar")), "{names:?}");
+}
+
+#[tokio::test]
+async fn none_turns_them_off() {
+    let program = Program::new();
+    let server = program.serve(&["--backup-dir=none"]);
+    server.post("backups", json!({})).await.is_problem(409, "backups_off", "backup_dir");
+    assert!(!program.path("hopwell-data/backups").exists());
+}

@@ -20,7 +20,10 @@ async fn the_api_takes_and_lists_them() {
     assert!(names.len() == 2 && names[1].starts_with("hopwell-20300101T030000.375Z-"), "{names:?}");
     let bytes = dir.join(&names[1]).metadata().unwrap().len();
     let taken_at = "2030-01-01T03:00:00.375Z";
-    assert_eq!(taken[2], json!({ "name": names[1], "taken_at": taken_at, "bytes": bytes }));
+    assert_eq!(
+        taken[2],
+        json!({ "name": names[1], "taken_at": taken_at, "bytes": bytes, "manual": true })
+    );
     assert_eq!(app.metric("hopwell_last_backup_timestamp_seconds").await, 1_893_466_800);
 }
 
@@ -62,5 +65,11 @@ async fn the_page_shows_a_failure_until_one_is_taken() {
     session.post("backups", &[]).await.goes_on_to("/-/backups?taken=true");
     let page = session.get("backups?taken=true").await;
     page.shows(200, "The backup was taken.");
-    page.shows(200, &format!("restore &#39;/backups/{}&#39;", names_in(&dir)[0]));
+    page.shows(
+        200,
+        &format!(
+            "restore &#39;/backups/{}&#39; --data-dir &#39;/data&#39; --force",
+            names_in(&dir)[0]
+        ),
+    );
 }

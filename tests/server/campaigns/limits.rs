@@ -78,3 +78,51 @@ async fn nobody_gets_through_while_the_click_cannot_be_stored() {
     app.visit(&code).await.leads_to(SECRET);
     app.visit(&code).await.is_page(410);
 }
+
+#[tokio::test]
+async fn a_form_that_is_sent_twice_gets_the_same_answer_and_costs_one_click() {
+    for (password, limit) in [(None, 1), (Some("open"), 1), (None, 5)] {
+        let app = TestApp::start().await;
+        let other = app.second_node().await;
+        let code = app
+            .create(json!({ "long_url": SECRET, "max_clicks": limit, "password": password }))
+            .await;
+        let new_form = async || {
+            let page = app.visit_with(&code, &[]).await;
+            let id = page.between("name=\"form\" value=\"", "\"").unwrap();
+            format!("form={id}&password={}", password.unwrap_or_default())
+        };
+        let (form, colleagues_form) = (new_form().await, new_form().await);
+        let send = async |node: &TestApp, form: &str| {
+            Answer::to(node.anonymous(Method::POST, &code).body(form.to_owned())).await
+        };
+        for answer in join_all([&app, &other, &app].map(|node| send(node, &form))).await {
+            answer.goes_on_to(SECRET);
+        }
+        app.clock.advance(30 * SECOND);
+        send(&other, &form).await.goes_on_to(SECRET);
+        assert_eq!(app.get(&format!("links/{code}")).await.json["clicks_left"], limit - 1);
+        app.report_with(&code, 1, 2).await;
+        if limit == 1 {
+            send(&app, &colleagues_form).await.keeps_the_secret(410);
+            send(&app, &format!("{form}x")).await.keeps_the_secret(410);
+            app.clock.advance(10 * SECOND);
+            send(&app, &form).await.keeps_the_secret(410);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_block_a_pause_or_a_delete_wins_over_a_repeat() {
+    let app = TestApp::start().await;
+    let code = app.create(json!({ "long_url": SECRET, "max_clicks": 1 })).await;
+    app.submit(&code, "", &[]).await.goes_on_to(SECRET);
+    app.submit(&code, "", &[]).await.goes_on_to(SECRET);
+    app.edit(&code, json!({ "paused": true })).await.expect(200);
+    app.submit(&code, "", &[]).await.keeps_the_secret(410);
+    app.edit(&code, json!({ "paused": false })).await.expect(200);
+    app.post(&format!("links/{code}/block"), json!({})).await.expect(204);
+    app.submit(&code, "", &[]).await.keeps_the_secret(451);
+    app.delete(&format!("links/{code}")).await.expect(204);
+    app.submit(&code, "", &[]).await.keeps_the_secret(410);
+}

@@ -68,6 +68,18 @@ impl TestApp {
         Self::launch(self.dir, self.storage, self.clock, self.chaos, adjust).await
     }
 
+    /// Runs for as long as erasures wait, and restarts, which has the server look for some at once.
+    pub async fn after_the_erasure_delay(self, adjust: impl Fn(&mut Setup)) -> Self {
+        let app = self.restart(&adjust).await;
+        app.clock.advance(3 * DAY + HOUR);
+        app.restart(adjust).await
+    }
+
+    /// Spoils the stored form of a link on the default domain, behind the server's back.
+    pub async fn damage(&self, code: &str) {
+        storage::damage(self.dir.path(), &*self.storage, code).await;
+    }
+
     /// Another server on the same storage, which shares no lock in memory with this one.
     pub async fn second_node(&self) -> Self {
         let (dir, storage) = (self.dir.clone(), self.storage.clone());
@@ -86,7 +98,7 @@ impl TestApp {
                 public_url: "https://sho.rt".parse().unwrap(),
                 code_length: LengthPolicy::new(7, 1e-6).unwrap(),
                 default_ttl: None,
-                expired_retention: 90 * DAY,
+                expired_retention: None,
                 create_rates: None,
                 anonymous: false,
                 anonymous_aliases: false,
@@ -104,6 +116,7 @@ impl TestApp {
                     reports_to_warn: Some(3),
                 },
                 backups: None,
+                data_dir: "/data".into(),
                 cache_bytes: 1 << 24,
                 edge: Default::default(),
                 click_retention: None,

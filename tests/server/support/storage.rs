@@ -18,18 +18,56 @@ pub async fn open(dir: &std::path::Path) -> (Ports, Box<dyn Any + Send + Sync>) 
     }
 }
 
+/// `kept` is what [`open`] gave.
+#[cfg_attr(not(feature = "cluster"), expect(unused_variables))]
+pub async fn damage(dir: &std::path::Path, kept: &(dyn Any + Send + Sync), code: &str) {
+    #[cfg(feature = "cluster")]
+    if engines::damage(kept, code).await {
+        return;
+    }
+    let db = rusqlite::Connection::open(dir.join("hopwell.db")).unwrap();
+    let flip_a_bit =
+        "UPDATE links SET tags = 'Z' || substr(coalesce(tags, '[]'), 2) WHERE code = ?";
+    assert_eq!(db.execute(flip_a_bit, [code]), Ok(1));
+}
+
 #[cfg(feature = "cluster")]
 mod engines {
     use std::{any::Any, path::Path, sync::Arc};
 
-    use hopwell_cassandra::{Cassandra, testing::EmptyKeyspace};
+    use hopwell_cassandra::{
+        Cassandra,
+        testing::{EmptyKeyspace, session},
+    };
     use hopwell_coordinators::CoordinatorUrl;
     use hopwell_core::ports::Ports;
     use hopwell_postgres::Postgres;
     use hopwell_postgres_clicks::PostgresClicks;
-    use hopwell_postgres_pool::testing::Scratch;
+    use hopwell_postgres_pool::{Pool, testing::Scratch};
     use hopwell_testkit::engines::{url, url_with_own_path};
     use hopwell_valkey::Valkey;
+
+    /// Says whether the links are on an engine.
+    pub async fn damage(kept: &(dyn Any + Send + Sync), code: &str) -> bool {
+        if let Some((_, cassandra)) = kept.downcast_ref::<(Box<dyn Any + Send + Sync>, Cassandra)>()
+        {
+            let (session, keyspace) = session(cassandra);
+            let cql = format!(
+                "UPDATE {keyspace}.links SET link = 'z' WHERE domain = '' AND folded = ? AND code = ?
+                 IF EXISTS"
+            );
+            session.query_unpaged(cql, (code.to_lowercase(), code)).await.unwrap();
+        } else if let Some(database) = kept.downcast_ref::<Scratch>() {
+            let sql = "UPDATE links SET body = 'z' || substr(body, 2) WHERE code = $1";
+            assert_eq!(
+                Pool::primary(database.url(), 1).unwrap().execute(sql, &[&code]).await,
+                Ok(1)
+            );
+        } else {
+            return false;
+        }
+        true
+    }
 
     pub async fn postgres(dir: &Path) -> (Ports, Box<dyn Any + Send + Sync>) {
         let database = Scratch::schema_on(&url("postgres")).await.unwrap();
@@ -66,6 +104,7 @@ mod engines {
             ids: url_with_own_path("etcd").parse::<CoordinatorUrl>().unwrap().open().unwrap(),
             ..ports
         };
-        (ports, Box::new((database, keyspace)))
+        let scratch: Box<dyn Any + Send + Sync> = Box::new((database, keyspace));
+        (ports, Box::new((scratch, cassandra)))
     }
 }

@@ -4,22 +4,36 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// Those that depend most on the store.
-pub const SHORT_LIST: [&str; 4] = ["aliases::", "editing::", "idempotency::", "listing::"];
+pub const SHORT_LIST: [&str; 10] = [
+    "aliases::",
+    "campaigns::limits::",
+    "damage::",
+    "editing::",
+    "idempotency::",
+    "listing::",
+    "moving::restrictions::",
+    "privacy::",
+    "revocation::",
+    "wrong_clock::",
+];
 
 /// They run the binary, which `TEST_BACKENDS` does not reach.
-const OF_THE_BINARY: [&str; 7] = [
+const OF_THE_BINARY: [&str; 9] = [
     "command_line::",
+    "damage::files::",
     "durability::",
     "other_programs::",
     "places::",
+    "privacy::files::",
     "settings::",
     "startup::",
     "stored::",
 ];
 
-const OF_ONE_BOX: [&str; 9] = [
+const OF_ONE_BOX: [&str; 10] = [
     // They need SQLite's files.
     "backups::",
+    "a_backup_that_only_a_wrong_clock_made_due",
     "reference::it_has_every_operation",
     "keys_are_stored_hashed",
     "without_the_directory_a_key_that_was_good_still_creates",

@@ -1,14 +1,17 @@
 //! The `links` table, which alone decides what a key holds.
 
 mod clicks;
+mod damaged;
 mod edits;
 mod follow_up;
 pub(crate) mod history;
 mod puts;
 mod reads;
 mod row;
+pub(crate) mod tombstones;
 
-pub(crate) use clicks::take_click;
+pub(crate) use clicks::{has_taken_click, take_click};
+pub(crate) use damaged::bury_damaged;
 pub(crate) use edits::{bury, update};
 pub(crate) use follow_up::{KnownDomains, Traces, Written, follow_up};
 pub(crate) use puts::{put, put_or_find};

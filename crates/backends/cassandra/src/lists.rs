@@ -15,6 +15,7 @@ mod queries;
 mod walk;
 mod writes;
 
+use hopwell_core::{LinkId, UserId};
 pub(crate) use nodes::Nodes;
 pub(crate) use queries::{expired_by, page, tags};
 use serde::{Deserialize, Serialize};
@@ -33,4 +34,12 @@ impl Spot {
     fn node(&self) -> &[u8] {
         self.key.get(..self.depth).unwrap_or_default()
     }
+}
+
+/// What a link's row in its owner's list tells of it.
+pub(crate) fn id_and_owner(spots: &[Spot]) -> Option<(LinkId, Option<UserId>)> {
+    spots.iter().find_map(|spot| {
+        let owner = spot.list.strip_prefix(&*keys::owned_by(None))?;
+        Some((keys::position_in(&spot.key)?.id, owner.try_into().ok().map(UserId::from_bytes)))
+    })
 }

@@ -52,7 +52,7 @@ async fn find(db: &Db, key: &LinkKey) -> StoreResult<Option<Record>> {
 }
 
 async fn record(db: &Db, row: Row) -> StoreResult<Record> {
-    let mut history = history::read(db, &row, u32::MAX, usize::MAX).await?;
+    let mut history = history::read(db, &row, u32::MAX, usize::MAX, usize::MAX).await?;
     history.reverse();
     Ok(Record { entry: row.entry, origin: row.origin, history })
 }
@@ -104,6 +104,7 @@ async fn write(db: &Db, row: &Row, old: Option<&Row>) -> StoreResult<()> {
     let fate = match row.entry {
         Entry::Tombstone(_, fate) => Some(fate.to_stored() as i8),
         Entry::Live(_) => None,
+        Entry::Damaged(ref link) => return Err(link.error()),
     };
     let values = (
         cell((row.origin == Origin::Alias).then_some(code), was_alias),

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, TagUse, UserId,
+    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, Page, Submission,
+    TagUse, Tombstone, UserId,
     ports::{
-        Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Notice, Revision, StoreResult, Write,
-        Yield,
+        Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Notice, Revision, Scanned,
+        StoreResult, Write, Yield,
     },
 };
 use jiff::Timestamp;
@@ -85,8 +86,17 @@ impl LinkStore for Store {
         Ok(occupants)
     }
 
-    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
-        in_time(links::take_click(self, key, limit)).await
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: u64,
+        by: Option<Submission>,
+    ) -> StoreResult<Option<u64>> {
+        in_time(links::take_click(self, key, limit, by)).await
+    }
+
+    async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
+        in_time(links::has_taken_click(&self.db, key, by)).await
     }
 
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
@@ -101,10 +111,30 @@ impl LinkStore for Store {
         in_time(links::bury(self, link, fate)).await
     }
 
+    async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
+        in_time(links::bury_damaged(self, key)).await
+    }
+
+    async fn tombstones(
+        &self,
+        from: Option<&[u8]>,
+        limit: usize,
+    ) -> StoreResult<Scanned<Tombstone>> {
+        in_time(links::tombstones::scan(&self.db, from, limit)).await
+    }
+
+    async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
+        let mut stored = 0;
+        for round in rounds(&tombstones, |tombstone| tombstone.key.folded()) {
+            stored += in_time(links::tombstones::put(self, round)).await?;
+        }
+        Ok(stored)
+    }
+
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
         in_time(async {
             let Some(row) = links::Row::read(&self.db, &link.key).await? else { return Ok(vec![]) };
-            links::history::read(&self.db, &row, below, limit).await
+            links::history::read(&self.db, &row, below, limit, MAX_PAGE_BYTES).await
         })
         .await
     }

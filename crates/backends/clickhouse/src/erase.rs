@@ -11,6 +11,7 @@ use crate::{
     db::{Db, IDS_AT_ONCE, Result},
     ids,
     links::for_links,
+    referrers,
 };
 
 const BY_MINUTE: [&str; 3] = ["clicks", "rollups", "visitors"];
@@ -28,11 +29,25 @@ pub(crate) async fn forget(db: &Db, links: &[LinkId]) -> Result<()> {
     let sql = "SELECT DISTINCT link FROM links WHERE link IN {links:Array(UInt128)}";
     let clicked: Vec<u128> = for_links(links, || db.query(sql)).await?;
     for links in clicked.chunks(IDS_AT_ONCE) {
+        erase_counted_batches(db, links).await?;
         // `links` is last, so that a repeat after a failure still finds them.
         for table in BY_MINUTE.into_iter().chain(["links"]) {
             let sql = format!("DELETE FROM {table} WHERE link IN {{links:Array(UInt128)}}");
             db.query(&sql).param("links", links).execute().await?;
         }
+    }
+    if clicked.is_empty() { Ok(()) } else { referrers::erase_unused(db).await }
+}
+
+/// The inbox keeps a batch after it has been counted, and on a quiet server does so for days.
+async fn erase_counted_batches(db: &Db, links: &[u128]) -> Result<()> {
+    let find = "SELECT DISTINCT id FROM inbox WHERE hasAny(link, {links:Array(UInt128)})
+                AND (made, id) IN (
+                    SELECT made, id FROM batches WHERE made >= (SELECT min(made) FROM inbox))";
+    let counted: Vec<u128> = db.query(find).param("links", links).fetch_all().await?;
+    for ids in counted.chunks(IDS_AT_ONCE) {
+        let sql = "DELETE FROM inbox WHERE id IN {ids:Array(UInt128)}";
+        db.query(sql).param("ids", ids).execute().await?;
     }
     Ok(())
 }
@@ -43,5 +58,5 @@ pub(crate) async fn purge(db: &Db, before: Minute) -> Result<()> {
         let sql = format!("DELETE FROM {table} WHERE minute < {{before:UInt32}}");
         db.query(&sql).param("before", before).execute().await?;
     }
-    Ok(())
+    referrers::erase_unused(db).await
 }

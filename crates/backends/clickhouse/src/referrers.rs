@@ -1,13 +1,10 @@
-//! Strangers choose referrers, and could otherwise give a link's rollups a row for each click. As in
-//! the other stores, a link may bring in only so many an hour that have never been seen.
+//! Strangers choose referrers, and could otherwise give a link's rollups a row for each click. Those
+//! that have never been seen must pass the same gate as in the other stores.
 
 use clickhouse::Row;
-use foldhash::{HashMap, HashSet};
-use hopwell_core::{
-    Click, LinkId, Traits,
-    tally::{Minute, minute},
-};
-use hopwell_rollups::NEW_REFERRERS_PER_LINK_AND_HOUR;
+use foldhash::HashSet;
+use hopwell_core::{Dimension, Traits};
+use hopwell_rollups::referrers::{Admitted, ReferrerGate};
 use serde::Serialize;
 use siphasher::sip::SipHasher24;
 
@@ -22,32 +19,28 @@ const MOST_REMEMBERED: usize = 200_000;
 #[derive(Default)]
 pub(crate) struct Referrers {
     known: HashSet<u64>,
-    spent: HashMap<(LinkId, Minute), u32>,
+    gate: ReferrerGate,
+    admitted: Admitted,
 }
 
 impl Referrers {
-    /// Turns the hosts that are past their link's allowance into `other`.
+    /// Turns the new hosts that do not get in into `other`.
     pub async fn cap(&mut self, db: &Db, parcels: &mut [Parcel<'_>]) -> Result<()> {
-        if self.known.len().max(self.spent.len()) > MOST_REMEMBERED {
+        if self.known.len().max(self.admitted.len()) > MOST_REMEMBERED {
             *self = Self::default();
         }
         let hosts: HashSet<_> = parcels.iter().flat_map(Parcel::referrers).copied().collect();
         self.learn(db, hosts.iter().map(|host| hash(host))).await?;
         let mut unknown = hosts;
         unknown.retain(|host| !self.known.contains(&hash(host)));
-        let mut admitted = Vec::new();
-        for (click, host) in parcels.iter_mut().flat_map(Parcel::clicks_with_referrers) {
-            if !unknown.contains(*host) {
-                continue;
-            }
-            if self.admits(click) {
-                unknown.remove(*host);
-                admitted.push(*host);
-            } else {
-                *host = Traits::OTHER;
-            }
+        let all = parcels.iter_mut().flat_map(Parcel::clicks_with_referrers);
+        let (clicks, hosts): (Vec<_>, Vec<_>) =
+            all.filter(|(_, host)| unknown.contains(**host)).unzip();
+        let admitted = self.gate.admit(&clicks, &mut self.admitted);
+        for host in hosts.into_iter().filter(|host| !admitted.contains(**host)) {
+            *host = Traits::OTHER;
         }
-        remember(db, &admitted).await
+        remember(db, &Vec::from_iter(admitted)).await
     }
 
     async fn learn(&mut self, db: &Db, hashes: impl Iterator<Item = u64>) -> Result<()> {
@@ -58,11 +51,21 @@ impl Referrers {
         }
         Ok(())
     }
+}
 
-    fn admits(&mut self, click: &Click) -> bool {
-        let spent = self.spent.entry((click.link.id, minute(click.at) / 60)).or_default();
-        *spent = spent.saturating_add(1);
-        *spent <= NEW_REFERRERS_PER_LINK_AND_HOUR
+/// Erases the hashes of the hosts that no click has any more.
+pub(crate) async fn erase_unused(db: &Db) -> Result<()> {
+    let sql = "DELETE FROM referrers WHERE hash IN {unused:Array(UInt64)}";
+    let find = "SELECT DISTINCT hash FROM referrers WHERE hash NOT IN (
+                    SELECT sipHash64(value) FROM rollups WHERE span = 1440 AND facet = {facet:UInt8})
+                LIMIT {limit:UInt64}";
+    loop {
+        let find = db.query(find).param("facet", Dimension::Referrer as u8 + 1);
+        let unused: Vec<u64> = find.param("limit", IDS_AT_ONCE as u64).fetch_all().await?;
+        if unused.is_empty() {
+            return Ok(());
+        }
+        db.query(sql).param("unused", unused).execute().await?;
     }
 }
 

@@ -44,6 +44,7 @@ fn canonical(Record { entry, origin, history }: &Record) -> StoreResult<Vec<u8>>
     let (link, number) = match entry {
         Entry::Live(link) => (Some(link.to_stored()?), link.clicks_taken),
         Entry::Tombstone(_, fate) => (None, fate.to_stored().into()),
+        Entry::Damaged(link) => return Err(link.error()),
     };
     let history: Vec<_> = (history.iter())
         .map(|Change { version, at, by, reason, fields }| (version, at, by, reason, fields))

@@ -6,15 +6,22 @@ use std::collections::BTreeMap;
 
 use hopwell_core::{ClickBatch, LinkRef, ports::StoreResult, tally::minute};
 use hopwell_postgres_pool::{Pool, Transaction, clamped};
-use hopwell_rollups::{batches_lapse_before, chunks::seal, export::Block, facts::Fact, tree};
+use hopwell_rollups::{
+    batches_lapse_before, chunks::seal, export::Block, facts::Fact, referrers::ReferrerGate, tree,
+};
+use tokio::sync::Mutex;
 
 use crate::{blocks, labels, links, sums};
 
-pub(crate) async fn batch(pool: &Pool, batch: &ClickBatch) -> StoreResult<()> {
+pub(crate) async fn batch(
+    pool: &Pool,
+    batch: &ClickBatch,
+    gate: &Mutex<ReferrerGate>,
+) -> StoreResult<()> {
     let db = pool.begin().await?;
     if is_first_sight(&db, batch).await? {
         let links = batch.clicks.iter().map(|click| &click.link);
-        add_facts(&db, links.zip(labels::facts_of(&db, batch).await?).collect()).await?;
+        add_facts(&db, links.zip(labels::facts_of(&db, batch, gate).await?).collect()).await?;
     }
     db.commit().await
 }

@@ -13,6 +13,7 @@ use crate::{
     blocks,
     columns::{Id, ids, link_id},
     links,
+    unused_labels::note_erasure,
 };
 
 const BLOCKS_FORGOTTEN_AT_ONCE: u64 = 2_000;
@@ -29,6 +30,9 @@ pub(crate) async fn forget_some(pool: &Pool, links: &[LinkId]) -> StoreResult<bo
     let has_more = erased == BLOCKS_FORGOTTEN_AT_ONCE;
     if !has_more {
         db.execute("DELETE FROM click_links WHERE id = ANY($1)", &[&locked]).await?;
+    }
+    if !locked.is_empty() {
+        note_erasure(&db).await?;
     }
     db.commit().await.map(|()| has_more)
 }
@@ -50,6 +54,7 @@ pub(crate) async fn purge_some(
     let old: Vec<_> = links.into_iter().filter_map(|(id, is_old)| is_old.then_some(id)).collect();
     if !old.is_empty() {
         next = purge_links(&db, &old, before).await?.or(next);
+        note_erasure(&db).await?;
     }
     db.commit().await.map(|()| next.map(|id| id.to_bytes().into()))
 }

@@ -5,22 +5,27 @@
 
 use foldhash::{HashMap, HashSet};
 use hopwell_core::{
-    Click, ClickBatch, Dimension, LinkId, Traits,
-    ports::StoreResult,
-    tally::{Minute, minute},
+    Click, ClickBatch, Dimension, LinkId, Traits, ports::StoreResult, tally::Minute,
 };
 use hopwell_postgres_pool::{Columns, Connection, Row, Transaction, all, clamped, column, damaged};
-use hopwell_rollups::{Label, NEW_REFERRERS_PER_LINK_AND_HOUR, batches_lapse_before, facts::Fact};
+use hopwell_rollups::{
+    Label, batches_lapse_before,
+    facts::Fact,
+    referrers::{Admitted, ReferrerGate, hour_and_link},
+};
+use tokio::sync::Mutex;
 
 use crate::columns::link_id;
 
 /// The labels of a batch's texts, as far as they have any.
 type Known<'a> = HashMap<&'a str, Label>;
-/// How many labels a link's referrers have added in an hour.
-type Spent = HashMap<(Minute, LinkId), u32>;
 
 /// A fact for each click. If that takes new labels, it holds their lock until the commit.
-pub(crate) async fn facts_of(db: &Transaction, batch: &ClickBatch) -> StoreResult<Vec<Fact>> {
+pub(crate) async fn facts_of(
+    db: &Transaction,
+    batch: &ClickBatch,
+    gate: &Mutex<ReferrerGate>,
+) -> StoreResult<Vec<Fact>> {
     let texts = batch.clicks.iter().flat_map(|click| &click.traits.0).map(|text| text.as_str());
     let mut unknown: HashSet<_> = texts.collect();
     let mut known = Known::default();
@@ -28,14 +33,28 @@ pub(crate) async fn facts_of(db: &Transaction, batch: &ClickBatch) -> StoreResul
     if !unknown.is_empty() {
         db.lock("click labels").await?;
         unknown.insert(Traits::OTHER);
+        unmark(db, &unknown).await?;
         look_up(db, &mut unknown, &mut known).await?;
-        add_new(db, batch, &mut known).await?;
+        add_new(db, batch, gate, &mut known).await?;
     }
     let label = |text: &str| known.get(text).or(known.get(Traits::OTHER)).copied().unwrap_or(0);
     let labels = |click: &Click| click.traits.0.each_ref().map(|text| label(text));
     Ok(column(&batch.clicks, |click| Fact::of(click, labels(click))))
 }
 
+/// Keeps a sweep from erasing these. It needs the labels' lock.
+async fn unmark(db: &Transaction, texts: &HashSet<&str>) -> StoreResult<()> {
+    let sql = "UPDATE click_labels SET unused_in = NULL WHERE number = ANY(ARRAY(
+                   SELECT (SELECT number FROM click_labels
+                           WHERE folded = wanted.folded AND text = wanted.text
+                             AND unused_in IS NOT NULL)
+                   FROM unnest($1::bytea[], $2::bytea[]) AS wanted (text, folded)))";
+    let (texts, folded): (Vec<_>, Vec<_>) =
+        texts.iter().map(|it| (it.as_bytes(), fold(it))).unzip();
+    db.execute(sql, &[&texts, &folded]).await.map(drop)
+}
+
+/// It passes over the labels that a sweep has marked.
 async fn look_up<'a>(
     db: &Connection,
     unknown: &mut HashSet<&'a str>,
@@ -44,7 +63,8 @@ async fn look_up<'a>(
     // One array in the order asked, since a row for each text would cost the node far more.
     let sql = "SELECT ARRAY(
                    SELECT (SELECT number FROM click_labels
-                           WHERE folded = wanted.folded AND text = wanted.text)
+                           WHERE folded = wanted.folded AND text = wanted.text
+                             AND unused_in IS NULL)
                    FROM unnest($1::bytea[], $2::bytea[]) WITH ORDINALITY AS wanted (text, folded, n)
                    ORDER BY n)";
     let texts: Vec<_> = unknown.drain().collect();
@@ -63,26 +83,28 @@ async fn look_up<'a>(
     Ok(())
 }
 
-/// Numbers the new texts in the order in which they come, but for referrers beyond the cap.
+/// Numbers the new texts in the order in which they come, but for referrers that do not get in.
 async fn add_new<'a>(
     db: &Transaction,
     batch: &'a ClickBatch,
+    gate: &Mutex<ReferrerGate>,
     known: &mut Known<'a>,
 ) -> StoreResult<()> {
     let is_new = |click: &&Click| !known.contains_key(click.traits[Dimension::Referrer].as_str());
-    let mut spent =
-        spent(db, batch.clicks.iter().filter(is_new).map(hour_and_link).collect()).await?;
+    let with_new: Vec<_> = batch.clicks.iter().filter(is_new).collect();
+    let mut spent = spent(db, with_new.iter().map(|click| hour_and_link(click)).collect()).await?;
+    let admitted = gate.lock().await.admit(&with_new, &mut spent);
     let sql = "SELECT coalesce(max(number), 0) FROM click_labels";
     let mut last: Label = db.query_one(sql, &[]).await?.number(0)?;
     let mut new = Vec::new();
     for click in &batch.clicks {
         for dimension in Dimension::ALL {
             let mut text = click.traits[dimension].as_str();
-            if dimension == Dimension::Referrer && !known.contains_key(text) {
-                match spent.entry(hour_and_link(click)).or_default() {
-                    NEW_REFERRERS_PER_LINK_AND_HOUR.. => text = Traits::OTHER,
-                    count => *count += 1,
-                }
+            if dimension == Dimension::Referrer
+                && !known.contains_key(text)
+                && !admitted.contains(text)
+            {
+                text = Traits::OTHER;
             }
             if !known.contains_key(text) {
                 last = last.checked_add(1).ok_or_else(|| damaged("there are too many labels"))?;
@@ -98,11 +120,7 @@ async fn add_new<'a>(
     save_spent(db, spent, batches_lapse_before(batch) / 60).await
 }
 
-fn hour_and_link(click: &Click) -> (Minute, LinkId) {
-    (minute(click.at) / 60, click.link.id)
-}
-
-async fn spent(db: &Connection, keys: HashSet<(Minute, LinkId)>) -> StoreResult<Spent> {
+async fn spent(db: &Connection, keys: HashSet<(Minute, LinkId)>) -> StoreResult<Admitted> {
     let sql = "SELECT hour, link, count FROM click_new_referrers
                JOIN unnest($1::bigint[], $2::bytea[]) AS wanted (hour, link) USING (hour, link)";
     let keys = keys.into_iter().map(|(hour, link)| (clamped(hour), link.to_bytes()));
@@ -111,7 +129,7 @@ async fn spent(db: &Connection, keys: HashSet<(Minute, LinkId)>) -> StoreResult<
     all(rows, |row| Ok(((row.number(0)?, link_id(row, 1)?), row.number(2)?)))
 }
 
-async fn save_spent(db: &Connection, spent: Spent, first_hour: Minute) -> StoreResult<()> {
+async fn save_spent(db: &Connection, spent: Admitted, first_hour: Minute) -> StoreResult<()> {
     db.execute("DELETE FROM click_new_referrers WHERE hour < $1", &[&clamped(first_hour)]).await?;
     let sql = "INSERT INTO click_new_referrers
                SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bigint[])

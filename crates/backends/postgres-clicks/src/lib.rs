@@ -16,6 +16,7 @@ mod moving;
 mod ranking;
 mod sums;
 mod tally;
+mod unused_labels;
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,6 +27,7 @@ use hopwell_core::{
     tally::{Minute, Rank, RecentDays, Tally, TallyQuery, minute},
 };
 use hopwell_postgres_pool::{Pool, PostgresUrl};
+use hopwell_rollups::referrers::ReferrerGate;
 pub use hopwell_rollups::{
     copy::{
         ClickTarget, Contents, Copied, CopyError, Verified, copy_clicks, discard_copy,
@@ -34,9 +36,12 @@ pub use hopwell_rollups::{
     export::ClickSource,
 };
 use jiff::Timestamp;
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001_initial.sql"),
+    include_str!("../migrations/002_unused_labels.sql"),
+];
 /// In each of the three pools.
 const CONNECTIONS: usize = 2;
 /// For a report, or for one transaction that writes.
@@ -49,6 +54,7 @@ pub struct PostgresClicks {
     lookups: Pool,
     reports: Pool,
     is_live: OnceCell<()>,
+    referrers: Mutex<ReferrerGate>,
 }
 
 impl PostgresClicks {
@@ -58,7 +64,7 @@ impl PostgresClicks {
         let writes = pool()?.with_deadline(DEADLINE);
         writes.migrate("clicks", MIGRATIONS).await?;
         let (lookups, reports) = (pool()?, pool()?.with_deadline(DEADLINE));
-        Ok(Self { writes, lookups, reports, is_live: OnceCell::new() })
+        Ok(Self { writes, lookups, reports, is_live: OnceCell::new(), referrers: Mutex::default() })
     }
 
     /// Comes before anything is stored that a copy would erase.
@@ -71,7 +77,7 @@ impl PostgresClicks {
 impl ClickSink for PostgresClicks {
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
         self.go_live().await?;
-        add::batch(&self.writes, &batch).await
+        add::batch(&self.writes, &batch, &self.referrers).await
     }
 }
 
@@ -132,5 +138,9 @@ impl Analytics for PostgresClicks {
             next = erase::purge_some(&self.writes, &from, before).await?;
         }
         Ok(())
+    }
+
+    async fn erase_unused_labels(&self) -> StoreResult<()> {
+        hopwell_rollups::unused_labels::erase(self).await
     }
 }

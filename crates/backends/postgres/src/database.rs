@@ -11,7 +11,10 @@ use hopwell_postgres_pool::{Pool, PostgresUrl};
 use crate::{feed::Moment, replicas::Replicas};
 
 /// Append only: a migration that has been released is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001_initial.sql"),
+    include_str!("../migrations/002_visitor_keys_and_issuers.sql"),
+];
 
 /// No write that takes longer is acknowledged.
 pub(crate) const LONGEST_WORK: Duration = Duration::from_secs(30);

@@ -6,13 +6,14 @@ mod sites;
 mod strikes;
 mod teamwork;
 mod users;
+mod visitor_keys;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
     ApiKey, Domain, Email, KeyHash, KeyId, Role, Site, User, UserId,
-    ports::{Directory, Issuance, Retirement, StoreResult, Write},
+    ports::{Directory, Issuance, Retirement, StoreResult, VisitorKey, Write},
 };
 use hopwell_postgres_pool::{Columns, Transaction};
 
@@ -46,6 +47,10 @@ impl Directory for PostgresDirectory {
         let adopt = "INSERT INTO secrets VALUES ($1, $2) ON CONFLICT DO NOTHING";
         connection.execute(adopt, &[&name, &&candidate[..]]).await?;
         connection.query_one(select, &[&name]).await?.bytes(0)
+    }
+
+    async fn visitor_keys(&self, candidates: Vec<VisitorKey>) -> StoreResult<Vec<VisitorKey>> {
+        visitor_keys::keep_only(&self.0.writes, &candidates).await
     }
 
     async fn issuance(&self) -> StoreResult<Option<Issuance>> {
@@ -123,6 +128,10 @@ impl Directory for PostgresDirectory {
 
     async fn remove_key(&self, id: KeyId) -> StoreResult<()> {
         keys::remove(&self.0.writes, id).await
+    }
+
+    async fn was_revoked(&self, hash: KeyHash) -> StoreResult<bool> {
+        keys::was_revoked(&self.0.lookups, hash).await
     }
 
     async fn sites(&self) -> StoreResult<Vec<Site>> {

@@ -11,8 +11,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, TagUse, UserId,
-    ports::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, StoreResult, Write, Yield},
+    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, Submission, TagUse, Tombstone,
+    UserId,
+    ports::{
+        Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Scanned, StoreResult, Write, Yield,
+    },
 };
 use jiff::Timestamp;
 pub(crate) use reads::EXACT;
@@ -52,8 +55,17 @@ impl LinkStore for PostgresLinks {
         writes::put_all(&self.0.bulk, &links, rule).await
     }
 
-    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
-        self.0.fenced(writes::take_click(&self.0.writes, key, limit)).await
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: u64,
+        by: Option<Submission>,
+    ) -> StoreResult<Option<u64>> {
+        self.0.fenced(writes::take_click(&self.0.writes, key, limit, by)).await
+    }
+
+    async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
+        reads::has_taken_click(&self.0.lookups, key, by).await
     }
 
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
@@ -65,7 +77,25 @@ impl LinkStore for PostgresLinks {
     }
 
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
-        self.0.fenced(writes::bury(&self.0.writes, link, fate)).await
+        self.0
+            .fenced(writes::bury(&self.0.writes, &link.key, Some(link.version.into()), fate))
+            .await
+    }
+
+    async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
+        self.0.fenced(writes::bury_damaged(&self.0.writes, key)).await
+    }
+
+    async fn tombstones(
+        &self,
+        from: Option<&[u8]>,
+        limit: usize,
+    ) -> StoreResult<Scanned<Tombstone>> {
+        reads::tombstones(&self.0.bulk, from, limit).await
+    }
+
+    async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
+        insert::tombstones(&self.0.bulk, &tombstones).await
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
@@ -119,6 +149,10 @@ impl LinkStore for PostgresLinks {
 
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize> {
         idempotency::purge(&self.0.bulk, now, limit).await
+    }
+
+    async fn has_moved(&self) -> StoreResult<bool> {
+        Ok(self.0.must_not_have_moved().is_err())
     }
 
     async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {

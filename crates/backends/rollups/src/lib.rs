@@ -13,9 +13,11 @@ mod counters;
 mod days;
 pub mod export;
 pub mod facts;
+pub mod referrers;
 mod report;
 mod sum;
 pub mod tree;
+pub mod unused_labels;
 
 pub use codec::Damage;
 pub use counters::{Counters, magnitude};
@@ -30,9 +32,6 @@ pub use sum::Sum;
 
 /// The number of a text that clicks have in common, such as `GB` or `Firefox`.
 pub type Label = u32;
-
-/// Strangers choose referrers, and could otherwise fill the table of labels.
-pub const NEW_REFERRERS_PER_LINK_AND_HOUR: u32 = 500;
 
 /// Once this batch has come, those made before the minute given will not be sent again.
 pub fn batches_lapse_before(batch: &ClickBatch) -> Minute {

@@ -9,6 +9,7 @@
 mod chunks;
 mod export;
 mod fold;
+mod imported_totals;
 mod journal;
 mod labels;
 mod links;
@@ -16,6 +17,7 @@ mod purge;
 mod ranking;
 mod rollups;
 mod tally;
+mod unused_labels;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -28,6 +30,7 @@ use hopwell_core::{
     tally::{Minute, Rank, RecentDays, Tally, TallyQuery, minute},
 };
 use hopwell_rollups::{Counters, batches_lapse_before};
+pub(crate) use imported_totals::copy_imported_totals;
 use jiff::Timestamp;
 use labels::Labels;
 use tokio::{sync::Mutex, time::sleep};
@@ -44,8 +47,7 @@ pub(crate) struct SqliteAnalytics {
 }
 
 impl SqliteAnalytics {
-    pub fn new(db: Database, dir: &Path) -> Self {
-        let db = Arc::new(db);
+    pub fn new(db: Arc<Database>, dir: &Path) -> Self {
         Self {
             folder: Folder::new(db.clone(), dir, fold::BYTES_IN_MEMORY),
             db,
@@ -103,8 +105,8 @@ impl Analytics for SqliteAnalytics {
         below: Option<Rank>,
         limit: usize,
     ) -> StoreResult<Vec<(Rank, LinkKey)>> {
-        // If this fails, the ranking lacks only the last seconds.
-        let _ = self.folder.fold_if_brief().await;
+        // A link whose clicks are all in the journal would be missing from the ranking.
+        self.folder.fold_now().await?;
         self.db.queries.read(move |db| ranking::of_owners(db, owners, below, limit)).await
     }
 
@@ -123,7 +125,12 @@ impl Analytics for SqliteAnalytics {
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
         let links = links.to_vec();
-        let append = self.db.write(move |db| journal::append_forgetting(db, links));
+        let append = self.db.write(move |db| {
+            if links::any_clicked(db, &links)? {
+                unused_labels::note_erasure(db)?;
+            }
+            journal::append_forgetting(db, links)
+        });
         append.await.inspect(|()| self.folder.fold_soon())
     }
 
@@ -135,6 +142,10 @@ impl Analytics for SqliteAnalytics {
             sleep(PAUSE).await;
         }
         Ok(())
+    }
+
+    async fn erase_unused_labels(&self) -> StoreResult<()> {
+        hopwell_rollups::unused_labels::erase(&ClicksFile(self.db.clone())).await
     }
 }
 

@@ -1,6 +1,7 @@
 //! The data directory as one file, and back. `docs/backups.md` describes the format.
 
 mod cancel;
+mod damaged_links;
 mod error;
 mod folder;
 mod last_restore;
@@ -9,6 +10,7 @@ mod marks;
 mod names;
 mod pack;
 mod restore;
+mod room;
 mod scratch;
 mod snapshot;
 mod source;
@@ -21,13 +23,15 @@ use std::{
 };
 
 pub use cancel::{Cancel, run as cancellable};
+pub use damaged_links::DamagedLinks;
 pub use error::BackupError;
 pub use folder::BackupFolder;
-use hopwell_core::ports::Backup;
+use hopwell_core::ports::{Backup, BackupKind};
 use jiff::Timestamp;
 pub use last_restore::path as note_path;
 pub use names::Names;
 pub use restore::{Restore, Restored};
+pub use room::must_have_room;
 use scratch::Scratch;
 pub use source::Source;
 pub use staged::Staged;
@@ -46,16 +50,17 @@ pub async fn take(data_dir: &Path, target: &Path, now: Timestamp) -> Result<(Pat
     let (data_dir, target) = (data_dir.to_owned(), target.to_owned());
     cancel::run(move |cancel| {
         let file = match target.is_dir() {
-            true => target.join(Names::of(&data_dir)?.dated(now)),
+            true => target.join(Names::of(&data_dir)?.dated(BackupKind::Manual, now)),
             false => target,
         };
-        pack::pack(&data_dir, &file, now, cancel).map(|backup| (file, backup))
+        pack::pack(&data_dir, &file, BackupKind::Manual, now, cancel).map(|backup| (file, backup))
     })
     .await
 }
 
-/// Verifies a backup as a restore does, and says when it was taken.
-pub fn check(file: &dyn Source) -> Result<Timestamp> {
+/// Verifies a backup as a restore does. It says when it was taken, and which links cannot be read.
+pub fn check(file: &dyn Source) -> Result<(Timestamp, DamagedLinks)> {
     let scratch = Scratch::within(&env::temp_dir())?;
-    Ok(unpack::unpack(file, scratch.path())?.taken_at)
+    let taken_at = unpack::unpack(file, scratch.path())?.taken_at;
+    Ok((taken_at, DamagedLinks::find(file, scratch.path())?))
 }

@@ -31,8 +31,13 @@ pub enum OpenError {
          directory to start afresh"
     )]
     LinksMissing(PathBuf),
-    #[error("{0}; to start without the clicks in it, move that file and its -wal file away")]
-    Clicks(Box<Self>),
+    #[error(
+        "{0} has a spool and no hopwell.db, as a node on PostgreSQL does; set database, or empty \
+         the directory to start afresh"
+    )]
+    OnlySpool(PathBuf),
+    #[error("cannot open {0}: the disk is full; make some room on it")]
+    DiskFull(PathBuf),
     #[error("a restore into {0} did not finish; run `hopwell admin restore --force` again")]
     HalfRestored(PathBuf),
     #[error("there is no Hopwell data in {0}; give the server's data_dir")]
@@ -42,9 +47,11 @@ pub enum OpenError {
 }
 
 impl OpenError {
-    /// Adds the remedy for a click database that cannot be read, which need not keep links down.
-    pub(crate) fn of_clicks(self) -> Self {
-        if matches!(self, Self::Database { .. }) { Self::Clicks(Box::new(self)) } else { self }
+    pub(crate) fn database(path: &Path, cause: rusqlite::Error) -> Self {
+        match cause.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DiskFull) => Self::DiskFull(path.to_owned()),
+            _ => Self::Database { path: path.to_owned(), cause },
+        }
     }
 
     pub(crate) fn io(path: &Path, cause: io::Error) -> Self {

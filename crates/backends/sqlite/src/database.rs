@@ -4,46 +4,113 @@
 //! loses all its POSIX locks on it. Another program, such as `sqlite3`, then takes itself for the
 //! last user and deletes the write-ahead log, and a crash loses all that is committed after that.
 
-use std::{fs::File, io, path::Path, sync::Arc, time::Duration};
+use std::{
+    fs::File,
+    io,
+    path::Path,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
+};
 
 use hopwell_core::ports::{StoreError, StoreResult};
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
+use tokio::time::sleep;
 
-use crate::{OpenError, data_dir, readers::Readers, schema::Schema, writer::Writer};
+use crate::{
+    OpenError,
+    connection::{self, BUSY_TIMEOUT, connect, even_if_disk_is_full},
+    data_dir,
+    readers::Readers,
+    schema::Schema,
+    writer::Writer,
+};
 
-/// How long to wait for a lock that another program holds.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
+/// Erasures that come together share one emptying of the log.
+const EMPTY_LOG_AFTER: Duration = Duration::from_secs(2);
+/// Writes wait while the log is being emptied, so it gives up early on a long read.
+const MAX_WAIT_TO_EMPTY_LOG: Duration = Duration::from_millis(100);
 
 pub(crate) struct Database {
     /// For reads of a row or two. Redirects wait for these, so slow reads are kept out.
     pub lookups: Readers,
     pub queries: Readers,
     writer: Writer,
+    is_log_to_be_emptied: AtomicBool,
     /// Last, so that it is released when every connection has closed.
     _directory_lock: Option<Arc<File>>,
 }
 
 impl Database {
     pub fn open(dir: &Path, schema: &Schema, lock: Option<Arc<File>>) -> Result<Self, OpenError> {
+        Self::open_and(dir, schema, lock, |_| Ok(()))
+    }
+
+    /// Runs `finish` on the migrated file, before anything else can use it.
+    pub fn open_and(
+        dir: &Path,
+        schema: &Schema,
+        lock: Option<Arc<File>>,
+        finish: impl Fn(&mut Connection) -> rusqlite::Result<()>,
+    ) -> Result<Self, OpenError> {
         let path = dir.join(schema.file);
         let unwritable = |cause| OpenError::io(&path, cause);
-        let failure = |cause| OpenError::Database { path: path.clone(), cause };
         // SQLite would create the file readable by everybody.
         if !path.try_exists().map_err(unwritable)? {
             data_dir::private_file(&path).map_err(unwritable)?;
         }
-        let mut connection = connect(&path).map_err(failure)?;
-        // SQLite opens a file that it may not write as read-only, and would fail only later.
-        if connection.is_readonly(MAIN_DB).map_err(failure)? {
-            return Err(unwritable(io::Error::other("it is read-only")));
-        }
-        prepare_for_writing(&mut connection, schema).map_err(failure)?;
+        must_be_writable(&path)?;
+        let connection = even_if_disk_is_full(&path, || {
+            let mut connection = connect(&path)?;
+            prepare_for_writing(&mut connection, schema)?;
+            finish(&mut connection).map(|()| connection)
+        });
         Ok(Self {
-            lookups: Readers::new(&path, 4),
-            queries: Readers::new(&path, 2),
-            writer: Writer::start(connection, schema.file),
+            writer: Writer::start(
+                connection.map_err(|cause| OpenError::database(&path, cause))?,
+                schema.file,
+                schema.sync_every,
+            ),
+            lookups: Readers::new(Ok(path.clone()), 4),
+            queries: Readers::new(Ok(path), 2),
+            is_log_to_be_emptied: false.into(),
             _directory_lock: lock,
         })
+    }
+
+    /// Stands in for a file that cannot be opened. Every read and write fails with `cause`.
+    pub fn failing(cause: StoreError, lock: Arc<File>) -> Self {
+        Self {
+            lookups: Readers::new(Err(cause.clone()), 1),
+            queries: Readers::new(Err(cause.clone()), 1),
+            writer: Writer::failing(cause),
+            is_log_to_be_emptied: false.into(),
+            _directory_lock: Some(lock),
+        }
+    }
+
+    /// Soon empties the write-ahead log, which still has old copies of what was just erased.
+    pub fn erase_from_log(self: &Arc<Self>) {
+        if !self.is_log_to_be_emptied.swap(true, SeqCst) {
+            tokio::spawn(Self::empty_log_later(Arc::downgrade(self)));
+        }
+    }
+
+    async fn empty_log_later(database: Weak<Self>) {
+        sleep(EMPTY_LOG_AFTER).await;
+        let Some(database) = database.upgrade() else { return };
+        database.is_log_to_be_emptied.store(false, SeqCst);
+        let was_blocked = database.queries.read(|db| {
+            db.busy_timeout(MAX_WAIT_TO_EMPTY_LOG)?;
+            let was_blocked = db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+            db.busy_timeout(BUSY_TIMEOUT).and(was_blocked)
+        });
+        // A long read, such as a backup, may be in the way.
+        if was_blocked.await != Ok(false) {
+            database.erase_from_log();
+        }
     }
 
     /// Runs `work` in a transaction, and returns when that has been committed.
@@ -74,14 +141,15 @@ pub(crate) fn prepare_for_writing(
     schema.migrate(connection)
 }
 
-pub(crate) fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(64);
-    // A small cache, since the operating system's holds the file once for all connections.
-    connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;")?;
-    Ok(connection)
+/// SQLite opens a file that it may not write as read-only, and would fail only later. Reading it
+/// would also leave a read-only `-shm` file, which would keep writes failing once the file is mended.
+pub(crate) fn must_be_writable(path: &Path) -> Result<(), OpenError> {
+    let opened = connection::open(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
+    match opened.and_then(|db| db.is_readonly(MAIN_DB)) {
+        Ok(false) => Ok(()),
+        Ok(true) => Err(OpenError::io(path, io::Error::other("it is read-only"))),
+        Err(cause) => Err(OpenError::database(path, cause)),
+    }
 }
 
 pub fn store_error(error: rusqlite::Error) -> StoreError {

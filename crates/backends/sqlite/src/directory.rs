@@ -5,13 +5,14 @@ mod reports;
 mod sites;
 mod teamwork;
 mod users;
+mod visitor_keys;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
     ApiKey, Domain, Email, KeyHash, KeyId, Role, Site, User, UserId,
-    ports::{Directory, Issuance, Retirement, StoreResult, Write},
+    ports::{Directory, Issuance, Retirement, StoreResult, VisitorKey, Write},
 };
 use rusqlite::params;
 
@@ -34,6 +35,10 @@ impl Directory for SqliteDirectory {
             db.query_one(select, [name], |row| row.get(0))
         });
         adopt.await
+    }
+
+    async fn visitor_keys(&self, candidates: Vec<VisitorKey>) -> StoreResult<Vec<VisitorKey>> {
+        visitor_keys::keep_only(&self.0, candidates).await
     }
 
     async fn issuance(&self) -> StoreResult<Option<Issuance>> {
@@ -111,6 +116,10 @@ impl Directory for SqliteDirectory {
 
     async fn remove_key(&self, id: KeyId) -> StoreResult<()> {
         self.0.write(move |db| keys::remove(db, id)).await
+    }
+
+    async fn was_revoked(&self, hash: KeyHash) -> StoreResult<bool> {
+        self.0.lookups.read(move |db| keys::was_revoked(db, hash)).await
     }
 
     async fn sites(&self) -> StoreResult<Vec<Site>> {

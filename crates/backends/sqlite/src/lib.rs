@@ -6,6 +6,7 @@
 mod analytics;
 pub mod backup;
 mod columns;
+mod connection;
 mod data_dir;
 mod database;
 mod directory;
@@ -17,35 +18,36 @@ mod schema;
 mod spool;
 mod writer;
 
-use std::{path::Path, sync::Arc};
+use std::{fs::File, path::Path, sync::Arc};
 
 pub use analytics::ClicksFile;
 pub use data_dir::OpenError;
 use database::Database;
-use hopwell_core::ports::{Directory, Ports, Spool};
-use schema::{CLICKS, MAIN, SPOOL};
+use hopwell_core::ports::{Directory, Ports, Spool, StoreError};
+use schema::{CLICKS, MAIN, SPOOL, Schema};
 
 /// Opens a data directory for a server, which then has it to itself until the ports are dropped.
 /// It creates or migrates what it must.
 pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     data_dir::must_be_whole(dir)?;
-    let main_version = MAIN.stored_version(dir)?;
-    if CLICKS.stored_version(dir).map_err(OpenError::of_clicks)? > 0 && main_version == 0 {
-        return Err(OpenError::LinksMissing(dir.join(MAIN.file)));
+    let [clicks, spool] = [&CLICKS, &SPOOL].map(|schema| is_in_use(dir, schema));
+    match (version_for_writing(dir, &MAIN)?, clicks?, spool?) {
+        (0, true, _) => return Err(OpenError::LinksMissing(dir.join(MAIN.file))),
+        (0, false, true) => return Err(OpenError::OnlySpool(dir.to_owned())),
+        _ => {}
     }
-    SPOOL.stored_version(dir).map_err(OpenError::of_clicks)?;
     let lock = Arc::new(data_dir::claim(dir)?);
     let main = Arc::new(Database::open(dir, &MAIN, Some(lock.clone()))?);
-    let for_clicks =
-        |schema| Database::open(dir, schema, Some(lock.clone())).map_err(OpenError::of_clicks);
-    let analytics = Arc::new(analytics::SqliteAnalytics::new(for_clicks(&CLICKS)?, dir));
+    let clicks =
+        open_if_possible(dir, &CLICKS, &lock, |db| analytics::copy_imported_totals(dir, db));
+    let analytics = Arc::new(analytics::SqliteAnalytics::new(Arc::new(clicks), dir));
     Ok(Ports {
         links: Arc::new(links::SqliteLinks(main.clone())),
         changes: None,
         shared_cache: None,
         directory: Arc::new(directory::SqliteDirectory(main.clone())),
         ids: Arc::new(ids::SqliteIds(main)),
-        spool: Arc::new(spool::SqliteSpool(for_clicks(&SPOOL)?)),
+        spool: Arc::new(spool::SqliteSpool(open_if_possible(dir, &SPOOL, &lock, |_| Ok(())))),
         click_sink: analytics.clone(),
         analytics,
     })
@@ -53,10 +55,55 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
 
 /// The same for a server whose links, accounts and clicks are elsewhere.
 pub fn open_spool(dir: &Path) -> Result<Arc<dyn Spool>, OpenError> {
-    SPOOL.stored_version(dir).map_err(OpenError::of_clicks)?;
+    is_in_use(dir, &SPOOL)?;
     let lock = Arc::new(data_dir::claim(dir)?);
-    let spool = Database::open(dir, &SPOOL, Some(lock)).map_err(OpenError::of_clicks)?;
-    Ok(Arc::new(spool::SqliteSpool(spool)))
+    // What a move has left behind is read at every start, so it must be in the present format.
+    if (1..MAIN.version()).contains(&MAIN.stored_version(dir)?) {
+        Database::open(dir, &MAIN, None)?;
+    }
+    Ok(Arc::new(spool::SqliteSpool(open_if_possible(dir, &SPOOL, &lock, |_| Ok(())))))
+}
+
+fn version_for_writing(dir: &Path, schema: &Schema) -> Result<u32, OpenError> {
+    let path = dir.join(schema.file);
+    if path.exists() {
+        database::must_be_writable(&path)?;
+    }
+    schema.stored_version(dir)
+}
+
+/// Whether a file for clicks has been used. It fails only for what is wrong with the installation.
+fn is_in_use(dir: &Path, schema: &Schema) -> Result<bool, OpenError> {
+    match version_for_writing(dir, schema) {
+        Err(error @ (OpenError::Newer { .. } | OpenError::Unwritable { .. })) => Err(error),
+        version => Ok(!matches!(version, Ok(0))),
+    }
+}
+
+/// Redirects need neither file for clicks, so one that cannot be opened does not stop the start.
+fn open_if_possible(
+    dir: &Path,
+    schema: &Schema,
+    lock: &Arc<File>,
+    finish: impl Fn(&mut rusqlite::Connection) -> rusqlite::Result<()>,
+) -> Database {
+    let open = |_| Database::open_and(dir, schema, Some(lock.clone()), finish);
+    schema.stored_version(dir).and_then(open).unwrap_or_else(|error| {
+        let file = schema.file;
+        let cause = match error {
+            OpenError::DiskFull(_) | OpenError::Unwritable { .. } => {
+                StoreError::Unavailable(format!(
+                    "{file} could not be written at the start; make room on the disk, and restart"
+                ))
+            }
+            _ => StoreError::Damaged(format!(
+                "{file} cannot be opened; restore a backup, or move it and its -wal file away and \
+                 restart"
+            )),
+        };
+        tracing::error!(%error, "redirects work, but {cause}");
+        Database::failing(cause, lock.clone())
+    })
 }
 
 /// Opens the accounts of an existing data directory, whether or not a server is running on it.

@@ -8,10 +8,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, TagUse, UserId,
-    ports::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, StoreResult, Write, Yield},
+    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, Page, Submission,
+    TagUse, Tombstone, UserId,
+    ports::{
+        Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Scanned, StoreResult, Write, Yield,
+    },
 };
 use jiff::Timestamp;
+pub(crate) use reads::{each_entry, each_with_imported_clicks};
 
 use crate::database::Database;
 
@@ -41,9 +45,19 @@ impl LinkStore for SqliteLinks {
         self.0.write_many(links.len(), move |db| writes::put_all(db, &links, rule)).await
     }
 
-    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: u64,
+        by: Option<Submission>,
+    ) -> StoreResult<Option<u64>> {
         let key = key.clone();
-        self.0.write(move |db| writes::take_click(db, &key, limit)).await
+        self.0.write(move |db| writes::take_click(db, &key, limit, by)).await
+    }
+
+    async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
+        let key = key.clone();
+        self.0.lookups.read(move |db| reads::has_taken_click(db, &key, by)).await
     }
 
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
@@ -58,12 +72,39 @@ impl LinkStore for SqliteLinks {
 
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
         let (key, version) = (link.key.clone(), link.version);
-        self.0.write(move |db| writes::bury(db, &key, version, fate)).await
+        self.0
+            .write(move |db| writes::bury(db, &key, version, fate))
+            .await
+            .inspect(|_| self.0.erase_from_log())
+    }
+
+    async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
+        let key = key.clone();
+        self.0
+            .write(move |db| writes::bury_damaged(db, &key))
+            .await
+            .inspect(|_| self.0.erase_from_log())
+    }
+
+    async fn tombstones(
+        &self,
+        from: Option<&[u8]>,
+        limit: usize,
+    ) -> StoreResult<Scanned<Tombstone>> {
+        let from = from.map(<[u8]>::to_vec);
+        self.0.queries.read(move |db| reads::tombstones(db, from.as_deref(), limit)).await
+    }
+
+    async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
+        let put = self.0.write_many(tombstones.len(), move |db| {
+            tombstones.iter().map(|one| writes::put_tombstone(db, one).map(u64::from)).sum()
+        });
+        put.await
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
         let key = link.key.clone();
-        self.0.queries.read(move |db| reads::history(db, &key, below, limit)).await
+        self.0.queries.read(move |db| reads::history(db, &key, below, limit, MAX_PAGE_BYTES)).await
     }
 
     async fn list(&self, query: &LinkQuery) -> StoreResult<Page> {
@@ -124,5 +165,9 @@ impl LinkStore for SqliteLinks {
             return Ok(0);
         }
         self.0.write(move |db| idempotency::purge(db, now, limit)).await
+    }
+
+    async fn has_moved(&self) -> StoreResult<bool> {
+        self.0.lookups.read(crate::moving::has_moved).await
     }
 }

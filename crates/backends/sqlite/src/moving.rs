@@ -11,10 +11,7 @@ use rusqlite::Connection;
 
 pub use crate::database::store_error;
 use crate::{
-    OpenError, data_dir,
-    database::{self, Database},
-    links::SqliteLinks,
-    schema::MAIN,
+    OpenError, connection, data_dir, database::Database, links::SqliteLinks, schema::MAIN,
 };
 
 const COPY_LOCK: &str = "copy-lock";
@@ -72,8 +69,15 @@ impl Source {
 
     /// A connection that goes on seeing the data as it is at its first read.
     pub fn snapshot(&self) -> StoreResult<Connection> {
-        let db = database::connect(&self.dir.join(MAIN.file)).map_err(store_error)?;
+        let db = connection::connect(&self.dir.join(MAIN.file)).map_err(store_error)?;
         db.execute_batch("BEGIN").map_err(store_error)?;
         Ok(db)
     }
+}
+
+/// Whether a copy has been finished. Only a file that has been copied has the table.
+pub(crate) fn has_moved(db: &Connection) -> rusqlite::Result<bool> {
+    let exists = |sql| db.prepare_cached(sql)?.exists([]);
+    Ok(exists("SELECT 1 FROM sqlite_schema WHERE name = 'move_state'")?
+        && exists("SELECT 1 FROM move_state WHERE moved_at IS NOT NULL")?)
 }

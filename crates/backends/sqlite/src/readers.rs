@@ -1,10 +1,6 @@
 //! A few reading connections, opened as they are needed, that work off one bounded queue.
 
-use std::{
-    collections::VecDeque,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
 use hopwell_core::ports::{StoreError, StoreResult};
 use parking_lot::Mutex;
@@ -14,14 +10,15 @@ use tokio::{
     task::{spawn_blocking, yield_now},
 };
 
-use crate::database::{connect, store_error};
+use crate::{connection::connect, database::store_error};
 
 const QUEUE_LENGTH: usize = 16_384;
 
 pub(crate) struct Readers(Arc<Pool>);
 
 struct Pool {
-    path: PathBuf,
+    /// Or why the file could not be opened at the start.
+    path: StoreResult<PathBuf>,
     queue: Mutex<VecDeque<Job>>,
     workers: Arc<Semaphore>,
     idle: Mutex<Vec<Connection>>,
@@ -30,10 +27,10 @@ struct Pool {
 type Job = Box<dyn FnOnce(StoreResult<&Connection>) + Send>;
 
 impl Readers {
-    pub fn new(path: &Path, count: usize) -> Self {
+    pub fn new(path: StoreResult<PathBuf>, count: usize) -> Self {
         let workers = Arc::new(Semaphore::new(count));
         let (queue, idle) = Default::default();
-        Self(Arc::new(Pool { path: path.to_owned(), queue, workers, idle }))
+        Self(Arc::new(Pool { path, queue, workers, idle }))
     }
 
     pub async fn read<T: Send + 'static>(
@@ -74,7 +71,7 @@ impl Pool {
 
     fn work(&self, permit: OwnedSemaphorePermit) {
         let idle = self.idle.lock().pop();
-        let connection = idle.map_or_else(|| connect(&self.path), Ok).map_err(store_error);
+        let connection = idle.map_or_else(|| connect(&self.path.clone()?).map_err(store_error), Ok);
         loop {
             let mut queue = self.queue.lock();
             let Some(job) = queue.pop_front() else {

@@ -1,10 +1,10 @@
 //! The files' formats. A file's `user_version` is the number of migrations that it has had.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior, config::DbConfig};
 
-use crate::OpenError;
+use crate::{OpenError, connection};
 
 /// "Hopw" in ASCII.
 const APPLICATION_ID: i32 = 0x486F_7077;
@@ -14,30 +14,47 @@ pub(crate) struct Schema {
     /// Append only: a migration that has been released is never edited.
     migrations: &'static [&'static str],
     pub writer_pragmas: &'static str,
+    /// A commit is synced only if the last such is this long ago. `None` leaves it to the pragmas.
+    pub sync_every: Option<Duration>,
 }
 
 pub(crate) const MAIN: Schema = Schema {
     file: "hopwell.db",
-    migrations: &[include_str!("../migrations/main/001_initial.sql")],
+    migrations: &[
+        include_str!("../migrations/main/001_initial.sql"),
+        include_str!("../migrations/main/002_visitor_keys_and_issuers.sql"),
+    ],
     // Without `fullfsync`, macOS acknowledges what the drive has only cached.
     writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                      PRAGMA wal_autocheckpoint = 4000;
                      PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
+    sync_every: None,
 };
 
 pub(crate) const CLICKS: Schema = Schema {
     file: "clicks.db",
-    migrations: &[include_str!("../migrations/clicks/001_initial.sql")],
+    migrations: &[
+        include_str!("../migrations/clicks/001_initial.sql"),
+        include_str!("../migrations/clicks/002_unused_labels.sql"),
+    ],
     // Large pages, since a fold rewrites most of them and each costs system calls. Small
     // checkpoints, since a long one holds up the redirects on its core.
     writer_pragmas: "PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL;
-                     PRAGMA wal_autocheckpoint = 250;",
+                     PRAGMA wal_autocheckpoint = 250; PRAGMA secure_delete = ON;",
+    // A fold makes hundreds of commits, and syncing each would cost more than the clicks do.
+    sync_every: Some(Duration::from_millis(500)),
 };
 
 pub(crate) const SPOOL: Schema = Schema {
     file: "spool.db",
-    migrations: &[include_str!("../migrations/spool/001_initial.sql")],
-    writer_pragmas: "PRAGMA auto_vacuum = FULL; PRAGMA synchronous = NORMAL;",
+    migrations: &[
+        include_str!("../migrations/spool/001_initial.sql"),
+        include_str!("../migrations/spool/002_keys_of_chores.sql"),
+    ],
+    // Synced, since the erasure of a link's clicks must last as surely as its deletion.
+    writer_pragmas: "PRAGMA auto_vacuum = FULL; PRAGMA synchronous = FULL;
+                     PRAGMA secure_delete = ON;",
+    sync_every: None,
 };
 
 impl Schema {
@@ -52,8 +69,8 @@ impl Schema {
         if !path.exists() {
             return Ok(0);
         }
-        let header = self.inspect(dir).and_then(|connection| {
-            connection.query_row(
+        let header = connection::even_if_disk_is_full(&path, || {
+            self.inspect(dir)?.query_row(
                 "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version",
                 [],
@@ -67,7 +84,7 @@ impl Schema {
                 Err(OpenError::Newer { path, found, known: self.version() })
             }
             Ok(_) => Err(OpenError::Foreign(path)),
-            Err(cause) => Err(OpenError::Database { path, cause }),
+            Err(cause) => Err(OpenError::database(&path, cause)),
         }
     }
 
@@ -79,7 +96,7 @@ impl Schema {
             true => OpenFlags::SQLITE_OPEN_READ_ONLY,
             false => OpenFlags::SQLITE_OPEN_READ_WRITE,
         };
-        Connection::open_with_flags(dir.join(self.file), flags)
+        connection::open(&dir.join(self.file), flags)
     }
 
     /// Applies the missing migrations, all or none. A current file is not even locked.
@@ -89,8 +106,15 @@ impl Schema {
         if applied >= self.migrations.len() {
             return Ok(());
         }
+        // The triggers with which `admin copy` freezes its source would refuse the changes.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+        let migrated = self.apply(connection, &self.migrations[applied..]);
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, true).and(migrated)
+    }
+
+    fn apply(&self, connection: &mut Connection, migrations: &[&str]) -> rusqlite::Result<()> {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for migration in &self.migrations[applied..] {
+        for migration in migrations {
             transaction.execute_batch(migration)?;
         }
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;

@@ -12,7 +12,7 @@ use rusqlite::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    columns::{Statements, encode, timestamp},
+    columns::{Statements, encode, link_key, timestamp},
     database::Database,
 };
 
@@ -75,21 +75,28 @@ impl Spool for SqliteSpool {
     }
 
     async fn push_chore(&self, chore: Chore) -> StoreResult<i64> {
-        let row = match chore {
-            Chore::Forget(link) => (link.to_bytes(), None),
-            Chore::Reassign { from, to } => (from.to_bytes(), Some(to.to_bytes())),
+        let (subject, heir, key) = match chore {
+            Chore::Forget(link, key) => (link.to_bytes(), None, key),
+            Chore::Reassign { from, to } => (from.to_bytes(), Some(to.to_bytes()), None),
         };
-        let sql = "INSERT INTO chores VALUES (NULL, ?, ?)";
-        self.0.write(move |db| db.run(sql, row).map(|_| db.last_insert_rowid())).await
+        let push = self.0.write(move |db| {
+            let (domain, code) =
+                key.as_ref().map(|key| (key.domain.as_stored(), key.code.as_str())).unzip();
+            db.run("INSERT INTO chores VALUES (NULL, ?, ?, ?, ?)", (subject, heir, domain, code))?;
+            Ok(db.last_insert_rowid())
+        });
+        push.await
     }
 
     async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, Chore)>> {
-        let sql = "SELECT number, subject, heir FROM chores WHERE number <= ? ORDER BY 1 LIMIT ?";
+        let sql = "SELECT number, subject, heir, code IS NOT NULL, domain, code FROM chores
+                   WHERE number <= ? ORDER BY 1 LIMIT ?";
         let read = self.0.lookups.read(move |db| {
             db.all(sql, (through, limit), |row| {
-                let (number, subject, heir): (_, _, Option<_>) = row.try_into()?;
+                let (number, subject, heir, has_key): (_, _, Option<_>, bool) = row.try_into()?;
+                let key = has_key.then(|| link_key(row, 4)).transpose()?;
                 let chore = match heir.map(UserId::from_bytes) {
-                    None => Chore::Forget(LinkId::from_bytes(subject)),
+                    None => Chore::Forget(LinkId::from_bytes(subject), key),
                     Some(to) => Chore::Reassign { from: UserId::from_bytes(subject), to },
                 };
                 Ok((number, chore))

@@ -24,16 +24,20 @@ const LARGE_CACHE_KIB: i64 = 24_000;
 const LARGE_CACHE_STAYS_FOR: Duration = Duration::from_secs(5);
 
 pub(crate) struct Writer {
-    jobs: mpsc::Sender<Box<dyn Job>>,
+    jobs: StoreResult<mpsc::Sender<Box<dyn Job>>>,
     /// After `jobs`, since the thread ends when the queue is closed.
     _thread: Joined,
 }
 
 impl Writer {
-    pub fn start(connection: Connection, file: &'static str) -> Self {
+    pub fn start(connection: Connection, file: &'static str, sync_every: Option<Duration>) -> Self {
         let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
-        let thread = thread::spawn(move || commit_in_groups(connection, queue, file));
-        Self { jobs, _thread: Joined(Some(thread)) }
+        let thread = thread::spawn(move || commit_in_groups(connection, queue, file, sync_every));
+        Self { jobs: Ok(jobs), _thread: Joined(Some(thread)) }
+    }
+
+    pub fn failing(cause: StoreError) -> Self {
+        Self { jobs: Err(cause), _thread: Joined(None) }
     }
 
     /// An error from `work` fails its whole group, so it must report a conflict as a value.
@@ -44,7 +48,8 @@ impl Writer {
     ) -> StoreResult<T> {
         let (reply, outcome) = oneshot::channel();
         let job = Box::new(Pending { rows, work: Some(work), value: None, reply });
-        if self.jobs.send_timeout(job, LONGEST_WAIT_FOR_ROOM).await.is_err() {
+        let jobs = self.jobs.as_ref().map_err(Clone::clone)?;
+        if jobs.send_timeout(job, LONGEST_WAIT_FOR_ROOM).await.is_err() {
             return Err(StoreError::unavailable("too many writes are waiting"));
         }
         outcome.await.unwrap_or_else(|_| Err(StoreError::unavailable("the writer has stopped")))
@@ -55,10 +60,12 @@ fn commit_in_groups(
     mut connection: Connection,
     mut queue: mpsc::Receiver<Box<dyn Job>>,
     file: &'static str,
+    sync_every: Option<Duration>,
 ) {
     let mut group = Vec::new();
     let mut last_failure = None;
     let (mut cache_kib, mut large_until) = (0, Instant::now());
+    let (mut is_syncing, mut sync_at) = (false, Instant::now());
     while queue.blocking_recv_many(&mut group, QUEUE_LENGTH) > 0 {
         if group.iter().any(|job| job.rows() >= MANY_ROWS) {
             large_until = Instant::now() + LARGE_CACHE_STAYS_FOR;
@@ -66,6 +73,15 @@ fn commit_in_groups(
         let wanted = if Instant::now() < large_until { LARGE_CACHE_KIB } else { USUAL_CACHE_KIB };
         if wanted != cache_kib && connection.pragma_update(None, "cache_size", -wanted).is_ok() {
             cache_kib = wanted;
+        }
+        if let Some(every) = sync_every {
+            let is_due = Instant::now() >= sync_at;
+            let level = if is_due { "FULL" } else { "NORMAL" };
+            if is_due != is_syncing && connection.pragma_update(None, "synchronous", level).is_ok()
+            {
+                is_syncing = is_due;
+            }
+            sync_at = if is_due { Instant::now() + every } else { sync_at };
         }
         let failure = commit(&mut connection, &mut group).map_err(store_error).err();
         for job in group.drain(..) {

@@ -28,5 +28,9 @@ fn honest_international_names_are_not() {
 #[test]
 fn a_site_in_place_of_a_user_name_is_a_disguise() {
     check(Some(Disguise::UserInfo), &["https://bank.example@bad.example/"]);
-    check(None, &["https://user:password@example.com/"]);
+    for dot in ["%2E", "%2e", "。", "%E3%80%82", "．", "｡", "․", "﹒", "·", "٠"] {
+        check(Some(Disguise::UserInfo), &[&format!("https://bank{dot}example@bad.example/")]);
+        check(Some(Disguise::UserInfo), &[&format!("https://www:bank{dot}example@bad.example/")]);
+    }
+    check(None, &["https://user:password@example.com/", "https://zoë:p%40ss@example.com/"]);
 }

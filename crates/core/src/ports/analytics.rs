@@ -63,7 +63,7 @@ pub trait Analytics: ClickSink {
     async fn recent_days(&self, links: &[LinkId], now: Timestamp) -> StoreResult<Vec<RecentDays>>;
 
     /// The links that people have clicked, most first, from below a rank. A link's owner is that
-    /// of its latest click. Under load this may lag some seconds behind the totals.
+    /// of its latest click. It counts every click that the totals did when it was called.
     async fn ranking(
         &self,
         owners: Owners,
@@ -81,4 +81,11 @@ pub trait Analytics: ClickSink {
 
     /// Erases the clicks before a midnight in UTC. They stay in the lifetime totals.
     async fn purge(&self, before: Minute) -> StoreResult<()>;
+
+    /// Erases the texts, such as referrers and destinations, that only erased clicks had. It may
+    /// read every click, but is quick if none was erased since it last finished. A store that
+    /// erases texts together with their clicks has nothing to do.
+    async fn erase_unused_labels(&self) -> StoreResult<()> {
+        Ok(())
+    }
 }

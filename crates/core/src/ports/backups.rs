@@ -7,8 +7,13 @@ use super::StoreResult;
 #[async_trait]
 pub trait BackupStore: Send + Sync {
     /// Copies everything that was acknowledged before `now`, without holding up writes. If it
-    /// fails or is dropped, it leaves no partial copy.
-    async fn take(&self, now: Timestamp) -> StoreResult<Backup>;
+    /// fails or is dropped, it leaves no partial copy. It fails rather than fill a disk.
+    async fn take(&self, kind: BackupKind, now: Timestamp) -> StoreResult<Backup>;
+
+    /// How many bytes of backups would have to be removed to make room for another.
+    async fn bytes_short(&self) -> StoreResult<u64> {
+        Ok(0)
+    }
 
     /// This deployment's own, newest first. Whatever else is in the place is left out.
     async fn list(&self) -> StoreResult<Vec<Backup>>;
@@ -19,7 +24,15 @@ pub trait BackupStore: Send + Sync {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Backup {
     pub name: String,
+    pub kind: BackupKind,
     /// When the copying began, to the millisecond.
     pub taken_at: Timestamp,
     pub bytes: u64,
+}
+
+/// Each kind is kept and removed by itself, so that neither pushes the other out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BackupKind {
+    Scheduled,
+    Manual,
 }

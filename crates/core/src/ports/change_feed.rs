@@ -58,6 +58,7 @@ impl Revision {
         match entry {
             Entry::Live(link) => Self(link.version),
             Entry::Tombstone(..) => Self::TOMBSTONE,
+            Entry::Damaged(_) => Self::FIRST,
         }
     }
 }

@@ -13,6 +13,10 @@ pub trait Directory: Logins + Moderation + Teamwork {
     /// The secret of this name, which becomes `candidate` if there is none yet.
     async fn secret(&self, name: &str, candidate: [u8; 16]) -> StoreResult<[u8; 16]>;
 
+    /// The key of the visitors' hash for each of these days, which becomes its candidate if there is
+    /// none yet. The keys of all other days are destroyed. No backup may hold any of them.
+    async fn visitor_keys(&self, candidates: Vec<VisitorKey>) -> StoreResult<Vec<VisitorKey>>;
+
     /// `None` until ids are first claimed.
     async fn issuance(&self) -> StoreResult<Option<Issuance>>;
 
@@ -35,17 +39,18 @@ pub trait Directory: Logins + Moderation + Teamwork {
     async fn set_email(&self, id: UserId, email: &Email) -> StoreResult<Write>;
 
     /// Conflicts if the user is missing, retired or suspended, or if no administrator would be left.
+    /// Making somebody a member revokes the keys that they issued for others.
     async fn set_role(&self, id: UserId, role: Role) -> StoreResult<Write>;
 
-    /// Marks a user as retired and removes their keys, password, sessions and invitation, unless no
-    /// administrator would be left.
+    /// Marks a user as retired and removes their password, sessions and invitation, unless no
+    /// administrator would be left. It revokes their keys, and those that they issued.
     async fn retire_user(&self, id: UserId) -> StoreResult<Retirement>;
 
     /// Removes a user who is retired.
     async fn remove_user(&self, id: UserId) -> StoreResult<()>;
 
     /// Adds a key, or replaces the one with its id. It conflicts if its user is missing or retired,
-    /// or if another key has its hash.
+    /// if another key has its hash, or if an issuer other than its user is no longer an administrator.
     async fn put_key(&self, key: &ApiKey) -> StoreResult<Write>;
 
     async fn key(&self, id: KeyId) -> StoreResult<Option<ApiKey>>;
@@ -55,7 +60,11 @@ pub trait Directory: Logins + Moderation + Teamwork {
     /// One user's keys, or with `None` everybody's, oldest first.
     async fn keys(&self, user: Option<UserId>) -> StoreResult<Vec<ApiKey>>;
 
+    /// Revokes a key.
     async fn remove_key(&self, id: KeyId) -> StoreResult<()>;
+
+    /// Whether an administrator had a key with this hash, and it was revoked.
+    async fn was_revoked(&self, hash: KeyHash) -> StoreResult<bool>;
 
     /// In no order.
     async fn sites(&self) -> StoreResult<Vec<Site>>;
@@ -120,6 +129,14 @@ pub enum Acceptance {
     /// Nothing has changed, and the invitation can still be used.
     EmailTaken,
     NoSuchInvitation,
+}
+
+/// It has no `Debug`, so that it cannot slip into a log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct VisitorKey {
+    /// Whole days in UTC since 1970.
+    pub day: u32,
+    pub value: [u8; 16],
 }
 
 /// The bounds of all codes generated so far, kept apart from the coordinator, which may be replaced.

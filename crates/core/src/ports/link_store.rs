@@ -3,10 +3,15 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{StoreError, StoreResult, Write};
-use crate::{Change, Domain, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page, TagUse, UserId};
+use super::{Scanned, StoreError, StoreResult, Write};
+use crate::{
+    Change, Domain, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, Page, Submission, TagUse,
+    Tombstone, UserId,
+};
 
 /// Links, their tombstones and their history.
+///
+/// A row that cannot be read harms only itself: it is an [`Entry::Damaged`], and walks pass over it.
 #[async_trait]
 pub trait LinkStore: Send + Sync {
     /// The entry with exactly this key, or else the alias that holds it in another letter case.
@@ -41,7 +46,15 @@ pub trait LinkStore: Send + Sync {
     -> StoreResult<Vec<Option<Entry>>>;
 
     /// Raises a live link's `clicks_taken` if that is below `limit`, and gives what it has become.
-    async fn take_click(&self, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>>;
+    /// It does nothing for a submission that [has taken one](Self::has_taken_click).
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: u64,
+        by: Option<Submission>,
+    ) -> StoreResult<Option<u64>>;
+
+    async fn has_taken_click(&self, key: &LinkKey, submission: Submission) -> StoreResult<bool>;
 
     /// Whether a domain has a link or a tombstone.
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool>;
@@ -53,7 +66,21 @@ pub trait LinkStore: Send + Sync {
     /// Erases all of a link but a tombstone, if the stored version is still that of `link`.
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write>;
 
-    /// A link's changes, newest first, from below a version.
+    /// The same as a deletion, if the entry with exactly this key is still damaged.
+    async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write>;
+
+    /// The tombstones among the next `limit` entries, in an order of the store's own.
+    async fn tombstones(
+        &self,
+        from: Option<&[u8]>,
+        limit: usize,
+    ) -> StoreResult<Scanned<Tombstone>>;
+
+    /// Stores those whose keys are free, and says how many. None may be of a generated code.
+    async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64>;
+
+    /// A link's changes, newest first, from below a version. It ends early at
+    /// [`MAX_PAGE_BYTES`](crate::MAX_PAGE_BYTES).
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>>;
 
     async fn list(&self, query: &LinkQuery) -> StoreResult<Page>;
@@ -114,6 +141,11 @@ pub trait LinkStore: Send + Sync {
     /// Frees the space of up to `limit` lapsed records, and says how many. A store whose rows
     /// expire by themselves has nothing to do.
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize>;
+
+    /// Whether `hopwell admin copy` has moved the links on, so that this store's are out of date.
+    async fn has_moved(&self) -> StoreResult<bool> {
+        Ok(false)
+    }
 
     /// Tells the change feed of a version that is stored, for a store in which a crash can come
     /// between the two.

@@ -33,6 +33,9 @@ pub trait Moderation: Send + Sync {
     /// Those with the most reporters first, and then those that have waited longest.
     async fn reported_links(&self, limit: usize) -> StoreResult<Vec<LinkKey>>;
 
+    /// How many links have reports. Counting stops at `most`.
+    async fn count_reported_links(&self, most: usize) -> StoreResult<usize>;
+
     /// Gives the link that it was about, if it was there.
     async fn remove_report(&self, id: ReportId) -> StoreResult<Option<LinkKey>>;
 

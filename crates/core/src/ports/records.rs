@@ -6,7 +6,8 @@ use crate::{Change, Entry, LinkKey, Origin};
 /// All that a link store holds, for moving it to another.
 #[async_trait]
 pub trait Records: Send + Sync {
-    /// Every key once, tombstones included, in an order of the store's own.
+    /// Every key once, tombstones included, in an order of the store's own. A damaged entry is an
+    /// error that names it, here and below, since a copy must not leave one behind.
     async fn scan(&self, from: Option<&[u8]>, limit: usize) -> StoreResult<Scanned<Record>>;
 
     /// Those with exactly these keys.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::StoreResult;
-use crate::{ClickBatch, LinkId, UserId};
+use crate::{ClickBatch, LinkId, LinkKey, UserId};
 
 /// Two queues on a node's own disk: the batches that the sink could not take, and the chores that
 /// wait for them.
@@ -32,10 +32,11 @@ pub trait Spool: Send + Sync {
 }
 
 /// A change to analytics that must come after the clicks that are on their way there.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Chore {
-    /// Erase a link's counts.
-    Forget(LinkId),
+    /// Erase a link's counts. With a key, only if that has become a tombstone, so that this can be
+    /// queued before the link is deleted.
+    Forget(LinkId, Option<LinkKey>),
     /// Rank a user's links as another's.
     Reassign { from: UserId, to: UserId },
 }

@@ -140,7 +140,9 @@ impl<'a> Choice<'a> {
             self.take(Some(&flag), flag.meaning.field);
         }
         if self.columns.is_ours {
-            self.take(self.candidates(&[Field::IsCustom]).first(), Field::IsCustom);
+            for field in [Field::IsCustom, Field::Restrictions] {
+                self.take(self.candidates(&[field]).first(), field);
+            }
         }
     }
 

@@ -214,6 +214,7 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (RedirectStatus, Clear, "redirectstatus"),
     (Rules, Clear, "rules"),
     (Split, Clear, "split"),
+    (Restrictions, Clear, "restrictions"),
     (IsCustom, Clear, "iscustom"),
 ];
 

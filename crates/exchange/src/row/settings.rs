@@ -1,7 +1,7 @@
 //! What a row says of how its link behaves.
 
 use hopwell_core::{
-    Campaign, Destination, InvalidValue, Label, LinkSettings, RedirectStatus, Tags,
+    Campaign, Destination, InvalidValue, Label, LinkSettings, PasswordHash, RedirectStatus, Tags,
     campaign::{ClickLimit, Rules, Split},
 };
 use serde::de::DeserializeOwned;
@@ -38,19 +38,19 @@ impl Fields<'_> {
                 starts_at: self.time(Field::StartsAt, Tense::Future)?,
                 forward_query: self.is_set(Field::ForwardQuery),
                 max_clicks: self.max_clicks()?,
-                password: None,
+                // A password cannot be carried over, and without one the link would be open to all.
+                password: self.is_set(Field::Password).then(PasswordHash::lost),
                 rules: self.if_ours(Field::Rules, |text| Rules::parse(json(text)?))?,
                 split: self.if_ours(Field::Split, |text| Split::parse(json(text)?))?,
             },
         })
     }
 
-    /// A password cannot be carried over, and without it the link would be open to all.
     fn is_paused(&self) -> bool {
-        self.is_set(Field::Password)
-            || self.is_set(Field::Paused)
+        let is_stopped = || self.all(Field::Status).any(|cell| value::is_stopped(cell.text));
+        self.is_set(Field::Paused)
             || self.all(Field::Enabled).any(|cell| value::flag(cell.text) == Some(false))
-            || self.all(Field::Status).any(|cell| value::is_stopped(cell.text))
+            || (is_stopped() && self.withholding_status().is_none())
     }
 
     fn max_clicks(&self) -> Result<Option<ClickLimit>, InvalidValue> {
@@ -66,7 +66,7 @@ impl Fields<'_> {
 
     /// Reads a field in our own shape. Another product may use its name for something else, so a
     /// fault fails the row only in our own export.
-    fn if_ours<T: Default>(
+    pub(super) fn if_ours<T: Default>(
         &self,
         field: Field,
         parse: impl FnOnce(&str) -> Result<T, InvalidValue>,
@@ -91,7 +91,7 @@ fn redirect_status(text: &str) -> Result<RedirectStatus, InvalidValue> {
     u16::try_from(count::parse(text)?).unwrap_or(0).try_into()
 }
 
-fn json<T: DeserializeOwned>(text: &str) -> Result<T, InvalidValue> {
+pub(super) fn json<T: DeserializeOwned>(text: &str) -> Result<T, InvalidValue> {
     serde_json::from_str(text)
         .map_err(|fault| InvalidValue(format!("It is not in the API's shape: {fault}.")))
 }

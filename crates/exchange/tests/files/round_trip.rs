@@ -109,12 +109,13 @@ fn check(links: &[Link], file: &[u8], clicks: u64) {
     assert_eq!(rows.len(), links.len());
     for (row, link) in rows.into_iter().zip(links) {
         let mut settings = link.settings.clone();
-        settings.paused |= settings.campaign.password.take().is_some();
+        settings.campaign.password = settings.campaign.password.map(|_| PasswordHash::lost());
         let expected = Arrival {
             code: Some(link.key.code.clone()),
             domain: link.key.domain.clone(),
             is_alias: link.origin == Origin::Alias,
             settings,
+            restrictions: link.safety.restrictions().to_vec(),
             created_at: Some(link.created_at),
             clicks,
             clicks_taken: link.clicks_taken,

@@ -1,8 +1,10 @@
 //! Issuing, listing and revoking API keys.
 
-use hopwell_core::{ApiKey, InvalidValue, KeyId, KeySecret, Label, UserId, ports::Write, time};
+use hopwell_core::{
+    ApiKey, InvalidValue, Issuers, KeyId, KeySecret, Label, UserId, ports::Write, time,
+};
 
-use super::{Accounts, Caller};
+use super::{Accounts, Caller, Credential};
 use crate::{Error, Result, random};
 
 const KEYS_PER_USER: usize = 1_000;
@@ -31,7 +33,8 @@ impl Accounts {
             let limit = format!("A user can have {KEYS_PER_USER} keys. Revoke one first.");
             return Err(InvalidValue(limit).into());
         }
-        self.issue_key_unchecked(user, new.name, new.read_only).await
+        let issuers = self.issuers_of(caller).await?.followed_by(caller.user);
+        self.issue_key_unchecked(user, new.name, new.read_only, issuers).await
     }
 
     /// The caller's keys, or for an administrator everybody's.
@@ -50,14 +53,22 @@ impl Accounts {
         Ok(())
     }
 
+    /// A key passes its issuers on, or one of them could use it to make a key that outlasts them.
+    async fn issuers_of(&self, caller: &Caller) -> Result<Issuers> {
+        let Credential::Key(hash) = caller.credential else { return Ok(Issuers::default()) };
+        let (key, _) = self.directory.key_with_hash(hash).await?.ok_or(Error::UnknownKey)?;
+        Ok(key.issuers)
+    }
+
     pub(super) async fn issue_key_unchecked(
         &self,
         user: UserId,
         name: Label,
         read_only: bool,
+        issuers: Issuers,
     ) -> Result<IssuedKey> {
         let secret = new_secret()?;
-        let key = ApiKey { read_only, ..self.key_for(user, name, &secret) };
+        let key = ApiKey { read_only, issuers, ..self.key_for(user, name, &secret) };
         if self.directory.put_key(&key).await? == Write::Conflict {
             return Err(Error::NotFound("user"));
         }
@@ -73,6 +84,7 @@ impl Accounts {
             hash: secret.hash(),
             read_only: false,
             created_at: time::whole_seconds(self.clock.now()),
+            issuers: Issuers::default(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Getting in without a key or a password. These are for whoever controls the settings or the storage.
 
 use hopwell_core::{
-    ApiKey, Email, InvalidValue, KeyId, KeySecret, Label, NewPassword, Role, Token, User,
+    ApiKey, Email, InvalidValue, Issuers, KeyId, KeySecret, Label, NewPassword, Role, Token, User,
     ports::Write,
 };
 
@@ -11,10 +11,20 @@ use crate::{Error, Result};
 /// The key from the settings always has this id, so that a new value replaces the old one.
 pub(super) const CONFIGURED_KEY: KeyId = KeyId::from_bytes(1u128.to_be_bytes());
 
+/// What a start has to tell the operator about the administrator's key.
+#[derive(Debug, PartialEq, Eq)]
+pub enum SetUp {
+    Nothing,
+    /// This is the first start, and no key is configured.
+    Generated(KeySecret),
+    /// The configured key was revoked, and stays so.
+    KeyIsRevoked,
+}
+
 impl Accounts {
-    /// Makes sure that there is an administrator, and that `configured` is a key of theirs.
-    /// Returns the key that it generated, if this is the first start and none is configured.
-    pub async fn set_up(&self, configured: Option<&KeySecret>) -> Result<Option<KeySecret>> {
+    /// Makes sure that there is an administrator, and that `configured` is a key of theirs unless
+    /// it has been revoked.
+    pub async fn set_up(&self, configured: Option<&KeySecret>) -> Result<SetUp> {
         if self.directory.users().await?.is_empty() {
             let admin = self.new_user(None, Role::Admin);
             let secret = configured.cloned().map_or_else(new_secret, Ok)?;
@@ -23,17 +33,20 @@ impl Accounts {
                 None => self.key_for(admin.id, Label::key_name("first start")?, &secret),
             };
             if self.directory.add_first_user(&admin, &key).await? == Write::Applied {
-                return Ok(configured.is_none().then_some(secret));
+                return Ok(configured.map_or(SetUp::Generated(secret), |_| SetUp::Nothing));
             }
         }
-        if let Some(configured) = configured {
-            self.adopt(configured).await?;
+        match configured {
+            Some(configured) => self.adopt(configured).await,
+            None => Ok(SetUp::Nothing),
         }
-        Ok(None)
     }
 
-    async fn adopt(&self, secret: &KeySecret) -> Result<()> {
+    async fn adopt(&self, secret: &KeySecret) -> Result<SetUp> {
         match self.directory.key_with_hash(secret.hash()).await? {
+            None if self.directory.was_revoked(secret.hash()).await? => {
+                return Ok(SetUp::KeyIsRevoked);
+            }
             None => {
                 let key = self.configured_key(&self.first_admin().await?, secret)?;
                 if self.directory.put_key(&key).await? == Write::Conflict {
@@ -49,7 +62,7 @@ impl Accounts {
                 }
             }
         }
-        Ok(())
+        Ok(SetUp::Nothing)
     }
 
     fn configured_key(&self, admin: &User, secret: &KeySecret) -> Result<ApiKey> {
@@ -72,7 +85,8 @@ impl Accounts {
     }
 
     pub async fn recover_key(&self, user: Option<&str>, name: Label) -> Result<IssuedKey> {
-        self.issue_key_unchecked(self.named_user(user).await?.id, name, false).await
+        self.issue_key_unchecked(self.named_user(user).await?.id, name, false, Issuers::default())
+            .await
     }
 
     /// Sets a user's password, and their address if one is given, and signs them out everywhere.

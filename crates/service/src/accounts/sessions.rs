@@ -63,6 +63,7 @@ impl Accounts {
 
     /// Nothing is cached, so a session that has ended has ended on every node.
     pub(super) async fn verify_session(&self, hash: TokenHash) -> Result<(Caller, User)> {
+        self.moved.must_not_have()?;
         let user = self.holder(self.directory.session(hash).await?).ok_or(Error::SignedOut)?;
         Ok((Caller::with_session(hash, &user), user))
     }
@@ -114,9 +115,11 @@ impl Accounts {
         found.filter(|(pass, _)| pass.expires_at > self.clock.now()).map(|(_, user)| user)
     }
 
-    pub(crate) async fn keep_sweeping(self: Arc<Self>) {
+    pub(crate) async fn keep_sweeping(self: Arc<Self>, node: Arc<crate::Node>) {
         loop {
-            if let Err(error) = self.directory.remove_expired_passes(self.clock.now()).await {
+            if let Err(error) =
+                self.directory.remove_expired_passes(node.erasure_time().await).await
+            {
                 tracing::warn!(%error, "expired sessions will be removed later");
             }
             tokio::time::sleep(SWEEP_EVERY).await;

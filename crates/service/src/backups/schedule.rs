@@ -8,6 +8,8 @@ use std::time::Duration;
 use hopwell_core::{ports::Backup, time};
 use jiff::Timestamp;
 
+const MIN_KEPT_ON_FULL_DISK: usize = 2;
+
 pub(super) fn newest(backups: &[Backup], now: Timestamp) -> Option<Timestamp> {
     up_to(backups, now).first().map(|backup| backup.taken_at)
 }
@@ -19,6 +21,14 @@ pub(super) fn wait(newest: Option<Timestamp>, every: Duration, now: Timestamp) -
 
 pub(super) fn surplus(backups: &[Backup], just_taken: Timestamp, keep: usize) -> &[Backup] {
     up_to(backups, just_taken).get(keep..).unwrap_or_default()
+}
+
+/// The fewest old ones whose removal frees this many bytes. If that would leave too few, it gives
+/// none, and the backup fails instead.
+pub(super) fn to_make_room(backups: &[Backup], bytes: u64) -> &[Backup] {
+    let mut tails = (MIN_KEPT_ON_FULL_DISK..=backups.len()).rev().map(|kept| &backups[kept..]);
+    let frees_enough = |old: &&[Backup]| old.iter().map(|old| old.bytes).sum::<u64>() >= bytes;
+    tails.find(frees_enough).unwrap_or_default()
 }
 
 fn up_to(backups: &[Backup], time: Timestamp) -> &[Backup] {

@@ -2,6 +2,7 @@
 //! them. A link that was forgotten before its last clicks arrived would be counted anew.
 
 use std::{
+    collections::{BTreeMap, btree_map},
     sync::{
         Arc,
         atomic::{AtomicI64, Ordering::SeqCst},
@@ -10,16 +11,17 @@ use std::{
 };
 
 use hopwell_core::{
-    ClickBatch,
+    ClickBatch, Entry,
     ports::{Chore, Spooled, StoreError, StoreResult},
     time,
 };
+use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     time::{sleep, timeout},
 };
 
-use crate::{Node, random::jittered};
+use crate::{Node, erasure_clock::ERASURE_DELAY, random::jittered};
 
 const CHORES_AT_ONCE: usize = 500;
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -30,11 +32,32 @@ pub(super) struct Backlog {
     last_chore: AtomicI64,
     /// The clicks from before the chore of this number have left memory.
     released: AtomicI64,
+    /// For each chore that must still wait, a number below its own, and how many have that.
+    holds: Mutex<BTreeMap<i64, usize>>,
     has_grown: Notify,
+    /// Is told when clicks have been erased.
+    erased: Arc<Notify>,
+}
+
+/// Keeps a chore, and those after it, from being done.
+pub(crate) struct Hold<'a> {
+    backlog: &'a Backlog,
+    after: i64,
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        if let btree_map::Entry::Occupied(mut held) = self.backlog.holds.lock().entry(self.after) {
+            *held.get_mut() -= 1;
+            if *held.get() == 0 {
+                held.remove();
+            }
+        }
+    }
 }
 
 impl Backlog {
-    pub async fn new(node: &Arc<Node>) -> Self {
+    pub async fn new(node: &Arc<Node>, erased: Arc<Notify>) -> Self {
         let left_over = node.ports.spool.clicks().await.unwrap_or_default();
         node.metrics.clicks_spooled.set(left_over as i64);
         let last_chore = node.ports.spool.last_chore().await.unwrap_or_default();
@@ -42,7 +65,9 @@ impl Backlog {
             node: node.clone(),
             last_chore: last_chore.into(),
             released: last_chore.into(),
+            holds: Mutex::default(),
             has_grown: Notify::new(),
+            erased,
         }
     }
 
@@ -57,13 +82,20 @@ impl Backlog {
         Ok(())
     }
 
-    pub async fn add(&self, chore: Chore) -> StoreResult<()> {
+    pub async fn add(&self, chore: Chore) -> StoreResult<Hold<'_>> {
+        let hold = {
+            let mut holds = self.holds.lock();
+            let after = self.last_chore.load(SeqCst);
+            *holds.entry(after).or_default() += 1;
+            Hold { backlog: self, after }
+        };
         self.last_chore.fetch_max(self.node.ports.spool.push_chore(chore).await?, SeqCst);
-        Ok(())
+        Ok(hold)
     }
 
-    pub fn last_chore(&self) -> i64 {
-        self.last_chore.load(SeqCst)
+    pub fn last_chore_not_held(&self) -> i64 {
+        let holds = self.holds.lock();
+        holds.keys().next().copied().unwrap_or_else(|| self.last_chore.load(SeqCst))
     }
 
     pub fn release(&self, through: i64) {
@@ -104,8 +136,9 @@ impl Backlog {
     }
 
     async fn replay(&self, Spooled { number, clicks, batch }: Spooled) -> StoreResult<()> {
-        let Node { ports, metrics, clock, .. } = &*self.node;
-        let oldest = time::before(clock.now(), ClickBatch::LIFETIME);
+        let Node { ports, metrics, .. } = &*self.node;
+        let oldest =
+            time::before(self.node.last_erasure_time(), ClickBatch::LIFETIME - ERASURE_DELAY);
         let lost = match batch {
             None => Some(&metrics.clicks_lost.damaged),
             Some(batch) if batch.made_at < oldest => Some(&metrics.clicks_lost.too_old),
@@ -130,14 +163,21 @@ impl Backlog {
         let ports = &self.node.ports;
         let chores = ports.spool.chores(released, CHORES_AT_ONCE).await?;
         let Some(&(last, _)) = chores.last() else { return Ok(false) };
-        let mut to_forget = Vec::new();
+        let (mut to_forget, mut to_check) = (Vec::new(), Vec::new());
         for (_, chore) in chores {
             match chore {
-                Chore::Forget(link) => to_forget.push(link),
+                Chore::Forget(link, None) => to_forget.push(link),
+                Chore::Forget(link, Some(key)) => to_check.push((link, key)),
                 Chore::Reassign { from, to } => ports.analytics.reassign(from, to).await?,
             }
         }
+        // A deletion that failed, or that a crash prevented, has left its link as it was.
+        let (links, keys): (Vec<_>, Vec<_>) = to_check.into_iter().unzip();
+        for (link, entry) in links.into_iter().zip(ports.links.get_all(keys).await?) {
+            to_forget.extend(matches!(entry, Some(Entry::Tombstone(..))).then_some(link));
+        }
         ports.analytics.forget(&to_forget).await?;
+        self.erased.notify_one();
         ports.spool.remove_chores(last).await.map(|()| true)
     }
 }

@@ -8,12 +8,15 @@ use quick_cache::unsync::Cache;
 use siphasher::sip::SipHasher13;
 
 use super::{Source, Visit, referrer};
+use crate::visitor_keys::{self, VisitorKeys};
 
 const CACHED_AGENTS: usize = 8_192;
 const CACHED_REFERRERS: usize = 4_096;
 
 pub(super) struct Pipeline {
+    /// For user agents. It is the same on every node.
     keyed: SipHasher13,
+    visitor_keys: Arc<VisitorKeys>,
     places: Option<Arc<dyn Places>>,
     /// By the keyed hash of the text, which the visitor's hash needs anyway.
     agents: Cache<u64, Agent>,
@@ -21,9 +24,14 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(secret: [u8; 16], places: Option<Arc<dyn Places>>) -> Self {
+    pub fn new(
+        keyed: SipHasher13,
+        visitor_keys: Arc<VisitorKeys>,
+        places: Option<Arc<dyn Places>>,
+    ) -> Self {
         Self {
-            keyed: SipHasher13::new_with_key(&secret),
+            keyed,
+            visitor_keys,
             places,
             agents: Cache::new(CACHED_AGENTS),
             referrers: Cache::new(CACHED_REFERRERS),
@@ -37,7 +45,14 @@ impl Pipeline {
         let agents = each(hashed(), |(visit, hash)| self.classify_agent(visit, hash));
         let places = each(&visits, |visit| self.find_place(visit));
         let referrers = each(&visits, |visit| self.reduce_referrer(visit));
-        let visitors = each(hashed(), |(visit, hash)| self.hash_visitor(visit, hash));
+        // The key is not kept between runs, so that it is destroyed with its day.
+        let mut last_key = None;
+        let visitors = each(hashed(), |(visit, hash)| {
+            let day = visitor_keys::day(visit.at);
+            last_key.take_if(|(last_day, _)| *last_day != day);
+            let (_, key) = *last_key.get_or_insert_with(|| (day, self.visitor_keys.of(day)));
+            hash_visitor(key, visit, hash)
+        });
 
         let found = agents.into_iter().zip(places).zip(referrers).zip(visitors);
         visits.into_iter().zip(found).map(|(visit, (((agent, place), referrer), visitor))| {
@@ -77,16 +92,14 @@ impl Pipeline {
         self.referrers.insert(origin.into(), host.clone());
         host
     }
+}
 
-    /// The same across one owner's links, and unrelated between owners. Stored visitors are
-    /// compared with new ones, so it must never change.
-    fn hash_visitor(&self, visit: &Visit, agent_hash: u64) -> Visitor {
-        let mut hasher = self.keyed;
-        hasher.write(&visit.link.owner.map_or([0; 16], UserId::to_bytes));
-        hasher.write(&reach::octets(visit.address));
-        hasher.write(&agent_hash.to_le_bytes());
-        Visitor::Person(hasher.finish() as u32)
-    }
+/// The same across one owner's links within a day, and unrelated between owners or days.
+fn hash_visitor(mut key: SipHasher13, visit: &Visit, agent_hash: u64) -> Visitor {
+    key.write(&visit.link.owner.map_or([0; 16], UserId::to_bytes));
+    key.write(&reach::octets(visit.address));
+    key.write(&agent_hash.to_le_bytes());
+    Visitor::Person(key.finish() as u32)
 }
 
 fn each<T, U>(items: impl IntoIterator<Item = T>, step: impl FnMut(T) -> U) -> Vec<U> {

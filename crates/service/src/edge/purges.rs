@@ -105,9 +105,10 @@ impl Purges {
 
     /// Also bounds the queue, for an edge that is gone for good.
     async fn keep_counting(&self) {
-        let Node { config, ports, clock, metrics, .. } = &*self.0;
+        let Node { config, ports, metrics, .. } = &*self.0;
         loop {
-            let cutoff = time::before(clock.now(), config.edge.ttl.saturating_add(KEPT_FOR));
+            let cutoff =
+                time::before(self.0.erasure_time().await, config.edge.ttl.saturating_add(KEPT_FOR));
             if let Ok(dropped) = ports.directory.drop_purges(cutoff).await {
                 metrics.shed.purge.inc_by(dropped);
             }

@@ -27,12 +27,16 @@ pub struct NewLink {
     pub(super) alias: Option<Alias>,
     pub(super) settings: LinkSettings,
     pub(super) password: Option<NewPassword>,
+    /// Nothing was said about its expiry, not even that it has none.
+    takes_default_ttl: bool,
 }
 
 impl NewLink {
     pub fn new(domain: Domain, alias: Option<Alias>, to: Destination, mut options: Patch) -> Self {
         let password = options.password.take().flatten();
-        Self { domain, alias, password, settings: options.applied_to(LinkSettings::leading_to(to)) }
+        let takes_default_ttl = options.expires_at.is_none();
+        let settings = options.applied_to(LinkSettings::leading_to(to));
+        Self { domain, alias, settings, password, takes_default_ttl }
     }
 }
 
@@ -153,7 +157,9 @@ impl Links {
     ) -> Link {
         let (now, mut settings) = (self.node.clock.now(), new.settings.clone());
         let start = settings.campaign.starts_at.map_or(now, |start| start.max(now));
-        settings.expires_at = settings.expires_at.or(self.node.default_expiry(start));
+        if new.takes_default_ttl {
+            settings.expires_at = self.node.default_expiry(start);
+        }
         Link {
             id: reserved.id,
             key: reserved.key,

@@ -75,7 +75,13 @@ impl Links {
         let bury = async |link| {
             Ok((self.writer.bury(link, Fate::Deleted).await? == Write::Applied).then_some(()))
         };
-        self.change(caller, key, precondition, bury).await
+        match self.change(caller, key, precondition, bury).await {
+            Err(Error::Damaged(link)) => match self.writer.bury_damaged(link).await? {
+                Write::Applied => Ok(()),
+                Write::Conflict => Err(crowded_out().into()),
+            },
+            outcome => outcome,
+        }
     }
 
     /// Passes all of a user's links to `heir`, or with `None` deletes them.
@@ -101,9 +107,8 @@ impl Links {
             let page = self.page(owner, LinkFilter::default(), None, DISOWNED_AT_ONCE).await?;
             if page.links.is_empty() {
                 if let Some(to) = heir {
-                    self.clicks
-                        .after_those_on_their_way(Chore::Reassign { from: user, to })
-                        .await?;
+                    let chore = Chore::Reassign { from: user, to };
+                    self.clicks.after_those_on_their_way(chore).await?;
                 }
                 return Ok(());
             }

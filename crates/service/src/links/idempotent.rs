@@ -84,6 +84,7 @@ impl Links {
                 }
                 // The code was free when it was reserved, and a reservation that loses is given up.
                 Some(Entry::Tombstone(_, fate)) => return Err(Error::Gone(fate)),
+                Some(Entry::Damaged(link)) => return Err(Error::Damaged(link)),
                 Some(Entry::Live(_)) if new.alias.is_some() => {
                     records.release(reserved.id).await?;
                     return Err(Error::AliasTaken);

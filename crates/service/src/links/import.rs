@@ -7,6 +7,7 @@ mod batch;
 mod codeless;
 mod drafts;
 mod outcome;
+mod retired;
 
 use std::{fs::File, mem::take, ops::ControlFlow, sync::Arc};
 
@@ -120,6 +121,7 @@ impl Links {
         };
         settled.await.and(run.tell_analytics().await)?;
         reader.await.map_err(StoreError::unavailable)?.map_err(refusal)?;
+        drafter.remarks.retired = run.retired;
         notes.extend(drafter.remarks.in_words(&self.node.config.public_url));
         Ok(ImportOutcome { columns, notes, samples: drafter.remarks.samples, ..run.outcome })
     }

@@ -4,15 +4,23 @@
 use std::cmp::Reverse;
 
 use hopwell_core::{
-    Entry, Link, LinkFilter, LinkId, Owners, Position, ports::StoreResult, tally::Rank,
+    Entry, Link, LinkFilter, LinkId, MAX_PAGE_BYTES, Owners, Position, ports::StoreResult,
+    tally::Rank,
 };
 
-use super::{Cursor, LinkPage, LinkView, Links};
+use super::{Cursor, LinkPage, LinkView, Links, read::READS_AT_ONCE};
 
 const FEW_LINKS: usize = 500;
 const RANKED_AT_ONCE: usize = 500;
 /// Bounds the work of a filter that seldom matches.
 const ROUNDS_PER_PAGE: usize = 10;
+
+/// A page that is being filled.
+struct Filling {
+    page: LinkPage,
+    limit: usize,
+    bytes: usize,
+}
 
 impl Links {
     pub(super) async fn most_clicked(
@@ -22,80 +30,93 @@ impl Links {
         cursor: Option<Cursor>,
         limit: usize,
     ) -> StoreResult<LinkPage> {
+        let mut filling = Filling { page: LinkPage::default(), limit, bytes: 0 };
         let below = match cursor {
             Some(Cursor::Older(at)) => {
-                return self.unclicked(owners, filter, Some(at), limit).await;
+                self.add_unclicked(&mut filling, owners, filter, Some(at)).await?;
+                return Ok(filling.page);
             }
             Some(Cursor::LessClicked(rank)) => Some(rank),
             None => None,
         };
         let few = self.page(owners, filter.clone(), None, FEW_LINKS).await?;
         if few.next.is_none() {
-            return Ok(sorted(self.counted(few.links).await?, below, limit));
+            let page = sorted(self.counted(few.links).await?, below, limit);
+            let damaged = if below.is_none() { few.damaged } else { Vec::new() };
+            return Ok(LinkPage { damaged, ..page });
         }
-        let mut page = self.ranked(owners, filter, below, limit).await?;
-        if page.next.is_none() {
-            let rest = self.unclicked(owners, filter, None, limit - page.links.len()).await?;
-            page.links.extend(rest.links);
-            page.next = rest.next;
+        drop(few);
+        self.add_ranked(&mut filling, owners, filter, below).await?;
+        if filling.page.next.is_none() {
+            self.add_unclicked(&mut filling, owners, filter, None).await?;
         }
-        Ok(page)
+        Ok(filling.page)
     }
 
-    /// A page without a cursor is not full.
-    async fn ranked(
+    /// If it leaves no cursor, the ranking is at its end and the page is not full.
+    async fn add_ranked(
         &self,
+        filling: &mut Filling,
         owners: Owners,
         filter: &LinkFilter,
         mut below: Option<Rank>,
-        limit: usize,
-    ) -> StoreResult<LinkPage> {
-        let (ports, now, mut links) = (&self.node.ports, self.node.clock.now(), Vec::new());
+    ) -> StoreResult<()> {
+        let now = self.node.clock.now();
         for round in 0..ROUNDS_PER_PAGE {
-            let wanted = if round == 0 { limit } else { RANKED_AT_ONCE };
-            let ranked = ports.analytics.ranking(owners, below, wanted).await?;
-            let entries = self.entries(ranked.iter().map(|(_, key)| key).collect()).await?;
-            for ((rank, _), entry) in ranked.iter().zip(entries) {
-                below = Some(*rank);
-                if let Some(Entry::Live(link)) = entry
-                    && owners.include(link.owner)
-                    && filter.matches(&link, now)
-                    && !self.node.is_overdue(&link)
-                {
-                    links.push(self.view(link, Some(rank.people)));
-                }
-                if links.len() == limit {
-                    return Ok(LinkPage { links, next: below.map(Cursor::LessClicked) });
+            let wanted = if round == 0 { filling.limit } else { RANKED_AT_ONCE };
+            let ranked = self.node.ports.analytics.ranking(owners, below, wanted).await?;
+            for some in ranked.chunks(READS_AT_ONCE) {
+                let entries = self.entries(some.iter().map(|(_, key)| key).collect()).await?;
+                for ((rank, _), entry) in some.iter().zip(entries) {
+                    below = Some(*rank);
+                    filling.page.next = below.map(Cursor::LessClicked);
+                    if let Some(Entry::Live(link)) = entry
+                        && owners.include(link.owner)
+                        && filter.matches(&link, now)
+                        && !self.node.is_overdue(&link)
+                    {
+                        filling.add(self.view(link, Some(rank.people)));
+                    }
+                    if filling.is_full() {
+                        return Ok(());
+                    }
                 }
             }
             if ranked.len() < wanted {
-                return Ok(LinkPage { links, next: None });
-            }
-        }
-        Ok(LinkPage { links, next: below.map(Cursor::LessClicked) })
-    }
-
-    /// The ranking lacks these, so they follow it, newest first.
-    async fn unclicked(
-        &self,
-        owners: Owners,
-        filter: &LinkFilter,
-        mut after: Option<Position>,
-        limit: usize,
-    ) -> StoreResult<LinkPage> {
-        let mut links = Vec::new();
-        for _ in 0..ROUNDS_PER_PAGE {
-            let page = self.page(owners, filter.clone(), after, limit + FEW_LINKS).await?;
-            let counted = self.counted(page.links).await?.into_iter();
-            links.extend(counted.filter(|view| view.clicks == Some(0)));
-            after = page.next;
-            if after.is_none() || links.len() >= limit {
+                filling.page.next = None;
                 break;
             }
         }
-        let last = (links.len() > limit).then(|| Position::of(&links[limit - 1].link));
-        links.truncate(limit);
-        Ok(LinkPage { links, next: last.or(after).map(Cursor::Older) })
+        Ok(())
+    }
+
+    /// The ranking lacks these, so they follow it, newest first. All damaged links are named here.
+    async fn add_unclicked(
+        &self,
+        filling: &mut Filling,
+        owners: Owners,
+        filter: &LinkFilter,
+        mut after: Option<Position>,
+    ) -> StoreResult<()> {
+        for _ in 0..ROUNDS_PER_PAGE {
+            let page = self.page(owners, filter.clone(), after, filling.limit + FEW_LINKS).await?;
+            filling.page.damaged.extend(page.damaged);
+            let counted = self.counted(page.links).await?;
+            for view in counted.into_iter().filter(|view| view.clicks == Some(0)) {
+                if filling.is_full() {
+                    let last = filling.page.links.last().map(|last| Position::of(&last.link));
+                    filling.page.next = last.map(Cursor::Older);
+                    return Ok(());
+                }
+                filling.add(view);
+            }
+            after = page.next;
+            if after.is_none() || filling.is_full() {
+                break;
+            }
+        }
+        filling.page.next = after.map(Cursor::Older);
+        Ok(())
     }
 
     async fn counted(&self, mut links: Vec<Link>) -> StoreResult<Vec<LinkView>> {
@@ -106,11 +127,22 @@ impl Links {
     }
 }
 
+impl Filling {
+    fn add(&mut self, view: LinkView) {
+        self.bytes += view.link.settings.bytes();
+        self.page.links.push(view);
+    }
+
+    fn is_full(&self) -> bool {
+        self.page.links.len() == self.limit || self.bytes >= MAX_PAGE_BYTES
+    }
+}
+
 fn sorted(mut links: Vec<LinkView>, below: Option<Rank>, limit: usize) -> LinkPage {
     let rank = |view: &LinkView| Rank { people: view.clicks.unwrap_or(0), id: view.link.id };
     links.retain(|view| below.is_none_or(|below| rank(view) < below));
     links.sort_unstable_by_key(|view| Reverse(rank(view)));
     let next = (links.len() > limit).then(|| Cursor::LessClicked(rank(&links[limit - 1])));
     links.truncate(limit);
-    LinkPage { links, next }
+    LinkPage { links, damaged: Vec::new(), next }
 }

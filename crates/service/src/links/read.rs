@@ -12,7 +12,7 @@ use crate::{Result, accounts::Caller};
 /// How many links one page may look at, however few of them match.
 const SCAN_LIMIT: usize = 20_000;
 /// Redirects that miss the cache wait in the same queue.
-const READS_AT_ONCE: usize = 32;
+pub(super) const READS_AT_ONCE: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub struct ListRequest {
@@ -31,8 +31,11 @@ pub struct ListRequest {
     pub limit: usize,
 }
 
+#[derive(Default)]
 pub struct LinkPage {
     pub links: Vec<LinkView>,
+    /// The links in this stretch that cannot be read, and are left out.
+    pub damaged: Vec<LinkKey>,
     pub next: Option<Cursor>,
 }
 
@@ -78,7 +81,7 @@ impl Links {
         let totals = self.node.ports.analytics.lifetime_totals(&ids).await.unwrap_or_default();
         let mut clicks = totals.iter().map(|totals| totals.people);
         let links = page.links.into_iter().map(|link| self.view(link, clicks.next())).collect();
-        Ok(LinkPage { links, next: page.next.map(Cursor::Older) })
+        Ok(LinkPage { links, damaged: page.damaged, next: page.next.map(Cursor::Older) })
     }
 
     pub async fn history(
@@ -90,10 +93,15 @@ impl Links {
     ) -> Result<HistoryPage> {
         let link = self.owned(caller, key).await?;
         let below = below.unwrap_or(u32::MAX);
-        let mut changes = self.node.ports.links.history(&link, below, limit + 1).await?;
-        let has_more = changes.len() > limit;
-        changes.truncate(limit);
-        let next = changes.last().map(|oldest| oldest.version).filter(|_| has_more);
+        let store = &self.node.ports.links;
+        let changes = store.history(&link, below, limit).await?;
+        let mut next = changes.last().map(|oldest| oldest.version);
+        // A page of large changes ends early, so its length does not tell whether more follow.
+        if let Some(oldest) = next
+            && store.history(&link, oldest, 1).await?.is_empty()
+        {
+            next = None;
+        }
         Ok(HistoryPage { changes, next })
     }
 
@@ -107,7 +115,9 @@ impl Links {
     ) -> StoreResult<Page> {
         let now = self.node.clock.now();
         let query = LinkQuery { owners, filter, after, limit, scan_limit: SCAN_LIMIT, now };
-        self.node.ports.links.list(&query).await
+        let page = self.node.ports.links.list(&query).await?;
+        page.damaged.iter().for_each(|key| self.node.note_damage(key));
+        Ok(page)
     }
 
     /// In the order asked. Checks nobody's rights.

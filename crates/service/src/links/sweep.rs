@@ -7,13 +7,13 @@ use futures_util::{
     future::{join, try_join_all},
 };
 use hopwell_core::{
-    Entry, Fate, Link, LinkKey,
+    Fate, Link,
     ports::{StoreResult, Write},
+    time,
 };
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use super::Links;
-use crate::resolve::SweepHints;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 const TIDY_EVERY: Duration = Duration::from_secs(1);
@@ -23,24 +23,17 @@ const RECORDS_AT_ONCE: usize = 1_000;
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Links {
-    pub(super) async fn keep_sweeping(self: Arc<Self>, hints: SweepHints) {
+    pub(super) async fn keep_sweeping(self: Arc<Self>) {
         let for_all = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
-        join(self.node.team.while_leading(for_all), self.follow_hints(hints)).await;
+        self.node.team.while_leading(for_all).await;
     }
 
     async fn sweep_in_rounds(&self) {
-        let period = self.node.config.expired_retention.clamp(Duration::from_secs(1), SWEEP_EVERY);
-        let mut rounds = interval(period);
+        let mut rounds = interval(SWEEP_EVERY);
         rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             rounds.tick().await;
             note(self.sweep().await.and(self.purge_idempotency_records().await));
-        }
-    }
-
-    async fn follow_hints(&self, mut hints: SweepHints) {
-        while let Some(key) = hints.recv().await {
-            note(self.sweep_one(&key).await);
         }
     }
 
@@ -66,8 +59,9 @@ impl Links {
     }
 
     async fn sweep(&self) -> StoreResult<()> {
+        let Some(retention) = self.node.config.expired_retention else { return Ok(()) };
         loop {
-            let cutoff = self.node.retention_cutoff();
+            let cutoff = time::before(self.node.erasure_time().await, retention);
             let links = self.node.ports.links.expired_by(cutoff, LINKS_AT_ONCE).await?;
             if links.is_empty() {
                 return Ok(());
@@ -78,18 +72,11 @@ impl Links {
     }
 
     async fn purge_idempotency_records(&self) -> StoreResult<()> {
-        let (store, now) = (&self.node.ports.links, self.node.clock.now());
+        let (store, now) = (&self.node.ports.links, self.node.erasure_time().await);
         while store.purge_idempotency_records(now, RECORDS_AT_ONCE).await? > 0 {
             sleep(PAUSE).await;
         }
         Ok(())
-    }
-
-    async fn sweep_one(&self, key: &LinkKey) -> StoreResult<()> {
-        match self.node.ports.links.get(key).await? {
-            Some(Entry::Live(link)) if self.node.is_overdue(&link) => self.cut(link).await,
-            _ => Ok(()),
-        }
     }
 
     /// The version check spares a link that has been revived since it was read.

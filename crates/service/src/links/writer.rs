@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use hopwell_core::{
-    Change, Entry, Fate, Link, LinkKey, Origin,
+    Change, DamagedLink, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
     ports::{Chore, Revision, StoreError, StoreResult, Write, Yield},
 };
 
@@ -82,21 +82,26 @@ impl Writer {
     pub async fn bury(&self, link: Link, fate: Fate) -> StoreResult<Write> {
         self.run(async move |this| {
             let bury = this.node.ports.links.bury(&link, fate);
-            let written = || Entry::Tombstone(link.key.clone(), fate);
-            let write = this.with_caches(&link.key, Revision::TOMBSTONE, written, bury);
-            let write = match fate {
-                Fate::Deleted => this.with_purges(&link.key, write).await?,
-                // No edge keeps a copy past the expiry.
-                Fate::Expired => write.await?,
-            };
-            // Only once the cache has let go of the link can no further click come.
-            let forget = this.clicks.after_those_on_their_way(Chore::Forget(link.id));
-            if write == Write::Applied && forget.await.is_err() {
-                this.node.metrics.shed.forget.inc();
-            }
-            Ok(write)
+            this.with_erasure(&link.key, Some(link.id), fate, bury).await
         })
         .await
+    }
+
+    pub async fn bury_damaged(&self, link: DamagedLink) -> StoreResult<Write> {
+        self.run(async move |this| {
+            let bury = this.node.ports.links.bury_damaged(&link.key);
+            this.with_erasure(&link.key, link.id, Fate::Deleted, bury).await
+        })
+        .await
+    }
+
+    /// The caller must itself be a task that runs to its end.
+    pub async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
+        let keys: Vec<_> = tombstones.iter().map(|tombstone| tombstone.key.clone()).collect();
+        keys.iter().for_each(|key| self.resolver.expect_alias(key));
+        let stored = self.node.ports.links.put_tombstones(tombstones).await;
+        keys.iter().for_each(|key| self.resolver.maybe_changed(key, Revision::FIRST));
+        stored
     }
 
     /// For a change that was there already. It may repeat one whose node died before telling anybody.
@@ -120,6 +125,31 @@ impl Writer {
     {
         let task = self.node.background.to_completion(write(self.clone()));
         task.await.map_err(StoreError::unavailable)?
+    }
+
+    /// The erasure of the link's clicks is queued first, so that no crash can come between the two.
+    async fn with_erasure(
+        &self,
+        key: &LinkKey,
+        id: Option<LinkId>,
+        fate: Fate,
+        bury: impl Future<Output = StoreResult<Write>>,
+    ) -> StoreResult<Write> {
+        // It is held until the cache has let go of the link, since clicks can come until then.
+        let _hold = match id {
+            Some(id) => {
+                let forget = Chore::Forget(id, Some(key.clone()));
+                Some(self.clicks.after_those_on_their_way(forget).await?)
+            }
+            None => None,
+        };
+        let written = || Entry::Tombstone(key.clone(), fate);
+        let write = self.with_caches(key, Revision::TOMBSTONE, written, bury);
+        match fate {
+            Fate::Deleted => self.with_purges(key, write).await,
+            // No edge keeps a copy past the expiry.
+            Fate::Expired => write.await,
+        }
     }
 
     async fn with_caches(

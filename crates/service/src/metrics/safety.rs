@@ -14,6 +14,7 @@ type ByFeed<M> = Family<[(&'static str, String); 1], M>;
 pub(crate) struct SafetyMetrics {
     pub refused: Counter,
     pub reports: Counter,
+    pub reported_links: Gauge,
     pub rescanned_locally: Counter,
     pub rescanned_remotely: Counter,
     pub remote_checks: RemoteChecks,
@@ -44,6 +45,7 @@ impl SafetyMetrics {
         Self {
             refused: new(r, "destinations_refused", "Creates and edits refused as dangerous"),
             reports: new(r, "reports", "Reports that joined the queue"),
+            reported_links: new(r, "reported_links", "Links whose reports await an administrator"),
             rescanned_locally: rescanned("blocklist"),
             rescanned_remotely: rescanned("google"),
             remote_checks: RemoteChecks {

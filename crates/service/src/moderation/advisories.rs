@@ -15,9 +15,10 @@ use jiff::Timestamp;
 use tokio::time::sleep;
 
 use super::{
-    Moderator, checkpoint,
+    Moderator,
     scans::{LONGEST_PAUSE, LOOK_EVERY},
 };
+use crate::checkpoint;
 use crate::links::Decision;
 
 const CHECKPOINT: &str = "advisories";

@@ -1,13 +1,15 @@
-//! Reports from the public. By themselves they can bring up a warning, and nothing more.
+//! Reports from the public. By themselves they can bring up a warning, and only on a link whose
+//! maker is not trusted: otherwise any three strangers could deface a company's link.
 
-use std::{collections::HashSet, net::IpAddr};
+use std::{collections::HashSet, net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
     AbuseReport, Destination, Effect, Entry, InvalidValue, Label, Link, LinkKey, Offence, Rate,
-    ReportId, Restriction, Role,
+    ReportId, Restriction, Role, UserId,
     ports::{ReportLimits, StoreResult, Write},
     reach, time,
 };
+use tokio::time::sleep;
 
 use super::{Moderator, subject_of};
 use crate::{
@@ -15,12 +17,16 @@ use crate::{
     accounts::Caller,
     error::Limit,
     links::{Decision, Precondition},
+    safety::Trust,
 };
 
 const PER_ADDRESS: Rate = Rate::new(10, 3_600);
 const PER_NETWORK: Rate = Rate::new(100, 3_600);
 const IN_ALL: Rate = Rate::new(6_000, 3_600);
 const KEPT: ReportLimits = ReportLimits { per_reporter: 3, per_link: 300, in_all: 100_000 };
+
+const MAX_REPORTED_COUNTED: usize = 1_000;
+const COUNT_EVERY: Duration = Duration::from_secs(10);
 
 /// One item of the queue.
 pub struct ReportedLink {
@@ -54,7 +60,7 @@ impl Moderator {
             Write::Applied => self.node.metrics.safety.reports.inc(),
             Write::Conflict => self.node.metrics.shed.report.inc(),
         };
-        if self.deserves_warning(&link.key).await? {
+        if self.has_enough_reporters(&link.key).await? && !self.is_trusted(link.owner).await? {
             let warn = |link: &_| Decision::if_any(link, "", |s| s.impose(Restriction::Reported));
             self.links.decide(&link.key, None, warn).await?;
         }
@@ -85,6 +91,26 @@ impl Moderator {
         Ok(queue)
     }
 
+    /// How many links are in the queue, up to a thousand.
+    pub async fn queue_length(&self, caller: &Caller) -> Result<usize> {
+        caller.must_be_admin()?;
+        Ok(self.count_reported().await?)
+    }
+
+    pub(super) async fn keep_counting_reports(self: Arc<Self>) {
+        loop {
+            // After a failure the gauge keeps its last value, and other metrics show the outage.
+            let _ = self.count_reported().await;
+            sleep(COUNT_EVERY).await;
+        }
+    }
+
+    async fn count_reported(&self) -> StoreResult<usize> {
+        let count = self.node.ports.directory.count_reported_links(MAX_REPORTED_COUNTED).await?;
+        self.node.metrics.safety.reported_links.set(count as i64);
+        Ok(count)
+    }
+
     /// Blocks the link, if it is still there. Deleting it does not spare its owner the strike.
     pub async fn uphold(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
         match self.block(caller, key, Label::reason("it was reported.")?).await {
@@ -111,7 +137,7 @@ impl Moderator {
         self.must_moderate(caller).await?;
         let key = self.node.ports.directory.remove_report(id).await?;
         let key = key.ok_or(Error::NotFound("report"))?;
-        if !self.deserves_warning(&key).await? {
+        if !self.has_enough_reporters(&key).await? {
             let reason = "An administrator removed a report.";
             let lift = |link: &_| {
                 Decision::if_any(link, reason, |s| s.lift(|one| *one == Restriction::Reported))
@@ -161,7 +187,13 @@ impl Moderator {
         Ok(None)
     }
 
-    async fn deserves_warning(&self, key: &LinkKey) -> StoreResult<bool> {
+    async fn is_trusted(&self, owner: Option<UserId>) -> StoreResult<bool> {
+        let Some(owner) = owner else { return Ok(false) };
+        let Some(user) = self.node.ports.directory.user(owner).await? else { return Ok(true) };
+        Ok(self.screen.scores.of(&user).await?.is_none_or(|score| score.trust() == Trust::Full))
+    }
+
+    async fn has_enough_reporters(&self, key: &LinkKey) -> StoreResult<bool> {
         let Some(needed) = self.node.config.safety.reports_to_warn else { return Ok(false) };
         Ok(reporters(&self.node.ports.directory.reports_of(key).await?) >= needed)
     }

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Moderator, checkpoint, walk::HOT_LINKS};
-use crate::{bucket::TokenBucket, team};
+use super::{Moderator, walk::HOT_LINKS};
+use crate::{bucket::TokenBucket, checkpoint, team};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_NOTHING: Duration = Duration::from_millis(10);

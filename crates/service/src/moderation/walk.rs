@@ -22,7 +22,10 @@ impl Moderator {
     }
 
     pub(super) async fn older_links(&self, than: Option<Position>, n: usize) -> StoreResult<Page> {
-        self.links.page(Owners::All, LinkFilter::default(), than, n).await
+        let page = self.links.page(Owners::All, LinkFilter::default(), than, n).await?;
+        // A link that cannot be checked against the lists must not go on answering from the cache.
+        page.damaged.iter().for_each(|key| self.links.evict(key));
+        Ok(page)
     }
 
     pub(super) async fn apply_lists(&self, links: Vec<Link>) -> StoreResult<()> {

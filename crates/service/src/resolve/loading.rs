@@ -82,6 +82,10 @@ impl Resolver {
             self.node.ports.links.look_up(key)
         };
         let (found, links) = (self.bulkhead.run(read).await?, &self.node.ports.links);
+        if let Some(Entry::Damaged(link)) = &found {
+            self.node.note_damage(&link.key);
+            return Err(link.error());
+        }
         if found.is_some() || !links.spans_regions() {
             return Ok(found);
         }
@@ -93,7 +97,7 @@ impl Resolver {
     }
 
     fn land(&self, pilot: Pilot, key: &LinkKey, answer: StoreResult<Option<Entry>>) {
-        let found = answer.map(|entry| entry.map(|entry| self.without_overdue(entry).into()));
+        let found = answer.and_then(|entry| entry.map(Found::try_from).transpose());
         let (cache, now) = (&self.cache, self.now());
         self.flights.land(pilot, found, |found| match found {
             Ok(Some(found)) => cache.insert(key, found, now),

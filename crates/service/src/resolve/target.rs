@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
     Campaign, Effect, Entry, Link, LinkKey, LinkRef, RedirectStatus, Restriction, Status,
+    ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
 
@@ -14,6 +15,8 @@ const PERMANENT_LIFETIME: Duration = Duration::from_secs(300);
 pub enum Resolution {
     Redirect(Redirect),
     Controlled(Box<Controlled>),
+    /// Its clicks are all taken, so it is gone for everybody but a visitor who has just taken one.
+    UsedUp(Box<Controlled>),
     /// The code ended in `+`, and this is what a visit without it would meet.
     Preview(Box<Self>),
     /// Blocked or quarantined.
@@ -81,18 +84,21 @@ struct Controls {
     clicks_taken: u64,
 }
 
-impl From<Entry> for Found {
-    fn from(entry: Entry) -> Self {
+impl TryFrom<Entry> for Found {
+    type Error = StoreError;
+
+    fn try_from(entry: Entry) -> StoreResult<Self> {
         match entry {
-            Entry::Tombstone(key, _) => Self::Tombstone(key),
-            Entry::Live(link) => Self::Link(Target {
+            Entry::Live(link) => Ok(Self::Link(Target {
                 link: LinkRef::from(&link),
                 location: link.settings.destination.as_str().into(),
                 expires_at: link.settings.expires_at,
                 paused: link.settings.paused,
                 status: link.settings.redirect_status,
                 controls: Controls::of(link).map(Arc::new),
-            }),
+            })),
+            Entry::Tombstone(key, _) => Ok(Self::Tombstone(key)),
+            Entry::Damaged(link) => Err(link.error()),
         }
     }
 }
@@ -137,12 +143,19 @@ impl Controls {
     }
 
     fn resolution(&self, target: Target, status: Status, now: Timestamp) -> Resolution {
-        let status = status.under(&self.campaign, self.clicks_taken, now);
+        let under_campaign = status.under(&self.campaign, self.clicks_taken, now);
+        let is_only_used_up = (status, under_campaign) == (Status::Active, Status::UsedUp);
+        let status = if is_only_used_up { status } else { under_campaign };
         match (target.resolution(status, now), self.restriction.clone()) {
             (_, Some(cause)) if cause.effect() != Effect::Warning => Resolution::Withheld(cause),
             (Resolution::Redirect(redirect), doubt) => {
-                let campaign = self.campaign.clone();
-                Resolution::Controlled(Box::new(Controlled { redirect, campaign, doubt }))
+                let link =
+                    Box::new(Controlled { redirect, campaign: self.campaign.clone(), doubt });
+                if is_only_used_up {
+                    Resolution::UsedUp(link)
+                } else {
+                    Resolution::Controlled(link)
+                }
             }
             (refusal, _) => refusal,
         }

@@ -1,5 +1,6 @@
 //! Covers `ClickSink` too, whose effect shows only in an analytics store.
 
+mod labels;
 mod model;
 
 use futures_util::future::try_join_all;
@@ -9,6 +10,7 @@ use hopwell_core::{
     ports::Analytics,
     tally::{Tally, TallyQuery, minute},
 };
+pub use labels::*;
 pub use model::tallies_match_a_plain_count;
 
 use crate::samples::{batch, click, key, link_ref, time};
@@ -24,6 +26,8 @@ macro_rules! analytics_suite {
                 a_batch_counts_once,
                 tallies_match_a_plain_count,
                 a_flood_of_referrers_is_capped_and_still_counted,
+                a_frequent_referrer_gets_in_during_a_flood,
+                labels_that_come_back_during_their_erasure_are_kept,
                 recent_days_end_today,
                 the_ranking_pages_through_an_owners_clicked_links,
                 top_links_are_the_most_clicked_of_the_recent,

@@ -61,7 +61,7 @@ pub async fn every_kind_of_change_is_told((store, feed): &Fed) {
     let edited = edit(&**store, &generated, |link| link.settings.paused = true).await;
     is_told("abc", 2).await;
     for taken in [1, 2] {
-        assert_eq!(store.take_click(&edited.key, 2).await, Ok(Some(taken)));
+        assert_eq!(store.take_click(&edited.key, 2, None).await, Ok(Some(taken)));
     }
     is_told("abc", 2).await;
     assert_eq!(store.bury(&edited, Fate::Deleted).await, Ok(Write::Applied));

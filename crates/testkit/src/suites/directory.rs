@@ -1,7 +1,7 @@
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
-    ApiKey, Destination, Domain, KeyHash, Role, Site, User, UserId,
-    ports::{Directory, Issuance, Retirement, Write},
+    ApiKey, Destination, Domain, Issuers, KeyHash, Role, Site, User, UserId,
+    ports::{Directory, Issuance, Retirement, VisitorKey, Write},
 };
 
 use super::winners;
@@ -15,11 +15,14 @@ macro_rules! directory_suite {
             $set_up,
             [
                 racing_nodes_agree_on_a_secret,
+                only_the_visitor_keys_of_the_days_asked_for_are_kept,
                 issuance_only_widens,
                 there_is_one_first_user,
                 an_email_address_has_one_user,
                 keys_are_found_replaced_and_removed,
                 a_retired_user_has_no_keys,
+                a_key_needs_its_issuers_to_be_administrators,
+                an_administrators_revoked_key_is_remembered,
                 an_administrator_is_always_left,
                 an_address_changes_unless_it_is_taken,
                 racing_demotions_leave_an_administrator,
@@ -162,4 +165,44 @@ pub async fn sites_are_replaced_and_removed(directory: &dyn Directory) {
     assert_eq!(directory.remove_site(&plain.domain).await, Ok(Write::Applied));
     assert_eq!(directory.remove_site(&Domain::DEFAULT).await, Ok(Write::Conflict));
     assert_eq!(directory.sites().await, Ok(vec![Site::default()]));
+}
+
+pub async fn only_the_visitor_keys_of_the_days_asked_for_are_kept(directory: &dyn Directory) {
+    let offer = async |today: u32, value: u8| {
+        let candidates = [today, today + 1].map(|day| VisitorKey { day, value: [value; 16] });
+        let kept = directory.visitor_keys(candidates.into()).await.unwrap();
+        kept.iter().map(|key| (key.day, key.value[0])).collect::<Vec<_>>()
+    };
+    let racing = join_all((0..8).map(|value| offer(100, value))).await;
+    assert!(racing.iter().all(|keys| keys.len() == 2 && *keys == racing[0]), "{racing:?}");
+    assert_eq!(offer(101, 50).await, [racing[0][1], (102, 50)]);
+    assert_eq!(offer(100, 60).await, [(100, 60), racing[0][1]]);
+    assert_eq!(offer(101, 70).await, [racing[0][1], (102, 70)]);
+}
+
+pub async fn a_key_needs_its_issuers_to_be_administrators(directory: &dyn Directory) {
+    let first = add(directory, user("first@example.com", Role::Admin)).await;
+    let second = add(directory, user("second@example.com", Role::Admin)).await;
+    let holder = add(directory, user("holder@example.com", Role::Member)).await;
+    let issuers = Issuers::default().followed_by(first.id).followed_by(second.id);
+    let key = ApiKey { issuers, ..api_key(&holder, 1) };
+    assert_eq!(directory.put_key(&key).await, Ok(Write::Applied));
+    assert_eq!(directory.key(key.id).await, Ok(Some(key.clone())));
+
+    assert_eq!(directory.set_role(first.id, Role::Member).await, Ok(Write::Applied));
+    assert_eq!(directory.key(key.id).await, Ok(None));
+    assert_eq!(directory.put_key(&key).await, Ok(Write::Conflict));
+}
+
+pub async fn an_administrators_revoked_key_is_remembered(directory: &dyn Directory) {
+    let stays = add(directory, user("stays@example.com", Role::Admin)).await;
+    let leaves = add(directory, user("leaves@example.com", Role::Admin)).await;
+    let keys = [api_key(&stays, 1), api_key(&stays, 2), api_key(&leaves, 3)];
+    for key in &keys {
+        assert_eq!(directory.put_key(key).await, Ok(Write::Applied));
+    }
+    directory.remove_key(keys[1].id).await.unwrap();
+    assert_eq!(directory.retire_user(leaves.id).await, Ok(Retirement::Retired));
+    let revoked = try_join_all(keys.iter().map(|key| directory.was_revoked(key.hash))).await;
+    assert_eq!(revoked, Ok(vec![false, true, true]));
 }

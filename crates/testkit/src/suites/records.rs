@@ -127,7 +127,7 @@ pub async fn a_scan_gives_every_key_once((store, records): &Recorded) {
     let first = live(put(&**store, alias("B-edited")).await);
     let mut edited = revised(&first, |link| link.settings.paused = true);
     assert_eq!(store.update(&link_of(&edited), &edited.history[0]).await, Ok(Write::Applied));
-    assert_eq!(store.take_click(&key("B-edited"), 5).await, Ok(Some(1)));
+    assert_eq!(store.take_click(&key("B-edited"), 5, None).await, Ok(Some(1)));
     edited.entry = Entry::Live(Link { clicks_taken: 1, ..link_of(&edited) });
 
     let mut held = link("C-held");
@@ -174,8 +174,8 @@ pub async fn an_overwritten_link_is_like_any_other((store, records): &Recorded) 
     let a = link_of(&all[0]);
     assert_eq!(store.history(&a, u32::MAX, 9).await, Ok(all[0].history.clone()));
     assert_eq!(store.put_if_absent(&link("d")).await, Ok(Write::Conflict));
-    assert_eq!(store.take_click(&a.key, 3).await, Ok(Some(3)));
-    assert_eq!(store.take_click(&a.key, 3).await, Ok(None));
+    assert_eq!(store.take_click(&a.key, 3, None).await, Ok(Some(3)));
+    assert_eq!(store.take_click(&a.key, 3, None).await, Ok(None));
     let edited = edit(&**store, &a, |link| link.settings.paused = true).await;
     assert_eq!(store.history(&edited, u32::MAX, 9).await.unwrap().len(), 2);
     assert_eq!(store.bury(&edited, Fate::Deleted).await, Ok(Write::Applied));

@@ -1,7 +1,7 @@
 //! Backups. None can be downloaded, since each holds the server's secrets.
 
 use axum::{Json, extract::State, http::StatusCode};
-use hopwell_core::ports::Backup;
+use hopwell_core::ports::{Backup, BackupKind};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -11,8 +11,8 @@ use crate::app::Context;
 
 /// Take a backup
 ///
-/// Administrators only. It is written to the server's `backup_dir`, and counts towards
-/// `backup_keep`. It is finished even if the caller stops waiting.
+/// Administrators only. It is written to the server's `backup_dir`, which keeps the newest
+/// `backup_keep` manual ones beside the scheduled ones. It is finished even if the caller stops waiting.
 #[utoipa::path(post, path = "/api/v1/backups", operation_id = "takeBackup", tag = "Backups",
     responses(
         (status = 201, description = "The finished backup", body = BackupJson),
@@ -53,10 +53,12 @@ pub(super) struct BackupJson {
     #[schema(value_type = String, format = DateTime)]
     taken_at: Timestamp,
     bytes: u64,
+    /// Whether somebody asked for it. The others were scheduled.
+    manual: bool,
 }
 
 impl From<Backup> for BackupJson {
-    fn from(Backup { name, taken_at, bytes }: Backup) -> Self {
-        Self { name, taken_at, bytes }
+    fn from(Backup { name, kind, taken_at, bytes }: Backup) -> Self {
+        Self { name, taken_at, bytes, manual: kind == BackupKind::Manual }
     }
 }

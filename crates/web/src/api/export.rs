@@ -7,13 +7,15 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures_util::{StreamExt, stream};
-use hopwell_core::ports::StoreError;
+use hopwell_core::{LinkKey, Origin, ports::StoreError};
+use hopwell_exchange::{DAMAGED, DELETED};
 use hopwell_service::{
     Result,
     accounts::Caller,
-    links::{Cursor, ListRequest},
+    links::{Export, Exported, ListRequest},
 };
 use serde::Deserialize;
+use serde_json::json;
 use tokio::task::coop::consume_budget;
 use utoipa::IntoParams;
 
@@ -30,7 +32,8 @@ const LINKS_AT_ONCE: usize = 500;
 /// Export links
 ///
 /// The caller's, streamed, in a form that an import takes back. It holds no passwords. If storage
-/// fails midway the transfer breaks off, so a file that arrives whole is whole.
+/// fails midway the transfer breaks off, so a file that arrives whole is whole. A link that cannot
+/// be read has a row with only its code, and the status `damaged`.
 #[utoipa::path(get, path = "/api/v1/export", operation_id = "exportLinks", tag = "Moving",
     params(ExportQuery, ChosenDomain),
     responses((status = 200, description = "A row or a line for each link",
@@ -51,6 +54,8 @@ pub(super) async fn export(
 pub(crate) struct ExportQuery {
     /// `csv`, which is the default, or `jsonl`.
     format: Option<String>,
+    /// For administrators: adds the code of every deleted link, with the status `deleted`.
+    deleted: Option<bool>,
     /// This and the rest are as in a list.
     q: Option<String>,
     tag: Option<String>,
@@ -59,11 +64,9 @@ pub(crate) struct ExportQuery {
     sort: Option<String>,
 }
 
-#[derive(Clone)]
-struct Export {
+struct File {
     context: Context,
-    caller: Caller,
-    request: ListRequest,
+    export: Export,
     as_csv: bool,
 }
 
@@ -71,7 +74,7 @@ pub(crate) async fn answer(
     context: Context,
     caller: Caller,
     ChosenDomain(domain): ChosenDomain,
-    ExportQuery { format, q, tag, status, owner, sort }: ExportQuery,
+    ExportQuery { format, deleted, q, tag, status, owner, sort }: ExportQuery,
 ) -> Answer<Response> {
     let (as_csv, media_type, name) = match format.map(|name| name.to_ascii_lowercase()).as_deref() {
         None | Some("csv") => (true, "text/csv; charset=utf-8", "links.csv"),
@@ -80,13 +83,16 @@ pub(crate) async fn answer(
     };
     let list = ListQuery { q, tag, status, owner, sort, limit: None, cursor: None };
     let request = ListRequest { limit: LINKS_AT_ONCE, ..list.request(domain)? };
-    let export = Export { context, caller, request, as_csv };
+    let export = context.service.links.export(caller, request, deleted.unwrap_or_default())?;
+    let (mut file, mut first) = (File { context, export, as_csv }, Vec::new());
+    if as_csv {
+        hopwell_exchange::csv_header(&mut first);
+    }
 
     // Before the answer begins, so that a refusal has its status.
-    let (first, next) = export.page(None).await?;
-    let rest = stream::try_unfold((export, next), async |(export, cursor)| match cursor {
-        None => Ok(None),
-        Some(_) => export.page(cursor).await.map(|(text, next)| Some((text, (export, next)))),
+    first.extend(file.next_part().await?.unwrap_or_default());
+    let rest = stream::try_unfold(file, async |mut file| {
+        file.next_part().await.map(|text| text.map(|text| (text, file)))
     });
     let headers = [
         (header::CONTENT_TYPE, media_type.to_owned()),
@@ -95,28 +101,61 @@ pub(crate) async fn answer(
     Ok((headers, Body::from_stream(stream::iter([Ok(first)]).chain(rest))).into_response())
 }
 
-impl Export {
-    async fn page(&self, after: Option<Cursor>) -> Result<(Vec<u8>, Option<Cursor>)> {
-        let (service, mut text) = (&self.context.service, Vec::new());
-        let request = ListRequest { after, ..self.request.clone() };
-        let page = service.links.list(&self.caller, request).await?;
-        if self.as_csv && after.is_none() {
-            hopwell_exchange::csv_header(&mut text);
-        }
-        for view in page.links {
-            let unread = || StoreError::unavailable("the click totals cannot be read");
-            let clicks = view.clicks.ok_or_else(unread)?;
-            if self.as_csv {
-                let short_url = service.public_url().short_url(&view.link.key);
-                hopwell_exchange::csv_row(&mut text, &view.link, &short_url, view.status, clicks);
-            } else {
-                let link = LinkJson::new(view, service.public_url());
-                serde_json::to_writer(&mut text, &link).map_err(StoreError::unavailable)?;
-                text.push(b'\n');
-            }
+impl File {
+    async fn next_part(&mut self) -> Result<Option<Vec<u8>>> {
+        let Some(items) = self.export.next().await? else { return Ok(None) };
+        let mut text = Vec::new();
+        for item in items {
+            self.write(item, &mut text)?;
             // Redirects share this thread.
             consume_budget().await;
         }
-        Ok((text, page.next))
+        Ok(Some(text))
     }
+
+    fn write(&self, item: Exported, text: &mut Vec<u8>) -> Result<()> {
+        let public_url = self.context.service.public_url();
+        let view = match item {
+            Exported::Link(view) => *view,
+            Exported::Damaged(key) => return self.write_code(&key, DAMAGED, false, text),
+            Exported::Deleted(it) => {
+                return self.write_code(&it.key, DELETED, it.origin == Origin::Alias, text);
+            }
+        };
+        let unread = || StoreError::unavailable("the click totals cannot be read");
+        let clicks = view.clicks.ok_or_else(unread)?;
+        if !self.as_csv {
+            return json_line(&LinkJson::new(view, public_url), text);
+        }
+        let short_url = public_url.short_url(&view.link.key);
+        hopwell_exchange::csv_row(text, &view.link, &short_url, view.status, clicks);
+        Ok(())
+    }
+
+    fn write_code(
+        &self,
+        key: &LinkKey,
+        status: &str,
+        is_alias: bool,
+        text: &mut Vec<u8>,
+    ) -> Result<()> {
+        let short_url = self.context.service.public_url().short_url(key);
+        if self.as_csv {
+            hopwell_exchange::csv_row_of_code(text, key, &short_url, status, is_alias);
+            return Ok(());
+        }
+        // The empty fields are those by which an import knows our own export.
+        let line = json!({
+            "short_code": key.code.as_str(), "short_url": short_url, "domain": key.domain.host(),
+            "is_custom": is_alias, "status": status,
+            "long_url": null, "owner_id": null, "has_password": null, "clicks_left": null,
+        });
+        json_line(&line, text)
+    }
+}
+
+fn json_line(value: &impl serde::Serialize, text: &mut Vec<u8>) -> Result<()> {
+    serde_json::to_writer(&mut *text, value).map_err(StoreError::unavailable)?;
+    text.push(b'\n');
+    Ok(())
 }

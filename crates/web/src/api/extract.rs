@@ -71,7 +71,7 @@ impl FromRequestParts<Context> for Stranger {
     async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
         let client =
             parts.extensions.get::<Client>().filter(|_| !is_from_another_site(&parts.headers));
-        client.map(|client| Self(client.address)).ok_or_else(|| {
+        client.map(|client| Self(client.limited_as)).ok_or_else(|| {
             let detail = "This request was sent from another site, so nothing was changed.";
             Problem::new(StatusCode::FORBIDDEN, "forged_form", detail)
         })

@@ -89,6 +89,10 @@ pub(super) struct KeyJson {
     key: Option<String>,
     name: String,
     user_id: String,
+    /// The user who issued it. A key for somebody else is revoked when that user is removed or made
+    /// a member. `null` for a key from the settings or the command line, or an older release.
+    #[schema(required)]
+    issued_by: Option<String>,
     read_only: bool,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
@@ -101,6 +105,7 @@ impl From<ApiKey> for KeyJson {
             key: None,
             name: key.name.as_str().to_owned(),
             user_id: key.user.to_string(),
+            issued_by: key.issuers.latest().map(|user| user.to_string()),
             read_only: key.read_only,
             created_at: key.created_at,
         }

@@ -46,8 +46,8 @@ pub(super) struct LinkJson {
     is_custom: bool,
     #[schema(required)]
     owner_id: Option<String>,
-    /// `active`, `scheduled`, `paused`, `expired`, `used_up`, `quarantined` or `blocked`. Later
-    /// versions may add others.
+    /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined` or
+    /// `blocked`. Later versions may add others.
     status: &'static str,
     /// What is held against it, gravest first. Left out if there is nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -63,8 +63,8 @@ pub(super) struct LinkJson {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Restriction)]
 struct RestrictionJson {
-    /// `blocked`, `suspended`, `blocklist`, `feed`, `google`, `lapsed`, `review`, `unscanned`,
-    /// `disguised` or `reported`. Later versions may add others.
+    /// `blocked`, `suspended`, `blocklist`, `feed`, `google`, `lapsed`, `imported`, `review`,
+    /// `unscanned`, `disguised` or `reported`. Later versions may add others.
     kind: &'static str,
     reason: String,
 }

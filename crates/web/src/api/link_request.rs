@@ -25,9 +25,11 @@ pub(super) struct CreateLink {
     tags: Option<Vec<String>>,
     /// One of the server's domains. Without it, the default one.
     domain: Option<String>,
-    /// In the future, and with an offset. Without it the server's `default_ttl` applies.
+    /// In the future, and with an offset. With `null` the link never expires. Without the field,
+    /// the server's `default_ttl` applies.
+    #[serde(default, deserialize_with = "present")]
     #[schema(format = DateTime)]
-    expires_at: Option<String>,
+    expires_at: Option<Option<String>>,
     /// Until then the link answers as an unknown one does.
     #[schema(format = DateTime)]
     starts_at: Option<String>,
@@ -131,7 +133,7 @@ impl CreateLink {
             long_url: None,
             title: Some(self.title),
             tags: Some(self.tags),
-            expires_at: Some(self.expires_at),
+            expires_at: self.expires_at,
             starts_at: Some(self.starts_at),
             paused: Some(self.paused),
             redirect_status: Some(self.redirect_status),

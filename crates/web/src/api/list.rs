@@ -1,7 +1,7 @@
 //! Pages of links.
 
 use axum::{Json, extract::State};
-use hopwell_core::{Domain, Owners};
+use hopwell_core::{Domain, LinkKey, Owners, PublicUrl};
 use hopwell_service::links::ListRequest;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -15,8 +15,8 @@ use crate::{app::Context, problem::Problem};
 
 /// List links
 ///
-/// The caller's, on all domains unless one is chosen. A filtered page may be short, or empty,
-/// and still have a cursor.
+/// The caller's, on all domains unless one is chosen. A page that is filtered, or that has large
+/// links, may be short or empty and still have a cursor.
 #[utoipa::path(get, path = "/api/v1/links", operation_id = "listLinks", tag = "Links",
     params(ListQuery, ChosenDomain),
     responses((status = 200, description = "A page of links", body = LinkList)),
@@ -31,6 +31,7 @@ pub(super) async fn list(
     let public_url = context.service.public_url();
     Ok(Json(LinkList {
         links: page.links.into_iter().map(|view| LinkJson::new(view, public_url)).collect(),
+        damaged: page.damaged.iter().map(|key| DamagedJson::new(key, public_url)).collect(),
         next_cursor: page.next.map(|cursor| cursor.to_string()),
     }))
 }
@@ -42,7 +43,8 @@ pub(super) struct ListQuery {
     /// Words that must all be in the code, the destination, the title or the tags.
     pub q: Option<String>,
     pub tag: Option<String>,
-    /// `active`, `scheduled`, `paused`, `expired`, `used_up`, `quarantined` or `blocked`.
+    /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined` or
+    /// `blocked`.
     pub status: Option<String>,
     /// For administrators: a user's id, `anonymous` or `all`.
     pub owner: Option<String>,
@@ -73,9 +75,30 @@ impl ListQuery {
 #[derive(Serialize, ToSchema)]
 pub(super) struct LinkList {
     links: Vec<LinkJson>,
+    /// The links in this stretch whose stored data cannot be read. They can only be deleted. Left
+    /// out if there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    damaged: Vec<DamagedJson>,
     /// `null` on the last page.
     #[schema(required)]
     next_cursor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = DamagedLink)]
+struct DamagedJson {
+    short_code: String,
+    short_url: String,
+    /// `null` on the default domain.
+    #[schema(required)]
+    domain: Option<String>,
+}
+
+impl DamagedJson {
+    fn new(key: &LinkKey, public_url: &PublicUrl) -> Self {
+        let domain = key.domain.host().map(str::to_owned);
+        Self { short_code: key.code.to_string(), short_url: public_url.short_url(key), domain }
+    }
 }
 
 pub(crate) fn owners(text: &str) -> Answer<Owners> {

@@ -3,10 +3,10 @@ use axum::http::{HeaderMap, HeaderValue};
 use super::*;
 
 fn client(peer: &str, lines: &[(&'static str, &[u8])]) -> Client {
-    let proxies = Proxies {
-        trusted: vec!["10.0.0.0/8".parse().unwrap(), "fd00::/8".parse().unwrap()],
-        country_headers: ["cf-ipcountry", "x-country-code"].map(HeaderName::from_static).into(),
-    };
+    let proxies = Proxies::new(
+        vec!["10.0.0.0/8".parse().unwrap(), "fd00::/8".parse().unwrap()],
+        ["cf-ipcountry", "x-country-code"].map(HeaderName::from_static).into(),
+    );
     let mut headers = HeaderMap::new();
     for (name, value) in lines {
         headers.append(*name, HeaderValue::from_bytes(value).unwrap());

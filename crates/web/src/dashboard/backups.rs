@@ -5,7 +5,7 @@ use std::time::Duration;
 use askama::Template;
 use axum::{extract::State, response::Response};
 use bytesize::ByteSize;
-use hopwell_core::ports::Backup;
+use hopwell_core::ports::{Backup, BackupKind};
 use hopwell_service::{Error, backups::BackupStatus};
 use serde::Deserialize;
 
@@ -63,13 +63,20 @@ impl Backups {
     fn restore_command(&self) -> String {
         let newest = self.backups.iter().flatten().next();
         let file = match (&self.status.config, newest) {
-            (Some(config), Some(backup)) => {
-                format!("'{}/{}'", config.place.replace('\'', r"'\''"), backup.name)
-            }
+            (Some(config), Some(backup)) => quoted(&format!("{}/{}", config.place, backup.name)),
             _ => "FILE".to_owned(),
         };
-        format!("hopwell admin restore {file}")
+        format!("hopwell admin restore {file} --data-dir {} --force", quoted(&self.status.data_dir))
     }
+
+    fn backup_command(&self) -> String {
+        format!("hopwell admin backup --data-dir {}", quoted(&self.status.data_dir))
+    }
+}
+
+/// As one word for a shell.
+fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 fn size(bytes: &u64) -> String {

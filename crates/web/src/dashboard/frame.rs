@@ -1,6 +1,6 @@
 //! What every page has around it. A template that extends the layout has a field `frame`.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, net::IpAddr};
 
 use askama::Template;
 use axum::{
@@ -31,6 +31,15 @@ pub(crate) struct Viewer {
     pub email: String,
     pub is_admin: bool,
     pub csrf: String,
+    pub attention: Attention,
+}
+
+/// What every page tells an administrator.
+#[derive(Clone, Default)]
+pub(crate) struct Attention {
+    pub reported_links: usize,
+    /// Its address, and the value of `trusted_proxies` that would trust it.
+    pub unnamed_proxy: Option<(IpAddr, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +59,8 @@ pub(super) struct Tab {
     pub label: &'static str,
     pub path: &'static str,
     pub is_current: bool,
+    /// How many things wait there.
+    pub waiting: Option<String>,
 }
 
 impl Frame {
@@ -117,8 +128,23 @@ impl Frame {
             label,
             path,
             is_current: self.section == Some(section),
+            waiting: self.reported_links().filter(|_| section == Section::Moderation),
         })
         .collect()
+    }
+
+    fn reported_links(&self) -> Option<String> {
+        match self.viewer.as_ref()?.attention.reported_links {
+            0 => None,
+            count @ ..100 => Some(count.to_string()),
+            _ => Some("99+".into()),
+        }
+    }
+
+    /// The proxy's address, and the setting to copy.
+    pub(super) fn unnamed_proxy(&self) -> Option<(IpAddr, String)> {
+        let (address, trusted) = self.viewer.as_ref()?.attention.unnamed_proxy.as_ref()?;
+        Some((*address, format!("HOPWELL_TRUSTED_PROXIES={trusted}")))
     }
 }
 

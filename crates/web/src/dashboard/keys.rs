@@ -25,6 +25,7 @@ struct Keys {
     keys: Vec<ApiKey>,
     /// The names of the other users, whose keys an administrator also sees.
     others: HashMap<UserId, String>,
+    viewer: UserId,
     issued: Option<IssuedKey>,
     server: String,
     fields: Fields,
@@ -89,10 +90,19 @@ impl Keys {
             frame: user.frame(Section::Keys),
             keys: accounts.keys(&user.caller).await?.into_iter().rev().collect(),
             others: others.map(|other| (other.id, name_of(other).to_owned())).collect(),
+            viewer: user.caller.user_id(),
             issued: None,
             server: context.service.public_url().to_string(),
             fields: Fields::default(),
             errors: FieldErrors::default(),
+        })
+    }
+
+    /// `None` for a key that its own user issued.
+    fn issuer_of(&self, key: &ApiKey) -> Option<&str> {
+        Some(match key.issuers.latest().filter(|&issuer| issuer != key.user)? {
+            issuer if issuer == self.viewer => "you",
+            issuer => self.others.get(&issuer).map_or("an administrator", String::as_str),
         })
     }
 

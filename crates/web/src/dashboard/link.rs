@@ -14,6 +14,7 @@ use edit::EditForm;
 use history::History;
 use hopwell_core::{LinkKey, Status};
 use hopwell_service::{Service, reports::Subject};
+use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{
@@ -40,6 +41,8 @@ struct LinkPage {
     frame: Frame,
     shown: ShownLink,
     status: Status,
+    /// When it is erased, if it expires and expired links are not kept for ever.
+    retained_until: Option<Timestamp>,
     clicks: Option<String>,
     /// The list that its tags lead to.
     owners_links: Choices,
@@ -100,6 +103,7 @@ impl LinkPage {
         let below = choices.text("history").parse().ok();
         Ok(Self {
             status: view.status,
+            retained_until: service.retained_until(&shown.link),
             clicks: view.clicks.map(|clicks| wording::counted(clicks, "click")),
             owners_links: match shown.link.owner.filter(|&id| id != user.caller.user_id()) {
                 Some(other) => Choices::default().with("owner", &other.to_string()),

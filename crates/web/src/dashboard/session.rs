@@ -11,7 +11,7 @@ use hopwell_service::{
     accounts::{Caller, NewSession, new_token},
 };
 
-use super::{Frame, Section, Viewer, cookies::Cookie, form::csrf_token};
+use super::{Frame, Section, Viewer, cookies::Cookie, form::csrf_token, frame::Attention};
 use crate::{app::Context, problem::Problem};
 
 /// Anybody else is sent to sign in, and then back to the page.
@@ -20,13 +20,19 @@ pub(crate) struct SignedIn {
     pub email: String,
     pub role: Role,
     pub csrf: String,
+    attention: Attention,
     frame: Frame,
 }
 
 impl SignedIn {
     pub fn frame(&self, section: Section) -> Frame {
         let (email, csrf) = (self.email.clone(), self.csrf.clone());
-        let viewer = Viewer { email, is_admin: self.role == Role::Admin, csrf };
+        let viewer = Viewer {
+            email,
+            is_admin: self.role == Role::Admin,
+            csrf,
+            attention: self.attention.clone(),
+        };
         self.frame.clone().signed_in(viewer, section)
     }
 
@@ -54,6 +60,7 @@ impl FromRequestParts<Context> for SignedIn {
         };
         match context.service.accounts.resume(&session).await {
             Ok((caller, user)) => Ok(Self {
+                attention: attention(context, &caller).await,
                 caller,
                 email: user.email.map(|email| email.as_str().to_owned()).unwrap_or_default(),
                 role: user.role,
@@ -64,6 +71,15 @@ impl FromRequestParts<Context> for SignedIn {
             Err(error) => Err(Problem::from(error).into_response()),
         }
     }
+}
+
+async fn attention(context: &Context, caller: &Caller) -> Attention {
+    if caller.must_be_admin().is_err() {
+        return Attention::default();
+    }
+    // A page is of more use without the count than not at all.
+    let reported_links = context.service.moderator.queue_length(caller).await.unwrap_or_default();
+    Attention { reported_links, unnamed_proxy: context.proxies.unnamed() }
 }
 
 fn to_sign_in(frame: &Frame, request: &Parts) -> Response {

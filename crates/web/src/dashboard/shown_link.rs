@@ -52,7 +52,7 @@ impl ShownLink {
         let campaign = &self.link.settings.campaign;
         let (rules, left) = (campaign.rules.as_slice().len() as u64, self.link.clicks_left());
         let controls = [
-            campaign.password.as_ref().map(|_| "Password".to_owned()),
+            (campaign.password.is_some() && !campaign.needs_password()).then(|| "Password".into()),
             left.filter(|&left| left > 0).map(|left| wording::counted(left, "click") + " left"),
             (rules > 0).then(|| wording::counted(rules, "rule")),
             (!campaign.split.as_slice().is_empty()).then(|| "Split".to_owned()),
@@ -74,6 +74,7 @@ pub(super) fn badge(status: &Status) -> Option<(&'static str, &'static str)> {
         Status::Scheduled => Some(("Scheduled", "warn")),
         Status::UsedUp => Some(("Used up", "bad")),
         Status::Paused => Some(("Paused", "warn")),
+        Status::NeedsPassword => Some(("Needs a password", "warn")),
         Status::Expired => Some(("Expired", "bad")),
         Status::Quarantined => Some(("Quarantined", "bad")),
         Status::Blocked => Some(("Blocked", "bad")),

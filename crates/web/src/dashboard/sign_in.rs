@@ -68,7 +68,7 @@ pub(super) async fn submit(
     let attempt = Attempt {
         email: email.parse().ok(),
         password: Password::new(&password),
-        from: client.address,
+        from: client.limited_as,
         browser_mark,
     };
     match context.service.accounts.sign_in(attempt).await {

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::http::StatusCode;
+use hopwell_core::LinkId;
 use hopwell_service::{
     Error, Service,
     clicks::Passage,
@@ -11,7 +12,7 @@ use hopwell_service::{
 
 use super::{Asked, Shown, fits_a_header};
 use crate::{
-    guarded_page,
+    Client, guarded_page,
     header_lines::HeaderLines,
     page::{self, Page},
 };
@@ -26,28 +27,48 @@ struct Gate<'a> {
     error: Option<String>,
 }
 
+impl Gate<'_> {
+    fn new_form_id(&self) -> String {
+        LinkId::generate().to_string()
+    }
+}
+
 pub(super) async fn follow(
     service: &Service,
     link: &Controlled,
     asked: &Asked<'_, impl HeaderLines>,
     manner: &Manner,
+    is_used_up: bool,
 ) -> Result<Redirect, Shown> {
     if matches!(manner, Manner::Submit(_)) && !link.campaign.is_gated() {
         return Err(Shown::Fixed(&page::WRONG_METHOD));
     }
     let text = |name| String::from_utf8_lossy(asked.header(name));
     let (user_agent, accept_language) = (&text("user-agent"), &text("accept-language"));
-    let (address, country) = (asked.client.address, asked.client.country);
-    let approach =
-        Approach { address, country, user_agent, accept_language, query: asked.query, manner };
+    let Client { address, limited_as, country } = asked.client;
+    let approach = Approach {
+        address,
+        limited_as,
+        country,
+        user_agent,
+        accept_language,
+        query: asked.query,
+        manner,
+    };
     let count_bot = |is_bot| {
         if is_bot && matches!(manner, Manner::Follow) {
             asked.record(service, &link.redirect, None);
         }
     };
-    let page = match service.visits.admit(link, &approach).await {
-        Ok(Admission::Through { redirect, variant }) if fits_a_header(&redirect.location) => {
-            if !matches!(manner, Manner::Glance) {
+    let admission = match is_used_up {
+        true => service.visits.admit_repeat(link, &approach).await,
+        false => service.visits.admit(link, &approach).await,
+    };
+    let page = match admission {
+        Ok(Admission::Through { redirect, variant, is_repeat })
+            if fits_a_header(&redirect.location) =>
+        {
+            if !is_repeat && !matches!(manner, Manner::Glance) {
                 let is_person = matches!(manner, Manner::Submit(_));
                 asked.record(service, &redirect, Some(Box::new(Passage { variant, is_person })));
             }

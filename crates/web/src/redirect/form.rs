@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
 use hopwell_core::Password;
-use hopwell_service::visits::Manner;
+use hopwell_service::visits::{Form, Manner};
 use serde::Deserialize;
 use tokio::time::timeout;
 
@@ -15,11 +15,12 @@ const LARGEST: usize = 4 * 1024;
 #[serde(default)]
 struct Fields {
     password: String,
+    form: String,
 }
 
 /// `None` for a body that is no such form.
 pub(crate) async fn submitted(body: Body, patience: Duration) -> Option<Manner> {
     let bytes = timeout(patience, to_bytes(body, LARGEST)).await.ok()?.ok()?;
-    let Fields { password } = serde_urlencoded::from_bytes(&bytes).ok()?;
-    Some(Manner::Submit(Password::new(&password)))
+    let Fields { password, form } = serde_urlencoded::from_bytes(&bytes).ok()?;
+    Some(Manner::Submit(Box::new(Form { password: Password::new(&password), id: form })))
 }

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use async_trait::async_trait;
-use hopwell_core::ports::{Backup, BackupStore, StoreError, StoreResult};
+use hopwell_core::ports::{Backup, BackupKind, BackupStore, StoreError, StoreResult};
 use hopwell_objects::{Objects, ObjectsUrl, Transfer};
-use hopwell_sqlite::backup::{BackupError, Names, Staged, cancellable, note_path};
+use hopwell_sqlite::backup::{BackupError, Names, Staged, cancellable, must_have_room, note_path};
 use jiff::Timestamp;
 
 /// A prefix that holds backups with dated names.
@@ -22,12 +22,13 @@ impl BucketStore {
     pub async fn take_as(
         &self,
         name: Option<String>,
+        kind: BackupKind,
         now: Timestamp,
     ) -> Result<Backup, BackupError> {
         let (url, data_dir) = (self.url.clone(), self.data_dir.clone());
         cancellable(move |cancel| {
             let names = Names::of(&data_dir)?;
-            let name = name.unwrap_or_else(|| names.dated(now));
+            let name = name.unwrap_or_else(|| names.dated(kind, now));
             let path = PathBuf::from(format!("{url}/{name}"));
             let unsent = |cause| BackupError::Unsent { path: path.clone(), cause };
             let watched = cancel.clone();
@@ -36,12 +37,13 @@ impl BucketStore {
             if transfer.exists(&name).map_err(unsent)? {
                 return Err(BackupError::Exists(path));
             }
+            must_have_room(&data_dir, &data_dir)?;
             // Not in the temporary directory, which may be memory, or read-only.
             let staged = Staged::take(&data_dir, &data_dir, now, cancel)?;
             let upload = transfer.upload(&name, staged.bytes()).map_err(unsent)?;
             let bytes =
                 staged.write_to(upload, cancel).map_err(unsent)?.finish().map_err(unsent)?;
-            Ok(Backup { name, taken_at: staged.taken_at(), bytes })
+            Ok(Backup { name, kind, taken_at: staged.taken_at(), bytes })
         })
         .await
     }
@@ -49,8 +51,8 @@ impl BucketStore {
 
 #[async_trait]
 impl BackupStore for BucketStore {
-    async fn take(&self, now: Timestamp) -> StoreResult<Backup> {
-        self.take_as(None, now).await.map_err(StoreError::unavailable)
+    async fn take(&self, kind: BackupKind, now: Timestamp) -> StoreResult<Backup> {
+        self.take_as(None, kind, now).await.map_err(StoreError::unavailable)
     }
 
     async fn list(&self) -> StoreResult<Vec<Backup>> {

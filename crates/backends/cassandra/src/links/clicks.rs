@@ -1,32 +1,32 @@
 //! Taking one of a limited link's clicks.
 
 use hopwell_core::{
-    LinkKey,
+    LinkKey, Submission,
     ports::{StoreError, StoreResult},
 };
 use scylla::statement::SerialConsistency::Serial;
 
 use super::Row;
 use crate::{
-    db::Verdict,
+    db::{Db, Verdict},
     intents::{Intent, Subject},
     pace::back_off,
     store::Store,
 };
 
+/// The mark of a submission, or else a random one. By it a taker who got no answer finds out.
 type Taker = [u8; 8];
 
-/// How many clicks later a taker who got no answer can still find out.
-const TAKERS_KEPT: usize = 64;
 const MOST_RACES_LOST: u32 = 100;
 
 pub(crate) async fn take_click(
     store: &Store,
     key: &LinkKey,
     limit: u64,
+    by: Option<Submission>,
 ) -> StoreResult<Option<u64>> {
     let mut intent = None;
-    let taken = race(store, key, limit, &mut intent).await?;
+    let taken = race(store, key, limit, by, &mut intent).await?;
     if let Some((number, row)) = &taken
         && *number == limit
     {
@@ -38,20 +38,28 @@ pub(crate) async fn take_click(
     Ok(taken.map(|(number, _)| number))
 }
 
+pub(crate) async fn has_taken_click(db: &Db, key: &LinkKey, by: Submission) -> StoreResult<bool> {
+    Ok(Row::read(db, key).await?.is_some_and(|row| by.is_among(&row.takers)))
+}
+
 /// Gives the number of the click, and the row that it was taken from.
 async fn race(
     store: &Store,
     key: &LinkKey,
     limit: u64,
+    by: Option<Submission>,
     intent: &mut Option<Intent>,
 ) -> StoreResult<Option<(u64, Row)>> {
-    let taker: Taker = fastrand::u64(..).to_be_bytes();
+    let taker: Taker = by.map_or_else(|| fastrand::u64(..).to_be_bytes(), |by| by.marks[0]);
     let _turn = store.turns.wait(key.folded()).await;
     for races_lost in 0..MOST_RACES_LOST {
         let Some(row) = Row::read(&store.db, key).await? else { return Ok(None) };
         let Some(link) = row.link().filter(|link| link.clicks_taken < limit) else {
             return Ok(None);
         };
+        if by.is_some_and(|by| by.is_among(&row.takers)) {
+            return Ok(None);
+        }
         let number = link.clicks_taken + 1;
         if number == limit && intent.is_none() {
             *intent = Some(Intent::record(store, vec![Subject::new(key, None)]).await?);
@@ -59,8 +67,7 @@ async fn race(
         // The version is a condition too, so that the notice names the right one.
         let cql = "UPDATE $.links SET clicks = ?, takers = ?
                    WHERE domain = ? AND folded = ? AND code = ? IF clicks = ? AND version = ?";
-        let mut takers = [&taker, &*row.takers].concat();
-        takers.truncate(TAKERS_KEPT * size_of::<Taker>());
+        let takers = Submission::keep(taker, &row.takers);
         let (domain, folded, code) = row.primary_key();
         let (clicks, version) = (link.clicks_taken as i64, i64::from(link.version));
         let values = (number as i64, takers, domain, folded, code, clicks, version);

@@ -14,6 +14,8 @@ use crate::{
 };
 
 const VERSIONS_PER_PAGE: u32 = 128;
+/// Few, since a change can be large and its size is not known before it is read.
+const CHANGES_PER_READ: usize = 16;
 
 /// Its shape is a stored format.
 #[derive(Serialize, Deserialize)]
@@ -38,22 +40,32 @@ fn decode(json: &str) -> StoreResult<Change> {
     Ok(Change { version, at, by, reason: reason.map(Cow::into_owned), fields: fields.into_owned() })
 }
 
-/// Newest first, from below a version.
-pub(crate) async fn read(db: &Db, row: &Row, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
-    let (Some(link), Some(newest)) = (row.link(), &row.change) else { return Ok(vec![]) };
-    let newest = decode(newest)?;
-    let older_than = below.min(newest.version);
+/// Newest first, from below a version, and up to the change that takes them to `max_bytes`.
+pub(crate) async fn read(
+    db: &Db,
+    row: &Row,
+    below: u32,
+    limit: usize,
+    max_bytes: usize,
+) -> StoreResult<Vec<Change>> {
+    let (Some(link), Some(json)) = (row.link(), &row.change) else { return Ok(vec![]) };
+    let newest = decode(json)?;
+    let mut older_than = below.min(newest.version);
     let mut changes = Vec::from_iter((newest.version < below && limit > 0).then_some(newest));
-    for page in (0..=page_of(older_than)).rev() {
-        let wanted = (limit - changes.len()).min(VERSIONS_PER_PAGE as usize) as i32;
-        if wanted == 0 {
-            break;
-        }
+    let (mut bytes, mut page) = (changes.len() * json.len(), page_of(older_than));
+    while page >= 0 && changes.len() < limit && bytes < max_bytes {
+        let wanted = (limit - changes.len()).min(CHANGES_PER_READ);
         let cql =
             "SELECT change FROM $.history WHERE link = ? AND page = ? AND version < ? LIMIT ?";
-        let values = (link.id.to_bytes(), page, i64::from(older_than), wanted);
-        for (change,) in db.read::<(String,)>(cql, values).await? {
-            changes.push(decode(&change)?);
+        let values = (link.id.to_bytes(), page, i64::from(older_than), wanted as i32);
+        let found = db.read::<(String,)>(cql, values).await?;
+        page -= i64::from(found.len() < wanted);
+        for (json,) in found {
+            if bytes < max_bytes {
+                let change = decode(&json)?;
+                (bytes, older_than) = (bytes + json.len(), change.version);
+                changes.push(change);
+            }
         }
     }
     Ok(changes)

@@ -3,7 +3,10 @@
 use hopwell_core::{Code, Domain, Entry, LinkKey, ports::StoreResult};
 use scylla::{DeserializeRow, statement::Consistency};
 
-use super::row::{entry, key_from, primary_key};
+use super::{
+    damaged,
+    row::{entry, key_from, primary_key},
+};
 use crate::db::Db;
 
 /// Few codes have more spellings, so one read nearly always answers, even with "not found".
@@ -21,8 +24,12 @@ struct Spelling {
 }
 
 impl Spelling {
-    fn into_entry(self, asked: &LinkKey) -> StoreResult<Entry> {
-        entry(asked.with_code(Code::from_stored(&self.code)), self.fate, self.link, self.clicks)
+    async fn into_entry(self, db: &Db, asked: &LinkKey) -> StoreResult<Entry> {
+        let key = asked.with_code(Code::from_stored(&self.code));
+        match entry(key, self.fate, self.link, self.clicks) {
+            Entry::Damaged(link) => Box::pin(damaged::identify(db, link)).await.map(Entry::Damaged),
+            entry => Ok(entry),
+        }
     }
 }
 
@@ -43,7 +50,7 @@ pub(crate) async fn get_from(
     let alias = some.first().and_then(|spelling| spelling.alias.clone());
     for wanted in [Some(code), alias.as_deref()].into_iter().flatten() {
         if let Some(at) = some.iter().position(|spelling| spelling.code == wanted) {
-            return some.swap_remove(at).into_entry(key).map(Some);
+            return some.swap_remove(at).into_entry(db, key).await.map(Some);
         }
         if some.len() == SPELLINGS_READ
             && let Some(entry) =
@@ -62,8 +69,10 @@ pub(crate) async fn get_exactly(db: &Db, key: &LinkKey) -> StoreResult<Option<En
 async fn exactly(db: &Db, copies: Consistency, key: &LinkKey) -> StoreResult<Option<Entry>> {
     let exact = "SELECT code, alias, fate, link, clicks FROM $.links
                  WHERE domain = ? AND folded = ? AND code = ?";
-    let found = db.read_from::<Spelling>(copies, exact, primary_key(key)).await?.pop();
-    found.map(|spelling| spelling.into_entry(key)).transpose()
+    match db.read_from::<Spelling>(copies, exact, primary_key(key)).await?.pop() {
+        Some(spelling) => spelling.into_entry(db, key).await.map(Some),
+        None => Ok(None),
+    }
 }
 
 pub(crate) async fn has_entries(db: &Db, domain: &Domain) -> StoreResult<bool> {

@@ -1,7 +1,7 @@
 //! A whole row of `links`, as a writer needs it.
 
 use hopwell_core::{
-    Code, Domain, Entry, Fate, Link, LinkKey, Origin,
+    Code, DamagedLink, Domain, Entry, Fate, Link, LinkKey, Origin,
     ports::{Notice, Revision, StoreResult},
 };
 use scylla::{DeserializeRow, statement::SerialConsistency};
@@ -75,7 +75,8 @@ impl Row {
     pub fn from_columns(row: RowColumns) -> StoreResult<Self> {
         let spots = row.spots.map(|bytes| postcard::from_bytes(&bytes)).transpose();
         Ok(Self {
-            entry: entry(key_from(&row.domain, &row.code), row.fate, row.link, row.clicks)?,
+            entry: entry(key_from(&row.domain, &row.code), row.fate, row.link, row.clicks)
+                .readable()?,
             origin: Origin::from_stored(row.origin as u8)?,
             writer: row.writer,
             stamp: row.stamp,
@@ -96,7 +97,7 @@ impl Row {
     pub fn link(&self) -> Option<&Link> {
         match &self.entry {
             Entry::Live(link) => Some(link),
-            Entry::Tombstone(..) => None,
+            Entry::Tombstone(..) | Entry::Damaged(_) => None,
         }
     }
 
@@ -117,17 +118,21 @@ pub(crate) fn key_from(domain: &str, code: &str) -> LinkKey {
     LinkKey { domain: Domain::from_stored(domain), code: Code::from_stored(code) }
 }
 
+/// A damaged one lacks its id and its owner, which only the row's other columns can give.
 pub(super) fn entry(
     key: LinkKey,
     fate: Option<i8>,
     link: Option<String>,
     clicks: Option<i64>,
-) -> StoreResult<Entry> {
-    match (fate, link, clicks) {
-        (Some(fate), ..) => Ok(Entry::Tombstone(key, Fate::from_stored(fate as u8)?)),
+) -> Entry {
+    let read = match (fate, link, clicks) {
+        (Some(fate), ..) => {
+            Fate::from_stored(fate as u8).map(|fate| Entry::Tombstone(key.clone(), fate))
+        }
         (None, Some(link), Some(clicks)) => {
-            Link::from_stored(key, &link, clicks as u64).map(Entry::Live)
+            Link::from_stored(key.clone(), &link, clicks as u64).map(Entry::Live)
         }
         _ => Err(damaged("a link")),
-    }
+    };
+    read.unwrap_or(Entry::Damaged(DamagedLink { key, id: None, owner: None }))
 }

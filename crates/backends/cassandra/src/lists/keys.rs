@@ -56,6 +56,11 @@ pub(super) fn tag_in(key: &[u8]) -> Option<&str> {
     str::from_utf8(&key[..key.len().checked_sub(POSITION_BYTES + 1)?]).ok()
 }
 
+/// The position at the end of a whole key, in a list that is newest first.
+pub(super) fn position_in(key: &[u8]) -> Option<Position> {
+    position_at(&key[key.len().checked_sub(POSITION_BYTES)?..])
+}
+
 pub(super) fn oldest_first(second: i64) -> [u8; TIME_BYTES] {
     let [_, _, _, time @ ..] = (second - Timestamp::MIN.as_second()).to_be_bytes();
     time

@@ -1,18 +1,26 @@
 //! What the lists answer.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::ControlFlow,
+    time::{Duration, Instant},
+};
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use hopwell_core::{
-    Link, LinkQuery, Owners, Page, PageBuilder, TagUse, UserId, ports::StoreResult,
+    Entry, Link, LinkQuery, Owners, Page, PageBuilder, TagUse, UserId, ports::StoreResult,
 };
 use jiff::Timestamp;
 
-use super::{keys, walk::Walk};
+use super::{
+    keys,
+    walk::{Listed, Walk},
+};
 use crate::store::Store;
 
 /// Each link that is looked at costs a read, so a search gives a short page after this long.
 const LONGEST_SEARCH: Duration = Duration::from_secs(3);
 const LINKS_AT_ONCE: usize = 256;
+const READS_AT_ONCE: usize = 32;
 
 pub(crate) async fn page(store: &Store, query: &LinkQuery) -> StoreResult<Page> {
     let began = Instant::now();
@@ -31,7 +39,7 @@ pub(crate) async fn page(store: &Store, query: &LinkQuery) -> StoreResult<Page> 
         // One page's worth at first, since without a filter that is all it takes.
         let rows = walk.take(query.limit.max(looked_at).min(LINKS_AT_ONCE) + 1).await?;
         looked_at += rows.len();
-        if walk.links(&rows).await?.into_iter().any(|link| page.offer(link).is_break()) {
+        if offer(&walk, &rows, &mut page).await?.is_break() {
             break;
         }
         if began.elapsed() > LONGEST_SEARCH && !walk.is_over() {
@@ -42,6 +50,27 @@ pub(crate) async fn page(store: &Store, query: &LinkQuery) -> StoreResult<Page> 
         }
     }
     Ok(page.finish())
+}
+
+/// Each link is offered as it arrives, so that large ones are not all in memory at once.
+async fn offer(
+    walk: &Walk<'_>,
+    rows: &[Listed],
+    page: &mut PageBuilder<'_>,
+) -> StoreResult<ControlFlow<()>> {
+    let reads: Vec<_> = rows.iter().map(|row| walk.entry(row)).collect();
+    let mut entries = stream::iter(reads).buffered(READS_AT_ONCE);
+    for row in rows {
+        let flow = match entries.try_next().await?.flatten() {
+            Some(Entry::Live(link)) => page.offer(link),
+            Some(Entry::Damaged(link)) => page.skip_damaged(link.key, keys::position_in(&row.key)),
+            _ => continue,
+        };
+        if flow.is_break() {
+            return Ok(flow);
+        }
+    }
+    Ok(ControlFlow::Continue(()))
 }
 
 /// Only a tag's newest link is checked, so a count can be off until a broken write is healed.

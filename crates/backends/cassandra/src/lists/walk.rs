@@ -86,15 +86,20 @@ impl<'a> Walk<'a> {
         Ok(rows)
     }
 
-    /// The links that these rows name, if they still belong there.
+    /// The links that these rows name, if they can be read and still belong there.
     pub async fn links(&self, rows: &[Listed]) -> StoreResult<Vec<Link>> {
-        let reads = rows.iter().map(|row| links::get_exactly(&self.store.db, &row.link));
-        let entries = together(reads.collect()).await?;
-        let links = entries.into_iter().zip(rows).filter_map(|(entry, row)| {
-            let is_this = |(list, key): &(_, _)| *list == self.list && *key == row.key;
-            entry.and_then(Entry::into_link).filter(|link| keys::listings(link).iter().any(is_this))
-        });
-        Ok(links.collect())
+        let entries = together(rows.iter().map(|row| self.entry(row)).collect()).await?;
+        Ok(entries.into_iter().flatten().filter_map(Entry::into_link).collect())
+    }
+
+    /// `None` if the row is stale.
+    pub async fn entry(&self, row: &Listed) -> StoreResult<Option<Entry>> {
+        let is_this = |(list, key): &(_, _)| *list == self.list && *key == row.key;
+        Ok(links::get_exactly(&self.store.db, &row.link).await?.filter(|entry| match entry {
+            Entry::Live(link) => keys::listings(link).iter().any(is_this),
+            Entry::Tombstone(..) => false,
+            Entry::Damaged(_) => true,
+        }))
     }
 
     fn has_next_in_hand(&self) -> bool {

@@ -144,7 +144,7 @@ async fn the_last_click_is_told() {
     let mut reader = rig.reader().await;
     let prepare = async |code: &str| put(&*rig.links, link(code)).await;
     let write = async |store: &dyn LinkStore, link: &Link| {
-        assert_eq!(store.take_click(&link.key, 1).await, Ok(Some(1)));
+        assert_eq!(store.take_click(&link.key, 1, None).await, Ok(Some(1)));
     };
     let links = crash_at_each_step(&rig, prepare, write).await;
     rig.tidy_in(10).await;

@@ -94,8 +94,11 @@ async fn a_click_is_taken_once_and_by_one() {
         (LoseRequest, "d", 3, Some(2), Some(1)),
     ] {
         let key = put(&*rig.links, link(code)).await.key;
-        let other = async { assert_eq!(rig.links.take_click(&key, limit).await, Ok(theirs)) };
-        assert_eq!(saboteur.losing(plan, victim.take_click(&key, limit), other).await, Ok(ours));
+        let other = async { assert_eq!(rig.links.take_click(&key, limit, None).await, Ok(theirs)) };
+        assert_eq!(
+            saboteur.losing(plan, victim.take_click(&key, limit, None), other).await,
+            Ok(ours)
+        );
         let stored = rig.links.get(&key).await.unwrap().and_then(Entry::into_link);
         assert_eq!(stored.map(|link: Link| link.clicks_taken), ours.max(theirs));
     }

@@ -62,7 +62,7 @@ async fn one_of_two_edits_and_a_burial_wins() {
 async fn each_click_goes_to_one_visitor() {
     let (rig, nodes) = three_nodes().await;
     let key = put(&*rig.links, link("a")).await.key;
-    let visits = nodes.iter().cycle().take(45).map(|node| node.take_click(&key, 20));
+    let visits = nodes.iter().cycle().take(45).map(|node| node.take_click(&key, 20, None));
     let mut taken: Vec<_> = try_join_all(visits).await.unwrap().into_iter().flatten().collect();
     taken.sort_unstable();
     assert_eq!(taken, Vec::from_iter(1..=20));

@@ -21,7 +21,7 @@ const fn table(name: &'static str, columns: &'static [(&'static str, Kind)]) -> 
 
 /// Each comes after those that it refers to.
 #[rustfmt::skip]
-pub(super) const TABLES: [Table; 13] = [
+pub(super) const TABLES: [Table; 15] = [
     table("secrets", &[("name", Text), ("value", Bytes)]),
     table("high_water_mark", &[("only", Number), ("mark", Number)]),
     table("issuance", &[("only", Number), ("floor", Number), ("shortest_length", Number)]),
@@ -36,8 +36,10 @@ pub(super) const TABLES: [Table; 13] = [
     ]),
     table("api_keys", &[
         ("id", Bytes), ("user", Bytes), ("name", Text), ("hash", Bytes), ("read_only", Flag),
-        ("created_at", Number),
+        ("created_at", Number), ("issuers", Bytes),
     ]),
+    table("revoked_keys", &[("hash", Bytes)]),
+    table("visitor_keys", &[("day", Number), ("value", Bytes)]),
     table("strikes", &[("user", Bytes), ("offence", Text), ("subject", Text), ("at", Number)]),
     table("blocklist", &[
         ("id", Bytes), ("pattern", Text), ("note", Text), ("added_by", Bytes),

@@ -121,7 +121,15 @@ impl Journal for SqliteJournal {
         let sql = "UPDATE move_state SET moved_at = coalesce(moved_at, unixepoch())
                    WHERE moved_at IS NOT NULL OR paused_until > unixepoch('subsec')
                      AND NOT EXISTS (SELECT 1 FROM move_journal)";
-        self.update(sql, None).await
+        let seal = self.0.write(move |db| {
+            let is_sealed = db.execute(sql, [])? == 1;
+            if is_sealed {
+                // No server will run here again to destroy them when their day is over.
+                db.execute("DELETE FROM visitor_keys", [])?;
+            }
+            Ok(is_sealed)
+        });
+        seal.await
     }
 
     async fn remove(&self, skip: u64) -> StoreResult<()> {

@@ -51,6 +51,10 @@ pub(super) fn install(db: &Connection) -> Result<()> {
         names(db, "type = 'table' AND name NOT GLOB 'move_*' AND name NOT GLOB 'sqlite_*'")?;
     for table in tables.iter().filter(|table| !NEVER_FROZEN.contains(&table.as_str())) {
         for event in ["INSERT", "UPDATE", "DELETE"] {
+            // The keys of the visitors' hash must not outlive their day in what is left behind.
+            if (table.as_str(), event) == ("visitor_keys", "DELETE") {
+                continue;
+            }
             db.execute_batch(&format!(
                 r#"CREATE TRIGGER IF NOT EXISTS "move_guard_{table}_{event}"
                    BEFORE {event} ON "{table}" BEGIN {REFUSE} END"#

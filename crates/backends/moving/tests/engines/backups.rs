@@ -16,6 +16,10 @@ impl Clock for Now {
     fn now(&self) -> Timestamp {
         Timestamp::now()
     }
+
+    fn uptime(&self) -> std::time::Duration {
+        std::time::Duration::ZERO
+    }
 }
 
 async fn restored_from_backup(it: &OneBox) -> TempDir {

@@ -27,7 +27,7 @@ async fn a_killed_copy_goes_on_from_its_checkpoint() {
     let (progress, alarm) = alarm(Stage::Links, 1_000);
     kill_at(alarm, it.mover(progress).await.unwrap().copy()).await;
     for code in ["c0", "c1599"] {
-        it.server.links.take_click(&key(code), 9).await.unwrap();
+        it.server.links.take_click(&key(code), 9, None).await.unwrap();
     }
 
     let counts = Arc::new(Mutex::new(Vec::new()));

@@ -50,7 +50,7 @@ async fn a_copy_that_a_server_has_used_is_not_overwritten() {
     assert!(is_refused().await);
     run_sql(&it.database, "DELETE FROM links WHERE code = 'theirs'").await;
 
-    target.links().take_click(&key("c0"), 9).await.unwrap();
+    target.links().take_click(&key("c0"), 9, None).await.unwrap();
     let newer = on_target(&it, "c0").await;
     assert!(is_refused().await);
     assert_eq!(on_target(&it, "c0").await, newer);
@@ -61,7 +61,7 @@ async fn a_second_finish_changes_nothing() {
     let it = OneBox::with_links(1).await;
     it.finish().await.unwrap();
     let target = it.target().await;
-    target.links().take_click(&key("c0"), 9).await.unwrap();
+    target.links().take_click(&key("c0"), 9, None).await.unwrap();
     target.ids().advance(1_000).await.unwrap();
     let newer = on_target(&it, "c0").await;
 

@@ -93,10 +93,10 @@ async fn late_commits_are_caught_and_faults_are_survived() {
     copy().await.unwrap();
 
     // One transaction outlasts a whole run, in which later ones commit.
-    it.server.links().take_click(&key("c0"), 9).await.unwrap();
+    it.server.links().take_click(&key("c0"), 9, None).await.unwrap();
     let slow = pool(&it.database).with_deadline(Duration::from_secs(120)).begin().await.unwrap();
     slow.batch("UPDATE links SET clicks_taken = 5 WHERE code IN ('c0', 'c1')").await.unwrap();
-    it.server.links().take_click(&key("c2"), 9).await.unwrap();
+    it.server.links().take_click(&key("c2"), 9, None).await.unwrap();
     copy().await.unwrap();
     let error = it.mover(unwatched()).await.unwrap().finish(pending()).await.unwrap_err();
     assert!(matches!(error, MoveError::Resumed(_)), "no pause begins before it ends: {error}");

@@ -157,7 +157,7 @@ async fn the_pause_refuses_writes_and_no_reads_and_then_lasts() {
     let links = it.server.links.clone();
     let paused = at(Stage::Paused, async move || {
         assert_refused(create(&*links, "new").await, "writes are paused");
-        assert_refused(links.take_click(&key("c0"), 9).await, "writes are paused");
+        assert_refused(links.take_click(&key("c0"), 9, None).await, "writes are paused");
         assert!(links.get(&key("c0")).await.unwrap().is_some());
     });
     it.mover(paused).await.unwrap().finish(pending()).await.unwrap();

@@ -38,7 +38,7 @@ async fn write(
         assert_eq!(store.put_if_absent(&new).await?, Write::Applied);
         let chosen = key(&format!("c{}", round * 7_919 % links));
         if let Some(old) = store.get(&chosen).await?.and_then(Entry::into_link) {
-            store.take_click(&old.key, 9).await?;
+            store.take_click(&old.key, 9, None).await?;
             let (edited, change) =
                 old.revised(None, time(1), |l| l.settings.paused ^= true).unwrap();
             if store.update(&edited, &change).await? == Write::Applied && round % 3 == 0 {

@@ -1,6 +1,7 @@
 //! Against a real PostgreSQL.
 
 mod copying;
+mod labels;
 mod like_sqlite;
 mod nodes;
 

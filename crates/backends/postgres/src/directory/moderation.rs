@@ -70,6 +70,11 @@ impl Moderation for PostgresDirectory {
         reports::links(&self.0.bulk, limit).await
     }
 
+    async fn count_reported_links(&self, most: usize) -> StoreResult<usize> {
+        let sql = "SELECT count(*) FROM (SELECT DISTINCT domain, code FROM reports LIMIT $1) AS it";
+        self.0.writes.query_one(sql, &[&clamped(most)]).await?.number(0)
+    }
+
     async fn remove_report(&self, id: ReportId) -> StoreResult<Option<LinkKey>> {
         reports::remove(&self.0.writes, id).await
     }

@@ -6,7 +6,7 @@ use hopwell_core::{
 };
 use hopwell_postgres_pool::{Columns, Connection, Params, Pool, Row, Transaction, all};
 
-use super::logins;
+use super::{keys, logins};
 use crate::columns::Values;
 
 /// The columns that [`user`] reads, which a query gives first.
@@ -58,6 +58,7 @@ pub(super) async fn set_role(db: &Transaction, id: UserId, role: Role) -> StoreR
             return Ok(Write::Conflict);
         }
         logins::void_invitations_by(db, id).await?;
+        keys::remove_those_issued_for_others_by(db, id).await?;
     }
     let sql = "UPDATE users SET role = $2 WHERE id = $1 AND NOT retired AND suspended IS NULL";
     Ok(Write::applied_if(db.execute(sql, &[&id.to_bytes(), &stored(role)]).await? == 1))
@@ -69,7 +70,8 @@ pub(super) async fn retire(db: &Transaction, id: UserId) -> StoreResult<Retireme
         return Ok(Retirement::LastAdministrator);
     }
     db.execute("UPDATE users SET retired = TRUE WHERE id = $1", &[&id.to_bytes()]).await?;
-    db.execute(r#"DELETE FROM api_keys WHERE "user" = $1"#, &[&id.to_bytes()]).await?;
+    keys::remove_those_of(db, id).await?;
+    keys::remove_those_issued_for_others_by(db, id).await?;
     logins::set_password(db, id, None).await?;
     logins::void_invitations_by(db, id).await?;
     Ok(Retirement::Retired)

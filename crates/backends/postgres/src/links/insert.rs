@@ -3,13 +3,16 @@
 use std::collections::HashSet;
 
 use hopwell_core::{
-    Change, Entry, Fate, Link, LinkKey, Origin,
-    ports::{Record, StoreResult, Yield},
+    Change, Entry, Fate, Link, LinkKey, Origin, Tombstone,
+    ports::{Record, Revision, StoreResult, Yield},
 };
 use hopwell_postgres_pool::{Columns, Connection, Params, Pool, column};
 use jiff::Timestamp;
 
-use super::rows::{change_column, owner_column, tag_columns};
+use super::{
+    rounds::MOST_AT_ONCE,
+    rows::{change_column, owner_column, tag_columns},
+};
 use crate::columns::bigint;
 
 /// The unique indexes decide between racing writers. The look at the claims is for a code that is
@@ -45,7 +48,7 @@ const INSERT: &str = "
         WHERE change IS NOT NULL AND code IS NOT NULL
     ), told AS (
         INSERT INTO notices (domain, code, revision)
-        SELECT domain, code, version FROM stored WHERE $14 AND origin <> 0
+        SELECT domain, code, coalesce(version, $21) FROM stored WHERE $14 AND origin <> 0
     )
     SELECT domain, code FROM stored";
 
@@ -74,9 +77,26 @@ pub(super) async fn records(
             Entry::Tombstone(key, fate) => {
                 batch.entries.push(Row { key, origin: *origin, fate: Some(*fate), live: None });
             }
+            Entry::Damaged(link) => return Err(link.error()),
         }
     }
     batch.insert(connection, Yield::ToExactSpelling, Feed::NotTold).await
+}
+
+/// Says how many were stored.
+pub(super) async fn tombstones(pool: &Pool, tombstones: &[Tombstone]) -> StoreResult<u64> {
+    let mut stored = 0;
+    for some in tombstones.chunks(MOST_AT_ONCE) {
+        let entries = column(some, |Tombstone { key, origin, fate }| Row {
+            key,
+            origin: *origin,
+            fate: Some(*fate),
+            live: None,
+        });
+        let batch = Batch { entries, details: Vec::new() };
+        stored += batch.insert(&pool.get().await?, Yield::ToExactSpelling, Feed::Told).await?.len();
+    }
+    Ok(stored as u64)
 }
 
 #[derive(PartialEq)]
@@ -162,6 +182,7 @@ impl<'a> Batch<'a> {
             &column(details, |(_, detail)| detail.mark),
             &column(details, |(_, detail)| detail.change.as_ref().map(|(version, _)| version)),
             &column(details, |(_, detail)| detail.change.as_ref().map(|(_, change)| change)),
+            &i64::from(Revision::TOMBSTONE.0),
         ];
         connection.query(INSERT, params).await?.iter().map(|row| row.link_key(0)).collect()
     }

@@ -1,44 +1,67 @@
 //! Walks along the indexes that keep links newest first.
 
-use hopwell_core::{LinkQuery, Owners, Page, PageBuilder, TagUse, UserId, ports::StoreResult};
-use hopwell_postgres_pool::{Columns, Pool, ToSql, clamped};
+use hopwell_core::{
+    Entry, LinkId, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position, TagUse, UserId,
+    ports::StoreResult,
+};
+use hopwell_postgres_pool::{Columns, Pool, Row, ToSql, clamped};
 
 use super::rows::{self, AFTER_ENTRY, entry_columns, owner_column};
+use crate::columns::Values;
 
 /// How many links are fetched at a time for a filter that passes over some.
 const STRIDE: usize = 500;
 
+/// Of up to `$3` links, those up to the one that takes them to `$4` bytes. After an entry's columns
+/// come its time and id in the index, and the bytes so far. The size of a body is known without
+/// reading it.
+macro_rules! within_budget {
+    ($($newest:expr),*) => {
+        concat!(
+            "SELECT * FROM (
+                 SELECT *, sum(coalesce(octet_length(body), 0))
+                     OVER (ORDER BY listed_at DESC, listed_id DESC ROWS UNBOUNDED PRECEDING) AS bytes
+                 FROM (",
+            $($newest),*,
+            " LIMIT $3) AS newest
+             ) AS summed WHERE bytes - coalesce(octet_length(body), 0) < $4
+             ORDER BY listed_at DESC, listed_id DESC"
+        )
+    };
+}
+
 macro_rules! newest_links {
     ($condition:literal) => {
-        concat!(
+        within_budget!(
             "SELECT ",
             entry_columns!(),
-            " FROM links WHERE (created_at, id) < ($1, $2) AND ",
+            ", created_at AS listed_at, id AS listed_id
+             FROM links WHERE (created_at, id) < ($1, $2) AND ",
             $condition,
-            " ORDER BY created_at DESC, id DESC LIMIT $3"
+            " ORDER BY created_at DESC, id DESC"
         )
     };
 }
 
 macro_rules! newest_links_in {
     ($table:literal, $condition:literal) => {
-        concat!(
-            "SELECT link.* FROM ",
+        within_budget!(
+            "SELECT link.*, i.created_at AS listed_at, i.id AS listed_id FROM ",
             $table,
             " AS i, LATERAL (SELECT ",
             entry_columns!(),
             " FROM links WHERE domain = i.domain AND code = i.code LIMIT 1) AS link
              WHERE (i.created_at, i.id) < ($1, $2) AND ",
             $condition,
-            " ORDER BY i.created_at DESC, i.id DESC LIMIT $3"
+            " ORDER BY i.created_at DESC, i.id DESC"
         )
     };
 }
 
 const BY_AGE: &str = newest_links!("fate IS NULL");
-const BY_OWNER: &str = newest_links!("owner = $4");
-const BY_MARK: &str = newest_links_in!("link_marks", "mark = $4");
-const BY_TAG: &str = newest_links_in!("link_tags", "owner = $4 AND tag = $5");
+const BY_OWNER: &str = newest_links!("owner = $5");
+const BY_MARK: &str = newest_links_in!("link_marks", "mark = $5");
+const BY_TAG: &str = newest_links_in!("link_tags", "i.owner = $5 AND tag = $6");
 
 /// It hops from each tag to the next, however many links lie between.
 const TAGS: &str = concat!(
@@ -77,29 +100,40 @@ fn walk(query: &LinkQuery) -> (&'static str, Vec<Parameter>) {
 pub(super) async fn list(pool: &Pool, query: &LinkQuery) -> StoreResult<Page> {
     let (sql, conditions) = walk(query);
     let (mut created_at, mut id) = match query.after {
-        Some(after) => (after.created_at.as_microsecond(), after.id.to_bytes()),
-        None => (i64::MAX, [0; 16]),
+        Some(after) => (after.created_at.as_microsecond(), after.id.to_bytes().to_vec()),
+        None => (i64::MAX, Vec::new()),
     };
     let (connection, mut page) = (pool.get().await?, PageBuilder::new(query));
     // One more than a page tells whether there is another.
     let mut stride = query.limit.min(query.scan_limit).saturating_add(1);
     loop {
-        let (below, count) = (id.to_vec(), clamped(stride));
-        let mut params: Vec<&(dyn ToSql + Sync)> = vec![&created_at, &below, &count];
+        let (count, budget) = (clamped(stride), clamped(MAX_PAGE_BYTES));
+        let mut params: Vec<&(dyn ToSql + Sync)> = vec![&created_at, &id, &count, &budget];
         params.extend(conditions.iter().map(|value| &**value as &(dyn ToSql + Sync)));
         let candidates = connection.query(sql, &params).await?;
+        let mut bytes = 0;
         for row in &candidates {
-            let link = rows::link(row)?;
-            (created_at, id) = (link.created_at.as_microsecond(), link.id.to_bytes());
-            if page.offer(link).is_break() {
+            (created_at, id) = (row.at(AFTER_ENTRY)?, row.at(AFTER_ENTRY + 1)?);
+            bytes = row.at(AFTER_ENTRY + 2)?;
+            let flow = match rows::entry(row)? {
+                Entry::Live(link) => page.offer(link),
+                Entry::Damaged(damaged) => page.skip_damaged(damaged.key, position(row).ok()),
+                Entry::Tombstone(..) => continue,
+            };
+            if flow.is_break() {
                 return Ok(page.finish());
             }
         }
-        if candidates.len() < stride {
+        if candidates.len() < stride && bytes < budget {
             return Ok(page.finish());
         }
         stride = stride.saturating_mul(4).min(STRIDE);
     }
+}
+
+fn position(row: &Row) -> StoreResult<Position> {
+    let id = LinkId::from_bytes(row.bytes(AFTER_ENTRY + 1)?);
+    Ok(Position { created_at: row.time(AFTER_ENTRY)?, id })
 }
 
 pub(super) async fn tags(
@@ -112,8 +146,10 @@ pub(super) async fn tags(
     let (owner, after) = (owner_column(owner), after.as_bytes());
     let mut tags = Vec::new();
     for row in pool.query(TAGS, &[&owner, &after, &clamped(limit), &clamped(most_counted)]).await? {
-        let (newest, folded) = (rows::link(&row)?, String::from_utf8_lossy(row.at(AFTER_ENTRY)?));
-        let name = newest.settings.tags.spelling_of(&folded).unwrap_or(&folded).to_owned();
+        let newest = rows::entry(&row)?.into_link();
+        let folded = String::from_utf8_lossy(row.at(AFTER_ENTRY)?);
+        let spelling = newest.as_ref().and_then(|link| link.settings.tags.spelling_of(&folded));
+        let name = spelling.unwrap_or(&folded).to_owned();
         tags.push(TagUse { name, links: row.number(AFTER_ENTRY + 1)? });
     }
     Ok(tags)

@@ -3,11 +3,17 @@
 //! No index serves `IS NOT DISTINCT FROM`. With `=`, a plan made for a new table would look for a
 //! claim by reading the whole domain along the primary key.
 
-use hopwell_core::{Change, Domain, Entry, Link, LinkKey, ports::StoreResult};
+use hopwell_core::{
+    Change, Domain, Entry, Fate, Link, LinkKey, MAX_PAGE_BYTES, Origin, Submission, Tombstone,
+    ports::{Scanned, StoreResult},
+};
 use hopwell_postgres_pool::{Columns, Pool, all, clamped, column};
 use jiff::Timestamp;
 
-use super::rows::{self, AFTER_ENTRY, entry_columns};
+use super::{
+    records::{cursor, resume},
+    rows::{self, AFTER_ENTRY, entry_columns},
+};
 
 pub(crate) const EXACT: &str =
     concat!("SELECT ", entry_columns!(), " FROM links WHERE domain = $1 AND code = $2");
@@ -60,10 +66,48 @@ pub(super) async fn history(
     below: u32,
     limit: usize,
 ) -> StoreResult<Vec<Change>> {
-    let sql = "SELECT version, change FROM link_history
-               WHERE domain = $1 AND code = $2 AND version < $3 ORDER BY version DESC LIMIT $4";
+    let sql = "SELECT version, change FROM (
+                   SELECT version, change, sum(octet_length(change))
+                       OVER (ORDER BY version DESC ROWS UNBOUNDED PRECEDING) AS bytes
+                   FROM link_history WHERE domain = $1 AND code = $2 AND version < $3
+                   ORDER BY version DESC LIMIT $4
+               ) AS newest WHERE bytes - octet_length(change) < $5 ORDER BY version DESC";
     let (domain, code) = (key.domain.as_stored(), key.code.as_str());
-    all(pool.query(sql, &[&domain, &code, &clamped(below), &clamped(limit)]).await?, rows::change)
+    let (below, limit, budget) = (clamped(below), clamped(limit), clamped(MAX_PAGE_BYTES));
+    all(pool.query(sql, &[&domain, &code, &below, &limit, &budget]).await?, rows::change)
+}
+
+pub(super) async fn has_taken_click(
+    pool: &Pool,
+    key: &LinkKey,
+    by: Submission,
+) -> StoreResult<bool> {
+    let sql = "SELECT FROM links WHERE domain = $1 AND code = $2 AND submissions && $3";
+    let (domain, code) = (key.domain.as_stored(), key.code.as_str());
+    Ok(pool.query_opt(sql, &[&domain, &code, &&by.marks[..]]).await?.is_some())
+}
+
+pub(super) async fn tombstones(
+    pool: &Pool,
+    from: Option<&[u8]>,
+    limit: usize,
+) -> StoreResult<Scanned<Tombstone>> {
+    let sql = "SELECT domain, code, origin, fate FROM links WHERE (domain, code) > ($1, $2)
+               ORDER BY domain, code LIMIT $3";
+    let (domain, code): (String, String) = resume(from)?;
+    let found = pool.query(sql, &[&domain, &code, &clamped(limit)]).await?;
+    let mut items = Vec::new();
+    for row in &found {
+        if let Some(fate) = row.at::<Option<i16>>(3)? {
+            // With its key, a tombstone does its job whatever else of it is damaged.
+            let origin = Origin::from_stored(rows::small(row.at(2)?)).unwrap_or(Origin::Imported);
+            let fate = Fate::from_stored(rows::small(fate)).unwrap_or(Fate::Deleted);
+            items.push(Tombstone { key: row.link_key(0)?, origin, fate });
+        }
+    }
+    let last = found.last().filter(|_| found.len() == limit);
+    let next = last.map(|row| cursor((row.at::<&str>(0)?, row.at::<&str>(1)?)));
+    Ok(Scanned { items, next: next.transpose()? })
 }
 
 pub(super) async fn chosen_keys(
@@ -85,7 +129,18 @@ pub(super) async fn expired_by(
     let sql = concat!(
         "SELECT ",
         entry_columns!(),
-        " FROM links WHERE retained_from <= $1 ORDER BY retained_from LIMIT $2"
+        " FROM links WHERE retained_from <= $1 ORDER BY retained_from LIMIT $2 OFFSET $3"
     );
-    all(pool.query(sql, &[&cutoff.as_microsecond(), &clamped(limit)]).await?, rows::link)
+    // Damaged links stay at the front, so it reads on until it finds another.
+    let (cutoff, limit, mut passed) = (cutoff.as_microsecond(), clamped(limit), 0);
+    loop {
+        let entries: Vec<_> =
+            all(pool.query(sql, &[&cutoff, &limit, &passed]).await?, rows::entry)?;
+        let is_at_end = entries.is_empty();
+        let links: Vec<_> = entries.into_iter().filter_map(Entry::into_link).collect();
+        if is_at_end || !links.is_empty() {
+            return Ok(links);
+        }
+        passed += limit;
+    }
 }

@@ -98,7 +98,7 @@ impl Records for PostgresLinks {
 async fn with_histories(connection: &Connection, found: &[Row]) -> StoreResult<Vec<Record>> {
     let record = |row: &Row| {
         let origin = Origin::from_stored(rows::small(row.at(AFTER_ENTRY)?))?;
-        Ok(Record { entry: rows::entry(row)?, origin, history: Vec::new() })
+        Ok(Record { entry: rows::entry(row)?.readable()?, origin, history: Vec::new() })
     };
     let mut records = found.iter().map(record).collect::<StoreResult<Vec<_>>>()?;
     let (domains, codes) = key_columns(records.iter().map(|record| record.entry.key()));
@@ -126,11 +126,11 @@ fn key_columns<'a>(keys: impl IntoIterator<Item = &'a LinkKey>) -> (Vec<&'a str>
     keys.into_iter().map(|key| (key.domain.as_stored(), key.code.as_str())).unzip()
 }
 
-fn cursor(last: impl Serialize) -> StoreResult<Vec<u8>> {
+pub(super) fn cursor(last: impl Serialize) -> StoreResult<Vec<u8>> {
     serde_json::to_vec(&last).map_err(|_| damaged("a scan's place cannot be written down"))
 }
 
-fn resume<T: DeserializeOwned + Default>(from: Option<&[u8]>) -> StoreResult<T> {
+pub(super) fn resume<T: DeserializeOwned + Default>(from: Option<&[u8]>) -> StoreResult<T> {
     let last = from.map_or(Ok(T::default()), serde_json::from_slice);
     last.map_err(|_| damaged("a scan's place is in an unknown format"))
 }

@@ -2,31 +2,34 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use hopwell_core::{Change, Entry, Fate, FieldChange, Link, UserId, ports::StoreResult};
+use hopwell_core::{
+    Change, DamagedLink, Entry, Fate, FieldChange, Link, LinkId, UserId, ports::StoreResult,
+};
 use hopwell_postgres_pool::{Columns, Row, damaged};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// The columns that [`entry`] and [`link`] read, which a query gives first.
+/// The columns that [`entry`] reads, which a query gives first.
 macro_rules! entry_columns {
     () => {
-        "domain, code, fate, clicks_taken, body"
+        "domain, code, fate, clicks_taken, body, id, owner"
     };
 }
 pub(super) use entry_columns;
 
 /// The index of the first column after those.
-pub(super) const AFTER_ENTRY: usize = 5;
+pub(super) const AFTER_ENTRY: usize = 7;
 
 pub(crate) fn entry(row: &Row) -> StoreResult<Entry> {
-    match row.at::<Option<i16>>(2)? {
-        None => link(row).map(Entry::Live),
-        Some(fate) => Ok(Entry::Tombstone(row.link_key(0)?, Fate::from_stored(small(fate))?)),
-    }
-}
-
-pub(super) fn link(row: &Row) -> StoreResult<Link> {
-    Link::from_stored(row.link_key(0)?, row.at(4)?, row.number(3)?)
+    let key = row.link_key(0)?;
+    let read = || match row.at::<Option<i16>>(2)? {
+        None => Link::from_stored(key.clone(), row.at(4)?, row.number(3)?).map(Entry::Live),
+        Some(fate) => Ok(Entry::Tombstone(key.clone(), Fate::from_stored(small(fate))?)),
+    };
+    Ok(read().unwrap_or_else(|_| {
+        let owner = row.bytes(6).ok().map(UserId::from_bytes);
+        Entry::Damaged(DamagedLink { key, id: row.bytes(5).ok().map(LinkId::from_bytes), owner })
+    }))
 }
 
 /// A number that does not fit becomes one that stands for nothing.

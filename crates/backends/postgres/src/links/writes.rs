@@ -1,7 +1,7 @@
 //! Each change to a link is one statement, with all that follows from it.
 
 use hopwell_core::{
-    Change, Entry, Fate, Link, LinkKey,
+    Change, Entry, Fate, Link, LinkKey, Submission,
     ports::{Revision, StoreResult, Write, Yield},
 };
 use hopwell_postgres_pool::{Columns, Params, Pool, clamped, column, damaged};
@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::{
     insert, reads,
     rounds::rounds,
-    rows::{change_column, owner_column, tag_columns},
+    rows::{self, AFTER_ENTRY, change_column, entry_columns, owner_column, tag_columns},
 };
 
 /// The parts of a statement cannot see each other's work, so no two touch the same row.
@@ -36,11 +36,13 @@ const UPDATE: &str = "
     )
     INSERT INTO notices (domain, code, revision) SELECT domain, code, $3 FROM edited";
 
+/// It sets the origin from the claim, in case that is what was damaged.
 const BURY: &str = "
     WITH buried AS (
         UPDATE links SET fate = $4, id = NULL, version = NULL, created_at = NULL, owner = NULL,
-                         retained_from = NULL, clicks_taken = NULL, body = NULL
-        WHERE domain = $1 AND code = $2 AND version = $3 RETURNING domain, code
+                         retained_from = NULL, clicks_taken = NULL, body = NULL, submissions = NULL,
+                         origin = CASE WHEN folded IS NOT NULL THEN 1 WHEN origin = 0 THEN 0 ELSE 2 END
+        WHERE domain = $1 AND code = $2 AND version IS NOT DISTINCT FROM $3 RETURNING domain, code
     ), untagged AS (
         DELETE FROM link_tags WHERE domain = $1 AND code = $2 AND EXISTS (SELECT FROM buried)
     ), unmarked AS (
@@ -52,8 +54,9 @@ const BURY: &str = "
 
 const TAKE_CLICK: &str = "
     WITH taken AS (
-        UPDATE links SET clicks_taken = clicks_taken + 1
-        WHERE domain = $1 AND code = $2 AND clicks_taken < $3
+        UPDATE links SET clicks_taken = clicks_taken + 1,
+                         submissions = (($4::bytea[])[1:1] || submissions)[1:$5]
+        WHERE domain = $1 AND code = $2 AND clicks_taken < $3 AND (submissions && $4) IS NOT TRUE
         RETURNING domain, code, version, clicks_taken
     ), told AS (
         INSERT INTO notices (domain, code, revision)
@@ -97,18 +100,44 @@ pub(super) async fn update(pool: &Pool, link: &Link, change: &Change) -> StoreRe
     Ok(Write::applied_if(pool.execute(UPDATE, params).await? == 1))
 }
 
-pub(super) async fn bury(pool: &Pool, link: &Link, fate: Fate) -> StoreResult<Write> {
+pub(super) async fn bury(
+    pool: &Pool,
+    key: &LinkKey,
+    version: Option<i64>,
+    fate: Fate,
+) -> StoreResult<Write> {
     let params: Params = &[
-        &link.key.domain.as_stored(),
-        &link.key.code.as_str(),
-        &i64::from(link.version),
+        &key.domain.as_stored(),
+        &key.code.as_str(),
+        &version,
         &i16::from(fate.to_stored()),
         &i64::from(Revision::TOMBSTONE.0),
     ];
     Ok(Write::applied_if(pool.execute(BURY, params).await? == 1))
 }
 
-pub(super) async fn take_click(pool: &Pool, key: &LinkKey, limit: u64) -> StoreResult<Option<u64>> {
-    let params: Params = &[&key.domain.as_stored(), &key.code.as_str(), &clamped(limit)];
+pub(super) async fn bury_damaged(pool: &Pool, key: &LinkKey) -> StoreResult<Write> {
+    let sql = concat!(
+        "SELECT ",
+        entry_columns!(),
+        ", version FROM links WHERE domain = $1 AND code = $2"
+    );
+    match pool.query_opt(sql, &[&key.domain.as_stored(), &key.code.as_str()]).await? {
+        Some(row) if matches!(rows::entry(&row)?, Entry::Damaged(_)) => {
+            bury(pool, key, row.at(AFTER_ENTRY)?, Fate::Deleted).await
+        }
+        _ => Ok(Write::Conflict),
+    }
+}
+
+pub(super) async fn take_click(
+    pool: &Pool,
+    key: &LinkKey,
+    limit: u64,
+    by: Option<Submission>,
+) -> StoreResult<Option<u64>> {
+    let (marks, kept) = (by.as_ref().map(|by| &by.marks[..]), Submission::MAX_KEPT as i32);
+    let params: Params =
+        &[&key.domain.as_stored(), &key.code.as_str(), &clamped(limit), &marks, &kept];
     pool.query_opt(TAKE_CLICK, params).await?.map(|row| row.number(0)).transpose()
 }

@@ -50,7 +50,7 @@ async fn one_spelling_of_an_alias_wins_and_one_visitor_takes_its_last_click() {
     let put = async |node: &Postgres, n| node.links().put_if_absent(&spelling(n)).await;
     assert_eq!(pair.race(Write::Applied, put).await, 1);
     let winner = pair.1[0].links().get(&spelling(0).key).await.unwrap().unwrap();
-    let visit = async |node: &Postgres, _| node.links().take_click(winner.key(), 1).await;
+    let visit = async |node: &Postgres, _| node.links().take_click(winner.key(), 1, None).await;
     assert_eq!(pair.race(Some(1), visit).await, 1);
     assert_eq!(value(&pool(pair.0.text()), "SELECT count(*) FROM notices").await, "2");
 }

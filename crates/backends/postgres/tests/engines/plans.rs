@@ -53,7 +53,7 @@ async fn do_everything(node: &Postgres, round: &str, big_owner: Option<UserId>) 
     let batch = ["model", "MODEL", &format!("{round}2")].map(link);
     store.put_all(batch.into(), Yield::ToAnySpelling).await.unwrap();
     let own = redirect(&*store, &own, "https://example.com/2").await;
-    assert_eq!(store.take_click(&own.key, 2).await, Ok(Some(1)));
+    assert_eq!(store.take_click(&own.key, 2, None).await, Ok(Some(1)));
     assert_eq!(store.get(&key("none")).await, Ok(None));
     assert_eq!(store.has_entries(&Domain::from_stored("go.example")).await, Ok(false));
     assert_eq!(store.history(&own, u32::MAX, 9).await.unwrap().len(), 2);

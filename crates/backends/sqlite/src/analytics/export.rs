@@ -22,7 +22,7 @@ const TABLES: [&str; 7] =
     ["labels", "links", "chunks", "rollups", "batches", "journal", "fold_progress"];
 const WRITES: [&str; 3] = ["insert", "update", "delete"];
 
-pub struct ClicksFile(Database);
+pub struct ClicksFile(pub(super) Arc<Database>);
 
 impl ClicksFile {
     /// Opens the clicks of an existing data directory, whether or not a server is running on it.
@@ -34,7 +34,7 @@ impl ClicksFile {
         if CLICKS.stored_version(dir)? < CLICKS.version() {
             return Err(OpenError::Older(dir.to_owned()));
         }
-        Database::open(dir, &CLICKS, None).map(Self)
+        Database::open(dir, &CLICKS, None).map(Arc::new).map(Self)
     }
 
     /// For counting clicks beside the server.
@@ -63,9 +63,7 @@ impl ClicksFile {
     }
 
     pub async fn is_frozen(&self) -> StoreResult<bool> {
-        let sql =
-            "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'frozen_journal_insert')";
-        self.0.lookups.read(move |db| db.query_one(sql, [], |row| row.get(0))).await
+        self.0.lookups.read(is_frozen).await
     }
 
     async fn for_each_trigger(&self, statement: fn(&str, &str) -> String) -> StoreResult<()> {
@@ -73,6 +71,10 @@ impl ClicksFile {
         let sql: String = TABLES.into_iter().flat_map(of_table).collect();
         self.0.write(move |db| db.execute_batch(&sql)).await
     }
+}
+
+pub(super) fn is_frozen(db: &rusqlite::Connection) -> rusqlite::Result<bool> {
+    db.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'frozen_journal_insert'")?.exists([])
 }
 
 #[async_trait]

@@ -41,8 +41,6 @@ const MOST_ROWS: i64 = 512;
 pub(super) const BYTES_IN_MEMORY: usize = 8 << 20;
 const LINKS_PER_STEP: usize = 128;
 const FACT_BYTES_PER_STEP: usize = 64 * 1024;
-/// A journal of this size folds in some tens of milliseconds.
-const BRIEF_JOURNAL_BYTES: u64 = 100_000;
 /// Further steps take no pause, so that pausing cannot make a large fold fall behind.
 const MOST_PAUSES: usize = 500;
 const ROWS_PER_STEP: usize = 8;
@@ -85,14 +83,6 @@ impl Folder {
         let folder = self.clone();
         let task = tokio::spawn(async move { folder.fold(Pace::Full).await });
         task.await.map_err(StoreError::unavailable)?
-    }
-
-    pub async fn fold_if_brief(self: &Arc<Self>) -> StoreResult<()> {
-        let sql = "SELECT coalesce(sum(length(entries)), 0) FROM journal";
-        match self.db.lookups.read(move |db| db.query_one(sql, [], |row| row.get(0))).await? {
-            1..=BRIEF_JOURNAL_BYTES => self.fold_now().await,
-            _ => Ok(()),
-        }
     }
 
     async fn fold_later(folder: Weak<Self>) {

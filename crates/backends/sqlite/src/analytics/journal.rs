@@ -8,7 +8,6 @@ use std::{
 };
 
 use hopwell_core::{Click, Code, Domain, LinkId, LinkKey, LinkRef, UserId};
-use hopwell_rollups::facts::Fact;
 use rusqlite::{Connection, Result};
 use serde::{Deserialize, Serialize};
 
@@ -44,10 +43,7 @@ pub(super) struct Progress {
 
 pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Click]) -> Result<()> {
     // In the order of arrival, which is also that of memory.
-    let mut all = Vec::with_capacity(clicks.len());
-    for click in clicks {
-        all.push(Fact::of(click, labels.of(db, click)?));
-    }
+    let all = labels.facts_of(db, clicks)?;
     let mut by_link: Vec<(_, usize)> = clicks.iter().map(|click| click.link.id).zip(0..).collect();
     by_link.sort_unstable();
 

@@ -1,12 +1,13 @@
 //! Numbers for the texts that clicks have in common, such as `GB` or `Firefox`.
 
 use compact_str::CompactString;
-use foldhash::HashMap;
-use hopwell_core::{
-    Click, Dimension, LinkId, Traits,
-    tally::{Minute, minute},
+use foldhash::{HashMap, HashSet};
+use hopwell_core::{Click, Dimension, Traits};
+use hopwell_rollups::{
+    Label,
+    facts::Fact,
+    referrers::{Admitted, ReferrerGate},
 };
-use hopwell_rollups::{Label, NEW_REFERRERS_PER_LINK_AND_HOUR};
 use rusqlite::{Connection, Result};
 
 use crate::columns::{Statements, damaged};
@@ -16,49 +17,75 @@ const MOST_CACHED: usize = 50_000;
 #[derive(Default)]
 pub(super) struct Labels {
     cached: HashMap<CompactString, Label>,
-    hour: Minute,
-    new_referrers: HashMap<LinkId, u32>,
+    /// As of when the cache was filled. A label that has been marked since may soon be erased.
+    markings: i64,
+    gate: ReferrerGate,
+    admitted: Admitted,
 }
 
 impl Labels {
-    /// Adds those that are new.
-    pub fn of(&mut self, db: &Connection, click: &Click) -> Result<[Label; Dimension::COUNT]> {
-        let mut labels = [0; Dimension::COUNT];
-        for (label, dimension) in labels.iter_mut().zip(Dimension::ALL) {
-            let text = click.traits[dimension].as_str();
-            *label = match self.find(db, text)? {
-                Some(label) => label,
-                None if dimension != Dimension::Referrer || self.admits_referrer(click) => {
-                    add(db, text)?
-                }
-                None => self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok)?,
-            };
+    /// A fact for each click. It adds the labels that are new.
+    pub fn facts_of(&mut self, db: &Connection, clicks: &[Click]) -> Result<Vec<Fact>> {
+        let markings = db.first("SELECT markings FROM upkeep", [], |row| row.get(0))?;
+        let markings = markings.unwrap_or_default();
+        if std::mem::replace(&mut self.markings, markings) != markings {
+            self.cached.clear();
         }
-        Ok(labels)
+        let admitted = self.admit_referrers(db, clicks)?;
+        let mut facts = Vec::with_capacity(clicks.len());
+        for click in clicks {
+            let mut labels = [0; Dimension::COUNT];
+            for (label, dimension) in labels.iter_mut().zip(Dimension::ALL) {
+                let text = click.traits[dimension].as_str();
+                *label = match self.find(db, text)? {
+                    Some(label) => label,
+                    None if dimension != Dimension::Referrer || admitted.contains(text) => {
+                        add(db, text)?
+                    }
+                    None => {
+                        self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok)?
+                    }
+                };
+            }
+            facts.push(Fact::of(click, labels));
+        }
+        Ok(facts)
+    }
+
+    fn admit_referrers<'a>(
+        &mut self,
+        db: &Connection,
+        clicks: &'a [Click],
+    ) -> Result<HashSet<&'a str>> {
+        let mut new = Vec::new();
+        for click in clicks {
+            if self.find(db, &click.traits[Dimension::Referrer])?.is_none() {
+                new.push(click);
+            }
+        }
+        if self.admitted.len() >= MOST_CACHED {
+            self.admitted.clear();
+        }
+        Ok(self.gate.admit(&new, &mut self.admitted))
     }
 
     fn find(&mut self, db: &Connection, text: &str) -> Result<Option<Label>> {
         if let Some(&label) = self.cached.get(text) {
             return Ok(Some(label));
         }
-        let sql = "SELECT number FROM labels WHERE text = ?1 COLLATE NOCASE AND text = ?1";
-        let label = db.first(sql, [text], |row| row.get(0))?;
+        let sql = "SELECT number, unused_in IS NOT NULL FROM labels
+                   WHERE text = ?1 COLLATE NOCASE AND text = ?1";
+        let Some((label, is_marked)) = db.first(sql, [text], |row| row.try_into())? else {
+            return Ok(None);
+        };
+        if is_marked {
+            db.run("UPDATE labels SET unused_in = NULL WHERE number = ?", [label])?;
+        }
         if self.cached.len() == MOST_CACHED {
             self.cached.clear();
         }
-        self.cached.extend(label.map(|label| (text.into(), label)));
-        Ok(label)
-    }
-
-    fn admits_referrer(&mut self, click: &Click) -> bool {
-        let hour = minute(click.at) / 60;
-        if hour > self.hour || self.new_referrers.len() == MOST_CACHED {
-            self.hour = hour;
-            self.new_referrers.clear();
-        }
-        let count = self.new_referrers.entry(click.link.id).or_default();
-        *count = count.saturating_add(1);
-        *count <= NEW_REFERRERS_PER_LINK_AND_HOUR
+        self.cached.insert(text.into(), label);
+        Ok(Some(label))
     }
 }
 

@@ -51,6 +51,15 @@ pub(super) fn current_counters(db: &Connection, links: &[LinkId]) -> Result<Vec<
     links.iter().map(current).collect()
 }
 
+pub(super) fn any_clicked(db: &Connection, links: &[LinkId]) -> Result<bool> {
+    for &id in links {
+        if db.prepare_cached("SELECT 1 FROM links WHERE id = ?")?.exists([id.to_bytes()])? {
+            return Ok(true);
+        }
+    }
+    Ok(!journal::of_links(db, links)?.is_empty())
+}
+
 pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<()> {
     if unfolded.forgets_earlier {
         erase(db, id)?;

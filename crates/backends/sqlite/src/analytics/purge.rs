@@ -4,7 +4,7 @@ use hopwell_core::tally::Minute;
 use hopwell_rollups::{chunks::cut, facts};
 use rusqlite::{Connection, Result};
 
-use super::chunks;
+use super::{chunks, unused_labels::note_erasure};
 use crate::columns::{Statements, damaged};
 
 const ROWS_PER_STEP: usize = 200;
@@ -16,6 +16,7 @@ pub(super) fn step(db: &Connection, from: i64, before: Minute) -> Result<Option<
         db.all(sql, (from, ROWS_PER_STEP), |row| <(i64, Minute, Vec<u8>)>::try_from(row))?;
     let mut room = ROWS_PER_STEP;
     for (link, _, tail) in links.iter().filter(|(_, first, _)| *first < before) {
+        note_erasure(db)?;
         room -= purge_rollups(db, *link, before, room)?;
         room -= purge_chunks(db, *link, before, room)?;
         if room == 0 {

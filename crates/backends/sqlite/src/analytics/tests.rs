@@ -8,7 +8,7 @@ use crate::schema::CLICKS;
 fn set_up() -> (TempDir, SqliteAnalytics) {
     let dir = tempfile::tempdir().unwrap();
     let analytics =
-        SqliteAnalytics::new(Database::open(dir.path(), &CLICKS, None).unwrap(), dir.path());
+        SqliteAnalytics::new(Database::open(dir.path(), &CLICKS, None).unwrap().into(), dir.path());
     (dir, analytics)
 }
 
@@ -155,4 +155,24 @@ async fn the_stored_bytes_are_pinned() {
     // 16,383 people and a bot, two minutes, nine breakdowns of one row, and one visitor.
     let rollup = ["FF7F01", "02000102FE7F", "0101FF7F", &"0102FF7F".repeat(8), "0407000000"];
     assert_eq!(analytics.texts("SELECT hex(sum) FROM rollups").await, [rollup.concat()]);
+}
+
+#[tokio::test]
+async fn a_cached_label_that_is_used_after_it_was_marked_is_not_erased() {
+    use hopwell_rollups::{export::ClickSource, unused_labels::LabelStore};
+
+    let ((_dir, analytics), link) = (set_up(), link_ref("a", None));
+    let from = |host| click(&link, 0, Visitor::Person(1), &[(Dimension::Referrer, host)]);
+    for _ in 0..2 {
+        analytics.accept(batch([from("back.example"), from("gone.example")])).await.unwrap();
+    }
+    let file = ClicksFile(analytics.db.clone());
+    let labels = async || file.labels(None, 9).await.unwrap().into_iter().unzip();
+    let (all, _): (Vec<_>, Vec<_>) = labels().await;
+    file.mark_labels(&all, 1).await.unwrap();
+    analytics.accept(batch([from("back.example")])).await.unwrap();
+    file.erase_labels(&all, 2).await.unwrap();
+    assert_eq!(labels().await.0, all);
+    file.erase_labels(&all, 1).await.unwrap();
+    assert_eq!(labels().await.1, ["unknown", "back.example"]);
 }

@@ -14,6 +14,11 @@ pub enum BackupError {
     Open(#[from] OpenError),
     #[error("cannot write to {path}: {cause}; it must be a writable directory with enough room")]
     Unwritable { path: PathBuf, cause: String },
+    #[error(
+        "a backup would leave the disk of {path} nearly full; free {megabytes} MB on it, or set \
+         backup_dir to another disk"
+    )]
+    NoRoom { path: PathBuf, megabytes: u64 },
     #[error("cannot write to {path}: {cause}")]
     Unsent { path: PathBuf, cause: io::Error },
     #[error("cannot read {path}: {cause}")]

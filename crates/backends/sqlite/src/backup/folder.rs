@@ -3,13 +3,13 @@
 use std::{fs, io::ErrorKind, path::PathBuf};
 
 use async_trait::async_trait;
-use hopwell_core::ports::{Backup, BackupStore, StoreError, StoreResult};
+use hopwell_core::ports::{Backup, BackupKind, BackupStore, StoreError, StoreResult};
 use jiff::Timestamp;
 
 use super::{
     BackupError, Names, Result,
     cancel::{self, Cancel},
-    pack, scratch,
+    pack, room, scratch,
 };
 use crate::data_dir::private_dir;
 
@@ -22,11 +22,21 @@ pub struct BackupFolder {
 
 #[async_trait]
 impl BackupStore for BackupFolder {
-    async fn take(&self, now: Timestamp) -> StoreResult<Backup> {
+    async fn take(&self, kind: BackupKind, now: Timestamp) -> StoreResult<Backup> {
         self.run(move |Self { data_dir, dir }, cancel| {
-            let file = dir.join(Names::of(data_dir)?.dated(now));
+            let file = dir.join(Names::of(data_dir)?.dated(kind, now));
             private_dir().recursive(true).create(dir).map_err(BackupError::writing(dir))?;
-            pack::pack(data_dir, &file, now, cancel)
+            scratch::sweep(dir);
+            room::must_have_room(data_dir, dir)?;
+            pack::pack(data_dir, &file, kind, now, cancel)
+        })
+        .await
+    }
+
+    async fn bytes_short(&self) -> StoreResult<u64> {
+        self.run(|Self { data_dir, dir }, _| match dir.is_dir() {
+            true => room::bytes_short(data_dir, dir),
+            false => Ok(0),
         })
         .await
     }

@@ -5,10 +5,7 @@ use std::path::Path;
 use hopwell_core::mint::LengthPolicy;
 use rusqlite::Result;
 
-use crate::{
-    database::{connect, prepare_for_writing},
-    schema::MAIN,
-};
+use crate::{connection::connect, database::prepare_for_writing, schema::MAIN};
 
 /// The first id that the data in `dir` knows to be unused.
 pub(super) fn read(dir: &Path) -> Result<u64> {

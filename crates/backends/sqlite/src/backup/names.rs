@@ -1,6 +1,6 @@
 use std::{cmp::Reverse, path::Path};
 
-use hopwell_core::ports::Backup;
+use hopwell_core::ports::{Backup, BackupKind};
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use sha2::{Digest, Sha256};
 
@@ -13,7 +13,7 @@ pub(super) const STAMP: &str = "%Y%m%dT%H%M%S%.3fZ";
 /// The names of one deployment's backups. They end in a tag of its own, or a server that lost its
 /// data and started afresh would go on to delete the backups of that data.
 pub struct Names {
-    ending: String,
+    tag: String,
 }
 
 impl Names {
@@ -24,25 +24,35 @@ impl Names {
             .and_then(|db| db.first(sql, [], |row| row.get(0)))
             .map_err(|cause| OpenError::Database { path: data_dir.join(MAIN.file), cause })?;
         let hash = Sha256::new_with_prefix("backup").chain_update(secret.unwrap_or_default());
-        Ok(Self { ending: format!("-{}.tar", hex(&hash.finalize()[..4])) })
+        Ok(Self { tag: hex(&hash.finalize()[..4]) })
     }
 
-    pub fn dated(&self, time: Timestamp) -> String {
-        format!("hopwell-{}{}", time.strftime(STAMP), self.ending)
+    pub fn dated(&self, kind: BackupKind, time: Timestamp) -> String {
+        format!("hopwell-{}{}", time.strftime(STAMP), self.ending(kind))
+    }
+
+    fn ending(&self, kind: BackupKind) -> String {
+        match kind {
+            BackupKind::Scheduled => format!("-{}.tar", self.tag),
+            BackupKind::Manual => format!("-{}-manual.tar", self.tag),
+        }
     }
 
     /// Picks them out of files with their sizes, newest first.
     pub fn own(&self, files: impl Iterator<Item = (String, u64)>) -> Vec<Backup> {
         let backup = |(name, bytes): (String, u64)| {
-            Some(Backup { taken_at: self.date_of(&name)?, name, bytes })
+            let mut kinds = [BackupKind::Scheduled, BackupKind::Manual].into_iter();
+            let (kind, taken_at) =
+                kinds.find_map(|kind| Some((kind, self.date_of(kind, &name)?)))?;
+            Some(Backup { name, kind, taken_at, bytes })
         };
         let mut own: Vec<_> = files.filter_map(backup).collect();
         own.sort_by_key(|backup| Reverse(backup.taken_at));
         own
     }
 
-    fn date_of(&self, name: &str) -> Option<Timestamp> {
-        let stamp = name.strip_prefix("hopwell-")?.strip_suffix(&self.ending)?;
+    fn date_of(&self, kind: BackupKind, name: &str) -> Option<Timestamp> {
+        let stamp = name.strip_prefix("hopwell-")?.strip_suffix(&self.ending(kind))?;
         Offset::UTC.to_timestamp(DateTime::strptime(STAMP, stamp).ok()?).ok()
     }
 }

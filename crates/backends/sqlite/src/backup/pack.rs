@@ -5,7 +5,7 @@ use std::{
     path::{self, Path},
 };
 
-use hopwell_core::ports::Backup;
+use hopwell_core::ports::{Backup, BackupKind};
 use jiff::Timestamp;
 use tempfile::NamedTempFile;
 
@@ -16,6 +16,7 @@ use super::{
 pub(super) fn pack(
     data_dir: &Path,
     file: &Path,
+    kind: BackupKind,
     now: Timestamp,
     cancel: &Cancel,
 ) -> Result<Backup> {
@@ -30,7 +31,7 @@ pub(super) fn pack(
         _ => BackupError::writing(place)(cause),
     })?;
     let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Backup { name, taken_at: staged.taken_at(), bytes })
+    Ok(Backup { name, kind, taken_at: staged.taken_at(), bytes })
 }
 
 fn directory_of(file: &Path) -> &Path {

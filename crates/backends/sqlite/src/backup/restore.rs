@@ -12,7 +12,7 @@ use hopwell_core::{mint::ids_to_skip, time::Clock};
 use jiff::Timestamp;
 
 use super::{
-    BackupError, DATABASES, Result, Source, last_restore, marks,
+    BackupError, DATABASES, DamagedLinks, Result, Source, last_restore, marks,
     names::STAMP,
     scratch::{Scratch, sync_dir},
     unpack::unpack,
@@ -39,6 +39,7 @@ pub struct Restored {
     pub replaced: Option<PathBuf>,
     /// Whether a later restore of the file will know of this one.
     pub is_noted: bool,
+    pub damaged: DamagedLinks,
 }
 
 impl Restore<'_> {
@@ -49,6 +50,7 @@ impl Restore<'_> {
         let nearest = dir.ancestors().find(|place| place.exists()).unwrap_or(Path::new("."));
         let scratch = Scratch::within(nearest)?;
         let taken_at = unpack(self.file, scratch.path())?.taken_at;
+        let damaged = DamagedLinks::find(self.file, scratch.path())?;
 
         let now = clock.now();
         let by_age = Duration::try_from(now.duration_since(taken_at)).ok().map(ids_to_skip);
@@ -65,7 +67,7 @@ impl Restore<'_> {
         marks::set(scratch.path(), next_id).map_err(BackupError::writing(dir))?;
         let replaced =
             swap(scratch.path(), dir, next_id, now).map_err(BackupError::writing(dir))?;
-        Ok(Restored { taken_at, skipped: mark..next_id, replaced, is_noted })
+        Ok(Restored { taken_at, skipped: mark..next_id, replaced, is_noted, damaged })
     }
 
     fn reach_of_last_restore(&self, now: Timestamp) -> Result<u64> {

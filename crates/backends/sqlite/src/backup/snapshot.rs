@@ -8,11 +8,12 @@ use std::path::Path;
 use rusqlite::{
     Connection, ErrorCode,
     backup::{Backup, StepResult},
+    config::DbConfig,
     ffi,
 };
 
 use super::{BackupError, Result, cancel::Cancel};
-use crate::{OpenError, data_dir::private_file, database::connect};
+use crate::{OpenError, connection::connect, data_dir::private_file};
 
 const PAGES_PER_STEP: i32 = 256;
 const OPERATIONS_PER_STEP: i32 = 10_000;
@@ -36,6 +37,20 @@ pub(super) fn take(original: &Path, copy: &Path, place: &Path, cancel: &Cancel) 
         Ok(Some(fault)) => Err(BackupError::DamagedData { path: original.to_owned(), fault }),
         Err(cause) => Err(BackupError::writing(place)(cause)),
     }
+}
+
+/// Overwrites the keys of the visitors' hash in a copy of `hopwell.db`, of any format. With one of
+/// them, the addresses of that day's visitors could be found from the clicks.
+pub(super) fn destroy_visitor_keys(copy: &Path) -> rusqlite::Result<()> {
+    let db = open_alone(copy)?;
+    // The triggers with which `admin copy` freezes its source would refuse this.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+    db.execute_batch("PRAGMA secure_delete = ON; DELETE FROM secrets WHERE name = 'visitors'")?;
+    if db.table_exists(None, "visitor_keys")? {
+        db.execute_batch("DELETE FROM visitor_keys")?;
+    }
+    // Closing would do this too, but would not report a failure.
+    db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
 }
 
 /// Without a transaction around all the steps, each write to the original would restart the copy.

@@ -44,6 +44,8 @@ impl Staged {
                 copied.push((schema.file, copy));
             }
         }
+        snapshot::destroy_visitor_keys(&scratch.path().join(MAIN.file))
+            .map_err(BackupError::writing(place))?;
         for (name, copy) in copied {
             manifest
                 .members

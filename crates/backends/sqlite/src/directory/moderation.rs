@@ -63,6 +63,11 @@ impl Moderation for SqliteDirectory {
         self.0.queries.read(move |db| reports::links(db, limit)).await
     }
 
+    async fn count_reported_links(&self, most: usize) -> StoreResult<usize> {
+        let sql = "SELECT count(*) FROM (SELECT DISTINCT domain, code FROM reports LIMIT ?)";
+        self.0.lookups.read(move |db| db.query_one(sql, [most], |row| row.get(0))).await
+    }
+
     async fn remove_report(&self, id: ReportId) -> StoreResult<Option<LinkKey>> {
         self.0.write(move |db| reports::remove(db, id)).await
     }

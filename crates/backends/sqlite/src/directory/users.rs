@@ -4,7 +4,7 @@ use hopwell_core::{
 };
 use rusqlite::{Connection, Result, Row, params};
 
-use super::logins;
+use super::{keys, logins};
 use crate::columns::{Statements, text, timestamp};
 
 pub(super) fn add(db: &Connection, user: &User) -> Result<Write> {
@@ -40,6 +40,7 @@ pub(super) fn set_role(db: &Connection, id: UserId, role: Role) -> Result<Write>
             return Ok(Write::Conflict);
         }
         logins::void_invitations_by(db, id)?;
+        keys::remove_those_issued_for_others_by(db, id)?;
     }
     let sql = "UPDATE users SET role = ? WHERE id = ? AND NOT retired AND suspended IS NULL";
     Ok(Write::applied_if(db.run(sql, params![stored(role), id.to_bytes()])? == 1))
@@ -51,7 +52,8 @@ pub(super) fn retire(db: &Connection, id: UserId) -> Result<Retirement> {
         return Ok(Retirement::LastAdministrator);
     }
     db.run("UPDATE users SET retired = TRUE WHERE id = ?", [id.to_bytes()])?;
-    db.run("DELETE FROM api_keys WHERE user = ?", [id.to_bytes()])?;
+    keys::remove_those_of(db, id)?;
+    keys::remove_those_issued_for_others_by(db, id)?;
     logins::set_password(db, id, None)?;
     logins::void_invitations_by(db, id)?;
     Ok(Retirement::Retired)

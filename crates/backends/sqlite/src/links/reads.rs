@@ -1,13 +1,14 @@
 //! Each query names its index, so that it fails rather than falls back to a scan.
 
 use hopwell_core::{
-    Change, Domain, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, TagUse, UserId,
+    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Origin, Owners, Page, PageBuilder,
+    Submission, TagUse, Tombstone, UserId, ports::Scanned,
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
 
 use super::rows::{self, select_links};
-use crate::columns::{Statements, from_json, link_key, text, timestamp};
+use crate::columns::{Statements, decode, encode, from_json, link_key, text, timestamp};
 
 pub(super) fn get(db: &Connection, key: &LinkKey) -> Result<Option<Entry>> {
     let exact = select_links!("links INDEXED BY links_by_key WHERE domain = ? AND code = ?");
@@ -64,9 +65,16 @@ pub(super) fn list(db: &Connection, query: &LinkQuery) -> Result<Page> {
         }
     };
     let mut page = PageBuilder::new(query);
-    while let Some(row) = candidates.next()?
-        && page.offer(rows::link(row)?).is_continue()
-    {}
+    while let Some(row) = candidates.next()? {
+        let flow = match rows::entry(row)? {
+            Entry::Live(link) => page.offer(link),
+            Entry::Damaged(damaged) => page.skip_damaged(damaged.key, rows::position(row).ok()),
+            Entry::Tombstone(..) => continue,
+        };
+        if flow.is_break() {
+            break;
+        }
+    }
     Ok(page.finish())
 }
 
@@ -89,10 +97,15 @@ pub(super) fn tags(
     while tags.len() < limit
         && let Some(tag) = db.first(next, params![owner, after], |row| row.get::<_, String>(0))?
     {
-        let link = db.first(newest, params![owner, tag], rows::link)?;
+        let newest = db.first(newest, params![owner, tag], rows::entry)?;
         let links = db.first(count, params![owner, tag, most_counted], |row| row.get(0))?;
         // A write between these reads may have taken the tag away.
-        if let Some(name) = link.as_ref().and_then(|link| link.settings.tags.spelling_of(&tag)) {
+        let name = match &newest {
+            Some(Entry::Live(link)) => link.settings.tags.spelling_of(&tag),
+            Some(Entry::Damaged(_)) => Some(tag.as_str()),
+            _ => None,
+        };
+        if let Some(name) = name {
             tags.push(TagUse { name: name.to_owned(), links: links.unwrap_or_default() });
         }
         after = tag;
@@ -105,22 +118,61 @@ pub(super) fn history(
     key: &LinkKey,
     below: u32,
     limit: usize,
+    max_bytes: usize,
 ) -> Result<Vec<Change>> {
-    db.all(
+    let mut select = db.prepare_cached(
         "SELECT version, at, user, fields, reason FROM link_history
          WHERE link = (SELECT row FROM links WHERE domain = ? AND code = ?) AND version < ?
          ORDER BY version DESC LIMIT ?",
-        params![key.domain.as_stored(), key.code.as_str(), below, limit],
-        |row| {
-            Ok(Change {
-                version: row.get(0)?,
-                at: timestamp(row.get(1)?)?,
-                by: row.get::<_, Option<_>>(2)?.map(UserId::from_bytes),
-                reason: row.get(4)?,
-                fields: from_json(text(row, 3)?)?,
-            })
-        },
-    )
+    )?;
+    let mut rows =
+        select.query(params![key.domain.as_stored(), key.code.as_str(), below, limit])?;
+    let (mut changes, mut bytes) = (Vec::new(), 0);
+    while bytes < max_bytes
+        && let Some(row) = rows.next()?
+    {
+        let fields = text(row, 3)?;
+        bytes += fields.len();
+        changes.push(Change {
+            version: row.get(0)?,
+            at: timestamp(row.get(1)?)?,
+            by: row.get::<_, Option<_>>(2)?.map(UserId::from_bytes),
+            reason: row.get(4)?,
+            fields: from_json(fields)?,
+        });
+    }
+    Ok(changes)
+}
+
+pub(super) fn has_taken_click(db: &Connection, key: &LinkKey, by: Submission) -> Result<bool> {
+    Ok(by.is_among(&submissions(db, key)?))
+}
+
+pub(super) fn submissions(db: &Connection, key: &LinkKey) -> Result<Vec<u8>> {
+    let sql = "SELECT submissions FROM links WHERE domain = ? AND code = ?";
+    let kept = db.first(sql, [key.domain.as_stored(), key.code.as_str()], |row| row.get(0))?;
+    Ok(kept.unwrap_or(None).unwrap_or_default())
+}
+
+pub(super) fn tombstones(
+    db: &Connection,
+    from: Option<&[u8]>,
+    limit: usize,
+) -> Result<Scanned<Tombstone>> {
+    let after: usize = from.map(decode).transpose()?.unwrap_or_default();
+    let through = after + limit;
+    let sql = "SELECT domain, code, origin, fate FROM links
+               WHERE row > ? AND row <= ? AND fate IS NOT NULL";
+    let items = db.all(sql, (after, through), |row| {
+        // With its key, a tombstone does its job whatever else of it is damaged.
+        let origin = row.get(2).ok().and_then(|it| Origin::from_stored(it).ok());
+        let fate = row.get(3).ok().and_then(|it| Fate::from_stored(it).ok());
+        let (origin, fate) = (origin.unwrap_or(Origin::Imported), fate.unwrap_or(Fate::Deleted));
+        Ok(link_key(row, 0).ok().map(|key| Tombstone { key, origin, fate }))
+    })?;
+    let has_more = db.prepare_cached("SELECT 1 FROM links WHERE row > ?")?.exists([through])?;
+    let next = has_more.then(|| encode(&through, Vec::new())).transpose()?;
+    Ok(Scanned { items: items.into_iter().flatten().collect(), next })
 }
 
 pub(super) fn chosen_keys(
@@ -129,20 +181,43 @@ pub(super) fn chosen_keys(
     limit: usize,
 ) -> Result<Vec<LinkKey>> {
     let (domain, code) = after.map_or(("", ""), |key| (key.domain.as_stored(), key.code.as_str()));
-    db.all(
+    let mut select = db.prepare_cached(
         "SELECT domain, code FROM links INDEXED BY links_chosen
          WHERE origin <> 0
            AND row > coalesce((SELECT row FROM links WHERE domain = ? AND code = ?), 0)
-         ORDER BY row LIMIT ?",
-        params![domain, code, limit],
-        |row| link_key(row, 0),
-    )
+         ORDER BY row",
+    )?;
+    // No visitor can ask for a key that is not text.
+    let keys = select.query_map([domain, code], |row| Ok(link_key(row, 0).ok()))?;
+    keys.filter_map(Result::transpose).take(limit).collect()
 }
 
 pub(super) fn expired_by(db: &Connection, cutoff: Timestamp, limit: usize) -> Result<Vec<Link>> {
-    let sql = select_links!(
+    let mut select = db.prepare_cached(select_links!(
         "links INDEXED BY links_by_expiry WHERE expires_at IS NOT NULL
-         AND max(expires_at, coalesce(imported_at, expires_at)) <= ? LIMIT ?"
-    );
-    db.all(sql, params![cutoff.as_microsecond(), limit], rows::link)
+         AND max(expires_at, coalesce(imported_at, expires_at)) <= ?"
+    ))?;
+    let entries = select.query_map([cutoff.as_microsecond()], rows::entry)?;
+    let links = entries.filter_map(|entry| entry.map(Entry::into_link).transpose());
+    links.take(limit).collect()
+}
+
+/// Gives every entry, for work on a whole file.
+pub(crate) fn each_entry(
+    db: &Connection,
+    mut visit: impl FnMut(Entry) -> Result<()>,
+) -> Result<()> {
+    db.prepare(select_links!("links"))?.query_map([], rows::entry)?.try_for_each(|it| visit(it?))
+}
+
+/// The same for the links that an import brought with clicks.
+pub(crate) fn each_with_imported_clicks(
+    db: &Connection,
+    mut visit: impl FnMut(Link) -> Result<()>,
+) -> Result<()> {
+    let mut select = db.prepare(select_links!(
+        "links INDEXED BY links_chosen WHERE origin <> 0 AND imported_clicks > 0"
+    ))?;
+    let mut entries = select.query_map([], rows::entry)?;
+    entries.try_for_each(|entry| entry?.into_link().map_or(Ok(()), &mut visit))
 }

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Entry, LinkKey, Origin, UserId,
+    Entry, LinkKey, Origin, Tombstone, UserId,
     ports::{IdempotencyKey, IdempotencyRecord, Record, Records, Scanned, StoreResult},
 };
 use rusqlite::{Connection, Result, Row, params};
@@ -49,8 +49,8 @@ impl Records for SqliteLinks {
 }
 
 fn record(db: &Connection, row: &Row) -> Result<Record> {
-    let entry = rows::entry(row)?;
-    let mut history = reads::history(db, entry.key(), u32::MAX, u32::MAX as usize)?;
+    let entry = rows::entry(row)?.readable().map_err(damaged)?;
+    let mut history = reads::history(db, entry.key(), u32::MAX, u32::MAX as usize, usize::MAX)?;
     history.reverse();
     Ok(Record { entry, origin: Origin::from_stored(row.get(2)?).map_err(damaged)?, history })
 }
@@ -72,21 +72,18 @@ fn overwrite(db: &Connection, Record { entry, origin, history }: &Record) -> Res
         writes::unindex(db, row)?;
         db.run("DELETE FROM link_history WHERE link = ?", [row])?;
     }
+    let clash = || damaged("two aliases differ by letter case alone");
     match entry {
         Entry::Live(link) => {
             let row = writes::insert(db, link)?;
-            let row = row.ok_or_else(|| damaged("two aliases differ by letter case alone"))?;
+            let row = row.ok_or_else(clash)?;
             history.iter().try_for_each(|change| writes::record(db, row, change).map(drop))
         }
-        Entry::Tombstone(_, fate) => {
-            let folded = code.folded();
-            let claim = (*origin == Origin::Alias).then_some(folded.as_str());
-            db.run(
-                "INSERT INTO links (domain, code, origin, folded, fate) VALUES (?, ?, ?, ?, ?)",
-                params![domain, code.as_str(), origin.to_stored(), claim, fate.to_stored()],
-            )?;
-            Ok(())
+        Entry::Tombstone(key, fate) => {
+            let tombstone = Tombstone { key: key.clone(), origin: *origin, fate: *fate };
+            writes::put_tombstone(db, &tombstone)?.then_some(()).ok_or_else(clash)
         }
+        Entry::Damaged(link) => Err(damaged(link.error())),
     }
 }
 

@@ -1,13 +1,14 @@
 //! A link as a row of `links`.
 
 use hopwell_core::{
-    Destination, Entry, Fate, Import, Label, Link, LinkId, LinkSettings, Origin, Tags, UserId,
+    Code, DamagedLink, Destination, Domain, Entry, Fate, Import, Label, Link, LinkId, LinkKey,
+    LinkSettings, Origin, Position, Tags, UserId,
 };
 use rusqlite::{Result, Row};
 
 use crate::columns::{damaged, from_json, link_key, timestamp};
 
-/// A query for the columns that [`entry`] and [`link`] read.
+/// A query for the columns that [`entry`] reads.
 macro_rules! select_links {
     ($rest:literal) => {
         concat!(
@@ -21,11 +22,33 @@ macro_rules! select_links {
 pub(super) use select_links;
 
 pub(super) fn entry(row: &Row) -> Result<Entry> {
-    let Some(fate) = row.get(3)? else { return link(row).map(Entry::Live) };
-    Ok(Entry::Tombstone(link_key(row, 0)?, Fate::from_stored(fate).map_err(damaged)?))
+    let read = || match row.get(3)? {
+        None => link(row).map(Entry::Live),
+        Some(fate) => {
+            Ok(Entry::Tombstone(link_key(row, 0)?, Fate::from_stored(fate).map_err(damaged)?))
+        }
+    };
+    // The row is in memory by now, so a failure can only be in its values.
+    Ok(read().unwrap_or_else(|_| Entry::Damaged(damaged_link(row))))
 }
 
-pub(super) fn link(row: &Row) -> Result<Link> {
+fn damaged_link(row: &Row) -> DamagedLink {
+    let text = |column| {
+        let bytes = row.get_ref(column).ok().and_then(|value| value.as_bytes().ok());
+        String::from_utf8_lossy(bytes.unwrap_or_default())
+    };
+    DamagedLink {
+        key: LinkKey { domain: Domain::from_stored(&text(0)), code: Code::from_stored(&text(1)) },
+        id: row.get(4).ok().map(LinkId::from_bytes),
+        owner: row.get(7).ok().map(UserId::from_bytes),
+    }
+}
+
+pub(super) fn position(row: &Row) -> Result<Position> {
+    Ok(Position { created_at: timestamp(row.get(6)?)?, id: LinkId::from_bytes(row.get(4)?) })
+}
+
+fn link(row: &Row) -> Result<Link> {
     let origin = Origin::from_stored(row.get(2)?).map_err(damaged)?;
     let owner = match row.get_ref(7)?.as_blob()? {
         [] => None,

@@ -1,7 +1,7 @@
 //! Changes to a link and to the tables that follow it. The caller holds the write transaction.
 
 use hopwell_core::{
-    Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, UserId,
+    Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, Submission, Tombstone, UserId,
     ports::{Write, Yield},
 };
 use jiff::Timestamp;
@@ -79,11 +79,23 @@ pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Wr
     Ok(Write::Applied)
 }
 
-pub(super) fn take_click(db: &Connection, key: &LinkKey, limit: u64) -> Result<Option<u64>> {
+pub(super) fn take_click(
+    db: &Connection,
+    key: &LinkKey,
+    limit: u64,
+    by: Option<Submission>,
+) -> Result<Option<u64>> {
+    let mut kept = reads::submissions(db, key)?;
+    if let Some(submission) = by {
+        if submission.is_among(&kept) {
+            return Ok(None);
+        }
+        kept = Submission::keep(submission.marks[0], &kept);
+    }
     db.first(
-        "UPDATE links SET clicks_taken = clicks_taken + 1
+        "UPDATE links SET clicks_taken = clicks_taken + 1, submissions = nullif(?, x'')
          WHERE domain = ? AND code = ? AND clicks_taken < ? RETURNING clicks_taken",
-        params![key.domain.as_stored(), key.code.as_str(), limit],
+        params![kept, key.domain.as_stored(), key.code.as_str(), limit],
         |row| row.get(0),
     )
 }
@@ -101,6 +113,36 @@ pub(super) fn bury(db: &Connection, key: &LinkKey, version: u32, fate: Fate) -> 
     let Some(row) = row_at_version(db, key, version)? else {
         return Ok(Write::Conflict);
     };
+    bury_row(db, row, fate)
+}
+
+pub(super) fn bury_damaged(db: &Connection, key: &LinkKey) -> Result<Write> {
+    if !matches!(reads::get(db, key)?, Some(Entry::Damaged(found)) if found.key == *key) {
+        return Ok(Write::Conflict);
+    }
+    // The origin may be what is damaged, and the claim tells whether it was an alias.
+    let mend = "UPDATE links SET origin = iif(folded IS NOT NULL, 1, iif(origin = 0, 0, 2))
+                WHERE domain = ? AND code = ? RETURNING row";
+    match db.first(mend, [key.domain.as_stored(), key.code.as_str()], |row| row.get(0))? {
+        Some(row) => bury_row(db, row, Fate::Deleted),
+        None => Ok(Write::Conflict),
+    }
+}
+
+/// Says whether its key, and for an alias its claim, was free.
+pub(super) fn put_tombstone(db: &Connection, tombstone: &Tombstone) -> Result<bool> {
+    let Tombstone { key: LinkKey { domain, code }, origin, fate } = tombstone;
+    let folded = code.folded();
+    let claim = (*origin == Origin::Alias).then_some(folded.as_str());
+    let inserted = db.run(
+        "INSERT INTO links (domain, code, origin, folded, fate) VALUES (?, ?, ?, ?, ?)
+         ON CONFLICT DO NOTHING",
+        params![domain.as_stored(), code.as_str(), origin.to_stored(), claim, fate.to_stored()],
+    )?;
+    Ok(inserted == 1)
+}
+
+fn bury_row(db: &Connection, row: i64, fate: Fate) -> Result<Write> {
     // Replacing the row leaves nothing of it, whatever columns it has gained.
     db.run(
         "REPLACE INTO links (row, domain, code, origin, folded, fate)

@@ -34,16 +34,16 @@ async fn batches_come_back_whole_and_in_order_within_a_bound() {
 async fn chores_come_back_in_order_and_no_number_is_given_twice() {
     let dir = tempfile::tempdir().unwrap();
     let spool = SqliteSpool(Database::open(dir.path(), &SPOOL, None).unwrap());
-    let forget = Chore::Forget(LinkId::generate());
+    let forget = Chore::Forget(LinkId::generate(), Some(hopwell_testkit::samples::key("gone")));
     let reassign = Chore::Reassign { from: UserId::generate(), to: UserId::generate() };
-    for chore in [forget, reassign, forget] {
+    for chore in [forget.clone(), reassign.clone(), forget.clone()] {
         spool.push_chore(chore).await.unwrap();
     }
     assert_eq!(spool.last_chore().await, Ok(3));
-    assert_eq!(spool.chores(2, 10).await, Ok(vec![(1, forget), (2, reassign)]));
+    assert_eq!(spool.chores(2, 10).await, Ok(vec![(1, forget.clone()), (2, reassign.clone())]));
     spool.remove_chores(3).await.unwrap();
-    assert_eq!(spool.push_chore(forget).await, Ok(4));
-    assert_eq!(spool.chores(9, 10).await, Ok(vec![(4, forget)]));
+    assert_eq!(spool.push_chore(forget.clone()).await, Ok(4));
+    assert_eq!(spool.chores(9, 10).await, Ok(vec![(4, forget.clone())]));
 }
 
 #[test]

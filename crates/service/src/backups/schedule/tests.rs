@@ -1,3 +1,5 @@
+use hopwell_core::ports::BackupKind;
+
 use super::*;
 
 fn at(second: i64) -> Timestamp {
@@ -5,7 +7,11 @@ fn at(second: i64) -> Timestamp {
 }
 
 fn taken(seconds: &[i64]) -> Vec<Backup> {
-    seconds.iter().map(|&s| Backup { name: String::new(), taken_at: at(s), bytes: 0 }).collect()
+    let kind = BackupKind::Scheduled;
+    seconds
+        .iter()
+        .map(|&s| Backup { name: String::new(), kind, taken_at: at(s), bytes: 10 })
+        .collect()
 }
 
 #[test]
@@ -28,4 +34,13 @@ fn the_oldest_go_and_those_from_the_future_take_no_place() {
     ] {
         assert_eq!(surplus(&taken(backups), at(100), 2), taken(unwanted), "{backups:?}");
     }
+}
+
+#[test]
+fn room_is_made_only_if_it_is_enough_and_two_are_left() {
+    let backups = taken(&[100, 90, 80, 70]);
+    for (bytes, unwanted) in [(0, &[][..]), (1, &[70]), (10, &[70]), (11, &[80, 70]), (21, &[])] {
+        assert_eq!(to_make_room(&backups, bytes), taken(unwanted), "{bytes}");
+    }
+    assert_eq!(to_make_room(&taken(&[100]), 1), []);
 }

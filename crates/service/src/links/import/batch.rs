@@ -18,7 +18,9 @@ pub(super) struct Run<'a> {
     /// In a dry run, where each code would lead, both as keyed hashes.
     seen: HashMap<u64, u32>,
     /// Of the present batch.
-    problems: Vec<(u64, String)>,
+    pub problems: Vec<(u64, String)>,
+    /// How many codes of deleted links stay taken.
+    pub retired: u64,
     /// What analytics is still to be told.
     totals: Vec<(LinkRef, u64)>,
 }
@@ -29,7 +31,7 @@ type Draft = (u64, Link);
 impl<'a> Run<'a> {
     pub fn new(links: &'a Links, caller: Caller, is_dry: bool) -> Self {
         let (outcome, seen, problems, totals) = Default::default();
-        Self { links, caller, is_dry, outcome, seen, problems, totals }
+        Self { links, caller, is_dry, outcome, seen, problems, retired: 0, totals }
     }
 
     /// Meanwhile it tells analytics the totals of the batch before.
@@ -49,7 +51,7 @@ impl<'a> Run<'a> {
     }
 
     async fn settle_links(&mut self, drafts: Drafts) -> Result<()> {
-        let Drafts { coded, codeless, problems, refused, writing: _writing, .. } = drafts;
+        let Drafts { coded, codeless, retired, problems, refused, writing: _writing, .. } = drafts;
         self.problems = problems;
         let mut cost = refused;
         if self.is_dry {
@@ -61,6 +63,7 @@ impl<'a> Run<'a> {
             self.store_codeless(codeless).await?;
             cost += self.outcome.created - before;
         }
+        self.retire(retired).await?;
         self.links.charge_import(&self.caller, cost).await?;
         self.outcome.add_problems(take(&mut self.problems));
         Ok(())
@@ -151,7 +154,7 @@ impl<'a> Run<'a> {
                 "The code `{code}` is taken by an alias in another letter case. Only an \
                  administrator can import it beside that."
             ),
-            Entry::Live(_) => taken(code),
+            Entry::Live(_) | Entry::Damaged(_) => taken(code),
             Entry::Tombstone(_, fate) => {
                 format!("The code `{code}` is taken. {}", Error::Gone(fate))
             }
@@ -180,6 +183,6 @@ impl<'a> Run<'a> {
     }
 }
 
-fn taken(code: &Code) -> String {
+pub(super) fn taken(code: &Code) -> String {
     format!("The code `{code}` is taken by another link, which is left as it is.")
 }

@@ -1,8 +1,8 @@
 //! From a batch of rows to links that have passed their checks.
 
 use hopwell_core::{
-    Alias, Arrival, Code, Destination, Domain, Import, InvalidValue, Link, LinkId, LinkKey, Origin,
-    ports::IdempotencyKey, time,
+    Alias, Arrival, Code, Destination, Domain, Fate, Import, InvalidValue, Link, LinkId, LinkKey,
+    Origin, RetiredCode, Tombstone, ports::IdempotencyKey, time,
 };
 use hopwell_exchange::{MOST_ROWS, Row};
 use jiff::Timestamp;
@@ -34,6 +34,7 @@ pub(super) struct Drafts {
     pub rows: u64,
     pub coded: Vec<(u64, Link)>,
     pub codeless: Vec<(IdempotencyKey, Link)>,
+    pub retired: Vec<(u64, Tombstone)>,
     pub problems: Vec<(u64, String)>,
     /// Each costs a token, so that the lists cannot be probed for nothing.
     pub refused: u64,
@@ -55,7 +56,13 @@ impl<'a> Drafter<'a> {
         let now = time::whole_seconds(self.links.node.clock.now());
         let (mut coded, mut codeless, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         let (count, refused_before) = (rows.len() as u64, self.refused);
-        for (Row { number, links, meant }, index) in rows.into_iter().zip(1..) {
+        let mut retired = Vec::new();
+        for (Row { number, links, meant, retired: code }, index) in rows.into_iter().zip(1..) {
+            match code.map(|code| self.tombstone(code)) {
+                Some(Ok(tombstone)) => retired.push((number, tombstone)),
+                Some(Err(cause)) => problems.push((number, cause.to_string())),
+                None => {}
+            }
             if let Some((domain, destination)) = meant {
                 let domain = self.domain_for(domain);
                 self.next_occurrence(&domain, &destination);
@@ -79,7 +86,7 @@ impl<'a> Drafter<'a> {
             }
         }
         let refused = self.refused - refused_before;
-        Ok(Drafts { rows: count, coded, codeless, problems, refused, writing })
+        Ok(Drafts { rows: count, coded, codeless, retired, problems, refused, writing })
     }
 
     fn next_occurrence(&mut self, domain: &Domain, to: &Destination) -> IdempotencyKey {
@@ -115,12 +122,15 @@ impl<'a> Drafter<'a> {
         if safety.is_err() && !self.request.dry_run && self.refused <= MOST_STRIKES {
             links.screen.note_refusal(&author, &arrival.settings).await;
         }
-        let safety = safety?;
+        let mut safety = safety?;
+        arrival.restrictions.iter().for_each(|restriction| safety.impose(restriction.clone()));
+        self.remarks.restricted += u64::from(!arrival.restrictions.is_empty());
         self.remarks.sample(row, &arrival);
-        let Arrival { code, domain, is_alias, settings, created_at, clicks, clicks_taken } =
+        let Arrival { code, domain, is_alias, settings, created_at, clicks, clicks_taken, .. } =
             arrival;
         self.remarks.without_code += u64::from(code.is_none());
         self.remarks.paused += u64::from(settings.paused);
+        self.remarks.without_password += u64::from(settings.campaign.needs_password());
         self.remarks.expired += u64::from(settings.expires_at.is_some_and(|at| at <= now));
         let is_alias =
             is_alias && code.as_ref().is_some_and(|it| Alias::parse(it.as_str()).is_ok());
@@ -136,6 +146,19 @@ impl<'a> Drafter<'a> {
             clicks_taken,
             import: Some(Import { at: now, clicks }),
         })
+    }
+
+    fn tombstone(&mut self, retired: RetiredCode) -> Result<Tombstone> {
+        if self.caller.must_be_admin().is_err() {
+            let refusal = "Only an administrator can import the code of a deleted link.";
+            return Err(InvalidValue::new(refusal).into());
+        }
+        let RetiredCode { code, domain, is_alias } = retired;
+        let domain = self.domain_for(domain);
+        self.links.check_domain(&domain)?;
+        let is_alias = is_alias && Alias::parse(code.as_str()).is_ok();
+        let origin = if is_alias { Origin::Alias } else { Origin::Imported };
+        Ok(Tombstone { key: LinkKey { domain, code }, origin, fate: Fate::Deleted })
     }
 
     fn domain_for(&mut self, own: Domain) -> Domain {

@@ -45,6 +45,9 @@ impl ImportOutcome {
 pub(super) struct Remarks {
     pub without_code: u64,
     pub paused: u64,
+    pub without_password: u64,
+    pub restricted: u64,
+    pub retired: u64,
     pub expired: u64,
     pub samples: Vec<Sample>,
     foreign_hosts: BTreeSet<Domain>,
@@ -76,7 +79,13 @@ impl Remarks {
             |count: u64, what: &dyn Display| (count > 0).then(|| format!("{what}: {count}."));
         let counts = [
             counted(self.without_code, &"Links that have no code, and get a new one"),
-            counted(self.paused, &"Links that arrive paused, as they were off or had a password"),
+            counted(self.paused, &"Links that arrive paused, as they were off"),
+            counted(
+                self.without_password,
+                &"Links that had a password, and stay shut until you set a new one or remove it",
+            ),
+            counted(self.restricted, &"Links that stay blocked, in quarantine or reported"),
+            counted(self.retired, &"Codes of deleted links, which stay taken"),
             counted(self.expired, &"Links that have expired already"),
         ];
         [moved].into_iter().chain(counts).flatten().collect()

@@ -29,6 +29,7 @@ impl Value {
             Held::Entry(entry) => match &**entry {
                 Entry::Tombstone(_, fate) => (b'T', vec![fate.to_stored()]),
                 Entry::Live(link) => (b'L', link.to_stored().ok()?.into_bytes()),
+                Entry::Damaged(_) => return None,
             },
         };
         Some([&[kind][..], &self.read_at.as_microsecond().to_be_bytes(), &rest].concat())

@@ -5,7 +5,13 @@ use hopwell_service::{Service, links::ListRequest};
 
 use crate::{
     api,
-    dashboard::{SignedIn, address::Choices, chart::Sparkline, shown_link::ShownLink, wording},
+    dashboard::{
+        SignedIn,
+        address::{self, Choices},
+        chart::Sparkline,
+        shown_link::ShownLink,
+        wording,
+    },
     problem::Problem,
 };
 
@@ -19,6 +25,8 @@ pub(super) struct List {
     pub is_read: bool,
     pub choices: Choices,
     pub rows: Vec<Row>,
+    /// The links that cannot be read: each one's name, and what a form calls it.
+    pub damaged: Vec<(String, String)>,
     /// The path of the next page.
     pub next: Option<String>,
     pub tags: Vec<String>,
@@ -77,7 +85,9 @@ impl List {
             shown: ShownLink::new(view.link, service.public_url()),
         });
         let next = page.next.map(|cursor| choices.with("cursor", &cursor.to_string()).at("/"));
-        Ok(Self { is_read: true, rows: rows.collect(), choices, next, tags, owners })
+        let damaged =
+            page.damaged.iter().map(|key| (key.name(), address::reference(key))).collect();
+        Ok(Self { is_read: true, rows: rows.collect(), damaged, choices, next, tags, owners })
     }
 
     /// Those of a query's parameters that are the list's.

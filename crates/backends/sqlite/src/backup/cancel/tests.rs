@@ -1,5 +1,6 @@
 use std::{fs, sync::mpsc};
 
+use hopwell_core::ports::BackupKind;
 use jiff::Timestamp;
 use tokio::sync::oneshot;
 
@@ -15,7 +16,8 @@ async fn a_backup_that_nobody_waits_for_ends_and_leaves_nothing() {
     let waiting = tokio::spawn(run(move |cancel| {
         started.send(()).unwrap();
         abandoned.recv().unwrap();
-        end.send(pack(data.path(), &file, Timestamp::UNIX_EPOCH, cancel)).unwrap();
+        end.send(pack(data.path(), &file, BackupKind::Manual, Timestamp::UNIX_EPOCH, cancel))
+            .unwrap();
         Ok(())
     }));
     has_started.await.unwrap();

@@ -8,13 +8,13 @@ use crate::Node;
 const FORMAT: u8 = 1;
 
 /// Without a readable one, the work starts afresh.
-pub(super) async fn load<T: DeserializeOwned + Default>(node: &Node, name: &str) -> StoreResult<T> {
+pub(crate) async fn load<T: DeserializeOwned + Default>(node: &Node, name: &str) -> StoreResult<T> {
     let stored = node.ports.directory.checkpoint(name).await?.unwrap_or_default();
     let json = stored.strip_prefix(&[FORMAT]).unwrap_or_default();
     Ok(serde_json::from_slice(json).unwrap_or_default())
 }
 
-pub(super) async fn save(node: &Node, name: &str, value: &impl Serialize) -> StoreResult<()> {
+pub(crate) async fn save(node: &Node, name: &str, value: &impl Serialize) -> StoreResult<()> {
     let bytes = [vec![FORMAT], serde_json::to_vec(value).unwrap_or_default()].concat();
     node.ports.directory.save_checkpoint(name, bytes).await
 }

@@ -1,0 +1,76 @@
+//! Tombstones by themselves, for an export and an import.
+
+use hopwell_core::{
+    Entry, Fate, Origin, Tombstone,
+    ports::{Scanned, StoreResult},
+};
+use scylla::{statement::SerialConsistency::Serial, value::MaybeUnset};
+
+use super::{Row, Written, follow_up, key_from};
+use crate::{
+    db::{Db, Verdict},
+    intents::{Intent, Subject},
+    pace::together,
+    store::Store,
+};
+
+pub(crate) async fn scan(
+    db: &Db,
+    from: Option<&[u8]>,
+    limit: usize,
+) -> StoreResult<Scanned<Tombstone>> {
+    type Columns = (String, Option<String>, Option<i8>, Option<i8>);
+    let cql = "SELECT domain, code, origin, fate FROM $.links";
+    let Scanned { items, next } = db.scan::<Columns>(cql, from, limit).await?;
+    let items = items.into_iter().filter_map(|(domain, code, origin, fate)| {
+        // With its key, a tombstone does its job whatever else of it is damaged.
+        let origin = origin.and_then(|origin| Origin::from_stored(origin as u8).ok());
+        let fate = Fate::from_stored(fate? as u8).unwrap_or(Fate::Deleted);
+        let origin = origin.unwrap_or(Origin::Imported);
+        Some(Tombstone { key: key_from(&domain, &code?), origin, fate })
+    });
+    Ok(Scanned { items: items.collect(), next })
+}
+
+/// No two may differ by letter case alone. It says how many were stored.
+pub(crate) async fn put(store: &Store, tombstones: &[Tombstone]) -> StoreResult<u64> {
+    let subjects = tombstones.iter().map(|one| Subject::new(&one.key, None)).collect();
+    let intent = Intent::record(store, subjects).await?;
+    let stored = together(tombstones.iter().map(|one| attempt(store, one)).collect()).await?;
+    let written: Vec<_> =
+        stored.into_iter().flatten().map(|row| Written { row, former: None }).collect();
+    follow_up(store, &written).await?;
+    store.teller.tell(written.iter().map(|one| one.row.notice()).collect()).await?;
+    intent.discharge(store).await;
+    Ok(written.len() as u64)
+}
+
+async fn attempt(store: &Store, tombstone: &Tombstone) -> StoreResult<Option<Row>> {
+    macro_rules! put_if {
+        ($condition:literal) => {
+            concat!(
+                "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?
+                 WHERE domain = ? AND folded = ? AND code = ? IF ",
+                $condition
+            )
+        };
+    }
+    let &Tombstone { ref key, origin, fate } = tombstone;
+    let row = Row::new(Entry::Tombstone(key.clone(), fate), origin, store.now().await?);
+    let (domain, folded, code) = row.primary_key();
+    let (cql, alias) = match origin {
+        Origin::Alias => (put_if!("origin = null AND alias = null"), MaybeUnset::Set(code)),
+        _ => (put_if!("origin = null"), MaybeUnset::Unset),
+    };
+    let (origin, fate) = (origin.to_stored() as i8, fate.to_stored() as i8);
+    let values = (alias, origin, row.writer, row.stamp, fate, domain, folded, code);
+    let _turn = store.turns.wait(key.folded()).await;
+    let is_stored = match store.db.transact(Serial, cql, values).await? {
+        Verdict::InDoubt => {
+            let found = Row::read_serially(&store.db, Serial, key).await?;
+            found.is_some_and(|found| found.writer == row.writer)
+        }
+        verdict => verdict == Verdict::Applied,
+    };
+    Ok(is_stored.then_some(row))
+}

@@ -1,0 +1,69 @@
+//! Readings of the clock, and how long the deployment has run since each.
+
+use std::{collections::VecDeque, time::Duration};
+
+use hopwell_core::time;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// Long enough for somebody to notice a wrong clock, also over a weekend.
+pub(crate) const ERASURE_DELAY: Duration = Duration::from_secs(3 * 86_400);
+/// Clocks that differ by less than this count as the same.
+pub(super) const TOLERANCE: Duration = Duration::from_secs(3_600);
+/// A clock that is further ahead has jumped, or the server was stopped for that long.
+const MAX_GAP: Duration = Duration::from_secs(86_400);
+const MARK_EVERY: Duration = Duration::from_secs(3_600);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Ledger {
+    /// For how long servers have run, over all their starts.
+    running: Duration,
+    last_reading: Option<Timestamp>,
+    /// Readings that wait to be confirmed, oldest first, each with `running` as it was then.
+    marks: VecDeque<(Duration, Timestamp)>,
+    confirmed: Option<Timestamp>,
+    /// `running` as it was at the last jump.
+    jumped_at: Option<Duration>,
+}
+
+impl Ledger {
+    pub fn confirmed(&self) -> Option<Timestamp> {
+        self.confirmed
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.jumped_at.is_none_or(|at| self.running >= at + ERASURE_DELAY)
+    }
+
+    /// Takes a node's reading, and how long that node has run since its last one. If the clock has
+    /// jumped, it gives the reading before.
+    pub fn observe(&mut self, now: Timestamp, ran: Duration) -> Option<Timestamp> {
+        let earlier = self.last_reading.replace(now).unwrap_or(time::before(now, ran));
+        let passed = Duration::try_from(now.duration_since(earlier)).unwrap_or_default();
+        // The lesser of the two, so that several nodes together count each minute once.
+        self.running += ran.min(passed);
+
+        let latest = time::after(now, TOLERANCE);
+        let has_jumped = earlier > latest || passed > ran + MAX_GAP;
+        if has_jumped {
+            self.jumped_at = Some(self.running);
+        }
+        self.marks.retain(|&(_, mark)| mark <= latest);
+        self.confirmed = self.confirmed.filter(|&confirmed| confirmed <= now);
+        let running = self.running;
+        while let Some((_, mark)) =
+            self.marks.pop_front_if(|(at, _)| running >= *at + ERASURE_DELAY)
+        {
+            self.confirmed = Some(mark);
+        }
+        if has_jumped || self.marks.back().is_none_or(|&(at, _)| running >= at + MARK_EVERY) {
+            // A jump's mark replaces a recent one, so that clocks which disagree cannot pile them up.
+            self.marks.pop_back_if(|(at, _)| running < *at + MARK_EVERY);
+            self.marks.push_back((running, now));
+        }
+        has_jumped.then_some(earlier)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,105 @@
+//! Every link of a list, each exactly once, however the links are clicked meanwhile.
+//!
+//! A link that is clicked moves up in a list by clicks, and so can pass a cursor. An export by
+//! clicks therefore ends with a walk in the order of creation, which never changes, for whatever it
+//! has not given yet.
+
+use std::{collections::HashSet, sync::Arc};
+
+use hopwell_core::{LinkId, LinkKey, Tombstone};
+
+use super::{Cursor, LinkView, Links, ListRequest, Order};
+use crate::{Result, accounts::Caller};
+
+/// Further links follow newest first, which bounds the memory for those that have been given.
+const MAX_SORTED_BY_CLICKS: usize = 400_000;
+const ENTRIES_SCANNED_AT_ONCE: usize = 5_000;
+
+pub enum Exported {
+    Link(Box<LinkView>),
+    Damaged(LinkKey),
+    Deleted(Tombstone),
+}
+
+pub struct Export {
+    links: Arc<Links>,
+    caller: Caller,
+    request: ListRequest,
+    with_deleted: bool,
+    stage: Stage,
+    given_by_clicks: HashSet<LinkId>,
+}
+
+enum Stage {
+    MostClicked(Option<Cursor>),
+    Newest(Option<Cursor>),
+    Deleted(Option<Vec<u8>>),
+    Done,
+}
+
+impl Links {
+    /// Tombstones have no owner, so only an administrator may ask for them.
+    pub fn export(
+        self: &Arc<Self>,
+        caller: Caller,
+        request: ListRequest,
+        with_deleted: bool,
+    ) -> Result<Export> {
+        if with_deleted {
+            caller.must_be_admin()?;
+        }
+        let stage = match request.order {
+            Order::MostClicked => Stage::MostClicked(None),
+            Order::Newest => Stage::Newest(None),
+        };
+        let (links, given_by_clicks) = (self.clone(), HashSet::new());
+        Ok(Export { links, caller, request, with_deleted, stage, given_by_clicks })
+    }
+}
+
+impl Export {
+    /// The next part, which may be empty. `None` ends the export.
+    pub async fn next(&mut self) -> Result<Option<Vec<Exported>>> {
+        Ok(Some(match std::mem::replace(&mut self.stage, Stage::Done) {
+            Stage::MostClicked(after) => self.most_clicked(after).await?,
+            Stage::Newest(after) => self.newest(after).await?,
+            Stage::Deleted(from) => self.deleted(from).await?,
+            Stage::Done => return Ok(None),
+        }))
+    }
+
+    async fn most_clicked(&mut self, after: Option<Cursor>) -> Result<Vec<Exported>> {
+        let request = ListRequest { after, ..self.request.clone() };
+        let mut page = self.links.list(&self.caller, request).await?;
+        page.links.retain(|view| self.given_by_clicks.insert(view.link.id));
+        self.stage = match page.next {
+            Some(Cursor::LessClicked(_)) if self.given_by_clicks.len() < MAX_SORTED_BY_CLICKS => {
+                Stage::MostClicked(page.next)
+            }
+            _ => Stage::Newest(None),
+        };
+        Ok(page.links.into_iter().map(Box::new).map(Exported::Link).collect())
+    }
+
+    async fn newest(&mut self, after: Option<Cursor>) -> Result<Vec<Exported>> {
+        let request = ListRequest { after, order: Order::Newest, ..self.request.clone() };
+        let mut page = self.links.list(&self.caller, request).await?;
+        page.links.retain(|view| !self.given_by_clicks.contains(&view.link.id));
+        self.stage = match page.next {
+            Some(_) => Stage::Newest(page.next),
+            None if self.with_deleted => Stage::Deleted(None),
+            None => Stage::Done,
+        };
+        let links = page.links.into_iter().map(Box::new).map(Exported::Link);
+        Ok(links.chain(page.damaged.into_iter().map(Exported::Damaged)).collect())
+    }
+
+    async fn deleted(&mut self, from: Option<Vec<u8>>) -> Result<Vec<Exported>> {
+        let store = &self.links.node.ports.links;
+        let mut found = store.tombstones(from.as_deref(), ENTRIES_SCANNED_AT_ONCE).await?;
+        let domain = self.request.domain.as_ref();
+        found.items.retain(|one| domain.is_none_or(|domain| *domain == one.key.domain));
+        self.stage = found.next.map_or(Stage::Done, |next| Stage::Deleted(Some(next)));
+        Ok(found.items.into_iter().map(Exported::Deleted).collect())
+    }
+}

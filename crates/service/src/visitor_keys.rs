@@ -1,0 +1,92 @@
+//! The key with which a visitor's address is hashed. There is one for each day in UTC, and it is
+//! destroyed when the day is over, after which nobody can test an address against a stored hash.
+
+use std::{sync::Arc, time::Duration};
+
+use hopwell_core::{
+    ports::{StoreResult, VisitorKey},
+    tally::{MINUTES_PER_DAY, minute},
+};
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use siphasher::{sip::SipHasher13, sip128};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::{Node, random};
+
+const MAX_WAIT_AT_START: Duration = Duration::from_secs(2);
+const CHECK_EVERY: Duration = Duration::from_secs(1);
+/// Nodes that drew keys of their own during an outage agree again within this.
+const SHARE_EVERY: Duration = Duration::from_secs(60);
+
+pub(crate) struct VisitorKeys(RwLock<Keys>);
+
+struct Keys {
+    /// Today's and tomorrow's, so that all nodes agree from the first second of a day.
+    current: Vec<VisitorKey>,
+    /// The keys of other days follow from this, as for an edge's log that comes late. It is never
+    /// stored, and is replaced daily.
+    seed: [u8; 16],
+}
+
+impl VisitorKeys {
+    pub fn new(seed: [u8; 16]) -> Self {
+        Self(RwLock::new(Keys { current: Vec::new(), seed }))
+    }
+
+    pub fn of(&self, day: u32) -> SipHasher13 {
+        SipHasher13::new_with_key(&self.0.read().of(day).value)
+    }
+
+    /// Forgets the keys of all other days, and gives those of this one and the next.
+    fn turn_to(&self, today: u32) -> StoreResult<Vec<VisitorKey>> {
+        let mut keys = self.0.write();
+        if keys.current.first().is_none_or(|key| key.day != today) {
+            let current = vec![keys.of(today), keys.of(today + 1)];
+            *keys = Keys { current, seed: random::secret()?.to_le_bytes() };
+        }
+        Ok(keys.current.clone())
+    }
+}
+
+impl Keys {
+    fn of(&self, day: u32) -> VisitorKey {
+        self.current.iter().copied().find(|key| key.day == day).unwrap_or_else(|| {
+            let value = sip128::SipHasher24::new_with_key(&self.seed).hash(&day.to_le_bytes());
+            VisitorKey { day, value: value.as_bytes() }
+        })
+    }
+}
+
+pub(crate) fn day(time: Timestamp) -> u32 {
+    minute(time) / MINUTES_PER_DAY
+}
+
+/// Adopts the directory's keys, or gives it this node's. If that fails, the node uses its own.
+async fn share(node: &Node) -> StoreResult<()> {
+    let own = node.visitor_keys.turn_to(day(node.clock.now()))?;
+    for shared in node.ports.directory.visitor_keys(own).await? {
+        let mut keys = node.visitor_keys.0.write();
+        keys.current.iter_mut().filter(|key| key.day == shared.day).for_each(|key| *key = shared);
+    }
+    Ok(())
+}
+
+/// It waits a little for the shared keys, so that a restart does not count anybody twice.
+pub(crate) async fn start(node: &Arc<Node>) {
+    let today = day(node.clock.now());
+    let is_shared = timeout(MAX_WAIT_AT_START, share(node)).await == Ok(Ok(()));
+    let shared = is_shared.then(|| (today, Instant::now()));
+    node.background.until_stopped(keep_rotating(node.clone(), shared));
+}
+
+/// `shared` is for which day the keys were last shared, and when.
+async fn keep_rotating(node: Arc<Node>, mut shared: Option<(u32, Instant)>) {
+    loop {
+        sleep(CHECK_EVERY).await;
+        let today = day(node.clock.now());
+        if shared.is_none_or(|(day, at)| day != today || at.elapsed() >= SHARE_EVERY) {
+            shared = share(&node).await.ok().map(|()| (today, Instant::now()));
+        }
+    }
+}
