@@ -7,6 +7,7 @@ mod background;
 pub mod backups;
 mod breaker;
 mod bucket;
+pub mod budget;
 pub mod clicks;
 pub mod domains;
 pub mod edge;
@@ -56,6 +57,7 @@ use jiff::Timestamp;
 use limits::Limiter;
 use links::{CreateRates, Links};
 use metrics::Metrics;
+pub use metrics::Shed;
 use moderation::Moderator;
 pub use per_core::PerCore;
 pub use places::PlaceSource;
@@ -240,6 +242,11 @@ impl Service {
     /// since cached links still answer.
     pub fn is_ready(&self) -> bool {
         self.ready.load(Ordering::Relaxed)
+    }
+
+    /// The web layer counts what it refuses here too, so that operators watch one metric.
+    pub fn shed(&self) -> &Shed {
+        &self.node.metrics.shed
     }
 
     pub fn now(&self) -> Timestamp {

@@ -62,7 +62,7 @@ impl Lookups {
 
 /// Work that was given up to keep a bound.
 #[derive(Clone)]
-pub(crate) struct Shed {
+pub struct Shed {
     pub bulkhead_full: Counter,
     pub breaker_open: Counter,
     pub retry_budget: Counter,
@@ -71,6 +71,13 @@ pub(crate) struct Shed {
     pub rate_bucket: Counter,
     pub report: Counter,
     pub purge: Counter,
+    pub password_queue: Counter,
+    pub edit_rate: Counter,
+    pub connections_per_address: Counter,
+    pub connections: Counter,
+    pub connection_memory: Counter,
+    pub request_queue: Counter,
+    pub client_left: Counter,
 }
 
 /// Why clicks were dropped.
@@ -118,6 +125,13 @@ impl Metrics {
                 rate_bucket: shed("rate_bucket"),
                 report: shed("report"),
                 purge: shed("purge"),
+                password_queue: shed("password_queue"),
+                edit_rate: shed("edit_rate"),
+                connections_per_address: shed("connections_per_address"),
+                connections: shed("connections"),
+                connection_memory: shed("connection_memory"),
+                request_queue: shed("request_queue"),
+                client_left: shed("client_left"),
             },
             safety: SafetyMetrics::register(r),
             team: TeamMetrics::register(r),

@@ -1,0 +1,140 @@
+//! A semaphore that callers share fairly.
+//!
+//! A caller first waits for room in their own share, and only then joins the line for the total.
+//! So one who sends a thousand requests stands in that line no more often than one who sends a few.
+
+use std::{
+    collections::HashMap,
+    hash::Hash,
+    pin::pin,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::coop::unconstrained,
+    time::timeout,
+};
+
+pub const MAX_WAIT: Duration = Duration::from_secs(30);
+
+/// `total` and `per_caller` are in the unit of the costs, such as bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Capacity {
+    pub total: u32,
+    pub per_caller: u32,
+    /// How many requests can wait. A caller gets no more places than are left for the others, and
+    /// so at most half of them.
+    pub queue: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Overload {
+    /// The caller has their part of the queue already.
+    TooManyOfCaller,
+    /// The queue is full, or the request has waited for [`MAX_WAIT`].
+    ServerBusy,
+}
+
+pub struct Budget<K> {
+    capacity: Capacity,
+    free: Arc<Semaphore>,
+    waiting: AtomicUsize,
+    /// A share lives for as long as a request of its caller runs or waits.
+    shares: Mutex<HashMap<K, Weak<Share>>>,
+    refused: Counter,
+}
+
+struct Share {
+    free: Arc<Semaphore>,
+    waiting: AtomicUsize,
+}
+
+/// Dropping it gives the cost back.
+pub struct Permit {
+    _of_total: OwnedSemaphorePermit,
+    _of_share: OwnedSemaphorePermit,
+    _share: Arc<Share>,
+}
+
+impl<K: Hash + Eq> Budget<K> {
+    pub fn new(capacity: Capacity, refused: Counter) -> Self {
+        let free = Arc::new(Semaphore::new(capacity.total as usize));
+        Self { capacity, free, waiting: 0.into(), shares: Mutex::default(), refused }
+    }
+
+    /// Waits until there is room for `cost`. A cost above the caller's share takes all of it.
+    pub async fn acquire(&self, caller: K, cost: usize) -> Result<Permit, Overload> {
+        let outcome = self.wait_in_queue(self.share_of(caller), cost).await;
+        outcome.inspect_err(|_| _ = self.refused.inc())
+    }
+
+    /// For the next step of work that was admitted, and can no longer be refused cleanly. It waits
+    /// for as long as it takes, so something else must bound the number of such callers.
+    pub async fn acquire_next(&self, caller: K, cost: usize) -> Result<Permit, Overload> {
+        self.take(self.share_of(caller), cost).await
+    }
+
+    async fn wait_in_queue(&self, share: Arc<Share>, cost: usize) -> Result<Permit, Overload> {
+        let mut permit = pin!(self.take(share.clone(), cost));
+        if let Some(permit) = unconstrained(&mut permit).now_or_never() {
+            return permit;
+        }
+        let (_own_place, own) = Place::take(&share.waiting);
+        let (_place, all) = Place::take(&self.waiting);
+        match own {
+            _ if own + all < self.capacity.queue => {
+                timeout(MAX_WAIT, permit).await.unwrap_or(Err(Overload::ServerBusy))
+            }
+            0 => Err(Overload::ServerBusy),
+            _ => Err(Overload::TooManyOfCaller),
+        }
+    }
+
+    async fn take(&self, share: Arc<Share>, cost: usize) -> Result<Permit, Overload> {
+        let cost = cost.min(self.capacity.per_caller as usize) as u32;
+        let take = async |free: &Arc<Semaphore>| {
+            free.clone().acquire_many_owned(cost).await.map_err(|_| Overload::ServerBusy)
+        };
+        let _of_share = take(&share.free).await?;
+        Ok(Permit { _of_total: take(&self.free).await?, _of_share, _share: share })
+    }
+
+    fn share_of(&self, caller: K) -> Arc<Share> {
+        let mut shares = self.shares.lock();
+        if let Some(share) = shares.get(&caller).and_then(Weak::upgrade) {
+            return share;
+        }
+        shares.retain(|_, share| share.strong_count() > 0);
+        let free = Arc::new(Semaphore::new(self.capacity.per_caller as usize));
+        let share = Arc::new(Share { free, waiting: 0.into() });
+        shares.insert(caller, Arc::downgrade(&share));
+        share
+    }
+}
+
+/// Counts a waiting request until it is dropped.
+struct Place<'a>(&'a AtomicUsize);
+
+impl<'a> Place<'a> {
+    /// It also says how many were waiting before.
+    fn take(waiting: &'a AtomicUsize) -> (Self, usize) {
+        (Self(waiting), waiting.fetch_add(1, Relaxed))
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests;
