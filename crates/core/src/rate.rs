@@ -29,6 +29,12 @@ impl Rate {
         Self { tokens, period: self.per_token() * divisor * tokens }
     }
 
+    /// It refills as fast, and holds half as much.
+    pub fn with_half_burst(self) -> Self {
+        let tokens = self.tokens.div_ceil(2);
+        Self { tokens, period: self.per_token() * tokens }
+    }
+
     /// The most that a bucket can owe and still have a token.
     pub fn allowance(self) -> Duration {
         self.period.saturating_sub(self.per_token())

@@ -92,6 +92,8 @@ pub enum Limit {
     Share,
     #[error("This account is having destinations checked faster than create_rate allows.")]
     Rechecks,
+    #[error("This account's edits have written as much as the server allows in an hour.")]
+    Edits,
     #[error("Too many links have been made from your address.")]
     Address,
     #[error("Too many links are being made without an account.")]

@@ -10,7 +10,7 @@ use std::{
 
 use hopwell_core::{
     Rate,
-    ports::{Bucket, Buckets},
+    ports::{Bucket, Buckets, Shortage},
 };
 use jiff::Timestamp;
 use local::LocalBuckets;
@@ -49,10 +49,50 @@ impl Limiter {
         cost: u32,
         now: Timestamp,
     ) -> Result<()> {
-        let buckets: Vec<_> = limits.iter().map(|(_, bucket)| *bucket).collect();
-        self.buckets.take(&buckets, cost, now).await.map_err(|shortage| Error::RateLimited {
-            limit: limits[shortage.index].0,
-            retry_after: shortage.wait,
-        })
+        let taken = self.buckets.take(&buckets_in(limits), cost, now).await;
+        taken.map_err(|shortage| refusal(limits, shortage))
     }
+
+    /// The same, with the reserve of [`Self::take_fairly`].
+    pub async fn charge_fairly(
+        &self,
+        limits: &[(Limit, Bucket)],
+        light_use: Bucket,
+        cost: u32,
+        now: Timestamp,
+    ) -> Result<()> {
+        let taken = self.take_fairly(&buckets_in(limits), light_use, cost, now).await;
+        taken.map_err(|shortage| refusal(limits, shortage))
+    }
+
+    /// Draws on `buckets`, of which the first is common to all callers, and on the caller's own
+    /// `light_use`. Once that is empty, the caller can drain the common bucket only to half. So heavy
+    /// users can have its whole rate, but never the tokens that somebody else comes for.
+    pub async fn take_fairly(
+        &self,
+        buckets: &[Bucket],
+        light_use: Bucket,
+        cost: u32,
+        now: Timestamp,
+    ) -> Result<(), Shortage> {
+        match self.buckets.take(&[buckets, &[light_use]].concat(), cost, now).await {
+            Err(shortage) if shortage.index == buckets.len() => {}
+            outcome => return outcome,
+        }
+        let mut buckets = buckets.to_vec();
+        if let Some(common) = buckets.first_mut() {
+            common.rate = common.rate.with_half_burst();
+        }
+        self.buckets.take(&buckets, cost, now).await?;
+        self.buckets.debit(&[light_use], cost, now).await;
+        Ok(())
+    }
+}
+
+fn buckets_in(limits: &[(Limit, Bucket)]) -> Vec<Bucket> {
+    limits.iter().map(|(_, bucket)| *bucket).collect()
+}
+
+fn refusal(limits: &[(Limit, Bucket)], shortage: Shortage) -> Error {
+    Error::RateLimited { limit: limits[shortage.index].0, retry_after: shortage.wait }
 }

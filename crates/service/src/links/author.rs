@@ -2,13 +2,18 @@
 
 use std::net::IpAddr;
 
-use hopwell_core::{Rate, UserId, ports::Bucket, reach};
+use hopwell_core::{LinkSettings, Rate, UserId, ports::Bucket, reach};
 
 use super::Links;
 use crate::{Error, Result, accounts::Caller, error::Limit, safety::Trust};
 
 /// Without a setting, the whole deployment may create ten keys' worth, and at least this.
 const LEAST_TOTAL: Rate = Rate::new(6_000, 60);
+const BYTES_PER_EDIT_TOKEN: usize = 256;
+/// 64 MiB an hour, which is over 100,000 edits of ordinary links.
+const EDITS: Rate = Rate::new(((64 << 20) / BYTES_PER_EDIT_TOKEN) as u32, 3_600);
+/// An operator who allows a multiple of this gets that multiple of [`EDITS`].
+const USUAL_PER_KEY: Rate = Rate::new(600, 60);
 
 /// It has no `Debug`, so that the address cannot slip into a log.
 #[derive(Clone, Copy)]
@@ -32,6 +37,11 @@ impl CreateRates {
             if tenfold.per_token() < LEAST_TOTAL.per_token() { tenfold } else { LEAST_TOTAL };
         Self { per_key, per_address, total: total.unwrap_or(usual) }
     }
+
+    fn edits(self) -> Rate {
+        let factor = USUAL_PER_KEY.per_token().div_duration_f64(self.per_key.per_token());
+        EDITS.times((factor as u32).max(1))
+    }
 }
 
 impl Author {
@@ -47,7 +57,14 @@ impl Links {
     pub(super) async fn take_tokens(&self, author: &Author, links: u32) -> Result<()> {
         let Some(rates) = self.node.config.create_rates else { return Ok(()) };
         let buckets = self.buckets_of(author, rates).await?;
-        let charged = self.limiter.charge(&buckets, links, self.node.clock.now()).await;
+        let (limiter, now) = (&self.limiter, self.node.clock.now());
+        let charged = match author {
+            Author::User(member) if member.must_be_admin().is_err() => {
+                let light_use = limiter.bucket(("light", member.user), rates.total.divided_by(10));
+                limiter.charge_fairly(&buckets, light_use, links, now).await
+            }
+            _ => limiter.charge(&buckets, links, now).await,
+        };
         if let Err(Error::RateLimited { limit: Limit::Key | Limit::Share, .. }) = charged
             && let Author::User(caller) = author
         {
@@ -75,6 +92,24 @@ impl Links {
         self.limiter.charge(&[(Limit::Rechecks, bucket)], links, self.node.clock.now()).await
     }
 
+    /// An edit rewrites the link, and its history keeps the old and the new values for good.
+    pub(super) async fn take_edit_tokens(
+        &self,
+        caller: &Caller,
+        old: &LinkSettings,
+        new: &LinkSettings,
+    ) -> Result<()> {
+        let Some(rates) = self.node.config.create_rates.filter(|_| old != new) else {
+            return Ok(());
+        };
+        let bucket = self.limiter.bucket(("edits", caller.user), rates.edits());
+        let cost = (old.bytes() + new.bytes()).div_ceil(BYTES_PER_EDIT_TOKEN) as u32;
+        let limits = [(Limit::Edits, bucket)];
+        let charged = self.limiter.charge(&limits, cost, self.node.clock.now()).await;
+        charged.inspect_err(|_| _ = self.node.metrics.shed.edit_rate.inc())
+    }
+
+    /// The server's bucket comes first.
     async fn buckets_of(
         &self,
         author: &Author,

@@ -1,12 +1,14 @@
 //! One action on many links.
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
 use hopwell_core::{InvalidValue, Link, LinkKey};
 
 use super::{Links, Precondition};
 use crate::{Result, accounts::Caller};
 
 const MOST_LINKS: usize = 100;
+/// A change holds several copies of its link, which can be large.
+const CHANGED_AT_ONCE: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum BulkAction {
@@ -28,7 +30,8 @@ impl Links {
         if keys.len() > MOST_LINKS {
             return Err(InvalidValue(format!("Choose at most {MOST_LINKS} links at once.")).into());
         }
-        Ok(join_all(keys.iter().map(|key| self.apply(caller, key, action))).await)
+        let changes: Vec<_> = keys.iter().map(|key| self.apply(caller, key, action)).collect();
+        Ok(stream::iter(changes).buffered(CHANGED_AT_ONCE).collect().await)
     }
 
     async fn apply(&self, caller: &Caller, key: &LinkKey, action: &BulkAction) -> Result<()> {
@@ -42,6 +45,7 @@ impl Links {
                 BulkAction::RemoveTags(tags) => settings.tags = settings.tags.without(tags),
                 _ => settings.paused = *action == BulkAction::Pause,
             }
+            self.take_edit_tokens(caller, &old.settings, &settings).await?;
             Ok(self.revise(caller, old, |link| link.settings = settings).await?)
         };
         self.change(caller, key, &Precondition::AnyVersion, revise).await.map(drop)

@@ -45,6 +45,7 @@ impl Links {
             let mut settings = patch.clone().applied_to(old.settings.clone());
             settings.campaign.password = hashed.clone().or(settings.campaign.password);
             self.check(&settings, Some(&old.settings))?;
+            self.take_edit_tokens(caller, &old.settings, &settings).await?;
             let safety = self.safety_with(caller, &old, &settings).await?;
             Ok(self
                 .revise(caller, old, |link| (link.settings, link.safety) = (settings, safety))
