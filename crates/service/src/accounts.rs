@@ -22,7 +22,7 @@ use std::{
 
 pub use caller::Caller;
 use caller::Credential;
-pub(crate) use hasher::Hasher;
+pub(crate) use hasher::{Hasher, Requester};
 use hopwell_core::{
     KeyHash, KeySecret,
     ports::{Directory, LinkStore},
@@ -79,7 +79,7 @@ impl Accounts {
             verified: Arc::new(Cache::new(VERIFIED_KEYS)),
             revocations: 0.into(),
             writes: Writes::default(),
-            hasher: Hasher::default(),
+            hasher: Hasher::new(Counter::default()),
             throttle: Throttle(Limiter::local(SipHasher13::new(), Counter::default())),
         }
     }
@@ -87,6 +87,7 @@ impl Accounts {
     pub(crate) fn of(node: &Node) -> Self {
         Self {
             links: Some(node.ports.links.clone()),
+            hasher: Hasher::new(node.metrics.shed.password_queue.clone()),
             throttle: Throttle(node.limiter()),
             ..Self::new(node.ports.directory.clone(), node.clock.clone())
         }

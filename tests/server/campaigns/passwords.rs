@@ -52,11 +52,37 @@ async fn guesses_are_throttled_by_address_and_by_link() {
     }
 
     for n in 5..300 {
-        from(&format!("198.51.100.{}", n / 5), "wrong").await.expect(403);
+        from(&format!("198.51.{}.1", n / 5), "wrong").await.expect(403);
     }
     from("192.0.2.1", "wrong").await.expect(429);
     app.clock.advance(Duration::from_secs(12));
     from("203.0.113.1", "right").await.goes_on_to(SECRET);
+}
+
+#[tokio::test]
+async fn neither_one_network_nor_several_can_keep_a_link_shut() {
+    let app = behind_a_proxy().await;
+    let code = app.create(json!({ "long_url": SECRET, "password": "right" })).await;
+    let from = async |address: &str, password| {
+        app.submit(&code, password, &[("x-forwarded-for", address)]).await
+    };
+    from("192.0.2.1", "right").await.goes_on_to(SECRET);
+    // Past half of the link's 300, a network gets only its first ten.
+    for (network, allowed) in [
+        ("203.0.113.N", 60),
+        ("2001:db8:1:N::1", 60),
+        ("198.51.100.N", 30),
+        ("2001:db8:2:N::1", 10),
+        ("2001:db8:3:N::1", 10),
+    ] {
+        let mut checked = 0;
+        for n in 0..128 {
+            let guess = from(&network.replace('N', &(n / 2).to_string()), "wrong").await;
+            checked += usize::from(guess.status == 403);
+        }
+        assert_eq!(checked, allowed, "{network}");
+        from("192.0.2.1", "right").await.goes_on_to(SECRET);
+    }
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 
-use super::{Accounts, Caller, NewSession};
+use super::{Accounts, Caller, NewSession, Requester};
 use crate::{Error, Result};
 
 pub const INVITATION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
@@ -79,7 +79,7 @@ impl Accounts {
         email: &Email,
         password: &NewPassword,
     ) -> Result<PasswordHash> {
-        let password = self.hasher.hash(password).await?;
+        let password = self.hasher.hash(Requester::User(user), password).await?;
         match self.directory.accept_invitation(invitation.hash(), email, &password).await? {
             Acceptance::Accepted => tracing::info!(%user, "set a password"),
             Acceptance::EmailTaken => return Err(Error::EmailTaken),

@@ -2,7 +2,7 @@
 
 use hopwell_core::{Email, Login, NewPassword, Password, ports::Write};
 
-use super::{Accounts, Caller, NewSession, throttle::Counter};
+use super::{Accounts, Caller, NewSession, Requester, throttle::Counter};
 use crate::{Error, Result};
 
 impl Accounts {
@@ -30,7 +30,7 @@ impl Accounts {
         new: &NewPassword,
     ) -> Result<NewSession> {
         let old = self.confirm(caller, present).await?;
-        let new = self.hasher.hash(new).await?;
+        let new = self.hasher.hash(Requester::User(caller.user), new).await?;
         let _writing = self.begin_securing(caller).await?;
         if self.directory.replace_password(&old, &new).await? == Write::Conflict {
             return Err(Error::WrongPassword);
@@ -42,6 +42,7 @@ impl Accounts {
     async fn confirm(&self, caller: &Caller, present: &Password) -> Result<Login> {
         let email = self.own_user(caller).await?.email.ok_or(Error::WrongPassword)?;
         let login = self.directory.login(&email).await?;
-        self.check_password(present, login, &[Counter::SignedIn(caller.user)]).await
+        let (by, counter) = (Requester::User(caller.user), Counter::SignedIn(caller.user));
+        self.check_password(by, present, login, &[counter]).await
     }
 }

@@ -6,7 +6,7 @@ use hopwell_core::{
     Email, Login, Pass, Password, PasswordHash, Token, TokenHash, User, UserId, ports::Write, time,
 };
 
-use super::{Accounts, Caller, Credential, throttle::Counter};
+use super::{Accounts, Caller, Credential, Requester, throttle::Counter};
 use crate::{Error, Result, random};
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 86_400);
@@ -36,17 +36,20 @@ impl Accounts {
             Some(email) => self.directory.login(email).await?,
             None => None,
         };
-        let counters: &[_] = match (&login, attempt.browser_mark) {
+        let (by, counters): (_, &[_]) = match (&login, attempt.browser_mark) {
             (Some(login), Some(mark)) if mark == browser_mark(&login.password) => {
-                &[Counter::KnownBrowsers(login.user.id)]
+                (Requester::User(login.user.id), &[Counter::KnownBrowsers(login.user.id)])
             }
-            _ => &[
-                Counter::Network(network),
-                Counter::Account(email),
-                Counter::AccountFrom(email, network),
-            ],
+            _ => (
+                Requester::Stranger(attempt.from),
+                &[
+                    Counter::Network(network),
+                    Counter::Account(email),
+                    Counter::AccountFrom(email, network),
+                ],
+            ),
         };
-        let login = self.check_password(&attempt.password, login, counters).await?;
+        let login = self.check_password(by, &attempt.password, login, counters).await?;
         self.start_session(login.user.id, &login.password).await
     }
 
@@ -69,12 +72,14 @@ impl Accounts {
 
     pub(super) async fn check_password(
         &self,
+        by: Requester,
         password: &Password,
         login: Option<Login>,
         counters: &[Counter<'_>],
     ) -> Result<Login> {
         self.throttle.charge(counters, self.clock.now()).await?;
-        let fits = self.hasher.verify(password, login.as_ref().map(|login| &login.password)).await;
+        let stored = login.as_ref().map(|login| &login.password);
+        let fits = self.hasher.verify(by, password, stored).await;
         if fits != Ok(false) {
             self.throttle.refund(counters, self.clock.now()).await;
         }

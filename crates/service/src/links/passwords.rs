@@ -3,7 +3,7 @@
 use hopwell_core::{NewPassword, PasswordHash, Rate};
 
 use super::{Author, Links, NewLink};
-use crate::{Result, error::Limit};
+use crate::{Result, accounts::Requester, error::Limit};
 
 /// A full batch, and then a tenth of the hasher's time. All strangers count as one account.
 const PER_ACCOUNT: Rate = Rate::new(1_000, 600);
@@ -24,6 +24,10 @@ impl Links {
             let bucket = self.limiter.bucket(("passwords", author.owner()), PER_ACCOUNT);
             self.limiter.charge(&[(Limit::Passwords, bucket)], 1, self.node.clock.now()).await?;
         }
-        self.hasher.hash(new).await
+        let by = match *author {
+            Author::User(caller) => Requester::User(caller.user),
+            Author::Anonymous(address) => Requester::Stranger(address),
+        };
+        self.hasher.hash(by, new).await
     }
 }

@@ -6,12 +6,19 @@ use std::{net::IpAddr, sync::Arc};
 use hopwell_core::{LinkId, Password, PasswordHash, Rate, reach};
 use quick_cache::sync::Cache;
 
-use crate::{Error, Node, Result, accounts::Hasher, limits::Limiter};
+use crate::{
+    Error, Node, Result,
+    accounts::{Hasher, Requester},
+    limits::Limiter,
+};
 
 const PER_LINK_AND_ADDRESS: Rate = Rate::new(5, 60);
 const PER_ADDRESS: Rate = Rate::new(30, 5 * 60);
-/// Bounds what many addresses can try together, and is too much for a few of them to use up.
+const PER_LINK_AND_NETWORK: Rate = Rate::new(60, 10 * 60);
+/// Bounds what many networks can try together.
 const PER_LINK: Rate = Rate::new(300, 10 * 60);
+/// Half of [`PER_LINK`] is kept for the networks whose wrong guesses at the link stay within this.
+const LIGHT_USE: Rate = Rate::new(10, 60 * 60);
 const REMEMBERED: usize = 1_000;
 
 pub(super) struct Passwords {
@@ -35,26 +42,29 @@ impl Passwords {
         from: IpAddr,
     ) -> Result<bool> {
         let (limiter, from, clock) = (&self.limiter, reach::subscriber(from), &self.node.clock);
+        let network = reach::network(from);
         let buckets = [
-            limiter.bucket(("link from", link, from), PER_LINK_AND_ADDRESS),
-            limiter.bucket(("links from", from), PER_ADDRESS),
             limiter.bucket(("link", link), PER_LINK),
+            limiter.bucket(("link from", link, from), PER_LINK_AND_ADDRESS),
+            limiter.bucket(("link from network", link, network), PER_LINK_AND_NETWORK),
+            limiter.bucket(("links from", from), PER_ADDRESS),
         ];
-        let charged = limiter.buckets.take(&buckets, 1, clock.now()).await;
+        let light_use = limiter.bucket(("light use of link", link, network), LIGHT_USE);
+        let charged = limiter.take_fairly(&buckets, light_use, 1, clock.now()).await;
         charged.map_err(|shortage| Error::TooManyAttempts { retry_after: shortage.wait })?;
-        let verdict = self.verify(stored, typed).await;
+        let verdict = self.verify(from, stored, typed).await;
         if verdict != Ok(false) {
-            limiter.buckets.refund(&buckets, clock.now()).await;
+            limiter.buckets.refund(&[&buckets[..], &[light_use]].concat(), clock.now()).await;
         }
         verdict
     }
 
-    async fn verify(&self, stored: &PasswordHash, typed: &Password) -> Result<bool> {
+    async fn verify(&self, from: IpAddr, stored: &PasswordHash, typed: &Password) -> Result<bool> {
         let digest = self.node.hash(&format!("{} {}", stored.0, typed.reveal()));
         if let Some(right) = self.proven.get(&stored.0) {
             return Ok(digest == right);
         }
-        let is_right = self.hasher.verify(typed, Some(stored)).await?;
+        let is_right = self.hasher.verify(Requester::Stranger(from), typed, Some(stored)).await?;
         if is_right {
             self.proven.insert(stored.0.clone(), digest);
         }

@@ -4,26 +4,46 @@ use futures_util::FutureExt;
 
 use super::*;
 
-#[tokio::test]
-async fn a_hash_is_salted_argon2id_and_fits_only_its_password() {
-    let (hasher, password) = (Hasher::default(), "correct horse".parse().unwrap());
-    let stored = hasher.hash(&password).await.unwrap();
-    assert!(stored.0.starts_with("$argon2id$v=19$m=47104,t=1,p=1$"), "{stored:?}");
-    assert_ne!(hasher.hash(&password).await.unwrap(), stored);
-    assert_eq!(hasher.verify(password.as_password(), Some(&stored)).await, Ok(true));
-    assert_eq!(hasher.verify(&Password::new("correct horse "), Some(&stored)).await, Ok(false));
-    assert_eq!(hasher.verify(password.as_password(), None).await, Ok(false));
+const USER: Requester = Requester::User(UserId::from_bytes([1; 16]));
+
+fn stranger(network: u8, host: u8) -> Requester {
+    Requester::Stranger([198, 51, network, host].into())
 }
 
 #[tokio::test]
-async fn a_caller_who_hangs_up_keeps_the_turn_and_the_queue_is_bounded() {
-    let (hasher, (finish, finished)) = (Hasher::default(), mpsc::channel::<()>());
-    assert!(hasher.run(move || Ok(finished.recv())).now_or_never().is_none());
+async fn a_hash_is_salted_argon2id_and_fits_only_its_password() {
+    let (hasher, password) = (Hasher::new(Counter::default()), "correct horse".parse().unwrap());
+    let stored = hasher.hash(USER, &password).await.unwrap();
+    assert!(stored.0.starts_with("$argon2id$v=19$m=47104,t=1,p=1$"), "{stored:?}");
+    assert_ne!(hasher.hash(USER, &password).await.unwrap(), stored);
+    let verify = async |password, stored| hasher.verify(USER, password, stored).await;
+    let wrong = Password::new("correct horse ");
+    assert_eq!(verify(password.as_password(), Some(&stored)).await, Ok(true));
+    assert_eq!(verify(&wrong, Some(&stored)).await, Ok(false));
+    assert_eq!(verify(password.as_password(), None).await, Ok(false));
+}
+
+#[tokio::test]
+async fn a_flood_from_one_network_leaves_room_and_a_flood_from_many_spares_the_users() {
+    let (hasher, (finish, finished)) = (Hasher::new(Counter::default()), mpsc::channel::<()>());
+    // This caller hangs up, and its thread keeps the turn.
+    assert!(hasher.run(USER, move || Ok(finished.recv())).now_or_never().is_none());
     assert_eq!(hasher.running.available_permits(), 0);
 
-    let mut waiting: Vec<_> = (0..=MOST_WAITING).map(|_| Box::pin(hasher.run(|| Ok(())))).collect();
-    assert!(waiting.iter_mut().all(|work| work.now_or_never().is_none()));
-    assert_eq!(hasher.verify(&Password::new(""), None).await, Err(Error::TooManyPasswords));
+    let (order, done) = mpsc::channel();
+    let mut waiting = Vec::new();
+    let mut gets_a_place = |by, name: &'static str| {
+        let order = order.clone();
+        let mut work = Box::pin(hasher.run(by, move || Ok(order.send(name))));
+        let refusal = (&mut work).now_or_never();
+        assert!(matches!(refusal, None | Some(Err(Error::TooManyPasswords))));
+        waiting.extend(refusal.is_none().then_some(work));
+        refusal.is_none()
+    };
+    assert_eq!((0..200).filter(|&host| gets_a_place(stranger(0, host), "flood")).count(), 65);
+    assert_eq!((1..200).filter(|&net| gets_a_place(stranger(net, 0), "flood")).count(), 64);
+    assert!(gets_a_place(USER, "user"));
     drop(finish);
     futures_util::future::try_join_all(waiting).await.unwrap();
+    assert_eq!(done.try_iter().position(|name| name == "user"), Some(1));
 }
