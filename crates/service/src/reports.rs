@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
 use hopwell_core::{
-    Dimension, Domain, Entry, Link, LinkFilter, LinkId, LinkKey, Owners, Traits,
+    Campaign, Dimension, Domain, Entry, Link, LinkFilter, LinkId, LinkKey, Owners, Traits,
     calendar::{Buckets, Period},
     ports::StoreResult,
     tally::{MINUTES_PER_DAY, RecentDays, Row, TallyQuery, minute},
@@ -21,6 +20,8 @@ const LINKS_AT_ONCE: usize = 5_000;
 /// Enough for every country.
 const MOST_ROWS: usize = 250;
 const MOST_TOP_LINKS: usize = 50;
+/// Each can be large until its campaign is dropped.
+const TOP_LINKS_AT_ONCE: usize = 8;
 
 pub struct Reports {
     node: Arc<Node>,
@@ -74,6 +75,7 @@ pub struct Breakdown {
 
 #[derive(Debug, Clone)]
 pub struct TopLink {
+    /// Without its campaign controls.
     pub link: Link,
     pub clicks: u64,
 }
@@ -153,15 +155,19 @@ impl Reports {
         mut ranked: Vec<(LinkKey, u64)>,
     ) -> StoreResult<Vec<TopLink>> {
         ranked.truncate(MOST_TOP_LINKS);
-        let entries = try_join_all(ranked.iter().map(|(key, _)| self.node.ports.links.get(key)));
-        let entries = entries.await?.into_iter().zip(&ranked);
-        let still_there = entries.filter_map(|(entry, &(_, clicks))| match entry? {
-            Entry::Live(link) if caller.must_own(link.owner).is_ok() => {
-                Some(TopLink { link, clicks })
+        let mut top_links = Vec::new();
+        for some in ranked.chunks(TOP_LINKS_AT_ONCE) {
+            let entries = self.links.entries(some.iter().map(|(key, _)| key).collect()).await?;
+            for (entry, &(_, clicks)) in entries.into_iter().zip(some) {
+                if let Some(Entry::Live(mut link)) = entry
+                    && caller.must_own(link.owner).is_ok()
+                {
+                    link.settings.campaign = Campaign::default();
+                    top_links.push(TopLink { link, clicks });
+                }
             }
-            _ => None,
-        });
-        Ok(still_there.collect())
+        }
+        Ok(top_links)
     }
 }
 
