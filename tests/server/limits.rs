@@ -1,4 +1,4 @@
-//! Bad and oversized requests, and clients that are too slow or too many.
+//! Bad and oversized requests, and clients that are too slow.
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -95,17 +95,6 @@ async fn a_client_that_takes_no_answers_is_cut_off() {
     let requests = "GET /api/v1/openapi.json HTTP/1.1\r\n\r\n".repeat(1_000);
     let flood = async { while stream.write_all(requests.as_bytes()).await.is_ok() {} };
     assert!(tokio::time::timeout(60 * SECOND, flood).await.is_ok());
-}
-
-#[tokio::test]
-async fn connections_over_the_limit_are_turned_away_until_there_is_room() {
-    let app = TestApp::with(|setup| setup.limits.connections = 2).await;
-    let held = (open_with(&app, "").await, open_with(&app, "").await);
-    let refused = app.visit("-/healthy").await;
-    refused.is_page(503);
-    assert!(refused.text.contains("open connections"));
-    drop(held);
-    eventually("there is room", async || app.visit("-/healthy").await.status == 200).await;
 }
 
 #[tokio::test]

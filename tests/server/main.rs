@@ -32,6 +32,7 @@ mod listing;
 mod moving;
 mod operations;
 mod other_programs;
+mod overload;
 mod places;
 mod qr;
 mod reference;

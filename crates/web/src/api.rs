@@ -34,9 +34,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-pub(crate) use body::{
-    BODY_MEMORY, FROM_STRANGER as STRANGERS_BODY, ORDINARY as ORDINARY_BODY, Received,
-};
+pub(crate) use body::{FROM_STRANGER as STRANGERS_BODY, ORDINARY as ORDINARY_BODY, Received};
 pub(crate) use extract::{
     ChosenDomain, DomainPath, IdPath, LinkPath, Query, Stranger, bearer_key, is_from_another_site,
 };
@@ -48,7 +46,7 @@ pub(crate) use users::RoleJson;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::{app::Context, page, problem::Problem};
+use crate::{admission::PublicPage, app::Context, page, problem::Problem};
 
 type Answer<T> = Result<T, Problem>;
 
@@ -88,7 +86,7 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
     (router.route("/api/v1/openapi.json", get(document)), openapi::document(paths, public_url))
 }
 
-async fn document(State(context): State<Context>) -> Response {
+async fn document(State(context): State<Context>, _: PublicPage) -> Response {
     Json(&context.openapi).into_response()
 }
 

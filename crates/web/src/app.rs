@@ -5,26 +5,28 @@ use std::{path::PathBuf, sync::Arc, time::Instant};
 use axum::{
     Router,
     body::Body,
-    http::{HeaderValue, Method, Request, Uri, header},
+    http::{HeaderValue, Method, Request, StatusCode, Uri, header},
     middleware,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use hopwell_core::{Domain, Site, is_our_route};
 use hopwell_service::{Service, resolve::Redirect};
 use hyper::body::Incoming;
 use prometheus_client::registry::Registry;
-use tokio::sync::Semaphore;
 use tower_service::Service as _;
 use utoipa::openapi::OpenApi;
 
 use crate::{
-    Limits, Proxies, api,
+    Limits, Proxies,
+    admission::{self, Budgets, Slot},
+    api,
     client::Peer,
     dashboard,
     header_lines::HeaderLines,
     metrics::{HttpMetrics, measure},
     operations,
     page::{self, Page},
+    problem::Problem,
     redirect::{self, Asked, Shown},
 };
 
@@ -41,8 +43,6 @@ pub(crate) struct Shared {
     pub service: Arc<Service>,
     pub registry: Registry,
     pub limits: Limits,
-    /// A permit for each byte of the request bodies in memory.
-    pub body_memory: Arc<Semaphore>,
     pub uploads: api::Uploads,
     pub openapi: OpenApi,
 }
@@ -58,7 +58,7 @@ impl App {
         upload_dir: PathBuf,
     ) -> Arc<Self> {
         let metrics = Arc::new(HttpMetrics::register(&mut registry));
-        let body_memory = Arc::new(Semaphore::new(api::BODY_MEMORY));
+        let budgets = Arc::new(Budgets::new(&service.shed().request_queue));
         let (api, openapi) = api::router(service.public_url());
         let root = format!("{}/-", service.public_url().prefix());
         let router = api
@@ -67,20 +67,27 @@ impl App {
             .merge(operations::router())
             .fallback(api::no_such_route)
             .method_not_allowed_fallback(api::wrong_method)
+            .layer(middleware::from_fn_with_state(budgets, admission::admit))
             .layer(middleware::map_response(uncached_by_default))
             .layer(middleware::from_fn_with_state(metrics.clone(), measure))
             .with_state(Arc::new(Shared {
                 service: service.clone(),
                 registry,
                 limits,
-                body_memory,
                 uploads: api::Uploads::new(upload_dir),
                 openapi,
             }));
         Arc::new(Self { service, router, limits, proxies, metrics })
     }
 
-    pub(crate) async fn answer(&self, request: Request<Incoming>, peer: Peer) -> Response {
+    /// The future from `client_left` completes if nobody waits for the answer any more.
+    pub(crate) async fn answer<F: Future<Output = ()>>(
+        &self,
+        request: Request<Incoming>,
+        peer: Peer,
+        slot: &Arc<Slot>,
+        client_left: impl FnOnce() -> F,
+    ) -> Response {
         let (public_url, path) = (self.service.public_url(), request.uri().path());
         let site = self.site(request.headers());
         let (head, body) = match self.relative(site.as_deref(), path) {
@@ -90,15 +97,18 @@ impl App {
             }
             Some(_) => {
                 let prefix = if site.is_some() { "" } else { public_url.prefix() };
-                return Box::pin(self.route(request, peer, prefix.len())).await;
+                return Box::pin(self.route(request, peer, slot, prefix.len(), client_left()))
+                    .await;
             }
             // Probes and local tools need not know the prefix. Links do: under a proxy that
             // strips it, an alias that starts with it would be taken for another link.
             None if is_our_route(path.trim_start_matches('/')) => {
-                return Box::pin(self.route(request, peer, 0)).await;
+                return Box::pin(self.route(request, peer, slot, 0, client_left())).await;
             }
             None => return page::outside_prefix(public_url).response(),
         };
+        let client = self.proxies.client(peer, &head.headers);
+        let _attribution = (head.method == Method::POST).then(|| slot.attribute_to(client.address));
         let manner = match head.method {
             Method::POST => {
                 Box::pin(redirect::submitted(Body::new(body), self.limits.client_timeout)).await
@@ -110,7 +120,7 @@ impl App {
             site,
             query: head.uri.query().unwrap_or_default(),
             headers: &head.headers,
-            client: self.proxies.client(peer, &head.headers),
+            client,
             manner,
         };
         match self.visit(&asked).await.0 {
@@ -159,17 +169,30 @@ impl App {
         &self,
         mut request: Request<Incoming>,
         peer: Peer,
+        slot: &Arc<Slot>,
         prefix_length: usize,
+        client_left: impl Future<Output = ()>,
     ) -> Response {
         let client = self.proxies.client(peer, request.headers());
         request.extensions_mut().insert(client);
+        request.extensions_mut().insert(slot.clone());
         if prefix_length > 0 {
             let target = request.uri().path_and_query().map_or("", |target| target.as_str());
             let rest = target[prefix_length..].trim_start_matches('/');
             *request.uri_mut() = Uri::try_from(format!("/{rest}")).unwrap_or_default();
         }
-        let Ok(response) = self.router.clone().call(request.map(Body::new)).await;
-        response
+        // A write goes on, since its client may have sent it without caring for the answer.
+        let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
+        let answer = self.router.clone().call(request.map(Body::new));
+        tokio::select! {
+            biased;
+            Ok(response) = answer => response,
+            () = client_left, if is_read => {
+                self.service.shed().client_left.inc();
+                let detail = "The client closed the connection before the answer was ready.";
+                Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", detail).into_response()
+            }
+        }
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Proxies {
 /// The other end of a connection.
 #[derive(Clone, Copy)]
 pub(crate) struct Peer {
-    address: IpAddr,
+    pub address: IpAddr,
     pub is_trusted: bool,
 }
 

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal: its interface may change in any release.
 
+mod admission;
 mod api;
 mod app;
 mod client;

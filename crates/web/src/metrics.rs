@@ -42,7 +42,7 @@ impl HttpMetrics {
         registry.register("http_connections", "Open connections", metrics.connections.clone());
         registry.register(
             "http_connections_refused",
-            "Connections over the limit",
+            "Connections that were closed to keep a limit",
             metrics.connections_refused.clone(),
         );
         metrics

@@ -34,6 +34,10 @@ pages! {
         "The server cannot reach its storage just now. Nothing is wrong with your link.";
     BUSY: SERVICE_UNAVAILABLE, "Please try again in a moment",
         "The server has as many open connections as it allows.";
+    OUT_OF_BUFFERS: SERVICE_UNAVAILABLE, "Please try again in a moment",
+        "Unfinished requests and unread answers have filled the server's memory for connections.";
+    TOO_MANY_CONNECTIONS: TOO_MANY_REQUESTS, "Please try again in a moment",
+        "Your address has as many open connections as the server allows one address.";
     SCANNING: TOO_MANY_REQUESTS, "Please try again in a few minutes",
         "Your network has asked for many links that do not exist, so for a while only much-used \
          links are opened for it.";
@@ -88,7 +92,7 @@ impl Page {
             (header::CACHE_CONTROL, NOT_CACHEABLE),
             (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
         ]);
-        if status == StatusCode::SERVICE_UNAVAILABLE {
+        if matches!(status, StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS) {
             headers.insert(header::RETRY_AFTER, OUTAGE_RETRY_SECONDS.into());
         } else if status == StatusCode::METHOD_NOT_ALLOWED {
             headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));

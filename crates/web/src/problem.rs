@@ -40,8 +40,11 @@ impl Problem {
             status: status.as_u16(),
             code,
             detail: detail.into(),
-            retry_after: (status == StatusCode::SERVICE_UNAVAILABLE)
-                .then_some(OUTAGE_RETRY_SECONDS),
+            retry_after: matches!(
+                status,
+                StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS
+            )
+            .then_some(OUTAGE_RETRY_SECONDS),
         }
     }
 

@@ -60,8 +60,8 @@ pub(crate) async fn answer(
 ) -> Result<Response, Problem> {
     let link = service.links.get(caller, key).await?.link;
     let url = format!("{}?qr", service.public_url().short_url(&link.key));
-    // The largest code takes long enough to hold up the redirects that share its thread.
-    tokio::task::spawn_blocking(move || draw(&url, format, &options)).await.map_err(failed)?
+    // A QR code is admitted as heavy work, so this is not one of the threads that answer redirects.
+    draw(&url, format, &options)
 }
 
 fn draw(url: &str, format: Format, options: &QrOptions) -> Result<Response, Problem> {

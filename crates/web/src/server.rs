@@ -1,6 +1,6 @@
-//! Accepting connections, up to a limit, until told to stop.
+//! Accepting connections until told to stop.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use tokio::{
     net::TcpListener,
@@ -9,12 +9,12 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{App, connection};
+use crate::{App, admission::Connections, connection};
 
-/// How many connections over the limit can be told so at once. Further ones are just closed.
-const BEING_TURNED_AWAY: usize = 64;
-/// One place in so many, so that strangers who reach the port cannot crowd out all other visitors.
-const KEPT_FOR_PROXIES: usize = 4;
+/// How many evicted connections can stay open beyond the limit, until their tasks have run.
+const MAX_CLOSING: usize = 64;
+/// How many of those may linger so that their clients get the refusal.
+const MAX_LINGERING: usize = MAX_CLOSING / 2;
 const LONGEST_DRAIN: Duration = Duration::from_secs(10);
 pub(crate) const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 
@@ -27,34 +27,33 @@ pub struct Limits {
 
 /// Serves until `stop` completes, and then lets the requests under way finish.
 pub async fn serve(listener: TcpListener, app: Arc<App>, stop: impl Future<Output = ()>) {
-    let (connections, stopping) = (TaskTracker::new(), CancellationToken::new());
+    let (tasks, stopping) = (TaskTracker::new(), CancellationToken::new());
     tokio::select! {
         // Connections that wait to be accepted would be reset.
         biased;
-        () = accept(listener, &app, &connections, &stopping) => {}
+        () = accept(listener, &app, &tasks, &stopping) => {}
         () = stop => {}
     }
     stopping.cancel();
-    connections.close();
-    if timeout(LONGEST_DRAIN, connections.wait()).await.is_err() {
-        tracing::warn!(connections = connections.len(), "stopping with requests unfinished");
+    tasks.close();
+    if timeout(LONGEST_DRAIN, tasks.wait()).await.is_err() {
+        tracing::warn!(connections = tasks.len(), "stopping with requests unfinished");
     }
 }
 
 async fn accept(
     listener: TcpListener,
     app: &Arc<App>,
-    connections: &TaskTracker,
+    tasks: &TaskTracker,
     stopping: &CancellationToken,
 ) {
-    let places = Arc::new(Semaphore::new(app.limits.connections));
-    let places_for_strangers = Arc::new(Semaphore::new(match app.proxies.trusted.is_empty() {
-        true => app.limits.connections,
-        false => app.limits.connections - app.limits.connections / KEPT_FOR_PROXIES,
-    }));
-    let refusals = Arc::new(Semaphore::new(BEING_TURNED_AWAY));
-    loop {
-        let (stream, peer) = match listener.accept().await {
+    let shed = app.service.shed();
+    let evicted = [&shed.connections_per_address, &shed.connections, &shed.connection_memory];
+    let connections = Connections::new(app.limits.connections, evicted.map(Clone::clone));
+    let files = Arc::new(Semaphore::new(app.limits.connections + MAX_CLOSING));
+    let lingering = Arc::new(Semaphore::new(MAX_LINGERING));
+    while let Ok(file) = files.clone().acquire_owned().await {
+        let (mut stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
@@ -63,27 +62,24 @@ async fn accept(
             }
         };
         let peer = app.proxies.peer(peer.ip());
-        let as_stranger =
-            (!peer.is_trusted).then(|| places_for_strangers.clone().try_acquire_owned());
-        if let Ok(place) =
-            as_stranger.transpose().and_then(|it| Ok((it, places.clone().try_acquire_owned()?)))
-        {
-            // A token of its own, so that connections share no lock when they check it.
-            let (app, stopping) = (app.clone(), stopping.child_token());
-            connections.spawn(async move {
-                app.metrics.connections.inc();
-                connection::serve(stream, peer, &app, stopping).await;
-                app.metrics.connections.dec();
-                drop(place);
-            });
-            continue;
-        }
-        app.metrics.connections_refused.inc();
-        if let Ok(place) = refusals.clone().try_acquire_owned() {
-            tokio::spawn(async move {
-                connection::turn_away(stream).await;
-                drop(place);
-            });
-        }
+        let mut open = connections.open((!peer.is_trusted).then_some(peer.address));
+        // A token of its own, so that connections share no lock when they check it.
+        let (app, stopping, lingering) = (app.clone(), stopping.child_token(), lingering.clone());
+        tasks.spawn(async move {
+            app.metrics.connections.inc();
+            let slot = open.slot.clone();
+            let outcome = {
+                let serving = pin!(connection::serve(&mut stream, peer, &slot, &app, stopping));
+                open.run_until_evicted(serving).await
+            };
+            app.metrics.connections.dec();
+            if let Err(evicted) = outcome {
+                app.metrics.connections_refused.inc();
+                if evicted.awaits_answer {
+                    connection::turn_away(&mut stream, evicted.limit, &lingering).await;
+                }
+            }
+            drop((stream, file));
+        });
     }
 }

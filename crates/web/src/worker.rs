@@ -1,6 +1,6 @@
 //! A worker's health and metrics. They need no key, since a worker knows no accounts.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::{Router, http::StatusCode, routing::get};
 use hopwell_service::worker::Worker;
@@ -9,12 +9,14 @@ use hyper_util::rt::TokioIo;
 use prometheus_client::registry::Registry;
 use tokio::{
     net::TcpListener,
-    sync::Semaphore,
     time::{sleep, timeout},
 };
 use tower_service::Service;
 
-use crate::{operations::metrics_text, problem::Problem, server::PAUSE_AFTER_FAILED_ACCEPT};
+use crate::{
+    admission::Connections, operations::metrics_text, problem::Problem,
+    server::PAUSE_AFTER_FAILED_ACCEPT,
+};
 
 const CONNECTIONS: usize = 64;
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
@@ -30,19 +32,18 @@ pub async fn serve_worker(listener: TcpListener, worker: Arc<Worker>, registry: 
         .route("/-/healthy", get(async || "healthy\n"))
         .route("/-/ready", get(move || async move { ready().await }))
         .route("/-/metrics", get(move || async move { metrics_text(&registry) }));
-    let places = Arc::new(Semaphore::new(CONNECTIONS));
-    while let Ok(place) = places.clone().acquire_owned().await {
-        let Ok((stream, _)) = listener.accept().await else {
+    let connections = Connections::new(CONNECTIONS, Default::default());
+    loop {
+        let Ok((stream, peer)) = listener.accept().await else {
             sleep(PAUSE_AFTER_FAILED_ACCEPT).await;
             continue;
         };
-        let router = router.clone();
+        let (router, mut open) = (router.clone(), connections.open(Some(peer.ip())));
         let service = service_fn(move |request| router.clone().call(request));
         let connection =
             http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
         tokio::spawn(async move {
-            let _ = timeout(CONNECTION_LIFETIME, connection).await;
-            drop(place);
+            let _ = open.run_until_evicted(pin!(timeout(CONNECTION_LIFETIME, connection))).await;
         });
     }
 }

@@ -46,9 +46,8 @@ pub(super) async fn create(
     let mut items = Vec::new();
     for document in documents() {
         items.push(item(document).and_then(|link| link.checked(&context.service, domain.as_ref())));
-        // Redirects share this thread.
-        tokio::task::coop::consume_budget().await;
     }
+    drop(body);
     let outcomes = context.service.links.create_batch(&caller, items, idempotency).await?;
     let results = outcomes.into_iter().map(|outcome| match outcome {
         Ok(view) => BatchResult::Link(Box::new(LinkJson::new(view, context.service.public_url()))),

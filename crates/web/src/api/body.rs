@@ -1,26 +1,31 @@
 //! Receiving a request's body within limits of size, time and memory.
 
+use std::time::Duration;
+
 use axum::{
     body::{Body, HttpBody},
     extract::{FromRequest, Request},
     http::StatusCode,
 };
 use http_body_util::BodyExt;
-use tokio::{sync::OwnedSemaphorePermit, time::timeout};
+use tokio::time::{Instant, timeout_at};
 
-use crate::{app::Context, problem::Problem};
+use crate::{
+    admission::{Admission, Charge},
+    app::Context,
+    problem::Problem,
+};
 
 pub(crate) const ORDINARY: usize = 256 * 1024;
-/// Room for the longest destination in a form, and little of the memory that all bodies share.
+/// Room for the longest destination in a form.
 pub(crate) const FROM_STRANGER: usize = 64 * 1024;
 /// Room for a full batch of the longest destinations.
 pub(super) const BATCH: usize = 32 * 1024 * 1024;
-/// For the bodies of all requests together.
-pub(crate) const BODY_MEMORY: usize = 8 * BATCH;
 
+/// Extracting it also waits for the caller's turn, once the body has arrived.
 pub(crate) struct Received<const LIMIT: usize = ORDINARY> {
     bytes: Vec<u8>,
-    memory: Option<OwnedSemaphorePermit>,
+    charge: Charge,
 }
 
 impl<const LIMIT: usize> Received<LIMIT> {
@@ -29,26 +34,56 @@ impl<const LIMIT: usize> Received<LIMIT> {
         self.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&self.bytes)
     }
 
-    async fn receive(mut body: Body, context: &Context) -> Result<Self, Problem> {
-        if body.size_hint().lower() > LIMIT as u64 {
-            return Err(too_large(LIMIT));
+    async fn receive(
+        mut body: Body,
+        admission: &Admission,
+        allowed: Duration,
+    ) -> Result<Self, Problem> {
+        let announced =
+            body.size_hint().exact().map(|bytes| bytes.try_into().unwrap_or(usize::MAX));
+        let mut received = Self { bytes: Vec::new(), charge: admission.start_body() };
+        let mut deadline = Instant::now() + allowed;
+        // A small body gets memory only as it arrives, since announcing one costs its sender nothing.
+        if let Some(length) = announced.filter(|&length| length > ORDINARY.min(LIMIT)) {
+            deadline += received.make_room(length, length, admission).await?;
         }
-        let mut received = Self { bytes: Vec::new(), memory: None };
-        while let Some(frame) = body.frame().await {
+        let too_slow = |_| {
+            let detail = format!("The body did not arrive within {allowed:?}.");
+            Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", detail)
+        };
+        while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(too_slow)? {
             let frame = frame.map_err(|_| broken())?;
             let Some(chunk) = frame.data_ref() else { continue };
-            if received.bytes.len() + chunk.len() > LIMIT {
-                return Err(too_large(LIMIT));
-            }
-            let more = context.body_memory.clone().try_acquire_many_owned(chunk.len() as u32);
-            let more = more.map_err(|_| too_many())?;
-            match &mut received.memory {
-                Some(memory) => memory.merge(more),
-                None => received.memory = Some(more),
+            let length = received.bytes.len() + chunk.len();
+            if length > received.bytes.capacity() {
+                deadline +=
+                    received.make_room(length, announced.unwrap_or(LIMIT), admission).await?;
             }
             received.bytes.extend_from_slice(chunk);
         }
         Ok(received)
+    }
+
+    /// Makes room for `length` bytes of a body that ends by `at_most`. It says how long it waited for
+    /// that, which is not the client's fault.
+    async fn make_room(
+        &mut self,
+        length: usize,
+        at_most: usize,
+        admission: &Admission,
+    ) -> Result<Duration, Problem> {
+        if length > LIMIT {
+            return Err(too_large(LIMIT));
+        }
+        let (began, mut capacity) = (Instant::now(), at_most.max(length));
+        if length > ORDINARY {
+            admission.reserve_large_body(capacity).await?;
+        } else {
+            capacity = capacity.min(length.next_power_of_two());
+            self.charge.raise_to(capacity);
+        }
+        self.bytes.reserve_exact(capacity - self.bytes.len());
+        Ok(began.elapsed())
     }
 }
 
@@ -56,11 +91,11 @@ impl<const LIMIT: usize> FromRequest<Context> for Received<LIMIT> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
-        let allowed = context.limits.client_timeout;
-        timeout(allowed, Self::receive(request.into_body(), context)).await.map_err(|_| {
-            let detail = format!("The body did not arrive within {allowed:?}.");
-            Problem::new(StatusCode::REQUEST_TIMEOUT, "request_timeout", detail)
-        })?
+        let (admission, allowed) =
+            (Admission::of(request.extensions())?, context.limits.client_timeout);
+        let received = Self::receive(request.into_body(), &admission, allowed).await?;
+        admission.start_work().await?;
+        Ok(received)
     }
 }
 

@@ -23,7 +23,7 @@ use utoipa::{
 };
 
 use super::Answer;
-use crate::{Client, app::Context, problem::Problem};
+use crate::{Client, admission::admit_user, app::Context, problem::Problem};
 
 const DEFAULT_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 1_000;
@@ -34,7 +34,9 @@ impl FromRequestParts<Context> for Authenticated {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
-        Ok(Self(context.service.accounts.authenticate(&bearer_key(&parts.headers)?).await?))
+        let caller = context.service.accounts.authenticate(&bearer_key(&parts.headers)?).await?;
+        admit_user(parts, &caller).await?;
+        Ok(Self(caller))
     }
 }
 
@@ -46,7 +48,9 @@ impl FromRequestParts<Context> for Essential {
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
         let key = bearer_key(&parts.headers)?;
-        Ok(Self(context.service.accounts.authenticate_for_essentials(&key).await?))
+        let caller = context.service.accounts.authenticate_for_essentials(&key).await?;
+        admit_user(parts, &caller).await?;
+        Ok(Self(caller))
     }
 }
 

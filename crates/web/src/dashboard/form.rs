@@ -20,7 +20,7 @@ use crate::{
     problem::Problem,
 };
 
-/// Small, so that strangers cannot take the memory that all bodies share.
+/// Room for an address, two passwords and the page to go on to.
 const LARGEST_GUEST_FORM: usize = 16 * 1024;
 
 /// A form from somebody who is signed in. A repeated field goes into a `Vec`.

@@ -11,7 +11,7 @@ use schema::{Field, Schema, Word, Words};
 use serde_json::Value;
 
 use super::{Frame, Section, SignedIn, html};
-use crate::app::Context;
+use crate::{admission::PublicPage, app::Context};
 
 /// Groups that are not named here follow, by name.
 const FIRST_GROUPS: [&str; 2] = ["Links", "Clicks"];
@@ -35,6 +35,7 @@ struct NamedSchema<'a> {
 
 pub(super) async fn show(
     State(context): State<Context>,
+    _: PublicPage,
     frame: Frame,
     user: Result<SignedIn, Response>,
 ) -> Response {

@@ -12,7 +12,7 @@ use hopwell_service::{
 };
 
 use super::{Frame, Section, Viewer, cookies::Cookie, form::csrf_token};
-use crate::{app::Context, problem::Problem};
+use crate::{admission::admit_user, app::Context, problem::Problem};
 
 /// Anybody else is sent to sign in, and then back to the page.
 pub(crate) struct SignedIn {
@@ -52,17 +52,19 @@ impl FromRequestParts<Context> for SignedIn {
         let Some(session) = Cookie::SESSION.get(&parts.headers) else {
             return Err(to_sign_in(&frame, parts));
         };
-        match context.service.accounts.resume(&session).await {
-            Ok((caller, user)) => Ok(Self {
-                caller,
-                email: user.email.map(|email| email.as_str().to_owned()).unwrap_or_default(),
-                role: user.role,
-                csrf: csrf_token(&session).reveal().to_owned(),
-                frame,
-            }),
-            Err(Error::SignedOut) => Err(to_sign_in(&frame, parts)),
-            Err(error) => Err(Problem::from(error).into_response()),
-        }
+        let (caller, user) = match context.service.accounts.resume(&session).await {
+            Ok(resumed) => resumed,
+            Err(Error::SignedOut) => return Err(to_sign_in(&frame, parts)),
+            Err(error) => return Err(Problem::from(error).into_response()),
+        };
+        admit_user(parts, &caller).await.map_err(Problem::into_response)?;
+        Ok(Self {
+            caller,
+            email: user.email.map(|email| email.as_str().to_owned()).unwrap_or_default(),
+            role: user.role,
+            csrf: csrf_token(&session).reveal().to_owned(),
+            frame,
+        })
     }
 }
 

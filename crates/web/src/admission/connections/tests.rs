@@ -1,0 +1,97 @@
+use super::*;
+
+const MIB: usize = 1 << 20;
+
+fn table(max_open: usize) -> Arc<Connections> {
+    Connections::new(max_open, Default::default())
+}
+
+fn from(table: &Arc<Connections>, address: &str) -> Open {
+    table.open(Some(address.parse().unwrap()))
+}
+
+/// The places in `all` of those that were evicted since the last look, which must be for `limit`.
+fn evicted(all: &mut [Open], limit: ConnectionLimit) -> Vec<usize> {
+    let causes = all.iter_mut().map(|open| open.evicted.try_recv().ok()).enumerate();
+    let causes = causes.filter_map(|(index, cause)| Some((index, cause?)));
+    causes.inspect(|(_, cause)| assert_eq!(*cause, limit)).map(|(index, _)| index).collect()
+}
+
+#[test]
+fn the_longest_idle_connection_of_the_largest_network_gives_way() {
+    let table = table(4);
+    let addresses = ["192.0.2.1", "2001:db8:0:1::1", "2001:db8:0:2::1", "2001:db8:0:3::1"];
+    let mut all: Vec<_> = addresses.iter().map(|address| from(&table, address)).collect();
+    all[1].slot.note_write();
+    all.push(from(&table, "198.51.100.1"));
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [2]);
+}
+
+#[test]
+fn a_request_that_trickles_in_grows_old() {
+    let table = table(2);
+    let mut all = vec![from(&table, "192.0.2.1")];
+    all[0].slot.note_read(1);
+    all.push(from(&table, "192.0.2.1"));
+    table.clock.fetch_add(1, Relaxed);
+    all[0].slot.note_read(1);
+    all.push(from(&table, "192.0.2.1"));
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [0]);
+}
+
+#[test]
+fn an_address_or_an_ipv6_subnet_is_limited_and_a_trusted_proxy_is_not() {
+    let table = table(10_000);
+    let mut proxy: Vec<_> = (0..3_000).map(|_| table.open(None)).collect();
+    let mut neighbour = [from(&table, "2001:db8:0:2::1")];
+    let mut flood: Vec<_> =
+        (0..=2_500).map(|n| from(&table, &format!("2001:db8:0:1::{n:x}"))).collect();
+    assert_eq!(evicted(&mut flood, ConnectionLimit::PerAddress), Vec::from_iter(0..313));
+    assert!(evicted(&mut proxy, ConnectionLimit::PerAddress).is_empty());
+    assert!(evicted(&mut neighbour, ConnectionLimit::PerAddress).is_empty());
+    assert_eq!(table.evicted.each_ref().map(Counter::get), [313, 0, 0]);
+}
+
+#[test]
+fn a_quarter_is_kept_for_proxies_from_any_number_of_networks() {
+    let table = table(4);
+    let mut all = vec![table.open(None)];
+    all.extend((0..5).map(|network| from(&table, &format!("198.51.{network}.1"))));
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [1, 2]);
+}
+
+#[test]
+fn a_proxys_connection_is_charged_to_the_client_that_it_serves() {
+    let table = table(100);
+    let mut all: Vec<_> = (0..5).map(|_| table.open(None)).collect();
+    let hold = |open: &Open, client: &str| {
+        (open.slot.attribute_to(client.parse().unwrap()), open.slot.charge(20 * MIB))
+    };
+    let _held = [hold(&all[1], "192.0.2.1"), hold(&all[2], "203.0.113.1")];
+    let _more = [hold(&all[3], "203.0.113.2"), hold(&all[4], "203.0.113.3")];
+    assert_eq!(evicted(&mut all, ConnectionLimit::Memory), [2, 3]);
+}
+
+#[test]
+fn a_protected_connection_stays_even_if_the_newcomer_must_go() {
+    let table = table(1);
+    let mut all = vec![from(&table, "192.0.2.1")];
+    let protection = all[0].slot.protect();
+    all.push(from(&table, "198.51.100.1"));
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [1]);
+    drop(protection);
+    all.push(from(&table, "198.51.100.1"));
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [0]);
+}
+
+#[test]
+fn nothing_is_left_of_connections_that_closed_or_were_evicted() {
+    let table = table(2);
+    let all: Vec<_> = (0..3).map(|_| from(&table, "192.0.2.1")).collect();
+    let charges: Vec<_> = all.iter().map(|open| open.slot.charge(MIB)).collect();
+    assert_eq!(table.table.lock().bytes, 2 * (MIB + BASE_BYTES));
+    drop(all);
+    drop(charges);
+    let table = table.table.lock();
+    assert_eq!((table.bytes, table.entries.len(), table.per_address.len()), (0, 0, 0));
+}
