@@ -6,10 +6,10 @@
 //! up nobody's work, and much work pushes out nobody's connection.
 
 mod answer;
-mod blocking;
 mod budgets;
 mod connections;
 mod cost;
+mod threads;
 
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub(crate) use connections::{Charge, ConnectionLimit, Connections, Slot};
 use cost::Work;
 use hopwell_service::{accounts::Caller, budget::Permit};
 use parking_lot::Mutex;
-use tokio::{sync::Notify, task::yield_now};
+use tokio::{sync::oneshot, task::yield_now};
 
 use crate::{Client, app::Context, problem::Problem};
 
@@ -36,8 +36,7 @@ pub(crate) struct Admission {
     connection: Arc<Slot>,
     work: Work,
     held: Mutex<Held>,
-    heavy_work_admitted: Notify,
-    _attribution: Attribution,
+    attribution: Attribution,
 }
 
 #[derive(Default)]
@@ -47,6 +46,8 @@ struct Held {
     /// It is kept until the answer has been sent, since that can be as large as the body.
     large_body: Option<Permit>,
     protection: Option<Protection>,
+    /// It tells the middleware to move the rest of the handler to the threads for heavy work.
+    on_heavy_work: Option<oneshot::Sender<Who>>,
 }
 
 /// The middleware around every route.
@@ -60,21 +61,20 @@ pub(crate) async fn admit(
         return unrouted().into_response();
     };
     let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    let (on_heavy_work, heavy_work) = oneshot::channel();
     let admission = Arc::new(Admission {
         work: Work::of(request.method(), route),
-        held: Mutex::default(),
-        heavy_work_admitted: Notify::new(),
-        _attribution: connection.attribute_to(client.address),
+        held: Mutex::new(Held { on_heavy_work: Some(on_heavy_work), ..Held::default() }),
+        attribution: connection.attribute_to(client.address),
         budgets,
         connection,
     });
     request.extensions_mut().insert(admission.clone());
-    let finishing = admission.clone();
     let mut answer =
-        Box::pin(async move { answer::account_for(next.run(request).await, finishing).await });
+        Box::pin(async move { answer::account_for(next.run(request).await, admission).await });
     tokio::select! {
         biased;
-        () = admission.heavy_work_admitted.notified() => blocking::run(answer).await,
+        Ok(who) = heavy_work => threads::run(who, answer).await,
         response = &mut answer => response,
     }
 }
@@ -82,6 +82,7 @@ pub(crate) async fn admit(
 /// Every extractor that verifies a key or a session ends with this.
 pub(crate) async fn admit_user(request: &Parts, caller: &Caller) -> Result<(), Problem> {
     let admission = Admission::of(&request.extensions)?;
+    admission.attribution.move_to(caller.user_id());
     let has_body = matches!(request.method, Method::POST | Method::PATCH);
     admission.identify(caller.into(), has_body).await
 }
@@ -139,13 +140,12 @@ impl Admission {
         };
         let Some(who) = who else { return Ok(()) };
         let permit = self.budgets.work(who, self.work, self.connection.bytes()).await?;
-        {
+        let on_heavy_work = {
             let mut held = self.held.lock();
             (held.work, held.protection) = (Some(permit), Some(self.connection.protect()));
-        }
-        if self.work.is_heavy() {
-            // The middleware now moves the rest of the handler to a thread of its own.
-            self.heavy_work_admitted.notify_one();
+            held.on_heavy_work.take_if(|_| self.work.is_heavy())
+        };
+        if on_heavy_work.is_some_and(|middleware| middleware.send(who).is_ok()) {
             yield_now().await;
         }
         Ok(())

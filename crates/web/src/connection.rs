@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// hyper's two buffers, and the state of a request in the router.
-const HYPER_BYTES: usize = 24 * 1024;
+const HYPER_BYTES: usize = 32 * 1024;
 const LONGEST_LINGER: Duration = Duration::from_secs(2);
 /// A proxy cannot repeat a POST that it sent on an idle connection just as that was closed. So at
 /// a stop it is first told in the next answer, which a busy one gets within this.

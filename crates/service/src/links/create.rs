@@ -17,6 +17,8 @@ pub const BATCH_LIMIT: usize = 1_000;
 
 /// Enough to fill a group commit, without crowding out other callers' writes.
 const CONCURRENT_IN_BATCH: usize = 250;
+/// A write holds several copies of its link, so fewer large ones are written at once.
+const MAX_BYTES_IN_FLIGHT: usize = 1 << 20;
 
 /// A minted code may be taken by an alias. So many in a row mean that something is wrong.
 pub(super) const MOST_CODES_TRIED: usize = 10_000;
@@ -77,6 +79,7 @@ impl Links {
         let hashing = stream::iter(items).then(async |item| self.with_hash(author, item?).await);
         let items: Vec<_> = hashing.collect().await;
         let _writing = self.accounts.begin_write(caller).await?;
+        let largest = items.iter().flatten().map(|new| new.settings.bytes()).max().unwrap_or(1);
         let mut aliases = HashSet::new();
         let creates = items.into_iter().enumerate().map(|(index, item)| {
             // The writes race, so the order of the list and of claims to an alias is fixed here.
@@ -91,6 +94,7 @@ impl Links {
             async move { self.create_one(author, &item?, id, idempotency, async { Ok(()) }).await }
         });
         let at_once = self.screen.remote.room().unwrap_or(CONCURRENT_IN_BATCH);
+        let at_once = at_once.min(MAX_BYTES_IN_FLIGHT.div_ceil(largest));
         Ok(stream::iter(creates).buffered(at_once).collect().await)
     }
 

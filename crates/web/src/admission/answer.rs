@@ -10,7 +10,7 @@ use axum::{
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 
-use super::{Admission, Charge, blocking, cost::Work};
+use super::{Admission, Charge, cost::Work, threads};
 
 /// The system's buffer for a socket takes this much at once.
 const SMALL_ANSWER: u64 = 8 * 1024;
@@ -51,7 +51,7 @@ async fn next_chunk((mut chunks, admission): Rest) -> Option<(Result<Bytes, Erro
         Some(who) => match admission.budgets.more_work(who, admission.work).await {
             Err(_) => (Err(Error::new("the server is too busy")), chunks),
             Ok(permit) => {
-                let page = blocking::run(async move { (chunks.next().await, chunks, permit) });
+                let page = threads::run(who, async move { (chunks.next().await, chunks, permit) });
                 let (chunk, chunks, _) = page.await;
                 (chunk?, chunks)
             }

@@ -1,9 +1,10 @@
 //! The open connections, and the memory that they hold.
 //!
 //! Past a limit it is not the newcomer that is refused, or whoever came first could keep everybody
-//! out. Older connections are evicted, from the networks that hold the most.
+//! out. Older connections are evicted, from whoever holds the most.
 
 mod eviction;
+mod holder;
 mod slot;
 
 use std::{

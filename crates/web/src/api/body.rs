@@ -21,6 +21,9 @@ pub(crate) const ORDINARY: usize = 256 * 1024;
 pub(crate) const FROM_STRANGER: usize = 64 * 1024;
 /// Room for a full batch of the longest destinations.
 pub(super) const BATCH: usize = 32 * 1024 * 1024;
+/// A larger body gets a buffer of 32 MiB, whose unused part costs no memory. glibc gives that size
+/// back to the system. After freeing a smaller one, it would keep twice as much in every thread.
+const MAX_RECYCLED: usize = 8 * 1024 * 1024;
 
 /// Extracting it also waits for the caller's turn, once the body has arrived.
 pub(crate) struct Received<const LIMIT: usize = ORDINARY> {
@@ -78,6 +81,9 @@ impl<const LIMIT: usize> Received<LIMIT> {
         let (began, mut capacity) = (Instant::now(), at_most.max(length));
         if length > ORDINARY {
             admission.reserve_large_body(capacity).await?;
+            if capacity > MAX_RECYCLED {
+                capacity = capacity.max(BATCH);
+            }
         } else {
             capacity = capacity.min(length.next_power_of_two());
             self.charge.raise_to(capacity);

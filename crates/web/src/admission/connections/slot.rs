@@ -8,20 +8,18 @@ use std::{
     },
 };
 
-use hopwell_core::reach;
+use hopwell_core::UserId;
 
-use super::{BASE_BYTES, Connections};
-
-/// No network has this number.
-pub(super) const PROXY: u64 = u64::MAX;
+use super::{BASE_BYTES, Connections, holder::Holder};
 
 pub(crate) struct Slot {
     pub(super) connections: Arc<Connections>,
     pub(super) id: u64,
     /// It changes only under the table's lock.
     pub(super) bytes: AtomicUsize,
-    is_proxy: bool,
-    network: AtomicU64,
+    peer: Holder,
+    /// The peer, or whoever sent the request that is under way.
+    holder: AtomicU64,
     last_active: AtomicU64,
     /// The bytes that have arrived since the last answer.
     unanswered: AtomicUsize,
@@ -30,12 +28,13 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub(super) fn new(connections: Arc<Connections>, id: u64, peer: Option<IpAddr>) -> Arc<Self> {
+        let peer = peer.map_or(Holder::PROXIES, Holder::network);
         Arc::new(Self {
             connections,
             id,
             bytes: BASE_BYTES.into(),
-            is_proxy: peer.is_none(),
-            network: peer.map_or(PROXY, network_number).into(),
+            peer,
+            holder: peer.0.into(),
             last_active: id.into(),
             unanswered: 0.into(),
             protections: 0.into(),
@@ -73,15 +72,16 @@ impl Slot {
         Protection(self.clone())
     }
 
+    /// A trusted proxy's connection then counts as its client's.
     pub fn attribute_to(self: &Arc<Self>, client: IpAddr) -> Attribution {
-        Attribution(self.is_proxy.then(|| {
-            self.network.store(network_number(client), Relaxed);
-            self.clone()
-        }))
+        if self.peer == Holder::PROXIES {
+            self.holder.store(Holder::network(client).0, Relaxed);
+        }
+        Attribution(self.clone())
     }
 
-    pub(super) fn network(&self) -> u64 {
-        self.network.load(Relaxed)
+    pub(super) fn holder(&self) -> Holder {
+        Holder(self.holder.load(Relaxed))
     }
 
     pub(super) fn last_active(&self) -> u64 {
@@ -98,14 +98,6 @@ impl Slot {
 
     fn touch(&self) {
         self.last_active.store(self.connections.clock.load(Relaxed), Relaxed);
-    }
-}
-
-/// A /48 ends in zeros, so the last bit tells the two families apart.
-fn network_number(address: IpAddr) -> u64 {
-    match reach::network(address) {
-        IpAddr::V4(network) => u64::from(network.to_bits()) | 1,
-        IpAddr::V6(network) => (network.to_bits() >> 64) as u64,
     }
 }
 
@@ -142,13 +134,17 @@ impl Drop for Protection {
     }
 }
 
-/// A trusted proxy's connection counts as its client's until this is dropped.
-pub(crate) struct Attribution(Option<Arc<Slot>>);
+/// The connection counts as its peer's again when this is dropped.
+pub(crate) struct Attribution(Arc<Slot>);
+
+impl Attribution {
+    pub fn move_to(&self, user: UserId) {
+        self.0.holder.store(Holder::user(user).0, Relaxed);
+    }
+}
 
 impl Drop for Attribution {
     fn drop(&mut self) {
-        if let Some(slot) = &self.0 {
-            slot.network.store(PROXY, Relaxed);
-        }
+        self.0.holder.store(self.0.peer.0, Relaxed);
     }
 }

@@ -73,6 +73,19 @@ fn a_proxys_connection_is_charged_to_the_client_that_it_serves() {
 }
 
 #[test]
+fn a_users_request_outlasts_a_flood_from_their_own_address() {
+    let table = table(2);
+    let mut all = vec![from(&table, "192.0.2.1")];
+    let request = all[0].slot.attribute_to("192.0.2.1".parse().unwrap());
+    request.move_to(hopwell_core::UserId::from_bytes([7; 16]));
+    all.extend([from(&table, "192.0.2.1"), from(&table, "192.0.2.1")]);
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [1]);
+    drop(request);
+    all.push(from(&table, "192.0.2.1"));
+    assert_eq!(evicted(&mut all, ConnectionLimit::Total), [0]);
+}
+
+#[test]
 fn a_protected_connection_stays_even_if_the_newcomer_must_go() {
     let table = table(1);
     let mut all = vec![from(&table, "192.0.2.1")];
