@@ -66,8 +66,8 @@ impl Limiter {
     }
 
     /// Draws on `buckets`, of which the first is common to all callers, and on the caller's own
-    /// `light_use`. Once that is empty, the caller can drain the common bucket only to half. So heavy
-    /// users can have its whole rate, but never the tokens that somebody else comes for.
+    /// `light_use`. Once that is empty, the caller can drain the common bucket only to half. So
+    /// heavy users can have its whole rate, but never the tokens that somebody else comes for.
     pub async fn take_fairly(
         &self,
         buckets: &[Bucket],

@@ -29,7 +29,7 @@ const LONGEST_LINGER: Duration = Duration::from_secs(2);
 /// A proxy cannot repeat a POST that it sent on an idle connection just as that was closed. So at
 /// a stop it is first told in the next answer, which a busy one gets within this.
 const NOTICE_FOR_PROXIES: Duration = Duration::from_secs(1);
-/// A client that has only closed its sending side looks like one that has left, so it gets this long.
+/// A client that has only closed its sending side looks as if it had left, so it gets this long.
 const GRACE_AFTER_CLOSE: Duration = Duration::from_millis(500);
 
 pub(crate) async fn serve(

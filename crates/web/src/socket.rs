@@ -3,7 +3,7 @@
 //! hyper answers a request that it cannot parse by itself, with an empty body, and has no hook for
 //! that. The socket holds such an answer back, so that a page can name the cause instead.
 //!
-//! It also charges the connection for the buffers that large heads leave behind, which never shrink.
+//! It also charges the connection for the buffers of large requests, which never shrink.
 
 use std::{
     io::{self, IoSlice},

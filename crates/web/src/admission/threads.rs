@@ -1,7 +1,7 @@
 //! The threads for heavy work, which keep it off the threads that answer redirects.
 //!
-//! They are few and fixed. That leaves cores to the redirects, and it keeps the process small, since
-//! the allocator holds on to the most memory that each thread has ever used.
+//! They are few and fixed. That leaves cores to the redirects, and it keeps the process small,
+//! since the allocator holds on to the most memory that each thread has ever used.
 
 use std::{
     future::{pending, poll_fn},
@@ -20,9 +20,13 @@ static FOR_OTHERS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
     start(available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4)))
 });
 
+/// It has drivers for whatever a destructor starts when work is abandoned.
 fn start(threads: usize) -> Option<Runtime> {
-    let runtime =
-        Builder::new_multi_thread().worker_threads(threads).thread_name("heavy-work").build();
+    let runtime = Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_name("heavy-work")
+        .enable_all()
+        .build();
     runtime.inspect_err(|error| tracing::warn!(%error, "cannot start threads for heavy work")).ok()
 }
 

@@ -46,7 +46,7 @@ impl<const LIMIT: usize> Received<LIMIT> {
             body.size_hint().exact().map(|bytes| bytes.try_into().unwrap_or(usize::MAX));
         let mut received = Self { bytes: Vec::new(), charge: admission.start_body() };
         let mut deadline = Instant::now() + allowed;
-        // A small body gets memory only as it arrives, since announcing one costs its sender nothing.
+        // A small body gets memory only as it arrives, since announcing one costs nothing.
         if let Some(length) = announced.filter(|&length| length > ORDINARY.min(LIMIT)) {
             deadline += received.make_room(length, length, admission).await?;
         }
@@ -67,8 +67,8 @@ impl<const LIMIT: usize> Received<LIMIT> {
         Ok(received)
     }
 
-    /// Makes room for `length` bytes of a body that ends by `at_most`. It says how long it waited for
-    /// that, which is not the client's fault.
+    /// Makes room for `length` bytes of a body that ends by `at_most`. It says how long it waited
+    /// for that, which is not the client's fault.
     async fn make_room(
         &mut self,
         length: usize,

@@ -10,8 +10,8 @@ const KEPT_FOR_A_USER: usize = 4 << 20;
 /// The ids of those that can be evicted, the first to go first.
 ///
 /// A connection is ranked by the memory of its holder's connections that were active after it. So
-/// whoever holds the most loses their longest idle ones, until they are level with the next. What is
-/// kept for a user or for the trusted proxies goes last of all.
+/// whoever holds the most loses their longest idle ones, until they are level with the next. What
+/// is kept for a user or for the trusted proxies goes last of all.
 pub(super) fn order<'a>(
     slots: impl Iterator<Item = &'a Slot>,
     kept_for_proxies: usize,

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use hopwell_core::{UserId, reach};
 
-/// One number, so that it fits an atomic. Its last two bits say which kind it is. It has no `Debug`,
-/// so that a network cannot slip into a log.
+/// One number, so that it fits an atomic. Its last two bits say which kind it is. It has no
+/// `Debug`, so that a network cannot slip into a log.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Holder(pub u64);
 
