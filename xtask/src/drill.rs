@@ -1,6 +1,7 @@
 //! Real nodes and engines behind nginx, under load, while something breaks. docs/drills.md has the
 //! method.
 
+mod flood;
 mod ledger;
 mod report;
 mod scenes;
@@ -54,6 +55,8 @@ enum Drill {
     FullDisk,
     /// Slow and oversized clients arrive, under a cap on memory
     SlowClients,
+    /// Strangers and members try to use up everything at once, with default settings
+    Overload,
     /// 240,000 clicks through kills of workers, and outages of Kafka and ClickHouse
     Streaming,
     /// The server's own tests, with the clicks in ClickHouse
@@ -97,6 +100,7 @@ impl Drill {
             Self::Region => regions::region(setup).await,
             Self::FullDisk => exhaustion::full_disk(setup).await,
             Self::SlowClients => exhaustion::slow_clients(setup).await,
+            Self::Overload => overload::overload(setup).await,
             Self::Streaming => suites::streaming(),
             Self::Clickhouse => suites::clickhouse(),
         }

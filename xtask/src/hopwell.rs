@@ -80,7 +80,10 @@ impl Hopwell {
     }
 
     pub async fn serve(mut program: Command, at: SocketAddr, settings: &[&str]) -> Result<Self> {
-        program.args(["serve", "--create-rate=off", "--admin-key", KEY]).args(settings);
+        program.args(["serve", "--admin-key", KEY]).args(settings);
+        if !settings.iter().any(|setting| setting.starts_with("--create-rate=")) {
+            program.arg("--create-rate=off");
+        }
         Self::listen(&mut program, "--listen", at).await
     }
 

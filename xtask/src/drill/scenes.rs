@@ -3,6 +3,7 @@
 pub mod caches;
 pub mod exhaustion;
 pub mod ids;
+pub mod overload;
 pub mod regions;
 pub mod stores;
 
@@ -19,6 +20,7 @@ use crate::engines::Private;
 
 /// For some 2,000 links, so that the store is read all the time, and by the audit.
 const SMALL_CACHE: &str = "--cache-size=1MB";
+const MEMORY_CAP: u64 = 512_000_000;
 
 fn postgres() -> Result<(Private, String)> {
     let postgres = Private::start("postgres", "primary")?;

@@ -8,10 +8,10 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use tokio::{io::AsyncWriteExt, net::TcpSocket, task::JoinSet, time::timeout};
+use tokio::{task::JoinSet, time::timeout};
 
 use super::*;
-use crate::{sample::KEY, visitor::read_reply};
+use crate::{drill::flood, sample::KEY};
 
 const ON_A_SMALL_DISK: [&str; 7] = [
     "unshare",
@@ -22,7 +22,6 @@ const ON_A_SMALL_DISK: [&str; 7] = [
     "mount -t tmpfs -o size=128m,mode=700 tmpfs hopwell-data && exec \"$@\"",
     "sh",
 ];
-const MEMORY_CAP: u64 = 768 << 20;
 const LEFT_HANGING: u16 = 1;
 const CONNECTIONS: usize = 2_000;
 
@@ -66,20 +65,22 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
             format!("POST /api/v1/batch HTTP/1.1\r\nHost: sho.rt\r\nAuthorization: Bearer {KEY}");
         format!("{head}\r\nContent-Length: {declared}\r\n\r\n{}", " ".repeat(sent))
     };
-    // nginx closes a slow connection without a word, and so does a node past 64 refusals at once.
+    // The last status must occur, and the others may. nginx closes a slow connection without a
+    // word, and a node that evicts many at once cannot wait until each has read its refusal.
     let waves: [(_, _, _, _, &[u16]); 7] = [
-        ("heads that never end", node, padded(60_000), 3_000, &[0, 408, 503]),
+        ("heads that never end", node, padded(60_000), 3_000, &[0, 408, 429, 503]),
         ("the same at nginx", nginx, padded(60_000), 1_000, &[0]),
         ("heads of 1 MB", node, padded(1 << 20), 200, &[431]),
         ("the same at nginx", nginx, padded(1 << 20), 200, &[400]),
-        ("bodies of 30 MB that never end", node, batch(31 << 20, 30 << 20), 40, &[408, 503]),
+        ("bodies of 30 MB that never end", node, batch(31 << 20, 30 << 20), 40, &[503, 408]),
         ("bodies of 1 GB", node, batch(1 << 30, 1 << 20), 200, &[413]),
         ("the same at nginx", nginx, batch(1 << 30, 1 << 20), 200, &[413]),
     ];
     let mut refusals = Vec::new();
     for (name, target, request, clients, expected) in waves {
         let statuses = arrive(target, request.into(), clients).await;
-        let is_clear = statuses.keys().eq(expected);
+        let is_clear = statuses.keys().all(|status| expected.contains(status))
+            && expected.last().is_some_and(|status| statuses.contains_key(status));
         refusals.push((format!("{clients} {name}: {statuses:?}"), is_clear));
         tokio::time::sleep(Duration::from_secs(1)).await;
         stage.end_phase(name).await;
@@ -90,8 +91,8 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
     let report = stage.finish().await?;
     println!(
         "The node's memory reached {} MB of {}. 0 is a close with no answer.",
-        peak >> 20,
-        MEMORY_CAP >> 20
+        peak / 1_000_000,
+        MEMORY_CAP / 1_000_000
     );
     refusals.iter().for_each(|(line, _)| println!("- {line}"));
     ensure!(refusals.iter().all(|(_, is_clear)| *is_clear), "a refusal was of the wrong kind");
@@ -103,18 +104,13 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
 async fn arrive(target: SocketAddr, request: Arc<str>, clients: usize) -> BTreeMap<u16, usize> {
     let mut all = JoinSet::new();
     for request in vec![request; clients] {
-        all.spawn(timeout(Duration::from_secs(60), async move {
-            // Not from the address of the trusted proxy.
-            let socket = TcpSocket::new_v4()?;
-            socket.bind(([127, 0, 0, 2], 0).into())?;
-            let mut stream = socket.connect(target).await?;
-            let _refused_early = stream.write_all(request.as_bytes()).await;
-            read_reply(&mut stream).await
-        }));
+        // Not from the address of the trusted proxy.
+        let sent = async move { flood::send([127, 0, 0, 2].into(), target, &request).await };
+        all.spawn(timeout(Duration::from_secs(60), sent));
     }
     let mut statuses = BTreeMap::new();
     for reply in all.join_all().await {
-        let status = reply.map_or(LEFT_HANGING, |reply| reply.map_or(0, |reply| reply.status));
+        let status = reply.map_or(LEFT_HANGING, |status| status.unwrap_or(0));
         *statuses.entry(status).or_default() += 1;
     }
     statuses
