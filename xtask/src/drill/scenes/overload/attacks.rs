@@ -84,7 +84,7 @@ impl Attackers {
             &self;
 
         add("reports by the minute", 500, 200, get(reader, "stats?interval=minute"));
-        add("largest QR codes", 1_000, 429, get(reader, &format!("links/{link}/qr.png?size=4096")));
+        add("largest QR codes", 1_000, 200, get(reader, &format!("links/{link}/qr.png?size=4096")));
         add("lists of large links", 16, 200, get(lister, "links?limit=500"));
         add("histories", 16, 200, get(editor, &format!("links/{edited}/history?limit=1000")));
         let edit = format!("PATCH /api/v1/links/{edited}");
