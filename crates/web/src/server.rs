@@ -72,6 +72,7 @@ async fn accept(
                 let serving = pin!(connection::serve(&mut stream, peer, &slot, &app, stopping));
                 open.run_until_evicted(serving).await
             };
+            drop(open);
             app.metrics.connections.dec();
             if let Err(evicted) = outcome {
                 app.metrics.connections_refused.inc();

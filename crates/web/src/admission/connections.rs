@@ -29,6 +29,8 @@ use tokio::sync::oneshot;
 /// What a connection holds for as long as it asks only for short links.
 const BASE_BYTES: usize = 8 * 1024;
 const MIN_MEMORY: usize = 64 << 20;
+/// What a connection holds at most for a request with an ordinary head and body.
+const USUAL_BYTES: usize = 64 * 1024;
 const MIN_PER_ADDRESS: usize = 1_024;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,6 +56,9 @@ struct Table {
     entries: HashMap<u64, Entry>,
     per_address: HashMap<IpAddr, usize>,
     bytes: usize,
+    /// The bytes of each connection that was evicted, until its task has run and freed them.
+    closing: HashMap<u64, usize>,
+    closing_bytes: usize,
 }
 
 struct Entry {
@@ -113,6 +118,16 @@ impl Connections {
         slot.bytes.store(slot.bytes() + new - old, Relaxed);
         if table.entries.contains_key(&slot.id) {
             table.bytes = table.bytes + new - old;
+            // When the cores are saturated, evictions free memory more slowly than newcomers take
+            // it. A stranger's large request then goes itself, which frees its memory at once.
+            if table.closing_bytes > self.max_bytes / 4
+                && new > old
+                && slot.bytes() > USUAL_BYTES
+                && !slot.holder().is_user()
+                && !slot.is_protected()
+            {
+                self.evict_one(&mut table, slot.id, ConnectionLimit::Memory);
+            }
             self.bound_memory(&mut table);
         }
     }
@@ -135,15 +150,23 @@ impl Connections {
         let entries = entries.filter(|entry| only_of.is_none() || entry.address == only_of);
         let kept_for_proxies = self.max_open / 4 * BASE_BYTES;
         for id in eviction::order(entries.map(|entry| &*entry.slot), kept_for_proxies) {
-            let Some(Entry { slot, evict, .. }) = table.remove(id) else { continue };
-            let _ = evict.send(limit);
-            self.evicted[limit as usize].inc();
-            let freed = if limit == ConnectionLimit::Memory { slot.bytes() } else { 1 };
+            let bytes = self.evict_one(table, id, limit);
+            let freed = if limit == ConnectionLimit::Memory { bytes } else { 1 };
             excess = excess.saturating_sub(freed);
             if excess == 0 {
                 return;
             }
         }
+    }
+
+    /// Gives the bytes that it holds.
+    fn evict_one(&self, table: &mut Table, id: u64, limit: ConnectionLimit) -> usize {
+        let Some(Entry { slot, evict, .. }) = table.remove(id) else { return 0 };
+        let _ = evict.send(limit);
+        self.evicted[limit as usize].inc();
+        table.closing.insert(id, slot.bytes());
+        table.closing_bytes += slot.bytes();
+        slot.bytes()
     }
 }
 
@@ -199,7 +222,9 @@ impl Open {
 
 impl Drop for Open {
     fn drop(&mut self) {
-        self.slot.connections.table.lock().remove(self.slot.id);
+        let mut table = self.slot.connections.table.lock();
+        table.remove(self.slot.id);
+        table.closing_bytes -= table.closing.remove(&self.slot.id).unwrap_or(0);
     }
 }
 

@@ -98,6 +98,19 @@ fn a_protected_connection_stays_even_if_the_newcomer_must_go() {
 }
 
 #[test]
+fn no_large_request_is_let_in_while_the_evicted_still_hold_much_memory() {
+    let table = table(100);
+    let mut all: Vec<_> = (0..5).map(|_| from(&table, "192.0.2.1")).collect();
+    let _held = [all[0].slot.charge(40 * MIB), all[1].slot.charge(40 * MIB)];
+    assert_eq!(evicted(&mut all, ConnectionLimit::Memory), [0]);
+    let _more = [all[2].slot.charge(32 * 1024), all[3].slot.charge(MIB)];
+    assert_eq!(evicted(&mut all, ConnectionLimit::Memory), [3]);
+    all.remove(0);
+    let _later = all[3].slot.charge(MIB);
+    assert_eq!(table.evicted[ConnectionLimit::Memory as usize].get(), 2);
+}
+
+#[test]
 fn nothing_is_left_of_connections_that_closed_or_were_evicted() {
     let table = table(2);
     let all: Vec<_> = (0..3).map(|_| from(&table, "192.0.2.1")).collect();
@@ -107,4 +120,5 @@ fn nothing_is_left_of_connections_that_closed_or_were_evicted() {
     drop(charges);
     let table = table.table.lock();
     assert_eq!((table.bytes, table.entries.len(), table.per_address.len()), (0, 0, 0));
+    assert_eq!((table.closing_bytes, table.closing.len()), (0, 0));
 }
