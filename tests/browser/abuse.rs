@@ -9,7 +9,8 @@ async fn a_strangers_link_is_reported_blocked_and_released() {
     let program = Program::new();
     let server = program.serve(&["--anonymous", "--anonymous-aliases", "--reports-to-warn=1"]);
     let destination = format!("{}/-/report", server.base.replace("127.0.0.1", "localhost"));
-    let harmless = server.create(json!({ "long_url": destination })).await;
+    let harmless = server.post_from("", "shorten", json!({ "url": destination })).await;
+    let harmless = harmless.expect(201).string("short_code");
     let report = json!({ "short_url": format!("{}/{harmless}", server.base), "reason": "Spam" });
     server.post("reports", report).await.expect(202);
     Browser::run(async |browser| {

@@ -95,12 +95,15 @@ async fn the_server_takes_lists_and_removes_its_own() {
     program.run(&["admin", "restore", &first, "--data-dir=trial"]);
     assert_eq!(bucket.names().await.len(), 4);
 
+    let scheduled = listed().await.remove(0);
+    program.run(&["admin", "backup"]);
     let by_hand = program.run(&["admin", "backup"]);
     let taken = admin.post("backups", json!({})).await.expect(201);
-    let kept = [taken.string("name"), by_hand.replace(&format!("{}/", bucket.shown), "")];
+    let by_hand = by_hand.replace(&format!("{}/", bucket.shown), "");
+    let kept = [taken.string("name"), by_hand, scheduled];
     assert_eq!(listed().await, kept);
     assert_eq!(admin.get("backups").await.json["backups"][0], taken.json);
-    let mut expected = [&others[..], &kept].concat();
+    let mut expected = [&others[..], &kept, &[format!("{}.restored", kept[2])]].concat();
     expected.sort();
     assert_eq!(bucket.names().await, expected);
 

@@ -62,9 +62,9 @@ async fn a_deployment_in_use_moves_twice_and_loses_nothing() {
     let history = admin.get("links/Menu/history").await.expect(200).json;
 
     let (mut settings, mut clicks) = (Vec::new(), 0);
-    for (flag, target, setting) in [
-        ("--database", database.text(), "set database"),
-        ("--link-store", keyspace.url(), "set link_store"),
+    for (flag, target, setting, refusal_of_other) in [
+        ("--database", database.text(), "set database", "and not to"),
+        ("--link-store", keyspace.url(), "set link_store", "the database is empty"),
     ] {
         let old = settings.clone();
         settings.extend([flag, target]);
@@ -91,7 +91,7 @@ async fn a_deployment_in_use_moves_twice_and_loses_nothing() {
         server.stopped();
         program.fails(&[&["serve"], &old[..]].concat(), setting);
         program.fails(&["admin", "skip-ids", "9"], "has moved");
-        program.fails(&["serve", "--database", other.text()], "and not to");
+        program.fails(&["serve", "--database", other.text()], refusal_of_other);
         server = program.serve(&settings);
         let admin = server.with_key(ADMIN_KEY);
         codes.push(server.with_key(&member).create(json!({})).await);

@@ -176,7 +176,8 @@ async fn an_administrator_may_leave_unless_they_are_the_last() {
     let own = format!("users/{}", app.get("me").await.string("id"));
     let code = app.create(json!({})).await;
     app.delete(&own).await.is_problem(409, "last_administrator", "Add another");
-    let (_, successor) = app.add_user("admin@example.com", "admin").await;
+    app.add_user("admin@example.com", "admin").await;
+    let successor = app.session_of("admin@example.com").await;
     app.delete(&own).await.expect(204);
-    assert_eq!(successor.get("links").await.each("links", "short_code"), [code]);
+    successor.get("").await.shows(200, &code);
 }

@@ -58,6 +58,11 @@ async fn a_takedown_reaches_the_links_behind_it() {
     app.post("blocklist", json!({ "entry": "example.org" })).await.expect(201);
     eventually("it is taken down", async || app.visit("old").await.status == 451).await;
     app.visit("new").await.leads_to(URL);
+}
+
+#[tokio::test]
+async fn a_visit_to_it_is_an_outage_and_no_miss() {
+    let app = with_a_damaged_link().await.restart(|_| {}).await;
     app.visit("bad").await.is_page(503);
 }
 

@@ -53,7 +53,14 @@ async fn a_search_through_long_destinations_comes_in_short_pages() {
         codes(&app, &format!("q=a-needle&cursor={}", first.string("next_cursor"))).await,
         ["a-needle"]
     );
-    assert_eq!(codes(&app, "limit=1000").await.len(), 401);
+    let (mut listed, mut query) = (0, "limit=1000".to_owned());
+    loop {
+        let page = app.get(&format!("links?{query}")).await;
+        listed += page.each("links", "short_code").len();
+        let Some(cursor) = page.json["next_cursor"].as_str() else { break };
+        query = format!("limit=1000&cursor={cursor}");
+    }
+    assert_eq!(listed, 401);
 }
 
 #[tokio::test]

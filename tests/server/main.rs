@@ -34,6 +34,7 @@ mod moved;
 mod moving;
 mod operations;
 mod other_programs;
+mod overload;
 mod places;
 mod privacy;
 mod proxies;

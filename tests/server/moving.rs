@@ -101,7 +101,11 @@ async fn an_imported_code_is_exact_and_answers_at_once() {
 
 #[tokio::test]
 async fn times_are_kept_as_they_were_and_read_in_the_zone_given() {
-    let app = TestApp::with(|setup| setup.config.default_ttl = Some(DAY)).await;
+    let settings = |setup: &mut Setup| {
+        setup.config.default_ttl = Some(DAY);
+        setup.config.expired_retention = Some(90 * DAY);
+    };
+    let app = TestApp::with(settings).await;
     let file = format!("code,url,created,expires\na,{URL},2015-07-01 12:00,\nb,{URL},,2020-01-01");
     let outcome = app.try_import("tz=Europe/Berlin", &file).await;
     assert_eq!(outcome.json["notes"], json!(["Links that have expired already: 1."]));
@@ -111,6 +115,7 @@ async fn times_are_kept_as_they_were_and_read_in_the_zone_given() {
     app.visit("b").await.is_page(410);
 
     app.clock.advance(90 * DAY);
+    let app = app.after_the_erasure_delay(settings).await;
     app.get("links/b").await.expect(410);
     app.metric_reaches("hopwell_links_swept_total", 1).await;
     assert_eq!(app.import(file).await.counts(), [0, 2, 0]);

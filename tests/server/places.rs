@@ -71,11 +71,11 @@ async fn the_visitor_is_the_rightmost_stranger() {
 
 #[tokio::test]
 async fn a_proxys_country_wins_and_keeps_a_city_that_agrees() {
-    let (_program, server) = serve(&["--geoip=places.mmdb", "--trusted-proxies=127.0.0.0/8"]);
-    let from_leeds = |header, country| [(FORWARDED, IN_LEEDS), (header, country)];
-    let disagrees = from_leeds("cloudfront-viewer-country", "DE");
+    let (_program, server) = serve(&["--geoip=places.mmdb", "--country-header=cf-ipcountry"]);
+    let from_leeds = |country| [(FORWARDED, IN_LEEDS), ("cf-ipcountry", country)];
+    let disagrees = from_leeds("DE");
     assert_eq!(place_of(&server, &[&disagrees]).await, "DE/unknown/unknown");
-    let (agrees, tor) = (from_leeds("x-country-code", "gb"), from_leeds("cf-ipcountry", "T1"));
+    let (agrees, tor) = (from_leeds("gb"), from_leeds("T1"));
     assert_eq!(place_of(&server, &[&agrees, &tor]).await, "GB/England/Leeds");
 }
 

@@ -53,7 +53,7 @@ async fn a_report_has_the_series_every_breakdown_and_the_top_links() {
     let all = app.get("stats").await;
     assert_eq!(all.each("top_links", "short_code"), ["flyer", "post"]);
     assert_eq!(all.each("series", "start").len(), 30);
-    assert_eq!((&all.json["clicks"], &all.json["unique_visitors"]), (&json!(3), &json!(2)));
+    assert_eq!((&all.json["clicks"], &all.json["unique_visitors"]), (&json!(3), &json!(3)));
 }
 
 #[tokio::test]

@@ -110,7 +110,7 @@ async fn a_session_outlives_a_restart_but_not_thirty_days() {
     app.clock.advance(SECOND);
     assert!(!admin.is_signed_in().await);
 
-    let app = app.restart(|_| {}).await;
+    let app = app.after_the_erasure_delay(|_| {}).await;
     let db = rusqlite::Connection::open(app.dir.path().join("hopwell.db")).unwrap();
     let sessions = || db.query_one("SELECT count(*) FROM sessions", [], |row| row.get(0));
     eventually("the session is swept", async || sessions() == Ok(0)).await;

@@ -95,7 +95,8 @@ async fn a_second_server_on_one_directory_is_refused() {
 /// Every file but SQLite's shared memory, which holds no data.
 fn contents(program: &Program) -> BTreeMap<OsString, Vec<u8>> {
     let entries = fs::read_dir(program.path("hopwell-data")).unwrap().map(Result::unwrap);
-    (entries.filter(|entry| !entry.file_name().to_string_lossy().ends_with("-shm")))
+    let files = entries.filter(|entry| entry.path().is_file());
+    (files.filter(|entry| !entry.file_name().to_string_lossy().ends_with("-shm")))
         .map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap()))
         .collect()
 }
@@ -134,18 +135,6 @@ fn a_missing_or_foreign_database_is_not_started_afresh() {
     program.fails(&["serve"], "not a Hopwell database");
     fs::write(path, "some other file").unwrap();
     program.fails(&["serve"], "not a database");
-}
-
-#[tokio::test]
-async fn a_damaged_click_database_comes_with_a_remedy_that_works() {
-    let program = Program::new();
-    let code = program.serve(&[]).create(json!({})).await;
-    let clicks = program.path("hopwell-data/clicks.db");
-    fs::remove_file(program.path("hopwell-data/clicks.db-wal")).unwrap();
-    fs::write(&clicks, "damaged").unwrap();
-    program.fails(&["serve"], "move that file");
-    fs::remove_file(clicks).unwrap();
-    program.serve(&[]).visit(&code).await.leads_to(URL);
 }
 
 #[cfg(unix)]

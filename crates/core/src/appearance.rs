@@ -44,7 +44,7 @@ impl Disguise {
 fn looks_like_a_host(user_info: &str) -> bool {
     let decoded = percent_decode_str(user_info).decode_utf8_lossy();
     // Unicode's table of look-alikes lacks the dots that browsers take for one in a host.
-    unicode_security::skeleton(&decoded).any(|c| ".。．｡﹒·".contains(c))
+    decoded.chars().chain(unicode_security::skeleton(&decoded)).any(|c| ".。．｡﹒·".contains(c))
 }
 
 /// Words of two scripts may stand side by side, with a hyphen between them.

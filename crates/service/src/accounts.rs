@@ -22,7 +22,7 @@ use std::{
 
 pub use caller::Caller;
 use caller::Credential;
-pub(crate) use hasher::Hasher;
+pub(crate) use hasher::{Hasher, Requester};
 use hopwell_core::{
     KeyHash, KeySecret,
     ports::{Directory, LinkStore},
@@ -82,7 +82,7 @@ impl Accounts {
             revocations: 0.into(),
             writes: Writes::default(),
             moved: Arc::default(),
-            hasher: Hasher::default(),
+            hasher: Hasher::new(Counter::default()),
             throttle: Throttle(Limiter::local(SipHasher13::new(), Counter::default())),
         }
     }
@@ -91,6 +91,7 @@ impl Accounts {
         Self {
             links: Some(node.ports.links.clone()),
             moved: node.moved.clone(),
+            hasher: Hasher::new(node.metrics.shed.password_queue.clone()),
             throttle: Throttle(node.limiter()),
             ..Self::new(node.ports.directory.clone(), node.clock.clone())
         }

@@ -7,6 +7,7 @@ mod background;
 pub mod backups;
 mod breaker;
 mod bucket;
+pub mod budget;
 mod checkpoint;
 pub mod clicks;
 mod damage;
@@ -63,6 +64,7 @@ use jiff::Timestamp;
 use limits::Limiter;
 use links::{CreateRates, Links};
 use metrics::Metrics;
+pub use metrics::Shed;
 use moderation::Moderator;
 use moved::Moved;
 pub use moved::REDIRECTS_AFTER_MOVE;
@@ -274,6 +276,11 @@ impl Service {
     /// When an expired link is erased with its clicks. `None` if it is kept for ever.
     pub fn retained_until(&self, link: &Link) -> Option<Timestamp> {
         self.node.retained_until(link)
+    }
+
+    /// The web layer counts what it refuses here too, so that operators watch one metric.
+    pub fn shed(&self) -> &Shed {
+        &self.node.metrics.shed
     }
 
     pub fn now(&self) -> Timestamp {

@@ -82,7 +82,7 @@ async fn the_defence_can_be_turned_off_and_the_miss_ratio_is_still_measured() {
 #[tokio::test]
 async fn an_untrusted_private_peer_is_spared_and_the_log_says_why() {
     let program = Program::new();
-    let server = program.serve(&[]);
+    let server = program.serve(&["--trusted-proxies=none"]);
     guess(&server, |_| "203.0.113.1".into(), 0..200).await;
     let log = server.log();
     assert_eq!(log.matches("trusted_proxies looks unset").count(), 1, "{log}");

@@ -63,7 +63,8 @@ async fn force_keeps_the_old_data_with_its_logs_and_never_lowers_the_ids() {
     let later = program.serve(&[]).with_key(&key).create(json!({})).await;
     let said = program.run(&["admin", "restore", "a.tar", "--force", "--skip-ids=1"]);
 
-    let names = names_in(&program.path("hopwell-data"));
+    let mut names = names_in(&program.path("hopwell-data"));
+    names.retain(|name| name != "backups");
     let aside = format!("hopwell-data/{}", names[3]);
     assert_eq!(names, ["clicks.db", "hopwell.db", "lock", &names[3], "spool.db"]);
     assert!(said.contains(&aside) && program.path(&aside).join("hopwell.db-wal").exists());

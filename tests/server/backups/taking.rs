@@ -75,7 +75,8 @@ async fn it_is_one_private_file_where_it_was_asked_for() {
     let (program, ..) = backed_up().await;
     fs::create_dir(program.path("there")).unwrap();
     for (args, start) in [
-        (&[][..], "./hopwell-20"),
+        (&[][..], "hopwell-data/backups/hopwell-20"),
+        (&["--backup-dir=none"], "./hopwell-20"),
         (&["there"], "there/hopwell-20"),
         (&["--backup-dir=new/dir"], "new/dir/hopwell-20"),
         (&["b.tar", "--backup-dir=unused"], "b.tar"),

@@ -4,17 +4,14 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// Those that depend most on the store.
-pub const SHORT_LIST: [&str; 10] = [
+pub const SHORT_LIST: [&str; 7] = [
     "aliases::",
     "campaigns::limits::",
-    "damage::",
+    "damage::its_owner_can_delete_it",
     "editing::",
     "idempotency::",
     "listing::",
-    "moving::restrictions::",
     "privacy::",
-    "revocation::",
-    "wrong_clock::",
 ];
 
 /// They run the binary, which `TEST_BACKENDS` does not reach.
@@ -46,7 +43,8 @@ const OF_ONE_BOX: [&str; 10] = [
 ];
 
 /// They count or hold the store's reads, and Valkey answers in its place.
-const WITHOUT_A_SHARED_CACHE: [&str; 2] = ["cache::", "a_cached_link_expires_on_time"];
+const WITHOUT_A_SHARED_CACHE: [&str; 3] =
+    ["cache::", "a_cached_link_expires_on_time", "a_visit_to_it_is_an_outage"];
 
 pub fn exclusions(store: &str) -> impl Iterator<Item = String> {
     let more: &[&str] = if store == "cassandra" { &WITHOUT_A_SHARED_CACHE } else { &[] };

@@ -49,6 +49,7 @@ impl Fields<'_> {
     fn is_paused(&self) -> bool {
         let is_stopped = || self.all(Field::Status).any(|cell| value::is_stopped(cell.text));
         self.is_set(Field::Paused)
+            || self.is_set(Field::Password)
             || self.all(Field::Enabled).any(|cell| value::flag(cell.text) == Some(false))
             || (is_stopped() && self.withholding_status().is_none())
     }

@@ -109,6 +109,7 @@ fn check(links: &[Link], file: &[u8], clicks: u64) {
     assert_eq!(rows.len(), links.len());
     for (row, link) in rows.into_iter().zip(links) {
         let mut settings = link.settings.clone();
+        settings.paused |= settings.campaign.password.is_some();
         settings.campaign.password = settings.campaign.password.map(|_| PasswordHash::lost());
         let expected = Arrival {
             code: Some(link.key.code.clone()),
@@ -177,7 +178,7 @@ fn json_lines_give_the_same_links() {
             "is_custom": link.origin == Origin::Alias,
             "owner_id": link.owner,
             "status": link.status(NOW).name(),
-            "restrictions": [{"kind": "warned"}],
+            "restrictions": [],
             "clicks": null,
             "created_at": link.created_at,
         });

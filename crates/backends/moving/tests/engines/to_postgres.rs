@@ -1,8 +1,8 @@
 use std::{future::pending, time::Duration};
 
 use hopwell_core::{
-    AbuseReport, BlocklistEntry, Domain, EntryId, Label, Offence, Pass, PasswordHash, PurgeId,
-    ReportId, Role, Site, Strike, TokenHash, Visitor,
+    AbuseReport, ApiKey, BlocklistEntry, Domain, EntryId, Issuers, Label, Offence, Pass,
+    PasswordHash, PurgeId, ReportId, Role, Site, Strike, TokenHash, Visitor,
     ports::{Analytics, ClickSink, Directory, Issuance, Purge, ReportLimits, Write},
 };
 use hopwell_moving::{Stage, holds_unfinished_copy};
@@ -21,7 +21,9 @@ async fn populate(directory: &dyn Directory, n: u8) {
     let pass = |hash| Pass { hash: TokenHash([hash; 32]), user: member.id, expires_at: time(9) };
     let (password, email) = (PasswordHash("$argon2id$".into()), member.email.clone().unwrap());
     let _ = directory.add_user(&member).await.unwrap();
-    let _ = directory.put_key(&api_key(&member, n)).await.unwrap();
+    let issued =
+        ApiKey { issuers: Issuers::default().followed_by(member.id), ..api_key(&member, n) };
+    let _ = directory.put_key(&issued).await.unwrap();
     let _ = directory.put_invitation(pass(n), None).await.unwrap();
     directory.accept_invitation(pass(n).hash, &email, &password).await.unwrap();
     let _ = directory.add_session(pass(n), &password, 9).await.unwrap();

@@ -129,7 +129,7 @@ impl<'a> Drafter<'a> {
         let Arrival { code, domain, is_alias, settings, created_at, clicks, clicks_taken, .. } =
             arrival;
         self.remarks.without_code += u64::from(code.is_none());
-        self.remarks.paused += u64::from(settings.paused);
+        self.remarks.paused += u64::from(settings.paused && !settings.campaign.needs_password());
         self.remarks.without_password += u64::from(settings.campaign.needs_password());
         self.remarks.expired += u64::from(settings.expires_at.is_some_and(|at| at <= now));
         let is_alias =

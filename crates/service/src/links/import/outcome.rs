@@ -82,7 +82,7 @@ impl Remarks {
             counted(self.paused, &"Links that arrive paused, as they were off"),
             counted(
                 self.without_password,
-                &"Links that had a password, and stay shut until you set a new one or remove it",
+                &"Links that arrive paused, and stay shut until their password is set anew or removed",
             ),
             counted(self.restricted, &"Links that stay blocked, in quarantine or reported"),
             counted(self.retired, &"Codes of deleted links, which stay taken"),
