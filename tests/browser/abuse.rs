@@ -9,14 +9,15 @@ async fn a_strangers_link_is_reported_blocked_and_released() {
     let program = Program::new();
     let server = program.serve(&["--anonymous", "--anonymous-aliases", "--reports-to-warn=1"]);
     let destination = format!("{}/-/report", server.base.replace("127.0.0.1", "localhost"));
-    let harmless = server.post_from("", "shorten", json!({ "url": destination })).await;
-    let harmless = harmless.expect(201).string("short_code");
+    let disguised = destination.replace("//", "//bank.example@");
+    let harmless = server.create(json!({ "long_url": disguised })).await;
     let report = json!({ "short_url": format!("{}/{harmless}", server.base), "reason": "Spam" });
     server.post("reports", report).await.expect(202);
     Browser::run(async |browser| {
         browser.goto(&format!("{}/{harmless}", server.base)).await.unwrap();
         browser.follow("#go-on").await;
-        assert_eq!(browser.current_url().await.unwrap().as_str(), destination);
+        let arrived_at = browser.current_url().await.unwrap();
+        assert_eq!(arrived_at.as_str().replace("bank.example@", ""), destination);
 
         browser.goto(&server.base).await.unwrap();
         assert!(browser.has_focus("#long_url").await);
