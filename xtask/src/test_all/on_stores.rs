@@ -4,9 +4,8 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// Those that depend most on the store.
-pub const SHORT_LIST: [&str; 7] = [
+pub const SHORT_LIST: [&str; 6] = [
     "aliases::",
-    "campaigns::limits::",
     "damage::its_owner_can_delete_it",
     "editing::",
     "idempotency::",
