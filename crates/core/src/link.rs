@@ -172,6 +172,15 @@ pub struct Tombstone {
     pub fate: Fate,
 }
 
+impl Tombstone {
+    /// With its key, a tombstone does its job whatever else of it is damaged.
+    pub fn from_stored(key: LinkKey, origin: Option<u8>, fate: Option<u8>) -> Self {
+        let origin = origin.and_then(|it| Origin::from_stored(it).ok()).unwrap_or(Origin::Imported);
+        let fate = fate.and_then(|it| Fate::from_stored(it).ok()).unwrap_or(Fate::Deleted);
+        Self { key, origin, fate }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     Deleted,

@@ -18,8 +18,7 @@ use super::{
     Moderator,
     scans::{LONGEST_PAUSE, LOOK_EVERY},
 };
-use crate::checkpoint;
-use crate::links::Decision;
+use crate::{checkpoint, links::Decision};
 
 const CHECKPOINT: &str = "advisories";
 const SAVE_EVERY: Duration = Duration::from_secs(5 * 60);

@@ -1,7 +1,7 @@
 //! Tombstones by themselves, for an export and an import.
 
 use hopwell_core::{
-    Entry, Fate, Origin, Tombstone,
+    Entry, Origin, Tombstone,
     ports::{Scanned, StoreResult},
 };
 use scylla::{statement::SerialConsistency::Serial, value::MaybeUnset};
@@ -23,11 +23,8 @@ pub(crate) async fn scan(
     let cql = "SELECT domain, code, origin, fate FROM $.links";
     let Scanned { items, next } = db.scan::<Columns>(cql, from, limit).await?;
     let items = items.into_iter().filter_map(|(domain, code, origin, fate)| {
-        // With its key, a tombstone does its job whatever else of it is damaged.
-        let origin = origin.and_then(|origin| Origin::from_stored(origin as u8).ok());
-        let fate = Fate::from_stored(fate? as u8).unwrap_or(Fate::Deleted);
-        let origin = origin.unwrap_or(Origin::Imported);
-        Some(Tombstone { key: key_from(&domain, &code?), origin, fate })
+        let (origin, fate) = (origin.map(|origin| origin as u8), fate? as u8);
+        Some(Tombstone::from_stored(key_from(&domain, &code?), origin, Some(fate)))
     });
     Ok(Scanned { items: items.collect(), next })
 }

@@ -4,7 +4,7 @@
 //! claim by reading the whole domain along the primary key.
 
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, MAX_PAGE_BYTES, Origin, Submission, Tombstone,
+    Change, Domain, Entry, Link, LinkKey, MAX_PAGE_BYTES, Submission, Tombstone,
     ports::{Scanned, StoreResult},
 };
 use hopwell_postgres_pool::{Columns, Pool, all, clamped, column};
@@ -99,10 +99,8 @@ pub(super) async fn tombstones(
     let mut items = Vec::new();
     for row in &found {
         if let Some(fate) = row.at::<Option<i16>>(3)? {
-            // With its key, a tombstone does its job whatever else of it is damaged.
-            let origin = Origin::from_stored(rows::small(row.at(2)?)).unwrap_or(Origin::Imported);
-            let fate = Fate::from_stored(rows::small(fate)).unwrap_or(Fate::Deleted);
-            items.push(Tombstone { key: row.link_key(0)?, origin, fate });
+            let (origin, fate) = (rows::small(row.at(2)?), rows::small(fate));
+            items.push(Tombstone::from_stored(row.link_key(0)?, Some(origin), Some(fate)));
         }
     }
     let last = found.last().filter(|_| found.len() == limit);

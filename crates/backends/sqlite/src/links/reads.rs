@@ -1,8 +1,8 @@
 //! Each query names its index, so that it fails rather than falls back to a scan.
 
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Origin, Owners, Page, PageBuilder,
-    Submission, TagUse, Tombstone, UserId, ports::Scanned,
+    Change, Domain, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, Submission, TagUse,
+    Tombstone, UserId, ports::Scanned,
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
@@ -164,11 +164,9 @@ pub(super) fn tombstones(
     let sql = "SELECT domain, code, origin, fate FROM links
                WHERE row > ? AND row <= ? AND fate IS NOT NULL";
     let items = db.all(sql, (after, through), |row| {
-        // With its key, a tombstone does its job whatever else of it is damaged.
-        let origin = row.get(2).ok().and_then(|it| Origin::from_stored(it).ok());
-        let fate = row.get(3).ok().and_then(|it| Fate::from_stored(it).ok());
-        let (origin, fate) = (origin.unwrap_or(Origin::Imported), fate.unwrap_or(Fate::Deleted));
-        Ok(link_key(row, 0).ok().map(|key| Tombstone { key, origin, fate }))
+        Ok(link_key(row, 0)
+            .ok()
+            .map(|key| Tombstone::from_stored(key, row.get(2).ok(), row.get(3).ok())))
     })?;
     let has_more = db.prepare_cached("SELECT 1 FROM links WHERE row > ?")?.exists([through])?;
     let next = has_more.then(|| encode(&through, Vec::new())).transpose()?;

@@ -132,11 +132,9 @@ impl<'a> Drafter<'a> {
         self.remarks.paused += u64::from(settings.paused && !settings.campaign.needs_password());
         self.remarks.without_password += u64::from(settings.campaign.needs_password());
         self.remarks.expired += u64::from(settings.expires_at.is_some_and(|at| at <= now));
-        let is_alias =
-            is_alias && code.as_ref().is_some_and(|it| Alias::parse(it.as_str()).is_ok());
         Ok(Link {
             id: LinkId::generate(),
-            origin: if is_alias { Origin::Alias } else { Origin::Imported },
+            origin: code.as_ref().map_or(Origin::Imported, |code| origin_of(code, is_alias)),
             key: LinkKey { domain, code: code.unwrap_or(Code::from_stored("")) },
             version: 1,
             created_at: created_at.map_or(now, time::whole_seconds),
@@ -156,8 +154,7 @@ impl<'a> Drafter<'a> {
         let RetiredCode { code, domain, is_alias } = retired;
         let domain = self.domain_for(domain);
         self.links.check_domain(&domain)?;
-        let is_alias = is_alias && Alias::parse(code.as_str()).is_ok();
-        let origin = if is_alias { Origin::Alias } else { Origin::Imported };
+        let origin = origin_of(&code, is_alias);
         Ok(Tombstone { key: LinkKey { domain, code }, origin, fate: Fate::Deleted })
     }
 
@@ -192,4 +189,9 @@ impl<'a> Drafter<'a> {
             format!("Only an administrator can import `{code}`, which ends in punctuation.");
         Err(InvalidValue(refusal).into())
     }
+}
+
+/// A file's word that a code is an alias counts only if the code could be one here.
+fn origin_of(code: &Code, is_alias: bool) -> Origin {
+    if is_alias && Alias::parse(code.as_str()).is_ok() { Origin::Alias } else { Origin::Imported }
 }
