@@ -67,7 +67,7 @@ async fn serve_with_hyper(
     let stream = socket.stream();
     let service = service_fn(|request| async {
         let mut answer = app.answer(request, peer, slot, || client_left(stream)).await;
-        if stopping.is_cancelled() {
+        if stopping.is_cancelled() || !slot.is_worth_keeping() {
             answer.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
         Ok::<_, Infallible>(answer)

@@ -89,6 +89,17 @@ async fn unfinished_bodies_from_many_networks_give_way() {
 }
 
 #[tokio::test]
+async fn only_a_proxy_is_told_to_close_a_connection_after_a_large_request() {
+    let app = TestApp::with(behind_a_proxy).await;
+    let large = report_head("") + &" ".repeat(65_536);
+    let cases = [(LOCAL, &*large, true), (LOCAL, VISIT, false), ([127, 0, 1, 1], &large, false)];
+    for (from, request, closes) in cases {
+        let head = next_head(&mut send_from(&app, from, request).await).await;
+        assert_eq!(head.contains("\r\nconnection: close\r\n"), closes, "{head}");
+    }
+}
+
+#[tokio::test]
 async fn behind_a_proxy_unfinished_bodies_are_charged_to_their_sender() {
     let app = TestApp::with(behind_a_proxy).await;
     let forwarded = |address: &str| format!("x-forwarded-for: {address}\r\n");

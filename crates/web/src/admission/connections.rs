@@ -5,22 +5,21 @@
 
 mod eviction;
 mod holder;
+mod open;
 mod slot;
 
 use std::{
     collections::HashMap,
-    future::poll_fn,
     net::IpAddr,
-    pin::Pin,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
-    task::Poll,
 };
 
-use futures_util::FutureExt;
+use holder::Holder;
 use hopwell_core::reach;
+use open::Open;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 pub(crate) use slot::{Attribution, Charge, Protection, Slot};
@@ -65,19 +64,14 @@ struct Entry {
     slot: Arc<Slot>,
     /// `None` for a trusted proxy.
     address: Option<IpAddr>,
-    evict: oneshot::Sender<ConnectionLimit>,
+    evict: oneshot::Sender<Notice>,
 }
 
-/// A connection's place in the table, until it is dropped.
-pub(crate) struct Open {
-    pub slot: Arc<Slot>,
-    evicted: oneshot::Receiver<ConnectionLimit>,
-}
-
-pub(crate) struct Evicted {
-    pub limit: ConnectionLimit,
-    /// An idle connection is closed in silence, or a client would take that for its next answer.
-    pub awaits_answer: bool,
+/// Why a connection is evicted, and on whose account.
+#[derive(Clone, Copy)]
+struct Notice {
+    limit: ConnectionLimit,
+    holder: Holder,
 }
 
 impl Connections {
@@ -96,7 +90,12 @@ impl Connections {
     /// evicted itself.
     pub fn open(self: &Arc<Self>, address: Option<IpAddr>) -> Open {
         let slot = Slot::new(self.clone(), self.clock.fetch_add(1, Relaxed) + 1, address);
-        let (address, (evict, evicted)) = (address.map(reach::subscriber), oneshot::channel());
+        let evicted = self.enter(&slot, address.map(reach::subscriber));
+        Open::new(slot, evicted)
+    }
+
+    fn enter(&self, slot: &Arc<Slot>, address: Option<IpAddr>) -> oneshot::Receiver<Notice> {
+        let (evict, evicted) = oneshot::channel();
         let mut table = self.table.lock();
         table.entries.insert(slot.id, Entry { slot: slot.clone(), address, evict });
         table.bytes += slot.bytes();
@@ -109,7 +108,13 @@ impl Connections {
         let excess = excess(table.entries.len(), self.max_open);
         self.evict(&mut table, ConnectionLimit::Total, excess, None);
         self.bound_memory(&mut table);
-        Open { slot, evicted }
+        evicted
+    }
+
+    fn leave(&self, slot: &Slot) {
+        let mut table = self.table.lock();
+        table.remove(slot.id);
+        table.closing_bytes -= table.closing.remove(&slot.id).unwrap_or(0);
     }
 
     /// Replaces `old` of a connection's bytes with `new`.
@@ -126,7 +131,8 @@ impl Connections {
                 && !slot.holder().is_user()
                 && !slot.is_protected()
             {
-                self.evict_one(&mut table, slot.id, ConnectionLimit::Memory);
+                let notice = Notice { limit: ConnectionLimit::Memory, holder: slot.holder() };
+                self.evict_one(&mut table, slot.id, notice);
             }
             self.bound_memory(&mut table);
         }
@@ -149,8 +155,8 @@ impl Connections {
         let entries = table.entries.values();
         let entries = entries.filter(|entry| only_of.is_none() || entry.address == only_of);
         let kept_for_proxies = self.max_open / 4 * BASE_BYTES;
-        for id in eviction::order(entries.map(|entry| &*entry.slot), kept_for_proxies) {
-            let bytes = self.evict_one(table, id, limit);
+        for (id, holder) in eviction::order(entries.map(|entry| &*entry.slot), kept_for_proxies) {
+            let bytes = self.evict_one(table, id, Notice { limit, holder });
             let freed = if limit == ConnectionLimit::Memory { bytes } else { 1 };
             excess = excess.saturating_sub(freed);
             if excess == 0 {
@@ -160,10 +166,10 @@ impl Connections {
     }
 
     /// Gives the bytes that it holds.
-    fn evict_one(&self, table: &mut Table, id: u64, limit: ConnectionLimit) -> usize {
+    fn evict_one(&self, table: &mut Table, id: u64, notice: Notice) -> usize {
         let Some(Entry { slot, evict, .. }) = table.remove(id) else { return 0 };
-        let _ = evict.send(limit);
-        self.evicted[limit as usize].inc();
+        let _ = evict.send(notice);
+        self.evicted[notice.limit as usize].inc();
         table.closing.insert(id, slot.bytes());
         table.closing_bytes += slot.bytes();
         slot.bytes()
@@ -188,43 +194,6 @@ impl Table {
             }
         }
         Some(entry)
-    }
-}
-
-impl Open {
-    /// Work that was admitted just as the connection was evicted still gets to finish.
-    pub async fn run_until_evicted(
-        &mut self,
-        mut serving: Pin<&mut impl Future>,
-    ) -> Result<(), Evicted> {
-        let (mut limit, mut has_begun) = (None, false);
-        poll_fn(|cx| {
-            if limit.is_none()
-                && let Poll::Ready(cause) = self.evicted.poll_unpin(cx)
-            {
-                limit = Some(cause.unwrap_or(ConnectionLimit::Total));
-            }
-            let must_close = || limit.filter(|_| !self.slot.is_protected());
-            if must_close().is_none() {
-                has_begun = true;
-                if serving.as_mut().poll(cx).is_ready() {
-                    return Poll::Ready(Ok(()));
-                }
-            }
-            must_close().map_or(Poll::Pending, |limit| {
-                let awaits_answer = !has_begun || self.slot.has_unanswered_input();
-                Poll::Ready(Err(Evicted { limit, awaits_answer }))
-            })
-        })
-        .await
-    }
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        let mut table = self.slot.connections.table.lock();
-        table.remove(self.slot.id);
-        table.closing_bytes -= table.closing.remove(&self.slot.id).unwrap_or(0);
     }
 }
 

@@ -7,7 +7,7 @@ use super::{holder::Holder, slot::Slot};
 /// Room for about 100 ordinary requests that wait for their turn.
 const KEPT_FOR_A_USER: usize = 4 << 20;
 
-/// The ids of those that can be evicted, the first to go first.
+/// The ids and holders of those that can be evicted, the first to go first.
 ///
 /// A connection is ranked by the memory of its holder's connections that were active after it. So
 /// whoever holds the most loses their longest idle ones, until they are level with the next. What
@@ -15,7 +15,7 @@ const KEPT_FOR_A_USER: usize = 4 << 20;
 pub(super) fn order<'a>(
     slots: impl Iterator<Item = &'a Slot>,
     kept_for_proxies: usize,
-) -> Vec<u64> {
+) -> Vec<(u64, Holder)> {
     let mut slots: Vec<_> =
         slots.map(|slot| (slot.holder(), (slot.last_active(), slot.id), slot)).collect();
     slots.sort_unstable_by_key(|&(holder, age, _)| Reverse((holder, age)));
@@ -29,11 +29,11 @@ pub(super) fn order<'a>(
                 _ => 0,
             };
             if !slot.is_protected() {
-                ranked.push((Reverse(newer_bytes.checked_sub(kept)), age));
+                ranked.push((Reverse(newer_bytes.checked_sub(kept)), age, holder));
             }
             newer_bytes += slot.bytes();
         }
     }
     ranked.sort_unstable();
-    ranked.into_iter().map(|(_, (_, id))| id).collect()
+    ranked.into_iter().map(|(_, (_, id), holder)| (id, holder)).collect()
 }

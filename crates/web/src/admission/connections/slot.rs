@@ -12,6 +12,8 @@ use hopwell_core::UserId;
 
 use super::{BASE_BYTES, Connections, holder::Holder};
 
+const LARGE_REQUEST: usize = 16 * 1024;
+
 pub(crate) struct Slot {
     pub(super) connections: Arc<Connections>,
     pub(super) id: u64,
@@ -74,10 +76,20 @@ impl Slot {
 
     /// A trusted proxy's connection then counts as its client's.
     pub fn attribute_to(self: &Arc<Self>, client: IpAddr) -> Attribution {
-        if self.peer == Holder::PROXIES {
+        if self.is_of_a_proxy() {
             self.holder.store(Holder::network(client).0, Relaxed);
         }
         Attribution(self.clone())
+    }
+
+    /// Buffers never shrink, and a proxy's idle connections count as nobody's. So one is not kept
+    /// after a large request, or strangers could fill the memory that is kept for proxies.
+    pub fn is_worth_keeping(&self) -> bool {
+        !self.is_of_a_proxy() || self.unanswered.load(Relaxed) <= LARGE_REQUEST
+    }
+
+    pub(super) fn is_of_a_proxy(&self) -> bool {
+        self.peer == Holder::PROXIES
     }
 
     pub(super) fn holder(&self) -> Holder {

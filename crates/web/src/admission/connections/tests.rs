@@ -1,3 +1,7 @@
+use std::{future::pending, pin::pin};
+
+use futures_util::FutureExt;
+
 use super::*;
 
 const MIB: usize = 1 << 20;
@@ -13,7 +17,7 @@ fn from(table: &Arc<Connections>, address: &str) -> Open {
 /// The places in `all` of those that were evicted since the last look, which must be for `limit`.
 fn evicted(all: &mut [Open], limit: ConnectionLimit) -> Vec<usize> {
     let causes = all.iter_mut().map(|open| open.evicted.try_recv().ok()).enumerate();
-    let causes = causes.filter_map(|(index, cause)| Some((index, cause?)));
+    let causes = causes.filter_map(|(index, cause)| Some((index, cause?.limit)));
     causes.inspect(|(_, cause)| assert_eq!(*cause, limit)).map(|(index, _)| index).collect()
 }
 
@@ -70,6 +74,24 @@ fn a_proxys_connection_is_charged_to_the_client_that_it_serves() {
     let _held = [hold(&all[1], "192.0.2.1"), hold(&all[2], "203.0.113.1")];
     let _more = [hold(&all[3], "203.0.113.2"), hold(&all[4], "203.0.113.3")];
     assert_eq!(evicted(&mut all, ConnectionLimit::Memory), [2, 3]);
+}
+
+#[test]
+fn a_proxys_connection_stays_if_the_request_that_got_it_evicted_has_ended() {
+    let table = table(100);
+    let mut all: Vec<_> = (0..2).map(|_| table.open(None)).collect();
+    let hold = |open: &Open| {
+        (open.slot.attribute_to("192.0.2.1".parse().unwrap()), open.slot.charge(100 * MIB))
+    };
+    let (ended, _under_way) = (hold(&all[0]), hold(&all[1]));
+    assert_eq!(table.table.lock().entries.len(), 0);
+    drop(ended);
+    let is_closed =
+        |open: &mut Open| open.run_until_evicted(pin!(pending::<()>())).now_or_never().is_some();
+    assert_eq!(all.iter_mut().map(is_closed).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(table.table.lock().bytes, BASE_BYTES);
+    let _again = hold(&all[0]);
+    assert!(is_closed(&mut all[0]));
 }
 
 #[test]
