@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use hopwell_core::{KeySecret, PublicUrl, Token};
 
+use super::process;
 use crate::{
     output,
     settings::{self, Settings},
@@ -35,20 +36,23 @@ pub(super) fn print(
         ),
         None => format!("The dashboard is at {site}/-/"),
     };
-    let key_notice = new_key.map(|key| {
-        format!(
-            "The administrator's API key is shown only this once:\n\n  {}\n\n\
-             If it is lost, `hopwell admin issue-key` makes another. ",
-            key.reveal()
-        )
-    });
+    let shown_key = new_key.filter(|_| !process::prints_to_the_journal()).map(KeySecret::reveal);
+    let key_notice = match (new_key, shown_key) {
+        (_, Some(key)) => format!(
+            "The administrator's API key is shown only this once:\n\n  {key}\n\n\
+             If it is lost, `hopwell admin issue-key` makes another. "
+        ),
+        (Some(_), None) => "No API key is shown, since the journal would keep it. Make one in the \
+                            dashboard, or with `hopwell admin issue-key`. "
+            .into(),
+        (None, None) => String::new(),
+    };
     let _ = output::line(format_args!(
         "Hopwell is listening on http://{address}\n\
          Short links start with {public_url}/ and are kept in {place}\n\n\
          {dashboard_notice}\n\n\
-         {}To make a link:\n\n  {}\n",
-        key_notice.unwrap_or_default(),
-        hopwell_web::first_link_command(&server, new_key.map_or("$HOPWELL_KEY", KeySecret::reveal)),
+         {key_notice}To make a link:\n\n  {}\n",
+        hopwell_web::first_link_command(&server, shown_key.unwrap_or("$HOPWELL_KEY")),
     ));
 }
 

@@ -25,6 +25,24 @@ pub fn start_logging(settings: &Settings) {
     }
 }
 
+/// systemd names the journal's stream in this variable, which other processes can inherit.
+#[cfg(unix)]
+pub(super) fn prints_to_the_journal() -> bool {
+    use std::{
+        env,
+        fs::File,
+        os::{fd::AsFd, unix::fs::MetadataExt},
+    };
+
+    let output = io::stdout().as_fd().try_clone_to_owned().and_then(|fd| File::from(fd).metadata());
+    output.is_ok_and(|it| env::var("JOURNAL_STREAM") == Ok(format!("{}:{}", it.dev(), it.ino())))
+}
+
+#[cfg(windows)]
+pub(super) fn prints_to_the_journal() -> bool {
+    false
+}
+
 /// Raises the limit on open files, and says how many of the wanted connections fit under it.
 pub(super) fn allow_connections(wanted: usize) -> usize {
     match rlimit::increase_nofile_limit((wanted + SPARE_FILES) as u64) {

@@ -25,6 +25,17 @@ async fn the_first_start_prints_a_key_once_and_a_request_that_works() {
     second.with_key(&key).get(&format!("links/{code}")).await.expect(200);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn no_key_is_printed_into_the_journal_of_systemd() {
+    let mut service = Program::new();
+    service.preamble = Some("export JOURNAL_STREAM=$(stat -Lc %d:%i /proc/$$/fd/1)");
+    let greeting = &service.serve(&[]).greeting;
+    assert!(!greeting.contains("hw_") && greeting.contains("admin issue-key"), "{greeting}");
+    let in_a_desktops_terminal = Program::new().env("JOURNAL_STREAM", "8:1");
+    assert!(in_a_desktops_terminal.serve(&[]).greeting.contains("hw_"));
+}
+
 #[cfg(unix)]
 #[test]
 fn the_data_is_private_to_its_owner() {
