@@ -1,7 +1,9 @@
 //! Hopwell against nginx and against itself, in alternating runs on one machine.
 //! docs/benchmarks.md has the method.
 
+mod baseline;
 mod clickhouse;
+mod contender;
 mod figures;
 mod import;
 mod nginx;
@@ -49,7 +51,7 @@ pub struct Options {
     /// How long each run of redirects lasts. The default spans two folds of the click journal
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=600))]
     seconds: u64,
-    /// Another build, to be the peer in the part on safety
+    /// Another build, to be the peer in the parts on redirects and safety
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
 }
@@ -80,7 +82,9 @@ pub async fn run(options: Options) -> Result<()> {
     // Beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
     let against_nginx = [Part::Redirects, Part::Viral, Part::Flood, Part::Latency];
-    if against_nginx.into_iter().any(|part| options.wants(part)) {
+    if let (Some(Part::Redirects), Some(baseline)) = (options.part, &options.baseline) {
+        baseline::run(&options, &program, baseline, scratch.path()).await?;
+    } else if against_nginx.into_iter().any(|part| options.wants(part)) {
         redirects::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Scale) {

@@ -80,8 +80,6 @@ impl Hopwell {
     }
 
     pub async fn serve(mut program: Command, at: SocketAddr, settings: &[&str]) -> Result<Self> {
-        // A backup of a large store at the start would be part of every measurement.
-        program.env("HOPWELL_BACKUP_DIR", "none");
         program.args(["serve", "--admin-key", KEY]).args(settings);
         if !settings.iter().any(|setting| setting.starts_with("--create-rate=")) {
             program.arg("--create-rate=off");

@@ -9,13 +9,13 @@ use std::{
 use anyhow::{Result, ensure};
 
 use super::{
-    ALL_ANALYTICS, CREATE_SECONDS, Options, WARM_UP_SECONDS, check_redirects,
+    CREATE_SECONDS, Options,
+    contender::{Contender, print_peak_memory},
     figures::Target,
-    hopwell::Hopwell,
     results::{Pair, Run, compare},
     wrk::Load,
 };
-use crate::{audience::Audience, sample::KEY};
+use crate::audience::Audience;
 
 const ENTRIES: u64 = 1_000_000;
 /// A lap over the usual links takes longer than this, so the rescan never rests.
@@ -24,16 +24,10 @@ const RESCANNED: &str = "hopwell_links_rescanned_total{against=\"blocklist\"}";
 /// Half of the default `rescan_rate`.
 const LEAST_RESCANNED_A_SECOND: u64 = 1_000;
 
-struct Contender {
-    server: Hopwell,
-    redirects: Load,
-    creates: Load,
-}
-
 pub(super) async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let (audience, peer) = (Audience::new(), options.baseline.as_deref().unwrap_or(program));
     let [plain_dir, guarded_dir] = ["plain", "guarded"].map(|name| dir.join(name));
-    [&plain_dir, &guarded_dir].into_iter().try_for_each(fs::create_dir)?;
+    fs::create_dir(&guarded_dir)?;
     write_feed(&guarded_dir.join("feed.txt"))?;
     let plain =
         Contender::start(options, &peer.canonicalize()?, &plain_dir, &audience, &[]).await?;
@@ -60,13 +54,7 @@ pub(super) async fn run(options: &Options, program: &Path, dir: &Path) -> Result
     compare("CPU per redirect, µs", &redirects, Run::cpu_microseconds, Target::AtMost(1.05));
     compare("Redirect p99, ms", &redirects, Run::p99_milliseconds, Target::None);
     compare("Durable creates a second", &creates, Run::per_second, Target::AtLeast(0.9));
-    let [with, without] = [guarded, plain].map(|one| one.server.process.peak_resident_bytes());
-    println!(
-        "| Resident memory, peak, MB | {} | {} | | |\n",
-        with? / 1_000_000,
-        without? / 1_000_000
-    );
-    Ok(())
+    print_peak_memory(&guarded, &plain)
 }
 
 /// Half hosts and half pages, as the public feeds have.
@@ -76,41 +64,4 @@ fn write_feed(path: &Path) -> Result<()> {
         writeln!(feed, "login-{n}.bad.example\nhttps://host-{n}.example/secure/{n}/verify.php")?;
     }
     Ok(feed.flush()?)
-}
-
-/// Between its runs a server is frozen, so that its background work is charged to nobody else.
-impl Contender {
-    async fn start(
-        options: &Options,
-        program: &Path,
-        dir: &Path,
-        audience: &Audience,
-        settings: &[&str],
-    ) -> Result<Self> {
-        eprintln!("Creating {} links", options.links);
-        fs::write(dir.join("places.mmdb"), audience.database())?;
-        let links = Hopwell::start(program, dir, &[]).await?.create_links(options.links).await?;
-        let server = Hopwell::start(program, dir, &[&ALL_ANALYTICS, settings].concat()).await?;
-        check_redirects(&server.url, &links).await?;
-        // A create waits until the feeds are read.
-        server.create_links(1).await?;
-        let (redirects, creates) =
-            (Load::redirects(dir, &links, audience)?, Load::creates(dir, KEY)?);
-        let contender = Self { server, redirects, creates };
-        contender.measure(|one| &one.redirects, WARM_UP_SECONDS)?;
-        Ok(contender)
-    }
-
-    fn measure(&self, load: fn(&Self) -> &Load, seconds: u64) -> Result<Run> {
-        let process = &self.server.process;
-        process.signal("CONT")?;
-        let before = process.cpu_time()?;
-        let traffic = load(self).run(&self.server.url, seconds)?;
-        process.signal("STOP")?;
-        Ok(Run { traffic, cpu: process.cpu_time()? - before })
-    }
-
-    async fn metric(&self, name: &str) -> Result<u64> {
-        self.server.awake(async |server| server.metric(name).await).await
-    }
 }
