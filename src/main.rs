@@ -7,6 +7,7 @@ mod clock;
 mod output;
 mod serve;
 mod settings;
+mod toml_file;
 #[cfg(feature = "cluster")]
 mod worker;
 

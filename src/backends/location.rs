@@ -3,15 +3,14 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
-    io::{self, ErrorKind, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
-use crate::settings::Settings;
+use crate::{settings::Settings, toml_file};
 
 const FILE: &str = "location.toml";
 const HEADER: &str = "# Where this node's data is. It does not start without these settings.\n";
@@ -81,12 +80,8 @@ fn path(dir: &Path) -> PathBuf {
 }
 
 fn read(dir: &Path) -> Result<Note> {
-    let failure = || format!("cannot read {}", path(dir).display());
-    match fs::read_to_string(path(dir)) {
-        // If the directory cannot be entered, opening it says so, with the remedy.
-        Err(error) if error.kind() == ErrorKind::NotFound || !path(dir).exists() => Ok(Note::new()),
-        text => toml::from_str(&text.with_context(failure)?).ok().with_context(failure),
-    }
+    // If the directory cannot be entered, opening it says so, with the remedy.
+    if path(dir).exists() { toml_file::read(&path(dir)) } else { Ok(Note::new()) }
 }
 
 fn write(dir: &Path, note: &Note) -> Result<()> {

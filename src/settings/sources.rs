@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    env, fs,
+    env,
     path::{Path, PathBuf},
 };
 
@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
 
 use super::table::{SETTINGS, Setting};
+use crate::toml_file;
 
 const CONFIG_VARIABLE: &str = "HOPWELL_CONFIG";
 
@@ -86,17 +87,7 @@ pub fn warn_of_unknown_variables() {
 
 fn read_file(path: &Path) -> Result<HashMap<&'static str, String>> {
     let shown = path.display();
-    let bytes = fs::read(path).with_context(|| format!("cannot read {shown}"))?;
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-    if is_garbled {
-        bail!("{shown} is in an unknown encoding; save it as UTF-8");
-    }
-    // The parser's own report quotes the line, which may hold a secret.
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
-        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
-        anyhow!("{shown} is not valid TOML: line {line}: {}", error.message())
-    })?;
+    let table: toml::Table = toml_file::read(path)?;
     let mut values = HashMap::new();
     for (key, value) in table {
         let name = key.to_ascii_lowercase().replace('-', "_");

@@ -70,6 +70,14 @@ fn a_port_in_use_stops_the_start_before_a_key_is_made() {
 }
 
 #[test]
+fn a_spoilt_note_of_where_the_data_is_stops_the_start_and_names_its_line() {
+    let program = Program::new();
+    fs::create_dir(program.path("hopwell-data")).unwrap();
+    fs::write(program.path("hopwell-data/location.toml"), "# A comment\ndatabase =\n").unwrap();
+    program.fails(&["serve"], "location.toml is not valid TOML: line 2");
+}
+
+#[test]
 fn a_directory_that_cannot_be_written_stops_the_start() {
     let program = Program::new();
     fs::write(program.path("file"), "").unwrap();
