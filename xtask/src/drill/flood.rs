@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     net::{Ipv4Addr, SocketAddr},
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, LazyLock, Mutex, PoisonError,
         atomic::{AtomicU32, Ordering::Relaxed},
     },
     time::Duration,
@@ -13,6 +13,7 @@ use std::{
 use tokio::{
     io::AsyncWriteExt,
     net::TcpSocket,
+    runtime::{Builder, Runtime},
     sync::Semaphore,
     task::JoinSet,
     time::{Instant, sleep, sleep_until},
@@ -22,6 +23,11 @@ use crate::visitor::read_reply;
 
 /// Leaves files for the ordinary load, which shares this process.
 static SOCKETS: Semaphore = Semaphore::const_new(17_000);
+
+/// Floods keep a thread busy, which would otherwise add to the times of the ordinary load.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread")
+});
 
 /// Where a request comes from, and its text.
 pub type Request = (Ipv4Addr, Arc<str>);
@@ -44,7 +50,7 @@ impl Flood {
     ) -> Self {
         let statuses = Arc::<Mutex<BTreeMap<_, _>>>::default();
         let (shared, began) = (Arc::new((request, AtomicU32::new(0))), Instant::now());
-        let mut tasks = JoinSet::new();
+        let (mut tasks, _entered) = (JoinSet::new(), RUNTIME.enter());
         for client in 0..clients {
             let (shared, statuses) = (shared.clone(), statuses.clone());
             tasks.spawn(async move {

@@ -41,7 +41,9 @@ impl Attackers {
             (admin.new_member("reader").await?, admin.new_member("lister").await?);
         let readers_link = reader.create(json!({})).await?;
         for _ in 0..LARGE_LINKS {
-            lister.create(large_link(0)).await?;
+            // The visits fill the cache.
+            let code = lister.create(large_link(0)).await?;
+            expect(302, lister.request(Method::GET, &code)).await?;
         }
         let editor = admin.new_member("editor").await?;
         let edited_link = editor.create(large_link(0)).await?;
