@@ -144,15 +144,20 @@ async fn all_pages(
     filters: &[(&str, Option<String>)],
     wanted: usize,
 ) -> Result<Value> {
-    let (mut items, mut cursor) = (Vec::new(), None);
+    let (mut items, mut damaged, mut cursor) = (Vec::new(), Vec::new(), None);
     loop {
         let limit = (wanted - items.len()).min(LARGEST_PAGE).to_string();
         let query = [filters, &[("limit", Some(limit)), ("cursor", cursor)]].concat();
         let mut page = api.get(path, &query).await?;
         items.append(page[field].as_array_mut().unwrap_or(&mut Vec::new()));
+        damaged.append(page["damaged"].as_array_mut().unwrap_or(&mut Vec::new()));
         cursor = page["next_cursor"].as_str().map(str::to_owned);
         if cursor.is_none() || items.len() >= wanted {
-            return Ok(json!({ field: items, "next_cursor": cursor }));
+            let mut all = json!({ field: items, "next_cursor": cursor });
+            if !damaged.is_empty() {
+                all["damaged"] = damaged.into();
+            }
+            return Ok(all);
         }
     }
 }

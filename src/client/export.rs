@@ -5,8 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
+use hopwell_exchange::is_damaged_row;
 use reqwest::{Method, Response};
 use tempfile::NamedTempFile;
 
@@ -43,13 +44,23 @@ impl Export {
         let request = api.request(Method::GET, "export").query(&[("format", format)]);
         let request = if self.deleted { request.query(&[("deleted", true)]) } else { request };
         let response = api.stream(request.query(&self.filters.query()), media_type).await?;
-        match &self.output {
+        let damaged = match &self.output {
             Some(path) => {
-                save(response, path).await.with_context(|| format!("cannot export to {path:?}"))
+                save(response, path).await.with_context(|| format!("cannot export to {path:?}"))?
             }
-            None if io::stdout().is_terminal() => Ok(output::lines_of(&response.bytes().await?)?),
-            None => copy(response, io::stdout()).await,
-        }
+            None if io::stdout().is_terminal() => {
+                let mut file = Vec::new();
+                let damaged = copy(response, &mut file).await?;
+                output::lines_of(&file).map(|()| damaged)?
+            }
+            None => copy(response, io::stdout()).await?,
+        };
+        ensure!(
+            damaged == 0,
+            "the export has only the codes of damaged links ({damaged}), with the status `damaged`; \
+             all other links are in it"
+        );
+        Ok(())
     }
 
     fn is_csv(&self) -> bool {
@@ -62,21 +73,29 @@ impl Export {
 }
 
 /// A file gets its name only when it is whole, so a failure leaves an earlier export as it was.
-async fn save(response: Response, path: &Path) -> Result<()> {
+async fn save(response: Response, path: &Path) -> Result<usize> {
     if path.metadata().is_ok_and(|there| !there.is_file()) {
         return copy(response, std::fs::File::create(path)?).await;
     }
     let file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    copy(response, &file).await?;
+    let damaged = copy(response, &file).await?;
     file.as_file().sync_all()?;
-    Ok(file.persist(path).map(drop)?)
+    Ok(file.persist(path).map(|_| damaged)?)
 }
 
-async fn copy(mut response: Response, to: impl Write) -> Result<()> {
+/// Gives the number of damaged links.
+async fn copy(mut response: Response, to: impl Write) -> Result<usize> {
     let bar = progress::of_bytes("Exporting", None);
-    let mut to = bar.wrap_write(to);
+    let (mut to, mut line, mut damaged) = (bar.wrap_write(to), Vec::new(), 0);
     while let Some(chunk) = response.chunk().await.context("the export broke off unfinished")? {
         to.write_all(&chunk)?;
+        for part in chunk.split_inclusive(|&byte| byte == b'\n') {
+            line.extend(part);
+            if part.ends_with(b"\n") {
+                damaged += usize::from(is_damaged_row(&line));
+                line.clear();
+            }
+        }
     }
-    Ok(to.flush()?)
+    Ok(to.flush().map(|()| damaged)?)
 }

@@ -7,6 +7,10 @@ use serde_json::Value;
 use crate::output;
 
 pub fn links(page: &Value) -> io::Result<()> {
+    for link in list(&page["damaged"]) {
+        let link = output::printable(&text(&link["short_url"]));
+        eprintln!("{link} is damaged, and is left out. Delete it, or restore a backup.");
+    }
     let links = list(&page["links"]);
     if links.is_empty() {
         return output::line("No links found. `hopwell shorten URL` makes one.");

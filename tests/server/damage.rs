@@ -61,6 +61,16 @@ async fn a_takedown_reaches_the_links_behind_it() {
 }
 
 #[tokio::test]
+async fn moderators_are_not_told_that_it_was_deleted() {
+    let app = TestApp::start().await;
+    let code = app.create(json!({})).await;
+    let report = json!({ "short_url": format!("https://sho.rt/{code}"), "reason": "Spam" });
+    app.post("reports", report).await.expect(202);
+    app.damage(&code).await;
+    app.admin_session().await.get("moderation").await.shows(200, ">Damaged<");
+}
+
+#[tokio::test]
 async fn a_visit_to_it_is_an_outage_and_no_miss() {
     let app = with_a_damaged_link().await.restart(|_| {}).await;
     app.visit("bad").await.is_page(503);

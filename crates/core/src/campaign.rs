@@ -12,12 +12,16 @@ pub use split::{Split, Variant};
 
 use crate::{Destination, InvalidValue, PasswordHash};
 
-/// Stores keep this as JSON, so its shape is a stored format.
+/// Stores keep this as JSON, so its shape is a stored format. Every field must be there, or damage
+/// to a name would open the link.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Campaign {
+    #[serde(deserialize_with = "Option::deserialize")]
     pub starts_at: Option<Timestamp>,
     pub forward_query: bool,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub max_clicks: Option<ClickLimit>,
+    #[serde(deserialize_with = "Option::deserialize")]
     pub password: Option<PasswordHash>,
     pub rules: Rules,
     pub split: Split,

@@ -14,8 +14,9 @@ use crate::{
 const FORMAT: u8 = 1;
 
 /// The key and the clicks taken are left to the store, which finds the link by one and raises the
-/// other.
+/// other. An unknown field may be a known one with a damaged name.
 #[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Stored<'a> {
     format: u8,
     id: LinkId,
@@ -68,7 +69,7 @@ impl Link {
     pub fn from_stored(key: LinkKey, json: &str, clicks_taken: u64) -> StoreResult<Self> {
         let stored = serde_json::from_str(json).ok().filter(|s: &Stored| s.format == FORMAT);
         let stored = stored.ok_or_else(|| damaged("a link is in an unknown format"))?;
-        Ok(Self {
+        let link = Self {
             id: stored.id,
             key,
             origin: Origin::from_stored(stored.origin)?,
@@ -88,7 +89,17 @@ impl Link {
             safety: stored.safety.map(Cow::into_owned).unwrap_or_default(),
             clicks_taken,
             import: stored.import.map(|(at, clicks)| Import { at, clicks }),
-        })
+        };
+        link.unless_damaged()
+    }
+
+    /// For a link that was just read. No destination was ever stored with a control character.
+    pub fn unless_damaged(self) -> StoreResult<Self> {
+        let is_spoilt = |to: &Destination| to.as_str().bytes().any(|byte| byte.is_ascii_control());
+        if self.settings.destinations().any(is_spoilt) {
+            return Err(damaged("a destination has a control character"));
+        }
+        Ok(self)
     }
 }
 

@@ -103,6 +103,15 @@ pub fn csv_row_of_code(
     write_row(out, COLUMNS.map(cell));
 }
 
+/// Whether a line of an export, in either format, is that of a link that could not be read.
+pub fn is_damaged_row(line: &[u8]) -> bool {
+    // JSON escapes these quotes in any text, and in a live link's row of CSV the clicks follow.
+    str::from_utf8(line).is_ok_and(|line| match line.starts_with(r#"{""#) {
+        true => line.contains(&format!(r#""status":"{DAMAGED}""#)),
+        false => line.ends_with(&format!(",false,,{DAMAGED},,,\r\n")),
+    })
+}
+
 fn flag(is_set: bool) -> &'static str {
     if is_set { "true" } else { "false" }
 }

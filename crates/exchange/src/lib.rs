@@ -21,7 +21,7 @@ mod value;
 mod window;
 
 pub use error::Unreadable;
-pub use export::{DAMAGED, DELETED, csv_header, csv_row, csv_row_of_code};
+pub use export::{DAMAGED, DELETED, csv_header, csv_row, csv_row_of_code, is_damaged_row};
 pub use formula::as_text;
 pub use hints::{Charset, DateOrder, Hints};
 pub use row::Row;

@@ -74,7 +74,14 @@ pub enum Error {
     )]
     Damaged(DamagedLink),
     #[error("Storage is unavailable: {0}.")]
-    Store(#[from] StoreError),
+    Store(StoreError),
+}
+
+/// Not derived, since a printed chain of sources would then name the cause twice.
+impl From<StoreError> for Error {
+    fn from(cause: StoreError) -> Self {
+        Self::Store(cause)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

@@ -59,11 +59,9 @@ async fn only_its_own_older_backups_and_abandoned_files_are_removed() {
 async fn a_failure_is_counted_removes_nothing_and_is_tried_again() {
     let program = program();
     let earlier = after_a_start(&program, &[]).await;
-    let spool = rusqlite::Connection::open(program.path("hopwell-data/spool.db")).unwrap();
-    spool.execute_batch("CREATE TABLE fault (n CHECK (n > 0))").unwrap();
-    spool
-        .execute_batch("PRAGMA ignore_check_constraints = ON; INSERT INTO fault VALUES (0)")
-        .unwrap();
+    let db = rusqlite::Connection::open(program.path("hopwell-data/hopwell.db")).unwrap();
+    db.execute_batch("CREATE TABLE fault (n CHECK (n > 0))").unwrap();
+    db.execute_batch("PRAGMA ignore_check_constraints = ON; INSERT INTO fault VALUES (0)").unwrap();
     let (dir, older) = (program.path("backups"), earlier[0].replacen("-20", "-19", 1));
     fs::copy(dir.join(&earlier[0]), dir.join(&older)).unwrap();
 
@@ -71,10 +69,10 @@ async fn a_failure_is_counted_removes_nothing_and_is_tried_again() {
     let admin = server.with_key(ADMIN_KEY);
     eventually("it fails twice", async || admin.metric("hopwell_backup_failures_total").await >= 2)
         .await;
-    assert!(server.log().contains("spool.db is damaged"), "{}", server.log());
+    assert!(server.log().contains("hopwell.db is damaged"), "{}", server.log());
     assert_eq!(admin.get("backups").await.each("backups", "name"), [&*earlier[0], &older]);
 
-    spool.execute_batch("DROP TABLE fault").unwrap();
+    db.execute_batch("DROP TABLE fault").unwrap();
     eventually("the old ones have gone", async || !dir.join(&older).exists()).await;
 }
 

@@ -114,16 +114,21 @@ async fn one_that_cannot_be_written_leaves_nothing() {
 }
 
 #[tokio::test]
-async fn damaged_data_is_not_backed_up_but_missing_clicks_are_no_obstacle() {
+async fn damaged_clicks_are_left_out_of_a_backup_that_still_saves_the_links() {
     let (program, key, code) = backed_up().await;
-    program.run(&["admin", "restore", "a.tar", "--data-dir=data"]);
-    let mut clicks = fs::read(program.path("data/clicks.db")).unwrap();
-    clicks[16_384..32_768].fill(0xFF);
-    fs::write(program.path("data/clicks.db"), clicks).unwrap();
-    program.fails(&["admin", "backup", "b.tar", "--data-dir=data"], "data/clicks.db is damaged");
+    let damages = [("clicks.db", 16_384..32_768), ("clicks.db", 0..200), ("spool.db", 0..200)];
+    for (number, (file, range)) in damages.into_iter().enumerate() {
+        let (path, backup) = (program.path("data").join(file), format!("{number}.tar"));
+        program.run(&["admin", "restore", "a.tar", "--data-dir=data", "--force"]);
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[range].fill(0xFF);
+        fs::write(path, bytes).unwrap();
+        let said = program.fails(&["admin", "backup", &backup, "--data-dir=data"], "has the links");
+        assert!(said.contains(&format!("data/{file} is damaged")), "{said}");
+        program.run(&["admin", "restore", &backup, "--force"]);
+        program.serve(&[]).with_key(&key).get(&format!("links/{code}")).await.expect(200);
+    }
 
-    fs::remove_file(program.path("data/clicks.db")).unwrap();
-    program.run(&["admin", "backup", "b.tar", "--data-dir=data"]);
-    program.run(&["admin", "restore", "b.tar", "--force"]);
-    program.serve(&[]).with_key(&key).get(&format!("links/{code}")).await.expect(200);
+    fs::remove_file(program.path("data/spool.db")).unwrap();
+    program.run(&["admin", "backup", "whole.tar", "--data-dir=data"]);
 }

@@ -63,13 +63,12 @@ async fn the_page_shows_a_failure_until_one_is_taken() {
 
     fs::remove_file(&dir).unwrap();
     session.post("backups", &[]).await.goes_on_to("/-/backups?taken=true");
+    let name = names_in(&dir).remove(0);
+    fs::copy(dir.join(&name), dir.join(name.replacen("-20", "-21", 1))).unwrap();
     let page = session.get("backups?taken=true").await;
     page.shows(200, "The backup was taken.");
     page.shows(
         200,
-        &format!(
-            "restore &#39;/backups/{}&#39; --data-dir &#39;/data&#39; --force",
-            names_in(&dir)[0]
-        ),
+        &format!("restore &#39;/backups/{name}&#39; --data-dir &#39;/data&#39; --force"),
     );
 }

@@ -79,3 +79,29 @@ async fn a_check_of_a_backup_names_a_damaged_link_and_a_restore_keeps_the_rest()
     let restored = program.run(&["admin", "restore", "a.tar", "--data-dir=new"]);
     assert!(restored.contains("It has 1 damaged link (\"menu\")"), "{restored}");
 }
+
+#[tokio::test]
+async fn the_command_line_names_a_link_whose_destination_or_password_is_damaged() {
+    let program = with_a_link().await;
+    let server = program.serve(&[]);
+    let admin = server.with_key(ADMIN_KEY);
+    admin.create(json!({ "custom_alias": "secret", "password": "spring" })).await;
+    admin.create(json!({ "custom_alias": "fine", "title": "\"status\":\"damaged\"" })).await;
+    let db = rusqlite::Connection::open(program.path("hopwell-data/hopwell.db")).unwrap();
+    let damage = "UPDATE links SET long_url = long_url || char(15) WHERE code = 'menu';
+                  UPDATE links SET campaign = replace(campaign, 'password', 'passwore')";
+    db.execute_batch(damage).unwrap();
+    drop(server);
+    let server = program.serve(&[]);
+    server.visit("secret").await.is_page(503);
+
+    let client = program.env("HOPWELL_SERVER", &server.base).env("HOPWELL_KEY", ADMIN_KEY);
+    let warnings = String::from_utf8(client.output(&["links"]).stderr).unwrap();
+    assert!(warnings.contains("/menu is damaged") && warnings.contains("/secret is damaged"));
+    let listed: Value = client.run(&["links", "--json"]).parse().unwrap();
+    assert_eq!(listed["damaged"][1]["short_code"], "menu");
+    for file in ["links.csv", "links.jsonl"] {
+        client.fails(&["export", "-o", file], "damaged links (2)");
+        assert!(fs::read_to_string(client.path(file)).unwrap().contains("/fine"));
+    }
+}

@@ -87,3 +87,14 @@ async fn a_deleted_links_destinations_and_referrers_leave_the_files() {
     assert_eq!(breakdowns["referrer"], json!([{ "value": "shared.example", "clicks": 1 }]));
     assert_eq!(breakdowns["variant"], json!([{ "value": OTHER_URL, "clicks": 1 }]));
 }
+
+#[tokio::test]
+async fn a_link_that_was_deleted_just_before_a_crash_leaves_the_files_at_the_next_start() {
+    let program = Program::new();
+    let server = program.serve(&["--backup-dir=none"]);
+    let code = server.create(json!({ "long_url": "https://example.com/?token=s3cret" })).await;
+    server.delete(&format!("links/{code}")).await.expect(204);
+    drop(server);
+    let _server = program.serve(&["--backup-dir=none"]);
+    assert_eq!(files_with(&program.path("hopwell-data"), b"s3cret"), [""; 0]);
+}

@@ -65,7 +65,12 @@ impl Database {
         let connection = even_if_disk_is_full(&path, || {
             let mut connection = connect(&path)?;
             prepare_for_writing(&mut connection, schema)?;
-            finish(&mut connection).map(|()| connection)
+            finish(&mut connection)?;
+            // A crash may have come between an erasure and the emptying of the log.
+            if lock.is_some() {
+                let _ = empty_log(&connection);
+            }
+            Ok(connection)
         });
         Ok(Self {
             writer: Writer::start(
@@ -102,11 +107,7 @@ impl Database {
         sleep(EMPTY_LOG_AFTER).await;
         let Some(database) = database.upgrade() else { return };
         database.is_log_to_be_emptied.store(false, SeqCst);
-        let was_blocked = database.queries.read(|db| {
-            db.busy_timeout(MAX_WAIT_TO_EMPTY_LOG)?;
-            let was_blocked = db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
-            db.busy_timeout(BUSY_TIMEOUT).and(was_blocked)
-        });
+        let was_blocked = database.queries.read(empty_log);
         // A long read, such as a backup, may be in the way.
         if was_blocked.await != Ok(false) {
             database.erase_from_log();
@@ -129,6 +130,13 @@ impl Database {
     ) -> StoreResult<T> {
         self.writer.write(rows, work).await
     }
+}
+
+/// Says whether a reader was in the way.
+fn empty_log(db: &Connection) -> rusqlite::Result<bool> {
+    db.busy_timeout(MAX_WAIT_TO_EMPTY_LOG)?;
+    let was_blocked = db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+    db.busy_timeout(BUSY_TIMEOUT).and(was_blocked)
 }
 
 pub(crate) fn prepare_for_writing(

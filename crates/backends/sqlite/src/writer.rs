@@ -83,12 +83,15 @@ fn commit_in_groups(
             }
             sync_at = if is_due { Instant::now() + every } else { sync_at };
         }
+        let changes_before = connection.total_changes();
         let failure = commit(&mut connection, &mut group).map_err(store_error).err();
         for job in group.drain(..) {
             job.answer(failure.as_ref());
         }
         match &failure {
             unchanged if *unchanged == last_failure => {}
+            // A commit that changes nothing succeeds on a full disk too.
+            None if connection.total_changes() == changes_before => continue,
             Some(error) => tracing::error!(file, %error, "writes are failing"),
             None => tracing::info!(file, "writes work again"),
         }

@@ -46,3 +46,26 @@ fn what_a_later_release_wrote_is_not_misread() {
         assert!(matches!(read, Err(StoreError::Damaged(_))), "{field}");
     }
 }
+
+#[test]
+fn no_flipped_bit_lifts_a_limit_or_gives_a_destination_that_cannot_be_sent() {
+    let mut stored = plain();
+    stored["expires_at"] = json!("2031-01-01T00:00:00Z");
+    stored["safety"] = json!({ "restrictions": [{ "kind": "review" }], "pardons": [] });
+    stored["campaign"] = json!({
+        "starts_at": "2030-06-01T00:00:00Z", "forward_query": false, "max_clicks": 1,
+        "password": "a-hash", "rules": [], "split": [{ "long_url": "https://a.example/", "weight": 1 }],
+    });
+    let whole = stored.to_string().into_bytes();
+    let read = |bytes: &[u8]| Link::from_stored(key(), str::from_utf8(bytes).ok()?, 0).ok();
+    assert!(read(&whole).is_some());
+    for bit in 0..8 * whole.len() {
+        let mut bytes = whole.clone();
+        bytes[bit / 8] ^= 1 << (bit % 8);
+        let Some(Link { settings, safety, .. }) = read(&bytes) else { continue };
+        let Campaign { starts_at, max_clicks, password, .. } = &settings.campaign;
+        assert!(starts_at.is_some() && max_clicks.is_some() && password.is_some(), "{bit}");
+        assert!(settings.expires_at.is_some() && !safety.restrictions().is_empty(), "{bit}");
+        assert!(settings.destinations().all(|to| !to.as_str().contains(char::is_control)), "{bit}");
+    }
+}

@@ -31,8 +31,9 @@ const COUNT_EVERY: Duration = Duration::from_secs(10);
 /// One item of the queue.
 pub struct ReportedLink {
     pub key: LinkKey,
-    /// `None` if it has been deleted.
+    /// `None` if it has been deleted, or is damaged.
     pub link: Option<Link>,
+    pub is_damaged: bool,
     /// Newest first. There is at least one.
     pub reports: Vec<AbuseReport>,
     pub reporters: usize,
@@ -84,8 +85,10 @@ impl Moderator {
         let (ports, mut queue) = (&self.node.ports, Vec::new());
         for key in ports.directory.reported_links(limit).await? {
             let reports = ports.directory.reports_of(&key).await?;
-            let link = ports.links.get(&key).await?.and_then(Entry::into_link);
-            queue.push(ReportedLink { key, link, reporters: reporters(&reports), reports });
+            let entry = ports.links.get(&key).await?;
+            let is_damaged = matches!(entry, Some(Entry::Damaged(_)));
+            let (link, reporters) = (entry.and_then(Entry::into_link), reporters(&reports));
+            queue.push(ReportedLink { key, link, is_damaged, reporters, reports });
         }
         queue.retain(|item| !item.reports.is_empty());
         Ok(queue)

@@ -7,6 +7,7 @@ use axum::{extract::State, response::Response};
 use bytesize::ByteSize;
 use hopwell_core::ports::{Backup, BackupKind};
 use hopwell_service::{Error, backups::BackupStatus};
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{Form, Frame, NoFields, Section, SignedIn, html, refused, wording::counted};
@@ -20,6 +21,7 @@ struct Backups {
     /// The page is needed most when these cannot be listed.
     backups: Result<Vec<Backup>, Error>,
     just_taken: bool,
+    now: Timestamp,
 }
 
 #[derive(Deserialize)]
@@ -57,11 +59,13 @@ impl Backups {
             status: context.service.backups.status(&user.caller)?,
             backups: context.service.backups.list(&user.caller).await,
             just_taken: false,
+            now: context.service.now(),
         })
     }
 
     fn restore_command(&self) -> String {
-        let newest = self.backups.iter().flatten().next();
+        // A wrong clock may have dated an older one in the future.
+        let newest = self.backups.iter().flatten().find(|backup| backup.taken_at <= self.now);
         let file = match (&self.status.config, newest) {
             (Some(config), Some(backup)) => quoted(&format!("{}/{}", config.place, backup.name)),
             _ => "FILE".to_owned(),

@@ -121,7 +121,7 @@ impl LinkFields {
 
 pub(super) fn password_hint(has_password: bool) -> &'static str {
     match has_password {
-        true => "The link has one. Type another to replace it.",
+        true => "The link asks for one. Type a new one to set it.",
         false => "Visitors must enter it. It is never shown again.",
     }
 }

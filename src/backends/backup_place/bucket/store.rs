@@ -43,6 +43,7 @@ impl BucketStore {
             let upload = transfer.upload(&name, staged.bytes()).map_err(unsent)?;
             let bytes =
                 staged.write_to(upload, cancel).map_err(unsent)?.finish().map_err(unsent)?;
+            staged.must_be_complete(&path)?;
             Ok(Backup { name, kind, taken_at: staged.taken_at(), bytes })
         })
         .await

@@ -27,6 +27,11 @@ pub enum BackupError {
     Exists(PathBuf),
     #[error("{path} is damaged ({fault}), so no backup was taken; keep the earlier ones safe")]
     DamagedData { path: PathBuf, fault: String },
+    #[error(
+        "{path} is damaged ({fault}), so the backup {backup} has the links but not that file; stop \
+         the server, and move the file and its -wal away, or restore an earlier backup"
+    )]
+    Incomplete { backup: PathBuf, path: PathBuf, fault: String },
     #[error("the backup was interrupted")]
     Interrupted,
     #[error("{0} is not a Hopwell backup; give a file that `hopwell admin backup` made")]

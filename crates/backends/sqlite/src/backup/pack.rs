@@ -30,6 +30,7 @@ pub(super) fn pack(
         ErrorKind::AlreadyExists => BackupError::Exists(file.to_owned()),
         _ => BackupError::writing(place)(cause),
     })?;
+    staged.must_be_complete(file)?;
     let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Ok(Backup { name, kind, taken_at: staged.taken_at(), bytes })
 }

@@ -13,15 +13,31 @@ use rusqlite::{
 };
 
 use super::{BackupError, Result, cancel::Cancel};
-use crate::{OpenError, connection::connect, data_dir::private_file};
+use crate::{OpenError, connection::connect, data_dir::private_file, schema::Schema};
 
 const PAGES_PER_STEP: i32 = 256;
 const OPERATIONS_PER_STEP: i32 = 10_000;
 
-/// `place` is what an error calls the directory of the copy.
-pub(super) fn take(original: &Path, copy: &Path, place: &Path, cancel: &Cancel) -> Result<()> {
+/// Says whether there was such a file. `place` is what an error calls the directory of the copy.
+pub(super) fn take(
+    data_dir: &Path,
+    schema: &Schema,
+    copy: &Path,
+    place: &Path,
+    cancel: &Cancel,
+) -> Result<bool> {
+    let original = &data_dir.join(schema.file);
+    let damaged = |fault| BackupError::DamagedData { path: original.clone(), fault };
+    match schema.stored_version(data_dir) {
+        Ok(0) => return Ok(false),
+        Err(OpenError::Database { cause, .. }) if is_damage(&cause) => {
+            return Err(damaged(cause.to_string()));
+        }
+        Err(OpenError::Foreign(_)) => return Err(damaged("its header is not ours".into())),
+        version => version?,
+    };
     let from = begin_reading(original)
-        .map_err(|cause| OpenError::Database { path: original.to_owned(), cause })?;
+        .map_err(|cause| OpenError::Database { path: original.clone(), cause })?;
     private_file(copy).map_err(BackupError::writing(place))?;
     let copied = copy_pages(&from, copy, cancel);
     // The original's log cannot be reused while this reads it.
@@ -32,9 +48,11 @@ pub(super) fn take(original: &Path, copy: &Path, place: &Path, cancel: &Cancel) 
         db.progress_handler(OPERATIONS_PER_STEP, Some(move || cancel.is_due()))?;
         first_fault(&db, "quick_check")
     });
-    match fault.or_else(as_fault) {
-        Ok(None) => Ok(()),
-        Ok(Some(fault)) => Err(BackupError::DamagedData { path: original.to_owned(), fault }),
+    match fault {
+        Ok(None) => Ok(true),
+        Ok(Some(fault)) => Err(damaged(fault)),
+        // Some damage keeps a check from running at all.
+        Err(cause) if is_damage(&cause) => Err(damaged(cause.to_string())),
         Err(cause) => Err(BackupError::writing(place)(cause)),
     }
 }
@@ -97,10 +115,6 @@ pub(super) fn first_fault(db: &Connection, check: &str) -> rusqlite::Result<Opti
     Ok(found.lines().last().filter(|line| *line != "ok").map(str::to_owned))
 }
 
-/// Some damage keeps a check from running at all.
-fn as_fault(error: rusqlite::Error) -> rusqlite::Result<Option<String>> {
-    match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Ok(Some(error.to_string())),
-        _ => Err(error),
-    }
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use jiff::Timestamp;
@@ -22,6 +22,8 @@ use crate::{OpenError, data_dir, schema::MAIN};
 pub struct Staged {
     pub(super) scratch: Scratch,
     manifest: Manifest,
+    /// A file of clicks that is damaged, and its fault.
+    left_out: Option<(PathBuf, String)>,
 }
 
 impl Staged {
@@ -35,13 +37,17 @@ impl Staged {
                 .map_err(|cause| OpenError::Database { path: data_dir.join(MAIN.file), cause })?,
             members: Vec::new(),
         };
-        let mut copied = Vec::new();
+        let (mut copied, mut left_out) = (Vec::new(), None);
         for schema in DATABASES {
-            // One with clicks may have been moved away, as the remedy for damage.
-            if schema.stored_version(data_dir)? > 0 {
-                let copy = scratch.path().join(schema.file);
-                snapshot::take(&data_dir.join(schema.file), &copy, place, cancel)?;
-                copied.push((schema.file, copy));
+            let copy = scratch.path().join(schema.file);
+            match snapshot::take(data_dir, schema, &copy, place, cancel) {
+                Ok(true) => copied.push((schema.file, copy)),
+                // One with clicks may have been moved away, as the remedy for damage.
+                Ok(false) => {}
+                Err(BackupError::DamagedData { path, fault }) if schema.file != MAIN.file => {
+                    left_out = Some((path, fault));
+                }
+                Err(error) => return Err(error),
             }
         }
         snapshot::destroy_visitor_keys(&scratch.path().join(MAIN.file))
@@ -51,7 +57,14 @@ impl Staged {
                 .members
                 .push(describe(name, &copy, cancel).map_err(BackupError::reading(&copy))?);
         }
-        Ok(Self { scratch, manifest })
+        Ok(Self { scratch, manifest, left_out })
+    }
+
+    /// For after the backup is written. One that lacks a file saves the links, but counts as a
+    /// failure, so that it pushes out no whole one.
+    pub fn must_be_complete(&self, backup: &Path) -> Result<()> {
+        let Some((path, fault)) = self.left_out.clone() else { return Ok(()) };
+        Err(BackupError::Incomplete { backup: backup.to_owned(), path, fault })
     }
 
     pub fn taken_at(&self) -> Timestamp {

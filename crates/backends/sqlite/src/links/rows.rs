@@ -61,7 +61,7 @@ fn link(row: &Row) -> Result<Link> {
         Some(at) => Some(Import { at: timestamp(at)?, clicks: row.get(18)? }),
         None => None,
     };
-    Ok(Link {
+    let link = Link {
         id: LinkId::from_bytes(row.get(4)?),
         key: link_key(row, 0)?,
         origin,
@@ -80,7 +80,8 @@ fn link(row: &Row) -> Result<Link> {
         safety: safety.unwrap_or_default(),
         clicks_taken: row.get(16)?,
         import,
-    })
+    };
+    link.unless_damaged().map_err(damaged)
 }
 
 pub(super) fn owner_column(owner: Option<UserId>) -> Vec<u8> {

@@ -30,6 +30,7 @@ struct Item {
     name: String,
     path: String,
     link: Option<Link>,
+    is_damaged: bool,
     newest: AbuseReport,
     destinations: Vec<Target>,
     owner: Option<User>,
@@ -59,7 +60,7 @@ pub(in crate::dashboard) async fn show(
 
 impl Item {
     fn new(reported: ReportedLink, users: &[User], public_url: &PublicUrl) -> Option<Self> {
-        let ReportedLink { key, link, mut reports, reporters } = reported;
+        let ReportedLink { key, link, is_damaged, mut reports, reporters } = reported;
         let (newest, destinations) = (reports.first()?.clone(), targets(&reports, link.as_ref()));
         let from =
             if reporters == 1 { "1 address".into() } else { format!("{reporters} addresses") };
@@ -70,6 +71,7 @@ impl Item {
             path: address::of_link(&key),
             owner: owner_among(users, newest.owner),
             link,
+            is_damaged,
             newest,
             destinations,
             summary,
