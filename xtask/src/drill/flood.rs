@@ -25,7 +25,7 @@ use crate::visitor::read_reply;
 static SOCKETS: Semaphore = Semaphore::const_new(17_000);
 
 /// Floods keep a thread busy, which would otherwise add to the times of the ordinary load.
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread")
 });
 

@@ -15,6 +15,8 @@ use super::*;
 
 /// Twice the default `cache_size` and 100 MB, as docs/capacity.md asks.
 const MAX_MEMORY: u64 = 356_000_000;
+/// What docs/capacity.md asks for if the cache is full as well.
+const MAX_MEMORY_WITH_FULL_CACHE: u64 = MAX_MEMORY + 100_000_000;
 /// Long enough for every client to arrive, and for `client_timeout` to end the first of them.
 const ATTACK: Duration = Duration::from_secs(60);
 /// Within one key's default `create_rate`.
@@ -39,24 +41,34 @@ pub async fn overload(setup: &Setup) -> Result<()> {
     // A debug build would spend all of its time on parsing the heads.
     let pace = Duration::from_secs(if setup.is_quick { 4 } else { 1 });
     let floods = attackers.start(&stage, &bystanders.password_link, pace).await?;
-    let (began, mut rounds, mut slowest) = (Instant::now(), 0, Duration::ZERO);
-    let mut trouble = Ok(());
-    while began.elapsed() < ATTACK && trouble.is_ok() {
-        let round = Instant::now();
-        trouble = bystanders.go_about_their_work().await;
-        (rounds, slowest) = (rounds + 1, slowest.max(round.elapsed()));
-        tokio::time::sleep(Duration::from_secs(1)).await;
-    }
+    let (mut rounds, mut slowest) = (0, Duration::ZERO);
+    let mut endure = async || {
+        let began = Instant::now();
+        while began.elapsed() < ATTACK {
+            let round = Instant::now();
+            bystanders.go_about_their_work().await?;
+            (rounds, slowest) = (rounds + 1, slowest.max(round.elapsed()));
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        anyhow::Ok(())
+    };
+    let trouble = endure().await;
     stage.end_phase("all attacks").await;
+    let attack_peak = peak(&stage).with_context(|| stage.site.logs())?;
+    let trouble = trouble.and(bystanders.visit(&attackers.large_links).await).and(endure().await);
+    stage.end_phase("the same with a full cache").await;
+    let cached = stage.site.nodes[0].metric("hopwell_cache_bytes").await?;
     let outcomes: Vec<_> =
         floods.into_iter().map(|(flood, expected)| (flood.stop(), expected)).collect();
     stage.phase("after").await;
     let peak = peak(&stage).with_context(|| stage.site.logs())?;
 
     let report = stage.finish().await?;
-    let [ordinary_mb, peak_mb, max_mb] = [ordinary_peak, peak, MAX_MEMORY].map(|b| b / 1_000_000);
+    let [ordinary_mb, attack_mb, peak_mb, cached_mb] =
+        [ordinary_peak, attack_peak, peak, cached].map(|bytes| bytes / 1_000_000);
     println!(
-        "Memory reached {ordinary_mb} MB in ordinary use, and {peak_mb} MB of {max_mb} in all."
+        "Memory reached {ordinary_mb} MB in ordinary use, {attack_mb} MB under attack, and \
+         {peak_mb} MB with {cached_mb} MB in the cache."
     );
     println!("The bystanders did {rounds} rounds, the slowest in {slowest:.1?}.");
     println!("The attacks got these statuses, where 0 is a close with no answer:");
@@ -65,6 +77,7 @@ pub async fn overload(setup: &Setup) -> Result<()> {
     for ((name, statuses), expected) in outcomes {
         ensure!(statuses.contains_key(&expected), "none of the {name} got {expected}");
     }
-    ensure!(peak <= MAX_MEMORY, "the node took too much memory");
+    ensure!(attack_peak <= MAX_MEMORY, "the node took too much memory");
+    ensure!(peak <= MAX_MEMORY_WITH_FULL_CACHE, "the node took too much memory with a full cache");
     report.none_ever_fail(ALL)
 }

@@ -20,6 +20,7 @@ pub struct Attackers {
     readers_link: String,
     /// They own the large links.
     lister: Client,
+    pub large_links: Vec<String>,
     /// They have made their link's history as long as they may.
     editor: Client,
     edited_link: String,
@@ -40,10 +41,9 @@ impl Attackers {
         let (reader, lister) =
             (admin.new_member("reader").await?, admin.new_member("lister").await?);
         let readers_link = reader.create(json!({})).await?;
+        let mut large_links = Vec::new();
         for _ in 0..LARGE_LINKS {
-            // The visits fill the cache.
-            let code = lister.create(large_link(0)).await?;
-            expect(302, lister.request(Method::GET, &code)).await?;
+            large_links.push(lister.create(large_link(0)).await?);
         }
         let editor = admin.new_member("editor").await?;
         let edited_link = editor.create(large_link(0)).await?;
@@ -57,13 +57,13 @@ impl Attackers {
             let key = creator.post("keys", json!({ "name": "another" }), 201).await?;
             creators_keys.push(text(&key["key"])?);
         }
-        Ok(Self { reader, readers_link, lister, editor, edited_link, creators_keys })
+        Ok(Self { reader, readers_link, lister, large_links, editor, edited_link, creators_keys })
     }
 
     /// With each flood comes a status that some of its requests must get, which shows that it
     /// reached the limit or the work that it aims at. The clients rest for multiples of `pace`.
     pub async fn start(
-        self,
+        &self,
         stage: &Stage,
         password_link: &str,
         pace: Duration,
@@ -82,8 +82,15 @@ impl Attackers {
         };
         let get =
             |user: &Client, path: &str| vec![api(&user.key, &format!("GET /api/v1/{path}"), "")];
-        let Self { reader, readers_link: link, lister, editor, edited_link: edited, creators_keys } =
-            &self;
+        let Self {
+            reader,
+            readers_link: link,
+            lister,
+            editor,
+            edited_link: edited,
+            creators_keys,
+            ..
+        } = self;
 
         add("reports by the minute", 500, 200, get(reader, "stats?interval=minute"));
         add("largest QR codes", 1_000, 200, get(reader, &format!("links/{link}/qr.png?size=4096")));

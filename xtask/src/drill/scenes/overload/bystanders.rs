@@ -67,6 +67,13 @@ impl Bystanders {
         expect(303, open.body(format!("password={LINK_PASSWORD}"))).await.map(drop)
     }
 
+    pub async fn visit(&self, codes: &[String]) -> Result<()> {
+        for code in codes {
+            expect(302, self.visitor.request(Method::GET, code)).await?;
+        }
+        Ok(())
+    }
+
     async fn sign_in(&self) -> Result<String> {
         let form = self.admin.open_form("-/sign-in", &self.browser_mark).await?;
         let fields = [("email", EMAIL), ("password", &self.admin_password)];

@@ -9,6 +9,7 @@ use super::{
     Stage,
     client::{Client, expect},
 };
+use crate::drill::flood::RUNTIME;
 
 const SCRIPT_CONNECTIONS: usize = 64;
 const OFFICE_BROWSERS: usize = 500;
@@ -18,17 +19,18 @@ pub async fn heavy_use(stage: &Stage) -> Result<()> {
     let (node, mut all) = (&stage.site.nodes[0], JoinSet::new());
     let script = Client::at([127, 9, 1, 1], node.address)?.new_member("script").await?;
     for _ in 0..SCRIPT_CONNECTIONS {
-        all.spawn(run_script(script.clone()));
+        all.spawn_on(run_script(script.clone()), RUNTIME.handle());
     }
     let office = Client::at([127, 9, 2, 1], node.address)?;
     for browser in 0..OFFICE_BROWSERS {
         let (office, code) = (office.clone(), stage.ledger.code(browser % 100));
-        all.spawn(async move {
+        let browse = async move {
             expect(302, office.request(Method::GET, &code)).await?;
             office.open_form("-/sign-in", "").await.map(drop)
-        });
+        };
+        all.spawn_on(browse, RUNTIME.handle());
     }
-    all.spawn(import(Client::at([127, 9, 3, 1], node.address)?));
+    all.spawn_on(import(Client::at([127, 9, 3, 1], node.address)?), RUNTIME.handle());
     all.join_all().await.into_iter().collect::<Result<()>>()?;
     let refused = node.metric("hopwell_http_connections_refused_total").await?;
     ensure!(refused == 0, "ordinary use lost {refused} connections");
