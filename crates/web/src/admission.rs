@@ -14,7 +14,7 @@ mod threads;
 use std::sync::Arc;
 
 use axum::{
-    extract::{FromRequestParts, MatchedPath, Request, State},
+    extract::{FromRequestParts, MatchedPath, Request},
     http::{Extensions, Method, StatusCode, request::Parts},
     middleware::Next,
     response::{IntoResponse, Response},
@@ -50,9 +50,8 @@ struct Held {
     on_heavy_work: Option<oneshot::Sender<Who>>,
 }
 
-/// The middleware around every route.
 pub(crate) async fn admit(
-    State(budgets): State<Arc<Budgets>>,
+    budgets: Arc<Budgets>,
     client: Client,
     mut request: Request,
     next: Next,
@@ -61,15 +60,19 @@ pub(crate) async fn admit(
         return unrouted().into_response();
     };
     let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
-    let (on_heavy_work, heavy_work) = oneshot::channel();
     let admission = Arc::new(Admission {
         work: Work::of(request.method(), route),
-        held: Mutex::new(Held { on_heavy_work: Some(on_heavy_work), ..Held::default() }),
+        held: Mutex::default(),
         attribution: connection.attribute_to(client.address),
         budgets,
         connection,
     });
     request.extensions_mut().insert(admission.clone());
+    if !admission.work.is_heavy() {
+        return answer::account_for(next.run(request).await, admission).await;
+    }
+    let (on_heavy_work, heavy_work) = oneshot::channel();
+    admission.held.lock().on_heavy_work = Some(on_heavy_work);
     let mut answer =
         Box::pin(async move { answer::account_for(next.run(request).await, admission).await });
     tokio::select! {
@@ -143,7 +146,7 @@ impl Admission {
         let on_heavy_work = {
             let mut held = self.held.lock();
             (held.work, held.protection) = (Some(permit), Some(self.connection.protect()));
-            held.on_heavy_work.take_if(|_| self.work.is_heavy())
+            held.on_heavy_work.take()
         };
         if on_heavy_work.is_some_and(|middleware| middleware.send(who).is_ok()) {
             yield_now().await;

@@ -5,8 +5,9 @@ use std::{path::PathBuf, sync::Arc, time::Instant};
 use axum::{
     Router,
     body::Body,
+    extract::{MatchedPath, State},
     http::{HeaderValue, Method, Request, StatusCode, Uri, header},
-    middleware,
+    middleware::{self, Next},
     response::{IntoResponse, Response},
 };
 use hopwell_core::{Domain, Site, is_our_route};
@@ -17,13 +18,13 @@ use tower_service::Service as _;
 use utoipa::openapi::OpenApi;
 
 use crate::{
-    Limits, Proxies,
+    Client, Limits, Proxies,
     admission::{self, Budgets, Slot},
     api,
     client::Peer,
     dashboard,
     header_lines::HeaderLines,
-    metrics::{HttpMetrics, measure},
+    metrics::HttpMetrics,
     operations,
     page::{self, Page},
     problem::Problem,
@@ -68,9 +69,7 @@ impl App {
             .merge(operations::router())
             .fallback(api::no_such_route)
             .method_not_allowed_fallback(api::wrong_method)
-            .layer(middleware::from_fn_with_state(budgets, admission::admit))
-            .layer(middleware::map_response(uncached_by_default))
-            .layer(middleware::from_fn_with_state(metrics.clone(), measure))
+            .layer(middleware::from_fn_with_state((budgets, metrics.clone()), around_every_route))
             .with_state(Arc::new(Shared {
                 service: service.clone(),
                 registry,
@@ -198,7 +197,20 @@ impl App {
     }
 }
 
-async fn uncached_by_default(mut response: Response) -> Response {
+/// One layer, since axum clones and boxes each of them for every request.
+async fn around_every_route(
+    State((budgets, metrics)): State<(Arc<Budgets>, Arc<HttpMetrics>)>,
+    client: Client,
+    request: Request<Body>,
+    next: Next,
+) -> Response {
+    let (started, method) = (Instant::now(), request.method().clone());
+    let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str);
+    let route = route.to_owned();
+    let mut response = admission::admit(budgets, client, request, next).await;
+    let (status, elapsed) = (response.status(), started.elapsed());
+    tracing::debug!(%method, route, status = status.as_u16(), ?elapsed, "answered");
+    metrics.observe(route.into(), status, elapsed);
     let headers = response.headers_mut();
     headers.entry(header::CACHE_CONTROL).or_insert(page::NOT_CACHEABLE);
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

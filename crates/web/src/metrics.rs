@@ -2,18 +2,9 @@
 
 mod durations;
 
-use std::{
-    borrow::Cow,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{borrow::Cow, time::Duration};
 
-use axum::{
-    extract::{MatchedPath, Request, State},
-    http::StatusCode,
-    middleware::Next,
-    response::Response,
-};
+use axum::http::StatusCode;
 use durations::Durations;
 use prometheus_client::{
     metrics::{counter::Counter, gauge::Gauge},
@@ -52,19 +43,4 @@ impl HttpMetrics {
     pub fn observe(&self, route: Cow<'static, str>, status: StatusCode, elapsed: Duration) {
         self.durations.observe((status.as_u16(), route), elapsed);
     }
-}
-
-pub(crate) async fn measure(
-    State(metrics): State<Arc<HttpMetrics>>,
-    request: Request,
-    next: Next,
-) -> Response {
-    let (started, method) = (Instant::now(), request.method().clone());
-    let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str);
-    let route = route.to_owned();
-    let response = next.run(request).await;
-    let (status, elapsed) = (response.status(), started.elapsed());
-    tracing::debug!(%method, route, status = status.as_u16(), ?elapsed, "answered");
-    metrics.observe(route.into(), status, elapsed);
-    response
 }

@@ -111,7 +111,8 @@ impl Links {
         admit: impl Future<Output = Result<()>>,
     ) -> Result<LinkView> {
         if let Some(idempotency) = idempotency {
-            return self.create_idempotently(author, new, id, idempotency, admit).await;
+            // Boxed, since every create would otherwise move this large future about.
+            return Box::pin(self.create_idempotently(author, new, id, idempotency, admit)).await;
         }
         let safety = self.approve(author, new, admit).await?;
         for _ in 0..MOST_CODES_TRIED {

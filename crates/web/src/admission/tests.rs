@@ -20,9 +20,11 @@ async fn threads_of(route: &str) -> String {
         Body::from_stream(chunks.map(Ok::<_, axum::Error>))
     };
     let budgets = Arc::new(Budgets::new(&Default::default()));
-    let mut router: Router = Router::new()
-        .route(route, get(handler))
-        .layer(middleware::from_fn_with_state(budgets, admit));
+    let mut router: Router = Router::new().route(route, get(handler)).layer(middleware::from_fn(
+        move |client: Client, request: Request, next: Next| {
+            admit(budgets.clone(), client, request, next)
+        },
+    ));
     let connection = Connections::new(1, Default::default()).open(None);
     let address = Ipv4Addr::LOCALHOST.into();
     let request = Request::get(route)
