@@ -67,6 +67,12 @@ impl Destination {
     }
 }
 
+/// Only damage, in a store or a shared cache, gives a location that does not. A fold, unlike `all`,
+/// takes many bytes at a step.
+pub fn fits_a_header(location: &str) -> bool {
+    location.bytes().fold(true, |fits, byte| fits & !byte.is_ascii_control())
+}
+
 fn check_length(address: &str) -> Result<(), InvalidDestination> {
     if address.len() > Destination::MAX_BYTES {
         return Err(InvalidDestination::TooLong(address.len()));

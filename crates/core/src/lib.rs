@@ -45,7 +45,7 @@ pub use campaign::Campaign;
 pub use canonical::{Canonical, CanonicalHost};
 pub use click::{Click, ClickBatch, ClickTotals, Dimension, LinkRef, Traits, Visitor};
 pub use code::{Code, LinkKey, is_our_route};
-pub use destination::{Destination, InvalidDestination};
+pub use destination::{Destination, InvalidDestination, fits_a_header};
 pub use domain::{Domain, Site};
 pub use edit::{Change, FieldChange, Patch};
 pub use id::{BatchId, EntryId, KeyId, LinkId, NodeId, PurgeId, ReportId, UserId};

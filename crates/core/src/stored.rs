@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Campaign, Destination, Fate, Import, Label, Link, LinkId, LinkKey, LinkSettings, Origin,
-    Safety, Tags, UserId,
+    Safety, Tags, UserId, fits_a_header,
     ports::{StoreError, StoreResult},
 };
 
@@ -95,8 +95,7 @@ impl Link {
 
     /// For a link that was just read. No destination was ever stored with a control character.
     pub fn unless_damaged(self) -> StoreResult<Self> {
-        let is_spoilt = |to: &Destination| to.as_str().bytes().any(|byte| byte.is_ascii_control());
-        if self.settings.destinations().any(is_spoilt) {
+        if !self.settings.destinations().all(|to| fits_a_header(to.as_str())) {
             return Err(damaged("a destination has a control character"));
         }
         Ok(self)

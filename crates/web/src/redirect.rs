@@ -12,7 +12,7 @@ use axum::{
     response::Response,
 };
 pub(crate) use form::submitted;
-use hopwell_core::{Code, Domain, LinkKey, Site, campaign::is_qr_marker};
+use hopwell_core::{Code, Domain, LinkKey, Site, campaign::is_qr_marker, fits_a_header};
 use hopwell_service::{
     Service,
     clicks::{Headers, Passage, Source, Visit},
@@ -152,11 +152,6 @@ impl<H: HeaderLines> Asked<'_, H> {
 
 pub(crate) fn source(query: &str) -> Source {
     if query.split('&').any(is_qr_marker) { Source::Qr } else { Source::Link }
-}
-
-/// Only a damaged row has one that does not. A fold, unlike `all`, takes many bytes at a step.
-fn fits_a_header(location: &str) -> bool {
-    location.bytes().fold(true, |fits, byte| fits & !byte.is_ascii_control())
 }
 
 pub(crate) fn status(redirect: &Redirect) -> StatusCode {
