@@ -68,3 +68,18 @@ async fn a_generated_code_is_exact_but_for_trailing_punctuation() {
     app.visit(code).await.leads_to(URL);
     app.visit(&code.to_lowercase()).await.leads_to(OTHER_URL);
 }
+
+#[tokio::test]
+async fn what_pasting_attaches_to_a_short_link_is_ignored() {
+    let app = TestApp::start().await;
+    for code in [app.create(json!({})).await, app.create(json!({ "custom_alias": "menü" })).await]
+    {
+        for end in [
+            "%20", "\u{A0}", "\u{200B}", "\u{200E}", "\u{202C}", "\"", "'", "”", "]", ">", "。",
+            "%0D%0A", "%22).%20",
+        ] {
+            app.visit(&format!("{code}{end}")).await.leads_to(URL);
+        }
+        app.visit(&format!("{code}%20x")).await.is_page(404);
+    }
+}

@@ -66,7 +66,9 @@ impl Code {
 
     /// The same, from the percent-encoded form in a URL.
     pub fn from_path(path: &str) -> Option<Self> {
-        Self::requested(&percent_decode_str(path).decode_utf8().ok()?)
+        let text = percent_decode_str(path).decode_utf8().ok()?;
+        // No code holds a tab or a line end, but a link that was copied from a table may end in one.
+        Self::requested(&text).or_else(|| Self::requested(text.trim_ascii_end()))
     }
 
     /// Reads a code that another shortener issued. It need not be fit for an alias, only reachable.
@@ -106,9 +108,10 @@ impl Code {
         Self(text::fold(&self.0))
     }
 
-    /// This code without the punctuation that chat programs attach, if it has any.
+    /// This code without the punctuation, spaces and invisible marks that chat programs and pasting
+    /// attach, if it has any.
     pub fn without_trailing_punctuation(&self) -> Option<Self> {
-        let bare = self.0.trim_end_matches(['/', '.', ',', ';', ':', '!', ')']);
+        let bare = self.0.trim_end_matches(is_attached);
         (1..self.0.len()).contains(&bare.len()).then(|| Self(bare.into()))
     }
 
@@ -122,6 +125,22 @@ impl Code {
         let folded = self.folded();
         let first = folded.0.split('/').next()?;
         RESERVED.into_iter().find(|reserved| *reserved == first)
+    }
+}
+
+/// No alias can end in any of these.
+fn is_attached(character: char) -> bool {
+    match character {
+        _ if character.is_ascii() => " /.,;:!?)]}>\"'`".contains(character),
+        // Zero-width spaces, the soft hyphen, and marks of direction.
+        '\u{200B}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}' | '\u{61C}' | '\u{200E}' | '\u{200F}' => {
+            true
+        }
+        '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => true,
+        _ => {
+            character.is_whitespace()
+                || "‘’“”«»‹›…。、，．！？；：）］｝＞」』】》〉،؛؟।".contains(character)
+        }
     }
 }
 
