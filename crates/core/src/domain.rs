@@ -33,6 +33,11 @@ impl Domain {
         let url = Url::parse(&format!("http://{bare}")).ok().filter(|url| {
             url.path() == "/" && url.query().or(url.fragment()).is_none() && !bare.contains('@')
         });
+        // A URL's parser reads any number as an IPv4 address, such as `123` as 0.0.0.123.
+        let url = url.filter(|url| match url.host() {
+            Some(Host::Ipv4(address)) => bare.starts_with(&address.to_string()),
+            _ => true,
+        });
         url.as_ref().and_then(Self::of).ok_or_else(|| {
             InvalidValue::new("A domain is a host name with no path, such as go.example.com.")
         })
