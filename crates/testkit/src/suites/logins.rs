@@ -2,12 +2,12 @@
 
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
-    Email, Login, Pass, PasswordHash, Role, TokenHash, User,
+    ApiKey, Email, Issuers, Login, Pass, PasswordHash, Role, TokenHash, User,
     ports::{Acceptance, Directory, Retirement, Write},
 };
 
 use super::{directory::add, winners};
-use crate::samples::{time, user};
+use crate::samples::{api_key, time, user};
 
 #[doc(hidden)]
 #[macro_export]
@@ -24,6 +24,7 @@ macro_rules! logins_suite {
                 a_new_password_ends_what_the_old_one_allowed,
                 a_retired_user_cannot_sign_in,
                 expired_passes_are_removed,
+                an_administrator_leaves_only_to_one_who_can_get_in,
             ]
         );
     };
@@ -161,4 +162,33 @@ pub async fn expired_passes_are_removed(directory: &dyn Directory) {
     directory.remove_expired_passes(time(5)).await.unwrap();
     assert_eq!(sessions(directory).await, [6]);
     assert_eq!(directory.invitations().await, Ok(vec![pass(&other.user, 6)]));
+}
+
+pub async fn an_administrator_leaves_only_to_one_who_can_get_in(directory: &dyn Directory) {
+    let first = add(directory, user("first@example.com", Role::Admin)).await;
+    let next = add(directory, user("next@example.com", Role::Admin)).await;
+    let put = async |key: ApiKey| assert_eq!(directory.put_key(&key).await, Ok(Write::Applied));
+    let must_stay = async || {
+        assert_eq!(directory.set_role(first.id, Role::Member).await, Ok(Write::Conflict));
+        assert_eq!(directory.retire_user(first.id).await, Ok(Retirement::LastAdministrator));
+    };
+    let give_password = async |user: &User, n| {
+        let (invitation, email) = (pass(user, n), user.email.as_ref().unwrap());
+        assert_eq!(directory.put_invitation(invitation, None).await, Ok(Write::Applied));
+        directory.accept_invitation(invitation.hash, email, &hash(n)).await.unwrap();
+    };
+    put(api_key(&first, 1)).await;
+    put(ApiKey { issuers: Issuers::default().followed_by(first.id), ..api_key(&next, 2) }).await;
+    put(ApiKey { read_only: true, ..api_key(&next, 3) }).await;
+    must_stay().await;
+
+    // A key of their own is enough only while the dashboard is not in use.
+    put(api_key(&next, 4)).await;
+    for role in [Role::Member, Role::Admin] {
+        assert_eq!(directory.set_role(first.id, role).await, Ok(Write::Applied));
+    }
+    give_password(&first, 1).await;
+    must_stay().await;
+    give_password(&next, 2).await;
+    assert_eq!(directory.retire_user(first.id).await, Ok(Retirement::Retired));
 }

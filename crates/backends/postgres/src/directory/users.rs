@@ -54,7 +54,9 @@ pub(super) async fn set_email(db: &Transaction, id: UserId, email: &Email) -> St
 
 pub(super) async fn set_role(db: &Transaction, id: UserId, role: Role) -> StoreResult<Write> {
     if role != Role::Admin {
-        if !has_admin_besides(db, id).await? {
+        if let Some(user) = get(db, id).await?
+            && is_last_admin(db, &user).await?
+        {
             return Ok(Write::Conflict);
         }
         logins::void_invitations_by(db, id).await?;
@@ -66,7 +68,7 @@ pub(super) async fn set_role(db: &Transaction, id: UserId, role: Role) -> StoreR
 
 pub(super) async fn retire(db: &Transaction, id: UserId) -> StoreResult<Retirement> {
     let Some(user) = get(db, id).await? else { return Ok(Retirement::NoSuchUser) };
-    if user.role == Role::Admin && !has_admin_besides(db, id).await? {
+    if is_last_admin(db, &user).await? {
         return Ok(Retirement::LastAdministrator);
     }
     db.execute("UPDATE users SET retired = TRUE WHERE id = $1", &[&id.to_bytes()]).await?;
@@ -81,9 +83,16 @@ pub(super) async fn remove(db: &Transaction, id: UserId) -> StoreResult<()> {
     db.execute("DELETE FROM users WHERE id = $1 AND retired", &[&id.to_bytes()]).await.map(drop)
 }
 
-async fn has_admin_besides(db: &Transaction, id: UserId) -> StoreResult<bool> {
-    let sql = "SELECT FROM users WHERE role = 'admin' AND NOT retired AND id <> $1 LIMIT 1";
-    Ok(db.query_opt(sql, &[&id.to_bytes()]).await?.is_some())
+async fn is_last_admin(db: &Transaction, user: &User) -> StoreResult<bool> {
+    let successor = r#"
+        SELECT FROM users WHERE role = 'admin' AND NOT retired AND id <> $1 AND (
+            password IS NOT NULL OR NOT $2 AND (
+                EXISTS (SELECT FROM api_keys
+                        WHERE "user" = users.id AND NOT read_only AND position($1 IN issuers) = 0)
+                OR NOT EXISTS (SELECT FROM api_keys WHERE "user" = $1 AND NOT read_only)))
+        LIMIT 1"#;
+    let params: Params = &[&user.id.to_bytes(), &user.has_password];
+    Ok(user.role == Role::Admin && db.query_opt(successor, params).await?.is_none())
 }
 
 fn stored(role: Role) -> &'static str {

@@ -36,7 +36,7 @@ pub(super) fn set_email(db: &Connection, id: UserId, email: &Email) -> Result<Wr
 
 pub(super) fn set_role(db: &Connection, id: UserId, role: Role) -> Result<Write> {
     if role != Role::Admin {
-        if !has_admin_besides(db, id)? {
+        if get(db, id)?.map_or(Ok(false), |user| is_last_admin(db, &user))? {
             return Ok(Write::Conflict);
         }
         logins::void_invitations_by(db, id)?;
@@ -48,7 +48,7 @@ pub(super) fn set_role(db: &Connection, id: UserId, role: Role) -> Result<Write>
 
 pub(super) fn retire(db: &Connection, id: UserId) -> Result<Retirement> {
     let Some(user) = get(db, id)? else { return Ok(Retirement::NoSuchUser) };
-    if user.role == Role::Admin && !has_admin_besides(db, id)? {
+    if is_last_admin(db, &user)? {
         return Ok(Retirement::LastAdministrator);
     }
     db.run("UPDATE users SET retired = TRUE WHERE id = ?", [id.to_bytes()])?;
@@ -63,9 +63,15 @@ pub(super) fn remove(db: &Connection, id: UserId) -> Result<()> {
     db.run("DELETE FROM users WHERE id = ? AND retired", [id.to_bytes()]).map(drop)
 }
 
-fn has_admin_besides(db: &Connection, id: UserId) -> Result<bool> {
-    let sql = "SELECT 1 FROM users WHERE role = 'admin' AND NOT retired AND id <> ?";
-    db.prepare_cached(sql)?.exists([id.to_bytes()])
+fn is_last_admin(db: &Connection, user: &User) -> Result<bool> {
+    let successor = "
+        SELECT 1 FROM users WHERE role = 'admin' AND NOT retired AND id <> ?1 AND (
+            password IS NOT NULL OR NOT ?2 AND (
+                EXISTS (SELECT 1 FROM api_keys
+                        WHERE user = users.id AND NOT read_only AND instr(issuers, ?1) = 0)
+                OR NOT EXISTS (SELECT 1 FROM api_keys WHERE user = ?1 AND NOT read_only)))";
+    let params = params![user.id.to_bytes(), user.has_password];
+    Ok(user.role == Role::Admin && !db.prepare_cached(successor)?.exists(params)?)
 }
 
 fn stored(role: Role) -> &'static str {
