@@ -25,6 +25,7 @@ pub(super) fn config(sources: &Sources) -> Result<SafetyConfig> {
         sources.optional("web_risk_key", web_risk)?,
     ];
     let host = |text: &str| Ok(Pattern::of_host_name(text)?);
+    let feeds = |text: &str| feeds(text, sources.items("blocklist"));
     Ok(SafetyConfig {
         feeds: sources.get("blocklist", values::or_off(feeds))?.unwrap_or_default(),
         feed_refresh: sources.get("blocklist_refresh", values::positive_duration)?,
@@ -39,9 +40,13 @@ pub(super) fn config(sources: &Sources) -> Result<SafetyConfig> {
     })
 }
 
-/// Only commas and line ends part them, since a path may have spaces.
-fn feeds(text: &str) -> Result<Vec<Arc<dyn Feed>>> {
-    let sources = text.split([',', '\n']).map(str::trim).filter(|source| !source.is_empty());
+/// In a text only commas and line ends part them, since a path may have spaces.
+fn feeds(text: &str, items: Option<&[String]>) -> Result<Vec<Arc<dyn Feed>>> {
+    let sources: Vec<_> = match items {
+        Some(items) => items.iter().map(String::as_str).collect(),
+        None => text.split([',', '\n']).collect(),
+    };
+    let sources = sources.into_iter().map(str::trim).filter(|source| !source.is_empty());
     let open = |(index, source)| {
         hopwell_feeds::open(source).with_context(|| format!("feed number {}", index + 1))
     };

@@ -21,10 +21,15 @@ pub struct Flags {
     values: HashMap<&'static str, String>,
 }
 
+/// A setting's text, and its items if it is a list in the file.
+type Value = (String, Option<Vec<String>>);
+
 pub(super) struct Sources(HashMap<&'static str, Given>);
 
 struct Given {
     text: String,
+    /// Of a list in the file. An item may hold a comma, so these cannot be told from `text`.
+    items: Option<Vec<String>>,
     /// Where it came from, and unless it is secret what it is, for an error message.
     description: String,
 }
@@ -39,21 +44,23 @@ impl Sources {
         let mut sources = HashMap::new();
         for setting in SETTINGS {
             let name = setting.name;
+            let single = |text: Option<String>| text.map(|text| (text, None));
             let layers = [
-                (flags.values.get(name).cloned(), format!("--{}", setting.flag())),
-                (variable(&setting.variable())?, setting.variable()),
+                (single(flags.values.get(name).cloned()), format!("--{}", setting.flag())),
+                (single(variable(&setting.variable())?), setting.variable()),
                 (file.get(name).cloned(), "the settings file".to_owned()),
-                (setting.default.map(str::to_owned), "the defaults".to_owned()),
+                (single(setting.default.map(str::to_owned)), "the defaults".to_owned()),
             ];
             // An empty value is how a template or a shell leaves something unset.
-            let given = layers.into_iter().find_map(|(text, place)| {
-                let text = text.map(|text| text.trim().to_owned()).filter(|t| !t.is_empty())?;
+            let given = layers.into_iter().find_map(|(value, place)| {
+                let (text, items) = value?;
+                let text = Some(text.trim().to_owned()).filter(|text| !text.is_empty())?;
                 let shown = if setting.is_secret() {
                     String::new()
                 } else {
                     format!(" {:?}", crate::output::without_credentials(&text))
                 };
-                Some(Given { text, description: format!("{name}{shown} from {place}") })
+                Some(Given { text, items, description: format!("{name}{shown} from {place}") })
             });
             sources.extend(given.map(|given| (name, given)));
         }
@@ -61,8 +68,13 @@ impl Sources {
     }
 
     pub fn optional<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
-        let Some(Given { text, description }) = self.0.get(name) else { return Ok(None) };
+        let Some(Given { text, description, .. }) = self.0.get(name) else { return Ok(None) };
         parse(text).map(Some).with_context(|| format!("bad {description}"))
+    }
+
+    /// `None` unless the setting is a list in the file.
+    pub fn items(&self, name: &str) -> Option<&[String]> {
+        self.0.get(name)?.items.as_deref()
     }
 
     pub fn get<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<T> {
@@ -85,7 +97,7 @@ pub fn warn_of_unknown_variables() {
         .for_each(|variable| tracing::warn!(variable, "ignoring a variable that is not a setting"));
 }
 
-fn read_file(path: &Path) -> Result<HashMap<&'static str, String>> {
+fn read_file(path: &Path) -> Result<HashMap<&'static str, Value>> {
     let shown = path.display();
     let table: toml::Table = toml_file::read(path)?;
     let mut values = HashMap::new();
@@ -94,19 +106,20 @@ fn read_file(path: &Path) -> Result<HashMap<&'static str, String>> {
         let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name) else {
             bail!("unknown setting `{key}` in {shown}; `hopwell serve --help` lists them");
         };
-        let text = match value {
-            toml::Value::String(text) => text,
+        let value = match value {
+            toml::Value::String(text) => (text, None),
             toml::Value::Array(items) if setting.is_list() => {
                 let texts: Option<Vec<_>> = items.iter().map(toml::Value::as_str).collect();
                 let texts = texts.with_context(|| format!("`{key}` in {shown} takes strings"))?;
-                if texts.is_empty() { "none".to_owned() } else { texts.join(",") }
+                let text = if texts.is_empty() { "none".to_owned() } else { texts.join(",") };
+                (text, Some(texts.into_iter().map(str::to_owned).collect()))
             }
             toml::Value::Array(_) | toml::Value::Table(_) => {
                 bail!("`{key}` in {shown} takes a single value")
             }
-            scalar => scalar.to_string(),
+            scalar => (scalar.to_string(), None),
         };
-        if values.insert(setting.name, text).is_some() {
+        if values.insert(setting.name, value).is_some() {
             bail!("{name} is set twice in {shown}");
         }
     }

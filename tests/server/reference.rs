@@ -76,3 +76,21 @@ async fn it_puts_schemas_into_words() {
         assert!(unescaped(article).contains(words), "no {words} in {article}");
     }
 }
+
+#[tokio::test]
+async fn an_unknown_parameter_is_answered_with_all_that_the_route_takes() {
+    let app = TestApp::start().await;
+    let code = app.create(json!({})).await;
+    let document = app.get("openapi.json").await.json;
+    let mut checked = 0;
+    for (path, methods) in document["paths"].as_object().unwrap() {
+        let parameters = methods["get"]["parameters"].as_array().into_iter().flatten();
+        let route = path.trim_start_matches("/api/v1/").replace("{code}", &code);
+        let answer = app.get(&format!("{route}?nonsense=1")).await;
+        for parameter in parameters.filter(|it| it["in"] == "query" && answer.status == 400) {
+            answer.is_problem(400, "invalid_request", parameter["name"].as_str().unwrap());
+            checked += 1;
+        }
+    }
+    assert!(checked > 40, "{checked}");
+}

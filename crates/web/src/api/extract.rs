@@ -110,6 +110,10 @@ pub(crate) struct ChosenDomain(
     pub Option<Domain>,
 );
 
+/// Marks a request whose route takes `domain`, which [`Query`] does not see.
+#[derive(Clone)]
+struct TakesDomain;
+
 impl FromRequestParts<Context> for ChosenDomain {
     type Rejection = Problem;
 
@@ -118,6 +122,7 @@ impl FromRequestParts<Context> for ChosenDomain {
         struct Selection {
             domain: Option<String>,
         }
+        parts.extensions.insert(TakesDomain);
         let host = query::<Selection>(parts, |name| name == "domain")?.domain;
         Ok(Self(host.map(|host| context.service.domains.named(&host)).transpose()?))
     }
@@ -193,8 +198,13 @@ fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> A
     let pairs: Vec<_> = (parts.uri.query().unwrap_or_default().split('&'))
         .filter(|pair| pair.split_once('=').is_some_and(|(k, v)| wanted(k) && !v.is_empty()))
         .collect();
-    serde_urlencoded::from_str(&pairs.join("&"))
-        .map_err(|error| Problem::invalid(format!("Cannot read the query: {error}.")))
+    serde_urlencoded::from_str(&pairs.join("&")).map_err(|error| {
+        let cause = error.to_string();
+        let is_listing = cause.starts_with("unknown field");
+        let takes_domain = parts.extensions.get::<TakesDomain>().is_some();
+        let more = if is_listing && takes_domain { ", or `domain`" } else { "" };
+        Problem::invalid(format!("Cannot read the query: {cause}{more}."))
+    })
 }
 
 pub(super) fn page_limit(limit: Option<&str>) -> Answer<usize> {

@@ -40,7 +40,7 @@ pub(super) async fn of_link(
     LinkPath(key): LinkPath,
     Query(pairs): Query<Vec<(String, String)>>,
 ) -> Answer<Response> {
-    let query = StatsQuery::read(&pairs)?;
+    let query = StatsQuery::read(&pairs, "domain")?;
     if query.tag.is_some() {
         return Err(Problem::invalid("`tag` selects among links, so it is for /api/v1/stats."));
     }
@@ -62,7 +62,7 @@ pub(super) async fn of_caller(
     ChosenDomain(domain): ChosenDomain,
     Query(pairs): Query<Vec<(String, String)>>,
 ) -> Answer<Response> {
-    let mut query = StatsQuery::read(&pairs)?;
+    let mut query = StatsQuery::read(&pairs, "domain, tag")?;
     query.request.domain = domain;
     let subject = query.tag.clone().map_or(Subject::Everything, Subject::Tag);
     query.answer(&context, &caller, subject).await
@@ -76,7 +76,8 @@ struct StatsQuery {
 }
 
 impl StatsQuery {
-    fn read(pairs: &[(String, String)]) -> Answer<Self> {
+    /// `of_route` names the parameters that only some of the routes take.
+    fn read(pairs: &[(String, String)], of_route: &str) -> Answer<Self> {
         let mut query = Self::default();
         for (index, (name, value)) in pairs.iter().enumerate() {
             if pairs[..index].iter().any(|(earlier, _)| earlier == name) {
@@ -90,8 +91,8 @@ impl StatsQuery {
                 _ => {
                     let filters = Dimension::ALL.map(Dimension::name).join(", ");
                     return Err(Problem::invalid(format!(
-                        "A report has no `{name}`. It takes from, to, interval, tz, format, and \
-                         the filters {filters}."
+                        "A report has no `{name}`. It takes from, to, interval, tz, format, \
+                         {of_route}, and the filters {filters}."
                     )));
                 }
             }
