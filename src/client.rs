@@ -5,6 +5,7 @@ mod args;
 mod campaign;
 mod domains;
 mod export;
+mod feeds;
 mod import;
 mod progress;
 mod stats;
@@ -16,6 +17,7 @@ use args::{Connection, Edit, Links, OneLink, Shorten};
 use clap::Subcommand;
 use domains::Domains;
 use export::Export;
+use feeds::Feeds;
 use import::Import;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -47,6 +49,8 @@ pub enum Command {
     Export(Export),
     /// List, add, set up or remove short domains
     Domains(Domains),
+    /// List the threat feeds, or release the links that one has quarantined
+    Feeds(Feeds),
 }
 
 impl Command {
@@ -68,6 +72,7 @@ impl Command {
             Self::Import(import) => import.ask(&api).await,
             Self::Export(export) => return export.run(&api).await,
             Self::Domains(domains) => domains.ask(&api).await,
+            Self::Feeds(feeds) => feeds.ask(&api).await,
         };
         if connection.json {
             let problem =
@@ -94,6 +99,7 @@ impl Command {
             Self::Import(_) => import::print(answer),
             Self::Export(_) => Ok(()),
             Self::Domains(_) => domains::print(answer),
+            Self::Feeds(_) => feeds::print(answer),
         }?)
     }
 
@@ -104,6 +110,7 @@ impl Command {
             | Self::Import(Import { connection, .. })
             | Self::Export(Export { connection, .. })
             | Self::Domains(Domains { connection, .. })
+            | Self::Feeds(Feeds { connection, .. })
             | Self::Stats(Stats { connection, .. }) => connection,
             Self::Show(link)
             | Self::History(link)

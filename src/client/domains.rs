@@ -26,7 +26,13 @@ pub struct Domains {
 #[derive(Subcommand)]
 enum Change {
     /// Add a domain, or bring a retired one back
-    Add(Site),
+    Add {
+        #[command(flatten)]
+        site: Site,
+        /// Add it even if it now answers with the default domain's links
+        #[arg(long)]
+        confirm: bool,
+    },
     /// Set a domain's pages, the default domain's too
     Edit(Site),
     /// Remove a domain; one that ever had a link is retired, and answers 410
@@ -51,9 +57,10 @@ impl Domains {
         let path = |host: &str| Domain::parse(host).map(|domain| format!("domains/{domain}"));
         match &self.change {
             None => {}
-            Some(Change::Add(site)) => {
+            Some(Change::Add { site, confirm }) => {
                 let mut body = site.pages();
                 body.insert("host".into(), site.host.as_str().into());
+                body.extend(confirm.then(|| ("confirm".into(), true.into())));
                 api.send(Method::POST, "domains", &body.into()).await?;
             }
             Some(Change::Edit(site)) => {

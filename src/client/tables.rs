@@ -20,7 +20,7 @@ pub fn links(page: &Value) -> io::Result<()> {
         [
             link["domain"].as_str().map(|host| format!("{host}/")).unwrap_or_default()
                 + &text(&link["short_code"]),
-            text(&link["status"]),
+            status(link),
             text(&link["clicks"]),
             text(&link["created_at"]).chars().take("YYYY-MM-DD".len()).collect(),
             shortened(text(&link["long_url"]), 50),
@@ -46,9 +46,22 @@ pub fn link(link: &Value) -> io::Result<()> {
         ("Created", "created_at"),
         ("Expires", "expires_at"),
     ];
-    let rows = fields.map(|(label, field)| [label.to_owned(), text(&link[field])]);
+    print_notices(link);
+    let rows = fields.map(|(label, field)| {
+        [label.to_owned(), if field == "status" { status(link) } else { text(&link[field]) }]
+    });
     let restrictions = restrictions(link).map(|reason| ["Restriction".to_owned(), reason]);
     output::table(rows.into_iter().chain(controls(link)).chain(restrictions))
+}
+
+fn status(link: &Value) -> String {
+    if link["domain_retired"] == true { "domain retired".to_owned() } else { text(&link["status"]) }
+}
+
+fn print_notices(link: &Value) {
+    for notice in list(&link["notices"]) {
+        eprintln!("{}", output::printable(&text(&notice["message"])));
+    }
 }
 
 /// Only those that the link has.
@@ -69,6 +82,7 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
 
 /// Only the short URL goes to standard output, for scripts.
 pub fn made(link: &Value) -> io::Result<()> {
+    print_notices(link);
     for reason in restrictions(link) {
         eprintln!(
             "{}",

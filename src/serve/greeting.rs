@@ -47,9 +47,13 @@ pub(super) fn print(
             .into(),
         (None, None) => String::new(),
     };
+    let local_notice = match public_url.is_local() {
+        true => "They work only on this machine. Set public_url to the address that people use.\n",
+        false => "",
+    };
     let _ = output::line(format_args!(
         "Hopwell is listening on http://{address}\n\
-         Short links start with {public_url}/ and are kept in {place}\n\n\
+         Short links start with {public_url}/ and are kept in {place}\n{local_notice}\n\
          {dashboard_notice}\n\n\
          {key_notice}To make a link:\n\n  {}\n",
         hopwell_web::first_link_command(&server, shown_key.unwrap_or("$HOPWELL_KEY")),

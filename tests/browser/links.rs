@@ -165,7 +165,7 @@ async fn times_are_the_viewers_and_the_graph_answers_to_keys() {
         let zone = json!({ "timezoneId": "Pacific/Chatham" });
         browser.devtools("Emulation.setTimezoneOverride", zone).await;
         browser.open(&server, "links/menu").await;
-        browser.element("#expires_at[value='2099-01-01T13:45']").await;
+        browser.element("#expires_at[value='2099-01-01'] + [value='13:45']").await;
         await_clicks(browser, "1").await;
         assert_eq!(browser.text("[data-country]").await, "Germany");
 

@@ -6,6 +6,7 @@ mod abuse;
 mod accounts;
 mod backups;
 mod campaigns;
+mod forms;
 mod harness;
 mod links;
 mod moving;

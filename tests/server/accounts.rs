@@ -177,7 +177,25 @@ async fn an_administrator_may_leave_unless_they_are_the_last() {
     let code = app.create(json!({})).await;
     app.delete(&own).await.is_problem(409, "last_administrator", "Add another");
     app.add_user("admin@example.com", "admin").await;
+    // Their key is the caller's issue, and would go with the caller.
+    app.delete(&own).await.is_problem(409, "last_administrator", "chosen a password");
     let successor = app.session_of("admin@example.com").await;
     app.delete(&own).await.expect(204);
+    successor.get("").await.shows(200, &code);
+}
+
+#[tokio::test]
+async fn an_invited_administrator_does_not_count_until_they_can_sign_in() {
+    let app = TestApp::start().await;
+    let admin = app.admin_session().await;
+    let own = format!("users/{}", app.get("me").await.string("id"));
+    for email in ["never@example.com", "next@example.com"] {
+        admin.post("users", &[("email", email), ("role", "admin")]).await.expect(201);
+    }
+    let code = app.create(json!({})).await;
+    let leave = async || admin.post(&format!("{own}/remove"), &[("links", "keep")]).await;
+    leave().await.shows(409, "who can sign in");
+    let successor = app.session_of("next@example.com").await;
+    leave().await.expect(303);
     successor.get("").await.shows(200, &code);
 }

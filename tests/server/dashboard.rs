@@ -1,11 +1,15 @@
 //! The pages for links and their reports.
 
 mod campaigns;
+mod drafts;
 mod editing;
 mod frame;
 mod home;
+mod notices;
 mod privacy;
+mod repeats;
 mod reports;
+mod search;
 mod selection;
 
 use crate::support::*;
@@ -31,6 +35,34 @@ fn all_between(page: &Answer, start: &str, end: &str) -> Vec<String> {
 
 fn hidden(page: &Answer, name: &str) -> String {
     all_between(page, &format!("name=\"{name}\" value=\""), "\"").remove(0)
+}
+
+/// The hidden fields of the last form on a page that has `text` in it.
+fn form_with(page: &Answer, text: &str) -> Vec<(String, String)> {
+    let forms = all_between(page, "<form", "</form>");
+    let form = forms.iter().rposition(|form| form.contains(text));
+    let form = page.text.split("<form").nth(1 + form.expect(text)).unwrap();
+    let text = form.split("</form>").next().unwrap().to_owned();
+    let form = Answer { status: 200, headers: Default::default(), text, json: Value::Null };
+    let fields = all_between(&form, "<input type=\"hidden\" name=\"", "\">");
+    let pair = |field: &String| field.split_once("\" value=\"").map(|(k, v)| (k.into(), v.into()));
+    fields.iter().filter_map(pair).collect()
+}
+
+/// Sends a form as a browser would, with its hidden fields and what was typed.
+async fn send(
+    session: &Session,
+    path: &str,
+    form: &[(String, String)],
+    typed: &[(&str, &str)],
+) -> Answer {
+    let hidden = form.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    session.post_only(path, &hidden.chain(typed.iter().copied()).collect::<Vec<_>>()).await
+}
+
+/// The page that a redirect leads to.
+async fn follow(session: &Session, answer: Answer) -> Answer {
+    session.get(answer.expect(303).header("location").strip_prefix("/-/").unwrap()).await
 }
 
 fn listed(page: &Answer) -> Vec<String> {

@@ -47,10 +47,11 @@ async fn a_search_through_long_destinations_comes_in_short_pages() {
     app.create(json!({ "custom_alias": "a-needle" })).await;
     let long = json!({ "url": format!("{URL}{}", "a".repeat(16_000)) });
     app.post("batch", json!({ "links": vec![long; 400] })).await.expect(200);
-    let first = app.get("links?q=a-needle").await;
+    assert_eq!(app.get("links?q=a-needle").await.each("links", "short_code"), ["a-needle"]);
+    let first = app.get("links?q=needle").await;
     assert_eq!(first.json["links"], json!([]));
     assert_eq!(
-        codes(&app, &format!("q=a-needle&cursor={}", first.string("next_cursor"))).await,
+        codes(&app, &format!("q=needle&cursor={}", first.string("next_cursor"))).await,
         ["a-needle"]
     );
     let (mut listed, mut query) = (0, "limit=1000".to_owned());

@@ -50,9 +50,11 @@ async fn a_refusal_does_not_tell_who_has_an_account() {
     let wrong = guest.sign_in(ADMIN_EMAIL, "not the password").await;
     wrong.faults(403, "password", "address or the password is wrong");
     assert!(wrong.text.contains(ADMIN_EMAIL) && !wrong.text.contains("not the password"));
+    let without_id =
+        |page: &Answer| page.text.replace(page.between("form_id\" value=\"", "\"").unwrap(), "");
     for email in ["nobody@example.com", "no-password@example.com", "no address"] {
         let refusal = guest.sign_in(email, PASSWORD).await.expect(403);
-        assert_eq!(refusal.text.replace(email, ADMIN_EMAIL), wrong.text);
+        assert_eq!(without_id(&refusal).replace(email, ADMIN_EMAIL), without_id(&wrong));
     }
     assert!(!guest.is_signed_in().await);
 }
@@ -93,7 +95,8 @@ async fn signing_out_voids_the_cookie_on_every_node_and_no_other_session() {
     let copy = Session::guest(&second_node);
     *copy.cookies.lock().unwrap() = one.cookies.lock().unwrap().clone();
     assert!(copy.is_signed_in().await);
-    one.get("sign-out").await.expect(405);
+    one.get("sign-out").await.goes_on_to("/-/");
+    assert!(one.is_signed_in().await);
     one.post("sign-out", &[]).await.goes_on_to("/-/sign-in");
     assert_eq!((copy.is_signed_in().await, other.is_signed_in().await), (false, true));
 }

@@ -1,9 +1,11 @@
 //! The controls that make a link more than a plain redirect.
 
+mod codes;
 mod query;
 mod rules;
 mod split;
 
+pub use codes::UnknownCode;
 use jiff::Timestamp;
 pub use query::{is_qr_marker, with_query};
 pub use rules::{Profile, Rule, Rules, preferred_language};

@@ -62,6 +62,7 @@ pub struct LinkFilter {
     status: Option<Status>,
     restriction: Option<&'static str>,
     domain: Option<Domain>,
+    excluded_domains: Vec<Domain>,
 }
 
 impl LinkFilter {
@@ -92,6 +93,10 @@ impl LinkFilter {
         Self { domain, ..self }
     }
 
+    pub fn not_on_domains(self, excluded_domains: Vec<Domain>) -> Self {
+        Self { excluded_domains, ..self }
+    }
+
     /// One of the [marks](crate::Safety::marks) that every match has.
     pub fn mark(&self) -> Option<&'static str> {
         let status = self.status.filter(|s| matches!(s, Status::Quarantined | Status::Blocked));
@@ -105,6 +110,7 @@ impl LinkFilter {
     pub fn matches(&self, link: &Link, now: Timestamp) -> bool {
         self.status.is_none_or(|status| status == link.status(now))
             && self.domain.as_ref().is_none_or(|domain| *domain == link.key.domain)
+            && !self.excluded_domains.contains(&link.key.domain)
             && self.restriction.is_none_or(|kind| link.safety.has(kind))
             && self.tag.as_ref().is_none_or(|tag| link.settings.tags.contains_folded(tag))
             && (self.words.is_empty() || self.has_every_word(link))

@@ -11,6 +11,7 @@ mod change_feed;
 mod click_bus;
 mod directory;
 mod edge;
+mod forms;
 mod id_coordinator;
 mod link_store;
 mod moderation;
@@ -31,6 +32,7 @@ pub use change_feed::{ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revi
 pub use click_bus::{ClickReader, Delivery, ReaderGroup};
 pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement, VisitorKey};
 pub use edge::{Edge, EdgeCopy, EdgeError};
+pub use forms::{FormContent, FormId, SentForm, SentForms};
 pub use id_coordinator::IdCoordinator;
 pub use link_store::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation, Yield};
 pub use moderation::{Moderation, ReportLimits};
@@ -39,7 +41,7 @@ pub use records::{Record, Records, Scanned};
 pub use shared_cache::{Draw, SharedCache};
 pub use spool::{Chore, Spool, Spooled};
 pub use teamwork::{Editions, Purge, Teamwork};
-pub use threats::{Advisor, Feed, FeedReading, SourceError, Threat, ThreatService};
+pub use threats::{Advisor, Feed, FeedReading, SkippedLines, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.
 #[derive(Clone)]

@@ -48,6 +48,16 @@ impl PublicUrl {
         self.url.scheme() == "https"
     }
 
+    /// Whether it leads to the server only from the server's own machine.
+    pub fn is_local(&self) -> bool {
+        site(&self.url) == "localhost"
+    }
+
+    /// Whether its host is `0.0.0.0` or `[::]`, which only say where to listen.
+    pub fn is_unspecified(&self) -> bool {
+        matches!(self.url.host_str(), Some("0.0.0.0" | "[::]"))
+    }
+
     pub fn has_host(&self, host: &str) -> bool {
         Url::parse(&format!("http://{host}")).is_ok_and(|url| site(&url) == site(&self.url))
     }
@@ -61,6 +71,23 @@ impl PublicUrl {
     ) -> Option<LinkKey> {
         let (domain, path) = self.place_of(destination, is_added)?;
         Some(LinkKey { domain, code: Code::requested(&path).filter(|_| !is_our_route(&path))? })
+    }
+
+    /// Whether `destination` is the link `key` again, with `www.` added to its host or taken off.
+    /// Both hosts usually reach the same server, or one redirects to the other.
+    pub fn is_same_link_but_for_www(&self, key: &LinkKey, destination: &Destination) -> bool {
+        let host = without_www(self.host_of(&key.domain));
+        let is_same = || {
+            let url = Url::parse(destination.as_str()).ok()?;
+            let path = match key.domain.host() {
+                Some(_) => url.path().strip_prefix('/')?,
+                None => self.relative(url.path())?,
+            };
+            let code = Code::from_path(path.trim_end_matches('/'))?;
+            let is_on_host = without_www(site(&url)) == host;
+            Some(is_on_host && url.port() == self.url.port() && code.folded() == key.code.folded())
+        };
+        destination.as_str().contains(host) && is_same() == Some(true)
     }
 
     /// The domain and the decoded path under its base, if `destination` is on this server.
@@ -77,6 +104,10 @@ impl PublicUrl {
         }
         Some((Domain::of(&url).filter(is_added)?, path()?.strip_prefix('/')?.to_owned()))
     }
+}
+
+fn without_www(host: &str) -> &str {
+    host.strip_prefix("www.").unwrap_or(host)
 }
 
 /// A host, in one spelling for all its spellings.

@@ -165,6 +165,7 @@ impl Safety {
 }
 
 impl Restriction {
+    pub const FEED: &str = "feed";
     pub const GOOGLE: &str = "google";
     pub const REVIEW: &str = "review";
     pub const UNSCANNED: &str = "unscanned";
@@ -191,7 +192,7 @@ impl Restriction {
             Self::Blocked { .. } => "blocked",
             Self::Suspended { .. } => "suspended",
             Self::Blocklist { .. } => "blocklist",
-            Self::Feed { .. } => "feed",
+            Self::Feed { .. } => Self::FEED,
             Self::Google { .. } => Self::GOOGLE,
             Self::Lapsed => "lapsed",
             Self::Imported { .. } => "imported",

@@ -83,6 +83,14 @@ impl Domains {
         self.node.link_at(address)
     }
 
+    /// Whether adding it could break links. Until then its host answers for the default domain, and
+    /// a redirect does not note which host it was asked under.
+    pub async fn may_hide_links(&self, by: &Caller, domain: &Domain) -> Result<bool> {
+        by.must_be_admin()?;
+        let is_new = !self.node.sites.has(domain) && !self.is_default(domain);
+        Ok(is_new && self.node.ports.links.has_entries(&Domain::DEFAULT).await?)
+    }
+
     /// A retired domain comes back with its links, and with the pages that `pages` leaves alone.
     pub async fn add(self: &Arc<Self>, by: &Caller, domain: Domain, pages: Pages) -> Result<Site> {
         self.change(by, async move |this| {

@@ -51,7 +51,10 @@ pub enum Error {
     DomainTaken,
     #[error("A user with this email address exists already.")]
     EmailTaken,
-    #[error("The last administrator cannot be removed or made a member. Add another first.")]
+    #[error(
+        "The last administrator who can sign in cannot be removed or made a member. Add another \
+         first, and wait until they have chosen a password."
+    )]
     LastAdministrator,
     #[error("This server has no place for backups. Set backup_dir, and restart it.")]
     BackupsOff,

@@ -15,12 +15,14 @@ pub mod domains;
 pub mod edge;
 mod erasure_clock;
 mod error;
+pub mod forms;
 mod limits;
 pub mod links;
 mod metrics;
 mod mint;
 pub mod moderation;
 mod moved;
+mod notices;
 mod per_core;
 mod places;
 mod random;
@@ -53,6 +55,7 @@ use domains::Domains;
 use edge::{EdgeConfig, Edges};
 use erasure_clock::ErasureClock;
 pub use error::{Denial, Error, Result};
+use forms::Forms;
 use hopwell_core::{
     Destination, Link, LinkKey, PublicUrl,
     mint::{Codebook, LengthPolicy},
@@ -68,6 +71,7 @@ pub use metrics::Shed;
 use moderation::Moderator;
 use moved::Moved;
 pub use moved::REDIRECTS_AFTER_MOVE;
+pub use notices::Notice;
 pub use per_core::PerCore;
 pub use places::PlaceSource;
 use prometheus_client::registry::Registry;
@@ -89,6 +93,7 @@ pub struct Service {
     pub accounts: Arc<Accounts>,
     pub domains: Arc<Domains>,
     pub backups: Arc<Backups>,
+    pub forms: Forms,
     pub links: Arc<Links>,
     pub moderator: Arc<Moderator>,
     pub reports: Reports,
@@ -238,6 +243,7 @@ impl Service {
             backups: Backups::start(&node, &accounts),
             moderator: Moderator::start(&node, &accounts, &links, &screen),
             domains: Domains::start(&node, &accounts),
+            forms: Forms::start(&node),
             visits: Visits::new(&node, &accounts, &resolver),
             edges: Edges::new(&node, &resolver, &clicks),
             accounts,

@@ -12,15 +12,16 @@ mod most_clicked;
 mod order;
 mod passwords;
 mod read;
+mod search;
 mod sweep;
 mod tags;
 mod turns;
 mod writer;
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 pub use author::{Author, CreateRates};
-pub use bulk::BulkAction;
+pub use bulk::{BulkAction, MAX_BULK_LINKS};
 pub use create::{BATCH_LIMIT, NewLink};
 pub(crate) use decide::Decision;
 pub use edit::Precondition;
@@ -68,6 +69,8 @@ pub struct Links {
 pub struct LinkView {
     pub link: Link,
     pub status: Status,
+    /// Then it answers 410, whatever its status.
+    pub is_domain_retired: bool,
     /// People. `None` while analytics is down, which must not hold up work on links.
     pub clicks: Option<u64>,
 }
@@ -124,10 +127,17 @@ impl Links {
     }
 
     /// The rules that depend on the time and on the deployment. What `old` had already may stay.
-    fn check(&self, new: &LinkSettings, old: Option<&LinkSettings>) -> Result<()> {
+    fn check(
+        &self,
+        key: Option<&LinkKey>,
+        new: &LinkSettings,
+        old: Option<&LinkSettings>,
+    ) -> Result<()> {
         let is_new =
             |url: &&Destination| old.is_none_or(|old| old.destinations().all(|d| d != *url));
         self.refuse_own_links(new.destinations().filter(is_new))?;
+        key.map_or(Ok(()), |key| self.refuse_loops(key, new.destinations().filter(is_new)))?;
+        refuse_new_unknown_codes(new, old)?;
         let Some(expiry) = new.expires_at else { return Ok(()) };
         let period = |settings: &LinkSettings| (settings.campaign.starts_at, settings.expires_at);
         let fault = match () {
@@ -152,6 +162,17 @@ impl Links {
         }
     }
 
+    fn refuse_loops<'a>(
+        &self,
+        key: &LinkKey,
+        mut urls: impl Iterator<Item = &'a Destination>,
+    ) -> Result<()> {
+        match urls.any(|url| self.node.config.public_url.is_same_link_but_for_www(key, url)) {
+            true => Err(InvalidDestination::Loop.into()),
+            false => Ok(()),
+        }
+    }
+
     fn check_domain(&self, domain: &Domain) -> Result<()> {
         let refusal =
             || InvalidValue(format!("The domain {domain} is retired, and takes no links."));
@@ -159,6 +180,21 @@ impl Links {
     }
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {
-        LinkView { status: link.status(self.node.clock.now()), link, clicks }
+        let is_domain_retired = !self.node.sites.takes_links(&link.key.domain);
+        LinkView { status: link.status(self.node.clock.now()), is_domain_retired, link, clicks }
+    }
+}
+
+fn refuse_new_unknown_codes(new: &LinkSettings, old: Option<&LinkSettings>) -> Result<()> {
+    let stored = old.iter().flat_map(|old| old.campaign.rules.unknown_codes());
+    let stored: HashSet<_> = stored.map(|one| (one.code, one.is_country)).collect();
+    match new
+        .campaign
+        .rules
+        .unknown_codes()
+        .find(|one| !stored.contains(&(one.code, one.is_country)))
+    {
+        Some(unknown) => Err(InvalidValue(unknown.message()).into()),
+        None => Ok(()),
     }
 }

@@ -3,6 +3,7 @@
 mod accounts;
 mod advisories;
 mod blocklist;
+mod feeds;
 mod reports;
 mod rescan;
 mod scans;
@@ -11,6 +12,7 @@ mod walk;
 
 use std::sync::Arc;
 
+pub use feeds::HeldByFeeds;
 use futures_util::{FutureExt, future::join};
 use hopwell_core::{Entry, Label, Link, LinkKey, Restriction};
 pub use reports::ReportedLink;

@@ -10,6 +10,7 @@
 pub mod analytics;
 pub mod change_feed;
 pub mod directory;
+pub mod forms;
 pub mod id_coordinator;
 pub mod link_store;
 pub mod logins;

@@ -81,6 +81,7 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(reports::dismiss))
         .routes(routes!(blocklist::add, blocklist::list))
         .routes(routes!(blocklist::remove))
+        .routes(routes!(blocklist::release))
         .routes(routes!(backups::take, backups::list))
         .split_for_parts();
     (router.route("/api/v1/openapi.json", get(document)), openapi::document(paths, public_url))

@@ -62,22 +62,22 @@ impl App {
         let metrics = Arc::new(HttpMetrics::register(&mut registry));
         let budgets = Arc::new(Budgets::new(&service.shed().request_queue));
         let (api, openapi) = api::router(service.public_url());
-        let root = format!("{}/-", service.public_url().prefix());
+        let context = Arc::new(Shared {
+            service: service.clone(),
+            registry,
+            limits,
+            proxies: proxies.clone(),
+            uploads: api::Uploads::new(upload_dir),
+            openapi,
+        });
         let router = api
-            .merge(dashboard::router(root.clone()))
-            .merge(dashboard::public::router(root))
+            .merge(dashboard::router(&context))
+            .merge(dashboard::public::router(&context))
             .merge(operations::router())
             .fallback(api::no_such_route)
             .method_not_allowed_fallback(api::wrong_method)
             .layer(middleware::from_fn_with_state((budgets, metrics.clone()), around_every_route))
-            .with_state(Arc::new(Shared {
-                service: service.clone(),
-                registry,
-                limits,
-                proxies: proxies.clone(),
-                uploads: api::Uploads::new(upload_dir),
-                openapi,
-            }));
+            .with_state(context);
         Arc::new(Self { service, router, limits, proxies, metrics })
     }
 

@@ -8,6 +8,7 @@ mod backups;
 mod chart;
 mod cookies;
 mod domains;
+mod draft;
 mod error_page;
 mod field_errors;
 mod form;
@@ -24,6 +25,7 @@ mod report;
 mod session;
 mod shown_link;
 mod sign_in;
+mod submission;
 mod tags;
 mod user;
 mod users;
@@ -44,16 +46,16 @@ use moderation::blocklist;
 pub(crate) use session::SignedIn;
 pub use welcome::invitation_link;
 
-use crate::{api, app::Context, qr::Format};
+use crate::{app::Context, qr::Format};
 
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; \
     frame-ancestors 'none'";
 
-pub(crate) fn router(root: String) -> Router<Context> {
+pub(crate) fn router(context: &Context) -> Router<Context> {
     let routes = Router::new()
         .route("/-/", get(home::show).post(home::create))
-        .route("/-/selection", post(home::selection::apply))
+        .route("/-/selection", get(home::deletion::confirm).post(home::selection::apply))
         .route("/-/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/links/{code}/destination", post(link::edit::restore))
         .route("/-/links/{code}/clicks.csv", get(link::csv))
@@ -92,21 +94,27 @@ pub(crate) fn router(root: String) -> Router<Context> {
         .route("/-/moderation/accounts", get(moderation::accounts::show))
         .route("/-/moderation/blocklist", get(blocklist::show).post(blocklist::add))
         .route("/-/moderation/blocklist/{id}/remove", post(blocklist::remove))
+        .route("/-/moderation/blocklist/release", post(blocklist::release))
         .route("/-/domains", get(domains::show).post(domains::add))
         .route("/-/domains/{host}", post(domains::save))
         .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
+        .route("/-/drafts/{token}", get(draft::show))
         .route("/-/api", get(reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))
         .route("/-/{*unknown}", any(error_page::no_such_page));
-    as_pages(routes, root)
+    as_pages(routes, context)
 }
 
-fn as_pages(routes: Router<Context>, root: String) -> Router<Context> {
+fn as_pages(routes: Router<Context>, context: &Context) -> Router<Context> {
     routes
-        .method_not_allowed_fallback(api::wrong_method)
-        .layer(middleware::map_response_with_state(root, error_page::in_place_of_problem))
+        .method_not_allowed_fallback(submission::reopened)
+        .layer(middleware::from_fn_with_state(context.clone(), submission::receive))
+        .layer(middleware::map_response_with_state(
+            Frame::root_of(context),
+            error_page::in_place_of_problem,
+        ))
         .layer(middleware::map_response(guarded))
 }
 

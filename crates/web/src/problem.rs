@@ -5,7 +5,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use hopwell_core::InvalidValue;
+use hopwell_core::{InvalidValue, LinkKey};
 use hopwell_service::{Denial, Error};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -26,11 +26,17 @@ pub(crate) struct Problem {
     detail: String,
     #[serde(skip)]
     retry_after: Option<u64>,
+    #[serde(skip)]
+    damaged: Option<Box<LinkKey>>,
 }
 
 /// Goes with a problem's response, for the dashboard to show as a page.
 #[derive(Clone)]
 pub(crate) struct Detail(pub String);
+
+/// Goes with the response about a damaged link, so that the dashboard can offer to delete it.
+#[derive(Clone)]
+pub(crate) struct DamagedKey(pub LinkKey);
 
 impl Problem {
     pub fn new(status: StatusCode, code: &'static str, detail: impl Into<String>) -> Self {
@@ -45,6 +51,7 @@ impl Problem {
                 StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS
             )
             .then_some(OUTAGE_RETRY_SECONDS),
+            damaged: None,
         }
     }
 
@@ -93,6 +100,9 @@ impl<E: Into<Error>> From<E> for Problem {
         {
             problem.retry_after = Some(retry_after.as_secs_f64().ceil() as u64);
         }
+        if let Error::Damaged(link) = error {
+            problem.damaged = Some(Box::new(link.key));
+        }
         problem
     }
 }
@@ -108,6 +118,9 @@ impl IntoResponse for Problem {
         }
         if status == StatusCode::UNAUTHORIZED {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if let Some(key) = self.damaged {
+            response.extensions_mut().insert(DamagedKey(*key));
         }
         response.extensions_mut().insert(Detail(self.detail));
         response

@@ -91,7 +91,9 @@ pub(crate) async fn follow(
             match manner {
                 Manner::Follow => asked.record(service, &redirect, None),
                 Manner::Glance => {}
-                Manner::Submit(_) => return Err(Shown::Fixed(&page::WRONG_METHOD)),
+                Manner::Submit(form) => {
+                    return form::through_open_link(service, asked, form, redirect);
+                }
             }
             if service.edges.may_cache() {
                 service.edges.offer(&mut redirect, asked.header("host"), asked.code);
@@ -105,7 +107,7 @@ pub(crate) async fn follow(
         Resolution::UsedUp(link) if matches!(manner, Manner::Submit(_)) => {
             Box::pin(controlled::follow(service, &link, asked, manner, true)).await
         }
-        Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain)),
+        Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain, asked.query)),
         other => Err(refusal(service, other, &key.domain)),
     }
 }

@@ -65,11 +65,23 @@ async fn a_link_that_turns_bad_is_quarantined_until_it_is_released_for_good() {
     app.visit(&code).await.leads_to(BAD_URL);
     app.edit(&code, json!({ "url": "https://bad.example/else" })).await.expect(400);
 
-    feed.write("unrelated.example\n");
-    eventually("it is unlisted", async || app.try_link_to(BAD_URL).await.status == 201).await;
-    // A takedown judges each link as a rescan does, and can be waited for.
-    app.add_entry("unrelated.example").await;
-    app.visit(&kept).await.is_page(451);
+    feed.write("example.org\n");
+    app.comes_to_answer(&kept, 302).await;
+    app.visit(&witness).await.is_page(451);
+    feed.write("# The last line is gone too.\n");
+    app.comes_to_answer(&witness, 302).await;
+}
+
+#[tokio::test]
+async fn skipped_lines_are_named_on_the_page_and_in_the_api() {
+    let feed =
+        FeedFile::with("a.example\n192.0.2.0/24\nb.example\n# Fine\nnot a host\nc.example\n");
+    let app = feed.app().await;
+    app.link_to(URL).await;
+    let listed = &app.get("blocklist").await.json["feeds"][0];
+    assert_eq!((&listed["skipped"], &listed["skipped_lines"]), (&json!(2), &json!([2, 5])));
+    let page = app.admin_session().await.get("moderation/blocklist").await;
+    page.shows(200, "Skipped 2 lines that could not be read: line 2, line 5.");
 }
 
 #[tokio::test]
@@ -98,4 +110,29 @@ async fn a_download_is_refreshed_on_schedule_unless_it_has_collapsed() {
     *body.lock().unwrap() = "# Access denied\nhttps://provider.example/help\n".into();
     eventually("it fails", async || app.get("blocklist").await.text.contains("shrunk")).await;
     app.try_link_to("https://8.worse.example/").await.expect(400);
+
+    // What a remote feed drops stays in quarantine, until its links are released together.
+    let listed =
+        [app.link_to("https://1.new.example/").await, app.link_to("https://2.new.example/").await];
+    *body.lock().unwrap() = hosts("new");
+    for code in &listed {
+        app.comes_to_answer(code, 451).await;
+    }
+    app.add_entry("unrelated.example").await;
+    app.visit(&code).await.is_page(451);
+    let (admin, feed) = (app.admin_session().await, "127.0.0.1/threats.txt");
+    admin.get("moderation/blocklist").await.shows(200, "Holds 3 links");
+    let released = admin.post("moderation/blocklist/release", &[("feed", feed)]).await;
+    released.goes_on_to("/-/moderation/blocklist?released=1");
+    app.visit(&code).await.expect(302);
+    app.visit(&listed[0]).await.is_page(451);
+
+    let all = json!({ "feed": feed, "even_if_listed": true });
+    let (_, member) = app.add_user("member@example.com", "member").await;
+    member.post("blocklist/release", all.clone()).await.expect(403);
+    let other = json!({ "feed": "other.txt", "even_if_listed": true });
+    assert_eq!(app.post("blocklist/release", other).await.json["released"], 0);
+    assert_eq!(app.post("blocklist/release", all).await.json["released"], 2);
+    app.add_entry("another.example").await;
+    app.visit(&listed[0]).await.expect(302);
 }

@@ -37,3 +37,17 @@ fn a_bad_value_is_named_and_a_secret_one_is_not_shown() {
         assert!(!Program::new().fails(&["serve", flag], cause).contains("SECRET"));
     }
 }
+
+#[tokio::test]
+async fn a_feed_in_a_list_may_have_a_comma_and_the_command_line_shows_it() {
+    let program = Program::new();
+    fs::write(program.path("bad, worse.txt"), "bad.example\nnot a host\nworse.example\n").unwrap();
+    fs::write(program.path("a.toml"), "blocklist = ['bad, worse.txt']").unwrap();
+    let server = program.serve(&["--config=a.toml"]);
+    server.try_link_to(BAD_URL).await.is_problem(400, "unsafe_url", "bad, worse.txt");
+    let program = program.env("HOPWELL_SERVER", &server.base).env("HOPWELL_KEY", &server.key);
+    let table = program.run(&["feeds"]);
+    let row: Vec<_> = table.lines().skip(1).flat_map(str::split_whitespace).collect();
+    assert_eq!(row, ["bad,", "worse.txt", "2", "1", "2", "-"]);
+    assert_eq!(program.run(&["feeds", "release", "bad, worse.txt"]), "Released 0 links.");
+}

@@ -92,3 +92,16 @@ async fn a_batch_may_hold_more_passwords_than_the_hasher_queues() {
     let batch = app.post("batch", json!({ "links": links })).await;
     assert_eq!(batch.each("results", "status"), ["active"; 70]);
 }
+
+#[tokio::test]
+async fn a_form_whose_password_was_removed_meanwhile_opens_the_link() {
+    let app = TestApp::start().await;
+    for forward_query in [false, true] {
+        let link =
+            json!({ "password": "old", "redirect_status": 307, "forward_query": forward_query });
+        let code = app.create(link).await;
+        app.edit(&code, json!({ "password": null })).await.expect(200);
+        app.submit(&code, "old", &[]).await.goes_on_to(URL);
+        Answer::to(app.anonymous(Method::POST, &code)).await.is_page(405);
+    }
+}

@@ -59,3 +59,16 @@ async fn a_warning_does_not_get_around_a_password() {
     preview.shows(200, "Take care");
     app.submit(&code, "p", &[]).await.shows(200, "Go on to example.com");
 }
+
+#[tokio::test]
+async fn a_preview_names_only_where_this_visit_could_lead() {
+    let app = TestApp::start().await;
+    let split =
+        json!([{ "long_url": OTHER_URL, "weight": 1 }, { "long_url": SECRET, "weight": 0 }]);
+    app.create(json!({ "custom_alias": "a", "split": split, "forward_query": true })).await;
+    let page = app.visit("a+?ref=mail").await;
+    page.shows(200, "It leads to this page:");
+    page.shows(200, &format!(">{OTHER_URL}?ref=mail<"));
+    page.shows(200, "href=\"https://sho.rt/a?ref=mail\"");
+    assert!(!page.text.contains(SECRET));
+}

@@ -25,7 +25,8 @@ async fn menu() -> (TestApp, Session, Answer) {
 #[tokio::test]
 async fn saving_changes_only_what_was_typed() {
     let (app, session, page) = menu().await;
-    page.shows(200, "value=\"2031-10-26T02:30\"");
+    page.shows(200, "value=\"2031-10-26\" id=\"expires_at\"");
+    page.shows(200, "value=\"02:30\" id=\"expires_at_time\"");
     for _press in 0..2 {
         let saved = save(&session, &page, &[("long_url", OTHER_URL), ("paused", "true")]).await;
         saved.goes_on_to("/-/links/menu?done=save");

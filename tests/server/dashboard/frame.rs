@@ -11,7 +11,7 @@ async fn every_page_is_guarded_and_never_cached() {
         ("links/menu", 200),
         ("links/none", 404),
         ("no/such/page", 404),
-        ("selection", 405),
+        ("selection?code=menu", 200),
         ("?status=odd", 400),
     ] {
         let page = session.get(path).await;

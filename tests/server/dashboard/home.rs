@@ -125,7 +125,7 @@ async fn pages_keep_their_filter_and_an_empty_one_offers_to_go_on() {
     let newest = app.get("links?limit=50").await.each("links", "short_code");
     assert_eq!([listed(&first), listed(&session.get(&next).await)].concat(), newest);
 
-    let empty = session.get("?q=needle").await;
+    let empty = session.get("?q=eedle").await;
     empty.shows(200, "Keep searching");
     assert_eq!(listed(&session.get(&next_page(&empty).unwrap()).await), ["needle"]);
 }

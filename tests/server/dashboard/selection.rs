@@ -40,13 +40,30 @@ async fn ticked_links_are_paused_resumed_and_tagged() {
 #[tokio::test]
 async fn deleting_asks_first() {
     let (app, session) = three_links().await;
-    two_of_three(&session, "delete", ("tags", "")).await.shows(200, "Delete these 2 links");
+    let ask = async || follow(&session, two_of_three(&session, "delete", ("tags", "")).await).await;
+    ask().await.shows(200, "Delete these 2 links");
     app.visit("a").await.leads_to(URL);
     for _press in 0..2 {
         two_of_three(&session, "delete", ("confirmed", "true")).await.expect(303);
         assert_eq!(each(&app, "short_code").await, json!(["c"]));
     }
     session.get("links/a").await.shows(410, "was deleted");
+    ask().await.shows(200, "Already deleted");
+}
+
+#[tokio::test]
+async fn only_the_links_that_changed_are_counted() {
+    let (app, session) = three_links().await;
+    app.edit("a", json!({ "paused": true, "tags": ["new"] })).await.expect(200);
+    let outcome =
+        async |action, more| follow(&session, two_of_three(&session, action, more).await).await;
+    outcome("pause", ("tags", ""))
+        .await
+        .shows(200, "Paused 1 link. 1 link had been paused already.");
+    outcome("tag", ("tags", "NEW")).await.shows(200, "Tagged 1 link. 1 link had the tag");
+    outcome("untag", ("tags", "none")).await.shows(200, "from 0 links. 2 links did not have it.");
+    app.delete("links/a").await.expect(204);
+    outcome("delete", ("confirmed", "true")).await.shows(200, "Deleted 1 link. 1 link had been");
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ mod unpack;
 use std::io::{BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use hopwell_core::Pattern;
+use hopwell_core::{Pattern, ports::SkippedLines};
 use layout::Layout;
 use lines::Lines;
 use tally::Tally;
@@ -28,12 +28,11 @@ pub(crate) struct Limits {
 
 pub(crate) const LIMITS: Limits = Limits { entries: 10_000_000, bytes: 2_000_000_000 };
 
-/// Gives the number of lines that were skipped.
 pub(crate) fn read(
     bytes: impl Read,
     limits: Limits,
     found: &mut dyn FnMut(Pattern),
-) -> Result<u64, BadFeed> {
+) -> Result<SkippedLines, BadFeed> {
     let bytes = unpack::unpacked(bytes, limits.bytes)?;
     let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
     let mut lines = Lines::new(BufReader::new(text));

@@ -47,6 +47,8 @@ pub(crate) enum BadFeed {
     Markup,
     #[error("it has no entries")]
     Empty,
+    #[error("it has no entries and no bytes; to list nothing, leave a comment such as # in it")]
+    EmptyFile,
     #[error("it has no entries, and may be an error message (see line {first}); {FORMS}")]
     NoList { first: u64 },
     #[error(

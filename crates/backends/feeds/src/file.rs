@@ -8,7 +8,7 @@ use std::{
 
 use hopwell_core::{
     Pattern,
-    ports::{Feed, FeedReading, SourceError},
+    ports::{Feed, FeedReading, SkippedLines, SourceError},
 };
 
 use crate::{
@@ -68,7 +68,13 @@ impl Feed for FileFeed {
             return Ok(FeedReading::Unchanged);
         }
         let file = File::open(&self.path).map_err(BadFeed::Unreadable)?;
-        let skipped = content::read(file, LIMITS, found);
+        let has_bytes = file.metadata().is_ok_and(|file| file.len() > 0);
+        let skipped = match content::read(file, LIMITS, found) {
+            // The operator has removed the last entry. A write that failed leaves no bytes at all.
+            Err(BadFeed::Empty) if has_bytes => Ok(SkippedLines::default()),
+            Err(BadFeed::Empty) => Err(BadFeed::EmptyFile),
+            outcome => outcome,
+        };
         // This comes first, since it explains any fault in the content.
         if self.edition()? != edition {
             return Err(BadFeed::Changed.into());

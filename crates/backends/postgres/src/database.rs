@@ -14,6 +14,7 @@ use crate::{feed::Moment, replicas::Replicas};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/001_initial.sql"),
     include_str!("../migrations/002_visitor_keys_and_issuers.sql"),
+    include_str!("../migrations/003_sent_forms.sql"),
 ];
 
 /// No write that takes longer is acknowledged.

@@ -1,3 +1,4 @@
+mod forms;
 mod keys;
 mod logins;
 mod moderation;

@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{Moderation, StoreResult, Teamwork, Write};
+use super::{Moderation, SentForms, StoreResult, Teamwork, Write};
 use crate::{
     ApiKey, Domain, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role, Site, TokenHash, User,
     UserId,
@@ -9,7 +9,7 @@ use crate::{
 
 /// The small, relational part of a deployment. No redirect waits for it.
 #[async_trait]
-pub trait Directory: Logins + Moderation + Teamwork {
+pub trait Directory: Logins + Moderation + SentForms + Teamwork {
     /// The secret of this name, which becomes `candidate` if there is none yet.
     async fn secret(&self, name: &str, candidate: [u8; 16]) -> StoreResult<[u8; 16]>;
 
@@ -38,12 +38,12 @@ pub trait Directory: Logins + Moderation + Teamwork {
     /// Conflicts if the user is missing or retired, or if another has the address.
     async fn set_email(&self, id: UserId, email: &Email) -> StoreResult<Write>;
 
-    /// Conflicts if the user is missing, retired or suspended, or if no administrator would be left.
+    /// Conflicts if the user is missing, retired or suspended, or is [the last administrator](Retirement::LastAdministrator).
     /// Making somebody a member revokes the keys that they issued for others.
     async fn set_role(&self, id: UserId, role: Role) -> StoreResult<Write>;
 
-    /// Marks a user as retired and removes their password, sessions and invitation, unless no
-    /// administrator would be left. It revokes their keys, and those that they issued.
+    /// Marks a user as retired and removes their password, sessions and invitation, unless
+    /// they are the last administrator. It revokes their keys, and those that they issued.
     async fn retire_user(&self, id: UserId) -> StoreResult<Retirement>;
 
     /// Removes a user who is retired.
@@ -151,6 +151,9 @@ pub struct Issuance {
 pub enum Retirement {
     /// Now, or already.
     Retired,
+    /// No other administrator could take over. One with a password can. If this one has none, so
+    /// can one with a key that may write and that this one did not issue. If this one has neither a
+    /// password nor such a key, any can.
     LastAdministrator,
     NoSuchUser,
 }

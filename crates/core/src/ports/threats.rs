@@ -16,7 +16,8 @@ pub trait Feed: Send + Sync {
     fn is_local(&self) -> bool;
 
     /// Hands each entry to `found`, unless the feed is still at the edition `known`. It blocks.
-    /// After an error, what was handed over is void. A feed with no entry is an error.
+    /// After an error, what was handed over is void. A download with no entry is an error, and so
+    /// is a file of no bytes.
     fn read(
         &self,
         known: Option<&str>,
@@ -30,9 +31,27 @@ pub enum FeedReading {
     Read {
         /// What tells a later read that nothing has changed.
         edition: Option<String>,
-        /// Lines that were neither an entry, a comment nor blank.
-        skipped: u64,
+        skipped: SkippedLines,
     },
+}
+
+/// Lines that were neither an entry, a comment nor blank. Their text may hold a key, so only their
+/// numbers are kept.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SkippedLines {
+    pub count: u64,
+    /// Up to [`Self::MAX_NAMED`], counted from 1.
+    pub first: Vec<u64>,
+}
+
+impl SkippedLines {
+    pub const MAX_NAMED: usize = 20;
+
+    pub fn add(&mut self, first: u64, count: u64) {
+        self.count += count;
+        let room = Self::MAX_NAMED - self.first.len();
+        self.first.extend((first..first + count).take(room));
+    }
 }
 
 /// A remote service that knows dangerous addresses.

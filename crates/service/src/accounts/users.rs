@@ -11,7 +11,10 @@ use crate::{Error, Result, links::Links};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LinksOfRemoved {
+    /// Those that the user's suspension blocks stay blocked.
     PassOn,
+    /// The same, and the suspension no longer blocks them.
+    ReleaseAndPassOn,
     Delete,
 }
 
@@ -85,13 +88,21 @@ impl Accounts {
         self.finish_writes().await;
         let heir = match their_links {
             LinksOfRemoved::Delete => None,
-            LinksOfRemoved::PassOn if id == caller.user => Some(self.first_admin().await?.id),
-            LinksOfRemoved::PassOn => Some(caller.user),
+            _ if id == caller.user => Some(self.successor().await?.id),
+            _ => Some(caller.user),
         };
-        links.disown_all(caller, id, heir).await?;
+        let lifts_suspension = their_links == LinksOfRemoved::ReleaseAndPassOn;
+        links.disown_all(caller, id, heir, lifts_suspension).await?;
         self.directory.remove_user(id).await?;
         tracing::info!(user = %id, by = %caller.user, "removed a user");
         Ok(())
+    }
+
+    /// The oldest administrator who can sign in, or else the oldest.
+    async fn successor(&self) -> Result<User> {
+        let users = self.directory.users().await?.into_iter();
+        let admins = users.filter(|user| user.role == Role::Admin && !user.retired);
+        admins.min_by_key(|admin| !admin.has_password).ok_or(Error::NotFound("user"))
     }
 
     pub(super) async fn first_admin(&self) -> Result<User> {

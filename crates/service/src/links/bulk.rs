@@ -4,9 +4,9 @@ use futures_util::{StreamExt, stream};
 use hopwell_core::{InvalidValue, Link, LinkKey};
 
 use super::{Links, Precondition};
-use crate::{Result, accounts::Caller};
+use crate::{Error, Result, accounts::Caller};
 
-const MOST_LINKS: usize = 100;
+pub const MAX_BULK_LINKS: usize = 100;
 /// A change holds several copies of its link, which can be large.
 const CHANGED_AT_ONCE: usize = 4;
 
@@ -20,23 +20,28 @@ pub enum BulkAction {
 }
 
 impl Links {
-    /// Gives each link's outcome, in order. One that is refused does not stop the others.
+    /// Says for each link, in order, whether it changed. One that is refused does not stop the others.
     pub async fn apply_to_all(
         &self,
         caller: &Caller,
         keys: &[LinkKey],
         action: &BulkAction,
-    ) -> Result<Vec<Result<()>>> {
-        if keys.len() > MOST_LINKS {
-            return Err(InvalidValue(format!("Choose at most {MOST_LINKS} links at once.")).into());
+    ) -> Result<Vec<Result<bool>>> {
+        if keys.len() > MAX_BULK_LINKS {
+            return Err(
+                InvalidValue(format!("Choose at most {MAX_BULK_LINKS} links at once.")).into()
+            );
         }
         let changes: Vec<_> = keys.iter().map(|key| self.apply(caller, key, action)).collect();
         Ok(stream::iter(changes).buffered(CHANGED_AT_ONCE).collect().await)
     }
 
-    async fn apply(&self, caller: &Caller, key: &LinkKey, action: &BulkAction) -> Result<()> {
+    async fn apply(&self, caller: &Caller, key: &LinkKey, action: &BulkAction) -> Result<bool> {
         if *action == BulkAction::Delete {
-            return self.delete(caller, key, &Precondition::AnyVersion).await;
+            return match self.delete(caller, key, &Precondition::AnyVersion).await {
+                Err(Error::Gone(_)) => Ok(false),
+                outcome => outcome.map(|()| true),
+            };
         }
         let revise = async |old: Link| {
             let mut settings = old.settings.clone();
@@ -46,8 +51,9 @@ impl Links {
                 _ => settings.paused = *action == BulkAction::Pause,
             }
             self.take_edit_tokens(caller, &old.settings, &settings).await?;
-            Ok(self.revise(caller, old, |link| link.settings = settings).await?)
+            let changes = settings != old.settings;
+            Ok(self.revise(caller, old, |link| link.settings = settings).await?.map(|_| changes))
         };
-        self.change(caller, key, &Precondition::AnyVersion, revise).await.map(drop)
+        self.change(caller, key, &Precondition::AnyVersion, revise).await
     }
 }

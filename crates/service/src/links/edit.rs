@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Fate, Link, LinkFilter, LinkKey, LinkSettings, Owners, Patch, Safety, UserId,
+    Fate, Link, LinkFilter, LinkKey, LinkSettings, Owners, Patch, Restriction, Safety, UserId,
     ports::{Chore, StoreError, StoreResult, Write},
     time,
 };
@@ -44,7 +44,7 @@ impl Links {
         let edited = self.change(caller, key, precondition, async |old: Link| {
             let mut settings = patch.clone().applied_to(old.settings.clone());
             settings.campaign.password = hashed.clone().or(settings.campaign.password);
-            self.check(&settings, Some(&old.settings))?;
+            self.check(Some(&old.key), &settings, Some(&old.settings))?;
             self.take_edit_tokens(caller, &old.settings, &settings).await?;
             let safety = self.safety_with(caller, &old, &settings).await?;
             Ok(self
@@ -91,12 +91,16 @@ impl Links {
         caller: &Caller,
         user: UserId,
         heir: Option<UserId>,
+        lifts_suspension: bool,
     ) -> StoreResult<()> {
         self.screen.lists.loaded().await?;
         let pass_on = |link: &mut Link| {
             // A suspension may not have reached it yet, and would not know it under its heir.
             self.screen.lists.apply(&link.clone(), &mut link.safety);
             link.owner = heir;
+            if lifts_suspension {
+                link.safety.lift(|one| matches!(one, Restriction::Suspended { .. }));
+            }
         };
         let disown = async |link| match heir {
             Some(_) => self.revise(caller, link, pass_on).await.map(drop),

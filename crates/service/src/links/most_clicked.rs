@@ -37,7 +37,7 @@ impl Links {
                 return Ok(filling.page);
             }
             Some(Cursor::LessClicked(rank)) => Some(rank),
-            None => None,
+            None | Some(Cursor::AfterExactMatch) => None,
         };
         let few = self.page(owners, filter.clone(), None, FEW_LINKS).await?;
         if few.next.is_none() {

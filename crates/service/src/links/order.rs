@@ -17,7 +17,11 @@ pub enum Order {
 pub enum Cursor {
     Older(Position),
     LessClicked(Rank),
+    /// The page before had room only for the link that a search named outright.
+    AfterExactMatch,
 }
+
+const AFTER_EXACT_MATCH: &str = "rest";
 
 impl FromStr for Order {
     type Err = InvalidValue;
@@ -37,6 +41,9 @@ impl Cursor {
     }
 
     fn parse(text: &str) -> Option<Self> {
+        if text == AFTER_EXACT_MATCH {
+            return Some(Self::AfterExactMatch);
+        }
         let (id, place) = text.split_once('_')?;
         let id = id.parse().ok()?;
         Some(match place.strip_suffix('c') {
@@ -64,6 +71,7 @@ impl fmt::Display for Cursor {
                 write!(f, "{id}_{}", created_at.as_second())
             }
             Self::LessClicked(Rank { people, id }) => write!(f, "{id}_{people}c"),
+            Self::AfterExactMatch => f.write_str(AFTER_EXACT_MATCH),
         }
     }
 }

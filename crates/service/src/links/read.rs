@@ -2,11 +2,11 @@
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Change, Destination, Domain, Entry, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page,
-    Position, Status, ports::StoreResult,
+    Change, Domain, Entry, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page, Position, Status,
+    ports::StoreResult,
 };
 
-use super::{Cursor, LinkView, Links, Order};
+use super::{Cursor, LinkView, Links, Order, search::Search};
 use crate::{Result, accounts::Caller};
 
 /// How many links one page may look at, however few of them match.
@@ -23,6 +23,7 @@ pub struct ListRequest {
     pub status: Option<Status>,
     /// `None` for all of them.
     pub domain: Option<Domain>,
+    pub skips_retired_domains: bool,
     /// Only links with this kind of restriction.
     pub restriction: Option<&'static str>,
     pub order: Order,
@@ -50,31 +51,55 @@ impl Links {
         Ok(self.view_with_clicks(self.owned(caller, key).await?).await)
     }
 
+    /// A link whose code is what was searched for comes first, in any order.
     pub async fn list(&self, caller: &Caller, request: ListRequest) -> Result<LinkPage> {
         let own = Owners::Only(Some(caller.user));
         let owners = request.owners.unwrap_or(own);
         if owners != own {
             caller.must_be_admin()?;
         }
-        let search = request.search.as_deref().unwrap_or_default();
-        // People paste the whole short link.
-        let pasted = Destination::parse(search).ok();
-        let pasted = pasted.and_then(|url| self.node.link_at(&url));
+        let retired = match request.skips_retired_domains {
+            true => self.node.sites.all().into_iter().filter(|site| site.is_retired).collect(),
+            false => Vec::new(),
+        };
         let filter = LinkFilter::default()
-            .search(pasted.as_ref().map_or(search, |key| key.code.as_str()))?
-            .on_domain(request.domain.or(pasted.map(|key| key.domain)))
+            .on_domain(request.domain.clone())
+            .not_on_domains(retired.iter().map(|site| site.domain.clone()).collect())
             .tagged(request.tag.as_deref())
             .with_status(request.status)
             .restricted_by(request.restriction);
+        let text = request.search.as_deref().unwrap_or_default().trim();
+        let Search { filter, exact } = self.search(text, owners, &request, filter).await?;
+
+        let exact_id = exact.as_ref().map(|link| link.id);
+        let first = exact.filter(|_| request.after.is_none());
+        let mut page = match request.limit.saturating_sub(first.iter().len()) {
+            0 => LinkPage { next: Some(Cursor::AfterExactMatch), ..LinkPage::default() },
+            limit => self.ordered(owners, filter, &request, limit).await?,
+        };
+        page.links.retain(|view| Some(view.link.id) != exact_id);
+        if let Some(link) = first {
+            page.links.insert(0, self.view_with_clicks(link).await);
+        }
+        Ok(page)
+    }
+
+    async fn ordered(
+        &self,
+        owners: Owners,
+        filter: LinkFilter,
+        request: &ListRequest,
+        limit: usize,
+    ) -> Result<LinkPage> {
         let after = match (request.order, request.after) {
             (Order::MostClicked, cursor) => {
-                return Ok(self.most_clicked(owners, &filter, cursor, request.limit).await?);
+                return Ok(self.most_clicked(owners, &filter, cursor, limit).await?);
             }
             (Order::Newest, Some(Cursor::LessClicked(_))) => return Err(Cursor::invalid().into()),
             (Order::Newest, Some(Cursor::Older(position))) => Some(position),
-            (Order::Newest, None) => None,
+            (Order::Newest, None | Some(Cursor::AfterExactMatch)) => None,
         };
-        let mut page = self.page(owners, filter, after, request.limit).await?;
+        let mut page = self.page(owners, filter, after, limit).await?;
         page.links.retain(|link| !self.node.is_overdue(link));
 
         let ids: Vec<_> = page.links.iter().map(|link| link.id).collect();

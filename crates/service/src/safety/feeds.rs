@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, thread, time::Duration};
 
-use hopwell_core::ports::{Feed, FeedReading, SourceError, StoreResult};
+use hopwell_core::ports::{Feed, FeedReading, SkippedLines, SourceError, StoreResult};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 use tokio::{
@@ -37,6 +37,8 @@ pub struct FeedHealth {
     pub read_at: Option<Timestamp>,
     /// Why the latest attempt failed.
     pub failure: Option<String>,
+    /// Of the last reading that succeeded on this node.
+    pub skipped: SkippedLines,
 }
 
 /// What the next attempt needs to know of the earlier ones.
@@ -70,6 +72,12 @@ impl WatchedFeed {
     pub fn has_any(&self, hashes: &[u64]) -> bool {
         let copy = self.copy.read();
         hashes.iter().any(|&hash| copy.contains(hash))
+    }
+
+    /// Whether a link that it does not list is to be let go. Only the operator's own file counts:
+    /// a remote feed drops an entry for its age, and not because it has become safe.
+    pub fn releases_unlisted(&self) -> bool {
+        self.feed.is_local() && self.health.lock().read_at.is_some()
     }
 
     pub fn fingerprint(&self) -> u64 {
@@ -134,9 +142,11 @@ impl WatchedFeed {
             }
             attempts.edition = edition;
             let (entries, old) = (digest.len(), self.fingerprint());
+            let count = skipped.count;
             self.put_in_force(digest);
+            self.note_reading(skipped);
             attempts.is_copy_unsaved |= self.fingerprint() != old;
-            tracing::info!(feed = self.name, entries, skipped, "read a threat feed");
+            tracing::info!(feed = self.name, entries, skipped = count, "read a threat feed");
         }
         Ok(())
     }
@@ -153,6 +163,11 @@ impl WatchedFeed {
             let _ = reply.send(reading.map(|reading| (reading, Digest::new(hashes))));
         });
         outcome.await.unwrap_or_else(|_| Err(SourceError("reading it broke off".into())))
+    }
+
+    fn note_reading(&self, skipped: SkippedLines) {
+        let mut health = self.health.lock();
+        (health.skipped, health.read_at) = (skipped, Some(self.node.clock.now()));
     }
 
     fn put_in_force(&self, digest: Digest) {

@@ -67,8 +67,7 @@ impl Lists {
             .collect()
     }
 
-    /// Brings a link's `safety` in line with the lists. What a feed found stays: feeds drop an
-    /// entry for its age, and not because it has become safe.
+    /// Brings a link's `safety` in line with the lists. What a remote feed found stays.
     pub fn apply(&self, link: &Link, safety: &mut Safety) {
         let mut findings = self.findings(&link.settings);
         let suspended = |user| Some((user, *self.decided.read().suspended.get(&user)?));
@@ -76,6 +75,10 @@ impl Lists {
         findings.extend(suspension.map(|(user, since)| Restriction::Suspended { user, since }));
         safety.lift(|restriction| match restriction {
             Restriction::Blocklist { .. } => !findings.contains(restriction),
+            Restriction::Feed { name } => {
+                !findings.contains(restriction)
+                    && self.feeds.iter().any(|feed| feed.name == *name && feed.releases_unlisted())
+            }
             // A removed user's links pass to an administrator, which must not set them free.
             &Restriction::Suspended { user, .. } => {
                 link.owner == Some(user) && !findings.contains(restriction)

@@ -36,8 +36,7 @@ export function enableSelection() {
   };
   master.addEventListener("change", () => boxes.forEach((box) => (box.checked = master.checked)));
   master.form?.addEventListener("change", count);
-  // Going back to the page restores the ticks after the script has run.
-  addEventListener("pageshow", count);
+  count();
 }
 
 /** Redraws the QR code as its options change. */

@@ -3,12 +3,14 @@
 import { enableChart } from "./chart.js";
 import { enableCopying } from "./copy.js";
 import { enableForms } from "./forms.js";
+import { keepHistoryFresh } from "./history.js";
 import { enableImport } from "./import.js";
 import { applyChoices, catchPaste, enableSelection, previewQrCode } from "./links.js";
 import { enableMenu, nameCountries } from "./report.js";
 import { enableRows } from "./rows.js";
 import { shareTimeZone } from "./zone.js";
 
+keepHistoryFresh();
 shareTimeZone();
 enableCopying();
 enableForms();

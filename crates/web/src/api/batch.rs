@@ -50,7 +50,11 @@ pub(super) async fn create(
     drop(body);
     let outcomes = context.service.links.create_batch(&caller, items, idempotency).await?;
     let results = outcomes.into_iter().map(|outcome| match outcome {
-        Ok(view) => BatchResult::Link(Box::new(LinkJson::new(view, context.service.public_url()))),
+        Ok(view) => {
+            let notices = context.service.notices_on_new(&view.link.settings);
+            let link = LinkJson::new(view, context.service.public_url());
+            BatchResult::Link(Box::new(link.with_notices(notices)))
+        }
         Err(error) => BatchResult::Problem(error.into()),
     });
     Ok(Json(BatchResults { results: results.collect() }))

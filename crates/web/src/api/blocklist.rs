@@ -74,6 +74,43 @@ pub(super) async fn remove(
     Ok(StatusCode::NO_CONTENT)
 }
 
+/// Release a feed's links
+///
+/// For administrators. Lifts the feed's quarantine from the links that it no longer lists. The feed
+/// need not be in the settings any more.
+#[utoipa::path(post, path = "/api/v1/blocklist/release", operation_id = "releaseFeedLinks",
+    tag = "Moderation",
+    request_body = FeedRelease,
+    responses((status = 200, description = "How many were released", body = FeedReleaseResult)),
+)]
+pub(super) async fn release(
+    State(context): State<Context>,
+    Authenticated(caller): Authenticated,
+    body: Received,
+) -> Answer<Json<FeedReleaseResult>> {
+    caller.must_be_admin()?;
+    let FeedRelease { feed, even_if_listed } = json::parse(body.bytes())?;
+    let (moderator, even_if_listed) = (&context.service.moderator, even_if_listed == Some(true));
+    let released = moderator.release_from_feed(&caller, &feed, even_if_listed).await?;
+    Ok(Json(FeedReleaseResult { released }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct FeedRelease {
+    /// Its `name` in the list of feeds.
+    #[schema(example = "openphish.com/feed.txt")]
+    feed: String,
+    /// Also releases the links that it still lists. No feed or advisory catches those again while
+    /// their destinations stay.
+    even_if_listed: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct FeedReleaseResult {
+    released: u64,
+}
+
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[schema(as = NewBlocklistEntry)]
@@ -120,6 +157,10 @@ struct FeedJson {
     /// Why the latest attempt to read it failed.
     #[schema(required)]
     failure: Option<String>,
+    /// How many lines of the last good reading were neither an entry, a comment nor blank.
+    skipped: u64,
+    /// The numbers of the first 20 of them.
+    skipped_lines: Vec<u64>,
 }
 
 impl From<BlocklistEntry> for EntryJson {
@@ -135,7 +176,15 @@ impl From<BlocklistEntry> for EntryJson {
 }
 
 impl From<FeedHealth> for FeedJson {
-    fn from(FeedHealth { name, entries, read_at, failure }: FeedHealth) -> Self {
-        Self { name, entries, read_at: read_at.map(hopwell_core::time::whole_seconds), failure }
+    fn from(FeedHealth { name, entries, read_at, failure, skipped }: FeedHealth) -> Self {
+        let read_at = read_at.map(hopwell_core::time::whole_seconds);
+        Self {
+            name,
+            entries,
+            read_at,
+            failure,
+            skipped: skipped.count,
+            skipped_lines: skipped.first,
+        }
     }
 }

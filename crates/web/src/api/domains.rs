@@ -1,6 +1,10 @@
 //! Short domains.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    Json,
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+};
 use hopwell_core::{Destination, Domain, PublicUrl, Site};
 use hopwell_service::{Result, domains::Pages};
 use serde::{Deserialize, Serialize};
@@ -12,7 +16,7 @@ use super::{
     extract::{Authenticated, DomainPath},
     json::{self, present},
 };
-use crate::app::Context;
+use crate::{app::Context, problem::Problem};
 
 /// Add a domain
 ///
@@ -21,19 +25,33 @@ use crate::app::Context;
     request_body = NewDomain,
     responses(
         (status = 201, description = "The domain, in force", body = DomainJson),
-        (status = 409, description = "`domain_taken`"),
+        (status = 409, description = "`domain_taken`, or `domain_in_use` without `confirm`"),
     ),
 )]
 pub(super) async fn add(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
+    headers: HeaderMap,
     body: Received,
 ) -> Answer<(StatusCode, Json<DomainJson>)> {
     caller.must_be_admin()?;
-    let NewDomain { host, home_url, not_found_url } = json::parse(body.bytes())?;
+    let NewDomain { host, home_url, not_found_url, confirm } = json::parse(body.bytes())?;
     let pages = EditDomain { home_url: home_url.map(Some), not_found_url: not_found_url.map(Some) };
     let service = &context.service;
-    let site = service.domains.add(&caller, Domain::parse(&host)?, pages.checked()?).await?;
+    let domain = Domain::parse(&host)?;
+    let asked_under =
+        headers.get(header::HOST).and_then(|host| Domain::parse(host.to_str().ok()?).ok());
+    if confirm != Some(true)
+        && asked_under.as_ref() == Some(&domain)
+        && service.domains.may_hide_links(&caller, &domain).await?
+    {
+        let detail = format!(
+            "{domain} now answers with the default domain's links, and they would stop working under \
+             that name. To add it anyway, set `confirm` (--confirm on the command line)."
+        );
+        return Err(Problem::new(StatusCode::CONFLICT, "domain_in_use", detail));
+    }
+    let site = service.domains.add(&caller, domain, pages.checked()?).await?;
     Ok((StatusCode::CREATED, Json(DomainJson::new(&site, service.public_url()))))
 }
 
@@ -97,6 +115,8 @@ struct NewDomain {
     home_url: Option<String>,
     /// Where an unknown code leads. By default it gets a 404.
     not_found_url: Option<String>,
+    /// Needed to add the host that this request is sent to, while the default domain has links.
+    confirm: Option<bool>,
 }
 
 /// A merge patch: what is absent stays, and `null` brings back the default.

@@ -4,7 +4,7 @@ use hopwell_core::{
     Origin, PublicUrl,
     campaign::{ClickLimit, Rules, Split},
 };
-use hopwell_service::links::LinkView;
+use hopwell_service::{Notice, links::LinkView};
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -49,6 +49,14 @@ pub(super) struct LinkJson {
     /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined` or
     /// `blocked`. Later versions may add others.
     status: &'static str,
+    /// Whether its domain is retired, so that it answers 410 whatever its status. Left out if not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    domain_retired: bool,
+    /// In the answer to a create or an edit, what was accepted but has no effect. Left out if there
+    /// is nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notices: Vec<NoticeJson>,
     /// What is held against it, gravest first. Left out if there is nothing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     restrictions: Vec<RestrictionJson>,
@@ -69,9 +77,23 @@ struct RestrictionJson {
     reason: String,
 }
 
+#[derive(Serialize, ToSchema)]
+#[schema(as = Notice)]
+struct NoticeJson {
+    #[schema(example = "rules")]
+    field: &'static str,
+    message: String,
+}
+
 impl LinkJson {
+    pub fn with_notices(self, notices: Vec<Notice>) -> Self {
+        let notices =
+            notices.into_iter().map(|it| NoticeJson { field: it.field, message: it.text });
+        Self { notices: notices.collect(), ..self }
+    }
+
     pub fn new(view: LinkView, public_url: &PublicUrl) -> Self {
-        let LinkView { link, status, clicks } = view;
+        let LinkView { link, status, is_domain_retired, clicks } = view;
         let (clicks_left, campaign) = (link.clicks_left(), link.settings.campaign);
         Self {
             short_code: link.key.code.to_string(),
@@ -93,6 +115,8 @@ impl LinkJson {
             is_custom: link.origin == Origin::Alias,
             owner_id: link.owner.map(|owner| owner.to_string()),
             status: status.name(),
+            domain_retired: is_domain_retired,
+            notices: Vec::new(),
             restrictions: (link.safety.restrictions().iter())
                 .map(|one| RestrictionJson { kind: one.kind(), reason: one.reason() })
                 .collect(),

@@ -6,7 +6,7 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use hopwell_service::links::LinkView;
+use hopwell_service::{Notice, links::LinkView};
 
 use super::{
     Answer,
@@ -45,7 +45,8 @@ pub(super) async fn create(
     let fingerprint = || json::fingerprint("create", domain.as_ref(), [body.bytes()]);
     let idempotency = extract::idempotency(&headers, fingerprint)?;
     let view = context.service.links.create(&author, new, idempotency).await?;
-    Ok((StatusCode::CREATED, with_etag(view, &context)).into_response())
+    let notices = context.service.notices_on_new(&view.link.settings);
+    Ok((StatusCode::CREATED, with_etag(view, notices, &context)).into_response())
 }
 
 /// Shorten a link
@@ -81,7 +82,7 @@ pub(super) async fn get(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
 ) -> Answer<Response> {
-    Ok(with_etag(context.service.links.get(&caller, &key).await?, &context))
+    Ok(with_etag(context.service.links.get(&caller, &key).await?, Vec::new(), &context))
 }
 
 /// Edit a link
@@ -109,7 +110,8 @@ pub(super) async fn edit(
     let patch = json::parse::<EditLink>(body.bytes())?.checked()?;
     let precondition = extract::precondition(&headers);
     let view = context.service.links.edit(&caller, &key, &patch, &precondition).await?;
-    Ok(with_etag(view, &context))
+    let notices = context.service.notices_after(&patch, &view.link.settings);
+    Ok(with_etag(view, notices, &context))
 }
 
 /// Delete a link
@@ -145,8 +147,8 @@ pub(super) async fn unshorten(
     delete(context, caller, link, headers).await
 }
 
-fn with_etag(view: LinkView, context: &Context) -> Response {
+fn with_etag(view: LinkView, notices: Vec<Notice>, context: &Context) -> Response {
     let etag = format!("\"{}\"", view.link.version);
-    let link = LinkJson::new(view, context.service.public_url());
+    let link = LinkJson::new(view, context.service.public_url()).with_notices(notices);
     ([(header::ETAG, etag)], Json(link)).into_response()
 }

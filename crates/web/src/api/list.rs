@@ -40,7 +40,8 @@ pub(super) async fn list(
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct ListQuery {
-    /// Words that must all be in the code, the destination, the title or the tags.
+    /// Words that must all be in the code, the destination, the title or the tags. A link whose
+    /// code or short link this is comes first.
     pub q: Option<String>,
     pub tag: Option<String>,
     /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined` or
@@ -64,6 +65,7 @@ impl ListQuery {
             tag: self.tag,
             status: self.status.map(|status| status.parse()).transpose()?,
             domain,
+            skips_retired_domains: false,
             restriction: None,
             order: self.sort.map(|sort| sort.parse()).transpose()?.unwrap_or_default(),
             after: self.cursor.map(|cursor| cursor.parse()).transpose()?,

@@ -80,7 +80,11 @@ pub(super) async fn remove(
     let their_links = match query.links.as_deref() {
         None => LinksOfRemoved::PassOn,
         Some("delete") => LinksOfRemoved::Delete,
-        Some(_) => return Err(Problem::invalid("`links` is `delete`, or left out to keep them.")),
+        Some("release") => LinksOfRemoved::ReleaseAndPassOn,
+        Some(_) => {
+            let advice = "`links` is `delete` or `release`, or left out to keep them as they are.";
+            return Err(Problem::invalid(advice));
+        }
     };
     let service = &context.service;
     service.accounts.remove_user(&caller, id, &service.links, their_links).await?;
@@ -91,7 +95,8 @@ pub(super) async fn remove(
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(super) struct RemovalQuery {
-    /// `delete` deletes the user's links.
+    /// `delete` deletes the user's links. `release` lifts the block of a suspension from them, which
+    /// otherwise stays.
     links: Option<String>,
 }
 

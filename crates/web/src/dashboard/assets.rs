@@ -48,6 +48,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     script!("copy.js"),
     script!("dom.js"),
     script!("forms.js"),
+    script!("history.js"),
     script!("import.js"),
     script!("links.js"),
     script!("report.js"),

@@ -25,6 +25,14 @@ impl Cookie {
         value(headers, self.name)?.parse().ok()
     }
 
+    /// What a response with these headers leaves in the browser, or `None` if it changes nothing.
+    pub fn left_by(self, headers: &HeaderMap) -> Option<Option<String>> {
+        let mut cookies = headers.get_all(header::SET_COOKIE).iter();
+        let rest =
+            cookies.find_map(|it| it.to_str().ok()?.strip_prefix(self.name)?.strip_prefix('='))?;
+        Some(rest.split(';').next().filter(|value| !value.is_empty()).map(str::to_owned))
+    }
+
     pub fn set(self, token: &Token, public_url: &PublicUrl) -> (HeaderName, String) {
         self.header(token.reveal(), public_url)
     }

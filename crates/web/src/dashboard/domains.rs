@@ -36,6 +36,15 @@ pub(super) struct Fields {
     host: String,
     home_url: String,
     not_found_url: String,
+    confirmed: bool,
+}
+
+#[derive(Template)]
+#[template(path = "dashboard/confirm_domain.html")]
+struct ConfirmDomain {
+    frame: Frame,
+    domain: Domain,
+    default_host: String,
 }
 
 /// The hosts and names of the domains that take links, if there is a choice.
@@ -52,8 +61,8 @@ pub(super) async fn show(
     choices: Choices,
 ) -> Result<Response, Problem> {
     let done = match choices.text("done") {
-        "add" => Some("The domain is in force. Point its DNS record at this server."),
-        "save" => Some("Saved. The change is in force."),
+        "add" => Some("The domain is added. Point its DNS record at this server."),
+        "save" => Some("Saved."),
         "retire" => Some("The domain is retired, and its links say that they are gone."),
         "remove" => Some("The domain is removed."),
         _ => None,
@@ -68,6 +77,13 @@ pub(super) async fn add(
 ) -> Result<Response, Problem> {
     let service = &context.service;
     let added = match Domain::parse(&new.host) {
+        Ok(domain)
+            if !new.confirmed && service.domains.may_hide_links(&admin.caller, &domain).await? =>
+        {
+            let default_host = service.public_url().host_of(&Domain::DEFAULT).to_owned();
+            let frame = admin.frame(Section::Server);
+            return Ok(html(&ConfirmDomain { frame, domain, default_host }));
+        }
         Ok(domain) => service.domains.add(&admin.caller, domain, Pages::default()).await,
         Err(error) => Err(error.into()),
     };
@@ -132,7 +148,7 @@ impl Card {
         let [home_url, not_found_url] = [&site.home, &site.not_found]
             .map(|page| page.as_ref().map_or("", Destination::as_str).to_owned());
         let name = Domain::from_stored(host).readable();
-        let fields = Fields { host: host.to_owned(), home_url, not_found_url };
+        let fields = Fields { host: host.to_owned(), home_url, not_found_url, confirmed: false };
         Self { site, name, fields, errors: FieldErrors::default() }
     }
 }

@@ -3,19 +3,37 @@
 use askama::Template;
 use axum::{
     extract::State,
-    http::{StatusCode, header},
+    http::{StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 
-use super::{Frame, html};
-use crate::problem::{Detail, Problem};
+use super::{Frame, home::deletion, html};
+use crate::problem::{DamagedKey, Detail, Problem};
 
 #[derive(Template)]
 #[template(path = "dashboard/error.html")]
-struct ErrorPage {
+pub(super) struct ErrorPage {
     frame: Frame,
     heading: &'static str,
     detail: String,
+    /// The label of a further button, and the path under the root that it leads to.
+    action: Option<(&'static str, String)>,
+}
+
+impl ErrorPage {
+    pub fn new(frame: Frame, heading: &'static str, detail: impl Into<String>) -> Self {
+        Self { frame, heading, detail: detail.into(), action: None }
+    }
+
+    pub fn back_to(self, form: &Parts) -> Self {
+        let path = form.uri.path().strip_prefix("/-").unwrap_or("/");
+        Self { action: Some(("Back to the page", path.to_owned())), ..self }
+    }
+
+    /// The API's messages put names in backticks. This says of each piece whether it is one.
+    fn pieces(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.detail.split('`').zip([false, true].into_iter().cycle())
+    }
 }
 
 pub(super) async fn in_place_of_problem(
@@ -26,7 +44,12 @@ pub(super) async fn in_place_of_problem(
     let (mut head, _) = response.into_parts();
     head.headers.remove(header::CONTENT_TYPE);
     head.headers.remove(header::CONTENT_LENGTH);
-    let page = ErrorPage { frame: Frame::at(root), heading: heading(head.status), detail };
+    let mut page = ErrorPage::new(Frame::at(root), heading(head.status), detail);
+    if let Some(DamagedKey(key)) = head.extensions.remove() {
+        head.headers.remove(header::RETRY_AFTER);
+        page.heading = "This link is damaged";
+        page.action = Some(("Delete this link", deletion::path_for(&key)));
+    }
     (head, html(&page)).into_response()
 }
 

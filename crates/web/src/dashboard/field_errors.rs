@@ -13,7 +13,7 @@ impl FieldErrors {
     pub const FORM: &str = "";
 
     pub fn only(field: &'static str, error: impl Display) -> Self {
-        Self(vec![(field, error.to_string())])
+        Self(vec![(field, plain(error))])
     }
 
     /// What gives a form its status when the fields' own errors say the rest.
@@ -23,7 +23,7 @@ impl FieldErrors {
 
     /// Gives the value, or notes the error against `field`.
     pub fn check<T>(&mut self, field: &'static str, result: Result<T, impl Display>) -> Option<T> {
-        result.map_err(|error| self.0.push((field, error.to_string()))).ok()
+        result.map_err(|error| self.0.push((field, plain(error)))).ok()
     }
 
     pub fn of(&self, field: &str) -> Option<&str> {
@@ -33,4 +33,11 @@ impl FieldErrors {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+}
+
+/// The API's messages put names in backticks.
+pub(super) fn plain(error: impl Display) -> String {
+    let text = error.to_string();
+    // A single one is the character that the message is about.
+    if text.matches('`').count().is_multiple_of(2) { text.replace('`', "") } else { text }
 }

@@ -23,6 +23,8 @@ pub(crate) struct Frame {
     /// The viewer's time zone.
     pub zone: TimeZone,
     pub viewer: Option<Viewer>,
+    /// Whether short links and invitations open only on the server's own machine.
+    pub are_links_local: bool,
     section: Option<Section>,
 }
 
@@ -31,12 +33,16 @@ pub(crate) struct Viewer {
     pub email: String,
     pub is_admin: bool,
     pub csrf: String,
+    pub author_mark: String,
     pub attention: Attention,
 }
 
-/// What every page tells an administrator.
+/// What every page tells its viewer.
 #[derive(Clone, Default)]
 pub(crate) struct Attention {
+    pub is_suspended: bool,
+    /// Short links are local, and yet the server is used from elsewhere.
+    pub lacks_public_url: bool,
     pub reported_links: usize,
     /// Its address, and the value of `trusted_proxies` that would trust it.
     pub unnamed_proxy: Option<(IpAddr, String)>,
@@ -65,7 +71,11 @@ pub(super) struct Tab {
 
 impl Frame {
     pub(super) fn at(root: String) -> Self {
-        Self { root, zone: TimeZone::UTC, viewer: None, section: None }
+        Self { root, zone: TimeZone::UTC, viewer: None, are_links_local: false, section: None }
+    }
+
+    pub(super) fn root_of(context: &Context) -> String {
+        format!("{}/-", context.service.public_url().prefix())
     }
 
     /// With the navigation, in which `section` is marked.
@@ -85,6 +95,14 @@ impl Frame {
 
     pub fn is_for_admin(&self) -> bool {
         self.viewer.as_ref().is_some_and(|viewer| viewer.is_admin)
+    }
+
+    pub fn is_for_suspended(&self) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.attention.is_suspended)
+    }
+
+    pub fn lacks_public_url(&self) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.attention.lacks_public_url)
     }
 
     pub fn csrf(&self) -> &str {
@@ -152,13 +170,19 @@ impl FromRequestParts<Context> for Frame {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Result<Self, Infallible> {
-        let root = format!("{}/-", context.service.public_url().prefix());
-        Ok(Self { zone: zone_of(&parts.headers).unwrap_or(TimeZone::UTC), ..Self::at(root) })
+        Ok(Self {
+            zone: zone_of(&parts.headers).unwrap_or(TimeZone::UTC),
+            are_links_local: context.service.public_url().is_local(),
+            ..Self::at(Self::root_of(context))
+        })
     }
 }
 
 fn zone_of(headers: &HeaderMap) -> Option<TimeZone> {
-    let name = cookies::value(headers, ZONE_COOKIE)?;
+    zone_named(cookies::value(headers, ZONE_COOKIE)?)
+}
+
+pub(super) fn zone_named(name: &str) -> Option<TimeZone> {
     TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some())
 }
 

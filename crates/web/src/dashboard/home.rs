@@ -1,5 +1,6 @@
 //! The first page: the field that shortens, and the list under it.
 
+pub(super) mod deletion;
 mod list;
 pub(super) mod selection;
 
@@ -7,7 +8,7 @@ use askama::Template;
 use axum::{extract::State, response::Response};
 use hopwell_core::{Alias, Destination, Domain, LinkId};
 use hopwell_service::{
-    Error, Service,
+    Error, Notice, Service,
     links::{Author, Idempotency, NewLink},
 };
 use jiff::tz::TimeZone;
@@ -36,6 +37,8 @@ struct Home {
     default_expiry: String,
     domains: Vec<(String, String)>,
     made: Option<ShownLink>,
+    /// About the link that was made.
+    notices: Vec<Notice>,
     done: Option<String>,
     list: List,
     selection: Selection,
@@ -45,7 +48,7 @@ struct Home {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct NewLinkForm {
-    /// New each time the form is drawn, so that sending it twice makes one link.
+    /// It stays after an outage, when the link may exist although the form was refused.
     #[serde(default)]
     pub once: String,
     #[serde(default)]
@@ -65,7 +68,10 @@ pub(super) async fn show(
     let mut home = Home::new(service, &user, &choices).await?;
     if let Ok(key) = address::referenced(choices.text("made")) {
         let made = service.links.get(&user.caller, &key).await;
-        home.made = made.ok().map(|view| ShownLink::new(view.link, service.public_url()));
+        if let Ok(view) = made {
+            home.notices = service.notices_on_new(&view.link.settings);
+            home.made = Some(ShownLink::new(view.link, service.public_url()));
+        }
     }
     home.done = selection::outcome(&choices);
     Ok(html(&home))
@@ -75,6 +81,25 @@ pub(super) async fn create(
     State(context): State<Context>,
     user: SignedIn,
     Form(form): Form<NewLinkForm>,
+) -> Result<Response, Problem> {
+    create_for(&context, &user, form).await
+}
+
+/// Shows the form filled in, for its user to send.
+pub(super) async fn offer(
+    context: &Context,
+    user: &SignedIn,
+    form: NewLinkForm,
+) -> Result<Response, Problem> {
+    let home = Home::new(&context.service, user, &Choices::default()).await?;
+    let done = Some("You are signed in. Press Shorten to make this link in your account.".into());
+    Ok(html(&Home { form, done, ..home }))
+}
+
+pub(super) async fn create_for(
+    context: &Context,
+    user: &SignedIn,
+    form: NewLinkForm,
 ) -> Result<Response, Problem> {
     let mut errors = FieldErrors::default();
     let error = match form.checked(&context.service, &user.frame(Section::Links).zone, &mut errors)
@@ -95,9 +120,9 @@ pub(super) async fn create(
         }
     };
     // The form comes back even while storage is down, so that nothing typed is lost.
-    let home = match Home::new(&context.service, &user, &Choices::default()).await {
+    let home = match Home::new(&context.service, user, &Choices::default()).await {
         Ok(home) => home,
-        Err(_) => Home::around(List::default(), &context.service, &user),
+        Err(_) => Home::around(List::default(), &context.service, user),
     };
     let form = form.again_after(&error);
     Ok(refused(error, &Home { form, errors, ..home }))
@@ -117,6 +142,7 @@ impl Home {
             form: NewLinkForm::blank(),
             errors: FieldErrors::default(),
             made: None,
+            notices: Vec::new(),
             done: None,
             list,
             selection: Selection::default(),
@@ -173,8 +199,11 @@ impl NewLinkForm {
     }
 
     fn has_options(&self) -> bool {
-        let LinkFields { title, tags, expires_at, redirect_status, .. } = &self.fields;
-        [&self.alias, &self.domain, title, tags, expires_at].iter().any(|text| !text.is_empty())
+        let LinkFields { title, tags, expires_at, expires_at_time, redirect_status, .. } =
+            &self.fields;
+        [&self.alias, &self.domain, title, tags, expires_at, expires_at_time]
+            .iter()
+            .any(|text| !text.is_empty())
             || !matches!(redirect_status.as_str(), "" | "302")
     }
 }

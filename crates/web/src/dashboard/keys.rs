@@ -17,6 +17,9 @@ use super::{
 };
 use crate::{api::IdPath, app::Context, first_link_command, problem::Problem};
 
+/// The page with a new key is kept for a second click, and so must stay small.
+const LISTED_BESIDE_NEW_KEY: usize = 50;
+
 #[derive(Template)]
 #[template(path = "dashboard/keys.html")]
 struct Keys {
@@ -62,6 +65,7 @@ pub(super) async fn issue(
     Ok(match issue.await {
         Ok(issued) => {
             page.keys.insert(0, issued.key.clone());
+            page.keys.truncate(LISTED_BESIDE_NEW_KEY);
             (StatusCode::CREATED, html(&Keys { issued: Some(issued), ..page })).into_response()
         }
         Err(error) => {

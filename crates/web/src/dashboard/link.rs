@@ -13,7 +13,7 @@ use axum::{
 use edit::EditForm;
 use history::History;
 use hopwell_core::{LinkKey, Status};
-use hopwell_service::{Service, reports::Subject};
+use hopwell_service::{Notice, Service, reports::Subject};
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -41,12 +41,17 @@ struct LinkPage {
     frame: Frame,
     shown: ShownLink,
     status: Status,
+    is_domain_retired: bool,
     /// When it is erased, if it expires and expired links are not kept for ever.
     retained_until: Option<Timestamp>,
     clicks: Option<String>,
     /// The list that its tags lead to.
     owners_links: Choices,
     done: Option<&'static str>,
+    /// For beside their fields.
+    notices: Vec<Notice>,
+    /// Those about the fields that were just saved, which are out of sight at the top of the page.
+    notices_on_saving: Vec<Notice>,
     report: ReportView,
     form: EditForm,
     errors: FieldErrors,
@@ -101,8 +106,14 @@ impl LinkPage {
         let shown = ShownLink::new(view.link, service.public_url());
         let subject = Subject::Link(key.clone());
         let below = choices.text("history").parse().ok();
+        let notices = service.notices(&shown.link.settings);
+        let is_saved =
+            |notice: &&Notice| choices.text("saved").split(',').any(|it| it == notice.field);
         Ok(Self {
             status: view.status,
+            is_domain_retired: view.is_domain_retired,
+            notices_on_saving: notices.iter().filter(is_saved).cloned().collect(),
+            notices,
             retained_until: service.retained_until(&shown.link),
             clicks: view.clicks.map(|clicks| wording::counted(clicks, "click")),
             owners_links: match shown.link.owner.filter(|&id| id != user.caller.user_id()) {
@@ -110,7 +121,7 @@ impl LinkPage {
                 None => Choices::default(),
             },
             done: match choices.text("done") {
-                "save" => Some("Saved. The change is in force."),
+                "save" => Some("Saved."),
                 _ => moderation::action::outcome(choices),
             },
             report: ReportView::read(service, user, &subject, &shown.path, choices).await,

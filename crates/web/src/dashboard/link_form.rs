@@ -1,19 +1,21 @@
 //! A link's settings as the text of a form, for creating and editing alike.
 
+mod day_and_time;
 mod rows;
 mod tag_list;
 
+use day_and_time::Edge;
 use hopwell_core::{
     Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus, Tags,
     campaign::ClickLimit,
 };
 use hopwell_service::{Denial, Error};
-use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
+use jiff::tz::TimeZone;
 use rows::Rows;
 use serde::{Deserialize, Serialize};
 pub(super) use tag_list::{split as split_tags, written as written_tag};
 
-use super::FieldErrors;
+use super::{FieldErrors, frame::zone_named};
 
 pub(super) const REDIRECTS: [(&str, &str); 4] = [
     ("302", "302 Temporary"),
@@ -28,11 +30,15 @@ pub(super) struct LinkFields {
     pub long_url: String,
     pub title: String,
     pub tags: String,
+    /// The zone that the form was drawn in, which the viewer's may no longer be.
+    pub zone: String,
     pub expires_at: String,
+    pub expires_at_time: String,
     /// Empty unless the box is ticked.
     pub paused: String,
     pub redirect_status: String,
     pub starts_at: String,
+    pub starts_at_time: String,
     pub forward_query: String,
     pub max_clicks: String,
     /// Not named `password`, or a browser would fill in the viewer's own.
@@ -46,16 +52,20 @@ impl LinkFields {
     pub fn of(settings: &LinkSettings, zone: &TimeZone) -> Self {
         // A browser would drop a line break, and the field would then seem to be edited.
         let one_line = |text: &str| text.replace(['\r', '\n'], " ");
-        let local = |time| zone.to_datetime(time).strftime("%Y-%m-%dT%H:%M").to_string();
+        let (expires_at, expires_at_time) = day_and_time::written(settings.expires_at, zone);
+        let (starts_at, starts_at_time) = day_and_time::written(settings.campaign.starts_at, zone);
         let (tick, campaign) =
             (|is_on| if is_on { "true" } else { "" }.to_owned(), &settings.campaign);
         Self {
             long_url: settings.destination.as_str().to_owned(),
             title: one_line(settings.title.as_ref().map_or("", Label::as_str)),
             tags: one_line(&tag_list::join(settings.tags.as_slice())),
-            expires_at: settings.expires_at.map(local).unwrap_or_default(),
+            zone: zone.iana_name().unwrap_or_default().to_owned(),
+            expires_at,
+            expires_at_time,
             paused: tick(settings.paused),
-            starts_at: campaign.starts_at.map(local).unwrap_or_default(),
+            starts_at,
+            starts_at_time,
             forward_query: tick(campaign.forward_query),
             max_clicks: campaign.max_clicks.map(|most| most.get().to_string()).unwrap_or_default(),
             link_password: String::new(),
@@ -75,14 +85,26 @@ impl LinkFields {
                     .flatten()
             };
         }
+        let zone = zone_named(&self.zone).unwrap_or_else(|| zone.clone());
+        macro_rules! changed_time {
+            ($day:ident, $time:ident, $edge:expr) => {
+                ((&self.$day, &self.$time) != (&drawn.$day, &drawn.$time))
+                    .then(|| match self.$day.is_empty() {
+                        // Clearing the day is enough to remove it.
+                        true if self.$time.is_empty() || self.$time == drawn.$time => Ok(None),
+                        _ => day_and_time::read(&self.$day, &self.$time, $edge, &zone).map(Some),
+                    })
+                    .and_then(|time| errors.check(stringify!($day), time))
+            };
+        }
         Patch {
             destination: changed!(long_url, Destination::parse),
             title: changed!(title, Label::title),
             tags: changed!(tags, |text| Tags::parse(&split_tags(text))),
-            expires_at: changed!(expires_at, |text| time(text, zone)),
+            expires_at: changed_time!(expires_at, expires_at_time, Edge::End),
             paused: (self.paused != drawn.paused).then_some(!self.paused.is_empty()),
             redirect_status: changed!(redirect_status, redirect_status),
-            starts_at: changed!(starts_at, |text| time(text, zone)),
+            starts_at: changed_time!(starts_at, starts_at_time, Edge::Start),
             forward_query: (self.forward_query != drawn.forward_query)
                 .then_some(!self.forward_query.is_empty()),
             max_clicks: changed!(max_clicks, click_limit),
@@ -107,6 +129,7 @@ impl LinkFields {
             )+};
         }
         carry!(long_url, title, tags, expires_at, paused, redirect_status, starts_at);
+        carry!(expires_at_time, starts_at_time);
         carry!(forward_query, max_clicks, link_password, remove_password, rows.rules, rows.split);
         current
     }
@@ -114,6 +137,7 @@ impl LinkFields {
     pub fn has_campaign(&self) -> bool {
         let texts = [&self.starts_at, &self.forward_query, &self.max_clicks, &self.link_password];
         texts.iter().any(|text| !text.is_empty())
+            || !self.starts_at_time.is_empty()
             || !self.rows.rules.is_empty()
             || !self.rows.split.is_empty()
     }
@@ -141,17 +165,11 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         Error::Value(InvalidValue(cause)) if cause.starts_with("`starts_at`") => {
             FieldErrors::only("starts_at", cause.replace("`starts_at`", "The start"))
         }
+        Error::Value(InvalidValue(cause)) if cause.starts_with("Rule ") => {
+            FieldErrors::only("rules", cause)
+        }
         _ => FieldErrors::only(FieldErrors::FORM, error),
     }
-}
-
-fn time(typed: &str, zone: &TimeZone) -> Result<Option<Timestamp>, &'static str> {
-    if typed.is_empty() {
-        return Ok(None);
-    }
-    let time = typed.parse::<DateTime>().and_then(|local| zone.to_timestamp(local));
-    let time = time.map_err(|_| "Give a date and a time, such as 2031-01-01T09:00.")?;
-    Ok(Some(hopwell_core::time::whole_seconds(time)))
 }
 
 fn click_limit(typed: &str) -> Result<Option<ClickLimit>, InvalidValue> {

@@ -1,12 +1,12 @@
 //! The pages for people without an account: shortening a link, and reporting one.
 //!
-//! They act with nobody's rights, so they need no cookie and no token.
+//! They need no cookie and no token. A link that a signed-in user makes here is theirs.
 
 use askama::Template;
 use axum::{
     Router,
     extract::State,
-    http::{StatusCode, header},
+    http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
@@ -14,13 +14,14 @@ use hopwell_service::{Denial, Error, Service, links::Author};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Frame,
+    FieldErrors, Frame, SignedIn,
     address::Choices,
     form::PublicForm,
-    home::NewLinkForm,
+    home::{self, NewLinkForm},
     html,
     link_form::{self, LinkFields},
     refused,
+    session::SessionEnded,
     shown_link::ShownLink,
 };
 use crate::{api::Stranger, app::Context, problem::Problem};
@@ -51,12 +52,12 @@ struct ReportFields {
     reason: String,
 }
 
-pub(crate) fn router(root: String) -> Router<Context> {
+pub(crate) fn router(context: &Context) -> Router<Context> {
     let routes = Router::new()
         .route("/", get(front_page))
         .route("/-/shorten", post(shorten).get(front_page))
         .route("/-/report", get(report_form).post(report));
-    super::as_pages(routes, root)
+    super::as_pages(routes, context)
 }
 
 async fn front_page(State(context): State<Context>, frame: Frame) -> Response {
@@ -70,9 +71,20 @@ async fn shorten(
     State(context): State<Context>,
     frame: Frame,
     Stranger(address): Stranger,
+    user: Result<SignedIn, Response>,
+    headers: HeaderMap,
     PublicForm(mut form): PublicForm<NewLinkForm>,
 ) -> Result<Response, Problem> {
     let service = &context.service;
+    // The cookie is not sent to `/`, so only now is it known that the visitor is signed in.
+    match user {
+        Ok(user) if is_from_this_origin(&headers) => {
+            return home::create_for(&context, &user, form).await;
+        }
+        Ok(user) => return home::offer(&context, &user, form).await,
+        Err(refusal) if refusal.extensions().get::<SessionEnded>().is_none() => return Ok(refusal),
+        Err(_) => {}
+    }
     if !service.allows_anonymous() {
         return Err(Denial::Anonymous.into());
     }
@@ -96,6 +108,13 @@ async fn shorten(
     };
     page.form = form.again_after(&error);
     Ok(refused(error, &page))
+}
+
+/// This form has no token, and over plain http a browser sends no `Sec-Fetch-Site`.
+fn is_from_this_origin(headers: &HeaderMap) -> bool {
+    let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+    let is_our_host = |origin: &str| origin.split_once("://").map(|(_, host)| host) == text("host");
+    text("sec-fetch-site") == Some("same-origin") || text("origin").is_none_or(is_our_host)
 }
 
 async fn report_form(frame: Frame, choices: Choices) -> Response {

@@ -1,8 +1,9 @@
 //! Who is looking at a page: somebody who is signed in, or a guest.
 
 use axum::{
+    Extension,
     extract::FromRequestParts,
-    http::{HeaderName, Method, request::Parts},
+    http::{HeaderMap, HeaderName, Method, header, request::Parts},
     response::{AppendHeaders, IntoResponse, Response},
 };
 use hopwell_core::{Role, Token, User};
@@ -20,9 +21,14 @@ pub(crate) struct SignedIn {
     pub email: String,
     pub role: Role,
     pub csrf: String,
+    author_mark: String,
     attention: Attention,
     frame: Frame,
 }
+
+/// Goes with the response that sends somebody to sign in.
+#[derive(Clone)]
+pub(super) struct SessionEnded;
 
 impl SignedIn {
     pub fn frame(&self, section: Section) -> Frame {
@@ -31,6 +37,7 @@ impl SignedIn {
             email,
             is_admin: self.role == Role::Admin,
             csrf,
+            author_mark: self.author_mark.clone(),
             attention: self.attention.clone(),
         };
         self.frame.clone().signed_in(viewer, section)
@@ -65,7 +72,12 @@ impl FromRequestParts<Context> for SignedIn {
         };
         admit_user(parts, &caller).await.map_err(Problem::into_response)?;
         Ok(Self {
-            attention: attention(context, &caller).await,
+            attention: Attention {
+                is_suspended: user.suspended_at.is_some(),
+                lacks_public_url: lacks_public_url(context, &parts.headers),
+                ..for_admin(context, &caller).await
+            },
+            author_mark: context.service.forms.author_mark(user.id),
             caller,
             email: user.email.map(|email| email.as_str().to_owned()).unwrap_or_default(),
             role: user.role,
@@ -75,23 +87,35 @@ impl FromRequestParts<Context> for SignedIn {
     }
 }
 
-async fn attention(context: &Context, caller: &Caller) -> Attention {
+async fn for_admin(context: &Context, caller: &Caller) -> Attention {
     if caller.must_be_admin().is_err() {
         return Attention::default();
     }
     // A page is of more use without the count than not at all.
     let reported_links = context.service.moderator.queue_length(caller).await.unwrap_or_default();
-    Attention { reported_links, unnamed_proxy: context.proxies.unnamed() }
+    Attention { reported_links, unnamed_proxy: context.proxies.unnamed(), ..Attention::default() }
+}
+
+/// Somebody who only tries the server out on their own machine is not troubled on every page.
+fn lacks_public_url(context: &Context, headers: &HeaderMap) -> bool {
+    let public_url = context.service.public_url();
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    public_url.is_local()
+        && (public_url.is_unspecified()
+            || headers.contains_key("x-forwarded-for")
+            || host.is_some_and(|host| !public_url.has_host(host)))
 }
 
 fn to_sign_in(frame: &Frame, request: &Parts) -> Response {
     let asked_for = (request.uri.path_and_query())
         .and_then(|target| target.as_str().strip_prefix("/-"))
         .filter(|page| request.method != Method::POST && *page != "/");
-    match asked_for.and_then(|page| serde_urlencoded::to_string([("next", page)]).ok()) {
-        Some(query) => frame.redirect(&format!("/sign-in?{query}")),
-        None => frame.redirect("/sign-in"),
-    }
+    let redirect =
+        match asked_for.and_then(|page| serde_urlencoded::to_string([("next", page)]).ok()) {
+            Some(query) => frame.redirect(&format!("/sign-in?{query}")),
+            None => frame.redirect("/sign-in"),
+        };
+    (Extension(SessionEnded), redirect).into_response()
 }
 
 /// Gives the browser its session's cookies, and sends it on to a path under the dashboard's root.

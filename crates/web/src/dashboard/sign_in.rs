@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 use super::{
     FieldErrors, Form, Frame, NoFields, SignedIn,
+    address::Choices,
     cookies::Cookie,
     form::GuestForm,
     html, refused,
@@ -26,6 +27,8 @@ struct SignIn {
     awaits_set_up: bool,
     email: String,
     next: String,
+    /// The visitor has sent a form, and was no longer signed in.
+    ended: bool,
     errors: FieldErrors,
 }
 
@@ -35,6 +38,7 @@ pub(super) struct Fields {
     email: String,
     password: String,
     next: String,
+    ended: bool,
 }
 
 pub(super) async fn show(
@@ -43,7 +47,7 @@ pub(super) async fn show(
     signed_in: Result<SignedIn, Response>,
     guest: Guest,
 ) -> Result<Response, Problem> {
-    let Fields { next, .. } =
+    let Fields { next, ended, .. } =
         serde_html_form::from_str(&query.unwrap_or_default()).unwrap_or_default();
     if signed_in.is_ok() {
         return Ok(guest.frame.redirect(page_of_ours(&next)));
@@ -54,6 +58,7 @@ pub(super) async fn show(
         awaits_set_up: context.service.accounts.awaits_set_up().await?,
         email: String::new(),
         next,
+        ended,
         errors: FieldErrors::default(),
     };
     Ok((guest.cookie, html(&page)).into_response())
@@ -63,7 +68,7 @@ pub(super) async fn submit(
     State(context): State<Context>,
     client: Client,
     Guest { frame, csrf, browser_mark, .. }: Guest,
-    GuestForm(Fields { email, password, next }): GuestForm<Fields>,
+    GuestForm(Fields { email, password, next, .. }): GuestForm<Fields>,
 ) -> Response {
     let attempt = Attempt {
         email: email.parse().ok(),
@@ -75,7 +80,8 @@ pub(super) async fn submit(
         Ok(session) => session::begin(&context, session, &frame, page_of_ours(&next)),
         Err(error) => {
             let errors = FieldErrors::only("password", &error);
-            refused(error, &SignIn { frame, csrf, awaits_set_up: false, email, next, errors })
+            let (awaits_set_up, ended) = (false, false);
+            refused(error, &SignIn { frame, csrf, awaits_set_up, email, next, ended, errors })
         }
     }
 }
@@ -88,6 +94,11 @@ pub(super) async fn sign_out(
     context.service.accounts.sign_out(&user.caller).await?;
     let cookie = Cookie::SESSION.clear(context.service.public_url());
     Ok(([cookie], user.redirect("/sign-in")).into_response())
+}
+
+/// For a form that was not carried out. `next` is the page of its draft, or else its own address.
+pub(super) fn after_ended_session(frame: &Frame, next: &str) -> Response {
+    frame.redirect(&Choices::default().with("ended", "true").with("next", next).at("/sign-in"))
 }
 
 /// `next` if it stays under the dashboard's root, or else the first page. Above the root are the

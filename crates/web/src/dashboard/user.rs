@@ -50,6 +50,8 @@ pub(super) struct RemovalFields {
 #[serde(rename_all = "lowercase")]
 enum LinksField {
     Keep,
+    /// Offered for a user who is suspended.
+    Blocked,
     Delete,
 }
 
@@ -106,7 +108,8 @@ pub(super) async fn remove(
 ) -> Result<Response, Problem> {
     let (page, service) = (UserPage::of(&context, &admin, id).await?, &context.service);
     let their_links = match fields.links {
-        LinksField::Keep => LinksOfRemoved::PassOn,
+        LinksField::Keep => LinksOfRemoved::ReleaseAndPassOn,
+        LinksField::Blocked => LinksOfRemoved::PassOn,
         LinksField::Delete => LinksOfRemoved::Delete,
     };
     Ok(match service.accounts.remove_user(&admin.caller, id, &service.links, their_links).await {

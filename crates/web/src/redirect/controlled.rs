@@ -10,7 +10,7 @@ use hopwell_service::{
     visits::{Admission, Approach, Manner},
 };
 
-use super::{Asked, Shown, fits_a_header};
+use super::{Asked, Shown, fits_a_header, form};
 use crate::{
     Client, guarded_page,
     header_lines::HeaderLines,
@@ -40,7 +40,7 @@ pub(super) async fn follow(
     manner: &Manner,
     is_used_up: bool,
 ) -> Result<Redirect, Shown> {
-    if matches!(manner, Manner::Submit(_)) && !link.campaign.is_gated() {
+    if matches!(manner, Manner::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
         return Err(Shown::Fixed(&page::WRONG_METHOD));
     }
     let text = |name| String::from_utf8_lossy(asked.header(name));

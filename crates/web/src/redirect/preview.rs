@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use hopwell_core::{Campaign, Destination, Domain, Restriction, ShownHost};
+use hopwell_core::{Campaign, Domain, Restriction, ShownHost, campaign::with_query};
 use hopwell_service::{
     Service,
     resolve::{Redirect, Resolution},
@@ -16,27 +16,39 @@ use crate::{guarded_page, page::Page};
 struct Preview<'a> {
     title: &'a str,
     message: &'a str,
-    destinations: Vec<(ShownHost, &'a str)>,
+    destinations: Vec<(ShownHost, String)>,
     doubt: Option<&'a str>,
     short_url: String,
     report_form: String,
 }
 
 /// Where a visit would be refused, so is the preview, and with the same page.
-pub(super) fn of(service: &Service, visit: Resolution, domain: &Domain) -> Shown {
+pub(super) fn of(service: &Service, visit: Resolution, domain: &Domain, query: &str) -> Shown {
     match visit {
-        Resolution::Redirect(redirect) => draw(service, &redirect, &Campaign::default(), None),
+        Resolution::Redirect(redirect) => {
+            draw(service, &redirect, &Campaign::default(), None, query)
+        }
         Resolution::Controlled(link) => {
-            draw(service, &link.redirect, &link.campaign, link.doubt.as_deref())
+            draw(service, &link.redirect, &link.campaign, link.doubt.as_deref(), query)
         }
         other => refusal(service, other, domain),
     }
 }
 
-fn draw(service: &Service, link: &Redirect, of: &Campaign, doubt: Option<&Restriction>) -> Shown {
+fn draw(
+    service: &Service,
+    link: &Redirect,
+    of: &Campaign,
+    doubt: Option<&Restriction>,
+    query: &str,
+) -> Shown {
+    let query = if of.forward_query { query } else { "" };
     let own = of.split.as_slice().is_empty().then_some(&*link.location);
     let mut addresses = Vec::new();
-    for address in own.into_iter().chain(of.destinations().map(Destination::as_str)) {
+    let of_rules = of.rules.as_slice().iter().map(|rule| rule.long_url.as_str());
+    let variants = of.split.as_slice().iter().filter(|variant| variant.weight > 0);
+    for address in own.into_iter().chain(of_rules).chain(variants.map(|it| it.long_url.as_str())) {
+        let address = with_query(address, query);
         if !of.is_gated() && !addresses.contains(&address) {
             addresses.push(address);
         }
@@ -50,9 +62,9 @@ fn draw(service: &Service, link: &Redirect, of: &Campaign, doubt: Option<&Restri
     let page = Preview {
         title: "About this link",
         message,
-        destinations: addresses.into_iter().map(|url| (ShownHost::of(url), url)).collect(),
+        destinations: addresses.into_iter().map(|url| (ShownHost::of(&url), url)).collect(),
         doubt: doubt.map(guarded_page::doubt),
-        short_url: service.public_url().short_url(&link.link.key),
+        short_url: with_query(&service.public_url().short_url(&link.link.key), query),
         report_form: guarded_page::report_form(&link.link.key, service.public_url()),
     };
     Page::drawn(StatusCode::OK, &page).into()

@@ -1,6 +1,6 @@
 //! Counting what was read and skipped, and judging whether the whole can be trusted.
 
-use hopwell_core::Pattern;
+use hopwell_core::{Pattern, ports::SkippedLines};
 
 use crate::error::BadFeed;
 
@@ -10,8 +10,7 @@ pub(super) struct Tally<'a> {
     entries: u64,
     /// Lines that gave an entry.
     read: u64,
-    skipped: u64,
-    first_skipped: Option<u64>,
+    skipped: SkippedLines,
     starts_with_prose: bool,
 }
 
@@ -22,8 +21,7 @@ impl<'a> Tally<'a> {
             most_entries,
             entries: 0,
             read: 0,
-            skipped: 0,
-            first_skipped: None,
+            skipped: SkippedLines::default(),
             starts_with_prose: false,
         }
     }
@@ -47,8 +45,7 @@ impl<'a> Tally<'a> {
     }
 
     pub fn skip(&mut self, first: u64, lines: u64) {
-        self.skipped += lines;
-        self.first_skipped.get_or_insert(first);
+        self.skipped.add(first, lines);
     }
 
     /// Text before any entry or header, as a title is, or an error message.
@@ -58,18 +55,18 @@ impl<'a> Tally<'a> {
 
     /// What stands above a header is no fault.
     pub fn forget_titles(&mut self) {
-        (self.skipped, self.first_skipped, self.starts_with_prose) = (0, None, false);
+        (self.skipped, self.starts_with_prose) = (SkippedLines::default(), false);
     }
 
-    pub fn finish(self) -> Result<u64, BadFeed> {
-        let Self { read, skipped, .. } = self;
+    pub fn finish(self) -> Result<SkippedLines, BadFeed> {
+        let (read, skipped) = (self.read, self.skipped.count);
         // A sentence and then a link to the provider's help would otherwise pass for a list.
         let is_doubtful = skipped > read || (skipped == read && self.starts_with_prose);
-        match self.first_skipped {
+        match self.skipped.first.first().copied() {
             None if read == 0 => Err(BadFeed::Empty),
             Some(first) if read == 0 => Err(BadFeed::NoList { first }),
             Some(first) if is_doubtful => Err(BadFeed::MostlySkipped { read, skipped, first }),
-            _ => Ok(skipped),
+            _ => Ok(self.skipped),
         }
     }
 }

@@ -23,7 +23,7 @@ const LIST: &str = "# Bad pages\nhttps://a.example/x\nhttps://b.example/y,z\n";
 fn outcome(bytes: impl Read, limits: Limits) -> Result<String, String> {
     let mut words = Vec::new();
     let skipped = read(bytes, limits, &mut |entry| words.push(entry.to_string()));
-    let skipped = skipped.map_err(|error| error.to_string())?;
+    let skipped = skipped.map_err(|error| error.to_string())?.count;
     words.extend((skipped > 0).then(|| format!("-{skipped}")));
     Ok(words.join(" "))
 }

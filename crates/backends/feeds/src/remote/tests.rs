@@ -62,7 +62,7 @@ fn an_edition_makes_the_next_request_conditional() {
     ] {
         let fresh = answer(&format!("200 OK\r\n{validator}"), LIST);
         let server = Server::giving(&[fresh, redirect("/new"), answer("304 Not Modified", "")]);
-        let Ok(FeedReading::Read { edition, skipped: 0 }) = server.read(None) else { panic!() };
+        let Ok(FeedReading::Read { edition, .. }) = server.read(None) else { panic!() };
         let first = server.request();
         assert!(first.contains("user-agent: hopwell/") && !first.contains("if-"), "{first}");
 
@@ -78,7 +78,10 @@ fn keys_stay_with_their_origin() {
     let other = Server::giving(&[answer("200 OK", LIST)]);
     let away = redirect(&format!("http://{}/copy", other.host));
     let own = Server::giving(&[redirect("http://{host}/moved"), away]);
-    assert_eq!(own.read(None), Ok(FeedReading::Read { edition: None, skipped: 0 }));
+    assert_eq!(
+        own.read(None),
+        Ok(FeedReading::Read { edition: None, skipped: Default::default() })
+    );
     for request in [own.request(), own.request()] {
         assert!(request.contains("auth-key: secret") && request.contains("authorization: basic"));
     }

@@ -37,6 +37,7 @@ pub(super) struct List {
 pub(super) struct Row {
     pub shown: ShownLink,
     pub status: Status,
+    pub is_domain_retired: bool,
     /// These two are missing while analytics is down.
     pub clicks: Option<String>,
     pub sparkline: Option<Sparkline>,
@@ -51,13 +52,15 @@ impl List {
         asked: &Choices,
     ) -> Result<Self, Problem> {
         let mut choices = Self::choices_in(asked);
+        let status = choices.get("status").map(str::parse).transpose()?;
         let request = ListRequest {
             owners: choices.get("owner").map(api::owners).transpose()?,
             search: choices.get("q").map(str::to_owned),
             tag: choices.get("tag").map(str::to_owned),
             domain: choices.get("domain").map(|host| service.domains.named(host)).transpose()?,
+            skips_retired_domains: status == Some(Status::Active),
             restriction: None,
-            status: choices.get("status").map(str::parse).transpose()?,
+            status,
             order: choices.get("sort").map(str::parse).transpose()?.unwrap_or_default(),
             after: choices.get("cursor").map(str::parse).transpose()?,
             limit: PAGE,
@@ -78,6 +81,7 @@ impl List {
         let owner_named = |id: String| owners.iter().find(|(value, _)| *value == id);
         let rows = page.links.into_iter().map(|view| Row {
             status: view.status,
+            is_domain_retired: view.is_domain_retired,
             clicks: view.clicks.map(|clicks| wording::counted(clicks, "click")),
             sparkline: sparklines.next(),
             owner: (view.link.owner.filter(|_| choices.get("owner") == Some("all")))

@@ -1,18 +1,18 @@
 //! Acting on the links that are ticked.
 
-use askama::Template;
 use axum::{extract::State, response::Response};
 use hopwell_core::InvalidValue;
-use hopwell_service::{Error, Service, links::BulkAction};
+use hopwell_service::{Service, links::BulkAction};
 use serde::Deserialize;
 
-use super::{Home, List};
+use super::{Home, List, deletion};
 use crate::{
     app::Context,
     dashboard::{
-        Form, Frame, Section, SignedIn,
+        Form, SignedIn,
         address::{self, Choices},
-        html, link_form, refused, wording,
+        field_errors::plain,
+        link_form, refused, wording,
     },
     problem::Problem,
 };
@@ -28,14 +28,6 @@ pub(in crate::dashboard) struct Selection {
     confirmed: bool,
 }
 
-#[derive(Template)]
-#[template(path = "dashboard/confirm_delete.html")]
-struct ConfirmDelete {
-    frame: Frame,
-    codes: Vec<String>,
-    list: Choices,
-}
-
 pub(in crate::dashboard) async fn apply(
     State(context): State<Context>,
     user: SignedIn,
@@ -44,8 +36,7 @@ pub(in crate::dashboard) async fn apply(
     let list = List::choices_in(&Choices::parse(&selection.list));
     match selection.action() {
         Ok(BulkAction::Delete) if !selection.confirmed => {
-            let frame = user.frame(Section::Links);
-            Ok(html(&ConfirmDelete { frame, codes: selection.code, list }))
+            Ok(deletion::ask(&user, selection.code, list))
         }
         Ok(action) => carry_out(&context.service, &user, selection, &action, &list).await,
         Err(error) => {
@@ -66,22 +57,21 @@ async fn carry_out(
     let keys = selection.code.iter().map(|reference| address::referenced(reference));
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let outcomes = service.links.apply_to_all(&user.caller, &keys, action).await?;
+    let count = |changed| outcomes.iter().filter(|outcome| **outcome == Ok(changed)).count();
+    let mut done = list.with("done", &selection.action).with("count", &count(true).to_string());
+    if count(false) > 0 {
+        done = done.with("unchanged", &count(false).to_string());
+    }
     let (code, errors): (Vec<_>, Vec<_>) = (selection.code.into_iter().zip(outcomes))
-        .filter_map(|(code, outcome)| match outcome {
-            // A second press of the button finds its work done.
-            Err(Error::Gone(_)) if *action == BulkAction::Delete => None,
-            outcome => Some((code, outcome.err()?)),
-        })
+        .filter_map(|(code, outcome)| Some((code, outcome.err()?)))
         .unzip();
-    let count = keys.len() - errors.len();
-    let done = list.with("done", &selection.action).with("count", &count.to_string());
     let Some(first) = errors.first() else { return Ok(user.redirect(&done.at("/"))) };
     let home = Home {
-        done: outcome(&done).filter(|_| count > 0),
+        done: outcome(&done).filter(|_| errors.len() < keys.len()),
         failures: code
             .iter()
             .zip(&errors)
-            .map(|(code, error)| format!("{}: {error}", code.trim_start_matches('/')))
+            .map(|(code, error)| format!("{}: {}", code.trim_start_matches('/'), plain(error)))
             .collect(),
         selection: Selection { code, ..selection },
         ..Home::new(service, user, list).await?
@@ -91,15 +81,17 @@ async fn carry_out(
 
 /// What the list says after an action.
 pub(super) fn outcome(choices: &Choices) -> Option<String> {
-    let links = wording::counted(choices.get("count")?.parse().ok()?, "link");
-    Some(match choices.get("done")? {
-        "pause" => format!("Paused {links}."),
-        "resume" => format!("Resumed {links}."),
-        "tag" => format!("Tagged {links}."),
-        "untag" => format!("Removed the tag from {links}."),
-        "delete" => format!("Deleted {links}."),
+    let links = |name| Some(wording::counted(choices.get(name)?.parse().ok()?, "link"));
+    let (action, reason) = match choices.get("done")? {
+        "pause" => ("Paused", "had been paused already"),
+        "resume" => ("Resumed", "had not been paused"),
+        "tag" => ("Tagged", "had the tag already"),
+        "untag" => ("Removed the tag from", "did not have it"),
+        "delete" => ("Deleted", "had been deleted already"),
         _ => return None,
-    })
+    };
+    let rest = links("unchanged").map(|links| format!(" {links} {reason}.")).unwrap_or_default();
+    Some(format!("{action} {}.{rest}", links("count")?))
 }
 
 impl Selection {

@@ -1,7 +1,7 @@
 //! Saving the form that edits a link, and going back to an earlier destination.
 
 use axum::{extract::State, response::Response};
-use hopwell_core::{Link, LinkKey};
+use hopwell_core::{Link, LinkKey, Patch};
 use hopwell_service::{Error, Service, links::Precondition};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
@@ -73,7 +73,7 @@ async fn apply(
     if errors.is_empty() {
         let precondition = Precondition::OneOf(vec![version]);
         match service.links.edit(&user.caller, key, &patch, &precondition).await {
-            Ok(_) => return Ok(saved(user, key)),
+            Ok(view) => return Ok(saved(service, user, &view.link, &patch)),
             Err(refusal) => error = refusal,
         }
         errors = link_form::beside_its_field(&error);
@@ -81,13 +81,13 @@ async fn apply(
 
     let mut page = LinkPage::read(service, user, key, &Choices::default()).await?;
     let link = &page.shown.link;
-    // A second press of the button finds its work done.
+    // Somebody else has made the very same change.
     let sets_password = matches!(patch.password, Some(Some(_)));
     if error == Error::Outdated
         && !sets_password
-        && patch.applied_to(link.settings.clone()) == link.settings
+        && patch.clone().applied_to(link.settings.clone()) == link.settings
     {
-        return Ok(saved(user, key));
+        return Ok(saved(service, user, link, &patch));
     }
     if error == Error::Outdated {
         errors = FieldErrors::default();
@@ -101,8 +101,13 @@ async fn apply(
     Ok(refused(error, &page))
 }
 
-fn saved(user: &SignedIn, key: &LinkKey) -> Response {
-    user.redirect(&format!("{}?done=save", address::of_link(key)))
+fn saved(service: &Service, user: &SignedIn, link: &Link, patch: &Patch) -> Response {
+    let notices = service.notices_after(patch, &link.settings);
+    let mut fields: Vec<_> = notices.iter().map(|notice| notice.field).collect();
+    fields.dedup();
+    let done = Choices::default().with("done", "save");
+    let done = if fields.is_empty() { done } else { done.with("saved", &fields.join(",")) };
+    user.redirect(&done.at(&address::of_link(&link.key)))
 }
 
 fn unreadable<E>(_: E) -> Problem {

@@ -10,6 +10,10 @@ use crate::{
 };
 
 const PAGE: usize = 20;
+/// Of a long value, its start is shown, and then the stretch around the first difference.
+const START_CHARS: usize = 60;
+const STRETCH_CHARS: usize = 240;
+const CHARS_BEFORE_DIFFERENCE: usize = 40;
 
 pub(super) struct History {
     pub entries: Vec<Entry>,
@@ -96,7 +100,14 @@ impl Reader<'_> {
             "status" => "Status",
             other => other,
         };
-        Edit { field: field.to_owned(), from: self.value(name, from), to: self.value(name, to) }
+        let mut texts = [from, to].map(|value| self.value(name, value));
+        // The wording leaves out some things, such as seconds, which may be all that changed.
+        if texts[0] == texts[1] {
+            texts = [from, to].map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
+        }
+        let same = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+        let [from, to] = texts.map(|text| shortened(&text, same));
+        Edit { field: field.to_owned(), from, to }
     }
 
     fn value(&self, name: &str, value: &Value) -> String {
@@ -129,4 +140,19 @@ impl Reader<'_> {
         }
         .to_owned()
     }
+}
+
+/// `same` is how many characters it has in common with the other value, from the start.
+fn shortened(text: &str, same: usize) -> String {
+    let chars: Vec<_> = text.chars().collect();
+    if chars.len() <= START_CHARS + STRETCH_CHARS {
+        return text.to_owned();
+    }
+    let from = same.saturating_sub(CHARS_BEFORE_DIFFERENCE).max(START_CHARS);
+    let to = chars.len().min(from + STRETCH_CHARS);
+    let gap = |is_there: bool| is_there.then_some(&'…');
+    (chars[..START_CHARS].iter().chain(gap(from > START_CHARS)))
+        .chain(&chars[from..to])
+        .chain(gap(to < chars.len()))
+        .collect()
 }

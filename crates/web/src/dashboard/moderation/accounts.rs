@@ -13,6 +13,8 @@ use crate::{
 };
 
 const SHOWN: usize = 100;
+pub(in crate::dashboard) const SUSPENSION: &str = "Suspending an account blocks all of its links, \
+    and lets its user change nothing, until you lift the suspension.";
 
 #[derive(Template)]
 #[template(path = "dashboard/moderation/accounts.html")]

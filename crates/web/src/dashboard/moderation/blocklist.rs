@@ -2,8 +2,8 @@
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{BlocklistEntry, EntryId, Label};
-use hopwell_service::{Service, safety::FeedHealth};
+use hopwell_core::{BlocklistEntry, EntryId, Label, ports::SkippedLines};
+use hopwell_service::{Service, moderation::HeldByFeeds, safety::FeedHealth};
 use serde::Deserialize;
 
 use super::Desk;
@@ -27,6 +27,9 @@ struct Blocklist {
     entries: Vec<BlocklistEntry>,
     next: Option<String>,
     feeds: Vec<FeedHealth>,
+    held: HeldByFeeds,
+    /// What a release of a feed's links did.
+    released: Option<String>,
     fields: Fields,
     errors: FieldErrors,
 }
@@ -36,6 +39,13 @@ struct Blocklist {
 pub(in crate::dashboard) struct Fields {
     entry: String,
     reason: String,
+}
+
+#[derive(Deserialize)]
+pub(in crate::dashboard) struct Release {
+    feed: String,
+    #[serde(default)]
+    even_if_listed: bool,
 }
 
 pub(in crate::dashboard) async fn show(
@@ -77,7 +87,30 @@ pub(in crate::dashboard) async fn remove(
     Ok(admin.redirect(&format!("{PATH}?done=remove_entry")))
 }
 
+pub(in crate::dashboard) async fn release(
+    State(context): State<Context>,
+    admin: SignedIn,
+    Form(Release { feed, even_if_listed }): Form<Release>,
+) -> Result<Response, Problem> {
+    let released =
+        context.service.moderator.release_from_feed(&admin.caller, &feed, even_if_listed);
+    Ok(admin.redirect(&format!("{PATH}?released={}", released.await?)))
+}
+
 impl Blocklist {
+    /// The names of the feeds that still hold links, but are no longer in the settings.
+    fn former_feeds(&self) -> Vec<&str> {
+        let names = self.held.links.keys().map(String::as_str);
+        names.filter(|name| self.feeds.iter().all(|feed| feed.name != *name)).collect()
+    }
+
+    /// `None` if the feed is known to hold none.
+    fn links_held_by(&self, feed: &str) -> Option<String> {
+        let count = self.held.links.get(feed).copied().unwrap_or_default();
+        let links = wording::counted(count, "link");
+        if self.held.is_partial { Some(links + " or more") } else { (count > 0).then_some(links) }
+    }
+
     async fn read(service: &Service, admin: &SignedIn, choices: &Choices) -> Result<Self, Problem> {
         let below = choices.get("cursor").map(str::parse).transpose()?;
         let mut entries = service.moderator.entries(&admin.caller, below, PAGE + 1).await?;
@@ -88,6 +121,9 @@ impl Blocklist {
             next: Paging::cut(&mut entries, PAGE, |entry| entry.id),
             entries,
             feeds: service.moderator.feeds(&admin.caller)?,
+            // The entries are of use while the link store is down.
+            held: service.moderator.held_by_feeds(&admin.caller).await.unwrap_or_default(),
+            released: choices.text("released").parse().ok().map(|n| wording::counted(n, "link")),
             fields: Fields::default(),
             errors: FieldErrors::default(),
         })
@@ -96,4 +132,13 @@ impl Blocklist {
 
 fn entries_of(feed: &FeedHealth) -> String {
     wording::number(feed.entries as u64)
+}
+
+fn skipped_lines(feed: &FeedHealth) -> Option<String> {
+    let SkippedLines { count, first } = &feed.skipped;
+    let numbers: Vec<_> = first.iter().map(|number| format!("line {number}")).collect();
+    let more = if *count > first.len() as u64 { ", and more" } else { "" };
+    let lines = wording::counted(*count, "line");
+    (*count > 0)
+        .then(|| format!("Skipped {lines} that could not be read: {}{more}.", numbers.join(", ")))
 }

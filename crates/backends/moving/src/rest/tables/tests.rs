@@ -15,11 +15,12 @@ const AS_RECORDS: [(&str, &str); 3] = [
 ];
 
 /// The target makes its own.
-const LEFT_BEHIND: [(&str, &str); 4] = [
+const LEFT_BEHIND: [(&str, &str); 5] = [
     ("link_tags", "link tag owner created_at id"),
     ("link_marks", "link mark created_at id"),
     ("leases", "name node ends_at"),
     ("editions", "only sites lists"),
+    ("sent_forms", "id sender sent_at expires_at content"),
 ];
 
 #[tokio::test]

@@ -1,0 +1,58 @@
+//! Which codes of countries and languages exist.
+//!
+//! Stored links may have others, so parsing a rule does not ask this.
+
+use isocountry::CountryCode;
+use language_tags::LanguageTag;
+
+use super::Rules;
+
+/// ISO 3166 has no code for Kosovo, and databases of places use this one.
+const KOSOVO: &str = "XK";
+
+/// A country or a language in a rule that no visitor can have.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct UnknownCode<'a> {
+    /// Counted from 1.
+    pub rule: usize,
+    pub code: &'a str,
+    pub is_country: bool,
+}
+
+impl Rules {
+    pub fn unknown_codes(&self) -> impl Iterator<Item = UnknownCode<'_>> {
+        self.as_slice().iter().zip(1..).flat_map(|(conditions, rule)| {
+            let countries = conditions.country.iter().filter(|code| !is_country(code));
+            let languages = conditions.language.iter().filter(|code| !is_language(code));
+            let countries = countries.map(move |code| UnknownCode { rule, code, is_country: true });
+            countries.chain(languages.map(move |code| UnknownCode {
+                rule,
+                code,
+                is_country: false,
+            }))
+        })
+    }
+}
+
+impl UnknownCode<'_> {
+    pub fn message(&self) -> String {
+        let Self { rule, code, is_country } = self;
+        match is_country {
+            true => {
+                format!("Rule {rule}: No country has the code {code}. Use one such as DE or GB.")
+            }
+            false => format!(
+                "Rule {rule}: No browser sends the language {code}. Use a code such as de or pt-BR."
+            ),
+        }
+    }
+}
+
+fn is_country(code: &str) -> bool {
+    code == KOSOVO || CountryCode::for_alpha2(code).is_ok()
+}
+
+/// Browsers use IANA's registry, which has only the shortest code of each language.
+fn is_language(code: &str) -> bool {
+    LanguageTag::parse(code).is_ok_and(|tag| tag.is_valid())
+}

@@ -1,0 +1,71 @@
+//! The link that a search names outright, by its code or by its whole short link.
+
+use hopwell_core::{Code, Destination, Entry, Link, LinkFilter, LinkKey, Owners};
+
+use super::Links;
+use crate::Result;
+
+/// A bare code is looked up on so many domains. On further ones it is found as any word is.
+const MAX_DOMAINS_TRIED: usize = 16;
+
+pub(super) struct Search {
+    /// With the words to search for.
+    pub filter: LinkFilter,
+    pub exact: Option<Link>,
+}
+
+impl Links {
+    /// The exact match is read by its key, so it is found however many links there are.
+    pub(super) async fn search(
+        &self,
+        text: &str,
+        owners: Owners,
+        request: &super::ListRequest,
+        filter: LinkFilter,
+    ) -> Result<Search> {
+        let pasted = self.pasted_link(text);
+        let code = pasted.as_ref().map(|key| key.code.clone()).or_else(|| Code::requested(text));
+        let Some(code) = code else {
+            return Ok(Search { filter: filter.search(text)?, exact: None });
+        };
+        let domain = request.domain.clone().or(pasted.as_ref().map(|key| key.domain.clone()));
+        let domains = match &domain {
+            Some(domain) => vec![domain.clone()],
+            None => {
+                let sites = self.node.sites.all();
+                sites.iter().take(MAX_DOMAINS_TRIED).map(|site| site.domain.clone()).collect()
+            }
+        };
+        let spellings = spellings(code);
+        let keys: Vec<_> = (spellings.iter())
+            .flat_map(|code| {
+                domains.iter().map(|domain| LinkKey { domain: domain.clone(), code: code.clone() })
+            })
+            .collect();
+        let (filter, now) = (filter.on_domain(domain), self.node.clock.now());
+        let found = self.entries(keys.iter().collect()).await?.into_iter().flatten();
+        let exact = found.filter_map(Entry::into_link).find(|link| {
+            owners.include(link.owner) && filter.matches(link, now) && !self.node.is_overdue(link)
+        });
+        let words = match (&pasted, &exact) {
+            (None, _) => text,
+            (Some(_), Some(link)) => link.key.code.as_str(),
+            (Some(_), None) => spellings.last().map_or(text, Code::as_str),
+        };
+        Ok(Search { filter: filter.search(words)?, exact })
+    }
+
+    /// The dashboard shows short links without their scheme, so people paste them so too.
+    fn pasted_link(&self, text: &str) -> Option<LinkKey> {
+        let scheme = if self.node.config.public_url.is_https() { "https" } else { "http" };
+        let link_at = |address: &str| self.node.link_at(&Destination::parse(address).ok()?);
+        link_at(text).or_else(|| link_at(&format!("{scheme}://{text}")))
+    }
+}
+
+/// What a visit would try, in its order.
+fn spellings(code: Code) -> Vec<Code> {
+    let bare = code.without_trailing_punctuation();
+    let previewed = bare.as_ref().unwrap_or(&code).previewed();
+    [Some(code), bare, previewed].into_iter().flatten().collect()
+}

@@ -1,0 +1,83 @@
+//! The links that threat feeds hold in quarantine, and releasing them together.
+
+use std::collections::BTreeMap;
+
+use futures_util::future::try_join_all;
+use hopwell_core::{
+    Entry, Link, LinkFilter, Owners, Page, Position, Restriction, ports::StoreResult,
+};
+
+use super::Moderator;
+use crate::{Result, accounts::Caller, links::Decision};
+
+const MAX_COUNTED: usize = 1_000;
+const RELEASED_AT_ONCE: usize = 100;
+
+#[derive(Debug, Default)]
+pub struct HeldByFeeds {
+    /// By the feed's name, which may no longer be in the settings.
+    pub links: BTreeMap<String, u64>,
+    /// Only the newest links were counted.
+    pub is_partial: bool,
+}
+
+impl Moderator {
+    pub async fn held_by_feeds(&self, caller: &Caller) -> Result<HeldByFeeds> {
+        caller.must_be_admin()?;
+        let page = self.held_links(None, MAX_COUNTED).await?;
+        let mut links = BTreeMap::new();
+        for restriction in page.links.iter().flat_map(|link| link.safety.restrictions()) {
+            if let Restriction::Feed { name } = restriction {
+                *links.entry(name.clone()).or_default() += 1;
+            }
+        }
+        Ok(HeldByFeeds { links, is_partial: page.next.is_some() })
+    }
+
+    /// Lifts a feed's quarantine from the links that it no longer lists, and says from how many.
+    /// With `even_if_listed` it also overrules the feed for the others, as a single release does.
+    pub async fn release_from_feed(
+        &self,
+        caller: &Caller,
+        name: &str,
+        even_if_listed: bool,
+    ) -> Result<u64> {
+        self.must_moderate(caller).await?;
+        let lists = &self.screen.lists;
+        lists.loaded().await?;
+        lists.catch_up().await?;
+        let quarantine = Restriction::Feed { name: name.to_owned() };
+        let is_held = |link: &Link| link.safety.restrictions().contains(&quarantine);
+        let judge = |link: &Link| {
+            let is_listed = lists.findings(&link.settings).contains(&quarantine);
+            if !is_held(link) || (is_listed && !even_if_listed) {
+                return None;
+            }
+            Decision::if_any(link, "Released from the feed by an administrator.", |safety| {
+                match is_listed {
+                    true => safety.pardon(&quarantine),
+                    false => safety.lift(|one| *one == quarantine),
+                }
+                // Another feed may list it too.
+                lists.apply(link, safety);
+            })
+        };
+        let (mut after, mut released) = (None, 0);
+        loop {
+            let page = self.held_links(after, RELEASED_AT_ONCE).await?;
+            let due = page.links.iter().filter(|link| judge(link).is_some());
+            let decisions = due.map(|link| self.links.decide(&link.key, Some(caller.user), judge));
+            let were = try_join_all(decisions).await?.into_iter().flatten();
+            released += were.filter_map(Entry::into_link).filter_map(|was| judge(&was)).count();
+            after = page.next;
+            if after.is_none() {
+                return Ok(released as u64);
+            }
+        }
+    }
+
+    async fn held_links(&self, after: Option<Position>, limit: usize) -> StoreResult<Page> {
+        let filter = LinkFilter::default().restricted_by(Some(Restriction::FEED));
+        self.links.page(Owners::All, filter, after, limit).await
+    }
+}

@@ -1,0 +1,64 @@
+//! What a link's owner should know about settings that are accepted but have no effect.
+
+use hopwell_core::{LinkSettings, Patch};
+
+use crate::{PlaceSource, Service};
+
+const MAX_UNKNOWN_CODES_NAMED: usize = 5;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Notice {
+    /// The field's name in the API.
+    pub field: &'static str,
+    pub text: String,
+}
+
+impl Notice {
+    pub const DESTINATION: &str = "long_url";
+    pub const RULES: &str = "rules";
+}
+
+impl Service {
+    /// Those about the fields that `patch` has set.
+    pub fn notices_after(&self, patch: &Patch, settings: &LinkSettings) -> Vec<Notice> {
+        let mut notices = self.notices(settings);
+        notices.retain(|notice| match notice.field {
+            Notice::DESTINATION => patch.destination.is_some(),
+            _ => patch.rules.is_some(),
+        });
+        notices
+    }
+
+    /// A new link needs a destination even beside a split, so that is not remarked on.
+    pub fn notices_on_new(&self, settings: &LinkSettings) -> Vec<Notice> {
+        let mut notices = self.notices(settings);
+        notices.retain(|notice| notice.field != Notice::DESTINATION);
+        notices
+    }
+
+    pub fn notices(&self, settings: &LinkSettings) -> Vec<Notice> {
+        let (rules, split) = (&settings.campaign.rules, settings.campaign.split.as_slice());
+        let mut notices = Vec::new();
+        let mut add = |field, text: &str| notices.push(Notice { field, text: text.to_owned() });
+        if !split.is_empty() {
+            add(
+                Notice::DESTINATION,
+                "The split is used in place of this link's own destination. To send visitors \
+                 elsewhere, change the split or remove it.",
+            );
+        }
+        if self.place_source() == PlaceSource::Nothing
+            && rules.as_slice().iter().any(|rule| !rule.country.is_empty())
+        {
+            add(
+                Notice::RULES,
+                "This server does not know visitors' countries, so a rule with a country never \
+                 matches. Whoever runs it can set geoip or country_header.",
+            );
+        }
+        for unknown in rules.unknown_codes().take(MAX_UNKNOWN_CODES_NAMED) {
+            add(Notice::RULES, &unknown.message());
+        }
+        notices
+    }
+}

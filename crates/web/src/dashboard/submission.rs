@@ -1,0 +1,104 @@
+//! What happens to every form, whichever route takes it.
+//!
+//! The macros `csrf` and `id` in `form.html` give a form the fields that this needs, and a handler
+//! does nothing for it.
+
+mod repeat;
+
+use axum::{
+    body::Body,
+    extract::{FromRequest, Request, State},
+    http::{Method, StatusCode, Uri, header},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use hopwell_service::accounts::new_token;
+use serde::Deserialize;
+
+use super::{Frame, cookies::Cookie, draft, form::csrf_token, session::SessionEnded};
+use crate::{
+    api::{self, ORDINARY_BODY, Received, is_from_another_site},
+    app::Context,
+    problem::Problem,
+};
+
+/// The fields that the macros add.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stamp {
+    form_id: String,
+    form_author: String,
+    csrf: String,
+}
+
+pub(super) const STAMP_FIELDS: [&str; 3] = ["form_id", "form_author", "csrf"];
+
+/// Each drawing of a form gets its own.
+pub(super) fn new_form_id() -> String {
+    new_token().map(|token| token.reveal().to_owned()).unwrap_or_default()
+}
+
+pub(super) async fn receive(
+    State(context): State<Context>,
+    frame: Frame,
+    request: Request,
+    next: Next,
+) -> Result<Response, Problem> {
+    if !is_our_form(&request) {
+        return Ok(next.run(request).await);
+    }
+    let (head, body) = request.into_parts();
+    let whole = Request::from_parts(head.clone(), body);
+    let received = Received::<ORDINARY_BODY>::from_request(whole, &context).await?;
+    let form = received.bytes();
+    let stamp: Stamp = serde_html_form::from_bytes(form).unwrap_or_default();
+    let request = Request::from_parts(head.clone(), Body::from(form.to_vec()));
+    let response = match stamp.form_id.is_empty() {
+        true => next.run(request).await,
+        false => repeat::carry_out_once(&context, &frame, &head, form, next.run(request)).await,
+    };
+
+    let author = context.service.forms.author(&stamp.form_author);
+    let is_signed_out = response.status() == StatusCode::UNAUTHORIZED
+        || response.extensions().get::<SessionEnded>().is_some();
+    // The author has signed in again since the form was drawn, such as in another tab.
+    let is_of_earlier_session = response.status() == StatusCode::FORBIDDEN
+        && (Cookie::SESSION.get(&head.headers))
+            .is_some_and(|session| stamp.csrf.parse().ok() != Some(csrf_token(&session)));
+    let path = head.uri.path().strip_prefix("/-").unwrap_or("/");
+    let Some(author) = author.filter(|_| is_signed_out || is_of_earlier_session) else {
+        return Ok(response);
+    };
+    Ok(match draft::keep(&context, author, path, form).await {
+        Some(page) if is_signed_out => super::sign_in::after_ended_session(&frame, &page),
+        Some(page) => frame.redirect(&page),
+        None if is_signed_out && path != "/sign-out" => {
+            super::sign_in::after_ended_session(&frame, path)
+        }
+        None => response,
+    })
+}
+
+/// The import's script sends a file, with its token in a header. A form from another site is
+/// refused further on.
+fn is_our_form(request: &Request) -> bool {
+    let headers = request.headers();
+    request.method() == Method::POST
+        && (headers.get(header::CONTENT_TYPE))
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/x-www-form-urlencoded"))
+        && !headers.contains_key("x-csrf-token")
+        && !is_from_another_site(headers)
+}
+
+/// Sends somebody who opens the address that a form is sent to on to the page that has the form.
+pub(super) async fn reopened(frame: Frame, method: Method, uri: Uri) -> Response {
+    if !matches!(method, Method::GET | Method::HEAD) {
+        return api::wrong_method(method).await.into_response();
+    }
+    let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
+    let path = uri.path().strip_prefix("/-").unwrap_or_default();
+    // What has been removed has no page any more.
+    let is_removal = path.ends_with("/remove") || path.ends_with("/revoke");
+    let page = if is_removal { parent(&parent(path)) } else { parent(path) };
+    frame.redirect(if page.is_empty() { "/" } else { &page })
+}

@@ -1,0 +1,129 @@
+//! Giving a form that is sent again the answer that it got the first time.
+
+use axum::{
+    body::{Body, HttpBody, to_bytes},
+    http::{HeaderMap, HeaderName, StatusCode, header, request::Parts},
+    response::{AppendHeaders, IntoResponse, Response},
+};
+use hopwell_core::Token;
+use hopwell_service::forms::{FormSecret, MAX_CONTENT_BYTES, Receipt, Sender};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Client,
+    app::Context,
+    dashboard::{Frame, cookies::Cookie, error_page::ErrorPage, html, session::SessionEnded},
+};
+
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    status: u16,
+    headers: Vec<(String, String)>,
+    page: String,
+    /// The session cookie that the form came with, and the one that its answer left. A second click
+    /// can come with either.
+    sessions: [Option<String>; 2],
+    was_signed_in: bool,
+}
+
+pub(super) async fn carry_out_once(
+    context: &Context,
+    frame: &Frame,
+    request: &Parts,
+    form: &[u8],
+    handler: impl Future<Output = Response>,
+) -> Response {
+    let Some(client) = request.extensions.get::<Client>() else { return handler.await };
+    let (forms, session) = (&context.service.forms, Cookie::SESSION.get(&request.headers));
+    let user = match &session {
+        Some(session) => context.service.accounts.resume(session).await.ok(),
+        None => None,
+    };
+    let user = user.map(|(caller, _)| caller.user_id());
+    // This cookie ties the form to one browser, also where nobody is signed in.
+    let browser = Cookie::GUEST.get(&request.headers);
+    let browser = browser.as_ref().map_or("", Token::reveal);
+    let secret = FormSecret::of(&[browser.as_bytes(), request.uri.to_string().as_bytes(), form]);
+    let session = session.map(|session| session.reveal().to_owned());
+
+    match forms
+        .receive(&secret, user.map_or(Sender::Stranger(client.limited_as), Sender::User))
+        .await
+    {
+        Receipt::Unrecorded => handler.await,
+        Receipt::First => {
+            let response = handler.await;
+            if is_refusal(&response) {
+                forms.abandon(&secret).await;
+                return response;
+            }
+            let (response, answer) = Answer::copy_of(response, session, user.is_some()).await;
+            forms.finish(&secret, answer.and_then(|it| serde_json::to_vec(&it).ok())).await;
+            response
+        }
+        Receipt::Answered(stored) => {
+            let answer = stored.and_then(|bytes| serde_json::from_slice::<Answer>(&bytes).ok());
+            let answer = answer.filter(|answer| answer.is_for(&session, user.is_some()));
+            answer.map_or_else(|| sent_before(frame, request), Answer::into_response)
+        }
+        Receipt::Unanswered => unanswered(frame, request),
+    }
+}
+
+fn is_refusal(response: &Response) -> bool {
+    response.status().as_u16() >= 400 || response.extensions().get::<SessionEnded>().is_some()
+}
+
+impl Answer {
+    /// There is none of a response that is large or is a stream.
+    async fn copy_of(
+        response: Response,
+        session: Option<String>,
+        was_signed_in: bool,
+    ) -> (Response, Option<Self>) {
+        if response.body().size_hint().exact().is_none_or(|n| n > MAX_CONTENT_BYTES as u64) {
+            return (response, None);
+        }
+        let (head, body) = response.into_parts();
+        let body = to_bytes(body, MAX_CONTENT_BYTES).await.unwrap_or_default();
+        let answer = str::from_utf8(&body).ok().map(|page| Self {
+            status: head.status.as_u16(),
+            headers: texts(&head.headers),
+            page: page.to_owned(),
+            sessions: [Cookie::SESSION.left_by(&head.headers).unwrap_or(session.clone()), session],
+            was_signed_in,
+        });
+        (Response::from_parts(head, Body::from(body)), answer)
+    }
+
+    /// A browser keeps a form's text after its user has signed out, so that alone opens no answer.
+    /// A page also needs the session to be alive, since it may show a key.
+    fn is_for(&self, session: &Option<String>, is_signed_in: bool) -> bool {
+        self.sessions.contains(session)
+            && (self.page.is_empty() || is_signed_in || !self.was_signed_in)
+    }
+
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::OK);
+        (status, AppendHeaders(self.headers), Body::from(self.page)).into_response()
+    }
+}
+
+fn texts(headers: &HeaderMap) -> Vec<(String, String)> {
+    let is_kept = |name: &HeaderName| name != header::CONTENT_LENGTH;
+    (headers.iter().filter(|(name, _)| is_kept(name)))
+        .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())))
+        .collect()
+}
+
+fn sent_before(frame: &Frame, request: &Parts) -> Response {
+    let detail = "It was carried out the first time, so nothing more was done now.";
+    html(&ErrorPage::new(frame.clone(), "This form was sent before", detail).back_to(request))
+}
+
+fn unanswered(frame: &Frame, request: &Parts) -> Response {
+    let detail = "The server has not finished with it, or stopped while working on it. It was not \
+                  started again. Check whether it has taken effect before you repeat it.";
+    let page = ErrorPage::new(frame.clone(), "This form was sent before", detail).back_to(request);
+    (StatusCode::ACCEPTED, html(&page)).into_response()
+}
