@@ -6,12 +6,14 @@
 //! This crate is internal: its interface may change in any release.
 
 mod tls;
+mod verifier;
 
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use hopwell_core::InvalidValue;
 use percent_encoding::percent_decode_str;
 pub use tls::Tls;
+pub use verifier::Check;
 
 /// It is shown without its credentials and options.
 #[derive(Clone, PartialEq, Eq)]

@@ -5,13 +5,17 @@ use std::{fs, sync::Arc};
 use hopwell_core::InvalidValue;
 use rustls::{
     ClientConfig, ConfigBuilder, RootCertStore, WantsVerifier,
-    client::{WantsClientCert, danger::ServerCertVerifier},
+    client::WantsClientCert,
     crypto::aws_lc_rs,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    sign::{CertifiedKey, SingleCertAndKey},
 };
 use rustls_platform_verifier::BuilderVerifierExt;
 
-use crate::Address;
+use crate::{
+    Address, Check,
+    verifier::{Verifier, public_key},
+};
 
 /// The contents of the PEM files that were named.
 #[derive(Clone, Default)]
@@ -42,18 +46,19 @@ impl Tls {
     }
 
     pub fn client_config(&self) -> Result<ClientConfig, InvalidValue> {
-        self.with_identity(match self.roots()? {
-            None => builder()?.with_platform_verifier().map_err(unusable)?,
-            Some(roots) => builder()?.with_root_certificates(roots),
-        })
+        self.client_config_checking(Check::IssuerAndName)
     }
 
-    /// For a protocol that has its own rules on which servers to believe.
-    pub fn client_config_verified_by(
-        &self,
-        verifier: Arc<dyn ServerCertVerifier>,
-    ) -> Result<ClientConfig, InvalidValue> {
-        self.with_identity(builder()?.dangerous().with_custom_certificate_verifier(verifier))
+    /// For a protocol that has weaker modes too.
+    pub fn client_config_checking(&self, check: Check) -> Result<ClientConfig, InvalidValue> {
+        if self.authorities.is_none() && check == Check::IssuerAndName {
+            return self.with_identity(builder()?.with_platform_verifier().map_err(unusable)?);
+        }
+        let trusted = self.authorities.as_deref().map(certificates).transpose()?;
+        let verifier = Verifier::new(trusted.unwrap_or_default(), check).map_err(unusable)?;
+        self.with_identity(
+            builder()?.dangerous().with_custom_certificate_verifier(Arc::new(verifier)),
+        )
     }
 
     /// The authorities, if any were named.
@@ -71,7 +76,14 @@ impl Tls {
         let Some((chain, key)) = &self.identity else { return Ok(builder.with_no_client_auth()) };
         let key = PrivateKeyDer::from_pem_slice(key.as_bytes());
         let key = key.map_err(|_| InvalidValue::new("the key's file holds no PEM key"))?;
-        builder.with_client_auth_cert(certificates(chain)?, key).map_err(unusable)
+        let key = aws_lc_rs::sign::any_supported_type(&key).map_err(unusable)?;
+        let chain = certificates(chain)?;
+        // The builder would compare the two itself, but refuses a certificate of version 1.
+        if key.public_key() != chain.first().map(public_key).transpose().map_err(unusable)? {
+            return Err(InvalidValue::new("the client's key does not belong to its certificate"));
+        }
+        let identity = SingleCertAndKey::from(CertifiedKey::new(chain, key));
+        Ok(builder.with_client_cert_resolver(Arc::new(identity)))
     }
 }
 

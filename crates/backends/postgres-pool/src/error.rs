@@ -1,6 +1,6 @@
 //! The driver's errors, without the values that some of them quote.
 
-use std::{error::Error as _, io};
+use std::{error::Error as StdError, io};
 
 use hopwell_core::ports::StoreError;
 use tokio_postgres::{
@@ -58,7 +58,16 @@ pub(crate) fn calls_for_reconnecting(error: &Error) -> bool {
 pub(crate) fn why_not_connected(error: Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(refusal), _) => refusal.message().to_owned(),
+        (None, Some(cause)) if is_about_certificate(cause) => format!(
+            "{error}: {cause}; check that sslrootcert has the server's certificate or its issuer's, \
+             and for verify-full that the certificate names this host"
+        ),
         (None, Some(cause)) => format!("{error}: {cause}"),
         (None, None) => error.to_string(),
     }
+}
+
+fn is_about_certificate(cause: &(dyn StdError + 'static)) -> bool {
+    let inner = cause.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+    matches!(inner.and_then(|it| it.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
 }
