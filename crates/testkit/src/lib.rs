@@ -6,6 +6,7 @@
 
 mod chaos;
 mod clock;
+mod daemon;
 mod edges;
 pub mod engines;
 pub mod flink;
@@ -13,7 +14,8 @@ mod google;
 pub mod kafka;
 mod mmdb;
 mod nginx;
-mod ports;
+mod pgbouncer;
+pub mod ports;
 mod relay;
 pub mod samples;
 pub mod suites;
@@ -21,9 +23,11 @@ mod traffic;
 
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;
+pub use daemon::Daemon;
 pub use edges::CdnMock;
 pub use google::GoogleMock;
 pub use mmdb::Mmdb;
 pub use nginx::{Nginx, NginxPlan};
+pub use pgbouncer::PgBouncer;
 pub use relay::Relay;
 pub use traffic::Traffic;

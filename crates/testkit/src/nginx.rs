@@ -13,10 +13,8 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::{engines, ports};
+use crate::{daemon::KEEPER, engines, ports};
 
-/// Stops nginx when its input closes, which it also does if the test is killed.
-const KEEPER: &str = r#""$@" & read -r _; kill $!; wait"#;
 const LONGEST_START: Duration = Duration::from_secs(60);
 
 /// It listens on 127.0.0.1, and is stopped when dropped.

@@ -40,7 +40,8 @@ pub fn program_alone(package: &str, program: &Path) -> Result<()> {
     let file = std::fs::read_dir(&dir)?.next().context("nothing was downloaded")??.path();
     tool::run(Command::new("dpkg-deb").arg("--extract").arg(file).arg(dir.path()))?;
     let name = program.file_name().context("a program has a name")?;
-    let copied = std::fs::copy(dir.path().join("usr/bin").join(name), program);
+    let copy_from = |folder| std::fs::copy(dir.path().join(folder).join(name), program);
+    let copied = copy_from("usr/bin").or_else(|_| copy_from("usr/sbin"));
     copied.map(drop).with_context(|| format!("cannot take {name:?} from Debian's {package}"))
 }
 

@@ -1,5 +1,6 @@
 //! The list of engines.
 
+mod caddy;
 mod cassandra;
 mod cassandra_ring;
 mod clickhouse;
@@ -7,6 +8,7 @@ mod etcd;
 mod flink;
 mod kafka;
 mod nginx;
+mod pgbouncer;
 mod postgres;
 mod postgres_replica;
 mod prometheus;
@@ -26,6 +28,7 @@ use super::Engine;
 pub(super) static ALL: &[&Engine] = &[
     &postgres::ENGINE,
     &postgres_replica::ENGINE,
+    &pgbouncer::ENGINE,
     &valkey::ENGINE,
     &valkey_cluster::ENGINE,
     &etcd::ENGINE,
@@ -36,6 +39,7 @@ pub(super) static ALL: &[&Engine] = &[
     &clickhouse::ENGINE,
     &s3::ENGINE,
     &nginx::ENGINE,
+    &caddy::ENGINE,
     &prometheus::ENGINE,
 ];
 

@@ -10,9 +10,9 @@ use deadpool_postgres::ClientWrapper;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use hopwell_core::ports::{StoreError, StoreResult};
 use tokio::time::{sleep, timeout};
-use tokio_postgres::{Config, config::TargetSessionAttrs};
+use tokio_postgres::{Client, Config, config::TargetSessionAttrs};
 
-use crate::{PostgresUrl, error::why_not_connected};
+use crate::{PostgresUrl, error::why_not_connected, pooler};
 
 /// How long the host that answered last has before the others are tried too.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -54,20 +54,36 @@ impl Connector {
         }
     }
 
-    async fn connect(&self, server: &Config) -> Result<ClientWrapper, String> {
+    async fn connect(&self, host: usize) -> Result<ClientWrapper, String> {
         let connecting = async {
-            let (client, socket) = server.connect(self.url.0.tls.clone()).await?;
-            let driver = tokio::spawn(async move {
-                if let Err(error) = socket.await {
-                    tracing::debug!(%error, "a connection to PostgreSQL ended");
-                }
-            });
-            let client = ClientWrapper::new(client, driver);
-            client.batch_execute(&self.session).await.map(|()| client)
+            let client = self.open(host).await?;
+            // This comes first, so that our settings never reach a session that is shared.
+            let check = || self.check_sessions(host, &client);
+            self.url.0.keeps_sessions[host].get_or_try_init(check).await?;
+            client.batch_execute(&self.session).await.map_err(why_not_connected)?;
+            Ok(client)
         };
         // The driver's own timeout leaves out the look-up, TLS and the login.
-        let connected = timeout(self.url.0.connect_timeout, connecting).await;
-        connected.map_err(|_| "no answer in time")?.map_err(why_not_connected)
+        timeout(self.url.0.connect_timeout, connecting).await.map_err(|_| "no answer in time")?
+    }
+
+    async fn open(&self, host: usize) -> Result<ClientWrapper, String> {
+        let connected = self.servers[host].connect(self.url.0.tls.clone()).await;
+        let (client, socket) = connected.map_err(why_not_connected)?;
+        let driver = tokio::spawn(async move {
+            if let Err(error) = socket.await {
+                tracing::debug!(%error, "a connection to PostgreSQL ended");
+            }
+        });
+        Ok(ClientWrapper::new(client, driver))
+    }
+
+    async fn check_sessions(&self, host: usize, client: &Client) -> Result<(), String> {
+        let other = self.open(host).await?;
+        match pooler::shares_sessions([client, &other]).await.map_err(why_not_connected)? {
+            true => Err(pooler::REFUSAL.into()),
+            false => Ok(()),
+        }
     }
 }
 
@@ -82,7 +98,7 @@ impl Manager for Connector {
             if index != last_good {
                 sleep(HEAD_START).await;
             }
-            (index, self.connect(&self.servers[index]).await)
+            (index, self.connect(index).await)
         };
         let mut attempts: FuturesUnordered<_> = (0..self.servers.len()).map(attempt).collect();
         let mut failures = Vec::new();

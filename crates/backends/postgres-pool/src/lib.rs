@@ -11,6 +11,7 @@ mod connector;
 mod error;
 mod migrate;
 mod pool;
+mod pooler;
 pub mod testing;
 mod tls;
 mod transaction;

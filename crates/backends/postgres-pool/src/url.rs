@@ -4,6 +4,7 @@ use std::{fmt, ops::RangeInclusive, str::FromStr, sync::Arc, time::Duration};
 
 use hopwell_address::Address;
 use hopwell_core::InvalidValue;
+use tokio::sync::OnceCell;
 use tokio_postgres::{Config, config::ChannelBinding};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -21,6 +22,8 @@ pub(crate) struct Parts {
     address: Address,
     /// One for each host.
     pub servers: Vec<Config>,
+    /// Set for each host once it has shown that it gives every connection a session of its own.
+    pub keeps_sessions: Vec<OnceCell<()>>,
     pub tls: MakeRustlsConnect,
     pub connect_timeout: Duration,
     pool_size: usize,
@@ -57,6 +60,7 @@ impl FromStr for PostgresUrl {
         });
         Ok(Self(Arc::new(Parts {
             servers: servers.collect(),
+            keeps_sessions: vec![OnceCell::new(); address.hosts.len()],
             address,
             tls: MakeRustlsConnect::new(tls),
             connect_timeout: Duration::from_secs(connect_timeout.into()),

@@ -10,6 +10,7 @@ mod feed;
 mod migrations;
 mod nodes;
 mod plans;
+mod pooler;
 mod private;
 mod replicas;
 mod support;
