@@ -36,6 +36,11 @@ pub enum ConnectError {
     NewerSchema { found: i64, known: i64 },
     #[error("cannot set up the keyspace: {0}")]
     SetUp(#[from] StoreError),
+    #[error(
+        "cannot set up the keyspace: {0}; it has tablets, which up to ScyllaDB 2025.3 rule out \
+         lightweight transactions: name a new one, or create it with tablets = {{'enabled': false}}"
+    )]
+    Tablets(StoreError),
 }
 
 pub(crate) async fn open(url: &CassandraUrl) -> Result<Db, ConnectError> {

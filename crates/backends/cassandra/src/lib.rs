@@ -12,6 +12,7 @@ mod db;
 mod feed;
 mod idempotency;
 mod intents;
+mod keyspace;
 mod links;
 mod lists;
 mod ownership;

@@ -10,7 +10,7 @@ use hopwell_core::ports::{StoreError, StoreResult};
 use scylla::statement::SerialConsistency::Serial;
 use sha2::{Digest, Sha256};
 
-use crate::{ConnectError, clock::Clock, db::Db, intents};
+use crate::{ConnectError, clock::Clock, db::Db, intents, keyspace};
 
 pub(crate) const MIGRATIONS: [&str; 1] = [include_str!("../schema/001_initial.cql")];
 
@@ -35,7 +35,10 @@ pub(crate) async fn migrate(db: &Db, copies: &BTreeMap<String, usize>) -> Result
         return Err(ConnectError::NewerSchema { found, known });
     }
     if found < known {
-        advance(db, found, copies).await?;
+        advance(db, found, copies).await.map_err(|error| match keyspace::has_tablets(db) {
+            true => ConnectError::Tablets(error),
+            false => ConnectError::SetUp(error),
+        })?;
     }
     // Routing by token needs the keyspace's replication, which may be newer than the session.
     if found < known || db.session.get_cluster_state().get_keyspace(&db.keyspace).is_none() {
@@ -45,7 +48,10 @@ pub(crate) async fn migrate(db: &Db, copies: &BTreeMap<String, usize>) -> Result
 }
 
 async fn advance(db: &Db, found: i64, copies: &BTreeMap<String, usize>) -> StoreResult<()> {
-    create_keyspace(db, copies).await?;
+    match keyspace::exists(db).await? {
+        true => await_agreement(db).await?,
+        false => keyspace::create(db, copies).await?,
+    }
     create(db, FACTS, 0).await?;
     let seed = agree_on(db, SEED, fastrand::i64(..)).await?;
     for (migration, version) in MIGRATIONS.iter().zip(1..).filter(|(_, number)| *number > found) {
@@ -71,22 +77,6 @@ async fn version(db: &Db) -> StoreResult<i64> {
         return Ok(0);
     }
     Ok(fact(db, "schema").await?.unwrap_or(0))
-}
-
-/// Looking first spares a role that was given a keyspace the right to create one.
-async fn create_keyspace(db: &Db, copies: &BTreeMap<String, usize>) -> StoreResult<()> {
-    let keyspace = "SELECT keyspace_name FROM system_schema.keyspaces WHERE keyspace_name = ?";
-    if !db.read::<(String,)>(keyspace, (&db.keyspace,)).await?.is_empty() {
-        return await_agreement(db).await;
-    }
-    let copies = copies.iter().map(|(name, n)| format!(", '{}': {n}", name.replace('\'', "''")));
-    let statement = format!(
-        "CREATE KEYSPACE IF NOT EXISTS \"{}\"
-         WITH replication = {{'class': 'NetworkTopologyStrategy'{}}}",
-        db.keyspace,
-        copies.collect::<String>()
-    );
-    db.define(&statement).await
 }
 
 /// The fact of this name, which becomes `offer` if there is none yet.
