@@ -18,6 +18,7 @@ use hopwell_testkit::{
 };
 use rdkafka::{
     Message,
+    admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
     consumer::{Consumer, StreamConsumer},
     message::{Headers, OwnedMessage},
     producer::{FutureProducer, FutureRecord},
@@ -148,6 +149,23 @@ async fn what_cannot_be_read_goes_to_the_dead_letters() {
     );
     assert!(header(0).contains("missing field `link_id`"), "{}", header(0));
     assert_eq!(header(1), format!("{topic}/1/1"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_topic_that_the_broker_recompresses_can_be_read() {
+    let round_trip = async |codec: &str| {
+        let bus = own_bus();
+        let (admin, name): (AdminClient<_>, _) =
+            (bus.client_config().create().unwrap(), bus.events_topic());
+        let topic =
+            NewTopic::new(&name, 1, TopicReplication::Fixed(1)).set("compression.type", codec);
+        admin.create_topics([&topic], &AdminOptions::new()).await.unwrap().remove(0).unwrap();
+        let sent = batch(vec![click(&link_ref("a", None), 0, Person(1), &[]); 100]);
+        KafkaSink::new(&bus).accept(sent.clone()).await.unwrap();
+        let mut reader = Group::of_workers(&bus).join().await.unwrap();
+        assert_eq!(next_batch(&mut *reader).await, *sent, "{codec}");
+    };
+    tokio::join!(round_trip("zstd"), round_trip("gzip"), round_trip("snappy"));
 }
 
 #[tokio::test(flavor = "multi_thread")]
