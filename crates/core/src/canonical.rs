@@ -100,6 +100,13 @@ impl CanonicalHost {
         Self { text: bare.unwrap_or(&self.text).to_owned(), ip: self.ip }
     }
 
+    /// The same name with `www.` added or left out, which as a rule is the same site.
+    pub(crate) fn www_twin(&self) -> Option<Self> {
+        let bare = self.without_www();
+        let text = if bare == *self { format!("www.{}", self.text) } else { bare.text };
+        (self.ip.is_none() && text.len() <= Self::LONGEST_NAME).then_some(Self { text, ip: None })
+    }
+
     pub fn ip(&self) -> Option<IpAddr> {
         self.ip
     }

@@ -22,6 +22,8 @@ const DEEPEST: usize = 16;
 /// | `host/page?` | the page, with any query |
 /// | `host/page?query` | the page with a query that starts with those parameters |
 ///
+/// Each also covers its host with `www.` added or left out, and `&amp;` in place of `&`.
+///
 /// Hashes of these are stored, so the forms must not change.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Pattern(String);
@@ -48,7 +50,18 @@ impl Pattern {
     /// Calls `visit` with the key of every pattern that would cover an address.
     pub fn each_covering(address: &Canonical, mut visit: impl FnMut(&str)) {
         address.host.and_parents().for_each(&mut visit);
-        let mut key = page(address);
+        let twin = address.host.www_twin();
+        twin.iter().for_each(|host| visit(host.as_str()));
+        let unescaped = with_plain_ampersands(address);
+        for spelling in [address].into_iter().chain(&unescaped) {
+            for host in [&address.host].into_iter().chain(&twin) {
+                Self::each_covering_page(host, spelling, &mut visit);
+            }
+        }
+    }
+
+    fn each_covering_page(host: &CanonicalHost, address: &Canonical, visit: &mut impl FnMut(&str)) {
+        let mut key = page(host, address);
         key.push('/');
         key.match_indices('/').take(DEEPEST).for_each(|(at, _)| visit(&key[..=at]));
         visit(&key);
@@ -65,12 +78,14 @@ impl Pattern {
 
     fn of_url(url: &Url) -> Option<Self> {
         let address = Canonical::of_url(url)?;
+        let address = with_plain_ampersands(&address).unwrap_or(address);
+        let page = page(&address.host, &address);
         // With a fragment it is one view of an application, which may serve many people.
         if address.path.ends_with('/') && address.query.is_none() && url.fragment().is_none() {
-            return Some(Self(page(&address) + "/"));
+            return Some(Self(page + "/"));
         }
         let query = address.query.as_deref().unwrap_or_default().to_ascii_lowercase();
-        Some(Self(page(&address) + end_of_page(&address) + &query))
+        Some(Self(page + end_of_page(&address) + &query))
     }
 
     fn of_name(typed: &str) -> Option<Self> {
@@ -97,10 +112,26 @@ impl Pattern {
 }
 
 /// Many servers ignore a path's letter case and its trailing slash.
-fn page(address: &Canonical) -> String {
-    let mut key = [address.host.as_str(), address.path.trim_end_matches('/')].concat();
+fn page(host: &CanonicalHost, address: &Canonical) -> String {
+    let mut key = [host.as_str(), address.path.trim_end_matches('/')].concat();
     key.make_ascii_lowercase();
     key
+}
+
+/// Lists such as PhishTank's escape an address as HTML, some more than once. `None` if it is plain.
+fn with_plain_ampersands(Canonical { host, path, query }: &Canonical) -> Option<Canonical> {
+    let plain = |text: &String| {
+        let mut parts = text.split('&');
+        let first = parts.next();
+        let rest = parts.map(|part| part.trim_start_matches("amp;"));
+        first.into_iter().chain(rest).collect::<Vec<_>>().join("&")
+    };
+    let is_escaped = [path].into_iter().chain(query).any(|text| text.contains("&amp;"));
+    is_escaped.then(|| Canonical {
+        host: host.clone(),
+        path: plain(path),
+        query: query.as_ref().map(plain),
+    })
 }
 
 fn end_of_page(address: &Canonical) -> &'static str {

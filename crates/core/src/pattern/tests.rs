@@ -36,6 +36,30 @@ fn a_host_covers_its_subdomains() {
 }
 
 #[test]
+fn an_entry_covers_its_host_with_and_without_www() {
+    let both = ["bad.example/a/b", "www.bad.example/a/b"];
+    for entry in ["https://www.bad.example/", "https://bad.example/a/", "www.bad.example/a/b"] {
+        check(entry, &both, &["my.bad.example/a/b", "www.my.bad.example/a/b"]);
+    }
+    check("www.bad.example", &both, &["my.bad.example", "wwwbad.example"]);
+    check("www.example", &["www.example"], &["good.example"]);
+}
+
+#[test]
+fn an_ampersand_may_be_escaped_on_either_side() {
+    let spellings =
+        ["&", "&amp;", "&amp;amp;"].map(|and| format!("bad.example/a{and}b?c=1{and}d=2"));
+    for entry in &spellings {
+        check(entry, &spellings.each_ref().map(String::as_str), &["bad.example/a&b?c=1&d=3"]);
+    }
+    // An entry of the first release has kept its escape.
+    let mut keys = Vec::new();
+    let address = Canonical::of(&Destination::parse("bad.example/a?b&amp;c").unwrap()).unwrap();
+    Pattern::each_covering(&address, |key| keys.push(key.to_owned()));
+    assert!(keys.contains(&"bad.example/a?b&amp;c".to_owned()));
+}
+
+#[test]
 fn a_page_covers_its_spellings_and_not_its_neighbours() {
     check(
         "http://shared.example/a/Login.php",
@@ -44,7 +68,7 @@ fn a_page_covers_its_spellings_and_not_its_neighbours() {
             "shared.example/x/../a//%4cogin.php/",
             "shared.example/a/login.php?utm=1#top",
         ],
-        &["shared.example/a/", "shared.example/a/login.php2", "www.shared.example/a/login.php"],
+        &["shared.example/a/", "shared.example/a/login.php2", "my.shared.example/a/login.php"],
     );
     check(
         "shared.example/open?id=7",
@@ -67,7 +91,7 @@ fn a_folder_covers_what_is_under_it() {
         ],
         &["shared.example/", "shared.example/badge"],
     );
-    check("http://bad.example", &["bad.example", "bad.example/a"], &["www.bad.example"]);
+    check("http://bad.example", &["bad.example", "bad.example/a"], &["my.bad.example"]);
 }
 
 #[test]
