@@ -30,12 +30,15 @@ pub struct Import {
     /// The time zone of times that have no offset, such as Europe/Berlin
     #[arg(long, env = "HOPWELL_TZ", default_value = "UTC", value_name = "ZONE")]
     tz: String,
-    /// Whether 03/04/2025 has the day or the month first, if the file does not show it
-    #[arg(long, value_parser = ["dmy", "mdy"], ignore_case = true)]
+    /// The order of day, month and year in 03/04/25, if the file does not show it
+    #[arg(long, value_parser = ["dmy", "mdy", "ymd"], ignore_case = true)]
     date_order: Option<String>,
     /// Such as windows-1252, for a file that is not UTF-8 or UTF-16
     #[arg(long)]
     encoding: Option<String>,
+    /// Make codes answer in any letter case, as those from Dub and Sink do by default
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    ignore_case: Option<bool>,
     #[command(flatten)]
     pub connection: Connection,
 }
@@ -52,6 +55,7 @@ impl Import {
             ("tz", Some(&self.tz)),
             ("date_order", self.date_order.as_deref()),
             ("encoding", self.encoding.as_deref()),
+            ("ignore_case", self.ignore_case.map(|yes| if yes { "true" } else { "false" })),
         ];
         let mut request = (api.request(Method::POST, "import").query(&query))
             .header(header::ACCEPT, "application/x-ndjson")
@@ -103,8 +107,10 @@ async fn follow(mut response: Response, bar: &ProgressBar) -> Result<Value> {
 
 /// The server's advice names its parameters, which here are flags.
 fn with_flags(advice: String) -> String {
-    (advice.replace("`date_order`", "--date-order").replace("`encoding`", "--encoding"))
-        .replace("`tz`", "--tz")
+    let as_flag = |advice: String, name: &str| {
+        advice.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
+    };
+    ["date_order", "encoding", "tz", "ignore_case"].into_iter().fold(advice, as_flag)
 }
 
 pub fn print(outcome: &Value) -> io::Result<()> {
@@ -120,8 +126,12 @@ pub fn print(outcome: &Value) -> io::Result<()> {
             say(format!("{label}: {}.", columns.join(", ")))?;
         }
     }
-    for problem in list(&outcome["problems"]) {
-        say(format!("Row {}: {}", problem["row"], text(&problem["detail"])))?;
+    let samples = list(&outcome["samples"]).iter().filter(|_| outcome["dry_run"] == true);
+    samples.map(sample).try_for_each(say)?;
+    for (name, label) in [("warnings", " (warning)"), ("problems", "")] {
+        for remark in list(&outcome[name]) {
+            say(format!("Row {}{label}: {}", remark["row"], with_flags(text(&remark["detail"]))))?;
+        }
     }
     list(&outcome["notes"]).iter().map(text).map(with_flags).try_for_each(say)?;
     let [created, unchanged, failed] = ["created", "unchanged", "failed"].map(|n| &outcome[n]);
@@ -130,6 +140,14 @@ pub fn print(outcome: &Value) -> io::Result<()> {
         true => say(format!("Dry run, which changed nothing: {counts}")),
         false => say(counts),
     }
+}
+
+fn sample(link: &Value) -> String {
+    let short_url = link["short_url"].as_str().unwrap_or("a new code");
+    let times = [("starts", &link["starts_at"]), ("expires", &link["expires_at"])].into_iter();
+    let times = times.filter_map(|(verb, time)| Some(format!(", {verb} {}", time.as_str()?)));
+    let (long_url, status) = (text(&link["long_url"]), text(&link["status"]));
+    format!("For example: {short_url} to {long_url:.200} ({status}{})", times.collect::<String>())
 }
 
 /// So that a script does not go on as if every link had moved.

@@ -40,7 +40,8 @@ async fn a_file_gets_a_dry_run_and_is_then_imported() {
         server.visit("katalog").await.leads_to("https://example.com/katalog?a=1,2");
 
         browser.script(DROP_A_FILE).await;
-        let is_asked = async || browser.text("#import-error").await.contains("03/04/2025");
+        let advice = "set “Order in dates” to “Day first” or “Month first”.";
+        let is_asked = async || browser.text("#import-error").await.ends_with(advice);
         eventually("the date is refused", is_asked).await;
         browser.inspect("import-refused").await;
         browser.click("#date_order [value=dmy]").await;
@@ -50,11 +51,27 @@ async fn a_file_gets_a_dry_run_and_is_then_imported() {
         await_outcome(browser, "Imported").await;
         assert_eq!(server.get("links/x").await.json["created_at"], "2025-04-03T00:00:00Z");
 
+        browser.click("#encoding [value=windows-1252]").await;
+        await_outcome(browser, "Dry run").await;
+        browser.script(DROP_A_FILE).await;
+        eventually("the choices are forgotten", is_asked).await;
+        assert_eq!(browser.script("return encoding.value").await, "");
+        browser.click("#date_order [value=dmy]").await;
+        await_outcome(browser, "Dry run").await;
+        browser.click("#confirm-import").await;
+        await_outcome(browser, "Imported").await;
+
         let export = "return fetch('export?format=jsonl').then((answer) => answer.text())";
         assert_eq!(browser.script(export).await.as_str().unwrap().lines().count(), 3);
         browser.follow("#to-links").await;
         assert_eq!(browser.count(".links li").await, 3);
         browser.inspect("imported-list").await;
+
+        browser.open(&server, "import").await;
+        browser.devtools("Network.clearBrowserCookies", json!({})).await;
+        browser.script(DROP_A_FILE).await;
+        let is_told = async || browser.text("#import-error").await.contains("signed out");
+        eventually("the ended session is named", is_told).await;
     })
     .await;
 }

@@ -1,16 +1,15 @@
 //! Moving links in and out.
 
 mod by_clicks;
+mod chains;
 mod exports;
+mod hosts;
+mod products;
 mod repeats;
 mod restrictions;
 mod rights;
 
-use std::fs;
-
 use crate::support::*;
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/import");
 
 impl Caller {
     async fn try_import(&self, query: &str, file: impl AsRef<[u8]>) -> Answer {
@@ -44,37 +43,22 @@ impl Answer {
         ["created", "unchanged", "failed"].map(|name| self.json[name].as_u64().unwrap())
     }
 
+    fn has_note(&self, text: &str) -> bool {
+        self.json["notes"].as_array().unwrap().iter().any(|it| it.as_str().unwrap().contains(text))
+    }
+
     #[track_caller]
     fn has_problems(&self, expected: &[(u64, &str)]) {
-        let problems = self.json["problems"].as_array().unwrap();
-        assert_eq!(problems.len(), expected.len(), "{problems:?}");
-        for (problem, (row, cause)) in problems.iter().zip(expected) {
-            let is_it =
-                problem["row"] == *row && problem["detail"].as_str().unwrap().contains(cause);
-            assert!(is_it, "{problem} is not row {row} with {cause:?}");
-        }
+        self.has_rows("problems", expected);
     }
-}
 
-#[tokio::test]
-async fn each_products_export_gives_its_links_once() {
-    let expected: Value =
-        serde_json::from_slice(&fs::read(format!("{FIXTURES}/expected.json")).unwrap()).unwrap();
-    for (name, expected) in expected.as_object().unwrap() {
-        let (app, file) = (TestApp::start().await, fs::read(format!("{FIXTURES}/{name}")).unwrap());
-        let links = expected["links"].as_array().unwrap();
-        let (count, failed) = (links.len() as u64, expected["failed"].as_u64().unwrap());
-        assert_eq!(app.rehearse_and_import(&file).await.counts(), [count, 0, failed], "{name}");
-        assert_eq!(app.rehearse_and_import(&file).await.counts(), [0, count, failed], "{name}");
-        for wanted in links {
-            let code = wanted["short_code"].as_str().unwrap();
-            let link = app.get(&format!("links/{}", code.replace('/', "%2F"))).await.expect(200);
-            for (field, value) in wanted.as_object().unwrap() {
-                assert_eq!(&link.json[field], value, "{name}: {code}: {field}");
-            }
-            if link.json["status"] == "active" {
-                app.visit(code).await.leads_to(&link.string("long_url"));
-            }
+    #[track_caller]
+    fn has_rows(&self, list: &str, expected: &[(u64, &str)]) {
+        let remarks = self.json[list].as_array().unwrap();
+        assert_eq!(remarks.len(), expected.len(), "{remarks:?}");
+        for (remark, (row, cause)) in remarks.iter().zip(expected) {
+            let is_it = remark["row"] == *row && remark["detail"].as_str().unwrap().contains(cause);
+            assert!(is_it, "{remark} is not row {row} with {cause:?}");
         }
     }
 }
@@ -101,6 +85,7 @@ async fn an_imported_code_is_exact_and_answers_at_once() {
 
 #[tokio::test]
 async fn times_are_kept_as_they_were_and_read_in_the_zone_given() {
+    const END_OF_DAY: &str = "2020-01-01T23:00:00Z";
     let settings = |setup: &mut Setup| {
         setup.config.default_ttl = Some(DAY);
         setup.config.expired_retention = Some(90 * DAY);
@@ -108,10 +93,12 @@ async fn times_are_kept_as_they_were_and_read_in_the_zone_given() {
     let app = TestApp::with(settings).await;
     let file = format!("code,url,created,expires\na,{URL},2015-07-01 12:00,\nb,{URL},,2020-01-01");
     let outcome = app.try_import("tz=Europe/Berlin", &file).await;
-    assert_eq!(outcome.json["notes"], json!(["Links that have expired already: 1."]));
+    assert!(outcome.has_note("Links that have expired already: 1."));
+    let sample = &outcome.json["samples"][1];
+    assert_eq!(json!([sample["expires_at"], sample["status"]]), json!([END_OF_DAY, "expired"]));
     let (a, b) = (app.get("links/a").await.json, app.get("links/b").await.expect(200).json);
     assert_eq!(json!([a["created_at"], a["expires_at"]]), json!(["2015-07-01T10:00:00Z", null]));
-    assert_eq!(json!([b["expires_at"], b["status"]]), json!(["2019-12-31T23:00:00Z", "expired"]));
+    assert_eq!(json!([b["expires_at"], b["status"]]), json!([END_OF_DAY, "expired"]));
     app.visit("b").await.is_page(410);
 
     app.clock.advance(90 * DAY);
@@ -157,22 +144,6 @@ async fn a_file_that_cannot_be_read_makes_nothing_and_names_its_remedy() {
     assert_eq!(app.get("links/z").await.json["created_at"], "2025-03-04T00:00:00Z");
     assert_eq!(app.try_import("encoding=latin1", latin).await.counts(), [1, 12_000, 0]);
     assert_eq!(app.get("links/y").await.json["title"], "Café");
-}
-
-#[tokio::test]
-async fn a_link_keeps_its_host_if_that_is_a_domain_here() {
-    let app = TestApp::start().await;
-    app.post("domains", json!({ "host": "go.example" })).await.expect(201);
-    let file = format!("short url,target\nGO.example/a,{URL}\nbit.ly/b,{URL}\nsho.rt/c,{URL}");
-    let outcome = app.import(&file).await;
-    let samples = outcome.each("samples", "short_url");
-    assert_eq!(samples, ["https://go.example/a", "https://sho.rt/b", "https://sho.rt/c"]);
-    assert!(outcome.json["notes"][0].as_str().unwrap().starts_with("Links from bit.ly go to"));
-    app.get("links/a?domain=go.example").await.expect(200);
-    assert_eq!(app.try_import("domain=go.example", &file).await.counts(), [2, 1, 0]);
-
-    app.delete("domains/go.example").await.expect(204);
-    app.import(&file).await.has_problems(&[(2, "retired")]);
 }
 
 #[tokio::test]

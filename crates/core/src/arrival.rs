@@ -8,10 +8,9 @@ use crate::{Code, Domain, LinkSettings, Restriction};
 pub struct Arrival {
     /// Without one it gets a generated code.
     pub code: Option<Code>,
-    /// The host that it had. The default domain if the file does not say.
-    pub domain: Domain,
-    /// Whether our own export says that the code answers in any letter case.
-    pub is_alias: bool,
+    pub host: FormerHost,
+    /// Whether the code is to answer in any letter case.
+    pub ignores_case: bool,
     pub settings: LinkSettings,
     /// What our own export says was held against it.
     pub restrictions: Vec<Restriction>,
@@ -25,6 +24,15 @@ pub struct Arrival {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RetiredCode {
     pub code: Code,
-    pub domain: Domain,
-    pub is_alias: bool,
+    pub host: FormerHost,
+    pub ignores_case: bool,
+}
+
+/// Where a link answered before.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct FormerHost {
+    /// The default domain if the file does not say.
+    pub name: Domain,
+    /// Whether the file has a column of domains, and leaves it empty for this link.
+    pub was_default: bool,
 }

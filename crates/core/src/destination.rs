@@ -31,6 +31,18 @@ pub enum InvalidDestination {
     Malformed(url::ParseError),
     #[error("The destination is itself a short link of this server. Give the address behind it.")]
     OwnShortLink,
+    #[error(
+        "The destination is this very short link, with or without www., so visitors would go round \
+         in a loop. Give the address behind it."
+    )]
+    Loop,
+    #[error("The destination starts with http:// or https:// twice. Remove the first.")]
+    DoubledScheme,
+    #[error(
+        "The destination is two addresses in a row. Give one. If the second belongs to the first, \
+         write its :// as %3A%2F%2F."
+    )]
+    TwoAddresses,
 }
 
 impl Destination {
@@ -54,6 +66,13 @@ impl Destination {
             Some(scheme) => return Err(InvalidDestination::Scheme(scheme)),
         };
         check_length(url.as_str())?;
+        if matches!(url.host_str().and_then(|host| host.rsplit('.').next()), Some("http" | "https"))
+        {
+            return Err(InvalidDestination::DoubledScheme);
+        }
+        if has_second_address(typed) || has_second_address(url.as_str()) {
+            return Err(InvalidDestination::TwoAddresses);
+        }
         Ok(Self(url.into()))
     }
 
@@ -78,6 +97,30 @@ fn check_length(address: &str) -> Result<(), InvalidDestination> {
         return Err(InvalidDestination::TooLong(address.len()));
     }
     Ok(())
+}
+
+/// Archives, proxies and sign-in pages carry an address inside their own, but after a mark such as
+/// `/` or `=`. One that was pasted on by mistake follows a letter, a digit or a list's separator.
+fn has_second_address(typed: &str) -> bool {
+    typed.match_indices("://").any(|(colon, _)| {
+        let ends_in = |scheme: &&str| {
+            let start = colon.checked_sub(scheme.len());
+            start
+                .and_then(|at| typed.get(at..colon))
+                .is_some_and(|it| it.eq_ignore_ascii_case(scheme))
+        };
+        let Some(scheme) = ["https", "http"].into_iter().find(ends_in) else { return false };
+        let (first, second) = typed.split_at(colon - scheme.len());
+        let is_in_query = first.contains(['?', '#']);
+        match first.as_bytes() {
+            _ if first == second => true,
+            [] | [.., b'%', _, _] | [.., b'%', b'2', b'5', _, _] => false,
+            // The text of a message to share may end in an address.
+            [.., b' '] => !is_in_query || !first.trim_end().contains(' '),
+            [.., b',' | b';' | b'|'] => !is_in_query,
+            [.., last] => last.is_ascii_alphanumeric(),
+        }
+    })
 }
 
 /// The scheme, unless what stands before the colon is a host with a port, or no scheme at all.

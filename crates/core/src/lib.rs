@@ -40,7 +40,7 @@ pub use account::{ApiKey, Email, Issuers, KeyHash, KeySecret, Role, User};
 pub use agent::{Agent, Device};
 pub use alias::{Alias, InvalidAlias};
 pub use appearance::ShownHost;
-pub use arrival::{Arrival, RetiredCode};
+pub use arrival::{Arrival, FormerHost, RetiredCode};
 pub use campaign::Campaign;
 pub use canonical::{Canonical, CanonicalHost};
 pub use click::{Click, ClickBatch, ClickTotals, Dimension, LinkRef, Traits, Visitor};

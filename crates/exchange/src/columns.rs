@@ -7,8 +7,10 @@ mod notes;
 mod profile;
 
 pub(crate) use choice::no_destination;
-pub(crate) use meaning::{Meaning, Rank, is_group, is_lifetime, is_wrapper};
+pub(crate) use meaning::{Meaning, Rank, is_group, is_lifetime, is_wrapper, plain};
 pub(crate) use profile::Profile;
+
+use crate::product::Product;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Field {
@@ -33,6 +35,8 @@ pub(crate) enum Field {
     /// Not kept, but it may show whether the day or the month comes first.
     OtherDate,
     Clicks,
+    /// What a click limit was measured against, where the clicks are those of people alone.
+    ClicksWithBots,
     MaxClicks,
     ClicksLeft,
     Password,
@@ -44,6 +48,13 @@ pub(crate) enum Field {
     RedirectStatus,
     Rules,
     Split,
+    /// The destinations for one system, and for each of some countries.
+    Ios,
+    Android,
+    Geo,
+    /// The variants of an A/B test, and when that ends.
+    TestVariants,
+    TestEnd,
     Restrictions,
     IsCustom,
 }
@@ -71,14 +82,14 @@ impl Field {
             Self::StartsAt => "starts_at",
             Self::Clicks => "clicks",
             Self::MaxClicks => "max_clicks",
-            Self::ClicksLeft => "clicks_left",
+            Self::ClicksLeft | Self::ClicksWithBots => "clicks_left",
             Self::Password => "has_password",
             Self::Paused | Self::Enabled | Self::Expired => "paused",
             Self::Status => "status",
             Self::ForwardQuery => "forward_query",
             Self::RedirectStatus => "redirect_status",
-            Self::Rules => "rules",
-            Self::Split => "split",
+            Self::Rules | Self::Ios | Self::Android | Self::Geo => "rules",
+            Self::Split | Self::TestVariants | Self::TestEnd => "split",
             Self::Restrictions => "restrictions",
             Self::IsCustom => "is_custom",
         })
@@ -97,13 +108,29 @@ pub(crate) struct Columns {
     pub fields: Vec<Option<Field>>,
     /// The columns of each field, best first.
     by_field: [Vec<usize>; Field::COUNT],
-    /// Whether this is our own export, whose values are taken to the letter.
-    pub is_ours: bool,
+    pub product: Product,
+    /// The columns of features that we lack, each with what a link loses.
+    pub losses: Vec<(usize, &'static str)>,
     /// Whether the column of codes holds short links with no scheme.
     pub codes_have_host: bool,
 }
 
 impl Columns {
+    /// Whether this is our own export, whose values are taken to the letter.
+    pub fn is_ours(&self) -> bool {
+        self.product == Product::Hopwell
+    }
+
+    /// Whether links that were on different hosts, or a row's further links, may want one code.
+    pub fn has_rival_codes(&self, profiles: &[Profile]) -> bool {
+        let of = |field| self.of(field).iter().map(|&column| &profiles[column]);
+        [Field::Domain, Field::ShortUrl, Field::Code]
+            .into_iter()
+            .any(|field| of(field).any(|values| values.has_several_hosts))
+            || of(Field::Code).count() > 1
+            || of(Field::CustomLinks).any(|values| !values.is_empty())
+    }
+
     pub fn of(&self, field: Field) -> &[usize] {
         &self.by_field[field as usize]
     }

@@ -4,7 +4,7 @@ use std::io::{Read, Seek};
 
 use crate::Unreadable;
 
-const SIGNATURES: [(&[u8], &str); 6] = [
+const SIGNATURES: [(&[u8], &str); 5] = [
     (
         b"PK\x03\x04",
         "The file is a workbook (.xlsx, .ods) or a zip archive. Save the sheet as CSV UTF-8, or \
@@ -14,7 +14,6 @@ const SIGNATURES: [(&[u8], &str); 6] = [
     (b"\x1F\x8B", "The file is compressed with gzip. Unpack it first."),
     (b"SQLite format 3\0", "The file is an SQLite database. Export its table of links as CSV."),
     (b"%PDF-", "The file is a PDF document. Export the links as CSV or JSON."),
-    (b"\xFF\xFE\0\0", "The file is in UTF-32. Save it as UTF-8."),
 ];
 
 const SQL: [&str; 4] = ["create table ", "insert into ", "-- mysql dump", "-- postgresql database"];
@@ -36,9 +35,6 @@ pub(crate) fn check_text(head: &str) -> Result<(), Unreadable> {
     };
     let message = if head.is_empty() {
         "The file is empty. Export the links again."
-    } else if head.bytes().take(16).any(|byte| byte == 0) {
-        "The file is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8, or set \
-         `encoding` to utf-16le or utf-16be."
     } else if ["<!", "<?xml", "<html", "<table"].iter().any(|tag| starts_with(head, tag)) {
         "The file is HTML or XML, perhaps a sign-in page saved in place of the export. Export the \
          links as CSV or JSON."

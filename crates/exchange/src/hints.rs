@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use encoding_rs::Encoding;
 use hopwell_core::InvalidValue;
-use jiff::tz::TimeZone;
+use jiff::{Timestamp, tz::TimeZone};
 
 #[derive(Debug, Clone)]
 pub struct Hints {
@@ -14,19 +14,25 @@ pub struct Hints {
     pub date_order: Option<DateOrder>,
     /// For a file with no byte-order mark that is not in UTF-8.
     pub encoding: Option<Charset>,
+    /// Whether codes answer in any letter case. `None` follows the product that wrote the file.
+    pub ignore_case: Option<bool>,
+    /// An A/B test that has ended by this time is not kept.
+    pub now: Timestamp,
 }
 
 impl Default for Hints {
     fn default() -> Self {
-        Self { zone: TimeZone::UTC, date_order: None, encoding: None }
+        let (date_order, encoding, ignore_case, now) = Default::default();
+        Self { zone: TimeZone::UTC, date_order, encoding, ignore_case, now }
     }
 }
 
-/// How to read 03/04/2025.
+/// How to read 03/04/25.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    YearFirst,
 }
 
 impl FromStr for DateOrder {
@@ -36,7 +42,10 @@ impl FromStr for DateOrder {
         match text.trim().to_ascii_lowercase().as_str() {
             "dmy" => Ok(Self::DayFirst),
             "mdy" => Ok(Self::MonthFirst),
-            _ => Err(InvalidValue::new("A date order is dmy (day first) or mdy (month first).")),
+            "ymd" => Ok(Self::YearFirst),
+            _ => Err(InvalidValue::new(
+                "A date order is dmy (day first), mdy (month first) or ymd (year first).",
+            )),
         }
     }
 }

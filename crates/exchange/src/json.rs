@@ -1,31 +1,39 @@
-//! JSON: a document with lists of links somewhere in it, or one link a line.
+//! JSON: a document with lists or maps of links somewhere in it, or one link a line.
 
 mod cursor;
 mod item;
+mod likeness;
 mod locate;
 mod object;
+mod places;
+mod tally;
 
-use std::str;
+use std::{collections::BTreeSet, str};
 
 use cursor::{Container, Cursor};
 use item::Items;
-pub(crate) use item::KEY_HEADING;
-use locate::Likeness;
+pub(crate) use item::{KEY_HEADING, LIST_HEADING, VALUE_HEADING};
+use places::{Layout, Plan, readable_path};
 
 use crate::{
-    Unreadable,
+    MOST_COLUMNS, Unreadable,
     error::Halt,
     record::{self, Visit},
+    value::{self, address},
     window::{Window, is_line_end},
 };
 
 #[derive(Debug)]
 pub(crate) enum Json {
     Lines,
-    /// An object of codes and their destinations.
-    Pairs,
-    /// The paths of the arrays and objects whose members are links.
-    Document(Vec<String>),
+    Document(Plan),
+}
+
+/// One pass over a document.
+struct Scan<'a, 'visit> {
+    plan: &'a Plan,
+    items: Items<'a, 'visit>,
+    left_out: &'a mut BTreeSet<String>,
 }
 
 impl Json {
@@ -38,37 +46,40 @@ impl Json {
         let mut marks = head.chars().filter(|c| !c.is_whitespace());
         match (marks.next(), marks.next()) {
             (Some('['), None | Some('{' | '[' | ']' | '"')) | (Some('{'), _) => {
-                locate::links(text).map(Some)
+                locate::links(text).map(Self::Document).map(Some)
             }
             _ => Ok(None),
         }
     }
 
-    /// Adds to the headings as it meets new keys.
+    /// Adds to the headings as it meets new keys, and to `left_out` each part of the document that
+    /// has an address and is no row.
     pub fn scan(
         &self,
         text: &mut Window,
         headings: &mut Vec<String>,
+        left_out: &mut BTreeSet<String>,
         visit: Visit,
     ) -> Result<(), Halt> {
         let mut items = Items::new(headings, visit);
         match self {
             Self::Lines => scan_lines(text, &mut items),
-            Self::Pairs => scan_pairs(&mut Cursor::new(text), &mut items),
-            Self::Document(lists) => {
-                scan_container(&mut Cursor::new(text), Container::File, "", lists, &mut items)
+            Self::Document(plan) => {
+                Scan { plan, items, left_out }.members(&mut Cursor::new(text), Container::File, "")
             }
         }
     }
 }
 
-/// Any of the first lines will do, since the very first may be broken.
+/// Any of the first lines will do, since the very first may be broken. A single line is read as a
+/// document, because it may be a map.
 fn has_link_on_each_line(head: &str) -> bool {
     let lines = || head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).take(20);
     let opens_document = |line: &str| line.starts_with('[') || line.ends_with(['[', '{']);
-    !lines().next().is_some_and(opens_document)
+    lines().count() > 1
+        && !lines().next().is_some_and(opens_document)
         && !lines().any(|line| line.starts_with(']'))
-        && lines().any(|line| line.starts_with('{') && Likeness::of(line) >= Likeness::Vague)
+        && lines().any(|line| line.starts_with('{') && locate::is_link(line))
 }
 
 fn scan_lines(text: &mut Window, items: &mut Items) -> Result<(), Halt> {
@@ -85,7 +96,7 @@ fn scan_lines(text: &mut Window, items: &mut Items) -> Result<(), Halt> {
                 // Each of several joined files may start with a byte-order mark.
                 match line.trim_start_matches('\u{FEFF}').trim() {
                     "" => {}
-                    line => items.visit(number, None, line)?,
+                    line => items.visit(number, None, None, line)?,
                 }
             }
             None => items.fail(number, record::too_long())?,
@@ -95,41 +106,51 @@ fn scan_lines(text: &mut Window, items: &mut Items) -> Result<(), Halt> {
     Ok(())
 }
 
-fn scan_pairs(cursor: &mut Cursor, items: &mut Items) -> Result<(), Halt> {
-    while let Some(document) = cursor.next_member(Container::File)? {
-        let Some(container) = document.opens else {
-            cursor.skip()?;
-            continue;
-        };
-        cursor.enter()?;
+impl Scan<'_, '_> {
+    fn members(
+        &mut self,
+        cursor: &mut Cursor,
+        container: Container,
+        path: &str,
+    ) -> Result<(), Halt> {
+        let layout = self.plan.layout_at(path);
+        // The links in a list named `deleted` must not come back to life.
+        let is_status =
+            |name: &&str| value::is_stopped(name) || ["expired", "pending"].contains(name);
+        let status = path.rsplit('/').next().filter(is_status);
         while let Some(member) = cursor.next_member(container)? {
-            let (number, item) = cursor.item()?;
-            items.visit(number, member.key.as_deref(), item)?;
+            let (is_row, key) = match layout {
+                None => (false, None),
+                Some(Layout::Labelled) => (member.opens == Some(Container::Object), None),
+                Some(_) => (member.key.as_deref() != Some("$schema"), member.key.as_deref()),
+            };
+            if is_row {
+                let (number, item) = cursor.item()?;
+                self.items.visit(number, key, status, item)?;
+                continue;
+            }
+            let path = member.path_from(path);
+            match member.opens {
+                Some(inner) if self.plan.leads_through(&path) || cursor.peek()?.is_none() => {
+                    cursor.enter()?;
+                    self.members(cursor, inner, &path)?;
+                }
+                _ if address::is_anywhere_in(cursor.skip()?) => self.leave_out(&path)?,
+                _ => {}
+            }
         }
+        Ok(())
     }
-    Ok(())
-}
 
-fn scan_container(
-    cursor: &mut Cursor,
-    container: Container,
-    path: &str,
-    lists: &[String],
-    items: &mut Items,
-) -> Result<(), Halt> {
-    let is_list = lists.iter().any(|list| list == path);
-    while let Some(member) = cursor.next_member(container)? {
-        // An object of links may have a count or a cursor among them.
-        if is_list && (container != Container::Object || member.opens == Some(Container::Object)) {
-            let key = member.key.as_deref().filter(|key| locate::may_be_code(path, key));
-            let (number, item) = cursor.item()?;
-            items.visit(number, key, item)?;
-        } else if let Some(inner) = member.opens {
-            cursor.enter()?;
-            scan_container(cursor, inner, &member.path_from(path), lists, items)?;
-        } else {
-            cursor.skip()?;
+    fn leave_out(&mut self, path: &str) -> Result<(), Unreadable> {
+        self.left_out.insert(readable_path(path));
+        if self.left_out.len() > MOST_COLUMNS {
+            return Err(Unreadable::because(format!(
+                "The JSON has addresses in over {MOST_COLUMNS} places besides its links, such as \
+                 {}. Import each list or map of links as a file of its own.",
+                readable_path(path)
+            )));
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -13,6 +13,7 @@ mod foreign;
 mod formula;
 mod hints;
 mod json;
+mod product;
 mod record;
 mod row;
 mod survey;
@@ -24,7 +25,7 @@ pub use error::Unreadable;
 pub use export::{DAMAGED, DELETED, csv_header, csv_row, csv_row_of_code, is_damaged_row};
 pub use formula::as_text;
 pub use hints::{Charset, DateOrder, Hints};
-pub use row::Row;
+pub use row::{Meant, Row};
 pub use survey::{Survey, survey};
 
 pub const MOST_ROWS: u64 = 5_000_000;

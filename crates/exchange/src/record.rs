@@ -41,6 +41,10 @@ impl Cells {
         self.exact(column).trim()
     }
 
+    pub fn contains(&self, character: char) -> bool {
+        self.text.contains(character)
+    }
+
     pub fn width(&self) -> usize {
         self.spans.len()
     }

@@ -1,12 +1,13 @@
 //! The two passes over a file.
 
 use std::{
+    collections::BTreeSet,
     io::{Read, Seek},
     ops::ControlFlow,
 };
 
 use crate::{
-    Charset, Hints, MOST_ROWS, Row, Unreadable,
+    Hints, MOST_ROWS, Row, Unreadable,
     columns::{Columns, Field, Profile},
     error::Halt,
     foreign,
@@ -14,18 +15,23 @@ use crate::{
     record::Visit,
     row::RowReader,
     table::Table,
-    value::date::{Dates, Evidence},
+    value::date::{Dates, Evidence, Orders, zone},
     window::Window,
 };
 
 /// How to read one file.
 #[derive(Debug)]
 pub struct Survey {
-    encoding: Option<Charset>,
+    /// With `ignore_case` settled for any file but our own export.
+    hints: Hints,
     format: Format,
     columns: Columns,
-    dates: Dates,
+    /// The parts of a JSON document that hold addresses, and are no rows.
+    left_out: BTreeSet<String>,
+    /// One for each column.
+    dates: Vec<Dates>,
     rows: u64,
+    has_rival_codes: bool,
     notes: Vec<String>,
 }
 
@@ -36,18 +42,19 @@ enum Format {
 }
 
 /// The first pass. Whatever can refuse the file as a whole is found here, before any link is made.
-pub fn survey(file: &mut (impl Read + Seek), hints: Hints) -> Result<Survey, Unreadable> {
+pub fn survey(file: &mut (impl Read + Seek), mut hints: Hints) -> Result<Survey, Unreadable> {
     foreign::check_signature(file)?;
     let format = Format::detect(&mut Window::open(file, hints.encoding)?)?;
     let (mut headings, mut profiles, mut rows) = (Vec::new(), Vec::new(), 0);
     let text = &mut Window::open(file, hints.encoding)?;
-    format.scan(text, &mut headings, &mut |number, headings, cells| {
+    let mut left_out = BTreeSet::new();
+    format.scan(text, &mut headings, &mut left_out, &mut |number, headings, cells| {
         rows += 1;
         if rows > MOST_ROWS {
             let message = format!("The file has more than {MOST_ROWS} rows. Import it in parts.");
             return Err(Unreadable::because(message).into());
         }
-        add_profiles(&mut profiles, headings);
+        add_profiles(&mut profiles, headings, rows > 1);
         if let Ok(cells) = cells {
             for (column, profile) in profiles.iter_mut().enumerate() {
                 profile.see(number, cells.get(column));
@@ -60,16 +67,29 @@ pub fn survey(file: &mut (impl Read + Seek), hints: Hints) -> Result<Survey, Unr
             "No column for the destination was found. Give an array of objects with a long_url.",
         ));
     }
-    add_profiles(&mut profiles, &headings);
+    add_profiles(&mut profiles, &headings, false);
     let columns = Columns::choose(headings, &profiles)?;
-    let evidence = profiles.iter().zip(&columns.fields).map(|(it, as_)| (&it.dates, as_.is_some()));
-    let dates = Dates { order: Evidence::settle(evidence, hints.date_order)?, zone: hints.zone };
-    let notes = columns.notes(&profiles, &dates.zone);
-    Ok(Survey { encoding: hints.encoding, format, columns, dates, rows, notes })
+    let named_order = |column: usize| Orders::in_heading(&columns.headings[column]);
+    let evidence = profiles.iter().enumerate().filter(|&(column, _)| named_order(column).is_none());
+    let evidence =
+        evidence.map(|(column, values)| (&values.dates, columns.fields[column].is_some()));
+    let orders = Evidence::settle(evidence, hints.date_order)?;
+    let dates_of = |heading: &String| Dates {
+        zone: zone::of_column(heading, &hints.zone),
+        orders: Orders::in_heading(heading).unwrap_or(orders),
+    };
+    let dates = columns.headings.iter().map(dates_of).collect();
+    if !columns.is_ours() {
+        hints.ignore_case.get_or_insert(columns.product.ignoring_case().is_some());
+    }
+    let notes = columns.notes(&profiles, &left_out, hints.ignore_case);
+    let has_rival_codes = columns.has_rival_codes(&profiles);
+    Ok(Survey { hints, format, columns, left_out, dates, rows, has_rival_codes, notes })
 }
 
-fn add_profiles(profiles: &mut Vec<Profile>, headings: &[String]) {
-    profiles.extend(headings[profiles.len()..].iter().map(|heading| Profile::new(heading)));
+fn add_profiles(profiles: &mut Vec<Profile>, headings: &[String], is_late: bool) {
+    let new = headings[profiles.len()..].iter();
+    profiles.extend(new.map(|heading| Profile::new(heading, is_late)));
 }
 
 impl Survey {
@@ -81,7 +101,18 @@ impl Survey {
     /// Each heading as written, and the field that it is read as, in the API's words.
     pub fn columns(&self) -> Vec<(String, Option<&'static str>)> {
         let names = self.columns.fields.iter().map(|field| field.and_then(Field::name));
-        self.columns.headings.iter().cloned().zip(names).collect()
+        let left_out = self.left_out.iter().map(|part| (part.clone(), None));
+        self.columns.headings.iter().cloned().zip(names).chain(left_out).collect()
+    }
+
+    /// Whether codes answer in any letter case. `None` if the file says so for each.
+    pub fn ignores_case(&self) -> Option<bool> {
+        self.hints.ignore_case
+    }
+
+    /// Whether links that were on different hosts, or a row's further links, may want one code.
+    pub fn has_rival_codes(&self) -> bool {
+        self.has_rival_codes
     }
 
     /// What a person should check.
@@ -96,13 +127,14 @@ impl Survey {
         mut each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<(), Unreadable> {
         let is_table = matches!(self.format, Format::Table(_));
-        let mut reader = RowReader::new(&self.columns, &self.dates, is_table);
-        let text = &mut Window::open(file, self.encoding)?;
-        self.format.scan(text, &mut self.columns.headings.clone(), &mut |number, _, cells| {
-            match each(reader.row(number, cells)) {
-                ControlFlow::Continue(()) => Ok(()),
-                ControlFlow::Break(()) => Err(Halt::Enough),
-            }
+        let mut reader = RowReader::new(&self.columns, &self.dates, &self.hints, is_table);
+        let text = &mut Window::open(file, self.hints.encoding)?;
+        let headings = &mut self.columns.headings.clone();
+        self.format.scan(text, headings, &mut BTreeSet::new(), &mut |number, _, cells| match each(
+            reader.row(number, cells),
+        ) {
+            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Break(()) => Err(Halt::Enough),
         })
     }
 }
@@ -122,6 +154,7 @@ impl Format {
         &self,
         text: &mut Window,
         headings: &mut Vec<String>,
+        left_out: &mut BTreeSet<String>,
         visit: Visit,
     ) -> Result<(), Unreadable> {
         Halt::outcome(match self {
@@ -129,7 +162,7 @@ impl Format {
                 headings.clone_from(&table.headings);
                 table.scan(text, visit)
             }
-            Self::Json(json) => json.scan(text, headings, visit),
+            Self::Json(json) => json.scan(text, headings, left_out, visit),
         })
     }
 }

@@ -6,7 +6,7 @@ mod splitter;
 use hopwell_core::InvalidValue;
 use splitter::{Line, Splitter};
 
-use crate::{Unreadable, error::Halt, record::Visit, window::Window};
+use crate::{Unreadable, error::Halt, record::Visit, value::address, window::Window};
 
 #[derive(Debug)]
 pub(crate) struct Table {
@@ -31,6 +31,9 @@ impl Table {
             number += 1;
             let cells = match line {
                 Line::NotUtf8 => return Err(Unreadable::not_utf8(number).into()),
+                Line::Cells(cells) if number < self.header_row && cells.iter().any(is_address) => {
+                    Err(self.above_header())
+                }
                 _ if number <= self.header_row => continue,
                 Line::Bad(fault) => Err(fault),
                 Line::Cells(cells) if cells.iter().all(str::is_empty) => continue,
@@ -46,6 +49,13 @@ impl Table {
         Ok(())
     }
 
+    fn above_header(&self) -> InvalidValue {
+        InvalidValue(format!(
+            "The row has an address, but is above the header in row {}. Move it below that.",
+            self.header_row
+        ))
+    }
+
     fn too_wide(&self, width: usize) -> InvalidValue {
         InvalidValue(format!(
             "The row has {width} cells, but the header has {}. Put double quotes around a value \
@@ -54,4 +64,9 @@ impl Table {
             char::from(self.separator),
         ))
     }
+}
+
+/// A title may mention an address, but is none.
+fn is_address(cell: &str) -> bool {
+    address::has_scheme(cell) && !cell.contains(' ')
 }

@@ -4,21 +4,25 @@ pub(crate) mod address;
 pub(crate) mod count;
 pub(crate) mod date;
 pub(crate) mod list;
+pub(crate) mod pattern;
 
 const NOTHING: [&str; 13] =
     ["", "-", "–", "—", "null", "\\n", "n/a", "#n/a", "na", "none", "nil", "nan", "undefined"];
 
-const NO: [&str; 14] = [
+const NO: [&str; 17] = [
     "false", "0", "0.0", "no", "n", "f", "off", "falsch", "nein", "faux", "non", "falso", "não",
-    "onwaar",
+    "onwaar", "✗", "✘", "❌",
 ];
 
-/// Statuses. 0 is in neither list, since products disagree on it.
+/// The statuses of links that did not redirect. Any unknown one is treated like these.
 const STOPPED: &str = "paused banned blocked quarantined disabled inactive deactivated deleted \
-    removed suspended trash draft ended retired stopped off no false inaktiv gesperrt deaktiviert \
-    inactif inactivo inativo inattivo inactief";
-const NOT_STOPPED: &str = "active enabled live on ok yes true 1 published publish archived \
-    scheduled expired aktiv actif activo ativo attivo actief";
+    removed suspended trash draft drafts ended retired stopped revoked spam phishing malware off no false \
+    0 404 410 inaktiv gesperrt deaktiviert inactif inactivo inativo inattivo inactief";
+/// Those of links that did, or that something else holds back. A table of redirects has the
+/// status of HTTP here.
+const RUNNING: &str = "active enabled live on ok yes true 1 published publish public online valid \
+    approved archived scheduled expired used_up needs_password permanent temporary 200 301 302 303 \
+    307 308 aktiv actif activo activa ativo ativa attivo actief";
 
 /// Whether a cell is one of the ways to write that there is no value.
 pub(crate) fn is_nothing(cell: &str) -> bool {
@@ -36,15 +40,12 @@ pub(crate) fn flag(cell: &str) -> Option<bool> {
     (!is_nothing(cell)).then(|| !(is_among(&NO, cell) || cell == "nee" || is_zero_date))
 }
 
-/// Whether a link with this status did not redirect. An archived one did.
 pub(crate) fn is_stopped(status: &str) -> bool {
     STOPPED.split(' ').any(|word| word.eq_ignore_ascii_case(status))
 }
 
-pub(crate) fn is_known_status(status: &str) -> bool {
-    NOT_STOPPED.split(' ').any(|word| word.eq_ignore_ascii_case(status))
-        || is_stopped(status)
-        || is_nothing(status)
+pub(crate) fn is_running(status: &str) -> bool {
+    RUNNING.split(' ').any(|word| word.eq_ignore_ascii_case(status))
 }
 
 fn is_among(words: &[&str], cell: &str) -> bool {

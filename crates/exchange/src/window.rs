@@ -9,7 +9,11 @@ use crate::{Charset, MOST_ROW_BYTES};
 const STEP: usize = 64 << 10;
 const HEAD: usize = 1 << 20;
 
-/// Bytes that are not valid UTF-8 are left in, for the reader to report with their row.
+/// What the decoder writes for bytes that are not valid in their encoding.
+pub(crate) const UNDECODED: char = char::REPLACEMENT_CHARACTER;
+
+/// A file of no known encoding passes through unchanged, so that its reader can tell that it is not
+/// UTF-8, and in which row.
 pub(crate) struct Window<'a> {
     source: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
@@ -20,12 +24,13 @@ pub(crate) struct Window<'a> {
 impl<'a> Window<'a> {
     pub fn open(file: &'a mut (impl Read + Seek), charset: Option<Charset>) -> io::Result<Self> {
         file.rewind()?;
-        // Naming UTF-8 to the decoder would make it replace bad bytes in silence.
-        let encoding = charset.map(|named| named.0).filter(|&named| named != encoding_rs::UTF_8);
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        decoder.encoding(encoding).bom_override(true).strip_bom(true);
-        decoder.utf8_passthru(encoding.is_none());
-        Ok(Self::over(decoder.build(file)))
+        let text = DecodeReaderBytesBuilder::new()
+            .encoding(charset.map(|named| named.0))
+            .utf8_passthru(charset.is_none())
+            .bom_override(true)
+            .strip_bom(true)
+            .build(file);
+        Ok(Self::over(text))
     }
 
     pub fn over(text: impl Read + 'a) -> Self {

@@ -12,7 +12,7 @@ async fn nothing_is_overwritten_and_a_bad_row_stops_nothing() {
     let before = app.all_links().await;
     let file = format!(
         "code,url,title,clicks\nsame,{URL},New,5\nother,{OTHER_URL}\ndeleted,{URL}\n\n\
-         bad,mailto:a@example.com\nloop,https://sho.rt/same\nnew,{URL}\nnew,{URL}\nnew,{OTHER_URL}"
+         bad,mailto:a@example.com\nloop,https://sho.rt/loop\nnew,{URL}\nnew,{URL}\nnew,{OTHER_URL}"
     );
     let outcome = app.rehearse_and_import(file).await;
     assert_eq!(outcome.counts(), [1, 2, 5]);
@@ -28,7 +28,7 @@ async fn nothing_is_overwritten_and_a_bad_row_stops_nothing() {
 }
 
 #[tokio::test]
-async fn a_row_without_a_code_is_known_by_owner_destination_and_occurrence() {
+async fn a_row_without_a_code_is_known_by_owner_content_and_occurrence() {
     let app = TestApp::start().await;
     let (_, member) = app.add_user("member@example.com", "member").await;
     let file = format!("url\n{URL}\n{OTHER_URL}\n{URL}\n");
@@ -40,7 +40,7 @@ async fn a_row_without_a_code_is_known_by_owner_destination_and_occurrence() {
     app.delete(&format!("links/{}", links[1])).await.expect(204);
     app.clock.advance(3_650 * DAY);
     let app = app.restart(|_| {}).await;
-    let longer = format!("title,url\nx,{OTHER_URL}\ny,{URL}\nz,{URL}\nmore,{URL}\n");
+    let longer = format!("owner,url\nx,{OTHER_URL}\ny,{URL}\nz,{URL}\nmore,{URL}\n");
     assert_eq!(app.rehearse_and_import(&longer).await.counts(), [2, 2, 0]);
     assert_eq!(app.rehearse_and_import(&longer).await.counts(), [0, 4, 0]);
     app.visit(&links[1]).await.expect(410);
@@ -90,8 +90,23 @@ async fn neither_a_crash_nor_a_race_makes_a_duplicate() {
 #[tokio::test]
 async fn mending_a_row_without_a_code_does_not_take_it_for_a_later_one() {
     let app = TestApp::start().await;
-    let file = |date| format!("url,title,expires\n{URL},First,{date}\n{URL},Second,\n");
+    let file = |date| format!("url,clicks,expires\n{URL},1,{date}\n{URL},2,\n");
     assert_eq!(app.import(file("soon")).await.counts(), [1, 0, 1]);
     assert_eq!(app.rehearse_and_import(file("2031-01-01")).await.counts(), [1, 1, 0]);
-    assert_eq!(app.get("links").await.each("links", "title"), ["First", "Second"]);
+    let clicks: Vec<_> = app.all_links().await.iter().map(|link| link["clicks"].clone()).collect();
+    assert_eq!(clicks, [1, 2]);
+}
+
+#[tokio::test]
+async fn a_row_without_a_code_is_new_if_its_title_or_tags_differ() {
+    let app = TestApp::start().await;
+    app.import(format!("url,title,tags\n{URL},Poster,print;spring")).await;
+    let short_url = app.all_links().await[0]["short_url"].as_str().unwrap().to_owned();
+    let file = format!(
+        "url,title,tags\n{URL},Mail,print;spring\n{URL},Poster,\n{URL},Poster,Spring;print"
+    );
+    let outcome = app.rehearse_and_import(file).await;
+    assert_eq!(outcome.counts(), [2, 1, 0]);
+    outcome.has_rows("warnings", &[(4, &short_url)]);
+    assert!(outcome.has_note("Links that have no code, and get a new one: 2."));
 }

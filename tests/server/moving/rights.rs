@@ -12,7 +12,9 @@ async fn only_an_administrator_may_import_a_code_that_shadows_another() {
         format!("code,url\nmenu,{OTHER_URL}\nMenu.,{OTHER_URL}\nMenu+,{OTHER_URL}\nMenu,{URL}");
     let refusals = [(2, "letter case"), (3, "punctuation"), (4, "punctuation"), (5, "taken")];
     member.rehearse_and_import(&file).await.has_problems(&refusals);
-    assert_eq!(app.rehearse_and_import(&file).await.counts(), [3, 1, 0]);
+    let outcome = app.rehearse_and_import(&file).await;
+    assert_eq!(outcome.counts(), [3, 1, 0]);
+    outcome.has_rows("warnings", &[(2, "no longer to the alias `Menu`")]);
     for (code, url) in [("menu", OTHER_URL), ("Menu", URL), ("MENU", URL)] {
         app.visit(code).await.leads_to(url);
     }
@@ -23,7 +25,9 @@ async fn a_members_import_leaves_their_own_bucket_in_debt_and_an_administrators_
     let app = TestApp::with(|setup| setup.limit_each_key_to("60/min")).await;
     let (_, member) = app.add_user("member@example.com", "member").await;
     let file = format!("{URL}\n").repeat(7_260);
-    assert_eq!(member.rehearse_and_import(&file).await.counts(), [7_260, 0, 0]);
+    let outcome = member.rehearse_and_import(&file).await;
+    assert_eq!(outcome.counts(), [7_260, 0, 0]);
+    assert!(outcome.has_note("you cannot create or import any for about 2 hours"));
     let refusal = member.try_import("", URL).await;
     refusal.is_problem(429, "rate_limited", "create_rate");
     assert_eq!(refusal.header("retry-after"), "7201");

@@ -31,6 +31,37 @@ fn a_missing_scheme_is_supplied_only_before_a_plain_host() {
 }
 
 #[test]
+fn an_address_that_was_pasted_onto_another_is_refused() {
+    for typed in
+        ["https://https://example.com/a", "http://HTTPS//example.com", "https://www.http://a"]
+    {
+        assert_eq!(Destination::parse(typed), Err(DoubledScheme), "{typed}");
+    }
+    for typed in [
+        "https://example.com/ahttps://example.com/b",
+        "https://example.comhttp://example.org/",
+        "https://example.com/https://example.com/",
+        "https://example.com/a HTTPS://example.com/b",
+        "https://example.com/a,https://example.com/b",
+        "https://example.com/?id=1https://example.com/?id=2",
+        "https://example.com/?id=1 https://example.com/?id=2",
+        "example.com/ahttps://example.com/b",
+    ] {
+        assert_eq!(Destination::parse(typed), Err(TwoAddresses), "{typed}");
+    }
+    for typed in [
+        "https://web.archive.org/web/2020/https://example.com/",
+        "https://reader.example/https://example.com/",
+        "https://example.com/sign-in?next=https://example.org/,https://example.net/",
+        "https://example.com/share?text=Look%20https://example.org/",
+        "https://example.com/share?text=Look at https://example.org/",
+        "https://example.com/v3/__https://example.org/__",
+    ] {
+        assert!(Destination::parse(typed).is_ok(), "{typed}");
+    }
+}
+
+#[test]
 fn the_limit_holds_for_the_encoded_form() {
     let with_path = |path: String| Destination::parse(&format!("https://example.com/{path}"));
     assert!(with_path("a".repeat(16_364)).is_ok());

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::LazyLock};
 
 use super::{Field, names};
-use crate::json::KEY_HEADING;
+use crate::{json::KEY_HEADING, value::date::zone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Meaning {
@@ -31,10 +31,7 @@ static MEANINGS: LazyLock<HashMap<&str, Meaning>> = LazyLock::new(|| {
 
 impl Meaning {
     pub fn of(heading: &str) -> Option<Self> {
-        if heading == KEY_HEADING {
-            return Some(Self { field: Field::Code, rank: Rank::LastResort });
-        }
-        if heading.len() > 100 {
+        if heading.len() > 100 || heading == KEY_HEADING {
             return None;
         }
         let named = |heading: &str| MEANINGS.get(plain(heading).as_str()).copied();
@@ -61,6 +58,7 @@ impl Meaning {
             _ => it,
         };
         (named(heading).or_else(|| named(without_unit).map(narrowed)).or_else(in_group))
+            .or_else(|| named(zone::without_zone(heading)?).filter(|it| it.field.is_date()))
             .or_else(|| Self::by_its_words(without_unit))
     }
 
@@ -102,7 +100,7 @@ pub(crate) fn is_wrapper(key: &str) -> bool {
 
 /// Whether a small number under this heading is a length of time.
 pub(crate) fn is_lifetime(heading: &str) -> bool {
-    is_among(&["ttl", "expiresin", "expirein"], heading)
+    is_among(&["ttl", "expiresin", "expirein", "expiresafter"], heading)
 }
 
 /// Compares in place, since it is called for every row of some files.
@@ -112,7 +110,7 @@ fn is_among(names: &[&str], key: &str) -> bool {
 }
 
 /// In lower case, with no accents, spaces or punctuation.
-pub(super) fn plain(heading: &str) -> String {
+pub(crate) fn plain(heading: &str) -> String {
     let letters = heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
     let without_accent = |letter| match letter {
         'à'..='å' => 'a',

@@ -143,14 +143,14 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
         "expiresat expires expire expireat expireson expiry expiryat expirydate expirytime
          expiration expirationat expirationdate expirationtime expiredate expiretime expiredat
          expireatdatetime expirein dateexpires expiresutc validuntil validto validtill validthrough
-         activeuntil
+         activeuntil validthru gooduntil goodthru
          ablauf ablaufdatum lauftab lauftabam gultigbis gueltigbis verfallsdatum expirele
          dateexpiration datedexpiration valablejusquau caduca caducidad fechadecaducidad expira
          expiracion fechadeexpiracion vence vencimiento fechadevencimiento validohasta expiraem
          expiracao datadeexpiracao validade validoate scadenza datadiscadenza scadeil verloopt
          verlooptop vervaldatum verloopdatum geldigtot",
     ),
-    (ExpiresAt, Likely, "expiresin endsat enddate endtime until ttl enddatum datedefin einddatum"),
+    (ExpiresAt, Likely, "expiresin expiresafter endsat enddate endtime until ttl enddatum datedefin einddatum"),
     (ExpiresAt, Vague, "end ends endson ende fin fim einde"),
     (Expired, Vague, "expired isexpired hasexpired abgelaufen"),
     (
@@ -172,14 +172,15 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
         Clear,
         "clicks totalclicks clickstotal clickcount clickscount numclicks numberofclicks noofclicks
          alltimeclicks lifetimeclicks visits totalvisits visitstotal visitcount visitscount
-         visitssummarytotal hits hit hitcount totalhits engagements totalengagements
+         visitssummarynonbots hits hit hitcount totalhits engagements totalengagements
          klicks aufrufe zugriffe besuche clics nombredeclics visites visitas cliques acessos clic
          visite kliks klikken bezoeken",
     ),
     (
         Clicks,
         Likely,
-        "views viewcount totalviews click userclicks humanclicks redirects accesscount",
+        "views viewcount totalviews click userclicks humanclicks redirects accesscount
+         visitssummarytotal",
     ),
     (Clicks, Vague, "count counter scans uniqueclicks"),
     (
@@ -200,11 +201,15 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
         Paused,
         Clear,
         "paused ispaused banned isbanned blocked isblocked quarantined disabled isdisabled
-         disabledat inactive isinactive deleted isdeleted deletedat suspended
+         disabledat inactive isinactive deleted isdeleted deletedat suspended unsafe revoked isrevoked
+         spam isspam phishing draft isdraft
          gesperrt deaktiviert desactive desactivado desativado disattivato uitgeschakeld",
     ),
     (Enabled, Clear, "active isactive enabled isenabled aktiv actif activo ativo attivo actief"),
-    (Status, Clear, "status state linkstatus statut etat estado stato"),
+    // In a list of articles this is a date, which counts as a yes.
+    (Enabled, Likely, "published ispublished"),
+    (Status, Clear, "status linkstatus linkstate statut"),
+    (Status, Likely, "state etat estado stato"),
     (IsPattern, Clear, "regex regexp isregex"),
     (
         ForwardQuery,
@@ -214,8 +219,6 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (RedirectStatus, Clear, "redirectstatus"),
     (Rules, Clear, "rules"),
     (Split, Clear, "split"),
-    (Restrictions, Clear, "restrictions"),
-    (IsCustom, Clear, "iscustom"),
 ];
 
 /// For other headings: what one must contain, and what it must end in.
@@ -224,17 +227,13 @@ pub(super) const PATTERNS: &[(Field, &str, &str)] = &[
     (Code, "slug alias backhalf", "slug alias backhalf"),
     (ShortUrl, "short kurz bitly", "url link address"),
     (Destination, "long destination target original ziel", "url link address"),
-    (ExpiresAt, "expir", "date time at eson utc expiry expires expiration timestamp"),
+    (ExpiresAt, "expir", "date time at eson utc expiry expires expiration timestamp ms unix"),
     (CreatedAt, "creat", "date time at edon utc created timestamp"),
 ];
 
-/// Together these mark our own export. A few may be gone, if somebody has edited it.
-pub(super) const OUR_OWN: [&str; 6] =
-    ["haspassword", "iscustom", "ownerid", "redirectstatus", "forwardquery", "clicksleft"];
-
 /// JSON objects whose members are known only with the object's name, as `domain.authority`.
 pub(super) const GROUPS: &[&str] =
-    &["domain", "visitssummary", "visits", "clicks", "destination", "target"];
+    &["domain", "visitssummary", "visits", "clicks", "destination", "target", "devicelongurls"];
 
 /// JSON objects whose members mean what they would outside of it.
 pub(super) const OPEN_GROUPS: &[&str] =

@@ -1,23 +1,50 @@
-//! What a person should check, where a column was read in the likelier of two ways.
+//! What a person should check about a file as a whole.
 
-use jiff::tz::TimeZone;
+use std::collections::BTreeSet;
 
 use super::{Columns, Field, Profile};
-use crate::{
-    error::quoted,
-    value::{address, date},
-};
+use crate::{error::quoted, product::Product, value::address};
+
+const MAX_NAMED_COLUMNS: usize = 10;
 
 impl Columns {
-    pub fn notes(&self, profiles: &[Profile], zone: &TimeZone) -> Vec<String> {
-        let notes = [self.folder(profiles), self.zone(zone), self.strange_statuses(profiles)];
-        notes.into_iter().flatten().filter(|_| !self.is_ours).collect()
+    /// `left_out` has the parts of a JSON document that hold addresses and are no rows.
+    pub fn notes(
+        &self,
+        profiles: &[Profile],
+        left_out: &BTreeSet<String>,
+        ignores_case: Option<bool>,
+    ) -> Vec<String> {
+        let notes = [
+            self.unread_addresses(profiles, left_out),
+            self.folder(profiles),
+            self.bots(),
+            self.forwarding(),
+            self.letter_case(ignores_case),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
+    fn unread_addresses(&self, profiles: &[Profile], parts: &BTreeSet<String>) -> Option<String> {
+        let is_unread = |&at: &usize| self.fields[at].is_none() && profiles[at].has_address;
+        let name = |at: usize| match self.headings[at].as_str() {
+            "" => format!("column {}", at + 1),
+            heading => quoted(heading),
+        };
+        let columns = (0..profiles.len()).filter(is_unread).map(name);
+        let mut names: Vec<_> = columns.chain(parts.iter().cloned()).collect();
+        if names.len() > MAX_NAMED_COLUMNS {
+            let more = names.split_off(MAX_NAMED_COLUMNS).len();
+            names.push(format!("and {more} more"));
+        }
+        (!names.is_empty())
+            .then(|| format!("These hold addresses, and are left out: {}.", names.join(", ")))
     }
 
     fn folder(&self, profiles: &[Profile]) -> Option<String> {
         let example = |field| profiles[*self.of(field).first()?].example.as_deref();
         let (code, link) = (example(Field::Code)?, example(Field::ShortUrl)?);
-        let (_, path) = address::host_and_path(link)?;
+        let (_, path) = address::host_and_path(link).filter(|_| !self.is_ours())?;
         let folder = path.strip_suffix(code)?.strip_suffix('/').filter(|it| !it.is_empty())?;
         Some(format!(
             "The folder {} of short links such as {} is not part of their codes. For them to keep \
@@ -27,31 +54,35 @@ impl Columns {
         ))
     }
 
-    fn zone(&self, zone: &TimeZone) -> Option<String> {
-        let names_zone = |heading: &&String| {
-            heading.split(['(', ')', '[', ']']).skip(1).any(date::is_zone_other_than_utc)
-        };
-        let dates = [Field::CreatedAt, Field::ExpiresAt, Field::StartsAt];
-        let columns = dates.iter().flat_map(|&field| self.of(field));
-        let heading = columns.map(|&column| &self.headings[column]).find(names_zone)?;
-        (zone.iana_name() == Some("UTC")).then(|| {
-            format!(
-                "The heading {} names a time zone, but times with no offset are read in UTC. Give \
-                 their zone with `tz`.",
-                quoted(heading)
-            )
+    fn bots(&self) -> Option<String> {
+        let counts_bots = self.product == Product::Shlink
+            && self.of(Field::Clicks).iter().any(|&at| self.headings[at] == "visits");
+        counts_bots.then(|| {
+            "The visits in Shlink's CSV include bots. Import the list from its API to count people \
+             only."
+                .into()
         })
     }
 
-    fn strange_statuses(&self, profiles: &[Profile]) -> Option<String> {
-        let words = self.of(Field::Status).iter().flat_map(|&at| &profiles[at].strange_statuses);
-        let words: Vec<_> = words.take(10).map(|word| quoted(word)).collect();
-        (!words.is_empty()).then(|| {
-            format!(
-                "Links with a status that is not known ({}) arrive active. Write \"paused\" for \
-                 those that should not.",
-                words.join(", ")
-            )
+    fn forwarding(&self) -> Option<String> {
+        (self.product == Product::Dub).then(|| {
+            "Visitors' queries are forwarded. If a destination has a parameter of the same name, it \
+             gets both values, where Dub kept only the visitor's."
+                .into()
         })
+    }
+
+    fn letter_case(&self, ignores_case: Option<bool>) -> Option<String> {
+        let has_codes = !self.of(Field::Code).is_empty() || !self.of(Field::ShortUrl).is_empty();
+        let note = match (ignores_case.filter(|_| has_codes)?, self.product.ignoring_case()) {
+            (true, Some(name)) => {
+                format!("Codes answer in any letter case, as they did at {name}.")
+            }
+            (true, None) => "Codes answer in any letter case.".into(),
+            (false, _) => "Codes answer only in the letter case that the file has. If the old \
+                           service ignored case, set `ignore_case`."
+                .into(),
+        };
+        Some(note)
     }
 }

@@ -1,7 +1,7 @@
 //! What the survey sees in a column, for the headings that leave a doubt.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::HashSet,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
@@ -16,13 +16,19 @@ use crate::value::{
 const SAMPLE: u32 = 1_000;
 const HTTP_STATUSES: [&str; 13] =
     ["0", "200", "301", "302", "303", "304", "307", "308", "401", "403", "404", "410", "451"];
+const IMAGES: [&str; 6] = [".png", ".jpg", ".jpeg", ".svg", ".webp", ".ico"];
 const LONGEST_ID_CODE: usize = 12;
-const MOST_STRANGE_STATUSES: usize = 5;
+/// Few services have more short domains than this among so few links.
+const MANY_HOSTS: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Profile {
     pub meaning: Option<Meaning>,
     pub dates: Evidence,
+    /// These two are of all rows, and the counts below of a sample.
+    pub has_address: bool,
+    pub has_several_hosts: bool,
+    host_of_first_row: Option<String>,
     filled: u32,
     addresses: u32,
     short_links: u32,
@@ -34,53 +40,62 @@ pub(crate) struct Profile {
     phrases: u32,
     http_statuses: u32,
     times: u32,
-    /// A hash of each value.
+    known_statuses: u32,
+    row_ids: u32,
+    /// A hash of each value, and of each host.
     distinct: HashSet<u64>,
+    hosts: HashSet<u64>,
     /// That of the first value that has one.
     pub host: Option<String>,
     /// The first value that is short enough to quote.
     pub example: Option<String>,
-    pub strange_statuses: BTreeSet<String>,
 }
 
 impl Profile {
-    pub fn new(heading: &str) -> Self {
-        Self { meaning: Meaning::of(heading), ..Self::default() }
+    /// A key of JSON is late if the first rows lack it.
+    pub fn new(heading: &str, is_late: bool) -> Self {
+        let host_of_first_row = is_late.then(String::new);
+        Self { meaning: Meaning::of(heading), host_of_first_row, ..Self::default() }
     }
 
     pub fn see(&mut self, row: u64, cell: &str) {
+        let field = self.meaning.map(|meaning| meaning.field);
+        if !self.has_several_hosts {
+            let host = match field {
+                Some(Field::Domain) => cell,
+                _ => address::host_and_path(cell).map_or("", |(host, _)| host),
+            };
+            let first = self.host_of_first_row.get_or_insert_with(|| format!("{host:.300}"));
+            self.has_several_hosts = first != host;
+        }
         if cell.is_empty() {
             return;
         }
-        let field = self.meaning.map(|meaning| meaning.field);
+        self.has_address = self.has_address || address::is_anywhere_in(cell.as_bytes());
         let is_date = field.is_some_and(Field::is_date);
         if is_date {
             self.dates.see(row, cell);
-        }
-        let is_short = cell.len() < 300;
-        if field == Some(Field::Status)
-            && is_short
-            && self.strange_statuses.len() < MOST_STRANGE_STATUSES
-            && !value::is_known_status(cell)
-        {
-            self.strange_statuses.insert(cell.to_owned());
         }
         if self.filled == SAMPLE || is_nothing(cell) {
             return;
         }
         self.filled += 1;
-        if is_short {
+        if cell.len() < 300 {
             self.example.get_or_insert_with(|| cell.to_owned());
         }
-        self.distinct.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(cell));
+        self.distinct.insert(hash(cell));
+        self.known_statuses += u32::from(value::is_running(cell) || value::is_stopped(cell));
         self.times += u32::from(is_date && date::is_date(cell));
+        self.row_ids += u32::from(is_row_id(cell));
         self.addresses += u32::from(address::is_address(cell));
-        self.paths += u32::from(cell.starts_with('/'));
+        self.paths +=
+            u32::from(cell.starts_with('/') && !IMAGES.iter().any(|it| cell.ends_with(it)));
         let has_letter = cell.contains(char::is_alphabetic);
         self.tokens += u32::from(cell.len() <= LONGEST_ID_CODE && has_letter && is_word(cell));
         self.phrases += u32::from(cell.contains(char::is_whitespace));
         self.http_statuses += u32::from(HTTP_STATUSES.contains(&cell));
         if let Some((host, path)) = address::host_and_path(cell).filter(|it| it.0.len() < 300) {
+            self.hosts.insert(hash(host));
             let is_same = self.host.get_or_insert_with(|| host.to_owned()) == host;
             let is_link = is_same && path.len() > 1;
             self.short_links += u32::from(is_link);
@@ -116,6 +131,22 @@ impl Profile {
         self.times * 2 > self.filled
     }
 
+    pub fn has_times(&self) -> bool {
+        self.times > 0 || self.example.as_deref().is_some_and(date::is_time_of_day)
+    }
+
+    pub fn is_row_ids(&self) -> bool {
+        self.row_ids == self.filled
+    }
+
+    pub fn has_known_status(&self) -> bool {
+        self.known_statuses > 0
+    }
+
+    pub fn is_on_many_hosts(&self) -> bool {
+        self.hosts.len() > MANY_HOSTS && self.hosts.len() as u32 * 2 > self.filled
+    }
+
     /// Codes differ from row to row, unlike a campaign's `source` or its `name`.
     pub fn is_repetitive(&self) -> bool {
         !self.is_empty() && self.distinct.len() as u32 * 2 <= self.filled
@@ -138,6 +169,18 @@ impl Profile {
     pub fn is_http_statuses(&self) -> bool {
         self.http_statuses * 2 > self.filled
     }
+}
+
+/// A number, YOURLS's `link_1`, a UUID or its like, one of Firebase's ids, or a title.
+fn is_row_id(text: &str) -> bool {
+    text.trim_start_matches("link_").parse::<u64>().is_ok()
+        || (text.len() >= 24 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))
+        || (text.len() == 20 && text.starts_with('-'))
+        || text.contains(' ')
+}
+
+fn hash(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }
 
 fn is_word(text: &str) -> bool {

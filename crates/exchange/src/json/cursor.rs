@@ -12,7 +12,8 @@ const MOST_DEPTH: usize = 16;
 pub(super) struct Cursor<'a, 'file> {
     text: &'a mut Window<'file>,
     depth: usize,
-    items: u64,
+    /// How many links have been passed, for messages.
+    pub items: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +75,10 @@ impl<'a, 'file> Cursor<'a, 'file> {
         Ok(())
     }
 
+    pub fn is_at_deepest(&self) -> bool {
+        self.depth == MOST_DEPTH
+    }
+
     /// Takes the next value as a link, and gives its number.
     pub fn item(&mut self) -> Result<(u64, &str), Unreadable> {
         let length = self.length()?;
@@ -82,16 +87,24 @@ impl<'a, 'file> Cursor<'a, 'file> {
         Ok((self.items, item.map_err(|_| Unreadable::not_utf8(self.items))?))
     }
 
-    pub fn skip(&mut self) -> Result<(), Unreadable> {
+    /// Takes the next value, which is no link.
+    pub fn skip(&mut self) -> Result<&[u8], Unreadable> {
         let length = self.length()?;
-        self.text.take(length);
-        Ok(())
+        Ok(self.text.take(length))
     }
 
     /// The next value, unless it is broken or longer than a row may be.
     pub fn peek(&mut self) -> Result<Option<&[u8]>, Unreadable> {
         let length = self.text.find(measure)?.and_then(Result::ok);
         Ok(length.map(|length| &self.text.bytes()[..length]))
+    }
+
+    /// Fails if the next value is broken.
+    pub fn check(&mut self) -> Result<(), Unreadable> {
+        match self.text.find(measure)? {
+            Some(Err(fault)) => Err(self.broken(&object::cause(&fault))),
+            _ => Ok(()),
+        }
     }
 
     fn key(&mut self) -> Result<String, Unreadable> {

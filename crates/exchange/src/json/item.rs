@@ -8,14 +8,17 @@ use serde_json::value::RawValue;
 use super::object::{cause, fields, text_of};
 use crate::{
     MOST_COLUMNS, Unreadable,
-    error::Halt,
+    error::{Halt, quoted},
     record::{Cells, Visit},
 };
 
-/// Stands for the key that an item has in an object of links.
+/// These stand for an item's key in a map, for an item that is only an address, and for the name
+/// of the list that an item is in.
 pub(crate) const KEY_HEADING: &str = "(key)";
-/// A longer key is data, and no name of ours.
-const MOST_KEY_BYTES: usize = 200;
+pub(crate) const VALUE_HEADING: &str = "(value)";
+pub(crate) const LIST_HEADING: &str = "(list)";
+/// A longer key is data, and is cut.
+const MAX_KEY_CHARS: usize = 200;
 
 pub(super) struct Items<'a, 'visit> {
     headings: &'a mut Vec<String>,
@@ -32,27 +35,27 @@ impl<'a, 'visit> Items<'a, 'visit> {
         Self { headings, columns, usual: Vec::new(), cells: Cells::default(), visit }
     }
 
-    pub fn visit(&mut self, number: u64, key: Option<&str>, item: &str) -> Result<(), Halt> {
+    pub fn visit(
+        &mut self,
+        number: u64,
+        key: Option<&str>,
+        status: Option<&str>,
+        item: &str,
+    ) -> Result<(), Halt> {
         self.cells.clear();
-        let mut place = 0;
+        let (mut place, mut repeated) = (0, None);
         let mut set = |heading: &str, value: &str| {
-            if let Some(column) = self.column(place, heading) {
-                self.cells.set(column, value);
-                place += 1;
+            let Some(column) = self.column(place, heading) else { return };
+            if !["", value].contains(&self.cells.exact(column)) {
+                repeated = Some(format!("It has the key {} twice.", quoted(heading)));
             }
+            self.cells.set(column, value);
+            place += 1;
         };
-        if let Some(key) = key {
-            set(KEY_HEADING, key);
+        for (heading, value) in [(KEY_HEADING, key), (LIST_HEADING, status)] {
+            value.into_iter().for_each(|value| set(heading, value));
         }
-        let outcome = if item.starts_with('{') {
-            fields(item, &mut |heading, value| set(heading, &text_of(value)))
-                .map_err(|fault| format!("The line is not valid JSON: {}.", cause(&fault)))
-        } else if item.starts_with('"') && serde_json::from_str::<&RawValue>(item).is_ok() {
-            set("url", &text_of(item));
-            Ok(())
-        } else {
-            Err("It is not a JSON object.".to_owned())
-        };
+        let outcome = cells_of(item, key, &mut set).and(repeated.map_or(Ok(()), Err));
         if self.headings.len() > MOST_COLUMNS {
             return Err(Halt::from(Unreadable::because(format!(
                 "The links have more than {MOST_COLUMNS} different keys. Leave out those that are \
@@ -75,11 +78,11 @@ impl<'a, 'visit> Items<'a, 'visit> {
         {
             return Some(usual);
         }
+        let cut = heading.char_indices().nth(MAX_KEY_CHARS).map_or(heading.len(), |it| it.0);
+        let heading = &heading[..cut];
         let column = match self.columns.get(heading) {
             Some(&column) => column,
-            None if heading.len() > MOST_KEY_BYTES || self.headings.len() > MOST_COLUMNS => {
-                return None;
-            }
+            None if self.headings.len() > MOST_COLUMNS => return None,
             None => {
                 self.columns.insert(heading.to_owned(), self.headings.len());
                 self.headings.push(heading.to_owned());
@@ -92,4 +95,23 @@ impl<'a, 'visit> Items<'a, 'visit> {
         }
         Some(column)
     }
+}
+
+fn cells_of(item: &str, key: Option<&str>, set: &mut dyn FnMut(&str, &str)) -> Result<(), String> {
+    let is_string = item.starts_with('"') && serde_json::from_str::<&RawValue>(item).is_ok();
+    match key {
+        Some(key) if key.trim().is_empty() => return Err("Its key is empty, and no code.".into()),
+        _ if item.starts_with('{') => {
+            fields(item, &mut |heading, value| set(heading, &text_of(value)))
+                .map_err(|fault| format!("The line is not valid JSON: {}.", cause(&fault)))?;
+        }
+        _ if is_string || key.is_some() => set(VALUE_HEADING, &text_of(item)),
+        _ => {
+            let [code, address] = serde_json::from_str::<[&RawValue; 2]>(item)
+                .map_err(|_| "It is not a JSON object.")?;
+            set(KEY_HEADING, &text_of(code.get()));
+            set(VALUE_HEADING, &text_of(address.get()));
+        }
+    }
+    Ok(())
 }

@@ -11,10 +11,11 @@ use serde_json::{Deserializer, value::RawValue};
 use crate::{
     columns::{self, Meaning},
     value::address,
+    window::UNDECODED,
 };
 
 /// Gives each heading of an object with its value as JSON. An object that groups fields gives its
-/// members in its place, as `meta.validUntil`.
+/// members in its place, as `meta.validUntil`, and one that holds a destination gives its addresses.
 pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_json::Result<()> {
     let mut heading = String::new();
     members(object, |key, value| {
@@ -24,17 +25,17 @@ pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_js
         if let Some(value) = without_type(value) {
             return each(key, value);
         }
-        if !columns::is_group(key) {
-            return match nested_destination(key, value) {
-                Some((inner, value)) => each(&format!("{key}.{inner}"), value),
-                None => each(key, value),
-            };
+        let is_group = columns::is_group(key);
+        if !is_group && !holds_destination(key, value) {
+            return each(key, value);
         }
         // It was checked as a part of its parent.
         _ = members(value, |inner, value| {
-            heading.clear();
-            heading.extend([key, ".", inner]);
-            each(&heading, value);
+            if is_group || address::is_anywhere_in(value.as_bytes()) {
+                heading.clear();
+                heading.extend([key, ".", inner]);
+                each(&heading, value);
+            }
         });
     })
 }
@@ -51,20 +52,19 @@ fn without_type(object: &str) -> Option<&str> {
     unwrapped(object).map(|value| unwrapped(value).unwrap_or(value))
 }
 
-/// The key and value of a destination that a link keeps in an object, unless that is a link itself.
-fn nested_destination<'a>(key: &str, object: &'a str) -> Option<(String, &'a str)> {
-    if !object.contains("http") || columns::is_wrapper(key) {
-        return None;
+/// Whether a link keeps its destination in this object, which is not a link itself.
+fn holds_destination(key: &str, object: &str) -> bool {
+    let is_other_field = || Meaning::of(key).is_some_and(|meaning| !meaning.may_be_destination());
+    if !object.contains("http") || columns::is_wrapper(key) || is_other_field() {
+        return false;
     }
-    let (mut found, mut has_code) = (None, false);
+    let (mut has_destination, mut has_code) = (false, false);
     let read = members(object, |inner, value| {
         let Some(meaning) = Meaning::of(inner) else { return };
         has_code |= meaning.is_plainly_code();
-        if meaning.may_be_destination() && address::has_scheme(&text_of(value)) {
-            found.get_or_insert((inner.to_owned(), value));
-        }
+        has_destination |= meaning.may_be_destination() && address::has_scheme(&text_of(value));
     });
-    found.filter(|_| read.is_ok() && !has_code)
+    read.is_ok() && has_destination && !has_code
 }
 
 fn members<'a>(object: &'a str, each: impl FnMut(&str, &'a str)) -> serde_json::Result<()> {
@@ -94,26 +94,10 @@ impl<'de, Each: FnMut(&str, &'de str)> Visitor<'de> for Members<Each> {
 pub(super) fn text_of(value: &str) -> Cow<'_, str> {
     match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(plain) if !plain.contains('\\') => plain.into(),
-        Some(_) => {
-            Deserializer::from_str(value).deserialize_bytes(Lossy).unwrap_or_default().into()
-        }
+        // Only half of a surrogate pair can fail here, and that is marked as a bad byte is.
+        Some(_) => serde_json::from_str(value).unwrap_or_else(|_| UNDECODED.to_string()).into(),
         None if value == "null" => "".into(),
         None => value.into(),
-    }
-}
-
-/// Reads a string that may have been cut in the middle of an emoji.
-struct Lossy;
-
-impl Visitor<'_> for Lossy {
-    type Value = String;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<Fault>(self, bytes: &[u8]) -> Result<String, Fault> {
-        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 }
 

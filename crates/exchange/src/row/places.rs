@@ -2,18 +2,20 @@
 
 use std::collections::HashMap;
 
-use hopwell_core::{Code, Domain, InvalidValue};
+use hopwell_core::{Code, Domain, FormerHost, InvalidValue};
 
 use super::{Cell, Fields};
 use crate::{
     columns::Field,
-    value::{self, address::ShortLink, list},
+    product::Product,
+    value::{self, address::ShortLink, list, pattern},
 };
 
 const MOST_CUSTOM_LINKS: usize = 100;
+const PATTERN: &str = "It is a pattern, and a link has one path.";
 const NO_CODE: [&str; 6] = ["-", "N/A", "n/a", "#N/A", "NULL", "\\N"];
 
-pub(super) type Place = (Domain, Option<Code>);
+pub(super) type Place = (FormerHost, Option<Code>);
 
 /// A file has few hosts, and parsing one costs as much as the rest of its row.
 #[derive(Default)]
@@ -37,8 +39,22 @@ impl Hosts {
 impl<'a> Fields<'a> {
     /// The main one, and those of the custom links.
     pub(super) fn places(&self, hosts: &mut Hosts) -> Result<(Place, Vec<Place>), InvalidValue> {
+        if self.is_set(Field::IsPattern) {
+            return Err(InvalidValue::new(PATTERN));
+        }
         let mut main = self.main_place(hosts)?;
         let mut others = Vec::from_iter(self.unlike_short_link(&main));
+        // In a map, the key is one code and the link may have another.
+        for cell in self.all(Field::Code).skip(1) {
+            let place = (main.0.clone(), Some(self.checked_code(cell, &self.link_in_code(cell))?));
+            if !is_same(&place, &main) && !others.iter().any(|it| is_same(it, &place)) {
+                others.push(place);
+            }
+        }
+        if let Some(printed) = main.1.as_ref().and_then(|code| self.without_punycode(code)) {
+            others.retain(|(_, code)| code.as_ref() != Some(&printed));
+            others.push((main.0.clone(), main.1.replace(printed)));
+        }
         for cell in self.all(Field::CustomLinks).filter(|cell| !value::is_nothing(cell.text)) {
             for place in cell.read(|text| custom_places(text, &main.0, hosts))? {
                 if main.1.is_none() {
@@ -54,60 +70,82 @@ impl<'a> Fields<'a> {
         Ok((main, others))
     }
 
+    /// Dub lists a domain's front page among its links.
+    pub(super) fn is_front_page(&self) -> bool {
+        let is_root = |cell: Cell| ShortLink::from_link(cell.text).path.is_empty();
+        self.columns.product == Product::Dub
+            && match self.get(Field::Code) {
+                Some(key) => key.text == "_root",
+                None => self.get(Field::ShortUrl).is_some_and(is_root),
+            }
+    }
+
     fn main_place(&self, hosts: &mut Hosts) -> Result<Place, InvalidValue> {
         let in_code = self.code(Field::Code).map(|cell| (cell, self.link_in_code(cell)));
         let in_link =
             self.code(Field::ShortUrl).map(|cell| (cell, ShortLink::from_link(cell.text)));
         let source = match (&in_code, &in_link) {
-            (Some((_, code)), Some((_, link))) if code.is_mangled_from(link) => in_link.as_ref(),
+            (Some((_, code)), Some((_, link)))
+                if !self.columns.is_ours() && code.is_mangled_from(link) =>
+            {
+                in_link.as_ref()
+            }
             _ => in_code.as_ref().or(in_link.as_ref()),
         };
-        let code = source.map(|(cell, link)| cell.read(|text| self.check(text).and(link.code())));
-        let code = code.transpose()?;
+        let code = source.map(|(cell, link)| self.checked_code(*cell, link)).transpose()?;
 
         // Shlink has a word for its default domain.
         let named = (self.value(Field::Domain).filter(|cell| cell.text != "DEFAULT"))
             .map(|cell| (cell, cell.text));
-        let of_link = (in_link.iter().chain(&in_code))
-            .find_map(|(cell, link)| Some((*cell, link.host?)))
-            // In our own export no domain is the default one, wherever that was served.
-            .filter(|_| !self.columns.is_ours || self.columns.of(Field::Domain).is_empty());
-        let domain = named.or(of_link).map(|(cell, host)| cell.read(|_| hosts.parse(host)));
-        Ok((domain.transpose()?.unwrap_or_default(), code))
+        let of_link =
+            (in_link.iter().chain(&in_code)).find_map(|(cell, link)| Some((*cell, link.host?)));
+        let name = named.or(of_link).map(|(cell, host)| cell.read(|_| hosts.parse(host)));
+        let was_default = named.is_none() && !self.columns.of(Field::Domain).is_empty();
+        Ok((FormerHost { name: name.transpose()?.unwrap_or_default(), was_default }, code))
     }
 
     /// Refuses what would make a valid code, but is not the one that was printed.
-    fn check(&self, cell: &str) -> Result<(), InvalidValue> {
-        let is_path = cell.starts_with('/') && !cell.starts_with("//");
+    fn checked_code(&self, cell: Cell, link: &ShortLink) -> Result<Code, InvalidValue> {
+        let is_path = cell.text.starts_with('/') && !cell.text.starts_with("//");
+        let written = if is_path { cell.text } else { link.path };
         let fault = match () {
-            () if self.columns.is_ours => return Ok(()),
-            () if self.is_set(Field::IsPattern)
-                || (is_path && (cell.contains("/:") || cell.ends_with('*'))) =>
-            {
-                "It is a pattern, and a link has one path."
-            }
-            () if is_path && cell.contains('?') => "A query cannot be part of a code.",
-            () if self.is_table && is_spoilt_by_spreadsheet(cell) => {
+            () if self.columns.is_ours() => return cell.read(|_| link.code()),
+            () if pattern::is_pattern(written) => PATTERN,
+            () if is_path && cell.text.contains('?') => "A query cannot be part of a code.",
+            () if self.is_table && is_spoilt_by_spreadsheet(cell.text) => {
                 "A spreadsheet has put that in place of the code. Format the column as text."
             }
-            () => return Ok(()),
+            () => return cell.read(|_| link.code()),
         };
-        Err(InvalidValue::new(fault))
+        Err(InvalidValue(cell.described(fault)))
     }
 
     /// A column such as `Keyword` may hold no code after all, and the short link is what was printed.
-    fn unlike_short_link(&self, (domain, code): &Place) -> Option<Place> {
-        self.code(Field::Code).filter(|_| !self.columns.is_ours)?;
+    fn unlike_short_link(&self, (host, code): &Place) -> Option<Place> {
+        self.code(Field::Code).filter(|_| !self.columns.is_ours())?;
         let printed = ShortLink::from_link(self.code(Field::ShortUrl)?.text).code().ok()?;
         let (path, code) = (printed.folded(), code.as_ref()?.folded());
         let folder = path.as_str().strip_suffix(code.as_str());
         let agrees = folder.is_some_and(|folder| folder.is_empty() || folder.ends_with('/'));
-        (!agrees).then(|| (domain.clone(), Some(printed)))
+        (!agrees).then(|| (host.clone(), Some(printed)))
+    }
+
+    /// Dub stores `café` as `xn--caf-dma`, and answers to both.
+    fn without_punycode(&self, code: &Code) -> Option<Code> {
+        if self.columns.product != Product::Dub || !code.as_str().contains("xn--") {
+            return None;
+        }
+        let decoded = |part: &str| match part.strip_prefix("xn--") {
+            Some(encoded) => idna::punycode::decode_to_string(encoded),
+            None => Some(part.to_owned()),
+        };
+        let parts = code.as_str().split('.').map(decoded).collect::<Option<Vec<_>>>()?;
+        Code::imported(&parts.join(".")).ok().filter(|printed| printed != code)
     }
 
     /// Few of the words for nothing count here, since `none` or `null` may be somebody's code.
     fn code(&self, field: Field) -> Option<Cell<'a>> {
-        let may_be_blank = self.is_table && !self.columns.is_ours;
+        let may_be_blank = self.is_table && !self.columns.is_ours();
         let cell =
             self.get(field).filter(|cell| !(may_be_blank && NO_CODE.contains(&cell.text)))?;
         // Exports write `="007"` so that a spreadsheet keeps the zeros.
@@ -116,8 +154,8 @@ impl<'a> Fields<'a> {
     }
 
     fn link_in_code(&self, cell: Cell<'a>) -> ShortLink<'a> {
-        if self.columns.is_ours {
-            ShortLink::bare(cell.text)
+        if self.columns.is_ours() {
+            ShortLink::exact(cell.text)
         } else if self.columns.codes_have_host {
             ShortLink::from_link(cell.text)
         } else {
@@ -132,15 +170,25 @@ fn is_spoilt_by_spreadsheet(cell: &str) -> bool {
         || (cell.contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok())
 }
 
-fn custom_places(cell: &str, main: &Domain, hosts: &mut Hosts) -> Result<Vec<Place>, InvalidValue> {
+fn custom_places(
+    cell: &str,
+    main: &FormerHost,
+    hosts: &mut Hosts,
+) -> Result<Vec<Place>, InvalidValue> {
     let items = list::parse(cell)?;
     let links = || items.iter().flat_map(|item| item.split_whitespace());
     if links().count() > MOST_CUSTOM_LINKS {
         return Err(too_many());
     }
     let place = |link: ShortLink| {
-        let domain = link.host.map_or(Ok(main.clone()), |host| hosts.parse(host))?;
-        Ok((domain, Some(link.code()?)))
+        if pattern::is_pattern(link.path) {
+            return Err(InvalidValue::new(PATTERN));
+        }
+        let host = match link.host.map(|host| hosts.parse(host)).transpose()? {
+            Some(name) if name != main.name => FormerHost { name, was_default: false },
+            _ => main.clone(),
+        };
+        Ok((host, Some(link.code()?)))
     };
     links().map(ShortLink::from_link).map(place).collect()
 }
@@ -151,5 +199,6 @@ fn too_many() -> InvalidValue {
 
 /// A code whose host the file does not give is taken to be on the other's.
 fn is_same(one: &Place, other: &Place) -> bool {
-    one.1 == other.1 && (one.0 == other.0 || one.0.host().and(other.0.host()).is_none())
+    let (host, other_host) = (one.0.name.host(), other.0.name.host());
+    one.1 == other.1 && (host == other_host || host.and(other_host).is_none())
 }

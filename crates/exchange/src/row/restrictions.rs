@@ -7,7 +7,8 @@ use crate::{columns::Field, export::ExportedRestriction};
 
 impl Fields<'_> {
     pub(super) fn restrictions(&self) -> Result<Vec<Restriction>, InvalidValue> {
-        let listed: Vec<ExportedRestriction> = self.if_ours(Field::Restrictions, json)?;
+        let listed: Vec<ExportedRestriction> =
+            self.in_our_shape(Field::Restrictions, &mut Vec::new(), json)?;
         let mut restrictions: Vec<_> =
             listed.iter().filter_map(|it| Restriction::from_export(&it.kind, &it.reason)).collect();
         // The status counts too, since the column may be missing and a held scan has no other sign.

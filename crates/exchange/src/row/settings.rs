@@ -2,56 +2,112 @@
 
 use hopwell_core::{
     Campaign, Destination, InvalidValue, Label, LinkSettings, PasswordHash, RedirectStatus, Tags,
-    campaign::{ClickLimit, Rules, Split},
+    campaign::ClickLimit,
 };
 use serde::de::DeserializeOwned;
 
-use super::Fields;
+use super::{Cell, Fields};
 use crate::{
     columns::Field,
-    value::{self, count, date::Tense, list},
+    json::{KEY_HEADING, VALUE_HEADING},
+    product::Product,
+    value::{self, address, count, date::Role, list, pattern},
+    window::UNDECODED,
 };
 
 const MOST_TITLE_CHARS: usize = 1_000;
 
-impl Fields<'_> {
-    pub(super) fn settings(&self) -> Result<LinkSettings, InvalidValue> {
-        let destination = match self.get(Field::Destination) {
-            Some(cell) => cell.read(Destination::parse)?,
-            None => return Err(InvalidValue::new("The destination is empty.")),
-        };
-        let tags = self.text(Field::Tags).filter(|cell| cell.text != "[]");
-        let tags = tags.map(|cell| cell.read(|text| Tags::parse(&list::parse(text)?)));
-        let expires_at = self.time(Field::ExpiresAt, Tense::Future)?;
+impl<'a> Fields<'a> {
+    pub(super) fn settings(
+        &self,
+        warnings: &mut Vec<String>,
+    ) -> Result<LinkSettings, InvalidValue> {
+        let destination = self.destination()?;
+        let expires_at = self.time(Field::ExpiresAt, Role::Expiry)?;
+        let starts_at = self.time(Field::StartsAt, Role::Start)?;
+        if !self.columns.is_ours() && starts_at.zip(expires_at).is_some_and(|(from, to)| from >= to)
+        {
+            return Err(InvalidValue::new(
+                "Its start is not before its expiry, so it would never work.",
+            ));
+        }
         // A link that had expired must not come back because the file leaves out when.
         let has_ended = expires_at.is_none()
             && (self.is_set(Field::Expired)
                 || self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case("expired")));
         Ok(LinkSettings {
             destination,
-            title: self.text(Field::Title).and_then(|cell| title(cell.text)),
-            tags: tags.transpose()?.unwrap_or_default(),
+            title: self.title(warnings),
+            tags: self.tags()?,
             expires_at,
-            paused: has_ended || self.is_paused(),
-            redirect_status: self.if_ours(Field::RedirectStatus, redirect_status)?,
+            paused: self.has_stopping_status(warnings) || has_ended || self.is_switched_off(),
+            redirect_status: self.in_our_shape(Field::RedirectStatus, warnings, redirect_status)?,
             campaign: Campaign {
-                starts_at: self.time(Field::StartsAt, Tense::Future)?,
-                forward_query: self.is_set(Field::ForwardQuery),
+                starts_at,
+                // Dub has no switch for this.
+                forward_query: self.columns.product == Product::Dub
+                    || self.is_set(Field::ForwardQuery),
                 max_clicks: self.max_clicks()?,
                 // A password cannot be carried over, and without one the link would be open to all.
                 password: self.is_set(Field::Password).then(PasswordHash::lost),
-                rules: self.if_ours(Field::Rules, |text| Rules::parse(json(text)?))?,
-                split: self.if_ours(Field::Split, |text| Split::parse(json(text)?))?,
+                rules: self.rules(warnings)?,
+                split: self.split(warnings)?,
             },
         })
     }
 
-    fn is_paused(&self) -> bool {
-        let is_stopped = || self.all(Field::Status).any(|cell| value::is_stopped(cell.text));
+    pub(super) fn destination(&self) -> Result<Destination, InvalidValue> {
+        // A value in a map is known by its key.
+        let key = self.get(Field::Code).filter(|code| code.heading == KEY_HEADING);
+        let named = |cell: Cell<'a>| match key {
+            Some(key) if cell.heading == VALUE_HEADING => Cell { heading: key.text, ..cell },
+            _ => cell,
+        };
+        match self.get(Field::Destination).map(named) {
+            Some(cell) if !self.columns.is_ours() && pattern::is_template(cell.text) => {
+                cell.read(|_| Err("It is a template, and a link has one destination."))
+            }
+            Some(cell) => cell.read(Destination::parse),
+            None => Err(InvalidValue::new("The destination is empty.")),
+        }
+    }
+
+    /// Titles are often scraped from pages, and a bad one should not cost the link.
+    pub(super) fn title(&self, warnings: &mut Vec<String>) -> Option<Label> {
+        let cell = self.text(Field::Title)?;
+        if !self.columns.is_ours() && cell.text.contains(UNDECODED) {
+            warnings.push(cell.described("It could not be decoded, so the link has no title."));
+            return None;
+        }
+        let tidied = || {
+            let visible = cell.text.chars().filter(|c| !c.is_control() || c.is_whitespace());
+            Label::title(&visible.take(MOST_TITLE_CHARS).collect::<String>())
+        };
+        Label::title(cell.text).or_else(|_| tidied()).ok()?
+    }
+
+    pub(super) fn tags(&self) -> Result<Tags, InvalidValue> {
+        let cell = self.text(Field::Tags).filter(|cell| cell.text != "[]");
+        cell.map_or(Ok(Tags::default()), |cell| cell.read(|text| Tags::parse(&list::parse(text)?)))
+    }
+
+    fn is_switched_off(&self) -> bool {
+        let is_no = |text| value::flag(text) == Some(false) || value::is_stopped(text);
         self.is_set(Field::Paused)
             || self.is_set(Field::Password)
-            || self.all(Field::Enabled).any(|cell| value::flag(cell.text) == Some(false))
-            || (is_stopped() && self.withholding_status().is_none())
+            || self.all(Field::Enabled).any(|cell| is_no(cell.text))
+    }
+
+    /// Any status may have meant that the link was taken down, unless it is known not to.
+    fn has_stopping_status(&self, warnings: &mut Vec<String>) -> bool {
+        let is_open = |text| value::is_running(text) || value::is_nothing(text);
+        let Some(cell) = self.all(Field::Status).find(|cell| !is_open(cell.text)) else {
+            return false;
+        };
+        if !value::is_stopped(cell.text) {
+            warnings.push(cell.described("That status is not known, so the link arrives paused."));
+        }
+        self.withholding_status().is_none()
     }
 
     fn max_clicks(&self) -> Result<Option<ClickLimit>, InvalidValue> {
@@ -65,27 +121,27 @@ impl Fields<'_> {
         })
     }
 
-    /// Reads a field in our own shape. Another product may use its name for something else, so a
-    /// fault fails the row only in our own export.
-    pub(super) fn if_ours<T: Default>(
+    /// Reads a field that has one of our names. Another product may use the name for a mere word,
+    /// which is left out with a warning. Any other fault fails the row.
+    pub(super) fn in_our_shape<T: Default>(
         &self,
         field: Field,
+        warnings: &mut Vec<String>,
         parse: impl FnOnce(&str) -> Result<T, InvalidValue>,
     ) -> Result<T, InvalidValue> {
-        match self.value(field).filter(|cell| cell.text != "[]").map(|cell| cell.read(parse)) {
-            Some(read) if read.is_ok() || self.columns.is_ours => read,
-            _ => Ok(T::default()),
+        let Some(cell) = self.value(field).filter(|cell| !matches!(cell.text, "[]" | "{}")) else {
+            return Ok(T::default());
+        };
+        let is_word =
+            !cell.text.contains(['[', '{']) && !address::is_anywhere_in(cell.text.as_bytes());
+        match cell.read(parse) {
+            Err(InvalidValue(fault)) if is_word && !self.columns.is_ours() => {
+                warnings.push(format!("{fault} The link arrives without it."));
+                Ok(T::default())
+            }
+            read => read,
         }
     }
-}
-
-/// Titles are often scraped from pages, and a bad one should not cost the link.
-fn title(text: &str) -> Option<Label> {
-    let tidied = || {
-        let visible = text.chars().filter(|c| !c.is_control() || c.is_whitespace());
-        Label::title(&visible.take(MOST_TITLE_CHARS).collect::<String>())
-    };
-    Label::title(text).or_else(|_| tidied()).ok()?
 }
 
 fn redirect_status(text: &str) -> Result<RedirectStatus, InvalidValue> {

@@ -161,8 +161,10 @@ fn has_several_cells(line: &str) -> bool {
 
 /// As after a comment or a code fence. A line of a quoted cell would have a quote above it.
 fn is_json_under_text(head: &str) -> bool {
-    let mut lines = top_lines(head).take(5).take_while(|line| !line.contains('"'));
-    lines.any(|line| matches!(line, "[" | "{" | "[{"))
+    let opens = |line: &str| {
+        matches!(line, "[" | "{" | "[{") || line.starts_with("{\"") || line.starts_with("[{\"")
+    };
+    top_lines(head).take(5).find(|line| opens(line) || line.contains('"')).is_some_and(opens)
 }
 
 fn is_bare_list(head: &str) -> bool {

@@ -7,9 +7,17 @@ use percent_encoding::percent_decode_str;
 
 pub(crate) struct ShortLink<'a> {
     pub host: Option<&'a str>,
-    /// Percent-encoded, unless it stood alone.
-    path: &'a str,
-    is_bare: bool,
+    pub path: &'a str,
+    escapes: Escapes,
+}
+
+/// What a `%` in a path means.
+#[derive(Clone, Copy)]
+enum Escapes {
+    Percent,
+    /// A code that stood alone may have been cut out of an address, or hold a `%` of its own.
+    IfBeyondAscii,
+    None,
 }
 
 impl<'a> ShortLink<'a> {
@@ -21,7 +29,7 @@ impl<'a> ShortLink<'a> {
             None => return Self::bare(cell.trim_end_matches('/')),
         };
         let path = path.split(['?', '#']).next().unwrap_or(path).trim_matches('/');
-        Self { host, path, is_bare: false }
+        Self { host, path, escapes: Escapes::Percent }
     }
 
     /// From a column of codes, where `node.js/intro` has none.
@@ -32,24 +40,37 @@ impl<'a> ShortLink<'a> {
         Self::bare(cell.trim_end_matches('/'))
     }
 
-    pub fn bare(code: &'a str) -> Self {
-        Self { host: None, path: code, is_bare: true }
+    pub fn exact(code: &'a str) -> Self {
+        Self { host: None, path: code, escapes: Escapes::None }
     }
 
-    /// Whether this is the number that a spreadsheet would make of the other's code, as 7 of 007.
+    fn bare(code: &'a str) -> Self {
+        Self { host: None, path: code, escapes: Escapes::IfBeyondAscii }
+    }
+
+    /// Whether this is the other's code with its escapes left in, or the number that a spreadsheet
+    /// would make of it, as 7 of 007.
     pub fn is_mangled_from(&self, other: &Self) -> bool {
         let number = |link: &Self| link.path.parse::<f64>().ok();
+        let decoded = |link: &Self| percent_decode_str(link.path).collect::<Vec<_>>();
         number(self).is_some_and(|own| number(other) == Some(own))
+            || (self.path.contains('%') && decoded(self) == decoded(other))
     }
 
     pub fn code(&self) -> Result<Code, InvalidValue> {
         if self.path.is_empty() {
             return Err(InvalidValue::new("It has no code in its path."));
         }
-        let code = match self.is_bare {
-            true => Cow::Borrowed(self.path),
-            false => (percent_decode_str(self.path).decode_utf8())
-                .map_err(|_| InvalidValue::new("Its percent-encoding is not UTF-8."))?,
+        let decoded = percent_decode_str(self.path).decode_utf8();
+        let beyond_ascii = |text: &str| text.bytes().filter(|byte| !byte.is_ascii()).count();
+        let code = match (self.escapes, decoded) {
+            (Escapes::Percent, decoded) => {
+                decoded.map_err(|_| InvalidValue::new("Its percent-encoding is not UTF-8."))?
+            }
+            (Escapes::IfBeyondAscii, Ok(code)) if beyond_ascii(&code) > beyond_ascii(self.path) => {
+                code
+            }
+            _ => Cow::Borrowed(self.path),
         };
         Code::imported(&code)
     }
@@ -57,6 +78,11 @@ impl<'a> ShortLink<'a> {
 
 pub(crate) fn has_scheme(cell: &str) -> bool {
     after_scheme(cell).is_some()
+}
+
+/// JSON may escape the slashes.
+pub(crate) fn is_anywhere_in(text: &[u8]) -> bool {
+    text.windows(3).any(|marks| matches!(marks, b"://" | b":\\/"))
 }
 
 /// A quick look, and no check that it is valid.

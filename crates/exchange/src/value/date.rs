@@ -4,79 +4,121 @@ mod evidence;
 mod number;
 mod words;
 mod written;
+pub(crate) mod zone;
 
 pub(crate) use evidence::Evidence;
 use hopwell_core::{InvalidValue, time};
 use jiff::{
     Timestamp,
-    civil::{DateTime, Time},
+    civil::{Date, Time},
     fmt::temporal::Pieces,
     tz::{Offset, TimeZone},
 };
-use words::Word;
 use written::Written;
 
 use crate::DateOrder;
 
-/// What it takes to read the dates of one file.
-#[derive(Debug)]
+/// What it takes to read the dates of one column.
+#[derive(Debug, Clone)]
 pub(crate) struct Dates {
-    pub zone: TimeZone,
-    /// `None` if no date of the file needs one.
-    pub order: Option<DateOrder>,
+    /// `None` if the heading names one that we do not know.
+    pub zone: Option<TimeZone>,
+    pub orders: Orders,
 }
 
-/// Which century a year of two digits is in.
+/// For dates such as 03/04/2025, and for those such as 03.04.2025.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Orders {
+    pub usual: DateOrder,
+    pub dotted: DateOrder,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tense {
-    /// From 1970 to 2069.
-    Past,
-    /// From 2000 to 2099.
-    Future,
+pub(crate) enum Role {
+    /// A year of two digits is from 1970 to 2069. In the others it is from 2000 to 2099.
+    Creation,
+    Start,
+    /// A date alone is the end of its day, since a link that is valid until a day works on it.
+    Expiry,
+}
+
+/// A time as a cell has it, before a zone is applied.
+struct Civil {
+    date: Date,
+    time: Option<Time>,
+    offset: Option<Offset>,
+}
+
+impl Orders {
+    pub fn all(order: DateOrder) -> Self {
+        Self { usual: order, dotted: order }
+    }
+
+    /// As in "Expires (MM/DD/YYYY)".
+    pub fn in_heading(heading: &str) -> Option<Self> {
+        let letters = heading.split_once(['(', '['])?.1.chars().filter(char::is_ascii_alphabetic);
+        let mut format: Vec<_> = letters.map(|letter| letter.to_ascii_lowercase()).collect();
+        format.dedup();
+        let order = String::from_iter(format.get(..3)?).parse().ok()?;
+        Some(Self::all(order))
+    }
 }
 
 impl Dates {
-    /// Down to the microsecond. A date alone is the start of its day.
-    pub fn parse(&self, cell: &str, tense: Tense) -> Result<Timestamp, InvalidValue> {
-        let time = (self.standard(cell))
-            .or_else(|| number::parse(cell, self))
-            .or_else(|| Written::parse(cell)?.resolve(self, tense));
+    /// Down to the microsecond.
+    pub fn parse(&self, cell: &str, role: Role) -> Result<Timestamp, InvalidValue> {
+        let time = (self.standard(cell, role))
+            .or_else(|| number::parse(cell, |civil| self.place(civil, role)))
+            .or_else(|| self.place(Written::parse(cell)?.resolve(self.orders, role)?, role));
         time.map(time::whole_microseconds).ok_or_else(|| {
-            InvalidValue::new("It is not a date. Write it as 2025-03-04 or 2025-03-04T10:00:00Z.")
+            InvalidValue::new(match self.zone.is_none() && is_date(cell) {
+                true => "The heading's time zone is not known. Give it with `tz`.",
+                false => "It is not a date. Write it as 2025-03-04 or 2025-03-04T10:00:00Z.",
+            })
         })
     }
 
-    fn standard(&self, cell: &str) -> Option<Timestamp> {
+    fn standard(&self, cell: &str, role: Role) -> Option<Timestamp> {
         // Spares the other forms the cost of an error.
         if !matches!(cell.as_bytes(), [_, _, _, _, b'-', ..] | [b'-', ..]) && !cell.contains('T') {
             return None;
         }
         let pieces = Pieces::parse(cell).ok()?;
-        let civil = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-        match (pieces.to_numeric_offset(), pieces.to_time_zone().ok()?) {
-            (None, Some(zone)) => zone.to_ambiguous_timestamp(civil).compatible().ok(),
-            (offset, _) => self.place(civil, offset),
+        let (date, time, offset) = (pieces.date(), pieces.time(), pieces.to_numeric_offset());
+        let civil = Civil { date, time, offset };
+        match pieces.to_time_zone().ok()? {
+            None => self.place(civil, role),
+            zone => Self { zone, ..*self }.place(civil, role),
         }
     }
 
-    fn place(&self, civil: DateTime, offset: Option<Offset>) -> Option<Timestamp> {
-        let time = match offset {
-            Some(offset) => offset.to_timestamp(civil),
-            None => self.zone.to_ambiguous_timestamp(civil).compatible(),
+    fn place(&self, Civil { date, time, offset }: Civil, role: Role) -> Option<Timestamp> {
+        let civil = match time {
+            Some(time) => Ok(date.to_datetime(time)),
+            None if role == Role::Expiry => date.tomorrow().map(Into::into),
+            None => Ok(date.into()),
         };
-        time.ok().or_else(|| (civil.year() == 9999).then(end_of_time))
+        let time = match (offset, &self.zone) {
+            (Some(offset), _) => civil.and_then(|civil| offset.to_timestamp(civil)),
+            (None, Some(zone)) => civil.and_then(|it| zone.to_ambiguous_timestamp(it).compatible()),
+            (None, None) => return None,
+        };
+        time.ok().or_else(|| (date.year() == 9999).then(end_of_time))
     }
 }
 
-/// Whether a cell is a date in either order.
+/// Whether a cell is a date in any order.
 pub(crate) fn is_date(cell: &str) -> bool {
-    [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().any(|order| {
-        Dates { zone: TimeZone::UTC, order: Some(order) }.parse(cell, Tense::Past).is_ok()
+    [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst].into_iter().any(|order| {
+        Dates { zone: Some(TimeZone::UTC), orders: Orders::all(order) }
+            .parse(cell, Role::Creation)
+            .is_ok()
     })
 }
 
-pub(crate) fn is_zone_other_than_utc(word: &str) -> bool {
-    matches!(Word::parse(word.trim()), Some(Word::Zone { hours }) if hours != 0)
+/// As in `14:00` or `2:30 PM`, from a column beside that of the day.
+pub(crate) fn is_time_of_day(cell: &str) -> bool {
+    cell.split_once(':').is_some_and(|(hour, _)| hour.parse::<u8>().is_ok())
 }
 
 /// Whether a cell is one of the ways to write that there is no such date.

@@ -22,12 +22,14 @@ pub fn check(file: impl AsRef<[u8]>, expected: &[&str]) {
     check_with(Hints::default(), file, expected);
 }
 
-/// A link is `ROW HOST/CODE DESTINATION` and what else is set, a bad row `ROW! MESSAGE`, and a
-/// refusal `! MESSAGE`. In an expected line, `…` stands for any text.
+/// A link is `ROW HOST/CODE DESTINATION` and what else is set, a bad row `ROW! MESSAGE`, a warning
+/// `ROW? MESSAGE` and a refusal `! MESSAGE`. In an expected line, `…` stands for any text.
 #[track_caller]
 pub fn check_with(hints: Hints, file: impl AsRef<[u8]>, expected: &[&str]) {
-    let of_row = |Row { number, links, .. }| match links {
-        Ok(links) => links.iter().map(|link| format!("{number} {}", describe(link))).collect(),
+    let of_row = |Row { number, links, warnings, .. }| match links {
+        Ok(links) => (links.iter().map(|link| format!("{number} {}", describe(link))))
+            .chain(warnings.iter().map(|warning| format!("{number}? {warning}")))
+            .collect(),
         Err(fault) => vec![format!("{number}! {fault}")],
     };
     let lines: Vec<_> = match read(file.as_ref(), hints) {
@@ -37,6 +39,16 @@ pub fn check_with(hints: Hints, file: impl AsRef<[u8]>, expected: &[&str]) {
     let is_as_expected = lines.len() == expected.len()
         && lines.iter().zip(expected).all(|(line, pattern)| fits(line, pattern));
     assert!(is_as_expected, "expected {expected:#?}, but got {lines:#?}");
+}
+
+/// The headings that the result names as left out.
+pub fn left_out(file: &str) -> Vec<String> {
+    let columns = survey(&mut Cursor::new(file), Hints::default()).unwrap().columns();
+    columns.into_iter().filter(|(_, field)| field.is_none()).map(|(heading, _)| heading).collect()
+}
+
+pub fn notes(file: &str) -> String {
+    survey(&mut Cursor::new(file), Hints::default()).unwrap().notes().join(" ")
 }
 
 fn fits(line: &str, pattern: &str) -> bool {
@@ -52,7 +64,7 @@ fn describe(link: &Arrival) -> String {
     let destination = settings.destination.as_str().trim_start_matches("https://");
     let status = settings.redirect_status.number();
     let parts = [
-        Some(format!("{}/{code} {destination}", link.domain)),
+        Some(format!("{}/{code} {destination}", link.host.name)),
         settings.title.as_ref().map(|title| format!("{:?}", title.as_str())),
         Some(settings.tags.as_slice().join("+"))
             .filter(|it| !it.is_empty())
@@ -65,7 +77,7 @@ fn describe(link: &Arrival) -> String {
         (status != 302).then(|| status.to_string()),
         campaign.forward_query.then(|| "forwards".into()),
         campaign.has_variants().then(|| "variants".into()),
-        link.is_alias.then(|| "alias".into()),
+        link.ignores_case.then(|| "alias".into()),
         settings.paused.then(|| "paused".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use hopwell_exchange::{Hints, survey};
 
-use crate::check::check;
+use crate::check::{check, left_out, notes};
 
 #[test]
 fn a_vague_heading_is_settled_by_its_neighbours() {
@@ -31,6 +31,8 @@ fn a_vague_heading_is_settled_by_its_neighbours() {
         ("id,url\n65f1c09ab65f1c09ab65f1c0,x.org", "2 /? x.org/"),
         ("URL,Source,Medium\nx.org,facebook,social", "2 /? x.org/"),
         ("URL,Source,Campaign\nx.org,/a,spring", "2 /a x.org/"),
+        ("src,dest\n/a,x.org", "2 /a x.org/"),
+        ("icon,url\n/a.png,x.org", "2 /? x.org/"),
         ("Printed as,URL\ns.io/a,x.org", "2 s.io/a x.org/"),
         ("Image,URL\nhttps://s.io/a.png,x.org", "2 /? x.org/"),
         ("Twitter,GitHub,URL\nt.com/a,g.com/a,x.org", "2 /? x.org/"),
@@ -39,7 +41,7 @@ fn a_vague_heading_is_settled_by_its_neighbours() {
             "url,Start,End\nx.org,2031-01-01,2031-02-01",
             "2 /? x.org/ starts=2031-01… expires=2031-02…",
         ),
-        ("url,Expired\nx.org,2031-02-01", "2 /? x.org/ expires=2031-02-01T00:00:00Z"),
+        ("url,Expired\nx.org,2031-02-01", "2 /? x.org/ expires=2031-02-02T00:00:00Z"),
     ] {
         check(file, &[link]);
     }
@@ -105,13 +107,19 @@ fn custom_links_are_limited_over_all_of_a_rows_columns() {
 
 #[test]
 fn notes_what_may_have_been_meant_otherwise() {
-    let notes = |file| survey(&mut Cursor::new(file), Hints::default()).unwrap().notes().join("");
-    for (file, start) in [
+    for (file, note) in [
         ("slug,short_url,url\na,s.io/go/a,x.org", r#"The folder "/go" of short links"#),
-        ("url,Created (PST)\nx.org,2024-01-01", r#"The heading "Created (PST)" names a time zone"#),
-        ("url,status\nx.org,0\nx.org,Live", r#"Links with a status that is not known ("0") "#),
+        ("url,Backup,\nx.org,https://y.org,https://z.org", r#"left out: "Backup", column 3."#),
+        ("slug,url\na,x.org", "only in the letter case that the file has"),
     ] {
-        assert!(notes(file).starts_with(start), "{}", notes(file));
+        assert!(notes(file).contains(note), "{}", notes(file));
     }
-    assert_eq!(notes("slug,link,target,Created (UTC),status\na,s.io/a,x.org,2024-01-01,off"), "");
+    assert_eq!(notes("target,Created (UTC),status\nx.org,2024-01-01,off"), "");
+}
+
+#[test]
+fn addresses_on_many_hosts_are_no_short_links() {
+    let rows: String = (1..=4).map(|n| format!("\nhttps://s{n}.org/p{n},https://x.org")).collect();
+    check(format!("url,final url{rows}"), &[r#"! Both "url" and "final url" could be…"#]);
+    assert_eq!(left_out(&format!("url,destination{rows}")), ["url"]);
 }

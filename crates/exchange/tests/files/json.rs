@@ -20,7 +20,7 @@ fn finds_the_links_wherever_they_are() {
         "$A\r$B",
         "{\"links\": [\n$A,\n$B\n]}",
         r#"{"a": {"b": {"c": [$A, $B]}}, "total": 2}"#,
-        r#"{"links": {"link_1": $A, "link_2": $B}, "stats": {"total_links": "2"}}"#,
+        r#"{"links": {"a": $A, "b": $B}, "stats": {"total_links": "2"}}"#,
         "{\"data\": [$A]}\n{\"data\": [$B]}\n{\"data\": []}",
         "[$A][$B]",
         r#"{"url": "https://sho.rt", "users": [{"url": "https://me.org"}], "mine": [$A, $B]}"#,
@@ -56,13 +56,15 @@ fn a_bad_item_or_line_stops_nothing() {
 #[test]
 fn a_key_may_first_appear_late() {
     let file = r#"[{"url": "x.org/a"}, {"title": "Cut \ud83d", "code": 7, "url": "x.org\/b"}]"#;
-    check(file, &["1 /? x.org/a", "2 /7 x.org/b \"Cut …\""]);
+    check(file, &["1 /? x.org/a", "2 /7 x.org/b", "2? …could not be decoded…"]);
 }
 
 #[test]
 fn refuses_a_document_that_cannot_be_read_whole() {
     check(with_links("[$A, $B"), &["! The JSON is broken after item 2: the file ends too soon.…"]);
     check(with_links("[$A, {slug: 1}]"), &["! The JSON is broken after item 1…"]);
+    check(with_links(r#"[$A, {"url": "https://x.org", "n": NaN}]"#), &["! …after item 1…"]);
+    check(with_links("```\n[$A]\n```"), &["! The file is JSON with other text above…"]);
     check(with_links("// Links\n[\n$A,\n$A,\n]"), &["! The file is JSON with other text above…"]);
     check(r#"[{"slug": "a", "thing": "x.org"}]"#, &["! No column for the destination…\"thing\"…"]);
     check(r#"{"error": "Unauthorized"}"#, &["! No column for the destination…\"error\"…"]);

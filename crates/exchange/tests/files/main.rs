@@ -6,6 +6,8 @@ mod check;
 mod columns;
 mod dates;
 mod json;
+mod json_shapes;
+mod layouts;
 mod products;
 mod round_trip;
 mod samples;

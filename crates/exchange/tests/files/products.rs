@@ -1,6 +1,8 @@
 //! Layouts of other products, beyond the samples.
 
-use crate::check::check;
+use hopwell_exchange::Hints;
+
+use crate::check::{check, check_with, notes};
 
 #[test]
 fn shlink_api() {
@@ -10,7 +12,7 @@ fn shlink_api() {
             "visitsSummary": {"total": 9, "nonBots": 7, "bots": 2}, "domain": null, "title": null,
             "meta": {"validSince": "2024-02-01T00:00:00Z", "validUntil": null, "maxVisits": 20},
             "forwardQuery": true}], "pagination": {"currentPage": 1}}}"#,
-        &["1 s.io/a x.org/ #t created=2024-01-01T00:00:00Z starts=2024-02-01T00:00:00Z clicks=9 \
+        &["1 s.io/a x.org/ #t created=2024-01-01T00:00:00Z starts=2024-02-01T00:00:00Z clicks=7 \
            taken=9/20 forwards"],
     );
 }
@@ -38,12 +40,56 @@ fn yourls_api() {
 
 #[test]
 fn dub_api() {
+    let file = |more: &str| {
+        format!(r#"[{{"domain": "s.io", "url": "https://x.org", "workspaceId": "ws_1", {more}}}]"#)
+    };
     check(
-        r#"[{"id": "link_1", "domain": "s.io", "key": "a", "url": "https://x.org",
-            "shortLink": "https://s.io/a", "expiredUrl": "https://y.org", "password": "secret",
-            "tags": [{"id": "tag_1", "name": "t"}], "geo": {"DE": "https://x.de"}, "clicks": 2}]"#,
-        &["1 s.io/a x.org/ #t clicks=2 paused"],
+        file(
+            r#""key": "a", "expiredUrl": "https://y.org", "password": "secret", "rewrite": false,
+            "tags": [{"id": "tag_1", "name": "t"}], "geo": {"DE": "https://x.de"}, "clicks": 2"#,
+        ),
+        &["1 s.io/a x.org/ #t clicks=2 forwards variants alias paused", "1? …(expiredUrl)…"],
     );
+    check(
+        file(r#""key": "a", "ios": "myapp://home""#),
+        &["1 s.io/a x.org/ forwards alias", r#"1? "ios" is "myapp://home".…"#],
+    );
+    check(file(r#""key": "xn--caf-dma""#), &["1 s.io/café …", "1 s.io/xn--caf-dma …"]);
+    check(file(r#""key": "_root""#), &["1! It is the domain's front page…https://x.org…"]);
+
+    let test = file(
+        r#""key": "a", "testCompletedAt": "2031-01-01T00:00:00.000Z", "testVariants":
+        [{"url": "https://x.org", "percentage": 70}, {"url": "https://y.org", "percentage": 30}]"#,
+    );
+    check(&test, &["1 …variants…", "1? Its A/B test was to end at 2031-01-01…"]);
+    let later = Hints { now: "2031-06-01T00:00:00Z".parse().unwrap(), ..Hints::default() };
+    check_with(later, test, &["1 s.io/a x.org/ forwards alias"]);
+}
+
+#[test]
+fn dub_csv() {
+    let file = "Short link,Destination URL,Clicks\nhttps://s.io/a,x.org,0\nhttps://s.io,,9";
+    check(file, &["2 s.io/a x.org/ forwards alias"]);
+    assert!(notes(file).contains("any letter case, as they did at Dub"));
+    let exact = Hints { ignore_case: Some(false), ..Hints::default() };
+    check_with(exact, file, &["2 s.io/a x.org/ forwards"]);
+    check("Short link,Destination URL,Owner\nhttps://s.io/a,x.org,me", &["2 s.io/a x.org/"]);
+}
+
+#[test]
+fn sink() {
+    let file = |more: &str| {
+        format!(
+            r#"{{"version": "1.0", "count": 1, "links": [{{"id": "k3x9p7q2mn", "slug": "a",
+            "url": "https://x.org", "createdAt": 1741082400, "updatedAt": 1741082400{more}}}]}}"#
+        )
+    };
+    check(file(""), &["1 /a x.org/ created=2025-03-04T10:00:00Z alias"]);
+    check(
+        file(r#", "apple": "https://y.org", "redirectWithQuery": true"#),
+        &["1 …wards variants…"],
+    );
+    check(file(r#", "unsafe": true"#), &["1 /a …paused", "1? Sink warned its visitors…"]);
 }
 
 #[test]

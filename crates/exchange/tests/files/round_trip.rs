@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use hopwell_core::{
-    Arrival, Campaign, Code, Destination, Domain, Label, Link, LinkId, LinkKey, LinkSettings,
-    Origin, PasswordHash, Safety, Tags, UserId,
+    Arrival, Campaign, Code, Destination, Domain, FormerHost, Label, Link, LinkId, LinkKey,
+    LinkSettings, Origin, PasswordHash, Safety, Tags, UserId,
     campaign::{Rule, Rules, Split, Variant},
     time,
 };
@@ -113,8 +113,11 @@ fn check(links: &[Link], file: &[u8], clicks: u64) {
         settings.campaign.password = settings.campaign.password.map(|_| PasswordHash::lost());
         let expected = Arrival {
             code: Some(link.key.code.clone()),
-            domain: link.key.domain.clone(),
-            is_alias: link.origin == Origin::Alias,
+            host: FormerHost {
+                name: Domain::from_stored(link.key.domain.host().unwrap_or("sho.rt")),
+                was_default: link.key.domain == Domain::DEFAULT,
+            },
+            ignores_case: link.origin == Origin::Alias,
             settings,
             restrictions: link.safety.restrictions().to_vec(),
             created_at: Some(link.created_at),

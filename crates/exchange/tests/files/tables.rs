@@ -99,7 +99,6 @@ fn refuses_what_is_not_a_table_of_links() {
         (b"-- A dump\nINSERT INTO url VALUES ('a');", "! …SQL dump…"),
         (b"# Links\n/gh  https://x.org  301", "! …parted by spaces…"),
         (b"<!DOCTYPE html>\n<html>", "! …HTML…"),
-        (b"u\0r\0l\0\n\0", "! …UTF-16…set `encoding`…"),
     ] {
         check(file, &[refusal]);
     }
@@ -110,9 +109,27 @@ fn an_encoding_is_never_guessed() {
     let file = b"code,url,title\n\na,x.org/a,Caf\xE9";
     let named = |label: &str| Hints { encoding: label.parse().ok(), ..Hints::default() };
     check(file, &["! Row 3 is not valid UTF-8.…set `encoding`…"]);
-    check_with(named("utf-8"), file, &["! Row 3 is not valid UTF-8.…"]);
+    check_with(named("utf-8"), file, &["3! …could not be decoded…"]);
     check_with(named("windows-1252"), file, &["3 /a x.org/a \"Café\""]);
     check_with(named("windows-1252"), "\u{FEFF}url,title\nx.org,é", &["2 /? x.org/ \"é\""]);
+}
+
+#[test]
+fn a_bad_byte_is_never_part_of_a_link() {
+    let utf16 = |text: &str| {
+        let units = text.encode_utf16().map(|unit| if unit == 0x2A { 0xD83D } else { unit });
+        [0xFEFF].into_iter().chain(units).flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    let rows = ["2! \"url\" is…could not be decoded…", "3! \"code\" is…", "4 /c x.org/", "4? …"];
+    check(utf16("code,url,title\na,x.org/*\nb*,x.org\nc,x.org,Cut *"), &rows);
+    let japanese = Hints { encoding: "shift_jis".parse().ok(), ..Hints::default() };
+    let file = b"url,title\nx.org/\x82,\nx.org,\x82\nx.org,\x82\xA0";
+    check_with(japanese, file, &["2! …", "3! …", "4 /? x.org/ \"あ\""]);
+}
+
+#[test]
+fn an_address_above_the_header_is_a_bad_row() {
+    check("z,https://x.org/z\ncode,url\na,x.org/a", &["1! …above the header in row 2…", "3 /a …"]);
 }
 
 #[test]

@@ -17,6 +17,8 @@ fn keeps_a_code_exactly() {
             ("007", "2 /007 x.org/"),
             ("null", "2 /null x.org/"),
             ("50%25", "2 /50%25 x.org/"),
+            ("th%C3%A9%20vert", "2 /thé vert x.org/"),
+            ("caf%E9", "2 /caf%E9 x.org/"),
             ("'-x", "2 /'-x x.org/"),
             ("v1.2/notes", "2 /v1.2/notes x.org/"),
             ("node.js/intro", "2 /node.js/intro x.org/"),
@@ -50,6 +52,7 @@ fn takes_the_code_out_of_a_short_link() {
             ("a,https://s.io/go/a,", "2 s.io/a x.org/"),
             (",https://s.io/a,go.io", "2 go.io/a x.org/"),
             ("7,https://s.io/007,", "2 s.io/007 x.org/"),
+            ("a%20b,https://s.io/a%20b,", "2 s.io/a b x.org/"),
         ],
     );
 }
@@ -60,12 +63,29 @@ fn a_rule_for_many_paths_is_no_link() {
         "from,regex",
         &[
             ("/blog,0", "2 /blog x.org/"),
-            ("^/blog/(.*)$,1", "2! …It is a pattern…"),
+            ("^/blog/(.*)$,1", "2! It is a pattern…"),
             ("/blog/:slug,", "2! …It is a pattern…"),
             ("/blog/*,", "2! …It is a pattern…"),
+            ("/(.*),", "2! …It is a pattern…"),
+            ("/docs{/**},", "2! …It is a pattern…"),
+            ("/docs-:id,", "2! …It is a pattern…"),
+            (",^/c/(.*)$", "2! It is a pattern…"),
+            ("Help:Contents,", "2 /Help:Contents x.org/"),
+            ("*,", "2! …It is a pattern…"),
+            ("user/{id},", "2! …It is a pattern…"),
+            ("jira/%s,", "2! …It is a pattern…"),
+            ("https://s.io/(a|b),", "2! …It is a pattern…"),
+            ("/c++(1),", "2 /c++(1) x.org/"),
             ("/shop?id=1,", "2! …A query cannot be part of a code."),
         ],
     );
+    for template in
+        ["/{{.Path}}", "/?q={{QueryEscape .Path}}", "/${id}", "/?q=%s", "/{id}", "/:path"]
+    {
+        check(format!("code,url\na,https://x.org{template}"), &["2! …It is a template…"]);
+    }
+    check("code,url\na,https://x.org/:w:/g", &["2 /a x.org/:w:/g"]);
+    check("code,url\na,https://x.org/?c={{campaign.name}}", &["2 /a x.org/?c={{campaign.name}}"]);
 }
 
 #[test]
@@ -104,6 +124,10 @@ fn a_link_that_was_not_open_to_all_arrives_paused() {
     check_cells("active", &[("no", paused), ("yes", active), ("", active)]);
     check_cells("status", &[("Banned", paused), ("expired", paused), ("archived", active)]);
     check_cells("status", &[("Draft", paused), ("Off", paused), ("Live", active)]);
+    check_cells("status", &[("0", paused), ("phishing", paused), ("1", active), ("301", active)]);
+    check("url,status\nx.org,pending", &[paused, "2? …That status is not known…"]);
+    check_cells("state", &[("Texas", active), ("revoked", paused)]);
+    check_cells("enabled", &[("disabled", paused)]);
     check_cells("is_expired", &[("true", paused), ("1", paused), ("false", active)]);
 }
 
@@ -122,7 +146,11 @@ fn reads_a_click_limit() {
 
 #[test]
 fn our_names_may_mean_something_else_elsewhere() {
-    check_cells("rules,redirect_status,is_custom", &[("strict,ok,1", "2 /? x.org/")]);
+    let words = ["2 /? x.org/", r#"2? "redirect_status" is "ok".…"#, r#"2? "rules" is…"#];
+    check("url,rules,redirect_status,is_custom\nx.org,strict,ok,1", &words);
+    let typo = r#"[{"url": "x.org", "rules": [{"contry": ["DE"], "long_url": "https://x.de"}]}]"#;
+    check(r#"[{"url": "x.org", "rules": {"long_url": "https://x.de"}}]"#, &["1! …shape…"]);
+    check(typo, &["1! …unknown field `contry`…"]);
     check_cells("redirect_status", &[("308", "2 /? x.org/ 308")]);
     check_cells(
         "short_code,has_password,is_custom,owner_id,forward_query,rules",

@@ -1,6 +1,6 @@
 //! Who makes a link, and how fast they may.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, time::Duration};
 
 use hopwell_core::{LinkSettings, Rate, UserId, ports::Bucket, reach};
 
@@ -73,15 +73,28 @@ impl Links {
         charged
     }
 
-    /// The server's bucket is spared, or one member's file would stop everybody for hours.
     pub(super) async fn charge_import(&self, caller: &Caller, links: u64) -> Result<()> {
-        let rates = self.node.config.create_rates.filter(|_| caller.must_be_admin().is_err());
-        let Some(rates) = rates else { return Ok(()) };
-        let buckets = self.buckets_of(&Author::User(*caller), rates).await?.into_iter();
-        let own = buckets.filter_map(|(limit, bucket)| (limit != Limit::Server).then_some(bucket));
-        let (own, links) = (own.collect::<Vec<_>>(), links.try_into().unwrap_or(u32::MAX));
-        self.limiter.buckets.debit(&own, links, self.node.clock.now()).await;
+        let buckets = self.buckets_of_import(caller).await?;
+        if !buckets.is_empty() {
+            let links = links.try_into().unwrap_or(u32::MAX);
+            self.limiter.buckets.debit(&buckets, links, self.node.clock.now()).await;
+        }
         Ok(())
+    }
+
+    /// How long an import leaves its caller without a token, if the buckets were full before it.
+    pub(super) async fn wait_after_import(&self, caller: &Caller, links: u64) -> Result<Duration> {
+        let links = links.try_into().unwrap_or(u32::MAX);
+        let wait = |bucket: &Bucket| bucket.rate.wait(bucket.rate.per_token() * links);
+        Ok(self.buckets_of_import(caller).await?.iter().map(wait).max().unwrap_or_default())
+    }
+
+    /// The server's bucket is spared, or one member's file would stop everybody for hours.
+    async fn buckets_of_import(&self, caller: &Caller) -> Result<Vec<Bucket>> {
+        let rates = self.node.config.create_rates.filter(|_| caller.must_be_admin().is_err());
+        let Some(rates) = rates else { return Ok(Vec::new()) };
+        let buckets = self.buckets_of(&Author::User(*caller), rates).await?.into_iter();
+        Ok(buckets.filter(|(limit, _)| *limit != Limit::Server).map(|(_, own)| own).collect())
     }
 
     /// An edit or a repeat makes no link, but may put questions to a service that bills for them.

@@ -135,7 +135,9 @@ impl Links {
         admit: impl Future<Output = Result<()>>,
     ) -> Result<Safety> {
         self.check_domain(&new.domain)?;
-        self.check(&new.settings, None)?;
+        let key_of =
+            |alias: &Alias| LinkKey { domain: new.domain.clone(), code: alias.code().clone() };
+        self.check(new.alias.as_ref().map(key_of).as_ref(), &new.settings, None)?;
         self.screen.check_policy(author, &new.settings)?;
         admit.await?;
         self.screen.screen(author, &new.settings, Safety::default()).await

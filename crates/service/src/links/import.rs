@@ -1,24 +1,30 @@
 //! Importing a file of links.
 //!
 //! A thread reads the file twice: once to refuse it as a whole if it must, and once to hand its
-//! rows over in batches. Every write is put-if-absent, so a repeat finishes what a crash began.
+//! rows over in batches. It reads it ahead as well if rows depend on each other. Every write is
+//! put-if-absent, so a repeat finishes what a crash began.
 
 mod batch;
+mod chains;
 mod codeless;
 mod drafts;
+mod notes;
 mod outcome;
+mod placement;
 mod retired;
+mod source;
 
-use std::{fs::File, mem::take, ops::ControlFlow, sync::Arc};
+use std::{fs::File, sync::Arc};
 
 use batch::Run;
 use drafts::Drafter;
 use hopwell_core::{
-    Domain, InvalidValue,
+    Domain,
     ports::{StoreError, StoreResult},
 };
-use hopwell_exchange::{Hints, Row, Survey, Unreadable};
+use hopwell_exchange::Hints;
 pub use outcome::{ImportOutcome, MOST_PROBLEMS, Sample};
+use source::Source;
 use tokio::{
     sync::{mpsc, watch},
     task::spawn_blocking,
@@ -29,10 +35,6 @@ use crate::{Error, Result, accounts::Caller};
 
 /// Others wait for their turn, which bounds the memory of all.
 pub(super) const IMPORTS_AT_ONCE: usize = 2;
-/// A batch rewrites much of each index, so larger ones are faster. But other writes wait for one,
-/// and five are in memory.
-const ROWS_PER_BATCH: usize = 10_000;
-const BYTES_PER_BATCH: usize = 4 << 20;
 /// Redirects share this thread.
 const ROWS_BETWEEN_YIELDS: u64 = 32;
 
@@ -88,20 +90,18 @@ impl Links {
     async fn import_rows(
         &self,
         caller: Caller,
-        mut file: File,
+        file: File,
         request: ImportRequest,
         progress: &watch::Sender<Progress>,
     ) -> Result<ImportOutcome> {
-        let hints = request.hints.clone();
-        let surveyed = spawn_blocking(move || (hopwell_exchange::survey(&mut file, hints), file));
-        let (survey, file) = surveyed.await.map_err(StoreError::unavailable)?;
-        let survey = survey.map_err(refusal)?;
+        let hints = Hints { now: self.node.clock.now(), ..request.hints.clone() };
+        let source = Source::open(file, hints).await?;
+        let survey = source.survey.clone();
+        let mut drafter = Drafter::new(self, caller, &request, &source).await?;
         progress.send_modify(|progress| progress.rows = Some(survey.rows()));
 
-        let (columns, mut notes) = (survey.columns(), survey.notes().to_vec());
         let (sender, mut batches) = mpsc::channel(1);
-        let reader = spawn_blocking(move || read_in_batches(&survey, file, &sender));
-        let mut drafter = Drafter::new(self, caller, &request);
+        let reader = spawn_blocking(move || source.send_in_batches(&sender));
         let mut next = async || match batches.recv().await {
             Some(rows) => drafter.drafts(rows).await.map(Some),
             None => Ok(None),
@@ -120,10 +120,16 @@ impl Links {
             Ok::<_, Error>(())
         };
         settled.await.and(run.tell_analytics().await)?;
-        reader.await.map_err(StoreError::unavailable)?.map_err(refusal)?;
-        drafter.remarks.retired = run.retired;
-        notes.extend(drafter.remarks.in_words(&self.node.config.public_url));
-        Ok(ImportOutcome { columns, notes, samples: drafter.remarks.samples, ..run.outcome })
+        reader.await.map_err(StoreError::unavailable)??;
+
+        let (Run { outcome, counts, .. }, config) = (run, &self.node.config);
+        let mut notes = Vec::from_iter(notes::moved(&drafter.foreign_hosts, &config.public_url));
+        notes.extend_from_slice(survey.notes());
+        notes.extend(counts.in_words(config.places.is_some() || config.countries_from_proxy));
+        notes.extend(notes::held_up(self.wait_after_import(&caller, outcome.created).await?));
+        notes.extend(notes::unnamed_warnings(outcome.unnamed_warnings));
+        let (columns, ignores_case) = (survey.columns(), survey.ignores_case());
+        Ok(ImportOutcome { columns, ignores_case, notes, ..outcome })
     }
 
     fn must_go_on(&self, progress: &watch::Sender<Progress>) -> StoreResult<()> {
@@ -131,35 +137,5 @@ impl Links {
             true => Err(StoreError::unavailable("the import was interrupted; run it again")),
             false => Ok(()),
         }
-    }
-}
-
-fn read_in_batches(
-    survey: &Survey,
-    mut file: File,
-    batches: &mpsc::Sender<Vec<Row>>,
-) -> Result<(), Unreadable> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
-    survey.read(&mut file, |row| {
-        bytes += row.links.iter().flatten().map(|link| link.settings.bytes()).sum::<usize>();
-        bytes += row.meant.as_ref().map_or(0, |(_, address)| address.as_str().len());
-        batch.push(row);
-        if batch.len() < ROWS_PER_BATCH && bytes < BYTES_PER_BATCH {
-            return ControlFlow::Continue(());
-        }
-        bytes = 0;
-        match batches.blocking_send(take(&mut batch)) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(_) => ControlFlow::Break(()),
-        }
-    })?;
-    let _ = batches.blocking_send(batch);
-    Ok(())
-}
-
-fn refusal(unreadable: Unreadable) -> Error {
-    match unreadable {
-        Unreadable::Content(cause) => InvalidValue(cause).into(),
-        Unreadable::Io(cause) => StoreError::unavailable(cause).into(),
     }
 }

@@ -1,7 +1,7 @@
 import { all, first } from "./dom.js";
 import { count, upload } from "./upload.js";
 
-const PROBLEMS_SHOWN = 200;
+const ROWS_SHOWN = 200;
 
 /** A chosen file gets a dry run, and is imported only once the viewer has seen that. */
 export function enableImport() {
@@ -28,7 +28,7 @@ export function enableImport() {
       showOutcome(await upload(address, form.dataset.csrf ?? "", file, showProgress, signal));
     } catch (error) {
       if (signal.aborted) return;
-      part("import-error").replaceChildren(error instanceof Error ? error.message : "");
+      part("import-error").replaceChildren(error instanceof Error ? inWordsOfPage(error.message) : "");
       showOnly("import-error").focus();
     }
     for (const field of all("fieldset", HTMLFieldSetElement, form)) field.disabled = false;
@@ -36,6 +36,8 @@ export function enableImport() {
 
   /** @param {FileList | null | undefined} files */
   const choose = (files) => {
+    // What was true of the last file would garble this one.
+    if (file && files?.length) forgetChoices(form);
     file = files?.[0] ?? file;
     // So that choosing the same file again, after mending it, is a change too.
     chooser.value = "";
@@ -52,6 +54,26 @@ export function enableImport() {
     event.preventDefault();
     if (!chooser.matches(":disabled")) choose(event.dataTransfer?.files);
   });
+}
+
+/** @param {HTMLFormElement} form */
+function forgetChoices(form) {
+  for (const select of all("select:not(#domain)", HTMLSelectElement, form)) {
+    select.selectedIndex = Math.max(0, [...select.options].findIndex((option) => option.defaultSelected));
+  }
+}
+
+/**
+ * The server's advice names its parameters and their values, which here are controls and options.
+ * @param {string} advice
+ */
+function inWordsOfPage(advice) {
+  const option = (/** @type {string} */ value) => first(`#date_order [value=${value}]`, HTMLOptionElement)?.text ?? value;
+  const label = (/** @type {string} */ name) => first(`label[for=${name}]`, HTMLLabelElement)?.textContent ?? name;
+  return advice
+    .replace(/(?<=`date_order` to )[dmy, or]+(?=[.,])/g, (values) => values.replace(/[dmy]{3}/g, (value) => `“${option(value)}”`))
+    .replace(/`(date_order|encoding|tz|ignore_case)`/g, (_, name) => `“${label(name)}”`)
+    .replace(/`([^`]+)`/g, "“$1”");
 }
 
 /** @param {string} id */
@@ -76,22 +98,25 @@ function showProgress(step, share) {
 }
 
 /** @param {import("./upload.js").Outcome} outcome */
-function showOutcome({ dry_run: isDry, created, unchanged, failed, problems, columns, samples, notes }) {
+function showOutcome({ dry_run: isDry, created, unchanged, failed, problems, warnings, columns, samples, notes }) {
   part("import-heading").replaceChildren(isDry ? "Dry run: nothing has changed yet" : "Imported");
   part("created").replaceChildren(count(created));
   part("unchanged").replaceChildren(count(unchanged));
   part("failed").replaceChildren(count(failed));
-  fill("import-notes", notes.map((note) => element("li", note)));
+  fill("import-notes", notes.map((note) => element("li", inWordsOfPage(note))));
   fill("import-columns", columns.map(({ heading, field }) => row(heading, field ?? "left out")));
-  fill("import-problems", problems.slice(0, PROBLEMS_SHOWN).map((problem) => row(String(problem.row), problem.detail)));
-  fill("import-samples", samples.map(({ short_url, long_url, title, clicks, created_at }) => row(
-    short_url ?? "a new code",
-    long_url.slice(0, 200),
-    title ?? "",
-    created_at ? new Date(created_at).toLocaleDateString("en-GB", { dateStyle: "medium" }) : "",
-    count(clicks),
+  listRows("problems", problems);
+  listRows("warnings", warnings);
+  fill("import-samples", samples.map((link) => row(
+    link.short_url ?? "a new code",
+    link.long_url.slice(0, 200),
+    link.title ?? "",
+    link.status.replace("_", " "),
+    moment(link.created_at),
+    moment(link.starts_at, "short"),
+    moment(link.expires_at, "short"),
+    count(link.clicks),
   )));
-  part("more-problems").hidden = problems.length <= PROBLEMS_SHOWN;
   // With no new link, a repeat still brings any click totals that an interruption left out.
   const label = created === 0 ? "Import again" : `Import ${count(created)} ${created === 1 ? "link" : "links"}`;
   part("confirm-import").replaceChildren(label);
@@ -99,6 +124,24 @@ function showOutcome({ dry_run: isDry, created, unchanged, failed, problems, col
   part("to-links").hidden = isDry;
   showOnly("import-outcome");
   part("import-heading").focus();
+}
+
+/**
+ * @param {string} name
+ * @param {import("./upload.js").Remark[]} remarks
+ */
+function listRows(name, remarks) {
+  fill(`import-${name}`, remarks.slice(0, ROWS_SHOWN).map((remark) => row(String(remark.row), inWordsOfPage(remark.detail))));
+  part(`more-${name}`).hidden = remarks.length <= ROWS_SHOWN;
+}
+
+/**
+ * In the viewer's time zone.
+ * @param {string | null} time
+ * @param {"short"} [timeStyle]
+ */
+function moment(time, timeStyle) {
+  return time ? new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle }) : "";
 }
 
 /**

@@ -1,12 +1,27 @@
+/** @typedef {{row: number, detail: string}} Remark */
+
+/**
+ * @typedef {object} Sample
+ * @property {string | null} short_url
+ * @property {string} long_url
+ * @property {string | null} title
+ * @property {string} status
+ * @property {string | null} created_at
+ * @property {string | null} starts_at
+ * @property {string | null} expires_at
+ * @property {number} clicks
+ */
+
 /**
  * @typedef {object} Outcome What the API calls an ImportResult.
  * @property {boolean} dry_run
  * @property {number} created
  * @property {number} unchanged
  * @property {number} failed
- * @property {{row: number, detail: string}[]} problems
+ * @property {Remark[]} problems
+ * @property {Remark[]} warnings
  * @property {{heading: string, field: string | null}[]} columns
- * @property {{row: number, short_url: string | null, long_url: string, title: string | null, clicks: number, created_at: string | null}[]} samples
+ * @property {Sample[]} samples
  * @property {string[]} notes
  */
 
@@ -33,9 +48,10 @@ export function upload(address, csrf, file, showProgress, signal) {
     else if (progress) showProgress("Looking through the file");
   });
   return new Promise((resolve, reject) => {
-    request.addEventListener("loadend", () => {
+    request.addEventListener("loadend", async () => {
       const { result, problem, detail } = lastLine(`${request.responseText.trimEnd()}\n`);
       if (result) resolve(result);
+      else if (!signal.aborted && await isSignedOut()) reject(new Error("You have been signed out. Reload the page, sign in and choose the file again."));
       else reject(new Error(problem?.detail ?? detail ?? silence(request.status)));
     });
     request.send(file);
@@ -57,6 +73,12 @@ function lastLine(text) {
   } catch {
     return {};
   }
+}
+
+/** The upload itself cannot tell, since a browser may drop an answer that comes in the middle of it. */
+async function isSignedOut() {
+  const page = await fetch(location.href, { method: "HEAD", redirect: "manual" }).catch(() => undefined);
+  return page?.type === "opaqueredirect";
 }
 
 /** @param {number} status */

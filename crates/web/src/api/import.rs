@@ -67,10 +67,13 @@ pub(crate) struct ImportQuery {
     dry_run: Option<String>,
     /// The zone of times that have no offset, such as `Europe/Berlin`. By default `UTC`.
     tz: Option<String>,
-    /// `dmy` or `mdy`, for a file whose dates could be either.
+    /// `dmy`, `mdy` or `ymd`, for a file whose dates could be in several orders.
     date_order: Option<String>,
     /// Such as `windows-1252`, for a file that is not UTF-8 or UTF-16.
     encoding: Option<String>,
+    /// Whether codes answer in any letter case. By default those from Dub and Sink do.
+    #[param(value_type = Option<bool>)]
+    ignore_case: Option<String>,
 }
 
 pub(crate) async fn answer(
@@ -90,7 +93,10 @@ pub(crate) async fn answer(
     }
     let mut request = query.checked(domain)?;
     // A parameter with no value usually counts as absent, which here would be a real import.
-    request.dry_run |= head.uri.query().unwrap_or_default().split('&').any(|one| one == "dry_run");
+    let is_named = |flag| head.uri.query().unwrap_or_default().split('&').any(|one| one == flag);
+    request.dry_run |= is_named("dry_run");
+    request.hints.ignore_case =
+        request.hints.ignore_case.or(is_named("ignore_case").then_some(true));
     context.service.links.may_import(&caller, &request).await?;
 
     let upload = context.uploads.receive(&caller, body, context.limits.client_timeout).await?;
@@ -130,17 +136,24 @@ fn with_progress(
 
 impl ImportQuery {
     fn checked(self, domain: Option<Domain>) -> Result<ImportRequest, InvalidValue> {
-        let dry_run = match self.dry_run.map(|text| text.to_ascii_lowercase()).as_deref() {
-            None | Some("false" | "0" | "no") => false,
-            Some("true" | "1" | "yes") => true,
-            Some(_) => return Err(InvalidValue::new("`dry_run` is true or false.")),
-        };
+        let dry_run = flag("dry_run", self.dry_run)?.unwrap_or(false);
         let zone = calendar::time_zone(&self.tz.as_deref().unwrap_or("UTC").replace(' ', "+"));
         let hints = Hints {
             zone: zone.map_err(|cause| InvalidValue(format!("Cannot read `tz`: {cause}.")))?,
             date_order: self.date_order.as_deref().map(str::parse).transpose()?,
             encoding: self.encoding.as_deref().map(str::parse).transpose()?,
+            ignore_case: flag("ignore_case", self.ignore_case)?,
+            ..Hints::default()
         };
         Ok(ImportRequest { hints, domain, dry_run })
+    }
+}
+
+fn flag(name: &str, typed: Option<String>) -> Result<Option<bool>, InvalidValue> {
+    match typed.map(|text| text.to_ascii_lowercase()).as_deref() {
+        None => Ok(None),
+        Some("false" | "0" | "no") => Ok(Some(false)),
+        Some("true" | "1" | "yes") => Ok(Some(true)),
+        Some(_) => Err(InvalidValue(format!("`{name}` is true or false."))),
     }
 }

@@ -1,6 +1,6 @@
 //! An import's outcome on the wire.
 
-use hopwell_core::{LinkKey, PublicUrl};
+use hopwell_core::PublicUrl;
 use hopwell_service::links::{ImportOutcome, Sample};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -18,9 +18,14 @@ pub(super) struct ImportJson {
     failed: u64,
     /// The first 10,000.
     problems: Vec<RowProblem>,
+    /// The first 10,000 remarks on rows that did not fail, such as a feature that is not kept.
+    warnings: Vec<RowProblem>,
+    /// Whether codes answer in any letter case. `null` if the file says so for each.
+    #[schema(required)]
+    ignore_case: Option<bool>,
     /// How the file's headings were understood.
     columns: Vec<Column>,
-    /// The first links, as they were read.
+    /// The first links that did not fail, as they were read.
     samples: Vec<SampleJson>,
     /// For a person: what went as it should, and may still surprise.
     notes: Vec<String>,
@@ -54,36 +59,50 @@ struct SampleJson {
     clicks: u64,
     #[schema(required, value_type = Option<String>, format = DateTime)]
     created_at: Option<Timestamp>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    starts_at: Option<Timestamp>,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Timestamp>,
+    /// As a link's.
+    status: &'static str,
 }
 
 impl ImportJson {
     pub fn new(outcome: ImportOutcome, dry_run: bool, public_url: &PublicUrl) -> Self {
-        let ImportOutcome { created, unchanged, failed, problems, columns, samples, notes } =
-            outcome;
-        let sample = |Sample { row, link }| SampleJson {
-            row,
-            short_url: (link.code)
-                .map(|code| public_url.short_url(&LinkKey { domain: link.domain, code })),
-            long_url: link.settings.destination.as_str().to_owned(),
-            title: link.settings.title.map(|title| title.as_str().to_owned()),
-            clicks: link.clicks,
-            created_at: link.created_at,
+        let rows = |remarks: Vec<_>| {
+            remarks.into_iter().map(|(row, detail)| RowProblem { row, detail }).collect()
         };
+        let columns = outcome.columns.into_iter().map(|(heading, field)| Column { heading, field });
+        let samples = outcome.samples.into_iter().map(|one| SampleJson::new(one, public_url));
         Self {
             dry_run,
-            created,
-            unchanged,
-            failed,
-            problems: problems
-                .into_iter()
-                .map(|(row, detail)| RowProblem { row, detail })
-                .collect(),
-            columns: columns
-                .into_iter()
-                .map(|(heading, field)| Column { heading, field })
-                .collect(),
-            samples: samples.into_iter().map(sample).collect(),
-            notes,
+            created: outcome.created,
+            unchanged: outcome.unchanged,
+            failed: outcome.failed,
+            problems: rows(outcome.problems),
+            warnings: rows(outcome.warnings),
+            ignore_case: outcome.ignores_case,
+            columns: columns.collect(),
+            samples: samples.collect(),
+            notes: outcome.notes,
+        }
+    }
+}
+
+impl SampleJson {
+    fn new(Sample { row, link, status, gets_new_code }: Sample, public_url: &PublicUrl) -> Self {
+        // A link whose row has no date of creation gets the time of its import.
+        let is_from_file = |&time: &Timestamp| link.import.is_none_or(|import| import.at != time);
+        Self {
+            row,
+            short_url: (!gets_new_code).then(|| public_url.short_url(&link.key)),
+            long_url: link.settings.destination.as_str().to_owned(),
+            title: link.settings.title.as_ref().map(|title| title.as_str().to_owned()),
+            clicks: link.import.map_or(0, |import| import.clicks),
+            created_at: Some(link.created_at).filter(is_from_file),
+            starts_at: link.settings.campaign.starts_at,
+            expires_at: link.settings.expires_at,
+            status: status.name(),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! Choosing the columns that say where a link answered.
 
 use super::{Candidate, Choice};
-use crate::columns::{Field, Profile, Rank, meaning::plain, names};
+use crate::{
+    Unreadable,
+    columns::{Field, Profile, Rank, names, plain},
+};
 
 impl Choice<'_> {
-    pub(super) fn short_link(&mut self) {
+    pub(super) fn short_link(&mut self) -> Result<(), Unreadable> {
         let mut links = self.candidates(&[Field::ShortUrl, Field::Address]);
         links.retain(|Candidate { meaning, values, .. }| {
             meaning.rank == Rank::Clear
@@ -12,12 +15,17 @@ impl Choice<'_> {
                 || !(values.is_mostly_phrases() || values.is_repetitive())
         });
         links.retain(|one| !self.is_campaign_source(one));
+        self.drop_other_destinations(&mut links)?;
         // Kutt's `address` is the code and its `link` the short link.
         links.sort_by_key(|one| {
             (one.values.is_empty(), one.meaning.rank, !one.values.is_mostly_addresses())
         });
         let mut codes = self.candidates(&[Field::Code]);
-        if codes.len() + links.len() > 1 {
+        let has_key = self.has(Field::Code);
+        if has_key {
+            codes.retain(|one| !one.values.is_repetitive() && !one.values.is_mostly_phrases());
+        }
+        if has_key || codes.len() + links.len() > 1 {
             codes.retain(|one| one.meaning.rank == Rank::Clear || !one.values.is_http_statuses());
         }
         let (weak, codes): (Vec<_>, Vec<_>) =
@@ -45,6 +53,22 @@ impl Choice<'_> {
         self.columns.codes_have_host = self.columns.of(Field::Code).iter().any(|&column| {
             self.profiles[column].is_short_links() && self.profiles[column].has_several()
         });
+        Ok(())
+    }
+
+    /// A `url` whose values are all over the web holds no short links, whatever is beside it.
+    fn drop_other_destinations(&self, links: &mut Vec<Candidate>) -> Result<(), Unreadable> {
+        let is_destination =
+            |one: &Candidate| one.meaning.rank == Rank::Vague && one.values.is_on_many_hosts();
+        let is_vague = |&&column: &&usize| {
+            self.profiles[column].meaning.is_some_and(|meaning| meaning.rank != Rank::Clear)
+        };
+        let vague = self.columns.of(Field::Destination).iter().find(is_vague);
+        if let Some((other, &chosen)) = links.iter().find(|one| is_destination(one)).zip(vague) {
+            return Err(self.two_destinations(other.column, chosen));
+        }
+        links.retain(|one| !is_destination(one));
+        Ok(())
     }
 
     fn last_resort(&mut self, weak_codes: &[Candidate]) {
@@ -71,10 +95,10 @@ impl Choice<'_> {
     fn short_links_of_unknown_name(&self) -> Option<usize> {
         let destinations = &self.profiles[*self.columns.of(Field::Destination).first()?];
         let fits = |(_, values): &(usize, &Profile)| {
+            let is_on_own_host = values.is_one_word_links() && values.host != destinations.host;
             values.meaning.is_none()
-                && values.is_one_word_links()
                 && !values.is_repetitive()
-                && values.host != destinations.host
+                && (is_on_own_host || values.is_mostly_paths())
         };
         let mut found = self.profiles.iter().enumerate().filter(fits);
         found.next().filter(|_| found.next().is_none()).map(|(column, _)| column)

@@ -1,15 +1,26 @@
-//! Whether a file puts the day or the month first.
+//! Whether a file puts the day, the month or the year first.
 
-use super::written::Written;
+use super::{
+    Orders,
+    written::{Open, Written},
+};
 use crate::{DateOrder, Unreadable, error::quoted};
 
-/// The first date of each kind in a column.
-#[derive(Default)]
-pub(crate) struct Evidence {
-    day_first: Option<Sighting>,
-    month_first: Option<Sighting>,
-    either: Option<Sighting>,
+#[derive(Clone, Copy)]
+enum Sign {
+    DayFirst,
+    MonthFirst,
+    Either,
+    DottedDayFirst,
+    DottedMonthFirst,
+    /// As in 28-03-04, which is in 2028 or in 2004.
+    MaybeYearFirst,
+    NotYearFirst,
 }
+
+/// The first date in a column that gave each sign.
+#[derive(Default)]
+pub(crate) struct Evidence([Option<Sighting>; Sign::NotYearFirst as usize + 1]);
 
 struct Sighting {
     row: u64,
@@ -23,45 +34,85 @@ impl Evidence {
         if cell.as_bytes().first_chunk::<4>().is_some_and(|it| it.iter().all(u8::is_ascii_digit)) {
             return;
         }
-        let kind = match Written::parse(cell).and_then(|date| date.open_pair()) {
-            Some((13..=31, 1..=12)) => &mut self.day_first,
-            Some((1..=12, 13..=31)) => &mut self.month_first,
-            Some((first @ 1..=12, second @ 1..=12)) if first != second => &mut self.either,
-            _ => return,
-        };
-        kind.get_or_insert_with(|| Sighting { row, value: quoted(cell) });
+        let Some(date) = Written::parse(cell).and_then(|date| date.open()) else { return };
+        for sign in [day_or_month(&date), year(&date)].into_iter().flatten() {
+            self.0[sign as usize].get_or_insert_with(|| Sighting { row, value: quoted(cell) });
+        }
     }
 
     /// Weighs the columns, each given with whether it is read.
     pub fn settle<'a>(
         columns: impl Iterator<Item = (&'a Self, bool)> + Clone,
         hint: Option<DateOrder>,
-    ) -> Result<Option<DateOrder>, Unreadable> {
-        let first = |kind: fn(&Self) -> &Option<Sighting>, among_all: bool| {
-            let columns = columns.clone().filter(|&(_, is_read)| is_read || among_all);
-            columns.filter_map(|(column, _)| kind(column).as_ref()).min_by_key(|seen| seen.row)
-        };
-        let is_needed = [first(|it| &it.day_first, false), first(|it| &it.month_first, false)]
-            .iter()
-            .any(Option::is_some);
-        let either = first(|it| &it.either, false);
-        match (first(|it| &it.day_first, true), first(|it| &it.month_first, true), either) {
-            _ if hint.is_some() => Ok(hint),
-            (Some(_), None, _) => Ok(Some(DateOrder::DayFirst)),
-            (None, Some(_), _) => Ok(Some(DateOrder::MonthFirst)),
-            _ if !is_needed && either.is_none() => Ok(None),
-            (Some(day), Some(month), _) => Err(Unreadable::because(format!(
-                "The dates disagree: {} in row {} has the day first, and {} in row {} the month. \
-                 Correct them, or set `date_order` to dmy or mdy, and the rows that do not fit \
-                 will be reported.",
-                day.value, day.row, month.value, month.row,
-            ))),
-            (None, None, None) => Ok(None),
-            (None, None, Some(Sighting { row, value })) => Err(Unreadable::because(format!(
-                "The date {value} in row {row} is ambiguous, and no other date shows whether the \
-                 day or the month comes first. Write the dates as 2025-03-04, or set `date_order` \
-                 to dmy or mdy."
-            ))),
+    ) -> Result<Orders, Unreadable> {
+        if let Some(order) = hint {
+            return Ok(Orders::all(order));
         }
+        let first = |sign: Sign, among_all: bool| {
+            let columns = columns.clone().filter(|&(_, is_read)| is_read || among_all);
+            columns.filter_map(|(it, _)| it.0[sign as usize].as_ref()).min_by_key(|seen| seen.row)
+        };
+        let (shown, read) = (|sign| first(sign, true), |sign| first(sign, false));
+        if let (Some(date), None) = (read(Sign::MaybeYearFirst), shown(Sign::NotYearFirst)) {
+            return Err(ambiguous(date, "the year comes first or last", "ymd, dmy or mdy"));
+        }
+        let is_needed = |signs: &[Sign]| signs.iter().any(|&sign| read(sign).is_some());
+        let usual = match (shown(Sign::DayFirst), shown(Sign::MonthFirst), read(Sign::Either)) {
+            (None, Some(_), _) => DateOrder::MonthFirst,
+            (Some(day), Some(month), _)
+                if is_needed(&[Sign::DayFirst, Sign::MonthFirst, Sign::Either]) =>
+            {
+                return Err(disagreement(day, month));
+            }
+            (None, None, Some(date)) => {
+                return Err(ambiguous(date, "the day or the month comes first", "dmy or mdy"));
+            }
+            _ => DateOrder::DayFirst,
+        };
+        // Nearly everybody who writes dots puts the day first.
+        let dotted = match (shown(Sign::DottedDayFirst), shown(Sign::DottedMonthFirst)) {
+            (None, Some(_)) => DateOrder::MonthFirst,
+            _ => DateOrder::DayFirst,
+        };
+        Ok(Orders { usual, dotted })
     }
+}
+
+fn day_or_month(date: &Open) -> Option<Sign> {
+    Some(match (date.numbers, date.mark == Some('.')) {
+        ([13..=31, 1..=12, _], false) => Sign::DayFirst,
+        ([1..=12, 13..=31, _], false) => Sign::MonthFirst,
+        ([first @ 1..=12, second @ 1..=12, _], false) if first != second => Sign::Either,
+        ([13..=31, 1..=12, _], true) => Sign::DottedDayFirst,
+        ([1..=12, 13..=31, _], true) => Sign::DottedMonthFirst,
+        _ => return None,
+    })
+}
+
+/// A date such as 25/04/24 could start with its year too, but seldom does. The doubt is real with
+/// dashes, as ISO 8601 has them, or if the other reading is impossible or before 2010.
+fn year(date: &Open) -> Option<Sign> {
+    match date.numbers {
+        _ if !date.has_short_year => None,
+        [first, 1..=12, last @ 1..=31] => {
+            let is_likely = date.mark == Some('-') || first > 31 || last < 10;
+            (is_likely && first != last).then_some(Sign::MaybeYearFirst)
+        }
+        _ => Some(Sign::NotYearFirst),
+    }
+}
+
+fn ambiguous(Sighting { row, value }: &Sighting, doubt: &str, orders: &str) -> Unreadable {
+    Unreadable::because(format!(
+        "The date {value} in row {row} is ambiguous, and no other date shows whether {doubt}. \
+         Write the dates as 2025-03-04, or set `date_order` to {orders}."
+    ))
+}
+
+fn disagreement(day: &Sighting, month: &Sighting) -> Unreadable {
+    Unreadable::because(format!(
+        "The dates disagree: {} in row {} has the day first, and {} in row {} the month. Correct \
+         them, or set `date_order` to dmy or mdy, and the rows that do not fit will be reported.",
+        day.value, day.row, month.value, month.row,
+    ))
 }

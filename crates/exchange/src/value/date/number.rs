@@ -6,13 +6,13 @@ use jiff::{
     fmt::strtime,
 };
 
-use super::{Dates, end_of_time};
+use super::{Civil, end_of_time};
 
 /// Day 0 of a spreadsheet.
 const SERIAL_EPOCH: DateTime = date(1899, 12, 30).at(0, 0, 0, 0);
 const NANOSECONDS: i128 = 1_000_000_000;
 
-pub(super) fn parse(cell: &str, dates: &Dates) -> Option<Timestamp> {
+pub(super) fn parse(cell: &str, place: impl Fn(Civil) -> Option<Timestamp>) -> Option<Timestamp> {
     let (digits, fraction) = cell.split_once(['.', ',']).unwrap_or((cell, ""));
     if !digits.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
         return None;
@@ -21,16 +21,19 @@ pub(super) fn parse(cell: &str, dates: &Dates) -> Option<Timestamp> {
     let billionths = (fraction.bytes().chain(std::iter::repeat(b'0')).take(9))
         .fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
     let compact = |format| strtime::parse(format, cell).ok()?.to_datetime().ok();
+    let place = |at: DateTime, has_time: bool| {
+        place(Civil { date: at.date(), time: has_time.then(|| at.time()), offset: None })
+    };
     let per_second = match whole {
         // From 1970 to the end of 2100, and the last day that a spreadsheet has.
         25_569..=73_415 | 2_958_465 => {
             let seconds = (billionths * 86_400 + NANOSECONDS / 2) / NANOSECONDS;
             let since = SignedDuration::from_secs(whole as i64 * 86_400 + seconds as i64);
-            return dates.place(SERIAL_EPOCH.checked_add(since).ok()?, None);
+            return place(SERIAL_EPOCH.checked_add(since).ok()?, seconds > 0);
         }
-        19_700_101..=99_991_231 => return dates.place(compact("%Y%m%d")?, None),
+        19_700_101..=99_991_231 => return place(compact("%Y%m%d")?, false),
         19_700_101_000_000..=21_001_231_235_959 => {
-            return dates.place(compact("%Y%m%d%H%M%S")?, None);
+            return place(compact("%Y%m%d%H%M%S")?, true);
         }
         0..100_000_000 => return None,
         100_000_000..300_000_000_000 => 1,

@@ -2,9 +2,10 @@ use super::*;
 
 #[track_caller]
 fn check(expected: Option<&str>, spellings: &[&str]) {
-    let dates = Dates { zone: TimeZone::UTC, order: Some(DateOrder::MonthFirst) };
+    let orders = Orders { usual: DateOrder::MonthFirst, dotted: DateOrder::DayFirst };
+    let dates = Dates { zone: Some(TimeZone::UTC), orders };
     for spelling in spellings {
-        let time = dates.parse(spelling, Tense::Past).ok().map(|time| time.to_string());
+        let time = dates.parse(spelling, Role::Creation).ok().map(|time| time.to_string());
         assert_eq!(time.as_deref(), expected, "{spelling}");
     }
 }

@@ -1,8 +1,11 @@
 //! A date taken apart, in whatever order its parts were written.
 
-use jiff::{Timestamp, civil::DateTime, tz::Offset};
+use jiff::{
+    civil::{Date, Time},
+    tz::Offset,
+};
 
-use super::{Dates, Tense, words::Word};
+use super::{Civil, Orders, Role, words::Word};
 use crate::DateOrder;
 
 #[derive(Default)]
@@ -11,13 +14,21 @@ pub(super) struct Written<'a> {
     numbers: [&'a str; 3],
     count: usize,
     month: Option<i8>,
-    is_dotted: bool,
+    /// What follows the first number.
+    mark: Option<char>,
     clock: Option<Clock>,
     is_afternoon: Option<bool>,
     offset_seconds: Option<i32>,
 }
 
-#[derive(Default, Clone, Copy)]
+/// A date in which nothing but the size of its numbers tells their order.
+pub(super) struct Open {
+    pub numbers: [i16; 3],
+    pub has_short_year: bool,
+    pub mark: Option<char>,
+}
+
+#[derive(Clone, Copy)]
 struct Clock {
     hour: i8,
     minute: i8,
@@ -45,38 +56,50 @@ impl<'a> Written<'a> {
         (written.count + usize::from(written.month.is_some()) == 3).then_some(written)
     }
 
-    /// The first two numbers, if nothing but their size tells the day from the month.
-    pub fn open_pair(&self) -> Option<(i8, i8)> {
-        let [first, second, _] = self.numbers;
-        let is_open = self.month.is_none() && !self.is_dotted && first.len() <= 2;
-        is_open.then(|| first.parse().ok().zip(second.parse().ok()))?
+    pub fn open(&self) -> Option<Open> {
+        let [first, second, third] = self.numbers;
+        if self.month.is_some() || first.len() > 2 {
+            return None;
+        }
+        let numbers = [first.parse().ok()?, second.parse().ok()?, third.parse().ok()?];
+        let has_short_year = first.len() == 2 && third.len() <= 2;
+        Some(Open { numbers, has_short_year, mark: self.mark })
     }
 
-    pub fn resolve(&self, dates: &Dates, tense: Tense) -> Option<Timestamp> {
+    pub fn resolve(&self, orders: Orders, role: Role) -> Option<Civil> {
         let [first, second, third] = self.numbers;
-        let (year, month, day) = match self.month {
-            Some(month) if first.len() == 4 => (first, month, second),
-            Some(month) => (second, month, first),
-            None if first.len() == 4 => (first, second.parse().ok()?, third),
-            None if self.is_dotted || dates.order != Some(DateOrder::MonthFirst) => {
-                (third, second.parse().ok()?, first)
+        let order = if self.mark == Some('.') { orders.dotted } else { orders.usual };
+        let (year, month, day) = match (self.month, order) {
+            (Some(month), _)
+                if first.len() == 4 || (order == DateOrder::YearFirst && second.len() <= 2) =>
+            {
+                (first, month, second)
             }
-            None => (third, first.parse().ok()?, second),
+            (Some(month), _) => (second, month, first),
+            _ if first.len() == 4 => (first, second.parse().ok()?, third),
+            (None, DateOrder::YearFirst) => (first, second.parse().ok()?, third),
+            (None, DateOrder::DayFirst) => (third, second.parse().ok()?, first),
+            (None, DateOrder::MonthFirst) => (third, first.parse().ok()?, second),
         };
         let year = match (year.len(), year.parse::<i16>().ok()?) {
             (4, year) => year,
-            (2, year @ 70..) if tense == Tense::Past => 1900 + year,
+            (2, year @ 70..) if role == Role::Creation => 1900 + year,
             (2, year) => 2000 + year,
             _ => return None,
         };
-        let Clock { hour, minute, second, nanosecond } = self.clock.unwrap_or_default();
-        let hour = match self.is_afternoon {
-            Some(true) if hour < 12 => hour + 12,
-            Some(false) if hour == 12 => 0,
-            _ => hour,
-        };
-        let civil = DateTime::new(year, month, day.parse().ok()?, hour, minute, second, nanosecond);
-        dates.place(civil.ok()?, self.offset_seconds.map(Offset::from_seconds).transpose().ok()?)
+        let time = self.clock.map(|Clock { hour, minute, second, nanosecond }| {
+            let hour = match self.is_afternoon {
+                Some(true) if hour < 12 => hour + 12,
+                Some(false) if hour == 12 => 0,
+                _ => hour,
+            };
+            Time::new(hour, minute, second, nanosecond)
+        });
+        Some(Civil {
+            date: Date::new(year, month, day.parse().ok()?).ok()?,
+            time: time.transpose().ok()?,
+            offset: self.offset_seconds.map(Offset::from_seconds).transpose().ok()?,
+        })
     }
 
     fn number(&mut self, rest: &mut &'a str) -> Option<()> {
@@ -86,7 +109,7 @@ impl<'a> Written<'a> {
             return self.clock.replace(Clock::parse(number, rest)?).is_none().then_some(());
         }
         *self.numbers.get_mut(self.count)? = number;
-        self.is_dotted |= self.count == 0 && rest.starts_with('.');
+        self.mark = self.mark.or(rest.chars().next());
         self.count += 1;
         Some(())
     }

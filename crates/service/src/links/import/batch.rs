@@ -6,7 +6,12 @@ use hopwell_core::{Code, Entry, Fate, Link, LinkRef, Origin, ports::Yield};
 use jiff::Timestamp;
 use tokio::task::yield_now;
 
-use super::{ImportOutcome, ROWS_BETWEEN_YIELDS, drafts::Drafts};
+use super::{
+    ImportOutcome, ROWS_BETWEEN_YIELDS,
+    drafts::{Drafts, FromRow},
+    notes::Counts,
+    placement::hash,
+};
 use crate::{Error, Result, accounts::Caller, links::Links};
 
 /// One import, from batch to batch.
@@ -15,23 +20,22 @@ pub(super) struct Run<'a> {
     pub caller: Caller,
     pub is_dry: bool,
     pub outcome: ImportOutcome,
+    pub counts: Counts,
     /// In a dry run, where each code would lead, both as keyed hashes.
     seen: HashMap<u64, u32>,
     /// Of the present batch.
     pub problems: Vec<(u64, String)>,
-    /// How many codes of deleted links stay taken.
-    pub retired: u64,
+    pub warnings: Vec<(u64, String)>,
     /// What analytics is still to be told.
     totals: Vec<(LinkRef, u64)>,
 }
 
-/// A link, and its row's number.
-type Draft = (u64, Link);
+pub(super) type Draft = (FromRow, Link);
 
 impl<'a> Run<'a> {
     pub fn new(links: &'a Links, caller: Caller, is_dry: bool) -> Self {
-        let (outcome, seen, problems, totals) = Default::default();
-        Self { links, caller, is_dry, outcome, seen, problems, retired: 0, totals }
+        let (outcome, counts, seen, problems, warnings, totals) = Default::default();
+        Self { links, caller, is_dry, outcome, counts, seen, problems, warnings, totals }
     }
 
     /// Meanwhile it tells analytics the totals of the batch before.
@@ -51,7 +55,8 @@ impl<'a> Run<'a> {
     }
 
     async fn settle_links(&mut self, drafts: Drafts) -> Result<()> {
-        let Drafts { coded, codeless, retired, problems, refused, writing: _writing, .. } = drafts;
+        let Drafts { links, retired, problems, refused, writing: _writing, .. } = drafts;
+        let (coded, codeless) = links.into_iter().partition(|(row, _)| row.keys.is_none());
         self.problems = problems;
         let mut cost = refused;
         if self.is_dry {
@@ -65,30 +70,28 @@ impl<'a> Run<'a> {
         }
         self.retire(retired).await?;
         self.links.charge_import(&self.caller, cost).await?;
-        self.outcome.add_problems(take(&mut self.problems));
+        self.outcome.add(take(&mut self.problems), take(&mut self.warnings));
         Ok(())
     }
 
     async fn store(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let mut shadows = Vec::new();
-        for ((row, link), occupant) in self.put(drafts, Yield::ToAnySpelling).await? {
-            match self.may_shadow(&link, &occupant) {
-                true => shadows.push((row, Link { origin: Origin::Imported, ..link })),
-                false => self.judge(row, &link, occupant),
+        for ((mut row, link), occupant) in self.put(drafts, Yield::ToAnySpelling).await? {
+            if self.may_shadow(&link, &occupant) {
+                row.warnings.extend(shadowing(&link, &occupant));
+                shadows.push((row, Link { origin: Origin::Imported, ..link }));
+            } else {
+                self.judge(&row, &link, occupant);
             }
         }
         for ((row, link), occupant) in self.put(shadows, Yield::ToExactSpelling).await? {
-            self.judge(row, &link, occupant);
+            self.judge(&row, &link, occupant);
         }
         Ok(())
     }
 
     /// Counts those that it stores, and gives the others with what is in their way.
-    pub async fn put<T>(
-        &mut self,
-        drafts: Vec<(T, Link)>,
-        rule: Yield,
-    ) -> Result<Vec<((T, Link), Entry)>> {
+    pub async fn put(&mut self, drafts: Vec<Draft>, rule: Yield) -> Result<Vec<(Draft, Entry)>> {
         if drafts.is_empty() {
             return Ok(Vec::new());
         }
@@ -99,78 +102,97 @@ impl<'a> Run<'a> {
         for ((row, link), occupant) in rows.into_iter().zip(&*links).zip(occupants) {
             match occupant {
                 Some(occupant) => kept_out.push(((row, link.clone()), occupant)),
-                None => {
-                    self.outcome.created += 1;
-                    self.note_total(link);
-                }
+                None => self.count_as_created(row, link),
             }
         }
         Ok(kept_out)
     }
 
     async fn rehearse(&mut self, drafts: Vec<Draft>) -> Result<()> {
-        let node = &self.links.node;
         let keys = drafts.iter().map(|(_, link)| link.key.clone()).collect();
-        let occupants = node.ports.links.get_all(keys).await?;
-        for (((row, link), occupant), index) in drafts.into_iter().zip(occupants).zip(1..) {
+        let occupants = self.links.node.ports.links.get_all(keys).await?;
+        for (((mut row, link), occupant), index) in drafts.into_iter().zip(occupants).zip(1..) {
             if index % ROWS_BETWEEN_YIELDS == 0 {
                 yield_now().await;
             }
-            if let Some(occupant) = occupant.filter(|one| !self.may_shadow(&link, one)) {
-                self.judge(row, &link, occupant);
-                continue;
-            }
-            let key = node.hash(&format!("code {} {}", link.key.domain, link.key.code));
-            let destination = node.hash(link.settings.destination.as_str()) as u32;
-            match self.seen.get(&key) {
-                Some(&earlier) if earlier == destination => self.outcome.unchanged += 1,
-                Some(_) => self.problems.push((row, taken(&link.key.code))),
-                None => {
-                    self.seen.insert(key, destination);
-                    self.outcome.created += 1;
+            match occupant {
+                Some(alias) if self.may_shadow(&link, &alias) => {
+                    row.warnings.extend(shadowing(&link, &alias));
+                    self.rehearse_among_rows(row, &Link { origin: Origin::Imported, ..link });
                 }
+                Some(occupant) => self.judge(&row, &link, occupant),
+                None => self.rehearse_among_rows(row, &link),
             }
         }
         Ok(())
     }
 
+    /// Finds what earlier rows, which a dry run has not stored, would put in a link's way.
+    fn rehearse_among_rows(&mut self, mut row: FromRow, link: &Link) {
+        let (node, code) = (&self.links.node, &link.key.code);
+        let [exact, any_case] =
+            [false, true].map(|alias| hash(node, &link.key.domain, code, alias));
+        let destination = node.hash(link.settings.destination.as_str()) as u32;
+        let (same, alias) = (self.seen.get(&exact).copied(), self.seen.get(&any_case).copied());
+        match same.or(alias.filter(|_| self.caller.must_be_admin().is_err())) {
+            Some(earlier) if earlier == destination => self.count_as_unchanged(&row, link),
+            Some(_) if same.is_some() => self.problems.push((row.number, taken(code))),
+            Some(_) => self.problems.push((row.number, taken_in_another_case(code))),
+            None => {
+                self.seen.insert(exact, destination);
+                if alias.is_some() {
+                    row.warnings.push(takes_visits(code, "an alias of an earlier row"));
+                } else if link.origin == Origin::Alias {
+                    self.seen.insert(any_case, destination);
+                }
+                self.count_as_created(row, link);
+            }
+        }
+    }
+
     /// Whether a row whose code is taken is that link again.
-    fn judge(&mut self, row: u64, link: &Link, occupant: Entry) {
+    fn judge(&mut self, row: &FromRow, link: &Link, occupant: Entry) {
         let code = &link.key.code;
         let problem = match occupant {
             Entry::Live(old)
                 if old.settings.destination == link.settings.destination
                     && self.caller.must_own(old.owner).is_ok() =>
             {
-                return self.found_again(&old);
+                self.note_total(&old);
+                return self.count_as_unchanged(row, link);
             }
             Entry::Tombstone(key, Fate::Expired)
                 if key == link.key
                     && link.settings.expires_at.is_some_and(|at| at <= self.now()) =>
             {
-                return self.outcome.unchanged += 1;
+                return self.count_as_unchanged(row, link);
             }
-            _ if occupant.key() != &link.key => format!(
-                "The code `{code}` is taken by an alias in another letter case. Only an \
-                 administrator can import it beside that."
-            ),
+            _ if occupant.key() != &link.key => taken_in_another_case(code),
             Entry::Live(_) | Entry::Damaged(_) => taken(code),
             Entry::Tombstone(_, fate) => {
                 format!("The code `{code}` is taken. {}", Error::Gone(fate))
             }
         };
-        self.problems.push((row, problem));
+        self.problems.push((row.number, problem));
     }
 
-    pub fn found_again(&mut self, link: &Link) {
+    pub fn count_as_created(&mut self, row: FromRow, link: &Link) {
+        let (has_new_code, now) = (row.keys.is_some(), self.now());
+        self.outcome.created += 1;
+        self.outcome.sample(row.number, link, has_new_code, now);
+        self.counts.add(link, has_new_code, now);
+        self.warnings.extend(row.warnings.into_iter().map(|warning| (row.number, warning)));
+        self.note_total(link);
+    }
+
+    pub fn count_as_unchanged(&mut self, row: &FromRow, link: &Link) {
         self.outcome.unchanged += 1;
-        if !self.is_dry {
-            self.note_total(link);
-        }
+        self.outcome.sample(row.number, link, false, self.now());
     }
 
-    fn note_total(&mut self, link: &Link) {
-        let clicks = link.import.map(|import| import.clicks).filter(|&clicks| clicks > 0);
+    pub fn note_total(&mut self, link: &Link) {
+        let clicks = link.import.map(|import| import.clicks);
+        let clicks = clicks.filter(|&clicks| clicks > 0 && !self.is_dry);
         self.totals.extend(clicks.map(|clicks| (link.into(), clicks)));
     }
 
@@ -185,4 +207,22 @@ impl<'a> Run<'a> {
 
 pub(super) fn taken(code: &Code) -> String {
     format!("The code `{code}` is taken by another link, which is left as it is.")
+}
+
+fn taken_in_another_case(code: &Code) -> String {
+    format!(
+        "The code `{code}` is taken by an alias in another letter case. Only an administrator can \
+         import it beside that."
+    )
+}
+
+fn shadowing(link: &Link, alias: &Entry) -> Option<String> {
+    let name = format!("the alias `{}`", alias.key().code);
+    matches!(alias, Entry::Live(_)).then(|| takes_visits(&link.key.code, &name))
+}
+
+fn takes_visits(code: &Code, alias: &str) -> String {
+    format!(
+        "Visits to `{code}` go to this link, and no longer to {alias}, which ignores letter case."
+    )
 }

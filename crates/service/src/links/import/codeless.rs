@@ -1,45 +1,62 @@
 //! Rows without a code.
 //!
 //! As with an idempotency key, a record reserves the code before the link is written. Its key is
-//! the owner, the destination and which occurrence of that the row is, and it never lapses.
+//! the owner, the row's domain, destination, title and tags, and which occurrence of those the row
+//! is. It never lapses.
 
 use std::collections::HashMap;
 
 use hopwell_core::{
-    Destination, Domain, Entry, Link, LinkId, UserId,
+    Domain, Entry, Label, Link, LinkId, LinkSettings, UserId,
     ports::{Claim, IdempotencyKey, IdempotencyRecord, Reservation, Yield},
     time,
 };
 use jiff::Timestamp;
 use tokio::task::coop::consume_budget;
 
-use super::batch::Run;
+use super::{
+    batch::{Draft, Run},
+    drafts::FromRow,
+};
 use crate::{Node, Result, links::create::no_free_code};
 
 /// A link that has been deleted takes one round more, and so does a minted code that is taken.
 const MOST_ROUNDS: usize = 1_000;
 
-/// How often each destination has come, by a keyed hash.
+/// How often each kind of row has come, by a keyed hash.
 #[derive(Default)]
 pub(super) struct Occurrences(HashMap<u64, u32>);
 
+#[derive(Clone)]
+pub(super) struct RowKeys {
+    current: IdempotencyKey,
+    /// Records of format 1 leave out the title and the tags. They are read, and never written.
+    by_destination: IdempotencyKey,
+}
+
 impl Occurrences {
-    /// It is stored, so it must never change. No caller's own key holds two line breaks.
-    pub fn next(
-        &mut self,
-        node: &Node,
-        owner: UserId,
-        on: &Domain,
-        to: &Destination,
-    ) -> IdempotencyKey {
-        let hash = node.hash(&format!("row {on} {}", to.as_str()));
-        let occurrence = self.0.entry(hash).or_default();
-        *occurrence += 1;
-        IdempotencyKey { caller: owner, key: format!("\n{hash:x}\n{occurrence}") }
+    /// The keys are stored, so they must never change. No caller's own key holds two line breaks.
+    pub fn next(&mut self, node: &Node, owner: UserId, on: &Domain, row: &LinkSettings) -> RowKeys {
+        let mut key = |text: &str| {
+            let hash = node.hash(text);
+            let occurrence = self.0.entry(hash).or_default();
+            *occurrence += 1;
+            IdempotencyKey { caller: owner, key: format!("\n{hash:x}\n{occurrence}") }
+        };
+        let place = format!("row {on} {}", row.destination.as_str());
+        RowKeys { current: key(&format!("{place}\n{}", labels(row))), by_destination: key(&place) }
     }
 }
 
+/// The title and the tags, whatever the order and the letter case of the tags.
+fn labels(settings: &LinkSettings) -> String {
+    let mut tags: Vec<_> = settings.tags.folded().collect();
+    tags.sort();
+    format!("{}\n{}", settings.title.as_ref().map_or("", Label::as_str), tags.join("\t"))
+}
+
 struct Codeless {
+    row: FromRow,
     link: Link,
     key: IdempotencyKey,
     reserved: Option<Reservation>,
@@ -48,10 +65,7 @@ struct Codeless {
 }
 
 impl Run<'_> {
-    pub(super) async fn store_codeless(
-        &mut self,
-        drafts: Vec<(IdempotencyKey, Link)>,
-    ) -> Result<()> {
+    pub(super) async fn store_codeless(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let mut rows = self.recognise(drafts).await?;
         for _ in 0..MOST_ROUNDS {
             if rows.is_empty() {
@@ -63,33 +77,56 @@ impl Run<'_> {
         Err(no_free_code())
     }
 
-    async fn recognise(&self, drafts: Vec<(IdempotencyKey, Link)>) -> Result<Vec<Codeless>> {
-        let (keys, links): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
-        let store = &self.links.node.ports.links;
-        let records = store.idempotency_records(keys.clone(), self.now()).await?;
-        let rows = links.into_iter().zip(keys).zip(records).map(|((link, key), record)| Codeless {
-            link,
-            key,
-            reserved: record.and_then(|one| one.reservation),
-            spent: None,
+    pub(super) async fn rehearse_codeless(&mut self, drafts: Vec<Draft>) -> Result<()> {
+        let rows = self.recognise(drafts).await?;
+        let found = self.links_of(rows.iter().map(|row| row.reserved.clone()).collect()).await?;
+        for (Codeless { row, link, .. }, old) in rows.into_iter().zip(found) {
+            match old {
+                Some(old) => self.found_again(&row, link, &old),
+                None => self.count_as_created(row, &link),
+            }
+        }
+        Ok(())
+    }
+
+    async fn recognise(&self, drafts: Vec<Draft>) -> Result<Vec<Codeless>> {
+        let keys = drafts.iter().filter_map(|(row, _)| row.keys.clone());
+        let (keys, former): (Vec<_>, _) = keys.map(|it| (it.current, it.by_destination)).unzip();
+        let reserved = self.reservations(keys.clone()).await?;
+        let former = self.links_of(self.reservations(former).await?).await?;
+        let rows = drafts.into_iter().zip(keys).zip(reserved.into_iter().zip(former));
+        let rows = rows.map(|(((row, link), key), (reserved, former))| {
+            // An edit may have changed the title or the tags that it was imported with.
+            let is_same =
+                |old: &Link| old.version > 1 || labels(&old.settings) == labels(&link.settings);
+            let former = former.filter(is_same);
+            let reserved = reserved.or(former.map(|old| Reservation { key: old.key, id: old.id }));
+            Codeless { row, link, key, reserved, spent: None }
         });
         Ok(rows.collect())
     }
 
-    pub(super) async fn rehearse_codeless(
-        &mut self,
-        drafts: Vec<(IdempotencyKey, Link)>,
-    ) -> Result<()> {
-        let rows = self.recognise(drafts).await?;
-        let count = rows.len() as u64;
-        let reservations = rows.into_iter().filter_map(|row| row.reserved);
-        let (keys, ids): (_, Vec<_>) = reservations.map(|one| (one.key, one.id)).unzip();
-        let entries = self.links.node.ports.links.get_all(keys).await?.into_iter().zip(ids);
-        let is_there = |(entry, id): &_| matches!(entry, Some(Entry::Live(link)) if link.id == *id);
-        let unchanged = entries.filter(is_there).count() as u64;
-        self.outcome.unchanged += unchanged;
-        self.outcome.created += count - unchanged;
-        Ok(())
+    async fn reservations(&self, keys: Vec<IdempotencyKey>) -> Result<Vec<Option<Reservation>>> {
+        let records = self.links.node.ports.links.idempotency_records(keys, self.now()).await?;
+        Ok(records.into_iter().map(|record| record?.reservation).collect())
+    }
+
+    /// The link that each reservation was made for, if that is there.
+    async fn links_of(&self, reservations: Vec<Option<Reservation>>) -> Result<Vec<Option<Link>>> {
+        let keys = reservations.iter().flatten().map(|reserved| reserved.key.clone()).collect();
+        let mut entries = self.links.node.ports.links.get_all(keys).await?.into_iter();
+        let link_of = |reserved: Option<Reservation>| {
+            let id = reserved?.id;
+            entries.next()??.into_link().filter(|link| link.id == id)
+        };
+        Ok(reservations.into_iter().map(link_of).collect())
+    }
+
+    fn found_again(&mut self, row: &FromRow, link: Link, old: &Link) {
+        let short_url = self.links.node.config.public_url.short_url(&old.key);
+        self.warnings.push((row.number, format!("It has no code, and is here as {short_url}")));
+        self.count_as_unchanged(row, &Link { key: old.key.clone(), ..link });
+        self.note_total(old);
     }
 
     async fn reserve(&self, rows: &mut [Codeless]) -> Result<()> {
@@ -114,15 +151,18 @@ impl Run<'_> {
     /// Gives the rows that need another code.
     async fn put_reserved(&mut self, rows: Vec<Codeless>) -> Result<Vec<Codeless>> {
         let mut drafts = Vec::new();
-        for Codeless { link, key, reserved, .. } in rows {
+        for Codeless { row, link, reserved, .. } in rows {
             let reserved = reserved.ok_or_else(no_free_code)?;
-            drafts.push((key, Link { id: reserved.id, key: reserved.key, ..link }));
+            drafts.push((row, Link { id: reserved.id, key: reserved.key, ..link }));
         }
         let mut again = Vec::new();
-        for ((key, link), occupant) in self.put(drafts, Yield::ToAnySpelling).await? {
+        for ((row, link), occupant) in self.put(drafts, Yield::ToAnySpelling).await? {
             match occupant {
-                Entry::Live(old) if old.id == link.id => self.found_again(&old),
-                _ => again.push(Codeless { spent: Some(link.id), link, key, reserved: None }),
+                Entry::Live(old) if old.id == link.id => self.found_again(&row, link, &old),
+                _ => {
+                    let key = row.keys.clone().ok_or_else(no_free_code)?.current;
+                    again.push(Codeless { spent: Some(link.id), row, link, key, reserved: None });
+                }
             }
         }
         Ok(again)

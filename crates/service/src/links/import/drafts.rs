@@ -1,14 +1,22 @@
 //! From a batch of rows to links that have passed their checks.
 
+use std::collections::BTreeSet;
+
 use hopwell_core::{
-    Alias, Arrival, Code, Destination, Domain, Fate, Import, InvalidValue, Link, LinkId, LinkKey,
-    Origin, RetiredCode, Tombstone, ports::IdempotencyKey, time,
+    Alias, Arrival, Code, Domain, Fate, FormerHost, Import, InvalidValue, Link, LinkId, LinkKey,
+    Origin, RetiredCode, Tombstone, time,
 };
 use hopwell_exchange::{MOST_ROWS, Row};
 use jiff::Timestamp;
 use tokio::task::yield_now;
 
-use super::{ImportRequest, ROWS_BETWEEN_YIELDS, codeless::Occurrences, outcome::Remarks};
+use super::{
+    ImportRequest, ROWS_BETWEEN_YIELDS,
+    chains::Chains,
+    codeless::{Occurrences, RowKeys},
+    placement::{Claims, Host, Placement},
+    source::Source,
+};
 use crate::{
     Result,
     accounts::{Caller, Writing},
@@ -18,13 +26,19 @@ use crate::{
 
 /// Each is a write that takedowns wait for, and a few already make a score.
 const MOST_STRIKES: u64 = 10;
+const NAMED_HOSTS: usize = 5;
+const NAMED_UNKNOWN_CODES: usize = 5;
 
 pub(super) struct Drafter<'a> {
     links: &'a Links,
     caller: Caller,
     request: &'a ImportRequest,
-    pub remarks: Remarks,
+    placement: Placement,
+    claims: Claims,
+    chains: Chains<'a>,
     occurrences: Occurrences,
+    /// Some of those whose links go to the default domain.
+    pub foreign_hosts: BTreeSet<Domain>,
     drafted: u64,
     refused: u64,
 }
@@ -32,8 +46,7 @@ pub(super) struct Drafter<'a> {
 /// The numbers are those of rows.
 pub(super) struct Drafts {
     pub rows: u64,
-    pub coded: Vec<(u64, Link)>,
-    pub codeless: Vec<(IdempotencyKey, Link)>,
+    pub links: Vec<(FromRow, Link)>,
     pub retired: Vec<(u64, Tombstone)>,
     pub problems: Vec<(u64, String)>,
     /// Each costs a token, so that the lists cannot be probed for nothing.
@@ -42,100 +55,169 @@ pub(super) struct Drafts {
     pub writing: Writing,
 }
 
+/// What is known of a link besides itself.
+pub(super) struct FromRow {
+    pub number: u64,
+    /// They are told only if the link is created.
+    pub warnings: Vec<String>,
+    /// How a row with no code is known again.
+    pub keys: Option<RowKeys>,
+}
+
+/// A link with its domain and its last destination.
+struct Placed {
+    row: FromRow,
+    domain: Domain,
+    arrival: Arrival,
+}
+
 impl<'a> Drafter<'a> {
-    pub fn new(links: &'a Links, caller: Caller, request: &'a ImportRequest) -> Self {
-        let (remarks, occurrences, drafted, refused) = Default::default();
-        Self { links, caller, request, remarks, occurrences, drafted, refused }
+    pub async fn new(
+        links: &'a Links,
+        caller: Caller,
+        request: &'a ImportRequest,
+        source: &Source,
+    ) -> Result<Self> {
+        let placement = Placement::new(links.node.clone(), request.domain.clone());
+        Ok(Self {
+            links,
+            caller,
+            request,
+            claims: Claims::of(source, placement.clone()).await?,
+            chains: Chains::new(links, caller.user, source.clone(), placement.clone()),
+            placement,
+            occurrences: Occurrences::default(),
+            foreign_hosts: BTreeSet::new(),
+            drafted: 0,
+            refused: 0,
+        })
     }
 
     pub async fn drafts(&mut self, rows: Vec<Row>) -> Result<Drafts> {
+        let (count, refused_before) = (rows.len() as u64, self.refused);
+        let (mut placed, mut retired, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+        // This may read the file again, which no takedown should have to wait for.
+        for (row, index) in rows.into_iter().zip(1..) {
+            match row.retired.clone().map(|code| self.tombstone(row.number, code)) {
+                Some(Ok(tombstone)) => retired.push((row.number, tombstone)),
+                Some(Err(cause)) => problems.push((row.number, cause.to_string())),
+                None => self.place(row, &mut placed, &mut problems).await?,
+            }
+            if index % ROWS_BETWEEN_YIELDS == 0 {
+                yield_now().await;
+            }
+        }
+
         let writing = self.links.accounts.begin_write(&self.caller).await?;
         let screen = &self.links.screen;
         screen.lists.loaded().await?;
         let trust = screen.scores.trust(&self.caller).await?;
         let now = time::whole_seconds(self.links.node.clock.now());
-        let (mut coded, mut codeless, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        let (count, refused_before) = (rows.len() as u64, self.refused);
-        let mut retired = Vec::new();
-        for (Row { number, links, meant, retired: code }, index) in rows.into_iter().zip(1..) {
-            match code.map(|code| self.tombstone(code)) {
-                Some(Ok(tombstone)) => retired.push((number, tombstone)),
-                Some(Err(cause)) => problems.push((number, cause.to_string())),
-                None => {}
-            }
-            if let Some((domain, destination)) = meant {
-                let domain = self.domain_for(domain);
-                self.next_occurrence(&domain, &destination);
-            }
-            let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
-                problems.push((number, cause));
-                Vec::new()
-            });
-            for mut arrival in arrivals {
-                arrival.domain = self.domain_for(arrival.domain);
-                let key = (arrival.code.is_none())
-                    .then(|| self.next_occurrence(&arrival.domain, &arrival.settings.destination));
-                match (self.draft(number, arrival, trust, now).await, key) {
-                    (Ok(link), None) => coded.push((number, link)),
-                    (Ok(link), Some(key)) => codeless.push((key, link)),
-                    (Err(cause), _) => problems.push((number, cause.to_string())),
-                }
+        let mut links = Vec::with_capacity(placed.len());
+        for (Placed { mut row, domain, arrival }, index) in placed.into_iter().zip(1..) {
+            match self.draft(domain, arrival, trust, now, &mut row.warnings).await {
+                Ok(link) => links.push((row, link)),
+                Err(cause) => problems.push((row.number, cause.to_string())),
             }
             if index % ROWS_BETWEEN_YIELDS == 0 {
                 yield_now().await;
             }
         }
         let refused = self.refused - refused_before;
-        Ok(Drafts { rows: count, coded, codeless, retired, problems, refused, writing })
+        Ok(Drafts { rows: count, links, retired, problems, refused, writing })
     }
 
-    fn next_occurrence(&mut self, domain: &Domain, to: &Destination) -> IdempotencyKey {
-        self.occurrences.next(&self.links.node, self.caller.user, domain, to)
+    async fn place(
+        &mut self,
+        Row { number, links, warnings, meant, .. }: Row,
+        placed: &mut Vec<Placed>,
+        problems: &mut Vec<(u64, String)>,
+    ) -> Result<()> {
+        let (node, owner) = (&self.links.node, self.caller.user);
+        if let Some(meant) = meant {
+            let (domain, _) = self.placement.place(&meant.host, 0);
+            self.occurrences.next(node, owner, &domain, &meant.settings);
+        }
+        let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
+            problems.push((number, cause));
+            Vec::new()
+        });
+        for (mut arrival, index) in arrivals.into_iter().zip(0..) {
+            let domain =
+                match self.domain_for((number, index), &arrival.host, arrival.code.as_ref()) {
+                    Ok(domain) => domain,
+                    Err(InvalidValue(cause)) => {
+                        problems.push((number, cause));
+                        continue;
+                    }
+                };
+            let keys = (arrival.code.is_none())
+                .then(|| self.occurrences.next(node, owner, &domain, &arrival.settings));
+            let mut warnings = if index == 0 { warnings.clone() } else { Vec::new() };
+            match self.chains.follow(&arrival.settings.destination).await? {
+                Some(Ok(last)) => {
+                    warnings.push(format!(
+                        "It pointed at the short link {:.200}, and gets that link's destination.",
+                        arrival.settings.destination.as_str()
+                    ));
+                    arrival.settings.destination = last;
+                }
+                Some(Err(InvalidValue(cause))) => {
+                    problems.push((number, cause));
+                    continue;
+                }
+                None => {}
+            }
+            placed.push(Placed { row: FromRow { number, warnings, keys }, domain, arrival });
+        }
+        Ok(())
     }
 
     async fn draft(
         &mut self,
-        row: u64,
+        domain: Domain,
         arrival: Arrival,
         trust: Trust,
         now: Timestamp,
+        warnings: &mut Vec<String>,
     ) -> Result<Link> {
         let (links, author) = (self.links, Author::User(self.caller));
+        let Arrival { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
+            arrival;
         self.drafted += 1;
         if self.drafted > MOST_ROWS {
             let advice = format!("One import makes {MOST_ROWS} links. Import the rest apart.");
             return Err(InvalidValue(advice).into());
         }
-        links.check_domain(&arrival.domain)?;
-        if let Some(code) = &arrival.code {
-            self.check_code(code)?;
-            self.check_other_regions(LinkKey {
-                domain: arrival.domain.clone(),
-                code: code.clone(),
-            })
-            .await?;
+        links.check_domain(&domain)?;
+        let origin = code.as_ref().map_or(Origin::Imported, |code| origin_of(code, ignores_case));
+        let key = LinkKey { domain, code: code.unwrap_or(Code::from_stored("")) };
+        if !key.code.as_str().is_empty() {
+            self.check_code(&key.code)?;
+            self.check_other_regions(&key).await?;
+            links.refuse_loops(&key, settings.destinations())?;
         }
-        links.refuse_own_links(arrival.settings.destinations())?;
-        links.screen.check_policy(&author, &arrival.settings)?;
-        let safety = links.screen.screen_in_bulk(&arrival.settings, trust);
+        links.refuse_own_links(settings.campaign.destinations())?;
+        links.screen.check_policy(&author, &settings)?;
+        let safety = links.screen.screen_in_bulk(&settings, trust);
         self.refused += u64::from(safety.is_err());
         if safety.is_err() && !self.request.dry_run && self.refused <= MOST_STRIKES {
-            links.screen.note_refusal(&author, &arrival.settings).await;
+            links.screen.note_refusal(&author, &settings).await;
         }
         let mut safety = safety?;
-        arrival.restrictions.iter().for_each(|restriction| safety.impose(restriction.clone()));
-        self.remarks.restricted += u64::from(!arrival.restrictions.is_empty());
-        self.remarks.sample(row, &arrival);
-        let Arrival { code, domain, is_alias, settings, created_at, clicks, clicks_taken, .. } =
-            arrival;
-        self.remarks.without_code += u64::from(code.is_none());
-        self.remarks.paused += u64::from(settings.paused && !settings.campaign.needs_password());
-        self.remarks.without_password += u64::from(settings.campaign.needs_password());
-        self.remarks.expired += u64::from(settings.expires_at.is_some_and(|at| at <= now));
+        arrival.restrictions.into_iter().for_each(|restriction| safety.impose(restriction));
+
+        if ignores_case && origin != Origin::Alias {
+            let code = &key.code;
+            warnings
+                .push(format!("`{code}` cannot be an alias, so its letter case must be exact."));
+        }
+        let unknown = settings.campaign.rules.unknown_codes().take(NAMED_UNKNOWN_CODES);
+        warnings.extend(unknown.map(|code| code.message()));
         Ok(Link {
             id: LinkId::generate(),
-            origin: code.as_ref().map_or(Origin::Imported, |code| origin_of(code, is_alias)),
-            key: LinkKey { domain, code: code.unwrap_or(Code::from_stored("")) },
+            origin,
+            key,
             version: 1,
             created_at: created_at.map_or(now, time::whole_seconds),
             owner: Some(self.caller.user),
@@ -146,32 +228,47 @@ impl<'a> Drafter<'a> {
         })
     }
 
-    fn tombstone(&mut self, retired: RetiredCode) -> Result<Tombstone> {
+    fn tombstone(&mut self, row: u64, retired: RetiredCode) -> Result<Tombstone> {
         if self.caller.must_be_admin().is_err() {
             let refusal = "Only an administrator can import the code of a deleted link.";
             return Err(InvalidValue::new(refusal).into());
         }
-        let RetiredCode { code, domain, is_alias } = retired;
-        let domain = self.domain_for(domain);
+        let RetiredCode { code, host, ignores_case } = retired;
+        let domain = self.domain_for((row, 0), &host, Some(&code))?;
         self.links.check_domain(&domain)?;
-        let origin = origin_of(&code, is_alias);
+        let origin = origin_of(&code, ignores_case);
         Ok(Tombstone { key: LinkKey { domain, code }, origin, fate: Fate::Deleted })
     }
 
-    fn domain_for(&mut self, own: Domain) -> Domain {
-        match &self.request.domain {
-            Some(chosen) => chosen.clone(),
-            None if own == Domain::DEFAULT || self.links.node.sites.has(&own) => own,
-            None => {
-                self.remarks.came_from(own);
-                Domain::DEFAULT
+    /// Refuses a code that another row has more right to.
+    fn domain_for(
+        &mut self,
+        (row, index): (u64, usize),
+        host: &FormerHost,
+        code: Option<&Code>,
+    ) -> Result<Domain, InvalidValue> {
+        let (domain, claim) = self.placement.place(host, index);
+        let has_moved = claim.host != Host::Own && self.request.domain.is_none();
+        if has_moved && self.foreign_hosts.len() < NAMED_HOSTS {
+            self.foreign_hosts.insert(host.name.clone());
+        }
+        let Some(code) = code else { return Ok(domain) };
+        let key = LinkKey { domain, code: code.clone() };
+        match self.claims.rival(&self.links.node, &key, claim).filter(|rival| rival.1 != row) {
+            Some((stronger, rival)) if stronger.host == claim.host => {
+                Err(InvalidValue(format!("Its further code `{code}` is taken by row {rival}.")))
             }
+            Some((_, rival)) => Err(InvalidValue(format!(
+                "The code `{code}` is taken by row {rival}, which was on another host. To keep \
+                 both, add their hosts as domains, and let each link go to its own."
+            ))),
+            None => Ok(key.domain),
         }
     }
 
-    async fn check_other_regions(&self, key: LinkKey) -> Result<()> {
+    async fn check_other_regions(&self, key: &LinkKey) -> Result<()> {
         let Links { resolver, node, .. } = self.links;
-        if resolver.may_be_minted_elsewhere(&key) && node.ports.links.get(&key).await?.is_none() {
+        if resolver.may_be_minted_elsewhere(key) && node.ports.links.get(key).await?.is_none() {
             let refusal = format!("Another region may be about to generate `{}`.", key.code);
             return Err(InvalidValue(refusal).into());
         }
@@ -191,7 +288,8 @@ impl<'a> Drafter<'a> {
     }
 }
 
-/// A file's word that a code is an alias counts only if the code could be one here.
-fn origin_of(code: &Code, is_alias: bool) -> Origin {
-    if is_alias && Alias::parse(code.as_str()).is_ok() { Origin::Alias } else { Origin::Imported }
+/// Only a code that could be an alias here can answer in any letter case.
+fn origin_of(code: &Code, ignores_case: bool) -> Origin {
+    let is_alias = ignores_case && Alias::parse(code.as_str()).is_ok();
+    if is_alias { Origin::Alias } else { Origin::Imported }
 }

@@ -1,13 +1,11 @@
 //! What an import did, or in a dry run would do.
 
-use std::{collections::BTreeSet, fmt::Display};
+use hopwell_core::{Link, Status};
+use jiff::Timestamp;
 
-use hopwell_core::{Arrival, Domain, PublicUrl};
-
-/// Further bad rows are only counted.
+/// Further bad rows, and further warnings, are only counted.
 pub const MOST_PROBLEMS: usize = 10_000;
 const SAMPLES: usize = 5;
-const NAMED_HOSTS: usize = 5;
 
 #[derive(Debug, Default)]
 pub struct ImportOutcome {
@@ -18,76 +16,51 @@ pub struct ImportOutcome {
     pub failed: u64,
     /// Each with its row's number, in order.
     pub problems: Vec<(u64, String)>,
+    /// The same for rows that did not fail, but may surprise.
+    pub warnings: Vec<(u64, String)>,
+    pub(super) unnamed_warnings: u64,
     /// Each heading, and the field that it was read as.
     pub columns: Vec<(String, Option<&'static str>)>,
+    /// `None` if the file says for each code whether it answers in any letter case.
+    pub ignores_case: Option<bool>,
     pub samples: Vec<Sample>,
-    /// What went as it should, and may still surprise.
+    /// What may surprise about the file as a whole.
     pub notes: Vec<String>,
 }
 
-/// One of the first links, as it was read, and on the domain that it goes to.
+/// One of the first links that did not fail, as it was read, and on the domain that it goes to.
 #[derive(Debug)]
 pub struct Sample {
     pub row: u64,
-    pub link: Arrival,
+    pub link: Link,
+    pub status: Status,
+    pub gets_new_code: bool,
 }
 
 impl ImportOutcome {
-    pub(super) fn add_problems(&mut self, mut problems: Vec<(u64, String)>) {
+    /// Takes those of one batch.
+    pub(super) fn add(&mut self, mut problems: Vec<(u64, String)>, warnings: Vec<(u64, String)>) {
         problems.sort_by_key(|&(row, _)| row);
         self.failed += problems.chunk_by(|a, b| a.0 == b.0).count() as u64;
-        problems.truncate(MOST_PROBLEMS - self.problems.len());
-        self.problems.append(&mut problems);
+        append(&mut self.problems, problems);
+        self.unnamed_warnings += append(&mut self.warnings, warnings);
+    }
+
+    pub(super) fn sample(&mut self, row: u64, link: &Link, gets_new_code: bool, now: Timestamp) {
+        let place = self.samples.partition_point(|sample| sample.row <= row);
+        if place < SAMPLES {
+            let sample =
+                Sample { row, link: link.clone(), status: link.status(now), gets_new_code };
+            self.samples.insert(place, sample);
+            self.samples.truncate(SAMPLES);
+        }
     }
 }
 
-#[derive(Default)]
-pub(super) struct Remarks {
-    pub without_code: u64,
-    pub paused: u64,
-    pub without_password: u64,
-    pub restricted: u64,
-    pub retired: u64,
-    pub expired: u64,
-    pub samples: Vec<Sample>,
-    foreign_hosts: BTreeSet<Domain>,
-}
-
-impl Remarks {
-    pub fn sample(&mut self, row: u64, link: &Arrival) {
-        if self.samples.len() < SAMPLES {
-            self.samples.push(Sample { row, link: link.clone() });
-        }
-    }
-
-    pub fn came_from(&mut self, host: Domain) {
-        if self.foreign_hosts.len() < NAMED_HOSTS {
-            self.foreign_hosts.insert(host);
-        }
-    }
-
-    pub fn in_words(&self, public_url: &PublicUrl) -> Vec<String> {
-        let hosts = self.foreign_hosts.iter().filter(|host| !public_url.has_host(host.as_stored()));
-        let hosts = hosts.map(Domain::readable).collect::<Vec<_>>().join(", ");
-        let moved = (!hosts.is_empty()).then(|| {
-            format!(
-                "Links from {hosts} go to {public_url}/. To keep a host of your own, add it as a \
-                 domain before you import."
-            )
-        });
-        let counted =
-            |count: u64, what: &dyn Display| (count > 0).then(|| format!("{what}: {count}."));
-        let counts = [
-            counted(self.without_code, &"Links that have no code, and get a new one"),
-            counted(self.paused, &"Links that arrive paused, as they were off"),
-            counted(
-                self.without_password,
-                &"Links that arrive paused, and stay shut until their password is set anew or removed",
-            ),
-            counted(self.restricted, &"Links that stay blocked, in quarantine or reported"),
-            counted(self.retired, &"Codes of deleted links, which stay taken"),
-            counted(self.expired, &"Links that have expired already"),
-        ];
-        [moved].into_iter().chain(counts).flatten().collect()
-    }
+/// Says how many it had no room for.
+fn append(all: &mut Vec<(u64, String)>, mut more: Vec<(u64, String)>) -> u64 {
+    more.sort_by_key(|&(row, _)| row);
+    let left_out = more.split_off(more.len().min(MOST_PROBLEMS - all.len()));
+    all.append(&mut more);
+    left_out.len() as u64
 }

@@ -20,11 +20,11 @@ impl Run<'_> {
                 Some(other) if *other.key() != tombstone.key => {
                     free.push(Tombstone { origin: Origin::Imported, ..tombstone });
                 }
-                Some(Entry::Tombstone(..)) => self.retired += 1,
+                Some(Entry::Tombstone(..)) => self.counts.retired += 1,
                 Some(_) => self.problems.push((row, taken(&tombstone.key.code))),
             }
         }
-        self.retired += match self.is_dry {
+        self.counts.retired += match self.is_dry {
             true => free.len() as u64,
             false => self.links.writer.put_tombstones(free).await?,
         };

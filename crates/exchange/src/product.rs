@@ -1,0 +1,98 @@
+//! The products whose files are recognised, because their links behave in ways of their own.
+
+use crate::columns::{Field, Profile, plain};
+
+/// Together these mark our own export. A few may be gone, if somebody has edited it.
+const HOPWELL: &str = "haspassword iscustom ownerid redirectstatus forwardquery clicksleft";
+const DUB_API: &str = "workspaceid projectid trackconversion publicstats doindex expiredurl \
+    shortlink ios android geo testvariants";
+const DUB_CSV: &str = "shortlink destinationurl clicks leads conversions revenue sales createdat \
+    linkid updatedat tags archived";
+const SINK: &str = "id url slug comment createdat updatedat expiration title description image \
+    apple google password geo tags";
+const ONLY_SINK: &str = "cloaking redirectwithquery unsafe";
+
+const CLOAKING: &str =
+    "It hid its destination in a frame (cloaking), and now redirects as other links do.";
+const PREVIEW: &str = "Its own preview card for social networks is not kept.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Product {
+    Hopwell,
+    Dub,
+    Sink,
+    Shlink,
+    Unknown,
+}
+
+impl Product {
+    pub fn recognise(headings: &[String], profiles: &[Profile]) -> Self {
+        let names: Vec<_> = headings.iter().map(|heading| plain(heading)).collect();
+        let column = |name: &str| names.iter().position(|heading| heading == name);
+        let count = |words: &str| words.split(' ').filter_map(column).count();
+        let has = |words: &str| words.split(' ').all(|word| column(word).is_some());
+        let has_only = |words: &str| count(words) == names.iter().filter(|n| !n.is_empty()).count();
+        let created = column("createdat").and_then(|at| profiles[at].example.as_deref());
+        let has_unix_seconds = created.is_some_and(|time| time.parse::<u32>().is_ok());
+        let has_sink_layout = count(ONLY_SINK) > 0 || (has_only(SINK) && has_unix_seconds);
+        let has_dub_columns = count(DUB_CSV) > 3 || (count(DUB_CSV) == 3 && has_only(DUB_CSV));
+        match () {
+            () if has("shortcode longurl") && count(HOPWELL) >= 4 => Self::Hopwell,
+            () if has("domain key url") && count(DUB_API) > 0 => Self::Dub,
+            () if has("shortlink destinationurl") && has_dub_columns => Self::Dub,
+            () if has("slug url") && has_sink_layout => Self::Sink,
+            () if has("shortcode shorturl longurl domain") => Self::Shlink,
+            () => Self::Unknown,
+        }
+    }
+
+    /// The name of a product whose codes answer in any letter case.
+    pub fn ignoring_case(self) -> Option<&'static str> {
+        match self {
+            Self::Dub => Some("Dub"),
+            Self::Sink => Some("Sink"),
+            _ => None,
+        }
+    }
+
+    /// For the columns that would mean nothing, or something else, in another product's file.
+    pub fn field_of(self, heading: &str) -> Option<Field> {
+        Some(match (self, plain(heading).as_str()) {
+            (Self::Hopwell, "iscustom") => Field::IsCustom,
+            (Self::Hopwell, "restrictions") => Field::Restrictions,
+            (Self::Dub, "ios") | (Self::Sink, "apple") | (Self::Shlink, "devicelongurlsios") => {
+                Field::Ios
+            }
+            (Self::Dub, "android")
+            | (Self::Sink, "google")
+            | (Self::Shlink, "devicelongurlsandroid") => Field::Android,
+            (Self::Dub | Self::Sink, "geo") => Field::Geo,
+            (Self::Dub, "testvariants") => Field::TestVariants,
+            (Self::Dub, "testcompletedat") => Field::TestEnd,
+            (Self::Shlink, "visitssummarytotal") => Field::ClicksWithBots,
+            _ => return None,
+        })
+    }
+
+    /// What a link loses if it has a value in this column.
+    pub fn loss_of(self, heading: &str) -> Option<&'static str> {
+        Some(match (self, plain(heading).as_str()) {
+            (Self::Dub, "expiredurl") => {
+                "Its address for visitors who come after its expiry (expiredUrl) is not kept."
+            }
+            (Self::Dub, "rewrite") | (Self::Sink, "cloaking") => CLOAKING,
+            (Self::Dub, "proxy") | (Self::Sink, "image") => PREVIEW,
+            (Self::Dub, "trackconversion") => {
+                "It tracked conversions, and no longer adds dub_id to its destination."
+            }
+            (Self::Sink, "unsafe") => {
+                "Sink warned its visitors that it is unsafe, so it arrives paused."
+            }
+            (Self::Shlink, "hasredirectrules") => {
+                "Its redirect rules are not in the file, so everybody gets its main destination."
+            }
+            (Self::Shlink, "devicelongurlsdesktop") => "Its address for desktops is not kept.",
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! The cells of one row, by their meaning.
+
+use hopwell_core::InvalidValue;
+
+use crate::{
+    Hints,
+    columns::{Columns, Field},
+    error::quoted,
+    formula,
+    record::Cells,
+    value::{self, count, date::Dates},
+    window::UNDECODED,
+};
+
+pub(super) struct Fields<'a> {
+    pub columns: &'a Columns,
+    /// One for each column.
+    pub dates: &'a [Dates],
+    pub hints: &'a Hints,
+    pub is_table: bool,
+    pub cells: &'a Cells,
+}
+
+/// A value with the heading that it stands under.
+#[derive(Clone, Copy)]
+pub(super) struct Cell<'a> {
+    pub column: usize,
+    pub heading: &'a str,
+    pub text: &'a str,
+}
+
+impl<'a> Fields<'a> {
+    /// The cells of a field that are not empty.
+    pub fn all(&self, field: Field) -> impl Iterator<Item = Cell<'a>> {
+        let is_ours = self.columns.is_ours();
+        self.columns.of(field).iter().filter_map(move |&column| {
+            let text = match is_ours {
+                // A code that came from elsewhere may start or end with a space.
+                true if field == Field::Code => self.cells.exact(column),
+                _ => self.cells.get(column),
+            };
+            let text = if is_ours && self.is_table { formula::unguarded(text) } else { text };
+            let heading = &self.columns.headings[column];
+            (!text.is_empty()).then_some(Cell { column, heading, text })
+        })
+    }
+
+    pub fn get(&self, field: Field) -> Option<Cell<'a>> {
+        self.all(field).next()
+    }
+
+    /// For a field in which any word may be meant, but for a database's `NULL`.
+    pub fn text(&self, field: Field) -> Option<Cell<'a>> {
+        let may_be_null = self.is_table && !self.columns.is_ours();
+        self.get(field).filter(|cell| !(may_be_null && value::is_null(cell.text)))
+    }
+
+    /// For a field in which "N/A" and its like can only mean that there is no value.
+    pub fn value(&self, field: Field) -> Option<Cell<'a>> {
+        self.get(field).filter(|cell| self.columns.is_ours() || !value::is_nothing(cell.text))
+    }
+
+    /// Whether this is one of our own export's rows with this status, which have no destination.
+    pub fn is_only_a_code(&self, status: &str) -> bool {
+        self.has_own_status(status) && self.get(Field::Destination).is_none()
+    }
+
+    pub fn has_own_status(&self, status: &str) -> bool {
+        self.columns.is_ours()
+            && self.all(Field::Status).any(|it| it.text.eq_ignore_ascii_case(status))
+    }
+
+    pub fn is_set(&self, field: Field) -> bool {
+        self.all(field).any(|cell| value::flag(cell.text) == Some(true))
+    }
+
+    pub fn count(&self, field: Field) -> Result<Option<u64>, InvalidValue> {
+        self.value(field).map(|cell| cell.read(count::parse)).transpose()
+    }
+
+    pub fn ignores_case(&self) -> bool {
+        self.hints.ignore_case.unwrap_or_else(|| self.is_set(Field::IsCustom))
+    }
+
+    /// Refuses a row with bytes that could not be decoded. Old services have such titles from
+    /// scraped pages, so a title fails its row only if the encoding was named, and may be wrong.
+    pub fn check_decoding(&self) -> Result<(), InvalidValue> {
+        let is_named = self.hints.encoding.is_some();
+        if !self.cells.contains(UNDECODED) {
+            return Ok(());
+        }
+        let matters = |field| field != Field::Title || is_named;
+        let is_spoilt = |&column: &usize| {
+            self.columns.fields[column].is_some_and(matters)
+                && self.cells.get(column).contains(UNDECODED)
+        };
+        let Some(column) = (0..self.columns.fields.len()).find(is_spoilt) else { return Ok(()) };
+        let (heading, text) = (&self.columns.headings[column], self.cells.get(column));
+        Cell { column, heading, text }
+            .read(|_| Err("It has bytes that could not be decoded. Correct it, or set `encoding`."))
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// Adds the heading and the value to a fault.
+    pub fn read<T, Fault: std::fmt::Display>(
+        self,
+        parse: impl FnOnce(&'a str) -> Result<T, Fault>,
+    ) -> Result<T, InvalidValue> {
+        parse(self.text).map_err(|fault| InvalidValue(self.described(fault)))
+    }
+
+    pub fn described(self, remark: impl std::fmt::Display) -> String {
+        format!("{} is {}. {remark}", quoted(self.heading), quoted(self.text))
+    }
+}

@@ -1,0 +1,111 @@
+//! Which domain a link goes to, and which link gets a code that several want.
+
+use std::{collections::HashMap, sync::Arc};
+
+use hopwell_core::{Code, Domain, FormerHost, LinkKey};
+use hopwell_exchange::Row;
+
+use super::source::Source;
+use crate::{Node, Result};
+
+const MAX_REMEMBERED_HOSTS: usize = 1_000;
+
+#[derive(Clone)]
+pub(super) struct Placement {
+    node: Arc<Node>,
+    /// The one domain that all links were sent to.
+    chosen: Option<Domain>,
+    /// Whether each host is that of `public_url`, which is slow to find out.
+    is_public: HashMap<Domain, bool>,
+}
+
+/// A link's right to its code on the domain that it goes to, strongest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Claim {
+    pub host: Host,
+    /// A row's first link comes before the further links of other rows.
+    pub is_further: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Host {
+    Own,
+    FormerDefault,
+    Other,
+}
+
+/// The strongest claim to each code of a file, with its row, by a keyed hash.
+#[derive(Default)]
+pub(super) struct Claims(HashMap<u64, (Claim, u64)>);
+
+impl Placement {
+    pub fn new(node: Arc<Node>, chosen: Option<Domain>) -> Self {
+        Self { node, chosen, is_public: HashMap::new() }
+    }
+
+    /// `index` is the link's place among those of its row.
+    pub fn place(&mut self, host: &FormerHost, index: usize) -> (Domain, Claim) {
+        let own = self.domain_of(&host.name);
+        let domain = self.chosen.as_ref().or(own.as_ref()).cloned().unwrap_or_default();
+        let host = match own {
+            Some(own) if own == domain => Host::Own,
+            _ if host.was_default || own == Some(Domain::DEFAULT) => Host::FormerDefault,
+            _ => Host::Other,
+        };
+        (domain, Claim { host, is_further: index > 0 })
+    }
+
+    fn domain_of(&mut self, host: &Domain) -> Option<Domain> {
+        if *host == Domain::DEFAULT || self.node.sites.has(host) {
+            return Some(host.clone());
+        }
+        let is_public = self.is_public.get(host).copied().unwrap_or_else(|| {
+            let is_public = self.node.config.public_url.has_host(host.as_stored());
+            if self.is_public.len() < MAX_REMEMBERED_HOSTS {
+                self.is_public.insert(host.clone(), is_public);
+            }
+            is_public
+        });
+        is_public.then_some(Domain::DEFAULT)
+    }
+}
+
+impl Claims {
+    /// Reads the file ahead, since the stronger claim may come last.
+    pub async fn of(source: &Source, mut placement: Placement) -> Result<Self> {
+        if !source.survey.has_rival_codes() {
+            return Ok(Self::default());
+        }
+        let gather = move |claims: &mut Self, row: Row| {
+            let links = row.links.into_iter().flatten();
+            let codes = links.filter_map(|link| Some((link.host, link.code?, link.ignores_case)));
+            let retired = row.retired.map(|gone| (gone.host, gone.code, gone.ignores_case));
+            for (index, (host, code, ignores_case)) in codes.chain(retired).enumerate() {
+                let (domain, claim) = placement.place(&host, index);
+                if claim < (Claim { host: Host::Other, is_further: true }) {
+                    let hash = hash(&placement.node, &domain, &code, ignores_case);
+                    let strongest = claims.0.entry(hash).or_insert((claim, row.number));
+                    *strongest = (claim, row.number).min(*strongest);
+                }
+            }
+        };
+        source.fold(Self::default(), gather).await
+    }
+
+    /// The stronger claim to this key, with its row.
+    pub fn rival(&self, node: &Node, key: &LinkKey, claim: Claim) -> Option<(Claim, u64)> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let of = |ignores_case| self.0.get(&hash(node, &key.domain, &key.code, ignores_case));
+        let &(strongest, row) = [false, true].into_iter().filter_map(of).min()?;
+        (strongest < claim).then_some((strongest, row))
+    }
+}
+
+pub(super) fn hash(node: &Node, domain: &Domain, code: &Code, ignores_case: bool) -> u64 {
+    node.hash(&match ignores_case {
+        true => format!("alias {domain} {}", code.folded()),
+        false => format!("code {domain} {code}"),
+    })
+}
