@@ -11,7 +11,6 @@ mod unpack;
 
 use std::io::{BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use hopwell_core::{Pattern, ports::SkippedLines};
 use layout::Layout;
 use lines::Lines;
@@ -34,8 +33,7 @@ pub(crate) fn read(
     found: &mut dyn FnMut(Pattern),
 ) -> Result<SkippedLines, BadFeed> {
     let bytes = unpack::unpacked(bytes, limits.bytes)?;
-    let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(bytes);
-    let mut lines = Lines::new(BufReader::new(text));
+    let mut lines = Lines::new(BufReader::new(bytes));
     let (mut layout, mut tally) = (Layout::default(), Tally::new(limits.entries, found));
     while let Some(line) = lines.next()? {
         layout.read(&line, &mut tally)?;

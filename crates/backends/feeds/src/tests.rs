@@ -8,6 +8,8 @@ async fn a_name_holds_no_key() {
         ("https://a.example/data/SECRET/online-valid.csv.gz", "a.example/online-valid.csv.gz"),
         ("https://a.example/recent.csv?auth-key=SECRET", "a.example/recent.csv"),
         ("HTTP://me:SECRET@a.example:81/csv_online/#AUTH-KEY=SECRET", "a.example/csv_online"),
+        ("https://a.example/v2/files/exports/5ec2e7/recent.csv", "a.example/recent.csv"),
+        ("https://a.example/v2/files/exports/5ec2e7/", "a.example"),
         ("https://a.example/feed/secret/", "a.example"),
         ("https://a.example/5ec2e7a90b.csv", "a.example"),
         ("https://a.example/feed.txt;key=secret", "a.example"),

@@ -29,7 +29,7 @@ struct OpenRow {
 
 impl Layout {
     pub fn read(&mut self, line: &Line<'_>, tally: &mut Tally<'_>) -> Result<(), BadFeed> {
-        let text = line.text.trim_matches(|c: char| c.is_whitespace() || c == '\u{FEFF}');
+        let text = line.text.trim();
         foreign::refuse(text, tally.has_entries())?;
         if line.is_overlong {
             self.abandon_open_row(tally);
@@ -39,16 +39,16 @@ impl Layout {
         if self.continue_open_row(line, tally)? || is_blank(text) {
             return Ok(());
         }
-        if is_comment(text) && !self.has_empty_first_cell(&line.text) {
+        if is_comment(text) && !self.has_empty_first_cell(line.text) {
             if !tally.has_entries()
-                && let Some(table) = wide_header(&line.text)
+                && let Some(table) = wide_header(line.text)
             {
                 self.in_comment = Some(table);
                 tally.forget_titles();
             }
             return Ok(());
         }
-        if !tally.has_entries() && self.find_header(&line.text) {
+        if !tally.has_entries() && self.find_header(line.text) {
             tally.forget_titles();
             return Ok(());
         }
@@ -76,7 +76,8 @@ impl Layout {
         text: &str,
         tally: &mut Tally<'_>,
     ) -> Result<(), BadFeed> {
-        match self.table.map(|table| table.row(&line.text)) {
+        match self.table.map(|table| table.row(line.text)) {
+            Some(Row::Entry { .. }) | None if has_bad_byte(text) => tally.skip(line.number, 1),
             Some(Row::Entry { entry, .. }) => tally.add([entry])?,
             Some(Row::Open) => {
                 let text = line.text.to_string();
@@ -111,15 +112,16 @@ impl Layout {
         tally: &mut Tally<'_>,
     ) -> Result<bool, BadFeed> {
         let (Some(table), Some(row)) = (self.table, &mut self.open_row) else { return Ok(false) };
-        let stands_alone = matches!(table.row(&line.text), Row::Entry { cells: 2.., .. })
+        let stands_alone = matches!(table.row(line.text), Row::Entry { cells: 2.., .. })
             && line.text.matches('"').count().is_multiple_of(2);
         if stands_alone || row.lines == TALLEST_ROW || row.text.len() > LONGEST_LINE {
             self.abandon_open_row(tally);
             return Ok(false);
         }
-        row.text.extend(["\n", &line.text]);
+        row.text.extend(["\n", line.text]);
         row.lines += u64::from(!line.text.is_empty());
         match table.row(&row.text) {
+            Row::Entry { .. } if has_bad_byte(&row.text) => self.abandon_open_row(tally),
             Row::Entry { entry, .. } => {
                 self.open_row = None;
                 tally.add([entry])?;
@@ -135,6 +137,11 @@ impl Layout {
         let table = self.table.or(self.in_comment).filter(|table| table.separator == ';');
         line.trim_start().starts_with(';') && table.is_some_and(|table| fills(&table, line))
     }
+}
+
+/// The decoder has put this character in its place.
+fn has_bad_byte(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
 }
 
 fn wide_header(line: &str) -> Option<Table> {

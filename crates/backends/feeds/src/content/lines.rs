@@ -1,61 +1,80 @@
 //! Lines of bounded length. Those of the standard library have no bound, and do not end at CR.
 
 use std::{
-    borrow::Cow,
     io::{self, BufRead},
     mem,
 };
 
+use encoding_rs::{Decoder, UTF_8};
+
 pub(super) const LONGEST_LINE: usize = 64 * 1024;
+const CHUNK_BYTES: usize = 16 * 1024;
 
 pub(super) struct Line<'a> {
     pub number: u64,
-    /// Only its start, if it is overlong.
-    pub text: Cow<'a, str>,
+    /// Only its start, if it is overlong. A bad byte has become U+FFFD.
+    pub text: &'a str,
     pub is_overlong: bool,
 }
 
 pub(super) struct Lines<R> {
-    text: R,
-    line: Vec<u8>,
+    bytes: R,
+    /// It reads UTF-8, or what a byte-order mark names. `None` after the last byte.
+    decoder: Option<Decoder>,
+    chunk: String,
+    consumed: usize,
+    line: String,
     number: u64,
     is_after_cr: bool,
 }
 
 impl<R: BufRead> Lines<R> {
-    pub fn new(text: R) -> Self {
-        Self { text, line: Vec::new(), number: 0, is_after_cr: false }
+    pub fn new(bytes: R) -> Self {
+        Self {
+            bytes,
+            decoder: Some(UTF_8.new_decoder()),
+            chunk: String::with_capacity(CHUNK_BYTES),
+            consumed: 0,
+            line: String::new(),
+            number: 0,
+            is_after_cr: false,
+        }
     }
 
     pub fn next(&mut self) -> io::Result<Option<Line<'_>>> {
-        if mem::take(&mut self.is_after_cr) && self.text.fill_buf()?.starts_with(b"\n") {
-            self.text.consume(1);
+        if mem::take(&mut self.is_after_cr) && self.fill()? {
+            self.consumed += usize::from(self.chunk[self.consumed..].starts_with('\n'));
         }
         self.line.clear();
-        loop {
-            let chunk = self.text.fill_buf()?;
-            if chunk.is_empty() {
-                return Ok((!self.line.is_empty()).then(|| self.hand_over()));
+        let (mut length, mut has_ended) = (0, false);
+        while !has_ended && self.fill()? {
+            let rest = &self.chunk[self.consumed..];
+            let (part, end) = rest.split_at(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+            if length <= LONGEST_LINE {
+                self.line.push_str(part);
             }
-            let end = chunk.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            let length = end.unwrap_or(chunk.len());
-            // One byte too many marks the line as overlong.
-            let room = LONGEST_LINE + 1 - self.line.len();
-            self.line.extend_from_slice(&chunk[..length.min(room)]);
-            self.is_after_cr = chunk.get(length) == Some(&b'\r');
-            self.text.consume(length + usize::from(end.is_some()));
-            if end.is_some() {
-                return Ok(Some(self.hand_over()));
-            }
+            length += part.len();
+            (has_ended, self.is_after_cr) = (!end.is_empty(), end.starts_with('\r'));
+            self.consumed += part.len() + usize::from(has_ended);
         }
+        self.number += 1;
+        let line =
+            Line { number: self.number, text: &self.line, is_overlong: length > LONGEST_LINE };
+        Ok((has_ended || length > 0).then_some(line))
     }
 
-    fn hand_over(&mut self) -> Line<'_> {
-        self.number += 1;
-        Line {
-            number: self.number,
-            text: String::from_utf8_lossy(&self.line),
-            is_overlong: self.line.len() > LONGEST_LINE,
+    /// Decodes more if the chunk is used up, and says whether any text is left.
+    fn fill(&mut self) -> io::Result<bool> {
+        while self.consumed == self.chunk.len() {
+            let Some(decoder) = &mut self.decoder else { return Ok(false) };
+            let bytes = self.bytes.fill_buf()?;
+            let is_last = bytes.is_empty();
+            self.chunk.clear();
+            self.consumed = 0;
+            let (_, read, _) = decoder.decode_to_string(bytes, &mut self.chunk, is_last);
+            self.bytes.consume(read);
+            self.decoder.take_if(|_| is_last);
         }
+        Ok(true)
     }
 }

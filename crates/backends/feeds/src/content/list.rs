@@ -54,10 +54,9 @@ pub(super) fn without_comment(line: &str) -> &str {
 
 /// Refuses what would parse, but as something that the list does not mean.
 pub(super) fn entry(text: &str) -> Option<Pattern> {
-    let is_damaged = text.contains(char::REPLACEMENT_CHARACTER);
     // Such as `good.example##a[href="/ad"]`, which hides a part of a page.
     let is_cosmetic_rule = text.split(['/', '?']).next().is_some_and(|host| host.contains('#'));
-    if is_damaged || is_cosmetic_rule { None } else { text.parse().ok() }
+    if is_cosmetic_rule { None } else { text.parse().ok() }
 }
 
 fn of_hosts_file(address: &str, names: &str) -> Option<Vec<Pattern>> {

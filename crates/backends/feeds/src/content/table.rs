@@ -73,6 +73,6 @@ impl Table {
 
 /// The first name of a header inside a comment carries the comment's mark.
 fn name(cell: &str) -> String {
-    let is_around = |c: char| c.is_whitespace() || matches!(c, '#' | '!' | ';' | '"' | '\u{FEFF}');
+    let is_around = |c: char| c.is_whitespace() || matches!(c, '#' | '!' | ';' | '"');
     cell.trim_matches(is_around).to_ascii_lowercase()
 }

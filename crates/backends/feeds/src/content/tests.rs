@@ -136,7 +136,51 @@ fn the_way_it_was_saved_makes_no_difference() {
             check(bytes, Ok(A_AND_B));
         }
     }
-    check(b"a.example\nhttps://b.example/\xE9\nc.example", Ok("a.example c.example -1"));
+}
+
+#[test]
+fn a_line_with_a_bad_byte_is_skipped_and_counted() {
+    for line in [
+        &b"https://b.example/\xE9"[..],
+        b"b.example # caf\xE9",
+        b"0.0.0.0 b.example caf\xE9.example",
+        b"https://b.example/\xE2\x82",
+    ] {
+        for mark in ["", "\u{FEFF}"].map(str::as_bytes) {
+            check(
+                [mark, b"a.example\n", line, b"\nc.example"].concat(),
+                Ok("a.example c.example -1"),
+            );
+            check([mark, b"a.example\nc.example\n", line].concat(), Ok("a.example c.example -1"));
+        }
+    }
+    check(b"host,note\na.example,x\nb.example,\xE9\nc.example,y", Ok("a.example c.example -1"));
+    check(b"host,n\na.example,x\nb.example,\"\xE9\n\"\nc.example,y", Ok("a.example c.example -2"));
+
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let (start, half_a_pair) = (utf16("\u{FEFF}a.example\nhttps://b.example/"), vec![0x3D, 0xD8]);
+    check([start, half_a_pair, utf16("\nc.example")].concat(), Ok("a.example c.example -1"));
+}
+
+#[test]
+fn a_character_or_a_line_break_may_be_split_between_reads() {
+    struct Trickle<'a>(&'a [u8]);
+    impl Read for Trickle<'_> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.0.read(&mut buffer[..1])
+        }
+    }
+    let feed = "\u{FEFF}a.example\r\nbücher.example\r\nno\r\nno\r\nno\r\n";
+    for bytes in [feed.into(), feed.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()] {
+        let error = outcome(Trickle(&bytes), LIMITS).unwrap_err();
+        assert!(error.contains("2 could be read and 3 could not, starting with line 3"), "{error}");
+    }
+}
+
+#[test]
+fn phishtanks_escaped_ampersands_are_read_as_plain_ones() {
+    let feed = PHISHTANK.replace("a.example/x", "a.example/x?a=1&amp;b=2");
+    check(feed, Ok("a.example/x?a=1&b=2 b.example/y,z"));
 }
 
 #[test]
