@@ -108,6 +108,9 @@ impl Db {
             .with_password(url.address.password.as_deref().unwrap_or_default())
             // What has been inserted must show in the next statement.
             .with_setting("async_insert", "0")
+            // A busy writer sends tens of statements a second, so only those that fail are logged.
+            .with_setting("log_queries_min_type", "EXCEPTION_BEFORE_START")
+            .with_setting("log_processors_profiles", "0")
             .with_setting("max_partitions_per_insert_block", "0");
         Self { client: server.clone().with_database(url.database()), server }
     }
@@ -170,7 +173,9 @@ impl Db {
         let old = self.query(sql).param("table", table).param("first", first);
         for number in old.fetch_all::<u32>().await? {
             let sql = "ALTER TABLE {table:Identifier} DROP PARTITION {number:UInt32}";
-            self.query(sql).param("table", table).param("number", number).execute().await?;
+            // By default the server refuses to drop one of over 50 GB.
+            let query = self.query(sql).with_setting("max_partition_size_to_drop", "0");
+            query.param("table", table).param("number", number).execute().await?;
         }
         Ok(())
     }

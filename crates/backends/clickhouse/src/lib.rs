@@ -9,6 +9,7 @@ mod ids;
 mod inbox;
 mod links;
 mod referrers;
+mod requirements;
 mod schema;
 mod spans;
 mod steps;

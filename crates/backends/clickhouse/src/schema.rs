@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use crate::{
     ClickHouseUrl,
     db::{Db, Error, Result},
+    requirements,
 };
 
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_initial.sql")];
@@ -31,12 +32,15 @@ impl RawTtl {
 }
 
 pub(crate) async fn prepare(db: &Db, url: &ClickHouseUrl) -> Result<RawTtl> {
+    requirements::check_version(db).await?;
     let about_database = |sql| db.server_query(sql).param("name", url.database());
     // A user who may not create databases is refused even if it exists.
     if about_database("EXISTS DATABASE {name:Identifier}").fetch_one::<u8>().await? == 0 {
         about_database("CREATE DATABASE IF NOT EXISTS {name:Identifier}").execute().await?;
     }
     db.query(FACTS).execute().await?;
+    requirements::check_engines(db, is_our_table).await?;
+    requirements::check_deduplication(db).await?;
     migrate(db).await?;
     let (days, gone_before) = (fact(db, "raw_days").await?, fact(db, "raw_gone_before").await?);
     let present = RawTtl { days, gone_before };
@@ -44,6 +48,13 @@ pub(crate) async fn prepare(db: &Db, url: &ClickHouseUrl) -> Result<RawTtl> {
         Some(wanted) if wanted != days => change_ttl(db, present, wanted).await,
         _ => Ok(present),
     }
+}
+
+fn is_our_table(name: &str) -> bool {
+    let definition = format!("CREATE TABLE IF NOT EXISTS {name}");
+    let defines =
+        |sql: &&str| sql.split(&definition).skip(1).any(|rest| rest.trim_start().starts_with('('));
+    MIGRATIONS.iter().chain([&FACTS]).any(defines)
 }
 
 async fn migrate(db: &Db) -> Result<()> {

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use hopwell_clickhouse::{ClickHouse, Error, testing::Scratch};
-use hopwell_core::ports::Analytics;
+use hopwell_core::{BatchId, ports::Analytics};
 use hopwell_testkit::{Relay, engines, samples::link_ref};
 
 use crate::{empty, open};
@@ -41,4 +41,52 @@ async fn a_server_that_was_away_at_the_start_is_used_when_it_comes() {
     relay.mend();
     store.prepare(DEADLINE).await.unwrap();
     assert_eq!(store.lifetime_totals(&link).await.unwrap()[0].people, 0);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_replicated_table_of_ours_is_refused() {
+    let (scratch, store) = empty();
+    store.prepare(DEADLINE).await.unwrap();
+    // Such a table can be attached without a keeper, though not created.
+    let attach = async |table: &str| {
+        let id = BatchId::generate();
+        let engine = format!("ReplicatedMergeTree('/{id}', 'one') ORDER BY id");
+        let sql = format!("ATTACH TABLE {table} UUID '{id}' (id UInt64) ENGINE = {engine}");
+        scratch.execute(&sql).await.unwrap();
+    };
+    attach("click").await;
+    let beside_another = open(scratch.text()).prepare(DEADLINE).await;
+    scratch.execute("DROP TABLE inbox").await.unwrap();
+    attach("inbox").await;
+    let with_ours = open(scratch.text()).prepare(DEADLINE).await;
+    // Dropping them would wait for the keeper for ever.
+    scratch.execute("DETACH TABLE click, inbox PERMANENTLY").await.unwrap();
+
+    beside_another.unwrap();
+    let Err(Error::Refused(text)) = with_ours else { panic!("{with_ours:?}") };
+    assert!(
+        text.contains("inbox is a ReplicatedMergeTree") && text.contains("one server"),
+        "{text}"
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_takes_a_repeated_insert_twice_is_refused() {
+    let (scratch, store) = empty();
+    store.prepare(DEADLINE).await.unwrap();
+    let forget =
+        "ALTER TABLE hopwell_probes MODIFY SETTING non_replicated_deduplication_window = 0";
+    scratch.execute(forget).await.unwrap();
+    let outcome = open(scratch.text()).prepare(DEADLINE).await;
+    let Err(Error::Refused(text)) = outcome else { panic!("{outcome:?}") };
+    assert!(text.contains("count twice") && text.contains("26.3 or later"), "{text}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn only_statements_that_fail_go_to_the_query_log() {
+    let (scratch, store) = empty();
+    store.prepare(DEADLINE).await.unwrap();
+    let quiet = "system.settings WHERE (name, value) IN (('log_processors_profiles', '0'),
+                 ('log_queries_min_type', 'EXCEPTION_BEFORE_START'))";
+    assert_eq!(scratch.count(quiet).await.unwrap(), 2);
 }
