@@ -53,6 +53,9 @@ impl Database {
             replicas: Replicas::new(replicas)?,
             has_moved: AtomicBool::new(false),
         };
+        if !replicas.is_empty() {
+            must_tell_position(&database.polls).await?;
+        }
         database.raise_fence(&database.polls).await?;
         Ok(database)
     }
@@ -81,8 +84,18 @@ impl Database {
 
     async fn raise_fence(&self, pool: &Pool) -> StoreResult<()> {
         if !self.replicas.is_empty() {
-            Moment::now(&pool.get().await?, &self.replicas.fence).await?;
+            Moment::now(&pool.get().await?, &self.replicas).await?;
         }
         Ok(())
     }
+}
+
+async fn must_tell_position(primary: &Pool) -> StoreResult<()> {
+    let asked = primary.get().await?.batch("SELECT pg_current_wal_flush_lsn()").await;
+    asked.map_err(|error| {
+        StoreError::Unavailable(format!(
+            "database_replicas needs the position in the primary's write-ahead log, which some \
+             services, such as Aurora, do not give; leave that setting out ({error})"
+        ))
+    })
 }

@@ -6,16 +6,27 @@ use hopwell_core::ports::{StoreError, StoreResult};
 use hopwell_postgres_pool::{Columns, Connection};
 
 use super::snapshot::Snapshot;
-use crate::replicas::{Fence, Progress};
+use crate::replicas::{Progress, Replicas};
+
+macro_rules! now_at {
+    ($position:literal) => {
+        concat!(
+            "SELECT era, ",
+            $position,
+            ", pg_current_snapshot()::text, now(),
+                EXISTS (SELECT FROM era_witness AS w WHERE w.era = f.era AND w.feed = f.tableoid)
+                AND trimmed_xid < pg_snapshot_xmax(pg_current_snapshot())::text::bigint,
+                has_moved
+            FROM feed AS f"
+        )
+    };
+}
 
 /// The log's position is read after the statement's snapshot was taken, and a commit is flushed
 /// before it can be seen, so the position covers every commit in the snapshot.
-const NOW: &str = "
-    SELECT era, pg_current_wal_flush_lsn(), pg_current_snapshot()::text, now(),
-           EXISTS (SELECT FROM era_witness AS w WHERE w.era = f.era AND w.feed = f.tableoid)
-           AND trimmed_xid < pg_snapshot_xmax(pg_current_snapshot())::text::bigint,
-           has_moved
-    FROM feed AS f";
+const NOW_WITH_REPLICAS: &str = now_at!("pg_current_wal_flush_lsn()");
+/// Only replicas are measured against the position, and Aurora refuses to tell it.
+const NOW: &str = now_at!("'0/0'::pg_lsn");
 
 /// Of several nodes, one does it. The clock keeps apart the eras of servers with a common past.
 const BEGIN_ERA: &str = "
@@ -38,10 +49,12 @@ pub(crate) struct Moment {
 
 impl Moment {
     /// It raises the fence, so that a replica must have all that the caller goes on to tell.
-    pub async fn now(primary: &Connection, fence: &Fence) -> StoreResult<Self> {
+    pub async fn now(primary: &Connection, replicas: &Replicas) -> StoreResult<Self> {
+        let (fence, sql) =
+            (&replicas.fence, if replicas.is_empty() { NOW } else { NOW_WITH_REPLICAS });
         let ticket = fence.ticket();
         for _ in 0..2 {
-            let row = primary.query_one(NOW, &[]).await?;
+            let row = primary.query_one(sql, &[]).await?;
             let progress = Progress { era: row.at(0)?, lsn: row.at(1)? };
             if row.at(4)? {
                 fence.raise(progress, ticket);

@@ -56,7 +56,7 @@ struct Pass {
 impl Reader {
     pub async fn start(database: Arc<Database>, back: Duration) -> StoreResult<Self> {
         let connection = database.polls.get().await?;
-        let mut told = Moment::now(&connection, &database.replicas.fence).await?;
+        let mut told = Moment::now(&connection, &database.replicas).await?;
         if !back.is_zero() {
             told.at = before(told.at, back);
             let last = connection.query_one(LAST_BEFORE, &[&before(told.at, SLACK)]).await?;
@@ -94,7 +94,7 @@ impl FeedReader for Reader {
     async fn read(&mut self) -> StoreResult<News> {
         // One connection, so that all answers come from one server.
         let connection = self.database.polls.get().await?;
-        let now = Moment::now(&connection, &self.database.replicas.fence).await?;
+        let now = Moment::now(&connection, &self.database.replicas).await?;
         self.database.has_moved.store(now.has_moved, Relaxed);
         self.database.must_not_have_moved()?;
         if !now.follows(self.unfinished.as_ref().map_or(&self.told, |pass| &pass.up_to)) {

@@ -90,3 +90,26 @@ async fn a_replica_answers_while_the_primary_cannot_but_never_with_a_miss() {
     eventually("it answered", async || store.look_up(&stored.key).await == Ok(live(&stored))).await;
     assert!(store.look_up(&link("b").key).await.unwrap_err().is_transient());
 }
+
+#[tokio::test]
+async fn only_replicas_need_the_position_in_the_log_which_aurora_does_not_give() {
+    let scratch = scratch().await;
+    // With this path, the schema's function hides the server's own.
+    let url = format!("{}%2Cpg_catalog", scratch.text());
+    let refuse = "CREATE FUNCTION pg_current_wal_flush_lsn() RETURNS pg_lsn LANGUAGE plpgsql AS $$
+                  BEGIN RAISE 'wal_level must be set to logical' USING ERRCODE = '55000'; END $$";
+    run(&pool(&url), refuse).await;
+    let node = connect(&url, &[]).await;
+    let mut reader = node.changes().follow(Default::default()).await.unwrap();
+    let made = put(&*node.links(), hopwell_testkit::samples::link("a")).await;
+    redirect(&*node.links(), &made, "https://example.com/new").await;
+    assert_eq!(news(&mut *reader).await, [notice("a", 2)].into());
+
+    let url = url.parse().unwrap();
+    let connected = hopwell_postgres::Postgres::connect(&url, std::slice::from_ref(&url)).await;
+    let refusal = connected.err().unwrap().to_string();
+    assert!(
+        refusal.contains("leave that setting out") && refusal.contains("wal_level"),
+        "{refusal}"
+    );
+}
