@@ -106,6 +106,16 @@ async fn back_brings_no_old_values_and_an_ended_session_loses_none() {
         go_back(browser).await;
         assert!(!is_ticked(browser, "#paused").await);
 
+        // Without scripts, a browser would bring back the very page that it has kept in memory.
+        browser.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": true })).await;
+        browser.open(&server, &format!("links/{first}")).await;
+        browser.click("#paused").await;
+        browser.follow("#edit .primary").await;
+        server.edit(&first, json!({ "paused": false })).await.expect(200);
+        go_back(browser).await;
+        assert!(!is_ticked(browser, "#paused").await);
+        browser.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": false })).await;
+
         browser.fill("#title", HOSTILE).await;
         let cookies = json!({ "name": "hopwell_session", "url": format!("{}/-/", server.base) });
         browser.devtools("Network.deleteCookies", cookies).await;

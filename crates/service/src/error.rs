@@ -106,7 +106,7 @@ pub enum Denial {
 /// Which bucket was empty.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
-    #[error("This key is creating links faster than the server's create_rate allows.")]
+    #[error("You have created or imported links faster than the server's create_rate allows.")]
     Key,
     #[error("This account's abuse score has lowered its create_rate.")]
     Account,

@@ -150,6 +150,10 @@ impl Forms {
         Ok(sent.and_then(|sent| self.open(&form, sent.content?)))
     }
 
+    pub async fn discard_draft(&self, author: UserId, token: &Token) {
+        self.abandon(&draft_secret(author, token)).await;
+    }
+
     async fn take_token(&self, sender: Sender) -> bool {
         let limiter = &self.limiter;
         let buckets = match sender {

@@ -99,7 +99,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/domains/{host}", post(domains::save))
         .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
-        .route("/-/drafts/{token}", get(draft::show))
+        .route("/-/drafts/{token}", get(draft::show).post(draft::discard))
         .route("/-/api", get(reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))

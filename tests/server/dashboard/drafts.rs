@@ -27,21 +27,29 @@ async fn an_edit_outlasts_its_session_for_its_author_alone() {
         follow(&session, send(&session, "sign-in", &form_with(&page, "Sign in"), &login).await)
             .await;
     draft.shows(200, "<bdi>&#60;b&#62;Kept</bdi>");
+    draft.shows(200, "edit the link menu");
     send(&session, "links/menu", &form_with(&draft, "Send it"), &[])
         .await
         .goes_on_to("/-/links/menu?done=save");
     let link = app.get("links/menu").await;
     assert_eq!([link.string("long_url"), link.string("title")], [OTHER_URL, "<b>Kept"]);
+    session.get(&next[1..]).await.shows(404, "sent or discarded");
 
     // A tab that was drawn under the earlier session.
     let stale = send(&session, "links/menu", &form, &[("title", "From a tab")]).await;
-    follow(&session, stale).await.shows(200, "From a tab");
+    let page = query_of(&stale);
+    let draft = session.get(&page).await;
+    draft.shows(200, "From a tab");
+    send(&session, &page, &form_with(&draft, "id=\"discard\""), &[]).await.goes_on_to("/-/");
+    session.get(&page).await.expect(404);
+
+    let page = query_of(&send(&session, "links/menu", &form, &[("title", "Late")]).await);
     app.clock.advance(2 * HOUR);
-    session.get(&next[1..]).await.shows(404, "60 minutes");
+    session.get(&page).await.shows(404, "60 minutes");
 }
 
 #[tokio::test]
-async fn a_password_or_a_strangers_text_is_never_kept() {
+async fn a_password_a_removal_or_a_strangers_text_is_never_kept() {
     let (app, session) = signed_in().await;
     let mut form = form_with(&session.get("account").await, "Change the password");
     app.clock.advance(31 * DAY);
@@ -49,6 +57,10 @@ async fn a_password_or_a_strangers_text_is_never_kept() {
     let answer = send(&session, "account/password", &form, &typed).await;
     answer.goes_on_to("/-/sign-in?ended=true&next=%2Faccount%2Fpassword");
     follow(&session, answer).await.shows(200, "Sign in, and then try again.");
+
+    let removal = format!("users/{}/remove", app.get("me").await.string("id"));
+    let answer = send(&session, &removal, &form, &[("links", "delete")]).await;
+    assert!(answer.header("location").ends_with("%2Fremove"), "a removal is chosen again");
 
     let (_, author) = form.iter_mut().find(|(name, _)| name == "form_author").unwrap();
     *author = format!("{}.{}", app.get("me").await.string("id"), "0".repeat(16));

@@ -185,3 +185,18 @@ async fn a_refused_form_is_judged_afresh_and_an_unfinished_one_is_not_started_ag
     first.goes_on_to("/-/?count=1&done=pause");
     pause().await.goes_on_to("/-/?count=1&done=pause");
 }
+
+#[tokio::test]
+async fn a_form_that_a_later_one_has_undone_does_not_claim_to_have_worked_again() {
+    let (app, session) = signed_in().await;
+    app.create(json!({ "custom_alias": "menu" })).await;
+    let save = async || form_with(&session.get("links/menu").await, ">Save<");
+    let (pause, paused) =
+        (save().await, [("long_url", URL), ("redirect_status", "302"), ("paused", "true")]);
+    for _ in 0..2 {
+        send(&session, "links/menu", &pause, &paused).await.goes_on_to("/-/links/menu?done=save");
+    }
+    send(&session, "links/menu", &save().await, &paused[..2]).await.expect(303);
+    send(&session, "links/menu", &pause, &paused).await.shows(200, "This form was sent before");
+    app.visit("menu").await.leads_to(URL);
+}

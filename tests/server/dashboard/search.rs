@@ -10,6 +10,8 @@ async fn a_code_or_a_pasted_short_link_comes_first_and_only_once() {
         "sale",
         "SALE",
         "sale.",
+        "/sale",
+        "<https://sho.rt/sale>",
         "sho.rt/sale",
         " https://sho.rt/sale/ ",
         "http://sho.rt/sale.",

@@ -23,8 +23,9 @@ impl Links {
         request: &super::ListRequest,
         filter: LinkFilter,
     ) -> Result<Search> {
-        let pasted = self.pasted_link(text);
-        let code = pasted.as_ref().map(|key| key.code.clone()).or_else(|| Code::requested(text));
+        let pasted = self.pasted_link(text.trim_start_matches(['<', '"', '“', '(']));
+        let typed = || Code::requested(text.strip_prefix('/').unwrap_or(text));
+        let code = pasted.as_ref().map(|key| key.code.clone()).or_else(typed);
         let Some(code) = code else {
             return Ok(Search { filter: filter.search(text)?, exact: None });
         };

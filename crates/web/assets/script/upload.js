@@ -83,6 +83,7 @@ async function isSignedOut() {
 
 /** @param {number} status */
 function silence(status) {
+  if (status === 403) return "This page is from an earlier session. Reload it, and choose the file again.";
   if (status === 413) return "A proxy in front of the server does not take so large a file.";
   return "The answer broke off, or the file has changed since you chose it. Reload the page and choose it again: no link is made twice.";
 }

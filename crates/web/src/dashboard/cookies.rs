@@ -20,6 +20,9 @@ impl Cookie {
     /// What the forms of somebody who is not signed in are tied to.
     pub const GUEST: Self = Self { name: "hopwell_guest", lifetime: YEAR };
     pub const BROWSER_MARK: Self = Self { name: "hopwell_browser", lifetime: YEAR };
+    /// Stands for the last form that was carried out. A browser also drops the pages that it keeps
+    /// for Back when a cookie of theirs changes, so no stale form returns even without scripts.
+    pub const LAST_FORM: Self = Self { name: "hopwell_form", lifetime: SESSION_LIFETIME };
 
     pub fn get(self, headers: &HeaderMap) -> Option<Token> {
         value(headers, self.name)?.parse().ok()

@@ -6,11 +6,11 @@ use axum::{
     http::StatusCode,
     response::Response,
 };
-use hopwell_core::UserId;
+use hopwell_core::{Code, UserId};
 use hopwell_service::forms::DRAFT_LIFETIME;
 use serde::{Deserialize, Serialize};
 
-use super::{Frame, Section, SignedIn, html, submission::STAMP_FIELDS};
+use super::{Form, Frame, NoFields, Section, SignedIn, html, submission::STAMP_FIELDS};
 use crate::{app::Context, problem::Problem};
 
 pub(super) const PAGES: &str = "/drafts/";
@@ -32,10 +32,11 @@ struct DraftPage {
     frame: Frame,
     /// The token. It serves as the form's id, so that the draft is carried out once.
     draft_id: String,
+    purpose: String,
     draft: Draft,
 }
 
-/// Gives the path of the draft's page, unless the form has nothing to keep or cannot be kept.
+/// Gives the path of the draft's page, unless the form is not one to keep or cannot be kept.
 pub(super) async fn keep(
     context: &Context,
     author: UserId,
@@ -44,7 +45,9 @@ pub(super) async fn keep(
 ) -> Option<String> {
     let mut fields: Vec<(String, String)> = serde_urlencoded::from_bytes(form).ok()?;
     fields.retain(|(name, _)| !STAMP_FIELDS.contains(&name.as_str()));
-    if fields.is_empty() || fields.iter().any(|(name, _)| ACCOUNT_PASSWORDS.contains(&&**name)) {
+    if purpose(path).is_none()
+        || fields.iter().any(|(name, _)| ACCOUNT_PASSWORDS.contains(&&**name))
+    {
         return None;
     }
     let draft = serde_json::to_vec(&Draft { path: path.to_owned(), fields }).ok()?;
@@ -61,15 +64,46 @@ pub(super) async fn show(
         Ok(token) => context.service.forms.draft(&user.caller, &token).await?,
         Err(_) => None,
     };
-    let draft = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(|| {
+    let draft: Draft = stored.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(|| {
         let minutes = DRAFT_LIFETIME.as_secs() / 60;
         let detail = format!(
             "A form that could not be sent is kept for {minutes} minutes, and only for the account \
-             that filled it in."
+             that filled it in. This one has been sent or discarded, or its time is up."
         );
         Problem::new(StatusCode::NOT_FOUND, "not_found", detail)
     })?;
-    Ok(html(&DraftPage { frame: user.frame(Section::Links), draft_id: token, draft }))
+    let purpose = purpose(&draft.path).unwrap_or_default();
+    Ok(html(&DraftPage { frame: user.frame(Section::Links), draft_id: token, purpose, draft }))
+}
+
+pub(super) async fn discard(
+    State(context): State<Context>,
+    user: SignedIn,
+    Path(token): Path<String>,
+    _: Form<NoFields>,
+) -> Response {
+    if let Ok(token) = token.parse() {
+        context.service.forms.discard_draft(user.caller.user_id(), &token).await;
+    }
+    user.redirect("/")
+}
+
+/// Only forms that people type into are kept. One that removes, blocks or releases something is
+/// better chosen again, on the page that says what it does.
+fn purpose(path: &str) -> Option<String> {
+    let segments: Vec<_> = path.split('/').skip(1).collect();
+    Some(match segments.as_slice() {
+        [""] => "shorten a link".into(),
+        ["links", code] | ["domains", _, "links", code] => {
+            format!("edit the link {}", Code::from_path(code)?)
+        }
+        ["keys"] => "create a key".into(),
+        ["users"] => "invite a user".into(),
+        ["domains"] => "add a domain".into(),
+        ["domains", host] => format!("change the pages of {host}"),
+        ["moderation", "blocklist"] => "add to the blocklist".into(),
+        _ => return None,
+    })
 }
 
 impl Draft {
@@ -77,6 +111,10 @@ impl Draft {
         let is_listed = |name: &str, value: &str| !value.is_empty() && !UNLISTED.contains(&name);
         let fields = self.fields.iter().filter(|(name, value)| is_listed(name, value));
         let label = |name: &str| name.replace("long_url", "destination").replace(['_', '-'], " ");
-        fields.map(|(name, value)| (label(name), value.as_str())).collect()
+        let is_secret = |name: &str| name.contains("password") && !name.contains("remove");
+        let shown = fields.map(|(name, value)| {
+            (label(name), if is_secret(name) { "(not shown)" } else { value.as_str() })
+        });
+        shown.collect()
     }
 }

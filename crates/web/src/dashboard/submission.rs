@@ -29,9 +29,11 @@ struct Stamp {
     form_id: String,
     form_author: String,
     csrf: String,
+    /// Only on the page of a draft.
+    form_draft: String,
 }
 
-pub(super) const STAMP_FIELDS: [&str; 3] = ["form_id", "form_author", "csrf"];
+pub(super) const STAMP_FIELDS: [&str; 4] = ["form_id", "form_author", "csrf", "form_draft"];
 
 /// Each drawing of a form gets its own.
 pub(super) fn new_form_id() -> String {
@@ -59,6 +61,11 @@ pub(super) async fn receive(
     };
 
     let author = context.service.forms.author(&stamp.form_author);
+    if let Some((author, token)) = author.zip(stamp.form_draft.parse().ok())
+        && !repeat::is_refusal(&response)
+    {
+        context.service.forms.discard_draft(author, &token).await;
+    }
     let is_signed_out = response.status() == StatusCode::UNAUTHORIZED
         || response.extensions().get::<SessionEnded>().is_some();
     // The author has signed in again since the form was drawn, such as in another tab.

@@ -206,7 +206,7 @@ impl<'a> Run<'a> {
 }
 
 pub(super) fn taken(code: &Code) -> String {
-    format!("The code `{code}` is taken by another link, which is left as it is.")
+    format!("The code `{code}` is taken, by a link that is here or by an earlier row.")
 }
 
 fn taken_in_another_case(code: &Code) -> String {

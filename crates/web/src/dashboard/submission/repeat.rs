@@ -6,7 +6,10 @@ use axum::{
     response::{AppendHeaders, IntoResponse, Response},
 };
 use hopwell_core::Token;
-use hopwell_service::forms::{FormSecret, MAX_CONTENT_BYTES, Receipt, Sender};
+use hopwell_service::{
+    accounts::new_token,
+    forms::{FormSecret, MAX_CONTENT_BYTES, Receipt, Sender},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -24,6 +27,8 @@ struct Answer {
     /// can come with either.
     sessions: [Option<String>; 2],
     was_signed_in: bool,
+    /// The same two of the cookie that stands for the last form.
+    last_forms: [Option<String>; 2],
 }
 
 pub(super) async fn carry_out_once(
@@ -44,7 +49,9 @@ pub(super) async fn carry_out_once(
     let browser = Cookie::GUEST.get(&request.headers);
     let browser = browser.as_ref().map_or("", Token::reveal);
     let secret = FormSecret::of(&[browser.as_bytes(), request.uri.to_string().as_bytes(), form]);
-    let session = session.map(|session| session.reveal().to_owned());
+    let text = |token: Token| token.reveal().to_owned();
+    let (session, last_form) =
+        (session.map(text), Cookie::LAST_FORM.get(&request.headers).map(text));
 
     match forms
         .receive(&secret, user.map_or(Sender::Stranger(client.limited_as), Sender::User))
@@ -52,25 +59,31 @@ pub(super) async fn carry_out_once(
     {
         Receipt::Unrecorded => handler.await,
         Receipt::First => {
-            let response = handler.await;
+            let mut response = handler.await;
             if is_refusal(&response) {
                 forms.abandon(&secret).await;
                 return response;
             }
-            let (response, answer) = Answer::copy_of(response, session, user.is_some()).await;
+            if let Some(token) = user.and_then(|_| new_token().ok()) {
+                let cookie = Cookie::LAST_FORM.set(&token, context.service.public_url());
+                response = (AppendHeaders([cookie]), response).into_response();
+            }
+            let (response, answer) =
+                Answer::copy_of(response, session, user.is_some(), last_form).await;
             forms.finish(&secret, answer.and_then(|it| serde_json::to_vec(&it).ok())).await;
             response
         }
         Receipt::Answered(stored) => {
             let answer = stored.and_then(|bytes| serde_json::from_slice::<Answer>(&bytes).ok());
             let answer = answer.filter(|answer| answer.is_for(&session, user.is_some()));
+            let answer = answer.filter(|answer| answer.is_still_true(&last_form));
             answer.map_or_else(|| sent_before(frame, request), Answer::into_response)
         }
         Receipt::Unanswered => unanswered(frame, request),
     }
 }
 
-fn is_refusal(response: &Response) -> bool {
+pub(super) fn is_refusal(response: &Response) -> bool {
     response.status().as_u16() >= 400 || response.extensions().get::<SessionEnded>().is_some()
 }
 
@@ -80,6 +93,7 @@ impl Answer {
         response: Response,
         session: Option<String>,
         was_signed_in: bool,
+        last_form: Option<String>,
     ) -> (Response, Option<Self>) {
         if response.body().size_hint().exact().is_none_or(|n| n > MAX_CONTENT_BYTES as u64) {
             return (response, None);
@@ -92,6 +106,7 @@ impl Answer {
             page: page.to_owned(),
             sessions: [Cookie::SESSION.left_by(&head.headers).unwrap_or(session.clone()), session],
             was_signed_in,
+            last_forms: [Cookie::LAST_FORM.left_by(&head.headers).flatten(), last_form],
         });
         (Response::from_parts(head, Body::from(body)), answer)
     }
@@ -101,6 +116,11 @@ impl Answer {
     fn is_for(&self, session: &Option<String>, is_signed_in: bool) -> bool {
         self.sessions.contains(session)
             && (self.page.is_empty() || is_signed_in || !self.was_signed_in)
+    }
+
+    /// A redirect leads to a notice such as "Paused", which a later form may have undone.
+    fn is_still_true(&self, last_form: &Option<String>) -> bool {
+        !self.page.is_empty() || self.last_forms.contains(last_form)
     }
 
     fn into_response(self) -> Response {
@@ -117,7 +137,8 @@ fn texts(headers: &HeaderMap) -> Vec<(String, String)> {
 }
 
 fn sent_before(frame: &Frame, request: &Parts) -> Response {
-    let detail = "It was carried out the first time, so nothing more was done now.";
+    let detail = "It was carried out the first time, so nothing more was done now. To do it \
+                  again, use the form on a fresh page.";
     html(&ErrorPage::new(frame.clone(), "This form was sent before", detail).back_to(request))
 }
 
