@@ -38,9 +38,11 @@ services:
     restart: unless-stopped
     # Not 8081, which takes purges.
     ports: ["80:80", "443:443"]
-    volumes:
-      - ${TLS_CERTIFICATE:?the path of a PEM chain}:/run/tls/fullchain.pem:ro
-      - ${TLS_KEY:?the path of its key}:/run/tls/privkey.pem:ro
+    environment:
+      TLS_CERTIFICATE: ${TLS_CERTIFICATE:?the path of a PEM chain}
+      TLS_KEY: ${TLS_KEY:?the path of its key}
+    # A whole directory, since the mount of a single file keeps the old one after a renewal.
+    volumes: ["${TLS_DIR:-/etc/letsencrypt}:${TLS_DIR:-/etc/letsencrypt}:ro"]
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1/-/healthy"]
       interval: 5s

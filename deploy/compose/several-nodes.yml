@@ -7,6 +7,7 @@
 #
 #     HOPWELL_PUBLIC_URL  HOPWELL_ADMIN_KEY  POSTGRES_PASSWORD  VALKEY_PASSWORD
 #     TLS_CERTIFICATE  TLS_KEY  (absolute paths of PEM files)
+#     TLS_DIR  (a directory that has both, and what they link to; /etc/letsencrypt by default)
 #
 #     docker compose -f deploy/compose/several-nodes.yml up --build --detach
 #
@@ -24,7 +25,7 @@ x-node: &node
 services:
   nginx:
     extends: {file: parts.yml, service: nginx}
-    networks: {default: {ipv4_address: 172.28.0.2}}
+    networks: {default: {ipv4_address: 172.28.0.2}, border: {}}
 
   node1:
     <<: *node
@@ -69,6 +70,12 @@ networks:
     ipam:
       # The lower half is kept for the fixed addresses.
       config: [{subnet: 172.28.0.0/24, ip_range: 172.28.0.128/25}]
+  # Visitors come in here. Without IPv6, Docker would relay all IPv6 visitors from one address. This
+  # needs Docker 27 or later, or `ip6tables` in its settings.
+  border:
+    enable_ipv6: true
+    ipam:
+      config: [{subnet: 172.28.1.0/24}, {subnet: "fd68:6f70:7765::/64"}]
 
 volumes:
   node1:

@@ -8,7 +8,8 @@ RUN apt-get update \
     && ln -sf /dev/stdout /var/log/nginx/failures.log
 COPY nginx/ /etc/nginx/
 COPY compose/nginx/site.conf /etc/nginx/
+COPY compose/nginx/start.sh /usr/local/bin/
 EXPOSE 80 443
 # With this one it lets requests finish.
 STOPSIGNAL SIGQUIT
-CMD ["nginx", "-g", "daemon off;"]
+CMD ["sh", "/usr/local/bin/start.sh"]
