@@ -256,3 +256,28 @@ tests:
         exp_samples:
           - {labels: '{alertname="HopwellAbuseReportsWait", instance="bad"}', value: 1}
           - {labels: '{alertname="HopwellLinksAreDamaged", instance="bad"}', value: 1}
+
+  - name: Google and edges
+    interval: 1m
+    input_series:
+      - series: 'hopwell_lapsed_advisories{instance="bad"}'
+        values: 0 2x45
+      - series: 'hopwell_lapsed_advisories{instance="good"}'
+        values: 0x30 2x10 0x5
+      - series: 'hopwell_remote_checks_total{instance="bad", outcome="over_budget"}'
+        values: 0+8x45
+      - series: 'hopwell_remote_checks_total{instance="good", outcome="failed"}'
+        values: 0x30 3x15
+      - series: 'hopwell_remote_checks_total{instance="good", outcome="clean"}'
+        values: 0+8x45
+      - series: 'hopwell_edge_purge_failures_total{instance="bad"}'
+        values: 0+1x45
+      - series: 'hopwell_edge_purge_failures_total{instance="good"}'
+        values: 0x36 1x9
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="HopwellAdvisoriesHaveLapsed", instance="bad"}', value: 1}
+          - {labels: '{alertname="HopwellGoogleChecksWait", instance="bad"}', value: 1}
+          - {labels: '{alertname="HopwellPurgesFail", instance="bad"}', value: 1}

@@ -158,3 +158,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The stored data of a link cannot be read
+
+      - alert: HopwellAdvisoriesHaveLapsed
+        expr: hopwell_lapsed_advisories > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Links that Google flagged are shut, and their advisories cannot be confirmed
+
+      - alert: HopwellGoogleChecksWait
+        expr: increase(hopwell_remote_checks_total{outcome=~"failed|over_budget"}[5m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Links are not checked, because Google fails or its quota is used up
+
+      - alert: HopwellPurgesFail
+        expr: increase(hopwell_edge_purge_failures_total[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: An edge may still serve links that were changed, blocked or deleted

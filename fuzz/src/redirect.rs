@@ -20,7 +20,7 @@ use crate::Target;
 
 const LONG: Duration = Duration::from_secs(3_600);
 /// A route of ours, after which a connection belongs to hyper.
-const TO_HYPER: &[u8] = b"HEAD /-/healthy HTTP/1.1\r\n\r\n";
+const TO_HYPER: &[u8] = b"HEAD /-/healthy HTTP/1.1\r\nhost: a\r\n\r\n";
 
 pub struct Server {
     address: SocketAddr,
@@ -105,6 +105,7 @@ fn config() -> Result<Config> {
             feed_refresh: LONG,
             allowlist: Vec::new(),
             threat_services: Vec::new(),
+            safe_browsing_quota: 10_000,
             scan_timeout: LONG,
             hold_unscanned: false,
             rescan_every: LONG,

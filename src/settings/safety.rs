@@ -31,6 +31,7 @@ pub(super) fn config(sources: &Sources) -> Result<SafetyConfig> {
         feed_refresh: sources.get("blocklist_refresh", values::positive_duration)?,
         allowlist: sources.get("allowlist", values::list(host))?,
         threat_services: threat_services.into_iter().flatten().collect(),
+        safe_browsing_quota: sources.get("safe_browsing_quota", values::within(300..=u32::MAX))?,
         scan_timeout: sources.get("google_timeout", values::timeout)?,
         hold_unscanned: sources.get("hold_unscanned", values::switch)?,
         rescan_every: sources.get("rescan_every", values::positive_duration)?,

@@ -61,6 +61,7 @@ settings! {
     blocklist_refresh DURATION = Some("1h"), "How often a feed is downloaded";
     allowlist HOSTS = Some("none"), "The only hosts, with their subdomains, that links may lead to";
     safe_browsing_key SECRET = None, "An API key for Google Safe Browsing";
+    safe_browsing_quota N = Some("10000"), "How many requests a day that key may make";
     web_risk_key SECRET = None, "An API key for Google Web Risk";
     google_endpoint GATEWAY = None, "A gateway to use in place of Google's own addresses";
     google_timeout DURATION = Some("1s"), "How long a create waits for Google";

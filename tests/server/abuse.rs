@@ -5,6 +5,7 @@ mod blocklist;
 mod feeds;
 mod google;
 mod pages;
+mod providers;
 mod rates;
 mod reports;
 mod rescans;

@@ -26,7 +26,7 @@ async fn check_raw(app: &TestApp, request: &str, status: u16, cause: &str) {
 
 fn create_with(headers: &str, body: &str) -> String {
     format!(
-        "POST /api/v1/links HTTP/1.1\r\nauthorization: Bearer {ADMIN_KEY}\r\n{headers}\r\n\r\n{body}"
+        "POST /api/v1/links HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {ADMIN_KEY}\r\n{headers}\r\n\r\n{body}"
     )
 }
 
@@ -66,7 +66,8 @@ async fn an_oversized_body_is_refused_whether_or_not_it_is_announced() {
 #[tokio::test]
 async fn a_head_that_cannot_be_read_gets_a_page_that_says_why() {
     let app = TestApp::start().await;
-    let get = |target: &str, headers: &str| format!("GET /{target} HTTP/1.1\r\n{headers}\r\n");
+    let get =
+        |target: &str, headers: &str| format!("GET /{target} HTTP/1.1\r\nhost: a\r\n{headers}\r\n");
     let cookie = |length| format!("connection: close\r\ncookie: {}\r\n", "x".repeat(length));
     check_raw(&app, &get("a", &cookie(65_000)), 404, "Link not found").await;
     check_raw(&app, &get("a", &cookie(66_000)), 431, "64 KiB").await;
@@ -83,7 +84,7 @@ async fn a_slow_client_is_told_so_and_an_idle_one_is_closed() {
     tokio::join!(
         check_raw(&app, "GET /a HTTP/1.1\r\nhost:", 408, "did not arrive in time"),
         check_raw(&app, &slow_body, 408, "request_timeout"),
-        check_raw(&app, "GET /-/healthy HTTP/1.1\r\n\r\n", 200, "healthy"),
+        check_raw(&app, "GET /-/healthy HTTP/1.1\r\nhost: a\r\n\r\n", 200, "healthy"),
         async { assert_eq!(open_with(&app, "").await.read(&mut [0]).await.unwrap(), 0) },
     );
 }
@@ -92,7 +93,7 @@ async fn a_slow_client_is_told_so_and_an_idle_one_is_closed() {
 async fn a_client_that_takes_no_answers_is_cut_off() {
     let app = TestApp::with(|setup| setup.limits.client_timeout = SECOND).await;
     let mut stream = open_with(&app, "").await;
-    let requests = "GET /api/v1/openapi.json HTTP/1.1\r\n\r\n".repeat(1_000);
+    let requests = "GET /api/v1/openapi.json HTTP/1.1\r\nhost: a\r\n\r\n".repeat(1_000);
     let flood = async { while stream.write_all(requests.as_bytes()).await.is_ok() {} };
     assert!(tokio::time::timeout(60 * SECOND, flood).await.is_ok());
 }

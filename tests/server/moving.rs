@@ -178,7 +178,7 @@ async fn an_upload_is_bounded_in_size_and_in_time() {
     for (length, status) in [(1 << 30 | 1, "413"), (100, "408")] {
         let mut stream = tokio::net::TcpStream::connect(app.address).await.unwrap();
         let head = format!(
-            "POST /api/v1/import HTTP/1.1\r\nauthorization: Bearer {ADMIN_KEY}\r\n\
+            "POST /api/v1/import HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {ADMIN_KEY}\r\n\
              connection: close\r\ncontent-length: {length}\r\n\r\n{URL}\n"
         );
         stream.write_all(head.as_bytes()).await.unwrap();

@@ -46,7 +46,7 @@ pub enum Restriction {
         threat: Threat,
         advisor: Advisor,
     },
-    /// An advisory is no longer being confirmed, so an administrator has to decide.
+    /// An advisory could not be confirmed, so the link waits for a new verdict or an administrator.
     Lapsed,
     /// It was in quarantine on the server that it came from, whose lists this one may lack.
     Imported {
@@ -167,6 +167,7 @@ impl Safety {
 impl Restriction {
     pub const FEED: &str = "feed";
     pub const GOOGLE: &str = "google";
+    pub const LAPSED: &str = "lapsed";
     pub const REVIEW: &str = "review";
     pub const UNSCANNED: &str = "unscanned";
 
@@ -194,7 +195,7 @@ impl Restriction {
             Self::Blocklist { .. } => "blocklist",
             Self::Feed { .. } => Self::FEED,
             Self::Google { .. } => Self::GOOGLE,
-            Self::Lapsed => "lapsed",
+            Self::Lapsed => Self::LAPSED,
             Self::Imported { .. } => "imported",
             Self::Review => Self::REVIEW,
             Self::Unscanned { .. } => Self::UNSCANNED,

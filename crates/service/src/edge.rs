@@ -1,5 +1,6 @@
 //! Caches in front of the nodes: what they may keep, taking it back, and the clicks that they saw.
 
+mod failed_purges;
 mod log;
 mod purges;
 
@@ -65,6 +66,11 @@ impl Edges {
         {
             redirect.reuse = Reuse::ByEdge { seconds: seconds.try_into().unwrap_or(u32::MAX) };
         }
+    }
+
+    /// One for each edge that wants proof that its log is welcome here.
+    pub fn log_challenges(&self) -> Vec<String> {
+        self.node.config.edge.purged.iter().filter_map(|edge| edge.log_challenge()).collect()
     }
 
     pub fn tag(&self, key: &LinkKey) -> String {

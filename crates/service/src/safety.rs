@@ -4,6 +4,7 @@ mod decided;
 mod digest;
 mod feeds;
 mod lists;
+mod quota;
 mod remote;
 mod score;
 mod scores;
@@ -16,6 +17,8 @@ use hopwell_core::{
     ports::{Feed, ThreatService},
 };
 pub(crate) use lists::Lists;
+pub(crate) use quota::Purpose;
+pub(crate) use remote::NoVerdict;
 use remote::Remote;
 pub use score::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 use scores::Scores;
@@ -29,6 +32,8 @@ pub struct SafetyConfig {
     /// Empty allows everything.
     pub allowlist: Vec<Pattern>,
     pub threat_services: Vec<Arc<dyn ThreatService>>,
+    /// Requests a day. It is 300 at least.
+    pub safe_browsing_quota: u32,
     /// How long a create waits for them.
     pub scan_timeout: Duration,
     pub hold_unscanned: bool,

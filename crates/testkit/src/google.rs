@@ -26,6 +26,7 @@ struct State {
     now: Timestamp,
     down: bool,
     stalled: bool,
+    quota: Option<usize>,
     next_answer: Option<(u16, Vec<u8>)>,
     requests: Vec<Url>,
 }
@@ -92,6 +93,11 @@ impl GoogleMock {
     /// Requests get a 503.
     pub fn set_down(&self, down: bool) {
         self.state.send_modify(|state| state.down = down);
+    }
+
+    /// Requests get a 429 once so many have arrived in all.
+    pub fn set_quota(&self, requests: Option<usize>) {
+        self.state.send_modify(|state| state.quota = requests);
     }
 
     /// Requests hang until this is unset.

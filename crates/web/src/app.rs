@@ -24,6 +24,7 @@ use crate::{
     client::Peer,
     dashboard,
     header_lines::HeaderLines,
+    host,
     metrics::HttpMetrics,
     operations,
     page::{self, Page},
@@ -84,11 +85,14 @@ impl App {
     /// The future from `client_left` completes if nobody waits for the answer any more.
     pub(crate) async fn answer<F: Future<Output = ()>>(
         &self,
-        request: Request<Incoming>,
+        mut request: Request<Incoming>,
         peer: Peer,
         slot: &Arc<Slot>,
         client_left: impl FnOnce() -> F,
     ) -> Response {
+        if !host::settle(&mut request) {
+            return page::BAD_HOST.response();
+        }
         let (public_url, path) = (self.service.public_url(), request.uri().path());
         let site = self.site(request.headers());
         let (head, body) = match self.relative(site.as_deref(), path) {

@@ -1,5 +1,6 @@
 //! The lines in which an edge reports the redirects that it answered from its cache.
 
+mod logpush;
 mod syslog;
 
 use std::borrow::Cow;
@@ -7,6 +8,7 @@ use std::borrow::Cow;
 use hopwell_core::{Code, Country, Domain, LinkKey, time};
 use hopwell_service::{Service, clicks::Headers, edge::EdgeHit};
 use jiff::Timestamp;
+use logpush::LogpushLine;
 use serde::Deserialize;
 use serde_json::Value;
 pub use syslog::receive_edge_log;
@@ -14,13 +16,19 @@ use utoipa::ToSchema;
 
 use crate::{client, redirect};
 
+const NO_LINE: &str = "is not a JSON object with the strings id, time, host, path and ip, nor one \
+    with Logpush's RayID, EdgeStartTimestamp, ClientRequestHost, ClientRequestURI, ClientIP, \
+    ClientRequestMethod and CacheCacheStatus";
+/// As nanoseconds this is in 2001, and as seconds it is no date at all.
+const MIN_NANOSECONDS: f64 = 1e18;
+
 /// One request that an edge answered.
 #[derive(Deserialize, ToSchema)]
 #[schema(as = EdgeLogLine)]
 pub(crate) struct Line<'a> {
     /// The edge's own id for the request. One that comes again is not counted again.
     id: Cow<'a, str>,
-    /// Seconds since 1970, or RFC 3339.
+    /// Seconds or nanoseconds since 1970, or RFC 3339.
     #[schema(value_type = String)]
     time: Value,
     host: Cow<'a, str>,
@@ -42,8 +50,11 @@ pub(crate) struct Line<'a> {
 pub(crate) fn read_line(service: &Service, line: &[u8]) -> Result<Option<EdgeHit>, &'static str> {
     // nginx passes on a header's bytes as they came.
     let line = String::from_utf8_lossy(line);
-    let line: Line = serde_json::from_str(&line)
-        .map_err(|_| "is not a JSON object with the strings id, time, host, path and ip")?;
+    let line: Line = match serde_json::from_str(&line) {
+        Ok(line) => line,
+        Err(_) if logpush::is_test_upload(&line) => return Ok(None),
+        Err(_) => serde_json::from_str::<LogpushLine>(&line).or(Err(NO_LINE))?.into(),
+    };
     if line.id.is_empty() {
         return Err("has an empty id");
     }
@@ -82,6 +93,7 @@ fn key(service: &Service, host: &str, path: &str) -> Option<LinkKey> {
 
 fn timestamp(value: &Value) -> Option<Timestamp> {
     match value.as_f64().or_else(|| value.as_str()?.parse().ok()) {
+        Some(nanos @ MIN_NANOSECONDS..) => Timestamp::from_millisecond((nanos / 1e6) as i64).ok(),
         Some(seconds) => Timestamp::from_millisecond((seconds * 1e3) as i64).ok(),
         None => time::parse(value.as_str()?).ok(),
     }

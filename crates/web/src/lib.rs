@@ -11,6 +11,7 @@ mod dashboard;
 mod edge_log;
 mod guarded_page;
 mod header_lines;
+mod host;
 mod metrics;
 mod operations;
 mod page;

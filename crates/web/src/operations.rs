@@ -4,16 +4,17 @@ use axum::{
     Router,
     extract::State,
     http::{HeaderMap, StatusCode, header},
-    response::IntoResponse,
+    response::{IntoResponse, Response},
     routing::get,
 };
 use prometheus_client::{encoding::prometheus_text, registry::Registry};
 
-use crate::{api::bearer_key, app::Context, problem::Problem};
+use crate::{api::bearer_key, app::Context, page, problem::Problem};
 
 pub(crate) fn router() -> Router<Context> {
     Router::new()
         .route("/robots.txt", get(robots))
+        .route("/.well-known/fastly/logging/challenge", get(log_challenge))
         .route("/-", get(to_home))
         .route("/-/healthy", get(async || "healthy\n"))
         .route("/-/ready", get(ready))
@@ -29,6 +30,14 @@ async fn to_home(State(context): State<Context>) -> impl IntoResponse {
 async fn robots(State(context): State<Context>) -> String {
     let prefix = context.service.public_url().prefix();
     format!("User-agent: *\nDisallow: {prefix}/-/\nDisallow: {prefix}/api/\n")
+}
+
+/// Fastly sends a service's log only to a host that lists the service here.
+async fn log_challenge(State(context): State<Context>) -> Response {
+    match &context.service.edges.log_challenges()[..] {
+        [] => page::UNKNOWN.response(),
+        lines => (lines.join("\n") + "\n").into_response(),
+    }
 }
 
 async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {

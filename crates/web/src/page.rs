@@ -31,7 +31,7 @@ pages! {
         "It has expired or been used up, or its owner has removed it.";
     RETIRED: GONE, "This link is no longer available", "Its domain is no longer in use.";
     UNAVAILABLE: SERVICE_UNAVAILABLE, "Please try again in a moment",
-        "The server cannot reach its storage just now. Nothing is wrong with your link.";
+        "The server cannot look this link up just now. The fault is not in the address.";
     BUSY: SERVICE_UNAVAILABLE, "Please try again in a moment",
         "The server has as many open connections as it allows.";
     OUT_OF_BUFFERS: SERVICE_UNAVAILABLE, "Please try again in a moment",
@@ -44,6 +44,7 @@ pages! {
     WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed", "A short link answers to GET and HEAD.";
     MALFORMED: BAD_REQUEST, "Bad request",
         "The request is not valid HTTP/1.1, or its address has a character that must be escaped.";
+    BAD_HOST: BAD_REQUEST, "Bad request", "The request must have exactly one valid Host header.";
     HEAD_TOO_LARGE: REQUEST_HEADER_FIELDS_TOO_LARGE, "The request is too large",
         "Its address and headers may take 64 KiB, in up to 100 headers. Clearing this site's \
          cookies may help.";

@@ -173,8 +173,12 @@ pub(crate) fn caching(
         }
         Reuse::ByEdge { seconds } => {
             let tag = service.edges.tag(&redirect.link.key);
-            header("cache-control", &format!("public, max-age=0, s-maxage={seconds}"));
-            // Cloudflare takes `max-age=0` for a ban, unless this overrides it.
+            // This is for nginx, which before 1.23 heeds it only ahead of `Cache-Control`.
+            header("x-accel-expires", &seconds.to_string());
+            // Cloudflare may raise `max-age`, so it takes `no-cache` to keep browsers asking.
+            // Fastly ignores that word, and goes by `s-maxage`.
+            header("cache-control", &format!("public, no-cache, max-age=0, s-maxage={seconds}"));
+            // Cloudflare goes by this one.
             header("cdn-cache-control", &format!("max-age={seconds}"));
             header("cache-tag", &tag);
             header("surrogate-key", &tag);

@@ -22,6 +22,7 @@ use crate::{
     App,
     client::Peer,
     header_lines::{HeaderLines, Parsed},
+    host,
     page::{write_header, write_status},
     redirect::{self, Asked},
     socket::Socket,
@@ -102,6 +103,7 @@ async fn answer(
     };
     let headers = Parsed::new(request.headers);
     let is_plain = request.version == Some(1)
+        && host::has_one_valid(&headers)
         && !NEED_HYPER.iter().any(|name| headers.has(name))
         && headers.lines("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
     let (path, query) = path_and_query(request.path.filter(|_| is_plain)?)?;

@@ -1,5 +1,7 @@
 //! Safe Browsing and Web Risk, against a mock of both.
 
+mod quota;
+
 use std::time::Duration;
 
 use hopwell_core::{ports::Advisor, time::Clock};
@@ -8,6 +10,7 @@ use hopwell_testkit::GoogleMock;
 use super::*;
 
 const BOTH: [Advisor; 2] = [Advisor::SafeBrowsing, Advisor::WebRisk];
+const LAPSED: &str = "hopwell_lapsed_advisories";
 const MINUTE: Duration = Duration::from_secs(60);
 
 fn asking(google: &GoogleMock, advisor: Advisor) -> impl Fn(&mut Setup) {
@@ -121,21 +124,36 @@ async fn an_advisory_is_credited_and_ends_when_google_withdraws_it() {
 }
 
 #[tokio::test]
-async fn an_advisory_that_cannot_be_confirmed_is_not_shown() {
-    for (advisor, successor) in BOTH.into_iter().zip(["unscanned", "lapsed"]) {
+async fn a_link_whose_advisory_cannot_be_confirmed_stays_shut_until_there_is_a_new_verdict() {
+    for advisor in BOTH {
         let google = GoogleMock::start().await;
         let (app, code) = flagged(&google, advisor).await;
-        google.set_down(true);
+        google.set_quota(Some(0));
         pass(19 * MINUTE, &app, &google);
-        eventually("it is withdrawn", async || app.restrictions(&code).await == [successor]).await;
-        // The API can read a write that has not yet reached the cache.
-        eventually("it is not shown", async || !app.visit(&code).await.text.contains("Google"))
-            .await;
-        assert_eq!(
-            app.visit(&code).await.status,
-            if advisor == Advisor::WebRisk { 451 } else { 302 }
-        );
+        app.metric_reaches(LAPSED, 1).await;
+        assert_eq!(app.restrictions(&code).await, ["lapsed"]);
+        let page = app.visit(&code).await;
+        page.shows(451, "waiting to be checked");
+        assert!(["Google", "unsafe", "phishing"].iter().all(|word| !page.text.contains(word)));
+
+        google.set_quota(None);
+        google.unlist("bad.example/");
+        pass(10 * MINUTE, &app, &google);
+        app.comes_to_answer(&code, 302).await;
+        app.metric_reaches(LAPSED, 0).await;
     }
+}
+
+#[tokio::test]
+async fn a_lapsed_advisory_is_shown_again_once_it_is_confirmed() {
+    let google = GoogleMock::start().await;
+    let (app, code) = flagged(&google, Advisor::SafeBrowsing).await;
+    google.set_down(true);
+    pass(19 * MINUTE, &app, &google);
+    app.metric_reaches(LAPSED, 1).await;
+    google.set_down(false);
+    pass(10 * MINUTE, &app, &google);
+    eventually("it is back", async || app.restrictions(&code).await == ["google"]).await;
 }
 
 #[tokio::test]

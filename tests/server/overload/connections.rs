@@ -2,10 +2,12 @@
 
 use super::*;
 
-const VISIT: &str = "HEAD /no-such-link HTTP/1.1\r\n\r\n";
+const VISIT: &str = "HEAD /no-such-link HTTP/1.1\r\nhost: a\r\n\r\n";
 
 fn report_head(more_headers: &str) -> String {
-    format!("POST /api/v1/reports HTTP/1.1\r\n{more_headers}content-length: 65536\r\n\r\n")
+    format!(
+        "POST /api/v1/reports HTTP/1.1\r\nhost: a\r\n{more_headers}content-length: 65536\r\n\r\n"
+    )
 }
 
 /// The server has read its head, and waits for its body.
@@ -119,7 +121,8 @@ async fn behind_a_proxy_unfinished_bodies_are_charged_to_their_sender() {
 #[tokio::test]
 async fn unfinished_heads_give_way() {
     let app = TestApp::start().await;
-    let (head, mut held) = (format!("GET /a HTTP/1.1\r\nx: {}", "a".repeat(63_000)), Vec::new());
+    let (head, mut held) =
+        (format!("GET /a HTTP/1.1\r\nhost: a\r\nx: {}", "a".repeat(63_000)), Vec::new());
     for n in 0..600 {
         held.push(send_from(&app, [127, 0, 1, 1 + (n % 64) as u8], &head).await);
     }

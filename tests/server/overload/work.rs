@@ -5,7 +5,10 @@ use futures_util::future::join_all;
 use super::*;
 
 fn get(caller: &Caller, path: &str) -> String {
-    format!("GET /api/v1/{path} HTTP/1.1\r\nauthorization: Bearer {}\r\n\r\n", caller.key)
+    format!(
+        "GET /api/v1/{path} HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {}\r\n\r\n",
+        caller.key
+    )
 }
 
 /// Uses up a user's share of heavy work, with two reports that wait for the store.
@@ -99,7 +102,9 @@ async fn one_member_cannot_take_all_the_room_for_large_bodies() {
     let (member, _) = member_with_link(&app, "member").await;
     let head = |caller: &Caller, length: &str| {
         let key = &caller.key;
-        format!("POST /api/v1/batch HTTP/1.1\r\nauthorization: Bearer {key}\r\n{length}\r\n\r\n")
+        format!(
+            "POST /api/v1/batch HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {key}\r\n{length}\r\n\r\n"
+        )
     };
     let largest = head(&member, "expect: 100-continue\r\ncontent-length: 33554432");
     let mut held = vec![send_from(&app, LOCAL, &largest).await];

@@ -108,6 +108,7 @@ impl TestApp {
                     feed_refresh: HOUR,
                     allowlist: Vec::new(),
                     threat_services: Vec::new(),
+                    safe_browsing_quota: 10_000,
                     scan_timeout: HOUR,
                     hold_unscanned: false,
                     rescan_every: DAY,

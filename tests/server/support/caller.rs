@@ -59,7 +59,7 @@ impl Caller {
     pub async fn begin_post(&self, path: &str, body: Value) -> Unfinished {
         let (key, body) = (&self.key, body.to_string());
         let head = format!(
-            "POST /api/v1/{path} HTTP/1.1\r\nauthorization: Bearer {key}\r\nconnection: close\r\n\
+            "POST /api/v1/{path} HTTP/1.1\r\nhost: a\r\nauthorization: Bearer {key}\r\nconnection: close\r\n\
              expect: 100-continue\r\ncontent-length: {}\r\n\r\n",
             body.len()
         );

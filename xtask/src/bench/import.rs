@@ -126,7 +126,8 @@ async fn visit(
 ) -> Result<Vec<Duration>> {
     let mut waits = Vec::new();
     for code in codes.iter().cycle().take_while(|_| !is_done.load(Ordering::Relaxed)) {
-        let (request, mut head) = (format!("GET /{code} HTTP/1.1\r\n\r\n"), String::new());
+        let (request, mut head) =
+            (format!("GET /{code} HTTP/1.1\r\nhost: a\r\n\r\n"), String::new());
         let began = Instant::now();
         stream.write_all(request.as_bytes()).await?;
         while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head).await? > 0 {}

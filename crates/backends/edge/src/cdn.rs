@@ -43,6 +43,7 @@ pub trait Api: Send + Sync {
 
     fn is_id(text: &str) -> bool;
     fn path(id: &str) -> String;
+    fn log_challenge(id: &str) -> Option<String>;
     /// How much of the rate a call with so many tags takes.
     fn cost(tags: usize) -> u32;
     fn request(post: RequestBuilder, token: &str, tags: &[&str]) -> RequestBuilder;
@@ -63,6 +64,7 @@ pub struct Cdn<A> {
     http: Client,
     url: Url,
     token: String,
+    log_challenge: Option<String>,
     pace: Mutex<Pace>,
     api: PhantomData<A>,
 }
@@ -78,6 +80,7 @@ impl<A: Api> Cdn<A> {
             http: http::client(&url, builder)?,
             url,
             token: account.token.clone(),
+            log_challenge: A::log_challenge(&account.id),
             pace: Mutex::new(Pace::new(account.rate, A::BURST, Instant::now())),
             api: PhantomData,
         })
@@ -86,8 +89,8 @@ impl<A: Api> Cdn<A> {
     async fn call(&self, tags: &[&str]) -> Result<(), EdgeError> {
         let turn = self.pace.lock().take(A::cost(tags.len()), Instant::now());
         let wait = turn.map_err(|wait| EdgeError {
-            cause: "its rate limit is used up".into(),
             retry_after: Some(wait),
+            ..EdgeError::new("its rate limit is used up")
         })?;
         tokio::time::sleep(wait).await;
         let post = self.http.post(self.url.clone()).header(ACCEPT, "application/json");
@@ -105,7 +108,7 @@ impl<A: Api> Cdn<A> {
         let reason = refusal.reason.as_deref().unwrap_or("no purge was confirmed");
         let reason = reason.replace(&self.token, "…").replace(char::is_control, " ");
         let cause = format!("it answered {}: {reason:.LONGEST_REASON$}", answer.status);
-        EdgeError { cause, retry_after }
+        EdgeError { retry_after, ..EdgeError::new(cause) }
     }
 }
 
@@ -117,6 +120,10 @@ impl<A: Api> Edge for Cdn<A> {
 
     fn batch_limit(&self) -> usize {
         A::BATCH_LIMIT
+    }
+
+    fn log_challenge(&self) -> Option<String> {
+        self.log_challenge.clone()
     }
 
     async fn purge(&self, copies: &[EdgeCopy]) -> Result<(), EdgeError> {

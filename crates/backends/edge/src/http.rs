@@ -38,22 +38,18 @@ pub async fn send(request: RequestBuilder) -> Result<Answer, EdgeError> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(no_answer)? {
         if body.len() + chunk.len() > MAX_ANSWER_BYTES {
-            return Err(failure("its answer is too large"));
+            return Err(EdgeError::new("its answer is too large"));
         }
         body.extend_from_slice(&chunk);
     }
     Ok(Answer { status: response.status(), headers: std::mem::take(response.headers_mut()), body })
 }
 
-pub fn failure(cause: impl Into<String>) -> EdgeError {
-    EdgeError { cause: cause.into(), retry_after: None }
-}
-
 fn no_answer(error: reqwest::Error) -> EdgeError {
     if error.is_timeout() {
-        return failure("it did not answer in time");
+        return EdgeError::new("it did not answer in time");
     }
-    failure(format!("it cannot be reached: {}", root(&error.without_url())))
+    EdgeError::new(format!("it cannot be reached: {}", root(&error.without_url())))
 }
 
 /// The outer errors say only that a request failed.

@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use hopwell_address::Tls;
 use hopwell_core::{
     InvalidValue,
     ports::{Edge, EdgeCopy, EdgeError},
 };
 use reqwest::{Client, Method, StatusCode};
-use tokio::time::timeout;
+use tokio::time::sleep;
 use url::Url;
 
-use crate::http::{self, failure};
+use crate::http;
 
 const BATCH_LIMIT: usize = 100;
 const AT_ONCE: usize = 8;
@@ -52,9 +52,14 @@ impl Nginx {
         let answer = http::send(self.http.request(self.method.clone(), url)).await?;
         let has_receipt = answer.headers.get(RECEIPT).is_some_and(|receipt| *receipt == *key);
         match answer.status {
-            StatusCode::OK | StatusCode::NOT_FOUND if has_receipt => Ok(()),
-            status if has_receipt => Err(failure(format!("it answered {status}"))),
-            status => Err(failure(format!(
+            // For a key that is not cached, the module says 404 up to version 2.4, and then 412.
+            StatusCode::OK | StatusCode::NOT_FOUND | StatusCode::PRECONDITION_FAILED
+                if has_receipt =>
+            {
+                Ok(())
+            }
+            status if has_receipt => Err(EdgeError::new(format!("it answered {status}"))),
+            status => Err(EdgeError::new(format!(
                 "it answered {status}, and not as the purge listener of deploy/nginx does"
             ))),
         }
@@ -71,9 +76,25 @@ impl Edge for Nginx {
         BATCH_LIMIT
     }
 
+    fn log_challenge(&self) -> Option<String> {
+        None
+    }
+
+    /// Each copy is tried, whatever becomes of the others.
     async fn purge(&self, copies: &[EdgeCopy]) -> Result<(), EdgeError> {
-        let copies = stream::iter(copies).map(Ok);
-        let all = copies.try_for_each_concurrent(AT_ONCE, |copy| self.purge_one(copy));
-        timeout(BATCH_DEADLINE, all).await.map_err(|_| failure("it did not finish in time"))?
+        let purge = async |copy: EdgeCopy| self.purge_one(&copy).await.map(|()| copy);
+        let outcomes = stream::iter(copies.to_vec()).map(purge).buffer_unordered(AT_ONCE);
+        let (mut purged, mut failure) = (Vec::new(), None);
+        for outcome in outcomes.take_until(sleep(BATCH_DEADLINE)).collect::<Vec<_>>().await {
+            match outcome {
+                Ok(copy) => purged.push(copy),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        if purged.len() == copies.len() {
+            return Ok(());
+        }
+        let failure = failure.unwrap_or_else(|| EdgeError::new("it did not finish in time"));
+        Err(EdgeError { purged, ..failure })
     }
 }

@@ -40,26 +40,20 @@ impl ThreatService for SafeBrowsing {
         Advisor::SafeBrowsing
     }
 
+    fn is_cached(&self, destination: &Destination, now: Timestamp) -> bool {
+        hashes_of(destination).is_ok_and(|hashes| self.recall(&hashes, now).is_ok())
+    }
+
     async fn check(
         &self,
         destination: &Destination,
         now: Timestamp,
     ) -> Result<Option<Threat>, SourceError> {
-        let address = Canonical::of(destination).ok_or(Failure::DamagedDestination)?;
-        let hashes: Vec<Hash> =
-            expressions::of(&address).iter().map(|text| Sha256::digest(text).into()).collect();
-
-        let (mut known, mut unknown) = (Vec::new(), Vec::new());
-        for prefix in hashes.iter().map(prefix_of) {
-            match self.cache.get(&prefix).filter(|cached| cached.is_fresh(now)) {
-                Some(cached) => known.extend(cached.value),
-                None => unknown.push(prefix),
-            }
-        }
-        let threat = threat_to(&hashes, &known);
-        if threat.is_some() || unknown.is_empty() {
-            return Ok(threat);
-        }
+        let hashes = hashes_of(destination)?;
+        let mut unknown = match self.recall(&hashes, now) {
+            Ok(threat) => return Ok(threat),
+            Err(unknown) => unknown,
+        };
         // Their order would tell which prefix is that of the bare host.
         unknown.sort_unstable();
         unknown.dedup();
@@ -73,6 +67,19 @@ impl SafeBrowsing {
     pub fn new(key: &str, endpoint: Option<&Url>) -> Result<Self, Failure> {
         let api = Api::new(endpoint.map_or(ORIGIN, Url::as_str), "/v5/hashes:search", key)?;
         Ok(Self { api, cache: Cache::new(CACHED_PREFIXES) })
+    }
+
+    /// The verdict of the cache, or else the prefixes that it lacks for one.
+    fn recall(&self, hashes: &[Hash], now: Timestamp) -> Result<Option<Threat>, Vec<Prefix>> {
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        for prefix in hashes.iter().map(prefix_of) {
+            match self.cache.get(&prefix).filter(|cached| cached.is_fresh(now)) {
+                Some(cached) => known.extend(cached.value),
+                None => unknown.push(prefix),
+            }
+        }
+        let threat = threat_to(hashes, &known);
+        if threat.is_some() || unknown.is_empty() { Ok(threat) } else { Err(unknown) }
     }
 
     async fn search(&self, prefixes: &[Prefix]) -> Result<Answer, Failure> {
@@ -91,6 +98,11 @@ impl SafeBrowsing {
             self.cache.insert(prefix, Cached { value, asked_at: now, lifetime });
         }
     }
+}
+
+fn hashes_of(destination: &Destination) -> Result<Vec<Hash>, Failure> {
+    let address = Canonical::of(destination).ok_or(Failure::DamagedDestination)?;
+    Ok(expressions::of(&address).iter().map(|text| Sha256::digest(text).into()).collect())
 }
 
 fn prefix_of(&[a, b, c, d, ..]: &Hash) -> Prefix {

@@ -57,6 +57,20 @@ async fn a_listing_covers_what_is_under_it() {
 }
 
 #[tokio::test]
+async fn a_service_says_which_checks_need_no_request() {
+    for open in BOTH {
+        let (rig, bad) = (Rig::of(open).await, Destination::parse(BAD).unwrap());
+        rig.google.list("bad.example/", "MALWARE");
+        assert!(!rig.service.is_cached(&bad, time(0)));
+        rig.threat(BAD, 0).await;
+        assert_eq!(
+            [299, 300].map(|second| rig.service.is_cached(&bad, time(second))),
+            [true, false]
+        );
+    }
+}
+
+#[tokio::test]
 async fn the_gravest_of_several_threats_is_named() {
     for open in BOTH {
         let rig = Rig::of(open).await;

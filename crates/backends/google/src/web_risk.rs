@@ -43,6 +43,12 @@ impl ThreatService for WebRisk {
         Advisor::WebRisk
     }
 
+    fn is_cached(&self, destination: &Destination, now: Timestamp) -> bool {
+        let Ok(Some(uri)) = uri::of(destination) else { return true };
+        let hash: [u8; 32] = Sha256::digest(&uri).into();
+        self.cache.peek(&hash).is_some_and(|cached| cached.is_fresh(now))
+    }
+
     async fn check(
         &self,
         destination: &Destination,

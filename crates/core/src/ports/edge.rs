@@ -11,6 +11,9 @@ pub trait Edge: Send + Sync {
     /// The most copies that one call may name.
     fn batch_limit(&self) -> usize;
 
+    /// What the edge must read from our host before it sends its log there, if anything.
+    fn log_challenge(&self) -> Option<String>;
+
     /// Succeeds once the edge has none of them, also if it never had. It has a deadline of its
     /// own, and waits as long as the edge's rate limit demands.
     async fn purge(&self, copies: &[EdgeCopy]) -> Result<(), EdgeError>;
@@ -33,4 +36,12 @@ pub struct EdgeError {
     /// It holds no secret.
     pub cause: String,
     pub retry_after: Option<Duration>,
+    /// The copies of the call that are gone all the same.
+    pub purged: Vec<EdgeCopy>,
+}
+
+impl EdgeError {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), retry_after: None, purged: Vec::new() }
+    }
 }

@@ -59,6 +59,9 @@ impl SkippedLines {
 pub trait ThreatService: Send + Sync {
     fn advisor(&self) -> Advisor;
 
+    /// Whether a check would be answered without a request.
+    fn is_cached(&self, destination: &Destination, now: Timestamp) -> bool;
+
     /// A threat that it gives was confirmed by the service at most ten minutes before `now`.
     /// The caller sets the deadline, by dropping the future.
     async fn check(

@@ -7,16 +7,17 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use hopwell_core::{
     LinkKey, PurgeId,
-    ports::{Edge, EdgeError, Purge, StoreError, StoreResult},
+    ports::{Edge, Purge, StoreResult},
     time,
 };
 use tokio::time::sleep;
 
+use super::failed_purges::FailedPurges;
 use crate::{Node, random::jittered, team::NEWS_TAKES};
 
 const REPEAT_AFTER: Duration = Duration::from_secs(30);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const PAUSE_WITHOUT_QUEUE: Duration = Duration::from_secs(5);
 const COUNT_EVERY: Duration = Duration::from_secs(5);
 /// Beyond `edge_ttl`, which may have been longer when the copy was made.
 const KEPT_FOR: Duration = Duration::from_secs(86_400);
@@ -71,36 +72,47 @@ impl Purges {
     }
 
     async fn keep_purging(&self, edge: &dyn Edge) {
-        let mut pause = LOOK_EVERY;
+        let mut failed = FailedPurges::new();
         loop {
-            match self.purge_some(edge).await {
-                Ok(0) => sleep(LOOK_EVERY).await,
-                Ok(_) => pause = LOOK_EVERY,
-                Err(EdgeError { cause, retry_after }) => {
-                    self.0.metrics.team.purge_failures.inc();
-                    tracing::warn!(edge = edge.name(), cause, "a purge will be tried again");
-                    pause = (pause * 2).min(LONGEST_PAUSE);
-                    sleep(jittered(pause).max(retry_after.unwrap_or_default())).await;
-                }
-            }
+            let pause = self.purge_some(edge, &mut failed).await.unwrap_or_else(|error| {
+                self.note_failure(edge, &error.to_string());
+                jittered(PAUSE_WITHOUT_QUEUE)
+            });
+            sleep(pause).await;
         }
     }
 
-    /// Says how many it has done.
-    async fn purge_some(&self, edge: &dyn Edge) -> Result<usize, EdgeError> {
-        let (node, directory) = (&self.0, &self.0.ports.directory);
-        let of_queue =
-            |error: StoreError| EdgeError { cause: error.to_string(), retry_after: None };
-        let due = directory.due_purges(edge.name(), node.clock.now(), edge.batch_limit());
-        let due = due.await.map_err(of_queue)?;
-        let (count, keys) = (due.len(), due.iter().map(|purge| &purge.key).collect::<HashSet<_>>());
-        if count > 0 {
-            let copies: Vec<_> = keys.into_iter().map(|key| node.edge_copy(key)).collect();
-            edge.purge(&copies).await?;
-            directory.remove_purges(due).await.map_err(of_queue)?;
-            node.metrics.team.purges_done.inc_by(count as u64);
+    /// Says how long to wait before the next batch.
+    async fn purge_some(
+        &self,
+        edge: &dyn Edge,
+        failed: &mut FailedPurges,
+    ) -> StoreResult<Duration> {
+        let (node, directory, limit) = (&self.0, &self.0.ports.directory, edge.batch_limit());
+        let due = directory.due_purges(edge.name(), node.clock.now(), limit + failed.count());
+        let mut batch = failed.next_batch(due.await?, limit);
+        if batch.is_empty() {
+            return Ok(LOOK_EVERY);
         }
-        Ok(count)
+        let keys: HashSet<_> = batch.iter().map(|purge| &purge.key).collect();
+        let copies: Vec<_> = keys.into_iter().map(|key| node.edge_copy(key)).collect();
+        let mut pause = Duration::ZERO;
+        if let Err(error) = edge.purge(&copies).await {
+            self.note_failure(edge, &error.cause);
+            let is_left = |purge: &mut Purge| !error.purged.contains(&node.edge_copy(&purge.key));
+            failed.add(batch.extract_if(.., is_left).collect());
+            pause = LOOK_EVERY.max(error.retry_after.unwrap_or_default());
+        }
+        if let done @ 1.. = batch.len() {
+            directory.remove_purges(batch).await?;
+            node.metrics.team.purges_done.inc_by(done as u64);
+        }
+        Ok(pause)
+    }
+
+    fn note_failure(&self, edge: &dyn Edge, cause: &str) {
+        self.0.metrics.team.purge_failures.inc();
+        tracing::warn!(edge = edge.name(), cause, "a purge will be tried again");
     }
 
     /// Also bounds the queue, for an edge that is gone for good.

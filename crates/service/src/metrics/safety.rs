@@ -18,6 +18,7 @@ pub(crate) struct SafetyMetrics {
     pub rescanned_locally: Counter,
     pub rescanned_remotely: Counter,
     pub remote_checks: RemoteChecks,
+    pub lapsed_advisories: Gauge,
     pub unknown_codes: Counter,
     pub miss_ratio: Gauge<f64, AtomicU64>,
     pub scanners_caught: Counter,
@@ -30,6 +31,7 @@ pub(crate) struct RemoteChecks {
     pub clean: Counter,
     pub threat: Counter,
     pub failed: Counter,
+    pub over_budget: Counter,
 }
 
 pub(crate) struct FeedMetrics {
@@ -52,7 +54,9 @@ impl SafetyMetrics {
                 clean: checks("clean"),
                 threat: checks("threat"),
                 failed: checks("failed"),
+                over_budget: checks("over_budget"),
             },
+            lapsed_advisories: new(r, "lapsed_advisories", "Flagged links that are not confirmed"),
             unknown_codes: new(r, "unknown_codes", "Visits to a code that no link ever had"),
             miss_ratio: new(r, "miss_ratio", "Unknown codes' share of recent look-ups"),
             scanners_caught: new(r, "scanners_caught", "Times that a network was turned away"),

@@ -1,9 +1,11 @@
 //! Keeps Google's verdicts as fresh as its terms demand, and withdraws those that are not.
 //!
-//! Safe Browsing allows a block only on a verdict of the last 30 minutes, of which its cache may
-//! have used 10. Web Risk allows a warning only until the verdict expires, when its cache asks again.
+//! Safe Browsing allows a warning only on a verdict of the last 30 minutes, of which its cache may
+//! have used 10. Web Risk allows one only until the verdict expires, when its cache asks again.
+//! A link whose advisory is withdrawn stays shut as *lapsed*, and its page says nothing against the
+//! destination.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
@@ -12,18 +14,19 @@ use hopwell_core::{
     time,
 };
 use jiff::Timestamp;
+use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::sleep;
 
 use super::{
     Moderator,
-    scans::{LONGEST_PAUSE, LOOK_EVERY},
+    scans::{LONGEST_PAUSE, LOOK_EVERY, Scan},
 };
-use crate::{checkpoint, links::Decision};
+use crate::{checkpoint, links::Decision, safety::Purpose};
 
 const CHECKPOINT: &str = "advisories";
 const SAVE_EVERY: Duration = Duration::from_secs(5 * 60);
 /// Each confirmation by Web Risk is paid for, and a phisher can make any number of links.
-const MOST_PAID_ADVISORIES: usize = 10;
+const MAX_PAID_DESTINATIONS: usize = 10;
 
 /// How often to confirm, and how long an advisory stands while that fails.
 fn freshness(advisor: Advisor) -> (Duration, Duration) {
@@ -34,9 +37,38 @@ fn freshness(advisor: Advisor) -> (Duration, Duration) {
     (Duration::from_secs(every), Duration::from_secs(grace))
 }
 
+/// The destinations that one round asks about. A repeated one is answered by the client's cache.
+struct Round {
+    destinations: HashSet<String>,
+    max_destinations: usize,
+}
+
+impl Round {
+    /// Says whether there is room for the link.
+    fn admit(&mut self, link: &Link) -> bool {
+        let all = link.settings.destinations().map(|destination| destination.as_str());
+        let new: HashSet<_> = all.filter(|one| !self.destinations.contains(*one)).collect();
+        let fits = self.destinations.len() + new.len() <= self.max_destinations;
+        if fits {
+            self.destinations.extend(new.into_iter().map(str::to_owned));
+        }
+        fits
+    }
+}
+
+/// Clears a gauge when this node stops leading, or its last value would keep an alert firing.
+struct WhileLeading<'a>(&'a Gauge);
+
+impl Drop for WhileLeading<'_> {
+    fn drop(&mut self) {
+        self.0.set(0);
+    }
+}
+
 impl Moderator {
     /// Without a service, one round lifts what an earlier one left.
     pub(super) async fn keep_advisories_fresh(&self) {
+        let _gauge = WhileLeading(&self.node.metrics.safety.lapsed_advisories);
         let services = &self.node.config.safety.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
         let (mut confirmed_at, mut pause) = (self.last_confirmation().await, LOOK_EVERY);
@@ -44,7 +76,7 @@ impl Moderator {
         loop {
             let now = self.node.clock.now();
             if every.is_none_or(|every| now >= time::after(confirmed_at, every)) {
-                match self.confirm_all(confirmed_at).await {
+                match self.run_round(confirmed_at).await {
                     Ok(true) if every.is_none() => return,
                     Ok(true) => (confirmed_at, pause) = (now, LOOK_EVERY),
                     Ok(false) | Err(_) => pause = (pause * 2).min(LONGEST_PAUSE),
@@ -59,14 +91,29 @@ impl Moderator {
         }
     }
 
-    /// A start before the network is up must not set every flagged link free.
+    /// A start before the network is up must not make every advisory lapse.
     async fn last_confirmation(&self) -> Timestamp {
         checkpoint::load(&self.node, CHECKPOINT).await.unwrap_or_default()
     }
 
-    /// Says whether all that still stand were confirmed.
-    async fn confirm_all(&self, confirmed_at: Timestamp) -> StoreResult<bool> {
-        let (mut reached, mut paid, mut are_all_confirmed) = (None, 0, true);
+    /// Says whether all advisories that still stand were confirmed.
+    async fn run_round(&self, confirmed_at: Timestamp) -> StoreResult<bool> {
+        let limits =
+            self.node.config.safety.threat_services.iter().map(|service| match service.advisor() {
+                Advisor::WebRisk => MAX_PAID_DESTINATIONS,
+                advisor => self.screen.remote.confirmations_in_quota(freshness(advisor).0),
+            });
+        let max_destinations = limits.min().unwrap_or(usize::MAX);
+        let mut round = Round { destinations: HashSet::new(), max_destinations };
+        let are_all_confirmed = self.confirm_all(&mut round, confirmed_at).await?;
+        if are_all_confirmed && self.screen.remote.is_configured() {
+            self.check_lapsed(&mut round).await?;
+        }
+        Ok(are_all_confirmed)
+    }
+
+    async fn confirm_all(&self, round: &mut Round, confirmed_at: Timestamp) -> StoreResult<bool> {
+        let (mut reached, mut are_all_confirmed) = (None, true);
         loop {
             let page = self.marked(Restriction::GOOGLE, reached).await?;
             let confirmations = page.links.iter().filter_map(|link| {
@@ -80,9 +127,7 @@ impl Moderator {
                             None
                         }
                     })?;
-                paid += usize::from(advisor == Advisor::WebRisk);
-                let may_ask = advisor != Advisor::WebRisk || paid <= MOST_PAID_ADVISORIES;
-                Some(self.confirm(link, advisor, may_ask, confirmed_at))
+                Some(self.confirm(link, advisor, round.admit(link), confirmed_at))
             });
             let confirmations: Vec<_> = confirmations.collect();
             are_all_confirmed &= !try_join_all(confirmations).await?.contains(&false);
@@ -101,26 +146,40 @@ impl Moderator {
         may_ask: bool,
         confirmed_at: Timestamp,
     ) -> StoreResult<bool> {
-        if may_ask && self.scan(link).await? {
-            return Ok(true);
-        }
-        if self.node.clock.now() < time::after(confirmed_at, freshness(advisor).1) {
-            return Ok(false);
-        }
-        let successor = match advisor {
-            Advisor::WebRisk => Restriction::Lapsed,
-            // Its terms forbid even a silent block.
-            Advisor::SafeBrowsing => {
-                Restriction::Unscanned { held: self.node.config.safety.hold_unscanned }
+        if may_ask {
+            if self.scan(link, Purpose::Confirmation).await? == Scan::Answered {
+                return Ok(true);
             }
-        };
+            if self.node.clock.now() < time::after(confirmed_at, freshness(advisor).1) {
+                return Ok(false);
+            }
+        }
         let withdraw = |link: &Link| {
             link.safety.has(Restriction::GOOGLE).then_some(())?;
             Decision::if_any(link, "The advisory could not be confirmed.", |safety| {
                 safety.lift(|restriction| restriction.kind() == Restriction::GOOGLE);
-                safety.impose(successor.clone());
+                safety.impose(Restriction::Lapsed);
             })
         };
         self.links.decide(&link.key, None, withdraw).await.map(|_| true)
+    }
+
+    /// Gets a new verdict for as many as the round has room for, and counts the rest.
+    async fn check_lapsed(&self, round: &mut Round) -> StoreResult<()> {
+        let (mut reached, mut waiting) = (None, 0);
+        loop {
+            let mut page = self.marked(Restriction::LAPSED, reached).await?;
+            page.links.retain(|link| link.safety.in_force() == Some(&Restriction::Lapsed));
+            let admitted = page.links.iter().filter(|link| round.admit(link));
+            let scans: Vec<_> =
+                admitted.map(|link| self.scan(link, Purpose::Confirmation)).collect();
+            let scans = try_join_all(scans).await?;
+            waiting += page.links.len() - scans.iter().filter(|it| **it == Scan::Answered).count();
+            reached = page.next;
+            if reached.is_none() {
+                self.node.metrics.safety.lapsed_advisories.set(waiting as i64);
+                return Ok(());
+            }
+        }
     }
 }

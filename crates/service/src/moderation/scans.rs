@@ -12,11 +12,22 @@ use hopwell_core::{
 use tokio::time::sleep;
 
 use super::Moderator;
-use crate::{links::Decision, random::jittered};
+use crate::{
+    links::Decision,
+    random::jittered,
+    safety::{NoVerdict, Purpose},
+};
 
 const AT_ONCE: usize = 8;
 pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scan {
+    Answered,
+    Failed,
+    OverBudget,
+}
 
 impl Moderator {
     pub(super) async fn keep_scanning_queue(&self) {
@@ -37,9 +48,11 @@ impl Moderator {
     /// Says whether it got anywhere.
     async fn scan_next(&self, reached: &mut Option<Position>) -> StoreResult<bool> {
         let page = self.marked(Restriction::UNSCANNED, *reached).await?;
-        let answered = try_join_all(page.links.iter().map(|link| self.scan(link))).await?;
-        *reached = page.next;
-        Ok(answered.is_empty() || answered.contains(&true))
+        let scans = page.links.iter().map(|link| self.scan(link, Purpose::Backlog));
+        let scans = try_join_all(scans).await?;
+        // The next token goes to the newest link, which would otherwise wait for a whole import.
+        *reached = page.next.filter(|_| !scans.contains(&Scan::OverBudget));
+        Ok(scans.contains(&Scan::Answered) || !scans.contains(&Scan::Failed))
     }
 
     /// Each question may cost money.
@@ -51,19 +64,29 @@ impl Moderator {
     /// A link that gets no answer waits for the next round.
     pub(super) async fn ask_again(&self, links: Vec<Link>) -> StoreResult<()> {
         for some in links.chunks(AT_ONCE) {
-            let answered = try_join_all(some.iter().map(|link| self.scan(link))).await?;
+            let scans = try_join_all(some.iter().map(|link| self.scan_within_budget(link))).await?;
             self.node.metrics.safety.rescanned_remotely.inc_by(some.len() as u64);
-            if !answered.contains(&true) {
+            if !scans.contains(&Scan::Answered) {
                 sleep(LONGEST_PAUSE).await;
             }
         }
         Ok(())
     }
 
-    /// Says whether there was an answer.
-    pub(super) async fn scan(&self, asked: &Link) -> StoreResult<bool> {
-        let Ok(advisory) = self.screen.remote.check_patiently(&asked.settings).await else {
-            return Ok(false);
+    async fn scan_within_budget(&self, link: &Link) -> StoreResult<Scan> {
+        loop {
+            match self.scan(link, Purpose::Backlog).await? {
+                Scan::OverBudget => sleep(jittered(LOOK_EVERY)).await,
+                scan => return Ok(scan),
+            }
+        }
+    }
+
+    pub(super) async fn scan(&self, asked: &Link, purpose: Purpose) -> StoreResult<Scan> {
+        let advisory = match self.screen.remote.check_patiently(&asked.settings, purpose).await {
+            Ok(advisory) => advisory,
+            Err(NoVerdict::OverBudget) => return Ok(Scan::OverBudget),
+            Err(NoVerdict::Failed(_)) => return Ok(Scan::Failed),
         };
         let judge = |link: &Link| {
             let is_same = link.settings.destinations().eq(asked.settings.destinations());
@@ -72,7 +95,7 @@ impl Moderator {
         if judge(asked).is_some() {
             self.links.decide(&asked.key, None, judge).await?;
         }
-        Ok(true)
+        Ok(Scan::Answered)
     }
 
     fn on_verdict(&self, link: &Link, advisory: Option<&Restriction>) -> Option<Decision> {
@@ -83,6 +106,7 @@ impl Moderator {
         };
         Decision::if_any(link, reason, |safety| {
             safety.lift(|old| [Restriction::UNSCANNED, Restriction::GOOGLE].contains(&old.kind()));
+            safety.lift(|old| *old == Restriction::Lapsed && self.screen.remote.is_configured());
             advisory.into_iter().for_each(|advisory| safety.impose(advisory.clone()));
         })
     }

@@ -8,13 +8,17 @@ use std::{
     time::Duration,
 };
 
-use hopwell_core::{LinkSettings, Restriction, ports::SourceError};
+use hopwell_core::{
+    LinkSettings, Restriction,
+    ports::{Advisor, SourceError},
+};
 use parking_lot::Mutex;
 use tokio::{
     sync::Semaphore,
     time::{Instant, timeout},
 };
 
+use super::quota::{Purpose, Quota};
 use crate::Node;
 
 const AT_ONCE: usize = 64;
@@ -23,11 +27,22 @@ const PATIENCE_IN_BACKGROUND: Duration = Duration::from_secs(10);
 const FAILURES_OF_AN_OUTAGE: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-pub(crate) type Verdict = Result<Option<Restriction>, SourceError>;
+pub(crate) type Verdict = Result<Option<Restriction>, NoVerdict>;
+
+pub(crate) enum NoVerdict {
+    /// The service was not asked, to save its quota for more urgent checks.
+    OverBudget,
+    Failed(SourceError),
+}
+
+fn failed(cause: &str) -> Verdict {
+    Err(NoVerdict::Failed(SourceError(cause.into())))
+}
 
 pub(crate) struct Remote {
     node: Arc<Node>,
     places: Semaphore,
+    quota: Quota,
     failures: AtomicU32,
     failed_at: Mutex<Instant>,
 }
@@ -37,6 +52,7 @@ impl Remote {
         Self {
             node: node.clone(),
             places: Semaphore::new(AT_ONCE),
+            quota: Quota::new(node),
             failures: 0.into(),
             failed_at: Mutex::new(Instant::now()),
         }
@@ -55,12 +71,13 @@ impl Remote {
         let place = timeout(patience, self.places.acquire()).await;
         // Asked only now, since those in front may have met an outage.
         if place.is_err() || self.is_down() {
-            return Err(SourceError("it is busy or down".into()));
+            return failed("it is busy or down");
         }
         let waited = began.elapsed();
-        match timeout(patience.saturating_sub(waited), self.ask(settings)).await {
+        let asking = self.ask(settings, Purpose::NewDestination);
+        match timeout(patience.saturating_sub(waited), asking).await {
             // Our own queue is no sign of an outage.
-            Err(_) if waited > patience / 2 => Err(SourceError("it is busy".into())),
+            Err(_) if waited > patience / 2 => failed("it is busy"),
             answer => self.noted(answer.ok()),
         }
     }
@@ -70,22 +87,39 @@ impl Remote {
         self.is_configured().then_some(AT_ONCE / 2)
     }
 
+    /// How many destinations Safe Browsing's quota can confirm at this interval.
+    pub fn confirmations_in_quota(&self, every: Duration) -> usize {
+        self.quota.confirmations(every)
+    }
+
     fn is_down(&self) -> bool {
         self.failures.load(Relaxed) >= FAILURES_OF_AN_OUTAGE
             && self.failed_at.lock().elapsed() < LONGEST_PAUSE
     }
 
-    pub async fn check_patiently(&self, settings: &LinkSettings) -> Verdict {
+    pub async fn check_patiently(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
         let patience = PATIENCE_IN_BACKGROUND.max(self.node.config.safety.scan_timeout);
-        self.noted(timeout(patience, self.ask(settings)).await.ok())
+        self.noted(timeout(patience, self.ask(settings, purpose)).await.ok())
     }
 
     /// A threat that one service knows counts even if another is down.
-    async fn ask(&self, settings: &LinkSettings) -> Verdict {
+    async fn ask(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
         let mut verdict = Ok(None);
         for service in &self.node.config.safety.threat_services {
             for destination in settings.destinations() {
-                match service.check(destination, self.node.clock.now()).await {
+                let now = self.node.clock.now();
+                if service.advisor() == Advisor::SafeBrowsing
+                    && !service.is_cached(destination, now)
+                    && !self.quota.take(&self.node, purpose).await
+                {
+                    // The link will be checked again, so a paid service need not be asked yet.
+                    if let Purpose::Backlog = purpose {
+                        return Err(NoVerdict::OverBudget);
+                    }
+                    verdict = Err(NoVerdict::OverBudget);
+                    continue;
+                }
+                match service.check(destination, now).await {
                     Ok(None) => {}
                     Ok(Some(threat)) => {
                         return Ok(Some(Restriction::Google {
@@ -93,7 +127,7 @@ impl Remote {
                             advisor: service.advisor(),
                         }));
                     }
-                    Err(error) => verdict = Err(error),
+                    Err(error) => verdict = Err(NoVerdict::Failed(error)),
                 }
             }
         }
@@ -101,18 +135,22 @@ impl Remote {
     }
 
     fn noted(&self, answer: Option<Verdict>) -> Verdict {
-        let verdict = answer.unwrap_or_else(|| Err(SourceError("no answer came in time".into())));
+        let verdict = answer.unwrap_or_else(|| failed("no answer came in time"));
         let checks = &self.node.metrics.safety.remote_checks;
-        if let Err(error) = &verdict {
-            checks.failed.inc();
-            *self.failed_at.lock() = Instant::now();
-            if self.failures.fetch_add(1, Relaxed) == 0 {
-                tracing::warn!(%error, "a remote scan failed, and is queued");
+        match &verdict {
+            Err(NoVerdict::OverBudget) => _ = checks.over_budget.inc(),
+            Err(NoVerdict::Failed(error)) => {
+                checks.failed.inc();
+                *self.failed_at.lock() = Instant::now();
+                if self.failures.fetch_add(1, Relaxed) == 0 {
+                    tracing::warn!(%error, "a remote scan failed, and is queued");
+                }
             }
-        } else {
-            if verdict == Ok(None) { &checks.clean } else { &checks.threat }.inc();
-            if self.failures.swap(0, Relaxed) >= FAILURES_OF_AN_OUTAGE {
-                tracing::info!("remote scans work again");
+            Ok(advisory) => {
+                if advisory.is_none() { &checks.clean } else { &checks.threat }.inc();
+                if self.failures.swap(0, Relaxed) >= FAILURES_OF_AN_OUTAGE {
+                    tracing::info!("remote scans work again");
+                }
             }
         }
         verdict

@@ -56,6 +56,9 @@ fn answer(state: &State, request: &Request<Incoming>, url: &Url) -> Reply {
     if state.down {
         return error(503, "UNAVAILABLE", "The mock is down.", None);
     }
+    if state.quota.is_some_and(|quota| state.requests.len() > quota) {
+        return error(429, "RESOURCE_EXHAUSTED", "Quota exceeded.", Some("RATE_LIMIT_EXCEEDED"));
+    }
     if request.uri().to_string().len() > MAX_TARGET_BYTES {
         return reply(414, "text/html", "<h1>Too long</h1>");
     }

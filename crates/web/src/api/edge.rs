@@ -1,7 +1,13 @@
 //! Clicks from a CDN's log.
 
+use std::io::{BufRead, BufReader, Read};
+
 use axum::{Json, extract::State, http::StatusCode};
-use hopwell_service::edge::LogOutcome;
+use flate2::bufread::MultiGzDecoder;
+use hopwell_service::{
+    Service,
+    edge::{EdgeHit, LogOutcome},
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -16,12 +22,16 @@ use crate::{
     problem::Problem,
 };
 
-const MOST_LINES: usize = 20_000;
+const MAX_LINES: usize = 20_000;
+/// A CDN passes on an address and headers of some tens of kilobytes at most.
+const MAX_LINE_BYTES: usize = 1024 * 1024;
+const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 
 /// Count the clicks that an edge answered from its cache
 ///
-/// Administrators only. Up to 20,000 lines, each a JSON object. The same lines can be sent again,
-/// and count once. One bad line refuses them all.
+/// Administrators only. Up to 20,000 lines and 32 MiB, plain or gzipped. Each line is a JSON object,
+/// with these fields or those of Cloudflare's Logpush. The same lines can be sent again, and count
+/// once. One bad line refuses them all.
 #[utoipa::path(post, path = "/api/v1/edge/clicks", operation_id = "addEdgeClicks", tag = "Clicks",
     request_body(content = Line, content_type = "application/x-ndjson"),
     responses((status = 200, description = "The clicks are stored", body = EdgeLogOutcome)),
@@ -31,23 +41,40 @@ pub(super) async fn add_clicks(
     Authenticated(caller): Authenticated,
     body: Received<{ body::BATCH }>,
 ) -> Answer<Json<EdgeLogOutcome>> {
-    let mut lines = Vec::new();
-    for (number, line) in (1..).zip(body.bytes().split(|&byte| byte == b'\n')) {
-        // Redirects share this thread.
-        tokio::task::coop::consume_budget().await;
-        if line.trim_ascii().is_empty() {
-            continue;
-        }
-        if lines.len() == MOST_LINES {
-            let detail = format!("The log is too long; send up to {MOST_LINES} lines at a time.");
-            return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail));
-        }
-        let refusal = |fault| Problem::invalid(format!("Line {number} {fault}."));
-        lines.push(read_line(&context.service, line).map_err(refusal)?);
-    }
+    let lines = read_lines(&context.service, body.bytes()).await?;
     let LogOutcome { accepted, repeated, ignored } =
         context.service.edges.upload_log(&caller, lines).await?;
     Ok(Json(EdgeLogOutcome { accepted, repeated, ignored }))
+}
+
+/// Gzip is told by its first bytes, since Logpush uploads it as a file.
+async fn read_lines(service: &Service, body: &[u8]) -> Answer<Vec<Option<EdgeHit>>> {
+    let mut text: Box<dyn BufRead + Send> = match body.starts_with(&GZIP_MAGIC) {
+        true => Box::new(BufReader::new(MultiGzDecoder::new(body))),
+        false => Box::new(body),
+    };
+    let (mut lines, mut line, mut total_bytes) = (Vec::new(), Vec::new(), 0);
+    for number in 1.. {
+        tokio::task::coop::consume_budget().await;
+        line.clear();
+        let read = text.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line);
+        total_bytes +=
+            read.map_err(|_| Problem::invalid("The gzip data is damaged or cut off."))?;
+        let refusal = |fault| Problem::invalid(format!("Line {number} {fault}."));
+        match line.len() {
+            0 => break,
+            MAX_LINE_BYTES => return Err(refusal("is too long")),
+            _ if total_bytes > body::BATCH => return Err(body::too_large(body::BATCH)),
+            _ if line.trim_ascii().is_empty() => {}
+            _ if lines.len() == MAX_LINES => {
+                let detail =
+                    format!("The log is too long; send up to {MAX_LINES} lines at a time.");
+                return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail));
+            }
+            _ => lines.push(read_line(service, &line).map_err(refusal)?),
+        }
+    }
+    Ok(lines)
 }
 
 #[derive(Serialize, ToSchema)]

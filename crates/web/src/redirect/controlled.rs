@@ -53,7 +53,11 @@ pub(super) async fn follow(
         user_agent,
         accept_language,
         query: asked.query,
-        manner,
+        manner: if may_have_been_head(link, manner, asked.headers) {
+            &Manner::Glance
+        } else {
+            manner
+        },
     };
     let count_bot = |is_bot| {
         if is_bot && matches!(manner, Manner::Follow) {
@@ -97,6 +101,15 @@ pub(super) async fn follow(
         Ok(Admission::Through { .. }) | Err(_) => return Err(Shown::Fixed(&page::UNAVAILABLE)),
     };
     Err(page.into())
+}
+
+/// A CDN fetches a `HEAD` as a `GET`, which must not use up a click. It names itself in `CDN-Loop`,
+/// and only a browser that opens the link says `Sec-Fetch-Mode: navigate`.
+fn may_have_been_head(link: &Controlled, manner: &Manner, headers: &impl HeaderLines) -> bool {
+    matches!(manner, Manner::Follow)
+        && link.campaign.max_clicks.is_some()
+        && headers.has("cdn-loop")
+        && !headers.lines("sec-fetch-mode").any(|mode| mode == b"navigate")
 }
 
 fn button() -> Page {

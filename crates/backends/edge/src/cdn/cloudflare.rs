@@ -39,6 +39,10 @@ impl Api for Cloudflare {
         format!("/zones/{zone}/purge_cache")
     }
 
+    fn log_challenge(_: &str) -> Option<String> {
+        None
+    }
+
     fn cost(_: usize) -> u32 {
         1
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use hopwell_core::Rate;
 use reqwest::{RequestBuilder, StatusCode};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{Answer, Api, Refusal};
 
@@ -24,6 +25,10 @@ impl Api for Fastly {
 
     fn path(service: &str) -> String {
         format!("/service/{service}/purge")
+    }
+
+    fn log_challenge(service: &str) -> Option<String> {
+        Some(Sha256::digest(service).iter().map(|byte| format!("{byte:02x}")).collect())
     }
 
     fn cost(tags: usize) -> u32 {

@@ -101,7 +101,7 @@ async fn a_head_reaches_a_node_as_a_head_and_is_not_kept() {
 }
 
 #[tokio::test]
-async fn a_copy_lasts_for_its_s_maxage_and_is_not_served_stale() {
+async fn a_copy_lasts_as_long_as_the_node_says_and_is_not_served_stale() {
     let node = Node::start().await;
     let nginx = Nginx::before(&[node.address]).start();
     let visitor = Visitor::of(&nginx);

@@ -23,7 +23,7 @@ const VARIABLES: [(&str, &str); 10] = [
     ("TLS_KEY", "/tls/key.pem"),
 ];
 
-/// The services as Compose has worked them out, or its complaint.
+/// The files as Compose has worked them out, or its complaint.
 fn config(files: &str, unset: &str) -> Result<Yaml, String> {
     let mut command = Command::new("docker-compose");
     command.args(files.split(' ').flat_map(|file| ["--file", file]));
@@ -35,11 +35,11 @@ fn config(files: &str, unset: &str) -> Result<Yaml, String> {
         return Err(String::from_utf8_lossy(&output.stderr).into());
     }
     let documents = YamlLoader::load_from_str(str::from_utf8(&output.stdout).unwrap()).unwrap();
-    Ok(documents[0]["services"].clone())
+    Ok(documents[0].clone())
 }
 
 fn services(files: &str) -> Yaml {
-    config(files, "NOTHING").unwrap()
+    config(files, "NOTHING").unwrap()["services"].clone()
 }
 
 #[test]
@@ -132,6 +132,23 @@ fn nginx_and_the_nodes_know_each_others_addresses() {
             assert!(volumes.insert(&services[node]["volumes"]));
         }
         assert!(site.contains(&format!("syslog:server={}:5140,", address("node1").unwrap())));
+    }
+}
+
+#[test]
+fn nginx_is_reached_over_ipv6_and_sees_a_renewed_certificate() {
+    let site = fs::read_to_string(format!("{DIR}/nginx/site.conf")).unwrap();
+    assert!(site.contains("listen [::]:80 ") && site.contains("listen [::]:443 "));
+    for file in CLUSTERS {
+        let whole = config(file, "TLS_DIR").unwrap();
+        let nginx = &whole["services"]["nginx"];
+        let mut networks = nginx["networks"].as_hash().unwrap().keys();
+        let has_ipv6 =
+            |name: &Yaml| whole["networks"][name.as_str().unwrap()]["enable_ipv6"].as_bool();
+        assert!(networks.any(|name| has_ipv6(name) == Some(true)), "{file}");
+        let mounts = nginx["volumes"].as_vec().unwrap().iter().map(Yaml::as_str);
+        assert!(mounts.eq([Some("/etc/letsencrypt:/etc/letsencrypt:ro")]), "{file}");
+        assert_eq!(nginx["environment"]["TLS_KEY"].as_str(), Some("/tls/key.pem"));
     }
 }
 

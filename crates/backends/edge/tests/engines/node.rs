@@ -112,7 +112,8 @@ fn answer(head: &Parts) -> Response<Full<Bytes>> {
         .header("location", format!("https://example.com/{}", "a".repeat(length - 20)));
     let response = match head.uri.path() {
         path if path.starts_with("/plain") => redirect
-            .header("cache-control", format!("public, max-age=0, s-maxage={ttl}"))
+            .header("x-accel-expires", ttl)
+            .header("cache-control", format!("public, no-cache, max-age=0, s-maxage={ttl}"))
             .header("cdn-cache-control", format!("max-age={ttl}"))
             .header("cache-tag", "link-1")
             .header("surrogate-key", "link-1"),
