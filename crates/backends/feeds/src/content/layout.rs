@@ -77,7 +77,6 @@ impl Layout {
         tally: &mut Tally<'_>,
     ) -> Result<(), BadFeed> {
         match self.table.map(|table| table.row(line.text)) {
-            Some(Row::Entry { .. }) | None if has_bad_byte(text) => tally.skip(line.number, 1),
             Some(Row::Entry { entry, .. }) => tally.add([entry])?,
             Some(Row::Open) => {
                 let text = line.text.to_string();
@@ -121,7 +120,6 @@ impl Layout {
         row.text.extend(["\n", line.text]);
         row.lines += u64::from(!line.text.is_empty());
         match table.row(&row.text) {
-            Row::Entry { .. } if has_bad_byte(&row.text) => self.abandon_open_row(tally),
             Row::Entry { entry, .. } => {
                 self.open_row = None;
                 tally.add([entry])?;
@@ -137,11 +135,6 @@ impl Layout {
         let table = self.table.or(self.in_comment).filter(|table| table.separator == ';');
         line.trim_start().starts_with(';') && table.is_some_and(|table| fills(&table, line))
     }
-}
-
-/// The decoder has put this character in its place.
-fn has_bad_byte(text: &str) -> bool {
-    text.contains(char::REPLACEMENT_CHARACTER)
 }
 
 fn wide_header(line: &str) -> Option<Table> {

@@ -54,9 +54,11 @@ pub(super) fn without_comment(line: &str) -> &str {
 
 /// Refuses what would parse, but as something that the list does not mean.
 pub(super) fn entry(text: &str) -> Option<Pattern> {
+    // The decoder has put this character in the place of a bad byte.
+    let is_damaged = text.contains(char::REPLACEMENT_CHARACTER);
     // Such as `good.example##a[href="/ad"]`, which hides a part of a page.
     let is_cosmetic_rule = text.split(['/', '?']).next().is_some_and(|host| host.contains('#'));
-    if is_cosmetic_rule { None } else { text.parse().ok() }
+    if is_damaged || is_cosmetic_rule { None } else { text.parse().ok() }
 }
 
 fn of_hosts_file(address: &str, names: &str) -> Option<Vec<Pattern>> {

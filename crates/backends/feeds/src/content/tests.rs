@@ -139,13 +139,10 @@ fn the_way_it_was_saved_makes_no_difference() {
 }
 
 #[test]
-fn a_line_with_a_bad_byte_is_skipped_and_counted() {
-    for line in [
-        &b"https://b.example/\xE9"[..],
-        b"b.example # caf\xE9",
-        b"0.0.0.0 b.example caf\xE9.example",
-        b"https://b.example/\xE2\x82",
-    ] {
+fn an_entry_with_a_bad_byte_is_skipped_and_counted() {
+    for line in
+        [&b"https://b.example/\xE9"[..], b"0.0.0.0 caf\xE9.example", b"https://b.example/\xE2\x82"]
+    {
         for mark in ["", "\u{FEFF}"].map(str::as_bytes) {
             check(
                 [mark, b"a.example\n", line, b"\nc.example"].concat(),
@@ -154,12 +151,18 @@ fn a_line_with_a_bad_byte_is_skipped_and_counted() {
             check([mark, b"a.example\nc.example\n", line].concat(), Ok("a.example c.example -1"));
         }
     }
-    check(b"host,note\na.example,x\nb.example,\xE9\nc.example,y", Ok("a.example c.example -1"));
-    check(b"host,n\na.example,x\nb.example,\"\xE9\n\"\nc.example,y", Ok("a.example c.example -2"));
+    check(b"host,note\na.example,x\n\xE9.example,x\nc.example,y", Ok("a.example c.example -1"));
 
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let (start, half_a_pair) = (utf16("\u{FEFF}a.example\nhttps://b.example/"), vec![0x3D, 0xD8]);
     check([start, half_a_pair, utf16("\nc.example")].concat(), Ok("a.example c.example -1"));
+}
+
+/// Skipping the line would release the links that its entry has quarantined.
+#[test]
+fn a_bad_byte_beside_an_entry_does_no_harm() {
+    check(b"a.example\nb.example # caf\xE9", Ok("a.example b.example"));
+    check(b"host,note\na.example,x\nb.example,caf\xE9", Ok("a.example b.example"));
 }
 
 #[test]
