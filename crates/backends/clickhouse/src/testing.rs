@@ -33,6 +33,12 @@ impl Scratch {
         Ok(Db::new(&self.url).query(sql).execute().await?)
     }
 
+    /// Leaves the database on the server's disk, for one that cannot be dropped.
+    pub async fn detach(&self) -> Result<(), Error> {
+        let query = Db::new(&self.url).server_query("DETACH DATABASE {name:Identifier}");
+        Ok(query.param("name", self.url.database()).execute().await?)
+    }
+
     pub async fn count(&self, rows: &str) -> Result<u64, Error> {
         Ok(Db::new(&self.url).query(&format!("SELECT count() FROM {rows}")).fetch_one().await?)
     }

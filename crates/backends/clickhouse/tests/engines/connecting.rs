@@ -59,8 +59,8 @@ async fn a_replicated_table_of_ours_is_refused() {
     scratch.execute("DROP TABLE inbox").await.unwrap();
     attach("inbox").await;
     let with_ours = open(scratch.text()).prepare(DEADLINE).await;
-    // Dropping them would wait for the keeper for ever.
-    scratch.execute("DETACH TABLE click, inbox PERMANENTLY").await.unwrap();
+    // Dropping the database would wait for the keeper for ever.
+    scratch.detach().await.unwrap();
 
     beside_another.unwrap();
     let Err(Error::Refused(text)) = with_ours else { panic!("{with_ours:?}") };
