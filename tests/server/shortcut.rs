@@ -117,6 +117,7 @@ async fn a_request_needs_exactly_one_valid_host() {
         ("1.1", "Host: sho.rt\r\nhost: sho.rt\r\n", false),
         ("1.1", "Host: sho.rt, go.example\r\n", false),
         ("1.1", "Host: me@sho.rt/a\r\n", false),
+        ("1.1", "Host: sho.rt:x\r\n", false),
         ("1.1", "Host: [::1]:8080\r\n", true),
         ("1.0", "", true),
         ("1.0", "Host: sho.rt\r\nHost: go.example\r\n", false),

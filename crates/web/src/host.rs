@@ -29,5 +29,8 @@ fn is_valid(host: &[u8]) -> bool {
     let is_allowed = |byte: &u8| {
         byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".:-[]_~%!$&'()*+;=".contains(byte)
     };
-    host.iter().all(is_allowed)
+    // The colons of an IPv6 address come before its closing bracket.
+    let after_ipv6 = host.rsplit(|&byte| byte == b']').next().unwrap_or_default();
+    let port = after_ipv6.splitn(2, |&byte| byte == b':').nth(1).unwrap_or_default();
+    host.iter().all(is_allowed) && port.iter().all(u8::is_ascii_digit)
 }

@@ -125,6 +125,8 @@ async fn a_gzipped_log_must_be_whole_and_within_the_limits_once_unpacked() {
     upload_file(&app, endless).await.is_problem(400, "invalid_request", "Line 1 is too long");
     let padded = gzip(&format!("{}\n", " ".repeat(1 << 19))).repeat(65);
     upload_file(&app, padded).await.is_problem(413, "too_large", "bytes");
+    let empty_lines = gzip(&"\n".repeat(1 << 20));
+    upload_file(&app, empty_lines).await.is_problem(413, "too_large", "20000 lines");
 }
 
 #[tokio::test]

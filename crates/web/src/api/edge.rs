@@ -23,6 +23,8 @@ use crate::{
 };
 
 const MAX_LINES: usize = 20_000;
+/// A few kilobytes of gzip can hold millions of empty lines.
+const MAX_LINES_WITH_EMPTY: usize = 3 * MAX_LINES;
 /// A CDN passes on an address and headers of some tens of kilobytes at most.
 const MAX_LINE_BYTES: usize = 1024 * 1024;
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
@@ -65,8 +67,8 @@ async fn read_lines(service: &Service, body: &[u8]) -> Answer<Vec<Option<EdgeHit
             0 => break,
             MAX_LINE_BYTES => return Err(refusal("is too long")),
             _ if total_bytes > body::BATCH => return Err(body::too_large(body::BATCH)),
-            _ if line.trim_ascii().is_empty() => {}
-            _ if lines.len() == MAX_LINES => {
+            _ if line.trim_ascii().is_empty() && number <= MAX_LINES_WITH_EMPTY => {}
+            _ if lines.len() == MAX_LINES || number > MAX_LINES_WITH_EMPTY => {
                 let detail =
                     format!("The log is too long; send up to {MAX_LINES} lines at a time.");
                 return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail));
