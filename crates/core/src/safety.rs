@@ -233,7 +233,8 @@ impl Restriction {
                 threat.harm()
             ),
             Self::Lapsed => {
-                "An advisory against the destination has lapsed, and awaits review.".into()
+                "A scan flagged the destination, and no later scan has confirmed or cleared it."
+                    .into()
             }
             Self::Imported { reason } => format!("{IMPORTED}{reason}").trim_end().into(),
             Self::Review => "The account's new destinations are held for review.".into(),

@@ -99,7 +99,10 @@ pub enum Denial {
     Anonymous,
     #[error("This account is suspended, and can change nothing. Ask an administrator.")]
     Suspended,
-    #[error("This link is blocked, and its destination stays until an administrator releases it.")]
+    #[error(
+        "This link is blocked or in quarantine, so its destination cannot be changed until an \
+         administrator releases it."
+    )]
     LinkBlocked,
 }
 

@@ -4,6 +4,7 @@ mod accounts;
 mod advisories;
 mod blocklist;
 mod feeds;
+mod flagged;
 mod reports;
 mod rescan;
 mod scans;
@@ -18,6 +19,7 @@ use hopwell_core::{Entry, Label, Link, LinkKey, Restriction};
 pub use reports::ReportedLink;
 use rescan::Against;
 use takedown::Takedown;
+use tokio::sync::Notify;
 
 use crate::{
     Error, Node, Result,
@@ -34,6 +36,8 @@ pub struct Moderator {
     screen: Arc<Screen>,
     report_limiter: Limiter,
     takedown: Takedown,
+    /// This node may have added or lifted an advisory.
+    flagged_changed: Notify,
 }
 
 impl Moderator {
@@ -50,11 +54,13 @@ impl Moderator {
             screen: screen.clone(),
             report_limiter: node.limiter(),
             takedown: Takedown::default(),
+            flagged_changed: Notify::new(),
         });
         let (background, config) = (&node.background, &node.config.safety);
         background.until_stopped(moderator.clone().keep_taking_down());
         background.until_stopped(moderator.clone().keep_asking_services());
         background.until_stopped(moderator.clone().keep_counting_reports());
+        background.until_stopped(moderator.clone().keep_listing_flagged());
         let remote_rate = config.remote_rescan_rate.filter(|_| screen.remote.is_configured());
         let remote = remote_rate.map(|rate| (Against::Services, rate));
         for (against, rate) in remote.into_iter().chain([(Against::Lists, config.rescan_rate)]) {
@@ -118,7 +124,9 @@ impl Moderator {
     ) -> Result<Link> {
         self.must_moderate(caller).await?;
         let judge = |link: &Link| seen.check(link).ok().and_then(|()| judge(link));
-        match self.links.decide(key, Some(caller.user), judge).await? {
+        let was = self.links.decide(key, Some(caller.user), judge).await?;
+        self.flagged_changed.notify_one();
+        match was {
             Some(Entry::Live(link)) => seen.check(&link).map(|()| link),
             Some(Entry::Tombstone(_, fate)) => Err(Error::Gone(fate)),
             Some(Entry::Damaged(link)) => Err(Error::Damaged(link)),

@@ -3,6 +3,7 @@
 mod decided;
 mod digest;
 mod feeds;
+mod flagged;
 mod lists;
 mod quota;
 mod remote;
@@ -12,6 +13,7 @@ mod scores;
 use std::{sync::Arc, time::Duration};
 
 pub use feeds::FeedHealth;
+use flagged::FlaggedPages;
 use hopwell_core::{
     Canonical, Destination, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
     ports::{Feed, ThreatService},
@@ -49,6 +51,7 @@ pub(crate) struct Screen {
     node: Arc<Node>,
     pub lists: Arc<Lists>,
     pub remote: Remote,
+    pub flagged: FlaggedPages,
     pub scores: Scores,
 }
 
@@ -58,6 +61,7 @@ impl Screen {
             node: node.clone(),
             lists: Lists::start(node),
             remote: Remote::new(node),
+            flagged: FlaggedPages::default(),
             scores: Scores::new(node),
         })
     }
@@ -92,13 +96,12 @@ impl Screen {
         settings: &LinkSettings,
         mut safety: Safety,
     ) -> Result<Safety> {
-        let config = &self.node.config.safety;
         self.lists.loaded().await?;
         let mut finding = self.lists.findings(settings).into_iter().next();
         if finding.is_none() {
             match self.remote.check_in_time(settings).await {
                 Ok(advisory) => finding = advisory,
-                Err(_) => safety.impose(Restriction::Unscanned { held: config.hold_unscanned }),
+                Err(_) => safety.impose(self.unscanned(settings)),
             }
         }
         if let Some(finding) = finding {
@@ -120,9 +123,14 @@ impl Screen {
         }
         let mut safety = Safety::default();
         if self.remote.is_configured() {
-            safety.impose(Restriction::Unscanned { held: self.node.config.safety.hold_unscanned });
+            safety.impose(self.unscanned(settings));
         }
         Ok(with_doubts(safety, settings, trust))
+    }
+
+    fn unscanned(&self, settings: &LinkSettings) -> Restriction {
+        let is_suspect = self.flagged.covers(&self.node, settings);
+        Restriction::Unscanned { held: self.node.config.safety.hold_unscanned || is_suspect }
     }
 
     pub async fn note_refusal(&self, author: &Author, settings: &LinkSettings) {

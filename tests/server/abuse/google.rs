@@ -145,6 +145,20 @@ async fn a_link_whose_advisory_cannot_be_confirmed_stays_shut_until_there_is_a_n
 }
 
 #[tokio::test]
+async fn a_lapsed_link_is_counted_until_somebody_decides_even_without_a_key() {
+    let google = GoogleMock::start().await;
+    let (app, code) = flagged(&google, Advisor::SafeBrowsing).await;
+    google.set_down(true);
+    pass(19 * MINUTE, &app, &google);
+    app.metric_reaches(LAPSED, 1).await;
+
+    let app = app.restart(|setup| setup.config.safety.threat_services.clear()).await;
+    app.metric_reaches(LAPSED, 1).await;
+    app.post(&format!("links/{code}/block"), json!({})).await.expect(204);
+    app.metric_reaches(LAPSED, 0).await;
+}
+
+#[tokio::test]
 async fn a_lapsed_advisory_is_shown_again_once_it_is_confirmed() {
     let google = GoogleMock::start().await;
     let (app, code) = flagged(&google, Advisor::SafeBrowsing).await;

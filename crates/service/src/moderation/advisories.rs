@@ -14,7 +14,6 @@ use hopwell_core::{
     time,
 };
 use jiff::Timestamp;
-use prometheus_client::metrics::gauge::Gauge;
 use tokio::time::sleep;
 
 use super::{
@@ -56,19 +55,9 @@ impl Round {
     }
 }
 
-/// Clears a gauge when this node stops leading, or its last value would keep an alert firing.
-struct WhileLeading<'a>(&'a Gauge);
-
-impl Drop for WhileLeading<'_> {
-    fn drop(&mut self) {
-        self.0.set(0);
-    }
-}
-
 impl Moderator {
     /// Without a service, one round lifts what an earlier one left.
     pub(super) async fn keep_advisories_fresh(&self) {
-        let _gauge = WhileLeading(&self.node.metrics.safety.lapsed_advisories);
         let services = &self.node.config.safety.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
         let (mut confirmed_at, mut pause) = (self.last_confirmation().await, LOOK_EVERY);
@@ -161,23 +150,23 @@ impl Moderator {
                 safety.impose(Restriction::Lapsed);
             })
         };
-        self.links.decide(&link.key, None, withdraw).await.map(|_| true)
+        self.links.decide(&link.key, None, withdraw).await?;
+        self.flagged_changed.notify_one();
+        Ok(true)
     }
 
-    /// Gets a new verdict for as many as the round has room for, and counts the rest.
+    /// Gets a new verdict for as many as the round has room for.
     async fn check_lapsed(&self, round: &mut Round) -> StoreResult<()> {
-        let (mut reached, mut waiting) = (None, 0);
+        let mut reached = None;
         loop {
             let mut page = self.marked(Restriction::LAPSED, reached).await?;
             page.links.retain(|link| link.safety.in_force() == Some(&Restriction::Lapsed));
             let admitted = page.links.iter().filter(|link| round.admit(link));
             let scans: Vec<_> =
                 admitted.map(|link| self.scan(link, Purpose::Confirmation)).collect();
-            let scans = try_join_all(scans).await?;
-            waiting += page.links.len() - scans.iter().filter(|it| **it == Scan::Answered).count();
+            try_join_all(scans).await?;
             reached = page.next;
             if reached.is_none() {
-                self.node.metrics.safety.lapsed_advisories.set(waiting as i64);
                 return Ok(());
             }
         }

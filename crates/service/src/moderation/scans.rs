@@ -48,7 +48,7 @@ impl Moderator {
     /// Says whether it got anywhere.
     async fn scan_next(&self, reached: &mut Option<Position>) -> StoreResult<bool> {
         let page = self.marked(Restriction::UNSCANNED, *reached).await?;
-        let scans = page.links.iter().map(|link| self.scan(link, Purpose::Backlog));
+        let scans = page.links.iter().map(|link| self.scan(link, urgency(link)));
         let scans = try_join_all(scans).await?;
         // The next token goes to the newest link, which would otherwise wait for a whole import.
         *reached = page.next.filter(|_| !scans.contains(&Scan::OverBudget));
@@ -94,6 +94,9 @@ impl Moderator {
         };
         if judge(asked).is_some() {
             self.links.decide(&asked.key, None, judge).await?;
+            if advisory.is_some() || !asked.safety.has(Restriction::UNSCANNED) {
+                self.flagged_changed.notify_one();
+            }
         }
         Ok(Scan::Answered)
     }
@@ -120,4 +123,10 @@ impl Moderator {
             .page(Owners::All, LinkFilter::default().restricted_by(Some(kind)), after, AT_ONCE)
             .await
     }
+}
+
+/// A link that somebody has made or edited keeps its priority over imported ones.
+fn urgency(link: &Link) -> Purpose {
+    let is_as_imported = link.import.is_some() && link.version == 1;
+    if is_as_imported { Purpose::Backlog } else { Purpose::NewDestination }
 }

@@ -16,9 +16,9 @@ const DAY_SECONDS: u64 = 86_400;
 pub(crate) enum Purpose {
     /// An advisory lapses without it.
     Confirmation,
-    /// Somebody is creating or editing a link.
+    /// Somebody has created or edited a link.
     NewDestination,
-    /// The queue of scans, which imports fill, and the rescans.
+    /// Imported links, and the rescans.
     Backlog,
 }
 

@@ -49,8 +49,9 @@ async fn an_import_leaves_requests_for_creates_and_both_for_confirmations() {
     }
     app.visit(&flagged).await.shows(451, "suspected of installing malware");
 
-    pass(5 * HOUR, &app, &google);
-    eventually("the newest goes first", async || app.restrictions(&last).await.is_empty()).await;
+    // The bucket is still too empty for imported links.
+    pass(HOUR, &app, &google);
+    eventually("a create goes first", async || app.restrictions(&last).await.is_empty()).await;
 }
 
 #[tokio::test]
@@ -70,4 +71,19 @@ async fn confirmations_take_half_of_the_quota_at_most_and_the_other_links_stay_s
     for code in &newer {
         assert_eq!(app.restrictions(code).await, ["google"]);
     }
+}
+
+#[tokio::test]
+async fn a_new_link_to_a_flagged_page_waits_while_google_cannot_be_asked() {
+    let google = GoogleMock::start().await;
+    let (app, _) = flagged(&google, Advisor::SafeBrowsing).await;
+    google.set_quota(Some(0));
+    pass(19 * MINUTE, &app, &google);
+    app.metric_reaches(LAPSED, 1).await;
+
+    let twin = app.link_to(&format!("{BAD_URL}?again#x")).await;
+    app.visit(&twin).await.shows(451, "waiting to be checked");
+    import(&app, ["code,url".into(), format!("imported,{BAD_URL}")]).await;
+    app.visit("imported").await.expect(451);
+    app.visit(&app.link_to(URL).await).await.expect(302);
 }

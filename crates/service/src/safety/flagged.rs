@@ -1,0 +1,32 @@
+//! The pages that Google has flagged in existing links.
+//!
+//! A new link that Google cannot be asked about normally works. One to such a page waits instead, or
+//! a phisher could replace a quarantined link while the quota is used up.
+
+use std::collections::HashSet;
+
+use hopwell_core::{Canonical, Link, LinkSettings};
+use parking_lot::RwLock;
+
+use crate::Node;
+
+/// Hashes of a host and a path. The query is left out, since it is the easiest part to vary.
+#[derive(Default)]
+pub(crate) struct FlaggedPages(RwLock<HashSet<u64>>);
+
+impl FlaggedPages {
+    pub fn replace<'a>(&self, node: &Node, links: impl Iterator<Item = &'a Link>) {
+        let pages = links.flat_map(|link| hashes(node, &link.settings)).collect();
+        *self.0.write() = pages;
+    }
+
+    pub fn covers(&self, node: &Node, settings: &LinkSettings) -> bool {
+        let pages = self.0.read();
+        !pages.is_empty() && hashes(node, settings).any(|hash| pages.contains(&hash))
+    }
+}
+
+fn hashes(node: &Node, settings: &LinkSettings) -> impl Iterator<Item = u64> {
+    let pages = settings.destinations().filter_map(Canonical::of);
+    pages.map(|page| node.hash(&format!("{}{}", page.host.as_str(), page.path)))
+}
