@@ -20,6 +20,18 @@ fn behind(cdns: &[&CdnMock]) -> impl Fn(&mut Setup) + use<> {
     }
 }
 
+/// One of several nodes offers no copy until it has read the change feed.
+async fn start_caching(cdns: &[&CdnMock]) -> TestApp {
+    let app = TestApp::with(behind(cdns)).await;
+    let code = app.create(json!({})).await;
+    eventually("redirects may be cached", async || {
+        let visit = app.anonymous(Method::GET, &code).header("host", "sho.rt");
+        Answer::to(visit).await.header("cache-control") != NEVER
+    })
+    .await;
+    app
+}
+
 /// Both ways in must agree: the shortcut, and hyper, which a closing connection takes.
 async fn visit_at(app: &TestApp, host: &str, path: &str) -> Answer {
     let ask = |connection| {
@@ -37,7 +49,7 @@ async fn visit_at(app: &TestApp, host: &str, path: &str) -> Answer {
 
 #[tokio::test]
 async fn only_a_plain_link_at_its_own_address_is_cacheable_and_never_past_its_expiry() {
-    let app = TestApp::with(behind(&[])).await;
+    let app = start_caching(&[]).await;
     app.create(json!({ "custom_alias": "Menu" })).await;
     let cacheable = visit_at(&app, "SHO.rt:443", "Menu?utm=1").await;
     assert_eq!(cacheable.header("cache-control"), "public, no-cache, max-age=0, s-maxage=3600");

@@ -14,7 +14,7 @@ const DONE: &str = "hopwell_edge_purges_total";
 #[tokio::test]
 async fn changes_are_purged_twice_despite_an_outage_and_a_restart() {
     let (cloudflare, fastly) = (CdnMock::cloudflare().await, CdnMock::fastly().await);
-    let app = TestApp::with(behind(&[&cloudflare, &fastly])).await;
+    let app = start_caching(&[&cloudflare, &fastly]).await;
     let (codes, mut tags) = (app.create_many(4).await, Vec::new());
     for code in &codes[..3] {
         tags.push(visit_at(&app, "sho.rt", code).await.header("cache-tag").to_owned());
