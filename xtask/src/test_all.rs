@@ -2,11 +2,7 @@
 
 pub mod on_stores;
 
-use std::{
-    env,
-    io::{self, Seek},
-    process::Command,
-};
+use std::{env, process::Command};
 
 use anyhow::{Context, Result, ensure};
 use hopwell_testkit::engines::own_url;
@@ -14,8 +10,7 @@ use hopwell_testkit::engines::own_url;
 use crate::engines;
 
 /// Targets with `test = false` run only when named.
-const ENGINES: [&str; 2] = ["--test", "engines"];
-const CLUSTER: [&str; 2] = ["--test", "cluster"];
+const ON_ENGINES: [&str; 4] = ["--test", "engines", "--test", "cluster"];
 const SERVER: [&str; 2] = ["--test", "server"];
 /// Each has a twin on the other link store.
 const TWINS: [&str; 3] = ["edge::on_cassandra::", "outages::on_postgres::", "races::on_postgres::"];
@@ -33,7 +28,7 @@ pub struct Options {
 pub fn run(options: Options) -> Result<()> {
     let plain: &[&str] = if options.short { &["--lib", "--bins"] } else { &[] };
     // First, so that the compiler and the servers do not compete for memory.
-    for targets in [plain, &[ENGINES, CLUSTER, SERVER].concat()] {
+    for targets in [plain, &[&ON_ENGINES[..], &SERVER].concat()] {
         ensure!(cargo_test(targets).arg("--no-run").status()?.success(), "cannot build the tests");
     }
 
@@ -62,12 +57,11 @@ fn run_passes(plain: &[&str], options: &Options) -> Result<()> {
         command
     };
     let is_short = options.short && options.filter.is_empty();
-    let mut cluster = pass(&CLUSTER);
+    let mut on_engines = pass(&ON_ENGINES);
     if is_short {
-        cluster.args(TWINS.map(|name| format!("--skip={name}")));
+        on_engines.args(TWINS.map(|name| format!("--skip={name}")));
     }
-    let mut passed = run_side_by_side(pass(&ENGINES), cluster)?;
-    let mut passes = vec![pass(plain)];
+    let mut passes = vec![pass(plain), on_engines];
     for store in on_stores::STORES {
         let mut command = pass(&SERVER);
         command.env("TEST_BACKENDS", store).args(on_stores::exclusions(store));
@@ -76,22 +70,12 @@ fn run_passes(plain: &[&str], options: &Options) -> Result<()> {
         }
         passes.push(command);
     }
+    let mut passed = true;
     for mut command in passes {
         passed &= command.status().context("cannot run cargo")?.success();
     }
     ensure!(passed, "some tests failed");
     Ok(())
-}
-
-/// For suites that mostly wait for their servers. The second one's output is shown at the end.
-fn run_side_by_side(mut first: Command, mut second: Command) -> Result<bool> {
-    let mut log = tempfile::tempfile()?;
-    second.stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let mut second = second.spawn().context("cannot run cargo")?;
-    let (first, second) = (first.status(), second.wait());
-    log.rewind()?;
-    io::copy(&mut log, &mut io::stdout())?;
-    Ok(first?.success() && second?.success())
 }
 
 pub fn cargo_test(targets: &[&str]) -> Command {
