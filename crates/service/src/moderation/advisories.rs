@@ -18,7 +18,7 @@ use tokio::time::sleep;
 
 use super::{
     Moderator,
-    scans::{LONGEST_PAUSE, LOOK_EVERY, Scan},
+    scans::{AT_ONCE, LONGEST_PAUSE, LOOK_EVERY, Scan},
 };
 use crate::{checkpoint, links::Decision, safety::Purpose};
 
@@ -104,7 +104,7 @@ impl Moderator {
     async fn confirm_all(&self, round: &mut Round, confirmed_at: Timestamp) -> StoreResult<bool> {
         let (mut reached, mut are_all_confirmed) = (None, true);
         loop {
-            let page = self.marked(Restriction::GOOGLE, reached).await?;
+            let page = self.marked(Restriction::GOOGLE, reached, AT_ONCE).await?;
             let confirmations = page.links.iter().filter_map(|link| {
                 // Under a graver restriction, an advisory is not worth a question.
                 let considered = if self.screen.remote.is_configured() { 1 } else { usize::MAX };
@@ -159,7 +159,7 @@ impl Moderator {
     async fn check_lapsed(&self, round: &mut Round) -> StoreResult<()> {
         let mut reached = None;
         loop {
-            let mut page = self.marked(Restriction::LAPSED, reached).await?;
+            let mut page = self.marked(Restriction::LAPSED, reached, AT_ONCE).await?;
             page.links.retain(|link| link.safety.in_force() == Some(&Restriction::Lapsed));
             let admitted = page.links.iter().filter(|link| round.admit(link));
             let scans: Vec<_> =

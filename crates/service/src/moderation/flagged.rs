@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{Link, LinkFilter, Owners, Restriction, ports::StoreResult};
+use hopwell_core::{Link, Restriction, ports::StoreResult};
 use tokio::time::{sleep, timeout};
 
 use super::Moderator;
@@ -25,17 +25,12 @@ impl Moderator {
     /// Says how many links it found.
     async fn list_flagged(&self) -> StoreResult<usize> {
         // In this order, a link that lapses meanwhile is not missed.
-        let confirmed = self.newest_with(Restriction::GOOGLE).await?;
-        let lapsed = self.newest_with(Restriction::LAPSED).await?;
+        let confirmed = self.marked(Restriction::GOOGLE, None, MAX_LINKS).await?.links;
+        let lapsed = self.marked(Restriction::LAPSED, None, MAX_LINKS).await?.links;
         self.screen.flagged.replace(&self.node, confirmed.iter().chain(&lapsed));
         let is_waiting = |link: &&Link| link.safety.in_force() == Some(&Restriction::Lapsed);
         let waiting = lapsed.iter().filter(is_waiting).count();
         self.node.metrics.safety.lapsed_advisories.set(waiting as i64);
         Ok(confirmed.len() + lapsed.len())
-    }
-
-    async fn newest_with(&self, kind: &'static str) -> StoreResult<Vec<Link>> {
-        let filter = LinkFilter::default().restricted_by(Some(kind));
-        Ok(self.links.page(Owners::All, filter, None, MAX_LINKS).await?.links)
     }
 }

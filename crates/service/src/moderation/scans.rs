@@ -18,7 +18,7 @@ use crate::{
     safety::{NoVerdict, Purpose},
 };
 
-const AT_ONCE: usize = 8;
+pub(super) const AT_ONCE: usize = 8;
 pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
@@ -47,7 +47,7 @@ impl Moderator {
 
     /// Says whether it got anywhere.
     async fn scan_next(&self, reached: &mut Option<Position>) -> StoreResult<bool> {
-        let page = self.marked(Restriction::UNSCANNED, *reached).await?;
+        let page = self.marked(Restriction::UNSCANNED, *reached, AT_ONCE).await?;
         let scans = page.links.iter().map(|link| self.scan(link, urgency(link)));
         let scans = try_join_all(scans).await?;
         // The next token goes to the newest link, which would otherwise wait for a whole import.
@@ -118,9 +118,10 @@ impl Moderator {
         &self,
         kind: &'static str,
         after: Option<Position>,
+        limit: usize,
     ) -> StoreResult<Page> {
         self.links
-            .page(Owners::All, LinkFilter::default().restricted_by(Some(kind)), after, AT_ONCE)
+            .page(Owners::All, LinkFilter::default().restricted_by(Some(kind)), after, limit)
             .await
     }
 }

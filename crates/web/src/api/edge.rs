@@ -57,6 +57,7 @@ async fn read_lines(service: &Service, body: &[u8]) -> Answer<Vec<Option<EdgeHit
     };
     let (mut lines, mut line, mut total_bytes) = (Vec::new(), Vec::new(), 0);
     for number in 1.. {
+        // Redirects share this thread.
         tokio::task::coop::consume_budget().await;
         line.clear();
         let read = text.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line);
