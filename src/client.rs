@@ -25,7 +25,7 @@ use stats::Stats;
 
 use crate::output;
 
-const LARGEST_PAGE: usize = 1_000;
+const MAX_PAGE: usize = 1_000;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -153,7 +153,7 @@ async fn all_pages(
 ) -> Result<Value> {
     let (mut items, mut damaged, mut cursor) = (Vec::new(), Vec::new(), None);
     loop {
-        let limit = (wanted - items.len()).min(LARGEST_PAGE).to_string();
+        let limit = (wanted - items.len()).min(MAX_PAGE).to_string();
         let query = [filters, &[("limit", Some(limit)), ("cursor", cursor)]].concat();
         let mut page = api.get(path, &query).await?;
         items.append(page[field].as_array_mut().unwrap_or(&mut Vec::new()));

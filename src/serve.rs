@@ -136,6 +136,6 @@ fn backups(settings: &Settings) -> Result<Option<BackupConfig>> {
 }
 
 fn open_places(path: &Path) -> Result<Arc<dyn Places>> {
-    hopwell_mmdb::open(path)
+    hopwell_geoip::open(path)
         .with_context(|| format!("cannot use {} (the geoip setting)", path.display()))
 }

@@ -18,7 +18,7 @@ impl Feed {
 impl Target for Feed {
     fn run(&self, input: &[u8]) -> Result<bool> {
         fs::write(&self.0, input)?;
-        let feed = hopwell_feeds::open(self.0.path().to_str().context("an odd path")?);
+        let feed = hopwell_threat_feeds::open(self.0.path().to_str().context("an odd path")?);
         let mut entries = Vec::new();
         let reading = feed.ok().context("no feed")?.read(None, &mut |entry| entries.push(entry));
         for key in entries.iter().map(|entry| entry.key()) {

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// More than any deployment uses, and far from the largest id that can be stored.
-pub(super) const LARGEST_SKIP: u64 = 1_000_000_000_000_000;
+pub(super) const MAX_SKIP: u64 = 1_000_000_000_000_000;
 
 #[derive(Args)]
 pub(super) struct Backup {
@@ -40,7 +40,7 @@ pub(super) struct Restore {
     #[arg(long)]
     force: bool,
     /// Skip this many ids, in place of the number that follows from the backup's age
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=LARGEST_SKIP))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=MAX_SKIP))]
     skip_ids: Option<u64>,
     /// Only verify the backup
     #[arg(long, conflicts_with_all = ["force", "skip_ids"])]

@@ -4,13 +4,13 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use hopwell_core::ports::{Issuance, Write};
 
-use super::backups::LARGEST_SKIP;
+use super::backups::MAX_SKIP;
 use crate::{backends, output, settings::Settings};
 
 #[derive(Args)]
 pub(super) struct SkipIds {
     /// More than all nodes can have claimed since the backup was taken
-    #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=LARGEST_SKIP))]
+    #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_SKIP))]
     count: u64,
 }
 

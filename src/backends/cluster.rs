@@ -13,10 +13,10 @@ pub use hopwell_clickhouse::ClickHouseUrl;
 pub use hopwell_coordinators::CoordinatorUrl;
 use hopwell_core::ports::{Directory, LinkStore, Ports};
 pub use hopwell_kafka::KafkaUrl;
-use hopwell_moving::Whereabouts;
 use hopwell_postgres::Postgres;
-use hopwell_postgres_clicks::PostgresClicks;
-pub use hopwell_postgres_pool::PostgresUrl;
+use hopwell_postgres::clicks::PostgresClicks;
+pub use hopwell_postgres::pool::PostgresUrl;
+use hopwell_transfer::MoveState;
 use hopwell_valkey::Valkey;
 pub use hopwell_valkey::ValkeyUrl;
 
@@ -27,7 +27,7 @@ pub async fn open(settings: &Settings) -> Result<Ports> {
     let engines = &settings.engines;
     let (mut ports, links) = match &engines.database {
         Some(url) => (open_postgres(url, settings).await?, moves::of_database(url).await?),
-        None => (hopwell_sqlite::open(&settings.data_dir)?, Whereabouts::NeverMoved),
+        None => (hopwell_sqlite::open(&settings.data_dir)?, MoveState::NeverMoved),
     };
     moves::must_suit_data_dir(settings).await?;
     if let Some(url) = &engines.link_store {
@@ -36,7 +36,7 @@ pub async fn open(settings: &Settings) -> Result<Ports> {
             Cassandra::connect(url).await.with_context(|| cannot_use(url, "link_store"))?;
         moves::must_be_ours(&cassandra, url, &*ports.directory, &links).await?;
         (ports.links, ports.changes) = (cassandra.links(), Some(cassandra.changes()));
-    } else if let Whereabouts::MovedTo(store) = links {
+    } else if let MoveState::MovedTo(store) = links {
         return Err(link_store::is_missing(&store));
     } else {
         link_store::must_not_have_been_used(&*ports.directory).await?;

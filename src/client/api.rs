@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{args::Connection, tables};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-const LONGEST_TRANSFER: Duration = Duration::from_secs(24 * 3_600);
+const MAX_TRANSFER: Duration = Duration::from_secs(24 * 3_600);
 
 pub struct Api {
     http: Client,
@@ -54,7 +54,7 @@ impl Api {
 
     /// An answer that is no one JSON document, and that may take long.
     pub async fn stream(&self, request: RequestBuilder, media_type: &str) -> Result<Response> {
-        let response = self.response(request.timeout(LONGEST_TRANSFER)).await?;
+        let response = self.response(request.timeout(MAX_TRANSFER)).await?;
         let kind = response.headers().get(header::CONTENT_TYPE);
         if kind.is_some_and(|kind| kind.as_bytes().starts_with(media_type.as_bytes())) {
             return Ok(response);

@@ -12,7 +12,7 @@ use crate::backends::{
     ArchiveUrl, CassandraUrl, ClickHouseUrl, CoordinatorUrl, KafkaUrl, PostgresUrl, ValkeyUrl,
 };
 
-const LONGEST_EDGE_TTL_DAYS: u64 = 30;
+const MAX_EDGE_TTL_DAYS: u64 = 30;
 
 #[cfg_attr(not(feature = "cluster"), expect(dead_code, reason = "they are read to be refused"))]
 pub struct Engines {
@@ -58,8 +58,8 @@ impl Engines {
 pub(super) fn edge(sources: &Sources) -> Result<EdgeConfig> {
     let ttl = |text: &str| {
         let ttl = if text == "0" { Default::default() } else { values::duration(text)? };
-        let is_short = ttl.as_secs() <= LONGEST_EDGE_TTL_DAYS * 86_400;
-        ensure!(is_short, "it can be {LONGEST_EDGE_TTL_DAYS} days at most");
+        let is_short = ttl.as_secs() <= MAX_EDGE_TTL_DAYS * 86_400;
+        ensure!(is_short, "it can be {MAX_EDGE_TTL_DAYS} days at most");
         ensure!(ttl.is_zero() || ttl.as_secs() > 0, "give 0s, or a second at least");
         Ok(ttl)
     };

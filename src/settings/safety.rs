@@ -49,7 +49,7 @@ fn feeds(text: &str, items: Option<&[String]>) -> Result<Vec<Arc<dyn Feed>>> {
     };
     let sources = sources.into_iter().map(str::trim).filter(|source| !source.is_empty());
     let open = |(index, source)| {
-        hopwell_feeds::open(source).with_context(|| format!("feed number {}", index + 1))
+        hopwell_threat_feeds::open(source).with_context(|| format!("feed number {}", index + 1))
     };
     sources.enumerate().map(open).collect()
 }

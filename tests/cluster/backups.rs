@@ -5,7 +5,7 @@ mod gate;
 use std::fs;
 
 use gate::Gate;
-use hopwell_objects::Objects;
+use hopwell_object_store::Objects;
 use hopwell_testkit::engines;
 
 use crate::support::*;
@@ -26,7 +26,7 @@ impl Bucket {
         let (key, bucket) = rest.strip_prefix("s3://").unwrap().rsplit_once('@').unwrap();
         let path = format!("{bucket}/{}", engines::unique("backups"));
         let direct = format!("s3://{key}@{path}?endpoint=http://{server}");
-        let objects = direct.parse::<hopwell_objects::ObjectsUrl>().unwrap().open().unwrap();
+        let objects = direct.parse::<hopwell_object_store::ObjectsUrl>().unwrap().open().unwrap();
         Self {
             key: key.into(),
             shown: format!("s3://{path}"),

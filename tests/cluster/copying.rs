@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use hopwell_cassandra::testing::EmptyKeyspace;
-use hopwell_postgres_pool::testing::Scratch;
+use hopwell_postgres::pool::testing::Scratch;
 use hopwell_testkit::engines::url;
 use tokio::task::{JoinHandle, block_in_place};
 

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use hopwell_cassandra::testing::EmptyKeyspace;
-use hopwell_postgres_pool::testing::Scratch;
+use hopwell_postgres::pool::testing::Scratch;
 use hopwell_testkit::engines::{url, url_with_own_path};
 
 use crate::support::*;

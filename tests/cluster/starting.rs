@@ -33,7 +33,7 @@ async fn every_engine_is_reached_over_tls() {
 #[tokio::test(flavor = "multi_thread")]
 async fn bad_settings_are_named_and_no_password_is_shown() {
     let deployment = Deployment::on_postgres().await;
-    let address: hopwell_address::Address = deployment.database.text().parse().unwrap();
+    let address: hopwell_server_url::Address = deployment.database.text().parse().unwrap();
     let wrong = deployment.database.text().replace(&address.password.unwrap(), "hunter2");
     for (flag, value, cause) in [
         ("--database", wrong.as_str(), "the database setting"),
@@ -70,7 +70,7 @@ async fn a_node_does_not_start_without_the_database_that_it_was_on() {
     drop(program.serve(&["--database", database]));
 
     let error = program.fails(&["serve"], "set database");
-    let address: hopwell_address::Address = database.parse().unwrap();
+    let address: hopwell_server_url::Address = database.parse().unwrap();
     assert!(!error.contains(&address.password.unwrap()), "{error}");
     program.fails(&["serve", "--database", empty.database.text()], "the database is empty");
     drop(program.serve(&["--database", database]));

@@ -46,7 +46,7 @@ impl FeedFile {
     }
 
     fn feeds(&self) -> Vec<Arc<dyn Feed>> {
-        vec![hopwell_feeds::open(self.path().to_str().unwrap()).unwrap()]
+        vec![hopwell_threat_feeds::open(self.path().to_str().unwrap()).unwrap()]
     }
 
     async fn app(&self) -> TestApp {

@@ -2,7 +2,7 @@
 
 mod files;
 
-use hopwell_core::ports::Chore;
+use hopwell_core::ports::AnalyticsTask;
 use hopwell_testkit::samples::{key, time};
 
 use crate::support::*;
@@ -38,7 +38,7 @@ async fn the_erasure_of_clicks_is_durable_before_the_delete_and_spares_a_link_th
     let real = &app.chaos.real;
     let link = real.links.get(&key(&stays)).await.unwrap().unwrap().into_link().unwrap();
     // A crash before the delete would leave this.
-    real.spool.push_chore(Chore::Forget(link.id, Some(link.key.clone()))).await.unwrap();
+    real.spool.push_chore(AnalyticsTask::Forget(link.id, Some(link.key.clone()))).await.unwrap();
 
     // The first node never gets further than the write, as if it had been killed there.
     app.chaos.next_write.arm();

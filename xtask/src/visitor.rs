@@ -14,7 +14,7 @@ use tokio::{
 };
 
 /// Less than any server here keeps an idle connection.
-const LONGEST_REST: Duration = Duration::from_secs(5);
+const MAX_REST: Duration = Duration::from_secs(5);
 
 /// Connections to one server. A request that finds none idle opens another, up to a limit.
 pub struct Visitor {
@@ -43,7 +43,7 @@ impl Visitor {
     /// The answer must give its length.
     pub async fn send(&self, request: &str) -> Result<Reply> {
         let _place = self.connections.acquire().await;
-        let idle = self.idle().pop().filter(|(_, since)| since.elapsed() < LONGEST_REST);
+        let idle = self.idle().pop().filter(|(_, since)| since.elapsed() < MAX_REST);
         let mut stream = match idle {
             Some((stream, _)) => stream,
             None => TcpStream::connect(self.address).await?,

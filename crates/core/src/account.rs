@@ -1,5 +1,7 @@
 //! Users and their API keys.
 
+pub(crate) mod login;
+
 use std::{fmt, str::FromStr};
 
 use jiff::Timestamp;

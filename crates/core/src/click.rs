@@ -1,5 +1,11 @@
 //! Clicks, as they reach storage. None holds an address.
 
+pub(crate) mod agent;
+pub mod calendar;
+pub(crate) mod place;
+pub(crate) mod sketch;
+pub mod tally;
+
 use std::{
     ops::{AddAssign, Index, IndexMut},
     time::Duration,

@@ -1,5 +1,19 @@
 //! A link, and what is left of it afterwards.
 
+pub(crate) mod alias;
+pub(crate) mod arrival;
+pub mod campaign;
+pub(crate) mod code;
+pub(crate) mod destination;
+pub(crate) mod domain;
+pub(crate) mod edit;
+pub(crate) mod labels;
+pub(crate) mod listing;
+pub mod mint;
+pub(crate) mod public_url;
+pub(crate) mod stored;
+pub(crate) mod submission;
+
 use std::str::FromStr;
 
 use jiff::Timestamp;

@@ -34,13 +34,15 @@ pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement, Visitor
 pub use edge::{Edge, EdgeCopy, EdgeError};
 pub use forms::{FormContent, FormId, SentForm, SentForms};
 pub use id_coordinator::IdCoordinator;
-pub use link_store::{Claim, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation, Yield};
+pub use link_store::{
+    Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation,
+};
 pub use moderation::{Moderation, ReportLimits};
 pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
 pub use shared_cache::{Draw, SharedCache};
-pub use spool::{Chore, Spool, Spooled};
-pub use teamwork::{Editions, Purge, Teamwork};
+pub use spool::{AnalyticsTask, Spool, Spooled};
+pub use teamwork::{Generations, Purge, Teamwork};
 pub use threats::{Advisor, Feed, FeedReading, SkippedLines, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.

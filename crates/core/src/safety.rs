@@ -1,5 +1,12 @@
 //! What stands between a link and its visitors, apart from what its owner chose.
 
+pub(crate) mod appearance;
+pub(crate) mod canonical;
+pub(crate) mod moderation;
+pub(crate) mod pattern;
+pub(crate) mod rate;
+pub mod reach;
+
 use std::mem::discriminant;
 
 use jiff::Timestamp;

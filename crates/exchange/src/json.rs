@@ -16,7 +16,7 @@ pub(crate) use item::{KEY_HEADING, LIST_HEADING, VALUE_HEADING};
 use places::{Layout, Plan, readable_path};
 
 use crate::{
-    MOST_COLUMNS, Unreadable,
+    MAX_COLUMNS, Unreadable,
     error::Halt,
     record::{self, Visit},
     value::{self, address},
@@ -144,9 +144,9 @@ impl Scan<'_, '_> {
 
     fn leave_out(&mut self, path: &str) -> Result<(), Unreadable> {
         self.left_out.insert(readable_path(path));
-        if self.left_out.len() > MOST_COLUMNS {
+        if self.left_out.len() > MAX_COLUMNS {
             return Err(Unreadable::because(format!(
-                "The JSON has addresses in over {MOST_COLUMNS} places besides its links, such as \
+                "The JSON has addresses in over {MAX_COLUMNS} places besides its links, such as \
                  {}. Import each list or map of links as a file of its own.",
                 readable_path(path)
             )));

@@ -28,7 +28,7 @@ pub use hints::{Charset, DateOrder, Hints};
 pub use row::{Meant, Row};
 pub use survey::{Survey, survey};
 
-pub const MOST_ROWS: u64 = 5_000_000;
+pub const MAX_ROWS: u64 = 5_000_000;
 /// Room for a link with every rule and variant at full length.
-const MOST_ROW_BYTES: usize = 8 << 20;
-const MOST_COLUMNS: usize = 1_000;
+const MAX_ROW_BYTES: usize = 8 << 20;
+const MAX_COLUMNS: usize = 1_000;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hopwell_core::InvalidValue;
 
-use crate::{MOST_ROW_BYTES, error::Halt};
+use crate::{MAX_ROW_BYTES, error::Halt};
 
 /// Is given each row's number, the headings so far, and the row's cells.
 pub(crate) type Visit<'a> =
@@ -55,5 +55,5 @@ impl Cells {
 }
 
 pub(crate) fn too_long() -> InvalidValue {
-    InvalidValue(format!("The row takes more than {} MiB.", MOST_ROW_BYTES >> 20))
+    InvalidValue(format!("The row takes more than {} MiB.", MAX_ROW_BYTES >> 20))
 }

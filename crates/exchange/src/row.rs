@@ -12,7 +12,7 @@ use hopwell_core::{Arrival, FormerHost, InvalidValue, LinkSettings, RetiredCode,
 use places::Hosts;
 
 use crate::{
-    DAMAGED, DELETED, Hints, MOST_ROW_BYTES,
+    DAMAGED, DELETED, Hints, MAX_ROW_BYTES,
     columns::{Columns, Field},
     record::Cells,
     value::{self, date::Dates},
@@ -104,7 +104,7 @@ impl<'a> RowReader<'a> {
         }
         let settings = row.settings(warnings)?;
         let ((host, code), others) = row.places(&mut self.hosts)?;
-        if settings.bytes() * others.len() > MOST_ROW_BYTES {
+        if settings.bytes() * others.len() > MAX_ROW_BYTES {
             return Err(InvalidValue::new("Its rules are too large for so many custom links."));
         }
         let is_lost = |column| value::flag(row.cells.get(column)) == Some(true);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    Hints, MOST_ROWS, Row, Unreadable,
+    Hints, MAX_ROWS, Row, Unreadable,
     columns::{Columns, Field, Profile},
     error::Halt,
     foreign,
@@ -50,8 +50,8 @@ pub fn survey(file: &mut (impl Read + Seek), mut hints: Hints) -> Result<Survey,
     let mut left_out = BTreeSet::new();
     format.scan(text, &mut headings, &mut left_out, &mut |number, headings, cells| {
         rows += 1;
-        if rows > MOST_ROWS {
-            let message = format!("The file has more than {MOST_ROWS} rows. Import it in parts.");
+        if rows > MAX_ROWS {
+            let message = format!("The file has more than {MAX_ROWS} rows. Import it in parts.");
             return Err(Unreadable::because(message).into());
         }
         add_profiles(&mut profiles, headings, rows > 1);

@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::{Charset, MOST_ROW_BYTES};
+use crate::{Charset, MAX_ROW_BYTES};
 
 const STEP: usize = 64 << 10;
 const HEAD: usize = 1 << 20;
@@ -67,7 +67,7 @@ impl<'a> Window<'a> {
     ) -> io::Result<Option<T>> {
         loop {
             let found = parse(self.bytes(), self.is_last);
-            if found.is_some() || self.is_last || self.bytes().len() >= MOST_ROW_BYTES {
+            if found.is_some() || self.is_last || self.bytes().len() >= MAX_ROW_BYTES {
                 return Ok(found);
             }
             self.widen()?;
@@ -103,7 +103,7 @@ impl<'a> Window<'a> {
         self.buffer.drain(..self.start);
         self.start = 0;
         let held = self.buffer.len();
-        let wanted = held.min(MOST_ROW_BYTES.saturating_sub(held)).max(STEP);
+        let wanted = held.min(MAX_ROW_BYTES.saturating_sub(held)).max(STEP);
         let read = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)?;
         self.is_last = read < wanted;
         Ok(())

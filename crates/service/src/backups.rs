@@ -18,7 +18,7 @@ use crate::{
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 /// The pauses after failures double, since each attempt may fill a disk again.
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
-const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);
+const MAX_PAUSE: Duration = Duration::from_secs(3_600);
 
 #[derive(Clone)]
 pub struct BackupConfig {
@@ -70,7 +70,7 @@ impl Backups {
         caller.must_be_admin()?;
         let last_failure = self.last_failure.lock().clone();
         let (config, is_on_other_servers) =
-            (self.node.config.backups.clone(), self.node.team.has_others);
+            (self.node.config.backups.clone(), self.node.cluster.has_others);
         let data_dir = self.node.config.data_dir.clone();
         Ok(BackupStatus { config, data_dir, is_on_other_servers, last_failure })
     }
@@ -88,7 +88,7 @@ impl Backups {
         // Not held, since those who wait for the writes under way need not wait for a backup.
         drop(self.accounts.begin_write(caller).await?);
         let why_not =
-            if self.node.team.has_others { Error::BackupsElsewhere } else { Error::BackupsOff };
+            if self.node.cluster.has_others { Error::BackupsElsewhere } else { Error::BackupsOff };
         let config = self.node.config.backups.clone().ok_or(why_not)?;
         let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
         let take = async move {
@@ -115,7 +115,7 @@ impl Backups {
                 Err(cause) => {
                     self.note_failure(&cause);
                     sleep(pause.min(config.every.unwrap_or(pause))).await;
-                    pause = (2 * pause).min(LONGEST_PAUSE);
+                    pause = (2 * pause).min(MAX_PAUSE);
                 }
             }
         }

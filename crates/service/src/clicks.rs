@@ -13,7 +13,7 @@ use std::{sync::Arc, time::Duration};
 use backlog::{Backlog, Hold};
 use hopwell_core::{
     BatchId, Click, ClickBatch,
-    ports::{Chore, StoreResult},
+    ports::{AnalyticsTask, StoreResult},
 };
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -23,7 +23,7 @@ use tokio::{
     sync::Notify,
     time::{sleep, timeout},
 };
-pub use visit::{Headers, Passage, Source, Visit};
+pub use visit::{CampaignResult, Headers, Source, Visit};
 
 use crate::{Node, PerCore, resolve::Scanners};
 
@@ -111,7 +111,10 @@ impl Clicks {
     }
 
     /// The chore is durable when this returns, and waits for as long as the result is kept.
-    pub(crate) async fn after_those_on_their_way(&self, chore: Chore) -> StoreResult<Hold<'_>> {
+    pub(crate) async fn after_those_on_their_way(
+        &self,
+        chore: AnalyticsTask,
+    ) -> StoreResult<Hold<'_>> {
         self.backlog.add(chore).await
     }
 

@@ -5,7 +5,7 @@ mod table;
 use std::sync::Arc;
 
 use hopwell_core::{
-    Destination, Domain, InvalidValue, LinkKey, Site, is_our_route,
+    Destination, Domain, DomainSettings, InvalidValue, LinkKey, is_our_route,
     ports::{StoreError, StoreResult, Write},
 };
 pub(crate) use table::Table;
@@ -14,16 +14,16 @@ use tokio::sync::Mutex;
 use crate::{
     Error, Node, Result,
     accounts::{Accounts, Caller},
-    team::{self, Mirror},
+    cluster::{self, DirectoryCache},
 };
 
-const MOST_DOMAINS: usize = 10_000;
+const MAX_DOMAINS: usize = 10_000;
 
 pub struct Domains {
     node: Arc<Node>,
     accounts: Arc<Accounts>,
     changing: Mutex<()>,
-    mirror: Mirror,
+    mirror: DirectoryCache,
 }
 
 /// The pages to replace. `None` leaves one as it is.
@@ -39,7 +39,7 @@ impl Domains {
             node: node.clone(),
             accounts: accounts.clone(),
             changing: Mutex::default(),
-            mirror: Mirror::of(|editions| editions.sites),
+            mirror: DirectoryCache::of(|generations| generations.sites),
         });
         let this = domains.clone();
         node.background.until_stopped(async move {
@@ -55,16 +55,16 @@ impl Domains {
 
     /// The added domain that a request's `Host` names. `None` for the default one, which also
     /// takes every unknown host. Without added domains the header is not even looked for.
-    pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<Site>> {
+    pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
         self.node.sites.at(host)
     }
 
-    pub fn site(&self, domain: &Domain) -> Arc<Site> {
+    pub fn site(&self, domain: &Domain) -> Arc<DomainSettings> {
         self.node.sites.get(domain).unwrap_or_default()
     }
 
     /// The default one first, and then by name. Everybody who makes links may know them.
-    pub fn all(&self) -> Vec<Arc<Site>> {
+    pub fn all(&self) -> Vec<Arc<DomainSettings>> {
         self.node.sites.all()
     }
 
@@ -92,31 +92,41 @@ impl Domains {
     }
 
     /// A retired domain comes back with its links, and with the pages that `pages` leaves alone.
-    pub async fn add(self: &Arc<Self>, by: &Caller, domain: Domain, pages: Pages) -> Result<Site> {
+    pub async fn add(
+        self: &Arc<Self>,
+        by: &Caller,
+        domain: Domain,
+        pages: Pages,
+    ) -> Result<DomainSettings> {
         self.change(by, async move |this| {
             let site = match this.node.sites.get(&domain) {
-                Some(old) if old.is_retired => Site { is_retired: false, ..Site::clone(&old) },
+                Some(old) if old.is_retired => {
+                    DomainSettings { is_retired: false, ..DomainSettings::clone(&old) }
+                }
                 Some(_) => return Err(Error::DomainTaken),
                 None if this.is_default(&domain) => return Err(Error::DomainTaken),
-                None if this.node.sites.len() >= MOST_DOMAINS => {
-                    return Err(
-                        InvalidValue(format!("There can be {MOST_DOMAINS} domains.")).into()
-                    );
+                None if this.node.sites.len() >= MAX_DOMAINS => {
+                    return Err(InvalidValue(format!("There can be {MAX_DOMAINS} domains.")).into());
                 }
-                None => Site { domain, ..Site::default() },
+                None => DomainSettings { domain, ..DomainSettings::default() },
             };
             let site = this.store(this.with_pages(site, pages)?).await?;
             // A node that does not know the host would look for its links on the default domain.
-            this.node.team.until_others_know().await;
+            this.node.cluster.until_others_know().await;
             Ok(site)
         })
         .await
     }
 
-    pub async fn edit(self: &Arc<Self>, by: &Caller, domain: Domain, pages: Pages) -> Result<Site> {
+    pub async fn edit(
+        self: &Arc<Self>,
+        by: &Caller,
+        domain: Domain,
+        pages: Pages,
+    ) -> Result<DomainSettings> {
         self.change(by, async move |this| {
             let site = this.node.sites.get(&domain).ok_or(Error::NotFound("domain"))?;
-            this.store(this.with_pages(Site::clone(&site), pages)?).await
+            this.store(this.with_pages(DomainSettings::clone(&site), pages)?).await
         })
         .await
     }
@@ -130,8 +140,8 @@ impl Domains {
             }
             let site = this.node.sites.get(&domain).ok_or(Error::NotFound("domain"))?;
             // Retired first, so that no link is made between the look and the removal.
-            this.store(Site { is_retired: true, ..Site::clone(&site) }).await?;
-            team::until_others_finish_writes(&this.node).await?;
+            this.store(DomainSettings { is_retired: true, ..DomainSettings::clone(&site) }).await?;
+            cluster::until_others_finish_writes(&this.node).await?;
             this.accounts.finish_writes().await;
             let has_had_links = this.node.ports.links.has_entries(&domain).await?;
             if !has_had_links {
@@ -163,14 +173,18 @@ impl Domains {
         task.await.map_err(StoreError::unavailable)?
     }
 
-    async fn store(&self, site: Site) -> Result<Site> {
+    async fn store(&self, site: DomainSettings) -> Result<DomainSettings> {
         let _turn = self.mirror.turn().await;
         self.node.ports.directory.put_site(&site).await?;
         self.node.sites.put(site.clone());
         Ok(site)
     }
 
-    fn with_pages(&self, site: Site, Pages { home, not_found }: Pages) -> Result<Site> {
+    fn with_pages(
+        &self,
+        site: DomainSettings,
+        Pages { home, not_found }: Pages,
+    ) -> Result<DomainSettings> {
         let is_added = |other: &Domain| *other == site.domain || self.node.sites.has(other);
         for page in [&home, &not_found].into_iter().flatten().flatten() {
             let place = self.node.config.public_url.place_of(page, is_added);
@@ -184,7 +198,7 @@ impl Domains {
             }
         }
         let (home, not_found) = (home.unwrap_or(site.home), not_found.unwrap_or(site.not_found));
-        Ok(Site { home, not_found, ..site })
+        Ok(DomainSettings { home, not_found, ..site })
     }
 
     fn is_default(&self, domain: &Domain) -> bool {

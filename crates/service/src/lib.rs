@@ -10,6 +10,7 @@ mod bucket;
 pub mod budget;
 mod checkpoint;
 pub mod clicks;
+mod cluster;
 mod damage;
 pub mod domains;
 pub mod edge;
@@ -31,7 +32,6 @@ pub mod reports;
 pub mod resolve;
 pub mod safety;
 mod sharing;
-mod team;
 mod visitor_keys;
 pub mod visits;
 pub mod worker;
@@ -50,6 +50,7 @@ use accounts::Accounts;
 use background::Background;
 use backups::{BackupConfig, Backups};
 use clicks::Clicks;
+use cluster::Cluster;
 use damage::NamedDamage;
 use domains::Domains;
 use edge::{EdgeConfig, Edges};
@@ -80,12 +81,11 @@ use resolve::{Resolver, Scanners};
 use safety::{SafetyConfig, Screen};
 use sharing::Sharing;
 use siphasher::sip::SipHasher13;
-use team::Team;
 use visitor_keys::VisitorKeys;
 use visits::Visits;
 
 /// After this long a node takes traffic with whatever part of its cache it has loaded.
-const LONGEST_WARM_UP: Duration = Duration::from_secs(1);
+const MAX_WARM_UP: Duration = Duration::from_secs(1);
 const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 
 /// One node's use cases and the work that it does in the background.
@@ -137,7 +137,7 @@ pub struct Config {
 struct Node {
     config: Config,
     ports: Ports,
-    team: Team,
+    cluster: Cluster,
     sharing: Option<Arc<Sharing>>,
     clock: Arc<dyn Clock>,
     erasure_clock: ErasureClock,
@@ -210,9 +210,9 @@ impl Service {
         let secret = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
         let key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
         let metrics = Metrics::register(registry);
-        let share = |cache| Sharing::new(cache, metrics.team.shared_errors.clone());
+        let share = |cache| Sharing::new(cache, metrics.cluster.shared_errors.clone());
         let node = Arc::new(Node {
-            team: Team::new(ports.changes.is_some()),
+            cluster: Cluster::new(ports.changes.is_some()),
             sharing: ports.shared_cache.clone().map(share),
             sites: domains::Table::new(ports.directory.sites().await?, &config.public_url)?,
             config,
@@ -236,7 +236,7 @@ impl Service {
         let accounts = Arc::new(Accounts::of(&node));
         node.background.until_stopped(accounts.clone().keep_sweeping(node.clone()));
         node.background
-            .to_completion(team::report_writes_until_stopped(node.clone(), accounts.clone()));
+            .to_completion(cluster::report_writes_until_stopped(node.clone(), accounts.clone()));
         let screen = Screen::start(&node);
         let links = Links::start(&node, &accounts, &resolver, &clicks, &screen);
         let service = Arc::new(Self {
@@ -254,14 +254,14 @@ impl Service {
             node,
             ready: AtomicBool::new(false),
         });
-        service.node.background.to_completion(team::contend_until_stopped(service.node.clone()));
+        service.node.background.to_completion(cluster::contend_until_stopped(service.node.clone()));
         service.node.background.until_stopped(service.clone().warm_up());
         Ok(service)
     }
 
     async fn warm_up(self: Arc<Self>) {
         let mut prewarming = std::pin::pin!(self.resolver.prewarm());
-        let finished = tokio::time::timeout(LONGEST_WARM_UP, &mut prewarming).await.is_ok();
+        let finished = tokio::time::timeout(MAX_WARM_UP, &mut prewarming).await.is_ok();
         self.ready.store(true, Ordering::Relaxed);
         if !finished {
             prewarming.await;

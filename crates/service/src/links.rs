@@ -8,6 +8,7 @@ mod edit;
 mod export;
 mod idempotent;
 mod import;
+mod keyed_locks;
 mod most_clicked;
 mod order;
 mod passwords;
@@ -15,7 +16,6 @@ mod read;
 mod search;
 mod sweep;
 mod tags;
-mod turns;
 mod writer;
 
 use std::{collections::HashSet, sync::Arc};
@@ -31,12 +31,12 @@ use hopwell_core::{
     LinkSettings, Status, ports::Revision,
 };
 pub use idempotent::Idempotency;
-pub use import::{ImportOutcome, ImportRequest, MOST_PROBLEMS, Progress, Sample};
+pub use import::{ImportOutcome, ImportRequest, MAX_PROBLEMS, Progress, Sample};
+use keyed_locks::KeyedLocks;
 pub use order::{Cursor, Order};
 pub use read::{HistoryPage, LinkPage, ListRequest};
-pub use tags::MOST_LINKS_COUNTED;
+pub use tags::MAX_LINKS_COUNTED;
 use tokio::sync::Semaphore;
-use turns::Turns;
 use writer::Writer;
 
 use crate::{
@@ -58,8 +58,8 @@ pub struct Links {
     writer: Writer,
     screen: Arc<Screen>,
     limiter: Limiter,
-    edit_turns: Turns,
-    repeat_turns: Turns,
+    edit_turns: KeyedLocks,
+    repeat_turns: KeyedLocks,
     hasher: Hasher,
     import_turns: Semaphore,
 }
@@ -92,8 +92,8 @@ impl Links {
             writer: Writer::new(node, resolver, clicks),
             screen: screen.clone(),
             limiter: node.limiter(),
-            edit_turns: Turns::default(),
-            repeat_turns: Turns::default(),
+            edit_turns: KeyedLocks::default(),
+            repeat_turns: KeyedLocks::default(),
             hasher: accounts.hasher.with_own_queue(),
             import_turns: Semaphore::new(import::IMPORTS_AT_ONCE),
         });
@@ -123,7 +123,7 @@ impl Links {
     }
 
     pub(crate) async fn until_others_finish_writes(&self) -> hopwell_core::ports::StoreResult<()> {
-        crate::team::until_others_finish_writes(&self.node).await
+        crate::cluster::until_others_finish_writes(&self.node).await
     }
 
     /// The rules that depend on the time and on the deployment. What `old` had already may stay.

@@ -1,23 +1,23 @@
 //! Everything that the use cases count.
 
+mod cluster;
 mod safety;
-mod team;
 
 use std::sync::atomic::AtomicU64;
 
+use cluster::ClusterMetrics;
 use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::{Metric, Registry},
 };
 pub(crate) use safety::FeedMetrics;
 use safety::SafetyMetrics;
-use team::TeamMetrics;
 
 pub(crate) struct Metrics {
     pub lookups: Lookups,
     pub shed: Shed,
     pub safety: SafetyMetrics,
-    pub team: TeamMetrics,
+    pub cluster: ClusterMetrics,
     pub store_reads: Counter,
     pub store_errors: Counter,
     pub region_errors: Counter,
@@ -131,7 +131,7 @@ impl Metrics {
                 client_left: shed("client_left"),
             },
             safety: SafetyMetrics::register(r),
-            team: TeamMetrics::register(r),
+            cluster: ClusterMetrics::register(r),
             store_reads: new(r, "store_reads", "Redirects' look-ups that reached the link store"),
             store_errors: new(r, "store_errors", "Such look-ups that failed or timed out"),
             region_errors: new(r, "region_errors", "Look-ups in other regions that failed"),

@@ -16,7 +16,7 @@ use crate::Node;
 
 /// Small, because a restart burns what is left of a block and short codes are scarce.
 const FIRST_BLOCK: u64 = 1_000;
-const LARGEST_BLOCK: u64 = 1_000_000;
+const MAX_BLOCK: u64 = 1_000_000;
 const BLOCK_LIFETIME: Duration = Duration::from_secs(3_600);
 const CLAIM_DEADLINE: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
@@ -176,6 +176,6 @@ impl Blocks {
         let Some((claimed_at, last_size)) = self.last_claim else { return FIRST_BLOCK };
         let lifetimes = claimed_at.elapsed().div_duration_f64(BLOCK_LIFETIME);
         let wanted = (self.minted_since_claim as f64 / lifetimes) as u64;
-        wanted.clamp(FIRST_BLOCK, (2 * last_size).min(LARGEST_BLOCK))
+        wanted.clamp(FIRST_BLOCK, (2 * last_size).min(MAX_BLOCK))
     }
 }

@@ -71,7 +71,7 @@ impl Moderator {
 
     async fn keep_asking_services(self: Arc<Self>) {
         let asking = || join(self.keep_scanning_queue(), self.keep_advisories_fresh()).map(drop);
-        self.node.team.while_leading(asking).await;
+        self.node.cluster.while_leading(asking).await;
     }
 
     /// This also upholds the link's reports, unless the directory is away with them.

@@ -18,8 +18,8 @@ use crate::{
 
 const LINKS_AT_ONCE: usize = 5_000;
 /// Enough for every country.
-const MOST_ROWS: usize = 250;
-const MOST_TOP_LINKS: usize = 50;
+const MAX_ROWS: usize = 250;
+const MAX_TOP_LINKS: usize = 50;
 /// Each can be large until its campaign is dropped.
 const TOP_LINKS_AT_ONCE: usize = 8;
 
@@ -102,7 +102,7 @@ impl Reports {
         let cutoff = self.node.click_cutoff();
         let edges = edges.into_iter().map(|edge| edge.max(cutoff)).collect();
         let query =
-            TallyQuery { links, edges, filters: request.filters.clone(), most_rows: MOST_ROWS };
+            TallyQuery { links, edges, filters: request.filters.clone(), most_rows: MAX_ROWS };
         let tally = self.node.ports.analytics.tally(query).await?;
 
         let clicks = tally.totals.people;
@@ -154,7 +154,7 @@ impl Reports {
         caller: &Caller,
         mut ranked: Vec<(LinkKey, u64)>,
     ) -> StoreResult<Vec<TopLink>> {
-        ranked.truncate(MOST_TOP_LINKS);
+        ranked.truncate(MAX_TOP_LINKS);
         let mut top_links = Vec::new();
         for some in ranked.chunks(TOP_LINKS_AT_ONCE) {
             let entries = self.links.entries(some.iter().map(|(key, _)| key).collect()).await?;

@@ -2,13 +2,13 @@
 
 mod bulkhead;
 mod cache;
-mod currency;
+mod feed_lag;
 mod filter;
 mod flights;
-mod floors;
 mod follower;
 mod guard;
 mod loading;
+mod min_versions;
 mod miss_ratio;
 mod scanners;
 mod shared;
@@ -18,7 +18,7 @@ use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use bulkhead::Bulkhead;
 use cache::{Cache, Freshness};
-use currency::Currency;
+use feed_lag::FeedLag;
 use flights::Flights;
 use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
@@ -46,7 +46,7 @@ pub struct Resolver {
     bulkhead: Bulkhead,
     /// Apart, so that a region that is away takes no turns from this one's reads.
     other_regions: Bulkhead,
-    currency: Arc<Currency>,
+    currency: Arc<FeedLag>,
     scanners: Arc<Scanners>,
 }
 
@@ -55,13 +55,13 @@ impl Resolver {
         node: &Arc<Node>,
         scanners: &Arc<Scanners>,
     ) -> StoreResult<Arc<Self>> {
-        let currency = Arc::new(Currency::new(node.team.has_others, node.clock.now()));
+        let currency = Arc::new(FeedLag::new(node.cluster.has_others, node.clock.now()));
         // Before anything is cached or scanned, so that no change falls between.
         let following = match &node.ports.changes {
             Some(feed) => Some((feed.follow(Duration::ZERO).await?, feed.clone())),
             None => None,
         };
-        let is_only_cache = !node.team.has_others && node.sharing.is_none();
+        let is_only_cache = !node.cluster.has_others && node.sharing.is_none();
         let bulkhead = |engine, effect| {
             Bulkhead::new(node.config.store_timeout, &node.metrics, Breaker::new(engine, effect))
         };

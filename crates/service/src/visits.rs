@@ -21,10 +21,10 @@ use crate::{
     visitor_keys,
 };
 
-const LONGEST_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
+const MAX_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
 /// With four windows, a form counts as a repeat for 30 to 40 seconds.
 const WINDOW_SECONDS: i64 = 10;
-const LONGEST_VARIANT: usize = 200;
+const MAX_VARIANT: usize = 200;
 
 pub struct Visits {
     node: Arc<Node>,
@@ -33,7 +33,7 @@ pub struct Visits {
 }
 
 /// It has no `Debug`, so that the address cannot slip into a log.
-pub struct Approach<'a> {
+pub struct VisitRequest<'a> {
     pub address: IpAddr,
     /// The address that limits go by.
     pub limited_as: IpAddr,
@@ -42,12 +42,12 @@ pub struct Approach<'a> {
     pub user_agent: &'a str,
     pub accept_language: &'a str,
     pub query: &'a str,
-    pub manner: &'a Manner,
+    pub manner: &'a Intent,
 }
 
-pub enum Manner {
+pub enum Intent {
     /// A `HEAD` or a prefetch.
-    Glance,
+    Prefetch,
     Follow,
     /// With the form of the page that was shown first, and so taken for a person.
     Submit(Box<Form>),
@@ -84,18 +84,18 @@ impl Visits {
         Self { node: node.clone(), resolver: resolver.clone(), passwords }
     }
 
-    pub async fn admit(&self, link: &Controlled, approach: &Approach<'_>) -> Result<Admission> {
+    pub async fn admit(&self, link: &Controlled, approach: &VisitRequest<'_>) -> Result<Admission> {
         let (Controlled { redirect, campaign, .. }, address) = (link, approach.limited_as);
         let agent = hopwell_agents::classify(approach.user_agent);
         match (approach.manner, &campaign.password) {
-            (Manner::Submit(form), Some(stored)) => {
+            (Intent::Submit(form), Some(stored)) => {
                 if !self.passwords.opens(redirect.link.id, stored, &form.password, address).await? {
                     return Ok(Admission::WrongPassword);
                 }
             }
-            (Manner::Submit(_), None) => {}
+            (Intent::Submit(_), None) => {}
             (_, Some(_)) => return Ok(Admission::NeedsPassword { is_bot: agent.is_bot }),
-            (Manner::Follow, None) if hopwell_agents::shows_the_page(&agent) => {}
+            (Intent::Follow, None) if hopwell_agents::shows_the_page(&agent) => {}
             (_, None) if campaign.max_clicks.is_none() => {}
             (_, None) => return Ok(Admission::NeedsButton { is_bot: agent.is_bot }),
         }
@@ -111,21 +111,21 @@ impl Visits {
     pub async fn admit_repeat(
         &self,
         link: &Controlled,
-        approach: &Approach<'_>,
+        approach: &VisitRequest<'_>,
     ) -> Result<Admission> {
         let Some(submission) = self.submission(link, approach) else {
             return Ok(Admission::UsedUp);
         };
         let is_repeat = self.node.ports.links.has_taken_click(&link.redirect.link.key, submission);
-        if !timeout(LONGEST_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
+        if !timeout(MAX_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
             return Ok(Admission::UsedUp);
         }
         Ok(self.send_on(link, approach, hopwell_agents::classify(approach.user_agent), true))
     }
 
     /// It is hashed with the day's key, since stores keep it and it follows from the address.
-    fn submission(&self, link: &Controlled, approach: &Approach) -> Option<Submission> {
-        let Manner::Submit(form) = approach.manner else { return None };
+    fn submission(&self, link: &Controlled, approach: &VisitRequest) -> Option<Submission> {
+        let Intent::Submit(form) = approach.manner else { return None };
         let Controlled { redirect, campaign, .. } = link;
         let mut hasher = self.node.visitor_keys.of(visitor_keys::day(redirect.at));
         hasher.write(&redirect.link.id.to_bytes());
@@ -147,7 +147,7 @@ impl Visits {
     fn send_on(
         &self,
         Controlled { redirect, campaign, .. }: &Controlled,
-        approach: &Approach,
+        approach: &VisitRequest,
         agent: Agent,
         is_repeat: bool,
     ) -> Admission {
@@ -168,13 +168,13 @@ impl Visits {
         if campaign.has_variants() || campaign.is_gated() {
             (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);
         }
-        if matches!(approach.manner, Manner::Submit(_)) {
+        if matches!(approach.manner, Intent::Submit(_)) {
             (redirect.status, redirect.reuse) = (RedirectStatus::SEE_OTHER, Reuse::Never);
         }
         Admission::Through { redirect, variant, is_repeat }
     }
 
-    fn country(&self, campaign: &Campaign, approach: &Approach) -> Option<Country> {
+    fn country(&self, campaign: &Campaign, approach: &VisitRequest) -> Option<Country> {
         let matters = campaign.rules.as_slice().iter().any(|rule| !rule.country.is_empty());
         let places = self.node.config.places.as_ref().filter(|_| matters);
         approach.country.or_else(|| places?.locate(approach.address).country)
@@ -182,7 +182,7 @@ impl Visits {
 
     /// The destination, since a position would name another one after an edit.
     fn variant_name(&self, location: &str) -> CompactString {
-        match location.get(..LONGEST_VARIANT).filter(|start| *start != location) {
+        match location.get(..MAX_VARIANT).filter(|start| *start != location) {
             Some(start) => format_compact!("{start}…{:04x}", self.node.hash(location) as u16),
             None => location.into(),
         }
@@ -207,7 +207,7 @@ impl Visits {
             }
             Ok(taken?.is_some())
         });
-        let answer = timeout(LONGEST_WAIT_FOR_CLICK, task).await;
+        let answer = timeout(MAX_WAIT_FOR_CLICK, task).await;
         answer.map_err(StoreError::unavailable)?.map_err(StoreError::unavailable)?
     }
 }

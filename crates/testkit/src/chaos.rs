@@ -13,8 +13,9 @@ use hopwell_core::{
     Change, ClickBatch, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, Submission, TagUse,
     Tombstone, UserId,
     ports::{
-        Chore, Claim, ClickSink, IdCoordinator, IdempotencyKey, IdempotencyRecord, LinkStore,
-        Ports, Scanned, Spool, Spooled, StoreError, StoreResult, Write, Yield,
+        AnalyticsTask, Claim, ClickSink, ConflictRule, IdCoordinator, IdempotencyKey,
+        IdempotencyRecord, LinkStore, Ports, Scanned, Spool, Spooled, StoreError, StoreResult,
+        Write,
     },
 };
 use jiff::Timestamp;
@@ -184,7 +185,11 @@ impl LinkStore for Chaos {
         self.links()?.get_all(keys).await
     }
 
-    async fn put_all(&self, links: Arc<[Link]>, rule: Yield) -> StoreResult<Vec<Option<Entry>>> {
+    async fn put_all(
+        &self,
+        links: Arc<[Link]>,
+        rule: ConflictRule,
+    ) -> StoreResult<Vec<Option<Entry>>> {
         self.next_put.pass().await;
         self.acknowledge(self.links()?.put_all(links, rule).await?).await
     }
@@ -329,12 +334,12 @@ impl Spool for Chaos {
         self.real.spool.clicks().await
     }
 
-    async fn push_chore(&self, chore: Chore) -> StoreResult<i64> {
+    async fn push_chore(&self, chore: AnalyticsTask) -> StoreResult<i64> {
         self.spool_down.check()?;
         self.real.spool.push_chore(chore).await
     }
 
-    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, Chore)>> {
+    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, AnalyticsTask)>> {
         self.real.spool.chores(through, limit).await
     }
 

@@ -33,7 +33,7 @@ const JVM_OPTIONS: [&str; 11] = [
 const LOG: &str = "flink.log";
 const COMPLETED: &str = "Completed checkpoint";
 /// Enough for a JVM on two cores that are also running tests.
-const LONGEST_WAIT: Duration = Duration::from_secs(180);
+const MAX_WAIT: Duration = Duration::from_secs(180);
 
 /// It takes a checkpoint every half second, holds a click for 3.5 s at most, and gets SIGKILL when
 /// dropped. Every method blocks.
@@ -80,7 +80,7 @@ impl Job {
             if let Some(status) = self.jvm.try_wait().unwrap() {
                 panic!("Flink ended with {status}:\n{}", self.log());
             }
-            assert!(started.elapsed() < LONGEST_WAIT, "Flink takes no checkpoint:\n{}", self.log());
+            assert!(started.elapsed() < MAX_WAIT, "Flink takes no checkpoint:\n{}", self.log());
             sleep(Duration::from_millis(20));
         }
     }

@@ -22,7 +22,7 @@ const KEEPER: &str = r#"exec 3<&0; "$@" & broker=$!
     { read -r _ <&3; kill -s KILL $broker; } & watcher=$!
     wait $broker; kill $watcher"#;
 /// Enough for a JVM on two cores that are also running tests.
-const LONGEST_START: Duration = Duration::from_secs(180);
+const MAX_START: Duration = Duration::from_secs(180);
 
 /// It has neither TLS nor passwords, and is killed when dropped. Every method blocks.
 pub struct Broker {
@@ -71,7 +71,7 @@ impl Broker {
             let has_ended = keeper.try_wait().unwrap().is_some();
             let said = fs::read(&log).unwrap();
             let said = String::from_utf8_lossy(&said);
-            let may_start = !has_ended && started.elapsed() < LONGEST_START;
+            let may_start = !has_ended && started.elapsed() < MAX_START;
             assert!(may_start, "Kafka does not start: {said}");
             if said.contains(Node::READY) {
                 return;

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::{daemon::KEEPER, engines, ports};
 
-const LONGEST_START: Duration = Duration::from_secs(60);
+const MAX_START: Duration = Duration::from_secs(60);
 
 /// It listens on 127.0.0.1, and is stopped when dropped.
 pub struct Nginx {
@@ -143,7 +143,7 @@ impl Nginx {
         let started = Instant::now();
         while !Path::exists(&dir.join(files::PID)) {
             let logs = self.logs();
-            if logs.contains("[emerg]") || started.elapsed() > LONGEST_START {
+            if logs.contains("[emerg]") || started.elapsed() > MAX_START {
                 return Err(logs);
             }
             sleep(Duration::from_millis(10));

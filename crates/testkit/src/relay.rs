@@ -47,7 +47,7 @@ impl Relay {
 
     /// A relay to the one server of a URL that gives its port, and the URL by way of it.
     pub async fn for_url(url: &str) -> (Self, String) {
-        let server = url.parse::<hopwell_address::Address>().unwrap().hosts[0].to_string();
+        let server = url.parse::<hopwell_server_url::Address>().unwrap().hosts[0].to_string();
         let relay = Self::to(&server).await;
         let url = url.replace(&server, &relay.address().to_string());
         (relay, url)

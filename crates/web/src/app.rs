@@ -10,7 +10,7 @@ use axum::{
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
-use hopwell_core::{Domain, Site, is_our_route};
+use hopwell_core::{Domain, DomainSettings, is_our_route};
 use hopwell_service::{Service, resolve::Redirect};
 use hyper::body::Incoming;
 use prometheus_client::registry::Registry;
@@ -29,7 +29,7 @@ use crate::{
     operations,
     page::{self, Page},
     problem::Problem,
-    redirect::{self, Asked, Shown},
+    redirect::{self, RedirectRequest, Shown},
 };
 
 pub struct App {
@@ -120,7 +120,7 @@ impl App {
             }
             _ => redirect::manner(&head.method, &head.headers),
         };
-        let asked = Asked {
+        let asked = RedirectRequest {
             code: self.relative(site.as_deref(), head.uri.path()).unwrap_or_default(),
             site,
             query: head.uri.query().unwrap_or_default(),
@@ -135,12 +135,16 @@ impl App {
     }
 
     /// `None` for the default domain.
-    pub(crate) fn site(&self, headers: &impl HeaderLines) -> Option<Arc<Site>> {
+    pub(crate) fn site(&self, headers: &impl HeaderLines) -> Option<Arc<DomainSettings>> {
         self.service.domains.at(|| headers.lines("host").next())
     }
 
     /// What follows the base of the domain's links.
-    pub(crate) fn relative<'a>(&self, site: Option<&Site>, path: &'a str) -> Option<&'a str> {
+    pub(crate) fn relative<'a>(
+        &self,
+        site: Option<&DomainSettings>,
+        path: &'a str,
+    ) -> Option<&'a str> {
         match site {
             Some(_) => path.strip_prefix('/'),
             None => self.service.public_url().relative(path),
@@ -148,11 +152,11 @@ impl App {
     }
 
     /// `None` leaves it to the router.
-    fn front_page(&self, site: Option<&Site>) -> Option<Page> {
+    fn front_page(&self, site: Option<&DomainSettings>) -> Option<Page> {
         let default = self.service.domains.site(&Domain::DEFAULT);
         match site.unwrap_or(&default) {
-            Site { is_retired: true, .. } => Some(page::RETIRED.clone()),
-            Site { home: Some(home), .. } => Some(page::elsewhere(home.as_str())),
+            DomainSettings { is_retired: true, .. } => Some(page::RETIRED.clone()),
+            DomainSettings { home: Some(home), .. } => Some(page::elsewhere(home.as_str())),
             _ => site.map(|_| page::elsewhere(&format!("{}/-/", self.service.public_url()))),
         }
     }
@@ -160,7 +164,7 @@ impl App {
     /// It also gives the time at which it ended, since reading the clock is not free.
     pub(crate) async fn visit(
         &self,
-        asked: &Asked<'_, impl HeaderLines>,
+        asked: &RedirectRequest<'_, impl HeaderLines>,
     ) -> (Result<Redirect, Shown>, Instant) {
         let started = Instant::now();
         let outcome = redirect::follow(&self.service, asked).await;

@@ -25,7 +25,7 @@ use crate::{
 
 /// hyper's two buffers, and the state of a request in the router.
 const HYPER_BYTES: usize = 32 * 1024;
-const LONGEST_LINGER: Duration = Duration::from_secs(2);
+const MAX_LINGER: Duration = Duration::from_secs(2);
 /// A proxy cannot repeat a POST that it sent on an idle connection just as that was closed. So at
 /// a stop it is first told in the next answer, which a busy one gets within this.
 const NOTICE_FOR_PROXIES: Duration = Duration::from_secs(1);
@@ -142,5 +142,5 @@ async fn close(stream: &mut TcpStream, refusal: Option<&Page>) {
         stream.shutdown().await?;
         io::copy(stream, &mut io::sink()).await
     };
-    let _ = timeout(LONGEST_LINGER, linger).await;
+    let _ = timeout(MAX_LINGER, linger).await;
 }

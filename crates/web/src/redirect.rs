@@ -12,12 +12,12 @@ use axum::{
     response::Response,
 };
 pub(crate) use form::submitted;
-use hopwell_core::{Code, Domain, LinkKey, Site, campaign::is_qr_marker, fits_a_header};
+use hopwell_core::{Code, Domain, DomainSettings, LinkKey, campaign::is_qr_marker, fits_a_header};
 use hopwell_service::{
     Service,
-    clicks::{Headers, Passage, Source, Visit},
+    clicks::{CampaignResult, Headers, Source, Visit},
     resolve::{Redirect, Resolution, Reuse},
-    visits::Manner,
+    visits::Intent,
 };
 
 use crate::{
@@ -30,15 +30,15 @@ use crate::{
 const PREFETCH_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
 
 /// A request for a short link.
-pub(crate) struct Asked<'a, H> {
+pub(crate) struct RedirectRequest<'a, H> {
     /// `None` on the default domain.
-    pub site: Option<Arc<Site>>,
+    pub site: Option<Arc<DomainSettings>>,
     pub code: &'a str,
     pub query: &'a str,
     pub headers: &'a H,
     pub client: Client,
     /// `None` for a method that no link answers to.
-    pub manner: Option<Manner>,
+    pub manner: Option<Intent>,
 }
 
 /// What a visitor gets in place of a redirect.
@@ -64,19 +64,19 @@ impl Deref for Shown {
     }
 }
 
-pub(crate) fn manner(method: &Method, headers: &impl HeaderLines) -> Option<Manner> {
+pub(crate) fn manner(method: &Method, headers: &impl HeaderLines) -> Option<Intent> {
     match *method {
         Method::GET if !PREFETCH_HEADERS.iter().any(|name| headers.has(name)) => {
-            Some(Manner::Follow)
+            Some(Intent::Follow)
         }
-        Method::GET | Method::HEAD => Some(Manner::Glance),
+        Method::GET | Method::HEAD => Some(Intent::Prefetch),
         _ => None,
     }
 }
 
 pub(crate) async fn follow(
     service: &Service,
-    asked: &Asked<'_, impl HeaderLines>,
+    asked: &RedirectRequest<'_, impl HeaderLines>,
 ) -> Result<Redirect, Shown> {
     let Some(manner) = &asked.manner else { return Err(Shown::Fixed(&page::WRONG_METHOD)) };
     let domain = match &asked.site {
@@ -89,9 +89,9 @@ pub(crate) async fn follow(
     match service.resolver.resolve(&key, asked.client.address).await {
         Resolution::Redirect(mut redirect) if fits_a_header(&redirect.location) => {
             match manner {
-                Manner::Follow => asked.record(service, &redirect, None),
-                Manner::Glance => {}
-                Manner::Submit(form) => {
+                Intent::Follow => asked.record(service, &redirect, None),
+                Intent::Prefetch => {}
+                Intent::Submit(form) => {
                     return form::through_open_link(service, asked, form, redirect);
                 }
             }
@@ -104,7 +104,7 @@ pub(crate) async fn follow(
         Resolution::Controlled(link) => {
             Box::pin(controlled::follow(service, &link, asked, manner, false)).await
         }
-        Resolution::UsedUp(link) if matches!(manner, Manner::Submit(_)) => {
+        Resolution::UsedUp(link) if matches!(manner, Intent::Submit(_)) => {
             Box::pin(controlled::follow(service, &link, asked, manner, true)).await
         }
         Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain, asked.query)),
@@ -134,12 +134,12 @@ fn unknown(service: &Service, domain: &Domain) -> Shown {
     }
 }
 
-impl<H: HeaderLines> Asked<'_, H> {
+impl<H: HeaderLines> RedirectRequest<'_, H> {
     fn header(&self, name: &str) -> &[u8] {
         self.headers.lines(name).next().unwrap_or_default()
     }
 
-    fn record(&self, service: &Service, redirect: &Redirect, passage: Option<Box<Passage>>) {
+    fn record(&self, service: &Service, redirect: &Redirect, passage: Option<Box<CampaignResult>>) {
         service.clicks.record(Visit {
             link: redirect.link.clone(),
             at: redirect.at,

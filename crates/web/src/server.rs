@@ -15,7 +15,7 @@ use crate::{App, admission::Connections, connection};
 const MAX_CLOSING: usize = 64;
 /// How many of those may linger so that their clients get the refusal.
 const MAX_LINGERING: usize = MAX_CLOSING / 2;
-const LONGEST_DRAIN: Duration = Duration::from_secs(10);
+const MAX_DRAIN: Duration = Duration::from_secs(10);
 pub(crate) const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +36,7 @@ pub async fn serve(listener: TcpListener, app: Arc<App>, stop: impl Future<Outpu
     }
     stopping.cancel();
     tasks.close();
-    if timeout(LONGEST_DRAIN, tasks.wait()).await.is_err() {
+    if timeout(MAX_DRAIN, tasks.wait()).await.is_err() {
         tracing::warn!(connections = tasks.len(), "stopping with requests unfinished");
     }
 }

@@ -24,12 +24,12 @@ use crate::{
     header_lines::{HeaderLines, Parsed},
     host,
     page::{write_header, write_status},
-    redirect::{self, Asked},
+    redirect::{self, RedirectRequest},
     socket::Socket,
 };
 
-const LARGEST_HEAD: usize = 4_096;
-const MOST_HEADERS: usize = 48;
+const MAX_HEAD: usize = 4_096;
+const MAX_HEADERS: usize = 48;
 const NEED_HYPER: [&str; 4] = ["content-length", "transfer-encoding", "expect", "upgrade"];
 const UNUSUAL: &AsciiSet =
     &CONTROLS.add(b'"').add(b'#').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`');
@@ -47,7 +47,7 @@ pub(crate) async fn serve(
     app: &App,
     stopping: &CancellationToken,
 ) -> End {
-    let (mut input, mut output) = (Vec::with_capacity(LARGEST_HEAD), Vec::new());
+    let (mut input, mut output) = (Vec::with_capacity(MAX_HEAD), Vec::new());
     let (mut date, answered_at) = (DateHeader::default(), Mutex::new(Instant::now()));
     // This set polls a future only once it has been woken, and not at every request.
     let mut ending = FuturesUnordered::from_iter([async {
@@ -92,7 +92,7 @@ async fn answer(
     peer: Peer,
     app: &App,
 ) -> Option<(usize, Instant)> {
-    let mut lines = [const { MaybeUninit::uninit() }; MOST_HEADERS];
+    let mut lines = [const { MaybeUninit::uninit() }; MAX_HEADERS];
     let mut request = httparse::Request::new(&mut []);
     let parsed = request.parse_with_uninit_headers(input, &mut lines).ok()?;
     let httparse::Status::Complete(length) = parsed else { return None };
@@ -108,7 +108,7 @@ async fn answer(
         && headers.lines("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
     let (path, query) = path_and_query(request.path.filter(|_| is_plain)?)?;
     let site = app.site(&headers);
-    let asked = Asked {
+    let asked = RedirectRequest {
         code: app.relative(site.as_deref(), path).filter(|rest| !is_our_route(rest))?,
         site,
         query,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use hopwell_clickhouse::{ClickHouse, ClickHouseUrl, Copied};
-use hopwell_moving::{Progress, Stage};
+use hopwell_transfer::{Progress, Stage};
 
 use super::display::Display;
 use crate::{backends, output, settings::Settings};

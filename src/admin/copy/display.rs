@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use hopwell_moving::{Progress, Stage};
+use hopwell_transfer::{Progress, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 
 const BETWEEN_LINES: Duration = Duration::from_secs(10);

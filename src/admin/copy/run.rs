@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use hopwell_core::ClickBatch;
-use hopwell_moving::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
 use hopwell_service::REDIRECTS_AFTER_MOVE;
+use hopwell_transfer::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
 
 use super::{CopyTo, display::Display};
 use crate::{backends::location, output, serve::stop_signal, settings::Settings};

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use hopwell_core::ports::{BackupKind, BackupStore};
-use hopwell_objects::ObjectsUrl;
+use hopwell_object_store::ObjectsUrl;
 use hopwell_sqlite::backup::Source;
 use jiff::Timestamp;
 use source::StoredBackup;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use hopwell_clickhouse::{ClickHouse, ClickHouseUrl, Error};
 use hopwell_core::ports::{Analytics, Archive, ClickSink, Ports};
 use hopwell_kafka::{Group, KafkaSink};
-use hopwell_postgres_clicks::{ClickSource, PostgresClicks};
+use hopwell_postgres::clicks::{ClickSource, PostgresClicks};
 use hopwell_service::worker::{ArchivePorts, WorkerPorts};
 use hopwell_sqlite::ClicksFile;
 

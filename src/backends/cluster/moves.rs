@@ -6,20 +6,20 @@ use hopwell_core::{
     Domain,
     ports::{Directory, LinkStore, Ports},
 };
-use hopwell_moving::{Whereabouts, holds_unfinished_copy, is_copy_of};
-use hopwell_postgres_pool::{Pool, PostgresUrl};
+use hopwell_postgres::pool::{Pool, PostgresUrl};
 use hopwell_sqlite::{OpenError, moving::Source};
+use hopwell_transfer::{MoveState, holds_unfinished_copy, is_copy_of};
 
 use crate::{backends::link_store, settings::Settings};
 
 /// Where the links of the database's deployment are.
-pub async fn of_database(url: &PostgresUrl) -> Result<Whereabouts> {
+pub async fn of_database(url: &PostgresUrl) -> Result<MoveState> {
     let database = Pool::primary(url, 1)?;
     ensure!(
         !holds_unfinished_copy(&database).await?,
         "{url} holds an unfinished copy; run `hopwell admin copy --finish` with the old settings"
     );
-    Ok(Whereabouts::of_links_in(&database).await?)
+    Ok(MoveState::of_links_in(&database).await?)
 }
 
 pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
@@ -28,12 +28,12 @@ pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
         Err(OpenError::NoData(_)) => return Ok(()),
         opened => opened?,
     };
-    match (Whereabouts::of_deployment_in(&source).await?, &settings.engines.database) {
-        (Whereabouts::MovedTo(target), None) => {
+    match (MoveState::of_deployment_in(&source).await?, &settings.engines.database) {
+        (MoveState::MovedTo(target), None) => {
             bail!("the deployment in {shown} has moved to {target}; set database")
         }
         // The clicks in its spool would go astray.
-        (Whereabouts::MovedTo(target), Some(url)) => ensure!(
+        (MoveState::MovedTo(target), Some(url)) => ensure!(
             is_copy_of(&Pool::primary(url, 1)?, &source).await?,
             "the deployment in {shown} has moved to {target}, and not to {url}; give that \
              database, or another data_dir"
@@ -49,14 +49,14 @@ pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
 }
 
 /// `own` are the ports without it.
-pub async fn must_allow_link_store(own: &Ports, links: &Whereabouts) -> Result<()> {
+pub async fn must_allow_link_store(own: &Ports, links: &MoveState) -> Result<()> {
     match links {
-        Whereabouts::MovedTo(_) => {}
-        Whereabouts::BeingCopiedTo(target) => bail!(
+        MoveState::MovedTo(_) => {}
+        MoveState::BeingCopiedTo(target) => bail!(
             "the copy to {target} is unfinished; leave link_store out, and run `hopwell admin copy \
              --finish`"
         ),
-        Whereabouts::NeverMoved => ensure!(
+        MoveState::NeverMoved => ensure!(
             !has_links(&*own.links, &*own.directory).await?,
             "this deployment has links that have not moved to the link_store; run `hopwell admin \
              copy` without that setting"
@@ -69,10 +69,10 @@ pub async fn must_be_ours(
     cassandra: &Cassandra,
     url: &CassandraUrl,
     directory: &dyn Directory,
-    links: &Whereabouts,
+    links: &MoveState,
 ) -> Result<()> {
     let known = match links {
-        Whereabouts::MovedTo(store) => Some(store.clone()),
+        MoveState::MovedTo(store) => Some(store.clone()),
         _ => link_store::used(directory).await?,
     };
     if let Some(store) = known {

@@ -1,7 +1,7 @@
 //! Loads tables and rows into a new database.
 
-use hopwell_address::Address;
 use hopwell_clickhouse::testing::Scratch;
+use hopwell_server_url::Address;
 use hopwell_testkit::engines::url;
 
 use crate::support::Answer;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hopwell_postgres_pool::{Pool, testing::Scratch};
+use hopwell_postgres::pool::{Pool, testing::Scratch};
 use hopwell_testkit::engines::url;
 
 pub async fn load(dump: &str) -> Scratch {

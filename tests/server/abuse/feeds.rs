@@ -100,7 +100,7 @@ async fn a_download_is_refreshed_on_schedule_unless_it_has_collapsed() {
         }
     });
     let app = TestApp::with(|setup| {
-        setup.config.safety.feeds = vec![hopwell_feeds::open(&url).unwrap()];
+        setup.config.safety.feeds = vec![hopwell_threat_feeds::open(&url).unwrap()];
         setup.config.safety.feed_refresh = Duration::from_millis(50);
     })
     .await;

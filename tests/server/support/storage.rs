@@ -42,8 +42,8 @@ mod engines {
     use hopwell_coordinators::CoordinatorUrl;
     use hopwell_core::ports::Ports;
     use hopwell_postgres::Postgres;
-    use hopwell_postgres_clicks::PostgresClicks;
-    use hopwell_postgres_pool::{Pool, testing::Scratch};
+    use hopwell_postgres::clicks::PostgresClicks;
+    use hopwell_postgres::pool::{Pool, testing::Scratch};
     use hopwell_testkit::engines::{url, url_with_own_path};
     use hopwell_valkey::Valkey;
 

@@ -17,7 +17,7 @@ const CASES: [(&str, &str, [Option<&str>; 3]); 6] = [
 
 pub(super) fn check(dir: &Path) -> Result<()> {
     for (file, address, expected) in CASES {
-        let places = hopwell_mmdb::open(&dir.join(file)).context(file)?;
+        let places = hopwell_geoip::open(&dir.join(file)).context(file)?;
         let place = places.locate(address.parse()?);
         let country = place.country.as_ref().map(|country| country.as_str());
         let found = [country, place.region.as_deref(), place.city.as_deref()];

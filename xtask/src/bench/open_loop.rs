@@ -22,7 +22,7 @@ use crate::{
 
 const REQUESTS_IN_SEQUENCE: usize = 1_000_000;
 const REQUESTS_PER_CREATE: usize = 100;
-const MOST_CONNECTIONS: usize = 400;
+const MAX_CONNECTIONS: usize = 400;
 
 pub struct OpenLoop {
     requests: Arc<[String]>,
@@ -81,7 +81,7 @@ async fn send(
     count: usize,
 ) -> Result<Vec<Duration>> {
     // A browser and a program do not share a connection.
-    let [visitors, programs] = [(); 2].map(|()| Arc::new(Visitor::to(server, MOST_CONNECTIONS)));
+    let [visitors, programs] = [(); 2].map(|()| Arc::new(Visitor::to(server, MAX_CONNECTIONS)));
     let (mut under_way, mut times) = (JoinSet::new(), Vec::with_capacity(count));
     let began = Instant::now();
     for number in 0..count {

@@ -22,7 +22,7 @@ const ENTRIES: u64 = 1_000_000;
 const DEFENCES: [&str; 2] = ["--blocklist=feed.txt", "--rescan-every=40s"];
 const RESCANNED: &str = "hopwell_links_rescanned_total{against=\"blocklist\"}";
 /// Half of the default `rescan_rate`.
-const LEAST_RESCANNED_A_SECOND: u64 = 1_000;
+const MIN_RESCANNED_A_SECOND: u64 = 1_000;
 
 pub(super) async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let (audience, peer) = (Audience::new(), options.baseline.as_deref().unwrap_or(program));
@@ -40,7 +40,7 @@ pub(super) async fn run(options: &Options, program: &Path, dir: &Path) -> Result
             let (peer, before) = (plain.measure(load, seconds)?, guarded.metric(RESCANNED).await?);
             pairs.push(Pair { peer, hopwell: guarded.measure(load, seconds)? });
             let rescanned = guarded.metric(RESCANNED).await? - before;
-            ensure!(rescanned >= LEAST_RESCANNED_A_SECOND * seconds, "{rescanned} were rescanned");
+            ensure!(rescanned >= MIN_RESCANNED_A_SECOND * seconds, "{rescanned} were rescanned");
         }
         anyhow::Ok(pairs)
     };

@@ -22,7 +22,7 @@ use crate::{audience::Audience, sample::KEY};
 
 const ENGINES: [&str; 4] = ["postgres", "cassandra", "etcd", "valkey"];
 /// One Cassandra server on a small machine would take many minutes over more.
-const MOST_LINKS: u32 = 20_000;
+const MAX_LINKS: u32 = 20_000;
 /// It leaves the load's core enough time for PostgreSQL to store the clicks.
 const REST: Duration = Duration::from_millis(4);
 const MISSES: &str = "hopwell_cache_lookups_total{outcome=\"miss\"}";
@@ -100,7 +100,7 @@ impl Contender {
         storage: &Storage,
         audience: &Audience,
     ) -> Result<Self> {
-        let (count, dir) = (options.links.min(MOST_LINKS), &storage.dir);
+        let (count, dir) = (options.links.min(MAX_LINKS), &storage.dir);
         eprintln!("Creating {count} links on {}", storage.name);
         fs::write(dir.join("places.mmdb"), audience.database())?;
         let server = storage.serve(program, &ALL_ANALYTICS).await?;

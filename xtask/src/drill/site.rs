@@ -18,7 +18,7 @@ use crate::{hopwell::Hopwell, process::free_address};
 
 const SETTINGS: [&str; 2] = ["--trusted-proxies=127.0.0.1", "--public-url=http://sho.rt"];
 /// A node that has lost its directory takes a second.
-const LONGEST_SCRAPE: Duration = Duration::from_secs(2);
+const MAX_SCRAPE: Duration = Duration::from_secs(2);
 
 pub struct Site {
     pub nodes: Vec<Node>,
@@ -112,6 +112,6 @@ impl Node {
     }
 
     pub async fn metric(&self, name: &str) -> Result<u64> {
-        timeout(LONGEST_SCRAPE, self.server()?.metric(name)).await?
+        timeout(MAX_SCRAPE, self.server()?.metric(name)).await?
     }
 }

@@ -19,7 +19,7 @@ use super::{
 pub const STEADY: Load =
     Load { links: 5_000, visits: 1_000, creates: 20, aliases: 5, edits: 5, tries_new_links: true };
 const PHASE: Duration = Duration::from_secs(10);
-const LONGEST_PHASE: Duration = Duration::from_secs(180);
+const MAX_PHASE: Duration = Duration::from_secs(180);
 
 pub struct Stage {
     pub site: Site,
@@ -68,7 +68,7 @@ impl Stage {
         is_over: impl AsyncFn(&Self) -> Result<bool>,
     ) -> Result<()> {
         while !is_over(self).await? {
-            let has_time = self.mark.0.elapsed() < LONGEST_PHASE;
+            let has_time = self.mark.0.elapsed() < MAX_PHASE;
             ensure!(has_time, "`{name}` does not end\n{}", self.site.logs());
             sleep(Duration::from_millis(100)).await;
         }

@@ -3,8 +3,8 @@ use jiff::Timestamp;
 
 use super::{Moderation, SentForms, StoreResult, Teamwork, Write};
 use crate::{
-    ApiKey, Domain, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role, Site, TokenHash, User,
-    UserId,
+    ApiKey, Domain, DomainSettings, Email, KeyHash, KeyId, Login, Pass, PasswordHash, Role,
+    TokenHash, User, UserId,
 };
 
 /// The small, relational part of a deployment. No redirect waits for it.
@@ -67,10 +67,10 @@ pub trait Directory: Logins + Moderation + SentForms + Teamwork {
     async fn was_revoked(&self, hash: KeyHash) -> StoreResult<bool>;
 
     /// In no order.
-    async fn sites(&self) -> StoreResult<Vec<Site>>;
+    async fn sites(&self) -> StoreResult<Vec<DomainSettings>>;
 
     /// Adds a site, or replaces the one of its domain.
-    async fn put_site(&self, site: &Site) -> StoreResult<()>;
+    async fn put_site(&self, site: &DomainSettings) -> StoreResult<()>;
 
     /// Conflicts unless it is retired.
     async fn remove_site(&self, domain: &Domain) -> StoreResult<Write>;

@@ -42,8 +42,11 @@ pub trait LinkStore: Send + Sync {
 
     /// Like [`put_if_absent`](Self::put_if_absent) for each in turn, though not all or nothing. It
     /// gives what was in each one's way.
-    async fn put_all(&self, links: Arc<[Link]>, yield_to: Yield)
-    -> StoreResult<Vec<Option<Entry>>>;
+    async fn put_all(
+        &self,
+        links: Arc<[Link]>,
+        yield_to: ConflictRule,
+    ) -> StoreResult<Vec<Option<Entry>>>;
 
     /// Raises a live link's `clicks_taken` if that is below `limit`, and gives what it has become.
     /// It does nothing for a submission that [has taken one](Self::has_taken_click).
@@ -162,11 +165,11 @@ pub trait LinkStore: Send + Sync {
 
 /// What keeps a new link out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Yield {
+pub enum ConflictRule {
     /// Also an alias that differs by letter case alone.
-    ToAnySpelling,
+    AnySpelling,
     /// Only an entry with the same key. The new link must not be an alias.
-    ToExactSpelling,
+    ExactSpelling,
 }
 
 #[derive(Debug, Clone)]

@@ -20,10 +20,10 @@ pub trait Spool: Send + Sync {
     async fn clicks(&self) -> StoreResult<u64>;
 
     /// Gives its number, which is above all earlier ones.
-    async fn push_chore(&self, chore: Chore) -> StoreResult<i64>;
+    async fn push_chore(&self, chore: AnalyticsTask) -> StoreResult<i64>;
 
     /// The oldest of those up to a number.
-    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, Chore)>>;
+    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, AnalyticsTask)>>;
 
     async fn remove_chores(&self, through: i64) -> StoreResult<()>;
 
@@ -33,7 +33,7 @@ pub trait Spool: Send + Sync {
 
 /// A change to analytics that must come after the clicks that are on their way there.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Chore {
+pub enum AnalyticsTask {
     /// Erase a link's counts. With a key, only if that has become a tombstone, so that this can be
     /// queued before the link is deleted.
     Forget(LinkId, Option<LinkKey>),

@@ -30,7 +30,7 @@ pub trait Teamwork: Send + Sync {
     }
 
     /// Each node asks for these several times a second.
-    async fn editions(&self) -> StoreResult<Editions>;
+    async fn generations(&self) -> StoreResult<Generations>;
 
     /// Adds each, or gives the one with its id the new time.
     async fn put_purges(&self, purges: Vec<Purge>) -> StoreResult<()>;
@@ -50,7 +50,7 @@ pub trait Teamwork: Send + Sync {
 
 /// Numbers that change in the same transaction as what nodes hold in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Editions {
+pub struct Generations {
     pub sites: u64,
     /// Of the blocklist's entries, and of who is suspended.
     pub lists: u64,

@@ -17,7 +17,7 @@ const SAMPLE: u32 = 1_000;
 const HTTP_STATUSES: [&str; 13] =
     ["0", "200", "301", "302", "303", "304", "307", "308", "401", "403", "404", "410", "451"];
 const IMAGES: [&str; 6] = [".png", ".jpg", ".jpeg", ".svg", ".webp", ".ico"];
-const LONGEST_ID_CODE: usize = 12;
+const MAX_ID_CODE: usize = 12;
 /// Few services have more short domains than this among so few links.
 const MANY_HOSTS: usize = 3;
 
@@ -91,7 +91,7 @@ impl Profile {
         self.paths +=
             u32::from(cell.starts_with('/') && !IMAGES.iter().any(|it| cell.ends_with(it)));
         let has_letter = cell.contains(char::is_alphabetic);
-        self.tokens += u32::from(cell.len() <= LONGEST_ID_CODE && has_letter && is_word(cell));
+        self.tokens += u32::from(cell.len() <= MAX_ID_CODE && has_letter && is_word(cell));
         self.phrases += u32::from(cell.contains(char::is_whitespace));
         self.http_statuses += u32::from(HTTP_STATUSES.contains(&cell));
         if let Some((host, path)) = address::host_and_path(cell).filter(|it| it.0.len() < 300) {

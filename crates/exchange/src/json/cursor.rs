@@ -5,9 +5,9 @@ use std::str;
 use serde::de::IgnoredAny;
 
 use super::object;
-use crate::{MOST_ROW_BYTES, Unreadable, window::Window};
+use crate::{MAX_ROW_BYTES, Unreadable, window::Window};
 
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 pub(super) struct Cursor<'a, 'file> {
     text: &'a mut Window<'file>,
@@ -67,16 +67,16 @@ impl<'a, 'file> Cursor<'a, 'file> {
     pub fn enter(&mut self) -> Result<(), Unreadable> {
         self.text.take(1);
         self.depth += 1;
-        if self.depth > MOST_DEPTH {
+        if self.depth > MAX_DEPTH {
             return Err(Unreadable::because(format!(
-                "The JSON is nested more than {MOST_DEPTH} deep. Give the array of links alone."
+                "The JSON is nested more than {MAX_DEPTH} deep. Give the array of links alone."
             )));
         }
         Ok(())
     }
 
     pub fn is_at_deepest(&self) -> bool {
-        self.depth == MOST_DEPTH
+        self.depth == MAX_DEPTH
     }
 
     /// Takes the next value as a link, and gives its number.
@@ -125,10 +125,10 @@ impl<'a, 'file> Cursor<'a, 'file> {
         match self.text.find(measure)? {
             Some(Ok(length)) => Ok(length),
             Some(Err(fault)) => Err(self.broken(&object::cause(&fault))),
-            None if self.text.bytes().len() < MOST_ROW_BYTES => {
+            None if self.text.bytes().len() < MAX_ROW_BYTES => {
                 Err(self.broken("the file ends too soon"))
             }
-            None => Err(self.broken(&format!("a value is over {} MiB", MOST_ROW_BYTES >> 20))),
+            None => Err(self.broken(&format!("a value is over {} MiB", MAX_ROW_BYTES >> 20))),
         }
     }
 

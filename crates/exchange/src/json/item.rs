@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::object::{cause, fields, text_of};
 use crate::{
-    MOST_COLUMNS, Unreadable,
+    MAX_COLUMNS, Unreadable,
     error::{Halt, quoted},
     record::{Cells, Visit},
 };
@@ -56,9 +56,9 @@ impl<'a, 'visit> Items<'a, 'visit> {
             value.into_iter().for_each(|value| set(heading, value));
         }
         let outcome = cells_of(item, key, &mut set).and(repeated.map_or(Ok(()), Err));
-        if self.headings.len() > MOST_COLUMNS {
+        if self.headings.len() > MAX_COLUMNS {
             return Err(Halt::from(Unreadable::because(format!(
-                "The links have more than {MOST_COLUMNS} different keys. Leave out those that are \
+                "The links have more than {MAX_COLUMNS} different keys. Leave out those that are \
                  not needed."
             ))));
         }
@@ -82,7 +82,7 @@ impl<'a, 'visit> Items<'a, 'visit> {
         let heading = &heading[..cut];
         let column = match self.columns.get(heading) {
             Some(&column) => column,
-            None if self.headings.len() > MOST_COLUMNS => return None,
+            None if self.headings.len() > MAX_COLUMNS => return None,
             None => {
                 self.columns.insert(heading.to_owned(), self.headings.len());
                 self.headings.push(heading.to_owned());

@@ -11,7 +11,7 @@ use crate::{
     value::{self, address::ShortLink, list, pattern},
 };
 
-const MOST_CUSTOM_LINKS: usize = 100;
+const MAX_CUSTOM_LINKS: usize = 100;
 const PATTERN: &str = "It is a pattern, and a link has one path.";
 const NO_CODE: [&str; 6] = ["-", "N/A", "n/a", "#N/A", "NULL", "\\N"];
 
@@ -22,14 +22,14 @@ pub(super) type Place = (FormerHost, Option<Code>);
 pub(super) struct Hosts(HashMap<String, Domain>);
 
 impl Hosts {
-    const MOST: usize = 1_000;
+    const MAX: usize = 1_000;
 
     fn parse(&mut self, host: &str) -> Result<Domain, InvalidValue> {
         if let Some(known) = self.0.get(host) {
             return Ok(known.clone());
         }
         let domain = Domain::parse(host)?;
-        if self.0.len() < Self::MOST && host.len() < 300 {
+        if self.0.len() < Self::MAX && host.len() < 300 {
             self.0.insert(host.to_owned(), domain.clone());
         }
         Ok(domain)
@@ -63,7 +63,7 @@ impl<'a> Fields<'a> {
                     others.push(place);
                 }
             }
-            if others.len() > MOST_CUSTOM_LINKS {
+            if others.len() > MAX_CUSTOM_LINKS {
                 return Err(too_many());
             }
         }
@@ -177,7 +177,7 @@ fn custom_places(
 ) -> Result<Vec<Place>, InvalidValue> {
     let items = list::parse(cell)?;
     let links = || items.iter().flat_map(|item| item.split_whitespace());
-    if links().count() > MOST_CUSTOM_LINKS {
+    if links().count() > MAX_CUSTOM_LINKS {
         return Err(too_many());
     }
     let place = |link: ShortLink| {
@@ -194,7 +194,7 @@ fn custom_places(
 }
 
 fn too_many() -> InvalidValue {
-    InvalidValue(format!("A row can have {MOST_CUSTOM_LINKS} custom links at most."))
+    InvalidValue(format!("A row can have {MAX_CUSTOM_LINKS} custom links at most."))
 }
 
 /// A code whose host the file does not give is taken to be on the other's.

@@ -15,7 +15,7 @@ use crate::{
     window::UNDECODED,
 };
 
-const MOST_TITLE_CHARS: usize = 1_000;
+const MAX_TITLE_CHARS: usize = 1_000;
 
 impl<'a> Fields<'a> {
     pub(super) fn settings(
@@ -81,7 +81,7 @@ impl<'a> Fields<'a> {
         }
         let tidied = || {
             let visible = cell.text.chars().filter(|c| !c.is_control() || c.is_whitespace());
-            Label::title(&visible.take(MOST_TITLE_CHARS).collect::<String>())
+            Label::title(&visible.take(MAX_TITLE_CHARS).collect::<String>())
         };
         Label::title(cell.text).or_else(|_| tidied()).ok()?
     }

@@ -9,7 +9,7 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use hopwell_core::InvalidValue;
 
 use crate::{
-    MOST_COLUMNS,
+    MAX_COLUMNS,
     record::{self, Cells},
     window::{Window, is_line_end},
 };
@@ -58,7 +58,7 @@ impl Splitter {
             Some(End::After(length)) => (length, Line::Cells(&self.cells)),
             Some(End::NotUtf8) => (last_cell, Line::NotUtf8),
             Some(End::TooWide(length)) => {
-                (length, bad(format!("The row has more than {MOST_COLUMNS} cells.")))
+                (length, bad(format!("The row has more than {MAX_COLUMNS} cells.")))
             }
             None if !is_quoted => (last_cell, Line::Bad(record::too_long())),
             None | Some(End::OpenQuote) => {
@@ -93,7 +93,7 @@ impl Splitter {
                 _ => raw[1..].strip_suffix(b"\"").unwrap_or(raw),
             };
             match str::from_utf8(cell) {
-                Ok(cell) if column < MOST_COLUMNS => self.cells.set(column, cell),
+                Ok(cell) if column < MAX_COLUMNS => self.cells.set(column, cell),
                 Ok(cell) => is_too_wide |= !cell.is_empty(),
                 Err(_) => return Some(End::NotUtf8),
             }

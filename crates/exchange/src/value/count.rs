@@ -2,7 +2,7 @@
 
 use hopwell_core::InvalidValue;
 
-const MOST: u64 = 1_000_000_000_000_000;
+const MAX: u64 = 1_000_000_000_000_000;
 const GROUP_MARKS: [char; 9] = [',', '.', ' ', '\'', '’', '_', '\u{A0}', '\u{202F}', '\u{2009}'];
 
 /// A count has no fraction, so `1.234` and `1,234` can only be one thing.
@@ -12,7 +12,7 @@ pub(crate) fn parse(cell: &str) -> Result<u64, InvalidValue> {
         .or_else(|| with_zero_fraction(cell))
         .or_else(|| scientific(cell))
         .or_else(|| full_width(cell));
-    count.filter(|&count| count <= MOST).ok_or_else(|| {
+    count.filter(|&count| count <= MAX).ok_or_else(|| {
         InvalidValue::new("It is not a whole number from 0 to 1,000,000,000,000,000.")
     })
 }

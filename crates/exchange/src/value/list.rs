@@ -9,11 +9,11 @@ pub(crate) const SEPARATORS: [char; 3] = [',', ';', '|'];
 /// The keys under which an object in a list has its text.
 const KEYS: [&str; 8] = ["name", "tag", "title", "label", "slug", "value", "link", "url"];
 /// Far more than any list may hold, and few enough to keep in memory.
-const MOST_BYTES: usize = 64 << 10;
+const MAX_BYTES: usize = 64 << 10;
 
 /// Reads a JSON array, or text that is parted by separators.
 pub(crate) fn parse(cell: &str) -> Result<Vec<Cow<'_, str>>, InvalidValue> {
-    if cell.len() > MOST_BYTES {
+    if cell.len() > MAX_BYTES {
         return Err(InvalidValue::new("The list is too long."));
     }
     if cell.starts_with('[')

@@ -12,7 +12,7 @@ use std::{
 
 use hopwell_core::{
     ClickBatch, Entry,
-    ports::{Chore, Spooled, StoreError, StoreResult},
+    ports::{AnalyticsTask, Spooled, StoreError, StoreResult},
     time,
 };
 use parking_lot::Mutex;
@@ -82,7 +82,7 @@ impl Backlog {
         Ok(())
     }
 
-    pub async fn add(&self, chore: Chore) -> StoreResult<Hold<'_>> {
+    pub async fn add(&self, chore: AnalyticsTask) -> StoreResult<Hold<'_>> {
         let hold = {
             let mut holds = self.holds.lock();
             let after = self.last_chore.load(SeqCst);
@@ -122,13 +122,13 @@ impl Backlog {
         while let Some(spooled) = self.node.ports.spool.oldest().await? {
             self.replay(spooled).await?;
         }
-        let Node { team, background, ports, .. } = &*self.node;
+        let Node { cluster, background, ports, .. } = &*self.node;
         if ports.spool.chores(released, 1).await?.is_empty() {
             return Ok(());
         }
-        if team.has_others {
+        if cluster.has_others {
             // For the other nodes' clicks.
-            background.stopping.run_until_cancelled(team.until_others_store_clicks()).await;
+            background.stopping.run_until_cancelled(cluster.until_others_store_clicks()).await;
         }
         ports.click_sink.until_delivered().await?;
         while self.do_some_chores(released).await? {}
@@ -166,9 +166,9 @@ impl Backlog {
         let (mut to_forget, mut to_check) = (Vec::new(), Vec::new());
         for (_, chore) in chores {
             match chore {
-                Chore::Forget(link, None) => to_forget.push(link),
-                Chore::Forget(link, Some(key)) => to_check.push((link, key)),
-                Chore::Reassign { from, to } => ports.analytics.reassign(from, to).await?,
+                AnalyticsTask::Forget(link, None) => to_forget.push(link),
+                AnalyticsTask::Forget(link, Some(key)) => to_check.push((link, key)),
+                AnalyticsTask::Reassign { from, to } => ports.analytics.reassign(from, to).await?,
             }
         }
         // A deletion that failed, or that a crash prevented, has left its link as it was.

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-const MOST_RESERVED: usize = 4_096;
+const MAX_RESERVED: usize = 4_096;
 
 pub(super) struct Queue<T> {
     items: Mutex<Vec<T>>,
@@ -45,7 +45,7 @@ impl<T> Queue<T> {
     pub fn take(&self) -> Vec<T> {
         let mut items = self.items.lock();
         // About as many will come again, and growing would copy them.
-        let room = (2 * items.len()).min(MOST_RESERVED);
+        let room = (2 * items.len()).min(MAX_RESERVED);
         std::mem::replace(&mut items, Vec::with_capacity(room))
     }
 

@@ -5,7 +5,7 @@ use hopwell_core::Traits;
 use url::Url;
 
 const DIRECT: &str = "direct";
-const LONGEST_HOST: usize = 253;
+const MAX_HOST: usize = 253;
 
 /// All that comes before the path, so that the pages of one site share an entry in a cache.
 pub(super) fn origin(referrer: &[u8]) -> &[u8] {
@@ -22,7 +22,7 @@ pub(super) fn host(origin: &[u8]) -> CompactString {
     let host = url.as_ref().and_then(Url::host_str).unwrap_or_default().to_ascii_lowercase();
     let host = host.trim_end_matches('.');
     let host = host.strip_prefix("www.").unwrap_or(host);
-    let is_host = (1..=LONGEST_HOST).contains(&host.len())
+    let is_host = (1..=MAX_HOST).contains(&host.len())
         && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:[]".contains(&byte));
     if is_host { host.into() } else { Traits::UNKNOWN.into() }
 }

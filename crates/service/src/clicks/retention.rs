@@ -32,7 +32,7 @@ pub(crate) fn cutoff(now: Timestamp, retention: Option<Duration>) -> Minute {
 }
 
 pub(super) async fn keep_purging(node: Arc<Node>, erased: Arc<Notify>) {
-    node.team.while_leading(|| purge_daily(&node, &erased)).await;
+    node.cluster.while_leading(|| purge_daily(&node, &erased)).await;
 }
 
 /// It also looks without being told, for what another node or an earlier start left undone.
@@ -40,7 +40,7 @@ pub(super) async fn keep_erasing_labels(node: Arc<Node>, erased: Arc<Notify>) {
     let mut is_told = false;
     loop {
         let began = Instant::now();
-        if (is_told || node.team.is_led_here())
+        if (is_told || node.cluster.is_led_here())
             && let Err(error) = node.ports.analytics.erase_unused_labels().await
         {
             tracing::warn!(%error, "the referrers and destinations of erased clicks will be erased later");

@@ -7,9 +7,9 @@ use compact_str::CompactString;
 use hopwell_core::{Country, LinkRef};
 use jiff::Timestamp;
 
-const LONGEST_AGENT: usize = 512;
+const MAX_AGENT: usize = 512;
 /// Enough for a scheme, the longest host and a port.
-const LONGEST_REFERRER: usize = 300;
+const MAX_REFERRER: usize = 300;
 const BLOCK_BYTES: usize = 32 * 1024;
 
 thread_local! {
@@ -27,11 +27,11 @@ pub struct Visit {
     pub source: Source,
     pub headers: Headers,
     /// `None` for a plain link.
-    pub passage: Option<Box<Passage>>,
+    pub passage: Option<Box<CampaignResult>>,
 }
 
 /// What a link's campaign controls found out.
-pub struct Passage {
+pub struct CampaignResult {
     pub variant: Option<CompactString>,
     /// They sent a form, whatever their user agent says.
     pub is_person: bool,
@@ -52,10 +52,10 @@ pub struct Headers {
 impl Headers {
     /// One that a request lacks is empty.
     pub fn new(user_agent: &[u8], referrer: &[u8]) -> Self {
-        let user_agent = &user_agent[..user_agent.len().min(LONGEST_AGENT)];
-        let referrer = &referrer[..referrer.len().min(LONGEST_REFERRER)];
+        let user_agent = &user_agent[..user_agent.len().min(MAX_AGENT)];
+        let referrer = &referrer[..referrer.len().min(MAX_REFERRER)];
         let both = ROOM.with_borrow_mut(|room| {
-            if room.capacity() < LONGEST_AGENT + LONGEST_REFERRER {
+            if room.capacity() < MAX_AGENT + MAX_REFERRER {
                 *room = BytesMut::with_capacity(BLOCK_BYTES);
             }
             room.extend_from_slice(user_agent);

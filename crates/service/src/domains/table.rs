@@ -8,19 +8,19 @@ use std::{
     },
 };
 
-use hopwell_core::{Domain, InvalidValue, PublicUrl, Site};
+use hopwell_core::{Domain, DomainSettings, InvalidValue, PublicUrl};
 use parking_lot::RwLock;
 
 pub(crate) struct Table {
     /// By host, with the default domain under the empty one.
-    sites: RwLock<HashMap<Box<[u8]>, Arc<Site>>>,
+    sites: RwLock<HashMap<Box<[u8]>, Arc<DomainSettings>>>,
     has_had_others: AtomicBool,
 }
 
 impl Table {
-    pub fn new(stored: Vec<Site>, public_url: &PublicUrl) -> Result<Self, InvalidValue> {
+    pub fn new(stored: Vec<DomainSettings>, public_url: &PublicUrl) -> Result<Self, InvalidValue> {
         let table = Self { sites: RwLock::default(), has_had_others: false.into() };
-        for site in [Site::default()].into_iter().chain(stored) {
+        for site in [DomainSettings::default()].into_iter().chain(stored) {
             // Either its printed links or the default domain's would be out of reach.
             if public_url.has_host(site.domain.as_stored()) {
                 return Err(InvalidValue(format!(
@@ -34,7 +34,7 @@ impl Table {
         Ok(table)
     }
 
-    pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<Site>> {
+    pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
         if !self.has_had_others.load(Ordering::Acquire) {
             return None;
         }
@@ -51,7 +51,7 @@ impl Table {
         }
     }
 
-    pub fn get(&self, domain: &Domain) -> Option<Arc<Site>> {
+    pub fn get(&self, domain: &Domain) -> Option<Arc<DomainSettings>> {
         self.sites.read().get(domain.as_stored().as_bytes()).cloned()
     }
 
@@ -63,7 +63,7 @@ impl Table {
         domain.host().is_none() || self.get(domain).is_some_and(|site| !site.is_retired)
     }
 
-    pub fn all(&self) -> Vec<Arc<Site>> {
+    pub fn all(&self) -> Vec<Arc<DomainSettings>> {
         let mut sites: Vec<_> = self.sites.read().values().cloned().collect();
         sites.sort_by(|a, b| a.domain.cmp(&b.domain));
         sites
@@ -73,16 +73,18 @@ impl Table {
         self.sites.read().len()
     }
 
-    pub fn put(&self, site: Site) {
+    pub fn put(&self, site: DomainSettings) {
         self.has_had_others.fetch_or(site.domain.host().is_some(), Ordering::Release);
         self.sites.write().insert(site.domain.as_stored().as_bytes().into(), Arc::new(site));
     }
 
-    pub fn replace_all(&self, stored: Vec<Site>) {
+    pub fn replace_all(&self, stored: Vec<DomainSettings>) {
         let has_others = stored.iter().any(|site| site.domain.host().is_some());
         self.has_had_others.fetch_or(has_others, Ordering::Release);
-        let entry = |site: Site| (site.domain.as_stored().as_bytes().into(), Arc::new(site));
-        *self.sites.write() = [Site::default()].into_iter().chain(stored).map(entry).collect();
+        let entry =
+            |site: DomainSettings| (site.domain.as_stored().as_bytes().into(), Arc::new(site));
+        *self.sites.write() =
+            [DomainSettings::default()].into_iter().chain(stored).map(entry).collect();
     }
 
     pub fn remove(&self, domain: &Domain) {

@@ -86,7 +86,7 @@ impl Edges {
         }
         seen[0].extend(requests);
 
-        let (ignored, lines) = (total - accepted - repeated, &self.node.metrics.team.edge_lines);
+        let (ignored, lines) = (total - accepted - repeated, &self.node.metrics.cluster.edge_lines);
         lines.counted.inc_by(accepted as u64);
         lines.repeated.inc_by(repeated as u64);
         lines.ignored.inc_by(ignored as u64);
@@ -95,7 +95,7 @@ impl Edges {
 
     /// For lines that could not be read, came from a stranger, or found no room.
     pub fn note_refused_lines(&self, lines: usize) {
-        self.node.metrics.team.edge_lines.refused.inc_by(lines as u64);
+        self.node.metrics.cluster.edge_lines.refused.inc_by(lines as u64);
     }
 
     async fn visits(&self, hits: Vec<EdgeHit>, now: Timestamp) -> StoreResult<Vec<Visit>> {

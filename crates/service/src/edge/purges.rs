@@ -13,7 +13,7 @@ use hopwell_core::{
 use tokio::time::sleep;
 
 use super::failed_purges::FailedPurges;
-use crate::{Node, random::jittered, team::NEWS_TAKES};
+use crate::{Node, cluster::NEWS_TAKES, random::jittered};
 
 const REPEAT_AFTER: Duration = Duration::from_secs(30);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -31,13 +31,13 @@ impl Purges {
         for edge in &node.config.edge.purged {
             let (purges, edge) = (purges.clone(), edge.clone());
             node.background.until_stopped(async move {
-                purges.0.team.while_leading(|| purges.keep_purging(&*edge)).await;
+                purges.0.cluster.while_leading(|| purges.keep_purging(&*edge)).await;
             });
         }
         if !node.config.edge.purged.is_empty() {
             let purges = purges.clone();
             node.background.until_stopped(async move {
-                purges.0.team.while_leading(|| purges.keep_counting()).await;
+                purges.0.cluster.while_leading(|| purges.keep_counting()).await;
             });
         }
         purges
@@ -50,7 +50,7 @@ impl Purges {
 
     pub async fn after_write(&self, key: &LinkKey) {
         // Until they know of it, the other nodes would give the edge the old answer again.
-        let delay = if self.0.team.has_others { NEWS_TAKES } else { Duration::ZERO };
+        let delay = if self.0.cluster.has_others { NEWS_TAKES } else { Duration::ZERO };
         if let Err(error) = self.queue(key, delay).await {
             tracing::warn!(%error, "an edge will be purged late");
         }
@@ -105,13 +105,13 @@ impl Purges {
         }
         if let done @ 1.. = batch.len() {
             directory.remove_purges(batch).await?;
-            node.metrics.team.purges_done.inc_by(done as u64);
+            node.metrics.cluster.purges_done.inc_by(done as u64);
         }
         Ok(pause)
     }
 
     fn note_failure(&self, edge: &dyn Edge, cause: &str) {
-        self.0.metrics.team.purge_failures.inc();
+        self.0.metrics.cluster.purge_failures.inc();
         tracing::warn!(edge = edge.name(), cause, "a purge will be tried again");
     }
 
@@ -125,7 +125,7 @@ impl Purges {
                 metrics.shed.purge.inc_by(dropped);
             }
             if let Ok(waiting) = ports.directory.purges_waiting().await {
-                metrics.team.purges_waiting.set(waiting as i64);
+                metrics.cluster.purges_waiting.set(waiting as i64);
             }
             sleep(COUNT_EVERY).await;
         }

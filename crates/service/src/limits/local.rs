@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 
-const MOST_BUCKETS: usize = 50_000;
+const MAX_BUCKETS: usize = 50_000;
 
 pub(super) struct LocalBuckets {
     debts: Mutex<HashMap<u64, Debt>>,
@@ -37,7 +37,7 @@ impl LocalBuckets {
     }
 
     fn owe(&self, debts: &mut HashMap<u64, Debt>, buckets: &[Bucket], cost: u32, now: Timestamp) {
-        if debts.len() + buckets.len() > MOST_BUCKETS {
+        if debts.len() + buckets.len() > MAX_BUCKETS {
             self.make_room(debts, now);
         }
         for bucket in buckets {
@@ -49,7 +49,7 @@ impl LocalBuckets {
     /// Keeps the deepest debts, so that a flood of new addresses gives no abuser a fresh start.
     fn make_room(&self, debts: &mut HashMap<u64, Debt>, now: Timestamp) {
         debts.retain(|_, debt| !debt.pay_until(now).is_zero());
-        let excess = debts.len().saturating_sub(MOST_BUCKETS * 3 / 4);
+        let excess = debts.len().saturating_sub(MAX_BUCKETS * 3 / 4);
         if excess > 0 {
             let mut order: Vec<_> = debts.iter().map(|(&key, debt)| (debt.owed, key)).collect();
             for (_, key) in order.select_nth_unstable(excess).0 {

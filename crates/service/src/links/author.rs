@@ -8,7 +8,7 @@ use super::Links;
 use crate::{Error, Result, accounts::Caller, error::Limit, safety::Trust};
 
 /// Without a setting, the whole deployment may create ten keys' worth, and at least this.
-const LEAST_TOTAL: Rate = Rate::new(6_000, 60);
+const MIN_TOTAL: Rate = Rate::new(6_000, 60);
 const BYTES_PER_EDIT_TOKEN: usize = 256;
 /// 64 MiB an hour, which is over 100,000 edits of ordinary links.
 const EDITS: Rate = Rate::new(((64 << 20) / BYTES_PER_EDIT_TOKEN) as u32, 3_600);
@@ -33,8 +33,7 @@ pub struct CreateRates {
 impl CreateRates {
     pub fn new(per_key: Rate, per_address: Rate, total: Option<Rate>) -> Self {
         let tenfold = per_key.times(10);
-        let usual =
-            if tenfold.per_token() < LEAST_TOTAL.per_token() { tenfold } else { LEAST_TOTAL };
+        let usual = if tenfold.per_token() < MIN_TOTAL.per_token() { tenfold } else { MIN_TOTAL };
         Self { per_key, per_address, total: total.unwrap_or(usual) }
     }
 

@@ -21,7 +21,7 @@ const CONCURRENT_IN_BATCH: usize = 250;
 const MAX_BYTES_IN_FLIGHT: usize = 1 << 20;
 
 /// A minted code may be taken by an alias. So many in a row mean that something is wrong.
-pub(super) const MOST_CODES_TRIED: usize = 10_000;
+pub(super) const MAX_CODES_TRIED: usize = 10_000;
 
 #[derive(Debug, Clone)]
 pub struct NewLink {
@@ -115,7 +115,7 @@ impl Links {
             return Box::pin(self.create_idempotently(author, new, id, idempotency, admit)).await;
         }
         let safety = self.approve(author, new, admit).await?;
-        for _ in 0..MOST_CODES_TRIED {
+        for _ in 0..MAX_CODES_TRIED {
             let reserved = Reservation { key: self.next_key(new).await?, id };
             let link = self.draft(author, new, reserved, safety.clone());
             match self.writer.put_if_absent(&link).await? {

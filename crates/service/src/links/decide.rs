@@ -14,7 +14,7 @@ use super::{
     edit::{ATTEMPTS, crowded_out},
 };
 
-const LONGEST_WAIT_FOR_TURN: Duration = Duration::from_secs(1);
+const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(1);
 
 pub(crate) struct Decision {
     pub safety: Safety,
@@ -41,7 +41,7 @@ impl Links {
     ) -> StoreResult<Option<Entry>> {
         // An owner who edits without pause must not keep a block from landing. Quick edits would
         // win every race, and slow ones would fill the queue but leave gaps between their writes.
-        let _turn = timeout(LONGEST_WAIT_FOR_TURN, self.edit_turns.wait(key.folded())).await;
+        let _turn = timeout(MAX_WAIT_FOR_TURN, self.edit_turns.wait(key.folded())).await;
         for _ in 0..ATTEMPTS {
             let entry = self.node.ports.links.get(key).await?;
             let Some(Entry::Live(old)) = &entry else { return Ok(entry) };

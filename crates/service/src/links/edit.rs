@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use hopwell_core::{
     Fate, Link, LinkFilter, LinkKey, LinkSettings, Owners, Patch, Restriction, Safety, UserId,
-    ports::{Chore, StoreError, StoreResult, Write},
+    ports::{AnalyticsTask, StoreError, StoreResult, Write},
     time,
 };
 
@@ -112,7 +112,7 @@ impl Links {
             let page = self.page(owner, LinkFilter::default(), None, DISOWNED_AT_ONCE).await?;
             if page.links.is_empty() {
                 if let Some(to) = heir {
-                    let chore = Chore::Reassign { from: user, to };
+                    let chore = AnalyticsTask::Reassign { from: user, to };
                     self.clicks.after_those_on_their_way(chore).await?;
                 }
                 return Ok(());

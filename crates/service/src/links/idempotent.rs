@@ -13,7 +13,7 @@ use hopwell_core::{
 
 use super::{
     Author, LinkView, Links, NewLink,
-    create::{MOST_CODES_TRIED, no_free_code},
+    create::{MAX_CODES_TRIED, no_free_code},
 };
 use crate::{Error, Result};
 
@@ -64,7 +64,7 @@ impl Links {
             }
         };
         drop(turn);
-        for _ in 0..MOST_CODES_TRIED {
+        for _ in 0..MAX_CODES_TRIED {
             let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
             match self.node.ports.links.get(&reserved.key).await? {
                 None => {
@@ -116,7 +116,7 @@ impl Links {
 
     /// Finds a code that is free now. A request for a taken alias thus leaves its key unused.
     async fn reserve(&self, new: &NewLink, id: LinkId) -> Result<Reservation> {
-        for _ in 0..MOST_CODES_TRIED {
+        for _ in 0..MAX_CODES_TRIED {
             let key = self.next_key(new).await?;
             match self.node.ports.links.get(&key).await? {
                 None => return Ok(Reservation { key, id }),

@@ -23,7 +23,7 @@ use hopwell_core::{
     ports::{StoreError, StoreResult},
 };
 use hopwell_exchange::Hints;
-pub use outcome::{ImportOutcome, MOST_PROBLEMS, Sample};
+pub use outcome::{ImportOutcome, MAX_PROBLEMS, Sample};
 use source::Source;
 use tokio::{
     sync::{mpsc, watch},

@@ -25,7 +25,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 impl Links {
     pub(super) async fn keep_sweeping(self: Arc<Self>) {
         let for_all = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
-        self.node.team.while_leading(for_all).await;
+        self.node.cluster.while_leading(for_all).await;
     }
 
     async fn sweep_in_rounds(&self) {
@@ -38,7 +38,7 @@ impl Links {
     }
 
     async fn keep_store_tidy(&self) {
-        if !self.node.team.has_others {
+        if !self.node.cluster.has_others {
             return;
         }
         let mut is_failing = false;

@@ -6,12 +6,12 @@ use super::Links;
 use crate::{Result, accounts::Caller};
 
 /// A tag with this many links may have more.
-pub const MOST_LINKS_COUNTED: usize = 1_000;
+pub const MAX_LINKS_COUNTED: usize = 1_000;
 
 impl Links {
     /// The caller's, in alphabetical order, from after a name.
     pub async fn tags(&self, caller: &Caller, after: &str, limit: usize) -> Result<Vec<TagUse>> {
         let (owner, after) = (Some(caller.user), Tags::fold(after));
-        Ok(self.node.ports.links.tags(owner, &after, limit, MOST_LINKS_COUNTED).await?)
+        Ok(self.node.ports.links.tags(owner, &after, limit, MAX_LINKS_COUNTED).await?)
     }
 }

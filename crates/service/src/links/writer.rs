@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hopwell_core::{
     Change, DamagedLink, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
-    ports::{Chore, Revision, StoreError, StoreResult, Write, Yield},
+    ports::{AnalyticsTask, ConflictRule, Revision, StoreError, StoreResult, Write},
 };
 
 use tokio::task::coop::consume_budget;
@@ -49,7 +49,7 @@ impl Writer {
     pub async fn put_all(
         &self,
         links: &Arc<[Link]>,
-        rule: Yield,
+        rule: ConflictRule,
     ) -> StoreResult<Vec<Option<Entry>>> {
         for link in links.iter() {
             self.resolver.expect_alias(&link.key);
@@ -138,7 +138,7 @@ impl Writer {
         // It is held until the cache has let go of the link, since clicks can come until then.
         let _hold = match id {
             Some(id) => {
-                let forget = Chore::Forget(id, Some(key.clone()));
+                let forget = AnalyticsTask::Forget(id, Some(key.clone()));
                 Some(self.clicks.after_those_on_their_way(forget).await?)
             }
             None => None,

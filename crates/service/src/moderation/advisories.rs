@@ -18,7 +18,7 @@ use tokio::time::sleep;
 
 use super::{
     Moderator,
-    scans::{AT_ONCE, LONGEST_PAUSE, LOOK_EVERY, Scan},
+    scans::{AT_ONCE, LOOK_EVERY, MAX_PAUSE, Scan},
 };
 use crate::{checkpoint, links::Decision, safety::Purpose};
 
@@ -68,7 +68,7 @@ impl Moderator {
                 match self.run_round(confirmed_at).await {
                     Ok(true) if every.is_none() => return,
                     Ok(true) => (confirmed_at, pause) = (now, LOOK_EVERY),
-                    Ok(false) | Err(_) => pause = (pause * 2).min(LONGEST_PAUSE),
+                    Ok(false) | Err(_) => pause = (pause * 2).min(MAX_PAUSE),
                 }
             }
             if confirmed_at >= time::after(saved_at, SAVE_EVERY)

@@ -7,7 +7,7 @@ use hopwell_core::{BlocklistEntry, EntryId, InvalidValue, Label, Pattern, ports:
 use super::Moderator;
 use crate::{Error, Result, accounts::Caller, safety::FeedHealth};
 
-const MOST_ENTRIES: usize = 100_000;
+const MAX_ENTRIES: usize = 100_000;
 
 impl Moderator {
     /// Takes down the links that it covers. Adding a pattern again gives the entry that has it.
@@ -21,8 +21,8 @@ impl Moderator {
         let created_at = time::whole_seconds(self.node.clock.now());
         let entry = BlocklistEntry { id, pattern, note, added_by, created_at };
         self.change_lists(caller, async move |this| {
-            if this.screen.lists.entry_count() >= MOST_ENTRIES {
-                let limit = format!("The blocklist can have {MOST_ENTRIES} entries. Use a feed.");
+            if this.screen.lists.entry_count() >= MAX_ENTRIES {
+                let limit = format!("The blocklist can have {MAX_ENTRIES} entries. Use a feed.");
                 return Err(InvalidValue(limit).into());
             }
             let entry = this.node.ports.directory.add_entry(&entry).await?;

@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Moderator, walk::HOT_LINKS};
-use crate::{bucket::TokenBucket, checkpoint, team};
+use crate::{bucket::TokenBucket, checkpoint, cluster};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_NOTHING: Duration = Duration::from_millis(10);
 const SAVE_EVERY: Duration = Duration::from_secs(5);
-const LONGEST_LAST_SAVE: Duration = Duration::from_millis(500);
+const MAX_LAST_SAVE: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,16 +78,16 @@ impl Moderator {
         };
         let until_stopped = self.node.background.stopping.run_until_cancelled(async {
             loop {
-                if let Some(Err(error)) = self.node.team.for_one_term(rescan.resume()).await {
+                if let Some(Err(error)) = self.node.cluster.for_one_term(rescan.resume()).await {
                     tracing::warn!(%error, "the rescan will go on later");
                     sleep(PAUSE_AFTER_FAILURE).await;
                 }
             }
         });
         until_stopped.await;
-        if rescan.progress.laps_left > 0 && self.node.team.is_led_here() {
+        if rescan.progress.laps_left > 0 && self.node.cluster.is_led_here() {
             // If this fails, a few seconds of it are done again.
-            let _ = timeout(LONGEST_LAST_SAVE, rescan.save()).await;
+            let _ = timeout(MAX_LAST_SAVE, rescan.save()).await;
         }
     }
 }
@@ -117,7 +117,7 @@ impl Rescan<'_> {
         let (now, lists, old) = (node.clock.now(), self.fingerprint(), self.progress);
         let is_due = now >= time::after(old.began_at, node.config.safety.rescan_every);
         if matches!(old.stage, Stage::Open) && (lists != old.lists || (is_due && lists != 0)) {
-            team::until_others_finish_writes(node).await?;
+            cluster::until_others_finish_writes(node).await?;
             accounts.finish_writes().await;
             let (stage, laps_left) =
                 (Stage::MostClicked { done: 0 }, 1 + u8::from(old.reached.is_some()));

@@ -20,7 +20,7 @@ use crate::{
 
 pub(super) const AT_ONCE: usize = 8;
 pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
-pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+pub(super) const MAX_PAUSE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scan {
@@ -38,7 +38,7 @@ impl Moderator {
             if is_well && reached.is_none() && !self.screen.remote.is_configured() {
                 return;
             }
-            pause = if is_well { LOOK_EVERY } else { (pause * 2).min(LONGEST_PAUSE) };
+            pause = if is_well { LOOK_EVERY } else { (pause * 2).min(MAX_PAUSE) };
             if !is_well || reached.is_none() {
                 sleep(jittered(pause)).await;
             }
@@ -67,7 +67,7 @@ impl Moderator {
             let scans = try_join_all(some.iter().map(|link| self.scan_within_budget(link))).await?;
             self.node.metrics.safety.rescanned_remotely.inc_by(some.len() as u64);
             if !scans.contains(&Scan::Answered) {
-                sleep(LONGEST_PAUSE).await;
+                sleep(MAX_PAUSE).await;
             }
         }
         Ok(())

@@ -19,7 +19,7 @@ use crate::{Error, Result, accounts::Caller};
 
 const LINKS_AT_ONCE: usize = 250;
 /// After this long the administrator gets an answer, and the rest follows.
-const LONGEST_WAIT: Duration = Duration::from_secs(3);
+const MAX_WAIT: Duration = Duration::from_secs(3);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// More than nodes' clocks differ by.
 const RECENT: Duration = Duration::from_secs(10);
@@ -54,7 +54,7 @@ impl Moderator {
         });
         let (outcome, number) = task.await.map_err(StoreError::unavailable)??;
         let mut carried_out = self.takedown.carried_out.subscribe();
-        let _ = timeout(LONGEST_WAIT, carried_out.wait_for(|&done| done >= number)).await;
+        let _ = timeout(MAX_WAIT, carried_out.wait_for(|&done| done >= number)).await;
         Ok(outcome)
     }
 
@@ -81,11 +81,11 @@ impl Moderator {
 
     /// Other nodes go on making such links until they know of the decision.
     async fn take_down_latecomers(&self) -> StoreResult<()> {
-        if !self.node.team.has_others {
+        if !self.node.cluster.has_others {
             return Ok(());
         }
         let since = time::before(self.node.clock.now(), RECENT);
-        self.node.team.until_others_know().await;
+        self.node.cluster.until_others_know().await;
         let mut from = None;
         loop {
             let page = self.older_links(from, LINKS_AT_ONCE).await?;

@@ -12,7 +12,7 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{currency::Currency, filter::GrowingFilter};
+use super::{feed_lag::FeedLag, filter::GrowingFilter};
 use crate::{Node, bucket::TokenBucket, mint::report_keyspace};
 
 /// Rejected codes still get these reads, since the filter can lag behind another node.
@@ -28,7 +28,7 @@ pub(super) struct Guard {
     bound: RwLock<Option<Bound>>,
     chosen: RwLock<GrowingFilter>,
     has_every_chosen_key: watch::Sender<bool>,
-    currency: Arc<Currency>,
+    currency: Arc<FeedLag>,
     budget: TokenBucket,
 }
 
@@ -40,7 +40,7 @@ struct Bound {
 }
 
 impl Guard {
-    pub fn start(node: &Arc<Node>, currency: &Arc<Currency>) -> Arc<Self> {
+    pub fn start(node: &Arc<Node>, currency: &Arc<FeedLag>) -> Arc<Self> {
         let guard = Arc::new(Self {
             node: node.clone(),
             bound: RwLock::default(),

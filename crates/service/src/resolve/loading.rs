@@ -11,7 +11,7 @@ use super::{
 };
 
 /// A link that is edited without pause must not keep its visitors waiting.
-const MOST_READS_PER_REQUEST: usize = 3;
+const MAX_READS_PER_REQUEST: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
@@ -22,7 +22,7 @@ pub(super) enum Purpose {
 impl Resolver {
     pub(super) async fn load(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {
         let mut outcome = self.join_flight(key, Purpose::Redirect).outcome().await;
-        for _ in 1..MOST_READS_PER_REQUEST {
+        for _ in 1..MAX_READS_PER_REQUEST {
             if !outcome.overtaken {
                 break;
             }

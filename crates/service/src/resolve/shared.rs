@@ -14,7 +14,7 @@ use hopwell_core::{Entry, LinkKey, Origin, ports::Revision};
 use jiff::Timestamp;
 use value::{Held, Value};
 
-use super::{cache::SHORT_MISS, floors::Floors};
+use super::{cache::SHORT_MISS, min_versions::MinVersions};
 use crate::{Node, random::jittered, sharing::Sharing};
 
 /// Longer than any entry lives.
@@ -22,7 +22,7 @@ pub(super) const REMEMBER_CHANGES_FOR: Duration = Duration::from_secs(3_600);
 const LIFETIME: Duration = Duration::from_secs(40 * 60);
 /// It also covers a replica's answer, which is as of the change feed's last read.
 const CLOCKS_DIFFER_BY: Duration = Duration::from_secs(60);
-const SHORTEST_LIFETIME: Duration = Duration::from_millis(1);
+const MIN_LIFETIME: Duration = Duration::from_millis(1);
 
 pub(super) struct SharedLinks {
     node: Arc<Node>,
@@ -31,24 +31,24 @@ pub(super) struct SharedLinks {
     prefix: String,
     /// In each name, so that nothing is read from a history that has been given up.
     pub era: AtomicU64,
-    pub floors: Floors,
+    pub floors: MinVersions,
 }
 
 impl SharedLinks {
     pub fn of(node: &Arc<Node>, era: u64) -> Option<Self> {
-        let skew = if node.team.has_others { CLOCKS_DIFFER_BY } else { Duration::ZERO };
+        let skew = if node.cluster.has_others { CLOCKS_DIFFER_BY } else { Duration::ZERO };
         Some(Self {
             node: node.clone(),
             sharing: node.sharing.clone()?,
             prefix: format!("hopwell:{:016x}:link{}:", node.hash("shared cache"), value::FORMAT),
             era: era.into(),
-            floors: Floors::new(node.clock.now(), skew),
+            floors: MinVersions::new(node.clock.now(), skew),
         })
     }
 
     /// The store's answer, if the cache has it.
     pub async fn get(&self, key: &LinkKey) -> Option<Option<Entry>> {
-        let (name, metrics) = (self.name(key), &self.node.metrics.team);
+        let (name, metrics) = (self.name(key), &self.node.metrics.cluster);
         let bytes = self.sharing.attempt(|cache| cache.get(&name)).await?;
         let (answer, outcome) = match bytes.and_then(|bytes| Value::read(key, &bytes)) {
             None | Some(Value { held: Held::AskTheStore, .. }) => (None, &metrics.shared_misses),
@@ -71,7 +71,7 @@ impl SharedLinks {
         if let Entry::Live(link) = &entry {
             let left = link.settings.expires_at.map(|at| at.duration_since(self.node.clock.now()));
             match left.map(Duration::try_from) {
-                Some(Ok(left)) => lifetime = lifetime.min(left).max(SHORTEST_LIFETIME),
+                Some(Ok(left)) => lifetime = lifetime.min(left).max(MIN_LIFETIME),
                 Some(Err(_)) => is_kept = false,
                 None => {}
             }

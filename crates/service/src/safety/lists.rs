@@ -13,7 +13,7 @@ use parking_lot::RwLock;
 use tokio::{sync::watch, time::sleep};
 
 use super::{FeedHealth, decided::Decided, feeds::WatchedFeed};
-use crate::{Node, team::Mirror};
+use crate::{Node, cluster::DirectoryCache};
 
 const RETRY_LOADING: Duration = Duration::from_secs(1);
 
@@ -21,7 +21,7 @@ pub(crate) struct Lists {
     node: Arc<Node>,
     feeds: Vec<Arc<WatchedFeed>>,
     decided: RwLock<Decided>,
-    mirror: Mirror,
+    mirror: DirectoryCache,
     /// `None` until the first attempt to load them has ended.
     loading: watch::Sender<Option<StoreResult<()>>>,
 }
@@ -32,7 +32,7 @@ impl Lists {
             node: node.clone(),
             feeds: WatchedFeed::all(node),
             decided: RwLock::default(),
-            mirror: Mirror::of(|editions| editions.lists),
+            mirror: DirectoryCache::of(|generations| generations.lists),
             loading: watch::Sender::new(None),
         });
         node.background.until_stopped(lists.clone().load_and_watch());

@@ -25,7 +25,7 @@ const AT_ONCE: usize = 64;
 const PATIENCE_IN_BACKGROUND: Duration = Duration::from_secs(10);
 /// After so many failures in a row creates stop asking, until the queue of scans gets an answer.
 const FAILURES_OF_AN_OUTAGE: u32 = 3;
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const MAX_PAUSE: Duration = Duration::from_secs(30);
 
 pub(crate) type Verdict = Result<Option<Restriction>, NoVerdict>;
 
@@ -94,7 +94,7 @@ impl Remote {
 
     fn is_down(&self) -> bool {
         self.failures.load(Relaxed) >= FAILURES_OF_AN_OUTAGE
-            && self.failed_at.lock().elapsed() < LONGEST_PAUSE
+            && self.failed_at.lock().elapsed() < MAX_PAUSE
     }
 
     pub async fn check_patiently(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {

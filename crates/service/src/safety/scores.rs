@@ -18,7 +18,7 @@ use crate::{Node, accounts::Caller};
 const CACHED_USERS: usize = 10_000;
 /// Also how long a strike from another node can go unseen.
 const CACHED_FOR: Duration = Duration::from_secs(1);
-const LONGEST_SUBJECT: usize = 200;
+const MAX_SUBJECT: usize = 200;
 
 pub(crate) struct Scores {
     node: Arc<Node>,
@@ -71,7 +71,7 @@ impl Scores {
         let Some(Canonical { host, path, query }) = Canonical::of(destination) else { return };
         let query = query.map(|query| format!("?{query}")).unwrap_or_default();
         let subject = [host.as_str(), &path, &query].concat();
-        let subject = subject.chars().take(LONGEST_SUBJECT).collect();
+        let subject = subject.chars().take(MAX_SUBJECT).collect();
         self.note(caller, Offence::RefusedDestination, subject).await;
     }
 

@@ -11,8 +11,8 @@ use quick_cache::unsync::Cache;
 
 use super::Job;
 
-const MOST_BYTES: usize = 64 << 20;
-const MOST_BATCHES: usize = 100_000;
+const MAX_BYTES: usize = 64 << 20;
+const MAX_BATCHES: usize = 100_000;
 
 pub(super) struct Archiving {
     archive: Arc<dyn Archive>,
@@ -25,7 +25,7 @@ pub(super) struct Archiving {
 
 impl Archiving {
     pub fn new(archive: Arc<dyn Archive>) -> Self {
-        let (writer, written) = (archive.writer(), Cache::new(2 * MOST_BATCHES));
+        let (writer, written) = (archive.writer(), Cache::new(2 * MAX_BATCHES));
         Self { archive, writer, gathered: HashSet::new(), clicks: 0, written }
     }
 }
@@ -41,7 +41,7 @@ impl Job for Archiving {
     }
 
     fn is_full(&self) -> bool {
-        self.writer.bytes() >= MOST_BYTES || self.gathered.len() >= MOST_BATCHES
+        self.writer.bytes() >= MAX_BYTES || self.gathered.len() >= MAX_BATCHES
     }
 
     async fn write(&mut self) -> StoreResult<u64> {

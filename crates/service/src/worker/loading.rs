@@ -11,8 +11,8 @@ use hopwell_core::{
 use super::Job;
 
 pub(super) const EVERY: Duration = Duration::from_millis(500);
-const MOST_CLICKS: usize = 100_000;
-const MOST_BATCHES: usize = 1_000;
+const MAX_CLICKS: usize = 100_000;
+const MAX_BATCHES: usize = 1_000;
 
 pub(super) struct Loading {
     analytics: Arc<dyn ClickSink>,
@@ -35,7 +35,7 @@ impl Job for Loading {
     }
 
     fn is_full(&self) -> bool {
-        self.clicks >= MOST_CLICKS || self.batches.len() >= MOST_BATCHES
+        self.clicks >= MAX_CLICKS || self.batches.len() >= MAX_BATCHES
     }
 
     async fn write(&mut self) -> StoreResult<u64> {

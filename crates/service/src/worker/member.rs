@@ -11,12 +11,12 @@ use super::{Job, metrics::JobMetrics};
 use crate::random::jittered;
 
 /// An idle reader commits this often, since the bus has marks of its own to get past.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const MAX_WAIT: Duration = Duration::from_secs(1);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const ASK_LAG_EVERY: Duration = Duration::from_secs(2);
 /// A reader that has lasted so long has not been turned away by its group.
 const SETTLED_AFTER: Duration = Duration::from_secs(5);
-const LONGEST_FAREWELL: Duration = Duration::from_secs(5);
+const MAX_FAREWELL: Duration = Duration::from_secs(5);
 const LAST_WRITE: Duration = Duration::from_secs(10);
 
 pub(super) struct Member {
@@ -56,7 +56,7 @@ impl Member {
             let outcome = match joined {
                 Ok(mut reader) => {
                     let outcome = self.read_until_stopped(&mut *reader, &mut *job, every).await;
-                    let _ = timeout(LONGEST_FAREWELL, reader.leave()).await;
+                    let _ = timeout(MAX_FAREWELL, reader.leave()).await;
                     outcome
                 }
                 Err(error) => Err(error),
@@ -100,7 +100,7 @@ impl Member {
         let joined = Instant::now();
         loop {
             let time_left = |since: Instant| every.saturating_sub(since.elapsed());
-            let patience = since.map_or(LONGEST_WAIT, time_left).min(LONGEST_WAIT);
+            let patience = since.map_or(MAX_WAIT, time_left).min(MAX_WAIT);
             let gathered = match reader.next(patience).await {
                 Ok(Some(Delivery::Batch(batch))) => {
                     since.get_or_insert_with(Instant::now);

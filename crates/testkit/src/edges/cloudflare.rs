@@ -17,7 +17,7 @@ pub static CDN: Cdn = Cdn {
     answer,
 };
 
-const MOST_TAGS: usize = 100;
+const MAX_TAGS: usize = 100;
 
 fn answer(state: &mut State, call: &Call) -> Reply {
     if !call.is_post_to(&format!("{}/zones/{}/purge_cache", CDN.base_path, CDN.id)) {
@@ -27,7 +27,7 @@ fn answer(state: &mut State, call: &Call) -> Reply {
         return error(401, 10000, "Authentication error");
     }
     let fits = |tags: &Vec<String>| {
-        (1..=MOST_TAGS).contains(&tags.len()) && tags.iter().all(|tag| is_tag(tag))
+        (1..=MAX_TAGS).contains(&tags.len()) && tags.iter().all(|tag| is_tag(tag))
     };
     let Some(tags) = call.list("tags").filter(fits) else {
         return error(400, 1012, "Give 1 to 100 tags");

@@ -19,7 +19,7 @@ pub static CDN: Cdn = Cdn {
     answer,
 };
 
-const MOST_KEYS: usize = 256;
+const MAX_KEYS: usize = 256;
 
 fn answer(state: &mut State, call: &Call) -> Reply {
     if !call.is_post_to(&format!("/service/{}/purge", CDN.id)) {
@@ -31,7 +31,7 @@ fn answer(state: &mut State, call: &Call) -> Reply {
     let in_header = call.header("surrogate-key").map(|keys| keys.split(' ').map(Into::into));
     let keys = in_header.map(Iterator::collect).or_else(|| call.list("surrogate_keys"));
     let fits = |keys: &Vec<String>| {
-        (1..=MOST_KEYS).contains(&keys.len()) && keys.iter().all(|key| is_tag(key))
+        (1..=MAX_KEYS).contains(&keys.len()) && keys.iter().all(|key| is_tag(key))
     };
     let Some(keys) = keys.filter(fits) else {
         return reply(400, json!({"msg": "Bad request", "detail": "Give 1 to 256 keys"}));

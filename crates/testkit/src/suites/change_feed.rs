@@ -3,7 +3,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use futures_util::future::join_all;
 use hopwell_core::{
     Entry, Fate, Link, Origin,
-    ports::{ChangeFeed, FeedReader, LinkStore, Notice, Revision, Write, Yield},
+    ports::{ChangeFeed, ConflictRule, FeedReader, LinkStore, Notice, Revision, Write},
 };
 
 use super::link_store::{edit, put};
@@ -56,7 +56,7 @@ pub async fn every_kind_of_change_is_told((store, feed): &Fed) {
     let generated = put(&**store, link("abc")).await;
     put(&**store, alias("Menü")).await;
     is_told("Menü", 1).await;
-    store.put_all([imported("old")].into(), Yield::ToAnySpelling).await.unwrap();
+    store.put_all([imported("old")].into(), ConflictRule::AnySpelling).await.unwrap();
     is_told("old", 1).await;
     let edited = edit(&**store, &generated, |link| link.settings.paused = true).await;
     is_told("abc", 2).await;
@@ -79,7 +79,7 @@ pub async fn a_reader_can_begin_in_the_past((store, feed): &Fed) {
 pub async fn a_large_import_is_told_in_parts((store, feed): &Fed) {
     let mut reader = feed.follow(Duration::ZERO).await.unwrap();
     let links: Arc<[_]> = (0..2_500).map(|n| imported(&format!("i{n}"))).collect();
-    store.put_all(links.clone(), Yield::ToAnySpelling).await.unwrap();
+    store.put_all(links.clone(), ConflictRule::AnySpelling).await.unwrap();
     let expected = links.iter().map(|link| notice(link.key.code.as_str(), 1)).collect();
     assert_eq!(news(&mut *reader).await, expected);
 }

@@ -1,6 +1,6 @@
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
-    ApiKey, Destination, Domain, Issuers, KeyHash, Role, Site, User, UserId,
+    ApiKey, Destination, Domain, DomainSettings, Issuers, KeyHash, Role, User, UserId,
     ports::{Directory, Issuance, Retirement, VisitorKey, Write},
 };
 
@@ -153,19 +153,20 @@ pub async fn racing_demotions_leave_an_administrator(directory: &dyn Directory) 
 }
 
 pub async fn sites_are_replaced_and_removed(directory: &dyn Directory) {
-    let plain = Site { domain: Domain::from_stored("go.example"), ..Site::default() };
+    let plain =
+        DomainSettings { domain: Domain::from_stored("go.example"), ..DomainSettings::default() };
     let [home, not_found] = ["https://a.example/", "https://b.example/"].map(Destination::parse);
     let (home, not_found) = (home.ok(), not_found.ok());
-    let full = Site { home, not_found, is_retired: true, ..plain.clone() };
-    for site in [&plain, &Site::default(), &full] {
+    let full = DomainSettings { home, not_found, is_retired: true, ..plain.clone() };
+    for site in [&plain, &DomainSettings::default(), &full] {
         directory.put_site(site).await.unwrap();
     }
     let mut sites = directory.sites().await.unwrap();
     sites.sort_by_key(|site| site.domain.clone());
-    assert_eq!(sites, [Site::default(), full]);
+    assert_eq!(sites, [DomainSettings::default(), full]);
     assert_eq!(directory.remove_site(&plain.domain).await, Ok(Write::Applied));
     assert_eq!(directory.remove_site(&Domain::DEFAULT).await, Ok(Write::Conflict));
-    assert_eq!(directory.sites().await, Ok(vec![Site::default()]));
+    assert_eq!(directory.sites().await, Ok(vec![DomainSettings::default()]));
 }
 
 pub async fn only_the_visitor_keys_of_the_days_asked_for_are_kept(directory: &dyn Directory) {

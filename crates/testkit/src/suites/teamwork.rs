@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use hopwell_core::{
-    Domain, NodeId, PurgeId, Role, Site,
+    Domain, DomainSettings, NodeId, PurgeId, Role,
     ports::{Directory, Purge, Write},
 };
 
@@ -46,14 +46,17 @@ pub async fn a_lease_has_one_holder_until_it_ends(directory: &dyn Directory) {
 
 pub async fn editions_follow_what_nodes_hold(directory: &dyn Directory) {
     let member = add(directory, user("a@example.com", Role::Member)).await;
-    let mut last = directory.editions().await.unwrap();
+    let mut last = directory.generations().await.unwrap();
     let mut changed = async || {
-        let old = std::mem::replace(&mut last, directory.editions().await.unwrap());
+        let old = std::mem::replace(&mut last, directory.generations().await.unwrap());
         (old.sites != last.sites, old.lists != last.lists)
     };
-    let site = Site { domain: Domain::parse("go.example").unwrap(), ..Site::default() };
+    let site = DomainSettings {
+        domain: Domain::parse("go.example").unwrap(),
+        ..DomainSettings::default()
+    };
     for is_retired in [false, true] {
-        directory.put_site(&Site { is_retired, ..site.clone() }).await.unwrap();
+        directory.put_site(&DomainSettings { is_retired, ..site.clone() }).await.unwrap();
         assert_eq!(changed().await, (true, false));
     }
     assert_eq!(directory.remove_site(&site.domain).await, Ok(Write::Applied));

@@ -5,7 +5,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode, header},
 };
-use hopwell_core::{Destination, Domain, PublicUrl, Site};
+use hopwell_core::{Destination, Domain, DomainSettings, PublicUrl};
 use hopwell_service::{Result, domains::Pages};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -161,7 +161,7 @@ pub(super) struct DomainJson {
 }
 
 impl DomainJson {
-    fn new(site: &Site, public_url: &PublicUrl) -> Self {
+    fn new(site: &DomainSettings, public_url: &PublicUrl) -> Self {
         let address = |page: &Option<Destination>| Some(page.as_ref()?.as_str().to_owned());
         Self {
             host: public_url.host_of(&site.domain).to_owned(),

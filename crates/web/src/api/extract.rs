@@ -26,7 +26,7 @@ use super::Answer;
 use crate::{Client, admission::admit_user, app::Context, problem::Problem};
 
 const DEFAULT_PAGE: usize = 100;
-const LARGEST_PAGE: usize = 1_000;
+const MAX_PAGE: usize = 1_000;
 
 pub(crate) struct Authenticated(pub Caller);
 
@@ -209,8 +209,8 @@ fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> A
 
 pub(super) fn page_limit(limit: Option<&str>) -> Answer<usize> {
     (limit.map_or(Some(DEFAULT_PAGE), |limit| limit.parse().ok()))
-        .filter(|limit| (1..=LARGEST_PAGE).contains(limit))
-        .ok_or_else(|| Problem::invalid(format!("`limit` is a number from 1 to {LARGEST_PAGE}.")))
+        .filter(|limit| (1..=MAX_PAGE).contains(limit))
+        .ok_or_else(|| Problem::invalid(format!("`limit` is a number from 1 to {MAX_PAGE}.")))
 }
 
 pub(super) fn bad_cursor() -> Problem {

@@ -25,14 +25,14 @@ use tokio::{
 use super::{Answer, body};
 use crate::problem::Problem;
 
-const LARGEST: usize = 1 << 30;
+const MAX: usize = 1 << 30;
 /// Bounds the disk that uploads take.
 const AT_ONCE: usize = 8;
 /// So that no member, and not all of them together, can keep everybody out.
 const OF_MEMBERS: usize = 6;
 const OF_ONE_MEMBER: usize = 3;
 /// On average. A slower upload would keep its place for hours.
-const LEAST_BYTES_PER_SECOND: f64 = 16_384.0;
+const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
 
 pub(crate) struct Uploads {
     directory: PathBuf,
@@ -69,8 +69,8 @@ impl Uploads {
         mut body: Body,
         patience: Duration,
     ) -> Answer<Upload> {
-        if body.size_hint().lower() > LARGEST as u64 {
-            return Err(body::too_large(LARGEST));
+        if body.size_hint().lower() > MAX as u64 {
+            return Err(body::too_large(MAX));
         }
         let place = self.place_for(caller).ok_or_else(body::too_many)?;
         let directory = self.directory.clone();
@@ -80,14 +80,14 @@ impl Uploads {
 
         let (began, mut length) = (Instant::now(), 0);
         loop {
-            let earned = Duration::from_secs_f64(length as f64 / LEAST_BYTES_PER_SECOND);
+            let earned = Duration::from_secs_f64(length as f64 / MIN_BYTES_PER_SECOND);
             let deadline = (began + earned).min(Instant::now()) + patience;
             let frame = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())?;
             let Some(frame) = frame.transpose().map_err(|_| body::broken())? else { break };
             let chunk = frame.into_data().unwrap_or_default();
             length += chunk.len();
-            if length > LARGEST {
-                return Err(body::too_large(LARGEST));
+            if length > MAX {
+                return Err(body::too_large(MAX));
             }
             file.write_all(&chunk).await.map_err(unwritable)?;
         }

@@ -7,7 +7,7 @@ use hopwell_service::reports::Bucket;
 use super::wording;
 
 const GRID_STEPS: u64 = 4;
-const MOST_DATES: usize = 7;
+const MAX_DATES: usize = 7;
 
 pub(super) struct Chart {
     /// The points of a polyline. `unfinished` carries on to a bucket that is still filling.
@@ -37,7 +37,7 @@ impl Chart {
         let points = points(&clicks, top);
         let finished = points.len() - usize::from(ends_now && series.len() > 1);
         let (short, full) = date_formats(interval, series);
-        let every = series.len().div_ceil(MOST_DATES).max(1);
+        let every = series.len().div_ceil(MAX_DATES).max(1);
         let dates = series.iter().enumerate().step_by(every).map(|(index, bucket)| Mark {
             at: x(index, series.len()),
             label: bucket.start.strftime(short).to_string(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_core::{Destination, Domain, Site};
+use hopwell_core::{Destination, Domain, DomainSettings};
 use hopwell_service::{Error, Service, domains::Pages};
 use serde::Deserialize;
 
@@ -24,7 +24,7 @@ struct Domains {
 }
 
 struct Card {
-    site: Arc<Site>,
+    site: Arc<DomainSettings>,
     name: String,
     fields: Fields,
     errors: FieldErrors,
@@ -143,7 +143,7 @@ impl Domains {
 }
 
 impl Card {
-    fn of(site: Arc<Site>, service: &Service) -> Self {
+    fn of(site: Arc<DomainSettings>, service: &Service) -> Self {
         let host = service.public_url().host_of(&site.domain);
         let [home_url, not_found_url] = [&site.home, &site.not_found]
             .map(|page| page.as_ref().map_or("", Destination::as_str).to_owned());

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// Room for an address, two passwords and the page to go on to.
-const LARGEST_GUEST_FORM: usize = 16 * 1024;
+const MAX_GUEST_FORM: usize = 16 * 1024;
 
 /// A form from somebody who is signed in. A repeated field goes into a `Vec`.
 pub(crate) struct Form<T>(pub T);
@@ -48,7 +48,7 @@ impl<T: DeserializeOwned> FromRequest<Context> for GuestForm<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
-        receive::<_, LARGEST_GUEST_FORM>(request, context, Cookie::GUEST).await.map(Self)
+        receive::<_, MAX_GUEST_FORM>(request, context, Cookie::GUEST).await.map(Self)
     }
 }
 

@@ -20,13 +20,13 @@ const TABS: [(&str, &str); 6] = [
 ];
 
 /// What these pages have around them. A template that extends theirs has a field `desk`.
-struct Desk {
+struct ModerationTabs {
     /// One of the paths in [`TABS`].
     path: String,
     done: Option<&'static str>,
 }
 
-impl Desk {
+impl ModerationTabs {
     fn at(path: impl Into<String>, admin: &SignedIn, choices: &Choices) -> (Frame, Self) {
         (
             admin.frame(Section::Moderation),

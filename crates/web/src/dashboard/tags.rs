@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::{extract::State, response::Response};
 use hopwell_core::TagUse;
-use hopwell_service::links::MOST_LINKS_COUNTED;
+use hopwell_service::links::MAX_LINKS_COUNTED;
 
 use super::{Frame, Section, SignedIn, address::Choices, html, wording};
 use crate::{app::Context, problem::Problem};
@@ -33,5 +33,5 @@ pub(super) async fn show(
 
 fn links_with(tag: &TagUse) -> String {
     let links = wording::counted(tag.links as u64, "link");
-    if tag.links == MOST_LINKS_COUNTED { format!("{links} or more") } else { links }
+    if tag.links == MAX_LINKS_COUNTED { format!("{links} or more") } else { links }
 }

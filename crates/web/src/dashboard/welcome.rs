@@ -46,7 +46,7 @@ pub fn invitation_link(base: impl Display, token: &Token) -> String {
 }
 
 pub(super) fn password_hint() -> String {
-    let fewest = NewPassword::FEWEST_CHARACTERS;
+    let fewest = NewPassword::MIN_CHARACTERS;
     format!("At least {fewest} characters. A few unrelated words make a good one.")
 }
 

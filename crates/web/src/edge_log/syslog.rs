@@ -8,7 +8,7 @@ use tokio::{net::UdpSocket, sync::mpsc, time::sleep};
 use super::read_line;
 use crate::Proxies;
 
-const LARGEST_DATAGRAM: usize = 65_536;
+const MAX_DATAGRAM: usize = 65_536;
 const WAITING_LINES: usize = 65_536;
 const LINES_AT_ONCE: usize = 3_000;
 const GATHER_FOR: Duration = Duration::from_millis(500);
@@ -36,7 +36,7 @@ async fn receive(
     proxies: &Proxies,
     lines: mpsc::Sender<Option<EdgeHit>>,
 ) {
-    let mut buffer = vec![0; LARGEST_DATAGRAM];
+    let mut buffer = vec![0; MAX_DATAGRAM];
     loop {
         let Ok((length, from)) = socket.recv_from(&mut buffer).await else { continue };
         let datagram = if proxies.peer(from.ip()).is_trusted { &buffer[..length] } else { &[] };

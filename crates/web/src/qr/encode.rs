@@ -3,7 +3,7 @@
 use qrcode::{EcLevel, QrCode, Version, bits::Bits, types::QrResult};
 
 /// A shorter run saves fewer bits than the two changes of mode cost.
-const SHORTEST_PACKED_RUN: usize = 16;
+const MIN_PACKED_RUN: usize = 16;
 
 /// Percent-encoded text fits the dense alphanumeric mode. The encoder's own choice of modes misses
 /// that, and so has no room for the longest aliases.
@@ -13,7 +13,7 @@ pub(super) fn encode(url: &str, level: EcLevel) -> Option<QrCode> {
     let pack = |version| -> QrResult<Bits> {
         let (mut bits, mut plain) = (Bits::new(Version::Normal(version)), Vec::new());
         for run in url.as_bytes().chunk_by(|a, b| is_alphanumeric(a) == is_alphanumeric(b)) {
-            if run.len() >= SHORTEST_PACKED_RUN && is_alphanumeric(&run[0]) {
+            if run.len() >= MIN_PACKED_RUN && is_alphanumeric(&run[0]) {
                 bits.push_byte_data(&std::mem::take(&mut plain))?;
                 bits.push_alphanumeric_data(run)?;
             } else {

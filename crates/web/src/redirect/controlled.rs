@@ -5,12 +5,12 @@ use axum::http::StatusCode;
 use hopwell_core::LinkId;
 use hopwell_service::{
     Error, Service,
-    clicks::Passage,
+    clicks::CampaignResult,
     resolve::{Controlled, Redirect},
-    visits::{Admission, Approach, Manner},
+    visits::{Admission, Intent, VisitRequest},
 };
 
-use super::{Asked, Shown, fits_a_header, form};
+use super::{RedirectRequest, Shown, fits_a_header, form};
 use crate::{
     Client, guarded_page,
     header_lines::HeaderLines,
@@ -36,17 +36,17 @@ impl Gate<'_> {
 pub(super) async fn follow(
     service: &Service,
     link: &Controlled,
-    asked: &Asked<'_, impl HeaderLines>,
-    manner: &Manner,
+    asked: &RedirectRequest<'_, impl HeaderLines>,
+    manner: &Intent,
     is_used_up: bool,
 ) -> Result<Redirect, Shown> {
-    if matches!(manner, Manner::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
+    if matches!(manner, Intent::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
         return Err(Shown::Fixed(&page::WRONG_METHOD));
     }
     let text = |name| String::from_utf8_lossy(asked.header(name));
     let (user_agent, accept_language) = (&text("user-agent"), &text("accept-language"));
     let Client { address, limited_as, country } = asked.client;
-    let approach = Approach {
+    let approach = VisitRequest {
         address,
         limited_as,
         country,
@@ -54,13 +54,13 @@ pub(super) async fn follow(
         accept_language,
         query: asked.query,
         manner: if may_have_been_head(link, manner, asked.headers) {
-            &Manner::Glance
+            &Intent::Prefetch
         } else {
             manner
         },
     };
     let count_bot = |is_bot| {
-        if is_bot && matches!(manner, Manner::Follow) {
+        if is_bot && matches!(manner, Intent::Follow) {
             asked.record(service, &link.redirect, None);
         }
     };
@@ -72,9 +72,13 @@ pub(super) async fn follow(
         Ok(Admission::Through { redirect, variant, is_repeat })
             if fits_a_header(&redirect.location) =>
         {
-            if !is_repeat && !matches!(manner, Manner::Glance) {
-                let is_person = matches!(manner, Manner::Submit(_));
-                asked.record(service, &redirect, Some(Box::new(Passage { variant, is_person })));
+            if !is_repeat && !matches!(manner, Intent::Prefetch) {
+                let is_person = matches!(manner, Intent::Submit(_));
+                asked.record(
+                    service,
+                    &redirect,
+                    Some(Box::new(CampaignResult { variant, is_person })),
+                );
             }
             let Some(doubt) = &link.doubt else { return Ok(redirect) };
             guarded_page::warning(&redirect, doubt, service.public_url())
@@ -105,8 +109,8 @@ pub(super) async fn follow(
 
 /// A CDN fetches a `HEAD` as a `GET`, which must not use up a click. It names itself in `CDN-Loop`,
 /// and only a browser that opens the link says `Sec-Fetch-Mode: navigate`.
-fn may_have_been_head(link: &Controlled, manner: &Manner, headers: &impl HeaderLines) -> bool {
-    matches!(manner, Manner::Follow)
+fn may_have_been_head(link: &Controlled, manner: &Intent, headers: &impl HeaderLines) -> bool {
+    matches!(manner, Intent::Follow)
         && link.campaign.max_clicks.is_some()
         && headers.has("cdn-loop")
         && !headers.lines("sec-fetch-mode").any(|mode| mode == b"navigate")

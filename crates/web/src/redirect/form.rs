@@ -7,16 +7,16 @@ use hopwell_core::{Password, RedirectStatus};
 use hopwell_service::{
     Service,
     resolve::{Redirect, Reuse},
-    visits::{Form, Manner},
+    visits::{Form, Intent},
 };
 use serde::Deserialize;
 use tokio::time::timeout;
 
-use super::{Asked, Shown};
+use super::{RedirectRequest, Shown};
 use crate::{header_lines::HeaderLines, page};
 
 /// Room for the longest password, percent-encoded.
-const LARGEST: usize = 4 * 1024;
+const MAX: usize = 4 * 1024;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -26,10 +26,10 @@ struct Fields {
 }
 
 /// `None` for a body that is no such form.
-pub(crate) async fn submitted(body: Body, patience: Duration) -> Option<Manner> {
-    let bytes = timeout(patience, to_bytes(body, LARGEST)).await.ok()?.ok()?;
+pub(crate) async fn submitted(body: Body, patience: Duration) -> Option<Intent> {
+    let bytes = timeout(patience, to_bytes(body, MAX)).await.ok()?.ok()?;
     let Fields { password, form } = serde_urlencoded::from_bytes(&bytes).ok()?;
-    Some(Manner::Submit(Box::new(Form { password: Password::new(&password), id: form })))
+    Some(Intent::Submit(Box::new(Form { password: Password::new(&password), id: form })))
 }
 
 /// Any other `POST` to a link that asks for nothing is a wrong method.
@@ -41,7 +41,7 @@ pub(super) fn is_ours(form: &Form) -> bool {
 #[cold]
 pub(super) fn through_open_link(
     service: &Service,
-    asked: &Asked<'_, impl HeaderLines>,
+    asked: &RedirectRequest<'_, impl HeaderLines>,
     form: &Form,
     redirect: Redirect,
 ) -> Result<Redirect, Shown> {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use hopwell_core::ports::{Backup, BackupKind, BackupStore, StoreError, StoreResult};
-use hopwell_objects::{Objects, ObjectsUrl, Transfer};
+use hopwell_object_store::{Objects, ObjectsUrl, Transfer};
 use hopwell_sqlite::backup::{BackupError, Names, Staged, cancellable, must_have_room, note_path};
 use jiff::Timestamp;
 

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use crate::bench::{hopwell::Hopwell, process::until_core_is_idle};
 
 const CLICKS: &str = "hopwell_worker_clicks_total{into=\"analytics\"}";
-const LONGEST: Duration = Duration::from_secs(1_800);
+const MAX: Duration = Duration::from_secs(1_800);
 
 pub struct Drain {
     pub per_second: f64,
@@ -24,7 +24,7 @@ pub async fn drain(program: &Path, settings: &[String], clicks: u64) -> Result<D
     let began = Instant::now();
     let worker = Hopwell::start_worker(program, settings).await?;
     while worker.metric(CLICKS).await? < clicks {
-        ensure!(began.elapsed() < LONGEST, "the worker did not finish");
+        ensure!(began.elapsed() < MAX, "the worker did not finish");
         sleep(Duration::from_millis(100)).await;
     }
     let drain = Drain {

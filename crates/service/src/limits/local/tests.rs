@@ -25,12 +25,12 @@ async fn all_of_the_buckets_are_drawn_on_or_none() {
 async fn a_flood_of_addresses_takes_bounded_room_and_frees_no_abuser() {
     let (buckets, abuser) = (LocalBuckets::new(Counter::default()), [bucket(0, 10)]);
     buckets.take(&abuser, 10, START).await.unwrap();
-    let flood = 5 * MOST_BUCKETS as u64;
+    let flood = 5 * MAX_BUCKETS as u64;
     for key in 1..=flood {
         buckets.take(&[bucket(key, 10)], 1, START).await.unwrap();
     }
     let kept = buckets.debts.lock().len();
-    assert!(kept <= MOST_BUCKETS);
+    assert!(kept <= MAX_BUCKETS);
     assert_eq!(kept as u64 + buckets.forgotten.get(), flood + 1);
     assert!(buckets.take(&abuser, 1, START).await.is_err());
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, mem::take, sync::Arc};
 
-use hopwell_core::{Code, Entry, Fate, Link, LinkRef, Origin, ports::Yield};
+use hopwell_core::{Code, Entry, Fate, Link, LinkRef, Origin, ports::ConflictRule};
 use jiff::Timestamp;
 use tokio::task::yield_now;
 
@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
 
     async fn store(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let mut shadows = Vec::new();
-        for ((mut row, link), occupant) in self.put(drafts, Yield::ToAnySpelling).await? {
+        for ((mut row, link), occupant) in self.put(drafts, ConflictRule::AnySpelling).await? {
             if self.may_shadow(&link, &occupant) {
                 row.warnings.extend(shadowing(&link, &occupant));
                 shadows.push((row, Link { origin: Origin::Imported, ..link }));
@@ -84,14 +84,18 @@ impl<'a> Run<'a> {
                 self.judge(&row, &link, occupant);
             }
         }
-        for ((row, link), occupant) in self.put(shadows, Yield::ToExactSpelling).await? {
+        for ((row, link), occupant) in self.put(shadows, ConflictRule::ExactSpelling).await? {
             self.judge(&row, &link, occupant);
         }
         Ok(())
     }
 
     /// Counts those that it stores, and gives the others with what is in their way.
-    pub async fn put(&mut self, drafts: Vec<Draft>, rule: Yield) -> Result<Vec<(Draft, Entry)>> {
+    pub async fn put(
+        &mut self,
+        drafts: Vec<Draft>,
+        rule: ConflictRule,
+    ) -> Result<Vec<(Draft, Entry)>> {
         if drafts.is_empty() {
             return Ok(Vec::new());
         }

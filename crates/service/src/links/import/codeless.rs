@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use hopwell_core::{
     Domain, Entry, Label, Link, LinkId, LinkSettings, UserId,
-    ports::{Claim, IdempotencyKey, IdempotencyRecord, Reservation, Yield},
+    ports::{Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, Reservation},
     time,
 };
 use jiff::Timestamp;
@@ -21,7 +21,7 @@ use super::{
 use crate::{Node, Result, links::create::no_free_code};
 
 /// A link that has been deleted takes one round more, and so does a minted code that is taken.
-const MOST_ROUNDS: usize = 1_000;
+const MAX_ROUNDS: usize = 1_000;
 
 /// How often each kind of row has come, by a keyed hash.
 #[derive(Default)]
@@ -67,7 +67,7 @@ struct Codeless {
 impl Run<'_> {
     pub(super) async fn store_codeless(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let mut rows = self.recognise(drafts).await?;
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             if rows.is_empty() {
                 return Ok(());
             }
@@ -156,7 +156,7 @@ impl Run<'_> {
             drafts.push((row, Link { id: reserved.id, key: reserved.key, ..link }));
         }
         let mut again = Vec::new();
-        for ((row, link), occupant) in self.put(drafts, Yield::ToAnySpelling).await? {
+        for ((row, link), occupant) in self.put(drafts, ConflictRule::AnySpelling).await? {
             match occupant {
                 Entry::Live(old) if old.id == link.id => self.found_again(&row, link, &old),
                 _ => {

@@ -6,7 +6,7 @@ use hopwell_core::{
     Alias, Arrival, Code, Domain, Fate, FormerHost, Import, InvalidValue, Link, LinkId, LinkKey,
     Origin, RetiredCode, Tombstone, time,
 };
-use hopwell_exchange::{MOST_ROWS, Row};
+use hopwell_exchange::{MAX_ROWS, Row};
 use jiff::Timestamp;
 use tokio::task::yield_now;
 
@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// Each is a write that takedowns wait for, and a few already make a score.
-const MOST_STRIKES: u64 = 10;
+const MAX_STRIKES: u64 = 10;
 const NAMED_HOSTS: usize = 5;
 const NAMED_UNKNOWN_CODES: usize = 5;
 
@@ -185,8 +185,8 @@ impl<'a> Drafter<'a> {
         let Arrival { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
             arrival;
         self.drafted += 1;
-        if self.drafted > MOST_ROWS {
-            let advice = format!("One import makes {MOST_ROWS} links. Import the rest apart.");
+        if self.drafted > MAX_ROWS {
+            let advice = format!("One import makes {MAX_ROWS} links. Import the rest apart.");
             return Err(InvalidValue(advice).into());
         }
         links.check_domain(&domain)?;
@@ -201,7 +201,7 @@ impl<'a> Drafter<'a> {
         links.screen.check_policy(&author, &settings)?;
         let safety = links.screen.screen_in_bulk(&settings, trust);
         self.refused += u64::from(safety.is_err());
-        if safety.is_err() && !self.request.dry_run && self.refused <= MOST_STRIKES {
+        if safety.is_err() && !self.request.dry_run && self.refused <= MAX_STRIKES {
             links.screen.note_refusal(&author, &settings).await;
         }
         let mut safety = safety?;

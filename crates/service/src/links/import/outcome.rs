@@ -4,7 +4,7 @@ use hopwell_core::{Link, Status};
 use jiff::Timestamp;
 
 /// Further bad rows, and further warnings, are only counted.
-pub const MOST_PROBLEMS: usize = 10_000;
+pub const MAX_PROBLEMS: usize = 10_000;
 const SAMPLES: usize = 5;
 
 #[derive(Debug, Default)]
@@ -60,7 +60,7 @@ impl ImportOutcome {
 /// Says how many it had no room for.
 fn append(all: &mut Vec<(u64, String)>, mut more: Vec<(u64, String)>) -> u64 {
     more.sort_by_key(|&(row, _)| row);
-    let left_out = more.split_off(more.len().min(MOST_PROBLEMS - all.len()));
+    let left_out = more.split_off(more.len().min(MAX_PROBLEMS - all.len()));
     all.append(&mut more);
     left_out.len() as u64
 }

@@ -1,6 +1,6 @@
 use hopwell_core::{
     Domain, Entry, Fate, Import, Link, LinkKey, Origin,
-    ports::{LinkStore, Write, Yield},
+    ports::{ConflictRule, LinkStore, Write},
 };
 
 use super::put;
@@ -20,7 +20,7 @@ pub async fn many_are_put_in_turn_and_told_what_is_in_their_way(store: &dyn Link
     assert_eq!(store.bury(&deleted, Fate::Deleted).await, Ok(Write::Applied));
     let links = ["Menu", "menu", "Menu", "gone"].map(imported);
     let tombstone = Some(Entry::Tombstone(key("gone"), Fate::Deleted));
-    let in_the_way = store.put_all(links.clone().into(), Yield::ToAnySpelling).await;
+    let in_the_way = store.put_all(links.clone().into(), ConflictRule::AnySpelling).await;
     assert_eq!(in_the_way, Ok(vec![None, None, live(&links[0]), tombstone.clone()]));
 
     let found = store.get_all(["menu", "MENU", "Menu", "gone"].map(key).into()).await;
@@ -31,9 +31,9 @@ pub async fn many_are_put_in_turn_and_told_what_is_in_their_way(store: &dyn Link
 pub async fn only_on_request_does_a_code_shadow_an_alias(store: &dyn LinkStore) {
     let chosen = put(store, alias("Menu")).await;
     let links = ["menu", "Menu"].map(imported);
-    let polite = store.put_all(links.clone().into(), Yield::ToAnySpelling).await;
+    let polite = store.put_all(links.clone().into(), ConflictRule::AnySpelling).await;
     assert_eq!(polite, Ok(vec![live(&chosen), live(&chosen)]));
-    let exact = store.put_all(links.clone().into(), Yield::ToExactSpelling).await;
+    let exact = store.put_all(links.clone().into(), ConflictRule::ExactSpelling).await;
     assert_eq!(exact, Ok(vec![None, live(&chosen)]));
     let found = store.get_all(["menu", "MENU"].map(key).into()).await;
     assert_eq!(found, Ok(vec![live(&links[0]), live(&chosen)]));

@@ -5,7 +5,7 @@ use axum::{extract::State, response::Response};
 use hopwell_core::{Offence, User};
 use hopwell_service::safety::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 
-use super::{Desk, name_of};
+use super::{ModerationTabs, name_of};
 use crate::{
     app::Context,
     dashboard::{Frame, SignedIn, address::Choices, html, wording::counted},
@@ -20,7 +20,7 @@ pub(in crate::dashboard) const SUSPENSION: &str = "Suspending an account blocks 
 #[template(path = "dashboard/moderation/accounts.html")]
 struct Accounts {
     frame: Frame,
-    desk: Desk,
+    desk: ModerationTabs,
     scores: Vec<(User, Score)>,
 }
 
@@ -31,7 +31,7 @@ pub(in crate::dashboard) async fn show(
 ) -> Result<Response, Problem> {
     let mut scores = context.service.moderator.scores(&admin.caller).await?;
     scores.truncate(SHOWN);
-    let (frame, desk) = Desk::at("/moderation/accounts", &admin, &choices);
+    let (frame, desk) = ModerationTabs::at("/moderation/accounts", &admin, &choices);
     Ok(html(&Accounts { frame, desk, scores }))
 }
 

@@ -6,7 +6,7 @@ use hopwell_core::{BlocklistEntry, EntryId, Label, ports::SkippedLines};
 use hopwell_service::{Service, moderation::HeldByFeeds, safety::FeedHealth};
 use serde::Deserialize;
 
-use super::Desk;
+use super::ModerationTabs;
 use crate::{
     api::{IdPath, Paging},
     app::Context,
@@ -23,7 +23,7 @@ const PAGE: usize = 100;
 #[template(path = "dashboard/moderation/blocklist.html")]
 struct Blocklist {
     frame: Frame,
-    desk: Desk,
+    desk: ModerationTabs,
     entries: Vec<BlocklistEntry>,
     next: Option<String>,
     feeds: Vec<FeedHealth>,
@@ -114,7 +114,7 @@ impl Blocklist {
     async fn read(service: &Service, admin: &SignedIn, choices: &Choices) -> Result<Self, Problem> {
         let below = choices.get("cursor").map(str::parse).transpose()?;
         let mut entries = service.moderator.entries(&admin.caller, below, PAGE + 1).await?;
-        let (frame, desk) = Desk::at(PATH, admin, choices);
+        let (frame, desk) = ModerationTabs::at(PATH, admin, choices);
         Ok(Self {
             frame,
             desk,

@@ -5,7 +5,7 @@ use axum::{extract::State, response::Response};
 use hopwell_core::{Owners, Restriction, Status, User};
 use hopwell_service::links::ListRequest;
 
-use super::{Desk, owner_among};
+use super::{ModerationTabs, owner_among};
 use crate::{
     app::Context,
     dashboard::{Frame, SignedIn, address::Choices, html, shown_link::ShownLink},
@@ -18,7 +18,7 @@ const PAGE: usize = 50;
 #[template(path = "dashboard/moderation/links.html")]
 struct Restricted {
     frame: Frame,
-    desk: Desk,
+    desk: ModerationTabs,
     /// This page of the list, and the next.
     here: String,
     next: Option<String>,
@@ -51,7 +51,8 @@ pub(in crate::dashboard) async fn show(
         let owner = owner_among(&users, view.link.owner);
         (ShownLink::new(view.link, service.public_url()), owner)
     });
-    let (frame, desk) = Desk::at(format!("/moderation/links?show={shown}"), &admin, &choices);
+    let (frame, desk) =
+        ModerationTabs::at(format!("/moderation/links?show={shown}"), &admin, &choices);
     Ok(html(&Restricted {
         here: choices.without(&["done"]).at("/moderation/links"),
         next: page.next.map(|cursor| format!("{}&cursor={cursor}", desk.path)),

@@ -7,7 +7,7 @@ use axum::{extract::State, response::Response};
 use hopwell_core::{AbuseReport, Canonical, Destination, Link, PublicUrl, Role, User};
 use hopwell_service::moderation::ReportedLink;
 
-use super::{Desk, name_of, owner_among};
+use super::{ModerationTabs, name_of, owner_among};
 use crate::{
     app::Context,
     dashboard::{Frame, SignedIn, address, address::Choices, html, wording},
@@ -22,7 +22,7 @@ const REPORTS_OF_A_LINK: usize = 5;
 #[template(path = "dashboard/moderation/queue.html")]
 struct Queue {
     frame: Frame,
-    desk: Desk,
+    desk: ModerationTabs,
     items: Vec<Item>,
 }
 
@@ -54,7 +54,7 @@ pub(in crate::dashboard) async fn show(
     let queue = service.moderator.queue(&admin.caller, LINKS).await?;
     let users = admin.listable_users(service).await?;
     let items = queue.into_iter().filter_map(|item| Item::new(item, &users, service.public_url()));
-    let (frame, desk) = Desk::at("/moderation", &admin, &choices);
+    let (frame, desk) = ModerationTabs::at("/moderation", &admin, &choices);
     Ok(html(&Queue { frame, desk, items: items.collect() }))
 }
 

@@ -8,7 +8,7 @@ use crate::dashboard::{FieldErrors, address::Choices};
 pub(super) const CHOICES: [&str; 4] = ["range", "from", "to", "interval"];
 
 /// More than these would be narrower than a pixel.
-const MOST_POINTS: i64 = 1_500;
+const MAX_POINTS: i64 = 1_500;
 const MINUTES_PER_DAY: i64 = 1_440;
 const YEARS: std::ops::RangeInclusive<i16> = 2000..=2099;
 
@@ -109,7 +109,7 @@ impl Range {
             Interval::Day => days,
             Interval::Month => days / 30,
         };
-        let is_readable = |interval: &Interval| (2..=MOST_POINTS).contains(&points(interval));
+        let is_readable = |interval: &Interval| (2..=MAX_POINTS).contains(&points(interval));
         let written = |day: Date| day.strftime("%-d %b %Y").to_string();
         Self {
             label: match first == last {

@@ -1,0 +1,174 @@
+//! A report's period, cut into the minutes, hours, days or months of a time zone.
+
+use std::str::FromStr;
+
+use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime, civil::Date, tz::TimeZone};
+
+use crate::{
+    InvalidValue,
+    tally::{Minute, minute},
+    time,
+};
+
+/// Enough for the default period by the minute.
+const MAX_BUCKETS: usize = 50_000;
+const DEFAULT_DAYS: i32 = 30;
+
+#[derive(Debug, Clone)]
+pub struct Period {
+    /// By default the start of the 30 days that end with the day of `to`.
+    pub from: Option<Moment>,
+    /// By default now.
+    pub to: Option<Moment>,
+    pub interval: Interval,
+    pub zone: TimeZone,
+}
+
+/// One end of a period.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// A period starts at it, or ends just before it.
+    Instant(Timestamp),
+    /// A period holds all of it, at either end.
+    Day(Date),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Interval {
+    Minute,
+    Hour,
+    #[default]
+    Day,
+    Month,
+}
+
+pub struct Buckets {
+    /// Where each begins on the calendar, which for the first may be before the period.
+    pub starts: Vec<ZonedDateTime>,
+    /// The period's first minute, the later starts, and the minute after its last.
+    pub edges: Vec<Minute>,
+}
+
+impl Period {
+    pub fn buckets(&self, now: Timestamp) -> Result<Buckets, InvalidValue> {
+        let out_of_range = |_| InvalidValue::new("The period is outside the calendar.");
+        let (from, last) = self.bounds(now).map_err(out_of_range)?;
+        if from > last {
+            return Err(InvalidValue::new("`from` must be before `to`, which by default is now."));
+        }
+        let mut starts = Vec::new();
+        // Where clocks jumped across midnight, the calendar puts a day's start inside the day.
+        let mut start = self.interval.start_of(&from).map_err(out_of_range)?.min(from.clone());
+        while start <= last {
+            if starts.len() == MAX_BUCKETS {
+                return Err(InvalidValue(format!(
+                    "A series can have {MAX_BUCKETS} buckets. Choose a shorter period or a longer \
+                     `interval`."
+                )));
+            }
+            let next = self.interval.after(&start).map_err(out_of_range)?;
+            // Where clocks move by half an hour, the first start can be a bucket too early.
+            if next > from {
+                starts.push(start);
+            }
+            start = next;
+        }
+        let inner = std::iter::once(&from).chain(&starts[1..]);
+        let edges = inner.map(|start| minute(start.timestamp()));
+        Ok(Buckets { edges: edges.chain([minute(last.timestamp()) + 1]).collect(), starts })
+    }
+
+    /// The first and the last instant inside.
+    fn bounds(&self, now: Timestamp) -> Result<(ZonedDateTime, ZonedDateTime), jiff::Error> {
+        let zoned = |time: Timestamp| time.to_zoned_datetime(self.zone.clone());
+        let start_of = |day: Date| day.to_zoned_datetime(self.zone.clone());
+        let last = match self.to {
+            None => zoned(now),
+            Some(Moment::Instant(to)) => zoned(to).checked_sub(1.nanosecond())?,
+            Some(Moment::Day(day)) => start_of(day.tomorrow()?)?.checked_sub(1.nanosecond())?,
+        };
+        let from = match self.from {
+            None => start_of(last.date().checked_sub((DEFAULT_DAYS - 1).days())?)?,
+            Some(Moment::Instant(from)) => zoned(from),
+            Some(Moment::Day(day)) => start_of(day)?,
+        };
+        Ok((from, last))
+    }
+}
+
+impl Default for Period {
+    fn default() -> Self {
+        Self { from: None, to: None, interval: Interval::default(), zone: TimeZone::UTC }
+    }
+}
+
+/// Looks a name such as `Europe/Berlin` up in the database that is compiled in.
+pub fn time_zone(name: &str) -> Result<TimeZone, InvalidValue> {
+    let zone = TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown());
+    zone.ok_or_else(|| InvalidValue::new("give a time zone's name, such as Europe/Berlin or UTC"))
+}
+
+impl FromStr for Moment {
+    type Err = InvalidValue;
+
+    fn from_str(text: &str) -> Result<Self, InvalidValue> {
+        if text.contains(':') {
+            return time::parse(text).map(Self::Instant);
+        }
+        Date::strptime("%Y-%m-%d", text.trim()).map(Self::Day).map_err(|_| {
+            InvalidValue::new(
+                "give a day such as 2031-01-31, or a time such as 2031-01-31T09:00:00Z",
+            )
+        })
+    }
+}
+
+impl Interval {
+    pub const ALL: [Self; 4] = [Self::Minute, Self::Hour, Self::Day, Self::Month];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Minute => "minute",
+            Self::Hour => "hour",
+            Self::Day => "day",
+            Self::Month => "month",
+        }
+    }
+
+    fn start_of(self, time: &ZonedDateTime) -> Result<ZonedDateTime, jiff::Error> {
+        let into_minute = SignedDuration::new(time.second().into(), time.subsec_nanosecond());
+        match self {
+            Self::Minute => time.checked_sub(into_minute),
+            Self::Hour => {
+                time.checked_sub(into_minute + SignedDuration::from_mins(time.minute().into()))
+            }
+            Self::Day => time.start_of_day(),
+            Self::Month => time.date().first_of_month().to_zoned_datetime(time.time_zone().clone()),
+        }
+    }
+
+    /// Minutes and hours go by elapsed time, so an hour that a zone repeats is two buckets.
+    fn after(self, start: &ZonedDateTime) -> Result<ZonedDateTime, jiff::Error> {
+        let zone = start.time_zone();
+        match self {
+            Self::Minute => start.checked_add(SignedDuration::from_mins(1)),
+            Self::Hour => {
+                start.checked_add(SignedDuration::from_mins((60 - start.minute()).into()))
+            }
+            Self::Day => start.date().tomorrow()?.to_zoned_datetime(zone.clone()),
+            Self::Month => start.date().last_of_month().tomorrow()?.to_zoned_datetime(zone.clone()),
+        }
+    }
+}
+
+impl FromStr for Interval {
+    type Err = InvalidValue;
+
+    fn from_str(text: &str) -> Result<Self, InvalidValue> {
+        (Self::ALL.into_iter().find(|interval| interval.name().eq_ignore_ascii_case(text.trim())))
+            .ok_or_else(|| InvalidValue::new("give minute, hour, day or month"))
+    }
+}
+
+#[cfg(test)]
+mod tests;

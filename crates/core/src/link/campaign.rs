@@ -1,0 +1,94 @@
+//! The controls that make a link more than a plain redirect.
+
+mod codes;
+mod query;
+mod rules;
+mod split;
+
+pub use codes::UnknownCode;
+use jiff::Timestamp;
+pub use query::{is_qr_marker, with_query};
+pub use rules::{Profile, Rule, Rules, preferred_language};
+use serde::{Deserialize, Serialize};
+pub use split::{Split, Variant};
+
+use crate::{Destination, InvalidValue, PasswordHash};
+
+/// Stores keep this as JSON, so its shape is a stored format. Every field must be there, or damage
+/// to a name would open the link.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Campaign {
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub starts_at: Option<Timestamp>,
+    pub forward_query: bool,
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub max_clicks: Option<ClickLimit>,
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub password: Option<PasswordHash>,
+    pub rules: Rules,
+    pub split: Split,
+}
+
+impl Campaign {
+    pub fn is_plain(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Whether visitors may be sent to different places.
+    pub fn has_variants(&self) -> bool {
+        self.destinations().next().is_some()
+    }
+
+    /// Whether the destination is told only to those who are let through.
+    pub fn is_gated(&self) -> bool {
+        self.password.is_some() || self.max_clicks.is_some()
+    }
+
+    /// Whether it had a password that is no longer known, so that nobody can get through.
+    pub fn needs_password(&self) -> bool {
+        self.password.as_ref().is_some_and(PasswordHash::is_lost)
+    }
+
+    pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
+        let of_rules = self.rules.as_slice().iter().map(|rule| &rule.long_url);
+        of_rules.chain(self.split.as_slice().iter().map(|variant| &variant.long_url))
+    }
+
+    /// Roughly the memory that its rules and variants take.
+    pub fn bytes(&self) -> usize {
+        let conditions = self.rules.as_slice().iter().flat_map(Rule::conditions);
+        let addresses = self.destinations().map(|to| 150 + to.as_str().len());
+        conditions.map(|values| 56 * values.len()).chain(addresses).sum()
+    }
+
+    /// `None` for the link's own destination. `lot` is the visitor's number in the split.
+    pub fn destination_for(&self, visitor: &Profile, lot: u64) -> Option<&Destination> {
+        self.rules.first_match(visitor).or_else(|| self.split.pick(lot))
+    }
+}
+
+/// How many people a link lets through.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClickLimit(u64);
+
+impl ClickLimit {
+    const MAX: u64 = 1_000_000_000_000;
+
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
+
+impl TryFrom<u64> for ClickLimit {
+    type Error = InvalidValue;
+
+    fn try_from(clicks: u64) -> Result<Self, InvalidValue> {
+        if !(1..=Self::MAX).contains(&clicks) {
+            return Err(InvalidValue(format!("A click limit is from 1 to {}.", Self::MAX)));
+        }
+        Ok(Self(clicks))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,55 @@
+//! Sharing visitors out among destinations.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Destination, InvalidValue};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Split(Vec<Variant>);
+
+/// With `String` it is a variant as somebody typed it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Variant<Address = Destination> {
+    pub long_url: Address,
+    pub weight: u32,
+}
+
+impl Split {
+    pub const MAX: usize = 20;
+
+    pub fn parse(typed: Vec<Variant<String>>) -> Result<Self, InvalidValue> {
+        if typed.len() > Self::MAX {
+            return Err(InvalidValue(format!("A split can have at most {} variants.", Self::MAX)));
+        }
+        if !typed.is_empty() && typed.iter().all(|variant| variant.weight == 0) {
+            return Err(InvalidValue::new("A split needs a variant with a weight above 0."));
+        }
+        let checked = |(Variant { long_url, weight }, number): (Variant<String>, usize)| {
+            let long_url = Destination::parse(&long_url)
+                .map_err(|cause| InvalidValue(format!("Variant {number}: {cause}")))?;
+            Ok(Variant { long_url, weight })
+        };
+        typed.into_iter().zip(1..).map(checked).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn as_slice(&self) -> &[Variant] {
+        &self.0
+    }
+
+    pub fn total_weight(&self) -> u64 {
+        self.0.iter().map(|variant| u64::from(variant.weight)).sum()
+    }
+
+    /// The lot is scaled, and not taken modulo the total, so that a change of weights moves only
+    /// the visitors near a border.
+    pub(super) fn pick(&self, lot: u64) -> Option<&Destination> {
+        let place = ((u128::from(lot) * u128::from(self.total_weight())) >> 64) as u64;
+        let mut border = 0;
+        let chosen = self.0.iter().find(|variant| {
+            border += u64::from(variant.weight);
+            place < border
+        });
+        chosen.map(|variant| &variant.long_url)
+    }
+}

@@ -1,0 +1,100 @@
+//! The purge listener of `deploy/nginx`, which takes one cache key in each request.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, stream};
+use hopwell_core::{
+    InvalidValue,
+    ports::{Edge, EdgeCopy, EdgeError},
+};
+use hopwell_server_url::Tls;
+use reqwest::{Client, Method, StatusCode};
+use tokio::time::sleep;
+use url::Url;
+
+use crate::http;
+
+const BATCH_LIMIT: usize = 100;
+const AT_ONCE: usize = 8;
+const BATCH_DEADLINE: Duration = Duration::from_secs(15);
+/// In this the listener repeats the key that it looked for. Any server can say 200 or 404.
+const RECEIPT: &str = "hopwell-purged";
+
+pub struct Nginx {
+    name: String,
+    http: Client,
+    method: Method,
+    listener: Url,
+}
+
+impl Nginx {
+    pub fn new(name: String, listener: &Url, tls: Option<&Tls>) -> Result<Self, InvalidValue> {
+        // The listener is on a private network, which a proxy to the internet cannot reach.
+        // Over HTTP/2 nginx would refuse a `Host` that is not the listener's.
+        let mut builder = Client::builder().http1_only().no_proxy();
+        if let Some(tls) = tls {
+            builder = builder.tls_backend_preconfigured(tls.client_config()?);
+        }
+        let method = Method::from_bytes(b"PURGE").map_err(|e| InvalidValue(e.to_string()))?;
+        Ok(Self {
+            name,
+            http: http::client(listener, builder)?,
+            method,
+            listener: listener.clone(),
+        })
+    }
+
+    async fn purge_one(&self, copy: &EdgeCopy) -> Result<(), EdgeError> {
+        let key = format!("/{}{}", copy.host, copy.path);
+        let mut url = self.listener.clone();
+        url.set_path(&key);
+        let answer = http::send(self.http.request(self.method.clone(), url)).await?;
+        let has_receipt = answer.headers.get(RECEIPT).is_some_and(|receipt| *receipt == *key);
+        match answer.status {
+            // For a key that is not cached, the module says 404 up to version 2.4, and then 412.
+            StatusCode::OK | StatusCode::NOT_FOUND | StatusCode::PRECONDITION_FAILED
+                if has_receipt =>
+            {
+                Ok(())
+            }
+            status if has_receipt => Err(EdgeError::new(format!("it answered {status}"))),
+            status => Err(EdgeError::new(format!(
+                "it answered {status}, and not as the purge listener of deploy/nginx does"
+            ))),
+        }
+    }
+}
+
+#[async_trait]
+impl Edge for Nginx {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn batch_limit(&self) -> usize {
+        BATCH_LIMIT
+    }
+
+    fn log_challenge(&self) -> Option<String> {
+        None
+    }
+
+    /// Each copy is tried, whatever becomes of the others.
+    async fn purge(&self, copies: &[EdgeCopy]) -> Result<(), EdgeError> {
+        let purge = async |copy: EdgeCopy| self.purge_one(&copy).await.map(|()| copy);
+        let outcomes = stream::iter(copies.to_vec()).map(purge).buffer_unordered(AT_ONCE);
+        let (mut purged, mut failure) = (Vec::new(), None);
+        for outcome in outcomes.take_until(sleep(BATCH_DEADLINE)).collect::<Vec<_>>().await {
+            match outcome {
+                Ok(copy) => purged.push(copy),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        if purged.len() == copies.len() {
+            return Ok(());
+        }
+        let failure = failure.unwrap_or_else(|| EdgeError::new("it did not finish in time"));
+        Err(EdgeError { purged, ..failure })
+    }
+}

@@ -1,0 +1,79 @@
+//! Lines of bounded length. Those of the standard library have no bound, and do not end at CR.
+
+use std::{
+    io::{self, BufRead},
+    mem,
+};
+
+use encoding_rs::{Decoder, UTF_8};
+
+pub(super) const MAX_LINE: usize = 64 * 1024;
+const CHUNK_BYTES: usize = 16 * 1024;
+
+pub(super) struct Line<'a> {
+    pub number: u64,
+    /// Only its start, if it is overlong. A bad byte has become U+FFFD.
+    pub text: &'a str,
+    pub is_overlong: bool,
+}
+
+pub(super) struct Lines<R> {
+    bytes: R,
+    /// It reads UTF-8, or what a byte-order mark names. `None` after the last byte.
+    decoder: Option<Decoder>,
+    chunk: String,
+    consumed: usize,
+    line: String,
+    number: u64,
+    is_after_cr: bool,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(bytes: R) -> Self {
+        Self {
+            bytes,
+            decoder: Some(UTF_8.new_decoder()),
+            chunk: String::with_capacity(CHUNK_BYTES),
+            consumed: 0,
+            line: String::new(),
+            number: 0,
+            is_after_cr: false,
+        }
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<Line<'_>>> {
+        if mem::take(&mut self.is_after_cr) && self.fill()? {
+            self.consumed += usize::from(self.chunk[self.consumed..].starts_with('\n'));
+        }
+        self.line.clear();
+        let (mut length, mut has_ended) = (0, false);
+        while !has_ended && self.fill()? {
+            let rest = &self.chunk[self.consumed..];
+            let (part, end) = rest.split_at(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+            if length <= MAX_LINE {
+                self.line.push_str(part);
+            }
+            length += part.len();
+            (has_ended, self.is_after_cr) = (!end.is_empty(), end.starts_with('\r'));
+            self.consumed += part.len() + usize::from(has_ended);
+        }
+        self.number += 1;
+        let line = Line { number: self.number, text: &self.line, is_overlong: length > MAX_LINE };
+        Ok((has_ended || length > 0).then_some(line))
+    }
+
+    /// Decodes more if the chunk is used up, and says whether any text is left.
+    fn fill(&mut self) -> io::Result<bool> {
+        while self.consumed == self.chunk.len() {
+            let Some(decoder) = &mut self.decoder else { return Ok(false) };
+            let bytes = self.bytes.fill_buf()?;
+            let is_last = bytes.is_empty();
+            self.chunk.clear();
+            self.consumed = 0;
+            let (_, read, _) = decoder.decode_to_string(bytes, &mut self.chunk, is_last);
+            self.bytes.consume(read);
+            self.decoder.take_if(|_| is_last);
+        }
+        Ok(true)
+    }
+}

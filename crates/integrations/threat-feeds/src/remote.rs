@@ -1,0 +1,166 @@
+//! A feed behind a URL.
+
+mod edition;
+
+use std::{
+    io::{self, Read},
+    time::{Duration, Instant},
+};
+
+use hopwell_core::{
+    Pattern,
+    ports::{Feed, FeedReading, SourceError},
+};
+use reqwest::{
+    StatusCode,
+    blocking::{Client, Response},
+    header::{HeaderMap, LOCATION},
+    redirect,
+};
+use url::{Host, Url};
+
+use crate::{
+    address::{Address, KEY_HEADER},
+    content::{self, LIMITS},
+    error::{BadFeed, BadSource, root_cause},
+};
+
+/// PhishTank throttles clients that do not say what they are.
+const USER_AGENT: &str =
+    concat!("Hopwell/", env!("CARGO_PKG_VERSION"), " (URL shortener; blocklist update)");
+const MAX_REDIRECTS: usize = 5;
+const TO_CONNECT: Duration = Duration::from_secs(15);
+const MAX_SILENCE: Duration = Duration::from_secs(60);
+const IN_TOTAL: Duration = Duration::from_secs(600);
+
+pub(crate) struct RemoteFeed {
+    source: String,
+    name: String,
+    address: Address,
+}
+
+impl RemoteFeed {
+    pub fn new(source: &str) -> Result<Self, BadSource> {
+        let address = Address::parse(source)?;
+        Ok(Self { source: source.to_owned(), name: address.name(), address })
+    }
+
+    /// The client's own way of following redirects would carry the key to any origin.
+    fn get(&self, conditions: &HeaderMap) -> Result<Response, BadFeed> {
+        let mut url = self.address.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.ask(url.clone(), conditions.clone());
+            let response = response.map_err(|error| BadFeed::Unreachable(root_cause(&error)))?;
+            if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
+                return Ok(response);
+            }
+            let location = response.headers().get(LOCATION);
+            url = next_hop(&url, location.and_then(|to| str::from_utf8(to.as_bytes()).ok()))?;
+        }
+        Err(BadFeed::Redirect("too many times"))
+    }
+
+    fn ask(&self, mut url: Url, mut headers: HeaderMap) -> reqwest::Result<Response> {
+        let Address { url: first, key } = &self.address;
+        if url.origin() == first.origin() {
+            if let Some(key) = key {
+                headers.insert(KEY_HEADER, key.clone());
+            }
+            // These fail only for a URL without a host.
+            _ = url.set_username(first.username());
+            _ = url.set_password(first.password());
+        }
+        client_for(&url)?.get(url).headers(headers).send()
+    }
+}
+
+impl Feed for RemoteFeed {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn source(&self) -> &str {
+        &self.source
+    }
+
+    fn is_local(&self) -> bool {
+        false
+    }
+
+    fn read(
+        &self,
+        known: Option<&str>,
+        found: &mut dyn FnMut(Pattern),
+    ) -> Result<FeedReading, SourceError> {
+        let deadline = Instant::now() + IN_TOTAL;
+        let conditions = known.map(edition::conditions).unwrap_or_default();
+        let response = self.get(&conditions)?;
+        match response.status() {
+            StatusCode::OK => {
+                let edition = edition::of(response.headers());
+                let skipped = content::read(Download { response, deadline }, LIMITS, found)?;
+                Ok(FeedReading::Read { edition, skipped })
+            }
+            StatusCode::NOT_MODIFIED if !conditions.is_empty() => Ok(FeedReading::Unchanged),
+            status => Err(BadFeed::Status(status).into()),
+        }
+    }
+}
+
+fn next_hop(from: &Url, location: Option<&str>) -> Result<Url, BadFeed> {
+    let to = location.and_then(|location| from.join(location).ok());
+    let to = to.ok_or(BadFeed::Redirect("without a valid address"))?;
+    match (from.scheme(), to.scheme()) {
+        (_, "https") | ("http", "http") => Ok(to),
+        (_, "http") => Err(BadFeed::Redirect("from https to http")),
+        _ => Err(BadFeed::Redirect("to an address that is not http or https")),
+    }
+}
+
+/// It is never kept, because a blocking client must not be dropped inside a runtime.
+fn client_for(url: &Url) -> reqwest::Result<Client> {
+    let mut client = Client::builder()
+        .http1_only()
+        .user_agent(USER_AGENT)
+        .redirect(redirect::Policy::none())
+        .connect_timeout(TO_CONNECT)
+        .timeout(MAX_SILENCE);
+    if is_loopback(url) {
+        client = client.no_proxy();
+        if url.scheme() == "http" {
+            // Otherwise a machine with no root certificates could not make a client at all.
+            client = client.tls_certs_only([]);
+        }
+    }
+    client.build()
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
+        }
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+/// The client's timeout starts again at each read, so a body that trickles needs a deadline.
+struct Download<R> {
+    response: R,
+    deadline: Instant,
+}
+
+impl<R: Read> Read for Download<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if Instant::now() >= self.deadline {
+            let cause = format!("it took more than {} minutes", IN_TOTAL.as_secs() / 60);
+            return Err(BadFeed::BrokeOff(cause).into());
+        }
+        self.response.read(buffer).map_err(|error| BadFeed::BrokeOff(root_cause(&error)).into())
+    }
+}
+
+#[cfg(test)]
+mod tests;

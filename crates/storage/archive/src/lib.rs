@@ -1,0 +1,48 @@
+//! Hopwell's archive of clicks, as Parquet files. `docs/archive.md` describes the format.
+//!
+//! This crate is internal: its interface may change in any release.
+
+mod day;
+mod decode;
+mod encode;
+mod file;
+mod format;
+mod layout;
+mod outline;
+mod reader;
+mod writer;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hopwell_core::ports::{Archive, ArchiveWriter, ArchivedDay, StoreResult};
+pub use hopwell_object_store::ObjectsUrl as ArchiveUrl;
+use hopwell_object_store::{Objects, ObjectsUrl};
+use jiff::civil::Date;
+
+const REQUESTS_AT_ONCE: usize = 16;
+
+/// It creates a directory, and sends nothing to a server yet.
+pub fn open(url: &ObjectsUrl) -> StoreResult<Arc<dyn Archive>> {
+    Ok(Arc::new(ParquetArchive(url.open()?)))
+}
+
+struct ParquetArchive(Objects);
+
+#[async_trait]
+impl Archive for ParquetArchive {
+    fn writer(&self) -> Box<dyn ArchiveWriter> {
+        Box::new(writer::Writer::new(self.0.clone()))
+    }
+
+    async fn days(&self) -> StoreResult<Vec<Date>> {
+        layout::days(&self.0).await
+    }
+
+    async fn day(&self, day: Date) -> StoreResult<Box<dyn ArchivedDay>> {
+        Ok(Box::new(day::Day::survey(&self.0, day).await?))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,54 @@
+//! Notices that have overtaken their edits on the way from another datacenter.
+//!
+//! A node that acts on one reads the old version again and keeps it, so each is given once more
+//! when its edit is here.
+
+use hopwell_core::ports::{FEED_RETENTION, Notice, Revision, StoreError, StoreResult};
+
+use crate::{db::Db, links, pace::together};
+
+const MAX_WAITING: usize = 10_000;
+const CHECKED_AGAIN_PER_READ: usize = 64;
+
+/// Each with the time when it came.
+#[derive(Default)]
+pub(super) struct Overtakers(Vec<(Notice, i64)>);
+
+impl Overtakers {
+    /// Gives those that wait now, and the earlier ones whose edits have arrived.
+    pub async fn with(
+        &self,
+        db: &Db,
+        new: &[Notice],
+        now: i64,
+    ) -> StoreResult<(Self, Vec<Notice>)> {
+        let (due, rest) = self.0.split_at(self.0.len().min(CHECKED_AGAIN_PER_READ));
+        let edits = new.iter().filter(|notice| notice.revision > Revision::FIRST);
+        let checked: Vec<_> =
+            due.iter().cloned().chain(edits.map(|it| (it.clone(), now))).collect();
+        let found = together(checked.iter().map(|(it, _)| has_arrived(db, it)).collect()).await?;
+
+        let (mut waiting, mut arrived) = (rest.to_vec(), Vec::new());
+        for (index, ((notice, since), has_arrived)) in checked.into_iter().zip(found).enumerate() {
+            if has_arrived {
+                arrived.extend((index < due.len()).then_some(notice));
+            } else if now - since < FEED_RETENTION.as_micros() as i64 {
+                waiting.push((notice, since));
+            }
+        }
+        Ok((Self(waiting), arrived))
+    }
+
+    /// Says whether there were too many.
+    pub fn shed_excess(&mut self) -> bool {
+        self.0.drain(..self.0.len().saturating_sub(MAX_WAITING)).count() > 0
+    }
+}
+
+async fn has_arrived(db: &Db, notice: &Notice) -> StoreResult<bool> {
+    match links::get_exactly(db, &notice.key).await {
+        // Nothing can be cached of it, and it must not hold up the feed.
+        Err(StoreError::Damaged(_)) => Ok(true),
+        found => Ok(found?.is_some_and(|entry| Revision::of(&entry) >= notice.revision)),
+    }
+}

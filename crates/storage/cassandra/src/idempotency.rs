@@ -1,0 +1,114 @@
+//! Idempotency records. The caller's clock says whether one has lapsed, and Cassandra frees its
+//! space some time later.
+//!
+//! Each datacenter decides for itself, or a create with a key would fail whenever another is away.
+
+use hopwell_core::{
+    LinkId, UserId,
+    ports::{
+        Claim, IdempotencyKey, IdempotencyRecord, Reservation, Scanned, StoreError, StoreResult,
+    },
+};
+use jiff::Timestamp;
+use scylla::statement::SerialConsistency::LocalSerial;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    db::{Db, Verdict, damaged},
+    links::key_from,
+    store::Store,
+};
+
+const BY_KEY: &str =
+    "SELECT writer, record FROM $.idempotency_records WHERE caller = ? AND key = ?";
+/// Covers a caller whose clock is ahead.
+const KEPT_SECONDS_LONGER: i64 = 3_600;
+/// An import's records never lapse, and Cassandra refuses a distant expiry.
+const MAX_LIFETIME_SECONDS: i64 = 366 * 86_400;
+const MAX_RACES_LOST: usize = 8;
+
+/// Its shape is a stored format.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    body_hash: [u8; 32],
+    /// A domain, a code and an identity.
+    reservation: Option<(String, String, LinkId)>,
+    lapses_at: Timestamp,
+}
+
+pub(crate) async fn get(
+    db: &Db,
+    key: &IdempotencyKey,
+    now: Timestamp,
+) -> StoreResult<Option<IdempotencyRecord>> {
+    let found = db.read::<(i64, String)>(BY_KEY, (key.caller.to_bytes(), &key.key)).await?.pop();
+    let record = found.map(|(_, json)| decode(&json)).transpose()?;
+    Ok(record.filter(|record| record.lapses_at > now))
+}
+
+pub(crate) async fn put(
+    store: &Store,
+    Claim { key, record, replacing }: &Claim,
+    now: Timestamp,
+) -> StoreResult<IdempotencyRecord> {
+    let cql = "UPDATE $.idempotency_records USING TTL ? SET writer = ?, record = ?
+               WHERE caller = ? AND key = ? IF writer = ?";
+    let (db, caller) = (&store.db, key.caller.to_bytes());
+    let (ours, json) = (fastrand::i64(..), encode(record)?);
+    let _turn = store.turns.wait(key).await;
+    let mut replaced = None;
+    for _ in 0..MAX_RACES_LOST {
+        let values = (lifetime(record, now), ours, &json, caller, &key.key, replaced);
+        if db.transact(LocalSerial, cql, values).await? == Verdict::Applied {
+            return Ok(record.clone());
+        }
+        let found =
+            db.read_serially::<(i64, String)>(LocalSerial, BY_KEY, (caller, &key.key)).await?;
+        replaced = found.first().map(|(writer, _)| *writer);
+        if let Some((writer, json)) = found.first() {
+            let present = decode(json)?;
+            let is_named = present.reservation.as_ref().is_some_and(|r| Some(r.id) == *replacing);
+            if *writer == ours || (present.lapses_at > now && !is_named) {
+                return Ok(present);
+            }
+        }
+    }
+    Err(StoreError::unavailable("too many requests have one idempotency key"))
+}
+
+pub(crate) async fn scan(
+    db: &Db,
+    from: Option<&[u8]>,
+    limit: usize,
+) -> StoreResult<Scanned<(IdempotencyKey, IdempotencyRecord)>> {
+    let cql = "SELECT caller, key, record FROM $.idempotency_records";
+    let Scanned { items, next } = db.scan::<(Vec<u8>, String, String)>(cql, from, limit).await?;
+    let items = items.into_iter().map(|(caller, key, json)| {
+        let caller = UserId::from_bytes(caller.try_into().map_err(|_| damaged("a caller"))?);
+        Ok((IdempotencyKey { caller, key }, decode(&json)?))
+    });
+    Ok(Scanned { items: items.collect::<StoreResult<_>>()?, next })
+}
+
+/// In seconds, where 0 is for ever.
+fn lifetime(record: &IdempotencyRecord, now: Timestamp) -> i32 {
+    match (record.lapses_at.as_second() - now.as_second()).max(0) {
+        seconds if seconds > MAX_LIFETIME_SECONDS => 0,
+        seconds => (seconds + KEPT_SECONDS_LONGER) as i32,
+    }
+}
+
+fn encode(record: &IdempotencyRecord) -> StoreResult<String> {
+    let reservation = (record.reservation.as_ref())
+        .map(|Reservation { key, id }| (key.domain.to_string(), key.code.to_string(), *id));
+    let stored = Stored { body_hash: record.body_hash, reservation, lapses_at: record.lapses_at };
+    serde_json::to_string(&stored).map_err(|_| damaged("an idempotency record"))
+}
+
+fn decode(json: &str) -> StoreResult<IdempotencyRecord> {
+    let Stored { body_hash, reservation, lapses_at } =
+        serde_json::from_str(json).map_err(|_| damaged("an idempotency record"))?;
+    let reservation =
+        reservation.map(|(domain, code, id)| Reservation { key: key_from(&domain, &code), id });
+    Ok(IdempotencyRecord { body_hash, reservation, lapses_at })
+}

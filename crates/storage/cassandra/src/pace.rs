@@ -1,0 +1,64 @@
+//! How long work may take, and how much of it runs at once.
+
+use std::{
+    collections::HashSet,
+    hash::{BuildHasher, Hash, RandomState},
+    time::Duration,
+};
+
+use futures_util::{StreamExt, TryStreamExt, stream};
+use hopwell_core::ports::{StoreError, StoreResult};
+use tokio::sync::{Mutex, MutexGuard};
+
+/// For one call, or for one round of a bulk call.
+pub(crate) const DEADLINE: Duration = Duration::from_secs(20);
+const AT_ONCE: usize = 64;
+const MAX_ROUND: usize = 128;
+
+pub(crate) async fn in_time<T>(work: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
+    let outcome = tokio::time::timeout(DEADLINE, work).await;
+    outcome.map_err(|_| StoreError::unavailable("Cassandra took too long"))?
+}
+
+/// Runs some at a time, and gives the results in order.
+pub(crate) fn together<T, F: Future<Output = StoreResult<T>>>(
+    work: Vec<F>,
+) -> impl Future<Output = StoreResult<Vec<T>>> {
+    stream::iter(work).buffered(AT_ONCE).try_collect()
+}
+
+/// Cuts bulk work into rounds, within each of which the order does not matter.
+pub(crate) fn rounds<T, K: Hash + Eq>(items: &[T], partition: impl Fn(&T) -> K) -> Vec<&[T]> {
+    let (mut rounds, mut rest) = (Vec::new(), items);
+    while !rest.is_empty() {
+        let mut seen = HashSet::new();
+        let distinct = rest.iter().take_while(|item| seen.insert(partition(item)));
+        let (round, after) = rest.split_at(distinct.take(MAX_ROUND).count());
+        rounds.push(round);
+        rest = after;
+    }
+    rounds
+}
+
+/// Up to 10 ms at first, doubling to a second.
+pub(crate) async fn back_off(failures: u32) {
+    let longest = (10 << failures.min(7)).min(1_000);
+    tokio::time::sleep(Duration::from_millis(fastrand::u64(longest / 2..=longest))).await;
+}
+
+/// Keeps one process's transactions on a partition from spoiling each other's ballots.
+pub(crate) struct Turns {
+    stripes: Vec<Mutex<()>>,
+    hasher: RandomState,
+}
+
+impl Turns {
+    pub fn new() -> Self {
+        Self { stripes: (0..4_096).map(|_| Mutex::new(())).collect(), hasher: RandomState::new() }
+    }
+
+    /// Whoever holds a turn must not wait for another.
+    pub async fn wait(&self, partition: impl Hash) -> MutexGuard<'_, ()> {
+        self.stripes[self.hasher.hash_one(partition) as usize % self.stripes.len()].lock().await
+    }
+}

@@ -1,0 +1,206 @@
+//! The link store's operations, each under its deadline.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hopwell_core::{
+    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, Page, Submission,
+    TagUse, Tombstone, UserId,
+    ports::{
+        Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Notice, Revision,
+        Scanned, StoreResult, Write,
+    },
+};
+use jiff::Timestamp;
+use scylla::statement::Consistency;
+
+use crate::{
+    clock::Clock,
+    db::Db,
+    feed::FeedWriter,
+    idempotency,
+    intents::Healer,
+    links::{self, KnownDomains},
+    lists::{self, Nodes},
+    pace::{Turns, in_time, rounds, together},
+};
+
+pub(crate) struct Store {
+    pub db: Arc<Db>,
+    pub clock: Arc<Clock>,
+    pub teller: FeedWriter,
+    pub turns: Turns,
+    pub nodes: Nodes,
+    pub domains: KnownDomains,
+    healer: Healer,
+}
+
+impl Store {
+    pub fn new(db: Db) -> Self {
+        let (db, clock) = (Arc::new(db), Arc::<Clock>::default());
+        Self {
+            teller: FeedWriter::start(db.clone(), clock.clone()),
+            db,
+            clock,
+            turns: Turns::new(),
+            nodes: Nodes::new(),
+            domains: KnownDomains::new(),
+            healer: Healer::default(),
+        }
+    }
+
+    pub async fn now(&self) -> StoreResult<i64> {
+        self.clock.now(&self.db).await
+    }
+}
+
+#[async_trait]
+impl LinkStore for Store {
+    async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        in_time(links::get(&self.db, key)).await
+    }
+
+    fn spans_regions(&self) -> bool {
+        self.db.spans_regions()
+    }
+
+    async fn get_everywhere(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
+        in_time(links::get_from(&self.db, Consistency::EachQuorum, key)).await
+    }
+
+    async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
+        let links = std::slice::from_ref(link);
+        let writes = in_time(links::put(self, links, ConflictRule::AnySpelling)).await?;
+        Ok(Write::applied_if(writes == [Write::Applied]))
+    }
+
+    async fn get_all(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
+        together(keys.iter().map(|key| self.get(key)).collect()).await
+    }
+
+    async fn put_all(
+        &self,
+        links: Arc<[Link]>,
+        rule: ConflictRule,
+    ) -> StoreResult<Vec<Option<Entry>>> {
+        let mut occupants = Vec::new();
+        for round in rounds(&links, |link| link.key.folded()) {
+            occupants.extend(in_time(links::put_or_find(self, round, rule)).await?);
+        }
+        Ok(occupants)
+    }
+
+    async fn take_click(
+        &self,
+        key: &LinkKey,
+        limit: u64,
+        by: Option<Submission>,
+    ) -> StoreResult<Option<u64>> {
+        in_time(links::take_click(self, key, limit, by)).await
+    }
+
+    async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
+        in_time(links::has_taken_click(&self.db, key, by)).await
+    }
+
+    async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
+        in_time(links::has_entries(&self.db, domain)).await
+    }
+
+    async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write> {
+        in_time(links::update(self, link, change)).await
+    }
+
+    async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
+        in_time(links::bury(self, link, fate)).await
+    }
+
+    async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
+        in_time(links::bury_damaged(self, key)).await
+    }
+
+    async fn tombstones(
+        &self,
+        from: Option<&[u8]>,
+        limit: usize,
+    ) -> StoreResult<Scanned<Tombstone>> {
+        in_time(links::tombstones::scan(&self.db, from, limit)).await
+    }
+
+    async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
+        let mut stored = 0;
+        for round in rounds(&tombstones, |tombstone| tombstone.key.folded()) {
+            stored += in_time(links::tombstones::put(self, round)).await?;
+        }
+        Ok(stored)
+    }
+
+    async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
+        in_time(async {
+            let Some(row) = links::Row::read(&self.db, &link.key).await? else { return Ok(vec![]) };
+            links::history::read(&self.db, &row, below, limit, MAX_PAGE_BYTES).await
+        })
+        .await
+    }
+
+    async fn list(&self, query: &LinkQuery) -> StoreResult<Page> {
+        in_time(lists::page(self, query)).await
+    }
+
+    async fn tags(
+        &self,
+        owner: Option<UserId>,
+        after: &str,
+        limit: usize,
+        most_counted: usize,
+    ) -> StoreResult<Vec<TagUse>> {
+        in_time(lists::tags(self, owner, after, limit, most_counted)).await
+    }
+
+    async fn chosen_keys(
+        &self,
+        after: Option<&LinkKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<LinkKey>> {
+        in_time(links::chosen_keys(&self.db, after, limit)).await
+    }
+
+    async fn expired_by(&self, cutoff: Timestamp, limit: usize) -> StoreResult<Vec<Link>> {
+        in_time(lists::expired_by(self, cutoff, limit)).await
+    }
+
+    async fn idempotency_records(
+        &self,
+        keys: Vec<IdempotencyKey>,
+        now: Timestamp,
+    ) -> StoreResult<Vec<Option<IdempotencyRecord>>> {
+        let reads = keys.iter().map(|key| in_time(idempotency::get(&self.db, key, now)));
+        together(reads.collect()).await
+    }
+
+    async fn put_idempotency_records(
+        &self,
+        claims: Vec<Claim>,
+        now: Timestamp,
+    ) -> StoreResult<Vec<IdempotencyRecord>> {
+        let mut in_force = Vec::new();
+        for round in rounds(&claims, |claim| claim.key.clone()) {
+            let puts = round.iter().map(|claim| idempotency::put(self, claim, now));
+            in_force.extend(in_time(together(puts.collect())).await?);
+        }
+        Ok(in_force)
+    }
+
+    async fn purge_idempotency_records(&self, _: Timestamp, _: usize) -> StoreResult<usize> {
+        Ok(0)
+    }
+
+    async fn announce(&self, link: &Link) -> StoreResult<()> {
+        let notice = Notice { key: link.key.clone(), revision: Revision(link.version) };
+        in_time(self.teller.tell(vec![notice])).await
+    }
+
+    async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {
+        in_time(self.healer.step(self)).await
+    }
+}

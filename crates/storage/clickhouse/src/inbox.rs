@@ -1,0 +1,111 @@
+//! The table in which batches wait to be counted.
+
+use clickhouse::Row;
+use hopwell_core::{
+    BatchId, Click, Dimension, Visitor,
+    tally::{Minute, minute},
+};
+use serde::Serialize;
+
+use crate::{
+    db::{Db, Result},
+    ids,
+};
+
+/// A batch's key in the tables: the minute in which it was made, and its id.
+pub(crate) type BatchKey = (Minute, u128);
+
+pub(crate) fn batch_key(made: Minute, id: BatchId) -> BatchKey {
+    (made, u128::from_be_bytes(id.to_bytes()))
+}
+
+#[derive(Row, Serialize)]
+pub(crate) struct InboxRow<'a> {
+    made: Minute,
+    id: u128,
+    claimant: u64,
+    size: u32,
+    link: Vec<u128>,
+    domain: Vec<&'a str>,
+    code: Vec<&'a str>,
+    owner: Vec<u128>,
+    minute: Vec<Minute>,
+    is_bot: Vec<bool>,
+    visitor: Vec<u32>,
+    ordinal: Vec<u64>,
+    /// A column for each dimension.
+    traits: Vec<Vec<&'a str>>,
+    #[serde(skip)]
+    clicks: &'a [Click],
+}
+
+impl<'a> InboxRow<'a> {
+    pub fn new((made, id): BatchKey, clicks: &'a [Click]) -> Self {
+        fn column<'a, T>(clicks: &'a [Click], of: impl Fn(&'a Click) -> T) -> Vec<T> {
+            clicks.iter().map(of).collect()
+        }
+        let hash = |click: &Click| if let Visitor::Person(hash) = click.visitor { hash } else { 0 };
+        Self {
+            made,
+            id,
+            claimant: 0,
+            size: clicks.len() as u32,
+            link: column(clicks, |click| ids::of_link(click.link.id)),
+            domain: column(clicks, |click| click.link.key.domain.as_stored()),
+            code: column(clicks, |click| click.link.key.code.as_str()),
+            owner: column(clicks, |click| ids::of_owner(click.link.owner)),
+            minute: column(clicks, |click| minute(click.at)),
+            is_bot: column(clicks, |click| click.visitor == Visitor::Bot),
+            visitor: column(clicks, hash),
+            ordinal: vec![0; clicks.len()],
+            traits: Dimension::ALL.map(|of| column(clicks, |click| &*click.traits[of])).into(),
+            clicks,
+        }
+    }
+
+    /// Only `claimant` may count it, so what a killed copy leaves here is never counted.
+    pub fn of_copy(self, claimant: u64, ordinal: Vec<u64>) -> Self {
+        Self { claimant, ordinal, ..self }
+    }
+
+    pub fn key(&self) -> BatchKey {
+        (self.made, self.id)
+    }
+
+    pub fn referrers(&self) -> &[&'a str] {
+        &self.traits[Dimension::Referrer as usize]
+    }
+
+    pub fn clicks_with_referrers(&mut self) -> impl Iterator<Item = (&'a Click, &mut &'a str)> {
+        self.clicks.iter().zip(&mut self.traits[Dimension::Referrer as usize])
+    }
+}
+
+pub(crate) async fn put(db: &Db, parcels: Vec<InboxRow<'_>>) -> Result<Vec<BatchKey>> {
+    let (mut insert, mut keys) = (db.begin_insert::<InboxRow>("inbox").await?, Vec::new());
+    for parcel in parcels {
+        insert.write(&parcel).await?;
+        keys.push(parcel.key());
+    }
+    Ok(insert.end().await.map(|()| keys)?)
+}
+
+/// The recent batches that have not been counted, oldest first, with their sizes. The writer of an
+/// older one has given up, and will put it here again.
+pub(crate) async fn waiting(db: &Db, writer: u64) -> Result<Vec<(Minute, u128, u32)>> {
+    let sql = "WITH recent AS (
+                   SELECT made, id, size, arrived FROM inbox
+                   WHERE arrived > now() - 180 AND claimant IN (0, {writer:UInt64}))
+               SELECT made, id, any(size) FROM recent
+               WHERE (made, id) NOT IN (
+                   SELECT made, id FROM batches WHERE (made, id) IN (SELECT made, id FROM recent))
+               GROUP BY made, id ORDER BY min(arrived), made, id";
+    Ok(db.query(sql).param("writer", writer).fetch_all().await?)
+}
+
+/// Only while no step is open, or one that has just been planned.
+pub(crate) async fn drop_old(db: &Db) -> Result<()> {
+    let present: u32 =
+        db.query("SELECT toUInt32(intDiv(toUInt32(now()), 600))").fetch_one().await?;
+    db.drop_partitions_below("inbox", present - 1).await
+}

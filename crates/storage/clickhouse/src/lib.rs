@@ -1,0 +1,189 @@
+//! Hopwell's analytics on ClickHouse: raw clicks, and rollups that the server merges.
+//!
+//! This crate is internal: its interface may change in any release.
+
+mod copy;
+mod db;
+mod erase;
+mod ids;
+mod inbox;
+mod links;
+mod referrers;
+mod requirements;
+mod schema;
+mod spans;
+mod steps;
+mod tally;
+pub mod testing;
+mod url;
+
+use std::{ops::Range, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+pub use copy::Copied;
+pub use db::Error;
+use db::{Db, within};
+use hopwell_core::{
+    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
+    ports::{Analytics, ClickSink, StoreError, StoreResult},
+    tally::{Minute, Minutes, Rank, RecentDays, Tally, TallyQuery, minute},
+};
+use inbox::{InboxRow, batch_key};
+use jiff::Timestamp;
+use referrers::Referrers;
+use schema::RawTtl;
+use steps::Writer;
+use tokio::sync::{Mutex, OnceCell, Semaphore};
+pub use url::ClickHouseUrl;
+
+/// Every list of links waits for one.
+const LOOK_UP: Duration = Duration::from_secs(3);
+const REPORT: Duration = Duration::from_secs(30);
+const WRITE: Duration = Duration::from_secs(60);
+/// A `DELETE` goes on without its caller, whose repeat would only queue behind it.
+const ERASE: Duration = Duration::from_secs(1_800);
+const REPORTS_AT_ONCE: usize = 2;
+
+pub struct ClickHouse {
+    url: ClickHouseUrl,
+    db: Db,
+    prepared: OnceCell<RawTtl>,
+    writer: Arc<Mutex<(Writer, Referrers)>>,
+    reports: Semaphore,
+}
+
+impl ClickHouse {
+    /// It reaches the server only when it is used.
+    pub fn new(url: &ClickHouseUrl) -> Self {
+        let db = Db::new(url);
+        let writer =
+            Arc::new(Mutex::new((Writer::new(db.with_deadline(WRITE)), Referrers::default())));
+        let reports = Semaphore::new(REPORTS_AT_ONCE);
+        Self { url: url.clone(), db, prepared: OnceCell::new(), writer, reports }
+    }
+
+    /// Creates or migrates the tables, which its first use would do otherwise.
+    pub async fn prepare(&self, deadline: Duration) -> Result<(), Error> {
+        within(deadline, self.raw_ttl()).await.map(drop)
+    }
+
+    async fn raw_ttl(&self) -> Result<RawTtl, Error> {
+        self.prepared.get_or_try_init(|| schema::prepare(&self.db, &self.url)).await.copied()
+    }
+
+    async fn run<T, F>(&self, deadline: Duration, work: impl FnOnce(Db) -> F) -> StoreResult<T>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let prepared_work = async {
+            self.raw_ttl().await?;
+            work(self.db.with_deadline(deadline)).await
+        };
+        Ok(within(deadline, prepared_work).await?)
+    }
+
+    async fn report<T, F>(&self, work: impl FnOnce(Db) -> F) -> StoreResult<T>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        self.run(REPORT, async |db| {
+            let _turn = self.reports.acquire().await;
+            work(db).await
+        })
+        .await
+    }
+
+    /// For work that must come after the clicks that are still on their way through the inbox.
+    async fn after_all_clicks<T, F>(
+        &self,
+        deadline: Duration,
+        work: impl FnOnce(Db) -> F,
+    ) -> StoreResult<T>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        self.run(WRITE, async |db| Writer::new(db).drain().await).await?;
+        self.run(deadline, work).await
+    }
+}
+
+#[async_trait]
+impl ClickSink for ClickHouse {
+    async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
+        self.accept_all(&[batch]).await
+    }
+
+    async fn accept_all(&self, batches: &[Arc<ClickBatch>]) -> StoreResult<()> {
+        if batches.is_empty() {
+            return Ok(());
+        }
+        self.prepare(WRITE).await?;
+        let (mut turn, batches) = (self.writer.clone().lock_owned().await, batches.to_vec());
+        // A task of its own, since other writers would have to wait for a step that was dropped.
+        let task = tokio::spawn(async move {
+            let parcels = batches.iter().map(|batch| {
+                InboxRow::new(batch_key(minute(batch.made_at), batch.id), &batch.clicks)
+            });
+            let ((writer, referrers), mut parcels) = (&mut *turn, Vec::from_iter(parcels));
+            let write = async {
+                referrers.cap(&writer.db, &mut parcels).await?;
+                writer.count(parcels).await
+            };
+            within(WRITE, write).await
+        });
+        Ok(task.await.map_err(StoreError::unavailable)??)
+    }
+}
+
+#[async_trait]
+impl Analytics for ClickHouse {
+    async fn tally(&self, query: TallyQuery) -> StoreResult<Tally> {
+        self.report(async |db| tally::tally(&db, query, self.raw_ttl().await?.horizon()).await)
+            .await
+    }
+
+    async fn by_minute(
+        &self,
+        links: &[LinkId],
+        period: Range<Minute>,
+    ) -> StoreResult<Vec<Minutes>> {
+        self.after_all_clicks(REPORT, async |db| links::by_minute(&db, links, period).await).await
+    }
+
+    async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
+        self.run(WRITE, async |db| links::add_imported(&db, &totals).await).await
+    }
+
+    async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>> {
+        self.run(LOOK_UP, async |db| links::lifetime_totals(&db, links).await).await
+    }
+
+    async fn recent_days(&self, links: &[LinkId], now: Timestamp) -> StoreResult<Vec<RecentDays>> {
+        self.run(LOOK_UP, async |db| links::recent_days(&db, links, minute(now)).await).await
+    }
+
+    async fn ranking(
+        &self,
+        owners: Owners,
+        below: Option<Rank>,
+        limit: usize,
+    ) -> StoreResult<Vec<(Rank, LinkKey)>> {
+        self.report(async |db| links::ranking(&db, owners, below, limit).await).await
+    }
+
+    async fn top_links(&self, since: Timestamp, limit: usize) -> StoreResult<Vec<LinkKey>> {
+        self.report(async |db| links::top(&db, minute(since), limit).await).await
+    }
+
+    async fn reassign(&self, from: UserId, to: UserId) -> StoreResult<()> {
+        self.after_all_clicks(WRITE, async |db| links::reassign(&db, from, to).await).await
+    }
+
+    async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
+        self.after_all_clicks(ERASE, async |db| erase::forget(&db, links).await).await
+    }
+
+    async fn purge(&self, before: Minute) -> StoreResult<()> {
+        self.after_all_clicks(ERASE, async |db| erase::purge(&db, before).await).await
+    }
+}

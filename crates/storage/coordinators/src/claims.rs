@@ -1,0 +1,73 @@
+//! Advancing the mark, on any engine that can compare and swap.
+
+use std::{ops::Range, time::Duration};
+
+use async_trait::async_trait;
+use hopwell_core::ports::{IdCoordinator, StoreError, StoreResult, Write};
+use tokio::{
+    sync::Mutex,
+    time::{sleep, timeout},
+};
+
+use crate::mark;
+
+const DEADLINE: Duration = Duration::from_secs(8);
+const MAX_ROUNDS: u32 = 32;
+const MAX_PAUSE_MS: u64 = 250;
+
+/// One stored value.
+#[async_trait]
+pub(crate) trait Register: Send {
+    const ENGINE: &str;
+    /// What a swap compares.
+    type Version: Send;
+
+    /// Never an older value than a swap that has returned.
+    async fn read(&mut self) -> StoreResult<Option<(Vec<u8>, Self::Version)>>;
+
+    /// Follows a read. Without a `version`, there must be no value yet.
+    async fn swap(&mut self, version: Option<Self::Version>, new: &[u8]) -> StoreResult<Write>;
+}
+
+/// Calls take turns, so that a node never races itself.
+pub(crate) struct Coordinator<R>(Mutex<R>);
+
+impl<R: Register> Coordinator<R> {
+    pub fn on(register: R) -> Self {
+        Self(Mutex::new(register))
+    }
+
+    async fn claim(&self, count: u64) -> StoreResult<Range<u64>> {
+        let mut register = self.0.lock().await;
+        for round in 1..=MAX_ROUNDS {
+            let (stored, version) = register.read().await?.unzip();
+            let block = mark::block_after(stored.as_deref().map_or(Ok(0), mark::decode)?, count)?;
+            // An error ends the claim. If the write landed all the same, its block is never used.
+            if register.swap(version, &mark::encode(block.end)).await? == Write::Applied {
+                return Ok(block);
+            }
+            sleep(Duration::from_millis(fastrand::u64(..=MAX_PAUSE_MS.min(4 << round)))).await;
+        }
+        Err(Self::failure("is being asked for ids by too many nodes at once"))
+    }
+
+    async fn in_time<T>(call: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
+        timeout(DEADLINE, call).await.map_err(|_| Self::failure("did not answer in time"))?
+    }
+
+    fn failure(what: &str) -> StoreError {
+        StoreError::Unavailable(format!("{} {what}", R::ENGINE))
+    }
+}
+
+#[async_trait]
+impl<R: Register> IdCoordinator for Coordinator<R> {
+    async fn advance(&self, count: u64) -> StoreResult<Range<u64>> {
+        Self::in_time(self.claim(count)).await
+    }
+
+    async fn high_water_mark(&self) -> StoreResult<u64> {
+        let found = Self::in_time(async { self.0.lock().await.read().await }).await?;
+        found.map_or(Ok(0), |(stored, _)| mark::decode(&stored))
+    }
+}

@@ -1,0 +1,106 @@
+//! From a batch to records.
+//!
+//! Where a batch is cut, and the ids of its parts, are a stored format: a batch in a spool must
+//! make the same records after an upgrade.
+
+use hopwell_core::{BatchId, Click, ClickBatch, Dimension, Domain, Traits, Visitor};
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+use super::{MAX_EVENTS, VERSION};
+
+/// Of the texts of a record's events. With their escapes and all else, a record stays under
+/// Kafka's default limit of a megabyte.
+const MAX_TEXT: usize = 300_000;
+const USUAL_EVENT: usize = 330;
+
+pub struct Record {
+    pub key: String,
+    pub value: Vec<u8>,
+}
+
+/// Each is encoded only when it is asked for.
+pub struct Records<'a> {
+    batch: &'a ClickBatch,
+    next: usize,
+}
+
+impl<'a> Records<'a> {
+    pub fn of(batch: &'a ClickBatch) -> Self {
+        Self { batch, next: 0 }
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = serde_json::Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (ClickBatch { id, made_at, clicks }, first) = (self.batch, self.next);
+        let mut text = 0;
+        let fits = |click: &&Click| {
+            let had_room = text < MAX_TEXT;
+            text += text_of(click);
+            had_room
+        };
+        self.next += clicks[first..].iter().take(MAX_EVENTS).take_while(fits).count();
+        let part = Some(&clicks[first..self.next]).filter(|part| !part.is_empty())?;
+        let id = if part.len() == clicks.len() { *id } else { id_of_part(*id, first) };
+        Some(record(id.to_string(), made_at.as_millisecond(), part))
+    }
+}
+
+fn text_of(Click { link, traits, .. }: &Click) -> usize {
+    let key = link.key.domain.as_stored().len() + link.key.code.as_str().len();
+    key + traits.0.iter().map(|value| value.len()).sum::<usize>()
+}
+
+/// Ids that a process makes one after another differ in more than their last, random, bytes.
+fn id_of_part(whole: BatchId, first: usize) -> BatchId {
+    BatchId::from_bytes((u128::from_be_bytes(whole.to_bytes()) ^ (first as u128 + 1)).to_be_bytes())
+}
+
+fn record(key: String, made_at: i64, clicks: &[Click]) -> serde_json::Result<Record> {
+    #[derive(Serialize)]
+    struct Envelope<'a> {
+        version: u32,
+        id: &'a str,
+        made_at: i64,
+        events: Vec<Event<'a>>,
+    }
+    let events = clicks.iter().enumerate().map(|(place, click)| Event { of: &key, place, click });
+    let envelope = Envelope { version: VERSION, id: &key, made_at, events: events.collect() };
+    let mut value = Vec::with_capacity(clicks.len() * USUAL_EVENT);
+    serde_json::to_writer(&mut value, &envelope)?;
+    Ok(Record { key, value })
+}
+
+struct Event<'a> {
+    of: &'a str,
+    place: usize,
+    click: &'a Click,
+}
+
+impl Serialize for Event<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Click { link, at, visitor, traits } = self.click;
+        let mut event = serializer.serialize_struct("Event", 7 + Dimension::COUNT)?;
+        event.serialize_field("id", &format_args!("{}/{}", self.of, self.place))?;
+        event.serialize_field("at", &at.as_millisecond())?;
+        event.serialize_field("link_id", &link.id)?;
+        if link.key.domain != Domain::DEFAULT {
+            event.serialize_field("domain", link.key.domain.as_stored())?;
+        }
+        event.serialize_field("code", link.key.code.as_str())?;
+        if let Some(owner) = &link.owner {
+            event.serialize_field("owner_id", owner)?;
+        }
+        if let Visitor::Person(hash) = visitor {
+            event.serialize_field("visitor", hash)?;
+        }
+        for (dimension, value) in Dimension::ALL.into_iter().zip(&traits.0) {
+            if value != Traits::UNKNOWN {
+                event.serialize_field(dimension.name(), value.as_str())?;
+            }
+        }
+        event.end()
+    }
+}

@@ -1,0 +1,173 @@
+//! Numbers for the texts that clicks have in common.
+//!
+//! No node remembers them between batches. A replica that is promoted may lack the newest, and
+//! would give their numbers to other texts.
+
+use crate::pool::{Columns, Connection, Row, Transaction, all, clamped, column, damaged};
+use foldhash::{HashMap, HashSet};
+use hopwell_click_format::{
+    Label, batches_lapse_before,
+    facts::Fact,
+    referrers::{Admitted, ReferrerGate, hour_and_link},
+};
+use hopwell_core::{
+    Click, ClickBatch, Dimension, LinkId, Traits, ports::StoreResult, tally::Minute,
+};
+use tokio::sync::Mutex;
+
+use crate::clicks::columns::link_id;
+
+/// The labels of a batch's texts, as far as they have any.
+type Known<'a> = HashMap<&'a str, Label>;
+
+/// A fact for each click. If that takes new labels, it holds their lock until the commit.
+pub(crate) async fn facts_of(
+    db: &Transaction,
+    batch: &ClickBatch,
+    gate: &Mutex<ReferrerGate>,
+) -> StoreResult<Vec<Fact>> {
+    let texts = batch.clicks.iter().flat_map(|click| &click.traits.0).map(|text| text.as_str());
+    let mut unknown: HashSet<_> = texts.collect();
+    let mut known = Known::default();
+    look_up(db, &mut unknown, &mut known).await?;
+    if !unknown.is_empty() {
+        db.lock("click labels").await?;
+        unknown.insert(Traits::OTHER);
+        unmark(db, &unknown).await?;
+        look_up(db, &mut unknown, &mut known).await?;
+        add_new(db, batch, gate, &mut known).await?;
+    }
+    let label = |text: &str| known.get(text).or(known.get(Traits::OTHER)).copied().unwrap_or(0);
+    let labels = |click: &Click| click.traits.0.each_ref().map(|text| label(text));
+    Ok(column(&batch.clicks, |click| Fact::of(click, labels(click))))
+}
+
+/// Keeps a sweep from erasing these. It needs the labels' lock.
+async fn unmark(db: &Transaction, texts: &HashSet<&str>) -> StoreResult<()> {
+    let sql = "UPDATE click_labels SET unused_in = NULL WHERE number = ANY(ARRAY(
+                   SELECT (SELECT number FROM click_labels
+                           WHERE folded = wanted.folded AND text = wanted.text
+                             AND unused_in IS NOT NULL)
+                   FROM unnest($1::bytea[], $2::bytea[]) AS wanted (text, folded)))";
+    let (texts, folded): (Vec<_>, Vec<_>) =
+        texts.iter().map(|it| (it.as_bytes(), fold(it))).unzip();
+    db.execute(sql, &[&texts, &folded]).await.map(drop)
+}
+
+/// It passes over the labels that a sweep has marked.
+async fn look_up<'a>(
+    db: &Connection,
+    unknown: &mut HashSet<&'a str>,
+    known: &mut Known<'a>,
+) -> StoreResult<()> {
+    // One array in the order asked, since a row for each text would cost the node far more.
+    let sql = "SELECT ARRAY(
+                   SELECT (SELECT number FROM click_labels
+                           WHERE folded = wanted.folded AND text = wanted.text
+                             AND unused_in IS NULL)
+                   FROM unnest($1::bytea[], $2::bytea[]) WITH ORDINALITY AS wanted (text, folded, n)
+                   ORDER BY n)";
+    let texts: Vec<_> = unknown.drain().collect();
+    let all_folded = fold(&texts.concat());
+    let mut rest = &all_folded[..];
+    let folded = column(&texts, |text| rest.split_off(..text.len()));
+    let row = db.query_one(sql, &[&column(&texts, |text| text.as_bytes()), &folded]).await?;
+    known.reserve(texts.len());
+    for (text, number) in texts.into_iter().zip(row.at::<Vec<Option<i64>>>(0)?) {
+        match number.map(Label::try_from) {
+            Some(Ok(label)) => _ = known.insert(text, label),
+            Some(Err(_)) => return Err(damaged("a number is out of range")),
+            None => _ = unknown.insert(text),
+        }
+    }
+    Ok(())
+}
+
+/// Numbers the new texts in the order in which they come, but for referrers that do not get in.
+async fn add_new<'a>(
+    db: &Transaction,
+    batch: &'a ClickBatch,
+    gate: &Mutex<ReferrerGate>,
+    known: &mut Known<'a>,
+) -> StoreResult<()> {
+    let is_new = |click: &&Click| !known.contains_key(click.traits[Dimension::Referrer].as_str());
+    let with_new: Vec<_> = batch.clicks.iter().filter(is_new).collect();
+    let mut spent = spent(db, with_new.iter().map(|click| hour_and_link(click)).collect()).await?;
+    let admitted = gate.lock().await.admit(&with_new, &mut spent);
+    let sql = "SELECT coalesce(max(number), 0) FROM click_labels";
+    let mut last: Label = db.query_one(sql, &[]).await?.number(0)?;
+    let mut new = Vec::new();
+    for click in &batch.clicks {
+        for dimension in Dimension::ALL {
+            let mut text = click.traits[dimension].as_str();
+            if dimension == Dimension::Referrer
+                && !known.contains_key(text)
+                && !admitted.contains(text)
+            {
+                text = Traits::OTHER;
+            }
+            if !known.contains_key(text) {
+                last = last.checked_add(1).ok_or_else(|| damaged("there are too many labels"))?;
+                known.insert(text, last);
+                new.push((last, text));
+            }
+        }
+    }
+    if new.is_empty() {
+        return Ok(());
+    }
+    put(db, &new).await?;
+    save_spent(db, spent, batches_lapse_before(batch) / 60).await
+}
+
+async fn spent(db: &Connection, keys: HashSet<(Minute, LinkId)>) -> StoreResult<Admitted> {
+    let sql = "SELECT hour, link, count FROM click_new_referrers
+               JOIN unnest($1::bigint[], $2::bytea[]) AS wanted (hour, link) USING (hour, link)";
+    let keys = keys.into_iter().map(|(hour, link)| (clamped(hour), link.to_bytes()));
+    let (hours, links): (Vec<_>, Vec<_>) = keys.collect();
+    let rows = db.query(sql, &[&hours, &links]).await?;
+    all(rows, |row| Ok(((row.number(0)?, link_id(row, 1)?), row.number(2)?)))
+}
+
+async fn save_spent(db: &Connection, spent: Admitted, first_hour: Minute) -> StoreResult<()> {
+    db.execute("DELETE FROM click_new_referrers WHERE hour < $1", &[&clamped(first_hour)]).await?;
+    let sql = "INSERT INTO click_new_referrers
+               SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bigint[])
+               ON CONFLICT (hour, link) DO UPDATE SET count = excluded.count";
+    let rows =
+        spent.into_iter().map(|((hour, link), n)| (clamped(hour), link.to_bytes(), clamped(n)));
+    let (hours, links, counts): (Vec<_>, Vec<_>, Vec<_>) = rows.collect();
+    db.execute(sql, &[&hours, &links, &counts]).await.map(drop)
+}
+
+pub(crate) async fn put(db: &Connection, labels: &[(Label, &str)]) -> StoreResult<()> {
+    let sql =
+        "INSERT INTO click_labels SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[])
+               ON CONFLICT (number) DO UPDATE SET text = excluded.text, folded = excluded.folded";
+    let numbers = column(labels, |(label, _)| clamped(*label));
+    let texts = column(labels, |(_, text)| text.as_bytes());
+    db.execute(sql, &[&numbers, &texts, &column(labels, |(_, text)| fold(text))]).await.map(drop)
+}
+
+/// The labels of a text, whatever the case of its ASCII letters.
+pub(crate) async fn in_any_case(db: &Connection, text: &str) -> StoreResult<Vec<Label>> {
+    let sql = "SELECT number FROM click_labels WHERE folded = $1";
+    all(db.query(sql, &[&fold(text)]).await?, |row| row.number(0))
+}
+
+pub(crate) async fn texts(
+    db: &Connection,
+    labels: &[Label],
+) -> StoreResult<HashMap<Label, String>> {
+    let sql = "SELECT number, text FROM click_labels WHERE number = ANY($1)";
+    all(db.query(sql, &[&column(labels, |label| clamped(*label))]).await?, read)
+}
+
+pub(crate) fn read(row: &Row) -> StoreResult<(Label, String)> {
+    let text = String::from_utf8(row.at(1)?).map_err(|_| damaged("a label is not UTF-8"))?;
+    Ok((row.number(0)?, text))
+}
+
+fn fold(text: &str) -> Vec<u8> {
+    text.as_bytes().to_ascii_lowercase()
+}

@@ -1,0 +1,48 @@
+//! The change feed: a table of notices, each written by the statement that made its change.
+//!
+//! Transactions commit in another order than they are numbered, so no one number says how far a
+//! reader is. It keeps a snapshot instead, and each pass reads the notices of the transactions that
+//! have ended since. One that stays open delays only its own.
+
+mod moment;
+mod reader;
+mod snapshot;
+
+use std::{sync::Arc, time::Duration};
+
+use crate::pool::Pool;
+use async_trait::async_trait;
+use hopwell_core::ports::{ChangeFeed, FEED_RETENTION, FeedReader, StoreResult};
+pub(crate) use moment::Moment;
+use reader::Reader;
+
+use crate::database::Database;
+
+/// Several times what an import can write in the second between two calls.
+const MAX_TRIMMED: i64 = 50_000;
+
+/// Only a restored dump has notices of transactions that are yet to come.
+const TRIM: &str = "
+    WITH removed AS (
+        DELETE FROM notices WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM notices WHERE at < now() - make_interval(secs => $1)
+            ORDER BY at LIMIT $2 FOR UPDATE SKIP LOCKED
+        )) RETURNING xid, at
+    )
+    UPDATE feed SET trimmed_xid = greatest(trimmed_xid, xid), trimmed_at = greatest(trimmed_at, at)
+    FROM (SELECT max(xid) AS xid, max(at) AS at FROM removed
+          WHERE xid < pg_snapshot_xmax(pg_current_snapshot())::text::bigint) AS last
+    WHERE xid IS NOT NULL";
+
+pub(crate) struct PostgresFeed(pub Arc<Database>);
+
+#[async_trait]
+impl ChangeFeed for PostgresFeed {
+    async fn follow(&self, back: Duration) -> StoreResult<Box<dyn FeedReader>> {
+        Ok(Box::new(Reader::start(self.0.clone(), back).await?))
+    }
+}
+
+pub(crate) async fn trim(pool: &Pool) -> StoreResult<()> {
+    pool.execute(TRIM, &[&FEED_RETENTION.as_secs_f64(), &MAX_TRIMMED]).await.map(drop)
+}

@@ -1,0 +1,132 @@
+//! One place in the feed. It moves only when a call has all that it returns, so a call that fails
+//! or is dropped misses nothing.
+
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::{Duration, SystemTime},
+};
+
+use crate::pool::{Columns, Connection, Params, Row, all};
+use async_trait::async_trait;
+use hopwell_core::ports::{FeedReader, News, Notice, Revision, StoreResult};
+
+use super::Moment;
+use crate::database::{Database, MAX_WORK};
+
+const MAX_AT_ONCE: usize = 2_000;
+
+/// More than ever lies between the start of a write and its acknowledgement.
+const SLACK: Duration = MAX_WORK.saturating_mul(2);
+
+/// Every transaction up to that of an older notice was acknowledged, if ever, before the slack ran
+/// out.
+const LAST_BEFORE: &str = "
+    SELECT greatest((SELECT xid FROM notices WHERE at < $1 ORDER BY at DESC LIMIT 1),
+                    (SELECT trimmed_xid FROM feed WHERE trimmed_at < $1), 0)";
+
+/// First the transactions that were running at the last pass, and then the newer ones.
+const NOTICES: &str = "
+    SELECT domain, code, revision, xid, number FROM (
+        (SELECT notice.* FROM unnest($3::bigint[]) AS late(x), LATERAL (
+            SELECT * FROM notices WHERE xid = x AND number > CASE WHEN x = $1 THEN $2::bigint ELSE 0 END
+            ORDER BY number LIMIT $7
+        ) AS notice WHERE x >= $1::bigint)
+        UNION ALL
+        (SELECT * FROM notices
+         WHERE (xid, number) > (greatest($1, $4::bigint), CASE WHEN $1 >= $4 THEN $2 ELSE 0 END)
+           AND xid < $5 AND xid <> ALL($6::bigint[])
+         ORDER BY xid, number LIMIT $7)
+    ) AS unread ORDER BY xid, number LIMIT $7";
+
+pub(super) struct Reader {
+    database: Arc<Database>,
+    /// All that had been committed by then has been told.
+    told: Moment,
+    /// One that did not fit into a call.
+    unfinished: Option<Pass>,
+}
+
+#[derive(Clone)]
+struct Pass {
+    up_to: Moment,
+    /// The transaction and the number of the last notice told.
+    after: (i64, i64),
+}
+
+impl Reader {
+    pub async fn start(database: Arc<Database>, back: Duration) -> StoreResult<Self> {
+        let connection = database.polls.get().await?;
+        let mut told = Moment::now(&connection, &database.replicas).await?;
+        if !back.is_zero() {
+            told.at = before(told.at, back);
+            let last = connection.query_one(LAST_BEFORE, &[&before(told.at, SLACK)]).await?;
+            told.snapshot = told.snapshot.cut_at(last.at::<i64>(0)? + 1);
+        }
+        Ok(Self { database, told, unfinished: None })
+    }
+
+    /// `None` if some that were unread have been trimmed away.
+    async fn fetch(&self, connection: &Connection, pass: &Pass) -> StoreResult<Option<Vec<Row>>> {
+        let (from, to) = (&self.told.snapshot, &pass.up_to.snapshot);
+        if from == to {
+            return Ok(Some(Vec::new()));
+        }
+        let (late, (xid, number), most) = (from.ended_by(to), pass.after, MAX_AT_ONCE as i64);
+        let params: Params = &[&xid, &number, &late, &from.end, &to.end, &to.running, &most];
+        // In this order, whatever was trimmed before the notices were read is noticed.
+        let trimmed = ("SELECT trimmed_xid, trimmed_at FROM feed", &[][..]);
+        let (notices, trimmed) = connection.query_in_turn((NOTICES, params), trimmed).await?;
+        let Some(trimmed) = trimmed.first() else { return Ok(None) };
+        // A transaction that stayed open for hours is none of ours, and its end hides nothing.
+        let may_be_late = trimmed.at::<SystemTime>(1)? >= before(self.told.at, SLACK);
+        let first_unread = late.first().filter(|_| may_be_late).unwrap_or(&from.end);
+        Ok((trimmed.at::<i64>(0)? < *first_unread).then_some(notices))
+    }
+
+    fn skip_to(&mut self, now: Moment) -> News {
+        (self.told, self.unfinished) = (now, None);
+        News { notices: Vec::new(), is_complete: true, has_gap: true }
+    }
+}
+
+#[async_trait]
+impl FeedReader for Reader {
+    async fn read(&mut self) -> StoreResult<News> {
+        // One connection, so that all answers come from one server.
+        let connection = self.database.polls.get().await?;
+        let now = Moment::now(&connection, &self.database.replicas).await?;
+        self.database.has_moved.store(now.has_moved, Relaxed);
+        self.database.must_not_have_moved()?;
+        if !now.follows(self.unfinished.as_ref().map_or(&self.told, |pass| &pass.up_to)) {
+            return Ok(self.skip_to(now));
+        }
+        let new_pass = || Pass { up_to: now.clone(), after: (0, 0) };
+        let pass = self.unfinished.clone().unwrap_or_else(new_pass);
+        let Some(rows) = self.fetch(&connection, &pass).await? else {
+            return Ok(self.skip_to(now));
+        };
+        let stopped_at = match rows.get(MAX_AT_ONCE - 1) {
+            Some(last) => Some((last.at(3)?, last.at(4)?)),
+            None => None,
+        };
+        let notices = all(rows, notice)?;
+        let is_complete = stopped_at.is_none() && pass.up_to.snapshot == now.snapshot;
+        match stopped_at {
+            Some(after) => self.unfinished = Some(Pass { after, ..pass }),
+            None => (self.told, self.unfinished) = (pass.up_to, None),
+        }
+        Ok(News { notices, is_complete, has_gap: false })
+    }
+
+    fn era(&self) -> u64 {
+        self.told.progress.era.cast_unsigned()
+    }
+}
+
+fn notice(row: &Row) -> StoreResult<Notice> {
+    Ok(Notice { key: row.link_key(0)?, revision: Revision(row.number(2)?) })
+}
+
+fn before(time: SystemTime, span: Duration) -> SystemTime {
+    time.checked_sub(span).unwrap_or(SystemTime::UNIX_EPOCH).max(SystemTime::UNIX_EPOCH)
+}

@@ -1,0 +1,55 @@
+//! Hopwell's links, directory, ids and clicks on PostgreSQL, 13 or later.
+//!
+//! This crate is internal: its interface may change in any release.
+
+pub mod clicks;
+mod columns;
+mod database;
+mod directory;
+mod feed;
+mod ids;
+mod links;
+pub mod pool;
+mod replicas;
+
+use std::sync::Arc;
+
+use crate::pool::PostgresUrl;
+use database::Database;
+use hopwell_core::ports::{ChangeFeed, Directory, IdCoordinator, LinkStore, Records, StoreResult};
+
+/// One database. Its clones, and the ports that it gives, share their connections.
+#[derive(Clone)]
+pub struct Postgres(Arc<Database>);
+
+impl Postgres {
+    /// Creates or migrates the tables if it must. It needs the primary, and none of the replicas.
+    pub async fn connect(primary: &PostgresUrl, replicas: &[PostgresUrl]) -> StoreResult<Self> {
+        Ok(Self(Arc::new(Database::connect(primary, replicas).await?)))
+    }
+
+    pub fn links(&self) -> Arc<dyn LinkStore> {
+        Arc::new(links::PostgresLinks(self.0.clone()))
+    }
+
+    pub fn changes(&self) -> Arc<dyn ChangeFeed> {
+        Arc::new(feed::PostgresFeed(self.0.clone()))
+    }
+
+    pub fn records(&self) -> Arc<dyn Records> {
+        Arc::new(links::PostgresLinks(self.0.clone()))
+    }
+
+    pub fn directory(&self) -> Arc<dyn Directory> {
+        Arc::new(directory::PostgresDirectory(self.0.clone()))
+    }
+
+    pub fn ids(&self) -> Arc<dyn IdCoordinator> {
+        Arc::new(ids::PostgresIds(self.0.clone()))
+    }
+
+    /// How many look-ups a replica has answered.
+    pub fn replica_answers(&self) -> u64 {
+        self.0.replicas.answers()
+    }
+}

@@ -1,0 +1,190 @@
+//! One statement that stores entries with their indexes, history and notices, if they are absent.
+
+use std::collections::HashSet;
+
+use crate::pool::{Columns, Connection, Params, Pool, column};
+use hopwell_core::{
+    Change, Entry, Fate, Link, LinkKey, Origin, Tombstone,
+    ports::{ConflictRule, Record, Revision, StoreResult},
+};
+use jiff::Timestamp;
+
+use super::{
+    rounds::MAX_AT_ONCE,
+    rows::{change_column, owner_column, tag_columns},
+};
+use crate::columns::bigint;
+
+/// The unique indexes decide between racing writers. The look at the claims is for a code that is
+/// no alias: if it misses a racing alias, that is as if the alias had come second, which it may.
+/// `OFFSET 0` keeps that look a probe, along the same index as in [`super::reads`].
+const INSERT: &str = "
+    WITH stored AS (
+        INSERT INTO links
+        SELECT d, c, origin, CASE WHEN origin = 1 THEN f END, fate, id, version, created_at, owner,
+               retained_from, clicks_taken, body
+        FROM unnest($1::text[], $2::text[], $3::smallint[], $4::text[], $5::smallint[], $6::bytea[],
+                    $7::bigint[], $8::bigint[], $9::bytea[], $10::bigint[], $11::bigint[],
+                    $12::text[])
+            AS new(d, c, origin, f, fate, id, version, created_at, owner, retained_from,
+                   clicks_taken, body)
+        WHERE NOT ($13 AND EXISTS (
+            SELECT FROM links WHERE folded = f AND domain IS NOT DISTINCT FROM d OFFSET 0
+        ))
+        ON CONFLICT DO NOTHING
+        RETURNING domain, code, origin, id, version, created_at, owner
+    ), details AS (
+        SELECT stored.*, tag, mark, changed_to, change FROM stored FULL JOIN
+            unnest($15::text[], $16::text[], $17::bytea[], $18::text[], $19::bigint[], $20::text[])
+            AS detail(d, c, tag, mark, changed_to, change) ON domain = d AND code = c
+    ), tagged AS (
+        INSERT INTO link_tags SELECT domain, code, tag, owner, created_at, id FROM details
+        WHERE tag IS NOT NULL AND code IS NOT NULL ON CONFLICT DO NOTHING
+    ), marked AS (
+        INSERT INTO link_marks SELECT domain, code, mark, created_at, id FROM details
+        WHERE mark IS NOT NULL AND code IS NOT NULL ON CONFLICT DO NOTHING
+    ), recorded AS (
+        INSERT INTO link_history SELECT domain, code, changed_to, change FROM details
+        WHERE change IS NOT NULL AND code IS NOT NULL
+    ), told AS (
+        INSERT INTO notices (domain, code, revision)
+        SELECT domain, code, coalesce(version, $21) FROM stored WHERE $14 AND origin <> 0
+    )
+    SELECT domain, code FROM stored";
+
+/// Gives the keys that were stored. No two of the links may differ by letter case alone.
+pub(super) async fn new_links(
+    pool: &Pool,
+    links: &[&Link],
+    rule: ConflictRule,
+) -> StoreResult<HashSet<LinkKey>> {
+    let mut batch = Batch::default();
+    for link in links {
+        batch.add_link(link, link.origin, link.first_change().as_slice())?;
+    }
+    batch.insert(&pool.get().await?, rule, Feed::Told).await
+}
+
+/// Gives the keys that were stored. No two of the records may have one key.
+pub(super) async fn records(
+    connection: &Connection,
+    records: &[&Record],
+) -> StoreResult<HashSet<LinkKey>> {
+    let mut batch = Batch::default();
+    for Record { entry, origin, history } in records {
+        match entry {
+            Entry::Live(link) => batch.add_link(link, *origin, history)?,
+            Entry::Tombstone(key, fate) => {
+                batch.entries.push(Row { key, origin: *origin, fate: Some(*fate), live: None });
+            }
+            Entry::Damaged(link) => return Err(link.error()),
+        }
+    }
+    batch.insert(connection, ConflictRule::ExactSpelling, Feed::NotTold).await
+}
+
+/// Says how many were stored.
+pub(super) async fn tombstones(pool: &Pool, tombstones: &[Tombstone]) -> StoreResult<u64> {
+    let mut stored = 0;
+    for some in tombstones.chunks(MAX_AT_ONCE) {
+        let entries = column(some, |Tombstone { key, origin, fate }| Row {
+            key,
+            origin: *origin,
+            fate: Some(*fate),
+            live: None,
+        });
+        let batch = Batch { entries, details: Vec::new() };
+        stored +=
+            batch.insert(&pool.get().await?, ConflictRule::ExactSpelling, Feed::Told).await?.len();
+    }
+    Ok(stored as u64)
+}
+
+#[derive(PartialEq)]
+enum Feed {
+    Told,
+    NotTold,
+}
+
+#[derive(Default)]
+struct Batch<'a> {
+    entries: Vec<Row<'a>>,
+    /// In one list, so that one join finds those whose links were stored. It is a full join because
+    /// that is never a nested loop, which a plan for ten rows would use for thousands too.
+    details: Vec<(&'a LinkKey, Detail)>,
+}
+
+struct Row<'a> {
+    key: &'a LinkKey,
+    origin: Origin,
+    fate: Option<Fate>,
+    live: Option<Live<'a>>,
+}
+
+struct Live<'a> {
+    link: &'a Link,
+    clicks_taken: i64,
+    body: String,
+}
+
+/// One of the three is given.
+#[derive(Default)]
+struct Detail {
+    tag: Option<Vec<u8>>,
+    mark: Option<&'static str>,
+    change: Option<(i64, String)>,
+}
+
+impl<'a> Batch<'a> {
+    fn add_link(&mut self, link: &'a Link, origin: Origin, history: &[Change]) -> StoreResult<()> {
+        let key = &link.key;
+        let live = Live { link, clicks_taken: bigint(link.clicks_taken)?, body: link.to_stored()? };
+        self.entries.push(Row { key, origin, fate: None, live: Some(live) });
+        let tags = tag_columns(link).map(|tag| Detail { tag: Some(tag), ..Detail::default() });
+        let marks = link.safety.marks().map(|m| Detail { mark: Some(m), ..Detail::default() });
+        self.details.extend(tags.chain(marks).map(|detail| (key, detail)));
+        for change in history {
+            let change = Some((change.version.into(), change_column(change)?));
+            self.details.push((key, Detail { change, ..Detail::default() }));
+        }
+        Ok(())
+    }
+
+    fn live<'b, T>(&'b self, value: impl Fn(&'b Live) -> T) -> Vec<Option<T>> {
+        column(&self.entries, |row| row.live.as_ref().map(&value))
+    }
+
+    async fn insert(
+        &self,
+        connection: &Connection,
+        rule: ConflictRule,
+        feed: Feed,
+    ) -> StoreResult<HashSet<LinkKey>> {
+        let Self { entries, details } = self;
+        let retained_from = |row: &Row| row.live.as_ref()?.link.retained_from();
+        let params: Params = &[
+            &column(entries, |row| row.key.domain.as_stored()),
+            &column(entries, |row| row.key.code.as_str()),
+            &column(entries, |row| i16::from(row.origin.to_stored())),
+            &column(entries, |row| row.key.code.folded().to_string()),
+            &column(entries, |row| row.fate.map(|fate| i16::from(fate.to_stored()))),
+            &self.live(|live| live.link.id.to_bytes()),
+            &self.live(|live| i64::from(live.link.version)),
+            &self.live(|live| live.link.created_at.as_microsecond()),
+            &self.live(|live| owner_column(live.link.owner)),
+            &column(entries, |row| retained_from(row).map(Timestamp::as_microsecond)),
+            &self.live(|live| live.clicks_taken),
+            &self.live(|live| &live.body),
+            &(rule == ConflictRule::AnySpelling),
+            &(feed == Feed::Told),
+            &column(details, |(key, _)| key.domain.as_stored()),
+            &column(details, |(key, _)| key.code.as_str()),
+            &column(details, |(_, detail)| &detail.tag),
+            &column(details, |(_, detail)| detail.mark),
+            &column(details, |(_, detail)| detail.change.as_ref().map(|(version, _)| version)),
+            &column(details, |(_, detail)| detail.change.as_ref().map(|(_, change)| change)),
+            &i64::from(Revision::TOMBSTONE.0),
+        ];
+        connection.query(INSERT, params).await?.iter().map(|row| row.link_key(0)).collect()
+    }
+}

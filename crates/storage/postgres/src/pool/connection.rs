@@ -1,0 +1,167 @@
+//! One connection, lent for one piece of work. It goes back to its pool only in a known state.
+
+use std::{
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    time::Duration,
+};
+
+use deadpool::managed::Object;
+use futures_util::future::try_join;
+use hopwell_core::ports::{StoreError, StoreResult};
+use tokio::{
+    runtime::Handle,
+    time::{Instant, timeout, timeout_at},
+};
+use tokio_postgres::{Client, Error, Row};
+
+use crate::pool::{
+    Params,
+    connector::Connector,
+    error::{calls_for_reconnecting, store_error},
+};
+
+/// For a rollback or a cancellation that nobody waits for.
+const CLEAN_UP: Duration = Duration::from_secs(2);
+
+/// Statements that are awaited together share a round trip, once each has been prepared.
+pub struct Connection {
+    /// `None` only while it is dropped.
+    client: Option<Object<Connector>>,
+    deadline: Instant,
+    /// Statements that were started and whose end was not seen.
+    unfinished: AtomicUsize,
+    server_is_suspect: AtomicBool,
+    pub(crate) has_failed: AtomicBool,
+    pub(crate) in_transaction: bool,
+}
+
+impl Connection {
+    pub(crate) fn new(client: Object<Connector>, allowed: Duration) -> Self {
+        Self {
+            client: Some(client),
+            deadline: Instant::now() + allowed,
+            unfinished: AtomicUsize::new(0),
+            server_is_suspect: AtomicBool::new(false),
+            has_failed: AtomicBool::new(false),
+            in_transaction: false,
+        }
+    }
+
+    pub async fn query(&self, sql: &str, params: Params<'_>) -> StoreResult<Vec<Row>> {
+        let client = self.lent()?;
+        self.watch(async { client.query(&client.prepare_cached(sql).await?, params).await }).await
+    }
+
+    /// The first row, if there is one.
+    pub async fn query_opt(&self, sql: &str, params: Params<'_>) -> StoreResult<Option<Row>> {
+        Ok(self.query(sql, params).await?.into_iter().next())
+    }
+
+    pub async fn query_one(&self, sql: &str, params: Params<'_>) -> StoreResult<Row> {
+        let row = self.query_opt(sql, params).await?;
+        row.ok_or_else(|| StoreError::Damaged("a row that must exist is missing".into()))
+    }
+
+    /// Returns the number of rows changed.
+    pub async fn execute(&self, sql: &str, params: Params<'_>) -> StoreResult<u64> {
+        let client = self.lent()?;
+        self.watch(async { client.execute(&client.prepare_cached(sql).await?, params).await }).await
+    }
+
+    /// Two queries in one round trip. The second takes its snapshot when the first has ended.
+    pub async fn query_in_turn(
+        &self,
+        first: (&str, Params<'_>),
+        second: (&str, Params<'_>),
+    ) -> StoreResult<(Vec<Row>, Vec<Row>)> {
+        let client = self.lent()?;
+        let both = self.watch(async {
+            let one = client.prepare_cached(first.0).await?;
+            let other = client.prepare_cached(second.0).await?;
+            // The driver sends a prepared query when it is first polled, and these are polled in
+            // order.
+            try_join(client.query(&one, first.1), client.query(&other, second.1)).await
+        });
+        both.await
+    }
+
+    /// Any number of statements without parameters. They are not kept prepared.
+    pub async fn batch(&self, sql: &str) -> StoreResult<()> {
+        self.watch(self.lent()?.batch_execute(sql)).await
+    }
+
+    /// The driver's own client, for such as `COPY`. Use it only inside [`watch`](Self::watch).
+    pub fn client(&self) -> StoreResult<&Client> {
+        Ok(self.lent()?)
+    }
+
+    /// Runs a call to the driver under the deadline, and notes how it leaves the connection.
+    pub async fn watch<T>(&self, call: impl Future<Output = Result<T, Error>>) -> StoreResult<T> {
+        self.unfinished.fetch_add(1, Relaxed);
+        let Ok(outcome) = timeout_at(self.deadline, call).await else {
+            self.has_failed.store(true, Relaxed);
+            self.server_is_suspect.store(true, Relaxed);
+            return Err(StoreError::unavailable("PostgreSQL did not answer in time"));
+        };
+        self.unfinished.fetch_sub(1, Relaxed);
+        outcome.map_err(|error| {
+            self.has_failed.store(true, Relaxed);
+            self.server_is_suspect.fetch_or(calls_for_reconnecting(&error), Relaxed);
+            store_error(error)
+        })
+    }
+
+    fn lent(&self) -> StoreResult<&Object<Connector>> {
+        self.client.as_ref().ok_or_else(|| StoreError::unavailable("the connection was given back"))
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let Some(client) = self.client.take() else { return };
+        let (is_busy, is_suspect) =
+            (*self.unfinished.get_mut() > 0, *self.server_is_suspect.get_mut());
+        if is_busy || is_suspect {
+            throw_away(client, is_busy, is_suspect);
+        } else if self.in_transaction {
+            roll_back(client);
+        }
+    }
+}
+
+fn throw_away(client: Object<Connector>, is_busy: bool, is_suspect: bool) {
+    let pool = Object::pool(&client);
+    let client = Object::take(client);
+    let Some(pool) = pool else { return };
+    if is_suspect {
+        // The idle ones lead to the same server, and each would cost a caller a failure.
+        pool.retain(|_, _| false);
+    }
+    if is_busy && let Ok(runtime) = Handle::try_current() {
+        // The server notices a closed socket only when it has finished the statement.
+        let (token, tls) = (client.cancel_token(), pool.manager().url.0.tls.clone());
+        runtime.spawn(async move { timeout(CLEAN_UP, token.cancel_query(tls)).await });
+    }
+}
+
+fn roll_back(client: Object<Connector>) {
+    /// Closes the connection unless it is emptied first, also if the task never runs.
+    struct Unclean(Option<Object<Connector>>);
+
+    impl Drop for Unclean {
+        fn drop(&mut self) {
+            drop(self.0.take().map(Object::take));
+        }
+    }
+
+    let unclean = Unclean(Some(client));
+    let Ok(runtime) = Handle::try_current() else { return };
+    runtime.spawn(async move {
+        let mut unclean = unclean;
+        if let Some(client) = &unclean.0
+            && let Ok(Ok(())) = timeout(CLEAN_UP, client.batch_execute("ROLLBACK")).await
+        {
+            drop(unclean.0.take());
+        }
+    });
+}

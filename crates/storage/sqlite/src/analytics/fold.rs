@@ -1,0 +1,216 @@
+//! Moving the journal into the links' rows.
+//!
+//! It goes in short steps with pauses, because a thread that shares a core with redirects would
+//! otherwise hold them up for a whole time slice. Each step records its progress in its own
+//! transaction, so a fold that is cut short is taken up where it stopped.
+
+use std::{
+    fs::{File, TryLockError},
+    io,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use hopwell_core::ports::{StoreError, StoreResult};
+use rusqlite::{Connection, Result};
+use tokio::{sync::Mutex, time::sleep};
+
+use super::{
+    PAUSE,
+    journal::{
+        self, Merge, Place, Unfolded,
+        parts::{self, Part},
+    },
+    links,
+};
+use crate::{
+    columns::Statements,
+    data_dir,
+    database::{Database, store_error},
+};
+
+/// A fold costs by the link rather than by the click, so a rarer one is cheaper. But every read
+/// goes through the journal.
+const FOLD_AFTER: Duration = Duration::from_secs(15);
+const MAX_ROWS: i64 = 512;
+pub(super) const BYTES_IN_MEMORY: usize = 8 << 20;
+const LINKS_PER_STEP: usize = 128;
+const FACT_BYTES_PER_STEP: usize = 64 * 1024;
+/// Further steps take no pause, so that pausing cannot make a large fold fall behind.
+const MAX_PAUSES: usize = 500;
+const ROWS_PER_STEP: usize = 8;
+const DELETE_ROWS: &str = "DELETE FROM journal WHERE sequence <= ?";
+
+pub(super) struct Folder {
+    db: Arc<Database>,
+    bytes_in_memory: usize,
+    is_scheduled: AtomicBool,
+    one_at_a_time: Mutex<()>,
+    /// The same among processes, since a worker may run beside the server.
+    lock: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pace {
+    Gentle,
+    Full,
+}
+
+impl Folder {
+    pub fn new(db: Arc<Database>, dir: &Path, bytes_in_memory: usize) -> Arc<Self> {
+        Arc::new(Self {
+            db,
+            bytes_in_memory,
+            is_scheduled: AtomicBool::new(false),
+            one_at_a_time: Mutex::new(()),
+            lock: dir.join("fold-lock"),
+        })
+    }
+
+    pub fn fold_soon(self: &Arc<Self>) {
+        if !self.is_scheduled.swap(true, Ordering::SeqCst) {
+            tokio::spawn(Self::fold_later(Arc::downgrade(self)));
+        }
+    }
+
+    /// A task of its own, since a fold must keep its turn until its last write has been answered.
+    pub async fn fold_now(self: &Arc<Self>) -> StoreResult<()> {
+        let folder = self.clone();
+        let task = tokio::spawn(async move { folder.fold(Pace::Full).await });
+        task.await.map_err(StoreError::unavailable)?
+    }
+
+    async fn fold_later(folder: Weak<Self>) {
+        sleep(FOLD_AFTER).await;
+        let Some(folder) = folder.upgrade() else { return };
+        if let Err(error) = folder.fold(Pace::Gentle).await {
+            tracing::warn!(%error, "clicks stay in the journal for now");
+        }
+        // In this order, so that a row appended meanwhile is seen by one side or the other.
+        folder.is_scheduled.store(false, Ordering::SeqCst);
+        if folder.db.lookups.read(extent).await != Ok(None) {
+            folder.fold_soon();
+        }
+    }
+
+    /// Folds the rows that there are when it starts.
+    async fn fold(&self, pace: Pace) -> StoreResult<()> {
+        let _turn = self.one_at_a_time.lock().await;
+        if self.db.lookups.read(extent).await?.is_none() {
+            return Ok(());
+        }
+        let _among_processes = self.lock_out_others().await.map_err(StoreError::unavailable)?;
+        let Some((mut first, newest)) = self.db.lookups.read(extent).await? else { return Ok(()) };
+        while first <= newest {
+            let (last, folded_through) = match self.db.lookups.read(journal::progress).await? {
+                Some(progress) => (progress.last_row, Some(progress.folded_through)),
+                None => (newest.min(first + MAX_ROWS - 1), None),
+            };
+            self.fold_rows(first..=last, folded_through, pace).await?;
+            first = last + 1;
+        }
+        Ok(())
+    }
+
+    async fn lock_out_others(&self) -> io::Result<File> {
+        let lock = data_dir::private_file(&self.lock)?;
+        loop {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => sleep(20 * PAUSE).await,
+                outcome => return Ok(outcome.map(|()| lock)?),
+            }
+        }
+    }
+
+    async fn fold_rows(
+        &self,
+        sequences: RangeInclusive<i64>,
+        folded_through: Option<Place>,
+        pace: Pace,
+    ) -> StoreResult<()> {
+        let (last, rows, bytes) = (*sequences.end(), sequences.clone(), self.bytes_in_memory);
+        for part in self.db.lookups.read(move |db| parts::of_rows(db, rows, bytes)).await? {
+            self.fold_part(part, &sequences, folded_through, pace).await?;
+        }
+        // The last row goes together with the progress that refers to it.
+        for first in sequences.step_by(ROWS_PER_STEP).skip(1) {
+            self.db.write(move |db| db.run(DELETE_ROWS, [first - 1])).await?;
+            pace.pause().await;
+        }
+        let finish = self.db.write(move |db| {
+            db.run(DELETE_ROWS, [last])?;
+            db.run("DELETE FROM fold_progress", []).map(drop)
+        });
+        finish.await
+    }
+
+    async fn fold_part(
+        &self,
+        part: Part,
+        sequences: &RangeInclusive<i64>,
+        folded_through: Option<Place>,
+        pace: Pace,
+    ) -> StoreResult<()> {
+        let (last, mut rows) = (*sequences.end(), Vec::new());
+        for first in sequences.clone().step_by(ROWS_PER_STEP) {
+            let some = first..=last.min(first + ROWS_PER_STEP as i64 - 1);
+            rows.extend(self.db.lookups.read(move |db| part.read(db, some)).await?);
+            pace.pause().await;
+        }
+        let mut links = Merge::new(*sequences.start(), &rows);
+        if let Some(place) = folded_through {
+            links.skip_through(place).map_err(store_error)?;
+        }
+        for step in 0.. {
+            let some = next_step(&mut links).map_err(store_error)?;
+            if some.is_empty() {
+                break;
+            }
+            self.db.write(move |db| fold_links(db, last, &some)).await?;
+            if step < MAX_PAUSES {
+                pace.pause().await;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Pace {
+    async fn pause(self) {
+        if self == Self::Gentle {
+            sleep(PAUSE).await;
+        }
+    }
+}
+
+/// The journal's first and last rows.
+fn extent(db: &Connection) -> Result<Option<(i64, i64)>> {
+    let sql = "SELECT (SELECT min(sequence) FROM journal), (SELECT max(sequence) FROM journal)";
+    db.query_one(sql, [], |row| Ok(Option::zip(row.get(0)?, row.get(1)?)))
+}
+
+fn next_step(links: &mut Merge) -> Result<Vec<(Place, Unfolded)>> {
+    let (mut some, mut room) = (Vec::new(), FACT_BYTES_PER_STEP);
+    while some.len() < LINKS_PER_STEP
+        && room > 0
+        && let Some((place, link)) = links.next(room)?
+    {
+        room = room.saturating_sub(link.facts.len());
+        some.push((place, link));
+    }
+    Ok(some)
+}
+
+fn fold_links(db: &Connection, last_row: i64, links: &[(Place, Unfolded)]) -> Result<()> {
+    links.iter().try_for_each(|((id, _), link)| links::fold(db, *id, link))?;
+    if let Some(((id, sequence), _)) = links.last() {
+        let progress = (last_row, id.to_bytes(), sequence);
+        db.run("REPLACE INTO fold_progress VALUES (1, ?, ?, ?)", progress)?;
+    }
+    Ok(())
+}

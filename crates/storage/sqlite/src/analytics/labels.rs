@@ -1,0 +1,105 @@
+//! Numbers for the texts that clicks have in common, such as `GB` or `Firefox`.
+
+use compact_str::CompactString;
+use foldhash::{HashMap, HashSet};
+use hopwell_click_format::{
+    Label,
+    facts::Fact,
+    referrers::{Admitted, ReferrerGate},
+};
+use hopwell_core::{Click, Dimension, Traits};
+use rusqlite::{Connection, Result};
+
+use crate::columns::{Statements, damaged};
+
+const MAX_CACHED: usize = 50_000;
+
+#[derive(Default)]
+pub(super) struct Labels {
+    cached: HashMap<CompactString, Label>,
+    /// As of when the cache was filled. A label that has been marked since may soon be erased.
+    markings: i64,
+    gate: ReferrerGate,
+    admitted: Admitted,
+}
+
+impl Labels {
+    /// A fact for each click. It adds the labels that are new.
+    pub fn facts_of(&mut self, db: &Connection, clicks: &[Click]) -> Result<Vec<Fact>> {
+        let markings = db.first("SELECT markings FROM upkeep", [], |row| row.get(0))?;
+        let markings = markings.unwrap_or_default();
+        if std::mem::replace(&mut self.markings, markings) != markings {
+            self.cached.clear();
+        }
+        let admitted = self.admit_referrers(db, clicks)?;
+        let mut facts = Vec::with_capacity(clicks.len());
+        for click in clicks {
+            let mut labels = [0; Dimension::COUNT];
+            for (label, dimension) in labels.iter_mut().zip(Dimension::ALL) {
+                let text = click.traits[dimension].as_str();
+                *label = match self.find(db, text)? {
+                    Some(label) => label,
+                    None if dimension != Dimension::Referrer || admitted.contains(text) => {
+                        add(db, text)?
+                    }
+                    None => {
+                        self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok)?
+                    }
+                };
+            }
+            facts.push(Fact::of(click, labels));
+        }
+        Ok(facts)
+    }
+
+    fn admit_referrers<'a>(
+        &mut self,
+        db: &Connection,
+        clicks: &'a [Click],
+    ) -> Result<HashSet<&'a str>> {
+        let mut new = Vec::new();
+        for click in clicks {
+            if self.find(db, &click.traits[Dimension::Referrer])?.is_none() {
+                new.push(click);
+            }
+        }
+        if self.admitted.len() >= MAX_CACHED {
+            self.admitted.clear();
+        }
+        Ok(self.gate.admit(&new, &mut self.admitted))
+    }
+
+    fn find(&mut self, db: &Connection, text: &str) -> Result<Option<Label>> {
+        if let Some(&label) = self.cached.get(text) {
+            return Ok(Some(label));
+        }
+        let sql = "SELECT number, unused_in IS NOT NULL FROM labels
+                   WHERE text = ?1 COLLATE NOCASE AND text = ?1";
+        let Some((label, is_marked)) = db.first(sql, [text], |row| row.try_into())? else {
+            return Ok(None);
+        };
+        if is_marked {
+            db.run("UPDATE labels SET unused_in = NULL WHERE number = ?", [label])?;
+        }
+        if self.cached.len() == MAX_CACHED {
+            self.cached.clear();
+        }
+        self.cached.insert(text.into(), label);
+        Ok(Some(label))
+    }
+}
+
+fn add(db: &Connection, text: &str) -> Result<Label> {
+    db.run("INSERT INTO labels (text) VALUES (?)", [text])?;
+    db.last_insert_rowid().try_into().map_err(damaged)
+}
+
+/// The labels of a text in any letter case.
+pub(super) fn matching(db: &Connection, text: &str) -> Result<Vec<Label>> {
+    db.all("SELECT number FROM labels WHERE text = ? COLLATE NOCASE", [text], |row| row.get(0))
+}
+
+pub(super) fn text(db: &Connection, label: Label) -> Result<String> {
+    let text = db.first("SELECT text FROM labels WHERE number = ?", [label], |row| row.get(0))?;
+    text.ok_or_else(|| damaged("a label is missing"))
+}

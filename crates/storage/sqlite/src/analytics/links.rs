@@ -1,0 +1,135 @@
+//! A link's row: its counters, and its latest facts.
+
+use hopwell_click_format::{Counters, Days, chunks::seal, magnitude};
+use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId};
+use rusqlite::{Connection, Result, params};
+
+use super::{
+    chunks,
+    journal::{self, Unfolded},
+    rollups,
+};
+use crate::columns::{Statements, damaged};
+
+pub(super) struct LinkRow {
+    pub number: i64,
+    owner: Option<UserId>,
+    pub counters: Counters,
+    pub sealed: u64,
+    pub tail: Vec<u8>,
+}
+
+pub(super) fn get(db: &Connection, id: LinkId) -> Result<Option<LinkRow>> {
+    let sql = "SELECT number, owner, people, bots, first_minute, last_minute, days, sealed, tail
+               FROM links WHERE id = ?";
+    db.first(sql, [id.to_bytes()], |row| {
+        Ok(LinkRow {
+            number: row.get(0)?,
+            owner: row.get::<_, Option<_>>(1)?.map(UserId::from_bytes),
+            counters: Counters {
+                totals: ClickTotals { people: row.get(2)?, bots: row.get(3)? },
+                first_minute: row.get(4)?,
+                last_minute: row.get(5)?,
+                days: Days::from_bytes(row.get_ref(6)?.as_blob()?).map_err(damaged)?,
+            },
+            sealed: row.get(7)?,
+            tail: row.get(8)?,
+        })
+    })
+}
+
+/// Each link's counters, with what is still in the journal.
+pub(super) fn current_counters(db: &Connection, links: &[LinkId]) -> Result<Vec<Counters>> {
+    let _snapshot = db.unchecked_transaction()?;
+    let (journal, nothing) = (journal::of_links(db, links)?, Unfolded::default());
+    let current = |&id| {
+        let unfolded = journal.get(&id).unwrap_or(&nothing);
+        let row = get(db, id)?.filter(|_| !unfolded.forgets_earlier);
+        let mut counters = row.map_or_else(Counters::none, |row| row.counters);
+        counters.add(&unfolded.facts).map(|()| counters).map_err(damaged)
+    };
+    links.iter().map(current).collect()
+}
+
+pub(super) fn any_clicked(db: &Connection, links: &[LinkId]) -> Result<bool> {
+    for &id in links {
+        if db.prepare_cached("SELECT 1 FROM links WHERE id = ?")?.exists([id.to_bytes()])? {
+            return Ok(true);
+        }
+    }
+    Ok(!journal::of_links(db, links)?.is_empty())
+}
+
+pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<()> {
+    if unfolded.forgets_earlier {
+        erase(db, id)?;
+    }
+    let Some(link) = &unfolded.link else { return Ok(()) };
+    let mut row = get(db, id)?.map_or_else(|| insert(db, link), Ok)?;
+    let ranked_as = (magnitude(row.counters.totals.people), row.owner);
+    row.counters.add(&unfolded.facts).map_err(damaged)?;
+    row.tail.extend(&unfolded.facts);
+    let sealed_earlier = row.sealed;
+    chunks::append(db, row.number, seal(&mut row.tail, &mut row.sealed).map_err(damaged)?)?;
+    rollups::complete(db, row.number, sealed_earlier..row.sealed)?;
+
+    let LinkRow { number, counters, sealed, tail, .. } = row;
+    let Counters { totals: ClickTotals { people, bots }, first_minute, last_minute, days } =
+        counters;
+    let days = days.to_bytes().map_err(damaged)?;
+    db.run(
+        "UPDATE links SET people = ?, bots = ?, first_minute = ?, last_minute = ?, sealed = ?,
+         days = ?, tail = ? WHERE number = ?",
+        params![people, bots, first_minute, last_minute, sealed, days, tail, number],
+    )?;
+    // Apart, since SQLite rewrites an index's entry even for a column that is set to what it was.
+    if (magnitude(people), link.owner) != ranked_as {
+        let values = (magnitude(people), link.owner.map(UserId::to_bytes), number);
+        db.run("UPDATE links SET magnitude = ?, owner = ? WHERE number = ?", values)?;
+    }
+    Ok(())
+}
+
+fn insert(db: &Connection, LinkRef { id, key, owner }: &LinkRef) -> Result<LinkRow> {
+    db.run(
+        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, x'', x'', 0)",
+        (id.to_bytes(), key.domain.as_stored(), key.code.as_str(), owner.map(UserId::to_bytes)),
+    )?;
+    let number = db.last_insert_rowid();
+    Ok(LinkRow { number, owner: *owner, counters: Counters::none(), sealed: 0, tail: Vec::new() })
+}
+
+pub(super) fn add_imported(db: &Connection, totals: &[(LinkRef, u64)]) -> Result<()> {
+    let Counters { first_minute, last_minute, days, .. } = Counters::none();
+    let days = days.to_bytes().map_err(damaged)?;
+    let mut add = db.prepare_cached(
+        "INSERT INTO links VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, 0, ?9, x'', ?6)
+         ON CONFLICT (id) DO NOTHING",
+    )?;
+    for (LinkRef { id, key, owner }, people) in totals {
+        let (id, owner) = (id.to_bytes(), owner.map(UserId::to_bytes));
+        let (domain, code, rank) = (key.domain.as_stored(), key.code.as_str(), magnitude(*people));
+        let row = (id, domain, code, owner, rank, people, first_minute, last_minute, &days);
+        let counted = "SELECT people FROM links WHERE id = ? AND imported = 0";
+        if add.execute(row)? == 0
+            && let Some(since) = db.first(counted, [id], |row| row.get::<_, u64>(0))?
+        {
+            db.run(
+                "UPDATE links SET people = ?, magnitude = ?, imported = ? WHERE id = ?",
+                (since + people, magnitude(since + people), people, id),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn erase(db: &Connection, id: LinkId) -> Result<()> {
+    for sql in [
+        "DELETE FROM chunks WHERE link = (SELECT number FROM links WHERE id = ?)",
+        "DELETE FROM rollups WHERE link = (SELECT number FROM links WHERE id = ?)",
+        "DELETE FROM links WHERE id = ?",
+    ] {
+        db.run(sql, [id.to_bytes()])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! Changes to a link and to the tables that follow it. The caller holds the write transaction.
+
+use hopwell_core::{
+    Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, Submission, Tombstone, UserId,
+    ports::{ConflictRule, Write},
+};
+use jiff::Timestamp;
+use rusqlite::{Connection, Result, ToSql, params};
+
+use super::{reads, rows};
+use crate::columns::{Statements, damaged, to_json};
+
+/// Gives what is in each link's way.
+pub(super) fn put_all(
+    db: &Connection,
+    links: &[Link],
+    rule: ConflictRule,
+) -> Result<Vec<Option<Entry>>> {
+    let put = |link| match put_if_absent(db, link, rule)? {
+        Write::Applied => Ok(None),
+        Write::Conflict => {
+            let occupant = reads::get(db, &link.key)?;
+            occupant.map(Some).ok_or_else(|| damaged("a link conflicts with nothing"))
+        }
+    };
+    links.iter().map(put).collect()
+}
+
+pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: ConflictRule) -> Result<Write> {
+    let (domain, folded) = (link.key.domain.as_stored(), link.key.code.folded());
+    let claim = "SELECT 1 FROM links WHERE domain = ? AND folded = ?";
+    if rule == ConflictRule::AnySpelling
+        && db.prepare_cached(claim)?.exists([domain, folded.as_str()])?
+    {
+        return Ok(Write::Conflict);
+    }
+    let Some(row) = insert(db, link)? else { return Ok(Write::Conflict) };
+    link.first_change().map(|change| record(db, row, &change)).transpose()?;
+    Ok(Write::Applied)
+}
+
+/// Gives the new row, unless its key or its claim is taken.
+pub(super) fn insert(db: &Connection, link: &Link) -> Result<Option<i64>> {
+    let (domain, folded) = (link.key.domain.as_stored(), link.key.code.folded());
+    let inserted = run_with_editable_columns(
+        db,
+        "INSERT INTO links (version, owner, long_url, title, tags, expires_at, paused,
+                            redirect_status, safety, campaign, domain, code, origin, folded, id,
+                            created_at, clicks_taken, imported_at, imported_clicks)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        link,
+        params![
+            domain,
+            link.key.code.as_str(),
+            link.origin.to_stored(),
+            (link.origin == Origin::Alias).then_some(folded.as_str()),
+            link.id.to_bytes(),
+            link.created_at.as_microsecond(),
+            link.clicks_taken,
+            link.import.map(|import| import.at.as_microsecond()),
+            link.import.map(|import| import.clicks),
+        ],
+    )?;
+    let row = (inserted == 1).then(|| db.last_insert_rowid());
+    row.map(|row| index(db, row, link)).transpose()?;
+    Ok(row)
+}
+
+pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Write> {
+    let Some(row) = row_at_version(db, &link.key, link.version - 1)? else {
+        return Ok(Write::Conflict);
+    };
+    run_with_editable_columns(
+        db,
+        "UPDATE links SET version = ?, owner = ?, long_url = ?, title = ?, tags = ?, expires_at = ?,
+                          paused = ?, redirect_status = ?, safety = ?, campaign = ? WHERE row = ?",
+        link,
+        params![row],
+    )?;
+    unindex(db, row)?;
+    index(db, row, link)?;
+    record(db, row, change)?;
+    Ok(Write::Applied)
+}
+
+pub(super) fn take_click(
+    db: &Connection,
+    key: &LinkKey,
+    limit: u64,
+    by: Option<Submission>,
+) -> Result<Option<u64>> {
+    let mut kept = reads::submissions(db, key)?;
+    if let Some(submission) = by {
+        if submission.is_among(&kept) {
+            return Ok(None);
+        }
+        kept = Submission::keep(submission.marks[0], &kept);
+    }
+    db.first(
+        "UPDATE links SET clicks_taken = clicks_taken + 1, submissions = nullif(?, x'')
+         WHERE domain = ? AND code = ? AND clicks_taken < ? RETURNING clicks_taken",
+        params![kept, key.domain.as_stored(), key.code.as_str(), limit],
+        |row| row.get(0),
+    )
+}
+
+pub(super) fn record(db: &Connection, row: i64, change: &Change) -> Result<usize> {
+    let (at, by) = (change.at.as_microsecond(), change.by.map(UserId::to_bytes));
+    db.run(
+        "INSERT INTO link_history (link, version, at, user, fields, reason)
+         VALUES (?, ?, ?, ?, ?, ?)",
+        params![row, change.version, at, by, to_json(&change.fields)?, change.reason],
+    )
+}
+
+pub(super) fn bury(db: &Connection, key: &LinkKey, version: u32, fate: Fate) -> Result<Write> {
+    let Some(row) = row_at_version(db, key, version)? else {
+        return Ok(Write::Conflict);
+    };
+    bury_row(db, row, fate)
+}
+
+pub(super) fn bury_damaged(db: &Connection, key: &LinkKey) -> Result<Write> {
+    if !matches!(reads::get(db, key)?, Some(Entry::Damaged(found)) if found.key == *key) {
+        return Ok(Write::Conflict);
+    }
+    // The origin may be what is damaged, and the claim tells whether it was an alias.
+    let mend = "UPDATE links SET origin = iif(folded IS NOT NULL, 1, iif(origin = 0, 0, 2))
+                WHERE domain = ? AND code = ? RETURNING row";
+    match db.first(mend, [key.domain.as_stored(), key.code.as_str()], |row| row.get(0))? {
+        Some(row) => bury_row(db, row, Fate::Deleted),
+        None => Ok(Write::Conflict),
+    }
+}
+
+/// Says whether its key, and for an alias its claim, was free.
+pub(super) fn put_tombstone(db: &Connection, tombstone: &Tombstone) -> Result<bool> {
+    let Tombstone { key: LinkKey { domain, code }, origin, fate } = tombstone;
+    let folded = code.folded();
+    let claim = (*origin == Origin::Alias).then_some(folded.as_str());
+    let inserted = db.run(
+        "INSERT INTO links (domain, code, origin, folded, fate) VALUES (?, ?, ?, ?, ?)
+         ON CONFLICT DO NOTHING",
+        params![domain.as_stored(), code.as_str(), origin.to_stored(), claim, fate.to_stored()],
+    )?;
+    Ok(inserted == 1)
+}
+
+fn bury_row(db: &Connection, row: i64, fate: Fate) -> Result<Write> {
+    // Replacing the row leaves nothing of it, whatever columns it has gained.
+    db.run(
+        "REPLACE INTO links (row, domain, code, origin, folded, fate)
+         SELECT row, domain, code, origin, folded, ? FROM links WHERE row = ?",
+        params![fate.to_stored(), row],
+    )?;
+    unindex(db, row)?;
+    db.run("DELETE FROM link_history WHERE link = ?", [row])?;
+    Ok(Write::Applied)
+}
+
+fn row_at_version(db: &Connection, key: &LinkKey, version: u32) -> Result<Option<i64>> {
+    db.first(
+        "SELECT row FROM links WHERE domain = ? AND code = ? AND version = ?",
+        params![key.domain.as_stored(), key.code.as_str(), version],
+        |row| row.get(0),
+    )
+}
+
+/// Binds the columns that an edit can change, and then `rest`.
+fn run_with_editable_columns(
+    db: &Connection,
+    sql: &str,
+    link: &Link,
+    rest: &[&dyn ToSql],
+) -> Result<usize> {
+    let settings = &link.settings;
+    let tags = settings.tags.as_slice();
+    let editable = params![
+        link.version,
+        rows::owner_column(link.owner),
+        settings.destination.as_str(),
+        settings.title.as_ref().map(Label::as_str),
+        (!tags.is_empty()).then(|| to_json(tags)).transpose()?,
+        settings.expires_at.map(Timestamp::as_microsecond),
+        settings.paused,
+        settings.redirect_status.number(),
+        (link.safety != Safety::default()).then(|| to_json(&link.safety)).transpose()?,
+        (!settings.campaign.is_plain()).then(|| to_json(&settings.campaign)).transpose()?,
+    ];
+    db.run(sql, &*[editable, rest].concat())
+}
+
+fn index(db: &Connection, row: i64, link: &Link) -> Result<()> {
+    for tag in link.settings.tags.folded() {
+        db.run(
+            "INSERT OR IGNORE INTO link_tags (link, tag, owner, created_at, id)
+             SELECT row, ?, owner, created_at, id FROM links WHERE row = ?",
+            params![tag.as_str(), row],
+        )?;
+    }
+    for mark in link.safety.marks() {
+        db.run(
+            "INSERT OR IGNORE INTO link_marks (link, mark, created_at, id)
+             SELECT row, ?, created_at, id FROM links WHERE row = ?",
+            params![mark, row],
+        )?;
+    }
+    Ok(())
+}
+
+pub(super) fn unindex(db: &Connection, row: i64) -> Result<usize> {
+    db.run("DELETE FROM link_tags WHERE link = ?", [row])?;
+    db.run("DELETE FROM link_marks WHERE link = ?", [row])
+}

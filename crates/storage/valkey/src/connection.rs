@@ -1,0 +1,114 @@
+//! One face for the driver's two kinds of connection.
+
+use std::time::Duration;
+
+use hopwell_core::InvalidValue;
+use hopwell_server_url::{Host, Tls};
+use redis::{
+    AsyncConnectionConfig, Client, ClientTlsConfig, Cmd, ConnectionAddr, ConnectionInfo,
+    IntoConnectionInfo, RedisConnectionInfo, RedisResult, TlsCertificates, Value,
+    aio::MultiplexedConnection, cluster::ClusterClient, cluster_async::ClusterConnection,
+    io::tcp::TcpSettings,
+};
+
+use crate::ValkeyUrl;
+
+const DEFAULT_PORT: u16 = 6379;
+const TO_CONNECT: Duration = Duration::from_secs(2);
+const TO_ANSWER: Duration = Duration::from_secs(2);
+/// Enough to follow a slot that is moving. The driver also repeats a command whose connection
+/// broke, so a cluster may then count one draw twice.
+const CLUSTER_RETRIES: u32 = 3;
+const CLUSTER_RETRY_WAIT_MS: (u64, u64) = (10, 100);
+
+pub(crate) enum Connector {
+    Server(Box<Client>),
+    Cluster(Box<ClusterClient>),
+}
+
+pub(crate) enum Connection {
+    Server(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+impl Connector {
+    pub fn new(url: &ValkeyUrl) -> Result<Self, InvalidValue> {
+        Self::build(url).map_err(|error| InvalidValue(format!("it cannot be used: {error}")))
+    }
+
+    fn build(url: &ValkeyUrl) -> RedisResult<Self> {
+        let servers = url.address.hosts.iter().map(|host| server(url, host));
+        let mut servers = servers.collect::<RedisResult<Vec<_>>>()?;
+        let certificates = url.tls.as_ref().map(certificates);
+        if !url.is_cluster {
+            let server = servers.swap_remove(0);
+            return Ok(Self::Server(Box::new(match certificates {
+                Some(certificates) => Client::build_with_tls(server, certificates)?,
+                None => Client::open(server)?,
+            })));
+        }
+        let mut cluster = ClusterClient::builder(servers)
+            .tcp_settings(tcp_settings())
+            .connection_timeout(TO_CONNECT)
+            .response_timeout(TO_ANSWER)
+            .overall_response_timeout(Some(TO_ANSWER))
+            .retries(CLUSTER_RETRIES)
+            .min_retry_wait(CLUSTER_RETRY_WAIT_MS.0)
+            .max_retry_wait(CLUSTER_RETRY_WAIT_MS.1);
+        if let Some(certificates) = certificates {
+            cluster = cluster.certs(certificates);
+        }
+        Ok(Self::Cluster(Box::new(cluster.build()?)))
+    }
+
+    pub async fn connect(&self) -> RedisResult<Connection> {
+        match self {
+            Self::Server(client) => {
+                let config = AsyncConnectionConfig::new()
+                    .set_connection_timeout(Some(TO_CONNECT))
+                    .set_response_timeout(Some(TO_ANSWER));
+                let connection = client.get_multiplexed_async_connection_with_config(&config);
+                connection.await.map(Connection::Server)
+            }
+            Self::Cluster(client) => client.get_async_connection().await.map(Connection::Cluster),
+        }
+    }
+}
+
+impl Connection {
+    pub async fn send(&self, command: &Cmd) -> RedisResult<Value> {
+        match self {
+            Self::Server(connection) => command.query_async(&mut connection.clone()).await,
+            Self::Cluster(connection) => command.query_async(&mut connection.clone()).await,
+        }
+    }
+}
+
+fn server(url: &ValkeyUrl, host: &Host) -> RedisResult<ConnectionInfo> {
+    let (host, port) = (host.name.clone(), host.port.unwrap_or(DEFAULT_PORT));
+    let address = match url.tls {
+        Some(_) => ConnectionAddr::TcpTls { host, port, insecure: false, tls_params: None },
+        None => ConnectionAddr::Tcp(host, port),
+    };
+    let mut settings = RedisConnectionInfo::default().set_db(url.database.into());
+    if let Some(user) = &url.address.user {
+        settings = settings.set_username(user);
+    }
+    if let Some(password) = &url.address.password {
+        settings = settings.set_password(password);
+    }
+    let server = address.into_connection_info()?;
+    Ok(server.set_redis_settings(settings).set_tcp_settings(tcp_settings()))
+}
+
+fn tcp_settings() -> TcpSettings {
+    TcpSettings::default().set_nodelay(true)
+}
+
+fn certificates(tls: &Tls) -> TlsCertificates {
+    let client_tls = tls.identity.clone().map(|(certificate, key)| ClientTlsConfig {
+        client_cert: certificate.into(),
+        client_key: key.into(),
+    });
+    TlsCertificates { client_tls, root_cert: tls.authorities.clone().map(Into::into) }
+}

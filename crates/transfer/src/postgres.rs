@@ -1,0 +1,25 @@
+//! A PostgreSQL database as a source of links, and as the target of a whole deployment.
+
+pub(crate) mod arrival;
+mod journal;
+
+use hopwell_core::ports::StoreResult;
+use hopwell_postgres::pool::{Columns, Pool, Row};
+pub(crate) use journal::PostgresJournal;
+
+const MIGRATIONS: [&str; 1] = [include_str!("../migrations/001_initial.sql")];
+
+/// No server may start on a database of which this is true.
+pub async fn holds_unfinished_copy(database: &Pool) -> StoreResult<bool> {
+    let unfinished = "SELECT FROM move_arrival WHERE NOT is_finished";
+    Ok(query_if_migrated(database, unfinished).await?.is_some())
+}
+
+async fn migrate(database: &Pool) -> StoreResult<()> {
+    database.migrate("move", &MIGRATIONS).await
+}
+
+async fn query_if_migrated(database: &Pool, sql: &str) -> StoreResult<Option<Row>> {
+    let found = database.query_one("SELECT to_regclass('move_state') IS NOT NULL", &[]).await?;
+    if found.at(0)? { database.query_opt(sql, &[]).await } else { Ok(None) }
+}

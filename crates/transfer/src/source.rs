@@ -1,0 +1,126 @@
+//! The store that a deployment is leaving.
+
+use std::{any::Any, path::Path, sync::Arc, time::Duration};
+
+use hopwell_core::{mint::ids_to_skip, ports::Directory};
+use hopwell_postgres::Postgres;
+use hopwell_postgres::pool::{Columns, Pool, PostgresUrl};
+use hopwell_sqlite::{ClicksFile, OpenError, moving};
+use jiff::Timestamp;
+
+use crate::{
+    MoveError, Result,
+    copyable::Store,
+    holds_unfinished_copy,
+    journal::{Journal, Plan},
+    postgres::PostgresJournal,
+    retry::retry,
+    sqlite::SqliteJournal,
+};
+
+/// Servers may go on using it, but no second copy can until this is dropped.
+pub struct Source {
+    pub(crate) journal: Arc<dyn Journal>,
+    pub(crate) store: Store,
+    /// `None` for SQLite, which gives up everything.
+    pub(crate) directory: Option<Arc<dyn Directory>>,
+    /// `None` for PostgreSQL, which gives up only its links.
+    pub(crate) data_dir: Option<Arc<DataDir>>,
+    _lock: Box<dyn Any + Send + Sync>,
+}
+
+pub(crate) struct DataDir {
+    pub main: moving::Source,
+    /// `None` if it has been moved away, as the remedy for damage.
+    pub clicks: Option<ClicksFile>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Abandoned {
+    pub target: String,
+    /// For the codes that the target may have issued.
+    pub ids_skipped: u64,
+}
+
+impl Source {
+    pub fn sqlite(dir: &Path) -> Result<Self> {
+        let main = moving::Source::open(dir)?;
+        let lock = main.lock_for_copy()?.ok_or(MoveError::Busy)?;
+        let clicks = match ClicksFile::open(dir) {
+            Err(OpenError::NoData(_)) => None,
+            opened => Some(opened?),
+        };
+        Ok(Self {
+            journal: Arc::new(SqliteJournal(main.clone())),
+            store: Store { links: main.links(), records: main.records() },
+            directory: None,
+            data_dir: Some(Arc::new(DataDir { main, clicks })),
+            _lock: Box::new(lock),
+        })
+    }
+
+    pub async fn postgres(url: &PostgresUrl) -> Result<Self> {
+        let (postgres, pool) = (Postgres::connect(url, &[]).await?, Pool::primary(url, 2)?);
+        if holds_unfinished_copy(&pool).await? {
+            return Err(MoveError::NoSuchRoute(
+                "the database setting names an unfinished copy; give the old settings",
+            ));
+        }
+        // The lock lasts as long as this pool's one connection.
+        let lock = Pool::primary(url, 1)?;
+        let take = "SELECT pg_try_advisory_lock(hashtextextended('hopwell admin copy', 0))";
+        if !lock.query_one(take, &[]).await?.at::<bool>(0)? {
+            return Err(MoveError::Busy);
+        }
+        Ok(Self {
+            journal: Arc::new(PostgresJournal(pool)),
+            store: Store { links: postgres.links(), records: postgres.records() },
+            directory: Some(postgres.directory()),
+            data_dir: None,
+            _lock: Box::new(lock),
+        })
+    }
+
+    /// Whether an earlier run has finished a move.
+    pub async fn has_moved(&self) -> Result<bool> {
+        Ok(retry(|| self.journal.departure()).await?.is_some_and(|it| it.moved_at.is_some()))
+    }
+
+    /// Removes the journal and the freeze, and leaves the target as it is. It gives `None` if there
+    /// is no move. Only `force` takes back one that is finished.
+    pub async fn abandon(&self, force: bool) -> Result<Option<Abandoned>> {
+        let Some(departure) = self.journal.departure().await? else {
+            return self.thaw_clicks().await.map(|()| None);
+        };
+        let target = Plan::from_stored(&departure.plan)?.target;
+        let (_no_server, ids_skipped) = match (departure.moved_at, &self.data_dir) {
+            (Some(_), _) if !force => return Err(MoveError::Final(target)),
+            (Some(moved_at), Some(dir)) => {
+                let age = Duration::try_from(Timestamp::now().duration_since(moved_at));
+                // A running server may hold ids that the target has had too.
+                (Some(dir.main.lock_out_servers()?), ids_to_skip(age.unwrap_or_default()))
+            }
+            _ => (None, 0),
+        };
+        retry(|| self.journal.remove(ids_skipped)).await?;
+        self.thaw_clicks().await?;
+        Ok(Some(Abandoned { target, ids_skipped }))
+    }
+
+    /// Lifts a pause, and says whether writes are now taken: not if the move has been sealed.
+    pub(crate) async fn resume(&self) -> Result<bool> {
+        // This comes first, since a seal whose answer was lost cannot take effect after it.
+        retry(|| self.journal.resume()).await?;
+        if self.has_moved().await? {
+            return Ok(false);
+        }
+        self.thaw_clicks().await.map(|()| true)
+    }
+
+    async fn thaw_clicks(&self) -> Result<()> {
+        if let Some(DataDir { clicks: Some(clicks), .. }) = self.data_dir.as_deref() {
+            retry(|| clicks.thaw()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+use std::{
+    future::pending,
+    path::Path,
+    sync::{Arc, Mutex},
+};
+
+use hopwell_core::{
+    Link,
+    ports::{ConflictRule, LinkStore, Ports, Record, Records, StoreResult, Write},
+};
+use hopwell_postgres::Postgres;
+use hopwell_postgres::pool::{Pool, testing::Scratch};
+use hopwell_testkit::{engines, samples::link};
+use hopwell_transfer::{Checksum, Finished, MoveError, Mover, Progress, Source, Stage, TargetUrl};
+use tempfile::TempDir;
+use tokio::{runtime::Handle, sync::Notify, task::block_in_place};
+
+/// A data directory that is in use, and an empty database.
+pub struct OneBox {
+    pub server: Ports,
+    pub dir: TempDir,
+    pub database: Scratch,
+}
+
+impl OneBox {
+    pub async fn with_links(count: usize) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        let server = hopwell_sqlite::open(dir.path()).unwrap();
+        fill(&*server.links, count).await;
+        Self { server, dir, database: scratch().await }
+    }
+
+    pub fn source(&self) -> Source {
+        Source::sqlite(self.dir.path()).unwrap()
+    }
+
+    pub async fn mover(&self, progress: Arc<dyn Progress>) -> Result<Mover, MoveError> {
+        Mover::new(self.source(), &url_of(&self.database), progress).await
+    }
+
+    pub async fn copy(&self) -> Result<Checksum, MoveError> {
+        self.mover(unwatched()).await?.copy().await
+    }
+
+    pub async fn finish(&self) -> Result<Finished, MoveError> {
+        self.mover(unwatched()).await?.finish(pending()).await
+    }
+
+    pub async fn target(&self) -> Postgres {
+        Postgres::connect(self.database.url(), &[]).await.unwrap()
+    }
+
+    pub async fn assert_links_are_equal(&self) {
+        let source = hopwell_sqlite::moving::Source::open(self.dir.path()).unwrap().records();
+        assert_equal(&*source, &*self.target().await.records()).await;
+    }
+}
+
+pub async fn scratch() -> Scratch {
+    Scratch::on(&engines::url("postgres")).await.unwrap()
+}
+
+pub fn url_of(database: &Scratch) -> TargetUrl {
+    database.text().parse().unwrap()
+}
+
+pub fn pool(database: &Scratch) -> Pool {
+    Pool::primary(database.url(), 2).unwrap()
+}
+
+pub async fn run_sql(database: &Scratch, sql: &str) {
+    pool(database).get().await.unwrap().batch(sql).await.unwrap();
+}
+
+pub fn main_file(dir: &Path) -> rusqlite::Connection {
+    rusqlite::Connection::open(dir.join("hopwell.db")).unwrap()
+}
+
+/// Their codes are `c0`, `c1` and so on.
+pub async fn fill(store: &dyn LinkStore, count: usize) {
+    let links: Arc<[Link]> = (0..count).map(|n| link(&format!("c{n}"))).collect();
+    store.put_all(links, ConflictRule::AnySpelling).await.unwrap();
+}
+
+pub async fn create(store: &dyn LinkStore, code: &str) -> StoreResult<Write> {
+    store.put_if_absent(&link(code)).await
+}
+
+pub fn assert_refused(outcome: StoreResult<impl std::fmt::Debug>, because: &str) {
+    let error = outcome.unwrap_err();
+    assert!(error.is_transient() && error.to_string().contains(because), "{error:?}");
+}
+
+pub async fn assert_equal(source: &dyn Records, target: &dyn Records) {
+    let (expected, found) = (everything(source).await, everything(target).await);
+    assert_eq!(found.len(), expected.len());
+    found.iter().zip(&expected).for_each(|(found, expected)| assert_eq!(found, expected));
+}
+
+async fn everything(store: &dyn Records) -> Vec<Record> {
+    let (mut all, mut from) = (Vec::new(), None);
+    loop {
+        let page = store.scan(from.as_deref(), 300).await.unwrap();
+        all.extend(page.items);
+        from = page.next;
+        if from.is_none() {
+            all.sort_by_key(|record| record.entry.key().code.to_string());
+            return all;
+        }
+    }
+}
+
+/// Calls a function with each stage as it begins, with 0, and as it gets on.
+struct Watcher<F>(Mutex<Stage>, F);
+
+impl<F: Fn(Stage, u64) + Send + Sync> Progress for Watcher<F> {
+    fn begin(&self, stage: Stage, _: Option<u64>) {
+        *self.0.lock().unwrap() = stage;
+        self.1(stage, 0);
+    }
+
+    fn reach(&self, done: u64) {
+        self.1(*self.0.lock().unwrap(), done);
+    }
+}
+
+pub fn watched(by: impl Fn(Stage, u64) + Send + Sync + 'static) -> Arc<dyn Progress> {
+    Arc::new(Watcher(Mutex::new(Stage::Links), by))
+}
+
+pub fn unwatched() -> Arc<dyn Progress> {
+    watched(|_, _| {})
+}
+
+/// Holds the copy up at the beginning of a stage while `work` runs.
+pub fn at(stage: Stage, work: impl AsyncFn() + Send + Sync + 'static) -> Arc<dyn Progress> {
+    watched(move |present, done| {
+        if (present, done) == (stage, 0) {
+            block_in_place(|| Handle::current().block_on(work()));
+        }
+    })
+}
+
+/// The future ends when a stage has got so far.
+pub fn alarm(stage: Stage, count: u64) -> (Arc<dyn Progress>, impl Future<Output = ()>) {
+    let bell = Arc::new(Notify::new());
+    let rung = bell.clone();
+    let ring = move |present, done| {
+        if present == stage && done >= count {
+            bell.notify_one();
+        }
+    };
+    (watched(ring), async move { rung.notified().await })
+}
+
+/// Drops the work where it stands, so that nothing is cleaned up.
+pub async fn kill_at(alarm: impl Future<Output = ()>, work: impl Future<Output: std::fmt::Debug>) {
+    tokio::select! {
+        biased;
+        () = alarm => {}
+        outcome = work => panic!("it ended first, with {outcome:?}"),
+    }
+}

@@ -1,0 +1,173 @@
+use std::{future::pending, time::Duration};
+
+use hopwell_core::{
+    AbuseReport, ApiKey, BlocklistEntry, Domain, DomainSettings, EntryId, Issuers, Label, Offence,
+    Pass, PasswordHash, PurgeId, ReportId, Role, Strike, TokenHash, Visitor,
+    ports::{Analytics, ClickSink, Directory, Issuance, Purge, ReportLimits, Write},
+};
+use hopwell_postgres::clicks::PostgresClicks;
+use hopwell_testkit::samples::{api_key, batch, click, key, link, link_ref, time, user};
+use hopwell_transfer::{Stage, holds_unfinished_copy};
+use tokio::time::sleep;
+
+use crate::{
+    support::{OneBox, assert_refused, at, create, main_file, pool},
+    traffic,
+};
+
+/// Puts a row in each table, and in each column a value of its own.
+async fn populate(directory: &dyn Directory, n: u8) {
+    let member = user(&format!("m{n}@example.com"), Role::Member);
+    let pass = |hash| Pass { hash: TokenHash([hash; 32]), user: member.id, expires_at: time(9) };
+    let (password, email) = (PasswordHash("$argon2id$".into()), member.email.clone().unwrap());
+    let _ = directory.add_user(&member).await.unwrap();
+    let issued =
+        ApiKey { issuers: Issuers::default().followed_by(member.id), ..api_key(&member, n) };
+    let _ = directory.put_key(&issued).await.unwrap();
+    let _ = directory.put_invitation(pass(n), None).await.unwrap();
+    directory.accept_invitation(pass(n).hash, &email, &password).await.unwrap();
+    let _ = directory.add_session(pass(n), &password, 9).await.unwrap();
+    let _ = directory.put_invitation(pass(n + 100), Some(member.id)).await.unwrap();
+    let _ = directory.set_suspension(member.id, Some(time(3))).await.unwrap();
+    for subject in ["z", "a", "m"] {
+        let strike = Strike { offence: Offence::Burst, subject: subject.into(), at: time(4) };
+        directory.add_strike(member.id, &strike, 9).await.unwrap();
+    }
+    let (destination, reason) = (link("a").settings.destination, Label::reason("spam").unwrap());
+    let entry = BlocklistEntry {
+        id: EntryId::generate(),
+        pattern: format!("bad{n}.example").parse().unwrap(),
+        note: reason.clone(),
+        added_by: member.id,
+        created_at: time(5),
+    };
+    directory.add_entry(&entry).await.unwrap();
+    let report = AbuseReport {
+        id: ReportId::generate(),
+        link: key("c0"),
+        destination: destination.clone(),
+        owner: Some(member.id),
+        reason: reason.unwrap(),
+        reporter: n.into(),
+        created_at: time(6),
+    };
+    let limits = ReportLimits { per_reporter: 9, per_link: 9, in_all: 9 };
+    let _ = directory.add_report(&report, limits).await.unwrap();
+    let domain = Domain::from_stored(&format!("go{n}.example"));
+    let site =
+        DomainSettings { domain, home: Some(destination), not_found: None, is_retired: n > 1 };
+    directory.put_site(&site).await.unwrap();
+    let (id, due_at) = (PurgeId::generate(), time(n.into()));
+    directory
+        .put_purges(vec![Purge { id, edge: "e".into(), key: key("c0"), due_at }])
+        .await
+        .unwrap();
+    directory.save_checkpoint("feed", vec![n; 5 << 20]).await.unwrap();
+    directory.secret(&format!("s{n}"), [n; 16]).await.unwrap();
+    let floor = u64::from(n) * 1_000;
+    let recorded = directory.record_issuance(floor, Issuance { floor, shortest_length: 7 }).await;
+    assert_eq!(recorded, Ok(hopwell_core::ports::Write::Applied));
+}
+
+async fn describe(directory: &dyn Directory) -> String {
+    let mut sites = directory.sites().await.unwrap();
+    sites.sort_by_key(|site| site.domain.as_stored().to_owned());
+    let login = directory.login(&"m1@example.com".parse().unwrap()).await.unwrap();
+    let accounts = (
+        directory.users().await,
+        directory.keys(None).await,
+        login.map(|login| login.password.0),
+        directory.session(TokenHash([2; 32])).await,
+        directory.invitation(TokenHash([102; 32])).await,
+    );
+    let others = (
+        directory.strikes(Some(accounts.0.as_ref().unwrap()[0].id), time(0)).await,
+        directory.entries(None, 9).await,
+        directory.reports(None, 9).await,
+        directory.due_purges("e", time(9), 9).await,
+        directory.checkpoint("feed").await.unwrap().map(|bytes| (bytes.len(), bytes[0])),
+        directory.secret("s1", [0; 16]).await,
+        directory.issuance().await,
+    );
+    format!("{accounts:#?} {others:#?} {sites:#?}")
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_directory_and_the_ids_arrive_as_they_are_at_the_end() {
+    let it = OneBox::with_links(1).await;
+    let directory = it.server.directory.clone();
+    populate(&*directory, 1).await;
+    it.copy().await.unwrap();
+    assert_eq!(holds_unfinished_copy(&pool(&it.database)).await, Ok(true));
+
+    let revoked = directory.keys(None).await.unwrap()[0].id;
+    let server = it.server.clone();
+    let late = at(Stage::VerifyingClicks, async move || {
+        populate(&*server.directory, 2).await;
+        server.directory.remove_key(revoked).await.unwrap();
+        server.ids.advance(2_000).await.unwrap();
+    });
+    it.mover(late).await.unwrap().finish(pending()).await.unwrap();
+    assert_eq!(holds_unfinished_copy(&pool(&it.database)).await, Ok(false));
+
+    let target = it.target().await;
+    let described = describe(&*directory).await;
+    assert!(!described.contains("Err(") && !described.contains("[],"), "{described}");
+    assert_eq!(describe(&*target.directory()).await, described);
+    assert_eq!(target.ids().advance(1).await, Ok(2_000..2_001));
+    assert_refused(directory.add_user(&user("a@example.com", Role::Admin)).await, "has moved");
+    assert_refused(directory.remove_session(TokenHash([2; 32])).await, "has moved");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn nothing_is_lost_that_was_acknowledged_during_the_move() {
+    let it = OneBox::with_links(1_200).await;
+    let writers = ["A", "B"].map(|name| traffic::start(it.server.links.clone(), name, 1_200));
+    let clicked = link_ref("c0", None);
+    let (sink, id) = (it.server.click_sink.clone(), clicked.id);
+    let clicker = tokio::spawn(async move {
+        for accepted in 0.. {
+            let batch = batch([click(&clicked, 0, Visitor::Person(accepted), &[])]);
+            if sink.accept(batch.clone()).await.is_err() {
+                return (u64::from(accepted), batch);
+            }
+            sleep(Duration::from_millis(5)).await;
+        }
+        unreachable!()
+    });
+    it.copy().await.unwrap();
+    let finished = it.finish().await.unwrap();
+
+    it.assert_links_are_equal().await;
+    let count = main_file(it.dir.path()).query_one("SELECT count(*) FROM links", [], |r| r.get(0));
+    assert_eq!(Ok(finished.checksum.count), count);
+    let target = it.target().await;
+    for writer in writers {
+        traffic::assert_has(&*target.links(), writer.await.unwrap()).await;
+    }
+    let (accepted, spooled) = clicker.await.unwrap();
+    assert_eq!(finished.clicks, Some(accepted));
+    let clicks = PostgresClicks::connect(it.database.url()).await.unwrap();
+    clicks.accept(spooled).await.unwrap();
+    assert_eq!(clicks.lifetime_totals(&[id]).await.unwrap()[0].people, accepted + 1);
+    assert_eq!(create(&*target.links(), "new").await, Ok(Write::Applied));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_pause_refuses_writes_and_no_reads_and_then_lasts() {
+    let it = OneBox::with_links(1).await;
+    it.server.directory.secret("codes", [1; 16]).await.unwrap();
+    let links = it.server.links.clone();
+    let paused = at(Stage::Paused, async move || {
+        assert_refused(create(&*links, "new").await, "writes are paused");
+        assert_refused(links.take_click(&key("c0"), 9, None).await, "writes are paused");
+        assert!(links.get(&key("c0")).await.unwrap().is_some());
+    });
+    it.mover(paused).await.unwrap().finish(pending()).await.unwrap();
+
+    drop(it.server);
+    let again = hopwell_sqlite::open(it.dir.path()).unwrap();
+    assert_eq!(again.directory.secret("codes", [2; 16]).await, Ok([1; 16]));
+    assert!(again.links.get(&key("c0")).await.unwrap().is_some());
+    assert_refused(create(&*again.links, "new").await, "has moved");
+}
