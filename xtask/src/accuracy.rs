@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Holds the files that docs/agents.md lists
+    /// Holds the files that docs/reference/bot-detection.md lists
     dir: PathBuf,
 }
 
