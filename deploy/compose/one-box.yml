@@ -5,7 +5,7 @@
 #     export HOPWELL_PUBLIC_URL=https://sho.rt HOPWELL_ADMIN_KEY=$(openssl rand -hex 24)
 #     docker compose -f deploy/compose/one-box.yml up --build --detach
 #
-# It listens on the host's loopback only. Put a proxy in front for https, as docs/going-live.md shows.
+# It listens on the host's loopback only. Put a proxy in front for https, as docs/operations/deploying.md shows.
 
 services:
   hopwell:

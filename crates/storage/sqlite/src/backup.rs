@@ -1,4 +1,4 @@
-//! The data directory as one file, and back. `docs/backups.md` describes the format.
+//! The data directory as one file, and back. `docs/operations/backups.md` describes the format.
 
 mod cancel;
 mod damaged_links;

@@ -7,7 +7,7 @@ use reqwest::{Client, redirect};
 
 use crate::node::Node;
 
-const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs");
+const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/operations");
 /// The network that the example gives the CDN.
 const CDN_IN_DOCS: &str = "192.0.2.0/24";
 const CDN: &str = "127.0.0.77";
@@ -21,9 +21,10 @@ async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<Stri
     // Without https and the admin port, it contacts no authority and listens only here.
     let own_options = "{\nadmin off\nauto_https off\ndefault_bind 127.0.0.1\n";
     let rest = example.strip_prefix("{\n").map_or(format!("}}\n{example}"), str::to_owned);
-    let config = (rest.replace("sho.rt {", &format!("http://sho.rt:{} {{", address.port())))
-        .replace("127.0.0.1:8080", &node.address.to_string())
-        .replace(CDN_IN_DOCS, CDN);
+    let config = (rest
+        .replace("go.example.com {", &format!("http://go.example.com:{} {{", address.port())))
+    .replace("127.0.0.1:8080", &node.address.to_string())
+    .replace(CDN_IN_DOCS, CDN);
     fs::write(dir.path().join("Caddyfile"), format!("{own_options}{config}")).unwrap();
     let mut caddy = Command::new(engines::url("caddy").trim_start_matches("file://"));
     caddy.arg("run").envs(["XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, dir.path())));
@@ -33,12 +34,12 @@ async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<Stri
         let client = Client::builder().no_proxy().redirect(redirect::Policy::none());
         let client = client.tls_certs_only([]).local_address(Some(peer.parse().unwrap()));
         let request = client.build().unwrap().get(format!("http://{address}/a%2Fb?c"));
-        let request = request.header("host", "sho.rt");
+        let request = request.header("host", "go.example.com");
         let answer = request.header("x-forwarded-for", "198.51.100.1, 203.0.113.7").send().await;
         assert_eq!(answer.unwrap().status(), 302);
     }
     let asked = node.asked().into_iter().map(|asked| {
-        assert!(asked.uri == "/a%2Fb?c" && asked.headers["host"] == "sho.rt", "{asked:?}");
+        assert!(asked.uri == "/a%2Fb?c" && asked.headers["host"] == "go.example.com", "{asked:?}");
         asked.headers["x-forwarded-for"].to_str().unwrap().to_owned()
     });
     asked.collect()
@@ -46,10 +47,10 @@ async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<Stri
 
 #[tokio::test]
 async fn by_itself_it_names_its_peer() {
-    assert_eq!(forwarded_for("going-live.md", [STRANGER]).await, [STRANGER]);
+    assert_eq!(forwarded_for("deploying.md", [STRANGER]).await, [STRANGER]);
 }
 
 #[tokio::test]
 async fn behind_a_cdn_it_names_the_cdns_visitor_and_believes_nobody_else() {
-    assert_eq!(forwarded_for("edge.md", [CDN, STRANGER]).await, ["203.0.113.7", STRANGER]);
+    assert_eq!(forwarded_for("cdn.md", [CDN, STRANGER]).await, ["203.0.113.7", STRANGER]);
 }
