@@ -1,4 +1,4 @@
-# Each alert has an entry of the same name in docs/runbook.md.
+# Each alert has an entry of the same name in docs/operations/runbook.md.
 groups:
   - name: hopwell-budget
     rules:

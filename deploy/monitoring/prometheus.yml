@@ -1,4 +1,4 @@
-# docs/monitoring.md explains this. The rules and the dashboard expect these two names of jobs.
+# docs/operations/monitoring.md explains this. The rules and the dashboard expect these two names of jobs.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

@@ -36,7 +36,7 @@ fn each_alert_fires_in_promtool_and_has_a_runbook_entry() {
         assert!(program("promtool").args(command).current_dir(DIR).status().unwrap().success());
     }
     let (rules, tests, runbook) =
-        (file("alerts.yml"), file("alerts.test.yml"), file("../../docs/runbook.md"));
+        (file("alerts.yml"), file("alerts.test.yml"), file("../../docs/operations/runbook.md"));
     let alerts: Vec<_> = rules.lines().flat_map(|it| it.trim().strip_prefix("- alert: ")).collect();
     assert_eq!(alerts, Vec::from_iter(runbook.lines().flat_map(|line| line.strip_prefix("## "))));
     for alert in alerts {
