@@ -1,4 +1,5 @@
-//! Hopwell's archive of clicks, as Parquet files. `docs/archive.md` describes the format.
+//! Hopwell's archive of clicks, as Parquet files. `docs/operations/click-archive.md` describes the
+//! format.
 //!
 //! This crate is internal: its interface may change in any release.
 

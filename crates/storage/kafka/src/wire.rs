@@ -1,4 +1,4 @@
-//! The records' format, which `docs/click-events.md` promises to other programs.
+//! The records' format, which `docs/reference/click-events.md` promises to other programs.
 
 mod read;
 mod write;

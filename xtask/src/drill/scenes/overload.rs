@@ -13,9 +13,9 @@ use bystanders::Bystanders;
 
 use super::*;
 
-/// Twice the default `cache_size` and 100 MB, as docs/capacity.md asks.
+/// Twice the default `cache_size` and 100 MB, as docs/operations/capacity.md asks.
 const MAX_MEMORY: u64 = 356_000_000;
-/// What docs/capacity.md asks for if the cache is full as well.
+/// What docs/operations/capacity.md asks for if the cache is full as well.
 const MAX_MEMORY_WITH_FULL_CACHE: u64 = MAX_MEMORY + 100_000_000;
 /// Long enough for every client to arrive, and for `client_timeout` to end the first of them.
 const ATTACK: Duration = Duration::from_secs(60);

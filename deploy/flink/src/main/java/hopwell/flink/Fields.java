@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
-/** A JSON object's members, read by the rules of docs/click-events.md. */
+/** A JSON object's members, read by the rules of docs/reference/click-events.md. */
 record Fields(JsonNode object) {
     private static final int LONGEST_TEXT = 1_024;
     /** The last millisecond of 2099. */
