@@ -33,11 +33,9 @@ async fn metrics_follow_routes_and_the_cache_and_are_all_documented() {
     let text =
         Answer::to(app.anonymous(Method::GET, "-/metrics").bearer_auth(ADMIN_KEY)).await.text;
     assert!(text.contains("\nhopwell_keyspace_used_ratio 2.8396"), "{text}");
+    let manual = include_str!("../../docs/operations/monitoring.md");
     for name in text.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()) {
-        assert!(
-            include_str!("../../docs/operations/monitoring.md").contains(&format!("`{name}`")),
-            "{name}"
-        );
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
     }
 }
 

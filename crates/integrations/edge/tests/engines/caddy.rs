@@ -21,10 +21,10 @@ async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<Stri
     // Without https and the admin port, it contacts no authority and listens only here.
     let own_options = "{\nadmin off\nauto_https off\ndefault_bind 127.0.0.1\n";
     let rest = example.strip_prefix("{\n").map_or(format!("}}\n{example}"), str::to_owned);
-    let config = (rest
-        .replace("go.example.com {", &format!("http://go.example.com:{} {{", address.port())))
-    .replace("127.0.0.1:8080", &node.address.to_string())
-    .replace(CDN_IN_DOCS, CDN);
+    let site = format!("http://go.example.com:{} {{", address.port());
+    let config = (rest.replace("go.example.com {", &site))
+        .replace("127.0.0.1:8080", &node.address.to_string())
+        .replace(CDN_IN_DOCS, CDN);
     fs::write(dir.path().join("Caddyfile"), format!("{own_options}{config}")).unwrap();
     let mut caddy = Command::new(engines::url("caddy").trim_start_matches("file://"));
     caddy.arg("run").envs(["XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, dir.path())));
