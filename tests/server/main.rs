@@ -18,6 +18,7 @@ mod command_line;
 mod damage;
 #[cfg(unix)]
 mod dashboard;
+mod docs;
 mod domains;
 mod durability;
 mod edge;

@@ -14,9 +14,10 @@ pub const SHORT_LIST: [&str; 6] = [
 ];
 
 /// They run the binary, which `TEST_BACKENDS` does not reach.
-const OF_THE_BINARY: [&str; 9] = [
+const OF_THE_BINARY: [&str; 10] = [
     "command_line::",
     "damage::files::",
+    "docs::",
     "durability::",
     "other_programs::",
     "places::",
