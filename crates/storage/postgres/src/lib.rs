@@ -11,10 +11,11 @@ mod ids;
 mod links;
 pub mod pool;
 mod replicas;
+mod upgrade;
 
 use std::sync::Arc;
 
-use crate::pool::PostgresUrl;
+use crate::pool::{Pool, PostgresUrl};
 use database::Database;
 use hopwell_core::ports::{ChangeFeed, Directory, IdCoordinator, LinkStore, Records, StoreResult};
 
@@ -25,6 +26,7 @@ pub struct Postgres(Arc<Database>);
 impl Postgres {
     /// Creates or migrates the tables if it must. It needs the primary, and none of the replicas.
     pub async fn connect(primary: &PostgresUrl, replicas: &[PostgresUrl]) -> StoreResult<Self> {
+        upgrade::refuse_if_first_release_is_running(&Pool::primary(primary, 1)?).await?;
         Ok(Self(Arc::new(Database::connect(primary, replicas).await?)))
     }
 

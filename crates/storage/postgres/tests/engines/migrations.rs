@@ -45,3 +45,27 @@ async fn a_database_that_is_not_in_utf_8_is_refused() {
     let message = Postgres::connect(scratch.url(), &[]).await.err().unwrap().to_string();
     assert!(message.contains("encoding is LATIN1, and Hopwell needs UTF8"), "{message}");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_first_releases_tables_are_migrated_only_once_its_nodes_have_stopped() {
+    let scratch = scratch().await;
+    let pool = pool(scratch.text());
+    pool.migrate("main", &[include_str!("../../migrations/main/001_initial.sql")]).await.unwrap();
+    run(&pool, "INSERT INTO nodes VALUES ('node', now(), now() + interval '1 hour')").await;
+    let heartbeats = async {
+        loop {
+            run(&pool, "UPDATE nodes SET lapses_at = now() + interval '1 hour'").await;
+            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+        }
+    };
+    let refusal = tokio::select! {
+        outcome = Postgres::connect(scratch.url(), &[]) => outcome.err().unwrap().to_string(),
+        () = heartbeats => unreachable!(),
+    };
+    assert!(refusal.contains("stop all nodes"), "{refusal}");
+    assert_eq!(value(&pool, "SELECT version FROM hopwell_versions").await, "1");
+
+    // The row stays, as it does after a crash.
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    Postgres::connect(scratch.url(), &[]).await.unwrap();
+}
