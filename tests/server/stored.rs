@@ -3,6 +3,7 @@
 mod backup;
 mod comparison;
 mod fixture;
+mod newer;
 
 use std::{fs, path::Path};
 

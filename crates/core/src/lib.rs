@@ -26,6 +26,7 @@ pub use link::code::{Code, LinkKey, is_our_route};
 pub use link::destination::{Destination, InvalidDestination, fits_a_header};
 pub use link::domain::{Domain, DomainSettings};
 pub use link::edit::{Change, FieldChange, Patch};
+pub use link::extra::{ExtraFields, UnknownFields};
 pub use link::labels::{Label, TagUse, Tags};
 pub use link::listing::{
     LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position,

@@ -7,6 +7,7 @@ pub(crate) mod code;
 pub(crate) mod destination;
 pub(crate) mod domain;
 pub(crate) mod edit;
+pub(crate) mod extra;
 pub(crate) mod labels;
 pub(crate) mod listing;
 pub mod mint;
@@ -19,7 +20,8 @@ use std::str::FromStr;
 use jiff::Timestamp;
 
 use crate::{
-    Campaign, Destination, Effect, InvalidValue, Label, LinkId, LinkKey, Safety, Tags, UserId,
+    Campaign, Destination, Effect, ExtraFields, InvalidValue, Label, LinkId, LinkKey, Safety, Tags,
+    UserId,
     ports::{StoreError, StoreResult},
 };
 
@@ -77,6 +79,7 @@ pub struct LinkSettings {
     pub paused: bool,
     pub redirect_status: RedirectStatus,
     pub campaign: Campaign,
+    pub extra: ExtraFields,
 }
 
 impl LinkSettings {
@@ -89,6 +92,7 @@ impl LinkSettings {
             paused: false,
             redirect_status: RedirectStatus::default(),
             campaign: Campaign::default(),
+            extra: ExtraFields::default(),
         }
     }
 
@@ -97,7 +101,7 @@ impl LinkSettings {
         let texts = self.tags.as_slice().iter().map(String::as_str);
         let texts = texts.chain(self.title.iter().map(Label::as_str));
         let own = texts.chain([self.destination.as_str()]).map(|text| 32 + text.len());
-        own.sum::<usize>() + self.campaign.bytes()
+        own.sum::<usize>() + self.campaign.bytes() + self.extra.bytes()
     }
 
     /// Everywhere that the link can lead. Each is checked against the lists.

@@ -10,10 +10,11 @@ pub mod reach;
 use std::mem::discriminant;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde_json::{Value, json};
 
 use crate::{
-    EntryId, UserId,
+    EntryId, UnknownFields, UserId,
     ports::{Advisor, Threat},
 };
 
@@ -28,8 +29,11 @@ const MAX_IMPORTED_REASON_CHARS: usize = 1_000;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Safety {
     /// Gravest first, and at most one of a kind.
+    #[serde(deserialize_with = "lossless")]
     restrictions: Vec<Restriction>,
     pardons: Vec<Pardon>,
+    #[serde(flatten)]
+    unknown: UnknownFields,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +72,28 @@ pub enum Restriction {
         how: Disguise,
     },
     Reported,
+    /// A restriction from a newer version. It blocks the link, and is written back unchanged.
+    #[serde(untagged)]
+    Unknown {
+        kind: String,
+        #[serde(flatten)]
+        fields: UnknownFields,
+    },
+}
+
+/// Reads restrictions. One that has a known kind but further fields also becomes `Unknown`, since
+/// its own variant would drop them.
+fn lossless<'de, D: Deserializer<'de>>(stored: D) -> Result<Vec<Restriction>, D::Error> {
+    let read = |mut fields: UnknownFields| {
+        let whole = json!(fields);
+        let restriction = Restriction::deserialize(&whole).map_err(D::Error::custom)?;
+        if json!(restriction) == whole {
+            return Ok(restriction);
+        }
+        fields.remove("kind");
+        Ok(Restriction::Unknown { kind: restriction.kind().to_owned(), fields })
+    };
+    Vec::deserialize(stored)?.into_iter().map(read).collect()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,7 +114,7 @@ pub enum Effect {
 
 /// What an administrator has seen and overruled. It is narrow, so that a link released from one
 /// thing can still be caught by another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Pardon {
     /// Feeds and services copy from each other, so a mistake of one is soon that of all.
@@ -97,6 +123,9 @@ enum Pardon {
     Suspension(Timestamp),
     Disguise,
     Reports,
+    /// A pardon from a newer version. It has no effect here, and is written back unchanged.
+    #[serde(untagged)]
+    Unknown(Value),
 }
 
 impl Safety {
@@ -106,7 +135,9 @@ impl Safety {
 
     /// What decides a visit, if anything does.
     pub fn in_force(&self) -> Option<&Restriction> {
-        self.restrictions.first().filter(|gravest| gravest.effect() != Effect::None)
+        // The stored order is not enough, because a newer version ranks its own kinds.
+        let gravest = self.restrictions.iter().min_by_key(|one| one.effect());
+        gravest.filter(|gravest| gravest.effect() != Effect::None)
     }
 
     pub fn effect(&self) -> Effect {
@@ -123,7 +154,7 @@ impl Safety {
         let is_there = self.restrictions.iter().any(|old| discriminant(old) == discriminant(&new));
         if !is_pardoned && !is_there {
             self.restrictions.push(new);
-            self.restrictions.sort_by_key(|one| (one.effect(), one.is_routine(), one.kind()));
+            self.restrictions.sort_by(|a, b| a.rank().cmp(&b.rank()));
         }
     }
 
@@ -157,13 +188,15 @@ impl Safety {
     /// Forgets what was about the old destination. What people decided or reported stays.
     pub fn for_new_destination(mut self) -> Self {
         use Restriction::*;
-        self.lift(|old| !matches!(old, Blocked { .. } | Suspended { .. } | Review | Reported));
+        self.lift(|old| {
+            !matches!(old, Blocked { .. } | Suspended { .. } | Review | Reported | Unknown { .. })
+        });
         self.pardons.retain(|pardon| matches!(pardon, Pardon::Suspension(_)));
         self
     }
 
     /// The words that a store indexes, so that the few restricted links are found without a scan.
-    pub fn marks(&self) -> impl Iterator<Item = &'static str> {
+    pub fn marks(&self) -> impl Iterator<Item = &str> {
         let quarantined = (self.effect() == Effect::Quarantine).then_some("quarantined");
         let blocked = (self.effect() == Effect::Block).then_some("blocked");
         let kinds = self.restrictions.iter().map(Restriction::kind);
@@ -195,7 +228,7 @@ impl Restriction {
     }
 
     /// Its name in the API.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> &str {
         match self {
             Self::Blocked { .. } => "blocked",
             Self::Suspended { .. } => "suspended",
@@ -208,12 +241,17 @@ impl Restriction {
             Self::Unscanned { .. } => Self::UNSCANNED,
             Self::Disguised { .. } => "disguised",
             Self::Reported => "reported",
+            Self::Unknown { kind, .. } => kind,
         }
+    }
+
+    fn rank(&self) -> (Effect, bool, &str) {
+        (self.effect(), self.is_routine(), self.kind())
     }
 
     pub fn effect(&self) -> Effect {
         match self {
-            Self::Blocked { .. } | Self::Suspended { .. } => Effect::Block,
+            Self::Blocked { .. } | Self::Suspended { .. } | Self::Unknown { .. } => Effect::Block,
             Self::Disguised { .. } | Self::Reported => Effect::Warning,
             Self::Unscanned { held: false } => Effect::None,
             _ => Effect::Quarantine,
@@ -253,6 +291,7 @@ impl Restriction {
                 "The destination names another site in front of its real host.".into()
             }
             Self::Reported => "Visitors have reported the link.".into(),
+            Self::Unknown { .. } => "A newer version of Hopwell restricted the link.".into(),
         }
     }
 
@@ -261,7 +300,8 @@ impl Restriction {
             Self::Blocked { .. }
             | Self::Imported { .. }
             | Self::Review
-            | Self::Unscanned { .. } => return None,
+            | Self::Unscanned { .. }
+            | Self::Unknown { .. } => return None,
             Self::Suspended { since, .. } => Pardon::Suspension(*since),
             Self::Blocklist { entry, .. } => Pardon::Entry(*entry),
             Self::Feed { .. } | Self::Google { .. } | Self::Lapsed => Pardon::Threats,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hopwell_core::{
     ApiKey, BatchId, Click, ClickBatch, Code, Destination, Dimension, Issuers, KeyHash, KeyId,
-    Label, Link, LinkId, LinkKey, LinkRef, LinkSettings, Origin, Role, Safety, Traits, User,
-    UserId, Visitor,
+    Label, Link, LinkId, LinkKey, LinkRef, LinkSettings, Origin, Restriction, Role, Safety, Traits,
+    UnknownFields, User, UserId, Visitor,
 };
 use jiff::Timestamp;
 
@@ -35,6 +35,15 @@ pub fn link(code: &str) -> Link {
 
 pub fn alias(code: &str) -> Link {
     Link { origin: Origin::Alias, ..link(code) }
+}
+
+/// Gives a link the fields, the campaign control and the restriction of a newer version.
+pub fn with_unknown_fields(mut link: Link) -> Link {
+    let fields = UnknownFields::from([("from_a_newer_version".into(), vec!["é", "\0"].into())]);
+    link.settings.extra.unknown = fields.clone();
+    link.settings.campaign.unknown = fields.clone();
+    link.safety.impose(Restriction::Unknown { kind: "court_order".into(), fields });
+    link
 }
 
 pub fn user(email: &str, role: Role) -> User {

@@ -12,10 +12,10 @@ pub use rules::{Profile, Rule, Rules, preferred_language};
 use serde::{Deserialize, Serialize};
 pub use split::{Split, Variant};
 
-use crate::{Destination, InvalidValue, PasswordHash};
+use crate::{Destination, InvalidValue, PasswordHash, UnknownFields};
 
-/// Stores keep this as JSON, so its shape is a stored format. Every field must be there, or damage
-/// to a name would open the link.
+/// Stores keep this as JSON, so its shape is a stored format. Every field is required, so that a
+/// damaged name is detected and cannot lift a limit. New fields go in [`crate::ExtraFields`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Campaign {
     #[serde(deserialize_with = "Option::deserialize")]
@@ -27,6 +27,8 @@ pub struct Campaign {
     pub password: Option<PasswordHash>,
     pub rules: Rules,
     pub split: Split,
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
 }
 
 impl Campaign {

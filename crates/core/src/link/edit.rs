@@ -39,6 +39,7 @@ impl Patch {
             password: old.campaign.password.filter(|_| self.password.is_none()),
             rules: self.rules.unwrap_or(old.campaign.rules),
             split: self.split.unwrap_or(old.campaign.split),
+            unknown: old.campaign.unknown,
         };
         LinkSettings {
             destination: self.destination.unwrap_or(old.destination),
@@ -48,6 +49,7 @@ impl Patch {
             paused: self.paused.unwrap_or(old.paused),
             redirect_status: self.redirect_status.unwrap_or(old.redirect_status),
             campaign,
+            extra: old.extra,
         }
     }
 }
@@ -107,6 +109,11 @@ impl Link {
             .filter(|(old, new)| old != new)
             .map(|((name, from), (_, to))| (name.to_owned(), FieldChange { from, to }))
             .collect();
+        let [from, to] = [old, self].map(|link| link.settings.extra.to_map());
+        for name in from.keys().chain(to.keys()).filter(|&name| from.get(name) != to.get(name)) {
+            let [from, to] = [&from, &to].map(|fields| json!(fields.get(name)));
+            fields.insert(name.clone(), FieldChange { from, to });
+        }
         // No hash goes into the history, so a new password shows as `true` before and after.
         let [from, to] = [old, self].map(|link| &link.settings.campaign.password);
         if from != to {
@@ -132,6 +139,7 @@ impl Link {
             paused,
             redirect_status,
             campaign,
+            extra: _,
         } = &self.settings;
         [
             ("long_url", json!(destination.as_str())),

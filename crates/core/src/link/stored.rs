@@ -4,17 +4,20 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::{
-    Campaign, Destination, Fate, Import, Label, Link, LinkId, LinkKey, LinkSettings, Origin,
-    Safety, Tags, UserId, fits_a_header,
+    Campaign, Destination, ExtraFields, Fate, Import, Label, Link, LinkId, LinkKey, LinkSettings,
+    Origin, Safety, Tags, UserId, fits_a_header,
     ports::{StoreError, StoreResult},
 };
 
 const FORMAT: u8 = 1;
 
-/// The key and the clicks taken are left to the store, which finds the link by one and raises the
-/// other. An unknown field may be a known one with a damaged name.
+/// The store keeps the link's key and `clicks_taken` in columns of their own.
+///
+/// This list of fields is frozen, so an unknown name at this level means damage. Later fields go
+/// inside `extra`.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Stored<'a> {
@@ -40,6 +43,8 @@ struct Stored<'a> {
     safety: Option<Cow<'a, Safety>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     import: Option<(Timestamp, u64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    extra: Option<Box<RawValue>>,
 }
 
 impl Link {
@@ -62,6 +67,7 @@ impl Link {
             campaign: (!settings.campaign.is_plain()).then_some(Cow::Borrowed(&settings.campaign)),
             safety: (self.safety != Safety::default()).then_some(Cow::Borrowed(&self.safety)),
             import: self.import.map(|import| (import.at, import.clicks)),
+            extra: settings.extra.to_stored()?,
         };
         serde_json::to_string(&stored).map_err(|_| damaged("a link cannot be written down"))
     }
@@ -85,6 +91,7 @@ impl Link {
                 redirect_status: (stored.redirect_status.try_into())
                     .map_err(|_| damaged("a link has an unknown redirect status"))?,
                 campaign: stored.campaign.map(Cow::into_owned).unwrap_or_default(),
+                extra: ExtraFields::from_stored(stored.extra.as_deref().map(RawValue::get))?,
             },
             safety: stored.safety.map(Cow::into_owned).unwrap_or_default(),
             clicks_taken,
@@ -132,7 +139,7 @@ impl Fate {
     }
 }
 
-fn damaged(what: &str) -> StoreError {
+pub(super) fn damaged(what: &str) -> StoreError {
     StoreError::Damaged(what.into())
 }
 

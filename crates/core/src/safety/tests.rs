@@ -72,3 +72,22 @@ fn the_stored_form_is_pinned() {
     assert_eq!(json!(safety), stored);
     assert!(safety.restrictions().iter().all(|one| json!(one)["kind"] == one.kind()));
 }
+
+#[test]
+fn an_unknown_restriction_blocks_the_link_until_an_administrator_releases_it() {
+    for unknown in [
+        json!({ "kind": "court_order", "case": 7 }),
+        json!({ "kind": "google", "threat": "a_new_threat", "advisor": "web_risk" }),
+        json!({ "kind": "review", "until": "2031-01-01T00:00:00Z" }),
+    ] {
+        let stored = json!({ "restrictions": [{ "kind": "reported" }, unknown], "pardons": [] });
+        let safety: Safety = serde_json::from_value(stored.clone()).unwrap();
+        assert!(safety.marks().any(|mark| unknown["kind"] == mark), "{unknown}");
+        let mut safety = safety.for_new_destination();
+        assert_eq!((safety.effect(), json!(safety)), (Effect::Block, stored));
+        safety.release();
+        assert_eq!(safety.effect(), Effect::None);
+    }
+    let without_a_kind = json!({ "restrictions": [{ "kine": "review" }], "pardons": [] });
+    assert!(serde_json::from_value::<Safety>(without_a_kind).is_err());
+}

@@ -1,8 +1,8 @@
 //! What a row says of how its link behaves.
 
 use hopwell_core::{
-    Campaign, Destination, InvalidValue, Label, LinkSettings, PasswordHash, RedirectStatus, Tags,
-    campaign::ClickLimit,
+    Campaign, Destination, ExtraFields, InvalidValue, Label, LinkSettings, PasswordHash,
+    RedirectStatus, Tags, campaign::ClickLimit,
 };
 use serde::de::DeserializeOwned;
 
@@ -52,7 +52,9 @@ impl<'a> Fields<'a> {
                 password: self.is_set(Field::Password).then(PasswordHash::lost),
                 rules: self.rules(warnings)?,
                 split: self.split(warnings)?,
+                ..Campaign::default()
             },
+            extra: ExtraFields::default(),
         })
     }
 

@@ -49,6 +49,7 @@ fn campaign(rng: &mut Rng) -> Campaign {
         rules: Rules::parse(vec![rule; rng.usize(0..3)]).unwrap(),
         split: Split::parse(vec![Variant { long_url: long_url(), weight: 1 }; rng.usize(0..3)])
             .unwrap(),
+        ..Campaign::default()
     }
 }
 
@@ -62,6 +63,7 @@ fn link(rng: &mut Rng) -> Option<Link> {
         paused: rng.bool(),
         redirect_status: rng.choice([301, 302, 307, 308])?.try_into().ok()?,
         campaign: campaign(rng),
+        extra: Default::default(),
     };
     Some(Link {
         import: None,

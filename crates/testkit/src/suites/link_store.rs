@@ -28,6 +28,7 @@ macro_rules! link_store_suite {
             $set_up,
             [
                 every_field_comes_back,
+                unknown_fields_survive_an_edit,
                 a_put_never_overwrites,
                 generated_codes_are_exact,
                 an_alias_holds_every_letter_case,

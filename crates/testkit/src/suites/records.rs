@@ -9,7 +9,7 @@ use hopwell_core::{
 };
 
 use super::link_store::{edit, put};
-use crate::samples::{alias, key, link, time};
+use crate::samples::{alias, key, link, time, with_unknown_fields};
 
 /// A store and its records.
 pub type Recorded = (Arc<dyn LinkStore>, Arc<dyn Records>);
@@ -27,6 +27,7 @@ macro_rules! records_suite {
                 an_overwritten_alias_holds_every_letter_case,
                 an_overwrite_leaves_no_stale_index_entry,
                 a_long_history_is_kept_whole,
+                a_record_keeps_unknown_fields,
                 a_scan_gives_every_idempotency_record_once,
             ]
         );
@@ -254,4 +255,10 @@ pub async fn a_scan_gives_every_idempotency_record_once((store, records): &Recor
     }
     all.sort_by(|one, other| one.0.key.cmp(&other.0.key));
     assert_eq!(all, expected);
+}
+
+pub async fn a_record_keeps_unknown_fields((_, records): &Recorded) {
+    let record = live(with_unknown_fields(alias("Newer")));
+    records.overwrite(vec![record.clone()]).await.unwrap();
+    assert_eq!(scanned(&**records).await, [record]);
 }

@@ -73,7 +73,7 @@ pub(super) struct LinkJson {
 struct RestrictionJson {
     /// `blocked`, `suspended`, `blocklist`, `feed`, `google`, `lapsed`, `imported`, `review`,
     /// `unscanned`, `disguised` or `reported`. Later versions may add others.
-    kind: &'static str,
+    kind: String,
     reason: String,
 }
 
@@ -118,7 +118,7 @@ impl LinkJson {
             domain_retired: is_domain_retired,
             notices: Vec::new(),
             restrictions: (link.safety.restrictions().iter())
-                .map(|one| RestrictionJson { kind: one.kind(), reason: one.reason() })
+                .map(|one| RestrictionJson { kind: one.kind().into(), reason: one.reason() })
                 .collect(),
             clicks,
             created_at: link.created_at,

@@ -111,7 +111,7 @@ struct Batch<'a> {
     entries: Vec<Row<'a>>,
     /// In one list, so that one join finds those whose links were stored. It is a full join because
     /// that is never a nested loop, which a plan for ten rows would use for thousands too.
-    details: Vec<(&'a LinkKey, Detail)>,
+    details: Vec<(&'a LinkKey, Detail<'a>)>,
 }
 
 struct Row<'a> {
@@ -129,9 +129,9 @@ struct Live<'a> {
 
 /// One of the three is given.
 #[derive(Default)]
-struct Detail {
+struct Detail<'a> {
     tag: Option<Vec<u8>>,
-    mark: Option<&'static str>,
+    mark: Option<&'a str>,
     change: Option<(i64, String)>,
 }
 

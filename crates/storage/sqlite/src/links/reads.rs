@@ -200,11 +200,16 @@ pub(super) fn expired_by(db: &Connection, cutoff: Timestamp, limit: usize) -> Re
     links.take(limit).collect()
 }
 
-/// Gives every entry, for work on a whole file.
+/// Visits every entry of a backup's file, which may not have been migrated.
 pub(crate) fn each_entry(
     db: &Connection,
     mut visit: impl FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
+    if !db.column_exists(None, "links", "extra")? {
+        // The view hides the table from this connection only, and leaves the file as it is.
+        db.execute_batch("PRAGMA temp_store = MEMORY")?;
+        db.execute_batch("CREATE TEMP VIEW links AS SELECT *, NULL AS extra FROM main.links")?;
+    }
     db.prepare(select_links!("links"))?.query_map([], rows::entry)?.try_for_each(|it| visit(it?))
 }
 

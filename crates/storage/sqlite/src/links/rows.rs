@@ -1,8 +1,8 @@
 //! A link as a row of `links`.
 
 use hopwell_core::{
-    Code, DamagedLink, Destination, Domain, Entry, Fate, Import, Label, Link, LinkId, LinkKey,
-    LinkSettings, Origin, Position, Tags, UserId,
+    Code, DamagedLink, Destination, Domain, Entry, ExtraFields, Fate, Import, Label, Link, LinkId,
+    LinkKey, LinkSettings, Origin, Position, Tags, UserId,
 };
 use rusqlite::{Result, Row};
 
@@ -14,7 +14,7 @@ macro_rules! select_links {
         concat!(
             "SELECT domain, code, origin, fate, links.id, version, links.created_at, links.owner,
                     long_url, title, tags, expires_at, paused, redirect_status, safety, campaign,
-                    clicks_taken, imported_at, imported_clicks FROM ",
+                    clicks_taken, imported_at, imported_clicks, extra FROM ",
             $rest
         )
     };
@@ -76,6 +76,7 @@ fn link(row: &Row) -> Result<Link> {
             paused: row.get(12)?,
             redirect_status: row.get::<_, u16>(13)?.try_into().map_err(damaged)?,
             campaign: campaign.unwrap_or_default(),
+            extra: ExtraFields::from_stored(row.get_ref(19)?.as_str_or_null()?).map_err(damaged)?,
         },
         safety: safety.unwrap_or_default(),
         clicks_taken: row.get(16)?,

@@ -45,9 +45,9 @@ pub(super) fn insert(db: &Connection, link: &Link) -> Result<Option<i64>> {
     let inserted = run_with_editable_columns(
         db,
         "INSERT INTO links (version, owner, long_url, title, tags, expires_at, paused,
-                            redirect_status, safety, campaign, domain, code, origin, folded, id,
-                            created_at, clicks_taken, imported_at, imported_clicks)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+                            redirect_status, safety, campaign, extra, domain, code, origin, folded,
+                            id, created_at, clicks_taken, imported_at, imported_clicks)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         link,
         params![
             domain,
@@ -73,7 +73,8 @@ pub(super) fn update(db: &Connection, link: &Link, change: &Change) -> Result<Wr
     run_with_editable_columns(
         db,
         "UPDATE links SET version = ?, owner = ?, long_url = ?, title = ?, tags = ?, expires_at = ?,
-                          paused = ?, redirect_status = ?, safety = ?, campaign = ? WHERE row = ?",
+                          paused = ?, redirect_status = ?, safety = ?, campaign = ?, extra = ?
+         WHERE row = ?",
         link,
         params![row],
     )?;
@@ -175,6 +176,7 @@ fn run_with_editable_columns(
 ) -> Result<usize> {
     let settings = &link.settings;
     let tags = settings.tags.as_slice();
+    let extra = settings.extra.to_stored().map_err(damaged)?;
     let editable = params![
         link.version,
         rows::owner_column(link.owner),
@@ -186,6 +188,7 @@ fn run_with_editable_columns(
         settings.redirect_status.number(),
         (link.safety != Safety::default()).then(|| to_json(&link.safety)).transpose()?,
         (!settings.campaign.is_plain()).then(|| to_json(&settings.campaign)).transpose()?,
+        extra.as_ref().map(|json| json.get()),
     ];
     db.run(sql, &*[editable, rest].concat())
 }

@@ -8,7 +8,7 @@ use hopwell_core::{
 
 use super::{edit, put};
 use crate::{
-    samples::{alias, key, link, time},
+    samples::{alias, key, link, time, with_unknown_fields},
     suites::winners,
 };
 
@@ -37,7 +37,9 @@ pub async fn every_field_comes_back(store: &dyn LinkStore) {
             password: Some(PasswordHash("$argon2id$".into())),
             rules: Rules::parse(vec![rule]).unwrap(),
             split: Split::parse(vec![Variant { long_url: longest, weight: 7 }]).unwrap(),
+            ..Campaign::default()
         },
+        extra: Default::default(),
     };
     let owner = Some(UserId::generate());
     let full = put(store, Link { settings: settings.clone(), owner, ..alias("菜单/🍕") }).await;
@@ -50,6 +52,15 @@ pub async fn every_field_comes_back(store: &dyn LinkStore) {
     let filled = edit(store, &plain, |link| (link.settings, link.owner) = (settings, owner)).await;
     assert_holds(store, "菜单/🍕", &emptied).await;
     assert_holds(store, "0012345", &filled).await;
+}
+
+pub async fn unknown_fields_survive_an_edit(store: &dyn LinkStore) {
+    let newer = put(store, with_unknown_fields(link("aB3x9Zq"))).await;
+    let Ok(Some(Entry::Live(read))) = store.get(&newer.key).await else { panic!("not stored") };
+    edit(store, &read, |link| link.settings.paused = true).await;
+    let mut expected = Link { version: 2, ..newer };
+    expected.settings.paused = true;
+    assert_holds(store, "aB3x9Zq", &expected).await;
 }
 
 pub async fn a_put_never_overwrites(store: &dyn LinkStore) {

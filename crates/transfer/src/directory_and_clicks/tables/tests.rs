@@ -8,7 +8,7 @@ const AS_RECORDS: [(&str, &str); 3] = [
         "links",
         "row domain code origin folded fate id version created_at owner long_url title tags \
          expires_at paused redirect_status safety campaign clicks_taken imported_at imported_clicks \
-         submissions",
+         submissions extra",
     ),
     ("link_history", "link version at user fields reason"),
     ("idempotency_records", "caller key body_hash lapses_at domain code link_id"),

@@ -1,0 +1,71 @@
+//! The link fields that were added after the first release.
+//!
+//! Every store keeps them as one JSON value, so a new field needs no SQL. A version that does not
+//! know a field writes it back unchanged, which allows rolling upgrades.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, value::RawValue};
+use siphasher::sip::SipHasher13;
+
+use super::stored::damaged;
+use crate::ports::StoreResult;
+
+/// Add each new link field here, with `#[serde(default, skip_serializing_if = "…")]`.
+///
+/// The link's history shows the field under its serialized name, so it must not hold a secret.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExtraFields {
+    #[serde(flatten)]
+    pub unknown: UnknownFields,
+}
+
+/// The fields of a stored JSON object that only a newer version understands.
+pub type UnknownFields = BTreeMap<String, Value>;
+
+/// The stored form. Without the checksum, a field with a damaged name would pass for an unknown
+/// field, and the link would silently lose it.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored<'a> {
+    checksum: u32,
+    #[serde(borrow)]
+    fields: &'a RawValue,
+}
+
+impl ExtraFields {
+    /// Returns the JSON to store, or `None` if no field is set.
+    pub fn to_stored(&self) -> StoreResult<Option<Box<RawValue>>> {
+        let write = || {
+            let fields = &serde_json::value::to_raw_value(self)?;
+            serde_json::value::to_raw_value(&Stored { checksum: checksum(fields), fields })
+        };
+        let json = (*self != Self::default()).then(write).transpose();
+        json.map_err(|_| damaged("a link cannot be written down"))
+    }
+
+    pub fn from_stored(json: Option<&str>) -> StoreResult<Self> {
+        let read = |json| {
+            let stored: Stored = serde_json::from_str(json).ok()?;
+            (stored.checksum == checksum(stored.fields)).then_some(())?;
+            serde_json::from_str(stored.fields.get()).ok()
+        };
+        let fields = json.map_or(Some(Self::default()), read);
+        fields.ok_or_else(|| damaged("a link's extra fields cannot be read"))
+    }
+
+    /// Returns the fields that are set, known or not, by their serialized names.
+    pub(super) fn to_map(&self) -> BTreeMap<String, Value> {
+        serde_json::to_value(self).and_then(serde_json::from_value).unwrap_or_default()
+    }
+
+    /// Estimates the memory that the fields take.
+    pub(super) fn bytes(&self) -> usize {
+        self.to_stored().ok().flatten().map_or(0, |json| json.get().len())
+    }
+}
+
+fn checksum(fields: &RawValue) -> u32 {
+    SipHasher13::new().hash(fields.get().as_bytes()) as u32
+}
