@@ -10,7 +10,6 @@ mod recovery;
 mod sessions;
 mod throttle;
 mod users;
-mod writes;
 
 use std::{
     sync::{
@@ -20,8 +19,8 @@ use std::{
     time::Duration,
 };
 
-pub use caller::Caller;
 use caller::Credential;
+pub use caller::{Author, Caller};
 pub(crate) use hasher::{Hasher, Requester};
 use hopwell_core::{
     KeyHash, KeySecret,
@@ -38,11 +37,14 @@ pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
 use siphasher::sip::SipHasher13;
 use throttle::Throttle;
 use tokio::time::Instant;
-pub use users::LinksOfRemoved;
-use writes::Writes;
-pub(crate) use writes::Writing;
 
-use crate::{Denial, Error, Node, Result, breaker::Breaker, limits::Limiter, moved::Moved};
+use crate::{
+    Denial, Error, Result, Wiring,
+    breaker::Breaker,
+    cluster::{WriteGuard, WriteTracker},
+    limits::Limiter,
+    transfer::TransferState,
+};
 
 /// Also how long a key that another process has revoked can go on working here.
 const VERIFIED_FOR: Duration = Duration::from_secs(1);
@@ -57,8 +59,8 @@ pub struct Accounts {
     verified: Arc<Cache<KeyHash, Verified>>,
     /// Counts revocations, so that one also voids a check that was under way.
     revocations: AtomicU64,
-    writes: Writes,
-    moved: Arc<Moved>,
+    writes: Arc<WriteTracker>,
+    transfer: Arc<TransferState>,
     pub(crate) hasher: Hasher,
     throttle: Throttle,
 }
@@ -80,21 +82,27 @@ impl Accounts {
             clock,
             verified: Arc::new(Cache::new(VERIFIED_KEYS)),
             revocations: 0.into(),
-            writes: Writes::default(),
-            moved: Arc::default(),
+            writes: Arc::default(),
+            transfer: Arc::default(),
             hasher: Hasher::new(Counter::default()),
             throttle: Throttle(Limiter::local(SipHasher13::new(), Counter::default())),
         }
     }
 
-    pub(crate) fn of(node: &Node) -> Self {
-        Self {
-            links: Some(node.ports.links.clone()),
-            moved: node.moved.clone(),
-            hasher: Hasher::new(node.metrics.shed.password_queue.clone()),
-            throttle: Throttle(node.limiter()),
-            ..Self::new(node.ports.directory.clone(), node.clock.clone())
-        }
+    pub(crate) fn start(wiring: &Wiring) -> Arc<Self> {
+        let Wiring { context, ports, .. } = wiring;
+        let accounts = Arc::new(Self {
+            links: Some(ports.links.clone()),
+            writes: wiring.cluster.writes.clone(),
+            transfer: wiring.transfer.clone(),
+            hasher: Hasher::new(context.metrics.shed.password_queue.clone()),
+            throttle: Throttle(wiring.limiter()),
+            ..Self::new(ports.directory.clone(), context.clock.clone())
+        });
+        context
+            .background
+            .until_stopped(accounts.clone().keep_sweeping(wiring.erasure_clock.clone()));
+        accounts
     }
 
     pub async fn authenticate(&self, secret: &KeySecret) -> Result<Caller> {
@@ -103,7 +111,7 @@ impl Accounts {
 
     /// The first step of every change. It checks the key or the session again, since a caller can
     /// take their time between showing it and sending the rest.
-    pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<Writing> {
+    pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<WriteGuard> {
         match self.begin_securing(caller).await? {
             (_, now) if now.is_suspended => Err(Denial::Suspended.into()),
             (writing, _) => Ok(writing),
@@ -111,7 +119,7 @@ impl Accounts {
     }
 
     /// The same for what even a suspended user may do, since a stolen key or password may be why.
-    async fn begin_securing(&self, caller: &Caller) -> Result<(Writing, Caller)> {
+    async fn begin_securing(&self, caller: &Caller) -> Result<(WriteGuard, Caller)> {
         caller.must_be_able_to_write()?;
         let writing = self.writes.begin();
         let now = match caller.credential {
@@ -127,17 +135,12 @@ impl Accounts {
         Ok((writing, now))
     }
 
-    pub(crate) fn begin_anonymous_write(&self) -> Writing {
+    pub(crate) fn begin_anonymous_write(&self) -> WriteGuard {
         self.writes.begin()
     }
 
-    /// Waits for the writes that passed their checks before now.
-    pub(crate) async fn finish_writes(&self) {
-        self.writes.finish().await;
-    }
-
     async fn verify(&self, hash: KeyHash) -> Result<Caller> {
-        self.moved.must_not_have()?;
+        self.transfer.must_not_be_transferred()?;
         let (at, revocations) = (Instant::now(), self.revocations.load(Ordering::SeqCst));
         if let Some(verified) = self.verified.get(&hash)
             && verified.revocations == revocations

@@ -10,8 +10,9 @@ use parking_lot::Mutex;
 use tokio::time::sleep;
 
 use crate::{
-    Error, Node, Result,
+    Context, Error, Result, Wiring,
     accounts::{Accounts, Caller},
+    erasure_clock::ErasureClock,
 };
 
 /// A sleep does not follow the clock, and somebody may add or remove files meanwhile.
@@ -32,7 +33,11 @@ pub struct BackupConfig {
 }
 
 pub struct Backups {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    erasure_clock: Arc<ErasureClock>,
+    config: Option<BackupConfig>,
+    data_dir: String,
+    is_on_other_servers: bool,
     accounts: Arc<Accounts>,
     /// Held while one is taken.
     turn: Arc<tokio::sync::Mutex<()>>,
@@ -56,29 +61,37 @@ pub struct BackupStatus {
 }
 
 impl Backups {
-    pub(crate) fn start(node: &Arc<Node>, accounts: &Arc<Accounts>) -> Arc<Self> {
-        let (turn, last_failure) = Default::default();
-        let backups =
-            Arc::new(Self { node: node.clone(), accounts: accounts.clone(), turn, last_failure });
-        if let Some(config) = node.config.backups.clone() {
-            node.background.until_stopped(backups.clone().keep_schedule(config));
+    pub(crate) fn start(wiring: &Wiring, accounts: &Arc<Accounts>) -> Arc<Self> {
+        let backups = Arc::new(Self {
+            context: wiring.context.clone(),
+            erasure_clock: wiring.erasure_clock.clone(),
+            config: wiring.config.backups.clone(),
+            data_dir: wiring.config.data_dir.clone(),
+            is_on_other_servers: wiring.cluster.has_others,
+            accounts: accounts.clone(),
+            turn: Arc::default(),
+            last_failure: Mutex::default(),
+        });
+        if let Some(config) = wiring.config.backups.clone() {
+            wiring.context.background.until_stopped(backups.clone().keep_schedule(config));
         }
         backups
     }
 
     pub fn status(&self, caller: &Caller) -> Result<BackupStatus> {
         caller.must_be_admin()?;
-        let last_failure = self.last_failure.lock().clone();
-        let (config, is_on_other_servers) =
-            (self.node.config.backups.clone(), self.node.cluster.has_others);
-        let data_dir = self.node.config.data_dir.clone();
-        Ok(BackupStatus { config, data_dir, is_on_other_servers, last_failure })
+        Ok(BackupStatus {
+            config: self.config.clone(),
+            data_dir: self.data_dir.clone(),
+            is_on_other_servers: self.is_on_other_servers,
+            last_failure: self.last_failure.lock().clone(),
+        })
     }
 
     /// Newest first.
     pub async fn list(&self, caller: &Caller) -> Result<Vec<Backup>> {
         caller.must_be_admin()?;
-        let Some(config) = &self.node.config.backups else { return Ok(Vec::new()) };
+        let Some(config) = &self.config else { return Ok(Vec::new()) };
         Ok(config.store.list().await?)
     }
 
@@ -88,8 +101,8 @@ impl Backups {
         // Not held, since those who wait for the writes under way need not wait for a backup.
         drop(self.accounts.begin_write(caller).await?);
         let why_not =
-            if self.node.cluster.has_others { Error::BackupsElsewhere } else { Error::BackupsOff };
-        let config = self.node.config.backups.clone().ok_or(why_not)?;
+            if self.is_on_other_servers { Error::BackupsElsewhere } else { Error::BackupsOff };
+        let config = self.config.clone().ok_or(why_not)?;
         let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
         let take = async move {
             let _turn = turn;
@@ -97,7 +110,7 @@ impl Backups {
                 .await
                 .inspect_err(|cause| this.note_failure(cause))
         };
-        let background = &self.node.background;
+        let background = &self.context.background;
         let task =
             background.to_completion(background.stopping.clone().run_until_cancelled_owned(take));
         let outcome = task.await.map_err(StoreError::unavailable)?;
@@ -125,9 +138,9 @@ impl Backups {
     /// says when to look again.
     async fn take_if_due(&self, config: &BackupConfig) -> StoreResult<Duration> {
         let _turn = self.turn.lock().await;
-        let (mut backups, now) = (config.store.list().await?, self.node.clock.now());
+        let (mut backups, now) = (config.store.list().await?, self.context.now());
         let newest = schedule::newest(&backups, now);
-        self.node.metrics.last_backup.set(newest.map_or(0, Timestamp::as_second));
+        self.context.metrics.last_backup.set(newest.map_or(0, Timestamp::as_second));
         backups.retain(|backup| backup.kind == BackupKind::Scheduled);
         let newest = schedule::newest(&backups, now);
         let wait = config.every.map_or(LOOK_EVERY, |every| schedule::wait(newest, every, now));
@@ -140,13 +153,13 @@ impl Backups {
     }
 
     async fn take_and_prune(&self, config: &BackupConfig, kind: BackupKind) -> StoreResult<Backup> {
-        let taken = config.store.take(kind, self.node.clock.now()).await?;
+        let taken = config.store.take(kind, self.context.now()).await?;
         tracing::info!(name = taken.name, bytes = taken.bytes, "took a backup");
         *self.last_failure.lock() = None;
         if let Err(error) = self.prune(config, &taken).await {
             tracing::warn!(%error, "cannot remove old backups");
         }
-        self.node.metrics.last_backup.set(taken.taken_at.as_second());
+        self.context.metrics.last_backup.set(taken.taken_at.as_second());
         Ok(taken)
     }
 
@@ -154,16 +167,16 @@ impl Backups {
         let mut backups = config.store.list().await?;
         backups.retain(|backup| backup.kind == taken.kind);
         // After a jump of the clock a backup may only have seemed due, and must not push one out.
-        let is_in_doubt = taken.kind == BackupKind::Scheduled && !self.node.is_clock_steady().await;
+        let is_in_doubt =
+            taken.kind == BackupKind::Scheduled && !self.erasure_clock.is_steady().await;
         let keep = if is_in_doubt { 2 * config.keep } else { config.keep };
         remove(config, schedule::surplus(&backups, taken.taken_at, keep)).await
     }
 
     fn note_failure(&self, cause: &StoreError) {
         tracing::error!(error = %cause, "cannot take a backup");
-        *self.last_failure.lock() =
-            Some(Failure { at: self.node.clock.now(), cause: cause.clone() });
-        self.node.metrics.backup_failures.inc();
+        *self.last_failure.lock() = Some(Failure { at: self.context.now(), cause: cause.clone() });
+        self.context.metrics.backup_failures.inc();
     }
 }
 

@@ -11,6 +11,7 @@ mod visit;
 use std::{sync::Arc, time::Duration};
 
 use backlog::{Backlog, Hold};
+use hopwell_core::ports::ClickSink;
 use hopwell_core::{
     BatchId, Click, ClickBatch,
     ports::{AnalyticsTask, StoreResult},
@@ -25,7 +26,7 @@ use tokio::{
 };
 pub use visit::{CampaignResult, Headers, Source, Visit};
 
-use crate::{Node, PerCore, resolve::Scanners};
+use crate::{Context, PerCore, Wiring, resolve::Scanners};
 
 const VISITS_PER_LANE: usize = 65_536;
 /// They wait here only while a batch is on its way, or while the spool fails too.
@@ -44,7 +45,8 @@ const LAST_ATTEMPTS: usize = 3;
 const LAST_CATCH_UP: Duration = Duration::from_secs(2);
 
 pub struct Clicks {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    sink: Arc<dyn ClickSink>,
     scanners: Arc<Scanners>,
     lanes: PerCore<Arc<Lane>>,
     clicks: Queue<Click>,
@@ -59,35 +61,35 @@ struct Lane {
 }
 
 impl Clicks {
-    pub(crate) async fn start(node: &Arc<Node>, scanners: &Arc<Scanners>) -> Arc<Self> {
+    pub(crate) async fn start(wiring: &Wiring, scanners: &Arc<Scanners>) -> Arc<Self> {
         let erased = Arc::new(Notify::new());
         let clicks = Arc::new(Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            sink: wiring.ports.click_sink.clone(),
             scanners: scanners.clone(),
             lanes: PerCore::new(|| {
                 let pipeline = Mutex::new(Pipeline::new(
-                    node.keyed,
-                    node.visitor_keys.clone(),
-                    node.config.places.clone(),
+                    wiring.context.keyed_hasher,
+                    wiring.visitor_keys.clone(),
+                    wiring.config.places.clone(),
                 ));
                 Arc::new(Lane { visits: Queue::new(VISITS_PER_LANE), pipeline })
             }),
             clicks: Queue::new(CLICKS),
             batch_is_full: Notify::new(),
-            backlog: Backlog::new(node, erased.clone()).await,
+            backlog: Backlog::new(wiring, erased.clone()).await,
         });
         for lane in clicks.lanes.all() {
-            node.background.until_stopped(clicks.clone().keep_processing(lane.clone()));
+            wiring.context.background.until_stopped(clicks.clone().keep_processing(lane.clone()));
         }
-        node.background.until_stopped(retention::keep_purging(node.clone(), erased.clone()));
-        node.background.until_stopped(retention::keep_erasing_labels(node.clone(), erased));
-        node.background.to_completion(clicks.clone().deliver_until_stopped());
+        retention::start(wiring, erased);
+        wiring.context.background.to_completion(clicks.clone().deliver_until_stopped());
         clicks
     }
 
     /// Never waits. If the queue is full the click is dropped, and counted as such.
     pub fn record(&self, visit: Visit) {
-        let metrics = &self.node.metrics;
+        let metrics = &self.context.metrics;
         if self.lanes.own().visits.push(visit) {
             metrics.clicks_queued.inc();
         } else {
@@ -135,8 +137,8 @@ impl Clicks {
         let visits = lane.visits.take();
         self.note_hits(&visits);
         let dropped = self.clicks.extend(pipeline.run(visits));
-        self.node.metrics.clicks_queued.dec_by(dropped as i64);
-        self.node.metrics.clicks_lost.queue_full.add(dropped as u64);
+        self.context.metrics.clicks_queued.dec_by(dropped as i64);
+        self.context.metrics.clicks_lost.queue_full.add(dropped as u64);
     }
 
     fn note_hits(&self, visits: &[Visit]) {
@@ -147,14 +149,15 @@ impl Clicks {
     }
 
     async fn deliver_until_stopped(self: Arc<Self>) {
-        let catching_up = self.node.background.stopping.run_until_cancelled(self.backlog.keep_up());
+        let catching_up =
+            self.context.background.stopping.run_until_cancelled(self.backlog.keep_up());
         tokio::join!(self.keep_storing(), catching_up);
         let _ = timeout(LAST_CATCH_UP, self.backlog.catch_up()).await;
     }
 
     async fn keep_storing(&self) {
         let mut unsent = None;
-        let stopping = &self.node.background.stopping;
+        let stopping = &self.context.background.stopping;
         while !stopping.is_cancelled() {
             let due = timeout(STORE_EVERY, self.batch_is_full.notified());
             stopping.run_until_cancelled(due).await;
@@ -168,7 +171,7 @@ impl Clicks {
                 return;
             }
         }
-        let lost = self.node.metrics.clicks_queued.get();
+        let lost = self.context.metrics.clicks_queued.get();
         tracing::error!(lost, "stopping without having stored all clicks");
     }
 
@@ -179,7 +182,7 @@ impl Clicks {
         self.lanes.all().for_each(|lane| self.process(lane));
         let clicks = self.clicks.take();
         *unsent = (!clicks.is_empty()).then(|| {
-            Arc::new(ClickBatch { id: BatchId::generate(), made_at: self.node.clock.now(), clicks })
+            Arc::new(ClickBatch { id: BatchId::generate(), made_at: self.context.now(), clicks })
         });
         self.send(unsent).await?;
         self.backlog.release(chores);
@@ -189,14 +192,14 @@ impl Clicks {
     async fn send(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         let Some(batch) = unsent else { return Ok(()) };
         self.hand_over(batch).await?;
-        self.node.metrics.clicks_queued.dec_by(batch.clicks.len() as i64);
+        self.context.metrics.clicks_queued.dec_by(batch.clicks.len() as i64);
         *unsent = None;
         Ok(())
     }
 
     async fn hand_over(&self, batch: &Arc<ClickBatch>) -> StoreResult<()> {
-        match timeout(SINK_TIMEOUT, self.node.ports.click_sink.accept(batch.clone())).await {
-            Ok(Ok(())) => _ = self.node.metrics.clicks_stored.inc_by(batch.clicks.len() as u64),
+        match timeout(SINK_TIMEOUT, self.sink.accept(batch.clone())).await {
+            Ok(Ok(())) => _ = self.context.metrics.clicks_stored.inc_by(batch.clicks.len() as u64),
             Ok(Err(_)) | Err(_) => self.backlog.spool(batch.clone()).await?,
         }
         Ok(())

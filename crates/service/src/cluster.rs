@@ -1,19 +1,23 @@
 //! This node among the others. A node whose links no other can write is a cluster of one.
 
 mod directory_cache;
+mod write_tracker;
 mod writes;
 
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use directory_cache::DirectoryCache;
-use hopwell_core::{NodeId, ports::Write};
+use hopwell_core::{
+    NodeId,
+    ports::{Directory, Ports, Write},
+};
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout, timeout_at},
 };
-pub(crate) use writes::{report_writes_until_stopped, until_others_finish_writes};
+pub(crate) use write_tracker::{WriteGuard, WriteTracker};
 
-use crate::{Node, random::jittered};
+use crate::{Context, random::jittered};
 
 const LEASE: &str = "upkeep";
 const LEASE_LIFETIME: Duration = Duration::from_secs(10);
@@ -28,13 +32,32 @@ pub(crate) const NEWS_TAKES: Duration = Duration::from_secs(1);
 const CLICKS_TAKE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Cluster {
+    context: Arc<Context>,
+    directory: Arc<dyn Directory>,
     pub has_others: bool,
+    pub writes: Arc<WriteTracker>,
     leads: watch::Sender<bool>,
 }
 
 impl Cluster {
-    pub fn new(has_others: bool) -> Self {
-        Self { has_others, leads: watch::Sender::new(!has_others) }
+    pub fn new(context: &Arc<Context>, ports: &Ports) -> Self {
+        let has_others = ports.changes.is_some();
+        Self {
+            context: context.clone(),
+            directory: ports.directory.clone(),
+            has_others,
+            writes: Arc::default(),
+            leads: watch::Sender::new(!has_others),
+        }
+    }
+
+    pub fn start(self: &Arc<Self>) {
+        if self.has_others {
+            self.context.background.to_completion(self.clone().report_writes_until_stopped());
+            self.context.background.to_completion(self.clone().contend_until_stopped());
+        } else {
+            self.context.metrics.cluster.leader.set(1);
+        }
     }
 
     pub fn is_led_here(&self) -> bool {
@@ -71,39 +94,35 @@ impl Cluster {
             sleep(NEWS_TAKES + CLICKS_TAKE).await;
         }
     }
-}
 
-/// Holds the lease whenever it can, and hands it on at a stop.
-pub(crate) async fn contend_until_stopped(node: Arc<Node>) {
-    if !node.cluster.has_others {
-        node.metrics.cluster.leader.set(1);
-        return;
+    /// Holds the lease whenever it can, and hands it on at a stop.
+    async fn contend_until_stopped(self: Arc<Self>) {
+        let id = NodeId::generate();
+        self.context.background.stopping.run_until_cancelled(self.contend(id)).await;
+        // If this fails, the lease runs out.
+        let _ = timeout(MAX_FAREWELL, self.directory.hold_lease(LEASE, id, Duration::ZERO)).await;
     }
-    let id = NodeId::generate();
-    node.background.stopping.run_until_cancelled(contend(&node, id)).await;
-    // If this fails, the lease runs out.
-    let _ = timeout(MAX_FAREWELL, node.ports.directory.hold_lease(LEASE, id, Duration::ZERO)).await;
-}
 
-async fn contend(node: &Node, id: NodeId) {
-    let (mut leads_until, mut pause) = (None, Duration::ZERO);
-    loop {
-        let asked_at = Instant::now() + pause;
-        let asking = async {
-            sleep(pause).await;
-            node.ports.directory.hold_lease(LEASE, id, LEASE_LIFETIME).await
-        };
-        let term_ends = asked_at + LEAD_WITHOUT_RENEWAL;
-        leads_until = match timeout_at(leads_until.unwrap_or(term_ends), asking).await {
-            Ok(Ok(Write::Applied)) => Some(term_ends),
-            Ok(Err(_)) => leads_until,
-            Ok(Ok(Write::Conflict)) | Err(_) => None,
-        };
-        let leads = leads_until.is_some();
-        if node.cluster.leads.send_if_modified(|old| std::mem::replace(old, leads) != leads) {
-            node.metrics.cluster.leader.set(leads.into());
-            tracing::info!(leads, "the lease for upkeep has changed hands");
+    async fn contend(&self, id: NodeId) {
+        let (mut leads_until, mut pause) = (None, Duration::ZERO);
+        loop {
+            let asked_at = Instant::now() + pause;
+            let asking = async {
+                sleep(pause).await;
+                self.directory.hold_lease(LEASE, id, LEASE_LIFETIME).await
+            };
+            let term_ends = asked_at + LEAD_WITHOUT_RENEWAL;
+            leads_until = match timeout_at(leads_until.unwrap_or(term_ends), asking).await {
+                Ok(Ok(Write::Applied)) => Some(term_ends),
+                Ok(Err(_)) => leads_until,
+                Ok(Ok(Write::Conflict)) | Err(_) => None,
+            };
+            let leads = leads_until.is_some();
+            if self.leads.send_if_modified(|old| std::mem::replace(old, leads) != leads) {
+                self.context.metrics.cluster.leader.set(leads.into());
+                tracing::info!(leads, "the lease for upkeep has changed hands");
+            }
+            pause = jittered(RENEW_EVERY);
         }
-        pause = jittered(RENEW_EVERY);
     }
 }

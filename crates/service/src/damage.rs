@@ -1,26 +1,26 @@
-//! Counting and naming the links whose rows cannot be read.
+//! Counts and logs the links whose stored rows cannot be read.
 
 use hopwell_core::LinkKey;
+use prometheus_client::metrics::counter::Counter;
 use quick_cache::sync::Cache;
 
-use crate::Node;
+const MAX_REMEMBERED_LINKS: usize = 1_000;
 
-const MAX_REMEMBERED: usize = 1_000;
-
-/// Those that the log has named, since every walk meets them again.
-pub(crate) struct NamedDamage(Cache<LinkKey, ()>);
-
-impl Default for NamedDamage {
-    fn default() -> Self {
-        Self(Cache::new(MAX_REMEMBERED))
-    }
+pub(crate) struct DamageLog {
+    counter: Counter,
+    /// Each link is logged only once, because every scan of the store finds it again.
+    logged: Cache<LinkKey, ()>,
 }
 
-impl Node {
-    pub(crate) fn note_damage(&self, key: &LinkKey) {
-        self.metrics.damaged_links.inc();
-        if self.named_damage.0.get(key).is_none() {
-            self.named_damage.0.insert(key.clone(), ());
+impl DamageLog {
+    pub fn new(counter: Counter) -> Self {
+        Self { counter, logged: Cache::new(MAX_REMEMBERED_LINKS) }
+    }
+
+    pub fn record(&self, key: &LinkKey) {
+        self.counter.inc();
+        if self.logged.get(key).is_none() {
+            self.logged.insert(key.clone(), ());
             let link = key.name();
             tracing::error!(
                 ?link,

@@ -5,22 +5,26 @@ mod table;
 use std::sync::Arc;
 
 use hopwell_core::{
-    Destination, Domain, DomainSettings, InvalidValue, LinkKey, is_our_route,
-    ports::{StoreError, StoreResult, Write},
+    Destination, Domain, DomainSettings, InvalidValue, is_our_route,
+    ports::{Directory, LinkStore, StoreError, StoreResult, Write},
 };
-pub(crate) use table::Table;
+pub(crate) use table::DomainTable;
 use tokio::sync::Mutex;
 
 use crate::{
-    Error, Node, Result,
+    Context, Error, Result, Wiring,
     accounts::{Accounts, Caller},
-    cluster::{self, DirectoryCache},
+    cluster::{Cluster, DirectoryCache},
 };
 
 const MAX_DOMAINS: usize = 10_000;
 
 pub struct Domains {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    cluster: Arc<Cluster>,
+    directory: Arc<dyn Directory>,
+    links: Arc<dyn LinkStore>,
+    table: Arc<DomainTable>,
     accounts: Arc<Accounts>,
     changing: Mutex<()>,
     mirror: DirectoryCache,
@@ -34,61 +38,60 @@ pub struct Pages {
 }
 
 impl Domains {
-    pub(crate) fn start(node: &Arc<Node>, accounts: &Arc<Accounts>) -> Arc<Self> {
+    pub(crate) fn start(wiring: &Wiring, accounts: &Arc<Accounts>) -> Arc<Self> {
         let domains = Arc::new(Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            cluster: wiring.cluster.clone(),
+            directory: wiring.ports.directory.clone(),
+            links: wiring.ports.links.clone(),
+            table: wiring.domains.clone(),
             accounts: accounts.clone(),
             changing: Mutex::default(),
-            mirror: DirectoryCache::of(|generations| generations.sites),
+            mirror: DirectoryCache::new(&wiring.cluster, |generations| generations.sites),
         });
         let this = domains.clone();
-        node.background.until_stopped(async move {
-            this.mirror.keep_up(&this.node, || this.load()).await;
+        wiring.context.background.until_stopped(async move {
+            this.mirror.keep_up(|| this.load()).await;
         });
         domains
     }
 
     async fn load(&self) -> StoreResult<()> {
-        self.node.sites.replace_all(self.node.ports.directory.sites().await?);
+        self.table.replace_all(self.directory.sites().await?);
         Ok(())
     }
 
     /// The added domain that a request's `Host` names. `None` for the default one, which also
     /// takes every unknown host. Without added domains the header is not even looked for.
     pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
-        self.node.sites.at(host)
+        self.table.at(host)
     }
 
     pub fn site(&self, domain: &Domain) -> Arc<DomainSettings> {
-        self.node.sites.get(domain).unwrap_or_default()
+        self.table.get(domain).unwrap_or_default()
     }
 
     /// The default one first, and then by name. Everybody who makes links may know them.
     pub fn all(&self) -> Vec<Arc<DomainSettings>> {
-        self.node.sites.all()
+        self.table.all()
     }
 
     /// The domain that somebody means by a host, retired or not.
     pub fn named(&self, typed: &str) -> Result<Domain> {
         let domain = Domain::parse(typed).map_err(|_| Error::NotFound("domain"))?;
-        match self.node.sites.get(&domain) {
+        match self.table.get(&domain) {
             Some(_) => Ok(domain),
             None if self.is_default(&domain) => Ok(Domain::DEFAULT),
             None => Err(Error::NotFound("domain")),
         }
     }
 
-    /// What an address would ask this server for, if it is one of its short links.
-    pub fn link_at(&self, address: &Destination) -> Option<LinkKey> {
-        self.node.link_at(address)
-    }
-
     /// Whether adding it could break links. Until then its host answers for the default domain, and
     /// a redirect does not note which host it was asked under.
     pub async fn may_hide_links(&self, by: &Caller, domain: &Domain) -> Result<bool> {
         by.must_be_admin()?;
-        let is_new = !self.node.sites.has(domain) && !self.is_default(domain);
-        Ok(is_new && self.node.ports.links.has_entries(&Domain::DEFAULT).await?)
+        let is_new = !self.table.has(domain) && !self.is_default(domain);
+        Ok(is_new && self.links.has_entries(&Domain::DEFAULT).await?)
     }
 
     /// A retired domain comes back with its links, and with the pages that `pages` leaves alone.
@@ -99,20 +102,20 @@ impl Domains {
         pages: Pages,
     ) -> Result<DomainSettings> {
         self.change(by, async move |this| {
-            let site = match this.node.sites.get(&domain) {
+            let site = match this.table.get(&domain) {
                 Some(old) if old.is_retired => {
                     DomainSettings { is_retired: false, ..DomainSettings::clone(&old) }
                 }
                 Some(_) => return Err(Error::DomainTaken),
                 None if this.is_default(&domain) => return Err(Error::DomainTaken),
-                None if this.node.sites.len() >= MAX_DOMAINS => {
+                None if this.table.len() >= MAX_DOMAINS => {
                     return Err(InvalidValue(format!("There can be {MAX_DOMAINS} domains.")).into());
                 }
                 None => DomainSettings { domain, ..DomainSettings::default() },
             };
             let site = this.store(this.with_pages(site, pages)?).await?;
             // A node that does not know the host would look for its links on the default domain.
-            this.node.cluster.until_others_know().await;
+            this.cluster.until_others_know().await;
             Ok(site)
         })
         .await
@@ -125,7 +128,7 @@ impl Domains {
         pages: Pages,
     ) -> Result<DomainSettings> {
         self.change(by, async move |this| {
-            let site = this.node.sites.get(&domain).ok_or(Error::NotFound("domain"))?;
+            let site = this.table.get(&domain).ok_or(Error::NotFound("domain"))?;
             this.store(this.with_pages(DomainSettings::clone(&site), pages)?).await
         })
         .await
@@ -138,17 +141,16 @@ impl Domains {
                 let refusal = "The default domain is that of `public_url`, and cannot be removed.";
                 return Err(InvalidValue::new(refusal).into());
             }
-            let site = this.node.sites.get(&domain).ok_or(Error::NotFound("domain"))?;
+            let site = this.table.get(&domain).ok_or(Error::NotFound("domain"))?;
             // Retired first, so that no link is made between the look and the removal.
             this.store(DomainSettings { is_retired: true, ..DomainSettings::clone(&site) }).await?;
-            cluster::until_others_finish_writes(&this.node).await?;
-            this.accounts.finish_writes().await;
-            let has_had_links = this.node.ports.links.has_entries(&domain).await?;
+            this.cluster.finish_writes().await?;
+            let has_had_links = this.links.has_entries(&domain).await?;
             if !has_had_links {
                 let _turn = this.mirror.turn().await;
                 // Another node may have brought it back since.
-                if this.node.ports.directory.remove_site(&domain).await? == Write::Applied {
-                    this.node.sites.remove(&domain);
+                if this.directory.remove_site(&domain).await? == Write::Applied {
+                    this.table.remove(&domain);
                 }
             }
             Ok(has_had_links)
@@ -165,9 +167,9 @@ impl Domains {
         caller.must_be_admin()?;
         drop(self.accounts.begin_write(caller).await?);
         let this = self.clone();
-        let task = self.node.background.to_completion(async move {
+        let task = self.context.background.to_completion(async move {
             let _turn = this.changing.lock().await;
-            this.mirror.catch_up(&this.node, this.load()).await?;
+            this.mirror.catch_up(this.load()).await?;
             work(this.clone()).await
         });
         task.await.map_err(StoreError::unavailable)?
@@ -175,8 +177,8 @@ impl Domains {
 
     async fn store(&self, site: DomainSettings) -> Result<DomainSettings> {
         let _turn = self.mirror.turn().await;
-        self.node.ports.directory.put_site(&site).await?;
-        self.node.sites.put(site.clone());
+        self.directory.put_site(&site).await?;
+        self.table.put(site.clone());
         Ok(site)
     }
 
@@ -185,9 +187,9 @@ impl Domains {
         site: DomainSettings,
         Pages { home, not_found }: Pages,
     ) -> Result<DomainSettings> {
-        let is_added = |other: &Domain| *other == site.domain || self.node.sites.has(other);
+        let is_added = |other: &Domain| *other == site.domain || self.table.has(other);
         for page in [&home, &not_found].into_iter().flatten().flatten() {
-            let place = self.node.config.public_url.place_of(page, is_added);
+            let place = self.table.public_url.place_of(page, is_added);
             let is_circle = |(domain, path): (Domain, String)| {
                 !is_our_route(&path) || (path.is_empty() && domain == site.domain)
             };
@@ -202,6 +204,6 @@ impl Domains {
     }
 
     fn is_default(&self, domain: &Domain) -> bool {
-        self.node.config.public_url.has_host(domain.as_stored())
+        self.table.public_url.has_host(domain.as_stored())
     }
 }

@@ -7,7 +7,7 @@ mod purges;
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
-    LinkKey,
+    LinkKey, PublicUrl,
     ports::{Edge, EdgeCopy},
 };
 use jiff::Timestamp;
@@ -15,7 +15,7 @@ pub use log::{EdgeHit, LogOutcome};
 pub(crate) use purges::Purges;
 
 use crate::{
-    Node,
+    Context, Wiring,
     clicks::Clicks,
     resolve::{Redirect, Resolver, Reuse},
 };
@@ -28,27 +28,35 @@ pub struct EdgeConfig {
 }
 
 pub struct Edges {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    config: EdgeConfig,
+    public_url: PublicUrl,
     resolver: Arc<Resolver>,
     clicks: Arc<Clicks>,
     seen: log::Seen,
 }
 
 impl Edges {
-    pub(crate) fn new(node: &Arc<Node>, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
-        let (node, resolver, clicks) = (node.clone(), resolver.clone(), clicks.clone());
-        Self { node, resolver, clicks, seen: log::Seen::default() }
+    pub(crate) fn new(wiring: &Wiring, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
+        Self {
+            context: wiring.context.clone(),
+            config: wiring.config.edge.clone(),
+            public_url: wiring.config.public_url.clone(),
+            resolver: resolver.clone(),
+            clicks: clicks.clone(),
+            seen: log::Seen::default(),
+        }
     }
 
     pub fn may_cache(&self) -> bool {
-        !self.node.config.edge.ttl.is_zero()
+        !self.config.ttl.is_zero()
     }
 
     /// Lets an edge keep a plain link's redirect, if it was asked for at the one address that a
     /// purge names. `code` is as it stood in the path.
     pub fn offer(&self, redirect: &mut Redirect, host: &[u8], code: &str) {
         let key = &redirect.link.key;
-        let own_host = self.node.config.public_url.host_of(&key.domain).as_bytes();
+        let own_host = self.public_url.host_of(&key.domain).as_bytes();
         let is_own_host = host.split_at_checked(own_host.len()).is_some_and(|(name, port)| {
             name.eq_ignore_ascii_case(own_host) && matches!(port, [] | [b':', ..])
         });
@@ -56,7 +64,7 @@ impl Edges {
         // since nginx rounds up.
         let left = |expiry: Timestamp| expiry.duration_since(redirect.at).unsigned_abs().as_secs();
         let until_expiry = redirect.expires_at.map(|at| (left(at) / 2).saturating_sub(1));
-        let seconds = until_expiry.unwrap_or(u64::MAX).min(self.node.config.edge.ttl.as_secs());
+        let seconds = until_expiry.unwrap_or(u64::MAX).min(self.config.ttl.as_secs());
         // A node that lags could hand out the old destination after its purge.
         if redirect.reuse == Reuse::Never
             && seconds > 0
@@ -70,27 +78,24 @@ impl Edges {
 
     /// One for each edge that wants proof that its log is welcome here.
     pub fn log_challenges(&self) -> Vec<String> {
-        self.node.config.edge.purged.iter().filter_map(|edge| edge.log_challenge()).collect()
+        self.config.purged.iter().filter_map(|edge| edge.log_challenge()).collect()
     }
 
     pub fn tag(&self, key: &LinkKey) -> String {
-        self.node.edge_tag(key)
+        edge_tag(&self.context, key)
     }
 }
 
-impl Node {
-    /// Edges store it, so it must never change.
-    fn edge_tag(&self, key: &LinkKey) -> String {
-        format!("hw-{:016x}", self.hash(&format!("edge {}/{}", key.domain.as_stored(), key.code)))
-    }
+/// Edges store it, so it must never change.
+fn edge_tag(context: &Context, key: &LinkKey) -> String {
+    format!("hw-{:016x}", context.hash(&format!("edge {}/{}", key.domain.as_stored(), key.code)))
+}
 
-    fn edge_copy(&self, key: &LinkKey) -> EdgeCopy {
-        let public_url = &self.config.public_url;
-        let prefix = if key.domain.host().is_some() { "" } else { public_url.prefix() };
-        EdgeCopy {
-            host: public_url.host_of(&key.domain).into(),
-            path: format!("{prefix}/{}", key.code.in_path()),
-            tag: self.edge_tag(key),
-        }
+fn edge_copy(context: &Context, public_url: &PublicUrl, key: &LinkKey) -> EdgeCopy {
+    let prefix = if key.domain.host().is_some() { "" } else { public_url.prefix() };
+    EdgeCopy {
+        host: public_url.host_of(&key.domain).into(),
+        path: format!("{prefix}/{}", key.code.in_path()),
+        tag: edge_tag(context, key),
     }
 }

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use hopwell_core::{
     DamagedLink, Fate, InvalidAlias, InvalidDestination, InvalidValue, ports::StoreError,
@@ -19,6 +19,8 @@ pub enum Error {
     Alias(#[from] InvalidAlias),
     #[error(transparent)]
     Value(#[from] InvalidValue),
+    #[error(transparent)]
+    Setting(#[from] InvalidSetting),
     #[error("Give the whole short link, which starts with {0}/.")]
     NotOurLink(String),
     #[error("This API key is not known. It may be mistyped or revoked.")]
@@ -84,6 +86,43 @@ pub enum Error {
 impl From<StoreError> for Error {
     fn from(cause: StoreError) -> Self {
         Self::Store(cause)
+    }
+}
+
+/// A link's setting that is well formed but cannot be accepted.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidSetting {
+    StartNotBeforeExpiry,
+    ExpiryInPast,
+    /// Holds the whole message, which names the rule and the country or language code.
+    UnknownCodeInRule(String),
+}
+
+impl InvalidSetting {
+    /// Returns the name of the field in the API and in forms.
+    pub fn field(&self) -> &'static str {
+        match self {
+            Self::StartNotBeforeExpiry => "starts_at",
+            Self::ExpiryInPast => "expires_at",
+            Self::UnknownCodeInRule(_) => "rules",
+        }
+    }
+
+    /// Returns the message. Where it mentions the field, it uses `label`.
+    pub fn message(&self, label: &str) -> String {
+        match self {
+            Self::StartNotBeforeExpiry => {
+                format!("{label} is not before the expiry, so the link would never work.")
+            }
+            Self::ExpiryInPast => format!("{label} is in the past. Give a later time."),
+            Self::UnknownCodeInRule(message) => message.clone(),
+        }
+    }
+}
+
+impl fmt::Display for InvalidSetting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message(&format!("`{}`", self.field())))
     }
 }
 

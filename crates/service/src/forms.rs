@@ -10,7 +10,7 @@ use std::{hash::Hasher, net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
     Rate, Token, UserId,
-    ports::{FormContent, SentForm, StoreError, StoreResult, Write},
+    ports::{FormContent, SentForm, SentForms, StoreError, StoreResult, Write},
     reach, time,
 };
 use prometheus_client::metrics::counter::Counter;
@@ -18,7 +18,7 @@ pub use secret::FormSecret;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
-    Node,
+    Context, Wiring,
     accounts::{Caller, SESSION_LIFETIME, new_token},
     limits::Limiter,
 };
@@ -39,7 +39,8 @@ const MAX_PAUSE: Duration = Duration::from_millis(500);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 pub struct Forms {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    directory: Arc<dyn SentForms>,
     limiter: Limiter,
 }
 
@@ -63,23 +64,31 @@ pub enum Receipt {
 }
 
 impl Forms {
-    pub(crate) fn start(node: &Arc<Node>) -> Self {
-        node.background.until_stopped(keep_sweeping(node.clone()));
-        Self { node: node.clone(), limiter: Limiter::local(node.keyed, Counter::default()) }
+    pub(crate) fn start(wiring: &Wiring) -> Self {
+        let directory: Arc<dyn SentForms> = wiring.ports.directory.clone();
+        wiring
+            .context
+            .background
+            .until_stopped(keep_sweeping(wiring.context.clone(), directory.clone()));
+        Self {
+            context: wiring.context.clone(),
+            directory,
+            limiter: Limiter::local(wiring.context.keyed_hasher, Counter::default()),
+        }
     }
 
     /// While another copy is being carried out, this waits for its answer.
     pub async fn receive(&self, form: &FormSecret, sender: Sender) -> Receipt {
         let is_within_rate = self.take_token(sender).await;
         let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
-        let (mut is_claimed, directory) = (false, &self.node.ports.directory);
+        let (mut is_claimed, directory) = (false, &self.directory);
         while began.elapsed() < MAX_WAIT_FOR_ANSWER {
             match in_time(directory.sent_form(form.id())).await {
                 Ok(Some(SentForm { content: Some(content), .. })) => {
                     return Receipt::Answered(self.open(form, content));
                 }
                 Ok(Some(SentForm { sent_at, .. })) => {
-                    let is_old = time::after(sent_at, MAX_WAIT_FOR_ANSWER) <= self.node.clock.now();
+                    let is_old = time::after(sent_at, MAX_WAIT_FOR_ANSWER) <= self.context.now();
                     if is_old || !is_within_rate {
                         break;
                     }
@@ -111,7 +120,7 @@ impl Forms {
 
     /// For a form that was refused, so that its next copy is judged afresh.
     pub async fn abandon(&self, form: &FormSecret) {
-        if let Err(error) = in_time(self.node.ports.directory.remove_form(form.id())).await {
+        if let Err(error) = in_time(self.directory.remove_form(form.id())).await {
             tracing::warn!(%error, "cannot forget a form that was refused");
         }
     }
@@ -119,7 +128,7 @@ impl Forms {
     /// What a user's forms carry to show who was given them. It outlasts a session, and lets
     /// nobody do more than leave that user a draft.
     pub fn author_mark(&self, user: UserId) -> String {
-        let mut hasher = self.node.keyed;
+        let mut hasher = self.context.keyed_hasher;
         hasher.write(&user.to_bytes());
         // No text has this byte, so no other use of the key hashes the same input.
         hasher.write(&[0xFF]);
@@ -146,7 +155,7 @@ impl Forms {
 
     pub async fn draft(&self, caller: &Caller, token: &Token) -> crate::Result<Option<Vec<u8>>> {
         let form = draft_secret(caller.user, token);
-        let sent = self.node.ports.directory.sent_form(form.id()).await?;
+        let sent = self.directory.sent_form(form.id()).await?;
         Ok(sent.and_then(|sent| self.open(&form, sent.content?)))
     }
 
@@ -163,7 +172,7 @@ impl Forms {
                 limiter.bucket("strangers", ALL_STRANGERS),
             ],
         };
-        limiter.buckets.take(&buckets, 1, self.node.clock.now()).await.is_ok()
+        limiter.buckets.take(&buckets, 1, self.context.now()).await.is_ok()
     }
 
     async fn claim(&self, form: &FormSecret, sender: Sender) -> StoreResult<Write> {
@@ -171,12 +180,11 @@ impl Forms {
             Sender::User(user) => user.to_bytes(),
             // Strangers fall into 256 groups, which bounds their rows and names no address.
             Sender::Stranger(address) => {
-                [self.node.pseudonym(reach::network(address), "forms") as u8; 16]
+                [self.context.pseudonym(reach::network(address), "forms") as u8; 16]
             }
         };
-        let now = time::whole_microseconds(self.node.clock.now());
-        in_time(self.node.ports.directory.claim_form(form.id(), sender, now, MAX_FORMS_PER_SENDER))
-            .await
+        let now = time::whole_microseconds(self.context.now());
+        in_time(self.directory.claim_form(form.id(), sender, now, MAX_FORMS_PER_SENDER)).await
     }
 
     async fn store(
@@ -185,14 +193,14 @@ impl Forms {
         bytes: Vec<u8>,
         lifetime: Duration,
     ) -> StoreResult<()> {
-        let expires_at = time::whole_microseconds(time::after(self.node.clock.now(), lifetime));
+        let expires_at = time::whole_microseconds(time::after(self.context.now(), lifetime));
         let content = FormContent { bytes, expires_at };
-        in_time(self.node.ports.directory.set_form_content(form.id(), content)).await
+        in_time(self.directory.set_form_content(form.id(), content)).await
     }
 
     /// Expiry is decided here. Sweeping only frees the room.
     fn open(&self, form: &FormSecret, content: FormContent) -> Option<Vec<u8>> {
-        (content.expires_at > self.node.clock.now()).then(|| form.open(content.bytes))?
+        (content.expires_at > self.context.now()).then(|| form.open(content.bytes))?
     }
 }
 
@@ -205,11 +213,11 @@ async fn in_time<T>(step: impl Future<Output = StoreResult<T>>) -> StoreResult<T
     timeout(MAX_WAIT_FOR_DIRECTORY, step).await.map_err(StoreError::unavailable)?
 }
 
-async fn keep_sweeping(node: Arc<Node>) {
+async fn keep_sweeping(context: Arc<Context>, directory: Arc<dyn SentForms>) {
     loop {
-        let now = node.clock.now();
+        let now = context.now();
         let cutoff = time::before(now, SESSION_LIFETIME);
-        if let Err(error) = node.ports.directory.sweep_forms(now, cutoff).await {
+        if let Err(error) = directory.sweep_forms(now, cutoff).await {
             tracing::debug!(%error, "old forms will be removed later");
         }
         sleep(SWEEP_EVERY).await;

@@ -1,6 +1,5 @@
 //! Creating, reading, changing and retiring links.
 
-mod author;
 mod bulk;
 mod create;
 mod decide;
@@ -12,56 +11,70 @@ mod keyed_locks;
 mod most_clicked;
 mod order;
 mod passwords;
+mod rate_limits;
 mod read;
 mod search;
 mod sweep;
 mod tags;
+mod validation;
 mod writer;
 
-use std::{collections::HashSet, sync::Arc};
+use std::{sync::Arc, time::Duration};
 
-pub use author::{Author, CreateRates};
 pub use bulk::{BulkAction, MAX_BULK_LINKS};
 pub use create::{BATCH_LIMIT, NewLink};
 pub(crate) use decide::Decision;
 pub use edit::Precondition;
 pub use export::{Export, Exported};
 use hopwell_core::{
-    Destination, Domain, Entry, Fate, InvalidDestination, InvalidValue, Link, LinkKey,
-    LinkSettings, Status, ports::Revision,
+    Entry, Fate, Link, LinkKey, Status,
+    ports::{Analytics, LinkStore, Revision},
+    time,
 };
 pub use idempotent::Idempotency;
-pub use import::{ImportOutcome, ImportRequest, MAX_PROBLEMS, Progress, Sample};
+pub use import::{ImportOutcome, ImportRequest, Importer, MAX_PROBLEMS, Progress, Sample};
+use jiff::Timestamp;
 use keyed_locks::KeyedLocks;
 pub use order::{Cursor, Order};
+pub use rate_limits::CreateRates;
+use rate_limits::RateLimits;
 pub use read::{HistoryPage, LinkPage, ListRequest};
+pub(crate) use sweep::Sweeper;
 pub use tags::MAX_LINKS_COUNTED;
-use tokio::sync::Semaphore;
+
 use writer::Writer;
 
 use crate::{
-    Error, Node, Result,
-    accounts::{Accounts, Caller, Hasher},
+    Context, Error, Result, Wiring,
+    accounts::{Accounts, Author, Caller, Hasher},
     clicks::Clicks,
-    limits::Limiter,
+    damage::DamageLog,
+    domains::DomainTable,
     mint::Minter,
     resolve::Resolver,
     safety::Screen,
 };
 
 pub struct Links {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    store: Arc<dyn LinkStore>,
+    analytics: Arc<dyn Analytics>,
+    domains: Arc<DomainTable>,
+    damage: Arc<DamageLog>,
+    default_ttl: Option<Duration>,
+    expired_retention: Option<Duration>,
+    anonymous: bool,
+    anonymous_aliases: bool,
     accounts: Arc<Accounts>,
     resolver: Arc<Resolver>,
     clicks: Arc<Clicks>,
     minter: Arc<Minter>,
     writer: Writer,
     screen: Arc<Screen>,
-    limiter: Limiter,
+    rate_limits: Arc<RateLimits>,
     edit_turns: KeyedLocks,
     repeat_turns: KeyedLocks,
     hasher: Hasher,
-    import_turns: Semaphore,
 }
 
 /// A link as its owner sees it.
@@ -77,38 +90,43 @@ pub struct LinkView {
 
 impl Links {
     pub(crate) fn start(
-        node: &Arc<Node>,
+        wiring: &Wiring,
         accounts: &Arc<Accounts>,
         resolver: &Arc<Resolver>,
         clicks: &Arc<Clicks>,
         screen: &Arc<Screen>,
     ) -> Arc<Self> {
-        let links = Arc::new(Self {
-            node: node.clone(),
+        Arc::new(Self {
+            context: wiring.context.clone(),
+            store: wiring.ports.links.clone(),
+            analytics: wiring.ports.analytics.clone(),
+            domains: wiring.domains.clone(),
+            damage: wiring.damage.clone(),
+            default_ttl: wiring.config.default_ttl,
+            expired_retention: wiring.config.expired_retention,
+            anonymous: wiring.config.anonymous,
+            anonymous_aliases: wiring.config.anonymous_aliases,
             accounts: accounts.clone(),
             resolver: resolver.clone(),
             clicks: clicks.clone(),
-            minter: Minter::start(node),
-            writer: Writer::new(node, resolver, clicks),
+            minter: Minter::start(wiring),
+            writer: Writer::new(wiring, resolver, clicks),
             screen: screen.clone(),
-            limiter: node.limiter(),
+            rate_limits: Arc::new(RateLimits::new(wiring, screen)),
             edit_turns: KeyedLocks::default(),
             repeat_turns: KeyedLocks::default(),
             hasher: accounts.hasher.with_own_queue(),
-            import_turns: Semaphore::new(import::IMPORTS_AT_ONCE),
-        });
-        node.background.until_stopped(links.clone().keep_sweeping());
-        links
+        })
     }
 
     /// The one way to a link on a caller's behalf, and so the one place that checks ownership.
     pub(crate) async fn owned(&self, caller: &Caller, key: &LinkKey) -> Result<Link> {
-        match self.node.ports.links.get(key).await?.ok_or(Error::NotFound("link"))? {
+        match self.store.get(key).await?.ok_or(Error::NotFound("link"))? {
             Entry::Tombstone(_, fate) => Err(Error::Gone(fate)),
-            Entry::Live(link) if self.node.is_overdue(&link) => Err(Error::Gone(Fate::Expired)),
+            Entry::Live(link) if self.is_past_retention(&link) => Err(Error::Gone(Fate::Expired)),
             Entry::Damaged(link) => {
                 caller.must_own(link.owner)?;
-                self.node.note_damage(&link.key);
+                self.damage.record(&link.key);
                 Err(Error::Damaged(link))
             }
             Entry::Live(link) => {
@@ -122,79 +140,22 @@ impl Links {
         self.resolver.changed(key, Revision::FIRST);
     }
 
-    pub(crate) async fn until_others_finish_writes(&self) -> hopwell_core::ports::StoreResult<()> {
-        crate::cluster::until_others_finish_writes(&self.node).await
+    /// Returns the time from which an expired link can no longer be revived, if there is one.
+    pub(crate) fn retained_until(&self, link: &Link) -> Option<Timestamp> {
+        Some(time::after(link.retained_from()?, self.expired_retention?))
     }
 
-    /// The rules that depend on the time and on the deployment. What `old` had already may stay.
-    fn check(
-        &self,
-        key: Option<&LinkKey>,
-        new: &LinkSettings,
-        old: Option<&LinkSettings>,
-    ) -> Result<()> {
-        let is_new =
-            |url: &&Destination| old.is_none_or(|old| old.destinations().all(|d| d != *url));
-        self.refuse_own_links(new.destinations().filter(is_new))?;
-        key.map_or(Ok(()), |key| self.refuse_loops(key, new.destinations().filter(is_new)))?;
-        refuse_new_unknown_codes(new, old)?;
-        let Some(expiry) = new.expires_at else { return Ok(()) };
-        let period = |settings: &LinkSettings| (settings.campaign.starts_at, settings.expires_at);
-        let fault = match () {
-            () if old.is_some_and(|old| period(old) == period(new)) => return Ok(()),
-            () if new.campaign.starts_at.is_some_and(|start| start >= expiry) => {
-                "`starts_at` is not before the expiry, so the link would never work."
-            }
-            () if expiry <= self.node.clock.now()
-                && old.is_none_or(|old| old.expires_at != new.expires_at) =>
-            {
-                "`expires_at` is in the past. Give a later time."
-            }
-            () => return Ok(()),
-        };
-        Err(InvalidValue::new(fault).into())
+    /// Whether a link counts as erased, although the sweeper may not have reached it yet.
+    pub(crate) fn is_past_retention(&self, link: &Link) -> bool {
+        self.retained_until(link).is_some_and(|end| end <= self.context.now())
     }
 
-    fn refuse_own_links<'a>(&self, mut urls: impl Iterator<Item = &'a Destination>) -> Result<()> {
-        match urls.any(|url| self.node.link_at(url).is_some()) {
-            true => Err(InvalidDestination::OwnShortLink.into()),
-            false => Ok(()),
-        }
-    }
-
-    fn refuse_loops<'a>(
-        &self,
-        key: &LinkKey,
-        mut urls: impl Iterator<Item = &'a Destination>,
-    ) -> Result<()> {
-        match urls.any(|url| self.node.config.public_url.is_same_link_but_for_www(key, url)) {
-            true => Err(InvalidDestination::Loop.into()),
-            false => Ok(()),
-        }
-    }
-
-    fn check_domain(&self, domain: &Domain) -> Result<()> {
-        let refusal =
-            || InvalidValue(format!("The domain {domain} is retired, and takes no links."));
-        if self.node.sites.takes_links(domain) { Ok(()) } else { Err(refusal().into()) }
+    pub(crate) fn default_expiry(&self, start: Timestamp) -> Option<Timestamp> {
+        self.default_ttl.map(|ttl| time::whole_microseconds(time::after(start, ttl)))
     }
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {
-        let is_domain_retired = !self.node.sites.takes_links(&link.key.domain);
-        LinkView { status: link.status(self.node.clock.now()), is_domain_retired, link, clicks }
-    }
-}
-
-fn refuse_new_unknown_codes(new: &LinkSettings, old: Option<&LinkSettings>) -> Result<()> {
-    let stored = old.iter().flat_map(|old| old.campaign.rules.unknown_codes());
-    let stored: HashSet<_> = stored.map(|one| (one.code, one.is_country)).collect();
-    match new
-        .campaign
-        .rules
-        .unknown_codes()
-        .find(|one| !stored.contains(&(one.code, one.is_country)))
-    {
-        Some(unknown) => Err(InvalidValue(unknown.message()).into()),
-        None => Ok(()),
+        let is_domain_retired = !self.domains.takes_links(&link.key.domain);
+        LinkView { status: link.status(self.context.now()), is_domain_retired, link, clicks }
     }
 }

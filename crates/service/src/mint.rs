@@ -7,12 +7,13 @@ use std::{ops::Range, sync::Arc, time::Duration};
 use futures_util::future::{BoxFuture, FutureExt, Shared};
 use hopwell_core::{
     Code, NodeId,
-    ports::{Issuance, StoreError, StoreResult, Write},
+    mint::{Codebook, LengthPolicy, space},
+    ports::{Directory, IdCoordinator, Issuance, LinkStore, StoreError, StoreResult, Write},
 };
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::Node;
+use crate::{Context, Wiring, metrics::Metrics};
 
 /// Small, because a restart burns what is left of a block and short codes are scarce.
 const FIRST_BLOCK: u64 = 1_000;
@@ -24,8 +25,18 @@ const LOOK_AT_STOCK_EVERY: Duration = Duration::from_secs(10);
 const LEASE: &str = "ids";
 const LEASE_POLL: Duration = Duration::from_millis(50);
 
+/// The mapping between ids and generated codes.
+pub(crate) struct Keyspace {
+    pub codebook: Codebook,
+    pub length: LengthPolicy,
+}
+
 pub(crate) struct Minter {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    keyspace: Arc<Keyspace>,
+    directory: Arc<dyn Directory>,
+    coordinator: Arc<dyn IdCoordinator>,
+    store: Arc<dyn LinkStore>,
     blocks: Mutex<Blocks>,
 }
 
@@ -44,9 +55,16 @@ struct Blocks {
 }
 
 impl Minter {
-    pub fn start(node: &Arc<Node>) -> Arc<Self> {
-        let minter = Arc::new(Self { node: node.clone(), blocks: Mutex::default() });
-        node.background.until_stopped(minter.clone().keep_stocked());
+    pub fn start(wiring: &Wiring) -> Arc<Self> {
+        let minter = Arc::new(Self {
+            context: wiring.context.clone(),
+            keyspace: wiring.keyspace.clone(),
+            directory: wiring.ports.directory.clone(),
+            coordinator: wiring.ports.ids.clone(),
+            store: wiring.ports.links.clone(),
+            blocks: Mutex::default(),
+        });
+        wiring.context.background.until_stopped(minter.clone().keep_stocked());
         minter
     }
 
@@ -55,8 +73,7 @@ impl Minter {
         loop {
             {
                 let mut blocks = self.blocks.lock();
-                let needs_first =
-                    blocks.last_claim.is_none() && self.node.ports.links.spans_regions();
+                let needs_first = blocks.last_claim.is_none() && self.store.spans_regions();
                 if needs_first || blocks.failed_at.is_some() {
                     drop(self.claim(&mut blocks));
                 }
@@ -67,7 +84,7 @@ impl Minter {
 
     pub async fn next_code(self: &Arc<Self>) -> StoreResult<Code> {
         // No reserved word has the length and the alphabet of a generated code.
-        Ok(self.node.codebook.code(self.next_id().await?, self.node.config.code_length))
+        Ok(self.keyspace.codebook.code(self.next_id().await?, self.keyspace.length))
     }
 
     async fn next_id(self: &Arc<Self>) -> StoreResult<u64> {
@@ -75,7 +92,7 @@ impl Minter {
             let claim = {
                 let mut blocks = self.blocks.lock();
                 if let Some(id) = blocks.take() {
-                    self.node.metrics.ids_left.dec();
+                    self.context.metrics.ids_left.dec();
                     if blocks.wants_standby() {
                         drop(self.claim(&mut blocks));
                     }
@@ -93,18 +110,18 @@ impl Minter {
             return claim.clone();
         }
         let (minter, size) = (self.clone(), blocks.next_size());
-        let task = self.node.background.to_completion(async move {
+        let task = self.context.background.to_completion(async move {
             let block = timeout(CLAIM_DEADLINE, minter.claim_block(size))
                 .await
                 .unwrap_or_else(|_| Err(StoreError::unavailable("the id coordinator is silent")));
             let mut blocks = minter.blocks.lock();
             blocks.claim = None;
             blocks.failed_at = block.is_err().then(Instant::now);
-            minter.node.metrics.id_claim_failing.set(block.is_err().into());
+            minter.context.metrics.id_claim_failing.set(block.is_err().into());
             blocks.standby = Some(block?);
             blocks.last_claim = Some((Instant::now(), size));
             blocks.minted_since_claim = 0;
-            minter.node.metrics.ids_left.inc_by(size as i64);
+            minter.context.metrics.ids_left.inc_by(size as i64);
             Ok(())
         });
         let claim = task.map(|joined| joined.map_err(StoreError::unavailable)?).boxed().shared();
@@ -112,19 +129,18 @@ impl Minter {
     }
 
     async fn claim_block(&self, size: u64) -> StoreResult<Range<u64>> {
-        let ports = &self.node.ports;
         loop {
-            let floor = ports.directory.issuance().await?.map_or(0, |issuance| issuance.floor);
-            while ports.ids.high_water_mark().await? < floor {
+            let floor = self.directory.issuance().await?.map_or(0, |issuance| issuance.floor);
+            while self.coordinator.high_water_mark().await? < floor {
                 self.move_coordinator_to(floor).await?;
             }
-            let block = ports.ids.advance(size).await?;
+            let block = self.coordinator.advance(size).await?;
             // The floor is raised before any id of the block is used, so it is never too low. It
             // also refuses a block that a coordinator gave twice, having lost its data in between.
-            let shortest_length = self.node.config.code_length.length_for(block.start);
+            let shortest_length = self.keyspace.length.length_for(block.start);
             let issuance = Issuance { floor: block.end, shortest_length };
-            if ports.directory.record_issuance(block.start, issuance).await? == Write::Applied {
-                report_keyspace(&self.node, block.end);
+            if self.directory.record_issuance(block.start, issuance).await? == Write::Applied {
+                self.keyspace.update_metrics(&self.context.metrics, block.end);
                 return Ok(block);
             }
         }
@@ -132,28 +148,30 @@ impl Minter {
 
     /// Under a lease, since every node that did this at once would burn as many ids again.
     async fn move_coordinator_to(&self, floor: u64) -> StoreResult<()> {
-        let (ports, holder) = (&self.node.ports, NodeId::generate());
-        if ports.directory.hold_lease(LEASE, holder, CLAIM_DEADLINE).await? == Write::Conflict {
+        let holder = NodeId::generate();
+        if self.directory.hold_lease(LEASE, holder, CLAIM_DEADLINE).await? == Write::Conflict {
             sleep(LEASE_POLL).await;
             return Ok(());
         }
         let moved = async {
-            let mark = ports.ids.high_water_mark().await?;
+            let mark = self.coordinator.high_water_mark().await?;
             if mark < floor {
                 tracing::info!(floor, "the id coordinator is behind the issued ids; moving it on");
-                ports.ids.advance(floor - mark).await?;
+                self.coordinator.advance(floor - mark).await?;
             }
             Ok(())
         };
-        moved.await.and(ports.directory.hold_lease(LEASE, holder, Duration::ZERO).await.map(drop))
+        moved.await.and(self.directory.hold_lease(LEASE, holder, Duration::ZERO).await.map(drop))
     }
 }
 
-pub(crate) fn report_keyspace(node: &Node, claimed: u64) {
-    let length = node.config.code_length.length_for(claimed);
-    node.metrics.code_length.set(length.into());
-    node.metrics.keyspace_used.set(claimed as f64 / hopwell_core::mint::space(length) as f64);
-    node.metrics.keyspace_limit.set(node.config.code_length.max_density());
+impl Keyspace {
+    pub fn update_metrics(&self, metrics: &Metrics, claimed: u64) {
+        let length = self.length.length_for(claimed);
+        metrics.code_length.set(length.into());
+        metrics.keyspace_used.set(claimed as f64 / space(length) as f64);
+        metrics.keyspace_limit.set(self.length.max_density());
+    }
 }
 
 impl Blocks {

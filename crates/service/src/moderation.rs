@@ -15,22 +15,33 @@ use std::sync::Arc;
 
 pub use feeds::HeldByFeeds;
 use futures_util::{FutureExt, future::join};
-use hopwell_core::{Entry, Label, Link, LinkKey, Restriction};
+use hopwell_core::{
+    Entry, Label, Link, LinkKey, Restriction,
+    ports::{Analytics, Directory, LinkStore},
+};
 pub use reports::ReportedLink;
 use rescan::Against;
 use takedown::Takedown;
 use tokio::sync::Notify;
 
 use crate::{
-    Error, Node, Result,
+    Context, Error, Result, Wiring,
     accounts::{Accounts, Caller},
+    cluster::Cluster,
+    domains::DomainTable,
     limits::Limiter,
     links::{Decision, Links, Precondition},
-    safety::Screen,
+    safety::{SafetyConfig, Screen},
 };
 
 pub struct Moderator {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    config: SafetyConfig,
+    cluster: Arc<Cluster>,
+    directory: Arc<dyn Directory>,
+    store: Arc<dyn LinkStore>,
+    analytics: Arc<dyn Analytics>,
+    domains: Arc<DomainTable>,
     accounts: Arc<Accounts>,
     links: Arc<Links>,
     screen: Arc<Screen>,
@@ -42,21 +53,27 @@ pub struct Moderator {
 
 impl Moderator {
     pub(crate) fn start(
-        node: &Arc<Node>,
+        wiring: &Wiring,
         accounts: &Arc<Accounts>,
         links: &Arc<Links>,
         screen: &Arc<Screen>,
     ) -> Arc<Self> {
         let moderator = Arc::new(Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            config: wiring.config.safety.clone(),
+            cluster: wiring.cluster.clone(),
+            directory: wiring.ports.directory.clone(),
+            store: wiring.ports.links.clone(),
+            analytics: wiring.ports.analytics.clone(),
+            domains: wiring.domains.clone(),
             accounts: accounts.clone(),
             links: links.clone(),
             screen: screen.clone(),
-            report_limiter: node.limiter(),
+            report_limiter: wiring.limiter(),
             takedown: Takedown::default(),
             flagged_changed: Notify::new(),
         });
-        let (background, config) = (&node.background, &node.config.safety);
+        let (background, config) = (&wiring.context.background, &wiring.config.safety);
         background.until_stopped(moderator.clone().keep_taking_down());
         background.until_stopped(moderator.clone().keep_asking_services());
         background.until_stopped(moderator.clone().keep_counting_reports());
@@ -71,7 +88,7 @@ impl Moderator {
 
     async fn keep_asking_services(self: Arc<Self>) {
         let asking = || join(self.keep_scanning_queue(), self.keep_advisories_fresh()).map(drop);
-        self.node.cluster.while_leading(asking).await;
+        self.cluster.while_leading(asking).await;
     }
 
     /// This also upholds the link's reports, unless the directory is away with them.
@@ -106,7 +123,7 @@ impl Moderator {
         };
         let was = self.decide(caller, key, seen, judge).await?;
         if was.safety.restrictions().contains(&Restriction::Reported) {
-            self.node.ports.directory.remove_reports_of(&was.key).await?;
+            self.directory.remove_reports_of(&was.key).await?;
         }
         if let Some(owner) = was.owner {
             self.screen.scores.remove(owner, Some(&subject_of(&was.key))).await?;

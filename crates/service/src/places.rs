@@ -2,7 +2,7 @@
 
 use hopwell_core::ports::Credit;
 
-use crate::Service;
+use crate::Config;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PlaceSource {
@@ -13,13 +13,12 @@ pub enum PlaceSource {
     Nothing,
 }
 
-impl Service {
-    pub fn place_source(&self) -> PlaceSource {
-        let config = &self.node.config;
+impl PlaceSource {
+    pub(crate) fn of(config: &Config) -> Self {
         match &config.places {
-            Some(places) => PlaceSource::Database(places.credit()),
-            None if config.countries_from_proxy => PlaceSource::Proxy,
-            None => PlaceSource::Nothing,
+            Some(places) => Self::Database(places.credit()),
+            None if config.countries_from_proxy => Self::Proxy,
+            None => Self::Nothing,
         }
     }
 }

@@ -1,18 +1,19 @@
 //! What the clicks of a period add up to, for a link, a tag or everything.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
     Campaign, Dimension, Domain, Entry, Link, LinkFilter, LinkId, LinkKey, Owners, Traits,
     calendar::{Buckets, Period},
-    ports::StoreResult,
+    ports::{Analytics, StoreResult},
     tally::{MINUTES_PER_DAY, RecentDays, Row, TallyQuery, minute},
 };
 use jiff::ZonedDateTime;
 
 use crate::{
-    Node, Result,
+    Context, Result, Wiring,
     accounts::Caller,
+    clicks::retention,
     links::{LinkView, Links},
 };
 
@@ -24,7 +25,9 @@ const MAX_TOP_LINKS: usize = 50;
 const TOP_LINKS_AT_ONCE: usize = 8;
 
 pub struct Reports {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    analytics: Arc<dyn Analytics>,
+    click_retention: Option<Duration>,
     links: Arc<Links>,
 }
 
@@ -81,8 +84,13 @@ pub struct TopLink {
 }
 
 impl Reports {
-    pub(crate) fn new(node: &Arc<Node>, links: &Arc<Links>) -> Self {
-        Self { node: node.clone(), links: links.clone() }
+    pub(crate) fn new(wiring: &Wiring, links: &Arc<Links>) -> Self {
+        Self {
+            context: wiring.context.clone(),
+            analytics: wiring.ports.analytics.clone(),
+            click_retention: wiring.config.click_retention,
+            links: links.clone(),
+        }
     }
 
     pub async fn report(
@@ -91,7 +99,7 @@ impl Reports {
         subject: &Subject,
         request: &ReportRequest,
     ) -> Result<Report> {
-        let Buckets { starts, edges } = request.period.buckets(self.node.clock.now())?;
+        let Buckets { starts, edges } = request.period.buckets(self.context.now())?;
         let filter = LinkFilter::default().on_domain(request.domain.clone());
         let links = match subject {
             Subject::Link(key) => vec![self.links.owned(caller, key).await?.id],
@@ -99,11 +107,11 @@ impl Reports {
             Subject::Everything => self.own_links(caller, filter).await?,
         };
         // What is due to be erased is left out at once, so a report never shows part of a purge.
-        let cutoff = self.node.click_cutoff();
+        let cutoff = retention::cutoff(self.context.now(), self.click_retention);
         let edges = edges.into_iter().map(|edge| edge.max(cutoff)).collect();
         let query =
             TallyQuery { links, edges, filters: request.filters.clone(), most_rows: MAX_ROWS };
-        let tally = self.node.ports.analytics.tally(query).await?;
+        let tally = self.analytics.tally(query).await?;
 
         let clicks = tally.totals.people;
         let series = starts.into_iter().zip(tally.series);
@@ -127,9 +135,11 @@ impl Reports {
     ) -> Result<Option<Vec<RecentDays>>> {
         links.iter().try_for_each(|view| caller.must_own(view.link.owner))?;
         let ids: Vec<_> = links.iter().map(|view| view.link.id).collect();
-        let now = self.node.clock.now();
-        let kept = ((minute(now) - self.node.click_cutoff()) / MINUTES_PER_DAY + 1) as usize;
-        let mut lines = self.node.ports.analytics.recent_days(&ids, now).await.ok();
+        let now = self.context.now();
+        let kept = ((minute(now) - retention::cutoff(self.context.now(), self.click_retention))
+            / MINUTES_PER_DAY
+            + 1) as usize;
+        let mut lines = self.analytics.recent_days(&ids, now).await.ok();
         for line in lines.iter_mut().flatten() {
             line.iter_mut().rev().skip(kept).for_each(|people| *people = 0);
         }
@@ -140,7 +150,7 @@ impl Reports {
         let (owner, mut ids, mut after) = (Owners::Only(Some(caller.user)), Vec::new(), None);
         loop {
             let page = self.links.page(owner, filter.clone(), after, LINKS_AT_ONCE).await?;
-            let links = page.links.iter().filter(|link| !self.node.is_overdue(link));
+            let links = page.links.iter().filter(|link| !self.links.is_past_retention(link));
             ids.extend(links.map(|link| link.id));
             after = page.next;
             if after.is_none() {

@@ -24,7 +24,8 @@ use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
 use hopwell_core::{
     Entry, LinkKey, LinkRef,
-    ports::{Revision, StoreResult},
+    ports::{Analytics, LinkStore, Revision, StoreResult},
+    time,
 };
 use jiff::Timestamp;
 use loading::Purpose;
@@ -33,12 +34,17 @@ use shared::SharedLinks;
 use target::Found;
 pub use target::{Controlled, Redirect, Resolution, Reuse};
 
-use crate::{Node, breaker::Breaker};
+use crate::{Context, Wiring, breaker::Breaker, damage::DamageLog, transfer::TransferState};
 
 const PREWARMED_LINKS: usize = 10_000;
+const HOT_IF_CLICKED_WITHIN: Duration = Duration::from_secs(7 * 86_400);
 
 pub struct Resolver {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    store: Arc<dyn LinkStore>,
+    analytics: Arc<dyn Analytics>,
+    damage: Arc<DamageLog>,
+    transfer: Arc<TransferState>,
     cache: Cache,
     guard: Arc<Guard>,
     flights: Flights,
@@ -51,37 +57,45 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub(crate) async fn start(
-        node: &Arc<Node>,
-        scanners: &Arc<Scanners>,
-    ) -> StoreResult<Arc<Self>> {
-        let currency = Arc::new(FeedLag::new(node.cluster.has_others, node.clock.now()));
+    pub(crate) async fn start(wiring: &Wiring, scanners: &Arc<Scanners>) -> StoreResult<Arc<Self>> {
+        let currency = Arc::new(FeedLag::new(wiring.cluster.has_others, wiring.context.now()));
         // Before anything is cached or scanned, so that no change falls between.
-        let following = match &node.ports.changes {
+        let following = match &wiring.ports.changes {
             Some(feed) => Some((feed.follow(Duration::ZERO).await?, feed.clone())),
             None => None,
         };
-        let is_only_cache = !node.cluster.has_others && node.sharing.is_none();
+        let is_only_cache = !wiring.cluster.has_others && wiring.sharing.is_none();
         let bulkhead = |engine, effect| {
-            Bulkhead::new(node.config.store_timeout, &node.metrics, Breaker::new(engine, effect))
+            Bulkhead::new(
+                wiring.config.store_timeout,
+                &wiring.context.metrics,
+                Breaker::new(engine, effect),
+            )
         };
         let resolver = Arc::new(Self {
-            node: node.clone(),
-            cache: Cache::new(node.config.cache_bytes, is_only_cache),
-            guard: Guard::start(node, &currency),
+            context: wiring.context.clone(),
+            store: wiring.ports.links.clone(),
+            analytics: wiring.ports.analytics.clone(),
+            damage: wiring.damage.clone(),
+            transfer: wiring.transfer.clone(),
+            cache: Cache::new(wiring.config.cache_bytes, is_only_cache),
+            guard: Guard::start(wiring, &currency),
             flights: Flights::default(),
-            shared: SharedLinks::of(node, following.as_ref().map_or(0, |(reader, _)| reader.era())),
+            shared: SharedLinks::of(
+                wiring,
+                following.as_ref().map_or(0, |(reader, _)| reader.era()),
+            ),
             bulkhead: bulkhead("the link store", "only cached links answer"),
             other_regions: bulkhead("another region", "its newest links get a 503")
-                .counting_errors_in(&node.metrics.region_errors),
+                .counting_errors_in(&wiring.context.metrics.region_errors),
             currency,
             scanners: scanners.clone(),
         });
-        node.background.until_stopped(miss_ratio::keep_measuring(node.clone()));
+        wiring.context.background.until_stopped(miss_ratio::keep_measuring(wiring.context.clone()));
         if let Some((reader, feed)) = following {
-            node.background.until_stopped(resolver.clone().keep_following(reader));
-            node.background.until_stopped(resolver.clone().keep_reporting_lag());
-            node.background.until_stopped(resolver.clone().replay(feed));
+            wiring.context.background.until_stopped(resolver.clone().keep_following(reader));
+            wiring.context.background.until_stopped(resolver.clone().keep_reporting_lag());
+            wiring.context.background.until_stopped(resolver.clone().replay(feed));
         }
         Ok(resolver)
     }
@@ -89,11 +103,11 @@ impl Resolver {
     /// Tries the exact code, then the code without trailing punctuation, then other letter cases.
     /// Only if none of these is a link does a `+` at its end ask for a preview.
     pub async fn resolve(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
-        let now = self.node.clock.now();
+        let now = self.context.now();
         if !self.currency.has_overslept(now)
             && let Some((found, Freshness::Fresh)) = self.cache.get(key, now)
         {
-            self.node.metrics.lookups.hit.inc();
+            self.context.metrics.lookups.hit.inc();
             return found.resolution(now);
         }
         // Boxed, so that a hit does not pay for moving the larger future of a miss.
@@ -106,7 +120,7 @@ impl Resolver {
         from: IpAddr,
         now: Timestamp,
     ) -> Resolution {
-        if self.node.moved.has_stopped_redirects() {
+        if self.transfer.has_stopped_redirects() {
             return Resolution::Unavailable;
         }
         let network = self.scanners.network(from);
@@ -114,7 +128,7 @@ impl Resolver {
         if let Some(retry_after) = self.scanners.penalty(network, now)
             && !self.is_cached(key)
         {
-            self.node.metrics.lookups.scanner.inc();
+            self.context.metrics.lookups.scanner.inc();
             return Resolution::Scanning { retry_after };
         }
         let (mut tried, mut found) = (key.clone(), self.find(key).await);
@@ -138,7 +152,7 @@ impl Resolver {
                 if is_preview { Resolution::Preview(Box::new(resolution)) } else { resolution }
             }
             Ok(None) => {
-                self.node.metrics.safety.unknown_codes.inc();
+                self.context.metrics.safety.unknown_codes.inc();
                 self.scanners.note_miss(network, &key.code, now);
                 Resolution::Unknown
             }
@@ -162,7 +176,7 @@ impl Resolver {
     }
 
     async fn find(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {
-        let (lookups, now) = (&self.node.metrics.lookups, self.node.clock.now());
+        let (lookups, now) = (&self.context.metrics.lookups, self.context.now());
         match self.cache.get(key, now) {
             Some((found, freshness @ (Freshness::Fresh | Freshness::Due))) => {
                 if freshness == Freshness::Due {
@@ -200,7 +214,7 @@ impl Resolver {
     }
 
     pub(crate) async fn prewarm(self: &Arc<Self>) {
-        match self.node.hot_keys(PREWARMED_LINKS).await {
+        match hot_keys(&*self.analytics, self.now(), PREWARMED_LINKS).await {
             Ok(keys) => {
                 let load = |key| self.join_flight(&key, Purpose::Prewarm).outcome().map(drop);
                 stream::iter(keys).for_each_concurrent(8, load).await;
@@ -211,7 +225,7 @@ impl Resolver {
 
     /// Regions do not agree on a generated code before they write it, so nobody may choose one.
     pub(crate) fn may_be_minted_elsewhere(&self, key: &LinkKey) -> bool {
-        self.node.ports.links.spans_regions() && self.guard.might_be_generated(key)
+        self.store.spans_regions() && self.guard.might_be_generated(key)
     }
 
     /// Must be called before an alias is written, so that the guard never turns it away.
@@ -251,6 +265,15 @@ impl Resolver {
     }
 
     fn now(&self) -> Timestamp {
-        self.node.clock.now()
+        self.context.now()
     }
+}
+
+/// Returns the keys of the links that were clicked recently, most clicked first.
+pub(crate) async fn hot_keys(
+    analytics: &dyn Analytics,
+    now: Timestamp,
+    limit: usize,
+) -> StoreResult<Vec<LinkKey>> {
+    analytics.top_links(time::before(now, HOT_IF_CLICKED_WITHIN), limit).await
 }

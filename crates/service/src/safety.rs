@@ -25,7 +25,7 @@ use remote::Remote;
 pub use score::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 use scores::Scores;
 
-use crate::{Error, Node, Result, links::Author};
+use crate::{Context, Error, Result, Wiring, accounts::Author};
 
 #[derive(Clone)]
 pub struct SafetyConfig {
@@ -48,7 +48,9 @@ pub struct SafetyConfig {
 }
 
 pub(crate) struct Screen {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    allowlist: Vec<Pattern>,
+    hold_unscanned: bool,
     pub lists: Arc<Lists>,
     pub remote: Remote,
     pub flagged: FlaggedPages,
@@ -56,19 +58,21 @@ pub(crate) struct Screen {
 }
 
 impl Screen {
-    pub fn start(node: &Arc<Node>) -> Arc<Self> {
+    pub fn start(wiring: &Wiring) -> Arc<Self> {
         Arc::new(Self {
-            node: node.clone(),
-            lists: Lists::start(node),
-            remote: Remote::new(node),
+            context: wiring.context.clone(),
+            allowlist: wiring.config.safety.allowlist.clone(),
+            hold_unscanned: wiring.config.safety.hold_unscanned,
+            lists: Lists::start(wiring),
+            remote: Remote::new(wiring),
             flagged: FlaggedPages::default(),
-            scores: Scores::new(node),
+            scores: Scores::new(wiring),
         })
     }
 
     /// The operator's rules of where links may lead. Breaking one is no sign of abuse.
     pub fn check_policy(&self, author: &Author, settings: &LinkSettings) -> Result<()> {
-        let allowlist = &self.node.config.safety.allowlist;
+        let allowlist = &self.allowlist;
         let is_anonymous = author.owner().is_none();
         if allowlist.is_empty() && !is_anonymous {
             return Ok(());
@@ -129,12 +133,12 @@ impl Screen {
     }
 
     fn unscanned(&self, settings: &LinkSettings) -> Restriction {
-        let is_suspect = self.flagged.covers(&self.node, settings);
-        Restriction::Unscanned { held: self.node.config.safety.hold_unscanned || is_suspect }
+        let is_suspect = self.flagged.covers(&self.context, settings);
+        Restriction::Unscanned { held: self.hold_unscanned || is_suspect }
     }
 
     pub async fn note_refusal(&self, author: &Author, settings: &LinkSettings) {
-        self.node.metrics.safety.refused.inc();
+        self.context.metrics.safety.refused.inc();
         let Author::User(caller) = author else { return };
         let is_listed = |destination: &&Destination| {
             !self.lists.findings(&LinkSettings::leading_to((*destination).clone())).is_empty()

@@ -1,10 +1,10 @@
 //! The key with which a visitor's address is hashed. There is one for each day in UTC, and it is
 //! destroyed when the day is over, after which nobody can test an address against a stored hash.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use hopwell_core::{
-    ports::{StoreResult, VisitorKey},
+    ports::{Directory, StoreResult, VisitorKey},
     tally::{MINUTES_PER_DAY, minute},
 };
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use parking_lot::RwLock;
 use siphasher::{sip::SipHasher13, sip128};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::{Node, random};
+use crate::{Wiring, random};
 
 const MAX_WAIT_AT_START: Duration = Duration::from_secs(2);
 const CHECK_EVERY: Duration = Duration::from_secs(1);
@@ -36,6 +36,18 @@ impl VisitorKeys {
 
     pub fn of(&self, day: u32) -> SipHasher13 {
         SipHasher13::new_with_key(&self.0.read().of(day).value)
+    }
+
+    /// Adopts the directory's keys, or stores this node's. If that fails, the node uses its own.
+    async fn share(&self, directory: &dyn Directory, today: u32) -> StoreResult<()> {
+        for shared in directory.visitor_keys(self.turn_to(today)?).await? {
+            let mut keys = self.0.write();
+            keys.current
+                .iter_mut()
+                .filter(|key| key.day == shared.day)
+                .for_each(|key| *key = shared);
+        }
+        Ok(())
     }
 
     /// Forgets the keys of all other days, and gives those of this one and the next.
@@ -62,31 +74,21 @@ pub(crate) fn day(time: Timestamp) -> u32 {
     minute(time) / MINUTES_PER_DAY
 }
 
-/// Adopts the directory's keys, or gives it this node's. If that fails, the node uses its own.
-async fn share(node: &Node) -> StoreResult<()> {
-    let own = node.visitor_keys.turn_to(day(node.clock.now()))?;
-    for shared in node.ports.directory.visitor_keys(own).await? {
-        let mut keys = node.visitor_keys.0.write();
-        keys.current.iter_mut().filter(|key| key.day == shared.day).for_each(|key| *key = shared);
-    }
-    Ok(())
-}
-
-/// It waits a little for the shared keys, so that a restart does not count anybody twice.
-pub(crate) async fn start(node: &Arc<Node>) {
-    let today = day(node.clock.now());
-    let is_shared = timeout(MAX_WAIT_AT_START, share(node)).await == Ok(Ok(()));
-    let shared = is_shared.then(|| (today, Instant::now()));
-    node.background.until_stopped(keep_rotating(node.clone(), shared));
-}
-
-/// `shared` is for which day the keys were last shared, and when.
-async fn keep_rotating(node: Arc<Node>, mut shared: Option<(u32, Instant)>) {
-    loop {
-        sleep(CHECK_EVERY).await;
-        let today = day(node.clock.now());
-        if shared.is_none_or(|(day, at)| day != today || at.elapsed() >= SHARE_EVERY) {
-            shared = share(&node).await.ok().map(|()| (today, Instant::now()));
+/// Waits briefly for the shared keys, so that a restart does not count a visitor twice, and then
+/// rotates the keys in the background.
+pub(crate) async fn start(wiring: &Wiring) {
+    let (context, keys) = (wiring.context.clone(), wiring.visitor_keys.clone());
+    let (directory, today) = (wiring.ports.directory.clone(), day(context.now()));
+    let is_shared = timeout(MAX_WAIT_AT_START, keys.share(&*directory, today)).await == Ok(Ok(()));
+    let mut last_shared = is_shared.then(|| (today, Instant::now()));
+    wiring.context.background.until_stopped(async move {
+        loop {
+            sleep(CHECK_EVERY).await;
+            let today = day(context.now());
+            if last_shared.is_none_or(|(day, at)| day != today || at.elapsed() >= SHARE_EVERY) {
+                let shared = keys.share(&*directory, today).await;
+                last_shared = shared.ok().map(|()| (today, Instant::now()));
+            }
         }
-    }
+    });
 }

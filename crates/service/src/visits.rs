@@ -8,17 +8,17 @@ use compact_str::{CompactString, format_compact};
 use hopwell_core::{
     Agent, Campaign, Country, Destination, LinkKey, Password, RedirectStatus, Submission,
     campaign::{ClickLimit, Profile, preferred_language, with_query},
-    ports::{Revision, StoreError, StoreResult},
+    ports::{LinkStore, Places, Revision, StoreError, StoreResult},
     reach,
 };
 use passwords::Passwords;
 use tokio::time::timeout;
 
 use crate::{
-    Node, Result,
+    Context, Result, Wiring,
     accounts::Accounts,
     resolve::{Controlled, Redirect, Resolver, Reuse},
-    visitor_keys,
+    visitor_keys::{self, VisitorKeys},
 };
 
 const MAX_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
@@ -27,7 +27,10 @@ const WINDOW_SECONDS: i64 = 10;
 const MAX_VARIANT: usize = 200;
 
 pub struct Visits {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    store: Arc<dyn LinkStore>,
+    places: Option<Arc<dyn Places>>,
+    visitor_keys: Arc<VisitorKeys>,
     resolver: Arc<Resolver>,
     passwords: Passwords,
 }
@@ -79,9 +82,16 @@ pub enum Admission {
 }
 
 impl Visits {
-    pub(crate) fn new(node: &Arc<Node>, accounts: &Accounts, resolver: &Arc<Resolver>) -> Self {
-        let passwords = Passwords::new(node, accounts.hasher.with_own_queue());
-        Self { node: node.clone(), resolver: resolver.clone(), passwords }
+    pub(crate) fn new(wiring: &Wiring, accounts: &Accounts, resolver: &Arc<Resolver>) -> Self {
+        let passwords = Passwords::new(wiring, accounts.hasher.with_own_queue());
+        Self {
+            context: wiring.context.clone(),
+            store: wiring.ports.links.clone(),
+            places: wiring.config.places.clone(),
+            visitor_keys: wiring.visitor_keys.clone(),
+            resolver: resolver.clone(),
+            passwords,
+        }
     }
 
     pub async fn admit(&self, link: &Controlled, approach: &VisitRequest<'_>) -> Result<Admission> {
@@ -116,7 +126,7 @@ impl Visits {
         let Some(submission) = self.submission(link, approach) else {
             return Ok(Admission::UsedUp);
         };
-        let is_repeat = self.node.ports.links.has_taken_click(&link.redirect.link.key, submission);
+        let is_repeat = self.store.has_taken_click(&link.redirect.link.key, submission);
         if !timeout(MAX_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
             return Ok(Admission::UsedUp);
         }
@@ -127,7 +137,7 @@ impl Visits {
     fn submission(&self, link: &Controlled, approach: &VisitRequest) -> Option<Submission> {
         let Intent::Submit(form) = approach.manner else { return None };
         let Controlled { redirect, campaign, .. } = link;
-        let mut hasher = self.node.visitor_keys.of(visitor_keys::day(redirect.at));
+        let mut hasher = self.visitor_keys.of(visitor_keys::day(redirect.at));
         hasher.write(&redirect.link.id.to_bytes());
         hasher.write(&reach::octets(approach.address));
         let stored = campaign.password.as_ref().map_or("", |hash| &hash.0);
@@ -157,7 +167,7 @@ impl Visits {
             let visitor = Profile { country: self.country(campaign, approach), agent, language };
             // A device keeps its /64 while the rest of an IPv6 address changes daily.
             let who = format!("split {} {}", redirect.link.id, approach.user_agent);
-            let lot = self.node.pseudonym(reach::subscriber(approach.address), &who);
+            let lot = self.context.pseudonym(reach::subscriber(approach.address), &who);
             let chosen = campaign.destination_for(&visitor, lot).map(Destination::as_str);
             redirect.location = chosen.map_or(redirect.location, Arc::from);
             variant = Some(self.variant_name(&redirect.location));
@@ -176,14 +186,14 @@ impl Visits {
 
     fn country(&self, campaign: &Campaign, approach: &VisitRequest) -> Option<Country> {
         let matters = campaign.rules.as_slice().iter().any(|rule| !rule.country.is_empty());
-        let places = self.node.config.places.as_ref().filter(|_| matters);
+        let places = self.places.as_ref().filter(|_| matters);
         approach.country.or_else(|| places?.locate(approach.address).country)
     }
 
     /// The destination, since a position would name another one after an edit.
     fn variant_name(&self, location: &str) -> CompactString {
         match location.get(..MAX_VARIANT).filter(|start| *start != location) {
-            Some(start) => format_compact!("{start}…{:04x}", self.node.hash(location) as u16),
+            Some(start) => format_compact!("{start}…{:04x}", self.context.hash(location) as u16),
             None => location.into(),
         }
     }
@@ -195,9 +205,9 @@ impl Visits {
         limit: ClickLimit,
         by: Option<Submission>,
     ) -> StoreResult<bool> {
-        let (store, resolver) = (self.node.ports.links.clone(), self.resolver.clone());
+        let (store, resolver) = (self.store.clone(), self.resolver.clone());
         let key = key.clone();
-        let task = self.node.background.to_completion(async move {
+        let task = self.context.background.to_completion(async move {
             let taken = store.take_click(&key, limit.get(), by).await;
             match taken {
                 Ok(Some(taken)) if taken < limit.get() => {}

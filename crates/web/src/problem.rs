@@ -69,7 +69,9 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::Alias(_) | Error::AliasNeedsAccount => {
                 (StatusCode::BAD_REQUEST, "invalid_alias")
             }
-            Error::Value(_) | Error::NotOurLink(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+            Error::Value(_) | Error::Setting(_) | Error::NotOurLink(_) => {
+                (StatusCode::BAD_REQUEST, "invalid_request")
+            }
             Error::UnknownKey | Error::SignedOut => (StatusCode::UNAUTHORIZED, "unauthorized"),
             Error::WrongPassword => (StatusCode::FORBIDDEN, "wrong_password"),
             Error::Denied(Denial::ReadOnlyKey) => (StatusCode::FORBIDDEN, "read_only_key"),

@@ -1,5 +1,7 @@
 //! The rules of who may do what.
 
+use std::net::IpAddr;
+
 use hopwell_core::{ApiKey, KeyHash, KeyId, Role, TokenHash, User, UserId};
 use jiff::Timestamp;
 
@@ -73,5 +75,21 @@ impl Caller {
     pub(crate) fn must_own(&self, owner: Option<UserId>) -> Result<(), Denial> {
         let owns = owner == Some(self.user) || self.role == Role::Admin;
         if owns { Ok(()) } else { Err(Denial::NotOwner) }
+    }
+}
+
+/// Whoever creates or edits a link. It has no `Debug`, so that the address cannot reach a log.
+#[derive(Clone, Copy)]
+pub enum Author {
+    User(Caller),
+    Anonymous(IpAddr),
+}
+
+impl Author {
+    pub(crate) fn owner(&self) -> Option<UserId> {
+        match self {
+            Self::User(caller) => Some(caller.user),
+            Self::Anonymous(_) => None,
+        }
     }
 }

@@ -7,7 +7,7 @@ use hopwell_core::{
 };
 
 use super::{Accounts, Caller, Credential, Requester, throttle::Counter};
-use crate::{Error, Result, random};
+use crate::{Error, Result, erasure_clock::ErasureClock, random};
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 86_400);
 const SESSIONS_PER_USER: usize = 20;
@@ -66,7 +66,7 @@ impl Accounts {
 
     /// Nothing is cached, so a session that has ended has ended on every node.
     pub(super) async fn verify_session(&self, hash: TokenHash) -> Result<(Caller, User)> {
-        self.moved.must_not_have()?;
+        self.transfer.must_not_be_transferred()?;
         let user = self.holder(self.directory.session(hash).await?).ok_or(Error::SignedOut)?;
         Ok((Caller::with_session(hash, &user), user))
     }
@@ -120,10 +120,10 @@ impl Accounts {
         found.filter(|(pass, _)| pass.expires_at > self.clock.now()).map(|(_, user)| user)
     }
 
-    pub(crate) async fn keep_sweeping(self: Arc<Self>, node: Arc<crate::Node>) {
+    pub(crate) async fn keep_sweeping(self: Arc<Self>, erasure_clock: Arc<ErasureClock>) {
         loop {
             if let Err(error) =
-                self.directory.remove_expired_passes(node.erasure_time().await).await
+                self.directory.remove_expired_passes(erasure_clock.now().await).await
             {
                 tracing::warn!(%error, "expired sessions will be removed later");
             }

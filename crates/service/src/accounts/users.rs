@@ -7,16 +7,7 @@ use hopwell_core::{
 };
 
 use super::{Accounts, Caller, recovery::CONFIGURED_KEY};
-use crate::{Error, Result, links::Links};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LinksOfRemoved {
-    /// Those that the user's suspension blocks stay blocked.
-    PassOn,
-    /// The same, and the suspension no longer blocks them.
-    ReleaseAndPassOn,
-    Delete,
-}
+use crate::{Error, Result};
 
 impl Accounts {
     pub async fn add_user(&self, caller: &Caller, email: Email, role: Role) -> Result<User> {
@@ -68,14 +59,8 @@ impl Accounts {
         Ok(())
     }
 
-    /// Retiring the user decides the matter. If the rest is cut short, a repeat completes it.
-    pub async fn remove_user(
-        &self,
-        caller: &Caller,
-        id: UserId,
-        links: &Links,
-        their_links: LinksOfRemoved,
-    ) -> Result<()> {
+    /// Ends the user's access. This is the first step of removing them.
+    pub(crate) async fn retire_user(&self, caller: &Caller, id: UserId) -> Result<()> {
         caller.must_be_admin()?;
         drop(self.begin_write(caller).await?);
         match self.directory.retire_user(id).await? {
@@ -83,23 +68,17 @@ impl Accounts {
             Retirement::LastAdministrator => return Err(Error::LastAdministrator),
             Retirement::NoSuchUser => return Err(Error::NotFound("user")),
         }
-        // A link that the user is creating just now must be there to be passed on.
-        links.until_others_finish_writes().await?;
-        self.finish_writes().await;
-        let heir = match their_links {
-            LinksOfRemoved::Delete => None,
-            _ if id == caller.user => Some(self.successor().await?.id),
-            _ => Some(caller.user),
-        };
-        let lifts_suspension = their_links == LinksOfRemoved::ReleaseAndPassOn;
-        links.disown_all(caller, id, heir, lifts_suspension).await?;
+        Ok(())
+    }
+
+    pub(crate) async fn remove_retired_user(&self, caller: &Caller, id: UserId) -> Result<()> {
         self.directory.remove_user(id).await?;
         tracing::info!(user = %id, by = %caller.user, "removed a user");
         Ok(())
     }
 
     /// The oldest administrator who can sign in, or else the oldest.
-    async fn successor(&self) -> Result<User> {
+    pub(crate) async fn successor(&self) -> Result<User> {
         let users = self.directory.users().await?.into_iter();
         let admins = users.filter(|user| user.role == Role::Admin && !user.retired);
         admins.min_by_key(|admin| !admin.has_password).ok_or(Error::NotFound("user"))

@@ -12,7 +12,9 @@ use std::{
 
 use hopwell_core::{
     ClickBatch, Entry,
-    ports::{AnalyticsTask, Spooled, StoreError, StoreResult},
+    ports::{
+        Analytics, AnalyticsTask, ClickSink, LinkStore, Spool, Spooled, StoreError, StoreResult,
+    },
     time,
 };
 use parking_lot::Mutex;
@@ -21,14 +23,26 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Node, erasure_clock::ERASURE_DELAY, random::jittered};
+use crate::{
+    Context, Wiring,
+    cluster::Cluster,
+    erasure_clock::{ERASURE_DELAY, ErasureClock},
+    random::jittered,
+};
 
 const CHORES_AT_ONCE: usize = 500;
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const REPLAY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Backlog {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    cluster: Arc<Cluster>,
+    erasure_clock: Arc<ErasureClock>,
+    store: Arc<dyn LinkStore>,
+    analytics: Arc<dyn Analytics>,
+    sink: Arc<dyn ClickSink>,
+    spool: Arc<dyn Spool>,
+    spool_bytes: u64,
     last_chore: AtomicI64,
     /// The clicks from before the chore of this number have left memory.
     released: AtomicI64,
@@ -57,12 +71,19 @@ impl Drop for Hold<'_> {
 }
 
 impl Backlog {
-    pub async fn new(node: &Arc<Node>, erased: Arc<Notify>) -> Self {
-        let left_over = node.ports.spool.clicks().await.unwrap_or_default();
-        node.metrics.clicks_spooled.set(left_over as i64);
-        let last_chore = node.ports.spool.last_chore().await.unwrap_or_default();
+    pub async fn new(wiring: &Wiring, erased: Arc<Notify>) -> Self {
+        let left_over = wiring.ports.spool.clicks().await.unwrap_or_default();
+        wiring.context.metrics.clicks_spooled.set(left_over as i64);
+        let last_chore = wiring.ports.spool.last_chore().await.unwrap_or_default();
         Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            cluster: wiring.cluster.clone(),
+            erasure_clock: wiring.erasure_clock.clone(),
+            store: wiring.ports.links.clone(),
+            analytics: wiring.ports.analytics.clone(),
+            sink: wiring.ports.click_sink.clone(),
+            spool: wiring.ports.spool.clone(),
+            spool_bytes: wiring.config.spool_bytes,
             last_chore: last_chore.into(),
             released: last_chore.into(),
             holds: Mutex::default(),
@@ -72,8 +93,8 @@ impl Backlog {
     }
 
     pub async fn spool(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
-        let (metrics, clicks) = (&self.node.metrics, batch.clicks.len());
-        if self.node.ports.spool.push(batch, self.node.config.spool_bytes).await? {
+        let (metrics, clicks) = (&self.context.metrics, batch.clicks.len());
+        if self.spool.push(batch, self.spool_bytes).await? {
             metrics.clicks_spooled.inc_by(clicks as i64);
             self.has_grown.notify_one();
         } else {
@@ -89,7 +110,7 @@ impl Backlog {
             *holds.entry(after).or_default() += 1;
             Hold { backlog: self, after }
         };
-        self.last_chore.fetch_max(self.node.ports.spool.push_chore(chore).await?, SeqCst);
+        self.last_chore.fetch_max(self.spool.push_chore(chore).await?, SeqCst);
         Ok(hold)
     }
 
@@ -119,36 +140,36 @@ impl Backlog {
 
     pub async fn catch_up(&self) -> StoreResult<()> {
         let released = self.released.load(SeqCst);
-        while let Some(spooled) = self.node.ports.spool.oldest().await? {
+        while let Some(spooled) = self.spool.oldest().await? {
             self.replay(spooled).await?;
         }
-        let Node { cluster, background, ports, .. } = &*self.node;
-        if ports.spool.chores(released, 1).await?.is_empty() {
+        let (cluster, background) = (&self.cluster, &self.context.background);
+        if self.spool.chores(released, 1).await?.is_empty() {
             return Ok(());
         }
         if cluster.has_others {
             // For the other nodes' clicks.
             background.stopping.run_until_cancelled(cluster.until_others_store_clicks()).await;
         }
-        ports.click_sink.until_delivered().await?;
+        self.sink.until_delivered().await?;
         while self.do_some_chores(released).await? {}
         Ok(())
     }
 
     async fn replay(&self, Spooled { number, clicks, batch }: Spooled) -> StoreResult<()> {
-        let Node { ports, metrics, .. } = &*self.node;
+        let metrics = &self.context.metrics;
         let oldest =
-            time::before(self.node.last_erasure_time(), ClickBatch::LIFETIME - ERASURE_DELAY);
+            time::before(self.erasure_clock.last_confirmed(), ClickBatch::LIFETIME - ERASURE_DELAY);
         let lost = match batch {
             None => Some(&metrics.clicks_lost.damaged),
             Some(batch) if batch.made_at < oldest => Some(&metrics.clicks_lost.too_old),
             Some(batch) => {
-                let accept = timeout(REPLAY_TIMEOUT, ports.click_sink.accept(Arc::new(batch)));
+                let accept = timeout(REPLAY_TIMEOUT, self.sink.accept(Arc::new(batch)));
                 accept.await.map_err(StoreError::unavailable)??;
                 None
             }
         };
-        ports.spool.remove(number).await?;
+        self.spool.remove(number).await?;
         match lost {
             Some(reason) => reason.add(clicks),
             None => _ = metrics.clicks_stored.inc_by(clicks),
@@ -160,24 +181,23 @@ impl Backlog {
     /// Says whether there were any. They stay in the spool until they are done, and any of them
     /// can be done twice.
     async fn do_some_chores(&self, released: i64) -> StoreResult<bool> {
-        let ports = &self.node.ports;
-        let chores = ports.spool.chores(released, CHORES_AT_ONCE).await?;
+        let chores = self.spool.chores(released, CHORES_AT_ONCE).await?;
         let Some(&(last, _)) = chores.last() else { return Ok(false) };
         let (mut to_forget, mut to_check) = (Vec::new(), Vec::new());
         for (_, chore) in chores {
             match chore {
                 AnalyticsTask::Forget(link, None) => to_forget.push(link),
                 AnalyticsTask::Forget(link, Some(key)) => to_check.push((link, key)),
-                AnalyticsTask::Reassign { from, to } => ports.analytics.reassign(from, to).await?,
+                AnalyticsTask::Reassign { from, to } => self.analytics.reassign(from, to).await?,
             }
         }
         // A deletion that failed, or that a crash prevented, has left its link as it was.
         let (links, keys): (Vec<_>, Vec<_>) = to_check.into_iter().unzip();
-        for (link, entry) in links.into_iter().zip(ports.links.get_all(keys).await?) {
+        for (link, entry) in links.into_iter().zip(self.store.get_all(keys).await?) {
             to_forget.extend(matches!(entry, Some(Entry::Tombstone(..))).then_some(link));
         }
-        ports.analytics.forget(&to_forget).await?;
+        self.analytics.forget(&to_forget).await?;
         self.erased.notify_one();
-        ports.spool.remove_chores(last).await.map(|()| true)
+        self.spool.remove_chores(last).await.map(|()| true)
     }
 }

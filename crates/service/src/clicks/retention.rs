@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
+    ports::Analytics,
     tally::{MINUTES_PER_DAY, Minute, minute},
     time,
 };
@@ -12,57 +13,74 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 
-use crate::Node;
+use crate::{Wiring, cluster::Cluster, erasure_clock::ErasureClock};
 
 const CHECK_EVERY: Duration = Duration::from_secs(600);
 /// A sweep of the labels reads every click, so it takes at most this share of the time.
 const REST_PER_SWEEP: u32 = 50;
 
-impl Node {
-    /// The first minute whose clicks are shown. It moves once a day, since a purge visits every
-    /// link.
-    pub(crate) fn click_cutoff(&self) -> Minute {
-        cutoff(self.clock.now(), self.config.click_retention)
-    }
+struct Retention {
+    cluster: Arc<Cluster>,
+    erasure_clock: Arc<ErasureClock>,
+    analytics: Arc<dyn Analytics>,
+    keep_for: Option<Duration>,
+    /// Notified when clicks have been erased, which may leave labels unused.
+    erased: Arc<Notify>,
 }
 
+/// Returns the first minute whose clicks are kept. It advances once a day, because a purge visits
+/// every link.
 pub(crate) fn cutoff(now: Timestamp, retention: Option<Duration>) -> Minute {
     let oldest = time::before(now, retention.unwrap_or(Duration::MAX));
     minute(oldest) / MINUTES_PER_DAY * MINUTES_PER_DAY
 }
 
-pub(super) async fn keep_purging(node: Arc<Node>, erased: Arc<Notify>) {
-    node.cluster.while_leading(|| purge_daily(&node, &erased)).await;
+pub(super) fn start(wiring: &Wiring, erased: Arc<Notify>) {
+    let retention = Arc::new(Retention {
+        cluster: wiring.cluster.clone(),
+        erasure_clock: wiring.erasure_clock.clone(),
+        analytics: wiring.ports.analytics.clone(),
+        keep_for: wiring.config.click_retention,
+        erased,
+    });
+    wiring.context.background.until_stopped(retention.clone().keep_purging());
+    wiring.context.background.until_stopped(retention.keep_erasing_labels());
 }
 
-/// It also looks without being told, for what another node or an earlier start left undone.
-pub(super) async fn keep_erasing_labels(node: Arc<Node>, erased: Arc<Notify>) {
-    let mut is_told = false;
-    loop {
-        let began = Instant::now();
-        if (is_told || node.cluster.is_led_here())
-            && let Err(error) = node.ports.analytics.erase_unused_labels().await
-        {
-            tracing::warn!(%error, "the referrers and destinations of erased clicks will be erased later");
-        }
-        sleep(began.elapsed() * REST_PER_SWEEP).await;
-        is_told = timeout(CHECK_EVERY, erased.notified()).await.is_ok();
+impl Retention {
+    async fn keep_purging(self: Arc<Self>) {
+        self.cluster.while_leading(|| self.purge_daily()).await;
     }
-}
 
-async fn purge_daily(node: &Node, erased: &Notify) {
-    let mut purged_before = 0;
-    loop {
-        let cutoff = cutoff(node.erasure_time().await, node.config.click_retention);
-        if cutoff > purged_before {
-            match node.ports.analytics.purge(cutoff).await {
-                Ok(()) => {
-                    purged_before = cutoff;
-                    erased.notify_one();
-                }
-                Err(error) => tracing::warn!(%error, "old clicks will be erased later"),
+    /// It also looks without being told, for what another node or an earlier start left undone.
+    async fn keep_erasing_labels(self: Arc<Self>) {
+        let mut is_told = false;
+        loop {
+            let began = Instant::now();
+            if (is_told || self.cluster.is_led_here())
+                && let Err(error) = self.analytics.erase_unused_labels().await
+            {
+                tracing::warn!(%error, "the referrers and destinations of erased clicks will be erased later");
             }
+            sleep(began.elapsed() * REST_PER_SWEEP).await;
+            is_told = timeout(CHECK_EVERY, self.erased.notified()).await.is_ok();
         }
-        sleep(CHECK_EVERY).await;
+    }
+
+    async fn purge_daily(&self) {
+        let mut purged_before = 0;
+        loop {
+            let cutoff = cutoff(self.erasure_clock.now().await, self.keep_for);
+            if cutoff > purged_before {
+                match self.analytics.purge(cutoff).await {
+                    Ok(()) => {
+                        purged_before = cutoff;
+                        self.erased.notify_one();
+                    }
+                    Err(error) => tracing::warn!(%error, "old clicks will be erased later"),
+                }
+            }
+            sleep(CHECK_EVERY).await;
+        }
     }
 }

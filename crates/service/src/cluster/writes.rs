@@ -11,56 +11,62 @@ use hopwell_core::{
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{LEASE_LIFETIME, MAX_FAREWELL, RENEW_EVERY};
-use crate::{Node, accounts::Accounts, random::jittered};
+use super::{Cluster, LEASE_LIFETIME, MAX_FAREWELL, RENEW_EVERY};
+use crate::random::jittered;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 const MAX_WAIT: Duration = Duration::from_secs(300);
 
-pub(crate) async fn until_others_finish_writes(node: &Node) -> StoreResult<()> {
-    if !node.cluster.has_others {
-        return Ok(());
+impl Cluster {
+    /// Waits for the writes, on every node, that were checked before a change that was just stored.
+    pub async fn finish_writes(&self) -> StoreResult<()> {
+        self.until_others_finish_writes().await?;
+        self.writes.finish().await;
+        Ok(())
     }
-    node.cluster.until_others_know().await;
-    let known_since = Instant::now();
-    loop {
-        let waited = known_since.elapsed();
-        if node.ports.directory.oldest_write().await? <= waited {
+
+    async fn until_others_finish_writes(&self) -> StoreResult<()> {
+        if !self.has_others {
             return Ok(());
         }
-        if waited > MAX_WAIT {
-            return Err(StoreError::unavailable("another node is still at an earlier write"));
-        }
-        sleep(LOOK_EVERY).await;
-    }
-}
-
-pub(crate) async fn report_writes_until_stopped(node: Arc<Node>, accounts: Arc<Accounts>) {
-    if !node.cluster.has_others {
-        return;
-    }
-    let (id, settled_at) = (NodeId::generate(), Mutex::new(Instant::now()));
-    let note = |lifetime| {
-        let age = settled_at.lock().elapsed();
-        node.ports.directory.note_oldest_write(id, age, lifetime)
-    };
-    let watch = async {
+        self.until_others_know().await;
+        let known_since = Instant::now();
         loop {
-            let asked_at = Instant::now();
-            accounts.finish_writes().await;
-            *settled_at.lock() = asked_at;
+            let waited = known_since.elapsed();
+            if self.directory.oldest_write().await? <= waited {
+                return Ok(());
+            }
+            if waited > MAX_WAIT {
+                return Err(StoreError::unavailable("another node is still at an earlier write"));
+            }
             sleep(LOOK_EVERY).await;
         }
-    };
-    let report = async {
-        loop {
-            if note(LEASE_LIFETIME).await.is_err() {
-                node.metrics.cluster.directory_errors.inc();
+    }
+
+    pub(super) async fn report_writes_until_stopped(self: Arc<Self>) {
+        let (id, settled_at) = (NodeId::generate(), Mutex::new(Instant::now()));
+        let note = |lifetime| {
+            let age = settled_at.lock().elapsed();
+            self.directory.note_oldest_write(id, age, lifetime)
+        };
+        let watch = async {
+            loop {
+                let asked_at = Instant::now();
+                self.writes.finish().await;
+                *settled_at.lock() = asked_at;
+                sleep(LOOK_EVERY).await;
             }
-            sleep(jittered(RENEW_EVERY)).await;
-        }
-    };
-    node.background.stopping.run_until_cancelled(join(watch, report)).await;
-    // If this fails, the note lapses.
-    let _ = timeout(MAX_FAREWELL, note(Duration::ZERO)).await;
+        };
+        let report = async {
+            loop {
+                if note(LEASE_LIFETIME).await.is_err() {
+                    self.context.metrics.cluster.directory_errors.inc();
+                }
+                sleep(jittered(RENEW_EVERY)).await;
+            }
+        };
+        self.context.background.stopping.run_until_cancelled(join(watch, report)).await;
+        // If this fails, the note lapses.
+        let _ = timeout(MAX_FAREWELL, note(Duration::ZERO)).await;
+    }
 }

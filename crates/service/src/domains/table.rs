@@ -8,21 +8,22 @@ use std::{
     },
 };
 
-use hopwell_core::{Domain, DomainSettings, InvalidValue, PublicUrl};
+use hopwell_core::{Destination, Domain, DomainSettings, InvalidValue, LinkKey, PublicUrl};
 use parking_lot::RwLock;
 
-pub(crate) struct Table {
+pub(crate) struct DomainTable {
+    pub public_url: PublicUrl,
     /// By host, with the default domain under the empty one.
     sites: RwLock<HashMap<Box<[u8]>, Arc<DomainSettings>>>,
     has_had_others: AtomicBool,
 }
 
-impl Table {
-    pub fn new(stored: Vec<DomainSettings>, public_url: &PublicUrl) -> Result<Self, InvalidValue> {
-        let table = Self { sites: RwLock::default(), has_had_others: false.into() };
+impl DomainTable {
+    pub fn new(stored: Vec<DomainSettings>, public_url: PublicUrl) -> Result<Self, InvalidValue> {
+        let table = Self { public_url, sites: RwLock::default(), has_had_others: false.into() };
         for site in [DomainSettings::default()].into_iter().chain(stored) {
             // Either its printed links or the default domain's would be out of reach.
-            if public_url.has_host(site.domain.as_stored()) {
+            if table.public_url.has_host(site.domain.as_stored()) {
                 return Err(InvalidValue(format!(
                     "public_url is on {}, which was added as a domain with codes of its own; \
                      give it another host",
@@ -57,6 +58,11 @@ impl Table {
 
     pub fn has(&self, domain: &Domain) -> bool {
         self.get(domain).is_some()
+    }
+
+    /// Returns the key that a URL names, if the URL is a short link of this server.
+    pub fn link_at(&self, address: &Destination) -> Option<LinkKey> {
+        self.public_url.link_at(address, |domain| self.has(domain))
     }
 
     pub fn takes_links(&self, domain: &Domain) -> bool {

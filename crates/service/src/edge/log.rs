@@ -62,9 +62,9 @@ impl Edges {
 
     /// The same for lines that a trusted proxy has sent.
     pub async fn count(&self, lines: Vec<Option<EdgeHit>>) -> StoreResult<LogOutcome> {
-        let (now, total) = (self.node.clock.now(), lines.len());
+        let (now, total) = (self.context.now(), lines.len());
         let timely = time::before(now, OLDEST)..time::after(now, CLOCKS_DIFFER_BY);
-        let hits = lines.into_iter().flatten().map(|hit| (self.node.hash(&hit.id), hit));
+        let hits = lines.into_iter().flatten().map(|hit| (self.context.hash(&hit.id), hit));
         let mut hits: Vec<_> = hits.collect();
         hits.sort_by_key(|(request, _)| *request);
         let batch = self.batch_id(hits.iter().map(|(request, _)| *request));
@@ -86,7 +86,8 @@ impl Edges {
         }
         seen[0].extend(requests);
 
-        let (ignored, lines) = (total - accepted - repeated, &self.node.metrics.cluster.edge_lines);
+        let (ignored, lines) =
+            (total - accepted - repeated, &self.context.metrics.cluster.edge_lines);
         lines.counted.inc_by(accepted as u64);
         lines.repeated.inc_by(repeated as u64);
         lines.ignored.inc_by(ignored as u64);
@@ -95,7 +96,7 @@ impl Edges {
 
     /// For lines that could not be read, came from a stranger, or found no room.
     pub fn note_refused_lines(&self, lines: usize) {
-        self.node.metrics.cluster.edge_lines.refused.inc_by(lines as u64);
+        self.context.metrics.cluster.edge_lines.refused.inc_by(lines as u64);
     }
 
     async fn visits(&self, hits: Vec<EdgeHit>, now: Timestamp) -> StoreResult<Vec<Visit>> {

@@ -6,14 +6,19 @@
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    LinkKey, PurgeId,
-    ports::{Edge, Purge, StoreResult},
+    LinkKey, PublicUrl, PurgeId,
+    ports::{Directory, Edge, Purge, StoreResult},
     time,
 };
 use tokio::time::sleep;
 
-use super::failed_purges::FailedPurges;
-use crate::{Node, cluster::NEWS_TAKES, random::jittered};
+use super::{EdgeConfig, edge_copy, failed_purges::FailedPurges};
+use crate::{
+    Context, Wiring,
+    cluster::{Cluster, NEWS_TAKES},
+    erasure_clock::ErasureClock,
+    random::jittered,
+};
 
 const REPEAT_AFTER: Duration = Duration::from_secs(30);
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -22,22 +27,35 @@ const COUNT_EVERY: Duration = Duration::from_secs(5);
 /// Beyond `edge_ttl`, which may have been longer when the copy was made.
 const KEPT_FOR: Duration = Duration::from_secs(86_400);
 
-#[derive(Clone)]
-pub(crate) struct Purges(Arc<Node>);
+pub(crate) struct Purges {
+    context: Arc<Context>,
+    cluster: Arc<Cluster>,
+    erasure_clock: Arc<ErasureClock>,
+    directory: Arc<dyn Directory>,
+    config: EdgeConfig,
+    public_url: PublicUrl,
+}
 
 impl Purges {
-    pub fn start(node: &Arc<Node>) -> Self {
-        let purges = Self(node.clone());
-        for edge in &node.config.edge.purged {
+    pub fn start(wiring: &Wiring) -> Arc<Self> {
+        let purges = Arc::new(Self {
+            context: wiring.context.clone(),
+            cluster: wiring.cluster.clone(),
+            erasure_clock: wiring.erasure_clock.clone(),
+            directory: wiring.ports.directory.clone(),
+            config: wiring.config.edge.clone(),
+            public_url: wiring.config.public_url.clone(),
+        });
+        for edge in &wiring.config.edge.purged {
             let (purges, edge) = (purges.clone(), edge.clone());
-            node.background.until_stopped(async move {
-                purges.0.cluster.while_leading(|| purges.keep_purging(&*edge)).await;
+            wiring.context.background.until_stopped(async move {
+                purges.cluster.while_leading(|| purges.keep_purging(&*edge)).await;
             });
         }
-        if !node.config.edge.purged.is_empty() {
+        if !wiring.config.edge.purged.is_empty() {
             let purges = purges.clone();
-            node.background.until_stopped(async move {
-                purges.0.cluster.while_leading(|| purges.keep_counting()).await;
+            wiring.context.background.until_stopped(async move {
+                purges.cluster.while_leading(|| purges.keep_counting()).await;
             });
         }
         purges
@@ -50,25 +68,24 @@ impl Purges {
 
     pub async fn after_write(&self, key: &LinkKey) {
         // Until they know of it, the other nodes would give the edge the old answer again.
-        let delay = if self.0.cluster.has_others { NEWS_TAKES } else { Duration::ZERO };
+        let delay = if self.cluster.has_others { NEWS_TAKES } else { Duration::ZERO };
         if let Err(error) = self.queue(key, delay).await {
             tracing::warn!(%error, "an edge will be purged late");
         }
     }
 
     async fn queue(&self, key: &LinkKey, delay: Duration) -> StoreResult<()> {
-        let Node { config, ports, clock, .. } = &*self.0;
-        if config.edge.purged.is_empty() {
+        if self.config.purged.is_empty() {
             return Ok(());
         }
-        let due_at = time::whole_microseconds(time::after(clock.now(), delay));
+        let due_at = time::whole_microseconds(time::after(self.context.now(), delay));
         let purge = |edge: &Arc<dyn Edge>| Purge {
             id: PurgeId::generate(),
             edge: edge.name().into(),
             key: key.clone(),
             due_at,
         };
-        ports.directory.put_purges(config.edge.purged.iter().map(purge).collect()).await
+        self.directory.put_purges(self.config.purged.iter().map(purge).collect()).await
     }
 
     async fn keep_purging(&self, edge: &dyn Edge) {
@@ -88,43 +105,48 @@ impl Purges {
         edge: &dyn Edge,
         failed: &mut FailedPurges,
     ) -> StoreResult<Duration> {
-        let (node, directory, limit) = (&self.0, &self.0.ports.directory, edge.batch_limit());
-        let due = directory.due_purges(edge.name(), node.clock.now(), limit + failed.count());
+        let (context, directory, limit) = (&self.context, &self.directory, edge.batch_limit());
+        let due = directory.due_purges(edge.name(), context.now(), limit + failed.count());
         let mut batch = failed.next_batch(due.await?, limit);
         if batch.is_empty() {
             return Ok(LOOK_EVERY);
         }
         let keys: HashSet<_> = batch.iter().map(|purge| &purge.key).collect();
-        let copies: Vec<_> = keys.into_iter().map(|key| node.edge_copy(key)).collect();
+        let copies: Vec<_> =
+            keys.into_iter().map(|key| edge_copy(context, &self.public_url, key)).collect();
         let mut pause = Duration::ZERO;
         if let Err(error) = edge.purge(&copies).await {
             self.note_failure(edge, &error.cause);
-            let is_left = |purge: &mut Purge| !error.purged.contains(&node.edge_copy(&purge.key));
+            let is_left = |purge: &mut Purge| {
+                !error.purged.contains(&edge_copy(context, &self.public_url, &purge.key))
+            };
             failed.add(batch.extract_if(.., is_left).collect());
             pause = LOOK_EVERY.max(error.retry_after.unwrap_or_default());
         }
         if let done @ 1.. = batch.len() {
             directory.remove_purges(batch).await?;
-            node.metrics.cluster.purges_done.inc_by(done as u64);
+            context.metrics.cluster.purges_done.inc_by(done as u64);
         }
         Ok(pause)
     }
 
     fn note_failure(&self, edge: &dyn Edge, cause: &str) {
-        self.0.metrics.cluster.purge_failures.inc();
+        self.context.metrics.cluster.purge_failures.inc();
         tracing::warn!(edge = edge.name(), cause, "a purge will be tried again");
     }
 
     /// Also bounds the queue, for an edge that is gone for good.
     async fn keep_counting(&self) {
-        let Node { config, ports, metrics, .. } = &*self.0;
+        let metrics = &self.context.metrics;
         loop {
-            let cutoff =
-                time::before(self.0.erasure_time().await, config.edge.ttl.saturating_add(KEPT_FOR));
-            if let Ok(dropped) = ports.directory.drop_purges(cutoff).await {
+            let cutoff = time::before(
+                self.erasure_clock.now().await,
+                self.config.ttl.saturating_add(KEPT_FOR),
+            );
+            if let Ok(dropped) = self.directory.drop_purges(cutoff).await {
                 metrics.shed.purge.inc_by(dropped);
             }
-            if let Ok(waiting) = ports.directory.purges_waiting().await {
+            if let Ok(waiting) = self.directory.purges_waiting().await {
                 metrics.cluster.purges_waiting.set(waiting as i64);
             }
             sleep(COUNT_EVERY).await;

@@ -50,7 +50,7 @@ impl Links {
                 BulkAction::RemoveTags(tags) => settings.tags = settings.tags.without(tags),
                 _ => settings.paused = *action == BulkAction::Pause,
             }
-            self.take_edit_tokens(caller, &old.settings, &settings).await?;
+            self.rate_limits.charge_edit(caller, &old.settings, &settings).await?;
             let changes = settings != old.settings;
             Ok(self.revise(caller, old, |link| link.settings = settings).await?.map(|_| changes))
         };

@@ -10,7 +10,7 @@ use hopwell_core::{
     time,
 };
 
-use super::{Author, Idempotency, LinkView, Links};
+use super::{Author, Idempotency, LinkView, Links, validation};
 use crate::{Denial, Error, Result, accounts::Caller};
 
 pub const BATCH_LIMIT: usize = 1_000;
@@ -49,10 +49,9 @@ impl Links {
         new: NewLink,
         idempotency: Option<Idempotency>,
     ) -> Result<LinkView> {
-        let config = &self.node.config;
         match author {
-            Author::Anonymous(_) if !config.anonymous => return Err(Denial::Anonymous.into()),
-            Author::Anonymous(_) if new.alias.is_some() && !config.anonymous_aliases => {
+            Author::Anonymous(_) if !self.anonymous => return Err(Denial::Anonymous.into()),
+            Author::Anonymous(_) if new.alias.is_some() && !self.anonymous_aliases => {
                 return Err(Error::AliasNeedsAccount);
             }
             _ => {}
@@ -62,7 +61,7 @@ impl Links {
             Author::User(caller) => self.accounts.begin_write(caller).await?,
             Author::Anonymous(_) => self.accounts.begin_anonymous_write(),
         };
-        let admit = self.take_tokens(author, 1);
+        let admit = self.rate_limits.charge_creates(author, 1);
         self.create_one(author, &new, LinkId::generate(), idempotency, admit).await
     }
 
@@ -78,7 +77,7 @@ impl Links {
         let links = items.iter().flatten().count() as u32;
         match &idempotency {
             Some(idempotency) => self.begin_idempotent_batch(author, idempotency, links).await?,
-            None => self.take_tokens(author, links).await?,
+            None => self.rate_limits.charge_creates(author, links).await?,
         }
         let hashing = stream::iter(items).then(async |item| self.with_hash(author, item?).await);
         let items: Vec<_> = hashing.collect().await;
@@ -134,10 +133,11 @@ impl Links {
         new: &NewLink,
         admit: impl Future<Output = Result<()>>,
     ) -> Result<Safety> {
-        self.check_domain(&new.domain)?;
+        validation::check_domain(&self.domains, &new.domain)?;
         let key_of =
             |alias: &Alias| LinkKey { domain: new.domain.clone(), code: alias.code().clone() };
-        self.check(new.alias.as_ref().map(key_of).as_ref(), &new.settings, None)?;
+        let (key, now) = (new.alias.as_ref().map(key_of), self.context.now());
+        validation::check_settings(&self.domains, key.as_ref(), &new.settings, None, now)?;
         self.screen.check_policy(author, &new.settings)?;
         admit.await?;
         self.screen.screen(author, &new.settings, Safety::default()).await
@@ -162,10 +162,10 @@ impl Links {
         reserved: Reservation,
         safety: Safety,
     ) -> Link {
-        let (now, mut settings) = (self.node.clock.now(), new.settings.clone());
+        let (now, mut settings) = (self.context.now(), new.settings.clone());
         let start = settings.campaign.starts_at.map_or(now, |start| start.max(now));
         if new.takes_default_ttl {
-            settings.expires_at = self.node.default_expiry(start);
+            settings.expires_at = self.default_expiry(start);
         }
         Link {
             id: reserved.id,

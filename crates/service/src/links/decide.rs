@@ -43,7 +43,7 @@ impl Links {
         // win every race, and slow ones would fill the queue but leave gaps between their writes.
         let _turn = timeout(MAX_WAIT_FOR_TURN, self.edit_turns.wait(key.folded())).await;
         for _ in 0..ATTEMPTS {
-            let entry = self.node.ports.links.get(key).await?;
+            let entry = self.store.get(key).await?;
             let Some(Entry::Live(old)) = &entry else { return Ok(entry) };
             let Some(Decision { safety, reason }) = judge(old) else {
                 // This may repeat a decision whose acknowledgement was lost.
@@ -53,7 +53,7 @@ impl Links {
                 }
                 return Ok(entry);
             };
-            let now = time::whole_seconds(self.node.clock.now());
+            let now = time::whole_seconds(self.context.now());
             let (link, mut change) = old.followed_by(Link { safety, ..old.clone() }, by, now);
             let kept = link.safety.restrictions();
             let lifts = old.safety.restrictions().iter().any(|one| !kept.contains(one));

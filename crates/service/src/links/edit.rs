@@ -7,7 +7,7 @@ use hopwell_core::{
     time,
 };
 
-use super::{Author, LinkView, Links};
+use super::{Author, LinkView, Links, validation};
 use crate::{Denial, Error, Result, accounts::Caller};
 
 pub(super) const ATTEMPTS: usize = 10;
@@ -44,8 +44,9 @@ impl Links {
         let edited = self.change(caller, key, precondition, async |old: Link| {
             let mut settings = patch.clone().applied_to(old.settings.clone());
             settings.campaign.password = hashed.clone().or(settings.campaign.password);
-            self.check(Some(&old.key), &settings, Some(&old.settings))?;
-            self.take_edit_tokens(caller, &old.settings, &settings).await?;
+            let (key, now) = (Some(&old.key), self.context.now());
+            validation::check_settings(&self.domains, key, &settings, Some(&old.settings), now)?;
+            self.rate_limits.charge_edit(caller, &old.settings, &settings).await?;
             let safety = self.safety_with(caller, &old, &settings).await?;
             Ok(self
                 .revise(caller, old, |link| (link.settings, link.safety) = (settings, safety))
@@ -63,7 +64,7 @@ impl Links {
         }
         let author = Author::User(*caller);
         self.screen.check_policy(&author, new)?;
-        self.take_recheck_tokens(&author, 1).await?;
+        self.rate_limits.charge_rechecks(&author, 1).await?;
         self.screen.screen(&author, new, old.safety.clone().for_new_destination()).await
     }
 
@@ -148,7 +149,7 @@ impl Links {
         old: Link,
         revise: impl FnOnce(&mut Link),
     ) -> StoreResult<Option<Link>> {
-        let now = time::whole_seconds(self.node.clock.now());
+        let now = time::whole_seconds(self.context.now());
         let Some((link, change)) = old.revised(Some(caller.user), now, revise) else {
             self.writer.confirm(&old).await?;
             return Ok(Some(old));

@@ -95,7 +95,7 @@ impl Export {
     }
 
     async fn deleted(&mut self, from: Option<Vec<u8>>) -> Result<Vec<Exported>> {
-        let store = &self.links.node.ports.links;
+        let store = &self.links.store;
         let mut found = store.tombstones(from.as_deref(), ENTRIES_SCANNED_AT_ONCE).await?;
         let domain = self.request.domain.as_ref();
         found.items.retain(|one| domain.is_none_or(|domain| *domain == one.key.domain));

@@ -6,9 +6,9 @@
 use std::time::Duration;
 
 use hopwell_core::{
-    Entry, InvalidValue, LinkId,
+    Entry, InvalidValue, LinkId, UserId,
     ports::{IdempotencyKey, IdempotencyRecord, Reservation, Revision, Write},
-    time,
+    reach, time,
 };
 
 use super::{
@@ -66,7 +66,7 @@ impl Links {
         drop(turn);
         for _ in 0..MAX_CODES_TRIED {
             let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
-            match self.node.ports.links.get(&reserved.key).await? {
+            match self.store.get(&reserved.key).await? {
                 None => {
                     let safety = match approval.take() {
                         Some(safety) => safety,
@@ -108,9 +108,9 @@ impl Links {
         let records = Records::new(self, author, idempotency);
         let _turn = self.repeat_turns.wait(&records.key).await?;
         if records.get().await?.is_some() {
-            return self.take_recheck_tokens(author, links).await;
+            return self.rate_limits.charge_rechecks(author, links).await;
         }
-        self.take_tokens(author, links).await?;
+        self.rate_limits.charge_creates(author, links).await?;
         records.put(None, None).await.map(drop)
     }
 
@@ -118,7 +118,7 @@ impl Links {
     async fn reserve(&self, new: &NewLink, id: LinkId) -> Result<Reservation> {
         for _ in 0..MAX_CODES_TRIED {
             let key = self.next_key(new).await?;
-            match self.node.ports.links.get(&key).await? {
+            match self.store.get(&key).await? {
                 None => return Ok(Reservation { key, id }),
                 Some(_) if new.alias.is_some() => return Err(Error::AliasTaken),
                 Some(_) => {}
@@ -137,13 +137,21 @@ struct Records<'a> {
 
 impl<'a> Records<'a> {
     fn new(links: &'a Links, author: &Author, idempotency: &Idempotency) -> Self {
-        let key = IdempotencyKey { caller: links.scope_of(author), key: idempotency.key.clone() };
+        let caller = match *author {
+            Author::User(caller) => caller.user,
+            Author::Anonymous(address) => {
+                let hash =
+                    links.context.stored_pseudonym(reach::subscriber(address), "idempotency");
+                UserId::from_bytes(u128::from(hash).to_be_bytes())
+            }
+        };
+        let key = IdempotencyKey { caller, key: idempotency.key.clone() };
         Self { links, key, body_hash: idempotency.body_hash }
     }
 
     async fn get(&self) -> Result<Option<IdempotencyRecord>> {
-        let node = &self.links.node;
-        let record = node.ports.links.idempotency_record(&self.key, node.clock.now()).await?;
+        let record =
+            self.links.store.idempotency_record(&self.key, self.links.context.now()).await?;
         record.map(|record| self.of_same_body(record)).transpose()
     }
 
@@ -152,7 +160,7 @@ impl<'a> Records<'a> {
         reservation: Option<Reservation>,
         replacing: Option<LinkId>,
     ) -> Result<IdempotencyRecord> {
-        let (store, now) = (&self.links.node.ports.links, self.links.node.clock.now());
+        let (store, now) = (&self.links.store, self.links.context.now());
         let lapses_at = time::whole_microseconds(time::after(now, LIFETIME));
         let record = IdempotencyRecord { body_hash: self.body_hash, reservation, lapses_at };
         self.of_same_body(store.put_idempotency_record(&self.key, &record, replacing, now).await?)
@@ -160,7 +168,7 @@ impl<'a> Records<'a> {
 
     /// Leaves the key unused, by replacing its record with one that has lapsed.
     async fn release(&self, reserved: LinkId) -> Result<()> {
-        let (store, now) = (&self.links.node.ports.links, self.links.node.clock.now());
+        let (store, now) = (&self.links.store, self.links.context.now());
         let lapses_at = time::whole_seconds(time::before(now, LIFETIME));
         let lapsed = IdempotencyRecord { body_hash: self.body_hash, reservation: None, lapses_at };
         store.put_idempotency_record(&self.key, &lapsed, Some(reserved), now).await?;

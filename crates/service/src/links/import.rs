@@ -20,21 +20,28 @@ use batch::Run;
 use drafts::Drafter;
 use hopwell_core::{
     Domain,
-    ports::{StoreError, StoreResult},
+    ports::{Analytics, LinkStore, StoreError, StoreResult},
 };
 use hopwell_exchange::Hints;
 pub use outcome::{ImportOutcome, MAX_PROBLEMS, Sample};
 use source::Source;
 use tokio::{
-    sync::{mpsc, watch},
+    sync::{Semaphore, mpsc, watch},
     task::spawn_blocking,
 };
 
-use super::{Author, Links};
-use crate::{Error, Result, accounts::Caller};
+use super::{Links, rate_limits::RateLimits, validation, writer::Writer};
+use crate::{
+    Context, Error, PlaceSource, Result, Wiring,
+    accounts::{Accounts, Author, Caller},
+    domains::DomainTable,
+    mint::Minter,
+    resolve::Resolver,
+    safety::Screen,
+};
 
 /// Others wait for their turn, which bounds the memory of all.
-pub(super) const IMPORTS_AT_ONCE: usize = 2;
+const IMPORTS_AT_ONCE: usize = 2;
 /// Redirects share this thread.
 const ROWS_BETWEEN_YIELDS: u64 = 32;
 
@@ -53,15 +60,50 @@ pub struct Progress {
     pub rows: Option<u64>,
 }
 
-impl Links {
+pub struct Importer {
+    context: Arc<Context>,
+    store: Arc<dyn LinkStore>,
+    analytics: Arc<dyn Analytics>,
+    domains: Arc<DomainTable>,
+    accounts: Arc<Accounts>,
+    resolver: Arc<Resolver>,
+    minter: Arc<Minter>,
+    screen: Arc<Screen>,
+    rate_limits: Arc<RateLimits>,
+    writer: Writer,
+    knows_countries: bool,
+    slots: Semaphore,
+}
+
+impl Importer {
+    pub(crate) fn new(wiring: &Wiring, links: &Links) -> Arc<Self> {
+        Arc::new(Self {
+            context: links.context.clone(),
+            store: links.store.clone(),
+            analytics: links.analytics.clone(),
+            domains: links.domains.clone(),
+            accounts: links.accounts.clone(),
+            resolver: links.resolver.clone(),
+            minter: links.minter.clone(),
+            screen: links.screen.clone(),
+            rate_limits: links.rate_limits.clone(),
+            writer: links.writer.clone(),
+            knows_countries: PlaceSource::of(&wiring.config) != PlaceSource::Nothing,
+            slots: Semaphore::new(IMPORTS_AT_ONCE),
+        })
+    }
+
     /// Refuses what can be refused before the file has arrived.
     pub async fn may_import(&self, caller: &Caller, request: &ImportRequest) -> Result<()> {
         drop(self.accounts.begin_write(caller).await?);
-        request.domain.iter().try_for_each(|domain| self.check_domain(domain))?;
+        request
+            .domain
+            .iter()
+            .try_for_each(|domain| validation::check_domain(&self.domains, domain))?;
         if caller.must_be_admin().is_ok() {
             return Ok(());
         }
-        self.take_tokens(&Author::User(*caller), 0).await
+        self.rate_limits.charge_creates(&Author::User(*caller), 0).await
     }
 
     /// It ends early, after a whole batch, once nobody follows `progress`.
@@ -72,17 +114,17 @@ impl Links {
         request: ImportRequest,
         progress: watch::Sender<Progress>,
     ) -> Result<ImportOutcome> {
-        let links = self.clone();
-        let task = self.node.background.to_completion(async move {
+        let this = self.clone();
+        let task = self.context.background.to_completion(async move {
             // The file of a caller who has left must not stay on disk while it waits.
             let _turn = tokio::select! {
-                turn = links.import_turns.acquire() => Some(turn),
+                turn = this.slots.acquire() => Some(turn),
                 () = progress.closed() => None,
             };
-            links.must_go_on(&progress)?;
+            this.must_go_on(&progress)?;
             // An import that came first may have used up the allowance.
-            links.may_import(&caller, &request).await?;
-            links.import_rows(caller, file, request, &progress).await
+            this.may_import(&caller, &request).await?;
+            this.import_rows(caller, file, request, &progress).await
         });
         task.await.map_err(StoreError::unavailable)?
     }
@@ -94,7 +136,7 @@ impl Links {
         request: ImportRequest,
         progress: &watch::Sender<Progress>,
     ) -> Result<ImportOutcome> {
-        let hints = Hints { now: self.node.clock.now(), ..request.hints.clone() };
+        let hints = Hints { now: self.context.now(), ..request.hints.clone() };
         let source = Source::open(file, hints).await?;
         let survey = source.survey.clone();
         let mut drafter = Drafter::new(self, caller, &request, &source).await?;
@@ -122,18 +164,21 @@ impl Links {
         settled.await.and(run.tell_analytics().await)?;
         reader.await.map_err(StoreError::unavailable)??;
 
-        let (Run { outcome, counts, .. }, config) = (run, &self.node.config);
-        let mut notes = Vec::from_iter(notes::moved(&drafter.foreign_hosts, &config.public_url));
+        let Run { outcome, counts, .. } = run;
+        let mut notes =
+            Vec::from_iter(notes::moved(&drafter.foreign_hosts, &self.domains.public_url));
         notes.extend_from_slice(survey.notes());
-        notes.extend(counts.in_words(config.places.is_some() || config.countries_from_proxy));
-        notes.extend(notes::held_up(self.wait_after_import(&caller, outcome.created).await?));
+        notes.extend(counts.in_words(self.knows_countries));
+        notes.extend(notes::held_up(
+            self.rate_limits.wait_after_import(&caller, outcome.created).await?,
+        ));
         notes.extend(notes::unnamed_warnings(outcome.unnamed_warnings));
         let (columns, ignores_case) = (survey.columns(), survey.ignores_case());
         Ok(ImportOutcome { columns, ignores_case, notes, ..outcome })
     }
 
     fn must_go_on(&self, progress: &watch::Sender<Progress>) -> StoreResult<()> {
-        match progress.is_closed() || self.node.background.stopping.is_cancelled() {
+        match progress.is_closed() || self.context.background.stopping.is_cancelled() {
             true => Err(StoreError::unavailable("the import was interrupted; run it again")),
             false => Ok(()),
         }

@@ -61,10 +61,10 @@ impl Links {
         filter: &LinkFilter,
         mut below: Option<Rank>,
     ) -> StoreResult<()> {
-        let now = self.node.clock.now();
+        let now = self.context.now();
         for round in 0..ROUNDS_PER_PAGE {
             let wanted = if round == 0 { filling.limit } else { RANKED_AT_ONCE };
-            let ranked = self.node.ports.analytics.ranking(owners, below, wanted).await?;
+            let ranked = self.analytics.ranking(owners, below, wanted).await?;
             for some in ranked.chunks(READS_AT_ONCE) {
                 let entries = self.entries(some.iter().map(|(_, key)| key).collect()).await?;
                 for ((rank, _), entry) in some.iter().zip(entries) {
@@ -73,7 +73,7 @@ impl Links {
                     if let Some(Entry::Live(link)) = entry
                         && owners.include(link.owner)
                         && filter.matches(&link, now)
-                        && !self.node.is_overdue(&link)
+                        && !self.is_past_retention(&link)
                     {
                         filling.add(self.view(link, Some(rank.people)));
                     }
@@ -120,9 +120,9 @@ impl Links {
     }
 
     async fn counted(&self, mut links: Vec<Link>) -> StoreResult<Vec<LinkView>> {
-        links.retain(|link| !self.node.is_overdue(link));
+        links.retain(|link| !self.is_past_retention(link));
         let ids: Vec<LinkId> = links.iter().map(|link| link.id).collect();
-        let totals = self.node.ports.analytics.lifetime_totals(&ids).await?;
+        let totals = self.analytics.lifetime_totals(&ids).await?;
         Ok(links.into_iter().zip(totals).map(|(link, n)| self.view(link, Some(n.people))).collect())
     }
 }

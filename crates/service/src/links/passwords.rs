@@ -1,12 +1,9 @@
 //! Hashing a link's new password. It comes before the write begins, so that no takedown waits for it.
 
-use hopwell_core::{NewPassword, PasswordHash, Rate};
+use hopwell_core::{NewPassword, PasswordHash};
 
 use super::{Author, Links, NewLink};
-use crate::{Result, accounts::Requester, error::Limit};
-
-/// A full batch, and then a tenth of the hasher's time. All strangers count as one account.
-const PER_ACCOUNT: Rate = Rate::new(1_000, 600);
+use crate::{Result, accounts::Requester};
 
 impl Links {
     pub(super) async fn with_hash(&self, author: &Author, mut new: NewLink) -> Result<NewLink> {
@@ -20,10 +17,7 @@ impl Links {
         if let Author::User(caller) = author {
             drop(self.accounts.begin_write(caller).await?);
         }
-        if self.node.config.create_rates.is_some() {
-            let bucket = self.limiter.bucket(("passwords", author.owner()), PER_ACCOUNT);
-            self.limiter.charge(&[(Limit::Passwords, bucket)], 1, self.node.clock.now()).await?;
-        }
+        self.rate_limits.charge_password(author).await?;
         let by = match *author {
             Author::User(caller) => Requester::User(caller.user),
             Author::Anonymous(address) => Requester::Stranger(address),

@@ -59,7 +59,7 @@ impl Links {
             caller.must_be_admin()?;
         }
         let retired = match request.skips_retired_domains {
-            true => self.node.sites.all().into_iter().filter(|site| site.is_retired).collect(),
+            true => self.domains.all().into_iter().filter(|site| site.is_retired).collect(),
             false => Vec::new(),
         };
         let filter = LinkFilter::default()
@@ -100,10 +100,10 @@ impl Links {
             (Order::Newest, None | Some(Cursor::AfterExactMatch)) => None,
         };
         let mut page = self.page(owners, filter, after, limit).await?;
-        page.links.retain(|link| !self.node.is_overdue(link));
+        page.links.retain(|link| !self.is_past_retention(link));
 
         let ids: Vec<_> = page.links.iter().map(|link| link.id).collect();
-        let totals = self.node.ports.analytics.lifetime_totals(&ids).await.unwrap_or_default();
+        let totals = self.analytics.lifetime_totals(&ids).await.unwrap_or_default();
         let mut clicks = totals.iter().map(|totals| totals.people);
         let links = page.links.into_iter().map(|link| self.view(link, clicks.next())).collect();
         Ok(LinkPage { links, damaged: page.damaged, next: page.next.map(Cursor::Older) })
@@ -118,7 +118,7 @@ impl Links {
     ) -> Result<HistoryPage> {
         let link = self.owned(caller, key).await?;
         let below = below.unwrap_or(u32::MAX);
-        let store = &self.node.ports.links;
+        let store = &self.store;
         let changes = store.history(&link, below, limit).await?;
         let mut next = changes.last().map(|oldest| oldest.version);
         // A page of large changes ends early, so its length does not tell whether more follow.
@@ -138,10 +138,10 @@ impl Links {
         after: Option<Position>,
         limit: usize,
     ) -> StoreResult<Page> {
-        let now = self.node.clock.now();
+        let now = self.context.now();
         let query = LinkQuery { owners, filter, after, limit, scan_limit: SCAN_LIMIT, now };
-        let page = self.node.ports.links.list(&query).await?;
-        page.damaged.iter().for_each(|key| self.node.note_damage(key));
+        let page = self.store.list(&query).await?;
+        page.damaged.iter().for_each(|key| self.damage.record(key));
         Ok(page)
     }
 
@@ -149,14 +149,13 @@ impl Links {
     pub(crate) async fn entries(&self, keys: Vec<&LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
         let mut entries = Vec::new();
         for some in keys.chunks(READS_AT_ONCE) {
-            entries
-                .extend(try_join_all(some.iter().map(|key| self.node.ports.links.get(key))).await?);
+            entries.extend(try_join_all(some.iter().map(|key| self.store.get(key))).await?);
         }
         Ok(entries)
     }
 
     pub(super) async fn view_with_clicks(&self, link: Link) -> LinkView {
-        let totals = self.node.ports.analytics.lifetime_totals(&[link.id]).await;
+        let totals = self.analytics.lifetime_totals(&[link.id]).await;
         self.view(link, totals.ok().and_then(|totals| Some(totals.first()?.people)))
     }
 }

@@ -33,7 +33,7 @@ impl Links {
         let domains = match &domain {
             Some(domain) => vec![domain.clone()],
             None => {
-                let sites = self.node.sites.all();
+                let sites = self.domains.all();
                 sites.iter().take(MAX_DOMAINS_TRIED).map(|site| site.domain.clone()).collect()
             }
         };
@@ -43,10 +43,10 @@ impl Links {
                 domains.iter().map(|domain| LinkKey { domain: domain.clone(), code: code.clone() })
             })
             .collect();
-        let (filter, now) = (filter.on_domain(domain), self.node.clock.now());
+        let (filter, now) = (filter.on_domain(domain), self.context.now());
         let found = self.entries(keys.iter().collect()).await?.into_iter().flatten();
         let exact = found.filter_map(Entry::into_link).find(|link| {
-            owners.include(link.owner) && filter.matches(link, now) && !self.node.is_overdue(link)
+            owners.include(link.owner) && filter.matches(link, now) && !self.is_past_retention(link)
         });
         let words = match (&pasted, &exact) {
             (None, _) => text,
@@ -58,8 +58,8 @@ impl Links {
 
     /// The dashboard shows short links without their scheme, so people paste them so too.
     fn pasted_link(&self, text: &str) -> Option<LinkKey> {
-        let scheme = if self.node.config.public_url.is_https() { "https" } else { "http" };
-        let link_at = |address: &str| self.node.link_at(&Destination::parse(address).ok()?);
+        let scheme = if self.domains.public_url.is_https() { "https" } else { "http" };
+        let link_at = |address: &str| self.domains.link_at(&Destination::parse(address).ok()?);
         link_at(text).or_else(|| link_at(&format!("{scheme}://{text}")))
     }
 }

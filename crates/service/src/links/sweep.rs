@@ -8,12 +8,13 @@ use futures_util::{
 };
 use hopwell_core::{
     Fate, Link,
-    ports::{StoreResult, Write},
+    ports::{LinkStore, StoreResult, Write},
     time,
 };
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
-use super::Links;
+use super::{Links, writer::Writer};
+use crate::{Context, Wiring, cluster::Cluster, erasure_clock::ErasureClock};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 const TIDY_EVERY: Duration = Duration::from_secs(1);
@@ -22,10 +23,31 @@ const RECORDS_AT_ONCE: usize = 1_000;
 /// Leaves the writer to callers for most of the time.
 const PAUSE: Duration = Duration::from_millis(100);
 
-impl Links {
-    pub(super) async fn keep_sweeping(self: Arc<Self>) {
+pub(crate) struct Sweeper {
+    context: Arc<Context>,
+    cluster: Arc<Cluster>,
+    erasure_clock: Arc<ErasureClock>,
+    store: Arc<dyn LinkStore>,
+    expired_retention: Option<Duration>,
+    writer: Writer,
+}
+
+impl Sweeper {
+    pub fn start(wiring: &Wiring, links: &Links) {
+        let sweeper = Self {
+            context: wiring.context.clone(),
+            cluster: wiring.cluster.clone(),
+            erasure_clock: wiring.erasure_clock.clone(),
+            store: wiring.ports.links.clone(),
+            expired_retention: wiring.config.expired_retention,
+            writer: links.writer.clone(),
+        };
+        wiring.context.background.until_stopped(sweeper.keep_sweeping());
+    }
+
+    async fn keep_sweeping(self) {
         let for_all = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
-        self.node.cluster.while_leading(for_all).await;
+        self.cluster.while_leading(for_all).await;
     }
 
     async fn sweep_in_rounds(&self) {
@@ -38,7 +60,7 @@ impl Links {
     }
 
     async fn keep_store_tidy(&self) {
-        if !self.node.cluster.has_others {
+        if !self.cluster.has_others {
             return;
         }
         let mut is_failing = false;
@@ -52,17 +74,17 @@ impl Links {
     }
 
     async fn tidy(&self) -> StoreResult<()> {
-        for key in self.node.ports.links.tidy().await? {
+        for key in self.store.tidy().await? {
             self.writer.purge_again(&key).await?;
         }
         Ok(())
     }
 
     async fn sweep(&self) -> StoreResult<()> {
-        let Some(retention) = self.node.config.expired_retention else { return Ok(()) };
+        let Some(retention) = self.expired_retention else { return Ok(()) };
         loop {
-            let cutoff = time::before(self.node.erasure_time().await, retention);
-            let links = self.node.ports.links.expired_by(cutoff, LINKS_AT_ONCE).await?;
+            let cutoff = time::before(self.erasure_clock.now().await, retention);
+            let links = self.store.expired_by(cutoff, LINKS_AT_ONCE).await?;
             if links.is_empty() {
                 return Ok(());
             }
@@ -72,7 +94,7 @@ impl Links {
     }
 
     async fn purge_idempotency_records(&self) -> StoreResult<()> {
-        let (store, now) = (&self.node.ports.links, self.node.erasure_time().await);
+        let (store, now) = (&self.store, self.erasure_clock.now().await);
         while store.purge_idempotency_records(now, RECORDS_AT_ONCE).await? > 0 {
             sleep(PAUSE).await;
         }
@@ -82,7 +104,7 @@ impl Links {
     /// The version check spares a link that has been revived since it was read.
     async fn cut(&self, link: Link) -> StoreResult<()> {
         if self.writer.bury(link, Fate::Expired).await? == Write::Applied {
-            self.node.metrics.links_swept.inc();
+            self.context.metrics.links_swept.inc();
         }
         Ok(())
     }

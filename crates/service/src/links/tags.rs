@@ -12,6 +12,6 @@ impl Links {
     /// The caller's, in alphabetical order, from after a name.
     pub async fn tags(&self, caller: &Caller, after: &str, limit: usize) -> Result<Vec<TagUse>> {
         let (owner, after) = (Some(caller.user), Tags::fold(after));
-        Ok(self.node.ports.links.tags(owner, &after, limit, MAX_LINKS_COUNTED).await?)
+        Ok(self.store.tags(owner, &after, limit, MAX_LINKS_COUNTED).await?)
     }
 }

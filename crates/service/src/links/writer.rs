@@ -7,25 +7,32 @@ use std::sync::Arc;
 
 use hopwell_core::{
     Change, DamagedLink, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
-    ports::{AnalyticsTask, ConflictRule, Revision, StoreError, StoreResult, Write},
+    ports::{AnalyticsTask, ConflictRule, LinkStore, Revision, StoreError, StoreResult, Write},
 };
 
 use tokio::task::coop::consume_budget;
 
-use crate::{Node, clicks::Clicks, edge::Purges, resolve::Resolver};
+use crate::{Context, Wiring, clicks::Clicks, edge::Purges, resolve::Resolver};
 
 #[derive(Clone)]
 pub(super) struct Writer {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    store: Arc<dyn LinkStore>,
     resolver: Arc<Resolver>,
     clicks: Arc<Clicks>,
-    purges: Purges,
+    purges: Arc<Purges>,
 }
 
 impl Writer {
-    pub fn new(node: &Arc<Node>, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
-        let purges = Purges::start(node);
-        Self { node: node.clone(), resolver: resolver.clone(), clicks: clicks.clone(), purges }
+    pub fn new(wiring: &Wiring, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
+        let purges = Purges::start(wiring);
+        Self {
+            context: wiring.context.clone(),
+            store: wiring.ports.links.clone(),
+            resolver: resolver.clone(),
+            clicks: clicks.clone(),
+            purges,
+        }
     }
 
     pub async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
@@ -34,11 +41,11 @@ impl Writer {
         }
         let link = link.clone();
         self.run(async move |this| {
-            let put = this.node.ports.links.put_if_absent(&link);
+            let put = this.store.put_if_absent(&link);
             let written = || Entry::Live(link.clone());
             let write = this.with_caches(&link.key, Revision(link.version), written, put).await?;
             if write == Write::Applied {
-                this.node.metrics.links_created.inc();
+                this.context.metrics.links_created.inc();
             }
             Ok(write)
         })
@@ -55,11 +62,11 @@ impl Writer {
             self.resolver.expect_alias(&link.key);
             consume_budget().await;
         }
-        let outcome = self.node.ports.links.put_all(links.clone(), rule).await;
+        let outcome = self.store.put_all(links.clone(), rule).await;
         for (index, link) in links.iter().enumerate() {
             if outcome.as_ref().is_ok_and(|occupants| occupants[index].is_none()) {
                 self.resolver.changed(&link.key, Revision(link.version));
-                self.node.metrics.links_created.inc();
+                self.context.metrics.links_created.inc();
             } else if outcome.is_err() {
                 self.resolver.maybe_changed(&link.key, Revision(link.version));
             }
@@ -71,7 +78,7 @@ impl Writer {
     pub async fn update(&self, link: &Link, change: Change) -> StoreResult<Write> {
         let link = link.clone();
         self.run(async move |this| {
-            let update = this.node.ports.links.update(&link, &change);
+            let update = this.store.update(&link, &change);
             let written = || Entry::Live(link.clone());
             let write = this.with_caches(&link.key, Revision(link.version), written, update);
             this.with_purges(&link.key, write).await
@@ -81,7 +88,7 @@ impl Writer {
 
     pub async fn bury(&self, link: Link, fate: Fate) -> StoreResult<Write> {
         self.run(async move |this| {
-            let bury = this.node.ports.links.bury(&link, fate);
+            let bury = this.store.bury(&link, fate);
             this.with_erasure(&link.key, Some(link.id), fate, bury).await
         })
         .await
@@ -89,7 +96,7 @@ impl Writer {
 
     pub async fn bury_damaged(&self, link: DamagedLink) -> StoreResult<Write> {
         self.run(async move |this| {
-            let bury = this.node.ports.links.bury_damaged(&link.key);
+            let bury = this.store.bury_damaged(&link.key);
             this.with_erasure(&link.key, link.id, Fate::Deleted, bury).await
         })
         .await
@@ -99,7 +106,7 @@ impl Writer {
     pub async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         let keys: Vec<_> = tombstones.iter().map(|tombstone| tombstone.key.clone()).collect();
         keys.iter().for_each(|key| self.resolver.expect_alias(key));
-        let stored = self.node.ports.links.put_tombstones(tombstones).await;
+        let stored = self.store.put_tombstones(tombstones).await;
         keys.iter().for_each(|key| self.resolver.maybe_changed(key, Revision::FIRST));
         stored
     }
@@ -108,7 +115,7 @@ impl Writer {
     pub async fn confirm(&self, link: &Link) -> StoreResult<()> {
         self.resolver.changed(&link.key, Revision(link.version));
         if link.version > 1 {
-            self.node.ports.links.announce(link).await?;
+            self.store.announce(link).await?;
             self.purges.after_write(&link.key).await;
         }
         Ok(())
@@ -123,7 +130,7 @@ impl Writer {
     where
         F: Future<Output = StoreResult<Write>> + Send + 'static,
     {
-        let task = self.node.background.to_completion(write(self.clone()));
+        let task = self.context.background.to_completion(write(self.clone()));
         task.await.map_err(StoreError::unavailable)?
     }
 
@@ -159,7 +166,7 @@ impl Writer {
         written: impl FnOnce() -> Entry,
         write: impl Future<Output = StoreResult<Write>>,
     ) -> StoreResult<Write> {
-        let began_at = self.node.clock.now();
+        let began_at = self.context.now();
         let outcome = write.await;
         match outcome {
             Ok(Write::Applied) => {

@@ -19,10 +19,10 @@ impl Moderator {
             let reason = "An administrator cannot be suspended. Make them a member first.";
             return if is_suspended { Err(InvalidValue::new(reason).into()) } else { Ok(()) };
         }
-        let since = is_suspended.then(|| time::whole_microseconds(self.node.clock.now()));
+        let since = is_suspended.then(|| time::whole_microseconds(self.context.now()));
         let by = caller.user;
         self.change_lists(caller, async move |this| {
-            let directory = &this.node.ports.directory;
+            let directory = &this.directory;
             if directory.set_suspension(id, since).await? == Write::Conflict {
                 return Err(Error::NotFound("user"));
             }
@@ -38,7 +38,7 @@ impl Moderator {
     /// `None` for an administrator.
     pub async fn score(&self, caller: &Caller, id: UserId) -> Result<Option<Score>> {
         caller.must_own(Some(id))?;
-        let user = self.node.ports.directory.user(id).await?.ok_or(Error::NotFound("user"))?;
+        let user = self.directory.user(id).await?.ok_or(Error::NotFound("user"))?;
         Ok(self.screen.scores.of(&user).await?)
     }
 

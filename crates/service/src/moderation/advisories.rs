@@ -58,12 +58,12 @@ impl Round {
 impl Moderator {
     /// Without a service, one round lifts what an earlier one left.
     pub(super) async fn keep_advisories_fresh(&self) {
-        let services = &self.node.config.safety.threat_services;
+        let services = &self.config.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
         let (mut confirmed_at, mut pause) = (self.last_confirmation().await, LOOK_EVERY);
         let mut saved_at = confirmed_at;
         loop {
-            let now = self.node.clock.now();
+            let now = self.context.now();
             if every.is_none_or(|every| now >= time::after(confirmed_at, every)) {
                 match self.run_round(confirmed_at).await {
                     Ok(true) if every.is_none() => return,
@@ -72,7 +72,7 @@ impl Moderator {
                 }
             }
             if confirmed_at >= time::after(saved_at, SAVE_EVERY)
-                && checkpoint::save(&self.node, CHECKPOINT, &confirmed_at).await.is_ok()
+                && checkpoint::save(&*self.directory, CHECKPOINT, &confirmed_at).await.is_ok()
             {
                 saved_at = confirmed_at;
             }
@@ -82,16 +82,15 @@ impl Moderator {
 
     /// A start before the network is up must not make every advisory lapse.
     async fn last_confirmation(&self) -> Timestamp {
-        checkpoint::load(&self.node, CHECKPOINT).await.unwrap_or_default()
+        checkpoint::load(&*self.directory, CHECKPOINT).await.unwrap_or_default()
     }
 
     /// Says whether all advisories that still stand were confirmed.
     async fn run_round(&self, confirmed_at: Timestamp) -> StoreResult<bool> {
-        let limits =
-            self.node.config.safety.threat_services.iter().map(|service| match service.advisor() {
-                Advisor::WebRisk => MAX_PAID_DESTINATIONS,
-                advisor => self.screen.remote.confirmations_in_quota(freshness(advisor).0),
-            });
+        let limits = self.config.threat_services.iter().map(|service| match service.advisor() {
+            Advisor::WebRisk => MAX_PAID_DESTINATIONS,
+            advisor => self.screen.remote.confirmations_in_quota(freshness(advisor).0),
+        });
         let max_destinations = limits.min().unwrap_or(usize::MAX);
         let mut round = Round { destinations: HashSet::new(), max_destinations };
         let are_all_confirmed = self.confirm_all(&mut round, confirmed_at).await?;
@@ -139,7 +138,7 @@ impl Moderator {
             if self.scan(link, Purpose::Confirmation).await? == Scan::Answered {
                 return Ok(true);
             }
-            if self.node.clock.now() < time::after(confirmed_at, freshness(advisor).1) {
+            if self.context.now() < time::after(confirmed_at, freshness(advisor).1) {
                 return Ok(false);
             }
         }

@@ -18,14 +18,14 @@ impl Moderator {
         note: Option<Label>,
     ) -> Result<BlocklistEntry> {
         let (id, added_by) = (EntryId::generate(), caller.user);
-        let created_at = time::whole_seconds(self.node.clock.now());
+        let created_at = time::whole_seconds(self.context.now());
         let entry = BlocklistEntry { id, pattern, note, added_by, created_at };
         self.change_lists(caller, async move |this| {
             if this.screen.lists.entry_count() >= MAX_ENTRIES {
                 let limit = format!("The blocklist can have {MAX_ENTRIES} entries. Use a feed.");
                 return Err(InvalidValue(limit).into());
             }
-            let entry = this.node.ports.directory.add_entry(&entry).await?;
+            let entry = this.directory.add_entry(&entry).await?;
             this.screen.lists.add(&entry);
             tracing::info!(entry = %entry.id, by = %added_by, "added a blocklist entry");
             Ok(entry)
@@ -37,7 +37,7 @@ impl Moderator {
     pub async fn remove_entry(self: &Arc<Self>, caller: &Caller, id: EntryId) -> Result<()> {
         let by = caller.user;
         self.change_lists(caller, async move |this| {
-            let removed = this.node.ports.directory.remove_entry(id).await?;
+            let removed = this.directory.remove_entry(id).await?;
             this.screen.lists.remove(id);
             if removed == Write::Conflict {
                 return Err(Error::NotFound("entry"));
@@ -56,7 +56,7 @@ impl Moderator {
         limit: usize,
     ) -> Result<Vec<BlocklistEntry>> {
         caller.must_be_admin()?;
-        Ok(self.node.ports.directory.entries(below, limit).await?)
+        Ok(self.directory.entries(below, limit).await?)
     }
 
     pub fn feeds(&self, caller: &Caller) -> Result<Vec<FeedHealth>> {

@@ -27,10 +27,10 @@ impl Moderator {
         // In this order, a link that lapses meanwhile is not missed.
         let confirmed = self.marked(Restriction::GOOGLE, None, MAX_LINKS).await?.links;
         let lapsed = self.marked(Restriction::LAPSED, None, MAX_LINKS).await?.links;
-        self.screen.flagged.replace(&self.node, confirmed.iter().chain(&lapsed));
+        self.screen.flagged.replace(&self.context, confirmed.iter().chain(&lapsed));
         let is_waiting = |link: &&Link| link.safety.in_force() == Some(&Restriction::Lapsed);
         let waiting = lapsed.iter().filter(is_waiting).count();
-        self.node.metrics.safety.lapsed_advisories.set(waiting as i64);
+        self.context.metrics.safety.lapsed_advisories.set(waiting as i64);
         Ok(confirmed.len() + lapsed.len())
     }
 }

@@ -54,12 +54,12 @@ impl Moderator {
             destination: link.settings.destination,
             owner: link.owner,
             reason,
-            reporter: self.node.stored_pseudonym(reach::household(from), &link.id.to_string()),
-            created_at: time::whole_seconds(self.node.clock.now()),
+            reporter: self.context.stored_pseudonym(reach::household(from), &link.id.to_string()),
+            created_at: time::whole_seconds(self.context.now()),
         };
-        match self.node.ports.directory.add_report(&report, KEPT).await? {
-            Write::Applied => self.node.metrics.safety.reports.inc(),
-            Write::Conflict => self.node.metrics.shed.report.inc(),
+        match self.directory.add_report(&report, KEPT).await? {
+            Write::Applied => self.context.metrics.safety.reports.inc(),
+            Write::Conflict => self.context.metrics.shed.report.inc(),
         };
         if self.has_enough_reporters(&link.key).await? && !self.is_trusted(link.owner).await? {
             let warn = |link: &_| Decision::if_any(link, "", |s| s.impose(Restriction::Reported));
@@ -76,16 +76,16 @@ impl Moderator {
         limit: usize,
     ) -> Result<Vec<AbuseReport>> {
         caller.must_be_admin()?;
-        Ok(self.node.ports.directory.reports(below, limit).await?)
+        Ok(self.directory.reports(below, limit).await?)
     }
 
     /// Those with the most reporters first.
     pub async fn queue(&self, caller: &Caller, limit: usize) -> Result<Vec<ReportedLink>> {
         caller.must_be_admin()?;
-        let (ports, mut queue) = (&self.node.ports, Vec::new());
-        for key in ports.directory.reported_links(limit).await? {
-            let reports = ports.directory.reports_of(&key).await?;
-            let entry = ports.links.get(&key).await?;
+        let mut queue = Vec::new();
+        for key in self.directory.reported_links(limit).await? {
+            let reports = self.directory.reports_of(&key).await?;
+            let entry = self.store.get(&key).await?;
             let is_damaged = matches!(entry, Some(Entry::Damaged(_)));
             let (link, reporters) = (entry.and_then(Entry::into_link), reporters(&reports));
             queue.push(ReportedLink { key, link, is_damaged, reporters, reports });
@@ -109,8 +109,8 @@ impl Moderator {
     }
 
     async fn count_reported(&self) -> StoreResult<usize> {
-        let count = self.node.ports.directory.count_reported_links(MAX_REPORTED_COUNTED).await?;
-        self.node.metrics.safety.reported_links.set(count as i64);
+        let count = self.directory.count_reported_links(MAX_REPORTED_COUNTED).await?;
+        self.context.metrics.safety.reported_links.set(count as i64);
         Ok(count)
     }
 
@@ -133,12 +133,12 @@ impl Moderator {
             Err(Error::Gone(_)) => key.clone(),
             outcome => outcome?.key,
         };
-        Ok(self.node.ports.directory.remove_reports_of(&key).await?)
+        Ok(self.directory.remove_reports_of(&key).await?)
     }
 
     pub async fn remove_report(&self, caller: &Caller, id: ReportId) -> Result<()> {
         self.must_moderate(caller).await?;
-        let key = self.node.ports.directory.remove_report(id).await?;
+        let key = self.directory.remove_report(id).await?;
         let key = key.ok_or(Error::NotFound("report"))?;
         if !self.has_enough_reporters(&key).await? {
             let reason = "An administrator removed a report.";
@@ -151,7 +151,7 @@ impl Moderator {
     }
 
     pub(super) async fn close_as_upheld(&self, key: &LinkKey) -> Result<()> {
-        let directory = &self.node.ports.directory;
+        let directory = &self.directory;
         let reports = directory.reports_of(key).await?;
         if let Some(owner) = reports.first().and_then(|report| report.owner)
             && directory.user(owner).await?.is_some_and(|user| user.role != Role::Admin)
@@ -162,8 +162,8 @@ impl Moderator {
     }
 
     fn key_of(&self, short_url: &str) -> Result<LinkKey> {
-        let key = Destination::parse(short_url).ok().and_then(|url| self.node.link_at(&url));
-        key.ok_or_else(|| Error::NotOurLink(self.node.config.public_url.to_string()))
+        let key = Destination::parse(short_url).ok().and_then(|url| self.domains.link_at(&url));
+        key.ok_or_else(|| Error::NotOurLink(self.domains.public_url.to_string()))
     }
 
     async fn take_token(&self, from: IpAddr) -> Result<()> {
@@ -173,9 +173,7 @@ impl Moderator {
             limiter.bucket(("reporters", reach::network(from)), PER_NETWORK),
             limiter.bucket("reports", IN_ALL),
         ];
-        limiter
-            .charge(&buckets.map(|bucket| (Limit::Reports, bucket)), 1, self.node.clock.now())
-            .await
+        limiter.charge(&buckets.map(|bucket| (Limit::Reports, bucket)), 1, self.context.now()).await
     }
 
     /// As a visit finds it. A link that an administrator has blocked needs no more reports.
@@ -183,7 +181,7 @@ impl Moderator {
         let bare = key.code.without_trailing_punctuation();
         let previewed = bare.as_ref().unwrap_or(&key.code).previewed();
         for code in [Some(key.code.clone()), bare, previewed].into_iter().flatten() {
-            if let Some(entry) = self.node.ports.links.get(&key.with_code(code)).await? {
+            if let Some(entry) = self.store.get(&key.with_code(code)).await? {
                 return Ok(entry.into_link().filter(|link| link.safety.effect() != Effect::Block));
             }
         }
@@ -192,13 +190,13 @@ impl Moderator {
 
     async fn is_trusted(&self, owner: Option<UserId>) -> StoreResult<bool> {
         let Some(owner) = owner else { return Ok(false) };
-        let Some(user) = self.node.ports.directory.user(owner).await? else { return Ok(true) };
+        let Some(user) = self.directory.user(owner).await? else { return Ok(true) };
         Ok(self.screen.scores.of(&user).await?.is_none_or(|score| score.trust() == Trust::Full))
     }
 
     async fn has_enough_reporters(&self, key: &LinkKey) -> StoreResult<bool> {
-        let Some(needed) = self.node.config.safety.reports_to_warn else { return Ok(false) };
-        Ok(reporters(&self.node.ports.directory.reports_of(key).await?) >= needed)
+        let Some(needed) = self.config.reports_to_warn else { return Ok(false) };
+        Ok(reporters(&self.directory.reports_of(key).await?) >= needed)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Moderator, walk::HOT_LINKS};
-use crate::{bucket::TokenBucket, checkpoint, cluster};
+use crate::{bucket::TokenBucket, checkpoint};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_NOTHING: Duration = Duration::from_millis(10);
@@ -76,16 +76,16 @@ impl Moderator {
             most_clicked: None,
             saved_at,
         };
-        let until_stopped = self.node.background.stopping.run_until_cancelled(async {
+        let until_stopped = self.context.background.stopping.run_until_cancelled(async {
             loop {
-                if let Some(Err(error)) = self.node.cluster.for_one_term(rescan.resume()).await {
+                if let Some(Err(error)) = self.cluster.for_one_term(rescan.resume()).await {
                     tracing::warn!(%error, "the rescan will go on later");
                     sleep(PAUSE_AFTER_FAILURE).await;
                 }
             }
         });
         until_stopped.await;
-        if rescan.progress.laps_left > 0 && self.node.cluster.is_led_here() {
+        if rescan.progress.laps_left > 0 && self.cluster.is_led_here() {
             // If this fails, a few seconds of it are done again.
             let _ = timeout(MAX_LAST_SAVE, rescan.save()).await;
         }
@@ -95,9 +95,9 @@ impl Moderator {
 impl Rescan<'_> {
     /// Ends only with an error.
     async fn resume(&mut self) -> StoreResult<()> {
-        let Moderator { node, screen, .. } = self.moderator;
+        let Moderator { directory, screen, .. } = self.moderator;
         screen.lists.loaded().await?;
-        self.progress = checkpoint::load(node, self.name()).await?;
+        self.progress = checkpoint::load(&**directory, self.name()).await?;
         loop {
             self.begin_round_if_due().await?;
             if self.progress.laps_left > 0 {
@@ -113,12 +113,11 @@ impl Rescan<'_> {
     }
 
     async fn begin_round_if_due(&mut self) -> StoreResult<()> {
-        let Moderator { node, accounts, .. } = self.moderator;
-        let (now, lists, old) = (node.clock.now(), self.fingerprint(), self.progress);
-        let is_due = now >= time::after(old.began_at, node.config.safety.rescan_every);
+        let Moderator { context, config, cluster, .. } = self.moderator;
+        let (now, lists, old) = (context.now(), self.fingerprint(), self.progress);
+        let is_due = now >= time::after(old.began_at, config.rescan_every);
         if matches!(old.stage, Stage::Open) && (lists != old.lists || (is_due && lists != 0)) {
-            cluster::until_others_finish_writes(node).await?;
-            accounts.finish_writes().await;
+            cluster.finish_writes().await?;
             let (stage, laps_left) =
                 (Stage::MostClicked { done: 0 }, 1 + u8::from(old.reached.is_some()));
             self.progress = Progress { lists, began_at: now, stage, laps_left, ..old };
@@ -191,7 +190,7 @@ impl Rescan<'_> {
 
     async fn save(&mut self) -> StoreResult<()> {
         self.saved_at = Instant::now();
-        checkpoint::save(&self.moderator.node, self.name(), &self.progress).await
+        checkpoint::save(&*self.moderator.directory, self.name(), &self.progress).await
     }
 
     /// The services' lists change all the time, and unseen.
@@ -208,7 +207,7 @@ impl Rescan<'_> {
 
     /// At most a third of what the rate allows in a period.
     fn share(&self) -> usize {
-        let period = self.moderator.node.config.safety.rescan_every;
+        let period = self.moderator.config.rescan_every;
         (period.div_duration_f64(self.rate.per_token()) as usize / 3).min(HOT_LINKS)
     }
 

@@ -57,7 +57,7 @@ impl Moderator {
 
     /// Each question may cost money.
     pub(super) fn is_worth_asking_about(&self, link: &Link) -> bool {
-        let status = link.status(self.node.clock.now());
+        let status = link.status(self.context.now());
         matches!(status, Status::Active | Status::Scheduled | Status::Paused)
     }
 
@@ -65,7 +65,7 @@ impl Moderator {
     pub(super) async fn ask_again(&self, links: Vec<Link>) -> StoreResult<()> {
         for some in links.chunks(AT_ONCE) {
             let scans = try_join_all(some.iter().map(|link| self.scan_within_budget(link))).await?;
-            self.node.metrics.safety.rescanned_remotely.inc_by(some.len() as u64);
+            self.context.metrics.safety.rescanned_remotely.inc_by(some.len() as u64);
             if !scans.contains(&Scan::Answered) {
                 sleep(MAX_PAUSE).await;
             }

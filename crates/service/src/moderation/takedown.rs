@@ -46,7 +46,7 @@ impl Moderator {
         self.must_moderate(caller).await?;
         self.screen.lists.loaded().await?;
         let this = self.clone();
-        let task = self.node.background.to_completion(async move {
+        let task = self.context.background.to_completion(async move {
             let _turn = this.screen.lists.turn().await;
             let outcome = change(this.clone()).await?;
             this.takedown.made.send_modify(|number| *number += 1);
@@ -81,11 +81,11 @@ impl Moderator {
 
     /// Other nodes go on making such links until they know of the decision.
     async fn take_down_latecomers(&self) -> StoreResult<()> {
-        if !self.node.cluster.has_others {
+        if !self.cluster.has_others {
             return Ok(());
         }
-        let since = time::before(self.node.clock.now(), RECENT);
-        self.node.cluster.until_others_know().await;
+        let since = time::before(self.context.now(), RECENT);
+        self.cluster.until_others_know().await;
         let mut from = None;
         loop {
             let page = self.older_links(from, LINKS_AT_ONCE).await?;
@@ -98,7 +98,7 @@ impl Moderator {
     }
 
     async fn take_down(&self) -> StoreResult<()> {
-        self.accounts.finish_writes().await;
+        self.cluster.writes.finish().await;
         let mut page = self.older_links(None, LINKS_AT_ONCE).await?;
         if page.next.is_some() {
             for keys in self.hot_keys(HOT_LINKS).await.chunks(LINKS_AT_ONCE) {

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use hopwell_core::{Entry, Link, LinkFilter, LinkKey, Owners, Page, Position, ports::StoreResult};
 
 use super::Moderator;
-use crate::links::Decision;
+use crate::{links::Decision, resolve::hot_keys};
 
 pub(super) const HOT_LINKS: usize = 10_000;
 /// Redirects share this thread.
@@ -13,7 +13,7 @@ const CHECKS_BETWEEN_YIELDS: usize = 16;
 impl Moderator {
     /// Most clicked first. Without analytics they are reached in their turn.
     pub(super) async fn hot_keys(&self, limit: usize) -> Vec<LinkKey> {
-        self.node.hot_keys(limit).await.unwrap_or_default()
+        hot_keys(&*self.analytics, self.context.now(), limit).await.unwrap_or_default()
     }
 
     pub(super) async fn links_with(&self, keys: &[LinkKey]) -> StoreResult<Vec<Link>> {
@@ -41,7 +41,7 @@ impl Moderator {
             tokio::task::yield_now().await;
         }
         try_join_all(affected.iter().map(|link| self.links.decide(&link.key, None, judge))).await?;
-        self.node.metrics.safety.rescanned_locally.inc_by(links.len() as u64);
+        self.context.metrics.safety.rescanned_locally.inc_by(links.len() as u64);
         Ok(())
     }
 }

@@ -42,7 +42,7 @@ impl Resolver {
 
     /// Says whether that was all.
     async fn read_news(&self, reader: &mut dyn FeedReader) -> StoreResult<bool> {
-        let (asked_at, metrics) = (Instant::now(), &self.node.metrics.cluster);
+        let (asked_at, metrics) = (Instant::now(), &self.context.metrics.cluster);
         let news =
             timeout(READ_DEADLINE, reader.read()).await.map_err(StoreError::unavailable)??;
         if news.has_gap {
@@ -77,7 +77,7 @@ impl Resolver {
     /// Apart from the reads, which can hang.
     pub(super) async fn keep_reporting_lag(self: Arc<Self>) {
         loop {
-            self.node.metrics.cluster.feed_lag.set(self.currency.lag().as_secs_f64());
+            self.context.metrics.cluster.feed_lag.set(self.currency.lag().as_secs_f64());
             self.currency.note_awake(|| self.now()).await;
             sleep(REPORT_EVERY).await;
         }

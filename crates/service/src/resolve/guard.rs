@@ -5,7 +5,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{LinkKey, Rate, ports::StoreResult};
+use hopwell_core::{
+    LinkKey, Rate,
+    ports::{Directory, LinkStore, StoreResult},
+};
 use parking_lot::RwLock;
 use tokio::{
     sync::watch,
@@ -13,7 +16,7 @@ use tokio::{
 };
 
 use super::{feed_lag::FeedLag, filter::GrowingFilter};
-use crate::{Node, bucket::TokenBucket, mint::report_keyspace};
+use crate::{Context, Wiring, bucket::TokenBucket, mint::Keyspace};
 
 /// Rejected codes still get these reads, since the filter can lag behind another node.
 const BUDGET: Rate = Rate::new(100, 1);
@@ -24,7 +27,10 @@ const REFRESH_EVERY: Duration = Duration::from_secs(5);
 const KEYS_PER_SCAN: usize = 5_000;
 
 pub(super) struct Guard {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    keyspace: Arc<Keyspace>,
+    directory: Arc<dyn Directory>,
+    store: Arc<dyn LinkStore>,
     bound: RwLock<Option<Bound>>,
     chosen: RwLock<GrowingFilter>,
     has_every_chosen_key: watch::Sender<bool>,
@@ -40,17 +46,20 @@ struct Bound {
 }
 
 impl Guard {
-    pub fn start(node: &Arc<Node>, currency: &Arc<FeedLag>) -> Arc<Self> {
+    pub fn start(wiring: &Wiring, currency: &Arc<FeedLag>) -> Arc<Self> {
         let guard = Arc::new(Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            keyspace: wiring.keyspace.clone(),
+            directory: wiring.ports.directory.clone(),
+            store: wiring.ports.links.clone(),
             bound: RwLock::default(),
             chosen: RwLock::default(),
             has_every_chosen_key: watch::Sender::new(false),
             currency: currency.clone(),
             budget: TokenBucket::new(BUDGET),
         });
-        node.background.until_stopped(guard.clone().keep_bound_fresh());
-        node.background.until_stopped(guard.clone().keep_filter_whole());
+        wiring.context.background.until_stopped(guard.clone().keep_bound_fresh());
+        wiring.context.background.until_stopped(guard.clone().keep_filter_whole());
         guard
     }
 
@@ -71,14 +80,14 @@ impl Guard {
     pub fn might_be_generated(&self, key: &LinkKey) -> bool {
         let bound = *self.bound.read();
         bound.map_or_else(
-            || self.node.codebook.id(&key.code).is_some(),
+            || self.keyspace.codebook.id(&key.code).is_some(),
             |it| self.is_within(it, key),
         )
     }
 
     fn is_within(&self, bound: Bound, key: &LinkKey) -> bool {
         key.code.as_str().len() >= bound.shortest_length.into()
-            && self.node.codebook.id(&key.code).is_some_and(|id| id < bound.ids)
+            && self.keyspace.codebook.id(&key.code).is_some_and(|id| id < bound.ids)
     }
 
     /// For when keys may have been chosen without this node's knowing.
@@ -111,12 +120,12 @@ impl Guard {
         let read_at = Instant::now();
         // The floor is raised before any id is used, so the coordinator need not be up.
         let mut mark = 0;
-        let mut shortest_length = self.node.config.code_length.min_length();
-        if let Some(issuance) = self.node.ports.directory.issuance().await? {
+        let mut shortest_length = self.keyspace.length.min_length();
+        if let Some(issuance) = self.directory.issuance().await? {
             mark = issuance.floor;
             shortest_length = shortest_length.min(issuance.shortest_length);
         }
-        report_keyspace(&self.node, mark);
+        self.keyspace.update_metrics(&self.context.metrics, mark);
         let mut bound = self.bound.write();
         let ids = (2 * u128::from(mark) + BOUND_MARGIN).max(bound.map_or(0, |old| old.ids));
         *bound = Some(Bound { ids, shortest_length, read_at });
@@ -138,7 +147,7 @@ impl Guard {
     async fn scan_chosen_keys(&self) {
         let mut last = None;
         loop {
-            match self.node.ports.links.chosen_keys(last.as_ref(), KEYS_PER_SCAN).await {
+            match self.store.chosen_keys(last.as_ref(), KEYS_PER_SCAN).await {
                 Ok(keys) if keys.is_empty() => break,
                 Ok(mut keys) => {
                     keys.iter().for_each(|key| self.remember(key));
@@ -153,6 +162,6 @@ impl Guard {
     }
 
     fn report_state(&self) {
-        self.node.metrics.guard_active.set(self.bound_in_force().is_some().into());
+        self.context.metrics.guard_active.set(self.bound_in_force().is_some().into());
     }
 }

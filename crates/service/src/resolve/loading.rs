@@ -36,7 +36,7 @@ impl Resolver {
         let (flight, pilot) = self.flights.join(key, || self.cache.settled(key, self.now()));
         let Some(pilot) = pilot else { return flight };
         let (resolver, key) = (self.clone(), key.clone());
-        self.node.background.until_stopped(async move {
+        self.context.background.until_stopped(async move {
             match resolver.shared {
                 None => resolver.land(pilot, &key, resolver.read(&key, purpose).await),
                 // Boxed, so that a node without one does not pay for the size of this future.
@@ -74,16 +74,16 @@ impl Resolver {
 
     async fn read(&self, key: &LinkKey, purpose: Purpose) -> StoreResult<Option<Entry>> {
         let reads = match purpose {
-            Purpose::Redirect => &self.node.metrics.store_reads,
-            Purpose::Prewarm => &self.node.metrics.prewarmed,
+            Purpose::Redirect => &self.context.metrics.store_reads,
+            Purpose::Prewarm => &self.context.metrics.prewarmed,
         };
         let read = || {
             reads.inc();
-            self.node.ports.links.look_up(key)
+            self.store.look_up(key)
         };
-        let (found, links) = (self.bulkhead.run(read).await?, &self.node.ports.links);
+        let (found, links) = (self.bulkhead.run(read).await?, &self.store);
         if let Some(Entry::Damaged(link)) = &found {
-            self.node.note_damage(&link.key);
+            self.damage.record(&link.key);
             return Err(link.error());
         }
         if found.is_some() || !links.spans_regions() {
@@ -104,6 +104,6 @@ impl Resolver {
             Ok(None) => cache.insert_missing(key, now),
             Err(_) => cache.extend(key, now),
         });
-        self.node.metrics.cache_bytes.set(cache.bytes() as i64);
+        self.context.metrics.cache_bytes.set(cache.bytes() as i64);
     }
 }

@@ -4,14 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 
-use crate::Node;
+use crate::Context;
 
 const SAMPLE_EVERY: Duration = Duration::from_secs(1);
 /// Halves a sample's weight in a minute.
 const KEPT: f64 = 0.9885;
 
-pub(super) async fn keep_measuring(node: Arc<Node>) {
-    let (lookups, safety) = (&node.metrics.lookups, &node.metrics.safety);
+pub(super) async fn keep_measuring(context: Arc<Context>) {
+    let (lookups, safety) = (&context.metrics.lookups, &context.metrics.safety);
     let (mut counted, mut recent) = ([0; 2], [0.0; 2]);
     loop {
         sleep(SAMPLE_EVERY).await;

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 
-use crate::{Node, bucket::TokenBucket};
+use crate::{Context, Wiring, bucket::TokenBucket};
 
 const WATCHED_NETWORKS: usize = 20_000;
 const HALF_LIFE_SECONDS: f32 = 60.0;
@@ -22,7 +22,8 @@ const PENALTY: Duration = Duration::from_secs(300);
 const REMEMBERED_CODES: usize = 32;
 
 pub(crate) struct Scanners {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    is_enabled: bool,
     /// By a keyed hash of the network.
     watched: Cache<u64, Arc<Mutex<Watch>>>,
     hints: TokenBucket,
@@ -46,9 +47,14 @@ struct Watch {
 }
 
 impl Scanners {
-    pub fn new(node: &Arc<Node>) -> Arc<Self> {
+    pub fn new(wiring: &Wiring) -> Arc<Self> {
         let hints = TokenBucket::new(Rate::new(1, 3_600));
-        Arc::new(Self { node: node.clone(), watched: Cache::new(WATCHED_NETWORKS), hints })
+        Arc::new(Self {
+            context: wiring.context.clone(),
+            is_enabled: wiring.config.scanner_defence,
+            watched: Cache::new(WATCHED_NETWORKS),
+            hints,
+        })
     }
 
     /// How much longer the network is turned away.
@@ -68,13 +74,13 @@ impl Scanners {
         let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
         let Ok(watch) = self.watched.get_or_insert_with(&network.hash, fresh);
         let mut watch = watch.lock();
-        if !watch.fade(now).is_scan_with(self.node.hash(code.as_str()) as u16) {
+        if !watch.fade(now).is_scan_with(self.context.hash(code.as_str()) as u16) {
             return;
         }
         *watch = Watch::default();
         if !network.is_private {
             watch.caught_until = time::after(now, PENALTY);
-            self.node.metrics.safety.scanners_caught.inc();
+            self.context.metrics.safety.scanners_caught.inc();
         } else if self.hints.take(1).is_ok() {
             tracing::warn!(
                 "a private address is guessing codes, and is let through because it is probably a \
@@ -85,8 +91,8 @@ impl Scanners {
 
     /// `None` while the defence is off.
     pub fn network(&self, address: IpAddr) -> Option<Network> {
-        self.node.config.scanner_defence.then(|| Network {
-            hash: self.node.pseudonym(reach::network(address), ""),
+        self.is_enabled.then(|| Network {
+            hash: self.context.pseudonym(reach::network(address), ""),
             is_private: reach::is_private(address),
         })
     }

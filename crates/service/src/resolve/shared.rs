@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use value::{Held, Value};
 
 use super::{cache::SHORT_MISS, min_versions::MinVersions};
-use crate::{Node, random::jittered, sharing::Sharing};
+use crate::{Context, Wiring, random::jittered, sharing::Sharing};
 
 /// Longer than any entry lives.
 pub(super) const REMEMBER_CHANGES_FOR: Duration = Duration::from_secs(3_600);
@@ -25,7 +25,7 @@ const CLOCKS_DIFFER_BY: Duration = Duration::from_secs(60);
 const MIN_LIFETIME: Duration = Duration::from_millis(1);
 
 pub(super) struct SharedLinks {
-    node: Arc<Node>,
+    context: Arc<Context>,
     sharing: Arc<Sharing>,
     /// Deployments may share a server.
     prefix: String,
@@ -35,20 +35,24 @@ pub(super) struct SharedLinks {
 }
 
 impl SharedLinks {
-    pub fn of(node: &Arc<Node>, era: u64) -> Option<Self> {
-        let skew = if node.cluster.has_others { CLOCKS_DIFFER_BY } else { Duration::ZERO };
+    pub fn of(wiring: &Wiring, era: u64) -> Option<Self> {
+        let skew = if wiring.cluster.has_others { CLOCKS_DIFFER_BY } else { Duration::ZERO };
         Some(Self {
-            node: node.clone(),
-            sharing: node.sharing.clone()?,
-            prefix: format!("hopwell:{:016x}:link{}:", node.hash("shared cache"), value::FORMAT),
+            context: wiring.context.clone(),
+            sharing: wiring.sharing.clone()?,
+            prefix: format!(
+                "hopwell:{:016x}:link{}:",
+                wiring.context.hash("shared cache"),
+                value::FORMAT
+            ),
             era: era.into(),
-            floors: MinVersions::new(node.clock.now(), skew),
+            floors: MinVersions::new(wiring.context.now(), skew),
         })
     }
 
     /// The store's answer, if the cache has it.
     pub async fn get(&self, key: &LinkKey) -> Option<Option<Entry>> {
-        let (name, metrics) = (self.name(key), &self.node.metrics.cluster);
+        let (name, metrics) = (self.name(key), &self.context.metrics.cluster);
         let bytes = self.sharing.attempt(|cache| cache.get(&name)).await?;
         let (answer, outcome) = match bytes.and_then(|bytes| Value::read(key, &bytes)) {
             None | Some(Value { held: Held::AskTheStore, .. }) => (None, &metrics.shared_misses),
@@ -69,7 +73,7 @@ impl SharedLinks {
         let (key, rank) = (entry.key().clone(), 1 + u64::from(Revision::of(&entry).0));
         let (mut lifetime, mut is_kept) = (jittered(LIFETIME), true);
         if let Entry::Live(link) = &entry {
-            let left = link.settings.expires_at.map(|at| at.duration_since(self.node.clock.now()));
+            let left = link.settings.expires_at.map(|at| at.duration_since(self.context.now()));
             match left.map(Duration::try_from) {
                 Some(Ok(left)) => lifetime = lifetime.min(left).max(MIN_LIFETIME),
                 Some(Err(_)) => is_kept = false,

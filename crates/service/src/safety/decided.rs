@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use hopwell_core::{BlocklistEntry, EntryId, Pattern, UserId, ports::StoreResult};
+use hopwell_core::{
+    BlocklistEntry, EntryId, Pattern, UserId,
+    ports::{Directory, StoreResult},
+};
 use jiff::Timestamp;
 
-use crate::Node;
+use crate::Context;
 
 const ENTRIES_AT_ONCE: usize = 5_000;
 
@@ -19,36 +22,35 @@ pub(super) struct Decided {
 }
 
 impl Decided {
-    pub async fn load(node: &Node) -> StoreResult<Self> {
-        let (directory, mut decided) = (&node.ports.directory, Self::default());
-        let mut below = None;
+    pub async fn load(context: &Context, directory: &dyn Directory) -> StoreResult<Self> {
+        let (mut decided, mut below) = (Self::default(), None);
         while let entries @ [.., last] = &directory.entries(below, ENTRIES_AT_ONCE).await?[..] {
-            entries.iter().for_each(|entry| decided.add(node, entry));
+            entries.iter().for_each(|entry| decided.add(context, entry));
             below = Some(last.id);
         }
         for user in directory.users().await? {
-            decided.set_suspension(node, user.id, user.suspended_at);
+            decided.set_suspension(context, user.id, user.suspended_at);
         }
         Ok(decided)
     }
 
-    pub fn add(&mut self, node: &Node, entry: &BlocklistEntry) {
-        let hash = node.hash(entry.pattern.key());
+    pub fn add(&mut self, context: &Context, entry: &BlocklistEntry) {
+        let hash = context.hash(entry.pattern.key());
         let old = self.entries.insert(hash, (entry.id, entry.pattern.clone()));
-        self.replace(old.map(|(id, _)| term(node, id)), Some(term(node, entry.id)));
+        self.replace(old.map(|(id, _)| term(context, id)), Some(term(context, entry.id)));
     }
 
-    pub fn remove(&mut self, node: &Node, id: EntryId) {
+    pub fn remove(&mut self, context: &Context, id: EntryId) {
         let old = self.entries.extract_if(|_, entry| entry.0 == id).next();
-        self.replace(old.map(|_| term(node, id)), None);
+        self.replace(old.map(|_| term(context, id)), None);
     }
 
-    pub fn set_suspension(&mut self, node: &Node, user: UserId, since: Option<Timestamp>) {
+    pub fn set_suspension(&mut self, context: &Context, user: UserId, since: Option<Timestamp>) {
         let old = match since {
             Some(since) => self.suspended.insert(user, since),
             None => self.suspended.remove(&user),
         };
-        let term = |since| term(node, format!("{user} {since}"));
+        let term = |since| term(context, format!("{user} {since}"));
         self.replace(old.map(term), since.map(term));
     }
 
@@ -58,6 +60,6 @@ impl Decided {
     }
 }
 
-fn term(node: &Node, item: impl ToString) -> u64 {
-    node.hash(&item.to_string())
+fn term(context: &Context, item: impl ToString) -> u64 {
+    context.hash(&item.to_string())
 }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, thread, time::Duration};
 
-use hopwell_core::ports::{Feed, FeedReading, SkippedLines, SourceError, StoreResult};
+use hopwell_core::ports::{Directory, Feed, FeedReading, SkippedLines, SourceError, StoreResult};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 use tokio::{
@@ -11,7 +11,7 @@ use tokio::{
 };
 
 use super::digest::Digest;
-use crate::{Node, metrics::FeedMetrics, random::jittered};
+use crate::{Context, Wiring, metrics::FeedMetrics, random::jittered};
 
 const COPIES: &str = "feed ";
 const LOOK_AT_FILE_EVERY: Duration = Duration::from_secs(1);
@@ -22,7 +22,9 @@ const PATIENCE_WITH_DOWNLOAD: Duration = Duration::from_secs(5);
 
 pub(super) struct WatchedFeed {
     pub name: String,
-    node: Arc<Node>,
+    context: Arc<Context>,
+    directory: Arc<dyn Directory>,
+    refresh_every: Duration,
     feed: Arc<dyn Feed>,
     copy: RwLock<Digest>,
     health: Mutex<FeedHealth>,
@@ -50,19 +52,21 @@ struct Attempts {
 }
 
 impl WatchedFeed {
-    pub fn all(node: &Arc<Node>) -> Vec<Arc<Self>> {
-        let feeds = &node.config.safety.feeds;
+    pub fn all(wiring: &Wiring) -> Vec<Arc<Self>> {
+        let feeds = &wiring.config.safety.feeds;
         let watched = feeds.iter().enumerate().map(|(index, feed)| {
             let name = match feeds[..index].iter().filter(|f| f.name() == feed.name()).count() {
                 0 => feed.name().to_owned(),
                 namesakes => format!("{} ({})", feed.name(), namesakes + 1),
             };
             Arc::new(Self {
-                node: node.clone(),
+                context: wiring.context.clone(),
+                directory: wiring.ports.directory.clone(),
+                refresh_every: wiring.config.safety.feed_refresh,
                 feed: feed.clone(),
                 copy: RwLock::default(),
                 health: Mutex::new(FeedHealth { name: name.clone(), ..FeedHealth::default() }),
-                metrics: node.metrics.safety.of_feed(&name),
+                metrics: wiring.context.metrics.safety.of_feed(&name),
                 name,
             })
         });
@@ -89,14 +93,14 @@ impl WatchedFeed {
     }
 
     pub async fn load_copy(&self) -> StoreResult<()> {
-        let stored = self.node.ports.directory.checkpoint(&self.name_of_copy()).await?;
+        let stored = self.directory.checkpoint(&self.name_of_copy()).await?;
         self.put_in_force(stored.as_deref().and_then(Digest::from_stored).unwrap_or_default());
         Ok(())
     }
 
-    pub async fn forget_others(node: &Node, feeds: &[Arc<Self>]) -> StoreResult<()> {
+    pub async fn forget_others(directory: &dyn Directory, feeds: &[Arc<Self>]) -> StoreResult<()> {
         let kept: Vec<_> = feeds.iter().map(|feed| feed.name_of_copy()).collect();
-        node.ports.directory.prune_checkpoints(COPIES, &kept).await
+        directory.prune_checkpoints(COPIES, &kept).await
     }
 
     /// Returns when creates need wait no longer.
@@ -107,13 +111,13 @@ impl WatchedFeed {
             _ => Duration::ZERO,
         };
         let (tried, first_attempt) = oneshot::channel();
-        self.node.clone().background.until_stopped(self.keep_fresh(tried));
+        self.context.clone().background.until_stopped(self.keep_fresh(tried));
         let _ = timeout(patience, first_attempt).await;
     }
 
     async fn keep_fresh(self: Arc<Self>, tried: oneshot::Sender<()>) {
         let (mut attempts, mut tried) = (Attempts::default(), Some(tried));
-        let refresh = self.node.config.safety.feed_refresh;
+        let refresh = self.refresh_every;
         loop {
             let began = Instant::now();
             let outcome = self.refresh(&mut attempts).await;
@@ -154,7 +158,7 @@ impl WatchedFeed {
     /// On a thread of its own, since the runtime would wait for a slow download when it stops.
     async fn read(&self, known: Option<String>) -> Result<(FeedReading, Digest), SourceError> {
         let (feed, keyed, (reply, outcome)) =
-            (self.feed.clone(), self.node.keyed, oneshot::channel());
+            (self.feed.clone(), self.context.keyed_hasher, oneshot::channel());
         let _ = thread::Builder::new().spawn(move || {
             let mut hashes = Vec::new();
             let reading = feed.read(known.as_deref(), &mut |pattern| {
@@ -167,7 +171,7 @@ impl WatchedFeed {
 
     fn note_reading(&self, skipped: SkippedLines) {
         let mut health = self.health.lock();
-        (health.skipped, health.read_at) = (skipped, Some(self.node.clock.now()));
+        (health.skipped, health.read_at) = (skipped, Some(self.context.now()));
     }
 
     fn put_in_force(&self, digest: Digest) {
@@ -177,18 +181,18 @@ impl WatchedFeed {
 
     async fn save_copy(&self) -> StoreResult<()> {
         let bytes = self.copy.read().to_stored();
-        self.node.ports.directory.save_checkpoint(&self.name_of_copy(), bytes).await
+        self.directory.save_checkpoint(&self.name_of_copy(), bytes).await
     }
 
     fn name_of_copy(&self) -> String {
-        format!("{COPIES}{:016x}", self.node.hash(self.feed.source()))
+        format!("{COPIES}{:016x}", self.context.hash(self.feed.source()))
     }
 
     fn report(&self, outcome: Result<(), SourceError>) {
         let (mut health, failure) = (self.health.lock(), outcome.err().map(|error| error.0));
         self.metrics.failing.set(failure.is_some().into());
         match &failure {
-            None => health.read_at = Some(self.node.clock.now()),
+            None => health.read_at = Some(self.context.now()),
             Some(_) => _ = self.metrics.failures.inc(),
         }
         if let Some(error) = failure.as_ref().filter(|_| failure != health.failure) {

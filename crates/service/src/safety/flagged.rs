@@ -8,25 +8,25 @@ use std::collections::HashSet;
 use hopwell_core::{Canonical, Link, LinkSettings};
 use parking_lot::RwLock;
 
-use crate::Node;
+use crate::Context;
 
 /// Hashes of a host and a path. The query is left out, since it is the easiest part to vary.
 #[derive(Default)]
 pub(crate) struct FlaggedPages(RwLock<HashSet<u64>>);
 
 impl FlaggedPages {
-    pub fn replace<'a>(&self, node: &Node, links: impl Iterator<Item = &'a Link>) {
-        let pages = links.flat_map(|link| hashes(node, &link.settings)).collect();
+    pub fn replace<'a>(&self, context: &Context, links: impl Iterator<Item = &'a Link>) {
+        let pages = links.flat_map(|link| hashes(context, &link.settings)).collect();
         *self.0.write() = pages;
     }
 
-    pub fn covers(&self, node: &Node, settings: &LinkSettings) -> bool {
+    pub fn covers(&self, context: &Context, settings: &LinkSettings) -> bool {
         let pages = self.0.read();
-        !pages.is_empty() && hashes(node, settings).any(|hash| pages.contains(&hash))
+        !pages.is_empty() && hashes(context, settings).any(|hash| pages.contains(&hash))
     }
 }
 
-fn hashes(node: &Node, settings: &LinkSettings) -> impl Iterator<Item = u64> {
+fn hashes(context: &Context, settings: &LinkSettings) -> impl Iterator<Item = u64> {
     let pages = settings.destinations().filter_map(Canonical::of);
-    pages.map(|page| node.hash(&format!("{}{}", page.host.as_str(), page.path)))
+    pages.map(|page| context.hash(&format!("{}{}", page.host.as_str(), page.path)))
 }

@@ -6,19 +6,20 @@ use std::{sync::Arc, time::Duration};
 use futures_util::future::join_all;
 use hopwell_core::{
     BlocklistEntry, Canonical, EntryId, Link, LinkSettings, Pattern, Restriction, Safety, UserId,
-    ports::StoreResult,
+    ports::{Directory, StoreResult},
 };
 use jiff::Timestamp;
 use parking_lot::RwLock;
 use tokio::{sync::watch, time::sleep};
 
 use super::{FeedHealth, decided::Decided, feeds::WatchedFeed};
-use crate::{Node, cluster::DirectoryCache};
+use crate::{Context, Wiring, cluster::DirectoryCache};
 
 const RETRY_LOADING: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lists {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    directory: Arc<dyn Directory>,
     feeds: Vec<Arc<WatchedFeed>>,
     decided: RwLock<Decided>,
     mirror: DirectoryCache,
@@ -27,15 +28,16 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
-    pub(super) fn start(node: &Arc<Node>) -> Arc<Self> {
+    pub(super) fn start(wiring: &Wiring) -> Arc<Self> {
         let lists = Arc::new(Self {
-            node: node.clone(),
-            feeds: WatchedFeed::all(node),
+            context: wiring.context.clone(),
+            directory: wiring.ports.directory.clone(),
+            feeds: WatchedFeed::all(wiring),
             decided: RwLock::default(),
-            mirror: DirectoryCache::of(|generations| generations.lists),
+            mirror: DirectoryCache::new(&wiring.cluster, |generations| generations.lists),
             loading: watch::Sender::new(None),
         });
-        node.background.until_stopped(lists.clone().load_and_watch());
+        wiring.context.background.until_stopped(lists.clone().load_and_watch());
         lists
     }
 
@@ -54,7 +56,7 @@ impl Lists {
         }
         let mut hashes = Vec::with_capacity(16);
         for address in settings.destinations().flat_map(Canonical::readings) {
-            Pattern::each_covering(&address, |key| hashes.push(self.node.hash(key)));
+            Pattern::each_covering(&address, |key| hashes.push(self.context.hash(key)));
         }
         let entries = hashes.iter().filter_map(|hash| decided.entries.get(hash));
         let feeds = self.feeds.iter().filter(|feed| feed.has_any(&hashes));
@@ -109,19 +111,19 @@ impl Lists {
 
     /// Takes in what other nodes have changed.
     pub async fn catch_up(&self) -> StoreResult<()> {
-        self.mirror.catch_up(&self.node, self.load_decided()).await
+        self.mirror.catch_up(self.load_decided()).await
     }
 
     pub fn add(&self, entry: &BlocklistEntry) {
-        self.decided.write().add(&self.node, entry);
+        self.decided.write().add(&self.context, entry);
     }
 
     pub fn remove(&self, id: EntryId) {
-        self.decided.write().remove(&self.node, id);
+        self.decided.write().remove(&self.context, id);
     }
 
     pub fn set_suspension(&self, user: UserId, since: Option<Timestamp>) {
-        self.decided.write().set_suspension(&self.node, user, since);
+        self.decided.write().set_suspension(&self.context, user, since);
     }
 
     async fn load_and_watch(self: Arc<Self>) {
@@ -132,10 +134,10 @@ impl Lists {
         }
         join_all(self.feeds.iter().map(|feed| feed.clone().start_watching())).await;
         self.loading.send_replace(Some(Ok(())));
-        if let Err(error) = WatchedFeed::forget_others(&self.node, &self.feeds).await {
+        if let Err(error) = WatchedFeed::forget_others(&*self.directory, &self.feeds).await {
             tracing::warn!(%error, "the copies of former feeds will be removed at the next start");
         }
-        self.mirror.keep_up(&self.node, || self.load_decided()).await;
+        self.mirror.keep_up(|| self.load_decided()).await;
     }
 
     async fn load(&self) -> StoreResult<()> {
@@ -147,7 +149,7 @@ impl Lists {
     }
 
     async fn load_decided(&self) -> StoreResult<()> {
-        let decided = Decided::load(&self.node).await?;
+        let decided = Decided::load(&self.context, &*self.directory).await?;
         // Freed after the lock, which creates wait for.
         let _old = std::mem::replace(&mut *self.decided.write(), decided);
         Ok(())

@@ -6,8 +6,9 @@
 use std::time::Duration;
 
 use hopwell_core::Rate;
+use jiff::Timestamp;
 
-use crate::{Node, limits::Limiter};
+use crate::{Wiring, limits::Limiter};
 
 const DAY_SECONDS: u64 = 86_400;
 
@@ -28,8 +29,8 @@ pub(super) struct Quota {
 }
 
 impl Quota {
-    pub fn new(node: &Node) -> Self {
-        Self { limiter: node.limiter(), per_day: node.config.safety.safe_browsing_quota }
+    pub fn new(wiring: &Wiring) -> Self {
+        Self { limiter: wiring.limiter(), per_day: wiring.config.safety.safe_browsing_quota }
     }
 
     /// How many destinations half of the quota can confirm at this interval.
@@ -38,13 +39,13 @@ impl Quota {
     }
 
     /// Says whether one request may be made.
-    pub async fn take(&self, node: &Node, purpose: Purpose) -> bool {
+    pub async fn take(&self, purpose: Purpose, now: Timestamp) -> bool {
         let whole = Rate::new(self.per_day / 5, DAY_SECONDS * 4 / 15);
         let rate = match purpose {
             Purpose::Confirmation | Purpose::NewDestination => whole,
             Purpose::Backlog => whole.with_half_burst(),
         };
-        let (bucket, now) = ([self.limiter.bucket("safe browsing", rate)], node.clock.now());
+        let bucket = [self.limiter.bucket("safe browsing", rate)];
         if let Purpose::Confirmation = purpose {
             self.limiter.buckets.debit(&bucket, 1, now).await;
             return true;

@@ -10,7 +10,7 @@ use std::{
 
 use hopwell_core::{
     LinkSettings, Restriction,
-    ports::{Advisor, SourceError},
+    ports::{Advisor, SourceError, ThreatService},
 };
 use parking_lot::Mutex;
 use tokio::{
@@ -19,7 +19,7 @@ use tokio::{
 };
 
 use super::quota::{Purpose, Quota};
-use crate::Node;
+use crate::{Context, Wiring};
 
 const AT_ONCE: usize = 64;
 const PATIENCE_IN_BACKGROUND: Duration = Duration::from_secs(10);
@@ -40,7 +40,9 @@ fn failed(cause: &str) -> Verdict {
 }
 
 pub(crate) struct Remote {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    services: Vec<Arc<dyn ThreatService>>,
+    scan_timeout: Duration,
     places: Semaphore,
     quota: Quota,
     failures: AtomicU32,
@@ -48,18 +50,20 @@ pub(crate) struct Remote {
 }
 
 impl Remote {
-    pub(super) fn new(node: &Arc<Node>) -> Self {
+    pub(super) fn new(wiring: &Wiring) -> Self {
         Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            services: wiring.config.safety.threat_services.clone(),
+            scan_timeout: wiring.config.safety.scan_timeout,
             places: Semaphore::new(AT_ONCE),
-            quota: Quota::new(node),
+            quota: Quota::new(wiring),
             failures: 0.into(),
             failed_at: Mutex::new(Instant::now()),
         }
     }
 
     pub fn is_configured(&self) -> bool {
-        !self.node.config.safety.threat_services.is_empty()
+        !self.services.is_empty()
     }
 
     /// For somebody who is waiting.
@@ -67,7 +71,7 @@ impl Remote {
         if !self.is_configured() {
             return Ok(None);
         }
-        let (began, patience) = (Instant::now(), self.node.config.safety.scan_timeout);
+        let (began, patience) = (Instant::now(), self.scan_timeout);
         let place = timeout(patience, self.places.acquire()).await;
         // Asked only now, since those in front may have met an outage.
         if place.is_err() || self.is_down() {
@@ -98,19 +102,19 @@ impl Remote {
     }
 
     pub async fn check_patiently(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
-        let patience = PATIENCE_IN_BACKGROUND.max(self.node.config.safety.scan_timeout);
+        let patience = PATIENCE_IN_BACKGROUND.max(self.scan_timeout);
         self.noted(timeout(patience, self.ask(settings, purpose)).await.ok())
     }
 
     /// A threat that one service knows counts even if another is down.
     async fn ask(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
         let mut verdict = Ok(None);
-        for service in &self.node.config.safety.threat_services {
+        for service in &self.services {
             for destination in settings.destinations() {
-                let now = self.node.clock.now();
+                let now = self.context.now();
                 if service.advisor() == Advisor::SafeBrowsing
                     && !service.is_cached(destination, now)
-                    && !self.quota.take(&self.node, purpose).await
+                    && !self.quota.take(purpose, now).await
                 {
                     // The link will be checked again, so a paid service need not be asked yet.
                     if let Purpose::Backlog = purpose {
@@ -136,7 +140,7 @@ impl Remote {
 
     fn noted(&self, answer: Option<Verdict>) -> Verdict {
         let verdict = answer.unwrap_or_else(|| failed("no answer came in time"));
-        let checks = &self.node.metrics.safety.remote_checks;
+        let checks = &self.context.metrics.safety.remote_checks;
         match &verdict {
             Err(NoVerdict::OverBudget) => _ = checks.over_budget.inc(),
             Err(NoVerdict::Failed(error)) => {

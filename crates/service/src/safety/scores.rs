@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Canonical, Destination, Offence, Role, Strike, User, UserId, ports::StoreResult, time,
+    Canonical, Destination, Offence, Role, Strike, User, UserId,
+    ports::{Directory, StoreResult},
+    time,
 };
 use jiff::Timestamp;
 use quick_cache::sync::Cache;
@@ -13,7 +15,7 @@ use super::{
     Score, Trust,
     score::{STRIKES_LAST, weight},
 };
-use crate::{Node, accounts::Caller};
+use crate::{Context, Wiring, accounts::Caller};
 
 const CACHED_USERS: usize = 10_000;
 /// Also how long a strike from another node can go unseen.
@@ -21,16 +23,20 @@ const CACHED_FOR: Duration = Duration::from_secs(1);
 const MAX_SUBJECT: usize = 200;
 
 pub(crate) struct Scores {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    directory: Arc<dyn Directory>,
+    has_rate_limits: bool,
     cached: Cache<UserId, (Arc<[Strike]>, Instant)>,
     /// For while the directory is away.
     last_read: Cache<UserId, Arc<[Strike]>>,
 }
 
 impl Scores {
-    pub(super) fn new(node: &Arc<Node>) -> Self {
+    pub(super) fn new(wiring: &Wiring) -> Self {
         Self {
-            node: node.clone(),
+            context: wiring.context.clone(),
+            directory: wiring.ports.directory.clone(),
+            has_rate_limits: wiring.config.create_rates.is_some(),
             cached: Cache::new(CACHED_USERS),
             last_read: Cache::new(CACHED_USERS),
         }
@@ -56,7 +62,7 @@ impl Scores {
     /// Of those among `users` who have a strike or are suspended.
     pub async fn of_all(&self, users: Vec<User>) -> StoreResult<Vec<(User, Score)>> {
         let mut strikes: HashMap<_, Vec<_>> = HashMap::new();
-        for (user, strike) in self.node.ports.directory.strikes(None, self.since()).await? {
+        for (user, strike) in self.directory.strikes(None, self.since()).await? {
             strikes.entry(user).or_default().push(strike);
         }
         let scored = users.into_iter().filter(|user| user.role != Role::Admin).map(|user| {
@@ -77,19 +83,19 @@ impl Scores {
 
     /// One strike for each hour in which a key met its limit.
     pub async fn note_burst(&self, caller: &Caller) {
-        let hour = self.node.clock.now().strftime("%Y-%m-%d %H:00 UTC").to_string();
+        let hour = self.context.now().strftime("%Y-%m-%d %H:00 UTC").to_string();
         self.note(caller, Offence::Burst, hour).await;
     }
 
     pub async fn add(&self, user: UserId, offence: Offence, subject: String) -> StoreResult<()> {
-        let strike = Strike { offence, subject, at: time::whole_seconds(self.node.clock.now()) };
-        let added = self.node.ports.directory.add_strike(user, &strike, weight(offence).1).await;
+        let strike = Strike { offence, subject, at: time::whole_seconds(self.context.now()) };
+        let added = self.directory.add_strike(user, &strike, weight(offence).1).await;
         self.cached.remove(&user);
         added
     }
 
     pub async fn remove(&self, user: UserId, subject: Option<&str>) -> StoreResult<()> {
-        let removed = self.node.ports.directory.remove_strikes(user, subject).await;
+        let removed = self.directory.remove_strikes(user, subject).await;
         self.cached.remove(&user);
         removed
     }
@@ -110,7 +116,7 @@ impl Scores {
         self.cached.remove_if(&user, |(_, at)| at.elapsed() >= CACHED_FOR);
         // A removal during this read keeps its result out of the cache.
         let read = self.cached.get_or_insert_async(&user, async {
-            let strikes = self.node.ports.directory.strikes(Some(user), self.since()).await?;
+            let strikes = self.directory.strikes(Some(user), self.since()).await?;
             let strikes: Arc<[_]> = strikes.into_iter().map(|(_, strike)| strike).collect();
             self.last_read.insert(user, strikes.clone());
             Ok((strikes, Instant::now()))
@@ -121,13 +127,13 @@ impl Scores {
     fn score(&self, strikes: &[Strike], joined: Timestamp) -> Score {
         let since = self.since();
         let strikes: Vec<_> = strikes.iter().filter(|strike| strike.at > since).cloned().collect();
-        let mut score = Score::of(&strikes, joined, self.node.clock.now());
-        let has_limits = self.node.config.create_rates.is_some();
-        score.parts.retain(|part| has_limits || part.offence != Offence::Burst);
+        let mut score = Score::of(&strikes, joined, self.context.now());
+
+        score.parts.retain(|part| self.has_rate_limits || part.offence != Offence::Burst);
         score
     }
 
     fn since(&self) -> Timestamp {
-        time::before(self.node.clock.now(), STRIKES_LAST)
+        time::before(self.context.now(), STRIKES_LAST)
     }
 }

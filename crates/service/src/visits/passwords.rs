@@ -7,7 +7,7 @@ use hopwell_core::{LinkId, Password, PasswordHash, Rate, reach};
 use quick_cache::sync::Cache;
 
 use crate::{
-    Error, Node, Result,
+    Context, Error, Result, Wiring,
     accounts::{Hasher, Requester},
     limits::Limiter,
 };
@@ -22,7 +22,7 @@ const LIGHT_USE: Rate = Rate::new(10, 60 * 60);
 const REMEMBERED: usize = 1_000;
 
 pub(super) struct Passwords {
-    node: Arc<Node>,
+    context: Arc<Context>,
     hasher: Hasher,
     limiter: Limiter,
     /// A keyed hash of what has opened each stored hash, so that a crowd costs one run of Argon2.
@@ -30,8 +30,13 @@ pub(super) struct Passwords {
 }
 
 impl Passwords {
-    pub fn new(node: &Arc<Node>, hasher: Hasher) -> Self {
-        Self { node: node.clone(), hasher, limiter: node.limiter(), proven: Cache::new(REMEMBERED) }
+    pub fn new(wiring: &Wiring, hasher: Hasher) -> Self {
+        Self {
+            context: wiring.context.clone(),
+            hasher,
+            limiter: wiring.limiter(),
+            proven: Cache::new(REMEMBERED),
+        }
     }
 
     pub async fn opens(
@@ -41,7 +46,7 @@ impl Passwords {
         typed: &Password,
         from: IpAddr,
     ) -> Result<bool> {
-        let (limiter, from, clock) = (&self.limiter, reach::subscriber(from), &self.node.clock);
+        let (limiter, from, clock) = (&self.limiter, reach::subscriber(from), &self.context.clock);
         let network = reach::network(from);
         let buckets = [
             limiter.bucket(("link", link), PER_LINK),
@@ -60,7 +65,7 @@ impl Passwords {
     }
 
     async fn verify(&self, from: IpAddr, stored: &PasswordHash, typed: &Password) -> Result<bool> {
-        let digest = self.node.hash(&format!("{} {}", stored.0, typed.reveal()));
+        let digest = self.context.hash(&format!("{} {}", stored.0, typed.reveal()));
         if let Some(right) = self.proven.get(&stored.0) {
             return Ok(digest == right);
         }

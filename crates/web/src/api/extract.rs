@@ -9,8 +9,8 @@ use axum::{
 use hopwell_core::{Code, Domain, InvalidValue, KeySecret, LinkKey, time};
 use hopwell_service::{
     Error,
-    accounts::Caller,
-    links::{Author, Idempotency, Precondition},
+    accounts::{Author, Caller},
+    links::{Idempotency, Precondition},
 };
 use jiff::Timestamp;
 use serde::{Deserialize, de::DeserializeOwned};

@@ -97,14 +97,14 @@ pub(crate) async fn answer(
     request.dry_run |= is_named("dry_run");
     request.hints.ignore_case =
         request.hints.ignore_case.or(is_named("ignore_case").then_some(true));
-    context.service.links.may_import(&caller, &request).await?;
+    context.service.importer.may_import(&caller, &request).await?;
 
     let upload = context.uploads.receive(&caller, body, context.limits.client_timeout).await?;
     let (sender, progress) = watch::channel(Progress::default());
     let import = async move {
         let (Upload { file, place: _held }, service) = (upload, &context.service);
         let dry_run = request.dry_run;
-        let outcome = service.links.import(caller, file, request, sender).await?;
+        let outcome = service.importer.import(caller, file, request, sender).await?;
         Ok(ImportJson::new(outcome, dry_run, service.public_url()))
     };
     if has(header::ACCEPT, LINES) {

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use hopwell_core::{Role, User, UserId};
-use hopwell_service::accounts::LinksOfRemoved;
+use hopwell_service::LinksOfRemoved;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -87,7 +87,7 @@ pub(super) async fn remove(
         }
     };
     let service = &context.service;
-    service.accounts.remove_user(&caller, id, &service.links, their_links).await?;
+    service.remove_user(&caller, id, their_links).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

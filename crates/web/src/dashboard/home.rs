@@ -9,7 +9,8 @@ use axum::{extract::State, response::Response};
 use hopwell_core::{Alias, Destination, Domain, LinkId};
 use hopwell_service::{
     Error, Notice, Service,
-    links::{Author, Idempotency, NewLink},
+    accounts::Author,
+    links::{Idempotency, NewLink},
 };
 use jiff::tz::TimeZone;
 use list::List;

@@ -159,14 +159,9 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         Error::Alias(_) | Error::AliasTaken | Error::AliasNeedsAccount => {
             FieldErrors::only("alias", error)
         }
-        Error::Value(InvalidValue(cause)) if cause.starts_with("`expires_at`") => {
-            FieldErrors::only("expires_at", cause.replace("`expires_at`", "The expiry"))
-        }
-        Error::Value(InvalidValue(cause)) if cause.starts_with("`starts_at`") => {
-            FieldErrors::only("starts_at", cause.replace("`starts_at`", "The start"))
-        }
-        Error::Value(InvalidValue(cause)) if cause.starts_with("Rule ") => {
-            FieldErrors::only("rules", cause)
+        Error::Setting(invalid) => {
+            let label = if invalid.field() == "starts_at" { "The start" } else { "The expiry" };
+            FieldErrors::only(invalid.field(), invalid.message(label))
         }
         _ => FieldErrors::only(FieldErrors::FORM, error),
     }

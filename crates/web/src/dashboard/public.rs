@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use hopwell_service::{Denial, Error, Service, links::Author};
+use hopwell_service::{Denial, Error, Service, accounts::Author};
 use serde::Deserialize;
 
 use super::{

@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use hopwell_core::{Role, User, UserId};
-use hopwell_service::{Error, accounts::LinksOfRemoved, safety::Score};
+use hopwell_service::{Error, LinksOfRemoved, safety::Score};
 use serde::Deserialize;
 
 use super::{
@@ -112,7 +112,7 @@ pub(super) async fn remove(
         LinksField::Blocked => LinksOfRemoved::PassOn,
         LinksField::Delete => LinksOfRemoved::Delete,
     };
-    Ok(match service.accounts.remove_user(&admin.caller, id, &service.links, their_links).await {
+    Ok(match service.remove_user(&admin.caller, id, their_links).await {
         Ok(()) => admin.redirect("/users"),
         Err(error) => page.refusing(FieldErrors::FORM, error),
     })

@@ -7,16 +7,16 @@ use jiff::Timestamp;
 use tokio::task::yield_now;
 
 use super::{
-    ImportOutcome, ROWS_BETWEEN_YIELDS,
+    ImportOutcome, Importer, ROWS_BETWEEN_YIELDS,
     drafts::{Drafts, FromRow},
     notes::Counts,
     placement::hash,
 };
-use crate::{Error, Result, accounts::Caller, links::Links};
+use crate::{Error, Result, accounts::Caller};
 
 /// One import, from batch to batch.
 pub(super) struct Run<'a> {
-    pub links: &'a Links,
+    pub importer: &'a Importer,
     pub caller: Caller,
     pub is_dry: bool,
     pub outcome: ImportOutcome,
@@ -33,9 +33,9 @@ pub(super) struct Run<'a> {
 pub(super) type Draft = (FromRow, Link);
 
 impl<'a> Run<'a> {
-    pub fn new(links: &'a Links, caller: Caller, is_dry: bool) -> Self {
+    pub fn new(importer: &'a Importer, caller: Caller, is_dry: bool) -> Self {
         let (outcome, counts, seen, problems, warnings, totals) = Default::default();
-        Self { links, caller, is_dry, outcome, counts, seen, problems, warnings, totals }
+        Self { importer, caller, is_dry, outcome, counts, seen, problems, warnings, totals }
     }
 
     /// Meanwhile it tells analytics the totals of the batch before.
@@ -45,7 +45,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn tell_analytics(&mut self) -> impl Future<Output = Result<()>> + use<'a> {
-        let (analytics, totals) = (&self.links.node.ports.analytics, take(&mut self.totals));
+        let (analytics, totals) = (&self.importer.analytics, take(&mut self.totals));
         async move {
             if !totals.is_empty() {
                 analytics.add_imported(totals).await?;
@@ -69,7 +69,7 @@ impl<'a> Run<'a> {
             cost += self.outcome.created - before;
         }
         self.retire(retired).await?;
-        self.links.charge_import(&self.caller, cost).await?;
+        self.importer.rate_limits.charge_import(&self.caller, cost).await?;
         self.outcome.add(take(&mut self.problems), take(&mut self.warnings));
         Ok(())
     }
@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
         }
         let (rows, links): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
         let links = Arc::<[Link]>::from(links);
-        let occupants = self.links.writer.put_all(&links, rule).await?;
+        let occupants = self.importer.writer.put_all(&links, rule).await?;
         let mut kept_out = Vec::new();
         for ((row, link), occupant) in rows.into_iter().zip(&*links).zip(occupants) {
             match occupant {
@@ -114,7 +114,7 @@ impl<'a> Run<'a> {
 
     async fn rehearse(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let keys = drafts.iter().map(|(_, link)| link.key.clone()).collect();
-        let occupants = self.links.node.ports.links.get_all(keys).await?;
+        let occupants = self.importer.store.get_all(keys).await?;
         for (((mut row, link), occupant), index) in drafts.into_iter().zip(occupants).zip(1..) {
             if index % ROWS_BETWEEN_YIELDS == 0 {
                 yield_now().await;
@@ -133,10 +133,10 @@ impl<'a> Run<'a> {
 
     /// Finds what earlier rows, which a dry run has not stored, would put in a link's way.
     fn rehearse_among_rows(&mut self, mut row: FromRow, link: &Link) {
-        let (node, code) = (&self.links.node, &link.key.code);
+        let (context, code) = (&self.importer.context, &link.key.code);
         let [exact, any_case] =
-            [false, true].map(|alias| hash(node, &link.key.domain, code, alias));
-        let destination = node.hash(link.settings.destination.as_str()) as u32;
+            [false, true].map(|alias| hash(context, &link.key.domain, code, alias));
+        let destination = context.hash(link.settings.destination.as_str()) as u32;
         let (same, alias) = (self.seen.get(&exact).copied(), self.seen.get(&any_case).copied());
         match same.or(alias.filter(|_| self.caller.must_be_admin().is_err())) {
             Some(earlier) if earlier == destination => self.count_as_unchanged(&row, link),
@@ -205,7 +205,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn now(&self) -> Timestamp {
-        self.links.node.clock.now()
+        self.importer.context.now()
     }
 }
 

@@ -9,10 +9,11 @@ use hopwell_core::{
 use hopwell_exchange::Row;
 
 use super::{
+    Importer,
     placement::{Claim, Placement},
     source::Source,
 };
-use crate::{Result, links::Links};
+use crate::Result;
 
 const MAX_HOPS: usize = 20;
 /// These bound what is remembered of the file. A repeat finds the other links in the store.
@@ -20,7 +21,7 @@ const MAX_TARGETS: usize = 100_000;
 const MAX_TARGET_BYTES: usize = 32 << 20;
 
 pub(super) struct Chains<'a> {
-    links: &'a Links,
+    importer: &'a Importer,
     owner: UserId,
     source: Source,
     placement: Placement,
@@ -53,8 +54,13 @@ struct Redirect {
 }
 
 impl<'a> Chains<'a> {
-    pub fn new(links: &'a Links, owner: UserId, source: Source, placement: Placement) -> Self {
-        Self { links, owner, source, placement, in_file: None }
+    pub fn new(
+        importer: &'a Importer,
+        owner: UserId,
+        source: Source,
+        placement: Placement,
+    ) -> Self {
+        Self { importer, owner, source, placement, in_file: None }
     }
 
     /// Where a visit to `start` would end. `None` if that is no short link of this server.
@@ -63,7 +69,7 @@ impl<'a> Chains<'a> {
         start: &Destination,
     ) -> Result<Option<Result<Destination, InvalidValue>>> {
         let (mut reached, mut passed) = (None, HashSet::new());
-        while let Some(key) = self.links.node.link_at(reached.as_ref().unwrap_or(start)) {
+        while let Some(key) = self.importer.domains.link_at(reached.as_ref().unwrap_or(start)) {
             let hop = match passed.len() < MAX_HOPS && passed.insert(key.clone()) {
                 true => self.hop(&key).await?,
                 false => Err("is part of a loop of short links"),
@@ -86,7 +92,7 @@ impl<'a> Chains<'a> {
     /// A stored link comes first, since an import overwrites none.
     async fn hop(&mut self, key: &LinkKey) -> Result<Hop> {
         for key in spellings(key) {
-            match self.links.node.ports.links.get(&key).await? {
+            match self.importer.store.get(&key).await? {
                 Some(Entry::Live(link)) if link.owner == Some(self.owner) => {
                     return Ok(Redirect::by(&link.settings, link.safety.effect() == Effect::None));
                 }
@@ -114,10 +120,10 @@ impl<'a> Chains<'a> {
 
     /// One pass finds which links are pointed at, and another where those lead.
     async fn read_targets(&self) -> Result<Targets> {
-        let node = self.links.node.clone();
+        let domains = self.importer.domains.clone();
         let note_wanted = move |targets: &mut Targets, row: Row| {
             let links = row.links.iter().flatten();
-            let keys = links.filter_map(|link| node.link_at(&link.settings.destination));
+            let keys = links.filter_map(|link| domains.link_at(&link.settings.destination));
             for key in keys.flat_map(|key| spellings(&key)) {
                 match targets.by_key.len() < MAX_TARGETS {
                     true => _ = targets.by_key.entry(key.folded()).or_default(),

@@ -18,7 +18,7 @@ use super::{
     batch::{Draft, Run},
     drafts::FromRow,
 };
-use crate::{Node, Result, links::create::no_free_code};
+use crate::{Context, Result, links::create::no_free_code};
 
 /// A link that has been deleted takes one round more, and so does a minted code that is taken.
 const MAX_ROUNDS: usize = 1_000;
@@ -36,9 +36,15 @@ pub(super) struct RowKeys {
 
 impl Occurrences {
     /// The keys are stored, so they must never change. No caller's own key holds two line breaks.
-    pub fn next(&mut self, node: &Node, owner: UserId, on: &Domain, row: &LinkSettings) -> RowKeys {
+    pub fn next(
+        &mut self,
+        context: &Context,
+        owner: UserId,
+        on: &Domain,
+        row: &LinkSettings,
+    ) -> RowKeys {
         let mut key = |text: &str| {
-            let hash = node.hash(text);
+            let hash = context.hash(text);
             let occurrence = self.0.entry(hash).or_default();
             *occurrence += 1;
             IdempotencyKey { caller: owner, key: format!("\n{hash:x}\n{occurrence}") }
@@ -107,14 +113,14 @@ impl Run<'_> {
     }
 
     async fn reservations(&self, keys: Vec<IdempotencyKey>) -> Result<Vec<Option<Reservation>>> {
-        let records = self.links.node.ports.links.idempotency_records(keys, self.now()).await?;
+        let records = self.importer.store.idempotency_records(keys, self.now()).await?;
         Ok(records.into_iter().map(|record| record?.reservation).collect())
     }
 
     /// The link that each reservation was made for, if that is there.
     async fn links_of(&self, reservations: Vec<Option<Reservation>>) -> Result<Vec<Option<Link>>> {
         let keys = reservations.iter().flatten().map(|reserved| reserved.key.clone()).collect();
-        let mut entries = self.links.node.ports.links.get_all(keys).await?.into_iter();
+        let mut entries = self.importer.store.get_all(keys).await?.into_iter();
         let link_of = |reserved: Option<Reservation>| {
             let id = reserved?.id;
             entries.next()??.into_link().filter(|link| link.id == id)
@@ -123,7 +129,7 @@ impl Run<'_> {
     }
 
     fn found_again(&mut self, row: &FromRow, link: Link, old: &Link) {
-        let short_url = self.links.node.config.public_url.short_url(&old.key);
+        let short_url = self.importer.domains.public_url.short_url(&old.key);
         self.warnings.push((row.number, format!("It has no code, and is here as {short_url}")));
         self.count_as_unchanged(row, &Link { key: old.key.clone(), ..link });
         self.note_total(old);
@@ -133,7 +139,7 @@ impl Run<'_> {
         let mut wanting: Vec<_> = rows.iter_mut().filter(|row| row.reserved.is_none()).collect();
         let (mut claims, lapses_at) = (Vec::new(), time::whole_seconds(Timestamp::MAX));
         for Codeless { link, key, spent, .. } in wanting.iter().map(|row| &**row) {
-            let code = self.links.minter.next_code().await?;
+            let code = self.importer.minter.next_code().await?;
             let id = if spent.is_some() { LinkId::generate() } else { link.id };
             let reservation = Some(Reservation { key: link.key.with_code(code), id });
             let record = IdempotencyRecord { body_hash: [0; 32], reservation, lapses_at };
@@ -141,7 +147,7 @@ impl Run<'_> {
             consume_budget().await;
         }
         if !claims.is_empty() {
-            let store = &self.links.node.ports.links;
+            let store = &self.importer.store;
             let in_force = store.put_idempotency_records(claims, self.now()).await?;
             wanting.iter_mut().zip(in_force).for_each(|(row, one)| row.reserved = one.reservation);
         }

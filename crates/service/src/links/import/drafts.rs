@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use tokio::task::yield_now;
 
 use super::{
-    ImportRequest, ROWS_BETWEEN_YIELDS,
+    ImportRequest, Importer, ROWS_BETWEEN_YIELDS,
     chains::Chains,
     codeless::{Occurrences, RowKeys},
     placement::{Claims, Host, Placement},
@@ -19,8 +19,9 @@ use super::{
 };
 use crate::{
     Result,
-    accounts::{Caller, Writing},
-    links::{Author, Links},
+    accounts::{Author, Caller},
+    cluster::WriteGuard,
+    links::validation,
     safety::Trust,
 };
 
@@ -30,7 +31,7 @@ const NAMED_HOSTS: usize = 5;
 const NAMED_UNKNOWN_CODES: usize = 5;
 
 pub(super) struct Drafter<'a> {
-    links: &'a Links,
+    importer: &'a Importer,
     caller: Caller,
     request: &'a ImportRequest,
     placement: Placement,
@@ -52,7 +53,7 @@ pub(super) struct Drafts {
     /// Each costs a token, so that the lists cannot be probed for nothing.
     pub refused: u64,
     /// From before the checks until the links are stored, so that a takedown waits for them.
-    pub writing: Writing,
+    pub writing: WriteGuard,
 }
 
 /// What is known of a link besides itself.
@@ -73,18 +74,18 @@ struct Placed {
 
 impl<'a> Drafter<'a> {
     pub async fn new(
-        links: &'a Links,
+        importer: &'a Importer,
         caller: Caller,
         request: &'a ImportRequest,
         source: &Source,
     ) -> Result<Self> {
-        let placement = Placement::new(links.node.clone(), request.domain.clone());
+        let placement = Placement::new(importer, request.domain.clone());
         Ok(Self {
-            links,
+            importer,
             caller,
             request,
             claims: Claims::of(source, placement.clone()).await?,
-            chains: Chains::new(links, caller.user, source.clone(), placement.clone()),
+            chains: Chains::new(importer, caller.user, source.clone(), placement.clone()),
             placement,
             occurrences: Occurrences::default(),
             foreign_hosts: BTreeSet::new(),
@@ -108,11 +109,11 @@ impl<'a> Drafter<'a> {
             }
         }
 
-        let writing = self.links.accounts.begin_write(&self.caller).await?;
-        let screen = &self.links.screen;
+        let writing = self.importer.accounts.begin_write(&self.caller).await?;
+        let screen = &self.importer.screen;
         screen.lists.loaded().await?;
         let trust = screen.scores.trust(&self.caller).await?;
-        let now = time::whole_seconds(self.links.node.clock.now());
+        let now = time::whole_seconds(self.importer.context.now());
         let mut links = Vec::with_capacity(placed.len());
         for (Placed { mut row, domain, arrival }, index) in placed.into_iter().zip(1..) {
             match self.draft(domain, arrival, trust, now, &mut row.warnings).await {
@@ -133,10 +134,10 @@ impl<'a> Drafter<'a> {
         placed: &mut Vec<Placed>,
         problems: &mut Vec<(u64, String)>,
     ) -> Result<()> {
-        let (node, owner) = (&self.links.node, self.caller.user);
+        let (context, owner) = (&self.importer.context, self.caller.user);
         if let Some(meant) = meant {
             let (domain, _) = self.placement.place(&meant.host, 0);
-            self.occurrences.next(node, owner, &domain, &meant.settings);
+            self.occurrences.next(context, owner, &domain, &meant.settings);
         }
         let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
             problems.push((number, cause));
@@ -152,7 +153,7 @@ impl<'a> Drafter<'a> {
                     }
                 };
             let keys = (arrival.code.is_none())
-                .then(|| self.occurrences.next(node, owner, &domain, &arrival.settings));
+                .then(|| self.occurrences.next(context, owner, &domain, &arrival.settings));
             let mut warnings = if index == 0 { warnings.clone() } else { Vec::new() };
             match self.chains.follow(&arrival.settings.destination).await? {
                 Some(Ok(last)) => {
@@ -181,7 +182,7 @@ impl<'a> Drafter<'a> {
         now: Timestamp,
         warnings: &mut Vec<String>,
     ) -> Result<Link> {
-        let (links, author) = (self.links, Author::User(self.caller));
+        let (Importer { domains, screen, .. }, author) = (self.importer, Author::User(self.caller));
         let Arrival { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
             arrival;
         self.drafted += 1;
@@ -189,20 +190,20 @@ impl<'a> Drafter<'a> {
             let advice = format!("One import makes {MAX_ROWS} links. Import the rest apart.");
             return Err(InvalidValue(advice).into());
         }
-        links.check_domain(&domain)?;
+        validation::check_domain(domains, &domain)?;
         let origin = code.as_ref().map_or(Origin::Imported, |code| origin_of(code, ignores_case));
         let key = LinkKey { domain, code: code.unwrap_or(Code::from_stored("")) };
         if !key.code.as_str().is_empty() {
             self.check_code(&key.code)?;
             self.check_other_regions(&key).await?;
-            links.refuse_loops(&key, settings.destinations())?;
+            validation::refuse_loops(domains, &key, settings.destinations())?;
         }
-        links.refuse_own_links(settings.campaign.destinations())?;
-        links.screen.check_policy(&author, &settings)?;
-        let safety = links.screen.screen_in_bulk(&settings, trust);
+        validation::refuse_own_links(domains, settings.campaign.destinations())?;
+        screen.check_policy(&author, &settings)?;
+        let safety = screen.screen_in_bulk(&settings, trust);
         self.refused += u64::from(safety.is_err());
         if safety.is_err() && !self.request.dry_run && self.refused <= MAX_STRIKES {
-            links.screen.note_refusal(&author, &settings).await;
+            screen.note_refusal(&author, &settings).await;
         }
         let mut safety = safety?;
         arrival.restrictions.into_iter().for_each(|restriction| safety.impose(restriction));
@@ -235,7 +236,7 @@ impl<'a> Drafter<'a> {
         }
         let RetiredCode { code, host, ignores_case } = retired;
         let domain = self.domain_for((row, 0), &host, Some(&code))?;
-        self.links.check_domain(&domain)?;
+        validation::check_domain(&self.importer.domains, &domain)?;
         let origin = origin_of(&code, ignores_case);
         Ok(Tombstone { key: LinkKey { domain, code }, origin, fate: Fate::Deleted })
     }
@@ -254,7 +255,8 @@ impl<'a> Drafter<'a> {
         }
         let Some(code) = code else { return Ok(domain) };
         let key = LinkKey { domain, code: code.clone() };
-        match self.claims.rival(&self.links.node, &key, claim).filter(|rival| rival.1 != row) {
+        match self.claims.rival(&self.importer.context, &key, claim).filter(|rival| rival.1 != row)
+        {
             Some((stronger, rival)) if stronger.host == claim.host => {
                 Err(InvalidValue(format!("Its further code `{code}` is taken by row {rival}.")))
             }
@@ -267,8 +269,8 @@ impl<'a> Drafter<'a> {
     }
 
     async fn check_other_regions(&self, key: &LinkKey) -> Result<()> {
-        let Links { resolver, node, .. } = self.links;
-        if resolver.may_be_minted_elsewhere(key) && node.ports.links.get(key).await?.is_none() {
+        let Importer { resolver, store, .. } = self.importer;
+        if resolver.may_be_minted_elsewhere(key) && store.get(key).await?.is_none() {
             let refusal = format!("Another region may be about to generate `{}`.", key.code);
             return Err(InvalidValue(refusal).into());
         }

@@ -5,14 +5,15 @@ use std::{collections::HashMap, sync::Arc};
 use hopwell_core::{Code, Domain, FormerHost, LinkKey};
 use hopwell_exchange::Row;
 
-use super::source::Source;
-use crate::{Node, Result};
+use super::{Importer, source::Source};
+use crate::{Context, Result, domains::DomainTable};
 
 const MAX_REMEMBERED_HOSTS: usize = 1_000;
 
 #[derive(Clone)]
 pub(super) struct Placement {
-    node: Arc<Node>,
+    context: Arc<Context>,
+    domains: Arc<DomainTable>,
     /// The one domain that all links were sent to.
     chosen: Option<Domain>,
     /// Whether each host is that of `public_url`, which is slow to find out.
@@ -39,8 +40,13 @@ pub(super) enum Host {
 pub(super) struct Claims(HashMap<u64, (Claim, u64)>);
 
 impl Placement {
-    pub fn new(node: Arc<Node>, chosen: Option<Domain>) -> Self {
-        Self { node, chosen, is_public: HashMap::new() }
+    pub fn new(importer: &Importer, chosen: Option<Domain>) -> Self {
+        Self {
+            context: importer.context.clone(),
+            domains: importer.domains.clone(),
+            chosen,
+            is_public: HashMap::new(),
+        }
     }
 
     /// `index` is the link's place among those of its row.
@@ -56,11 +62,11 @@ impl Placement {
     }
 
     fn domain_of(&mut self, host: &Domain) -> Option<Domain> {
-        if *host == Domain::DEFAULT || self.node.sites.has(host) {
+        if *host == Domain::DEFAULT || self.domains.has(host) {
             return Some(host.clone());
         }
         let is_public = self.is_public.get(host).copied().unwrap_or_else(|| {
-            let is_public = self.node.config.public_url.has_host(host.as_stored());
+            let is_public = self.domains.public_url.has_host(host.as_stored());
             if self.is_public.len() < MAX_REMEMBERED_HOSTS {
                 self.is_public.insert(host.clone(), is_public);
             }
@@ -83,7 +89,7 @@ impl Claims {
             for (index, (host, code, ignores_case)) in codes.chain(retired).enumerate() {
                 let (domain, claim) = placement.place(&host, index);
                 if claim < (Claim { host: Host::Other, is_further: true }) {
-                    let hash = hash(&placement.node, &domain, &code, ignores_case);
+                    let hash = hash(&placement.context, &domain, &code, ignores_case);
                     let strongest = claims.0.entry(hash).or_insert((claim, row.number));
                     *strongest = (claim, row.number).min(*strongest);
                 }
@@ -93,18 +99,18 @@ impl Claims {
     }
 
     /// The stronger claim to this key, with its row.
-    pub fn rival(&self, node: &Node, key: &LinkKey, claim: Claim) -> Option<(Claim, u64)> {
+    pub fn rival(&self, context: &Context, key: &LinkKey, claim: Claim) -> Option<(Claim, u64)> {
         if self.0.is_empty() {
             return None;
         }
-        let of = |ignores_case| self.0.get(&hash(node, &key.domain, &key.code, ignores_case));
+        let of = |ignores_case| self.0.get(&hash(context, &key.domain, &key.code, ignores_case));
         let &(strongest, row) = [false, true].into_iter().filter_map(of).min()?;
         (strongest < claim).then_some((strongest, row))
     }
 }
 
-pub(super) fn hash(node: &Node, domain: &Domain, code: &Code, ignores_case: bool) -> u64 {
-    node.hash(&match ignores_case {
+pub(super) fn hash(context: &Context, domain: &Domain, code: &Code, ignores_case: bool) -> u64 {
+    context.hash(&match ignores_case {
         true => format!("alias {domain} {}", code.folded()),
         false => format!("code {domain} {code}"),
     })

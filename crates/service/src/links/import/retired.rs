@@ -11,7 +11,7 @@ impl Run<'_> {
             return Ok(());
         }
         let keys = rows.iter().map(|(_, tombstone)| tombstone.key.clone()).collect();
-        let occupants = self.links.node.ports.links.get_all(keys).await?;
+        let occupants = self.importer.store.get_all(keys).await?;
         let mut free = Vec::new();
         for ((row, tombstone), occupant) in rows.into_iter().zip(occupants) {
             match occupant {
@@ -26,7 +26,7 @@ impl Run<'_> {
         }
         self.counts.retired += match self.is_dry {
             true => free.len() as u64,
-            false => self.links.writer.put_tombstones(free).await?,
+            false => self.importer.writer.put_tombstones(free).await?,
         };
         Ok(())
     }

@@ -1,11 +1,16 @@
-//! Who makes a link, and how fast they may.
+//! Rate limits on creating, importing and editing links.
 
-use std::{net::IpAddr, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{LinkSettings, Rate, UserId, ports::Bucket, reach};
+use hopwell_core::{LinkSettings, Rate, ports::Bucket, reach};
 
-use super::Links;
-use crate::{Error, Result, accounts::Caller, error::Limit, safety::Trust};
+use crate::{
+    Context, Error, Result, Wiring,
+    accounts::{Author, Caller},
+    error::Limit,
+    limits::Limiter,
+    safety::{Screen, Trust},
+};
 
 /// Without a setting, the whole deployment may create ten keys' worth, and at least this.
 const MIN_TOTAL: Rate = Rate::new(6_000, 60);
@@ -14,13 +19,8 @@ const BYTES_PER_EDIT_TOKEN: usize = 256;
 const EDITS: Rate = Rate::new(((64 << 20) / BYTES_PER_EDIT_TOKEN) as u32, 3_600);
 /// An operator who allows a multiple of this gets that multiple of [`EDITS`].
 const USUAL_PER_KEY: Rate = Rate::new(600, 60);
-
-/// It has no `Debug`, so that the address cannot slip into a log.
-#[derive(Clone, Copy)]
-pub enum Author {
-    User(Caller),
-    Anonymous(IpAddr),
-}
+/// Allows a full batch, and then a tenth of the hasher's time. Anonymous authors count as one account.
+const PASSWORDS_PER_ACCOUNT: Rate = Rate::new(1_000, 600);
 
 /// The limits on creating links.
 #[derive(Debug, Clone, Copy)]
@@ -43,20 +43,28 @@ impl CreateRates {
     }
 }
 
-impl Author {
-    pub(crate) fn owner(&self) -> Option<UserId> {
-        match self {
-            Self::User(caller) => Some(caller.user),
-            Self::Anonymous(_) => None,
-        }
-    }
+pub(super) struct RateLimits {
+    context: Arc<Context>,
+    /// `None` turns all of these limits off.
+    rates: Option<CreateRates>,
+    limiter: Limiter,
+    screen: Arc<Screen>,
 }
 
-impl Links {
-    pub(super) async fn take_tokens(&self, author: &Author, links: u32) -> Result<()> {
-        let Some(rates) = self.node.config.create_rates else { return Ok(()) };
+impl RateLimits {
+    pub fn new(wiring: &Wiring, screen: &Arc<Screen>) -> Self {
+        Self {
+            context: wiring.context.clone(),
+            rates: wiring.config.create_rates,
+            limiter: wiring.limiter(),
+            screen: screen.clone(),
+        }
+    }
+
+    pub async fn charge_creates(&self, author: &Author, links: u32) -> Result<()> {
+        let Some(rates) = self.rates else { return Ok(()) };
         let buckets = self.buckets_of(author, rates).await?;
-        let (limiter, now) = (&self.limiter, self.node.clock.now());
+        let (limiter, now) = (&self.limiter, self.context.now());
         let charged = match author {
             Author::User(member) if member.must_be_admin().is_err() => {
                 let light_use = limiter.bucket(("light", member.user), rates.total.divided_by(10));
@@ -72,17 +80,17 @@ impl Links {
         charged
     }
 
-    pub(super) async fn charge_import(&self, caller: &Caller, links: u64) -> Result<()> {
+    pub async fn charge_import(&self, caller: &Caller, links: u64) -> Result<()> {
         let buckets = self.buckets_of_import(caller).await?;
         if !buckets.is_empty() {
             let links = links.try_into().unwrap_or(u32::MAX);
-            self.limiter.buckets.debit(&buckets, links, self.node.clock.now()).await;
+            self.limiter.buckets.debit(&buckets, links, self.context.now()).await;
         }
         Ok(())
     }
 
     /// How long an import leaves its caller without a token, if the buckets were full before it.
-    pub(super) async fn wait_after_import(&self, caller: &Caller, links: u64) -> Result<Duration> {
+    pub async fn wait_after_import(&self, caller: &Caller, links: u64) -> Result<Duration> {
         let links = links.try_into().unwrap_or(u32::MAX);
         let wait = |bucket: &Bucket| bucket.rate.wait(bucket.rate.per_token() * links);
         Ok(self.buckets_of_import(caller).await?.iter().map(wait).max().unwrap_or_default())
@@ -90,35 +98,43 @@ impl Links {
 
     /// The server's bucket is spared, or one member's file would stop everybody for hours.
     async fn buckets_of_import(&self, caller: &Caller) -> Result<Vec<Bucket>> {
-        let rates = self.node.config.create_rates.filter(|_| caller.must_be_admin().is_err());
+        let rates = self.rates.filter(|_| caller.must_be_admin().is_err());
         let Some(rates) = rates else { return Ok(Vec::new()) };
         let buckets = self.buckets_of(&Author::User(*caller), rates).await?.into_iter();
         Ok(buckets.filter(|(limit, _)| *limit != Limit::Server).map(|(_, own)| own).collect())
     }
 
     /// An edit or a repeat makes no link, but may put questions to a service that bills for them.
-    pub(super) async fn take_recheck_tokens(&self, author: &Author, links: u32) -> Result<()> {
-        let rates = self.node.config.create_rates.filter(|_| self.screen.remote.is_configured());
+    pub async fn charge_rechecks(&self, author: &Author, links: u32) -> Result<()> {
+        let rates = self.rates.filter(|_| self.screen.remote.is_configured());
         let Some(rates) = rates else { return Ok(()) };
         let bucket = self.limiter.bucket(("recheck", author.owner()), rates.per_key);
-        self.limiter.charge(&[(Limit::Rechecks, bucket)], links, self.node.clock.now()).await
+        self.limiter.charge(&[(Limit::Rechecks, bucket)], links, self.context.now()).await
     }
 
     /// An edit rewrites the link, and its history keeps the old and the new values for good.
-    pub(super) async fn take_edit_tokens(
+    pub async fn charge_edit(
         &self,
         caller: &Caller,
         old: &LinkSettings,
         new: &LinkSettings,
     ) -> Result<()> {
-        let Some(rates) = self.node.config.create_rates.filter(|_| old != new) else {
+        let Some(rates) = self.rates.filter(|_| old != new) else {
             return Ok(());
         };
         let bucket = self.limiter.bucket(("edits", caller.user), rates.edits());
         let cost = (old.bytes() + new.bytes()).div_ceil(BYTES_PER_EDIT_TOKEN) as u32;
         let limits = [(Limit::Edits, bucket)];
-        let charged = self.limiter.charge(&limits, cost, self.node.clock.now()).await;
-        charged.inspect_err(|_| _ = self.node.metrics.shed.edit_rate.inc())
+        let charged = self.limiter.charge(&limits, cost, self.context.now()).await;
+        charged.inspect_err(|_| _ = self.context.metrics.shed.edit_rate.inc())
+    }
+
+    pub async fn charge_password(&self, author: &Author) -> Result<()> {
+        if self.rates.is_none() {
+            return Ok(());
+        }
+        let bucket = self.limiter.bucket(("passwords", author.owner()), PASSWORDS_PER_ACCOUNT);
+        self.limiter.charge(&[(Limit::Passwords, bucket)], 1, self.context.now()).await
     }
 
     /// The server's bucket comes first.
@@ -154,16 +170,5 @@ impl Links {
             }
         }
         Ok(buckets)
-    }
-
-    /// Whose idempotency keys these are.
-    pub(super) fn scope_of(&self, author: &Author) -> UserId {
-        match *author {
-            Author::User(caller) => caller.user,
-            Author::Anonymous(address) => {
-                let hash = self.node.stored_pseudonym(reach::subscriber(address), "idempotency");
-                UserId::from_bytes(u128::from(hash).to_be_bytes())
-            }
-        }
     }
 }

@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 #[derive(Default)]
-pub(super) struct Writes(Mutex<Generations>);
+pub(crate) struct WriteTracker(Mutex<Generations>);
 
 #[derive(Default)]
 struct Generations {
@@ -14,10 +14,10 @@ struct Generations {
 }
 
 /// Held for as long as a write is under way.
-pub(crate) type Writing = watch::Receiver<()>;
+pub(crate) type WriteGuard = watch::Receiver<()>;
 
-impl Writes {
-    pub fn begin(&self) -> Writing {
+impl WriteTracker {
+    pub fn begin(&self) -> WriteGuard {
         self.0.lock().current.subscribe()
     }
 

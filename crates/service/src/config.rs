@@ -1,0 +1,35 @@
+//! The settings that the use cases need.
+
+use std::{sync::Arc, time::Duration};
+
+use hopwell_core::{PublicUrl, mint::LengthPolicy, ports::Places};
+
+use crate::{backups::BackupConfig, edge::EdgeConfig, links::CreateRates, safety::SafetyConfig};
+
+#[derive(Clone)]
+pub struct Config {
+    pub public_url: PublicUrl,
+    pub code_length: LengthPolicy,
+    pub default_ttl: Option<Duration>,
+    /// `None` keeps expired links for ever.
+    pub expired_retention: Option<Duration>,
+    /// `None` lifts every limit on creating links.
+    pub create_rates: Option<CreateRates>,
+    pub anonymous: bool,
+    pub anonymous_aliases: bool,
+    pub scanner_defence: bool,
+    pub safety: SafetyConfig,
+    pub backups: Option<BackupConfig>,
+    /// In full, for the commands that administrators are shown.
+    pub data_dir: String,
+    pub cache_bytes: u64,
+    pub edge: EdgeConfig,
+    /// `None` keeps clicks for ever.
+    pub click_retention: Option<Duration>,
+    pub spool_bytes: u64,
+    /// How long a redirect waits for the link store.
+    pub store_timeout: Duration,
+    pub places: Option<Arc<dyn Places>>,
+    /// Whether a click may arrive with its country already known.
+    pub countries_from_proxy: bool,
+}

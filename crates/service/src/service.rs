@@ -1,0 +1,160 @@
+//! Starts and stops one node's features.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use hopwell_core::{Link, PublicUrl, ports::Ports, time::Clock};
+use jiff::Timestamp;
+use prometheus_client::registry::Registry;
+
+use crate::{
+    Config, Context, PlaceSource, Result, Shed, Wiring,
+    accounts::Accounts,
+    backups::Backups,
+    clicks::Clicks,
+    cluster::Cluster,
+    domains::Domains,
+    edge::Edges,
+    forms::Forms,
+    links::{Importer, Links, Sweeper},
+    moderation::Moderator,
+    reports::Reports,
+    resolve::{Resolver, Scanners},
+    safety::Screen,
+    transfer::{self, TransferState},
+    visitor_keys,
+    visits::Visits,
+};
+
+/// After this long a node takes traffic, even if its cache is only partly loaded.
+const MAX_WARM_UP: Duration = Duration::from_secs(1);
+
+/// One node's use cases and its background work.
+pub struct Service {
+    pub accounts: Arc<Accounts>,
+    pub domains: Arc<Domains>,
+    pub backups: Arc<Backups>,
+    pub forms: Forms,
+    pub links: Arc<Links>,
+    pub importer: Arc<Importer>,
+    pub moderator: Arc<Moderator>,
+    pub reports: Reports,
+    pub resolver: Arc<Resolver>,
+    pub visits: Visits,
+    pub clicks: Arc<Clicks>,
+    pub edges: Edges,
+    pub(crate) cluster: Arc<Cluster>,
+    config: Config,
+    context: Arc<Context>,
+    transfer: Arc<TransferState>,
+    ready: AtomicBool,
+}
+
+impl Service {
+    pub async fn start(
+        config: Config,
+        ports: Ports,
+        clock: Arc<dyn Clock>,
+        registry: &mut Registry,
+    ) -> Result<Arc<Self>> {
+        let wiring = Wiring::load(config, ports, clock, registry).await?;
+        let scanners = Scanners::new(&wiring);
+        let resolver = Resolver::start(&wiring, &scanners).await?;
+        let cached = resolver.clone();
+        transfer::start_watching(&wiring, move || cached.empty_cache());
+        wiring.erasure_clock.start();
+        visitor_keys::start(&wiring).await;
+        let clicks = Clicks::start(&wiring, &scanners).await;
+        let accounts = Accounts::start(&wiring);
+        let screen = Screen::start(&wiring);
+        let links = Links::start(&wiring, &accounts, &resolver, &clicks, &screen);
+        Sweeper::start(&wiring, &links);
+        let service = Arc::new(Self {
+            backups: Backups::start(&wiring, &accounts),
+            moderator: Moderator::start(&wiring, &accounts, &links, &screen),
+            domains: Domains::start(&wiring, &accounts),
+            forms: Forms::start(&wiring),
+            visits: Visits::new(&wiring, &accounts, &resolver),
+            edges: Edges::new(&wiring, &resolver, &clicks),
+            importer: Importer::new(&wiring, &links),
+            reports: Reports::new(&wiring, &links),
+            accounts,
+            links,
+            resolver,
+            clicks,
+            cluster: wiring.cluster,
+            config: wiring.config,
+            context: wiring.context,
+            transfer: wiring.transfer,
+            ready: AtomicBool::new(false),
+        });
+        service.cluster.start();
+        service.context.background.until_stopped(service.clone().warm_up());
+        Ok(service)
+    }
+
+    async fn warm_up(self: Arc<Self>) {
+        let mut prewarming = std::pin::pin!(self.resolver.prewarm());
+        let finished = tokio::time::timeout(MAX_WARM_UP, &mut prewarming).await.is_ok();
+        self.ready.store(true, Ordering::Relaxed);
+        if !finished {
+            prewarming.await;
+        }
+    }
+
+    /// Whether the node should get redirect traffic. It stays ready during an outage of storage,
+    /// because cached links still work.
+    pub fn is_ready(&self) -> bool {
+        self.ready.load(Ordering::Relaxed) && !self.has_moved()
+    }
+
+    /// Whether `hopwell admin copy` has transferred the links to another store.
+    pub fn has_moved(&self) -> bool {
+        self.transfer.is_transferred()
+    }
+
+    /// Returns when an expired link is erased with its clicks, or `None` if it is kept for ever.
+    pub fn retained_until(&self, link: &Link) -> Option<Timestamp> {
+        self.links.retained_until(link)
+    }
+
+    /// The web layer counts its own load shedding here too, so that operators watch one metric.
+    pub fn shed(&self) -> &Shed {
+        &self.context.metrics.shed
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.context.now()
+    }
+
+    /// Returns the expiry that a link gets if it is created now without one.
+    pub fn default_expiry(&self) -> Option<Timestamp> {
+        self.links.default_expiry(self.now())
+    }
+
+    pub fn allows_anonymous(&self) -> bool {
+        self.config.anonymous
+    }
+
+    pub fn allows_anonymous_aliases(&self) -> bool {
+        self.config.anonymous_aliases
+    }
+
+    pub fn public_url(&self) -> &PublicUrl {
+        &self.config.public_url
+    }
+
+    pub fn place_source(&self) -> PlaceSource {
+        PlaceSource::of(&self.config)
+    }
+
+    /// Finishes the writes that have begun and stores the clicks that are queued.
+    pub async fn stop(&self) {
+        self.context.background.stop().await;
+    }
+}

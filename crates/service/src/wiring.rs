@@ -1,0 +1,74 @@
+//! The parts from which the features are built at startup.
+
+use std::sync::Arc;
+
+use hopwell_core::{mint::Codebook, ports::Ports, time::Clock};
+use prometheus_client::registry::Registry;
+use siphasher::sip::SipHasher13;
+
+use crate::{
+    Config, Context, Result, background::Background, cluster::Cluster, damage::DamageLog,
+    domains::DomainTable, erasure_clock::ErasureClock, limits::Limiter, metrics::Metrics,
+    mint::Keyspace, random, sharing::Sharing, transfer::TransferState, visitor_keys::VisitorKeys,
+};
+
+/// A feature's constructor borrows this, and clones only the parts that the feature uses. It is
+/// dropped when startup ends, so a feature's fields list all that the feature can reach.
+pub(crate) struct Wiring {
+    pub config: Config,
+    pub ports: Ports,
+    pub context: Arc<Context>,
+    pub cluster: Arc<Cluster>,
+    pub sharing: Option<Arc<Sharing>>,
+    pub erasure_clock: Arc<ErasureClock>,
+    pub transfer: Arc<TransferState>,
+    pub visitor_keys: Arc<VisitorKeys>,
+    pub domains: Arc<DomainTable>,
+    pub keyspace: Arc<Keyspace>,
+    pub damage: Arc<DamageLog>,
+}
+
+impl Wiring {
+    /// Reads the secrets and the domains. It starts no background task.
+    pub async fn load(
+        config: Config,
+        ports: Ports,
+        clock: Arc<dyn Clock>,
+        registry: &mut Registry,
+    ) -> Result<Self> {
+        let code_key = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
+        let hash_key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
+        let context = Arc::new(Context {
+            clock,
+            metrics: Metrics::register(registry),
+            background: Background::default(),
+            keyed_hasher: SipHasher13::new_with_key(&hash_key),
+        });
+        let share = |cache| Sharing::new(cache, context.metrics.cluster.shared_errors.clone());
+        Ok(Self {
+            cluster: Arc::new(Cluster::new(&context, &ports)),
+            sharing: ports.shared_cache.clone().map(share),
+            erasure_clock: Arc::new(ErasureClock::new(&context, ports.directory.clone())),
+            transfer: Arc::default(),
+            visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
+            domains: Arc::new(DomainTable::new(
+                ports.directory.sites().await?,
+                config.public_url.clone(),
+            )?),
+            keyspace: Arc::new(Keyspace {
+                codebook: Codebook::new(code_key),
+                length: config.code_length,
+            }),
+            damage: Arc::new(DamageLog::new(context.metrics.damaged_links.clone())),
+            config,
+            ports,
+            context,
+        })
+    }
+
+    /// Returns a new rate limiter, which uses the shared cache if there is one.
+    pub fn limiter(&self) -> Limiter {
+        Limiter::local(self.context.keyed_hasher, self.context.metrics.shed.rate_bucket.clone())
+            .shared_through(self.sharing.clone())
+    }
+}
