@@ -11,15 +11,12 @@ mod change_feed;
 mod click_bus;
 mod directory;
 mod edge;
-mod forms;
 mod id_coordinator;
 mod link_store;
-mod moderation;
 mod places;
 mod records;
 mod shared_cache;
 mod spool;
-mod teamwork;
 mod threats;
 
 use std::{fmt::Display, sync::Arc};
@@ -30,19 +27,16 @@ pub use backups::{Backup, BackupKind, BackupStore};
 pub use buckets::{Bucket, Buckets, Shortage};
 pub use change_feed::{ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision};
 pub use click_bus::{ClickReader, Delivery, ReaderGroup};
-pub use directory::{Acceptance, Directory, Issuance, Logins, Retirement, VisitorKey};
+pub use directory::*;
 pub use edge::{Edge, EdgeCopy, EdgeError};
-pub use forms::{FormContent, FormId, SentForm, SentForms};
 pub use id_coordinator::IdCoordinator;
 pub use link_store::{
     Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation,
 };
-pub use moderation::{Moderation, ReportLimits};
 pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
 pub use shared_cache::{Draw, SharedCache};
 pub use spool::{AnalyticsTask, Spool, Spooled};
-pub use teamwork::{Generations, Purge, Teamwork};
 pub use threats::{Advisor, Feed, FeedReading, SkippedLines, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.

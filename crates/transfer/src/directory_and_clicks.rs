@@ -1,6 +1,5 @@
 //! What goes with the links from SQLite to PostgreSQL: the directory, the ids and the clicks.
 
-mod cells;
 mod directory;
 mod tables;
 

@@ -1,149 +1,141 @@
-mod forms;
-mod keys;
-mod logins;
-mod moderation;
-mod reports;
-mod sites;
-mod strikes;
-mod teamwork;
-mod users;
-mod visitor_keys;
+//! Runs the directory's statements on PostgreSQL.
 
-use std::sync::Arc;
+use std::{error::Error, pin::pin, sync::Arc};
 
-use crate::pool::{Columns, Transaction};
 use async_trait::async_trait;
-use hopwell_core::{
-    ApiKey, Domain, DomainSettings, Email, KeyHash, KeyId, Role, User, UserId,
-    ports::{Directory, Issuance, Retirement, StoreResult, VisitorKey, Write},
+use bytes::BytesMut;
+use futures_util::{TryStreamExt, future::try_join_all};
+use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_directory::{Driver, Lane, Outcome, Output, Row, Statement, Value};
+use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
+
+use crate::{
+    database::Database,
+    pool::{Connection, Pool},
 };
 
-use crate::{columns::bigint, database::Database};
+pub(crate) struct PostgresDriver(pub Arc<Database>);
 
-pub(crate) struct PostgresDirectory(pub Arc<Database>);
-
-impl PostgresDirectory {
-    /// A transaction that has users, keys, sessions, invitations and strikes to itself, on all
-    /// nodes. Their rules span many rows, and their writes are too few to need a finer lock.
-    async fn accounts(&self) -> StoreResult<Transaction> {
-        let transaction = self.0.writes.begin().await?;
-        transaction.lock("accounts").await?;
-        Ok(transaction)
+impl PostgresDriver {
+    fn pool(&self, lane: Lane) -> &Pool {
+        match lane {
+            Lane::Lookup => &self.0.lookups,
+            Lane::Poll => &self.0.polls,
+            Lane::Write => &self.0.writes,
+            Lane::Bulk => &self.0.bulk,
+        }
     }
-}
-
-async fn commit<T>(outcome: T, transaction: Transaction) -> StoreResult<T> {
-    transaction.commit().await.map(|()| outcome)
 }
 
 #[async_trait]
-impl Directory for PostgresDirectory {
-    async fn secret(&self, name: &str, candidate: [u8; 16]) -> StoreResult<[u8; 16]> {
-        let select = "SELECT value FROM secrets WHERE name = $1";
-        // Looking first lets a server start, and redirect, while writes are failing.
-        if let Some(row) = self.0.lookups.query_opt(select, &[&name]).await? {
-            return row.bytes(0);
+impl Driver for PostgresDriver {
+    async fn read(&self, lane: Lane, query: Statement) -> StoreResult<Vec<Row>> {
+        Ok(run(&self.pool(lane).get().await?, &[query]).await?.rows)
+    }
+
+    async fn write(
+        &self,
+        lane: Lane,
+        lock: Option<&'static str>,
+        steps: Vec<Statement>,
+    ) -> StoreResult<Outcome> {
+        // A single statement is atomic without the two round trips of a transaction.
+        if lock.is_none() && steps.len() == 1 {
+            return run_steps(&self.pool(lane).get().await?, &steps).await;
         }
-        let connection = self.0.writes.get().await?;
-        let adopt = "INSERT INTO secrets VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        connection.execute(adopt, &[&name, &&candidate[..]]).await?;
-        connection.query_one(select, &[&name]).await?.bytes(0)
+        let transaction = self.pool(lane).begin().await?;
+        if let Some(lock) = lock {
+            transaction.lock(lock).await?;
+        }
+        let outcome = run_steps(&transaction, &steps).await?;
+        if matches!(outcome, Outcome::Committed(_)) {
+            transaction.commit().await?;
+        }
+        Ok(outcome)
     }
 
-    async fn visitor_keys(&self, candidates: Vec<VisitorKey>) -> StoreResult<Vec<VisitorKey>> {
-        visitor_keys::keep_only(&self.0.writes, &candidates).await
+    /// A deleted row stays in its table's file until the file is rewritten.
+    async fn scrub(&self, table: &'static str) -> StoreResult<()> {
+        self.0.writes.get().await?.batch(&format!("VACUUM (FULL, SKIP_LOCKED) {table}")).await
+    }
+}
+
+async fn run_steps(db: &Connection, steps: &[Statement]) -> StoreResult<Outcome> {
+    let (mut output, mut done) = (Output::default(), 0);
+    for up_to_guard in steps.split_inclusive(|step| step.is_guard) {
+        output = run(db, up_to_guard).await?;
+        done += up_to_guard.len();
+        if steps[done - 1].is_guard && output.count == 0 {
+            return Ok(Outcome::RolledBack(done - 1));
+        }
+    }
+    Ok(Outcome::Committed(output))
+}
+
+/// Sends the statements in one round trip, and returns the output of the last.
+async fn run(db: &Connection, statements: &[Statement]) -> StoreResult<Output> {
+    let (client, mut prepared) = (db.client()?, Vec::new());
+    for statement in statements {
+        prepared.push(db.watch(client.prepare_cached(statement.for_postgres())).await?);
+    }
+    // The driver sends a prepared query when it is first polled, and these are polled in order.
+    let queries = statements.iter().zip(&prepared).map(async |(statement, prepared)| {
+        let params = statement.params.iter().map(PostgresValue);
+        let mut stream = pin!(client.query_raw(prepared, params).await?);
+        let rows: Vec<_> = stream.as_mut().try_collect().await?;
+        Ok((stream.rows_affected().unwrap_or_default(), rows))
+    });
+    let (count, rows) =
+        db.watch(try_join_all(Vec::from_iter(queries))).await?.pop().unwrap_or_default();
+    let rows = rows.iter().map(directory_row).collect::<Result<_, _>>();
+    Ok(Output { count, rows: rows.map_err(|error| StoreError::Damaged(error.to_string()))? })
+}
+
+pub fn directory_row(row: &tokio_postgres::Row) -> Result<Row, tokio_postgres::Error> {
+    (0..row.len()).map(|column| row.try_get(column).map(|PostgresValue(value)| value)).collect()
+}
+
+/// Converts a value to and from the type that PostgreSQL expects or sends.
+#[derive(Debug)]
+pub struct PostgresValue<V>(pub V);
+
+type Conversion<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+impl ToSql for PostgresValue<&Value> {
+    fn to_sql(&self, kind: &Type, out: &mut BytesMut) -> Conversion<IsNull> {
+        match (self.0, kind) {
+            (Value::Null, _) => Ok(IsNull::Yes),
+            (Value::Integer(number), &Type::BOOL) => (*number != 0).to_sql(kind, out),
+            (Value::Integer(number), &Type::INT4) => i32::try_from(*number)?.to_sql(kind, out),
+            (Value::Integer(number), _) => number.to_sql_checked(kind, out),
+            (Value::Text(text), _) => text.to_sql_checked(kind, out),
+            (Value::Bytes(bytes), _) => bytes.to_sql_checked(kind, out),
+        }
     }
 
-    async fn issuance(&self) -> StoreResult<Option<Issuance>> {
-        let sql = "SELECT floor, shortest_length FROM issuance";
-        let Some(row) = self.0.lookups.query_opt(sql, &[]).await? else { return Ok(None) };
-        Ok(Some(Issuance { floor: row.number(0)?, shortest_length: row.number(1)? }))
+    fn accepts(_: &Type) -> bool {
+        true
     }
 
-    async fn record_issuance(&self, first: u64, issuance: Issuance) -> StoreResult<Write> {
-        let sql = r#"INSERT INTO issuance VALUES (1, $1, $2) ON CONFLICT ("only") DO UPDATE
-                     SET floor = $1, shortest_length = least(issuance.shortest_length, $2)
-                     WHERE issuance.floor <= $3"#;
-        let (floor, length) = (bigint(issuance.floor)?, i64::from(issuance.shortest_length));
-        let changed = self.0.writes.execute(sql, &[&floor, &length, &bigint(first)?]).await?;
-        Ok(Write::applied_if(changed == 1))
+    to_sql_checked!();
+}
+
+impl FromSql<'_> for PostgresValue<Value> {
+    fn from_sql(kind: &Type, raw: &[u8]) -> Conversion<Self> {
+        Ok(Self(match *kind {
+            Type::BOOL => Value::Integer(bool::from_sql(kind, raw)?.into()),
+            Type::INT4 => Value::Integer(i32::from_sql(kind, raw)?.into()),
+            Type::INT8 => Value::Integer(i64::from_sql(kind, raw)?),
+            Type::TEXT => Value::Text(String::from_sql(kind, raw)?),
+            _ => Value::Bytes(raw.into()),
+        }))
     }
 
-    async fn add_first_user(&self, user: &User, key: &ApiKey) -> StoreResult<Write> {
-        let db = self.accounts().await?;
-        let is_first = !users::any(&db).await? && users::add(&db, user).await? == Write::Applied;
-        commit(if is_first { keys::put(&db, key).await? } else { Write::Conflict }, db).await
+    fn from_sql_null(_: &Type) -> Conversion<Self> {
+        Ok(Self(Value::Null))
     }
 
-    async fn add_user(&self, user: &User) -> StoreResult<Write> {
-        let db = self.accounts().await?;
-        commit(users::add(&db, user).await?, db).await
-    }
-
-    async fn user(&self, id: UserId) -> StoreResult<Option<User>> {
-        users::get(&self.0.lookups.get().await?, id).await
-    }
-
-    async fn users(&self) -> StoreResult<Vec<User>> {
-        // Not with the slow reads, since each node must learn of a suspension within a second.
-        users::oldest_first(&self.0.writes).await
-    }
-
-    async fn set_email(&self, id: UserId, email: &Email) -> StoreResult<Write> {
-        let db = self.accounts().await?;
-        commit(users::set_email(&db, id, email).await?, db).await
-    }
-
-    async fn set_role(&self, id: UserId, role: Role) -> StoreResult<Write> {
-        let db = self.accounts().await?;
-        commit(users::set_role(&db, id, role).await?, db).await
-    }
-
-    async fn retire_user(&self, id: UserId) -> StoreResult<Retirement> {
-        let db = self.accounts().await?;
-        commit(users::retire(&db, id).await?, db).await
-    }
-
-    async fn remove_user(&self, id: UserId) -> StoreResult<()> {
-        let db = self.accounts().await?;
-        users::remove(&db, id).await?;
-        db.commit().await
-    }
-
-    async fn put_key(&self, key: &ApiKey) -> StoreResult<Write> {
-        let db = self.accounts().await?;
-        commit(keys::put(&db, key).await?, db).await
-    }
-
-    async fn key(&self, id: KeyId) -> StoreResult<Option<ApiKey>> {
-        keys::get(&self.0.lookups, id).await
-    }
-
-    async fn key_with_hash(&self, hash: KeyHash) -> StoreResult<Option<(ApiKey, User)>> {
-        keys::with_hash(&self.0.lookups, hash).await
-    }
-
-    async fn keys(&self, user: Option<UserId>) -> StoreResult<Vec<ApiKey>> {
-        keys::of(&self.0.bulk, user).await
-    }
-
-    async fn remove_key(&self, id: KeyId) -> StoreResult<()> {
-        keys::remove(&self.0.writes, id).await
-    }
-
-    async fn was_revoked(&self, hash: KeyHash) -> StoreResult<bool> {
-        keys::was_revoked(&self.0.lookups, hash).await
-    }
-
-    async fn sites(&self) -> StoreResult<Vec<DomainSettings>> {
-        sites::get_all(&self.0.polls).await
-    }
-
-    async fn put_site(&self, site: &DomainSettings) -> StoreResult<()> {
-        sites::put(&self.0.writes, site).await
-    }
-
-    async fn remove_site(&self, domain: &Domain) -> StoreResult<Write> {
-        sites::remove(&self.0.writes, domain).await.map(Write::applied_if)
+    fn accepts(kind: &Type) -> bool {
+        [Type::BOOL, Type::INT4, Type::INT8, Type::TEXT, Type::BYTEA].contains(kind)
     }
 }

@@ -7,7 +7,6 @@ mod columns;
 mod database;
 mod directory;
 mod feed;
-mod ids;
 mod links;
 pub mod pool;
 mod replicas;
@@ -17,7 +16,10 @@ use std::sync::Arc;
 
 use crate::pool::{Pool, PostgresUrl};
 use database::Database;
+use directory::PostgresDriver;
+pub use directory::{PostgresValue, directory_row};
 use hopwell_core::ports::{ChangeFeed, Directory, IdCoordinator, LinkStore, Records, StoreResult};
+use hopwell_directory::SqlDirectory;
 
 /// One database. Its clones, and the ports that it gives, share their connections.
 #[derive(Clone)]
@@ -43,11 +45,11 @@ impl Postgres {
     }
 
     pub fn directory(&self) -> Arc<dyn Directory> {
-        Arc::new(directory::PostgresDirectory(self.0.clone()))
+        Arc::new(SqlDirectory::new(PostgresDriver(self.0.clone())))
     }
 
     pub fn ids(&self) -> Arc<dyn IdCoordinator> {
-        Arc::new(ids::PostgresIds(self.0.clone()))
+        Arc::new(SqlDirectory::new(PostgresDriver(self.0.clone())))
     }
 
     /// How many look-ups a replica has answered.

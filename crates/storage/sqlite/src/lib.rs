@@ -10,7 +10,6 @@ mod connection;
 mod data_dir;
 mod database;
 mod directory;
-mod ids;
 mod links;
 pub mod moving;
 mod readers;
@@ -23,6 +22,7 @@ use std::{fs::File, path::Path, sync::Arc};
 pub use analytics::ClicksFile;
 pub use data_dir::OpenError;
 use database::Database;
+pub use directory::directory_row;
 use hopwell_core::ports::{Directory, Ports, Spool, StoreError};
 use schema::{CLICKS, MAIN, SPOOL, Schema};
 
@@ -45,8 +45,8 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
         links: Arc::new(links::SqliteLinks(main.clone())),
         changes: None,
         shared_cache: None,
-        directory: Arc::new(directory::SqliteDirectory(main.clone())),
-        ids: Arc::new(ids::SqliteIds(main)),
+        directory: directory::open(main.clone()),
+        ids: directory::open(main),
         spool: Arc::new(spool::SqliteSpool(open_if_possible(dir, &SPOOL, &lock, |_| Ok(())))),
         click_sink: analytics.clone(),
         analytics,
@@ -108,7 +108,7 @@ fn open_if_possible(
 
 /// Opens the accounts of an existing data directory, whether or not a server is running on it.
 pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
-    Ok(Arc::new(directory::SqliteDirectory(open_beside_server(dir)?)))
+    Ok(directory::open(open_beside_server(dir)?))
 }
 
 fn open_beside_server(dir: &Path) -> Result<Arc<Database>, OpenError> {

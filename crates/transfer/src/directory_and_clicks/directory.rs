@@ -8,32 +8,35 @@ use std::{
 
 use futures_util::{TryStreamExt, future::try_join_all};
 use hopwell_core::ports::{StoreError, StoreResult};
-use hopwell_postgres::pool::{Pool, Transaction};
+use hopwell_directory::Value;
+use hopwell_postgres::{
+    PostgresValue,
+    pool::{Pool, Transaction},
+};
 use hopwell_sqlite::moving::{Source, store_error};
 use rusqlite::Connection;
 use tokio::task::spawn_blocking;
 
-use super::{
-    cells::{self, Cell},
-    tables::{TABLES, Table},
-};
+use super::tables::{self, Table};
 use crate::{Checksum, MoveError, Result};
 
 const DEADLINE: Duration = Duration::from_secs(300);
 const PAGE_ROWS: usize = 1_000;
 const PAGE_BYTES: usize = 4 << 20;
 
-/// From one snapshot, in one transaction, and verified before that is committed.
+type Rows = Vec<Vec<Value>>;
+
+/// Copies one snapshot in one transaction, and verifies it before the commit.
 pub(super) async fn copy(from: &Source, to: &Pool) -> Result<()> {
     let snapshot = Snapshot(Arc::new(Mutex::new(from.snapshot()?)));
     let transaction = to.with_deadline(DEADLINE).begin().await?;
-    for table in &TABLES {
+    for table in &snapshot.read(tables::of_directory).await? {
         let expected = snapshot.checksum(table).await?;
         if checksum(&transaction, table).await? == expected {
             continue;
         }
-        // The tables that this empties too come later, and will then differ.
-        transaction.batch(&format!("TRUNCATE {} CASCADE", table.name)).await?;
+        // This also empties the tables that refer to this one. They come later, and will differ.
+        transaction.batch(&format!(r#"TRUNCATE "{}" CASCADE"#, table.name)).await?;
         let mut after = i64::MIN;
         while let Some(rows) = snapshot.page(table, &mut after).await? {
             insert(&transaction, table, &rows).await?;
@@ -45,57 +48,71 @@ pub(super) async fn copy(from: &Source, to: &Pool) -> Result<()> {
     Ok(transaction.commit().await?)
 }
 
-async fn insert(to: &Transaction, table: &Table, rows: &[Vec<Cell>]) -> StoreResult<()> {
-    let values = table.list(|place, _, kind| format!("${}::{}", place + 1, kind.postgres_type()));
-    let sql = format!("INSERT INTO {} ({}) VALUES ({values})", table.name, table.names());
-    let params: Vec<Vec<_>> =
-        rows.iter().map(|row| row.iter().map(Cell::as_param).collect()).collect();
-    let Some((first, others)) = params.split_first() else { return Ok(()) };
-    // The first prepares the statement. The others are sent in order, which numbers the strikes.
-    to.execute(&sql, first).await?;
-    try_join_all(others.iter().map(|params| to.execute(&sql, params))).await.map(drop)
+async fn insert(to: &Transaction, table: &Table, rows: &Rows) -> StoreResult<()> {
+    let Table { name, columns, width } = table;
+    let values = Vec::from_iter((1..=*width).map(|number| format!("${number}"))).join(", ");
+    let (client, sql) =
+        (to.client()?, format!(r#"INSERT INTO "{name}" ({columns}) VALUES ({values})"#));
+    let insert = to.watch(client.prepare_cached(&sql)).await?;
+    // The rows are sent in order, so PostgreSQL numbers the strikes as SQLite did.
+    let inserts = rows.iter().map(|row| client.execute_raw(&insert, row.iter().map(PostgresValue)));
+    to.watch(try_join_all(Vec::from_iter(inserts))).await.map(drop)
 }
 
 async fn checksum(of: &Transaction, table: &Table) -> StoreResult<Checksum> {
-    let columns = table.list(|_, name, kind| format!(r#""{name}"::{}"#, kind.postgres_type()));
-    let (client, sql) = (of.client()?, format!("SELECT {columns} FROM {}", table.name));
+    let sql = format!(r#"SELECT {} FROM "{}""#, table.columns, table.name);
     let mut checksum = Checksum::default();
     let mut add =
-        |row| cells::from_postgres(table, &row).map(|row| cells::add_to(&mut checksum, &row));
-    let rows = of.watch(client.query_raw(&sql, [0_i32; 0])).await?;
+        |row| hopwell_postgres::directory_row(&row).map(|row| checksum.add(&encode(row.values())));
+    let rows = of.watch(of.client()?.query_raw(&sql, [0_i32; 0])).await?;
     of.watch(rows.try_for_each(|row| ready(add(row)))).await?;
     Ok(checksum)
+}
+
+/// Gives different rows different bytes.
+fn encode(row: &[Value]) -> Vec<u8> {
+    let with_length = |bytes: &[u8]| [&[2][..], &bytes.len().to_be_bytes(), bytes].concat();
+    let encode = |value: &Value| match value {
+        Value::Null => vec![0],
+        Value::Integer(number) => [&[1][..], &number.to_be_bytes()].concat(),
+        Value::Text(text) => with_length(text.as_bytes()),
+        Value::Bytes(bytes) => with_length(bytes),
+    };
+    Vec::from_iter(row.iter().map(encode)).concat()
 }
 
 struct Snapshot(Arc<Mutex<Connection>>);
 
 impl Snapshot {
-    async fn checksum(&self, table: &'static Table) -> StoreResult<Checksum> {
+    async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        let db = self.0.clone();
+        let read = move || work(&db.lock().unwrap_or_else(PoisonError::into_inner));
+        spawn_blocking(read).await.map_err(StoreError::unavailable)?.map_err(store_error)
+    }
+
+    async fn checksum(&self, table: &Table) -> StoreResult<Checksum> {
         let (mut checksum, mut after) = (Checksum::default(), i64::MIN);
         while let Some(rows) = self.page(table, &mut after).await? {
-            rows.iter().for_each(|row| cells::add_to(&mut checksum, row));
+            rows.iter().for_each(|row| checksum.add(&encode(row)));
         }
         Ok(checksum)
     }
 
-    /// The rows after a rowid, which it moves on.
-    async fn page(
-        &self,
-        table: &'static Table,
-        after: &mut i64,
-    ) -> StoreResult<Option<Vec<Vec<Cell>>>> {
-        let (db, from) = (self.0.clone(), *after);
-        let read = move || page(&db.lock().unwrap_or_else(PoisonError::into_inner), table, from);
-        let page = spawn_blocking(read).await.map_err(StoreError::unavailable)?;
-        let (rows, last) = page.map_err(store_error)?;
+    /// Returns the rows that follow the rowid `after`, and advances `after` past them.
+    async fn page(&self, table: &Table, after: &mut i64) -> StoreResult<Option<Rows>> {
+        let (table, from) = (table.clone(), *after);
+        let (rows, last) = self.read(move |db| page(db, &table, from)).await?;
         *after = last;
         Ok((!rows.is_empty()).then_some(rows))
     }
 }
 
-fn page(db: &Connection, table: &Table, after: i64) -> rusqlite::Result<(Vec<Vec<Cell>>, i64)> {
-    let (names, name) = (table.names(), table.name);
-    let sql = format!("SELECT {names}, rowid FROM {name} WHERE rowid > ? ORDER BY rowid");
+fn page(db: &Connection, table: &Table, after: i64) -> rusqlite::Result<(Rows, i64)> {
+    let Table { name, columns, width } = table;
+    let sql = format!(r#"SELECT {columns}, rowid FROM "{name}" WHERE rowid > ? ORDER BY rowid"#);
     let mut select = db.prepare_cached(&sql)?;
     let mut found = select.query([after])?;
     let (mut rows, mut bytes, mut last) = (Vec::new(), 0, after);
@@ -103,10 +120,10 @@ fn page(db: &Connection, table: &Table, after: i64) -> rusqlite::Result<(Vec<Vec
         && bytes < PAGE_BYTES
         && let Some(row) = found.next()?
     {
-        let cells = cells::from_sqlite(table, row)?;
-        bytes += cells.iter().map(Cell::size).sum::<usize>();
-        last = row.get(cells.len())?;
-        rows.push(cells);
+        let values = hopwell_sqlite::directory_row(row)?.values()[..*width].to_vec();
+        bytes += encode(&values).len();
+        last = row.get(*width)?;
+        rows.push(values);
     }
     Ok((rows, last))
 }

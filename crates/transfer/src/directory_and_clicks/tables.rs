@@ -1,82 +1,41 @@
-//! The directory's tables, which have the same names and columns in SQLite and in PostgreSQL.
+//! The directory's tables, read from SQLite's schema, so that a new table is copied with no change
+//! here. Each has the same name and columns in PostgreSQL.
 
-use Kind::{Bytes, Flag, Number, Text};
+use rusqlite::{Connection, Result};
 
+/// These are copied through the `Records` port.
+const LINK_TABLES: [&str; 5] =
+    ["links", "link_tags", "link_marks", "link_history", "idempotency_records"];
+/// These hold the passing state of the running servers, so the target starts its own.
+const LEFT_BEHIND: [&str; 3] = ["leases", "editions", "sent_forms"];
+
+#[derive(Clone)]
 pub(super) struct Table {
-    pub name: &'static str,
-    pub columns: &'static [(&'static str, Kind)],
+    pub name: String,
+    /// The quoted names of the columns, with commas between.
+    pub columns: String,
+    pub width: usize,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Kind {
-    Bytes,
-    Text,
-    Number,
-    Flag,
+/// Returns each table after those that it refers to.
+pub(super) fn of_directory(db: &Connection) -> Result<Vec<Table>> {
+    let sql = r#"
+        WITH RECURSIVE tables (name, depth) AS (
+            SELECT name, 0 FROM sqlite_schema
+            WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'move_*'
+            UNION SELECT child.name, depth + 1
+            FROM tables, sqlite_schema AS child, pragma_foreign_key_list(child.name) AS key
+            WHERE key."table" = tables.name AND child.name <> tables.name AND depth < 20
+        )
+        SELECT t.name, group_concat('"' || c.name || '"', ', ' ORDER BY c.cid), count(*)
+        FROM (SELECT name, max(depth) AS depth FROM tables GROUP BY name) AS t,
+             pragma_table_info(t.name) AS c
+        GROUP BY t.name ORDER BY t.depth"#;
+    let mut select = db.prepare(sql)?;
+    let tables = select.query_map([], |row| {
+        Ok(Table { name: row.get(0)?, columns: row.get(1)?, width: row.get(2)? })
+    });
+    let mut tables = tables?.collect::<Result<Vec<_>>>()?;
+    tables.retain(|table| !LINK_TABLES.iter().chain(&LEFT_BEHIND).any(|name| table.name == *name));
+    Ok(tables)
 }
-
-const fn table(name: &'static str, columns: &'static [(&'static str, Kind)]) -> Table {
-    Table { name, columns }
-}
-
-/// Each comes after those that it refers to.
-#[rustfmt::skip]
-pub(super) const TABLES: [Table; 15] = [
-    table("secrets", &[("name", Text), ("value", Bytes)]),
-    table("high_water_mark", &[("only", Number), ("mark", Number)]),
-    table("issuance", &[("only", Number), ("floor", Number), ("shortest_length", Number)]),
-    table("sites", &[("domain", Text), ("home", Text), ("not_found", Text), ("retired", Flag)]),
-    table("users", &[
-        ("id", Bytes), ("email", Text), ("role", Text), ("created_at", Number), ("retired", Flag),
-        ("password", Text), ("suspended", Number),
-    ]),
-    table("sessions", &[("hash", Bytes), ("user", Bytes), ("expires_at", Number)]),
-    table("invitations", &[
-        ("hash", Bytes), ("user", Bytes), ("expires_at", Number), ("made_by", Bytes),
-    ]),
-    table("api_keys", &[
-        ("id", Bytes), ("user", Bytes), ("name", Text), ("hash", Bytes), ("read_only", Flag),
-        ("created_at", Number), ("issuers", Bytes),
-    ]),
-    table("revoked_keys", &[("hash", Bytes)]),
-    table("visitor_keys", &[("day", Number), ("value", Bytes)]),
-    table("strikes", &[("user", Bytes), ("offence", Text), ("subject", Text), ("at", Number)]),
-    table("blocklist", &[
-        ("id", Bytes), ("pattern", Text), ("note", Text), ("added_by", Bytes),
-        ("created_at", Number),
-    ]),
-    table("reports", &[
-        ("id", Bytes), ("domain", Text), ("code", Text), ("long_url", Text), ("owner", Bytes),
-        ("reason", Text), ("reporter", Number), ("created_at", Number),
-    ]),
-    table("checkpoints", &[("name", Text), ("bytes", Bytes)]),
-    table("purges", &[
-        ("id", Bytes), ("edge", Text), ("domain", Text), ("code", Text), ("due_at", Number),
-    ]),
-];
-
-impl Table {
-    /// Something for each column, with commas between.
-    pub fn list(&self, each: impl Fn(usize, &str, Kind) -> String) -> String {
-        let columns = self.columns.iter().enumerate();
-        columns.map(|(place, (name, kind))| each(place, name, *kind)).collect::<Vec<_>>().join(", ")
-    }
-
-    pub fn names(&self) -> String {
-        self.list(|_, name, _| format!(r#""{name}""#))
-    }
-}
-
-impl Kind {
-    pub fn postgres_type(self) -> &'static str {
-        match self {
-            Bytes => "bytea",
-            Text => "text",
-            Number => "bigint",
-            Flag => "boolean",
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests;

@@ -120,6 +120,28 @@ async fn the_directory_and_the_ids_arrive_as_they_are_at_the_end() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn tables_of_a_later_migration_are_copied_with_no_list_to_extend() {
+    let it = OneBox::with_links(1).await;
+    // The child is created first and sorts first, so only its foreign key gives the right order.
+    let on_sqlite = "CREATE TABLE members (team INTEGER REFERENCES teams, is_owner INTEGER) STRICT;
+                     CREATE TABLE teams (id INTEGER PRIMARY KEY, name TEXT, logo BLOB) STRICT;
+                     INSERT INTO teams VALUES (7, 'Sales', x'00ff'), (8, NULL, NULL);
+                     INSERT INTO members VALUES (7, TRUE), (8, FALSE)";
+    let source = hopwell_sqlite::moving::Source::open(it.dir.path()).unwrap();
+    source.write(|db| db.execute_batch(on_sqlite)).await.unwrap();
+    let on_postgres = "CREATE TABLE teams (id bigint PRIMARY KEY, name text, logo bytea);
+                       CREATE TABLE members (team bigint REFERENCES teams, is_owner boolean)";
+    let target = pool(&it.database);
+    target.get().await.unwrap().batch(on_postgres).await.unwrap();
+
+    it.copy().await.unwrap();
+    let copied = "SELECT string_agg(concat_ws(' ', id, name, logo, is_owner), ', ' ORDER BY id)
+                  FROM members JOIN teams ON id = team";
+    let copied: String = target.query_one(copied, &[]).await.unwrap().get(0);
+    assert_eq!(copied, r"7 Sales \x00ff t, 8 f");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn nothing_is_lost_that_was_acknowledged_during_the_move() {
     let it = OneBox::with_links(1_200).await;
     let writers = ["A", "B"].map(|name| traffic::start(it.server.links.clone(), name, 1_200));

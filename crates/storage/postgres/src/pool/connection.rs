@@ -6,13 +6,14 @@ use std::{
 };
 
 use deadpool::managed::Object;
+use deadpool_postgres::ClientWrapper;
 use futures_util::future::try_join;
 use hopwell_core::ports::{StoreError, StoreResult};
 use tokio::{
     runtime::Handle,
     time::{Instant, timeout, timeout_at},
 };
-use tokio_postgres::{Client, Error, Row};
+use tokio_postgres::{Error, Row};
 
 use crate::pool::{
     Params,
@@ -48,7 +49,7 @@ impl Connection {
     }
 
     pub async fn query(&self, sql: &str, params: Params<'_>) -> StoreResult<Vec<Row>> {
-        let client = self.lent()?;
+        let client = self.client()?;
         self.watch(async { client.query(&client.prepare_cached(sql).await?, params).await }).await
     }
 
@@ -64,7 +65,7 @@ impl Connection {
 
     /// Returns the number of rows changed.
     pub async fn execute(&self, sql: &str, params: Params<'_>) -> StoreResult<u64> {
-        let client = self.lent()?;
+        let client = self.client()?;
         self.watch(async { client.execute(&client.prepare_cached(sql).await?, params).await }).await
     }
 
@@ -74,7 +75,7 @@ impl Connection {
         first: (&str, Params<'_>),
         second: (&str, Params<'_>),
     ) -> StoreResult<(Vec<Row>, Vec<Row>)> {
-        let client = self.lent()?;
+        let client = self.client()?;
         let both = self.watch(async {
             let one = client.prepare_cached(first.0).await?;
             let other = client.prepare_cached(second.0).await?;
@@ -87,12 +88,13 @@ impl Connection {
 
     /// Any number of statements without parameters. They are not kept prepared.
     pub async fn batch(&self, sql: &str) -> StoreResult<()> {
-        self.watch(self.lent()?.batch_execute(sql)).await
+        self.watch(self.client()?.batch_execute(sql)).await
     }
 
-    /// The driver's own client, for such as `COPY`. Use it only inside [`watch`](Self::watch).
-    pub fn client(&self) -> StoreResult<&Client> {
-        Ok(self.lent()?)
+    /// Returns the driver's own client. Use it only inside [`watch`](Self::watch).
+    pub fn client(&self) -> StoreResult<&ClientWrapper> {
+        let client = self.client.as_deref();
+        client.ok_or_else(|| StoreError::unavailable("the connection was given back"))
     }
 
     /// Runs a call to the driver under the deadline, and notes how it leaves the connection.
@@ -109,10 +111,6 @@ impl Connection {
             self.server_is_suspect.fetch_or(calls_for_reconnecting(&error), Relaxed);
             store_error(error)
         })
-    }
-
-    fn lent(&self) -> StoreResult<&Object<Connector>> {
-        self.client.as_ref().ok_or_else(|| StoreError::unavailable("the connection was given back"))
     }
 }
 

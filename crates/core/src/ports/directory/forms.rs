@@ -1,14 +1,14 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use super::{StoreResult, Write};
+use crate::ports::{StoreResult, Write};
 
-/// The part of the directory that remembers the dashboard's forms, so that a form which is sent
-/// twice is carried out once, whichever nodes get it.
+/// Remembers the dashboard's forms, so that a form which is sent twice is carried out once,
+/// whichever nodes get it.
 #[async_trait]
 pub trait SentForms: Send + Sync {
-    /// Adds a form with no content, unless its id is there. Of the sender's other forms it keeps
-    /// the `max - 1` that were sent last.
+    /// Adds a form with no content, and keeps the sender's `max - 1` other forms that were sent last.
+    /// Conflicts if the id is known.
     async fn claim_form(
         &self,
         id: FormId,

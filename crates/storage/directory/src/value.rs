@@ -1,0 +1,124 @@
+//! Converts our types to SQL values and back.
+
+use std::{time::Duration, vec};
+
+use hopwell_core::{
+    Code, Destination, Domain, Email, EntryId, Issuers, KeyHash, KeyId, Label, LinkKey, NodeId,
+    Offence, PasswordHash, Pattern, PurgeId, ReportId, Role, TokenHash, UserId,
+    ports::{StoreError, StoreResult},
+};
+use jiff::Timestamp;
+
+/// A boolean is the integer 0 or 1, as in SQLite.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Value {
+    Null,
+    Integer(i64),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+/// A row's values, which are read from left to right.
+pub struct Row(vec::IntoIter<Value>);
+
+impl FromIterator<Value> for Row {
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        Self(Vec::from_iter(values).into_iter())
+    }
+}
+
+impl Row {
+    pub fn values(&self) -> &[Value] {
+        self.0.as_slice()
+    }
+
+    pub(crate) fn take<T: FromValue>(&mut self) -> StoreResult<T> {
+        let value = self.0.next().and_then(T::from_value);
+        value.ok_or_else(|| StoreError::Damaged("a column of the directory is invalid".into()))
+    }
+
+    /// Reads two columns: the domain, and then the code.
+    pub(crate) fn take_link_key(&mut self) -> StoreResult<LinkKey> {
+        Ok(LinkKey { domain: self.take()?, code: self.take()? })
+    }
+}
+
+pub(crate) trait ToValue: Sync {
+    fn to_value(&self) -> Value;
+}
+
+pub(crate) trait FromValue: Sized {
+    /// Returns `None` if the value is of the wrong type or out of range.
+    fn from_value(value: Value) -> Option<Self>;
+}
+
+impl ToValue for str {
+    fn to_value(&self) -> Value {
+        Value::Text(self.into())
+    }
+}
+
+impl<T: ToValue + ?Sized> ToValue for &T {
+    fn to_value(&self) -> Value {
+        (**self).to_value()
+    }
+}
+
+impl<T: ToValue> ToValue for Option<T> {
+    fn to_value(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::to_value)
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        if value == Value::Null { Some(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
+/// Each line names the types, the kind of value that stores them, and the two conversions.
+macro_rules! stored_as {
+    ($($($type:ty),+ as $kind:ident: |$it:ident| $to:expr, |$value:ident| $from:expr;)*) => {$($(
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                let $it = self;
+                Value::$kind($to)
+            }
+        }
+
+        impl FromValue for $type {
+            fn from_value(value: Value) -> Option<Self> {
+                let Value::$kind($value) = value else { return None };
+                Some($from)
+            }
+        }
+    )+)*};
+}
+
+stored_as! {
+    bool as Integer: |it| (*it).into(), |number| number != 0;
+    u8, u16, u32, u64, usize as Integer: |it| clamped(*it), |number| number.try_into().ok()?;
+    Timestamp as Integer: |it| it.as_microsecond(), |number| Self::from_microsecond(number).ok()?;
+    Duration as Integer: |it| clamped(it.as_micros()), |n| Self::from_micros(n.try_into().ok()?);
+    Vec<u8> as Bytes: |it| it.clone(), |bytes| bytes;
+    [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
+    KeyHash, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
+    EntryId, KeyId, NodeId, PurgeId, ReportId, UserId as Bytes:
+        |it| it.to_bytes().into(), |bytes| Self::from_bytes(bytes.try_into().ok()?);
+    Issuers as Bytes: |it| it.to_stored(), |bytes| Self::from_stored(&bytes);
+    String as Text: |it| it.clone(), |text| text;
+    Destination, Email, Label as Text: |it| it.as_str().into(), |text| Self::from_stored(text);
+    Code as Text: |it| it.as_str().into(), |text| Self::from_stored(&text);
+    Domain as Text: |it| it.as_stored().into(), |text| Self::from_stored(&text);
+    Pattern as Text: |it| it.key().into(), |text| Self::from_stored(text);
+    PasswordHash as Text: |it| it.0.clone(), |text| Self(text);
+    Offence as Text: |it| it.name().into(), |text| *Self::ALL.iter().find(|it| it.name() == text)?;
+    Role as Text:
+        |it| if *it == Self::Admin { "admin" } else { "member" }.into(),
+        |text| if text == "admin" { Self::Admin } else { Self::Member };
+}
+
+/// A limit that is too large for SQL means no limit.
+fn clamped(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
