@@ -1,15 +1,15 @@
 //! From the settings to the ports. Without the cargo feature `cluster`, all are on SQLite.
 
-mod backup_place;
+mod backup_location;
 #[cfg(feature = "cluster")]
 mod cluster;
-mod link_store;
-pub mod location;
+mod link_store_note;
+pub mod location_note;
 #[cfg(not(feature = "cluster"))]
-mod one_box;
+mod single_node;
 
-pub use backup_place::BackupPlace;
+pub use backup_location::BackupLocation;
 #[cfg(feature = "cluster")]
 pub use cluster::*;
 #[cfg(not(feature = "cluster"))]
-pub use one_box::*;
+pub use single_node::*;

@@ -1,14 +1,14 @@
 //! `hopwell serve`.
 
+mod config;
 mod greeting;
 mod process;
 
-use std::{io, net::SocketAddr, path::Path, sync::Arc};
+use std::{io, net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
-use hopwell_core::ports::Places;
-use hopwell_service::{Config, Service, accounts::SetUp, backups::BackupConfig};
-use hopwell_web::{App, Limits};
+use hopwell_service::{Service, accounts::SetUp};
+use hopwell_web::{App, Limits, Proxies};
 pub use process::{start_logging, stop_signal};
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket, UdpSocket};
@@ -26,14 +26,15 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let settings = Settings::load(flags)?;
     start_logging(&settings);
     let stop = stop_signal().context("cannot handle signals")?;
-    let connections = process::allow_connections(settings.limits.connections);
+    let connections = process::allow_connections(settings.max_connections);
 
     let listener = bind(settings.listen)
         .with_context(|| format!("cannot listen on {} (the listen setting)", settings.listen))?;
     let address = listener.local_addr()?;
     let edge_log = bind_edge_log(&settings).await?;
-    let config = config(&settings, address)?;
-    backends::location::must_be_given(&settings)?;
+    let proxies = Proxies::new(settings.trusted_proxies.clone(), settings.country_header.clone());
+    let config = config::build(&settings, address, &proxies)?;
+    backends::location_note::must_be_given(&settings)?;
     let ports = backends::open(&settings).await?;
     let mut registry = Registry::with_prefix("hopwell");
     let service = Service::start(config, ports, Arc::new(SystemClock), &mut registry).await?;
@@ -50,7 +51,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
         }
         SetUp::Nothing => None,
     };
-    backends::location::remember(&settings);
+    backends::location_note::remember(&settings);
     // Redirects must start even while writes are failing.
     let set_up = service.accounts.set_up_invitation().await.unwrap_or_else(|error| {
         tracing::warn!(%error, "cannot make the dashboard's set-up link");
@@ -60,17 +61,12 @@ pub async fn run(flags: &Flags) -> Result<()> {
     greeting::log_warnings(&settings, connections);
     tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "started");
 
-    let app = App::new(
-        service.clone(),
-        registry,
-        Limits { connections, ..settings.limits },
-        settings.proxies.clone(),
-        settings.data_dir,
-    );
+    let limits = Limits { connections, client_timeout: settings.client_timeout };
+    let app = App::new(service.clone(), registry, limits, proxies.clone(), settings.data_dir);
     let served = CancellationToken::new();
     let receiving = edge_log.map(|socket| {
         let (service, stop) = (service.clone(), served.clone().cancelled_owned());
-        tokio::spawn(hopwell_web::receive_edge_log(socket, service, settings.proxies, stop))
+        tokio::spawn(hopwell_web::receive_edge_log(socket, service, proxies, stop))
     });
     hopwell_web::serve(listener, app, stop).await;
     served.cancel();
@@ -92,50 +88,10 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 
 async fn bind_edge_log(settings: &Settings) -> Result<Option<UdpSocket>> {
     let Some(address) = settings.edge_log_listen else { return Ok(None) };
-    let is_heard = !settings.proxies.trusted.is_empty();
-    ensure!(is_heard, "edge_log_listen hears only trusted_proxies; add nginx's address to those");
+    ensure!(
+        !settings.trusted_proxies.is_empty(),
+        "edge_log_listen hears only trusted_proxies; add nginx's address to those"
+    );
     let failure = || format!("cannot listen on {address} (the edge_log_listen setting)");
     UdpSocket::bind(address).await.map(Some).with_context(failure)
-}
-
-fn config(settings: &Settings, address: SocketAddr) -> Result<Config> {
-    let own_address = || format!("http://{address}").parse().context("set public_url");
-    if settings.backup_dir.is_some() {
-        settings.must_allow_backups()?;
-    }
-    Ok(Config {
-        public_url: settings.public_url.clone().map_or_else(own_address, Ok)?,
-        code_length: settings.code_length,
-        default_ttl: settings.default_ttl,
-        expired_retention: settings.expired_retention,
-        create_rates: settings.create_rates,
-        anonymous: settings.anonymous,
-        anonymous_aliases: settings.anonymous_aliases,
-        scanner_defence: settings.scanner_defence,
-        safety: settings.safety.clone(),
-        backups: backups(settings)?,
-        data_dir: settings.data_dir_in_full(),
-        cache_bytes: settings.cache_bytes,
-        edge: settings.edge.clone(),
-        click_retention: settings.click_retention,
-        spool_bytes: settings.spool_bytes,
-        store_timeout: settings.store_timeout,
-        places: settings.geoip.as_deref().map(open_places).transpose()?,
-        countries_from_proxy: settings.proxies.may_name_countries(),
-    })
-}
-
-fn backups(settings: &Settings) -> Result<Option<BackupConfig>> {
-    let Some(place) = &settings.backup_dir else { return Ok(None) };
-    Ok(Some(BackupConfig {
-        place: place.in_full(),
-        store: place.store(&settings.data_dir).context("bad backup_dir")?,
-        every: settings.backup_every,
-        keep: settings.backup_keep,
-    }))
-}
-
-fn open_places(path: &Path) -> Result<Arc<dyn Places>> {
-    hopwell_geoip::open(path)
-        .with_context(|| format!("cannot use {} (the geoip setting)", path.display()))
 }

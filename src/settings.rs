@@ -1,125 +1,194 @@
 //! The server's settings, read once and checked before anything is opened.
+//!
+//! Each setting is declared once, below. Its flag, variable, key in the file and `--help` entry
+//! follow from the declaration. A test compares `docs/reference/settings.md` with `--help`.
 
-mod engines;
-mod safety;
+mod declare;
+mod parsers;
 mod sources;
-mod table;
-mod values;
 
 use std::{
     net::SocketAddr,
     path::{self, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
-pub use engines::Engines;
-use hopwell_core::{KeySecret, PublicUrl, mint::LengthPolicy};
-use hopwell_service::{edge::EdgeConfig, links::CreateRates, safety::SafetyConfig};
-use hopwell_web::{Limits, Proxies};
+use declare::{Kind, Setting, settings};
+use hopwell_core::{
+    KeySecret, Pattern, PublicUrl, Rate,
+    mint::LengthPolicy,
+    ports::{Edge, Feed, ThreatService},
+};
+use ipnet::IpNet;
+use parsers::*;
+pub use parsers::{LogFormat, positive_duration};
+use reqwest::{Url, header::HeaderName};
 use sources::Sources;
 pub use sources::{Flags, warn_of_unknown_variables};
 use tracing::level_filters::LevelFilter;
-pub use values::positive_duration;
 
-use crate::backends::BackupPlace;
+use crate::backends::{
+    ArchiveUrl, BackupLocation, ClickHouseUrl, CoordinatorUrl, KafkaUrl, LinkStoreUrl, PostgresUrl,
+    ValkeyUrl,
+};
 
-pub struct Settings {
-    pub listen: SocketAddr,
-    pub public_url: Option<PublicUrl>,
-    pub data_dir: PathBuf,
-    pub admin_key: Option<KeySecret>,
-    pub code_length: LengthPolicy,
-    pub default_ttl: Option<Duration>,
-    pub expired_retention: Option<Duration>,
-    pub create_rates: Option<CreateRates>,
-    pub anonymous: bool,
-    pub anonymous_aliases: bool,
-    pub scanner_defence: bool,
-    pub safety: SafetyConfig,
-    pub cache_bytes: u64,
-    pub click_retention: Option<Duration>,
-    pub spool_bytes: u64,
-    pub backup_dir: Option<BackupPlace>,
-    pub backup_every: Option<Duration>,
-    pub backup_keep: usize,
-    pub engines: Engines,
-    pub edge: EdgeConfig,
-    pub edge_log_listen: Option<SocketAddr>,
-    pub store_timeout: Duration,
-    pub limits: Limits,
-    pub geoip: Option<PathBuf>,
-    pub proxies: Proxies,
-    pub log_level: LevelFilter,
-    pub log_format: LogFormat,
-}
+settings! {
+    /// The address and port to listen on
+    listen: SocketAddr = address, ADDRESS, default "127.0.0.1:8080";
+    /// The base of short links, with a path if need be; else http:// + listen
+    public_url: Option<PublicUrl> = parsed, URL;
+    /// Where links, accounts and clicks are kept
+    data_dir: PathBuf = parsed, DIR, default "hopwell-data";
+    /// An API key for the first administrator; else one is generated
+    admin_key: Option<KeySecret> = parsed, SECRET [Secret];
 
-#[derive(Clone, Copy)]
-pub enum LogFormat {
-    Text,
-    Json,
+    /// The length of the first generated codes, from 5 to 10
+    code_min_length: u8 = within(LengthPolicy::MIN_LENGTHS), N, default "7";
+    /// The share of a length to use before widening
+    code_max_density: f64 = within(LengthPolicy::DENSITIES), SHARE, default "0.000001";
+    /// The lifetime of a link that is given no expiry
+    default_ttl: Option<Duration> = or_off(positive_duration), DURATION, default "none";
+    /// How long an expired link and its clicks are kept
+    expired_retention: Option<Duration> = duration_or_forever, DURATION, default "forever";
+
+    /// How fast one API key may create links, or off
+    create_rate: Option<Rate> = or_off(parsed), RATE, default "600/min";
+    /// The same for the whole server; else ten keys' worth, 6000/min at least
+    total_create_rate: Option<Rate> = parsed, RATE;
+    /// Whether anybody may shorten a link without a key
+    anonymous: bool = switch, BOOL, default "false" [Switch];
+    /// Whether they may choose an alias
+    anonymous_aliases: bool = switch, BOOL, default "false" [Switch];
+    /// How fast one address may create links without a key
+    anonymous_rate: Rate = parsed, RATE, default "60/h";
+    /// Whether a network that guesses codes is turned away
+    scanner_defence: bool = switch, BOOL, default "true" [Switch];
+    /// Files or URLs of threat feeds
+    blocklist: Vec<Arc<dyn Feed>> = threat_feeds, FEEDS, default "none" [Secret, List];
+    /// How often a feed is downloaded
+    blocklist_refresh: Duration = positive_duration, DURATION, default "1h";
+    /// The only hosts, with their subdomains, that links may lead to
+    allowlist: Vec<Pattern> = list(host_pattern), HOSTS, default "none" [List];
+    /// A gateway to use in place of Google's own addresses
+    google_endpoint: Option<Url> = http_url, GATEWAY [Secret];
+    /// An API key for Google Safe Browsing
+    safe_browsing_key: Option<Arc<dyn ThreatService>> =
+        safe_browsing(&google_endpoint), SECRET [Secret];
+    /// How many requests a day that key may make
+    safe_browsing_quota: u32 = within(300..=u32::MAX), N, default "10000";
+    /// An API key for Google Web Risk
+    web_risk_key: Option<Arc<dyn ThreatService>> = web_risk(&google_endpoint), SECRET [Secret];
+    /// How long a create waits for Google
+    google_timeout: Duration = timeout, DURATION, default "1s";
+    /// How fast old links are checked with Google, or off
+    google_rescan_rate: Option<Rate> = or_off(parsed), RATE, default "100/h";
+    /// Whether a link waits in quarantine until Google answers
+    hold_unscanned: bool = switch, BOOL, default "false" [Switch];
+    /// How often old links are checked again
+    rescan_every: Duration = positive_duration, DURATION, default "24h";
+    /// How fast old links are checked against the blocklist
+    rescan_rate: Rate = parsed, RATE, default "2000/s";
+    /// How many reporters put a warning before an untrusted link, or off
+    reports_to_warn: Option<usize> = or_off(within(1..=100)), N, default "3";
+
+    /// Proxies whose X-Forwarded-For and country are believed
+    trusted_proxies: Vec<IpNet> = list(network), CIDRS, default "127.0.0.1, ::1" [List];
+    /// The header in which a trusted proxy names the country
+    country_header: Vec<HeaderName> = list(header_name), NAMES, default "none" [List];
+    /// An MMDB file that gives the places of clicks
+    geoip: Option<PathBuf> = or_off(parsed), FILE, default "none";
+
+    /// The most memory that cached links may take
+    cache_size: u64 = size, SIZE, default "128MB";
+    /// How long clicks are kept for reports
+    click_retention: Option<Duration> = retention, DURATION, default "forever";
+    /// The most disk that clicks may take while analytics is down
+    spool_size: u64 = size, SIZE, default "1GB";
+    /// A directory or s3://BUCKET/PREFIX for backups, or none; else backups in data_dir
+    backup_dir: Option<Option<BackupLocation>> = or_off(parsed), PLACE [Secret];
+    /// How often it takes one, or off
+    backup_every: Option<Duration> = or_off(positive_duration), DURATION, default "24h";
+    /// How many scheduled ones it keeps, and how many manual ones
+    backup_keep: usize = within(1..=10_000), N, default "7";
+
+    /// postgres://…, for all that is otherwise in data_dir
+    database: Option<PostgresUrl> = or_off(parsed), SERVER, default "none" [Secret];
+    /// Its streaming replicas, for redirects to read from
+    database_replicas: Vec<PostgresUrl> = urls(parsed), SERVERS, default "none" [Secret, List];
+    /// cassandra://HOST:PORT,…/KEYSPACE, for the links
+    link_store: Option<LinkStoreUrl> = or_off(parsed), SERVER, default "none" [Secret];
+    /// redis://…, for a cache and rate limits that nodes share
+    shared_cache: Option<ValkeyUrl> = or_off(parsed), SERVER, default "none" [Secret];
+    /// etcd://HOST:PORT,… or zookeeper://HOST:PORT,…, for the ids
+    coordinator: Option<CoordinatorUrl> = or_off(parsed), SERVER, default "none" [Secret];
+    /// kafka://HOST:PORT,…, to send clicks through to workers
+    click_bus: Option<KafkaUrl> = or_off(parsed), SERVER, default "none" [Secret];
+    /// clickhouse://HOST:PORT/DATABASE, for the clicks
+    analytics: Option<ClickHouseUrl> = or_off(parsed), SERVER, default "none" [Secret];
+    /// A directory or s3://BUCKET/PREFIX, where workers keep every click
+    archive: Option<ArchiveUrl> = or_off(parsed), PLACE, default "none" [Secret];
+    /// How often a worker writes to the archive
+    archive_every: Duration = positive_duration, DURATION, default "5min";
+    /// Where a worker shows its health and metrics; else 127.0.0.1:8081 or a free port
+    worker_listen: Option<SocketAddr> = address, ADDRESS;
+
+    /// How long nginx or a CDN may keep a redirect
+    edge_ttl: Duration = edge_lifetime, DURATION, default "0s";
+    /// The caches to purge: nginx+http://…, cloudflare://…, fastly://…
+    edge_purge: Vec<Arc<dyn Edge>> = urls(edge_cache), SERVERS, default "none" [Secret, List];
+    /// Where to receive nginx's log of cached redirects, by UDP
+    edge_log_listen: Option<SocketAddr> = or_off(address), ADDRESS, default "none";
+
+    /// How long a redirect waits for storage
+    store_timeout: Duration = timeout, DURATION, default "2s";
+    /// How long a client may idle, send or receive
+    client_timeout: Duration = timeout, DURATION, default "15s";
+    /// How many connections may be open
+    max_connections: usize = within(1..=1_000_000), N, default "10000";
+    /// off, error, warn, info, debug or trace
+    log_level: LevelFilter = parsed, LEVEL, default "info";
+    /// text or json
+    log_format: LogFormat = text_or_json, FORMAT, default "text";
 }
 
 impl Settings {
     pub fn load(flags: &Flags) -> Result<Self> {
-        let sources = Sources::gather(flags)?;
-        let min_length =
-            sources.get("code_min_length", values::within(LengthPolicy::MIN_LENGTHS))?;
-        let density = sources.get("code_max_density", values::within(LengthPolicy::DENSITIES))?;
-        let (data_dir, engines): (PathBuf, _) =
-            (sources.get("data_dir", values::parsed)?, Engines::read(&sources)?);
-        let beside_data =
-            engines.are_all_in_data_dir().then(|| BackupPlace::Disk(data_dir.join("backups")));
-        Ok(Self {
-            listen: sources.get("listen", values::address)?,
-            public_url: sources.optional("public_url", values::parsed)?,
-            data_dir,
-            admin_key: sources.optional("admin_key", values::parsed)?,
-            code_length: LengthPolicy::new(min_length, density).context("bad code settings")?,
-            default_ttl: sources.get("default_ttl", values::or_off(values::positive_duration))?,
-            expired_retention: sources.get("expired_retention", values::duration_or_forever)?,
-            create_rates: safety::create_rates(&sources)?,
-            anonymous: sources.get("anonymous", values::switch)?,
-            anonymous_aliases: sources.get("anonymous_aliases", values::switch)?,
-            scanner_defence: sources.get("scanner_defence", values::switch)?,
-            safety: safety::config(&sources)?,
-            cache_bytes: sources.get("cache_size", values::size)?,
-            click_retention: sources.get("click_retention", values::retention)?,
-            spool_bytes: sources.get("spool_size", values::size)?,
-            backup_dir: sources
-                .optional("backup_dir", values::or_off(values::parsed))?
-                .unwrap_or(beside_data),
-            backup_every: sources.get("backup_every", values::or_off(values::positive_duration))?,
-            backup_keep: sources.get("backup_keep", values::within(1..=10_000))?,
-            engines,
-            edge: engines::edge(&sources)?,
-            edge_log_listen: sources.get("edge_log_listen", values::or_off(values::address))?,
-            store_timeout: sources.get("store_timeout", values::timeout)?,
-            limits: Limits {
-                connections: sources.get("max_connections", values::within(1..=1_000_000))?,
-                client_timeout: sources.get("client_timeout", values::timeout)?,
-            },
-            geoip: sources.get("geoip", values::or_off(values::parsed))?,
-            proxies: Proxies::new(
-                sources.get("trusted_proxies", values::list(values::network))?,
-                sources.get("country_header", values::list(values::header_name))?,
-            ),
-            log_level: sources.get("log_level", values::parsed)?,
-            log_format: sources.get("log_format", values::log_format)?,
-        })
+        let settings = Self::parse(&Sources::gather(flags)?)?;
+        ensure!(
+            settings.database_replicas.is_empty() || settings.database.is_some(),
+            "database_replicas needs database, their primary"
+        );
+        Ok(settings)
     }
 
-    /// For a person, who may be in another directory.
-    pub fn data_dir_in_full(&self) -> String {
+    pub fn length_policy(&self) -> Result<LengthPolicy> {
+        LengthPolicy::new(self.code_min_length, self.code_max_density).context("bad code settings")
+    }
+
+    /// Returns `data_dir` as an absolute path, for messages that are read in another directory.
+    pub fn absolute_data_dir(&self) -> String {
         path::absolute(&self.data_dir).as_ref().unwrap_or(&self.data_dir).display().to_string()
+    }
+
+    /// Returns `backup_dir` or its default, or `None` if backups are off.
+    pub fn backup_location(&self) -> Option<BackupLocation> {
+        let default = || BackupLocation::Disk(self.data_dir.join("backups"));
+        self.backup_dir.clone().unwrap_or_else(|| self.is_on_sqlite().then(default))
     }
 
     pub fn must_allow_backups(&self) -> Result<()> {
         ensure!(
-            self.engines.are_all_in_data_dir(),
+            self.is_on_sqlite(),
             "Hopwell's backups cover only SQLite; with database or link_store set, leave backup_dir \
              out and use the engine's own tools, such as pg_dump"
         );
         Ok(())
+    }
+
+    /// Whether the links and the directory are both in `data_dir`, which is what a backup copies.
+    fn is_on_sqlite(&self) -> bool {
+        self.database.is_none() && self.link_store.is_none()
     }
 }

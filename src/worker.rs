@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use crate::{
     backends, output,
     serve::{start_logging, stop_signal},
-    settings::{Engines, Flags, Settings, warn_of_unknown_variables},
+    settings::{Flags, Settings, warn_of_unknown_variables},
 };
 
 const USUAL_PORT: u16 = 8081;
@@ -42,7 +42,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
 
 /// A worker that lacks a server's setting would count clicks where no report looks.
 fn greet(settings: &Settings, address: SocketAddr) {
-    let Engines { analytics, database, archive, .. } = &settings.engines;
+    let Settings { analytics, database, archive, .. } = settings;
     let store = (analytics.as_ref().map(ToString::to_string))
         .or_else(|| database.as_ref().map(ToString::to_string))
         .unwrap_or_else(|| format!("SQLite in {}", settings.data_dir.display()));
@@ -57,7 +57,7 @@ fn greet(settings: &Settings, address: SocketAddr) {
 
 /// Without the setting, any number of workers can run on one machine.
 async fn bind(settings: &Settings) -> Result<TcpListener> {
-    if let Some(address) = settings.engines.worker_listen {
+    if let Some(address) = settings.worker_listen {
         let failure = || format!("cannot listen on {address} (the worker_listen setting)");
         return TcpListener::bind(address).await.with_context(failure);
     }

@@ -13,7 +13,7 @@ use hopwell_sqlite::backup::{self, BackupError, DamagedLinks, Restored};
 use jiff::Timestamp;
 
 use crate::{
-    backends::{BackupPlace, location},
+    backends::{BackupLocation, location_note},
     clock::SystemClock,
     output,
     serve::stop_signal,
@@ -62,7 +62,7 @@ impl Backup {
 
     async fn take(self, settings: &Settings) -> Result<(String, u64)> {
         let (data_dir, now) = (&settings.data_dir, SystemClock.now());
-        if let (None, Some(place)) = (&self.path, &settings.backup_dir) {
+        if let (None, Some(place)) = (&self.path, settings.backup_location()) {
             let taken = place.store(data_dir)?.take(BackupKind::Manual, now).await?;
             return Ok((place.name_of(&taken.name), taken.bytes));
         }
@@ -94,7 +94,7 @@ impl Restore {
         let data_dir = &settings.data_dir;
         let Restored { taken_at, skipped, replaced, is_noted, damaged } =
             backup::Restore { file, data_dir, force, skip_ids }.run(&SystemClock)?;
-        location::forget_database(data_dir)?;
+        location_note::forget_database(data_dir)?;
         let taken = when(taken_at);
         output::line(format!("Restored {} from a backup taken {taken}.", data_dir.display()))?;
         if let Some(replaced) = replaced {
@@ -105,7 +105,7 @@ impl Restore {
             skipped.end - skipped.start,
             skipped.start,
             skipped.end,
-            settings.code_length.length_for(skipped.end),
+            settings.length_policy()?.length_for(skipped.end),
         ))?;
         if let Some(damaged) = in_words(&damaged) {
             output::line(format!("It has {damaged}. Delete them, or restore an earlier backup."))?;
@@ -124,9 +124,9 @@ impl Restore {
 }
 
 /// Not left to clap, whose refusal would quote the URL.
-fn place(argument: &Path, settings: &Settings) -> Result<BackupPlace> {
-    let place = BackupPlace::new(argument).context("bad URL")?;
-    Ok(place.completed_by(settings.backup_dir.as_ref()))
+fn place(argument: &Path, settings: &Settings) -> Result<BackupLocation> {
+    let place = BackupLocation::new(argument).context("bad URL")?;
+    Ok(place.completed_by(settings.backup_location().as_ref()))
 }
 
 fn in_words(DamagedLinks { count, keys }: &DamagedLinks) -> Option<String> {

@@ -19,7 +19,7 @@ impl SkipIds {
     pub async fn run(self, settings: &Settings) -> Result<()> {
         let directory = backends::open_directory(settings).await?;
         let from = directory.issuance().await?.map_or(0, |issuance| issuance.floor);
-        let (floor, lengths) = (from + self.count, settings.code_length);
+        let (floor, lengths) = (from + self.count, settings.length_policy()?);
         let shortest_length = lengths.length_for(floor);
         let write = directory.record_issuance(from, Issuance { floor, shortest_length }).await?;
         ensure!(write == Write::Applied, "a node has just claimed ids; run this again");

@@ -1,14 +1,13 @@
 //! The back ends of a build with the feature `cluster`.
 
+mod checks;
 pub mod clicks;
-mod moves;
+mod link_stores;
 
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 pub use hopwell_archive::ArchiveUrl;
-use hopwell_cassandra::Cassandra;
-pub use hopwell_cassandra::CassandraUrl;
 pub use hopwell_clickhouse::ClickHouseUrl;
 pub use hopwell_coordinators::CoordinatorUrl;
 use hopwell_core::ports::{Directory, LinkStore, Ports};
@@ -19,32 +18,31 @@ pub use hopwell_postgres::pool::PostgresUrl;
 use hopwell_transfer::MoveState;
 use hopwell_valkey::Valkey;
 pub use hopwell_valkey::ValkeyUrl;
+pub use link_stores::LinkStoreUrl;
 
-use super::{link_store, location};
+use super::{link_store_note, location_note};
 use crate::settings::Settings;
 
 pub async fn open(settings: &Settings) -> Result<Ports> {
-    let engines = &settings.engines;
-    let (mut ports, links) = match &engines.database {
-        Some(url) => (open_postgres(url, settings).await?, moves::of_database(url).await?),
+    let (mut ports, links) = match &settings.database {
+        Some(url) => (open_postgres(url, settings).await?, checks::of_database(url).await?),
         None => (hopwell_sqlite::open(&settings.data_dir)?, MoveState::NeverMoved),
     };
-    moves::must_suit_data_dir(settings).await?;
-    if let Some(url) = &engines.link_store {
-        moves::must_allow_link_store(&ports, &links).await?;
-        let cassandra =
-            Cassandra::connect(url).await.with_context(|| cannot_use(url, "link_store"))?;
-        moves::must_be_ours(&cassandra, url, &*ports.directory, &links).await?;
-        (ports.links, ports.changes) = (cassandra.links(), Some(cassandra.changes()));
+    checks::must_suit_data_dir(settings).await?;
+    if let Some(url) = &settings.link_store {
+        checks::must_allow_link_store(&ports, &links).await?;
+        let store = url.connect().await?;
+        checks::must_be_ours(&*store, url, &*ports.directory, &links).await?;
+        (ports.links, ports.changes) = (store.links(), Some(store.changes()));
     } else if let MoveState::MovedTo(store) = links {
-        return Err(link_store::is_missing(&store));
+        return Err(link_store_note::is_missing(&store));
     } else {
-        link_store::must_not_have_been_used(&*ports.directory).await?;
+        link_store_note::must_not_have_been_used(&*ports.directory).await?;
     }
-    if let Some(url) = &engines.shared_cache {
+    if let Some(url) = &settings.shared_cache {
         ports.shared_cache = Some(Arc::new(Valkey::new(url).context("bad shared_cache")?));
     }
-    if let Some(url) = &engines.coordinator {
+    if let Some(url) = &settings.coordinator {
         ports.ids = url.open().context("bad coordinator")?;
     }
     clicks::divert(&mut ports, settings).await.map(|()| ports)
@@ -54,8 +52,8 @@ async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> 
     let spool = hopwell_sqlite::open_spool(&settings.data_dir)?;
     let failure = || cannot_use(url, "database");
     let postgres =
-        Postgres::connect(url, &settings.engines.replicas).await.with_context(failure)?;
-    location::must_not_be_new(settings, &*postgres.directory()).await?;
+        Postgres::connect(url, &settings.database_replicas).await.with_context(failure)?;
+    location_note::must_not_be_new(settings, &*postgres.directory()).await?;
     let clicks = Arc::new(PostgresClicks::connect(url).await.with_context(failure)?);
     Ok(Ports {
         links: postgres.links(),
@@ -70,8 +68,8 @@ async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> 
 }
 
 pub async fn open_directory(settings: &Settings) -> Result<Arc<dyn Directory>> {
-    let Some(url) = &settings.engines.database else {
-        moves::must_suit_data_dir(settings).await?;
+    let Some(url) = &settings.database else {
+        checks::must_suit_data_dir(settings).await?;
         return Ok(hopwell_sqlite::open_directory(&settings.data_dir)?);
     };
     Ok(Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.directory())
@@ -79,10 +77,8 @@ pub async fn open_directory(settings: &Settings) -> Result<Arc<dyn Directory>> {
 
 /// For reading, whether or not a server is running.
 pub async fn open_links(settings: &Settings) -> Result<Arc<dyn LinkStore>> {
-    Ok(match (&settings.engines.link_store, &settings.engines.database) {
-        (Some(url), _) => {
-            Cassandra::connect(url).await.with_context(|| cannot_use(url, "link_store"))?.links()
-        }
+    Ok(match (&settings.link_store, &settings.database) {
+        (Some(url), _) => url.connect().await?.links(),
         (None, Some(url)) => {
             Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.links()
         }

@@ -22,10 +22,10 @@ pub(super) fn print(
     set_up: Option<&Token>,
 ) {
     let server = format!("http://{}{}", reachable(address), public_url.prefix());
-    let place = match (&settings.engines.link_store, &settings.engines.database) {
-        (Some(_), _) => "Cassandra".into(),
+    let place = match (&settings.link_store, &settings.database) {
+        (Some(url), _) => url.product().into(),
         (None, Some(_)) => "PostgreSQL".into(),
-        (None, None) => settings.data_dir_in_full(),
+        (None, None) => settings.absolute_data_dir(),
     };
     let site = settings.public_url.as_ref().map_or(server.clone(), PublicUrl::to_string);
     let dashboard_notice = match set_up {
@@ -69,12 +69,14 @@ fn reachable(address: SocketAddr) -> SocketAddr {
 }
 
 pub(super) fn log_warnings(settings: &Settings, connections: usize) {
-    let length = settings.code_length.min_length();
-    if length < USUAL_CODE_LENGTH {
+    let length = settings.code_min_length;
+    if length < USUAL_CODE_LENGTH
+        && let Ok(policy) = settings.length_policy()
+    {
         tracing::warn!(
             "at this code_max_density, code_min_length={length} lasts for {} ids and then codes \
              widen; a higher density makes it last, and makes links easier to guess",
-            settings.code_length.capacity(length)
+            policy.capacity(length)
         );
     }
     if settings.public_url.is_none() && settings.listen.ip().is_unspecified() {
@@ -84,24 +86,25 @@ pub(super) fn log_warnings(settings: &Settings, connections: usize) {
         tracing::warn!("admin_key is short enough to be guessed");
     }
     if settings.anonymous {
-        warn_of_open_doors(settings);
+        warn_of_unprotected_anonymous_use(settings);
     }
-    if !settings.edge.ttl.is_zero() && settings.edge.purged.is_empty() {
+    if !settings.edge_ttl.is_zero() && settings.edge_purge.is_empty() {
         tracing::warn!("edge_ttl is set and edge_purge is not, so an edit can take that long");
     }
-    if connections < settings.limits.connections {
+    if connections < settings.max_connections {
         tracing::warn!(connections, "the limit on open files allows fewer than max_connections");
     }
     settings::warn_of_unknown_variables();
 }
 
-fn warn_of_open_doors(Settings { safety, create_rates, .. }: &Settings) {
-    if safety.feeds.is_empty() && safety.threat_services.is_empty() && safety.allowlist.is_empty() {
+fn warn_of_unprotected_anonymous_use(settings: &Settings) {
+    let has_google = settings.safe_browsing_key.is_some() || settings.web_risk_key.is_some();
+    if settings.blocklist.is_empty() && settings.allowlist.is_empty() && !has_google {
         tracing::warn!(
             "anonymous is on with no blocklist and no Google key, so phishers can use it"
         );
     }
-    if create_rates.is_none() {
+    if settings.create_rate.is_none() {
         tracing::warn!("anonymous is on and create_rate is off, so nothing limits strangers");
     }
 }

@@ -1,38 +1,51 @@
-//! Finding each setting's text: in a flag, else in a variable, else in the file, else its default.
+//! Finds each setting's text: in a flag, else in a variable, else in the file, else in its default.
 
 use std::{
     collections::HashMap,
     env,
+    ops::Deref,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
 
-use super::table::{SETTINGS, Setting};
-use crate::toml_file;
+use super::{DECLARED, Kind, Setting};
+use crate::{output, toml_file};
 
 const CONFIG_VARIABLE: &str = "HOPWELL_CONFIG";
 
-/// The settings on a command line. clap knows no defaults, so none can mask the file's values.
+/// The settings on a command line. clap is given no defaults, which would override the file.
 #[derive(Default)]
 pub struct Flags {
     config: Option<PathBuf>,
     values: HashMap<&'static str, String>,
 }
 
-/// A setting's text, and its items if it is a list in the file.
-type Value = (String, Option<Vec<String>>);
-
-pub(super) struct Sources(HashMap<&'static str, Given>);
-
-struct Given {
+/// A setting's text, as one source gives it.
+#[derive(Clone)]
+pub(super) struct Value {
     text: String,
-    /// Of a list in the file. An item may hold a comma, so these cannot be told from `text`.
-    items: Option<Vec<String>>,
-    /// Where it came from, and unless it is secret what it is, for an error message.
-    description: String,
+    /// The items of an array in the file. They are kept beside `text`, because one may hold a comma.
+    pub items: Option<Vec<String>>,
 }
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self { text, items: None }
+    }
+}
+
+impl Deref for Value {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.text.trim()
+    }
+}
+
+/// Each setting's value, and how an error message describes that value and its source.
+pub(super) struct Sources(HashMap<&'static str, (Value, String)>);
 
 impl Sources {
     pub fn gather(flags: &Flags) -> Result<Self> {
@@ -42,43 +55,32 @@ impl Sources {
             None => HashMap::new(),
         };
         let mut sources = HashMap::new();
-        for setting in SETTINGS {
+        for setting in DECLARED {
             let name = setting.name;
-            let single = |text: Option<String>| text.map(|text| (text, None));
             let layers = [
-                (single(flags.values.get(name).cloned()), format!("--{}", setting.flag())),
-                (single(variable(&setting.variable())?), setting.variable()),
+                (flags.values.get(name).cloned().map(Value::from), format!("--{}", setting.flag())),
+                (variable(&setting.variable())?.map(Value::from), setting.variable()),
                 (file.get(name).cloned(), "the settings file".to_owned()),
-                (single(setting.default.map(str::to_owned)), "the defaults".to_owned()),
+                (setting.default.map(|text| text.to_owned().into()), "the defaults".to_owned()),
             ];
-            // An empty value is how a template or a shell leaves something unset.
-            let given = layers.into_iter().find_map(|(value, place)| {
-                let (text, items) = value?;
-                let text = Some(text.trim().to_owned()).filter(|text| !text.is_empty())?;
-                let shown = if setting.is_secret() {
-                    String::new()
-                } else {
-                    format!(" {:?}", crate::output::without_credentials(&text))
+            let given = layers.into_iter().find_map(|(value, source)| {
+                // Templates and shells leave a setting unset by giving it an empty value.
+                let value = value.filter(|value| !value.is_empty())?;
+                let quoted = match setting.is(Kind::Secret) {
+                    true => String::new(),
+                    false => format!(" {:?}", output::without_credentials(&value)),
                 };
-                Some(Given { text, items, description: format!("{name}{shown} from {place}") })
+                Some((value, format!("{name}{quoted} from {source}")))
             });
             sources.extend(given.map(|given| (name, given)));
         }
         Ok(Self(sources))
     }
 
-    pub fn optional<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
-        let Some(Given { text, description, .. }) = self.0.get(name) else { return Ok(None) };
-        parse(text).map(Some).with_context(|| format!("bad {description}"))
-    }
-
-    /// `None` unless the setting is a list in the file.
-    pub fn items(&self, name: &str) -> Option<&[String]> {
-        self.0.get(name)?.items.as_deref()
-    }
-
-    pub fn get<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<T> {
-        self.optional(name, parse)?.with_context(|| format!("{name} must be set"))
+    /// Returns `None` for a setting that is not given and has no default.
+    pub fn parse<T>(&self, name: &str, parser: impl Fn(&Value) -> Result<T>) -> Result<Option<T>> {
+        let Some((value, description)) = self.0.get(name) else { return Ok(None) };
+        parser(value).map(Some).with_context(|| format!("bad {description}"))
     }
 }
 
@@ -87,9 +89,9 @@ fn variable(name: &str) -> Result<Option<String>> {
     value.transpose().map_err(|_| anyhow!("{name} is not valid UTF-8"))
 }
 
-/// These get a warning and not an error, since platforms such as Kubernetes set some of their own.
+/// Only warns, because platforms such as Kubernetes set `HOPWELL_` variables of their own.
 pub fn warn_of_unknown_variables() {
-    let known: Vec<_> = (SETTINGS.iter().map(Setting::variable))
+    let known: Vec<_> = (DECLARED.iter().map(Setting::variable))
         .chain([CONFIG_VARIABLE, "HOPWELL_SERVER", "HOPWELL_KEY", "HOPWELL_TZ"].map(str::to_owned))
         .collect();
     (env::vars_os().filter_map(|(name, _)| name.into_string().ok()))
@@ -103,21 +105,21 @@ fn read_file(path: &Path) -> Result<HashMap<&'static str, Value>> {
     let mut values = HashMap::new();
     for (key, value) in table {
         let name = key.to_ascii_lowercase().replace('-', "_");
-        let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name) else {
+        let Some(setting) = DECLARED.iter().find(|setting| setting.name == name) else {
             bail!("unknown setting `{key}` in {shown}; `hopwell serve --help` lists them");
         };
         let value = match value {
-            toml::Value::String(text) => (text, None),
-            toml::Value::Array(items) if setting.is_list() => {
+            toml::Value::String(text) => text.into(),
+            toml::Value::Array(items) if setting.is(Kind::List) => {
                 let texts: Option<Vec<_>> = items.iter().map(toml::Value::as_str).collect();
                 let texts = texts.with_context(|| format!("`{key}` in {shown} takes strings"))?;
                 let text = if texts.is_empty() { "none".to_owned() } else { texts.join(",") };
-                (text, Some(texts.into_iter().map(str::to_owned).collect()))
+                Value { text, items: Some(texts.into_iter().map(str::to_owned).collect()) }
             }
             toml::Value::Array(_) | toml::Value::Table(_) => {
                 bail!("`{key}` in {shown} takes a single value")
             }
-            scalar => (scalar.to_string(), None),
+            scalar => scalar.to_string().into(),
         };
         if values.insert(setting.name, value).is_some() {
             bail!("{name} is set twice in {shown}");
@@ -133,14 +135,14 @@ impl Args for Flags {
             .value_hint(ValueHint::FilePath)
             .value_parser(value_parser!(PathBuf))
             .help(format!("A TOML file of settings [env: {CONFIG_VARIABLE}]"));
-        let settings = SETTINGS.iter().map(|setting| {
+        let settings = DECLARED.iter().map(|setting| {
             let default = setting.default.map(|text| format!(" [default: {text}]"));
             let (help, variable) = (setting.help, setting.variable());
             let flag =
                 (Arg::new(setting.name).long(setting.flag()).value_name(setting.placeholder))
                     .allow_negative_numbers(true)
                     .help(format!("{help} [env: {variable}]{}", default.unwrap_or_default()));
-            if setting.is_switch() {
+            if setting.is(Kind::Switch) {
                 flag.num_args(0..=1).default_missing_value("true")
             } else {
                 flag
@@ -159,7 +161,7 @@ impl FromArgMatches for Flags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given =
             |setting: &Setting| Some((setting.name, matches.get_one(setting.name).cloned()?));
-        let values = SETTINGS.iter().filter_map(given).collect();
+        let values = DECLARED.iter().filter_map(given).collect();
         Ok(Self { config: matches.get_one("config").cloned(), values })
     }
 

@@ -1,4 +1,4 @@
-use std::fs;
+use std::{collections::BTreeMap, fs};
 
 use crate::support::*;
 
@@ -79,16 +79,40 @@ fn a_bad_file_is_explained_without_showing_a_secret() {
     }
 }
 
-#[test]
-fn every_setting_is_documented_with_its_default() {
+/// Returns each setting's name, with its default and its help text, as `--help` shows them.
+fn declared_settings() -> BTreeMap<String, (String, String)> {
     let help = Program::new().run(&["serve", "--help"]);
-    let settings: Vec<_> = help.split("[env: HOPWELL_").skip(2).collect();
-    assert!(settings.len() >= 15, "{help}");
-    for setting in settings {
-        let (name, rest) = setting.split_once(']').unwrap();
-        let default = rest.strip_prefix(" [default: ").and_then(|rest| rest.split_once(']'));
-        let default = default.map(|(default, _)| format!("`{default}`")).unwrap_or_default();
-        let row = format!("| `{}` | {default}", name.to_lowercase());
-        assert!(include_str!("../../docs/settings.md").contains(&row), "{row}");
+    let (_, settings) = help.split_once("[env: HOPWELL_CONFIG]").unwrap();
+    let setting = |entry: &str| {
+        let (flag_and_help, rest) = entry.split_once(" [env: HOPWELL_").unwrap();
+        let (_, help) = flag_and_help.split_once('>').unwrap();
+        let (name, rest) = rest.split_once(']').unwrap();
+        let default = rest.trim().trim_start_matches("[default: ").trim_end_matches(']');
+        (name.to_lowercase(), (default.to_owned(), help.trim_start_matches(']').trim().to_owned()))
+    };
+    settings.split("\n      --").skip(1).map(setting).collect()
+}
+
+#[test]
+fn the_docs_give_every_setting_its_default_and_help_and_list_no_other() {
+    let mut declared = declared_settings();
+    assert!(declared.len() >= 50, "{declared:?}");
+    let docs = include_str!("../../docs/reference/settings.md").replace('`', "");
+    let tables = docs.split("| Setting | Default | Meaning |\n|---|---|---|\n").skip(1);
+    for row in tables.flat_map(|table| table.lines().take_while(|line| line.starts_with('|'))) {
+        let cells: Vec<_> = row.split('|').map(str::trim).collect();
+        let (default, help) = (declared.remove(cells[1]))
+            .unwrap_or_else(|| panic!("this row is a repeat, or names no setting: {row}"));
+        assert_eq!(cells[2], default, "the default in {row}");
+        assert!(cells[3].starts_with(&format!("{help}.")), "{row} must start with {help:?}");
     }
+    assert!(declared.is_empty(), "the docs lack {declared:?}");
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn a_link_store_with_an_unknown_scheme_is_refused_with_the_known_ones() {
+    let (program, url) = (Program::new(), "mongodb://me:hunter2@localhost/links");
+    let cause = "bad link_store from --link-store: give a URL that starts with cassandra://";
+    assert!(!program.fails(&["serve", "--link-store", url], cause).contains("hunter2"));
 }

@@ -19,7 +19,7 @@ pub async fn copy(to: &ClickHouseUrl, settings: &Settings) -> Result<()> {
     output::line(format!(
         "Compared {links} links, and added and verified {clicks} clicks in {to}."
     ))?;
-    if settings.engines.analytics.is_none() {
+    if settings.analytics.is_none() {
         output::line(
             "The source goes on counting. Now:\n\
              1. Set analytics (HOPWELL_ANALYTICS) to the URL that you gave, and restart all servers \

@@ -6,7 +6,7 @@ use hopwell_service::REDIRECTS_AFTER_MOVE;
 use hopwell_transfer::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
 
 use super::{CopyTo, display::Display};
-use crate::{backends::location, output, serve::stop_signal, settings::Settings};
+use crate::{backends::location_note, output, serve::stop_signal, settings::Settings};
 
 impl CopyTo {
     pub async fn run(self, settings: &Settings) -> Result<()> {
@@ -24,7 +24,7 @@ impl CopyTo {
         }
         let to: TargetUrl = to.parse().context("bad --to")?;
         let source = open_source(settings).await?;
-        if let (TargetUrl::Cassandra(_), Some(present)) = (&to, &settings.engines.link_store) {
+        if let Some(present) = settings.link_store.as_ref().filter(|_| !takes_everything(&to)) {
             ensure!(
                 source.has_moved().await?,
                 "the settings keep the links in {present} already; leave link_store out until a \
@@ -57,7 +57,7 @@ impl CopyTo {
 
 /// It keeps other copies and replays out until it is dropped.
 pub(in crate::admin) async fn open_source(settings: &Settings) -> Result<Source> {
-    Ok(match &settings.engines.database {
+    Ok(match &settings.database {
         Some(url) => Source::postgres(url).await?,
         None => Source::sqlite(&settings.data_dir)?,
     })
@@ -68,8 +68,8 @@ async fn abandon(settings: &Settings, force: bool) -> Result<()> {
     let Some(Abandoned { target, ids_skipped }) = source.abandon(force).await? else {
         return Ok(output::line("No copy is under way.")?);
     };
-    if settings.engines.database.is_none() {
-        location::forget_database(&settings.data_dir)?;
+    if settings.database.is_none() {
+        location_note::forget_database(&settings.data_dir)?;
     }
     output::line(format!(
         "Abandoned the copy to {target}. The source takes writes.\n\
@@ -79,6 +79,11 @@ async fn abandon(settings: &Settings, force: bool) -> Result<()> {
         output::line(format!("Skipped {ids_skipped} ids, for the codes that it has issued."))?;
     }
     Ok(())
+}
+
+/// A database takes the whole deployment. Any other target is a link store, and takes only links.
+fn takes_everything(to: &TargetUrl) -> bool {
+    matches!(to, TargetUrl::Postgres(_))
 }
 
 fn links(checksum: Checksum) -> String {
@@ -100,8 +105,8 @@ fn next_steps(to: &TargetUrl, settings: &Settings) -> String {
         "The old servers redirect for {} more seconds, and refuse everything else. Now:",
         REDIRECTS_AFTER_MOVE.as_secs()
     );
-    match to {
-        TargetUrl::Postgres(_) => format!(
+    match takes_everything(to) {
+        true => format!(
             "{now}\n\
              1. Set database (HOPWELL_DATABASE) to the URL that you gave, and leave backup_dir out.\n\
              2. Start new servers with that, each with a data_dir of its own, and send the traffic \
@@ -113,7 +118,7 @@ fn next_steps(to: &TargetUrl, settings: &Settings) -> String {
             settings.data_dir.display(),
             ClickBatch::LIFETIME.as_secs() / 86_400,
         ),
-        TargetUrl::Cassandra(_) => format!(
+        false => format!(
             "{now}\n\
              1. Set link_store (HOPWELL_LINK_STORE) to the URL that you gave, and keep database.\n\
              2. Start new servers with that, send all traffic to them at once, and stop the old ones."

@@ -25,11 +25,11 @@ impl Replay {
             clock: Arc::new(SystemClock),
         };
         let days = replay.days(range).await?;
-        let place = settings.engines.archive.as_ref().map(ToString::to_string).unwrap_or_default();
+        let place = settings.archive.as_ref().map(ToString::to_string).unwrap_or_default();
         let first = days.first().with_context(|| {
             format!("{place} has no clicks of those days, or they are past click_retention")
         })?;
-        if let Some(url) = &settings.engines.analytics {
+        if let Some(url) = &settings.analytics {
             ClickHouse::new(url).note_replay(replay::midnight(*first)?).await?;
         }
         let say = |when: &str, Replayed { added, present, of_deleted_links }| {

@@ -10,18 +10,18 @@ use hopwell_postgres::clicks::{ClickSource, PostgresClicks};
 use hopwell_service::worker::{ArchivePorts, WorkerPorts};
 use hopwell_sqlite::ClicksFile;
 
-use super::{PostgresUrl, cannot_use, moves};
+use super::{PostgresUrl, cannot_use, checks};
 use crate::settings::Settings;
 
 const FIRST_CONTACT: Duration = Duration::from_secs(5);
 
 /// Takes a node's clicks away from its database, as far as the settings say so.
 pub(super) async fn divert(ports: &mut Ports, settings: &Settings) -> Result<()> {
-    if let Some(url) = &settings.engines.analytics {
+    if let Some(url) = &settings.analytics {
         let clickhouse = open_clickhouse(url).await?;
         (ports.click_sink, ports.analytics) = (clickhouse.clone(), clickhouse);
     }
-    if let Some(url) = &settings.engines.click_bus {
+    if let Some(url) = &settings.click_bus {
         let (sink, url) = (Arc::new(KafkaSink::new(url)), url.clone());
         ports.click_sink = sink.clone();
         tokio::spawn(async move {
@@ -47,11 +47,11 @@ async fn open_clickhouse(url: &ClickHouseUrl) -> Result<Arc<ClickHouse>> {
 
 /// Whether or not a server is running.
 pub async fn open_analytics(settings: &Settings) -> Result<Arc<dyn Analytics>> {
-    Ok(match (&settings.engines.analytics, &settings.engines.database) {
+    Ok(match (&settings.analytics, &settings.database) {
         (Some(url), _) => open_clickhouse(url).await?,
         (None, Some(url)) => Arc::new(open_postgres(url).await?),
         (None, None) => {
-            moves::must_suit_data_dir(settings).await?;
+            checks::must_suit_data_dir(settings).await?;
             ClicksFile::open_analytics(&settings.data_dir)?
         }
     })
@@ -59,10 +59,10 @@ pub async fn open_analytics(settings: &Settings) -> Result<Arc<dyn Analytics>> {
 
 /// Where the clicks are, or were, without the setting `analytics`.
 pub async fn open_source(settings: &Settings) -> Result<Box<dyn ClickSource>> {
-    if let Some(url) = &settings.engines.database {
+    if let Some(url) = &settings.database {
         return Ok(Box::new(open_postgres(url).await?));
     }
-    moves::must_suit_data_dir(settings).await?;
+    checks::must_suit_data_dir(settings).await?;
     Ok(Box::new(ClicksFile::open(&settings.data_dir)?))
 }
 
@@ -72,20 +72,20 @@ async fn open_postgres(url: &PostgresUrl) -> Result<PostgresClicks> {
 
 pub fn open_archive(settings: &Settings) -> Result<Option<Arc<dyn Archive>>> {
     let open = |url| hopwell_archive::open(url).with_context(|| cannot_use(url, "archive"));
-    settings.engines.archive.as_ref().map(open).transpose()
+    settings.archive.as_ref().map(open).transpose()
 }
 
 pub fn open_bus(settings: &Settings) -> Option<Arc<dyn ClickSink>> {
-    Some(Arc::new(KafkaSink::new(settings.engines.click_bus.as_ref()?)))
+    Some(Arc::new(KafkaSink::new(settings.click_bus.as_ref()?)))
 }
 
 pub async fn open_for_worker(settings: &Settings) -> Result<WorkerPorts> {
-    let url = (settings.engines.click_bus.as_ref())
+    let url = (settings.click_bus.as_ref())
         .context("a worker reads clicks from Kafka; set click_bus, as on the servers")?;
     let archive = open_archive(settings)?.map(|archive| ArchivePorts {
         bus: Arc::new(Group::of_archivers(url)),
         archive,
-        every: settings.engines.archive_every,
+        every: settings.archive_every,
     });
     let analytics = open_analytics(settings).await?;
     Ok(WorkerPorts { bus: Arc::new(Group::of_workers(url)), analytics, archive })

@@ -1,7 +1,6 @@
 //! Refuses settings under which a node would miss links that exist, or serve stale ones.
 
 use anyhow::{Result, bail, ensure};
-use hopwell_cassandra::{Cassandra, CassandraUrl};
 use hopwell_core::{
     Domain,
     ports::{Directory, LinkStore, Ports},
@@ -10,7 +9,8 @@ use hopwell_postgres::pool::{Pool, PostgresUrl};
 use hopwell_sqlite::{OpenError, moving::Source};
 use hopwell_transfer::{MoveState, holds_unfinished_copy, is_copy_of};
 
-use crate::{backends::link_store, settings::Settings};
+use super::link_stores::{ExternalLinkStore, LinkStoreUrl};
+use crate::{backends::link_store_note, settings::Settings};
 
 /// Where the links of the database's deployment are.
 pub async fn of_database(url: &PostgresUrl) -> Result<MoveState> {
@@ -28,7 +28,7 @@ pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
         Err(OpenError::NoData(_)) => return Ok(()),
         opened => opened?,
     };
-    match (MoveState::of_deployment_in(&source).await?, &settings.engines.database) {
+    match (MoveState::of_deployment_in(&source).await?, &settings.database) {
         (MoveState::MovedTo(target), None) => {
             bail!("the deployment in {shown} has moved to {target}; set database")
         }
@@ -66,23 +66,23 @@ pub async fn must_allow_link_store(own: &Ports, links: &MoveState) -> Result<()>
 }
 
 pub async fn must_be_ours(
-    cassandra: &Cassandra,
-    url: &CassandraUrl,
+    store: &dyn ExternalLinkStore,
+    url: &LinkStoreUrl,
     directory: &dyn Directory,
     links: &MoveState,
 ) -> Result<()> {
     let known = match links {
         MoveState::MovedTo(store) => Some(store.clone()),
-        _ => link_store::used(directory).await?,
+        _ => link_store_note::used(directory).await?,
     };
-    if let Some(store) = known {
-        let is_ours = cassandra.belongs_to(directory).await?;
-        ensure!(is_ours, "{url} does not hold this deployment's links, which were put in {store}");
+    if let Some(known) = known {
+        let is_ours = store.belongs_to(directory).await?;
+        ensure!(is_ours, "{url} does not hold this deployment's links, which were put in {known}");
         return Ok(());
     }
-    let is_ours = cassandra.claim_for(directory).await?;
+    let is_ours = store.claim_for(directory).await?;
     ensure!(is_ours, "{url} belongs to another deployment; give its database, or another keyspace");
-    link_store::remember(directory, &url.to_string()).await
+    link_store_note::remember(directory, &url.to_string()).await
 }
 
 async fn has_links(links: &dyn LinkStore, directory: &dyn Directory) -> Result<bool> {

@@ -3,7 +3,7 @@
 #[cfg(feature = "cluster")]
 mod bucket;
 #[cfg(not(feature = "cluster"))]
-#[path = "backup_place/no_bucket.rs"]
+#[path = "backup_location/no_bucket.rs"]
 mod bucket;
 
 use std::{
@@ -19,12 +19,12 @@ use hopwell_sqlite::backup::{self, BackupFolder, Source};
 use jiff::Timestamp;
 
 #[derive(Clone)]
-pub enum BackupPlace {
+pub enum BackupLocation {
     Disk(PathBuf),
     Bucket(Bucket),
 }
 
-impl BackupPlace {
+impl BackupLocation {
     pub fn new(path: &Path) -> Result<Self> {
         let text = path.to_string_lossy();
         if text.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3:")) {
@@ -44,7 +44,7 @@ impl BackupPlace {
     }
 
     /// For a person, who may be in another directory.
-    pub fn in_full(&self) -> String {
+    pub fn absolute(&self) -> String {
         match self {
             Self::Disk(dir) => path::absolute(dir).as_ref().unwrap_or(dir).display().to_string(),
             Self::Bucket(bucket) => bucket.shown(),
@@ -88,7 +88,7 @@ impl BackupPlace {
     }
 }
 
-impl FromStr for BackupPlace {
+impl FromStr for BackupLocation {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {

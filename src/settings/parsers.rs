@@ -1,19 +1,32 @@
-//! From a setting's text to its value. Each error says what would do.
+//! Parsers from a setting's text to its value. Each error says what a valid value looks like.
 
 use std::{
     fmt::{Debug, Display},
     net::{IpAddr, SocketAddr, ToSocketAddrs},
     ops::RangeInclusive,
     str::FromStr,
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
+use hopwell_core::{
+    Pattern,
+    ports::{Edge, Feed, ThreatService},
+};
 use ipnet::IpNet;
-use reqwest::header::HeaderName;
+use reqwest::{Url, header::HeaderName};
 
-use super::LogFormat;
+use super::sources::Value;
+
+const MAX_EDGE_TTL_DAYS: u64 = 30;
+
+#[derive(Clone, Copy)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
 
 pub(super) fn parsed<T: FromStr<Err: Display>>(text: &str) -> Result<T> {
     text.parse().map_err(|error| anyhow!("{error}"))
@@ -34,7 +47,7 @@ pub(super) fn switch(text: &str) -> Result<bool> {
     }
 }
 
-/// Items between commas or spaces, or `none`.
+/// Parses items that are separated by commas or spaces. `none` is the empty list.
 pub(super) fn list<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<Vec<T>> {
     let items = or_off(move |text| {
         let items = text.split(|c: char| c == ',' || c.is_whitespace());
@@ -43,7 +56,7 @@ pub(super) fn list<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Res
     move |text| items(text).map(Option::unwrap_or_default)
 }
 
-/// The same for URLs, in which commas also part the hosts.
+/// Like [`list`], but for URLs, in which commas also separate the hosts.
 pub(super) fn urls<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<Vec<T>> {
     let urls = or_off(move |text| {
         let mut urls: Vec<String> = Vec::new();
@@ -83,7 +96,7 @@ pub(super) fn network(text: &str) -> Result<IpNet> {
     let network: IpNet = network.with_context(|| {
         format!("{text:?} is not an address or a network, such as 127.0.0.1 or 10.0.0.0/8")
     })?;
-    // Peers are compared in their IPv4 form, so `::ffff:10.0.0.0/104` has to be too.
+    // Peers are compared in their IPv4 form, so `::ffff:10.0.0.0/104` is converted to that form.
     match (network, network.addr().to_canonical()) {
         (IpNet::V6(_), address @ IpAddr::V4(_)) if network.prefix_len() >= 96 => {
             Ok(IpNet::new(address, network.prefix_len() - 96)?)
@@ -97,7 +110,7 @@ pub(super) fn header_name(text: &str) -> Result<HeaderName> {
 }
 
 pub(super) fn duration(text: &str) -> Result<Duration> {
-    // As typed first, because `M` is a month and `m` a minute.
+    // The text is first tried as typed, because `M` is a month and `m` a minute.
     (humantime::parse_duration(text).ok())
         .or_else(|| humantime::parse_duration(&text.to_ascii_lowercase()).ok())
         .context("give a duration with its unit, such as 30s, 12h or 90d")
@@ -118,7 +131,7 @@ pub(super) fn retention(text: &str) -> Result<Option<Duration>> {
     if text.eq_ignore_ascii_case("forever") {
         return Ok(None);
     }
-    // "off" could mean keeping everything or nothing, and `6m` is minutes.
+    // `off` is refused as ambiguous, and the minimum catches `6m`, which is minutes and not months.
     let days = duration(text).ok().filter(|duration| duration.as_secs() >= 86_400);
     days.map(Some).context("give forever, or a day at least, such as 90d, 6months or 2years")
 }
@@ -135,10 +148,60 @@ pub(super) fn size(text: &str) -> Result<u64> {
     size.map(|size: ByteSize| size.as_u64()).context("give a size from 1MB to 1TB, such as 256MB")
 }
 
-pub(super) fn log_format(text: &str) -> Result<LogFormat> {
+pub(super) fn text_or_json(text: &str) -> Result<LogFormat> {
     match text.to_ascii_lowercase().as_str() {
         "text" => Ok(LogFormat::Text),
         "json" => Ok(LogFormat::Json),
         _ => bail!("give text or json"),
     }
+}
+
+pub(super) fn http_url(text: &str) -> Result<Url> {
+    let url: Url = parsed(text)?;
+    ensure!(matches!(url.scheme(), "http" | "https"), "give an http or https address");
+    Ok(url)
+}
+
+pub(super) fn host_pattern(text: &str) -> Result<Pattern> {
+    Ok(Pattern::of_host_name(text)?)
+}
+
+/// Splits only at commas and line ends, because a path may contain spaces. The items of an array
+/// are not split at all.
+pub(super) fn threat_feeds(value: &Value) -> Result<Vec<Arc<dyn Feed>>> {
+    let open = |(number, source): (usize, &str)| {
+        hopwell_threat_feeds::open(source).with_context(|| format!("feed number {number}"))
+    };
+    let feeds = or_off(|text| {
+        let sources: Vec<_> = match &value.items {
+            Some(items) => items.iter().map(String::as_str).collect(),
+            None => text.split([',', '\n']).collect(),
+        };
+        let sources = sources.into_iter().map(str::trim).filter(|source| !source.is_empty());
+        (1..).zip(sources).map(open).collect()
+    });
+    feeds(value).map(Option::unwrap_or_default)
+}
+
+pub(super) fn safe_browsing(
+    endpoint: &Option<Url>,
+) -> impl Fn(&str) -> Result<Arc<dyn ThreatService>> {
+    |key| Ok(hopwell_google::safe_browsing(key, endpoint.as_ref())?)
+}
+
+pub(super) fn web_risk(endpoint: &Option<Url>) -> impl Fn(&str) -> Result<Arc<dyn ThreatService>> {
+    |key| Ok(hopwell_google::web_risk(key, endpoint.as_ref())?)
+}
+
+pub(super) fn edge_lifetime(text: &str) -> Result<Duration> {
+    let ttl =
+        if text == "0" { Duration::ZERO } else { or_off(duration)(text)?.unwrap_or_default() };
+    let is_short = ttl.as_secs() <= MAX_EDGE_TTL_DAYS * 86_400;
+    ensure!(is_short, "it can be {MAX_EDGE_TTL_DAYS} days at most");
+    ensure!(ttl.is_zero() || ttl.as_secs() > 0, "give 0s, or a second at least");
+    Ok(ttl)
+}
+
+pub(super) fn edge_cache(text: &str) -> Result<Arc<dyn Edge>> {
+    Ok(hopwell_edge::connect(&text.parse()?)?)
 }

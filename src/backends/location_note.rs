@@ -19,10 +19,10 @@ const DATABASE: &str = "database";
 /// Each setting's name, and its URL without credentials.
 type Note = BTreeMap<String, String>;
 
-fn of(Settings { engines, .. }: &Settings) -> Note {
+fn of(settings: &Settings) -> Note {
     let urls = [
-        (DATABASE, engines.database.as_ref().map(ToString::to_string)),
-        ("analytics", engines.analytics.as_ref().map(ToString::to_string)),
+        (DATABASE, settings.database.as_ref().map(ToString::to_string)),
+        ("analytics", settings.analytics.as_ref().map(ToString::to_string)),
     ];
     urls.into_iter().filter_map(|(name, url)| Some((name.to_owned(), url?))).collect()
 }

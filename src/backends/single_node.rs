@@ -5,14 +5,14 @@ use std::{fmt, str::FromStr, sync::Arc};
 use anyhow::{Result, ensure};
 use hopwell_core::ports::{Directory, Ports};
 
-use super::link_store;
+use super::link_store_note;
 use crate::settings::Settings;
 
 pub const NEEDS_CLUSTER: &str = "this binary was built without the cargo feature `cluster`; use a \
                                  release package, or build with --features cluster";
 
 pub type PostgresUrl = NotBuiltIn;
-pub type CassandraUrl = NotBuiltIn;
+pub type LinkStoreUrl = NotBuiltIn;
 pub type ValkeyUrl = NotBuiltIn;
 pub type CoordinatorUrl = NotBuiltIn;
 pub type KafkaUrl = NotBuiltIn;
@@ -22,6 +22,12 @@ pub type ArchiveUrl = NotBuiltIn;
 /// No text parses as one.
 #[derive(Clone)]
 pub enum NotBuiltIn {}
+
+impl NotBuiltIn {
+    pub fn product(&self) -> &'static str {
+        match *self {}
+    }
+}
 
 impl fmt::Display for NotBuiltIn {
     fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
@@ -44,7 +50,7 @@ pub async fn open(settings: &Settings) -> Result<Ports> {
         "the deployment in {} has moved to PostgreSQL, and {NEEDS_CLUSTER}",
         settings.data_dir.display()
     );
-    link_store::must_not_have_been_used(&*ports.directory).await?;
+    link_store_note::must_not_have_been_used(&*ports.directory).await?;
     Ok(ports)
 }
 

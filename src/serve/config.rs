@@ -1,0 +1,71 @@
+//! Builds the service's configuration from the settings.
+
+use std::{net::SocketAddr, path::Path, sync::Arc};
+
+use anyhow::{Context, Result};
+use hopwell_core::ports::Places;
+use hopwell_service::{
+    Config, backups::BackupConfig, edge::EdgeConfig, links::CreateRates, safety::SafetyConfig,
+};
+use hopwell_web::Proxies;
+
+use crate::settings::Settings;
+
+pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies) -> Result<Config> {
+    let own_address = || format!("http://{address}").parse().context("set public_url");
+    Ok(Config {
+        backups: backups(settings)?,
+        public_url: settings.public_url.clone().map_or_else(own_address, Ok)?,
+        code_length: settings.length_policy()?,
+        default_ttl: settings.default_ttl,
+        expired_retention: settings.expired_retention,
+        create_rates: settings.create_rate.map(|per_key| {
+            CreateRates::new(per_key, settings.anonymous_rate, settings.total_create_rate)
+        }),
+        anonymous: settings.anonymous,
+        anonymous_aliases: settings.anonymous_aliases,
+        scanner_defence: settings.scanner_defence,
+        safety: safety(settings),
+        data_dir: settings.absolute_data_dir(),
+        cache_bytes: settings.cache_size,
+        edge: EdgeConfig { ttl: settings.edge_ttl, purged: settings.edge_purge.clone() },
+        click_retention: settings.click_retention,
+        spool_bytes: settings.spool_size,
+        store_timeout: settings.store_timeout,
+        places: settings.geoip.as_deref().map(open_geoip).transpose()?,
+        countries_from_proxy: proxies.may_name_countries(),
+    })
+}
+
+fn safety(settings: &Settings) -> SafetyConfig {
+    let threat_services = settings.safe_browsing_key.iter().chain(&settings.web_risk_key);
+    SafetyConfig {
+        feeds: settings.blocklist.clone(),
+        feed_refresh: settings.blocklist_refresh,
+        allowlist: settings.allowlist.clone(),
+        threat_services: threat_services.cloned().collect(),
+        safe_browsing_quota: settings.safe_browsing_quota,
+        scan_timeout: settings.google_timeout,
+        hold_unscanned: settings.hold_unscanned,
+        rescan_every: settings.rescan_every,
+        rescan_rate: settings.rescan_rate,
+        remote_rescan_rate: settings.google_rescan_rate,
+        reports_to_warn: settings.reports_to_warn,
+    }
+}
+
+fn backups(settings: &Settings) -> Result<Option<BackupConfig>> {
+    let Some(location) = settings.backup_location() else { return Ok(None) };
+    settings.must_allow_backups()?;
+    Ok(Some(BackupConfig {
+        place: location.absolute(),
+        store: location.store(&settings.data_dir).context("bad backup_dir")?,
+        every: settings.backup_every,
+        keep: settings.backup_keep,
+    }))
+}
+
+fn open_geoip(path: &Path) -> Result<Arc<dyn Places>> {
+    hopwell_geoip::open(path)
+        .with_context(|| format!("cannot use {} (the geoip setting)", path.display()))
+}
