@@ -1,5 +1,6 @@
 //! The JSON API under `/api/v1`. Handlers translate; the use cases decide.
 
+mod abuse_reports;
 mod backups;
 mod batch;
 mod blocklist;
@@ -20,10 +21,8 @@ mod list;
 mod moderation;
 mod openapi;
 mod paging;
-mod qr;
-mod report_json;
-mod reports;
-mod stats;
+pub(crate) mod qr;
+pub(crate) mod stats;
 mod upload;
 mod users;
 
@@ -46,7 +45,7 @@ pub(crate) use users::RoleJson;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::{admission::PublicPage, app::Context, page, problem::Problem};
+use crate::{app::Context, page, problem::Problem, server::admission::PublicPage};
 
 type Answer<T> = Result<T, Problem>;
 
@@ -76,9 +75,9 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(moderation::block, moderation::release))
         .routes(routes!(moderation::suspend, moderation::reinstate))
         .routes(routes!(moderation::score, moderation::clear_score))
-        .routes(routes!(reports::add, reports::list))
-        .routes(routes!(reports::remove))
-        .routes(routes!(reports::dismiss))
+        .routes(routes!(abuse_reports::add, abuse_reports::list))
+        .routes(routes!(abuse_reports::remove))
+        .routes(routes!(abuse_reports::dismiss))
         .routes(routes!(blocklist::add, blocklist::list))
         .routes(routes!(blocklist::remove))
         .routes(routes!(blocklist::release))

@@ -18,18 +18,18 @@ use tower_service::Service as _;
 use utoipa::openapi::OpenApi;
 
 use crate::{
-    Client, Limits, Proxies,
-    admission::{self, Budgets, Slot},
-    api,
-    client::Peer,
-    dashboard,
-    header_lines::HeaderLines,
-    host,
-    metrics::HttpMetrics,
-    operations,
+    Client, Limits, Proxies, api, dashboard,
     page::{self, Page},
     problem::Problem,
     redirect::{self, RedirectRequest, Shown},
+    server::{
+        admission::{self, Budgets, Slot},
+        client::Peer,
+        header_lines::HeaderLines,
+        host,
+        metrics::HttpMetrics,
+        operations,
+    },
 };
 
 pub struct App {

@@ -1,8 +1,8 @@
 //! The pages under `/-/`. Handlers translate; the use cases decide.
 
 mod account;
-mod address;
 mod analytics;
+mod api_reference;
 mod assets;
 mod backups;
 mod chart;
@@ -12,25 +12,25 @@ mod draft;
 mod error_page;
 mod field_errors;
 mod form;
+mod format;
 mod frame;
 mod home;
+mod import_export;
 mod keys;
 mod link;
 mod link_form;
 mod moderation;
-mod moving;
 pub(crate) mod public;
-mod reference;
-mod report;
 mod session;
 mod shown_link;
 mod sign_in;
+mod stats;
 mod submission;
 mod tags;
+mod urls;
 mod user;
 mod users;
 mod welcome;
-mod wording;
 
 use axum::{
     Extension, Router,
@@ -46,7 +46,7 @@ use moderation::blocklist;
 pub(crate) use session::SignedIn;
 pub use welcome::invitation_link;
 
-use crate::{app::Context, qr::Format};
+use crate::{api::qr::Format, app::Context};
 
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; \
@@ -72,8 +72,8 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
             "/-/domains/{host}/links/{code}/qr.png",
             get(link::qr_code).layer(Extension(Format::Png)),
         )
-        .route("/-/import", get(moving::show).post(moving::import))
-        .route("/-/export", get(moving::export))
+        .route("/-/import", get(import_export::show).post(import_export::import))
+        .route("/-/export", get(import_export::export))
         .route("/-/analytics", get(analytics::show))
         .route("/-/analytics/clicks.csv", get(analytics::csv))
         .route("/-/tags", get(tags::show))
@@ -100,7 +100,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
         .route("/-/drafts/{token}", get(draft::show).post(draft::discard))
-        .route("/-/api", get(reference::show))
+        .route("/-/api", get(api_reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))
         .route("/-/assets/{fingerprint}/{name}", get(assets::serve))
         .route("/-/{*unknown}", any(error_page::no_such_page));

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use syslog::receive_edge_log;
 use utoipa::ToSchema;
 
-use crate::{client, redirect};
+use crate::{redirect, server::client};
 
 const NO_LINE: &str = "is not a JSON object with the strings id, time, host, path and ip, nor one \
     with Logpush's RayID, EdgeStartTimestamp, ClientRequestHost, ClientRequestURI, ClientIP, \

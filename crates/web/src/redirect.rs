@@ -3,6 +3,7 @@
 mod controlled;
 mod form;
 mod preview;
+pub(crate) mod safety_pages;
 
 use std::{ops::Deref, sync::Arc};
 
@@ -21,9 +22,9 @@ use hopwell_service::{
 };
 
 use crate::{
-    Client, guarded_page,
-    header_lines::HeaderLines,
+    Client,
     page::{self, NEVER_KEPT, NOT_CACHEABLE, Page},
+    server::header_lines::HeaderLines,
 };
 
 /// How browsers, present and past, mark a request that no person has made yet.
@@ -114,7 +115,7 @@ pub(crate) async fn follow(
 
 fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> Shown {
     match resolution {
-        Resolution::Withheld(cause) => guarded_page::withheld(&cause).into(),
+        Resolution::Withheld(cause) => safety_pages::withheld(&cause).into(),
         Resolution::Scanning { retry_after } => {
             page::SCANNING.clone().retry_after(retry_after).into()
         }

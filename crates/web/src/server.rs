@@ -1,7 +1,20 @@
 //! Accepting connections until told to stop.
 
+pub(crate) mod admission;
+pub(crate) mod client;
+mod connection;
+pub(crate) mod header_lines;
+pub(crate) mod host;
+pub(crate) mod metrics;
+pub(crate) mod operations;
+mod shared_writer;
+mod shortcut;
+mod socket;
+pub(crate) mod worker;
+
 use std::{pin::pin, sync::Arc, time::Duration};
 
+use admission::Connections;
 use tokio::{
     net::TcpListener,
     sync::Semaphore,
@@ -9,14 +22,14 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{App, admission::Connections, connection};
+use crate::App;
 
 /// How many evicted connections can stay open beyond the limit, until their tasks have run.
 const MAX_CLOSING: usize = 64;
 /// How many of those may linger so that their clients get the refusal.
 const MAX_LINGERING: usize = MAX_CLOSING / 2;
 const MAX_DRAIN: Duration = Duration::from_secs(10);
-pub(crate) const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
+const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {

@@ -11,9 +11,9 @@ use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
 
 use crate::{
-    admission::{Admission, Charge},
     app::Context,
     problem::Problem,
+    server::admission::{Admission, Charge},
 };
 
 pub(crate) const ORDINARY: usize = 256 * 1024;

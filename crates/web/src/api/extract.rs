@@ -23,7 +23,7 @@ use utoipa::{
 };
 
 use super::Answer;
-use crate::{Client, admission::admit_user, app::Context, problem::Problem};
+use crate::{Client, app::Context, problem::Problem, server::admission::admit_user};
 
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1_000;

@@ -1,16 +1,16 @@
 //! QR codes.
 
+mod render;
+
 use axum::{extract::State, response::Response};
+pub(crate) use render::{Format, QrOptions, answer};
 use utoipa::ToSchema;
 
 use super::{
     Answer,
     extract::{Authenticated, LinkPath, Query},
 };
-use crate::{
-    app::Context,
-    qr::{self, Format, QrOptions},
-};
+use crate::app::Context;
 
 /// Draw a link's QR code as SVG
 ///
@@ -25,7 +25,7 @@ pub(super) async fn svg(
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,
 ) -> Answer<Response> {
-    qr::answer(&context.service, &caller, &key, Format::Svg, options).await
+    answer(&context.service, &caller, &key, Format::Svg, options).await
 }
 
 /// Draw a link's QR code as PNG
@@ -41,7 +41,7 @@ pub(super) async fn png(
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,
 ) -> Answer<Response> {
-    qr::answer(&context.service, &caller, &key, Format::Png, options).await
+    answer(&context.service, &caller, &key, Format::Png, options).await
 }
 
 #[derive(ToSchema)]

@@ -1,5 +1,9 @@
 //! Reports.
 
+pub(crate) mod csv;
+mod json;
+mod query;
+
 use axum::{
     Json,
     extract::State,
@@ -10,6 +14,7 @@ use hopwell_service::{
     accounts::Caller,
     reports::{ReportRequest, Subject},
 };
+use json::ReportJson;
 use utoipa::{
     IntoParams,
     openapi::{
@@ -21,9 +26,8 @@ use utoipa::{
 use super::{
     Answer,
     extract::{Authenticated, ChosenDomain, LinkPath, Query},
-    report_json::ReportJson,
 };
-use crate::{app::Context, problem::Problem, report_csv, report_query};
+use crate::{app::Context, problem::Problem};
 
 /// Report a link's clicks
 ///
@@ -87,7 +91,7 @@ impl StatsQuery {
                 ("tag", _) => query.tag = Some(value.clone()),
                 ("format", format @ ("csv" | "json")) => query.as_csv = format == "csv",
                 ("format", _) => return Err(Problem::invalid("`format` is json or csv.")),
-                _ if report_query::set(&mut query.request, name, value)? => {}
+                _ if query::set(&mut query.request, name, value)? => {}
                 _ => {
                     let filters = Dimension::ALL.map(Dimension::name).join(", ");
                     return Err(Problem::invalid(format!(
@@ -104,7 +108,7 @@ impl StatsQuery {
         let report = context.service.reports.report(caller, &of, &self.request).await?;
         let public_url = context.service.public_url();
         Ok(match self.as_csv {
-            true => report_csv::response(&report, public_url),
+            true => csv::response(&report, public_url),
             false => Json(ReportJson::new(&report, public_url)).into_response(),
         })
     }

@@ -5,10 +5,9 @@ use axum::{extract::State, response::Response};
 use hopwell_service::reports::Subject;
 
 use super::{
-    Frame, Section, SignedIn,
-    address::Choices,
-    html,
-    report::{self, ReportView},
+    Frame, Section, SignedIn, html,
+    stats::{self, ReportView},
+    urls::Choices,
 };
 use crate::{app::Context, problem::Problem};
 
@@ -35,7 +34,7 @@ pub(super) async fn csv(
     user: SignedIn,
     choices: Choices,
 ) -> Result<Response, Problem> {
-    report::csv(&context.service, &user, &subject(&choices), &choices).await
+    stats::csv(&context.service, &user, &subject(&choices), &choices).await
 }
 
 fn subject(choices: &Choices) -> Subject {

@@ -11,7 +11,7 @@ use axum::{
 use hopwell_service::Error;
 use sha2::{Digest, Sha256};
 
-use super::wording;
+use super::format;
 use crate::problem::Problem;
 
 macro_rules! joined {
@@ -32,11 +32,11 @@ const STYLE: &str = joined!(
     "style/links.css",
     "style/link.css",
     "style/campaign.css",
-    "style/moving.css",
-    "style/report.css",
+    "style/import.css",
+    "style/stats.css",
     "style/accounts.css",
     "style/moderation.css",
-    "style/reference.css"
+    "style/api_reference.css"
 );
 
 /// Each asset's name, media type and text.
@@ -59,7 +59,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
 
 pub(super) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
     let hash = ASSETS.iter().fold(Sha256::new(), |hash, (_, _, text)| hash.chain_update(text));
-    wording::hex(&hash.finalize()[..6])
+    format::hex(&hash.finalize()[..6])
 });
 
 pub(super) async fn serve(

@@ -10,7 +10,7 @@ use hopwell_service::{Error, backups::BackupStatus};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Form, Frame, NoFields, Section, SignedIn, html, refused, wording::counted};
+use super::{Form, Frame, NoFields, Section, SignedIn, format::counted, html, refused};
 use crate::{api::Query, app::Context, problem::Problem};
 
 #[derive(Template)]

@@ -4,7 +4,7 @@
 use hopwell_core::calendar::Interval;
 use hopwell_service::reports::Bucket;
 
-use super::wording;
+use super::format;
 
 const GRID_STEPS: u64 = 4;
 const MAX_DATES: usize = 7;
@@ -44,7 +44,7 @@ impl Chart {
         });
         let values = series.iter().map(|bucket| Value {
             when: bucket.start.strftime(full).to_string(),
-            clicks: wording::number(bucket.clicks),
+            clicks: format::number(bucket.clicks),
             y: y(bucket.clicks, top),
         });
         let grid = (0..=GRID_STEPS).map(|line| line * step);
@@ -67,7 +67,7 @@ pub(super) struct Sparkline {
 impl Sparkline {
     pub fn new(days: &[u64]) -> Self {
         let most = days.iter().copied().max().unwrap_or(0);
-        let clicks = wording::counted(days.iter().sum(), "click");
+        let clicks = format::counted(days.iter().sum(), "click");
         Self {
             line: points(days, most.max(1)).join(" "),
             description: format!("{clicks} in the last {} days", days.len()),

@@ -8,9 +8,7 @@ use hopwell_core::{Destination, Domain, DomainSettings};
 use hopwell_service::{Error, Service, domains::Pages};
 use serde::Deserialize;
 
-use super::{
-    FieldErrors, Form, Frame, NoFields, Section, SignedIn, address::Choices, html, refused,
-};
+use super::{FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, urls::Choices};
 use crate::{api::DomainPath, app::Context, problem::Problem};
 
 #[derive(Template)]

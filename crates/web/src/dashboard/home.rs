@@ -19,13 +19,11 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    FieldErrors, Form, Frame, Section, SignedIn,
-    address::{self, Choices},
-    domains, html,
+    FieldErrors, Form, Frame, Section, SignedIn, domains, format, html,
     link_form::{self, LinkFields},
     refused,
     shown_link::ShownLink,
-    wording,
+    urls::{self, Choices},
 };
 use crate::{app::Context, problem::Problem};
 
@@ -67,7 +65,7 @@ pub(super) async fn show(
 ) -> Result<Response, Problem> {
     let service = &context.service;
     let mut home = Home::new(service, &user, &choices).await?;
-    if let Ok(key) = address::referenced(choices.text("made")) {
+    if let Ok(key) = urls::referenced(choices.text("made")) {
         let made = service.links.get(&user.caller, &key).await;
         if let Ok(view) = made {
             home.notices = service.notices_on_new(&view.link.settings);
@@ -109,7 +107,7 @@ pub(super) async fn create_for(
         Some(new) => {
             match context.service.links.create(&Author::User(user.caller), new, form.once()).await {
                 Ok(view) => {
-                    let made = Choices::default().with("made", &address::reference(&view.link.key));
+                    let made = Choices::default().with("made", &urls::reference(&view.link.key));
                     return Ok(user.redirect(&made.at("/")));
                 }
                 Err(error @ Error::SignedOut) => return Err(error.into()),
@@ -196,7 +194,7 @@ impl NewLinkForm {
     /// The fields are part of the key, since people go back to a form and type something else.
     pub fn once(&self) -> Option<Idempotency> {
         let hash = Sha256::digest(serde_json::to_vec(self).ok().filter(|_| !self.once.is_empty())?);
-        Idempotency::new(&format!("form {}", wording::hex(&hash)), hash.into()).ok()
+        Idempotency::new(&format!("form {}", format::hex(&hash)), hash.into()).ok()
     }
 
     fn has_options(&self) -> bool {

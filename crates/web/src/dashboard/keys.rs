@@ -13,7 +13,7 @@ use hopwell_service::accounts::{IssuedKey, NewKey};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, wording::name_of,
+    FieldErrors, Form, Frame, NoFields, Section, SignedIn, format::name_of, html, refused,
 };
 use crate::{api::IdPath, app::Context, first_link_command, problem::Problem};
 

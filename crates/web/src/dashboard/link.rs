@@ -18,18 +18,18 @@ use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{
-    FieldErrors, Frame, Section, SignedIn,
-    address::Choices,
-    html, moderation,
-    report::{self, ReportView},
+    FieldErrors, Frame, Section, SignedIn, format, html, moderation,
     shown_link::ShownLink,
-    wording,
+    stats::{self, ReportView},
+    urls::Choices,
 };
 use crate::{
-    api::{LinkPath, Query},
+    api::{
+        LinkPath, Query,
+        qr::{self, Format, QrOptions},
+    },
     app::Context,
     problem::Problem,
-    qr::{self, Format, QrOptions},
 };
 
 /// With the extension, this stays under the 255 bytes that file systems allow.
@@ -73,7 +73,7 @@ pub(super) async fn csv(
     LinkPath(key): LinkPath,
     choices: Choices,
 ) -> Result<Response, Problem> {
-    report::csv(&context.service, &user, &Subject::Link(key), &choices).await
+    stats::csv(&context.service, &user, &Subject::Link(key), &choices).await
 }
 
 pub(super) async fn qr_code(
@@ -115,7 +115,7 @@ impl LinkPage {
             notices_on_saving: notices.iter().filter(is_saved).cloned().collect(),
             notices,
             retained_until: service.retained_until(&shown.link),
-            clicks: view.clicks.map(|clicks| wording::counted(clicks, "click")),
+            clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
             owners_links: match shown.link.owner.filter(|&id| id != user.caller.user_id()) {
                 Some(other) => Choices::default().with("owner", &other.to_string()),
                 None => Choices::default(),

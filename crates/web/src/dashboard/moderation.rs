@@ -8,7 +8,7 @@ pub(super) mod queue;
 
 use hopwell_core::{User, UserId};
 
-use super::{Frame, Section, SignedIn, address::Choices, wording::name_of};
+use super::{Frame, Section, SignedIn, format::name_of, urls::Choices};
 
 const TABS: [(&str, &str); 6] = [
     ("Reports", "/moderation"),
@@ -19,7 +19,7 @@ const TABS: [(&str, &str); 6] = [
     ("Accounts", "/moderation/accounts"),
 ];
 
-/// What these pages have around them. A template that extends theirs has a field `desk`.
+/// What these pages have around them. A template that extends theirs has a field `tabs`.
 struct ModerationTabs {
     /// One of the paths in [`TABS`].
     path: String,

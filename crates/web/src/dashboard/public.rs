@@ -15,7 +15,6 @@ use serde::Deserialize;
 
 use super::{
     FieldErrors, Frame, SignedIn,
-    address::Choices,
     form::PublicForm,
     home::{self, NewLinkForm},
     html,
@@ -23,6 +22,7 @@ use super::{
     refused,
     session::SessionEnded,
     shown_link::ShownLink,
+    urls::Choices,
 };
 use crate::{api::Stranger, app::Context, problem::Problem};
 

@@ -13,7 +13,7 @@ use hopwell_service::{
 };
 
 use super::{Frame, Section, Viewer, cookies::Cookie, form::csrf_token, frame::Attention};
-use crate::{admission::admit_user, app::Context, problem::Problem};
+use crate::{app::Context, problem::Problem, server::admission::admit_user};
 
 /// Anybody else is sent to sign in, and then back to the page.
 pub(crate) struct SignedIn {

@@ -3,8 +3,8 @@
 use hopwell_core::{Effect, Label, Link, PublicUrl, Status};
 
 use super::{
-    address::{self, Choices},
-    wording,
+    format,
+    urls::{self, Choices},
 };
 
 pub(super) struct ShownLink {
@@ -21,8 +21,8 @@ pub(super) struct ShownLink {
 impl ShownLink {
     pub fn new(link: Link, public_url: &PublicUrl) -> Self {
         let short_url = public_url.short_url(&link.key);
-        let (path, name) = (address::of_link(&link.key), wording::readable(&short_url));
-        Self { reference: address::reference(&link.key), link, path, short_url, name }
+        let (path, name) = (urls::of_link(&link.key), format::readable(&short_url));
+        Self { reference: urls::reference(&link.key), link, path, short_url, name }
     }
 
     /// The name without the code.
@@ -53,8 +53,8 @@ impl ShownLink {
         let (rules, left) = (campaign.rules.as_slice().len() as u64, self.link.clicks_left());
         let controls = [
             (campaign.password.is_some() && !campaign.needs_password()).then(|| "Password".into()),
-            left.filter(|&left| left > 0).map(|left| wording::counted(left, "click") + " left"),
-            (rules > 0).then(|| wording::counted(rules, "rule")),
+            left.filter(|&left| left > 0).map(|left| format::counted(left, "click") + " left"),
+            (rules > 0).then(|| format::counted(rules, "rule")),
             (!campaign.split.as_slice().is_empty()).then(|| "Split".to_owned()),
         ];
         controls.into_iter().flatten().collect()

@@ -11,11 +11,11 @@ use serde::Deserialize;
 
 use super::{
     FieldErrors, Form, Frame, NoFields, SignedIn,
-    address::Choices,
     cookies::Cookie,
     form::GuestForm,
     html, refused,
     session::{self, Guest},
+    urls::Choices,
 };
 use crate::{Client, app::Context, problem::Problem};
 

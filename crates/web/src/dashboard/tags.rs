@@ -5,7 +5,7 @@ use axum::{extract::State, response::Response};
 use hopwell_core::TagUse;
 use hopwell_service::links::MAX_LINKS_COUNTED;
 
-use super::{Frame, Section, SignedIn, address::Choices, html, wording};
+use super::{Frame, Section, SignedIn, format, html, urls::Choices};
 use crate::{app::Context, problem::Problem};
 
 const PAGE: usize = 100;
@@ -32,6 +32,6 @@ pub(super) async fn show(
 }
 
 fn links_with(tag: &TagUse) -> String {
-    let links = wording::counted(tag.links as u64, "link");
+    let links = format::counted(tag.links as u64, "link");
     if tag.links == MAX_LINKS_COUNTED { format!("{links} or more") } else { links }
 }

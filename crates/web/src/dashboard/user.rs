@@ -12,11 +12,11 @@ use serde::Deserialize;
 
 use super::{
     FieldErrors, Form, Frame, NoFields, Section, SignedIn,
-    address::Choices,
+    format::name_of,
     html, invitation_link, moderation, refused,
+    urls::Choices,
     users::{ROLES, ROLES_EXPLAINED, option_of},
     welcome::DAYS_OF_A_LINK,
-    wording::name_of,
 };
 use crate::{
     api::{IdPath, RoleJson},

@@ -7,8 +7,8 @@ use hopwell_service::{Error, accounts::Standing};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Form, Frame, Section, SignedIn, html, refused, user::with_new_link,
-    wording::name_of,
+    FieldErrors, Form, Frame, Section, SignedIn, format::name_of, html, refused,
+    user::with_new_link,
 };
 use crate::{api::RoleJson, app::Context, problem::Problem};
 

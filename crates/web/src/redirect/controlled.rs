@@ -10,11 +10,11 @@ use hopwell_service::{
     visits::{Admission, Intent, VisitRequest},
 };
 
-use super::{RedirectRequest, Shown, fits_a_header, form};
+use super::{RedirectRequest, Shown, fits_a_header, form, safety_pages};
 use crate::{
-    Client, guarded_page,
-    header_lines::HeaderLines,
+    Client,
     page::{self, Page},
+    server::header_lines::HeaderLines,
 };
 
 /// Its form has no action, so it comes back to the same address, with the visitor's query.
@@ -81,7 +81,7 @@ pub(super) async fn follow(
                 );
             }
             let Some(doubt) = &link.doubt else { return Ok(redirect) };
-            guarded_page::warning(&redirect, doubt, service.public_url())
+            safety_pages::warning(&redirect, doubt, service.public_url())
         }
         Ok(Admission::NeedsButton { is_bot }) => {
             count_bot(is_bot);

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use tokio::time::timeout;
 
 use super::{RedirectRequest, Shown};
-use crate::{header_lines::HeaderLines, page};
+use crate::{page, server::header_lines::HeaderLines};
 
 /// Room for the longest password, percent-encoded.
 const MAX: usize = 4 * 1024;

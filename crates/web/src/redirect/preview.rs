@@ -8,8 +8,8 @@ use hopwell_service::{
     resolve::{Redirect, Resolution},
 };
 
-use super::{Shown, refusal};
-use crate::{guarded_page, page::Page};
+use super::{Shown, refusal, safety_pages};
+use crate::page::Page;
 
 #[derive(Template)]
 #[template(path = "preview.html")]
@@ -63,9 +63,9 @@ fn draw(
         title: "About this link",
         message,
         destinations: addresses.into_iter().map(|url| (ShownHost::of(&url), url)).collect(),
-        doubt: doubt.map(guarded_page::doubt),
+        doubt: doubt.map(safety_pages::doubt),
         short_url: with_query(&service.public_url().short_url(&link.link.key), query),
-        report_form: guarded_page::report_form(&link.link.key, service.public_url()),
+        report_form: safety_pages::report_form(&link.link.key, service.public_url()),
     };
     Page::drawn(StatusCode::OK, &page).into()
 }

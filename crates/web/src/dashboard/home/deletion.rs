@@ -14,9 +14,8 @@ use super::List;
 use crate::{
     app::Context,
     dashboard::{
-        Frame, Section, SignedIn,
-        address::{self, Choices},
-        html,
+        Frame, Section, SignedIn, html,
+        urls::{self, Choices},
     },
 };
 
@@ -39,7 +38,7 @@ struct Chosen {
 }
 
 pub(in crate::dashboard) fn path_for(key: &LinkKey) -> String {
-    path(&[address::reference(key)], &Choices::default())
+    path(&[urls::reference(key)], &Choices::default())
 }
 
 fn path(codes: &[String], list: &Choices) -> String {
@@ -68,7 +67,7 @@ pub(in crate::dashboard) async fn confirm(
     let mut codes = Vec::new();
     for code in chosen.code {
         let link =
-            async { context.service.links.get(&user.caller, &address::referenced(&code)?).await };
+            async { context.service.links.get(&user.caller, &urls::referenced(&code)?).await };
         if !matches!(link.await, Err(Error::Gone(_))) {
             codes.push(code);
         }

@@ -7,10 +7,10 @@ use crate::{
     api,
     dashboard::{
         SignedIn,
-        address::{self, Choices},
         chart::Sparkline,
+        format,
         shown_link::ShownLink,
-        wording,
+        urls::{self, Choices},
     },
     problem::Problem,
 };
@@ -82,15 +82,14 @@ impl List {
         let rows = page.links.into_iter().map(|view| Row {
             status: view.status,
             is_domain_retired: view.is_domain_retired,
-            clicks: view.clicks.map(|clicks| wording::counted(clicks, "click")),
+            clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
             sparkline: sparklines.next(),
             owner: (view.link.owner.filter(|_| choices.get("owner") == Some("all")))
                 .and_then(|id| Some(owner_named(id.to_string())?.1.clone())),
             shown: ShownLink::new(view.link, service.public_url()),
         });
         let next = page.next.map(|cursor| choices.with("cursor", &cursor.to_string()).at("/"));
-        let damaged =
-            page.damaged.iter().map(|key| (key.name(), address::reference(key))).collect();
+        let damaged = page.damaged.iter().map(|key| (key.name(), urls::reference(key))).collect();
         Ok(Self { is_read: true, rows: rows.collect(), damaged, choices, next, tags, owners })
     }
 
@@ -116,5 +115,5 @@ impl List {
 
 async fn owners(service: &Service, user: &SignedIn) -> Result<Vec<(String, String)>, Problem> {
     let users = user.listable_users(service).await?;
-    Ok(users.iter().map(|user| (user.id.to_string(), wording::name_of(user).to_owned())).collect())
+    Ok(users.iter().map(|user| (user.id.to_string(), format::name_of(user).to_owned())).collect())
 }

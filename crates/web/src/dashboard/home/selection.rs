@@ -10,9 +10,9 @@ use crate::{
     app::Context,
     dashboard::{
         Form, SignedIn,
-        address::{self, Choices},
         field_errors::plain,
-        link_form, refused, wording,
+        format, link_form, refused,
+        urls::{self, Choices},
     },
     problem::Problem,
 };
@@ -54,7 +54,7 @@ async fn carry_out(
     action: &BulkAction,
     list: &Choices,
 ) -> Result<Response, Problem> {
-    let keys = selection.code.iter().map(|reference| address::referenced(reference));
+    let keys = selection.code.iter().map(|reference| urls::referenced(reference));
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let outcomes = service.links.apply_to_all(&user.caller, &keys, action).await?;
     let count = |changed| outcomes.iter().filter(|outcome| **outcome == Ok(changed)).count();
@@ -81,7 +81,7 @@ async fn carry_out(
 
 /// What the list says after an action.
 pub(super) fn outcome(choices: &Choices) -> Option<String> {
-    let links = |name| Some(wording::counted(choices.get(name)?.parse().ok()?, "link"));
+    let links = |name| Some(format::counted(choices.get(name)?.parse().ok()?, "link"));
     let (action, reason) = match choices.get("done")? {
         "pause" => ("Paused", "had been paused already"),
         "resume" => ("Resumed", "had not been paused"),

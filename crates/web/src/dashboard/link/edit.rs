@@ -12,9 +12,9 @@ use crate::{
     app::Context,
     dashboard::{
         FieldErrors, Form, Section, SignedIn,
-        address::{self, Choices},
         link_form::{self, LinkFields},
         refused,
+        urls::{self, Choices},
     },
     problem::Problem,
 };
@@ -107,7 +107,7 @@ fn saved(service: &Service, user: &SignedIn, link: &Link, patch: &Patch) -> Resp
     fields.dedup();
     let done = Choices::default().with("done", "save");
     let done = if fields.is_empty() { done } else { done.with("saved", &fields.join(",")) };
-    user.redirect(&done.at(&address::of_link(&link.key)))
+    user.redirect(&done.at(&urls::of_link(&link.key)))
 }
 
 fn unreadable<E>(_: E) -> Problem {

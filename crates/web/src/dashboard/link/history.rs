@@ -5,7 +5,7 @@ use hopwell_service::Service;
 use serde_json::Value;
 
 use crate::{
-    dashboard::{Frame, SignedIn, wording},
+    dashboard::{Frame, SignedIn, format},
     problem::Problem,
 };
 
@@ -136,7 +136,7 @@ impl Reader<'_> {
         let known = self.users.iter().find(|user| user.id.to_string() == id);
         match id == self.viewer.caller.user_id().to_string() {
             true => "you",
-            false => known.map_or("another user", wording::name_of),
+            false => known.map_or("another user", format::name_of),
         }
         .to_owned()
     }

@@ -8,7 +8,7 @@ use hopwell_service::safety::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 use super::{ModerationTabs, name_of};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, address::Choices, html, wording::counted},
+    dashboard::{Frame, SignedIn, format::counted, html, urls::Choices},
     problem::Problem,
 };
 
@@ -20,7 +20,7 @@ pub(in crate::dashboard) const SUSPENSION: &str = "Suspending an account blocks 
 #[template(path = "dashboard/moderation/accounts.html")]
 struct Accounts {
     frame: Frame,
-    desk: ModerationTabs,
+    tabs: ModerationTabs,
     scores: Vec<(User, Score)>,
 }
 
@@ -31,8 +31,8 @@ pub(in crate::dashboard) async fn show(
 ) -> Result<Response, Problem> {
     let mut scores = context.service.moderator.scores(&admin.caller).await?;
     scores.truncate(SHOWN);
-    let (frame, desk) = ModerationTabs::at("/moderation/accounts", &admin, &choices);
-    Ok(html(&Accounts { frame, desk, scores }))
+    let (frame, tabs) = ModerationTabs::at("/moderation/accounts", &admin, &choices);
+    Ok(html(&Accounts { frame, tabs, scores }))
 }
 
 pub(in crate::dashboard) fn rules() -> String {

@@ -9,8 +9,8 @@ use crate::{
     app::Context,
     dashboard::{
         Form, SignedIn,
-        address::{self, Choices},
         sign_in::page_of_ours,
+        urls::{self, Choices},
     },
     problem::Problem,
 };
@@ -38,7 +38,7 @@ pub(in crate::dashboard) async fn apply(
     Form(Fields { action, back, code, version, host, user, reason }): Form<Fields>,
 ) -> Result<Response, Problem> {
     let (moderator, caller) = (&context.service.moderator, &admin.caller);
-    let key = address::referenced(&code);
+    let key = urls::referenced(&code);
     let seen = version.map_or(Precondition::AnyVersion, |seen| Precondition::OneOf(vec![seen]));
     match action.as_str() {
         "block" => moderator.block(caller, &key?, Label::reason(&reason)?).await?,

@@ -11,7 +11,7 @@ use crate::{
     api::{IdPath, Paging},
     app::Context,
     dashboard::{
-        FieldErrors, Form, Frame, NoFields, SignedIn, address::Choices, html, refused, wording,
+        FieldErrors, Form, Frame, NoFields, SignedIn, format, html, refused, urls::Choices,
     },
     problem::Problem,
 };
@@ -23,7 +23,7 @@ const PAGE: usize = 100;
 #[template(path = "dashboard/moderation/blocklist.html")]
 struct Blocklist {
     frame: Frame,
-    desk: ModerationTabs,
+    tabs: ModerationTabs,
     entries: Vec<BlocklistEntry>,
     next: Option<String>,
     feeds: Vec<FeedHealth>,
@@ -107,23 +107,23 @@ impl Blocklist {
     /// `None` if the feed is known to hold none.
     fn links_held_by(&self, feed: &str) -> Option<String> {
         let count = self.held.links.get(feed).copied().unwrap_or_default();
-        let links = wording::counted(count, "link");
+        let links = format::counted(count, "link");
         if self.held.is_partial { Some(links + " or more") } else { (count > 0).then_some(links) }
     }
 
     async fn read(service: &Service, admin: &SignedIn, choices: &Choices) -> Result<Self, Problem> {
         let below = choices.get("cursor").map(str::parse).transpose()?;
         let mut entries = service.moderator.entries(&admin.caller, below, PAGE + 1).await?;
-        let (frame, desk) = ModerationTabs::at(PATH, admin, choices);
+        let (frame, tabs) = ModerationTabs::at(PATH, admin, choices);
         Ok(Self {
             frame,
-            desk,
+            tabs,
             next: Paging::cut(&mut entries, PAGE, |entry| entry.id),
             entries,
             feeds: service.moderator.feeds(&admin.caller)?,
             // The entries are of use while the link store is down.
             held: service.moderator.held_by_feeds(&admin.caller).await.unwrap_or_default(),
-            released: choices.text("released").parse().ok().map(|n| wording::counted(n, "link")),
+            released: choices.text("released").parse().ok().map(|n| format::counted(n, "link")),
             fields: Fields::default(),
             errors: FieldErrors::default(),
         })
@@ -131,14 +131,14 @@ impl Blocklist {
 }
 
 fn entries_of(feed: &FeedHealth) -> String {
-    wording::number(feed.entries as u64)
+    format::number(feed.entries as u64)
 }
 
 fn skipped_lines(feed: &FeedHealth) -> Option<String> {
     let SkippedLines { count, first } = &feed.skipped;
     let numbers: Vec<_> = first.iter().map(|number| format!("line {number}")).collect();
     let more = if *count > first.len() as u64 { ", and more" } else { "" };
-    let lines = wording::counted(*count, "line");
+    let lines = format::counted(*count, "line");
     (*count > 0)
         .then(|| format!("Skipped {lines} that could not be read: {}{more}.", numbers.join(", ")))
 }

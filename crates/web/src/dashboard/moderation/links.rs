@@ -8,7 +8,7 @@ use hopwell_service::links::ListRequest;
 use super::{ModerationTabs, owner_among};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, address::Choices, html, shown_link::ShownLink},
+    dashboard::{Frame, SignedIn, html, shown_link::ShownLink, urls::Choices},
     problem::Problem,
 };
 
@@ -18,7 +18,7 @@ const PAGE: usize = 50;
 #[template(path = "dashboard/moderation/links.html")]
 struct Restricted {
     frame: Frame,
-    desk: ModerationTabs,
+    tabs: ModerationTabs,
     /// This page of the list, and the next.
     here: String,
     next: Option<String>,
@@ -51,14 +51,14 @@ pub(in crate::dashboard) async fn show(
         let owner = owner_among(&users, view.link.owner);
         (ShownLink::new(view.link, service.public_url()), owner)
     });
-    let (frame, desk) =
+    let (frame, tabs) =
         ModerationTabs::at(format!("/moderation/links?show={shown}"), &admin, &choices);
     Ok(html(&Restricted {
         here: choices.without(&["done"]).at("/moderation/links"),
-        next: page.next.map(|cursor| format!("{}&cursor={cursor}", desk.path)),
+        next: page.next.map(|cursor| format!("{}&cursor={cursor}", tabs.path)),
         rows: rows.collect(),
         are_blocked: status == Status::Blocked,
         frame,
-        desk,
+        tabs,
     }))
 }

@@ -10,7 +10,7 @@ use hopwell_service::moderation::ReportedLink;
 use super::{ModerationTabs, name_of, owner_among};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, address, address::Choices, html, wording},
+    dashboard::{Frame, SignedIn, format, html, urls, urls::Choices},
     problem::Problem,
 };
 
@@ -22,7 +22,7 @@ const REPORTS_OF_A_LINK: usize = 5;
 #[template(path = "dashboard/moderation/queue.html")]
 struct Queue {
     frame: Frame,
-    desk: ModerationTabs,
+    tabs: ModerationTabs,
     items: Vec<Item>,
 }
 
@@ -54,8 +54,8 @@ pub(in crate::dashboard) async fn show(
     let queue = service.moderator.queue(&admin.caller, LINKS).await?;
     let users = admin.listable_users(service).await?;
     let items = queue.into_iter().filter_map(|item| Item::new(item, &users, service.public_url()));
-    let (frame, desk) = ModerationTabs::at("/moderation", &admin, &choices);
-    Ok(html(&Queue { frame, desk, items: items.collect() }))
+    let (frame, tabs) = ModerationTabs::at("/moderation", &admin, &choices);
+    Ok(html(&Queue { frame, tabs, items: items.collect() }))
 }
 
 impl Item {
@@ -64,11 +64,11 @@ impl Item {
         let (newest, destinations) = (reports.first()?.clone(), targets(&reports, link.as_ref()));
         let from =
             if reporters == 1 { "1 address".into() } else { format!("{reporters} addresses") };
-        let summary = format!("{} from {from}", wording::counted(reports.len() as u64, "report"));
+        let summary = format!("{} from {from}", format::counted(reports.len() as u64, "report"));
         reports.truncate(REPORTS_OF_A_LINK);
         Some(Self {
-            name: wording::readable(&public_url.short_url(&key)),
-            path: address::of_link(&key),
+            name: format::readable(&public_url.short_url(&key)),
+            path: urls::of_link(&key),
             owner: owner_among(users, newest.owner),
             link,
             is_damaged,
@@ -119,6 +119,6 @@ fn targets(reports: &[AbuseReport], link: Option<&Link>) -> Vec<Target> {
 impl Target {
     fn standing(&self) -> String {
         let when = if self.is_current { "Now" } else { "Earlier" };
-        format!("{when}, with {}", wording::counted(self.reports as u64, "report"))
+        format!("{when}, with {}", format::counted(self.reports as u64, "report"))
     }
 }

@@ -2,7 +2,7 @@
 
 use axum::http::{HeaderValue, Request, Version, header::HOST};
 
-use crate::header_lines::HeaderLines;
+use super::header_lines::HeaderLines;
 
 /// Whether there is exactly one `Host`, and it has only the characters of a host and a port.
 pub(crate) fn has_one_valid(headers: &impl HeaderLines) -> bool {

@@ -6,7 +6,7 @@ use hopwell_service::{
     reports::{Report, Subject},
 };
 
-use crate::dashboard::{address::Choices, chart::percent, shown_link::ShownLink, wording};
+use crate::dashboard::{chart::percent, format, shown_link::ShownLink, urls::Choices};
 
 const ROWS_IN_SIGHT: usize = 6;
 
@@ -106,7 +106,7 @@ impl Card {
         let mut rows = rows.into_iter().map(|(label, address, clicks)| Row {
             label,
             address,
-            clicks: wording::number(clicks),
+            clicks: format::number(clicks),
             share: match percent(clicks, total) {
                 ..1.0 => "<1%".to_owned(),
                 share => format!("{share:.0}%"),
@@ -128,7 +128,7 @@ impl Label {
             (Dimension::Device, "mobile") => "Mobile",
             (Dimension::Device, "tablet") => "Tablet",
             (Dimension::Device, "other") => "Other",
-            (Dimension::Variant, address) => wording::without_scheme(address),
+            (Dimension::Variant, address) => format::without_scheme(address),
             _ => value,
         };
         let is_country = dimension == Dimension::Country && value.parse::<Country>().is_ok();

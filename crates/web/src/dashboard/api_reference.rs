@@ -11,14 +11,14 @@ use schema::{Field, Schema, Word, Words};
 use serde_json::Value;
 
 use super::{Frame, Section, SignedIn, html};
-use crate::{admission::PublicPage, app::Context};
+use crate::{app::Context, server::admission::PublicPage};
 
 /// Groups that are not named here follow, by name.
 const FIRST_GROUPS: [&str; 2] = ["Links", "Clicks"];
 const FIRST_PATH: &str = "/api/v1/links";
 
 #[derive(Template)]
-#[template(path = "dashboard/reference.html")]
+#[template(path = "dashboard/api_reference.html")]
 struct Reference<'a> {
     frame: Frame,
     server: String,

@@ -13,11 +13,11 @@ use hopwell_service::{
 };
 use range::Range;
 
-use super::{FieldErrors, Frame, Section, SignedIn, address::Choices, chart::Chart, wording};
-use crate::{problem::Problem, report_csv};
+use super::{FieldErrors, Frame, Section, SignedIn, chart::Chart, format, urls::Choices};
+use crate::{api, problem::Problem};
 
 #[derive(Template)]
-#[template(path = "dashboard/report.html")]
+#[template(path = "dashboard/stats.html")]
 pub(super) struct ReportView {
     frame: Frame,
     /// The whole path of the page that it is on.
@@ -80,9 +80,9 @@ impl ReportView {
         let report = service.reports.report(&user.caller, subject, &request).await;
         let figures = report.map_err(|error| error.to_string()).map(|report| Figures {
             totals: [
-                ("Clicks by people", wording::number(report.clicks)),
-                ("Unique visitors", wording::number(report.unique_visitors)),
-                ("Clicks by bots", wording::number(report.bot_clicks)),
+                ("Clicks by people", format::number(report.clicks)),
+                ("Unique visitors", format::number(report.unique_visitors)),
+                ("Clicks by bots", format::number(report.bot_clicks)),
             ],
             has_people: report.clicks > 0,
             chart: Chart::new(&report.series, range.period.interval, range.period.to.is_none()),
@@ -133,7 +133,7 @@ pub(super) async fn csv(
         return Err(Problem::invalid(error));
     }
     let report = service.reports.report(&user.caller, subject, &request(&range, choices)).await?;
-    Ok(report_csv::response(&report, service.public_url()))
+    Ok(api::stats::csv::response(&report, service.public_url()))
 }
 
 fn request(range: &Range, choices: &Choices) -> ReportRequest {

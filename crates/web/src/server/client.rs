@@ -12,7 +12,7 @@ use axum::{
 use hopwell_core::{Country, reach};
 use ipnet::IpNet;
 
-use crate::header_lines::HeaderLines;
+use super::header_lines::HeaderLines;
 
 /// It has no `Debug`, so that the address cannot slip into a log.
 #[derive(Clone, Copy)]

@@ -13,10 +13,8 @@ use tokio::{
 };
 use tower_service::Service;
 
-use crate::{
-    admission::Connections, operations::metrics_text, problem::Problem,
-    server::PAUSE_AFTER_FAILED_ACCEPT,
-};
+use super::{PAUSE_AFTER_FAILED_ACCEPT, admission::Connections, operations::metrics_text};
+use crate::problem::Problem;
 
 const CONNECTIONS: usize = 64;
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(10);

@@ -5,7 +5,7 @@ use hopwell_service::reports::ReportRequest;
 
 /// Sets one parameter, and says whether a report has it. An empty value counts as absent, as it
 /// does when a form is sent.
-pub(crate) fn set(
+pub(super) fn set(
     request: &mut ReportRequest,
     name: &str,
     value: &str,

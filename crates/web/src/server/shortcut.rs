@@ -18,36 +18,38 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use tokio::{io::AsyncReadExt, time::sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    App,
+use super::{
     client::Peer,
     header_lines::{HeaderLines, Parsed},
     host,
+    socket::{Socket, Transport},
+};
+use crate::{
+    App,
     page::{write_header, write_status},
     redirect::{self, RedirectRequest},
-    socket::Socket,
 };
 
-const MAX_HEAD: usize = 4_096;
+const MAX_HEAD_BYTES: usize = 4_096;
 const MAX_HEADERS: usize = 48;
 const NEED_HYPER: [&str; 4] = ["content-length", "transfer-encoding", "expect", "upgrade"];
 const UNUSUAL: &AsciiSet =
     &CONTROLS.add(b'"').add(b'#').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`');
 
 #[derive(PartialEq)]
-pub(crate) enum End {
+pub(super) enum End {
     /// The client has gone, or has been silent for too long.
     Closed,
     HandedOver,
 }
 
-pub(crate) async fn serve(
-    socket: &mut Socket<'_>,
+pub(super) async fn serve(
+    socket: &mut Socket<'_, impl Transport>,
     peer: Peer,
     app: &App,
     stopping: &CancellationToken,
 ) -> End {
-    let (mut input, mut output) = (Vec::with_capacity(MAX_HEAD), Vec::new());
+    let (mut input, mut output) = (Vec::with_capacity(MAX_HEAD_BYTES), Vec::new());
     let (mut date, answered_at) = (DateHeader::default(), Mutex::new(Instant::now()));
     // This set polls a future only once it has been woken, and not at every request.
     let mut ending = FuturesUnordered::from_iter([async {

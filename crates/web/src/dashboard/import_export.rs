@@ -28,8 +28,8 @@ const ENCODINGS: [(&str, &str); 11] = [
 ];
 
 #[derive(Template)]
-#[template(path = "dashboard/moving.html")]
-struct Moving {
+#[template(path = "dashboard/import_export.html")]
+struct ImportExport {
     frame: Frame,
     domains: Vec<(String, String)>,
     errors: FieldErrors,
@@ -40,7 +40,11 @@ pub(super) async fn show(State(context): State<Context>, user: SignedIn) -> Resp
     if !domains.is_empty() {
         domains.insert(0, (String::new(), "Each link’s own, if it is here".into()));
     }
-    html(&Moving { frame: user.frame(Section::Links), domains, errors: FieldErrors::default() })
+    html(&ImportExport {
+        frame: user.frame(Section::Links),
+        domains,
+        errors: FieldErrors::default(),
+    })
 }
 
 pub(super) async fn import(
@@ -67,7 +71,7 @@ pub(super) async fn export(
     export::answer(context, user.caller, domain, query).await
 }
 
-impl Moving {
+impl ImportExport {
     fn zones(&self) -> Vec<(&str, &str)> {
         let mut zones = vec![("UTC", "UTC"), (self.frame.zone_name(), self.frame.zone_name())];
         zones.dedup();

@@ -2,7 +2,8 @@
 
 use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 
-use axum::http::{HeaderValue, StatusCode, header::CONNECTION};
+use axum::http::{HeaderValue, header::CONNECTION};
+use futures_util::FutureExt;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
@@ -13,14 +14,16 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    App,
+use super::{
     admission::{ConnectionLimit, Slot},
     client::Peer,
-    page,
-    page::Page,
+    shared_writer::SharedWriter,
     shortcut::{self, End},
-    socket::{MAX_HEAD, Socket},
+    socket::{MAX_HEAD_BYTES, Socket, Transport},
+};
+use crate::{
+    App,
+    page::{self, Page},
 };
 
 /// hyper's two buffers, and the state of a request in the router.
@@ -39,14 +42,17 @@ pub(crate) async fn serve(
     app: &App,
     stopping: CancellationToken,
 ) {
+    let _ = stream.set_nodelay(true);
     let (reader, writer) = stream.split();
-    let mut socket = Socket::new(reader, writer.as_ref(), slot, app.limits.client_timeout);
+    let tcp: &TcpStream = writer.as_ref();
+    let mut socket =
+        Socket::new(io::join(reader, SharedWriter(tcp)), slot, app.limits.client_timeout);
     if shortcut::serve(&mut socket, peer, app, &stopping).await == End::Closed {
         return;
     }
     let _charge = slot.charge(HYPER_BYTES);
     // Boxed, so that a connection that stays on the shortcut is small.
-    let with_hyper = Box::pin(serve_with_hyper(socket, peer, slot, app, &stopping));
+    let with_hyper = Box::pin(serve_with_hyper(socket, tcp, peer, slot, app, &stopping));
     if let Ending::Linger(refusal) = with_hyper.await {
         stopping.run_until_cancelled(close(stream, refusal)).await;
     }
@@ -58,20 +64,22 @@ enum Ending {
 }
 
 async fn serve_with_hyper(
-    socket: Socket<'_>,
+    socket: Socket<'_, impl Transport>,
+    tcp: &TcpStream,
     peer: Peer,
     slot: &Arc<Slot>,
     app: &App,
     stopping: &CancellationToken,
 ) -> Ending {
-    let stream = socket.stream();
-    let service = service_fn(|request| async {
-        let mut answer = app.answer(request, peer, slot, || client_left(stream)).await;
+    let exchange = socket.exchange.clone();
+    let respond = |request| async {
+        let mut response = app.answer(request, peer, slot, || client_left(tcp)).await;
         if stopping.is_cancelled() || !slot.is_worth_keeping() {
-            answer.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
-        Ok::<_, Infallible>(answer)
-    });
+        response
+    };
+    let service = service_fn(|request| exchange.track(respond(request)).map(Ok::<_, Infallible>));
     let must_close = async {
         stopping.cancelled().await;
         if peer.is_trusted {
@@ -81,8 +89,8 @@ async fn serve_with_hyper(
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(app.limits.client_timeout)
-        .max_header_size(MAX_HEAD)
-        .max_buf_size(MAX_HEAD)
+        .max_header_size(MAX_HEAD_BYTES)
+        .max_buf_size(MAX_HEAD_BYTES)
         .half_close(true)
         // Otherwise hyper copies each answer into a buffer that never shrinks.
         .writev(true)
@@ -98,16 +106,16 @@ async fn serve_with_hyper(
     };
 
     let http1::Parts { io, read_buf, .. } = connection.into_parts();
-    let withheld = io.into_inner().withheld;
-    let timed_out = outcome.is_err_and(|error| error.is_timeout());
-    match withheld {
-        Some(StatusCode::BAD_REQUEST) => Ending::Linger(Some(&page::MALFORMED)),
-        Some(_) => Ending::Linger(Some(&page::HEAD_TOO_LARGE)),
-        None if timed_out && !read_buf.is_empty() => Ending::Linger(Some(&page::TOO_SLOW)),
-        // An idle connection is closed in silence, or a client would take that for its next answer.
-        None if timed_out => Ending::Silent,
-        None => Ending::Linger(None),
-    }
+    let owes_answer = io.into_inner().owes_answer;
+    let Err(error) = outcome else { return Ending::Linger(None) };
+    Ending::Linger(match owes_answer {
+        true if error.is_parse_too_large() => Some(&page::HEAD_TOO_LARGE),
+        true => Some(&page::MALFORMED),
+        false if !error.is_timeout() => None,
+        // An idle connection gets no 408, which a client would take for its next response.
+        false if read_buf.is_empty() => return Ending::Silent,
+        false => Some(&page::TOO_SLOW),
+    })
 }
 
 /// hyper does not watch a connection while it waits for an answer, since it allows a half-close.

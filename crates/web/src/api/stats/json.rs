@@ -5,7 +5,7 @@ use hopwell_service::reports::{Report, TopLink};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::report_csv;
+use super::csv;
 
 /// Apart from `bot_clicks`, all of it counts people.
 #[derive(Serialize, ToSchema)]
@@ -86,9 +86,7 @@ impl ReportJson {
             clicks: report.clicks,
             unique_visitors: report.unique_visitors,
             bot_clicks: report.bot_clicks,
-            series: series
-                .map(|b| Bucket { start: report_csv::start(b), clicks: b.clicks })
-                .collect(),
+            series: series.map(|b| Bucket { start: csv::start(b), clicks: b.clicks }).collect(),
             breakdowns: Breakdowns {
                 country,
                 region,

@@ -3,7 +3,7 @@
 use hopwell_core::calendar::{Interval, Moment, Period};
 use jiff::{SignedDuration, ToSpan, ZonedDateTime, civil::Date};
 
-use crate::dashboard::{FieldErrors, address::Choices};
+use crate::dashboard::{FieldErrors, urls::Choices};
 
 pub(super) const CHOICES: [&str; 4] = ["range", "from", "to", "interval"];
 
