@@ -72,6 +72,7 @@ settings! {
     /// The only hosts, with their subdomains, that links may lead to
     allowlist: Vec<Pattern> = list(host_pattern), HOSTS, default "none" [List];
     /// A gateway to use in place of Google's own addresses
+    #[expect(dead_code, reason = "only the parsers of the two Google keys read it")]
     google_endpoint: Option<Url> = http_url, GATEWAY [Secret];
     /// An API key for Google Safe Browsing
     safe_browsing_key: Option<Arc<dyn ThreatService>> =

@@ -47,6 +47,7 @@ impl Setting {
 macro_rules! settings {
     ($(
         #[doc = $help:literal]
+        $(#[$attribute:meta])*
         $name:ident: $type:ty = $parser:expr, $placeholder:ident $(, default $default:literal)?
             $([$($kind:ident),+])?;
     )*) => {
@@ -55,7 +56,7 @@ macro_rules! settings {
             expect(dead_code, reason = "the cluster's settings are parsed only to be refused")
         )]
         pub struct Settings {
-            $(#[doc = $help] pub $name: $type,)*
+            $(#[doc = $help] $(#[$attribute])* pub $name: $type,)*
         }
 
         const DECLARED: &[Setting] = &[$(Setting {
