@@ -4,7 +4,9 @@ mod cassandra;
 mod clickhouse;
 mod postgres;
 
-use crate::server::stored::fixture::Fixture;
+use hopwell_testkit::CdnMock;
+
+use crate::{server::stored::fixture::Fixture, support::eventually};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn postgres_1_answers_as_it_did_and_goes_on() {
@@ -12,6 +14,23 @@ async fn postgres_1_answers_as_it_did_and_goes_on() {
     let database = postgres::load(&text(&fixture, "postgres.sql")).await;
     let program = fixture.program().env("HOPWELL_DATABASE", database.text());
     fixture.answers_as_it_did_and_goes_on(&program.serve(&[])).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_purge_that_waited_in_postgres_1_is_carried_out() {
+    let fastly = CdnMock::fastly().await;
+    let edge = hopwell_edge::connect(&fastly.url().parse().unwrap()).unwrap();
+    let fixture = Fixture::named("postgres-1");
+    let purge = format!(
+        "INSERT INTO public.purges
+         VALUES (decode(md5(''), 'hex'), '{}', '', 'edited', extract(epoch FROM now()) * 1000000)",
+        edge.name()
+    );
+    let database = postgres::load(&(text(&fixture, "postgres.sql") + &purge)).await;
+    let program = fixture.program().env("HOPWELL_DATABASE", database.text());
+    let program = program.env("HOPWELL_EDGE_PURGE", &fastly.url());
+    let _server = program.serve(&[]);
+    eventually("it is purged", async || fastly.purged().len() == 1).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

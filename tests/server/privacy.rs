@@ -2,7 +2,6 @@
 
 mod files;
 
-use hopwell_core::ports::AnalyticsTask;
 use hopwell_testkit::samples::{key, time};
 
 use crate::support::*;
@@ -37,14 +36,18 @@ async fn the_erasure_of_clicks_is_durable_before_the_delete_and_spares_a_link_th
     app.metric_reaches("hopwell_clicks_stored_total", 2).await;
     let real = &app.chaos.real;
     let link = real.links.get(&key(&stays)).await.unwrap().unwrap().into_link().unwrap();
-    // A crash before the delete would leave this.
-    real.spool.push_chore(AnalyticsTask::Forget(link.id, Some(link.key.clone()))).await.unwrap();
+    // A deletion that fails leaves its job, as a crash before the write would.
+    app.chaos.deletions_fail.set(true);
+    app.delete(&format!("links/{stays}")).await.expect(503);
+    app.chaos.deletions_fail.set(false);
 
     // The first node never gets further than the write, as if it had been killed there.
     app.chaos.next_write.arm();
     let delete = app.api(Method::DELETE, &format!("links/{deleted}")).send();
     tokio::select! { _ = delete => panic!("it was not held"), () = app.chaos.next_write.holding() => {} }
+    assert_eq!(real.directory.count_jobs("erase clicks").await, Ok(2));
     let _restarted = app.second_node().await;
+    app.clock.advance(30 * SECOND);
     let only_the_other = Ok(vec![link.key]);
     eventually("it is erased", async || {
         real.analytics.top_links(time(0), 9).await == only_the_other

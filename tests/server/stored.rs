@@ -3,6 +3,7 @@
 mod backup;
 mod comparison;
 mod fixture;
+mod jobs;
 mod newer;
 
 use std::{fs, path::Path};

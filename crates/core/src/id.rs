@@ -66,7 +66,7 @@ identity!(UserId);
 identity!(KeyId);
 identity!(EntryId);
 identity!(ReportId);
-identity!(PurgeId);
+identity!(JobId);
 identity! {
     /// One run of one process.
     NodeId

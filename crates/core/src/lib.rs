@@ -3,6 +3,7 @@
 //! This crate is internal: its interface may change in any release.
 
 mod account;
+mod backoff;
 mod click;
 mod id;
 mod link;
@@ -13,12 +14,13 @@ pub mod time;
 
 pub use account::login::{Login, NewPassword, Pass, Password, PasswordHash, Token, TokenHash};
 pub use account::{ApiKey, Email, Issuers, KeyHash, KeySecret, Role, User};
+pub use backoff::Backoff;
 pub use click::agent::{Agent, Device};
 pub use click::place::{Country, Place};
 pub use click::sketch::Sketch;
 pub use click::{Click, ClickBatch, ClickTotals, Dimension, LinkRef, Traits, Visitor};
 pub use click::{calendar, tally};
-pub use id::{BatchId, EntryId, KeyId, LinkId, NodeId, PurgeId, ReportId, UserId};
+pub use id::{BatchId, EntryId, JobId, KeyId, LinkId, NodeId, ReportId, UserId};
 pub use link::alias::{Alias, InvalidAlias};
 pub use link::arrival::{Arrival, FormerHost, RetiredCode};
 pub use link::campaign::Campaign;

@@ -36,7 +36,7 @@ pub use link_store::{
 pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
 pub use shared_cache::{Draw, SharedCache};
-pub use spool::{AnalyticsTask, Spool, Spooled};
+pub use spool::{Spool, Spooled};
 pub use threats::{Advisor, Feed, FeedReading, SkippedLines, SourceError, Threat, ThreatService};
 
 /// One deployment's back ends.

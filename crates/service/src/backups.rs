@@ -14,12 +14,12 @@ use crate::{
     accounts::{Accounts, Caller},
     erasure_clock::ErasureClock,
 };
+use hopwell_core::Backoff;
 
 /// A sleep does not follow the clock, and somebody may add or remove files meanwhile.
 const LOOK_EVERY: Duration = Duration::from_secs(60);
 /// The pauses after failures double, since each attempt may fill a disk again.
-const FIRST_PAUSE: Duration = Duration::from_secs(60);
-const MAX_PAUSE: Duration = Duration::from_secs(3_600);
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(60), Duration::from_secs(3_600));
 
 #[derive(Clone)]
 pub struct BackupConfig {
@@ -118,17 +118,16 @@ impl Backups {
     }
 
     async fn keep_schedule(self: Arc<Self>, config: BackupConfig) {
-        let mut pause = FIRST_PAUSE;
+        let mut backoff = BACKOFF;
         loop {
             match self.take_if_due(&config).await {
                 Ok(wait) => {
-                    pause = FIRST_PAUSE;
+                    backoff.reset();
                     sleep(wait.min(LOOK_EVERY)).await;
                 }
                 Err(cause) => {
                     self.note_failure(&cause);
-                    sleep(pause.min(config.every.unwrap_or(pause))).await;
-                    pause = (2 * pause).min(MAX_PAUSE);
+                    sleep(backoff.next_delay().min(config.every.unwrap_or(Duration::MAX))).await;
                 }
             }
         }

@@ -2,6 +2,7 @@
 //! turns its queue into clicks, and one more hands them over in batches.
 
 mod backlog;
+mod jobs;
 mod pipeline;
 mod queue;
 mod referrer;
@@ -10,23 +11,23 @@ mod visit;
 
 use std::{sync::Arc, time::Duration};
 
-use backlog::{Backlog, Hold};
-use hopwell_core::ports::ClickSink;
+use backlog::Backlog;
 use hopwell_core::{
     BatchId, Click, ClickBatch,
-    ports::{AnalyticsTask, StoreResult},
+    ports::{ClickSink, StoreError, StoreResult},
 };
 use jiff::Timestamp;
+pub(crate) use jobs::ClickJobs;
 use parking_lot::Mutex;
 use pipeline::Pipeline;
 use queue::Queue;
 use tokio::{
-    sync::Notify,
-    time::{sleep, timeout},
+    sync::{Notify, watch},
+    time::{Instant, sleep, timeout},
 };
 pub use visit::{CampaignResult, Headers, Source, Visit};
 
-use crate::{Context, PerCore, Wiring, resolve::Scanners};
+use crate::{Context, PerCore, Wiring, cluster::Cluster, resolve::Scanners};
 
 const VISITS_PER_LANE: usize = 65_536;
 /// They wait here only while a batch is on its way, or while the spool fails too.
@@ -52,6 +53,11 @@ pub struct Clicks {
     clicks: Queue<Click>,
     batch_is_full: Notify,
     backlog: Backlog,
+    cluster: Arc<Cluster>,
+    /// All clicks from before this time have reached the sink or the spool.
+    stored_before: watch::Sender<Instant>,
+    /// This is notified when a link's clicks have been erased.
+    erased: Arc<Notify>,
 }
 
 #[repr(align(128))]
@@ -77,7 +83,10 @@ impl Clicks {
             }),
             clicks: Queue::new(CLICKS),
             batch_is_full: Notify::new(),
-            backlog: Backlog::new(wiring, erased.clone()).await,
+            backlog: Backlog::new(wiring).await,
+            cluster: wiring.cluster.clone(),
+            stored_before: watch::Sender::new(Instant::now()),
+            erased: erased.clone(),
         });
         for lane in clicks.lanes.all() {
             wiring.context.background.until_stopped(clicks.clone().keep_processing(lane.clone()));
@@ -112,12 +121,13 @@ impl Clicks {
         self.hand_over(&Arc::new(ClickBatch { id, made_at, clicks })).await
     }
 
-    /// The chore is durable when this returns, and waits for as long as the result is kept.
-    pub(crate) async fn after_those_on_their_way(
-        &self,
-        chore: AnalyticsTask,
-    ) -> StoreResult<Hold<'_>> {
-        self.backlog.add(chore).await
+    /// Waits until the clicks that have been recorded so far are in analytics.
+    async fn until_delivered(&self) -> StoreResult<()> {
+        let (now, mut stored_before) = (Instant::now(), self.stored_before.subscribe());
+        self.cluster.until_others_store_clicks().await;
+        stored_before.wait_for(|&time| time > now).await.map_err(StoreError::unavailable)?;
+        self.backlog.catch_up().await?;
+        self.sink.until_delivered().await
     }
 
     async fn keep_processing(self: Arc<Self>, lane: Arc<Lane>) {
@@ -178,14 +188,14 @@ impl Clicks {
     /// A batch stays `unsent`, and unchanged, until the sink or the spool has it.
     async fn store(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         self.send(unsent).await?;
-        let chores = self.backlog.last_chore_not_held();
+        let began = Instant::now();
         self.lanes.all().for_each(|lane| self.process(lane));
         let clicks = self.clicks.take();
         *unsent = (!clicks.is_empty()).then(|| {
             Arc::new(ClickBatch { id: BatchId::generate(), made_at: self.context.now(), clicks })
         });
         self.send(unsent).await?;
-        self.backlog.release(chores);
+        self.stored_before.send_replace(began);
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 //! Caches in front of the nodes: what they may keep, taking it back, and the clicks that they saw.
 
-mod failed_purges;
 mod log;
 mod purges;
 

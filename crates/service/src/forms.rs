@@ -9,7 +9,7 @@ mod secret;
 use std::{hash::Hasher, net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Rate, Token, UserId,
+    Backoff, Rate, Token, UserId,
     ports::{FormContent, SentForm, SentForms, StoreError, StoreResult, Write},
     reach, time,
 };
@@ -34,8 +34,7 @@ const PER_NETWORK: Rate = Rate::new(60, 60);
 const ALL_STRANGERS: Rate = Rate::new(1_200, 60);
 const MAX_WAIT_FOR_ANSWER: Duration = Duration::from_secs(60);
 const MAX_WAIT_FOR_DIRECTORY: Duration = Duration::from_secs(5);
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const MAX_PAUSE: Duration = Duration::from_millis(500);
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(20), Duration::from_millis(500));
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 pub struct Forms {
@@ -80,7 +79,7 @@ impl Forms {
     /// While another copy is being carried out, this waits for its answer.
     pub async fn receive(&self, form: &FormSecret, sender: Sender) -> Receipt {
         let is_within_rate = self.take_token(sender).await;
-        let (began, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let (began, mut backoff) = (Instant::now(), BACKOFF);
         let (mut is_claimed, directory) = (false, &self.directory);
         while began.elapsed() < MAX_WAIT_FOR_ANSWER {
             match in_time(directory.sent_form(form.id())).await {
@@ -103,8 +102,7 @@ impl Forms {
                 Ok(None) | Err(_) => return Receipt::Unrecorded,
             }
             is_claimed = true;
-            sleep(pause).await;
-            pause = (2 * pause).min(MAX_PAUSE);
+            sleep(backoff.next_delay()).await;
         }
         Receipt::Unanswered
     }

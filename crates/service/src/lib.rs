@@ -19,6 +19,7 @@ pub mod edge;
 mod erasure_clock;
 mod error;
 pub mod forms;
+mod jobs;
 mod limits;
 pub mod links;
 mod metrics;

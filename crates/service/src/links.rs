@@ -47,7 +47,7 @@ use writer::Writer;
 use crate::{
     Context, Error, Result, Wiring,
     accounts::{Accounts, Author, Caller, Hasher},
-    clicks::Clicks,
+    clicks::ClickJobs,
     damage::DamageLog,
     domains::DomainTable,
     mint::Minter,
@@ -67,7 +67,7 @@ pub struct Links {
     anonymous_aliases: bool,
     accounts: Arc<Accounts>,
     resolver: Arc<Resolver>,
-    clicks: Arc<Clicks>,
+    click_jobs: ClickJobs,
     minter: Arc<Minter>,
     writer: Writer,
     screen: Arc<Screen>,
@@ -93,7 +93,7 @@ impl Links {
         wiring: &Wiring,
         accounts: &Arc<Accounts>,
         resolver: &Arc<Resolver>,
-        clicks: &Arc<Clicks>,
+        click_jobs: &ClickJobs,
         screen: &Arc<Screen>,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -108,9 +108,9 @@ impl Links {
             anonymous_aliases: wiring.config.anonymous_aliases,
             accounts: accounts.clone(),
             resolver: resolver.clone(),
-            clicks: clicks.clone(),
+            click_jobs: click_jobs.clone(),
             minter: Minter::start(wiring),
-            writer: Writer::new(wiring, resolver, clicks),
+            writer: Writer::new(wiring, resolver, click_jobs),
             screen: screen.clone(),
             rate_limits: Arc::new(RateLimits::new(wiring, screen)),
             edit_turns: KeyedLocks::default(),

@@ -16,7 +16,7 @@ use crate::{
     Config, Context, PlaceSource, Result, Shed, Wiring,
     accounts::Accounts,
     backups::Backups,
-    clicks::Clicks,
+    clicks::{ClickJobs, Clicks},
     cluster::Cluster,
     domains::Domains,
     edge::Edges,
@@ -72,7 +72,8 @@ impl Service {
         let clicks = Clicks::start(&wiring, &scanners).await;
         let accounts = Accounts::start(&wiring);
         let screen = Screen::start(&wiring);
-        let links = Links::start(&wiring, &accounts, &resolver, &clicks, &screen);
+        let click_jobs = ClickJobs::start(&wiring, &clicks);
+        let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screen);
         Sweeper::start(&wiring, &links);
         let service = Arc::new(Self {
             backups: Backups::start(&wiring, &accounts),

@@ -13,9 +13,8 @@ use hopwell_core::{
     Change, ClickBatch, Domain, Entry, Fate, Link, LinkKey, LinkQuery, Page, Submission, TagUse,
     Tombstone, UserId,
     ports::{
-        AnalyticsTask, Claim, ClickSink, ConflictRule, IdCoordinator, IdempotencyKey,
-        IdempotencyRecord, LinkStore, Ports, Scanned, Spool, Spooled, StoreError, StoreResult,
-        Write,
+        Claim, ClickSink, ConflictRule, IdCoordinator, IdempotencyKey, IdempotencyRecord,
+        LinkStore, Ports, Scanned, Spool, Spooled, StoreError, StoreResult, Write,
     },
 };
 use jiff::Timestamp;
@@ -25,6 +24,8 @@ pub struct Chaos {
     /// The back ends behind the proxy.
     pub real: Ports,
     pub link_store_down: Switch,
+    /// Deletions fail before they reach the store.
+    pub deletions_fail: Switch,
     pub has_moved: Switch,
     pub spans_regions: Switch,
     /// Redirects find nothing in this region.
@@ -107,6 +108,7 @@ impl Chaos {
         Arc::new(Self {
             real,
             link_store_down: Switch::default(),
+            deletions_fail: Switch::default(),
             has_moved: Switch::default(),
             spans_regions: Switch::default(),
             replication_stalled: Switch::default(),
@@ -216,6 +218,7 @@ impl LinkStore for Chaos {
     }
 
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
+        self.deletions_fail.check()?;
         self.acknowledge(self.links()?.bury(link, fate).await?).await
     }
 
@@ -334,20 +337,11 @@ impl Spool for Chaos {
         self.real.spool.clicks().await
     }
 
-    async fn push_chore(&self, chore: AnalyticsTask) -> StoreResult<i64> {
-        self.spool_down.check()?;
-        self.real.spool.push_chore(chore).await
+    async fn old_jobs(&self, limit: usize) -> StoreResult<Vec<(String, String)>> {
+        self.real.spool.old_jobs(limit).await
     }
 
-    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, AnalyticsTask)>> {
-        self.real.spool.chores(through, limit).await
-    }
-
-    async fn remove_chores(&self, through: i64) -> StoreResult<()> {
-        self.real.spool.remove_chores(through).await
-    }
-
-    async fn last_chore(&self) -> StoreResult<i64> {
-        self.real.spool.last_chore().await
+    async fn remove_old_jobs(&self, count: usize) -> StoreResult<()> {
+        self.real.spool.remove_old_jobs(count).await
     }
 }

@@ -9,6 +9,7 @@
 
 pub mod analytics;
 pub mod change_feed;
+pub mod cluster;
 pub mod directory;
 pub mod forms;
 pub mod id_coordinator;
@@ -17,7 +18,6 @@ pub mod logins;
 pub mod moderation;
 pub mod records;
 pub mod shared_cache;
-pub mod teamwork;
 
 use hopwell_core::ports::{StoreResult, Write};
 

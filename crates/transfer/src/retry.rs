@@ -1,23 +1,19 @@
 use std::time::Duration;
 
-use hopwell_core::ports::StoreResult;
+use hopwell_core::{Backoff, ports::StoreResult};
 use tokio::time::sleep;
 
-const WAITS: [Duration; 4] = [
-    Duration::from_millis(100),
-    Duration::from_millis(400),
-    Duration::from_secs(1),
-    Duration::from_secs(3),
-];
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(3));
+const RETRIES: u32 = 5;
 
 /// Repeats a harmless step for a few seconds, so that one slow answer does not end hours of work.
 pub(crate) async fn retry<T, F>(step: impl Fn() -> F) -> StoreResult<T>
 where
     F: Future<Output = StoreResult<T>>,
 {
-    for wait in WAITS {
+    for failures in 0..RETRIES {
         match step().await {
-            Err(error) if error.is_transient() => sleep(wait).await,
+            Err(error) if error.is_transient() => sleep(BACKOFF.delay(failures)).await,
             outcome => return outcome,
         }
     }

@@ -31,10 +31,15 @@ async fn changes_are_purged_twice_despite_an_outage_and_a_restart() {
     app.delete(&format!("links/{}", codes[2])).await.expect(204);
     app.clock.advance(SECOND);
     eventually("one edge is purged while the other is down", async || has_each(&fastly, 1)).await;
-    eventually("the other is tried again", async || cloudflare.requests() >= 2).await;
+    eventually("the other is tried again", async || {
+        app.clock.advance(SECOND / 10);
+        cloudflare.requests() >= 2
+    })
+    .await;
 
     let app = app.restart(behind(&[&cloudflare, &fastly])).await;
     cloudflare.set_down(false);
+    app.clock.advance(10 * SECOND);
     eventually("the other is purged", async || has_each(&cloudflare, 1)).await;
     app.clock.advance(30 * SECOND);
     eventually("both are purged again", async || has_each(&cloudflare, 2) && has_each(&fastly, 2))
@@ -97,8 +102,13 @@ async fn a_412_is_a_purge_and_those_that_fail_hold_up_no_other() {
     delete("after-them").await;
     app.clock.advance(31 * SECOND);
     app.metric_reaches(DONE, 4).await;
-    assert_eq!(app.chaos.real.directory.purges_waiting().await, Ok(110));
+    let waiting = async || app.chaos.real.directory.count_jobs("purge").await;
+    eventually("only the stuck ones wait", async || waiting().await == Ok(110)).await;
 
     *broken.lock().unwrap() = "nothing";
-    app.metric_reaches(DONE, 114).await;
+    eventually("they are purged", async || {
+        app.clock.advance(60 * SECOND);
+        app.metric(DONE).await == 114
+    })
+    .await;
 }

@@ -3,10 +3,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use super::StoreResult;
-use crate::{ClickBatch, LinkId, LinkKey, UserId};
+use crate::ClickBatch;
 
-/// Two queues on a node's own disk: the batches that the sink could not take, and the chores that
-/// wait for them.
+/// A queue on a node's own disk, for the batches of clicks that the sink could not take.
 #[async_trait]
 pub trait Spool: Send + Sync {
     /// Says whether there was room for it within `most_bytes`.
@@ -19,26 +18,11 @@ pub trait Spool: Send + Sync {
     /// How many clicks it holds.
     async fn clicks(&self) -> StoreResult<u64>;
 
-    /// Gives its number, which is above all earlier ones.
-    async fn push_chore(&self, chore: AnalyticsTask) -> StoreResult<i64>;
+    /// Returns the kinds and payloads of the oldest jobs that an earlier release kept here.
+    async fn old_jobs(&self, limit: usize) -> StoreResult<Vec<(String, String)>>;
 
-    /// The oldest of those up to a number.
-    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, AnalyticsTask)>>;
-
-    async fn remove_chores(&self, through: i64) -> StoreResult<()>;
-
-    /// The highest number that it holds, or 0.
-    async fn last_chore(&self) -> StoreResult<i64>;
-}
-
-/// A change to analytics that must come after the clicks that are on their way there.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum AnalyticsTask {
-    /// Erase a link's counts. With a key, only if that has become a tombstone, so that this can be
-    /// queued before the link is deleted.
-    Forget(LinkId, Option<LinkKey>),
-    /// Rank a user's links as another's.
-    Reassign { from: UserId, to: UserId },
+    /// Removes the oldest `count` of those jobs.
+    async fn remove_old_jobs(&self, count: usize) -> StoreResult<()>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use hopwell_core::{
     Fate, Link, LinkFilter, LinkKey, LinkSettings, Owners, Patch, Restriction, Safety, UserId,
-    ports::{AnalyticsTask, StoreError, StoreResult, Write},
+    ports::{StoreError, StoreResult, Write},
     time,
 };
 
@@ -113,8 +113,7 @@ impl Links {
             let page = self.page(owner, LinkFilter::default(), None, DISOWNED_AT_ONCE).await?;
             if page.links.is_empty() {
                 if let Some(to) = heir {
-                    let chore = AnalyticsTask::Reassign { from: user, to };
-                    self.clicks.after_those_on_their_way(chore).await?;
+                    self.click_jobs.reassign(user, to).await?;
                 }
                 return Ok(());
             }

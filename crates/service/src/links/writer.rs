@@ -7,30 +7,30 @@ use std::sync::Arc;
 
 use hopwell_core::{
     Change, DamagedLink, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
-    ports::{AnalyticsTask, ConflictRule, LinkStore, Revision, StoreError, StoreResult, Write},
+    ports::{ConflictRule, LinkStore, Revision, StoreError, StoreResult, Write},
 };
 
 use tokio::task::coop::consume_budget;
 
-use crate::{Context, Wiring, clicks::Clicks, edge::Purges, resolve::Resolver};
+use crate::{Context, Wiring, clicks::ClickJobs, edge::Purges, resolve::Resolver};
 
 #[derive(Clone)]
 pub(super) struct Writer {
     context: Arc<Context>,
     store: Arc<dyn LinkStore>,
     resolver: Arc<Resolver>,
-    clicks: Arc<Clicks>,
+    click_jobs: ClickJobs,
     purges: Arc<Purges>,
 }
 
 impl Writer {
-    pub fn new(wiring: &Wiring, resolver: &Arc<Resolver>, clicks: &Arc<Clicks>) -> Self {
+    pub fn new(wiring: &Wiring, resolver: &Arc<Resolver>, click_jobs: &ClickJobs) -> Self {
         let purges = Purges::start(wiring);
         Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
             resolver: resolver.clone(),
-            clicks: clicks.clone(),
+            click_jobs: click_jobs.clone(),
             purges,
         }
     }
@@ -142,21 +142,21 @@ impl Writer {
         fate: Fate,
         bury: impl Future<Output = StoreResult<Write>>,
     ) -> StoreResult<Write> {
-        // It is held until the cache has let go of the link, since clicks can come until then.
-        let _hold = match id {
-            Some(id) => {
-                let forget = AnalyticsTask::Forget(id, Some(key.clone()));
-                Some(self.clicks.after_those_on_their_way(forget).await?)
-            }
+        let erasure = match id {
+            Some(id) => Some(self.click_jobs.erase_later(id, key).await?),
             None => None,
         };
         let written = || Entry::Tombstone(key.clone(), fate);
         let write = self.with_caches(key, Revision::TOMBSTONE, written, bury);
-        match fate {
+        let outcome = match fate {
             Fate::Deleted => self.with_purges(key, write).await,
             // No edge keeps a copy past the expiry.
             Fate::Expired => write.await,
+        };
+        if let (Some(erasure), Ok(Write::Applied)) = (erasure, &outcome) {
+            self.click_jobs.erase_now(erasure).await;
         }
+        outcome
     }
 
     async fn with_caches(

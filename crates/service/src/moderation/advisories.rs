@@ -18,7 +18,7 @@ use tokio::time::sleep;
 
 use super::{
     Moderator,
-    scans::{AT_ONCE, LOOK_EVERY, MAX_PAUSE, Scan},
+    scans::{AT_ONCE, BACKOFF, LOOK_EVERY, Scan},
 };
 use crate::{checkpoint, links::Decision, safety::Purpose};
 
@@ -60,15 +60,15 @@ impl Moderator {
     pub(super) async fn keep_advisories_fresh(&self) {
         let services = &self.config.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
-        let (mut confirmed_at, mut pause) = (self.last_confirmation().await, LOOK_EVERY);
+        let (mut confirmed_at, mut backoff) = (self.last_confirmation().await, BACKOFF);
         let mut saved_at = confirmed_at;
         loop {
-            let now = self.context.now();
+            let (now, mut pause) = (self.context.now(), LOOK_EVERY);
             if every.is_none_or(|every| now >= time::after(confirmed_at, every)) {
                 match self.run_round(confirmed_at).await {
                     Ok(true) if every.is_none() => return,
-                    Ok(true) => (confirmed_at, pause) = (now, LOOK_EVERY),
-                    Ok(false) | Err(_) => pause = (pause * 2).min(MAX_PAUSE),
+                    Ok(true) => (confirmed_at, backoff) = (now, BACKOFF),
+                    Ok(false) | Err(_) => pause = backoff.next_delay(),
                 }
             }
             if confirmed_at >= time::after(saved_at, SAVE_EVERY)

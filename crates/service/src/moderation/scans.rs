@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Link, LinkFilter, Owners, Page, Position, Restriction, Status, ports::StoreResult,
+    Backoff, Link, LinkFilter, Owners, Page, Position, Restriction, Status, ports::StoreResult,
 };
 use tokio::time::sleep;
 
@@ -20,7 +20,8 @@ use crate::{
 
 pub(super) const AT_ONCE: usize = 8;
 pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
-pub(super) const MAX_PAUSE: Duration = Duration::from_secs(60);
+const MAX_PAUSE: Duration = Duration::from_secs(60);
+pub(super) const BACKOFF: Backoff = Backoff::new(LOOK_EVERY.saturating_mul(2), MAX_PAUSE);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scan {
@@ -31,16 +32,20 @@ pub(super) enum Scan {
 
 impl Moderator {
     pub(super) async fn keep_scanning_queue(&self) {
-        let (mut reached, mut pause) = (None, LOOK_EVERY);
+        let (mut reached, mut backoff) = (None, BACKOFF);
         loop {
             // It goes on from where it was, so that a link that always fails holds up no other.
             let is_well = self.scan_next(&mut reached).await.unwrap_or(false);
             if is_well && reached.is_none() && !self.screen.remote.is_configured() {
                 return;
             }
-            pause = if is_well { LOOK_EVERY } else { (pause * 2).min(MAX_PAUSE) };
-            if !is_well || reached.is_none() {
-                sleep(jittered(pause)).await;
+            if !is_well {
+                sleep(backoff.next_delay()).await;
+                continue;
+            }
+            backoff.reset();
+            if reached.is_none() {
+                sleep(jittered(LOOK_EVERY)).await;
             }
         }
     }

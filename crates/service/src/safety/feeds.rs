@@ -11,7 +11,8 @@ use tokio::{
 };
 
 use super::digest::Digest;
-use crate::{Context, Wiring, metrics::FeedMetrics, random::jittered};
+use crate::{Context, Wiring, metrics::FeedMetrics};
+use hopwell_core::Backoff;
 
 const COPIES: &str = "feed ";
 const LOOK_AT_FILE_EVERY: Duration = Duration::from_secs(1);
@@ -129,7 +130,7 @@ impl WatchedFeed {
                 // A file that fails is read in full each time.
                 _ if self.feed.is_local() => LOOK_AT_FILE_EVERY + began.elapsed() * 20,
                 0 => refresh,
-                failures => jittered(FIRST_RETRY * (1 << (failures - 1).min(10))).min(refresh),
+                failures => Backoff::new(FIRST_RETRY, refresh).delay(failures - 1),
             };
             attempts.is_copy_unsaved = attempts.is_copy_unsaved && self.save_copy().await.is_err();
             sleep(pause).await;

@@ -8,11 +8,11 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Job, metrics::JobMetrics};
-use crate::random::jittered;
+use hopwell_core::Backoff;
 
 /// An idle reader commits this often, since the bus has marks of its own to get past.
 const MAX_WAIT: Duration = Duration::from_secs(1);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(4));
 const ASK_LAG_EVERY: Duration = Duration::from_secs(2);
 /// A reader that has lasted so long has not been turned away by its group.
 const SETTLED_AFTER: Duration = Duration::from_secs(5);
@@ -64,7 +64,7 @@ impl Member {
             job.discard();
             if outcome.is_err() {
                 self.note(&self.of_reader, outcome);
-                self.stopping.run_until_cancelled(sleep(jittered(RETRY_AFTER))).await;
+                self.stopping.run_until_cancelled(sleep(BACKOFF.delay(0))).await;
             }
         }
     }
@@ -124,8 +124,9 @@ impl Member {
                 self.note(&self.of_reader, Ok(()));
             }
             if since.is_some_and(|since| job.is_full() || time_left(since).is_zero()) {
+                let mut backoff = BACKOFF;
                 while !self.write(job).await {
-                    sleep(jittered(RETRY_AFTER)).await;
+                    sleep(backoff.next_delay()).await;
                 }
             } else if since.is_some() {
                 continue;

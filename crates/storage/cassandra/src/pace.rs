@@ -7,7 +7,10 @@ use std::{
 };
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::{
+    Backoff,
+    ports::{StoreError, StoreResult},
+};
 use tokio::sync::{Mutex, MutexGuard};
 
 /// For one call, or for one round of a bulk call.
@@ -40,10 +43,9 @@ pub(crate) fn rounds<T, K: Hash + Eq>(items: &[T], partition: impl Fn(&T) -> K) 
     rounds
 }
 
-/// Up to 10 ms at first, doubling to a second.
 pub(crate) async fn back_off(failures: u32) {
-    let longest = (10 << failures.min(7)).min(1_000);
-    tokio::time::sleep(Duration::from_millis(fastrand::u64(longest / 2..=longest))).await;
+    let backoff = Backoff::new(Duration::from_millis(10), Duration::from_secs(1));
+    tokio::time::sleep(backoff.delay(failures)).await;
 }
 
 /// Keeps one process's transactions on a partition from spoiling each other's ballots.

@@ -3,7 +3,10 @@
 use std::{ops::Range, time::Duration};
 
 use async_trait::async_trait;
-use hopwell_core::ports::{IdCoordinator, StoreError, StoreResult, Write};
+use hopwell_core::{
+    Backoff,
+    ports::{IdCoordinator, StoreError, StoreResult, Write},
+};
 use tokio::{
     sync::Mutex,
     time::{sleep, timeout},
@@ -13,7 +16,7 @@ use crate::mark;
 
 const DEADLINE: Duration = Duration::from_secs(8);
 const MAX_ROUNDS: u32 = 32;
-const MAX_PAUSE_MS: u64 = 250;
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(4), Duration::from_millis(250));
 
 /// One stored value.
 #[async_trait]
@@ -46,7 +49,7 @@ impl<R: Register> Coordinator<R> {
             if register.swap(version, &mark::encode(block.end)).await? == Write::Applied {
                 return Ok(block);
             }
-            sleep(Duration::from_millis(fastrand::u64(..=MAX_PAUSE_MS.min(4 << round)))).await;
+            sleep(BACKOFF.delay(round)).await;
         }
         Err(Self::failure("is being asked for ids by too many nodes at once"))
     }

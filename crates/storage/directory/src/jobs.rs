@@ -1,52 +1,61 @@
 use async_trait::async_trait;
-use hopwell_core::ports::{Jobs, Purge, StoreResult};
+use hopwell_core::ports::{Job, Jobs, StoreResult};
 use jiff::Timestamp;
 
-use crate::{Lane, Row, SqlDirectory, driver::sql};
+use crate::{Lane, Row, SqlDirectory, Statement, driver::sql};
+
+const HAS_PREFIX: &str = "substr(kind, 1, length($1)) = $1";
 
 #[async_trait]
 impl Jobs for SqlDirectory {
-    async fn put_purges(&self, mut purges: Vec<Purge>) -> StoreResult<()> {
-        let upsert = "INSERT INTO purges VALUES ($1, $2, $3, $4, $5)
-                      ON CONFLICT (id) DO UPDATE SET due_at = excluded.due_at";
-        purges.sort_by_key(|purge| purge.id);
-        let put =
-            |it: &Purge| sql(upsert, &[&it.id, &it.edge, &it.key.domain, &it.key.code, &it.due_at]);
-        self.write(None, Vec::from_iter(purges.iter().map(put))).await
-    }
-
-    async fn due_purges(
-        &self,
-        edge: &str,
-        now: Timestamp,
-        limit: usize,
-    ) -> StoreResult<Vec<Purge>> {
-        let query = "SELECT id, edge, domain, code, due_at FROM purges
-                     WHERE edge = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3";
-        let purge = |row: &mut Row| {
-            Ok(Purge {
-                id: row.take()?,
-                edge: row.take()?,
-                key: row.take_link_key()?,
-                due_at: row.take()?,
-            })
+    async fn put_jobs(&self, jobs: &[Job]) -> StoreResult<()> {
+        let upsert = "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6)
+                      ON CONFLICT (id) DO UPDATE SET due_at = $4, attempts = $5";
+        let put = |Job { id, kind, payload, due_at, attempts, expires_at }: &_| {
+            sql(upsert, &[id, kind, payload, due_at, attempts, expires_at])
         };
-        self.all(Lane::Write, sql(query, &[&edge, &now, &limit]), purge).await
+        self.write(None, in_order_of_ids(jobs, put)).await
     }
 
-    async fn remove_purges(&self, mut purges: Vec<Purge>) -> StoreResult<()> {
-        purges.sort_by_key(|purge| purge.id);
-        let remove = |it: &Purge| {
-            sql("DELETE FROM purges WHERE id = $1 AND due_at = $2", &[&it.id, &it.due_at])
-        };
-        self.write(None, Vec::from_iter(purges.iter().map(remove))).await
+    async fn due_jobs(&self, kind: &str, now: Timestamp, limit: usize) -> StoreResult<Vec<Job>> {
+        let query = "SELECT id, kind, payload, due_at, attempts, expires_at FROM jobs
+                     WHERE kind = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3";
+        self.all(Lane::Write, sql(query, &[&kind, &now, &limit]), job).await
     }
 
-    async fn drop_purges(&self, cutoff: Timestamp) -> StoreResult<u64> {
-        self.write_bulk(sql("DELETE FROM purges WHERE due_at <= $1", &[&cutoff])).await
+    async fn remove_jobs(&self, jobs: &[Job]) -> StoreResult<()> {
+        let remove = "DELETE FROM jobs WHERE id = $1 AND due_at = $2";
+        self.write(None, in_order_of_ids(jobs, |job| sql(remove, &[&job.id, &job.due_at]))).await
     }
 
-    async fn purges_waiting(&self) -> StoreResult<u64> {
-        self.one(Lane::Bulk, sql("SELECT count(*) FROM purges", &[]), Row::take).await
+    async fn remove_expired_jobs(&self, prefix: &str, now: Timestamp) -> StoreResult<u64> {
+        let expired = format!("FROM jobs WHERE {HAS_PREFIX} AND expires_at <= $2");
+        let remove = sql(format!("DELETE {expired}"), &[&prefix, &now]).on_postgres(format!(
+            "DELETE FROM jobs WHERE id = ANY(ARRAY(SELECT id {expired} FOR UPDATE SKIP LOCKED))"
+        ));
+        self.write_bulk(remove).await
     }
+
+    async fn count_jobs(&self, prefix: &str) -> StoreResult<u64> {
+        let query = sql(format!("SELECT count(*) FROM jobs WHERE {HAS_PREFIX}"), &[&prefix]);
+        self.one(Lane::Bulk, query, Row::take).await
+    }
+}
+
+/// Two writes that lock their rows in the same order cannot deadlock.
+fn in_order_of_ids(jobs: &[Job], step: impl Fn(&Job) -> Statement) -> Vec<Statement> {
+    let mut jobs = Vec::from_iter(jobs);
+    jobs.sort_by_key(|job| job.id);
+    jobs.into_iter().map(step).collect()
+}
+
+fn job(row: &mut Row) -> StoreResult<Job> {
+    Ok(Job {
+        id: row.take()?,
+        kind: row.take()?,
+        payload: row.take()?,
+        due_at: row.take()?,
+        attempts: row.take()?,
+        expires_at: row.take()?,
+    })
 }

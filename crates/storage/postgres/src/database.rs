@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/main/002_visitor_keys_and_issuers.sql"),
     include_str!("../migrations/main/003_sent_forms.sql"),
     include_str!("../migrations/main/004_shared_sql.sql"),
+    include_str!("../migrations/main/005_jobs.sql"),
 ];
 
 /// No write that takes longer is acknowledged.

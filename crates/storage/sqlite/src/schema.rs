@@ -25,6 +25,7 @@ pub(crate) const MAIN: Schema = Schema {
         include_str!("../migrations/main/002_visitor_keys_and_issuers.sql"),
         include_str!("../migrations/main/003_sent_forms.sql"),
         include_str!("../migrations/main/004_extra_link_fields.sql"),
+        include_str!("../migrations/main/005_jobs.sql"),
     ],
     // Without `fullfsync`, macOS acknowledges what the drive has only cached.
     writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;

@@ -6,13 +6,13 @@ use async_trait::async_trait;
 use hopwell_core::{
     BatchId, Click, ClickBatch, Code, Dimension, Domain, LinkId, LinkKey, LinkRef, Traits, UserId,
     Visitor,
-    ports::{AnalyticsTask, Spool, Spooled, StoreResult},
+    ports::{Spool, Spooled, StoreResult},
 };
 use rusqlite::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    columns::{Statements, encode, link_key, timestamp},
+    columns::{Statements, encode, timestamp},
     database::Database,
 };
 
@@ -74,45 +74,21 @@ impl Spool for SqliteSpool {
         self.0.lookups.read(move |db| db.query_one(sql, [], |row| row.get(0))).await
     }
 
-    async fn push_chore(&self, chore: AnalyticsTask) -> StoreResult<i64> {
-        let (subject, heir, key) = match chore {
-            AnalyticsTask::Forget(link, key) => (link.to_bytes(), None, key),
-            AnalyticsTask::Reassign { from, to } => (from.to_bytes(), Some(to.to_bytes()), None),
-        };
-        let push = self.0.write(move |db| {
-            let (domain, code) =
-                key.as_ref().map(|key| (key.domain.as_stored(), key.code.as_str())).unzip();
-            db.run("INSERT INTO chores VALUES (NULL, ?, ?, ?, ?)", (subject, heir, domain, code))?;
-            Ok(db.last_insert_rowid())
-        });
-        push.await
+    async fn old_jobs(&self, limit: usize) -> StoreResult<Vec<(String, String)>> {
+        let sql = "
+            SELECT iif(heir IS NULL, 'erase clicks', 'reassign clicks'), iif(
+                heir IS NULL,
+                json_object('link', hex(subject),
+                            'key', iif(code IS NULL, NULL, json_array(domain, code))),
+                json_object('from', hex(subject), 'to', hex(heir))
+            ) FROM chores ORDER BY number LIMIT ?";
+        self.0.lookups.read(move |db| db.all(sql, [limit], |row| row.try_into())).await
     }
 
-    async fn chores(&self, through: i64, limit: usize) -> StoreResult<Vec<(i64, AnalyticsTask)>> {
-        let sql = "SELECT number, subject, heir, code IS NOT NULL, domain, code FROM chores
-                   WHERE number <= ? ORDER BY 1 LIMIT ?";
-        let read = self.0.lookups.read(move |db| {
-            db.all(sql, (through, limit), |row| {
-                let (number, subject, heir, has_key): (_, _, Option<_>, bool) = row.try_into()?;
-                let key = has_key.then(|| link_key(row, 4)).transpose()?;
-                let chore = match heir.map(UserId::from_bytes) {
-                    None => AnalyticsTask::Forget(LinkId::from_bytes(subject), key),
-                    Some(to) => AnalyticsTask::Reassign { from: UserId::from_bytes(subject), to },
-                };
-                Ok((number, chore))
-            })
-        });
-        read.await
-    }
-
-    async fn remove_chores(&self, through: i64) -> StoreResult<()> {
-        self.0.write(move |db| db.run("DELETE FROM chores WHERE number <= ?", [through])).await?;
-        Ok(())
-    }
-
-    async fn last_chore(&self) -> StoreResult<i64> {
-        let sql = "SELECT coalesce(max(number), 0) FROM chores";
-        self.0.lookups.read(move |db| db.query_one(sql, [], |row| row.get(0))).await
+    async fn remove_old_jobs(&self, count: usize) -> StoreResult<()> {
+        let sql =
+            "DELETE FROM chores WHERE number IN (SELECT number FROM chores ORDER BY 1 LIMIT ?)";
+        self.0.write(move |db| db.run(sql, [count]).map(drop)).await
     }
 }
 

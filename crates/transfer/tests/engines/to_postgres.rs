@@ -1,9 +1,9 @@
 use std::{future::pending, time::Duration};
 
 use hopwell_core::{
-    AbuseReport, ApiKey, BlocklistEntry, Domain, DomainSettings, EntryId, Issuers, Label, Offence,
-    Pass, PasswordHash, PurgeId, ReportId, Role, Strike, TokenHash, Visitor,
-    ports::{Analytics, ClickSink, Directory, Issuance, Purge, ReportLimits, Write},
+    AbuseReport, ApiKey, BlocklistEntry, Domain, DomainSettings, EntryId, Issuers, JobId, Label,
+    Offence, Pass, PasswordHash, ReportId, Role, Strike, TokenHash, Visitor,
+    ports::{Analytics, ClickSink, Directory, Issuance, Job, ReportLimits, Write},
 };
 use hopwell_postgres::clicks::PostgresClicks;
 use hopwell_testkit::samples::{api_key, batch, click, key, link, link_ref, time, user};
@@ -57,11 +57,9 @@ async fn populate(directory: &dyn Directory, n: u8) {
     let site =
         DomainSettings { domain, home: Some(destination), not_found: None, is_retired: n > 1 };
     directory.put_site(&site).await.unwrap();
-    let (id, due_at) = (PurgeId::generate(), time(n.into()));
-    directory
-        .put_purges(vec![Purge { id, edge: "e".into(), key: key("c0"), due_at }])
-        .await
-        .unwrap();
+    let (id, due_at, expires_at) = (JobId::generate(), time(n.into()), Some(time(9)));
+    let job = Job { id, kind: "e".into(), payload: "7".into(), due_at, attempts: 2, expires_at };
+    directory.put_jobs(&[job]).await.unwrap();
     directory.save_checkpoint("feed", vec![n; 5 << 20]).await.unwrap();
     directory.secret(&format!("s{n}"), [n; 16]).await.unwrap();
     let floor = u64::from(n) * 1_000;
@@ -84,7 +82,7 @@ async fn describe(directory: &dyn Directory) -> String {
         directory.strikes(Some(accounts.0.as_ref().unwrap()[0].id), time(0)).await,
         directory.entries(None, 9).await,
         directory.reports(None, 9).await,
-        directory.due_purges("e", time(9), 9).await,
+        directory.due_jobs("e", time(9), 9).await,
         directory.checkpoint("feed").await.unwrap().map(|bytes| (bytes.len(), bytes[0])),
         directory.secret("s1", [0; 16]).await,
         directory.issuance().await,

@@ -1,32 +1,38 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use crate::{LinkKey, PurgeId, ports::StoreResult};
+use crate::{JobId, ports::StoreResult};
 
+/// The durable job queue.
 #[async_trait]
 pub trait Jobs: Send + Sync {
-    /// Adds each, or gives the one with its id the new time.
-    async fn put_purges(&self, purges: Vec<Purge>) -> StoreResult<()>;
+    /// Adds each job, or updates the due time and the attempts of the job with its id.
+    async fn put_jobs(&self, jobs: &[Job]) -> StoreResult<()>;
 
-    /// An edge's purges that are due at or before `now`, the longest due first.
-    async fn due_purges(&self, edge: &str, now: Timestamp, limit: usize)
-    -> StoreResult<Vec<Purge>>;
+    /// Returns the jobs of a kind that are due at or before `now`, the longest due first.
+    async fn due_jobs(&self, kind: &str, now: Timestamp, limit: usize) -> StoreResult<Vec<Job>>;
 
-    /// Removes each, unless it has been given another time.
-    async fn remove_purges(&self, purges: Vec<Purge>) -> StoreResult<()>;
+    /// Removes each job, unless it has been given another due time.
+    async fn remove_jobs(&self, jobs: &[Job]) -> StoreResult<()>;
 
-    /// Removes the purges that were due at or before `cutoff`, and says how many.
-    async fn drop_purges(&self, cutoff: Timestamp) -> StoreResult<u64>;
+    /// Removes the jobs whose kind starts with `prefix` and that expire at or before `now`, and
+    /// returns their number.
+    async fn remove_expired_jobs(&self, prefix: &str, now: Timestamp) -> StoreResult<u64>;
 
-    async fn purges_waiting(&self) -> StoreResult<u64>;
+    /// Counts the jobs whose kind starts with `prefix`.
+    async fn count_jobs(&self, prefix: &str) -> StoreResult<u64>;
 }
 
-/// The duty to take one link out of one edge's cache.
+/// A job's times are in whole microseconds.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Purge {
-    pub id: PurgeId,
-    pub edge: String,
-    pub key: LinkKey,
-    /// In whole microseconds.
+pub struct Job {
+    pub id: JobId,
+    pub kind: String,
+    /// JSON, in the stored format of the job's kind.
+    pub payload: String,
     pub due_at: Timestamp,
+    /// How many times the job has failed.
+    pub attempts: u32,
+    /// A job without an expiry is retried until it succeeds.
+    pub expires_at: Option<Timestamp>,
 }

@@ -30,23 +30,6 @@ async fn batches_come_back_whole_and_in_order_within_a_bound() {
     assert_eq!(spool.oldest().await, Ok(Some(Spooled { number: 1, clicks: 5_000, batch: None })));
 }
 
-#[tokio::test]
-async fn chores_come_back_in_order_and_no_number_is_given_twice() {
-    let dir = tempfile::tempdir().unwrap();
-    let spool = SqliteSpool(Database::open(dir.path(), &SPOOL, None).unwrap());
-    let forget =
-        AnalyticsTask::Forget(LinkId::generate(), Some(hopwell_testkit::samples::key("gone")));
-    let reassign = AnalyticsTask::Reassign { from: UserId::generate(), to: UserId::generate() };
-    for chore in [forget.clone(), reassign.clone(), forget.clone()] {
-        spool.push_chore(chore).await.unwrap();
-    }
-    assert_eq!(spool.last_chore().await, Ok(3));
-    assert_eq!(spool.chores(2, 10).await, Ok(vec![(1, forget.clone()), (2, reassign.clone())]));
-    spool.remove_chores(3).await.unwrap();
-    assert_eq!(spool.push_chore(forget.clone()).await, Ok(4));
-    assert_eq!(spool.chores(9, 10).await, Ok(vec![(4, forget.clone())]));
-}
-
 #[test]
 fn the_stored_bytes_are_pinned() {
     let head = [&[0xBB; 16][..], &[4, 1], &[0xAA; 16], b"\0\x02ab\0\x02\x01\x07"].concat();

@@ -2,23 +2,23 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use hopwell_core::{
-    Domain, DomainSettings, NodeId, PurgeId, Role,
-    ports::{Directory, Purge, Write},
+    Domain, DomainSettings, JobId, NodeId, Role,
+    ports::{Directory, Job, Write},
 };
 
 use super::{directory::add, moderation::entry, winners};
-use crate::samples::{key, time, user};
+use crate::samples::{time, user};
 
 #[macro_export]
-macro_rules! teamwork_suite {
+macro_rules! cluster_suite {
     ($set_up:ident) => {
         $crate::suite!(
-            teamwork,
+            cluster,
             $set_up,
             [
                 a_lease_has_one_holder_until_it_ends,
-                editions_follow_what_nodes_hold,
-                purges_wait_until_they_are_due_and_done,
+                generations_change_with_the_cached_tables,
+                jobs_wait_until_they_are_due_and_done,
             ]
         );
     };
@@ -44,7 +44,7 @@ pub async fn a_lease_has_one_holder_until_it_ends(directory: &dyn Directory) {
     }
 }
 
-pub async fn editions_follow_what_nodes_hold(directory: &dyn Directory) {
+pub async fn generations_change_with_the_cached_tables(directory: &dyn Directory) {
     let member = add(directory, user("a@example.com", Role::Member)).await;
     let mut last = directory.generations().await.unwrap();
     let mut changed = async || {
@@ -73,24 +73,27 @@ pub async fn editions_follow_what_nodes_hold(directory: &dyn Directory) {
     assert_eq!(changed().await, (false, false));
 }
 
-pub async fn purges_wait_until_they_are_due_and_done(directory: &dyn Directory) {
-    let purge = |edge: &str, code, due| Purge {
-        id: PurgeId::generate(),
-        edge: edge.into(),
-        key: key(code),
+pub async fn jobs_wait_until_they_are_due_and_done(directory: &dyn Directory) {
+    let job = |kind: &str, payload: &str, due| Job {
+        id: JobId::generate(),
+        kind: kind.into(),
+        payload: payload.into(),
         due_at: time(due),
+        attempts: 0,
+        expires_at: (due > 2).then(|| time(due)),
     };
-    let all = [purge("a", "x", 2), purge("a", "ü", 1), purge("a", "z", 9), purge("b", "x", 3)];
-    directory.put_purges(all.to_vec()).await.unwrap();
-    let [x, u, z, _] = all;
-    assert_eq!(directory.due_purges("a", time(2), 9).await, Ok(vec![u.clone(), x.clone()]));
-    assert_eq!(directory.due_purges("a", time(2), 1).await, Ok(vec![u.clone()]));
+    let all = [job("a", "1", 2), job("a", r#""ü""#, 1), job("a", "3", 9), job("ab", "4", 3)];
+    directory.put_jobs(&all).await.unwrap();
+    directory.put_jobs(&[job("b", "5", 3)]).await.unwrap();
+    let [second, first, last, _] = all;
+    assert_eq!(directory.due_jobs("a", time(2), 9).await, Ok(vec![first.clone(), second.clone()]));
+    assert_eq!(directory.due_jobs("a", time(2), 1).await, Ok(vec![first.clone()]));
 
-    let put_off = Purge { due_at: time(5), ..x.clone() };
-    directory.put_purges(vec![put_off.clone()]).await.unwrap();
-    directory.remove_purges(vec![u, x]).await.unwrap();
-    assert_eq!(directory.due_purges("a", time(9), 9).await, Ok(vec![put_off, z]));
-    assert_eq!(directory.purges_waiting().await, Ok(3));
-    assert_eq!(directory.drop_purges(time(5)).await, Ok(2));
-    assert_eq!(directory.purges_waiting().await, Ok(1));
+    let put_off = [Job { due_at: time(5), attempts: 1, ..second.clone() }];
+    directory.put_jobs(&put_off).await.unwrap();
+    directory.remove_jobs(&[first, second]).await.unwrap();
+    assert_eq!(directory.due_jobs("a", time(9), 9).await, Ok([put_off, [last]].concat()));
+    assert_eq!(directory.count_jobs("a").await, Ok(3));
+    assert_eq!(directory.remove_expired_jobs("a", time(5)).await, Ok(1));
+    assert_eq!(directory.count_jobs("").await, Ok(3));
 }

@@ -1,0 +1,40 @@
+//! Purges and erasures that were still waiting when the first release was stopped.
+
+use std::{fs, path::Path};
+
+use hopwell_testkit::CdnMock;
+use rusqlite::Connection;
+
+use super::FIXTURES;
+use crate::support::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn they_are_carried_out_after_the_upgrade() {
+    let fastly = CdnMock::fastly().await;
+    let edge = hopwell_edge::connect(&fastly.url().parse().unwrap()).unwrap();
+    let program = Program::new().env("HOPWELL_EDGE_PURGE", &fastly.url());
+    fs::create_dir(program.path("hopwell-data")).unwrap();
+    let [main, clicks, spool] = ["hopwell.db", "clicks.db", "spool.db"].map(|file| {
+        let path = program.path("hopwell-data").join(file);
+        fs::copy(Path::new(FIXTURES).join("format-1").join(file), &path).unwrap();
+        Connection::open(path).unwrap()
+    });
+    let purge = "INSERT INTO purges VALUES (zeroblob(16), ?, '', 'edited', unixepoch() * 1000000)";
+    main.execute(purge, [edge.name()]).unwrap();
+    let (busy, owner): ([u8; 16], [u8; 16]) = clicks
+        .query_one("SELECT id, owner FROM links WHERE code = 'busy'", [], |row| row.try_into())
+        .unwrap();
+    let tasks = "INSERT INTO chores VALUES (1, ?1, NULL), (2, ?2, ?3)";
+    spool.execute(tasks, [busy, owner, [7; 16]]).unwrap();
+
+    let _server = program.serve(&[]);
+    let count = |db: &Connection, rows: &str| -> u32 {
+        db.query_one(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
+    };
+    let is_done = async || count(&spool, "chores") + count(&main, "jobs") == 0;
+    eventually("no job is left", is_done).await;
+    assert_eq!(fastly.purged().len(), 1);
+    assert_eq!(count(&clicks, "links WHERE code = 'busy'"), 0);
+    let heir = format!("x'{}'", "07".repeat(16));
+    assert_eq!(count(&clicks, &format!("links WHERE code = 'Old1' AND owner = {heir}")), 1);
+}
