@@ -1,4 +1,4 @@
-//! From the settings to the ports. Without the cargo feature `cluster`, all are on SQLite.
+//! Opens the back ends that the settings name. Without the cargo feature `cluster`, that is SQLite.
 
 mod backup_location;
 #[cfg(feature = "cluster")]

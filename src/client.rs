@@ -5,11 +5,11 @@ mod args;
 mod campaign;
 mod domains;
 mod export;
-mod feeds;
 mod import;
 mod progress;
 mod stats;
 mod tables;
+mod threat_feeds;
 
 use anyhow::{Result, ensure};
 use api::Api;
@@ -17,15 +17,15 @@ use args::{Connection, Edit, Links, OneLink, Shorten};
 use clap::Subcommand;
 use domains::Domains;
 use export::Export;
-use feeds::Feeds;
 use import::Import;
 use reqwest::Method;
 use serde_json::{Value, json};
 use stats::Stats;
+use threat_feeds::Feeds;
 
 use crate::output;
 
-const MAX_PAGE: usize = 1_000;
+const MAX_PAGE_SIZE: usize = 1_000;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -68,15 +68,15 @@ impl Command {
             Self::History(link) => history(&api, link).await,
             Self::Delete(link) => delete(&api, link).await,
             Self::Stats(stats) if stats.csv => return stats.print_csv(&api).await,
-            Self::Stats(stats) => stats.ask(&api).await,
-            Self::Import(import) => import.ask(&api).await,
+            Self::Stats(stats) => stats.fetch(&api).await,
+            Self::Import(import) => import.fetch(&api).await,
             Self::Export(export) => return export.run(&api).await,
-            Self::Domains(domains) => domains.ask(&api).await,
-            Self::Feeds(feeds) => feeds.ask(&api).await,
+            Self::Domains(domains) => domains.fetch(&api).await,
+            Self::Feeds(feeds) => feeds.fetch(&api).await,
         };
         if connection.json {
             let problem =
-                answer.as_ref().err().and_then(|error| error.downcast_ref::<api::Refusal>());
+                answer.as_ref().err().and_then(|error| error.downcast_ref::<api::ApiProblem>());
             if let Some(document) = answer.as_ref().ok().or(problem.map(|refusal| &refusal.0)) {
                 output::line(format_args!("{document:#}"))?;
             }
@@ -99,7 +99,7 @@ impl Command {
             Self::Import(_) => import::print(answer),
             Self::Export(_) => Ok(()),
             Self::Domains(_) => domains::print(answer),
-            Self::Feeds(_) => feeds::print(answer),
+            Self::Feeds(_) => threat_feeds::print(answer),
         }?)
     }
 
@@ -143,7 +143,7 @@ async fn delete(api: &Api, link: &OneLink) -> Result<Value> {
     Ok(json!({ "deleted": link.code }))
 }
 
-/// Follows cursors until it has `wanted` items, and gives them as one page.
+/// Follows cursors until it has `wanted` items, and returns them as one page.
 async fn all_pages(
     api: &Api,
     path: &str,
@@ -153,7 +153,7 @@ async fn all_pages(
 ) -> Result<Value> {
     let (mut items, mut damaged, mut cursor) = (Vec::new(), Vec::new(), None);
     loop {
-        let limit = (wanted - items.len()).min(MAX_PAGE).to_string();
+        let limit = (wanted - items.len()).min(MAX_PAGE_SIZE).to_string();
         let query = [filters, &[("limit", Some(limit)), ("cursor", cursor)]].concat();
         let mut page = api.get(path, &query).await?;
         items.append(page[field].as_array_mut().unwrap_or(&mut Vec::new()));

@@ -14,7 +14,7 @@ impl Clock for SystemClock {
     }
 
     fn uptime(&self) -> Duration {
-        static FIRST_ASKED: LazyLock<Instant> = LazyLock::new(Instant::now);
-        FIRST_ASKED.elapsed()
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
     }
 }

@@ -1,4 +1,5 @@
-//! The `hopwell` program: commands, settings and wiring. Only it names a back end.
+//! The `hopwell` program: commands, settings and wiring. It is the only crate that chooses back
+//! ends.
 
 mod admin;
 mod backends;
@@ -48,7 +49,7 @@ fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| without_credentials(error).exit());
     match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if is_reader_gone(&error) => ExitCode::SUCCESS,
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {}", output::printable(&format!("{error:#}")));
             ExitCode::FAILURE
@@ -87,7 +88,7 @@ fn without_credentials(mut error: clap::Error) -> clap::Error {
     error
 }
 
-/// As with `hopwell links | head`.
-fn is_reader_gone(error: &anyhow::Error) -> bool {
+/// Detects a closed standard output, as with `hopwell links | head`.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -1,4 +1,4 @@
-//! Writing for people at a terminal.
+//! Terminal output.
 
 use std::{
     fmt::Display,
@@ -12,7 +12,7 @@ pub fn line(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{text}")
 }
 
-/// A file's lines, made safe to show.
+/// Prints a file's lines, with control characters escaped.
 pub fn lines_of(file: &[u8]) -> io::Result<()> {
     String::from_utf8_lossy(file).lines().map(printable).try_for_each(line)
 }
@@ -25,7 +25,7 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> io:
     line(table.trim_fmt())
 }
 
-/// For quoting what somebody typed, which may be a server's URL in the wrong place.
+/// Masks the credentials in text that an error will quote, in case it is a server's URL.
 pub fn without_credentials(text: &str) -> String {
     let Some((before, rest)) = text.split_once("://") else { return text.to_owned() };
     match rest.rsplit_once('@') {
@@ -34,7 +34,8 @@ pub fn without_credentials(text: &str) -> String {
     }
 }
 
-/// Spells out the characters with which somebody's text could steer or mislead a terminal.
+/// Escapes control and bidirectional characters, with which untrusted text could manipulate a
+/// terminal.
 pub fn printable(text: &str) -> String {
     let mut printable = String::new();
     for character in text.chars() {

@@ -10,7 +10,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {shown}"))?;
     let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!is_garbled, "{shown} is in an unknown encoding; save it as UTF-8");
-    // The parser's own report quotes the line, which may hold a secret.
+    // The parser's full error is not used, because it quotes the line, which may hold a secret.
     toml::from_str(&text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();

@@ -36,11 +36,13 @@ pub async fn run(flags: &Flags) -> Result<()> {
     }
     worker.stop().await;
     tracing::info!("stopped");
-    // The runtime would wait for a commit to a silent Kafka, for which its client has no deadline.
+    // Dropping the runtime would wait for any commit to an unresponsive Kafka, which has no
+    // timeout.
     std::process::exit(0)
 }
 
-/// A worker that lacks a server's setting would count clicks where no report looks.
+/// Prints where clicks go, because a worker with other settings than the servers' stores them where
+/// no server reads them.
 fn greet(settings: &Settings, address: SocketAddr) {
     let Settings { analytics, database, archive, .. } = settings;
     let store = (analytics.as_ref().map(ToString::to_string))
@@ -55,7 +57,8 @@ fn greet(settings: &Settings, address: SocketAddr) {
     ));
 }
 
-/// Without the setting, any number of workers can run on one machine.
+/// Binds `worker_listen`. Without it, falls back on a free port, so that several workers can share
+/// a machine.
 async fn bind(settings: &Settings) -> Result<TcpListener> {
     if let Some(address) = settings.worker_listen {
         let failure = || format!("cannot listen on {address} (the worker_listen setting)");

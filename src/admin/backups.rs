@@ -20,8 +20,8 @@ use crate::{
     settings::Settings,
 };
 
-/// More than any deployment uses, and far from the largest id that can be stored.
-pub(super) const MAX_SKIP: u64 = 1_000_000_000_000_000;
+/// This is more ids than any deployment uses, and far below the largest id that can be stored.
+pub(super) const MAX_SKIPPED_IDS: u64 = 1_000_000_000_000_000;
 
 #[derive(Args)]
 pub(super) struct Backup {
@@ -40,7 +40,7 @@ pub(super) struct Restore {
     #[arg(long)]
     force: bool,
     /// Skip this many ids, in place of the number that follows from the backup's age
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=MAX_SKIP))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=MAX_SKIPPED_IDS))]
     skip_ids: Option<u64>,
     /// Only verify the backup
     #[arg(long, conflicts_with_all = ["force", "skip_ids"])]
@@ -62,26 +62,28 @@ impl Backup {
 
     async fn take(self, settings: &Settings) -> Result<(String, u64)> {
         let (data_dir, now) = (&settings.data_dir, SystemClock.now());
-        if let (None, Some(place)) = (&self.path, settings.backup_location()) {
-            let taken = place.store(data_dir)?.take(BackupKind::Manual, now).await?;
-            return Ok((place.name_of(&taken.name), taken.bytes));
+        if let (None, Some(location)) = (&self.path, settings.backup_location()) {
+            let taken = location.store(data_dir)?.take(BackupKind::Manual, now).await?;
+            return Ok((location.name_of(&taken.name), taken.bytes));
         }
-        place(self.path.as_deref().unwrap_or(Path::new(".")), settings)?.take(data_dir, now).await
+        location(self.path.as_deref().unwrap_or(Path::new(".")), settings)?
+            .take(data_dir, now)
+            .await
     }
 }
 
 impl Restore {
     pub fn run(self, settings: &Settings) -> Result<()> {
-        // A download has a runtime of its own, which cannot be driven from within this one.
+        // An S3 download has its own runtime, which cannot be driven from an async task.
         tokio::task::block_in_place(|| self.run_blocking(settings))
     }
 
     fn run_blocking(self, settings: &Settings) -> Result<()> {
         let Self { file, force, skip_ids, check } = self;
-        let file = &*place(&file, settings)?.source()?;
+        let file = &*location(&file, settings)?.source()?;
         if check {
             let (taken_at, damaged) = backup::check(file)?;
-            if let Some(damaged) = in_words(&damaged) {
+            if let Some(damaged) = describe_damage(&damaged) {
                 bail!("{} has {damaged}; the rest of it can be restored", file.name().display());
             }
             let taken = when(taken_at);
@@ -107,7 +109,7 @@ impl Restore {
             skipped.end,
             settings.length_policy()?.length_for(skipped.end),
         ))?;
-        if let Some(damaged) = in_words(&damaged) {
+        if let Some(damaged) = describe_damage(&damaged) {
             output::line(format!("It has {damaged}. Delete them, or restore an earlier backup."))?;
         }
         if !is_noted {
@@ -123,13 +125,13 @@ impl Restore {
     }
 }
 
-/// Not left to clap, whose refusal would quote the URL.
-fn place(argument: &Path, settings: &Settings) -> Result<BackupLocation> {
-    let place = BackupLocation::new(argument).context("bad URL")?;
-    Ok(place.completed_by(settings.backup_location().as_ref()))
+/// Parses the argument here and not in clap, whose error would quote the URL with its credentials.
+fn location(argument: &Path, settings: &Settings) -> Result<BackupLocation> {
+    let location = BackupLocation::new(argument).context("bad URL")?;
+    Ok(location.completed_by(settings.backup_location().as_ref()))
 }
 
-fn in_words(DamagedLinks { count, keys }: &DamagedLinks) -> Option<String> {
+fn describe_damage(DamagedLinks { count, keys }: &DamagedLinks) -> Option<String> {
     let names = keys.iter().map(LinkKey::name).map(|name| format!("{name:?}"));
     let names = names.chain((*count > keys.len()).then(|| "…".into())).collect::<Vec<_>>();
     let links = if *count == 1 { "link" } else { "links" };

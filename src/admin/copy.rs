@@ -12,7 +12,7 @@ use clap::Args;
 #[derive(Args)]
 pub(super) struct CopyTo {
     /// A postgres:// URL for all of a SQLite deployment, cassandra:// for a PostgreSQL one's links, or clickhouse:// for the clicks of either
-    // A string, since clap would quote a URL that it cannot parse, password and all.
+    // This is a string, because clap would quote a URL that it cannot parse, with its password.
     #[arg(long, value_name = "URL", env = "HOPWELL_COPY_TO", hide_env_values = true)]
     #[arg(required_unless_present = "abandon")]
     to: Option<String>,

@@ -4,18 +4,18 @@ use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use hopwell_core::ports::{Issuance, Write};
 
-use super::backups::MAX_SKIP;
+use super::backups::MAX_SKIPPED_IDS;
 use crate::{backends, output, settings::Settings};
 
 #[derive(Args)]
 pub(super) struct SkipIds {
     /// More than all nodes can have claimed since the backup was taken
-    #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_SKIP))]
+    #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_SKIPPED_IDS))]
     count: u64,
 }
 
 impl SkipIds {
-    /// It raises the floor, and the next node to claim ids moves the coordinator past that.
+    /// Raises the id floor. The next node that claims ids moves the coordinator past it.
     pub async fn run(self, settings: &Settings) -> Result<()> {
         let directory = backends::open_directory(settings).await?;
         let from = directory.issuance().await?.map_or(0, |issuance| issuance.floor);

@@ -1,4 +1,4 @@
-//! Where backups are kept, as a setting or an argument names it.
+//! A directory or S3 location for backups, from `backup_dir` or from a command's argument.
 
 #[cfg(feature = "cluster")]
 mod bucket;
@@ -30,12 +30,13 @@ impl BackupLocation {
         if text.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3:")) {
             return Bucket::new(&text).map(Self::Bucket);
         }
-        // Another kind of URL must not become a directory with a secret in its name.
+        // Any other URL is refused, or it would become a directory with a password in its name.
         ensure!(!text.contains("://"), "give a path, or s3://BUCKET/PREFIX");
         Ok(Self::Disk(path.to_owned()))
     }
 
-    /// So that a URL can be given back as it was printed, without its key and options.
+    /// Takes the credentials and options from `backup_dir`, so that a printed URL works as an
+    /// argument.
     pub fn completed_by(mut self, backup_dir: Option<&Self>) -> Self {
         if let (Self::Bucket(own), Some(Self::Bucket(whole))) = (&mut self, backup_dir) {
             own.complete_by(whole);
@@ -43,7 +44,7 @@ impl BackupLocation {
         self
     }
 
-    /// For a person, who may be in another directory.
+    /// Returns the absolute path, or the URL without its credentials.
     pub fn absolute(&self) -> String {
         match self {
             Self::Disk(dir) => path::absolute(dir).as_ref().unwrap_or(dir).display().to_string(),
@@ -51,7 +52,7 @@ impl BackupLocation {
         }
     }
 
-    /// The place as a folder of backups with dated names.
+    /// Opens the location as a folder of backups with dated names.
     pub fn store(&self, data_dir: &Path) -> Result<Arc<dyn BackupStore>> {
         let data_dir = data_dir.to_owned();
         match self {
@@ -60,7 +61,7 @@ impl BackupLocation {
         }
     }
 
-    /// What a person calls a backup in that folder.
+    /// Returns the full name of a backup in this folder, for messages.
     pub fn name_of(&self, name: &str) -> String {
         match self {
             Self::Disk(dir) => dir.join(name).display().to_string(),
@@ -68,7 +69,8 @@ impl BackupLocation {
         }
     }
 
-    /// The place as a new file, or a folder for one. Gives the backup's full name and its size.
+    /// Takes a backup to this file, or into this folder. Returns the backup's full name and its
+    /// size.
     pub async fn take(&self, data_dir: &Path, now: Timestamp) -> Result<(String, u64)> {
         match self {
             Self::Disk(target) => {
@@ -79,7 +81,7 @@ impl BackupLocation {
         }
     }
 
-    /// The place as a backup. It blocks, and so does what it gives.
+    /// Opens the location as a backup to restore. This call blocks, and so do the source's methods.
     pub fn source(&self) -> Result<Box<dyn Source>> {
         match self {
             Self::Disk(file) => Ok(Box::new(file.clone())),

@@ -45,7 +45,7 @@ pub async fn open(settings: &Settings) -> Result<Ports> {
     if let Some(url) = &settings.coordinator {
         ports.ids = url.open().context("bad coordinator")?;
     }
-    clicks::divert(&mut ports, settings).await.map(|()| ports)
+    clicks::override_ports(&mut ports, settings).await.map(|()| ports)
 }
 
 async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> {
@@ -75,7 +75,7 @@ pub async fn open_directory(settings: &Settings) -> Result<Arc<dyn Directory>> {
     Ok(Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.directory())
 }
 
-/// For reading, whether or not a server is running.
+/// Opens the link store for reading, whether or not a server is running.
 pub async fn open_links(settings: &Settings) -> Result<Arc<dyn LinkStore>> {
     Ok(match (&settings.link_store, &settings.database) {
         (Some(url), _) => url.connect().await?.links(),

@@ -1,10 +1,11 @@
-//! The directory's note that a deployment's links have been in a store of their own from the start.
-//! Without that store, a node would take every link for unknown and every alias for free.
+//! A note in the directory, which records that the deployment has used `link_store` from the start.
+//! A node without that setting would otherwise treat every link as unknown and every alias as free.
 
 use anyhow::{Error, Result, anyhow};
 use hopwell_core::ports::Directory;
 
-/// It holds the format's number, and then the store's URL without credentials.
+/// The note's name. Its value is the format's number, followed by the store's URL without
+/// credentials.
 const NOTE: &str = "link_store";
 const FORMAT: u8 = 1;
 

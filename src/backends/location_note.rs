@@ -1,5 +1,6 @@
-//! The note in `data_dir` of the servers that its data is on. A node that has lost a setting would
-//! otherwise start on empty files, take every link for unknown and issue its aliases again.
+//! A file in `data_dir` that records which servers hold the node's data. A node that has lost a
+//! setting would otherwise start on empty files, treat every link as unknown and issue aliases
+//! again.
 
 use std::{
     collections::BTreeMap,
@@ -27,7 +28,7 @@ fn of(settings: &Settings) -> Note {
     urls.into_iter().filter_map(|(name, url)| Some((name.to_owned(), url?))).collect()
 }
 
-/// Refuses settings that lack a server which the directory was used with.
+/// Refuses settings that lack a server which this `data_dir` was used with.
 pub fn must_be_given(settings: &Settings) -> Result<()> {
     let (given, dir) = (of(settings), &settings.data_dir);
     if let Some((name, url)) = read(dir)?.into_iter().find(|(name, _)| !given.contains_key(name)) {
@@ -41,7 +42,7 @@ pub fn must_be_given(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Refuses an empty database for a node that has been on another one. Its address may change.
+/// Refuses an empty database for a node that has used one before. A changed URL alone is allowed.
 #[cfg(feature = "cluster")]
 pub async fn must_not_be_new(
     settings: &Settings,
@@ -61,14 +62,14 @@ pub async fn must_not_be_new(
     Ok(())
 }
 
-/// A failure stops nothing, since redirects must start on a full disk too.
+/// Writes the note. A failure is only logged, because redirects must also start on a full disk.
 pub fn remember(settings: &Settings) {
     if let Err(error) = write(&settings.data_dir, &of(settings)) {
         tracing::warn!("{error:#}");
     }
 }
 
-/// For when the directory's own files are the deployment again.
+/// Removes `database` from the note, when the SQLite files in `dir` hold the deployment again.
 pub fn forget_database(dir: &Path) -> Result<()> {
     let mut note = read(dir)?;
     note.remove(DATABASE);
@@ -80,7 +81,8 @@ fn path(dir: &Path) -> PathBuf {
 }
 
 fn read(dir: &Path) -> Result<Note> {
-    // If the directory cannot be entered, opening it says so, with the remedy.
+    // An unreadable directory counts as having no note. Opening the database then explains the
+    // problem.
     if path(dir).exists() { toml_file::read(&path(dir)) } else { Ok(Note::new()) }
 }
 

@@ -19,7 +19,7 @@ pub type KafkaUrl = NotBuiltIn;
 pub type ClickHouseUrl = NotBuiltIn;
 pub type ArchiveUrl = NotBuiltIn;
 
-/// No text parses as one.
+/// Stands in for the URL types of the cluster's back ends. Parsing one always fails.
 #[derive(Clone)]
 pub enum NotBuiltIn {}
 

@@ -11,19 +11,19 @@ use serde_json::Value;
 use super::{args::Connection, tables};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
-const MAX_TRANSFER: Duration = Duration::from_secs(24 * 3_600);
+const STREAM_TIMEOUT: Duration = Duration::from_secs(24 * 3_600);
 
 pub struct Api {
     http: Client,
     server: PublicUrl,
-    /// A server may let anybody shorten.
+    /// The key is optional, because a server may allow anonymous links.
     key: Option<KeySecret>,
     domain: Option<String>,
 }
 
 /// A problem document from the server.
 #[derive(Debug)]
-pub struct Refusal(pub Value);
+pub struct ApiProblem(pub Value);
 
 impl Api {
     pub fn new(connection: &Connection) -> Result<Self> {
@@ -34,7 +34,8 @@ impl Api {
         let mut http =
             Client::builder().http1_only().redirect(redirect::Policy::none()).timeout(TIMEOUT);
         if server.to_string().starts_with("http:") {
-            // Otherwise a machine with no root certificates could not make a client at all.
+            // Plain http needs no root certificates, and a machine without any could not build a
+            // client.
             http = http.tls_certs_only([]);
         }
         if server.has_host("localhost") {
@@ -52,9 +53,9 @@ impl Api {
         Ok(self.stream(request, "text/csv").await?.bytes().await?.into())
     }
 
-    /// An answer that is no one JSON document, and that may take long.
+    /// Sends a request whose response is a stream of `media_type`, with a long timeout.
     pub async fn stream(&self, request: RequestBuilder, media_type: &str) -> Result<Response> {
-        let response = self.response(request.timeout(MAX_TRANSFER)).await?;
+        let response = self.response(request.timeout(STREAM_TIMEOUT)).await?;
         let kind = response.headers().get(header::CONTENT_TYPE);
         if kind.is_some_and(|kind| kind.as_bytes().starts_with(media_type.as_bytes())) {
             return Ok(response);
@@ -71,7 +72,7 @@ impl Api {
         self.answer(self.request(Method::DELETE, path)).await.map(drop)
     }
 
-    /// The path of the link with this code, or with this short URL, and then `rest`.
+    /// Returns the API path of the link with this code or short URL, followed by `rest`.
     pub async fn link_path(&self, link: &str, rest: &str) -> Result<String> {
         let path = |code: &Code| {
             format!("links/{}{rest}", utf8_percent_encode(code.as_str(), NON_ALPHANUMERIC))
@@ -79,7 +80,7 @@ impl Api {
         if !link.contains("://") {
             return Ok(path(&Code::requested(link).context("that is not a short code")?));
         }
-        // Short links may start with another address than the one that the client calls.
+        // Short links may have a different base from the URL that the client calls.
         let domains = self.get("domains", &[]).await?;
         let base: PublicUrl = domains["default"]["base_url"].as_str().unwrap_or("").parse()?;
         let added = tables::list(&domains["domains"]);
@@ -89,7 +90,7 @@ impl Api {
         Ok(format!("{}?domain={}", path(&key.code), key.domain))
     }
 
-    /// A path with a query has chosen its domain.
+    /// Builds a request. It adds `--domain` unless `path` has a query, which then names the domain.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let url = format!("{}/api/v1/{path}", self.server);
         let domain = self.domain.as_ref().filter(|_| !path.contains('?'));
@@ -124,16 +125,16 @@ impl Api {
         match response.json::<Value>().await {
             _ if status == StatusCode::NO_CONTENT => Ok(Value::Null),
             Ok(answer) if status.is_success() && answer.is_object() => Ok(answer),
-            Ok(problem) if problem["detail"].is_string() => Err(Refusal(problem).into()),
+            Ok(problem) if problem["detail"].is_string() => Err(ApiProblem(problem).into()),
             _ => bail!("{server} answered {status}, but not as Hopwell's API does"),
         }
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for ApiProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0["detail"].as_str().unwrap_or_default())
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for ApiProblem {}

@@ -37,7 +37,7 @@ pub struct OneLink {
     pub connection: Connection,
 }
 
-/// What both a new link and an edit can set.
+/// The fields that both `shorten` and `edit` can set.
 #[derive(Args)]
 struct Fields {
     /// An RFC 3339 time, a duration from now such as 30d, or never

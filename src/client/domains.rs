@@ -28,19 +28,19 @@ enum Change {
     /// Add a domain, or bring a retired one back
     Add {
         #[command(flatten)]
-        site: Site,
+        domain: DomainArgs,
         /// Add it even if it now answers with the default domain's links
         #[arg(long)]
         confirm: bool,
     },
     /// Set a domain's pages, the default domain's too
-    Edit(Site),
+    Edit(DomainArgs),
     /// Remove a domain; one that ever had a link is retired, and answers 410
     Remove { host: String },
 }
 
 #[derive(Args)]
-struct Site {
+struct DomainArgs {
     /// Such as go.example.com
     host: String,
     /// Where the bare domain leads; an empty one for the dashboard
@@ -52,20 +52,20 @@ struct Site {
 }
 
 impl Domains {
-    /// Gives the list as it is afterwards.
-    pub async fn ask(&self, api: &Api) -> Result<Value> {
+    /// Applies the change, if there is one, and returns the list of domains.
+    pub async fn fetch(&self, api: &Api) -> Result<Value> {
         let path = |host: &str| Domain::parse(host).map(|domain| format!("domains/{domain}"));
         match &self.change {
             None => {}
-            Some(Change::Add { site, confirm }) => {
-                let mut body = site.pages();
-                body.insert("host".into(), site.host.as_str().into());
+            Some(Change::Add { domain, confirm }) => {
+                let mut body = domain.pages();
+                body.insert("host".into(), domain.host.as_str().into());
                 body.extend(confirm.then(|| ("confirm".into(), true.into())));
                 api.send(Method::POST, "domains", &body.into()).await?;
             }
-            Some(Change::Edit(site)) => {
-                ensure!(!site.pages().is_empty(), "say what to change: --home or --not-found");
-                api.send(Method::PATCH, &path(&site.host)?, &site.pages().into()).await?;
+            Some(Change::Edit(domain)) => {
+                ensure!(!domain.pages().is_empty(), "say what to change: --home or --not-found");
+                api.send(Method::PATCH, &path(&domain.host)?, &domain.pages().into()).await?;
             }
             Some(Change::Remove { host }) => api.delete(&path(host)?).await?,
         }
@@ -73,7 +73,7 @@ impl Domains {
     }
 }
 
-impl Site {
+impl DomainArgs {
     fn pages(&self) -> Map<String, Value> {
         let pages = [("home_url", &self.home), ("not_found_url", &self.not_found)].into_iter();
         let given = pages.filter_map(|(name, url)| Some((name, url.as_deref()?)));
@@ -83,10 +83,15 @@ impl Site {
 
 pub fn print(list: &Value) -> io::Result<()> {
     let header = ["HOST", "STATE", "HOME", "UNKNOWN LINKS"].map(str::to_owned);
-    let row = |site: &Value, state: &str| {
-        [text(&site["host"]), state.into(), text(&site["home_url"]), text(&site["not_found_url"])]
+    let row = |domain: &Value, state: &str| {
+        [
+            text(&domain["host"]),
+            state.into(),
+            text(&domain["home_url"]),
+            text(&domain["not_found_url"]),
+        ]
     };
-    let state = |site: &Value| if site["retired"] == true { "retired" } else { "active" };
-    let added = tables::list(&list["domains"]).iter().map(|site| row(site, state(site)));
+    let state = |domain: &Value| if domain["retired"] == true { "retired" } else { "active" };
+    let added = tables::list(&list["domains"]).iter().map(|domain| row(domain, state(domain)));
     output::table([header, row(&list["default"], "default")].into_iter().chain(added))
 }

@@ -72,7 +72,7 @@ impl Export {
     }
 }
 
-/// A file gets its name only when it is whole, so a failure leaves an earlier export as it was.
+/// Writes to a temporary file and renames it, so that a failure leaves an earlier export intact.
 async fn save(response: Response, path: &Path) -> Result<usize> {
     if path.metadata().is_ok_and(|there| !there.is_file()) {
         return copy(response, std::fs::File::create(path)?).await;
@@ -83,7 +83,7 @@ async fn save(response: Response, path: &Path) -> Result<usize> {
     Ok(file.persist(path).map(|_| damaged)?)
 }
 
-/// Gives the number of damaged links.
+/// Copies the export, and returns the number of damaged links in it.
 async fn copy(mut response: Response, to: impl Write) -> Result<usize> {
     let bar = progress::of_bytes("Exporting", None);
     let (mut to, mut line, mut damaged) = (bar.wrap_write(to), Vec::new(), 0);

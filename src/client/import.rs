@@ -11,7 +11,7 @@ use tokio::{fs::File, io::AsyncRead};
 use tokio_util::io::ReaderStream;
 
 use super::{
-    api::{Api, Refusal},
+    api::{Api, ApiProblem},
     args::Connection,
     progress,
     tables::{list, text},
@@ -44,9 +44,9 @@ pub struct Import {
 }
 
 impl Import {
-    pub async fn ask(&self, api: &Api) -> Result<Value> {
+    pub async fn fetch(&self, api: &Api) -> Result<Value> {
         let (file, length) = self.open().await?;
-        // A refusal that comes in the middle of an upload can be lost with the connection.
+        // The key is checked first, because an error response during an upload can be lost.
         api.get("me", &[]).await?;
         let bar = progress::of_bytes("Sending", length);
         let body = ReaderStream::with_capacity(Box::pin(bar.wrap_async_read(file)), 256 * 1024);
@@ -80,7 +80,7 @@ impl Import {
     }
 }
 
-/// Draws the lines of progress, up to the one with the outcome.
+/// Shows the lines of progress, and returns the result from the last line.
 async fn follow(mut response: Response, bar: &ProgressBar) -> Result<Value> {
     let mut line = Vec::new();
     while let Some(chunk) = response.chunk().await.context(BROKE_OFF)? {
@@ -97,7 +97,7 @@ async fn follow(mut response: Response, bar: &ProgressBar) -> Result<Value> {
                 (result, Value::Null, _) => return Ok(result),
                 (_, mut problem, _) => {
                     problem["detail"] = with_flags(text(&problem["detail"])).into();
-                    return Err(Refusal(problem).into());
+                    return Err(ApiProblem(problem).into());
                 }
             }
         }
@@ -105,7 +105,7 @@ async fn follow(mut response: Response, bar: &ProgressBar) -> Result<Value> {
     bail!(BROKE_OFF)
 }
 
-/// The server's advice names its parameters, which here are flags.
+/// Replaces the API's parameter names in a message with the matching flags.
 fn with_flags(advice: String) -> String {
     let as_flag = |advice: String, name: &str| {
         advice.replace(&format!("`{name}`"), &format!("--{}", name.replace('_', "-")))
@@ -150,7 +150,7 @@ fn sample(link: &Value) -> String {
     format!("For example: {short_url} to {long_url:.200} ({status}{})", times.collect::<String>())
 }
 
-/// So that a script does not go on as if every link had moved.
+/// Fails if any row failed, so that a script does not continue as if every link were imported.
 pub fn check(outcome: &Value) -> Result<()> {
     ensure!(outcome["failed"] == 0, "some rows were left out; mend them and import the file again");
     Ok(())

@@ -10,7 +10,7 @@ pub fn of_bytes(label: &'static str, total: Option<u64>) -> ProgressBar {
     bar.with_message(label).with_finish(ProgressFinish::AndClear)
 }
 
-/// `rows` is not known until the server has looked through the file.
+/// Shows the import's progress. `rows` is `None` until the server has scanned the file.
 pub fn show_rows(bar: &ProgressBar, done: Option<u64>, rows: Option<u64>) {
     let Some((done, rows)) = done.zip(rows) else {
         bar.set_style(style("Looking through the file {spinner}"));

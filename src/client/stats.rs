@@ -2,7 +2,7 @@
 
 mod chart;
 mod panel;
-mod report;
+mod render;
 
 use std::{
     io::{self, IsTerminal, Write},
@@ -14,7 +14,7 @@ use clap::{Args, builder::PossibleValuesParser};
 use console::Term;
 use hopwell_core::{Dimension, time};
 use jiff::Timestamp;
-use report::{Layout, Report};
+use render::{Layout, StatsResponse};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -55,12 +55,13 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub async fn ask(&self, api: &Api) -> Result<Value> {
+    pub async fn fetch(&self, api: &Api) -> Result<Value> {
         api.get(&self.path(api).await?, &self.query()).await
     }
 
     pub fn draw(&self, answer: &Value) -> Result<()> {
-        let report = Report::deserialize(answer).context("the server's report cannot be read")?;
+        let stats =
+            StatsResponse::deserialize(answer).context("the server's report cannot be read")?;
         let layout = Layout {
             width: Term::stdout().size_checked().map(|(_, columns)| columns.into()),
             interval: &self.interval,
@@ -68,7 +69,7 @@ impl Stats {
             top: self.top.get(),
             with_links: self.code.is_none(),
         };
-        Ok(output::line(report.lines(&layout).join("\n"))?)
+        Ok(output::line(stats.lines(&layout).join("\n"))?)
     }
 
     pub async fn print_csv(&self, api: &Api) -> Result<()> {
@@ -99,7 +100,7 @@ impl Stats {
     }
 }
 
-/// The server reads days and times, and explains what is neither.
+/// Turns a duration into the time that long ago. Other text is left for the server to parse.
 fn moment(text: &str) -> String {
     let ago = |duration| time::before(Timestamp::now(), duration).to_string();
     positive_duration(text).map_or_else(|_| text.to_owned(), ago)

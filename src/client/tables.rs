@@ -1,4 +1,4 @@
-//! The API's answers, for people.
+//! Prints the API's responses as tables and text.
 
 use std::io;
 
@@ -64,7 +64,7 @@ fn print_notices(link: &Value) {
     }
 }
 
-/// Only those that the link has.
+/// Returns a row for each campaign control that the link has.
 fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
     let fields = [
         ("Starts", "starts_at"),

@@ -33,7 +33,7 @@ pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies)
         spool_bytes: settings.spool_size,
         store_timeout: settings.store_timeout,
         places: settings.geoip.as_deref().map(open_geoip).transpose()?,
-        countries_from_proxy: proxies.may_name_countries(),
+        countries_from_proxy: proxies.provides_countries(),
     })
 }
 

@@ -1,4 +1,4 @@
-//! What a start tells the operator.
+//! The messages and warnings that the server prints when it starts.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
@@ -13,7 +13,8 @@ use crate::{
 const USUAL_CODE_LENGTH: u8 = 7;
 const GUESSABLE_KEY_LENGTH: usize = 16;
 
-/// Goes to standard output and not to the log, since it may hold a key and a one-time link.
+/// Prints to standard output and not to the log, because the text may hold a key and a one-time
+/// link.
 pub(super) fn print(
     settings: &Settings,
     address: SocketAddr,
@@ -27,14 +28,14 @@ pub(super) fn print(
         (None, Some(_)) => "PostgreSQL".into(),
         (None, None) => settings.absolute_data_dir(),
     };
-    let site = settings.public_url.as_ref().map_or(server.clone(), PublicUrl::to_string);
+    let base = settings.public_url.as_ref().map_or(server.clone(), PublicUrl::to_string);
     let dashboard_notice = match set_up {
         Some(token) => format!(
             "To use the dashboard, choose your email address and password at this one-time \
              link:\n\n  {}",
-            hopwell_web::invitation_link(&site, token)
+            hopwell_web::invitation_link(&base, token)
         ),
-        None => format!("The dashboard is at {site}/-/"),
+        None => format!("The dashboard is at {base}/-/"),
     };
     let shown_key = new_key.filter(|_| !process::prints_to_the_journal()).map(KeySecret::reveal);
     let key_notice = match (new_key, shown_key) {

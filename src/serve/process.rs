@@ -7,7 +7,7 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 
 use crate::settings::{LogFormat, Settings};
 
-/// For the databases, and for connections that are being turned away.
+/// File descriptors kept for the databases, and for connections that are being refused.
 const SPARE_FILES: usize = 160;
 
 pub fn start_logging(settings: &Settings) {
@@ -17,7 +17,8 @@ pub fn start_logging(settings: &Settings) {
         .with_target(false)
         // Reporting a failed write would panic, and the log may be on the disk that is full.
         .log_internal_errors(false);
-    // The drivers chatter at `info`, and at `debug` may show the values of a statement.
+    // Dependencies log only warnings: drivers are noisy at `info`, and may log query values at
+    // `debug`.
     let sources = Targets::new().with_default(Level::WARN).with_target("hopwell", Level::TRACE);
     match settings.log_format {
         LogFormat::Text => logs.with_ansi(io::stderr().is_terminal()).finish().with(sources).init(),
@@ -43,7 +44,7 @@ pub(super) fn prints_to_the_journal() -> bool {
     false
 }
 
-/// Raises the limit on open files, and says how many of the wanted connections fit under it.
+/// Raises the limit on open files, and returns how many of the wanted connections fit under it.
 pub(super) fn allow_connections(wanted: usize) -> usize {
     match rlimit::increase_nofile_limit((wanted + SPARE_FILES) as u64) {
         Ok(files) => (files as usize).saturating_sub(SPARE_FILES).clamp(1, wanted),
@@ -55,8 +56,8 @@ pub(super) fn allow_connections(wanted: usize) -> usize {
 pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    // Left alone, this signal kills a process whose file reaches the size limit. Once it has a
-    // handler, the write fails instead, as on a full disk.
+    // By default SIGXFSZ kills a process whose file reaches the size limit. With a handler, the
+    // write fails instead, as on a full disk.
     drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;

@@ -1,4 +1,4 @@
-//! The JSON API under `/api/v1`. Handlers translate; the use cases decide.
+//! The JSON API under `/api/v1`. Handlers only translate HTTP. The service makes every decision.
 
 mod abuse_reports;
 mod backups;
@@ -33,9 +33,10 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-pub(crate) use body::{FROM_STRANGER as STRANGERS_BODY, ORDINARY as ORDINARY_BODY, Received};
+pub(crate) use body::{BufferedBody, MAX_ANONYMOUS_BODY_BYTES, MAX_BODY_BYTES};
 pub(crate) use extract::{
-    ChosenDomain, DomainPath, IdPath, LinkPath, Query, Stranger, bearer_key, is_from_another_site,
+    AnonymousClient, ChosenDomain, DomainPath, IdPath, LinkPath, Query, bearer_key,
+    is_from_another_site,
 };
 use hopwell_core::PublicUrl;
 pub(crate) use list::owners;
@@ -47,9 +48,9 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{app::Context, page, problem::Problem, server::admission::PublicPage};
 
-type Answer<T> = Result<T, Problem>;
+type ApiResult<T> = Result<T, Problem>;
 
-/// The routes, and the document that describes them.
+/// Returns the routes, and the OpenAPI document that describes them.
 pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
     let (router, paths) = OpenApiRouter::new()
         .routes(routes!(links::create, list::list))
@@ -90,7 +91,7 @@ async fn document(State(context): State<Context>, _: PublicPage) -> Response {
     Json(&context.openapi).into_response()
 }
 
-/// A shell command that makes a link.
+/// Returns a `curl` command that creates a link.
 pub fn first_link_command(server: &str, key: &str) -> String {
     format!(
         "curl {server}/api/v1/shorten -H \"Authorization: Bearer {key}\" \

@@ -1,4 +1,4 @@
-//! The first decision about a request: a short link, which bypasses the router, or a route of ours.
+//! Dispatches each request: a short link bypasses the router, and everything else goes through it.
 
 use std::{path::PathBuf, sync::Arc, time::Instant};
 
@@ -21,7 +21,7 @@ use crate::{
     Client, Limits, Proxies, api, dashboard,
     page::{self, Page},
     problem::Problem,
-    redirect::{self, RedirectRequest, Shown},
+    redirect::{self, PageRef, RedirectRequest},
     server::{
         admission::{self, Budgets, Slot},
         client::Peer,
@@ -40,7 +40,7 @@ pub struct App {
     pub(crate) metrics: Arc<HttpMetrics>,
 }
 
-/// What the router's handlers share.
+/// The state that the router's handlers share.
 pub(crate) struct Shared {
     pub service: Arc<Service>,
     pub registry: Registry,
@@ -82,7 +82,7 @@ impl App {
         Arc::new(Self { service, router, limits, proxies, metrics })
     }
 
-    /// The future from `client_left` completes if nobody waits for the answer any more.
+    /// Answers one request. The future from `client_left` completes if the client disconnects.
     pub(crate) async fn answer<F: Future<Output = ()>>(
         &self,
         mut request: Request<Incoming>,
@@ -90,23 +90,24 @@ impl App {
         slot: &Arc<Slot>,
         client_left: impl FnOnce() -> F,
     ) -> Response {
-        if !host::settle(&mut request) {
+        if !host::validate(&mut request) {
             return page::BAD_HOST.response();
         }
         let (public_url, path) = (self.service.public_url(), request.uri().path());
-        let site = self.site(request.headers());
-        let (head, body) = match self.relative(site.as_deref(), path) {
+        let custom_domain = self.custom_domain(request.headers());
+        let (head, body) = match self.relative(custom_domain.as_deref(), path) {
             Some(rest) if !is_our_route(rest) => request.into_parts(),
-            Some("") if let Some(page) = self.front_page(site.as_deref()) => {
+            Some("") if let Some(page) = self.front_page(custom_domain.as_deref()) => {
                 return page.response();
             }
             Some(_) => {
-                let prefix = if site.is_some() { "" } else { public_url.prefix() };
+                let prefix = if custom_domain.is_some() { "" } else { public_url.prefix() };
                 return Box::pin(self.route(request, peer, slot, prefix.len(), client_left()))
                     .await;
             }
-            // Probes and local tools need not know the prefix. Links do: under a proxy that
-            // strips it, an alias that starts with it would be taken for another link.
+            // Health checks and local tools may leave out the path prefix. Short links may not:
+            // behind a proxy that strips the prefix, an alias that starts with it would be taken
+            // for another link.
             None if is_our_route(path.trim_start_matches('/')) => {
                 return Box::pin(self.route(request, peer, slot, 0, client_left())).await;
             }
@@ -114,60 +115,63 @@ impl App {
         };
         let client = self.proxies.client(peer, &head.headers);
         let _attribution = (head.method == Method::POST).then(|| slot.attribute_to(client.address));
-        let manner = match head.method {
+        let intent = match head.method {
             Method::POST => {
                 Box::pin(redirect::submitted(Body::new(body), self.limits.client_timeout)).await
             }
-            _ => redirect::manner(&head.method, &head.headers),
+            _ => redirect::intent(&head.method, &head.headers),
         };
-        let asked = RedirectRequest {
-            code: self.relative(site.as_deref(), head.uri.path()).unwrap_or_default(),
-            site,
+        let request = RedirectRequest {
+            code: self.relative(custom_domain.as_deref(), head.uri.path()).unwrap_or_default(),
+            custom_domain,
             query: head.uri.query().unwrap_or_default(),
             headers: &head.headers,
             client,
-            manner,
+            intent,
         };
-        match self.visit(&asked).await.0 {
+        match self.visit(&request).await.0 {
             Ok(redirect) => redirect::response(&self.service, &redirect, head.headers),
             Err(page) => page.response(),
         }
     }
 
-    /// `None` for the default domain.
-    pub(crate) fn site(&self, headers: &impl HeaderLines) -> Option<Arc<DomainSettings>> {
+    /// Returns the settings of the domain in `Host`, or `None` for the default domain.
+    pub(crate) fn custom_domain(&self, headers: &impl HeaderLines) -> Option<Arc<DomainSettings>> {
         self.service.domains.at(|| headers.lines("host").next())
     }
 
-    /// What follows the base of the domain's links.
+    /// Returns the part of `path` after the base of the domain's short links.
     pub(crate) fn relative<'a>(
         &self,
-        site: Option<&DomainSettings>,
+        custom_domain: Option<&DomainSettings>,
         path: &'a str,
     ) -> Option<&'a str> {
-        match site {
+        match custom_domain {
             Some(_) => path.strip_prefix('/'),
             None => self.service.public_url().relative(path),
         }
     }
 
-    /// `None` leaves it to the router.
-    fn front_page(&self, site: Option<&DomainSettings>) -> Option<Page> {
+    /// Returns the page for a domain's `/`, or `None` if the router serves it.
+    fn front_page(&self, custom_domain: Option<&DomainSettings>) -> Option<Page> {
         let default = self.service.domains.site(&Domain::DEFAULT);
-        match site.unwrap_or(&default) {
+        match custom_domain.unwrap_or(&default) {
             DomainSettings { is_retired: true, .. } => Some(page::RETIRED.clone()),
             DomainSettings { home: Some(home), .. } => Some(page::elsewhere(home.as_str())),
-            _ => site.map(|_| page::elsewhere(&format!("{}/-/", self.service.public_url()))),
+            _ => {
+                custom_domain.map(|_| page::elsewhere(&format!("{}/-/", self.service.public_url())))
+            }
         }
     }
 
-    /// It also gives the time at which it ended, since reading the clock is not free.
+    /// Follows a short link. Also returns the time at which it finished, to save a read of the
+    /// clock.
     pub(crate) async fn visit(
         &self,
-        asked: &RedirectRequest<'_, impl HeaderLines>,
-    ) -> (Result<Redirect, Shown>, Instant) {
+        request: &RedirectRequest<'_, impl HeaderLines>,
+    ) -> (Result<Redirect, PageRef>, Instant) {
         let started = Instant::now();
-        let outcome = redirect::follow(&self.service, asked).await;
+        let outcome = redirect::follow(&self.service, request).await;
         let status = outcome.as_ref().map_or_else(|page| page.status, redirect::status);
         let ended = Instant::now();
         self.metrics.observe("redirect".into(), status, ended - started);
@@ -190,7 +194,7 @@ impl App {
             let rest = target[prefix_length..].trim_start_matches('/');
             *request.uri_mut() = Uri::try_from(format!("/{rest}")).unwrap_or_default();
         }
-        // A write goes on, since its client may have sent it without caring for the answer.
+        // Only reads are cancelled. A client may send a write and not wait for the response.
         let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
         let answer = self.router.clone().call(request.map(Body::new));
         tokio::select! {
@@ -205,7 +209,8 @@ impl App {
     }
 }
 
-/// One layer, since axum clones and boxes each of them for every request.
+/// Does admission, metrics and default headers in one layer, because axum clones and boxes each
+/// layer for every request.
 async fn around_every_route(
     State((budgets, metrics)): State<(Arc<Budgets>, Arc<HttpMetrics>)>,
     client: Client,

@@ -1,4 +1,4 @@
-//! The pages under `/-/`. Handlers translate; the use cases decide.
+//! The pages under `/-/`. Handlers only translate HTTP. The service makes every decision.
 
 mod account;
 mod analytics;
@@ -113,12 +113,12 @@ fn as_pages(routes: Router<Context>, context: &Context) -> Router<Context> {
         .layer(middleware::from_fn_with_state(context.clone(), submission::receive))
         .layer(middleware::map_response_with_state(
             Frame::root_of(context),
-            error_page::in_place_of_problem,
+            error_page::render_problem,
         ))
-        .layer(middleware::map_response(guarded))
+        .layer(middleware::map_response(add_security_headers))
 }
 
-async fn guarded(mut response: Response) -> Response {
+async fn add_security_headers(mut response: Response) -> Response {
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
         (header::X_FRAME_OPTIONS, "DENY"),

@@ -1,4 +1,4 @@
-//! The lines in which an edge reports the redirects that it answered from its cache.
+//! Parses the log lines in which an edge reports the redirects that it served from its cache.
 
 mod logpush;
 mod syslog;
@@ -19,7 +19,8 @@ use crate::{redirect, server::client};
 const NO_LINE: &str = "is not a JSON object with the strings id, time, host, path and ip, nor one \
     with Logpush's RayID, EdgeStartTimestamp, ClientRequestHost, ClientRequestURI, ClientIP, \
     ClientRequestMethod and CacheCacheStatus";
-/// As nanoseconds this is in 2001, and as seconds it is no date at all.
+/// A time from this value up is in nanoseconds: it is then in 2001, and far out of range as
+/// seconds.
 const MIN_NANOSECONDS: f64 = 1e18;
 
 /// One request that an edge answered.
@@ -46,9 +47,10 @@ pub(crate) struct Line<'a> {
     referrer: Option<Cow<'a, str>>,
 }
 
-/// `None` for a request that is no click. The error quotes nothing, since a line holds an address.
+/// Returns `None` for a request that is not a click. Errors never quote the line, because it
+/// contains a visitor's address.
 pub(crate) fn read_line(service: &Service, line: &[u8]) -> Result<Option<EdgeHit>, &'static str> {
-    // nginx passes on a header's bytes as they came.
+    // nginx logs a header's bytes unchanged, so a line may not be valid UTF-8.
     let line = String::from_utf8_lossy(line);
     let line: Line = match serde_json::from_str(&line) {
         Ok(line) => line,
@@ -85,7 +87,7 @@ pub(crate) fn read_line(service: &Service, line: &[u8]) -> Result<Option<EdgeHit
 
 fn key(service: &Service, host: &str, path: &str) -> Option<LinkKey> {
     let (domain, code) = match service.domains.at(|| Some(host.as_bytes())) {
-        Some(site) => (site.domain.clone(), path.strip_prefix('/')?),
+        Some(settings) => (settings.domain.clone(), path.strip_prefix('/')?),
         None => (Domain::DEFAULT, service.public_url().relative(path)?),
     };
     Some(LinkKey { domain, code: Code::from_path(code)? })

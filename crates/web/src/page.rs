@@ -13,8 +13,8 @@ use hopwell_core::PublicUrl;
 
 use crate::problem::OUTAGE_RETRY_SECONDS;
 
-pub(crate) const NEVER_KEPT: &str = "private, no-store, max-age=0";
-pub(crate) const NOT_CACHEABLE: HeaderValue = HeaderValue::from_static(NEVER_KEPT);
+pub(crate) const NO_STORE: &str = "private, no-store, max-age=0";
+pub(crate) const NOT_CACHEABLE: HeaderValue = HeaderValue::from_static(NO_STORE);
 
 macro_rules! pages {
     ($($name:ident: $status:ident, $title:literal, $message:literal;)*) => {$(
@@ -60,7 +60,7 @@ pub(crate) fn outside_prefix(public_url: &PublicUrl) -> Page {
     Page::new(StatusCode::NOT_FOUND, "Link not found", &message)
 }
 
-/// Sends a visitor to a page of the domain's own.
+/// Redirects a visitor to a domain's own home page or not-found page.
 pub(crate) fn elsewhere(location: &str) -> Page {
     let mut page = Page::new(StatusCode::FOUND, "Please go on", location);
     page.headers.extend(HeaderValue::from_str(location).map(|value| (header::LOCATION, value)));
@@ -83,10 +83,10 @@ struct Html<'a> {
 
 impl Page {
     pub fn new(status: StatusCode, title: &str, message: &str) -> Self {
-        Self::drawn(status, &Html { title, message })
+        Self::render(status, &Html { title, message })
     }
 
-    pub fn drawn(status: StatusCode, html: &impl ToString) -> Self {
+    pub fn render(status: StatusCode, html: &impl ToString) -> Self {
         let policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
         let mut headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8")),
@@ -113,8 +113,8 @@ impl Page {
         response
     }
 
-    /// The whole answer, for a connection that hyper has given up or never had.
-    pub fn last_on_connection(&self) -> Vec<u8> {
+    /// Serialises a response that closes the connection, for when hyper is not serving it.
+    pub fn closing_response(&self) -> Vec<u8> {
         let mut answer = Vec::new();
         self.write(&mut answer, ("connection", b"close"), true);
         answer
@@ -133,7 +133,7 @@ impl Page {
     }
 }
 
-/// Each line of a head is ended by what is written next.
+/// Writes the status line. Like [`write_header`], it leaves the line's CRLF to the next write.
 pub(crate) fn write_status(answer: &mut Vec<u8>, status: StatusCode) {
     for part in ["HTTP/1.1 ", status.as_str(), " ", status.canonical_reason().unwrap_or_default()] {
         answer.extend_from_slice(part.as_bytes());

@@ -1,4 +1,4 @@
-//! Refusals as RFC 9457 problem documents. This is the one place where errors get their statuses.
+//! Errors as RFC 9457 problem documents. This is the only place that gives errors their statuses.
 
 use axum::{
     Json,
@@ -30,11 +30,11 @@ pub(crate) struct Problem {
     damaged: Option<Box<LinkKey>>,
 }
 
-/// Goes with a problem's response, for the dashboard to show as a page.
+/// A response extension with a problem's message, which the dashboard renders as a page.
 #[derive(Clone)]
 pub(crate) struct Detail(pub String);
 
-/// Goes with the response about a damaged link, so that the dashboard can offer to delete it.
+/// A response extension that names a damaged link, so that the dashboard can offer to delete it.
 #[derive(Clone)]
 pub(crate) struct DamagedKey(pub LinkKey);
 

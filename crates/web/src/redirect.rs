@@ -1,6 +1,6 @@
 //! `GET /{code}`.
 
-mod controlled;
+mod campaign;
 mod form;
 mod preview;
 pub(crate) mod safety_pages;
@@ -23,49 +23,49 @@ use hopwell_service::{
 
 use crate::{
     Client,
-    page::{self, NEVER_KEPT, NOT_CACHEABLE, Page},
+    page::{self, NO_STORE, NOT_CACHEABLE, Page},
     server::header_lines::HeaderLines,
 };
 
-/// How browsers, present and past, mark a request that no person has made yet.
+/// The headers with which current and older browsers mark a prefetch.
 const PREFETCH_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
 
 /// A request for a short link.
 pub(crate) struct RedirectRequest<'a, H> {
-    /// `None` on the default domain.
-    pub site: Option<Arc<DomainSettings>>,
+    /// This is `None` on the default domain.
+    pub custom_domain: Option<Arc<DomainSettings>>,
     pub code: &'a str,
     pub query: &'a str,
     pub headers: &'a H,
     pub client: Client,
-    /// `None` for a method that no link answers to.
-    pub manner: Option<Intent>,
+    /// This is `None` for a method that short links do not support.
+    pub intent: Option<Intent>,
 }
 
-/// What a visitor gets in place of a redirect.
-pub(crate) enum Shown {
+/// The page that a visitor gets in place of a redirect.
+pub(crate) enum PageRef {
     Fixed(&'static Page),
-    Drawn(Box<Page>),
+    Rendered(Box<Page>),
 }
 
-impl From<Page> for Shown {
+impl From<Page> for PageRef {
     fn from(page: Page) -> Self {
-        Self::Drawn(Box::new(page))
+        Self::Rendered(Box::new(page))
     }
 }
 
-impl Deref for Shown {
+impl Deref for PageRef {
     type Target = Page;
 
     fn deref(&self) -> &Page {
         match self {
             Self::Fixed(page) => page,
-            Self::Drawn(page) => page,
+            Self::Rendered(page) => page,
         }
     }
 }
 
-pub(crate) fn manner(method: &Method, headers: &impl HeaderLines) -> Option<Intent> {
+pub(crate) fn intent(method: &Method, headers: &impl HeaderLines) -> Option<Intent> {
     match *method {
         Method::GET if !PREFETCH_HEADERS.iter().any(|name| headers.has(name)) => {
             Some(Intent::Follow)
@@ -77,61 +77,63 @@ pub(crate) fn manner(method: &Method, headers: &impl HeaderLines) -> Option<Inte
 
 pub(crate) async fn follow(
     service: &Service,
-    asked: &RedirectRequest<'_, impl HeaderLines>,
-) -> Result<Redirect, Shown> {
-    let Some(manner) = &asked.manner else { return Err(Shown::Fixed(&page::WRONG_METHOD)) };
-    let domain = match &asked.site {
+    request: &RedirectRequest<'_, impl HeaderLines>,
+) -> Result<Redirect, PageRef> {
+    let Some(intent) = &request.intent else { return Err(PageRef::Fixed(&page::WRONG_METHOD)) };
+    let domain = match &request.custom_domain {
         None => Domain::DEFAULT,
-        Some(site) if site.is_retired => return Err(Shown::Fixed(&page::RETIRED)),
-        Some(site) => site.domain.clone(),
+        Some(custom_domain) if custom_domain.is_retired => {
+            return Err(PageRef::Fixed(&page::RETIRED));
+        }
+        Some(custom_domain) => custom_domain.domain.clone(),
     };
-    let Some(code) = Code::from_path(asked.code) else { return Err(unknown(service, &domain)) };
+    let Some(code) = Code::from_path(request.code) else { return Err(unknown(service, &domain)) };
     let key = LinkKey { domain, code };
-    match service.resolver.resolve(&key, asked.client.address).await {
+    match service.resolver.resolve(&key, request.client.address).await {
         Resolution::Redirect(mut redirect) if fits_a_header(&redirect.location) => {
-            match manner {
-                Intent::Follow => asked.record(service, &redirect, None),
+            match intent {
+                Intent::Follow => request.record(service, &redirect, None),
                 Intent::Prefetch => {}
                 Intent::Submit(form) => {
-                    return form::through_open_link(service, asked, form, redirect);
+                    return form::through_open_link(service, request, form, redirect);
                 }
             }
             if service.edges.may_cache() {
-                service.edges.offer(&mut redirect, asked.header("host"), asked.code);
+                service.edges.offer(&mut redirect, request.header("host"), request.code);
             }
             Ok(redirect)
         }
-        // Boxed, so that a plain link does not pay for the size of this future.
+        // The future is boxed, so that its size does not slow down plain links.
         Resolution::Controlled(link) => {
-            Box::pin(controlled::follow(service, &link, asked, manner, false)).await
+            Box::pin(campaign::follow(service, &link, request, intent, false)).await
         }
-        Resolution::UsedUp(link) if matches!(manner, Intent::Submit(_)) => {
-            Box::pin(controlled::follow(service, &link, asked, manner, true)).await
+        Resolution::UsedUp(link) if matches!(intent, Intent::Submit(_)) => {
+            Box::pin(campaign::follow(service, &link, request, intent, true)).await
         }
-        Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain, asked.query)),
+        Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain, request.query)),
         other => Err(refusal(service, other, &key.domain)),
     }
 }
 
-fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> Shown {
+fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> PageRef {
     match resolution {
         Resolution::Withheld(cause) => safety_pages::withheld(&cause).into(),
         Resolution::Scanning { retry_after } => {
             page::SCANNING.clone().retry_after(retry_after).into()
         }
         Resolution::Unknown => unknown(service, domain),
-        Resolution::Gone | Resolution::UsedUp(_) => Shown::Fixed(&page::GONE),
-        _ => Shown::Fixed(&page::UNAVAILABLE),
+        Resolution::Gone | Resolution::UsedUp(_) => PageRef::Fixed(&page::GONE),
+        _ => PageRef::Fixed(&page::UNAVAILABLE),
     }
 }
 
-fn unknown(service: &Service, domain: &Domain) -> Shown {
+fn unknown(service: &Service, domain: &Domain) -> PageRef {
     if service.has_moved() {
-        return Shown::Fixed(&page::UNAVAILABLE);
+        return PageRef::Fixed(&page::UNAVAILABLE);
     }
     match &service.domains.site(domain).not_found {
         Some(own_page) => page::elsewhere(own_page.as_str()).into(),
-        None => Shown::Fixed(&page::UNKNOWN),
+        None => PageRef::Fixed(&page::UNKNOWN),
     }
 }
 
@@ -140,7 +142,12 @@ impl<H: HeaderLines> RedirectRequest<'_, H> {
         self.headers.lines(name).next().unwrap_or_default()
     }
 
-    fn record(&self, service: &Service, redirect: &Redirect, passage: Option<Box<CampaignResult>>) {
+    fn record(
+        &self,
+        service: &Service,
+        redirect: &Redirect,
+        campaign: Option<Box<CampaignResult>>,
+    ) {
         service.clicks.record(Visit {
             link: redirect.link.clone(),
             at: redirect.at,
@@ -148,7 +155,7 @@ impl<H: HeaderLines> RedirectRequest<'_, H> {
             country: self.client.country,
             source: source(self.query),
             headers: Headers::new(self.header("user-agent"), self.header("referer")),
-            passage,
+            passage: campaign,
         });
     }
 }
@@ -161,25 +168,25 @@ pub(crate) fn status(redirect: &Redirect) -> StatusCode {
     StatusCode::from_u16(redirect.status.number()).unwrap_or(StatusCode::FOUND)
 }
 
-/// Gives each header that says who may keep the redirect.
+/// Calls `header` with each header that controls who may cache the redirect.
 pub(crate) fn caching(
     service: &Service,
     redirect: &Redirect,
     mut header: impl FnMut(&'static str, &str),
 ) {
     match redirect.reuse {
-        Reuse::Never => header("cache-control", NEVER_KEPT),
+        Reuse::Never => header("cache-control", NO_STORE),
         Reuse::ByBrowser { seconds } => {
             header("cache-control", &format!("private, max-age={seconds}"))
         }
         Reuse::ByEdge { seconds } => {
             let tag = service.edges.tag(&redirect.link.key);
-            // This is for nginx, which before 1.23 heeds it only ahead of `Cache-Control`.
+            // nginx before 1.23 honours this header only if it comes before `Cache-Control`.
             header("x-accel-expires", &seconds.to_string());
-            // Cloudflare may raise `max-age`, so it takes `no-cache` to keep browsers asking.
-            // Fastly ignores that word, and goes by `s-maxage`.
+            // Cloudflare may raise `max-age`, so `no-cache` is needed to make browsers revalidate.
+            // Fastly ignores `no-cache`, and uses `s-maxage`.
             header("cache-control", &format!("public, no-cache, max-age=0, s-maxage={seconds}"));
-            // Cloudflare goes by this one.
+            // Cloudflare uses this header for its own cache.
             header("cdn-cache-control", &format!("max-age={seconds}"));
             header("cache-tag", &tag);
             header("surrogate-key", &tag);

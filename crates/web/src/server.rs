@@ -1,4 +1,4 @@
-//! Accepting connections until told to stop.
+//! The HTTP server. This file accepts connections until it is told to stop.
 
 pub(crate) mod admission;
 pub(crate) mod client;
@@ -26,7 +26,7 @@ use crate::App;
 
 /// How many evicted connections can stay open beyond the limit, until their tasks have run.
 const MAX_CLOSING: usize = 64;
-/// How many of those may linger so that their clients get the refusal.
+/// How many of the closing connections may linger, so that their clients receive the error page.
 const MAX_LINGERING: usize = MAX_CLOSING / 2;
 const MAX_DRAIN: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
@@ -34,7 +34,8 @@ const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(50);
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub connections: usize,
-    /// For a request's head to arrive, for its body to arrive, and for an answer to be taken.
+    /// The time allowed for each of: sending a request's head, sending its body, reading a
+    /// response.
     pub client_timeout: Duration,
 }
 
@@ -42,7 +43,7 @@ pub struct Limits {
 pub async fn serve(listener: TcpListener, app: Arc<App>, stop: impl Future<Output = ()>) {
     let (tasks, stopping) = (TaskTracker::new(), CancellationToken::new());
     tokio::select! {
-        // Connections that wait to be accepted would be reset.
+        // Pending connections are accepted first, because closing the listener would reset them.
         biased;
         () = accept(listener, &app, &tasks, &stopping) => {}
         () = stop => {}
@@ -76,7 +77,7 @@ async fn accept(
         };
         let peer = app.proxies.peer(peer.ip());
         let mut open = connections.open((!peer.is_trusted).then_some(peer.address));
-        // A token of its own, so that connections share no lock when they check it.
+        // Each connection has its own token, so that checking it takes no shared lock.
         let (app, stopping, lingering) = (app.clone(), stopping.child_token(), lingering.clone());
         tasks.spawn(async move {
             app.metrics.connections.inc();
@@ -90,7 +91,7 @@ async fn accept(
             if let Err(evicted) = outcome {
                 app.metrics.connections_refused.inc();
                 if evicted.awaits_answer {
-                    connection::turn_away(&mut stream, evicted.limit, &lingering).await;
+                    connection::refuse(&mut stream, evicted.limit, &lingering).await;
                 }
             }
             drop((stream, file));

@@ -1,15 +1,15 @@
-//! The copy of the clicks alone, to ClickHouse. It pauses nothing, so it has no last pass.
+//! Copies only the clicks, to ClickHouse. This never pauses writes, so it has no last pass.
 
 use anyhow::{Context, Result};
 use hopwell_clickhouse::{ClickHouse, ClickHouseUrl, Copied};
 use hopwell_transfer::{Progress, Stage};
 
-use super::display::Display;
+use super::display::ProgressDisplay;
 use crate::{backends, output, settings::Settings};
 
 pub async fn copy(to: &ClickHouseUrl, settings: &Settings) -> Result<()> {
     let source = backends::clicks::open_source(settings).await?;
-    let (link_store, display) = (backends::open_links(settings).await?, Display::new());
+    let (link_store, display) = (backends::open_links(settings).await?, ProgressDisplay::new());
     display.begin(Stage::Clicks, None);
     let target = ClickHouse::new(to);
     let copied =

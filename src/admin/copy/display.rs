@@ -9,16 +9,16 @@ use std::{
 use hopwell_transfer::{Progress, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 
-const BETWEEN_LINES: Duration = Duration::from_secs(10);
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
 const WITH_TOTAL: &str = "{msg} {wide_bar} {human_pos} of about {human_len}, {eta} left";
 const WITHOUT_TOTAL: &str = "{msg} {spinner} {human_pos}";
 
-pub struct Display {
+pub struct ProgressDisplay {
     bar: ProgressBar,
     last_line: Mutex<Instant>,
 }
 
-impl Display {
+impl ProgressDisplay {
     pub fn new() -> Self {
         Self { bar: ProgressBar::no_length(), last_line: Mutex::new(Instant::now()) }
     }
@@ -27,13 +27,14 @@ impl Display {
         self.bar.finish_and_clear();
     }
 
-    /// A closed terminal must not end a run that has paused the writes.
+    /// Prints a line and ignores errors, because a closed terminal must not end a run that has
+    /// paused writes.
     fn say(&self, line: &str) {
         let _ = self.bar.suspend(|| writeln!(io::stderr(), "{line}"));
     }
 }
 
-impl Progress for Display {
+impl Progress for ProgressDisplay {
     fn begin(&self, stage: Stage, total: Option<u64>) {
         let label = match stage {
             Stage::Links => "Copying the links",
@@ -74,11 +75,11 @@ impl Progress for Display {
         let is_first = self.bar.position() == 0;
         self.bar.set_position(done);
         if is_first {
-            // What an earlier run did says nothing of this one's speed.
+            // A resumed copy starts with a jump, which must not count towards the estimated speed.
             self.bar.reset_eta();
         }
         let mut last_line = self.last_line.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.bar.is_hidden() && last_line.elapsed() >= BETWEEN_LINES {
+        if self.bar.is_hidden() && last_line.elapsed() >= LINE_INTERVAL {
             *last_line = Instant::now();
             let total = self.bar.length().map(|total| format!(" of about {total}"));
             self.say(&format!("{}: {done}{}", self.bar.message(), total.unwrap_or_default()));

@@ -5,7 +5,7 @@ use hopwell_core::ClickBatch;
 use hopwell_service::REDIRECTS_AFTER_MOVE;
 use hopwell_transfer::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
 
-use super::{CopyTo, display::Display};
+use super::{CopyTo, display::ProgressDisplay};
 use crate::{backends::location_note, output, serve::stop_signal, settings::Settings};
 
 impl CopyTo {
@@ -16,7 +16,7 @@ impl CopyTo {
                 !self.abandon,
                 "a copy to ClickHouse leaves its source alone; just drop the copy"
             );
-            let _one_at_a_time = open_source(settings).await?;
+            let _lock = open_source(settings).await?;
             return super::clicks::copy(&to.parse().context("bad --to")?, settings).await;
         }
         if self.abandon {
@@ -31,14 +31,14 @@ impl CopyTo {
                  copy is finished"
             );
         }
-        let display = Arc::new(Display::new());
+        let display = Arc::new(ProgressDisplay::new());
         let mut mover = Mover::new(source, &to, display.clone()).await?;
         if mover.has_moved() {
             output::line(format!("The move to {to} is finished, so nothing was copied."))?;
         } else if self.finish {
             let finished = mover.finish(stop_signal().context("cannot handle signals")?).await;
             display.clear();
-            report(&to, &finished?)?;
+            print_summary(&to, &finished?)?;
         } else {
             let copied = mover.copy().await;
             display.clear();
@@ -55,7 +55,7 @@ impl CopyTo {
     }
 }
 
-/// It keeps other copies and replays out until it is dropped.
+/// Opens the source, which locks out other copies and replays until it is dropped.
 pub(in crate::admin) async fn open_source(settings: &Settings) -> Result<Source> {
     Ok(match &settings.database {
         Some(url) => Source::postgres(url).await?,
@@ -90,7 +90,10 @@ fn links(checksum: Checksum) -> String {
     format!("{} links and tombstones (checksum {checksum})", checksum.count)
 }
 
-fn report(to: &TargetUrl, Finished { checksum, clicks, last_pass }: &Finished) -> Result<()> {
+fn print_summary(
+    to: &TargetUrl,
+    Finished { checksum, clicks, last_pass }: &Finished,
+) -> Result<()> {
     let clicks = clicks.map(|count| format!(", the directory and {count} clicks"));
     Ok(output::line(format!(
         "Moved to {to}, and verified {}{}. The last pass took {:.2} s.",

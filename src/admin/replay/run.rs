@@ -15,7 +15,7 @@ impl Replay {
         let range = self.from.unwrap_or(Date::MIN)..=self.to.unwrap_or(Date::MAX);
         ensure!(!range.is_empty(), "--to is before --from");
         let archive = backends::clicks::open_archive(settings)?;
-        let _one_at_a_time = open_source(settings).await?;
+        let _lock = open_source(settings).await?;
         let replay = replay::Replay {
             archive: archive.context("set archive, as on the workers")?,
             links: backends::open_links(settings).await?,
@@ -25,9 +25,9 @@ impl Replay {
             clock: Arc::new(SystemClock),
         };
         let days = replay.days(range).await?;
-        let place = settings.archive.as_ref().map(ToString::to_string).unwrap_or_default();
+        let location = settings.archive.as_ref().map(ToString::to_string).unwrap_or_default();
         let first = days.first().with_context(|| {
-            format!("{place} has no clicks of those days, or they are past click_retention")
+            format!("{location} has no clicks of those days, or they are past click_retention")
         })?;
         if let Some(url) = &settings.analytics {
             ClickHouse::new(url).note_replay(replay::midnight(*first)?).await?;

@@ -36,7 +36,7 @@ impl Bucket {
         Ok(Arc::new(BucketStore::open(self.0.clone(), data_dir)?))
     }
 
-    /// S3 has no directories, so the ending tells a file from a prefix.
+    /// Takes a backup. S3 has no directories, so the ending `.tar` tells a file from a prefix.
     pub async fn take(&self, data_dir: &Path, now: Timestamp) -> Result<(String, u64)> {
         let (prefix, name) = match self.0.split_name() {
             Some((prefix, name)) if name.ends_with(".tar") => (prefix, Some(name)),

@@ -12,7 +12,7 @@ use hopwell_transfer::{MoveState, holds_unfinished_copy, is_copy_of};
 use super::link_stores::{ExternalLinkStore, LinkStoreUrl};
 use crate::{backends::link_store_note, settings::Settings};
 
-/// Where the links of the database's deployment are.
+/// Returns whether the database's links have moved to a link store. Refuses an unfinished copy.
 pub async fn of_database(url: &PostgresUrl) -> Result<MoveState> {
     let database = Pool::primary(url, 1)?;
     ensure!(
@@ -32,7 +32,7 @@ pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
         (MoveState::MovedTo(target), None) => {
             bail!("the deployment in {shown} has moved to {target}; set database")
         }
-        // The clicks in its spool would go astray.
+        // With another database, the clicks in the spool would go to the wrong deployment.
         (MoveState::MovedTo(target), Some(url)) => ensure!(
             is_copy_of(&Pool::primary(url, 1)?, &source).await?,
             "the deployment in {shown} has moved to {target}, and not to {url}; give that \
@@ -48,7 +48,7 @@ pub async fn must_suit_data_dir(settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// `own` are the ports without it.
+/// Checks that `link_store` would hide no links. `own` holds the ports that apply without it.
 pub async fn must_allow_link_store(own: &Ports, links: &MoveState) -> Result<()> {
     match links {
         MoveState::MovedTo(_) => {}
@@ -86,7 +86,7 @@ pub async fn must_be_ours(
 }
 
 async fn has_links(links: &dyn LinkStore, directory: &dyn Directory) -> Result<bool> {
-    let others = directory.sites().await?.into_iter().map(|site| site.domain);
+    let others = directory.sites().await?.into_iter().map(|settings| settings.domain);
     for domain in [Domain::DEFAULT].into_iter().chain(others) {
         if links.has_entries(&domain).await? {
             return Ok(true);

@@ -13,10 +13,10 @@ use hopwell_sqlite::ClicksFile;
 use super::{PostgresUrl, cannot_use, checks};
 use crate::settings::Settings;
 
-const FIRST_CONTACT: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Takes a node's clicks away from its database, as far as the settings say so.
-pub(super) async fn divert(ports: &mut Ports, settings: &Settings) -> Result<()> {
+/// Replaces the database's click ports with ClickHouse and Kafka, if the settings name them.
+pub(super) async fn override_ports(ports: &mut Ports, settings: &Settings) -> Result<()> {
     if let Some(url) = &settings.analytics {
         let clickhouse = open_clickhouse(url).await?;
         (ports.click_sink, ports.analytics) = (clickhouse.clone(), clickhouse);
@@ -33,10 +33,11 @@ pub(super) async fn divert(ports: &mut Ports, settings: &Settings) -> Result<()>
     Ok(())
 }
 
-/// A server that is away or busy stops nothing, but one that refuses us shows that a setting is wrong.
+/// Only warns if ClickHouse is down or busy. A refusal is an error, because it means a wrong
+/// setting.
 async fn open_clickhouse(url: &ClickHouseUrl) -> Result<Arc<ClickHouse>> {
     let clickhouse = ClickHouse::new(url);
-    match clickhouse.prepare(FIRST_CONTACT).await {
+    match clickhouse.prepare(CONNECT_TIMEOUT).await {
         Err(error @ (Error::Unreachable(_) | Error::Failed(_))) => {
             tracing::warn!(%error, "{} yet", cannot_use(url, "analytics"));
         }
@@ -45,7 +46,7 @@ async fn open_clickhouse(url: &ClickHouseUrl) -> Result<Arc<ClickHouse>> {
     Ok(Arc::new(clickhouse))
 }
 
-/// Whether or not a server is running.
+/// Opens analytics, whether or not a server is running.
 pub async fn open_analytics(settings: &Settings) -> Result<Arc<dyn Analytics>> {
     Ok(match (&settings.analytics, &settings.database) {
         (Some(url), _) => open_clickhouse(url).await?,
@@ -57,7 +58,7 @@ pub async fn open_analytics(settings: &Settings) -> Result<Arc<dyn Analytics>> {
     })
 }
 
-/// Where the clicks are, or were, without the setting `analytics`.
+/// Opens the clicks in PostgreSQL or SQLite, ignoring the `analytics` setting.
 pub async fn open_source(settings: &Settings) -> Result<Box<dyn ClickSource>> {
     if let Some(url) = &settings.database {
         return Ok(Box::new(open_postgres(url).await?));

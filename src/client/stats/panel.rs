@@ -4,8 +4,8 @@ use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
 use crate::output::printable;
 
-const NARROWEST: usize = 38;
-const WIDEST: usize = 56;
+const MIN_WIDTH: usize = 38;
+const MAX_WIDTH: usize = 56;
 const GUTTER: &str = "    ";
 /// The ends of bars, by eighths.
 const BAR_ENDS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -16,10 +16,10 @@ pub(super) struct Panel {
     whole: u64,
 }
 
-/// As many in each row of panels as fit.
+/// Lays the panels out in rows, with as many in each row as fit.
 pub(super) fn side_by_side(panels: &[Panel], width: usize) -> impl Iterator<Item = Vec<String>> {
-    let across = ((width + GUTTER.len()) / (NARROWEST + GUTTER.len())).max(1);
-    let each = ((width + GUTTER.len()) / across - GUTTER.len()).min(WIDEST);
+    let across = ((width + GUTTER.len()) / (MIN_WIDTH + GUTTER.len())).max(1);
+    let each = ((width + GUTTER.len()) / across - GUTTER.len()).min(MAX_WIDTH);
     panels.chunks(across).map(move |panels| {
         let drawn: Vec<_> = panels.iter().map(|panel| panel.with_bars(each)).collect();
         let height = drawn.iter().map(Vec::len).max().unwrap_or(0);

@@ -19,7 +19,7 @@ fn drawn(clicks: &[u64], referrer: &str, width: Option<usize>) -> String {
         "top_links": [{ "short_code": "menu", "title": referrer, "clicks": total }],
     });
     let layout = Layout { width, interval: "day", zone: "Europe/Paris", top: 2, with_links: true };
-    Report::deserialize(answer).unwrap().lines(&layout).join("\n")
+    StatsResponse::deserialize(answer).unwrap().lines(&layout).join("\n")
 }
 
 #[test]

@@ -1,5 +1,5 @@
 /**
- * The elements that match a selector and are of a class.
+ * Returns the elements that match a selector and are instances of a class.
  * @template {Element} T
  * @param {string} selector
  * @param {new () => T} type
@@ -11,7 +11,7 @@ export function all(selector, type, within = document) {
 }
 
 /**
- * The first of them, if there is one.
+ * Returns the first element that `all` would, if there is one.
  * @template {Element} T
  * @param {string} selector
  * @param {new () => T} type
@@ -23,7 +23,7 @@ export function first(selector, type, within = document) {
 }
 
 /**
- * Has a screen reader say something.
+ * Announces a message to screen readers.
  * @param {string} text
  */
 export function announce(text) {

@@ -36,10 +36,10 @@ export function enableImport() {
 
   /** @param {FileList | null | undefined} files */
   const choose = (files) => {
-    // What was true of the last file would garble this one.
+    // The options chosen for the last file could garble this one.
     if (file && files?.length) forgetChoices(form);
     file = files?.[0] ?? file;
-    // So that choosing the same file again, after mending it, is a change too.
+    // Clearing the input lets the same file fire `change` again after it is corrected.
     chooser.value = "";
     send(true);
   };
@@ -64,7 +64,7 @@ function forgetChoices(form) {
 }
 
 /**
- * The server's advice names its parameters and their values, which here are controls and options.
+ * Replaces the API's parameter names and values in a message with the page's labels.
  * @param {string} advice
  */
 function inWordsOfPage(advice) {
@@ -117,7 +117,7 @@ function showOutcome({ dry_run: isDry, created, unchanged, failed, problems, war
     moment(link.expires_at, "short"),
     count(link.clicks),
   )));
-  // With no new link, a repeat still brings any click totals that an interruption left out.
+  // Even with no new links, importing again adds the click totals that an interrupted import missed.
   const label = created === 0 ? "Import again" : `Import ${count(created)} ${created === 1 ? "link" : "links"}`;
   part("confirm-import").replaceChildren(label);
   part("confirm-import").hidden = !isDry || created + unchanged === 0;
@@ -136,7 +136,7 @@ function listRows(name, remarks) {
 }
 
 /**
- * In the viewer's time zone.
+ * Formats a time in the viewer's time zone.
  * @param {string | null} time
  * @param {"short"} [timeStyle]
  */
@@ -145,7 +145,7 @@ function moment(time, timeStyle) {
 }
 
 /**
- * A part with nothing in it is hidden, with what is around it.
+ * Fills a part of the result. An empty part is hidden, together with its container.
  * @param {string} id
  * @param {HTMLElement[]} children
  */

@@ -1,6 +1,6 @@
 import { all, first } from "./dom.js";
 
-/** A link that is pasted outside any field goes to the one that shortens. */
+/** Puts a URL that is pasted outside any field into the field for shortening. */
 export function catchPaste() {
   const field = first("[data-takes-paste]", HTMLInputElement);
   if (!field) return;
@@ -13,7 +13,7 @@ export function catchPaste() {
   });
 }
 
-/** Applies a filter that a pointer chose. Arrow keys pass through every option, so they do not. */
+/** Applies a filter as soon as a pointer picks it. Arrow keys do not, because they pass through every option. */
 export function applyChoices() {
   const form = first("[data-applies-choices]", HTMLFormElement);
   let isByKeyboard = false;

@@ -1,6 +1,6 @@
 import { all, first } from "./dom.js";
 
-/** The browser knows every country's name, so the server need not. */
+/** Replaces country codes with names, which the browser knows and the server does not. */
 export function nameCountries() {
   const names = new Intl.DisplayNames("en", { type: "region" });
   for (const element of all("[data-country]", HTMLElement)) {

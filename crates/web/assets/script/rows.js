@@ -1,6 +1,6 @@
 import { all, first } from "./dom.js";
 
-/** Adds, moves and removes the rows of rules and of a split. Without it a form has one blank row. */
+/** Adds, moves and removes the rows of rules and of a split. Without scripts, a form has one blank row. */
 export function enableRows() {
   for (const group of all("[data-rows]", HTMLFieldSetElement)) {
     for (const buttons of all("p[hidden]", HTMLElement, group)) buttons.hidden = false;

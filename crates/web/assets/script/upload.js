@@ -26,7 +26,7 @@
  */
 
 /**
- * Sends a file to be imported. `fetch` would not tell how far the upload is.
+ * Sends a file to be imported. It avoids `fetch`, which does not report upload progress.
  * @param {URL} address
  * @param {string} csrf
  * @param {File} file
@@ -64,7 +64,7 @@ export function count(number) {
 }
 
 /**
- * The last whole line, if that is JSON.
+ * Parses the last complete line, if it is JSON.
  * @param {string} text
  */
 function lastLine(text) {
@@ -75,7 +75,7 @@ function lastLine(text) {
   }
 }
 
-/** The upload itself cannot tell, since a browser may drop an answer that comes in the middle of it. */
+/** This takes a separate request, because a browser may drop a response that arrives during an upload. */
 async function isSignedOut() {
   const page = await fetch(location.href, { method: "HEAD", redirect: "manual" }).catch(() => undefined);
   return page?.type === "opaqueredirect";

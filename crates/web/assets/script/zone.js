@@ -10,6 +10,6 @@ export function shareTimeZone() {
   const path = document.documentElement.dataset.root;
   const secure = location.protocol === "https:" ? "; Secure" : "";
   document.cookie = `${cookie}; Path=${path}; Max-Age=${YEAR_SECONDS}; SameSite=Lax${secure}`;
-  // Where cookies are refused this would never end.
+  // If the browser refuses cookies, the page would reload for ever.
   if (isShared() && first("[data-redraw-in-zone]", HTMLElement)) location.reload();
 }

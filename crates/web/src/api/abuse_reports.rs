@@ -1,4 +1,4 @@
-//! Reports of abuse.
+//! Abuse reports.
 
 use axum::{
     Json,
@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::{self, Received},
-    extract::{Authenticated, IdPath, LinkPath, Query, Stranger, precondition},
+    ApiResult,
+    body::{self, BufferedBody},
+    extract::{AnonymousClient, Authenticated, IdPath, LinkPath, Query, precondition},
     json,
     paging::Paging,
 };
@@ -32,9 +32,9 @@ use crate::app::Context;
 )]
 pub(super) async fn add(
     State(context): State<Context>,
-    Stranger(address): Stranger,
-    body: Received<{ body::FROM_STRANGER }>,
-) -> Answer<StatusCode> {
+    AnonymousClient(address): AnonymousClient,
+    body: BufferedBody<{ body::MAX_ANONYMOUS_BODY_BYTES }>,
+) -> ApiResult<StatusCode> {
     let NewReport { short_url, reason } = json::parse(body.bytes())?;
     context.service.moderator.report(address, &short_url, &reason).await?;
     Ok(StatusCode::ACCEPTED)
@@ -51,11 +51,12 @@ pub(super) async fn list(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     Query(paging): Query<Paging>,
-) -> Answer<Json<ReportList>> {
+) -> ApiResult<Json<ReportList>> {
     let (service, limit) = (&context.service, paging.limit()?);
     let mut reports = service.moderator.reports(&caller, paging.cursor()?, limit + 1).await?;
     let next_cursor = Paging::cut(&mut reports, limit, |report| report.id);
-    let reports = reports.into_iter().map(|report| ReportJson::new(report, service.public_url()));
+    let reports =
+        reports.into_iter().map(|report| AbuseReportJson::new(report, service.public_url()));
     Ok(Json(ReportList { reports: reports.collect(), next_cursor }))
 }
 
@@ -71,7 +72,7 @@ pub(super) async fn remove(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<ReportId>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.remove_report(&caller, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -90,7 +91,7 @@ pub(super) async fn dismiss(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.dismiss(&caller, &key, &precondition(&headers)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -106,14 +107,14 @@ struct NewReport {
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct ReportList {
-    reports: Vec<ReportJson>,
+    reports: Vec<AbuseReportJson>,
     #[schema(required)]
     next_cursor: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = AbuseReport)]
-struct ReportJson {
+struct AbuseReportJson {
     id: String,
     short_code: String,
     short_url: String,
@@ -126,7 +127,7 @@ struct ReportJson {
     created_at: Timestamp,
 }
 
-impl ReportJson {
+impl AbuseReportJson {
     fn new(report: AbuseReport, public_url: &PublicUrl) -> Self {
         Self {
             id: report.id.to_string(),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Answer, extract::Authenticated};
+use super::{ApiResult, extract::Authenticated};
 use crate::app::Context;
 
 /// Take a backup
@@ -22,7 +22,7 @@ use crate::app::Context;
 pub(super) async fn take(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-) -> Answer<(StatusCode, Json<BackupJson>)> {
+) -> ApiResult<(StatusCode, Json<BackupJson>)> {
     Ok((StatusCode::CREATED, Json(context.service.backups.take(&caller).await?.into())))
 }
 
@@ -35,7 +35,7 @@ pub(super) async fn take(
 pub(super) async fn list(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-) -> Answer<Json<BackupList>> {
+) -> ApiResult<Json<BackupList>> {
     let backups = context.service.backups.list(&caller).await?;
     Ok(Json(BackupList { backups: backups.into_iter().map(BackupJson::from).collect() }))
 }

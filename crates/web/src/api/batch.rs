@@ -1,4 +1,4 @@
-//! Many creates in one request.
+//! Creating many links in one request.
 
 use std::fmt;
 
@@ -10,9 +10,9 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::{self, Received},
-    extract::{self, ChosenDomain, Essential},
+    ApiResult,
+    body::{self, BufferedBody},
+    extract::{self, ChosenDomain, EssentialCaller},
     json,
     link_json::LinkJson,
     link_request::CreateLink,
@@ -34,11 +34,11 @@ use crate::{app::Context, problem::Problem};
 )]
 pub(super) async fn create(
     State(context): State<Context>,
-    Essential(caller): Essential,
+    EssentialCaller(caller): EssentialCaller,
     ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
-    body: Received<{ body::BATCH }>,
-) -> Answer<Json<BatchResults>> {
+    body: BufferedBody<{ body::MAX_BATCH_BODY_BYTES }>,
+) -> ApiResult<Json<BatchResults>> {
     let Batch { links } = json::parse_typed(body.bytes())?;
     let documents = || links.iter().map(|item| item.get().as_bytes());
     let fingerprint = || json::fingerprint("batch", domain.as_ref(), documents());
@@ -61,8 +61,10 @@ pub(super) async fn create(
 }
 
 fn item(document: &[u8]) -> hopwell_service::Result<CreateLink> {
-    if document.len() > body::ORDINARY {
-        return Err(InvalidValue(format!("An item can take {} bytes.", body::ORDINARY)).into());
+    if document.len() > body::MAX_BODY_BYTES {
+        return Err(
+            InvalidValue(format!("An item can take {} bytes.", body::MAX_BODY_BYTES)).into()
+        );
     }
     Ok(json::parse(document)?)
 }
@@ -88,7 +90,7 @@ enum BatchResult {
     Problem(Problem),
 }
 
-/// Stops at the first item too many, since a body can hold millions.
+/// Fails as soon as the list exceeds the limit, because a body can hold millions of items.
 fn up_to_the_limit<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<&'de RawValue>, D::Error> {
     struct Items;
 

@@ -1,4 +1,4 @@
-//! The blocklist's entries, and the state of its feeds.
+//! The blocklist's entries, and the state of its threat feeds.
 
 use axum::{Json, extract::State, http::StatusCode};
 use hopwell_core::{BlocklistEntry, EntryId, Label};
@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::Received,
+    ApiResult,
+    body::BufferedBody,
     extract::{Authenticated, IdPath, Query},
     json,
     paging::Paging,
@@ -27,8 +27,8 @@ use crate::app::Context;
 pub(super) async fn add(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    body: Received,
-) -> Answer<(StatusCode, Json<EntryJson>)> {
+    body: BufferedBody,
+) -> ApiResult<(StatusCode, Json<EntryJson>)> {
     caller.must_be_admin()?;
     let NewEntry { entry, reason } = json::parse(body.bytes())?;
     let note = Label::reason(&reason.unwrap_or_default())?;
@@ -47,7 +47,7 @@ pub(super) async fn list(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Blocklist>> {
+) -> ApiResult<Json<Blocklist>> {
     let (moderator, limit) = (&context.service.moderator, paging.limit()?);
     let mut entries = moderator.entries(&caller, paging.cursor()?, limit + 1).await?;
     Ok(Json(Blocklist {
@@ -69,7 +69,7 @@ pub(super) async fn remove(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<EntryId>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.remove_entry(&caller, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -86,8 +86,8 @@ pub(super) async fn remove(
 pub(super) async fn release(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    body: Received,
-) -> Answer<Json<FeedReleaseResult>> {
+    body: BufferedBody,
+) -> ApiResult<Json<FeedReleaseResult>> {
     caller.must_be_admin()?;
     let FeedRelease { feed, even_if_listed } = json::parse(body.bytes())?;
     let (moderator, even_if_listed) = (&context.service.moderator, even_if_listed == Some(true));

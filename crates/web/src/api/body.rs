@@ -16,23 +16,24 @@ use crate::{
     server::admission::{Admission, Charge},
 };
 
-pub(crate) const ORDINARY: usize = 256 * 1024;
-/// Room for the longest destination in a form.
-pub(crate) const FROM_STRANGER: usize = 64 * 1024;
-/// Room for a full batch of the longest destinations.
-pub(super) const BATCH: usize = 32 * 1024 * 1024;
-/// A larger body gets a buffer of 32 MiB, whose unused part costs no memory. glibc gives that size
-/// back to the system. After freeing a smaller one, it would keep twice as much in every thread.
-const MAX_RECYCLED: usize = 8 * 1024 * 1024;
+pub(crate) const MAX_BODY_BYTES: usize = 256 * 1024;
+/// Fits the longest destination in a form.
+pub(crate) const MAX_ANONYMOUS_BODY_BYTES: usize = 64 * 1024;
+/// Fits a full batch of the longest destinations.
+pub(super) const MAX_BATCH_BODY_BYTES: usize = 32 * 1024 * 1024;
+/// A body above this size gets a buffer of 32 MiB, whose unused part costs no memory. glibc returns
+/// a buffer of that size to the system. After freeing a smaller one, it would keep twice as much in
+/// every thread.
+const MAX_RECYCLED_BYTES: usize = 8 * 1024 * 1024;
 
-/// Extracting it also waits for the caller's turn, once the body has arrived.
-pub(crate) struct Received<const LIMIT: usize = ORDINARY> {
+/// A request's whole body. Once the body has arrived, the extractor waits for a work permit.
+pub(crate) struct BufferedBody<const LIMIT: usize = MAX_BODY_BYTES> {
     bytes: Vec<u8>,
     charge: Charge,
 }
 
-impl<const LIMIT: usize> Received<LIMIT> {
-    /// Without the byte-order mark that some Windows tools write.
+impl<const LIMIT: usize> BufferedBody<LIMIT> {
+    /// Returns the body without the byte-order mark that some Windows tools write.
     pub fn bytes(&self) -> &[u8] {
         self.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&self.bytes)
     }
@@ -46,8 +47,9 @@ impl<const LIMIT: usize> Received<LIMIT> {
             body.size_hint().exact().map(|bytes| bytes.try_into().unwrap_or(usize::MAX));
         let mut received = Self { bytes: Vec::new(), charge: admission.start_body() };
         let mut deadline = Instant::now() + allowed;
-        // A small body gets memory only as it arrives, since announcing one costs nothing.
-        if let Some(length) = announced.filter(|&length| length > ORDINARY.min(LIMIT)) {
+        // A small body gets memory only as it arrives, because a client can announce a length for
+        // free.
+        if let Some(length) = announced.filter(|&length| length > MAX_BODY_BYTES.min(LIMIT)) {
             deadline += received.make_room(length, length, admission).await?;
         }
         let too_slow = |_| {
@@ -67,8 +69,8 @@ impl<const LIMIT: usize> Received<LIMIT> {
         Ok(received)
     }
 
-    /// Makes room for `length` bytes of a body that ends by `at_most`. It says how long it waited
-    /// for that, which is not the client's fault.
+    /// Reserves `length` bytes for a body of `at_most` bytes. Returns how long it waited for the
+    /// memory, which does not count against the client's timeout.
     async fn make_room(
         &mut self,
         length: usize,
@@ -79,10 +81,10 @@ impl<const LIMIT: usize> Received<LIMIT> {
             return Err(too_large(LIMIT));
         }
         let (began, mut capacity) = (Instant::now(), at_most.max(length));
-        if length > ORDINARY {
+        if length > MAX_BODY_BYTES {
             admission.reserve_large_body(capacity).await?;
-            if capacity > MAX_RECYCLED {
-                capacity = capacity.max(BATCH);
+            if capacity > MAX_RECYCLED_BYTES {
+                capacity = capacity.max(MAX_BATCH_BODY_BYTES);
             }
         } else {
             capacity = capacity.min(length.next_power_of_two());
@@ -93,7 +95,7 @@ impl<const LIMIT: usize> Received<LIMIT> {
     }
 }
 
-impl<const LIMIT: usize> FromRequest<Context> for Received<LIMIT> {
+impl<const LIMIT: usize> FromRequest<Context> for BufferedBody<LIMIT> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::Received,
+    ApiResult,
+    body::BufferedBody,
     extract::{Authenticated, DomainPath},
     json::{self, present},
 };
@@ -32,17 +32,17 @@ pub(super) async fn add(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     headers: HeaderMap,
-    body: Received,
-) -> Answer<(StatusCode, Json<DomainJson>)> {
+    body: BufferedBody,
+) -> ApiResult<(StatusCode, Json<DomainJson>)> {
     caller.must_be_admin()?;
     let NewDomain { host, home_url, not_found_url, confirm } = json::parse(body.bytes())?;
     let pages = EditDomain { home_url: home_url.map(Some), not_found_url: not_found_url.map(Some) };
     let service = &context.service;
     let domain = Domain::parse(&host)?;
-    let asked_under =
+    let request_domain =
         headers.get(header::HOST).and_then(|host| Domain::parse(host.to_str().ok()?).ok());
     if confirm != Some(true)
-        && asked_under.as_ref() == Some(&domain)
+        && request_domain.as_ref() == Some(&domain)
         && service.domains.may_hide_links(&caller, &domain).await?
     {
         let detail = format!(
@@ -51,8 +51,8 @@ pub(super) async fn add(
         );
         return Err(Problem::new(StatusCode::CONFLICT, "domain_in_use", detail));
     }
-    let site = service.domains.add(&caller, domain, pages.checked()?).await?;
-    Ok((StatusCode::CREATED, Json(DomainJson::new(&site, service.public_url()))))
+    let settings = service.domains.add(&caller, domain, pages.checked()?).await?;
+    Ok((StatusCode::CREATED, Json(DomainJson::new(&settings, service.public_url()))))
 }
 
 /// List domains
@@ -61,9 +61,9 @@ pub(super) async fn add(
 )]
 pub(super) async fn list(State(context): State<Context>, _: Authenticated) -> Json<DomainList> {
     let (domains, public_url) = (&context.service.domains, context.service.public_url());
-    let added = domains.all().into_iter().filter(|site| site.domain != Domain::DEFAULT);
+    let added = domains.all().into_iter().filter(|settings| settings.domain != Domain::DEFAULT);
     Json(DomainList {
-        domains: added.map(|site| DomainJson::new(&site, public_url)).collect(),
+        domains: added.map(|settings| DomainJson::new(&settings, public_url)).collect(),
         default: DomainJson::new(&domains.site(&Domain::DEFAULT), public_url),
     })
 }
@@ -80,12 +80,12 @@ pub(super) async fn edit(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     DomainPath(domain): DomainPath,
-    body: Received,
-) -> Answer<Json<DomainJson>> {
+    body: BufferedBody,
+) -> ApiResult<Json<DomainJson>> {
     caller.must_be_admin()?;
     let pages = json::parse::<EditDomain>(body.bytes())?.checked()?;
-    let site = context.service.domains.edit(&caller, domain, pages).await?;
-    Ok(Json(DomainJson::new(&site, context.service.public_url())))
+    let settings = context.service.domains.edit(&caller, domain, pages).await?;
+    Ok(Json(DomainJson::new(&settings, context.service.public_url())))
 }
 
 /// Remove a domain
@@ -100,7 +100,7 @@ pub(super) async fn remove(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     DomainPath(domain): DomainPath,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.domains.remove(&caller, domain).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -161,14 +161,14 @@ pub(super) struct DomainJson {
 }
 
 impl DomainJson {
-    fn new(site: &DomainSettings, public_url: &PublicUrl) -> Self {
+    fn new(settings: &DomainSettings, public_url: &PublicUrl) -> Self {
         let address = |page: &Option<Destination>| Some(page.as_ref()?.as_str().to_owned());
         Self {
-            host: public_url.host_of(&site.domain).to_owned(),
-            base_url: public_url.base_of(&site.domain).into_owned(),
-            home_url: address(&site.home),
-            not_found_url: address(&site.not_found),
-            retired: site.is_retired,
+            host: public_url.host_of(&settings.domain).to_owned(),
+            base_url: public_url.base_of(&settings.domain).into_owned(),
+            home_url: address(&settings.home),
+            not_found_url: address(&settings.not_found),
+            retired: settings.is_retired,
         }
     }
 }

@@ -12,8 +12,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::{self, Received},
+    ApiResult,
+    body::{self, BufferedBody},
     extract::Authenticated,
 };
 use crate::{
@@ -25,7 +25,7 @@ use crate::{
 const MAX_LINES: usize = 20_000;
 /// A few kilobytes of gzip can hold millions of empty lines.
 const MAX_LINES_WITH_EMPTY: usize = 3 * MAX_LINES;
-/// A CDN passes on an address and headers of some tens of kilobytes at most.
+/// A CDN forwards at most some tens of kilobytes of URL and headers, so no real line is this long.
 const MAX_LINE_BYTES: usize = 1024 * 1024;
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 
@@ -41,23 +41,23 @@ const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 pub(super) async fn add_clicks(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    body: Received<{ body::BATCH }>,
-) -> Answer<Json<EdgeLogOutcome>> {
+    body: BufferedBody<{ body::MAX_BATCH_BODY_BYTES }>,
+) -> ApiResult<Json<EdgeLogOutcome>> {
     let lines = read_lines(&context.service, body.bytes()).await?;
     let LogOutcome { accepted, repeated, ignored } =
         context.service.edges.upload_log(&caller, lines).await?;
     Ok(Json(EdgeLogOutcome { accepted, repeated, ignored }))
 }
 
-/// Gzip is told by its first bytes, since Logpush uploads it as a file.
-async fn read_lines(service: &Service, body: &[u8]) -> Answer<Vec<Option<EdgeHit>>> {
+/// Detects gzip by its first bytes and not by a header, because Logpush uploads it as a file.
+async fn read_lines(service: &Service, body: &[u8]) -> ApiResult<Vec<Option<EdgeHit>>> {
     let mut text: Box<dyn BufRead + Send> = match body.starts_with(&GZIP_MAGIC) {
         true => Box::new(BufReader::new(MultiGzDecoder::new(body))),
         false => Box::new(body),
     };
     let (mut lines, mut line, mut total_bytes) = (Vec::new(), Vec::new(), 0);
     for number in 1.. {
-        // Redirects share this thread.
+        // Yields, so that other requests on this thread are not starved.
         tokio::task::coop::consume_budget().await;
         line.clear();
         let read = text.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line);
@@ -67,7 +67,9 @@ async fn read_lines(service: &Service, body: &[u8]) -> Answer<Vec<Option<EdgeHit
         match line.len() {
             0 => break,
             MAX_LINE_BYTES => return Err(refusal("is too long")),
-            _ if total_bytes > body::BATCH => return Err(body::too_large(body::BATCH)),
+            _ if total_bytes > body::MAX_BATCH_BODY_BYTES => {
+                return Err(body::too_large(body::MAX_BATCH_BODY_BYTES));
+            }
             _ if line.trim_ascii().is_empty() && number <= MAX_LINES_WITH_EMPTY => {}
             _ if lines.len() == MAX_LINES || number > MAX_LINES_WITH_EMPTY => {
                 let detail =

@@ -1,4 +1,4 @@
-//! All of a list's links, as a file.
+//! Exporting links as a file.
 
 use axum::{
     body::Body,
@@ -20,14 +20,14 @@ use tokio::task::coop::consume_budget;
 use utoipa::IntoParams;
 
 use super::{
-    Answer,
+    ApiResult,
     extract::{Authenticated, ChosenDomain, Query},
     link_json::LinkJson,
     list::ListQuery,
 };
 use crate::{app::Context, problem::Problem};
 
-const LINKS_AT_ONCE: usize = 500;
+const PAGE_SIZE: usize = 500;
 
 /// Export links
 ///
@@ -44,7 +44,7 @@ pub(super) async fn export(
     Authenticated(caller): Authenticated,
     domain: ChosenDomain,
     Query(query): Query<ExportQuery>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     answer(context, caller, domain, query).await
 }
 
@@ -75,21 +75,21 @@ pub(crate) async fn answer(
     caller: Caller,
     ChosenDomain(domain): ChosenDomain,
     ExportQuery { format, deleted, q, tag, status, owner, sort }: ExportQuery,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let (as_csv, media_type, name) = match format.map(|name| name.to_ascii_lowercase()).as_deref() {
         None | Some("csv") => (true, "text/csv; charset=utf-8", "links.csv"),
         Some("jsonl") => (false, "application/x-ndjson", "links.jsonl"),
         Some(_) => return Err(Problem::invalid("`format` is csv or jsonl.")),
     };
     let list = ListQuery { q, tag, status, owner, sort, limit: None, cursor: None };
-    let request = ListRequest { limit: LINKS_AT_ONCE, ..list.request(domain)? };
+    let request = ListRequest { limit: PAGE_SIZE, ..list.request(domain)? };
     let export = context.service.links.export(caller, request, deleted.unwrap_or_default())?;
     let (mut file, mut first) = (File { context, export, as_csv }, Vec::new());
     if as_csv {
         hopwell_exchange::csv_header(&mut first);
     }
 
-    // Before the answer begins, so that a refusal has its status.
+    // The first page is read before the response starts, so that an error can still set the status.
     first.extend(file.next_part().await?.unwrap_or_default());
     let rest = stream::try_unfold(file, async |mut file| {
         file.next_part().await.map(|text| text.map(|text| (text, file)))
@@ -107,7 +107,7 @@ impl File {
         let mut text = Vec::new();
         for item in items {
             self.write(item, &mut text)?;
-            // Redirects share this thread.
+            // Yields, so that other requests on this thread are not starved.
             consume_budget().await;
         }
         Ok(Some(text))
@@ -144,7 +144,8 @@ impl File {
             hopwell_exchange::csv_row_of_code(text, key, &short_url, status, is_alias);
             return Ok(());
         }
-        // The empty fields are those by which an import knows our own export.
+        // An import recognises Hopwell's own export by these fields, so they are present though
+        // null.
         let line = json!({
             "short_code": key.code.as_str(), "short_url": short_url, "domain": key.domain.host(),
             "is_custom": is_alias, "status": status,

@@ -1,4 +1,4 @@
-//! What handlers take from a request's head. Every refusal is a problem document.
+//! Extractors for a request's path, query and headers. Every rejection is a problem document.
 
 use std::{collections::HashMap, net::IpAddr, str::FromStr};
 
@@ -22,31 +22,32 @@ use utoipa::{
     },
 };
 
-use super::Answer;
+use super::ApiResult;
 use crate::{Client, app::Context, problem::Problem, server::admission::admit_user};
 
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1_000;
+const DEFAULT_PAGE_SIZE: usize = 100;
+const MAX_PAGE_SIZE: usize = 1_000;
 
 pub(crate) struct Authenticated(pub Caller);
 
 impl FromRequestParts<Context> for Authenticated {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
         let caller = context.service.accounts.authenticate(&bearer_key(&parts.headers)?).await?;
         admit_user(parts, &caller).await?;
         Ok(Self(caller))
     }
 }
 
-/// For making links and blocking them, which outlast the directory where there are regions.
-pub(super) struct Essential(pub Caller);
+/// Authenticates a request that creates or blocks links. With several regions, these keep working
+/// while the directory is down.
+pub(super) struct EssentialCaller(pub Caller);
 
-impl FromRequestParts<Context> for Essential {
+impl FromRequestParts<Context> for EssentialCaller {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
         let key = bearer_key(&parts.headers)?;
         let caller = context.service.accounts.authenticate_for_essentials(&key).await?;
         admit_user(parts, &caller).await?;
@@ -54,7 +55,7 @@ impl FromRequestParts<Context> for Essential {
     }
 }
 
-pub(crate) fn bearer_key(headers: &HeaderMap) -> Answer<KeySecret> {
+pub(crate) fn bearer_key(headers: &HeaderMap) -> ApiResult<KeySecret> {
     let (_, key) = (headers.get(header::AUTHORIZATION))
         .and_then(|value| value.to_str().ok()?.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
@@ -65,14 +66,14 @@ pub(crate) fn bearer_key(headers: &HeaderMap) -> Answer<KeySecret> {
     Ok(key.trim().parse().map_err(|_| Error::UnknownKey)?)
 }
 
-/// The address of somebody who needs no key.
-pub(crate) struct Stranger(pub IpAddr);
+/// The rate-limit address of a client that needs no API key.
+pub(crate) struct AnonymousClient(pub IpAddr);
 
-impl FromRequestParts<Context> for Stranger {
+impl FromRequestParts<Context> for AnonymousClient {
     type Rejection = Problem;
 
-    /// Another site could otherwise have each of its visitors spend their own address's allowance.
-    async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
+    /// Refuses cross-site requests. Another site could otherwise use up its visitors' rate limits.
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
         let client =
             parts.extensions.get::<Client>().filter(|_| !is_from_another_site(&parts.headers));
         client.map(|client| Self(client.limited_as)).ok_or_else(|| {
@@ -82,22 +83,25 @@ impl FromRequestParts<Context> for Stranger {
     }
 }
 
-/// A browser sets this header, and no page can choose it.
+/// Checks `Sec-Fetch-Site`, which the browser sets and a page cannot change.
 pub(crate) fn is_from_another_site(headers: &HeaderMap) -> bool {
     headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin" && site != "none")
 }
 
-/// Somebody with a key, or without one if the server allows it. A bad key is never taken for none.
+/// The author of a new link: a key's user, or an anonymous client if the server allows that. A bad
+/// key is refused, and never treated as anonymous.
 pub(super) struct Creator(pub Author);
 
 impl FromRequestParts<Context> for Creator {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
         let has_key = parts.headers.contains_key(header::AUTHORIZATION);
         Ok(Self(match has_key || !context.service.allows_anonymous() {
-            true => Author::User(Essential::from_request_parts(parts, context).await?.0),
-            false => Author::Anonymous(Stranger::from_request_parts(parts, context).await?.0),
+            true => Author::User(EssentialCaller::from_request_parts(parts, context).await?.0),
+            false => {
+                Author::Anonymous(AnonymousClient::from_request_parts(parts, context).await?.0)
+            }
         }))
     }
 }
@@ -117,7 +121,7 @@ struct TakesDomain;
 impl FromRequestParts<Context> for ChosenDomain {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
         #[derive(Deserialize)]
         struct Selection {
             domain: Option<String>,
@@ -134,7 +138,7 @@ pub(crate) struct DomainPath(pub Domain);
 impl FromRequestParts<Context> for DomainPath {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
         let host = segment(parts, "host").await.unwrap_or_default();
         Ok(Self(context.service.domains.named(&host)?))
     }
@@ -146,7 +150,7 @@ pub(crate) struct LinkPath(pub LinkKey);
 impl FromRequestParts<Context> for LinkPath {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, context: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
         let domain = match segment(parts, "host").await {
             Some(host) => context.service.domains.named(&host)?,
             None => ChosenDomain::from_request_parts(parts, context).await?.0.unwrap_or_default(),
@@ -172,7 +176,7 @@ pub(crate) struct IdPath<T>(pub T);
 impl<T: FromStr> FromRequestParts<Context> for IdPath<T> {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
         let id = segment(parts, "id").await.and_then(|id| id.parse().ok());
         Ok(Self(id.ok_or(Error::NotFound("id"))?))
     }
@@ -182,19 +186,19 @@ async fn segment(parts: &mut Parts, name: &str) -> Option<String> {
     Path::<HashMap<String, String>>::from_request_parts(parts, &()).await.ok()?.0.remove(name)
 }
 
-/// The query, but for `domain`.
+/// The query string without `domain`, which [`ChosenDomain`] reads.
 pub(crate) struct Query<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequestParts<Context> for Query<T> {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Context) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
         query(parts, |name| name != "domain").map(Self)
     }
 }
 
-/// A parameter with no value counts as absent, as it does when a form is sent.
-fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> Answer<T> {
+/// A parameter with no value counts as absent, because forms send their empty fields that way.
+fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> ApiResult<T> {
     let pairs: Vec<_> = (parts.uri.query().unwrap_or_default().split('&'))
         .filter(|pair| pair.split_once('=').is_some_and(|(k, v)| wanted(k) && !v.is_empty()))
         .collect();
@@ -207,10 +211,10 @@ fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> A
     })
 }
 
-pub(super) fn page_limit(limit: Option<&str>) -> Answer<usize> {
-    (limit.map_or(Some(DEFAULT_PAGE), |limit| limit.parse().ok()))
-        .filter(|limit| (1..=MAX_PAGE).contains(limit))
-        .ok_or_else(|| Problem::invalid(format!("`limit` is a number from 1 to {MAX_PAGE}.")))
+pub(super) fn page_limit(limit: Option<&str>) -> ApiResult<usize> {
+    (limit.map_or(Some(DEFAULT_PAGE_SIZE), |limit| limit.parse().ok()))
+        .filter(|limit| (1..=MAX_PAGE_SIZE).contains(limit))
+        .ok_or_else(|| Problem::invalid(format!("`limit` is a number from 1 to {MAX_PAGE_SIZE}.")))
 }
 
 pub(super) fn bad_cursor() -> Problem {
@@ -221,7 +225,7 @@ pub(super) fn timestamp(field: &str, text: &str) -> Result<Timestamp, InvalidVal
     time::parse(text).map_err(|cause| InvalidValue(format!("Cannot read `{field}`: {cause}.")))
 }
 
-/// A weak tag counts too, since proxies weaken the tags of answers that they compress.
+/// Reads `If-Match`. Weak ETags count too, because proxies weaken them when they compress.
 pub(super) fn precondition(headers: &HeaderMap) -> Precondition {
     let tags: Vec<_> = (headers.get_all(header::IF_MATCH).iter())
         .flat_map(|value| value.to_str().unwrap_or_default().split(','))
@@ -236,7 +240,7 @@ pub(super) fn precondition(headers: &HeaderMap) -> Precondition {
 pub(super) fn idempotency(
     headers: &HeaderMap,
     body_hash: impl FnOnce() -> [u8; 32],
-) -> Answer<Option<Idempotency>> {
+) -> ApiResult<Option<Idempotency>> {
     let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
     let key = key.to_str().map_err(|_| Problem::invalid("An idempotency key is ASCII text."))?;
     Ok(Some(Idempotency::new(key, body_hash())?))

@@ -1,4 +1,4 @@
-//! Who changed what, and when.
+//! A link's history of changes.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
+    ApiResult,
     extract::{Authenticated, LinkPath, Query},
     paging::Paging,
 };
@@ -27,7 +27,7 @@ pub(super) async fn history(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(paging): Query<Paging>,
-) -> Answer<Json<History>> {
+) -> ApiResult<Json<History>> {
     let (below, limit) = (paging.cursor()?, paging.limit()?);
     let page = context.service.links.history(&caller, &key, below, limit).await?;
     Ok(Json(History {

@@ -1,4 +1,4 @@
-//! A file of links, in any layout.
+//! Importing links from a file.
 
 use std::{convert::Infallible, time::Duration};
 
@@ -22,14 +22,14 @@ use tokio::{sync::watch, time::timeout};
 use utoipa::IntoParams;
 
 use super::{
-    Answer,
+    ApiResult,
     extract::{Authenticated, ChosenDomain, Query},
     import_json::ImportJson,
     upload::Upload,
 };
 use crate::{app::Context, problem::Problem};
 
-const LINES: &str = "application/x-ndjson";
+const NDJSON: &str = "application/x-ndjson";
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 
 /// Import links
@@ -54,7 +54,7 @@ pub(super) async fn import(
     domain: ChosenDomain,
     Query(query): Query<ImportQuery>,
     request: Request,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     answer(context, caller, domain, query, request).await
 }
 
@@ -82,7 +82,7 @@ pub(crate) async fn answer(
     ChosenDomain(domain): ChosenDomain,
     query: ImportQuery,
     request: Request,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let (head, body) = request.into_parts();
     let has = |name, text: &str| {
         head.headers.get(name).is_some_and(|value| value.to_str().is_ok_and(|v| v.contains(text)))
@@ -92,7 +92,7 @@ pub(crate) async fn answer(
         return Err(Problem::invalid(advice));
     }
     let mut request = query.checked(domain)?;
-    // A parameter with no value usually counts as absent, which here would be a real import.
+    // A parameter with no value usually counts as absent, but a bare `?dry_run` must not import.
     let is_named = |flag| head.uri.query().unwrap_or_default().split('&').any(|one| one == flag);
     request.dry_run |= is_named("dry_run");
     request.hints.ignore_case =
@@ -102,20 +102,20 @@ pub(crate) async fn answer(
     let upload = context.uploads.receive(&caller, body, context.limits.client_timeout).await?;
     let (sender, progress) = watch::channel(Progress::default());
     let import = async move {
-        let (Upload { file, place: _held }, service) = (upload, &context.service);
+        let (Upload { file, permit: _held }, service) = (upload, &context.service);
         let dry_run = request.dry_run;
         let outcome = service.importer.import(caller, file, request, sender).await?;
         Ok(ImportJson::new(outcome, dry_run, service.public_url()))
     };
-    if has(header::ACCEPT, LINES) {
+    if has(header::ACCEPT, NDJSON) {
         return Ok(with_progress(import.boxed(), progress));
     }
     Ok(Json(import.await?).into_response())
 }
 
-/// The lines also keep a proxy from giving up on a long import.
+/// Streams lines of progress, which also keep a proxy from timing out during a long import.
 fn with_progress(
-    import: BoxFuture<'static, Answer<ImportJson>>,
+    import: BoxFuture<'static, ApiResult<ImportJson>>,
     progress: watch::Receiver<Progress>,
 ) -> Response {
     let lines = stream::unfold(Some((import, progress)), async |state| {
@@ -130,7 +130,7 @@ fn with_progress(
         };
         Some((Ok::<_, Infallible>(format!("{line}\n")), next))
     });
-    ([("content-type", LINES), ("x-accel-buffering", "no")], Body::from_stream(lines))
+    ([("content-type", NDJSON), ("x-accel-buffering", "no")], Body::from_stream(lines))
         .into_response()
 }
 

@@ -1,4 +1,4 @@
-//! An import's outcome on the wire.
+//! An import's result as JSON.
 
 use hopwell_core::PublicUrl;
 use hopwell_service::links::{ImportOutcome, Sample};
@@ -91,7 +91,8 @@ impl ImportJson {
 
 impl SampleJson {
     fn new(Sample { row, link, status, gets_new_code }: Sample, public_url: &PublicUrl) -> Self {
-        // A link whose row has no date of creation gets the time of its import.
+        // A row without a creation date gets the time of the import, which is not shown as its
+        // date.
         let is_from_file = |&time: &Timestamp| link.import.is_none_or(|import| import.at != time);
         Self {
             row,

@@ -1,14 +1,14 @@
-//! Reading JSON, with errors that name the field. The content type is not looked at, since a
-//! bearer key cannot be sent by another site's form.
+//! Parses JSON bodies, with errors that name the field. The content type is ignored, which is safe
+//! because another site's form cannot send a bearer key.
 
 use hopwell_core::{Domain, InvalidValue};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-/// Reads a small object.
+/// Parses a small JSON object.
 pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, InvalidValue> {
-    // Reading it untyped first tells bad JSON from a bad field, and applies the limit on nesting.
+    // An untyped pass tells malformed JSON from a bad field, and applies the limit on nesting.
     if let Err(error) = serde_json::from_slice::<Value>(json) {
         return Err(InvalidValue(match error.to_string() {
             cause if cause.starts_with("recursion") => "JSON may be nested 127 levels deep.".into(),
@@ -18,7 +18,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Invalid
     parse_typed(json)
 }
 
-/// Reads an object without building a tree of it, which for a large one could take far more memory.
+/// Parses an object without building a `Value`, which could take far more memory than the text.
 pub(super) fn parse_typed<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, InvalidValue> {
     if !json.trim_ascii_start().starts_with(b"{") {
         return Err(InvalidValue::new("The body must be a JSON object."));
@@ -35,7 +35,7 @@ pub(super) fn parse_typed<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, I
     Ok(value)
 }
 
-/// A hash of a request's documents that ignores their spacing and the order of their fields.
+/// Hashes a request's JSON documents, ignoring their spacing and the order of their fields.
 pub(super) fn fingerprint<'a>(
     operation: &str,
     domain: Option<&Domain>,
@@ -44,7 +44,7 @@ pub(super) fn fingerprint<'a>(
     let domain = domain.map_or("", Domain::as_stored);
     let mut hash = Sha256::new_with_prefix(format!("{operation}{domain}\n"));
     for document in documents {
-        let is_small = document.len() <= super::body::ORDINARY;
+        let is_small = document.len() <= super::body::MAX_BODY_BYTES;
         match is_small.then(|| serde_json::from_slice::<Value>(document)) {
             Some(Ok(mut value)) => {
                 value.sort_all_objects();

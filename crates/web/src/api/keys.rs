@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::Received,
+    ApiResult,
+    body::BufferedBody,
     extract::{Authenticated, IdPath},
     json,
 };
@@ -23,8 +23,8 @@ use crate::app::Context;
 pub(super) async fn issue(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    body: Received,
-) -> Answer<(StatusCode, Json<KeyJson>)> {
+    body: BufferedBody,
+) -> ApiResult<(StatusCode, Json<KeyJson>)> {
     let request: KeyRequest = json::parse(body.bytes())?;
     let new = NewKey {
         name: Label::key_name(&request.name)?,
@@ -45,7 +45,7 @@ pub(super) async fn issue(
 pub(super) async fn list(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-) -> Answer<Json<KeyList>> {
+) -> ApiResult<Json<KeyList>> {
     let keys = context.service.accounts.keys(&caller).await?;
     Ok(Json(KeyList { keys: keys.into_iter().map(KeyJson::from).collect() }))
 }
@@ -59,7 +59,7 @@ pub(super) async fn revoke(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<KeyId>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.accounts.revoke_key(&caller, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,4 +1,4 @@
-//! A link on the wire.
+//! A link as JSON.
 
 use hopwell_core::{
     Origin, PublicUrl,

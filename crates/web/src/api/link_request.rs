@@ -1,4 +1,4 @@
-//! The bodies that make and change a link.
+//! The request bodies that create and edit a link.
 
 use hopwell_core::{
     Alias, Destination, Domain, InvalidValue, Label, NewPassword, Patch, Tags,

@@ -1,4 +1,4 @@
-//! One link at a time.
+//! Creating, reading, editing and deleting one link.
 
 use axum::{
     Json,
@@ -9,8 +9,8 @@ use axum::{
 use hopwell_service::{Notice, links::LinkView};
 
 use super::{
-    Answer,
-    body::Received,
+    ApiResult,
+    body::BufferedBody,
     extract::{self, Authenticated, ChosenDomain, Creator, LinkPath},
     json,
     link_json::LinkJson,
@@ -38,8 +38,8 @@ pub(super) async fn create(
     Creator(author): Creator,
     ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
-    body: Received,
-) -> Answer<Response> {
+    body: BufferedBody,
+) -> ApiResult<Response> {
     let new =
         json::parse::<CreateLink>(body.bytes())?.checked(&context.service, domain.as_ref())?;
     let fingerprint = || json::fingerprint("create", domain.as_ref(), [body.bytes()]);
@@ -61,8 +61,8 @@ pub(super) async fn shorten(
     creator: Creator,
     domain: ChosenDomain,
     headers: HeaderMap,
-    body: Received,
-) -> Answer<Response> {
+    body: BufferedBody,
+) -> ApiResult<Response> {
     create(context, creator, domain, headers, body).await
 }
 
@@ -81,7 +81,7 @@ pub(super) async fn get(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     Ok(with_etag(context.service.links.get(&caller, &key).await?, Vec::new(), &context))
 }
 
@@ -105,8 +105,8 @@ pub(super) async fn edit(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
-    body: Received,
-) -> Answer<Response> {
+    body: BufferedBody,
+) -> ApiResult<Response> {
     let patch = json::parse::<EditLink>(body.bytes())?.checked()?;
     let precondition = extract::precondition(&headers);
     let view = context.service.links.edit(&caller, &key, &patch, &precondition).await?;
@@ -126,7 +126,7 @@ pub(super) async fn delete(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.links.delete(&caller, &key, &extract::precondition(&headers)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -143,7 +143,7 @@ pub(super) async fn unshorten(
     caller: Authenticated,
     link: LinkPath,
     headers: HeaderMap,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     delete(context, caller, link, headers).await
 }
 

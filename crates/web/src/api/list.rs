@@ -1,4 +1,4 @@
-//! Pages of links.
+//! Listing links.
 
 use axum::{Json, extract::State};
 use hopwell_core::{Domain, LinkKey, Owners, PublicUrl};
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    Answer,
+    ApiResult,
     extract::{self, Authenticated, ChosenDomain, Query},
     link_json::LinkJson,
 };
@@ -26,7 +26,7 @@ pub(super) async fn list(
     Authenticated(caller): Authenticated,
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ListQuery>,
-) -> Answer<Json<LinkList>> {
+) -> ApiResult<Json<LinkList>> {
     let page = context.service.links.list(&caller, query.request(domain)?).await?;
     let public_url = context.service.public_url();
     Ok(Json(LinkList {
@@ -58,7 +58,7 @@ pub(super) struct ListQuery {
 }
 
 impl ListQuery {
-    pub fn request(self, domain: Option<Domain>) -> Answer<ListRequest> {
+    pub fn request(self, domain: Option<Domain>) -> ApiResult<ListRequest> {
         Ok(ListRequest {
             owners: self.owner.as_deref().map(owners).transpose()?,
             search: self.q,
@@ -103,7 +103,7 @@ impl DamagedJson {
     }
 }
 
-pub(crate) fn owners(text: &str) -> Answer<Owners> {
+pub(crate) fn owners(text: &str) -> ApiResult<Owners> {
     match text {
         "all" => Ok(Owners::All),
         "anonymous" => Ok(Owners::Only(None)),

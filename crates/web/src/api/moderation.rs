@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
-    body::Received,
-    extract::{Authenticated, Essential, IdPath, LinkPath, precondition},
+    ApiResult,
+    body::BufferedBody,
+    extract::{Authenticated, EssentialCaller, IdPath, LinkPath, precondition},
     json,
 };
 use crate::app::Context;
@@ -30,10 +30,10 @@ use crate::app::Context;
 )]
 pub(super) async fn block(
     State(context): State<Context>,
-    Essential(caller): Essential,
+    EssentialCaller(caller): EssentialCaller,
     LinkPath(key): LinkPath,
-    body: Received,
-) -> Answer<StatusCode> {
+    body: BufferedBody,
+) -> ApiResult<StatusCode> {
     let is_empty = body.bytes().trim_ascii().is_empty();
     let reason = if is_empty { None } else { json::parse::<Block>(body.bytes())?.reason };
     let note = Label::reason(&reason.unwrap_or_default())?;
@@ -55,7 +55,7 @@ pub(super) async fn release(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.release(&caller, &key, &precondition(&headers)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -72,7 +72,7 @@ pub(super) async fn suspend(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.set_suspended(&caller, id, true).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -89,7 +89,7 @@ pub(super) async fn reinstate(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.set_suspended(&caller, id, false).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -106,7 +106,7 @@ pub(super) async fn score(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
-) -> Answer<Json<ScoreJson>> {
+) -> ApiResult<Json<ScoreJson>> {
     Ok(Json(context.service.moderator.score(&caller, id).await?.unwrap_or_default().into()))
 }
 
@@ -122,7 +122,7 @@ pub(super) async fn clear_score(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     context.service.moderator.clear_strikes(&caller, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

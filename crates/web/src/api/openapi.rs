@@ -1,4 +1,4 @@
-//! What the OpenAPI document says besides the handlers' own descriptions.
+//! The parts of the OpenAPI document that do not come from the handlers' annotations.
 
 use hopwell_core::PublicUrl;
 use utoipa::{
@@ -12,8 +12,8 @@ use utoipa::{
 
 use crate::problem::{self, Problem};
 
-/// Parameters that are read as text, so that a wrong one gets a message of ours. The first column is
-/// a part of the operations' ids.
+/// The allowed values of parameters that handlers take as text, in order to give their own error
+/// messages. Each row has a part of the operation's id, the parameter's name, and its values.
 const CHOICES: [(&str, &str, &str); 7] = [
     ("", "status", "active scheduled paused expired used_up quarantined blocked"),
     ("", "sort", "newest clicks"),

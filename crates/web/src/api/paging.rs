@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::{Answer, extract};
+use super::{ApiResult, extract};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -18,16 +18,16 @@ pub(crate) struct Paging {
 }
 
 impl Paging {
-    pub fn limit(&self) -> Answer<usize> {
+    pub fn limit(&self) -> ApiResult<usize> {
         extract::page_limit(self.limit.as_deref())
     }
 
-    pub fn cursor<T: FromStr>(&self) -> Answer<Option<T>> {
+    pub fn cursor<T: FromStr>(&self) -> ApiResult<Option<T>> {
         let parse = |cursor: &String| cursor.parse().map_err(|_| extract::bad_cursor());
         self.cursor.as_ref().map(parse).transpose()
     }
 
-    /// Given an item more than a page holds, drops it and says where the next page starts.
+    /// Truncates `items`, which was fetched with `limit + 1`, and returns the next page's cursor.
     pub fn cut<T, C: ToString>(
         items: &mut Vec<T>,
         limit: usize,

@@ -7,7 +7,7 @@ pub(crate) use render::{Format, QrOptions, answer};
 use utoipa::ToSchema;
 
 use super::{
-    Answer,
+    ApiResult,
     extract::{Authenticated, LinkPath, Query},
 };
 use crate::app::Context;
@@ -24,7 +24,7 @@ pub(super) async fn svg(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     answer(&context.service, &caller, &key, Format::Svg, options).await
 }
 
@@ -40,7 +40,7 @@ pub(super) async fn png(
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     answer(&context.service, &caller, &key, Format::Png, options).await
 }
 

@@ -1,4 +1,4 @@
-//! Reports.
+//! Click statistics.
 
 pub(crate) mod csv;
 mod json;
@@ -14,7 +14,7 @@ use hopwell_service::{
     accounts::Caller,
     reports::{ReportRequest, Subject},
 };
-use json::ReportJson;
+use json::StatsJson;
 use utoipa::{
     IntoParams,
     openapi::{
@@ -24,7 +24,7 @@ use utoipa::{
 };
 
 use super::{
-    Answer,
+    ApiResult,
     extract::{Authenticated, ChosenDomain, LinkPath, Query},
 };
 use crate::{app::Context, problem::Problem};
@@ -36,14 +36,14 @@ use crate::{app::Context, problem::Problem};
     tag = "Clicks",
     params(LinkPath, StatsQuery),
     responses((status = 200, description = "The report",
-        content((ReportJson = "application/json"), (String = "text/csv")))),
+        content((StatsJson = "application/json"), (String = "text/csv")))),
 )]
 pub(super) async fn of_link(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(pairs): Query<Vec<(String, String)>>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let query = StatsQuery::read(&pairs, "domain")?;
     if query.tag.is_some() {
         return Err(Problem::invalid("`tag` selects among links, so it is for /api/v1/stats."));
@@ -58,14 +58,14 @@ pub(super) async fn of_link(
     params(("tag" = Option<String>, Query, description = "Only links with this tag."), StatsQuery,
         ChosenDomain),
     responses((status = 200, description = "The report",
-        content((ReportJson = "application/json"), (String = "text/csv")))),
+        content((StatsJson = "application/json"), (String = "text/csv")))),
 )]
 pub(super) async fn of_caller(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
     ChosenDomain(domain): ChosenDomain,
     Query(pairs): Query<Vec<(String, String)>>,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let mut query = StatsQuery::read(&pairs, "domain, tag")?;
     query.request.domain = domain;
     let subject = query.tag.clone().map_or(Subject::Everything, Subject::Tag);
@@ -81,7 +81,7 @@ struct StatsQuery {
 
 impl StatsQuery {
     /// `of_route` names the parameters that only some of the routes take.
-    fn read(pairs: &[(String, String)], of_route: &str) -> Answer<Self> {
+    fn read(pairs: &[(String, String)], of_route: &str) -> ApiResult<Self> {
         let mut query = Self::default();
         for (index, (name, value)) in pairs.iter().enumerate() {
             if pairs[..index].iter().any(|(earlier, _)| earlier == name) {
@@ -104,12 +104,12 @@ impl StatsQuery {
         Ok(query)
     }
 
-    async fn answer(&self, context: &Context, caller: &Caller, of: Subject) -> Answer<Response> {
-        let report = context.service.reports.report(caller, &of, &self.request).await?;
+    async fn answer(&self, context: &Context, caller: &Caller, of: Subject) -> ApiResult<Response> {
+        let stats = context.service.reports.report(caller, &of, &self.request).await?;
         let public_url = context.service.public_url();
         Ok(match self.as_csv {
-            true => csv::response(&report, public_url),
-            false => Json(ReportJson::new(&report, public_url)).into_response(),
+            true => csv::response(&stats, public_url),
+            false => Json(StatsJson::new(&stats, public_url)).into_response(),
         })
     }
 }

@@ -22,57 +22,57 @@ use tokio::{
     time::{Instant, timeout_at},
 };
 
-use super::{Answer, body};
+use super::{ApiResult, body};
 use crate::problem::Problem;
 
-const MAX: usize = 1 << 30;
-/// Bounds the disk that uploads take.
-const AT_ONCE: usize = 8;
-/// So that no member, and not all of them together, can keep everybody out.
-const OF_MEMBERS: usize = 6;
-const OF_ONE_MEMBER: usize = 3;
-/// On average. A slower upload would keep its place for hours.
+const MAX_UPLOAD_BYTES: usize = 1 << 30;
+/// Limits the disk space that uploads can take.
+const MAX_UPLOADS: usize = 8;
+/// Members get fewer uploads than the total, so that they cannot lock administrators out.
+const MAX_UPLOADS_OF_MEMBERS: usize = 6;
+const MAX_UPLOADS_PER_MEMBER: usize = 3;
+/// The lowest average speed. A slower upload would hold its permit for hours.
 const MIN_BYTES_PER_SECOND: f64 = 16_384.0;
 
 pub(crate) struct Uploads {
     directory: PathBuf,
-    /// Whose each one is. A place is free again once its holder has dropped it.
-    places: Mutex<Vec<Weak<UserId>>>,
+    /// The user of each running upload. Dropping the `Arc` frees the permit.
+    permits: Mutex<Vec<Weak<UserId>>>,
 }
 
-/// The file has no name, so that not even a crash leaves it behind.
+/// An upload in an unnamed temporary file, which not even a crash leaves behind.
 pub(super) struct Upload {
     pub file: File,
-    pub place: Arc<UserId>,
+    pub permit: Arc<UserId>,
 }
 
 impl Uploads {
     pub fn new(directory: PathBuf) -> Self {
-        Self { directory, places: Mutex::default() }
+        Self { directory, permits: Mutex::default() }
     }
 
-    fn place_for(&self, caller: &Caller) -> Option<Arc<UserId>> {
-        let (mut places, place) = (self.places.lock(), Arc::new(caller.user_id()));
-        places.retain(|held| held.strong_count() > 0);
-        let own = places.iter().filter(|held| held.upgrade().as_ref() == Some(&place)).count();
+    fn permit_for(&self, caller: &Caller) -> Option<Arc<UserId>> {
+        let (mut permits, permit) = (self.permits.lock(), Arc::new(caller.user_id()));
+        permits.retain(|held| held.strong_count() > 0);
+        let own = permits.iter().filter(|held| held.upgrade().as_ref() == Some(&permit)).count();
         let has_room = match caller.must_be_admin() {
-            Ok(()) => places.len() < AT_ONCE,
-            Err(_) => places.len() < OF_MEMBERS && own < OF_ONE_MEMBER,
+            Ok(()) => permits.len() < MAX_UPLOADS,
+            Err(_) => permits.len() < MAX_UPLOADS_OF_MEMBERS && own < MAX_UPLOADS_PER_MEMBER,
         };
-        places.extend(has_room.then(|| Arc::downgrade(&place)));
-        has_room.then_some(place)
+        permits.extend(has_room.then(|| Arc::downgrade(&permit)));
+        has_room.then_some(permit)
     }
 
     pub(super) async fn receive(
         &self,
         caller: &Caller,
         mut body: Body,
-        patience: Duration,
-    ) -> Answer<Upload> {
-        if body.size_hint().lower() > MAX as u64 {
-            return Err(body::too_large(MAX));
+        time_limit: Duration,
+    ) -> ApiResult<Upload> {
+        if body.size_hint().lower() > MAX_UPLOAD_BYTES as u64 {
+            return Err(body::too_large(MAX_UPLOAD_BYTES));
         }
-        let place = self.place_for(caller).ok_or_else(body::too_many)?;
+        let permit = self.permit_for(caller).ok_or_else(body::too_many)?;
         let directory = self.directory.clone();
         let file = spawn_blocking(|| tempfile::tempfile_in(directory)).await;
         let file = file.map_err(io::Error::from).flatten().map_err(unwritable)?;
@@ -81,24 +81,24 @@ impl Uploads {
         let (began, mut length) = (Instant::now(), 0);
         loop {
             let earned = Duration::from_secs_f64(length as f64 / MIN_BYTES_PER_SECOND);
-            let deadline = (began + earned).min(Instant::now()) + patience;
+            let deadline = (began + earned).min(Instant::now()) + time_limit;
             let frame = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())?;
             let Some(frame) = frame.transpose().map_err(|_| body::broken())? else { break };
             let chunk = frame.into_data().unwrap_or_default();
             length += chunk.len();
-            if length > MAX {
-                return Err(body::too_large(MAX));
+            if length > MAX_UPLOAD_BYTES {
+                return Err(body::too_large(MAX_UPLOAD_BYTES));
             }
             file.write_all(&chunk).await.map_err(unwritable)?;
         }
         file.flush().await.map_err(unwritable)?;
         let mut file = file.into_inner().into_std().await;
         io::Seek::rewind(&mut file).map_err(unwritable)?;
-        Ok(Upload { file, place })
+        Ok(Upload { file, permit })
     }
 }
 
-/// The kind alone, since the error's own text holds a path.
+/// Reports only the error's kind, because its message contains a path.
 fn unwritable(error: io::Error) -> Problem {
     StoreError::unavailable(format!("the file cannot be put on disk: {}", error.kind())).into()
 }

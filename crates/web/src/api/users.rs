@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    Answer,
-    body::Received,
+    ApiResult,
+    body::BufferedBody,
     extract::{Authenticated, IdPath, Query},
     json,
 };
@@ -28,8 +28,8 @@ use crate::{app::Context, problem::Problem};
 pub(super) async fn add(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    body: Received,
-) -> Answer<(StatusCode, Json<UserJson>)> {
+    body: BufferedBody,
+) -> ApiResult<(StatusCode, Json<UserJson>)> {
     let new: NewUser = json::parse(body.bytes())?;
     let role = new.role.unwrap_or_default().role();
     let user = context.service.accounts.add_user(&caller, new.email.parse()?, role).await?;
@@ -45,7 +45,7 @@ pub(super) async fn add(
 pub(super) async fn list(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-) -> Answer<Json<UserList>> {
+) -> ApiResult<Json<UserList>> {
     let users = context.service.accounts.users(&caller).await?;
     Ok(Json(UserList { users: users.into_iter().map(UserJson::from).collect() }))
 }
@@ -57,7 +57,7 @@ pub(super) async fn list(
 pub(super) async fn me(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-) -> Answer<Json<UserJson>> {
+) -> ApiResult<Json<UserJson>> {
     Ok(Json(context.service.accounts.own_user(&caller).await?.into()))
 }
 
@@ -76,7 +76,7 @@ pub(super) async fn remove(
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
     Query(query): Query<RemovalQuery>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     let their_links = match query.links.as_deref() {
         None => LinksOfRemoved::PassOn,
         Some("delete") => LinksOfRemoved::Delete,

@@ -1,4 +1,4 @@
-//! One's own email address and password.
+//! The page where users change their own email address and password.
 
 use askama::Template;
 use axum::{
@@ -22,7 +22,7 @@ use crate::{app::Context, problem::Problem};
 struct Account {
     frame: Frame,
     notice: Option<&'static str>,
-    /// Only if it has an effect.
+    /// Set only if the abuse score restricts the user, or the user is suspended.
     score: Option<(Score, User)>,
     email: String,
     email_errors: FieldErrors,

@@ -1,4 +1,4 @@
-//! The report on all of the viewer's links, or on those with a tag.
+//! The statistics of all of the viewer's links, or of the links with one tag.
 
 use askama::Template;
 use axum::{extract::State, response::Response};
@@ -6,8 +6,8 @@ use hopwell_service::reports::Subject;
 
 use super::{
     Frame, Section, SignedIn, html,
-    stats::{self, ReportView},
-    urls::Choices,
+    stats::{self, StatsView},
+    urls::QueryParams,
 };
 use crate::{app::Context, problem::Problem};
 
@@ -16,27 +16,27 @@ use crate::{app::Context, problem::Problem};
 struct Analytics<'a> {
     frame: Frame,
     tag: Option<&'a str>,
-    report: ReportView,
+    stats: StatsView,
 }
 
 pub(super) async fn show(
     State(context): State<Context>,
     user: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Response {
-    let subject = subject(&choices);
-    let report = ReportView::read(&context.service, &user, &subject, "/analytics", &choices).await;
-    html(&Analytics { frame: user.frame(Section::Analytics), tag: choices.get("tag"), report })
+    let subject = subject(&params);
+    let stats = StatsView::read(&context.service, &user, &subject, "/analytics", &params).await;
+    html(&Analytics { frame: user.frame(Section::Analytics), tag: params.get("tag"), stats })
 }
 
 pub(super) async fn csv(
     State(context): State<Context>,
     user: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    stats::csv(&context.service, &user, &subject(&choices), &choices).await
+    stats::csv(&context.service, &user, &subject(&params), &params).await
 }
 
-fn subject(choices: &Choices) -> Subject {
-    choices.get("tag").map_or(Subject::Everything, |tag| Subject::Tag(tag.to_owned()))
+fn subject(params: &QueryParams) -> Subject {
+    params.get("tag").map_or(Subject::Everything, |tag| Subject::Tag(tag.to_owned()))
 }

@@ -1,4 +1,4 @@
-//! The API's reference, drawn from the OpenAPI document. Like the document, it is open to all.
+//! The API reference, rendered from the OpenAPI document. Like the document, it is public.
 
 mod example;
 mod operation;
@@ -7,13 +7,13 @@ mod schema;
 use askama::Template;
 use axum::{extract::State, response::Response};
 use operation::Operation;
-use schema::{Field, Schema, Word, Words};
+use schema::{Field, Fragment, RichText, Schema};
 use serde_json::Value;
 
 use super::{Frame, Section, SignedIn, html};
 use crate::{app::Context, server::admission::PublicPage};
 
-/// Groups that are not named here follow, by name.
+/// The other groups follow these in alphabetical order.
 const FIRST_GROUPS: [&str; 2] = ["Links", "Clicks"];
 const FIRST_PATH: &str = "/api/v1/links";
 
@@ -28,8 +28,8 @@ struct Reference<'a> {
 
 struct NamedSchema<'a> {
     name: &'a str,
-    kind: Words,
-    description: Words,
+    kind: RichText,
+    description: RichText,
     fields: Vec<Field<'a>>,
 }
 
@@ -59,7 +59,7 @@ pub(super) async fn show(
     })
 }
 
-// What the document leaves out reads as empty.
+// These accessors treat a missing value as empty.
 
 fn entries(object: &Value) -> impl Iterator<Item = (&str, &Value)> {
     object.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))

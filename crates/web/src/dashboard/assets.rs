@@ -1,5 +1,5 @@
-//! The style sheet, the script and the icon, compiled in. Their addresses share one fingerprint,
-//! so that modules can import each other by name and browsers can keep them for ever.
+//! The style sheet, scripts and icon, compiled into the binary. Their URLs share one fingerprint,
+//! so that modules can import each other by name and browsers can cache them for ever.
 
 use std::sync::LazyLock;
 
@@ -67,7 +67,8 @@ pub(super) async fn serve(
 ) -> Result<Response, Problem> {
     let &(_, media_type, text) =
         ASSETS.iter().find(|(name, ..)| *name == wanted).ok_or(Error::NotFound("file"))?;
-    // During an upgrade, a page from another version gets this version's file, but must not keep it.
+    // During an upgrade, a page of another version gets this version's file, which must not be
+    // cached.
     let for_ever = (fingerprint == *FINGERPRINT)
         .then_some([(header::CACHE_CONTROL, "public, max-age=31536000, immutable")]);
     Ok(([(header::CONTENT_TYPE, media_type)], for_ever, text).into_response())

@@ -18,7 +18,7 @@ use crate::{api::Query, app::Context, problem::Problem};
 struct Backups {
     frame: Frame,
     status: BackupStatus,
-    /// The page is needed most when these cannot be listed.
+    /// An error here does not fail the page, which is needed most when backups cannot be listed.
     backups: Result<Vec<Backup>, Error>,
     just_taken: bool,
     now: Timestamp,
@@ -64,7 +64,8 @@ impl Backups {
     }
 
     fn restore_command(&self) -> String {
-        // A wrong clock may have dated an older one in the future.
+        // Skips backups dated in the future, which a wrong clock may have made before the newest
+        // one.
         let newest = self.backups.iter().flatten().find(|backup| backup.taken_at <= self.now);
         let file = match (&self.status.config, newest) {
             (Some(config), Some(backup)) => quoted(&format!("{}/{}", config.place, backup.name)),
@@ -78,7 +79,7 @@ impl Backups {
     }
 }
 
-/// As one word for a shell.
+/// Quotes `text` as one shell word.
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
@@ -87,7 +88,7 @@ fn size(bytes: &u64) -> String {
     ByteSize(*bytes).display().si().to_string()
 }
 
-/// In the largest unit that divides it.
+/// Formats a duration in the largest unit that divides it.
 fn period(every: &Duration) -> String {
     let units = [(86_400_000, "day"), (3_600_000, "hour"), (60_000, "minute"), (1_000, "second")];
     let total = every.as_millis() as u64;

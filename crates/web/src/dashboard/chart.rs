@@ -1,4 +1,4 @@
-//! The geometry of graphs. Places are percentages of the width and height, so that a graph
+//! The geometry of graphs. Coordinates are percentages of the width and height, so that a graph
 //! stretches to fit while its text does not.
 
 use hopwell_core::calendar::Interval;
@@ -10,7 +10,7 @@ const GRID_STEPS: u64 = 4;
 const MAX_DATES: usize = 7;
 
 pub(super) struct Chart {
-    /// The points of a polyline. `unfinished` carries on to a bucket that is still filling.
+    /// The points of a polyline. `unfinished` continues it to a bucket that is still filling.
     pub line: String,
     pub unfinished: String,
     pub grid: Vec<Mark>,
@@ -76,7 +76,7 @@ impl Sparkline {
     }
 }
 
-/// A lone value is drawn as a level line.
+/// Returns a polyline's points. A single value becomes a horizontal line.
 fn points(clicks: &[u64], top: u64) -> Vec<String> {
     let clicks = clicks.repeat(if clicks.len() == 1 { 2 } else { 1 });
     let point = |(index, &value)| format!("{},{}", x(index, clicks.len()), y(value, top));
@@ -91,12 +91,12 @@ fn y(clicks: u64, top: u64) -> f64 {
     percent(top - clicks, top)
 }
 
-/// To two decimals.
+/// Returns a percentage, rounded to two decimals.
 pub(super) fn percent(part: u64, whole: u64) -> f64 {
     (part as f64 / whole.max(1) as f64 * 10_000.0).round() / 100.0
 }
 
-/// The least round number of which [`GRID_STEPS`] reach `most`.
+/// Returns the smallest round step that reaches `most` in [`GRID_STEPS`] steps.
 fn grid_step(most: u64) -> u64 {
     let least = most.div_ceil(GRID_STEPS).max(1);
     let power = 10u64.pow(least.ilog10());
@@ -112,7 +112,8 @@ fn abbreviated(number: u64) -> String {
     }
 }
 
-/// For the axis, and for a value. The zone's name tells apart the hour that autumn repeats.
+/// Returns the date formats for the axis and for a value. The zone's name distinguishes the hour
+/// that is repeated when summer time ends.
 fn date_formats(interval: Interval, series: &[Bucket]) -> (&'static str, &'static str) {
     let is_one_day =
         series.first().map(|b| b.start.date()) == series.last().map(|b| b.start.date());

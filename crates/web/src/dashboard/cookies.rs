@@ -1,4 +1,4 @@
-//! The dashboard's cookies. They name no domain, so they work under whichever host name was opened.
+//! The dashboard's cookies. They have no `Domain`, so they work under any host name.
 
 use std::time::Duration;
 
@@ -17,18 +17,19 @@ const YEAR: Duration = Duration::from_secs(365 * 86_400);
 
 impl Cookie {
     pub const SESSION: Self = Self { name: "hopwell_session", lifetime: SESSION_LIFETIME };
-    /// What the forms of somebody who is not signed in are tied to.
+    /// The source of the CSRF token for people who are not signed in.
     pub const GUEST: Self = Self { name: "hopwell_guest", lifetime: YEAR };
     pub const BROWSER_MARK: Self = Self { name: "hopwell_browser", lifetime: YEAR };
-    /// Stands for the last form that was carried out. A browser also drops the pages that it keeps
-    /// for Back when a cookie of theirs changes, so no stale form returns even without scripts.
+    /// Changes with each form that is carried out. That also makes the browser drop the pages in
+    /// its back/forward cache, so Back shows no stale form even without scripts.
     pub const LAST_FORM: Self = Self { name: "hopwell_form", lifetime: SESSION_LIFETIME };
 
     pub fn get(self, headers: &HeaderMap) -> Option<Token> {
         value(headers, self.name)?.parse().ok()
     }
 
-    /// What a response with these headers leaves in the browser, or `None` if it changes nothing.
+    /// Returns the value that a response sets: `Some(None)` if it clears the cookie, and `None` if
+    /// it leaves the cookie alone.
     pub fn left_by(self, headers: &HeaderMap) -> Option<Option<String>> {
         let mut cookies = headers.get_all(header::SET_COOKIE).iter();
         let rest =
@@ -44,7 +45,7 @@ impl Cookie {
         Self { lifetime: Duration::ZERO, ..self }.header("", public_url)
     }
 
-    /// `Lax`, so that a link to the dashboard in a mail opens signed in.
+    /// Uses `SameSite=Lax`, so that a link to the dashboard in an email opens signed in.
     fn header(self, value: &str, public_url: &PublicUrl) -> (HeaderName, String) {
         let (name, prefix, seconds) = (self.name, public_url.prefix(), self.lifetime.as_secs());
         let secure = if public_url.is_https() { "; Secure" } else { "" };
@@ -53,7 +54,7 @@ impl Cookie {
     }
 }
 
-/// Works on bytes, since another program's cookie on the same host need not be text.
+/// Finds a cookie in raw bytes, because another program's cookie on this host may not be UTF-8.
 pub(super) fn value<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     let value = (headers.get_all(header::COOKIE).iter())
         .flat_map(|cookies| cookies.as_bytes().split(|&byte| byte == b';'))

@@ -8,7 +8,9 @@ use hopwell_core::{Destination, Domain, DomainSettings};
 use hopwell_service::{Error, Service, domains::Pages};
 use serde::Deserialize;
 
-use super::{FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, urls::Choices};
+use super::{
+    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, urls::QueryParams,
+};
 use crate::{api::DomainPath, app::Context, problem::Problem};
 
 #[derive(Template)]
@@ -22,7 +24,7 @@ struct Domains {
 }
 
 struct Card {
-    site: Arc<DomainSettings>,
+    settings: Arc<DomainSettings>,
     name: String,
     fields: Fields,
     errors: FieldErrors,
@@ -45,10 +47,10 @@ struct ConfirmDomain {
     default_host: String,
 }
 
-/// The hosts and names of the domains that take links, if there is a choice.
+/// Returns the host and name of each active domain, or nothing if there is only one.
 pub(super) fn offered(service: &Service) -> Vec<(String, String)> {
-    let sites = service.domains.all().into_iter().filter(|site| !site.is_retired);
-    let offered: Vec<_> = sites.map(|site| Card::of(site, service)).collect();
+    let domains = service.domains.all().into_iter().filter(|settings| !settings.is_retired);
+    let offered: Vec<_> = domains.map(|settings| Card::of(settings, service)).collect();
     let has_choice = offered.len() > 1;
     offered.into_iter().filter(|_| has_choice).map(|card| (card.fields.host, card.name)).collect()
 }
@@ -56,9 +58,9 @@ pub(super) fn offered(service: &Service) -> Vec<(String, String)> {
 pub(super) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    let done = match choices.text("done") {
+    let done = match params.text("done") {
         "add" => Some("The domain is added. Point its DNS record at this server."),
         "save" => Some("Saved."),
         "retire" => Some("The domain is retired, and its links say that they are gone."),
@@ -111,7 +113,7 @@ pub(super) async fn save(
         errors = FieldErrors::only(FieldErrors::FORM, &error);
     }
     let mut page = Domains::read(service, &admin)?;
-    if let Some(card) = page.cards.iter_mut().find(|card| card.site.domain == domain) {
+    if let Some(card) = page.cards.iter_mut().find(|card| card.settings.domain == domain) {
         (card.fields, card.errors) = (Fields { host: card.fields.host.clone(), ..typed }, errors);
     }
     Ok(refused(error, &page))
@@ -133,7 +135,12 @@ impl Domains {
         Ok(Self {
             frame: admin.frame(Section::Server),
             done: None,
-            cards: service.domains.all().into_iter().map(|site| Card::of(site, service)).collect(),
+            cards: service
+                .domains
+                .all()
+                .into_iter()
+                .map(|settings| Card::of(settings, service))
+                .collect(),
             new: Fields::default(),
             errors: FieldErrors::default(),
         })
@@ -141,12 +148,12 @@ impl Domains {
 }
 
 impl Card {
-    fn of(site: Arc<DomainSettings>, service: &Service) -> Self {
-        let host = service.public_url().host_of(&site.domain);
-        let [home_url, not_found_url] = [&site.home, &site.not_found]
+    fn of(settings: Arc<DomainSettings>, service: &Service) -> Self {
+        let host = service.public_url().host_of(&settings.domain);
+        let [home_url, not_found_url] = [&settings.home, &settings.not_found]
             .map(|page| page.as_ref().map_or("", Destination::as_str).to_owned());
         let name = Domain::from_stored(host).readable();
         let fields = Fields { host: host.to_owned(), home_url, not_found_url, confirmed: false };
-        Self { site, name, fields, errors: FieldErrors::default() }
+        Self { settings, name, fields, errors: FieldErrors::default() }
     }
 }

@@ -10,18 +10,18 @@ use hopwell_core::{Code, UserId};
 use hopwell_service::forms::DRAFT_LIFETIME;
 use serde::{Deserialize, Serialize};
 
-use super::{Form, Frame, NoFields, Section, SignedIn, html, submission::STAMP_FIELDS};
+use super::{Form, Frame, NoFields, Section, SignedIn, html, submission::HIDDEN_FIELDS};
 use crate::{app::Context, problem::Problem};
 
 pub(super) const PAGES: &str = "/drafts/";
-/// A form with one of these is never kept.
+/// A form with one of these fields is never saved as a draft.
 const ACCOUNT_PASSWORDS: [&str; 3] = ["password", "current_password", "new_password"];
-/// These mean nothing to a person.
+/// Internal fields, which the draft's page does not list.
 const UNLISTED: [&str; 6] = ["once", "drawn", "version", "list", "back", "zone"];
 
 #[derive(Serialize, Deserialize)]
 struct Draft {
-    /// Where it is sent, under the root.
+    /// The form's target, relative to the dashboard's root.
     path: String,
     fields: Vec<(String, String)>,
 }
@@ -30,13 +30,14 @@ struct Draft {
 #[template(path = "dashboard/draft.html")]
 struct DraftPage {
     frame: Frame,
-    /// The token. It serves as the form's id, so that the draft is carried out once.
+    /// The draft's token. It is also the form's id, so that the draft is carried out only once.
     draft_id: String,
     purpose: String,
     draft: Draft,
 }
 
-/// Gives the path of the draft's page, unless the form is not one to keep or cannot be kept.
+/// Saves a form as a draft, and returns the draft's path. Returns `None` if the form must not or
+/// cannot be saved.
 pub(super) async fn keep(
     context: &Context,
     author: UserId,
@@ -44,7 +45,7 @@ pub(super) async fn keep(
     form: &[u8],
 ) -> Option<String> {
     let mut fields: Vec<(String, String)> = serde_urlencoded::from_bytes(form).ok()?;
-    fields.retain(|(name, _)| !STAMP_FIELDS.contains(&name.as_str()));
+    fields.retain(|(name, _)| !HIDDEN_FIELDS.contains(&name.as_str()));
     if purpose(path).is_none()
         || fields.iter().any(|(name, _)| ACCOUNT_PASSWORDS.contains(&&**name))
     {
@@ -88,8 +89,9 @@ pub(super) async fn discard(
     user.redirect("/")
 }
 
-/// Only forms that people type into are kept. One that removes, blocks or releases something is
-/// better chosen again, on the page that says what it does.
+/// Describes what the form at `path` does, or returns `None` if it gets no draft. Forms that
+/// remove, block or release something get none: the user should choose those again on their own
+/// page.
 fn purpose(path: &str) -> Option<String> {
     let segments: Vec<_> = path.split('/').skip(1).collect();
     Some(match segments.as_slice() {

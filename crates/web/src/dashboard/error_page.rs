@@ -1,4 +1,4 @@
-//! Refusals as pages. A handler returns a [`Problem`], as in the API, and it is dressed here.
+//! Error pages. A handler returns a [`Problem`], as in the API, and it is rendered as HTML here.
 
 use askama::Template;
 use axum::{
@@ -16,7 +16,7 @@ pub(super) struct ErrorPage {
     frame: Frame,
     heading: &'static str,
     detail: String,
-    /// The label of a further button, and the path under the root that it leads to.
+    /// An extra button's label, and its path relative to the dashboard's root.
     action: Option<(&'static str, String)>,
 }
 
@@ -30,16 +30,13 @@ impl ErrorPage {
         Self { action: Some(("Back to the page", path.to_owned())), ..self }
     }
 
-    /// The API's messages put names in backticks. This says of each piece whether it is one.
+    /// Splits the message at backticks, and says of each piece whether it is code.
     fn pieces(&self) -> impl Iterator<Item = (&str, bool)> {
         self.detail.split('`').zip([false, true].into_iter().cycle())
     }
 }
 
-pub(super) async fn in_place_of_problem(
-    State(root): State<String>,
-    mut response: Response,
-) -> Response {
+pub(super) async fn render_problem(State(root): State<String>, mut response: Response) -> Response {
     let Some(Detail(detail)) = response.extensions_mut().remove() else { return response };
     let (mut head, _) = response.into_parts();
     head.headers.remove(header::CONTENT_TYPE);

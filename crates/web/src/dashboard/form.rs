@@ -1,7 +1,7 @@
-//! Receiving a form, and making sure that it came from one of our own pages.
+//! Form extractors, with protection against cross-site request forgery (CSRF).
 //!
-//! Its field `csrf` must be derived from a cookie, which no other site can read. Nothing compares
-//! host names, since a proxy may change them and the operator may use any.
+//! The `csrf` field must be derived from a cookie, which no other site can read. Host names are not
+//! compared, because a proxy may change them and the operator may use any.
 
 use askama::Template;
 use axum::{
@@ -15,24 +15,24 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{cookies::Cookie, html};
 use crate::{
-    api::{ORDINARY_BODY, Received, STRANGERS_BODY, is_from_another_site},
+    api::{BufferedBody, MAX_ANONYMOUS_BODY_BYTES, MAX_BODY_BYTES, is_from_another_site},
     app::Context,
     problem::Problem,
 };
 
-/// Room for an address, two passwords and the page to go on to.
+/// Fits an email address, two passwords and the path of the next page.
 const MAX_GUEST_FORM: usize = 16 * 1024;
 
 /// A form from somebody who is signed in. A repeated field goes into a `Vec`.
 pub(crate) struct Form<T>(pub T);
 
-/// A form that a [`Guest`](super::session::Guest) was given.
+/// A form from a [`Guest`](super::session::Guest), such as the sign-in form.
 pub(super) struct GuestForm<T>(pub T);
 
 /// A form that anybody may send.
 pub(super) struct PublicForm<T>(pub T);
 
-/// For a form that is only a button.
+/// The fields of a form that is only a button.
 #[derive(Deserialize)]
 pub(crate) struct NoFields {}
 
@@ -40,7 +40,7 @@ impl<T: DeserializeOwned> FromRequest<Context> for Form<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
-        receive::<_, ORDINARY_BODY>(request, context, Cookie::SESSION).await.map(Self)
+        receive::<_, MAX_BODY_BYTES>(request, context, Cookie::SESSION).await.map(Self)
     }
 }
 
@@ -56,7 +56,10 @@ impl<T: DeserializeOwned> FromRequest<Context> for PublicForm<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
-        fields(Received::<STRANGERS_BODY>::from_request(request, context).await?.bytes()).map(Self)
+        fields(
+            BufferedBody::<MAX_ANONYMOUS_BODY_BYTES>::from_request(request, context).await?.bytes(),
+        )
+        .map(Self)
     }
 }
 
@@ -74,13 +77,13 @@ async fn receive<T: DeserializeOwned, const LIMIT: usize>(
         csrf: String,
     }
     let headers = request.headers().clone();
-    let body = Received::<LIMIT>::from_request(request, context).await?;
+    let body = BufferedBody::<LIMIT>::from_request(request, context).await?;
     let proof = serde_html_form::from_bytes::<Proof>(body.bytes()).ok();
     check(&headers, tied_to, proof.map(|proof| proof.csrf).as_deref(), context)?;
     fields(body.bytes())
 }
 
-/// For a request of our script's, whose body is no form.
+/// Checks the CSRF token of a request from a script, which sends it in a header.
 pub(super) fn check_script(headers: &HeaderMap, context: &Context) -> Result<(), Problem> {
     let proof = headers.get("x-csrf-token").and_then(|proof| proof.to_str().ok());
     check(headers, Cookie::SESSION, proof, context)
@@ -93,7 +96,7 @@ fn check(
     context: &Context,
 ) -> Result<(), Problem> {
     let forged = |detail| Problem::new(StatusCode::FORBIDDEN, "forged_form", detail);
-    // A site on a neighbouring subdomain can plant a cookie, but cannot choose this header.
+    // A sibling subdomain can plant a cookie, but cannot forge `Sec-Fetch-Site`.
     if is_from_another_site(headers) {
         return Err(forged("This form was sent from another site, so nothing was changed.".into()));
     }
@@ -119,7 +122,7 @@ fn no_cookie(context: &Context) -> String {
     }
 }
 
-/// A form again, with the status and the `Retry-After` of the error that it shows.
+/// Shows a form again, with the status and `Retry-After` of the error that it displays.
 pub(crate) fn refused(error: Error, page: &impl Template) -> Response {
     let (mut head, _) = Problem::from(error).into_response().into_parts();
     head.extensions.clear();

@@ -1,9 +1,9 @@
-//! Numbers and addresses, as people read them.
+//! Formats numbers, URLs and names for pages.
 
 use hopwell_core::{Email, User};
 use percent_encoding::percent_decode_str;
 
-/// With commas between the thousands.
+/// Formats a number with commas between the thousands.
 pub(super) fn number(number: u64) -> String {
     match number {
         ..1_000 => number.to_string(),
@@ -15,7 +15,8 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
-/// Without its scheme. Only for short links: decoding a destination could disguise it.
+/// Decodes a short URL and drops its scheme. Never use it on a destination, which decoding could
+/// disguise.
 pub(super) fn readable(short_url: &str) -> String {
     percent_decode_str(without_scheme(short_url)).decode_utf8_lossy().into_owned()
 }
@@ -28,7 +29,7 @@ pub(super) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The first administrator may have no address yet.
+/// Returns the user's email address. The first administrator may not have one yet.
 pub(super) fn name_of(user: &User) -> &str {
     user.email.as_ref().map_or("The first administrator", Email::as_str)
 }

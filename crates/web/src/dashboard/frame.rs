@@ -1,4 +1,5 @@
-//! What every page has around it. A template that extends the layout has a field `frame`.
+//! The data of the layout around every page. A template that extends the layout has a field
+//! `frame`.
 
 use std::{convert::Infallible, net::IpAddr};
 
@@ -13,12 +14,12 @@ use jiff::{Timestamp, tz::TimeZone};
 use super::{assets::FINGERPRINT, cookies};
 use crate::app::Context;
 
-/// Set by `zone.js`.
+/// `zone.js` sets this cookie.
 const ZONE_COOKIE: &str = "hopwell_zone";
 
 #[derive(Clone)]
 pub(crate) struct Frame {
-    /// The dashboard's path, such as `/-` or `/s/-`. Pages name no host, so they work under any.
+    /// The dashboard's root, such as `/-` or `/s/-`. Pages contain no host, so they work under any.
     pub root: String,
     /// The viewer's time zone.
     pub zone: TimeZone,
@@ -34,18 +35,18 @@ pub(crate) struct Viewer {
     pub is_admin: bool,
     pub csrf: String,
     pub author_mark: String,
-    pub attention: Attention,
+    pub alerts: Alerts,
 }
 
-/// What every page tells its viewer.
+/// The warnings and counts that every page shows to its viewer.
 #[derive(Clone, Default)]
-pub(crate) struct Attention {
+pub(crate) struct Alerts {
     pub is_suspended: bool,
-    /// Short links are local, and yet the server is used from elsewhere.
+    /// Whether short links work only locally, although the server is used from other machines.
     pub lacks_public_url: bool,
     pub reported_links: usize,
-    /// Its address, and the value of `trusted_proxies` that would trust it.
-    pub unnamed_proxy: Option<(IpAddr, String)>,
+    /// The proxy's address, and the value of `trusted_proxies` that would trust it.
+    pub untrusted_proxy: Option<(IpAddr, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +66,7 @@ pub(super) struct Tab {
     pub label: &'static str,
     pub path: &'static str,
     pub is_current: bool,
-    /// How many things wait there.
+    /// The number in the tab's badge.
     pub waiting: Option<String>,
 }
 
@@ -78,17 +79,17 @@ impl Frame {
         format!("{}/-", context.service.public_url().prefix())
     }
 
-    /// With the navigation, in which `section` is marked.
+    /// Adds the navigation, with `section` marked as current.
     pub fn signed_in(self, viewer: Viewer, section: Section) -> Self {
         Self { viewer: Some(viewer), section: Some(section), ..self }
     }
 
-    /// Sends the browser on to a path under the root, such as `/keys`.
+    /// Redirects to a path relative to the dashboard's root, such as `/keys`.
     pub fn redirect(&self, path: &str) -> Response {
         Redirect::to(&format!("{}{path}", self.root)).into_response()
     }
 
-    /// The path of the page above the dashboard.
+    /// Returns the path of the public front page.
     pub fn front_page(&self) -> &str {
         self.root.strip_suffix('-').unwrap_or("/")
     }
@@ -98,11 +99,11 @@ impl Frame {
     }
 
     pub fn is_for_suspended(&self) -> bool {
-        self.viewer.as_ref().is_some_and(|viewer| viewer.attention.is_suspended)
+        self.viewer.as_ref().is_some_and(|viewer| viewer.alerts.is_suspended)
     }
 
     pub fn lacks_public_url(&self) -> bool {
-        self.viewer.as_ref().is_some_and(|viewer| viewer.attention.lacks_public_url)
+        self.viewer.as_ref().is_some_and(|viewer| viewer.alerts.lacks_public_url)
     }
 
     pub fn csrf(&self) -> &str {
@@ -152,16 +153,16 @@ impl Frame {
     }
 
     fn reported_links(&self) -> Option<String> {
-        match self.viewer.as_ref()?.attention.reported_links {
+        match self.viewer.as_ref()?.alerts.reported_links {
             0 => None,
             count @ ..100 => Some(count.to_string()),
             _ => Some("99+".into()),
         }
     }
 
-    /// The proxy's address, and the setting to copy.
-    pub(super) fn unnamed_proxy(&self) -> Option<(IpAddr, String)> {
-        let (address, trusted) = self.viewer.as_ref()?.attention.unnamed_proxy.as_ref()?;
+    /// Returns the proxy's address, and the setting that would trust it.
+    pub(super) fn untrusted_proxy(&self) -> Option<(IpAddr, String)> {
+        let (address, trusted) = self.viewer.as_ref()?.alerts.untrusted_proxy.as_ref()?;
         Some((*address, format!("HOPWELL_TRUSTED_PROXIES={trusted}")))
     }
 }

@@ -1,4 +1,4 @@
-//! The first page: the field that shortens, and the list under it.
+//! The home page: the form that shortens a link, and the list of links.
 
 pub(super) mod deletion;
 mod list;
@@ -23,7 +23,7 @@ use super::{
     link_form::{self, LinkFields},
     refused,
     shown_link::ShownLink,
-    urls::{self, Choices},
+    urls::{self, QueryParams},
 };
 use crate::{app::Context, problem::Problem};
 
@@ -36,7 +36,7 @@ struct Home {
     default_expiry: String,
     domains: Vec<(String, String)>,
     made: Option<ShownLink>,
-    /// About the link that was made.
+    /// The notices about the link that was just created.
     notices: Vec<Notice>,
     done: Option<String>,
     list: List,
@@ -47,7 +47,8 @@ struct Home {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct NewLinkForm {
-    /// It stays after an outage, when the link may exist although the form was refused.
+    /// The source of the idempotency key. It is reused after an outage, when the link may exist
+    /// although the form failed.
     #[serde(default)]
     pub once: String,
     #[serde(default)]
@@ -61,18 +62,18 @@ pub(super) struct NewLinkForm {
 pub(super) async fn show(
     State(context): State<Context>,
     user: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
     let service = &context.service;
-    let mut home = Home::new(service, &user, &choices).await?;
-    if let Ok(key) = urls::referenced(choices.text("made")) {
+    let mut home = Home::new(service, &user, &params).await?;
+    if let Ok(key) = urls::referenced(params.text("made")) {
         let made = service.links.get(&user.caller, &key).await;
         if let Ok(view) = made {
             home.notices = service.notices_on_new(&view.link.settings);
             home.made = Some(ShownLink::new(view.link, service.public_url()));
         }
     }
-    home.done = selection::outcome(&choices);
+    home.done = selection::outcome(&params);
     Ok(html(&home))
 }
 
@@ -84,13 +85,13 @@ pub(super) async fn create(
     create_for(&context, &user, form).await
 }
 
-/// Shows the form filled in, for its user to send.
+/// Shows the form filled in, so that its user can confirm it.
 pub(super) async fn offer(
     context: &Context,
     user: &SignedIn,
     form: NewLinkForm,
 ) -> Result<Response, Problem> {
-    let home = Home::new(&context.service, user, &Choices::default()).await?;
+    let home = Home::new(&context.service, user, &QueryParams::default()).await?;
     let done = Some("You are signed in. Press Shorten to make this link in your account.".into());
     Ok(html(&Home { form, done, ..home }))
 }
@@ -107,7 +108,8 @@ pub(super) async fn create_for(
         Some(new) => {
             match context.service.links.create(&Author::User(user.caller), new, form.once()).await {
                 Ok(view) => {
-                    let made = Choices::default().with("made", &urls::reference(&view.link.key));
+                    let made =
+                        QueryParams::default().with("made", &urls::reference(&view.link.key));
                     return Ok(user.redirect(&made.at("/")));
                 }
                 Err(error @ Error::SignedOut) => return Err(error.into()),
@@ -119,7 +121,7 @@ pub(super) async fn create_for(
         }
     };
     // The form comes back even while storage is down, so that nothing typed is lost.
-    let home = match Home::new(&context.service, user, &Choices::default()).await {
+    let home = match Home::new(&context.service, user, &QueryParams::default()).await {
         Ok(home) => home,
         Err(_) => Home::around(List::default(), &context.service, user),
     };
@@ -128,8 +130,12 @@ pub(super) async fn create_for(
 }
 
 impl Home {
-    async fn new(service: &Service, user: &SignedIn, choices: &Choices) -> Result<Self, Problem> {
-        Ok(Self::around(List::read(service, user, choices).await?, service, user))
+    async fn new(
+        service: &Service,
+        user: &SignedIn,
+        params: &QueryParams,
+    ) -> Result<Self, Problem> {
+        Ok(Self::around(List::read(service, user, params).await?, service, user))
     }
 
     fn around(list: List, service: &Service, user: &SignedIn) -> Self {
@@ -149,13 +155,13 @@ impl Home {
         }
     }
 
-    /// Whether the viewer is more likely to paste next than to do anything else.
+    /// Whether the viewer's next action is probably to paste a URL.
     fn awaits_paste(&self) -> bool {
         self.made.is_none()
             && self.done.is_none()
             && self.errors.is_empty()
             && self.failures.is_empty()
-            && self.list.choices.is_empty()
+            && self.list.params.is_empty()
     }
 }
 
@@ -164,7 +170,8 @@ impl NewLinkForm {
         Self { once: LinkId::generate().to_string(), ..Self::default() }
     }
 
-    /// After an outage the link may exist, and the same key finds it.
+    /// Prepares the form to be shown again. After an outage it keeps `once`, so that a retry finds
+    /// the link if it was created.
     pub fn again_after(self, error: &Error) -> Self {
         if matches!(error, Error::Store(_)) {
             self
@@ -191,7 +198,8 @@ impl NewLinkForm {
         errors.is_empty().then_some(NewLink::new(domain, alias, destination?, options))
     }
 
-    /// The fields are part of the key, since people go back to a form and type something else.
+    /// Returns the idempotency key. It covers all fields, because people go back to a form and type
+    /// something else.
     pub fn once(&self) -> Option<Idempotency> {
         let hash = Sha256::digest(serde_json::to_vec(self).ok().filter(|_| !self.once.is_empty())?);
         Idempotency::new(&format!("form {}", format::hex(&hash)), hash.into()).ok()

@@ -1,4 +1,5 @@
-//! Importing and exporting. The page's script sends the file, and gets what the API would answer.
+//! The import and export page. Its script uploads the file, and gets the same response as the
+//! API's.
 
 use askama::Template;
 use axum::{
@@ -57,7 +58,7 @@ pub(super) async fn import(
     form::check_script(request.headers(), &context)?;
     let answer = import::answer(context, user.caller, domain, query, request).await;
     let mut response = answer.into_response();
-    // The script shows a problem itself, so it must not become a page.
+    // The script displays errors itself, so they must stay JSON and not become error pages.
     response.extensions_mut().remove::<Detail>();
     Ok(response)
 }

@@ -17,14 +17,14 @@ use super::{
 };
 use crate::{api::IdPath, app::Context, first_link_command, problem::Problem};
 
-/// The page with a new key is kept for a second click, and so must stay small.
-const LISTED_BESIDE_NEW_KEY: usize = 50;
+/// The page with a new key is stored in case the form is resent, so it must stay small.
+const MAX_KEYS_BESIDE_NEW_KEY: usize = 50;
 
 #[derive(Template)]
 #[template(path = "dashboard/keys.html")]
 struct Keys {
     frame: Frame,
-    /// Newest first.
+    /// The keys, newest first.
     keys: Vec<ApiKey>,
     /// The names of the other users, whose keys an administrator also sees.
     others: HashMap<UserId, String>,
@@ -49,13 +49,13 @@ pub(super) async fn show(
     Ok(html(&Keys::of(&context, &user).await?))
 }
 
-/// Answers with the page and not a redirect, since the key cannot be read again.
+/// Responds with the page and not a redirect, because the key cannot be read again.
 pub(super) async fn issue(
     State(context): State<Context>,
     user: SignedIn,
     Form(fields): Form<Fields>,
 ) -> Result<Response, Problem> {
-    // First, so that nothing can fail between making the key and showing it.
+    // The page is read first, so that nothing can fail between creating the key and showing it.
     let mut page = Keys::of(&context, &user).await?;
     let issue = async {
         let name = Label::key_name(&fields.name)?;
@@ -65,7 +65,7 @@ pub(super) async fn issue(
     Ok(match issue.await {
         Ok(issued) => {
             page.keys.insert(0, issued.key.clone());
-            page.keys.truncate(LISTED_BESIDE_NEW_KEY);
+            page.keys.truncate(MAX_KEYS_BESIDE_NEW_KEY);
             (StatusCode::CREATED, html(&Keys { issued: Some(issued), ..page })).into_response()
         }
         Err(error) => {
@@ -102,7 +102,7 @@ impl Keys {
         })
     }
 
-    /// `None` for a key that its own user issued.
+    /// Names who issued the key, or returns `None` if its own user did.
     fn issuer_of(&self, key: &ApiKey) -> Option<&str> {
         Some(match key.issuers.latest().filter(|&issuer| issuer != key.user)? {
             issuer if issuer == self.viewer => "you",

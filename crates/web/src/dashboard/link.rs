@@ -1,4 +1,4 @@
-//! A link's page: its report, its QR code, the form that edits it, and its history.
+//! A link's page: its statistics, QR code, edit form and history.
 
 pub(super) mod edit;
 mod history;
@@ -20,8 +20,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::{
     FieldErrors, Frame, Section, SignedIn, format, html, moderation,
     shown_link::ShownLink,
-    stats::{self, ReportView},
-    urls::Choices,
+    stats::{self, StatsView},
+    urls::QueryParams,
 };
 use crate::{
     api::{
@@ -32,8 +32,8 @@ use crate::{
     problem::Problem,
 };
 
-/// With the extension, this stays under the 255 bytes that file systems allow.
-const LETTERS_IN_FILE_NAME: usize = 60;
+/// Keeps the file name, with its extension, under the 255 bytes that file systems allow.
+const MAX_FILE_NAME_CHARS: usize = 60;
 
 #[derive(Template)]
 #[template(path = "dashboard/link.html")]
@@ -42,17 +42,18 @@ struct LinkPage {
     shown: ShownLink,
     status: Status,
     is_domain_retired: bool,
-    /// When it is erased, if it expires and expired links are not kept for ever.
+    /// When the link will be erased, if it expires and `expired_retention` is set.
     retained_until: Option<Timestamp>,
     clicks: Option<String>,
-    /// The list that its tags lead to.
-    owners_links: Choices,
+    /// The filter of the list that the link's tags lead to.
+    owners_links: QueryParams,
     done: Option<&'static str>,
-    /// For beside their fields.
+    /// The notices that are shown beside their fields.
     notices: Vec<Notice>,
-    /// Those about the fields that were just saved, which are out of sight at the top of the page.
+    /// The notices about the fields that were just saved. They are repeated at the top of the page,
+    /// from where the fields are out of sight.
     notices_on_saving: Vec<Notice>,
-    report: ReportView,
+    stats: StatsView,
     form: EditForm,
     errors: FieldErrors,
     history: History,
@@ -62,18 +63,18 @@ pub(super) async fn show(
     State(context): State<Context>,
     user: SignedIn,
     LinkPath(key): LinkPath,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    Ok(html(&LinkPage::read(&context.service, &user, &key, &choices).await?))
+    Ok(html(&LinkPage::read(&context.service, &user, &key, &params).await?))
 }
 
 pub(super) async fn csv(
     State(context): State<Context>,
     user: SignedIn,
     LinkPath(key): LinkPath,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    stats::csv(&context.service, &user, &Subject::Link(key), &choices).await
+    stats::csv(&context.service, &user, &Subject::Link(key), &params).await
 }
 
 pub(super) async fn qr_code(
@@ -85,7 +86,7 @@ pub(super) async fn qr_code(
 ) -> Result<Response, Problem> {
     let mut response = qr::answer(&context.service, &user.caller, &key, format, options).await?;
     let name: String =
-        key.code.as_str().replace('/', "-").chars().take(LETTERS_IN_FILE_NAME).collect();
+        key.code.as_str().replace('/', "-").chars().take(MAX_FILE_NAME_CHARS).collect();
     let name = utf8_percent_encode(&name, NON_ALPHANUMERIC);
     let download = format!("attachment; filename*=UTF-8''{name}-qr.{}", format.extension());
     if let Ok(download) = HeaderValue::try_from(download) {
@@ -99,16 +100,16 @@ impl LinkPage {
         service: &Service,
         user: &SignedIn,
         key: &LinkKey,
-        choices: &Choices,
+        params: &QueryParams,
     ) -> Result<Self, Problem> {
         let frame = user.frame(Section::Links);
         let view = service.links.get(&user.caller, key).await?;
         let shown = ShownLink::new(view.link, service.public_url());
         let subject = Subject::Link(key.clone());
-        let below = choices.text("history").parse().ok();
+        let below = params.text("history").parse().ok();
         let notices = service.notices(&shown.link.settings);
         let is_saved =
-            |notice: &&Notice| choices.text("saved").split(',').any(|it| it == notice.field);
+            |notice: &&Notice| params.text("saved").split(',').any(|it| it == notice.field);
         Ok(Self {
             status: view.status,
             is_domain_retired: view.is_domain_retired,
@@ -117,14 +118,14 @@ impl LinkPage {
             retained_until: service.retained_until(&shown.link),
             clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
             owners_links: match shown.link.owner.filter(|&id| id != user.caller.user_id()) {
-                Some(other) => Choices::default().with("owner", &other.to_string()),
-                None => Choices::default(),
+                Some(other) => QueryParams::default().with("owner", &other.to_string()),
+                None => QueryParams::default(),
             },
-            done: match choices.text("done") {
+            done: match params.text("done") {
                 "save" => Some("Saved."),
-                _ => moderation::action::outcome(choices),
+                _ => moderation::action::outcome(params),
             },
-            report: ReportView::read(service, user, &subject, &shown.path, choices).await,
+            stats: StatsView::read(service, user, &subject, &shown.path, params).await,
             form: EditForm::of(&shown.link, &frame.zone),
             errors: FieldErrors::default(),
             history: History::read(service, user, &shown.link, below, &frame).await?,

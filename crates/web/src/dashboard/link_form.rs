@@ -1,10 +1,10 @@
-//! A link's settings as the text of a form, for creating and editing alike.
+//! A link's settings as form fields, for both creating and editing.
 
 mod day_and_time;
 mod rows;
 mod tag_list;
 
-use day_and_time::Edge;
+use day_and_time::DayBoundary;
 use hopwell_core::{
     Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus, Tags,
     campaign::ClickLimit,
@@ -30,18 +30,18 @@ pub(super) struct LinkFields {
     pub long_url: String,
     pub title: String,
     pub tags: String,
-    /// The zone that the form was drawn in, which the viewer's may no longer be.
+    /// The time zone that the form was rendered in. The viewer's zone may have changed since.
     pub zone: String,
     pub expires_at: String,
     pub expires_at_time: String,
-    /// Empty unless the box is ticked.
+    /// This is empty unless the box is ticked.
     pub paused: String,
     pub redirect_status: String,
     pub starts_at: String,
     pub starts_at_time: String,
     pub forward_query: String,
     pub max_clicks: String,
-    /// Not named `password`, or a browser would fill in the viewer's own.
+    /// A field named `password` would be autofilled with the viewer's own password.
     pub link_password: String,
     pub remove_password: String,
     #[serde(flatten)]
@@ -75,8 +75,8 @@ impl LinkFields {
         }
     }
 
-    /// The fields that differ from `drawn`. The others keep what a form cannot show, such as the
-    /// seconds of an expiry.
+    /// Returns a patch of the fields that differ from `drawn`. Untouched fields thus keep details
+    /// that a form cannot show, such as the seconds of an expiry.
     pub fn changes_from(&self, drawn: &Self, zone: &TimeZone, errors: &mut FieldErrors) -> Patch {
         macro_rules! changed {
             ($field:ident, $read:expr) => {
@@ -87,12 +87,14 @@ impl LinkFields {
         }
         let zone = zone_named(&self.zone).unwrap_or_else(|| zone.clone());
         macro_rules! changed_time {
-            ($day:ident, $time:ident, $edge:expr) => {
+            ($day:ident, $time:ident, $boundary:expr) => {
                 ((&self.$day, &self.$time) != (&drawn.$day, &drawn.$time))
                     .then(|| match self.$day.is_empty() {
-                        // Clearing the day is enough to remove it.
+                        // Clearing the date is enough to remove the start or expiry.
                         true if self.$time.is_empty() || self.$time == drawn.$time => Ok(None),
-                        _ => day_and_time::read(&self.$day, &self.$time, $edge, &zone).map(Some),
+                        _ => {
+                            day_and_time::read(&self.$day, &self.$time, $boundary, &zone).map(Some)
+                        }
                     })
                     .and_then(|time| errors.check(stringify!($day), time))
             };
@@ -101,10 +103,10 @@ impl LinkFields {
             destination: changed!(long_url, Destination::parse),
             title: changed!(title, Label::title),
             tags: changed!(tags, |text| Tags::parse(&split_tags(text))),
-            expires_at: changed_time!(expires_at, expires_at_time, Edge::End),
+            expires_at: changed_time!(expires_at, expires_at_time, DayBoundary::End),
             paused: (self.paused != drawn.paused).then_some(!self.paused.is_empty()),
             redirect_status: changed!(redirect_status, redirect_status),
-            starts_at: changed_time!(starts_at, starts_at_time, Edge::Start),
+            starts_at: changed_time!(starts_at, starts_at_time, DayBoundary::Start),
             forward_query: (self.forward_query != drawn.forward_query)
                 .then_some(!self.forward_query.is_empty()),
             max_clicks: changed!(max_clicks, click_limit),
@@ -119,7 +121,7 @@ impl LinkFields {
         }
     }
 
-    /// `current`, with what was typed over `drawn` typed over it in turn.
+    /// Applies the user's changes since `drawn` on top of `current`, as a three-way merge.
     pub fn carried_over(self, drawn: Self, mut current: Self) -> Self {
         macro_rules! carry {
             ($($($field:ident).+),+) => {$(

@@ -1,4 +1,4 @@
-//! The administrators' pages for abuse. Each item on them has its actions as buttons.
+//! The administrators' moderation pages.
 
 pub(super) mod accounts;
 pub(super) mod action;
@@ -8,7 +8,7 @@ pub(super) mod queue;
 
 use hopwell_core::{User, UserId};
 
-use super::{Frame, Section, SignedIn, format::name_of, urls::Choices};
+use super::{Frame, Section, SignedIn, format::name_of, urls::QueryParams};
 
 const TABS: [(&str, &str); 6] = [
     ("Reports", "/moderation"),
@@ -19,7 +19,7 @@ const TABS: [(&str, &str); 6] = [
     ("Accounts", "/moderation/accounts"),
 ];
 
-/// What these pages have around them. A template that extends theirs has a field `tabs`.
+/// The tabs of the moderation pages. A template that extends `tabs.html` has a field `tabs`.
 struct ModerationTabs {
     /// One of the paths in [`TABS`].
     path: String,
@@ -27,10 +27,10 @@ struct ModerationTabs {
 }
 
 impl ModerationTabs {
-    fn at(path: impl Into<String>, admin: &SignedIn, choices: &Choices) -> (Frame, Self) {
+    fn at(path: impl Into<String>, admin: &SignedIn, params: &QueryParams) -> (Frame, Self) {
         (
             admin.frame(Section::Moderation),
-            Self { path: path.into(), done: action::outcome(choices) },
+            Self { path: path.into(), done: action::outcome(params) },
         )
     }
 
@@ -39,7 +39,7 @@ impl ModerationTabs {
     }
 }
 
-/// The user who owns a link, if there is one and they are still here.
+/// Finds a link's owner, unless the link is anonymous or its owner has been removed.
 fn owner_among(users: &[User], owner: Option<UserId>) -> Option<User> {
     users.iter().find(|user| Some(user.id) == owner).cloned()
 }

@@ -22,9 +22,9 @@ use super::{
     refused,
     session::SessionEnded,
     shown_link::ShownLink,
-    urls::Choices,
+    urls::QueryParams,
 };
-use crate::{api::Stranger, app::Context, problem::Problem};
+use crate::{api::AnonymousClient, app::Context, problem::Problem};
 
 #[derive(Template)]
 #[template(path = "dashboard/public.html")]
@@ -40,14 +40,14 @@ struct Shorten {
 #[template(path = "dashboard/report_abuse.html")]
 struct ReportAbuse {
     frame: Frame,
-    fields: ReportFields,
+    fields: AbuseReportFields,
     errors: FieldErrors,
     is_sent: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct ReportFields {
+struct AbuseReportFields {
     short_url: String,
     reason: String,
 }
@@ -56,7 +56,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
     let routes = Router::new()
         .route("/", get(front_page))
         .route("/-/shorten", post(shorten).get(front_page))
-        .route("/-/report", get(report_form).post(report));
+        .route("/-/report", get(abuse_report_form).post(report));
     super::as_pages(routes, context)
 }
 
@@ -70,13 +70,13 @@ async fn front_page(State(context): State<Context>, frame: Frame) -> Response {
 async fn shorten(
     State(context): State<Context>,
     frame: Frame,
-    Stranger(address): Stranger,
+    AnonymousClient(address): AnonymousClient,
     user: Result<SignedIn, Response>,
     headers: HeaderMap,
     PublicForm(mut form): PublicForm<NewLinkForm>,
 ) -> Result<Response, Problem> {
     let service = &context.service;
-    // The cookie is not sent to `/`, so only now is it known that the visitor is signed in.
+    // The session cookie is not sent to `/`, so a signed-in visitor is first recognised here.
     match user {
         Ok(user) if is_from_this_origin(&headers) => {
             return home::create_for(&context, &user, form).await;
@@ -88,7 +88,7 @@ async fn shorten(
     if !service.allows_anonymous() {
         return Err(Denial::Anonymous.into());
     }
-    // The page has no place for the errors of other fields.
+    // Other fields are dropped, because the public page has nowhere to show their errors.
     form.fields = LinkFields { long_url: form.fields.long_url, ..LinkFields::default() };
     let mut page = Shorten::blank(service, frame);
     let error = match form.checked(service, &page.frame.zone, &mut page.errors) {
@@ -110,24 +110,26 @@ async fn shorten(
     Ok(refused(error, &page))
 }
 
-/// This form has no token, and over plain http a browser sends no `Sec-Fetch-Site`.
+/// Falls back on `Origin`, because this form has no CSRF token and browsers send no
+/// `Sec-Fetch-Site` over plain http.
 fn is_from_this_origin(headers: &HeaderMap) -> bool {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let is_our_host = |origin: &str| origin.split_once("://").map(|(_, host)| host) == text("host");
     text("sec-fetch-site") == Some("same-origin") || text("origin").is_none_or(is_our_host)
 }
 
-async fn report_form(frame: Frame, choices: Choices) -> Response {
-    let fields = ReportFields { short_url: choices.text("short_url").into(), reason: "".into() };
-    let is_sent = choices.get("done").is_some();
+async fn abuse_report_form(frame: Frame, params: QueryParams) -> Response {
+    let fields =
+        AbuseReportFields { short_url: params.text("short_url").into(), reason: "".into() };
+    let is_sent = params.get("done").is_some();
     html(&ReportAbuse { frame, fields, errors: FieldErrors::default(), is_sent })
 }
 
 async fn report(
     State(context): State<Context>,
     frame: Frame,
-    Stranger(address): Stranger,
-    PublicForm(fields): PublicForm<ReportFields>,
+    AnonymousClient(address): AnonymousClient,
+    PublicForm(fields): PublicForm<AbuseReportFields>,
 ) -> Response {
     let sent = context.service.moderator.report(address, &fields.short_url, &fields.reason).await;
     let Err(error) = sent else { return frame.redirect("/report?done=report") };

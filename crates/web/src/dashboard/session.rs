@@ -1,4 +1,4 @@
-//! Who is looking at a page: somebody who is signed in, or a guest.
+//! Extractors for a page's viewer: a signed-in user, or a guest.
 
 use axum::{
     Extension,
@@ -12,21 +12,21 @@ use hopwell_service::{
     accounts::{Caller, NewSession, new_token},
 };
 
-use super::{Frame, Section, Viewer, cookies::Cookie, form::csrf_token, frame::Attention};
+use super::{Frame, Section, Viewer, cookies::Cookie, form::csrf_token, frame::Alerts};
 use crate::{app::Context, problem::Problem, server::admission::admit_user};
 
-/// Anybody else is sent to sign in, and then back to the page.
+/// A signed-in user. Anybody else is redirected to sign in, and then back to the page.
 pub(crate) struct SignedIn {
     pub caller: Caller,
     pub email: String,
     pub role: Role,
     pub csrf: String,
     author_mark: String,
-    attention: Attention,
+    alerts: Alerts,
     frame: Frame,
 }
 
-/// Goes with the response that sends somebody to sign in.
+/// Marks a response that redirects to the sign-in page.
 #[derive(Clone)]
 pub(super) struct SessionEnded;
 
@@ -38,12 +38,12 @@ impl SignedIn {
             is_admin: self.role == Role::Admin,
             csrf,
             author_mark: self.author_mark.clone(),
-            attention: self.attention.clone(),
+            alerts: self.alerts.clone(),
         };
         self.frame.clone().signed_in(viewer, section)
     }
 
-    /// Empty for a member, who may not list them.
+    /// Returns all users for an administrator, and none for a member.
     pub async fn listable_users(&self, service: &Service) -> Result<Vec<User>, Error> {
         match self.role {
             Role::Admin => service.accounts.users(&self.caller).await,
@@ -51,7 +51,7 @@ impl SignedIn {
         }
     }
 
-    /// Sends the browser on to a path under the dashboard's root, such as `/keys`.
+    /// Redirects to a path relative to the dashboard's root, such as `/keys`.
     pub fn redirect(&self, path: &str) -> Response {
         self.frame.redirect(path)
     }
@@ -72,7 +72,7 @@ impl FromRequestParts<Context> for SignedIn {
         };
         admit_user(parts, &caller).await.map_err(Problem::into_response)?;
         Ok(Self {
-            attention: Attention {
+            alerts: Alerts {
                 is_suspended: user.suspended_at.is_some(),
                 lacks_public_url: lacks_public_url(context, &parts.headers),
                 ..for_admin(context, &caller).await
@@ -87,16 +87,20 @@ impl FromRequestParts<Context> for SignedIn {
     }
 }
 
-async fn for_admin(context: &Context, caller: &Caller) -> Attention {
+async fn for_admin(context: &Context, caller: &Caller) -> Alerts {
     if caller.must_be_admin().is_err() {
-        return Attention::default();
+        return Alerts::default();
     }
-    // A page is of more use without the count than not at all.
+    // An error is ignored, because the page is useful without this count.
     let reported_links = context.service.moderator.queue_length(caller).await.unwrap_or_default();
-    Attention { reported_links, unnamed_proxy: context.proxies.unnamed(), ..Attention::default() }
+    Alerts {
+        reported_links,
+        untrusted_proxy: context.proxies.untrusted_proxy(),
+        ..Alerts::default()
+    }
 }
 
-/// Somebody who only tries the server out on their own machine is not troubled on every page.
+/// Checks whether to warn about `public_url`. People who try the server locally get no warning.
 fn lacks_public_url(context: &Context, headers: &HeaderMap) -> bool {
     let public_url = context.service.public_url();
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
@@ -107,18 +111,18 @@ fn lacks_public_url(context: &Context, headers: &HeaderMap) -> bool {
 }
 
 fn to_sign_in(frame: &Frame, request: &Parts) -> Response {
-    let asked_for = (request.uri.path_and_query())
+    let requested_page = (request.uri.path_and_query())
         .and_then(|target| target.as_str().strip_prefix("/-"))
         .filter(|page| request.method != Method::POST && *page != "/");
     let redirect =
-        match asked_for.and_then(|page| serde_urlencoded::to_string([("next", page)]).ok()) {
+        match requested_page.and_then(|page| serde_urlencoded::to_string([("next", page)]).ok()) {
             Some(query) => frame.redirect(&format!("/sign-in?{query}")),
             None => frame.redirect("/sign-in"),
         };
     (Extension(SessionEnded), redirect).into_response()
 }
 
-/// Gives the browser its session's cookies, and sends it on to a path under the dashboard's root.
+/// Sets the session's cookies, and redirects to a path relative to the dashboard's root.
 pub(super) fn begin(context: &Context, session: NewSession, frame: &Frame, path: &str) -> Response {
     let public_url = context.service.public_url();
     let cookies = [
@@ -128,11 +132,11 @@ pub(super) fn begin(context: &Context, session: NewSession, frame: &Frame, path:
     (AppendHeaders(cookies), frame.redirect(path)).into_response()
 }
 
-/// Somebody who is about to get a form for guests.
+/// A viewer who is not signed in, with the CSRF token for their form.
 pub(super) struct Guest {
     pub frame: Frame,
     pub csrf: String,
-    /// The page must go out with this header.
+    /// The response must carry this `Set-Cookie` header.
     pub cookie: [(HeaderName, String); 1],
     pub browser_mark: Option<Token>,
 }
@@ -142,7 +146,7 @@ impl FromRequestParts<Context> for Guest {
 
     async fn from_request_parts(parts: &mut Parts, context: &Context) -> Result<Self, Problem> {
         let Ok(frame) = Frame::from_request_parts(parts, context).await;
-        // The one that it has is kept, or a second tab would void the form in the first.
+        // An existing cookie is reused, or a second tab would invalidate the form in the first.
         let token = Cookie::GUEST.get(&parts.headers).map_or_else(new_token, Ok)?;
         Ok(Self {
             frame,

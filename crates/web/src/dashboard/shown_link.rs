@@ -1,20 +1,20 @@
-//! A link, with what pages say about it.
+//! A link, with the texts and paths that pages show for it.
 
 use hopwell_core::{Effect, Label, Link, PublicUrl, Status};
 
 use super::{
     format,
-    urls::{self, Choices},
+    urls::{self, QueryParams},
 };
 
 pub(super) struct ShownLink {
     pub link: Link,
-    /// Of its page, under the root.
+    /// The path of the link's page, relative to the dashboard's root.
     pub path: String,
-    /// What a form calls it.
+    /// The value that identifies the link in a form.
     pub reference: String,
     pub short_url: String,
-    /// The short URL as one would say it.
+    /// The short URL, decoded and without its scheme.
     pub name: String,
 }
 
@@ -25,8 +25,8 @@ impl ShownLink {
         Self { reference: urls::reference(&link.key), link, path, short_url, name }
     }
 
-    /// The name without the code.
-    pub fn site(&self) -> &str {
+    /// Returns `name` without the code.
+    pub fn base(&self) -> &str {
         self.name.strip_suffix(self.link.key.code.as_str()).unwrap_or_default()
     }
 
@@ -38,7 +38,7 @@ impl ShownLink {
         self.link.settings.destination.as_str()
     }
 
-    /// What its restrictions mean for a visitor.
+    /// Describes what the link's restrictions mean for a visitor.
     pub fn consequence(&self) -> &'static str {
         match self.link.safety.effect() {
             Effect::Block | Effect::Quarantine => "Visitors are not let through.",
@@ -47,7 +47,7 @@ impl ShownLink {
         }
     }
 
-    /// A word or two for each control that decides what a visitor meets.
+    /// Returns a short label for each of the link's campaign controls.
     pub fn controls(&self) -> Vec<String> {
         let campaign = &self.link.settings.campaign;
         let (rules, left) = (campaign.rules.as_slice().len() as u64, self.link.clicks_left());
@@ -60,14 +60,14 @@ impl ShownLink {
         controls.into_iter().flatten().collect()
     }
 
-    /// Each tag, and the path of a list that is narrowed to it.
-    pub fn tags(&self, list: &Choices) -> Vec<(&str, String)> {
+    /// Returns each tag, with the path of the list that is filtered by it.
+    pub fn tags(&self, list: &QueryParams) -> Vec<(&str, String)> {
         let tags = self.link.settings.tags.as_slice().iter();
         tags.map(|tag| (tag.as_str(), list.with("tag", tag).at("/"))).collect()
     }
 }
 
-/// A status's badge and its tone. An active link goes without.
+/// Returns the label and CSS class of a status's badge. An active link has none.
 pub(super) fn badge(status: &Status) -> Option<(&'static str, &'static str)> {
     match status {
         Status::Active => None,

@@ -15,7 +15,7 @@ use super::{
     form::GuestForm,
     html, refused,
     session::{self, Guest},
-    urls::Choices,
+    urls::QueryParams,
 };
 use crate::{Client, app::Context, problem::Problem};
 
@@ -27,7 +27,7 @@ struct SignIn {
     awaits_set_up: bool,
     email: String,
     next: String,
-    /// The visitor has sent a form, and was no longer signed in.
+    /// Whether the visitor sent a form after their session had ended.
     ended: bool,
     errors: FieldErrors,
 }
@@ -50,7 +50,7 @@ pub(super) async fn show(
     let Fields { next, ended, .. } =
         serde_html_form::from_str(&query.unwrap_or_default()).unwrap_or_default();
     if signed_in.is_ok() {
-        return Ok(guest.frame.redirect(page_of_ours(&next)));
+        return Ok(guest.frame.redirect(safe_next_path(&next)));
     }
     let page = SignIn {
         frame: guest.frame,
@@ -77,7 +77,7 @@ pub(super) async fn submit(
         browser_mark,
     };
     match context.service.accounts.sign_in(attempt).await {
-        Ok(session) => session::begin(&context, session, &frame, page_of_ours(&next)),
+        Ok(session) => session::begin(&context, session, &frame, safe_next_path(&next)),
         Err(error) => {
             let errors = FieldErrors::only("password", &error);
             let (awaits_set_up, ended) = (false, false);
@@ -96,14 +96,14 @@ pub(super) async fn sign_out(
     Ok(([cookie], user.redirect("/sign-in")).into_response())
 }
 
-/// For a form that was not carried out. `next` is the page of its draft, or else its own address.
+/// Redirects to sign in after a form failed. `next` is the form's draft, or else its own path.
 pub(super) fn after_ended_session(frame: &Frame, next: &str) -> Response {
-    frame.redirect(&Choices::default().with("ended", "true").with("next", next).at("/sign-in"))
+    frame.redirect(&QueryParams::default().with("ended", "true").with("next", next).at("/sign-in"))
 }
 
-/// `next` if it stays under the dashboard's root, or else the first page. Above the root are the
-/// short links, which lead anywhere, and a browser takes `\` for `/` and `%2e` for a dot.
-pub(super) fn page_of_ours(next: &str) -> &str {
+/// Returns `next` if it stays under the dashboard's root, or else `/`. This prevents an open
+/// redirect: short links lie above the root, and browsers read `\` as `/` and `%2e` as a dot.
+pub(super) fn safe_next_path(next: &str) -> &str {
     let path = next.split(['?', '#']).next().unwrap_or_default();
     let climbs = |segment: &str| segment.to_ascii_lowercase().replace("%2e", ".") == "..";
     let is_ours = next.starts_with('/')

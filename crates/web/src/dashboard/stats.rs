@@ -1,4 +1,4 @@
-//! A report as a part of a page: the totals, one graph, and the breakdowns.
+//! The statistics section of a page: the totals, one graph, and the breakdowns.
 
 mod breakdowns;
 mod range;
@@ -13,20 +13,20 @@ use hopwell_service::{
 };
 use range::Range;
 
-use super::{FieldErrors, Frame, Section, SignedIn, chart::Chart, format, urls::Choices};
+use super::{FieldErrors, Frame, Section, SignedIn, chart::Chart, format, urls::QueryParams};
 use crate::{api, problem::Problem};
 
 #[derive(Template)]
 #[template(path = "dashboard/stats.html")]
-pub(super) struct ReportView {
+pub(super) struct StatsView {
     frame: Frame,
-    /// The whole path of the page that it is on.
+    /// The full path of the page that contains this section.
     page: String,
-    choices: Choices,
+    params: QueryParams,
     range: Range,
     errors: FieldErrors,
     chips: Vec<Chip>,
-    /// The rest of the page is of use while analytics is down.
+    /// An error here does not fail the page, the rest of which is useful while analytics is down.
     figures: Result<Figures, String>,
 }
 
@@ -37,63 +37,63 @@ struct Figures {
     breakdowns: Breakdowns,
 }
 
-/// A filter that is in force.
+/// An active filter.
 struct Chip {
     dimension: &'static str,
     value: breakdowns::Label,
     without: String,
 }
 
-/// A link that changes one choice.
-struct Alternative {
+/// A link that changes one query parameter.
+struct OptionLink {
     label: &'static str,
     address: String,
     is_current: bool,
 }
 
-impl ReportView {
-    /// `path` is that of the page, under the root.
+impl StatsView {
+    /// Reads the statistics. `path` is the page's path, relative to the dashboard's root.
     pub async fn read(
         service: &Service,
         user: &SignedIn,
         subject: &Subject,
         path: &str,
-        asked: &Choices,
+        query: &QueryParams,
     ) -> Self {
         let frame = user.frame(Section::Analytics);
         let page = format!("{}{path}", frame.root);
-        let choices = asked.keeping(|name| {
-            name == "tag" || range::CHOICES.contains(&name) || Dimension::named(name).is_some()
+        let params = query.keeping(|name| {
+            name == "tag" || range::PARAMS.contains(&name) || Dimension::named(name).is_some()
         });
         let mut errors = FieldErrors::default();
         let range = Range::chosen(
-            &choices,
+            &params,
             service.now().to_zoned_datetime(frame.zone.clone()),
             &mut errors,
         );
-        let request = request(&range, &choices);
+        let request = request(&range, &params);
         let chips = request.filters.iter().map(|(dimension, value)| Chip {
             dimension: breakdowns::names(*dimension).0,
             value: breakdowns::Label::new(*dimension, value),
-            without: choices.without(&[dimension.name()]).at(&page),
+            without: params.without(&[dimension.name()]).at(&page),
         });
-        let report = service.reports.report(&user.caller, subject, &request).await;
-        let figures = report.map_err(|error| error.to_string()).map(|report| Figures {
+        let stats = service.reports.report(&user.caller, subject, &request).await;
+        let figures = stats.map_err(|error| error.to_string()).map(|stats| Figures {
             totals: [
-                ("Clicks by people", format::number(report.clicks)),
-                ("Unique visitors", format::number(report.unique_visitors)),
-                ("Clicks by bots", format::number(report.bot_clicks)),
+                ("Clicks by people", format::number(stats.clicks)),
+                ("Unique visitors", format::number(stats.unique_visitors)),
+                ("Clicks by bots", format::number(stats.bot_clicks)),
             ],
-            has_people: report.clicks > 0,
-            chart: Chart::new(&report.series, range.period.interval, range.period.to.is_none()),
-            breakdowns: Breakdowns::new(&report, subject, service, &frame.root, &page, &choices),
+            has_people: stats.clicks > 0,
+            chart: Chart::new(&stats.series, range.period.interval, range.period.to.is_none()),
+            breakdowns: Breakdowns::new(&stats, subject, service, &frame.root, &page, &params),
         });
-        Self { chips: chips.collect(), frame, page, choices, range, errors, figures }
+        Self { chips: chips.collect(), frame, page, params, range, errors, figures }
     }
 
-    fn presets(&self) -> Vec<Alternative> {
-        let rest = self.choices.without(&range::CHOICES);
-        let presets = range::PRESETS.iter().map(|preset| Alternative {
+    fn presets(&self) -> Vec<OptionLink> {
+        let rest = self.params.without(&range::PARAMS);
+        let presets = range::PRESETS.iter().map(|preset| OptionLink {
             label: preset.label,
             address: rest.with("range", preset.name).at(&self.page),
             is_current: preset.label == self.range.label,
@@ -101,22 +101,22 @@ impl ReportView {
         presets.collect()
     }
 
-    fn intervals(&self) -> Vec<Alternative> {
-        let intervals = self.range.intervals.iter().map(|&interval| Alternative {
+    fn intervals(&self) -> Vec<OptionLink> {
+        let intervals = self.range.intervals.iter().map(|&interval| OptionLink {
             label: interval.name(),
-            address: self.choices.with("interval", interval.name()).at(&self.page),
+            address: self.params.with("interval", interval.name()).at(&self.page),
             is_current: interval == self.range.period.interval,
         });
         intervals.collect()
     }
 
-    /// What the form for dates passes on.
+    /// Returns the parameters that the date form must pass on unchanged.
     fn apart_from_range(&self) -> Vec<(String, String)> {
-        self.choices.without(&range::CHOICES).pairs().clone().into_iter().collect()
+        self.params.without(&range::PARAMS).pairs().clone().into_iter().collect()
     }
 
     fn csv(&self) -> String {
-        self.choices.at(&format!("{}/clicks.csv", self.page))
+        self.params.at(&format!("{}/clicks.csv", self.page))
     }
 }
 
@@ -124,21 +124,20 @@ pub(super) async fn csv(
     service: &Service,
     user: &SignedIn,
     subject: &Subject,
-    choices: &Choices,
+    params: &QueryParams,
 ) -> Result<Response, Problem> {
     let now = service.now().to_zoned_datetime(user.frame(Section::Analytics).zone);
     let mut errors = FieldErrors::default();
-    let range = Range::chosen(choices, now, &mut errors);
+    let range = Range::chosen(params, now, &mut errors);
     if let Some(error) = errors.of("from").or(errors.of("to")) {
         return Err(Problem::invalid(error));
     }
-    let report = service.reports.report(&user.caller, subject, &request(&range, choices)).await?;
-    Ok(api::stats::csv::response(&report, service.public_url()))
+    let stats = service.reports.report(&user.caller, subject, &request(&range, params)).await?;
+    Ok(api::stats::csv::response(&stats, service.public_url()))
 }
 
-fn request(range: &Range, choices: &Choices) -> ReportRequest {
-    let filter =
-        |dimension: Dimension| Some((dimension, choices.get(dimension.name())?.to_owned()));
+fn request(range: &Range, params: &QueryParams) -> ReportRequest {
+    let filter = |dimension: Dimension| Some((dimension, params.get(dimension.name())?.to_owned()));
     let filters = Dimension::ALL.into_iter().filter_map(filter).collect();
     ReportRequest { period: range.period.clone(), filters, domain: None }
 }

@@ -1,7 +1,8 @@
-//! What happens to every form, whichever route takes it.
+//! The middleware for every dashboard form. It makes resending a form safe, and saves a draft if
+//! the session has ended.
 //!
-//! The macros `csrf` and `id` in `form.html` give a form the fields that this needs, and a handler
-//! does nothing for it.
+//! The macros `csrf` and `id` in `form.html` add the hidden fields that it needs. Handlers need to
+//! do nothing.
 
 mod repeat;
 
@@ -17,25 +18,25 @@ use serde::Deserialize;
 
 use super::{Frame, cookies::Cookie, draft, form::csrf_token, session::SessionEnded};
 use crate::{
-    api::{self, ORDINARY_BODY, Received, is_from_another_site},
+    api::{self, BufferedBody, MAX_BODY_BYTES, is_from_another_site},
     app::Context,
     problem::Problem,
 };
 
-/// The fields that the macros add.
+/// The fields that the macros in `form.html` add.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Stamp {
+struct HiddenFields {
     form_id: String,
     form_author: String,
     csrf: String,
-    /// Only on the page of a draft.
+    /// Only the form on a draft's page has this field.
     form_draft: String,
 }
 
-pub(super) const STAMP_FIELDS: [&str; 4] = ["form_id", "form_author", "csrf", "form_draft"];
+pub(super) const HIDDEN_FIELDS: [&str; 4] = ["form_id", "form_author", "csrf", "form_draft"];
 
-/// Each drawing of a form gets its own.
+/// Returns a new id each time a form is rendered.
 pub(super) fn new_form_id() -> String {
     new_token().map(|token| token.reveal().to_owned()).unwrap_or_default()
 }
@@ -51,17 +52,17 @@ pub(super) async fn receive(
     }
     let (head, body) = request.into_parts();
     let whole = Request::from_parts(head.clone(), body);
-    let received = Received::<ORDINARY_BODY>::from_request(whole, &context).await?;
+    let received = BufferedBody::<MAX_BODY_BYTES>::from_request(whole, &context).await?;
     let form = received.bytes();
-    let stamp: Stamp = serde_html_form::from_bytes(form).unwrap_or_default();
+    let hidden: HiddenFields = serde_html_form::from_bytes(form).unwrap_or_default();
     let request = Request::from_parts(head.clone(), Body::from(form.to_vec()));
-    let response = match stamp.form_id.is_empty() {
+    let response = match hidden.form_id.is_empty() {
         true => next.run(request).await,
         false => repeat::carry_out_once(&context, &frame, &head, form, next.run(request)).await,
     };
 
-    let author = context.service.forms.author(&stamp.form_author);
-    if let Some((author, token)) = author.zip(stamp.form_draft.parse().ok())
+    let author = context.service.forms.author(&hidden.form_author);
+    if let Some((author, token)) = author.zip(hidden.form_draft.parse().ok())
         && !repeat::is_refusal(&response)
     {
         context.service.forms.discard_draft(author, &token).await;
@@ -71,7 +72,7 @@ pub(super) async fn receive(
     // The author has signed in again since the form was drawn, such as in another tab.
     let is_of_earlier_session = response.status() == StatusCode::FORBIDDEN
         && (Cookie::SESSION.get(&head.headers))
-            .is_some_and(|session| stamp.csrf.parse().ok() != Some(csrf_token(&session)));
+            .is_some_and(|session| hidden.csrf.parse().ok() != Some(csrf_token(&session)));
     let path = head.uri.path().strip_prefix("/-").unwrap_or("/");
     let Some(author) = author.filter(|_| is_signed_out || is_of_earlier_session) else {
         return Ok(response);
@@ -86,8 +87,8 @@ pub(super) async fn receive(
     })
 }
 
-/// The import's script sends a file, with its token in a header. A form from another site is
-/// refused further on.
+/// Excludes uploads by the import script, which sends its token in a header, and cross-site forms,
+/// which the extractors refuse later.
 fn is_our_form(request: &Request) -> bool {
     let headers = request.headers();
     request.method() == Method::POST
@@ -97,14 +98,14 @@ fn is_our_form(request: &Request) -> bool {
         && !is_from_another_site(headers)
 }
 
-/// Sends somebody who opens the address that a form is sent to on to the page that has the form.
+/// Redirects a `GET` of a form's target URL to the page that has the form.
 pub(super) async fn reopened(frame: Frame, method: Method, uri: Uri) -> Response {
     if !matches!(method, Method::GET | Method::HEAD) {
         return api::wrong_method(method).await.into_response();
     }
     let parent = |path: &str| path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
     let path = uri.path().strip_prefix("/-").unwrap_or_default();
-    // What has been removed has no page any more.
+    // A removed item has no page any more, so the redirect goes one level higher.
     let is_removal = path.ends_with("/remove") || path.ends_with("/revoke");
     let page = if is_removal { parent(&parent(path)) } else { parent(path) };
     frame.redirect(if page.is_empty() { "/" } else { &page })

@@ -1,14 +1,14 @@
-//! The viewer's tags, each leading to its links and its report.
+//! The viewer's tags. Each leads to its links and its statistics.
 
 use askama::Template;
 use axum::{extract::State, response::Response};
 use hopwell_core::TagUse;
 use hopwell_service::links::MAX_LINKS_COUNTED;
 
-use super::{Frame, Section, SignedIn, format, html, urls::Choices};
+use super::{Frame, Section, SignedIn, format, html, urls::QueryParams};
 use crate::{app::Context, problem::Problem};
 
-const PAGE: usize = 100;
+const PAGE_SIZE: usize = 100;
 
 #[derive(Template)]
 #[template(path = "dashboard/tags.html")]
@@ -22,12 +22,12 @@ struct TagsPage {
 pub(super) async fn show(
     State(context): State<Context>,
     user: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
     let mut tags =
-        context.service.links.tags(&user.caller, choices.text("after"), PAGE + 1).await?;
-    let next = (tags.len() > PAGE).then(|| tags[PAGE - 1].name.clone());
-    tags.truncate(PAGE);
+        context.service.links.tags(&user.caller, params.text("after"), PAGE_SIZE + 1).await?;
+    let next = (tags.len() > PAGE_SIZE).then(|| tags[PAGE_SIZE - 1].name.clone());
+    tags.truncate(PAGE_SIZE);
     Ok(html(&TagsPage { frame: user.frame(Section::Tags), tags, next }))
 }
 

@@ -1,5 +1,5 @@
-//! The addresses of pages. A code is one path segment. A tag can be any text, even `..`, which a
-//! browser would resolve away, so it goes in the query.
+//! The URLs of pages. A code is one path segment. A tag goes in the query, because it can be any
+//! text, even `..`, which a browser would resolve away.
 
 use std::collections::BTreeMap;
 
@@ -9,13 +9,13 @@ use hopwell_service::Error;
 
 use crate::{app::Context, problem::Problem};
 
-/// The path of a link's page, under the root.
+/// Returns the path of a link's page, relative to the dashboard's root.
 pub(super) fn of_link(key: &LinkKey) -> String {
     let domain = key.domain.host().map(|host| format!("/domains/{host}")).unwrap_or_default();
     format!("{domain}/links/{}", key.code.in_path().to_string().replace('/', "%2F"))
 }
 
-/// A link's key in one field of a form. No code starts with a `/`.
+/// Encodes a link's key as one form value. This is unambiguous because no code starts with `/`.
 pub(super) fn reference(key: &LinkKey) -> String {
     key.domain.host().map(|host| format!("//{host}/")).unwrap_or_default() + key.code.as_str()
 }
@@ -27,11 +27,11 @@ pub(super) fn referenced(reference: &str) -> Result<LinkKey, Error> {
     Ok(LinkKey { domain: Domain::from_stored(host), code })
 }
 
-/// A page's query. Its links and forms pass it on with a change or two.
+/// A page's query parameters, which its links and forms pass on with small changes.
 #[derive(Clone, Default)]
-pub(super) struct Choices(BTreeMap<String, String>);
+pub(super) struct QueryParams(BTreeMap<String, String>);
 
-impl Choices {
+impl QueryParams {
     /// A parameter with no value counts as absent.
     pub fn parse(query: &str) -> Self {
         let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query).unwrap_or_default();
@@ -51,9 +51,9 @@ impl Choices {
     }
 
     pub fn with(&self, name: &str, value: &str) -> Self {
-        let mut choices = self.clone();
-        choices.0.insert(name.to_owned(), value.to_owned());
-        choices
+        let mut params = self.clone();
+        params.0.insert(name.to_owned(), value.to_owned());
+        params
     }
 
     pub fn without(&self, names: &[&str]) -> Self {
@@ -61,9 +61,9 @@ impl Choices {
     }
 
     pub fn keeping(&self, is_kept: impl Fn(&str) -> bool) -> Self {
-        let mut choices = self.clone();
-        choices.0.retain(|name, _| is_kept(name));
-        choices
+        let mut params = self.clone();
+        params.0.retain(|name, _| is_kept(name));
+        params
     }
 
     pub fn pairs(&self) -> &BTreeMap<String, String> {
@@ -78,13 +78,13 @@ impl Choices {
         serde_urlencoded::to_string(&self.0).unwrap_or_default()
     }
 
-    /// `path` with this query.
+    /// Returns `path` with this query appended.
     pub fn at(&self, path: &str) -> String {
         if self.is_empty() { path.to_owned() } else { format!("{path}?{}", self.query()) }
     }
 }
 
-impl FromRequestParts<Context> for Choices {
+impl FromRequestParts<Context> for QueryParams {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &Context) -> Result<Self, Problem> {

@@ -1,4 +1,4 @@
-//! What an administrator can do to one user.
+//! An administrator's page for one user.
 
 use askama::Template;
 use axum::{
@@ -14,9 +14,9 @@ use super::{
     FieldErrors, Form, Frame, NoFields, Section, SignedIn,
     format::name_of,
     html, invitation_link, moderation, refused,
-    urls::Choices,
+    urls::QueryParams,
     users::{ROLES, ROLES_EXPLAINED, option_of},
-    welcome::DAYS_OF_A_LINK,
+    welcome::INVITATION_DAYS,
 };
 use crate::{
     api::{IdPath, RoleJson},
@@ -50,7 +50,7 @@ pub(super) struct RemovalFields {
 #[serde(rename_all = "lowercase")]
 enum LinksField {
     Keep,
-    /// Offered for a user who is suspended.
+    /// Keeps the links blocked. It is offered for a suspended user.
     Blocked,
     Delete,
 }
@@ -59,9 +59,9 @@ pub(super) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
     IdPath(id): IdPath<UserId>,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    let done = moderation::action::outcome(&choices);
+    let done = moderation::action::outcome(&params);
     Ok(html(&UserPage { done, ..UserPage::of(&context, &admin, id).await? }))
 }
 
@@ -74,7 +74,7 @@ pub(super) async fn invite(
     with_new_link(&context, &admin, id).await
 }
 
-/// Answers with the page and not a redirect, since the link cannot be read again.
+/// Responds with the page and not a redirect, because the invitation link cannot be read again.
 pub(super) async fn with_new_link(
     context: &Context,
     admin: &SignedIn,

@@ -70,7 +70,7 @@ impl Users {
     }
 }
 
-/// The value of a role's option, and its label.
+/// Returns the value and label of a role's `<option>`.
 pub(super) fn option_of(role: &Role) -> (&'static str, &'static str) {
     ROLES[usize::from(*role == Role::Admin)]
 }

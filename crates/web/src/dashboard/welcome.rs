@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{app::Context, problem::Problem};
 
-pub(super) const DAYS_OF_A_LINK: u64 = INVITATION_LIFETIME.as_secs() / 86_400;
+pub(super) const INVITATION_DAYS: u64 = INVITATION_LIFETIME.as_secs() / 86_400;
 
 #[derive(Template)]
 #[template(path = "dashboard/welcome.html")]
@@ -40,7 +40,7 @@ pub(super) struct Fields {
     password: String,
 }
 
-/// The address of an invitation, on a server whose short links start with `base`.
+/// Returns the URL of an invitation, on a server whose short links start with `base`.
 pub fn invitation_link(base: impl Display, token: &Token) -> String {
     format!("{base}/-/welcome/{}", token.reveal())
 }
@@ -74,7 +74,7 @@ pub(super) async fn submit(
     };
     match context.service.accounts.accept_invitation(&page.token, email, &password).await {
         Ok(session) => Ok(session::begin(&context, session, &page.frame, "/")),
-        Err(Error::NotFound(_)) => Err(spent()),
+        Err(Error::NotFound(_)) => Err(invitation_not_found()),
         Err(error) => {
             let field = if error == Error::EmailTaken { "email" } else { FieldErrors::FORM };
             page.errors = FieldErrors::only(field, &error);
@@ -90,9 +90,10 @@ impl Welcome {
         Guest { frame, csrf, .. }: Guest,
         typed_email: String,
     ) -> Result<Self, Problem> {
-        let token = token.ok().and_then(|token| token.parse().ok()).ok_or_else(spent)?;
+        let token =
+            token.ok().and_then(|token| token.parse().ok()).ok_or_else(invitation_not_found)?;
         let user = match context.service.accounts.invited(&token).await {
-            Err(Error::NotFound(_)) => return Err(spent()),
+            Err(Error::NotFound(_)) => return Err(invitation_not_found()),
             user => user?,
         };
         let email = user.email.as_ref().map_or(typed_email, |email| email.as_str().to_owned());
@@ -108,10 +109,10 @@ impl Welcome {
     }
 }
 
-fn spent() -> Problem {
+fn invitation_not_found() -> Problem {
     let detail = format!(
         "This link has been used, has been replaced by a newer one, or is more than \
-         {DAYS_OF_A_LINK} days old. An administrator can make you another. If you are setting the \
+         {INVITATION_DAYS} days old. An administrator can make you another. If you are setting the \
          server up, use the link that it printed at its last start."
     );
     Problem::new(StatusCode::NOT_FOUND, "not_found", detail)

@@ -44,7 +44,7 @@ impl<'a> From<LogpushLine<'a>> for Line<'a> {
     }
 }
 
-/// What Logpush uploads to try a new destination.
+/// The file that Logpush uploads to test a new destination.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TestUpload {

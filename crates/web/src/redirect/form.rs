@@ -1,4 +1,4 @@
-//! The form that a visitor sends to get through a link.
+//! The form that a visitor sends to enter a password or confirm a click.
 
 use std::time::Duration;
 
@@ -12,11 +12,11 @@ use hopwell_service::{
 use serde::Deserialize;
 use tokio::time::timeout;
 
-use super::{RedirectRequest, Shown};
+use super::{PageRef, RedirectRequest};
 use crate::{page, server::header_lines::HeaderLines};
 
-/// Room for the longest password, percent-encoded.
-const MAX: usize = 4 * 1024;
+/// Fits the longest password, percent-encoded.
+const MAX_FORM_BYTES: usize = 4 * 1024;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -25,29 +25,29 @@ struct Fields {
     form: String,
 }
 
-/// `None` for a body that is no such form.
-pub(crate) async fn submitted(body: Body, patience: Duration) -> Option<Intent> {
-    let bytes = timeout(patience, to_bytes(body, MAX)).await.ok()?.ok()?;
+/// Reads the form, or returns `None` if the body is not one.
+pub(crate) async fn submitted(body: Body, time_limit: Duration) -> Option<Intent> {
+    let bytes = timeout(time_limit, to_bytes(body, MAX_FORM_BYTES)).await.ok()?.ok()?;
     let Fields { password, form } = serde_urlencoded::from_bytes(&bytes).ok()?;
     Some(Intent::Submit(Box::new(Form { password: Password::new(&password), id: form })))
 }
 
-/// Any other `POST` to a link that asks for nothing is a wrong method.
+/// Tells our form from any other `POST`, which gets a 405 from a link that has no form.
 pub(super) fn is_ours(form: &Form) -> bool {
     !form.id.is_empty() || !form.password.reveal().is_empty()
 }
 
-/// The link's password or click limit was removed while the visitor had its form open.
+/// Redirects a visitor who had the form open while the link's password or click limit was removed.
 #[cold]
 pub(super) fn through_open_link(
     service: &Service,
-    asked: &RedirectRequest<'_, impl HeaderLines>,
+    request: &RedirectRequest<'_, impl HeaderLines>,
     form: &Form,
     redirect: Redirect,
-) -> Result<Redirect, Shown> {
+) -> Result<Redirect, PageRef> {
     if !is_ours(form) {
-        return Err(Shown::Fixed(&page::WRONG_METHOD));
+        return Err(PageRef::Fixed(&page::WRONG_METHOD));
     }
-    asked.record(service, &redirect, None);
+    request.record(service, &redirect, None);
     Ok(Redirect { status: RedirectStatus::SEE_OTHER, reuse: Reuse::Never, ..redirect })
 }

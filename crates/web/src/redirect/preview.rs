@@ -1,4 +1,4 @@
-//! `GET /{code}+`: where a link leads, without going there. It counts as no click.
+//! `GET /{code}+`: shows where a link leads, without redirecting or counting a click.
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -8,7 +8,7 @@ use hopwell_service::{
     resolve::{Redirect, Resolution},
 };
 
-use super::{Shown, refusal, safety_pages};
+use super::{PageRef, refusal, safety_pages};
 use crate::page::Page;
 
 #[derive(Template)]
@@ -19,11 +19,11 @@ struct Preview<'a> {
     destinations: Vec<(ShownHost, String)>,
     doubt: Option<&'a str>,
     short_url: String,
-    report_form: String,
+    abuse_report_url: String,
 }
 
-/// Where a visit would be refused, so is the preview, and with the same page.
-pub(super) fn of(service: &Service, visit: Resolution, domain: &Domain, query: &str) -> Shown {
+/// Renders the preview. If a visit would be refused, the preview gets the same error page.
+pub(super) fn of(service: &Service, visit: Resolution, domain: &Domain, query: &str) -> PageRef {
     match visit {
         Resolution::Redirect(redirect) => {
             draw(service, &redirect, &Campaign::default(), None, query)
@@ -41,7 +41,7 @@ fn draw(
     of: &Campaign,
     doubt: Option<&Restriction>,
     query: &str,
-) -> Shown {
+) -> PageRef {
     let query = if of.forward_query { query } else { "" };
     let own = of.split.as_slice().is_empty().then_some(&*link.location);
     let mut addresses = Vec::new();
@@ -65,7 +65,7 @@ fn draw(
         destinations: addresses.into_iter().map(|url| (ShownHost::of(&url), url)).collect(),
         doubt: doubt.map(safety_pages::doubt),
         short_url: with_query(&service.public_url().short_url(&link.link.key), query),
-        report_form: safety_pages::report_form(&link.link.key, service.public_url()),
+        abuse_report_url: safety_pages::abuse_report_url(&link.link.key, service.public_url()),
     };
-    Page::drawn(StatusCode::OK, &page).into()
+    Page::render(StatusCode::OK, &page).into()
 }

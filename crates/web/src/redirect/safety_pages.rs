@@ -1,5 +1,5 @@
-//! What a visitor is told about a link that is withheld or in doubt. An administrator's note and a
-//! withheld link's destination are never among it.
+//! The pages for a link that is blocked, quarantined or suspicious. They never show an
+//! administrator's note, nor the destination of a blocked or quarantined link.
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -26,7 +26,7 @@ struct Warning<'a> {
     message: &'a str,
     host: ShownHost,
     destination: &'a str,
-    report_form: String,
+    abuse_report_url: String,
 }
 
 /// Google's terms forbid stating a threat as certain, and naming Google on any other page.
@@ -53,7 +53,7 @@ pub(crate) fn withheld(restriction: &Restriction) -> Page {
         _ => None,
     };
     let page = Withheld { title, message: &message, advisory };
-    Page::drawn(StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS, &page)
+    Page::render(StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS, &page)
 }
 
 pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &PublicUrl) -> Page {
@@ -62,9 +62,9 @@ pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &Pub
         message: doubt(cause),
         host: ShownHost::of(&redirect.location),
         destination: &redirect.location,
-        report_form: report_form(&redirect.link.key, public_url),
+        abuse_report_url: abuse_report_url(&redirect.link.key, public_url),
     };
-    Page::drawn(StatusCode::OK, &page)
+    Page::render(StatusCode::OK, &page)
 }
 
 pub(crate) fn doubt(cause: &Restriction) -> &'static str {
@@ -79,7 +79,7 @@ pub(crate) fn doubt(cause: &Restriction) -> &'static str {
     }
 }
 
-pub(crate) fn report_form(key: &LinkKey, public_url: &PublicUrl) -> String {
+pub(crate) fn abuse_report_url(key: &LinkKey, public_url: &PublicUrl) -> String {
     let query = serde_urlencoded::to_string([("short_url", public_url.short_url(key))]);
     let base = key.domain.host().map_or(public_url.prefix().into(), |_| public_url.to_string());
     format!("{base}/-/report?{}", query.unwrap_or_default())

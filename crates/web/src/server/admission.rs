@@ -1,14 +1,14 @@
-//! Admitting work, so that no caller can use up what all share.
+//! Admission control, which keeps one caller from using up the memory that all share.
 //!
-//! A request is always in one of two places. While it waits, for its client or for its turn, its
+//! A request is always in one of two states. While it waits, for its client or for a permit, its
 //! memory is charged to its connection, which can be evicted. While the server works on it for a
-//! user, it holds a permit from a budget, and its connection is protected. So a slow client holds
-//! up nobody's work, and much work pushes out nobody's connection.
+//! user, it holds a permit from a budget, and its connection cannot be evicted. A slow client
+//! therefore delays nobody's work, and heavy work evicts nobody's connection.
 
-mod answer;
 mod budgets;
 mod connections;
 mod cost;
+mod response;
 mod threads;
 
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 pub(crate) use budgets::Budgets;
-use budgets::Who;
+use budgets::Requester;
 use connections::{Attribution, Protection};
 pub(crate) use connections::{Charge, ConnectionLimit, Connections, Slot};
 use cost::Work;
@@ -30,7 +30,7 @@ use tokio::{sync::oneshot, task::yield_now};
 
 use crate::{Client, app::Context, problem::Problem};
 
-/// What one routed request holds.
+/// The permits and charges of one routed request.
 pub(crate) struct Admission {
     budgets: Arc<Budgets>,
     connection: Arc<Slot>,
@@ -41,13 +41,13 @@ pub(crate) struct Admission {
 
 #[derive(Default)]
 struct Held {
-    who: Option<Who>,
+    requester: Option<Requester>,
     work: Option<Permit>,
-    /// It is kept until the answer has been sent, since that can be as large as the body.
+    /// This permit is kept until the response has been sent, which can be as large as the body.
     large_body: Option<Permit>,
     protection: Option<Protection>,
-    /// It tells the middleware to move the rest of the handler to the threads for heavy work.
-    on_heavy_work: Option<oneshot::Sender<Who>>,
+    /// Tells the middleware to move the rest of the handler to the threads for heavy work.
+    on_heavy_work: Option<oneshot::Sender<Requester>>,
 }
 
 pub(crate) async fn admit(
@@ -69,20 +69,20 @@ pub(crate) async fn admit(
     });
     request.extensions_mut().insert(admission.clone());
     if !admission.work.is_heavy() {
-        return answer::account_for(next.run(request).await, admission).await;
+        return response::account_for(next.run(request).await, admission).await;
     }
     let (on_heavy_work, heavy_work) = oneshot::channel();
     admission.held.lock().on_heavy_work = Some(on_heavy_work);
     let mut answer =
-        Box::pin(async move { answer::account_for(next.run(request).await, admission).await });
+        Box::pin(async move { response::account_for(next.run(request).await, admission).await });
     tokio::select! {
         biased;
-        Ok(who) = heavy_work => threads::run(who, answer).await,
+        Ok(requester) = heavy_work => threads::run(requester, answer).await,
         response = &mut answer => response,
     }
 }
 
-/// Every extractor that verifies a key or a session ends with this.
+/// Admits a request as a user's. Every extractor that verifies a key or a session must call this.
 pub(crate) async fn admit_user(request: &Parts, caller: &Caller) -> Result<(), Problem> {
     let admission = Admission::of(&request.extensions)?;
     admission.attribution.move_to(caller.user_id());
@@ -90,7 +90,7 @@ pub(crate) async fn admit_user(request: &Parts, caller: &Caller) -> Result<(), P
     admission.identify(caller.into(), has_body).await
 }
 
-/// For a page that anybody may ask for, and that takes long to draw.
+/// Admits a request for a public page that is expensive to render.
 pub(crate) struct PublicPage;
 
 impl FromRequestParts<Context> for PublicPage {
@@ -108,9 +108,10 @@ impl Admission {
         extensions.get().cloned().ok_or_else(unrouted)
     }
 
-    /// A request with a body waits for its turn only once that has arrived.
-    async fn identify(&self, who: Who, has_body: bool) -> Result<(), Problem> {
-        if *self.held.lock().who.get_or_insert(who) != who {
+    /// Records who is asking. A request with a body waits for its permit only after the body has
+    /// arrived.
+    async fn identify(&self, requester: Requester, has_body: bool) -> Result<(), Problem> {
+        if *self.held.lock().requester.get_or_insert(requester) != requester {
             return Ok(());
         }
         if has_body {
@@ -120,35 +121,36 @@ impl Admission {
         self.start_work().await
     }
 
-    /// The charge is for the body, and starts at nothing.
+    /// Returns the body's charge, which starts at zero. The connection can be evicted while it
+    /// arrives.
     pub fn start_body(&self) -> Charge {
         self.held.lock().protection = None;
         self.connection.charge(0)
     }
 
-    /// For a body that is too large to be charged to its connection.
+    /// Reserves memory for a body that is too large to be charged to its connection.
     pub async fn reserve_large_body(&self, bytes: usize) -> Result<(), Problem> {
-        let who = self.held.lock().who.ok_or_else(unrouted)?;
-        let permit = self.budgets.large_body(who, bytes).await?;
+        let requester = self.held.lock().requester.ok_or_else(unrouted)?;
+        let permit = self.budgets.large_body(requester, bytes).await?;
         let mut held = self.held.lock();
         (held.large_body, held.protection) = (Some(permit), Some(self.connection.protect()));
         Ok(())
     }
 
-    /// Waits for the caller's turn. A stranger's small request needs none.
+    /// Waits for a work permit. A small anonymous request needs none.
     pub async fn start_work(&self) -> Result<(), Problem> {
-        let who = {
+        let requester = {
             let held = self.held.lock();
-            held.who.filter(|_| held.work.is_none())
+            held.requester.filter(|_| held.work.is_none())
         };
-        let Some(who) = who else { return Ok(()) };
-        let permit = self.budgets.work(who, self.work, self.connection.bytes()).await?;
+        let Some(requester) = requester else { return Ok(()) };
+        let permit = self.budgets.work(requester, self.work, self.connection.bytes()).await?;
         let on_heavy_work = {
             let mut held = self.held.lock();
             (held.work, held.protection) = (Some(permit), Some(self.connection.protect()));
             held.on_heavy_work.take()
         };
-        if on_heavy_work.is_some_and(|middleware| middleware.send(who).is_ok()) {
+        if on_heavy_work.is_some_and(|middleware| middleware.send(requester).is_ok()) {
             yield_now().await;
         }
         Ok(())

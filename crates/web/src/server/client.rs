@@ -1,4 +1,4 @@
-//! Who is at the far end of a request, behind any proxies that are trusted.
+//! Finds a request's client, behind any trusted proxies.
 
 use std::{
     net::{IpAddr, Ipv6Addr, SocketAddr},
@@ -14,24 +14,24 @@ use ipnet::IpNet;
 
 use super::header_lines::HeaderLines;
 
-/// It has no `Debug`, so that the address cannot slip into a log.
+/// This has no `Debug`, so that the address cannot end up in a log.
 #[derive(Clone, Copy)]
 pub struct Client {
     /// An IPv4 address is never in its IPv6 form.
     pub address: IpAddr,
-    /// What limits for each address go by. It differs only behind a proxy that is not trusted.
+    /// The address that rate limits use. It differs from `address` only behind an untrusted proxy.
     pub limited_as: IpAddr,
-    /// What a trusted proxy says.
+    /// The country that a trusted proxy reports.
     pub country: Option<Country>,
 }
 
-/// Whose headers are believed.
+/// The proxies whose headers are trusted.
 #[derive(Debug, Clone, Default)]
 pub struct Proxies {
     pub trusted: Vec<IpNet>,
-    /// The first of these that a request has gives its country.
+    /// The first of these headers that a request has gives its country.
     pub country_headers: Vec<HeaderName>,
-    unnamed: Arc<OnceLock<IpAddr>>,
+    untrusted_proxy: Arc<OnceLock<IpAddr>>,
 }
 
 /// The other end of a connection.
@@ -43,22 +43,23 @@ pub(crate) struct Peer {
 
 impl Proxies {
     pub fn new(trusted: Vec<IpNet>, country_headers: Vec<HeaderName>) -> Self {
-        Self { trusted, country_headers, unnamed: Arc::default() }
+        Self { trusted, country_headers, untrusted_proxy: Arc::default() }
     }
 
-    /// A private address that is not trusted and has sent `X-Forwarded-For`, with the value of
+    /// Returns a private, untrusted address that has sent `X-Forwarded-For`, with the value of
     /// `trusted_proxies` that would trust it too.
-    pub(crate) fn unnamed(&self) -> Option<(IpAddr, String)> {
-        let unnamed = *self.unnamed.get()?;
+    pub(crate) fn untrusted_proxy(&self) -> Option<(IpAddr, String)> {
+        let untrusted_proxy = *self.untrusted_proxy.get()?;
         let shown = |net: &IpNet| match net.prefix_len() == net.max_prefix_len() {
             true => net.addr().to_string(),
             false => net.to_string(),
         };
-        let all: Vec<_> = self.trusted.iter().map(shown).chain([unnamed.to_string()]).collect();
-        Some((unnamed, all.join(",")))
+        let all: Vec<_> =
+            self.trusted.iter().map(shown).chain([untrusted_proxy.to_string()]).collect();
+        Some((untrusted_proxy, all.join(",")))
     }
 
-    pub fn may_name_countries(&self) -> bool {
+    pub fn provides_countries(&self) -> bool {
         !self.trusted.is_empty() && !self.country_headers.is_empty()
     }
 
@@ -69,22 +70,24 @@ impl Proxies {
 
     pub(crate) fn client(&self, peer: Peer, headers: &impl HeaderLines) -> Client {
         if !peer.is_trusted {
-            let limited_as = self.behind_unnamed_proxy(peer, headers).unwrap_or(peer.address);
+            let limited_as = self.behind_untrusted_proxy(peer, headers).unwrap_or(peer.address);
             return Client { address: peer.address, limited_as, country: None };
         }
-        let address = self.first_stranger(peer, headers);
+        let address = self.rightmost_untrusted(peer, headers);
         Client { address, limited_as: address, country: self.country(headers) }
     }
 
-    /// Everybody behind a proxy that the operator has not named would share one limit, and one of
-    /// them could lock all out. So the forwarded address puts each into one of 256 groups, which is
-    /// also all that a forged one can gain. Each group gets a private network of its own.
-    fn behind_unnamed_proxy(&self, peer: Peer, headers: &impl HeaderLines) -> Option<IpAddr> {
+    /// Returns the rate-limit address for a client behind a private, untrusted proxy.
+    ///
+    /// If all such clients shared one limit, one of them could lock the others out. The forwarded
+    /// address therefore selects one of 256 groups, which is also the most that forging it can
+    /// gain. Each group is given a private IPv6 network of its own.
+    fn behind_untrusted_proxy(&self, peer: Peer, headers: &impl HeaderLines) -> Option<IpAddr> {
         if !reach::is_private(peer.address) {
             return None;
         }
         let forwarded = forwarded_addresses(headers).next()?;
-        if self.unnamed.set(peer.address).is_ok() {
+        if self.untrusted_proxy.set(peer.address).is_ok() {
             tracing::warn!(
                 "a private address that is not in trusted_proxies sends X-Forwarded-For, so all its \
                  visitors count as one; the dashboard shows administrators the setting to use"
@@ -99,9 +102,10 @@ impl Proxies {
         Some(Ipv6Addr::new(0xfd00, fold(peer.address), fold(forwarded), 0, 0, 0, 0, 0).into())
     }
 
-    /// Each proxy appends its own peer, so only the entries up to the first stranger from the right
-    /// were written by a proxy of ours. If there is no address for one, the last proxy stands in.
-    fn first_stranger(&self, mut hop: Peer, headers: &impl HeaderLines) -> IpAddr {
+    /// Returns the rightmost untrusted address in `X-Forwarded-For`. Each proxy appends its peer,
+    /// so entries further left may be forged. If there is no such address, returns the farthest
+    /// proxy.
+    fn rightmost_untrusted(&self, mut hop: Peer, headers: &impl HeaderLines) -> IpAddr {
         for address in forwarded_addresses(headers) {
             hop = self.peer(address);
             if !hop.is_trusted {
@@ -117,14 +121,14 @@ impl Proxies {
     }
 }
 
-/// From the right, and up to the first entry that is no address.
+/// Returns the addresses from right to left, up to the first entry that is not an address.
 fn forwarded_addresses(headers: &impl HeaderLines) -> impl Iterator<Item = IpAddr> {
     let lines = headers.lines("x-forwarded-for").rev();
     let entries = lines.flat_map(|line| line.rsplit(|&byte| byte == b','));
     entries.map(<[u8]>::trim_ascii).filter(|entry| !entry.is_empty()).map_while(address)
 }
 
-/// Some proxies add the port, and brackets with or without one.
+/// Parses an address. Some proxies add a port, brackets, or both.
 pub(crate) fn address(entry: &[u8]) -> Option<IpAddr> {
     let entry = str::from_utf8(entry).ok()?;
     (entry.parse().ok())
@@ -132,7 +136,7 @@ pub(crate) fn address(entry: &[u8]) -> Option<IpAddr> {
         .or_else(|| entry.strip_prefix('[')?.strip_suffix(']')?.parse().ok())
 }
 
-/// The app gives every request that it routes its client.
+/// [`App`](crate::App) adds the client to the extensions of every request that it routes.
 impl<S: Sync> FromRequestParts<S> for Client {
     type Rejection = StatusCode;
 

@@ -1,4 +1,4 @@
-//! One connection: its limits, and an end that the client can make sense of.
+//! Serves one connection, and closes it with an error page where the client needs one.
 
 use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 
@@ -26,13 +26,14 @@ use crate::{
     page::{self, Page},
 };
 
-/// hyper's two buffers, and the state of a request in the router.
+/// The memory of hyper's two buffers, and of a request's state in the router.
 const HYPER_BYTES: usize = 32 * 1024;
 const MAX_LINGER: Duration = Duration::from_secs(2);
-/// A proxy cannot repeat a POST that it sent on an idle connection just as that was closed. So at
-/// a stop it is first told in the next answer, which a busy one gets within this.
-const NOTICE_FOR_PROXIES: Duration = Duration::from_secs(1);
-/// A client that has only closed its sending side looks as if it had left, so it gets this long.
+/// How long a trusted proxy's connection stays open at shutdown. A proxy cannot retry a POST that
+/// it sent just as the connection closed, so a busy one first gets `Connection: close` in a
+/// response.
+const PROXY_SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
+/// A client that has only closed its sending side looks disconnected, so it gets this grace period.
 const GRACE_AFTER_CLOSE: Duration = Duration::from_millis(500);
 
 pub(crate) async fn serve(
@@ -51,7 +52,7 @@ pub(crate) async fn serve(
         return;
     }
     let _charge = slot.charge(HYPER_BYTES);
-    // Boxed, so that a connection that stays on the shortcut is small.
+    // The future is boxed, so that a connection that stays on the shortcut takes little memory.
     let with_hyper = Box::pin(serve_with_hyper(socket, tcp, peer, slot, app, &stopping));
     if let Ending::Linger(refusal) = with_hyper.await {
         stopping.run_until_cancelled(close(stream, refusal)).await;
@@ -83,7 +84,7 @@ async fn serve_with_hyper(
     let must_close = async {
         stopping.cancelled().await;
         if peer.is_trusted {
-            sleep(NOTICE_FOR_PROXIES).await;
+            sleep(PROXY_SHUTDOWN_GRACE).await;
         }
     };
     let mut connection = http1::Builder::new()
@@ -118,34 +119,35 @@ async fn serve_with_hyper(
     })
 }
 
-/// hyper does not watch a connection while it waits for an answer, since it allows a half-close.
+/// Completes when the client disconnects. With half-close allowed, hyper does not notice that
+/// itself.
 async fn client_left(stream: &TcpStream) {
     match stream.peek(&mut [0]).await {
         Ok(0) => sleep(GRACE_AFTER_CLOSE).await,
-        // The next request has arrived, and hides whatever follows it.
+        // A pipelined request has arrived, and `peek` cannot see a disconnect behind it.
         Ok(_) => pending().await,
         Err(_) => {}
     }
 }
 
-pub(crate) async fn turn_away(stream: &mut TcpStream, limit: ConnectionLimit, places: &Semaphore) {
+pub(crate) async fn refuse(stream: &mut TcpStream, limit: ConnectionLimit, permits: &Semaphore) {
     let page: &Page = match limit {
         ConnectionLimit::PerAddress => &page::TOO_MANY_CONNECTIONS,
         ConnectionLimit::Total => &page::BUSY,
         ConnectionLimit::Memory => &page::OUT_OF_BUFFERS,
     };
-    match places.try_acquire() {
+    match permits.try_acquire() {
         Ok(_place) => close(stream, Some(page)).await,
-        Err(_) => _ = stream.try_write(&page.last_on_connection()),
+        Err(_) => _ = stream.try_write(&page.closing_response()),
     }
 }
 
-/// Reads on for a moment, since closing with input unread resets the connection, and the client
-/// then loses the answer that told it what was wrong.
+/// Sends the page, and drains the input for a moment. Closing with unread input would reset the
+/// connection, and the client would lose the response.
 async fn close(stream: &mut TcpStream, refusal: Option<&Page>) {
     let linger = async {
         if let Some(page) = refusal {
-            stream.write_all(&page.last_on_connection()).await?;
+            stream.write_all(&page.closing_response()).await?;
         }
         stream.shutdown().await?;
         io::copy(stream, &mut io::sink()).await

@@ -3,11 +3,11 @@
 use axum::http::{HeaderMap, HeaderValue};
 use httparse::Header;
 
-const KINDS: usize = 64;
+const BUCKETS: usize = 64;
 
-/// Names are in lower case.
+/// Access to headers by name. Names must be given in lower case.
 pub(crate) trait HeaderLines {
-    /// The values under a name, in the order in which they were sent.
+    /// Returns a header's values, in the order in which they were sent.
     fn lines(&self, name: &str) -> impl DoubleEndedIterator<Item = &[u8]>;
 
     fn has(&self, name: &str) -> bool {
@@ -21,35 +21,35 @@ impl HeaderLines for HeaderMap {
     }
 }
 
-/// Up to 255 lines, indexed in one pass, since a redirect asks for a dozen names.
-pub(crate) struct Parsed<'a> {
+/// Up to 255 header lines. They are indexed in one pass, because a redirect looks up a dozen names.
+pub(crate) struct ParsedHeaders<'a> {
     lines: &'a [Header<'a>],
-    /// For each kind of name, its first line and the one after its last.
-    spans: [(u8, u8); KINDS],
+    /// For each hash bucket, the index of its first line and the index after its last.
+    spans: [(u8, u8); BUCKETS],
 }
 
-impl<'a> Parsed<'a> {
+impl<'a> ParsedHeaders<'a> {
     pub fn new(lines: &'a [Header<'a>]) -> Self {
-        let mut spans = [(0, 0); KINDS];
+        let mut spans = [(0, 0); BUCKETS];
         for (line, number) in lines.iter().zip(0..u8::MAX) {
-            let (first, end) = &mut spans[kind(line.name)];
+            let (first, end) = &mut spans[bucket(line.name)];
             (*first, *end) = (if *end == 0 { number } else { *first }, number + 1);
         }
         Self { lines, spans }
     }
 }
 
-impl HeaderLines for Parsed<'_> {
+impl HeaderLines for ParsedHeaders<'_> {
     #[inline]
     fn lines(&self, name: &str) -> impl DoubleEndedIterator<Item = &[u8]> {
-        let (first, end) = self.spans[kind(name)];
+        let (first, end) = self.spans[bucket(name)];
         let alike = self.lines[first.into()..end.into()].iter();
         alike.filter(move |line| line.name.eq_ignore_ascii_case(name)).map(|line| line.value)
     }
 }
 
-/// The same in any letter case.
-fn kind(name: &str) -> usize {
+/// Hashes a header's name, ignoring letter case.
+fn bucket(name: &str) -> usize {
     let initial = name.bytes().next().unwrap_or_default().to_ascii_lowercase();
-    (5 * name.len() + usize::from(initial)) % KINDS
+    (5 * name.len() + usize::from(initial)) % BUCKETS
 }

@@ -1,17 +1,17 @@
-//! Which host a request is for, by the rules of RFC 9112, section 3.2.
+//! Validates a request's host, by the rules of RFC 9112, section 3.2.
 
 use axum::http::{HeaderValue, Request, Version, header::HOST};
 
 use super::header_lines::HeaderLines;
 
-/// Whether there is exactly one `Host`, and it has only the characters of a host and a port.
+/// Checks that there is exactly one `Host`, with only the characters of a host and a port.
 pub(crate) fn has_one_valid(headers: &impl HeaderLines) -> bool {
     let mut lines = headers.lines("host");
     lines.next().is_some_and(is_valid) && lines.next().is_none()
 }
 
-/// Says whether the request may be served. The host of an absolute target replaces the header.
-pub(crate) fn settle<B>(request: &mut Request<B>) -> bool {
+/// Returns whether the request's host is valid. The host of an absolute target replaces the header.
+pub(crate) fn validate<B>(request: &mut Request<B>) -> bool {
     let may_lack_one = request.version() < Version::HTTP_11 && !request.headers().has("host");
     if !may_lack_one && !has_one_valid(request.headers()) {
         return false;
@@ -23,8 +23,8 @@ pub(crate) fn settle<B>(request: &mut Request<B>) -> bool {
     true
 }
 
-/// The grammar allows a comma, but that is what two lines look like once a proxy has joined them.
-/// It allows only ASCII, but a client that sends `bücher.example` as typed can be understood.
+/// Departs from the grammar in two ways. A comma is refused, because a proxy joins two `Host` lines
+/// with one. Non-ASCII is accepted, for clients that send `bücher.example` as typed.
 fn is_valid(host: &[u8]) -> bool {
     let is_allowed = |byte: &u8| {
         byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".:-[]_~%!$&'()*+;=".contains(byte)

@@ -1,4 +1,4 @@
-//! What the HTTP layer counts.
+//! The HTTP server's metrics.
 
 mod durations;
 
@@ -39,7 +39,7 @@ impl HttpMetrics {
         metrics
     }
 
-    /// A route is a pattern, never a path, so that strangers cannot add series.
+    /// `route` must be a pattern and never a path, so that clients cannot create new series.
     pub fn observe(&self, route: Cow<'static, str>, status: StatusCode, elapsed: Duration) {
         self.durations.observe((status.as_u16(), route), elapsed);
     }

@@ -1,4 +1,4 @@
-//! The routes for operators, their probes, and crawlers.
+//! Health checks, metrics, `robots.txt` and Fastly's log challenge.
 
 use axum::{
     Router,
@@ -26,7 +26,7 @@ async fn to_home(State(context): State<Context>) -> impl IntoResponse {
     (StatusCode::FOUND, [(header::LOCATION, home)])
 }
 
-/// Short links stay open, since chat programs ask this file before they show a preview.
+/// Allows short links, because chat apps check this file before they show a preview.
 async fn robots(State(context): State<Context>) -> String {
     let prefix = context.service.public_url().prefix();
     format!("User-agent: *\nDisallow: {prefix}/-/\nDisallow: {prefix}/api/\n")

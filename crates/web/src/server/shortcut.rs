@@ -1,8 +1,8 @@
-//! Plain requests for short links, answered without hyper, whose header maps and state machine
-//! took a twentieth of a redirect's time.
+//! A fast path that answers plain requests for short links without hyper, whose header maps and
+//! state machine cost a twentieth of a redirect's time.
 //!
-//! A connection stays here for as long as each request is a whole `GET` or `HEAD` for a short link,
-//! in HTTP/1.1 and with no body. At any other, hyper gets the connection with that request unread.
+//! A connection stays here while each request is a complete HTTP/1.1 `GET` or `HEAD` for a short
+//! link, with no body. At any other request, hyper takes over with that request still unread.
 
 use std::{
     mem::MaybeUninit,
@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     client::Peer,
-    header_lines::{HeaderLines, Parsed},
+    header_lines::{HeaderLines, ParsedHeaders},
     host,
     socket::{Socket, Transport},
 };
@@ -51,7 +51,7 @@ pub(super) async fn serve(
 ) -> End {
     let (mut input, mut output) = (Vec::with_capacity(MAX_HEAD_BYTES), Vec::new());
     let (mut date, answered_at) = (DateHeader::default(), Mutex::new(Instant::now()));
-    // This set polls a future only once it has been woken, and not at every request.
+    // `FuturesUnordered` polls the future only after it is woken, and not at every request.
     let mut ending = FuturesUnordered::from_iter([async {
         let silence = until_silent(&answered_at, app.limits.client_timeout);
         stopping.run_until_cancelled(silence).await.map_or(End::HandedOver, |()| End::Closed)
@@ -79,14 +79,15 @@ pub(super) async fn serve(
     }
 }
 
-async fn until_silent(answered_at: &Mutex<Instant>, patience: Duration) {
-    let left = || patience.checked_sub(answered_at.lock().elapsed());
+async fn until_silent(answered_at: &Mutex<Instant>, time_limit: Duration) {
+    let left = || time_limit.checked_sub(answered_at.lock().elapsed());
     while let Some(left) = left() {
         sleep(left).await;
     }
 }
 
-/// Gives the length of the first request, if it was a plain one, and the time of its answer.
+/// Answers the first request in `input`, and returns its length and the time of the response.
+/// Returns `None` if hyper must handle the request.
 async fn answer(
     input: &[u8],
     output: &mut Vec<u8>,
@@ -95,30 +96,30 @@ async fn answer(
     app: &App,
 ) -> Option<(usize, Instant)> {
     let mut lines = [const { MaybeUninit::uninit() }; MAX_HEADERS];
-    let mut request = httparse::Request::new(&mut []);
-    let parsed = request.parse_with_uninit_headers(input, &mut lines).ok()?;
+    let mut head = httparse::Request::new(&mut []);
+    let parsed = head.parse_with_uninit_headers(input, &mut lines).ok()?;
     let httparse::Status::Complete(length) = parsed else { return None };
-    let method = match request.method? {
+    let method = match head.method? {
         "GET" => Method::GET,
         "HEAD" => Method::HEAD,
         _ => return None,
     };
-    let headers = Parsed::new(request.headers);
-    let is_plain = request.version == Some(1)
+    let headers = ParsedHeaders::new(head.headers);
+    let is_plain = head.version == Some(1)
         && host::has_one_valid(&headers)
         && !NEED_HYPER.iter().any(|name| headers.has(name))
         && headers.lines("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
-    let (path, query) = path_and_query(request.path.filter(|_| is_plain)?)?;
-    let site = app.site(&headers);
-    let asked = RedirectRequest {
-        code: app.relative(site.as_deref(), path).filter(|rest| !is_our_route(rest))?,
-        site,
+    let (path, query) = path_and_query(head.path.filter(|_| is_plain)?)?;
+    let custom_domain = app.custom_domain(&headers);
+    let request = RedirectRequest {
+        code: app.relative(custom_domain.as_deref(), path).filter(|rest| !is_our_route(rest))?,
+        custom_domain,
         query,
         headers: &headers,
         client: app.proxies.client(peer, &headers),
-        manner: redirect::manner(&method, &headers),
+        intent: redirect::intent(&method, &headers),
     };
-    let (outcome, now) = app.visit(&asked).await;
+    let (outcome, now) = app.visit(&request).await;
     match outcome {
         Ok(redirect) => write_redirect(output, app, &redirect, date.at(now), method == Method::GET),
         Err(page) => page.write(output, date.at(now), method == Method::GET),
@@ -126,7 +127,7 @@ async fn answer(
     Some((length, now))
 }
 
-/// `None` if it has a character that is for hyper to judge.
+/// Splits a request target. Returns `None` if it has an unusual character, which hyper must judge.
 fn path_and_query(target: &str) -> Option<(&str, &str)> {
     let is_usual = utf8_percent_encode(target, UNUSUAL).next() == Some(target);
     let path_length = target.bytes().position(|byte| byte == b'?').unwrap_or(target.len());
@@ -153,7 +154,7 @@ fn write_redirect(
     output.extend_from_slice(b"\r\n\r\n");
 }
 
-/// Written anew only when the second has changed.
+/// Caches the `Date` header until the second changes.
 #[derive(Default)]
 struct DateHeader {
     value: String,

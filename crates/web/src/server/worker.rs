@@ -19,7 +19,7 @@ use crate::problem::Problem;
 const CONNECTIONS: usize = 64;
 const CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
 
-/// It never ends.
+/// Serves until the future is dropped.
 pub async fn serve_worker(listener: TcpListener, worker: Arc<Worker>, registry: Registry) {
     let registry = Arc::new(registry);
     let ready = async move || match worker.trouble() {

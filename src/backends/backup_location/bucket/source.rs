@@ -6,7 +6,7 @@ use std::{
 use hopwell_object_store::{ObjectsUrl, Transfer};
 use hopwell_sqlite::backup::{Source, note_path};
 
-const MAX_NOTE: u64 = 1_024;
+const MAX_NOTE_BYTES: u64 = 1_024;
 
 /// A backup in a bucket, to be restored.
 pub struct StoredBackup {
@@ -39,11 +39,11 @@ impl Source for StoredBackup {
 
     fn note(&self) -> io::Result<String> {
         let note = self.transfer.download(&self.note_name)?;
-        note.map_or(Ok(String::new()), |note| io::read_to_string(note.take(MAX_NOTE)))
+        note.map_or(Ok(String::new()), |note| io::read_to_string(note.take(MAX_NOTE_BYTES)))
     }
 
     fn leave_note(&self, note: &str) -> io::Result<()> {
-        let mut upload = self.transfer.upload(&self.note_name, MAX_NOTE)?;
+        let mut upload = self.transfer.upload(&self.note_name, MAX_NOTE_BYTES)?;
         upload.write_all(note.as_bytes())?;
         upload.finish().map(drop)
     }

@@ -18,7 +18,7 @@ impl BucketStore {
         Ok(Self { objects: url.open()?, url, data_dir })
     }
 
-    /// Without a name, it gets a dated one.
+    /// Takes a backup under `name`, or under a dated name if there is none.
     pub async fn take_as(
         &self,
         name: Option<String>,
@@ -38,7 +38,8 @@ impl BucketStore {
                 return Err(BackupError::Exists(path));
             }
             must_have_room(&data_dir, &data_dir)?;
-            // Not in the temporary directory, which may be memory, or read-only.
+            // The copy is staged in `data_dir`, because the temporary directory may be in memory or
+            // read-only.
             let staged = Staged::take(&data_dir, &data_dir, now, cancel)?;
             let upload = transfer.upload(&name, staged.bytes()).map_err(unsent)?;
             let bytes =
@@ -62,7 +63,7 @@ impl BackupStore for BucketStore {
         own.await.map_err(StoreError::unavailable)
     }
 
-    /// The note goes last, since the backup must not outlive it.
+    /// Removes the backup before its restore note, so that a backup never exists without its note.
     async fn remove(&self, backup: &Backup) -> StoreResult<()> {
         self.objects.remove(&backup.name).await?;
         self.objects.remove(&note_path(backup.name.as_ref()).display().to_string()).await

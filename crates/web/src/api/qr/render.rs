@@ -1,4 +1,4 @@
-//! A link's QR code, for the API and the dashboard alike.
+//! Renders a link's QR code, for both the API and the dashboard.
 
 mod encode;
 mod picture;
@@ -60,7 +60,7 @@ pub(crate) async fn answer(
 ) -> Result<Response, Problem> {
     let link = service.links.get(caller, key).await?.link;
     let url = format!("{}?qr", service.public_url().short_url(&link.key));
-    // A QR code is admitted as heavy work, so this is not one of the threads that answer redirects.
+    // QR routes are admitted as heavy work, so this does not block a thread that serves redirects.
     draw(&url, format, &options)
 }
 

@@ -1,4 +1,4 @@
-//! A report as a spreadsheet: one table, whose first column says what each row counts.
+//! Click statistics as CSV: one table, whose first column says what each row counts.
 
 use axum::{
     http::{StatusCode, header},
@@ -8,42 +8,42 @@ use hopwell_core::PublicUrl;
 use hopwell_exchange::as_text;
 use hopwell_service::reports::{Bucket, Report};
 
-/// Without it Excel takes UTF-8 for a legacy encoding.
+/// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-pub(crate) fn response(report: &Report, public_url: &PublicUrl) -> Response {
+pub(crate) fn response(stats: &Report, public_url: &PublicUrl) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"clicks.csv\""),
     ];
-    match table(report, public_url) {
+    match table(stats, public_url) {
         Ok(table) => (headers, table).into_response(),
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
 }
 
-/// With the offset of the report's time zone.
+/// Formats a bucket's start with the offset of the requested time zone.
 pub(crate) fn start(Bucket { start, .. }: &Bucket) -> String {
     start.timestamp().display_with_offset(start.offset()).to_string()
 }
 
-fn table(report: &Report, public_url: &PublicUrl) -> csv::Result<Vec<u8>> {
+fn table(stats: &Report, public_url: &PublicUrl) -> csv::Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::from(BYTE_ORDER_MARK));
     table.write_record(["section", "value", "clicks"])?;
     let mut row = |section: &str, value: &str, clicks: u64| {
         table.write_record([section, &as_text(value), &clicks.to_string()])
     };
-    row("total", "clicks", report.clicks)?;
-    row("total", "unique_visitors", report.unique_visitors)?;
-    row("total", "bot_clicks", report.bot_clicks)?;
-    for bucket in &report.series {
+    row("total", "clicks", stats.clicks)?;
+    row("total", "unique_visitors", stats.unique_visitors)?;
+    row("total", "bot_clicks", stats.bot_clicks)?;
+    for bucket in &stats.series {
         row("series", &start(bucket), bucket.clicks)?;
     }
-    for breakdown in &report.breakdowns {
+    for breakdown in &stats.breakdowns {
         let section = breakdown.dimension.name();
         breakdown.with_rest().try_for_each(|(value, clicks)| row(section, value, clicks))?;
     }
-    for top in &report.top_links {
+    for top in &stats.top_links {
         row("link", &public_url.short_url(&top.link.key), top.clicks)?;
     }
     Ok(table.into_inner().map_err(|error| error.into_error())?)

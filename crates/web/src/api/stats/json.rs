@@ -1,4 +1,4 @@
-//! A report on the wire.
+//! Click statistics as JSON.
 
 use hopwell_core::{Dimension, PublicUrl};
 use hopwell_service::reports::{Report, TopLink};
@@ -10,7 +10,7 @@ use super::csv;
 /// Apart from `bot_clicks`, all of it counts people.
 #[derive(Serialize, ToSchema)]
 #[schema(as = Report)]
-pub(super) struct ReportJson {
+pub(super) struct StatsJson {
     clicks: u64,
     /// Exact up to 4,096, and then within 2%.
     unique_visitors: u64,
@@ -66,16 +66,16 @@ struct LinkClicks {
     clicks: u64,
 }
 
-impl ReportJson {
-    pub fn new(report: &Report, public_url: &PublicUrl) -> Self {
+impl StatsJson {
+    pub fn new(stats: &Report, public_url: &PublicUrl) -> Self {
         let shares = |dimension: Dimension| {
-            let rows = report.breakdowns[dimension as usize].with_rest();
+            let rows = stats.breakdowns[dimension as usize].with_rest();
             rows.map(|(value, clicks)| Share { value: value.to_owned(), clicks }).collect()
         };
         let [country, region, city, referrer, device, browser, os, source, variant] =
             Dimension::ALL.map(shares);
-        let series = report.series.iter();
-        let top_links = report.top_links.iter().map(|TopLink { link, clicks }| LinkClicks {
+        let series = stats.series.iter();
+        let top_links = stats.top_links.iter().map(|TopLink { link, clicks }| LinkClicks {
             short_code: link.key.code.as_str().to_owned(),
             short_url: public_url.short_url(&link.key),
             long_url: link.settings.destination.as_str().to_owned(),
@@ -83,9 +83,9 @@ impl ReportJson {
             clicks: *clicks,
         });
         Self {
-            clicks: report.clicks,
-            unique_visitors: report.unique_visitors,
-            bot_clicks: report.bot_clicks,
+            clicks: stats.clicks,
+            unique_visitors: stats.unique_visitors,
+            bot_clicks: stats.bot_clicks,
             series: series.map(|b| Bucket { start: csv::start(b), clicks: b.clicks }).collect(),
             breakdowns: Breakdowns {
                 country,

@@ -1,10 +1,9 @@
-//! A report's parameters, as the API and the dashboard both take them.
+//! The query parameters of a request for statistics.
 
 use hopwell_core::{Dimension, InvalidValue, calendar};
 use hopwell_service::reports::ReportRequest;
 
-/// Sets one parameter, and says whether a report has it. An empty value counts as absent, as it
-/// does when a form is sent.
+/// Sets one parameter, and returns whether its name is known. An empty value counts as absent.
 pub(super) fn set(
     request: &mut ReportRequest,
     name: &str,
@@ -30,7 +29,7 @@ pub(super) fn set(
     Ok(true)
 }
 
-/// An offset's `+` arrives as a space unless it was escaped.
+/// Restores the `+` of a UTC offset, which arrives as a space unless it was escaped.
 fn with_plus(text: &str) -> String {
     match text.rsplit_once(' ') {
         Some((time, offset)) if time.contains(':') => format!("{time}+{offset}"),

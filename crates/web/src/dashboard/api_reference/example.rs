@@ -1,13 +1,13 @@
-//! A request that a reader can paste into a shell.
+//! An example `curl` command for each operation.
 
 use serde_json::{Value, json};
 
 use super::{Schema, items};
 
-/// What the document's examples have in place of this server.
+/// The document's examples use this address, which is replaced with the server's own.
 const EXAMPLE_SERVER: &str = "https://sho.rt";
 
-/// The key and the path's parameters are the shell's variables, such as `$CODE`.
+/// Builds the command, with shell variables such as `$CODE` for the key and the path's parameters.
 pub(super) fn command(
     method: &str,
     server: &str,
@@ -35,7 +35,8 @@ pub(super) fn command(
     lines.join(" \\\n  ")
 }
 
-/// An object gets the fields that it requires, and those that have an example.
+/// Builds an example value. An object gets its required fields, and the fields that have an
+/// example.
 fn value(schema: Schema) -> Value {
     let schema = schema.resolved();
     if let Some(example) = schema.value.get("example").or(items(&schema.value["enum"]).first()) {

@@ -1,8 +1,8 @@
-//! One method of one path.
+//! An OpenAPI operation: one method of one path.
 
 use serde_json::Value;
 
-use super::{Field, Schema, Words, entries, example, items, text};
+use super::{Field, RichText, Schema, entries, example, items, text};
 
 const METHODS: [&str; 5] = ["post", "get", "put", "patch", "delete"];
 
@@ -12,7 +12,7 @@ pub(super) struct Operation<'a> {
     pub method: String,
     pub path: &'a str,
     pub summary: &'a str,
-    pub description: Words,
+    pub description: RichText,
     pub parameters: Vec<Field<'a>>,
     pub body: Vec<Field<'a>>,
     pub responses: Vec<Outcome<'a>>,
@@ -21,9 +21,9 @@ pub(super) struct Operation<'a> {
 
 pub(super) struct Outcome<'a> {
     pub status: &'a str,
-    pub description: Words,
-    /// What the body can be: a schema, or a media type that is not JSON.
-    pub content: Words,
+    pub description: RichText,
+    /// The possible bodies: each is a schema, or a media type that is not JSON.
+    pub content: RichText,
 }
 
 impl<'a> Operation<'a> {
@@ -42,7 +42,7 @@ impl<'a> Operation<'a> {
             let schema = schema_of(parameter);
             Field {
                 place: text(&parameter["in"]),
-                description: Words::from_markdown(text(&parameter["description"])),
+                description: RichText::from_markdown(text(&parameter["description"])),
                 ..schema.as_field(text(&parameter["name"]), parameter["required"] == true)
             }
         });
@@ -51,13 +51,13 @@ impl<'a> Operation<'a> {
                 if media_type.ends_with("json") {
                     schema_of(content).kind()
                 } else {
-                    Words::code(media_type)
+                    RichText::code(media_type)
                 }
             });
             Outcome {
                 status: if status == "default" { "other" } else { status },
-                description: Words::from_markdown(text(&response["description"])),
-                content: Words::joined(content, " or "),
+                description: RichText::from_markdown(text(&response["description"])),
+                content: RichText::joined(content, " or "),
             }
         });
         let method = method.to_uppercase();
@@ -65,7 +65,7 @@ impl<'a> Operation<'a> {
             id: text(&value["operationId"]),
             group: text(&value["tags"][0]),
             summary: text(&value["summary"]),
-            description: Words::from_markdown(text(&value["description"])),
+            description: RichText::from_markdown(text(&value["description"])),
             parameters: parameters.collect(),
             body: body.map(|body| body.resolved().fields()).unwrap_or_default(),
             responses: responses.collect(),

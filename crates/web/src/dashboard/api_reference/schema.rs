@@ -1,4 +1,4 @@
-//! A JSON Schema, put into words.
+//! Describes a JSON Schema in words.
 
 use serde_json::Value;
 
@@ -25,14 +25,14 @@ pub(super) struct Field<'a> {
     /// `path`, `query` or `header`; empty for a property.
     pub place: &'a str,
     pub is_required: bool,
-    pub kind: Words,
-    pub description: Words,
+    pub kind: RichText,
+    pub description: RichText,
 }
 
 /// A run of text, which the template escapes piece by piece.
-pub(super) struct Words(pub Vec<Word>);
+pub(super) struct RichText(pub Vec<Fragment>);
 
-pub(super) enum Word {
+pub(super) enum Fragment {
     Plain(String),
     Code(String),
     SchemaName(String),
@@ -43,14 +43,15 @@ impl<'a> Schema<'a> {
         Self { value: &self.value[keyword], ..self }
     }
 
-    /// What it refers to, or else itself.
+    /// Follows `$ref`, if the schema has one.
     pub fn resolved(self) -> Self {
         let pointer = text(&self.value["$ref"]).strip_prefix('#');
         let target = pointer.and_then(|pointer| self.document.pointer(pointer));
         Self { value: target.unwrap_or(self.value), ..self }
     }
 
-    /// Each one's name and schema, and whether it is required. The required ones come first.
+    /// Returns each property's name and schema, and whether it is required. Required ones come
+    /// first.
     pub fn properties(self) -> Vec<(&'a str, Self, bool)> {
         let required = items(&self.value["required"]);
         let mut properties: Vec<_> = entries(&self.value["properties"])
@@ -72,26 +73,26 @@ impl<'a> Schema<'a> {
         let mut kind = self.kind();
         for (keyword, before, after) in LIMITS {
             if let Some(limit) = self.value.get(keyword).filter(|limit| **limit != 0) {
-                kind.0.push(Word::Plain(format!(", {before} {limit}{after}")));
+                kind.0.push(Fragment::Plain(format!(", {before} {limit}{after}")));
             }
         }
         Field { name, place: "", is_required, kind, description: self.description() }
     }
 
-    /// That of an optional reference is inside its `oneOf`.
-    pub fn description(self) -> Words {
+    /// Returns the description. utoipa puts an optional reference's description inside its `oneOf`.
+    pub fn description(self) -> RichText {
         let mut holders = [self].into_iter().chain(self.each("oneOf"));
         let description = holders.find_map(|schema| schema.value["description"].as_str());
-        Words::from_markdown(description.unwrap_or_default())
+        RichText::from_markdown(description.unwrap_or_default())
     }
 
-    /// Such as "array of Link", or "string (date-time) or null".
-    pub fn kind(self) -> Words {
+    /// Describes the type, such as "array of Link" or "string (date-time) or null".
+    pub fn kind(self) -> RichText {
         if let Some((_, name)) = text(&self.value["$ref"]).rsplit_once('/') {
-            return Words(vec![Word::SchemaName(name.to_owned())]);
+            return RichText(vec![Fragment::SchemaName(name.to_owned())]);
         }
         let choices: Vec<_> = if let Some(values) = self.value["enum"].as_array() {
-            values.iter().map(|value| Words::code(&value.to_string())).collect()
+            values.iter().map(|value| RichText::code(&value.to_string())).collect()
         } else if let Some(types) = self.value["type"].as_array() {
             types.iter().map(|name| self.of_type(text(name))).collect()
         } else if self.value.get("oneOf").is_some() {
@@ -99,20 +100,20 @@ impl<'a> Schema<'a> {
         } else {
             vec![self.of_type(text(&self.value["type"]))]
         };
-        Words::joined(choices, " or ")
+        RichText::joined(choices, " or ")
     }
 
-    fn of_type(self, name: &str) -> Words {
-        let holding = |part: Self| Words::joined([Words::plain(name), part.kind()], " of ");
+    fn of_type(self, name: &str) -> RichText {
+        let holding = |part: Self| RichText::joined([RichText::plain(name), part.kind()], " of ");
         match (name, self.value["format"].as_str()) {
             ("array", _) => holding(self.part("items")),
             ("object", _) if self.value["additionalProperties"].is_object() => {
                 holding(self.part("additionalProperties"))
             }
-            ("string", Some(format)) => Words::plain(&format!("string ({format})")),
-            ("", _) if self.value.get("allOf").is_some() => Words::plain("object"),
-            ("", _) => Words::plain("anything"),
-            _ => Words::plain(name),
+            ("string", Some(format)) => RichText::plain(&format!("string ({format})")),
+            ("", _) if self.value.get("allOf").is_some() => RichText::plain("object"),
+            ("", _) => RichText::plain("anything"),
+            _ => RichText::plain(name),
         }
     }
 
@@ -121,20 +122,20 @@ impl<'a> Schema<'a> {
     }
 }
 
-impl Words {
-    /// Code spans are all the Markdown that the document uses.
+impl RichText {
+    /// Parses code spans, which are the only Markdown that the document uses.
     pub fn from_markdown(text: &str) -> Self {
-        let kinds = [Word::Plain, Word::Code].into_iter().cycle();
+        let kinds = [Fragment::Plain, Fragment::Code].into_iter().cycle();
         let pieces = text.split('`').zip(kinds).filter(|(piece, _)| !piece.is_empty());
         Self(pieces.map(|(piece, kind)| kind(piece.to_owned())).collect())
     }
 
     pub fn code(text: &str) -> Self {
-        Self(vec![Word::Code(text.to_owned())])
+        Self(vec![Fragment::Code(text.to_owned())])
     }
 
     fn plain(text: &str) -> Self {
-        Self(vec![Word::Plain(text.to_owned())])
+        Self(vec![Fragment::Plain(text.to_owned())])
     }
 
     pub fn joined(parts: impl IntoIterator<Item = Self>, between: &str) -> Self {

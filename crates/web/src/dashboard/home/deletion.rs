@@ -1,5 +1,5 @@
-//! Asking before links are deleted. It is a page of its own, so that Back can return to it without
-//! sending a form.
+//! The confirmation before links are deleted. It is a page of its own, so that Back can return to
+//! it without resending a form.
 
 use askama::Template;
 use axum::{
@@ -15,11 +15,11 @@ use crate::{
     app::Context,
     dashboard::{
         Frame, Section, SignedIn, html,
-        urls::{self, Choices},
+        urls::{self, QueryParams},
     },
 };
 
-/// Proxies refuse addresses from about twice this length.
+/// Proxies refuse URLs from about twice this length.
 const MAX_PATH_BYTES: usize = 4_000;
 
 #[derive(Template)]
@@ -27,7 +27,7 @@ const MAX_PATH_BYTES: usize = 4_000;
 struct ConfirmDelete {
     frame: Frame,
     codes: Vec<String>,
-    list: Choices,
+    list: QueryParams,
 }
 
 #[derive(Default, Deserialize)]
@@ -38,16 +38,16 @@ struct Chosen {
 }
 
 pub(in crate::dashboard) fn path_for(key: &LinkKey) -> String {
-    path(&[urls::reference(key)], &Choices::default())
+    path(&[urls::reference(key)], &QueryParams::default())
 }
 
-fn path(codes: &[String], list: &Choices) -> String {
+fn path(codes: &[String], list: &QueryParams) -> String {
     let list = (!list.is_empty()).then(|| ("list", list.query()));
     let pairs: Vec<_> = codes.iter().map(|code| ("code", code.clone())).chain(list).collect();
     format!("/selection?{}", serde_urlencoded::to_string(pairs).unwrap_or_default())
 }
 
-pub(super) fn ask(user: &SignedIn, codes: Vec<String>, list: Choices) -> Response {
+pub(super) fn ask(user: &SignedIn, codes: Vec<String>, list: QueryParams) -> Response {
     match path(&codes, &list) {
         path if path.len() <= MAX_PATH_BYTES => user.redirect(&path),
         _ => html(&ConfirmDelete { frame: user.frame(Section::Links), codes, list }),
@@ -60,7 +60,7 @@ pub(in crate::dashboard) async fn confirm(
     RawQuery(query): RawQuery,
 ) -> Response {
     let chosen: Chosen = serde_html_form::from_str(&query.unwrap_or_default()).unwrap_or_default();
-    let list = List::choices_in(&Choices::parse(&chosen.list));
+    let list = List::params_in(&QueryParams::parse(&chosen.list));
     if !(1..=MAX_BULK_LINKS).contains(&chosen.code.len()) {
         return user.redirect(&list.at("/"));
     }

@@ -1,4 +1,4 @@
-//! A page of links, and the choices that narrow it.
+//! A page of links, and its filters.
 
 use hopwell_core::{Status, Tags};
 use hopwell_service::{Service, links::ListRequest};
@@ -10,27 +10,27 @@ use crate::{
         chart::Sparkline,
         format,
         shown_link::ShownLink,
-        urls::{self, Choices},
+        urls::{self, QueryParams},
     },
     problem::Problem,
 };
 
-const PAGE: usize = 25;
-const TAGS_OFFERED: usize = 100;
-const NARROWING: [&str; 5] = ["q", "tag", "status", "domain", "owner"];
+const PAGE_SIZE: usize = 25;
+const MAX_TAG_OPTIONS: usize = 100;
+const FILTERS: [&str; 5] = ["q", "tag", "status", "domain", "owner"];
 
 #[derive(Default)]
 pub(super) struct List {
-    /// False while storage is down.
+    /// Whether the list could be read. It is `false` while storage is down.
     pub is_read: bool,
-    pub choices: Choices,
+    pub params: QueryParams,
     pub rows: Vec<Row>,
-    /// The links that cannot be read: each one's name, and what a form calls it.
+    /// The name and the form reference of each link that cannot be read.
     pub damaged: Vec<(String, String)>,
     /// The path of the next page.
     pub next: Option<String>,
     pub tags: Vec<String>,
-    /// Values and labels, for an administrator.
+    /// The id and name of each user, for an administrator's filter.
     pub owners: Vec<(String, String)>,
 }
 
@@ -38,10 +38,10 @@ pub(super) struct Row {
     pub shown: ShownLink,
     pub status: Status,
     pub is_domain_retired: bool,
-    /// These two are missing while analytics is down.
+    /// The count and the sparkline are `None` while analytics is down.
     pub clicks: Option<String>,
     pub sparkline: Option<Sparkline>,
-    /// Only in a list of everyone's links.
+    /// Set only in a list of everyone's links.
     pub owner: Option<String>,
 }
 
@@ -49,31 +49,31 @@ impl List {
     pub async fn read(
         service: &Service,
         user: &SignedIn,
-        asked: &Choices,
+        query: &QueryParams,
     ) -> Result<Self, Problem> {
-        let mut choices = Self::choices_in(asked);
-        let status = choices.get("status").map(str::parse).transpose()?;
+        let mut params = Self::params_in(query);
+        let status = params.get("status").map(str::parse).transpose()?;
         let request = ListRequest {
-            owners: choices.get("owner").map(api::owners).transpose()?,
-            search: choices.get("q").map(str::to_owned),
-            tag: choices.get("tag").map(str::to_owned),
-            domain: choices.get("domain").map(|host| service.domains.named(host)).transpose()?,
+            owners: params.get("owner").map(api::owners).transpose()?,
+            search: params.get("q").map(str::to_owned),
+            tag: params.get("tag").map(str::to_owned),
+            domain: params.get("domain").map(|host| service.domains.named(host)).transpose()?,
             skips_retired_domains: status == Some(Status::Active),
             restriction: None,
             status,
-            order: choices.get("sort").map(str::parse).transpose()?.unwrap_or_default(),
-            after: choices.get("cursor").map(str::parse).transpose()?,
-            limit: PAGE,
+            order: params.get("sort").map(str::parse).transpose()?.unwrap_or_default(),
+            after: params.get("cursor").map(str::parse).transpose()?,
+            limit: PAGE_SIZE,
         };
         let page = service.links.list(&user.caller, request).await?;
         let sparklines = service.reports.sparklines(&user.caller, &page.links).await?;
         let mut sparklines = sparklines.iter().flatten().map(|days| Sparkline::new(days));
 
-        let tags = service.links.tags(&user.caller, "", TAGS_OFFERED).await?;
+        let tags = service.links.tags(&user.caller, "", MAX_TAG_OPTIONS).await?;
         let mut tags: Vec<_> = tags.into_iter().map(|tag| tag.name).collect();
-        if let Some(chosen) = choices.take("tag") {
+        if let Some(chosen) = params.take("tag") {
             let offered = tags.iter().find(|tag| Tags::fold(tag) == Tags::fold(&chosen));
-            choices = choices.with("tag", offered.unwrap_or(&chosen));
+            params = params.with("tag", offered.unwrap_or(&chosen));
             tags.extend(offered.is_none().then_some(chosen));
         }
 
@@ -84,32 +84,32 @@ impl List {
             is_domain_retired: view.is_domain_retired,
             clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
             sparkline: sparklines.next(),
-            owner: (view.link.owner.filter(|_| choices.get("owner") == Some("all")))
+            owner: (view.link.owner.filter(|_| params.get("owner") == Some("all")))
                 .and_then(|id| Some(owner_named(id.to_string())?.1.clone())),
             shown: ShownLink::new(view.link, service.public_url()),
         });
-        let next = page.next.map(|cursor| choices.with("cursor", &cursor.to_string()).at("/"));
+        let next = page.next.map(|cursor| params.with("cursor", &cursor.to_string()).at("/"));
         let damaged = page.damaged.iter().map(|key| (key.name(), urls::reference(key))).collect();
-        Ok(Self { is_read: true, rows: rows.collect(), damaged, choices, next, tags, owners })
+        Ok(Self { is_read: true, rows: rows.collect(), damaged, params, next, tags, owners })
     }
 
-    /// Those of a query's parameters that are the list's.
-    pub fn choices_in(query: &Choices) -> Choices {
-        query.keeping(|name| NARROWING.contains(&name) || name == "sort" || name == "cursor")
+    /// Keeps only the parameters that belong to the list.
+    pub fn params_in(query: &QueryParams) -> QueryParams {
+        query.keeping(|name| FILTERS.contains(&name) || name == "sort" || name == "cursor")
     }
 
-    pub fn is_narrowed(&self) -> bool {
-        NARROWING.iter().any(|name| self.choices.get(name).is_some())
+    pub fn is_filtered(&self) -> bool {
+        FILTERS.iter().any(|name| self.params.get(name).is_some())
     }
 
-    pub fn first_page(&self) -> Choices {
-        self.choices.without(&["cursor"])
+    pub fn first_page(&self) -> QueryParams {
+        self.params.without(&["cursor"])
     }
 
-    /// The path of the report on the chosen tag, which covers the viewer's own links.
-    pub fn tag_report(&self) -> Option<String> {
-        let tag = self.choices.get("tag").filter(|_| self.choices.get("owner").is_none())?;
-        Some(Choices::default().with("tag", tag).at("/analytics"))
+    /// Returns the path of the chosen tag's statistics, which cover only the viewer's own links.
+    pub fn tag_stats_path(&self) -> Option<String> {
+        let tag = self.params.get("tag").filter(|_| self.params.get("owner").is_none())?;
+        Some(QueryParams::default().with("tag", tag).at("/analytics"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Acting on the links that are ticked.
+//! Bulk actions on the selected links.
 
 use axum::{extract::State, response::Response};
 use hopwell_core::InvalidValue;
@@ -12,7 +12,7 @@ use crate::{
         Form, SignedIn,
         field_errors::plain,
         format, link_form, refused,
-        urls::{self, Choices},
+        urls::{self, QueryParams},
     },
     problem::Problem,
 };
@@ -33,7 +33,7 @@ pub(in crate::dashboard) async fn apply(
     user: SignedIn,
     Form(selection): Form<Selection>,
 ) -> Result<Response, Problem> {
-    let list = List::choices_in(&Choices::parse(&selection.list));
+    let list = List::params_in(&QueryParams::parse(&selection.list));
     match selection.action() {
         Ok(BulkAction::Delete) if !selection.confirmed => {
             Ok(deletion::ask(&user, selection.code, list))
@@ -52,7 +52,7 @@ async fn carry_out(
     user: &SignedIn,
     selection: Selection,
     action: &BulkAction,
-    list: &Choices,
+    list: &QueryParams,
 ) -> Result<Response, Problem> {
     let keys = selection.code.iter().map(|reference| urls::referenced(reference));
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
@@ -79,10 +79,10 @@ async fn carry_out(
     Ok(refused(first.clone(), &home))
 }
 
-/// What the list says after an action.
-pub(super) fn outcome(choices: &Choices) -> Option<String> {
-    let links = |name| Some(format::counted(choices.get(name)?.parse().ok()?, "link"));
-    let (action, reason) = match choices.get("done")? {
+/// Returns the message that the list shows after an action.
+pub(super) fn outcome(params: &QueryParams) -> Option<String> {
+    let links = |name| Some(format::counted(params.get(name)?.parse().ok()?, "link"));
+    let (action, reason) = match params.get("done")? {
         "pause" => ("Paused", "had been paused already"),
         "resume" => ("Resumed", "had not been paused"),
         "tag" => ("Tagged", "had the tag already"),

@@ -1,4 +1,4 @@
-//! Saving the form that edits a link, and going back to an earlier destination.
+//! Saving a link's edit form, and restoring an earlier destination.
 
 use axum::{extract::State, response::Response};
 use hopwell_core::{Link, LinkKey, Patch};
@@ -14,7 +14,7 @@ use crate::{
         FieldErrors, Form, Section, SignedIn,
         link_form::{self, LinkFields},
         refused,
-        urls::{self, Choices},
+        urls::{self, QueryParams},
     },
     problem::Problem,
 };
@@ -24,9 +24,9 @@ const OUTDATED: &str = "This link was changed while you had it open, so nothing 
 
 #[derive(Deserialize)]
 pub(in crate::dashboard) struct EditForm {
-    /// Text, because serde hands only text to a struct with a flattened field.
+    /// This is a string, because serde passes only strings to a struct with a flattened field.
     pub(super) version: String,
-    /// The fields as they were drawn, in JSON, which shows what has been typed since.
+    /// The fields as they were rendered, in JSON. Comparing with them shows what the user changed.
     pub(super) drawn: String,
     #[serde(flatten)]
     pub(super) fields: LinkFields,
@@ -79,9 +79,9 @@ async fn apply(
         errors = link_form::beside_its_field(&error);
     }
 
-    let mut page = LinkPage::read(service, user, key, &Choices::default()).await?;
+    let mut page = LinkPage::read(service, user, key, &QueryParams::default()).await?;
     let link = &page.shown.link;
-    // Somebody else has made the very same change.
+    // A conflict counts as success if somebody else has made exactly the same change.
     let sets_password = matches!(patch.password, Some(Some(_)));
     if error == Error::Outdated
         && !sets_password
@@ -92,7 +92,8 @@ async fn apply(
     if error == Error::Outdated {
         errors = FieldErrors::default();
     }
-    // The form goes back with the newest version, so this is the one chance to say so.
+    // The form is returned with the newest version, so this is the only chance to report the
+    // conflict.
     if link.version != version {
         errors.check(FieldErrors::FORM, Err::<(), _>(OUTDATED));
     }
@@ -105,7 +106,7 @@ fn saved(service: &Service, user: &SignedIn, link: &Link, patch: &Patch) -> Resp
     let notices = service.notices_after(patch, &link.settings);
     let mut fields: Vec<_> = notices.iter().map(|notice| notice.field).collect();
     fields.dedup();
-    let done = Choices::default().with("done", "save");
+    let done = QueryParams::default().with("done", "save");
     let done = if fields.is_empty() { done } else { done.with("saved", &fields.join(",")) };
     user.redirect(&done.at(&urls::of_link(&link.key)))
 }

@@ -9,15 +9,15 @@ use crate::{
     problem::Problem,
 };
 
-const PAGE: usize = 20;
-/// Of a long value, its start is shown, and then the stretch around the first difference.
+const PAGE_SIZE: usize = 20;
+/// A long value is shortened to its start, and the stretch around the first difference.
 const START_CHARS: usize = 60;
 const STRETCH_CHARS: usize = 240;
 const CHARS_BEFORE_DIFFERENCE: usize = 40;
 
 pub(super) struct History {
     pub entries: Vec<Entry>,
-    /// The version that the older entries are below.
+    /// The cursor of the next page: older entries have versions below this one.
     pub next: Option<u32>,
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Entry {
     pub reason: Option<String>,
     pub edits: Vec<Edit>,
     /// The destination that this change replaced, unless the link has it now.
-    pub way_back: Option<String>,
+    pub previous_destination: Option<String>,
 }
 
 pub(super) struct Edit {
@@ -50,7 +50,7 @@ impl History {
         below: Option<u32>,
         frame: &Frame,
     ) -> Result<Self, Problem> {
-        let page = service.links.history(&viewer.caller, &link.key, below, PAGE).await?;
+        let page = service.links.history(&viewer.caller, &link.key, below, PAGE_SIZE).await?;
         let users = match page.changes.is_empty() {
             true => Vec::new(),
             false => viewer.listable_users(service).await?,
@@ -69,12 +69,13 @@ impl Reader<'_> {
             who: change.by.map_or("Hopwell".into(), |id| self.person(&id.to_string())),
             reason: change.reason.clone(),
             edits: (change.fields.iter())
-                // The reason says it in words.
+                // `reason` already describes a change of restrictions.
                 .filter(|(name, _)| *name != "restrictions")
                 .map(|(name, field)| self.edit(name, field))
                 .collect(),
-            way_back: (replaced.filter(|url| *url != link.settings.destination.as_str()))
-                .map(str::to_owned),
+            previous_destination: (replaced
+                .filter(|url| *url != link.settings.destination.as_str()))
+            .map(str::to_owned),
         }
     }
 
@@ -101,7 +102,8 @@ impl Reader<'_> {
             other => other,
         };
         let mut texts = [from, to].map(|value| self.value(name, value));
-        // The wording leaves out some things, such as seconds, which may be all that changed.
+        // Formatting drops details such as seconds. If only those changed, the raw values are
+        // shown.
         if texts[0] == texts[1] {
             texts = [from, to].map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
         }
@@ -142,7 +144,7 @@ impl Reader<'_> {
     }
 }
 
-/// `same` is how many characters it has in common with the other value, from the start.
+/// Shortens a long value. `same` is the length of the prefix that it shares with the other value.
 fn shortened(text: &str, same: usize) -> String {
     let chars: Vec<_> = text.chars().collect();
     if chars.len() <= START_CHARS + STRETCH_CHARS {

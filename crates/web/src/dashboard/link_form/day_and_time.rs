@@ -1,4 +1,4 @@
-//! A link's start or expiry as two fields in the viewer's zone: a day, and perhaps a time of day.
+//! A link's start or expiry as two fields in the viewer's time zone: a date, and an optional time.
 
 use hopwell_core::time::whole_seconds;
 use jiff::{
@@ -9,7 +9,7 @@ use jiff::{
 
 /// Which end of a day is meant when no time is given.
 #[derive(Clone, Copy)]
-pub(super) enum Edge {
+pub(super) enum DayBoundary {
     Start,
     End,
 }
@@ -22,16 +22,18 @@ pub(super) fn written(time: Option<Timestamp>, zone: &TimeZone) -> (String, Stri
 pub(super) fn read(
     day: &str,
     time: &str,
-    edge: Edge,
+    boundary: DayBoundary,
     zone: &TimeZone,
 ) -> Result<Timestamp, &'static str> {
-    let moment = match (Date::strptime("%Y-%m-%d", day), edge) {
+    let moment = match (Date::strptime("%Y-%m-%d", day), boundary) {
         (Ok(day), _) if !time.is_empty() => {
             time.parse().and_then(|time| zone.to_timestamp(day.to_datetime(time)))
         }
-        (Ok(day), Edge::Start) => zone.to_timestamp(day.to_datetime(Time::midnight())),
-        // The later reading, where the clocks go back at midnight.
-        (Ok(day), Edge::End) => zone.to_ambiguous_timestamp(day.to_datetime(Time::MAX)).later(),
+        (Ok(day), DayBoundary::Start) => zone.to_timestamp(day.to_datetime(Time::midnight())),
+        // Takes the later instant in zones where the clocks go back at midnight.
+        (Ok(day), DayBoundary::End) => {
+            zone.to_ambiguous_timestamp(day.to_datetime(Time::MAX)).later()
+        }
         (Err(_), _) => day.parse::<DateTime>().and_then(|local| zone.to_timestamp(local)),
     };
     moment.map(whole_seconds).map_err(|_| "Give a date, or a date and a time.")

@@ -1,5 +1,5 @@
-//! Rules and variants as rows of text fields, named like `rule-0-country`. A blank row is no row,
-//! so a form adds and removes them without a script.
+//! Rules and variants as rows of text fields, named like `rule-0-country`. Blank rows are ignored,
+//! so a form can add and remove rows without a script.
 
 use std::collections::BTreeMap;
 
@@ -54,7 +54,7 @@ pub(super) fn rules(rows: &[[String; 5]]) -> Result<Rules, InvalidValue> {
     Rules::parse(rows.iter().map(rule).collect())
 }
 
-/// With no weights at all, the shares are equal.
+/// Parses the variants. If no row has a weight, the shares are equal.
 pub(super) fn split(rows: &[[String; 2]]) -> Result<Split, InvalidValue> {
     let is_even = rows.iter().all(|[_, weight]| weight.is_empty());
     let variant = |([long_url, weight], number): (&[String; 2], usize)| {

@@ -1,4 +1,4 @@
-//! Tags in one field. Commas part them; as in CSV, a tag with a comma in it goes in quotes.
+//! Tags in one field, separated by commas. As in CSV, a tag that contains a comma is quoted.
 
 pub(super) fn join(tags: &[String]) -> String {
     tags.iter().map(|tag| written(tag)).collect::<Vec<_>>().join(", ")
@@ -24,7 +24,7 @@ pub(in crate::dashboard) fn split(mut text: &str) -> Vec<String> {
     tags
 }
 
-/// The first tag and the text after its comma, if the whole tag is in quotes.
+/// Returns the first tag and the text after its comma, if the whole tag is in quotes.
 fn quoted(text: &str) -> Option<(String, &str)> {
     let (mut tag, mut rest) = (String::new(), text);
     loop {

@@ -1,4 +1,4 @@
-//! The accounts that have an abuse score, and what makes it up.
+//! The accounts that have an abuse score, and the causes of each score.
 
 use askama::Template;
 use axum::{extract::State, response::Response};
@@ -8,11 +8,11 @@ use hopwell_service::safety::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 use super::{ModerationTabs, name_of};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, format::counted, html, urls::Choices},
+    dashboard::{Frame, SignedIn, format::counted, html, urls::QueryParams},
     problem::Problem,
 };
 
-const SHOWN: usize = 100;
+const MAX_ACCOUNTS: usize = 100;
 pub(in crate::dashboard) const SUSPENSION: &str = "Suspending an account blocks all of its links, \
     and lets its user change nothing, until you lift the suspension.";
 
@@ -27,11 +27,11 @@ struct Accounts {
 pub(in crate::dashboard) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
     let mut scores = context.service.moderator.scores(&admin.caller).await?;
-    scores.truncate(SHOWN);
-    let (frame, tabs) = ModerationTabs::at("/moderation/accounts", &admin, &choices);
+    scores.truncate(MAX_ACCOUNTS);
+    let (frame, tabs) = ModerationTabs::at("/moderation/accounts", &admin, &params);
     Ok(html(&Accounts { frame, tabs, scores }))
 }
 
@@ -42,7 +42,7 @@ pub(in crate::dashboard) fn rules() -> String {
     )
 }
 
-/// A badge and its tone.
+/// Returns the label and CSS class of a score's badge.
 pub(in crate::dashboard) fn effect(score: &Score) -> Option<(&'static str, &'static str)> {
     match score.trust() {
         Trust::Full => None,

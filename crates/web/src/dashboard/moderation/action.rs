@@ -1,4 +1,4 @@
-//! The one form behind every moderator's button.
+//! The form handler that all moderation buttons share.
 
 use axum::{extract::State, response::Response};
 use hopwell_core::{Label, Pattern};
@@ -9,8 +9,8 @@ use crate::{
     app::Context,
     dashboard::{
         Form, SignedIn,
-        sign_in::page_of_ours,
-        urls::{self, Choices},
+        sign_in::safe_next_path,
+        urls::{self, QueryParams},
     },
     problem::Problem,
 };
@@ -18,11 +18,11 @@ use crate::{
 #[derive(Deserialize)]
 pub(in crate::dashboard) struct Fields {
     action: String,
-    /// The page to come back to, under the root.
+    /// The page to return to, relative to the dashboard's root.
     back: String,
     #[serde(default)]
     code: String,
-    /// Of the link, as it was shown.
+    /// The link's version when the page was rendered.
     version: Option<u32>,
     #[serde(default)]
     host: String,
@@ -45,7 +45,7 @@ pub(in crate::dashboard) async fn apply(
         "release" => moderator.release(caller, &key?, &seen).await?,
         "dismiss" => moderator.dismiss(caller, &key?, &seen).await?,
         "uphold" => moderator.uphold(caller, &key?).await?,
-        // The reports go last, so that the item stays in the queue if the rest fails.
+        // The abuse reports are closed last, so that the item stays in the queue if a step fails.
         "uphold_and_block_host" => {
             let note = Label::reason(&format!("Reports of /{}", code.trim_start_matches('/')))?;
             moderator.add_entry(caller, Pattern::of_host_name(&host)?, note).await?;
@@ -60,14 +60,14 @@ pub(in crate::dashboard) async fn apply(
         "clear_score" => moderator.clear_strikes(caller, user.parse()?).await?,
         _ => return Err(Problem::invalid("There is no such action.")),
     }
-    let back = page_of_ours(&back);
+    let back = safe_next_path(&back);
     let (path, query) = back.split_once('?').unwrap_or((back, ""));
-    Ok(admin.redirect(&Choices::parse(query).with("done", &action).at(path)))
+    Ok(admin.redirect(&QueryParams::parse(query).with("done", &action).at(path)))
 }
 
-/// What the page that an action comes back to says about it.
-pub(in crate::dashboard) fn outcome(choices: &Choices) -> Option<&'static str> {
-    Some(match choices.get("done")? {
+/// Returns the message that a page shows after an action.
+pub(in crate::dashboard) fn outcome(params: &QueryParams) -> Option<&'static str> {
+    Some(match params.get("done")? {
         "block" | "uphold" => "The link is blocked.",
         "release" => "The link is released. No rescan will take it down for the same cause.",
         "dismiss" => "The reports are dismissed.",

@@ -1,4 +1,4 @@
-//! The blocklist's entries, and the state of its feeds.
+//! The blocklist's entries, and the state of its threat feeds.
 
 use askama::Template;
 use axum::{extract::State, response::Response};
@@ -11,13 +11,13 @@ use crate::{
     api::{IdPath, Paging},
     app::Context,
     dashboard::{
-        FieldErrors, Form, Frame, NoFields, SignedIn, format, html, refused, urls::Choices,
+        FieldErrors, Form, Frame, NoFields, SignedIn, format, html, refused, urls::QueryParams,
     },
     problem::Problem,
 };
 
 const PATH: &str = "/moderation/blocklist";
-const PAGE: usize = 100;
+const PAGE_SIZE: usize = 100;
 
 #[derive(Template)]
 #[template(path = "dashboard/moderation/blocklist.html")]
@@ -28,7 +28,7 @@ struct Blocklist {
     next: Option<String>,
     feeds: Vec<FeedHealth>,
     held: HeldByFeeds,
-    /// What a release of a feed's links did.
+    /// How many links were just released from a threat feed.
     released: Option<String>,
     fields: Fields,
     errors: FieldErrors,
@@ -51,9 +51,9 @@ pub(in crate::dashboard) struct Release {
 pub(in crate::dashboard) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    Ok(html(&Blocklist::read(&context.service, &admin, &choices).await?))
+    Ok(html(&Blocklist::read(&context.service, &admin, &params).await?))
 }
 
 pub(in crate::dashboard) async fn add(
@@ -73,7 +73,7 @@ pub(in crate::dashboard) async fn add(
         }
         errors = FieldErrors::only(FieldErrors::FORM, &error);
     }
-    let page = Blocklist::read(&context.service, &admin, &Choices::default()).await?;
+    let page = Blocklist::read(&context.service, &admin, &QueryParams::default()).await?;
     Ok(refused(error, &Blocklist { fields, errors, ..page }))
 }
 
@@ -98,32 +98,37 @@ pub(in crate::dashboard) async fn release(
 }
 
 impl Blocklist {
-    /// The names of the feeds that still hold links, but are no longer in the settings.
+    /// Returns the threat feeds that still hold links, but are no longer in the settings.
     fn former_feeds(&self) -> Vec<&str> {
         let names = self.held.links.keys().map(String::as_str);
         names.filter(|name| self.feeds.iter().all(|feed| feed.name != *name)).collect()
     }
 
-    /// `None` if the feed is known to hold none.
+    /// Describes how many links a threat feed holds, or returns `None` if it is known to hold none.
     fn links_held_by(&self, feed: &str) -> Option<String> {
         let count = self.held.links.get(feed).copied().unwrap_or_default();
         let links = format::counted(count, "link");
         if self.held.is_partial { Some(links + " or more") } else { (count > 0).then_some(links) }
     }
 
-    async fn read(service: &Service, admin: &SignedIn, choices: &Choices) -> Result<Self, Problem> {
-        let below = choices.get("cursor").map(str::parse).transpose()?;
-        let mut entries = service.moderator.entries(&admin.caller, below, PAGE + 1).await?;
-        let (frame, tabs) = ModerationTabs::at(PATH, admin, choices);
+    async fn read(
+        service: &Service,
+        admin: &SignedIn,
+        params: &QueryParams,
+    ) -> Result<Self, Problem> {
+        let below = params.get("cursor").map(str::parse).transpose()?;
+        let mut entries = service.moderator.entries(&admin.caller, below, PAGE_SIZE + 1).await?;
+        let (frame, tabs) = ModerationTabs::at(PATH, admin, params);
         Ok(Self {
             frame,
             tabs,
-            next: Paging::cut(&mut entries, PAGE, |entry| entry.id),
+            next: Paging::cut(&mut entries, PAGE_SIZE, |entry| entry.id),
             entries,
             feeds: service.moderator.feeds(&admin.caller)?,
-            // The entries are of use while the link store is down.
+            // An error is ignored, because the entries are still useful while the link store is
+            // down.
             held: service.moderator.held_by_feeds(&admin.caller).await.unwrap_or_default(),
-            released: choices.text("released").parse().ok().map(|n| format::counted(n, "link")),
+            released: params.text("released").parse().ok().map(|n| format::counted(n, "link")),
             fields: Fields::default(),
             errors: FieldErrors::default(),
         })

@@ -8,18 +8,18 @@ use hopwell_service::links::ListRequest;
 use super::{ModerationTabs, owner_among};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, html, shown_link::ShownLink, urls::Choices},
+    dashboard::{Frame, SignedIn, html, shown_link::ShownLink, urls::QueryParams},
     problem::Problem,
 };
 
-const PAGE: usize = 50;
+const PAGE_SIZE: usize = 50;
 
 #[derive(Template)]
 #[template(path = "dashboard/moderation/links.html")]
 struct Restricted {
     frame: Frame,
     tabs: ModerationTabs,
-    /// This page of the list, and the next.
+    /// The paths of this page of the list and of the next one.
     here: String,
     next: Option<String>,
     rows: Vec<(ShownLink, Option<User>)>,
@@ -29,9 +29,9 @@ struct Restricted {
 pub(in crate::dashboard) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
-    let (shown, status, restriction) = match choices.text("show") {
+    let (shown, status, restriction) = match params.text("show") {
         "review" => ("review", Status::Quarantined, Some(Restriction::REVIEW)),
         "blocked" => ("blocked", Status::Blocked, None),
         _ => ("quarantined", Status::Quarantined, None),
@@ -40,8 +40,8 @@ pub(in crate::dashboard) async fn show(
         owners: Some(Owners::All),
         status: Some(status),
         restriction,
-        after: choices.get("cursor").map(str::parse).transpose()?,
-        limit: PAGE,
+        after: params.get("cursor").map(str::parse).transpose()?,
+        limit: PAGE_SIZE,
         ..ListRequest::default()
     };
     let service = &context.service;
@@ -52,9 +52,9 @@ pub(in crate::dashboard) async fn show(
         (ShownLink::new(view.link, service.public_url()), owner)
     });
     let (frame, tabs) =
-        ModerationTabs::at(format!("/moderation/links?show={shown}"), &admin, &choices);
+        ModerationTabs::at(format!("/moderation/links?show={shown}"), &admin, &params);
     Ok(html(&Restricted {
-        here: choices.without(&["done"]).at("/moderation/links"),
+        here: params.without(&["done"]).at("/moderation/links"),
         next: page.next.map(|cursor| format!("{}&cursor={cursor}", tabs.path)),
         rows: rows.collect(),
         are_blocked: status == Status::Blocked,

@@ -1,4 +1,4 @@
-//! The open reports, grouped by link.
+//! The open abuse reports, grouped by link.
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
@@ -10,13 +10,13 @@ use hopwell_service::moderation::ReportedLink;
 use super::{ModerationTabs, name_of, owner_among};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, format, html, urls, urls::Choices},
+    dashboard::{Frame, SignedIn, format, html, urls, urls::QueryParams},
     problem::Problem,
 };
 
-const LINKS: usize = 50;
-const EARLIER_DESTINATIONS: usize = 9;
-const REPORTS_OF_A_LINK: usize = 5;
+const MAX_LINKS: usize = 50;
+const MAX_EARLIER_DESTINATIONS: usize = 9;
+const MAX_REPORTS_PER_LINK: usize = 5;
 
 #[derive(Template)]
 #[template(path = "dashboard/moderation/queue.html")]
@@ -38,7 +38,7 @@ struct Item {
     latest: Vec<AbuseReport>,
 }
 
-/// Somewhere that the link led when it was reported, or leads now.
+/// A destination that the link has now, or had when it was reported.
 struct Target {
     destination: Destination,
     reports: usize,
@@ -48,13 +48,13 @@ struct Target {
 pub(in crate::dashboard) async fn show(
     State(context): State<Context>,
     admin: SignedIn,
-    choices: Choices,
+    params: QueryParams,
 ) -> Result<Response, Problem> {
     let service = &context.service;
-    let queue = service.moderator.queue(&admin.caller, LINKS).await?;
+    let queue = service.moderator.queue(&admin.caller, MAX_LINKS).await?;
     let users = admin.listable_users(service).await?;
     let items = queue.into_iter().filter_map(|item| Item::new(item, &users, service.public_url()));
-    let (frame, tabs) = ModerationTabs::at("/moderation", &admin, &choices);
+    let (frame, tabs) = ModerationTabs::at("/moderation", &admin, &params);
     Ok(html(&Queue { frame, tabs, items: items.collect() }))
 }
 
@@ -65,7 +65,7 @@ impl Item {
         let from =
             if reporters == 1 { "1 address".into() } else { format!("{reporters} addresses") };
         let summary = format!("{} from {from}", format::counted(reports.len() as u64, "report"));
-        reports.truncate(REPORTS_OF_A_LINK);
+        reports.truncate(MAX_REPORTS_PER_LINK);
         Some(Self {
             name: format::readable(&public_url.short_url(&key)),
             path: urls::of_link(&key),
@@ -97,8 +97,8 @@ impl Item {
     }
 }
 
-/// The current ones first, and then the most reported. An owner can report their own link while it
-/// leads somewhere innocent, so no one of them stands for all.
+/// Lists the current destinations, and then the most reported earlier ones. One is not enough,
+/// because an owner can report their own link while it leads somewhere harmless.
 fn targets(reports: &[AbuseReport], link: Option<&Link>) -> Vec<Target> {
     let current: Vec<_> = link.iter().flat_map(|link| link.settings.destinations()).collect();
     let mut targets: Vec<Target> = Vec::new();
@@ -112,7 +112,7 @@ fn targets(reports: &[AbuseReport], link: Option<&Link>) -> Vec<Target> {
         }
     }
     targets.sort_by_key(|target| Reverse((target.is_current, target.reports)));
-    targets.truncate(current.len() + EARLIER_DESTINATIONS);
+    targets.truncate(current.len() + MAX_EARLIER_DESTINATIONS);
     targets
 }
 

@@ -1,4 +1,4 @@
-//! The cards under the graph. Each row leads to the same report with one more filter.
+//! The cards under the graph. Each row links to the same statistics with one more filter.
 
 use hopwell_core::{Country, Dimension, Traits, ports::Credit};
 use hopwell_service::{
@@ -6,9 +6,9 @@ use hopwell_service::{
     reports::{Report, Subject},
 };
 
-use crate::dashboard::{chart::percent, format, shown_link::ShownLink, urls::Choices};
+use crate::dashboard::{chart::percent, format, shown_link::ShownLink, urls::QueryParams};
 
-const ROWS_IN_SIGHT: usize = 6;
+const VISIBLE_ROWS: usize = 6;
 
 pub(super) struct Breakdowns {
     pub origins: Vec<Card>,
@@ -21,13 +21,13 @@ pub(super) struct Breakdowns {
 pub(super) struct Card {
     pub heading: &'static str,
     pub rows: Vec<Row>,
-    /// These fold out.
+    /// The rows that are hidden until the card is expanded.
     pub more: Vec<Row>,
 }
 
 pub(super) struct Row {
     pub label: Label,
-    /// `None` for the row of all the rest.
+    /// This is `None` for the row "All others".
     pub address: Option<String>,
     pub clicks: String,
     pub share: String,
@@ -36,34 +36,34 @@ pub(super) struct Row {
 
 pub(super) struct Label {
     pub text: String,
-    /// `report.js` puts the name in place of the code.
+    /// `report.js` replaces a country's code with its name.
     pub is_country: bool,
-    /// Variants often differ only at their ends, so these are never cut short.
+    /// URLs are never truncated, because variants often differ only at their ends.
     pub is_address: bool,
 }
 
 impl Breakdowns {
     pub fn new(
-        report: &Report,
+        stats: &Report,
         subject: &Subject,
         service: &Service,
         root: &str,
         page: &str,
-        choices: &Choices,
+        params: &QueryParams,
     ) -> Self {
-        let of = |wanted| report.breakdowns.iter().find(|breakdown| breakdown.dimension == wanted);
+        let of = |wanted| stats.breakdowns.iter().find(|breakdown| breakdown.dimension == wanted);
         let is_known = |dimension| {
             of(dimension).is_some_and(|of| of.rows.iter().any(|row| row.value != Traits::UNKNOWN))
         };
         let card = |dimension: Dimension| {
             let breakdown = of(dimension)?;
             let rows = breakdown.rows.iter().map(|row| {
-                let address = choices.with(dimension.name(), &row.value).at(page);
+                let address = params.with(dimension.name(), &row.value).at(page);
                 (Label::new(dimension, &row.value), Some(address), row.clicks)
             });
             let rest =
                 (breakdown.rest > 0).then(|| (Label::plain("All others"), None, breakdown.rest));
-            Some(Card::new(names(dimension).1, rows.chain(rest).collect(), report.clicks))
+            Some(Card::new(names(dimension).1, rows.chain(rest).collect(), stats.clicks))
         };
         let cards = |dimensions: &[Dimension]| -> Vec<_> {
             dimensions.iter().copied().filter_map(card).collect()
@@ -72,12 +72,12 @@ impl Breakdowns {
         let mut origins = cards(&[Dimension::Referrer, Dimension::Source]);
         origins.extend(card(Dimension::Variant).filter(|_| is_known(Dimension::Variant)));
         if !matches!(subject, Subject::Link(_)) {
-            let rows = report.top_links.iter().map(|top| {
+            let rows = stats.top_links.iter().map(|top| {
                 let shown = ShownLink::new(top.link.clone(), service.public_url());
-                let address = choices.without(&["tag"]).at(&format!("{root}{}", shown.path));
+                let address = params.without(&["tag"]).at(&format!("{root}{}", shown.path));
                 (Label::plain(shown.title().unwrap_or(&shown.name)), Some(address), top.clicks)
             });
-            origins.insert(0, Card::new("Top links", rows.collect(), report.clicks));
+            origins.insert(0, Card::new("Top links", rows.collect(), stats.clicks));
         }
 
         let source = service.place_source();
@@ -113,7 +113,7 @@ impl Card {
             },
             bar: percent(clicks, most),
         });
-        Self { heading, rows: rows.by_ref().take(ROWS_IN_SIGHT).collect(), more: rows.collect() }
+        Self { heading, rows: rows.by_ref().take(VISIBLE_ROWS).collect(), more: rows.collect() }
     }
 }
 
@@ -140,7 +140,7 @@ impl Label {
     }
 }
 
-/// For a filter, and for a card.
+/// Returns a dimension's name for a filter, and its heading for a card.
 pub(super) fn names(dimension: Dimension) -> (&'static str, &'static str) {
     match dimension {
         Dimension::Country => ("Country", "Countries"),

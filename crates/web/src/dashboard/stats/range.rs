@@ -1,13 +1,13 @@
-//! The period that the picker has chosen, in the viewer's time zone.
+//! The date range that the viewer has picked, in the viewer's time zone.
 
 use hopwell_core::calendar::{Interval, Moment, Period};
 use jiff::{SignedDuration, ToSpan, ZonedDateTime, civil::Date};
 
-use crate::dashboard::{FieldErrors, urls::Choices};
+use crate::dashboard::{FieldErrors, urls::QueryParams};
 
-pub(super) const CHOICES: [&str; 4] = ["range", "from", "to", "interval"];
+pub(super) const PARAMS: [&str; 4] = ["range", "from", "to", "interval"];
 
-/// More than these would be narrower than a pixel.
+/// With more points than this, each would be narrower than a pixel.
 const MAX_POINTS: i64 = 1_500;
 const MINUTES_PER_DAY: i64 = 1_440;
 const YEARS: std::ops::RangeInclusive<i16> = 2000..=2099;
@@ -15,52 +15,53 @@ const YEARS: std::ops::RangeInclusive<i16> = 2000..=2099;
 pub(super) struct Preset {
     pub name: &'static str,
     pub label: &'static str,
-    reach: Reach,
+    span: Span,
 }
 
 #[derive(Clone, Copy)]
-enum Reach {
+enum Span {
     Hour,
     Yesterday,
-    /// These end with today.
+    /// `Days` and `Months` end with today.
     Days(i64),
     Months(i64),
 }
 
-const DEFAULT: Preset = Preset { name: "30d", label: "Last 30 days", reach: Reach::Days(30) };
+const DEFAULT: Preset = Preset { name: "30d", label: "Last 30 days", span: Span::Days(30) };
 
 pub(super) const PRESETS: [Preset; 7] = [
-    Preset { name: "hour", label: "Last hour", reach: Reach::Hour },
-    Preset { name: "today", label: "Today", reach: Reach::Days(1) },
-    Preset { name: "yesterday", label: "Yesterday", reach: Reach::Yesterday },
-    Preset { name: "7d", label: "Last 7 days", reach: Reach::Days(7) },
+    Preset { name: "hour", label: "Last hour", span: Span::Hour },
+    Preset { name: "today", label: "Today", span: Span::Days(1) },
+    Preset { name: "yesterday", label: "Yesterday", span: Span::Yesterday },
+    Preset { name: "7d", label: "Last 7 days", span: Span::Days(7) },
     DEFAULT,
-    Preset { name: "90d", label: "Last 90 days", reach: Reach::Days(90) },
-    Preset { name: "12m", label: "Last 12 months", reach: Reach::Months(12) },
+    Preset { name: "90d", label: "Last 90 days", span: Span::Days(90) },
+    Preset { name: "12m", label: "Last 12 months", span: Span::Months(12) },
 ];
 
 pub(super) struct Range {
     pub label: String,
     pub period: Period,
-    /// Those that give a readable graph.
+    /// The intervals that give a readable graph.
     pub intervals: Vec<Interval>,
-    /// What the fields for dates hold.
+    /// The values of the two date fields.
     pub from: String,
     pub to: String,
 }
 
 impl Range {
-    /// With dates that are wrong it is the default, and `errors` says why.
-    pub fn chosen(choices: &Choices, now: ZonedDateTime, errors: &mut FieldErrors) -> Self {
-        let preset = PRESETS.iter().find(|preset| choices.get("range") == Some(preset.name));
+    /// Reads the range from the query. If the dates are invalid, it returns the default and adds to
+    /// `errors`.
+    pub fn chosen(params: &QueryParams, now: ZonedDateTime, errors: &mut FieldErrors) -> Self {
+        let preset = PRESETS.iter().find(|preset| params.get("range") == Some(preset.name));
         let mut range = Self::preset(preset.unwrap_or(&DEFAULT), &now);
-        if choices.get("from").or(choices.get("to")).is_some() {
-            let (from, to) = (choices.text("from").to_owned(), choices.text("to").to_owned());
+        if params.get("from").or(params.get("to")).is_some() {
+            let (from, to) = (params.text("from").to_owned(), params.text("to").to_owned());
             let custom = Self::custom(&from, &to, &now, errors);
             range = custom.unwrap_or(Self { from, to, ..range });
         }
-        let asked = choices.text("interval").parse().ok();
-        if let Some(interval) = asked.filter(|interval| range.intervals.contains(interval)) {
+        let requested = params.text("interval").parse().ok();
+        if let Some(interval) = requested.filter(|interval| range.intervals.contains(interval)) {
             range.period.interval = interval;
         }
         range
@@ -68,14 +69,14 @@ impl Range {
 
     fn preset(preset: &Preset, now: &ZonedDateTime) -> Self {
         let today = now.date();
-        let (first, last) = match preset.reach {
-            Reach::Hour => (today, today),
-            Reach::Yesterday => (today - 1.day(), today - 1.day()),
-            Reach::Days(days) => (today - (days - 1).days(), today),
-            Reach::Months(months) => (today.first_of_month() - (months - 1).months(), today),
+        let (first, last) = match preset.span {
+            Span::Hour => (today, today),
+            Span::Yesterday => (today - 1.day(), today - 1.day()),
+            Span::Days(days) => (today - (days - 1).days(), today),
+            Span::Months(months) => (today.first_of_month() - (months - 1).months(), today),
         };
         let mut range = Self { label: preset.label.to_owned(), ..Self::of_days(first, last, now) };
-        if let Reach::Hour = preset.reach {
+        if let Span::Hour = preset.span {
             range.period.from =
                 Some(Moment::Instant(now.timestamp() - SignedDuration::from_mins(59)));
             range.period.interval = Interval::Minute;

@@ -1,4 +1,4 @@
-//! Giving a form that is sent again the answer that it got the first time.
+//! Replays the first response when a form is sent again.
 
 use axum::{
     body::{Body, HttpBody, to_bytes},
@@ -19,15 +19,15 @@ use crate::{
 };
 
 #[derive(Serialize, Deserialize)]
-struct Answer {
+struct StoredResponse {
     status: u16,
     headers: Vec<(String, String)>,
     page: String,
-    /// The session cookie that the form came with, and the one that its answer left. A second click
-    /// can come with either.
+    /// The session cookie that the response set, and the one that the form came with. A second
+    /// click can come with either.
     sessions: [Option<String>; 2],
     was_signed_in: bool,
-    /// The same two of the cookie that stands for the last form.
+    /// The same two values of [`Cookie::LAST_FORM`].
     last_forms: [Option<String>; 2],
 }
 
@@ -69,15 +69,16 @@ pub(super) async fn carry_out_once(
                 response = (AppendHeaders([cookie]), response).into_response();
             }
             let (response, answer) =
-                Answer::copy_of(response, session, user.is_some(), last_form).await;
+                StoredResponse::copy_of(response, session, user.is_some(), last_form).await;
             forms.finish(&secret, answer.and_then(|it| serde_json::to_vec(&it).ok())).await;
             response
         }
         Receipt::Answered(stored) => {
-            let answer = stored.and_then(|bytes| serde_json::from_slice::<Answer>(&bytes).ok());
+            let answer =
+                stored.and_then(|bytes| serde_json::from_slice::<StoredResponse>(&bytes).ok());
             let answer = answer.filter(|answer| answer.is_for(&session, user.is_some()));
             let answer = answer.filter(|answer| answer.is_still_true(&last_form));
-            answer.map_or_else(|| sent_before(frame, request), Answer::into_response)
+            answer.map_or_else(|| sent_before(frame, request), StoredResponse::into_response)
         }
         Receipt::Unanswered => unanswered(frame, request),
     }
@@ -87,8 +88,8 @@ pub(super) fn is_refusal(response: &Response) -> bool {
     response.status().as_u16() >= 400 || response.extensions().get::<SessionEnded>().is_some()
 }
 
-impl Answer {
-    /// There is none of a response that is large or is a stream.
+impl StoredResponse {
+    /// Copies a response for storing. A large or streamed response gets no copy.
     async fn copy_of(
         response: Response,
         session: Option<String>,
@@ -111,14 +112,16 @@ impl Answer {
         (Response::from_parts(head, Body::from(body)), answer)
     }
 
-    /// A browser keeps a form's text after its user has signed out, so that alone opens no answer.
-    /// A page also needs the session to be alive, since it may show a key.
+    /// Checks that the same session is asking, because a browser keeps a form's fields after its
+    /// user signs out. A stored page also needs the session to be alive, because it may show an API
+    /// key.
     fn is_for(&self, session: &Option<String>, is_signed_in: bool) -> bool {
         self.sessions.contains(session)
             && (self.page.is_empty() || is_signed_in || !self.was_signed_in)
     }
 
-    /// A redirect leads to a notice such as "Paused", which a later form may have undone.
+    /// Checks that no later form was sent. A stored redirect leads to a notice such as "Paused",
+    /// which a later form may have undone.
     fn is_still_true(&self, last_form: &Option<String>) -> bool {
         !self.page.is_empty() || self.last_forms.contains(last_form)
     }

@@ -1,4 +1,4 @@
-//! The memory for work in progress, and who may take how much of it.
+//! The memory budgets for work in progress, and each caller's share of them.
 
 use std::net::IpAddr;
 
@@ -13,31 +13,31 @@ use prometheus_client::metrics::counter::Counter;
 use super::cost::{MIB, Work};
 use crate::problem::Problem;
 
-/// One caller can have half of these waiting.
+/// The length of each budget's queue. One caller can fill half of it.
 const QUEUE: usize = 512;
 
 const MEMBERS_LIGHT: Capacity = capacity(24, 8);
 const MEMBERS_HEAVY: Capacity = capacity(48, 16);
-/// Administrators have budgets of their own, so that they can deal with whoever fills the others.
+/// Administrators have budgets of their own, so that they can still act when the others are full.
 const ADMINS_LIGHT: Capacity = capacity(16, 8);
 const ADMINS_HEAVY: Capacity = capacity(24, 16);
-const STRANGERS: Capacity = capacity(8, 4);
+const ANONYMOUS: Capacity = capacity(8, 4);
 const LARGE_BODIES: Capacity = capacity(48, 32);
 
 const fn capacity(total_mib: u32, per_caller_mib: u32) -> Capacity {
     Capacity { total: total_mib * MIB, per_caller: per_caller_mib * MIB, queue: QUEUE }
 }
 
-/// All keys and sessions of a user count together. It has no `Debug`, so that an address cannot
-/// slip into a log.
+/// Whose share of a budget a request uses. All keys and sessions of a user count together. It has
+/// no `Debug`, so that an address cannot end up in a log.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Who {
+pub(super) enum Requester {
     Admin(UserId),
     Member(UserId),
     Network(IpAddr),
 }
 
-impl From<&Caller> for Who {
+impl From<&Caller> for Requester {
     fn from(caller: &Caller) -> Self {
         match caller.must_be_admin() {
             Ok(()) => Self::Admin(caller.user_id()),
@@ -46,19 +46,19 @@ impl From<&Caller> for Who {
     }
 }
 
-impl From<IpAddr> for Who {
+impl From<IpAddr> for Requester {
     fn from(address: IpAddr) -> Self {
         Self::Network(reach::network(address))
     }
 }
 
 pub(crate) struct Budgets {
-    members_light: Budget<Who>,
-    members_heavy: Budget<Who>,
-    admins_light: Budget<Who>,
-    admins_heavy: Budget<Who>,
-    strangers: Budget<Who>,
-    large_bodies: Budget<Who>,
+    members_light: Budget<Requester>,
+    members_heavy: Budget<Requester>,
+    admins_light: Budget<Requester>,
+    admins_heavy: Budget<Requester>,
+    anonymous: Budget<Requester>,
+    large_bodies: Budget<Requester>,
 }
 
 impl Budgets {
@@ -69,31 +69,44 @@ impl Budgets {
             members_heavy: budget(MEMBERS_HEAVY),
             admins_light: budget(ADMINS_LIGHT),
             admins_heavy: budget(ADMINS_HEAVY),
-            strangers: budget(STRANGERS),
+            anonymous: budget(ANONYMOUS),
             large_bodies: budget(LARGE_BODIES),
         }
     }
 
-    pub(super) async fn work(&self, who: Who, work: Work, held: usize) -> Result<Permit, Problem> {
-        self.of(who, work).acquire(who, work.bytes(held)).await.map_err(refusal)
+    pub(super) async fn work(
+        &self,
+        requester: Requester,
+        work: Work,
+        held: usize,
+    ) -> Result<Permit, Problem> {
+        self.of(requester, work).acquire(requester, work.bytes(held)).await.map_err(refusal)
     }
 
-    /// For the next page of an answer that has begun.
-    pub(super) async fn more_work(&self, who: Who, work: Work) -> Result<Permit, Overload> {
-        self.of(who, work).acquire_next(who, work.bytes(0)).await
+    /// Waits for the permit for the next page of a response that has already started.
+    pub(super) async fn more_work(
+        &self,
+        requester: Requester,
+        work: Work,
+    ) -> Result<Permit, Overload> {
+        self.of(requester, work).acquire_next(requester, work.bytes(0)).await
     }
 
-    pub(super) async fn large_body(&self, who: Who, bytes: usize) -> Result<Permit, Problem> {
-        self.large_bodies.acquire(who, bytes).await.map_err(refusal)
+    pub(super) async fn large_body(
+        &self,
+        requester: Requester,
+        bytes: usize,
+    ) -> Result<Permit, Problem> {
+        self.large_bodies.acquire(requester, bytes).await.map_err(refusal)
     }
 
-    fn of(&self, who: Who, work: Work) -> &Budget<Who> {
-        match (who, work.is_heavy()) {
-            (Who::Member(_), false) => &self.members_light,
-            (Who::Member(_), true) => &self.members_heavy,
-            (Who::Admin(_), false) => &self.admins_light,
-            (Who::Admin(_), true) => &self.admins_heavy,
-            (Who::Network(_), _) => &self.strangers,
+    fn of(&self, requester: Requester, work: Work) -> &Budget<Requester> {
+        match (requester, work.is_heavy()) {
+            (Requester::Member(_), false) => &self.members_light,
+            (Requester::Member(_), true) => &self.members_heavy,
+            (Requester::Admin(_), false) => &self.admins_light,
+            (Requester::Admin(_), true) => &self.admins_heavy,
+            (Requester::Network(_), _) => &self.anonymous,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The open connections, and the memory that they hold.
 //!
-//! Past a limit it is not the newcomer that is refused, or whoever came first could keep everybody
-//! out. Older connections are evicted, from whoever holds the most.
+//! Above a limit, older connections are evicted from whoever holds the most. Refusing new ones
+//! instead would let whoever came first lock everybody else out.
 
 mod eviction;
 mod holder;
@@ -19,16 +19,16 @@ use std::{
 
 use holder::Holder;
 use hopwell_core::reach;
-use open::Open;
+use open::OpenConnection;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 pub(crate) use slot::{Attribution, Charge, Protection, Slot};
 use tokio::sync::oneshot;
 
-/// What a connection holds for as long as it asks only for short links.
+/// The memory of a connection that has only requested short links.
 const BASE_BYTES: usize = 8 * 1024;
 const MIN_MEMORY: usize = 64 << 20;
-/// What a connection holds at most for a request with an ordinary head and body.
+/// The most memory that a connection needs for a request with an ordinary head and body.
 const USUAL_BYTES: usize = 64 * 1024;
 const MIN_PER_ADDRESS: usize = 1_024;
 
@@ -43,10 +43,11 @@ pub(crate) struct Connections {
     max_open: usize,
     max_per_address: usize,
     max_bytes: usize,
-    /// The id of the newest connection. It also stands in for the time, which costs more to read.
+    /// The id of the newest connection. It doubles as a logical clock, which is cheaper than the
+    /// time.
     clock: AtomicU64,
     table: Mutex<Table>,
-    /// In the order of [`ConnectionLimit`].
+    /// The eviction counters, in the order of [`ConnectionLimit`].
     evicted: [Counter; 3],
 }
 
@@ -62,14 +63,14 @@ struct Table {
 
 struct Entry {
     slot: Arc<Slot>,
-    /// `None` for a trusted proxy.
+    /// This is `None` for a trusted proxy.
     address: Option<IpAddr>,
-    evict: oneshot::Sender<Notice>,
+    evict: oneshot::Sender<Eviction>,
 }
 
-/// Why a connection is evicted, and on whose account.
+/// The limit that caused an eviction, and the holder that it was aimed at.
 #[derive(Clone, Copy)]
-struct Notice {
+struct Eviction {
     limit: ConnectionLimit,
     holder: Holder,
 }
@@ -86,15 +87,15 @@ impl Connections {
         })
     }
 
-    /// `address` is `None` for a trusted proxy. If nothing else can give way, the new connection is
-    /// evicted itself.
-    pub fn open(self: &Arc<Self>, address: Option<IpAddr>) -> Open {
+    /// Registers a connection. `address` is `None` for a trusted proxy. If no other connection can
+    /// be evicted, the new one is.
+    pub fn open(self: &Arc<Self>, address: Option<IpAddr>) -> OpenConnection {
         let slot = Slot::new(self.clone(), self.clock.fetch_add(1, Relaxed) + 1, address);
         let evicted = self.enter(&slot, address.map(reach::subscriber));
-        Open::new(slot, evicted)
+        OpenConnection::new(slot, evicted)
     }
 
-    fn enter(&self, slot: &Arc<Slot>, address: Option<IpAddr>) -> oneshot::Receiver<Notice> {
+    fn enter(&self, slot: &Arc<Slot>, address: Option<IpAddr>) -> oneshot::Receiver<Eviction> {
         let (evict, evicted) = oneshot::channel();
         let mut table = self.table.lock();
         table.entries.insert(slot.id, Entry { slot: slot.clone(), address, evict });
@@ -123,16 +124,17 @@ impl Connections {
         slot.bytes.store(slot.bytes() + new - old, Relaxed);
         if table.entries.contains_key(&slot.id) {
             table.bytes = table.bytes + new - old;
-            // When the cores are saturated, evictions free memory more slowly than newcomers take
-            // it. A stranger's large request then goes itself, which frees its memory at once.
+            // When the cores are saturated, evictions free memory more slowly than new requests
+            // take it. A large anonymous request is then evicted itself, which frees its memory at
+            // once.
             if table.closing_bytes > self.max_bytes / 4
                 && new > old
                 && slot.bytes() > USUAL_BYTES
                 && !slot.holder().is_user()
                 && !slot.is_protected()
             {
-                let notice = Notice { limit: ConnectionLimit::Memory, holder: slot.holder() };
-                self.evict_one(&mut table, slot.id, notice);
+                let eviction = Eviction { limit: ConnectionLimit::Memory, holder: slot.holder() };
+                self.evict_one(&mut table, slot.id, eviction);
             }
             self.bound_memory(&mut table);
         }
@@ -154,9 +156,10 @@ impl Connections {
         }
         let entries = table.entries.values();
         let entries = entries.filter(|entry| only_of.is_none() || entry.address == only_of);
-        let kept_for_proxies = self.max_open / 4 * BASE_BYTES;
-        for (id, holder) in eviction::order(entries.map(|entry| &*entry.slot), kept_for_proxies) {
-            let bytes = self.evict_one(table, id, Notice { limit, holder });
+        let reserved_for_proxies = self.max_open / 4 * BASE_BYTES;
+        for (id, holder) in eviction::order(entries.map(|entry| &*entry.slot), reserved_for_proxies)
+        {
+            let bytes = self.evict_one(table, id, Eviction { limit, holder });
             let freed = if limit == ConnectionLimit::Memory { bytes } else { 1 };
             excess = excess.saturating_sub(freed);
             if excess == 0 {
@@ -165,18 +168,19 @@ impl Connections {
         }
     }
 
-    /// Gives the bytes that it holds.
-    fn evict_one(&self, table: &mut Table, id: u64, notice: Notice) -> usize {
+    /// Evicts a connection, and returns the bytes that it holds.
+    fn evict_one(&self, table: &mut Table, id: u64, eviction: Eviction) -> usize {
         let Some(Entry { slot, evict, .. }) = table.remove(id) else { return 0 };
-        let _ = evict.send(notice);
-        self.evicted[notice.limit as usize].inc();
+        let _ = evict.send(eviction);
+        self.evicted[eviction.limit as usize].inc();
         table.closing.insert(id, slot.bytes());
         table.closing_bytes += slot.bytes();
         slot.bytes()
     }
 }
 
-/// An eighth of the limit is freed at once, since each eviction looks through the whole table.
+/// Returns how much to free. That includes an eighth of the limit, because each round of eviction
+/// scans the whole table.
 fn excess(used: usize, limit: usize) -> usize {
     if used > limit { used - limit + limit / 8 } else { 0 }
 }

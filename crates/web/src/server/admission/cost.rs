@@ -1,4 +1,4 @@
-//! What the work of each route is expected to take in memory.
+//! Estimates of the memory that each route's work takes.
 
 use axum::http::Method;
 
@@ -6,20 +6,20 @@ pub(super) const MIB: u32 = 1 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Work {
-    /// It handles nothing but what the request brought.
+    /// Handles only the data in the request.
     Create,
-    /// It reads or changes one stored thing, such as a link, which can be large.
+    /// Reads or changes one stored item, such as a link, which can be large.
     Single,
     /// A page of a list, of the dashboard or of an export, a batch, or a QR code.
     Page,
-    /// A report whose series can have 50,000 buckets.
+    /// Statistics, whose series can have 50,000 buckets.
     Stats,
     /// The number of imports is bounded by `Uploads`, and their memory by their batches.
     Import,
 }
 
 impl Work {
-    /// A route that is not named here counts as a page, unless it is a write of the API.
+    /// Classifies a route. An unlisted one counts as `Page`, unless it is a write through the API.
     pub fn of(method: &Method, route: &str) -> Self {
         let is_read = matches!(*method, Method::GET | Method::HEAD);
         match route {
@@ -38,7 +38,7 @@ impl Work {
         matches!(self, Self::Page | Self::Stats)
     }
 
-    /// `received` is what the connection holds. Light work holds that twice, once it is parsed.
+    /// Estimates the memory. `received` is what the connection holds, which parsing doubles.
     pub fn bytes(self, received: usize) -> usize {
         match self {
             Self::Create | Self::Import => 2 * received,

@@ -11,11 +11,11 @@ fn thread_name() -> String {
     format!("{:?} ", thread::current().id())
 }
 
-/// The threads on which a route's handler and the later chunks of its answer run.
+/// Returns the threads on which a route's handler and the later chunks of its response run.
 async fn threads_of(route: &str) -> String {
     let handler = async |request: Request| {
         let admission = Admission::of(request.extensions()).unwrap();
-        admission.identify(Who::Network(Ipv4Addr::LOCALHOST.into()), false).await.unwrap();
+        admission.identify(Requester::Network(Ipv4Addr::LOCALHOST.into()), false).await.unwrap();
         let chunks = stream::iter([thread_name()]).chain(stream::once(async { thread_name() }));
         Body::from_stream(chunks.map(Ok::<_, axum::Error>))
     };

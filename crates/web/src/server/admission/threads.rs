@@ -1,7 +1,7 @@
-//! The threads for heavy work, which keep it off the threads that answer redirects.
+//! The threads for heavy work, which keep it off the threads that serve redirects.
 //!
-//! They are few and fixed. That leaves cores to the redirects, and it keeps the process small,
-//! since the allocator holds on to the most memory that each thread has ever used.
+//! Their number is small and fixed. That leaves cores for redirects and keeps the process small,
+//! because the allocator keeps each thread's peak memory.
 
 use std::{
     future::{pending, poll_fn},
@@ -13,14 +13,15 @@ use std::{
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::budgets::Who;
+use super::budgets::Requester;
 
 static FOR_ADMINS: LazyLock<Option<Runtime>> = LazyLock::new(|| start(1));
 static FOR_OTHERS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
     start(available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4)))
 });
 
-/// It has drivers for whatever a destructor starts when work is abandoned.
+/// Starts a runtime. It needs I/O and timer drivers for what destructors start when work is
+/// dropped.
 fn start(threads: usize) -> Option<Runtime> {
     let runtime = Builder::new_multi_thread()
         .worker_threads(threads)
@@ -30,16 +31,17 @@ fn start(threads: usize) -> Option<Runtime> {
     runtime.inspect_err(|error| tracing::warn!(%error, "cannot start threads for heavy work")).ok()
 }
 
-/// If the caller stops waiting, `work` is dropped at its next `await`.
+/// Runs `work` on the threads for heavy work. If the caller stops waiting, `work` is dropped at its
+/// next `await`.
 pub(super) async fn run<T: Send + 'static>(
-    who: Who,
+    requester: Requester,
     work: impl Future<Output = T> + Send + 'static,
 ) -> T {
-    let threads = if matches!(who, Who::Admin(_)) { &FOR_ADMINS } else { &FOR_OTHERS };
+    let threads = if matches!(requester, Requester::Admin(_)) { &FOR_ADMINS } else { &FOR_OTHERS };
     let Some(threads) = threads.as_ref() else { return work.await };
     let (main, mut work) = (Handle::current(), Box::pin(work));
     let task = threads.spawn(poll_fn(move |cx| {
-        // The timers, connections and tasks that it starts belong to the main runtime.
+        // The timers, connections and tasks that `work` starts belong to the main runtime.
         let _entered = main.enter();
         work.as_mut().poll(cx)
     }));

@@ -21,14 +21,14 @@ fn check(peer: &str, forwarded: &[&[u8]], expected: &str) {
 }
 
 #[test]
-fn a_strangers_headers_are_ignored() {
+fn an_untrusted_peers_headers_are_ignored() {
     check("192.0.2.1", &[b"203.0.113.7"], "192.0.2.1");
     check("::ffff:192.0.2.1", &[b"10.0.0.2"], "192.0.2.1");
     assert_eq!(client("192.0.2.1", &[("cf-ipcountry", b"DE")]).country, None);
 }
 
 #[test]
-fn the_client_is_the_rightmost_stranger() {
+fn the_client_is_the_rightmost_untrusted_address() {
     check("10.0.0.1", &[b"203.0.113.7"], "203.0.113.7");
     check("10.0.0.1", &[b"192.0.2.1, 203.0.113.7,10.0.0.2 ,\tfd00::1"], "203.0.113.7");
     check("10.0.0.1", &[b"192.0.2.1", b"10.0.0.3, 203.0.113.7", b"10.0.0.2"], "203.0.113.7");
@@ -46,7 +46,7 @@ fn every_spelling_of_an_address_is_read() {
 }
 
 #[test]
-fn with_no_stranger_to_be_read_the_farthest_proxy_stands_in() {
+fn without_an_untrusted_address_the_client_is_the_farthest_proxy() {
     check("10.0.0.1", &[], "10.0.0.1");
     check("10.0.0.1", &[b"10.0.0.3, 10.0.0.2"], "10.0.0.3");
     check("10.0.0.1", &[b"192.0.2.1, unknown, 10.0.0.2"], "10.0.0.2");

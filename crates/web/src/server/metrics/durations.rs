@@ -1,4 +1,4 @@
-//! A family of histograms that each core fills by itself. The library's own has one lock for all.
+//! A family of histograms, sharded by core. The library's own family has one lock for all cores.
 
 use std::{borrow::Cow, collections::BTreeMap, fmt, iter::zip, sync::Arc, time::Duration};
 
@@ -57,7 +57,8 @@ impl Durations {
         histogram.counts[BOUNDS.iter().take_while(|&&bound| bound < seconds).count()] += 1;
     }
 
-    /// Shows it at zero, since Prometheus takes a series' first value for no increase.
+    /// Exports a series at zero, because Prometheus does not count a series' first value as an
+    /// increase.
     pub fn expect(&self, series: Series) {
         self.0.own().lock().entry(series).or_default();
     }

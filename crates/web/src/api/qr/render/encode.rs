@@ -1,12 +1,12 @@
-//! Packing a URL into the smallest code.
+//! Encodes a URL in the smallest QR code that fits it.
 
 use qrcode::{EcLevel, QrCode, Version, bits::Bits, types::QrResult};
 
 /// A shorter run saves fewer bits than the two changes of mode cost.
 const MIN_PACKED_RUN: usize = 16;
 
-/// Percent-encoded text fits the dense alphanumeric mode. The encoder's own choice of modes misses
-/// that, and so has no room for the longest aliases.
+/// Percent-encoded text fits the dense alphanumeric mode. The `qrcode` crate's own choice of modes
+/// misses that, and cannot fit the longest aliases.
 pub(super) fn encode(url: &str, level: EcLevel) -> Option<QrCode> {
     let is_alphanumeric =
         |byte: &u8| matches!(byte, b'0'..=b'9' | b'A'..=b'Z' | b'%' | b'-'..=b'/');

@@ -14,12 +14,13 @@ impl Picture {
         Self { colors: code.to_colors(), width: code.width(), margin }
     }
 
-    /// Along one side, with both margins.
+    /// Returns the number of modules along one side, including both margins.
     pub fn modules(&self) -> usize {
         self.width + 2 * self.margin
     }
 
-    /// All modules are one path, since separate shapes get hairlines between them when scaled.
+    /// Draws all modules as one path, because separate shapes get hairlines between them when
+    /// scaled.
     pub fn svg(&self, size: usize) -> String {
         let mut path = String::new();
         for (row, y) in self.colors.chunks(self.width).zip(self.margin..) {

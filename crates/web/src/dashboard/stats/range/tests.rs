@@ -1,10 +1,10 @@
 use super::*;
 
-/// The first bucket and the number of them, just after midnight on a day of 23 hours.
+/// Checks the first bucket and the number of buckets, just after the end of a day of 23 hours.
 fn check(query: &str, first: &str, count: usize) -> FieldErrors {
     let now: ZonedDateTime = "2027-03-29T00:30:20[Europe/Berlin]".parse().unwrap();
     let mut errors = FieldErrors::default();
-    let range = Range::chosen(&Choices::parse(query), now.clone(), &mut errors);
+    let range = Range::chosen(&QueryParams::parse(query), now.clone(), &mut errors);
     let starts = range.period.buckets(now.timestamp()).unwrap().starts;
     assert_eq!(
         (&*starts[0].strftime("%F %R").to_string(), starts.len()),

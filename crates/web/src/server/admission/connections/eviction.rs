@@ -1,20 +1,20 @@
-//! Which connections give way first.
+//! The order in which connections are evicted.
 
 use std::cmp::Reverse;
 
 use super::{holder::Holder, slot::Slot};
 
-/// Room for about 100 ordinary requests that wait for their turn.
-const KEPT_FOR_A_USER: usize = 4 << 20;
+/// Fits about 100 ordinary requests that are waiting for a permit.
+const RESERVED_PER_USER: usize = 4 << 20;
 
-/// The ids and holders of those that can be evicted, the first to go first.
+/// Returns the id and holder of each connection that can be evicted, in the order of eviction.
 ///
-/// A connection is ranked by the memory of its holder's connections that were active after it. So
-/// whoever holds the most loses their longest idle ones, until they are level with the next. What
-/// is kept for a user or for the trusted proxies goes last of all.
+/// A connection is ranked by the memory of its holder's more recently active connections. Whoever
+/// holds the most thus loses their longest idle connections, until they are level with the next
+/// holder. The memory that is reserved for a user or for the trusted proxies is evicted last.
 pub(super) fn order<'a>(
     slots: impl Iterator<Item = &'a Slot>,
-    kept_for_proxies: usize,
+    reserved_for_proxies: usize,
 ) -> Vec<(u64, Holder)> {
     let mut slots: Vec<_> =
         slots.map(|slot| (slot.holder(), (slot.last_active(), slot.id), slot)).collect();
@@ -24,8 +24,8 @@ pub(super) fn order<'a>(
         let mut newer_bytes = 0_usize;
         for &(holder, age, slot) in of_one_holder {
             let kept = match holder {
-                Holder::PROXIES => kept_for_proxies,
-                _ if holder.is_user() => KEPT_FOR_A_USER,
+                Holder::PROXIES => reserved_for_proxies,
+                _ if holder.is_user() => RESERVED_PER_USER,
                 _ => 0,
             };
             if !slot.is_protected() {

@@ -1,11 +1,11 @@
-//! Whose memory a connection counts as.
+//! Who a connection's memory is attributed to: a network, a user, or the trusted proxies.
 
 use std::net::IpAddr;
 
 use hopwell_core::{UserId, reach};
 
-/// One number, so that it fits an atomic. Its last two bits say which kind it is. It has no
-/// `Debug`, so that a network cannot slip into a log.
+/// A holder is one number, so that it fits in an atomic. Its two lowest bits give its kind. It has
+/// no `Debug`, so that a network cannot end up in a log.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Holder(pub u64);
 
@@ -24,7 +24,7 @@ impl Holder {
         }
     }
 
-    /// The end of an id is random.
+    /// Uses the low bits of the id, which are random.
     pub fn user(id: UserId) -> Self {
         Self((u128::from_be_bytes(id.to_bytes()) as u64) << 2 | USER)
     }

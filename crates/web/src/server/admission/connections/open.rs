@@ -10,24 +10,24 @@ use std::{
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use super::{ConnectionLimit, Notice, Slot};
+use super::{ConnectionLimit, Eviction, Slot};
 
-/// A connection's place in the table, until it is dropped.
-pub(crate) struct Open {
+/// Keeps a connection in the table until it is dropped.
+pub(crate) struct OpenConnection {
     pub slot: Arc<Slot>,
-    pub(super) evicted: oneshot::Receiver<Notice>,
-    notice: Option<Notice>,
+    pub(super) evicted: oneshot::Receiver<Eviction>,
+    eviction: Option<Eviction>,
 }
 
 pub(crate) struct Evicted {
     pub limit: ConnectionLimit,
-    /// An idle connection is closed in silence, or a client would take that for its next answer.
+    /// An idle connection gets no error page, which a client would take for its next response.
     pub awaits_answer: bool,
 }
 
-impl Open {
-    pub(super) fn new(slot: Arc<Slot>, evicted: oneshot::Receiver<Notice>) -> Self {
-        Self { slot, evicted, notice: None }
+impl OpenConnection {
+    pub(super) fn new(slot: Arc<Slot>, evicted: oneshot::Receiver<Eviction>) -> Self {
+        Self { slot, evicted, eviction: None }
     }
 
     pub async fn run_until_evicted(
@@ -36,10 +36,10 @@ impl Open {
     ) -> Result<(), Evicted> {
         let mut has_begun = false;
         poll_fn(|cx| {
-            if self.notice.is_none()
-                && let Poll::Ready(notice) = self.evicted.poll_unpin(cx)
+            if self.eviction.is_none()
+                && let Poll::Ready(eviction) = self.evicted.poll_unpin(cx)
             {
-                self.notice = notice.ok();
+                self.eviction = eviction.ok();
             }
             let mut limit = self.must_close(cx);
             if limit.is_none() {
@@ -57,14 +57,16 @@ impl Open {
         .await
     }
 
-    /// Work that was admitted just as the connection was evicted still gets to finish.
+    /// Returns the limit for which the connection must close now. Work that was admitted just as
+    /// the connection was evicted may finish first.
     fn must_close(&mut self, cx: &Context<'_>) -> Option<ConnectionLimit> {
-        let Notice { limit, holder } = self.notice?;
-        // The request that was meant has ended, and the proxy may have sent somebody else's.
-        if self.slot.is_of_a_proxy() && self.slot.holder() != holder {
+        let Eviction { limit, holder } = self.eviction?;
+        // The eviction was aimed at a request that has ended. The proxy may have sent somebody
+        // else's since, so the connection is registered again.
+        if self.slot.is_proxy() && self.slot.holder() != holder {
             let connections = &self.slot.connections;
             connections.leave(&self.slot);
-            (self.evicted, self.notice) = (connections.enter(&self.slot, None), None);
+            (self.evicted, self.eviction) = (connections.enter(&self.slot, None), None);
             cx.waker().wake_by_ref();
             return None;
         }
@@ -72,7 +74,7 @@ impl Open {
     }
 }
 
-impl Drop for Open {
+impl Drop for OpenConnection {
     fn drop(&mut self) {
         self.slot.connections.leave(&self.slot);
     }

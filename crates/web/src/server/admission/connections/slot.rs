@@ -1,4 +1,4 @@
-//! What one connection tells the table about itself. A redirect takes no lock for this.
+//! One connection's state, which the table reads. A redirect updates it without taking a lock.
 
 use std::{
     net::IpAddr,
@@ -17,7 +17,7 @@ const LARGE_REQUEST: usize = 16 * 1024;
 pub(crate) struct Slot {
     pub(super) connections: Arc<Connections>,
     pub(super) id: u64,
-    /// It changes only under the table's lock.
+    /// This changes only under the table's lock.
     pub(super) bytes: AtomicUsize,
     peer: Holder,
     /// The peer, or whoever sent the request that is under way.
@@ -43,8 +43,8 @@ impl Slot {
         })
     }
 
-    /// Gives the bytes that have arrived since the last answer. Only the first of them count as
-    /// activity, so that a client gains nothing by sending a byte now and then.
+    /// Returns the bytes that have arrived since the last response. Only the first read counts as
+    /// activity, so that a client gains nothing by trickling bytes.
     pub fn note_read(&self, bytes: usize) -> usize {
         let before = self.unanswered.load(Relaxed);
         if before == 0 {
@@ -74,21 +74,21 @@ impl Slot {
         Protection(self.clone())
     }
 
-    /// A trusted proxy's connection then counts as its client's.
+    /// Attributes a trusted proxy's connection to the client whose request it carries.
     pub fn attribute_to(self: &Arc<Self>, client: IpAddr) -> Attribution {
-        if self.is_of_a_proxy() {
+        if self.is_proxy() {
             self.holder.store(Holder::network(client).0, Relaxed);
         }
         Attribution(self.clone())
     }
 
-    /// Buffers never shrink, and a proxy's idle connections count as nobody's. So one is not kept
-    /// after a large request, or strangers could fill the memory that is kept for proxies.
+    /// Returns `false` for a proxy's connection after a large request. Buffers never shrink, so
+    /// anonymous clients could otherwise fill the memory that is reserved for proxies.
     pub fn is_worth_keeping(&self) -> bool {
-        !self.is_of_a_proxy() || self.unanswered.load(Relaxed) <= LARGE_REQUEST
+        !self.is_proxy() || self.unanswered.load(Relaxed) <= LARGE_REQUEST
     }
 
-    pub(super) fn is_of_a_proxy(&self) -> bool {
+    pub(super) fn is_proxy(&self) -> bool {
         self.peer == Holder::PROXIES
     }
 
@@ -120,7 +120,7 @@ pub(crate) struct Charge {
 }
 
 impl Charge {
-    /// This can evict any connection, its own too.
+    /// Raises the charge, which can evict any connection, including this one.
     pub fn raise_to(&mut self, bytes: usize) {
         if bytes > self.bytes {
             self.slot.connections.resize(&self.slot, self.bytes, bytes);
@@ -146,7 +146,7 @@ impl Drop for Protection {
     }
 }
 
-/// The connection counts as its peer's again when this is dropped.
+/// Attributes the connection to its peer again when it is dropped.
 pub(crate) struct Attribution(Arc<Slot>);
 
 impl Attribution {

@@ -10,12 +10,12 @@ fn table(max_open: usize) -> Arc<Connections> {
     Connections::new(max_open, Default::default())
 }
 
-fn from(table: &Arc<Connections>, address: &str) -> Open {
+fn from(table: &Arc<Connections>, address: &str) -> OpenConnection {
     table.open(Some(address.parse().unwrap()))
 }
 
-/// The places in `all` of those that were evicted since the last look, which must be for `limit`.
-fn evicted(all: &mut [Open], limit: ConnectionLimit) -> Vec<usize> {
+/// Returns the indexes of the connections evicted since the last call, and checks their `limit`.
+fn evicted(all: &mut [OpenConnection], limit: ConnectionLimit) -> Vec<usize> {
     let causes = all.iter_mut().map(|open| open.evicted.try_recv().ok()).enumerate();
     let causes = causes.filter_map(|(index, cause)| Some((index, cause?.limit)));
     causes.inspect(|(_, cause)| assert_eq!(*cause, limit)).map(|(index, _)| index).collect()
@@ -68,7 +68,7 @@ fn a_quarter_is_kept_for_proxies_from_any_number_of_networks() {
 fn a_proxys_connection_is_charged_to_the_client_that_it_serves() {
     let table = table(100);
     let mut all: Vec<_> = (0..5).map(|_| table.open(None)).collect();
-    let hold = |open: &Open, client: &str| {
+    let hold = |open: &OpenConnection, client: &str| {
         (open.slot.attribute_to(client.parse().unwrap()), open.slot.charge(20 * MIB))
     };
     let _held = [hold(&all[1], "192.0.2.1"), hold(&all[2], "203.0.113.1")];
@@ -80,14 +80,15 @@ fn a_proxys_connection_is_charged_to_the_client_that_it_serves() {
 fn a_proxys_connection_stays_if_the_request_that_got_it_evicted_has_ended() {
     let table = table(100);
     let mut all: Vec<_> = (0..2).map(|_| table.open(None)).collect();
-    let hold = |open: &Open| {
+    let hold = |open: &OpenConnection| {
         (open.slot.attribute_to("192.0.2.1".parse().unwrap()), open.slot.charge(100 * MIB))
     };
     let (ended, _under_way) = (hold(&all[0]), hold(&all[1]));
     assert_eq!(table.table.lock().entries.len(), 0);
     drop(ended);
-    let is_closed =
-        |open: &mut Open| open.run_until_evicted(pin!(pending::<()>())).now_or_never().is_some();
+    let is_closed = |open: &mut OpenConnection| {
+        open.run_until_evicted(pin!(pending::<()>())).now_or_never().is_some()
+    };
     assert_eq!(all.iter_mut().map(is_closed).collect::<Vec<_>>(), [false, true]);
     assert_eq!(table.table.lock().bytes, BASE_BYTES);
     let _again = hold(&all[0]);

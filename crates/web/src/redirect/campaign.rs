@@ -10,14 +10,15 @@ use hopwell_service::{
     visits::{Admission, Intent, VisitRequest},
 };
 
-use super::{RedirectRequest, Shown, fits_a_header, form, safety_pages};
+use super::{PageRef, RedirectRequest, fits_a_header, form, safety_pages};
 use crate::{
     Client,
     page::{self, Page},
     server::header_lines::HeaderLines,
 };
 
-/// Its form has no action, so it comes back to the same address, with the visitor's query.
+/// The page that asks for a password or a confirmation. Its form has no action, so it posts to the
+/// same URL, with the visitor's query.
 #[derive(Template)]
 #[template(path = "gate.html")]
 struct Gate<'a> {
@@ -36,45 +37,45 @@ impl Gate<'_> {
 pub(super) async fn follow(
     service: &Service,
     link: &Controlled,
-    asked: &RedirectRequest<'_, impl HeaderLines>,
-    manner: &Intent,
+    request: &RedirectRequest<'_, impl HeaderLines>,
+    intent: &Intent,
     is_used_up: bool,
-) -> Result<Redirect, Shown> {
-    if matches!(manner, Intent::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
-        return Err(Shown::Fixed(&page::WRONG_METHOD));
+) -> Result<Redirect, PageRef> {
+    if matches!(intent, Intent::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
+        return Err(PageRef::Fixed(&page::WRONG_METHOD));
     }
-    let text = |name| String::from_utf8_lossy(asked.header(name));
+    let text = |name| String::from_utf8_lossy(request.header(name));
     let (user_agent, accept_language) = (&text("user-agent"), &text("accept-language"));
-    let Client { address, limited_as, country } = asked.client;
-    let approach = VisitRequest {
+    let Client { address, limited_as, country } = request.client;
+    let visit = VisitRequest {
         address,
         limited_as,
         country,
         user_agent,
         accept_language,
-        query: asked.query,
-        manner: if may_have_been_head(link, manner, asked.headers) {
+        query: request.query,
+        manner: if may_have_been_head(link, intent, request.headers) {
             &Intent::Prefetch
         } else {
-            manner
+            intent
         },
     };
     let count_bot = |is_bot| {
-        if is_bot && matches!(manner, Intent::Follow) {
-            asked.record(service, &link.redirect, None);
+        if is_bot && matches!(intent, Intent::Follow) {
+            request.record(service, &link.redirect, None);
         }
     };
     let admission = match is_used_up {
-        true => service.visits.admit_repeat(link, &approach).await,
-        false => service.visits.admit(link, &approach).await,
+        true => service.visits.admit_repeat(link, &visit).await,
+        false => service.visits.admit(link, &visit).await,
     };
     let page = match admission {
         Ok(Admission::Through { redirect, variant, is_repeat })
             if fits_a_header(&redirect.location) =>
         {
-            if !is_repeat && !matches!(manner, Intent::Prefetch) {
-                let is_person = matches!(manner, Intent::Submit(_));
-                asked.record(
+            if !is_repeat && !matches!(intent, Intent::Prefetch) {
+                let is_person = matches!(intent, Intent::Submit(_));
+                request.record(
                     service,
                     &redirect,
                     Some(Box::new(CampaignResult { variant, is_person })),
@@ -94,7 +95,7 @@ pub(super) async fn follow(
         Ok(Admission::WrongPassword) => {
             password(StatusCode::FORBIDDEN, Some("That is not the password.".into()))
         }
-        Ok(Admission::UsedUp) => return Err(Shown::Fixed(&page::GONE)),
+        Ok(Admission::UsedUp) => return Err(PageRef::Fixed(&page::GONE)),
         Err(error @ Error::TooManyAttempts { retry_after }) => {
             password(StatusCode::TOO_MANY_REQUESTS, Some(error.to_string()))
                 .retry_after(retry_after)
@@ -102,15 +103,16 @@ pub(super) async fn follow(
         Err(error @ Error::TooManyPasswords) => {
             password(StatusCode::SERVICE_UNAVAILABLE, Some(error.to_string()))
         }
-        Ok(Admission::Through { .. }) | Err(_) => return Err(Shown::Fixed(&page::UNAVAILABLE)),
+        Ok(Admission::Through { .. }) | Err(_) => return Err(PageRef::Fixed(&page::UNAVAILABLE)),
     };
     Err(page.into())
 }
 
-/// A CDN fetches a `HEAD` as a `GET`, which must not use up a click. It names itself in `CDN-Loop`,
-/// and only a browser that opens the link says `Sec-Fetch-Mode: navigate`.
-fn may_have_been_head(link: &Controlled, manner: &Intent, headers: &impl HeaderLines) -> bool {
-    matches!(manner, Intent::Follow)
+/// Detects a `GET` that a CDN may have made from a `HEAD`, which must not use up a click. A CDN
+/// names itself in `CDN-Loop`, and only a browser that opens the link sends `Sec-Fetch-Mode:
+/// navigate`.
+fn may_have_been_head(link: &Controlled, intent: &Intent, headers: &impl HeaderLines) -> bool {
+    matches!(intent, Intent::Follow)
         && link.campaign.max_clicks.is_some()
         && headers.has("cdn-loop")
         && !headers.lines("sec-fetch-mode").any(|mode| mode == b"navigate")
@@ -119,11 +121,11 @@ fn may_have_been_head(link: &Controlled, manner: &Intent, headers: &impl HeaderL
 fn button() -> Page {
     let (title, asks_password) = ("Open this link?", false);
     let message = "It works only a limited number of times, so previews and scanners stop here.";
-    Page::drawn(StatusCode::OK, &Gate { title, message, asks_password, error: None })
+    Page::render(StatusCode::OK, &Gate { title, message, asks_password, error: None })
 }
 
 fn password(status: StatusCode, error: Option<String>) -> Page {
     let (title, asks_password) = ("This link needs a password", true);
     let message = "Whoever gave you the link has it. It is never the password of an account.";
-    Page::drawn(status, &Gate { title, message, asks_password, error })
+    Page::render(status, &Gate { title, message, asks_password, error })
 }

@@ -35,7 +35,7 @@ enum Change {
 }
 
 impl Feeds {
-    pub async fn ask(&self, api: &Api) -> Result<Value> {
+    pub async fn fetch(&self, api: &Api) -> Result<Value> {
         let Some(Change::Release { feed, even_if_listed }) = &self.change else {
             let mut list = api.get("blocklist", &[("limit", Some("1".into()))]).await?;
             return Ok(json!({ "feeds": list["feeds"].take() }));

@@ -1,4 +1,4 @@
-//! A report as lines of text.
+//! Renders statistics as lines of text.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use super::{
 use crate::output::printable;
 
 #[derive(Deserialize)]
-pub(super) struct Report {
+pub(super) struct StatsResponse {
     clicks: u64,
     unique_visitors: u64,
     bot_clicks: u64,
@@ -41,7 +41,8 @@ struct LinkClicks {
 }
 
 pub(super) struct Layout<'a> {
-    /// A pipe has none. It gets a line for each figure, with nothing cut short.
+    /// The terminal's width. Without one, as in a pipe, each figure gets a line and nothing is
+    /// truncated.
     pub width: Option<usize>,
     pub interval: &'a str,
     pub zone: &'a str,
@@ -49,7 +50,7 @@ pub(super) struct Layout<'a> {
     pub with_links: bool,
 }
 
-impl Report {
+impl StatsResponse {
     pub fn lines(&self, layout: &Layout) -> Vec<String> {
         let mut sections = vec![self.totals(layout)];
         let (series, breakdowns) = (self.series(layout), self.breakdowns(layout));
@@ -85,7 +86,7 @@ impl Report {
         Panel::new(layout.interval, rows, self.clicks)
     }
 
-    /// One in which nothing is known is left out.
+    /// Returns a panel for each breakdown, except those whose values are all unknown.
     fn breakdowns(&self, layout: &Layout) -> Vec<Panel> {
         let links = self.top_links.iter().take(layout.top).map(|link| {
             let title = link.title.as_ref().map(|title| format!(" ({title})"));

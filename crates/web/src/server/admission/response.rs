@@ -1,4 +1,5 @@
-//! An answer on its way out. Its work is done, so its memory moves from a budget to its connection.
+//! Accounts for a response being sent. Its work is done, so its memory moves from a budget to its
+//! connection.
 
 use std::sync::Arc;
 
@@ -12,12 +13,12 @@ use futures_util::{StreamExt, stream};
 
 use super::{Admission, Charge, cost::Work, threads};
 
-/// The system's buffer for a socket takes this much at once.
-const SMALL_ANSWER: u64 = 8 * 1024;
+/// The kernel's socket buffer takes a response of this size at once, so it needs no charge.
+const SMALL_RESPONSE_BYTES: u64 = 8 * 1024;
 
 pub(super) async fn account_for(response: Response, admission: Arc<Admission>) -> Response {
     let length = response.body().size_hint().exact();
-    if length.is_some_and(|length| length <= SMALL_ANSWER) {
+    if length.is_some_and(|length| length <= SMALL_RESPONSE_BYTES) {
         admission.end_work();
         return response;
     }
@@ -28,7 +29,7 @@ pub(super) async fn account_for(response: Response, admission: Arc<Admission>) -
         let chunks = chunks.map(move |chunk| Ok::<_, Error>(admission.charged(chunk?)));
         return Response::from_parts(head, Body::from_stream(chunks));
     }
-    // This is in memory already, so it must be charged before anything waits.
+    // The first chunk is already in memory, so it must be charged before anything waits.
     let first = chunks.next().await;
     admission.end_work();
     let body = match first.map(|chunk| Ok(admission.charged(chunk?))) {
@@ -41,17 +42,20 @@ pub(super) async fn account_for(response: Response, admission: Arc<Admission>) -
     Response::from_parts(head, body)
 }
 
-type Rest = (BodyDataStream, Arc<Admission>);
+type RemainingChunks = (BodyDataStream, Arc<Admission>);
 
-/// Each page of an export takes a turn of its own, so that a slow download holds no permit.
-async fn next_chunk((mut chunks, admission): Rest) -> Option<(Result<Bytes, Error>, Rest)> {
-    let who = admission.held.lock().who.filter(|_| admission.work.is_heavy());
-    let (chunk, chunks) = match who {
+/// Takes a new permit for each page of an export, so that a slow download holds none.
+async fn next_chunk(
+    (mut chunks, admission): RemainingChunks,
+) -> Option<(Result<Bytes, Error>, RemainingChunks)> {
+    let requester = admission.held.lock().requester.filter(|_| admission.work.is_heavy());
+    let (chunk, chunks) = match requester {
         None => (chunks.next().await?, chunks),
-        Some(who) => match admission.budgets.more_work(who, admission.work).await {
+        Some(requester) => match admission.budgets.more_work(requester, admission.work).await {
             Err(_) => (Err(Error::new("the server is too busy")), chunks),
             Ok(permit) => {
-                let page = threads::run(who, async move { (chunks.next().await, chunks, permit) });
+                let page =
+                    threads::run(requester, async move { (chunks.next().await, chunks, permit) });
                 let (chunk, chunks, _) = page.await;
                 (chunk?, chunks)
             }
@@ -69,7 +73,7 @@ impl Admission {
         }
     }
 
-    /// The charge ends when hyper has written the bytes, and drops them.
+    /// Charges `bytes` to the connection until hyper has written and dropped them.
     fn charged(self: &Arc<Self>, bytes: Bytes) -> Bytes {
         let is_reserved = self.held.lock().large_body.is_some();
         let _charge = self.connection.charge(if is_reserved { 0 } else { bytes.len() });
