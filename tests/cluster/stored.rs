@@ -4,7 +4,12 @@ mod cassandra;
 mod clickhouse;
 mod postgres;
 
-use hopwell_testkit::CdnMock;
+use hopwell_clickhouse::ClickHouse;
+use hopwell_postgres::clicks::PostgresClicks;
+use hopwell_testkit::{
+    CdnMock,
+    new_dimension::{WITH_NEW, counts_beside_old_clicks},
+};
 
 use crate::{server::stored::fixture::Fixture, support::eventually};
 
@@ -51,6 +56,20 @@ async fn clickhouse_1_answers_as_it_did_and_goes_on() {
     let program = (fixture.program().env("HOPWELL_DATABASE", database.text()))
         .env("HOPWELL_ANALYTICS", analytics.text());
     fixture.answers_as_it_did_and_goes_on(&program.serve(&[])).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_new_dimension_counts_beside_the_clicks_of_postgres_1() {
+    let database = postgres::load(&text(&Fixture::named("postgres-1"), "postgres.sql")).await;
+    let clicks = PostgresClicks::connect(database.url()).await.unwrap();
+    counts_beside_old_clicks(&clicks, &clicks).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_new_dimension_counts_beside_the_clicks_of_clickhouse_1() {
+    let database = clickhouse::load(&text(&Fixture::named("clickhouse-1"), "clickhouse.sql")).await;
+    let newer = ClickHouse::with_dimensions(database.url(), &WITH_NEW);
+    counts_beside_old_clicks(&ClickHouse::new(database.url()), &newer).await;
 }
 
 fn text(fixture: &Fixture, file: &str) -> String {

@@ -16,9 +16,10 @@ pub use account::login::{Login, NewPassword, Pass, Password, PasswordHash, Token
 pub use account::{ApiKey, Email, Issuers, KeyHash, KeySecret, Role, User};
 pub use backoff::Backoff;
 pub use click::agent::{Agent, Device};
+pub use click::dimension::{Dimension, Traits};
 pub use click::place::{Country, Place};
 pub use click::sketch::Sketch;
-pub use click::{Click, ClickBatch, ClickTotals, Dimension, LinkRef, Traits, Visitor};
+pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
 pub use click::{calendar, tally};
 pub use id::{BatchId, EntryId, JobId, KeyId, LinkId, NodeId, ReportId, UserId};
 pub use link::alias::{Alias, InvalidAlias};

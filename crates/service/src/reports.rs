@@ -109,8 +109,13 @@ impl Reports {
         // What is due to be erased is left out at once, so a report never shows part of a purge.
         let cutoff = retention::cutoff(self.context.now(), self.click_retention);
         let edges = edges.into_iter().map(|edge| edge.max(cutoff)).collect();
-        let query =
-            TallyQuery { links, edges, filters: request.filters.clone(), most_rows: MAX_ROWS };
+        let query = TallyQuery {
+            links,
+            edges,
+            filters: request.filters.clone(),
+            dimensions: &Dimension::ALL,
+            max_rows: MAX_ROWS,
+        };
         let tally = self.analytics.tally(query).await?;
 
         let clicks = tally.totals.people;
@@ -183,7 +188,7 @@ impl Reports {
 
 impl Breakdown {
     fn new(dimension: Dimension, mut rows: Vec<Row>, clicks: u64) -> Self {
-        if dimension == Dimension::Referrer {
+        if dimension == Dimension::REFERRER {
             rows.retain(|row| row.value != Traits::OTHER);
         }
         rows.sort_by(|a, b| (b.clicks, &a.value).cmp(&(a.clicks, &b.value)));

@@ -13,6 +13,7 @@ pub mod flink;
 mod google;
 pub mod kafka;
 mod mmdb;
+pub mod new_dimension;
 mod nginx;
 mod pgbouncer;
 pub mod ports;

@@ -42,9 +42,9 @@ impl Traffic {
         let visitor = if rng.u32(..10) == 0 { Visitor::Bot } else { person };
         let host = format!("{}.test", rng.u32(..=self.second as u32 / 1_000));
         let known = [
-            (Dimension::Country, ["GB", "gb", "NP"][rng.usize(..3)]),
-            (Dimension::City, ["Ålesund", "ålesund", "a\0b", "", "'; --"][rng.usize(..5)]),
-            (Dimension::Referrer, &host),
+            (Dimension::COUNTRY, ["GB", "gb", "NP"][rng.usize(..3)]),
+            (Dimension::CITY, ["Ålesund", "ålesund", "a\0b", "", "'; --"][rng.usize(..5)]),
+            (Dimension::REFERRER, &host),
         ];
         click(&self.links[rng.usize(..among)], second, visitor, &known)
     }
@@ -56,13 +56,14 @@ impl Traffic {
             links: links.to_vec(),
             edges: (from..to).step_by(step).chain([to]).collect(),
             filters: filters.iter().map(|&(dimension, text)| (dimension, text.into())).collect(),
-            most_rows: 20,
+            dimensions: &Dimension::ALL,
+            max_rows: 20,
         };
-        let (recent, city) = (end - third / 4, Dimension::City);
+        let (recent, city) = (end - third / 4, Dimension::CITY);
         vec![
             query(links, first, end, 1_440, &[]),
             query(&links[..1], first + third, end - third, 7, &[]),
-            query(&links[1..], first, end, 60, &[(Dimension::Country, "Gb"), (city, "A\0B")]),
+            query(&links[1..], first, end, 60, &[(Dimension::COUNTRY, "Gb"), (city, "A\0B")]),
             query(links, recent, end, 1, &[(city, "ÅLESUND")]),
             query(links, recent, end, 60, &[(city, "nowhere")]),
         ]
@@ -87,7 +88,7 @@ impl Traffic {
     pub async fn assert_equivalent(&self, a: &dyn Analytics, b: &dyn Analytics) -> StoreResult<()> {
         let links = self.ids();
         for query in self.queries(&links) {
-            let query = TallyQuery { most_rows: 5_000, ..query };
+            let query = TallyQuery { max_rows: 5_000, ..query };
             let (a, b) = (in_order(a.tally(query.clone()).await?), in_order(b.tally(query).await?));
             let error = if a.unique_visitors <= 4_096 { 0 } else { a.unique_visitors / 50 };
             assert!(a.unique_visitors.abs_diff(b.unique_visitors) <= error);

@@ -62,7 +62,7 @@ async fn a_replay_adds_only_what_is_missing_of_its_days() {
     let link = stored_link(&program, &node.create(json!({})).await).await;
     let on = |day: i64, second: i64, link: &LinkRef, visitor, os| Click {
         at: Timestamp::from_second(1_767_225_600 + (day - 1) * 86_400 + second).unwrap(),
-        ..click(link, 0, visitor, &[(Dimension::Os, os)])
+        ..click(link, 0, visitor, &[(Dimension::OS, os)])
     };
     let kept = batch([on(1, 0, &link, Person(1), "iOS"), on(1, 0, &link, Bot, "iOS")]);
     let lost = batch([

@@ -38,7 +38,7 @@ pub(super) fn clicks(
             link: links.draw(&mut random).clone(),
             at,
             visitor: if agent.is_bot { Visitor::Bot } else { Visitor::Person(seed as u32) },
-            traits: Traits(traits.map(Into::into)),
+            traits: Traits::from(traits.map(Into::into)),
         }
     })
 }

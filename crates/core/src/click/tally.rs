@@ -22,8 +22,10 @@ pub struct TallyQuery {
     pub edges: Vec<Minute>,
     /// A click must have all of these values. ASCII letters match in either case.
     pub filters: Vec<(Dimension, String)>,
+    /// The breakdowns to return.
+    pub dimensions: &'static [Dimension],
     /// The length of each breakdown, and of the top links.
-    pub most_rows: usize,
+    pub max_rows: usize,
 }
 
 /// Apart from `totals.bots`, all of it counts people.
@@ -32,8 +34,8 @@ pub struct Tally {
     pub totals: ClickTotals,
     pub unique_visitors: u64,
     pub series: Vec<u64>,
-    /// The commonest values in each dimension, most first.
-    pub breakdowns: [Vec<Row>; Dimension::COUNT],
+    /// The commonest values in each of the query's dimensions, most clicks first.
+    pub breakdowns: Vec<Vec<Row>>,
     /// Most first, and none without a click.
     pub top_links: Vec<(LinkKey, u64)>,
 }

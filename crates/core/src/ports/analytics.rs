@@ -44,7 +44,13 @@ pub trait Analytics: ClickSink {
         let mut all = Vec::new();
         for &link in links {
             let edges = (period.start..=period.end).collect();
-            let query = TallyQuery { links: vec![link], edges, filters: Vec::new(), most_rows: 0 };
+            let query = TallyQuery {
+                links: vec![link],
+                edges,
+                filters: Vec::new(),
+                dimensions: &[],
+                max_rows: 0,
+            };
             let Tally { series, totals, .. } = self.tally(query).await?;
             let people = period.clone().zip(series).filter(|&(_, people)| people > 0).collect();
             all.push(Minutes { people, bots: totals.bots });

@@ -60,7 +60,7 @@ impl Pipeline {
                 (traits(agent, place, referrer, visit.source), agent.is_bot);
             if let Some(passage) = visit.passage {
                 is_bot &= !passage.is_person;
-                passage.variant.into_iter().for_each(|name| traits[Dimension::Variant] = name);
+                passage.variant.into_iter().for_each(|name| traits[Dimension::VARIANT] = name);
             }
             let visitor = if is_bot { Visitor::Bot } else { visitor };
             Click { traits, visitor, link: visit.link, at: visit.at }
@@ -109,14 +109,14 @@ fn each<T, U>(items: impl IntoIterator<Item = T>, step: impl FnMut(T) -> U) -> V
 fn traits(agent: Agent, place: Place, referrer: CompactString, source: Source) -> Traits {
     let unknown = || CompactString::const_new(Traits::UNKNOWN);
     let mut traits = Traits::default();
-    traits[Dimension::Country] = place.country.map_or_else(unknown, |code| code.as_str().into());
-    traits[Dimension::Region] = place.region.unwrap_or_else(unknown);
-    traits[Dimension::City] = place.city.unwrap_or_else(unknown);
-    traits[Dimension::Referrer] = referrer;
-    traits[Dimension::Device] = CompactString::const_new(agent.device.name());
-    traits[Dimension::Browser] = CompactString::const_new(agent.browser);
-    traits[Dimension::Os] = CompactString::const_new(agent.os);
-    traits[Dimension::Source] = match source {
+    traits[Dimension::COUNTRY] = place.country.map_or_else(unknown, |code| code.as_str().into());
+    traits[Dimension::REGION] = place.region.unwrap_or_else(unknown);
+    traits[Dimension::CITY] = place.city.unwrap_or_else(unknown);
+    traits[Dimension::REFERRER] = referrer;
+    traits[Dimension::DEVICE] = CompactString::const_new(agent.device.name());
+    traits[Dimension::BROWSER] = CompactString::const_new(agent.browser);
+    traits[Dimension::OS] = CompactString::const_new(agent.os);
+    traits[Dimension::SOURCE] = match source {
         Source::Link => CompactString::const_new("link"),
         Source::Qr => CompactString::const_new("qr"),
     };

@@ -2,6 +2,7 @@ use std::ops::{Range, RangeInclusive};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hopwell_core::{
+    Dimension,
     ports::{ArchivedClicks, ArchivedDay, StoreResult},
     tally::Minute,
 };
@@ -13,6 +14,7 @@ use crate::{REQUESTS_AT_ONCE, file::File, layout, outline::overlap, reader::Read
 
 pub(crate) struct Day {
     objects: Objects,
+    dimensions: &'static [Dimension],
     /// In the order of their names.
     files: Vec<Summary>,
 }
@@ -27,12 +29,16 @@ pub(crate) struct Summary {
 }
 
 impl Day {
-    pub async fn survey(objects: &Objects, day: Date) -> StoreResult<Self> {
+    pub async fn survey(
+        objects: &Objects,
+        dimensions: &'static [Dimension],
+        day: Date,
+    ) -> StoreResult<Self> {
         let mut listed: Vec<_> = layout::files(objects, day).try_collect().await?;
         listed.sort_unstable_by(|a, b| a.location.cmp(&b.location));
         let files = stream::iter(listed).map(|file| Summary::of(objects, file));
         let files = files.buffered(REQUESTS_AT_ONCE).try_collect().await?;
-        Ok(Self { objects: objects.clone(), files })
+        Ok(Self { objects: objects.clone(), dimensions, files })
     }
 }
 
@@ -56,6 +62,11 @@ impl ArchivedDay for Day {
 
     fn read(&self, period: Range<Minute>) -> Box<dyn ArchivedClicks> {
         let files = self.files.iter().filter(|file| overlap(&file.minutes, &period));
-        Box::new(Reader::new(self.objects.clone(), files.cloned().collect(), period))
+        Box::new(Reader::new(
+            self.objects.clone(),
+            self.dimensions,
+            files.cloned().collect(),
+            period,
+        ))
     }
 }

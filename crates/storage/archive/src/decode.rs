@@ -23,7 +23,12 @@ pub(crate) struct Row {
 }
 
 /// `bytes` are those of the file from `start` on. The group must have our schema.
-pub(crate) fn rows(group: &RowGroupMetaData, start: u64, bytes: Bytes) -> Result<Vec<Row>> {
+pub(crate) fn rows(
+    group: &RowGroupMetaData,
+    start: u64,
+    bytes: Bytes,
+    dimensions: &[Dimension],
+) -> Result<Vec<Row>> {
     let count = group.num_rows().try_into()?;
     let part = Arc::new(Part { start, bytes });
     let mut chunks = Chunks { part, count, rest: group.columns().iter() };
@@ -35,11 +40,15 @@ pub(crate) fn rows(group: &RowGroupMetaData, start: u64, bytes: Bytes) -> Result
         code: chunks.next::<ByteArrayType>()?,
         owner_id: chunks.next::<ByteArrayType>()?,
         visitor: chunks.next::<Int32Type>()?,
-        traits: Dimension::ALL
-            .map(|_| chunks.next::<ByteArrayType>())
-            .into_iter()
-            .collect::<Result<_>>()?,
+        traits: Vec::new(),
     };
+    // A dimension that the file lacks stays unknown, and a column that we do not know is skipped.
+    while let Some(chunk) = chunks.rest.as_slice().first() {
+        match dimensions.iter().find(|it| it.name == chunk.column_descr().name()) {
+            Some(&dimension) => columns.traits.push((dimension, chunks.next::<ByteArrayType>()?)),
+            None => _ = chunks.rest.next(),
+        }
+    }
     (0..count).map(|_| columns.next_row().ok_or_else(garbled)).collect()
 }
 
@@ -51,7 +60,7 @@ struct Columns {
     code: Column<ByteArray>,
     owner_id: Column<ByteArray>,
     visitor: Column<i32>,
-    traits: Vec<Column<ByteArray>>,
+    traits: Vec<(Dimension, Column<ByteArray>)>,
 }
 
 impl Columns {
@@ -68,8 +77,8 @@ impl Columns {
         let visitor =
             self.visitor.next().map_or(Visitor::Bot, |hash| Visitor::Person(hash.cast_unsigned()));
         let mut traits = Traits::default();
-        for (value, column) in traits.0.iter_mut().zip(&mut self.traits) {
-            *value = text(column.next()?)?.into();
+        for (dimension, column) in &mut self.traits {
+            traits[*dimension] = text(column.next()?)?.into();
         }
         let click = Click { link, at, visitor, traits };
         Some(Row { batch: batch.parse().ok()?, place: place.parse().ok()?, click })

@@ -5,7 +5,7 @@ mod rows;
 use std::{mem, sync::Arc};
 
 use bytes::Bytes;
-use hopwell_core::Click;
+use hopwell_core::{Click, Dimension};
 use parquet::{
     errors::{ParquetError, Result},
     file::{metadata::KeyValue, writer::SerializedFileWriter},
@@ -23,16 +23,24 @@ const GROUP_OVERHEAD: usize = 8 << 10;
 
 pub(crate) struct Encoder {
     file: SerializedFileWriter<Vec<u8>>,
+    dimensions: &'static [Dimension],
     waiting: Rows,
     outlines: Vec<Outline>,
     checksums: Vec<u32>,
 }
 
 impl Encoder {
-    pub fn new() -> Result<Self> {
+    pub fn new(dimensions: &'static [Dimension]) -> Result<Self> {
         let properties = Arc::new(format::properties());
-        let file = SerializedFileWriter::new(Vec::new(), format::schema()?, properties)?;
-        Ok(Self { file, waiting: Rows::default(), outlines: Vec::new(), checksums: Vec::new() })
+        let schema = format::schema(&extra_names(dimensions))?;
+        let file = SerializedFileWriter::new(Vec::new(), schema, properties)?;
+        Ok(Self {
+            file,
+            dimensions,
+            waiting: Rows::new(dimensions),
+            outlines: Vec::new(),
+            checksums: Vec::new(),
+        })
     }
 
     /// `batch` is the batch's id.
@@ -51,7 +59,8 @@ impl Encoder {
         if self.waiting.len() > 0 {
             self.end_group()?;
         }
-        let checksums = [Outline::checksum(&self.outlines)].into_iter().chain(self.checksums);
+        let of_footer = Outline::checksum(&self.outlines, &extra_names(self.dimensions));
+        let checksums = [of_footer].into_iter().chain(self.checksums);
         let checksums = Vec::from_iter(checksums.map(|crc| format!("{crc:08x}"))).join(" ");
         for (key, value) in
             [(format::VERSION_KEY, format::VERSION.to_string()), (format::CHECKSUMS_KEY, checksums)]
@@ -63,7 +72,7 @@ impl Encoder {
 
     fn end_group(&mut self) -> Result<()> {
         let mut group = self.file.next_row_group()?;
-        mem::take(&mut self.waiting).write(&mut group)?;
+        mem::replace(&mut self.waiting, Rows::new(self.dimensions)).write(&mut group)?;
         let outline = Outline::of(&*group.close()?)
             .ok_or_else(|| ParquetError::General("a row group has no statistics".into()))?;
         self.file.flush()?;
@@ -72,4 +81,8 @@ impl Encoder {
         self.outlines.push(outline);
         Ok(())
     }
+}
+
+fn extra_names(dimensions: &[Dimension]) -> Vec<&'static str> {
+    dimensions.iter().filter(|it| it.is_extra()).map(|it| it.name).collect()
 }

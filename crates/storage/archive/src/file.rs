@@ -3,7 +3,10 @@
 use std::{fmt::Display, ops::Range};
 
 use bytes::Bytes;
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::{
+    Dimension,
+    ports::{StoreError, StoreResult},
+};
 use hopwell_object_store::{Objects, is_missing};
 use object_store::{ObjectStoreExt, path::Path};
 use parquet::file::{
@@ -41,13 +44,19 @@ impl File {
         Ok(Self { source, groups })
     }
 
-    pub async fn rows(&self, group: &Group) -> StoreResult<Vec<Row>> {
+    pub async fn rows(
+        &self,
+        group: &Group,
+        dimensions: &'static [Dimension],
+    ) -> StoreResult<Vec<Row>> {
         let bytes = self.source.fetch(group.outline.bytes.clone()).await?;
         if crc32fast::hash(&bytes) != group.checksum {
             return Err(self.source.damaged("a row group does not match its checksum"));
         }
         let (start, metadata) = (group.outline.bytes.start, group.metadata.clone());
-        let rows = tokio::task::spawn_blocking(move || decode::rows(&metadata, start, bytes).ok());
+        let rows = tokio::task::spawn_blocking(move || {
+            decode::rows(&metadata, start, bytes, dimensions).ok()
+        });
         rows.await.ok().flatten().ok_or_else(|| self.source.damaged("a row group is garbled"))
     }
 }
@@ -58,9 +67,10 @@ fn groups(footer: &ParquetMetaData) -> Option<Vec<Group>> {
     let checksums: Option<Vec<_>> =
         checksums.map(|hex| u32::from_str_radix(hex, 16).ok()).collect();
     let (&of_outlines, checksums) = checksums.as_ref()?.split_first()?;
-    let is_sound = *footer.file_metadata().schema() == *format::schema().ok()?
+    let extra_names = format::extra_names(footer.file_metadata().schema_descr());
+    let is_sound = *footer.file_metadata().schema() == *format::schema(&extra_names).ok()?
         && checksums.len() == outlines.len()
-        && of_outlines == Outline::checksum(&outlines);
+        && of_outlines == Outline::checksum(&outlines, &extra_names);
     let groups = outlines.into_iter().zip(checksums).zip(footer.row_groups().to_vec());
     let groups =
         groups.map(|((outline, &checksum), metadata)| Group { outline, checksum, metadata });

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+use hopwell_core::Dimension;
 use parquet::{
     basic::Compression,
     errors::Result,
     file::properties::{EnabledStatistics, WriterProperties},
-    schema::{parser::parse_message_type, types::TypePtr},
+    schema::{
+        parser::parse_message_type,
+        types::{SchemaDescriptor, TypePtr},
+    },
 };
 
 pub(crate) const VERSION: u32 = 1;
@@ -18,28 +22,32 @@ pub(crate) const CHECKSUMS_KEY: &str = "hopwell.crc32";
 /// The place of `at` among the columns.
 pub(crate) const AT: usize = 1;
 
-/// The breakdowns are in the order of [`hopwell_core::Dimension::ALL`].
-const SCHEMA: &str = "message click {
-    required binary id (STRING);
-    required int64 at (TIMESTAMP(MILLIS, true));
-    required binary link_id (STRING);
-    optional binary domain (STRING);
-    required binary code (STRING);
-    optional binary owner_id (STRING);
-    optional int32 visitor (INTEGER(32, false));
-    required binary country (STRING);
-    required binary region (STRING);
-    required binary city (STRING);
-    required binary referrer (STRING);
-    required binary device (STRING);
-    required binary browser (STRING);
-    required binary os (STRING);
-    required binary source (STRING);
-    required binary variant (STRING);
-}";
+/// The columns that come before those of the dimensions.
+const CLICK_COLUMNS: [&str; 7] = [
+    "required binary id (STRING);",
+    "required int64 at (TIMESTAMP(MILLIS, true));",
+    "required binary link_id (STRING);",
+    "optional binary domain (STRING);",
+    "required binary code (STRING);",
+    "optional binary owner_id (STRING);",
+    "optional int32 visitor (INTEGER(32, false));",
+];
 
-pub(crate) fn schema() -> Result<TypePtr> {
-    parse_message_type(SCHEMA).map(Arc::new)
+/// Returns the schema of a file that has the fixed dimensions, and then the extra ones named.
+pub(crate) fn schema(extra: &[&str]) -> Result<TypePtr> {
+    let fixed = Dimension::ALL.into_iter().take(Dimension::FIXED).map(|it| -> &str { it.name });
+    let mut columns = CLICK_COLUMNS.concat();
+    for name in fixed.chain(extra.iter().copied()) {
+        columns += &format!("required binary {name} (STRING);");
+    }
+    parse_message_type(&format!("message click {{ {columns} }}")).map(Arc::new)
+}
+
+/// Returns the names of the extra dimensions that a file has. It may have been written by an older
+/// or a newer version.
+pub(crate) fn extra_names(schema: &SchemaDescriptor) -> Vec<&str> {
+    let extra = schema.columns().iter().skip(CLICK_COLUMNS.len() + Dimension::FIXED);
+    extra.map(|column| column.name()).collect()
 }
 
 pub(crate) fn properties() -> WriterProperties {

@@ -16,7 +16,10 @@ mod writer;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use hopwell_core::ports::{Archive, ArchiveWriter, ArchivedDay, StoreResult};
+use hopwell_core::{
+    Dimension,
+    ports::{Archive, ArchiveWriter, ArchivedDay, StoreResult},
+};
 pub use hopwell_object_store::ObjectsUrl as ArchiveUrl;
 use hopwell_object_store::{Objects, ObjectsUrl};
 use jiff::civil::Date;
@@ -25,23 +28,27 @@ const REQUESTS_AT_ONCE: usize = 16;
 
 /// It creates a directory, and sends nothing to a server yet.
 pub fn open(url: &ObjectsUrl) -> StoreResult<Arc<dyn Archive>> {
-    Ok(Arc::new(ParquetArchive(url.open()?)))
+    Ok(Arc::new(ParquetArchive { objects: url.open()?, dimensions: &Dimension::ALL }))
 }
 
-struct ParquetArchive(Objects);
+struct ParquetArchive {
+    objects: Objects,
+    /// The columns to write and to read, in the order of their numbers.
+    dimensions: &'static [Dimension],
+}
 
 #[async_trait]
 impl Archive for ParquetArchive {
     fn writer(&self) -> Box<dyn ArchiveWriter> {
-        Box::new(writer::Writer::new(self.0.clone()))
+        Box::new(writer::Writer::new(self.objects.clone(), self.dimensions))
     }
 
     async fn days(&self) -> StoreResult<Vec<Date>> {
-        layout::days(&self.0).await
+        layout::days(&self.objects).await
     }
 
     async fn day(&self, day: Date) -> StoreResult<Box<dyn ArchivedDay>> {
-        Ok(Box::new(day::Day::survey(&self.0, day).await?))
+        Ok(Box::new(day::Day::survey(&self.objects, self.dimensions, day).await?))
     }
 }
 

@@ -29,8 +29,9 @@ impl Outline {
         })
     }
 
-    /// A wrong bound would otherwise make a reader skip clicks in silence.
-    pub fn checksum(groups: &[Self]) -> u32 {
+    /// Without this, a damaged bound would make a reader skip clicks, and a damaged name would make
+    /// it skip an extra dimension.
+    pub fn checksum(groups: &[Self], extra_names: &[&str]) -> u32 {
         let mut crc = crc32fast::Hasher::new();
         for Self { rows, bytes, minutes } in groups {
             let (first, last) = (u64::from(*minutes.start()), u64::from(*minutes.end()));
@@ -38,6 +39,7 @@ impl Outline {
                 crc.update(&number.to_le_bytes());
             }
         }
+        extra_names.iter().for_each(|name| crc.update(name.as_bytes()));
         crc.finalize()
     }
 }

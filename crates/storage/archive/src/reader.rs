@@ -3,7 +3,7 @@ use std::{collections::VecDeque, ops::Range};
 use async_trait::async_trait;
 use foldhash::HashMap;
 use hopwell_core::{
-    BatchId, Click,
+    BatchId, Click, Dimension,
     ports::{ArchivedClicks, StoreResult},
     tally::{Minute, minute},
 };
@@ -14,6 +14,7 @@ use crate::{day::Summary, decode::Row, file::File, outline::overlap};
 /// It moves on only after a step has succeeded, so `next` can be called again after an error.
 pub(crate) struct Reader {
     objects: Objects,
+    dimensions: &'static [Dimension],
     period: Range<Minute>,
     files: VecDeque<Summary>,
     /// With the number of its groups that have been read.
@@ -24,8 +25,13 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn new(objects: Objects, files: VecDeque<Summary>, period: Range<Minute>) -> Self {
-        Self { objects, period, files, current: None, reached: HashMap::default() }
+    pub fn new(
+        objects: Objects,
+        dimensions: &'static [Dimension],
+        files: VecDeque<Summary>,
+        period: Range<Minute>,
+    ) -> Self {
+        Self { objects, dimensions, period, files, current: None, reached: HashMap::default() }
     }
 
     async fn next_group(&mut self) -> StoreResult<Option<Vec<Row>>> {
@@ -33,7 +39,7 @@ impl Reader {
             if let Some((file, done)) = &mut self.current
                 && let Some(group) = file.groups.get(*done)
             {
-                let rows = file.rows(group).await?;
+                let rows = file.rows(group, self.dimensions).await?;
                 *done += 1;
                 return Ok(Some(rows));
             }

@@ -5,6 +5,7 @@ use std::{fs, path::PathBuf};
 
 use cases::*;
 use hopwell_core::{Dimension, ports::StoreError};
+use hopwell_testkit::new_dimension::{NEW, WITH_NEW};
 use parquet::{
     file::reader::{FileReader, SerializedFileReader},
     schema::printer::print_schema,
@@ -78,11 +79,13 @@ async fn the_format_is_pinned() {
         "{{id: \"{id}/4\", at: 2030-01-01 00:00:04.995 +00:00, link_id: \"{}\", domain: null, \
          code: \"menü/😀\", owner_id: \"{}\", visitor: null, country: \"unknown\", \
          region: \"unknown\", city: \"unknown\", referrer: \"unknown\", device: \"device\", \
-         browser: \"browser\", os: \"os\", source: \"source\", variant: \"variant\"}}",
+         browser: \"browser\", os: \"os\", source: \"source\", variant: \"variant\"",
         link.id,
         link.owner.unwrap()
     );
-    assert_eq!(row, expected);
+    let extra = Dimension::ALL.into_iter().filter(|it| it.is_extra());
+    let extra: String = extra.map(|it| format!(", {}: \"unknown\"", it.name)).collect();
+    assert_eq!(row, format!("{expected}{extra}}}"));
 }
 
 #[tokio::test]
@@ -94,6 +97,31 @@ async fn a_file_of_the_first_format_is_still_read() {
         Vec::from_iter(clicks.into_iter().map(|it| (it.link.key, it.at, it.visitor, it.traits)))
     };
     assert_eq!(gist(all_of(&*archive, DAY).await.unwrap()), gist(batch(0..5).clicks));
+}
+
+#[tokio::test]
+async fn files_are_read_with_and_without_a_new_dimension() {
+    let (dir, older) = empty();
+    let newer = ParquetArchive { objects: url_of(&dir).open().unwrap(), dimensions: &WITH_NEW };
+    let without = batch(0..5);
+    let mut with = without.clone();
+    with.clicks[1].traits[NEW] = "de".into();
+    write(&newer, &[&with]).await;
+    assert_eq!(all_of(&newer, DAY).await.unwrap(), with.clicks);
+    assert_eq!(all_of(&*older, DAY).await.unwrap(), without.clicks);
+
+    let mut bytes = fs::read(only_file(&dir)).unwrap();
+    let name = NEW.name.as_bytes();
+    let in_schema = bytes.windows(name.len()).position(|window| window == name).unwrap();
+    bytes[in_schema] ^= 2;
+    fs::write(only_file(&dir), bytes).unwrap();
+    assert!(matches!(all_of(&newer, DAY).await, Err(StoreError::Damaged(_))));
+
+    fs::write(only_file(&dir), include_bytes!("../tests/format-1.parquet")).unwrap();
+    let first_release = all_of(&newer, DAY).await.unwrap();
+    assert!(
+        first_release.iter().map(|it| &it.traits).eq(without.clicks.iter().map(|it| &it.traits))
+    );
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use hopwell_core::{
-    ClickBatch,
+    ClickBatch, Dimension,
     ports::{ArchiveWriter, StoreError, StoreResult},
 };
 use hopwell_object_store::Objects;
@@ -22,6 +22,7 @@ type Encoding = Result<(), Box<dyn Error>>;
 
 pub(crate) struct Writer {
     objects: Objects,
+    dimensions: &'static [Dimension],
     /// By days since 1970.
     open: BTreeMap<i64, Encoder>,
     /// Each keeps its name, so that sending it again only replaces it.
@@ -31,8 +32,8 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn new(objects: Objects) -> Self {
-        Self { objects, open: BTreeMap::new(), unsent: VecDeque::new(), failure: None }
+    pub fn new(objects: Objects, dimensions: &'static [Dimension]) -> Self {
+        Self { objects, dimensions, open: BTreeMap::new(), unsent: VecDeque::new(), failure: None }
     }
 
     fn encode(&mut self, step: impl FnOnce(&mut Self) -> Encoding) -> StoreResult<()> {
@@ -49,7 +50,7 @@ impl Writer {
             let day = click.at.as_millisecond().div_euclid(1_000 * DAY_SECONDS);
             let file = match self.open.entry(day) {
                 Entry::Occupied(file) => file.into_mut(),
-                Entry::Vacant(file) => file.insert(Encoder::new()?),
+                Entry::Vacant(file) => file.insert(Encoder::new(self.dimensions)?),
             };
             file.add(&id, place, click)?;
         }

@@ -3,7 +3,7 @@
 use std::{error::Error as _, time::Duration};
 
 use clickhouse::{Client, RowOwned, RowWrite, error::Error as ClientError, query::Query};
-use hopwell_core::ports::StoreError;
+use hopwell_core::{Dimension, ports::StoreError};
 use hyper_rustls::HttpsConnector;
 use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
@@ -89,6 +89,8 @@ pub(crate) struct Db {
     /// With no database, for creating ours.
     server: Client,
     client: Client,
+    /// In the order of their numbers, with none left out.
+    pub dimensions: &'static [Dimension],
 }
 
 impl Db {
@@ -112,14 +114,18 @@ impl Db {
             .with_setting("log_queries_min_type", "EXCEPTION_BEFORE_START")
             .with_setting("log_processors_profiles", "0")
             .with_setting("max_partitions_per_insert_block", "0");
-        Self { client: server.clone().with_database(url.database()), server }
+        Self {
+            client: server.clone().with_database(url.database()),
+            server,
+            dimensions: &Dimension::ALL,
+        }
     }
 
     /// The server gives up on its statements when their caller does.
     pub fn with_deadline(&self, deadline: Duration) -> Self {
         let seconds = deadline.as_secs().to_string();
         let client = self.client.clone().with_setting("max_execution_time", seconds);
-        Self { client, server: self.server.clone() }
+        Self { client, server: self.server.clone(), dimensions: self.dimensions }
     }
 
     /// Each table takes the first insert with this token, and drops any later one.
@@ -133,7 +139,7 @@ impl Db {
             .with_setting("max_insert_threads", "1")
             .with_setting("min_insert_block_size_rows", u32::MAX.to_string())
             .with_setting("min_insert_block_size_bytes", (1_u64 << 40).to_string());
-        Self { client, server: self.server.clone() }
+        Self { client, server: self.server.clone(), dimensions: self.dimensions }
     }
 
     pub fn query(&self, sql: &str) -> Query {

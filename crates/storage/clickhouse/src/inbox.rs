@@ -40,7 +40,7 @@ pub(crate) struct InboxRow<'a> {
 }
 
 impl<'a> InboxRow<'a> {
-    pub fn new((made, id): BatchKey, clicks: &'a [Click]) -> Self {
+    pub fn new((made, id): BatchKey, clicks: &'a [Click], dimensions: &[Dimension]) -> Self {
         fn column<'a, T>(clicks: &'a [Click], of: impl Fn(&'a Click) -> T) -> Vec<T> {
             clicks.iter().map(of).collect()
         }
@@ -58,7 +58,10 @@ impl<'a> InboxRow<'a> {
             is_bot: column(clicks, |click| click.visitor == Visitor::Bot),
             visitor: column(clicks, hash),
             ordinal: vec![0; clicks.len()],
-            traits: Dimension::ALL.map(|of| column(clicks, |click| &*click.traits[of])).into(),
+            traits: dimensions
+                .iter()
+                .map(|&of| column(clicks, |click| &*click.traits[of]))
+                .collect(),
             clicks,
         }
     }
@@ -73,11 +76,11 @@ impl<'a> InboxRow<'a> {
     }
 
     pub fn referrers(&self) -> &[&'a str] {
-        &self.traits[Dimension::Referrer as usize]
+        &self.traits[Dimension::REFERRER.index()]
     }
 
     pub fn clicks_with_referrers(&mut self) -> impl Iterator<Item = (&'a Click, &mut &'a str)> {
-        self.clicks.iter().zip(&mut self.traits[Dimension::Referrer as usize])
+        self.clicks.iter().zip(&mut self.traits[Dimension::REFERRER.index()])
     }
 }
 

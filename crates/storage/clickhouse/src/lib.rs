@@ -4,6 +4,7 @@
 
 mod copy;
 mod db;
+mod dimensions;
 mod erase;
 mod ids;
 mod inbox;
@@ -24,7 +25,7 @@ pub use copy::Copied;
 pub use db::Error;
 use db::{Db, within};
 use hopwell_core::{
-    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
+    ClickBatch, ClickTotals, Dimension, LinkId, LinkKey, LinkRef, Owners, UserId,
     ports::{Analytics, ClickSink, StoreError, StoreResult},
     tally::{Minute, Minutes, Rank, RecentDays, Tally, TallyQuery, minute},
 };
@@ -55,7 +56,13 @@ pub struct ClickHouse {
 impl ClickHouse {
     /// It reaches the server only when it is used.
     pub fn new(url: &ClickHouseUrl) -> Self {
-        let db = Db::new(url);
+        Self::with_dimensions(url, &Dimension::ALL)
+    }
+
+    /// `dimensions` are the columns to keep, in the order of their numbers.
+    pub fn with_dimensions(url: &ClickHouseUrl, dimensions: &'static [Dimension]) -> Self {
+        let mut db = Db::new(url);
+        db.dimensions = dimensions;
         let writer =
             Arc::new(Mutex::new((Writer::new(db.with_deadline(WRITE)), Referrers::default())));
         let reports = Semaphore::new(REPORTS_AT_ONCE);
@@ -121,10 +128,11 @@ impl ClickSink for ClickHouse {
         let (mut turn, batches) = (self.writer.clone().lock_owned().await, batches.to_vec());
         // A task of its own, since other writers would have to wait for a step that was dropped.
         let task = tokio::spawn(async move {
-            let parcels = batches.iter().map(|batch| {
-                InboxRow::new(batch_key(minute(batch.made_at), batch.id), &batch.clicks)
-            });
-            let ((writer, referrers), mut parcels) = (&mut *turn, Vec::from_iter(parcels));
+            let (writer, referrers) = &mut *turn;
+            let mut parcels = Vec::from_iter(batches.iter().map(|batch| {
+                let key = batch_key(minute(batch.made_at), batch.id);
+                InboxRow::new(key, &batch.clicks, writer.db.dimensions)
+            }));
             let write = async {
                 referrers.cap(&writer.db, &mut parcels).await?;
                 writer.count(parcels).await

@@ -10,6 +10,7 @@ use siphasher::sip::SipHasher24;
 
 use crate::{
     db::{Db, IDS_AT_ONCE, Result},
+    dimensions::facet,
     inbox::InboxRow,
 };
 
@@ -60,7 +61,7 @@ pub(crate) async fn erase_unused(db: &Db) -> Result<()> {
                     SELECT sipHash64(value) FROM rollups WHERE span = 1440 AND facet = {facet:UInt8})
                 LIMIT {limit:UInt64}";
     loop {
-        let find = db.query(find).param("facet", Dimension::Referrer as u8 + 1);
+        let find = db.query(find).param("facet", facet(Dimension::REFERRER));
         let unused: Vec<u64> = find.param("limit", IDS_AT_ONCE as u64).fetch_all().await?;
         if unused.is_empty() {
             return Ok(());

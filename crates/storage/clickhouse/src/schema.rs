@@ -42,6 +42,7 @@ pub(crate) async fn prepare(db: &Db, url: &ClickHouseUrl) -> Result<RawTtl> {
     requirements::check_engines(db, is_our_table).await?;
     requirements::check_deduplication(db).await?;
     migrate(db).await?;
+    db.add_dimension_columns().await?;
     let (days, gone_before) = (fact(db, "raw_days").await?, fact(db, "raw_gone_before").await?);
     let present = RawTtl { days, gone_before };
     match url.raw_days {

@@ -10,7 +10,10 @@ use std::{
 };
 
 use async_trait::async_trait;
-use hopwell_core::ports::{ClickReader, Delivery, StoreResult};
+use hopwell_core::{
+    Dimension,
+    ports::{ClickReader, Delivery, StoreResult},
+};
 use rdkafka::{
     ClientContext, Message,
     config::RDKafkaLogLevel,
@@ -63,7 +66,8 @@ impl Reader {
     }
 
     fn unpack(&mut self, message: &BorrowedMessage) {
-        let (batch, unreadable) = wire::read(message.payload().unwrap_or_default());
+        let (batch, unreadable) =
+            wire::read(message.payload().unwrap_or_default(), &Dimension::ALL);
         if !unreadable.is_empty() {
             self.ready.push_back(Delivery::Unreadable(unreadable.len() as u64));
             let source =

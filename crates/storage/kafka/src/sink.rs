@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hopwell_core::{
-    ClickBatch,
+    ClickBatch, Dimension,
     ports::{ClickSink, StoreError, StoreResult},
 };
 use rdkafka::producer::FutureRecord;
@@ -50,7 +50,7 @@ impl ClickSink for KafkaSink {
     /// A part of a large batch may arrive without the rest, which then follows when it is sent again.
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
         self.connect().await?;
-        let records = stream::iter(wire::Records::of(&batch)).map(Ok);
+        let records = stream::iter(wire::Records::of(&batch, &Dimension::ALL)).map(Ok);
         records.try_for_each_concurrent(RECORDS_AT_ONCE, |record| self.send(record)).await
     }
 

@@ -35,8 +35,12 @@ struct StoredClick<'a> {
     owner: Option<[u8; 16]>,
     at: i64,
     person: Option<u32>,
-    traits: [&'a str; Dimension::COUNT],
+    traits: [&'a str; Dimension::FIXED],
 }
+
+/// The values of extra dimensions: a click's index, a dimension's number and the value. They follow
+/// the batch, unless there are none.
+type StoredExtra<'a> = Vec<(usize, u8, &'a str)>;
 
 #[async_trait]
 impl Spool for SqliteSpool {
@@ -100,14 +104,20 @@ fn to_bytes(batch: &ClickBatch) -> Result<Vec<u8>> {
         owner: link.owner.map(UserId::to_bytes),
         at: at.as_microsecond(),
         person: if let Visitor::Person(hash) = *visitor { Some(hash) } else { None },
-        traits: traits.0.each_ref().map(|value| value.as_str()),
+        traits: traits.fixed.each_ref().map(|value| value.as_str()),
     });
     let (id, made_at) = (batch.id.to_bytes(), batch.made_at.as_microsecond());
-    encode(&StoredBatch { id, made_at, clicks: clicks.collect() }, Vec::new())
+    let bytes = encode(&StoredBatch { id, made_at, clicks: clicks.collect() }, Vec::new())?;
+    let extra: StoredExtra = (batch.clicks.iter().enumerate())
+        .flat_map(|(at, click)| {
+            click.traits.extra().map(move |(number, value)| (at, number, value))
+        })
+        .collect();
+    if extra.is_empty() { Ok(bytes) } else { encode(&extra, bytes) }
 }
 
 fn from_bytes(bytes: &[u8]) -> Option<ClickBatch> {
-    let stored: StoredBatch = postcard::from_bytes(bytes).ok()?;
+    let (stored, rest): (StoredBatch, _) = postcard::take_from_bytes(bytes).ok()?;
     let clicks = stored.clicks.into_iter().map(|click| {
         let key = LinkKey {
             domain: Domain::from_stored(click.domain),
@@ -118,13 +128,19 @@ fn from_bytes(bytes: &[u8]) -> Option<ClickBatch> {
             link: LinkRef { id, key, owner },
             at: timestamp(click.at).ok()?,
             visitor: click.person.map_or(Visitor::Bot, Visitor::Person),
-            traits: Traits(click.traits.map(Into::into)),
+            traits: Traits::from(click.traits.map(Into::into)),
         })
     });
+    let mut clicks: Vec<_> = clicks.collect::<Option<_>>()?;
+    if !rest.is_empty() {
+        for (at, number, value) in postcard::from_bytes::<StoredExtra>(rest).ok()? {
+            *clicks.get_mut(at)?.traits.value_mut(number) = value.into();
+        }
+    }
     Some(ClickBatch {
         id: BatchId::from_bytes(stored.id),
         made_at: timestamp(stored.made_at).ok()?,
-        clicks: clicks.collect::<Option<_>>()?,
+        clicks,
     })
 }
 

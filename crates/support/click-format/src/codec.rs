@@ -26,6 +26,14 @@ pub(crate) fn encode(value: &impl Serialize, bytes: Vec<u8>) -> Result<Vec<u8>> 
     postcard::to_extend(value, bytes).map_err(damaged)
 }
 
+/// Decodes a value from the start of `bytes`, and advances them past it.
+#[inline]
+pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes).map_err(damaged)?;
+    *bytes = rest;
+    Ok(value)
+}
+
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(damaged)
 }

@@ -28,7 +28,7 @@ use hopwell_core::{
     time,
 };
 pub use report::Report;
-pub use sum::Sum;
+pub use sum::{Filter, Sum};
 
 /// The number of a text that clicks have in common, such as `GB` or `Firefox`.
 pub type Label = u32;

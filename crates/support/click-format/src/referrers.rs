@@ -37,7 +37,7 @@ impl ReferrerGate {
     /// Takes the clicks of a batch whose referrers are new, and gives the hosts that get in.
     pub fn admit<'a>(&mut self, clicks: &[&'a Click], admitted: &mut Admitted) -> HashSet<&'a str> {
         let subject =
-            |click: &'a Click| (hour_and_link(click), &*click.traits[Dimension::Referrer]);
+            |click: &'a Click| (hour_and_link(click), &*click.traits[Dimension::REFERRER]);
         let mut in_batch = HashMap::<_, u32>::default();
         clicks.iter().for_each(|click| *in_batch.entry(subject(click)).or_default() += 1);
 

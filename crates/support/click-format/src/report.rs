@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use hopwell_core::{
-    Dimension, LinkId, LinkKey,
+    Dimension, LinkId, LinkKey, Traits,
     tally::{Row, Tally},
 };
 
@@ -12,23 +12,29 @@ use crate::{Label, Sum};
 /// A [`Tally`] that still lacks its texts.
 pub struct Report {
     sum: Sum,
-    breakdowns: [Vec<(Label, u64)>; Dimension::COUNT],
+    breakdowns: Vec<Vec<(Option<Label>, u64)>>,
     top_links: Vec<(u64, LinkId)>,
 }
 
 impl Report {
     /// `people` is what each link added to the sum.
-    pub fn new(sum: Sum, mut people: Vec<(u64, LinkId)>, most_rows: usize) -> Self {
+    pub fn new(
+        sum: Sum,
+        mut people: Vec<(u64, LinkId)>,
+        dimensions: &[Dimension],
+        max_rows: usize,
+    ) -> Self {
         people.retain(|&(people, _)| people > 0);
         people.sort_unstable_by_key(|&link| Reverse(link));
-        people.truncate(most_rows);
-        let breakdowns = Dimension::ALL.map(|dimension| sum.commonest(dimension, most_rows));
+        people.truncate(max_rows);
+        let breakdowns =
+            dimensions.iter().map(|&dimension| sum.rows(dimension, max_rows)).collect();
         Self { sum, breakdowns, top_links: people }
     }
 
     /// Those whose texts it will ask for.
     pub fn labels(&self) -> impl Iterator<Item = Label> {
-        self.breakdowns.iter().flatten().map(|&(label, _)| label)
+        self.breakdowns.iter().flatten().filter_map(|&(label, _)| label)
     }
 
     /// Those whose keys it will ask for.
@@ -44,12 +50,12 @@ impl Report {
         let top_links = (self.top_links.into_iter())
             .map(|(people, id)| Ok((key_of(id)?, people)))
             .collect::<Result<_, E>>()?;
-        let mut breakdowns: [Vec<Row>; Dimension::COUNT] = Default::default();
-        for (rows, commonest) in breakdowns.iter_mut().zip(self.breakdowns) {
-            for (label, clicks) in commonest {
-                rows.push(Row { value: text_of(label)?, clicks });
-            }
-        }
+        let row = |(label, clicks): (Option<Label>, u64)| {
+            Ok(Row { value: label.map_or_else(|| Ok(Traits::UNKNOWN.into()), &text_of)?, clicks })
+        };
+        let breakdowns = (self.breakdowns.into_iter())
+            .map(|rows| rows.into_iter().map(row).collect())
+            .collect::<Result<_, E>>()?;
         let Sum { totals, visitors, series, .. } = self.sum;
         Ok(Tally { totals, unique_visitors: visitors.count(), series, breakdowns, top_links })
     }

@@ -3,13 +3,13 @@
 use std::{cmp::Reverse, ops::Range};
 
 use foldhash::HashMap;
-use hopwell_core::{ClickTotals, Dimension, Sketch, tally::Minute};
+use hopwell_core::{ClickTotals, Dimension, Sketch, Traits, tally::Minute};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Label,
-    codec::{Result, damaged, decode, encode},
-    facts,
+    codec::{Result, damaged, decode, encode, take},
+    facts::{self, Fact},
 };
 
 /// Every time zone's hours and days begin on a multiple of this.
@@ -20,17 +20,41 @@ const MAX_REFERRERS: usize = 1_000;
 
 pub struct Sum {
     edges: Vec<Minute>,
-    /// A fact must have one of the labels of each.
-    filters: Vec<(Dimension, Vec<Label>)>,
+    /// A fact must match all of them.
+    filters: Vec<Filter>,
     pub(crate) totals: ClickTotals,
     pub(crate) visitors: Sketch,
     pub(crate) series: Vec<u64>,
-    breakdowns: [HashMap<Label, u64>; Dimension::COUNT],
+    /// Indexed by the dimension's number. It grows for any extra dimension that a fact has, known
+    /// or not, so that a rollup is complete whichever version writes it.
+    breakdowns: Vec<HashMap<Label, u64>>,
     /// Where the last addition went, since the next one mostly goes there too.
     bucket: usize,
 }
 
-/// In postcard's encoding. It is a stored format.
+/// Selects the facts that have one value in a dimension.
+pub struct Filter {
+    dimension: Dimension,
+    labels: Vec<Label>,
+    wants_unknown: bool,
+}
+
+impl Filter {
+    /// `labels` are those of `value` in any letter case.
+    pub fn new(dimension: Dimension, value: &str, labels: Vec<Label>) -> Self {
+        Self { dimension, labels, wants_unknown: value.eq_ignore_ascii_case(Traits::UNKNOWN) }
+    }
+
+    fn matches(&self, fact: &Fact) -> bool {
+        fact.label(self.dimension).map_or(self.wants_unknown, |label| self.labels.contains(&label))
+    }
+}
+
+/// Labels, each with its number of people.
+type Counts = Vec<(Label, u64)>;
+
+/// A stored format, in postcard's encoding. If there are extra dimensions, it is followed by a list
+/// of their `Counts`, in the order of their numbers.
 #[derive(Serialize, Deserialize)]
 struct Rollup<'a> {
     people: u64,
@@ -38,13 +62,14 @@ struct Rollup<'a> {
     /// The buckets that have people: how many minutes each starts after the one before, or after
     /// the rollup's first minute, and how many it has.
     series: Vec<(Minute, u64)>,
-    breakdowns: [Vec<(Label, u64)>; Dimension::COUNT],
+    breakdowns: [Counts; Dimension::FIXED],
     visitors: &'a [u8],
 }
 
 impl Sum {
-    pub fn new(edges: Vec<Minute>, filters: Vec<(Dimension, Vec<Label>)>) -> Self {
-        let (totals, visitors, breakdowns) = Default::default();
+    pub fn new(edges: Vec<Minute>, filters: Vec<Filter>) -> Self {
+        let (totals, visitors) = Default::default();
+        let breakdowns = vec![HashMap::default(); Dimension::FIXED];
         let series = vec![0; edges.len() - 1];
         Self { edges, filters, totals, visitors, series, breakdowns, bucket: 0 }
     }
@@ -81,9 +106,7 @@ impl Sum {
     pub fn add_facts(&mut self, run: &[u8]) -> Result<()> {
         let period = self.period();
         facts::each(run, |fact| {
-            let matches = |(dimension, wanted): &(Dimension, Vec<Label>)| {
-                wanted.contains(&fact.labels[*dimension as usize])
-            };
+            let matches = |filter: &Filter| filter.matches(fact);
             if !period.contains(&fact.minute) || !self.filters.iter().all(matches) {
                 return;
             }
@@ -91,14 +114,18 @@ impl Sum {
             self.totals.people += 1;
             self.visitors.insert(u32::from_le_bytes(hash));
             self.add_to_series(fact.minute, 1);
-            for (breakdown, label) in self.breakdowns.iter_mut().zip(fact.labels) {
+            for (breakdown, label) in self.breakdowns.iter_mut().zip(fact.fixed) {
                 *breakdown.entry(label).or_default() += 1;
+            }
+            for &(number, label) in &fact.extra {
+                *self.breakdown_mut(number.into()).entry(label).or_default() += 1;
             }
         })
     }
 
-    pub fn add_rollup(&mut self, mut minute: Minute, stored: &[u8]) -> Result<()> {
-        let Rollup { people, bots, series, breakdowns, visitors } = decode(stored)?;
+    pub fn add_rollup(&mut self, mut minute: Minute, mut stored: &[u8]) -> Result<()> {
+        let Rollup { people, bots, series, breakdowns, visitors } = take(&mut stored)?;
+        let extra: Vec<Counts> = if stored.is_empty() { Vec::new() } else { decode(stored)? };
         self.totals += ClickTotals { people, bots };
         self.visitors.merge(visitors).ok_or_else(|| damaged("a sketch has a wrong length"))?;
         for (gap, people) in series {
@@ -108,7 +135,8 @@ impl Sum {
             }
             self.add_to_series(minute, people);
         }
-        for (breakdown, rows) in self.breakdowns.iter_mut().zip(breakdowns) {
+        for (index, rows) in breakdowns.into_iter().chain(extra).enumerate() {
+            let breakdown = self.breakdown_mut(index);
             rows.into_iter().for_each(|(label, n)| *breakdown.entry(label).or_default() += n);
         }
         Ok(())
@@ -122,26 +150,50 @@ impl Sum {
         self.series[self.bucket] += people;
     }
 
-    /// Most first.
-    pub(crate) fn commonest(&self, dimension: Dimension, limit: usize) -> Vec<(Label, u64)> {
-        let breakdown = &self.breakdowns[dimension as usize];
-        let mut rows: Vec<_> = breakdown.iter().map(|(&label, &people)| (label, people)).collect();
+    fn breakdown_mut(&mut self, index: usize) -> &mut HashMap<Label, u64> {
+        if index >= self.breakdowns.len() {
+            self.breakdowns.resize_with(index + 1, HashMap::default);
+        }
+        &mut self.breakdowns[index]
+    }
+
+    /// Returns the labels of the dimension with this index, most people first.
+    fn commonest(&self, index: usize, limit: usize) -> Counts {
+        let breakdown = self.breakdowns.get(index).into_iter().flatten();
+        let mut rows: Vec<_> = breakdown.map(|(&label, &people)| (label, people)).collect();
         rows.sort_unstable_by_key(|&(label, people)| (Reverse(people), label));
         rows.truncate(limit);
         rows
     }
 
+    /// Returns a report's rows, most people first. In an extra dimension, `None` stands for the
+    /// people who have no value, such as those counted before the dimension existed.
+    pub(crate) fn rows(&self, dimension: Dimension, limit: usize) -> Vec<(Option<Label>, u64)> {
+        let all = self.commonest(dimension.index(), usize::MAX);
+        let unknown = self.people().saturating_sub(all.iter().map(|row| row.1).sum());
+        let mut rows: Vec<_> =
+            all.into_iter().take(limit).map(|(label, n)| (Some(label), n)).collect();
+        if dimension.is_extra() && unknown > 0 {
+            rows.insert(rows.partition_point(|row| row.1 >= unknown), (None, unknown));
+            rows.truncate(limit);
+        }
+        rows
+    }
+
     pub fn into_rollup(self) -> Result<Vec<u8>> {
-        let breakdowns = Dimension::ALL.map(|dimension| match dimension {
-            Dimension::Referrer => self.commonest(dimension, MAX_REFERRERS),
-            _ => self.commonest(dimension, usize::MAX),
-        });
+        let counts = |index| match index == Dimension::REFERRER.index() {
+            true => self.commonest(index, MAX_REFERRERS),
+            false => self.commonest(index, usize::MAX),
+        };
+        let breakdowns = std::array::from_fn(counts);
+        let extra: Vec<_> = (Dimension::FIXED..self.breakdowns.len()).map(counts).collect();
         let mut previous = self.edges[0];
         let series = (self.edges.iter().zip(self.series).filter(|&(_, people)| people > 0))
             .map(|(&start, people)| (start - std::mem::replace(&mut previous, start), people))
             .collect();
         let (ClickTotals { people, bots }, visitors) = (self.totals, &self.visitors.into_bytes());
-        encode(&Rollup { people, bots, series, breakdowns, visitors }, Vec::new())
+        let bytes = encode(&Rollup { people, bots, series, breakdowns, visitors }, Vec::new())?;
+        if extra.is_empty() { Ok(bytes) } else { encode(&extra, bytes) }
     }
 }
 

@@ -64,7 +64,7 @@ async fn remove_used(store: &impl ClickSource, labels: &mut Vec<Label>) -> Store
     let Some(&highest) = labels.last() else { return Ok(()) };
     let mut is_used = vec![false; highest as usize + 1];
     let mut note = |fact: &Fact| {
-        for label in fact.labels.into_iter().filter(|&label| label <= highest) {
+        for (_, label) in fact.labels().filter(|&(_, label)| label <= highest) {
             is_used[label as usize] = true;
         }
     };

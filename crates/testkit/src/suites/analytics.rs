@@ -52,7 +52,16 @@ async fn add(analytics: &dyn Analytics, clicks: &[(&LinkRef, i64, Visitor)]) {
 
 async fn first_day(analytics: &dyn Analytics, links: &[LinkId]) -> Tally {
     let (links, edges) = (links.to_vec(), vec![minute(time(0)), minute(time(DAY))]);
-    analytics.tally(TallyQuery { links, edges, filters: vec![], most_rows: 9_999 }).await.unwrap()
+    analytics
+        .tally(TallyQuery {
+            links,
+            edges,
+            filters: vec![],
+            dimensions: &Dimension::ALL,
+            max_rows: 9_999,
+        })
+        .await
+        .unwrap()
 }
 
 fn totals(people: u64, bots: u64) -> ClickTotals {
@@ -84,17 +93,17 @@ pub async fn a_batch_counts_once(analytics: &dyn Analytics) {
 
 pub async fn a_flood_of_referrers_is_capped_and_still_counted(analytics: &dyn Analytics) {
     let (flooded, calm) = (link("flooded"), link("calm"));
-    let from = |link, host: &str| click(link, 0, SOMEBODY, &[(Dimension::Referrer, host)]);
+    let from = |link, host: &str| click(link, 0, SOMEBODY, &[(Dimension::REFERRER, host)]);
     let mut clicks: Vec<Click> = (0..5_000).map(|n| from(&flooded, &format!("{n}.test"))).collect();
     clicks.extend([from(&flooded, "0.test"), from(&calm, "new.test")]);
     analytics.accept(batch(clicks)).await.unwrap();
 
     let tally = first_day(analytics, &[flooded.id]).await;
-    let rows = &tally.breakdowns[Dimension::Referrer as usize];
+    let rows = &tally.breakdowns[Dimension::REFERRER.index()];
     assert_eq!(tally.totals.people, 5_001);
     assert!(rows.len() <= 1_001 && rows.iter().any(|row| row.value == "0.test" && row.clicks == 2));
     let tally = first_day(analytics, &[calm.id]).await;
-    assert_eq!(tally.breakdowns[Dimension::Referrer as usize][0].value, "new.test");
+    assert_eq!(tally.breakdowns[Dimension::REFERRER.index()][0].value, "new.test");
 }
 
 pub async fn recent_days_end_today(analytics: &dyn Analytics) {

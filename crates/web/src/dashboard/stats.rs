@@ -73,7 +73,7 @@ impl StatsView {
         );
         let request = request(&range, &params);
         let chips = request.filters.iter().map(|(dimension, value)| Chip {
-            dimension: breakdowns::names(*dimension).0,
+            dimension: dimension.singular,
             value: breakdowns::Label::new(*dimension, value),
             without: params.without(&[dimension.name()]).at(&page),
         });

@@ -23,10 +23,15 @@ pub(super) struct Rows {
     code: Texts,
     owner_id: (Texts, Vec<i16>),
     visitor: (Vec<i32>, Vec<i16>),
-    traits: [Texts; Dimension::COUNT],
+    traits: Vec<(Dimension, Texts)>,
 }
 
 impl Rows {
+    pub fn new(dimensions: &[Dimension]) -> Self {
+        let traits = dimensions.iter().map(|&dimension| (dimension, Texts::default())).collect();
+        Self { traits, ..Self::default() }
+    }
+
     pub fn push(&mut self, batch: &str, place: usize, click: &Click) {
         // Writing to a `Vec` cannot fail.
         let _ = write!(self.id.joined, "{batch}/{place}");
@@ -42,7 +47,9 @@ impl Rows {
             self.visitor.0.push(hash.cast_signed());
         }
         self.visitor.1.push((click.visitor != Visitor::Bot).into());
-        self.traits.iter_mut().zip(&click.traits.0).for_each(|(column, value)| column.push(value));
+        self.traits
+            .iter_mut()
+            .for_each(|(dimension, column)| column.push(&click.traits[*dimension]));
     }
 
     pub fn len(&self) -> usize {
@@ -52,7 +59,8 @@ impl Rows {
     pub fn bytes(&self) -> usize {
         let texts = [&self.id, &self.link_id, &self.domain.0, &self.code, &self.owner_id.0];
         let numbers = size_of::<(i64, i32, [i16; 3])>() * self.len();
-        numbers + texts.into_iter().chain(&self.traits).map(Texts::bytes).sum::<usize>()
+        let traits = self.traits.iter().map(|(_, column)| column);
+        numbers + texts.into_iter().chain(traits).map(Texts::bytes).sum::<usize>()
     }
 
     /// In the order of the schema.
@@ -64,7 +72,7 @@ impl Rows {
         self.code.write(group, None)?;
         self.owner_id.0.write(group, Some(&self.owner_id.1))?;
         column::<Int32Type>(group, &self.visitor.0, Some(&self.visitor.1))?;
-        self.traits.into_iter().try_for_each(|values| values.write(group, None))
+        self.traits.into_iter().try_for_each(|(_, values)| values.write(group, None))
     }
 }
 

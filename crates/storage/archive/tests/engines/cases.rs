@@ -25,7 +25,12 @@ pub fn batch(seconds: impl IntoIterator<Item = i64>) -> ClickBatch {
         let person = Visitor::Person(u32::MAX.wrapping_sub(n.wrapping_mul(0x9e37_79b9)));
         let visitor = if n % 5 == 4 { Visitor::Bot } else { person };
         let known = Dimension::ALL.map(|dimension| (dimension, dimension.name()));
-        let mut click = click(&links[n as usize % 2], second, visitor, &known[n as usize % 10..]);
+        let mut click = click(
+            &links[n as usize % 2],
+            second,
+            visitor,
+            &known[n as usize % 10..Dimension::FIXED],
+        );
         click.at += SignedDuration::from_millis(999 - i64::from(n % 1_000));
         click
     });

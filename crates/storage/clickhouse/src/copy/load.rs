@@ -115,8 +115,9 @@ impl<'a> Load<'a> {
     fn click(&self, row: &LinkClicks, fact: &Fact) -> StoreResult<Click> {
         let damaged = |what: &str| StoreError::Damaged(what.into());
         let mut traits = Traits::default();
-        for (value, label) in traits.0.iter_mut().zip(&fact.labels) {
-            value.clone_from(self.labels.get(label).ok_or_else(|| damaged("a label is missing"))?);
+        for (number, label) in fact.labels() {
+            let text = self.labels.get(&label).ok_or_else(|| damaged("a label is missing"))?;
+            traits.value_mut(number).clone_from(text);
         }
         let at = Timestamp::from_second(i64::from(fact.minute) * 60);
         Ok(Click {
@@ -131,7 +132,8 @@ impl<'a> Load<'a> {
         if !self.clicks.is_empty() {
             let key = batch_key(minute(Timestamp::now()), BatchId::generate());
             let ordinals = std::mem::take(&mut self.ordinals);
-            let parcel = InboxRow::new(key, &self.clicks).of_copy(self.writer.id, ordinals);
+            let parcel = InboxRow::new(key, &self.clicks, self.writer.db.dimensions)
+                .of_copy(self.writer.id, ordinals);
             within(WRITE, self.writer.count(vec![parcel])).await?;
             self.sent += self.clicks.drain(..).len() as u64;
         }

@@ -9,62 +9,56 @@ const BATCHES: &str = "
     SELECT batch.1 AS made, batch.2 AS id FROM steps ARRAY JOIN batches AS batch
     WHERE version = {version:UInt64} AND version = (SELECT max(version) FROM steps)";
 
-const TRAITS: &str = "
-    traits[1] AS country, traits[2] AS region, traits[3] AS city, traits[4] AS referrer,
-    traits[5] AS device, traits[6] AS browser, traits[7] AS os, traits[8] AS source,
-    traits[9] AS variant";
-
-/// A table, the inbox's arrays that it needs besides `link`, `minute` and `is_bot`, and its rows.
-const TABLES: [(&str, &[&str], &str); 4] = [
+/// For each table: the insert's target, the inbox's arrays that it needs besides `link`, `minute`
+/// and `is_bot`, and the query for its rows. [`step`] fills in the words that start with `$`.
+const TABLES: [(&str, &str, &str); 4] = [
     (
-        "clicks",
-        &["visitor", TRAITS],
-        "SELECT link, minute, is_bot, visitor,
-                country, region, city, referrer, device, browser, os, source, variant
-         FROM NEW_CLICKS",
+        "clicks (link, minute, is_bot, visitor, $COLUMNS)",
+        "visitor, $TRAITS",
+        "SELECT link, minute, is_bot, visitor, $COLUMNS FROM $NEW_CLICKS",
     ),
     (
         "rollups",
-        &[TRAITS],
+        "$TRAITS",
         "SELECT link, span, facet, intDiv(first, span) * span, value, people, bots
          FROM (
              SELECT link, 0 AS facet, minute AS first, '' AS value,
                     countIf(NOT is_bot) AS people, countIf(is_bot) AS bots
-             FROM NEW_CLICKS GROUP BY link, minute
+             FROM $NEW_CLICKS GROUP BY link, minute
              UNION ALL
              SELECT link, facet, toUInt32(intDiv(minute, 15) * 15) AS first, value, count(), 0
-             FROM NEW_CLICKS ARRAY JOIN
-                 [country, region, city, referrer, device, browser, os, source, variant] AS value,
-                 [1, 2, 3, 4, 5, 6, 7, 8, 9] AS facet
+             FROM $NEW_CLICKS ARRAY JOIN $FACETS
              WHERE NOT is_bot GROUP BY link, facet, first, value
          ) ARRAY JOIN if(facet = 0, [1, 15, 1440], [15, 1440]) AS span",
     ),
     (
         "visitors",
-        &["visitor"],
+        "visitor",
         "SELECT link, span, intDiv(minute, span) * span AS first, uniqCombinedState(17)(visitor)
-         FROM NEW_CLICKS ARRAY JOIN [15, 1440] AS span WHERE NOT is_bot GROUP BY link, span, first",
+         FROM $NEW_CLICKS ARRAY JOIN [15, 1440] AS span WHERE NOT is_bot GROUP BY link, span, first",
     ),
     (
         // An owner's version leaves room for the reassignments before the next step.
         "links",
-        &["domain", "code", "owner", "ordinal"],
+        "domain, code, owner, ordinal",
         "SELECT link, any(domain), any(code), ({version:UInt64} * 1000000, argMax(owner, minute)),
                 max(minute), countIf(ordinal = 0 AND NOT is_bot), countIf(ordinal = 0 AND is_bot),
                 0, 0, max(ordinal), (9223372036854775807, 0)
-         FROM NEW_CLICKS GROUP BY link",
+         FROM $NEW_CLICKS GROUP BY link",
     ),
 ];
 
 pub(super) async fn step(db: &Db, version: u64) -> Result<()> {
     let once = db.once(&version.to_string());
-    let fold = |(table, arrays, select): (_, &[&str], _)| {
+    let fold = |(table, arrays, select): (&str, &str, &str)| {
         let new = format!(
             "(SELECT * FROM inbox WHERE (made, id) IN ({BATCHES}) LIMIT 1 BY made, id)
-             ARRAY JOIN link, minute, is_bot, {}",
-            arrays.join(", ")
+             ARRAY JOIN link, minute, is_bot, {arrays}"
         );
-        let sql = format!("INSERT INTO {table} {}", str::replace(select, "NEW_CLICKS", &new));
+        let sql = format!("INSERT INTO {table} {}", select.replace("$NEW_CLICKS", &new))
+            .replace("$COLUMNS", &db.dimension_columns())
+            .replace("$TRAITS", &db.inbox_traits())
+            .replace("$FACETS", &db.facet_arrays());
         // Its rows are grouped already, and combining them again would take a third of the time.
         once.query(&sql).with_setting("optimize_on_insert", "0").param("version", version).execute()
     };

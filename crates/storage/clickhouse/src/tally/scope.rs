@@ -34,7 +34,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn query(&self, sql: &str) -> Query {
-        let mut query = self.db.query(sql).param("most_rows", self.asked.most_rows.max(1) as u64);
+        let mut query = self.db.query(sql).param("max_rows", self.asked.max_rows.max(1) as u64);
         query = match self.selection {
             Some(id) => query.param("selection", id),
             None => query.param("links", ids::of_links(&self.asked.links)),
@@ -78,7 +78,7 @@ impl<'a> Scope<'a> {
     pub fn in_raw(&self) -> String {
         let filters = self.asked.filters.iter().enumerate();
         let filters: String = filters
-            .map(|(n, (of, _))| format!(" AND lower({}) = {{filter_{n}:String}}", of.name()))
+            .map(|(n, (of, _))| format!(" AND lower(`{}`) = {{filter_{n}:String}}", of.name))
             .collect();
         let (whole, quarters) = (among("period", "whole"), among("period", "quarters"));
         format!("{} AND {whole} AND NOT {quarters}{filters}", self.links())

@@ -12,8 +12,8 @@ use crate::{empty, tally};
 #[tokio::test(flavor = "multi_thread")]
 async fn no_table_keeps_its_destinations_or_referrers() {
     let ((scratch, store), kept, gone) = (empty(), link_ref("a", None), link_ref("b", None));
-    let own = [(Dimension::Variant, "s3cret"), (Dimension::Referrer, "own.example")];
-    let shared = [(Dimension::Referrer, "shared.example")];
+    let own = [(Dimension::VARIANT, "s3cret"), (Dimension::REFERRER, "own.example")];
+    let shared = [(Dimension::REFERRER, "shared.example")];
     let clicks = [(&gone, &own[..]), (&gone, &shared), (&kept, &shared)];
     store.accept(batch(clicks.map(|(link, it)| click(link, 0, Person(1), it)))).await.unwrap();
     let traces = async || {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use hopwell_clickhouse::{ClickHouse, testing::Scratch};
 use hopwell_core::{
-    LinkRef,
+    Dimension, LinkRef,
     ports::{Analytics, Ports},
     tally::{Minute, Tally, TallyQuery},
 };
@@ -45,5 +45,14 @@ fn sqlite() -> (TempDir, Ports) {
 
 async fn tally(store: &dyn Analytics, link: &LinkRef, edges: &[Minute]) -> Tally {
     let (links, edges) = (vec![link.id], edges.to_vec());
-    store.tally(TallyQuery { links, edges, filters: vec![], most_rows: 9 }).await.unwrap()
+    store
+        .tally(TallyQuery {
+            links,
+            edges,
+            filters: vec![],
+            dimensions: &Dimension::ALL,
+            max_rows: 9,
+        })
+        .await
+        .unwrap()
 }

@@ -37,8 +37,8 @@ async fn raw_clicks_expire_by_their_ttl_and_the_rollups_stay() {
     };
     store.accept(batch([at(old + 1), at(old + 9), at(today)])).await.unwrap();
     let (links, edges) = (vec![link.id], vec![old, today + 1]);
-    let filters = vec![(Dimension::Os, "unknown".into())];
-    let filtered = TallyQuery { links, edges, filters, most_rows: 1 };
+    let filters = vec![(Dimension::OS, "unknown".into())];
+    let filtered = TallyQuery { links, edges, filters, dimensions: &Dimension::ALL, max_rows: 1 };
     assert_eq!(store.tally(filtered.clone()).await.unwrap().totals.people, 3);
 
     for ttl in ["raw_ttl=3d", "raw_ttl=forever"] {
@@ -71,12 +71,18 @@ async fn forgetting_and_purging_reach_every_table() {
 async fn a_filter_is_only_ever_text() {
     let ((_scratch, store), link) = (empty(), link_ref("a", None));
     let values = ["' OR 1 --", "a\\", "{links:String}", "?", "a\tb\r\n", "\\N", "%"];
-    let clicks = values.map(|value| click(&link, 0, Person(1), &[(Dimension::City, value)]));
+    let clicks = values.map(|value| click(&link, 0, Person(1), &[(Dimension::CITY, value)]));
     store.accept(batch(clicks)).await.unwrap();
     for value in values {
-        let (links, filters) = (vec![link.id], vec![(Dimension::City, value.into())]);
-        let query = TallyQuery { links, edges: vec![0, 40_000_000], filters, most_rows: 9 };
-        let cities = &store.tally(query).await.unwrap().breakdowns[Dimension::City as usize];
+        let (links, filters) = (vec![link.id], vec![(Dimension::CITY, value.into())]);
+        let query = TallyQuery {
+            links,
+            edges: vec![0, 40_000_000],
+            filters,
+            dimensions: &Dimension::ALL,
+            max_rows: 9,
+        };
+        let cities = &store.tally(query).await.unwrap().breakdowns[Dimension::CITY.index()];
         assert_eq!(cities.iter().map(|row| &*row.value).collect::<Vec<_>>(), [value]);
     }
 }

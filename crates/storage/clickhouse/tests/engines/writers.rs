@@ -106,7 +106,7 @@ async fn a_writer_first_drops_what_has_long_been_in_the_inbox() {
 async fn a_host_that_any_writer_has_seen_takes_nothing_of_a_links_allowance() {
     let ((scratch, first), link) = (empty(), link_ref("a", None));
     let from =
-        |second, n| click(&link, second, Person(1), &[(Dimension::Referrer, &format!("{n}.test"))]);
+        |second, n| click(&link, second, Person(1), &[(Dimension::REFERRER, &format!("{n}.test"))]);
     first
         .accept(batch((0..800).map(|n| from(n / 400 * 3_600, n)).collect::<Vec<_>>()))
         .await

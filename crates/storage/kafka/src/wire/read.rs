@@ -1,14 +1,18 @@
 //! From a record of events or of windows to a batch. Anybody may have written it.
 
-use std::{fmt::Display, iter::repeat_n, ops::Range};
+use std::{collections::BTreeMap, fmt::Display, iter::repeat_n, ops::Range};
 
 use compact_str::CompactString;
 use hopwell_core::{
-    BatchId, Click, ClickBatch, Code, Domain, LinkId, LinkKey, LinkRef, Traits, UserId, Visitor,
+    BatchId, Click, ClickBatch, Code, Dimension, Domain, LinkId, LinkKey, LinkRef, Traits, UserId,
+    Visitor,
 };
 use jiff::Timestamp;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::value::RawValue;
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+use serde_json::{Value, value::RawValue};
 
 use super::{MAX_EVENTS, VERSION};
 
@@ -26,14 +30,18 @@ pub struct Unreadable<'a> {
 type Result<T> = std::result::Result<T, String>;
 
 /// The clicks that could be read, and the rest.
-pub fn read(value: &[u8]) -> (Option<ClickBatch>, Vec<Unreadable<'_>>) {
+pub fn read<'a>(
+    value: &'a [u8],
+    dimensions: &[Dimension],
+) -> (Option<ClickBatch>, Vec<Unreadable<'a>>) {
+    let add = |item: Item, is_window, clicks: &mut _| item.add_to(is_window, dimensions, clicks);
     // One pass does for a record without a fault.
-    if let Ok(batch) = parse(value).and_then(|all: Envelope<Item>| all.into_batch(Item::add_to)) {
+    if let Ok(batch) = parse(value).and_then(|all: Envelope<Item>| all.into_batch(add)) {
         return (Some(batch), Vec::new());
     }
     let mut unreadable = Vec::new();
     let one_by_one = |raw: &'_ RawValue, is_window, clicks: &mut Vec<Click>| {
-        parse(raw.get().as_bytes()).and_then(|item: Item| item.add_to(is_window, clicks))
+        parse(raw.get().as_bytes()).and_then(|item| add(item, is_window, clicks))
     };
     let batch = serde_json::from_slice(value).map_err(text).and_then(|all: Envelope<&RawValue>| {
         all.into_batch(|raw, is_window, clicks| {
@@ -83,6 +91,9 @@ impl<T> Envelope<T> {
 /// An event or a window.
 #[derive(Deserialize)]
 struct Item {
+    /// Unused, but naming it keeps it out of `others`, which then allocates nothing.
+    #[serde(default, rename = "id")]
+    _id: IgnoredAny,
     at: i64,
     link_id: LinkId,
     domain: Option<CompactString>,
@@ -100,17 +111,33 @@ struct Item {
     os: Option<CompactString>,
     source: Option<CompactString>,
     variant: Option<CompactString>,
+    /// Extra dimensions, and whatever else a newer version has added.
+    #[serde(flatten)]
+    others: BTreeMap<CompactString, Value>,
 }
 
 impl Item {
     /// All of its clicks or none.
-    fn add_to(self, is_window: bool, clicks: &mut Vec<Click>) -> Result<()> {
+    fn add_to(
+        self,
+        is_window: bool,
+        dimensions: &[Dimension],
+        clicks: &mut Vec<Click>,
+    ) -> Result<()> {
         let Self { country, region, city, referrer, device, browser, os, source, variant, .. } =
             self;
-        let traits = [country, region, city, referrer, device, browser, os, source, variant]
+        let fixed = [country, region, city, referrer, device, browser, os, source, variant]
             .map(|value| value.unwrap_or(CompactString::const_new(Traits::UNKNOWN)));
-        let is_text = |text: &CompactString| text.len() <= MAX_TEXT && !text.contains('\0');
-        if !traits.iter().chain(&self.domain).chain([&self.code]).all(is_text) {
+        let mut traits = Traits::from(fixed);
+        for &dimension in dimensions.iter().filter(|dimension| dimension.is_extra()) {
+            match self.others.get(dimension.name) {
+                None | Some(Value::Null) => {}
+                Some(Value::String(value)) => traits[dimension] = value.into(),
+                Some(_) => return Err(format!("its {} is not a text", dimension.name)),
+            }
+        }
+        let is_text = |text: &str| text.len() <= MAX_TEXT && !text.contains('\0');
+        if !traits.values().chain(self.domain.as_deref()).chain([&*self.code]).all(is_text) {
             return Err(format!("a text has a NUL or over {MAX_TEXT} bytes"));
         }
         if self.code.is_empty() {
@@ -122,7 +149,7 @@ impl Item {
             link: LinkRef { id: self.link_id, key, owner: self.owner_id },
             at: time(self.at)?,
             visitor: self.visitor.map_or(Visitor::Bot, Visitor::Person),
-            traits: Traits(traits),
+            traits,
         };
         if !is_window {
             clicks.push(click);

@@ -4,15 +4,22 @@ use hopwell_core::{
     BatchId, ClickBatch, Dimension, Domain, LinkId, UserId,
     Visitor::{Bot, Person},
 };
-use hopwell_testkit::samples::{batch, click, link_ref, time};
+use hopwell_testkit::{
+    new_dimension::{NEW, WITH_NEW},
+    samples::{batch, click, link_ref, time},
+};
 use serde_json::{Value, json};
 
-use super::{Record, Records, read};
+use super::{Record, Records, Unreadable};
 
 const ID: &str = "01010101-0101-0101-0101-010101010101";
 
+fn read(value: &[u8]) -> (Option<ClickBatch>, Vec<Unreadable<'_>>) {
+    super::read(value, &Dimension::ALL)
+}
+
 fn records(batch: &ClickBatch) -> Vec<Record> {
-    Records::of(batch).map(Result::unwrap).collect()
+    Records::of(batch, &Dimension::ALL).map(Result::unwrap).collect()
 }
 
 fn event(changes: Value) -> Value {
@@ -32,7 +39,8 @@ fn a_record_has_these_bytes_and_reads_back() {
     let mut plain = link_ref("b", None);
     plain.id = link.id;
     let known = Dimension::ALL.map(|dimension| (dimension, &dimension.name()[..2]));
-    let clicks = vec![click(&link, 1, Person(7), &known), click(&plain, 2, Bot, &[])];
+    let known = &known[..Dimension::FIXED];
+    let clicks = vec![click(&link, 1, Person(7), known), click(&plain, 2, Bot, &[])];
     let batch = ClickBatch { id: BatchId::from_bytes([1; 16]), made_at: time(3), clicks };
     let [Record { key, value }] = &records(&batch)[..] else { panic!("not one record") };
     let expected = concat!(
@@ -114,6 +122,31 @@ fn a_window_stands_for_its_clicks_up_to_a_limit() {
     let (batch, unreadable) = read(&value);
     let clicks = batch.unwrap().clicks;
     assert_eq!(clicks.iter().map(|it| it.visitor).collect::<Vec<_>>(), [Person(5), Person(5), Bot]);
-    assert!(clicks.iter().all(|click| click.traits[Dimension::Os] == "iOS"));
+    assert!(clicks.iter().all(|click| click.traits[Dimension::OS] == "iOS"));
     assert!(unreadable[0].reason.contains("over 10000 clicks"));
+}
+
+#[test]
+fn records_are_read_with_and_without_a_new_dimension() {
+    let link = link_ref("a", None);
+    let (old, new) = (click(&link, 0, Bot, &[]), click(&link, 0, Bot, &[(NEW, "de")]));
+    let sent = batch([old.clone(), new]);
+    let record = Records::of(&sent, &WITH_NEW).next().unwrap().unwrap().value;
+    assert!(record.ends_with(br#""code":"a","added_in_a_test":"de"}]}"#));
+    assert_eq!(super::read(&record, &WITH_NEW), (Some((*sent).clone()), vec![]));
+
+    let by_an_older_worker = read(&record);
+    assert_eq!(by_an_older_worker.0.unwrap().clicks, [old.clone(), old]);
+    assert_eq!(by_an_older_worker.1, []);
+
+    let not_a_text = self::record("events", json!([event(json!({ NEW.name: 1 }))]));
+    assert!(super::read(&not_a_text, &WITH_NEW).1[0].reason.contains("not a text"));
+}
+
+#[test]
+fn the_flink_job_passes_every_dimension_on() {
+    let job = include_str!("../../../../../deploy/flink/src/main/java/hopwell/flink/Events.java");
+    for Dimension { name, .. } in Dimension::ALL {
+        assert!(job.contains(&format!("{name:?}")), "add {name} to BREAKDOWNS in Events.java");
+    }
 }

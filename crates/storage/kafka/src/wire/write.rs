@@ -21,12 +21,13 @@ pub struct Record {
 /// Each is encoded only when it is asked for.
 pub struct Records<'a> {
     batch: &'a ClickBatch,
+    dimensions: &'a [Dimension],
     next: usize,
 }
 
 impl<'a> Records<'a> {
-    pub fn of(batch: &'a ClickBatch) -> Self {
-        Self { batch, next: 0 }
+    pub fn of(batch: &'a ClickBatch, dimensions: &'a [Dimension]) -> Self {
+        Self { batch, dimensions, next: 0 }
     }
 }
 
@@ -44,13 +45,13 @@ impl Iterator for Records<'_> {
         self.next += clicks[first..].iter().take(MAX_EVENTS).take_while(fits).count();
         let part = Some(&clicks[first..self.next]).filter(|part| !part.is_empty())?;
         let id = if part.len() == clicks.len() { *id } else { id_of_part(*id, first) };
-        Some(record(id.to_string(), made_at.as_millisecond(), part))
+        Some(record(id.to_string(), made_at.as_millisecond(), part, self.dimensions))
     }
 }
 
 fn text_of(Click { link, traits, .. }: &Click) -> usize {
     let key = link.key.domain.as_stored().len() + link.key.code.as_str().len();
-    key + traits.0.iter().map(|value| value.len()).sum::<usize>()
+    key + traits.values().map(str::len).sum::<usize>()
 }
 
 /// Ids that a process makes one after another differ in more than their last, random, bytes.
@@ -58,7 +59,12 @@ fn id_of_part(whole: BatchId, first: usize) -> BatchId {
     BatchId::from_bytes((u128::from_be_bytes(whole.to_bytes()) ^ (first as u128 + 1)).to_be_bytes())
 }
 
-fn record(key: String, made_at: i64, clicks: &[Click]) -> serde_json::Result<Record> {
+fn record(
+    key: String,
+    made_at: i64,
+    clicks: &[Click],
+    dimensions: &[Dimension],
+) -> serde_json::Result<Record> {
     #[derive(Serialize)]
     struct Envelope<'a> {
         version: u32,
@@ -66,7 +72,12 @@ fn record(key: String, made_at: i64, clicks: &[Click]) -> serde_json::Result<Rec
         made_at: i64,
         events: Vec<Event<'a>>,
     }
-    let events = clicks.iter().enumerate().map(|(place, click)| Event { of: &key, place, click });
+    let events = clicks.iter().enumerate().map(|(place, click)| Event {
+        of: &key,
+        place,
+        click,
+        dimensions,
+    });
     let envelope = Envelope { version: VERSION, id: &key, made_at, events: events.collect() };
     let mut value = Vec::with_capacity(clicks.len() * USUAL_EVENT);
     serde_json::to_writer(&mut value, &envelope)?;
@@ -77,12 +88,13 @@ struct Event<'a> {
     of: &'a str,
     place: usize,
     click: &'a Click,
+    dimensions: &'a [Dimension],
 }
 
 impl Serialize for Event<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Click { link, at, visitor, traits } = self.click;
-        let mut event = serializer.serialize_struct("Event", 7 + Dimension::COUNT)?;
+        let mut event = serializer.serialize_struct("Event", 7 + self.dimensions.len())?;
         event.serialize_field("id", &format_args!("{}/{}", self.of, self.place))?;
         event.serialize_field("at", &at.as_millisecond())?;
         event.serialize_field("link_id", &link.id)?;
@@ -96,9 +108,10 @@ impl Serialize for Event<'_> {
         if let Visitor::Person(hash) = visitor {
             event.serialize_field("visitor", hash)?;
         }
-        for (dimension, value) in Dimension::ALL.into_iter().zip(&traits.0) {
+        for &dimension in self.dimensions {
+            let value = &traits[dimension];
             if value != Traits::UNKNOWN {
-                event.serialize_field(dimension.name(), value.as_str())?;
+                event.serialize_field(dimension.name, value.as_str())?;
             }
         }
         event.end()

@@ -51,7 +51,7 @@ async fn add_facts(db: &Transaction, mut facts: Vec<(&LinkRef, Fact)>) -> StoreR
     for ((row, link), share) in rows.iter_mut().zip(links).zip(shares) {
         let (id, sealed_earlier) = (row.link.id, row.sealed);
         run.clear();
-        run = share.iter().try_fold(run, |run, (_, fact)| fact.after(run))?;
+        run = share.iter().try_fold(run, |run, (_, fact)| fact.append_to(run))?;
         row.add(&run, link.owner)?;
         let sealed = seal(&mut row.tail, &mut row.sealed)?;
         chunks.extend(sealed.into_iter().map(|chunk| Block::of_chunk(id, chunk)));

@@ -26,7 +26,7 @@ pub(crate) async fn facts_of(
     batch: &ClickBatch,
     gate: &Mutex<ReferrerGate>,
 ) -> StoreResult<Vec<Fact>> {
-    let texts = batch.clicks.iter().flat_map(|click| &click.traits.0).map(|text| text.as_str());
+    let texts = batch.clicks.iter().flat_map(|click| click.traits.values());
     let mut unknown: HashSet<_> = texts.collect();
     let mut known = Known::default();
     look_up(db, &mut unknown, &mut known).await?;
@@ -38,8 +38,7 @@ pub(crate) async fn facts_of(
         add_new(db, batch, gate, &mut known).await?;
     }
     let label = |text: &str| known.get(text).or(known.get(Traits::OTHER)).copied().unwrap_or(0);
-    let labels = |click: &Click| click.traits.0.each_ref().map(|text| label(text));
-    Ok(column(&batch.clicks, |click| Fact::of(click, labels(click))))
+    batch.clicks.iter().map(|click| Fact::of(click, |_, text| Ok(label(text)))).collect()
 }
 
 /// Keeps a sweep from erasing these. It needs the labels' lock.
@@ -90,7 +89,7 @@ async fn add_new<'a>(
     gate: &Mutex<ReferrerGate>,
     known: &mut Known<'a>,
 ) -> StoreResult<()> {
-    let is_new = |click: &&Click| !known.contains_key(click.traits[Dimension::Referrer].as_str());
+    let is_new = |click: &&Click| !known.contains_key(click.traits[Dimension::REFERRER].as_str());
     let with_new: Vec<_> = batch.clicks.iter().filter(is_new).collect();
     let mut spent = spent(db, with_new.iter().map(|click| hour_and_link(click)).collect()).await?;
     let admitted = gate.lock().await.admit(&with_new, &mut spent);
@@ -98,9 +97,8 @@ async fn add_new<'a>(
     let mut last: Label = db.query_one(sql, &[]).await?.number(0)?;
     let mut new = Vec::new();
     for click in &batch.clicks {
-        for dimension in Dimension::ALL {
-            let mut text = click.traits[dimension].as_str();
-            if dimension == Dimension::Referrer
+        for (index, mut text) in click.traits.values().enumerate() {
+            if index == Dimension::REFERRER.index()
                 && !known.contains_key(text)
                 && !admitted.contains(text)
             {

@@ -3,7 +3,7 @@
 use crate::pool::{Columns, Connection, all, clamped, column, damaged};
 use foldhash::HashMap;
 use hopwell_click_format::{
-    Report, Sum,
+    Filter, Report, Sum,
     export::{Block, BlockKey, Outline},
     tree,
 };
@@ -23,7 +23,7 @@ use crate::clicks::{
 pub(crate) async fn tally(db: &Connection, query: TallyQuery) -> StoreResult<Tally> {
     let mut filters = Vec::new();
     for (dimension, value) in &query.filters {
-        filters.push((*dimension, labels::in_any_case(db, value).await?));
+        filters.push(Filter::new(*dimension, value, labels::in_any_case(db, value).await?));
     }
     let mut tallying = Tallying::new(Sum::new(query.edges, filters));
     for links in query.links.chunks(LINKS_AT_ONCE) {
@@ -31,7 +31,7 @@ pub(crate) async fn tally(db: &Connection, query: TallyQuery) -> StoreResult<Tal
     }
 
     let people = tallying.people.into_iter().map(|(id, people)| (people, id)).collect();
-    let report = Report::new(tallying.sum, people, query.most_rows);
+    let report = Report::new(tallying.sum, people, query.dimensions, query.max_rows);
     let texts = labels::texts(db, &report.labels().collect::<Vec<_>>()).await?;
     let keys = keys(db, &report.links().collect::<Vec<_>>()).await?;
     report.into_tally(

@@ -50,7 +50,10 @@ pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Clic
     let (mut row, mut facts) = (Row::default(), Vec::new());
     for of_link in by_link.chunk_by(|a, b| a.0 == b.0) {
         facts.clear();
-        facts = of_link.iter().try_fold(facts, |facts, &(_, index)| encode(&all[index], facts))?;
+        facts = of_link
+            .iter()
+            .try_fold(facts, |facts, &(_, index)| all[index].append_to(facts))
+            .map_err(damaged)?;
         let LinkRef { id, key, owner } = &clicks[of_link[of_link.len() - 1].1].link;
         let (domain, code) = (key.domain.as_stored(), key.code.as_str());
         let entry =

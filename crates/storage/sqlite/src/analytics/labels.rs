@@ -32,22 +32,16 @@ impl Labels {
             self.cached.clear();
         }
         let admitted = self.admit_referrers(db, clicks)?;
+        let mut label = |number, text| match self.find(db, text)? {
+            Some(label) => Ok(label),
+            None if number != Dimension::REFERRER.number || admitted.contains(text) => {
+                add(db, text)
+            }
+            None => self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok),
+        };
         let mut facts = Vec::with_capacity(clicks.len());
         for click in clicks {
-            let mut labels = [0; Dimension::COUNT];
-            for (label, dimension) in labels.iter_mut().zip(Dimension::ALL) {
-                let text = click.traits[dimension].as_str();
-                *label = match self.find(db, text)? {
-                    Some(label) => label,
-                    None if dimension != Dimension::Referrer || admitted.contains(text) => {
-                        add(db, text)?
-                    }
-                    None => {
-                        self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok)?
-                    }
-                };
-            }
-            facts.push(Fact::of(click, labels));
+            facts.push(Fact::of(click, &mut label)?);
         }
         Ok(facts)
     }
@@ -59,7 +53,7 @@ impl Labels {
     ) -> Result<HashSet<&'a str>> {
         let mut new = Vec::new();
         for click in clicks {
-            if self.find(db, &click.traits[Dimension::Referrer])?.is_none() {
+            if self.find(db, &click.traits[Dimension::REFERRER])?.is_none() {
                 new.push(click);
             }
         }

@@ -1,6 +1,6 @@
 //! Answering a report's query.
 
-use hopwell_click_format::{Report, Sum};
+use hopwell_click_format::{Filter, Report, Sum};
 use hopwell_core::{
     LinkId, LinkKey,
     tally::{Tally, TallyQuery},
@@ -16,7 +16,7 @@ use crate::columns::{Statements, damaged, link_key};
 pub(super) fn tally(db: &Connection, query: TallyQuery) -> Result<Tally> {
     let _snapshot = db.unchecked_transaction()?;
     let filters = (query.filters.iter())
-        .map(|(dimension, value)| Ok((*dimension, labels::matching(db, value)?)))
+        .map(|(dimension, value)| Ok(Filter::new(*dimension, value, labels::matching(db, value)?)))
         .collect::<Result<_>>()?;
     let mut sum = Sum::new(query.edges, filters);
     let (journal, nothing) = (journal::of_links(db, &query.links)?, Unfolded::default());
@@ -28,7 +28,7 @@ pub(super) fn tally(db: &Connection, query: TallyQuery) -> Result<Tally> {
         add_link(&mut sum, db, id, unfolded(id))?;
         clicked.extend((sum.people() > earlier).then(|| (sum.people() - earlier, id)));
     }
-    Report::new(sum, clicked, query.most_rows)
+    Report::new(sum, clicked, query.dimensions, query.max_rows)
         .into_tally(|label| labels::text(db, label), |id| key(db, id, unfolded(id)))
 }
 

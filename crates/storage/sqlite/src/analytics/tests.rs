@@ -23,8 +23,13 @@ impl SqliteAnalytics {
         let links: Vec<_> = links.iter().map(|link| link.id).collect();
         let (expected, all) = (ClickTotals { people: each, bots: 0 }, each * links.len() as u64);
         assert_eq!(self.lifetime_totals(&links).await, Ok(vec![expected; links.len()]));
-        let query =
-            TallyQuery { links, edges: vec![0, Minute::MAX], filters: vec![], most_rows: 1 };
+        let query = TallyQuery {
+            links,
+            edges: vec![0, Minute::MAX],
+            filters: vec![],
+            dimensions: &Dimension::ALL,
+            max_rows: 1,
+        };
         assert_eq!(self.tally(query).await.unwrap().series, [all]);
     }
 
@@ -105,7 +110,7 @@ async fn forgetting_nothing_leaves_no_row() {
 async fn a_label_from_a_failed_batch_is_not_trusted() {
     let ((_dir, analytics), link) = (set_up(), link_ref("a", None));
     let from =
-        |city| batch(vec![click(&link, 0, Visitor::Person(1), &[(Dimension::City, city)]); 2]);
+        |city| batch(vec![click(&link, 0, Visitor::Person(1), &[(Dimension::CITY, city)]); 2]);
     let fault = "CREATE TRIGGER fault BEFORE INSERT ON journal BEGIN SELECT raise(ABORT, ''); END";
     analytics.execute(fault).await;
     assert!(analytics.accept(from("Oslo")).await.is_err());
@@ -133,7 +138,7 @@ async fn the_stored_bytes_are_pinned() {
     let (_dir, analytics) = set_up();
     let (id, owner) = (LinkId::from_bytes([0xAA; 16]), UserId::from_bytes([0xBB; 16]));
     let link = LinkRef { id, ..link_ref("ab", Some(owner)) };
-    let person = click(&link, 0, Visitor::Person(7), &[(Dimension::Country, "GB")]);
+    let person = click(&link, 0, Visitor::Person(7), &[(Dimension::COUNTRY, "GB")]);
     let bot = Click { visitor: Visitor::Bot, ..person.clone() };
     analytics.accept(batch([person.clone(), bot])).await.unwrap();
     analytics.forget(&[LinkId::from_bytes([0xCC; 16])]).await.unwrap();
@@ -162,7 +167,7 @@ async fn a_cached_label_that_is_used_after_it_was_marked_is_not_erased() {
     use hopwell_click_format::{export::ClickSource, unused_labels::LabelStore};
 
     let ((_dir, analytics), link) = (set_up(), link_ref("a", None));
-    let from = |host| click(&link, 0, Visitor::Person(1), &[(Dimension::Referrer, host)]);
+    let from = |host| click(&link, 0, Visitor::Person(1), &[(Dimension::REFERRER, host)]);
     for _ in 0..2 {
         analytics.accept(batch([from("back.example"), from("gone.example")])).await.unwrap();
     }
@@ -175,4 +180,25 @@ async fn a_cached_label_that_is_used_after_it_was_marked_is_not_erased() {
     assert_eq!(labels().await.0, all);
     file.erase_labels(&all, 1).await.unwrap();
     assert_eq!(labels().await.1, ["unknown", "back.example"]);
+}
+
+#[tokio::test]
+async fn the_stored_bytes_of_an_extra_dimension_are_pinned() {
+    let ((_dir, analytics), link) = (set_up(), link_ref("a", None));
+    let mut person = click(&link, 0, Visitor::Person(7), &[]);
+    *person.traits.value_mut(10) = "de".into();
+    analytics.accept(batch([person.clone()])).await.unwrap();
+    analytics.folder.fold_now().await.unwrap();
+    // The minute, variant 2, the visitor, one pair, nine labels, and label 2 in dimension 10.
+    let fact = ["E08F860F", "02", "0107000000", "01", &"01".repeat(9), "0A02"];
+    assert_eq!(analytics.texts("SELECT hex(tail) FROM links").await, [fact.concat()]);
+
+    analytics.accept(batch(vec![person; 16_383])).await.unwrap();
+    analytics.folder.fold_now().await.unwrap();
+    // After the visitors come two breakdowns: none for dimension 9, and one row for dimension 10.
+    let rollups = analytics.texts("SELECT hex(sum) FROM rollups").await;
+    assert!(
+        rollups[0].ends_with(&["0407000000", "02", "00", "0102808001"].concat()),
+        "{rollups:?}"
+    );
 }

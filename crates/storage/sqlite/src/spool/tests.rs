@@ -8,7 +8,7 @@ async fn batches_come_back_whole_and_in_order_within_a_bound() {
     let dir = tempfile::tempdir().unwrap();
     let open = || SqliteSpool(Database::open(dir.path(), &SPOOL, None).unwrap());
     let link = link_ref("ä/b", Some(UserId::generate()));
-    let person = click(&link, 0, Visitor::Person(u32::MAX), &[(Dimension::City, "Linköping")]);
+    let person = click(&link, 0, Visitor::Person(u32::MAX), &[(Dimension::CITY, "Linköping")]);
     let (small, large) = (batch([click(&link, 1, Visitor::Bot, &[])]), batch(vec![person; 5_000]));
 
     let spool = open();
@@ -35,7 +35,7 @@ fn the_stored_bytes_are_pinned() {
     let head = [&[0xBB; 16][..], &[4, 1], &[0xAA; 16], b"\0\x02ab\0\x02\x01\x07"].concat();
     let bytes = [&head[..], b"\x02GB", &b"\x07unknown".repeat(8)].concat();
     let link = LinkRef { id: LinkId::from_bytes([0xAA; 16]), ..link_ref("ab", None) };
-    let click = click(&link, 0, Visitor::Person(7), &[(Dimension::Country, "GB")]);
+    let click = click(&link, 0, Visitor::Person(7), &[(Dimension::COUNTRY, "GB")]);
     let batch = ClickBatch {
         id: BatchId::from_bytes([0xBB; 16]),
         made_at: timestamp(2).unwrap(),
@@ -43,4 +43,15 @@ fn the_stored_bytes_are_pinned() {
     };
     assert_eq!(to_bytes(&batch).unwrap(), bytes);
     assert_eq!(from_bytes(&bytes), Some(batch));
+}
+
+#[test]
+fn an_extra_dimension_follows_the_old_bytes() {
+    let link = link_ref("ab", None);
+    let old = batch(vec![click(&link, 0, Visitor::Bot, &[]); 2]);
+    let mut new = (*old).clone();
+    *new.clicks[1].traits.value_mut(200) = "de".into();
+    let bytes = [&to_bytes(&old).unwrap()[..], b"\x01\x01\xC8\x02de"].concat();
+    assert_eq!(to_bytes(&new).unwrap(), bytes);
+    assert_eq!(from_bytes(&bytes), Some(new));
 }

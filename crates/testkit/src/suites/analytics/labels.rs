@@ -10,14 +10,20 @@ use super::{SOMEBODY, link};
 use crate::samples::{batch, click, time};
 
 fn from(link: &LinkRef, host: &str) -> Click {
-    click(link, 0, SOMEBODY, &[(Dimension::Referrer, host)])
+    click(link, 0, SOMEBODY, &[(Dimension::REFERRER, host)])
 }
 
 async fn referrers(analytics: &dyn Analytics, link: &LinkRef) -> Vec<(String, u64)> {
     let edges = vec![minute(time(0)), minute(time(60))];
-    let query = TallyQuery { links: vec![link.id], edges, filters: vec![], most_rows: 1_000 };
+    let query = TallyQuery {
+        links: vec![link.id],
+        edges,
+        filters: vec![],
+        dimensions: &Dimension::ALL,
+        max_rows: 1_000,
+    };
     let rows =
-        analytics.tally(query).await.unwrap().breakdowns[Dimension::Referrer as usize].clone();
+        analytics.tally(query).await.unwrap().breakdowns[Dimension::REFERRER.index()].clone();
     rows.into_iter().map(|row| (row.value, row.clicks)).collect()
 }
 

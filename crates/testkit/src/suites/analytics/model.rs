@@ -51,7 +51,7 @@ fn some_click(rng: &mut Rng, links: &[LinkRef; 3], n: i64) -> Click {
     let person = Visitor::Person(SipHasher13::new().hash(&rng.u32(..20_000).to_le_bytes()) as u32);
     let visitor = if rng.u32(..10) == 0 { Visitor::Bot } else { person };
     let (country, host) = (["GB", "DE", "NP"][rng.usize(..3)], format!("{}.test", rng.u32(..200)));
-    click(link, second, visitor, &[(Dimension::Country, country), (Dimension::Referrer, &host)])
+    click(link, second, visitor, &[(Dimension::COUNTRY, country), (Dimension::REFERRER, &host)])
 }
 
 async fn check_queries(analytics: &dyn Analytics, rng: &mut Rng, links: &[LinkRef], all: &[Click]) {
@@ -60,12 +60,13 @@ async fn check_queries(analytics: &dyn Analytics, rng: &mut Rng, links: &[LinkRe
         let span = DAYS as Minute * 1_440;
         let from = minute(time(0)) + if is_whole { 0 } else { rng.u32(..span / 2) };
         let to = from + if is_whole { span + 1 } else { rng.u32(1..span) };
-        let filters = [(Dimension::Country, "gb".into()), (Dimension::Referrer, "7.test".into())];
+        let filters = [(Dimension::COUNTRY, "gb".into()), (Dimension::REFERRER, "7.test".into())];
         let query = TallyQuery {
             links: links[..=round % 3].iter().map(|link| link.id).collect(),
             edges: (from..to).step_by(step).chain([to]).collect(),
             filters: filters[..[0, 0, 0, 0, 1, 0, 2][round % 7]].to_vec(),
-            most_rows: 250,
+            dimensions: &Dimension::ALL,
+            max_rows: 250,
         };
         check(&analytics.tally(query.clone()).await.unwrap(), &query, all);
     }
@@ -87,8 +88,8 @@ fn check(tally: &Tally, query: &TallyQuery, all: &[Click]) {
     assert!(tally.series == series, "the series differs for {period:?}");
     assert!(tally.unique_visitors.abs_diff(visitors.len() as u64) <= visitors.len() as u64 / 50);
 
-    for dimension in [Dimension::Country, Dimension::Referrer, Dimension::Variant] {
-        let rows = tally.breakdowns[dimension as usize].iter();
+    for dimension in [Dimension::COUNTRY, Dimension::REFERRER, Dimension::VARIANT] {
+        let rows = tally.breakdowns[dimension.index()].iter();
         let values = people.iter().map(|click| click.traits[dimension].as_str());
         check_rows(rows.map(|row| (row.value.as_str(), row.clicks)).collect(), values);
     }

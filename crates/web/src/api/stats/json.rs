@@ -2,8 +2,11 @@
 
 use hopwell_core::{Dimension, PublicUrl};
 use hopwell_service::reports::{Report, TopLink};
-use serde::Serialize;
-use utoipa::ToSchema;
+use serde::{Serialize, Serializer};
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{ArrayBuilder, ObjectBuilder, Ref, RefOr, Schema},
+};
 
 use super::csv;
 
@@ -31,22 +34,32 @@ struct Bucket {
     clicks: u64,
 }
 
-/// The 250 commonest values of each, most first, and then the rest as `other`.
-#[derive(Serialize, ToSchema)]
-struct Breakdowns {
-    /// ISO 3166-1 codes, such as `GB`.
-    country: Vec<Share>,
-    region: Vec<Share>,
-    city: Vec<Share>,
-    /// Hosts without `www.`, or `direct`.
-    referrer: Vec<Share>,
-    /// `desktop`, `mobile`, `tablet` or `other`.
-    device: Vec<Share>,
-    browser: Vec<Share>,
-    os: Vec<Share>,
-    /// `link` or `qr`.
-    source: Vec<Share>,
-    variant: Vec<Share>,
+/// An object with a field for each dimension.
+struct Breakdowns(Vec<(Dimension, Vec<Share>)>);
+
+impl Serialize for Breakdowns {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(dimension, shares)| (dimension.name, shares)))
+    }
+}
+
+impl PartialSchema for Breakdowns {
+    fn schema() -> RefOr<Schema> {
+        let help = "The 250 commonest values of each, most first, and then the rest as `other`.";
+        let mut object = ObjectBuilder::new().description(Some(help));
+        for Dimension { name, help, .. } in Dimension::ALL {
+            let shares = ArrayBuilder::new().items(Ref::from_schema_name(Share::name()));
+            let help = Some(help).filter(|help| !help.is_empty());
+            object = object.property(name, shares.description(help)).required(name);
+        }
+        object.into()
+    }
+}
+
+impl ToSchema for Breakdowns {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        schemas.push((Share::name().into(), Share::schema()));
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -68,12 +81,12 @@ struct LinkClicks {
 
 impl StatsJson {
     pub fn new(stats: &Report, public_url: &PublicUrl) -> Self {
-        let shares = |dimension: Dimension| {
-            let rows = stats.breakdowns[dimension as usize].with_rest();
-            rows.map(|(value, clicks)| Share { value: value.to_owned(), clicks }).collect()
-        };
-        let [country, region, city, referrer, device, browser, os, source, variant] =
-            Dimension::ALL.map(shares);
+        let breakdowns = stats.breakdowns.iter().map(|breakdown| {
+            let shares = breakdown
+                .with_rest()
+                .map(|(value, clicks)| Share { value: value.to_owned(), clicks });
+            (breakdown.dimension, shares.collect())
+        });
         let series = stats.series.iter();
         let top_links = stats.top_links.iter().map(|TopLink { link, clicks }| LinkClicks {
             short_code: link.key.code.as_str().to_owned(),
@@ -87,17 +100,7 @@ impl StatsJson {
             unique_visitors: stats.unique_visitors,
             bot_clicks: stats.bot_clicks,
             series: series.map(|b| Bucket { start: csv::start(b), clicks: b.clicks }).collect(),
-            breakdowns: Breakdowns {
-                country,
-                region,
-                city,
-                referrer,
-                device,
-                browser,
-                os,
-                source,
-                variant,
-            },
+            breakdowns: Breakdowns(breakdowns.collect()),
             top_links: top_links.collect(),
         }
     }

@@ -63,14 +63,16 @@ impl Breakdowns {
             });
             let rest =
                 (breakdown.rest > 0).then(|| (Label::plain("All others"), None, breakdown.rest));
-            Some(Card::new(names(dimension).1, rows.chain(rest).collect(), stats.clicks))
+            Some(Card::new(dimension.plural, rows.chain(rest).collect(), stats.clicks))
         };
         let cards = |dimensions: &[Dimension]| -> Vec<_> {
             dimensions.iter().copied().filter_map(card).collect()
         };
 
-        let mut origins = cards(&[Dimension::Referrer, Dimension::Source]);
-        origins.extend(card(Dimension::Variant).filter(|_| is_known(Dimension::Variant)));
+        let mut origins = cards(&[Dimension::REFERRER, Dimension::SOURCE]);
+        let optional =
+            Dimension::ALL.into_iter().filter(|&of| of == Dimension::VARIANT || of.is_extra());
+        origins.extend(optional.filter(|&of| is_known(of)).filter_map(card));
         if !matches!(subject, Subject::Link(_)) {
             let rows = stats.top_links.iter().map(|top| {
                 let shown = ShownLink::new(top.link.clone(), service.public_url());
@@ -82,17 +84,17 @@ impl Breakdowns {
 
         let source = service.place_source();
         let places =
-            [Dimension::Country, Dimension::Region, Dimension::City].into_iter().filter(|&of| {
+            [Dimension::COUNTRY, Dimension::REGION, Dimension::CITY].into_iter().filter(|&of| {
                 is_known(of)
-                    || (of == Dimension::Country && matches!(source, PlaceSource::Database(_)))
+                    || (of == Dimension::COUNTRY && matches!(source, PlaceSource::Database(_)))
             });
         Self {
             origins,
             places: places.filter_map(card).collect(),
-            agents: cards(&[Dimension::Device, Dimension::Browser, Dimension::Os]),
+            agents: cards(&[Dimension::DEVICE, Dimension::BROWSER, Dimension::OS]),
             lacks_place_source: match source {
                 PlaceSource::Database(_) => false,
-                PlaceSource::Proxy => !is_known(Dimension::Country),
+                PlaceSource::Proxy => !is_known(Dimension::COUNTRY),
                 PlaceSource::Nothing => true,
             },
             credit: if let PlaceSource::Database(credit) = source { credit } else { None },
@@ -121,36 +123,21 @@ impl Label {
     pub fn new(dimension: Dimension, value: &str) -> Self {
         let text = match (dimension, value) {
             (_, Traits::UNKNOWN) => "Unknown",
-            (Dimension::Referrer, "direct") => "Direct",
-            (Dimension::Source, "link") => "Link",
-            (Dimension::Source, "qr") => "QR code",
-            (Dimension::Device, "desktop") => "Desktop",
-            (Dimension::Device, "mobile") => "Mobile",
-            (Dimension::Device, "tablet") => "Tablet",
-            (Dimension::Device, "other") => "Other",
-            (Dimension::Variant, address) => format::without_scheme(address),
+            (Dimension::REFERRER, "direct") => "Direct",
+            (Dimension::SOURCE, "link") => "Link",
+            (Dimension::SOURCE, "qr") => "QR code",
+            (Dimension::DEVICE, "desktop") => "Desktop",
+            (Dimension::DEVICE, "mobile") => "Mobile",
+            (Dimension::DEVICE, "tablet") => "Tablet",
+            (Dimension::DEVICE, "other") => "Other",
+            (Dimension::VARIANT, address) => format::without_scheme(address),
             _ => value,
         };
-        let is_country = dimension == Dimension::Country && value.parse::<Country>().is_ok();
-        Self { text: text.to_owned(), is_country, is_address: dimension == Dimension::Variant }
+        let is_country = dimension == Dimension::COUNTRY && value.parse::<Country>().is_ok();
+        Self { text: text.to_owned(), is_country, is_address: dimension == Dimension::VARIANT }
     }
 
     fn plain(text: &str) -> Self {
         Self { text: text.to_owned(), is_country: false, is_address: false }
-    }
-}
-
-/// Returns a dimension's name for a filter, and its heading for a card.
-pub(super) fn names(dimension: Dimension) -> (&'static str, &'static str) {
-    match dimension {
-        Dimension::Country => ("Country", "Countries"),
-        Dimension::Region => ("Region", "Regions"),
-        Dimension::City => ("City", "Cities"),
-        Dimension::Referrer => ("Referrer", "Referrers"),
-        Dimension::Device => ("Device", "Devices"),
-        Dimension::Browser => ("Browser", "Browsers"),
-        Dimension::Os => ("System", "Operating systems"),
-        Dimension::Source => ("Source", "Sources"),
-        Dimension::Variant => ("Variant", "Variants"),
     }
 }

@@ -104,7 +104,7 @@ async fn a_catch_up_moves_only_what_changed() {
     assert_eq!(it.pass().await.changes(), 0);
 
     let (hot, new) = (&traffic.links[0], link_ref("new", None));
-    let visit = |link| click(link, traffic.second, Person(1), &[(Dimension::Os, "new")]);
+    let visit = |link| click(link, traffic.second, Person(1), &[(Dimension::OS, "new")]);
     it.server.accept(batch([vec![visit(hot); 60], vec![visit(&new)]].concat())).await.unwrap();
     it.server.forget(&[traffic.links[1].id]).await.unwrap();
     let moved = |pass: Copied| [pass.links, pass.blocks, pass.labels, pass.batches, pass.removed];

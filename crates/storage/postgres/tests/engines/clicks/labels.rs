@@ -15,7 +15,7 @@ use crate::clicks::Database;
 const DAY: i64 = 86_400;
 
 fn to(link: &LinkRef, second: i64, variant: &str) -> Click {
-    click(link, second, Person(1), &[(Dimension::Variant, variant)])
+    click(link, second, Person(1), &[(Dimension::VARIANT, variant)])
 }
 
 async fn labels(store: &PostgresClicks) -> (Vec<u32>, Vec<String>) {

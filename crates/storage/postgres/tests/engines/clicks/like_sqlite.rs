@@ -1,4 +1,5 @@
 use hopwell_core::{
+    Dimension,
     Visitor::Person,
     ports::{Analytics, ClickSink},
     tally::{Minute, TallyQuery, minute},
@@ -40,7 +41,8 @@ async fn an_unfiltered_report_reads_rollups_and_a_purge_leaves_none() {
     node.accept(batch(vec![click(&link, 0, Person(1), &[]); 4 * 16_384])).await.unwrap();
     database.execute("UPDATE click_blocks SET bytes = '' WHERE level < 1").await;
     let (links, edges) = (vec![link.id], vec![0, Minute::MAX]);
-    let query = TallyQuery { links, edges, filters: vec![], most_rows: 1 };
+    let query =
+        TallyQuery { links, edges, filters: vec![], dimensions: &Dimension::ALL, max_rows: 1 };
     assert_eq!(node.tally(query).await.unwrap().series, [4 * 16_384]);
 
     node.purge(minute(time(60))).await.unwrap();

@@ -24,7 +24,8 @@ async fn three_nodes(database: &Database) -> Vec<Arc<PostgresClicks>> {
 
 async fn ever(node: &PostgresClicks, link: &hopwell_core::LinkRef) -> Tally {
     let (links, edges) = (vec![link.id], vec![0, Minute::MAX]);
-    let query = TallyQuery { links, edges, filters: vec![], most_rows: 9_999 };
+    let query =
+        TallyQuery { links, edges, filters: vec![], dimensions: &Dimension::ALL, max_rows: 9_999 };
     node.tally(query).await.expect("a report")
 }
 
@@ -38,7 +39,7 @@ async fn batches_that_race_count_exactly_once_beside_other_writes() {
     let batches: Vec<_> = (0..30)
         .map(|n| {
             let city = format!("city {}", n / 2);
-            let visit = |link| click(link, 600, Person(n), &[(Dimension::City, &city)]);
+            let visit = |link| click(link, 600, Person(n), &[(Dimension::CITY, &city)]);
             let mut clicks: Vec<_> = links.iter().chain([hot; 599]).map(visit).collect();
             fastrand::Rng::with_seed(n.into()).shuffle(&mut clicks);
             batch(clicks)
@@ -66,7 +67,7 @@ async fn batches_that_race_count_exactly_once_beside_other_writes() {
     }
     let tally = ever(&nodes[1], hot).await;
     assert_eq!((tally.totals.people, tally.unique_visitors), (30 * 600, 30));
-    let cities = &tally.breakdowns[Dimension::City as usize];
+    let cities = &tally.breakdowns[Dimension::CITY.index()];
     assert_eq!(cities.iter().map(|row| row.clicks).collect::<Vec<_>>(), [1_200; 15]);
 }
 
@@ -84,7 +85,7 @@ async fn a_click_shows_on_another_node_at_once() {
 async fn the_cap_on_referrers_is_for_all_nodes_together_and_for_one_hour() {
     let database = Database::new().await;
     let (nodes, link) = (three_nodes(&database).await, link_ref("a", None));
-    let from = |second, host: &str| click(&link, second, Person(1), &[(Dimension::Referrer, host)]);
+    let from = |second, host: &str| click(&link, second, Person(1), &[(Dimension::REFERRER, host)]);
     let flood = nodes.iter().enumerate().map(|(index, node)| {
         let clicks: Vec<_> = (0..400).map(|n| from(0, &format!("{index}.{n}.test"))).collect();
         node.accept(batch(clicks))
@@ -92,7 +93,7 @@ async fn the_cap_on_referrers_is_for_all_nodes_together_and_for_one_hour() {
     try_join_all(flood).await.unwrap();
     nodes[0].accept(batch([from(3_600, "later.test")])).await.unwrap();
 
-    let rows = &ever(&nodes[0], &link).await.breakdowns[Dimension::Referrer as usize];
+    let rows = &ever(&nodes[0], &link).await.breakdowns[Dimension::REFERRER.index()];
     assert_eq!((rows[0].value.as_str(), rows[0].clicks, rows.len()), (Traits::OTHER, 700, 502));
 }
 

@@ -1,0 +1,52 @@
+//! The SQL that lists the dimensions. Each is a column of `clicks` and a facet of `rollups`.
+
+use hopwell_core::{Dimension, Traits};
+
+use crate::db::{Db, Result};
+
+/// Facet 0 holds the totals.
+pub(crate) fn facet(dimension: Dimension) -> u8 {
+    dimension.number + 1
+}
+
+impl Db {
+    /// Adds a column for each extra dimension that lacks one. The schema's version stays, so that
+    /// nodes that do not know the dimension keep running.
+    pub async fn add_dimension_columns(&self) -> Result<()> {
+        for Dimension { name, .. } in self.dimensions.iter().filter(|it| it.is_extra()) {
+            let unknown = Traits::UNKNOWN;
+            let sql = format!(
+                "ALTER TABLE clicks
+                 ADD COLUMN IF NOT EXISTS `{name}` LowCardinality(String) DEFAULT '{unknown}'"
+            );
+            self.query(&sql).execute().await?;
+        }
+        Ok(())
+    }
+
+    pub fn dimension_columns(&self) -> String {
+        self.list(|dimension| format!("`{}`", dimension.name))
+    }
+
+    /// Lists the arrays of `inbox.traits` under their columns' names. A batch from an older node
+    /// has no array for an extra dimension.
+    pub fn inbox_traits(&self) -> String {
+        self.list(|dimension| {
+            let (array, name) = (format!("traits[{}]", facet(dimension)), dimension.name);
+            match dimension.is_extra() {
+                true => format!("arrayResize({array}, size, '{}') AS `{name}`", Traits::UNKNOWN),
+                false => format!("{array} AS `{name}`"),
+            }
+        })
+    }
+
+    /// Returns the arrays that turn a click into a row of `facet` and `value` for each dimension.
+    pub fn facet_arrays(&self) -> String {
+        let facets = self.list(|dimension| facet(dimension).to_string());
+        format!("[{}] AS value, [{facets}] AS facet", self.dimension_columns())
+    }
+
+    fn list(&self, item: impl Fn(Dimension) -> String) -> String {
+        self.dimensions.iter().copied().map(item).collect::<Vec<_>>().join(", ")
+    }
+}
