@@ -16,11 +16,13 @@ pub struct User {
     pub email: Option<Email>,
     pub role: Role,
     pub created_at: Timestamp,
-    /// Removal has begun: the user's keys are gone, but not yet all of their links.
+    /// Set once the user's removal has begun. Their keys are gone, but some of their links may
+    /// remain.
     pub retired: bool,
     /// Only accepting an invitation makes this true.
     pub has_password: bool,
-    /// Since when the user may change nothing, and their links are blocked.
+    /// When the user was suspended. A suspended user can change nothing, and their links are
+    /// blocked.
     pub suspended_at: Option<Timestamp>,
 }
 
@@ -74,15 +76,16 @@ pub struct ApiKey {
     pub issuers: Issuers,
 }
 
-/// Who issued a key, and then the issuers of the key that they did it with. The key is revoked when
-/// any of them, other than its own user, stops being an administrator.
+/// The chain of users behind a key: the user who issued it, then the issuers of the key that this
+/// user used to do so. The key is revoked when any of them, other than its own user, stops being an
+/// administrator.
 ///
-/// It is empty for a key from the settings or the command line.
+/// The chain is empty for a key from the settings or the command line.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Issuers(Vec<UserId>);
 
 impl Issuers {
-    /// For a key that `user` issues with a key that has these.
+    /// Returns the chain for a new key that `user` issues while using a key with this chain.
     pub fn followed_by(&self, user: UserId) -> Self {
         let earlier = self.0.iter().copied().filter(|&earlier| earlier != user);
         Self([user].into_iter().chain(earlier).collect())
@@ -92,7 +95,7 @@ impl Issuers {
         self.0.first().copied()
     }
 
-    /// The ids, one after another. It is a stored format.
+    /// Concatenates the ids. This is a stored format.
     pub fn to_stored(&self) -> Vec<u8> {
         self.0.iter().flat_map(|user| user.to_bytes()).collect()
     }

@@ -1,4 +1,4 @@
-//! Clicks, as they reach storage. None holds an address.
+//! Clicks in the form in which they reach storage. A click never holds an IP address.
 
 pub(crate) mod agent;
 pub mod calendar;
@@ -21,7 +21,8 @@ pub struct Click {
     pub traits: Traits,
 }
 
-/// What analytics knows of a link. It cannot ask the link store, which has no index by id.
+/// The link that a click belongs to. Analytics keeps this copy because the link store has no index
+/// by id.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct LinkRef {
     pub id: LinkId,
@@ -37,13 +38,13 @@ impl From<&Link> for LinkRef {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Visitor {
-    /// Known by a keyed hash of their address and user agent.
+    /// A person, identified by a keyed hash of their IP address and user agent.
     Person(u32),
     Bot,
 }
 
-/// A batch keeps its id and its clicks however often it is sent, so that id and a click's place
-/// in the batch identify the click.
+/// A batch keeps its id and its clicks however often it is sent, so the batch's id and a click's
+/// index identify that click.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ClickBatch {
     pub id: BatchId,
@@ -52,7 +53,8 @@ pub struct ClickBatch {
 }
 
 impl ClickBatch {
-    /// For how long after it was made a batch may be sent, and a sink must recognise it.
+    /// How long after its creation a batch may be sent. A sink must recognise a repeat for this
+    /// long.
     pub const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 }
 

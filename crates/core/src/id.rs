@@ -1,4 +1,4 @@
-//! Identities. Each is a version 7 UUID, so those that one process makes sort in order of making.
+//! Ids. Each is a version 7 UUID, so the ids from one process sort in order of creation.
 
 use std::{cmp::Ordering, fmt, str::FromStr};
 
@@ -27,7 +27,7 @@ macro_rules! identity {
             }
         }
 
-        /// The order of the bytes, without the call to `memcmp` that deriving it would make.
+        /// Compares the bytes, without the call to `memcmp` that a derived `Ord` would make.
         impl Ord for $name {
             #[inline]
             fn cmp(&self, other: &Self) -> Ordering {
@@ -59,7 +59,7 @@ macro_rules! identity {
 }
 
 identity! {
-    /// What clicks refer to, and how a writer recognises its own link.
+    /// Clicks refer to a link by this id, and a writer uses it to recognise the link that it wrote.
     LinkId
 }
 identity!(UserId);

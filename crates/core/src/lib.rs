@@ -48,7 +48,7 @@ pub use safety::rate::Rate;
 pub use safety::reach;
 pub use safety::{Disguise, Effect, Restriction, Safety};
 
-/// A value that cannot be accepted, with a message that says what would be.
+/// Invalid input, with a message that says what would be accepted.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct InvalidValue(pub String);

@@ -1,4 +1,4 @@
-//! A link, and what is left of it afterwards.
+//! Links, their statuses, and the tombstones of deleted links.
 
 pub(crate) mod alias;
 pub(crate) mod arrival;
@@ -38,8 +38,8 @@ pub struct Link {
     pub owner: Option<UserId>,
     pub settings: LinkSettings,
     pub safety: Safety,
-    /// The people let through while it had a click limit. Only the store raises this, and without
-    /// a new version.
+    /// How many clicks have counted against the click limit. Only the store increments this, and it
+    /// makes no new version for that.
     pub clicks_taken: u64,
     pub import: Option<Import>,
 }
@@ -57,7 +57,8 @@ impl Link {
         }
     }
 
-    /// When its retention begins. A link that arrives long expired gets the whole of it too.
+    /// Returns the start of the retention period for expired links. A link that was already expired
+    /// when it was imported gets the full period from its import.
     pub fn retained_from(&self) -> Option<Timestamp> {
         let expiry = self.settings.expires_at?;
         Some(self.import.map_or(expiry, |import| import.at.max(expiry)))
@@ -96,7 +97,7 @@ impl LinkSettings {
         }
     }
 
-    /// Roughly the memory that its texts take.
+    /// Estimates the memory that the settings' texts take.
     pub fn bytes(&self) -> usize {
         let texts = self.tags.as_slice().iter().map(String::as_str);
         let texts = texts.chain(self.title.iter().map(Label::as_str));
@@ -104,33 +105,33 @@ impl LinkSettings {
         own.sum::<usize>() + self.campaign.bytes() + self.extra.bytes()
     }
 
-    /// Everywhere that the link can lead. Each is checked against the lists.
+    /// Returns every destination that the link can lead to. Each is checked against the blocklists.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
         std::iter::once(&self.destination).chain(self.campaign.destinations())
     }
 }
 
-/// How a link came by its code.
+/// How a link got its code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    /// Minted from an id, and answering to its exact spelling only.
+    /// Generated from an id. It matches only its exact spelling.
     Generated,
-    /// Chosen, and holding every letter case of its spelling.
+    /// Chosen by a user. It matches, and reserves, every letter case of its spelling.
     Alias,
-    /// Given by an import, and answering to its exact spelling only.
+    /// Taken from an import. It matches only its exact spelling.
     Imported,
 }
 
-/// What an import decided about a link.
+/// When and with how many clicks a link was imported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Import {
     /// In whole seconds.
     pub at: Timestamp,
-    /// The total that it came with, so that a repeat can finish telling analytics.
+    /// The imported click total, kept so that a repeated import can finish adding it to analytics.
     pub clicks: u64,
 }
 
-/// What a store holds under a key. A key that has an entry has one for ever.
+/// What a store holds under a key. An entry is never removed: a deleted link leaves a tombstone.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[expect(clippy::large_enum_variant, reason = "nearly every entry is live")]
 pub enum Entry {
@@ -169,7 +170,7 @@ impl Entry {
 pub struct DamagedLink {
     pub key: LinkKey,
     pub id: Option<LinkId>,
-    /// `None` also if that cannot be read, which leaves the link to administrators.
+    /// Also `None` if the owner cannot be read. Only administrators can then delete the link.
     pub owner: Option<UserId>,
 }
 
@@ -182,7 +183,7 @@ impl DamagedLink {
     }
 }
 
-/// All that is kept of a link that is gone, so that its code is never used again.
+/// What is kept of a deleted or erased link, so that its code is never used again.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tombstone {
     pub key: LinkKey,
@@ -191,7 +192,7 @@ pub struct Tombstone {
 }
 
 impl Tombstone {
-    /// With its key, a tombstone does its job whatever else of it is damaged.
+    /// Substitutes defaults for a damaged origin or fate, since the key alone keeps the code taken.
     pub fn from_stored(key: LinkKey, origin: Option<u8>, fate: Option<u8>) -> Self {
         let origin = origin.and_then(|it| Origin::from_stored(it).ok()).unwrap_or(Origin::Imported);
         let fate = fate.and_then(|it| Fate::from_stored(it).ok()).unwrap_or(Fate::Deleted);
@@ -210,7 +211,7 @@ pub enum Status {
     Active,
     Scheduled,
     Paused,
-    /// It had a password that an import could not bring along.
+    /// The link had a password that an import could not carry over.
     NeedsPassword,
     Expired,
     UsedUp,
@@ -230,7 +231,7 @@ impl Status {
         Self::Blocked,
     ];
 
-    /// Of a plain link.
+    /// Returns the status of a link that has no campaign controls or restrictions.
     pub fn of(paused: bool, expires_at: Option<Timestamp>, now: Timestamp) -> Self {
         match expires_at {
             Some(expiry) if expiry <= now => Self::Expired,
@@ -239,7 +240,7 @@ impl Status {
         }
     }
 
-    /// What a campaign makes of the status of a plain link.
+    /// Applies a campaign's controls to the status from [`Self::of`].
     pub fn under(self, campaign: &Campaign, clicks_taken: u64, now: Timestamp) -> Self {
         match self {
             Self::Expired => self,
@@ -279,7 +280,8 @@ impl FromStr for Status {
 pub struct RedirectStatus(u16);
 
 impl RedirectStatus {
-    /// The answer to a form. After a 307 a browser would send the form on to the destination.
+    /// Used in answer to a form, because after a 307 a browser would post the form to the
+    /// destination.
     pub const SEE_OTHER: Self = Self(303);
 
     pub fn number(self) -> u16 {
@@ -290,7 +292,7 @@ impl RedirectStatus {
         matches!(self.0, 301 | 308)
     }
 
-    /// The like of it that no browser remembers.
+    /// Returns the temporary equivalent, which browsers do not cache.
     pub fn temporary(self) -> Self {
         Self(if self.0 < 307 { 302 } else { 307 })
     }

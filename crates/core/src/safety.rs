@@ -1,4 +1,5 @@
-//! What stands between a link and its visitors, apart from what its owner chose.
+//! Restrictions: the blocks, quarantines and warnings that the server or an administrator puts on a
+//! link.
 
 pub(crate) mod appearance;
 pub(crate) mod canonical;
@@ -23,12 +24,12 @@ const BLOCKED_WITH_NOTE: &str = "Blocked by an administrator: ";
 const IMPORTED: &str = "It was in quarantine before it was imported. ";
 const MAX_IMPORTED_REASON_CHARS: usize = 1_000;
 
-/// Each guard adds and lifts its own restriction, and the gravest is in force.
+/// A link's restrictions. Each check adds and lifts its own, and the most severe one applies.
 ///
 /// Stores keep this as JSON, so its shape is a stored format.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Safety {
-    /// Gravest first, and at most one of a kind.
+    /// Most severe first, and at most one of each kind.
     #[serde(deserialize_with = "lossless")]
     restrictions: Vec<Restriction>,
     pardons: Vec<Pardon>,
@@ -59,7 +60,8 @@ pub enum Restriction {
     },
     /// An advisory could not be confirmed, so the link waits for a new verdict or an administrator.
     Lapsed,
-    /// It was in quarantine on the server that it came from, whose lists this one may lack.
+    /// The link was in quarantine on the server that exported it, whose blocklists this server may
+    /// lack.
     Imported {
         reason: String,
     },
@@ -103,7 +105,7 @@ pub enum Disguise {
     UserInfo,
 }
 
-/// What a restriction does to a visit, gravest first.
+/// What a restriction does to a visit, most severe first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
     Block,
@@ -112,12 +114,12 @@ pub enum Effect {
     None,
 }
 
-/// What an administrator has seen and overruled. It is narrow, so that a link released from one
-/// thing can still be caught by another.
+/// A finding that an administrator has overruled. A pardon is narrow, so that a link released from
+/// one finding can still be caught by another.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Pardon {
-    /// Feeds and services copy from each other, so a mistake of one is soon that of all.
+    /// Covers all threat feeds and services, because they copy each other's mistakes.
     Threats,
     Entry(EntryId),
     Suspension(Timestamp),
@@ -133,7 +135,7 @@ impl Safety {
         &self.restrictions
     }
 
-    /// What decides a visit, if anything does.
+    /// Returns the restriction that decides a visit, if any does.
     pub fn in_force(&self) -> Option<&Restriction> {
         // The stored order is not enough, because a newer version ranks its own kinds.
         let gravest = self.restrictions.iter().min_by_key(|one| one.effect());
@@ -148,7 +150,7 @@ impl Safety {
         self.restrictions.iter().any(|restriction| restriction.kind() == kind)
     }
 
-    /// Does nothing if it was pardoned, or if there is one of its kind.
+    /// Adds a restriction, unless it was pardoned or the link already has one of its kind.
     pub fn impose(&mut self, new: Restriction) {
         let is_pardoned = new.pardon().is_some_and(|pardon| self.pardons.contains(&pardon));
         let is_there = self.restrictions.iter().any(|old| discriminant(old) == discriminant(&new));
@@ -158,7 +160,7 @@ impl Safety {
         }
     }
 
-    /// For what no longer applies. It can be imposed again.
+    /// Removes the restrictions that no longer apply. They can be imposed again.
     pub fn lift(&mut self, has_lapsed: impl Fn(&Restriction) -> bool) {
         self.restrictions.retain(|restriction| !has_lapsed(restriction));
     }
@@ -169,7 +171,7 @@ impl Safety {
         self.pardons.extend(overruled.pardon().filter(|pardon| !self.pardons.contains(pardon)));
     }
 
-    /// Pardons all, but leaves a scan that is due to be made.
+    /// Pardons every restriction. A pending scan stays queued, but no longer holds the link back.
     pub fn release(&mut self) {
         for restriction in self.restrictions.clone() {
             self.pardon(&restriction);
@@ -185,7 +187,8 @@ impl Safety {
         self.restrictions.iter().any(pins)
     }
 
-    /// Forgets what was about the old destination. What people decided or reported stays.
+    /// Drops the findings and pardons about the old destination. Decisions and reports by people
+    /// stay, and so do unknown restrictions.
     pub fn for_new_destination(mut self) -> Self {
         use Restriction::*;
         self.lift(|old| {
@@ -195,7 +198,8 @@ impl Safety {
         self
     }
 
-    /// The words that a store indexes, so that the few restricted links are found without a scan.
+    /// Returns the words that a store indexes, so that the few restricted links are found without a
+    /// scan.
     pub fn marks(&self) -> impl Iterator<Item = &str> {
         let quarantined = (self.effect() == Effect::Quarantine).then_some("quarantined");
         let blocked = (self.effect() == Effect::Block).then_some("blocked");
@@ -211,8 +215,8 @@ impl Restriction {
     pub const REVIEW: &str = "review";
     pub const UNSCANNED: &str = "unscanned";
 
-    /// What stands here for a restriction in an export, given by its kind and its reason. `None`
-    /// for those that every new link is checked for anyway.
+    /// Converts a restriction in an export, given its kind and reason. Returns `None` for the kinds
+    /// that every new link is checked for anyway.
     pub fn from_export(kind: &str, reason: &str) -> Option<Self> {
         let text = |prefix| {
             let chars = reason.strip_prefix(str::trim_end(prefix)).unwrap_or(reason).trim().chars();
@@ -227,7 +231,7 @@ impl Restriction {
         })
     }
 
-    /// Its name in the API.
+    /// Returns the restriction's name in the API.
     pub fn kind(&self) -> &str {
         match self {
             Self::Blocked { .. } => "blocked",
@@ -258,12 +262,13 @@ impl Restriction {
         }
     }
 
-    /// Whether it holds nothing against the destination itself.
+    /// Whether the link is only waiting for a check, and nothing has been found against its
+    /// destination.
     pub fn is_routine(&self) -> bool {
         matches!(self, Self::Review | Self::Unscanned { .. })
     }
 
-    /// For the link's owner and for administrators.
+    /// Returns the explanation that the link's owner and administrators see.
     pub fn reason(&self) -> String {
         match self {
             Self::Blocked { note: None } => BLOCKED.into(),

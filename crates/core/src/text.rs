@@ -15,7 +15,7 @@ pub(crate) fn nfc(text: &str) -> Cow<'_, str> {
     ComposingNormalizerBorrowed::new_nfc().normalize(text)
 }
 
-/// The one form that all letter cases of a text share. It is stored, so it must never change.
+/// Case-folds text. Folded text is stored, so this function must never change.
 ///
 /// Going by way of upper case joins `ß` with `ss`, `ς` with `σ` and `ı` with `i`. Dropping the dot
 /// joins Turkish `İ` with `i`. Keyboards disagree on whether an emoji carries its selector.

@@ -10,8 +10,8 @@ pub trait Clock: Send + Sync {
     /// The time of day, which can be wrong, and can jump either way.
     fn now(&self) -> Timestamp;
 
-    /// The time that has really passed since some moment in this process. Setting the clock does
-    /// not change it.
+    /// Monotonic time since some moment in this process. Setting the system clock does not change
+    /// it.
     fn uptime(&self) -> Duration;
 }
 

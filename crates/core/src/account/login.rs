@@ -1,4 +1,4 @@
-//! What lets a person into the dashboard: a password, a session or an invitation.
+//! Passwords, sessions and invitations, which let a person into the dashboard.
 
 use std::{fmt, str::FromStr};
 
@@ -15,7 +15,7 @@ pub struct Login {
     pub password: PasswordHash,
 }
 
-/// What is stored of a session or an invitation: whose it is, and until when.
+/// A stored session or invitation: its token's hash, its user and its expiry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Pass {
     pub hash: TokenHash,
@@ -45,7 +45,8 @@ impl NewPassword {
     pub const MIN_CHARACTERS: usize = 10;
     pub const MAX_CHARACTERS: usize = 256;
 
-    /// A link's may be as short as a PIN, since it is handed out and guesses at it are slow.
+    /// Parses a link's password. It may be as short as a PIN, because it is shared with visitors
+    /// and guesses are rate-limited.
     pub fn for_link(typed: &str) -> Result<Self, InvalidValue> {
         Self::of_at_least(1, typed)
     }
@@ -57,7 +58,7 @@ impl NewPassword {
             let limits = format!("A password has {fewest} to {most} characters, not {length}.");
             return Err(InvalidValue(limits));
         }
-        // A browser's password field cannot hold these, so nobody could enter one.
+        // A browser's password field cannot hold a line break, so nobody could enter this password.
         if password.0.contains(['\r', '\n']) {
             return Err(InvalidValue::new("A password cannot contain a line break."));
         }
@@ -88,10 +89,10 @@ impl fmt::Debug for NewPassword {
 pub struct PasswordHash(pub String);
 
 impl PasswordHash {
-    /// It is a stored format, and is no valid hash, so no password matches it.
+    /// This marker is a stored format. It is not a valid hash, so no password matches it.
     const LOST: &str = "!";
 
-    /// Stands for a link's password that an import could not bring along.
+    /// Returns the placeholder for a link's password that an import could not carry over.
     pub fn lost() -> Self {
         Self(Self::LOST.into())
     }
@@ -106,14 +107,15 @@ impl PasswordHash {
 pub struct Token(String);
 
 impl Token {
-    /// 238 bits.
+    /// Forty Base62 characters hold 238 bits.
     const LENGTH: usize = 40;
 
     pub fn from_entropy(entropy: [u128; 2]) -> Self {
         Self(entropy.map(|half| base62::encode(half, Self::LENGTH as u8 / 2)).concat())
     }
 
-    /// A token that only somebody who knows `secret` can work out, and that does not betray it.
+    /// Derives a token from `secret`. The token cannot be computed without the secret, and does not
+    /// reveal it.
     pub fn derived(purpose: &str, secret: &str) -> Self {
         let digest = Sha256::new().chain_update(purpose).chain_update([0]).chain_update(secret);
         let digest: [u8; 32] = digest.finalize().into();
@@ -130,7 +132,7 @@ impl Token {
     }
 }
 
-/// Compares hashes, so that the time it takes says nothing about either token.
+/// Compares hashes, so that the comparison's timing reveals nothing about either token.
 impl PartialEq for Token {
     fn eq(&self, other: &Self) -> bool {
         self.hash() == other.hash()

@@ -1,4 +1,4 @@
-//! What made a request, as far as its user agent tells.
+//! The result of classifying a user agent.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Agent {

@@ -1,4 +1,4 @@
-//! A report's period, cut into the minutes, hours, days or months of a time zone.
+//! The period of a statistics query, cut into the minutes, hours, days or months of a time zone.
 
 use std::str::FromStr;
 
@@ -10,15 +10,15 @@ use crate::{
     time,
 };
 
-/// Enough for the default period by the minute.
+/// Allows the default period of 30 days at an interval of one minute.
 const MAX_BUCKETS: usize = 50_000;
 const DEFAULT_DAYS: i32 = 30;
 
 #[derive(Debug, Clone)]
 pub struct Period {
-    /// By default the start of the 30 days that end with the day of `to`.
+    /// Defaults to the start of the 30 days that end with the day of `to`.
     pub from: Option<Moment>,
-    /// By default now.
+    /// Defaults to now.
     pub to: Option<Moment>,
     pub interval: Interval,
     pub zone: TimeZone,
@@ -27,9 +27,9 @@ pub struct Period {
 /// One end of a period.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
-    /// A period starts at it, or ends just before it.
+    /// An instant, which is inclusive as a start and exclusive as an end.
     Instant(Timestamp),
-    /// A period holds all of it, at either end.
+    /// A whole day, which is inclusive at either end of a period.
     Day(Date),
 }
 
@@ -43,7 +43,7 @@ pub enum Interval {
 }
 
 pub struct Buckets {
-    /// Where each begins on the calendar, which for the first may be before the period.
+    /// The calendar start of each bucket. The first may lie before the period.
     pub starts: Vec<ZonedDateTime>,
     /// The period's first minute, the later starts, and the minute after its last.
     pub edges: Vec<Minute>,
@@ -78,7 +78,7 @@ impl Period {
         Ok(Buckets { edges: edges.chain([minute(last.timestamp()) + 1]).collect(), starts })
     }
 
-    /// The first and the last instant inside.
+    /// Returns the first and the last instant of the period.
     fn bounds(&self, now: Timestamp) -> Result<(ZonedDateTime, ZonedDateTime), jiff::Error> {
         let zoned = |time: Timestamp| time.to_zoned_datetime(self.zone.clone());
         let start_of = |day: Date| day.to_zoned_datetime(self.zone.clone());
@@ -102,7 +102,7 @@ impl Default for Period {
     }
 }
 
-/// Looks a name such as `Europe/Berlin` up in the database that is compiled in.
+/// Looks up a name such as `Europe/Berlin` in the compiled-in time zone database.
 pub fn time_zone(name: &str) -> Result<TimeZone, InvalidValue> {
     let zone = TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown());
     zone.ok_or_else(|| InvalidValue::new("give a time zone's name, such as Europe/Berlin or UTC"))

@@ -1,4 +1,4 @@
-//! Where a visitor is.
+//! A visitor's geographic location.
 
 use std::{fmt, str::FromStr};
 
@@ -19,7 +19,7 @@ pub struct Place {
 pub struct Country([u8; 2]);
 
 impl Country {
-    /// Reads the answer of a proxy or a database, which may be a stand-in for "not known".
+    /// Parses a code from a proxy or a GeoIP database. The placeholders `XX` and `ZZ` give `None`.
     pub fn if_known(code: &[u8]) -> Option<Self> {
         Self::from_letters(code).filter(|country| !matches!(&country.0, b"XX" | b"ZZ"))
     }

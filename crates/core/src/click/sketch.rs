@@ -11,7 +11,7 @@ const MAX_EXACT: usize = 4_096;
 
 #[derive(Debug, Clone, Default)]
 pub struct Sketch {
-    /// Not yet in the registers. It may hold repeats.
+    /// The hashes that are not yet in the registers. There may be duplicates.
     hashes: Vec<u32>,
     /// Empty while the count is exact.
     registers: Vec<u8>,
@@ -32,7 +32,7 @@ impl Sketch {
         }
     }
 
-    /// Adds the visitors of a sketch that was stored. `None` if the bytes are no sketch.
+    /// Merges a stored sketch into this one. Returns `None` if the bytes are not a sketch.
     pub fn merge(&mut self, stored: &[u8]) -> Option<()> {
         if stored.len() == REGISTERS {
             self.use_registers();
@@ -45,7 +45,8 @@ impl Sketch {
         Some(())
     }
 
-    /// The stored form: up to 4,096 hashes in rising order, or else all 32,768 registers.
+    /// Returns the stored form: up to 4,096 hashes in ascending order, or else all 32,768
+    /// registers.
     pub fn into_bytes(mut self) -> Vec<u8> {
         self.settle();
         match self.registers.is_empty() {

@@ -1,34 +1,34 @@
-//! What an analytics store is asked, and what it answers. It knows nothing of time zones.
+//! The queries that an analytics store answers, and their results. Time zones play no part here.
 
 use jiff::Timestamp;
 
 use crate::{ClickTotals, Dimension, LinkId, LinkKey};
 
-/// Whole minutes since 1970, which is as fine as clicks are kept.
+/// Whole minutes since 1970. Clicks are stored at this resolution.
 pub type Minute = u32;
 
 pub const MINUTES_PER_DAY: Minute = 24 * 60;
 
-/// The minute that holds `time`, or the first one.
+/// Returns the minute that contains `time`, or 0 for a time before 1970.
 pub fn minute(time: Timestamp) -> Minute {
     (time.as_second().max(0) / 60) as Minute
 }
 
 #[derive(Debug, Clone)]
 pub struct TallyQuery {
-    /// Each only once.
+    /// No link may be listed twice.
     pub links: Vec<LinkId>,
-    /// Bucket `n` is `edges[n]..edges[n + 1]`. There are at least two, and they never fall.
+    /// Bucket `n` is `edges[n]..edges[n + 1]`. There are at least two edges, in ascending order.
     pub edges: Vec<Minute>,
     /// A click must have all of these values. ASCII letters match in either case.
     pub filters: Vec<(Dimension, String)>,
     /// The breakdowns to return.
     pub dimensions: &'static [Dimension],
-    /// The length of each breakdown, and of the top links.
+    /// The maximum length of each breakdown, and of the top links.
     pub max_rows: usize,
 }
 
-/// Apart from `totals.bots`, all of it counts people.
+/// The result of a [`TallyQuery`]. Every count except `totals.bots` is of people.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tally {
     pub totals: ClickTotals,
@@ -36,7 +36,7 @@ pub struct Tally {
     pub series: Vec<u64>,
     /// The commonest values in each of the query's dimensions, most clicks first.
     pub breakdowns: Vec<Vec<Row>>,
-    /// Most first, and none without a click.
+    /// Most clicks first. Links without a click are left out.
     pub top_links: Vec<(LinkKey, u64)>,
 }
 
@@ -49,17 +49,17 @@ pub struct Row {
 /// One link's clicks in a period.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Minutes {
-    /// In order, and only the minutes that have any.
+    /// The minutes in which people clicked, in order, with their counts.
     pub people: Vec<(Minute, u64)>,
     pub bots: u64,
 }
 
-/// The people of each of the last days in UTC, today's last.
+/// The clicks by people on each recent day in UTC, with today last.
 pub type RecentDays = [u64; RECENT_DAYS];
 
 pub const RECENT_DAYS: usize = 30;
 
-/// A link's place among the most clicked. The greatest comes first.
+/// A link's sort key in the ranking by clicks, which is in descending order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     pub people: u64,

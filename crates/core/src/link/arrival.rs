@@ -1,4 +1,4 @@
-//! A link as a file of somebody's describes it.
+//! A link as an imported file describes it.
 
 use jiff::Timestamp;
 
@@ -6,21 +6,21 @@ use crate::{Code, Domain, LinkSettings, Restriction};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Arrival {
-    /// Without one it gets a generated code.
+    /// A link without a code gets a generated one.
     pub code: Option<Code>,
     pub host: FormerHost,
-    /// Whether the code is to answer in any letter case.
+    /// Whether the code should match in any letter case.
     pub ignores_case: bool,
     pub settings: LinkSettings,
-    /// What our own export says was held against it.
+    /// The restrictions that a Hopwell export lists for the link.
     pub restrictions: Vec<Restriction>,
     pub created_at: Option<Timestamp>,
     pub clicks: u64,
-    /// How much of its click limit is spent.
+    /// How many clicks have already counted against the click limit.
     pub clicks_taken: u64,
 }
 
-/// A link that our own export says is gone, and whose code is to stay taken.
+/// The code of a link that a Hopwell export lists as deleted. It must stay taken.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RetiredCode {
     pub code: Code,
@@ -28,7 +28,7 @@ pub struct RetiredCode {
     pub ignores_case: bool,
 }
 
-/// Where a link answered before.
+/// The host that served a link before it was imported.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FormerHost {
     /// The default domain if the file does not say.

@@ -41,12 +41,12 @@ impl Campaign {
         self.destinations().next().is_some()
     }
 
-    /// Whether the destination is told only to those who are let through.
+    /// Whether only visitors who pass a password or a click limit may learn the destination.
     pub fn is_gated(&self) -> bool {
         self.password.is_some() || self.max_clicks.is_some()
     }
 
-    /// Whether it had a password that is no longer known, so that nobody can get through.
+    /// Whether the link's password was lost in an import, so that nobody can open the link.
     pub fn needs_password(&self) -> bool {
         self.password.as_ref().is_some_and(PasswordHash::is_lost)
     }
@@ -56,14 +56,15 @@ impl Campaign {
         of_rules.chain(self.split.as_slice().iter().map(|variant| &variant.long_url))
     }
 
-    /// Roughly the memory that its rules and variants take.
+    /// Estimates the memory that the rules and variants take.
     pub fn bytes(&self) -> usize {
         let conditions = self.rules.as_slice().iter().flat_map(Rule::conditions);
         let addresses = self.destinations().map(|to| 150 + to.as_str().len());
         conditions.map(|values| 56 * values.len()).chain(addresses).sum()
     }
 
-    /// `None` for the link's own destination. `lot` is the visitor's number in the split.
+    /// Picks a visitor's destination, or returns `None` for the link's own. `lot` is the visitor's
+    /// random number for the split.
     pub fn destination_for(&self, visitor: &Profile, lot: u64) -> Option<&Destination> {
         self.rules.first_match(visitor).or_else(|| self.split.pick(lot))
     }

@@ -1,4 +1,4 @@
-//! What a link is found by.
+//! Short codes, and the keys that links are looked up by.
 
 use std::fmt;
 
@@ -11,13 +11,14 @@ use crate::{Domain, InvalidValue, link::alias, text};
 const RESERVED: [&str; 8] =
     ["-", "api", "rest", "v4", ".well-known", "robots.txt", "favicon.ico", "yourls-api.php"];
 
-/// Other shorteners issue these as codes, so only the paths under them are ours.
+/// Other shorteners issue these words as codes, so only the paths below them are reserved for
+/// imports.
 const IMPORTABLE: [&str; 3] = ["api", "rest", "v4"];
 
 const ESCAPED_IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/');
 
-/// A link's place in the name space.
+/// A link's domain and code, which together identify it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct LinkKey {
     pub domain: Domain,
@@ -25,7 +26,8 @@ pub struct LinkKey {
 }
 
 impl LinkKey {
-    /// What a message calls it: the code, after its host unless that is the default one.
+    /// Returns the name for messages: the code, preceded by its host unless that is the default
+    /// domain.
     pub fn name(&self) -> String {
         match self.domain.host() {
             Some(host) => format!("{host}/{}", self.code),
@@ -41,7 +43,7 @@ impl LinkKey {
         Self { domain: self.domain.clone(), code }
     }
 
-    /// The key that all letter cases of this one share.
+    /// Returns the case-folded key, which all letter cases of this key share.
     pub fn folded(&self) -> Self {
         self.with_code(self.code.folded())
     }
@@ -57,21 +59,21 @@ impl Code {
     /// Leaves room for trailing punctuation, and for letters that grow in another case.
     const MAX_REQUESTED_BYTES: usize = 8 * Self::MAX_CHARS;
 
-    /// Reads a code that somebody asks for, or gives `None` if no link can answer to it.
+    /// Parses a requested code. Returns `None` if no link could have it.
     pub fn requested(text: &str) -> Option<Self> {
         let could_exist = (1..=Self::MAX_REQUESTED_BYTES).contains(&text.len())
             && !text.bytes().any(|byte| byte.is_ascii_control());
         could_exist.then(|| Self(CompactString::new(text::nfc(text))))
     }
 
-    /// The same, from the percent-encoded form in a URL.
+    /// Like [`Self::requested`], for the percent-encoded form in a URL.
     pub fn from_path(path: &str) -> Option<Self> {
         let text = percent_decode_str(path).decode_utf8().ok()?;
         // No code holds a tab or a line end, but a link that was copied from a table may end in one.
         Self::requested(&text).or_else(|| Self::requested(text.trim_ascii_end()))
     }
 
-    /// Reads a code that another shortener issued. It need not be fit for an alias, only reachable.
+    /// Parses a code that another shortener issued. It need not be a valid alias, only reachable.
     pub fn imported(typed: &str) -> Result<Self, InvalidValue> {
         let code = text::nfc(typed);
         let fault = match () {
@@ -91,7 +93,7 @@ impl Code {
         Err(InvalidValue(format!("The code {code:?} {fault}.")))
     }
 
-    /// For text that is known to be a code already.
+    /// Wraps text that is known to be a valid code, without checking it.
     pub fn from_stored(text: &str) -> Self {
         Self(text.into())
     }
@@ -108,14 +110,14 @@ impl Code {
         Self(text::fold(&self.0))
     }
 
-    /// This code without the punctuation, spaces and invisible marks that chat programs and pasting
-    /// attach, if it has any.
+    /// Strips the trailing punctuation, spaces and invisible marks that chat programs and pasting
+    /// add. Returns `None` if there are none.
     pub fn without_trailing_punctuation(&self) -> Option<Self> {
         let bare = self.0.trim_end_matches(is_attached);
         (1..self.0.len()).contains(&bare.len()).then(|| Self(bare.into()))
     }
 
-    /// The code whose preview page this asks for, if it ends in `+`.
+    /// For a code that ends in `+`, returns the code whose preview page is requested.
     pub fn previewed(&self) -> Option<Self> {
         self.0.strip_suffix('+').filter(|bare| !bare.is_empty()).map(Self::from_stored)
     }
@@ -128,7 +130,7 @@ impl Code {
     }
 }
 
-/// No alias can end in any of these.
+/// Whether a character is one that gets stuck to the end of a link. No alias can end in one.
 fn is_attached(character: char) -> bool {
     match character {
         _ if character.is_ascii() => " /.,;:!?)]}>\"'`".contains(character),

@@ -1,17 +1,17 @@
-//! Where a link leads.
+//! Validates and normalises the URL that a link leads to.
 
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use crate::text;
 
-/// None is a top-level domain, so `menu.pdf` is a file.
+/// None of these is a top-level domain, so `menu.pdf` is a file name and not a host.
 const FILE_ENDINGS: [&str; 10] =
     ["html", "htm", "php", "asp", "aspx", "jsp", "pdf", "png", "jpg", "docx"];
 
 /// An http or https address in the form that a browser sends, and so fit for a `Location` header.
 ///
-/// Deserialising checks nothing, and is for what was stored.
+/// Deserialising does no validation, so use it only for stored values.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Destination(String);
 
@@ -76,7 +76,8 @@ impl Destination {
         Ok(Self(url.into()))
     }
 
-    /// For text that was a destination when it was stored, whatever the rules have become since.
+    /// Wraps a stored destination without checking it, since the rules may have changed since it
+    /// was stored.
     pub fn from_stored(location: String) -> Self {
         Self(location)
     }
@@ -86,8 +87,8 @@ impl Destination {
     }
 }
 
-/// Only damage, in a store or a shared cache, gives a location that does not. A fold, unlike `all`,
-/// takes many bytes at a step.
+/// Checks that a location has no control character, which only damaged data could give it. It uses
+/// `fold` because that, unlike `all`, is vectorised.
 pub fn fits_a_header(location: &str) -> bool {
     location.bytes().fold(true, |fits, byte| fits & !byte.is_ascii_control())
 }
@@ -99,8 +100,9 @@ fn check_length(address: &str) -> Result<(), InvalidDestination> {
     Ok(())
 }
 
-/// Archives, proxies and sign-in pages carry an address inside their own, but after a mark such as
-/// `/` or `=`. One that was pasted on by mistake follows a letter, a digit or a list's separator.
+/// Detects a second URL that was pasted on by mistake, which follows a letter, a digit or a list
+/// separator. Archives, proxies and sign-in pages embed URLs on purpose, but after a character such
+/// as `/` or `=`.
 fn has_second_address(typed: &str) -> bool {
     typed.match_indices("://").any(|(colon, _)| {
         let ends_in = |scheme: &&str| {
@@ -123,7 +125,8 @@ fn has_second_address(typed: &str) -> bool {
     })
 }
 
-/// The scheme, unless what stands before the colon is a host with a port, or no scheme at all.
+/// Returns the scheme, or `None` if the text before the colon is a host with a port or is no valid
+/// scheme.
 fn scheme_of(typed: &str) -> Option<&str> {
     let (scheme, rest) = typed.split_once(':')?;
     let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -133,7 +136,8 @@ fn scheme_of(typed: &str) -> Option<&str> {
     (is_scheme && !is_port).then_some(scheme)
 }
 
-/// Assumes https, but only for what plainly starts with a host: not a word, a number or an email.
+/// Adds `https://`, but only to text that clearly starts with a host, and not to a word, a number
+/// or an email address.
 fn parse_without_scheme(typed: &str) -> Result<Url, InvalidDestination> {
     let typed = typed.strip_prefix("//").unwrap_or(typed);
     let authority = up_to_path(typed);

@@ -18,7 +18,8 @@ pub struct DomainSettings {
     pub home: Option<Destination>,
     /// Where an unknown code leads.
     pub not_found: Option<Destination>,
-    /// Its links are kept, so that no code is issued again if it comes back.
+    /// A retired domain keeps its links, so that no code is issued again if the domain is added
+    /// back.
     pub is_retired: bool,
 }
 
@@ -66,7 +67,7 @@ impl Domain {
         self.0.as_deref()
     }
 
-    /// In its own script.
+    /// Returns the host in Unicode instead of punycode.
     pub fn readable(&self) -> String {
         idna::domain_to_unicode(self.as_stored()).0
     }

@@ -1,4 +1,4 @@
-//! Changing a link, and the record of the change.
+//! Editing a link, and the history entries that record edits.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::{
     campaign::{ClickLimit, Rules, Split},
 };
 
-/// The settings to replace. `None` leaves one as it is.
+/// The settings to replace. `None` leaves a setting unchanged.
 #[derive(Debug, Clone, Default)]
 pub struct Patch {
     pub destination: Option<Destination>,
@@ -30,7 +30,8 @@ pub struct Patch {
 }
 
 impl Patch {
-    /// A new password is left to the caller, who must hash it.
+    /// Applies the patch. For a new password it only removes the old one, and the caller stores the
+    /// hash.
     pub fn applied_to(self, old: LinkSettings) -> LinkSettings {
         let campaign = Campaign {
             starts_at: self.starts_at.unwrap_or(old.campaign.starts_at),
@@ -62,7 +63,7 @@ pub struct Change {
     pub at: Timestamp,
     /// `None` for what the server decided by itself.
     pub by: Option<UserId>,
-    /// Why the link was restricted or let go.
+    /// Why the link was restricted or released.
     pub reason: Option<String>,
     /// Keyed by the fields' public names.
     pub fields: BTreeMap<String, FieldChange>,
@@ -76,7 +77,7 @@ pub struct FieldChange {
 }
 
 impl Link {
-    /// The next version and its history entry, or `None` if `revise` changes nothing.
+    /// Returns the next version and its history entry, or `None` if `revise` changes nothing.
     pub fn revised(
         &self,
         by: Option<UserId>,
@@ -88,14 +89,14 @@ impl Link {
         (next != *self).then(|| self.followed_by(next, by, at))
     }
 
-    /// The next version and its history entry, even if `next` changes nothing.
+    /// Returns the next version and its history entry, even if `next` changes nothing.
     pub fn followed_by(&self, next: Self, by: Option<UserId>, at: Timestamp) -> (Self, Change) {
         let next = Self { version: self.version + 1, ..next };
         let change = next.change_from(self, by, at);
         (next, change)
     }
 
-    /// The history of a link that is restricted from its start.
+    /// Returns the first history entry of a link that is restricted from its creation.
     pub fn first_change(&self) -> Option<Change> {
         (!self.safety.restrictions().is_empty()).then(|| {
             let unrestricted = Self { safety: Safety::default(), ..self.clone() };

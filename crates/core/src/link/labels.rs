@@ -1,4 +1,4 @@
-//! The words that people attach to links and keys.
+//! Titles, tags, names and reasons: the free text that users enter.
 
 use compact_str::CompactString;
 
@@ -9,7 +9,7 @@ use crate::{InvalidValue, text};
 pub struct Label(String);
 
 impl Label {
-    /// Reads a link's title. A blank one is none.
+    /// Parses a link's title. Blank text gives `None`.
     pub fn title(typed: &str) -> Result<Option<Self>, InvalidValue> {
         Self::parse("A title", 1_000, typed)
     }
@@ -19,7 +19,7 @@ impl Label {
             .ok_or_else(|| InvalidValue::new("A key needs a name that says what it is for."))
     }
 
-    /// Reads why somebody reports or blocks something. A blank one is none.
+    /// Parses the reason for an abuse report or a block. Blank text gives `None`.
     pub fn reason(typed: &str) -> Result<Option<Self>, InvalidValue> {
         // A browser counts a line break once, and then sends it as two characters.
         Self::parse("A reason", 2_000, &typed.replace("\r\n", "\n"))
@@ -75,17 +75,17 @@ impl Tags {
         &self.0
     }
 
-    /// The forms that a filter compares, and that a store indexes.
+    /// Returns the case-folded tags, which filters compare and stores index.
     pub fn folded(&self) -> impl Iterator<Item = CompactString> {
         self.0.iter().map(|tag| text::fold(tag))
     }
 
-    /// The form of one tag, as typed, that a filter compares.
+    /// Trims and case-folds one typed tag, for comparison in a filter.
     pub fn fold(typed: &str) -> CompactString {
         text::fold(text::trim(typed))
     }
 
-    /// How the tag with this folded form is written here.
+    /// Returns this link's spelling of the tag with the given folded form.
     pub fn spelling_of(&self, folded: &str) -> Option<&str> {
         self.0.iter().map(String::as_str).find(|tag| text::fold(tag) == folded)
     }

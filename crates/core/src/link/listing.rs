@@ -1,4 +1,5 @@
-//! Which links a list holds. Stores supply the order, and leave the matching to this module.
+//! Filtering and paging lists of links. Stores supply the links in order, and this module matches
+//! them.
 
 use std::ops::ControlFlow;
 
@@ -22,8 +23,8 @@ pub struct LinkQuery {
     /// Only links older than this.
     pub after: Option<Position>,
     pub limit: usize,
-    /// How many links may be looked at, a long one that is searched counting as several. It bounds
-    /// the work of a filter that seldom matches.
+    /// How many links may be examined, which bounds the work for a filter that seldom matches. In a
+    /// search, a long link counts as several.
     pub scan_limit: usize,
     /// The time at which statuses are judged.
     pub now: Timestamp,
@@ -32,7 +33,7 @@ pub struct LinkQuery {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Owners {
     All,
-    /// One user, or with `None` those who have no account.
+    /// One user's links, or with `None` the anonymous links.
     Only(Option<UserId>),
 }
 
@@ -42,7 +43,7 @@ impl Owners {
     }
 }
 
-/// A link's place in the order of lists.
+/// A link's sort key in lists, which also serves as a cursor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub created_at: Timestamp,
@@ -97,7 +98,8 @@ impl LinkFilter {
         Self { excluded_domains, ..self }
     }
 
-    /// One of the [marks](crate::Safety::marks) that every match has.
+    /// Returns a [mark](crate::Safety::marks) that every match has, so that a store can use its
+    /// index.
     pub fn mark(&self) -> Option<&'static str> {
         let status = self.status.filter(|s| matches!(s, Status::Quarantined | Status::Blocked));
         self.restriction.or(status.map(Status::name))
@@ -116,7 +118,7 @@ impl LinkFilter {
             && (self.words.is_empty() || self.has_every_word(link))
     }
 
-    /// The work of matching a link, where one of the usual size takes 1.
+    /// Estimates the work of matching a link. A link of the usual size costs 1.
     fn cost(&self, link: &Link) -> usize {
         let LinkSettings { title, tags, .. } = &link.settings;
         let tags: usize = tags.as_slice().iter().map(String::len).sum();
@@ -150,13 +152,14 @@ impl LinkFilter {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Page {
     pub links: Vec<Link>,
-    /// The links in this stretch that cannot be read. Whether they match is not known.
+    /// The unreadable links in this page's range. It is not known whether they match.
     pub damaged: Vec<LinkKey>,
-    /// Where to go on. A short or empty page may have one too.
+    /// The cursor for the next page. A short or empty page may have one too.
     pub next: Option<Position>,
 }
 
-/// Fills a page from the links that a store offers: those of the right owners, newest first.
+/// Fills a page from a store's links. The store must offer only the requested owners' links, newest
+/// first.
 pub struct PageBuilder<'a> {
     query: &'a LinkQuery,
     page: Page,
@@ -187,7 +190,7 @@ impl<'a> PageBuilder<'a> {
         ControlFlow::Continue(())
     }
 
-    /// Passes over a link that cannot be read. Its position may be unreadable too.
+    /// Skips a link that cannot be read. Its position may be unreadable too.
     pub fn skip_damaged(&mut self, key: LinkKey, position: Option<Position>) -> ControlFlow<()> {
         if self.examined >= self.query.scan_limit && self.last_examined.is_some() {
             self.page.next = self.last_examined;

@@ -1,4 +1,4 @@
-//! From an id to a code that is hard to guess, and back.
+//! Maps an id to a code that is hard to guess, and back.
 //!
 //! The mapping is a stored format: under another one, new ids would land on issued codes and
 //! issued codes would look like guesses.
@@ -14,7 +14,7 @@ pub use skip::ids_to_skip;
 
 use crate::Code;
 
-/// The length at which 62^L is the last power to leave each Feistel half within 64 bits.
+/// The longest length at which each Feistel half of 62^L still fits in 64 bits.
 const MAX_LENGTH: u8 = 20;
 
 /// The mapping between ids and codes under one deployment's secret.
@@ -34,7 +34,7 @@ impl Codebook {
         Code::from_stored(&base62::encode(scrambled, length))
     }
 
-    /// The id that would give `code` at its length, if it has the shape of a generated code.
+    /// Returns the id that generates `code` at its length, if it looks like a generated code.
     pub fn id(&self, code: &Code) -> Option<u128> {
         let length = u8::try_from(code.as_str().len()).ok()?;
         if !(1..=MAX_LENGTH).contains(&length) {
@@ -45,7 +45,7 @@ impl Codebook {
     }
 }
 
-/// How many codes there are of a length.
+/// Returns the number of possible codes of this length.
 pub fn space(length: u8) -> u128 {
     62u128.pow(length.into())
 }

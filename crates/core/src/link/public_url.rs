@@ -1,4 +1,4 @@
-//! The address that the world reaches this deployment by.
+//! The URL at which visitors reach this deployment.
 
 use std::{borrow::Cow, fmt, str::FromStr};
 
@@ -20,7 +20,8 @@ impl PublicUrl {
         format!("{}/{}", self.base_of(&key.domain), key.code.in_path())
     }
 
-    /// Another domain is reached by the same scheme and port, and its links are at its root.
+    /// Returns a domain's base URL. A custom domain has the same scheme and port, and no path
+    /// prefix.
     pub fn base_of(&self, domain: &Domain) -> Cow<'_, str> {
         let Some(host) = domain.host() else { return self.base.as_str().into() };
         let port = self.url.port().map(|port| format!(":{port}")).unwrap_or_default();
@@ -36,7 +37,7 @@ impl PublicUrl {
         &self.prefix
     }
 
-    /// What follows the prefix and its `/`, or `None` for a path outside the prefix.
+    /// Returns the path after the prefix and its `/`, or `None` for a path outside the prefix.
     pub fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {
         match path.strip_prefix(self.prefix())? {
             "" => Some(""),
@@ -48,12 +49,13 @@ impl PublicUrl {
         self.url.scheme() == "https"
     }
 
-    /// Whether it leads to the server only from the server's own machine.
+    /// Whether the URL works only on the server's own machine.
     pub fn is_local(&self) -> bool {
         site(&self.url) == "localhost"
     }
 
-    /// Whether its host is `0.0.0.0` or `[::]`, which only say where to listen.
+    /// Whether the host is `0.0.0.0` or `[::]`, which are addresses to listen on and not to connect
+    /// to.
     pub fn is_unspecified(&self) -> bool {
         matches!(self.url.host_str(), Some("0.0.0.0" | "[::]"))
     }
@@ -62,8 +64,8 @@ impl PublicUrl {
         Url::parse(&format!("http://{host}")).is_ok_and(|url| site(&url) == site(&self.url))
     }
 
-    /// What `destination` would ask this server for, if it is one of its short links. `is_added`
-    /// knows the domains other than the default one.
+    /// Returns the key that `destination` would request, if it is a short link of this server.
+    /// `is_added` says whether a domain is one of the custom domains.
     pub fn link_at(
         &self,
         destination: &Destination,
@@ -110,7 +112,7 @@ fn without_www(host: &str) -> &str {
     host.strip_prefix("www.").unwrap_or(host)
 }
 
-/// A host, in one spelling for all its spellings.
+/// Returns the host in a normal form: `localhost` for any loopback address, and no trailing dot.
 fn site(url: &Url) -> &str {
     match url.host() {
         Some(Host::Ipv4(ip)) if ip.is_loopback() || ip.is_unspecified() => "localhost",

@@ -48,7 +48,7 @@ struct Stored<'a> {
 }
 
 impl Link {
-    /// JSON, of all but the key and the clicks taken.
+    /// Returns the link as JSON, without its key and `clicks_taken`.
     pub fn to_stored(&self) -> StoreResult<String> {
         let settings = &self.settings;
         let stored = Stored {
@@ -100,7 +100,8 @@ impl Link {
         link.unless_damaged()
     }
 
-    /// For a link that was just read. No destination was ever stored with a control character.
+    /// Checks a link that was just read. A control character in a destination can only come from
+    /// damage.
     pub fn unless_damaged(self) -> StoreResult<Self> {
         if !self.settings.destinations().all(|to| fits_a_header(to.as_str())) {
             return Err(damaged("a destination has a control character"));

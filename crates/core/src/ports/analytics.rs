@@ -12,11 +12,11 @@ use crate::{
 /// Where a node sends its clicks.
 #[async_trait]
 pub trait ClickSink: Send + Sync {
-    /// Takes all of a batch or none. A batch that is sent again within its
+    /// Stores all of a batch or none of it. A batch that is sent again within its
     /// [lifetime](ClickBatch::LIFETIME) counts once.
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()>;
 
-    /// The same for each of several. After an error, some may have been taken.
+    /// Accepts several batches. After an error, some of them may have been stored.
     async fn accept_all(&self, batches: &[Arc<ClickBatch>]) -> StoreResult<()> {
         for batch in batches {
             self.accept(batch.clone()).await?;
@@ -24,18 +24,19 @@ pub trait ClickSink: Send + Sync {
         Ok(())
     }
 
-    /// Waits until analytics has all that was accepted before, and fails if that takes long.
+    /// Waits until every batch accepted so far has reached analytics, and fails if that takes too
+    /// long.
     async fn until_delivered(&self) -> StoreResult<()> {
         Ok(())
     }
 }
 
-/// Counts of the clicks that it accepted.
+/// A store that counts the clicks that it has accepted.
 #[async_trait]
 pub trait Analytics: ClickSink {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally>;
 
-    /// What a period holds of each link, in the order asked.
+    /// Returns each link's clicks by the minute, in the order of `links`.
     async fn by_minute(
         &self,
         links: &[LinkId],
@@ -58,18 +59,20 @@ pub trait Analytics: ClickSink {
         Ok(all)
     }
 
-    /// Adds people to each link's lifetime total and to its rank, but to no period. A link gets one
-    /// such total, and any later one is ignored.
+    /// Adds imported clicks to each link's lifetime total and rank, but to no period. Only the
+    /// first imported total of a link counts.
     async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()>;
 
-    /// Each link's clicks over its whole life, in the order asked.
+    /// Returns each link's lifetime totals, in the order of `links`.
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>>;
 
-    /// In the order asked. The work must not grow with a link's clicks.
+    /// Returns the sparklines, in the order of `links`. The work must not grow with a link's
+    /// clicks.
     async fn recent_days(&self, links: &[LinkId], now: Timestamp) -> StoreResult<Vec<RecentDays>>;
 
-    /// The links that people have clicked, most first, from below a rank. A link's owner is that
-    /// of its latest click. It counts every click that the totals did when it was called.
+    /// Returns the links that people have clicked, most clicks first, starting below `below`. A
+    /// link's owner is taken from its latest click. The ranking includes every click that
+    /// `lifetime_totals` included when it was called.
     async fn ranking(
         &self,
         owners: Owners,
@@ -77,10 +80,10 @@ pub trait Analytics: ClickSink {
         limit: usize,
     ) -> StoreResult<Vec<(Rank, LinkKey)>>;
 
-    /// Of the links last clicked at or after `since`, those with the most people, most first.
+    /// Returns the most clicked of the links whose last click was at or after `since`.
     async fn top_links(&self, since: Timestamp, limit: usize) -> StoreResult<Vec<LinkKey>>;
 
-    /// Ranks one user's links as another's.
+    /// Moves one user's links to another user's ranking.
     async fn reassign(&self, from: UserId, to: UserId) -> StoreResult<()>;
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()>;
@@ -88,8 +91,8 @@ pub trait Analytics: ClickSink {
     /// Erases the clicks before a midnight in UTC. They stay in the lifetime totals.
     async fn purge(&self, before: Minute) -> StoreResult<()>;
 
-    /// Erases the texts, such as referrers and destinations, that only erased clicks had. It may
-    /// read every click, but is quick if none was erased since it last finished. A store that
+    /// Erases the texts, such as referrers and destinations, that only erased clicks used. It may
+    /// read every click, but is quick if no click was erased since its last run. A store that
     /// erases texts together with their clicks has nothing to do.
     async fn erase_unused_labels(&self) -> StoreResult<()> {
         Ok(())

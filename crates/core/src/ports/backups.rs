@@ -6,7 +6,7 @@ use super::StoreResult;
 /// A place that keeps copies of a deployment's data.
 #[async_trait]
 pub trait BackupStore: Send + Sync {
-    /// Copies everything that was acknowledged before `now`, without holding up writes. If it
+    /// Copies everything that was acknowledged before `now`, without blocking writes. If the call
     /// fails or is dropped, it leaves no partial copy. It fails rather than fill a disk.
     async fn take(&self, kind: BackupKind, now: Timestamp) -> StoreResult<Backup>;
 
@@ -15,7 +15,7 @@ pub trait BackupStore: Send + Sync {
         Ok(0)
     }
 
-    /// This deployment's own, newest first. Whatever else is in the place is left out.
+    /// Lists this deployment's backups, newest first. Other files in the same place are left out.
     async fn list(&self) -> StoreResult<Vec<Backup>>;
 
     async fn remove(&self, backup: &Backup) -> StoreResult<()>;
@@ -30,7 +30,7 @@ pub struct Backup {
     pub bytes: u64,
 }
 
-/// Each kind is kept and removed by itself, so that neither pushes the other out.
+/// Each kind has its own retention, so that backups of one kind never displace those of the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum BackupKind {
     Scheduled,

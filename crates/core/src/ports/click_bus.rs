@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use super::StoreResult;
 use crate::ClickBatch;
 
-/// The workers that share one job. Each batch on the bus reaches one of them, once or more.
+/// A consumer group on the click bus. Each batch reaches one of its members, at least once.
 #[async_trait]
 pub trait ReaderGroup: Send + Sync {
     async fn join(&self) -> StoreResult<Box<dyn ClickReader>>;
@@ -16,22 +16,23 @@ pub trait ReaderGroup: Send + Sync {
 
 #[async_trait]
 pub trait ClickReader: Send {
-    /// `None` if nothing came within `patience`. After an error the reader is of no more use.
+    /// Returns `None` if nothing arrives in time. After an error the reader must be discarded.
     async fn next(&mut self, patience: Duration) -> StoreResult<Option<Delivery>>;
 
-    /// Declares that all deliveries so far have been dealt with.
+    /// Records that all deliveries so far have been processed.
     async fn commit(&mut self) -> StoreResult<()>;
 
-    /// Hands its share to the others at once. It commits nothing.
+    /// Leaves the group, so that its partitions pass to the other members at once. It commits
+    /// nothing.
     async fn leave(self: Box<Self>);
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Delivery {
     Batch(ClickBatch),
-    /// So many events could not be read, and have been set aside.
+    /// This many events could not be read, and have been set aside as dead letters.
     Unreadable(u64),
-    /// The work has been shared out anew, so whatever was not committed will come again, to this
+    /// The group has rebalanced, so whatever was not committed will be delivered again, to this
     /// reader or another.
     Rewound,
 }

@@ -11,14 +11,16 @@ use crate::{
 
 /// Links, their tombstones and their history.
 ///
-/// A row that cannot be read harms only itself: it is an [`Entry::Damaged`], and walks pass over it.
+/// A row that cannot be read harms only itself: it is returned as an [`Entry::Damaged`], and scans
+/// skip it.
 #[async_trait]
 pub trait LinkStore: Send + Sync {
-    /// The entry with exactly this key, or else the alias that holds it in another letter case.
+    /// Returns the entry with exactly this key, or else the alias that matches it in another letter
+    /// case.
     async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>>;
 
-    /// Like [`get`](Self::get), for a redirect. A replica may answer, but never with nothing, nor
-    /// with less than this process has written or its change feed has told.
+    /// Like [`get`](Self::get), for a redirect. A replica may answer, but never with a miss, nor
+    /// with a version older than one that this process has written or seen in its change feed.
     async fn look_up(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
         self.get(key).await
     }
@@ -28,7 +30,7 @@ pub trait LinkStore: Send + Sync {
         false
     }
 
-    /// Like [`get`](Self::get), but it asks every region, and fails if one is away.
+    /// Like [`get`](Self::get), but asks every region, and fails if one is unreachable.
     async fn get_everywhere(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
         self.get(key).await
     }
@@ -37,19 +39,19 @@ pub trait LinkStore: Send + Sync {
     /// would find something under its key.
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write>;
 
-    /// Like [`get`](Self::get) for each, and no redirect waits behind it.
+    /// Like [`get`](Self::get) for each key. It must not delay the look-ups of redirects.
     async fn get_all(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Entry>>>;
 
-    /// Like [`put_if_absent`](Self::put_if_absent) for each in turn, though not all or nothing. It
-    /// gives what was in each one's way.
+    /// Like [`put_if_absent`](Self::put_if_absent) for each link in turn, and not atomic. Returns
+    /// for each link the entry that it conflicted with, if any.
     async fn put_all(
         &self,
         links: Arc<[Link]>,
         yield_to: ConflictRule,
     ) -> StoreResult<Vec<Option<Entry>>>;
 
-    /// Raises a live link's `clicks_taken` if that is below `limit`, and gives what it has become.
-    /// It does nothing for a submission that [has taken one](Self::has_taken_click).
+    /// Increments a live link's `clicks_taken` if that is below `limit`, and returns the new count.
+    /// It does nothing for a submission that [has already taken a click](Self::has_taken_click).
     async fn take_click(
         &self,
         key: &LinkKey,
@@ -66,30 +68,31 @@ pub trait LinkStore: Send + Sync {
     /// stored `clicks_taken` stays.
     async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write>;
 
-    /// Erases all of a link but a tombstone, if the stored version is still that of `link`.
+    /// Replaces a link with a tombstone, if the stored version is still that of `link`.
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write>;
 
-    /// The same as a deletion, if the entry with exactly this key is still damaged.
+    /// Replaces the entry with exactly this key with a tombstone, if it is still damaged.
     async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write>;
 
-    /// The tombstones among the next `limit` entries, in an order of the store's own.
+    /// Returns the tombstones among the next `limit` entries, in an order that the store chooses.
     async fn tombstones(
         &self,
         from: Option<&[u8]>,
         limit: usize,
     ) -> StoreResult<Scanned<Tombstone>>;
 
-    /// Stores those whose keys are free, and says how many. None may be of a generated code.
+    /// Stores the tombstones whose keys are free, and returns their number. None may be for a
+    /// generated code.
     async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64>;
 
-    /// A link's changes, newest first, from below a version. It ends early at
+    /// Returns a link's changes below a version, newest first. It stops early at
     /// [`MAX_PAGE_BYTES`](crate::MAX_PAGE_BYTES).
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>>;
 
     async fn list(&self, query: &LinkQuery) -> StoreResult<Page>;
 
-    /// An owner's tags in the order of their folded forms, from above `after`. Counting stops at
-    /// `most_counted`, so a store can hop from tag to tag along the index that lists use.
+    /// Returns an owner's tags after `after`, in the order of their folded forms. Counting stops at
+    /// `max_counted`, so that a store can skip from tag to tag along its index.
     async fn tags(
         &self,
         owner: Option<UserId>,
@@ -98,23 +101,24 @@ pub trait LinkStore: Send + Sync {
         most_counted: usize,
     ) -> StoreResult<Vec<TagUse>>;
 
-    /// The keys that were not generated, tombstones included, in an order of the store's own.
-    /// Only an empty result ends the scan.
+    /// Returns the keys of aliases and imported codes, tombstones included, in an order that the
+    /// store chooses. Only an empty result ends the scan.
     async fn chosen_keys(&self, after: Option<&LinkKey>, limit: usize)
     -> StoreResult<Vec<LinkKey>>;
 
-    /// Some of the links that are [retained from](Link::retained_from) `cutoff` or before.
+    /// Returns some of the links whose [retention began](Link::retained_from) at or before
+    /// `cutoff`.
     async fn expired_by(&self, cutoff: Timestamp, limit: usize) -> StoreResult<Vec<Link>>;
 
-    /// The record under each key, unless it has lapsed.
+    /// Returns the record for each key, unless it has expired.
     async fn idempotency_records(
         &self,
         keys: Vec<IdempotencyKey>,
         now: Timestamp,
     ) -> StoreResult<Vec<Option<IdempotencyRecord>>>;
 
-    /// Stores each record if its key has none, a lapsed one, or one that reserves `replacing`.
-    /// Returns the records that are then in force.
+    /// Stores each record if its key has no record, an expired one, or one that reserves
+    /// `replacing`. Returns the records that are then in force.
     async fn put_idempotency_records(
         &self,
         claims: Vec<Claim>,
@@ -141,32 +145,34 @@ pub trait LinkStore: Send + Sync {
         in_force.ok_or_else(|| StoreError::unavailable("the store did not answer for a record"))
     }
 
-    /// Frees the space of up to `limit` lapsed records, and says how many. A store whose rows
-    /// expire by themselves has nothing to do.
+    /// Deletes up to `limit` expired records, and returns their number. A store whose rows expire
+    /// by themselves has nothing to do.
     async fn purge_idempotency_records(&self, now: Timestamp, limit: usize) -> StoreResult<usize>;
 
-    /// Whether `hopwell admin copy` has moved the links on, so that this store's are out of date.
+    /// Whether `hopwell admin copy` has moved the links to another store, so that this one is out
+    /// of date.
     async fn has_moved(&self) -> StoreResult<bool> {
         Ok(false)
     }
 
-    /// Tells the change feed of a version that is stored, for a store in which a crash can come
-    /// between the two.
+    /// Adds a stored version to the change feed, for a store in which a crash can come between the
+    /// write and its notice.
     async fn announce(&self, _: &Link) -> StoreResult<()> {
         Ok(())
     }
 
-    /// A bounded step of the store's own upkeep, such as finishing the writes of a node that
-    /// crashed. One node calls it every second. It gives the edits and burials that it announced.
+    /// Does a bounded step of the store's upkeep, such as finishing the writes of a node that
+    /// crashed. One node calls it every second. Returns the keys of the edits and deletions that it
+    /// added to the change feed.
     async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {
         Ok(Vec::new())
     }
 }
 
-/// What keeps a new link out.
+/// Which existing entries a new link conflicts with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ConflictRule {
-    /// Also an alias that differs by letter case alone.
+    /// An entry with the same key, or an alias that differs only by letter case.
     AnySpelling,
     /// Only an entry with the same key. The new link must not be an alias.
     ExactSpelling,

@@ -2,11 +2,11 @@ use std::{fmt::Debug, net::IpAddr};
 
 use crate::Place;
 
-/// A map from addresses to places. It is asked about every click, so it answers from memory.
+/// A GeoIP database. It is asked about every click, so it must answer from memory.
 pub trait Places: Debug + Send + Sync {
     fn locate(&self, address: IpAddr) -> Place;
 
-    /// What the data's licence asks to be shown beside the places, if anything.
+    /// Returns the attribution that the data's licence requires beside the places, if any.
     fn credit(&self) -> Option<Credit>;
 }
 

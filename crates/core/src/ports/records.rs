@@ -3,21 +3,21 @@ use async_trait::async_trait;
 use super::{IdempotencyKey, IdempotencyRecord, StoreResult};
 use crate::{Change, Entry, LinkKey, Origin};
 
-/// All that a link store holds, for moving it to another.
+/// Raw access to everything in a link store, for `hopwell admin copy`.
 #[async_trait]
 pub trait Records: Send + Sync {
-    /// Every key once, tombstones included, in an order of the store's own. A damaged entry is an
-    /// error that names it, here and below, since a copy must not leave one behind.
+    /// Returns every key once, tombstones included, in an order that the store chooses. Here and in
+    /// `records`, a damaged entry is an error that names it, since a copy must not skip one.
     async fn scan(&self, from: Option<&[u8]>, limit: usize) -> StoreResult<Scanned<Record>>;
 
-    /// Those with exactly these keys.
+    /// Returns the records with exactly these keys.
     async fn records(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Record>>>;
 
-    /// Stores each as it is, in place of what its key held, and indexes it. No node may be writing
-    /// to the store meanwhile, and the change feed is not told. A repeat does no harm.
+    /// Stores and indexes each record, replacing what its key held. It is idempotent, and adds
+    /// nothing to the change feed. No node may write to the store meanwhile.
     async fn overwrite(&self, records: Vec<Record>) -> StoreResult<()>;
 
-    /// Lapsed ones may be among them.
+    /// The result may include expired records.
     async fn scan_idempotency_records(
         &self,
         from: Option<&[u8]>,
@@ -28,7 +28,7 @@ pub trait Records: Send + Sync {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
     pub entry: Entry,
-    /// A tombstone keeps its origin, since an alias's holds every letter case.
+    /// A tombstone keeps its origin, because an alias's tombstone still reserves every letter case.
     pub origin: Origin,
     /// Oldest first.
     pub history: Vec<Change>,
@@ -36,8 +36,8 @@ pub struct Record {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Scanned<T> {
-    /// It may be short, or empty.
+    /// The page may be short or empty before the scan ends.
     pub items: Vec<T>,
-    /// Where to go on, also in another process. `None` ends the scan.
+    /// The cursor for the next page, which another process can use too. `None` ends the scan.
     pub next: Option<Vec<u8>>,
 }

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Bucket, Shortage, StoreResult, Write};
 
-/// Memory that all nodes share. It may lose anything, or go back to an older value, at any time.
+/// A cache that all nodes share. It may lose any value, or revert to an older one, at any time.
 #[async_trait]
 pub trait SharedCache: Send + Sync {
     async fn get(&self, name: &str) -> StoreResult<Option<Vec<u8>>>;
@@ -19,8 +19,8 @@ pub trait SharedCache: Send + Sync {
         lifetime: Duration,
     ) -> StoreResult<Write>;
 
-    /// Does to all of the buckets at once what [`Buckets`](super::Buckets) describes. A `now` that
-    /// is before one that a bucket has seen counts as that one, so clocks that differ mint no tokens.
+    /// Applies an operation of [`Buckets`](super::Buckets) to all the buckets atomically. A
+    /// bucket's time never goes backwards, so clock skew between nodes creates no tokens.
     async fn draw(
         &self,
         buckets: &[Bucket],

@@ -8,14 +8,14 @@ use crate::ClickBatch;
 /// A queue on a node's own disk, for the batches of clicks that the sink could not take.
 #[async_trait]
 pub trait Spool: Send + Sync {
-    /// Says whether there was room for it within `most_bytes`.
+    /// Appends a batch, or returns `false` if the spool would then exceed `max_bytes`.
     async fn push(&self, batch: Arc<ClickBatch>, most_bytes: u64) -> StoreResult<bool>;
 
     async fn oldest(&self) -> StoreResult<Option<Spooled>>;
 
     async fn remove(&self, number: i64) -> StoreResult<()>;
 
-    /// How many clicks it holds.
+    /// Returns the number of clicks in the spool.
     async fn clicks(&self) -> StoreResult<u64>;
 
     /// Returns the kinds and payloads of the oldest jobs that an earlier release kept here.
@@ -29,6 +29,6 @@ pub trait Spool: Send + Sync {
 pub struct Spooled {
     pub number: i64,
     pub clicks: u64,
-    /// `None` if it is damaged.
+    /// `None` if the stored batch is damaged.
     pub batch: Option<ClickBatch>,
 }

@@ -4,20 +4,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Destination, Pattern};
 
-/// A list of bad hosts and addresses that somebody else keeps.
+/// A third party's list of dangerous hosts and URLs.
 pub trait Feed: Send + Sync {
-    /// Short, and free of any key that its address holds. Owners of links see it.
+    /// A short name that is shown to link owners. It omits any API key in the feed's URL.
     fn name(&self) -> &str;
 
-    /// Its whole address, which may hold a key.
+    /// The feed's full URL or path, which may contain an API key.
     fn source(&self) -> &str;
 
-    /// Whether it can be asked every few seconds if it has changed.
+    /// Whether the feed is a local file, which can be checked for changes every few seconds.
     fn is_local(&self) -> bool;
 
-    /// Hands each entry to `found`, unless the feed is still at the edition `known`. It blocks.
-    /// After an error, what was handed over is void. A download with no entry is an error, and so
-    /// is a file of no bytes.
+    /// Passes each entry to `found`, unless the feed is still at the edition `known`. The call
+    /// blocks. After an error, the entries passed so far must be discarded. A download with no
+    /// entry is an error, and so is an empty file.
     fn read(
         &self,
         known: Option<&str>,
@@ -29,7 +29,7 @@ pub trait Feed: Send + Sync {
 pub enum FeedReading {
     Unchanged,
     Read {
-        /// What tells a later read that nothing has changed.
+        /// An opaque version, by which a later read can tell that nothing has changed.
         edition: Option<String>,
         skipped: SkippedLines,
     },
@@ -40,7 +40,7 @@ pub enum FeedReading {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct SkippedLines {
     pub count: u64,
-    /// Up to [`Self::MAX_NAMED`], counted from 1.
+    /// The first line numbers, up to [`Self::MAX_NAMED`], counted from 1.
     pub first: Vec<u64>,
 }
 
@@ -62,8 +62,8 @@ pub trait ThreatService: Send + Sync {
     /// Whether a check would be answered without a request.
     fn is_cached(&self, destination: &Destination, now: Timestamp) -> bool;
 
-    /// A threat that it gives was confirmed by the service at most ten minutes before `now`.
-    /// The caller sets the deadline, by dropping the future.
+    /// Returns a threat only if the service confirmed it at most ten minutes before `now`. The
+    /// caller sets the deadline, by dropping the future.
     async fn check(
         &self,
         destination: &Destination,
@@ -71,7 +71,7 @@ pub trait ThreatService: Send + Sync {
     ) -> Result<Option<Threat>, SourceError>;
 }
 
-/// Whose verdict it is. Each has its own terms. Stored with a link.
+/// The service that gave a verdict. Each has its own terms of use. This is stored with a link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Advisor {
@@ -79,7 +79,7 @@ pub enum Advisor {
     WebRisk,
 }
 
-/// Stored with a link.
+/// The kind of threat that a service found. This is stored with a link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Threat {
@@ -101,7 +101,8 @@ impl Threat {
     }
 }
 
-/// Why a feed or a service gave no answer. It is logged and shown, so it holds no key.
+/// Why a threat feed or a service gave no answer. It is logged and shown, so it must contain no API
+/// key.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct SourceError(pub String);

@@ -1,4 +1,4 @@
-//! Destinations that are made to be misread.
+//! Detects destinations that are disguised as other sites.
 
 use percent_encoding::percent_decode_str;
 use unicode_security::{GeneralSecurityProfile, MixedScript, mixed_script::AugmentedScriptSet};
@@ -12,7 +12,7 @@ const NEAR_LATIN: [char; 4] = ['ж', 'λ', 'ա', 'Ꭰ'];
 /// A destination's host, as a visitor should see it.
 pub struct ShownHost {
     pub ascii: String,
-    /// What the punycode stands for, if it has any.
+    /// The decoded host, if it contains punycode.
     pub unicode: Option<String>,
 }
 
@@ -53,7 +53,8 @@ fn mixes_scripts(label: &str) -> bool {
     label.split('-').any(|word| !word.is_single_script() && word.chars().any(is_near_latin))
 }
 
-/// The `æ` and `ı` of real alphabets are left alone, though each resembles ASCII.
+/// Whether a label imitates ASCII. Letters of real Latin alphabets, such as `æ` and `ı`, do not
+/// count.
 fn passes_for_ascii(label: &str) -> bool {
     let is_strange =
         |c: char| c.is_alphabetic() && !(is_in_script_of('a', c) && c.identifier_allowed());

@@ -1,4 +1,4 @@
-//! One spelling for all the spellings of an address, so that none hides it from a list.
+//! Canonicalises URLs, so that no alternative spelling can evade a blocklist.
 //!
 //! The rules are those of Google Safe Browsing, applied after a browser's own parsing.
 
@@ -33,7 +33,8 @@ impl Canonical {
         Self::of_url(&Url::parse(destination.as_str()).ok()?)
     }
 
-    /// A server may take an encoded `..` as a step up, or not. This gives both, if they differ.
+    /// Returns the canonical forms of a destination. There are two if it matters whether a server
+    /// treats an encoded `..` as a step up.
     pub fn readings(destination: &Destination) -> impl Iterator<Item = Self> {
         let url = Url::parse(destination.as_str()).ok();
         let literal = url.as_ref().filter(|url| url.path().contains('%'));
@@ -60,7 +61,7 @@ impl Canonical {
 }
 
 impl CanonicalHost {
-    /// What DNS allows.
+    /// The longest name that DNS allows.
     pub(crate) const MAX_NAME: usize = 253;
 
     pub(crate) fn of(host: Host<impl AsRef<str>>) -> Self {
@@ -94,7 +95,7 @@ impl CanonicalHost {
         &self.text
     }
 
-    /// The site that it is the usual name of.
+    /// Removes a leading `www.`, unless only a top-level domain would remain.
     pub fn without_www(&self) -> Self {
         let bare = self.text.strip_prefix("www.").filter(|bare| bare.contains('.'));
         Self { text: bare.unwrap_or(&self.text).to_owned(), ip: self.ip }
@@ -111,7 +112,7 @@ impl CanonicalHost {
         self.ip
     }
 
-    /// The host, and then each domain that it is under: `a.example`, `example`.
+    /// Returns the host and then each of its parent domains: `a.example`, `example`.
     pub fn and_parents(&self) -> impl Iterator<Item = &str> {
         let names = std::iter::successors(Some(self.as_str()), |name| {
             name.split_once('.').filter(|_| self.ip.is_none()).map(|(_, parent)| parent)
@@ -137,7 +138,7 @@ fn unescaped(text: &str) -> Vec<u8> {
     bytes
 }
 
-/// Decoding can bring out further dot segments and doubled slashes.
+/// Resolves the dot segments and doubled slashes that decoding has uncovered.
 fn resolved(path: &[u8], steps_up: bool) -> Vec<u8> {
     let (mut kept, mut is_folder) = (vec![&b""[..]], true);
     for segment in path.split(|&byte| byte == b'/') {

@@ -1,4 +1,4 @@
-//! What administrators and the public add: blocklist entries, reports, and marks against accounts.
+//! Blocklist entries, abuse reports, and strikes against accounts.
 
 use jiff::Timestamp;
 
@@ -18,7 +18,8 @@ pub struct BlocklistEntry {
 pub struct AbuseReport {
     pub id: ReportId,
     pub link: LinkKey,
-    /// These two are as they were, since the owner can edit or delete the link.
+    /// The destination and the owner at the time of the report, since the link can be edited or
+    /// deleted.
     pub destination: Destination,
     pub owner: Option<UserId>,
     pub reason: Label,
@@ -31,7 +32,7 @@ pub struct AbuseReport {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Strike {
     pub offence: Offence,
-    /// What it was about. A repeat about the same thing is the same strike.
+    /// What the strike is about. A repeat with the same subject counts as the same strike.
     pub subject: String,
     pub at: Timestamp,
 }
@@ -46,7 +47,7 @@ pub enum Offence {
 impl Offence {
     pub const ALL: [Self; 3] = [Self::RefusedDestination, Self::UpheldReport, Self::Burst];
 
-    /// In the API and in stores.
+    /// Returns the offence's name in the API and in stores.
     pub fn name(self) -> &'static str {
         match self {
             Self::RefusedDestination => "refused_destination",

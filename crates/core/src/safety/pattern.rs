@@ -1,7 +1,7 @@
-//! What an entry of a blocklist covers.
+//! Blocklist patterns, and the destinations that they cover.
 //!
-//! A pattern is a key, and a destination has a few keys that would cover it. So a look-up takes as
-//! long among millions of entries as among ten.
+//! A pattern is a lookup key, and only a few keys can cover a given destination. A check thus takes
+//! as long among millions of entries as among ten.
 
 use std::{fmt, net::Ipv6Addr, str::FromStr};
 
@@ -10,7 +10,8 @@ use url::{Host, Url};
 
 use crate::{Canonical, CanonicalHost, Destination, InvalidValue, text};
 
-/// How many folders, and how many parameters, of a destination are tried as a start of it.
+/// How many leading folders, and how many leading parameters, of a destination are tried as
+/// prefixes.
 const DEEPEST: usize = 16;
 
 /// In lower case, and one of these:
@@ -29,7 +30,7 @@ const DEEPEST: usize = 16;
 pub struct Pattern(String);
 
 impl Pattern {
-    /// For what is known to be meant as a host, so that a word alone will do.
+    /// Parses text that is known to be a host name, so a single label is accepted too.
     pub fn of_host_name(name: &str) -> Result<Self, InvalidValue> {
         Self::of_name(&format!("*.{}", name.trim_start_matches(['*', '.'])))
             .ok_or_else(|| InvalidValue(format!("{name:?} is not a host, such as example.com")))
@@ -80,7 +81,8 @@ impl Pattern {
         let address = Canonical::of_url(url)?;
         let address = with_plain_ampersands(&address).unwrap_or(address);
         let page = page(&address.host, &address);
-        // With a fragment it is one view of an application, which may serve many people.
+        // A URL with a fragment is one view of an application that many people may share, so it
+        // does not cover the folder.
         if address.path.ends_with('/') && address.query.is_none() && url.fragment().is_none() {
             return Some(Self(page + "/"));
         }
@@ -111,14 +113,16 @@ impl Pattern {
     }
 }
 
-/// Many servers ignore a path's letter case and its trailing slash.
+/// Returns the host and path in lower case, without a trailing slash, since many servers ignore
+/// both.
 fn page(host: &CanonicalHost, address: &Canonical) -> String {
     let mut key = [host.as_str(), address.path.trim_end_matches('/')].concat();
     key.make_ascii_lowercase();
     key
 }
 
-/// Lists such as PhishTank's escape an address as HTML, some more than once. `None` if it is plain.
+/// Replaces `&amp;` with `&`, or returns `None` if there is none. Lists such as PhishTank's escape
+/// URLs as HTML, some more than once.
 fn with_plain_ampersands(Canonical { host, path, query }: &Canonical) -> Option<Canonical> {
     let plain = |text: &String| {
         let mut parts = text.split('&');
@@ -145,7 +149,8 @@ fn without_port(name: &str) -> &str {
 impl FromStr for Pattern {
     type Err = InvalidValue;
 
-    /// A word alone is refused, since `com` would cover half of the web. `*.zip` is meant.
+    /// Refuses a single word, since `com` would cover half of the web. A whole top-level domain is
+    /// written as `*.zip`.
     fn from_str(typed: &str) -> Result<Self, InvalidValue> {
         let typed = text::trim(typed);
         if typed.parse::<IpNet>().is_ok() {

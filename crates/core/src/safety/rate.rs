@@ -1,10 +1,10 @@
-//! How fast something may happen.
+//! The rates of token buckets.
 
 use std::{str::FromStr, time::Duration};
 
 use crate::InvalidValue;
 
-/// So many tokens in a period. A bucket holds as many as that.
+/// A number of tokens per period. That number is also the bucket's capacity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rate {
     tokens: u32,
@@ -29,18 +29,19 @@ impl Rate {
         Self { tokens, period: self.per_token() * divisor * tokens }
     }
 
-    /// It refills as fast, and holds half as much.
+    /// Returns a rate that refills as fast, with half the capacity.
     pub fn with_half_burst(self) -> Self {
         let tokens = self.tokens.div_ceil(2);
         Self { tokens, period: self.per_token() * tokens }
     }
 
-    /// The most that a bucket can owe and still have a token.
+    /// Returns the largest debt, as refill time, at which a bucket still has a token.
     pub fn allowance(self) -> Duration {
         self.period.saturating_sub(self.per_token())
     }
 
-    /// How long a bucket that would take `owed` to fill up has no token.
+    /// Returns the wait for the next token, in a bucket that would take `owed` to refill
+    /// completely.
     pub fn wait(self, owed: Duration) -> Duration {
         (owed + self.per_token()).saturating_sub(self.period)
     }

@@ -1,4 +1,4 @@
-//! Which addresses and hosts are on the public internet, and who is counted together.
+//! Tells public addresses and hosts from private ones, and groups IP addresses by network.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -8,7 +8,8 @@ use crate::CanonicalHost;
 const PRIVATE_DOMAINS: &str = "localhost localdomain local internal intranet private corp home \
     lan home.arpa localtest.me lvh.me nip.io sslip.io traefik.me vcap.me";
 
-/// Services at which anybody can hide any address. A brand's own, such as youtu.be, is not one.
+/// URL shorteners at which anybody can hide any address. A brand's own, such as youtu.be, is not
+/// listed.
 const SHORTENERS: &str = "adf.ly bit.do bit.ly bitly.com bl.ink buff.ly chilp.it clck.ru cutt.ly \
     cutt.us da.gd dub.sh goo.gl goo.su is.gd j.mp kutt.it lnkd.in ouo.io ow.ly page.link qrco.de \
     rb.gy rebrand.ly s.id short.gy short.io shorte.st shorturl.at soo.gd surl.li t.co t.ly t2m.io \
@@ -24,27 +25,28 @@ pub fn is_private(address: IpAddr) -> bool {
                 // "This network", carrier NAT, benchmarks, multicast and reserved.
                 || matches!(address.octets(), [0, ..] | [100, 64..128, ..] | [198, 18..20, ..] | [224..=255, ..])
         }
-        // All that is public is in 2000::/3.
+        // All public IPv6 addresses are in 2000::/3.
         IpAddr::V6(address) => address.segments()[0] >> 13 != 1,
     }
 }
 
-/// What one customer has: an IPv4 address, or an IPv6 /64.
+/// Returns the prefix that one customer gets: an IPv4 address, or an IPv6 /64.
 pub fn subscriber(address: IpAddr) -> IpAddr {
     prefix(address, 32, 64)
 }
 
-/// What one organisation easily gets: an IPv4 /24, or an IPv6 /48.
+/// Returns the prefix that one organisation easily gets: an IPv4 /24, or an IPv6 /48.
 pub fn network(address: IpAddr) -> IpAddr {
     prefix(address, 24, 48)
 }
 
-/// Who counts as one reporter. A home with an IPv6 /56 has 256 of the smallest networks.
+/// Returns the prefix that counts as one reporter of abuse. A /64 would be too narrow, since a home
+/// with a /56 has 256 of them.
 pub fn household(address: IpAddr) -> IpAddr {
     prefix(address, 32, 48)
 }
 
-/// The same 16 bytes for both forms of an IPv4 address.
+/// Returns 16 bytes that are the same for an IPv4 address and its IPv6-mapped form.
 pub fn octets(address: IpAddr) -> [u8; 16] {
     match address {
         IpAddr::V4(address) => address.to_ipv6_mapped().octets(),
@@ -60,7 +62,7 @@ fn prefix(address: IpAddr, v4_bits: u32, v6_bits: u32) -> IpAddr {
 }
 
 impl CanonicalHost {
-    /// Judged by its spelling. No name is ever looked up.
+    /// Judges the host by its spelling alone, with no DNS lookup.
     pub fn is_private(&self) -> bool {
         match self.ip() {
             Some(address) => is_private(address),

@@ -19,7 +19,8 @@ pub(crate) struct Day {
     files: Vec<Summary>,
 }
 
-/// A busy day's footers would not fit in memory, so a reader fetches those that it needs again.
+/// What a day's listing keeps of a file. A busy day's footers would not fit in memory, so a reader
+/// fetches again those that it needs.
 #[derive(Clone)]
 pub(crate) struct Summary {
     pub path: Path,

@@ -1,4 +1,4 @@
-//! From a row group's bytes to its clicks.
+//! Decodes a row group into clicks.
 
 use std::{io::Cursor, slice, sync::Arc};
 
@@ -22,7 +22,8 @@ pub(crate) struct Row {
     pub click: Click,
 }
 
-/// `bytes` are those of the file from `start` on. The group must have our schema.
+/// `bytes` are the file's bytes from the offset `start` on. The caller must have checked the
+/// schema.
 pub(crate) fn rows(
     group: &RowGroupMetaData,
     start: u64,
@@ -92,7 +93,7 @@ fn text(value: &ByteArray) -> Option<&str> {
 struct Column<T> {
     values: Vec<T>,
     taken: usize,
-    /// 0 for each null. A column that cannot have any has no levels.
+    /// Parquet's definition levels, with 0 for each null. A required column has none.
     levels: std::vec::IntoIter<i16>,
 }
 
@@ -124,7 +125,7 @@ impl Chunks<'_> {
     }
 }
 
-/// A part of a file, which answers to the offsets of the whole.
+/// A range of a file's bytes, addressed by offsets in the whole file.
 struct Part {
     start: u64,
     bytes: Bytes,

@@ -1,4 +1,4 @@
-//! One file in the making, in memory.
+//! Builds one Parquet file in memory.
 
 mod rows;
 
@@ -14,10 +14,10 @@ use rows::Rows;
 
 use crate::{format, outline::Outline};
 
-/// Clicks wait unencoded for a row group, at ten times their final size.
+/// These bound a row group, whose clicks take ten times their final size until it is encoded.
 const GROUP_ROWS: usize = 16_384;
 const GROUP_BYTES: usize = 8 << 20;
-/// The library's buffer and schema, and then its notes on each row group.
+/// Estimates of the library's memory: its buffer and schema, and its metadata for each row group.
 const FILE_OVERHEAD: usize = 16 << 10;
 const GROUP_OVERHEAD: usize = 8 << 10;
 

@@ -1,4 +1,4 @@
-//! One stored file, fetched by ranges and verified.
+//! Reads one stored file by byte ranges, and verifies it.
 
 use std::{fmt::Display, ops::Range};
 
@@ -20,7 +20,8 @@ use crate::{
     outline::Outline,
 };
 
-/// The first request takes this much from the end, which is most footers and all of a small file.
+/// The first request reads this much from the end, which covers most footers and all of a small
+/// file.
 const TAIL_BYTES: u64 = 64 << 10;
 
 pub(crate) struct File {

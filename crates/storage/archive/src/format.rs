@@ -1,4 +1,4 @@
-//! What a file holds. It is a stored format, which other programs read too.
+//! The files' schema and metadata. They are a stored format, which other programs read too.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(crate) const VERSION_KEY: &str = "hopwell.format";
 /// checksums of pages, and Snappy has none.
 pub(crate) const CHECKSUMS_KEY: &str = "hopwell.crc32";
 
-/// The place of `at` among the columns.
+/// The index of the column `at`.
 pub(crate) const AT: usize = 1;
 
 /// The columns that come before those of the dimensions.
@@ -53,7 +53,8 @@ pub(crate) fn extra_names(schema: &SchemaDescriptor) -> Vec<&str> {
 pub(crate) fn properties() -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
-        // The other columns are in no order, so their bounds would rule nothing out.
+        // Only `at` gets statistics. The other columns are unsorted, so their bounds would rule
+        // nothing out.
         .set_statistics_enabled(EnabledStatistics::None)
         .set_column_statistics_enabled("at".into(), EnabledStatistics::Chunk)
         .set_offset_index_disabled(true);

@@ -1,4 +1,4 @@
-//! The files' names: `date=YYYY-MM-DD/UUID.parquet`. Whatever has another is not ours.
+//! The files' names: `date=YYYY-MM-DD/UUID.parquet`. Files with other names are ignored.
 
 use std::future::ready;
 
@@ -11,12 +11,12 @@ use uuid::Uuid;
 
 use crate::REQUESTS_AT_ONCE;
 
-/// A version 7 UUID sorts by the time when it was made.
+/// The name is a version 7 UUID, so that files sort by the time of their creation.
 pub(crate) fn new_file(day: Date) -> Path {
     folder(day).join(format!("{}.parquet", Uuid::now_v7()))
 }
 
-/// In order, and only those with a file of ours.
+/// Returns the days that have an archive file, in order.
 pub(crate) async fn days(objects: &Objects) -> StoreResult<Vec<Date>> {
     let top = objects.store.list_with_delimiter(None).await;
     let top = top.map_err(|error| objects.failure("list", &Path::default(), &error))?;
@@ -34,7 +34,7 @@ pub(crate) async fn days(objects: &Objects) -> StoreResult<Vec<Date>> {
         .await
 }
 
-/// In no order.
+/// Lists a day's archive files, in no particular order.
 pub(crate) fn files(
     objects: &Objects,
     day: Date,

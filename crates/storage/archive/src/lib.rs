@@ -26,7 +26,8 @@ use jiff::civil::Date;
 
 const REQUESTS_AT_ONCE: usize = 16;
 
-/// It creates a directory, and sends nothing to a server yet.
+/// Opens the archive. It creates a local directory if need be, but sends no request to a server
+/// yet.
 pub fn open(url: &ObjectsUrl) -> StoreResult<Arc<dyn Archive>> {
     Ok(Arc::new(ParquetArchive { objects: url.open()?, dimensions: &Dimension::ALL }))
 }

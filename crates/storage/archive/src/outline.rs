@@ -1,4 +1,4 @@
-//! What a file's footer says of its row groups: enough to choose those to fetch.
+//! The part of a file's footer that a reader needs in order to choose which row groups to fetch.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -17,7 +17,7 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// `None` if the footer makes no sense.
+    /// Returns `None` if the footer is inconsistent.
     pub fn of(group: &RowGroupMetaData) -> Option<Self> {
         let Statistics::Int64(at) = group.columns().get(AT)?.statistics()? else { return None };
         let chunks: Vec<_> = group.columns().iter().map(bytes_of).collect::<Option<_>>()?;

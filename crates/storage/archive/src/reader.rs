@@ -11,16 +11,17 @@ use hopwell_object_store::Objects;
 
 use crate::{day::Summary, decode::Row, file::File, outline::overlap};
 
-/// It moves on only after a step has succeeded, so `next` can be called again after an error.
+/// The position advances only after a step has succeeded, so `next` can be called again after an
+/// error.
 pub(crate) struct Reader {
     objects: Objects,
     dimensions: &'static [Dimension],
     period: Range<Minute>,
     files: VecDeque<Summary>,
-    /// With the number of its groups that have been read.
+    /// The open file, and how many of its row groups have been read.
     current: Option<(File, usize)>,
-    /// The place after each batch's last click so far. Every copy of a batch is whole and in
-    /// order, so a click below that is a repeat.
+    /// For each batch, the index after its last click so far. Every copy of a batch is whole and in
+    /// order, so a click with a lower index is a duplicate.
     reached: HashMap<BatchId, u64>,
 }
 

@@ -23,11 +23,12 @@ type Encoding = Result<(), Box<dyn Error>>;
 pub(crate) struct Writer {
     objects: Objects,
     dimensions: &'static [Dimension],
-    /// By days since 1970.
+    /// The files being built, by days since 1970.
     open: BTreeMap<i64, Encoder>,
-    /// Each keeps its name, so that sending it again only replaces it.
+    /// Finished files. Each keeps its name, so that sending it again only replaces it.
     unsent: VecDeque<(Path, Bytes)>,
-    /// Once clicks are lost, no later `write` may succeed and so vouch for them.
+    /// Set once clicks have been lost. Every later `write` then fails, so that their offsets are
+    /// never committed.
     failure: Option<StoreError>,
 }
 

@@ -1,7 +1,8 @@
-//! Bringing the clicks of SQLite or PostgreSQL along.
+//! Copies the clicks of SQLite or PostgreSQL into ClickHouse.
 //!
-//! Those stores keep each link's clicks in their order of arrival, and its row here says how many
-//! have come. A pass adds the rest, so it can be repeated, before and after the nodes have switched.
+//! Those stores keep each link's clicks in order of arrival, and the link's row here says how many
+//! have been copied. A pass adds the rest, so it can be repeated, before and after the nodes
+//! switch.
 
 mod load;
 
@@ -30,13 +31,13 @@ const REPLAYED_FROM: &str = "replayed_from";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Copied {
-    /// The source's.
+    /// The number of links in the source.
     pub links: u64,
-    /// Those that this pass has added.
+    /// The number of clicks that this pass has added.
     pub clicks: u64,
 }
 
-/// What earlier passes have brought of a link.
+/// What earlier passes have copied of a link.
 #[derive(Row, Deserialize)]
 struct Held {
     link: u128,
@@ -47,8 +48,8 @@ struct Held {
 }
 
 impl ClickHouse {
-    /// Comes before a replay from this minute on, whose clicks a later copy could not tell from those
-    /// that it has yet to bring.
+    /// Records that the archive is about to be replayed from this minute on. A later copy must
+    /// refuse such clicks, since it could not tell which of them the replay has already added.
     pub async fn note_replay(&self, from: Minute) -> StoreResult<()> {
         self.run(WRITE, async |db| {
             let earliest = replayed_from(&db).await?.min(from);
@@ -92,7 +93,8 @@ impl ClickHouse {
         }
     }
 
-    /// That the source lacks a link is no proof, since it may have been emptied.
+    /// Erases the links that the link store has deleted. A link's absence from the source proves
+    /// nothing, since the source may have been emptied.
     async fn forget_deleted(&self, missing: Vec<Held>, store: &dyn LinkStore) -> StoreResult<()> {
         let mut deleted = Vec::new();
         for Held { link, domain, code, .. } in missing {
@@ -104,7 +106,8 @@ impl ClickHouse {
     }
 }
 
-/// So that a batch that is still in a node's spool does not count again.
+/// Copies the ids of counted batches, so that a batch that is still in a node's spool does not
+/// count again.
 async fn copy_batches(db: &Db, source: &dyn ClickSource) -> StoreResult<()> {
     #[derive(Row, Serialize)]
     struct Counted {
@@ -121,7 +124,8 @@ async fn copy_batches(db: &Db, source: &dyn ClickSource) -> StoreResult<()> {
     Ok(())
 }
 
-/// Each comes with the last ordinal that is here. It gives the number of clicks added.
+/// Copies the links' clicks, and returns how many it added. Each link comes with the last ordinal
+/// that is already here.
 async fn copy_links(db: &Db, load: &mut Load<'_>, rows: &[(&LinkClicks, u64)]) -> StoreResult<u64> {
     let replayed_from = replayed_from(db).await?;
     if rows.iter().any(|(row, _)| row.counters.last_minute >= replayed_from) {
@@ -137,7 +141,7 @@ async fn copy_links(db: &Db, load: &mut Load<'_>, rows: &[(&LinkClicks, u64)]) -
     };
     let before = in_rollups().await?;
     let sent = load.links(rows).await?;
-    // More, if nodes are sending clicks here already.
+    // The rollups grow by more than was sent if nodes are already writing here.
     let arrived = in_rollups().await?.saturating_sub(before);
     if arrived < sent {
         return Err(StoreError::Unavailable(format!(

@@ -1,4 +1,4 @@
-//! Statements over ClickHouse's HTTP interface, and their errors.
+//! Runs statements over ClickHouse's HTTP interface, and classifies their errors.
 
 use std::{error::Error as _, time::Duration};
 
@@ -32,10 +32,10 @@ const REFUSALS: [&str; 8] = [
 pub enum Error {
     #[error("ClickHouse cannot be reached: {0}")]
     Unreachable(String),
-    /// It may well work later, as when the server is overloaded.
+    /// A retry may work, as when the server is overloaded.
     #[error("{0}")]
     Failed(String),
-    /// It will not work until a setting, or the server's grants, are changed.
+    /// A retry will not work until a setting, or the server's grants, are changed.
     #[error("{0}")]
     Refused(String),
 }
@@ -45,7 +45,8 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 impl From<ClientError> for Error {
     fn from(error: ClientError) -> Self {
         match &error {
-            // The whole text may quote what is stored, and callers of the API see ours.
+            // ClickHouse's message may quote stored data, and callers of the API see our error, so
+            // only the exception's name is passed on.
             ClientError::BadResponse(text) => {
                 tracing::debug!(text, "an error from ClickHouse");
                 match exception_name(text) {
@@ -70,7 +71,7 @@ impl From<ClientError> for Error {
     }
 }
 
-/// Such as `UNKNOWN_TABLE`, which comes in brackets near the end.
+/// Extracts a name such as `UNKNOWN_TABLE`, which comes in brackets near the end of the message.
 fn exception_name(text: &str) -> Option<&str> {
     let is_name = |word: &&str| {
         word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
@@ -86,7 +87,7 @@ impl From<Error> for StoreError {
 
 #[derive(Clone)]
 pub(crate) struct Db {
-    /// With no database, for creating ours.
+    /// A client with no default database, for creating ours.
     server: Client,
     client: Client,
     /// In the order of their numbers, with none left out.
@@ -108,7 +109,7 @@ impl Db {
         let server = (client.with_url(url.endpoint()))
             .with_user(url.address.user.as_deref().unwrap_or("default"))
             .with_password(url.address.password.as_deref().unwrap_or_default())
-            // What has been inserted must show in the next statement.
+            // Inserted rows must be visible to the next statement.
             .with_setting("async_insert", "0")
             // A busy writer sends tens of statements a second, so only those that fail are logged.
             .with_setting("log_queries_min_type", "EXCEPTION_BEFORE_START")
@@ -121,17 +122,18 @@ impl Db {
         }
     }
 
-    /// The server gives up on its statements when their caller does.
+    /// Returns a client whose statements the server cancels after `deadline`.
     pub fn with_deadline(&self, deadline: Duration) -> Self {
         let seconds = deadline.as_secs().to_string();
         let client = self.client.clone().with_setting("max_execution_time", seconds);
         Self { client, server: self.server.clone(), dimensions: self.dimensions }
     }
 
-    /// Each table takes the first insert with this token, and drops any later one.
+    /// Returns a client for idempotent inserts: each table keeps the first insert with this token,
+    /// and drops any later one.
     ///
-    /// That holds block by block, and a repeat could cut its rows into other blocks, so an insert
-    /// is made one block.
+    /// ClickHouse deduplicates block by block, and a repeat could cut its rows into other blocks,
+    /// so each insert is forced into one block.
     pub fn once(&self, token: &str) -> Self {
         let client = (self.client.clone())
             .with_setting("insert_deduplication_token", token)
@@ -168,18 +170,18 @@ impl Db {
         &self,
         table: &str,
     ) -> Result<clickhouse::insert::Insert<T>> {
-        // The schema has a version, so its types need no check at each value.
+        // The schema is versioned, so the client need not validate the type of each value.
         Ok(self.client.clone().with_validation(false).insert(table).await?)
     }
 
-    /// For a table that is partitioned by a number.
+    /// Drops the partitions below `first`, of a table that is partitioned by a number.
     pub async fn drop_partitions_below(&self, table: &str, first: u32) -> Result<()> {
         let sql = "SELECT DISTINCT toUInt32(_partition_id) AS number FROM {table:Identifier}
                    WHERE number < {first:UInt32}";
         let old = self.query(sql).param("table", table).param("first", first);
         for number in old.fetch_all::<u32>().await? {
             let sql = "ALTER TABLE {table:Identifier} DROP PARTITION {number:UInt32}";
-            // By default the server refuses to drop one of over 50 GB.
+            // By default the server refuses to drop a partition of over 50 GB.
             let query = self.query(sql).with_setting("max_partition_size_to_drop", "0");
             query.param("table", table).param("number", number).execute().await?;
         }

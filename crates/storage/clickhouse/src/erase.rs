@@ -1,4 +1,4 @@
-//! Erasing links and old clicks. A `DELETE` hides rows at once, and merges remove their bytes.
+//! Erases links and old clicks. A `DELETE` hides rows at once, and later merges remove their bytes.
 
 use clickhouse::Row;
 use hopwell_core::{
@@ -25,7 +25,8 @@ pub(crate) async fn forget(db: &Db, links: &[LinkId]) -> Result<()> {
     let rows: Vec<_> = links.iter().map(|&link| Forgotten { link: ids::of_link(link) }).collect();
     db.insert("forgotten", &rows).await?;
 
-    // A `DELETE` visits every part, and most links that expire were never clicked.
+    // Only links with clicks are deleted, because a `DELETE` visits every part and most expired
+    // links were never clicked.
     let sql = "SELECT DISTINCT link FROM links WHERE link IN {links:Array(UInt128)}";
     let clicked: Vec<u128> = for_links(links, || db.query(sql)).await?;
     for links in clicked.chunks(IDS_AT_ONCE) {
@@ -39,7 +40,8 @@ pub(crate) async fn forget(db: &Db, links: &[LinkId]) -> Result<()> {
     if clicked.is_empty() { Ok(()) } else { referrers::erase_unused(db).await }
 }
 
-/// The inbox keeps a batch after it has been counted, and on a quiet server does so for days.
+/// Erases counted batches with these links from the inbox, which on a quiet server keeps them for
+/// days.
 async fn erase_counted_batches(db: &Db, links: &[u128]) -> Result<()> {
     let find = "SELECT DISTINCT id FROM inbox WHERE hasAny(link, {links:Array(UInt128)})
                 AND (made, id) IN (

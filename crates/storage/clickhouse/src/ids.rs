@@ -1,4 +1,4 @@
-//! Ids as the tables hold them.
+//! Converts ids and keys to and from their columns.
 
 use hopwell_core::{Code, Domain, LinkId, LinkKey, UserId};
 

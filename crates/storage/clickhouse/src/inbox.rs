@@ -33,7 +33,7 @@ pub(crate) struct InboxRow<'a> {
     is_bot: Vec<bool>,
     visitor: Vec<u32>,
     ordinal: Vec<u64>,
-    /// A column for each dimension.
+    /// One array for each dimension, in the order of their numbers.
     traits: Vec<Vec<&'a str>>,
     #[serde(skip)]
     clicks: &'a [Click],
@@ -66,7 +66,8 @@ impl<'a> InboxRow<'a> {
         }
     }
 
-    /// Only `claimant` may count it, so what a killed copy leaves here is never counted.
+    /// Reserves the row for the writer `claimant`, so that rows left by a killed copy are never
+    /// counted.
     pub fn of_copy(self, claimant: u64, ordinal: Vec<u64>) -> Self {
         Self { claimant, ordinal, ..self }
     }
@@ -93,8 +94,8 @@ pub(crate) async fn put(db: &Db, parcels: Vec<InboxRow<'_>>) -> Result<Vec<Batch
     Ok(insert.end().await.map(|()| keys)?)
 }
 
-/// The recent batches that have not been counted, oldest first, with their sizes. The writer of an
-/// older one has given up, and will put it here again.
+/// Returns the recent batches that have not been counted, oldest first, with their sizes. The
+/// writer of an older batch has given up, and will send it again.
 pub(crate) async fn waiting(db: &Db, writer: u64) -> Result<Vec<(Minute, u128, u32)>> {
     let sql = "WITH recent AS (
                    SELECT made, id, size, arrived FROM inbox
@@ -106,7 +107,8 @@ pub(crate) async fn waiting(db: &Db, writer: u64) -> Result<Vec<(Minute, u128, u
     Ok(db.query(sql).param("writer", writer).fetch_all().await?)
 }
 
-/// Only while no step is open, or one that has just been planned.
+/// Drops the inbox's old partitions. Call it only while no step is open, or one has just been
+/// planned.
 pub(crate) async fn drop_old(db: &Db) -> Result<()> {
     let present: u32 =
         db.query("SELECT toUInt32(intDiv(toUInt32(now()), 600))").fetch_one().await?;

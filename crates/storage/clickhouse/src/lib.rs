@@ -37,11 +37,12 @@ use steps::Writer;
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 pub use url::ClickHouseUrl;
 
-/// Every list of links waits for one.
+/// This limit is short, because every list of links waits for a look-up.
 const LOOK_UP: Duration = Duration::from_secs(3);
 const REPORT: Duration = Duration::from_secs(30);
 const WRITE: Duration = Duration::from_secs(60);
-/// A `DELETE` goes on without its caller, whose repeat would only queue behind it.
+/// This limit is long, because a `DELETE` continues without its caller, and a retry would only
+/// queue behind it.
 const ERASE: Duration = Duration::from_secs(1_800);
 const REPORTS_AT_ONCE: usize = 2;
 
@@ -54,7 +55,7 @@ pub struct ClickHouse {
 }
 
 impl ClickHouse {
-    /// It reaches the server only when it is used.
+    /// Does not connect until the store is first used.
     pub fn new(url: &ClickHouseUrl) -> Self {
         Self::with_dimensions(url, &Dimension::ALL)
     }
@@ -69,7 +70,7 @@ impl ClickHouse {
         Self { url: url.clone(), db, prepared: OnceCell::new(), writer, reports }
     }
 
-    /// Creates or migrates the tables, which its first use would do otherwise.
+    /// Creates or migrates the tables now, and not at the first use.
     pub async fn prepare(&self, deadline: Duration) -> Result<(), Error> {
         within(deadline, self.raw_ttl()).await.map(drop)
     }
@@ -100,7 +101,7 @@ impl ClickHouse {
         .await
     }
 
-    /// For work that must come after the clicks that are still on their way through the inbox.
+    /// Runs work after counting the clicks that are still in the inbox.
     async fn after_all_clicks<T, F>(
         &self,
         deadline: Duration,
@@ -126,7 +127,8 @@ impl ClickSink for ClickHouse {
         }
         self.prepare(WRITE).await?;
         let (mut turn, batches) = (self.writer.clone().lock_owned().await, batches.to_vec());
-        // A task of its own, since other writers would have to wait for a step that was dropped.
+        // The write runs in a spawned task, because other writers would have to wait for a step
+        // whose caller gave up.
         let task = tokio::spawn(async move {
             let (writer, referrers) = &mut *turn;
             let mut parcels = Vec::from_iter(batches.iter().map(|batch| {

@@ -1,4 +1,4 @@
-//! What is known of links apart from any report: their totals, their days and their ranks.
+//! Links' lifetime totals, recent days and ranks.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ use crate::{
     ids,
 };
 
-/// A row that adds no clicks, and so may be inserted again.
+/// A row of `links` that adds no counted clicks, so inserting it again does no harm.
 #[derive(Row, Serialize)]
 pub(crate) struct Remark {
     link: u128,
@@ -31,7 +31,7 @@ pub(crate) struct Remark {
 }
 
 impl Remark {
-    /// An `imported` total of 0 is none.
+    /// An `imported` total of 0 means that the link has none.
     pub fn on(link: &LinkRef, imported: u64) -> Self {
         let when = if imported == 0 { i64::MAX } else { Timestamp::now().as_microsecond() };
         Self {
@@ -55,7 +55,7 @@ pub(crate) async fn add_imported(db: &Db, totals: &[(LinkRef, u64)]) -> Result<(
     db.insert("links", &rows).await
 }
 
-/// Runs a statement with the parameter `links`, as often as their number makes it necessary.
+/// Runs a statement that has the parameter `links`, once for each chunk of the links.
 pub(crate) async fn for_links<T: RowOwned + RowRead>(
     links: &[LinkId],
     statement: impl Fn() -> Query,
@@ -99,7 +99,7 @@ pub(crate) async fn by_minute(
     Ok(in_order(links, found))
 }
 
-/// A link, the start of a span, its people and its bots.
+/// Returns rows of a link, the start of a span, its people and its bots.
 pub(crate) async fn totals(
     db: &Db,
     links: &[LinkId],

@@ -1,5 +1,5 @@
-//! Strangers choose referrers, and could otherwise give a link's rollups a row for each click. Those
-//! that have never been seen must pass the same gate as in the other stores.
+//! Limits new referrers with the same gate as the other stores. Anybody can send any referrer, and
+//! could otherwise give a link's rollups a row for each click.
 
 use clickhouse::Row;
 use foldhash::HashSet;
@@ -16,7 +16,7 @@ use crate::{
 
 const MAX_REMEMBERED: usize = 200_000;
 
-/// The allowances are one process's.
+/// Each process has its own allowance of new referrers.
 #[derive(Default)]
 pub(crate) struct Referrers {
     known: HashSet<u64>,
@@ -25,7 +25,7 @@ pub(crate) struct Referrers {
 }
 
 impl Referrers {
-    /// Turns the new hosts that do not get in into `other`.
+    /// Replaces the new referrers that are not admitted with `other`.
     pub async fn cap(&mut self, db: &Db, parcels: &mut [InboxRow<'_>]) -> Result<()> {
         if self.known.len().max(self.admitted.len()) > MAX_REMEMBERED {
             *self = Self::default();
@@ -79,7 +79,7 @@ pub(crate) async fn remember(db: &Db, hosts: &[&str]) -> Result<()> {
     db.insert("referrers", &rows).await
 }
 
-/// It is a stored format, and the same as ClickHouse's `sipHash64`.
+/// Equals ClickHouse's `sipHash64`. It is a stored format.
 fn hash(host: &str) -> u64 {
     SipHasher24::new().hash(host.as_bytes())
 }

@@ -4,7 +4,7 @@ use hopwell_core::BatchId;
 
 use crate::db::{Db, Error, Result};
 
-/// The oldest that the suite has passed on.
+/// The oldest version that the test suite has passed on.
 const MIN_VERSION: [u32; 2] = [24, 8];
 
 const PROBES: &str =
@@ -16,8 +16,9 @@ pub(crate) async fn check_version(db: &Db) -> Result<()> {
     refuse_old(&version(db).await?)
 }
 
-/// A step reads what the one before has just written, which a replica may not have yet. ClickHouse
-/// Cloud makes every table a shared one, whatever was asked for.
+/// Refuses replicated tables, because a step reads what the step before has just written, which a
+/// replica may not have yet. ClickHouse Cloud makes every table a shared one, whatever was asked
+/// for.
 pub(crate) async fn check_engines(db: &Db, is_ours: impl Fn(&str) -> bool) -> Result<()> {
     let sql = "SELECT name, engine FROM system.tables WHERE database = currentDatabase()
                AND match(engine, '^(Replicated|Shared|Distributed)')";
@@ -31,8 +32,8 @@ pub(crate) async fn check_engines(db: &Db, is_ours: impl Fn(&str) -> bool) -> Re
     }
 }
 
-/// Repeats an insert as a step may. Whether the repeat is dropped depends on the version, down to
-/// its patch level, and on the user's profile.
+/// Checks that the server drops a repeated insert, as steps require. That depends on the version,
+/// down to its patch level, and on the user's profile.
 pub(crate) async fn check_deduplication(db: &Db) -> Result<()> {
     db.query(PROBES).execute().await?;
     let id = u128::from_be_bytes(BatchId::generate().to_bytes());

@@ -17,14 +17,14 @@ const FACTS: &str = "CREATE TABLE IF NOT EXISTS hopwell_facts
 /// How far back the raw clicks reach.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct RawTtl {
-    /// 0 for ever.
+    /// 0 means for ever.
     days: u32,
-    /// By an earlier TTL.
+    /// An earlier TTL has already removed the clicks before this minute.
     gone_before: Minute,
 }
 
 impl RawTtl {
-    /// The first minute whose raw clicks are all there.
+    /// Returns the first minute from which no raw click has been removed.
     pub fn horizon(self) -> Minute {
         let by_ttl = minute(Timestamp::now()).saturating_sub(self.days * MINUTES_PER_DAY) + 1;
         if self.days == 0 { self.gone_before } else { by_ttl.max(self.gone_before) }
@@ -34,7 +34,8 @@ impl RawTtl {
 pub(crate) async fn prepare(db: &Db, url: &ClickHouseUrl) -> Result<RawTtl> {
     requirements::check_version(db).await?;
     let about_database = |sql| db.server_query(sql).param("name", url.database());
-    // A user who may not create databases is refused even if it exists.
+    // The check comes first, because `IF NOT EXISTS` is still refused to a user who may not create
+    // databases.
     if about_database("EXISTS DATABASE {name:Identifier}").fetch_one::<u8>().await? == 0 {
         about_database("CREATE DATABASE IF NOT EXISTS {name:Identifier}").execute().await?;
     }
@@ -78,14 +79,15 @@ async fn migrate(db: &Db) -> Result<()> {
 async fn change_ttl(db: &Db, present: RawTtl, days: u32) -> Result<RawTtl> {
     let gone_before = present.horizon();
     set_fact(db, "raw_gone_before", gone_before).await?;
-    // `REMOVE TTL` would fail for the second of two nodes, so for ever is a TTL that no row meets.
+    // `REMOVE TTL` would fail on the second of two nodes, so "for ever" is a TTL that matches no
+    // row.
     let sql = "ALTER TABLE clicks MODIFY TTL toDateTime(minute * 60) + toIntervalDay({days:UInt32})
                WHERE {days:UInt32} > 0";
     db.query(sql).param("days", days).with_setting("alter_sync", "0").execute().await?;
     set_fact(db, "raw_days", days).await.map(|()| RawTtl { days, gone_before })
 }
 
-/// 0 if it was never set.
+/// Reads a value from `hopwell_facts`, or 0 if it was never set.
 pub(crate) async fn fact(db: &Db, name: &str) -> Result<u32> {
     let sql = "SELECT argMax(value, since) FROM hopwell_facts WHERE name = {name:String}";
     Ok(db.query(sql).param("name", name).fetch_one().await?)

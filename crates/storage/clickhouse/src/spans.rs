@@ -1,4 +1,4 @@
-//! Cutting a period into whole days, whole quarter hours, and the minutes that are left at its ends.
+//! Cuts a period into whole days, whole quarter hours, and the minutes that are left at its ends.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ pub(crate) struct Spans {
 }
 
 impl Spans {
-    /// No day or quarter hour has an edge within it.
+    /// Chooses the spans so that no day or quarter hour contains an edge.
     pub fn between(edges: &[Minute]) -> Self {
         let whole = edges[0]..edges[edges.len() - 1];
         let inner = || edges.iter().filter(|&&edge| whole.start < edge && edge < whole.end);

@@ -1,4 +1,4 @@
-//! Counting each batch once, with any number of writers, in a database that has no transactions.
+//! Counts each batch once, with any number of writers, in a database that has no transactions.
 //!
 //! A writer first puts its batches in the inbox, where a repeat does no harm. They go on to the other
 //! tables in numbered *steps*:
@@ -25,7 +25,7 @@ use crate::{
     inbox::{self, BatchKey, InboxRow},
 };
 
-/// A step is one block in memory on the server, of up to twenty rows for a click.
+/// Bounds a step, which is one block in the server's memory with about twenty rows for each click.
 const MAX_CLICKS: u32 = 200_000;
 /// Another writer's step is taken over after this long.
 const PATIENCE_MS: i64 = 5_000;
@@ -50,7 +50,7 @@ impl Writer {
         Self { db, id: fastrand::u64(1..), tidied: None }
     }
 
-    /// Returns once all of them have been counted, now or earlier.
+    /// Returns once all the batches have been counted, by this call or an earlier one.
     pub async fn count(&mut self, parcels: Vec<InboxRow<'_>>) -> Result<()> {
         let mine = inbox::put(&self.db, parcels).await?;
         self.see_through(mine.into_iter().collect()).await?;
@@ -58,7 +58,8 @@ impl Writer {
         Ok(())
     }
 
-    /// Counts what failed writers have left, which a later step would otherwise add unannounced.
+    /// Counts the batches that failed writers have left, which a later step would otherwise add at
+    /// any time.
     pub async fn drain(&self) -> Result<()> {
         self.until_closed().await?;
         let waiting = inbox::waiting(&self.db, self.id).await?;
@@ -81,14 +82,15 @@ impl Writer {
             }
             if (version, planner) == (plan.version, self.id) {
                 self.finish(version).await?;
-                // Not by `plan`: an earlier one of ours that was given up for lost may have won.
+                // The table is asked, and not `plan`, because an earlier plan of ours that seemed
+                // lost may have won.
                 mine = self.uncounted(mine).await?;
             }
         }
         Ok(())
     }
 
-    /// Sees to it that every step that has been planned is closed, and gives the version.
+    /// Waits for any open step to close, finishing it if need be, and returns the latest version.
     async fn until_closed(&self) -> Result<u64> {
         loop {
             match self.latest().await? {
@@ -103,7 +105,7 @@ impl Writer {
         }
     }
 
-    /// Its version, planner and age.
+    /// Returns the latest step's version, planner and age in milliseconds.
     async fn latest(&self) -> Result<(u64, u64, i64)> {
         let sql = "SELECT version, planner, dateDiff('millisecond', since, now64(3)) FROM steps
                    ORDER BY version DESC LIMIT 1";
@@ -131,7 +133,8 @@ impl Writer {
         Ok(batches)
     }
 
-    /// They could also have dropped out of sight, if the server's clock has jumped.
+    /// Checks batches that are no longer waiting. They may also have dropped out of view, if the
+    /// server's clock jumped.
     async fn must_be_counted(&self, batches: HashSet<BatchKey>) -> Result<()> {
         match self.uncounted(batches).await?.is_empty() {
             true => Ok(()),
@@ -149,7 +152,7 @@ impl Writer {
     }
 }
 
-/// One at least.
+/// Takes the oldest batches that fit in a step, and at least one.
 fn oldest(waiting: Vec<(u32, u128, u32)>) -> Vec<BatchKey> {
     let mut clicks = 0;
     let fits = |&(.., size): &(u32, u128, u32)| {

@@ -1,4 +1,5 @@
-//! Reports. An unfiltered one reads rollups, and raw clicks only for odd minutes at its two ends.
+//! Answers statistics queries. An unfiltered one reads rollups, and raw clicks only for the odd
+//! minutes at its two ends.
 
 mod scope;
 
@@ -53,7 +54,8 @@ fn breakdown(dimension: Dimension, counts: &[Count], people: u64, max_rows: usiz
     rows
 }
 
-/// One statement, so that the series and the breakdowns agree while clicks are coming in.
+/// Reads the series and the breakdowns in one statement, so that they agree while clicks are coming
+/// in.
 async fn counts(db: &Db, scope: &Scope<'_>) -> Result<Vec<Count>> {
     let (rollups, raw) = (scope.in_rollups("period"), scope.in_raw());
     let sql = format!(

@@ -11,12 +11,12 @@ const HTTPS_PORT: u16 = 8443;
 const DEFAULT_DATABASE: &str = "hopwell";
 const RAW_DAYS: std::ops::RangeInclusive<u32> = 2..=10_000;
 
-/// It is shown without its credentials and options.
+/// It is displayed without its credentials and options.
 #[derive(Clone)]
 pub struct ClickHouseUrl {
     pub(crate) address: Arc<Address>,
     pub(crate) tls: Option<ClientConfig>,
-    /// How long raw clicks are kept, with 0 for ever. `None` leaves it as it is.
+    /// How many days raw clicks are kept, with 0 for ever. `None` leaves the table's TTL unchanged.
     pub(crate) raw_days: Option<u32>,
 }
 

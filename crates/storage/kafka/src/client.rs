@@ -1,4 +1,4 @@
-//! What every client of ours has in common: its errors, and the topics that must exist.
+//! What all our Kafka clients share: error reporting, and creating the topics.
 
 use std::{fmt::Display, sync::Arc, time::Duration};
 
@@ -16,7 +16,8 @@ use crate::KafkaUrl;
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 const THE_BROKERS_DEFAULT: TopicReplication = TopicReplication::Fixed(-1);
 
-/// Keeps why a connection last failed, since a request that waited for it says only "timed out".
+/// Remembers why a connection last failed, since a request that waited for it reports only "timed
+/// out".
 #[derive(Clone, Default)]
 pub(crate) struct Troubles(Arc<Mutex<Option<String>>>);
 
@@ -39,14 +40,15 @@ impl ClientContext for Troubles {
     }
 }
 
-/// For the library's calls that block, and for dropping a client, which does too.
+/// Runs a blocking call of the library on another thread. Dropping a client blocks too.
 pub(crate) async fn blocking<T: Send + 'static>(
     call: impl FnOnce() -> T + Send + 'static,
 ) -> StoreResult<T> {
     tokio::task::spawn_blocking(call).await.map_err(StoreError::unavailable)
 }
 
-/// Makes those that are missing. A broker would otherwise refuse them, or give each one partition.
+/// Creates the missing topics. A broker would otherwise refuse them, or give each only one
+/// partition.
 pub(crate) async fn create_topics(url: &KafkaUrl, troubles: &Troubles) -> StoreResult<()> {
     let admin: AdminClient<_> = (url.client_config().create_with_context(troubles.clone()))
         .map_err(|error| troubles.explain(error))?;
@@ -60,7 +62,7 @@ pub(crate) async fn create_topics(url: &KafkaUrl, troubles: &Troubles) -> StoreR
     for outcome in outcomes.map_err(|error| troubles.explain(error))? {
         match outcome {
             Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
-            // An operator may have made it, and given us no right to.
+            // An operator may have created the topic, and given us no right to create any.
             Err((topic, cause)) => tracing::info!(topic, %cause, "cannot create a topic"),
         }
     }

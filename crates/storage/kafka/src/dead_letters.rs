@@ -1,4 +1,4 @@
-//! Setting aside what cannot be read.
+//! Sends unreadable events to the dead-letter topic.
 
 use futures_util::future::try_join_all;
 use hopwell_core::ports::StoreResult;
@@ -28,7 +28,7 @@ struct Letter {
 }
 
 impl DeadLetters {
-    /// That also creates the topics.
+    /// Connecting also creates the topics.
     pub async fn connect(url: &KafkaUrl, is_sender: bool) -> StoreResult<Self> {
         let (producer, topic) = (Producer::new(url), is_sender.then(|| url.dead_topic()));
         let _ = producer.connected().await?;
@@ -62,7 +62,7 @@ impl DeadLetters {
         let record = FutureRecord::to(topic).payload(&*letter.value).headers(headers);
         let Err(error) = self.producer.send(record).await? else { return Ok(()) };
         match error.rdkafka_error_code() {
-            // Waiting would not help, and would hold up every click behind it.
+            // A retry would not help, and would hold up every click behind this one.
             Some(
                 Code::TopicAuthorizationFailed
                 | Code::UnknownTopic

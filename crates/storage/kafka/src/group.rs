@@ -27,7 +27,7 @@ pub struct Group {
 }
 
 impl Group {
-    /// Those who load analytics.
+    /// The group of the workers that write to analytics.
     pub fn of_workers(url: &KafkaUrl) -> Self {
         let of_windows = || Self::new(url, "windows", url.windows_topic());
         let group = if url.through_flink { of_windows() } else { Self::of_events(url) };
@@ -38,7 +38,8 @@ impl Group {
         Self::new(url, "archive", url.events_topic())
     }
 
-    /// The workers, or the Flink job. They share their offsets, so that one can follow the other.
+    /// The group that reads raw events: the workers, or the Flink job. They share offsets, so that
+    /// either can take over from the other.
     pub(crate) fn of_events(url: &KafkaUrl) -> Self {
         Self::new(url, "worker", url.events_topic())
     }
@@ -48,7 +49,7 @@ impl Group {
         Self { url: url.clone(), name, topic, reports_unreadable: false, observer }
     }
 
-    /// Until it has committed all that is in its topic now.
+    /// Waits until the group has committed everything that is now in its topic.
     pub(crate) async fn until_caught_up(&self) -> StoreResult<()> {
         let (began, mut progress) = (Instant::now(), self.progress().await?);
         let end = progress.end.clone();

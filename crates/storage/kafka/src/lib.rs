@@ -1,7 +1,7 @@
 //! Hopwell's bus of clicks on Kafka.
 //!
-//! A record is a batch of clicks that keeps its id and its events however often it is sent or read,
-//! so whoever stores it can count it once, and no offset needs to be exact.
+//! A record is a batch of clicks. It keeps its id and its events however often it is sent or read,
+//! so a store can count it once, and offsets need not be exact.
 //!
 //! This crate is internal: its interface may change in any release.
 

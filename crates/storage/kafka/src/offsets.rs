@@ -1,4 +1,4 @@
-//! How far a group has come, seen from outside it.
+//! Reads a consumer group's offsets without joining the group.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -14,11 +14,11 @@ use crate::{
     client::{REQUEST_TIMEOUT, Troubles},
 };
 
-/// By partition.
+/// An offset for each partition.
 pub(crate) type Offsets = BTreeMap<i32, i64>;
 
 pub(crate) struct Progress {
-    /// Where the group would go on.
+    /// The offsets at which the group would continue.
     pub next: Offsets,
     pub end: Offsets,
 }
@@ -30,7 +30,7 @@ impl Progress {
     }
 }
 
-/// A consumer that never joins its group. All of it blocks.
+/// A consumer that never joins its group. All its methods block.
 pub(crate) struct Observer {
     consumer: BaseConsumer<Troubles>,
     topic: String,
@@ -49,7 +49,7 @@ impl Observer {
 
     pub fn progress(&self) -> StoreResult<Progress> {
         let progress = self.ask();
-        // Its errors queue up until they are polled.
+        // The consumer's errors queue up until they are polled.
         while self.consumer.poll(Duration::ZERO).is_some() {}
         progress.map_err(|error| self.consumer.context().explain(error))
     }
@@ -66,7 +66,7 @@ impl Observer {
                 .try_for_each(|it| list.add_partition_offset(&self.topic, it.id(), offset))
                 .map(|()| list)
         };
-        // As times, these two stand for the ends of a partition.
+        // Passed as timestamps, `Beginning` and `End` select the two ends of a partition.
         let at = |end| numbers(self.consumer.offsets_for_times(all_at(end)?, REQUEST_TIMEOUT)?);
         let committed =
             self.consumer.committed_offsets(all_at(Offset::Invalid)?, REQUEST_TIMEOUT)?;

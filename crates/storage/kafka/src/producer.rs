@@ -1,4 +1,4 @@
-//! Sending records, each acknowledged by all replicas that are in step.
+//! Sends records, each acknowledged by all in-sync replicas.
 
 use futures_util::{
     FutureExt,
@@ -16,7 +16,7 @@ use crate::{
     client::{Troubles, blocking, create_topics},
 };
 
-/// Shared, so that a caller who gives up leaves it for the next one to go on with.
+/// The future is shared, so that if one caller gives up, the next continues the same attempt.
 type Connecting = Shared<BoxFuture<'static, StoreResult<FutureProducer<Troubles>>>>;
 
 pub(crate) struct Producer {
@@ -30,7 +30,7 @@ impl Producer {
         Self { url: url.clone(), troubles: Troubles::default(), current: Mutex::default() }
     }
 
-    /// The inner error is the record's own.
+    /// The outer error is the connection's, and the inner one is the record's.
     pub async fn send(
         &self,
         record: FutureRecord<'_, str, [u8]>,
@@ -56,7 +56,8 @@ impl Producer {
 }
 
 async fn connect(url: KafkaUrl, troubles: Troubles) -> StoreResult<FutureProducer<Troubles>> {
-    // First, since it tells why it cannot connect, and the client that creates topics does not.
+    // The producer is created first, because it reports why it cannot connect, and the admin client
+    // does not.
     let producer = (url.client_config())
         .set("enable.idempotence", "true")
         .set("compression.type", "lz4")
@@ -64,7 +65,7 @@ async fn connect(url: KafkaUrl, troubles: Troubles) -> StoreResult<FutureProduce
         // A record is a batch already, and the spool is what waits for an outage to end.
         .set("linger.ms", "0")
         .set("message.timeout.ms", "5000")
-        // Below that timeout, so that a topic that is missing is reported as such.
+        // This is below the message timeout, so that a missing topic is reported as such.
         .set("topic.metadata.propagation.max.ms", "3000")
         .set("queue.buffering.max.kbytes", "16384")
         .create_with_context(troubles.clone())

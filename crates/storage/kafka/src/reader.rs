@@ -1,4 +1,4 @@
-//! One member of a group.
+//! One member of a consumer group.
 
 use std::{
     collections::VecDeque,
@@ -51,7 +51,8 @@ impl Reader {
             // Offsets are noted as records are polled, and go no further until `commit`.
             .set("enable.auto.commit", "false")
             .set("auto.offset.reset", "earliest")
-            // It takes every partition away at a rebalance, which is what `Rewound` promises.
+            // This strategy revokes every partition at a rebalance, which is what `Rewound`
+            // promises.
             .set("partition.assignment.strategy", "roundrobin")
             .set("session.timeout.ms", session_timeout.to_string())
             .set("heartbeat.interval.ms", (session_timeout / 5).to_string())
@@ -77,7 +78,7 @@ impl Reader {
         self.ready.extend(batch.map(Delivery::Batch));
     }
 
-    /// The library gets over all but the fatal ones, and refusals, by itself.
+    /// Returns fatal errors and refusals. The library recovers from all others by itself.
     fn note(&self, error: KafkaError) -> StoreResult<()> {
         let troubles = &self.consumer.context().troubles;
         match error.rdkafka_error_code() {
@@ -90,7 +91,7 @@ impl Reader {
                 | Code::InvalidSessionTimeout
                 | Code::InconsistentGroupProtocol,
             ) => return Err(troubles.explain(error)),
-            // Asking for the lag shows an outage.
+            // These are not logged here, because the lag check reports an outage.
             Some(Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve) => {}
             _ => tracing::warn!(error = %troubles.explain(error), "reading the click bus"),
         }
@@ -118,7 +119,8 @@ impl ClickReader for Reader {
     }
 
     async fn commit(&mut self) -> StoreResult<()> {
-        // Their offset has been noted, so it would be committed with the rest.
+        // The offset of the pending deliveries is already stored, so a commit now would include
+        // them.
         if !self.ready.is_empty() {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! A node's end of the bus.
+//! The sink through which a node sends its clicks to Kafka.
 
 use std::{sync::Arc, time::Duration};
 
@@ -24,7 +24,7 @@ pub struct KafkaSink {
 }
 
 impl KafkaSink {
-    /// It reaches Kafka only when it is used.
+    /// Does not connect until the sink is first used.
     pub fn new(url: &KafkaUrl) -> Self {
         Self {
             producer: Producer::new(url),
@@ -47,7 +47,8 @@ impl KafkaSink {
 
 #[async_trait]
 impl ClickSink for KafkaSink {
-    /// A part of a large batch may arrive without the rest, which then follows when it is sent again.
+    /// After an error, only some records of a large batch may have arrived. The rest follow when it
+    /// is sent again.
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
         self.connect().await?;
         let records = stream::iter(wire::Records::of(&batch, &Dimension::ALL)).map(Ok);

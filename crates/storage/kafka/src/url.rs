@@ -9,10 +9,10 @@ use rdkafka::ClientConfig;
 const DEFAULT_PORT: u16 = 9092;
 const OPTIONS: &str = "topic, group, partitions, flink, session_timeout, sasl";
 const MECHANISMS: [&str; 3] = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"];
-/// Kafka takes 249 characters, and we add to a name.
+/// Kafka allows 249 characters, and we append suffixes to a name.
 const MAX_NAME: usize = 200;
 
-/// It is shown without its credentials and options.
+/// It is displayed without its credentials and options.
 #[derive(Clone)]
 pub struct KafkaUrl {
     address: Arc<Address>,
@@ -20,7 +20,7 @@ pub struct KafkaUrl {
     mechanism: &'static str,
     topic: String,
     group: String,
-    /// For a topic that has to be created.
+    /// The number of partitions for a topic that has to be created.
     pub(crate) partitions: i32,
     /// In seconds.
     pub(crate) session_timeout: i32,
@@ -44,7 +44,7 @@ impl KafkaUrl {
         format!("{}-{job}", self.group)
     }
 
-    /// What every kind of client needs to connect.
+    /// Returns the connection settings that every kind of client needs.
     pub fn client_config(&self) -> ClientConfig {
         let Address { hosts, user, password, .. } = &*self.address;
         let hosts: Vec<_> = hosts.iter().map(|host| host.with_port(DEFAULT_PORT)).collect();
@@ -91,7 +91,8 @@ impl FromStr for KafkaUrl {
         }
         address.credentials()?;
         let tls = address.take_tls(false)?;
-        // So that a wrong file stops the start, though Kafka is reached only later.
+        // The TLS files are read now, so that a wrong one stops the start and not the first
+        // connection.
         tls.as_ref().map(Tls::client_config).transpose()?;
         let url = Self {
             tls,

@@ -1,8 +1,8 @@
 //! Hopwell's click rollups on PostgreSQL, in the form that `hopwell-click-format` defines.
 //!
-//! A batch is one transaction of a few statements, each over all of its links. There is no
-//! journal, so a click shows on every node as soon as its batch is accepted. Whoever changes a link
-//! first locks its row, and takes several rows in the order of their ids, so none can deadlock.
+//! A batch is one transaction of a few statements, each over all of its links. There is no journal,
+//! so a click shows on every node as soon as its batch is accepted. Every writer first locks the
+//! rows of the links that it changes, in the order of their ids, so writers cannot deadlock.
 
 mod add;
 mod blocks;
@@ -40,15 +40,15 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/clicks/001_initial.sql"),
     include_str!("../migrations/clicks/002_unused_labels.sql"),
 ];
-/// In each of the three pools.
+/// The size of each of the three pools.
 const CONNECTIONS: usize = 2;
-/// For a report, or for one transaction that writes.
+/// The time limit for a report, or for one transaction that writes.
 const DEADLINE: Duration = Duration::from_secs(30);
 const LINKS_AT_ONCE: usize = 2_000;
 
 pub struct PostgresClicks {
     writes: Pool,
-    /// Every list of links waits for these, so slow reads are kept out.
+    /// Every list of links waits for this pool, so slow reads do not use it.
     lookups: Pool,
     reports: Pool,
     is_live: OnceCell<()>,
@@ -65,7 +65,7 @@ impl PostgresClicks {
         Ok(Self { writes, lookups, reports, is_live: OnceCell::new(), referrers: Mutex::default() })
     }
 
-    /// Comes before anything is stored that a copy would erase.
+    /// Marks the tables as in use. Call it before storing anything that a copy would erase.
     async fn go_live(&self) -> StoreResult<()> {
         self.is_live.get_or_try_init(|| moving::go_live(&self.writes)).await.copied()
     }

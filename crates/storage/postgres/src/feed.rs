@@ -1,8 +1,8 @@
 //! The change feed: a table of notices, each written by the statement that made its change.
 //!
-//! Transactions commit in another order than they are numbered, so no one number says how far a
-//! reader is. It keeps a snapshot instead, and each pass reads the notices of the transactions that
-//! have ended since. One that stays open delays only its own.
+//! Transactions do not commit in the order of their ids, so no single number gives a reader's
+//! position. A reader keeps a snapshot instead, and each pass reads the notices of the transactions
+//! that have ended since. A transaction that stays open delays only its own notices.
 
 mod moment;
 mod reader;
@@ -21,7 +21,7 @@ use crate::database::Database;
 /// Several times what an import can write in the second between two calls.
 const MAX_TRIMMED: i64 = 50_000;
 
-/// Only a restored dump has notices of transactions that are yet to come.
+/// The last condition skips transaction ids from the future, which only a restored dump has.
 const TRIM: &str = "
     WITH removed AS (
         DELETE FROM notices WHERE ctid = ANY(ARRAY(

@@ -1,4 +1,4 @@
-//! Streaming replicas, which answer redirects for as long as they keep up.
+//! Streaming replicas, which answer redirects' look-ups for as long as they keep up.
 
 mod fence;
 mod replica;
@@ -41,10 +41,10 @@ impl Replicas {
         self.answers.load(Relaxed)
     }
 
-    /// `None` leaves the question to the primary.
+    /// Returns `None` if the caller must ask the primary.
     ///
-    /// Only the exact spelling counts. A replica that gave the alias in another letter case could
-    /// be missing a new link that shadows it, and creates do not raise the fence.
+    /// Only the exact spelling counts. A replica that returned an alias in another letter case
+    /// could be missing a new link that shadows the alias, since creates do not raise the fence.
     pub async fn look_up(&self, key: &LinkKey) -> Option<Entry> {
         let first = self.turn.fetch_add(1, Relaxed).checked_rem(self.all.len())?;
         let needed = self.fence.needed()?;

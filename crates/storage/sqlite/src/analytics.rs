@@ -1,4 +1,4 @@
-//! Clicks, and what they add up to.
+//! Analytics on `clicks.db`.
 //!
 //! A click becomes a fact of some twenty bytes. A batch of facts is appended to a journal as one
 //! row, which costs far less than updating each of its links. Every fifteen seconds the journal
@@ -37,7 +37,7 @@ use tokio::{sync::Mutex, time::sleep};
 
 use crate::{columns::Statements, database::Database};
 
-/// Between the steps of long work, so that clicks get their turn with the writer.
+/// The pause between the steps of long work, which lets new clicks use the writer.
 const PAUSE: Duration = Duration::from_millis(1);
 
 pub(crate) struct SqliteAnalytics {
@@ -64,7 +64,8 @@ impl SqliteAnalytics {
 #[async_trait]
 impl ClickSink for SqliteAnalytics {
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
-        // The cache comes back only from a commit, so it never knows a label that was rolled back.
+        // The cache is put back only after a commit, so it never holds a label that was rolled
+        // back.
         let mut cache = self.labels.lock().await;
         let mut labels = std::mem::take(&mut *cache);
         let append = self.db.write(move |db| {

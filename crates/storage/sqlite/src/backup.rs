@@ -40,8 +40,8 @@ use crate::schema::{CLICKS, MAIN, SPOOL, Schema};
 
 type Result<T, E = BackupError> = std::result::Result<T, E>;
 
-/// In the order in which they are copied. A batch that moves from the spool to analytics meanwhile
-/// is then in one copy or both, and every click's link is there.
+/// The files in the order in which they are copied. With this order, a batch that moves from the
+/// spool to analytics meanwhile is in at least one copy, and every click's link is in the backup.
 const DATABASES: [&Schema; 3] = [&SPOOL, &CLICKS, &MAIN];
 
 /// Copies `data_dir` to `target`, which is a new file or an existing directory, whether or not a
@@ -58,7 +58,7 @@ pub async fn take(data_dir: &Path, target: &Path, now: Timestamp) -> Result<(Pat
     .await
 }
 
-/// Verifies a backup as a restore does. It says when it was taken, and which links cannot be read.
+/// Verifies a backup as a restore does. Returns when it was taken, and which links cannot be read.
 pub fn check(file: &dyn Source) -> Result<(Timestamp, DamagedLinks)> {
     let scratch = Scratch::within(&env::temp_dir())?;
     let taken_at = unpack::unpack(file, scratch.path())?.taken_at;

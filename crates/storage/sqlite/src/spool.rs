@@ -1,4 +1,5 @@
-//! What waits for analytics, in a file that does not share its faults.
+//! The spool: batches and tasks that wait for analytics. It has its own file, so that it still
+//! works when `clicks.db` does not.
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use crate::{
 
 pub(crate) struct SqliteSpool(pub Database);
 
-/// In postcard's encoding, with times in microseconds. It is a stored format.
+/// A stored format, in postcard's encoding, with times in microseconds.
 #[derive(Serialize, Deserialize)]
 struct StoredBatch<'a> {
     id: [u8; 16],

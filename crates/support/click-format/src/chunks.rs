@@ -1,5 +1,5 @@
-//! A link's facts in their order of arrival, in rows of up to a thousand. A position is a place in
-//! that order.
+//! Chunks hold a link's facts in order of arrival, up to 1,024 in a row. A *position* is a fact's
+//! index in that order.
 
 use hopwell_core::tally::Minute;
 
@@ -8,9 +8,9 @@ use crate::{
     facts::{self, Fact},
 };
 
-/// No chunk reaches across a multiple of this position, so none is split between two rollups.
+/// No chunk crosses a multiple of this position, so none is split between two rollups.
 pub const MAX: u64 = 1_024;
-/// In bytes. Every addition rewrites the tail, and every chunk takes a row and an index entry.
+/// A trade-off: every addition rewrites the tail, and every chunk costs a row and an index entry.
 const MAX_TAIL: usize = 800;
 
 pub struct Chunk {
@@ -20,7 +20,7 @@ pub struct Chunk {
     pub facts: Vec<u8>,
 }
 
-/// Empties a tail that has grown too long, and counts its facts as `sealed`.
+/// Turns a tail that has grown too long into chunks, and adds its facts to the count in `sealed`.
 pub fn seal(tail: &mut Vec<u8>, sealed: &mut u64) -> Result<Vec<Chunk>> {
     if tail.len() <= MAX_TAIL {
         return Ok(Vec::new());

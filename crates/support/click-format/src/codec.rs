@@ -1,11 +1,11 @@
-//! Values to bytes and back, in postcard's encoding.
+//! Encodes and decodes values with postcard.
 
 use std::fmt::Display;
 
 use hopwell_core::ports::StoreError;
 use serde::{Deserialize, Serialize};
 
-/// Stored bytes that are not what they should be.
+/// Stored bytes that cannot be decoded.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Damage(String);

@@ -1,8 +1,8 @@
-//! Making one store of clicks hold what another does, while that one is in use.
+//! Copies one store of clicks to another while the source is in use.
 //!
-//! A pass compares the two, page by page, and moves the difference. It keeps no notes of its own,
-//! so the pass after one that was killed just finds less to do. A pass over a source that is being
-//! written to may miss the latest writes; one over a frozen source is exact.
+//! A pass compares the two stores page by page, and copies the difference. It keeps no progress
+//! record, so after a killed pass the next one just finds less to do. A pass over a live source may
+//! miss the latest writes; one over a frozen source is exact.
 
 mod links;
 mod pages;
@@ -21,7 +21,7 @@ use crate::{
     export::{Block, BlockKey, ClickSource, LinkClicks, SeenBatch, Stamp},
 };
 
-/// Makes one pass. `progress` hears the running totals after each page.
+/// Makes one pass, and calls `progress` with the running totals after each page.
 pub async fn copy_clicks(
     source: &dyn ClickSource,
     target: &dyn ClickTarget,
@@ -29,7 +29,7 @@ pub async fn copy_clicks(
 ) -> Result<Copied, CopyError> {
     let mut pass = Pass { source, target, copied: Copied::default(), progress: &mut progress };
     pass.apply(Edit::Begin).await?;
-    // In this order, so that a batch comes with its clicks and a fact with its labels.
+    // This order ensures that a copied batch has its clicks, and that a copied fact has its labels.
     pass.batches().await?;
     pass.links().await?;
     pass.labels().await?;
@@ -47,7 +47,7 @@ pub async fn discard_copy(target: &dyn ClickTarget) -> Result<(), CopyError> {
 pub struct Copied {
     /// The source's links that have been compared.
     pub links_seen: u64,
-    /// The lifetime clicks of those.
+    /// The lifetime clicks of the compared links.
     pub clicks_seen: u64,
     pub links: u64,
     pub blocks: u64,
@@ -90,11 +90,11 @@ pub trait ClickTarget: ClickSource {
         limit: usize,
     ) -> StoreResult<Vec<(LinkId, Option<Stamp>)>>;
 
-    /// All of it or none, and none once a server has stored clicks here.
+    /// Applies an edit atomically. It is refused once a server has stored clicks in this target.
     async fn apply(&self, edit: Edit) -> Result<(), CopyError>;
 }
 
-/// What is put takes the place of what its key held.
+/// A change to the target. Each row in `put` replaces any row with the same key.
 pub enum Edit {
     /// From here to `Finish` the target is incomplete, and takes no clicks from a server.
     Begin,
@@ -108,7 +108,7 @@ pub enum Edit {
         put: Vec<SeenBatch>,
         remove: Vec<SeenBatch>,
     },
-    /// The links that are put have no stamp. Those that are removed have no blocks.
+    /// The links in `put` are stored without a stamp. Those in `remove` must have no blocks left.
     Links {
         put: Vec<LinkClicks>,
         remove: Vec<LinkId>,
@@ -152,7 +152,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Counts an edit and reports it. One that would change nothing is not sent.
+    /// Applies and counts an edit, and reports progress. An empty edit is not sent.
     async fn apply(&mut self, edit: Edit) -> Result<(), CopyError> {
         let copied = &mut self.copied;
         let (count, put, removed) = match &edit {

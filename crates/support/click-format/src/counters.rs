@@ -1,4 +1,4 @@
-//! What a link's row says without any fact being read.
+//! The totals in a link's row, which can be read without decoding any fact.
 
 use hopwell_core::{ClickTotals, tally::Minute};
 
@@ -33,7 +33,8 @@ impl Counters {
     }
 }
 
-/// What links are indexed by, since an index on the people would change with every click.
+/// Returns the number of bits in `people`. Links are indexed by this, since an index on the count
+/// itself would change with every click.
 pub fn magnitude(people: u64) -> u32 {
     u64::BITS - people.leading_zeros()
 }

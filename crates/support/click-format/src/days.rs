@@ -1,11 +1,12 @@
-//! The people of a link's latest days in UTC, kept in its row so that a sparkline costs one read.
+//! A link's clicks by people on its latest days in UTC. They are kept in its row, so a sparkline
+//! costs one read.
 
 use hopwell_core::tally::{MINUTES_PER_DAY, Minute, RECENT_DAYS, RecentDays};
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{Result, decode, encode};
 
-/// In postcard's encoding. It is a stored format.
+/// A stored format, in postcard's encoding.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Days {
     /// In days since 1970.

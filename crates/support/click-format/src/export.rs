@@ -1,7 +1,7 @@
-//! All that a store of clicks holds, in a form that owes nothing to its engine.
+//! The contents of a store of clicks, in a form that is independent of its engine.
 //!
-//! The tails and the chunks together have every click that has not been purged. A store with
-//! rollups of its own can [read](crate::facts::each) those and pass over the rest.
+//! The tails and the chunks together hold every click that has not been purged. A target with its
+//! own kind of rollups can [read](crate::facts::each) those and ignore the rest.
 
 use async_trait::async_trait;
 use hopwell_core::{BatchId, LinkId, LinkRef, UserId, ports::StoreResult, tally::Minute};
@@ -22,14 +22,15 @@ pub trait ClickSource: Send + Sync {
 
     async fn batches(&self, after: Option<SeenBatch>, limit: usize) -> StoreResult<Vec<SeenBatch>>;
 
-    /// With every click that was accepted, and without the links that were forgotten.
+    /// Lists the links' rows. They include every accepted click, and leave out erased links.
     async fn links(
         &self,
         after: Option<LinkId>,
         limit: usize,
     ) -> StoreResult<Vec<(LinkClicks, Census)>>;
 
-    /// The blocks of some links, which are in order too. Not all need [belong](LinkClicks::has).
+    /// Lists the blocks of `links`, which must be sorted. It may include [stale](LinkClicks::has)
+    /// blocks.
     async fn outlines(
         &self,
         links: &[LinkId],
@@ -37,11 +38,11 @@ pub trait ClickSource: Send + Sync {
         limit: usize,
     ) -> StoreResult<Vec<Outline>>;
 
-    /// Those that exist, in the order asked.
+    /// Returns the blocks that exist, in the order of `keys`.
     async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>>;
 }
 
-/// A batch that must not count again.
+/// A batch that has been counted, and must not count again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SeenBatch {
     pub made: Minute,
@@ -57,18 +58,18 @@ pub struct LinkClicks {
     pub imported: u64,
     /// How many facts have gone to chunks.
     pub sealed: u64,
-    /// The facts after those.
+    /// The latest facts, which are not yet in a chunk.
     pub tail: Vec<u8>,
 }
 
-/// Of a link's blocks. It shows a purge that has yet to reach the link's row.
+/// A summary of a link's blocks. It reveals a purge that has not yet updated the link's row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Census {
     pub blocks: u64,
     pub sum_of_first_minutes: u64,
 }
 
-/// Changes whenever a link's row or blocks do.
+/// A hash that changes whenever a link's row or blocks change.
 pub type Stamp = [u8; 16];
 
 impl LinkClicks {
@@ -82,7 +83,8 @@ impl LinkClicks {
         self.counters.add(facts)
     }
 
-    /// A block does not belong if it is newer than this row, or waits to be erased.
+    /// Whether a block belongs to this row. It does not if it is newer than the row, or is waiting
+    /// to be erased.
     pub fn has(&self, key: BlockKey) -> bool {
         key.rollup().map_or(key.position < self.sealed, |node| node.run().end <= self.sealed)
     }

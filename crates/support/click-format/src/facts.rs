@@ -1,4 +1,4 @@
-//! A click as it is stored. Blobs hold runs of these.
+//! A *fact* is a stored click. Blobs hold runs of facts, one after another.
 
 use hopwell_core::{
     Click, Dimension, Visitor,
@@ -105,7 +105,7 @@ pub fn to_bytes(facts: &[Fact]) -> Result<Vec<u8>> {
     facts.iter().try_fold(Vec::new(), |run, fact| fact.append_to(run))
 }
 
-/// Those that outlast a purge.
+/// Returns the facts from the minute `first` on, which survive a purge.
 pub fn since(run: &[u8], first: Minute) -> Result<Vec<Fact>> {
     Ok(from_bytes(run)?.into_iter().filter(|fact| fact.minute >= first).collect())
 }

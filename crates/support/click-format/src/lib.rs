@@ -1,4 +1,5 @@
-//! The form in which SQLite and PostgreSQL keep clicks, and the way from one store to another.
+//! The format in which SQLite and PostgreSQL store clicks, and the code that copies them between
+//! stores.
 //!
 //! A click becomes a [fact](facts) of some twenty bytes, whose texts are numbered labels. A link's
 //! row has its [`Counters`] and a tail of its latest facts. The tail passes them on to
@@ -30,11 +31,12 @@ use hopwell_core::{
 pub use report::Report;
 pub use sum::{Filter, Sum};
 
-/// The number of a text that clicks have in common, such as `GB` or `Firefox`.
+/// The number that stands for a text that many clicks share, such as `GB` or `Firefox`.
 pub type Label = u32;
 
-/// Once this batch has come, those made before the minute given will not be sent again.
+/// Returns a minute such that, once this batch has arrived, no batch made earlier will be sent
+/// again.
 pub fn batches_lapse_before(batch: &ClickBatch) -> Minute {
-    // As long again for a wait on the bus, and a day more for clocks that differ.
+    // One lifetime in the spool, another on the bus, and a day for clock skew.
     minute(time::before(batch.made_at, 2 * ClickBatch::LIFETIME)).saturating_sub(MINUTES_PER_DAY)
 }

@@ -1,8 +1,9 @@
-//! Which referrers that a store has never seen get a name of their own. The rest count as `other`.
+//! Decides which new referrers get a label of their own. The rest count as `other`.
 //!
-//! Strangers choose referrers, and could fill a store with them. So once a link has brought in many
-//! within an hour, a further one must send several clicks. That number keeps doubling, so junk grows
-//! only with the logarithm of its clicks, while a real source soon gets in.
+//! Anybody can send any referrer, and could fill a store with them. So once a link has added many
+//! new referrers within an hour, each further one must send several clicks. That threshold keeps
+//! doubling, so junk grows only with the logarithm of its clicks, while a real source is soon
+//! admitted.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -13,16 +14,17 @@ use hopwell_core::{
 };
 use quick_cache::unsync::Cache;
 
-/// So many for each link and hour get in with their first click.
+/// This many new referrers for each link and hour are admitted with their first click.
 pub const FREE_PER_LINK_AND_HOUR: u32 = 500;
 const ADMITTED_PER_DOUBLING: u32 = 50;
 const MAX_WAITING: usize = 50_000;
 
-/// How many new referrers each link has brought in, in each hour.
+/// How many new referrers have been admitted for each hour and link.
 pub type Admitted = HashMap<(Minute, LinkId), u32>;
 
 pub struct ReferrerGate {
-    /// The clicks of the referrers that have not got in, by a hash of the hour, link and host.
+    /// The click counts of the referrers that are not yet admitted, by a hash of the hour, link and
+    /// host.
     waiting: Cache<u64, u32>,
     hasher: RandomState,
 }
@@ -34,7 +36,7 @@ impl Default for ReferrerGate {
 }
 
 impl ReferrerGate {
-    /// Takes the clicks of a batch whose referrers are new, and gives the hosts that get in.
+    /// Takes a batch's clicks that have new referrers, and returns the hosts that are admitted.
     pub fn admit<'a>(&mut self, clicks: &[&'a Click], admitted: &mut Admitted) -> HashSet<&'a str> {
         let subject =
             |click: &'a Click| (hour_and_link(click), &*click.traits[Dimension::REFERRER]);

@@ -1,4 +1,4 @@
-//! From a sum to the answer to a query.
+//! Turns a [`Sum`] into the answer to a query.
 
 use std::cmp::Reverse;
 
@@ -17,7 +17,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// `people` is what each link added to the sum.
+    /// `people` holds each link's contribution to the sum.
     pub fn new(
         sum: Sum,
         mut people: Vec<(u64, LinkId)>,
@@ -32,12 +32,12 @@ impl Report {
         Self { sum, breakdowns, top_links: people }
     }
 
-    /// Those whose texts it will ask for.
+    /// Returns the labels whose texts [`Self::into_tally`] will ask for.
     pub fn labels(&self) -> impl Iterator<Item = Label> {
         self.breakdowns.iter().flatten().filter_map(|&(label, _)| label)
     }
 
-    /// Those whose keys it will ask for.
+    /// Returns the links whose keys [`Self::into_tally`] will ask for.
     pub fn links(&self) -> impl Iterator<Item = LinkId> {
         self.top_links.iter().map(|&(_, id)| id)
     }

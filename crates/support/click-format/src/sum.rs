@@ -28,7 +28,7 @@ pub struct Sum {
     /// Indexed by the dimension's number. It grows for any extra dimension that a fact has, known
     /// or not, so that a rollup is complete whichever version writes it.
     breakdowns: Vec<HashMap<Label, u64>>,
-    /// Where the last addition went, since the next one mostly goes there too.
+    /// The bucket of the last addition, which is usually also that of the next.
     bucket: usize,
 }
 
@@ -102,7 +102,7 @@ impl Sum {
             && edges_within.all(|edge| edge % step(first, last) == 0)
     }
 
-    /// Leaves out those that the period or a filter excludes.
+    /// Adds a run of facts, skipping those that the period or a filter excludes.
     pub fn add_facts(&mut self, run: &[u8]) -> Result<()> {
         let period = self.period();
         facts::each(run, |fact| {
@@ -142,7 +142,7 @@ impl Sum {
         Ok(())
     }
 
-    /// For a minute of the period.
+    /// `minute` must lie within the period.
     fn add_to_series(&mut self, minute: Minute, people: u64) {
         if !(self.edges[self.bucket]..self.edges[self.bucket + 1]).contains(&minute) {
             self.bucket = self.edges.partition_point(|&edge| edge <= minute) - 1;

@@ -29,14 +29,14 @@ pub enum Piece {
     Facts(Range<u64>),
 }
 
-/// The first and the last minute of a rollup, unless it is missing.
+/// The first and the last minute of a rollup, or `None` if the rollup is missing.
 pub type Extent = Option<(Minute, Minute)>;
 
 fn length(level: u32) -> u64 {
     (16 * chunks::MAX).saturating_mul(BRANCHES.saturating_pow(level))
 }
 
-/// The rollups that end among some newly sealed positions, each after those below it.
+/// Returns the rollups that newly sealed positions complete, lower levels first.
 pub fn completed(sealed: Range<u64>) -> impl Iterator<Item = Node> {
     let Range { start, end } = sealed;
     (0..).take_while(move |&level| length(level) <= end).flat_map(move |level| {
@@ -45,7 +45,7 @@ pub fn completed(sealed: Range<u64>) -> impl Iterator<Item = Node> {
     })
 }
 
-/// What to read so as to add a link's sealed facts to `sum`.
+/// Returns the rollups and chunks to read in order to add a link's sealed facts to `sum`.
 pub fn pieces<E>(
     sum: &Sum,
     sealed: u64,
@@ -61,7 +61,7 @@ impl Node {
         self.position..self.position.saturating_add(length(self.level))
     }
 
-    /// What to read so as to make this rollup in `sum`.
+    /// Returns the lower rollups and chunks to read in order to build this rollup in `sum`.
     pub fn pieces_below<E>(
         self,
         sum: &Sum,

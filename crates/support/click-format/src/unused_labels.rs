@@ -1,8 +1,8 @@
 //! Erasing the labels that no click has any more, while clicks keep coming.
 //!
-//! Labels are shared by all links, so only a look at every click shows which are unused. Those are
-//! marked, and a batch that uses a marked label removes the mark. A second look then finds the
-//! clicks that came before the marks, and what is still marked and unused is erased.
+//! Labels are shared by all links, so only a scan of every click shows which are unused. The sweep
+//! marks those, and any batch that uses a marked label removes the mark. A second scan then finds
+//! the clicks that arrived before the marking. Labels that are still marked and unused are erased.
 
 use async_trait::async_trait;
 use hopwell_core::ports::StoreResult;
@@ -13,20 +13,21 @@ use crate::{
     facts::{self, Fact},
 };
 
-/// These are small, because the facts are decoded on a thread that also serves redirects.
+/// These limits are small, because the facts are decoded on a thread that also serves redirects.
 const LINKS_AT_ONCE: usize = 500;
 const CHUNKS_AT_ONCE: usize = 16;
 const ROWS_AT_ONCE: usize = 1_000;
 
 #[async_trait]
 pub trait LabelStore: ClickSource {
-    /// How often clicks have been erased, unless a sweep has finished since the last time.
+    /// Returns the counter of click erasures, or `None` if a sweep has finished since the last
+    /// erasure.
     async fn unswept_erasures(&self) -> StoreResult<Option<i64>>;
 
     /// When this returns, every batch has either been stored or will see the marks.
     async fn mark_labels(&self, labels: &[Label], sweep: i64) -> StoreResult<()>;
 
-    /// Erases those that still have this sweep's mark.
+    /// Erases those of the labels that still have this sweep's mark.
     async fn erase_labels(&self, labels: &[Label], sweep: i64) -> StoreResult<()>;
 
     async fn finish_sweep(&self, erasures: i64) -> StoreResult<()>;
@@ -34,7 +35,7 @@ pub trait LabelStore: ClickSource {
 
 pub async fn erase(store: &impl LabelStore) -> StoreResult<()> {
     let Some(erasures) = store.unswept_erasures().await? else { return Ok(()) };
-    // Each sweep has a mark of its own, since several nodes may be at it.
+    // Each sweep has its own mark, since several nodes may sweep at once.
     let (sweep, mut unused) = (fastrand::i64(..), all_labels(store).await?);
     remove_used(store, &mut unused).await?;
     for some in unused.chunks(ROWS_AT_ONCE) {
@@ -47,7 +48,7 @@ pub async fn erase(store: &impl LabelStore) -> StoreResult<()> {
     store.finish_sweep(erasures).await
 }
 
-/// In rising order.
+/// Returns all labels in ascending order.
 async fn all_labels(store: &impl ClickSource) -> StoreResult<Vec<Label>> {
     let mut labels = Vec::new();
     loop {
@@ -59,7 +60,8 @@ async fn all_labels(store: &impl ClickSource) -> StoreResult<Vec<Label>> {
     }
 }
 
-/// Rollups need no look, since they have only the labels of the facts below them.
+/// Removes from `labels` those that a fact uses. Rollups are skipped, since they hold only the
+/// labels of their facts.
 async fn remove_used(store: &impl ClickSource, labels: &mut Vec<Label>) -> StoreResult<()> {
     let Some(&highest) = labels.last() else { return Ok(()) };
     let mut is_used = vec![false; highest as usize + 1];

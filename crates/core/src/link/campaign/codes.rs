@@ -1,19 +1,19 @@
-//! Which codes of countries and languages exist.
+//! Checks the country and language codes in rules.
 //!
-//! Stored links may have others, so parsing a rule does not ask this.
+//! Stored links may contain unknown codes, so parsing a rule does not run this check.
 
 use isocountry::CountryCode;
 use language_tags::LanguageTag;
 
 use super::Rules;
 
-/// ISO 3166 has no code for Kosovo, and databases of places use this one.
+/// ISO 3166 has no code for Kosovo, and GeoIP databases use this one.
 const KOSOVO: &str = "XK";
 
 /// A country or a language in a rule that no visitor can have.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UnknownCode<'a> {
-    /// Counted from 1.
+    /// The rule's number, counted from 1.
     pub rule: usize,
     pub code: &'a str,
     pub is_country: bool,

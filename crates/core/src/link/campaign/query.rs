@@ -1,11 +1,12 @@
-//! Passing a visitor's query on.
+//! Forwards a visitor's query string to the destination.
 
 /// Our QR codes end in `?qr`, which scanners and apps may add to or give a value.
 pub fn is_qr_marker(pair: &str) -> bool {
     pair.split('=').next() == Some("qr")
 }
 
-/// `location` with the visitor's query after its own, unchanged but for our marker.
+/// Appends the visitor's query to that of `location`, unchanged except that the QR marker is
+/// removed.
 pub fn with_query(location: &str, visitors: &str) -> String {
     // A `qr` with a value counts as a scan, but is passed on, since the destination may need it.
     let kept = visitors.split('&').filter(|pair| !matches!(*pair, "qr" | "qr="));

@@ -1,15 +1,15 @@
-//! Destinations for particular visitors.
+//! Targeting rules, which send particular visitors to other destinations.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Agent, Country, Destination, Device, InvalidValue, text};
 
-/// The first that matches wins.
+/// A link's rules. The first rule that matches wins.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules(Vec<Rule>);
 
-/// A visitor must have one of the values in each list that is not empty. With `String` it is a rule
-/// as somebody typed it.
+/// A visitor matches if they have one of the values in each non-empty list. `Rule<String>` is a
+/// rule that has not been validated.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule<Address = Destination> {
@@ -24,7 +24,7 @@ pub struct Rule<Address = Destination> {
     pub long_url: Address,
 }
 
-/// What rules can ask about a visitor.
+/// The facts about a visitor that rules can test.
 #[derive(Debug, Clone, Copy)]
 pub struct Profile<'a> {
     pub country: Option<Country>,
@@ -34,9 +34,9 @@ pub struct Profile<'a> {
 
 impl Rules {
     pub const MAX: usize = 100;
-    /// Room for every country.
+    /// Leaves room for every country in one condition.
     const MAX_VALUES: usize = 300;
-    /// The names that reports show, in lower case.
+    /// The operating systems as statistics name them, in lower case.
     pub const SYSTEMS: [&str; 19] = [
         "ios",
         "android",
@@ -149,15 +149,16 @@ fn language(typed: &str) -> Result<String, String> {
     Ok(typed.replace('_', "-"))
 }
 
-/// `de-AT` is a kind of `de`, but `de` is no kind of `de-AT`.
+/// Matches language tags by prefix: a visitor's `de-AT` matches `de`, but `de` does not match
+/// `de-AT`.
 fn is_kind_of(language: &str, wanted: &str) -> bool {
     (language.split_at_checked(wanted.len())).is_some_and(|(start, rest)| {
         start.eq_ignore_ascii_case(wanted) && (rest.is_empty() || rest.starts_with('-'))
     })
 }
 
-/// The best of an `Accept-Language` header. The others do not count, since nearly every browser
-/// also accepts English.
+/// Returns the highest-weighted language of an `Accept-Language` header. The others are ignored,
+/// since nearly every browser also accepts English.
 pub fn preferred_language(header: &str) -> Option<&str> {
     let offers = header.split(',').filter_map(|offer| {
         let (language, weight) = offer.split_once(';').unwrap_or((offer, "q=1"));

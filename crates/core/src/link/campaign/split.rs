@@ -1,4 +1,4 @@
-//! Sharing visitors out among destinations.
+//! A/B tests, which divide visitors among destinations by weight.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +7,7 @@ use crate::{Destination, InvalidValue};
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Split(Vec<Variant>);
 
-/// With `String` it is a variant as somebody typed it.
+/// `Variant<String>` is a variant that has not been validated.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variant<Address = Destination> {
@@ -41,8 +41,8 @@ impl Split {
         self.0.iter().map(|variant| u64::from(variant.weight)).sum()
     }
 
-    /// The lot is scaled, and not taken modulo the total, so that a change of weights moves only
-    /// the visitors near a border.
+    /// Scales `lot` to the total weight. Unlike a modulo, this moves only the visitors near a
+    /// boundary when the weights change.
     pub(super) fn pick(&self, lot: u64) -> Option<&Destination> {
         let place = ((u128::from(lot) * u128::from(self.total_weight())) >> 64) as u64;
         let mut border = 0;

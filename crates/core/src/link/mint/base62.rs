@@ -2,7 +2,7 @@
 
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-/// The last `length` digits of `value`.
+/// Encodes the last `length` digits of `value`.
 pub(crate) fn encode(value: u128, length: u8) -> String {
     let digit = |place| char::from(DIGITS[(value / super::space(place) % 62) as usize]);
     (0..length).rev().map(digit).collect()

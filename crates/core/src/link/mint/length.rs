@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::{MAX_LENGTH, space};
 
-/// Widens codes as ids grow, so that the share of guesses that hit stays below a density.
+/// Lengthens codes as ids grow, so that the share of random guesses that hit a link stays below
+/// `max_density`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct LengthPolicy {
     min_length: u8,
@@ -36,7 +37,7 @@ impl LengthPolicy {
             .unwrap_or(MAX_LENGTH)
     }
 
-    /// The first id that is too large for a length.
+    /// Returns the first id that is too large for this length.
     pub fn capacity(self, length: u8) -> u128 {
         let allowed = (space(length) as f64 * self.max_density).ceil() as u128;
         allowed.min(space(length))

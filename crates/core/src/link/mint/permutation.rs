@@ -30,8 +30,9 @@ impl Permutation {
         })
     }
 
-    /// The network permutes a power of two, so it is repeated until the value is back in range.
-    /// That ends, because a value in range lies on a cycle that leads back to it.
+    /// Cycle walking: the network permutes a range whose size is a power of two, so it is repeated
+    /// until the value is back in range. This ends, because the starting value lies on the same
+    /// cycle.
     fn walk(&self, mut value: u128, network: impl Fn((u64, u64)) -> (u64, u64)) -> u128 {
         debug_assert!(value < self.space);
         loop {

@@ -1,4 +1,4 @@
-//! Clicks by column, with no allocation for each value.
+//! Buffers clicks by column, with no allocation for each value.
 
 use std::io::Write;
 
@@ -63,7 +63,7 @@ impl Rows {
         numbers + texts.into_iter().chain(traits).map(Texts::bytes).sum::<usize>()
     }
 
-    /// In the order of the schema.
+    /// Writes the columns in the order of the schema.
     pub fn write(self, group: &mut Group<'_>) -> Result<()> {
         self.id.write(group, None)?;
         column::<Int64Type>(group, &self.at, None)?;

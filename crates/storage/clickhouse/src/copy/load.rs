@@ -1,4 +1,4 @@
-//! From another store's facts to steps.
+//! Turns another store's facts into clicks, and counts them in steps.
 
 use compact_str::CompactString;
 use foldhash::HashMap;
@@ -39,21 +39,21 @@ pub(super) struct Load<'a> {
 struct Link<'a> {
     row: &'a LinkClicks,
     tail: Vec<Fact>,
-    /// What turns a position into an ordinal. Ordinals count back from the link's lifetime total,
-    /// since a purge of the tail frees its positions for later clicks.
+    /// Added to a position, this gives the click's ordinal. Ordinals count back from the link's
+    /// lifetime total, since a purge of the tail frees its positions for later clicks.
     offset: u64,
     through: u64,
 }
 
 impl<'a> Load<'a> {
     pub async fn new(source: &'a dyn ClickSource, writer: Writer) -> StoreResult<Self> {
-        // The last step of a copy that was killed.
+        // This finishes the last step of a copy that was killed.
         within(WRITE, writer.drain()).await?;
         let (labels, clicks, ordinals) = Default::default();
         Ok(Self { source, writer, labels, last_label: None, clicks, ordinals, sent: 0 })
     }
 
-    /// Adds each link's facts after an ordinal, in their order, and says how many they were.
+    /// Adds each link's facts after the given ordinal, in order, and returns how many it added.
     pub async fn links(&mut self, rows: &[(&LinkClicks, u64)]) -> StoreResult<u64> {
         self.read_new_labels().await?;
         let mut links = HashMap::default();
@@ -89,13 +89,13 @@ impl<'a> Load<'a> {
         self.send().await.map(|()| std::mem::take(&mut self.sent))
     }
 
-    /// After the links have been read, so that their facts have all their labels.
+    /// Call this after reading the links, so that every label in their facts is known.
     async fn read_new_labels(&mut self) -> StoreResult<()> {
         while let page @ [.., (last, _)] =
             &self.source.labels(self.last_label, ROWS_AT_ONCE).await?[..]
         {
             self.labels.extend(page.iter().map(|(label, text)| (*label, text.into())));
-            // As in the source, any of its texts counts as a host that has been seen.
+            // As in the source, any label's text counts as a referrer that has been seen.
             let texts: Vec<_> = page.iter().map(|(_, text)| text.as_str()).collect();
             referrers::remember(&self.writer.db, &texts).await?;
             self.last_label = Some(*last);

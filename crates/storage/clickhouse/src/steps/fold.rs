@@ -1,10 +1,11 @@
-//! Adding one step's clicks to each table.
+//! Adds one step's clicks to each table.
 
 use futures_util::future::try_join_all;
 
 use crate::db::{Db, Result};
 
-/// None once the step is closed, so that a writer who wakes late adds nothing.
+/// Selects the step's batches, or none once the step is closed, so that a delayed writer adds
+/// nothing.
 const BATCHES: &str = "
     SELECT batch.1 AS made, batch.2 AS id FROM steps ARRAY JOIN batches AS batch
     WHERE version = {version:UInt64} AND version = (SELECT max(version) FROM steps)";
@@ -59,11 +60,12 @@ pub(super) async fn step(db: &Db, version: u64) -> Result<()> {
             .replace("$COLUMNS", &db.dimension_columns())
             .replace("$TRAITS", &db.inbox_traits())
             .replace("$FACETS", &db.facet_arrays());
-        // Its rows are grouped already, and combining them again would take a third of the time.
+        // The rows are already grouped, and combining them again would take a third of the time.
         once.query(&sql).with_setting("optimize_on_insert", "0").param("version", version).execute()
     };
     try_join_all(TABLES.map(fold)).await?;
-    // Last, since whoever finds a batch here takes it to show in reports.
+    // `batches` is written last, because a batch that is listed there is assumed to show in
+    // reports.
     Ok(db
         .query(&format!("INSERT INTO batches {BATCHES}"))
         .param("version", version)

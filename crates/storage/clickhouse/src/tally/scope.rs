@@ -1,4 +1,4 @@
-//! Which rows a report reads. Its conditions are made of constants, and every value is bound.
+//! Builds the conditions that select a report's rows. Every value in them is a bound parameter.
 
 use clickhouse::{Row, query::Query};
 use hopwell_core::{
@@ -16,7 +16,7 @@ use crate::{
 pub(super) struct Scope<'a> {
     db: &'a Db,
     asked: &'a TallyQuery,
-    /// Of the rows in `selections`, if the links are too many to bind.
+    /// The id of the rows in `selections`, if the links are too many to bind.
     selection: Option<u128>,
     period: Spans,
     /// The same minutes, in spans that each lie within a bucket.
@@ -51,7 +51,7 @@ impl<'a> Scope<'a> {
         })
     }
 
-    /// A statement that gives `link`, `minute`, `people` and `bots`. `of` names the spans.
+    /// Returns a query for `link`, `minute`, `people` and `bots`. `of` is `period` or `series`.
     pub fn totals(&self, of: &str) -> String {
         if !self.asked.filters.is_empty() {
             return format!(
@@ -68,13 +68,14 @@ impl<'a> Scope<'a> {
         )
     }
 
-    /// The whole days, and the whole quarter hours beside them.
+    /// Returns the condition for the rollups of whole days, and of the whole quarter hours beside
+    /// them.
     pub fn in_rollups(&self, of: &str) -> String {
         let (links, quarters, days) = (self.links(), among(of, "quarters"), among(of, "days"));
         format!("{links} AND (span = 1440 AND {days} OR span = 15 AND {quarters} AND NOT {days})")
     }
 
-    /// What those leave out.
+    /// Returns the condition for the raw clicks that the rollups leave out.
     pub fn in_raw(&self) -> String {
         let filters = self.asked.filters.iter().enumerate();
         let filters: String = filters
@@ -96,7 +97,7 @@ fn among(of: &str, name: &str) -> String {
     format!("(minute >= {{{of}_{name}_start:UInt32}} AND minute < {{{of}_{name}_end:UInt32}})")
 }
 
-/// Those of the period, and those of the series.
+/// Returns the spans of the whole period, and those of the series.
 fn spans(asked: &TallyQuery, raw_horizon: Minute) -> (Spans, Spans) {
     let (mut edges, last) = (asked.edges.clone(), asked.edges.len() - 1);
     if !asked.filters.is_empty() {

@@ -1,4 +1,4 @@
-//! From a record of events or of windows to a batch. Anybody may have written it.
+//! Parses a record of events or of windows into a batch. The input is untrusted.
 
 use std::{collections::BTreeMap, fmt::Display, iter::repeat_n, ops::Range};
 
@@ -29,13 +29,13 @@ pub struct Unreadable<'a> {
 
 type Result<T> = std::result::Result<T, String>;
 
-/// The clicks that could be read, and the rest.
+/// Returns the clicks that could be read, and the parts that could not.
 pub fn read<'a>(
     value: &'a [u8],
     dimensions: &[Dimension],
 ) -> (Option<ClickBatch>, Vec<Unreadable<'a>>) {
     let add = |item: Item, is_window, clicks: &mut _| item.add_to(is_window, dimensions, clicks);
-    // One pass does for a record without a fault.
+    // A valid record is parsed in one pass. Only a faulty one is parsed again, event by event.
     if let Ok(batch) = parse(value).and_then(|all: Envelope<Item>| all.into_batch(add)) {
         return (Some(batch), Vec::new());
     }
@@ -117,7 +117,7 @@ struct Item {
 }
 
 impl Item {
-    /// All of its clicks or none.
+    /// Adds all of the item's clicks, or none.
     fn add_to(
         self,
         is_window: bool,

@@ -1,4 +1,4 @@
-//! From a batch to records.
+//! Encodes a batch as records.
 //!
 //! Where a batch is cut, and the ids of its parts, are a stored format: a batch in a spool must
 //! make the same records after an upgrade.
@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 use super::{MAX_EVENTS, VERSION};
 
-/// Of the texts of a record's events. With their escapes and all else, a record stays under
-/// Kafka's default limit of a megabyte.
+/// The most text that a record's events may hold. With JSON's escapes and names, a record then
+/// stays under Kafka's default limit of a megabyte.
 const MAX_TEXT: usize = 300_000;
 const USUAL_EVENT: usize = 330;
 
@@ -18,7 +18,7 @@ pub struct Record {
     pub value: Vec<u8>,
 }
 
-/// Each is encoded only when it is asked for.
+/// The records of a batch. Each is encoded only when the iterator reaches it.
 pub struct Records<'a> {
     batch: &'a ClickBatch,
     dimensions: &'a [Dimension],
@@ -54,7 +54,8 @@ fn text_of(Click { link, traits, .. }: &Click) -> usize {
     key + traits.values().map(str::len).sum::<usize>()
 }
 
-/// Ids that a process makes one after another differ in more than their last, random, bytes.
+/// Derives a part's id by changing the last bytes. It cannot collide with another batch's id, since
+/// consecutive ids also differ in earlier bytes.
 fn id_of_part(whole: BatchId, first: usize) -> BatchId {
     BatchId::from_bytes((u128::from_be_bytes(whole.to_bytes()) ^ (first as u128 + 1)).to_be_bytes())
 }

@@ -1,6 +1,7 @@
-//! Adding a batch of clicks, or imported totals.
+//! Adds a batch of clicks, or imported totals.
 //!
-//! A batch takes its own row, then perhaps the labels' lock, then its links' rows.
+//! To avoid deadlocks, a batch locks in this order: its own row, the labels if it needs new ones,
+//! and its links' rows.
 
 use std::collections::BTreeMap;
 
@@ -26,9 +27,10 @@ pub(crate) async fn batch(
     db.commit().await
 }
 
-/// If another node is adding the same batch, this waits to see whether that one commits.
+/// Records the batch, and returns whether it is new. If another node is adding the same batch, this
+/// waits to see whether that node commits.
 async fn is_first_sight(db: &Transaction, batch: &ClickBatch) -> StoreResult<bool> {
-    // Each batch clears a few lapsed ones away, after its own wait and without waiting itself.
+    // Each batch also deletes a few expired ones. It skips locked rows, so this adds no wait.
     let sql = "WITH added AS (
                    INSERT INTO click_batches VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id
                ), lapsed AS (
@@ -44,7 +46,7 @@ async fn is_first_sight(db: &Transaction, batch: &ClickBatch) -> StoreResult<boo
 async fn add_facts(db: &Transaction, mut facts: Vec<(&LinkRef, Fact)>) -> StoreResult<()> {
     facts.sort_by_cached_key(|(link, _)| link.id.to_bytes());
     let shares: Vec<_> = facts.chunk_by(|(one, _), (other, _)| one.id == other.id).collect();
-    // As their latest clicks had them.
+    // Each link's owner is taken from its latest click.
     let links: Vec<_> = shares.iter().flat_map(|share| share.last()).map(|click| click.0).collect();
     let mut rows = links::claim(db, &links).await?;
     let (mut chunks, mut rollups, mut run) = (Vec::new(), Vec::new(), Vec::new());

@@ -13,7 +13,7 @@ pub(crate) fn level(level: Option<u32>) -> i32 {
     level.map_or(CHUNK, |level| level as i32)
 }
 
-/// From the table's first five columns.
+/// Reads a block's header from the table's first five columns.
 pub(crate) fn outline(row: &Row) -> StoreResult<Outline> {
     let level = row.at::<i32>(1)?.try_into().ok();
     let key = BlockKey { link: link_id(row, 0)?, level, position: row.number(2)? };

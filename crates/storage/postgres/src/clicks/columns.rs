@@ -9,7 +9,7 @@ pub(crate) fn ids(links: &[LinkId]) -> Vec<Id> {
     column(links, |id| id.to_bytes())
 }
 
-/// A statement turns `None` into the empty value.
+/// The statements store `None` as an empty value.
 pub(crate) fn owner_bytes(owner: Option<UserId>) -> Option<Id> {
     owner.map(UserId::to_bytes)
 }

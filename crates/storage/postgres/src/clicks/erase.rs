@@ -1,4 +1,4 @@
-//! Erasing links and old clicks, in steps that each hold their links only briefly.
+//! Erases links and old clicks, in steps that each lock their links only briefly.
 
 use crate::pool::{Columns, Pool, Transaction, all, clamped, column};
 use foldhash::HashMap;
@@ -19,7 +19,7 @@ use crate::clicks::{
 const BLOCKS_FORGOTTEN_AT_ONCE: u64 = 2_000;
 const ROWS_PURGED_AT_ONCE: usize = 500;
 
-/// Says whether there is more to do.
+/// Returns whether there is more to erase.
 pub(crate) async fn forget_some(pool: &Pool, links: &[LinkId]) -> StoreResult<bool> {
     let db = pool.begin().await?;
     let sql = "SELECT id FROM click_links WHERE id = ANY($1) ORDER BY id FOR UPDATE";
@@ -37,8 +37,8 @@ pub(crate) async fn forget_some(pool: &Pool, links: &[LinkId]) -> StoreResult<bo
     db.commit().await.map(|()| has_more)
 }
 
-/// Purges the links from an id on, and says where to go on. Nodes that purge together take turns,
-/// and each finds that the other's steps have left it nothing to do.
+/// Purges some links from an id on, and returns the id at which to continue. Nodes that purge at
+/// the same time take turns under a lock, and do not repeat each other's work.
 pub(crate) async fn purge_some(
     pool: &Pool,
     from: &[u8],
@@ -59,7 +59,7 @@ pub(crate) async fn purge_some(
     db.commit().await.map(|()| next.map(|id| id.to_bytes().into()))
 }
 
-/// Gives the first link that it has not finished.
+/// Returns the first link that still has old clicks, if any.
 async fn purge_links(
     db: &Transaction,
     old: &[LinkId],
@@ -72,7 +72,8 @@ async fn purge_links(
     let unfinished = purge_blocks(db, &column(&rows, |row| row.link.id), before).await?;
     let finished = rows.partition_point(|row| unfinished.is_none_or(|id| row.link.id < id));
 
-    // The true first minute, so that later purges pass over a link that has nothing left.
+    // Each row gets its true first minute, so that later purges skip a link that has no old clicks
+    // left.
     let sql = "SELECT link, min(first_minute) FROM click_blocks WHERE link = ANY($1) GROUP BY link";
     let finished_ids = column(&rows[..finished], |row| row.link.id.to_bytes());
     let oldest = db.query(sql, &[&finished_ids]).await?;
@@ -83,11 +84,12 @@ async fn purge_links(
         row.counters.first_minute = minutes.min().unwrap_or(Minute::MAX);
         row.tail = facts::to_bytes(&kept)?;
     }
-    // The unfinished one too, which loses its stamp by that.
+    // The unfinished link is written too, which clears its stamp.
     links::put(db, &rows[..rows.len().min(finished + 1)]).await.map(|()| unfinished)
 }
 
-/// A rollup that also covers newer clicks goes too, and reports then read what is below it.
+/// Also deletes a rollup that covers both old and newer clicks. Reports then read the level below
+/// it.
 async fn purge_blocks(
     db: &Transaction,
     links: &[LinkId],

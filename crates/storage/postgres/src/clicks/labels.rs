@@ -1,6 +1,6 @@
 //! Numbers for the texts that clicks have in common.
 //!
-//! No node remembers them between batches. A replica that is promoted may lack the newest, and
+//! No node caches labels between batches, because a promoted replica may lack the newest ones, and
 //! would give their numbers to other texts.
 
 use crate::pool::{Columns, Connection, Row, Transaction, all, clamped, column, damaged};
@@ -17,10 +17,11 @@ use tokio::sync::Mutex;
 
 use crate::clicks::columns::link_id;
 
-/// The labels of a batch's texts, as far as they have any.
+/// The labels that a batch's texts already have.
 type Known<'a> = HashMap<&'a str, Label>;
 
-/// A fact for each click. If that takes new labels, it holds their lock until the commit.
+/// Returns a fact for each click. If new labels are needed, it holds the labels' lock until the
+/// commit.
 pub(crate) async fn facts_of(
     db: &Transaction,
     batch: &ClickBatch,
@@ -41,7 +42,7 @@ pub(crate) async fn facts_of(
     batch.clicks.iter().map(|click| Fact::of(click, |_, text| Ok(label(text)))).collect()
 }
 
-/// Keeps a sweep from erasing these. It needs the labels' lock.
+/// Keeps a sweep from erasing the labels of these texts. The caller must hold the labels' lock.
 async fn unmark(db: &Transaction, texts: &HashSet<&str>) -> StoreResult<()> {
     let sql = "UPDATE click_labels SET unused_in = NULL WHERE number = ANY(ARRAY(
                    SELECT (SELECT number FROM click_labels
@@ -53,13 +54,15 @@ async fn unmark(db: &Transaction, texts: &HashSet<&str>) -> StoreResult<()> {
     db.execute(sql, &[&texts, &folded]).await.map(drop)
 }
 
-/// It passes over the labels that a sweep has marked.
+/// Moves the texts that have a label from `unknown` to `known`. A label that a sweep has marked is
+/// ignored.
 async fn look_up<'a>(
     db: &Connection,
     unknown: &mut HashSet<&'a str>,
     known: &mut Known<'a>,
 ) -> StoreResult<()> {
-    // One array in the order asked, since a row for each text would cost the node far more.
+    // The result is one array in the order asked, since a row for each text would cost the node far
+    // more.
     let sql = "SELECT ARRAY(
                    SELECT (SELECT number FROM click_labels
                            WHERE folded = wanted.folded AND text = wanted.text
@@ -82,7 +85,7 @@ async fn look_up<'a>(
     Ok(())
 }
 
-/// Numbers the new texts in the order in which they come, but for referrers that do not get in.
+/// Numbers the new texts in order of appearance, except for referrers that are not admitted.
 async fn add_new<'a>(
     db: &Transaction,
     batch: &'a ClickBatch,
@@ -147,7 +150,7 @@ pub(crate) async fn put(db: &Connection, labels: &[(Label, &str)]) -> StoreResul
     db.execute(sql, &[&numbers, &texts, &column(labels, |(_, text)| fold(text))]).await.map(drop)
 }
 
-/// The labels of a text, whatever the case of its ASCII letters.
+/// Returns the labels of a text, whatever the case of its ASCII letters.
 pub(crate) async fn in_any_case(db: &Connection, text: &str) -> StoreResult<Vec<Label>> {
     let sql = "SELECT number FROM click_labels WHERE folded = $1";
     all(db.query(sql, &[&fold(text)]).await?, |row| row.number(0))

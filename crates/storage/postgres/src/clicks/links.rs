@@ -7,7 +7,7 @@ use hopwell_core::{ClickTotals, LinkId, LinkRef, ports::StoreResult};
 
 use crate::clicks::columns::{ids, link_id, owner, owner_bytes};
 
-/// What [`read`] takes.
+/// The columns that [`read`] expects.
 pub(crate) const COLUMNS: &str = "id, people, bots, first_minute, last_minute, days, domain, code, owner, imported, sealed, tail";
 
 pub(crate) fn read(row: &Row) -> StoreResult<LinkClicks> {
@@ -29,7 +29,7 @@ fn read_counters(row: &Row) -> StoreResult<Counters> {
     })
 }
 
-/// In the order asked.
+/// Returns each link's counters, in the order of `links`.
 pub(crate) async fn counters(pool: &Pool, links: &[LinkId]) -> StoreResult<Vec<Counters>> {
     if links.is_empty() {
         return Ok(Vec::new());
@@ -41,10 +41,11 @@ pub(crate) async fn counters(pool: &Pool, links: &[LinkId]) -> StoreResult<Vec<C
     Ok(column(links, |id| found.get(id).cloned().unwrap_or_else(Counters::none)))
 }
 
-/// Locks the rows of these links, making those that are missing, and gives them in order.
+/// Locks the rows of these links, creating any that are missing, and returns them in the order of
+/// their ids.
 pub(crate) async fn claim(db: &Transaction, links: &[&LinkRef]) -> StoreResult<Vec<LinkClicks>> {
-    // One pass in the order of the ids over new and old rows alike. A row that is in the way is
-    // locked even though the condition spares it the update.
+    // One statement locks new and existing rows in the order of their ids. `ON CONFLICT` locks an
+    // existing row even though `WHERE false` skips the update.
     let sql = "INSERT INTO click_links
                SELECT id, domain, code, coalesce(owner, ''), 0, 0, 0, 0, $5, 0, 0, $6, ''
                FROM unnest($1::bytea[], $2::text[], $3::text[], $4::bytea[])
@@ -62,7 +63,7 @@ pub(crate) async fn claim(db: &Transaction, links: &[&LinkRef]) -> StoreResult<V
     all(db.query(&sql, &[&ids]).await?, read)
 }
 
-/// Writes whole rows, without stamps. Those that exist must be locked.
+/// Writes whole rows, and clears their stamps. The caller must have locked those that exist.
 pub(crate) async fn put(db: &Connection, rows: &[LinkClicks]) -> StoreResult<()> {
     if rows.is_empty() {
         return Ok(());

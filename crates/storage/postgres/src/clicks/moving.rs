@@ -1,4 +1,4 @@
-//! The tables as the target of a copy.
+//! The click tables as the target of `admin copy`.
 
 mod source;
 
@@ -19,7 +19,8 @@ use crate::clicks::{
     labels, links,
 };
 
-/// Closes the tables to copies for good, unless one is under way.
+/// Marks the tables as in use, so that no copy can overwrite them. It fails while a copy is
+/// unfinished.
 pub(crate) async fn go_live(pool: &Pool) -> StoreResult<()> {
     match pool
         .execute("UPDATE click_state SET state = 'live' WHERE state <> 'copying'", &[])
@@ -104,7 +105,7 @@ async fn with_batches(db: &Transaction, sql: &str, batches: &[SeenBatch]) -> Sto
     db.execute(sql, &[&minutes, &column(batches, |batch| batch.id.to_bytes())]).await.map(drop)
 }
 
-/// No bytes come before every id.
+/// Returns the bound for `id > $1`. An empty value sorts before every id.
 fn start(after: Option<LinkId>) -> Vec<u8> {
     after.map_or(Vec::new(), |id| id.to_bytes().into())
 }

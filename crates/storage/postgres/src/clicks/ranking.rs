@@ -1,4 +1,4 @@
-//! The most clicked links. An index gives them by magnitude, and a sort orders those of one.
+//! Ranks links by clicks. An index finds the links of each magnitude, and only those are sorted.
 
 use crate::pool::{Columns, Pool, all, clamped};
 use hopwell_click_format::magnitude;
@@ -56,7 +56,7 @@ pub(crate) async fn of_recent(
     all(pool.query(sql, &[&bits, &clamped(limit), &clamped(since)]).await?, |row| row.link_key(2))
 }
 
-/// Says whether it found any.
+/// Returns whether it found any link to reassign.
 pub(crate) async fn reassign_some(pool: &Pool, from: UserId, to: UserId) -> StoreResult<bool> {
     let sql = "WITH found AS (
                    SELECT id FROM click_links

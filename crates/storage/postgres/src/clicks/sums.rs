@@ -1,6 +1,6 @@
-//! Adding blocks up, for a report or for a new rollup.
+//! Adds up blocks, for a report or for a new rollup.
 //!
-//! The rollups' outlines say which pieces are needed, and one statement streams all of those.
+//! The rollups' headers show which blocks are needed, and one statement streams all of those.
 
 use std::{ops::Range, pin::pin};
 
@@ -26,7 +26,7 @@ use crate::clicks::{
 
 const BYTES_AT_ONCE: usize = 1 << 20;
 
-/// A sum, and how many of its people each link has brought.
+/// A sum, and how many of its people came from each link.
 pub(crate) struct Tallying {
     pub sum: Sum,
     pub people: HashMap<LinkId, u64>,
@@ -35,7 +35,7 @@ pub(crate) struct Tallying {
 pub(crate) struct Rollups(HashMap<(LinkId, Node), (Minute, Minute)>);
 
 impl Rollups {
-    /// Those of some links that start at one of these positions.
+    /// Reads the time ranges of the links' rollups that start at a position in `run`.
     pub async fn of(db: &Connection, links: &[LinkId], run: Range<u64>) -> StoreResult<Self> {
         let sql = "SELECT link, level, position, first_minute, last_minute FROM click_blocks
                    WHERE link = ANY($1) AND level >= 0 AND position >= $2 AND position < $3";
@@ -98,7 +98,7 @@ impl Tallying {
         self.with_blocks(some).await
     }
 
-    /// On a thread of its own, since redirects share the runtime's.
+    /// Adds the blocks on a blocking thread, since redirects share the runtime's threads.
     pub async fn with_blocks(mut self, blocks: Vec<Block>) -> StoreResult<Self> {
         let add = move || {
             for Block { outline, bytes } in blocks {
@@ -115,7 +115,7 @@ impl Tallying {
     }
 }
 
-/// For a rollup whose last fact has been sealed, and whose link is locked.
+/// Builds and stores a rollup. Its last fact must be sealed, and its link must be locked.
 pub(crate) async fn write_rollup(db: &Connection, link: LinkId, node: Node) -> StoreResult<()> {
     let sql = "SELECT min(first_minute), max(last_minute) FROM click_blocks
                WHERE link = $1 AND level = -1 AND position >= $2 AND position < $3";

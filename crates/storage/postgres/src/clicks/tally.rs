@@ -1,4 +1,4 @@
-//! Answering a report's query, within one snapshot.
+//! Answers a statistics query, within one snapshot.
 
 use crate::pool::{Columns, Connection, all, clamped, column, damaged};
 use foldhash::HashMap;
@@ -45,7 +45,7 @@ async fn add_links(db: &Connection, tallying: Tallying, links: &[LinkId]) -> Sto
                WHERE id = ANY($1) AND last_minute >= $2 AND first_minute < $3";
     let period = tallying.sum.period();
     let rows = db.query(sql, &[&ids(links), &clamped(period.start), &clamped(period.end)]).await?;
-    // A tail reads like the chunk that it will become.
+    // A tail has the same format as a chunk.
     let tails: Vec<Block> = all(rows, |row| {
         let key = BlockKey { link: link_id(row, 0)?, level: None, position: row.number(1)? };
         let outline = Outline { key, first_minute: row.number(2)?, last_minute: row.number(3)? };

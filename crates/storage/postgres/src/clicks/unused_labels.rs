@@ -1,4 +1,4 @@
-//! The tables' part in erasing the labels that no click has any more.
+//! PostgreSQL's side of the sweep that erases unused labels.
 
 use crate::pool::{Columns, Transaction, clamped, column};
 use async_trait::async_trait;
@@ -7,7 +7,8 @@ use hopwell_core::ports::StoreResult;
 
 use crate::clicks::PostgresClicks;
 
-/// Must be the last step of the transaction that erases clicks, so that its lock is brief.
+/// Records that clicks were erased. Call it last in the transaction that erases them, so that its
+/// lock is brief.
 pub(crate) async fn note_erasure(db: &Transaction) -> StoreResult<()> {
     db.batch("UPDATE click_upkeep SET erasures = erasures + 1").await
 }
@@ -15,7 +16,8 @@ pub(crate) async fn note_erasure(db: &Transaction) -> StoreResult<()> {
 #[async_trait]
 impl LabelStore for PostgresClicks {
     async fn unswept_erasures(&self) -> StoreResult<Option<i64>> {
-        // The labels of a copy come after its clicks, and a copy may yet be repeated.
+        // No sweep runs during a copy, because its labels arrive after its clicks and it may be
+        // repeated.
         let sql = "SELECT erasures FROM click_upkeep, click_state
                    WHERE erasures > swept AND state <> 'copying'";
         self.lookups.query_opt(sql, &[]).await?.map(|row| row.at(0)).transpose()

@@ -1,4 +1,4 @@
-//! Where the primary is in its history.
+//! The primary's current position in its history.
 
 use std::time::SystemTime;
 
@@ -28,7 +28,8 @@ const NOW_WITH_REPLICAS: &str = now_at!("pg_current_wal_flush_lsn()");
 /// Only replicas are measured against the position, and Aurora refuses to tell it.
 const NOW: &str = now_at!("'0/0'::pg_lsn");
 
-/// Of several nodes, one does it. The clock keeps apart the eras of servers with a common past.
+/// Starts a new era, on only one of the nodes that try. The era is based on the clock, so that
+/// servers restored from the same backup get different ones.
 const BEGIN_ERA: &str = "
     WITH begun AS (
         UPDATE feed SET era = greatest(era + 1, (extract(epoch FROM now()) * 1000000)::bigint),
@@ -48,7 +49,8 @@ pub(crate) struct Moment {
 }
 
 impl Moment {
-    /// It raises the fence, so that a replica must have all that the caller goes on to tell.
+    /// Reads the position. It also raises the fence, so that a replica is used only if it has every
+    /// change that the caller goes on to deliver.
     pub async fn now(primary: &Connection, replicas: &Replicas) -> StoreResult<Self> {
         let (fence, sql) =
             (&replicas.fence, if replicas.is_empty() { NOW } else { NOW_WITH_REPLICAS });
@@ -70,7 +72,7 @@ impl Moment {
         Err(StoreError::unavailable("the change feed cannot be restarted"))
     }
 
-    /// Whether all that had happened by the earlier one is still there.
+    /// Whether everything that was committed at `earlier` still exists.
     ///
     /// Any failover counts as a loss. What a node wrote or cached since its last poll may be gone,
     /// and the new primary may number its transactions again from before that.

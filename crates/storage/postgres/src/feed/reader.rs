@@ -1,5 +1,5 @@
-//! One place in the feed. It moves only when a call has all that it returns, so a call that fails
-//! or is dropped misses nothing.
+//! A reader of the change feed. Its position advances only once a call has its whole result, so a
+//! call that fails or is dropped misses nothing.
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
@@ -15,16 +15,17 @@ use crate::database::{Database, MAX_WORK};
 
 const MAX_AT_ONCE: usize = 2_000;
 
-/// More than ever lies between the start of a write and its acknowledgement.
+/// Longer than any write can take from its start to its acknowledgement.
 const SLACK: Duration = MAX_WORK.saturating_mul(2);
 
-/// Every transaction up to that of an older notice was acknowledged, if ever, before the slack ran
-/// out.
+/// Finds the last transaction with a notice older than `$1`. With [`SLACK`] subtracted from that
+/// time, no transaction up to this one was acknowledged within the wanted period.
 const LAST_BEFORE: &str = "
     SELECT greatest((SELECT xid FROM notices WHERE at < $1 ORDER BY at DESC LIMIT 1),
                     (SELECT trimmed_xid FROM feed WHERE trimmed_at < $1), 0)";
 
-/// First the transactions that were running at the last pass, and then the newer ones.
+/// Reads the notices of the transactions that were running at the last pass, and then of newer
+/// ones.
 const NOTICES: &str = "
     SELECT domain, code, revision, xid, number FROM (
         (SELECT notice.* FROM unnest($3::bigint[]) AS late(x), LATERAL (
@@ -40,16 +41,16 @@ const NOTICES: &str = "
 
 pub(super) struct Reader {
     database: Arc<Database>,
-    /// All that had been committed by then has been told.
+    /// Every change that was committed by this moment has been delivered.
     told: Moment,
-    /// One that did not fit into a call.
+    /// A pass that did not fit into one call.
     unfinished: Option<Pass>,
 }
 
 #[derive(Clone)]
 struct Pass {
     up_to: Moment,
-    /// The transaction and the number of the last notice told.
+    /// The transaction and the number of the last notice that was delivered.
     after: (i64, i64),
 }
 
@@ -65,7 +66,7 @@ impl Reader {
         Ok(Self { database, told, unfinished: None })
     }
 
-    /// `None` if some that were unread have been trimmed away.
+    /// Returns `None` if some unread notices have already been trimmed.
     async fn fetch(&self, connection: &Connection, pass: &Pass) -> StoreResult<Option<Vec<Row>>> {
         let (from, to) = (&self.told.snapshot, &pass.up_to.snapshot);
         if from == to {
@@ -73,11 +74,13 @@ impl Reader {
         }
         let (late, (xid, number), most) = (from.ended_by(to), pass.after, MAX_AT_ONCE as i64);
         let params: Params = &[&xid, &number, &late, &from.end, &to.end, &to.running, &most];
-        // In this order, whatever was trimmed before the notices were read is noticed.
+        // The trim mark is read second, so that any trimming before the notices were read is
+        // noticed.
         let trimmed = ("SELECT trimmed_xid, trimmed_at FROM feed", &[][..]);
         let (notices, trimmed) = connection.query_in_turn((NOTICES, params), trimmed).await?;
         let Some(trimmed) = trimmed.first() else { return Ok(None) };
-        // A transaction that stayed open for hours is none of ours, and its end hides nothing.
+        // A transaction that stayed open for hours is not Hopwell's, so it has no notices that
+        // could have been trimmed.
         let may_be_late = trimmed.at::<SystemTime>(1)? >= before(self.told.at, SLACK);
         let first_unread = late.first().filter(|_| may_be_late).unwrap_or(&from.end);
         Ok((trimmed.at::<i64>(0)? < *first_unread).then_some(notices))
@@ -92,7 +95,7 @@ impl Reader {
 #[async_trait]
 impl FeedReader for Reader {
     async fn read(&mut self) -> StoreResult<News> {
-        // One connection, so that all answers come from one server.
+        // All queries use one connection, so that all answers come from one server.
         let connection = self.database.polls.get().await?;
         let now = Moment::now(&connection, &self.database.replicas).await?;
         self.database.has_moved.store(now.has_moved, Relaxed);

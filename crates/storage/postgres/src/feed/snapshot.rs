@@ -1,11 +1,11 @@
-//! Which transactions had ended at some instant.
+//! A PostgreSQL snapshot, which says which transactions had ended at some instant.
 
 use std::str::FromStr;
 
 use crate::pool::damaged;
 use hopwell_core::ports::{StoreError, StoreResult};
 
-/// All below `end` but the `running` ones.
+/// Every transaction below `end` had ended, except the `running` ones.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Snapshot {
     pub end: i64,
@@ -14,20 +14,20 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// Those that were running in this one, and have ended in the other.
+    /// Returns the transactions that were running in this snapshot and have ended in `later`.
     pub fn ended_by(&self, later: &Self) -> Vec<i64> {
         let has_ended = |xid: &i64| later.running.binary_search(xid).is_err();
         self.running.iter().copied().filter(has_ended).collect()
     }
 
-    /// As if nothing from `end` on had ended.
+    /// Returns the snapshot as if no transaction from `end` on had ended.
     pub fn cut_at(&self, end: i64) -> Self {
         let running = self.running.iter().copied().filter(|xid| *xid < end).collect();
         Self { end: end.min(self.end), running }
     }
 }
 
-/// From the text of a `pg_snapshot`: `xmin:xmax:xip,xip`.
+/// Parses the text of a `pg_snapshot`: `xmin:xmax:xip,xip`.
 impl FromStr for Snapshot {
     type Err = StoreError;
 

@@ -13,7 +13,7 @@ const GET: &str = "
     FROM unnest($1::bytea[], $2::text[]) WITH ORDINALITY AS wanted(c, k, n),
     LATERAL (SELECT * FROM idempotency_records WHERE caller = c AND key = k LIMIT 1) AS found";
 
-/// It also locks each record that it leaves as it is.
+/// This also locks each existing record that it leaves unchanged.
 const PUT: &str = "
     INSERT INTO idempotency_records AS present
     SELECT * FROM unnest($1::bytea[], $2::text[], $3::bytea[], $4::bigint[], $5::text[], $6::text[],
@@ -26,7 +26,7 @@ const PUT: &str = "
         WHERE replacing IS NOT NULL
     )";
 
-/// Lapsed ones too.
+/// Returns the record for each key, even if it has expired.
 pub(super) async fn get(
     connection: &Connection,
     keys: &[&IdempotencyKey],
@@ -87,7 +87,7 @@ async fn put(
 }
 
 pub(super) async fn purge(pool: &Pool, now: Timestamp, limit: usize) -> StoreResult<usize> {
-    // One that is locked is being replaced, and waiting for it could deadlock.
+    // Locked records are skipped: they are being replaced, and waiting for one could deadlock.
     let sql = "DELETE FROM idempotency_records WHERE ctid = ANY(ARRAY(
                    SELECT ctid FROM idempotency_records WHERE lapses_at <= $1
                    ORDER BY lapses_at LIMIT $2 FOR UPDATE SKIP LOCKED))";

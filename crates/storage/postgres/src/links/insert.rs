@@ -15,9 +15,9 @@ use super::{
 };
 use crate::columns::bigint;
 
-/// The unique indexes decide between racing writers. The look at the claims is for a code that is
-/// no alias: if it misses a racing alias, that is as if the alias had come second, which it may.
-/// `OFFSET 0` keeps that look a probe, along the same index as in [`super::reads`].
+/// The unique indexes decide between racing writers. The check of `folded` is for a code that is
+/// not an alias. If it misses a racing alias, the result is as if the alias came second, which is
+/// allowed. `OFFSET 0` keeps that check an index probe, as in [`super::reads`].
 const INSERT: &str = "
     WITH stored AS (
         INSERT INTO links
@@ -52,7 +52,7 @@ const INSERT: &str = "
     )
     SELECT domain, code FROM stored";
 
-/// Gives the keys that were stored. No two of the links may differ by letter case alone.
+/// Returns the keys that were stored. No two of the links may differ only by letter case.
 pub(super) async fn new_links(
     pool: &Pool,
     links: &[&Link],
@@ -65,7 +65,7 @@ pub(super) async fn new_links(
     batch.insert(&pool.get().await?, rule, Feed::Told).await
 }
 
-/// Gives the keys that were stored. No two of the records may have one key.
+/// Returns the keys that were stored. No two of the records may have the same key.
 pub(super) async fn records(
     connection: &Connection,
     records: &[&Record],
@@ -83,7 +83,7 @@ pub(super) async fn records(
     batch.insert(connection, ConflictRule::ExactSpelling, Feed::NotTold).await
 }
 
-/// Says how many were stored.
+/// Returns the number of tombstones that were stored.
 pub(super) async fn tombstones(pool: &Pool, tombstones: &[Tombstone]) -> StoreResult<u64> {
     let mut stored = 0;
     for some in tombstones.chunks(MAX_AT_ONCE) {
@@ -109,8 +109,9 @@ enum Feed {
 #[derive(Default)]
 struct Batch<'a> {
     entries: Vec<Row<'a>>,
-    /// In one list, so that one join finds those whose links were stored. It is a full join because
-    /// that is never a nested loop, which a plan for ten rows would use for thousands too.
+    /// Tags, marks and history are in one list, so that one join finds those whose links were
+    /// stored. A full join is used because it is never a nested loop, which a plan for ten rows
+    /// would use for thousands too.
     details: Vec<(&'a LinkKey, Detail<'a>)>,
 }
 
@@ -127,7 +128,7 @@ struct Live<'a> {
     body: String,
 }
 
-/// One of the three is given.
+/// Exactly one of the three fields is set.
 #[derive(Default)]
 struct Detail<'a> {
     tag: Option<Vec<u8>>,

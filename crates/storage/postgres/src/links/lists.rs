@@ -1,4 +1,4 @@
-//! Walks along the indexes that keep links newest first.
+//! Lists links and tags, along the indexes that keep links newest first.
 
 use crate::pool::{Columns, Pool, Row, ToSql, clamped};
 use hopwell_core::{
@@ -9,12 +9,12 @@ use hopwell_core::{
 use super::rows::{self, AFTER_ENTRY, entry_columns, owner_column};
 use crate::columns::Values;
 
-/// How many links are fetched at a time for a filter that passes over some.
+/// The most links that one query fetches for a filter that skips some.
 const STRIDE: usize = 500;
 
-/// Of up to `$3` links, those up to the one that takes them to `$4` bytes. After an entry's columns
-/// come its time and id in the index, and the bytes so far. The size of a body is known without
-/// reading it.
+/// Selects up to `$3` links, ending with the one that takes their size to `$4` bytes. An entry's
+/// columns are followed by its time and id in the index, and the running size. `octet_length` does
+/// not have to read a body.
 macro_rules! within_budget {
     ($($newest:expr),*) => {
         concat!(
@@ -63,7 +63,7 @@ const BY_OWNER: &str = newest_links!("owner = $5");
 const BY_MARK: &str = newest_links_in!("link_marks", "mark = $5");
 const BY_TAG: &str = newest_links_in!("link_tags", "i.owner = $5 AND tag = $6");
 
-/// It hops from each tag to the next, however many links lie between.
+/// Skips from each tag to the next along the index, however many links have the tag.
 const TAGS: &str = concat!(
     "WITH RECURSIVE hops(name, n) AS (
          SELECT $2::bytea, 0::bigint
@@ -104,7 +104,7 @@ pub(super) async fn list(pool: &Pool, query: &LinkQuery) -> StoreResult<Page> {
         None => (i64::MAX, Vec::new()),
     };
     let (connection, mut page) = (pool.get().await?, PageBuilder::new(query));
-    // One more than a page tells whether there is another.
+    // Fetching one link more than a page shows whether there is another page.
     let mut stride = query.limit.min(query.scan_limit).saturating_add(1);
     loop {
         let (count, budget) = (clamped(stride), clamped(MAX_PAGE_BYTES));

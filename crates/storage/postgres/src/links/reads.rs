@@ -1,7 +1,7 @@
 //! Reads by key. A `LIMIT` in a lateral subquery keeps the planner to one probe for each key.
 //!
-//! No index serves `IS NOT DISTINCT FROM`. With `=`, a plan made for a new table would look for a
-//! claim by reading the whole domain along the primary key.
+//! The queries use `IS NOT DISTINCT FROM` because no index serves it. With `=`, a plan made for a
+//! new table would look for an alias by reading the whole domain along the primary key.
 
 use crate::pool::{Columns, Pool, all, clamped, column};
 use hopwell_core::{
@@ -129,7 +129,8 @@ pub(super) async fn expired_by(
         entry_columns!(),
         " FROM links WHERE retained_from <= $1 ORDER BY retained_from LIMIT $2 OFFSET $3"
     );
-    // Damaged links stay at the front, so it reads on until it finds another.
+    // Damaged links stay at the front of the index, so the loop reads on until it finds a sound
+    // one.
     let (cutoff, limit, mut passed) = (cutoff.as_microsecond(), clamped(limit), 0);
     loop {
         let entries: Vec<_> =

@@ -1,4 +1,4 @@
-//! Whole entries, in the order of their keys.
+//! Reads and writes whole entries for `admin copy`, in the order of their keys.
 
 use std::collections::HashSet;
 
@@ -111,7 +111,8 @@ async fn with_histories(connection: &Connection, found: &[Row]) -> StoreResult<V
 async fn remove(connection: &Connection, records: &[&Record]) -> StoreResult<()> {
     let (domains, codes) = key_columns(column(records, |record| record.entry.key()));
     for table in ["links", "link_tags", "link_marks", "link_history"] {
-        // By `ctid`, since a join that was planned for an empty table would read all of a full one.
+        // The delete goes by `ctid`, since a join that was planned for an empty table would scan a
+        // full one.
         let sql = format!(
             "DELETE FROM {table} WHERE ctid = ANY(ARRAY(
                  SELECT found.ctid FROM unnest($1::text[], $2::text[]) AS k(d, c),

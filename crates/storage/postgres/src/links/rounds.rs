@@ -1,10 +1,10 @@
-//! Writing many rows with few statements, and yet as if in turn.
+//! Writes many rows with few statements, with the same result as writing them one by one.
 
-/// It bounds the size of a statement, and how long its locks are held.
+/// Bounds the size of a statement, and how long its locks are held.
 pub(super) const MAX_AT_ONCE: usize = 1_000;
 
-/// Groups the indices of `items` into statements. Those with one key come in separate statements,
-/// in their order. Each statement is in the order of the keys, so that two cannot deadlock.
+/// Groups the indices of `items` into statements. Items with the same key go in separate
+/// statements, in their order. Each statement is sorted by key, so that two cannot deadlock.
 pub(super) fn rounds<'a, T, K: Ord>(items: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<Vec<usize>> {
     let mut sorted: Vec<_> = items.iter().map(key).zip(0..).collect();
     sorted.sort_unstable();

@@ -17,7 +17,7 @@ macro_rules! entry_columns {
 }
 pub(super) use entry_columns;
 
-/// The index of the first column after those.
+/// The index of the first column after an entry's.
 pub(super) const AFTER_ENTRY: usize = 7;
 
 pub(crate) fn entry(row: &Row) -> StoreResult<Entry> {
@@ -32,7 +32,7 @@ pub(crate) fn entry(row: &Row) -> StoreResult<Entry> {
     }))
 }
 
-/// A number that does not fit becomes one that stands for nothing.
+/// Converts to `u8`. A number out of range becomes 255, which is no valid origin or fate.
 pub(super) fn small(number: i16) -> u8 {
     number.try_into().unwrap_or(u8::MAX)
 }
@@ -45,7 +45,7 @@ pub(super) fn tag_columns(link: &Link) -> impl Iterator<Item = Vec<u8>> {
     link.settings.tags.folded().map(|tag| tag.as_bytes().to_vec())
 }
 
-/// Its shape is a stored format.
+/// Its JSON is a stored format.
 #[derive(Serialize, Deserialize)]
 struct StoredChange<'a> {
     at: Timestamp,
@@ -60,7 +60,7 @@ pub(super) fn change_column(change: &Change) -> StoreResult<String> {
         .map_err(|_| damaged("a change cannot be written down"))
 }
 
-/// From the columns `version` and `change`.
+/// Reads a history entry from the columns `version` and `change`.
 pub(super) fn change(row: &Row) -> StoreResult<Change> {
     let StoredChange { at, by, reason, fields } = serde_json::from_str(row.at(1)?)
         .map_err(|_| damaged("a change is in an unknown format"))?;

@@ -1,4 +1,4 @@
-//! Each change to a link is one statement, with all that follows from it.
+//! Each change to a link is one statement, which also updates its indexes, history and change feed.
 
 use crate::pool::{Columns, Params, Pool, clamped, column, damaged};
 use hopwell_core::{
@@ -13,7 +13,7 @@ use super::{
     rows::{self, AFTER_ENTRY, change_column, entry_columns, owner_column, tag_columns},
 };
 
-/// The parts of a statement cannot see each other's work, so no two touch the same row.
+/// The parts of a statement cannot see each other's writes, so no two parts touch the same row.
 const UPDATE: &str = "
     WITH edited AS (
         UPDATE links SET version = $3, owner = $4, retained_from = $5, body = $6
@@ -36,7 +36,7 @@ const UPDATE: &str = "
     )
     INSERT INTO notices (domain, code, revision) SELECT domain, code, $3 FROM edited";
 
-/// It sets the origin from the claim, in case that is what was damaged.
+/// The origin may be the damaged value, so it is derived again: only an alias has `folded`.
 const BURY: &str = "
     WITH buried AS (
         UPDATE links SET fate = $4, id = NULL, version = NULL, created_at = NULL, owner = NULL,
@@ -64,7 +64,7 @@ const TAKE_CLICK: &str = "
     )
     SELECT clicks_taken FROM taken";
 
-/// Gives what is in each link's way.
+/// Returns for each link the entry that it conflicted with, if any.
 pub(super) async fn put_all(
     pool: &Pool,
     links: &[Link],

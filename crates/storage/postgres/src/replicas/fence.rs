@@ -1,10 +1,10 @@
-//! How far a replica must have come before this process believes it.
+//! The *fence* is the position that a replica must have replayed before this process reads from it.
 
 use parking_lot::Mutex;
 use tokio_postgres::types::PgLsn;
 
-/// A position in the write-ahead log. Those of two eras cannot be compared: a replica that still
-/// follows a former primary may be further along a history that has been given up.
+/// A position in the write-ahead log. Positions from two eras cannot be compared, because a replica
+/// that still follows a former primary may be further along an abandoned history.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Progress {
     pub era: i64,
@@ -23,25 +23,28 @@ pub(crate) struct Fence(Mutex<State>);
 #[derive(Default)]
 struct State {
     furthest: Option<Progress>,
-    /// How many writes may have gone beyond it, and how many of those it is known to cover.
+    /// How many writes may lie beyond `furthest`, and how many of those it is known to cover.
     doubts: u64,
     settled: u64,
 }
 
-/// Taken before the primary is asked, so that its answer settles only the doubts from before.
+/// Taken before the primary is asked for its position, so that the answer covers only earlier
+/// writes.
 #[derive(Clone, Copy)]
 pub(crate) struct Ticket(u64);
 
 pub(crate) struct Doubt<'a>(&'a Fence);
 
 impl Fence {
-    /// `None` while no replica can be believed.
+    /// Returns the position that a replica must have reached, or `None` while no replica may be
+    /// used.
     pub fn needed(&self) -> Option<Progress> {
         let state = self.0.lock();
         state.furthest.filter(|_| state.settled == state.doubts)
     }
 
-    /// To hold during a write, which may have committed even if it fails or is cancelled.
+    /// Returns a guard to hold during a write, which may have committed even if it fails or is
+    /// cancelled.
     pub fn doubt_on_drop(&self) -> Doubt<'_> {
         Doubt(self)
     }

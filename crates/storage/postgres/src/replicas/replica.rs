@@ -1,4 +1,5 @@
-//! One replica. After it has failed a look-up or lagged, only a probe in the background asks it.
+//! One replica. After it has failed or lagged, it gets no look-ups until a background probe
+//! succeeds.
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,12 +14,13 @@ use tokio::time::{Instant, timeout};
 use super::Progress;
 use crate::{database::BY_INDEX, links};
 
-/// After this a redirect asks the primary instead.
+/// After this long, a redirect asks the primary instead.
 const PATIENCE: Duration = Duration::from_millis(250);
 const REST_AFTER_LAG: Duration = Duration::from_millis(50);
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
-/// A server that has been promoted keeps its last position, and then goes its own way.
+/// Returns no row on a promoted server, which keeps its last replay position but no longer follows
+/// the primary.
 const PROGRESS: &str = "SELECT era, pg_last_wal_replay_lsn() FROM feed WHERE pg_is_in_recovery()";
 
 pub(super) struct Replica {
@@ -29,7 +31,7 @@ pub(super) struct Replica {
 
 struct Health {
     state: State,
-    /// So that an outage is logged once.
+    /// Ensures that an outage is logged only once.
     has_failed: bool,
 }
 
@@ -46,7 +48,7 @@ impl Replica {
         Ok(Self { url: url.clone(), pool, health: Mutex::new(health) })
     }
 
-    /// It starts a probe if one is due.
+    /// Returns whether the replica may be asked, and starts a probe if one is due.
     pub fn is_ready(self: &Arc<Self>, needed: Progress) -> bool {
         let mut health = self.health.lock();
         match health.state {
@@ -60,7 +62,7 @@ impl Replica {
         false
     }
 
-    /// `None` if it has no such key, is behind or fails.
+    /// Returns `None` if the replica lacks the key, is behind or fails.
     pub async fn look_up(&self, key: &LinkKey, needed: Progress) -> Option<Entry> {
         let late = |_| Err(StoreError::unavailable("it did not answer in time"));
         match timeout(PATIENCE, self.ask(key)).await.unwrap_or_else(late) {

@@ -1,4 +1,4 @@
-//! A link's facts, in rows of up to a thousand.
+//! Reads and writes the chunks that hold a link's facts.
 
 use std::ops::Range;
 
@@ -23,7 +23,8 @@ pub(super) fn add_to(sum: &mut Sum, db: &Connection, link: i64, run: Range<u64>)
     db.all(sql, values, |row| sum.add_facts(row.get_ref(0)?.as_blob()?).map_err(damaged)).map(drop)
 }
 
-/// The first and the last minute of a run, unless all of it has been purged.
+/// Returns the first and the last minute of a range of positions, or `None` if all of it has been
+/// purged.
 pub(super) fn extent(
     db: &Connection,
     link: i64,

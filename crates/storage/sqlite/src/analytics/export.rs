@@ -1,4 +1,4 @@
-//! The file of clicks as the source of a copy.
+//! `clicks.db` as the source of `admin copy`.
 
 mod blocks;
 mod rows;
@@ -37,13 +37,14 @@ impl ClicksFile {
         Database::open(dir, &CLICKS, None).map(Arc::new).map(Self)
     }
 
-    /// For counting clicks beside the server.
+    /// Opens the analytics for a worker that runs beside the server.
     pub fn open_analytics(dir: &Path) -> Result<Arc<dyn Analytics>, OpenError> {
         Ok(Arc::new(SqliteAnalytics::new(Self::open(dir)?.0, dir)))
     }
 
-    /// Makes every write to the file fail as unavailable, so that a server spools its clicks. It
-    /// is done by triggers, so it outlasts this process and lasts until [`thaw`](Self::thaw).
+    /// Makes every write to the file fail as unavailable, so that a server spools its clicks.
+    /// Triggers do this, so the freeze outlasts this process and ends only with
+    /// [`thaw`](Self::thaw).
     pub async fn freeze(&self) -> StoreResult<()> {
         self.for_each_trigger(|table, write| {
             format!(

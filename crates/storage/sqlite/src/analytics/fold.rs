@@ -1,8 +1,8 @@
-//! Moving the journal into the links' rows.
+//! *Folding* moves the journal's facts into the links' rows.
 //!
-//! It goes in short steps with pauses, because a thread that shares a core with redirects would
+//! A fold runs in short steps with pauses, because a thread that shares a core with redirects would
 //! otherwise hold them up for a whole time slice. Each step records its progress in its own
-//! transaction, so a fold that is cut short is taken up where it stopped.
+//! transaction, so an interrupted fold resumes where it stopped.
 
 use std::{
     fs::{File, TryLockError},
@@ -34,14 +34,14 @@ use crate::{
     database::{Database, store_error},
 };
 
-/// A fold costs by the link rather than by the click, so a rarer one is cheaper. But every read
-/// goes through the journal.
+/// A fold's cost depends on the number of links, not of clicks, so folding less often is cheaper.
+/// But every read scans the journal, which therefore must stay short.
 const FOLD_AFTER: Duration = Duration::from_secs(15);
 const MAX_ROWS: i64 = 512;
 pub(super) const BYTES_IN_MEMORY: usize = 8 << 20;
 const LINKS_PER_STEP: usize = 128;
 const FACT_BYTES_PER_STEP: usize = 64 * 1024;
-/// Further steps take no pause, so that pausing cannot make a large fold fall behind.
+/// Later steps do not pause, so that a large fold cannot fall behind.
 const MAX_PAUSES: usize = 500;
 const ROWS_PER_STEP: usize = 8;
 const DELETE_ROWS: &str = "DELETE FROM journal WHERE sequence <= ?";
@@ -51,7 +51,7 @@ pub(super) struct Folder {
     bytes_in_memory: usize,
     is_scheduled: AtomicBool,
     one_at_a_time: Mutex<()>,
-    /// The same among processes, since a worker may run beside the server.
+    /// A lock file that excludes other processes, since a worker may run beside the server.
     lock: PathBuf,
 }
 
@@ -78,7 +78,8 @@ impl Folder {
         }
     }
 
-    /// A task of its own, since a fold must keep its turn until its last write has been answered.
+    /// Folds in a spawned task, because a fold must hold its lock until its last write has
+    /// finished, even if the caller gives up.
     pub async fn fold_now(self: &Arc<Self>) -> StoreResult<()> {
         let folder = self.clone();
         let task = tokio::spawn(async move { folder.fold(Pace::Full).await });
@@ -91,14 +92,15 @@ impl Folder {
         if let Err(error) = folder.fold(Pace::Gentle).await {
             tracing::warn!(%error, "clicks stay in the journal for now");
         }
-        // In this order, so that a row appended meanwhile is seen by one side or the other.
+        // The flag is cleared before the check, so that either this task or the writer notices a
+        // row that is appended meanwhile.
         folder.is_scheduled.store(false, Ordering::SeqCst);
         if folder.db.lookups.read(extent).await != Ok(None) {
             folder.fold_soon();
         }
     }
 
-    /// Folds the rows that there are when it starts.
+    /// Folds the rows that exist when the call starts.
     async fn fold(&self, pace: Pace) -> StoreResult<()> {
         let _turn = self.one_at_a_time.lock().await;
         if self.db.lookups.read(extent).await?.is_none() {
@@ -137,7 +139,8 @@ impl Folder {
         for part in self.db.lookups.read(move |db| parts::of_rows(db, rows, bytes)).await? {
             self.fold_part(part, &sequences, folded_through, pace).await?;
         }
-        // The last row goes together with the progress that refers to it.
+        // The last rows are deleted in one transaction with the progress record that refers to
+        // them.
         for first in sequences.step_by(ROWS_PER_STEP).skip(1) {
             self.db.write(move |db| db.run(DELETE_ROWS, [first - 1])).await?;
             pace.pause().await;

@@ -1,5 +1,5 @@
-//! The totals that links were imported with. `hopwell.db` has them too, so a new file of clicks,
-//! such as the one that replaces a damaged file, starts with them.
+//! Restores the click totals that links were imported with. `hopwell.db` has them too, so a new
+//! `clicks.db`, such as one that replaces a damaged file, starts with them.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use rusqlite::{Connection, Result};
 use super::{export::is_frozen, links::add_imported};
 use crate::{connection::connect, links::each_with_imported_clicks, schema::MAIN};
 
-/// It does its work once for each file, all or nothing.
+/// Copies the totals in one transaction, once for each `clicks.db`.
 pub(crate) fn copy_imported_totals(dir: &Path, clicks: &mut Connection) -> Result<()> {
     if clicks.query_one("SELECT has_imported_totals FROM upkeep", [], |row| row.get(0))?
         || is_frozen(clicks)?

@@ -14,19 +14,19 @@ use serde::{Deserialize, Serialize};
 use super::labels::Labels;
 use crate::columns::{Statements, damaged, decode, encode};
 
-/// A row is a run of these in postcard's encoding, each after its link's id and its length, in the
-/// order of the ids and one for each. It is a stored format.
+/// A stored format. A journal row holds one entry for each link, in the order of the ids. Each is
+/// the link's id, the entry's length, and the entry in postcard's encoding.
 #[derive(Serialize, Deserialize)]
 enum Entry<'a> {
     Clicks { domain: &'a str, code: &'a str, owner: Option<[u8; 16]>, facts: &'a [u8] },
     Forget,
 }
 
-/// What the journal says of one link.
+/// One link's entries in the journal, combined.
 #[derive(Default)]
 pub(super) struct Unfolded {
     pub forgets_earlier: bool,
-    /// Known if there are facts.
+    /// Set if there are facts.
     pub link: Option<LinkRef>,
     pub facts: Vec<u8>,
 }
@@ -34,7 +34,7 @@ pub(super) struct Unfolded {
 /// An entry's link and row. A fold takes entries in this order.
 pub(super) type Place = (LinkId, i64);
 
-/// How far an unfinished fold has come.
+/// The progress of an unfinished fold.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Progress {
     pub last_row: i64,
@@ -42,7 +42,7 @@ pub(super) struct Progress {
 }
 
 pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Click]) -> Result<()> {
-    // In the order of arrival, which is also that of memory.
+    // Labels are looked up before sorting, because reading the clicks in memory order is faster.
     let all = labels.facts_of(db, clicks)?;
     let mut by_link: Vec<(_, usize)> = clicks.iter().map(|click| click.link.id).zip(0..).collect();
     by_link.sort_unstable();
@@ -72,7 +72,7 @@ pub(super) fn append_forgetting(db: &Connection, mut links: Vec<LinkId>) -> Resu
 #[derive(Default)]
 struct Row {
     bytes: Vec<u8>,
-    /// Kept for its room.
+    /// A buffer that is reused for each entry.
     last_entry: Vec<u8>,
 }
 
@@ -101,7 +101,7 @@ pub(super) fn progress(db: &Connection) -> Result<Option<Progress>> {
     })
 }
 
-/// What the journal says of those links that it mentions, leaving out what has been folded.
+/// Returns the unfolded entries of those of the links that have any.
 pub(super) fn of_links(db: &Connection, links: &[LinkId]) -> Result<BTreeMap<LinkId, Unfolded>> {
     let mut wanted = links.to_vec();
     wanted.sort_unstable();
@@ -115,7 +115,7 @@ pub(super) fn of_links(db: &Connection, links: &[LinkId]) -> Result<BTreeMap<Lin
     Ok(found)
 }
 
-/// Gives the entries undecoded, and those of one link in their order.
+/// Visits every unfolded entry without decoding it. One link's entries come in their order.
 pub(super) fn each_unfolded(
     db: &Connection,
     mut take: impl FnMut(LinkId, &[u8]) -> Result<()>,
@@ -136,7 +136,7 @@ pub(super) fn each_unfolded(
     Ok(())
 }
 
-/// What some rows say of each link, in the order of the ids. It needs no memory besides the rows.
+/// Merges journal rows by link, in the order of the ids. It needs little memory besides the rows.
 pub(super) struct Merge<'a> {
     first_row: i64,
     unread: Vec<&'a [u8]>,
@@ -156,7 +156,8 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
-    /// The next link's entries, or enough of them to pass `most_bytes`, and the place of the last.
+    /// Returns the next link's entries and the place of the last one. It stops early once their
+    /// facts exceed `max_bytes`.
     pub fn next(&mut self, most_bytes: usize) -> Result<Option<(Place, Unfolded)>> {
         let Some(&Reverse(mut last)) = self.heads.peek() else { return Ok(None) };
         let mut link = Unfolded::default();
@@ -185,7 +186,7 @@ fn next_id(unread: &[u8]) -> Option<LinkId> {
     unread.first_chunk().copied().map(LinkId::from_bytes)
 }
 
-/// Gives the entry undecoded. For bytes that have a [`next_id`].
+/// Takes the next entry without decoding it. The bytes must have a [`next_id`].
 fn take_record<'a>(unread: &mut &'a [u8]) -> Result<&'a [u8]> {
     let (entry, rest) =
         postcard::take_from_bytes(&unread[size_of::<LinkId>()..]).map_err(damaged)?;

@@ -17,14 +17,15 @@ const MAX_CACHED: usize = 50_000;
 #[derive(Default)]
 pub(super) struct Labels {
     cached: HashMap<CompactString, Label>,
-    /// As of when the cache was filled. A label that has been marked since may soon be erased.
+    /// The number of sweeps' markings when the cache was filled. A label marked since then may soon
+    /// be erased.
     markings: i64,
     gate: ReferrerGate,
     admitted: Admitted,
 }
 
 impl Labels {
-    /// A fact for each click. It adds the labels that are new.
+    /// Returns a fact for each click, and stores any new labels.
     pub fn facts_of(&mut self, db: &Connection, clicks: &[Click]) -> Result<Vec<Fact>> {
         let markings = db.first("SELECT markings FROM upkeep", [], |row| row.get(0))?;
         let markings = markings.unwrap_or_default();
@@ -88,7 +89,7 @@ fn add(db: &Connection, text: &str) -> Result<Label> {
     db.last_insert_rowid().try_into().map_err(damaged)
 }
 
-/// The labels of a text in any letter case.
+/// Returns the labels of a text in any letter case.
 pub(super) fn matching(db: &Connection, text: &str) -> Result<Vec<Label>> {
     db.all("SELECT number FROM labels WHERE text = ? COLLATE NOCASE", [text], |row| row.get(0))
 }

@@ -38,7 +38,7 @@ pub(super) fn get(db: &Connection, id: LinkId) -> Result<Option<LinkRow>> {
     })
 }
 
-/// Each link's counters, with what is still in the journal.
+/// Returns each link's counters, including the clicks that are still in the journal.
 pub(super) fn current_counters(db: &Connection, links: &[LinkId]) -> Result<Vec<Counters>> {
     let _snapshot = db.unchecked_transaction()?;
     let (journal, nothing) = (journal::of_links(db, links)?, Unfolded::default());
@@ -82,7 +82,8 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
          days = ?, tail = ? WHERE number = ?",
         params![people, bots, first_minute, last_minute, sealed, days, tail, number],
     )?;
-    // Apart, since SQLite rewrites an index's entry even for a column that is set to what it was.
+    // This is a separate statement, since SQLite rewrites an index entry even when a column is set
+    // to its old value.
     if (magnitude(people), link.owner) != ranked_as {
         let values = (magnitude(people), link.owner.map(UserId::to_bytes), number);
         db.run("UPDATE links SET magnitude = ?, owner = ? WHERE number = ?", values)?;

@@ -9,7 +9,7 @@ use crate::columns::{Statements, damaged};
 
 const ROWS_PER_STEP: usize = 200;
 
-/// Purges from a link's number on, and says where to go on.
+/// Purges some links from the number `from` on, and returns the number at which to continue.
 pub(super) fn step(db: &Connection, from: i64, before: Minute) -> Result<Option<i64>> {
     let sql = "SELECT number, first_minute, tail FROM links WHERE number >= ? ORDER BY 1 LIMIT ?";
     let links =
@@ -32,7 +32,8 @@ pub(super) fn step(db: &Connection, from: i64, before: Minute) -> Result<Option<
     Ok(links.last().map(|(link, ..)| link + 1))
 }
 
-/// One that also covers newer clicks goes too, and reports then read what is below it.
+/// Also deletes a rollup that covers both old and newer clicks. Reports then read the level below
+/// it.
 fn purge_rollups(db: &Connection, link: i64, before: Minute, limit: usize) -> Result<usize> {
     let sql = "DELETE FROM rollups WHERE rowid IN
                (SELECT rowid FROM rollups WHERE link = ? AND first_minute < ? LIMIT ?)";

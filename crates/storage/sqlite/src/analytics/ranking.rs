@@ -1,4 +1,4 @@
-//! The most clicked links. An index gives them by magnitude, and a sort orders those of one.
+//! Ranks links by clicks. An index finds the links of each magnitude, and only those are sorted.
 
 use hopwell_click_format::magnitude;
 use hopwell_core::{
@@ -56,7 +56,7 @@ pub(super) fn of_recent(db: &Connection, since: Minute, limit: usize) -> Result<
     db.all(sql, (since, limit), |row| link_key(row, 0))
 }
 
-/// Says how many links it changed.
+/// Returns the number of links that it changed.
 pub(super) fn reassign_some(db: &Connection, from: UserId, to: UserId) -> Result<usize> {
     let sql = "UPDATE links SET owner = ?2 WHERE number IN
                (SELECT number FROM links WHERE magnitude = ?3 AND owner = ?1 AND ?1 <> ?2 LIMIT ?4)";

@@ -11,7 +11,7 @@ use rusqlite::{Connection, Result, Row};
 use super::chunks;
 use crate::columns::{Statements, damaged};
 
-/// Writes the rollups that end among some newly sealed positions.
+/// Writes the rollups that newly sealed positions complete.
 pub(super) fn complete(db: &Connection, link: i64, sealed: Range<u64>) -> Result<()> {
     tree::completed(sealed).try_for_each(|node| write(db, link, node))
 }

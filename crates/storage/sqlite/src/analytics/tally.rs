@@ -1,4 +1,4 @@
-//! Answering a report's query.
+//! Answers a statistics query.
 
 use hopwell_click_format::{Filter, Report, Sum};
 use hopwell_core::{

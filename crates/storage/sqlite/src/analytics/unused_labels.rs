@@ -1,4 +1,4 @@
-//! The file's part in erasing the labels that no click has any more.
+//! SQLite's side of the sweep that erases unused labels.
 
 use async_trait::async_trait;
 use hopwell_click_format::{Label, unused_labels::LabelStore};
@@ -8,7 +8,7 @@ use rusqlite::{Connection, Result};
 use super::ClicksFile;
 use crate::columns::Statements;
 
-/// Must be in the transaction that erases clicks.
+/// Records that clicks were erased. Call it in the transaction that erases them.
 pub(super) fn note_erasure(db: &Connection) -> Result<()> {
     db.run("UPDATE upkeep SET erasures = erasures + 1", []).map(drop)
 }

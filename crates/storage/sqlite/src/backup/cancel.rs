@@ -1,4 +1,4 @@
-//! Blocking work that ends soon after nobody waits for it, so that it cannot hold up a stop.
+//! Blocking work that stops soon after its future is dropped, so that it cannot delay a shutdown.
 
 use std::{
     io::{self, Read},
@@ -10,7 +10,7 @@ use super::{BackupError, Result};
 #[derive(Clone)]
 pub struct Cancel(Weak<()>);
 
-/// The work must look at its [`Cancel`] now and then.
+/// Runs `work` on a blocking thread. The work must check its [`Cancel`] regularly.
 pub async fn run<T: Send + 'static>(
     work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
 ) -> Result<T> {

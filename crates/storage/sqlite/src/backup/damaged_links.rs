@@ -1,4 +1,4 @@
-//! The links of a backup that cannot be read, which SQLite's own checks do not notice.
+//! Finds the links in a backup that cannot be read, which SQLite's own checks do not notice.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ const MAX_NAMED: usize = 20;
 #[derive(Debug, Default)]
 pub struct DamagedLinks {
     pub count: usize,
-    /// The first of them.
+    /// The keys of the first few.
     pub keys: Vec<LinkKey>,
 }
 

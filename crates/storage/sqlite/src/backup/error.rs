@@ -60,7 +60,7 @@ pub enum BackupError {
 }
 
 impl BackupError {
-    /// For `map_err`, as is the next.
+    /// This and [`Self::reading`] return closures for `map_err`.
     pub(super) fn writing<E: ToString>(path: &Path) -> impl Fn(E) -> Self {
         move |cause| Self::Unwritable { path: path.to_owned(), cause: cause.to_string() }
     }

@@ -1,5 +1,5 @@
-//! A note beside a backup of where its last restore began. The skip for a backup's age allows for
-//! one burst of ids, and there may have been another after that restore.
+//! A note beside a backup records the first id after its last restore. The skip for a backup's age
+//! allows for one burst of ids, and another burst may have followed that restore.
 
 use std::{
     io,
@@ -12,12 +12,13 @@ use jiff::Timestamp;
 
 use super::Source;
 
-/// Where the note of a backup is.
+/// Returns the path of a backup's note.
 pub fn path(backup: &Path) -> PathBuf {
     backup.with_added_extension("restored")
 }
 
-/// How far the ids can have got since then. Without a note that can be read, 0.
+/// Returns the highest id that can have been used since the last restore, or 0 without a readable
+/// note.
 pub(super) fn reach(note: &str, now: Timestamp) -> u64 {
     let reach = || {
         let (first_id, at) = note.strip_prefix("1 ")?.trim().split_once(' ')?;
@@ -27,7 +28,8 @@ pub(super) fn reach(note: &str, now: Timestamp) -> u64 {
     reach().unwrap_or(0)
 }
 
-/// The format's number, the first id and the time. An earlier note stays if it began higher.
+/// Writes the format's number, the first id and the time. An earlier note stays if it implies
+/// higher ids.
 pub(super) fn write(backup: &dyn Source, first_id: u64, now: Timestamp) -> io::Result<()> {
     if reach(&backup.note()?, now) > first_id.saturating_add(ids_to_skip(Duration::ZERO)) {
         return Ok(());

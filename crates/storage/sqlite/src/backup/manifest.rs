@@ -1,4 +1,4 @@
-//! What a backup says about itself. It is a stored format.
+//! A backup's manifest. It is a stored format.
 
 use std::io::{self, Read, Write};
 
@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 pub(super) const FORMAT: u32 = 1;
 pub(super) const NAME: &str = "manifest.json";
-/// The manifest has a checksum too, since a wrong digit in its time would shorten the skip.
+/// The manifest has a checksum too, since a wrong digit in its time could make a restore skip too
+/// few ids.
 pub(super) const SEAL_NAME: &str = "manifest.sha256";
 
 #[derive(Serialize, Deserialize)]
@@ -19,7 +20,7 @@ pub(super) struct Manifest {
     pub members: Vec<Member>,
 }
 
-/// The part that every format has.
+/// The part of the manifest that every format has.
 #[derive(Deserialize)]
 pub(super) struct Version {
     pub hopwell_backup_format: u32,
@@ -38,7 +39,7 @@ pub(super) enum CopyError {
 }
 
 impl Member {
-    /// Describes what `from` holds, while passing it on.
+    /// Copies `from` to `to`, and returns the size and checksum of the bytes.
     pub fn copy(name: &str, mut from: impl Read, mut to: impl Write) -> Result<Self, CopyError> {
         let (mut hash, mut bytes, mut buffer) = (Sha256::new(), 0, vec![0; 1 << 16]);
         loop {
@@ -53,7 +54,7 @@ impl Member {
     }
 }
 
-/// A line for `sha256sum --check`.
+/// Returns the manifest's checksum as a line for `sha256sum --check`.
 pub(super) fn seal(manifest: &[u8]) -> String {
     format!("{}  {NAME}\n", hex(&Sha256::digest(manifest)))
 }

@@ -1,4 +1,4 @@
-//! The two records of how far the ids have got: the high-water mark, and the floor under it.
+//! The two records of the ids that have been issued: the high-water mark, and the floor under it.
 
 use std::path::Path;
 
@@ -7,13 +7,14 @@ use rusqlite::Result;
 
 use crate::{connection::connect, database::prepare_for_writing, schema::MAIN};
 
-/// The first id that the data in `dir` knows to be unused.
+/// Returns the first id that the data in `dir` knows to be unused.
 pub(super) fn read(dir: &Path) -> Result<u64> {
     let sql = "SELECT max(mark, coalesce((SELECT floor FROM issuance), 0)) FROM high_water_mark";
     MAIN.inspect(dir)?.query_one(sql, [], |row| row.get(0))
 }
 
-/// Sets both, and leaves nothing in a log, so that the file can be moved by itself.
+/// Sets the mark and the floor, and empties the write-ahead log so that the file can be moved
+/// alone.
 pub(super) fn set(dir: &Path, next_id: u64) -> Result<()> {
     let mut db = connect(&dir.join(MAIN.file))?;
     prepare_for_writing(&mut db, &MAIN)?;
@@ -24,6 +25,6 @@ pub(super) fn set(dir: &Path, next_id: u64) -> Result<()> {
          ON CONFLICT DO UPDATE SET floor = ?1",
         (next_id, LengthPolicy::MIN_LENGTHS.end()),
     )?;
-    // Closing would do this too, but would not report a failure.
+    // Closing the connection would checkpoint too, but would not report a failure.
     db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
 }

@@ -7,11 +7,11 @@ use sha2::{Digest, Sha256};
 use super::{Result, manifest::hex, staged};
 use crate::{OpenError, columns::Statements, schema::MAIN};
 
-/// It sorts by time, and has no colon, which some file systems refuse.
+/// This time format sorts in order, and has no colon, which some file systems refuse.
 pub(super) const STAMP: &str = "%Y%m%dT%H%M%S%.3fZ";
 
-/// The names of one deployment's backups. They end in a tag of its own, or a server that lost its
-/// data and started afresh would go on to delete the backups of that data.
+/// The file names of one deployment's backups. They end in a tag that is unique to the deployment.
+/// Otherwise a server that lost its data and started afresh would delete the backups of that data.
 pub struct Names {
     tag: String,
 }
@@ -38,7 +38,7 @@ impl Names {
         }
     }
 
-    /// Picks them out of files with their sizes, newest first.
+    /// Selects this deployment's backups from files and their sizes, newest first.
     pub fn own(&self, files: impl Iterator<Item = (String, u64)>) -> Vec<Backup> {
         let backup = |(name, bytes): (String, u64)| {
             let mut kinds = [BackupKind::Scheduled, BackupKind::Manual].into_iter();

@@ -1,4 +1,4 @@
-//! Writing a backup to a file. Its name appears only when all of it is on the disk.
+//! Writes a backup to a file. The file gets its name only once all of it is on the disk.
 
 use std::{
     io::{self, BufWriter, ErrorKind},
@@ -43,7 +43,7 @@ fn directory_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Gives the file's size.
+/// Returns the file's size.
 fn publish(staged: &Staged, file: &Path, cancel: &Cancel) -> io::Result<u64> {
     let partial = NamedTempFile::new_in(staged.scratch.path())?;
     let buffered = BufWriter::with_capacity(1 << 18, partial.as_file());

@@ -1,4 +1,4 @@
-//! Putting a backup in the place of a data directory's files.
+//! Replaces a data directory's files with those of a backup.
 
 use std::{
     fs::{self, File},
@@ -25,9 +25,9 @@ use crate::{
 pub struct Restore<'a> {
     pub file: &'a dyn Source,
     pub data_dir: &'a Path,
-    /// Whether data that is there already may be moved aside.
+    /// Whether existing data may be moved aside.
     pub force: bool,
-    /// In place of the number that follows from the backup's age.
+    /// Overrides the number that is derived from the backup's age.
     pub skip_ids: Option<u64>,
 }
 
@@ -35,9 +35,9 @@ pub struct Restored {
     pub taken_at: Timestamp,
     /// New codes are made from the ids after these.
     pub skipped: Range<u64>,
-    /// Where the data that was there has gone.
+    /// The directory to which the existing data was moved.
     pub replaced: Option<PathBuf>,
-    /// Whether a later restore of the file will know of this one.
+    /// Whether the note was written, so that a later restore of the file will know of this one.
     pub is_noted: bool,
     pub damaged: DamagedLinks,
 }
@@ -45,7 +45,8 @@ pub struct Restored {
 impl Restore<'_> {
     pub fn run(&self, clock: &dyn Clock) -> Result<Restored> {
         let dir = self.data_dir;
-        // A refusal should not wait for the verifying, but neither may a bad file leave a trace.
+        // A used directory is locked first, so that a refusal need not wait for verification. A new
+        // one is locked later, so that a bad backup leaves nothing behind.
         let early_lock = dir.join(LOCK).exists().then(|| self.claim()).transpose()?;
         let nearest = dir.ancestors().find(|place| place.exists()).unwrap_or(Path::new("."));
         let scratch = Scratch::within(nearest)?;
@@ -91,13 +92,13 @@ impl Restore<'_> {
     }
 }
 
-/// How far the ids had got in a directory, as far as that can still be read.
+/// Returns the first unused id in a directory's existing data, or 0 if that cannot be read.
 fn reached_in(dir: &Path) -> u64 {
     let interrupted = fs::read_to_string(dir.join(RESTORING)).ok().and_then(|id| id.parse().ok());
     marks::read(dir).ok().max(interrupted).unwrap_or(0)
 }
 
-/// The names that exist, with `hopwell.db` first.
+/// Returns the names of the data files that exist, with `hopwell.db` first.
 fn data_files(dir: &Path) -> Vec<String> {
     (DATABASES.iter().rev())
         .flat_map(|schema| ["", "-wal", "-shm", "-journal"].map(|end| [schema.file, end].concat()))
@@ -105,8 +106,8 @@ fn data_files(dir: &Path) -> Vec<String> {
         .collect()
 }
 
-/// No server starts between the first step and the last, so none meets a mixture of old and new
-/// files, or takes the emptied directory for a new one.
+/// Moves the new files into place. A marker file keeps servers from starting meanwhile, so none
+/// sees a mix of old and new files, or takes the emptied directory for a new one.
 fn swap(staged: &Path, dir: &Path, next_id: u64, now: Timestamp) -> io::Result<Option<PathBuf>> {
     let mut marker = data_dir::private_file(&staged.join(RESTORING))?;
     write!(marker, "{next_id}")?;

@@ -14,7 +14,8 @@ use crate::data_dir::private_file;
 const PREFIX: &str = ".hopwell-partial-";
 const LOCK: &str = "lock";
 
-/// Dropping it removes it. One that a killed process left goes when the next is made beside it.
+/// Dropping a scratch directory removes it. One that a killed process left behind is removed when
+/// the next is created beside it.
 pub(super) struct Scratch {
     _lock: File,
     dir: TempDir,
@@ -23,7 +24,7 @@ pub(super) struct Scratch {
 impl Scratch {
     pub fn within(parent: &Path) -> Result<Self> {
         sweep(parent);
-        // Not the error's own message, which names a directory that was never made.
+        // The error's own message is not used, because it names a directory that was never created.
         let cause = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => "there is no such directory".to_owned(),
             kind => kind.to_string(),
@@ -37,7 +38,8 @@ impl Scratch {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let dir = builder.prefix(PREFIX).tempdir_in(parent)?;
         let mut lock = private_file(&dir.path().join(LOCK))?;
-        // A sweep spares an empty lock: one that is about to be taken, or cannot be.
+        // A sweep skips a directory whose lock file is empty, since its lock is about to be taken
+        // or cannot be taken.
         if lock.try_lock().is_ok() {
             lock.write_all(b"\n")?;
         }
@@ -49,7 +51,7 @@ impl Scratch {
     }
 }
 
-/// Removes what killed processes left in `parent`, as far as it can.
+/// Removes the scratch directories that killed processes left in `parent`, ignoring errors.
 pub(super) fn sweep(parent: &Path) {
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         let is_scratch = entry.file_name().to_string_lossy().starts_with(PREFIX);

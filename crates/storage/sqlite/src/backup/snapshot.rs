@@ -1,7 +1,7 @@
-//! A copy of one database as it was at one moment.
+//! Takes a consistent copy of one database.
 //!
-//! It is made page by page, since `VACUUM INTO` may renumber rows, and only SQLite may open the
-//! original.
+//! The copy is made page by page with SQLite's backup API, because `VACUUM INTO` may renumber rows,
+//! and only SQLite may open the original.
 
 use std::path::Path;
 
@@ -18,7 +18,7 @@ use crate::{OpenError, connection::connect, data_dir::private_file, schema::Sche
 const PAGES_PER_STEP: i32 = 256;
 const OPERATIONS_PER_STEP: i32 = 10_000;
 
-/// Says whether there was such a file. `place` is what an error calls the directory of the copy.
+/// Returns whether the database exists. `place` is the directory that error messages name.
 pub(super) fn take(
     data_dir: &Path,
     schema: &Schema,
@@ -40,9 +40,9 @@ pub(super) fn take(
         .map_err(|cause| OpenError::Database { path: original.clone(), cause })?;
     private_file(copy).map_err(BackupError::writing(place))?;
     let copied = copy_pages(&from, copy, cancel);
-    // The original's log cannot be reused while this reads it.
+    // The original's write-ahead log cannot be reused while this connection reads it.
     drop(from);
-    // Damage is copied like anything else, and would in time push out the last good backup.
+    // The copy is checked, because damaged backups would in time displace the last good one.
     let fault = copied.and_then(|()| {
         let (mut db, cancel) = (open_alone(copy)?, cancel.clone());
         db.progress_handler(OPERATIONS_PER_STEP, Some(move || cancel.is_due()))?;
@@ -67,7 +67,7 @@ pub(super) fn destroy_visitor_keys(copy: &Path) -> rusqlite::Result<()> {
     if db.table_exists(None, "visitor_keys")? {
         db.execute_batch("DELETE FROM visitor_keys")?;
     }
-    // Closing would do this too, but would not report a failure.
+    // Closing the connection would checkpoint too, but would not report a failure.
     db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
 }
 
@@ -88,7 +88,8 @@ fn copy_pages(from: &Connection, copy: &Path, cancel: &Cancel) -> rusqlite::Resu
             Ok(StepResult::Done) => return Ok(()),
             Ok(StepResult::More) => {}
             Ok(_) => return Err(failure(ffi::SQLITE_BUSY)),
-            // A step's error comes with the message of whatever went before.
+            // SQLite gives a step's error the message of an earlier call, so the message is
+            // replaced.
             Err(rusqlite::Error::SqliteFailure(error, _)) => {
                 return Err(failure(error.extended_code.into()));
             }
@@ -102,14 +103,14 @@ fn failure(code: i32) -> rusqlite::Error {
     rusqlite::Error::SqliteFailure(ffi::Error::new(code), Some(ffi::code_to_str(code).to_owned()))
 }
 
-/// This needs no shared memory, which a network file system lacks.
+/// Opens a file exclusively. That mode needs no shared memory, which a network file system lacks.
 pub(super) fn open_alone(copy: &Path) -> rusqlite::Result<Connection> {
     let db = Connection::open(copy)?;
     db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     Ok(db)
 }
 
-/// What `quick_check` or `integrity_check` finds first, on one line.
+/// Returns the first fault that `quick_check` or `integrity_check` finds, as one line.
 pub(super) fn first_fault(db: &Connection, check: &str) -> rusqlite::Result<Option<String>> {
     let found: String = db.query_row(&format!("PRAGMA {check}(1)"), [], |row| row.get(0))?;
     Ok(found.lines().last().filter(|line| *line != "ok").map(str::to_owned))

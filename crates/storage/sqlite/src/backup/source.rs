@@ -8,12 +8,13 @@ use super::last_restore;
 
 /// A backup to restore, wherever it is, and the note of its last restore.
 pub trait Source {
-    /// What messages call it.
+    /// The name to use in messages.
     fn name(&self) -> &Path;
 
     fn open(&self) -> io::Result<Box<dyn Read + '_>>;
 
-    /// Empty if there is none. An error means that there may be one.
+    /// Returns the note, or an empty string if there is none. After an error, a note may still
+    /// exist.
     fn note(&self) -> io::Result<String>;
 
     fn leave_note(&self, note: &str) -> io::Result<()>;

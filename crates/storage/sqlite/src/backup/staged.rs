@@ -22,7 +22,7 @@ use crate::{OpenError, data_dir, schema::MAIN};
 pub struct Staged {
     pub(super) scratch: Scratch,
     manifest: Manifest,
-    /// A file of clicks that is damaged, and its fault.
+    /// A damaged `clicks.db` or `spool.db` that the backup leaves out, and its fault.
     left_out: Option<(PathBuf, String)>,
 }
 
@@ -42,7 +42,7 @@ impl Staged {
             let copy = scratch.path().join(schema.file);
             match snapshot::take(data_dir, schema, &copy, place, cancel) {
                 Ok(true) => copied.push((schema.file, copy)),
-                // One with clicks may have been moved away, as the remedy for damage.
+                // The operator may have moved a damaged `clicks.db` or `spool.db` away.
                 Ok(false) => {}
                 Err(BackupError::DamagedData { path, fault }) if schema.file != MAIN.file => {
                     left_out = Some((path, fault));
@@ -60,8 +60,8 @@ impl Staged {
         Ok(Self { scratch, manifest, left_out })
     }
 
-    /// For after the backup is written. One that lacks a file saves the links, but counts as a
-    /// failure, so that it pushes out no whole one.
+    /// Call this after writing the backup. A backup that lacks a file still saves the links, but
+    /// counts as a failure so that it does not displace a complete one.
     pub fn must_be_complete(&self, backup: &Path) -> Result<()> {
         let Some((path, fault)) = self.left_out.clone() else { return Ok(()) };
         Err(BackupError::Incomplete { backup: backup.to_owned(), path, fault })
@@ -76,7 +76,7 @@ impl Staged {
         self.manifest.members.iter().map(|member| member.bytes).sum()
     }
 
-    /// Only once, since it removes each copy when it has written it.
+    /// Writes the backup. It can be called only once, since it removes each copy after writing it.
     pub fn write_to<W: Write>(&self, backup: W, cancel: &Cancel) -> io::Result<W> {
         let (manifest, scratch) = (&self.manifest, self.scratch.path());
         let mut archive = tar::Builder::new(backup);
@@ -102,7 +102,7 @@ impl Staged {
     }
 }
 
-/// Data in an older format will do, so that a new binary can copy it before migrating it.
+/// Accepts data in an older format, so that a new binary can back it up before migrating it.
 pub(super) fn must_have_data(dir: &Path) -> Result<()> {
     data_dir::must_be_whole(dir)?;
     dir.join(MAIN.file).try_exists().map_err(BackupError::reading(dir))?;

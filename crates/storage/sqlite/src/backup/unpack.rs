@@ -1,4 +1,4 @@
-//! Reading a backup, and trusting none of it.
+//! Unpacks a backup, and verifies every part of it.
 
 use std::{
     io::{self, BufReader, Read},
@@ -27,7 +27,7 @@ pub(super) fn unpack(source: &dyn Source, scratch: &Path) -> Result<Manifest> {
     reader.failure.map_or(unpacked, |cause| Err(BackupError::reading(file)(cause)))
 }
 
-/// Keeps the first failure to read, which would otherwise pass for damage to a sound backup.
+/// Remembers the first read error, which would otherwise be reported as damage to a sound backup.
 struct Noting<R> {
     inner: R,
     failure: Option<io::Error>,
@@ -49,7 +49,8 @@ impl<R: Read> Read for Noting<R> {
 
 fn unpack_from(reader: impl Read, file: &Path, scratch: &Path) -> Result<Manifest> {
     let mut archive = tar::Archive::new(reader);
-    // Raw, since tar's extensions would be read into memory whatever their size.
+    // Entries are read raw, since tar's extension headers would be read into memory whatever their
+    // size.
     let mut entries = archive.entries().map_err(BackupError::reading(file))?.raw(true);
     let mut next =
         |name: &str| entries.next()?.ok().filter(|e| *e.path_bytes() == *name.as_bytes());
@@ -94,7 +95,7 @@ impl Unpacking<'_> {
         }
     }
 
-    /// The member's name must be one of ours.
+    /// The caller must have checked that the member's name is one of our databases.
     fn extract(&self, entry: impl Read, expected: &Member) -> Result<()> {
         let Member { name, bytes, .. } = expected;
         let unwritable =

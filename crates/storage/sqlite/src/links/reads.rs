@@ -1,4 +1,4 @@
-//! Each query names its index, so that it fails rather than falls back to a scan.
+//! Reads of links. Each query names its index, so that it fails rather than falls back to a scan.
 
 use hopwell_core::{
     Change, Domain, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, Submission, TagUse,
@@ -213,7 +213,7 @@ pub(crate) fn each_entry(
     db.prepare(select_links!("links"))?.query_map([], rows::entry)?.try_for_each(|it| visit(it?))
 }
 
-/// The same for the links that an import brought with clicks.
+/// Visits the links that were imported with a click total.
 pub(crate) fn each_with_imported_clicks(
     db: &Connection,
     mut visit: impl FnMut(Link) -> Result<()>,

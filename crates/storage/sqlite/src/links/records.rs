@@ -1,4 +1,4 @@
-//! Whole entries, in the order of their rows, which is the order in which they were made.
+//! Reads and writes whole entries for `admin copy`, in the order in which their rows were created.
 
 use async_trait::async_trait;
 use hopwell_core::{
@@ -92,7 +92,7 @@ fn scan_idempotency_records(
     from: Option<&[u8]>,
     limit: usize,
 ) -> Result<Scanned<(IdempotencyKey, IdempotencyRecord)>> {
-    // By key, since a record that is replaced gets a new row.
+    // The scan goes by key, since a record that is replaced gets a new row.
     let (caller, key): (&[u8], &str) = from.map(decode).transpose()?.unwrap_or_default();
     let items = db.all(
         "SELECT body_hash, lapses_at, link_id, domain, code, caller, key FROM idempotency_records

@@ -1,4 +1,4 @@
-//! Changes to a link and to the tables that follow it. The caller holds the write transaction.
+//! Writes to a link and to its index and history tables. The caller holds the write transaction.
 
 use hopwell_core::{
     Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, Submission, Tombstone, UserId,
@@ -10,7 +10,7 @@ use rusqlite::{Connection, Result, ToSql, params};
 use super::{reads, rows};
 use crate::columns::{Statements, damaged, to_json};
 
-/// Gives what is in each link's way.
+/// Returns for each link the entry that it conflicted with, if any.
 pub(super) fn put_all(
     db: &Connection,
     links: &[Link],
@@ -39,7 +39,7 @@ pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: ConflictRule) ->
     Ok(Write::Applied)
 }
 
-/// Gives the new row, unless its key or its claim is taken.
+/// Returns the new row's number, or `None` if the key or the case-folded alias is taken.
 pub(super) fn insert(db: &Connection, link: &Link) -> Result<Option<i64>> {
     let (domain, folded) = (link.key.domain.as_stored(), link.key.code.folded());
     let inserted = run_with_editable_columns(
@@ -125,7 +125,7 @@ pub(super) fn bury_damaged(db: &Connection, key: &LinkKey) -> Result<Write> {
     if !matches!(reads::get(db, key)?, Some(Entry::Damaged(found)) if found.key == *key) {
         return Ok(Write::Conflict);
     }
-    // The origin may be what is damaged, and the claim tells whether it was an alias.
+    // The origin may be the damaged value, so it is derived again: only an alias has `folded`.
     let mend = "UPDATE links SET origin = iif(folded IS NOT NULL, 1, iif(origin = 0, 0, 2))
                 WHERE domain = ? AND code = ? RETURNING row";
     match db.first(mend, [key.domain.as_stored(), key.code.as_str()], |row| row.get(0))? {
@@ -134,7 +134,7 @@ pub(super) fn bury_damaged(db: &Connection, key: &LinkKey) -> Result<Write> {
     }
 }
 
-/// Says whether its key, and for an alias its claim, was free.
+/// Returns whether the key, and for an alias its case-folded form, was free.
 pub(super) fn put_tombstone(db: &Connection, tombstone: &Tombstone) -> Result<bool> {
     let Tombstone { key: LinkKey { domain, code }, origin, fate } = tombstone;
     let folded = code.folded();
@@ -148,7 +148,7 @@ pub(super) fn put_tombstone(db: &Connection, tombstone: &Tombstone) -> Result<bo
 }
 
 fn bury_row(db: &Connection, row: i64, fate: Fate) -> Result<Write> {
-    // Replacing the row leaves nothing of it, whatever columns it has gained.
+    // Replacing the row erases every other column, including any that is added later.
     db.run(
         "REPLACE INTO links (row, domain, code, origin, folded, fate)
          SELECT row, domain, code, origin, folded, ? FROM links WHERE row = ?",

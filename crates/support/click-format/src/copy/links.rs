@@ -1,4 +1,4 @@
-//! Copying the links whose stamps differ, and of their blocks those whose outlines do.
+//! Copies the links whose stamps differ, and those of their blocks whose headers differ.
 
 use std::collections::BTreeMap;
 
@@ -46,8 +46,8 @@ impl Pass<'_> {
         }
     }
 
-    /// A link that was forgotten and clicked again can have other facts under the same outlines.
-    /// Its first chunk gives that away.
+    /// Finds the links that were erased and then clicked again, by comparing their first chunks.
+    /// Such a link can have different facts under the same block headers.
     async fn begun_anew(&mut self, links: &Links) -> Result<Vec<LinkId>, CopyError> {
         let first_chunks = links.keys().map(|&link| BlockKey { link, level: None, position: 0 });
         let keys: Vec<_> = first_chunks.filter(|key| links[&key.link].has(*key)).collect();
@@ -60,7 +60,8 @@ impl Pass<'_> {
         Ok(anew)
     }
 
-    /// Leaves each of `ids` with the blocks that its row in `links` has: none, if it has no row.
+    /// Gives each of `ids` exactly the blocks that its row in `links` refers to, or none if it has
+    /// no row.
     async fn blocks(&mut self, ids: &[LinkId], links: &Links) -> Result<(), CopyError> {
         if ids.is_empty() {
             return Ok(());

@@ -1,4 +1,4 @@
-//! Comparing two listings, a page of each at a time.
+//! Compares two sorted listings, one page of each at a time.
 
 /// The rows of a listing that are read at once.
 pub(super) const PAGE: usize = 2_000;
@@ -18,7 +18,7 @@ impl<T: PartialEq, K: Ord + Copy> Difference<T, K> {
         Self::of_some(wanted, held, key, |_| true)
     }
 
-    /// Treats a wanted row that does not `count` as absent.
+    /// Like [`Self::of`], but treats a wanted row for which `counts` is false as absent.
     pub fn of_some(
         mut wanted: Vec<T>,
         mut held: Vec<T>,

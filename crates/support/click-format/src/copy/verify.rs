@@ -1,4 +1,4 @@
-//! Counting and hashing all that a store holds. It trusts no stamp that a copy left.
+//! Verifies a copy by counting and hashing all that each store holds, without trusting the stamps.
 
 use hopwell_core::ports::StoreResult;
 use sha2::{Digest, Sha256};
@@ -9,7 +9,8 @@ use crate::{
     export::{Block, ClickSource, LinkClicks, Outline},
 };
 
-/// Reads all of both. They can be equal only if the source has not changed since the last pass.
+/// Reads both stores in full. They can be equal only if the source has not changed since the last
+/// pass.
 pub async fn verify_clicks(
     source: &dyn ClickSource,
     target: &dyn ClickSource,
@@ -32,7 +33,7 @@ impl Verified {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Contents {
     pub links: u64,
-    /// Over the links' whole lives, with bots and imported totals.
+    /// The links' lifetime clicks, including bots and imported totals.
     pub clicks: u64,
     pub blocks: u64,
     pub labels: u64,

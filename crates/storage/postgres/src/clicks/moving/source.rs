@@ -1,4 +1,4 @@
-//! The tables as the source of a copy, and as verification reads them.
+//! The click tables as the source of `admin copy`. Verification reads them the same way.
 
 use crate::pool::{Columns, all, clamped};
 use async_trait::async_trait;

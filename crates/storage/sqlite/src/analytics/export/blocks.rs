@@ -1,4 +1,4 @@
-//! Chunks and rollups, by their links' ids.
+//! Reads chunks and rollups by their links' ids.
 
 use hopwell_click_format::export::{Block, BlockKey, Outline};
 use hopwell_core::LinkId;

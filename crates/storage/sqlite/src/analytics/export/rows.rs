@@ -1,4 +1,4 @@
-//! Links' rows as they will be once the journal has been folded, but for longer tails.
+//! Reads links' rows with the journal added in. The journal's facts extend each row's tail.
 
 use std::collections::BTreeSet;
 
@@ -21,7 +21,7 @@ pub(super) fn page(
 ) -> Result<Vec<(LinkClicks, Census)>> {
     let _snapshot = db.unchecked_transaction()?;
     let mut page = Vec::new();
-    // Again if some turn out to be forgotten.
+    // The loop repeats if some of the links turn out to be erased.
     while page.len() < limit
         && let ids @ [.., last] = &next_ids(db, after, limit)?[..]
     {
@@ -35,7 +35,7 @@ pub(super) fn page(
     Ok(page)
 }
 
-/// Of the links that have a row, or an entry in the journal.
+/// Returns the next ids of the links that have a row or an entry in the journal.
 fn next_ids(db: &Connection, after: Option<LinkId>, limit: usize) -> Result<Vec<LinkId>> {
     let sql = "SELECT id FROM links WHERE id > ? ORDER BY id LIMIT ?";
     let start = after.map_or(Vec::new(), |id| id.to_bytes().into());

@@ -1,4 +1,5 @@
-//! Dividing the journal's rows by link, so that a fold need not hold all of them.
+//! Divides the journal's rows into ranges of links, so that a fold need not hold all of them in
+//! memory.
 
 use std::ops::RangeInclusive;
 
@@ -8,15 +9,15 @@ use rusqlite::{Connection, Result};
 use super::{next_id, take_record};
 use crate::columns::Statements;
 
-/// The links from `from` on, and below `to`.
+/// The links whose ids are at least `from` and below `to`.
 #[derive(Clone, Copy)]
 pub(in crate::analytics) struct Part {
     from: Option<LinkId>,
     to: Option<LinkId>,
 }
 
-/// In order, and together they have every link. Rows are much alike, so cutting the longest evenly
-/// gives parts of about `bytes`.
+/// Returns ordered parts that together cover every link. Rows have similar mixes of links, so
+/// cutting the longest row evenly gives parts of about `bytes`.
 pub(in crate::analytics) fn of_rows(
     db: &Connection,
     sequences: RangeInclusive<i64>,
