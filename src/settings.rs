@@ -19,7 +19,7 @@ use declare::{Kind, Setting, settings};
 use hopwell_core::{
     KeySecret, Pattern, PublicUrl, Rate,
     mint::LengthPolicy,
-    ports::{Edge, Feed, ThreatService},
+    ports::{Edge, ThreatFeed, ThreatService},
 };
 use ipnet::IpNet;
 use parsers::*;
@@ -66,7 +66,7 @@ settings! {
     /// Whether a network that guesses codes is turned away
     scanner_defence: bool = switch, BOOL, default "true" [Switch];
     /// Files or URLs of threat feeds
-    blocklist: Vec<Arc<dyn Feed>> = threat_feeds, FEEDS, default "none" [Secret, List];
+    blocklist: Vec<Arc<dyn ThreatFeed>> = threat_feeds, FEEDS, default "none" [Secret, List];
     /// How often a feed is downloaded
     blocklist_refresh: Duration = positive_duration, DURATION, default "1h";
     /// The only hosts, with their subdomains, that links may lead to

@@ -82,7 +82,7 @@ pub async fn open_links(settings: &Settings) -> Result<Arc<dyn LinkStore>> {
         (None, Some(url)) => {
             Postgres::connect(url, &[]).await.with_context(|| cannot_use(url, "database"))?.links()
         }
-        (None, None) => hopwell_sqlite::moving::Source::open(&settings.data_dir)?.links(),
+        (None, None) => hopwell_sqlite::transfer::Source::open(&settings.data_dir)?.links(),
     })
 }
 

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use hopwell_core::{
     Pattern,
-    ports::{Edge, Feed, ThreatService},
+    ports::{Edge, ThreatFeed, ThreatService},
 };
 use ipnet::IpNet;
 use reqwest::{Url, header::HeaderName};
@@ -168,7 +168,7 @@ pub(super) fn host_pattern(text: &str) -> Result<Pattern> {
 
 /// Splits only at commas and line ends, because a path may contain spaces. The items of an array
 /// are not split at all.
-pub(super) fn threat_feeds(value: &Value) -> Result<Vec<Arc<dyn Feed>>> {
+pub(super) fn threat_feeds(value: &Value) -> Result<Vec<Arc<dyn ThreatFeed>>> {
     let open = |(number, source): (usize, &str)| {
         hopwell_threat_feeds::open(source).with_context(|| format!("feed number {number}"))
     };

@@ -15,7 +15,7 @@ mod settings;
 
 use std::{fs, path::PathBuf, sync::Arc};
 
-use hopwell_core::ports::Feed;
+use hopwell_core::ports::ThreatFeed;
 use tempfile::TempDir;
 
 use crate::support::*;
@@ -45,7 +45,7 @@ impl FeedFile {
         fs::rename(self.0.path().join("next"), self.path()).unwrap();
     }
 
-    fn feeds(&self) -> Vec<Arc<dyn Feed>> {
+    fn feeds(&self) -> Vec<Arc<dyn ThreatFeed>> {
         vec![hopwell_threat_feeds::open(self.path().to_str().unwrap()).unwrap()]
     }
 

@@ -65,7 +65,7 @@ identity! {
 identity!(UserId);
 identity!(KeyId);
 identity!(EntryId);
-identity!(ReportId);
+identity!(AbuseReportId);
 identity!(JobId);
 identity! {
     /// One run of one process.

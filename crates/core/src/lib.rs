@@ -21,15 +21,15 @@ pub use click::place::{Country, Place};
 pub use click::sketch::Sketch;
 pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
 pub use click::{calendar, tally};
-pub use id::{BatchId, EntryId, JobId, KeyId, LinkId, NodeId, ReportId, UserId};
+pub use id::{AbuseReportId, BatchId, EntryId, JobId, KeyId, LinkId, NodeId, UserId};
 pub use link::alias::{Alias, InvalidAlias};
-pub use link::arrival::{Arrival, FormerHost, RetiredCode};
 pub use link::campaign::Campaign;
 pub use link::code::{Code, LinkKey, is_our_route};
 pub use link::destination::{Destination, InvalidDestination, fits_a_header};
 pub use link::domain::{Domain, DomainSettings};
 pub use link::edit::{Change, FieldChange, Patch};
 pub use link::extra::{ExtraFields, UnknownFields};
+pub use link::imported::{FormerHost, ImportedLink, RetiredCode};
 pub use link::labels::{Label, TagUse, Tags};
 pub use link::listing::{
     LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position,

@@ -1,13 +1,13 @@
 //! Links, their statuses, and the tombstones of deleted links.
 
 pub(crate) mod alias;
-pub(crate) mod arrival;
 pub mod campaign;
 pub(crate) mod code;
 pub(crate) mod destination;
 pub(crate) mod domain;
 pub(crate) mod edit;
 pub(crate) mod extra;
+pub(crate) mod imported;
 pub(crate) mod labels;
 pub(crate) mod listing;
 pub mod mint;
@@ -244,7 +244,9 @@ impl Status {
     pub fn under(self, campaign: &Campaign, clicks_taken: u64, now: Timestamp) -> Self {
         match self {
             Self::Expired => self,
-            _ if campaign.max_clicks.is_some_and(|most| clicks_taken >= most.get()) => Self::UsedUp,
+            _ if campaign.max_clicks.is_some_and(|limit| clicks_taken >= limit.get()) => {
+                Self::UsedUp
+            }
             Self::Active if campaign.needs_password() => Self::NeedsPassword,
             Self::Active if campaign.starts_at.is_some_and(|start| now < start) => Self::Scheduled,
             _ => self,

@@ -37,7 +37,9 @@ pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
 pub use shared_cache::{Draw, SharedCache};
 pub use spool::{Spool, Spooled};
-pub use threats::{Advisor, Feed, FeedReading, SkippedLines, SourceError, Threat, ThreatService};
+pub use threats::{
+    Advisor, SkippedLines, SourceError, Threat, ThreatFeed, ThreatFeedReading, ThreatService,
+};
 
 /// One deployment's back ends.
 #[derive(Clone)]

@@ -8,7 +8,7 @@ mod settings;
 mod targeting;
 
 use fields::{Cell, Fields};
-use hopwell_core::{Arrival, FormerHost, InvalidValue, LinkSettings, RetiredCode, time};
+use hopwell_core::{FormerHost, ImportedLink, InvalidValue, LinkSettings, RetiredCode, time};
 use places::Hosts;
 
 use crate::{
@@ -23,7 +23,7 @@ pub struct Row {
     /// As a spreadsheet shows it. In JSON it is the item's place from 1, or its line.
     pub number: u64,
     /// Several if it has custom links, and none if it is `retired` or has nothing to keep.
-    pub links: Result<Vec<Arrival>, InvalidValue>,
+    pub links: Result<Vec<ImportedLink>, InvalidValue>,
     /// What its links will do otherwise than they did.
     pub warnings: Vec<String>,
     pub meant: Option<Meant>,
@@ -92,7 +92,7 @@ impl<'a> RowReader<'a> {
         &mut self,
         row: &Fields,
         warnings: &mut Vec<String>,
-    ) -> Result<Vec<Arrival>, InvalidValue> {
+    ) -> Result<Vec<ImportedLink>, InvalidValue> {
         if row.is_only_a_code(DAMAGED) {
             return Err(InvalidValue::new(
                 "This link was damaged, so the export has only its code.",
@@ -118,7 +118,7 @@ impl<'a> RowReader<'a> {
                 .map_or(visits.unwrap_or(clicks).min(limit), |left| limit.saturating_sub(left)),
             None => 0,
         };
-        let mut links = vec![Arrival {
+        let mut links = vec![ImportedLink {
             ignores_case: code.is_some() && row.ignores_case(),
             code,
             host,
@@ -129,13 +129,13 @@ impl<'a> RowReader<'a> {
             clicks_taken,
         }];
         for (host, code) in others {
-            links.push(Arrival { code, host, clicks: 0, ..links[0].clone() });
+            links.push(ImportedLink { code, host, clicks: 0, ..links[0].clone() });
         }
         Ok(links)
     }
 }
 
-fn front_page(destination: Cell) -> Result<Vec<Arrival>, InvalidValue> {
+fn front_page(destination: Cell) -> Result<Vec<ImportedLink>, InvalidValue> {
     Err(InvalidValue(format!(
         "It is the domain's front page (_root), which is no link here. An administrator can set \
          {:.200} as the domain's home page, under Domains.",

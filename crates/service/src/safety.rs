@@ -16,7 +16,7 @@ pub use feeds::FeedHealth;
 use flagged::FlaggedPages;
 use hopwell_core::{
     Canonical, Destination, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
-    ports::{Feed, ThreatService},
+    ports::{ThreatFeed, ThreatService},
 };
 pub(crate) use lists::Lists;
 pub(crate) use quota::Purpose;
@@ -29,7 +29,7 @@ use crate::{Context, Error, Result, Wiring, accounts::Author};
 
 #[derive(Clone)]
 pub struct SafetyConfig {
-    pub feeds: Vec<Arc<dyn Feed>>,
+    pub feeds: Vec<Arc<dyn ThreatFeed>>,
     pub feed_refresh: Duration,
     /// Empty allows everything.
     pub allowlist: Vec<Pattern>,

@@ -247,9 +247,9 @@ impl LinkStore for Chaos {
         owner: Option<UserId>,
         after: &str,
         limit: usize,
-        most_counted: usize,
+        max_counted: usize,
     ) -> StoreResult<Vec<TagUse>> {
-        self.links()?.tags(owner, after, limit, most_counted).await
+        self.links()?.tags(owner, after, limit, max_counted).await
     }
 
     async fn chosen_keys(&self, after: Option<&LinkKey>, n: usize) -> StoreResult<Vec<LinkKey>> {
@@ -320,9 +320,9 @@ impl ClickSink for Chaos {
 
 #[async_trait]
 impl Spool for Chaos {
-    async fn push(&self, batch: Arc<ClickBatch>, most_bytes: u64) -> StoreResult<bool> {
+    async fn push(&self, batch: Arc<ClickBatch>, max_bytes: u64) -> StoreResult<bool> {
         self.spool_down.check()?;
-        self.real.spool.push(batch, most_bytes).await
+        self.real.spool.push(batch, max_bytes).await
     }
 
     async fn oldest(&self) -> StoreResult<Option<Spooled>> {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use hopwell_core::{
-    ApiKey, BatchId, Click, ClickBatch, Code, Destination, Dimension, Issuers, KeyHash, KeyId,
-    Label, Link, LinkId, LinkKey, LinkRef, LinkSettings, Origin, Restriction, Role, Safety, Traits,
-    UnknownFields, User, UserId, Visitor,
+    ApiKey, BatchId, Click, ClickBatch, Code, Destination, Dimension, Domain, Issuers, KeyHash,
+    KeyId, Label, Link, LinkId, LinkKey, LinkRef, LinkSettings, Origin, Restriction, Role, Safety,
+    Traits, UnknownFields, User, UserId, Visitor,
 };
 use jiff::Timestamp;
 
@@ -15,7 +15,7 @@ pub fn time(seconds: i64) -> Timestamp {
 }
 
 pub fn key(code: &str) -> LinkKey {
-    LinkKey::on_default_domain(Code::from_stored(code))
+    LinkKey { domain: Domain::DEFAULT, code: Code::from_stored(code) }
 }
 
 pub fn link(code: &str) -> Link {

@@ -1,7 +1,7 @@
 //! What a server must know of a move before it starts.
 
 use hopwell_postgres::pool::Pool;
-use hopwell_sqlite::moving;
+use hopwell_sqlite::transfer;
 
 use crate::{
     Result,
@@ -22,7 +22,7 @@ pub enum MoveState {
 }
 
 /// Whether the database holds the copy that was made of this directory.
-pub async fn is_copy_of(database: &Pool, data_dir: &moving::Source) -> Result<bool> {
+pub async fn is_copy_of(database: &Pool, data_dir: &transfer::Source) -> Result<bool> {
     let Some(departure) = SqliteJournal(data_dir.clone()).departure().await? else {
         return Ok(false);
     };
@@ -35,7 +35,7 @@ impl MoveState {
         Self::by(&PostgresJournal(database.clone())).await
     }
 
-    pub async fn of_deployment_in(data_dir: &moving::Source) -> Result<Self> {
+    pub async fn of_deployment_in(data_dir: &transfer::Source) -> Result<Self> {
         Self::by(&SqliteJournal(data_dir.clone())).await
     }
 

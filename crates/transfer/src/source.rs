@@ -5,7 +5,7 @@ use std::{any::Any, path::Path, sync::Arc, time::Duration};
 use hopwell_core::{mint::ids_to_skip, ports::Directory};
 use hopwell_postgres::Postgres;
 use hopwell_postgres::pool::{Columns, Pool, PostgresUrl};
-use hopwell_sqlite::{ClicksFile, OpenError, moving};
+use hopwell_sqlite::{ClicksFile, OpenError, transfer};
 use jiff::Timestamp;
 
 use crate::{
@@ -30,7 +30,7 @@ pub struct Source {
 }
 
 pub(crate) struct DataDir {
-    pub main: moving::Source,
+    pub main: transfer::Source,
     /// `None` if it has been moved away, as the remedy for damage.
     pub clicks: Option<ClicksFile>,
 }
@@ -44,7 +44,7 @@ pub struct Abandoned {
 
 impl Source {
     pub fn sqlite(dir: &Path) -> Result<Self> {
-        let main = moving::Source::open(dir)?;
+        let main = transfer::Source::open(dir)?;
         let lock = main.lock_for_copy()?.ok_or(MoveError::Busy)?;
         let clicks = match ClicksFile::open(dir) {
             Err(OpenError::NoData(_)) => None,

@@ -6,7 +6,7 @@ use hopwell_core::{
     ports::{Directory, LinkStore, Ports},
 };
 use hopwell_postgres::pool::{Pool, PostgresUrl};
-use hopwell_sqlite::{OpenError, moving::Source};
+use hopwell_sqlite::{OpenError, transfer::Source};
 use hopwell_transfer::{MoveState, holds_unfinished_copy, is_copy_of};
 
 use super::link_stores::{ExternalLinkStore, LinkStoreUrl};

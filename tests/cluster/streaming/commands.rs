@@ -5,7 +5,7 @@ use hopwell_core::{
     Click, ClickBatch, Dimension, LinkRef,
     Visitor::{Bot, Person},
 };
-use hopwell_sqlite::{ClicksFile, moving::Source};
+use hopwell_sqlite::{ClicksFile, transfer::Source};
 use hopwell_testkit::{
     engines::url,
     samples::{batch, click, link_ref},

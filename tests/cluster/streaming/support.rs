@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use futures_util::{StreamExt, stream};
 use hopwell_core::{Entry, LinkRef};
-use hopwell_sqlite::moving::Source;
+use hopwell_sqlite::transfer::Source;
 use hopwell_testkit::samples::key;
 
 use crate::support::*;

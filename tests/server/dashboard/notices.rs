@@ -46,8 +46,10 @@ async fn a_code_that_does_not_exist_is_refused_unless_the_link_has_it() {
 
     // As the first release stored it.
     app.create(json!({ "custom_alias": "old" })).await;
-    let (store, key) =
-        (&app.chaos.real.links, LinkKey::on_default_domain(Code::from_stored("old")));
+    let (store, key) = (
+        &app.chaos.real.links,
+        LinkKey { domain: Default::default(), code: Code::from_stored("old") },
+    );
     let link = store.get(&key).await.unwrap().unwrap().into_link().unwrap();
     let stored = serde_json::from_value(json!([rule("language", &["ger"])])).unwrap();
     let revised = link.revised(None, app.service.now(), |it| it.settings.campaign.rules = stored);

@@ -51,11 +51,11 @@ impl NewPassword {
         Self::of_at_least(1, typed)
     }
 
-    fn of_at_least(fewest: usize, typed: &str) -> Result<Self, InvalidValue> {
-        let (password, most) = (Password::new(typed), Self::MAX_CHARACTERS);
+    fn of_at_least(min: usize, typed: &str) -> Result<Self, InvalidValue> {
+        let (password, max) = (Password::new(typed), Self::MAX_CHARACTERS);
         let length = password.0.chars().count();
-        if !(fewest..=most).contains(&length) {
-            let limits = format!("A password has {fewest} to {most} characters, not {length}.");
+        if !(min..=max).contains(&length) {
+            let limits = format!("A password has {min} to {max} characters, not {length}.");
             return Err(InvalidValue(limits));
         }
         // A browser's password field cannot hold a line break, so nobody could enter this password.

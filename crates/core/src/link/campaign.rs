@@ -75,7 +75,7 @@ impl Campaign {
 pub struct ClickLimit(u64);
 
 impl ClickLimit {
-    const MAX: u64 = 1_000_000_000_000;
+    const MAX_CLICKS: u64 = 1_000_000_000_000;
 
     pub fn get(self) -> u64 {
         self.0
@@ -86,8 +86,8 @@ impl TryFrom<u64> for ClickLimit {
     type Error = InvalidValue;
 
     fn try_from(clicks: u64) -> Result<Self, InvalidValue> {
-        if !(1..=Self::MAX).contains(&clicks) {
-            return Err(InvalidValue(format!("A click limit is from 1 to {}.", Self::MAX)));
+        if !(1..=Self::MAX_CLICKS).contains(&clicks) {
+            return Err(InvalidValue(format!("A click limit is from 1 to {}.", Self::MAX_CLICKS)));
         }
         Ok(Self(clicks))
     }

@@ -35,10 +35,6 @@ impl LinkKey {
         }
     }
 
-    pub fn on_default_domain(code: Code) -> Self {
-        Self { domain: Domain::DEFAULT, code }
-    }
-
     pub fn with_code(&self, code: Code) -> Self {
         Self { domain: self.domain.clone(), code }
     }

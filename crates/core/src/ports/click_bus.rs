@@ -17,7 +17,7 @@ pub trait ReaderGroup: Send + Sync {
 #[async_trait]
 pub trait ClickReader: Send {
     /// Returns `None` if nothing arrives in time. After an error the reader must be discarded.
-    async fn next(&mut self, patience: Duration) -> StoreResult<Option<Delivery>>;
+    async fn next(&mut self, max_wait: Duration) -> StoreResult<Option<Delivery>>;
 
     /// Records that all deliveries so far have been processed.
     async fn commit(&mut self) -> StoreResult<()>;

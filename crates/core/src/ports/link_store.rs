@@ -47,7 +47,7 @@ pub trait LinkStore: Send + Sync {
     async fn put_all(
         &self,
         links: Arc<[Link]>,
-        yield_to: ConflictRule,
+        rule: ConflictRule,
     ) -> StoreResult<Vec<Option<Entry>>>;
 
     /// Increments a live link's `clicks_taken` if that is below `limit`, and returns the new count.
@@ -98,7 +98,7 @@ pub trait LinkStore: Send + Sync {
         owner: Option<UserId>,
         after: &str,
         limit: usize,
-        most_counted: usize,
+        max_counted: usize,
     ) -> StoreResult<Vec<TagUse>>;
 
     /// Returns the keys of aliases and imported codes, tombstones included, in an order that the

@@ -9,7 +9,7 @@ use crate::ClickBatch;
 #[async_trait]
 pub trait Spool: Send + Sync {
     /// Appends a batch, or returns `false` if the spool would then exceed `max_bytes`.
-    async fn push(&self, batch: Arc<ClickBatch>, most_bytes: u64) -> StoreResult<bool>;
+    async fn push(&self, batch: Arc<ClickBatch>, max_bytes: u64) -> StoreResult<bool>;
 
     async fn oldest(&self) -> StoreResult<Option<Spooled>>;
 

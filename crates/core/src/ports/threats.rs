@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Destination, Pattern};
 
 /// A third party's list of dangerous hosts and URLs.
-pub trait Feed: Send + Sync {
+pub trait ThreatFeed: Send + Sync {
     /// A short name that is shown to link owners. It omits any API key in the feed's URL.
     fn name(&self) -> &str;
 
@@ -22,11 +22,11 @@ pub trait Feed: Send + Sync {
         &self,
         known: Option<&str>,
         found: &mut dyn FnMut(Pattern),
-    ) -> Result<FeedReading, SourceError>;
+    ) -> Result<ThreatFeedReading, SourceError>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum FeedReading {
+pub enum ThreatFeedReading {
     Unchanged,
     Read {
         /// An opaque version, by which a later read can tell that nothing has changed.

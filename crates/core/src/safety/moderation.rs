@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Destination, EntryId, Label, LinkKey, Pattern, ReportId, UserId};
+use crate::{AbuseReportId, Destination, EntryId, Label, LinkKey, Pattern, UserId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BlocklistEntry {
@@ -16,7 +16,7 @@ pub struct BlocklistEntry {
 /// A visitor's complaint about a link. It is kept until an administrator has dealt with it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AbuseReport {
-    pub id: ReportId,
+    pub id: AbuseReportId,
     pub link: LinkKey,
     /// The destination and the owner at the time of the report, since the link can be edited or
     /// deleted.

@@ -12,7 +12,7 @@ use crate::{Canonical, CanonicalHost, Destination, InvalidValue, text};
 
 /// How many leading folders, and how many leading parameters, of a destination are tried as
 /// prefixes.
-const DEEPEST: usize = 16;
+const MAX_PREFIXES: usize = 16;
 
 /// In lower case, and one of these:
 ///
@@ -64,7 +64,7 @@ impl Pattern {
     fn each_covering_page(host: &CanonicalHost, address: &Canonical, visit: &mut impl FnMut(&str)) {
         let mut key = page(host, address);
         key.push('/');
-        key.match_indices('/').take(DEEPEST).for_each(|(at, _)| visit(&key[..=at]));
+        key.match_indices('/').take(MAX_PREFIXES).for_each(|(at, _)| visit(&key[..=at]));
         visit(&key);
         key.pop();
         key.push_str(end_of_page(address));
@@ -72,7 +72,10 @@ impl Pattern {
         if let Some(query) = &address.query {
             let start = key.len();
             key.push_str(&query.to_ascii_lowercase());
-            query.match_indices('&').take(DEEPEST).for_each(|(at, _)| visit(&key[..start + at]));
+            query
+                .match_indices('&')
+                .take(MAX_PREFIXES)
+                .for_each(|(at, _)| visit(&key[..start + at]));
             visit(&key);
         }
     }

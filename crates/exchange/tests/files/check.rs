@@ -2,7 +2,7 @@
 
 use std::{io::Cursor, ops::ControlFlow};
 
-use hopwell_core::Arrival;
+use hopwell_core::ImportedLink;
 use hopwell_exchange::{Hints, Row, Unreadable, survey};
 
 pub fn read(file: &[u8], hints: Hints) -> Result<Vec<Row>, Unreadable> {
@@ -58,7 +58,7 @@ fn fits(line: &str, pattern: &str) -> bool {
     })
 }
 
-fn describe(link: &Arrival) -> String {
+fn describe(link: &ImportedLink) -> String {
     let (settings, campaign) = (&link.settings, &link.settings.campaign);
     let code = link.code.as_ref().map_or("?", |code| code.as_str());
     let destination = settings.destination.as_str().trim_start_matches("https://");

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use hopwell_core::{
-    Arrival, Campaign, Code, Destination, Domain, FormerHost, Label, Link, LinkId, LinkKey,
+    Campaign, Code, Destination, Domain, FormerHost, ImportedLink, Label, Link, LinkId, LinkKey,
     LinkSettings, Origin, PasswordHash, Safety, Tags, UserId,
     campaign::{Rule, Rules, Split, Variant},
     time,
@@ -113,7 +113,7 @@ fn check(links: &[Link], file: &[u8], clicks: u64) {
         let mut settings = link.settings.clone();
         settings.paused |= settings.campaign.password.is_some();
         settings.campaign.password = settings.campaign.password.map(|_| PasswordHash::lost());
-        let expected = Arrival {
+        let expected = ImportedLink {
             code: Some(link.key.code.clone()),
             host: FormerHost {
                 name: Domain::from_stored(link.key.domain.host().unwrap_or("sho.rt")),

@@ -2,14 +2,14 @@
 
 use std::{fs, path::Path};
 
-use hopwell_core::{Arrival, Label, Status};
+use hopwell_core::{ImportedLink, Label, Status};
 use hopwell_exchange::Hints;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use crate::check::read;
 
-fn fields(link: &Arrival) -> Value {
+fn fields(link: &ImportedLink) -> Value {
     let settings = &link.settings;
     json!({
         "short_code": link.code.as_ref().map(|code| code.as_str()),

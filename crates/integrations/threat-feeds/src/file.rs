@@ -8,7 +8,7 @@ use std::{
 
 use hopwell_core::{
     Pattern,
-    ports::{Feed, FeedReading, SkippedLines, SourceError},
+    ports::{SkippedLines, SourceError, ThreatFeed, ThreatFeedReading},
 };
 
 use crate::{
@@ -45,7 +45,7 @@ impl FileFeed {
     }
 }
 
-impl Feed for FileFeed {
+impl ThreatFeed for FileFeed {
     fn name(&self) -> &str {
         &self.name
     }
@@ -62,10 +62,10 @@ impl Feed for FileFeed {
         &self,
         known: Option<&str>,
         found: &mut dyn FnMut(Pattern),
-    ) -> Result<FeedReading, SourceError> {
+    ) -> Result<ThreatFeedReading, SourceError> {
         let edition = self.edition()?;
         if known == Some(&edition) {
-            return Ok(FeedReading::Unchanged);
+            return Ok(ThreatFeedReading::Unchanged);
         }
         let file = File::open(&self.path).map_err(BadFeed::Unreadable)?;
         let has_bytes = file.metadata().is_ok_and(|file| file.len() > 0);
@@ -79,7 +79,7 @@ impl Feed for FileFeed {
         if self.edition()? != edition {
             return Err(BadFeed::Changed.into());
         }
-        Ok(FeedReading::Read { edition: Some(edition), skipped: skipped? })
+        Ok(ThreatFeedReading::Read { edition: Some(edition), skipped: skipped? })
     }
 }
 

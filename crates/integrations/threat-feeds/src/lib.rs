@@ -11,11 +11,11 @@ mod remote;
 use std::sync::Arc;
 
 use file::FileFeed;
-use hopwell_core::ports::{Feed, SourceError};
+use hopwell_core::ports::{SourceError, ThreatFeed};
 use remote::RemoteFeed;
 
 /// Takes a path, or an http(s) URL that may end in `#Auth-Key=SECRET`. It does no I/O.
-pub fn open(source: &str) -> Result<Arc<dyn Feed>, SourceError> {
+pub fn open(source: &str) -> Result<Arc<dyn ThreatFeed>, SourceError> {
     let source = source.trim();
     Ok(if is_url(source) {
         Arc::new(RemoteFeed::new(source)?)

@@ -9,7 +9,7 @@ use std::{
 
 use hopwell_core::{
     Pattern,
-    ports::{Feed, FeedReading, SourceError},
+    ports::{SourceError, ThreatFeed, ThreatFeedReading},
 };
 use reqwest::{
     StatusCode,
@@ -74,7 +74,7 @@ impl RemoteFeed {
     }
 }
 
-impl Feed for RemoteFeed {
+impl ThreatFeed for RemoteFeed {
     fn name(&self) -> &str {
         &self.name
     }
@@ -91,7 +91,7 @@ impl Feed for RemoteFeed {
         &self,
         known: Option<&str>,
         found: &mut dyn FnMut(Pattern),
-    ) -> Result<FeedReading, SourceError> {
+    ) -> Result<ThreatFeedReading, SourceError> {
         let deadline = Instant::now() + IN_TOTAL;
         let conditions = known.map(edition::conditions).unwrap_or_default();
         let response = self.get(&conditions)?;
@@ -99,9 +99,9 @@ impl Feed for RemoteFeed {
             StatusCode::OK => {
                 let edition = edition::of(response.headers());
                 let skipped = content::read(Download { response, deadline }, LIMITS, found)?;
-                Ok(FeedReading::Read { edition, skipped })
+                Ok(ThreatFeedReading::Read { edition, skipped })
             }
-            StatusCode::NOT_MODIFIED if !conditions.is_empty() => Ok(FeedReading::Unchanged),
+            StatusCode::NOT_MODIFIED if !conditions.is_empty() => Ok(ThreatFeedReading::Unchanged),
             status => Err(BadFeed::Status(status).into()),
         }
     }

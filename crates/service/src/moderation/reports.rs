@@ -4,8 +4,8 @@
 use std::{collections::HashSet, net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    AbuseReport, Destination, Effect, Entry, InvalidValue, Label, Link, LinkKey, Offence, Rate,
-    ReportId, Restriction, Role, UserId,
+    AbuseReport, AbuseReportId, Destination, Effect, Entry, InvalidValue, Label, Link, LinkKey,
+    Offence, Rate, Restriction, Role, UserId,
     ports::{ReportLimits, StoreResult, Write},
     reach, time,
 };
@@ -49,7 +49,7 @@ impl Moderator {
         self.take_token(from).await?;
         let Some(link) = self.find(key).await? else { return Ok(()) };
         let report = AbuseReport {
-            id: ReportId::generate(),
+            id: AbuseReportId::generate(),
             link: link.key.clone(),
             destination: link.settings.destination,
             owner: link.owner,
@@ -72,7 +72,7 @@ impl Moderator {
     pub async fn reports(
         &self,
         caller: &Caller,
-        below: Option<ReportId>,
+        below: Option<AbuseReportId>,
         limit: usize,
     ) -> Result<Vec<AbuseReport>> {
         caller.must_be_admin()?;
@@ -136,7 +136,7 @@ impl Moderator {
         Ok(self.directory.remove_reports_of(&key).await?)
     }
 
-    pub async fn remove_report(&self, caller: &Caller, id: ReportId) -> Result<()> {
+    pub async fn remove_report(&self, caller: &Caller, id: AbuseReportId) -> Result<()> {
         self.must_moderate(caller).await?;
         let key = self.directory.remove_report(id).await?;
         let key = key.ok_or(Error::NotFound("report"))?;

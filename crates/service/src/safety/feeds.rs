@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, thread, time::Duration};
 
-use hopwell_core::ports::{Directory, Feed, FeedReading, SkippedLines, SourceError, StoreResult};
+use hopwell_core::ports::{
+    Directory, SkippedLines, SourceError, StoreResult, ThreatFeed, ThreatFeedReading,
+};
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
 use tokio::{
@@ -26,7 +28,7 @@ pub(super) struct WatchedFeed {
     context: Arc<Context>,
     directory: Arc<dyn Directory>,
     refresh_every: Duration,
-    feed: Arc<dyn Feed>,
+    feed: Arc<dyn ThreatFeed>,
     copy: RwLock<Digest>,
     health: Mutex<FeedHealth>,
     metrics: FeedMetrics,
@@ -139,7 +141,7 @@ impl WatchedFeed {
 
     async fn refresh(&self, attempts: &mut Attempts) -> Result<(), SourceError> {
         let (reading, digest) = self.read(attempts.edition.clone()).await?;
-        if let FeedReading::Read { edition, skipped } = reading {
+        if let ThreatFeedReading::Read { edition, skipped } = reading {
             if !self.feed.is_local() && is_collapse(self.health().entries, digest.len()) {
                 return Err(SourceError(
                     "it has shrunk to what is probably an error's text".into(),
@@ -157,7 +159,10 @@ impl WatchedFeed {
     }
 
     /// On a thread of its own, since the runtime would wait for a slow download when it stops.
-    async fn read(&self, known: Option<String>) -> Result<(FeedReading, Digest), SourceError> {
+    async fn read(
+        &self,
+        known: Option<String>,
+    ) -> Result<(ThreatFeedReading, Digest), SourceError> {
         let (feed, keyed, (reply, outcome)) =
             (self.feed.clone(), self.context.keyed_hasher, oneshot::channel());
         let _ = thread::Builder::new().spawn(move || {

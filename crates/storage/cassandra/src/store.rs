@@ -152,9 +152,9 @@ impl LinkStore for Store {
         owner: Option<UserId>,
         after: &str,
         limit: usize,
-        most_counted: usize,
+        max_counted: usize,
     ) -> StoreResult<Vec<TagUse>> {
-        in_time(lists::tags(self, owner, after, limit, most_counted)).await
+        in_time(lists::tags(self, owner, after, limit, max_counted)).await
     }
 
     async fn chosen_keys(

@@ -22,7 +22,7 @@ use crate::{
     db::{Db, Error, IDS_AT_ONCE},
     ids,
     inbox::batch_key,
-    links::{self, Remark, for_links},
+    links::{self, LinkRow, for_links},
     schema,
     steps::Writer,
 };
@@ -149,14 +149,15 @@ async fn copy_links(db: &Db, load: &mut Load<'_>, rows: &[(&LinkClicks, u64)]) -
              or old clicks were purged meanwhile, drop the database and copy again"
         )));
     }
-    let remarks = rows.iter().map(|(row, _)| {
-        let (mut remark, totals) = (Remark::on(&row.link, row.imported), row.counters.totals);
-        (remark.copied_people, remark.copied_bots) = (totals.people - row.imported, totals.bots);
-        remark.copied_through = remark.copied_people + remark.copied_bots;
-        remark.last_minute = row.counters.last_minute;
-        remark
+    let link_rows = rows.iter().map(|(row, _)| {
+        let (mut link_row, totals) = (LinkRow::new(&row.link, row.imported), row.counters.totals);
+        (link_row.copied_people, link_row.copied_bots) =
+            (totals.people - row.imported, totals.bots);
+        link_row.copied_through = link_row.copied_people + link_row.copied_bots;
+        link_row.last_minute = row.counters.last_minute;
+        link_row
     });
-    db.insert("links", &remarks.collect::<Vec<_>>()).await?;
+    db.insert("links", &link_rows.collect::<Vec<_>>()).await?;
     Ok(sent)
 }
 

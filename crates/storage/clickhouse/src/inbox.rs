@@ -85,11 +85,11 @@ impl<'a> InboxRow<'a> {
     }
 }
 
-pub(crate) async fn put(db: &Db, parcels: Vec<InboxRow<'_>>) -> Result<Vec<BatchKey>> {
+pub(crate) async fn put(db: &Db, inbox_rows: Vec<InboxRow<'_>>) -> Result<Vec<BatchKey>> {
     let (mut insert, mut keys) = (db.begin_insert::<InboxRow>("inbox").await?, Vec::new());
-    for parcel in parcels {
-        insert.write(&parcel).await?;
-        keys.push(parcel.key());
+    for inbox_row in inbox_rows {
+        insert.write(&inbox_row).await?;
+        keys.push(inbox_row.key());
     }
     Ok(insert.end().await.map(|()| keys)?)
 }

@@ -131,13 +131,13 @@ impl ClickSink for ClickHouse {
         // whose caller gave up.
         let task = tokio::spawn(async move {
             let (writer, referrers) = &mut *turn;
-            let mut parcels = Vec::from_iter(batches.iter().map(|batch| {
+            let mut inbox_rows = Vec::from_iter(batches.iter().map(|batch| {
                 let key = batch_key(minute(batch.made_at), batch.id);
                 InboxRow::new(key, &batch.clicks, writer.db.dimensions)
             }));
             let write = async {
-                referrers.cap(&writer.db, &mut parcels).await?;
-                writer.count(parcels).await
+                referrers.cap(&writer.db, &mut inbox_rows).await?;
+                writer.count(inbox_rows).await
             };
             within(WRITE, write).await
         });

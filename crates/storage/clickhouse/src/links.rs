@@ -18,7 +18,7 @@ use crate::{
 
 /// A row of `links` that adds no counted clicks, so inserting it again does no harm.
 #[derive(Row, Serialize)]
-pub(crate) struct Remark {
+pub(crate) struct LinkRow {
     link: u128,
     domain: String,
     code: String,
@@ -30,9 +30,9 @@ pub(crate) struct Remark {
     import: (i64, u64),
 }
 
-impl Remark {
+impl LinkRow {
     /// An `imported` total of 0 means that the link has none.
-    pub fn on(link: &LinkRef, imported: u64) -> Self {
+    pub fn new(link: &LinkRef, imported: u64) -> Self {
         let when = if imported == 0 { i64::MAX } else { Timestamp::now().as_microsecond() };
         Self {
             link: ids::of_link(link.id),
@@ -51,7 +51,7 @@ impl Remark {
 pub(crate) async fn add_imported(db: &Db, totals: &[(LinkRef, u64)]) -> Result<()> {
     let mut seen = HashSet::default();
     let first = totals.iter().filter(|(link, people)| *people > 0 && seen.insert(link.id));
-    let rows: Vec<_> = first.map(|(link, people)| Remark::on(link, *people)).collect();
+    let rows: Vec<_> = first.map(|(link, people)| LinkRow::new(link, *people)).collect();
     db.insert("links", &rows).await
 }
 

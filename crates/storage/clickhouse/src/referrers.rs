@@ -26,15 +26,15 @@ pub(crate) struct Referrers {
 
 impl Referrers {
     /// Replaces the new referrers that are not admitted with `other`.
-    pub async fn cap(&mut self, db: &Db, parcels: &mut [InboxRow<'_>]) -> Result<()> {
+    pub async fn cap(&mut self, db: &Db, inbox_rows: &mut [InboxRow<'_>]) -> Result<()> {
         if self.known.len().max(self.admitted.len()) > MAX_REMEMBERED {
             *self = Self::default();
         }
-        let hosts: HashSet<_> = parcels.iter().flat_map(InboxRow::referrers).copied().collect();
+        let hosts: HashSet<_> = inbox_rows.iter().flat_map(InboxRow::referrers).copied().collect();
         self.learn(db, hosts.iter().map(|host| hash(host))).await?;
         let mut unknown = hosts;
         unknown.retain(|host| !self.known.contains(&hash(host)));
-        let all = parcels.iter_mut().flat_map(InboxRow::clicks_with_referrers);
+        let all = inbox_rows.iter_mut().flat_map(InboxRow::clicks_with_referrers);
         let (clicks, hosts): (Vec<_>, Vec<_>) =
             all.filter(|(_, host)| unknown.contains(**host)).unzip();
         let admitted = self.gate.admit(&clicks, &mut self.admitted);

@@ -28,7 +28,7 @@ use crate::{
 /// Bounds a step, which is one block in the server's memory with about twenty rows for each click.
 const MAX_CLICKS: u32 = 200_000;
 /// Another writer's step is taken over after this long.
-const PATIENCE_MS: i64 = 5_000;
+const TAKE_OVER_AFTER_MS: i64 = 5_000;
 const LOOK_EVERY: Duration = Duration::from_millis(40);
 const TIDY_EVERY: Duration = Duration::from_secs(300);
 
@@ -51,9 +51,9 @@ impl Writer {
     }
 
     /// Returns once all the batches have been counted, by this call or an earlier one.
-    pub async fn count(&mut self, parcels: Vec<InboxRow<'_>>) -> Result<()> {
-        let mine = inbox::put(&self.db, parcels).await?;
-        self.see_through(mine.into_iter().collect()).await?;
+    pub async fn count(&mut self, inbox_rows: Vec<InboxRow<'_>>) -> Result<()> {
+        let pending = inbox::put(&self.db, inbox_rows).await?;
+        self.count_all(pending.into_iter().collect()).await?;
         self.tidy().await;
         Ok(())
     }
@@ -63,15 +63,15 @@ impl Writer {
     pub async fn drain(&self) -> Result<()> {
         self.until_closed().await?;
         let waiting = inbox::waiting(&self.db, self.id).await?;
-        self.see_through(waiting.into_iter().map(|(made, id, _)| (made, id)).collect()).await
+        self.count_all(waiting.into_iter().map(|(made, id, _)| (made, id)).collect()).await
     }
 
-    async fn see_through(&self, mut mine: HashSet<BatchKey>) -> Result<()> {
-        while !mine.is_empty() {
+    async fn count_all(&self, mut pending: HashSet<BatchKey>) -> Result<()> {
+        while !pending.is_empty() {
             let closed = self.until_closed().await?;
             let waiting = inbox::waiting(&self.db, self.id).await?;
-            if !waiting.iter().any(|&(made, id, _)| mine.contains(&(made, id))) {
-                return self.must_be_counted(mine).await;
+            if !waiting.iter().any(|&(made, id, _)| pending.contains(&(made, id))) {
+                return self.must_be_counted(pending).await;
             }
             let plan = Step { version: closed + 1, planner: self.id, batches: oldest(waiting) };
             self.write(&plan).await?;
@@ -84,7 +84,7 @@ impl Writer {
                 self.finish(version).await?;
                 // The table is asked, and not `plan`, because an earlier plan of ours that seemed
                 // lost may have won.
-                mine = self.uncounted(mine).await?;
+                pending = self.uncounted(pending).await?;
             }
         }
         Ok(())
@@ -96,7 +96,7 @@ impl Writer {
             match self.latest().await? {
                 (version, ..) if version % 2 == 0 => return Ok(version),
                 (version, planner, age)
-                    if planner == self.id || !(0..PATIENCE_MS).contains(&age) =>
+                    if planner == self.id || !(0..TAKE_OVER_AFTER_MS).contains(&age) =>
                 {
                     self.finish(version).await?;
                 }

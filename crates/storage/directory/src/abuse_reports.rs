@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use hopwell_core::{
-    AbuseReport, LinkKey, ReportId,
+    AbuseReport, AbuseReportId, LinkKey,
     ports::{AbuseReports, ReportLimits, StoreResult, Write},
 };
 
@@ -33,10 +33,10 @@ impl AbuseReports for SqlDirectory {
 
     async fn reports(
         &self,
-        below: Option<ReportId>,
+        below: Option<AbuseReportId>,
         limit: usize,
     ) -> StoreResult<Vec<AbuseReport>> {
-        let below = below.map_or(ABOVE_ALL_IDS, ReportId::to_bytes);
+        let below = below.map_or(ABOVE_ALL_IDS, AbuseReportId::to_bytes);
         let query = format!("{SELECT} WHERE id < $1 ORDER BY id DESC LIMIT $2");
         self.all(Lane::Bulk, sql(query, &[&below, &limit]), report).await
     }
@@ -65,7 +65,7 @@ impl AbuseReports for SqlDirectory {
         self.one(Lane::Lookup, sql(query, &[&max]), Row::take).await
     }
 
-    async fn remove_report(&self, id: ReportId) -> StoreResult<Option<LinkKey>> {
+    async fn remove_report(&self, id: AbuseReportId) -> StoreResult<Option<LinkKey>> {
         let remove = sql("DELETE FROM reports WHERE id = $1 RETURNING domain, code", &[&id]);
         Ok(self.write_and_read(None, [remove], Row::take_link_key).await?.pop())
     }

@@ -3,8 +3,8 @@
 use std::{time::Duration, vec};
 
 use hopwell_core::{
-    Code, Destination, Domain, Email, EntryId, Issuers, JobId, KeyHash, KeyId, Label, LinkKey,
-    NodeId, Offence, PasswordHash, Pattern, ReportId, Role, TokenHash, UserId,
+    AbuseReportId, Code, Destination, Domain, Email, EntryId, Issuers, JobId, KeyHash, KeyId,
+    Label, LinkKey, NodeId, Offence, PasswordHash, Pattern, Role, TokenHash, UserId,
     ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
@@ -103,7 +103,7 @@ stored_as! {
     Vec<u8> as Bytes: |it| it.clone(), |bytes| bytes;
     [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
     KeyHash, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
-    EntryId, KeyId, NodeId, JobId, ReportId, UserId as Bytes:
+    EntryId, KeyId, NodeId, JobId, AbuseReportId, UserId as Bytes:
         |it| it.to_bytes().into(), |bytes| Self::from_bytes(bytes.try_into().ok()?);
     Issuers as Bytes: |it| it.to_stored(), |bytes| Self::from_stored(&bytes);
     String as Text: |it| it.clone(), |text| text;

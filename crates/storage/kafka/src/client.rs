@@ -19,16 +19,16 @@ const THE_BROKERS_DEFAULT: TopicReplication = TopicReplication::Fixed(-1);
 /// Remembers why a connection last failed, since a request that waited for it reports only "timed
 /// out".
 #[derive(Clone, Default)]
-pub(crate) struct Troubles(Arc<Mutex<Option<String>>>);
+pub(crate) struct LastError(Arc<Mutex<Option<String>>>);
 
-impl Troubles {
+impl LastError {
     pub fn explain(&self, error: impl Display) -> StoreError {
         let cause = self.0.lock().take().map(|cause| format!(" ({cause})"));
         StoreError::Unavailable(format!("Kafka: {error}{}", cause.unwrap_or_default()))
     }
 }
 
-impl ClientContext for Troubles {
+impl ClientContext for LastError {
     fn log(&self, _: RDKafkaLogLevel, facility: &str, message: &str) {
         tracing::debug!(facility, message);
     }
@@ -49,9 +49,9 @@ pub(crate) async fn blocking<T: Send + 'static>(
 
 /// Creates the missing topics. A broker would otherwise refuse them, or give each only one
 /// partition.
-pub(crate) async fn create_topics(url: &KafkaUrl, troubles: &Troubles) -> StoreResult<()> {
-    let admin: AdminClient<_> = (url.client_config().create_with_context(troubles.clone()))
-        .map_err(|error| troubles.explain(error))?;
+pub(crate) async fn create_topics(url: &KafkaUrl, last_error: &LastError) -> StoreResult<()> {
+    let admin: AdminClient<_> = (url.client_config().create_with_context(last_error.clone()))
+        .map_err(|error| last_error.explain(error))?;
     let mut topics = vec![(url.events_topic(), url.partitions), (url.dead_topic(), 1)];
     topics.extend(url.through_flink.then(|| (url.windows_topic(), url.partitions)));
     let topics: Vec<_> =
@@ -59,7 +59,7 @@ pub(crate) async fn create_topics(url: &KafkaUrl, troubles: &Troubles) -> StoreR
     let options = AdminOptions::new().request_timeout(Some(REQUEST_TIMEOUT));
     let outcomes = admin.create_topics(&topics, &options).await;
     blocking(move || drop(admin)).await?;
-    for outcome in outcomes.map_err(|error| troubles.explain(error))? {
+    for outcome in outcomes.map_err(|error| last_error.explain(error))? {
         match outcome {
             Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
             // An operator may have created the topic, and given us no right to create any.

@@ -10,7 +10,7 @@ use rdkafka::{
 
 use crate::{KafkaUrl, producer::Producer, wire::Unreadable};
 
-const MAX: usize = 512_000;
+const MAX_VALUE_BYTES: usize = 512_000;
 const MAX_REASON: usize = 200;
 const AT_ONCE: usize = 100;
 
@@ -37,7 +37,7 @@ impl DeadLetters {
 
     pub fn add(&mut self, source: &str, unreadable: Vec<Unreadable>) {
         self.unsent.extend(unreadable.into_iter().map(|Unreadable { bytes, reason }| Letter {
-            value: bytes[..bytes.len().min(MAX)].into(),
+            value: bytes[..bytes.len().min(MAX_VALUE_BYTES)].into(),
             reason: reason.chars().take(MAX_REASON).collect(),
             source: source.into(),
         }));
@@ -69,7 +69,7 @@ impl DeadLetters {
                 | Code::UnknownTopicOrPartition
                 | Code::MessageSizeTooLarge,
             ) => tracing::error!(%error, source = letter.source, "{topic} refuses a dead letter"),
-            _ => return Err(self.producer.troubles().explain(error)),
+            _ => return Err(self.producer.last_error().explain(error)),
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use rdkafka::{
 
 use crate::{
     KafkaUrl,
-    client::{REQUEST_TIMEOUT, Troubles},
+    client::{LastError, REQUEST_TIMEOUT},
 };
 
 /// An offset for each partition.
@@ -32,19 +32,19 @@ impl Progress {
 
 /// A consumer that never joins its group. All its methods block.
 pub(crate) struct Observer {
-    consumer: BaseConsumer<Troubles>,
+    consumer: BaseConsumer<LastError>,
     topic: String,
 }
 
-impl ConsumerContext for Troubles {}
+impl ConsumerContext for LastError {}
 
 impl Observer {
     pub fn new(url: &KafkaUrl, group: &str, topic: &str) -> StoreResult<Self> {
-        let troubles = Troubles::default();
+        let last_error = LastError::default();
         let consumer = (url.client_config().set("group.id", group))
             .set("enable.auto.commit", "false")
-            .create_with_context(troubles.clone());
-        Ok(Self { consumer: consumer.map_err(|e| troubles.explain(e))?, topic: topic.into() })
+            .create_with_context(last_error.clone());
+        Ok(Self { consumer: consumer.map_err(|e| last_error.explain(e))?, topic: topic.into() })
     }
 
     pub fn progress(&self) -> StoreResult<Progress> {

@@ -13,21 +13,21 @@ use rdkafka::{
 
 use crate::{
     KafkaUrl,
-    client::{Troubles, blocking, create_topics},
+    client::{LastError, blocking, create_topics},
 };
 
 /// The future is shared, so that if one caller gives up, the next continues the same attempt.
-type Connecting = Shared<BoxFuture<'static, StoreResult<FutureProducer<Troubles>>>>;
+type Connecting = Shared<BoxFuture<'static, StoreResult<FutureProducer<LastError>>>>;
 
 pub(crate) struct Producer {
     url: KafkaUrl,
-    troubles: Troubles,
+    last_error: LastError,
     current: Mutex<Option<Connecting>>,
 }
 
 impl Producer {
     pub fn new(url: &KafkaUrl) -> Self {
-        Self { url: url.clone(), troubles: Troubles::default(), current: Mutex::default() }
+        Self { url: url.clone(), last_error: LastError::default(), current: Mutex::default() }
     }
 
     /// The outer error is the connection's, and the inner one is the record's.
@@ -44,18 +44,18 @@ impl Producer {
         Ok(sent.map(drop).map_err(|(error, _)| error))
     }
 
-    pub fn troubles(&self) -> &Troubles {
-        &self.troubles
+    pub fn last_error(&self) -> &LastError {
+        &self.last_error
     }
 
-    pub async fn connected(&self) -> StoreResult<FutureProducer<Troubles>> {
-        let begin = || connect(self.url.clone(), self.troubles.clone()).boxed().shared();
+    pub async fn connected(&self) -> StoreResult<FutureProducer<LastError>> {
+        let begin = || connect(self.url.clone(), self.last_error.clone()).boxed().shared();
         let connecting = self.current.lock().get_or_insert_with(begin).clone();
         connecting.await.inspect_err(|_| _ = self.current.lock().take())
     }
 }
 
-async fn connect(url: KafkaUrl, troubles: Troubles) -> StoreResult<FutureProducer<Troubles>> {
+async fn connect(url: KafkaUrl, last_error: LastError) -> StoreResult<FutureProducer<LastError>> {
     // The producer is created first, because it reports why it cannot connect, and the admin client
     // does not.
     let producer = (url.client_config())
@@ -68,9 +68,9 @@ async fn connect(url: KafkaUrl, troubles: Troubles) -> StoreResult<FutureProduce
         // This is below the message timeout, so that a missing topic is reported as such.
         .set("topic.metadata.propagation.max.ms", "3000")
         .set("queue.buffering.max.kbytes", "16384")
-        .create_with_context(troubles.clone())
-        .map_err(|error| troubles.explain(error))?;
-    match create_topics(&url, &troubles).await {
+        .create_with_context(last_error.clone())
+        .map_err(|error| last_error.explain(error))?;
+    match create_topics(&url, &last_error).await {
         Ok(()) => Ok(producer),
         Err(error) => blocking(move || drop(producer)).await.and(Err(error)),
     }

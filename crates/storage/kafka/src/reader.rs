@@ -25,7 +25,7 @@ use tokio::time::timeout;
 
 use crate::{
     Group,
-    client::{Troubles, blocking},
+    client::{LastError, blocking},
     dead_letters::DeadLetters,
     wire,
 };
@@ -38,7 +38,7 @@ pub(crate) struct Reader {
 
 #[derive(Default)]
 struct Member {
-    troubles: Troubles,
+    last_error: LastError,
     was_revoked: AtomicBool,
 }
 
@@ -61,8 +61,10 @@ impl Reader {
             .set("queued.max.messages.kbytes", "32768")
             .set("fetch.queue.backoff.ms", "20")
             .create_with_context(Member::default())
-            .map_err(|error| Troubles::default().explain(error))?;
-        consumer.subscribe(&[topic]).map_err(|error| consumer.context().troubles.explain(error))?;
+            .map_err(|error| LastError::default().explain(error))?;
+        consumer
+            .subscribe(&[topic])
+            .map_err(|error| consumer.context().last_error.explain(error))?;
         Ok(Self { consumer: Arc::new(consumer), dead_letters, ready: VecDeque::new() })
     }
 
@@ -80,20 +82,20 @@ impl Reader {
 
     /// Returns fatal errors and refusals. The library recovers from all others by itself.
     fn note(&self, error: KafkaError) -> StoreResult<()> {
-        let troubles = &self.consumer.context().troubles;
+        let last_error = &self.consumer.context().last_error;
         match error.rdkafka_error_code() {
             _ if self.consumer.client().fatal_error().is_some() => {
-                return Err(troubles.explain(error));
+                return Err(last_error.explain(error));
             }
             Some(
                 Code::GroupAuthorizationFailed
                 | Code::TopicAuthorizationFailed
                 | Code::InvalidSessionTimeout
                 | Code::InconsistentGroupProtocol,
-            ) => return Err(troubles.explain(error)),
+            ) => return Err(last_error.explain(error)),
             // These are not logged here, because the lag check reports an outage.
             Some(Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve) => {}
-            _ => tracing::warn!(error = %troubles.explain(error), "reading the click bus"),
+            _ => tracing::warn!(error = %last_error.explain(error), "reading the click bus"),
         }
         Ok(())
     }
@@ -101,11 +103,11 @@ impl Reader {
 
 #[async_trait]
 impl ClickReader for Reader {
-    async fn next(&mut self, patience: Duration) -> StoreResult<Option<Delivery>> {
+    async fn next(&mut self, max_wait: Duration) -> StoreResult<Option<Delivery>> {
         if self.ready.is_empty() {
             self.dead_letters.send().await?;
             let consumer = self.consumer.clone();
-            let polled = timeout(patience, consumer.recv()).await;
+            let polled = timeout(max_wait, consumer.recv()).await;
             if consumer.context().was_revoked.swap(false, SeqCst) {
                 self.ready.push_back(Delivery::Rewound);
             }
@@ -128,7 +130,7 @@ impl ClickReader for Reader {
         let consumer = self.consumer.clone();
         match blocking(move || consumer.commit_consumer_state(CommitMode::Sync)).await? {
             Ok(()) | Err(KafkaError::ConsumerCommit(Code::NoOffset)) => Ok(()),
-            Err(error) => Err(self.consumer.context().troubles.explain(error)),
+            Err(error) => Err(self.consumer.context().last_error.explain(error)),
         }
     }
 
@@ -139,11 +141,11 @@ impl ClickReader for Reader {
 
 impl ClientContext for Member {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
-        self.troubles.log(level, facility, message);
+        self.last_error.log(level, facility, message);
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
-        self.troubles.error(error, reason);
+        self.last_error.error(error, reason);
     }
 }
 

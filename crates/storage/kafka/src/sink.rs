@@ -41,7 +41,7 @@ impl KafkaSink {
     async fn send(&self, record: serde_json::Result<wire::Record>) -> StoreResult<()> {
         let wire::Record { key, value } = record.map_err(StoreError::unavailable)?;
         let record = FutureRecord::to(&self.topic).key(&*key).payload(&*value);
-        self.producer.send(record).await?.map_err(|error| self.producer.troubles().explain(error))
+        self.producer.send(record).await?.map_err(|error| self.producer.last_error().explain(error))
     }
 }
 

@@ -10,10 +10,10 @@ mod columns;
 mod erase;
 mod labels;
 mod links;
-mod moving;
 mod ranking;
 mod sums;
 mod tally;
+mod transfer;
 mod unused_labels;
 
 use std::{sync::Arc, time::Duration};
@@ -67,7 +67,7 @@ impl PostgresClicks {
 
     /// Marks the tables as in use. Call it before storing anything that a copy would erase.
     async fn go_live(&self) -> StoreResult<()> {
-        self.is_live.get_or_try_init(|| moving::go_live(&self.writes)).await.copied()
+        self.is_live.get_or_try_init(|| transfer::go_live(&self.writes)).await.copied()
     }
 }
 

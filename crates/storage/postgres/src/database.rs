@@ -8,7 +8,7 @@ use std::{
 use crate::pool::{Pool, PostgresUrl};
 use hopwell_core::ports::{StoreError, StoreResult};
 
-use crate::{feed::Moment, replicas::Replicas};
+use crate::{change_feed::Moment, replicas::Replicas};
 
 /// Append only: a migration that has been released is never edited.
 const MIGRATIONS: &[&str] = &[
@@ -65,7 +65,7 @@ impl Database {
     /// Runs a change to a link that exists, after which no replica may answer without it.
     pub async fn fenced<T>(&self, write: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
         let outcome = {
-            let _doubt = self.replicas.fence.doubt_on_drop();
+            let _write = self.replicas.fence.track_write();
             write.await
         };
         if outcome.is_ok()

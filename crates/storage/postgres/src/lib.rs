@@ -2,11 +2,11 @@
 //!
 //! This crate is internal: its interface may change in any release.
 
+mod change_feed;
 pub mod clicks;
 mod columns;
 mod database;
 mod directory;
-mod feed;
 mod links;
 pub mod pool;
 mod replicas;
@@ -37,7 +37,7 @@ impl Postgres {
     }
 
     pub fn changes(&self) -> Arc<dyn ChangeFeed> {
-        Arc::new(feed::PostgresFeed(self.0.clone()))
+        Arc::new(change_feed::PostgresChangeFeed(self.0.clone()))
     }
 
     pub fn records(&self) -> Arc<dyn Records> {

@@ -22,7 +22,7 @@ use jiff::Timestamp;
 pub(crate) use reads::EXACT;
 pub(crate) use rows::entry;
 
-use crate::{database::Database, feed};
+use crate::{change_feed, database::Database};
 
 pub(crate) struct PostgresLinks(pub Arc<Database>);
 
@@ -116,9 +116,9 @@ impl LinkStore for PostgresLinks {
         owner: Option<UserId>,
         after: &str,
         limit: usize,
-        most_counted: usize,
+        max_counted: usize,
     ) -> StoreResult<Vec<TagUse>> {
-        lists::tags(&self.0.bulk, owner, after, limit, most_counted).await
+        lists::tags(&self.0.bulk, owner, after, limit, max_counted).await
     }
 
     async fn chosen_keys(
@@ -161,6 +161,6 @@ impl LinkStore for PostgresLinks {
     }
 
     async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {
-        feed::trim(&self.0.bulk).await.map(|()| Vec::new())
+        change_feed::trim(&self.0.bulk).await.map(|()| Vec::new())
     }
 }

@@ -23,7 +23,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use export::ClicksFile;
-use fold::Folder;
+use fold::JournalFolder;
 use hopwell_click_format::{Counters, batches_lapse_before};
 use hopwell_core::{
     ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners, UserId,
@@ -42,14 +42,14 @@ const PAUSE: Duration = Duration::from_millis(1);
 
 pub(crate) struct SqliteAnalytics {
     db: Arc<Database>,
-    folder: Arc<Folder>,
+    folder: Arc<JournalFolder>,
     labels: Mutex<Labels>,
 }
 
 impl SqliteAnalytics {
     pub fn new(db: Arc<Database>, dir: &Path) -> Self {
         Self {
-            folder: Folder::new(db.clone(), dir, fold::BYTES_IN_MEMORY),
+            folder: JournalFolder::new(db.clone(), dir, fold::BYTES_IN_MEMORY),
             db,
             labels: Mutex::default(),
         }

@@ -11,10 +11,10 @@ mod data_dir;
 mod database;
 mod directory;
 mod links;
-pub mod moving;
 mod readers;
 mod schema;
 mod spool;
+pub mod transfer;
 mod writer;
 
 use std::{fs::File, path::Path, sync::Arc};

@@ -122,10 +122,10 @@ impl LinkStore for SqliteLinks {
         owner: Option<UserId>,
         after: &str,
         limit: usize,
-        most_counted: usize,
+        max_counted: usize,
     ) -> StoreResult<Vec<TagUse>> {
         let after = after.to_owned();
-        self.0.queries.read(move |db| reads::tags(db, owner, after, limit, most_counted)).await
+        self.0.queries.read(move |db| reads::tags(db, owner, after, limit, max_counted)).await
     }
 
     async fn chosen_keys(
@@ -173,6 +173,6 @@ impl LinkStore for SqliteLinks {
     }
 
     async fn has_moved(&self) -> StoreResult<bool> {
-        self.0.lookups.read(crate::moving::has_moved).await
+        self.0.lookups.read(crate::transfer::has_moved).await
     }
 }

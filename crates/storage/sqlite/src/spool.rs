@@ -45,12 +45,12 @@ type StoredExtra<'a> = Vec<(usize, u8, &'a str)>;
 
 #[async_trait]
 impl Spool for SqliteSpool {
-    async fn push(&self, batch: Arc<ClickBatch>, most_bytes: u64) -> StoreResult<bool> {
+    async fn push(&self, batch: Arc<ClickBatch>, max_bytes: u64) -> StoreResult<bool> {
         let push = self.0.write(move |db| {
             let content = to_bytes(&batch)?;
             let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
             let used: u64 = db.query_one(sql, [], |row| row.get(0))?;
-            let fits = used + content.len() as u64 <= most_bytes;
+            let fits = used + content.len() as u64 <= max_bytes;
             if fits {
                 db.run("INSERT INTO batches VALUES (NULL, ?, ?)", (batch.clicks.len(), content))?;
             }

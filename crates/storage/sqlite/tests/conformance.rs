@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use hopwell_core::ports::{Analytics, Directory, IdCoordinator, LinkStore, Ports};
-use hopwell_sqlite::moving::Source;
+use hopwell_sqlite::transfer::Source;
 use hopwell_testkit::suites::records::Recorded;
 use tempfile::TempDir;
 

@@ -2,7 +2,7 @@
 
 use std::{env, path::Path, process::Command, time::Duration};
 
-use hopwell_sqlite::{ClicksFile, backup, moving::Source};
+use hopwell_sqlite::{ClicksFile, backup, transfer::Source};
 use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode};
 

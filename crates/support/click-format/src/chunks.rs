@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// No chunk crosses a multiple of this position, so none is split between two rollups.
-pub const MAX: u64 = 1_024;
+pub const MAX_FACTS: u64 = 1_024;
 /// A trade-off: every addition rewrites the tail, and every chunk costs a row and an index entry.
 const MAX_TAIL: usize = 800;
 
@@ -34,7 +34,7 @@ pub fn seal(tail: &mut Vec<u8>, sealed: &mut u64) -> Result<Vec<Chunk>> {
 pub fn cut(mut position: u64, facts: &[Fact]) -> Result<Vec<Chunk>> {
     let (mut chunks, mut rest) = (Vec::new(), facts);
     while !rest.is_empty() {
-        let room = (MAX - position % MAX) as usize;
+        let room = (MAX_FACTS - position % MAX_FACTS) as usize;
         let some;
         (some, rest) = rest.split_at(room.min(rest.len()));
         let (first_minute, last_minute) = (some.iter())

@@ -27,16 +27,16 @@ pub trait ClickSource: Send + Sync {
         &self,
         after: Option<LinkId>,
         limit: usize,
-    ) -> StoreResult<Vec<(LinkClicks, Census)>>;
+    ) -> StoreResult<Vec<(LinkClicks, BlockSummary)>>;
 
     /// Lists the blocks of `links`, which must be sorted. It may include [stale](LinkClicks::has)
     /// blocks.
-    async fn outlines(
+    async fn headers(
         &self,
         links: &[LinkId],
         after: Option<BlockKey>,
         limit: usize,
-    ) -> StoreResult<Vec<Outline>>;
+    ) -> StoreResult<Vec<BlockHeader>>;
 
     /// Returns the blocks that exist, in the order of `keys`.
     async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>>;
@@ -64,7 +64,7 @@ pub struct LinkClicks {
 
 /// A summary of a link's blocks. It reveals a purge that has not yet updated the link's row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Census {
+pub struct BlockSummary {
     pub blocks: u64,
     pub sum_of_first_minutes: u64,
 }
@@ -89,12 +89,12 @@ impl LinkClicks {
         key.rollup().map_or(key.position < self.sealed, |node| node.run().end <= self.sealed)
     }
 
-    pub(crate) fn stamp(&self, census: Census) -> Result<Stamp> {
+    pub(crate) fn stamp(&self, summary: BlockSummary) -> Result<Stamp> {
         let Self { link: LinkRef { id, key, owner }, counters, imported, sealed, tail } = self;
         let Counters { totals, first_minute, last_minute, days } = counters;
         let link = (id, key.domain.as_stored(), key.code.as_str(), owner);
         let counts = (totals.people, totals.bots, imported, first_minute, last_minute, days);
-        let blocks = (sealed, census.blocks, census.sum_of_first_minutes);
+        let blocks = (sealed, summary.blocks, summary.sum_of_first_minutes);
         let fields = encode(&(link, counts, blocks), Vec::new())?;
         let digest = Sha256::new().chain_update(fields).chain_update(tail).finalize();
         Ok(std::array::from_fn(|n| digest[n]))
@@ -104,12 +104,12 @@ impl LinkClicks {
 /// A chunk or a rollup.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Block {
-    pub outline: Outline,
+    pub header: BlockHeader,
     pub bytes: Vec<u8>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Outline {
+pub struct BlockHeader {
     pub key: BlockKey,
     pub first_minute: Minute,
     pub last_minute: Minute,
@@ -133,6 +133,6 @@ impl Block {
     pub fn of_chunk(link: LinkId, chunk: Chunk) -> Self {
         let Chunk { position, first_minute, last_minute, facts } = chunk;
         let key = BlockKey { link, level: None, position };
-        Self { outline: Outline { key, first_minute, last_minute }, bytes: facts }
+        Self { header: BlockHeader { key, first_minute, last_minute }, bytes: facts }
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! A click becomes a [fact](facts) of some twenty bytes, whose texts are numbered labels. A link's
 //! row has its [`Counters`] and a tail of its latest facts. The tail passes them on to
-//! [chunks], and a [tree] of rollups sums those. A [`Report`] adds up all three.
+//! [chunks], and a [tree] of rollups sums those. A [`LabelTally`] adds up all three.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -15,8 +15,8 @@ mod days;
 pub mod export;
 pub mod facts;
 pub mod referrers;
-mod report;
 mod sum;
+mod tally;
 pub mod tree;
 pub mod unused_labels;
 
@@ -28,8 +28,8 @@ use hopwell_core::{
     tally::{MINUTES_PER_DAY, Minute, minute},
     time,
 };
-pub use report::Report;
 pub use sum::{Filter, Sum};
+pub use tally::LabelTally;
 
 /// The number that stands for a text that many clicks share, such as `GB` or `Firefox`.
 pub type Label = u32;

@@ -33,7 +33,7 @@ pub enum Piece {
 pub type Extent = Option<(Minute, Minute)>;
 
 fn length(level: u32) -> u64 {
-    (16 * chunks::MAX).saturating_mul(BRANCHES.saturating_pow(level))
+    (16 * chunks::MAX_FACTS).saturating_mul(BRANCHES.saturating_pow(level))
 }
 
 /// Returns the rollups that newly sealed positions complete, lower levels first.

@@ -76,8 +76,8 @@ async fn remove_used(store: &impl ClickSource, labels: &mut Vec<Label>) -> Store
         let with_chunks = links.iter().filter(|(row, _)| row.sealed > 0);
         let ids: Vec<_> = with_chunks.map(|(row, _)| row.link.id).collect();
         let mut after = None;
-        while let page @ [.., last] = &store.outlines(&ids, after, ROWS_AT_ONCE).await?[..] {
-            let keys = page.iter().map(|outline| outline.key);
+        while let page @ [.., last] = &store.headers(&ids, after, ROWS_AT_ONCE).await?[..] {
+            let keys = page.iter().map(|header| header.key);
             let chunks: Vec<_> = keys.filter(|key| key.level.is_none()).collect();
             for keys in chunks.chunks(CHUNKS_AT_ONCE) {
                 for chunk in store.blocks(keys).await? {

@@ -1,6 +1,6 @@
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    AbuseReport, BlocklistEntry, EntryId, Label, Offence, ReportId, Role, Strike, UserId,
+    AbuseReport, AbuseReportId, BlocklistEntry, EntryId, Label, Offence, Role, Strike, UserId,
     ports::{Directory, ReportLimits, Write},
 };
 
@@ -41,7 +41,7 @@ pub(super) fn entry(pattern: &str) -> BlocklistEntry {
 
 fn report(code: &str, reporter: u16) -> AbuseReport {
     AbuseReport {
-        id: ReportId::generate(),
+        id: AbuseReportId::generate(),
         link: key(code),
         destination: link(code).settings.destination,
         owner: (reporter > 1).then(UserId::generate),

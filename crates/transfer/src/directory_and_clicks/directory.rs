@@ -13,7 +13,7 @@ use hopwell_postgres::{
     PostgresValue,
     pool::{Pool, Transaction},
 };
-use hopwell_sqlite::moving::{Source, store_error};
+use hopwell_sqlite::transfer::{Source, store_error};
 use rusqlite::Connection;
 use tokio::task::spawn_blocking;
 

@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use hopwell_core::{mint::LengthPolicy, ports::StoreResult};
-use hopwell_sqlite::moving::Source;
+use hopwell_sqlite::transfer::Source;
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 

@@ -51,7 +51,7 @@ impl OneBox {
     }
 
     pub async fn assert_links_are_equal(&self) {
-        let source = hopwell_sqlite::moving::Source::open(self.dir.path()).unwrap().records();
+        let source = hopwell_sqlite::transfer::Source::open(self.dir.path()).unwrap().records();
         assert_equal(&*source, &*self.target().await.records()).await;
     }
 }

@@ -1,8 +1,8 @@
 use std::{future::pending, time::Duration};
 
 use hopwell_core::{
-    AbuseReport, ApiKey, BlocklistEntry, Domain, DomainSettings, EntryId, Issuers, JobId, Label,
-    Offence, Pass, PasswordHash, ReportId, Role, Strike, TokenHash, Visitor,
+    AbuseReport, AbuseReportId, ApiKey, BlocklistEntry, Domain, DomainSettings, EntryId, Issuers,
+    JobId, Label, Offence, Pass, PasswordHash, Role, Strike, TokenHash, Visitor,
     ports::{Analytics, ClickSink, Directory, Issuance, Job, ReportLimits, Write},
 };
 use hopwell_postgres::clicks::PostgresClicks;
@@ -43,7 +43,7 @@ async fn populate(directory: &dyn Directory, n: u8) {
     };
     directory.add_entry(&entry).await.unwrap();
     let report = AbuseReport {
-        id: ReportId::generate(),
+        id: AbuseReportId::generate(),
         link: key("c0"),
         destination: destination.clone(),
         owner: Some(member.id),
@@ -125,7 +125,7 @@ async fn tables_of_a_later_migration_are_copied_with_no_list_to_extend() {
                      CREATE TABLE teams (id INTEGER PRIMARY KEY, name TEXT, logo BLOB) STRICT;
                      INSERT INTO teams VALUES (7, 'Sales', x'00ff'), (8, NULL, NULL);
                      INSERT INTO members VALUES (7, TRUE), (8, FALSE)";
-    let source = hopwell_sqlite::moving::Source::open(it.dir.path()).unwrap();
+    let source = hopwell_sqlite::transfer::Source::open(it.dir.path()).unwrap();
     source.write(|db| db.execute_batch(on_sqlite)).await.unwrap();
     let on_postgres = "CREATE TABLE teams (id bigint PRIMARY KEY, name text, logo bytea);
                        CREATE TABLE members (team bigint REFERENCES teams, is_owner boolean)";

@@ -5,7 +5,7 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode},
 };
-use hopwell_core::{AbuseReport, PublicUrl, ReportId};
+use hopwell_core::{AbuseReport, AbuseReportId, PublicUrl};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -71,7 +71,7 @@ pub(super) async fn list(
 pub(super) async fn remove(
     State(context): State<Context>,
     Authenticated(caller): Authenticated,
-    IdPath(id): IdPath<ReportId>,
+    IdPath(id): IdPath<AbuseReportId>,
 ) -> ApiResult<StatusCode> {
     context.service.moderator.remove_report(&caller, id).await?;
     Ok(StatusCode::NO_CONTENT)

@@ -33,7 +33,7 @@ pub struct Profile<'a> {
 }
 
 impl Rules {
-    pub const MAX: usize = 100;
+    pub const MAX_RULES: usize = 100;
     /// Leaves room for every country in one condition.
     const MAX_VALUES: usize = 300;
     /// The operating systems as statistics name them, in lower case.
@@ -60,8 +60,11 @@ impl Rules {
     ];
 
     pub fn parse(typed: Vec<Rule<String>>) -> Result<Self, InvalidValue> {
-        if typed.len() > Self::MAX {
-            return Err(InvalidValue(format!("A link can have at most {} rules.", Self::MAX)));
+        if typed.len() > Self::MAX_RULES {
+            return Err(InvalidValue(format!(
+                "A link can have at most {} rules.",
+                Self::MAX_RULES
+            )));
         }
         let numbered = |(rule, number): (Rule<String>, usize)| {
             rule.checked().map_err(|cause| InvalidValue(format!("Rule {number}: {cause}")))

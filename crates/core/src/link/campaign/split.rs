@@ -16,11 +16,14 @@ pub struct Variant<Address = Destination> {
 }
 
 impl Split {
-    pub const MAX: usize = 20;
+    pub const MAX_VARIANTS: usize = 20;
 
     pub fn parse(typed: Vec<Variant<String>>) -> Result<Self, InvalidValue> {
-        if typed.len() > Self::MAX {
-            return Err(InvalidValue(format!("A split can have at most {} variants.", Self::MAX)));
+        if typed.len() > Self::MAX_VARIANTS {
+            return Err(InvalidValue(format!(
+                "A split can have at most {} variants.",
+                Self::MAX_VARIANTS
+            )));
         }
         if !typed.is_empty() && typed.iter().all(|variant| variant.weight == 0) {
             return Err(InvalidValue::new("A split needs a variant with a weight above 0."));

@@ -77,7 +77,7 @@ fn a_split_shares_lots_by_weight() {
 #[test]
 fn a_split_needs_a_weight() {
     assert!(split(&[0, 0]).is_err());
-    assert!(split(&[1; Split::MAX + 1]).is_err());
+    assert!(split(&[1; Split::MAX_VARIANTS + 1]).is_err());
     assert_eq!(split(&[]).unwrap().pick(0), None);
 }
 

@@ -6,7 +6,7 @@ use super::*;
 
 const SECRET: [u8; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
-/// These follow from the description in docs/architecture.md, and must never be regenerated.
+/// These follow from the documented permutation, and must never be regenerated.
 #[test]
 fn golden_vectors() {
     let codebook = Codebook::new(SECRET);

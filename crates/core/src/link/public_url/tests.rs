@@ -24,8 +24,8 @@ fn own_short_links_are_recognised_in_any_spelling() {
 #[test]
 fn a_short_url_is_ascii() {
     let public_url: PublicUrl = "https://Example.com/s/".parse().unwrap();
-    let short_url =
-        public_url.short_url(&LinkKey::on_default_domain(Code::from_stored("café/a.b")));
+    let short_url = public_url
+        .short_url(&LinkKey { domain: Domain::DEFAULT, code: Code::from_stored("café/a.b") });
     assert_eq!(short_url, "https://example.com/s/caf%C3%A9/a.b");
 }
 

@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 
 use crate::{
-    AbuseReport, LinkKey, ReportId,
+    AbuseReport, AbuseReportId, LinkKey,
     ports::{StoreResult, Write},
 };
 
@@ -11,8 +11,11 @@ pub trait AbuseReports: Send + Sync {
     async fn add_report(&self, report: &AbuseReport, limits: ReportLimits) -> StoreResult<Write>;
 
     /// Returns the reports whose ids are below the cursor, newest first.
-    async fn reports(&self, below: Option<ReportId>, limit: usize)
-    -> StoreResult<Vec<AbuseReport>>;
+    async fn reports(
+        &self,
+        below: Option<AbuseReportId>,
+        limit: usize,
+    ) -> StoreResult<Vec<AbuseReport>>;
 
     /// Returns a link's reports, newest first.
     async fn reports_of(&self, link: &LinkKey) -> StoreResult<Vec<AbuseReport>>;
@@ -24,7 +27,7 @@ pub trait AbuseReports: Send + Sync {
     async fn count_reported_links(&self, max: usize) -> StoreResult<usize>;
 
     /// Returns the link that the report was about, or `None` if there was no such report.
-    async fn remove_report(&self, id: ReportId) -> StoreResult<Option<LinkKey>>;
+    async fn remove_report(&self, id: AbuseReportId) -> StoreResult<Option<LinkKey>>;
 
     async fn remove_reports_of(&self, link: &LinkKey) -> StoreResult<()>;
 }

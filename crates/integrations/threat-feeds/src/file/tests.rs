@@ -10,8 +10,8 @@ fn a_file_is_read_again_only_when_it_has_changed() {
     let (path, download) = (dir.path().join("hosts"), dir.path().join("download"));
     fs::write(&path, "a.example").unwrap();
     let feed = feed_at(&path);
-    let Ok(FeedReading::Read { edition, .. }) = feed.read(None, &mut drop) else { panic!() };
-    assert_eq!(feed.read(edition.as_deref(), &mut |_| panic!()), Ok(FeedReading::Unchanged));
+    let Ok(ThreatFeedReading::Read { edition, .. }) = feed.read(None, &mut drop) else { panic!() };
+    assert_eq!(feed.read(edition.as_deref(), &mut |_| panic!()), Ok(ThreatFeedReading::Unchanged));
 
     fs::write(&download, "b.example").unwrap();
     let same_time = fs::metadata(&path).unwrap().modified().unwrap();

@@ -36,7 +36,7 @@ impl Server {
         Self { host, requests }
     }
 
-    fn read(&self, known: Option<&str>) -> Result<FeedReading, SourceError> {
+    fn read(&self, known: Option<&str>) -> Result<ThreatFeedReading, SourceError> {
         let feed = crate::open(&format!("http://me:SECRET@{}{WITH_KEYS}", self.host))?;
         feed.read(known, &mut drop)
     }
@@ -62,11 +62,11 @@ fn an_edition_makes_the_next_request_conditional() {
     ] {
         let fresh = answer(&format!("200 OK\r\n{validator}"), LIST);
         let server = Server::giving(&[fresh, redirect("/new"), answer("304 Not Modified", "")]);
-        let Ok(FeedReading::Read { edition, .. }) = server.read(None) else { panic!() };
+        let Ok(ThreatFeedReading::Read { edition, .. }) = server.read(None) else { panic!() };
         let first = server.request();
         assert!(first.contains("user-agent: hopwell/") && !first.contains("if-"), "{first}");
 
-        assert_eq!(server.read(edition.as_deref()), Ok(FeedReading::Unchanged));
+        assert_eq!(server.read(edition.as_deref()), Ok(ThreatFeedReading::Unchanged));
         for request in [server.request(), server.request()] {
             assert!(request.contains(condition) && request.matches("if-").count() == 1);
         }
@@ -80,7 +80,7 @@ fn keys_stay_with_their_origin() {
     let own = Server::giving(&[redirect("http://{host}/moved"), away]);
     assert_eq!(
         own.read(None),
-        Ok(FeedReading::Read { edition: None, skipped: Default::default() })
+        Ok(ThreatFeedReading::Read { edition: None, skipped: Default::default() })
     );
     for request in [own.request(), own.request()] {
         assert!(request.contains("auth-key: secret") && request.contains("authorization: basic"));

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use hopwell_core::{
-    Alias, Arrival, Code, Domain, Fate, FormerHost, Import, InvalidValue, Link, LinkId, LinkKey,
-    Origin, RetiredCode, Tombstone, time,
+    Alias, Code, Domain, Fate, FormerHost, Import, ImportedLink, InvalidValue, Link, LinkId,
+    LinkKey, Origin, RetiredCode, Tombstone, time,
 };
 use hopwell_exchange::{MAX_ROWS, Row};
 use jiff::Timestamp;
@@ -69,7 +69,7 @@ pub(super) struct FromRow {
 struct Placed {
     row: FromRow,
     domain: Domain,
-    arrival: Arrival,
+    arrival: ImportedLink,
 }
 
 impl<'a> Drafter<'a> {
@@ -177,13 +177,13 @@ impl<'a> Drafter<'a> {
     async fn draft(
         &mut self,
         domain: Domain,
-        arrival: Arrival,
+        arrival: ImportedLink,
         trust: Trust,
         now: Timestamp,
         warnings: &mut Vec<String>,
     ) -> Result<Link> {
         let (Importer { domains, screen, .. }, author) = (self.importer, Author::User(self.caller));
-        let Arrival { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
+        let ImportedLink { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
             arrival;
         self.drafted += 1;
         if self.drafted > MAX_ROWS {

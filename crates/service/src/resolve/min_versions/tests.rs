@@ -5,7 +5,7 @@ use super::*;
 const SKEW: Duration = Duration::from_secs(60);
 
 fn key(code: impl ToString) -> LinkKey {
-    LinkKey::on_default_domain(Code::from_stored(&code.to_string()))
+    LinkKey { domain: Default::default(), code: Code::from_stored(&code.to_string()) }
 }
 
 fn at(minute: i64) -> Timestamp {

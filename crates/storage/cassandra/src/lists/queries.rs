@@ -79,7 +79,7 @@ pub(crate) async fn tags(
     owner: Option<UserId>,
     after: &str,
     limit: usize,
-    most_counted: usize,
+    max_counted: usize,
 ) -> StoreResult<Vec<TagUse>> {
     let walk_past = |tag: &str| {
         Walk::between(store, keys::tags_of(owner), keys::end_of(tag), keys::END.to_vec())
@@ -90,7 +90,7 @@ pub(crate) async fn tags(
         let rows = walk.take(1).await?;
         let Some(tag) = rows.first().and_then(|row| keys::tag_in(&row.key)) else { continue };
         if let Some(last) = tags.last_mut().filter(|_| tag == counting) {
-            if last.links < most_counted {
+            if last.links < max_counted {
                 last.links += 1;
             } else {
                 walk = walk_past(tag).await?;
@@ -100,7 +100,7 @@ pub(crate) async fn tags(
         } else if let Some(newest) = walk.links(&rows).await?.pop()
             && let Some(name) = newest.settings.tags.spelling_of(tag)
         {
-            tags.push(TagUse { name: name.into(), links: most_counted.min(1) });
+            tags.push(TagUse { name: name.into(), links: max_counted.min(1) });
             counting = tag.into();
         }
     }

@@ -68,16 +68,16 @@ impl<'a> Load<'a> {
             ids.filter(|id| links[id].lacks_some_before(links[id].row.sealed)).collect();
         let mut after = None;
         while let page @ [.., last] =
-            &self.source.outlines(&with_chunks, after, ROWS_AT_ONCE).await?[..]
+            &self.source.headers(&with_chunks, after, ROWS_AT_ONCE).await?[..]
         {
-            let keys = page.iter().map(|outline| outline.key).filter(|key| {
+            let keys = page.iter().map(|header| header.key).filter(|key| {
                 let link = &links[&key.link];
                 let is_chunk = key.level.is_none() && link.row.has(*key);
-                is_chunk && link.lacks_some_before(key.position + chunks::MAX)
+                is_chunk && link.lacks_some_before(key.position + chunks::MAX_FACTS)
             });
             for keys in keys.collect::<Vec<_>>().chunks(CHUNKS_AT_ONCE) {
                 for block in self.source.blocks(keys).await? {
-                    let (key, facts) = (block.outline.key, facts::from_bytes(&block.bytes)?);
+                    let (key, facts) = (block.header.key, facts::from_bytes(&block.bytes)?);
                     self.add(&links[&key.link], key.position, &facts).await?;
                 }
             }
@@ -132,9 +132,9 @@ impl<'a> Load<'a> {
         if !self.clicks.is_empty() {
             let key = batch_key(minute(Timestamp::now()), BatchId::generate());
             let ordinals = std::mem::take(&mut self.ordinals);
-            let parcel = InboxRow::new(key, &self.clicks, self.writer.db.dimensions)
+            let inbox_row = InboxRow::new(key, &self.clicks, self.writer.db.dimensions)
                 .of_copy(self.writer.id, ordinals);
-            within(WRITE, self.writer.count(vec![parcel])).await?;
+            within(WRITE, self.writer.count(vec![inbox_row])).await?;
             self.sent += self.clicks.drain(..).len() as u64;
         }
         Ok(())

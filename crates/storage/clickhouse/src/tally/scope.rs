@@ -15,7 +15,7 @@ use crate::{
 
 pub(super) struct Scope<'a> {
     db: &'a Db,
-    asked: &'a TallyQuery,
+    request: &'a TallyQuery,
     /// The id of the rows in `selections`, if the links are too many to bind.
     selection: Option<u128>,
     period: Spans,
@@ -24,20 +24,20 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub async fn new(db: &'a Db, asked: &'a TallyQuery, raw_horizon: Minute) -> Result<Self> {
-        let (period, series) = spans(asked, raw_horizon);
-        let selection = match asked.links.len() {
+    pub async fn new(db: &'a Db, request: &'a TallyQuery, raw_horizon: Minute) -> Result<Self> {
+        let (period, series) = spans(request, raw_horizon);
+        let selection = match request.links.len() {
             ..=IDS_AT_ONCE => None,
-            _ => Some(select(db, asked).await?),
+            _ => Some(select(db, request).await?),
         };
-        Ok(Self { db, asked, selection, period, series })
+        Ok(Self { db, request, selection, period, series })
     }
 
     pub fn query(&self, sql: &str) -> Query {
-        let mut query = self.db.query(sql).param("max_rows", self.asked.max_rows.max(1) as u64);
+        let mut query = self.db.query(sql).param("max_rows", self.request.max_rows.max(1) as u64);
         query = match self.selection {
             Some(id) => query.param("selection", id),
-            None => query.param("links", ids::of_links(&self.asked.links)),
+            None => query.param("links", ids::of_links(&self.request.links)),
         };
         for (spans, of) in [(&self.period, "period"), (&self.series, "series")] {
             for (name, range) in spans.bounds() {
@@ -45,7 +45,7 @@ impl<'a> Scope<'a> {
                 query = query.param(&format!("{of}_{name}_end"), range.end);
             }
         }
-        let filters = self.asked.filters.iter().enumerate();
+        let filters = self.request.filters.iter().enumerate();
         filters.fold(query, |query, (n, (_, value))| {
             query.param(&format!("filter_{n}"), value.to_ascii_lowercase())
         })
@@ -53,7 +53,7 @@ impl<'a> Scope<'a> {
 
     /// Returns a query for `link`, `minute`, `people` and `bots`. `of` is `period` or `series`.
     pub fn totals(&self, of: &str) -> String {
-        if !self.asked.filters.is_empty() {
+        if !self.request.filters.is_empty() {
             return format!(
                 "SELECT link, minute, toUInt64(NOT is_bot) AS people, toUInt64(is_bot) AS bots
                  FROM clicks WHERE {}",
@@ -77,7 +77,7 @@ impl<'a> Scope<'a> {
 
     /// Returns the condition for the raw clicks that the rollups leave out.
     pub fn in_raw(&self) -> String {
-        let filters = self.asked.filters.iter().enumerate();
+        let filters = self.request.filters.iter().enumerate();
         let filters: String = filters
             .map(|(n, (of, _))| format!(" AND lower(`{}`) = {{filter_{n}:String}}", of.name))
             .collect();
@@ -98,9 +98,9 @@ fn among(of: &str, name: &str) -> String {
 }
 
 /// Returns the spans of the whole period, and those of the series.
-fn spans(asked: &TallyQuery, raw_horizon: Minute) -> (Spans, Spans) {
-    let (mut edges, last) = (asked.edges.clone(), asked.edges.len() - 1);
-    if !asked.filters.is_empty() {
+fn spans(request: &TallyQuery, raw_horizon: Minute) -> (Spans, Spans) {
+    let (mut edges, last) = (request.edges.clone(), request.edges.len() - 1);
+    if !request.filters.is_empty() {
         let spans = Spans::by_the_minute(edges[0].max(raw_horizon)..edges[last]);
         return (spans.clone(), spans);
     }
@@ -116,13 +116,13 @@ fn spans(asked: &TallyQuery, raw_horizon: Minute) -> (Spans, Spans) {
     (Spans::between(&[edges[0], edges[last]]), Spans::between(&edges))
 }
 
-async fn select(db: &Db, asked: &TallyQuery) -> Result<u128> {
+async fn select(db: &Db, request: &TallyQuery) -> Result<u128> {
     #[derive(Row, Serialize)]
     struct Selected {
         id: u128,
         link: u128,
     }
     let id = u128::from_be_bytes(BatchId::generate().to_bytes());
-    let rows = asked.links.iter().map(|&link| Selected { id, link: ids::of_link(link) });
+    let rows = request.links.iter().map(|&link| Selected { id, link: ids::of_link(link) });
     db.insert("selections", &rows.collect::<Vec<_>>()).await.map(|()| id)
 }

@@ -20,7 +20,7 @@ pub(crate) async fn batch(
     gate: &Mutex<ReferrerGate>,
 ) -> StoreResult<()> {
     let db = pool.begin().await?;
-    if is_first_sight(&db, batch).await? {
+    if record_if_new(&db, batch).await? {
         let links = batch.clicks.iter().map(|click| &click.link);
         add_facts(&db, links.zip(labels::facts_of(&db, batch, gate).await?).collect()).await?;
     }
@@ -29,7 +29,7 @@ pub(crate) async fn batch(
 
 /// Records the batch, and returns whether it is new. If another node is adding the same batch, this
 /// waits to see whether that node commits.
-async fn is_first_sight(db: &Transaction, batch: &ClickBatch) -> StoreResult<bool> {
+async fn record_if_new(db: &Transaction, batch: &ClickBatch) -> StoreResult<bool> {
     // Each batch also deletes a few expired ones. It skips locked rows, so this adds no wait.
     let sql = "WITH added AS (
                    INSERT INTO click_batches VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id

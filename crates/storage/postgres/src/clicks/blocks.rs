@@ -1,7 +1,7 @@
 //! The rows of chunks and rollups.
 
 use crate::pool::{Columns, Connection, Row, clamped, column};
-use hopwell_click_format::export::{Block, BlockKey, Outline};
+use hopwell_click_format::export::{Block, BlockHeader, BlockKey};
 use hopwell_core::ports::StoreResult;
 
 use crate::clicks::columns::{Id, link_id};
@@ -14,14 +14,14 @@ pub(crate) fn level(level: Option<u32>) -> i32 {
 }
 
 /// Reads a block's header from the table's first five columns.
-pub(crate) fn outline(row: &Row) -> StoreResult<Outline> {
+pub(crate) fn header(row: &Row) -> StoreResult<BlockHeader> {
     let level = row.at::<i32>(1)?.try_into().ok();
     let key = BlockKey { link: link_id(row, 0)?, level, position: row.number(2)? };
-    Ok(Outline { key, first_minute: row.number(3)?, last_minute: row.number(4)? })
+    Ok(BlockHeader { key, first_minute: row.number(3)?, last_minute: row.number(4)? })
 }
 
 pub(crate) fn read(row: &Row) -> StoreResult<Block> {
-    Ok(Block { outline: outline(row)?, bytes: row.at(5)? })
+    Ok(Block { header: header(row)?, bytes: row.at(5)? })
 }
 
 pub(crate) fn key_arrays(keys: &[BlockKey]) -> (Vec<Id>, Vec<i32>, Vec<i64>) {
@@ -37,9 +37,9 @@ pub(crate) async fn put(db: &Connection, blocks: &[Block]) -> StoreResult<()> {
                ON CONFLICT (link, level, position) DO UPDATE SET
                    first_minute = excluded.first_minute, last_minute = excluded.last_minute,
                    bytes = excluded.bytes";
-    let (links, levels, positions) = key_arrays(&column(blocks, |block| block.outline.key));
-    let firsts = column(blocks, |block| clamped(block.outline.first_minute));
-    let lasts = column(blocks, |block| clamped(block.outline.last_minute));
+    let (links, levels, positions) = key_arrays(&column(blocks, |block| block.header.key));
+    let firsts = column(blocks, |block| clamped(block.header.first_minute));
+    let lasts = column(blocks, |block| clamped(block.header.last_minute));
     let bytes = column(blocks, |block| &block.bytes);
     db.execute(sql, &[&links, &levels, &positions, &firsts, &lasts, &bytes]).await.map(drop)
 }

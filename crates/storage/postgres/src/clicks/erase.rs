@@ -104,11 +104,11 @@ async fn purge_blocks(
         db.query(sql, &[&ids(links), &clamped(before), &clamped(ROWS_PURGED_AT_ONCE)]).await?;
     let erased: Vec<Block> = all(rows, blocks::read)?;
     let mut kept = Vec::new();
-    for Block { outline, bytes } in &erased {
-        let chunks = cut(outline.key.position, &facts::since(bytes, before)?)?;
-        kept.extend(chunks.into_iter().map(|chunk| Block::of_chunk(outline.key.link, chunk)));
+    for Block { header, bytes } in &erased {
+        let chunks = cut(header.key.position, &facts::since(bytes, before)?)?;
+        kept.extend(chunks.into_iter().map(|chunk| Block::of_chunk(header.key.link, chunk)));
     }
     blocks::put(db, &kept).await?;
-    let last_link = erased.iter().map(|block| block.outline.key.link).max();
+    let last_link = erased.iter().map(|block| block.header.key.link).max();
     Ok(last_link.filter(|_| erased.len() == ROWS_PURGED_AT_ONCE))
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use futures_util::TryStreamExt;
 use hopwell_click_format::{
     Sum,
-    export::{Block, BlockKey, Outline},
+    export::{Block, BlockHeader, BlockKey},
     tree::{Extent, Node, Piece},
 };
 use hopwell_core::{
@@ -27,7 +27,7 @@ use crate::clicks::{
 const BYTES_AT_ONCE: usize = 1 << 20;
 
 /// A sum, and how many of its people came from each link.
-pub(crate) struct Tallying {
+pub(crate) struct SumByLink {
     pub sum: Sum,
     pub people: HashMap<LinkId, u64>,
 }
@@ -40,11 +40,11 @@ impl Rollups {
         let sql = "SELECT link, level, position, first_minute, last_minute FROM click_blocks
                    WHERE link = ANY($1) AND level >= 0 AND position >= $2 AND position < $3";
         let rows = db.query(sql, &[&ids(links), &clamped(run.start), &clamped(run.end)]).await?;
-        let outlines: Vec<_> = all(rows, blocks::outline)?;
-        let entry = |Outline { key, first_minute, last_minute }| {
+        let headers: Vec<_> = all(rows, blocks::header)?;
+        let entry = |BlockHeader { key, first_minute, last_minute }| {
             Some(((key.link, key.rollup()?), (first_minute, last_minute)))
         };
-        Ok(Self(outlines.into_iter().filter_map(entry).collect()))
+        Ok(Self(headers.into_iter().filter_map(entry).collect()))
     }
 
     pub fn extents(&self, link: LinkId) -> impl Fn(Node) -> StoreResult<Extent> {
@@ -52,7 +52,7 @@ impl Rollups {
     }
 }
 
-impl Tallying {
+impl SumByLink {
     pub fn new(sum: Sum) -> Self {
         Self { sum, people: HashMap::default() }
     }
@@ -101,13 +101,13 @@ impl Tallying {
     /// Adds the blocks on a blocking thread, since redirects share the runtime's threads.
     pub async fn with_blocks(mut self, blocks: Vec<Block>) -> StoreResult<Self> {
         let add = move || {
-            for Block { outline, bytes } in blocks {
+            for Block { header, bytes } in blocks {
                 let earlier = self.sum.people();
-                match outline.key.level {
+                match header.key.level {
                     None => self.sum.add_facts(&bytes)?,
-                    Some(_) => self.sum.add_rollup(outline.first_minute, &bytes)?,
+                    Some(_) => self.sum.add_rollup(header.first_minute, &bytes)?,
                 }
-                *self.people.entry(outline.key.link).or_default() += self.sum.people() - earlier;
+                *self.people.entry(header.key.link).or_default() += self.sum.people() - earlier;
             }
             Ok(self)
         };
@@ -130,7 +130,8 @@ pub(crate) async fn write_rollup(db: &Connection, link: LinkId, node: Node) -> S
     let rollups = Rollups::of(db, &[link], node.run()).await?;
     let pieces = node.pieces_below(&sum, rollups.extents(link))?;
     let pieces: Vec<_> = pieces.into_iter().map(|piece| (link, piece)).collect();
-    let bytes = Tallying::new(sum).with_pieces(db, &pieces).await?.sum.into_rollup()?;
+    let bytes = SumByLink::new(sum).with_pieces(db, &pieces).await?.sum.into_rollup()?;
     let key = BlockKey { link, level: Some(node.level), position: node.position };
-    blocks::put(db, &[Block { outline: Outline { key, first_minute, last_minute }, bytes }]).await
+    blocks::put(db, &[Block { header: BlockHeader { key, first_minute, last_minute }, bytes }])
+        .await
 }

@@ -62,7 +62,7 @@ pub(super) async fn new_links(
     for link in links {
         batch.add_link(link, link.origin, link.first_change().as_slice())?;
     }
-    batch.insert(&pool.get().await?, rule, Feed::Told).await
+    batch.insert(&pool.get().await?, rule, Notices::Write).await
 }
 
 /// Returns the keys that were stored. No two of the records may have the same key.
@@ -80,7 +80,7 @@ pub(super) async fn records(
             Entry::Damaged(link) => return Err(link.error()),
         }
     }
-    batch.insert(connection, ConflictRule::ExactSpelling, Feed::NotTold).await
+    batch.insert(connection, ConflictRule::ExactSpelling, Notices::Skip).await
 }
 
 /// Returns the number of tombstones that were stored.
@@ -94,16 +94,19 @@ pub(super) async fn tombstones(pool: &Pool, tombstones: &[Tombstone]) -> StoreRe
             live: None,
         });
         let batch = Batch { entries, details: Vec::new() };
-        stored +=
-            batch.insert(&pool.get().await?, ConflictRule::ExactSpelling, Feed::Told).await?.len();
+        stored += batch
+            .insert(&pool.get().await?, ConflictRule::ExactSpelling, Notices::Write)
+            .await?
+            .len();
     }
     Ok(stored as u64)
 }
 
+/// Whether an insert adds notices to the change feed.
 #[derive(PartialEq)]
-enum Feed {
-    Told,
-    NotTold,
+enum Notices {
+    Write,
+    Skip,
 }
 
 #[derive(Default)]
@@ -159,7 +162,7 @@ impl<'a> Batch<'a> {
         &self,
         connection: &Connection,
         rule: ConflictRule,
-        feed: Feed,
+        notices: Notices,
     ) -> StoreResult<HashSet<LinkKey>> {
         let Self { entries, details } = self;
         let retained_from = |row: &Row| row.live.as_ref()?.link.retained_from();
@@ -177,7 +180,7 @@ impl<'a> Batch<'a> {
             &self.live(|live| live.clicks_taken),
             &self.live(|live| &live.body),
             &(rule == ConflictRule::AnySpelling),
-            &(feed == Feed::Told),
+            &(notices == Notices::Write),
             &column(details, |(key, _)| key.domain.as_stored()),
             &column(details, |(key, _)| key.code.as_str()),
             &column(details, |(_, detail)| &detail.tag),

@@ -141,11 +141,11 @@ pub(super) async fn tags(
     owner: Option<UserId>,
     after: &str,
     limit: usize,
-    most_counted: usize,
+    max_counted: usize,
 ) -> StoreResult<Vec<TagUse>> {
     let (owner, after) = (owner_column(owner), after.as_bytes());
     let mut tags = Vec::new();
-    for row in pool.query(TAGS, &[&owner, &after, &clamped(limit), &clamped(most_counted)]).await? {
+    for row in pool.query(TAGS, &[&owner, &after, &clamped(limit), &clamped(max_counted)]).await? {
         let newest = rows::entry(&row)?.into_link();
         let folded = String::from_utf8_lossy(row.at(AFTER_ENTRY)?);
         let spelling = newest.as_ref().and_then(|link| link.settings.tags.spelling_of(&folded));

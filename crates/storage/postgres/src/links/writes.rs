@@ -70,18 +70,17 @@ pub(super) async fn put_all(
     links: &[Link],
     rule: ConflictRule,
 ) -> StoreResult<Vec<Option<Entry>>> {
-    let mut in_the_way = vec![None; links.len()];
+    let mut conflicts = vec![None; links.len()];
     let spelling = |key: &LinkKey| key.code.folded().to_string();
     for mut round in rounds(links, |link| (link.key.domain.as_stored(), spelling(&link.key))) {
         let stored = insert::new_links(pool, &column(&round, |&at| &links[at]), rule).await?;
         round.retain(|&at| !stored.contains(&links[at].key));
         let occupants = reads::get_all(pool, &column(&round, |&at| links[at].key.clone())).await?;
         for (at, occupant) in round.into_iter().zip(occupants) {
-            in_the_way[at] =
-                Some(occupant.ok_or_else(|| damaged("a link conflicts with nothing"))?);
+            conflicts[at] = Some(occupant.ok_or_else(|| damaged("a link conflicts with nothing"))?);
         }
     }
-    Ok(in_the_way)
+    Ok(conflicts)
 }
 
 pub(super) async fn update(pool: &Pool, link: &Link, change: &Change) -> StoreResult<Write> {

@@ -24,8 +24,8 @@ pub(crate) struct Fence(Mutex<State>);
 struct State {
     furthest: Option<Progress>,
     /// How many writes may lie beyond `furthest`, and how many of those it is known to cover.
-    doubts: u64,
-    settled: u64,
+    writes: u64,
+    covered: u64,
 }
 
 /// Taken before the primary is asked for its position, so that the answer covers only earlier
@@ -33,40 +33,40 @@ struct State {
 #[derive(Clone, Copy)]
 pub(crate) struct Ticket(u64);
 
-pub(crate) struct Doubt<'a>(&'a Fence);
+pub(crate) struct WriteGuard<'a>(&'a Fence);
 
 impl Fence {
     /// Returns the position that a replica must have reached, or `None` while no replica may be
     /// used.
     pub fn needed(&self) -> Option<Progress> {
         let state = self.0.lock();
-        state.furthest.filter(|_| state.settled == state.doubts)
+        state.furthest.filter(|_| state.covered == state.writes)
     }
 
     /// Returns a guard to hold during a write, which may have committed even if it fails or is
     /// cancelled.
-    pub fn doubt_on_drop(&self) -> Doubt<'_> {
-        Doubt(self)
+    pub fn track_write(&self) -> WriteGuard<'_> {
+        WriteGuard(self)
     }
 
     pub fn ticket(&self) -> Ticket {
-        Ticket(self.0.lock().doubts)
+        Ticket(self.0.lock().writes)
     }
 
     pub fn raise(&self, primary: Progress, ticket: Ticket) {
         let mut state = self.0.lock();
         match state.furthest {
-            Some(known) if known.era > primary.era => return state.doubts += 1,
+            Some(known) if known.era > primary.era => return state.writes += 1,
             Some(known) if known.reaches(primary) => {}
             _ => state.furthest = Some(primary),
         }
-        state.settled = state.settled.max(ticket.0);
+        state.covered = state.covered.max(ticket.0);
     }
 }
 
-impl Drop for Doubt<'_> {
+impl Drop for WriteGuard<'_> {
     fn drop(&mut self) {
-        self.0.0.lock().doubts += 1;
+        self.0.0.lock().writes += 1;
     }
 }
 

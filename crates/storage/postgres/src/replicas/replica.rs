@@ -15,7 +15,7 @@ use super::Progress;
 use crate::{database::BY_INDEX, links};
 
 /// After this long, a redirect asks the primary instead.
-const PATIENCE: Duration = Duration::from_millis(250);
+const LOOK_UP_TIMEOUT: Duration = Duration::from_millis(250);
 const REST_AFTER_LAG: Duration = Duration::from_millis(50);
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
@@ -65,7 +65,7 @@ impl Replica {
     /// Returns `None` if the replica lacks the key, is behind or fails.
     pub async fn look_up(&self, key: &LinkKey, needed: Progress) -> Option<Entry> {
         let late = |_| Err(StoreError::unavailable("it did not answer in time"));
-        match timeout(PATIENCE, self.ask(key)).await.unwrap_or_else(late) {
+        match timeout(LOOK_UP_TIMEOUT, self.ask(key)).await.unwrap_or_else(late) {
             Ok((progress, entry)) if progress.reaches(needed) => return entry,
             outcome => self.note(outcome.map(|_| false)),
         }

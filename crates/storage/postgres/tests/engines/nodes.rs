@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use hopwell_core::{
-    AbuseReport, BlocklistEntry, EntryId, Label, Link, LinkFilter, LinkQuery, Offence, Origin,
-    Owners, Pass, PasswordHash, Pattern, ReportId, Role, Strike, Tags, TokenHash,
+    AbuseReport, AbuseReportId, BlocklistEntry, EntryId, Label, Link, LinkFilter, LinkQuery,
+    Offence, Origin, Owners, Pass, PasswordHash, Pattern, Role, Strike, Tags, TokenHash,
     ports::{Acceptance, ConflictRule, ReportLimits, Retirement, StoreResult, Write},
 };
 use hopwell_postgres::Postgres;
@@ -105,7 +105,7 @@ async fn racing_reports_stay_within_their_limit() {
     let (pair, reported) = (Pair::slow_in("reports").await, link("a"));
     let report = async |node: &Postgres, n| {
         let report = AbuseReport {
-            id: ReportId::generate(),
+            id: AbuseReportId::generate(),
             link: reported.key.clone(),
             destination: reported.settings.destination.clone(),
             owner: None,

@@ -8,7 +8,7 @@ use std::{path::Path, sync::Arc};
 use async_trait::async_trait;
 use hopwell_click_format::{
     Label,
-    export::{Block, BlockKey, Census, ClickSource, LinkClicks, Outline, SeenBatch},
+    export::{Block, BlockHeader, BlockKey, BlockSummary, ClickSource, LinkClicks, SeenBatch},
 };
 use hopwell_core::{
     BatchId, LinkId,
@@ -104,18 +104,18 @@ impl ClickSource for ClicksFile {
         &self,
         after: Option<LinkId>,
         limit: usize,
-    ) -> StoreResult<Vec<(LinkClicks, Census)>> {
+    ) -> StoreResult<Vec<(LinkClicks, BlockSummary)>> {
         self.0.queries.read(move |db| rows::page(db, after, limit)).await
     }
 
-    async fn outlines(
+    async fn headers(
         &self,
         links: &[LinkId],
         after: Option<BlockKey>,
         limit: usize,
-    ) -> StoreResult<Vec<Outline>> {
+    ) -> StoreResult<Vec<BlockHeader>> {
         let links = links.to_vec();
-        self.0.queries.read(move |db| blocks::outlines(db, &links, after, limit)).await
+        self.0.queries.read(move |db| blocks::headers(db, &links, after, limit)).await
     }
 
     async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>> {

@@ -46,7 +46,7 @@ const MAX_PAUSES: usize = 500;
 const ROWS_PER_STEP: usize = 8;
 const DELETE_ROWS: &str = "DELETE FROM journal WHERE sequence <= ?";
 
-pub(super) struct Folder {
+pub(super) struct JournalFolder {
     db: Arc<Database>,
     bytes_in_memory: usize,
     is_scheduled: AtomicBool,
@@ -61,7 +61,7 @@ enum Pace {
     Full,
 }
 
-impl Folder {
+impl JournalFolder {
     pub fn new(db: Arc<Database>, dir: &Path, bytes_in_memory: usize) -> Arc<Self> {
         Arc::new(Self {
             db,

@@ -158,10 +158,10 @@ impl<'a> Merge<'a> {
 
     /// Returns the next link's entries and the place of the last one. It stops early once their
     /// facts exceed `max_bytes`.
-    pub fn next(&mut self, most_bytes: usize) -> Result<Option<(Place, Unfolded)>> {
+    pub fn next(&mut self, max_bytes: usize) -> Result<Option<(Place, Unfolded)>> {
         let Some(&Reverse(mut last)) = self.heads.peek() else { return Ok(None) };
         let mut link = Unfolded::default();
-        while link.facts.len() <= most_bytes
+        while link.facts.len() <= max_bytes
             && let Some((place, entry)) = self.take_if(|(id, _)| id == last.0)?
         {
             link.add(place.0, entry);

@@ -1,6 +1,6 @@
 //! Answers a statistics query.
 
-use hopwell_click_format::{Filter, Report, Sum};
+use hopwell_click_format::{Filter, LabelTally, Sum};
 use hopwell_core::{
     LinkId, LinkKey,
     tally::{Tally, TallyQuery},
@@ -28,7 +28,7 @@ pub(super) fn tally(db: &Connection, query: TallyQuery) -> Result<Tally> {
         add_link(&mut sum, db, id, unfolded(id))?;
         clicked.extend((sum.people() > earlier).then(|| (sum.people() - earlier, id)));
     }
-    Report::new(sum, clicked, query.dimensions, query.max_rows)
+    LabelTally::new(sum, clicked, query.dimensions, query.max_rows)
         .into_tally(|label| labels::text(db, label), |id| key(db, id, unfolded(id)))
 }
 

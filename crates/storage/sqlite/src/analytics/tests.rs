@@ -51,7 +51,7 @@ async fn counts_are_exact_during_and_after_a_fold_that_was_cut_short() {
     // Between links, between the parts of a large journal, and within the rows of one link.
     for (links, times, bytes_in_memory) in [(300, 1, 1 << 20), (300, 1, 2_000), (1, 4_000, 2_000)] {
         let (dir, mut analytics) = set_up();
-        analytics.folder = Folder::new(analytics.db.clone(), dir.path(), bytes_in_memory);
+        analytics.folder = JournalFolder::new(analytics.db.clone(), dir.path(), bytes_in_memory);
         let links: Vec<_> = (0..links).map(|_| link_ref("a", None)).collect();
         let fault = "CREATE TRIGGER fault BEFORE UPDATE ON links
                      WHEN new.number = 200 OR new.people > 5000

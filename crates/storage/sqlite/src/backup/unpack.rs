@@ -22,18 +22,18 @@ const MAX_MANIFEST: u64 = 1 << 16;
 pub(super) fn unpack(source: &dyn Source, scratch: &Path) -> Result<Manifest> {
     let file = source.name();
     let inner = source.open().map_err(BackupError::reading(file))?;
-    let mut reader = Noting { inner, failure: None };
+    let mut reader = KeepsFirstError { inner, failure: None };
     let unpacked = unpack_from(BufReader::new(&mut reader), file, scratch);
     reader.failure.map_or(unpacked, |cause| Err(BackupError::reading(file)(cause)))
 }
 
 /// Remembers the first read error, which would otherwise be reported as damage to a sound backup.
-struct Noting<R> {
+struct KeepsFirstError<R> {
     inner: R,
     failure: Option<io::Error>,
 }
 
-impl<R: Read> Read for Noting<R> {
+impl<R: Read> Read for KeepsFirstError<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.failure.is_none() {
             match self.inner.read(buffer) {

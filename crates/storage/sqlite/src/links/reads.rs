@@ -83,7 +83,7 @@ pub(super) fn tags(
     owner: Option<UserId>,
     mut after: String,
     limit: usize,
-    most_counted: usize,
+    max_counted: usize,
 ) -> Result<Vec<TagUse>> {
     let next = "SELECT tag FROM link_tags INDEXED BY link_tags_by_owner
                 WHERE owner = ? AND tag > ? ORDER BY tag LIMIT 1";
@@ -98,7 +98,7 @@ pub(super) fn tags(
         && let Some(tag) = db.first(next, params![owner, after], |row| row.get::<_, String>(0))?
     {
         let newest = db.first(newest, params![owner, tag], rows::entry)?;
-        let links = db.first(count, params![owner, tag, most_counted], |row| row.get(0))?;
+        let links = db.first(count, params![owner, tag, max_counted], |row| row.get(0))?;
         // A write between these reads may have taken the tag away.
         let name = match &newest {
             Some(Entry::Live(link)) => link.settings.tags.spelling_of(&tag),

@@ -8,7 +8,7 @@ use super::{
     CopyError, Edit, Pass,
     pages::{BLOCKS_AT_ONCE, Difference, PAGE},
 };
-use crate::export::{BlockKey, LinkClicks, Outline};
+use crate::export::{BlockHeader, BlockKey, LinkClicks};
 
 type Links = BTreeMap<LinkId, LinkClicks>;
 
@@ -17,8 +17,8 @@ impl Pass<'_> {
         let mut after = None;
         loop {
             let (mut links, mut wanted) = (Links::new(), Vec::new());
-            for (row, census) in self.source.links(after, PAGE).await? {
-                wanted.push((row.link.id, Some(row.stamp(census)?)));
+            for (row, summary) in self.source.links(after, PAGE).await? {
+                wanted.push((row.link.id, Some(row.stamp(summary)?)));
                 links.insert(row.link.id, row);
             }
             let held = self.target.stamps(after, PAGE).await?;
@@ -33,8 +33,8 @@ impl Pass<'_> {
             // A pass that is killed in between thus leaves nothing that the next would overlook.
             let unstamped = links.values().cloned().collect();
             self.apply(Edit::Links { put: unstamped, remove: Vec::new() }).await?;
-            let begun_anew = self.begun_anew(&links).await?;
-            self.blocks(&begun_anew, &Links::new()).await?;
+            let recreated = self.recreated(&links).await?;
+            self.blocks(&recreated, &Links::new()).await?;
             self.blocks(&links.keys().copied().collect::<Vec<_>>(), &links).await?;
             let stamps = put.into_iter().filter_map(|(id, stamp)| Some((id, stamp?)));
             self.apply(Edit::Stamps(stamps.collect())).await?;
@@ -48,16 +48,16 @@ impl Pass<'_> {
 
     /// Finds the links that were erased and then clicked again, by comparing their first chunks.
     /// Such a link can have different facts under the same block headers.
-    async fn begun_anew(&mut self, links: &Links) -> Result<Vec<LinkId>, CopyError> {
+    async fn recreated(&mut self, links: &Links) -> Result<Vec<LinkId>, CopyError> {
         let first_chunks = links.keys().map(|&link| BlockKey { link, level: None, position: 0 });
         let keys: Vec<_> = first_chunks.filter(|key| links[&key.link].has(*key)).collect();
-        let mut anew = Vec::new();
+        let mut recreated = Vec::new();
         for keys in keys.chunks(BLOCKS_AT_ONCE) {
             let (wanted, held) = (self.source.blocks(keys).await?, self.target.blocks(keys).await?);
             let differing = wanted.iter().filter(|block| !held.contains(block));
-            anew.extend(differing.map(|block| block.outline.key.link));
+            recreated.extend(differing.map(|block| block.header.key.link));
         }
-        Ok(anew)
+        Ok(recreated)
     }
 
     /// Gives each of `ids` exactly the blocks that its row in `links` refers to, or none if it has
@@ -67,13 +67,13 @@ impl Pass<'_> {
             return Ok(());
         }
         let belongs =
-            |row: &Outline| links.get(&row.key.link).is_some_and(|link| link.has(row.key));
+            |row: &BlockHeader| links.get(&row.key.link).is_some_and(|link| link.has(row.key));
         let with_blocks = links.values().filter(|row| row.sealed > 0);
         let with_blocks: Vec<_> = with_blocks.map(|row| row.link.id).collect();
         let mut after = None;
         loop {
-            let wanted = self.source.outlines(&with_blocks, after, PAGE).await?;
-            let held = self.target.outlines(ids, after, PAGE).await?;
+            let wanted = self.source.headers(&with_blocks, after, PAGE).await?;
+            let held = self.target.headers(ids, after, PAGE).await?;
             let Difference { put, remove, through } =
                 Difference::of_some(wanted, held, |row| row.key, belongs);
             self.apply(Edit::Blocks { put: Vec::new(), remove }).await?;

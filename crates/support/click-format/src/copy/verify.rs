@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::pages::{BLOCKS_AT_ONCE, PAGE};
 use crate::{
     codec::encode,
-    export::{Block, ClickSource, LinkClicks, Outline},
+    export::{Block, BlockHeader, ClickSource, LinkClicks},
 };
 
 /// Reads both stores in full. They can be equal only if the source has not changed since the last
@@ -15,7 +15,7 @@ pub async fn verify_clicks(
     source: &dyn ClickSource,
     target: &dyn ClickSource,
 ) -> StoreResult<Verified> {
-    Ok(Verified { source: Survey::of(source).await?, target: Survey::of(target).await? })
+    Ok(Verified { source: Hasher::of(source).await?, target: Hasher::of(target).await? })
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,21 +41,21 @@ pub struct Contents {
     pub checksum: u128,
 }
 
-struct Survey<'a> {
+struct Hasher<'a> {
     store: &'a dyn ClickSource,
     contents: Contents,
     hash: Sha256,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Hasher<'a> {
     async fn of(store: &'a dyn ClickSource) -> StoreResult<Contents> {
-        let mut survey = Self { store, contents: Contents::default(), hash: Sha256::new() };
-        survey.labels().await?;
-        survey.batches().await?;
-        survey.links().await?;
-        let digest = survey.hash.finalize();
+        let mut hasher = Self { store, contents: Contents::default(), hash: Sha256::new() };
+        hasher.labels().await?;
+        hasher.batches().await?;
+        hasher.links().await?;
+        let digest = hasher.hash.finalize();
         let checksum = u128::from_be_bytes(std::array::from_fn(|n| digest[n]));
-        Ok(Contents { checksum, ..survey.contents })
+        Ok(Contents { checksum, ..hasher.contents })
     }
 
     async fn labels(&mut self) -> StoreResult<()> {
@@ -84,10 +84,10 @@ impl<'a> Survey<'a> {
     async fn links(&mut self) -> StoreResult<()> {
         let mut after = None;
         while let page @ [.., (last, _)] = &self.store.links(after, PAGE).await?[..] {
-            for (row, census) in page {
+            for (row, summary) in page {
                 self.contents.links += 1;
                 self.contents.clicks += row.counters.totals.people + row.counters.totals.bots;
-                self.hash.update(row.stamp(*census)?);
+                self.hash.update(row.stamp(*summary)?);
             }
             let with_blocks = page.iter().map(|(row, _)| row).filter(|row| row.sealed > 0);
             let with_blocks: Vec<_> = with_blocks.collect();
@@ -100,11 +100,11 @@ impl<'a> Survey<'a> {
     async fn blocks(&mut self, links: &[&LinkClicks]) -> StoreResult<()> {
         let ids: Vec<_> = links.iter().map(|row| row.link.id).collect();
         let mut after = None;
-        while let page @ [.., last] = &self.store.outlines(&ids, after, PAGE).await?[..] {
-            let keys: Vec<_> = page.iter().map(|outline| outline.key).collect();
+        while let page @ [.., last] = &self.store.headers(&ids, after, PAGE).await?[..] {
+            let keys: Vec<_> = page.iter().map(|header| header.key).collect();
             for keys in keys.chunks(BLOCKS_AT_ONCE) {
-                for Block { outline, bytes } in self.store.blocks(keys).await? {
-                    let Outline { key, first_minute, last_minute } = outline;
+                for Block { header, bytes } in self.store.blocks(keys).await? {
+                    let BlockHeader { key, first_minute, last_minute } = header;
                     let place = (key.link, key.level, key.position);
                     let head = (place, first_minute, last_minute, bytes.len());
                     self.contents.blocks += 1;

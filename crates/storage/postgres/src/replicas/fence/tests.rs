@@ -13,7 +13,7 @@ fn a_write_is_settled_only_by_a_question_asked_after_it() {
     let fence = Fence::default();
     assert_eq!(needed(&fence), None);
     let early = fence.ticket();
-    drop(fence.doubt_on_drop());
+    drop(fence.track_write());
     fence.raise(at(1, 10), early);
     assert_eq!(needed(&fence), None);
     fence.raise(at(1, 20), fence.ticket());

@@ -1,17 +1,17 @@
 //! Reads chunks and rollups by their links' ids.
 
-use hopwell_click_format::export::{Block, BlockKey, Outline};
+use hopwell_click_format::export::{Block, BlockHeader, BlockKey};
 use hopwell_core::LinkId;
 use rusqlite::{Connection, Result, Row};
 
 use crate::columns::Statements;
 
-pub(super) fn outlines(
+pub(super) fn headers(
     db: &Connection,
     links: &[LinkId],
     after: Option<BlockKey>,
     limit: usize,
-) -> Result<Vec<Outline>> {
+) -> Result<Vec<BlockHeader>> {
     let chunks = "SELECT NULL, position, first_minute, last_minute FROM chunks
                   WHERE link = (SELECT number FROM links WHERE id = ?)
                   AND position > ? ORDER BY position LIMIT ?";
@@ -21,7 +21,7 @@ pub(super) fn outlines(
     let _snapshot = db.unchecked_transaction()?;
     let mut page = Vec::new();
     for &link in links.iter().filter(|&&link| after.is_none_or(|key| key.link <= link)) {
-        let (id, read) = (link.to_bytes(), |row: &Row| outline(link, row));
+        let (id, read) = (link.to_bytes(), |row: &Row| header(link, row));
         let (level, position) = match after.filter(|key| key.link == link) {
             Some(key) => (key.level.map_or(-1, i64::from), key.position as i64),
             None => (-1, -1),
@@ -45,7 +45,7 @@ pub(super) fn get(db: &Connection, keys: &[BlockKey]) -> Result<Vec<Block>> {
                   AND level = ? AND position = ?";
     let _snapshot = db.unchecked_transaction()?;
     let block = |&BlockKey { link, level, position }| {
-        let read = |row: &Row| Ok(Block { outline: outline(link, row)?, bytes: row.get(4)? });
+        let read = |row: &Row| Ok(Block { header: header(link, row)?, bytes: row.get(4)? });
         match level {
             None => db.first(chunk, (link.to_bytes(), position), read),
             Some(level) => db.first(rollup, (link.to_bytes(), level, position), read),
@@ -54,7 +54,7 @@ pub(super) fn get(db: &Connection, keys: &[BlockKey]) -> Result<Vec<Block>> {
     keys.iter().map(block).filter_map(Result::transpose).collect()
 }
 
-fn outline(link: LinkId, row: &Row) -> Result<Outline> {
+fn header(link: LinkId, row: &Row) -> Result<BlockHeader> {
     let key = BlockKey { link, level: row.get(0)?, position: row.get(1)? };
-    Ok(Outline { key, first_minute: row.get(2)?, last_minute: row.get(3)? })
+    Ok(BlockHeader { key, first_minute: row.get(2)?, last_minute: row.get(3)? })
 }

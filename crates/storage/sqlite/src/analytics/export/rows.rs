@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hopwell_click_format::{
     Counters, Days,
-    export::{Census, LinkClicks},
+    export::{BlockSummary, LinkClicks},
 };
 use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId};
 use rusqlite::{Connection, Result};
@@ -18,7 +18,7 @@ pub(super) fn page(
     db: &Connection,
     mut after: Option<LinkId>,
     limit: usize,
-) -> Result<Vec<(LinkClicks, Census)>> {
+) -> Result<Vec<(LinkClicks, BlockSummary)>> {
     let _snapshot = db.unchecked_transaction()?;
     let mut page = Vec::new();
     // The loop repeats if some of the links turn out to be erased.
@@ -55,16 +55,17 @@ fn current(
     db: &Connection,
     id: LinkId,
     unfolded: Unfolded,
-) -> Result<Option<(LinkClicks, Census)>> {
+) -> Result<Option<(LinkClicks, BlockSummary)>> {
     let folded = if unfolded.forgets_earlier { None } else { folded(db, id)? };
     let Some(link) = unfolded.link else { return Ok(folded) };
     let owner = link.owner;
-    let (mut row, census) = folded.unwrap_or_else(|| (LinkClicks::none(link), Census::default()));
+    let (mut row, summary) =
+        folded.unwrap_or_else(|| (LinkClicks::none(link), BlockSummary::default()));
     row.add(&unfolded.facts, owner).map_err(damaged)?;
-    Ok(Some((row, census)))
+    Ok(Some((row, summary)))
 }
 
-fn folded(db: &Connection, id: LinkId) -> Result<Option<(LinkClicks, Census)>> {
+fn folded(db: &Connection, id: LinkId) -> Result<Option<(LinkClicks, BlockSummary)>> {
     let sql = "SELECT number, domain, code, owner, people, bots, first_minute, last_minute, days,
                imported, sealed, tail FROM links WHERE id = ?";
     db.first(sql, [id.to_bytes()], |row| {
@@ -81,16 +82,18 @@ fn folded(db: &Connection, id: LinkId) -> Result<Option<(LinkClicks, Census)>> {
             sealed: row.get(10)?,
             tail: row.get(11)?,
         };
-        let census = if clicks.sealed > 0 { census(db, row.get(0)?)? } else { Census::default() };
-        Ok((clicks, census))
+        let summary =
+            if clicks.sealed > 0 { summary(db, row.get(0)?)? } else { BlockSummary::default() };
+        Ok((clicks, summary))
     })
 }
 
-fn census(db: &Connection, link: i64) -> Result<Census> {
+fn summary(db: &Connection, link: i64) -> Result<BlockSummary> {
     let sql = "SELECT count(*), coalesce(sum(first_minute), 0) FROM
                (SELECT first_minute FROM chunks WHERE link = ?1 UNION ALL
                 SELECT first_minute FROM rollups WHERE link = ?1)";
-    let read =
-        |row: &rusqlite::Row| Ok(Census { blocks: row.get(0)?, sum_of_first_minutes: row.get(1)? });
+    let read = |row: &rusqlite::Row| {
+        Ok(BlockSummary { blocks: row.get(0)?, sum_of_first_minutes: row.get(1)? })
+    };
     db.first(sql, [link], read).map(Option::unwrap_or_default)
 }

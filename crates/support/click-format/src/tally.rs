@@ -10,13 +10,13 @@ use hopwell_core::{
 use crate::{Label, Sum};
 
 /// A [`Tally`] that still lacks its texts.
-pub struct Report {
+pub struct LabelTally {
     sum: Sum,
     breakdowns: Vec<Vec<(Option<Label>, u64)>>,
     top_links: Vec<(u64, LinkId)>,
 }
 
-impl Report {
+impl LabelTally {
     /// `people` holds each link's contribution to the sum.
     pub fn new(
         sum: Sum,

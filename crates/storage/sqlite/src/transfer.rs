@@ -1,4 +1,4 @@
-//! A data directory as the source of a copy, which keeps tables of its own in `hopwell.db`.
+//! A data directory as the source of `admin copy`, which keeps tables of its own in `hopwell.db`.
 
 use std::{
     fs::{File, TryLockError},
@@ -36,7 +36,7 @@ impl Source {
         Arc::new(SqliteLinks(self.db.clone()))
     }
 
-    /// Keeps other copies out while the file is open. `None` if one has it.
+    /// Keeps other copies out while the file is open. Returns `None` if another copy holds the lock.
     pub fn lock_for_copy(&self) -> Result<Option<File>, OpenError> {
         let failure = |cause| OpenError::io(&self.dir, cause);
         let lock = data_dir::private_file(&self.dir.join(COPY_LOCK)).map_err(failure)?;
@@ -59,7 +59,7 @@ impl Source {
         self.db.queries.read(work).await
     }
 
-    /// In one transaction.
+    /// Runs `work` in one transaction.
     pub async fn write<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,

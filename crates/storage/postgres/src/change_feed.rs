@@ -34,10 +34,10 @@ const TRIM: &str = "
           WHERE xid < pg_snapshot_xmax(pg_current_snapshot())::text::bigint) AS last
     WHERE xid IS NOT NULL";
 
-pub(crate) struct PostgresFeed(pub Arc<Database>);
+pub(crate) struct PostgresChangeFeed(pub Arc<Database>);
 
 #[async_trait]
-impl ChangeFeed for PostgresFeed {
+impl ChangeFeed for PostgresChangeFeed {
     async fn follow(&self, back: Duration) -> StoreResult<Box<dyn FeedReader>> {
         Ok(Box::new(Reader::start(self.0.clone(), back).await?))
     }

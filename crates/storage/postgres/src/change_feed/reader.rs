@@ -42,7 +42,7 @@ const NOTICES: &str = "
 pub(super) struct Reader {
     database: Arc<Database>,
     /// Every change that was committed by this moment has been delivered.
-    told: Moment,
+    delivered: Moment,
     /// A pass that did not fit into one call.
     unfinished: Option<Pass>,
 }
@@ -57,18 +57,18 @@ struct Pass {
 impl Reader {
     pub async fn start(database: Arc<Database>, back: Duration) -> StoreResult<Self> {
         let connection = database.polls.get().await?;
-        let mut told = Moment::now(&connection, &database.replicas).await?;
+        let mut delivered = Moment::now(&connection, &database.replicas).await?;
         if !back.is_zero() {
-            told.at = before(told.at, back);
-            let last = connection.query_one(LAST_BEFORE, &[&before(told.at, SLACK)]).await?;
-            told.snapshot = told.snapshot.cut_at(last.at::<i64>(0)? + 1);
+            delivered.at = before(delivered.at, back);
+            let last = connection.query_one(LAST_BEFORE, &[&before(delivered.at, SLACK)]).await?;
+            delivered.snapshot = delivered.snapshot.cut_at(last.at::<i64>(0)? + 1);
         }
-        Ok(Self { database, told, unfinished: None })
+        Ok(Self { database, delivered, unfinished: None })
     }
 
     /// Returns `None` if some unread notices have already been trimmed.
     async fn fetch(&self, connection: &Connection, pass: &Pass) -> StoreResult<Option<Vec<Row>>> {
-        let (from, to) = (&self.told.snapshot, &pass.up_to.snapshot);
+        let (from, to) = (&self.delivered.snapshot, &pass.up_to.snapshot);
         if from == to {
             return Ok(Some(Vec::new()));
         }
@@ -81,13 +81,13 @@ impl Reader {
         let Some(trimmed) = trimmed.first() else { return Ok(None) };
         // A transaction that stayed open for hours is not Hopwell's, so it has no notices that
         // could have been trimmed.
-        let may_be_late = trimmed.at::<SystemTime>(1)? >= before(self.told.at, SLACK);
+        let may_be_late = trimmed.at::<SystemTime>(1)? >= before(self.delivered.at, SLACK);
         let first_unread = late.first().filter(|_| may_be_late).unwrap_or(&from.end);
         Ok((trimmed.at::<i64>(0)? < *first_unread).then_some(notices))
     }
 
     fn skip_to(&mut self, now: Moment) -> News {
-        (self.told, self.unfinished) = (now, None);
+        (self.delivered, self.unfinished) = (now, None);
         News { notices: Vec::new(), is_complete: true, has_gap: true }
     }
 }
@@ -100,7 +100,7 @@ impl FeedReader for Reader {
         let now = Moment::now(&connection, &self.database.replicas).await?;
         self.database.has_moved.store(now.has_moved, Relaxed);
         self.database.must_not_have_moved()?;
-        if !now.follows(self.unfinished.as_ref().map_or(&self.told, |pass| &pass.up_to)) {
+        if !now.follows(self.unfinished.as_ref().map_or(&self.delivered, |pass| &pass.up_to)) {
             return Ok(self.skip_to(now));
         }
         let new_pass = || Pass { up_to: now.clone(), after: (0, 0) };
@@ -116,13 +116,13 @@ impl FeedReader for Reader {
         let is_complete = stopped_at.is_none() && pass.up_to.snapshot == now.snapshot;
         match stopped_at {
             Some(after) => self.unfinished = Some(Pass { after, ..pass }),
-            None => (self.told, self.unfinished) = (pass.up_to, None),
+            None => (self.delivered, self.unfinished) = (pass.up_to, None),
         }
         Ok(News { notices, is_complete, has_gap: false })
     }
 
     fn era(&self) -> u64 {
-        self.told.progress.era.cast_unsigned()
+        self.delivered.progress.era.cast_unsigned()
     }
 }
 

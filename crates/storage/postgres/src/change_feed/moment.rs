@@ -25,7 +25,7 @@ macro_rules! now_at {
 /// The log's position is read after the statement's snapshot was taken, and a commit is flushed
 /// before it can be seen, so the position covers every commit in the snapshot.
 const NOW_WITH_REPLICAS: &str = now_at!("pg_current_wal_flush_lsn()");
-/// Only replicas are measured against the position, and Aurora refuses to tell it.
+/// The position is needed only with replicas, and Aurora refuses to report it.
 const NOW: &str = now_at!("'0/0'::pg_lsn");
 
 /// Starts a new era, on only one of the nodes that try. The era is based on the clock, so that

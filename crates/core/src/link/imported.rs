@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::{Code, Domain, LinkSettings, Restriction};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Arrival {
+pub struct ImportedLink {
     /// A link without a code gets a generated one.
     pub code: Option<Code>,
     pub host: FormerHost,

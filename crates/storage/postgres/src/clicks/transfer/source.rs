@@ -4,7 +4,7 @@ use crate::pool::{Columns, all, clamped};
 use async_trait::async_trait;
 use hopwell_click_format::{
     Label,
-    export::{Block, BlockKey, Census, ClickSource, LinkClicks, Outline, SeenBatch},
+    export::{Block, BlockHeader, BlockKey, BlockSummary, ClickSource, LinkClicks, SeenBatch},
 };
 use hopwell_core::{BatchId, LinkId, ports::StoreResult};
 
@@ -42,27 +42,28 @@ impl ClickSource for PostgresClicks {
         &self,
         after: Option<LinkId>,
         limit: usize,
-    ) -> StoreResult<Vec<(LinkClicks, Census)>> {
+    ) -> StoreResult<Vec<(LinkClicks, BlockSummary)>> {
         let columns = links::COLUMNS;
         let sql = format!(
-            "SELECT {columns}, census.* FROM
+            "SELECT {columns}, summary.* FROM
                  (SELECT * FROM click_links WHERE id > $1 ORDER BY id LIMIT $2) AS page,
              LATERAL (SELECT count(*), coalesce(sum(first_minute), 0)::bigint FROM click_blocks
-                      WHERE link = page.id) AS census
+                      WHERE link = page.id) AS summary
              ORDER BY id"
         );
         all(self.reports.query(&sql, &[&start(after), &clamped(limit)]).await?, |row| {
-            let census = Census { blocks: row.number(12)?, sum_of_first_minutes: row.number(13)? };
-            Ok((links::read(row)?, census))
+            let summary =
+                BlockSummary { blocks: row.number(12)?, sum_of_first_minutes: row.number(13)? };
+            Ok((links::read(row)?, summary))
         })
     }
 
-    async fn outlines(
+    async fn headers(
         &self,
         links: &[LinkId],
         after: Option<BlockKey>,
         limit: usize,
-    ) -> StoreResult<Vec<Outline>> {
+    ) -> StoreResult<Vec<BlockHeader>> {
         let sql = "SELECT block.* FROM unnest($1::bytea[], $2::integer[], $3::bigint[])
                                        WITH ORDINALITY AS past (link, level, position, step),
                    LATERAL (SELECT link, level, position, first_minute, last_minute
@@ -78,7 +79,7 @@ impl ClickSource for PostgresClicks {
             })
             .collect();
         let rows = self.reports.query(sql, &[&links, &levels, &positions, &clamped(limit)]).await?;
-        all(rows, blocks::outline)
+        all(rows, blocks::header)
     }
 
     async fn blocks(&self, keys: &[BlockKey]) -> StoreResult<Vec<Block>> {
