@@ -126,7 +126,7 @@ async fn clickhouse_reads_the_files_as_they_are() {
             click.link.key.code.as_str().into(),
             or_null(click.link.owner.map(|owner| owner.to_string())),
             or_null(visitor.map(|hash| hash.to_string())),
-            click.traits.0.join("\t"),
+            click.traits.fixed.join("\t"),
         ];
         columns.join("\t") + "\n"
     });

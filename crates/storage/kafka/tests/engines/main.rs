@@ -84,7 +84,7 @@ async fn what_is_not_committed_comes_again_and_counts_as_lag() {
     assert_eq!((group.lag().await, Group::of_archivers(&bus).lag().await), (Ok(0), Ok(2)));
 
     let mut large = (*traffic.batch(2_500)).clone();
-    large.clicks.retain(|click| !click.traits.0.iter().any(|text| text.contains('\0')));
+    large.clicks.retain(|click| !click.traits.fixed.iter().any(|text| text.contains('\0')));
     sink.accept(large.clone().into()).await.unwrap();
     let mut clicks = 0;
     while clicks < large.clicks.len() {
