@@ -1,86 +1,96 @@
-//! Tells people from machines by what they call themselves, and names browser, system and device.
+//! Classifies a `User-Agent` header: detects bots, and names the browser, system and device.
 //!
 //! This crate is internal: its interface may change in any release.
 
-mod clues;
-mod lexicon;
-mod words;
+mod keywords;
+mod matcher;
+mod matches;
 
-use clues::Clues;
 use hopwell_core::{Agent, Device};
-use words::Mark;
+use keywords::Signal;
+use matches::Matches;
 
-/// Takes time in proportion to the text's length.
+/// Classifies a user agent, in time linear in its length.
 pub fn classify(user_agent: &str) -> Agent {
-    let clues = Clues::in_text(user_agent);
+    let matches = Matches::in_text(user_agent);
     let is_bare_word = !user_agent.contains(['/', '(']);
-    if is_bare_word || gives_itself_away(&clues) || !has_a_browsers_shape(&clues) {
-        let browser = clues.bot().unwrap_or(Agent::UNKNOWN);
+    if is_bare_word || has_bot_signals(&matches) || !looks_like_browser(&matches) {
+        let browser = matches.bot().unwrap_or(Agent::UNKNOWN);
         return Agent { is_bot: true, device: Device::Other, browser, os: Agent::UNKNOWN };
     }
-    let os = clues.system().unwrap_or(Agent::UNKNOWN);
-    Agent { is_bot: false, device: device(&clues), browser: browser(&clues), os }
+    let os = matches.system().unwrap_or(Agent::UNKNOWN);
+    Agent { is_bot: false, device: device(&matches), browser: browser(&matches), os }
 }
 
-/// Whether a browser is what fetches. Office fetches a link itself before it opens one in a browser.
+/// Whether the client will display the page. Microsoft Office does not: it fetches a link itself
+/// before it opens the link in a browser.
 pub fn shows_the_page(agent: &Agent) -> bool {
     !agent.is_bot && agent.browser != "Microsoft Office"
 }
 
-fn gives_itself_away(clues: &Clues) -> bool {
-    // Apps are named for every trade, and some after their sites.
-    let is_in_app = clues.app().is_some() || is_web_view(clues);
-    let is_of_old_habits = clues.any(&[Mark::Veteran, Mark::Appliance]);
-    clues.bot().is_some()
-        || clues.has(Mark::Machine)
-        || (clues.any(&[Mark::Trade, Mark::Domain]) && !is_in_app && !clues.has(Mark::Appliance))
-        || (clues.has(Mark::Compatible) && !is_of_old_habits)
+fn has_bot_signals(matches: &Matches) -> bool {
+    // An app's name may contain a word such as "scan", or the app's domain.
+    let is_in_app = matches.app().is_some() || is_web_view(matches);
+    let is_legacy = matches.any(&[Signal::LegacyBrowser, Signal::Appliance]);
+    matches.bot().is_some()
+        || matches.has(Signal::Bot)
+        || (matches.any(&[Signal::BotTask, Signal::Domain])
+            && !is_in_app
+            && !matches.has(Signal::Appliance))
+        || (matches.has(Signal::Compatible) && !is_legacy)
 }
 
-/// On a device that no server is, any program has a person before it. Elsewhere it takes two of
-/// a browser's name, its engine and its platform.
-fn has_a_browsers_shape(clues: &Clues) -> bool {
-    let name = clues.app().or(clues.browser()).is_some();
-    let engine = clues.any(&[Mark::Engine, Mark::WebKit]);
-    let platform = clues.system().is_some() || clues.has(Mark::Computer);
-    clues.any(&[Mark::Phone, Mark::Android, Mark::Tablet, Mark::Appliance, Mark::Standalone])
-        || [name, engine, platform].into_iter().filter(|&is_given| is_given).count() >= 2
-        || is_web_view(clues)
+/// On a phone, tablet or appliance, any program counts as a person's. Elsewhere the user agent must
+/// give two of three things: a browser's name, an engine and a platform.
+fn looks_like_browser(matches: &Matches) -> bool {
+    let name = matches.app().or(matches.browser()).is_some();
+    let engine = matches.any(&[Signal::Engine, Signal::WebKit]);
+    let platform = matches.system().is_some() || matches.has(Signal::Computer);
+    matches.any(&[
+        Signal::Phone,
+        Signal::Android,
+        Signal::Tablet,
+        Signal::Appliance,
+        Signal::Standalone,
+    ]) || [name, engine, platform].into_iter().filter(|&is_given| is_given).count() >= 2
+        || is_web_view(matches)
 }
 
-/// Android's says so. Apple's is Safari's string without Safari.
-fn is_web_view(clues: &Clues) -> bool {
-    clues.has(Mark::WebView)
-        || (clues.has(Mark::Apple) && clues.has(Mark::WebKit) && !clues.has(Mark::Safari))
+/// Android's web view names itself. Apple's sends Safari's user agent without the word "Safari".
+fn is_web_view(matches: &Matches) -> bool {
+    matches.has(Signal::WebView)
+        || (matches.has(Signal::Apple)
+            && matches.has(Signal::WebKit)
+            && !matches.has(Signal::Safari))
 }
 
-fn browser(clues: &Clues) -> &'static str {
-    let named = clues.app().or(clues.browser());
+fn browser(matches: &Matches) -> &'static str {
+    let named = matches.app().or(matches.browser());
     named.unwrap_or(match () {
-        () if is_web_view(clues) => "In-app browser",
-        () if clues.has(Mark::Chrome) => "Chrome",
-        () if clues.has(Mark::Safari) && clues.has(Mark::Android) => "Android Browser",
-        () if clues.has(Mark::Safari) && clues.has(Mark::Apple) => "Safari",
+        () if is_web_view(matches) => "In-app browser",
+        () if matches.has(Signal::Chrome) => "Chrome",
+        () if matches.has(Signal::Safari) && matches.has(Signal::Android) => "Android Browser",
+        () if matches.has(Signal::Safari) && matches.has(Signal::Apple) => "Safari",
         () => Agent::UNKNOWN,
     })
 }
 
-fn device(clues: &Clues) -> Device {
-    if clues.has(Mark::Appliance) {
+fn device(matches: &Matches) -> Device {
+    if matches.has(Signal::Appliance) {
         Device::Other
-    } else if clues.has(Mark::Laptop) {
+    } else if matches.has(Signal::Laptop) {
         Device::Desktop
-    } else if clues.has(Mark::Tablet) {
+    } else if matches.has(Signal::Tablet) {
         Device::Tablet
-    } else if clues.any(&[Mark::Phone, Mark::Mobile]) {
+    } else if matches.any(&[Signal::Phone, Signal::Mobile]) {
         Device::Mobile
-    } else if clues.has(Mark::Android) {
-        // A browser on an Android tablet leaves out `Mobile`. Other programs never say it.
-        if clues.has(Mark::Safari) { Device::Tablet } else { Device::Mobile }
-    } else if clues.system() == Some("iOS") {
-        // An iPad poses as a Mac, but some of its browsers keep their own names.
+    } else if matches.has(Signal::Android) {
+        // A browser on an Android tablet omits `Mobile`. Other programs omit it on phones too.
+        if matches.has(Signal::Safari) { Device::Tablet } else { Device::Mobile }
+    } else if matches.system() == Some("iOS") {
+        // An iPad claims to be a Mac, but a browser's name such as `CriOS` still reveals iOS.
         Device::Tablet
-    } else if clues.has(Mark::Computer) {
+    } else if matches.has(Signal::Computer) {
         Device::Desktop
     } else {
         Device::Other

@@ -88,7 +88,7 @@ fn what_is_not_shaped_like_a_browser_is_a_bot() {
 }
 
 #[test]
-fn a_machine_that_poses_as_a_browser_gives_itself_away() {
+fn a_bot_that_imitates_a_browser_is_detected() {
     for sign in [
         "NewcomerBot/1.0",
         "HeadlessChrome/141.0",

@@ -1,4 +1,4 @@
-//! Which column holds which field.
+//! Maps a file's columns to the fields of a link.
 
 mod choice;
 mod meaning;
@@ -15,27 +15,28 @@ use crate::product::Product;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Field {
     Destination,
-    /// A heading such as `url`, which is the destination or the short link by what is beside it.
+    /// A heading such as `url`. The other columns decide whether it is the destination or the short
+    /// link.
     Address,
     Code,
     ShortUrl,
     CustomLinks,
-    /// The code or the title, by what is in it.
+    /// Either the code or the title, depending on the values.
     Name,
-    /// The short link if that is what is in it, and else of no use.
+    /// Used as the short link or the code if the values look like one, and otherwise ignored.
     Id,
     Domain,
     Title,
     Tags,
     CreatedAt,
     ExpiresAt,
-    /// The expiry or a yes, by what is in it.
+    /// Either the expiry time or a flag, depending on the values.
     Expired,
     StartsAt,
-    /// Not kept, but it may show whether the day or the month comes first.
+    /// Not imported, but its values may show whether the day or the month comes first.
     OtherDate,
     Clicks,
-    /// What a click limit was measured against, where the clicks are those of people alone.
+    /// The count that the old service compared with the click limit, if `Clicks` excludes bots.
     ClicksWithBots,
     MaxClicks,
     ClicksLeft,
@@ -48,11 +49,11 @@ pub(crate) enum Field {
     RedirectStatus,
     Rules,
     Split,
-    /// The destinations for one system, and for each of some countries.
+    /// `Ios`, `Android` and `Geo` hold destinations by operating system and by country.
     Ios,
     Android,
     Geo,
-    /// The variants of an A/B test, and when that ends.
+    /// The variants of an A/B test.
     TestVariants,
     TestEnd,
     Restrictions,
@@ -61,11 +62,11 @@ pub(crate) enum Field {
 
 impl Field {
     const COUNT: usize = Self::IsCustom as usize + 1;
-    /// Any column of these can pause a link, so all are read.
+    /// Each of these fields can pause a link, so all of their columns are read.
     const FLAGS: [Self; 5] =
         [Self::Password, Self::Paused, Self::Enabled, Self::Status, Self::Expired];
 
-    /// In the API's words.
+    /// Returns the field's name in the API.
     pub fn name(self) -> Option<&'static str> {
         Some(match self {
             Self::Address | Self::Name | Self::Id | Self::OtherDate => return None,
@@ -104,25 +105,26 @@ impl Field {
 #[derive(Debug)]
 pub(crate) struct Columns {
     pub headings: Vec<String>,
-    /// What each column is read as.
+    /// The field that each column is read as.
     pub fields: Vec<Option<Field>>,
     /// The columns of each field, best first.
     by_field: [Vec<usize>; Field::COUNT],
     pub product: Product,
-    /// The columns of features that we lack, each with what a link loses.
+    /// The columns of features that Hopwell lacks, each with a warning for the links that use it.
     pub losses: Vec<(usize, &'static str)>,
     /// Whether the column of codes holds short links with no scheme.
     pub codes_have_host: bool,
 }
 
 impl Columns {
-    /// Whether this is our own export, whose values are taken to the letter.
-    pub fn is_ours(&self) -> bool {
+    /// Whether the file is Hopwell's own export, whose values are read literally.
+    pub fn is_own_export(&self) -> bool {
         self.product == Product::Hopwell
     }
 
-    /// Whether links that were on different hosts, or a row's further links, may want one code.
-    pub fn has_rival_codes(&self, profiles: &[Profile]) -> bool {
+    /// Whether two links may claim the same code, because the file has several hosts or several
+    /// codes in a row.
+    pub fn may_have_code_conflicts(&self, profiles: &[Profile]) -> bool {
         let of = |field| self.of(field).iter().map(|&column| &profiles[column]);
         [Field::Domain, Field::ShortUrl, Field::Code]
             .into_iter()

@@ -1,11 +1,11 @@
-//! Why a file cannot be read.
+//! Errors that stop a file from being read.
 
 use std::io;
 
-/// A fault of the file as a whole. A fault of one row is in its [`Row`](crate::Row).
+/// An error in the file as a whole. An error in one row is reported in its [`Row`](crate::Row).
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
-    /// The cause and the remedy.
+    /// The message gives the cause and the remedy.
     #[error("{0}")]
     Content(String),
     #[error("The file could not be read: {0}.")]
@@ -25,7 +25,7 @@ impl Unreadable {
     }
 }
 
-/// What ends a pass before the end of the file.
+/// The reason why a pass stops before the end of the file.
 pub(crate) enum Halt {
     Enough,
     Unreadable(Unreadable),
@@ -35,18 +35,18 @@ impl Halt {
     pub fn outcome(pass: Result<(), Self>) -> Result<(), Unreadable> {
         match pass {
             Ok(()) | Err(Self::Enough) => Ok(()),
-            Err(Self::Unreadable(fault)) => Err(fault),
+            Err(Self::Unreadable(error)) => Err(error),
         }
     }
 }
 
-impl<Fault: Into<Unreadable>> From<Fault> for Halt {
-    fn from(fault: Fault) -> Self {
-        Self::Unreadable(fault.into())
+impl<Error: Into<Unreadable>> From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Unreadable(error.into())
     }
 }
 
-/// The start of a stranger's text, fit for a message.
+/// Quotes untrusted text for a message, cut to 60 characters.
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(60) {
         Some((cut, _)) => format!("{:?}", format!("{}…", &text[..cut])),

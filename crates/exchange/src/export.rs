@@ -1,11 +1,11 @@
-//! Our CSV export.
+//! Writes the CSV export.
 
 use hopwell_core::{Label, Link, LinkKey, Origin, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{as_text, value::list};
 
-/// Without it Excel takes UTF-8 for a legacy encoding.
+/// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
 const COLUMNS: [&str; 22] = [
@@ -37,7 +37,7 @@ const COLUMNS: [&str; 22] = [
 pub const DELETED: &str = "deleted";
 pub const DAMAGED: &str = "damaged";
 
-/// In the API's shape.
+/// A restriction, in the same JSON shape as in the API.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ExportedRestriction {
     pub kind: String,
@@ -84,7 +84,7 @@ pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, 
     );
 }
 
-/// For a link of which nothing else is left, or can be read.
+/// Writes a row with only a code and a status, for a deleted or damaged link.
 pub fn csv_row_of_code(
     out: &mut Vec<u8>,
     key: &LinkKey,
@@ -103,9 +103,10 @@ pub fn csv_row_of_code(
     write_row(out, COLUMNS.map(cell));
 }
 
-/// Whether a line of an export, in either format, is that of a link that could not be read.
+/// Whether a line of a CSV or JSON export stands for a link that could not be read.
 pub fn is_damaged_row(line: &[u8]) -> bool {
-    // JSON escapes these quotes in any text, and in a live link's row of CSV the clicks follow.
+    // A link's own text cannot match. JSON escapes the quotes in it, and in CSV a live link has its
+    // clicks after the status.
     str::from_utf8(line).is_ok_and(|line| match line.starts_with(r#"{""#) {
         true => line.contains(&format!(r#""status":"{DAMAGED}""#)),
         false => line.ends_with(&format!(",false,,{DAMAGED},,,\r\n")),
@@ -116,8 +117,8 @@ fn flag(is_set: bool) -> &'static str {
     if is_set { "true" } else { "false" }
 }
 
-/// Quotes more than a CSV writer would: a spreadsheet may part cells at any of the separators, and
-/// the import trims a cell that is not quoted.
+/// Quotes more cells than a CSV writer would, because a spreadsheet may split at any separator, and
+/// the import trims unquoted cells.
 fn write_row(out: &mut Vec<u8>, cells: [&str; COLUMNS.len()]) {
     for (index, cell) in cells.into_iter().enumerate() {
         if index > 0 {
@@ -136,7 +137,7 @@ fn write_row(out: &mut Vec<u8>, cells: [&str; COLUMNS.len()]) {
     out.extend(b"\r\n");
 }
 
-/// A plain list where that reads back the same.
+/// Writes tags as a plain list, or as JSON if the list would not parse back to the same tags.
 fn tags(tags: &[String]) -> String {
     let is_plain = |tag: &String| !tag.contains(list::SEPARATORS) && !tag.starts_with(['[', '{']);
     if tags.iter().all(is_plain) { tags.join(", ") } else { json(tags) }

@@ -1,4 +1,4 @@
-//! What a person can tell us that a file does not.
+//! Import options, for what cannot be detected from the file.
 
 use std::str::FromStr;
 
@@ -8,13 +8,13 @@ use jiff::{Timestamp, tz::TimeZone};
 
 #[derive(Debug, Clone)]
 pub struct Hints {
-    /// For times with no offset.
+    /// The time zone of times that have no offset.
     pub zone: TimeZone,
-    /// For a file whose own dates do not settle it.
+    /// The order to use if the file's dates are ambiguous.
     pub date_order: Option<DateOrder>,
-    /// For a file with no byte-order mark that is not in UTF-8.
+    /// The encoding of a file that is not UTF-8 and has no byte-order mark.
     pub encoding: Option<Charset>,
-    /// Whether codes answer in any letter case. `None` follows the product that wrote the file.
+    /// Whether codes are case-insensitive. `None` follows the product that wrote the file.
     pub ignore_case: Option<bool>,
     /// An A/B test that has ended by this time is not kept.
     pub now: Timestamp,

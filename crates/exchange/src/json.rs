@@ -1,19 +1,19 @@
-//! JSON: a document with lists or maps of links somewhere in it, or one link a line.
+//! Reads JSON Lines, or a JSON document with lists or maps of links anywhere in it.
 
+mod candidates;
+mod counts;
 mod cursor;
 mod item;
-mod likeness;
+mod link_shape;
 mod locate;
 mod object;
-mod places;
-mod tally;
 
 use std::{collections::BTreeSet, str};
 
+use candidates::{Layout, Plan, readable_path};
 use cursor::{Container, Cursor};
 use item::Items;
 pub(crate) use item::{KEY_HEADING, LIST_HEADING, VALUE_HEADING};
-use places::{Layout, Plan, readable_path};
 
 use crate::{
     MAX_COLUMNS, Unreadable,
@@ -37,7 +37,7 @@ struct Scan<'a, 'visit> {
 }
 
 impl Json {
-    /// `None` if the text is not JSON. It may read all of the text.
+    /// Returns `None` if the text is not JSON. May read the whole text.
     pub fn detect(head: &str, text: &mut Window) -> Result<Option<Self>, Unreadable> {
         if has_link_on_each_line(head) {
             return Ok(Some(Self::Lines));
@@ -52,8 +52,8 @@ impl Json {
         }
     }
 
-    /// Adds to the headings as it meets new keys, and to `left_out` each part of the document that
-    /// has an address and is no row.
+    /// Visits each row. Adds new keys to `headings`, and adds to `left_out` each part of the
+    /// document that contains an address but is not a row.
     pub fn scan(
         &self,
         text: &mut Window,
@@ -71,8 +71,8 @@ impl Json {
     }
 }
 
-/// Any of the first lines will do, since the very first may be broken. A single line is read as a
-/// document, because it may be a map.
+/// Detects JSON Lines. Any of the first lines may show it, since the very first may be broken. A
+/// single line is read as a document, because it may be a map.
 fn has_link_on_each_line(head: &str) -> bool {
     let lines = || head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).take(20);
     let opens_document = |line: &str| line.starts_with('[') || line.ends_with(['[', '{']);
@@ -114,7 +114,7 @@ impl Scan<'_, '_> {
         path: &str,
     ) -> Result<(), Halt> {
         let layout = self.plan.layout_at(path);
-        // The links in a list named `deleted` must not come back to life.
+        // Links in a list with a name such as `deleted` must not be imported as active.
         let is_status =
             |name: &&str| value::is_stopped(name) || ["expired", "pending"].contains(name);
         let status = path.rsplit('/').next().filter(is_status);

@@ -1,15 +1,15 @@
-//! The files that links move in and out by: any shortener's export or a person's spreadsheet on the
-//! way in, and our CSV on the way out. It knows nothing of storage, and every call blocks.
+//! Import and export formats. Reads other shorteners' exports and hand-made spreadsheets, and
+//! writes Hopwell's CSV. The crate knows nothing of storage, and every call blocks.
 //!
-//! A file is read twice. [`survey`] settles what the columns mean and finds whatever refuses the
-//! file as a whole; [`Survey::read`] then yields its rows. Neither holds more than one row.
+//! A file is read twice. [`survey`] detects what the columns mean and finds any error that rejects
+//! the whole file. [`Survey::read`] then yields the rows. Neither pass holds more than one row in
+//! memory.
 //!
 //! This crate is internal: its interface may change in any release.
 
 mod columns;
 mod error;
 mod export;
-mod foreign;
 mod formula;
 mod hints;
 mod json;
@@ -18,6 +18,7 @@ mod record;
 mod row;
 mod survey;
 mod table;
+mod unsupported;
 mod value;
 mod window;
 
@@ -25,7 +26,7 @@ pub use error::Unreadable;
 pub use export::{DAMAGED, DELETED, csv_header, csv_row, csv_row_of_code, is_damaged_row};
 pub use formula::as_text;
 pub use hints::{Charset, DateOrder, Hints};
-pub use row::{Meant, Row};
+pub use row::{IntendedLink, Row};
 pub use survey::{Survey, survey};
 
 pub const MAX_ROWS: u64 = 5_000_000;

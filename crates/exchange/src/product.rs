@@ -1,8 +1,8 @@
-//! The products whose files are recognised, because their links behave in ways of their own.
+//! Recognises the products whose exports need special handling.
 
 use crate::columns::{Field, Profile, plain};
 
-/// Together these mark our own export. A few may be gone, if somebody has edited it.
+/// These headings identify Hopwell's own export. An edited export may lack a few of them.
 const HOPWELL: &str = "haspassword iscustom ownerid redirectstatus forwardquery clicksleft";
 const DUB_API: &str = "workspaceid projectid trackconversion publicstats doindex expiredurl \
     shortlink ios android geo testvariants";
@@ -46,7 +46,7 @@ impl Product {
         }
     }
 
-    /// The name of a product whose codes answer in any letter case.
+    /// Returns the product's name if its codes are case-insensitive.
     pub fn ignoring_case(self) -> Option<&'static str> {
         match self {
             Self::Dub => Some("Dub"),
@@ -55,7 +55,7 @@ impl Product {
         }
     }
 
-    /// For the columns that would mean nothing, or something else, in another product's file.
+    /// Maps the headings that have a special meaning in this product's files.
     pub fn field_of(self, heading: &str) -> Option<Field> {
         Some(match (self, plain(heading).as_str()) {
             (Self::Hopwell, "iscustom") => Field::IsCustom,
@@ -74,7 +74,7 @@ impl Product {
         })
     }
 
-    /// What a link loses if it has a value in this column.
+    /// Returns the warning for a link that uses this column's feature, which Hopwell lacks.
     pub fn loss_of(self, heading: &str) -> Option<&'static str> {
         Some(match (self, plain(heading).as_str()) {
             (Self::Dub, "expiredurl") => {

@@ -1,4 +1,4 @@
-//! A row as text, whatever the format that it came in.
+//! A row as text, independent of the file's format.
 
 use std::ops::Range;
 
@@ -6,11 +6,11 @@ use hopwell_core::InvalidValue;
 
 use crate::{MAX_ROW_BYTES, error::Halt};
 
-/// Is given each row's number, the headings so far, and the row's cells.
+/// A callback that takes a row's number, the headings seen so far, and the row's cells.
 pub(crate) type Visit<'a> =
     &'a mut dyn FnMut(u64, &[String], Result<&Cells, InvalidValue>) -> Result<(), Halt>;
 
-/// One buffer serves every row of a file.
+/// The cells of one row. The buffer is reused for every row of a file.
 #[derive(Default)]
 pub(crate) struct Cells {
     text: String,
@@ -31,12 +31,12 @@ impl Cells {
         self.text.push_str(cell);
     }
 
-    /// With any spaces that the file has inside quotes.
+    /// Returns a cell with any spaces that it had inside its quotes.
     pub fn exact(&self, column: usize) -> &str {
         self.spans.get(column).map_or("", |span| &self.text[span.clone()])
     }
 
-    /// Empty if the row ends before it.
+    /// Returns a trimmed cell, which is empty if the row is too short to have it.
     pub fn get(&self, column: usize) -> &str {
         self.exact(column).trim()
     }

@@ -1,15 +1,15 @@
-//! From the cells of a row to its links.
+//! Converts the cells of a row to links.
 
+mod codes;
 mod fields;
-mod period;
-mod places;
 mod restrictions;
 mod settings;
 mod targeting;
+mod times;
 
+use codes::HostCache;
 use fields::{Cell, Fields};
 use hopwell_core::{FormerHost, ImportedLink, InvalidValue, LinkSettings, RetiredCode, time};
-use places::Hosts;
 
 use crate::{
     DAMAGED, DELETED, Hints, MAX_ROW_BYTES,
@@ -20,20 +20,20 @@ use crate::{
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Row {
-    /// As a spreadsheet shows it. In JSON it is the item's place from 1, or its line.
+    /// The row's number in a spreadsheet. For JSON, the item's position from 1, or its line.
     pub number: u64,
-    /// Several if it has custom links, and none if it is `retired` or has nothing to keep.
+    /// Several links if the row has custom links. None if it is `retired` or has nothing to import.
     pub links: Result<Vec<ImportedLink>, InvalidValue>,
-    /// What its links will do otherwise than they did.
+    /// How the imported links will behave differently from the originals.
     pub warnings: Vec<String>,
-    pub meant: Option<Meant>,
+    pub intended: Option<IntendedLink>,
     pub retired: Option<RetiredCode>,
 }
 
-/// What a bad row with no code would have been: its destination, title and tags. It counts as an
-/// occurrence of those, so that mending it does not take it for a later row.
+/// The destination, title and tags of an invalid row that has no code. The row counts as an
+/// occurrence of them, so that once it is corrected it is not mistaken for a later, equal row.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Meant {
+pub struct IntendedLink {
     pub host: FormerHost,
     pub settings: Box<LinkSettings>,
 }
@@ -43,49 +43,54 @@ pub(crate) struct RowReader<'a> {
     dates: &'a [Dates],
     hints: &'a Hints,
     is_table: bool,
-    hosts: Hosts,
+    hosts: HostCache,
 }
 
 impl<'a> RowReader<'a> {
     pub fn new(columns: &'a Columns, dates: &'a [Dates], hints: &'a Hints, is_table: bool) -> Self {
-        Self { columns, dates, hints, is_table, hosts: Hosts::default() }
+        Self { columns, dates, hints, is_table, hosts: HostCache::default() }
     }
 
     pub fn row(&mut self, number: u64, cells: Result<&Cells, InvalidValue>) -> Row {
         let Self { columns, dates, hints, is_table, .. } = *self;
-        let mut row =
-            Row { number, links: Ok(Vec::new()), warnings: Vec::new(), meant: None, retired: None };
+        let mut row = Row {
+            number,
+            links: Ok(Vec::new()),
+            warnings: Vec::new(),
+            intended: None,
+            retired: None,
+        };
         let fields = match cells {
             Ok(cells) => Fields { columns, dates, hints, is_table, cells },
-            Err(fault) => return Row { links: Err(fault), ..row },
+            Err(error) => return Row { links: Err(error), ..row },
         };
         if fields.is_only_a_code(DELETED) {
             return match self.retired(&fields) {
                 Ok(code) => Row { retired: Some(code), ..row },
-                Err(fault) => Row { links: Err(fault), ..row },
+                Err(error) => Row { links: Err(error), ..row },
             };
         }
         row.links = self.links(&fields, &mut row.warnings);
         if row.links.is_err() {
-            (row.meant, row.warnings) = (self.meant(&fields), Vec::new());
+            (row.intended, row.warnings) = (self.intended(&fields), Vec::new());
         }
         row
     }
 
     fn retired(&mut self, row: &Fields) -> Result<RetiredCode, InvalidValue> {
-        let ((host, code), _) = row.places(&mut self.hosts)?;
+        let ((host, code), _) = row.codes(&mut self.hosts)?;
         let code = code.ok_or_else(|| InvalidValue::new("It is a deleted link with no code."))?;
         Ok(RetiredCode { code, host, ignores_case: row.ignores_case() })
     }
 
-    fn meant(&mut self, row: &Fields) -> Option<Meant> {
-        let ((host, None), _) = row.places(&mut self.hosts).ok()? else { return None };
+    fn intended(&mut self, row: &Fields) -> Option<IntendedLink> {
+        let ((host, None), _) = row.codes(&mut self.hosts).ok()? else { return None };
         let settings = LinkSettings {
             title: row.title(&mut Vec::new()),
             tags: row.tags().ok()?,
             ..LinkSettings::leading_to(row.destination().ok()?)
         };
-        Some(Meant { host, settings: settings.into() })
+        Some(IntendedLink { host, settings: settings.into() })
     }
 
     fn links(
@@ -103,7 +108,7 @@ impl<'a> RowReader<'a> {
             return row.get(Field::Destination).map_or(Ok(Vec::new()), front_page);
         }
         let settings = row.settings(warnings)?;
-        let ((host, code), others) = row.places(&mut self.hosts)?;
+        let ((host, code), others) = row.codes(&mut self.hosts)?;
         if settings.bytes() * others.len() > MAX_ROW_BYTES {
             return Err(InvalidValue::new("Its rules are too large for so many custom links."));
         }

@@ -10,28 +10,28 @@ use crate::{
     Hints, MAX_ROWS, Row, Unreadable,
     columns::{Columns, Field, Profile},
     error::Halt,
-    foreign,
     json::Json,
     record::Visit,
     row::RowReader,
     table::Table,
+    unsupported,
     value::date::{Dates, Evidence, Orders, zone},
     window::Window,
 };
 
-/// How to read one file.
+/// The result of the first pass, which says how to read the file.
 #[derive(Debug)]
 pub struct Survey {
-    /// With `ignore_case` settled for any file but our own export.
+    /// `ignore_case` is always set here, except for Hopwell's own export.
     hints: Hints,
     format: Format,
     columns: Columns,
-    /// The parts of a JSON document that hold addresses, and are no rows.
+    /// The parts of a JSON document that contain addresses but are not rows.
     left_out: BTreeSet<String>,
     /// One for each column.
     dates: Vec<Dates>,
     rows: u64,
-    has_rival_codes: bool,
+    may_have_code_conflicts: bool,
     notes: Vec<String>,
 }
 
@@ -41,9 +41,10 @@ enum Format {
     Json(Json),
 }
 
-/// The first pass. Whatever can refuse the file as a whole is found here, before any link is made.
+/// Runs the first pass. Any error that rejects the whole file is found here, before a link is
+/// created.
 pub fn survey(file: &mut (impl Read + Seek), mut hints: Hints) -> Result<Survey, Unreadable> {
-    foreign::check_signature(file)?;
+    unsupported::check_signature(file)?;
     let format = Format::detect(&mut Window::open(file, hints.encoding)?)?;
     let (mut headings, mut profiles, mut rows) = (Vec::new(), Vec::new(), 0);
     let text = &mut Window::open(file, hints.encoding)?;
@@ -79,12 +80,12 @@ pub fn survey(file: &mut (impl Read + Seek), mut hints: Hints) -> Result<Survey,
         orders: Orders::in_heading(heading).unwrap_or(orders),
     };
     let dates = columns.headings.iter().map(dates_of).collect();
-    if !columns.is_ours() {
+    if !columns.is_own_export() {
         hints.ignore_case.get_or_insert(columns.product.ignoring_case().is_some());
     }
     let notes = columns.notes(&profiles, &left_out, hints.ignore_case);
-    let has_rival_codes = columns.has_rival_codes(&profiles);
-    Ok(Survey { hints, format, columns, left_out, dates, rows, has_rival_codes, notes })
+    let may_have_code_conflicts = columns.may_have_code_conflicts(&profiles);
+    Ok(Survey { hints, format, columns, left_out, dates, rows, may_have_code_conflicts, notes })
 }
 
 fn add_profiles(profiles: &mut Vec<Profile>, headings: &[String], is_late: bool) {
@@ -93,34 +94,35 @@ fn add_profiles(profiles: &mut Vec<Profile>, headings: &[String], is_late: bool)
 }
 
 impl Survey {
-    /// How many rows [`read`](Self::read) will give, bad ones included.
+    /// The number of rows that [`read`](Self::read) will yield, invalid ones included.
     pub fn rows(&self) -> u64 {
         self.rows
     }
 
-    /// Each heading as written, and the field that it is read as, in the API's words.
+    /// Returns each heading as written, with the API's name for the field that it is read as.
     pub fn columns(&self) -> Vec<(String, Option<&'static str>)> {
         let names = self.columns.fields.iter().map(|field| field.and_then(Field::name));
         let left_out = self.left_out.iter().map(|part| (part.clone(), None));
         self.columns.headings.iter().cloned().zip(names).chain(left_out).collect()
     }
 
-    /// Whether codes answer in any letter case. `None` if the file says so for each.
+    /// Whether codes are case-insensitive. `None` if the file says so row by row.
     pub fn ignores_case(&self) -> Option<bool> {
         self.hints.ignore_case
     }
 
-    /// Whether links that were on different hosts, or a row's further links, may want one code.
-    pub fn has_rival_codes(&self) -> bool {
-        self.has_rival_codes
+    /// Whether two links may claim the same code, because the file has several hosts or several
+    /// codes in a row.
+    pub fn may_have_code_conflicts(&self) -> bool {
+        self.may_have_code_conflicts
     }
 
-    /// What a person should check.
+    /// Returns notes for the user to check.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
 
-    /// The second pass, over the same file.
+    /// Runs the second pass, which must be given the same file.
     pub fn read(
         &self,
         file: &mut (impl Read + Seek),
@@ -141,9 +143,9 @@ impl Survey {
 
 impl Format {
     fn detect(text: &mut Window) -> Result<Self, Unreadable> {
-        // A bad byte is reported by the pass that knows its row.
+        // Invalid UTF-8 is reported by the next pass, which knows the row number.
         let head = String::from_utf8_lossy(text.head()?).into_owned();
-        foreign::check_text(&head)?;
+        unsupported::check_text(&head)?;
         match Json::detect(&head, text)? {
             Some(json) => Ok(Self::Json(json)),
             None => Table::detect(&head).map(Self::Table),

@@ -1,4 +1,4 @@
-//! Delimited text: the rows under a header.
+//! Reads the rows of delimited text, such as CSV and TSV.
 
 mod header;
 mod splitter;
@@ -13,11 +13,11 @@ pub(crate) struct Table {
     separator: u8,
     /// Whether the first line is Excel's `sep=;`, which a spreadsheet does not show as a row.
     names_separator: bool,
-    /// 0 for a bare list of addresses.
+    /// The header's row number, or 0 for a bare list of addresses.
     header_row: u64,
     pub headings: Vec<String>,
     /// The most cells that a row may have, counting empty ones.
-    most_cells: usize,
+    max_cells: usize,
 }
 
 impl Table {
@@ -35,11 +35,11 @@ impl Table {
                     Err(self.above_header())
                 }
                 _ if number <= self.header_row => continue,
-                Line::Bad(fault) => Err(fault),
+                Line::Bad(error) => Err(error),
                 Line::Cells(cells) if cells.iter().all(str::is_empty) => continue,
                 Line::Cells(cells) if self.is_header_again(number, cells)? => continue,
                 Line::Cells(cells) => {
-                    let is_aligned = cells.width() <= self.most_cells
+                    let is_aligned = cells.width() <= self.max_cells
                         && (self.headings.len()..cells.width()).all(|at| cells.get(at).is_empty());
                     if is_aligned { Ok(cells) } else { Err(self.too_wide(cells.width())) }
                 }
@@ -66,7 +66,7 @@ impl Table {
     }
 }
 
-/// A title may mention an address, but is none.
+/// Whether the whole cell is an address, unlike a title that mentions one.
 fn is_address(cell: &str) -> bool {
     address::has_scheme(cell) && !cell.contains(' ')
 }

@@ -1,4 +1,4 @@
-//! Reading one cell, in the spellings that programs and people use.
+//! Parses single cells, in the many forms that programs and people write.
 
 pub(crate) mod address;
 pub(crate) mod count;
@@ -14,12 +14,12 @@ const NO: [&str; 17] = [
     "onwaar", "✗", "✘", "❌",
 ];
 
-/// The statuses of links that did not redirect. Any unknown one is treated like these.
+/// Statuses that mean that a link did not redirect. An unknown status is treated the same way.
 const STOPPED: &str = "paused banned blocked quarantined disabled inactive deactivated deleted \
     removed suspended trash draft drafts ended retired stopped revoked spam phishing malware off no false \
     0 404 410 inaktiv gesperrt deaktiviert inactif inactivo inativo inattivo inactief";
-/// Those of links that did, or that something else holds back. A table of redirects has the
-/// status of HTTP here.
+/// Statuses that do not pause a link: either it worked, or another field such as its expiry holds
+/// it back. A table of redirects has HTTP statuses here.
 const RUNNING: &str = "active enabled live on ok yes true 1 published publish public online valid \
     approved archived scheduled expired used_up needs_password permanent temporary 200 301 302 303 \
     307 308 aktiv actif activo activa ativo ativa attivo actief";
@@ -29,12 +29,14 @@ pub(crate) fn is_nothing(cell: &str) -> bool {
     is_among(&NOTHING, cell)
 }
 
-/// What a database writes for no value. Text is held to this, since "None" may be a title.
+/// Whether a cell is a database's null. Free text uses this stricter test, because "None" may be a
+/// title.
 pub(crate) fn is_null(cell: &str) -> bool {
     matches!(cell, "NULL" | "null" | "\\N")
 }
 
-/// Anything but a plain no is a yes, since a password or a date of deletion stands for one.
+/// Parses a flag. Any value but an explicit no is true, because a password or a deletion date may
+/// serve as the flag.
 pub(crate) fn flag(cell: &str) -> Option<bool> {
     let is_zero_date = cell.starts_with("0000-00-00") || cell.starts_with("0001-01-01");
     (!is_nothing(cell)).then(|| !(is_among(&NO, cell) || cell == "nee" || is_zero_date))

@@ -1,4 +1,4 @@
-//! A file as UTF-8, a bounded stretch at a time.
+//! A bounded, sliding buffer over a file, which it decodes to UTF-8.
 
 use std::io::{self, Read, Seek};
 
@@ -12,8 +12,8 @@ const HEAD: usize = 1 << 20;
 /// What the decoder writes for bytes that are not valid in their encoding.
 pub(crate) const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 
-/// A file of no known encoding passes through unchanged, so that its reader can tell that it is not
-/// UTF-8, and in which row.
+/// A file of unknown encoding passes through unchanged, so that the parser can report invalid UTF-8
+/// with its row number.
 pub(crate) struct Window<'a> {
     source: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
@@ -46,12 +46,12 @@ impl<'a> Window<'a> {
         &self.buffer[self.start - length..self.start]
     }
 
-    /// Enough of what comes next to tell the format by.
+    /// Returns enough of the upcoming text to detect the format.
     pub fn head(&mut self) -> io::Result<&[u8]> {
         self.peek(HEAD)
     }
 
-    /// At least so many bytes, unless the file ends first.
+    /// Buffers at least `length` bytes, unless the file ends first.
     pub fn peek(&mut self, length: usize) -> io::Result<&[u8]> {
         while self.bytes().len() < length && !self.is_last {
             self.widen()?;
@@ -59,8 +59,8 @@ impl<'a> Window<'a> {
         Ok(self.bytes())
     }
 
-    /// Shows `parse` more and more, and whether that is all, until it answers or a row's limit is
-    /// reached.
+    /// Calls `parse` with a growing buffer, and whether the file ends there, until it returns a
+    /// value or the buffer reaches `MAX_ROW_BYTES`.
     pub fn find<T>(
         &mut self,
         mut parse: impl FnMut(&[u8], bool) -> Option<T>,
@@ -74,7 +74,7 @@ impl<'a> Window<'a> {
         }
     }
 
-    /// Gives the first byte that is not skipped.
+    /// Skips matching bytes, and returns the first byte that does not match.
     pub fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
         while !self.peek(1)?.is_empty() {
             if let Some(length) = self.bytes().iter().position(|&byte| !is_skipped(byte)) {
@@ -90,7 +90,7 @@ impl<'a> Window<'a> {
     pub fn finish_line(&mut self) -> io::Result<()> {
         self.skip_while(|byte| !is_line_end(byte))?;
         self.start += match self.peek(3)? {
-            // Windows makes this of a CR LF that is written in text mode.
+            // Windows writes CR CR LF when a program writes CR LF in text mode.
             [b'\r', b'\r', b'\n', ..] => 3,
             [b'\r', b'\n', ..] => 2,
             [] => 0,

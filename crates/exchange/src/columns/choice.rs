@@ -1,4 +1,4 @@
-//! Giving each field its column, by the headings and then by the values under them.
+//! Chooses a column for each field, first by the headings and then by the values.
 
 mod short_link;
 
@@ -48,19 +48,20 @@ impl Columns {
             headings,
         };
         let mut choice = Choice { columns, profiles };
-        // Only JSON with no links in it has no headings.
+        // A JSON document without links has no columns to choose from.
         if !profiles.is_empty() {
             choice.columns_of_layout();
             choice.destination()?;
             choice.short_link()?;
-            choice.the_rest();
+            choice.remaining_fields();
         }
         Ok(choice.columns)
     }
 }
 
 impl<'a> Choice<'a> {
-    /// The columns still free that may be one of these fields: the best first, the empty last.
+    /// Returns the unassigned columns that may hold one of `fields`, best first and empty ones
+    /// last.
     fn candidates(&self, fields: &[Field]) -> Vec<Candidate<'a>> {
         let candidate = |(column, values): (usize, &'a Profile)| {
             let meaning = values.meaning.filter(|meaning| fields.contains(&meaning.field))?;
@@ -81,11 +82,11 @@ impl<'a> Choice<'a> {
         self.columns.of(field).iter().any(|&column| !self.profiles[column].is_empty())
     }
 
-    /// Those that the format or the product settles.
+    /// Assigns the columns whose meaning follows from the file's format or product.
     fn columns_of_layout(&mut self) {
         for column in 0..self.profiles.len() {
             let field = match self.columns.headings[column].as_str() {
-                KEY_HEADING if !self.keys_only_number_rows(column) => Some(Field::Code),
+                KEY_HEADING if !self.keys_are_row_ids(column) => Some(Field::Code),
                 VALUE_HEADING => Some(Field::Destination),
                 LIST_HEADING => Some(Field::Status),
                 heading => self.columns.product.field_of(heading),
@@ -94,9 +95,9 @@ impl<'a> Choice<'a> {
         }
     }
 
-    /// The keys of a map may be a database's ids, if its links have codes of their own. But a
-    /// `slug` beside numbers may be a page's, and so leaves them codes unless an `id` is there too.
-    fn keys_only_number_rows(&self, keys: usize) -> bool {
+    /// Whether the keys of a JSON map are database ids, because the links have codes of their own.
+    /// A `slug` may be a page's slug, so it counts as a code only if there is an `id` too.
+    fn keys_are_row_ids(&self, keys: usize) -> bool {
         let own = self.candidates(&[Field::Code, Field::ShortUrl]);
         let has_id = !self.candidates(&[Field::Id]).is_empty();
         let is_code =
@@ -106,21 +107,22 @@ impl<'a> Choice<'a> {
 
     fn destination(&mut self) -> Result<(), Unreadable> {
         let mut found = self.candidates(&[Field::Destination, Field::Address]);
-        // A clear heading holds even over bad values, or the short links would take its place.
-        let merit = |one: &Candidate| {
+        // A clear heading wins even if its values are bad. Otherwise the column of short links
+        // could be taken for the destination.
+        let score = |one: &Candidate| {
             let is_unfit = !one.values.is_mostly_addresses();
             (one.meaning.rank != Rank::Clear && is_unfit, one.meaning.rank, is_unfit)
         };
-        let best = found.iter().map(merit).min();
-        found.retain(|one| Some(merit(one)) == best);
+        let best = found.iter().map(score).min();
+        found.retain(|one| Some(score(one)) == best);
         let chosen = match found.as_slice() {
             [] if !self.columns.of(Field::Destination).is_empty() => return Ok(()),
             [] => return Err(no_destination(&self.columns.headings)),
             [only] => only,
-            // With no values there is nothing to misread.
+            // The columns are empty, so the choice does not matter.
             [first, ..] if first.values.is_empty() => first,
             [one, other, more @ ..] => {
-                let settled = more.is_empty().then(|| self.longer_of(one, other)).flatten();
+                let settled = more.is_empty().then(|| self.pick_destination(one, other)).flatten();
                 settled.ok_or_else(|| self.two_destinations(one.column, other.column))?
             }
         };
@@ -128,8 +130,9 @@ impl<'a> Choice<'a> {
         Ok(())
     }
 
-    /// Of `url` and `link`, the short links are those that are all on one host of their own.
-    fn longer_of<'c>(
+    /// Decides which of two columns such as `url` and `link` is the destination. The other one
+    /// holds the short links, which are all on one host.
+    fn pick_destination<'c>(
         &self,
         one: &'c Candidate<'a>,
         other: &'c Candidate<'a>,
@@ -155,22 +158,23 @@ impl<'a> Choice<'a> {
         ))
     }
 
-    fn the_rest(&mut self) {
+    fn remaining_fields(&mut self) {
         let mut titles = self.candidates(&[Field::Title, Field::Name]);
-        // A name is more of a title than a description is.
+        // A name makes a better title than a description does.
         titles.sort_by_key(|one| {
             let is_clear = one.meaning.rank == Rank::Clear;
             (one.values.is_empty(), !is_clear, one.meaning.field != Field::Name)
         });
         self.take(titles.first(), Field::Title);
         self.take(self.dates(&[Field::CreatedAt]).first(), Field::CreatedAt);
-        self.bound(&[Field::ExpiresAt, Field::Expired]);
-        self.bound(&[Field::StartsAt]);
+        self.assign_time_columns(&[Field::ExpiresAt, Field::Expired]);
+        self.assign_time_columns(&[Field::StartsAt]);
         for field in SINGLE {
             self.take(self.candidates(&[field]).first(), field);
         }
         for flag in self.candidates(&Field::FLAGS) {
-            // A `state` may be that of an address, and an unknown status would pause every link.
+            // A vague `state` column may be part of a postal address. Reading it as a status would
+            // pause every link.
             let is_status = flag.meaning.field == Field::Status;
             if !is_status || flag.meaning.rank == Rank::Clear || flag.values.has_known_status() {
                 self.take(Some(&flag), flag.meaning.field);
@@ -180,14 +184,15 @@ impl<'a> Choice<'a> {
 
     fn dates(&self, fields: &[Field]) -> Vec<Candidate<'a>> {
         let mut found = self.candidates(fields);
-        // `data` is a date in Italian and Portuguese only, and `end` may be anything.
+        // A vague heading needs dates under it: `data` means "date" only in Italian and Portuguese,
+        // and `end` may mean anything.
         found.retain(|one| one.meaning.rank < Rank::Vague || one.values.is_mostly_times());
         found
     }
 
-    /// Takes all the columns for a start or an expiry, which is the first of these fields, since
-    /// each row may use another.
-    fn bound(&mut self, fields: &[Field]) {
+    /// Assigns all the columns that hold a start or an expiry to `fields[0]`, because different
+    /// rows may use different columns.
+    fn assign_time_columns(&mut self, fields: &[Field]) {
         for (place, one) in self.dates(fields).iter().enumerate() {
             let heading = &self.columns.headings[one.column];
             if place == 0 || one.values.has_times() || is_lifetime(heading) {

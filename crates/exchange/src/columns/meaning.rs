@@ -1,4 +1,4 @@
-//! What a heading may mean, before its neighbours and its values are known.
+//! The likely meaning of a heading, judged without the other columns or the values.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -11,14 +11,14 @@ pub(crate) struct Meaning {
     pub rank: Rank,
 }
 
-/// Best first.
+/// How certain a heading's meaning is, most certain first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rank {
     Clear,
     Likely,
     Vague,
     LastResort,
-    /// In an object of unknown name, as `action_data.url`.
+    /// A member of an object with an unknown name, such as `action_data.url`.
     Nested,
 }
 
@@ -35,13 +35,13 @@ impl Meaning {
             return None;
         }
         let named = |heading: &str| MEANINGS.get(plain(heading).as_str()).copied();
-        // What is in brackets may be half of the name, as in "URL (short)", or just a unit.
+        // Text in brackets may be part of the name, as in "URL (short)", or only a unit.
         let without_unit = heading.split(['(', '[']).next().unwrap_or(heading);
         let in_group = || {
             let (group, member) = heading.split_once('.')?;
             let inner = named(member)?;
             let fits = if is_among(names::OPEN_GROUPS, group) {
-                // A `url` among a link's metadata is that of the page's preview.
+                // A `url` in a link's metadata belongs to the page's preview.
                 inner.field != Field::Address || !group.starts_with("meta")
             } else if is_among(names::COUNTING_GROUPS, group) {
                 !Field::FLAGS.contains(&inner.field)
@@ -52,7 +52,7 @@ impl Meaning {
             };
             fits.then_some(inner)
         };
-        // "Clicks (last 30 days)" yields to a column of all clicks.
+        // "Clicks (last 30 days)" ranks below a column of total clicks.
         let narrowed = |it: Self| match it.field {
             Field::Clicks => Self { rank: it.rank.max(Rank::Vague), ..it },
             _ => it,
@@ -70,7 +70,7 @@ impl Meaning {
         matches!(self.field, Field::Code | Field::ShortUrl) && self.rank < Rank::Vague
     }
 
-    /// For a heading that is in no table, such as "Our short link" or "Link expiry date".
+    /// Guesses the meaning of an unlisted heading, such as "Our short link" or "Link expiry date".
     fn by_its_words(heading: &str) -> Option<Self> {
         let is_member = heading.split_once('.').is_some_and(|(group, _)| is_group(group));
         if is_member || heading.split_whitespace().count() > 4 {
@@ -93,23 +93,23 @@ pub(crate) fn is_group(key: &str) -> bool {
         .any(|groups| is_among(groups, key))
 }
 
-/// Whether this is a key that a JSON document keeps its links under.
+/// Whether JSON documents commonly keep their links under this key.
 pub(crate) fn is_wrapper(key: &str) -> bool {
     is_among(names::WRAPPERS, key)
 }
 
-/// Whether a small number under this heading is a length of time.
+/// Whether a small number under this heading is a duration.
 pub(crate) fn is_lifetime(heading: &str) -> bool {
     is_among(&["ttl", "expiresin", "expirein", "expiresafter"], heading)
 }
 
-/// Compares in place, since it is called for every row of some files.
+/// Compares without allocating, because some files need this check on every row.
 fn is_among(names: &[&str], key: &str) -> bool {
     let letters = || key.bytes().filter(|byte| !b"_- ".contains(byte));
     names.iter().any(|name| letters().map(|byte| byte.to_ascii_lowercase()).eq(name.bytes()))
 }
 
-/// In lower case, with no accents, spaces or punctuation.
+/// Converts a heading to lower case, and removes accents, spaces and punctuation.
 pub(crate) fn plain(heading: &str) -> String {
     let letters = heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
     let without_accent = |letter| match letter {

@@ -1,5 +1,5 @@
-//! The names that columns go by: in lower case, with no accents, spaces or punctuation. English
-//! comes first, then German, French, Spanish, Portuguese, Italian and Dutch.
+//! Known column headings, in lower case and without accents, spaces or punctuation. English comes
+//! first, then German, French, Spanish, Portuguese, Italian and Dutch.
 
 use super::{
     Field::{self, *},
@@ -30,7 +30,8 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
          landingurl landingpageurl finalurl fullurl fulllink realurl actualurl rawurl
          weiterleitung nach vers hacia para naar",
     ),
-    // In a table of redirects it is the destination, but beside an original it is the short link.
+    // "New URL" is the destination in a table of redirects, but the short link beside "Original
+    // URL".
     (Address, Likely, "newurl newlink neueurl nouvelleurl nuevaurl novaurl nieuweurl"),
     (
         Address,
@@ -206,7 +207,7 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
          gesperrt deaktiviert desactive desactivado desativado disattivato uitgeschakeld",
     ),
     (Enabled, Clear, "active isactive enabled isenabled aktiv actif activo ativo attivo actief"),
-    // In a list of articles this is a date, which counts as a yes.
+    // In a list of articles `published` is a date, which counts as true.
     (Enabled, Likely, "published ispublished"),
     (Status, Clear, "status linkstatus linkstate statut"),
     (Status, Likely, "state etat estado stato"),
@@ -221,7 +222,7 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (Split, Clear, "split"),
 ];
 
-/// For other headings: what one must contain, and what it must end in.
+/// Patterns for unlisted headings: the field, the stems to contain, and the endings to end in.
 pub(super) const PATTERNS: &[(Field, &str, &str)] = &[
     (Code, "short", "code slug key"),
     (Code, "slug alias backhalf", "slug alias backhalf"),
@@ -231,22 +232,22 @@ pub(super) const PATTERNS: &[(Field, &str, &str)] = &[
     (CreatedAt, "creat", "date time at edon utc created timestamp"),
 ];
 
-/// JSON objects whose members are known only with the object's name, as `domain.authority`.
+/// JSON objects whose members are looked up with the object's name, such as `domain.authority`.
 pub(super) const GROUPS: &[&str] =
     &["domain", "visitssummary", "visits", "clicks", "destination", "target", "devicelongurls"];
 
-/// JSON objects whose members mean what they would outside of it.
+/// JSON objects whose members mean the same as they would at the top level.
 pub(super) const OPEN_GROUPS: &[&str] =
     &["meta", "metadata", "attributes", "fields", "properties", "settings", "redirect"];
 
-/// The same, but `enabled` in one of these says whether clicks are counted.
+/// Like `OPEN_GROUPS`, except that a flag such as `enabled` refers to click counting.
 pub(super) const COUNTING_GROUPS: &[&str] = &["stats", "analytics"];
 
-/// Beside one of these, `source` is where a campaign runs.
+/// Beside one of these headings, `source` is a campaign parameter.
 pub(super) const CAMPAIGN_HEADINGS: [&str; 5] =
     ["medium", "campaign", "channel", "utmmedium", "utmcampaign"];
 
-/// What JSON documents keep their links under.
+/// The keys under which JSON documents keep their links.
 pub(super) const WRAPPERS: &[&str] = &[
     "data",
     "links",

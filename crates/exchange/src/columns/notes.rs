@@ -1,4 +1,4 @@
-//! What a person should check about a file as a whole.
+//! Notes about a file as a whole, for the user to check.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use crate::{error::quoted, product::Product, value::address};
 const MAX_NAMED_COLUMNS: usize = 10;
 
 impl Columns {
-    /// `left_out` has the parts of a JSON document that hold addresses and are no rows.
+    /// `left_out` lists the parts of a JSON document that contain addresses but are not rows.
     pub fn notes(
         &self,
         profiles: &[Profile],
@@ -44,7 +44,7 @@ impl Columns {
     fn folder(&self, profiles: &[Profile]) -> Option<String> {
         let example = |field| profiles[*self.of(field).first()?].example.as_deref();
         let (code, link) = (example(Field::Code)?, example(Field::ShortUrl)?);
-        let (_, path) = address::host_and_path(link).filter(|_| !self.is_ours())?;
+        let (_, path) = address::host_and_path(link).filter(|_| !self.is_own_export())?;
         let folder = path.strip_suffix(code)?.strip_suffix('/').filter(|it| !it.is_empty())?;
         Some(format!(
             "The folder {} of short links such as {} is not part of their codes. For them to keep \

@@ -1,4 +1,4 @@
-//! What the survey sees in a column, for the headings that leave a doubt.
+//! Statistics about a column's values, which decide the meaning of an ambiguous heading.
 
 use std::{
     collections::HashSet,
@@ -12,47 +12,47 @@ use crate::value::{
     is_nothing,
 };
 
-/// So many values are enough to tell what kind a column holds.
+/// How many values of a column are sampled.
 const SAMPLE: u32 = 1_000;
 const HTTP_STATUSES: [&str; 13] =
     ["0", "200", "301", "302", "303", "304", "307", "308", "401", "403", "404", "410", "451"];
 const IMAGES: [&str; 6] = [".png", ".jpg", ".jpeg", ".svg", ".webp", ".ico"];
 const MAX_ID_CODE: usize = 12;
-/// Few services have more short domains than this among so few links.
+/// A sample with more hosts than this is unlikely to consist of short links.
 const MANY_HOSTS: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Profile {
     pub meaning: Option<Meaning>,
     pub dates: Evidence,
-    /// These two are of all rows, and the counts below of a sample.
+    /// `has_address` and `has_several_hosts` cover all rows. The counts cover only the sample.
     pub has_address: bool,
     pub has_several_hosts: bool,
     host_of_first_row: Option<String>,
     filled: u32,
     addresses: u32,
     short_links: u32,
-    /// Short links whose path is one word, unlike that of a page or an image.
+    /// Short links whose path is one word, unlike the path of a page or an image.
     one_word_links: u32,
     paths: u32,
-    /// Short, and with a letter, unlike a database's numbers and UUIDs.
+    /// Short values that contain a letter, unlike database ids and UUIDs.
     tokens: u32,
     phrases: u32,
     http_statuses: u32,
     times: u32,
     known_statuses: u32,
     row_ids: u32,
-    /// A hash of each value, and of each host.
+    /// The hashes of the distinct values.
     distinct: HashSet<u64>,
     hosts: HashSet<u64>,
-    /// That of the first value that has one.
+    /// The host of the first value that has one.
     pub host: Option<String>,
     /// The first value that is short enough to quote.
     pub example: Option<String>,
 }
 
 impl Profile {
-    /// A key of JSON is late if the first rows lack it.
+    /// `is_late` is set for a JSON key that the first row lacks.
     pub fn new(heading: &str, is_late: bool) -> Self {
         let host_of_first_row = is_late.then(String::new);
         Self { meaning: Meaning::of(heading), host_of_first_row, ..Self::default() }
@@ -147,7 +147,7 @@ impl Profile {
         self.hosts.len() > MANY_HOSTS && self.hosts.len() as u32 * 2 > self.filled
     }
 
-    /// Codes differ from row to row, unlike a campaign's `source` or its `name`.
+    /// Whether values repeat often, as a campaign's `source` or `name` does. Codes never do.
     pub fn is_repetitive(&self) -> bool {
         !self.is_empty() && self.distinct.len() as u32 * 2 <= self.filled
     }
@@ -156,7 +156,7 @@ impl Profile {
         self.phrases > 0
     }
 
-    /// Whether every value is a path on one and the same host.
+    /// Whether every value is a path on the same host.
     pub fn is_short_links(&self) -> bool {
         !self.is_empty() && self.short_links == self.filled
     }
@@ -165,13 +165,13 @@ impl Profile {
         !self.is_empty() && self.one_word_links == self.filled
     }
 
-    /// In a table of redirects, `code` is 301 or 302.
+    /// Whether most values are HTTP statuses. In a table of redirects, `code` is 301 or 302.
     pub fn is_http_statuses(&self) -> bool {
         self.http_statuses * 2 > self.filled
     }
 }
 
-/// A number, YOURLS's `link_1`, a UUID or its like, one of Firebase's ids, or a title.
+/// Recognises a number, YOURLS's `link_1`, a UUID or other hex id, a Firebase id, or a title.
 fn is_row_id(text: &str) -> bool {
     text.trim_start_matches("link_").parse::<u64>().is_ok()
         || (text.len() >= 24 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-'))

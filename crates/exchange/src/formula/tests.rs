@@ -17,6 +17,6 @@ fn guards_what_a_spreadsheet_would_run_and_undoes_it() {
         ("", ""),
     ] {
         assert_eq!(as_text(cell), guarded);
-        assert_eq!(unguarded(guarded), cell);
+        assert_eq!(unescape(guarded), cell);
     }
 }

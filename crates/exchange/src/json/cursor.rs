@@ -1,4 +1,4 @@
-//! Steps through a document of any size, leaving each value that fits in memory to `serde_json`.
+//! A streaming cursor over a JSON document of any size. `serde_json` parses the single values.
 
 use std::str;
 
@@ -12,13 +12,13 @@ const MAX_DEPTH: usize = 16;
 pub(super) struct Cursor<'a, 'file> {
     text: &'a mut Window<'file>,
     depth: usize,
-    /// How many links have been passed, for messages.
+    /// The number of links passed so far, for error messages.
     pub items: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Container {
-    /// Holds several documents when the pages of an API's answer were joined.
+    /// The top level, which holds several documents if pages of an API response were concatenated.
     File,
     Array,
     Object,
@@ -26,7 +26,7 @@ pub(super) enum Container {
 
 pub(super) struct Member {
     pub key: Option<String>,
-    /// What its value is, unless that is a plain one.
+    /// The kind of container that the value is, or `None` for a scalar.
     pub opens: Option<Container>,
 }
 
@@ -79,7 +79,7 @@ impl<'a, 'file> Cursor<'a, 'file> {
         self.depth == MAX_DEPTH
     }
 
-    /// Takes the next value as a link, and gives its number.
+    /// Consumes the next value as a link, and returns its number and its text.
     pub fn item(&mut self) -> Result<(u64, &str), Unreadable> {
         let length = self.length()?;
         self.items += 1;
@@ -87,22 +87,22 @@ impl<'a, 'file> Cursor<'a, 'file> {
         Ok((self.items, item.map_err(|_| Unreadable::not_utf8(self.items))?))
     }
 
-    /// Takes the next value, which is no link.
+    /// Consumes the next value without counting it as a link.
     pub fn skip(&mut self) -> Result<&[u8], Unreadable> {
         let length = self.length()?;
         Ok(self.text.take(length))
     }
 
-    /// The next value, unless it is broken or longer than a row may be.
+    /// Returns the next value, unless it is malformed or longer than a row may be.
     pub fn peek(&mut self) -> Result<Option<&[u8]>, Unreadable> {
         let length = self.text.find(measure)?.and_then(Result::ok);
         Ok(length.map(|length| &self.text.bytes()[..length]))
     }
 
-    /// Fails if the next value is broken.
+    /// Fails if the next value is malformed.
     pub fn check(&mut self) -> Result<(), Unreadable> {
         match self.text.find(measure)? {
-            Some(Err(fault)) => Err(self.broken(&object::cause(&fault))),
+            Some(Err(error)) => Err(self.broken(&object::cause(&error))),
             _ => Ok(()),
         }
     }
@@ -124,7 +124,7 @@ impl<'a, 'file> Cursor<'a, 'file> {
     fn length(&mut self) -> Result<usize, Unreadable> {
         match self.text.find(measure)? {
             Some(Ok(length)) => Ok(length),
-            Some(Err(fault)) => Err(self.broken(&object::cause(&fault))),
+            Some(Err(error)) => Err(self.broken(&object::cause(&error))),
             None if self.text.bytes().len() < MAX_ROW_BYTES => {
                 Err(self.broken("the file ends too soon"))
             }
@@ -143,18 +143,18 @@ impl<'a, 'file> Cursor<'a, 'file> {
     }
 }
 
-/// `None` if the first value may go on beyond these bytes.
+/// Returns the length of the first value, or `None` if it may continue beyond these bytes.
 fn measure(bytes: &[u8], is_last: bool) -> Option<serde_json::Result<usize>> {
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
     match values.next()? {
         Ok(_) => (is_last || values.byte_offset() < bytes.len()).then(|| Ok(values.byte_offset())),
-        // A number that is cut after its point is called invalid, and not unfinished.
-        Err(fault) if fault.is_eof() || (!is_last && is_at_end(&fault, bytes)) => None,
-        Err(fault) => Some(Err(fault)),
+        // `serde_json` reports a number that is cut after its point as invalid, not as incomplete.
+        Err(error) if error.is_eof() || (!is_last && is_at_end(&error, bytes)) => None,
+        Err(error) => Some(Err(error)),
     }
 }
 
-fn is_at_end(fault: &serde_json::Error, bytes: &[u8]) -> bool {
+fn is_at_end(error: &serde_json::Error, bytes: &[u8]) -> bool {
     let last = bytes.split(|&byte| byte == b'\n').enumerate().last();
-    last.is_some_and(|(index, line)| fault.line() > index && fault.column() >= line.len())
+    last.is_some_and(|(index, line)| error.line() > index && error.column() >= line.len())
 }

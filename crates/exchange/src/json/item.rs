@@ -1,4 +1,4 @@
-//! From one JSON value to the cells of a row.
+//! Converts one JSON value to the cells of a row.
 
 use std::collections::HashMap;
 
@@ -12,18 +12,18 @@ use crate::{
     record::{Cells, Visit},
 };
 
-/// These stand for an item's key in a map, for an item that is only an address, and for the name
-/// of the list that an item is in.
+/// Synthetic headings: for an item's key in a map, for an item that is only an address, and for the
+/// name of the list that an item is in.
 pub(crate) const KEY_HEADING: &str = "(key)";
 pub(crate) const VALUE_HEADING: &str = "(value)";
 pub(crate) const LIST_HEADING: &str = "(list)";
-/// A longer key is data, and is cut.
+/// A longer key is data rather than a name, and is truncated.
 const MAX_KEY_CHARS: usize = 200;
 
 pub(super) struct Items<'a, 'visit> {
     headings: &'a mut Vec<String>,
     columns: HashMap<String, usize>,
-    /// The column of each key of the last item. The next one nearly always has the same.
+    /// The column of each key of the previous item. The next item nearly always has the same keys.
     usual: Vec<usize>,
     cells: Cells,
     visit: Visit<'visit>,
@@ -43,14 +43,14 @@ impl<'a, 'visit> Items<'a, 'visit> {
         item: &str,
     ) -> Result<(), Halt> {
         self.cells.clear();
-        let (mut place, mut repeated) = (0, None);
+        let (mut position, mut repeated) = (0, None);
         let mut set = |heading: &str, value: &str| {
-            let Some(column) = self.column(place, heading) else { return };
+            let Some(column) = self.column(position, heading) else { return };
             if !["", value].contains(&self.cells.exact(column)) {
                 repeated = Some(format!("It has the key {} twice.", quoted(heading)));
             }
             self.cells.set(column, value);
-            place += 1;
+            position += 1;
         };
         for (heading, value) in [(KEY_HEADING, key), (LIST_HEADING, status)] {
             value.into_iter().for_each(|value| set(heading, value));
@@ -64,16 +64,16 @@ impl<'a, 'visit> Items<'a, 'visit> {
         }
         match outcome {
             Ok(()) => (self.visit)(number, self.headings, Ok(&self.cells)),
-            Err(fault) => self.fail(number, InvalidValue(fault)),
+            Err(error) => self.fail(number, InvalidValue(error)),
         }
     }
 
-    pub fn fail(&mut self, number: u64, fault: InvalidValue) -> Result<(), Halt> {
-        (self.visit)(number, self.headings, Err(fault))
+    pub fn fail(&mut self, number: u64, error: InvalidValue) -> Result<(), Halt> {
+        (self.visit)(number, self.headings, Err(error))
     }
 
-    fn column(&mut self, place: usize, heading: &str) -> Option<usize> {
-        if let Some(&usual) = self.usual.get(place)
+    fn column(&mut self, position: usize, heading: &str) -> Option<usize> {
+        if let Some(&usual) = self.usual.get(position)
             && self.headings[usual] == heading
         {
             return Some(usual);
@@ -89,7 +89,7 @@ impl<'a, 'visit> Items<'a, 'visit> {
                 self.headings.len() - 1
             }
         };
-        match self.usual.get_mut(place) {
+        match self.usual.get_mut(position) {
             Some(usual) => *usual = column,
             None => self.usual.push(column),
         }
@@ -103,7 +103,7 @@ fn cells_of(item: &str, key: Option<&str>, set: &mut dyn FnMut(&str, &str)) -> R
         Some(key) if key.trim().is_empty() => return Err("Its key is empty, and no code.".into()),
         _ if item.starts_with('{') => {
             fields(item, &mut |heading, value| set(heading, &text_of(value)))
-                .map_err(|fault| format!("The line is not valid JSON: {}.", cause(&fault)))?;
+                .map_err(|error| format!("The line is not valid JSON: {}.", cause(&error)))?;
         }
         _ if is_string || key.is_some() => set(VALUE_HEADING, &text_of(item)),
         _ => {

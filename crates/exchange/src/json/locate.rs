@@ -1,56 +1,61 @@
-//! Finding where in a document the links are.
+//! Finds the links in a JSON document.
 //!
-//! A code can be any word, `url` included. So an object is judged by its values first, and the
-//! names of its members only settle what those leave open.
+//! A code can be any word, even `url`. An object is therefore judged by its values first, and by
+//! the names of its members only if the values are inconclusive.
 
 use std::str;
 
 use super::{
+    candidates::{Candidate, Candidates, Confidence, Layout, Plan},
+    counts::{FEW_ADDRESSES, MemberCounts, Reading, Value},
     cursor::{Container, Cursor, Member},
-    likeness::Likeness,
-    places::{Layout, Merit, Place, Places, Plan},
-    tally::{FEW_ADDRESSES, Reading, Tally, Value},
+    link_shape::LinkShape,
 };
 use crate::{Unreadable, columns, window::Window};
 
-/// So many links are enough to judge a list by.
+/// How many links of a list are sampled.
 const SAMPLE: usize = 100;
 
 pub(super) fn links(text: &mut Window) -> Result<Plan, Unreadable> {
-    let (tally, mut places) = explore(&mut Cursor::new(text), Container::File, "")?;
-    if tally.links > 0 {
-        places.add("", Place::new((Layout::Links, merit_of_links(&tally, true)), &tally))?;
+    let (counts, mut candidates) = explore(&mut Cursor::new(text), Container::File, "")?;
+    if counts.links > 0 {
+        candidates.add(
+            "",
+            Candidate::new((Layout::Links, confidence_in_links(&counts, true)), &counts),
+        )?;
     }
-    places.choose()
+    candidates.choose()
 }
 
-/// Whether a line among others is a link, and no map.
+/// Whether a line of JSON Lines is one link, as opposed to a map of links.
 pub(super) fn is_link(line: &str) -> bool {
     let mut text = Window::over(line.as_bytes());
     let mut cursor = Cursor::new(&mut text);
     let Ok(Some(member)) = cursor.next_member(Container::File) else { return false };
-    let seen = look(&mut cursor, &member, Container::File, "");
+    let seen = classify(&mut cursor, &member, Container::File, "");
     matches!(seen, Ok((Value::Link(_, Reading::Link | Reading::Either), _)))
         && matches!(cursor.next_member(Container::File), Ok(None))
 }
 
-/// Counts the members of a container, and gathers the places inside of those that are no links.
+/// Counts the members of a container, and collects the candidates inside the members that are not
+/// links.
 fn explore(
     cursor: &mut Cursor,
     container: Container,
     path: &str,
-) -> Result<(Tally, Places), Unreadable> {
-    let (mut tally, mut places, mut first_link) = (Tally::default(), Places::default(), None);
+) -> Result<(MemberCounts, Candidates), Unreadable> {
+    let (mut counts, mut candidates, mut first_link) =
+        (MemberCounts::default(), Candidates::default(), None);
     while let Some(member) = cursor.next_member(container)? {
         let items = cursor.items;
-        if tally.rows() >= SAMPLE {
+        if counts.rows() >= SAMPLE {
             cursor.item()?;
             continue;
         }
-        let (value, inner) = look(cursor, &member, container, path)?;
-        tally.add(member.key.as_deref(), value);
+        let (value, inner) = classify(cursor, &member, container, path)?;
+        counts.add(member.key.as_deref(), value);
         if let (Some(_), Some(key), Value::Other) = (member.opens, &member.key, value) {
-            tally.add_column(key, inner.best().is_some());
+            counts.add_column(key, inner.best().is_some());
         }
         match value {
             Value::Link(_, reading) => {
@@ -58,123 +63,132 @@ fn explore(
                 cursor.items = items + 1;
             }
             Value::Address => cursor.items += 1,
-            Value::Target { .. } | Value::Other => places.extend(inner)?,
+            Value::Target { .. } | Value::Other => candidates.extend(inner)?,
         }
     }
-    if let Some((reading, inner)) = first_link.filter(|_| tally.links == 1) {
-        let is_all_there_is = container == Container::File || tally.has_link_under_wrapper;
+    if let Some((reading, inner)) = first_link.filter(|_| counts.links == 1) {
+        let is_all_there_is = container == Container::File || counts.has_link_under_wrapper;
         let is_link = match reading {
             Reading::Link => true,
-            Reading::Either => !is_all_there_is || tally.addresses > 0,
+            Reading::Either => !is_all_there_is || counts.addresses > 0,
             _ => !is_all_there_is,
         };
         if !is_link {
-            (tally.links, tally.others) = (0, tally.others + 1);
-            places.extend(inner)?;
+            (counts.links, counts.others) = (0, counts.others + 1);
+            candidates.extend(inner)?;
         }
     }
-    Ok((tally, places))
+    Ok((counts, candidates))
 }
 
-/// Takes the next value. With a link come the places that it would have if it were none.
-fn look(
+/// Consumes and classifies the next value. Also returns the candidates inside it, which matter if
+/// the value turns out not to be a link.
+fn classify(
     cursor: &mut Cursor,
     member: &Member,
     parent: Container,
     parent_path: &str,
-) -> Result<(Value, Places), Unreadable> {
+) -> Result<(Value, Candidates), Unreadable> {
     let Some(container) = member.opens else {
-        // A bad byte is reported by the pass that knows its row.
+        // Invalid UTF-8 is reported by the next pass, which knows the row number.
         let value = str::from_utf8(cursor.skip()?).map_or(Value::Other, Value::plain);
-        return Ok((value, Places::default()));
+        return Ok((value, Candidates::default()));
     };
     if cursor.is_at_deepest() && cursor.peek()?.is_some() {
         cursor.skip()?;
-        return Ok((Value::Other, Places::default()));
+        return Ok((Value::Other, Candidates::default()));
     }
     if parent == Container::Array {
-        // Inside of it the fault would be counted from the wrong link.
+        // Check before entering the item, or an error would name the wrong item number.
         cursor.check()?;
     }
-    let likeness = match container {
-        Container::Object => cursor.peek()?.and_then(|it| Likeness::of(str::from_utf8(it).ok()?)),
+    let link_shape = match container {
+        Container::Object => cursor.peek()?.and_then(|it| LinkShape::of(str::from_utf8(it).ok()?)),
         _ => None,
     };
     let path = member.path_from(parent_path);
     cursor.enter()?;
-    let (tally, mut places) = explore(cursor, container, &path)?;
+    let (counts, mut candidates) = explore(cursor, container, &path)?;
     let is_named = path == "/" || member.key.as_deref().is_some_and(columns::is_wrapper);
     if container == Container::Array {
-        if parent == Container::Array && tally.is_pair() {
-            let pair = Likeness { is_clear: true, has_code: true };
-            return Ok((Value::Link(pair, Reading::Link), places));
+        if parent == Container::Array && counts.is_pair() {
+            let pair = LinkShape { is_clear: true, has_code: true };
+            return Ok((Value::Link(pair, Reading::Link), candidates));
         }
-        if let Some(list) = list(&tally, is_named) {
-            places.add(&path, Place::new(list, &tally))?;
+        if let Some(list) = list(&counts, is_named) {
+            candidates.add(&path, Candidate::new(list, &counts))?;
         }
-        return Ok((Value::Other, places));
+        return Ok((Value::Other, candidates));
     }
-    // A page of an answer may have a `url` and a `code` of its own.
-    let reading = match likeness {
-        Some(link) if places.has_links_with_codes() && link.is_clear => Reading::MapIfAlone,
-        Some(_) if !places.has_links_with_codes() => tally.reading(),
+    // A paginated response may have a `url` and a `code` of its own.
+    let reading = match link_shape {
+        Some(link) if candidates.has_links_with_codes() && link.is_clear => Reading::MapIfAlone,
+        Some(_) if !candidates.has_links_with_codes() => counts.reading(),
         _ => Reading::Map,
     };
-    let place = match reading {
+    let candidate = match reading {
         Reading::Link => None,
-        Reading::Either => Some((Layout::Ambiguous, Merit::Named)),
-        _ => map(&tally, is_named || (path == "//" && tally.others == 0), &mut places),
+        Reading::Either => Some((Layout::Ambiguous, Confidence::Named)),
+        _ => map(&counts, is_named || (path == "//" && counts.others == 0), &mut candidates),
     };
-    if let Some(place) = place {
-        places.add(&path, Place::new(place, &tally))?;
+    if let Some(candidate) = candidate {
+        candidates.add(&path, Candidate::new(candidate, &counts))?;
     }
-    let link = likeness.filter(|_| reading != Reading::Map);
-    Ok((link.map_or(Value::Other, |likeness| Value::Link(likeness, reading)), places))
+    let link = link_shape.filter(|_| reading != Reading::Map);
+    Ok((link.map_or(Value::Other, |link_shape| Value::Link(link_shape, reading)), candidates))
 }
 
-fn list(tally: &Tally, is_named: bool) -> Option<(Layout, Merit)> {
-    Some(match (tally.addresses * 2 > tally.members(), is_named) {
-        _ if tally.links > 0 => (Layout::Links, merit_of_links(tally, is_named)),
-        (true, true) => (Layout::Addresses, Merit::Named),
-        (true, false) => (Layout::Addresses, Merit::UnnamedAddresses),
-        (false, true) => (Layout::Links, Merit::NamedWithoutLinks),
+fn list(counts: &MemberCounts, is_named: bool) -> Option<(Layout, Confidence)> {
+    Some(match (counts.addresses * 2 > counts.members(), is_named) {
+        _ if counts.links > 0 => (Layout::Links, confidence_in_links(counts, is_named)),
+        (true, true) => (Layout::Addresses, Confidence::Named),
+        (true, false) => (Layout::Addresses, Confidence::UnnamedAddresses),
+        (false, true) => (Layout::Links, Confidence::NamedWithoutLinks),
         (false, false) => return None,
     })
 }
 
-fn merit_of_links(tally: &Tally, is_named: bool) -> Merit {
-    match (tally.has_clear_link, is_named) {
-        (true, _) => Merit::Clear,
-        (false, true) => Merit::Named,
-        (false, false) => Merit::UnnamedLinks,
+fn confidence_in_links(counts: &MemberCounts, is_named: bool) -> Confidence {
+    match (counts.has_clear_link, is_named) {
+        (true, _) => Confidence::Clear,
+        (false, true) => Confidence::Named,
+        (false, false) => Confidence::UnnamedLinks,
     }
 }
 
-/// Judges an object that is no link. The members of a map are its rows, so it drops the lesser
-/// places inside of it.
-fn map(tally: &Tally, is_named: bool, inner: &mut Places) -> Option<(Layout, Merit)> {
-    let has_links_inside = inner.best() >= Some(Merit::UnnamedLinks);
-    let signs_of_label = [tally.has_link_with_code, tally.has_link_under_wrapper, tally.others > 0];
-    let is_labelled = (tally.links, tally.addresses) == (1, 0)
+/// Classifies an object that is not a link. If it is a map, its members are the rows, so weaker
+/// candidates inside it are dropped.
+fn map(
+    counts: &MemberCounts,
+    is_named: bool,
+    inner: &mut Candidates,
+) -> Option<(Layout, Confidence)> {
+    let has_links_inside = inner.best() >= Some(Confidence::UnnamedLinks);
+    let signs_of_label =
+        [counts.has_link_with_code, counts.has_link_under_wrapper, counts.others > 0];
+    let is_labelled = (counts.links, counts.addresses) == (1, 0)
         && signs_of_label.into_iter().filter(|&sign| sign).count() > 1;
     let is_all_there_is =
-        is_named && tally.addresses > 1 && tally.details == 0 && inner.best().is_none();
-    let place = match () {
-        () if tally.is_by_column() => return Some((Layout::ByColumn, Merit::Clear)),
-        () if tally.members() == 0 && is_named => (Layout::Links, Merit::NamedWithoutLinks),
-        () if tally.rows() == 0 || (has_links_inside && tally.rows() <= FEW_ADDRESSES) => {
+        is_named && counts.addresses > 1 && counts.details == 0 && inner.best().is_none();
+    let candidate = match () {
+        () if counts.is_by_column() => return Some((Layout::ByColumn, Confidence::Clear)),
+        () if counts.members() == 0 && is_named => (Layout::Links, Confidence::NamedWithoutLinks),
+        () if counts.rows() == 0 || (has_links_inside && counts.rows() <= FEW_ADDRESSES) => {
             return None;
         }
         () if is_labelled => {
-            let merit =
-                if tally.has_clear_link { Merit::OneClearLink } else { Merit::OneVagueLink };
-            return Some((Layout::Labelled, merit));
+            let confidence = if counts.has_clear_link {
+                Confidence::OneClearLink
+            } else {
+                Confidence::OneVagueLink
+            };
+            return Some((Layout::Labelled, confidence));
         }
-        () if tally.links > 0 => (Layout::LinkMap, merit_of_links(tally, is_named)),
-        () if tally.addresses + tally.targets < tally.others && !is_all_there_is => return None,
-        () if is_named => (Layout::AddressMap, Merit::Named),
-        () => (Layout::AddressMap, Merit::UnnamedAddresses),
+        () if counts.links > 0 => (Layout::LinkMap, confidence_in_links(counts, is_named)),
+        () if counts.addresses + counts.targets < counts.others && !is_all_there_is => return None,
+        () if is_named => (Layout::AddressMap, Confidence::Named),
+        () => (Layout::AddressMap, Confidence::UnnamedAddresses),
     };
-    inner.keep_from(Merit::Named);
-    Some(place)
+    inner.keep_from(Confidence::Named);
+    Some(candidate)
 }

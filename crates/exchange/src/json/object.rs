@@ -1,4 +1,4 @@
-//! The headings and values of one JSON object.
+//! Flattens one JSON object into headings and values.
 
 use std::{borrow::Cow, fmt};
 
@@ -14,8 +14,9 @@ use crate::{
     window::UNDECODED,
 };
 
-/// Gives each heading of an object with its value as JSON. An object that groups fields gives its
-/// members in its place, as `meta.validUntil`, and one that holds a destination gives its addresses.
+/// Calls `each` with every heading and its raw JSON value. A nested group of fields is flattened,
+/// as in `meta.validUntil`. From a nested object that holds a destination, only the addresses are
+/// taken.
 pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_json::Result<()> {
     let mut heading = String::new();
     members(object, |key, value| {
@@ -29,7 +30,7 @@ pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_js
         if !is_group && !holds_destination(key, value) {
             return each(key, value);
         }
-        // It was checked as a part of its parent.
+        // This cannot fail, because the value was validated with its parent.
         _ = members(value, |inner, value| {
             if is_group || address::is_anywhere_in(value.as_bytes()) {
                 heading.clear();
@@ -40,7 +41,7 @@ pub(super) fn fields(object: &str, each: &mut dyn FnMut(&str, &str)) -> serde_js
     })
 }
 
-/// MongoDB writes a time as `{"$date": …}`, and a number in it as `{"$numberLong": …}`.
+/// Unwraps MongoDB's extended JSON, such as `{"$date": …}` and `{"$numberLong": …}`.
 fn without_type(object: &str) -> Option<&str> {
     let unwrapped = |object| {
         let mut inner = None;
@@ -52,7 +53,7 @@ fn without_type(object: &str) -> Option<&str> {
     unwrapped(object).map(|value| unwrapped(value).unwrap_or(value))
 }
 
-/// Whether a link keeps its destination in this object, which is not a link itself.
+/// Whether this nested object holds a link's destination, without being a link itself.
 fn holds_destination(key: &str, object: &str) -> bool {
     let is_other_field = || Meaning::of(key).is_some_and(|meaning| !meaning.may_be_destination());
     if !object.contains("http") || columns::is_wrapper(key) || is_other_field() {
@@ -90,19 +91,21 @@ impl<'de, Each: FnMut(&str, &'de str)> Visitor<'de> for Members<Each> {
     }
 }
 
-/// A valid value as a cell: a string without its quoting, nothing for `null`, and else as written.
+/// Converts a valid JSON value to a cell. A string is unquoted, `null` becomes empty, and anything
+/// else stays as written.
 pub(super) fn text_of(value: &str) -> Cow<'_, str> {
     match value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(plain) if !plain.contains('\\') => plain.into(),
-        // Only half of a surrogate pair can fail here, and that is marked as a bad byte is.
+        // Only a lone surrogate can fail here. It is treated like an undecodable byte.
         Some(_) => serde_json::from_str(value).unwrap_or_else(|_| UNDECODED.to_string()).into(),
         None if value == "null" => "".into(),
         None => value.into(),
     }
 }
 
-/// Without the line and column, which count from the start of the value and would mislead.
-pub(super) fn cause(fault: &serde_json::Error) -> String {
-    let message = fault.to_string();
+/// Returns the error's message without the line and column, which are relative to the value and
+/// would mislead.
+pub(super) fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
     message.split(" at line ").next().unwrap_or_default().to_owned()
 }

@@ -1,4 +1,4 @@
-//! The cells of one row, by their meaning.
+//! Access to the cells of one row by field.
 
 use hopwell_core::InvalidValue;
 
@@ -21,7 +21,7 @@ pub(super) struct Fields<'a> {
     pub cells: &'a Cells,
 }
 
-/// A value with the heading that it stands under.
+/// A cell's value and its heading.
 #[derive(Clone, Copy)]
 pub(super) struct Cell<'a> {
     pub column: usize,
@@ -30,16 +30,16 @@ pub(super) struct Cell<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// The cells of a field that are not empty.
+    /// Returns the non-empty cells of a field.
     pub fn all(&self, field: Field) -> impl Iterator<Item = Cell<'a>> {
-        let is_ours = self.columns.is_ours();
+        let is_own_export = self.columns.is_own_export();
         self.columns.of(field).iter().filter_map(move |&column| {
-            let text = match is_ours {
-                // A code that came from elsewhere may start or end with a space.
+            let text = match is_own_export {
+                // An imported code may start or end with a space.
                 true if field == Field::Code => self.cells.exact(column),
                 _ => self.cells.get(column),
             };
-            let text = if is_ours && self.is_table { formula::unguarded(text) } else { text };
+            let text = if is_own_export && self.is_table { formula::unescape(text) } else { text };
             let heading = &self.columns.headings[column];
             (!text.is_empty()).then_some(Cell { column, heading, text })
         })
@@ -49,24 +49,24 @@ impl<'a> Fields<'a> {
         self.all(field).next()
     }
 
-    /// For a field in which any word may be meant, but for a database's `NULL`.
+    /// Reads a free-text field, in which only a database's `NULL` means that there is no value.
     pub fn text(&self, field: Field) -> Option<Cell<'a>> {
-        let may_be_null = self.is_table && !self.columns.is_ours();
+        let may_be_null = self.is_table && !self.columns.is_own_export();
         self.get(field).filter(|cell| !(may_be_null && value::is_null(cell.text)))
     }
 
-    /// For a field in which "N/A" and its like can only mean that there is no value.
+    /// Reads a field in which "N/A" and similar words mean that there is no value.
     pub fn value(&self, field: Field) -> Option<Cell<'a>> {
-        self.get(field).filter(|cell| self.columns.is_ours() || !value::is_nothing(cell.text))
+        self.get(field).filter(|cell| self.columns.is_own_export() || !value::is_nothing(cell.text))
     }
 
-    /// Whether this is one of our own export's rows with this status, which have no destination.
+    /// Whether this is a row of Hopwell's own export that has this status and no destination.
     pub fn is_only_a_code(&self, status: &str) -> bool {
         self.has_own_status(status) && self.get(Field::Destination).is_none()
     }
 
     pub fn has_own_status(&self, status: &str) -> bool {
-        self.columns.is_ours()
+        self.columns.is_own_export()
             && self.all(Field::Status).any(|it| it.text.eq_ignore_ascii_case(status))
     }
 
@@ -82,19 +82,19 @@ impl<'a> Fields<'a> {
         self.hints.ignore_case.unwrap_or_else(|| self.is_set(Field::IsCustom))
     }
 
-    /// Refuses a row with bytes that could not be decoded. Old services have such titles from
-    /// scraped pages, so a title fails its row only if the encoding was named, and may be wrong.
+    /// Rejects a row with undecodable bytes. Scraped titles often have them, so a title fails its
+    /// row only if the user named the encoding, which may then be wrong.
     pub fn check_decoding(&self) -> Result<(), InvalidValue> {
         let is_named = self.hints.encoding.is_some();
         if !self.cells.contains(UNDECODED) {
             return Ok(());
         }
         let matters = |field| field != Field::Title || is_named;
-        let is_spoilt = |&column: &usize| {
+        let is_corrupt = |&column: &usize| {
             self.columns.fields[column].is_some_and(matters)
                 && self.cells.get(column).contains(UNDECODED)
         };
-        let Some(column) = (0..self.columns.fields.len()).find(is_spoilt) else { return Ok(()) };
+        let Some(column) = (0..self.columns.fields.len()).find(is_corrupt) else { return Ok(()) };
         let (heading, text) = (&self.columns.headings[column], self.cells.get(column));
         Cell { column, heading, text }
             .read(|_| Err("It has bytes that could not be decoded. Correct it, or set `encoding`."))
@@ -102,12 +102,12 @@ impl<'a> Fields<'a> {
 }
 
 impl<'a> Cell<'a> {
-    /// Adds the heading and the value to a fault.
-    pub fn read<T, Fault: std::fmt::Display>(
+    /// Parses the cell, and adds its heading and value to any error.
+    pub fn read<T, Error: std::fmt::Display>(
         self,
-        parse: impl FnOnce(&'a str) -> Result<T, Fault>,
+        parse: impl FnOnce(&'a str) -> Result<T, Error>,
     ) -> Result<T, InvalidValue> {
-        parse(self.text).map_err(|fault| InvalidValue(self.described(fault)))
+        parse(self.text).map_err(|error| InvalidValue(self.described(error)))
     }
 
     pub fn described(self, remark: impl std::fmt::Display) -> String {

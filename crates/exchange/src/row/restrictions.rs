@@ -1,4 +1,4 @@
-//! What our own export says was held against a link.
+//! Reads a link's restrictions from Hopwell's own export.
 
 use hopwell_core::{Effect, InvalidValue, Restriction};
 
@@ -8,10 +8,11 @@ use crate::{columns::Field, export::ExportedRestriction};
 impl Fields<'_> {
     pub(super) fn restrictions(&self) -> Result<Vec<Restriction>, InvalidValue> {
         let listed: Vec<ExportedRestriction> =
-            self.in_our_shape(Field::Restrictions, &mut Vec::new(), json)?;
+            self.in_hopwell_format(Field::Restrictions, &mut Vec::new(), json)?;
         let mut restrictions: Vec<_> =
             listed.iter().filter_map(|it| Restriction::from_export(&it.kind, &it.reason)).collect();
-        // The status counts too, since the column may be missing and a held scan has no other sign.
+        // Check the status too. The column of restrictions may be missing, and a link that is held
+        // for a scan shows that only in its status.
         let is_withheld = restrictions.iter().any(|it| it.effect() <= Effect::Quarantine);
         if let Some(status) = self.withholding_status().filter(|_| !is_withheld) {
             restrictions.extend(Restriction::from_export(status, ""));

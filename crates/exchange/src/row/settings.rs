@@ -1,4 +1,4 @@
-//! What a row says of how its link behaves.
+//! Reads a link's settings from a row.
 
 use hopwell_core::{
     Campaign, Destination, ExtraFields, InvalidValue, Label, LinkSettings, PasswordHash,
@@ -25,13 +25,14 @@ impl<'a> Fields<'a> {
         let destination = self.destination()?;
         let expires_at = self.time(Field::ExpiresAt, Role::Expiry)?;
         let starts_at = self.time(Field::StartsAt, Role::Start)?;
-        if !self.columns.is_ours() && starts_at.zip(expires_at).is_some_and(|(from, to)| from >= to)
+        if !self.columns.is_own_export()
+            && starts_at.zip(expires_at).is_some_and(|(from, to)| from >= to)
         {
             return Err(InvalidValue::new(
                 "Its start is not before its expiry, so it would never work.",
             ));
         }
-        // A link that had expired must not come back because the file leaves out when.
+        // A link that is marked as expired must stay off, even if the file has no expiry time.
         let has_ended = expires_at.is_none()
             && (self.is_set(Field::Expired)
                 || self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case("expired")));
@@ -41,14 +42,19 @@ impl<'a> Fields<'a> {
             tags: self.tags()?,
             expires_at,
             paused: self.has_stopping_status(warnings) || has_ended || self.is_switched_off(),
-            redirect_status: self.in_our_shape(Field::RedirectStatus, warnings, redirect_status)?,
+            redirect_status: self.in_hopwell_format(
+                Field::RedirectStatus,
+                warnings,
+                redirect_status,
+            )?,
             campaign: Campaign {
                 starts_at,
-                // Dub has no switch for this.
+                // Dub always forwards the query.
                 forward_query: self.columns.product == Product::Dub
                     || self.is_set(Field::ForwardQuery),
                 max_clicks: self.max_clicks()?,
-                // A password cannot be carried over, and without one the link would be open to all.
+                // A password cannot be imported. An unmatchable hash keeps the link from being
+                // public.
                 password: self.is_set(Field::Password).then(PasswordHash::lost),
                 rules: self.rules(warnings)?,
                 split: self.split(warnings)?,
@@ -59,14 +65,14 @@ impl<'a> Fields<'a> {
     }
 
     pub(super) fn destination(&self) -> Result<Destination, InvalidValue> {
-        // A value in a map is known by its key.
+        // In a JSON map, errors name the value by its key.
         let key = self.get(Field::Code).filter(|code| code.heading == KEY_HEADING);
         let named = |cell: Cell<'a>| match key {
             Some(key) if cell.heading == VALUE_HEADING => Cell { heading: key.text, ..cell },
             _ => cell,
         };
         match self.get(Field::Destination).map(named) {
-            Some(cell) if !self.columns.is_ours() && pattern::is_template(cell.text) => {
+            Some(cell) if !self.columns.is_own_export() && pattern::is_template(cell.text) => {
                 cell.read(|_| Err("It is a template, and a link has one destination."))
             }
             Some(cell) => cell.read(Destination::parse),
@@ -74,10 +80,11 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Titles are often scraped from pages, and a bad one should not cost the link.
+    /// Reads the title. A bad one is cleaned or dropped and does not fail the row, because titles
+    /// are often scraped from pages.
     pub(super) fn title(&self, warnings: &mut Vec<String>) -> Option<Label> {
         let cell = self.text(Field::Title)?;
-        if !self.columns.is_ours() && cell.text.contains(UNDECODED) {
+        if !self.columns.is_own_export() && cell.text.contains(UNDECODED) {
             warnings.push(cell.described("It could not be decoded, so the link has no title."));
             return None;
         }
@@ -100,7 +107,8 @@ impl<'a> Fields<'a> {
             || self.all(Field::Enabled).any(|cell| is_no(cell.text))
     }
 
-    /// Any status may have meant that the link was taken down, unless it is known not to.
+    /// Whether the status pauses the link. An unknown status does, because it may mean that the
+    /// link was taken down.
     fn has_stopping_status(&self, warnings: &mut Vec<String>) -> bool {
         let is_open = |text| value::is_running(text) || value::is_nothing(text);
         let Some(cell) = self.all(Field::Status).find(|cell| !is_open(cell.text)) else {
@@ -123,9 +131,9 @@ impl<'a> Fields<'a> {
         })
     }
 
-    /// Reads a field that has one of our names. Another product may use the name for a mere word,
-    /// which is left out with a warning. Any other fault fails the row.
-    pub(super) fn in_our_shape<T: Default>(
+    /// Reads a field that has one of Hopwell's own names. Another product may use that name for a
+    /// plain word, which is dropped with a warning. Any other error fails the row.
+    pub(super) fn in_hopwell_format<T: Default>(
         &self,
         field: Field,
         warnings: &mut Vec<String>,
@@ -137,8 +145,8 @@ impl<'a> Fields<'a> {
         let is_word =
             !cell.text.contains(['[', '{']) && !address::is_anywhere_in(cell.text.as_bytes());
         match cell.read(parse) {
-            Err(InvalidValue(fault)) if is_word && !self.columns.is_ours() => {
-                warnings.push(format!("{fault} The link arrives without it."));
+            Err(InvalidValue(error)) if is_word && !self.columns.is_own_export() => {
+                warnings.push(format!("{error} The link arrives without it."));
                 Ok(T::default())
             }
             read => read,
@@ -152,5 +160,5 @@ fn redirect_status(text: &str) -> Result<RedirectStatus, InvalidValue> {
 
 pub(super) fn json<T: DeserializeOwned>(text: &str) -> Result<T, InvalidValue> {
     serde_json::from_str(text)
-        .map_err(|fault| InvalidValue(format!("It is not in the API's shape: {fault}.")))
+        .map_err(|error| InvalidValue(format!("It is not in the API's shape: {error}.")))
 }

@@ -1,4 +1,4 @@
-//! A row's rules and split: in our own shape, or as Dub, Sink and Shlink have them.
+//! Reads targeting rules and A/B splits, in the formats of Hopwell, Dub, Sink and Shlink.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ struct TestVariant {
 }
 
 impl Fields<'_> {
-    /// The other products all look at the system before the country.
+    /// Rules by system come before rules by country, as they do in all the other products.
     pub(super) fn rules(&self, warnings: &mut Vec<String>) -> Result<Rules, InvalidValue> {
         let mut rules = Vec::new();
         for (field, system) in [(Field::Ios, "ios"), (Field::Android, "android")] {
@@ -28,7 +28,8 @@ impl Fields<'_> {
             );
         }
         if let Some(cell) = self.value(Field::Geo) {
-            // Countries share a rule, since there are more of them than a link can have rules.
+            // Group countries by destination, because a link has fewer rules than there are
+            // countries.
             let mut by_address = BTreeMap::<String, Vec<String>>::new();
             for (country, address) in cell.read(json::<BTreeMap<String, String>>)? {
                 by_address.entry(address).or_default().push(country);
@@ -37,16 +38,17 @@ impl Fields<'_> {
             rules.extend(by_address.into_iter().map(|entry| (cell, rule(entry))));
         }
         if rules.is_empty() {
-            return self.in_our_shape(Field::Rules, warnings, |text| Rules::parse(json(text)?));
+            return self
+                .in_hopwell_format(Field::Rules, warnings, |text| Rules::parse(json(text)?));
         }
-        // An address of an app, such as myapp://home, should not cost the link.
+        // An invalid destination, such as myapp://home, drops its rule but does not fail the row.
         rules.retain(|(cell, rule)| {
-            let fault = Destination::parse(&rule.long_url).err();
-            let warning = |fault| {
-                cell.described(format!("{fault} Those visitors get the main destination instead."))
+            let error = Destination::parse(&rule.long_url).err();
+            let warning = |error| {
+                cell.described(format!("{error} Those visitors get the main destination instead."))
             };
-            warnings.extend(fault.as_ref().map(warning));
-            fault.is_none()
+            warnings.extend(error.as_ref().map(warning));
+            error.is_none()
         });
         Rules::parse(rules.into_iter().map(|(_, rule)| rule).collect())
     }
@@ -55,7 +57,8 @@ impl Fields<'_> {
         // Dub keeps the variants of a test that has ended, and makes the winner the destination.
         let end = self.time(Field::TestEnd, Role::Start)?.filter(|&end| end > self.hints.now);
         let Some((cell, end)) = self.value(Field::TestVariants).zip(end) else {
-            return self.in_our_shape(Field::Split, warnings, |text| Split::parse(json(text)?));
+            return self
+                .in_hopwell_format(Field::Split, warnings, |text| Split::parse(json(text)?));
         };
         warnings.push(format!(
             "Its A/B test was to end at {end}. It is kept as a split, which runs until you remove it."

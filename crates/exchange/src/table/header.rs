@@ -1,4 +1,4 @@
-//! Finding the separator and the header.
+//! Detects the separator and the header row.
 
 use std::{cmp::Reverse, io};
 
@@ -16,10 +16,10 @@ use crate::{
 };
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// The header is among so many rows that are not empty.
+/// How many non-empty rows are searched for the header.
 const ROWS_SEARCHED: usize = 50;
 
-/// A row at the top of the file, as one separator parts it.
+/// A row near the top of the file, split by one of the possible separators.
 struct Candidate {
     separator: u8,
     number: u64,
@@ -39,22 +39,23 @@ impl Table {
             top_rows(head, separator, &mut rows)?;
         }
         let names_separator = named.is_some();
-        let best = rows.iter().filter(|row| row.merit().1 > 0 && !row.is_title(head));
-        let best = best.min_by_key(|row| (Reverse(row.merit()), row.number));
-        // A single column is parted at tabs alone, since an address may hold the other separators.
+        let best = rows.iter().filter(|row| row.score().1 > 0 && !row.is_title(head));
+        let best = best.min_by_key(|row| (Reverse(row.score()), row.number));
+        // A single column is split only at tabs, because an address may contain the other
+        // separators.
         let one_column = |header_row, heading: &str| {
             let headings = vec![heading.to_owned()];
-            Self { separator: b'\t', names_separator, header_row, headings, most_cells: usize::MAX }
+            Self { separator: b'\t', names_separator, header_row, headings, max_cells: usize::MAX }
         };
         match best {
-            Some(header) if header.merit().0 => Ok(match header.cells.as_slice() {
+            Some(header) if header.score().0 => Ok(match header.cells.as_slice() {
                 [heading] => one_column(header.number, heading),
                 _ => Self {
                     separator: header.separator,
                     names_separator,
                     header_row: header.number,
                     headings: header.cells.clone(),
-                    most_cells: most_cells(header, &rows),
+                    max_cells: max_cells(header, &rows),
                 },
             }),
             _ if is_bare_list(head) => Ok(one_column(0, "url")),
@@ -62,7 +63,8 @@ impl Table {
         }
     }
 
-    /// Joined files repeat their header. A different one would put values in the wrong fields.
+    /// Whether a row repeats the header, as in concatenated files. Fails on a different header,
+    /// which would put values in the wrong fields.
     pub(super) fn is_header_again(&self, number: u64, cells: &Cells) -> Result<bool, Unreadable> {
         if cells.iter().any(|cell| cell.contains('/') && address::is_address(cell)) {
             return Ok(false);
@@ -88,8 +90,9 @@ impl Table {
 }
 
 impl Candidate {
-    /// Whether it names a destination, how many of its headings are known, and how many it has.
-    fn merit(&self) -> (bool, usize, usize) {
+    /// Scores the row as a header: whether it names a destination, how many of its headings are
+    /// known, and how many it has.
+    fn score(&self) -> (bool, usize, usize) {
         if self.cells.iter().any(|cell| address::has_scheme(cell)) {
             return (false, 0, 0);
         }
@@ -98,7 +101,7 @@ impl Candidate {
         (known.iter().any(|meaning| meaning.may_be_destination()), known.len(), filled)
     }
 
-    /// A lone "Links" is no heading if the rows under it do not start with addresses.
+    /// Whether the row is a title above the table, such as a lone "Links" over wider rows.
     fn is_title(&self, head: &str) -> bool {
         let is_wide = |line: &&str| has_several_cells(line) && !address::has_scheme(line);
         self.cells[1..].iter().all(String::is_empty) && {
@@ -137,9 +140,9 @@ fn top_rows(head: &str, separator: u8, rows: &mut Vec<Candidate>) -> io::Result<
     Ok(())
 }
 
-/// An empty cell too many is padding if it is the file's habit. Otherwise it is the sign of a
-/// separator inside a value, in a row whose last cell is empty.
-fn most_cells(header: &Candidate, rows: &[Candidate]) -> usize {
+/// Allows extra empty cells only if most rows have them. Otherwise an extra cell means that a value
+/// contains an unquoted separator, in a row whose last cell is empty.
+fn max_cells(header: &Candidate, rows: &[Candidate]) -> usize {
     let below = rows.iter().filter(|row| row.separator == header.separator);
     let (wider, others): (Vec<_>, Vec<_>) = below
         .filter(|row| row.number > header.number)
@@ -151,7 +154,7 @@ fn top_lines(head: &str) -> impl Iterator<Item = &str> {
     head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).take(ROWS_SEARCHED)
 }
 
-/// Whether a line seems to hold more than an address. Separators are common in a query.
+/// Whether a line seems to hold more than an address. Separators in a query do not count.
 fn has_several_cells(line: &str) -> bool {
     let is_one_quoted = line.starts_with('"') && line.ends_with('"');
     let before_query = line.split(['?', '#']).next().unwrap_or(line);
@@ -159,7 +162,8 @@ fn has_several_cells(line: &str) -> bool {
         && (before_query.contains([',', ';', '|']) || line.contains([' ', '\t']))
 }
 
-/// As after a comment or a code fence. A line of a quoted cell would have a quote above it.
+/// Detects JSON below a comment or a code fence. A line inside a quoted CSV cell does not match,
+/// because an earlier line has the opening quote.
 fn is_json_under_text(head: &str) -> bool {
     let opens = |line: &str| {
         matches!(line, "[" | "{" | "[{") || line.starts_with("{\"") || line.starts_with("[{\"")
@@ -175,7 +179,7 @@ fn is_bare_list(head: &str) -> bool {
         && addresses.len() > others.iter().copied().filter(is_row_of_table).count()
 }
 
-fn is_parted_by_spaces(row: &Candidate) -> bool {
+fn is_space_separated(row: &Candidate) -> bool {
     row.cells[0].split_whitespace().skip(1).any(address::has_scheme)
 }
 
@@ -191,7 +195,7 @@ fn no_header(best: Option<&Candidate>, rows: &[Candidate]) -> Unreadable {
                 quoted(&row.cells[0]),
             ))
         }
-        Some(row) if row.cells.len() == 1 && rows.iter().any(is_parted_by_spaces) => {
+        Some(row) if row.cells.len() == 1 && rows.iter().any(is_space_separated) => {
             Unreadable::because(
                 "The file's columns are parted by spaces. Part them by commas, under a first row \
                  of headings such as short_code,long_url.",

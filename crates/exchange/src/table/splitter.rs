@@ -1,7 +1,7 @@
-//! From delimited text to cells.
+//! Splits delimited text into cells.
 //!
-//! The parser is driven a cell at a time. Left to itself it would skip blank lines, which count as
-//! rows, and let a stray quote join many rows into one.
+//! The CSV parser is run on one cell at a time. Run on the whole text, it would skip blank lines,
+//! which count as rows, and let a stray quote join many rows into one.
 
 use std::{io, str};
 
@@ -19,7 +19,7 @@ pub(super) struct Splitter {
     parser: Reader,
     unquoted: Vec<u8>,
     cells: Cells,
-    /// Where the last cell that was looked at starts, and whether with a quote.
+    /// The offset of the most recent cell, and whether that cell starts with a quote.
     last_cell: (usize, bool),
 }
 
@@ -43,7 +43,7 @@ impl Splitter {
         Self { separator, parser, unquoted: Vec::new(), cells, last_cell: (0, false) }
     }
 
-    /// After a bad row, reading goes on with the line after the one where it went wrong.
+    /// Reads the next row. After a malformed row, reading resumes on the line after the error.
     pub fn next(&mut self, text: &mut Window) -> io::Result<Option<Line<'_>>> {
         match text.peek(3)? {
             [] => return Ok(None),
@@ -72,7 +72,7 @@ impl Splitter {
         Ok(Some(line))
     }
 
-    /// `None` if the row goes on beyond these bytes.
+    /// Returns `None` if the row continues beyond these bytes.
     fn split(&mut self, bytes: &[u8], is_last: bool) -> Option<End> {
         self.cells.clear();
         let (mut at, mut is_too_wide) = (0, false);
@@ -89,7 +89,7 @@ impl Splitter {
                 _ if quotes(raw) == 1 || raw.iter().copied().any(is_line_end) => {
                     return Some(End::OpenQuote);
                 }
-                // Its quotes are part of the text, as in `"Dune" reviewed`.
+                // The quotes are part of the text, as in `"Dune" reviewed`.
                 _ => raw[1..].strip_suffix(b"\"").unwrap_or(raw),
             };
             match str::from_utf8(cell) {
@@ -106,7 +106,7 @@ impl Splitter {
         Some(if is_too_wide { End::TooWide(at) } else { End::After(at) })
     }
 
-    /// The length of the first cell as written, and without its quoting.
+    /// Returns the first cell's length as written, and its length when unquoted.
     fn measure(&mut self, bytes: &[u8], is_last: bool) -> Option<(usize, usize)> {
         if bytes.first() != Some(&b'"') {
             let end = bytes.iter().position(|&byte| byte == self.separator || is_line_end(byte));
@@ -123,7 +123,7 @@ impl Splitter {
     }
 }
 
-/// Whether it has a quote at each end, and every quote between them is doubled.
+/// Whether a cell has a quote at each end, and every quote between them is doubled.
 fn is_well_quoted(raw: &[u8], inside: &[u8]) -> bool {
     raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(inside)
 }

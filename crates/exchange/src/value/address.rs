@@ -1,4 +1,4 @@
-//! Codes, and the short links that they come in.
+//! Parses codes and short links.
 
 use std::borrow::Cow;
 
@@ -15,13 +15,14 @@ pub(crate) struct ShortLink<'a> {
 #[derive(Clone, Copy)]
 enum Escapes {
     Percent,
-    /// A code that stood alone may have been cut out of an address, or hold a `%` of its own.
+    /// A bare code may have been cut out of a URL, or contain a literal `%`. It is decoded only if
+    /// that yields non-ASCII characters.
     IfBeyondAscii,
     None,
 }
 
 impl<'a> ShortLink<'a> {
-    /// From a column of short links, where `bit.ly/abc` has a host.
+    /// Parses a cell from a column of short links, where `bit.ly/abc` has a host.
     pub fn from_link(cell: &'a str) -> Self {
         let (host, path) = match host_and_path(cell) {
             Some((host, path)) => (Some(host), path),
@@ -32,7 +33,7 @@ impl<'a> ShortLink<'a> {
         Self { host, path, escapes: Escapes::Percent }
     }
 
-    /// From a column of codes, where `node.js/intro` has none.
+    /// Parses a cell from a column of codes, where `node.js/intro` has no host.
     pub fn from_code(cell: &'a str) -> Self {
         if has_scheme(cell) || cell.starts_with('/') {
             return Self::from_link(cell);
@@ -48,8 +49,8 @@ impl<'a> ShortLink<'a> {
         Self { host: None, path: code, escapes: Escapes::IfBeyondAscii }
     }
 
-    /// Whether this is the other's code with its escapes left in, or the number that a spreadsheet
-    /// would make of it, as 7 of 007.
+    /// Whether this is the other's code still percent-encoded, or turned into a number by a
+    /// spreadsheet, as 007 becomes 7.
     pub fn is_mangled_from(&self, other: &Self) -> bool {
         let number = |link: &Self| link.path.parse::<f64>().ok();
         let decoded = |link: &Self| percent_decode_str(link.path).collect::<Vec<_>>();
@@ -80,17 +81,17 @@ pub(crate) fn has_scheme(cell: &str) -> bool {
     after_scheme(cell).is_some()
 }
 
-/// JSON may escape the slashes.
+/// Whether the text contains an address. JSON may escape the slashes.
 pub(crate) fn is_anywhere_in(text: &[u8]) -> bool {
     text.windows(3).any(|marks| matches!(marks, b"://" | b":\\/"))
 }
 
-/// A quick look, and no check that it is valid.
+/// Whether a cell looks like an address. This does not validate it.
 pub(crate) fn is_address(cell: &str) -> bool {
     host_and_path(cell).is_some() || is_host(cell.split(['?', '#']).next().unwrap_or(cell))
 }
 
-/// With no scheme it takes a slash to tell a host from a code with a dot.
+/// Splits an address. Without a scheme, a slash is needed to tell a host from a code with a dot.
 pub(crate) fn host_and_path(cell: &str) -> Option<(&str, &str)> {
     if let Some(rest) = after_scheme(cell).or_else(|| cell.strip_prefix("//")) {
         return Some(rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len())));

@@ -1,18 +1,18 @@
-//! Whole numbers, as any country's spreadsheet writes them.
+//! Parses whole numbers in any locale's format.
 
 use hopwell_core::InvalidValue;
 
-const MAX: u64 = 1_000_000_000_000_000;
+const MAX_COUNT: u64 = 1_000_000_000_000_000;
 const GROUP_MARKS: [char; 9] = [',', '.', ' ', '\'', '’', '_', '\u{A0}', '\u{202F}', '\u{2009}'];
 
-/// A count has no fraction, so `1.234` and `1,234` can only be one thing.
+/// A count has no fraction, so both `1.234` and `1,234` mean 1234.
 pub(crate) fn parse(cell: &str) -> Result<u64, InvalidValue> {
     let count = (cell.parse().ok())
         .or_else(|| grouped(cell))
         .or_else(|| with_zero_fraction(cell))
         .or_else(|| scientific(cell))
         .or_else(|| full_width(cell));
-    count.filter(|&count| count <= MAX).ok_or_else(|| {
+    count.filter(|&count| count <= MAX_COUNT).ok_or_else(|| {
         InvalidValue::new("It is not a whole number from 0 to 1,000,000,000,000,000.")
     })
 }
@@ -43,7 +43,7 @@ fn scientific(text: &str) -> Option<u64> {
     (number.fract() == 0.0).then_some(number as u64)
 }
 
-/// As an East Asian keyboard types it.
+/// Parses full-width digits, which East Asian keyboards produce.
 fn full_width(text: &str) -> Option<u64> {
     let narrow = |c: char| matches!(c, '，'..='９').then(|| char::from((c as u32 - 0xFEE0) as u8));
     grouped(&text.chars().map(narrow).collect::<Option<String>>()?)

@@ -1,4 +1,4 @@
-//! Times, as programs and people write them.
+//! Parses dates and times, in the many forms that programs and people write.
 
 mod evidence;
 mod number;
@@ -18,15 +18,15 @@ use written::Written;
 
 use crate::DateOrder;
 
-/// What it takes to read the dates of one column.
+/// The time zone and date order of one column.
 #[derive(Debug, Clone)]
 pub(crate) struct Dates {
-    /// `None` if the heading names one that we do not know.
+    /// `None` if the heading names an unknown time zone.
     pub zone: Option<TimeZone>,
     pub orders: Orders,
 }
 
-/// For dates such as 03/04/2025, and for those such as 03.04.2025.
+/// The order for dates such as 03/04/2025, and the order for dates such as 03.04.2025.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Orders {
     pub usual: DateOrder,
@@ -35,14 +35,14 @@ pub(crate) struct Orders {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// A year of two digits is from 1970 to 2069. In the others it is from 2000 to 2099.
+    /// A two-digit year is from 1970 to 2069. For the other roles it is from 2000 to 2099.
     Creation,
     Start,
-    /// A date alone is the end of its day, since a link that is valid until a day works on it.
+    /// A date without a time means the end of that day, so that the link still works on it.
     Expiry,
 }
 
-/// A time as a cell has it, before a zone is applied.
+/// A time as written in a cell, before a time zone is applied.
 struct Civil {
     date: Date,
     time: Option<Time>,
@@ -54,7 +54,7 @@ impl Orders {
         Self { usual: order, dotted: order }
     }
 
-    /// As in "Expires (MM/DD/YYYY)".
+    /// Reads the order from a heading such as "Expires (MM/DD/YYYY)".
     pub fn in_heading(heading: &str) -> Option<Self> {
         let letters = heading.split_once(['(', '['])?.1.chars().filter(char::is_ascii_alphabetic);
         let mut format: Vec<_> = letters.map(|letter| letter.to_ascii_lowercase()).collect();
@@ -65,11 +65,11 @@ impl Orders {
 }
 
 impl Dates {
-    /// Down to the microsecond.
+    /// Parses a time, with microsecond precision.
     pub fn parse(&self, cell: &str, role: Role) -> Result<Timestamp, InvalidValue> {
         let time = (self.standard(cell, role))
-            .or_else(|| number::parse(cell, |civil| self.place(civil, role)))
-            .or_else(|| self.place(Written::parse(cell)?.resolve(self.orders, role)?, role));
+            .or_else(|| number::parse(cell, |civil| self.to_instant(civil, role)))
+            .or_else(|| self.to_instant(Written::parse(cell)?.resolve(self.orders, role)?, role));
         time.map(time::whole_microseconds).ok_or_else(|| {
             InvalidValue::new(match self.zone.is_none() && is_date(cell) {
                 true => "The heading's time zone is not known. Give it with `tz`.",
@@ -79,7 +79,7 @@ impl Dates {
     }
 
     fn standard(&self, cell: &str, role: Role) -> Option<Timestamp> {
-        // Spares the other forms the cost of an error.
+        // Skip the ISO 8601 parser for other formats, because building its error is slow.
         if !matches!(cell.as_bytes(), [_, _, _, _, b'-', ..] | [b'-', ..]) && !cell.contains('T') {
             return None;
         }
@@ -87,12 +87,12 @@ impl Dates {
         let (date, time, offset) = (pieces.date(), pieces.time(), pieces.to_numeric_offset());
         let civil = Civil { date, time, offset };
         match pieces.to_time_zone().ok()? {
-            None => self.place(civil, role),
-            zone => Self { zone, ..*self }.place(civil, role),
+            None => self.to_instant(civil, role),
+            zone => Self { zone, ..*self }.to_instant(civil, role),
         }
     }
 
-    fn place(&self, Civil { date, time, offset }: Civil, role: Role) -> Option<Timestamp> {
+    fn to_instant(&self, Civil { date, time, offset }: Civil, role: Role) -> Option<Timestamp> {
         let civil = match time {
             Some(time) => Ok(date.to_datetime(time)),
             None if role == Role::Expiry => date.tomorrow().map(Into::into),
@@ -116,7 +116,7 @@ pub(crate) fn is_date(cell: &str) -> bool {
     })
 }
 
-/// As in `14:00` or `2:30 PM`, from a column beside that of the day.
+/// Whether a cell is only a time of day, such as `14:00` or `2:30 PM`.
 pub(crate) fn is_time_of_day(cell: &str) -> bool {
     cell.split_once(':').is_some_and(|(hour, _)| hour.parse::<u8>().is_ok())
 }
@@ -126,11 +126,11 @@ pub(crate) fn is_none(cell: &str) -> bool {
     super::is_nothing(cell)
         || super::is_among(&words::NEVER, cell)
         || cell.bytes().all(|byte| b"0-/.:, TZ".contains(&byte))
-        // The zero of Go and .NET.
+        // This is the zero time of Go and .NET.
         || cell.starts_with("0001-01-01")
 }
 
-/// Programs write the last day of 9999 for "never", and the timeline ends a day before it.
+/// Programs write 9999-12-31 for "never", which is a day beyond the range of `Timestamp`.
 fn end_of_time() -> Timestamp {
     time::whole_seconds(Timestamp::MAX)
 }

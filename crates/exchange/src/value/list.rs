@@ -1,4 +1,4 @@
-//! Several values in one cell.
+//! Parses a cell that holds a list.
 
 use std::borrow::Cow;
 
@@ -8,10 +8,10 @@ use serde_json::Value;
 pub(crate) const SEPARATORS: [char; 3] = [',', ';', '|'];
 /// The keys under which an object in a list has its text.
 const KEYS: [&str; 8] = ["name", "tag", "title", "label", "slug", "value", "link", "url"];
-/// Far more than any list may hold, and few enough to keep in memory.
+/// This is far more than any valid list needs, and small enough to keep in memory.
 const MAX_BYTES: usize = 64 << 10;
 
-/// Reads a JSON array, or text that is parted by separators.
+/// Parses a JSON array, or text with separators.
 pub(crate) fn parse(cell: &str) -> Result<Vec<Cow<'_, str>>, InvalidValue> {
     if cell.len() > MAX_BYTES {
         return Err(InvalidValue::new("The list is too long."));

@@ -1,10 +1,11 @@
-//! Rules for many addresses, which a link with one path and one destination cannot stand for.
+//! Detects wildcard paths and destination templates, which cannot be imported as links.
 
 /// What go-link services and browsers replace with a visitor's text.
 const PLACEHOLDERS: [&str; 8] =
     ["{}", "{*}", "{0}", "{1}", "{path}", "{query}", "{searchTerms}", "=$1"];
 
-/// As in `blog/*`, `blog/:slug`, `docs{,/**}`, `(a|b)`, `issue/\d+`, `user/{id}` or `jira/%s`.
+/// Detects a path such as `blog/*`, `blog/:slug`, `docs{,/**}`, `(a|b)`, `issue/\d+`, `user/{id}`
+/// or `jira/%s`.
 pub(crate) fn is_pattern(path: &str) -> bool {
     let has_both =
         |open, close| path.split_once(open).is_some_and(|it: (_, &str)| it.1.contains(close));
@@ -18,11 +19,12 @@ pub(crate) fn is_pattern(path: &str) -> bool {
             || has_parameter(path))
 }
 
-/// As in `…/{{.Path}}`, `…/{id}`, `…?q=%s` or `…/:splat`. A query may have an advertiser's macro,
-/// such as `{{campaign.name}}`, which the old service passed on as text too.
+/// Detects a destination such as `…/{{.Path}}`, `…/{id}`, `…?q=%s` or `…/:splat`. An advertising
+/// macro in the query, such as `{{campaign.name}}`, is allowed, because the old service passed it
+/// on unchanged too.
 pub(crate) fn is_template(destination: &str) -> bool {
     let path = destination.split(['?', '#']).next().unwrap_or(destination);
-    // A GUID in braces is no placeholder.
+    // A GUID in braces is not a placeholder.
     let is_name = |after: &str| after.split_once('}').is_some_and(|(name, _)| !name.contains('-'));
     let is_go_action = |after: &str| {
         let action = after.split("}}").next().unwrap_or(after);
@@ -37,7 +39,7 @@ pub(crate) fn is_template(destination: &str) -> bool {
                 || destination.split("{{").skip(1).any(is_go_action)))
 }
 
-/// As in `/:slug` or `/docs-:id*`, but not in SharePoint's `/:w:/` or a wiki's `/Help:Contents`.
+/// Matches `/:slug` and `/docs-:id*`, but not SharePoint's `/:w:/` or a wiki's `/Help:Contents`.
 fn has_parameter(path: &str) -> bool {
     let is_parameter = |word: &str| {
         let name = word.strip_prefix(':').unwrap_or_default().trim_end_matches(['*', '+', '?']);

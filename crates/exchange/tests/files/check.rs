@@ -1,4 +1,4 @@
-//! Reads a file, and says in a line each what came of it.
+//! Reads a file, and describes each result in one line.
 
 use std::{io::Cursor, ops::ControlFlow};
 
@@ -30,11 +30,11 @@ pub fn check_with(hints: Hints, file: impl AsRef<[u8]>, expected: &[&str]) {
         Ok(links) => (links.iter().map(|link| format!("{number} {}", describe(link))))
             .chain(warnings.iter().map(|warning| format!("{number}? {warning}")))
             .collect(),
-        Err(fault) => vec![format!("{number}! {fault}")],
+        Err(error) => vec![format!("{number}! {error}")],
     };
     let lines: Vec<_> = match read(file.as_ref(), hints) {
         Ok(rows) => rows.into_iter().flat_map(of_row).collect(),
-        Err(fault) => vec![format!("! {fault}")],
+        Err(error) => vec![format!("! {error}")],
     };
     let is_as_expected = lines.len() == expected.len()
         && lines.iter().zip(expected).all(|(line, pattern)| fits(line, pattern));

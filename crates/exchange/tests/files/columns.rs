@@ -1,4 +1,4 @@
-//! Which column is read as what.
+//! Tests of which column is read as which field.
 
 use std::io::Cursor;
 

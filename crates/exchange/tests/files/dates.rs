@@ -1,4 +1,4 @@
-//! What the rest of a file, and the hints, make of a date.
+//! Tests of how the rest of a file, and the hints, affect the reading of a date.
 
 use hopwell_exchange::Hints;
 use jiff::tz::TimeZone;
@@ -31,7 +31,7 @@ fn a_lifetime_is_not_taken_for_a_day() {
 }
 
 #[test]
-fn an_open_order_needs_the_hint() {
+fn an_ambiguous_order_needs_the_hint() {
     let file = "url,created\nx.org,03/04/2025";
     check(
         file,
@@ -44,7 +44,7 @@ fn an_open_order_needs_the_hint() {
 }
 
 #[test]
-fn dates_that_disagree_need_it_too() {
+fn dates_that_disagree_need_the_hint() {
     let file = "url,created\nx.org,13/04/2025\nx.org,04/13/2025";
     check(file, &["! The dates disagree…row 2…row 3…set `date_order` to dmy or mdy…"]);
     check_with(order("dmy"), file, &["2 …2025-04-13…", "3! \"created\" is \"04/13/2025\".…"]);

@@ -1,8 +1,8 @@
-//! Whether JSON is a list of links, a map of codes or one link, and what becomes of the rest.
+//! Tests of telling a list of links, a map of codes and a single link apart.
 
 use crate::check::{check, left_out, notes};
 
-/// `$a` is an address.
+/// Replaces each placeholder such as `$a` with an address.
 fn json(shape: &str) -> String {
     let address = |file: String, c| file.replace(&format!("${c}"), &format!("'https://x.org/{c}'"));
     ('a'..='e').fold(shape.to_owned(), address).replace('\'', "\"")

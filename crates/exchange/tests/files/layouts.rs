@@ -87,7 +87,7 @@ fn a_set_of_links_comes_back_from_every_layout() {
     let is_free = |word: &&str| word.len() > 1 && hopwell_core::Code::imported(word).is_ok();
     let names: Vec<_> = words.filter(is_free).collect();
     let (mut rng, mut files, mut refusals) = (Rng::with_seed(18), 0, 0);
-    // The largest has more links than a list is judged by.
+    // The largest set has more links than the parser samples.
     for size in [1, 2, 2, 3, 4, 7].repeat(30).into_iter().chain([250]) {
         let links = links(&mut rng, &names, size);
         for file in layouts(&links) {
@@ -103,7 +103,7 @@ fn a_set_of_links_comes_back_from_every_layout() {
                     read.sort();
                     assert_eq!(read, Vec::from_iter(links.clone()), "{file}");
                 }
-                // A map such as {"from": …, "to": …} is one link just as well.
+                // A map such as {"from": …, "to": …} could equally be one link.
                 Err(refusal) => {
                     let is_ambiguous = links.len() <= 2 && refusal.to_string().contains("two ways");
                     assert!(is_ambiguous, "{refusal}\n{file}");

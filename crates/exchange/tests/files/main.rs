@@ -1,4 +1,4 @@
-//! Whole files, through the crate's interface.
+//! Tests that read whole files through the crate's public interface.
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
 

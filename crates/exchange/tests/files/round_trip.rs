@@ -16,7 +16,7 @@ use crate::check::read;
 const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 const CLICKS: u64 = 1_234;
 
-/// What codes, titles and tags are put together from.
+/// The fragments from which codes, titles and tags are built.
 const PIECES: [&str; 32] = [
     "=1+1", "'", "''", "-", "+", "@", "null", "NULL", "N/A", "007", "0", "a.b/c", "s.io/", "50%",
     "%41", "\n", "\r\n", "\t", " ", ",", ";", "|", "\"", "\\", "[", "[]", "{", "}", "é", "x", "#?",
@@ -140,9 +140,9 @@ fn csv_gives_the_same_links() {
 }
 
 #[test]
-fn so_does_csv_that_a_spreadsheet_has_saved_again() {
+fn csv_resaved_by_a_spreadsheet_gives_the_same_links() {
     let mut links = links();
-    // It would not quote the spaces around a code.
+    // A spreadsheet would not quote the spaces around a code.
     links.retain(|link| link.key.code.as_str().trim() == link.key.code.as_str());
     for separator in [b';', b'\t'] {
         let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());

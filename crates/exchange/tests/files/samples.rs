@@ -1,4 +1,4 @@
-//! The sample exports, against what must come of each.
+//! Compares each sample export with its expected links.
 
 use std::{fs, path::Path};
 

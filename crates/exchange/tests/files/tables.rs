@@ -64,11 +64,11 @@ fn a_stray_quote_costs_one_row() {
 
 #[test]
 fn a_row_over_the_limits_costs_one_row() {
-    for (row, fault) in [
+    for (row, error) in [
         ("y".repeat(9 << 20), "3! The row takes more than 8 MiB."),
         ("y,".repeat(1_001), "3! The row has more than 1000 cells."),
     ] {
-        check(format!("code,url\na,x.org/a\n{row}\nb,x.org/b"), &[A, fault, "4 /b x.org/b"]);
+        check(format!("code,url\na,x.org/a\n{row}\nb,x.org/b"), &[A, error, "4 /b x.org/b"]);
     }
 }
 

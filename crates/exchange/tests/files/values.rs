@@ -1,4 +1,4 @@
-//! What becomes of a cell.
+//! Tests of how single cells are parsed.
 
 use crate::check::check;
 
@@ -100,7 +100,7 @@ fn custom_links_are_further_links() {
 }
 
 #[test]
-fn tidies_a_title_and_parts_tags() {
+fn cleans_a_title_and_splits_tags() {
     let long = "é".repeat(1_001);
     check_cells(
         "title,tags",

@@ -1,4 +1,4 @@
-//! Choosing the columns that say where a link answered.
+//! Chooses the columns that hold a link's code and short URL.
 
 use super::{Candidate, Choice};
 use crate::{
@@ -32,7 +32,7 @@ impl Choice<'_> {
             codes.into_iter().partition(|one| one.meaning.rank == Rank::LastResort);
 
         self.take(codes.first(), Field::Code);
-        // Beside a code, a vague column of words, such as `source`, says nothing of the link.
+        // If there is a code, a vague column such as `source` is used only if it holds addresses.
         let is_of_use = |one: &&Candidate| {
             one.meaning.rank == Rank::Clear
                 || one.values.is_mostly_addresses()
@@ -56,7 +56,8 @@ impl Choice<'_> {
         Ok(())
     }
 
-    /// A `url` whose values are all over the web holds no short links, whatever is beside it.
+    /// Drops a vague column such as `url` if its values are on many hosts, since those cannot be
+    /// short links. Fails if the column competes with a destination that is vague too.
     fn drop_other_destinations(&self, links: &mut Vec<Candidate>) -> Result<(), Unreadable> {
         let is_destination =
             |one: &Candidate| one.meaning.rank == Rank::Vague && one.values.is_on_many_hosts();

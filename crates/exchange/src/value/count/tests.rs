@@ -15,7 +15,7 @@ fn reads_the_spellings_of_a_whole_number() {
     check(Some(1200), &["1.2E+3", "1,2e3"]);
     check(Some(1_234_567), &["1,234,567", "1.234.567", "12,34,567"]);
     check(Some(0), &["0", "0.000"]);
-    check(Some(MAX), &["1e15"]);
+    check(Some(MAX_COUNT), &["1e15"]);
 }
 
 #[test]

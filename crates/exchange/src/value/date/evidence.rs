@@ -1,8 +1,8 @@
-//! Whether a file puts the day, the month or the year first.
+//! Infers whether a file's dates put the day, the month or the year first.
 
 use super::{
     Orders,
-    written::{Open, Written},
+    written::{NumericDate, Written},
 };
 use crate::{DateOrder, Unreadable, error::quoted};
 
@@ -13,34 +13,34 @@ enum Sign {
     Either,
     DottedDayFirst,
     DottedMonthFirst,
-    /// As in 28-03-04, which is in 2028 or in 2004.
+    /// A date such as 28-03-04, which may be in 2028 or in 2004.
     MaybeYearFirst,
     NotYearFirst,
 }
 
 /// The first date in a column that gave each sign.
 #[derive(Default)]
-pub(crate) struct Evidence([Option<Sighting>; Sign::NotYearFirst as usize + 1]);
+pub(crate) struct Evidence([Option<Example>; Sign::NotYearFirst as usize + 1]);
 
-struct Sighting {
+struct Example {
     row: u64,
-    /// Quoted.
+    /// The date, quoted for a message.
     value: String,
 }
 
 impl Evidence {
     pub fn see(&mut self, row: u64, cell: &str) {
-        // Nearly every file starts its dates with the year, or is in Unix time.
+        // Most dates start with a four-digit year or are Unix times, and say nothing of the order.
         if cell.as_bytes().first_chunk::<4>().is_some_and(|it| it.iter().all(u8::is_ascii_digit)) {
             return;
         }
-        let Some(date) = Written::parse(cell).and_then(|date| date.open()) else { return };
+        let Some(date) = Written::parse(cell).and_then(|date| date.numeric()) else { return };
         for sign in [day_or_month(&date), year(&date)].into_iter().flatten() {
-            self.0[sign as usize].get_or_insert_with(|| Sighting { row, value: quoted(cell) });
+            self.0[sign as usize].get_or_insert_with(|| Example { row, value: quoted(cell) });
         }
     }
 
-    /// Weighs the columns, each given with whether it is read.
+    /// Decides the order from all columns. Each comes with whether it is imported.
     pub fn settle<'a>(
         columns: impl Iterator<Item = (&'a Self, bool)> + Clone,
         hint: Option<DateOrder>,
@@ -78,7 +78,7 @@ impl Evidence {
     }
 }
 
-fn day_or_month(date: &Open) -> Option<Sign> {
+fn day_or_month(date: &NumericDate) -> Option<Sign> {
     Some(match (date.numbers, date.mark == Some('.')) {
         ([13..=31, 1..=12, _], false) => Sign::DayFirst,
         ([1..=12, 13..=31, _], false) => Sign::MonthFirst,
@@ -89,9 +89,9 @@ fn day_or_month(date: &Open) -> Option<Sign> {
     })
 }
 
-/// A date such as 25/04/24 could start with its year too, but seldom does. The doubt is real with
-/// dashes, as ISO 8601 has them, or if the other reading is impossible or before 2010.
-fn year(date: &Open) -> Option<Sign> {
+/// Whether a date may start with its year. 25/04/24 could, but seldom does. It counts as ambiguous
+/// only if it has dashes, like ISO 8601, or if the other reading is impossible or before 2010.
+fn year(date: &NumericDate) -> Option<Sign> {
     match date.numbers {
         _ if !date.has_short_year => None,
         [first, 1..=12, last @ 1..=31] => {
@@ -102,14 +102,14 @@ fn year(date: &Open) -> Option<Sign> {
     }
 }
 
-fn ambiguous(Sighting { row, value }: &Sighting, doubt: &str, orders: &str) -> Unreadable {
+fn ambiguous(Example { row, value }: &Example, doubt: &str, orders: &str) -> Unreadable {
     Unreadable::because(format!(
         "The date {value} in row {row} is ambiguous, and no other date shows whether {doubt}. \
          Write the dates as 2025-03-04, or set `date_order` to {orders}."
     ))
 }
 
-fn disagreement(day: &Sighting, month: &Sighting) -> Unreadable {
+fn disagreement(day: &Example, month: &Example) -> Unreadable {
     Unreadable::because(format!(
         "The dates disagree: {} in row {} has the day first, and {} in row {} the month. Correct \
          them, or set `date_order` to dmy or mdy, and the rows that do not fit will be reported.",

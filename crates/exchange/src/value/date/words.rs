@@ -35,7 +35,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 const FILLERS: &str = "t st nd rd th at of the m um uhr er à de del om 年 月 日";
 
-/// Those of RFC 2822, and Europe's. Others, such as IST and BST, mean several things.
+/// The zones of RFC 2822, and Central Europe's. Others, such as IST and BST, are ambiguous.
 const ZONES: [(&str, i8); 14] = [
     ("z", 0),
     ("ut", 0),

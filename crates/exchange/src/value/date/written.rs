@@ -1,4 +1,4 @@
-//! A date taken apart, in whatever order its parts were written.
+//! Splits a written date into its parts, whatever their order.
 
 use jiff::{
     civil::{Date, Time},
@@ -14,15 +14,15 @@ pub(super) struct Written<'a> {
     numbers: [&'a str; 3],
     count: usize,
     month: Option<i8>,
-    /// What follows the first number.
+    /// The separator after the first number.
     mark: Option<char>,
     clock: Option<Clock>,
     is_afternoon: Option<bool>,
     offset_seconds: Option<i32>,
 }
 
-/// A date in which nothing but the size of its numbers tells their order.
-pub(super) struct Open {
+/// An all-numeric date, whose order can only be inferred from the size of its numbers.
+pub(super) struct NumericDate {
     pub numbers: [i16; 3],
     pub has_short_year: bool,
     pub mark: Option<char>,
@@ -37,7 +37,7 @@ struct Clock {
 }
 
 impl<'a> Written<'a> {
-    /// `None` if any part is not understood, since that part might change the meaning.
+    /// Returns `None` if any part is not understood, because that part might change the meaning.
     pub fn parse(mut rest: &'a str) -> Option<Self> {
         let mut written = Self::default();
         while let Some(next) = rest.chars().next() {
@@ -56,14 +56,14 @@ impl<'a> Written<'a> {
         (written.count + usize::from(written.month.is_some()) == 3).then_some(written)
     }
 
-    pub fn open(&self) -> Option<Open> {
+    pub fn numeric(&self) -> Option<NumericDate> {
         let [first, second, third] = self.numbers;
         if self.month.is_some() || first.len() > 2 {
             return None;
         }
         let numbers = [first.parse().ok()?, second.parse().ok()?, third.parse().ok()?];
         let has_short_year = first.len() == 2 && third.len() <= 2;
-        Some(Open { numbers, has_short_year, mark: self.mark })
+        Some(NumericDate { numbers, has_short_year, mark: self.mark })
     }
 
     pub fn resolve(&self, orders: Orders, role: Role) -> Option<Civil> {
@@ -155,7 +155,7 @@ fn starts_with_half_of_day(text: &str) -> bool {
     text.trim_start().starts_with(['a', 'A', 'p', 'P'])
 }
 
-/// The digits after one of these marks, if one comes next.
+/// Consumes one of these separators, if one comes next, and the digits after it.
 fn after<'a>(rest: &mut &'a str, marks: &[char]) -> Option<&'a str> {
     *rest = rest.strip_prefix(marks)?;
     Some(digits(rest))

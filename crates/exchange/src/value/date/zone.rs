@@ -11,8 +11,8 @@ const REGIONS: [(&str, &str); 4] = [
     ("pt pacific", "America/Los_Angeles"),
 ];
 
-/// The zone of a column's times that have no offset. It is `None` if the heading names one that is
-/// unknown or means several things, as IST does, and nobody has said which it is.
+/// Returns the zone for a column's times that have no offset. Returns `None` if the heading names
+/// an unknown or ambiguous zone, such as IST, and the user has given none.
 pub(crate) fn of_column(heading: &str, given: &TimeZone) -> Option<TimeZone> {
     let remark = match heading.split_once(['(', '[']) {
         Some((_, remark)) => remark.trim_end_matches([')', ']']),
@@ -20,15 +20,15 @@ pub(crate) fn of_column(heading: &str, given: &TimeZone) -> Option<TimeZone> {
     };
     let mut words = remark.split([' ', ',']);
     let names_zone = words.clone().any(is_abbreviation) || remark.to_lowercase().ends_with(" time");
-    let is_open = names_zone && given.iana_name() == Some("UTC");
-    // "Central" is America's only if it does not go on, as in "Central European Time".
+    let is_ambiguous = names_zone && given.iana_name() == Some("UTC");
+    // "Central" means America's zone, except in a name such as "Central European Time".
     let is_qualified = remark.to_lowercase().contains("europe");
     let known =
         words.find_map(|word| parse(word).or_else(|| region(word).filter(|_| !is_qualified)));
-    known.or_else(|| (!is_open).then(|| given.clone()))
+    known.or_else(|| (!is_ambiguous).then(|| given.clone()))
 }
 
-/// The heading without its last word, if that is a zone.
+/// Returns the heading without its last word, if that word is a time zone.
 pub(crate) fn without_zone(heading: &str) -> Option<&str> {
     let (name, word) = heading.rsplit_once([' ', '_'])?;
     (is_abbreviation(word) || parse(word).is_some()).then_some(name)
@@ -48,7 +48,7 @@ fn parse(word: &str) -> Option<TimeZone> {
     Offset::from_seconds(minutes * 60).ok().map(TimeZone::fixed)
 }
 
-/// As in `+2`, `-0500` or `+05:30`.
+/// Parses an offset such as `+2`, `-0500` or `+05:30`.
 fn minutes_of(offset: &str) -> Option<i32> {
     let (sign, digits) = offset.split_at(1);
     let (hours, minutes) = match digits.split_once(':') {

@@ -130,14 +130,14 @@ impl<'a> Drafter<'a> {
 
     async fn place(
         &mut self,
-        Row { number, links, warnings, meant, .. }: Row,
+        Row { number, links, warnings, intended, .. }: Row,
         placed: &mut Vec<Placed>,
         problems: &mut Vec<(u64, String)>,
     ) -> Result<()> {
         let (context, owner) = (&self.importer.context, self.caller.user);
-        if let Some(meant) = meant {
-            let (domain, _) = self.placement.place(&meant.host, 0);
-            self.occurrences.next(context, owner, &domain, &meant.settings);
+        if let Some(intended) = intended {
+            let (domain, _) = self.placement.place(&intended.host, 0);
+            self.occurrences.next(context, owner, &domain, &intended.settings);
         }
         let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
             problems.push((number, cause));

@@ -79,7 +79,7 @@ impl Placement {
 impl Claims {
     /// Reads the file ahead, since the stronger claim may come last.
     pub async fn of(source: &Source, mut placement: Placement) -> Result<Self> {
-        if !source.survey.has_rival_codes() {
+        if !source.survey.may_have_code_conflicts() {
             return Ok(Self::default());
         }
         let gather = move |claims: &mut Self, row: Row| {

@@ -63,7 +63,7 @@ impl Source {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         self.read(|row| {
             bytes += row.links.iter().flatten().map(|link| link.settings.bytes()).sum::<usize>();
-            bytes += row.meant.as_ref().map_or(0, |meant| meant.settings.bytes());
+            bytes += row.intended.as_ref().map_or(0, |intended| intended.settings.bytes());
             bytes += row.warnings.iter().map(String::len).sum::<usize>();
             batch.push(row);
             if batch.len() < ROWS_PER_BATCH && bytes < BYTES_PER_BATCH {

@@ -1,4 +1,4 @@
-//! When a row's link was made, starts and ends.
+//! Reads a link's creation, start and expiry times.
 
 use hopwell_core::InvalidValue;
 use jiff::Timestamp;
@@ -15,10 +15,10 @@ impl Fields<'_> {
         self.time(Field::CreatedAt, Role::Creation)
     }
 
-    /// A file may have several columns for one time, of which each row must use one, or agree.
+    /// Reads one time. If the file has several columns for it, those that a row fills must agree.
     pub(super) fn time(&self, field: Field, role: Role) -> Result<Option<Timestamp>, InvalidValue> {
         let (mut found, mut lifetime) = (None::<(Cell, Timestamp)>, None);
-        let has_date = |cell: &Cell| self.columns.is_ours() || !date::is_none(cell.text);
+        let has_date = |cell: &Cell| self.columns.is_own_export() || !date::is_none(cell.text);
         let clock = self.all(field).find(|cell| date::is_time_of_day(cell.text));
         for cell in self.all(field).filter(has_date).filter(|it| !date::is_time_of_day(it.text)) {
             let is_small_number = cell.text.len() < 9 && cell.text.parse::<f64>().is_ok();

@@ -1,10 +1,10 @@
-//! Finding many words in one pass.
+//! Finds many keywords in one pass, with an Aho-Corasick automaton.
 
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-pub(crate) struct Lexicon<T> {
+pub(crate) struct Matcher<T> {
     automaton: AhoCorasick,
     entries: Vec<Entry<T>>,
 }
@@ -15,8 +15,8 @@ struct Entry<T> {
     ends_word: bool,
 }
 
-impl<T: Copy> Lexicon<T> {
-    /// Each list is of words between commas, in the notation that `words` describes.
+impl<T: Copy> Matcher<T> {
+    /// Takes comma-separated lists of keywords, in the notation that [`crate::keywords`] describes.
     pub fn new(lists: impl IntoIterator<Item = (T, &'static str)>) -> Self {
         let (mut patterns, mut entries) = (Vec::new(), Vec::new());
         for (meaning, list) in lists {
@@ -33,7 +33,7 @@ impl<T: Copy> Lexicon<T> {
         Self { automaton, entries }
     }
 
-    /// Words may overlap. They come in the order in which they end.
+    /// Returns all matches, overlapping ones included, ordered by where they end.
     pub fn find<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (T, Range<usize>)> + 'a {
         self.automaton.find_overlapping_iter(text).filter_map(|found| {
             let entry = &self.entries[found.pattern()];

@@ -1,5 +1,5 @@
-//! What reports call browsers and systems. Most browsers also claim to be Chrome and Safari, so
-//! those two are what is left when nothing here matches.
+//! The names of browsers and systems, as the statistics show them. Most browsers also claim to be
+//! Chrome and Safari, so those two are the fallback when nothing here matches.
 
 use super::Names;
 
@@ -64,7 +64,7 @@ pub(crate) const BROWSERS: Names = &[
     ("Lynx", "<lynx/"),
 ];
 
-/// Phones claim to be one another, and much claims to be Linux, so the rarer comes first.
+/// Rarer systems come first, because phones imitate one another and many systems mention Linux.
 pub(crate) const SYSTEMS: Names = &[
     ("Windows Phone", "windows phone, windows mobile, <wpdesktop, <xblwp, <zunewp"),
     ("Xbox", "<xbox"),

@@ -1,14 +1,14 @@
-//! The places in a document that may hold its links, and the choice among them.
+//! The candidate paths at which a JSON document may hold its links, and the choice among them.
 
 use std::{
     collections::{BTreeMap, btree_map::Entry},
     ops::Bound,
 };
 
-use super::tally::Tally;
+use super::counts::MemberCounts;
 use crate::{Unreadable, error::quoted};
 
-const MAX_PLACES: usize = 1_000;
+const MAX_CANDIDATES: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
@@ -16,22 +16,23 @@ pub(super) enum Layout {
     Addresses,
     /// An object whose keys are codes, and whose values are addresses.
     AddressMap,
-    /// The same, with links among the values.
+    /// An object whose keys are codes, and whose values include link objects.
     LinkMap,
     /// An object that has a link under a key such as `result`.
     Labelled,
-    /// An object that is one link or a map.
+    /// An object that could be either one link or a map.
     Ambiguous,
     /// An object with one list of codes and another of destinations.
     ByColumn,
-    /// Objects that all have the same key, which is then neither a code nor a name that we know.
+    /// Objects that all have the same key, which is therefore not a code, and is not a known field.
     Unknown,
 }
 
-/// Only the places of the highest merit are read, since an answer's list of pages or of users may
-/// have addresses too. A place is named if it is outermost, or under a key such as `links`.
+/// How likely a candidate is to hold the links, least likely first. Only the best candidates are
+/// read, because a response's list of pages or users may have addresses too. A candidate is "named"
+/// if it is outermost, or under a key such as `links`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Merit {
+pub(super) enum Confidence {
     OneVagueLink,
     UnnamedAddresses,
     NamedWithoutLinks,
@@ -41,31 +42,31 @@ pub(super) enum Merit {
     Clear,
 }
 
-pub(super) struct Place {
+pub(super) struct Candidate {
     layout: Layout,
-    merit: Merit,
+    confidence: Confidence,
     first_key: Option<String>,
-    /// Unlike the rules or variants of a link, which have destinations too.
+    /// Distinguishes links from a link's rules or variants, which have destinations but no codes.
     has_links_with_codes: bool,
 }
 
-/// By path.
+/// Candidates, keyed by path.
 #[derive(Default)]
-pub(super) struct Places(BTreeMap<String, Place>);
+pub(super) struct Candidates(BTreeMap<String, Candidate>);
 
-/// The places whose members are rows, by path.
+/// The layout of each container whose members are rows, keyed by path.
 #[derive(Debug)]
 pub(crate) struct Plan(BTreeMap<String, Layout>);
 
-impl Places {
-    pub fn add(&mut self, path: &str, new: Place) -> Result<(), Unreadable> {
+impl Candidates {
+    pub fn add(&mut self, path: &str, new: Candidate) -> Result<(), Unreadable> {
         match self.0.entry(path.to_owned()) {
             Entry::Vacant(free) => _ = free.insert(new),
             Entry::Occupied(taken) => taken.into_mut().join(new),
         }
-        if self.0.len() > MAX_PLACES {
+        if self.0.len() > MAX_CANDIDATES {
             return Err(Unreadable::because(format!(
-                "The JSON has addresses in more than {MAX_PLACES} places, such as {}. Give the \
+                "The JSON has addresses in more than {MAX_CANDIDATES} places, such as {}. Give the \
                  links as one array, each with its destination under long_url.",
                 readable_path(path)
             )));
@@ -74,59 +75,63 @@ impl Places {
     }
 
     pub fn extend(&mut self, more: Self) -> Result<(), Unreadable> {
-        more.0.into_iter().try_for_each(|(path, place)| self.add(&path, place))
+        more.0.into_iter().try_for_each(|(path, candidate)| self.add(&path, candidate))
     }
 
-    pub fn best(&self) -> Option<Merit> {
-        self.0.values().map(|place| place.merit).max()
+    pub fn best(&self) -> Option<Confidence> {
+        self.0.values().map(|candidate| candidate.confidence).max()
     }
 
     pub fn has_links_with_codes(&self) -> bool {
-        self.0.values().any(|place| place.has_links_with_codes)
+        self.0.values().any(|candidate| candidate.has_links_with_codes)
     }
 
-    pub fn keep_from(&mut self, least: Merit) {
-        self.0.retain(|_, place| place.merit >= least);
+    pub fn keep_from(&mut self, least: Confidence) {
+        self.0.retain(|_, candidate| candidate.confidence >= least);
     }
 
     pub fn choose(mut self) -> Result<Plan, Unreadable> {
-        self.0.retain(|_, place| place.layout != Layout::Unknown);
+        self.0.retain(|_, candidate| candidate.layout != Layout::Unknown);
         let Some(best) = self.best() else {
-            // Reading the document as one link leads to a refusal that names its keys.
+            // Read the document as one link, so that the resulting error lists its keys.
             return Ok(Plan([(String::new(), Layout::Links)].into()));
         };
         self.keep_from(best);
-        if let Some(place) = self.0.values().find(|place| place.layout == Layout::Ambiguous) {
-            return Err(link_or_map(place.first_key.as_deref().unwrap_or_default()));
+        if let Some(candidate) =
+            self.0.values().find(|candidate| candidate.layout == Layout::Ambiguous)
+        {
+            return Err(link_or_map(candidate.first_key.as_deref().unwrap_or_default()));
         }
-        if self.0.values().any(|place| place.layout == Layout::ByColumn) {
+        if self.0.values().any(|candidate| candidate.layout == Layout::ByColumn) {
             return Err(Unreadable::because(
                 "The JSON has its codes and its destinations in separate lists. Write it as one \
                  list of links, as pandas does with orient=\"records\".",
             ));
         }
-        let needs_no_key = |place: &Place| matches!(place.layout, Layout::Links | Layout::Labelled);
+        let needs_no_key =
+            |candidate: &Candidate| matches!(candidate.layout, Layout::Links | Layout::Labelled);
         let mut paths = self.0.keys();
         match (paths.next(), paths.next()) {
             (Some(one), Some(other))
-                if best < Merit::Clear && !self.0.values().all(needs_no_key) =>
+                if best < Confidence::Clear && !self.0.values().all(needs_no_key) =>
             {
                 Err(groups_or_codes(one, other))
             }
-            _ => {
-                Ok(Plan(self.0.iter().map(|(path, place)| (path.clone(), place.layout)).collect()))
-            }
+            _ => Ok(Plan(
+                self.0.iter().map(|(path, candidate)| (path.clone(), candidate.layout)).collect(),
+            )),
         }
     }
 }
 
-impl Place {
-    pub fn new((layout, merit): (Layout, Merit), tally: &Tally) -> Self {
-        let (first_key, has_links_with_codes) = (tally.first_key.clone(), tally.has_link_with_code);
-        Self { layout, merit, first_key, has_links_with_codes }
+impl Candidate {
+    pub fn new((layout, confidence): (Layout, Confidence), counts: &MemberCounts) -> Self {
+        let (first_key, has_links_with_codes) =
+            (counts.first_key.clone(), counts.has_link_with_code);
+        Self { layout, confidence, first_key, has_links_with_codes }
     }
 
-    /// The members of an array, and the pages of an answer, have one path.
+    /// Merges a candidate with the same path, such as the next array member or the next page.
     fn join(&mut self, next: Self) {
         let repeats_key = self.first_key == next.first_key;
         self.layout = match (self.layout, next.layout) {
@@ -134,10 +139,10 @@ impl Place {
             (Layout::LinkMap, Layout::LinkMap) if repeats_key => Layout::Labelled,
             (Layout::Unknown | Layout::Ambiguous, _) => self.layout,
             (_, Layout::Ambiguous) => next.layout,
-            _ if next.merit > self.merit => next.layout,
+            _ if next.confidence > self.confidence => next.layout,
             _ => self.layout,
         };
-        self.merit = self.merit.max(next.merit);
+        self.confidence = self.confidence.max(next.confidence);
         self.first_key = next.first_key;
         self.has_links_with_codes |= next.has_links_with_codes;
     }
@@ -150,11 +155,11 @@ impl Plan {
 
     pub(super) fn leads_through(&self, path: &str) -> bool {
         let mut later = self.0.range::<str, _>((Bound::Included(path), Bound::Unbounded));
-        later.next().is_some_and(|(place, _)| place.starts_with(path))
+        later.next().is_some_and(|(candidate, _)| candidate.starts_with(path))
     }
 }
 
-/// As JSONPath writes it, such as `$.pages[*].next`.
+/// Formats a path as JSONPath, such as `$.pages[*].next`.
 pub(super) fn readable_path(path: &str) -> String {
     let step = |key: &str| if key.is_empty() { "[*]".to_owned() } else { format!(".{key}") };
     format!("${}", path.split('/').skip(2).map(step).collect::<String>())

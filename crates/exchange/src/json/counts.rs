@@ -1,12 +1,14 @@
-//! What the values of an array or an object say: whether it is a list, a map of codes or one link.
+//! Counts the kinds of value in an array or object, to tell a list, a map of codes and a single
+//! link apart.
 
-use super::{likeness::Likeness, object};
+use super::{link_shape::LinkShape, object};
 use crate::{
     columns::{self, Field, Meaning, Rank},
     value::address,
 };
 
-/// A link or a page of an answer may have so many other addresses, such as an image or a cursor.
+/// How many unrelated addresses, such as an image or a cursor, a link or a page of a response may
+/// have.
 pub(super) const FEW_ADDRESSES: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -16,23 +18,23 @@ pub(super) enum Value {
     Target {
         is_path: bool,
     },
-    Link(Likeness, Reading),
+    Link(LinkShape, Reading),
     Other,
 }
 
-/// How the values of an object bear out names that make it a link.
+/// How to read an object whose member names suggest a link, given its values.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reading {
     Link,
-    /// It is a map of codes just as well.
+    /// The object could equally be a link or a map of codes.
     Either,
-    /// It is a link only as one of several.
+    /// The object is a link if it is one of several, and otherwise a map.
     MapIfAlone,
     Map,
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct MemberCounts {
     pub addresses: usize,
     pub links: usize,
     pub targets: usize,
@@ -51,7 +53,7 @@ pub(super) struct Tally {
 }
 
 impl Value {
-    /// `json` is neither an array nor an object.
+    /// Classifies a JSON value that is neither an array nor an object.
     pub fn plain(json: &str) -> Self {
         let text = object::text_of(json);
         let text = text.trim();
@@ -69,7 +71,7 @@ impl Value {
     }
 }
 
-impl Tally {
+impl MemberCounts {
     pub fn add(&mut self, key: Option<&str>, value: Value) {
         let meaning = key.and_then(Meaning::of);
         let is_detail = meaning.is_some_and(|meaning| match value {
@@ -87,10 +89,10 @@ impl Tally {
                 self.addresses += 1;
                 self.named_addresses += usize::from(meaning.is_some_and(names_an_address));
             }
-            Value::Link(likeness, _) => {
+            Value::Link(link_shape, _) => {
                 self.links += 1;
-                self.has_clear_link |= likeness.is_clear;
-                self.has_link_with_code |= likeness.has_code;
+                self.has_clear_link |= link_shape.is_clear;
+                self.has_link_with_code |= link_shape.has_code;
                 self.has_link_under_wrapper |= key.is_some_and(columns::is_wrapper);
             }
             Value::Target { .. } if !is_detail => self.targets += 1,
@@ -98,7 +100,7 @@ impl Tally {
         }
     }
 
-    /// Notes an array or object that is no link.
+    /// Records an array or object that is not a link, and so may be a whole column.
     pub fn add_column(&mut self, key: &str, has_addresses: bool) {
         let Some(meaning) = Meaning::of(key) else { return };
         self.has_column_of_codes |= meaning.is_plainly_code();
@@ -118,13 +120,13 @@ impl Tally {
         self.rows() + self.targets + self.others
     }
 
-    /// As in `["menu", "https://…"]`.
+    /// Whether this is a code and an address, as in `["menu", "https://…"]`.
     pub fn is_pair(&self) -> bool {
         self.members() == 2 && self.ends_in_address
     }
 
     pub fn reading(&self) -> Reading {
-        // One link uses a destination and a short link, and would leave out the rest.
+        // A single link uses at most two addresses: its destination and its short link.
         let strays = self.rows() - self.named_addresses.min(2);
         let majority = (self.rows() + self.targets).cmp(&self.others);
         match (self.details, strays) {

@@ -1,4 +1,4 @@
-//! Words that give a machine away, even when the rest of its string is a browser's.
+//! Keywords that reveal a bot, even if the rest of its user agent is a browser's.
 
 use super::Names;
 
@@ -6,7 +6,8 @@ pub(super) const ROBOTS: &str = "bot>, bots>, <robot, crawl, spider, scrape, scr
     harvest, indexer, archiver, fetcher, checker, validator, previewer, unfurl, synthetic, uptime, \
     screenshot, prerender, transcoder, imageproxy";
 
-/// The last is where Google, and those who copy it, sign an otherwise ordinary string.
+/// Contact details. `like gecko;` is where Google's crawlers, and their imitators, insert their
+/// name into a browser's user agent.
 pub(super) const CONTACTS: &str = "http:, https:, +http, mailto, contact:, (at), [at], like gecko;";
 
 pub(super) const AUTOMATION: &str = "headless, phantomjs, slimerjs, casperjs, selenium, \
@@ -19,7 +20,7 @@ pub(super) const LIBRARIES: &str = "<curl>, libcurl, <wget, python, urllib, aioh
     <php>, guzzle, powershell, <postman, <insomnia/, restsharp, <jakarta, <apache>, indy library, \
     <aws-sdk, <ffmpeg, <lavf/";
 
-pub(super) const TRADES: &str = "preview, monitor, scan, check, fetch, probe, audit, inspect, \
+pub(super) const TASKS: &str = "preview, monitor, scan, check, fetch, probe, audit, inspect, \
     analy, verif, validat, survey, research, measure, metric, diagnos, observ, benchmark, <test>, \
     tester, testing, agent>, proxy, render, capture, snapshot, thumb, favicon, \
     extract, pars, classif, collect, discover, finder, detect, archiv, indexing, sitemap, <seo, seo>, \
@@ -27,7 +28,7 @@ pub(super) const TRADES: &str = "preview, monitor, scan, check, fetch, probe, au
     webhook, <hook, <cron, <cache, warmer, downloader, <api>, service/, service), <server, <http>, <www., \
     advisor, prospect, google-, -google, google_, <google page, <google web, <google search";
 
-/// Places in a browser's string where machines sign with a name that could be anything.
+/// Punctuation that shows where a bot has inserted its name into a browser's user agent.
 pub(super) const SIGNATURES: &str = "gecko,~, (khtml,~like gecko~, (x11; linux x86_64;~, \
     ,~mozilla/, |mozilla/, (unknown;, (unknown version)";
 
@@ -35,10 +36,12 @@ pub(super) const DOMAINS: &str = ".com>, .net>, .org>, .io>, .ai>, .co>, .info>,
     .gov>, .biz>, .xyz>, .tech>, .cloud>, .me>, .ly>, .eu>, .uk>, .de>, .fr>, .nl>, .it>, .es>, \
     .pl>, .cz>, .se>, .ru>, .jp>, .cn>, .br>, .au>, .ca>, .in>";
 
-pub(super) const INNOCENTS: &str = "cubot, <abbot, talbot, user-agent, user agent, useragent, \
-    camscanner, securitypay, securityinstalled, shopping, <elinks, <links (, up.link, gecko,~safari, (x11; linux x86_64; rv:, (x11; linux x86_64; en, -security, speedmode; proxy";
+pub(super) const FALSE_POSITIVES: &str = "cubot, <abbot, talbot, user-agent, user agent, \
+    useragent, camscanner, securitypay, securityinstalled, shopping, <elinks, <links (, up.link, \
+    gecko,~safari, (x11; linux x86_64; rv:, (x11; linux x86_64; en, -security, \
+    speedmode; proxy";
 
-/// The machines that visit short links most, and services that say nothing but their name.
+/// The bots that visit short links most, and services that send nothing but their name.
 pub(crate) const BOTS: Names = &[
     ("Slack", "slackbot, slack-img"),
     ("Telegram", "telegrambot"),

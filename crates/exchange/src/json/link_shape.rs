@@ -1,4 +1,4 @@
-//! What the names of an object's members say: whether it can be read as one link.
+//! Judges by the names of its members whether a JSON object can be read as one link.
 
 use super::object;
 use crate::{
@@ -7,14 +7,15 @@ use crate::{
 };
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Likeness {
-    /// A mere `url` is not enough for this, since a page or a user may have one too.
+pub(super) struct LinkShape {
+    /// Whether the object is certainly a link. A `url` alone is not enough, because a page or a
+    /// user may have one too.
     pub is_clear: bool,
     pub has_code: bool,
 }
 
-impl Likeness {
-    /// `None` if no member names a destination.
+impl LinkShape {
+    /// Returns `None` if no member names a destination.
     pub fn of(object: &str) -> Option<Self> {
         let (mut destination, mut has_code, mut wraps) = (None::<Rank>, false, false);
         let (mut has_nested, mut has_path) = (false, false);
@@ -22,7 +23,8 @@ impl Likeness {
             _ if value.starts_with(['[', '{']) => wraps |= columns::is_wrapper(heading),
             Some(meaning) if meaning.is_plainly_code() => has_code = true,
             Some(Meaning { rank: Rank::Nested, .. }) => has_nested = true,
-            // A page of an answer may say that it goes `from` 1 `to` 50.
+            // `to` needs an address as its value, because a paginated response may run `from` 1
+            // `to` 50.
             Some(meaning)
                 if meaning.may_be_destination()
                     && (meaning.rank == Rank::Clear

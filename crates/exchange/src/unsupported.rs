@@ -1,4 +1,4 @@
-//! Files that people mistake for an export, each with the way to a real one.
+//! Recognises unsupported file formats, and tells the user how to get a usable export.
 
 use std::io::{Read, Seek};
 
@@ -18,7 +18,7 @@ const SIGNATURES: [(&[u8], &str); 5] = [
 
 const SQL: [&str; 4] = ["create table ", "insert into ", "-- mysql dump", "-- postgresql database"];
 
-/// Looks at the bytes before they are decoded.
+/// Checks the file's magic number, before the text is decoded.
 pub(crate) fn check_signature(file: &mut (impl Read + Seek)) -> Result<(), Unreadable> {
     let mut start = Vec::new();
     file.rewind()?;
@@ -27,7 +27,7 @@ pub(crate) fn check_signature(file: &mut (impl Read + Seek)) -> Result<(), Unrea
     known.map_or(Ok(()), |&(_, message)| Err(Unreadable::because(message)))
 }
 
-/// Looks at the start of the text.
+/// Checks the start of the decoded text.
 pub(crate) fn check_text(head: &str) -> Result<(), Unreadable> {
     let head = head.trim_start();
     let starts_with = |line: &str, word: &str| {
@@ -46,7 +46,7 @@ pub(crate) fn check_text(head: &str) -> Result<(), Unreadable> {
     Err(Unreadable::because(message))
 }
 
-/// The first line must look the part too, since a title of many lines may quote SQL.
+/// The first line must look like SQL too, because a multi-line title in a CSV file may quote SQL.
 fn is_sql(head: &str, starts_with: impl Fn(&str, &str) -> bool) -> bool {
     let is_statement = |line: &str| SQL.iter().any(|word| starts_with(line, word));
     let openings = ["--", "/*", "pragma ", "begin", "set ", "drop "];

@@ -1,4 +1,4 @@
-//! The codes and hosts that a row's link answered at.
+//! Reads the hosts and codes that a row's link had at the old service.
 
 use std::collections::HashMap;
 
@@ -15,21 +15,21 @@ const MAX_CUSTOM_LINKS: usize = 100;
 const PATTERN: &str = "It is a pattern, and a link has one path.";
 const NO_CODE: [&str; 6] = ["-", "N/A", "n/a", "#N/A", "NULL", "\\N"];
 
-pub(super) type Place = (FormerHost, Option<Code>);
+pub(super) type HostAndCode = (FormerHost, Option<Code>);
 
-/// A file has few hosts, and parsing one costs as much as the rest of its row.
+/// Caches parsed hosts. A file has few, and parsing one costs as much as the rest of its row.
 #[derive(Default)]
-pub(super) struct Hosts(HashMap<String, Domain>);
+pub(super) struct HostCache(HashMap<String, Domain>);
 
-impl Hosts {
-    const MAX: usize = 1_000;
+impl HostCache {
+    const MAX_ENTRIES: usize = 1_000;
 
     fn parse(&mut self, host: &str) -> Result<Domain, InvalidValue> {
         if let Some(known) = self.0.get(host) {
             return Ok(known.clone());
         }
         let domain = Domain::parse(host)?;
-        if self.0.len() < Self::MAX && host.len() < 300 {
+        if self.0.len() < Self::MAX_ENTRIES && host.len() < 300 {
             self.0.insert(host.to_owned(), domain.clone());
         }
         Ok(domain)
@@ -37,30 +37,33 @@ impl Hosts {
 }
 
 impl<'a> Fields<'a> {
-    /// The main one, and those of the custom links.
-    pub(super) fn places(&self, hosts: &mut Hosts) -> Result<(Place, Vec<Place>), InvalidValue> {
+    /// Returns the main host and code, and those of the custom links.
+    pub(super) fn codes(
+        &self,
+        hosts: &mut HostCache,
+    ) -> Result<(HostAndCode, Vec<HostAndCode>), InvalidValue> {
         if self.is_set(Field::IsPattern) {
             return Err(InvalidValue::new(PATTERN));
         }
-        let mut main = self.main_place(hosts)?;
+        let mut main = self.main_code(hosts)?;
         let mut others = Vec::from_iter(self.unlike_short_link(&main));
-        // In a map, the key is one code and the link may have another.
+        // A JSON map's key is one code, and the link under it may have another.
         for cell in self.all(Field::Code).skip(1) {
-            let place = (main.0.clone(), Some(self.checked_code(cell, &self.link_in_code(cell))?));
-            if !is_same(&place, &main) && !others.iter().any(|it| is_same(it, &place)) {
-                others.push(place);
+            let entry = (main.0.clone(), Some(self.checked_code(cell, &self.link_in_code(cell))?));
+            if !is_same(&entry, &main) && !others.iter().any(|it| is_same(it, &entry)) {
+                others.push(entry);
             }
         }
-        if let Some(printed) = main.1.as_ref().and_then(|code| self.without_punycode(code)) {
-            others.retain(|(_, code)| code.as_ref() != Some(&printed));
-            others.push((main.0.clone(), main.1.replace(printed)));
+        if let Some(published) = main.1.as_ref().and_then(|code| self.without_punycode(code)) {
+            others.retain(|(_, code)| code.as_ref() != Some(&published));
+            others.push((main.0.clone(), main.1.replace(published)));
         }
         for cell in self.all(Field::CustomLinks).filter(|cell| !value::is_nothing(cell.text)) {
-            for place in cell.read(|text| custom_places(text, &main.0, hosts))? {
+            for entry in cell.read(|text| custom_codes(text, &main.0, hosts))? {
                 if main.1.is_none() {
-                    main = place;
-                } else if !is_same(&place, &main) && !others.iter().any(|it| is_same(it, &place)) {
-                    others.push(place);
+                    main = entry;
+                } else if !is_same(&entry, &main) && !others.iter().any(|it| is_same(it, &entry)) {
+                    others.push(entry);
                 }
             }
             if others.len() > MAX_CUSTOM_LINKS {
@@ -80,13 +83,13 @@ impl<'a> Fields<'a> {
             }
     }
 
-    fn main_place(&self, hosts: &mut Hosts) -> Result<Place, InvalidValue> {
+    fn main_code(&self, hosts: &mut HostCache) -> Result<HostAndCode, InvalidValue> {
         let in_code = self.code(Field::Code).map(|cell| (cell, self.link_in_code(cell)));
         let in_link =
             self.code(Field::ShortUrl).map(|cell| (cell, ShortLink::from_link(cell.text)));
         let source = match (&in_code, &in_link) {
             (Some((_, code)), Some((_, link)))
-                if !self.columns.is_ours() && code.is_mangled_from(link) =>
+                if !self.columns.is_own_export() && code.is_mangled_from(link) =>
             {
                 in_link.as_ref()
             }
@@ -94,7 +97,7 @@ impl<'a> Fields<'a> {
         };
         let code = source.map(|(cell, link)| self.checked_code(*cell, link)).transpose()?;
 
-        // Shlink has a word for its default domain.
+        // Shlink writes `DEFAULT` for its default domain.
         let named = (self.value(Field::Domain).filter(|cell| cell.text != "DEFAULT"))
             .map(|cell| (cell, cell.text));
         let of_link =
@@ -104,30 +107,31 @@ impl<'a> Fields<'a> {
         Ok((FormerHost { name: name.transpose()?.unwrap_or_default(), was_default }, code))
     }
 
-    /// Refuses what would make a valid code, but is not the one that was printed.
+    /// Rejects text that is a valid code but not the published one, such as a wildcard pattern.
     fn checked_code(&self, cell: Cell, link: &ShortLink) -> Result<Code, InvalidValue> {
         let is_path = cell.text.starts_with('/') && !cell.text.starts_with("//");
         let written = if is_path { cell.text } else { link.path };
-        let fault = match () {
-            () if self.columns.is_ours() => return cell.read(|_| link.code()),
+        let error = match () {
+            () if self.columns.is_own_export() => return cell.read(|_| link.code()),
             () if pattern::is_pattern(written) => PATTERN,
             () if is_path && cell.text.contains('?') => "A query cannot be part of a code.",
-            () if self.is_table && is_spoilt_by_spreadsheet(cell.text) => {
+            () if self.is_table && is_mangled_by_spreadsheet(cell.text) => {
                 "A spreadsheet has put that in place of the code. Format the column as text."
             }
             () => return cell.read(|_| link.code()),
         };
-        Err(InvalidValue(cell.described(fault)))
+        Err(InvalidValue(cell.described(error)))
     }
 
-    /// A column such as `Keyword` may hold no code after all, and the short link is what was printed.
-    fn unlike_short_link(&self, (host, code): &Place) -> Option<Place> {
-        self.code(Field::Code).filter(|_| !self.columns.is_ours())?;
-        let printed = ShortLink::from_link(self.code(Field::ShortUrl)?.text).code().ok()?;
-        let (path, code) = (printed.folded(), code.as_ref()?.folded());
+    /// Returns the short link's code if it differs from the code column. A column such as `Keyword`
+    /// may hold something else, and the short link is what was published.
+    fn unlike_short_link(&self, (host, code): &HostAndCode) -> Option<HostAndCode> {
+        self.code(Field::Code).filter(|_| !self.columns.is_own_export())?;
+        let published = ShortLink::from_link(self.code(Field::ShortUrl)?.text).code().ok()?;
+        let (path, code) = (published.folded(), code.as_ref()?.folded());
         let folder = path.as_str().strip_suffix(code.as_str());
         let agrees = folder.is_some_and(|folder| folder.is_empty() || folder.ends_with('/'));
-        (!agrees).then(|| (host.clone(), Some(printed)))
+        (!agrees).then(|| (host.clone(), Some(published)))
     }
 
     /// Dub stores `café` as `xn--caf-dma`, and answers to both.
@@ -140,12 +144,12 @@ impl<'a> Fields<'a> {
             None => Some(part.to_owned()),
         };
         let parts = code.as_str().split('.').map(decoded).collect::<Option<Vec<_>>>()?;
-        Code::imported(&parts.join(".")).ok().filter(|printed| printed != code)
+        Code::imported(&parts.join(".")).ok().filter(|published| published != code)
     }
 
-    /// Few of the words for nothing count here, since `none` or `null` may be somebody's code.
+    /// Reads a code. Few placeholders count as empty here, because `none` or `null` may be a code.
     fn code(&self, field: Field) -> Option<Cell<'a>> {
-        let may_be_blank = self.is_table && !self.columns.is_ours();
+        let may_be_blank = self.is_table && !self.columns.is_own_export();
         let cell =
             self.get(field).filter(|cell| !(may_be_blank && NO_CODE.contains(&cell.text)))?;
         // Exports write `="007"` so that a spreadsheet keeps the zeros.
@@ -154,7 +158,7 @@ impl<'a> Fields<'a> {
     }
 
     fn link_in_code(&self, cell: Cell<'a>) -> ShortLink<'a> {
-        if self.columns.is_ours() {
+        if self.columns.is_own_export() {
             ShortLink::exact(cell.text)
         } else if self.columns.codes_have_host {
             ShortLink::from_link(cell.text)
@@ -164,23 +168,23 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// An error such as `#REF!`, or a number such as `1.23E+05`.
-fn is_spoilt_by_spreadsheet(cell: &str) -> bool {
+/// Recognises a spreadsheet's error such as `#REF!`, or a converted number such as `1.23E+05`.
+fn is_mangled_by_spreadsheet(cell: &str) -> bool {
     (cell.starts_with('#') && cell.ends_with(['!', '?']))
         || (cell.contains("E+") && cell.replace(',', ".").parse::<f64>().is_ok())
 }
 
-fn custom_places(
+fn custom_codes(
     cell: &str,
     main: &FormerHost,
-    hosts: &mut Hosts,
-) -> Result<Vec<Place>, InvalidValue> {
+    hosts: &mut HostCache,
+) -> Result<Vec<HostAndCode>, InvalidValue> {
     let items = list::parse(cell)?;
     let links = || items.iter().flat_map(|item| item.split_whitespace());
     if links().count() > MAX_CUSTOM_LINKS {
         return Err(too_many());
     }
-    let place = |link: ShortLink| {
+    let entry = |link: ShortLink| {
         if pattern::is_pattern(link.path) {
             return Err(InvalidValue::new(PATTERN));
         }
@@ -190,15 +194,15 @@ fn custom_places(
         };
         Ok((host, Some(link.code()?)))
     };
-    links().map(ShortLink::from_link).map(place).collect()
+    links().map(ShortLink::from_link).map(entry).collect()
 }
 
 fn too_many() -> InvalidValue {
     InvalidValue(format!("A row can have {MAX_CUSTOM_LINKS} custom links at most."))
 }
 
-/// A code whose host the file does not give is taken to be on the other's.
-fn is_same(one: &Place, other: &Place) -> bool {
+/// Compares two short links. A missing host matches any host.
+fn is_same(one: &HostAndCode, other: &HostAndCode) -> bool {
     let (host, other_host) = (one.0.name.host(), other.0.name.host());
     one.1 == other.1 && (host == other_host || host.and(other_host).is_none())
 }

@@ -1,4 +1,4 @@
-//! Words for what a person holds or sits at.
+//! Keywords for kinds of device.
 
 pub(super) const PHONES: &str = "iphone, <ipod>, <ios>, (iph, windows phone, windows ce>, \
     windows mobile, iemobile, blackberry, <bb10, symbian, symbos, series60, series40, <s60, \
@@ -19,9 +19,10 @@ pub(super) const COMPUTERS: &str = "windows, <win32, <win64, <win9, <winnt, <win
     mac os, <macos, mac_p, macbook, <imac, <macmini, <macpro, <x11, linux, <cros>, bsd>, <sunos, \
     <haiku, <beos, <amiga, <morphos, <os/2, <risc os, <inferno, <irix, <qnx, fuchsia, <syllable";
 
-pub(super) const VETERANS: &str = "<msie, konqueror, <opera>, netfront, <icab, omniweb, <amiga, \
-    <beos, <haiku, <os/2, <risc os, <midp, teleca, polaris, obigo, <ucweb, <abrowse, <dillo";
+pub(super) const LEGACY_BROWSERS: &str = "<msie, konqueror, <opera>, netfront, <icab, omniweb, \
+    <amiga, <beos, <haiku, <os/2, <risc os, <midp, teleca, polaris, obigo, <ucweb, <abrowse, \
+    <dillo";
 
-/// Apple's apps name only the network library, and then Darwin.
+/// Apple's apps name only their network library, CFNetwork, and Darwin.
 pub(super) const STANDALONE: &str = "<lynx/, <elinks, <links (, <w3m/, <dillo/, <netsurf/, \
     mosaic/, <amiga, <morphos, <beos, <haiku, <inferno, <risc os, gog galaxy, microsoft office/, <quicktime/, <googleapp/, cfnetwork/";
