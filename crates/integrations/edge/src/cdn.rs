@@ -1,4 +1,4 @@
-//! Purging by tag through a CDN's API, within its limits.
+//! Purges by cache tag through a CDN's API, within its rate limit.
 
 mod cloudflare;
 mod fastly;
@@ -24,38 +24,38 @@ use url::{Host, Url};
 
 use crate::{
     edge_url::Account,
-    http::{self, Answer},
-    pace::Pace,
+    http::{self, Response},
+    token_bucket::TokenBucket,
 };
 
-/// No limit of either CDN has a longer window.
+/// Neither CDN has a rate limit with a longer window than this.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3_600);
-const MAX_REASON: usize = 300;
+const MAX_REASON_CHARS: usize = 300;
 
-/// What differs between CDNs.
+/// The parts of the purge API that differ between CDNs.
 pub trait Api: Send + Sync {
     const URL_FORM: &str;
     const ENDPOINT: &str;
     const BATCH_LIMIT: usize;
-    /// That of the lowest plan.
+    /// The rate limit of the CDN's lowest plan.
     const RATE: Rate;
     const BURST: u32;
 
     fn is_id(text: &str) -> bool;
     fn path(id: &str) -> String;
     fn log_challenge(id: &str) -> Option<String>;
-    /// How much of the rate a call with so many tags takes.
+    /// The number of rate-limit tokens that a call with this many tags takes.
     fn cost(tags: usize) -> u32;
     fn request(post: RequestBuilder, token: &str, tags: &[&str]) -> RequestBuilder;
-    fn check(answer: &Answer, tags: &[&str]) -> Result<(), Refusal>;
+    fn check(response: &Response, tags: &[&str]) -> Result<(), PurgeError>;
 }
 
-pub struct Refusal {
-    /// In the CDN's words, if it gave any.
+pub struct PurgeError {
+    /// The CDN's own error message, if it gave one.
     reason: Option<String>,
-    /// Also true of every 429.
+    /// Whether the body says that the rate limit was hit. A 429 counts even without this.
     is_over_limit: bool,
-    /// What the CDN says in a way of its own, beside `Retry-After`.
+    /// A wait that the CDN gives in a header of its own, other than `Retry-After`.
     retry_after: Option<Duration>,
 }
 
@@ -65,7 +65,7 @@ pub struct Cdn<A> {
     url: Url,
     token: String,
     log_challenge: Option<String>,
-    pace: Mutex<Pace>,
+    token_bucket: Mutex<TokenBucket>,
     api: PhantomData<A>,
 }
 
@@ -81,33 +81,33 @@ impl<A: Api> Cdn<A> {
             url,
             token: account.token.clone(),
             log_challenge: A::log_challenge(&account.id),
-            pace: Mutex::new(Pace::new(account.rate, A::BURST, Instant::now())),
+            token_bucket: Mutex::new(TokenBucket::new(account.rate, A::BURST, Instant::now())),
             api: PhantomData,
         })
     }
 
     async fn call(&self, tags: &[&str]) -> Result<(), EdgeError> {
-        let turn = self.pace.lock().take(A::cost(tags.len()), Instant::now());
-        let wait = turn.map_err(|wait| EdgeError {
+        let reservation = self.token_bucket.lock().take(A::cost(tags.len()), Instant::now());
+        let wait = reservation.map_err(|wait| EdgeError {
             retry_after: Some(wait),
             ..EdgeError::new("its rate limit is used up")
         })?;
         tokio::time::sleep(wait).await;
         let post = self.http.post(self.url.clone()).header(ACCEPT, "application/json");
-        let answer = http::send(A::request(post, &self.token, tags)).await?;
-        A::check(&answer, tags).map_err(|refusal| self.refused(&answer, refusal))
+        let response = http::send(A::request(post, &self.token, tags)).await?;
+        A::check(&response, tags).map_err(|error| self.refused(&response, error))
     }
 
-    fn refused(&self, answer: &Answer, refusal: Refusal) -> EdgeError {
-        let mut retry_after = (retry_after(&answer.headers).or(refusal.retry_after))
+    fn refused(&self, response: &Response, error: PurgeError) -> EdgeError {
+        let mut retry_after = (retry_after(&response.headers).or(error.retry_after))
             .map(|wait| wait.min(MAX_RETRY_AFTER));
-        if refusal.is_over_limit || answer.status == StatusCode::TOO_MANY_REQUESTS {
-            retry_after = Some(self.pace.lock().refused(retry_after, Instant::now()));
+        if error.is_over_limit || response.status == StatusCode::TOO_MANY_REQUESTS {
+            retry_after = Some(self.token_bucket.lock().refused(retry_after, Instant::now()));
         }
-        // It goes to the log, and a gateway might quote the request.
-        let reason = refusal.reason.as_deref().unwrap_or("no purge was confirmed");
+        // Redact the token, because this text is logged and a gateway might echo the request.
+        let reason = error.reason.as_deref().unwrap_or("no purge was confirmed");
         let reason = reason.replace(&self.token, "…").replace(char::is_control, " ");
-        let cause = format!("it answered {}: {reason:.MAX_REASON$}", answer.status);
+        let cause = format!("it answered {}: {reason:.MAX_REASON_CHARS$}", response.status);
         EdgeError { retry_after, ..EdgeError::new(cause) }
     }
 }
@@ -137,7 +137,7 @@ impl<A: Api> Edge for Cdn<A> {
     }
 }
 
-/// The header holds seconds or a date.
+/// Parses `Retry-After`, which holds either seconds or a date.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
     let seconds = text.parse().ok().map(Duration::from_secs);

@@ -8,10 +8,10 @@ use url::Url;
 
 use crate::cdn::{Api, Cloudflare, Fastly};
 
-/// It is shown without its token and options.
+/// The URL of an edge. `Display` and `Debug` leave out its token and options.
 #[derive(Clone)]
 pub struct EdgeUrl {
-    shown: String,
+    redacted: String,
     pub(crate) kind: Kind,
 }
 
@@ -22,12 +22,12 @@ pub(crate) enum Kind {
     Fastly(Account),
 }
 
-/// What it takes to call a CDN's API.
+/// The credentials and settings for a CDN's API.
 #[derive(Clone)]
 pub(crate) struct Account {
-    /// Printable ASCII.
+    /// The API token, in printable ASCII.
     pub token: String,
-    /// Of the zone or the service.
+    /// Cloudflare's zone id, or Fastly's service id.
     pub id: String,
     pub endpoint: Url,
     pub rate: Rate,
@@ -53,12 +53,12 @@ impl FromStr for EdgeUrl {
                 ));
             }
         };
-        Ok(Self { shown: address.to_string(), kind })
+        Ok(Self { redacted: address.to_string(), kind })
     }
 }
 
 fn nginx(address: &mut Address, host: &Host, scheme: &str) -> Result<Kind, InvalidValue> {
-    // The usual ports are the public ones, which never purge.
+    // The port is required, because the default ports are public and never accept purges.
     let is_complete = host.port.is_some() && address.user.is_none() && address.password.is_none();
     let listener = Url::parse(&format!("{scheme}://{host}")).ok().filter(|_| is_complete);
     let listener = listener.ok_or_else(|| {
@@ -69,7 +69,7 @@ fn nginx(address: &mut Address, host: &Host, scheme: &str) -> Result<Kind, Inval
         if scheme == "http" {
             return Err(InvalidValue::new("TLS needs the scheme nginx+https"));
         }
-        // Without files of its own there is nothing to check.
+        // Validate the certificate files now, if the URL names any.
         if tls.authorities.is_some() || tls.identity.is_some() {
             tls.client_config()?;
         }
@@ -85,7 +85,7 @@ fn account<A: Api>(address: &mut Address, host: Host) -> Result<Account, Invalid
         .ok_or_else(|| InvalidValue(format!("write {}", A::URL_FORM)))?;
     let endpoint = endpoint(address.take_option("endpoint").as_deref().unwrap_or(A::ENDPOINT))?;
     let rate = address.take_option("rate").map_or(Ok(A::RATE), |rate| rate.parse());
-    let rate = rate.map_err(|fault| InvalidValue(format!("for its option rate, {fault}")))?;
+    let rate = rate.map_err(|error| InvalidValue(format!("for its option rate, {error}")))?;
     address.no_other_options("endpoint, rate")?;
     Ok(Account { token, id: host.name, endpoint, rate })
 }
@@ -102,7 +102,7 @@ fn endpoint(text: &str) -> Result<Url, InvalidValue> {
 
 impl fmt::Display for EdgeUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.shown)
+        f.write_str(&self.redacted)
     }
 }
 

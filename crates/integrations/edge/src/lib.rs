@@ -6,7 +6,7 @@ mod cdn;
 mod edge_url;
 mod http;
 mod nginx;
-mod pace;
+mod token_bucket;
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ use crate::{
     nginx::Nginx,
 };
 
-/// Nothing is sent before the first purge. Keep the result, since it tracks the rate limit.
+/// Creates a client without sending anything. Reuse the client, because it tracks the rate limit.
 pub fn connect(url: &EdgeUrl) -> Result<Arc<dyn Edge>, InvalidValue> {
     let name = url.to_string();
     Ok(match &url.kind {

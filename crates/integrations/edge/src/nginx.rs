@@ -16,9 +16,10 @@ use url::Url;
 use crate::http;
 
 const BATCH_LIMIT: usize = 100;
-const AT_ONCE: usize = 8;
+const CONCURRENCY: usize = 8;
 const BATCH_DEADLINE: Duration = Duration::from_secs(15);
-/// In this the listener repeats the key that it looked for. Any server can say 200 or 404.
+/// The header in which the listener echoes the key. It proves that the response comes from the
+/// purge listener, since any server can answer 200 or 404.
 const RECEIPT: &str = "hopwell-purged";
 
 pub struct Nginx {
@@ -30,8 +31,8 @@ pub struct Nginx {
 
 impl Nginx {
     pub fn new(name: String, listener: &Url, tls: Option<&Tls>) -> Result<Self, InvalidValue> {
-        // The listener is on a private network, which a proxy to the internet cannot reach.
-        // Over HTTP/2 nginx would refuse a `Host` that is not the listener's.
+        // No proxy, because the listener is on a private network. No HTTP/2, because nginx would
+        // then refuse a `Host` that is not the listener's.
         let mut builder = Client::builder().http1_only().no_proxy();
         if let Some(tls) = tls {
             builder = builder.tls_backend_preconfigured(tls.client_config()?);
@@ -49,10 +50,11 @@ impl Nginx {
         let key = format!("/{}{}", copy.host, copy.path);
         let mut url = self.listener.clone();
         url.set_path(&key);
-        let answer = http::send(self.http.request(self.method.clone(), url)).await?;
-        let has_receipt = answer.headers.get(RECEIPT).is_some_and(|receipt| *receipt == *key);
-        match answer.status {
-            // For a key that is not cached, the module says 404 up to version 2.4, and then 412.
+        let response = http::send(self.http.request(self.method.clone(), url)).await?;
+        let has_receipt = response.headers.get(RECEIPT).is_some_and(|receipt| *receipt == *key);
+        match response.status {
+            // For an uncached key, the purge module answers 404 up to version 2.4, and 412 after
+            // it.
             StatusCode::OK | StatusCode::NOT_FOUND | StatusCode::PRECONDITION_FAILED
                 if has_receipt =>
             {
@@ -80,10 +82,10 @@ impl Edge for Nginx {
         None
     }
 
-    /// Each copy is tried, whatever becomes of the others.
+    /// Tries every copy, even if some fail.
     async fn purge(&self, copies: &[EdgeCopy]) -> Result<(), EdgeError> {
         let purge = async |copy: EdgeCopy| self.purge_one(&copy).await.map(|()| copy);
-        let outcomes = stream::iter(copies.to_vec()).map(purge).buffer_unordered(AT_ONCE);
+        let outcomes = stream::iter(copies.to_vec()).map(purge).buffer_unordered(CONCURRENCY);
         let (mut purged, mut failure) = (Vec::new(), None);
         for outcome in outcomes.take_until(sleep(BATCH_DEADLINE)).collect::<Vec<_>>().await {
             match outcome {

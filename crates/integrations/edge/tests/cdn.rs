@@ -1,4 +1,4 @@
-//! Cloudflare and Fastly, against their mocks.
+//! Tests of the Cloudflare and Fastly clients, against mock servers.
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
@@ -129,7 +129,8 @@ async fn fastlys_keys_are_paced_so_that_none_is_refused() {
 
 #[tokio::test]
 async fn a_limit_that_others_have_used_up_says_when_to_return() {
-    // Cloudflare names no time, so ours is that of its next token. Fastly names the reset.
+    // Cloudflare gives no time, so the client waits for the next token. Fastly gives its reset
+    // time.
     for (cdn, seconds) in both().await.into_iter().zip([12..13, 300..602]) {
         cdn.limit(Rate::new(1, 600), 1);
         edge(&cdn.url()).purge(&copies(0..1)).await.unwrap();

@@ -1,11 +1,11 @@
-//! The credit that each free database's licence asks for, in its vendor's words.
+//! The attribution that each free database's licence requires, in its vendor's words.
 
 use std::path::Path;
 
 use hopwell_core::ports::Credit;
 use maxminddb::Metadata;
 
-/// GeoLite is last, since others' files name it to say that they are compatible.
+/// GeoLite comes last, because other vendors' files mention it to claim compatibility.
 const VENDORS: [(&[&str], Credit); 4] = [
     (&["dbip", "db-ip"], Credit { text: "IP Geolocation by DB-IP", url: "https://db-ip.com" }),
     (
@@ -28,8 +28,9 @@ const VENDORS: [(&[&str], Credit); 4] = [
     ),
 ];
 
-/// A repackaged file may name its source only in its own name.
-pub(crate) fn owed_for(metadata: &Metadata, path: &Path) -> Option<Credit> {
+/// Finds the vendor in the metadata, or else in the file name, which is all that a repackaged file
+/// may have.
+pub(crate) fn required_for(metadata: &Metadata, path: &Path) -> Option<Credit> {
     let description = metadata.description.get("en").map_or("", String::as_str);
     let labels = format!("{} {description}", metadata.database_type);
     named_in(&labels).or_else(|| named_in(&path.file_name()?.to_string_lossy()))

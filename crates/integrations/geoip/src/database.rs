@@ -1,4 +1,4 @@
-//! One version of the file.
+//! One loaded version of the MMDB file.
 
 use std::{
     fmt, fs,
@@ -14,12 +14,12 @@ use crate::{BadFile, credit, record::Record};
 
 const CACHED_PLACES: usize = 30_000;
 const SAMPLE_SIZE: u32 = 10_000;
-/// How gzip and zip files begin.
-const ARCHIVE_MARKS: [&[u8]; 2] = [b"\x1F\x8B\x08", b"PK\x03\x04"];
+/// The magic numbers of gzip and zip files.
+const ARCHIVE_SIGNATURES: [&[u8]; 2] = [b"\x1F\x8B\x08", b"PK\x03\x04"];
 
 pub(crate) struct Database {
     reader: Reader<Vec<u8>>,
-    /// By the record's offset, which many networks share. Decoding costs more than the search.
+    /// Decoded records by offset, which many networks share. Decoding costs more than the lookup.
     decoded: Cache<usize, Place>,
     pub credit: Option<Credit>,
 }
@@ -31,11 +31,11 @@ impl Database {
             return Err(BadFile::NotAFile);
         }
         let bytes = fs::read(path)?;
-        if ARCHIVE_MARKS.iter().any(|mark| bytes.starts_with(mark)) {
+        if ARCHIVE_SIGNATURES.iter().any(|signature| bytes.starts_with(signature)) {
             return Err(BadFile::Archive);
         }
         let reader = Reader::from_source(bytes).map_err(BadFile::Damaged)?;
-        let credit = credit::owed_for(reader.metadata(), path);
+        let credit = credit::required_for(reader.metadata(), path);
         let database = Self { reader, decoded: Cache::new(CACHED_PLACES), credit };
         if !database.sample_has_countries().map_err(BadFile::Damaged)? {
             return Err(BadFile::NoCountries(database.reader.metadata().database_type.clone()));
@@ -43,7 +43,7 @@ impl Database {
         Ok(database)
     }
 
-    /// An error is dropped, because it may quote the address.
+    /// Looks up an address. Errors are not logged, because they may contain the visitor's address.
     pub fn locate(&self, address: IpAddr) -> Place {
         let found = self.reader.lookup(address.to_canonical());
         found.and_then(|found| self.place(&found)).unwrap_or_default()
@@ -59,8 +59,8 @@ impl Database {
         Ok(place)
     }
 
-    /// Reads the first networks, and others from all over the file. The reader's own `verify` reads
-    /// every one of millions, and refuses sound files that have no description.
+    /// Samples the first networks, and others from across the address space. The reader's own
+    /// `verify` would read millions of networks, and rejects valid files that have no description.
     fn sample_has_countries(&self) -> Result<bool, MaxMindDbError> {
         let first =
             self.reader.networks(WithinOptions::default().include_networks_without_data())?;

@@ -1,11 +1,11 @@
-//! Places from an MMDB file, which is held in memory and read again when it changes.
+//! IP geolocation from an MMDB file, which is held in memory and reloaded when it changes.
 //!
 //! This crate is internal: its interface may change in any release.
 
 mod credit;
 mod database;
 mod record;
-mod watch;
+mod watcher;
 
 use std::{io, net::IpAddr, path::Path, sync::Arc};
 
@@ -16,12 +16,12 @@ use hopwell_core::{
 };
 use maxminddb::MaxMindDbError;
 use parking_lot::RwLock;
-use watch::Watch;
+use watcher::Watcher;
 
-/// Follows the file for as long as the result is held.
+/// Loads the file, and watches it for changes until the result is dropped.
 pub fn open(path: &Path) -> Result<Arc<dyn Places>, BadFile> {
-    let (places, watch) = Watch::begin(path)?;
-    watch.keep_up()?;
+    let (places, watcher) = Watcher::begin(path)?;
+    watcher.spawn()?;
     Ok(places)
 }
 

@@ -1,4 +1,4 @@
-//! A record, in any vendor's layout.
+//! Decodes an MMDB record, in any vendor's layout.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use serde::{
     de::{MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
-const MAX_NAME: usize = 200;
+const MAX_NAME_BYTES: usize = 200;
 
 /// MaxMind, DB-IP and IP2Location nest `country`, `subdivisions` and `city`. Other files are flat.
 #[derive(Default, Deserialize)]
@@ -17,7 +17,7 @@ const MAX_NAME: usize = 200;
 pub(crate) struct Record<'a> {
     country: Part<'a>,
     country_code: Part<'a>,
-    /// The largest comes first.
+    /// The largest subdivision comes first.
     subdivisions: Vec<Part<'a>>,
     region: Part<'a>,
     region_name: Part<'a>,
@@ -39,13 +39,15 @@ impl Record<'_> {
     }
 }
 
-/// Flat files write what they do not know as nothing, or as a dash.
+/// Returns the first usable name. Flat files write an unknown name as an empty string or a dash.
 fn name(candidates: &[Part<'_>]) -> Option<CompactString> {
     let mut names = candidates.iter().map(|part| part.name.trim());
-    names.find(|name| !matches!(*name, "" | "-") && name.len() <= MAX_NAME).map(CompactString::new)
+    names
+        .find(|name| !matches!(*name, "" | "-") && name.len() <= MAX_NAME_BYTES)
+        .map(CompactString::new)
 }
 
-/// A map with a code and names, or a bare text that may be either.
+/// Either a map with a code and names, or a plain string that may be a code or a name.
 #[derive(Clone, Copy, Default)]
 struct Part<'a> {
     code: &'a str,
@@ -66,7 +68,7 @@ struct Names<'a> {
     en: &'a str,
 }
 
-/// An untagged enum would first copy the names in every language.
+/// Written by hand, because an untagged enum would first copy the names in every language.
 impl<'de: 'a, 'a> Deserialize<'de> for Part<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(TextOrMap)

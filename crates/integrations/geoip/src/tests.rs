@@ -118,23 +118,23 @@ fn no_damaged_byte_causes_a_panic() {
     assert!(refused > 0);
 }
 
-/// The first look sees a change, and the second that it is over.
-fn settle(watch: &mut Watch) -> Result<(), BadFile> {
-    assert!(watch.look().is_none());
-    let outcome = watch.look().unwrap();
-    assert!(watch.look().is_none());
+/// Polls twice: the first poll sees a change, and the second sees that the file is stable.
+fn settle(watcher: &mut Watcher) -> Result<(), BadFile> {
+    assert!(watcher.poll().is_none());
+    let outcome = watcher.poll().unwrap();
+    assert!(watcher.poll().is_none());
     outcome
 }
 
 #[test]
 fn a_file_that_is_overwritten_or_renamed_over_comes_into_force() {
     let (dir, path) = saved("places.mmdb", &all_in("Leeds"));
-    let (places, mut watch) = Watch::begin(&path).unwrap();
-    assert!(watch.look().is_none());
+    let (places, mut watcher) = Watcher::begin(&path).unwrap();
+    assert!(watcher.poll().is_none());
     assert_eq!(place(&*places, VISITOR), "GB/England/Leeds");
 
     fs::write(&path, all_in("York")).unwrap();
-    settle(&mut watch).unwrap();
+    settle(&mut watcher).unwrap();
     assert_eq!(place(&*places, VISITOR), "GB/England/York");
 
     let download = dir.path().join("download");
@@ -142,22 +142,22 @@ fn a_file_that_is_overwritten_or_renamed_over_comes_into_force() {
     let same_time = fs::metadata(&path).unwrap().modified().unwrap();
     fs::File::options().write(true).open(&download).unwrap().set_modified(same_time).unwrap();
     fs::rename(download, &path).unwrap();
-    settle(&mut watch).unwrap();
+    settle(&mut watcher).unwrap();
     assert_eq!(place(&*places, VISITOR), "GB/England/Bath");
 }
 
 #[test]
 fn the_last_good_file_outlasts_bad_ones() {
     let (_dir, path) = saved("places.mmdb", &all_in("York"));
-    let (places, mut watch) = Watch::begin(&path).unwrap();
+    let (places, mut watcher) = Watcher::begin(&path).unwrap();
     for (bytes, cause) in bad_files() {
         fs::write(&path, bytes).unwrap();
-        assert!(settle(&mut watch).unwrap_err().to_string().contains(cause));
+        assert!(settle(&mut watcher).unwrap_err().to_string().contains(cause));
         fs::remove_file(&path).unwrap();
-        assert!(matches!(settle(&mut watch), Err(BadFile::Unreadable(_))));
+        assert!(matches!(settle(&mut watcher), Err(BadFile::Unreadable(_))));
         assert_eq!(place(&*places, VISITOR), "GB/England/York");
     }
     fs::write(&path, all_in("Leeds")).unwrap();
-    settle(&mut watch).unwrap();
+    settle(&mut watcher).unwrap();
     assert_eq!(place(&*places, VISITOR), "GB/England/Leeds");
 }

@@ -5,8 +5,8 @@ use url::{Host, Url};
 
 use crate::failure::Failure;
 
-/// Real answers take a few hundred bytes.
-const MAX_ANSWER_BYTES: usize = 256 * 1024;
+/// Real responses are a few hundred bytes long.
+const MAX_RESPONSE_BYTES: usize = 256 * 1024;
 
 pub struct Api {
     http: Client,
@@ -28,7 +28,8 @@ impl Api {
             .redirect(redirect::Policy::none())
             .user_agent(concat!("hopwell/", env!("CARGO_PKG_VERSION")));
         if method.scheme() == "http" {
-            // Otherwise a machine with no root certificates could not make a client at all.
+            // Skip the system's root certificates, so that plain HTTP works on a machine that has
+            // none.
             http = http.tls_certs_only([]);
         }
         if is_loopback(&method) {
@@ -38,9 +39,9 @@ impl Api {
         Ok(Self { http: http.build().map_err(Failure::no_client)?, method, key })
     }
 
-    /// The body of a 200.
+    /// Returns the body of a 200 response. Any other status is an error.
     pub async fn get(&self, query: &[(&str, &str)]) -> Result<Vec<u8>, Failure> {
-        // In a header, the key stays out of the logs of gateways.
+        // The key goes in a header, which keeps it out of gateways' logs.
         let request = self.http.get(self.method.clone()).header("x-goog-api-key", &self.key);
         let response = request.query(query).send().await.map_err(Failure::unreachable)?;
         match (response.status(), body(response).await) {
@@ -50,7 +51,7 @@ impl Api {
     }
 }
 
-/// A key that was read from a file may end in a line break.
+/// Trims and validates the key, which may end in a line break if it was read from a file.
 fn secret(key: &str) -> Option<HeaderValue> {
     let key = key.trim();
     let is_plausible = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_graphic());
@@ -71,7 +72,7 @@ fn is_loopback(url: &Url) -> bool {
 async fn body(mut response: Response) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.or(Err(Failure::Unreadable("it broke off")))? {
-        if body.len() + chunk.len() > MAX_ANSWER_BYTES {
+        if body.len() + chunk.len() > MAX_RESPONSE_BYTES {
             return Err(Failure::Unreadable("it is too large"));
         }
         body.extend_from_slice(&chunk);

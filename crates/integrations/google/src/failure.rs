@@ -1,11 +1,11 @@
-//! Why there is no verdict, in words for an operator.
+//! Errors of a lookup, worded for an operator.
 
 use std::{error::Error, iter};
 
 use hopwell_core::ports::SourceError;
 use reqwest::StatusCode;
 
-/// None quotes an answer, since an answer may quote the key or the destination.
+/// No message quotes a response, because a response may contain the key or the destination.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error("the API key is empty, or has a character that no key has")]
@@ -24,7 +24,7 @@ pub enum Failure {
     Unreadable(&'static str),
 }
 
-/// Marks in the body of a refusal, which are spelt alike in JSON and in protobuf.
+/// Markers in the body of an error response. They are the same in JSON and in protobuf.
 const CAUSES: [(&str, &str); 6] = [
     ("API_KEY_INVALID", "the API key is not valid"),
     ("API key not valid", "the API key is not valid"),
@@ -60,7 +60,7 @@ impl Failure {
     }
 }
 
-/// The outer errors say only that a request failed, and to which URL.
+/// Returns the innermost error, because the outer ones say only that a request to a URL failed.
 fn root_cause(error: reqwest::Error) -> String {
     let error: &dyn Error = &error.without_url();
     iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()

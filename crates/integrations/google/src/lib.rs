@@ -1,4 +1,4 @@
-//! Google's two services that know dangerous addresses: Safe Browsing and Web Risk.
+//! Clients of Google's two URL reputation services, Safe Browsing and Web Risk.
 //!
 //! This crate is internal: its interface may change in any release.
 

@@ -1,9 +1,8 @@
 //! Safe Browsing v5 in its no-storage real-time mode: `hashes:search` behind a cache of prefixes.
 
-mod answer;
 mod expressions;
+mod result;
 
-use answer::{Answer, Listing};
 use async_trait::async_trait;
 use base64::{Engine, engine::general_purpose::URL_SAFE};
 use hopwell_core::{
@@ -12,18 +11,19 @@ use hopwell_core::{
 };
 use jiff::{SignedDuration, Timestamp};
 use quick_cache::sync::Cache;
+use result::{Listing, SearchResult};
 use sha2::{Digest, Sha256};
 use url::Url;
 
 use crate::{
     api::Api,
     failure::Failure,
-    verdict::{Cached, MAX_THREAT_AGE, gravest},
+    verdict::{Cached, MAX_THREAT_AGE, most_severe},
 };
 
 const ORIGIN: &str = "https://safebrowsing.googleapis.com";
 const CACHED_PREFIXES: usize = 100_000;
-/// The most to which the reference lets a client extend an empty answer.
+/// The longest that Google's API reference allows a client to cache an empty result.
 const MAX_CLEAN_AGE: SignedDuration = SignedDuration::from_hours(24);
 
 type Hash = [u8; 32];
@@ -41,7 +41,7 @@ impl ThreatService for SafeBrowsing {
     }
 
     fn is_cached(&self, destination: &Destination, now: Timestamp) -> bool {
-        hashes_of(destination).is_ok_and(|hashes| self.recall(&hashes, now).is_ok())
+        hashes_of(destination).is_ok_and(|hashes| self.cached_verdict(&hashes, now).is_ok())
     }
 
     async fn check(
@@ -50,16 +50,16 @@ impl ThreatService for SafeBrowsing {
         now: Timestamp,
     ) -> Result<Option<Threat>, SourceError> {
         let hashes = hashes_of(destination)?;
-        let mut unknown = match self.recall(&hashes, now) {
+        let mut unknown = match self.cached_verdict(&hashes, now) {
             Ok(threat) => return Ok(threat),
             Err(unknown) => unknown,
         };
-        // Their order would tell which prefix is that of the bare host.
+        // Sort the prefixes, because their order would reveal which one is the bare host's.
         unknown.sort_unstable();
         unknown.dedup();
-        let answer = self.search(&unknown).await?;
-        self.remember(&unknown, &answer, now);
-        Ok(threat_to(&hashes, &answer.listings))
+        let result = self.search(&unknown).await?;
+        self.cache_response(&unknown, &result, now);
+        Ok(threat_to(&hashes, &result.listings))
     }
 }
 
@@ -69,8 +69,12 @@ impl SafeBrowsing {
         Ok(Self { api, cache: Cache::new(CACHED_PREFIXES) })
     }
 
-    /// The verdict of the cache, or else the prefixes that it lacks for one.
-    fn recall(&self, hashes: &[Hash], now: Timestamp) -> Result<Option<Threat>, Vec<Prefix>> {
+    /// Returns the cached verdict, or else the prefixes that must be looked up.
+    fn cached_verdict(
+        &self,
+        hashes: &[Hash],
+        now: Timestamp,
+    ) -> Result<Option<Threat>, Vec<Prefix>> {
         let (mut known, mut unknown) = (Vec::new(), Vec::new());
         for prefix in hashes.iter().map(prefix_of) {
             match self.cache.get(&prefix).filter(|cached| cached.is_fresh(now)) {
@@ -82,20 +86,20 @@ impl SafeBrowsing {
         if threat.is_some() || unknown.is_empty() { Ok(threat) } else { Err(unknown) }
     }
 
-    async fn search(&self, prefixes: &[Prefix]) -> Result<Answer, Failure> {
+    async fn search(&self, prefixes: &[Prefix]) -> Result<SearchResult, Failure> {
         let prefixes: Vec<_> = prefixes.iter().map(|prefix| URL_SAFE.encode(prefix)).collect();
         let mut query = vec![("alt", "proto")];
         query.extend(prefixes.iter().map(|prefix| ("hashPrefixes", prefix.as_str())));
-        Answer::read(&self.api.get(&query).await?)
+        SearchResult::read(&self.api.get(&query).await?)
     }
 
-    fn remember(&self, prefixes: &[Prefix], answer: &Answer, now: Timestamp) {
+    fn cache_response(&self, prefixes: &[Prefix], result: &SearchResult, now: Timestamp) {
         for &prefix in prefixes {
-            let listings = answer.listings.iter().copied();
+            let listings = result.listings.iter().copied();
             let value: Box<[_]> = listings.filter(|it| prefix_of(&it.hash) == prefix).collect();
-            let most = if value.is_empty() { MAX_CLEAN_AGE } else { MAX_THREAT_AGE };
-            let lifetime = answer.cache_duration.min(most);
-            self.cache.insert(prefix, Cached { value, asked_at: now, lifetime });
+            let max_age = if value.is_empty() { MAX_CLEAN_AGE } else { MAX_THREAT_AGE };
+            let lifetime = result.cache_duration.min(max_age);
+            self.cache.insert(prefix, Cached { value, fetched_at: now, lifetime });
         }
     }
 }
@@ -109,9 +113,9 @@ fn prefix_of(&[a, b, c, d, ..]: &Hash) -> Prefix {
     [a, b, c, d]
 }
 
-/// Unrelated addresses share prefixes, so only a whole hash counts.
+/// Matches full hashes only, because unrelated addresses share prefixes.
 fn threat_to(hashes: &[Hash], listings: &[Listing]) -> Option<Threat> {
-    gravest(listings.iter().filter(|it| hashes.contains(&it.hash)).filter_map(|it| it.threat))
+    most_severe(listings.iter().filter(|it| hashes.contains(&it.hash)).filter_map(|it| it.threat))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What holds for both services.
+//! Tests that apply to both services.
 
 use hopwell_core::{Destination, ports::Threat};
 use hopwell_testkit::{GoogleMock, samples::time};
@@ -11,12 +11,12 @@ type Open = fn(&str, Option<&Url>) -> Result<Arc<dyn ThreatService>, SourceError
 const BOTH: [Open; 2] = [safe_browsing, web_risk];
 pub const BAD: &str = "https://bad.example/";
 
-pub struct Rig {
+pub struct Fixture {
     pub google: GoogleMock,
     service: Arc<dyn ThreatService>,
 }
 
-impl Rig {
+impl Fixture {
     pub async fn of(open: Open) -> Self {
         let google = GoogleMock::start().await;
         Self { service: open(GoogleMock::KEY, Some(&google.endpoint())).unwrap(), google }
@@ -38,10 +38,10 @@ impl Rig {
 #[tokio::test]
 async fn a_listing_covers_what_is_under_it() {
     for open in BOTH {
-        let rig = Rig::of(open).await;
-        rig.google.list("bad.example/", "SOCIAL_ENGINEERING");
-        rig.google.list("host.example/files/", "MALWARE");
-        rig.google.list("host.example/get?id=1", "UNWANTED_SOFTWARE");
+        let fixture = Fixture::of(open).await;
+        fixture.google.list("bad.example/", "SOCIAL_ENGINEERING");
+        fixture.google.list("host.example/files/", "MALWARE");
+        fixture.google.list("host.example/get?id=1", "UNWANTED_SOFTWARE");
         for (typed, expected) in [
             ("http://ann@www.BAD.example.:81/a/b?c#d", Some(Threat::Phishing)),
             ("https://host.example/%66iles/a.exe", Some(Threat::Malware)),
@@ -51,7 +51,7 @@ async fn a_listing_covers_what_is_under_it() {
             ("https://bad.example@good.example/bad.example/", None),
             ("http://../", None),
         ] {
-            assert_eq!(rig.threat(typed, 0).await, expected, "{typed}");
+            assert_eq!(fixture.threat(typed, 0).await, expected, "{typed}");
         }
     }
 }
@@ -59,25 +59,25 @@ async fn a_listing_covers_what_is_under_it() {
 #[tokio::test]
 async fn a_service_says_which_checks_need_no_request() {
     for open in BOTH {
-        let (rig, bad) = (Rig::of(open).await, Destination::parse(BAD).unwrap());
-        rig.google.list("bad.example/", "MALWARE");
-        assert!(!rig.service.is_cached(&bad, time(0)));
-        rig.threat(BAD, 0).await;
+        let (fixture, bad) = (Fixture::of(open).await, Destination::parse(BAD).unwrap());
+        fixture.google.list("bad.example/", "MALWARE");
+        assert!(!fixture.service.is_cached(&bad, time(0)));
+        fixture.threat(BAD, 0).await;
         assert_eq!(
-            [299, 300].map(|second| rig.service.is_cached(&bad, time(second))),
+            [299, 300].map(|second| fixture.service.is_cached(&bad, time(second))),
             [true, false]
         );
     }
 }
 
 #[tokio::test]
-async fn the_gravest_of_several_threats_is_named() {
+async fn the_most_severe_of_several_threats_is_named() {
     for open in BOTH {
-        let rig = Rig::of(open).await;
+        let fixture = Fixture::of(open).await;
         for kind in ["UNWANTED_SOFTWARE", "MALWARE", "SOCIAL_ENGINEERING"] {
-            rig.google.list("bad.example/", kind);
+            fixture.google.list("bad.example/", kind);
         }
-        assert_eq!(rig.threat(BAD, 0).await, Some(Threat::Malware));
+        assert_eq!(fixture.threat(BAD, 0).await, Some(Threat::Malware));
     }
 }
 
@@ -85,14 +85,14 @@ async fn the_gravest_of_several_threats_is_named() {
 async fn a_threat_is_kept_as_long_as_google_says_but_ten_minutes_at_most() {
     for open in BOTH {
         for (said, kept) in [(300, 300), (3_600, 600)] {
-            let rig = Rig::of(open).await;
-            rig.google.set_cache_seconds(said);
-            rig.google.list("bad.example/", "MALWARE");
-            assert_eq!(rig.threat(BAD, 0).await, Some(Threat::Malware));
-            rig.google.unlist("bad.example/");
-            assert_eq!(rig.threat(BAD, kept - 1).await, Some(Threat::Malware));
-            assert_eq!(rig.google.requests(), 1);
-            assert_eq!(rig.threat(BAD, kept).await, None);
+            let fixture = Fixture::of(open).await;
+            fixture.google.set_cache_seconds(said);
+            fixture.google.list("bad.example/", "MALWARE");
+            assert_eq!(fixture.threat(BAD, 0).await, Some(Threat::Malware));
+            fixture.google.unlist("bad.example/");
+            assert_eq!(fixture.threat(BAD, kept - 1).await, Some(Threat::Malware));
+            assert_eq!(fixture.google.requests(), 1);
+            assert_eq!(fixture.threat(BAD, kept).await, None);
         }
     }
 }
@@ -100,13 +100,13 @@ async fn a_threat_is_kept_as_long_as_google_says_but_ten_minutes_at_most() {
 #[tokio::test]
 async fn a_stale_threat_is_not_given_in_an_outage() {
     for open in BOTH {
-        let rig = Rig::of(open).await;
-        rig.google.list("bad.example/", "MALWARE");
-        rig.threat(BAD, 0).await;
-        rig.google.set_down(true);
-        // The second is a clock that was set back.
+        let fixture = Fixture::of(open).await;
+        fixture.google.list("bad.example/", "MALWARE");
+        fixture.threat(BAD, 0).await;
+        fixture.google.set_down(true);
+        // The negative time stands for a clock that was set back.
         for second in [300, -3_600] {
-            assert!(rig.check(BAD, second).await.is_err());
+            assert!(fixture.check(BAD, second).await.is_err());
         }
     }
 }
@@ -114,18 +114,18 @@ async fn a_stale_threat_is_not_given_in_an_outage() {
 #[tokio::test]
 async fn neither_an_outage_nor_a_dropped_check_leaves_a_trace() {
     for open in BOTH {
-        let rig = Rig::of(open).await;
-        rig.google.list("bad.example/", "MALWARE");
-        rig.google.set_down(true);
-        assert_eq!(rig.error().await, "the service is unavailable (HTTP 503)");
-        rig.google.set_down(false);
-        rig.google.set_stalled(true);
+        let fixture = Fixture::of(open).await;
+        fixture.google.list("bad.example/", "MALWARE");
+        fixture.google.set_down(true);
+        assert_eq!(fixture.error().await, "the service is unavailable (HTTP 503)");
+        fixture.google.set_down(false);
+        fixture.google.set_stalled(true);
         tokio::select! {
-            _ = rig.check(BAD, 0) => panic!("a stalled request was answered"),
-            () = rig.google.requested(2) => {}
+            _ = fixture.check(BAD, 0) => panic!("a stalled request was answered"),
+            () = fixture.google.requested(2) => {}
         }
-        rig.google.set_stalled(false);
-        assert_eq!(rig.threat(BAD, 0).await, Some(Threat::Malware));
+        fixture.google.set_stalled(false);
+        assert_eq!(fixture.threat(BAD, 0).await, Some(Threat::Malware));
     }
 }
 
@@ -140,11 +140,15 @@ async fn the_longest_destinations_are_checked() {
             ("https://", "a.", "bad.example/kit/"),
             ("https://", "a", "@bad.example/kit/"),
         ] {
-            let rig = Rig::of(open).await;
-            rig.google.list("bad.example/kit/", "MALWARE");
+            let fixture = Fixture::of(open).await;
+            fixture.google.list("bad.example/kit/", "MALWARE");
             let room = Destination::MAX_BYTES - start.len() - end.len();
             let typed = format!("{start}{}{end}", filler.repeat(room / filler.len()));
-            assert_eq!(rig.threat(&typed, 0).await, Some(Threat::Malware), "{start}{filler}{end}");
+            assert_eq!(
+                fixture.threat(&typed, 0).await,
+                Some(Threat::Malware),
+                "{start}{filler}{end}"
+            );
         }
     }
 }
@@ -152,9 +156,9 @@ async fn the_longest_destinations_are_checked() {
 #[tokio::test]
 async fn a_refusal_gives_its_cause_and_quotes_nothing() {
     for open in BOTH {
-        let mut rig = Rig::of(open).await;
-        rig.service = open("wrong-key", Some(&rig.google.endpoint())).unwrap();
-        assert_eq!(rig.error().await, "the API key is not valid (HTTP 400)");
+        let mut fixture = Fixture::of(open).await;
+        fixture.service = open("wrong-key", Some(&fixture.google.endpoint())).unwrap();
+        assert_eq!(fixture.error().await, "the API key is not valid (HTTP 400)");
         for (status, reason, cause) in [
             (403, "SERVICE_DISABLED", "the API is not enabled in the key's project"),
             (403, "BILLING_DISABLED", "billing is not enabled in the key's project"),
@@ -169,15 +173,15 @@ async fn a_refusal_gives_its_cause_and_quotes_nothing() {
             (307, "", "the endpoint redirects, and no redirect is followed"),
             (204, "", "the service gave no verdict"),
         ] {
-            rig.google.answer_next(status, format!("{reason} for wrong-key and {BAD}"));
-            assert_eq!(rig.error().await, format!("{cause} (HTTP {status})"));
+            fixture.google.answer_next(status, format!("{reason} for wrong-key and {BAD}"));
+            assert_eq!(fixture.error().await, format!("{cause} (HTTP {status})"));
         }
     }
 }
 
 #[tokio::test]
 async fn an_unreachable_service_is_reported_without_the_url() {
-    // Bound, so that nobody else has the port, but not listening.
+    // The socket reserves the port, but does not listen.
     let socket = TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let endpoint = format!("http://{}", socket.local_addr().unwrap()).parse().unwrap();
@@ -193,27 +197,30 @@ async fn an_unreachable_service_is_reported_without_the_url() {
 async fn an_unreadable_answer_is_not_a_clean_one() {
     let huge = format!("{{}}{}", " ".repeat(300_000));
     for open in BOTH {
-        let rig = Rig::of(open).await;
+        let fixture = Fixture::of(open).await;
         for body in ["", "<html>Sign in</html>", "[]", r#"{"threat":{"threatTy"#, "\n\x26\n ab"] {
-            rig.google.answer_next(200, body);
-            assert!(rig.error().await.starts_with("the service's answer is unreadable"), "{body}");
+            fixture.google.answer_next(200, body);
+            assert!(
+                fixture.error().await.starts_with("the service's answer is unreadable"),
+                "{body}"
+            );
         }
-        rig.google.answer_next(200, huge.as_str());
-        assert_eq!(rig.error().await, "the service's answer is unreadable: it is too large");
+        fixture.google.answer_next(200, huge.as_str());
+        assert_eq!(fixture.error().await, "the service's answer is unreadable: it is too large");
     }
 }
 
 #[tokio::test]
 async fn settings_are_checked_at_once() {
     for open in BOTH {
-        let mut rig = Rig::of(open).await;
-        let mut endpoint = rig.google.endpoint();
+        let mut fixture = Fixture::of(open).await;
+        let mut endpoint = fixture.google.endpoint();
         for key in ["", " ", "two words", "a\nb", "clé"] {
             let error = open(key, Some(&endpoint)).err().unwrap().0;
             assert_eq!(error, "the API key is empty, or has a character that no key has");
         }
-        rig.service = open(&format!("{}\n", GoogleMock::KEY), Some(&endpoint)).unwrap();
-        assert_eq!(rig.threat(BAD, 0).await, None);
+        fixture.service = open(&format!("{}\n", GoogleMock::KEY), Some(&endpoint)).unwrap();
+        assert_eq!(fixture.threat(BAD, 0).await, None);
         endpoint.set_scheme("ftp").unwrap();
         assert!(open(GoogleMock::KEY, Some(&endpoint)).is_err());
     }
@@ -222,10 +229,10 @@ async fn settings_are_checked_at_once() {
 #[tokio::test]
 async fn the_path_of_an_endpoint_is_kept() {
     for open in BOTH {
-        let mut rig = Rig::of(open).await;
-        let gateway = rig.google.endpoint().join("google/").unwrap();
-        rig.service = open(GoogleMock::KEY, Some(&gateway)).unwrap();
-        assert_eq!(rig.error().await, "the endpoint does not serve this API (HTTP 404)");
-        assert!(rig.google.last_request().path().starts_with("/google/v"));
+        let mut fixture = Fixture::of(open).await;
+        let gateway = fixture.google.endpoint().join("google/").unwrap();
+        fixture.service = open(GoogleMock::KEY, Some(&gateway)).unwrap();
+        assert_eq!(fixture.error().await, "the endpoint does not serve this API (HTTP 404)");
+        assert!(fixture.google.last_request().path().starts_with("/google/v"));
     }
 }

@@ -16,15 +16,15 @@ use url::Url;
 use crate::{
     api::Api,
     failure::Failure,
-    verdict::{Cached, MAX_THREAT_AGE, gravest},
+    verdict::{Cached, MAX_THREAT_AGE, most_severe},
 };
 
 const ORIGIN: &str = "https://webrisk.googleapis.com";
 const CACHED_URIS: usize = 50_000;
-/// The reference gives a clean answer no lifetime. This one covers a batch of links.
+/// Google gives a clean result no lifetime. One minute is enough for a batch of links.
 const MAX_CLEAN_AGE: SignedDuration = SignedDuration::from_mins(1);
 
-/// Not the list of extended coverage, of which up to a tenth may be false positives.
+/// The extended-coverage list is left out, because up to a tenth of it may be false positives.
 const LISTS: [(&str, Threat); 3] = [
     ("MALWARE", Threat::Malware),
     ("SOCIAL_ENGINEERING", Threat::Phishing),
@@ -33,7 +33,7 @@ const LISTS: [(&str, Threat); 3] = [
 
 pub struct WebRisk {
     api: Api,
-    /// By hash, so that an entry is small however long its URI is.
+    /// Keyed by hash, so that an entry is small however long its URI is.
     cache: Cache<[u8; 32], Cached<Option<Threat>>>,
 }
 
@@ -69,7 +69,7 @@ impl ThreatService for WebRisk {
         let verdict = self.search(&uri, now).await?;
         let threat = verdict.value;
         if let Some(guard) = guard {
-            // If it is not kept, the next check asks again.
+            // If the insert fails, the next check calls the service again.
             let _ = guard.insert(verdict);
         }
         Ok(threat)
@@ -85,24 +85,24 @@ impl WebRisk {
     async fn search(&self, uri: &str, now: Timestamp) -> Result<Cached<Option<Threat>>, Failure> {
         let mut query = Vec::from(LISTS.map(|(list, _)| ("threatTypes", list)));
         query.push(("uri", uri));
-        let answer: Answer = serde_json::from_slice(&self.api.get(&query).await?)
+        let result: SearchResult = serde_json::from_slice(&self.api.get(&query).await?)
             .or(Err(Failure::Unreadable("it is not the expected JSON")))?;
 
-        let Match { threat_types, expire_time } = answer.threat.unwrap_or_default();
+        let Match { threat_types, expire_time } = result.threat.unwrap_or_default();
         let found = LISTS.iter().filter(|(list, _)| threat_types.iter().any(|it| it == list));
-        let value = gravest(found.map(|&(_, threat)| threat));
+        let value = most_severe(found.map(|&(_, threat)| threat));
         let lifetime = match (value, expire_time) {
             (None, _) => MAX_CLEAN_AGE,
             (Some(_), Some(expiry)) => expiry.duration_since(now).min(MAX_THREAT_AGE),
             (Some(_), None) => SignedDuration::ZERO,
         };
-        Ok(Cached { value, asked_at: now, lifetime })
+        Ok(Cached { value, fetched_at: now, lifetime })
     }
 }
 
-/// `{}` if the URI is on no list.
+/// The response, which is `{}` if the URI is on no list.
 #[derive(Deserialize)]
-struct Answer {
+struct SearchResult {
     threat: Option<Match>,
 }
 

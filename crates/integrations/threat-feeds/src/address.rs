@@ -8,8 +8,8 @@ use crate::error::BadSource;
 
 pub(crate) const KEY_HEADER: &str = "auth-key";
 
-/// The name of a list has one of these in it, mostly as its extension.
-const WORDS_OF_LISTS: [&str; 16] = [
+/// A list's file name contains one of these words, usually as its extension.
+const LIST_NAME_WORDS: [&str; 16] = [
     "blocklist",
     "bz2",
     "csv",
@@ -47,7 +47,7 @@ impl Address {
         Ok(Self { url, key })
     }
 
-    /// The host, and the path's last segment unless that might be a key.
+    /// Returns a display name: the host, and the path's last segment unless that might be a key.
     pub fn name(&self) -> String {
         let host = self.url.host_str().unwrap_or_default();
         match self.url.path().rsplit('/').find(|segment| !segment.is_empty()) {
@@ -70,7 +70,8 @@ fn key_in(fragment: &str) -> Result<HeaderValue, BadSource> {
     Ok(key)
 }
 
-/// Keys are long, or mix digits and capitals in. Names are made of words, and bits such as `v2`.
+/// Tells a file name from a key. A key is long, or mixes in digits and capitals. A name is made of
+/// words and short parts such as `v2`.
 fn names_a_list(segment: &str) -> bool {
     let words = || segment.split(['.', '-', '_']);
     let is_word = |word: &str| match word.len() {
@@ -80,5 +81,5 @@ fn names_a_list(segment: &str) -> bool {
     };
     segment.len() <= 40
         && words().all(is_word)
-        && words().any(|word| WORDS_OF_LISTS.contains(&word))
+        && words().any(|word| LIST_NAME_WORDS.contains(&word))
 }

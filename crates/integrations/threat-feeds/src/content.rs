@@ -1,27 +1,27 @@
-//! From a feed's bytes to its entries, one line at a time.
+//! Parses a threat feed into entries, one line at a time.
 
 mod cells;
-mod foreign;
+mod counts;
 mod layout;
 mod lines;
 mod list;
 mod table;
-mod tally;
 mod unpack;
+mod unsupported;
 
 use std::io::{BufReader, Read};
 
+use counts::Counts;
 use hopwell_core::{Pattern, ports::SkippedLines};
 use layout::Layout;
 use lines::Lines;
-use tally::Tally;
 
 use crate::error::BadFeed;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub entries: u64,
-    /// After decompression.
+    /// The size limit after decompression.
     pub bytes: u64,
 }
 
@@ -34,12 +34,12 @@ pub(crate) fn read(
 ) -> Result<SkippedLines, BadFeed> {
     let bytes = unpack::unpacked(bytes, limits.bytes)?;
     let mut lines = Lines::new(BufReader::new(bytes));
-    let (mut layout, mut tally) = (Layout::default(), Tally::new(limits.entries, found));
+    let (mut layout, mut counts) = (Layout::default(), Counts::new(limits.entries, found));
     while let Some(line) = lines.next()? {
-        layout.read(&line, &mut tally)?;
+        layout.read(&line, &mut counts)?;
     }
-    layout.abandon_open_row(&mut tally);
-    tally.finish()
+    layout.abandon_open_row(&mut counts);
+    counts.finish()
 }
 
 #[cfg(test)]

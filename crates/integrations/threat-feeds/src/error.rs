@@ -1,4 +1,5 @@
-//! What can go wrong. No text quotes an address or a feed's content, since either may hold a key.
+//! Errors of threat feeds. No message quotes a URL or a feed's content, since either may hold a
+//! key.
 
 use std::{error::Error, io, iter};
 
@@ -74,14 +75,14 @@ fn explain(status: StatusCode) -> String {
     let code = status.as_u16();
     match (code, status.canonical_reason()) {
         (401 | 403, _) => format!("{status}; check the feed's key"),
-        // PhishTank says it with 509.
+        // PhishTank answers 509 when it rate-limits.
         (429 | 509, _) => format!("{code}: too many requests; fetch the feed less often"),
         (_, Some(_)) => status.to_string(),
         (_, None) => code.to_string(),
     }
 }
 
-/// The innermost error says what happened. Those around it may quote the URL.
+/// Returns the innermost error, because the outer ones may quote the URL.
 pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
     let root = iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
     let text = root.to_string();
@@ -100,7 +101,7 @@ impl From<BadFeed> for SourceError {
     }
 }
 
-/// Readers are stacked, so a cause has to travel up through them inside an `io::Error`.
+/// Wraps the error in an `io::Error`, so that it can pass up through the stacked readers.
 impl From<BadFeed> for io::Error {
     fn from(error: BadFeed) -> Self {
         Self::other(error)

@@ -35,7 +35,7 @@ impl FileFeed {
         }
         let modified = file.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
         let edition = format!("{} {}", file.len(), modified.as_nanos());
-        // These move even if a copy keeps the length and the time.
+        // The inode and ctime change even if a copy keeps the length and the modification time.
         #[cfg(unix)]
         let edition = {
             use std::os::unix::fs::MetadataExt;
@@ -70,12 +70,13 @@ impl ThreatFeed for FileFeed {
         let file = File::open(&self.path).map_err(BadFeed::Unreadable)?;
         let has_bytes = file.metadata().is_ok_and(|file| file.len() > 0);
         let skipped = match content::read(file, LIMITS, found) {
-            // The operator has removed the last entry. A write that failed leaves no bytes at all.
+            // A file with only comments is deliberately empty. A failed write leaves no bytes at
+            // all.
             Err(BadFeed::Empty) if has_bytes => Ok(SkippedLines::default()),
             Err(BadFeed::Empty) => Err(BadFeed::EmptyFile),
             outcome => outcome,
         };
-        // This comes first, since it explains any fault in the content.
+        // Check for a concurrent change first, because it would explain any error in the content.
         if self.edition()? != edition {
             return Err(BadFeed::Changed.into());
         }

@@ -1,4 +1,4 @@
-//! Blocklists that others keep, read as a stream from a file or a URL.
+//! Threat feeds: third-party blocklists, streamed from a file or a URL.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -14,7 +14,7 @@ use file::FileFeed;
 use hopwell_core::ports::{SourceError, ThreatFeed};
 use remote::RemoteFeed;
 
-/// Takes a path, or an http(s) URL that may end in `#Auth-Key=SECRET`. It does no I/O.
+/// Opens a path, or an HTTP(S) URL that may end in `#Auth-Key=SECRET`. Does no I/O.
 pub fn open(source: &str) -> Result<Arc<dyn ThreatFeed>, SourceError> {
     let source = source.trim();
     Ok(if is_url(source) {
@@ -24,7 +24,7 @@ pub fn open(source: &str) -> Result<Arc<dyn ThreatFeed>, SourceError> {
     })
 }
 
-/// A mistyped URL counts too. As a path, its key might become its name.
+/// A mistyped URL counts as a URL too. Treated as a path, its key could end up in the feed's name.
 fn is_url(source: &str) -> bool {
     let source = source.to_ascii_lowercase();
     let has_parameter = source.split_once(['?', '#']).is_some_and(|(_, end)| end.contains('='));

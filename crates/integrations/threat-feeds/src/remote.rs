@@ -29,9 +29,9 @@ use crate::{
 const USER_AGENT: &str =
     concat!("Hopwell/", env!("CARGO_PKG_VERSION"), " (URL shortener; blocklist update)");
 const MAX_REDIRECTS: usize = 5;
-const TO_CONNECT: Duration = Duration::from_secs(15);
-const MAX_SILENCE: Duration = Duration::from_secs(60);
-const IN_TOTAL: Duration = Duration::from_secs(600);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+const TOTAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) struct RemoteFeed {
     source: String,
@@ -45,11 +45,11 @@ impl RemoteFeed {
         Ok(Self { source: source.to_owned(), name: address.name(), address })
     }
 
-    /// The client's own way of following redirects would carry the key to any origin.
+    /// Follows redirects by hand, because reqwest would send the key on to any origin.
     fn get(&self, conditions: &HeaderMap) -> Result<Response, BadFeed> {
         let mut url = self.address.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.ask(url.clone(), conditions.clone());
+            let response = self.send(url.clone(), conditions.clone());
             let response = response.map_err(|error| BadFeed::Unreachable(root_cause(&error)))?;
             if !matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
                 return Ok(response);
@@ -60,7 +60,7 @@ impl RemoteFeed {
         Err(BadFeed::Redirect("too many times"))
     }
 
-    fn ask(&self, mut url: Url, mut headers: HeaderMap) -> reqwest::Result<Response> {
+    fn send(&self, mut url: Url, mut headers: HeaderMap) -> reqwest::Result<Response> {
         let Address { url: first, key } = &self.address;
         if url.origin() == first.origin() {
             if let Some(key) = key {
@@ -92,7 +92,7 @@ impl ThreatFeed for RemoteFeed {
         known: Option<&str>,
         found: &mut dyn FnMut(Pattern),
     ) -> Result<ThreatFeedReading, SourceError> {
-        let deadline = Instant::now() + IN_TOTAL;
+        let deadline = Instant::now() + TOTAL_TIMEOUT;
         let conditions = known.map(edition::conditions).unwrap_or_default();
         let response = self.get(&conditions)?;
         match response.status() {
@@ -117,18 +117,19 @@ fn next_hop(from: &Url, location: Option<&str>) -> Result<Url, BadFeed> {
     }
 }
 
-/// It is never kept, because a blocking client must not be dropped inside a runtime.
+/// Builds a client for one request, because a blocking client must not be dropped inside a runtime.
 fn client_for(url: &Url) -> reqwest::Result<Client> {
     let mut client = Client::builder()
         .http1_only()
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
-        .connect_timeout(TO_CONNECT)
-        .timeout(MAX_SILENCE);
+        .connect_timeout(CONNECT_TIMEOUT)
+        .timeout(READ_TIMEOUT);
     if is_loopback(url) {
         client = client.no_proxy();
         if url.scheme() == "http" {
-            // Otherwise a machine with no root certificates could not make a client at all.
+            // Skip the system's root certificates, so that plain HTTP works on a machine that has
+            // none.
             client = client.tls_certs_only([]);
         }
     }
@@ -155,7 +156,7 @@ struct Download<R> {
 impl<R: Read> Read for Download<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if Instant::now() >= self.deadline {
-            let cause = format!("it took more than {} minutes", IN_TOTAL.as_secs() / 60);
+            let cause = format!("it took more than {} minutes", TOTAL_TIMEOUT.as_secs() / 60);
             return Err(BadFeed::BrokeOff(cause).into());
         }
         self.response.read(buffer).map_err(|error| BadFeed::BrokeOff(root_cause(&error)).into())

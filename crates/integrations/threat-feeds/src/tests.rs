@@ -1,6 +1,6 @@
 use super::*;
 
-/// It runs inside a runtime, where feeds are opened and dropped.
+/// The test is async because the product opens and drops feeds inside a runtime.
 #[tokio::test]
 async fn a_name_holds_no_key() {
     for (source, name) in [

@@ -1,4 +1,4 @@
-//! What an `s3://` URL says.
+//! Parses an `s3://` URL.
 
 mod client;
 
@@ -19,13 +19,13 @@ pub(crate) struct Bucket {
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Access {
-    /// An id and its secret.
+    /// The access key's id and secret.
     key: Option<(String, String)>,
-    /// Whether to ask the platform's services for a key.
+    /// Whether to get credentials from the platform, such as the instance's IAM role.
     by_role: bool,
     endpoint: Option<String>,
     region: Option<String>,
-    /// In PEM.
+    /// The trusted CA certificates, in PEM.
     authorities: Option<String>,
     timeout: Option<Duration>,
 }
@@ -87,7 +87,7 @@ fn endpoint(text: String) -> Result<String, InvalidValue> {
     address.map(|address| address.to_string()).ok_or_else(refusal)
 }
 
-/// It becomes part of a host's name.
+/// Validates a region, which becomes part of a host name.
 fn region(text: String) -> Result<String, InvalidValue> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
     match !text.is_empty() && text.bytes().all(is_plain) {
@@ -96,7 +96,7 @@ fn region(text: String) -> Result<String, InvalidValue> {
     }
 }
 
-/// It goes into a header.
+/// Validates a value that is sent in a header.
 fn token(what: &str, text: String) -> Result<String, InvalidValue> {
     match text.bytes().all(|byte| byte.is_ascii_graphic()) {
         true => Ok(text),

@@ -20,12 +20,12 @@ pub(crate) fn open(dir: &Path) -> Result<Arc<dyn ObjectStore>, String> {
 
 fn create(dir: &Path) -> io::Result<()> {
     let dir = path::absolute(dir)?;
-    let missing = dir.ancestors().take_while(|place| !place.exists()).count();
+    let missing = dir.ancestors().take_while(|location| !location.exists()).count();
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(&dir)?;
-    // Or a power cut could take the new directory away, with the synced files in it.
+    // Sync the parents, or a power cut could lose the new directory and the files in it.
     let mut changed = dir.ancestors().skip(1).take(if cfg!(unix) { missing } else { 0 });
     changed.try_for_each(|parent| File::open(parent)?.sync_all())
 }

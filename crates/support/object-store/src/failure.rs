@@ -1,4 +1,5 @@
-//! The library's errors hold whole replies, over several lines, and those may quote a key.
+//! Shortens the library's errors to one safe line. They contain whole responses, which may quote a
+//! key.
 
 use std::{error::Error, iter};
 
@@ -7,7 +8,7 @@ use object_store::{
     client::{HttpError, HttpErrorKind},
 };
 
-const MAX: usize = 200;
+const MAX_CAUSE_CHARS: usize = 200;
 
 /// Whether the object is missing, as opposed to its bucket.
 pub fn is_missing(error: &object_store::Error) -> bool {
@@ -32,7 +33,7 @@ pub(crate) fn cause(error: &object_store::Error) -> String {
         return format!("the server answered {status}{code}{remedy}");
     }
     let root = chain(error).last().map(ToString::to_string).unwrap_or_default();
-    let root: String = root.chars().take_while(|c| !c.is_control()).take(MAX).collect();
+    let root: String = root.chars().take_while(|c| !c.is_control()).take(MAX_CAUSE_CHARS).collect();
     match find::<HttpError>(error).map(HttpError::kind) {
         Some(HttpErrorKind::Timeout) => "the server did not answer in time".into(),
         Some(HttpErrorKind::Connect) => format!("cannot connect to the server: {root}"),
@@ -41,10 +42,11 @@ pub(crate) fn cause(error: &object_store::Error) -> String {
     }
 }
 
-/// S3's name for what went wrong.
+/// Returns S3's error code, such as `NoSuchBucket`.
 fn code(reply: &RetryError) -> Option<&str> {
     let (code, _) = reply.body()?.split_once("<Code>")?.1.split_once("</Code>")?;
-    (code.len() < MAX && code.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(code)
+    (code.len() < MAX_CAUSE_CHARS && code.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        .then_some(code)
 }
 
 fn find<E: Error + 'static>(error: &object_store::Error) -> Option<&E> {

@@ -1,4 +1,4 @@
-//! A bucket or a directory, as a setting names it. No message here holds a key or a secret.
+//! Object storage in an S3 bucket or a local directory. No message contains a key or a secret.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -16,7 +16,7 @@ use object_store::{ObjectStore, ObjectStoreExt, path::Path};
 pub use transfer::{Download, Transfer, Upload};
 pub use url::ObjectsUrl;
 
-/// What is under an [`ObjectsUrl`].
+/// The objects under an [`ObjectsUrl`].
 #[derive(Clone)]
 pub struct Objects {
     pub store: Arc<dyn ObjectStore>,
@@ -24,14 +24,14 @@ pub struct Objects {
 }
 
 impl Objects {
-    /// The names and sizes of those at the top.
+    /// Lists the names and sizes of the top-level objects.
     pub async fn files(&self) -> StoreResult<Vec<(String, u64)>> {
         let top = self.store.list_with_delimiter(None).await;
         let top = top.map_err(|error| self.failure("list", &Path::default(), &error))?;
         Ok(top.objects.into_iter().map(|file| (file.location.into(), file.size)).collect())
     }
 
-    /// One that is missing is no error.
+    /// Deletes an object. A missing object is not an error.
     pub async fn remove(&self, name: &str) -> StoreResult<()> {
         let path = Path::parse(name).map_err(StoreError::unavailable)?;
         match self.store.delete(&path).await {
@@ -40,7 +40,7 @@ impl Objects {
         }
     }
 
-    /// For a person.
+    /// Returns an object's full name, for messages.
     pub fn name_of(&self, path: &Path) -> String {
         match path.as_ref() {
             "" => self.url.to_string(),
@@ -48,7 +48,7 @@ impl Objects {
         }
     }
 
-    /// `verb` is what could not be done, such as `list`.
+    /// Describes an error. `verb` is the operation that failed, such as `list`.
     pub fn failure(&self, verb: &str, path: &Path, error: &object_store::Error) -> StoreError {
         let (name, cause) = (self.name_of(path), failure::cause(error));
         StoreError::Unavailable(format!("cannot {verb} {name}: {cause}"))

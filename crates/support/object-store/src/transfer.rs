@@ -1,4 +1,4 @@
-//! Large files in bounded memory, for blocking code.
+//! Uploads and downloads large files in bounded memory, for blocking code.
 
 mod download;
 mod upload;
@@ -13,19 +13,19 @@ pub use upload::Upload;
 use crate::{Objects, ObjectsUrl, failure, is_missing};
 
 const PART_BYTES: u64 = 8 << 20;
-const LOOK_EVERY: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// It has a runtime and connections of its own, so that it can still clean up after an upload
-/// while the program's runtime shuts down. Its errors are bare causes, which name no file.
+/// A blocking client. It has its own runtime and connections, so that it can abort an upload even
+/// while the program's runtime shuts down. Its errors do not name the file.
 pub struct Transfer {
     objects: Objects,
-    /// `None` only while it is dropped.
+    /// `None` only during `drop`.
     runtime: Option<runtime::Runtime>,
     is_abandoned: Box<dyn Fn() -> bool>,
 }
 
 impl Transfer {
-    /// Requests fail soon after `is_abandoned` says so.
+    /// Requests fail soon after `is_abandoned` returns true.
     pub fn new(url: &ObjectsUrl, is_abandoned: impl Fn() -> bool + 'static) -> io::Result<Self> {
         let objects = url.open().map_err(io::Error::other)?;
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
@@ -33,16 +33,16 @@ impl Transfer {
     }
 
     pub fn exists(&self, name: &str) -> io::Result<bool> {
-        // Not `HEAD`, whose refusal has no body to say why.
+        // Use `GET`, because an error response to `HEAD` has no body that gives the reason.
         Ok(self.begin_reading(name)?.is_some())
     }
 
-    /// `None` if there is no such file.
+    /// Returns `None` if there is no such file.
     pub fn download(&self, name: &str) -> io::Result<Option<Download<'_>>> {
         Ok(self.begin_reading(name)?.map(|found| Download::new(self, found.meta)))
     }
 
-    /// `bytes` is about how many will be written.
+    /// `bytes` is the approximate size of the file.
     pub fn upload(&self, name: &str, bytes: u64) -> io::Result<Upload<'_>> {
         Ok(Upload::new(self, path(name)?, bytes))
     }
@@ -70,7 +70,7 @@ impl Transfer {
         self.runtime.as_ref().ok_or_else(abandoned)?.block_on(async {
             let mut request = pin!(request);
             while !is_over() {
-                if let Ok(outcome) = timeout(LOOK_EVERY, &mut request).await {
+                if let Ok(outcome) = timeout(POLL_INTERVAL, &mut request).await {
                     return outcome.map_err(|error| io::Error::other(failure::cause(&error)));
                 }
             }
@@ -79,7 +79,7 @@ impl Transfer {
     }
 }
 
-/// A plain drop would wait for a name look-up that hangs.
+/// Shuts the runtime down in the background, because a plain drop would wait for a hung DNS lookup.
 impl Drop for Transfer {
     fn drop(&mut self) {
         if let Some(runtime) = self.runtime.take() {

@@ -1,7 +1,7 @@
-//! The URLs by which settings name servers: `scheme://user:password@host:port,host:port/path?options`.
+//! Parses the server URLs in settings: `scheme://user:password@host:port,host:port/path?options`.
 //!
-//! The `url` crate cannot read these, since they have several hosts. No message here repeats a
-//! part of the text that could be a password.
+//! The `url` crate cannot parse a URL with several hosts. No error message repeats a part of the
+//! text that could be a password.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -15,16 +15,16 @@ use percent_encoding::percent_decode_str;
 pub use tls::Tls;
 pub use verifier::Check;
 
-/// It is shown without its credentials and options.
+/// A parsed server URL. `Display` and `Debug` leave out the credentials and options.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address {
-    /// In lower case.
+    /// The scheme, in lower case.
     pub scheme: String,
     pub user: Option<String>,
     pub password: Option<String>,
-    /// At least one.
+    /// Never empty.
     pub hosts: Vec<Host>,
-    /// Without a `/` at either end.
+    /// The path, without a leading or trailing `/`.
     pub path: String,
     options: BTreeMap<String, String>,
 }
@@ -37,7 +37,8 @@ pub struct Host {
 }
 
 impl Address {
-    /// Takes an option out, so that [`no_other_options`](Self::no_other_options) passes it.
+    /// Removes and returns an option, so that [`no_other_options`](Self::no_other_options) accepts
+    /// it.
     pub fn take_option(&mut self, name: &str) -> Option<String> {
         self.options.remove(name)
     }
@@ -51,7 +52,7 @@ impl Address {
         self.take_option(name).map(switch).transpose()
     }
 
-    /// For a server that takes both or neither.
+    /// Returns the user and password, and fails if only one of them is given.
     pub fn credentials(&self) -> Result<Option<(&str, &str)>, InvalidValue> {
         if self.user.is_some() != self.password.is_some() {
             return Err(InvalidValue::new("give a user and a password together: USER:PASSWORD@"));
@@ -59,7 +60,7 @@ impl Address {
         Ok(self.user.as_deref().zip(self.password.as_deref()))
     }
 
-    /// A mistyped option could otherwise turn TLS off in silence.
+    /// Rejects any option that was not taken. A mistyped one could otherwise silently turn TLS off.
     pub fn no_other_options(&self, known: &str) -> Result<(), InvalidValue> {
         match self.options.keys().next() {
             Some(name) => Err(InvalidValue(format!("it has no option {name:?}; it takes {known}"))),
@@ -76,7 +77,7 @@ impl FromStr for Address {
             .filter(|(scheme, _)| scheme.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'+'))
             .ok_or_else(|| InvalidValue::new("give a URL, with its scheme and ://"))?;
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        // At the last `@`, so that a password works as it is pasted, unless it has a `?` or a `%`.
+        // Split at the last `@`, so that a pasted password needs escaping only for `?` and `%`.
         let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
         let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
@@ -100,7 +101,7 @@ impl FromStr for Address {
 }
 
 impl Host {
-    /// As in a URL.
+    /// Formats the host as `host:port`, with `default` if it has no port.
     pub fn with_port(&self, default: u16) -> String {
         Self { name: self.name.clone(), port: self.port.or(Some(default)) }.to_string()
     }

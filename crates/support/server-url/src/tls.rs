@@ -1,4 +1,5 @@
-//! The options that turn TLS on. With them, a server's certificate is always verified.
+//! The TLS options of a server URL. When they are used, the server's certificate is always
+//! verified.
 
 use std::{fs, sync::Arc};
 
@@ -20,9 +21,9 @@ use crate::{
 /// The contents of the PEM files that were named.
 #[derive(Clone, Default)]
 pub struct Tls {
-    /// `None` trusts the system's authorities.
+    /// The trusted CA certificates. `None` trusts the system's.
     pub authorities: Option<String>,
-    /// A certificate and its key.
+    /// The client's certificate and its key.
     pub identity: Option<(String, String)>,
 }
 
@@ -49,7 +50,8 @@ impl Tls {
         self.client_config_checking(Check::IssuerAndName)
     }
 
-    /// For a protocol that has weaker modes too.
+    /// Like `client_config`, for a protocol that also has weaker modes, such as PostgreSQL's
+    /// `sslmode`.
     pub fn client_config_checking(&self, check: Check) -> Result<ClientConfig, InvalidValue> {
         if self.authorities.is_none() && check == Check::IssuerAndName {
             return self.with_identity(builder()?.with_platform_verifier().map_err(unusable)?);
@@ -61,7 +63,7 @@ impl Tls {
         )
     }
 
-    /// The authorities, if any were named.
+    /// Returns the trusted CA certificates, if any were named.
     pub fn roots(&self) -> Result<Option<RootCertStore>, InvalidValue> {
         let Some(pem) = &self.authorities else { return Ok(None) };
         let mut roots = RootCertStore::empty();
@@ -78,7 +80,7 @@ impl Tls {
         let key = key.map_err(|_| InvalidValue::new("the key's file holds no PEM key"))?;
         let key = aws_lc_rs::sign::any_supported_type(&key).map_err(unusable)?;
         let chain = certificates(chain)?;
-        // The builder would compare the two itself, but refuses a certificate of version 1.
+        // Check the key here, because rustls's own check rejects X.509 version 1 certificates.
         if key.public_key() != chain.first().map(public_key).transpose().map_err(unusable)? {
             return Err(InvalidValue::new("the client's key does not belong to its certificate"));
         }
@@ -88,7 +90,7 @@ impl Tls {
 }
 
 impl Address {
-    /// Takes [those options](Tls::OPTIONS). Any of them turns TLS on, as `by_scheme` does.
+    /// Takes the [TLS options](Tls::OPTIONS). TLS is on if any is given, or if `by_scheme` is set.
     pub fn take_tls(&mut self, by_scheme: bool) -> Result<Option<Tls>, InvalidValue> {
         let files = ["tls_ca", "tls_cert", "tls_key"].map(|name| self.take_option(name));
         let is_implied = by_scheme || files.iter().any(Option::is_some);

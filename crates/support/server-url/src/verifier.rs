@@ -1,7 +1,7 @@
-//! Which servers' certificates are believed.
+//! Verifies a server's certificate.
 //!
-//! rustls keeps to the rules of the public web. A database often has a certificate from a one-line
-//! `openssl` command, which breaks them and which OpenSSL's own clients accept.
+//! rustls enforces the rules of the web PKI. A database often has a certificate from a one-line
+//! `openssl` command, which breaks those rules but which OpenSSL's clients accept.
 
 use std::{error::Error as StdError, sync::Arc};
 
@@ -27,7 +27,7 @@ const REISSUE: &str = "issue it again as version 3, with a subjectAltName and wi
 /// How much of a server's certificate is checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Check {
-    /// With no authorities named, that is nothing.
+    /// Checks only the issuer, or nothing if no CA certificates are named.
     Issuer,
     IssuerAndName,
 }
@@ -48,7 +48,7 @@ impl Verifier {
         Ok(Self { trusted, roots, check, algorithms })
     }
 
-    /// The operator has named this very certificate, so it needs no issuer.
+    /// Verifies a pinned certificate. The operator trusts it directly, so it needs no issuer.
     fn verify_pinned(
         &self,
         der: &CertificateDer<'_>,
@@ -82,7 +82,7 @@ impl Verifier {
         if self.check == Check::Issuer { Ok(()) } else { verify_server_name(&parsed, name) }
     }
 
-    /// Puts the remedy in place of an error that only names a rule.
+    /// Replaces an error that only names a rule with one that says how to fix the certificate.
     fn explain(&self, error: Error, der: &CertificateDer<'_>) -> Error {
         let Ok(certificate) = parse(der) else { return error };
         let is_authority = |(_, role): (bool, BasicConstraints)| role.ca;
@@ -119,7 +119,7 @@ impl ServerCertVerifier for Verifier {
         Ok(ServerCertVerified::assertion())
     }
 
-    /// rustls has this only for a certificate that it can parse, which one of version 1 is not.
+    /// Falls back to the raw public key, because rustls cannot parse a version 1 certificate.
     fn verify_tls12_signature(
         &self,
         message: &[u8],

@@ -11,7 +11,6 @@ use axum::{
 use hopwell_service::Error;
 use sha2::{Digest, Sha256};
 
-use super::format;
 use crate::problem::Problem;
 
 macro_rules! joined {
@@ -59,7 +58,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
 
 pub(super) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
     let hash = ASSETS.iter().fold(Sha256::new(), |hash, (_, _, text)| hash.chain_update(text));
-    format::hex(&hash.finalize()[..6])
+    hex::encode(&hash.finalize()[..6])
 });
 
 pub(super) async fn serve(

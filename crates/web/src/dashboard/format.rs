@@ -25,10 +25,6 @@ pub(super) fn without_scheme(url: &str) -> &str {
     url.split_once("://").map_or(url, |(_, rest)| rest)
 }
 
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 /// Returns the user's email address. The first administrator may not have one yet.
 pub(super) fn name_of(user: &User) -> &str {
     user.email.as_ref().map_or("The first administrator", Email::as_str)

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    FieldErrors, Form, Frame, Section, SignedIn, domains, format, html,
+    FieldErrors, Form, Frame, Section, SignedIn, domains, html,
     link_form::{self, LinkFields},
     refused,
     shown_link::ShownLink,
@@ -202,7 +202,7 @@ impl NewLinkForm {
     /// something else.
     pub fn once(&self) -> Option<Idempotency> {
         let hash = Sha256::digest(serde_json::to_vec(self).ok().filter(|_| !self.once.is_empty())?);
-        Idempotency::new(&format!("form {}", format::hex(&hash)), hash.into()).ok()
+        Idempotency::new(&format!("form {}", hex::encode(hash)), hash.into()).ok()
     }
 
     fn has_options(&self) -> bool {

@@ -1,11 +1,11 @@
-//! Cloudflare's `purge_cache`, by `Cache-Tag`. Its limit counts calls, for the whole account.
+//! Cloudflare's `purge_cache` API, by `Cache-Tag`. Its rate limit counts calls, across the account.
 
 use hopwell_core::Rate;
 use reqwest::{RequestBuilder, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Answer, Api, Refusal};
+use super::{Api, PurgeError, Response};
 
 const RATE_LIMIT_REACHED: i64 = 1134;
 
@@ -14,11 +14,11 @@ pub struct Cloudflare;
 #[derive(Default, Deserialize)]
 struct Envelope {
     success: bool,
-    errors: Option<Vec<Fault>>,
+    errors: Option<Vec<ApiError>>,
 }
 
 #[derive(Deserialize)]
-struct Fault {
+struct ApiError {
     code: i64,
     message: String,
 }
@@ -28,7 +28,7 @@ impl Api for Cloudflare {
     const ENDPOINT: &str = "https://api.cloudflare.com/client/v4";
     const BATCH_LIMIT: usize = 100;
     const RATE: Rate = Rate::new(5, 60);
-    /// The smallest bucket holds 25. The rest allows for calls that arrive closer than they left.
+    /// Cloudflare's smallest bucket holds 25. The margin allows for calls that bunch up in transit.
     const BURST: u32 = 20;
 
     fn is_id(text: &str) -> bool {
@@ -51,15 +51,15 @@ impl Api for Cloudflare {
         post.bearer_auth(token).json(&json!({"tags": tags}))
     }
 
-    fn check(answer: &Answer, _: &[&str]) -> Result<(), Refusal> {
-        let envelope: Envelope = serde_json::from_slice(&answer.body).unwrap_or_default();
-        if answer.status == StatusCode::OK && envelope.success {
+    fn check(response: &Response, _: &[&str]) -> Result<(), PurgeError> {
+        let envelope: Envelope = serde_json::from_slice(&response.body).unwrap_or_default();
+        if response.status == StatusCode::OK && envelope.success {
             return Ok(());
         }
-        let faults = envelope.errors.unwrap_or_default();
-        Err(Refusal {
-            reason: faults.first().map(|fault| format!("{} (code {})", fault.message, fault.code)),
-            is_over_limit: faults.iter().any(|fault| fault.code == RATE_LIMIT_REACHED),
+        let errors = envelope.errors.unwrap_or_default();
+        Err(PurgeError {
+            reason: errors.first().map(|error| format!("{} (code {})", error.message, error.code)),
+            is_over_limit: errors.iter().any(|error| error.code == RATE_LIMIT_REACHED),
             retry_after: None,
         })
     }

@@ -1,4 +1,4 @@
-//! Fastly's purge of several surrogate keys. Its limit counts keys, for the whole account.
+//! Fastly's API for purging several surrogate keys. Its rate limit counts keys, across the account.
 
 use std::time::{Duration, SystemTime};
 
@@ -7,7 +7,7 @@ use reqwest::{RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Answer, Api, Refusal};
+use super::{Api, PurgeError, Response};
 
 pub struct Fastly;
 
@@ -28,36 +28,36 @@ impl Api for Fastly {
     }
 
     fn log_challenge(service: &str) -> Option<String> {
-        Some(Sha256::digest(service).iter().map(|byte| format!("{byte:02x}")).collect())
+        Some(hex::encode(Sha256::digest(service)))
     }
 
     fn cost(tags: usize) -> u32 {
         tags.try_into().unwrap_or(u32::MAX)
     }
 
-    /// Without `Fastly-Soft-Purge`, which would let a blocked link be served as stale.
+    /// Sends a hard purge. `Fastly-Soft-Purge` would let a blocked link be served as stale.
     fn request(post: RequestBuilder, token: &str, tags: &[&str]) -> RequestBuilder {
         post.header("fastly-key", token).json(&json!({"surrogate_keys": tags}))
     }
 
-    /// A success gives the id of a purge for each key.
-    fn check(answer: &Answer, tags: &[&str]) -> Result<(), Refusal> {
-        let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
-        if answer.status == StatusCode::OK && tags.iter().all(|tag| body[tag].is_string()) {
+    /// A successful response has a purge id for each key.
+    fn check(response: &Response, tags: &[&str]) -> Result<(), PurgeError> {
+        let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+        if response.status == StatusCode::OK && tags.iter().all(|tag| body[tag].is_string()) {
             return Ok(());
         }
         let words: Vec<_> = ["msg", "detail"].iter().filter_map(|key| body[key].as_str()).collect();
-        let is_over_limit = answer.status == StatusCode::TOO_MANY_REQUESTS;
-        Err(Refusal {
+        let is_over_limit = response.status == StatusCode::TOO_MANY_REQUESTS;
+        Err(PurgeError {
             reason: (!words.is_empty()).then(|| words.join(": ")),
             is_over_limit,
-            // Other answers carry the header too.
-            retry_after: until_reset(answer).filter(|_| is_over_limit),
+            // Fastly sends this header on other responses too.
+            retry_after: until_reset(response).filter(|_| is_over_limit),
         })
     }
 }
 
-fn until_reset(answer: &Answer) -> Option<Duration> {
-    let reset = answer.headers.get("fastly-ratelimit-reset")?.to_str().ok()?.parse().ok()?;
+fn until_reset(response: &Response) -> Option<Duration> {
+    let reset = response.headers.get("fastly-ratelimit-reset")?.to_str().ok()?.parse().ok()?;
     Duration::from_secs(reset).checked_sub(SystemTime::UNIX_EPOCH.elapsed().ok()?)
 }

@@ -11,14 +11,14 @@ fn account_of(text: &str) -> Account {
 
 #[test]
 fn a_url_is_shown_without_its_token_and_options() {
-    for (text, shown) in [
+    for (text, redacted) in [
         ("nginx+http://10.0.0.2:8081/", "nginx+http://10.0.0.2:8081"),
         ("NGINX+HTTPS://[::1]:8443", "nginx+https://[::1]:8443"),
         (&format!("cloudflare://s3cret@{ZONE}?rate=5/s"), &format!("cloudflare://{ZONE}")),
         ("fastly://s3cret@AbC123?endpoint=http://127.0.0.1:1/v", "fastly://AbC123"),
     ] {
         let url: EdgeUrl = text.parse().unwrap();
-        assert_eq!([url.to_string(), format!("{url:?}")], [shown; 2]);
+        assert_eq!([url.to_string(), format!("{url:?}")], [redacted; 2]);
     }
 }
 
@@ -39,7 +39,7 @@ fn a_cdn_has_its_own_endpoint_and_its_lowest_rate_unless_told_otherwise() {
 
 #[test]
 fn a_fault_is_named_without_the_token() {
-    for (text, fault) in [
+    for (text, error) in [
         ("s3cret", "give a URL"),
         ("varnish://s3cret@cache:80", "its scheme is"),
         ("nginx+http://cache", "HOST:PORT"),
@@ -61,6 +61,6 @@ fn a_fault_is_named_without_the_token() {
         ("fastly://s3cret@AbC123?soft", "no option \"soft\""),
     ] {
         let message = text.parse::<EdgeUrl>().unwrap_err().to_string();
-        assert!(message.contains(fault) && !message.contains("s3cret"), "{text}: {message}");
+        assert!(message.contains(error) && !message.contains("s3cret"), "{text}: {message}");
     }
 }

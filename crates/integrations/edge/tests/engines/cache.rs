@@ -1,4 +1,4 @@
-//! What nginx keeps, and that a purge removes all of it.
+//! Tests of what nginx caches, and that a purge removes all of it.
 
 use std::time::{Duration, Instant};
 
@@ -21,14 +21,14 @@ pub async fn purge(url: &str, host: &str, paths: &[&str]) -> Result<(), EdgeErro
     hopwell_edge::connect(&url.parse().unwrap()).unwrap().purge(&copies).await
 }
 
-/// For a request line that no URL gives.
+/// Sends a raw request target, which a URL parser would normalise.
 async fn is_hit_as_typed(nginx: &Nginx, target: &str) -> bool {
     let mut stream = TcpStream::connect(nginx.http()).await.unwrap();
     let request = format!("GET {target} HTTP/1.1\r\nHost: sho.rt\r\nConnection: close\r\n\r\n");
     stream.write_all(request.as_bytes()).await.unwrap();
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).await.unwrap();
-    answer.contains("X-Cache-Status: HIT")
+    let mut response = String::new();
+    stream.read_to_string(&mut response).await.unwrap();
+    response.contains("X-Cache-Status: HIT")
 }
 
 #[tokio::test]

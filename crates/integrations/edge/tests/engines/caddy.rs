@@ -1,4 +1,4 @@
-//! The Caddyfiles in the docs, on a real Caddy.
+//! Runs the Caddyfiles in the docs on a real Caddy.
 
 use std::{fs, process::Command};
 
@@ -11,14 +11,14 @@ const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../docs/operation
 /// The network that the example gives the CDN.
 const CDN_IN_DOCS: &str = "192.0.2.0/24";
 const CDN: &str = "127.0.0.77";
-const STRANGER: &str = "127.0.0.78";
+const UNTRUSTED: &str = "127.0.0.78";
 
-/// What a node is told of the client when each of these peers sends `X-Forwarded-For`.
+/// Returns the client address that a node is given when each peer sends `X-Forwarded-For`.
 async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<String> {
     let (node, dir, [address]) = (Node::start().await, tempfile::tempdir().unwrap(), ports::free());
     let text = fs::read_to_string(format!("{DOCS}/{page}")).unwrap();
     let example = text.split("```caddyfile\n").nth(1).unwrap().split("```").next().unwrap();
-    // Without https and the admin port, it contacts no authority and listens only here.
+    // With HTTPS and the admin port off, Caddy contacts no CA and listens only on loopback.
     let own_options = "{\nadmin off\nauto_https off\ndefault_bind 127.0.0.1\n";
     let rest = example.strip_prefix("{\n").map_or(format!("}}\n{example}"), str::to_owned);
     let site = format!("http://go.example.com:{} {{", address.port());
@@ -47,10 +47,10 @@ async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<Stri
 
 #[tokio::test]
 async fn by_itself_it_names_its_peer() {
-    assert_eq!(forwarded_for("deploying.md", [STRANGER]).await, [STRANGER]);
+    assert_eq!(forwarded_for("deploying.md", [UNTRUSTED]).await, [UNTRUSTED]);
 }
 
 #[tokio::test]
 async fn behind_a_cdn_it_names_the_cdns_visitor_and_believes_nobody_else() {
-    assert_eq!(forwarded_for("cdn.md", [CDN, STRANGER]).await, ["203.0.113.7", STRANGER]);
+    assert_eq!(forwarded_for("cdn.md", [CDN, UNTRUSTED]).await, ["203.0.113.7", UNTRUSTED]);
 }

@@ -1,4 +1,4 @@
-//! The reports of the visits that no node saw.
+//! Tests of the click log that nginx sends for cache hits, which no node sees.
 
 use std::time::{Duration, SystemTime};
 
@@ -20,7 +20,7 @@ struct Site {
 }
 
 impl Site {
-    /// With `/plain` in the cache.
+    /// Starts nginx and a node, with `/plain` already cached.
     async fn start() -> Self {
         let (node, log) = (Node::start().await, UdpSocket::bind("127.0.0.1:0").await.unwrap());
         let nginx = Nginx::before(&[node.address]).click_log(log.local_addr().unwrap()).start();
@@ -73,7 +73,7 @@ async fn what_reaches_a_node_is_not_reported() {
 }
 
 #[tokio::test]
-async fn a_glance_can_be_told_from_a_click() {
+async fn a_prefetch_can_be_told_from_a_click() {
     let site = Site::start().await;
     for header in ["sec-purpose", "purpose", "x-purpose", "x-moz"] {
         send(site.visitor.get("/plain").header(header, "prefetch")).await;

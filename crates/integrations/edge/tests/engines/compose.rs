@@ -23,7 +23,7 @@ const VARIABLES: [(&str, &str); 10] = [
     ("TLS_KEY", "/tls/key.pem"),
 ];
 
-/// The files as Compose has worked them out, or its complaint.
+/// Returns the configuration that Compose resolves from the files, or its error.
 fn config(files: &str, unset: &str) -> Result<Yaml, String> {
     let mut command = Command::new("docker-compose");
     command.args(files.split(' ').flat_map(|file| ["--file", file]));

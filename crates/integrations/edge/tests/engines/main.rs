@@ -1,5 +1,5 @@
-//! The files in `deploy` and the docs' examples: a real nginx and Caddy before stand-ins for the
-//! nodes, and Compose's own check.
+//! Tests of the files in `deploy` and the docs' examples. They run a real nginx and Caddy in front
+//! of stub nodes, and Compose's own validation.
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 

@@ -1,4 +1,4 @@
-//! A stand-in for a node, which answers by the path and remembers what it was asked.
+//! A stub node, which responds according to the path and records its requests.
 
 use std::{
     io,
@@ -45,14 +45,14 @@ impl Node {
         Self { address, server: tokio::spawn(serve(listener, state.clone())), state }
     }
 
-    /// A port that refuses connections, and that nobody else can take meanwhile.
+    /// Returns a reserved port that refuses connections.
     pub fn dead() -> TcpSocket {
         let socket = TcpSocket::new_v4().unwrap();
         socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
         socket
     }
 
-    /// As a node does that stops just when a request arrives.
+    /// Makes the stub close the connection on each request, like a node that is just stopping.
     pub fn set_hanging_up(&self, hangs_up: bool) {
         self.state.hangs_up.store(hangs_up, SeqCst);
     }
@@ -98,11 +98,11 @@ async fn receive(
     if state.hangs_up.load(SeqCst) {
         return Err(io::ErrorKind::ConnectionAborted.into());
     }
-    Ok(answer(&head))
+    Ok(response(&head))
 }
 
 /// `/plain…` is cacheable. The request's `x-ttl` and `x-length` shape the answer.
-fn answer(head: &Parts) -> Response<Full<Bytes>> {
+fn response(head: &Parts) -> Response<Full<Bytes>> {
     let number = |name, default| -> usize {
         head.headers.get(name).map_or(default, |value| value.to_str().unwrap().parse().unwrap())
     };

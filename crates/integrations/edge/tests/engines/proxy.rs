@@ -1,4 +1,4 @@
-//! What passes through nginx, and what it turns away.
+//! Tests of which requests nginx forwards, and which it rejects.
 
 use hopwell_testkit::Nginx;
 use reqwest::Method;
@@ -11,7 +11,7 @@ use crate::{
 
 const MAX_DESTINATION: usize = 16_384;
 
-/// Our own client speaks only HTTP/1.1.
+/// Uses curl, because the tests' own client speaks only HTTP/1.1.
 async fn curl(nginx: &Nginx, path: &str, length: usize) -> String {
     let mut curl = std::process::Command::new("curl");
     curl.args(["--disable", "--silent", "--show-error", "--noproxy", "*", "--http2", "--include"]);
@@ -77,14 +77,14 @@ async fn a_flood_gets_429_and_reaches_no_node() {
     let node = Node::start().await;
     let nginx = Nginx::before(&[node.address]).rate(1, 5).start();
     let (visitor, mut passed) = (Visitor::of(&nginx), 0);
-    let refusal = loop {
+    let error = loop {
         match send(visitor.get("/abc")).await {
-            answer if answer.status() == 302 && passed < 200 => passed += 1,
-            answer => break answer,
+            response if response.status() == 302 && passed < 200 => passed += 1,
+            response => break response,
         }
     };
-    assert_eq!(refusal.status(), 429);
-    assert_eq!(refusal.headers()["retry-after"], "1");
+    assert_eq!(error.status(), 429);
+    assert_eq!(error.headers()["retry-after"], "1");
     assert!(passed > 5 && node.asked().len() == passed);
     assert!(!nginx.logs().contains(visitor::ADDRESS));
 }

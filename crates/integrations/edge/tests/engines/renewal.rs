@@ -1,4 +1,4 @@
-//! The script that starts nginx in its container, on a real nginx.
+//! Runs the container's start script on a real nginx.
 
 use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
 
@@ -9,7 +9,7 @@ use crate::visitor::eventually;
 
 const SCRIPT: &str = include_str!("../../../../../deploy/compose/nginx/start.sh");
 
-/// As certbot does, it writes new files and points the old names at them.
+/// Writes a new certificate and repoints the symbolic links to it, as certbot does.
 fn issue(dir: &Path, number: u32) -> Client {
     let arguments = format!(
         "req -x509 -config /dev/null -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 \

@@ -1,4 +1,4 @@
-//! Which requests move on to another node.
+//! Tests of which requests nginx retries on another node.
 
 use hopwell_testkit::Nginx;
 use reqwest::Method;
@@ -8,7 +8,7 @@ use crate::{
     visitor::{Visitor, send},
 };
 
-/// Two nodes that hang up on every request, which shows how far nginx goes.
+/// Starts two nodes that hang up on every request, to show how often nginx retries.
 async fn failing_pair() -> ([Node; 2], Nginx) {
     let nodes = [Node::start().await, Node::start().await];
     nodes.iter().for_each(|node| node.set_hanging_up(true));

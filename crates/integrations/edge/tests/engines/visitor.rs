@@ -8,7 +8,7 @@ use std::{
 use hopwell_testkit::Nginx;
 use reqwest::{Certificate, Client, Method, RequestBuilder, Response, redirect};
 
-/// Not the address of nginx or of a node, so that a test can look for it.
+/// The visitor's address. It differs from those of nginx and the nodes, so tests can search for it.
 pub const ADDRESS: &str = "127.0.0.77";
 
 pub struct Visitor {
@@ -49,7 +49,7 @@ impl Visitor {
         self.request(Method::GET, path)
     }
 
-    /// Asks until the cache answers, since nginx stores a copy only after it has replied.
+    /// Repeats a request until it hits the cache. nginx stores a copy only after it has responded.
     pub async fn until_hit(&self, host: &str, path: &str) {
         eventually(async || is_hit(self.at(host, Method::GET, path)).await).await;
     }

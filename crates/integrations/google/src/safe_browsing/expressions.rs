@@ -6,13 +6,13 @@ use psl::Type;
 const MAX_DOMAINS: usize = 4;
 const MAX_FOLDERS: usize = 4;
 
-/// At most five hosts times six paths.
+/// Returns at most 30 expressions: five hosts times six paths.
 pub fn of(address: &Canonical) -> Vec<String> {
     let (hosts, paths) = (hosts(&address.host), paths(address));
     hosts.iter().flat_map(|host| paths.iter().map(move |path| format!("{host}{path}"))).collect()
 }
 
-/// The host itself, and the shortest domains above it, of which the last is the eTLD+1.
+/// Returns the host and its shortest parent domains, ending with the eTLD+1.
 fn hosts(host: &CanonicalHost) -> Vec<&str> {
     let suffix = public_suffix(host.as_str());
     let mut hosts = vec![host.as_str()];
@@ -22,8 +22,8 @@ fn hosts(host: &CanonicalHost) -> Vec<&str> {
     hosts
 }
 
-/// Like Chromium, this passes over the list's private section, so that the owner of a domain
-/// cannot hide its subdomains from a listing by entering it there.
+/// Ignores the private section of the Public Suffix List, as Chromium does. Otherwise a domain's
+/// owner could add it there to hide its subdomains from a listing.
 fn public_suffix(mut name: &str) -> &str {
     while let Some(suffix) = psl::suffix(name.as_bytes()) {
         name = &name[name.len() - suffix.as_bytes().len()..];
@@ -35,7 +35,7 @@ fn public_suffix(mut name: &str) -> &str {
     name
 }
 
-/// The path with its query and without, and the outermost folders, from the root.
+/// Returns the path with and without its query, and its first folders, starting from the root.
 fn paths(Canonical { path, query, .. }: &Canonical) -> Vec<String> {
     let mut paths = Vec::from_iter(query.iter().map(|query| format!("{path}?{query}")));
     paths.push(path.clone());

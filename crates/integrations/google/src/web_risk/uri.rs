@@ -1,4 +1,4 @@
-//! What Web Risk is told of a destination.
+//! Converts a destination to the URI that is sent to Web Risk.
 
 use hopwell_core::{Canonical, Destination};
 use percent_encoding::{AsciiSet, utf8_percent_encode};
@@ -6,12 +6,13 @@ use url::form_urlencoded::byte_serialize;
 
 use crate::failure::Failure;
 
-/// Once encoded as a parameter. The request then fits the 8 KiB that gateways commonly allow.
+/// The limit after encoding as a parameter, so that the request fits gateways' usual 8 KiB.
 const MAX_BYTES: usize = 7_000;
-/// No longer name exists in the DNS.
+/// The maximum length of a DNS name.
 const MAX_HOST_BYTES: usize = 253;
 
-/// The service wants a URI by RFC 2396, which forbids these. The canonical form has them bare.
+/// The service requires an RFC 2396 URI, which forbids these characters. The canonical form leaves
+/// them unescaped.
 const FORBIDDEN: &AsciiSet = &AsciiSet::EMPTY
     .add(b'"')
     .add(b'<')
@@ -25,12 +26,12 @@ const FORBIDDEN: &AsciiSet = &AsciiSet::EMPTY
     .add(b'|')
     .add(b'}');
 
-/// The canonical form, which has no user or fragment, and no padding to push a listed path
-/// beyond the cut. `None` if the host is all dots, and so leads nowhere.
+/// Returns the canonical form, truncated. That form has no user or fragment, and no padding that
+/// could push a listed path past the limit. Returns `None` if the host is only dots.
 pub fn of(destination: &Destination) -> Result<Option<String>, Failure> {
     let Canonical { host, mut path, query } =
         Canonical::of(destination).ok_or(Failure::DamagedDestination)?;
-    // Lists name the end of a host and the start of a path, so those are what is kept.
+    // Keep the end of the host and the start of the path, because listings match on those.
     let host = host.as_str();
     let host = host[host.len().saturating_sub(MAX_HOST_BYTES)..].trim_start_matches('.');
     if host.is_empty() {
@@ -43,7 +44,7 @@ pub fn of(destination: &Destination) -> Result<Option<String>, Failure> {
     Ok(Some(uri))
 }
 
-/// How many of its bytes fit, short of an escape that would be split.
+/// Returns how many bytes of the URI fit the limit, without splitting a percent-escape.
 fn fitting(uri: &[u8]) -> usize {
     let mut sent = 0;
     let first_over = uri.chunks(1).position(|byte| {

@@ -1,7 +1,7 @@
-//! The cells of one CSV row.
+//! Splits one CSV row into cells.
 //!
-//! The `csv` crate does not tell of a quote that is left open, and takes a quote after a space for
-//! text. Either would shift a column, and so block an address that is not listed.
+//! The `csv` crate does not report an unclosed quote, and reads a quote after a space as text.
+//! Either would shift a column, and so block an address that is not listed.
 
 use std::borrow::Cow;
 
@@ -32,7 +32,7 @@ pub(super) fn split(mut row: &str, separator: char) -> Result<Vec<Cow<'_, str>>,
     }
 }
 
-/// Gives the text up to the closing quote, and what follows that.
+/// Returns the text up to the closing quote, and the rest of the row.
 fn unquote(inside: &str) -> Result<(Cow<'_, str>, &str), BadQuote> {
     let mut from = 0;
     loop {

@@ -1,26 +1,26 @@
-//! Telling what each line is. A feed is a list, unless a header comes before its first entry.
+//! Classifies each line. A feed is a plain list, unless a CSV header precedes its first entry.
 
 use super::{
-    foreign,
-    lines::{Line, MAX_LINE},
+    counts::Counts,
+    lines::{Line, MAX_LINE_BYTES},
     list,
     table::{Row, SEPARATORS, Table},
-    tally::Tally,
+    unsupported,
 };
 use crate::error::BadFeed;
 
-/// A cell with more line breaks than this is taken for a quote that was never closed.
-const TALLEST_ROW: u64 = 50;
+/// A row with more lines than this is assumed to have an unclosed quote.
+const MAX_ROW_LINES: u64 = 50;
 
 #[derive(Default)]
 pub(super) struct Layout {
     table: Option<Table>,
-    /// URLhaus has its header in a comment. It may be mere prose, so a row has to bear it out.
+    /// A header found in a comment, as in URLhaus. It may be prose, so a row must confirm it.
     in_comment: Option<Table>,
     open_row: Option<OpenRow>,
 }
 
-/// A row so far, whose last cell has a line break or lacks its closing quote.
+/// An incomplete row, whose last cell contains a line break or lacks its closing quote.
 struct OpenRow {
     text: String,
     first: u64,
@@ -28,34 +28,34 @@ struct OpenRow {
 }
 
 impl Layout {
-    pub fn read(&mut self, line: &Line<'_>, tally: &mut Tally<'_>) -> Result<(), BadFeed> {
+    pub fn read(&mut self, line: &Line<'_>, counts: &mut Counts<'_>) -> Result<(), BadFeed> {
         let text = line.text.trim();
-        foreign::refuse(text, tally.has_entries())?;
+        unsupported::refuse(text, counts.has_entries())?;
         if line.is_overlong {
-            self.abandon_open_row(tally);
-            tally.skip(line.number, 1);
+            self.abandon_open_row(counts);
+            counts.skip(line.number, 1);
             return Ok(());
         }
-        if self.continue_open_row(line, tally)? || is_blank(text) {
+        if self.continue_open_row(line, counts)? || is_blank(text) {
             return Ok(());
         }
         if is_comment(text) && !self.has_empty_first_cell(line.text) {
-            if !tally.has_entries()
+            if !counts.has_entries()
                 && let Some(table) = wide_header(line.text)
             {
                 self.in_comment = Some(table);
-                tally.forget_titles();
+                counts.forget_titles();
             }
             return Ok(());
         }
-        if !tally.has_entries() && self.find_header(line.text) {
-            tally.forget_titles();
+        if !counts.has_entries() && self.find_header(line.text) {
+            counts.forget_titles();
             return Ok(());
         }
-        self.read_entries(line, text, tally)
+        self.read_entries(line, text, counts)
     }
 
-    /// Whether the line itself is the header. A row is not, even if one of its cells says `domain`.
+    /// Whether this line is the header. A data row is not, even if one of its cells is `domain`.
     fn find_header(&mut self, line: &str) -> bool {
         let mut known = [self.table, self.in_comment].into_iter().flatten();
         if let Some(table) =
@@ -65,7 +65,7 @@ impl Layout {
             return false;
         }
         let Some(table) = Table::with_header(line) else { return false };
-        // One column is a list, in which a comma is part of the URL.
+        // A single column is read as a plain list, in which a comma is part of the URL.
         *self = Self { table: (table.width > 1).then_some(table), ..Self::default() };
         true
     }
@@ -74,47 +74,48 @@ impl Layout {
         &mut self,
         line: &Line<'_>,
         text: &str,
-        tally: &mut Tally<'_>,
+        counts: &mut Counts<'_>,
     ) -> Result<(), BadFeed> {
         match self.table.map(|table| table.row(line.text)) {
-            Some(Row::Entry { entry, .. }) => tally.add([entry])?,
+            Some(Row::Entry { entry, .. }) => counts.add([entry])?,
             Some(Row::Open) => {
                 let text = line.text.to_string();
                 self.open_row = Some(OpenRow { text, first: line.number, lines: 1 });
             }
-            Some(Row::Bad) => tally.skip(line.number, 1),
+            Some(Row::Bad) => counts.skip(line.number, 1),
             None => match list::entries(text) {
-                Some(entries) => tally.add(entries)?,
-                // Its rows could pass for URLs with commas in them.
+                Some(entries) => counts.add(entries)?,
+                // Fail, because the rows under this header could be misread as URLs with commas.
                 None if wide_header(text).is_some() => {
                     return Err(BadFeed::LateHeader(line.number));
                 }
                 None => {
-                    tally.note_prose();
-                    tally.skip(line.number, 1);
+                    counts.note_prose();
+                    counts.skip(line.number, 1);
                 }
             },
         }
         Ok(())
     }
 
-    pub fn abandon_open_row(&mut self, tally: &mut Tally<'_>) {
+    pub fn abandon_open_row(&mut self, counts: &mut Counts<'_>) {
         if let Some(row) = self.open_row.take() {
-            tally.skip(row.first, row.lines);
+            counts.skip(row.first, row.lines);
         }
     }
 
-    /// Whether the line belongs to the row before it. One that is a row by itself never does.
+    /// Appends the line to the open row, and returns whether it did. A line that is a complete row
+    /// by itself is never appended.
     fn continue_open_row(
         &mut self,
         line: &Line<'_>,
-        tally: &mut Tally<'_>,
+        counts: &mut Counts<'_>,
     ) -> Result<bool, BadFeed> {
         let (Some(table), Some(row)) = (self.table, &mut self.open_row) else { return Ok(false) };
         let stands_alone = matches!(table.row(line.text), Row::Entry { cells: 2.., .. })
             && line.text.matches('"').count().is_multiple_of(2);
-        if stands_alone || row.lines == TALLEST_ROW || row.text.len() > MAX_LINE {
-            self.abandon_open_row(tally);
+        if stands_alone || row.lines == MAX_ROW_LINES || row.text.len() > MAX_LINE_BYTES {
+            self.abandon_open_row(counts);
             return Ok(false);
         }
         row.text.extend(["\n", line.text]);
@@ -122,15 +123,15 @@ impl Layout {
         match table.row(&row.text) {
             Row::Entry { entry, .. } => {
                 self.open_row = None;
-                tally.add([entry])?;
+                counts.add([entry])?;
             }
             Row::Open => {}
-            Row::Bad => self.abandon_open_row(tally),
+            Row::Bad => self.abandon_open_row(counts),
         }
         Ok(true)
     }
 
-    /// Where semicolons separate, a row may start with one.
+    /// Whether a leading `;` is a separator after an empty cell, and not the start of a comment.
     fn has_empty_first_cell(&self, line: &str) -> bool {
         let table = self.table.or(self.in_comment).filter(|table| table.separator == ';');
         line.trim_start().starts_with(';') && table.is_some_and(|table| fills(&table, line))

@@ -1,4 +1,4 @@
-//! Lines of bounded length. Those of the standard library have no bound, and do not end at CR.
+//! Reads lines of bounded length. `BufRead::lines` has no bound, and does not split at CR.
 
 use std::{
     io::{self, BufRead},
@@ -7,19 +7,19 @@ use std::{
 
 use encoding_rs::{Decoder, UTF_8};
 
-pub(super) const MAX_LINE: usize = 64 * 1024;
+pub(super) const MAX_LINE_BYTES: usize = 64 * 1024;
 const CHUNK_BYTES: usize = 16 * 1024;
 
 pub(super) struct Line<'a> {
     pub number: u64,
-    /// Only its start, if it is overlong. A bad byte has become U+FFFD.
+    /// Only the start of an overlong line. Invalid bytes are replaced by U+FFFD.
     pub text: &'a str,
     pub is_overlong: bool,
 }
 
 pub(super) struct Lines<R> {
     bytes: R,
-    /// It reads UTF-8, or what a byte-order mark names. `None` after the last byte.
+    /// Decodes UTF-8, or the encoding that a byte-order mark names. `None` after the last byte.
     decoder: Option<Decoder>,
     chunk: String,
     consumed: usize,
@@ -50,7 +50,7 @@ impl<R: BufRead> Lines<R> {
         while !has_ended && self.fill()? {
             let rest = &self.chunk[self.consumed..];
             let (part, end) = rest.split_at(rest.find(['\n', '\r']).unwrap_or(rest.len()));
-            if length <= MAX_LINE {
+            if length <= MAX_LINE_BYTES {
                 self.line.push_str(part);
             }
             length += part.len();
@@ -58,11 +58,12 @@ impl<R: BufRead> Lines<R> {
             self.consumed += part.len() + usize::from(has_ended);
         }
         self.number += 1;
-        let line = Line { number: self.number, text: &self.line, is_overlong: length > MAX_LINE };
+        let line =
+            Line { number: self.number, text: &self.line, is_overlong: length > MAX_LINE_BYTES };
         Ok((has_ended || length > 0).then_some(line))
     }
 
-    /// Decodes more if the chunk is used up, and says whether any text is left.
+    /// Decodes more if the chunk is used up, and returns whether any text is left.
     fn fill(&mut self) -> io::Result<bool> {
         while self.consumed == self.chunk.len() {
             let Some(decoder) = &mut self.decoder else { return Ok(false) };

@@ -1,4 +1,4 @@
-//! A line of a plain list, of a hosts file or of an Adblock list. They may be mixed.
+//! Parses a line of a plain list, a hosts file or an Adblock list. A feed may mix the three.
 
 use std::net::IpAddr;
 
@@ -6,7 +6,7 @@ use hopwell_core::Pattern;
 
 use super::cells;
 
-/// Any other option narrows a rule, to some requests or to some sites.
+/// Any other Adblock option limits a rule to some requests or sites.
 const OPTIONS_FOR_WHOLE_HOSTS: [&str; 4] = ["all", "doc", "document", "important"];
 const LOCAL_NAMES: [&str; 8] = [
     "broadcasthost",
@@ -19,7 +19,7 @@ const LOCAL_NAMES: [&str; 8] = [
     "localhost6.localdomain6",
 ];
 
-/// Gives nothing for a line that is not understood, and no entries for one of local names.
+/// Returns `None` for a line that is not understood, and no entries for a line of local names.
 pub(super) fn entries(line: &str) -> Option<Vec<Pattern>> {
     if line.starts_with('"') {
         // A spreadsheet has saved the list as a table of one column.
@@ -38,7 +38,7 @@ fn unquoted(line: &str) -> Option<Vec<Pattern>> {
     if let Some((address, names)) = line.split_once(char::is_whitespace) {
         return of_hosts_file(address, names);
     }
-    // Only a URL can end in a separator of its own.
+    // Strip a trailing separator, except from a URL, which may really end in one.
     let line = if line.contains(['/', '?']) { line } else { line.trim_end_matches([',', ';']) };
     if is_local(line) {
         return Some(Vec::new());
@@ -46,17 +46,17 @@ fn unquoted(line: &str) -> Option<Vec<Pattern>> {
     line.strip_prefix("||").map_or_else(|| entry(line), of_adblock_rule).map(|entry| vec![entry])
 }
 
-/// A mark starts a comment only after a space, since a URL may have one inside it.
+/// `#` and `;` start a comment only after a space, because a URL may contain them.
 pub(super) fn without_comment(line: &str) -> &str {
     let mut marks = line.match_indices(['#', ';']).map(|(at, _)| &line[..at]);
     marks.find(|before| before.ends_with(char::is_whitespace)).unwrap_or(line).trim_end()
 }
 
-/// Refuses what would parse, but as something that the list does not mean.
+/// Parses an entry, but rejects text that would parse as something that the list does not mean.
 pub(super) fn entry(text: &str) -> Option<Pattern> {
-    // The decoder has put this character in the place of a bad byte.
+    // The decoder replaces invalid bytes with this character.
     let is_damaged = text.contains(char::REPLACEMENT_CHARACTER);
-    // Such as `good.example##a[href="/ad"]`, which hides a part of a page.
+    // A cosmetic rule, such as `good.example##a[href="/ad"]`, only hides part of a page.
     let is_cosmetic_rule = text.split(['/', '?']).next().is_some_and(|host| host.contains('#'));
     if is_damaged || is_cosmetic_rule { None } else { text.parse().ok() }
 }
@@ -70,7 +70,7 @@ fn of_hosts_file(address: &str, names: &str) -> Option<Vec<Pattern>> {
     if is_sink(address) && hosts.iter().any(Option::is_some) {
         return Some(hosts.into_iter().flatten().collect());
     }
-    // After any other address one bad name voids the line, since a sentence may start like that.
+    // After any other address, one bad name rejects the line, which may be a sentence.
     hosts.into_iter().collect()
 }
 

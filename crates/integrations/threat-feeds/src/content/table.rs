@@ -10,7 +10,7 @@ use super::{
 };
 
 pub(super) const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
-/// The narrowest comes first: a list of pages does not mean to block their hosts.
+/// The entry's column, most specific first: a list of URLs does not mean to block their hosts.
 const COLUMNS: [&str; 4] = ["url", "hostname", "host", "domain"];
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,8 @@ pub(super) struct Table {
     pub separator: char,
     pub width: usize,
     column: usize,
-    /// Such as `phish_detail_url`, which a missing cell would move into the entry's place.
+    /// Whether a later column holds URLs too, such as `phish_detail_url`. A missing cell would
+    /// shift that URL into the entry's column.
     has_other_links: bool,
 }
 
@@ -27,7 +28,7 @@ pub(super) enum Row {
         entry: Pattern,
         cells: usize,
     },
-    /// It may go on in the next line.
+    /// The row has an open quote, and may continue on the next line.
     Open,
     Bad,
 }
@@ -63,7 +64,7 @@ impl Table {
 
     fn entry(&self, cells: &[Cow<'_, str>]) -> Option<Pattern> {
         let is_aligned = match cells.get(self.width..) {
-            // A cell too many may be the rest of a URL, and its start alone would cover too much.
+            // An extra cell may be the rest of a URL, whose start alone would block too much.
             Some(extra) => extra.iter().all(|cell| cell.is_empty()),
             None => !self.has_other_links,
         };
@@ -71,7 +72,7 @@ impl Table {
     }
 }
 
-/// The first name of a header inside a comment carries the comment's mark.
+/// Normalises a heading. In a commented header, the first one starts with the comment's marker.
 fn name(cell: &str) -> String {
     let is_around = |c: char| c.is_whitespace() || matches!(c, '#' | '!' | ';' | '"');
     cell.trim_matches(is_around).to_ascii_lowercase()

@@ -19,7 +19,7 @@ const URLHAUS: &str = r#"########################
 "#;
 const LIST: &str = "# Bad pages\nhttps://a.example/x\nhttps://b.example/y,z\n";
 
-/// The entries, with any count of skipped lines after them.
+/// Returns the entries, followed by the count of skipped lines if there are any.
 fn outcome(bytes: impl Read, limits: Limits) -> Result<String, String> {
     let mut words = Vec::new();
     let skipped = read(bytes, limits, &mut |entry| words.push(entry.to_string()));
@@ -28,7 +28,7 @@ fn outcome(bytes: impl Read, limits: Limits) -> Result<String, String> {
     Ok(words.join(" "))
 }
 
-/// An error is expected by a part of its text.
+/// An expected error is given as a part of its message.
 #[track_caller]
 fn check(feed: impl AsRef<[u8]>, expected: Result<&str, &str>) {
     let shown = String::from_utf8_lossy(feed.as_ref());
@@ -218,8 +218,8 @@ fn what_is_no_list_is_refused_with_the_cause() {
 fn an_overlong_line_is_skipped() {
     let padded =
         |length: usize| format!("a.example\nb.example{}\nc.example", " ".repeat(length - 9));
-    check(padded(lines::MAX_LINE), Ok("a.example b.example c.example"));
-    check(padded(lines::MAX_LINE + 1), Ok("a.example c.example -1"));
+    check(padded(lines::MAX_LINE_BYTES), Ok("a.example b.example c.example"));
+    check(padded(lines::MAX_LINE_BYTES + 1), Ok("a.example c.example -1"));
     check(format!("<html>{}", padded(200_000).replacen('\n', "", 1)), Err("HTML"));
 }
 

@@ -1,4 +1,4 @@
-//! Undoing gzip, up to a limit, and refusing other archives.
+//! Decompresses gzip up to a size limit, and rejects other archive formats.
 
 use std::io::{self, Cursor, Read};
 

@@ -1,4 +1,5 @@
-//! A response's validators as one text: its date, a bar, and its tag. Either may be empty.
+//! Stores a response's validators as `LAST_MODIFIED|ETAG`, for conditional requests. Either part
+//! may be empty.
 
 use reqwest::header::{ETAG, HeaderMap, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
 

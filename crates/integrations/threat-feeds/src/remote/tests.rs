@@ -10,14 +10,14 @@ use super::*;
 const LIST: &str = "a.example\nb.example\n";
 const WITH_KEYS: &str = "/SECRET/feed.txt?key=SECRET#Auth-Key=SECRET";
 
-/// Gives each answer in turn, and tells each request in lower case.
+/// A server that sends the given responses in order, and records each request in lower case.
 struct Server {
     host: String,
     requests: Receiver<String>,
 }
 
 impl Server {
-    /// `{host}` in an answer stands for its own.
+    /// `{host}` in a response is replaced with the server's own address.
     fn giving(answers: &[String]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let host = listener.local_addr().unwrap().to_string();

@@ -45,7 +45,11 @@ impl Member {
         loop {
             let count = from.read(&mut buffer).map_err(CopyError::Reading)?;
             if count == 0 {
-                return Ok(Self { name: name.to_owned(), bytes, sha256: hex(&hash.finalize()) });
+                return Ok(Self {
+                    name: name.to_owned(),
+                    bytes,
+                    sha256: hex::encode(hash.finalize()),
+                });
             }
             hash.update(&buffer[..count]);
             to.write_all(&buffer[..count]).map_err(CopyError::Writing)?;
@@ -56,9 +60,5 @@ impl Member {
 
 /// Returns the manifest's checksum as a line for `sha256sum --check`.
 pub(super) fn seal(manifest: &[u8]) -> String {
-    format!("{}  {NAME}\n", hex(&Sha256::digest(manifest)))
-}
-
-pub(super) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    format!("{}  {NAME}\n", hex::encode(Sha256::digest(manifest)))
 }

@@ -4,7 +4,7 @@ use hopwell_core::ports::{Backup, BackupKind};
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use sha2::{Digest, Sha256};
 
-use super::{Result, manifest::hex, staged};
+use super::{Result, staged};
 use crate::{OpenError, columns::Statements, schema::MAIN};
 
 /// This time format sorts in order, and has no colon, which some file systems refuse.
@@ -24,7 +24,7 @@ impl Names {
             .and_then(|db| db.first(sql, [], |row| row.get(0)))
             .map_err(|cause| OpenError::Database { path: data_dir.join(MAIN.file), cause })?;
         let hash = Sha256::new_with_prefix("backup").chain_update(secret.unwrap_or_default());
-        Ok(Self { tag: hex(&hash.finalize()[..4]) })
+        Ok(Self { tag: hex::encode(&hash.finalize()[..4]) })
     }
 
     pub fn dated(&self, kind: BackupKind, time: Timestamp) -> String {

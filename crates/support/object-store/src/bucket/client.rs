@@ -12,11 +12,11 @@ use object_store::{
 use super::{Access, Bucket, endpoint, region, token};
 use crate::failure;
 
-/// For one request, with its body.
+/// The time limit for one request, including its body.
 const TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Enough for a dropped connection or a "slow down". Callers wait out longer faults.
+/// These retries cover a dropped connection or a "slow down". Callers handle longer outages.
 const RETRIES: RetryConfig = RetryConfig {
     max_retries: 3,
     retry_timeout: Duration::from_secs(15),
@@ -62,7 +62,7 @@ impl Access {
         let mut builder = AmazonS3Builder::new()
             .with_client_options(self.client_options(is_plain)?)
             .with_retry(RETRIES)
-            // Not every S3-compatible server has it.
+            // Not every S3-compatible server supports bulk deletes.
             .with_disable_bulk_delete(true);
         if let Some(endpoint) = endpoint {
             builder = builder.with_endpoint(endpoint);
@@ -77,7 +77,8 @@ impl Access {
         Ok(credentials.fold(builder, |builder, (key, value)| builder.with_config(key, value)))
     }
 
-    /// Given no key, the library would turn to the instance metadata service by itself.
+    /// Requires a key unless `role` is set. Without a key, the library would silently query the
+    /// instance metadata service.
     fn credentials(&self, variable: Variables<'_>) -> Result<Vec<(Key, String)>, InvalidValue> {
         if self.by_role {
             let set = |(name, key)| Some((key, variable(name)?));

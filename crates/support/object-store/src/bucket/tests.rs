@@ -19,8 +19,8 @@ const VARIABLES: [(&str, &str); 4] = [
     ("AWS_REGION", "there"),
 ];
 
-/// Reads a file from a server that gives `status` and `code`, and that is the metadata service
-/// too. The result is the failure, and the heads of the requests.
+/// Reads a file from a mock server that answers with `status` and `code`, and that also plays the
+/// metadata service. Returns the error, and the heads of the requests.
 async fn read(url: &str, variables: &[(&str, &str)], status: u16, code: &str) -> (String, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let server = format!("http://{}", listener.local_addr().unwrap());

@@ -5,7 +5,7 @@ use object_store::{ObjectMeta, ObjectStoreExt};
 
 use super::{PART_BYTES, Transfer};
 
-/// It asks for a part at a time, so that the timeout need not allow for the whole file.
+/// Fetches one range at a time, so that the timeout need not cover the whole file.
 pub struct Download<'a> {
     transfer: &'a Transfer,
     file: ObjectMeta,

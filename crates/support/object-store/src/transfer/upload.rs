@@ -8,12 +8,12 @@ use object_store::{MultipartUpload, ObjectStoreExt, path::Path};
 
 use super::{PART_BYTES, Transfer};
 
-/// S3 takes 10,000, and the size is only an estimate.
+/// S3 allows 10,000 parts. The margin is needed because the size is only an estimate.
 const MAX_PARTS: u64 = 9_000;
-/// How long cleaning up may hold up a stop.
+/// How long aborting an upload may delay a shutdown.
 const GRACE: Duration = Duration::from_secs(3);
 
-/// The file appears when this is finished. Dropping it removes the parts that were sent.
+/// A multipart upload. The file appears on `finish`. Dropping the upload aborts it.
 pub struct Upload<'a> {
     transfer: &'a Transfer,
     path: Path,
@@ -21,7 +21,7 @@ pub struct Upload<'a> {
     unsent: Vec<u8>,
     written: u64,
     parts: Option<Box<dyn MultipartUpload>>,
-    /// A part is missing, so nothing more is sent.
+    /// Set when a part could not be sent, after which nothing more is sent.
     has_failed: bool,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Upload<'a> {
         Self { transfer, path, part_bytes, unsent, written: 0, parts: None, has_failed: false }
     }
 
-    /// Gives the file's size.
+    /// Completes the upload, and returns the file's size.
     pub fn finish(mut self) -> io::Result<u64> {
         self.must_be_whole()?;
         let (transfer, rest) = (self.transfer, mem::take(&mut self.unsent).into());
@@ -56,7 +56,8 @@ impl<'a> Upload<'a> {
         let parts = match &mut self.parts {
             Some(parts) => parts,
             None => {
-                // Only the reply names the upload, so it is worth a short wait even in a stop.
+                // Wait briefly even during a shutdown: only the response has the id needed to
+                // abort.
                 let began = Instant::now();
                 let is_over = || began.elapsed() > GRACE && (transfer.is_abandoned)();
                 let begin = transfer.objects.store.put_multipart(&self.path);

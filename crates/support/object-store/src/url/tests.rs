@@ -64,8 +64,8 @@ fn a_name_splits_off_a_prefix() {
 #[test]
 fn only_a_bare_url_in_the_same_bucket_borrows_a_key() {
     let access = |url: ObjectsUrl| match url.0 {
-        Place::Bucket(bucket) => bucket.access,
-        Place::Directory(_) => unreachable!(),
+        Location::Bucket(bucket) => bucket.access,
+        Location::Directory(_) => unreachable!(),
     };
     let whole = url("s3://KEY:hush@bucket/a?region=here");
     assert!(access(url("s3://bucket/b").completed_by(&whole)) == access(whole.clone()));

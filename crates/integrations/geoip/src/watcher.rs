@@ -1,4 +1,4 @@
-//! Noticing that the file has changed. Polling also sees a link that is repointed, or a new mount.
+//! Reloads the file when it changes. Polling also notices a repointed symlink or a new mount.
 
 use std::{
     fs, io, mem,
@@ -12,28 +12,31 @@ use parking_lot::RwLock;
 
 use crate::{BadFile, Current, database::Database};
 
-const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-pub(crate) struct Watch {
+pub(crate) struct Watcher {
     path: PathBuf,
     current: Weak<Current>,
-    last_seen: Option<Stamp>,
-    last_read: Option<Stamp>,
+    last_seen: Option<FileVersion>,
+    last_read: Option<FileVersion>,
 }
 
-impl Watch {
+impl Watcher {
     pub fn begin(path: &Path) -> Result<(Arc<Current>, Self), BadFile> {
-        let stamp = Stamp::of(path);
+        let version = FileVersion::of(path);
         let places = Arc::new(Current(RwLock::new(Database::read(path)?)));
         let current = Arc::downgrade(&places);
-        Ok((places, Self { path: path.to_owned(), current, last_seen: stamp, last_read: stamp }))
+        Ok((
+            places,
+            Self { path: path.to_owned(), current, last_seen: version, last_read: version },
+        ))
     }
 
-    pub fn keep_up(mut self) -> io::Result<()> {
+    pub fn spawn(mut self) -> io::Result<()> {
         let watching = move || {
             while self.current.strong_count() > 0 {
-                thread::sleep(BETWEEN_LOOKS);
-                let outcome = self.look();
+                thread::sleep(POLL_INTERVAL);
+                let outcome = self.poll();
                 let path = self.path.display();
                 match outcome {
                     None => {}
@@ -47,33 +50,33 @@ impl Watch {
         thread::Builder::new().name("geoip".to_owned()).spawn(watching).map(drop)
     }
 
-    /// Reads each version once, when it has stood still since the last look.
-    pub fn look(&mut self) -> Option<Result<(), BadFile>> {
-        let stamp = Stamp::of(&self.path);
-        if mem::replace(&mut self.last_seen, stamp) != stamp || self.last_read == stamp {
+    /// Reloads the file if it is new and has not changed since the previous poll.
+    pub fn poll(&mut self) -> Option<Result<(), BadFile>> {
+        let version = FileVersion::of(&self.path);
+        if mem::replace(&mut self.last_seen, version) != version || self.last_read == version {
             return None;
         }
         let database = Database::read(&self.path);
-        if Stamp::of(&self.path) != stamp {
+        if FileVersion::of(&self.path) != version {
             return None;
         }
-        self.last_read = stamp;
+        self.last_read = version;
         let current = self.current.upgrade()?;
-        // The old version is freed after the lock is let go.
+        // The old version is freed after the lock is released.
         Some(database.map(|new| mem::replace(&mut *current.0.write(), new)).map(drop))
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
+struct FileVersion {
     length: u64,
     modified: Option<SystemTime>,
-    /// These move even if a copy keeps the length and the time, or only the permissions are mended.
+    /// These change even if a copy keeps the length and time, or if only the permissions are fixed.
     #[cfg(unix)]
-    inode_and_its_change: (u64, i64, i64),
+    inode_and_ctime: (u64, i64, i64),
 }
 
-impl Stamp {
+impl FileVersion {
     fn of(path: &Path) -> Option<Self> {
         #[cfg(unix)]
         use std::os::unix::fs::MetadataExt;
@@ -83,7 +86,7 @@ impl Stamp {
             length: file.len(),
             modified: file.modified().ok(),
             #[cfg(unix)]
-            inode_and_its_change: (file.ino(), file.ctime(), file.ctime_nsec()),
+            inode_and_ctime: (file.ino(), file.ctime(), file.ctime_nsec()),
         })
     }
 }

@@ -1,26 +1,27 @@
-//! The answer of `hashes:search`. The reference shows JSON, but the service speaks protobuf.
+//! The response of `hashes:search`. Google's API reference shows JSON, but the service sends
+//! protobuf.
 
 use hopwell_core::ports::Threat;
 use jiff::SignedDuration;
 use prost::Message;
 
 use super::Hash;
-use crate::{failure::Failure, verdict::gravest};
+use crate::{failure::Failure, verdict::most_severe};
 
-pub struct Answer {
+pub struct SearchResult {
     pub listings: Vec<Listing>,
-    /// For every prefix that was asked about, listed or not.
+    /// Applies to every prefix in the request, listed or not.
     pub cache_duration: SignedDuration,
 }
 
 #[derive(Clone, Copy)]
 pub struct Listing {
     pub hash: Hash,
-    /// `None` if it is listed for nothing that is to be enforced.
+    /// `None` if none of the hash's listings is meant to be enforced.
     pub threat: Option<Threat>,
 }
 
-impl Answer {
+impl SearchResult {
     pub fn read(body: &[u8]) -> Result<Self, Failure> {
         let response = SearchHashesResponse::decode(body)
             .or(Err(Failure::Unreadable("it is not the expected protobuf")))?;
@@ -36,12 +37,12 @@ impl Answer {
 
 fn listing(FullHash { full_hash, details }: &FullHash) -> Result<Listing, Failure> {
     let hash = full_hash[..].try_into().or(Err(Failure::Unreadable("a hash is not 32 bytes")))?;
-    Ok(Listing { hash, threat: gravest(details.iter().filter_map(threat)) })
+    Ok(Listing { hash, threat: most_severe(details.iter().filter_map(threat)) })
 }
 
 fn threat(detail: &FullHashDetail) -> Option<Threat> {
-    // CANARY is never enforced, FRAME_ONLY only on frames, while a link leads to a whole page,
-    // and an unknown attribute voids its detail. That leaves none.
+    // Any attribute disqualifies the detail. CANARY is never enforced, FRAME_ONLY applies only to
+    // frames, and an unknown attribute must be ignored together with its detail.
     if !detail.attributes.is_empty() {
         return None;
     }
@@ -54,7 +55,7 @@ fn threat(detail: &FullHashDetail) -> Option<Threat> {
     }
 }
 
-// The numbers are those of the package `google.security.safebrowsing.v5`.
+// The field numbers come from the package `google.security.safebrowsing.v5`.
 #[derive(Message)]
 struct SearchHashesResponse {
     #[prost(message, repeated, tag = "1")]
@@ -79,7 +80,7 @@ struct FullHashDetail {
     attributes: Vec<i32>,
 }
 
-/// Without its nanoseconds, which rounds it down.
+/// A protobuf duration. The nanoseconds are left out, which rounds it down.
 #[derive(Message)]
 struct Duration {
     #[prost(int64, tag = "1")]

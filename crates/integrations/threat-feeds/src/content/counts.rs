@@ -1,12 +1,12 @@
-//! Counting what was read and skipped, and judging whether the whole can be trusted.
+//! Counts the lines that were read and skipped, and decides whether the feed can be trusted.
 
 use hopwell_core::{Pattern, ports::SkippedLines};
 
 use crate::error::BadFeed;
 
-pub(super) struct Tally<'a> {
+pub(super) struct Counts<'a> {
     found: &'a mut dyn FnMut(Pattern),
-    most_entries: u64,
+    max_entries: u64,
     entries: u64,
     /// Lines that gave an entry.
     read: u64,
@@ -14,11 +14,11 @@ pub(super) struct Tally<'a> {
     starts_with_prose: bool,
 }
 
-impl<'a> Tally<'a> {
-    pub fn new(most_entries: u64, found: &'a mut dyn FnMut(Pattern)) -> Self {
+impl<'a> Counts<'a> {
+    pub fn new(max_entries: u64, found: &'a mut dyn FnMut(Pattern)) -> Self {
         Self {
             found,
-            most_entries,
+            max_entries,
             entries: 0,
             read: 0,
             skipped: SkippedLines::default(),
@@ -30,12 +30,12 @@ impl<'a> Tally<'a> {
         self.entries > 0
     }
 
-    /// Takes the entries of one line.
+    /// Adds the entries of one line.
     pub fn add(&mut self, entries: impl IntoIterator<Item = Pattern>) -> Result<(), BadFeed> {
         let before = self.entries;
         for entry in entries {
-            if self.entries == self.most_entries {
-                return Err(BadFeed::TooManyEntries(self.most_entries));
+            if self.entries == self.max_entries {
+                return Err(BadFeed::TooManyEntries(self.max_entries));
             }
             self.entries += 1;
             (self.found)(entry);
@@ -48,12 +48,12 @@ impl<'a> Tally<'a> {
         self.skipped.add(first, lines);
     }
 
-    /// Text before any entry or header, as a title is, or an error message.
+    /// Records text that comes before any entry or header, such as a title or an error message.
     pub fn note_prose(&mut self) {
         self.starts_with_prose |= !self.has_entries();
     }
 
-    /// What stands above a header is no fault.
+    /// Resets the count of skipped lines, because text above a header is not an error.
     pub fn forget_titles(&mut self) {
         (self.skipped, self.starts_with_prose) = (SkippedLines::default(), false);
     }

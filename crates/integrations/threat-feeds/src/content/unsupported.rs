@@ -1,17 +1,18 @@
-//! What servers send in place of a list, even with status 200.
+//! Detects HTML, XML and JSON, which servers send in place of a list, even with status 200.
 
 use crate::error::BadFeed;
 
-const TAGS_OF_PAGES: [&str; 7] = ["!doctype", "?xml", "html", "head", "body", "/body", "/html"];
+const PAGE_TAGS: [&str; 7] = ["!doctype", "?xml", "html", "head", "body", "/body", "/html"];
 
-/// Once there are entries, an odd line is only a bad row, unless it is plainly part of a page.
+/// Fails on a line of markup or JSON. After the first entry, only a tag such as `<html>` fails the
+/// feed.
 pub(super) fn refuse(line: &str, has_entries: bool) -> Result<(), BadFeed> {
     if let Some(tag) = line.strip_prefix('<') {
         let is_named = |name: &&str| {
             tag.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name))
         };
         let is_tag = tag.starts_with(|c: char| c.is_ascii_alphabetic() || c == '!' || c == '?');
-        if (is_tag && !has_entries) || TAGS_OF_PAGES.iter().any(is_named) {
+        if (is_tag && !has_entries) || PAGE_TAGS.iter().any(is_named) {
             return Err(BadFeed::Markup);
         }
     }
