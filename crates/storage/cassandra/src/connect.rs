@@ -1,4 +1,4 @@
-//! From a URL to a session whose keyspace is ready.
+//! Opens a session, and creates or migrates its keyspace.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -15,9 +15,9 @@ use crate::{CassandraUrl, db::Db, schema};
 
 const REQUEST_DEADLINE: Duration = Duration::from_secs(5);
 const START_DEADLINE: Duration = Duration::from_secs(120);
-/// A connection that has gone silent is replaced after two of these.
+/// A silent connection is replaced after two of these intervals.
 const KEEPALIVE: Duration = Duration::from_secs(10);
-const DEFAULT_COPIES: usize = 3;
+const DEFAULT_REPLICAS: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -48,10 +48,10 @@ pub(crate) async fn open(url: &CassandraUrl) -> Result<Db, ConnectError> {
         let session = start_session(url).await?;
         let nodes = nodes_by_datacenter(&session);
         check_datacenters(url, &nodes)?;
-        let by_default = || nodes.into_iter().map(|(name, n)| (name, n.min(DEFAULT_COPIES)));
-        let copies = url.replication.clone().unwrap_or_else(|| by_default().collect());
+        let by_default = || nodes.into_iter().map(|(name, n)| (name, n.min(DEFAULT_REPLICAS)));
+        let replication = url.replication.clone().unwrap_or_else(|| by_default().collect());
         let db = Db::new(session, &url.keyspace);
-        schema::migrate(&db, &copies).await?;
+        schema::migrate(&db, &replication).await?;
         Ok(db)
     });
     opening.await.map_err(|_| ConnectError::Unreachable("it took too long".into()))?
@@ -62,7 +62,8 @@ async fn start_session(url: &CassandraUrl) -> Result<Session, ConnectError> {
     if let Some(local) = &url.datacenter {
         routing = routing.prefer_datacenter(local.clone());
     }
-    // The driver's default policy repeats a statement that may have run only if it is idempotent.
+    // The driver's default retry policy repeats a statement that may have run only if it is
+    // idempotent.
     let profile = ExecutionProfile::builder()
         .consistency(Consistency::LocalQuorum)
         .serial_consistency(None)
@@ -82,7 +83,7 @@ async fn start_session(url: &CassandraUrl) -> Result<Session, ConnectError> {
         builder = builder.user(user, password);
     }
     builder.build().await.map_err(|error| match error.to_string() {
-        // The driver's errors nest deeply and do not all give their source.
+        // Match on the text, because the driver's nested errors do not all expose their source.
         cause if cause.to_lowercase().contains("authenticat") => ConnectError::SignIn,
         cause => ConnectError::Unreachable(cause),
     })

@@ -1,5 +1,5 @@
-//! Runs statements, each in the way that is safe for its kind. In their text `$.` stands for the
-//! keyspace.
+//! Runs CQL statements, with the consistency and retries that are safe for each kind. In a
+//! statement, `$.` stands for the keyspace.
 
 mod errors;
 
@@ -31,16 +31,16 @@ use tokio::sync::Semaphore;
 
 const MAX_IN_FLIGHT: usize = 256;
 const WRITE_ATTEMPTS: u32 = 4;
-/// Transactions on one partition make each other time out.
+/// Transactions get more attempts, because those on one partition make each other time out.
 const SERIAL_ATTEMPTS: u32 = 10;
 const DEFINITION_DEADLINE: Duration = Duration::from_secs(60);
-const MAX_PAGE: usize = 1_000;
+const MAX_PAGE_ROWS: usize = 1_000;
 
 pub(crate) struct Db {
     pub session: Session,
     pub keyspace: String,
-    /// False, except in tests.
-    pub feigns_regions: AtomicBool,
+    /// Simulates several datacenters. False except in tests.
+    pub simulates_regions: AtomicBool,
     prepared: Cache<&'static str, PreparedStatement>,
     in_flight: Semaphore,
 }
@@ -50,10 +50,11 @@ impl<T: for<'frame, 'meta> DeserializeRow<'frame, 'meta>> Columns for T {}
 
 #[must_use]
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum LwtOutcome {
     Applied,
     Refused,
-    /// Refused, perhaps because an attempt that got no answer was applied. Read it back.
+    /// Refused, but possibly because an earlier attempt that timed out was applied. The caller must
+    /// read the row to find out.
     InDoubt,
 }
 
@@ -63,19 +64,20 @@ impl Db {
         Self {
             session,
             keyspace: keyspace.into(),
-            feigns_regions: false.into(),
+            simulates_regions: false.into(),
             prepared,
             in_flight,
         }
     }
 
-    /// Whether the keyspace has copies in several datacenters. The driver looks once a minute.
+    /// Whether the keyspace has replicas in several datacenters. The driver refreshes this once a
+    /// minute.
     pub fn spans_regions(&self) -> bool {
         let cluster = self.session.get_cluster_state();
         match cluster.get_keyspace(&self.keyspace).map(|keyspace| &keyspace.strategy) {
-            _ if self.feigns_regions.load(Relaxed) => true,
-            Some(Strategy::NetworkTopologyStrategy { datacenter_repfactors: copies }) => {
-                copies.values().filter(|&&copies| copies > 0).count() > 1
+            _ if self.simulates_regions.load(Relaxed) => true,
+            Some(Strategy::NetworkTopologyStrategy { datacenter_repfactors: replicas }) => {
+                replicas.values().filter(|&&replicas| replicas > 0).count() > 1
             }
             _ => false,
         }
@@ -86,12 +88,12 @@ impl Db {
         cql: &'static str,
         values: impl SerializeRow,
     ) -> StoreResult<Vec<R>> {
-        let _place = self.in_flight.acquire().await;
-        self.read_at_once(cql, values).await
+        let _permit = self.in_flight.acquire().await;
+        self.read_unqueued(cql, values).await
     }
 
-    /// Does not queue behind other work. The caller bounds how many there are.
-    pub async fn read_at_once<R: Columns>(
+    /// Reads without waiting for the in-flight limit. The caller must bound its own concurrency.
+    pub async fn read_unqueued<R: Columns>(
         &self,
         cql: &'static str,
         values: impl SerializeRow,
@@ -99,19 +101,19 @@ impl Db {
         self.read_from(Consistency::LocalQuorum, cql, values).await
     }
 
-    /// The same, from other copies.
+    /// Like `read_unqueued`, with the given consistency level.
     pub async fn read_from<R: Columns>(
         &self,
-        copies: Consistency,
+        consistency: Consistency,
         cql: &'static str,
         values: impl SerializeRow,
     ) -> StoreResult<Vec<R>> {
         let mut statement = self.prepare(cql).await.map_err(failed)?;
-        statement.set_consistency(copies);
+        statement.set_consistency(consistency);
         rows(self.session.execute_unpaged(&statement, values).await.map_err(failed)?)
     }
 
-    /// Also completes or rules out a transaction that was left half done.
+    /// Reads at serial consistency, which also completes or aborts any half-finished transaction.
     pub async fn read_serially<R: Columns>(
         &self,
         scope: SerialConsistency,
@@ -129,7 +131,7 @@ impl Db {
         rows(read.await?.0)
     }
 
-    /// One page of a whole table.
+    /// Reads one page of a full table scan.
     pub async fn scan<R: Columns>(
         &self,
         cql: &'static str,
@@ -137,7 +139,7 @@ impl Db {
         limit: usize,
     ) -> StoreResult<Scanned<R>> {
         let mut statement = self.prepare(cql).await.map_err(failed)?;
-        statement.set_page_size(limit.clamp(1, MAX_PAGE) as i32);
+        statement.set_page_size(limit.clamp(1, MAX_PAGE_ROWS) as i32);
         let from = from.map_or_else(PagingState::start, PagingState::new_from_raw_bytes);
         let page = self.session.execute_single_page(&statement, (), from).await;
         let (page, rest) = page.map_err(failed)?;
@@ -148,13 +150,13 @@ impl Db {
         Ok(Scanned { items: rows(page)?, next })
     }
 
-    /// For a write that bears repeating.
+    /// Runs an idempotent write, with retries.
     pub async fn write(&self, cql: &'static str, values: impl SerializeRow) -> StoreResult<()> {
         let write = || async { self.execute(&self.prepare(cql).await?, &values).await };
         with_retries(WRITE_ATTEMPTS, write).await.map(drop)
     }
 
-    /// The same for several rows of one partition.
+    /// Runs an idempotent write for several rows of one partition, as one batch.
     pub async fn write_rows(
         &self,
         cql: &'static str,
@@ -167,21 +169,21 @@ impl Db {
             let statements = vec![self.prepare(cql).await?.into(); rows.len()];
             let mut batch = Batch::new_with_statements(BatchType::Unlogged, statements);
             batch.set_is_idempotent(true);
-            let _place = self.in_flight.acquire().await;
+            let _permit = self.in_flight.acquire().await;
             self.session.batch(&batch, &rows).await
         };
         with_retries(WRITE_ATTEMPTS, write).await.map(drop)
     }
 
-    /// For a write that makes its own condition false for good, so that it applies at most once
-    /// however often it is sent. Sending it again also decides an attempt that is still on its way,
-    /// which a read alone could overtake.
+    /// Runs a lightweight transaction, with retries. The write must make its own condition false
+    /// for ever, so that it applies at most once. A retry also settles an attempt that is still in
+    /// flight, which a read alone could overtake.
     pub async fn transact(
         &self,
         scope: SerialConsistency,
         cql: &'static str,
         values: impl SerializeRow,
-    ) -> StoreResult<Verdict> {
+    ) -> StoreResult<LwtOutcome> {
         let attempts = with_retries(SERIAL_ATTEMPTS, || async {
             let mut statement = self.prepare(cql).await?;
             statement.set_is_idempotent(false);
@@ -190,20 +192,21 @@ impl Db {
         });
         let (answer, failures) = attempts.await?;
         match rows::<Row>(answer)?.first().and_then(|row| row.columns.first()) {
-            Some(Some(CqlValue::Boolean(true))) => Ok(Verdict::Applied),
-            Some(Some(CqlValue::Boolean(false))) if failures == 0 => Ok(Verdict::Refused),
-            Some(Some(CqlValue::Boolean(false))) => Ok(Verdict::InDoubt),
+            Some(Some(CqlValue::Boolean(true))) => Ok(LwtOutcome::Applied),
+            Some(Some(CqlValue::Boolean(false))) if failures == 0 => Ok(LwtOutcome::Refused),
+            Some(Some(CqlValue::Boolean(false))) => Ok(LwtOutcome::InDoubt),
             _ => Err(StoreError::unavailable("Cassandra did not say whether it applied a write")),
         }
     }
 
-    /// For a change of schema that bears repeating. It returns once the servers agree.
+    /// Runs an idempotent schema change, and waits until the servers agree on the schema.
     pub async fn define(&self, cql: &str) -> StoreResult<()> {
         let mut statement = Statement::new(cql);
         statement.set_request_timeout(Some(DEFINITION_DEADLINE));
         let define = || async {
             self.session.query_unpaged(statement.clone(), ()).await?;
-            // The driver waits only if this changed something, and not if another node just did.
+            // The driver waits only if this statement changed the schema, not if another node just
+            // did.
             Ok(self.session.await_schema_agreement().await?)
         };
         with_retries(WRITE_ATTEMPTS, define).await.map(drop)
@@ -227,7 +230,7 @@ impl Db {
         statement: &PreparedStatement,
         values: impl SerializeRow,
     ) -> Result<QueryResult, ExecutionError> {
-        let _place = self.in_flight.acquire().await;
+        let _permit = self.in_flight.acquire().await;
         self.session.execute_unpaged(statement, values).await
     }
 }

@@ -1,11 +1,11 @@
-//! The change feed, whose order rests on no clock.
+//! The change feed, whose order does not depend on any clock.
 //!
-//! Each process numbers its own notices in a log of its own, and then publishes the log's length.
-//! A reader keeps its place in every log. All the lengths are in one small partition, so a poll
-//! that finds nothing is one read.
+//! Each process appends numbered notices to its own log, and then publishes the log's length. A
+//! reader keeps an offset into every log. All the lengths are in one small partition, so an idle
+//! poll takes one read.
 
-mod holes;
-mod overtakers;
+mod early_notices;
+mod missing_notices;
 mod reader;
 mod writer;
 
@@ -13,5 +13,5 @@ use hopwell_core::ports::FEED_RETENTION;
 pub(crate) use writer::FeedWriter;
 
 const NOTICES_PER_PAGE: i64 = 10_000;
-/// Of a notice, and of a log's length.
+/// The TTL of a notice, and of a log's length.
 const LIFETIME_SECONDS: i32 = FEED_RETENTION.as_secs() as i32 + 3_600;

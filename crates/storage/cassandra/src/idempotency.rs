@@ -1,7 +1,8 @@
-//! Idempotency records. The caller's clock says whether one has lapsed, and Cassandra frees its
-//! space some time later.
+//! Idempotency records. The caller's clock decides whether a record has lapsed, and a TTL frees its
+//! space later.
 //!
-//! Each datacenter decides for itself, or a create with a key would fail whenever another is away.
+//! Transactions are local to a datacenter. Otherwise a create with an idempotency key would fail
+//! whenever another datacenter is unreachable.
 
 use hopwell_core::{
     LinkId, UserId,
@@ -14,24 +15,25 @@ use scylla::statement::SerialConsistency::LocalSerial;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    db::{Db, Verdict, damaged},
+    db::{Db, LwtOutcome, damaged},
     links::key_from,
     store::Store,
 };
 
 const BY_KEY: &str =
     "SELECT writer, record FROM $.idempotency_records WHERE caller = ? AND key = ?";
-/// Covers a caller whose clock is ahead.
+/// The TTL's margin, for a caller whose clock is ahead.
 const KEPT_SECONDS_LONGER: i64 = 3_600;
-/// An import's records never lapse, and Cassandra refuses a distant expiry.
+/// A longer lifetime gets no TTL. An import's records never lapse, and Cassandra rejects a distant
+/// expiry.
 const MAX_LIFETIME_SECONDS: i64 = 366 * 86_400;
 const MAX_RACES_LOST: usize = 8;
 
-/// Its shape is a stored format.
+/// This is a stored format.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     body_hash: [u8; 32],
-    /// A domain, a code and an identity.
+    /// The reserved domain, code and link id.
     reservation: Option<(String, String, LinkId)>,
     lapses_at: Timestamp,
 }
@@ -55,11 +57,11 @@ pub(crate) async fn put(
                WHERE caller = ? AND key = ? IF writer = ?";
     let (db, caller) = (&store.db, key.caller.to_bytes());
     let (ours, json) = (fastrand::i64(..), encode(record)?);
-    let _turn = store.turns.wait(key).await;
+    let _lock = store.locks.lock(key).await;
     let mut replaced = None;
     for _ in 0..MAX_RACES_LOST {
         let values = (lifetime(record, now), ours, &json, caller, &key.key, replaced);
-        if db.transact(LocalSerial, cql, values).await? == Verdict::Applied {
+        if db.transact(LocalSerial, cql, values).await? == LwtOutcome::Applied {
             return Ok(record.clone());
         }
         let found =
@@ -90,7 +92,7 @@ pub(crate) async fn scan(
     Ok(Scanned { items: items.collect::<StoreResult<_>>()?, next })
 }
 
-/// In seconds, where 0 is for ever.
+/// Returns the TTL in seconds, where 0 means none.
 fn lifetime(record: &IdempotencyRecord, now: Timestamp) -> i32 {
     match (record.lapses_at.as_second() - now.as_second()).max(0) {
         seconds if seconds > MAX_LIFETIME_SECONDS => 0,

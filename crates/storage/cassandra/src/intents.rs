@@ -1,18 +1,19 @@
-//! A note that some keys are about to be written, deleted once all that must follow is done.
+//! Write-ahead intents. An intent records that some keys are about to be written, and is deleted
+//! once the lists and the change feed are up to date.
 //!
-//! Each second has partitions of its own, which the [`Healer`] reads twice and never again. So the
-//! tombstones of this queue do not pile up in anybody's way.
+//! Each second has its own partitions, which [`Recovery`] reads twice and never again. No read
+//! therefore has to skip this queue's accumulated tombstones.
 
-mod healer;
+mod recovery;
 
-pub(crate) use healer::{Healer, begin_at};
 use hopwell_core::{LinkKey, ports::StoreResult};
+pub(crate) use recovery::{Recovery, begin_at};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     clock::SECOND,
     db::{Db, damaged},
-    links::Traces,
+    links::DerivedRows,
     store::Store,
 };
 
@@ -27,16 +28,16 @@ pub(crate) struct Intent {
     id: i64,
 }
 
-/// Its shape is a stored format.
+/// A key that is about to be written. This is a stored format.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Subject {
     domain: String,
     code: String,
-    former: Option<Traces>,
+    former: Option<DerivedRows>,
 }
 
 impl Subject {
-    pub fn new(key: &LinkKey, former: Option<Traces>) -> Self {
+    pub fn new(key: &LinkKey, former: Option<DerivedRows>) -> Self {
         Self { domain: key.domain.as_stored().into(), code: key.code.to_string(), former }
     }
 }
@@ -53,7 +54,7 @@ impl Intent {
         Ok(Self { second, shard, id })
     }
 
-    pub async fn discharge(self, store: &Store) {
+    pub async fn complete(self, store: &Store) {
         if let Err(error) = self.delete(&store.db).await {
             tracing::debug!(%error, "a write that is complete will be looked at again");
         }

@@ -1,8 +1,8 @@
-//! Hopwell's links on Cassandra.
+//! Hopwell's link store on Cassandra.
 //!
-//! One lightweight transaction on `links` decides each write. Lists and the change feed follow it,
-//! and an [intent](intents) that was recorded beforehand lets another node finish that after a
-//! crash. Nothing here reads this machine's time of day.
+//! One lightweight transaction on `links` decides each write. The lists and the change feed are
+//! updated afterwards. An [intent](intents), recorded beforehand, lets another node finish those
+//! updates after a crash. Nothing here reads the local wall clock.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -13,10 +13,10 @@ mod feed;
 mod idempotency;
 mod intents;
 mod keyspace;
+mod limits;
 mod links;
 mod lists;
 mod ownership;
-mod pace;
 mod records;
 mod schema;
 mod store;

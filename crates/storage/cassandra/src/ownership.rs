@@ -1,5 +1,5 @@
-//! Which deployment a keyspace serves. With another's, or an empty one in place of its own, a node
-//! would take every link for unknown and every alias for free.
+//! Ties a keyspace to one deployment. A node that used the wrong keyspace, or an empty one, would
+//! report every link as unknown and every alias as free.
 
 use hopwell_core::ports::{Directory, StoreResult};
 
@@ -8,7 +8,7 @@ use crate::{
     schema::{agree_on, fact},
 };
 
-/// The name of a fact here, and of a secret in the directory.
+/// The name of both a row in `facts` and a secret in the directory.
 const DEPLOYMENT: &str = "deployment";
 
 impl Cassandra {
@@ -16,7 +16,7 @@ impl Cassandra {
         Ok(fact(&self.0.db, DEPLOYMENT).await? == Some(identity(directory).await?))
     }
 
-    /// Says whether it is now this deployment's, which it is unless it was another's.
+    /// Claims the keyspace for this deployment. Returns false if it belongs to another.
     pub async fn claim_for(&self, directory: &dyn Directory) -> StoreResult<bool> {
         let ours = identity(directory).await?;
         Ok(agree_on(&self.0.db, DEPLOYMENT, ours).await? == ours)

@@ -1,4 +1,4 @@
-//! Copying all that the store holds, in or out.
+//! Bulk reads and writes of everything in the store, for `admin copy`.
 
 use async_trait::async_trait;
 use hopwell_core::{
@@ -11,28 +11,28 @@ use crate::{
     db::Db,
     idempotency,
     intents::{Intent, Subject},
-    links::{Row, RowColumns, Traces, Written, follow_up, history, select_rows},
+    limits::{rounds, run_concurrently, with_deadline},
+    links::{DerivedRows, Row, RowColumns, Written, follow_up, history, select_rows},
     lists,
-    pace::{in_time, rounds, together},
     store::Store,
 };
 
 #[async_trait]
 impl Records for Store {
     async fn scan(&self, from: Option<&[u8]>, limit: usize) -> StoreResult<Scanned<Record>> {
-        let page = in_time(self.db.scan::<RowColumns>(select_rows!(""), from, limit)).await?;
+        let page = with_deadline(self.db.scan::<RowColumns>(select_rows!(""), from, limit)).await?;
         let rows: StoreResult<Vec<_>> = page.items.into_iter().map(Row::from_columns).collect();
-        let records = rows?.into_iter().map(|row| in_time(record(&self.db, row)));
-        Ok(Scanned { items: together(records.collect()).await?, next: page.next })
+        let records = rows?.into_iter().map(|row| with_deadline(record(&self.db, row)));
+        Ok(Scanned { items: run_concurrently(records.collect()).await?, next: page.next })
     }
 
     async fn records(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Record>>> {
-        together(keys.iter().map(|key| in_time(find(&self.db, key))).collect()).await
+        run_concurrently(keys.iter().map(|key| with_deadline(find(&self.db, key))).collect()).await
     }
 
     async fn overwrite(&self, records: Vec<Record>) -> StoreResult<()> {
         for round in rounds(&records, |record| record.entry.key().clone()) {
-            in_time(overwrite(self, round)).await?;
+            with_deadline(overwrite(self, round)).await?;
         }
         Ok(())
     }
@@ -42,7 +42,7 @@ impl Records for Store {
         from: Option<&[u8]>,
         limit: usize,
     ) -> StoreResult<Scanned<(IdempotencyKey, IdempotencyRecord)>> {
-        in_time(idempotency::scan(&self.db, from, limit)).await
+        with_deadline(idempotency::scan(&self.db, from, limit)).await
     }
 }
 
@@ -59,20 +59,21 @@ async fn record(db: &Db, row: Row) -> StoreResult<Record> {
 
 async fn overwrite(store: &Store, records: &[Record]) -> StoreResult<()> {
     let reads = records.iter().map(|record| Row::read(&store.db, record.entry.key()));
-    let olds = together(reads.collect()).await?;
+    let olds = run_concurrently(reads.collect()).await?;
     let subjects = (records.iter().zip(&olds))
-        .map(|(new, old)| Subject::new(new.entry.key(), old.as_ref().and_then(Traces::of)));
+        .map(|(new, old)| Subject::new(new.entry.key(), old.as_ref().and_then(DerivedRows::of)));
     let intent = Intent::record(store, subjects.collect()).await?;
     let writes = records.iter().zip(olds).map(|(record, old)| replace(store, record, old));
-    let written = together(writes.collect()).await?;
+    let written = run_concurrently(writes.collect()).await?;
     follow_up(store, &written).await?;
-    intent.discharge(store).await;
+    intent.complete(store).await;
     Ok(())
 }
 
 async fn replace(store: &Store, record: &Record, old: Option<Row>) -> StoreResult<Written> {
-    let (db, former) = (&*store.db, old.as_ref().and_then(Traces::of));
-    // The moment before it is for erasing the old history, which may have the same link's name.
+    let (db, former) = (&*store.db, old.as_ref().and_then(DerivedRows::of));
+    // Add 2, so that `stamp - 1` is free for erasing the old history, which may have the same link
+    // id.
     let stamp = store.now().await?.max(old.as_ref().map_or(0, |old| old.stamp + 2));
     let mut row = Row::new(record.entry.clone(), record.origin, stamp);
     if let Entry::Live(link) = &record.entry {
@@ -83,7 +84,8 @@ async fn replace(store: &Store, record: &Record, old: Option<Row>) -> StoreResul
         }
         if let Some((newest, older)) = record.history.split_last() {
             row.change = Some(history::encode(newest)?);
-            together(older.iter().map(|change| history::add(db, &row, change)).collect()).await?;
+            run_concurrently(older.iter().map(|change| history::add(db, &row, change)).collect())
+                .await?;
         }
     }
     write(db, &row, old.as_ref()).await?;
@@ -94,7 +96,7 @@ async fn replace(store: &Store, record: &Record, old: Option<Row>) -> StoreResul
     Ok(Written { row, former })
 }
 
-/// Nobody else is writing, so it takes no transaction.
+/// Writes without a transaction, because nothing else writes during a copy.
 async fn write(db: &Db, row: &Row, old: Option<&Row>) -> StoreResult<()> {
     let cql = "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?, link = ?,
                                   version = ?, change = ?, spots = ?, clicks = ?, takers = ?
@@ -125,7 +127,7 @@ async fn write(db: &Db, row: &Row, old: Option<&Row>) -> StoreResult<()> {
     db.write(cql, values).await
 }
 
-/// A null is a tombstone, so it is written only where there may be something to erase.
+/// Writes a null only if there may be something to erase, because each null is a tombstone.
 fn cell<T>(value: Option<T>, erases: bool) -> MaybeUnset<Option<T>> {
     if value.is_some() || erases { Set(value) } else { Unset }
 }

@@ -1,8 +1,8 @@
-//! Brings a keyspace to the newest schema.
+//! Migrates a keyspace to the newest schema.
 //!
-//! Two servers that create one table at once would each give it an id of its own, and never agree.
-//! Here every node sends the same statements with the same ids, so none needs a lock, and any can
-//! finish what another began.
+//! Two servers that create the same table at once would each give it a different id, and never
+//! agree. Every node therefore sends the same statements with the same table ids. No lock is
+//! needed, and any node can finish what another began.
 
 use std::collections::BTreeMap;
 
@@ -14,18 +14,21 @@ use crate::{ConnectError, clock::Clock, db::Db, intents, keyspace};
 
 pub(crate) const MIGRATIONS: [&str; 1] = [include_str!("../schema/001_initial.cql")];
 
-/// Keeps a keyspace that is dropped and made again from having its old ids, under which the
-/// servers still remember transactions.
+/// The seed of the table ids. It gives a recreated keyspace new ids, because the servers still
+/// remember transactions under the old ones.
 pub(crate) const SEED: &str = "seed";
 
 const FACTS: &str =
     "CREATE TABLE IF NOT EXISTS $.facts (name text PRIMARY KEY, value bigint) WITH ID = $id";
 
-pub(crate) async fn migrate(db: &Db, copies: &BTreeMap<String, usize>) -> Result<(), ConnectError> {
+pub(crate) async fn migrate(
+    db: &Db,
+    replication: &BTreeMap<String, usize>,
+) -> Result<(), ConnectError> {
     let known = MIGRATIONS.len() as i64;
     let found = match version(db).await {
         Ok(found) => found,
-        // Another node may have created the table so lately that not every server knows it.
+        // Another node may have just created the table, and not every server may know it yet.
         Err(_) => {
             await_agreement(db).await?;
             version(db).await?
@@ -35,7 +38,7 @@ pub(crate) async fn migrate(db: &Db, copies: &BTreeMap<String, usize>) -> Result
         return Err(ConnectError::NewerSchema { found, known });
     }
     if found < known {
-        advance(db, found, copies).await.map_err(|error| match keyspace::has_tablets(db) {
+        advance(db, found, replication).await.map_err(|error| match keyspace::has_tablets(db) {
             true => ConnectError::Tablets(error),
             false => ConnectError::SetUp(error),
         })?;
@@ -47,10 +50,10 @@ pub(crate) async fn migrate(db: &Db, copies: &BTreeMap<String, usize>) -> Result
     Ok(())
 }
 
-async fn advance(db: &Db, found: i64, copies: &BTreeMap<String, usize>) -> StoreResult<()> {
+async fn advance(db: &Db, found: i64, replication: &BTreeMap<String, usize>) -> StoreResult<()> {
     match keyspace::exists(db).await? {
         true => await_agreement(db).await?,
-        false => keyspace::create(db, copies).await?,
+        false => keyspace::create(db, replication).await?,
     }
     create(db, FACTS, 0).await?;
     let seed = agree_on(db, SEED, fastrand::i64(..)).await?;
@@ -79,7 +82,7 @@ async fn version(db: &Db) -> StoreResult<i64> {
     Ok(fact(db, "schema").await?.unwrap_or(0))
 }
 
-/// The fact of this name, which becomes `offer` if there is none yet.
+/// Sets a row of `facts` to `offer` unless it exists, and returns the value that won.
 pub(crate) async fn agree_on(db: &Db, name: &str, offer: i64) -> StoreResult<i64> {
     let insert = "INSERT INTO $.facts (name, value) VALUES (?, ?) IF NOT EXISTS";
     let _whoever_won = db.transact(Serial, insert, (name, offer)).await?;
@@ -107,7 +110,8 @@ pub(crate) async fn fact(db: &Db, name: &str) -> StoreResult<Option<i64>> {
     Ok(rows.first().map(|&(value,)| value))
 }
 
-/// The value is also the write's timestamp, so a slow node cannot lower it.
+/// Raises a row of `facts`. The value is also the write's timestamp, so a slow node cannot lower
+/// it.
 pub(crate) async fn raise_fact(db: &Db, name: &str, value: i64) -> StoreResult<()> {
     let raise = "UPDATE $.facts USING TIMESTAMP ? SET value = ? WHERE name = ?";
     db.write(raise, (value, value, name)).await

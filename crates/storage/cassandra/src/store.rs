@@ -19,33 +19,33 @@ use crate::{
     db::Db,
     feed::FeedWriter,
     idempotency,
-    intents::Healer,
+    intents::Recovery,
+    limits::{KeyedLocks, rounds, run_concurrently, with_deadline},
     links::{self, KnownDomains},
     lists::{self, Nodes},
-    pace::{Turns, in_time, rounds, together},
 };
 
 pub(crate) struct Store {
     pub db: Arc<Db>,
     pub clock: Arc<Clock>,
-    pub teller: FeedWriter,
-    pub turns: Turns,
+    pub feed_writer: FeedWriter,
+    pub locks: KeyedLocks,
     pub nodes: Nodes,
     pub domains: KnownDomains,
-    healer: Healer,
+    recovery: Recovery,
 }
 
 impl Store {
     pub fn new(db: Db) -> Self {
         let (db, clock) = (Arc::new(db), Arc::<Clock>::default());
         Self {
-            teller: FeedWriter::start(db.clone(), clock.clone()),
+            feed_writer: FeedWriter::start(db.clone(), clock.clone()),
             db,
             clock,
-            turns: Turns::new(),
+            locks: KeyedLocks::new(),
             nodes: Nodes::new(),
             domains: KnownDomains::new(),
-            healer: Healer::default(),
+            recovery: Recovery::default(),
         }
     }
 
@@ -57,7 +57,7 @@ impl Store {
 #[async_trait]
 impl LinkStore for Store {
     async fn get(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
-        in_time(links::get(&self.db, key)).await
+        with_deadline(links::get(&self.db, key)).await
     }
 
     fn spans_regions(&self) -> bool {
@@ -65,17 +65,17 @@ impl LinkStore for Store {
     }
 
     async fn get_everywhere(&self, key: &LinkKey) -> StoreResult<Option<Entry>> {
-        in_time(links::get_from(&self.db, Consistency::EachQuorum, key)).await
+        with_deadline(links::get_from(&self.db, Consistency::EachQuorum, key)).await
     }
 
     async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
         let links = std::slice::from_ref(link);
-        let writes = in_time(links::put(self, links, ConflictRule::AnySpelling)).await?;
+        let writes = with_deadline(links::put(self, links, ConflictRule::AnySpelling)).await?;
         Ok(Write::applied_if(writes == [Write::Applied]))
     }
 
     async fn get_all(&self, keys: Vec<LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
-        together(keys.iter().map(|key| self.get(key)).collect()).await
+        run_concurrently(keys.iter().map(|key| self.get(key)).collect()).await
     }
 
     async fn put_all(
@@ -85,7 +85,7 @@ impl LinkStore for Store {
     ) -> StoreResult<Vec<Option<Entry>>> {
         let mut occupants = Vec::new();
         for round in rounds(&links, |link| link.key.folded()) {
-            occupants.extend(in_time(links::put_or_find(self, round, rule)).await?);
+            occupants.extend(with_deadline(links::put_or_find(self, round, rule)).await?);
         }
         Ok(occupants)
     }
@@ -96,27 +96,27 @@ impl LinkStore for Store {
         limit: u64,
         by: Option<Submission>,
     ) -> StoreResult<Option<u64>> {
-        in_time(links::take_click(self, key, limit, by)).await
+        with_deadline(links::take_click(self, key, limit, by)).await
     }
 
     async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
-        in_time(links::has_taken_click(&self.db, key, by)).await
+        with_deadline(links::has_taken_click(&self.db, key, by)).await
     }
 
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
-        in_time(links::has_entries(&self.db, domain)).await
+        with_deadline(links::has_entries(&self.db, domain)).await
     }
 
     async fn update(&self, link: &Link, change: &Change) -> StoreResult<Write> {
-        in_time(links::update(self, link, change)).await
+        with_deadline(links::update(self, link, change)).await
     }
 
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
-        in_time(links::bury(self, link, fate)).await
+        with_deadline(links::bury(self, link, fate)).await
     }
 
     async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
-        in_time(links::bury_damaged(self, key)).await
+        with_deadline(links::bury_damaged(self, key)).await
     }
 
     async fn tombstones(
@@ -124,19 +124,19 @@ impl LinkStore for Store {
         from: Option<&[u8]>,
         limit: usize,
     ) -> StoreResult<Scanned<Tombstone>> {
-        in_time(links::tombstones::scan(&self.db, from, limit)).await
+        with_deadline(links::tombstones::scan(&self.db, from, limit)).await
     }
 
     async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         let mut stored = 0;
         for round in rounds(&tombstones, |tombstone| tombstone.key.folded()) {
-            stored += in_time(links::tombstones::put(self, round)).await?;
+            stored += with_deadline(links::tombstones::put(self, round)).await?;
         }
         Ok(stored)
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {
-        in_time(async {
+        with_deadline(async {
             let Some(row) = links::Row::read(&self.db, &link.key).await? else { return Ok(vec![]) };
             links::history::read(&self.db, &row, below, limit, MAX_PAGE_BYTES).await
         })
@@ -144,7 +144,7 @@ impl LinkStore for Store {
     }
 
     async fn list(&self, query: &LinkQuery) -> StoreResult<Page> {
-        in_time(lists::page(self, query)).await
+        with_deadline(lists::page(self, query)).await
     }
 
     async fn tags(
@@ -154,7 +154,7 @@ impl LinkStore for Store {
         limit: usize,
         max_counted: usize,
     ) -> StoreResult<Vec<TagUse>> {
-        in_time(lists::tags(self, owner, after, limit, max_counted)).await
+        with_deadline(lists::tags(self, owner, after, limit, max_counted)).await
     }
 
     async fn chosen_keys(
@@ -162,11 +162,11 @@ impl LinkStore for Store {
         after: Option<&LinkKey>,
         limit: usize,
     ) -> StoreResult<Vec<LinkKey>> {
-        in_time(links::chosen_keys(&self.db, after, limit)).await
+        with_deadline(links::chosen_keys(&self.db, after, limit)).await
     }
 
     async fn expired_by(&self, cutoff: Timestamp, limit: usize) -> StoreResult<Vec<Link>> {
-        in_time(lists::expired_by(self, cutoff, limit)).await
+        with_deadline(lists::expired_by(self, cutoff, limit)).await
     }
 
     async fn idempotency_records(
@@ -174,8 +174,8 @@ impl LinkStore for Store {
         keys: Vec<IdempotencyKey>,
         now: Timestamp,
     ) -> StoreResult<Vec<Option<IdempotencyRecord>>> {
-        let reads = keys.iter().map(|key| in_time(idempotency::get(&self.db, key, now)));
-        together(reads.collect()).await
+        let reads = keys.iter().map(|key| with_deadline(idempotency::get(&self.db, key, now)));
+        run_concurrently(reads.collect()).await
     }
 
     async fn put_idempotency_records(
@@ -186,7 +186,7 @@ impl LinkStore for Store {
         let mut in_force = Vec::new();
         for round in rounds(&claims, |claim| claim.key.clone()) {
             let puts = round.iter().map(|claim| idempotency::put(self, claim, now));
-            in_force.extend(in_time(together(puts.collect())).await?);
+            in_force.extend(with_deadline(run_concurrently(puts.collect())).await?);
         }
         Ok(in_force)
     }
@@ -197,10 +197,10 @@ impl LinkStore for Store {
 
     async fn announce(&self, link: &Link) -> StoreResult<()> {
         let notice = Notice { key: link.key.clone(), revision: Revision(link.version) };
-        in_time(self.teller.tell(vec![notice])).await
+        with_deadline(self.feed_writer.publish(vec![notice])).await
     }
 
     async fn tidy(&self) -> StoreResult<Vec<LinkKey>> {
-        in_time(self.healer.step(self)).await
+        with_deadline(self.recovery.step(self)).await
     }
 }

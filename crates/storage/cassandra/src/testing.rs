@@ -19,15 +19,15 @@ use crate::{
     schema::{MIGRATIONS, raise_fact},
 };
 
-/// A keyspace with its tables and nothing in them. Creating tables is slow, so it goes to another
-/// test on this machine once it is dropped: stop whatever writes to it first.
+/// A keyspace with empty tables. Creating tables is slow, so another test on this machine reuses
+/// the keyspace once this value is dropped. Stop all writers before then.
 pub struct EmptyKeyspace {
     url: String,
     _lock: File,
 }
 
 impl EmptyKeyspace {
-    /// The keyspace that `server` names is left alone.
+    /// Connects to the server in the URL, but does not touch the keyspace that the URL names.
     pub async fn on(server: &str) -> Result<Self, Box<dyn Error + Send + Sync>> {
         let (name, lock) = free_name()?;
         let url = with_keyspace(server, &name);
@@ -47,7 +47,7 @@ impl EmptyKeyspace {
     }
 }
 
-/// The same URL, naming another keyspace.
+/// Returns the URL with its keyspace replaced.
 pub fn with_keyspace(url: &str, keyspace: &str) -> String {
     let (rest, options) = url.split_at(url.find('?').unwrap_or(url.len()));
     let hosts = rest.rfind('@').or(rest.find("//").map(|at| at + 2)).unwrap_or(0);
@@ -55,17 +55,17 @@ pub fn with_keyspace(url: &str, keyspace: &str) -> String {
     format!("{}/{keyspace}{options}", &rest[..path])
 }
 
-/// As if it always asked a server whose clock is off by so many seconds.
-pub fn set_clock_error(cassandra: &Cassandra, seconds: i64) {
-    cassandra.0.clock.error.store(seconds * SECOND, Relaxed);
+/// Simulates a server whose clock is off by this many seconds.
+pub fn set_clock_skew(cassandra: &Cassandra, seconds: i64) {
+    cassandra.0.clock.skew.store(seconds * SECOND, Relaxed);
 }
 
-/// As if the keyspace had copies in another datacenter.
-pub fn feign_regions(cassandra: &Cassandra) {
-    cassandra.0.db.feigns_regions.store(true, Relaxed);
+/// Simulates a keyspace with replicas in another datacenter.
+pub fn simulate_regions(cassandra: &Cassandra) {
+    cassandra.0.db.simulates_regions.store(true, Relaxed);
 }
 
-/// For looking behind the store's back.
+/// Returns the session and the keyspace, so that a test can query the tables directly.
 pub fn session(cassandra: &Cassandra) -> (&Session, &str) {
     (&cassandra.0.db.session, &cassandra.0.db.keyspace)
 }

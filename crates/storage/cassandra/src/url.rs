@@ -8,17 +8,17 @@ use rustls::ClientConfig;
 
 const DEFAULT_PORT: u16 = 9042;
 const DEFAULT_KEYSPACE: &str = "hopwell";
-const MAX_KEYSPACE: usize = 48;
+const MAX_KEYSPACE_LENGTH: usize = 48;
 
-/// It is shown without its credentials and options.
+/// A Cassandra URL. `Display` and `Debug` leave out its credentials and options.
 #[derive(Clone)]
 pub struct CassandraUrl {
     address: Arc<Address>,
     pub(crate) keyspace: String,
     pub(crate) tls: Option<Arc<ClientConfig>>,
-    /// The one to talk to. A cluster that has only one needs no name.
+    /// The local datacenter. It is optional if the cluster has only one.
     pub(crate) datacenter: Option<String>,
-    /// Copies in each datacenter, for a keyspace that has to be created.
+    /// The replication factor in each datacenter, used if the keyspace has to be created.
     pub(crate) replication: Option<BTreeMap<String, usize>>,
 }
 
@@ -47,8 +47,8 @@ impl FromStr for CassandraUrl {
         let replication = address.take_option("replication").map(|text| replication(&text));
         let replication = replication.transpose()?;
         address.no_other_options(&format!("datacenter, replication, {}", Tls::OPTIONS))?;
-        if let (Some(local), Some(copies)) = (&datacenter, &replication)
-            && !copies.contains_key(local)
+        if let (Some(local), Some(replication)) = (&datacenter, &replication)
+            && !replication.contains_key(local)
         {
             return Err(InvalidValue(format!("its replication keeps no copy in {local}")));
         }
@@ -63,14 +63,14 @@ impl FromStr for CassandraUrl {
     }
 }
 
-/// The name goes into the text of statements, where no parameter can stand for it.
+/// Validates a keyspace's name, which is put into the text of statements and cannot be a parameter.
 fn keyspace(path: &str) -> Result<String, InvalidValue> {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     match path {
         "" => Ok(DEFAULT_KEYSPACE.into()),
-        _ if path.len() <= MAX_KEYSPACE && path.bytes().all(is_allowed) => Ok(path.into()),
+        _ if path.len() <= MAX_KEYSPACE_LENGTH && path.bytes().all(is_allowed) => Ok(path.into()),
         _ => Err(InvalidValue(format!(
-            "a keyspace's name has at most {MAX_KEYSPACE} letters, digits and underscores"
+            "a keyspace's name has at most {MAX_KEYSPACE_LENGTH} letters, digits and underscores"
         ))),
     }
 }
@@ -86,15 +86,15 @@ fn replication(text: &str) -> Result<BTreeMap<String, usize>, InvalidValue> {
     let expected = || {
         InvalidValue::new("its replication names each datacenter once with its copies: dc1:3,dc2:3")
     };
-    let mut copies = BTreeMap::new();
+    let mut replication = BTreeMap::new();
     for part in text.split(',') {
         let (name, count) = part.rsplit_once(':').ok_or_else(expected)?;
         let count = count.trim().parse().ok().filter(|count| *count > 0).ok_or_else(expected)?;
-        if copies.insert(datacenter(name)?, count).is_some() {
+        if replication.insert(datacenter(name)?, count).is_some() {
             return Err(expected());
         }
     }
-    Ok(copies)
+    Ok(replication)
 }
 
 impl fmt::Display for CassandraUrl {

@@ -1,4 +1,4 @@
-//! Advancing the mark, on any engine that can compare and swap.
+//! Advances the high-water mark of ids, on any engine that can compare and swap.
 
 use std::{ops::Range, time::Duration};
 
@@ -18,21 +18,21 @@ const DEADLINE: Duration = Duration::from_secs(8);
 const MAX_ROUNDS: u32 = 32;
 const BACKOFF: Backoff = Backoff::new(Duration::from_millis(4), Duration::from_millis(250));
 
-/// One stored value.
+/// One stored value that supports compare-and-swap.
 #[async_trait]
 pub(crate) trait Register: Send {
     const ENGINE: &str;
-    /// What a swap compares.
+    /// The value that a swap compares.
     type Version: Send;
 
-    /// Never an older value than a swap that has returned.
+    /// Reads linearizably: never a value older than a swap that has returned.
     async fn read(&mut self) -> StoreResult<Option<(Vec<u8>, Self::Version)>>;
 
-    /// Follows a read. Without a `version`, there must be no value yet.
+    /// Must follow a read. With no `version`, it succeeds only if there is no value yet.
     async fn swap(&mut self, version: Option<Self::Version>, new: &[u8]) -> StoreResult<Write>;
 }
 
-/// Calls take turns, so that a node never races itself.
+/// The mutex serialises calls, so that a node never races itself.
 pub(crate) struct Coordinator<R>(Mutex<R>);
 
 impl<R: Register> Coordinator<R> {
@@ -45,7 +45,7 @@ impl<R: Register> Coordinator<R> {
         for round in 1..=MAX_ROUNDS {
             let (stored, version) = register.read().await?.unzip();
             let block = mark::block_after(stored.as_deref().map_or(Ok(0), mark::decode)?, count)?;
-            // An error ends the claim. If the write landed all the same, its block is never used.
+            // An error ends the claim. If the write was applied anyway, its block is never used.
             if register.swap(version, &mark::encode(block.end)).await? == Write::Applied {
                 return Ok(block);
             }
@@ -54,7 +54,7 @@ impl<R: Register> Coordinator<R> {
         Err(Self::failure("is being asked for ids by too many nodes at once"))
     }
 
-    async fn in_time<T>(call: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
+    async fn with_deadline<T>(call: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
         timeout(DEADLINE, call).await.map_err(|_| Self::failure("did not answer in time"))?
     }
 
@@ -66,11 +66,11 @@ impl<R: Register> Coordinator<R> {
 #[async_trait]
 impl<R: Register> IdCoordinator for Coordinator<R> {
     async fn advance(&self, count: u64) -> StoreResult<Range<u64>> {
-        Self::in_time(self.claim(count)).await
+        Self::with_deadline(self.claim(count)).await
     }
 
     async fn high_water_mark(&self) -> StoreResult<u64> {
-        let found = Self::in_time(async { self.0.lock().await.read().await }).await?;
+        let found = Self::with_deadline(async { self.0.lock().await.read().await }).await?;
         found.map_or(Ok(0), |(stored, _)| mark::decode(&stored))
     }
 }

@@ -32,7 +32,7 @@ impl FromStr for CoordinatorUrl {
 }
 
 impl CoordinatorUrl {
-    /// It connects on first use, and again whenever it must.
+    /// Creates a coordinator, which connects on first use and reconnects as needed.
     pub fn open(&self) -> Result<Arc<dyn IdCoordinator>, InvalidValue> {
         Ok(match &self.0 {
             Engine::Etcd(url) => Arc::new(Coordinator::on(etcd::Key::new(url)?)),

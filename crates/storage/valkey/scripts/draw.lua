@@ -10,7 +10,7 @@
 
 local BILLION = 1e9
 local ZERO = {0, 0}
-local LONGEST_LIFETIME = 1e9
+local MAX_LIFETIME = 1e9
 
 local function less(a, b)
   return a[1] < b[1] or (a[1] == b[1] and a[2] < b[2])
@@ -22,7 +22,7 @@ local function plus(a, b)
   return {a[1] + b[1], nanos}
 end
 
--- Never below zero.
+-- Subtracts, but never goes below zero.
 local function minus(a, b)
   if less(a, b) then return ZERO end
   local nanos = a[2] - b[2]
@@ -63,7 +63,7 @@ if action == 'take' and is_short then
   for index, key in ipairs(KEYS) do
     local bucket = buckets[key]
     debts[index] = bucket.owed
-    -- The lifetime runs on, so a bucket that once saw a clock far ahead still fills up on time.
+    -- Keep the TTL, so that a bucket that once saw a clock far ahead still refills on time.
     if bucket.was_stored then redis.call('SET', key, encode(bucket), 'KEEPTTL') end
   end
   return debts
@@ -73,8 +73,8 @@ for index, key in ipairs(KEYS) do
   local bucket, amount = buckets[key], span(ARGV[4 * index], ARGV[4 * index + 1])
   bucket.owed = (action == 'refund' and minus or plus)(bucket.owed, amount)
   if bucket.was_stored or less(ZERO, bucket.owed) then
-    -- It goes a second or two after it is full, which allows for nodes whose clocks lag.
-    local lifetime = math.min(bucket.owed[1] + 2, LONGEST_LIFETIME)
+    -- Expire the bucket a second or two after it is full, to allow for nodes whose clocks lag.
+    local lifetime = math.min(bucket.owed[1] + 2, MAX_LIFETIME)
     redis.call('SET', key, encode(bucket), 'EX', string.format('%.0f', lifetime))
   end
 end

@@ -1,4 +1,5 @@
-//! Token buckets. All have one hash tag, so that a script can draw on any of them together.
+//! Token buckets for rate limits. They share one hash tag, so that a script can update any
+//! together.
 
 use std::{
     sync::{Arc, LazyLock},
@@ -9,12 +10,12 @@ use hopwell_core::ports::{Bucket, Draw, Shortage, StoreResult};
 use jiff::Timestamp;
 use redis::{Cmd, FromRedisValue};
 
-use crate::{failure::strange_answer, line::Line, script::Script};
+use crate::{failure::unexpected_response, manager::ConnectionManager, script::Script};
 
 static DRAW: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("../scripts/draw.lua")));
 
 pub(crate) async fn draw(
-    line: &Arc<Line>,
+    manager: &Arc<ConnectionManager>,
     buckets: &[Bucket],
     draw: Draw,
     now: Timestamp,
@@ -29,14 +30,15 @@ pub(crate) async fn draw(
     };
     let keys: Vec<_> =
         buckets.iter().map(|b| format!("hopwell:{{limits}}:{:016x}", b.key)).collect();
-    let answer = DRAW.run(line, &keys, |command| {
+    let answer = DRAW.run(manager, &keys, |command| {
         add_span(command.arg(action), now.as_duration().try_into().unwrap_or_default());
         for bucket in buckets {
             add_span(command, bucket.rate.per_token().saturating_mul(tokens));
             add_span(command, bucket.rate.allowance());
         }
     });
-    let debts = Vec::<(u64, u32)>::from_redis_value(answer.await?).map_err(|_| strange_answer())?;
+    let debts =
+        Vec::<(u64, u32)>::from_redis_value(answer.await?).map_err(|_| unexpected_response())?;
     let shortages = buckets.iter().zip(debts).enumerate().map(|(index, (bucket, owed))| Shortage {
         index,
         wait: bucket.rate.wait(Duration::new(owed.0, owed.1)),

@@ -1,4 +1,4 @@
-//! One face for the driver's two kinds of connection.
+//! One interface over the driver's single-server and cluster connections.
 
 use std::time::Duration;
 
@@ -14,10 +14,10 @@ use redis::{
 use crate::ValkeyUrl;
 
 const DEFAULT_PORT: u16 = 6379;
-const TO_CONNECT: Duration = Duration::from_secs(2);
-const TO_ANSWER: Duration = Duration::from_secs(2);
-/// Enough to follow a slot that is moving. The driver also repeats a command whose connection
-/// broke, so a cluster may then count one draw twice.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
+/// Enough retries to follow a migrating slot. The driver also retries a command whose connection
+/// broke, so a cluster may count one draw twice.
 const CLUSTER_RETRIES: u32 = 3;
 const CLUSTER_RETRY_WAIT_MS: (u64, u64) = (10, 100);
 
@@ -49,9 +49,9 @@ impl Connector {
         }
         let mut cluster = ClusterClient::builder(servers)
             .tcp_settings(tcp_settings())
-            .connection_timeout(TO_CONNECT)
-            .response_timeout(TO_ANSWER)
-            .overall_response_timeout(Some(TO_ANSWER))
+            .connection_timeout(CONNECT_TIMEOUT)
+            .response_timeout(RESPONSE_TIMEOUT)
+            .overall_response_timeout(Some(RESPONSE_TIMEOUT))
             .retries(CLUSTER_RETRIES)
             .min_retry_wait(CLUSTER_RETRY_WAIT_MS.0)
             .max_retry_wait(CLUSTER_RETRY_WAIT_MS.1);
@@ -65,8 +65,8 @@ impl Connector {
         match self {
             Self::Server(client) => {
                 let config = AsyncConnectionConfig::new()
-                    .set_connection_timeout(Some(TO_CONNECT))
-                    .set_response_timeout(Some(TO_ANSWER));
+                    .set_connection_timeout(Some(CONNECT_TIMEOUT))
+                    .set_response_timeout(Some(RESPONSE_TIMEOUT));
                 let connection = client.get_multiplexed_async_connection_with_config(&config);
                 connection.await.map(Connection::Server)
             }

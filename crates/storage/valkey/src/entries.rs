@@ -1,5 +1,5 @@
-//! Cached values. Each is stored as `hw`, the format's number in a byte, the rank in eight bytes
-//! with the highest first, and the value.
+//! Cached values. Each is stored as `hw`, a format byte, the rank as a big-endian `u64`, and the
+//! value.
 
 use std::{
     sync::{Arc, LazyLock},
@@ -10,8 +10,8 @@ use hopwell_core::ports::{StoreError, StoreResult, Write};
 use redis::Value;
 
 use crate::{
-    failure::{newer_format, strange_answer},
-    line::Line,
+    failure::{newer_format, unexpected_response},
+    manager::ConnectionManager,
     script::Script,
 };
 
@@ -22,16 +22,19 @@ const MAX_LIFETIME: Duration = Duration::from_secs(1_000_000_000);
 static SET_IF_NEWER: LazyLock<Script> =
     LazyLock::new(|| Script::new(include_str!("../scripts/set_if_newer.lua")));
 
-pub(crate) async fn get(line: &Arc<Line>, name: &str) -> StoreResult<Option<Vec<u8>>> {
-    match line.send(redis::Cmd::get(key(name))).await? {
+pub(crate) async fn get(
+    manager: &Arc<ConnectionManager>,
+    name: &str,
+) -> StoreResult<Option<Vec<u8>>> {
+    match manager.send(redis::Cmd::get(key(name))).await? {
         Value::Nil => Ok(None),
         Value::BulkString(entry) => value_of(&entry).map(|value| Some(value.into())),
-        _ => Err(strange_answer()),
+        _ => Err(unexpected_response()),
     }
 }
 
 pub(crate) async fn set_if_newer(
-    line: &Arc<Line>,
+    manager: &Arc<ConnectionManager>,
     name: &str,
     rank: u64,
     value: &[u8],
@@ -40,16 +43,16 @@ pub(crate) async fn set_if_newer(
     let entry = [&[b'h', b'w', FORMAT][..], &rank.to_be_bytes(), value].concat();
     let milliseconds = lifetime.min(MAX_LIFETIME).as_millis().max(1) as u64;
     let keys = [key(name)];
-    let answer = SET_IF_NEWER.run(line, &keys, |command| {
+    let answer = SET_IF_NEWER.run(manager, &keys, |command| {
         command.arg(&entry).arg(milliseconds);
     });
     match answer.await? {
         Value::Int(stored) => Ok(Write::applied_if(stored == 1)),
-        _ => Err(strange_answer()),
+        _ => Err(unexpected_response()),
     }
 }
 
-/// After an empty hash tag a cluster hashes the whole key, whatever braces the name has.
+/// The empty hash tag makes a cluster hash the whole key, even if the name contains braces.
 fn key(name: &str) -> String {
     format!("hopwell:{{}}:{name}")
 }

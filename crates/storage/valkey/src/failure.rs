@@ -1,11 +1,11 @@
-//! What can go wrong, and how it is put to an operator.
+//! Classifies the driver's errors, and words them for an operator.
 
 use hopwell_core::ports::StoreError;
 use redis::{ErrorKind, RedisError, ServerErrorKind};
 
 pub(crate) enum Failure {
-    Crowded,
-    Silent,
+    Overloaded,
+    TimedOut,
     NotConnected(StoreError),
     Driver(RedisError),
 }
@@ -13,9 +13,10 @@ pub(crate) enum Failure {
 impl Failure {
     pub fn needs_new_connection(&self) -> bool {
         match self {
-            Self::Crowded | Self::NotConnected(_) => false,
-            Self::Silent => true,
-            // After a failover the server is a replica, and its name leads to another one.
+            Self::Overloaded | Self::NotConnected(_) => false,
+            Self::TimedOut => true,
+            // After a failover this server is a replica, and its host name resolves to the new
+            // primary.
             Self::Driver(error) => {
                 error.code().is_none_or(|code| matches!(code, "READONLY" | "MASTERDOWN" | "NOAUTH"))
             }
@@ -32,24 +33,24 @@ impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
         let reason = match failure {
             Failure::NotConnected(error) => return error,
-            Failure::Crowded => "has too many commands waiting".into(),
-            Failure::Silent => SILENT.into(),
+            Failure::Overloaded => "has too many commands waiting".into(),
+            Failure::TimedOut => TIMED_OUT.into(),
             Failure::Driver(error) => explain(&error),
         };
         Self::Unavailable(format!("the shared cache {reason}"))
     }
 }
 
-const SILENT: &str = "did not answer in time";
+const TIMED_OUT: &str = "did not answer in time";
 
 fn explain(error: &RedisError) -> String {
-    // A server that does not know a command quotes its arguments: a value, or the password.
+    // Cut off the arguments that an "unknown command" error quotes. They may be the password.
     let text = error.to_string();
     let text = text.split(", with args").next().unwrap_or_default();
-    // By the text, since a cluster's driver keeps only that of a failure to connect.
+    // Match on the text, which is all that the cluster driver keeps of a connection error.
     let says = |words: &str| text.contains(words);
     if error.is_timeout() {
-        SILENT.into()
+        TIMED_OUT.into()
     } else if matches!(error.code(), Some("MOVED" | "ASK")) {
         "keeps this key on another node of its cluster; its URL needs cluster=true".into()
     } else if says("cluster support disabled") {
@@ -63,7 +64,7 @@ fn explain(error: &RedisError) -> String {
     }
 }
 
-pub(crate) fn strange_answer() -> StoreError {
+pub(crate) fn unexpected_response() -> StoreError {
     StoreError::unavailable("the shared cache gave an answer of an unexpected kind")
 }
 

@@ -6,7 +6,7 @@ mod buckets;
 mod connection;
 mod entries;
 mod failure;
-mod line;
+mod manager;
 mod script;
 mod url;
 
@@ -20,16 +20,16 @@ use hopwell_core::{
 use jiff::Timestamp;
 pub use url::ValkeyUrl;
 
-use crate::{connection::Connector, line::Line};
+use crate::{connection::Connector, manager::ConnectionManager};
 
-/// One server, or a cluster. Any call may be dropped at any point.
+/// A client of one server or a cluster. Every call is cancellation-safe.
 #[derive(Clone)]
-pub struct Valkey(Arc<Line>);
+pub struct Valkey(Arc<ConnectionManager>);
 
 impl Valkey {
-    /// It connects on first use, and again whenever it must.
+    /// Creates a client, which connects on first use and reconnects as needed.
     pub fn new(url: &ValkeyUrl) -> Result<Self, InvalidValue> {
-        Ok(Self(Line::new(Connector::new(url)?)))
+        Ok(Self(ConnectionManager::new(Connector::new(url)?)))
     }
 }
 

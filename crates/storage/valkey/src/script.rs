@@ -5,9 +5,9 @@ use std::sync::Arc;
 use hopwell_core::ports::StoreResult;
 use redis::{Cmd, Value};
 
-use crate::{failure::newer_format, line::Line};
+use crate::{failure::newer_format, manager::ConnectionManager};
 
-/// What every script answers, having changed nothing, when a key is in a newer format.
+/// What a script returns, without changing anything, if a key is in a newer format.
 const NEWER_FORMAT: Value = Value::Int(-1);
 
 pub(crate) struct Script {
@@ -22,7 +22,7 @@ impl Script {
 
     pub async fn run(
         &self,
-        line: &Arc<Line>,
+        manager: &Arc<ConnectionManager>,
         keys: &[String],
         add_arguments: impl Fn(&mut Cmd),
     ) -> StoreResult<Value> {
@@ -31,10 +31,10 @@ impl Script {
             add_arguments(command.arg(script).arg(keys.len()).arg(keys));
             command
         };
-        let answer = match line.send(command("EVALSHA", &self.digest)).await {
-            // Not SCRIPT LOAD, which goes to every shard and so fails while any one is down.
+        let answer = match manager.send(command("EVALSHA", &self.digest)).await {
+            // Use EVAL, because SCRIPT LOAD goes to every shard and fails while any one is down.
             Err(failure) if failure.is_unknown_script() => {
-                line.send(command("EVAL", self.text)).await?
+                manager.send(command("EVAL", self.text)).await?
             }
             answer => answer?,
         };

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use hopwell_core::InvalidValue;
 use hopwell_server_url::{Address, Tls};
 
-/// It is shown without its credentials.
+/// A Valkey or Redis URL. `Display` and `Debug` leave out its credentials.
 #[derive(Clone)]
 pub struct ValkeyUrl {
     pub(crate) address: Address,

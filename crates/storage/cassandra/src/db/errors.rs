@@ -1,34 +1,34 @@
-//! Which failures are worth another attempt, and what a caller is told of them.
+//! Decides which failures to retry, and converts them to `StoreError`.
 
 use hopwell_core::ports::{StoreError, StoreResult};
 use scylla::errors::{DbError, ExecutionError, PrepareError, RequestAttemptError};
 
-use crate::pace;
+use crate::limits;
 
-/// Also gives the number of attempts that failed.
+/// Returns the result, and the number of attempts that failed before it.
 pub(super) async fn with_retries<T, F: Future<Output = Result<T, ExecutionError>>>(
-    most_attempts: u32,
+    max_attempts: u32,
     attempt: impl Fn() -> F,
 ) -> StoreResult<(T, u32)> {
     let mut failures = 0;
     loop {
         match attempt().await {
             Ok(answer) => return Ok((answer, failures)),
-            Err(error) if failures + 1 < most_attempts && may_pass(&error) => {}
+            Err(error) if failures + 1 < max_attempts && is_retryable(&error) => {}
             Err(error) => return Err(failed(error)),
         }
-        pace::back_off(failures).await;
+        limits::back_off(failures).await;
         failures += 1;
     }
 }
 
-fn may_pass(error: &ExecutionError) -> bool {
+fn is_retryable(error: &ExecutionError) -> bool {
     use DbError::{ConfigError, Invalid, SyntaxError, Unauthorized};
     !matches!(refusal(error), Some((ConfigError | Invalid | SyntaxError | Unauthorized, _)))
         && !matches!(error, ExecutionError::BadQuery(_))
 }
 
-/// Leaves out the server's own words wherever they may quote a value.
+/// Converts an error, leaving out the server's message wherever that may quote a value.
 pub(super) fn failed(error: ExecutionError) -> StoreError {
     match refusal(&error) {
         Some((DbError::ConfigError | DbError::Unauthorized, words)) => {

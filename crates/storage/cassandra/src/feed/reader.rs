@@ -1,4 +1,4 @@
-//! Follows every process's log.
+//! Reads the change feed from every process's log.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -9,54 +9,57 @@ use hopwell_core::ports::{
 
 use super::{
     LIFETIME_SECONDS, NOTICES_PER_PAGE,
-    holes::{Holes, Stretch},
-    overtakers::Overtakers,
+    early_notices::EarlyNotices,
+    missing_notices::{LogRange, MissingNotices},
 };
 use crate::{
     clock::Clock,
     db::Db,
+    limits::{run_concurrently, with_deadline},
     links::key_from,
-    pace::{in_time, together},
     schema::{SEED, fact},
     store::Store,
 };
 
 const NOTICES_PER_READ: i64 = 2_000;
-/// An age is the difference between two servers' clocks, and may be wrong by this much.
+/// An age compares two servers' clocks, and may be off by this much.
 const AGE_ERROR: Duration = Duration::from_secs(60);
 
 struct Reader {
     db: Arc<Db>,
     clock: Arc<Clock>,
-    /// How many of each log's notices are behind it.
-    places: HashMap<i64, i64>,
-    /// `None` if it was asked to begin before what is kept.
+    /// The number of notices already read from each log.
+    offsets: HashMap<i64, i64>,
+    /// The time of the last read. `None` if the reader was asked to start before the retention
+    /// period.
     read_at: Option<i64>,
     era: u64,
-    holes: Holes,
-    overtakers: Overtakers,
+    missing_notices: MissingNotices,
+    early_notices: EarlyNotices,
 }
 
 struct Log {
     id: i64,
     length: i64,
-    /// Of its last notice.
+    /// The age of the log's last notice.
     age: Duration,
 }
 
 #[async_trait]
 impl ChangeFeed for Store {
     async fn follow(&self, back: Duration) -> StoreResult<Box<dyn FeedReader>> {
-        in_time(async {
+        with_deadline(async {
             let read_at = Some(self.now().await?).filter(|_| back <= FEED_RETENTION);
             let logs = logs(&self.db).await?;
             let back = back.min(FEED_RETENTION);
-            let starts = together(logs.iter().map(|log| start(&self.db, log, back)).collect());
-            let places = starts.await?.into_iter().collect();
+            let starts =
+                run_concurrently(logs.iter().map(|log| start(&self.db, log, back)).collect());
+            let offsets = starts.await?.into_iter().collect();
             let era = fact(&self.db, SEED).await?.unwrap_or_default().cast_unsigned();
             let (db, clock) = (self.db.clone(), self.clock.clone());
-            let (holes, overtakers) = Default::default();
-            let reader = Reader { db, clock, places, read_at, era, holes, overtakers };
+            let (missing_notices, early_notices) = Default::default();
+            let reader =
+                Reader { db, clock, offsets, read_at, era, missing_notices, early_notices };
             Ok(Box::new(reader) as Box<dyn FeedReader>)
         })
         .await
@@ -67,40 +70,45 @@ impl ChangeFeed for Store {
 impl FeedReader for Reader {
     async fn read(&mut self) -> StoreResult<News> {
         let spans_regions = self.db.spans_regions();
-        let (now, logs, next, read) = in_time(async {
+        let (now, logs, next, read) = with_deadline(async {
             let (now, logs) = (self.clock.now(&self.db).await?, logs(&self.db).await?);
-            let next = self.next_stretches(&logs, now);
-            let reads = self.holes.due().iter().chain(&next).map(|it| notices(&self.db, it));
-            let read = together(reads.collect()).await?;
+            let next = self.next_ranges(&logs, now);
+            let reads =
+                self.missing_notices.due().iter().chain(&next).map(|it| notices(&self.db, it));
+            let read = run_concurrently(reads.collect()).await?;
             Ok((now, logs, next, read))
         })
         .await?;
         let (found, missing): (Vec<_>, Vec<_>) = read.into_iter().unzip();
         let (mut notices, missing) = (found.concat(), missing.concat());
         if spans_regions {
-            let (waiting, arrived) = in_time(self.overtakers.with(&self.db, &notices, now)).await?;
-            self.overtakers = waiting;
+            let (waiting, arrived) =
+                with_deadline(self.early_notices.with(&self.db, &notices, now)).await?;
+            self.early_notices = waiting;
             notices.extend(arrived);
         }
 
-        // Nothing below waits or fails, so a call that is dropped has moved no place.
+        // Nothing below awaits or fails, so a cancelled call leaves the offsets unchanged.
         let was_away = self.read_at.is_none_or(|at| now - at > FEED_RETENTION.as_micros() as i64);
         let has_lost = match spans_regions {
-            true => self.holes.renew(missing.into_iter(), now) | self.overtakers.shed_excess(),
+            true => {
+                self.missing_notices.renew(missing.into_iter(), now)
+                    | self.early_notices.shed_excess()
+            }
             false => !missing.is_empty(),
         };
         let has_gap = was_away || has_lost;
-        // Between regions, whatever was skipped might still be on its way.
+        // Across regions a missing notice may still arrive, so the reader must not skip ahead.
         let skips = was_away || (has_lost && !spans_regions);
-        let place = |log: &Log| (log.id, if skips { log.length } else { self.place_in(log) });
-        self.places = logs.iter().map(place).collect();
+        let offset = |log: &Log| (log.id, if skips { log.length } else { self.offset_in(log) });
+        self.offsets = logs.iter().map(offset).collect();
         if skips {
-            self.holes = Holes::default();
+            self.missing_notices = MissingNotices::default();
         } else {
-            self.places.extend(next.iter().map(|stretch| (stretch.log, stretch.numbers.end)));
+            self.offsets.extend(next.iter().map(|range| (range.log, range.numbers.end)));
         }
         self.read_at = Some(now);
-        let is_complete = logs.iter().all(|log| self.place_in(log) >= log.length);
+        let is_complete = logs.iter().all(|log| self.offset_in(log) >= log.length);
         Ok(News { notices, is_complete, has_gap })
     }
 
@@ -110,40 +118,41 @@ impl FeedReader for Reader {
 }
 
 impl Reader {
-    fn place_in(&self, log: &Log) -> i64 {
-        // While a length is expiring, the servers may disagree on whether it is there.
+    fn offset_in(&self, log: &Log) -> i64 {
+        // Treat a very old log as read: servers may disagree on whether its length has expired.
         let is_long_read = log.age > FEED_RETENTION + AGE_ERROR;
-        self.places.get(&log.id).copied().unwrap_or(if is_long_read { log.length } else { 0 })
+        self.offsets.get(&log.id).copied().unwrap_or(if is_long_read { log.length } else { 0 })
     }
 
-    /// Each log gets an equal share, so that one node's import holds up no other's edit.
-    fn next_stretches(&self, logs: &[Log], now: i64) -> Vec<Stretch> {
-        let ahead: Vec<_> = logs.iter().filter(|log| log.length > self.place_in(log)).collect();
+    /// Gives each log an equal share of the read, so that one node's import does not delay
+    /// another's edit.
+    fn next_ranges(&self, logs: &[Log], now: i64) -> Vec<LogRange> {
+        let ahead: Vec<_> = logs.iter().filter(|log| log.length > self.offset_in(log)).collect();
         let share = (NOTICES_PER_READ / ahead.len().max(1) as i64).max(1);
-        let stretch = |log: &Log| {
-            let from = self.place_in(log);
+        let range = |log: &Log| {
+            let from = self.offset_in(log);
             let end_of_page = (from / NOTICES_PER_PAGE + 1) * NOTICES_PER_PAGE;
             let numbers = from..log.length.min(from + share).min(end_of_page);
-            Stretch { log: log.id, numbers, wanted_since: now }
+            LogRange { log: log.id, numbers, wanted_since: now }
         };
-        ahead.into_iter().map(stretch).collect()
+        ahead.into_iter().map(range).collect()
     }
 }
 
 async fn logs(db: &Db) -> StoreResult<Vec<Log>> {
     let cql = "SELECT log, length, TTL(length) FROM $.feed_logs WHERE shelf = 0";
-    let rows = db.read_at_once::<(i64, i64, Option<i32>)>(cql, ()).await?;
+    let rows = db.read_unqueued::<(i64, i64, Option<i32>)>(cql, ()).await?;
     Ok(rows.into_iter().map(|(id, length, left)| Log { id, length, age: age(left) }).collect())
 }
 
-/// It also gives what is missing.
-async fn notices(db: &Db, stretch: &Stretch) -> StoreResult<(Vec<Notice>, Vec<Stretch>)> {
+/// Returns the notices in a range, and the parts of the range that are missing.
+async fn notices(db: &Db, range: &LogRange) -> StoreResult<(Vec<Notice>, Vec<LogRange>)> {
     let cql = "SELECT number, domain, code, revision FROM $.feed
                WHERE log = ? AND page = ? AND number >= ? AND number < ?";
-    let Stretch { log, numbers, .. } = stretch;
+    let LogRange { log, numbers, .. } = range;
     let values = (log, numbers.start / NOTICES_PER_PAGE, numbers.start, numbers.end);
-    let rows = db.read_at_once::<(i64, String, String, i64)>(cql, values).await?;
-    let missing = stretch.without(rows.iter().map(|row| row.0));
+    let rows = db.read_unqueued::<(i64, String, String, i64)>(cql, values).await?;
+    let missing = range.without(rows.iter().map(|row| row.0));
     let notices = rows.into_iter().map(|(_, domain, code, revision)| Notice {
         key: key_from(&domain, &code),
         revision: Revision(revision as u32),
@@ -151,14 +160,14 @@ async fn notices(db: &Db, stretch: &Stretch) -> StoreResult<(Vec<Notice>, Vec<St
     Ok((notices.collect(), missing))
 }
 
-/// A log, and its first notice within `back`, which is found by halving.
+/// Returns a log's id, and the number of its first notice within `back`, found by binary search.
 async fn start(db: &Db, log: &Log, back: Duration) -> StoreResult<(i64, i64)> {
     let cql = "SELECT TTL(revision) FROM $.feed WHERE log = ? AND page = ? AND number = ?";
     let is_wanted = |age| !back.is_zero() && age <= back + AGE_ERROR;
     let (mut low, mut high) = (if is_wanted(log.age) { 0 } else { log.length }, log.length);
     while low < high {
         let middle = low.midpoint(high);
-        match db.read_at_once(cql, (log.id, middle / NOTICES_PER_PAGE, middle)).await?.pop() {
+        match db.read_unqueued(cql, (log.id, middle / NOTICES_PER_PAGE, middle)).await?.pop() {
             Some((left,)) if is_wanted(age(left)) => high = middle,
             _ => low = middle + 1,
         }

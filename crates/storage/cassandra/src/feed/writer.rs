@@ -1,4 +1,4 @@
-//! Writes this process's log. Notices that arrive during one write share the next.
+//! Appends to this process's log. Notices that arrive during one write are batched into the next.
 
 use std::sync::Arc;
 
@@ -9,56 +9,58 @@ use super::{LIFETIME_SECONDS, NOTICES_PER_PAGE};
 use crate::{
     clock::{Clock, MINUTE},
     db::Db,
-    pace::{in_time, together},
+    limits::{run_concurrently, with_deadline},
 };
 
 const MAX_WAITING: usize = 1_024;
 const CALLERS_PER_WRITE: usize = 128;
 const NOTICES_PER_BATCH: usize = 256;
-/// Readers forget a log whose length has expired, so one that has rested is never taken up again.
-const MAX_REST: i64 = 30 * MINUTE;
+/// A writer that was idle this long starts a new log, because readers forget a log whose length
+/// expires.
+const MAX_IDLE: i64 = 30 * MINUTE;
 
 pub(crate) struct FeedWriter(mpsc::Sender<Request>);
 
 struct Request {
     notices: Vec<Notice>,
-    told: oneshot::Sender<StoreResult<()>>,
+    reply: oneshot::Sender<StoreResult<()>>,
 }
 
 #[derive(Default)]
 struct Log {
     id: i64,
     length: i64,
-    /// Rises with each attempt, so what a failed one left behind is overwritten.
+    /// The write timestamp. It rises with each attempt, which thus overwrites a failed attempt's
+    /// rows.
     stamp: i64,
     published_at: i64,
 }
 
 impl FeedWriter {
-    /// Its task ends when it is dropped.
+    /// Starts the writer's task, which ends when the writer is dropped.
     pub fn start(db: Arc<Db>, clock: Arc<Clock>) -> Self {
         let (sender, mut queue) = mpsc::channel::<Request>(MAX_WAITING);
         tokio::spawn(async move {
             let (mut log, mut requests) = (Log::default(), Vec::new());
             while queue.recv_many(&mut requests, CALLERS_PER_WRITE).await > 0 {
                 let notices = requests.iter().flat_map(|request| &request.notices).collect();
-                let outcome = in_time(log.append(&db, &clock, notices)).await;
+                let outcome = with_deadline(log.append(&db, &clock, notices)).await;
                 for request in requests.drain(..) {
-                    let _caller_may_have_left = request.told.send(outcome.clone());
+                    let _caller_may_have_left = request.reply.send(outcome.clone());
                 }
             }
         });
         Self(sender)
     }
 
-    /// When this returns, every reader's next poll finds them.
-    pub async fn tell(&self, notices: Vec<Notice>) -> StoreResult<()> {
+    /// Publishes notices. Once this returns, every reader's next poll finds them.
+    pub async fn publish(&self, notices: Vec<Notice>) -> StoreResult<()> {
         if notices.is_empty() {
             return Ok(());
         }
         let stopped = || StoreError::unavailable("the change feed has stopped");
-        let (told, outcome) = oneshot::channel();
-        self.0.send(Request { notices, told }).await.map_err(|_| stopped())?;
+        let (reply, outcome) = oneshot::channel();
+        self.0.send(Request { notices, reply }).await.map_err(|_| stopped())?;
         outcome.await.map_err(|_| stopped())?
     }
 }
@@ -66,12 +68,12 @@ impl FeedWriter {
 impl Log {
     async fn append(&mut self, db: &Db, clock: &Clock, notices: Vec<&Notice>) -> StoreResult<()> {
         let now = clock.now(db).await?;
-        if now - self.published_at > MAX_REST {
+        if now - self.published_at > MAX_IDLE {
             *self = Self { id: fastrand::i64(..), length: 0, stamp: 0, published_at: now };
         }
         self.stamp = now.max(self.stamp + 1);
         self.write(db, &notices).await?;
-        // From here on a reader may have seen these numbers, even if publishing seems to fail.
+        // Never reuse these numbers: a reader may see them even if the write below seems to fail.
         self.length += notices.len() as i64;
         let publish = "UPDATE $.feed_logs USING TIMESTAMP ? AND TTL ? SET length = ?
                        WHERE shelf = 0 AND log = ?";
@@ -95,6 +97,8 @@ impl Log {
                 _ => batches.push(vec![row]),
             }
         }
-        together(batches.into_iter().map(|rows| db.write_rows(cql, rows)).collect()).await.map(drop)
+        run_concurrently(batches.into_iter().map(|rows| db.write_rows(cql, rows)).collect())
+            .await
+            .map(drop)
     }
 }

@@ -1,4 +1,4 @@
-//! Taking one of a limited link's clicks.
+//! Takes one click of a link that has a click limit.
 
 use hopwell_core::{
     LinkKey, Submission,
@@ -8,13 +8,14 @@ use scylla::statement::SerialConsistency::Serial;
 
 use super::Row;
 use crate::{
-    db::{Db, Verdict},
+    db::{Db, LwtOutcome},
     intents::{Intent, Subject},
-    pace::back_off,
+    limits::back_off,
     store::Store,
 };
 
-/// The mark of a submission, or else a random one. By it a taker who got no answer finds out.
+/// Identifies who took a click: a submission's mark, or random bytes. After a timeout, it shows
+/// whether the write was applied.
 type Taker = [u8; 8];
 
 const MAX_RACES_LOST: u32 = 100;
@@ -30,10 +31,10 @@ pub(crate) async fn take_click(
     if let Some((number, row)) = &taken
         && *number == limit
     {
-        store.teller.tell(vec![row.notice()]).await?;
+        store.feed_writer.publish(vec![row.notice()]).await?;
     }
     if let Some(intent) = intent {
-        intent.discharge(store).await;
+        intent.complete(store).await;
     }
     Ok(taken.map(|(number, _)| number))
 }
@@ -42,7 +43,7 @@ pub(crate) async fn has_taken_click(db: &Db, key: &LinkKey, by: Submission) -> S
     Ok(Row::read(db, key).await?.is_some_and(|row| by.is_among(&row.takers)))
 }
 
-/// Gives the number of the click, and the row that it was taken from.
+/// Takes a click by compare-and-swap. Returns its number, and the row that it was taken from.
 async fn race(
     store: &Store,
     key: &LinkKey,
@@ -51,7 +52,7 @@ async fn race(
     intent: &mut Option<Intent>,
 ) -> StoreResult<Option<(u64, Row)>> {
     let taker: Taker = by.map_or_else(|| fastrand::u64(..).to_be_bytes(), |by| by.marks[0]);
-    let _turn = store.turns.wait(key.folded()).await;
+    let _lock = store.locks.lock(key.folded()).await;
     for races_lost in 0..MAX_RACES_LOST {
         let Some(row) = Row::read(&store.db, key).await? else { return Ok(None) };
         let Some(link) = row.link().filter(|link| link.clicks_taken < limit) else {
@@ -64,7 +65,7 @@ async fn race(
         if number == limit && intent.is_none() {
             *intent = Some(Intent::record(store, vec![Subject::new(key, None)]).await?);
         }
-        // The version is a condition too, so that the notice names the right one.
+        // The version is a condition too, so that the notice has the right revision.
         let cql = "UPDATE $.links SET clicks = ?, takers = ?
                    WHERE domain = ? AND folded = ? AND code = ? IF clicks = ? AND version = ?";
         let takers = Submission::keep(taker, &row.takers);
@@ -72,8 +73,8 @@ async fn race(
         let (clicks, version) = (link.clicks_taken as i64, i64::from(link.version));
         let values = (number as i64, takers, domain, folded, code, clicks, version);
         let is_ours = match store.db.transact(Serial, cql, values).await? {
-            Verdict::InDoubt => taker_of(store, key, number).await? == Some(taker),
-            verdict => verdict == Verdict::Applied,
+            LwtOutcome::InDoubt => taker_of(store, key, number).await? == Some(taker),
+            outcome => outcome == LwtOutcome::Applied,
         };
         if is_ours {
             return Ok(Some((number, row)));
@@ -83,7 +84,7 @@ async fn race(
     Err(StoreError::unavailable("too many visitors want this link's clicks at once"))
 }
 
-/// `None` if nobody has taken that click, or the link is gone.
+/// Returns `None` if nobody has taken that click, or the link is gone.
 async fn taker_of(store: &Store, key: &LinkKey, number: u64) -> StoreResult<Option<Taker>> {
     let Some(row) = Row::read_serially(&store.db, Serial, key).await? else { return Ok(None) };
     let Some(since) = row.link().and_then(|link| link.clicks_taken.checked_sub(number)) else {

@@ -1,4 +1,4 @@
-//! A row whose link cannot be read. Its places in the lists still tell its id and its owner.
+//! Handles a row whose link cannot be decoded. Its `spots` column still gives its id and owner.
 
 use hopwell_core::{
     DamagedLink, Entry, Fate, LinkKey, Origin,
@@ -6,16 +6,16 @@ use hopwell_core::{
 };
 use scylla::{DeserializeRow, statement::SerialConsistency::Serial};
 
-use super::{Row, Traces, Written, follow_up, get_exactly, row::primary_key};
+use super::{DerivedRows, Row, Written, follow_up, get_exactly, row::primary_key};
 use crate::{
-    db::{Db, Verdict},
+    db::{Db, LwtOutcome},
     intents::{Intent, Subject},
     lists::{self, Spot},
     store::Store,
 };
 
 #[derive(DeserializeRow)]
-struct Remains {
+struct DamagedRow {
     alias: Option<String>,
     origin: Option<i8>,
     writer: Option<i64>,
@@ -24,7 +24,7 @@ struct Remains {
     spots: Option<Vec<u8>>,
 }
 
-impl Remains {
+impl DamagedRow {
     async fn read(db: &Db, key: &LinkKey) -> StoreResult<Option<Self>> {
         let cql = "SELECT alias, origin, writer, stamp, version, spots FROM $.links
                    WHERE domain = ? AND folded = ? AND code = ?";
@@ -35,22 +35,23 @@ impl Remains {
         self.spots.as_ref().and_then(|bytes| postcard::from_bytes(bytes).ok()).unwrap_or_default()
     }
 
-    fn traces(&self) -> Option<Traces> {
+    fn derived_rows(&self) -> Option<DerivedRows> {
         let (spots, version) = (self.spots(), self.version?.try_into().ok()?);
-        Some(Traces { id: lists::id_and_owner(&spots)?.0, version, spots })
+        Some(DerivedRows { id: lists::id_and_owner(&spots)?.0, version, spots })
     }
 }
 
 pub(super) async fn identify(db: &Db, link: DamagedLink) -> StoreResult<DamagedLink> {
-    let remains = Remains::read(db, &link.key).await?;
-    let (id, owner) = remains.and_then(|it| lists::id_and_owner(&it.spots())).unzip();
+    let row = DamagedRow::read(db, &link.key).await?;
+    let (id, owner) = row.and_then(|it| lists::id_and_owner(&it.spots())).unzip();
     Ok(DamagedLink { id, owner: owner.flatten(), ..link })
 }
 
 pub(crate) async fn bury_damaged(store: &Store, key: &LinkKey) -> StoreResult<Write> {
-    let (old, entry) = (Remains::read(&store.db, key).await?, get_exactly(&store.db, key).await?);
+    let (old, entry) =
+        (DamagedRow::read(&store.db, key).await?, get_exactly(&store.db, key).await?);
     let (Some(old), Some(Entry::Damaged(_))) = (old, entry) else { return Ok(Write::Conflict) };
-    let intent = Intent::record(store, vec![Subject::new(key, old.traces())]).await?;
+    let intent = Intent::record(store, vec![Subject::new(key, old.derived_rows())]).await?;
     let origin = match old.origin {
         _ if old.alias.as_deref() == Some(key.code.as_str()) => Origin::Alias,
         Some(0) => Origin::Generated,
@@ -65,14 +66,14 @@ pub(crate) async fn bury_damaged(store: &Store, key: &LinkKey) -> StoreResult<Wr
     let (origin, fate) = (origin.to_stored() as i8, Fate::Deleted.to_stored() as i8);
     let values = (origin, new.writer, stamp, fate, domain, folded, code, old.writer);
     let is_applied = match store.db.transact(Serial, cql, values).await? {
-        // The intent stays, so that the healer finishes it if it was applied.
-        Verdict::InDoubt => return Err(StoreError::unavailable("Cassandra's answer was lost")),
-        verdict => verdict == Verdict::Applied,
+        // Keep the intent, so that recovery finishes the write if it was applied.
+        LwtOutcome::InDoubt => return Err(StoreError::unavailable("Cassandra's answer was lost")),
+        outcome => outcome == LwtOutcome::Applied,
     };
     if is_applied {
-        store.teller.tell(vec![new.notice()]).await?;
-        follow_up(store, &[Written { row: new, former: old.traces() }]).await?;
+        store.feed_writer.publish(vec![new.notice()]).await?;
+        follow_up(store, &[Written { row: new, former: old.derived_rows() }]).await?;
     }
-    intent.discharge(store).await;
+    intent.complete(store).await;
     Ok(Write::applied_if(is_applied))
 }

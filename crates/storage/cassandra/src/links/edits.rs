@@ -1,4 +1,4 @@
-//! Updates and burials, each on condition of a version.
+//! Updates and deletions, each conditional on the link's version.
 
 use std::time::Duration;
 
@@ -13,22 +13,22 @@ use scylla::{
 };
 use tokio::time::timeout;
 
-use super::{Row, Traces, Written, follow_up, history};
+use super::{DerivedRows, Row, Written, follow_up, history};
 use crate::{
-    db::Verdict,
+    db::LwtOutcome,
     intents::{Intent, Subject},
     lists,
     store::Store,
 };
 
-/// After this long a block does without the other datacenters.
+/// After this long, blocking a link falls back to a transaction in the local datacenter.
 const WAIT_FOR_OTHER_REGIONS: Duration = Duration::from_secs(2);
 
 pub(crate) async fn update(store: &Store, link: &Link, change: &Change) -> StoreResult<Write> {
     let before = link.version.saturating_sub(1);
     let Some(old) = row_at(store, &link.key, before).await? else { return Ok(Write::Conflict) };
     let (intent, spots, ()) = try_join3(
-        intend(store, &old),
+        record_intent(store, &old),
         lists::place(store, link, &old.spots),
         history::archive(&store.db, &old),
     )
@@ -58,7 +58,7 @@ pub(crate) async fn bury(store: &Store, link: &Link, fate: Fate) -> StoreResult<
     let Some(old) = row_at(store, &link.key, link.version).await? else {
         return Ok(Write::Conflict);
     };
-    let intent = intend(store, &old).await?;
+    let intent = record_intent(store, &old).await?;
     let new = successor(store, &old, Entry::Tombstone(link.key.clone(), fate)).await?;
     let cql = "UPDATE $.links SET writer = ?, stamp = ?, fate = ?, link = null, version = null,
                                   change = null, spots = null, clicks = null, takers = null
@@ -78,8 +78,8 @@ async fn row_at(store: &Store, key: &LinkKey, version: u32) -> StoreResult<Optio
     Ok(row.filter(|row| row.link().is_some_and(|link| link.version == version)))
 }
 
-async fn intend(store: &Store, old: &Row) -> StoreResult<Intent> {
-    Intent::record(store, vec![Subject::new(old.key(), Traces::of(old))]).await
+async fn record_intent(store: &Store, old: &Row) -> StoreResult<Intent> {
+    Intent::record(store, vec![Subject::new(old.key(), DerivedRows::of(old))]).await
 }
 
 async fn successor(store: &Store, old: &Row, entry: Entry) -> StoreResult<Row> {
@@ -94,11 +94,11 @@ async fn replace(
     cql: &'static str,
     values: impl SerializeRow,
 ) -> StoreResult<Write> {
-    let turn = store.turns.wait(new.key().folded()).await;
+    let lock = store.locks.lock(new.key().folded()).await;
     let everywhere = async {
         match store.db.transact(Serial, cql, &values).await? {
-            Verdict::InDoubt => was_written(store, Serial, &new).await,
-            verdict => Ok(verdict == Verdict::Applied),
+            LwtOutcome::InDoubt => was_written(store, Serial, &new).await,
+            outcome => Ok(outcome == LwtOutcome::Applied),
         }
     };
     let is_applied = if !(is_block(old, &new) && store.db.spans_regions()) {
@@ -106,16 +106,17 @@ async fn replace(
     } else if let Ok(Ok(is_applied)) = timeout(WAIT_FOR_OTHER_REGIONS, everywhere).await {
         is_applied
     } else {
-        store.db.transact(LocalSerial, cql, &values).await? == Verdict::Applied
+        store.db.transact(LocalSerial, cql, &values).await? == LwtOutcome::Applied
             || was_written(store, LocalSerial, &new).await?
     };
-    drop(turn);
+    drop(lock);
     if is_applied {
-        // First, so that trouble with the lists cannot leave other nodes with the old version.
-        store.teller.tell(vec![new.notice()]).await?;
-        follow_up(store, &[Written { row: new, former: Traces::of(old) }]).await?;
+        // Publish first, so that a failure in the lists cannot leave other nodes with the old
+        // version.
+        store.feed_writer.publish(vec![new.notice()]).await?;
+        follow_up(store, &[Written { row: new, former: DerivedRows::of(old) }]).await?;
     }
-    intent.discharge(store).await;
+    intent.complete(store).await;
     Ok(Write::applied_if(is_applied))
 }
 

@@ -1,4 +1,4 @@
-//! Brings the other tables into line with rows of `links`. Any node may repeat this at any time.
+//! Updates the other tables to match rows of `links`. It is idempotent, so any node may repeat it.
 
 use std::collections::HashSet;
 
@@ -10,25 +10,25 @@ use serde::{Deserialize, Serialize};
 use super::{Row, history, reads::domain_name};
 use crate::{
     db::Db,
+    limits::run_concurrently,
     lists::{self, Spot},
-    pace::together,
     store::Store,
 };
 
 pub(crate) struct Written {
     pub row: Row,
-    pub former: Option<Traces>,
+    pub former: Option<DerivedRows>,
 }
 
-/// What one version of a link has in other tables. Intents hold it, so it is a stored format.
+/// What one version of a link has in other tables. Intents contain it, so it is a stored format.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Traces {
+pub(crate) struct DerivedRows {
     pub id: LinkId,
     pub version: u32,
     pub spots: Vec<Spot>,
 }
 
-impl Traces {
+impl DerivedRows {
     pub fn of(row: &Row) -> Option<Self> {
         row.link().map(|link| Self { id: link.id, version: link.version, spots: row.spots.clone() })
     }
@@ -39,9 +39,11 @@ pub(crate) async fn follow_up(store: &Store, written: &[Written]) -> StoreResult
     let domains: HashSet<_> = written.iter().map(|one| &one.row.key().domain).collect();
     let all = try_join4(
         lists::follow(store, written),
-        together(written.iter().map(|one| erase_history_if_gone(db, one)).collect()),
-        together(written.iter().map(|one| note_if_chosen(db, &one.row)).collect()),
-        together(domains.into_iter().map(|domain| store.domains.note(db, domain)).collect()),
+        run_concurrently(written.iter().map(|one| erase_history_if_gone(db, one)).collect()),
+        run_concurrently(written.iter().map(|one| note_if_chosen(db, &one.row)).collect()),
+        run_concurrently(
+            domains.into_iter().map(|domain| store.domains.note(db, domain)).collect(),
+        ),
     );
     all.await.map(drop)
 }
@@ -63,7 +65,7 @@ async fn note_if_chosen(db: &Db, row: &Row) -> StoreResult<()> {
     db.write(cql, (row.key().domain.as_stored(), row.key().code.as_str(), row.stamp)).await
 }
 
-/// Those that `domains` is known to hold.
+/// Caches the domains that are already in the `domains` table.
 pub(crate) struct KnownDomains(Cache<Domain, ()>);
 
 impl KnownDomains {

@@ -1,5 +1,5 @@
-//! A link's changes. The newest is in the link's own row, so it is written with the link or not at
-//! all. Whoever is about to replace it there first copies it to `history`.
+//! A link's history. The newest change is stored in the link's own row, so it is written atomically
+//! with the link. A writer copies it to the `history` table before replacing it.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::Row;
 use crate::{
     db::{Db, damaged},
-    pace::together,
+    limits::run_concurrently,
 };
 
 const VERSIONS_PER_PAGE: u32 = 128;
-/// Few, since a change can be large and its size is not known before it is read.
+/// This is small, because a change can be large and its size is unknown until it is read.
 const CHANGES_PER_READ: usize = 16;
 
-/// Its shape is a stored format.
+/// This is a stored format.
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
     version: u32,
@@ -40,7 +40,8 @@ fn decode(json: &str) -> StoreResult<Change> {
     Ok(Change { version, at, by, reason: reason.map(Cow::into_owned), fields: fields.into_owned() })
 }
 
-/// Newest first, from below a version, and up to the change that takes them to `max_bytes`.
+/// Reads the changes before version `below`, newest first, stopping at the one that reaches
+/// `max_bytes`.
 pub(crate) async fn read(
     db: &Db,
     row: &Row,
@@ -71,7 +72,7 @@ pub(crate) async fn read(
     Ok(changes)
 }
 
-/// Copies the change that a row holds.
+/// Copies a row's newest change to the `history` table.
 pub(super) async fn archive(db: &Db, row: &Row) -> StoreResult<()> {
     let Some(json) = &row.change else { return Ok(()) };
     add(db, row, &decode(json)?).await
@@ -86,7 +87,7 @@ pub(crate) async fn add(db: &Db, row: &Row, change: &Change) -> StoreResult<()> 
     db.write(cql, values).await
 }
 
-/// Who wrote this version, if it has been replaced and not erased.
+/// Returns the writer id of this version, if the version has been replaced but not erased.
 pub(super) async fn writer_of(db: &Db, link: &Link) -> StoreResult<Option<i64>> {
     let cql = "SELECT writer FROM $.history WHERE link = ? AND page = ? AND version = ?";
     let values = (link.id.to_bytes(), page_of(link.version), i64::from(link.version));
@@ -96,7 +97,7 @@ pub(super) async fn writer_of(db: &Db, link: &Link) -> StoreResult<Option<i64>> 
 pub(crate) async fn erase(db: &Db, link: LinkId, version: u32, stamp: i64) -> StoreResult<()> {
     let cql = "DELETE FROM $.history USING TIMESTAMP ? WHERE link = ? AND page = ?";
     let pages = (0..=page_of(version)).map(|page| db.write(cql, (stamp, link.to_bytes(), page)));
-    together(pages.collect()).await.map(drop)
+    run_concurrently(pages.collect()).await.map(drop)
 }
 
 fn page_of(version: u32) -> i64 {

@@ -1,4 +1,4 @@
-//! New links.
+//! Inserts new links.
 
 use futures_util::future::try_join;
 use hopwell_core::{
@@ -12,10 +12,10 @@ use scylla::{
 
 use super::{Row, Written, follow_up, get, history};
 use crate::{
-    db::Verdict,
+    db::LwtOutcome,
     intents::{Intent, Subject},
+    limits::run_concurrently,
     lists,
-    pace::together,
     store::Store,
 };
 
@@ -37,21 +37,21 @@ pub(crate) async fn put(
     rule: ConflictRule,
 ) -> StoreResult<Vec<Write>> {
     let subjects = links.iter().map(|link| Subject::new(&link.key, None)).collect();
-    let drafts = together(links.iter().map(|link| draft(store, link)).collect());
+    let drafts = run_concurrently(links.iter().map(|link| draft(store, link)).collect());
     let (intent, rows) = try_join(Intent::record(store, subjects), drafts).await?;
     let attempts = links.iter().zip(&rows).map(|(link, row)| attempt(store, link, row, rule));
-    let writes = together(attempts.collect()).await?;
+    let writes = run_concurrently(attempts.collect()).await?;
 
     let applied = rows.into_iter().zip(&writes).filter(|(_, write)| **write == Write::Applied);
     let written: Vec<_> = applied.map(|(row, _)| Written { row, former: None }).collect();
     follow_up(store, &written).await?;
     let chosen = written.iter().filter(|one| one.row.origin != Origin::Generated);
-    store.teller.tell(chosen.map(|one| one.row.notice()).collect()).await?;
-    intent.discharge(store).await;
+    store.feed_writer.publish(chosen.map(|one| one.row.notice()).collect()).await?;
+    intent.complete(store).await;
     Ok(writes)
 }
 
-/// Like [`put`], and gives what was in each one's way.
+/// Like [`put`], but returns the entry that each link conflicted with.
 pub(crate) async fn put_or_find(
     store: &Store,
     links: &[Link],
@@ -59,7 +59,7 @@ pub(crate) async fn put_or_find(
 ) -> StoreResult<Vec<Option<Entry>>> {
     let writes = put(store, links, rule).await?;
     let occupants = links.iter().zip(writes).map(|(link, write)| occupant(store, link, write));
-    together(occupants.collect()).await
+    run_concurrently(occupants.collect()).await
 }
 
 async fn occupant(store: &Store, link: &Link, write: Write) -> StoreResult<Option<Entry>> {
@@ -83,10 +83,11 @@ async fn attempt(store: &Store, link: &Link, row: &Row, rule: ConflictRule) -> S
         ConflictRule::AnySpelling => put_if!("origin = null AND alias = null"),
         ConflictRule::ExactSpelling => put_if!("origin = null"),
     };
-    // No other datacenter holds a generated code's id.
+    // A generated code needs only a local transaction, because no other datacenter has its id.
     let scope = if link.origin == Origin::Generated { LocalSerial } else { Serial };
     let (domain, folded, code) = row.primary_key();
-    // A null would erase the alias of another spelling, or leave a tombstone for reads to step over.
+    // Leave absent values unset. A null would erase another spelling's alias, or leave a tombstone
+    // that slows reads.
     let values = (
         MaybeUnset::from_option((link.origin == Origin::Alias).then_some(code)),
         link.origin.to_stored() as i8,
@@ -101,16 +102,16 @@ async fn attempt(store: &Store, link: &Link, row: &Row, rule: ConflictRule) -> S
         folded,
         code,
     );
-    let _turn = store.turns.wait(link.key.folded()).await;
+    let _lock = store.locks.lock(link.key.folded()).await;
     Ok(Write::applied_if(match store.db.transact(scope, cql, values).await? {
-        Verdict::InDoubt => {
+        LwtOutcome::InDoubt => {
             let found = Row::read_serially(&store.db, scope, &link.key).await?;
-            // Once it has been edited, only its identity shows whose it was.
+            // If the link was edited since, only its id shows whether this write created it.
             found.is_some_and(|found| match found.link() {
                 Some(held) if held.version > link.version => held.id == link.id,
                 _ => found.writer == row.writer,
             })
         }
-        verdict => verdict == Verdict::Applied,
+        outcome => outcome == LwtOutcome::Applied,
     }))
 }

@@ -1,4 +1,4 @@
-//! Finding entries by their keys.
+//! Looks up entries by key.
 
 use hopwell_core::{Code, Domain, Entry, LinkKey, ports::StoreResult};
 use scylla::{DeserializeRow, statement::Consistency};
@@ -9,9 +9,9 @@ use super::{
 };
 use crate::db::Db;
 
-/// Few codes have more spellings, so one read nearly always answers, even with "not found".
+/// Few codes have more spellings than this, so one read nearly always settles a lookup.
 const SPELLINGS_READ: usize = 4;
-/// How many keys with one token a scan can step over.
+/// How many keys with the same partition token a scan can skip.
 const MAX_TIES: usize = 8;
 
 #[derive(DeserializeRow)]
@@ -39,14 +39,14 @@ pub(crate) async fn get(db: &Db, key: &LinkKey) -> StoreResult<Option<Entry>> {
 
 pub(crate) async fn get_from(
     db: &Db,
-    copies: Consistency,
+    consistency: Consistency,
     key: &LinkKey,
 ) -> StoreResult<Option<Entry>> {
     let first = "SELECT code, alias, fate, link, clicks FROM $.links
                  WHERE domain = ? AND folded = ? LIMIT ?";
     let (domain, folded, code) = primary_key(key);
     let mut some: Vec<Spelling> =
-        db.read_from(copies, first, (domain, folded, SPELLINGS_READ as i32)).await?;
+        db.read_from(consistency, first, (domain, folded, SPELLINGS_READ as i32)).await?;
     let alias = some.first().and_then(|spelling| spelling.alias.clone());
     for wanted in [Some(code), alias.as_deref()].into_iter().flatten() {
         if let Some(at) = some.iter().position(|spelling| spelling.code == wanted) {
@@ -54,7 +54,7 @@ pub(crate) async fn get_from(
         }
         if some.len() == SPELLINGS_READ
             && let Some(entry) =
-                exactly(db, copies, &key.with_code(Code::from_stored(wanted))).await?
+                exactly(db, consistency, &key.with_code(Code::from_stored(wanted))).await?
         {
             return Ok(Some(entry));
         }
@@ -66,10 +66,10 @@ pub(crate) async fn get_exactly(db: &Db, key: &LinkKey) -> StoreResult<Option<En
     exactly(db, Consistency::LocalQuorum, key).await
 }
 
-async fn exactly(db: &Db, copies: Consistency, key: &LinkKey) -> StoreResult<Option<Entry>> {
+async fn exactly(db: &Db, consistency: Consistency, key: &LinkKey) -> StoreResult<Option<Entry>> {
     let exact = "SELECT code, alias, fate, link, clicks FROM $.links
                  WHERE domain = ? AND folded = ? AND code = ?";
-    match db.read_from::<Spelling>(copies, exact, primary_key(key)).await?.pop() {
+    match db.read_from::<Spelling>(consistency, exact, primary_key(key)).await?.pop() {
         Some(spelling) => spelling.into_entry(db, key).await.map(Some),
         None => Ok(None),
     }
@@ -80,7 +80,7 @@ pub(crate) async fn has_entries(db: &Db, domain: &Domain) -> StoreResult<bool> {
     Ok(!db.read::<(String,)>(find, (domain_name(domain),)).await?.is_empty())
 }
 
-/// A partition key of one column cannot be empty.
+/// Stores the default domain as a dot, because a single-column partition key cannot be empty.
 pub(super) fn domain_name(domain: &Domain) -> &str {
     domain.host().unwrap_or(".")
 }
@@ -90,13 +90,13 @@ pub(crate) async fn chosen_keys(
     after: Option<&LinkKey>,
     limit: usize,
 ) -> StoreResult<Vec<LinkKey>> {
-    let most = i32::try_from(limit.saturating_add(MAX_TIES)).unwrap_or(i32::MAX);
+    let max_rows = i32::try_from(limit.saturating_add(MAX_TIES)).unwrap_or(i32::MAX);
     let rows: Vec<(String, String)> = match after {
-        None => db.read("SELECT domain, code FROM $.chosen_keys LIMIT ?", (most,)).await?,
+        None => db.read("SELECT domain, code FROM $.chosen_keys LIMIT ?", (max_rows,)).await?,
         Some(LinkKey { domain, code }) => {
             let from = "SELECT domain, code FROM $.chosen_keys
                         WHERE token(domain, code) >= token(?, ?) LIMIT ?";
-            db.read(from, (domain.as_stored(), code.as_str(), most)).await?
+            db.read(from, (domain.as_stored(), code.as_str(), max_rows)).await?
         }
     };
     let keys: Vec<_> = rows.iter().map(|(domain, code)| key_from(domain, code)).collect();

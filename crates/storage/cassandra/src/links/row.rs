@@ -29,8 +29,8 @@ pub(crate) struct Row {
     pub entry: Entry,
     pub origin: Origin,
     pub writer: i64,
-    /// The timestamp of what this version writes to other tables. It is above that of the version
-    /// before, so those writes can arrive late, twice and in any order.
+    /// The write timestamp for this version's rows in other tables. It exceeds the previous
+    /// version's, so those writes may arrive late, twice or out of order.
     pub stamp: i64,
     pub change: Option<String>,
     pub spots: Vec<Spot>,
@@ -53,7 +53,7 @@ pub(crate) struct RowColumns {
 }
 
 impl Row {
-    /// One that has yet to be written, and is in no list.
+    /// Creates a row that is not yet written, and is in no list.
     pub fn new(entry: Entry, origin: Origin, stamp: i64) -> Self {
         let writer = fastrand::i64(..);
         Self { entry, origin, writer, stamp, change: None, spots: vec![], takers: vec![] }
@@ -118,7 +118,7 @@ pub(crate) fn key_from(domain: &str, code: &str) -> LinkKey {
     LinkKey { domain: Domain::from_stored(domain), code: Code::from_stored(code) }
 }
 
-/// A damaged one lacks its id and its owner, which only the row's other columns can give.
+/// Decodes an entry. A damaged one lacks its id and owner, which `damaged::identify` can recover.
 pub(super) fn entry(
     key: LinkKey,
     fate: Option<i8>,

@@ -1,4 +1,4 @@
-//! Tombstones by themselves, for an export and an import.
+//! Exports and imports the tombstones of deleted links.
 
 use hopwell_core::{
     Entry, Origin, Tombstone,
@@ -8,9 +8,9 @@ use scylla::{statement::SerialConsistency::Serial, value::MaybeUnset};
 
 use super::{Row, Written, follow_up, key_from};
 use crate::{
-    db::{Db, Verdict},
+    db::{Db, LwtOutcome},
     intents::{Intent, Subject},
-    pace::together,
+    limits::run_concurrently,
     store::Store,
 };
 
@@ -29,16 +29,17 @@ pub(crate) async fn scan(
     Ok(Scanned { items: items.collect(), next })
 }
 
-/// No two may differ by letter case alone. It says how many were stored.
+/// Returns how many were stored. No two tombstones may differ by letter case alone.
 pub(crate) async fn put(store: &Store, tombstones: &[Tombstone]) -> StoreResult<u64> {
     let subjects = tombstones.iter().map(|one| Subject::new(&one.key, None)).collect();
     let intent = Intent::record(store, subjects).await?;
-    let stored = together(tombstones.iter().map(|one| attempt(store, one)).collect()).await?;
+    let stored =
+        run_concurrently(tombstones.iter().map(|one| attempt(store, one)).collect()).await?;
     let written: Vec<_> =
         stored.into_iter().flatten().map(|row| Written { row, former: None }).collect();
     follow_up(store, &written).await?;
-    store.teller.tell(written.iter().map(|one| one.row.notice()).collect()).await?;
-    intent.discharge(store).await;
+    store.feed_writer.publish(written.iter().map(|one| one.row.notice()).collect()).await?;
+    intent.complete(store).await;
     Ok(written.len() as u64)
 }
 
@@ -61,13 +62,13 @@ async fn attempt(store: &Store, tombstone: &Tombstone) -> StoreResult<Option<Row
     };
     let (origin, fate) = (origin.to_stored() as i8, fate.to_stored() as i8);
     let values = (alias, origin, row.writer, row.stamp, fate, domain, folded, code);
-    let _turn = store.turns.wait(key.folded()).await;
+    let _lock = store.locks.lock(key.folded()).await;
     let is_stored = match store.db.transact(Serial, cql, values).await? {
-        Verdict::InDoubt => {
+        LwtOutcome::InDoubt => {
             let found = Row::read_serially(&store.db, Serial, key).await?;
             found.is_some_and(|found| found.writer == row.writer)
         }
-        verdict => verdict == Verdict::Applied,
+        outcome => outcome == LwtOutcome::Applied,
     };
     Ok(is_stored.then_some(row))
 }

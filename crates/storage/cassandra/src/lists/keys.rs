@@ -1,5 +1,5 @@
-//! Which lists a link is in, and under what keys. All are read in the order of their bytes, and no
-//! key of a list is a prefix of another. This is a stored format.
+//! Defines which lists a link is in, and under which keys. Keys sort by their bytes, and no key of
+//! a list is a prefix of another. This is a stored format.
 
 use hopwell_core::{Link, LinkId, Position, UserId};
 use jiff::Timestamp;
@@ -7,13 +7,13 @@ use jiff::Timestamp;
 pub(super) const ALL: &[u8] = b"a";
 pub(super) const BY_EXPIRY: &[u8] = b"e";
 const MARKED: u8 = b'm';
-/// Above every key.
+/// Sorts after every key.
 pub(super) const END: &[u8] = &[0xff];
 
 const TIME_BYTES: usize = 5;
 const POSITION_BYTES: usize = TIME_BYTES + 16;
 
-/// Pairs of a list and a key.
+/// Returns each list that a link belongs in, with its key there.
 pub(super) fn listings(link: &Link) -> Vec<(Vec<u8>, Vec<u8>)> {
     let position = newest_first(Position::of(link));
     let by_age = [ALL.to_vec(), owned_by(link.owner)].into_iter();
@@ -30,7 +30,7 @@ pub(super) fn owned_by(owner: Option<UserId>) -> Vec<u8> {
     [b'o'].into_iter().chain(owner.into_iter().flat_map(UserId::to_bytes)).collect()
 }
 
-/// One list for all of an owner's tags, in which a key is a tag and then a position.
+/// Names the one list for all of an owner's tags. A key in it is a tag followed by a position.
 pub(super) fn tags_of(owner: Option<UserId>) -> Vec<u8> {
     [b't'].into_iter().chain(owner.into_iter().flat_map(UserId::to_bytes)).collect()
 }
@@ -39,7 +39,7 @@ pub(super) fn marked(mark: &str) -> Vec<u8> {
     [&[MARKED], mark.as_bytes()].concat()
 }
 
-/// Whether most of a list's rows are soon deleted, while it is still read from its start.
+/// Whether a list is read from its start while most of its rows are soon deleted.
 pub(super) fn is_queue(list: &[u8]) -> bool {
     list == BY_EXPIRY || list.first() == Some(&MARKED)
 }
@@ -56,7 +56,7 @@ pub(super) fn tag_in(key: &[u8]) -> Option<&str> {
     str::from_utf8(&key[..key.len().checked_sub(POSITION_BYTES + 1)?]).ok()
 }
 
-/// The position at the end of a whole key, in a list that is newest first.
+/// Decodes the position at the end of a whole key, in a list that is sorted newest first.
 pub(super) fn position_in(key: &[u8]) -> Option<Position> {
     position_at(&key[key.len().checked_sub(POSITION_BYTES)?..])
 }
@@ -71,7 +71,7 @@ pub(super) fn newest_first(Position { created_at, id }: Position) -> Vec<u8> {
     time.into_iter().chain(id.to_bytes().map(|byte| !byte)).collect()
 }
 
-/// The position after which come exactly the keys above these bytes: a key, or the start of one.
+/// Converts a key, or a prefix of one, to the cursor that resumes at the keys above it.
 pub(super) fn position_at(bytes: &[u8]) -> Option<Position> {
     let mut key = bytes.to_vec();
     if key.len() < POSITION_BYTES {

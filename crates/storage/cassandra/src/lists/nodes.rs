@@ -1,4 +1,4 @@
-//! The shape of the trees: which nodes are sealed, and the pointers between them.
+//! The structure of the tries: which nodes are sealed, and the pointers between them.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -11,32 +11,33 @@ use quick_cache::sync::Cache;
 use super::keys;
 use crate::{clock::MINUTE, db::Db};
 
-/// The mean. Cassandra refuses a read that meets 100,000 tombstones, and one node in 40 billion
-/// grows that large.
+/// The mean size of a node. Cassandra fails a read that meets 100,000 tombstones, and one node in
+/// 40 billion grows that large.
 const ROWS_PER_NODE: u64 = 4_096;
-/// Cassandra warns of a read that meets 1,000.
+/// Queues have smaller nodes, because Cassandra warns of a read that meets 1,000 tombstones.
 const ROWS_PER_NODE_OF_QUEUE: u64 = 256;
-/// For this long a writer may go on filling a node that another has sealed.
+/// How long a writer may go on filling a node after another writer has sealed it.
 const TRUST_OPEN_FOR: Duration = Duration::from_secs(1);
-/// A writer makes sure that each pointer on the way to its row is younger than this,
+/// A writer renews each pointer on the path to its row that is older than this.
 const RENEW_POINTER_AFTER: i64 = MINUTE;
-/// so one that is this old, to a node that is empty, has no row on its way.
+/// A pointer this old to an empty node can be deleted, because any writer would have renewed it.
 const PRUNE_POINTER_AFTER: i64 = 5 * MINUTE;
 const NODES_REMEMBERED: usize = 50_000;
 
-/// A list, and a node of it.
+/// Identifies a node by its list and its prefix.
 type Name = (Vec<u8>, Vec<u8>);
 
 pub(crate) struct Nodes {
     states: Cache<Name, State>,
     pointed_to_at: Cache<Name, i64>,
-    /// A hash, so that placing one key again and again does not seal its whole path.
-    dice: RandomState,
+    /// Decides whether a row seals its node. A hash is used instead of a random number, so that
+    /// placing one key repeatedly does not seal its whole path.
+    seal_hasher: RandomState,
 }
 
 #[derive(Clone, Copy)]
 enum State {
-    /// For good.
+    /// A sealed node never reopens.
     Sealed,
     OpenAt(Instant),
 }
@@ -44,14 +45,19 @@ enum State {
 impl Nodes {
     pub fn new() -> Self {
         let (states, pointed_to_at) = (Cache::new(NODES_REMEMBERED), Cache::new(NODES_REMEMBERED));
-        Self { states, pointed_to_at, dice: RandomState::new() }
+        Self { states, pointed_to_at, seal_hasher: RandomState::new() }
     }
 
-    /// The depth at which a new row goes.
-    pub(super) async fn make_room(&self, db: &Db, list: &[u8], key: &[u8]) -> StoreResult<usize> {
+    /// Returns the depth at which a new row goes, and sometimes seals that node.
+    pub(super) async fn choose_depth(
+        &self,
+        db: &Db,
+        list: &[u8],
+        key: &[u8],
+    ) -> StoreResult<usize> {
         let depth = self.descend(db, list, &key[..key.len() - 1], TRUST_OPEN_FOR).await?;
         let mean = if keys::is_queue(list) { ROWS_PER_NODE_OF_QUEUE } else { ROWS_PER_NODE };
-        if self.dice.hash_one((list, key, depth)).is_multiple_of(mean) {
+        if self.seal_hasher.hash_one((list, key, depth)).is_multiple_of(mean) {
             let node = &key[..depth];
             let seal = "INSERT INTO $.lists (list, node, key) VALUES (?, ?, ?)";
             db.write(seal, (list, node, node)).await?;
@@ -60,7 +66,7 @@ impl Nodes {
         Ok(depth)
     }
 
-    /// The depth of the last node on a path that can hold rows.
+    /// Returns the depth of the last node on a path that can hold rows.
     pub(super) async fn deepest(&self, db: &Db, list: &[u8], path: &[u8]) -> StoreResult<usize> {
         self.descend(db, list, path, Duration::ZERO).await
     }
@@ -90,7 +96,7 @@ impl Nodes {
         Ok(path.len())
     }
 
-    /// Makes sure that a node's parent points to it.
+    /// Ensures that a node's parent has a recent pointer to it.
     pub(super) async fn point_to(
         &self,
         db: &Db,
@@ -109,7 +115,8 @@ impl Nodes {
     }
 }
 
-/// Deletes the pointer to an empty node, unless it is young or has been renewed since it was read.
+/// Deletes the pointer to an empty node, unless the pointer is recent or was renewed since it was
+/// read.
 pub(super) async fn prune(
     db: &Db,
     list: &[u8],

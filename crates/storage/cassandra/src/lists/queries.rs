@@ -1,4 +1,4 @@
-//! What the lists answer.
+//! The queries that lists serve: pages of links, tags and expired links.
 
 use std::{
     ops::ControlFlow,
@@ -13,11 +13,11 @@ use jiff::Timestamp;
 
 use super::{
     keys,
-    walk::{Listed, Walk},
+    scan::{ListScan, Listed},
 };
 use crate::store::Store;
 
-/// Each link that is looked at costs a read, so a search gives a short page after this long.
+/// A search returns a short page after this long, because each link that it examines costs a read.
 const MAX_SEARCH: Duration = Duration::from_secs(3);
 const LINKS_AT_ONCE: usize = 256;
 const READS_AT_ONCE: usize = 32;
@@ -33,17 +33,17 @@ pub(crate) async fn page(store: &Store, query: &LinkQuery) -> StoreResult<Page> 
         }
     };
     let after = [start.clone(), query.after.map(keys::newest_first).unwrap_or_default()].concat();
-    let mut walk = Walk::between(store, list, after, end).await?;
+    let mut scan = ListScan::between(store, list, after, end).await?;
     let (mut page, mut looked_at) = (PageBuilder::new(query), 0);
-    while !walk.is_over() {
-        // One page's worth at first, since without a filter that is all it takes.
-        let rows = walk.take(query.limit.max(looked_at).min(LINKS_AT_ONCE) + 1).await?;
+    while !scan.is_over() {
+        // Start with one page of rows, which is enough if there is no filter.
+        let rows = scan.take(query.limit.max(looked_at).min(LINKS_AT_ONCE) + 1).await?;
         looked_at += rows.len();
-        if offer(&walk, &rows, &mut page).await?.is_break() {
+        if offer(&scan, &rows, &mut page).await?.is_break() {
             break;
         }
-        if began.elapsed() > MAX_SEARCH && !walk.is_over() {
-            let next = walk.passed().strip_prefix(&*start).and_then(keys::position_at);
+        if began.elapsed() > MAX_SEARCH && !scan.is_over() {
+            let next = scan.passed().strip_prefix(&*start).and_then(keys::position_at);
             if next.is_some() && next != query.after {
                 return Ok(Page { next, ..page.finish() });
             }
@@ -52,13 +52,13 @@ pub(crate) async fn page(store: &Store, query: &LinkQuery) -> StoreResult<Page> 
     Ok(page.finish())
 }
 
-/// Each link is offered as it arrives, so that large ones are not all in memory at once.
+/// Offers each link to the page as it arrives, so that large links are not all in memory at once.
 async fn offer(
-    walk: &Walk<'_>,
+    scan: &ListScan<'_>,
     rows: &[Listed],
     page: &mut PageBuilder<'_>,
 ) -> StoreResult<ControlFlow<()>> {
-    let reads: Vec<_> = rows.iter().map(|row| walk.entry(row)).collect();
+    let reads: Vec<_> = rows.iter().map(|row| scan.entry(row)).collect();
     let mut entries = stream::iter(reads).buffered(READS_AT_ONCE);
     for row in rows {
         let flow = match entries.try_next().await?.flatten() {
@@ -73,7 +73,8 @@ async fn offer(
     Ok(ControlFlow::Continue(()))
 }
 
-/// Only a tag's newest link is checked, so a count can be off until a broken write is healed.
+/// Checks only each tag's newest link, so a count can be off until an interrupted write is
+/// recovered.
 pub(crate) async fn tags(
     store: &Store,
     owner: Option<UserId>,
@@ -81,23 +82,23 @@ pub(crate) async fn tags(
     limit: usize,
     max_counted: usize,
 ) -> StoreResult<Vec<TagUse>> {
-    let walk_past = |tag: &str| {
-        Walk::between(store, keys::tags_of(owner), keys::end_of(tag), keys::END.to_vec())
+    let scan_past = |tag: &str| {
+        ListScan::between(store, keys::tags_of(owner), keys::end_of(tag), keys::END.to_vec())
     };
-    let mut walk = walk_past(after).await?;
+    let mut scan = scan_past(after).await?;
     let (mut tags, mut counting) = (Vec::<TagUse>::new(), String::new());
-    while !walk.is_over() {
-        let rows = walk.take(1).await?;
+    while !scan.is_over() {
+        let rows = scan.take(1).await?;
         let Some(tag) = rows.first().and_then(|row| keys::tag_in(&row.key)) else { continue };
         if let Some(last) = tags.last_mut().filter(|_| tag == counting) {
             if last.links < max_counted {
                 last.links += 1;
             } else {
-                walk = walk_past(tag).await?;
+                scan = scan_past(tag).await?;
             }
         } else if tags.len() == limit {
             break;
-        } else if let Some(newest) = walk.links(&rows).await?.pop()
+        } else if let Some(newest) = scan.links(&rows).await?.pop()
             && let Some(name) = newest.settings.tags.spelling_of(tag)
         {
             tags.push(TagUse { name: name.into(), links: max_counted.min(1) });
@@ -113,11 +114,11 @@ pub(crate) async fn expired_by(
     limit: usize,
 ) -> StoreResult<Vec<Link>> {
     let end = keys::oldest_first(cutoff.as_second() + 1).to_vec();
-    let mut walk = Walk::between(store, keys::BY_EXPIRY.to_vec(), vec![], end).await?;
+    let mut scan = ListScan::between(store, keys::BY_EXPIRY.to_vec(), vec![], end).await?;
     let (began, mut expired) = (Instant::now(), Vec::new());
-    while expired.len() < limit && !walk.is_over() {
-        let rows = walk.take((limit - expired.len()).min(LINKS_AT_ONCE)).await?;
-        let links = walk.links(&rows).await?.into_iter();
+    while expired.len() < limit && !scan.is_over() {
+        let rows = scan.take((limit - expired.len()).min(LINKS_AT_ONCE)).await?;
+        let links = scan.links(&rows).await?.into_iter();
         expired.extend(links.filter(|link| link.retained_from().is_some_and(|t| t <= cutoff)));
         if began.elapsed() > MAX_SEARCH {
             break;

@@ -1,4 +1,4 @@
-//! Putting links into lists, and taking them out.
+//! Adds links to lists, and removes them.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,18 +6,18 @@ use futures_util::future::try_join3;
 use hopwell_core::{Link, ports::StoreResult};
 
 use super::{Spot, keys};
-use crate::{links::Written, pace::together, store::Store};
+use crate::{limits::run_concurrently, links::Written, store::Store};
 
-/// Chooses a link's spots. In a list that it is already in, it stays where it is.
+/// Chooses where a link's rows go. In a list that already has the link, its row stays where it is.
 pub(crate) async fn place(store: &Store, link: &Link, held: &[Spot]) -> StoreResult<Vec<Spot>> {
     let listings = keys::listings(link).into_iter();
-    together(listings.map(|(list, key)| spot(store, list, key, held)).collect()).await
+    run_concurrently(listings.map(|(list, key)| spot(store, list, key, held)).collect()).await
 }
 
 async fn spot(store: &Store, list: Vec<u8>, key: Vec<u8>, held: &[Spot]) -> StoreResult<Spot> {
     let depth = match held.iter().find(|spot| spot.list == list && spot.key == key) {
         Some(spot) => spot.depth,
-        None => store.nodes.make_room(&store.db, &list, &key).await?,
+        None => store.nodes.choose_depth(&store.db, &list, &key).await?,
     };
     Ok(Spot { list, key, depth })
 }
@@ -35,7 +35,7 @@ pub(crate) async fn follow(store: &Store, written: &[Written]) -> StoreResult<()
             added.entry((list, node)).or_default().push((row.stamp, domain, code, list, node, key));
             on_the_way.extend((1..=node.len()).map(|depth| (list, &node[..depth])));
         }
-        let former = former.iter().flat_map(|traces| &traces.spots);
+        let former = former.iter().flat_map(|derived_rows| &derived_rows.spots);
         for spot in former.filter(|spot| !row.spots.contains(spot)) {
             let (list, node, key) = (&*spot.list, spot.node(), &*spot.key);
             removed.entry((list, node)).or_default().push((row.stamp, list, node, key));
@@ -47,9 +47,9 @@ pub(crate) async fn follow(store: &Store, written: &[Written]) -> StoreResult<()
     let point =
         on_the_way.into_iter().map(|(list, node)| store.nodes.point_to(db, list, node, now));
     let all = try_join3(
-        together(point.collect()),
-        together(added.into_values().map(|rows| db.write_rows(add, rows)).collect()),
-        together(removed.into_values().map(|rows| db.write_rows(remove, rows)).collect()),
+        run_concurrently(point.collect()),
+        run_concurrently(added.into_values().map(|rows| db.write_rows(add, rows)).collect()),
+        run_concurrently(removed.into_values().map(|rows| db.write_rows(remove, rows)).collect()),
     );
     all.await.map(drop)
 }

@@ -14,7 +14,7 @@ use hopwell_testkit::{
     samples::{alias, key, link},
 };
 
-use crate::rig::{Rig, connect, cql, listed, news, put};
+use crate::fixture::{Fixture, connect, cql, listed, news, put};
 
 async fn refusal(url: &str) -> ConnectError {
     Cassandra::connect(&url.parse().unwrap()).await.err().expect("it connected")
@@ -69,47 +69,48 @@ async fn nodes_that_start_together_end_with_one_schema() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_keyspace_is_used_as_it_is_and_a_half_made_schema_is_finished() {
-    let rig = Rig::new().await;
-    put(&*rig.links, link("a")).await;
+    let fixture = Fixture::new().await;
+    put(&*fixture.links, link("a")).await;
     let replication = "SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = '$'";
-    let before = rig.cql(replication).await;
+    let before = fixture.cql(replication).await;
     assert!(format!("{before:?}").contains("NetworkTopologyStrategy"));
-    let local = rig.cql("SELECT data_center FROM system.local").await;
+    let local = fixture.cql("SELECT data_center FROM system.local").await;
     let local = local[0].columns[0].as_ref().unwrap().as_text().unwrap();
 
-    rig.cql("TRUNCATE $.facts").await;
-    rig.cql("DROP TABLE $.chosen_keys").await;
+    fixture.cql("TRUNCATE $.facts").await;
+    fixture.cql("DROP TABLE $.chosen_keys").await;
     let options = format!("datacenter={local}&replication={local}:5");
-    let node = connect(&engines::with_option(rig.keyspace.url(), &options)).await;
+    let node = connect(&engines::with_option(fixture.keyspace.url(), &options)).await;
     put(&*node.links(), alias("b")).await;
     assert_eq!(listed(&*node.links(), None).await, ["b", "a"]);
-    assert_eq!(rig.cql(replication).await, before);
+    assert_eq!(fixture.cql(replication).await, before);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_newer_schema_and_an_unknown_datacenter_are_refused() {
-    let rig = Rig::new().await;
+    let fixture = Fixture::new().await;
     for option in ["datacenter=atlantis", "replication=atlantis:3"] {
-        let error = refusal(&engines::with_option(rig.keyspace.url(), option)).await.to_string();
+        let error =
+            refusal(&engines::with_option(fixture.keyspace.url(), option)).await.to_string();
         assert!(error.contains("no datacenter atlantis"), "{error}");
     }
-    rig.cql("UPDATE $.facts SET value = 99 WHERE name = 'schema'").await;
-    let outcome = Cassandra::connect(&rig.keyspace.url().parse().unwrap()).await;
-    rig.cql("TRUNCATE $.facts").await;
+    fixture.cql("UPDATE $.facts SET value = 99 WHERE name = 'schema'").await;
+    let outcome = Cassandra::connect(&fixture.keyspace.url().parse().unwrap()).await;
+    fixture.cql("TRUNCATE $.facts").await;
     assert!(matches!(outcome, Err(ConnectError::NewerSchema { found: 99, .. })));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_outage_is_an_error_and_afterwards_nothing_is_missed() {
-    let rig = Rig::new().await;
-    let server = rig.keyspace.url().parse::<Address>().unwrap().hosts[0].to_string();
+    let fixture = Fixture::new().await;
+    let server = fixture.keyspace.url().parse::<Address>().unwrap().hosts[0].to_string();
     let relay = Relay::to(&server).await;
-    let url = rig.keyspace.url().replace(&server, &relay.address().to_string());
+    let url = fixture.keyspace.url().replace(&server, &relay.address().to_string());
     let node = connect(&url).await;
     let (store, mut reader) = (node.links(), node.changes().follow(Duration::ZERO).await.unwrap());
 
     relay.cut();
-    put(&*rig.links, alias("a")).await;
+    put(&*fixture.links, alias("a")).await;
     assert!(matches!(store.get(&key("b")).await, Err(StoreError::Unavailable(_))));
     assert!(matches!(store.put_if_absent(&link("b")).await, Err(StoreError::Unavailable(_))));
     assert!(matches!(reader.read().await, Err(StoreError::Unavailable(_))));

@@ -5,37 +5,37 @@
 mod clocks;
 mod connecting;
 mod crashes;
+mod fault_proxy;
 mod feed;
+mod fixture;
 mod large_lists;
 mod lost_replies;
 mod races;
-mod rig;
-mod saboteur;
 
 use std::sync::Arc;
 
+use fixture::Fixture;
 use hopwell_core::ports::LinkStore;
 use hopwell_testkit::suites::{change_feed::Fed, records::Recorded};
-use rig::Rig;
 
 hopwell_testkit::link_store_suite!(links);
 hopwell_testkit::change_feed_suite!(fed);
 hopwell_testkit::records_suite!(recorded);
 
-async fn links() -> (Rig, Arc<dyn LinkStore>) {
-    let rig = Rig::new().await;
-    let links = rig.links.clone();
-    (rig, links)
+async fn links() -> (Fixture, Arc<dyn LinkStore>) {
+    let fixture = Fixture::new().await;
+    let links = fixture.links.clone();
+    (fixture, links)
 }
 
-async fn fed() -> (Rig, Box<Fed>) {
-    let rig = Rig::new().await;
-    let ports = (rig.node.links(), rig.node.changes());
-    (rig, Box::new(ports))
+async fn fed() -> (Fixture, Box<Fed>) {
+    let fixture = Fixture::new().await;
+    let ports = (fixture.node.links(), fixture.node.changes());
+    (fixture, Box::new(ports))
 }
 
-async fn recorded() -> (Rig, Box<Recorded>) {
-    let rig = Rig::new().await;
-    let ports = (rig.node.links(), rig.node.records());
-    (rig, Box::new(ports))
+async fn recorded() -> (Fixture, Box<Recorded>) {
+    let fixture = Fixture::new().await;
+    let ports = (fixture.node.links(), fixture.node.records());
+    (fixture, Box::new(ports))
 }

@@ -1,4 +1,4 @@
-//! Within a node, writers to a key take turns. Between nodes only Cassandra decides.
+//! Tests of races between nodes, which only Cassandra's transactions decide.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -9,14 +9,14 @@ use hopwell_core::{
 };
 use hopwell_testkit::samples::{alias, key, link, time};
 
-use crate::rig::{Rig, listed, put, retagged};
+use crate::fixture::{Fixture, listed, put, retagged};
 
 const ROUNDS: usize = 8;
 
-async fn three_nodes() -> (Rig, Vec<Arc<dyn LinkStore>>) {
-    let rig = Rig::new().await;
-    let nodes = join_all((0..3).map(async |_| rig.another_node().await.links())).await;
-    (rig, nodes)
+async fn three_nodes() -> (Fixture, Vec<Arc<dyn LinkStore>>) {
+    let fixture = Fixture::new().await;
+    let nodes = join_all((0..3).map(async |_| fixture.another_node().await.links())).await;
+    (fixture, nodes)
 }
 
 fn only_winner(writes: &[Write]) -> usize {
@@ -26,7 +26,7 @@ fn only_winner(writes: &[Write]) -> usize {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn one_spelling_of_an_alias_wins() {
-    let (rig, nodes) = three_nodes().await;
+    let (fixture, nodes) = three_nodes().await;
     for round in 0..ROUNDS {
         let links = ["menu", "Menu", "MENU"].map(|code| alias(&format!("{code}{round}")));
         let puts = nodes.iter().zip(&links).map(|(node, link)| node.put_if_absent(link));
@@ -36,32 +36,32 @@ async fn one_spelling_of_an_alias_wins() {
             assert_eq!(found, Ok(Some(Entry::Live(winner.clone()))));
         }
     }
-    assert_eq!(listed(&*rig.links, None).await.len(), ROUNDS);
+    assert_eq!(listed(&*fixture.links, None).await.len(), ROUNDS);
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn one_of_two_edits_and_a_burial_wins() {
-    let (rig, nodes) = three_nodes().await;
+async fn one_of_two_edits_and_a_deletion_wins() {
+    let (fixture, nodes) = three_nodes().await;
     let mut live = 0;
     for round in 0..ROUNDS {
-        let first = put(&*rig.links, link(&format!("l{round}"))).await;
+        let first = put(&*fixture.links, link(&format!("l{round}"))).await;
         let edits = ["x", "y"].map(|tag| retagged(&first, tag));
         let updates = nodes.iter().zip(&edits).map(|(node, (link, how))| node.update(link, how));
         let writes = try_join_all(updates.chain([nodes[2].bury(&first, Fate::Deleted)])).await;
         let winner = edits.get(only_winner(&writes.unwrap()));
-        let found = rig.links.get(&first.key).await.unwrap().and_then(Entry::into_link);
+        let found = fixture.links.get(&first.key).await.unwrap().and_then(Entry::into_link);
         assert_eq!(found.as_ref(), winner.map(|(link, _)| link));
-        let history = rig.links.history(&first, u32::MAX, 9).await.unwrap();
+        let history = fixture.links.history(&first, u32::MAX, 9).await.unwrap();
         assert_eq!(history, Vec::from_iter(winner.map(|(_, change)| change.clone())));
         live += usize::from(winner.is_some());
     }
-    assert_eq!(rig.list_rows().await, 3 * live);
+    assert_eq!(fixture.list_rows().await, 3 * live);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn each_click_goes_to_one_visitor() {
-    let (rig, nodes) = three_nodes().await;
-    let key = put(&*rig.links, link("a")).await.key;
+    let (fixture, nodes) = three_nodes().await;
+    let key = put(&*fixture.links, link("a")).await.key;
     let visits = nodes.iter().cycle().take(45).map(|node| node.take_click(&key, 20, None));
     let mut taken: Vec<_> = try_join_all(visits).await.unwrap().into_iter().flatten().collect();
     taken.sort_unstable();

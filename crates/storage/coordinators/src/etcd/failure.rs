@@ -1,4 +1,4 @@
-//! What can go wrong, what to do next, and how it is put to an operator.
+//! Classifies etcd's errors, and words them for an operator.
 
 use std::{error::Error, iter};
 
@@ -13,32 +13,32 @@ pub(super) struct Failure {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// Another member may do better.
+    /// Another member may succeed.
     Member,
     /// Signing in again may help.
     Token,
     AuthenticationIsOff,
-    /// Every member would say the same.
+    /// Every member would give the same error.
     Refusal,
 }
 
 #[derive(Default, Deserialize)]
-struct Complaint {
+struct ErrorBody {
     message: String,
 }
 
 impl Failure {
-    pub fn silent() -> Self {
+    pub fn timed_out() -> Self {
         Self::new(Kind::Member, "did not answer in time")
     }
 
-    pub fn strange_answer() -> Self {
+    pub fn unexpected_response() -> Self {
         Self::new(Kind::Member, "gave an answer that is not of its v3 API")
     }
 
-    /// It goes by etcd's messages, as etcd's own client does: several share one status.
-    pub fn from_answer(status: StatusCode, body: &[u8]) -> Self {
-        let Complaint { message } = serde_json::from_slice(body).unwrap_or_default();
+    /// Classifies by message, as etcd's own client does, because several errors share one status.
+    pub fn from_response(status: StatusCode, body: &[u8]) -> Self {
+        let ErrorBody { message } = serde_json::from_slice(body).unwrap_or_default();
         match message.strip_prefix("etcdserver: ") {
             Some("invalid auth token" | "revision of auth store is old") => {
                 Self::new(Kind::Token, "does not accept the token that it issued")
@@ -65,7 +65,7 @@ impl Failure {
                 Kind::Member,
                 "has no JSON gateway; it needs version 3.4 or later, with enable-grpc-gateway",
             ),
-            // The body is left out: some other server might quote the request, password and all.
+            // Leave out the body, because a server that is not etcd might echo the password.
             None => Self::new(Kind::Member, format!("answered with {status}")),
         }
     }
@@ -78,7 +78,7 @@ impl Failure {
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         if error.is_timeout() {
-            return Self::silent();
+            return Self::timed_out();
         }
         let causes = iter::successors(error.source(), |&cause| cause.source());
         let cause = causes.last().map_or_else(|| "the request failed".into(), ToString::to_string);

@@ -1,4 +1,4 @@
-//! Signs in, sends requests to one member, and moves on to the next when that one fails.
+//! Authenticates, sends requests to one member, and fails over to the next.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -16,22 +16,22 @@ use super::{
     failure::{Failure, Kind},
 };
 
-const TO_CONNECT: Duration = Duration::from_secs(2);
-const TO_ANSWER: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_SIGN_INS: u32 = 3;
 /// Room for the largest value that etcd takes by default.
-const MAX_ANSWER: usize = 4 << 20;
+const MAX_RESPONSE_BYTES: usize = 4 << 20;
 
 pub(super) struct Gateway {
     http: Client,
-    /// The first is the one in use.
+    /// The first member is the one in use.
     members: VecDeque<Url>,
     credentials: Option<Value>,
-    pass: Pass,
+    auth: Auth,
 }
 
-enum Pass {
-    /// Not signed in, which is all that a client without credentials ever is.
+enum Auth {
+    /// Not signed in. A client without credentials stays in this state.
     None,
     Token(HeaderValue),
     /// The cluster has authentication turned off.
@@ -49,35 +49,36 @@ impl Gateway {
         let http = Client::builder().http1_only().no_proxy().redirect(redirect::Policy::none());
         let http = match &url.tls {
             Some(tls) => http.tls_backend_preconfigured(tls.client_config()?),
-            // Otherwise a machine with no root certificates could not make a client at all.
+            // Skip the system's root certificates, so that plain HTTP works on a machine that has
+            // none.
             None => http.tls_certs_only([]),
         };
-        let http = http.connect_timeout(TO_CONNECT).timeout(TO_ANSWER).build();
+        let http = http.connect_timeout(CONNECT_TIMEOUT).timeout(RESPONSE_TIMEOUT).build();
         let http = http.map_err(|error| InvalidValue(format!("it cannot be used: {error}")))?;
         let credentials = url.address.user.as_ref().zip(url.address.password.as_ref());
         let credentials =
             credentials.map(|(name, password)| json!({ "name": name, "password": password }));
-        Ok(Self { http, members: url.members.clone().into(), credentials, pass: Pass::None })
+        Ok(Self { http, members: url.members.clone().into(), credentials, auth: Auth::None })
     }
 
-    /// For a request that is safe to repeat. The first member gets a second chance, since the
-    /// connection that was kept to it may only have gone stale.
-    pub async fn ask_any_member<T: DeserializeOwned>(
+    /// Sends an idempotent request to each member in turn. The first is tried again at the end,
+    /// because its pooled connection may only have gone stale.
+    pub async fn request_any_member<T: DeserializeOwned>(
         &mut self,
         method: &str,
         request: &Value,
     ) -> Result<T, Failure> {
         for _ in 0..self.members.len() {
-            match self.ask(method, request).await {
+            match self.request(method, request).await {
                 Err(failure) if failure.kind == Kind::Member => {}
                 answer => return answer,
             }
         }
-        self.ask(method, request).await
+        self.request(method, request).await
     }
 
-    /// Repeats the request only if it was refused for its token, and so had no effect.
-    pub async fn ask<T: DeserializeOwned>(
+    /// Retries only if the token was rejected, in which case the request had no effect.
+    pub async fn request<T: DeserializeOwned>(
         &mut self,
         method: &str,
         request: &Value,
@@ -89,8 +90,9 @@ impl Gateway {
                 Err(failure) => Err(failure),
             };
             let Err(failure) = &answer else { return answer };
-            // Whatever the failure: a cluster that lost its data hangs on a token from before.
-            self.pass = Pass::None;
+            // Drop the token after any failure, because a cluster that lost its data hangs on an
+            // old one.
+            self.auth = Auth::None;
             match failure.kind {
                 Kind::Token if sign_ins_left > 1 => sign_ins_left -= 1,
                 Kind::Member => {
@@ -103,17 +105,17 @@ impl Gateway {
     }
 
     async fn sign_in(&mut self) -> Result<(), Failure> {
-        let (Pass::None, Some(credentials)) = (&self.pass, &self.credentials) else {
+        let (Auth::None, Some(credentials)) = (&self.auth, &self.credentials) else {
             return Ok(());
         };
-        self.pass = match self.post("auth/authenticate", credentials).await {
+        self.auth = match self.post("auth/authenticate", credentials).await {
             Ok(SignedIn { token }) => {
                 let mut token =
-                    HeaderValue::try_from(token).map_err(|_| Failure::strange_answer())?;
+                    HeaderValue::try_from(token).map_err(|_| Failure::unexpected_response())?;
                 token.set_sensitive(true);
-                Pass::Token(token)
+                Auth::Token(token)
             }
-            Err(failure) if failure.kind == Kind::AuthenticationIsOff => Pass::NotNeeded,
+            Err(failure) if failure.kind == Kind::AuthenticationIsOff => Auth::NotNeeded,
             Err(failure) => return Err(failure),
         };
         Ok(())
@@ -122,22 +124,22 @@ impl Gateway {
     async fn post<T: DeserializeOwned>(&self, method: &str, body: &Value) -> Result<T, Failure> {
         let mut url = self.members[0].clone();
         url.set_path(&format!("v3/{method}"));
-        // With this header a member that has no leader says so, where it would otherwise wait.
+        // This header makes a member without a leader fail at once instead of waiting.
         let mut request = self.http.post(url).header("Grpc-Metadata-hasleader", "true").json(body);
-        if let Pass::Token(token) = &self.pass {
+        if let Auth::Token(token) = &self.auth {
             request = request.header(AUTHORIZATION, token);
         }
         let mut response = request.send().await?;
         let mut answer = Vec::new();
         while let Some(chunk) = response.chunk().await? {
-            if answer.len() + chunk.len() > MAX_ANSWER {
-                return Err(Failure::strange_answer());
+            if answer.len() + chunk.len() > MAX_RESPONSE_BYTES {
+                return Err(Failure::unexpected_response());
             }
             answer.extend(chunk);
         }
         if !response.status().is_success() {
-            return Err(Failure::from_answer(response.status(), &answer));
+            return Err(Failure::from_response(response.status(), &answer));
         }
-        serde_json::from_slice(&answer).map_err(|_| Failure::strange_answer())
+        serde_json::from_slice(&answer).map_err(|_| Failure::unexpected_response())
     }
 }

@@ -14,11 +14,11 @@ use crate::claims::Register;
 
 pub(crate) struct Key {
     gateway: Gateway,
-    /// In Base64, as the gateway takes all bytes.
+    /// The key in Base64, which the gateway requires for all bytes.
     name: String,
 }
 
-/// The answer to a read or a transaction. The gateway leaves out what is empty or false.
+/// The response to a read or a transaction. The gateway omits empty and false fields.
 #[derive(Deserialize)]
 struct Answer {
     /// Required, so that the `{}` of some other server is not taken for a missing key.
@@ -45,15 +45,15 @@ impl Key {
 #[async_trait]
 impl Register for Key {
     const ENGINE: &str = "etcd";
-    /// The value itself, since revisions start again when etcd loses its data.
+    /// Compares the value itself, because revisions restart when etcd loses its data.
     type Version = Vec<u8>;
 
-    /// Linearizable, as etcd's reads are unless asked otherwise.
+    /// etcd's reads are linearizable by default.
     async fn read(&mut self) -> StoreResult<Option<(Vec<u8>, Vec<u8>)>> {
         let request = json!({ "key": self.name });
-        let answer: Answer = self.gateway.ask_any_member("kv/range", &request).await?;
+        let answer: Answer = self.gateway.request_any_member("kv/range", &request).await?;
         let value = answer.kvs.first().map(|pair| BASE64.decode(&pair.value)).transpose();
-        Ok(value.map_err(|_| Failure::strange_answer())?.map(|value| (value.clone(), value)))
+        Ok(value.map_err(|_| Failure::unexpected_response())?.map(|value| (value.clone(), value)))
     }
 
     async fn swap(&mut self, old: Option<Vec<u8>>, new: &[u8]) -> StoreResult<Write> {
@@ -64,7 +64,7 @@ impl Register for Key {
         };
         let put = json!({ "request_put": { "key": key, "value": BASE64.encode(new) } });
         let request = json!({ "compare": [is_unchanged], "success": [put] });
-        let answer: Answer = self.gateway.ask("kv/txn", &request).await?;
+        let answer: Answer = self.gateway.request("kv/txn", &request).await?;
         Ok(Write::applied_if(answer.succeeded))
     }
 }

@@ -9,12 +9,12 @@ use reqwest::Url;
 const DEFAULT_PORT: u16 = 2379;
 const DEFAULT_PREFIX: &str = "hopwell";
 
-/// It is shown without its credentials.
+/// An etcd URL. `Display` and `Debug` leave out its credentials.
 #[derive(Clone)]
 pub struct EtcdUrl {
     pub(super) address: Address,
     pub(super) tls: Option<Tls>,
-    /// At least one.
+    /// Never empty.
     pub(super) members: Vec<Url>,
     pub(super) key: String,
 }

@@ -12,12 +12,12 @@ use zookeeper_client::{Client, Error, TlsOptions};
 use super::{ZooKeeperUrl, failure::Failure};
 
 const DEFAULT_PORT: u16 = 2181;
-const TO_CONNECT: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const SESSION_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(super) struct Connector {
     driver: zookeeper_client::Connector,
-    /// The first is the one in use.
+    /// The first server is the one in use.
     servers: VecDeque<Host>,
     tls: Option<TlsConnector>,
 }
@@ -42,7 +42,7 @@ impl Connector {
         self.servers.len()
     }
 
-    pub fn move_on(&mut self) {
+    pub fn fail_over(&mut self) {
         self.servers.rotate_left(1);
     }
 
@@ -51,15 +51,15 @@ impl Connector {
         let server = format!("{protocol}://{}", self.servers[0].with_port(DEFAULT_PORT));
         let attempt = async {
             match self.driver.clone().connect(&server).await {
-                Err(Error::NoHosts) => Err(Failure::Unreachable(self.obstacle().await.err())),
+                Err(Error::NoHosts) => Err(Failure::Unreachable(self.diagnose().await.err())),
                 session => session.map_err(Failure::Driver),
             }
         };
-        timeout(TO_CONNECT, attempt).await.map_err(|_| Failure::Silent)?
+        timeout(CONNECT_TIMEOUT, attempt).await.map_err(|_| Failure::TimedOut)?
     }
 
-    /// The driver does not say why it could not connect, so this takes its first steps again.
-    async fn obstacle(&self) -> io::Result<()> {
+    /// Repeats the TCP and TLS handshakes to find the error, which the driver does not report.
+    async fn diagnose(&self) -> io::Result<()> {
         let Host { name, port } = &self.servers[0];
         let stream = TcpStream::connect((name.as_str(), port.unwrap_or(DEFAULT_PORT))).await?;
         if let Some(tls) = &self.tls {
@@ -79,7 +79,7 @@ fn tls_options(tls: &Tls) -> Result<TlsOptions, Error> {
     }
 }
 
-/// As PEM, the only form in which the driver takes them.
+/// Returns the system's root certificates as PEM, the only form that the driver accepts.
 fn system_authorities() -> String {
     let pem = |text| format!("-----BEGIN CERTIFICATE-----\n{text}\n-----END CERTIFICATE-----\n");
     let certificates = rustls_native_certs::load_native_certs().certs;

@@ -1,4 +1,4 @@
-//! What can go wrong, and how it is put to an operator.
+//! Classifies ZooKeeper's errors, and words them for an operator.
 
 use std::io;
 
@@ -6,15 +6,15 @@ use hopwell_core::ports::StoreError;
 use zookeeper_client::Error;
 
 pub(super) enum Failure {
-    Silent,
-    /// Without a cause if the server took the connection but gave no session.
+    TimedOut,
+    /// There is no cause if the server accepted the connection but opened no session.
     Unreachable(Option<io::Error>),
     Driver(Error),
 }
 
 impl Failure {
-    /// Whether another server may do better.
-    pub fn is_of_one_server(&self) -> bool {
+    /// Whether another server may succeed.
+    pub fn is_server_specific(&self) -> bool {
         !matches!(self, Self::Driver(Error::NoAuth | Error::AuthFailed))
     }
 }
@@ -22,7 +22,7 @@ impl Failure {
 impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
         let reason = match failure {
-            Failure::Silent => "did not answer in time".into(),
+            Failure::TimedOut => "did not answer in time".into(),
             Failure::Unreachable(Some(cause)) => format!("cannot be reached: {cause}"),
             Failure::Unreachable(None) => {
                 "gave no session; it may have no quorum, or want TLS or a client certificate".into()

@@ -7,7 +7,7 @@ use hopwell_server_url::{Address, Tls};
 
 const DEFAULT_PATH: &str = "hopwell";
 
-/// It is shown without its credentials.
+/// A ZooKeeper URL. `Display` and `Debug` leave out its credentials.
 #[derive(Clone)]
 pub struct ZooKeeperUrl {
     pub(super) address: Address,

@@ -1,7 +1,8 @@
-//! Reads the mark's node, and compares and swaps it.
+//! Reads the high-water mark's znode, and compares and swaps it.
 //!
-//! A session holds nothing of ours. After any failure it is dropped, and the next request opens a
-//! new one with the next server. That also covers expiry, and an ensemble that lost its data.
+//! A session holds no state, such as ephemeral nodes or watches. After any failure it is dropped,
+//! and the next request opens one with the next server. That also covers an expired session, and an
+//! ensemble that lost its data.
 
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use zookeeper_client::{Acls, Client, CreateMode, Error, SessionState};
 use super::{ZooKeeperUrl, connector::Connector, failure::Failure};
 use crate::claims::Register;
 
-const TO_ANSWER: Duration = Duration::from_secs(3);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
 const ANY_VERSION: i32 = -1;
 
 pub(crate) struct Znode {
@@ -41,10 +42,10 @@ impl Znode {
     async fn read_once(&mut self) -> Result<Option<(Vec<u8>, i32)>, Failure> {
         let found = async {
             let session = self.session().await?;
-            in_time(read_latest(&session, &self.path)).await
+            with_deadline(read_latest(&session, &self.path)).await
         };
         let found = found.await;
-        self.move_on_if_failed(found)
+        self.fail_over_on_error(found)
     }
 
     async fn session(&mut self) -> Result<Client, Failure> {
@@ -55,10 +56,10 @@ impl Znode {
         Ok(self.session.insert(session).clone())
     }
 
-    fn move_on_if_failed<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Failure> {
+    fn fail_over_on_error<T>(&mut self, outcome: Result<T, Failure>) -> Result<T, Failure> {
         if outcome.is_err() {
             self.session = None;
-            self.connector.move_on();
+            self.connector.fail_over();
         }
         outcome
     }
@@ -69,19 +70,19 @@ impl Register for Znode {
     const ENGINE: &str = "ZooKeeper";
     type Version = i32;
 
-    /// The first server gets a second chance, since the session that was
-    /// kept with it may only have gone stale.
+    /// Tries each server in turn, and the first again at the end, since its session may have been
+    /// stale.
     async fn read(&mut self) -> StoreResult<Option<(Vec<u8>, i32)>> {
         for _ in 0..self.connector.server_count() {
             match self.read_once().await {
-                Err(failure) if failure.is_of_one_server() => {}
+                Err(failure) if failure.is_server_specific() => {}
                 found => return Ok(found?),
             }
         }
         Ok(self.read_once().await?)
     }
 
-    /// In the session of the read. Without a `version` it makes the node and its parents.
+    /// Uses the same session as the read. With no `version`, creates the znode and its parents.
     async fn swap(&mut self, version: Option<i32>, data: &[u8]) -> StoreResult<Write> {
         let session = self.session.clone().ok_or(Failure::Driver(Error::ConnectionLoss))?;
         let write = async {
@@ -94,17 +95,18 @@ impl Register for Znode {
             }
             session.create(&self.path, data, &options).await.map(drop)
         };
-        match in_time(write).await {
+        match with_deadline(write).await {
             Err(Failure::Driver(Error::BadVersion | Error::NodeExists | Error::NoNode)) => {
                 Ok(Write::Conflict)
             }
-            outcome => Ok(self.move_on_if_failed(outcome).map(|()| Write::Applied)?),
+            outcome => Ok(self.fail_over_on_error(outcome).map(|()| Write::Applied)?),
         }
     }
 }
 
-/// A server reads from its own copy, and even `sync` does not ask the quorum. A transaction does,
-/// whether or not its check passes, and a later read in the same session sees all that came before.
+/// Reads linearizably. A server answers reads from its own copy, and even `sync` does not consult
+/// the quorum. A transaction does, whether or not its check passes, so one is sent first as a
+/// barrier.
 async fn read_latest(session: &Client, path: &str) -> Result<Option<(Vec<u8>, i32)>, Error> {
     let mut barrier = session.new_multi_writer();
     barrier.add_check_version(path, ANY_VERSION)?;
@@ -119,6 +121,9 @@ async fn read_latest(session: &Client, path: &str) -> Result<Option<(Vec<u8>, i3
     }
 }
 
-async fn in_time<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, Failure> {
-    timeout(TO_ANSWER, request).await.map_err(|_| Failure::Silent)?.map_err(Failure::Driver)
+async fn with_deadline<T>(request: impl Future<Output = Result<T, Error>>) -> Result<T, Failure> {
+    timeout(RESPONSE_TIMEOUT, request)
+        .await
+        .map_err(|_| Failure::TimedOut)?
+        .map_err(Failure::Driver)
 }

@@ -1,4 +1,4 @@
-//! Whom etcd lets in, and what is said to the others.
+//! Tests of etcd's authentication, and of the error messages.
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
 use serde_json::{Value, json};
@@ -9,17 +9,17 @@ use tokio::{
 
 use super::*;
 
-/// Goes past the back end, straight to the server.
-pub struct Console {
+/// A direct client of the server, which bypasses the coordinator.
+pub struct DirectClient {
     http: reqwest::Client,
     host: String,
     token: String,
 }
 
-impl Console {
-    pub async fn of(place: &Place) -> Self {
+impl DirectClient {
+    pub async fn of(location: &Location) -> Self {
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        let mut operator = Self { http, host: place.hosts.clone(), token: String::new() };
+        let mut operator = Self { http, host: location.hosts.clone(), token: String::new() };
         let Address { user, password, .. } = url("etcd").parse().unwrap();
         let signed_in =
             operator.post("auth/authenticate", json!({ "name": user, "password": password }));
@@ -46,7 +46,7 @@ impl Console {
 }
 
 #[async_trait]
-impl Operator for Console {
+impl Operator for DirectClient {
     async fn get(&self, key: &str) -> Vec<u8> {
         let answer = self.post("kv/range", json!({ "key": BASE64.encode(key) })).await;
         BASE64.decode(answer["kvs"][0]["value"].as_str().unwrap_or_default()).unwrap()
@@ -69,7 +69,7 @@ async fn wrong_or_missing_credentials_are_named() {
         ("nobody:hunter2@", "refused the user or the password"),
         ("", "USER:PASSWORD@"),
     ] {
-        let ids = Place::on("etcd").with_credentials(credentials).open();
+        let ids = Location::on("etcd").with_credentials(credentials).open();
         for message in [outage(ids.high_water_mark().await), outage(ids.advance(1).await)] {
             assert!(message.contains(advice) && !message.contains("hunter2"), "{message}");
         }
@@ -79,12 +79,12 @@ async fn wrong_or_missing_credentials_are_named() {
 #[tokio::test]
 async fn a_user_needs_only_the_key_and_replaces_a_token_that_has_ended() {
     let name = unique("user");
-    let place = Place::on("etcd").with_credentials(&format!("{name}:secret@"));
-    let (ids, root) = (place.open(), Console::of(&place).await);
+    let location = Location::on("etcd").with_credentials(&format!("{name}:secret@"));
+    let (ids, root) = (location.open(), DirectClient::of(&location).await);
     root.post("auth/user/add", json!({ "name": name, "password": "secret" })).await;
     assert!(outage(ids.advance(10).await).contains("grant it readwrite"));
 
-    let permission = json!({ "permType": "READWRITE", "key": BASE64.encode(place.key()) });
+    let permission = json!({ "permType": "READWRITE", "key": BASE64.encode(location.key()) });
     root.post("auth/role/add", json!({ "name": name })).await;
     root.post("auth/role/grant", json!({ "name": name, "perm": permission })).await;
     root.post("auth/user/grant", json!({ "user": name, "role": name })).await;
@@ -102,7 +102,7 @@ async fn a_user_needs_only_the_key_and_replaces_a_token_that_has_ended() {
 async fn a_certificate_from_another_authority_is_refused() {
     let stranger = concat!("tls_ca=", env!("CARGO_MANIFEST_DIR"), "/tests/engines/stranger.pem");
     for options in [stranger, "tls=true"] {
-        let ids = Place { options: options.into(), ..Place::on("etcd-tls") }.open();
+        let ids = Location { options: options.into(), ..Location::on("etcd-tls") }.open();
         let message = outage(ids.advance(1).await);
         assert!(message.contains("invalid peer certificate"), "{options}: {message}");
     }
@@ -110,13 +110,13 @@ async fn a_certificate_from_another_authority_is_refused() {
 
 #[tokio::test]
 async fn a_server_that_is_not_etcd_gives_no_mark_and_sends_us_nowhere() {
-    let place = Place::on("etcd").with_credentials("");
-    let redirect = format!("307 Elsewhere\r\nlocation: http://{}/v3/kv/range", place.hosts);
+    let location = Location::on("etcd").with_credentials("");
+    let redirect = format!("307 Elsewhere\r\nlocation: http://{}/v3/kv/range", location.hosts);
     for (head, complaint) in
         [("200 OK", "not of its v3 API"), ("404 Not Found", "gateway"), (&redirect, "307")]
     {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let ids = place.at(listener.local_addr().unwrap()).open();
+        let ids = location.at(listener.local_addr().unwrap()).open();
         let answer =
             format!("HTTP/1.1 {head}\r\nconnection: close\r\ncontent-length: 2\r\n\r\n{{}}");
         tokio::spawn(async move {

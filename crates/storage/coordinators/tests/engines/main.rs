@@ -19,7 +19,7 @@ macro_rules! conformance {
     ($module:ident, $engine:literal) => {
         mod $module {
             async fn new_coordinator() -> ((), std::sync::Arc<dyn crate::IdCoordinator>) {
-                ((), crate::Place::on($engine).open())
+                ((), crate::Location::on($engine).open())
             }
             hopwell_testkit::id_coordinator_suite!(new_coordinator);
         }
@@ -31,7 +31,7 @@ conformance!(on_etcd_over_tls, "etcd-tls");
 conformance!(on_zookeeper, "zookeeper");
 conformance!(on_zookeeper_over_tls, "zookeeper-tls");
 
-/// Makes two tests of each async function that takes a [`Place`].
+/// Makes two tests of each async function that takes a [`Location`].
 macro_rules! on_each_engine {
     ($($case:ident),* $(,)?) => {
         on_each_engine!(@ etcd $($case)*);
@@ -41,14 +41,14 @@ macro_rules! on_each_engine {
         mod $engine {
             $(#[tokio::test(flavor = "multi_thread")]
             async fn $case() {
-                super::$case(crate::Place::on(stringify!($engine))).await;
+                super::$case(crate::Location::on(stringify!($engine))).await;
             })*
         }
     };
 }
 use on_each_engine;
 
-/// Reaches the stored value behind the coordinator's back.
+/// Direct access to the stored value, which bypasses the coordinator.
 #[async_trait]
 trait Operator: Send {
     async fn get(&self, key: &str) -> Vec<u8>;
@@ -60,16 +60,16 @@ const MINUTE: Duration = Duration::from_secs(60);
 
 /// The parts of a URL, with a path that no other test has.
 #[derive(Clone)]
-struct Place {
+struct Location {
     scheme: String,
-    /// With its `@`.
+    /// The credentials, including the trailing `@`.
     credentials: String,
     hosts: String,
     path: String,
     options: String,
 }
 
-impl Place {
+impl Location {
     fn on(engine: &str) -> Self {
         let url = url(engine);
         let (start, options) = url.split_once('?').unwrap_or((&url, ""));
@@ -103,13 +103,13 @@ impl Place {
 
     async fn operator(&self) -> Box<dyn Operator> {
         match self.scheme.as_str() {
-            "etcd" => Box::new(etcd::Console::of(self).await),
-            _ => Box::new(zookeeper::Console::of(self).await),
+            "etcd" => Box::new(etcd::DirectClient::of(self).await),
+            _ => Box::new(zookeeper::DirectClient::of(self).await),
         }
     }
 }
 
-/// The message of an outage.
+/// Asserts that the outcome is an outage, and returns its message.
 #[track_caller]
 fn outage<T: std::fmt::Debug>(outcome: StoreResult<T>) -> String {
     let error = outcome.unwrap_err();

@@ -1,4 +1,4 @@
-//! Races, and servers that are dead, silent or half heard.
+//! Tests of races, dead and silent servers, and lost replies.
 
 use std::cell::{Cell, RefCell};
 
@@ -16,8 +16,8 @@ on_each_engine!(
     a_block_whose_reply_was_lost_goes_to_nobody,
 );
 
-async fn racing_nodes_get_blocks_that_tile_the_ids(place: Place) {
-    let nodes: Vec<_> = (0..6).map(|_| place.open()).collect();
+async fn racing_nodes_get_blocks_that_tile_the_ids(location: Location) {
+    let nodes: Vec<_> = (0..6).map(|_| location.open()).collect();
     let mut blocks = Vec::new();
     for _ in 0..8 {
         blocks.extend(try_join_all(nodes.iter().map(|node| node.advance(10))).await.unwrap());
@@ -28,9 +28,9 @@ async fn racing_nodes_get_blocks_that_tile_the_ids(place: Place) {
     }
 }
 
-async fn a_cut_is_an_outage_and_it_heals(place: Place) {
-    let relay = Relay::to(&place.hosts).await;
-    let ids = place.at(relay.address()).open();
+async fn a_cut_is_an_outage_and_it_heals(location: Location) {
+    let relay = Relay::to(&location.hosts).await;
+    let ids = location.at(relay.address()).open();
     // The first cut comes before any connection.
     for start in [0, 10] {
         relay.cut();
@@ -47,18 +47,19 @@ async fn a_cut_is_an_outage_and_it_heals(place: Place) {
     );
 }
 
-async fn dead_and_stalled_hosts_are_passed_over(place: Place) {
-    let (dead, stalling) = (Relay::to(&place.hosts).await, Relay::to(&place.hosts).await);
+async fn dead_and_stalled_hosts_are_passed_over(location: Location) {
+    let (dead, stalling) = (Relay::to(&location.hosts).await, Relay::to(&location.hosts).await);
     dead.cut();
-    let ids = place.at(format!("{},{},{}", dead.address(), stalling.address(), place.hosts)).open();
+    let ids =
+        location.at(format!("{},{},{}", dead.address(), stalling.address(), location.hosts)).open();
     assert_eq!(ids.advance(10).await, Ok(0..10));
     stalling.stall();
     assert_eq!(ids.advance(10).await, Ok(10..20));
 }
 
-async fn a_stalled_server_meets_the_deadline_however_many_wait(place: Place) {
-    let relay = Relay::to(&place.hosts).await;
-    let ids = place.at(relay.address()).open();
+async fn a_stalled_server_meets_the_deadline_however_many_wait(location: Location) {
+    let relay = Relay::to(&location.hosts).await;
+    let ids = location.at(relay.address()).open();
     assert_eq!(ids.advance(10).await, Ok(0..10));
     relay.stall();
     let calls =
@@ -70,9 +71,10 @@ async fn a_stalled_server_meets_the_deadline_however_many_wait(place: Place) {
     assert_eq!(ids.advance(10).await, Ok(10..20));
 }
 
-async fn a_block_whose_reply_was_lost_goes_to_nobody(place: Place) {
-    let relay = Relay::to(&place.hosts).await;
-    let nodes = [place.at(relay.address()).open(), place.at(relay.address()).open(), place.open()];
+async fn a_block_whose_reply_was_lost_goes_to_nobody(location: Location) {
+    let relay = Relay::to(&location.hosts).await;
+    let nodes =
+        [location.at(relay.address()).open(), location.at(relay.address()).open(), location.open()];
     let (blocks, is_done) = (RefCell::new(Vec::new()), Cell::new(false));
     let claims = nodes.iter().map(async |node| {
         while !is_done.get() {
@@ -82,8 +84,9 @@ async fn a_block_whose_reply_was_lost_goes_to_nobody(place: Place) {
         }
     });
     let faults = async {
-        let observer = place.open();
-        // Each node has at most one block on its way. Any more that are missing were burnt.
+        let observer = location.open();
+        // Each node has at most one block in flight. Any other missing block was lost with its
+        // reply.
         let is_enough = |mark| mark / 10 >= (blocks.borrow().len() + nodes.len() + 5) as u64;
         while !observer.high_water_mark().await.is_ok_and(is_enough) {
             sleep(Duration::from_millis(fastrand::u64(..60))).await;

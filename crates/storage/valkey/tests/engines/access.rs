@@ -1,10 +1,10 @@
-//! What a URL lets in, and what is said when it is wrong.
+//! Tests of credentials, TLS and URL options, and of the error messages.
 
 use hopwell_testkit::engines::unique;
 
 use super::*;
 
-const STRANGER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/engines/stranger.pem");
+const UNTRUSTED_CA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/engines/stranger.pem");
 
 #[tokio::test]
 async fn wrong_or_missing_credentials_are_named() {
@@ -52,7 +52,7 @@ async fn databases_are_apart() {
 #[tokio::test]
 async fn a_certificate_from_another_authority_is_refused() {
     let url = url_at("valkey-tls", &hosts("valkey-tls")[0]);
-    let cache = open_and_wait(&format!("{url}?tls_ca={STRANGER}")).await;
+    let cache = open_and_wait(&format!("{url}?tls_ca={UNTRUSTED_CA}")).await;
     let message = outage(cache.get("a").await);
     assert!(message.contains("invalid peer certificate"), "{message}");
 }

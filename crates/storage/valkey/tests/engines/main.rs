@@ -56,7 +56,7 @@ fn url_at(engine: &str, other_hosts: impl ToString) -> String {
     url.split('?').next().unwrap().into()
 }
 
-/// Sends a command past the back end, straight to a server.
+/// Sends a command directly to a server, bypassing the cache client.
 async fn command<T: FromRedisValue>(url: &str, command: &Cmd) -> redis::RedisResult<T> {
     let config = redis::AsyncConnectionConfig::new()
         .set_connection_timeout(Some(MINUTE))
@@ -76,7 +76,7 @@ async fn eventually(mut condition: impl AsyncFnMut() -> bool) {
     timeout(MINUTE, wait).await.unwrap();
 }
 
-/// The message of an outage.
+/// Asserts that the outcome is an outage, and returns its message.
 #[track_caller]
 fn outage<T: std::fmt::Debug>(outcome: StoreResult<T>) -> String {
     let error = outcome.unwrap_err();

@@ -100,7 +100,7 @@ async fn a_cluster_that_is_down_at_the_start_is_found_later() {
     recovers(&cache, &name).await;
 }
 
-/// Other tests share the server, so its scripts are not flushed. Digests are spoilt on the way.
+/// Corrupts the digests in transit. Flushing the scripts would disturb other tests on the server.
 #[tokio::test]
 async fn scripts_run_on_a_server_that_has_forgotten_them() {
     const BEFORE_DIGEST: &[u8] = b"EVALSHA\r\n$40\r\n";

@@ -1,4 +1,4 @@
-//! What the server holds.
+//! Tests of the stored formats.
 
 use std::hash::{BuildHasher, RandomState};
 

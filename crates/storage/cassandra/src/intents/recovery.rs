@@ -1,7 +1,7 @@
-//! Finishes the writes whose intents are still there.
+//! Crash recovery: finishes the writes whose intents were never deleted.
 //!
-//! It need not know whether a write was applied. It reads what each key holds now, and makes the
-//! lists and the feed agree with that.
+//! Recovery need not know whether a write was applied. It reads what each key holds now, and
+//! updates the lists and the change feed to match.
 
 use std::{
     collections::HashSet,
@@ -20,67 +20,69 @@ use super::{Intent, SHARDS, Subject};
 use crate::{
     clock::SECOND,
     db::{Db, damaged},
+    limits::{DEADLINE, run_concurrently},
     links::{Row, Written, follow_up, key_from},
-    pace::{DEADLINE, together},
     schema::{fact, raise_fact},
     store::Store,
 };
 
-/// The age in seconds at which an intent is first looked at. Its writer may still be at work.
-const FIRST_LOOK: i64 = 5;
-/// The age at which its writer has surely given up, if no two servers' clocks are a minute apart.
-const LAST_LOOK: i64 = DEADLINE.as_secs() as i64 + 10 + 60;
+/// The age in seconds at which the first pass reads an intent. Its writer may still be running.
+const FIRST_PASS_AGE: i64 = 5;
+/// The age in seconds at which the writer has surely stopped, if clocks are less than a minute
+/// apart.
+const FINAL_PASS_AGE: i64 = DEADLINE.as_secs() as i64 + 10 + 60;
 const SECONDS_PER_STEP: i64 = 120;
 const INTENTS_PER_READ: usize = 64;
-const MAX_LOOK: Duration = Duration::from_secs(2);
-/// The fact below whose second no intent is left.
+const MAX_PASS_TIME: Duration = Duration::from_secs(2);
+/// The fact that holds the second before which no intent is left.
 const HEALED_UNTIL: &str = "healed_until";
 
 #[derive(Default)]
-pub(crate) struct Healer {
-    /// The last look makes up for what the first one misses, so this is not stored.
-    next_for_first_look: Mutex<Intent>,
-    /// Kept over a step that fails.
+pub(crate) struct Recovery {
+    /// Not stored, because the final pass covers whatever the first pass misses.
+    first_pass_cursor: Mutex<Intent>,
+    /// The keys changed so far, which are kept if a step fails.
     changed: Mutex<HashSet<LinkKey>>,
 }
 
 pub(crate) async fn begin_at(db: &Db, now: i64) -> StoreResult<()> {
-    raise_fact(db, HEALED_UNTIL, now / SECOND - LAST_LOOK).await
+    raise_fact(db, HEALED_UNTIL, now / SECOND - FINAL_PASS_AGE).await
 }
 
-impl Healer {
-    /// Gives the keys of the edits and burials that it has finished, if need be a step later.
+impl Recovery {
+    /// Runs both passes, and returns the keys of the edits and deletions that they finished. The
+    /// keys of a failed step are returned by the next one.
     pub async fn step(&self, store: &Store) -> StoreResult<Vec<LinkKey>> {
         let now = store.now().await? / SECOND;
-        self.look_first(store, now).await?;
-        self.look_last(store, now).await?;
+        self.first_pass(store, now).await?;
+        self.final_pass(store, now).await?;
         Ok(std::mem::take(&mut *self.changed.lock()).into_iter().collect())
     }
 
-    async fn look_first(&self, store: &Store, now: i64) -> StoreResult<()> {
-        let next = *self.next_for_first_look.lock();
-        let until = now - FIRST_LOOK;
-        let (left, _) = left_in(&store.db, next.second.max(now - LAST_LOOK)..until).await?;
+    async fn first_pass(&self, store: &Store, now: i64) -> StoreResult<()> {
+        let next = *self.first_pass_cursor.lock();
+        let until = now - FIRST_PASS_AGE;
+        let (left, _) = pending_in(&store.db, next.second.max(now - FINAL_PASS_AGE)..until).await?;
         let began = Instant::now();
         for (intent, subjects) in left.into_iter().filter(|(intent, _)| *intent >= next) {
-            *self.next_for_first_look.lock() = intent;
-            if began.elapsed() > MAX_LOOK {
+            *self.first_pass_cursor.lock() = intent;
+            if began.elapsed() > MAX_PASS_TIME {
                 return Ok(());
             }
             self.finish(store, &subjects).await?;
         }
-        *self.next_for_first_look.lock() = Intent { second: until, shard: 0, id: i64::MIN };
+        *self.first_pass_cursor.lock() = Intent { second: until, shard: 0, id: i64::MIN };
         Ok(())
     }
 
-    async fn look_last(&self, store: &Store, now: i64) -> StoreResult<()> {
+    async fn final_pass(&self, store: &Store, now: i64) -> StoreResult<()> {
         let db = &*store.db;
         let from = fact(db, HEALED_UNTIL).await?.ok_or_else(|| damaged("the mark of healing"))?;
-        let until = (now - LAST_LOOK).min(from + SECONDS_PER_STEP);
-        let (left, mut read_until) = left_in(db, from..until).await?;
+        let until = (now - FINAL_PASS_AGE).min(from + SECONDS_PER_STEP);
+        let (left, mut read_until) = pending_in(db, from..until).await?;
         let began = Instant::now();
         for (intent, subjects) in left {
-            if began.elapsed() > MAX_LOOK {
+            if began.elapsed() > MAX_PASS_TIME {
                 read_until = read_until.min(intent.second);
                 break;
             }
@@ -96,10 +98,11 @@ impl Healer {
             vec![]
         });
         let reads = subjects.into_iter().map(|subject| outcome(&store.db, subject));
-        let written: Vec<_> = together(reads.collect()).await?.into_iter().flatten().collect();
+        let written: Vec<_> =
+            run_concurrently(reads.collect()).await?.into_iter().flatten().collect();
         follow_up(store, &written).await?;
-        let news = written.iter().map(|one| &one.row).filter(|row| is_news(row));
-        store.teller.tell(news.map(Row::notice).collect()).await?;
+        let news = written.iter().map(|one| &one.row).filter(|row| needs_notice(row));
+        store.feed_writer.publish(news.map(Row::notice).collect()).await?;
         let edited =
             written.iter().filter(|one| one.row.link().is_none_or(|link| link.version > 1));
         self.changed.lock().extend(edited.map(|one| one.row.key().clone()));
@@ -107,13 +110,14 @@ impl Healer {
     }
 }
 
-/// Some of the intents of these seconds, oldest first, and the second below which that is all.
-async fn left_in(db: &Db, seconds: Range<i64>) -> StoreResult<(Vec<(Intent, Vec<u8>)>, i64)> {
+/// Returns some of the intents in these seconds, oldest first, and the second before which the
+/// result is complete.
+async fn pending_in(db: &Db, seconds: Range<i64>) -> StoreResult<(Vec<(Intent, Vec<u8>)>, i64)> {
     let cql = "SELECT id, subjects FROM $.intents WHERE second = ? AND shard = ? LIMIT ?";
     let (mut left, mut read_until) = (Vec::new(), seconds.end);
     let partitions: Vec<_> = seconds.flat_map(|at| (0..SHARDS).map(move |n| (at, n))).collect();
     let reads = partitions.iter().map(|&(at, n)| db.read(cql, (at, n, INTENTS_PER_READ as i32)));
-    let pages: Vec<Vec<(i64, Vec<u8>)>> = together(reads.collect()).await?;
+    let pages: Vec<Vec<(i64, Vec<u8>)>> = run_concurrently(reads.collect()).await?;
     for ((second, shard), page) in partitions.into_iter().zip(pages) {
         if page.len() == INTENTS_PER_READ {
             read_until = read_until.min(second);
@@ -125,7 +129,7 @@ async fn left_in(db: &Db, seconds: Range<i64>) -> StoreResult<(Vec<(Intent, Vec<
 
 async fn outcome(db: &Db, subject: Subject) -> StoreResult<Option<Written>> {
     match Row::read_serially(db, Serial, &key_from(&subject.domain, &subject.code)).await {
-        // It would hold up every intent after it.
+        // Skip a damaged row, or it would block every later intent.
         Err(error @ StoreError::Damaged(_)) => {
             tracing::error!(%error, "a write cannot be finished");
             Ok(None)
@@ -134,7 +138,7 @@ async fn outcome(db: &Db, subject: Subject) -> StoreResult<Option<Written>> {
     }
 }
 
-fn is_news(row: &Row) -> bool {
+fn needs_notice(row: &Row) -> bool {
     row.origin != Origin::Generated
         || row.link().is_none_or(|link| link.version > 1 || link.clicks_taken > 0)
 }

@@ -1,4 +1,4 @@
-//! A keyspace with one node on it, and what the tests ask of it again and again.
+//! The tests' fixture: a keyspace with one node, and common helpers.
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
@@ -13,13 +13,13 @@ use hopwell_core::{
 use hopwell_testkit::{engines, samples::time};
 use scylla::value::Row;
 
-pub struct Rig {
+pub struct Fixture {
     pub node: Cassandra,
     pub links: Arc<dyn LinkStore>,
     pub keyspace: EmptyKeyspace,
 }
 
-impl Rig {
+impl Fixture {
     pub async fn new() -> Self {
         let keyspace = EmptyKeyspace::on(&engines::url("cassandra")).await.unwrap();
         let node = connect(keyspace.url()).await;
@@ -34,13 +34,13 @@ impl Rig {
         self.node.changes().follow(Duration::ZERO).await.unwrap()
     }
 
-    /// As a node would do in so many seconds from now. It gives the codes whose edits it finished.
+    /// Runs recovery as a node would `seconds` from now. Returns the codes whose edits it finished.
     pub async fn tidy_in(&self, seconds: i64) -> HashSet<String> {
-        let (healer, mut changed) = (self.another_node().await, HashSet::new());
-        testing::set_clock_error(&healer, seconds);
+        let (recovery, mut changed) = (self.another_node().await, HashSet::new());
+        testing::set_clock_skew(&recovery, seconds);
         // A step catches up by two minutes, and on a slow machine finishes only a few writes.
         for _ in 0..20 + seconds / 120 {
-            let keys = healer.links().tidy().await.unwrap();
+            let keys = recovery.links().tidy().await.unwrap();
             changed.extend(keys.iter().map(|key| key.code.to_string()));
         }
         changed
@@ -50,7 +50,7 @@ impl Rig {
         cql(&self.node, statement).await
     }
 
-    /// How many rows of `lists` name a link, whether or not a reader would believe them.
+    /// Counts the rows of `lists` that name a link, stale ones included.
     pub async fn list_rows(&self) -> usize {
         let rows = self.cql("SELECT code FROM $.lists").await;
         rows.iter().filter(|row| row.columns[0].is_some()).count()
@@ -92,7 +92,7 @@ pub async fn retag(store: &dyn LinkStore, link: &Link, tag: &str) -> Link {
     link
 }
 
-/// The codes of the links without an owner, with a tag or without regard to any.
+/// Lists the codes of the links that have no owner, optionally filtered by a tag.
 pub async fn listed(store: &dyn LinkStore, tag: Option<&str>) -> Vec<String> {
     let (owners, filter) = (Owners::Only(None), LinkFilter::default().tagged(tag));
     let mut query =
@@ -108,15 +108,15 @@ pub async fn listed(store: &dyn LinkStore, tag: Option<&str>) -> Vec<String> {
     }
 }
 
-/// Each notice's code and revision, up to the present.
+/// Reads the change feed to its end, and returns each notice's code and revision.
 pub async fn news(reader: &mut dyn FeedReader) -> HashSet<(String, u32)> {
-    let mut told = HashSet::new();
+    let mut reply = HashSet::new();
     loop {
         let news = reader.read().await.unwrap();
         assert!(!news.has_gap);
-        told.extend(news.notices.iter().map(|one| (one.key.code.to_string(), one.revision.0)));
+        reply.extend(news.notices.iter().map(|one| (one.key.code.to_string(), one.revision.0)));
         if news.is_complete {
-            return told;
+            return reply;
         }
     }
 }

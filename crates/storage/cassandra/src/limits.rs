@@ -1,4 +1,4 @@
-//! How long work may take, and how much of it runs at once.
+//! Deadlines, concurrency limits and locks.
 
 use std::{
     collections::HashSet,
@@ -13,24 +13,24 @@ use hopwell_core::{
 };
 use tokio::sync::{Mutex, MutexGuard};
 
-/// For one call, or for one round of a bulk call.
+/// The deadline for one call, or for one round of a bulk call.
 pub(crate) const DEADLINE: Duration = Duration::from_secs(20);
-const AT_ONCE: usize = 64;
+const CONCURRENCY: usize = 64;
 const MAX_ROUND: usize = 128;
 
-pub(crate) async fn in_time<T>(work: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
+pub(crate) async fn with_deadline<T>(work: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
     let outcome = tokio::time::timeout(DEADLINE, work).await;
     outcome.map_err(|_| StoreError::unavailable("Cassandra took too long"))?
 }
 
-/// Runs some at a time, and gives the results in order.
-pub(crate) fn together<T, F: Future<Output = StoreResult<T>>>(
+/// Runs futures with bounded concurrency, and returns their results in order.
+pub(crate) fn run_concurrently<T, F: Future<Output = StoreResult<T>>>(
     work: Vec<F>,
 ) -> impl Future<Output = StoreResult<Vec<T>>> {
-    stream::iter(work).buffered(AT_ONCE).try_collect()
+    stream::iter(work).buffered(CONCURRENCY).try_collect()
 }
 
-/// Cuts bulk work into rounds, within each of which the order does not matter.
+/// Splits bulk work into rounds that touch each partition once, so that each can run concurrently.
 pub(crate) fn rounds<T, K: Hash + Eq>(items: &[T], partition: impl Fn(&T) -> K) -> Vec<&[T]> {
     let (mut rounds, mut rest) = (Vec::new(), items);
     while !rest.is_empty() {
@@ -48,19 +48,19 @@ pub(crate) async fn back_off(failures: u32) {
     tokio::time::sleep(backoff.delay(failures)).await;
 }
 
-/// Keeps one process's transactions on a partition from spoiling each other's ballots.
-pub(crate) struct Turns {
+/// Striped locks that keep one process's transactions on a partition from contending in Paxos.
+pub(crate) struct KeyedLocks {
     stripes: Vec<Mutex<()>>,
     hasher: RandomState,
 }
 
-impl Turns {
+impl KeyedLocks {
     pub fn new() -> Self {
         Self { stripes: (0..4_096).map(|_| Mutex::new(())).collect(), hasher: RandomState::new() }
     }
 
-    /// Whoever holds a turn must not wait for another.
-    pub async fn wait(&self, partition: impl Hash) -> MutexGuard<'_, ()> {
+    /// Hold only one of these locks at a time, because two partitions may share a stripe.
+    pub async fn lock(&self, partition: impl Hash) -> MutexGuard<'_, ()> {
         self.stripes[self.hasher.hash_one(partition) as usize % self.stripes.len()].lock().await
     }
 }

@@ -1,4 +1,5 @@
-//! A relay that reads the native protocol's frames, so that it can strike at an exact step.
+//! A proxy that parses the native protocol's frames, so that it can inject a fault at an exact
+//! step.
 
 use std::{collections::HashMap, io};
 
@@ -10,7 +11,7 @@ use tokio::{
     sync::watch,
 };
 
-use crate::rig::{Rig, connect};
+use crate::fixture::{Fixture, connect};
 
 const EXECUTE: u8 = 0x0a;
 const BATCH: u8 = 0x0d;
@@ -20,9 +21,9 @@ const HAS_SERIAL_CONSISTENCY: u8 = 0x10;
 pub enum Plan {
     #[default]
     Nothing,
-    /// Passes so many statements, and none after them.
+    /// Forwards this many statements, and none after them.
     CrashAfter(usize),
-    /// Passes so many transactions, and no statement after them.
+    /// Forwards this many transactions, and no statement after them.
     CrashAfterTransactions(usize),
     /// Hangs up on the next transaction once the server has answered it.
     LoseReply,
@@ -39,15 +40,15 @@ struct State {
     may_hang_up: bool,
 }
 
-pub struct Saboteur {
-    /// Reaches the server through the relay.
-    pub victim: Cassandra,
+pub struct FaultProxy {
+    /// A store that reaches the server through the proxy.
+    pub proxied: Cassandra,
     state: watch::Sender<State>,
 }
 
-impl Saboteur {
-    pub async fn new(rig: &Rig) -> Self {
-        let url = rig.keyspace.url();
+impl FaultProxy {
+    pub async fn new(fixture: &Fixture) -> Self {
+        let url = fixture.keyspace.url();
         let server = url.parse::<hopwell_server_url::Address>().unwrap().hosts[0].to_string();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = url.replace(&server, &listener.local_addr().unwrap().to_string());
@@ -58,7 +59,7 @@ impl Saboteur {
                 tokio::spawn(carry(client, server.clone(), shared.clone()));
             }
         });
-        Self { victim: connect(&url).await, state }
+        Self { proxied: connect(&url).await, state }
     }
 
     pub fn plan(&self, plan: Plan) {
@@ -67,19 +68,18 @@ impl Saboteur {
         });
     }
 
-    /// How many have been sent since the last plan.
+    /// Counts the statements sent since the last plan was set.
     pub fn statements(&self) -> usize {
         self.state.borrow().statements
     }
 
-    /// Waits until it has struck, and the server has done all that was passed to it.
-    pub async fn struck(&self) {
+    /// Waits until the fault is injected, and the server has finished all that was forwarded.
+    pub async fn wait_for_fault(&self) {
         let mut state = self.state.subscribe();
         state.wait_for(|state| state.has_struck && state.unanswered == 0).await.unwrap();
     }
 
-    /// Gives what `work` comes to when it loses a transaction, and `meanwhile` runs before it
-    /// learns of that.
+    /// Runs `work` with one transaction lost, and runs `meanwhile` before `work` notices the loss.
     pub async fn losing<T>(
         &self,
         plan: Plan,
@@ -88,7 +88,7 @@ impl Saboteur {
     ) -> T {
         self.plan(plan);
         let interlude = async {
-            self.struck().await;
+            self.wait_for_fault().await;
             meanwhile.await;
             self.state.send_modify(|state| state.may_hang_up = true);
         };
@@ -107,7 +107,7 @@ async fn carry(
     let (mut from_server, mut to_server) = server.split();
     // The stream of each statement that was passed on, and whether its reply is to be lost.
     let passed = Mutex::new(HashMap::new());
-    let strike = async || {
+    let inject_fault = async || {
         state.send_modify(|state| state.has_struck = true);
         let _ = state.subscribe().wait_for(|state| state.may_hang_up).await;
         Ok(())
@@ -118,7 +118,7 @@ async fn carry(
             if matches!(frame[4], EXECUTE | BATCH) {
                 match judge(&state, is_transaction(&frame)) {
                     Plan::CrashAfter(_) => continue,
-                    Plan::LoseRequest => return strike().await,
+                    Plan::LoseRequest => return inject_fault().await,
                     plan => passed.lock().insert([frame[2], frame[3]], plan == Plan::LoseReply),
                 };
             }
@@ -131,7 +131,7 @@ async fn carry(
             let is_lost = passed.lock().remove(&[frame[2], frame[3]]);
             state.send_modify(|state| state.unanswered -= usize::from(is_lost.is_some()));
             if is_lost == Some(true) {
-                return strike().await;
+                return inject_fault().await;
             }
             to_client.write_all(&frame).await?;
         }
@@ -141,7 +141,7 @@ async fn carry(
     outcome
 }
 
-/// What is to become of one statement.
+/// Decides what to do with one statement.
 fn judge(state: &watch::Sender<State>, is_transaction: bool) -> Plan {
     let mut fate = Plan::Nothing;
     state.send_modify(|state| {

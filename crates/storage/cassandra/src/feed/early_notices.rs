@@ -1,21 +1,22 @@
-//! Notices that have overtaken their edits on the way from another datacenter.
+//! Tracks notices that were replicated from another datacenter before their edits were.
 //!
-//! A node that acts on one reads the old version again and keeps it, so each is given once more
-//! when its edit is here.
+//! A node that acts on such a notice reloads and caches the old version. The notice is therefore
+//! delivered again once its edit has arrived.
 
 use hopwell_core::ports::{FEED_RETENTION, Notice, Revision, StoreError, StoreResult};
 
-use crate::{db::Db, links, pace::together};
+use crate::{db::Db, limits::run_concurrently, links};
 
 const MAX_WAITING: usize = 10_000;
 const CHECKED_AGAIN_PER_READ: usize = 64;
 
-/// Each with the time when it came.
+/// The waiting notices, each with the time when it was first read.
 #[derive(Default)]
-pub(super) struct Overtakers(Vec<(Notice, i64)>);
+pub(super) struct EarlyNotices(Vec<(Notice, i64)>);
 
-impl Overtakers {
-    /// Gives those that wait now, and the earlier ones whose edits have arrived.
+impl EarlyNotices {
+    /// Returns the notices that are still waiting, and the earlier ones whose edits have now
+    /// arrived.
     pub async fn with(
         &self,
         db: &Db,
@@ -26,7 +27,8 @@ impl Overtakers {
         let edits = new.iter().filter(|notice| notice.revision > Revision::FIRST);
         let checked: Vec<_> =
             due.iter().cloned().chain(edits.map(|it| (it.clone(), now))).collect();
-        let found = together(checked.iter().map(|(it, _)| has_arrived(db, it)).collect()).await?;
+        let found =
+            run_concurrently(checked.iter().map(|(it, _)| has_arrived(db, it)).collect()).await?;
 
         let (mut waiting, mut arrived) = (rest.to_vec(), Vec::new());
         for (index, ((notice, since), has_arrived)) in checked.into_iter().zip(found).enumerate() {
@@ -39,7 +41,7 @@ impl Overtakers {
         Ok((Self(waiting), arrived))
     }
 
-    /// Says whether there were too many.
+    /// Drops the oldest notices beyond the limit, and returns whether there were any.
     pub fn shed_excess(&mut self) -> bool {
         self.0.drain(..self.0.len().saturating_sub(MAX_WAITING)).count() > 0
     }
@@ -47,7 +49,7 @@ impl Overtakers {
 
 async fn has_arrived(db: &Db, notice: &Notice) -> StoreResult<bool> {
     match links::get_exactly(db, &notice.key).await {
-        // Nothing can be cached of it, and it must not hold up the feed.
+        // A damaged link is never cached, and must not hold up the feed.
         Err(StoreError::Damaged(_)) => Ok(true),
         found => Ok(found?.is_some_and(|entry| Revision::of(&entry) >= notice.revision)),
     }

@@ -1,8 +1,8 @@
-//! Keeps a connection open, and replaces one that breaks or falls silent.
+//! Keeps a connection open, and replaces one that breaks or stops responding.
 //!
-//! Callers give up sooner than our deadlines pass. Connecting and waiting for an answer are
-//! therefore tasks of their own: otherwise a slow handshake would never finish, and a silent
-//! connection would never be found out.
+//! Callers time out before this module's deadlines do. Connecting and waiting for a reply therefore
+//! run in their own tasks. Otherwise a slow handshake would never finish, and a silent connection
+//! would never be detected.
 
 use std::{sync::Arc, time::Duration};
 
@@ -20,14 +20,14 @@ use crate::{
     failure::Failure,
 };
 
-/// The driver has shorter deadlines for each step. This bounds them together.
+/// The overall deadline. The driver has a shorter one for each step.
 const DEADLINE: Duration = Duration::from_secs(5);
 const PAUSE_BETWEEN_ATTEMPTS: Duration = Duration::from_millis(250);
 const MAX_IN_FLIGHT: usize = 4_096;
 
-pub(crate) struct Line {
+pub(crate) struct ConnectionManager {
     connector: Connector,
-    room: Arc<Semaphore>,
+    in_flight: Arc<Semaphore>,
     state: Mutex<State>,
 }
 
@@ -36,30 +36,30 @@ type Attempt = Shared<BoxFuture<'static, StoreResult<Arc<Connection>>>>;
 #[derive(Default)]
 struct State {
     open: Option<Arc<Connection>>,
-    /// The latest attempt to connect, which everybody who needs it waits for together.
+    /// The latest attempt to connect, which all waiting callers share.
     attempt: Option<Attempt>,
     attempt_ended_at: Option<Instant>,
 }
 
-impl Line {
+impl ConnectionManager {
     pub fn new(connector: Connector) -> Arc<Self> {
-        let room = Arc::new(Semaphore::new(MAX_IN_FLIGHT));
-        Arc::new(Self { connector, room, state: Mutex::default() })
+        let in_flight = Arc::new(Semaphore::new(MAX_IN_FLIGHT));
+        Arc::new(Self { connector, in_flight, state: Mutex::default() })
     }
 
     pub async fn send(self: &Arc<Self>, command: Cmd) -> Result<Value, Failure> {
-        let place = self.room.clone().try_acquire_owned().map_err(|_| Failure::Crowded)?;
+        let permit = self.in_flight.clone().try_acquire_owned().map_err(|_| Failure::Overloaded)?;
         let connection = self.connection().await.map_err(Failure::NotConnected)?;
-        let line = self.clone();
+        let manager = self.clone();
         let exchange = tokio::spawn(async move {
-            let answer = in_time(connection.send(&command)).await;
+            let answer = with_deadline(connection.send(&command)).await;
             if answer.as_ref().is_err_and(Failure::needs_new_connection) {
-                line.replace(&connection);
+                manager.replace(&connection);
             }
-            drop(place);
+            drop(permit);
             answer
         });
-        exchange.await.unwrap_or(Err(Failure::Silent))
+        exchange.await.unwrap_or(Err(Failure::TimedOut))
     }
 
     async fn connection(self: &Arc<Self>) -> StoreResult<Arc<Connection>> {
@@ -76,7 +76,8 @@ impl Line {
     fn replace(self: &Arc<Self>, failed: &Arc<Connection>) {
         let mut state = self.state.lock();
         if state.open.as_ref().is_some_and(|open| Arc::ptr_eq(open, failed)) {
-            // A cluster's other shards go on serving until its new layout is known.
+            // Keep a cluster connection, whose other shards go on serving until the new topology is
+            // known.
             if let Connection::Server(_) = **failed {
                 state.open = None;
             }
@@ -91,10 +92,10 @@ impl Line {
         {
             return attempt.clone();
         }
-        let line = self.clone();
+        let manager = self.clone();
         let task = tokio::spawn(async move {
-            let opened = in_time(line.connector.connect()).await.map(Arc::new);
-            let mut state = line.state.lock();
+            let opened = with_deadline(manager.connector.connect()).await.map(Arc::new);
+            let mut state = manager.state.lock();
             state.open = opened.as_ref().ok().cloned();
             state.attempt_ended_at = Some(Instant::now());
             Ok(opened?)
@@ -105,6 +106,6 @@ impl Line {
     }
 }
 
-async fn in_time<T>(step: impl Future<Output = redis::RedisResult<T>>) -> Result<T, Failure> {
-    timeout(DEADLINE, step).await.map_err(|_| Failure::Silent)?.map_err(Failure::Driver)
+async fn with_deadline<T>(step: impl Future<Output = redis::RedisResult<T>>) -> Result<T, Failure> {
+    timeout(DEADLINE, step).await.map_err(|_| Failure::TimedOut)?.map_err(Failure::Driver)
 }
