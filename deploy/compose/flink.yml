@@ -49,7 +49,7 @@ services:
       interval: 5s
       start_period: 120s
     depends_on:
-      # It has created the topics.
+      # The worker creates the topics.
       worker1: {condition: service_healthy}
 
   flink-tasks:

@@ -36,12 +36,12 @@ services:
       context: ..
       dockerfile: compose/nginx/Dockerfile
     restart: unless-stopped
-    # Not 8081, which takes purges.
+    # Port 8081 accepts purges, and must not be published.
     ports: ["80:80", "443:443"]
     environment:
       TLS_CERTIFICATE: ${TLS_CERTIFICATE:?the path of a PEM chain}
       TLS_KEY: ${TLS_KEY:?the path of its key}
-    # A whole directory, since the mount of a single file keeps the old one after a renewal.
+    # Mount the whole directory. A mount of one file would keep the old file after a renewal.
     volumes: ["${TLS_DIR:-/etc/letsencrypt}:${TLS_DIR:-/etc/letsencrypt}:ro"]
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1/-/healthy"]
@@ -54,12 +54,12 @@ services:
       POSTGRES_USER: hopwell
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?a password}
     healthcheck:
-      # Over TCP, since the server that sets up a new database listens on a socket only.
+      # Check over TCP, because while a new database is set up the server listens only on a socket.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, hopwell]
       interval: 5s
       start_period: 120s
 
-  # It holds nothing that must last.
+  # Valkey is only a cache, and holds nothing that must survive a restart.
   valkey:
     image: valkey/valkey:9
     restart: unless-stopped

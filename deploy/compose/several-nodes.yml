@@ -39,7 +39,7 @@ services:
 
   postgres:
     extends: {file: parts.yml, service: postgres}
-    # So that the replica can catch up after a pause.
+    # Keep enough WAL for the replica to catch up after a pause.
     command: [postgres, -c, wal_keep_size=1GB]
     volumes:
       - postgres:/var/lib/postgresql/data

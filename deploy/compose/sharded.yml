@@ -51,7 +51,7 @@ x-cassandra: &cassandra
     CASSANDRA_DC: dc1
     MAX_HEAP_SIZE: 2G
     HEAP_NEWSIZE: 400M
-    # By default the password is on one node, and is lost with it.
+    # By default only one node stores the password, which would be lost with that node.
     JVM_EXTRA_OPTS: -Dcassandra.system_auth.default_rf=3
   healthcheck:
     test: nodetool statusbinary | grep -qx running
@@ -92,13 +92,13 @@ x-kafka-cluster: &kafka-cluster
   KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
   KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
   KAFKA_SASL_MECHANISM_CONTROLLER_PROTOCOL: PLAIN
-  # Who a broker is to the others, and who may sign in.
+  # The broker's own credentials, and the users that may sign in.
   KAFKA_LISTENER_NAME_BROKER_PLAIN_SASL_JAAS_CONFIG: &kafka-users >-
     org.apache.kafka.common.security.plain.PlainLoginModule required
     username="hopwell" password="${KAFKA_PASSWORD:?a password}"
     user_hopwell="${KAFKA_PASSWORD:?a password}";
   KAFKA_LISTENER_NAME_CONTROLLER_PLAIN_SASL_JAAS_CONFIG: *kafka-users
-  # Hopwell creates its topics, with as many copies as this says.
+  # Hopwell creates its own topics, with this replication factor.
   KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
   KAFKA_DEFAULT_REPLICATION_FACTOR: 3
   KAFKA_MIN_INSYNC_REPLICAS: 2

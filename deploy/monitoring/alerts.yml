@@ -60,7 +60,7 @@ groups:
         annotations:
           summary: The p99 of redirects is over 10 ms
 
-      # Under 100 look-ups a second, any store bears them all.
+      # Below 100 lookups a second, any store can serve them all.
       - alert: HopwellCacheHitRatioIsLow
         expr: >
           sum by (instance) (rate(hopwell_cache_lookups_total{outcome="hit"}[15m]))
@@ -118,7 +118,7 @@ groups:
         annotations:
           summary: A threat feed has not been read for six hours
 
-      # A node that has made no link yet has none either, and that is no fault.
+      # A node that has not made a link yet has no ids either, which is not a fault.
       - alert: HopwellIdsRunOut
         expr: >
           hopwell_id_claim_failing == 1

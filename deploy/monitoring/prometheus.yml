@@ -9,7 +9,7 @@ rule_files:
 scrape_configs:
   - job_name: hopwell
     metrics_path: /-/metrics
-    # An administrator's API key, best a read-only one.
+    # An administrator's API key, preferably a read-only one.
     authorization:
       credentials_file: hopwell.key
     static_configs:

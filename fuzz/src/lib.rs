@@ -10,7 +10,8 @@ mod spool;
 use anyhow::{Result, bail};
 
 pub trait Target: Send + Sync {
-    /// Says whether the input was understood. Refusing it is no fault; an error or a panic is.
+    /// Returns whether the input was understood. Rejecting input is fine. An error or a panic is a
+    /// bug.
     fn run(&self, input: &[u8]) -> Result<bool>;
 }
 

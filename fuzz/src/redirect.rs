@@ -19,7 +19,7 @@ use tokio::{net::TcpListener, runtime::Runtime};
 use crate::Target;
 
 const LONG: Duration = Duration::from_secs(3_600);
-/// A route of ours, after which a connection belongs to hyper.
+/// A request for a built-in route, after which hyper handles the connection.
 const TO_HYPER: &[u8] = b"HEAD /-/healthy HTTP/1.1\r\nhost: a\r\n\r\n";
 
 pub struct Server {
@@ -31,7 +31,7 @@ pub struct Server {
 #[derive(Debug, PartialEq)]
 struct Answer {
     status: Option<u16>,
-    /// Its location, and who may keep it.
+    /// The `Location` and `Cache-Control` headers.
     headers: [Option<Vec<u8>>; 2],
 }
 
@@ -70,7 +70,7 @@ impl Target for Server {
         let (direct, _) = first_answer(&self.ask(&[input])?)?;
         let answers = self.ask(&[TO_HYPER, input])?;
         let (by_hyper, _) = first_answer(&answers[first_answer(&answers)?.1..])?;
-        // Signing in has a limit, which may fall between the two.
+        // The sign-in rate limit may be reached between the two requests.
         let is_limited = [&direct, &by_hyper].iter().any(|answer| answer.status == Some(429));
         ensure!(direct == by_hyper || is_limited, "{direct:?}, but from hyper {by_hyper:?}");
         ensure!(direct.status != Some(500), "the server failed");
@@ -78,7 +78,7 @@ impl Target for Server {
     }
 }
 
-/// It also gives the length of the answer's head.
+/// Parses the first response, and returns it with the length of its head.
 fn first_answer(answers: &[u8]) -> Result<(Answer, usize)> {
     let mut lines = [httparse::EMPTY_HEADER; 32];
     let mut head = httparse::Response::new(&mut lines);

@@ -1,4 +1,4 @@
-//! A damaged batch in the spool is either known as such, or can be spooled again and be counted.
+//! A damaged batch in the spool is either detected, or can be spooled again and counted.
 
 use std::sync::{Arc, Mutex};
 

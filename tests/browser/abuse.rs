@@ -1,4 +1,4 @@
-//! From a stranger's link, by way of reports and a warning, to a moderator's decision.
+//! Follows an anonymous link through abuse reports and a warning page to a moderator's decision.
 
 use crate::harness::*;
 

@@ -1,4 +1,4 @@
-//! Getting in, and the pages for one's account, keys and users.
+//! Signing in, and the pages for one's account, keys and users.
 
 use crate::harness::*;
 
@@ -34,7 +34,7 @@ async fn an_operator_sets_up_signs_out_and_comes_back() {
         browser.inspect("account").await;
         browser.follow(".sign-out button").await;
 
-        // Under another of the machine's names than the one in `public_url`.
+        // Use a host name other than the one in `public_url`.
         let account = format!("{}/-/account", server.base.replace("127.0.0.1", "localhost"));
         browser.goto(&account).await.unwrap();
         sign_in(browser, HOSTILE, PASSWORD).await;

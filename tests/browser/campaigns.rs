@@ -6,7 +6,7 @@ use crate::harness::*;
 async fn a_marketer_sets_up_a_campaign_and_a_visitor_gets_through() {
     let program = Program::new();
     let server = program.serve(&[]);
-    // The server's own pages, under another of its names, stand in for the web.
+    // The server's own pages, under another host name, serve as destinations.
     let page = |name| format!("{}/-/sign-in?{name}", server.base.replace("127.0.0.1", "localhost"));
     Browser::run(async |browser| {
         browser.set_up(&server).await;

@@ -106,7 +106,7 @@ async fn back_brings_no_old_values_and_an_ended_session_loses_none() {
         go_back(browser).await;
         assert!(!is_ticked(browser, "#paused").await);
 
-        // Without scripts, a browser would bring back the very page that it has kept in memory.
+        // Without scripts, a browser restores the page from its back/forward cache.
         browser.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": true })).await;
         browser.open(&server, &format!("links/{first}")).await;
         browser.click("#paused").await;

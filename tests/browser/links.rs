@@ -4,7 +4,7 @@ use fantoccini::key::Key;
 
 use crate::harness::*;
 
-/// Reloads until the report on the page counts this many people's clicks.
+/// Reloads until the page's statistics count this many clicks by people.
 async fn await_clicks(browser: &Browser, clicks: &str) {
     let is_counted = async || {
         browser.refresh().await.unwrap();
@@ -18,7 +18,7 @@ async fn attribute(browser: &Browser, selector: &str, name: &str) -> String {
 }
 
 async fn a_days_work(server: &Server, browser: &Browser) {
-    // The server's own pages, under another of its names, stand in for the web.
+    // The server's own pages, under another host name, serve as destinations.
     let elsewhere = server.base.replace("127.0.0.1", "localhost");
     let (first, second) =
         (format!("{elsewhere}/-/sign-in?first"), format!("{elsewhere}/-/sign-in?second"));

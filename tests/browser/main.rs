@@ -8,9 +8,9 @@ mod backups;
 mod campaigns;
 mod forms;
 mod harness;
+mod harness_checks;
+mod import;
 mod links;
-mod moving;
-mod watchfulness;
 
 #[path = "../server"]
 #[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]

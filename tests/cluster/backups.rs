@@ -10,10 +10,10 @@ use hopwell_testkit::engines;
 
 use crate::support::*;
 
-/// A prefix of the test's own, and a way to it through a gate.
+/// A prefix of the test's own in a bucket, reached through a gate.
 struct Bucket {
     key: String,
-    /// As Hopwell shows it.
+    /// The URL as Hopwell prints it.
     shown: String,
     gate: Gate,
     objects: Objects,
@@ -35,13 +35,13 @@ impl Bucket {
         }
     }
 
-    /// In full. `rest` follows the prefix.
+    /// Returns the full URL, with `rest` after the prefix.
     fn url(&self, rest: &str) -> String {
         let path = self.shown.strip_prefix("s3://").unwrap();
         format!("s3://{}@{path}{rest}?endpoint={}", self.key, self.gate.url)
     }
 
-    /// Whatever the machine's own variables say, it has no key and reaches only the gate.
+    /// Returns a program that has no key and reaches only the gate, whatever the environment says.
     fn program(&self) -> Program {
         (Program::new().env("HOPWELL_ADMIN_KEY", ADMIN_KEY).env("AWS_ACCESS_KEY_ID", ""))
             .env("AWS_SESSION_TOKEN", "")
@@ -154,7 +154,7 @@ async fn a_large_one_goes_in_parts_and_arrives_whole_or_not_at_all() {
     assert_eq!(program.run(&["admin", "backup", &file]), format!("{}/large.tar", bucket.shown));
     program.fails(&["admin", "backup", &file], "large.tar exists already");
 
-    // A download that breaks off says nothing against the backup.
+    // An interrupted download must not be reported as a damaged backup.
     bucket.gate.cut_at("bytes=8388608-");
     program.fails(&["admin", "restore", &file, "--data-dir=new"], "cannot read s3://");
     assert!(!program.path("new").exists() && !has_scratch(&program));

@@ -14,7 +14,7 @@ pub struct Deployment {
     _keyspace: Option<EmptyKeyspace>,
 }
 
-/// A process of its own. It dereferences to its administrator.
+/// A node in its own process. It dereferences to a caller with the administrator's key.
 pub struct Node {
     admin: Caller,
     server: Server,
@@ -42,7 +42,7 @@ impl Deployment {
         Self { _keyspace: Some(keyspace), ..deployment }
     }
 
-    /// For the nodes that start from now on. An empty value unsets it.
+    /// Sets a setting for the nodes that start from now on. An empty value unsets it.
     pub fn with(mut self, setting: &str, value: &str) -> Self {
         self.settings.push((setting.into(), value.into()));
         self
@@ -62,7 +62,7 @@ impl Deployment {
         Node::start(self.program(), flags)
     }
 
-    /// They start at the same moment.
+    /// Starts `N` nodes at the same moment.
     pub fn nodes<const N: usize>(&self) -> [Node; N] {
         std::thread::scope(|scope| {
             [(); N].map(|()| scope.spawn(|| self.node(&[]))).map(|start| start.join().unwrap())

@@ -32,7 +32,7 @@ async fn a_rolling_restart_fails_no_request(deployment: Deployment) {
         tokio::spawn(async move {
             let mut rounds = 0;
             while !is_over.load(SeqCst) {
-                // nginx repeats only the first of these.
+                // nginx retries only the first of these routes.
                 let route = ["links", "shorten"][rounds % 2];
                 let link = user.post(route, json!({ "url": URL })).await.expect(201);
                 let code = link.string("short_code");
@@ -56,8 +56,8 @@ async fn a_rolling_restart_fails_no_request(deployment: Deployment) {
         rounds += user.await.unwrap();
     }
     // A retry made no second link, and a stop lost no click.
-    let report = async || restarted[0].get("stats").await.expect(200).json;
-    eventually("every click is counted", async || report().await["clicks"] == rounds).await;
+    let stats = async || restarted[0].get("stats").await.expect(200).json;
+    eventually("every click is counted", async || stats().await["clicks"] == rounds).await;
     let export = restarted[0].get("export?format=csv").await.expect(200).text;
     assert_eq!(export.lines().count(), 1 + rounds);
 }
@@ -95,12 +95,12 @@ async fn nginx_caches_a_link_until_it_is_changed_and_its_hits_are_counted_once()
     let visits = cached("café", "caf%C3%A9").await;
     visit("caf%C3%A9?qr").await.leads_to(URL);
     assert_eq!(visit("CAF%C3%89").await.header("x-cache-status"), "MISS");
-    let report = async || editor.get("links/caf%C3%A9/stats").await.expect(200).json;
-    eventually("hits are counted", async || report().await["clicks"] == visits + 2).await;
+    let stats = async || editor.get("links/caf%C3%A9/stats").await.expect(200).json;
+    eventually("hits are counted", async || stats().await["clicks"] == visits + 2).await;
 
     cached("blocked", "blocked").await;
     cached("deleted", "deleted").await;
-    assert_eq!(report().await["clicks"], visits + 2);
+    assert_eq!(stats().await["clicks"], visits + 2);
     editor.edit("caf%C3%A9", json!({ "url": OTHER_URL })).await.expect(200);
     editor.post("links/blocked/block", json!({})).await.expect(204);
     editor.delete("links/deleted").await.expect(204);

@@ -3,16 +3,16 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod backups;
-mod copying;
 mod deployment;
 mod edge;
 mod monitoring;
-mod news;
 mod outages;
+mod propagation;
 mod races;
 mod starting;
 mod stored;
 mod streaming;
+mod transfer;
 
 #[path = "../server"]
 #[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]

@@ -40,7 +40,7 @@ async fn an_edit_while_valkey_is_cut_off_arrives_and_the_old_value_there_is_neve
     for _ in 0..8 {
         codes.push(here.create(json!({})).await);
     }
-    // Not all, since a node reads the clicked links into its own cache as it starts.
+    // Visit only some, because a starting node loads the clicked links into its own cache.
     for code in &codes[..3] {
         there.visit(code).await.leads_to(URL);
     }
@@ -59,7 +59,7 @@ async fn an_edit_while_valkey_is_cut_off_arrives_and_the_old_value_there_is_neve
 
     valkey.mend();
     let started_since = &deployment.node(&[]);
-    // Each gets codes of its own, since its read mends the shared value.
+    // Each node gets its own codes, because its read repairs the shared value.
     for (node, codes) in [idle, started_since].into_iter().zip(codes.chunks(4)) {
         share(here, node).await;
         let refused = shared_lookups(node, "outdated").await;
@@ -134,7 +134,7 @@ async fn a_coordinator_that_is_down_stops_only_generated_codes_and_a_new_one_rei
         coordinator.mend();
         eventually("ids are issued", async || node.try_create(json!({})).await.status == 201).await;
         codes.extend(node.create_many(5).await);
-        // Had it begun again at 0, it would have spent ids on codes that are taken.
+        // If the mark had restarted at 0, the node would have spent ids on codes that are taken.
         assert_eq!(node.metric("hopwell_ids_left").await, 994);
     }
 }

@@ -20,7 +20,7 @@ async fn no_code_is_issued_twice_and_each_answers_at_once_on_another_node(deploy
         other.visit(&format!("nEW{n}")).await.leads_to(URL);
     }
 
-    // Past the first block of one node, so that it claims another meanwhile.
+    // Create more than one node's first block of ids, so that it claims another meanwhile.
     let [first, second, third] = &nodes;
     let batches = [(first, 550), (first, 550), (second, 100), (third, 100)];
     let codes = join_all(batches.map(|(node, count)| node.create_many(count))).await.concat();

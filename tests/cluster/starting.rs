@@ -1,4 +1,4 @@
-//! Starting on the engines, and being told why not.
+//! Starting on the engines, and the errors when that fails.
 
 use hopwell_testkit::engines::{url, url_with_own_path};
 
@@ -65,7 +65,7 @@ async fn ids_can_be_skipped_after_a_restore() {
 async fn a_node_does_not_start_without_the_database_that_it_was_on() {
     let (deployment, empty) = (Deployment::on_postgres().await, Deployment::on_postgres().await);
     let (program, database) = (Program::new(), deployment.database.text());
-    // It was tried out on SQLite first, so that the directory has files which would open.
+    // Start on SQLite first, so that the data directory has files that would open.
     drop(program.serve(&[]));
     drop(program.serve(&["--database", database]));
 
@@ -75,7 +75,7 @@ async fn a_node_does_not_start_without_the_database_that_it_was_on() {
     program.fails(&["serve", "--database", empty.database.text()], "the database is empty");
     drop(program.serve(&["--database", database]));
 
-    // The first release left no note, only its spool.
+    // The first release left no marker file, only its spool.
     let program = Program::new();
     drop(program.serve(&["--database", database]));
     std::fs::remove_file(program.path("hopwell-data/location.toml")).unwrap();

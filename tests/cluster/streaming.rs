@@ -18,11 +18,11 @@ async fn a_worker_loads_the_database(program: Program) {
     let codes = node.create_many(3).await;
     visit(&node, &codes, 0..200).await;
     node.metric_reaches("hopwell_clicks_stored_total", 200).await;
-    assert_eq!(report(&node).await["clicks"], 0);
+    assert_eq!(stats(&node).await["clicks"], 0);
 
     let worker = program.work(&[]);
-    let report = report_of_all(&node, 200).await;
-    assert_eq!(report["breakdowns"]["referrer"].as_array().unwrap().len(), REFERRERS);
+    let stats = stats_of_all(&node, 200).await;
+    assert_eq!(stats["breakdowns"]["referrer"].as_array().unwrap().len(), REFERRERS);
     worker.metric_reaches(r#"hopwell_worker_clicks_total{into="analytics"}"#, 200).await;
     eventually("it is ready", async || worker.visit("-/ready").await.status == 200).await;
     worker.visit("-/healthy").await.expect(200);

@@ -1,17 +1,17 @@
-//! A server on the public internet.
+//! Abuse prevention, for a server on the public internet.
 
+mod abuse_reports;
 mod anonymous;
 mod blocklist;
-mod feeds;
 mod google;
 mod pages;
 mod providers;
 mod rates;
-mod reports;
 mod rescans;
 mod scanners;
 mod scores;
 mod settings;
+mod threat_feeds;
 
 use std::{fs, path::PathBuf, sync::Arc};
 
@@ -26,7 +26,7 @@ fn behind_a_proxy(setup: &mut Setup) {
     setup.proxies.trusted.push("127.0.0.1/32".parse().unwrap());
 }
 
-/// A feed in a file of its own.
+/// A threat feed in a file of its own.
 struct FeedFile(TempDir);
 
 impl FeedFile {
@@ -69,7 +69,7 @@ impl Caller {
         Answer::to(request.header("x-forwarded-for", address).json(&body)).await
     }
 
-    async fn report_from(&self, address: &str, code: &str) -> Answer {
+    async fn stats_from(&self, address: &str, code: &str) -> Answer {
         let report = json!({ "short_url": format!("https://sho.rt/{code}"), "reason": "Phishing" });
         self.post_from(address, "reports", report).await
     }

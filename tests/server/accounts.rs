@@ -177,7 +177,7 @@ async fn an_administrator_may_leave_unless_they_are_the_last() {
     let code = app.create(json!({})).await;
     app.delete(&own).await.is_problem(409, "last_administrator", "Add another");
     app.add_user("admin@example.com", "admin").await;
-    // Their key is the caller's issue, and would go with the caller.
+    // The caller issued their key, so it would be revoked with the caller.
     app.delete(&own).await.is_problem(409, "last_administrator", "chosen a password");
     let successor = app.session_of("admin@example.com").await;
     app.delete(&own).await.expect(204);

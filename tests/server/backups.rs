@@ -48,7 +48,7 @@ fn contents(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     found
 }
 
-/// The high-water mark and the floor.
+/// Returns the ids' high-water mark and floor.
 fn marks(data_dir: &Path) -> (u64, u64) {
     let db = rusqlite::Connection::open(data_dir.join("hopwell.db")).unwrap();
     db.query_one("SELECT mark, floor FROM high_water_mark, issuance", [], |row| row.try_into())

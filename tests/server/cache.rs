@@ -10,7 +10,7 @@ use crate::support::*;
 
 const STORE_READS: &str = "hopwell_store_reads_total";
 
-/// Drops `work` half-way. The HTTP server lets its handlers finish, so this goes beneath it.
+/// Cancels `work` half-way. It bypasses the HTTP server, which lets its handlers finish.
 async fn cancel_at(gate: &Gate, work: impl Future) {
     gate.arm();
     tokio::select! {

@@ -1,4 +1,4 @@
-//! Links that decide by the visitor, the time or a count.
+//! Links whose behaviour depends on the visitor, the time or a click count.
 
 mod limits;
 mod passwords;

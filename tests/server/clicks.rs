@@ -64,7 +64,7 @@ async fn clicks_outlast_an_outage_and_a_restart_in_the_spool() {
     let app = app.restart(|_| {}).await;
     assert_eq!((app.metric(SPOOLED).await, totals(&app).await), (1, json!([0, 0])));
 
-    // With both down they wait in memory.
+    // With the store and the spool both down, clicks wait in memory.
     app.chaos.spool_down.set(true);
     app.visit(&code).await.leads_to(URL);
     app.chaos.sink_down.set(false);

@@ -1,4 +1,4 @@
-//! Id blocks, and the codes that come of them.
+//! Id blocks, and the codes that are generated from them.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! One damaged row harms only itself, and a damaged file of clicks keeps no redirect down.
+//! One damaged row affects only itself, and a damaged click database does not stop redirects.
 
 #[cfg(unix)]
 mod files;
@@ -19,7 +19,7 @@ async fn with_a_damaged_link() -> TestApp {
 }
 
 #[tokio::test]
-async fn lists_reports_and_exports_pass_over_it_and_name_it() {
+async fn lists_stats_and_exports_skip_it_and_name_it() {
     let app = with_a_damaged_link().await;
     for query in ["", "tag=print", "owner=all", "sort=clicks", "q=example"] {
         let page = app.get(&format!("links?{query}")).await.expect(200);

@@ -1,4 +1,4 @@
-//! The pages for links and their reports.
+//! The pages for links and their statistics.
 
 mod campaigns;
 mod drafts;
@@ -8,9 +8,9 @@ mod home;
 mod notices;
 mod privacy;
 mod repeats;
-mod reports;
 mod search;
 mod selection;
+mod stats;
 
 use crate::support::*;
 
@@ -24,7 +24,7 @@ fn move_to(session: &Session, zone: &str) {
     session.cookies.lock().unwrap().insert("hopwell_zone".into(), zone.into());
 }
 
-/// Every piece of a page between `start` and `end`, with its entities read.
+/// Returns every piece of a page between `start` and `end`, with its entities decoded.
 fn all_between(page: &Answer, start: &str, end: &str) -> Vec<String> {
     let entities =
         [("&#34;", "\""), ("&#39;", "'"), ("&#60;", "<"), ("&#62;", ">"), ("&#38;", "&")];

@@ -17,8 +17,8 @@ impl Caller {
         Answer::to(request.header("host", host.as_bytes())).await
     }
 
-    /// Both ways in must agree: the shortcut, and hyper, which a closing connection takes.
-    /// So it is no use for an answer that is about to change.
+    /// Visits through both the shortcut and hyper, which must agree. Do not use this for a response
+    /// that is about to change.
     async fn visit_on(&self, host: &str, path: &str) -> Answer {
         let kept = self.visit_once_on(host, path, "keep-alive").await;
         let closed = self.visit_once_on(host, path, "close").await;

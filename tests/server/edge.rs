@@ -1,4 +1,4 @@
-//! What a CDN in front may keep.
+//! What a CDN in front of the server may cache.
 
 mod logs;
 mod purges;
@@ -20,7 +20,7 @@ fn behind(cdns: &[&CdnMock]) -> impl Fn(&mut Setup) + use<> {
     }
 }
 
-/// One of several nodes offers no copy until it has read the change feed.
+/// A node in a cluster marks nothing as cacheable until it has read the change feed.
 async fn start_caching(cdns: &[&CdnMock]) -> TestApp {
     let app = TestApp::with(behind(cdns)).await;
     let code = app.create(json!({})).await;
@@ -32,7 +32,7 @@ async fn start_caching(cdns: &[&CdnMock]) -> TestApp {
     app
 }
 
-/// Both ways in must agree: the shortcut, and hyper, which a closing connection takes.
+/// Visits through both the shortcut and hyper, which must agree.
 async fn visit_at(app: &TestApp, host: &str, path: &str) -> Answer {
     let ask = |connection| {
         let request = app.anonymous(Method::GET, path).header("connection", connection);

@@ -1,4 +1,4 @@
-//! No route of the dashboard takes a form from elsewhere, or serves a stranger.
+//! No dashboard route accepts a cross-site form, or serves a visitor who is not signed in.
 
 use crate::support::*;
 

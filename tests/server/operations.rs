@@ -1,4 +1,4 @@
-//! Probes, metrics, the OpenAPI document, and living under a path.
+//! Probes, metrics, the OpenAPI document, and serving under a path.
 
 use crate::support::*;
 

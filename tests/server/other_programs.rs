@@ -11,7 +11,7 @@ use crate::support::*;
 const DATABASES: [(&str, &str); 3] =
     [("hopwell.db", "links"), ("clicks.db", "batches"), ("spool.db", "sqlite_schema")];
 
-/// Reads each database, and returns those that the server did not keep it from taking over.
+/// Reads each database, and returns those on which an exclusive lock could be taken.
 fn read_and_try_to_take_over(program: &Program) -> Vec<&'static str> {
     let mut taken_over = Vec::new();
     for (file, table) in DATABASES {

@@ -1,4 +1,4 @@
-//! Callers who try to use up what all share.
+//! Callers who try to exhaust shared resources.
 
 // Only Linux has every address of 127.0.0.0/8.
 #[cfg(target_os = "linux")]

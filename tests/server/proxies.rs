@@ -1,4 +1,4 @@
-//! What the server believes of proxies by default, and what happens behind one that is not named.
+//! Which proxies the server trusts by default, and what happens behind an untrusted one.
 
 use crate::support::*;
 

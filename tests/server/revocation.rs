@@ -1,4 +1,4 @@
-//! Access that was taken away stays away.
+//! Revoked access stays revoked.
 
 use crate::support::*;
 

@@ -11,7 +11,7 @@ fn with_short_retentions(setup: &mut Setup) {
 
 #[tokio::test]
 async fn two_days_with_the_clock_a_year_ahead_erase_no_link_click_or_session() {
-    // By then erasures are no longer waiting for the first start's sake.
+    // Pass the delay that holds erasures back after the first start.
     let app = TestApp::start().await.after_the_erasure_delay(with_short_retentions).await;
     let session = app.admin_session().await;
     let code = app.create(json!({ "expires_at": "2030-07-01T00:00:00Z" })).await;

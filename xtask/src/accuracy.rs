@@ -1,7 +1,7 @@
-//! `cargo xtask accuracy`: the classifier and the reader of places against others' test data.
+//! `cargo xtask accuracy`: checks bot detection and geolocation against public test data.
 
 mod agents;
-mod places;
+mod geolocation;
 
 use std::path::PathBuf;
 
@@ -15,7 +15,7 @@ pub struct Options {
 
 pub fn run(Options { dir }: Options) -> Result<()> {
     let agents_pass = agents::measure(&dir)?;
-    places::check(&dir)?;
+    geolocation::check(&dir)?;
     ensure!(agents_pass, "the classifier misses a target");
     Ok(())
 }

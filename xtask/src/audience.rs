@@ -1,4 +1,5 @@
-//! Made-up visitors, for sample data and for load. Each has a long tail, as real traffic does.
+//! Synthetic visitors, for sample data and load tests. Each attribute has a long tail, as in real
+//! traffic.
 
 use std::net::Ipv4Addr;
 
@@ -66,7 +67,7 @@ const AGENT_FORMS: [&str; 10] = [
 
 pub struct Audience {
     pub agents: Ranked<String>,
-    /// An empty one is a direct visit.
+    /// An empty referrer is a direct visit.
     pub referrers: Ranked<String>,
     pub places: Ranked<Place>,
 }
@@ -120,7 +121,7 @@ impl Place {
     }
 }
 
-/// Things of which the k-th is drawn in proportion to 1/k to some power.
+/// Items with a Zipf distribution: the k-th is drawn in proportion to 1/k to some power.
 pub struct Ranked<T> {
     pub items: Vec<T>,
     cumulative: Vec<f64>,
@@ -136,7 +137,7 @@ impl<T> Ranked<T> {
         Self { cumulative: sums.collect(), items }
     }
 
-    /// How many are drawn for each one of the first.
+    /// Returns the sum of the weights, relative to the first item's.
     pub fn total_weight(&self) -> f64 {
         self.cumulative[self.items.len() - 1]
     }

@@ -10,10 +10,10 @@ mod nginx;
 mod open_loop;
 mod own_engines;
 mod redirects;
-mod reports;
 mod results;
 mod safety;
 mod scale;
+mod stats;
 mod stores;
 mod streaming;
 mod wrk;
@@ -31,7 +31,8 @@ use crate::{
 };
 
 const WARM_UP_SECONDS: u64 = 5;
-/// Creating has no slow cycle for a run to span, and a long run would only fill the disk.
+/// Runs of creates are short, because they have no slow background cycle to span and would fill the
+/// disk.
 const CREATE_SECONDS: u64 = 10;
 const SETTLE: Duration = Duration::from_secs(2);
 const ALL_ANALYTICS: [&str; 2] = ["--geoip=places.mmdb", "--trusted-proxies=127.0.0.1"];
@@ -79,7 +80,7 @@ impl Options {
 
 pub async fn run(options: Options) -> Result<()> {
     let program = hopwell::build("hopwell", "cluster")?;
-    // Beside the build, because the system's temporary directory may be in memory.
+    // Work beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
     let against_nginx = [Part::Redirects, Part::Viral, Part::Flood, Part::Latency];
     if let (Some(Part::Redirects), Some(baseline)) = (options.part, &options.baseline) {
@@ -97,7 +98,7 @@ pub async fn run(options: Options) -> Result<()> {
         import::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Reports) {
-        reports::run(&program, scratch.path()).await?;
+        stats::run(&program, scratch.path()).await?;
     }
     if options.wants(Part::Stores) {
         stores::run(&options, &program, scratch.path()).await?;

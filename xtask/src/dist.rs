@@ -1,6 +1,6 @@
-//! A tarball and a Debian package, each tried out before it is called done.
+//! Builds a tarball and a Debian package, and smoke-tests each.
 
-mod trial;
+mod smoke_test;
 
 use std::{
     env::consts::ARCH,
@@ -47,14 +47,14 @@ pub async fn run(Options { out, program }: Options) -> Result<()> {
     tool::run(tar.args(["--strip-components=1", "-xf"]).arg(&tarball).current_dir(&unpacked))?;
     tool::run(Command::new("dpkg-deb").arg("--extract").arg(&package).arg(unpacked.path()))?;
     for (file, program) in [(tarball, "bin/hopwell"), (package, "usr/bin/hopwell")] {
-        let tried = trial::run(&unpacked.path().join(program)).await;
+        let tried = smoke_test::run(&unpacked.path().join(program)).await;
         tried.with_context(|| format!("{} does not work", file.display()))?;
         println!("{} ({:.1} MB)", file.display(), fs::metadata(&file)?.len() as f64 / 1e6);
     }
     Ok(())
 }
 
-/// As under `/usr` or `/usr/local`.
+/// Lays out the files as they are installed under `/usr` or `/usr/local`.
 fn lay_out(program: &Path, prefix: &Path) -> Result<()> {
     let place = |path: &str| {
         let path = prefix.join(path);
@@ -113,7 +113,7 @@ fn pack_deb(stage: &Path, root: &Path, out: &Path) -> Result<PathBuf> {
     Ok(file)
 }
 
-/// The packages that it was linked against.
+/// Returns the Debian packages of the libraries that the program links against.
 fn libraries(stage: &Path, program: &Path) -> Result<String> {
     // The tool does not run without this file.
     fs::create_dir(stage.join("debian"))?;

@@ -4,7 +4,7 @@
 mod flood;
 mod ledger;
 mod report;
-mod scenes;
+mod scenarios;
 mod site;
 mod stage;
 mod suites;
@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use scenes::*;
+use scenarios::*;
 
 use crate::{engines, hopwell};
 
@@ -72,7 +72,7 @@ struct Setup {
 pub async fn run(Options { names, quick, program }: Options) -> Result<()> {
     let program = program.map_or_else(|| hopwell::build("hopwell", "cluster"), Ok)?;
     let setup = Setup { program: program.canonicalize()?, is_quick: quick };
-    // This only installs it.
+    // For nginx, `up` only installs the program.
     engines::up(&["nginx"], &mut Vec::new())?;
     let mut failed = Vec::new();
     for drill in if names.is_empty() { Drill::value_variants() } else { &names } {

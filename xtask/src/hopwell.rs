@@ -41,10 +41,10 @@ pub fn build(package: &str, features: &str) -> Result<PathBuf> {
         .context("cargo named no executable")
 }
 
-/// Of people and bots together.
-pub fn clicks_in(report: &Value) -> Result<u64> {
-    let counts = ["clicks", "bot_clicks"].map(|field| report[field].as_u64());
-    counts.into_iter().sum::<Option<_>>().with_context(|| format!("that is no report: {report}"))
+/// Counts the clicks of people and bots together.
+pub fn clicks_in(stats: &Value) -> Result<u64> {
+    let counts = ["clicks", "bot_clicks"].map(|field| stats[field].as_u64());
+    counts.into_iter().sum::<Option<_>>().with_context(|| format!("that is no report: {stats}"))
 }
 
 pub fn client() -> reqwest::Result<reqwest::Client> {
@@ -132,15 +132,15 @@ impl Hopwell {
     }
 
     /// Checks that the clicks were varied, and that every step of the pipeline had work to do.
-    /// It gives their number.
+    /// Returns the number of clicks.
     pub async fn check_analytics(&self) -> Result<u64> {
         let request = client()?.get(format!("{}/api/v1/stats", self.url)).bearer_auth(KEY);
-        let report: Value = request.send().await?.json().await?;
+        let stats: Value = request.send().await?.json().await?;
         for (dimension, least) in [("city", 100), ("referrer", 100), ("browser", 5)] {
-            let rows = report["breakdowns"][dimension].as_array().map_or(0, Vec::len);
+            let rows = stats["breakdowns"][dimension].as_array().map_or(0, Vec::len);
             ensure!(rows >= least, "the report has {rows} rows for {dimension}");
         }
-        clicks_in(&report)
+        clicks_in(&stats)
     }
 
     /// Thaws a frozen server for the work, and freezes it again.

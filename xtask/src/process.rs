@@ -27,7 +27,7 @@ pub fn free_address() -> Result<SocketAddr> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
 }
 
-/// Keeps this program to a core, and with it whatever it starts without [`on_core`].
+/// Pins this program to a core, and with it whatever it starts without [`on_core`].
 pub fn stay_on(core: &str) -> Result<()> {
     let id = std::process::id().to_string();
     let moved = Command::new("taskset").args(["-a", "-c", "-p", core, &id]).output()?;
@@ -46,7 +46,7 @@ pub fn busy_time(core: &str) -> Result<Duration> {
     Ok(TICK * (user + nice + system + interrupts + soft_interrupts))
 }
 
-/// Until the engines have finished what they do in the background.
+/// Waits until the engines have finished their background work.
 pub async fn until_core_is_idle() -> Result<()> {
     const WATCH: Duration = Duration::from_secs(5);
     for _ in 0..360 {
@@ -93,7 +93,7 @@ impl Process {
         self.0.id()
     }
 
-    /// In user and kernel mode, over all threads, ended ones too.
+    /// Returns the user and kernel time of all threads, including those that have ended.
     pub fn cpu_time(&self) -> Result<Duration> {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.0.id()))?;
         let (_, after_name) = stat.rsplit_once(") ").context("unexpected /proc/PID/stat")?;

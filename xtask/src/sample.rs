@@ -71,7 +71,7 @@ pub async fn run(Options { dir, clicks, days, links, batch }: Options) -> Result
         let Some(made_at) = clicks.last().map(|click| click.at) else { break };
         let batch = ClickBatch { id: BatchId::generate(), made_at, clicks };
         ports.click_sink.accept(Arc::new(batch)).await?;
-        // Asking this makes the store catch up.
+        // This query makes the store do its deferred work.
         ports.analytics.top_links(start, 0).await?;
     }
     fs::write(dir.join("places.mmdb"), audience.database())?;

@@ -13,8 +13,8 @@ use tokio::{
     sync::Semaphore,
 };
 
-/// Less than any server here keeps an idle connection.
-const MAX_REST: Duration = Duration::from_secs(5);
+/// This is shorter than the idle timeout of any server that is measured.
+const MAX_IDLE: Duration = Duration::from_secs(5);
 
 /// Connections to one server. A request that finds none idle opens another, up to a limit.
 pub struct Visitor {
@@ -40,10 +40,10 @@ impl Visitor {
             .await
     }
 
-    /// The answer must give its length.
+    /// The response must have a `Content-Length`.
     pub async fn send(&self, request: &str) -> Result<Reply> {
         let _place = self.connections.acquire().await;
-        let idle = self.idle().pop().filter(|(_, since)| since.elapsed() < MAX_REST);
+        let idle = self.idle().pop().filter(|(_, since)| since.elapsed() < MAX_IDLE);
         let mut stream = match idle {
             Some((stream, _)) => stream,
             None => TcpStream::connect(self.address).await?,

@@ -11,14 +11,14 @@ pub struct TestClock {
 }
 
 impl TestClock {
-    /// Lets this much time really pass.
+    /// Advances both the wall clock and the monotonic clock.
     pub fn advance(&self, duration: Duration) {
         let (mut now, mut uptime) = (self.now.lock(), self.uptime.lock());
         *now += duration;
         *uptime += duration;
     }
 
-    /// Sets the time of day forwards or back, while no time passes.
+    /// Moves only the wall clock, forwards or back.
     pub fn jump_days(&self, days: i64) {
         *self.now.lock() += SignedDuration::from_hours(24 * days);
     }

@@ -9,11 +9,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Stops the server when its input closes, which it also does if the test is killed.
+/// A shell wrapper that stops the server when its stdin closes, as it does if the test is killed.
 pub(crate) const KEEPER: &str = r#""$@" & read -r _; kill $!; wait"#;
 const MAX_START: Duration = Duration::from_secs(60);
 
-/// It is stopped when dropped.
+/// A server process, which is stopped when dropped.
 pub struct Daemon(Child);
 
 impl Daemon {
@@ -35,7 +35,7 @@ impl Daemon {
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        // Waiting closes its input first.
+        // `wait` closes the wrapper's stdin first, which stops the server.
         let _ = self.0.wait();
     }
 }

@@ -1,4 +1,4 @@
-//! Local stand-ins for the purge APIs of Cloudflare and Fastly, written from their references.
+//! Mocks of the purge APIs of Cloudflare and Fastly, written from their API references.
 
 mod cloudflare;
 mod fastly;
@@ -16,7 +16,8 @@ use parking_lot::Mutex;
 use server::{Call, Reply};
 use tokio::{net::TcpListener, task::JoinHandle};
 
-/// It checks the token, the batch and the rate as the CDN's lowest plan does, and stops when dropped.
+/// A mock that checks the token, the batch size and the rate as the CDN's lowest plan does. It
+/// stops when dropped.
 pub struct CdnMock {
     cdn: &'static Cdn,
     address: SocketAddr,
@@ -66,7 +67,7 @@ impl CdnMock {
         Self { cdn, address, state, server }
     }
 
-    /// As `edge_purge` takes it. More options can follow an `&`.
+    /// Returns the URL for the setting `edge_purge`. More options can follow an `&`.
     pub fn url(&self) -> String {
         let Cdn { scheme, id, base_path, .. } = self.cdn;
         format!("{scheme}://{}@{id}?endpoint=http://{}{base_path}", Self::TOKEN, self.address)
@@ -76,22 +77,23 @@ impl CdnMock {
         self.address
     }
 
-    /// The tags of each call that purged for good, in order.
+    /// Returns the tags of each successful hard purge, in order.
     pub fn batches(&self) -> Vec<Vec<String>> {
         self.state.lock().batches.clone()
     }
 
-    /// The same, as one list.
+    /// Returns the tags of all batches as one list.
     pub fn purged(&self) -> Vec<String> {
         self.batches().concat()
     }
 
-    /// Those that were refused included.
+    /// Counts all requests, including refused ones.
     pub fn requests(&self) -> usize {
         self.state.lock().requests
     }
 
-    /// Starts again with a full bucket: of calls for Cloudflare, and of keys for Fastly.
+    /// Sets the rate limit and refills the bucket. It counts calls for Cloudflare, and keys for
+    /// Fastly.
     pub fn limit(&self, rate: Rate, burst: u32) {
         self.state.lock().bucket = Bucket::full(rate, burst);
     }
@@ -101,7 +103,7 @@ impl CdnMock {
         self.state.lock().is_down = is_down;
     }
 
-    /// The next call gets this, and purges nothing.
+    /// Makes the next call get this response, and purge nothing.
     pub fn answer_next(&self, status: u16, headers: &[(&str, &str)], body: &str) {
         let reply = Response::builder().status(status);
         let reply = headers.iter().fold(reply, |reply, (name, value)| reply.header(*name, *value));
@@ -128,7 +130,7 @@ impl Bucket {
         Self { per_second, size, tokens: size, counted_at: Instant::now() }
     }
 
-    /// Fails with the time until there are that many, in whole seconds.
+    /// Takes tokens, or fails with the time until they are available, in whole seconds.
     fn take(&mut self, wanted: usize) -> Result<(), Duration> {
         let (now, wanted) = (Instant::now(), wanted as f64);
         let gained = (now - self.counted_at).as_secs_f64() * self.per_second;

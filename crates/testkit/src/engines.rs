@@ -4,12 +4,12 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::{env, fs};
 
-/// The URL of the engine `name`, such as `postgres-tls`: the user's own if its [`variable`] is
-/// set, else the one that `cargo xtask engines up` started.
+/// Returns the URL of the engine `name`, such as `postgres-tls`: the user's own if its [`variable`]
+/// is set, else the one that `cargo xtask engines up` started.
 ///
 /// # Panics
 ///
-/// If there is neither, since a suite must never skip in silence.
+/// Panics if there is neither, because a suite must never be skipped silently.
 #[track_caller]
 pub fn url(name: &str) -> String {
     let started = || fs::read_to_string(url_file(name)).ok();
@@ -37,7 +37,7 @@ pub fn with_option(url: &str, option: &str) -> String {
 
 /// A lower-case name for a test's own database, keyspace or key: `prefix`, `_` and 12 hex digits.
 pub fn unique(prefix: &str) -> String {
-    // Not the thread's generator, which a test may have seeded.
+    // Avoid the thread's random generator, which a test may have seeded.
     let random = RandomState::new().hash_one(std::process::id());
     format!("{}_{:012x}", prefix.to_lowercase(), random >> 16)
 }
@@ -58,8 +58,8 @@ pub fn url_file(name: &str) -> PathBuf {
     state_dir().join(format!("{name}.url"))
 }
 
-/// Where running engines keep their state and data: `TEST_ENGINES_DIR`, or a directory for each
-/// user in the temporary one, which the `postgres` account can reach when root's home is closed.
+/// Returns where running engines keep their data: `TEST_ENGINES_DIR`, or a per-user temporary
+/// directory. The `postgres` account can reach that even when it cannot read root's home.
 pub fn state_dir() -> PathBuf {
     match env::var_os("TEST_ENGINES_DIR") {
         Some(dir) if !dir.is_empty() => dir.into(),

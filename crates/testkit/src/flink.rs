@@ -27,7 +27,7 @@ const JVM_OPTIONS: [&str; 11] = [
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
     "-Dorg.slf4j.simpleLogger.log.org.apache.flink.runtime.checkpoint.CheckpointCoordinator=info",
     "-Dorg.slf4j.simpleLogger.log.org.apache.flink.metrics.MetricGroup=error",
-    // Flink tells why a task failed only at this level.
+    // Flink logs why a task failed only at this level.
     "-Dorg.slf4j.simpleLogger.log.org.apache.flink.runtime.executiongraph=info",
 ];
 const LOG: &str = "flink.log";
@@ -35,10 +35,10 @@ const COMPLETED: &str = "Completed checkpoint";
 /// Enough for a JVM on two cores that are also running tests.
 const MAX_WAIT: Duration = Duration::from_secs(180);
 
-/// It takes a checkpoint every half second, holds a click for 3.5 s at most, and gets SIGKILL when
-/// dropped. Every method blocks.
+/// A running job, which checkpoints every half second, holds a click for 3.5 s at most, and gets
+/// SIGKILL when dropped. Every method blocks.
 pub struct Job {
-    /// It halts when its input closes, which it does if the test is killed.
+    /// The JVM halts when its stdin closes, as it does if the test is killed.
     jvm: Child,
     dir: TempDir,
 }
@@ -58,7 +58,7 @@ impl Job {
 
         let mut java = Command::new("java");
         java.args(JVM_OPTIONS);
-        // Flink unpacks much there, which a killed JVM leaves behind.
+        // Flink unpacks many files into this directory, and a killed JVM leaves them behind.
         java.arg(format!("-Djava.io.tmpdir={}", dir.path().display()));
         java.args(["-cp", CLASS_PATH, "hopwell.flink.OnMiniCluster", "--interval-ms", "500"]);
         java.args(["--brokers", kafka.authority(), "--checkpoints", checkpoints.as_str()]);
@@ -72,7 +72,7 @@ impl Job {
         Self { jvm: java.current_dir(build).spawn().unwrap(), dir }
     }
 
-    /// Until one more has completed, which may have begun before the call.
+    /// Waits until one more checkpoint completes. That one may have begun before the call.
     #[track_caller]
     pub fn wait_for_checkpoint(&mut self) {
         let (before, started) = (self.checkpoints(), Instant::now());
@@ -85,7 +85,7 @@ impl Job {
         }
     }
 
-    /// Its warnings, checkpoints and restarts.
+    /// Returns the job's log of warnings, checkpoints and restarts.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.dir.path().join(LOG)).unwrap()).into_owned()
     }

@@ -1,5 +1,5 @@
-//! A stand-in for Google's Safe Browsing v5 and Web Risk. It follows their references, and shares
-//! no code with the clients, so that a mistake in those is not repeated here.
+//! A mock of Google's Safe Browsing v5 and Web Risk. It follows their API references and shares no
+//! code with the clients, so that it does not repeat their mistakes.
 
 mod hashes;
 mod server;
@@ -50,12 +50,12 @@ impl GoogleMock {
         Self { address, server: tokio::spawn(server::serve(listener, state.clone())), state }
     }
 
-    /// Of both services.
+    /// Returns the endpoint of both services.
     pub fn endpoint(&self) -> Url {
         format!("http://{}", self.address).parse().unwrap()
     }
 
-    /// Takes an expression such as `bad.example/`, and Google's name of a type, such as `MALWARE`.
+    /// Lists an expression such as `bad.example/`, under one of Google's types such as `MALWARE`.
     pub fn list(&self, expression: &str, threat_type: &str) {
         self.list_with(expression, threat_type, &[]);
     }
@@ -80,12 +80,13 @@ impl GoogleMock {
         });
     }
 
-    /// Safe Browsing's `cacheDuration`, and how far ahead Web Risk's `expireTime` is. 300 at first.
+    /// Sets Safe Browsing's `cacheDuration`, and how far ahead Web Risk's `expireTime` is. The
+    /// default is 300.
     pub fn set_cache_seconds(&self, seconds: u32) {
         self.state.send_modify(|state| state.cache_seconds = seconds);
     }
 
-    /// What `expireTime` is counted from. It stands where a `TestClock` starts until it is set.
+    /// Sets the time that `expireTime` counts from. The default is a `TestClock`'s start.
     pub fn set_now(&self, now: Timestamp) {
         self.state.send_modify(|state| state.now = now);
     }
@@ -95,7 +96,7 @@ impl GoogleMock {
         self.state.send_modify(|state| state.down = down);
     }
 
-    /// Requests get a 429 once so many have arrived in all.
+    /// Answers 429 once this many requests have arrived in total.
     pub fn set_quota(&self, requests: Option<usize>) {
         self.state.send_modify(|state| state.quota = requests);
     }
@@ -105,17 +106,17 @@ impl GoogleMock {
         self.state.send_modify(|state| state.stalled = stalled);
     }
 
-    /// The next request gets this, whatever it asks. A redirect leads back to the same address.
+    /// Makes the next request get this response. A redirect leads back to the same address.
     pub fn answer_next(&self, status: u16, body: impl Into<Vec<u8>>) {
         self.state.send_modify(|state| state.next_answer = Some((status, body.into())));
     }
 
-    /// How many have arrived, answered or not.
+    /// Counts the requests that have arrived, answered or not.
     pub fn requests(&self) -> usize {
         self.state.borrow().requests.len()
     }
 
-    /// Waits until so many requests have arrived.
+    /// Waits until `count` requests have arrived.
     pub async fn requested(&self, count: usize) {
         self.state.subscribe().wait_for(|state| state.requests.len() >= count).await.unwrap();
     }
@@ -133,7 +134,7 @@ impl Drop for GoogleMock {
 
 impl Listing {
     fn new(expression: &str, threat_type: &str, attributes: &[&str]) -> Self {
-        // A slip in a test should fail there, and not look like a clean verdict.
+        // A typo in a test should fail here, and not look like a clean verdict.
         assert!(expression.contains('/') && !expression.contains("://"), "not an expression");
         hashes::number(hashes::THREAT_TYPES, threat_type);
         Self {

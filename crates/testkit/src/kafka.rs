@@ -16,15 +16,16 @@ pub use node::{Node, Secured};
 
 use crate::{engines, ports};
 
-/// Kills the broker when its input closes, which it also does if the test is killed, and ends when
-/// the broker does. A job in the background gets that input only by another number.
+/// A shell wrapper that kills the broker when its stdin closes, as it does if the test is killed,
+/// and that exits with the broker. A background job can read that stdin only through another
+/// descriptor.
 const KEEPER: &str = r#"exec 3<&0; "$@" & broker=$!
     { read -r _ <&3; kill -s KILL $broker; } & watcher=$!
     wait $broker; kill $watcher"#;
 /// Enough for a JVM on two cores that are also running tests.
 const MAX_START: Duration = Duration::from_secs(180);
 
-/// It has neither TLS nor passwords, and is killed when dropped. Every method blocks.
+/// A broker without TLS or passwords, which is killed when dropped. Every method blocks.
 pub struct Broker {
     node: Node,
     keeper: Option<Child>,
@@ -32,7 +33,7 @@ pub struct Broker {
 }
 
 impl Broker {
-    /// Returns once it is ready. It runs the jars of the engine `kafka-jars`.
+    /// Starts a broker from the jars of the engine `kafka-jars`, and waits until it is ready.
     pub fn start() -> Self {
         let (jars, dir) = (engines::url("kafka-jars"), tempfile::tempdir().unwrap());
         let [port, controller_port] = ports::free().map(|address| address.port());
@@ -48,15 +49,15 @@ impl Broker {
         self.node.url()
     }
 
-    /// With SIGKILL. Returns once the process is gone.
+    /// Sends SIGKILL, and waits until the process is gone.
     pub fn kill(&mut self) {
         if let Some(mut keeper) = self.keeper.take() {
-            // Waiting closes its input first.
+            // `wait` closes the wrapper's stdin first, which kills the broker.
             let _ = keeper.wait();
         }
     }
 
-    /// On the same port and with the same data, after a kill. Returns once it is ready.
+    /// Restarts a killed broker on the same port and data, and waits until it is ready.
     pub fn start_again(&mut self) {
         assert!(self.keeper.is_none(), "the broker is running");
         let (server, log) = (self.node.server(), self.dir.path().join("kafka.log"));
@@ -87,7 +88,7 @@ impl Drop for Broker {
     }
 }
 
-/// The URL with topics and groups that no other test has, and quick to notice a dead worker.
+/// Gives the URL unique topics and groups, and a short timeout for noticing a dead worker.
 pub fn with_own_names(url: &str) -> String {
     let name = crate::engines::unique("test");
     let options = format!("topic={name}&group={name}&partitions=3&session_timeout=2");

@@ -1,4 +1,4 @@
-//! Databases of places, made to order.
+//! Builds MMDB geolocation databases for tests.
 
 use std::{iter, net::IpAddr};
 
@@ -9,7 +9,7 @@ use maxminddb_writer::{
 };
 use serde_json::{Value, json};
 
-/// An MMDB file for both kinds of address.
+/// An MMDB file for both IPv4 and IPv6.
 pub struct Mmdb(Database);
 
 impl Mmdb {

@@ -17,7 +17,7 @@ use crate::{daemon::KEEPER, engines, ports};
 
 const MAX_START: Duration = Duration::from_secs(60);
 
-/// It listens on 127.0.0.1, and is stopped when dropped.
+/// An nginx that listens on 127.0.0.1, and is stopped when dropped.
 pub struct Nginx {
     dir: TempDir,
     listeners: Listeners,
@@ -25,7 +25,7 @@ pub struct Nginx {
     keeper: Option<Child>,
 }
 
-/// What a test puts in place of the site's own values.
+/// The values that a test substitutes into `site.conf`.
 pub struct NginxPlan {
     site: PathBuf,
     nodes: Vec<SocketAddr>,
@@ -42,12 +42,12 @@ struct Listeners {
 }
 
 impl NginxPlan {
-    /// Where cache hits are reported. Without it they are not.
+    /// Sets where cache hits are logged. By default they are not logged.
     pub fn click_log(self, receiver: SocketAddr) -> Self {
         Self { click_log: Some(receiver), ..self }
     }
 
-    /// Without it the site's limit holds, and all of a test's requests come from one address.
+    /// Overrides the site's rate limit, which a test hits easily from its single address.
     pub fn rate(self, per_second: u32, burst: u32) -> Self {
         Self { rate: Some((per_second, burst)), ..self }
     }
@@ -61,7 +61,7 @@ impl NginxPlan {
         Self { site: files::deploy().join(path), ..self }
     }
 
-    /// Blocks until it listens.
+    /// Starts nginx, and blocks until it listens.
     pub fn start(self) -> Nginx {
         let mut complaint = String::new();
         // Somebody else may take a port before nginx does.
@@ -80,7 +80,7 @@ impl NginxPlan {
 }
 
 impl Nginx {
-    /// The nodes need not be up yet.
+    /// Plans an nginx in front of these nodes, which need not be up yet.
     pub fn before(nodes: &[SocketAddr]) -> NginxPlan {
         NginxPlan {
             site: files::deploy().join("nginx/site.conf"),
@@ -103,7 +103,7 @@ impl Nginx {
         self.listeners.purge
     }
 
-    /// As `edge_purge` takes it.
+    /// Returns the URL for the setting `edge_purge`.
     pub fn purge_url(&self) -> String {
         match self.purge_has_tls {
             true => {
@@ -118,13 +118,13 @@ impl Nginx {
         self.dir.path().join(files::CERTIFICATE)
     }
 
-    /// All that it has logged on disk.
+    /// Returns everything that nginx has logged to disk.
     pub fn logs(&self) -> String {
         let files = fs::read_dir(self.dir.path().join(files::LOGS)).unwrap();
         files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect()
     }
 
-    /// On the same ports, and with its cache's files.
+    /// Restarts on the same ports, keeping the cache's files.
     pub fn restart(&mut self) {
         self.stop();
         self.run().unwrap();
@@ -139,7 +139,7 @@ impl Nginx {
         keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(output);
         self.keeper = Some(keeper.spawn().unwrap());
 
-        // It writes this file once it has its ports.
+        // nginx writes its PID file once it has bound its ports.
         let started = Instant::now();
         while !Path::exists(&dir.join(files::PID)) {
             let logs = self.logs();
@@ -153,7 +153,7 @@ impl Nginx {
 
     fn stop(&mut self) {
         if let Some(mut keeper) = self.keeper.take() {
-            // Waiting closes its input first.
+            // `wait` closes the wrapper's stdin first, which stops nginx.
             let _ = keeper.wait();
         }
     }

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::{Daemon, engines, ports};
 
-/// It listens on 127.0.0.1, and is stopped when dropped.
+/// A PgBouncer that listens on 127.0.0.1, and is stopped when dropped.
 pub struct PgBouncer {
     url: Url,
     _daemon: Daemon,
@@ -32,7 +32,7 @@ impl PgBouncer {
         fs::write(dir.path().join("pgbouncer.ini"), config).unwrap();
 
         let mut command = Command::new(engines::url("pgbouncer").trim_start_matches("file://"));
-        // It refuses to run as root, and drops that right once it has read its files.
+        // PgBouncer refuses to run as root, but can switch user once it has read its files.
         command.args((engines::user_id() == 0).then_some("--user=nobody")).arg("pgbouncer.ini");
         #[cfg(unix)]
         fs::set_permissions(&dir, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
@@ -41,7 +41,7 @@ impl PgBouncer {
         Self { url, _daemon: Daemon::start(&command, dir.path(), address), _dir: dir }
     }
 
-    /// The server's URL by way of it.
+    /// Returns the database's URL through PgBouncer.
     pub fn url(&self) -> &str {
         self.url.as_str()
     }

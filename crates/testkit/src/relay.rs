@@ -1,4 +1,5 @@
-//! A TCP relay in front of a real server, so that one test can lose it while others keep it.
+//! A TCP relay in front of a real server, which lets one test simulate an outage of a shared
+//! server.
 
 use std::net::SocketAddr;
 
@@ -45,7 +46,8 @@ impl Relay {
         Self { address, state, accepting }
     }
 
-    /// A relay to the one server of a URL that gives its port, and the URL by way of it.
+    /// Starts a relay to a URL's only server, whose port must be given. Returns the URL through the
+    /// relay.
     pub async fn for_url(url: &str) -> (Self, String) {
         let server = url.parse::<hopwell_server_url::Address>().unwrap().hosts[0].to_string();
         let relay = Self::to(&server).await;
@@ -62,12 +64,12 @@ impl Relay {
         self.reconnect(|state| state.fault = Some(Fault::Cut));
     }
 
-    /// Swallows what either side sends.
+    /// Discards what either side sends.
     pub fn stall(&self) {
         self.state.send_modify(|state| state.fault = Some(Fault::Stalled));
     }
 
-    /// The server gets each request, and its reply is swallowed.
+    /// Forwards each request, but discards its reply.
     pub fn lose_replies(&self) {
         self.state.send_modify(|state| state.fault = Some(Fault::LosingReplies));
     }
@@ -75,11 +77,6 @@ impl Relay {
     /// Ends the fault. Open connections are closed, since they may have lost bytes.
     pub fn mend(&self) {
         self.reconnect(|state| state.fault = None);
-    }
-
-    /// Closes every connection, and sends new ones to another server.
-    pub fn switch_to(&self, server: &str) {
-        self.reconnect(|state| state.server = server.into());
     }
 
     fn reconnect(&self, change: impl FnOnce(&mut State)) {

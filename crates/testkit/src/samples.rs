@@ -9,7 +9,7 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 
-/// So many seconds into 2030.
+/// Returns the time that is `seconds` after the start of 2030.
 pub fn time(seconds: i64) -> Timestamp {
     Timestamp::from_second(1_893_456_000 + seconds).unwrap()
 }
@@ -76,14 +76,14 @@ pub fn link_ref(code: &str, owner: Option<UserId>) -> LinkRef {
     LinkRef { id: LinkId::generate(), key: key(code), owner }
 }
 
-/// Its other traits are unknown.
+/// Makes a click whose dimensions are unknown, except those in `known`.
 pub fn click(link: &LinkRef, second: i64, visitor: Visitor, known: &[(Dimension, &str)]) -> Click {
     let mut traits = Traits::default();
     known.iter().for_each(|&(dimension, value)| traits[dimension] = value.into());
     Click { link: link.clone(), at: time(second), visitor, traits }
 }
 
-/// Made at the time of its last click.
+/// Makes a batch, dated at its last click.
 pub fn batch(clicks: impl Into<Vec<Click>>) -> Arc<ClickBatch> {
     let clicks = clicks.into();
     Arc::new(ClickBatch { id: BatchId::generate(), made_at: clicks.last().unwrap().at, clicks })

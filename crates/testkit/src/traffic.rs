@@ -1,4 +1,4 @@
-//! Seeded clicks, and comparing what two stores make of them.
+//! Generates seeded clicks, and compares two stores' statistics for them.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ pub struct Traffic {
     /// The first gets most of the clicks, and the next nine most of the rest.
     pub links: Vec<LinkRef>,
     pub owners: [UserId; 2],
-    /// It moves on by some seconds with each click.
+    /// The current time, which advances by some seconds with each click.
     pub second: i64,
 }
 
@@ -73,7 +73,7 @@ impl Traffic {
         self.links.iter().map(|link| link.id).collect()
     }
 
-    /// For stores that keep clicks in the same form.
+    /// Compares exactly, for stores that keep clicks in the same form.
     pub async fn assert_alike(&self, a: &dyn Analytics, b: &dyn Analytics) -> StoreResult<()> {
         let (links, now) = (self.ids(), time(self.second));
         for query in self.queries(&links) {
@@ -84,7 +84,7 @@ impl Traffic {
         Ok(())
     }
 
-    /// For stores that may break ties and estimate many visitors differently.
+    /// Compares loosely, for stores that may break ties and estimate visitors differently.
     pub async fn assert_equivalent(&self, a: &dyn Analytics, b: &dyn Analytics) -> StoreResult<()> {
         let links = self.ids();
         for query in self.queries(&links) {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Closes the cluster to all but root. Once it is closed, a call without a password fails.
+# Turns on authentication, with root as the only user. After that, calls without a password fail.
 set -e
 
 if users=$(etcdctl user list 2>/dev/null); then

@@ -10,6 +10,6 @@ COPY nginx/ /etc/nginx/
 COPY compose/nginx/site.conf /etc/nginx/
 COPY compose/nginx/start.sh /usr/local/bin/
 EXPOSE 80 443
-# With this one it lets requests finish.
+# SIGQUIT makes nginx let requests finish.
 STOPSIGNAL SIGQUIT
 CMD ["sh", "/usr/local/bin/start.sh"]

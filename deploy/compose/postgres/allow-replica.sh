@@ -1,3 +1,3 @@
 #!/bin/sh
-# The image runs this once, in a new database. Its own rule lets no replica in.
+# The image runs this once, in a new database. Its default pg_hba.conf admits no replica.
 echo "host replication $POSTGRES_USER samenet scram-sha-256" >> "$PGDATA/pg_hba.conf"

@@ -81,7 +81,7 @@ impl Browser {
         self.leave_by(self.click(selector)).await;
     }
 
-    /// Like [`Self::follow`], for a button that asks first. Gives the question.
+    /// Like [`Self::follow`], for a button that asks for confirmation. Returns the question.
     pub async fn confirm(&self, selector: &str) -> String {
         let answer = async {
             self.click(selector).await;
@@ -124,7 +124,7 @@ impl Browser {
         self.issue_cmd(Extension("goog/cdp/execute", body)).await.unwrap()
     }
 
-    /// Chromium logs every refused page as an error. This checks for one, and excuses it.
+    /// Expects the console error that Chromium logs for a page with this status.
     pub async fn was_refused(&self, status: u16) {
         let refusal = format!("the server responded with a status of {status}");
         let excuse = async || {

@@ -20,7 +20,7 @@ const FLAGS: &[&str] = &[
     "--disable-dev-shm-usage",
     "--hide-scrollbars",
     "--lang=en-GB",
-    // Its own agent says that it is headless, and its clicks would count as a bot's.
+    // The default user agent says "headless", so clicks would count as a bot's.
     "--user-agent=Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) \
      Chrome/140.0.0.0 Safari/537.36",
     // Nothing leaves the machine.
@@ -73,7 +73,7 @@ impl Driver {
         }
     }
 
-    /// Killing chromedriver would leave its browser running. Asked like this, it closes it first.
+    /// Asks chromedriver to close its browser and exit. Killing it would leave the browser running.
     fn shut_down(&self) -> io::Result<usize> {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port))?;
         stream.set_read_timeout(Some(Duration::from_secs(60)))?;
@@ -90,7 +90,7 @@ impl Drop for Driver {
     }
 }
 
-/// A command that chromedriver has besides WebDriver's: its path under the session, and its body.
+/// A chromedriver command outside the WebDriver standard: its path under the session, and its body.
 #[derive(Debug)]
 pub struct Extension(pub &'static str, pub Value);
 

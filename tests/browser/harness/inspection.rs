@@ -1,4 +1,4 @@
-//! What every page must get right, and pictures of it for a person to judge the rest.
+//! Checks that apply to every page, and screenshots for a person to review.
 
 use std::{env, fs, path::Path};
 

@@ -17,7 +17,7 @@ struct State {
     cut_at: Option<&'static str>,
     hold_at: Option<&'static str>,
     is_holding: bool,
-    /// The first line of each that was passed on.
+    /// The first line of each request that was forwarded.
     requests: Vec<String>,
 }
 
@@ -38,12 +38,12 @@ impl Gate {
         gate
     }
 
-    /// Such a request has its connection closed.
+    /// Closes the connection of any request that contains `text`.
     pub fn cut_at(&self, text: &'static str) {
         self.set(Some(text), None);
     }
 
-    /// Such a request is never answered.
+    /// Never answers a request that contains `text`.
     pub fn hold_at(&self, text: &'static str) {
         self.set(None, Some(text));
     }

@@ -30,7 +30,7 @@ async fn clicks_arrive_exactly_through_kills_and_outages() {
     let mut bursts = (0..).map(|n| n * burst..(n + 1) * burst);
     let mut a_burst = async |node: &Caller| visit(node, &codes, bursts.next().unwrap()).await;
 
-    // Each joins and dies, which is two rebalances. Some die with a write that got no answer.
+    // Each worker joins and dies, which is two rebalances. Some die with a write in flight.
     for round in 0..5 {
         let worker = program.work(&[]);
         a_burst(&node).await;
@@ -68,10 +68,10 @@ async fn clicks_arrive_exactly_through_kills_and_outages() {
     node.metric_reaches(SPOOLED, 0).await;
     tokio::join!(until_no_lag(&steady, "analytics"), until_no_lag(&steady, "archive"));
     let all = bursts.next().unwrap().start;
-    let report = report_of_all(&node, all).await;
+    let stats = stats_of_all(&node, all).await;
     assert_eq!(clickhouse.count("clicks").await.unwrap(), all as u64);
     assert_eq!(
-        (&report["unique_visitors"], node.metric("hopwell_clicks_dropped_total").await),
+        (&stats["unique_visitors"], node.metric("hopwell_clicks_dropped_total").await),
         (&json!(270), 0)
     );
     assert!(steady.metric(CLICKS).await > 0);
@@ -80,5 +80,5 @@ async fn clicks_arrive_exactly_through_kills_and_outages() {
     assert!(replay(clickhouse.text()).contains(&format!("In all: added 0 clicks; {all} were")));
     assert!(replay(rebuilt.text()).contains(&format!("In all: added {all} clicks; 0 were")));
     drop(server);
-    assert_eq!(report_from(&program, rebuilt.text()).await, report);
+    assert_eq!(stats_from(&program, rebuilt.text()).await, stats);
 }

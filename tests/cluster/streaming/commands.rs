@@ -23,18 +23,18 @@ async fn a_copy_before_and_after_the_switch_brings_every_click_once() {
     let node = server.with_key(ADMIN_KEY);
     let codes = node.create_many(3).await;
     visit(&node, &codes, 0..300).await;
-    report_of_all(&node, 300).await;
+    stats_of_all(&node, 300).await;
     assert!(copy().contains("Compared 3 links, and added and verified 300 clicks"));
     visit(&node, &codes, 300..400).await;
-    let before = report_of_all(&node, 400).await;
+    let before = stats_of_all(&node, 400).await;
     drop(server);
 
     let server = program.serve(&["--analytics", clickhouse.text()]);
     let node = server.with_key(ADMIN_KEY);
     assert!(copy().contains("verified 100 clicks") && copy().contains("verified 0 clicks"));
-    assert_eq!(report(&node).await, before);
+    assert_eq!(stats(&node).await, before);
     visit(&node, &codes, 400..500).await;
-    report_of_all(&node, 500).await;
+    stats_of_all(&node, 500).await;
 
     let lock = Source::open(&program.path("hopwell-data")).unwrap().lock_for_copy().unwrap();
     program.fails(&["admin", "copy", "--to", clickhouse.text()], "wait for it");
@@ -53,7 +53,7 @@ async fn a_copy_before_and_after_the_switch_brings_every_click_once() {
     assert_eq!(clickhouse.count("clicks").await.unwrap(), 501);
 }
 
-/// On SQLite and a directory. The test with the outages does it on ClickHouse and S3.
+/// Uses SQLite and a directory. The outage test covers ClickHouse and S3.
 #[tokio::test(flavor = "multi_thread")]
 async fn a_replay_adds_only_what_is_missing_of_its_days() {
     let program = one_box().env("HOPWELL_ARCHIVE", "archive");
@@ -82,9 +82,9 @@ async fn a_replay_adds_only_what_is_missing_of_its_days() {
     assert_eq!(replay(&["--to", "2026-01-01"]).lines().next(), Some(first_day));
     assert!(replay(&[]).contains("In all: added 1 clicks; 4 were there"));
     assert!(replay(&["--from", "2026-01-02"]).contains("In all: added 0 clicks; 1 were there"));
-    let report = node.get("stats?from=2026-01-01&to=2026-01-02").await.json;
-    assert_eq!([&report["clicks"], &report["bot_clicks"]], [4, 2]);
-    assert_eq!(report["breakdowns"]["os"][0], json!({"value": "Linux", "clicks": 2}));
+    let stats = node.get("stats?from=2026-01-01&to=2026-01-02").await.json;
+    assert_eq!([&stats["clicks"], &stats["bot_clicks"]], [4, 2]);
+    assert_eq!(stats["breakdowns"]["os"][0], json!({"value": "Linux", "clicks": 2}));
 
     program.fails(&["admin", "replay", "--from", "2026-01-03"], "no clicks of those days");
     program.fails(&["admin", "replay", "--click-retention", "1d"], "no clicks of those days");

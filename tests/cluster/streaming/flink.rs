@@ -21,7 +21,7 @@ use crate::support::*;
 
 /// Two workers read one topic of events, one directly and one through Flink.
 #[tokio::test(flavor = "multi_thread")]
-async fn both_routes_give_the_same_report_across_a_restart_from_a_checkpoint() {
+async fn both_routes_give_the_same_stats_across_a_restart_from_a_checkpoint() {
     let direct_bus = with_own_names(&url("kafka"));
     let flink_bus = with_option(&direct_bus, "flink=true");
     let [direct, folded] = [(); 2].map(|()| Scratch::on(&url("clickhouse")).unwrap());
@@ -30,10 +30,10 @@ async fn both_routes_give_the_same_report_across_a_restart_from_a_checkpoint() {
     let node = server.with_key(ADMIN_KEY);
     let codes = node.create_many(5).await;
 
-    // Before Flink is turned on.
+    // These visits come before Flink is turned on.
     let before = program.work(&["--click-bus", &direct_bus]);
     visit(&node, &codes, 0..500).await;
-    report_of_all(&node, 500).await;
+    stats_of_all(&node, 500).await;
     before.ask_to_stop();
     before.stopped();
 
@@ -45,15 +45,15 @@ async fn both_routes_give_the_same_report_across_a_restart_from_a_checkpoint() {
     let checkpoints = program.path("checkpoints");
     let mut job = block_in_place(|| Job::start(&flink_bus, &checkpoints));
 
-    // As from a spool that is replayed after hours, twice.
+    // Simulate a spool that is replayed twice, hours later.
     let (sink, late) = (
         KafkaSink::new(&direct_bus.parse().unwrap()),
         late(&stored_link(&program, &codes[0]).await),
     );
     visit(&node, &codes, 500..1_000).await;
-    report_of_all(&node, 1_000).await;
+    stats_of_all(&node, 1_000).await;
     sink.accept(late.clone()).await.unwrap();
-    report_of_all(&node, 1_100).await;
+    stats_of_all(&node, 1_100).await;
 
     visit(&node, &codes, 1_000..2_000).await;
     node.metric_reaches("hopwell_clicks_stored_total", 2_000).await;
@@ -62,13 +62,13 @@ async fn both_routes_give_the_same_report_across_a_restart_from_a_checkpoint() {
     sink.accept(late).await.unwrap();
     visit(&node, &codes, 2_000..3_000).await;
     let job = block_in_place(|| Job::start(&flink_bus, &checkpoints));
-    report_of_all(&node, 3_100).await;
+    stats_of_all(&node, 3_100).await;
     assert!(job.log().contains("Restoring job"), "{}", job.log());
 
     tokio::join!(until_no_lag(&workers[0], "analytics"), until_no_lag(&workers[1], "analytics"));
-    let report = report_of_all(&node, 3_100).await;
+    let stats = stats_of_all(&node, 3_100).await;
     drop(server);
-    assert_eq!(report_from(&program, direct.text()).await, report);
+    assert_eq!(stats_from(&program, direct.text()).await, stats);
 }
 
 /// Ninety people and ten bots, five hours ago.

@@ -8,7 +8,7 @@ use hopwell_testkit::samples::key;
 use crate::support::*;
 
 pub const REFERRERS: usize = 7;
-/// One visit in so many is a bot's.
+/// One in this many visits is a bot's.
 const BOTS: usize = 10;
 
 pub fn one_box() -> Program {
@@ -25,7 +25,7 @@ pub async fn stored_link(program: &Program, code: &str) -> LinkRef {
     LinkRef::from(&link)
 }
 
-/// Each must be redirected.
+/// Visits the links, and checks that each visit is redirected.
 pub async fn visit(node: &Caller, codes: &[String], numbers: Range<usize>) {
     let visit = async |n: usize| {
         let agent =
@@ -39,25 +39,25 @@ pub async fn visit(node: &Caller, codes: &[String], numbers: Range<usize>) {
     stream::iter(numbers).for_each_concurrent(8, visit).await;
 }
 
-/// `null` while analytics is away.
-pub async fn report(node: &Caller) -> Value {
+/// Returns the statistics, or `null` while analytics is unavailable.
+pub async fn stats(node: &Caller) -> Value {
     let answer = node.get("stats").await;
     if answer.status == 200 { answer.json } else { Value::Null }
 }
 
-/// The report, once it has the first so many visits, and no more.
-pub async fn report_of_all(node: &Caller, visits: usize) -> Value {
-    let in_all = |report: &Value| Some(report["clicks"].as_u64()? + report["bot_clicks"].as_u64()?);
+/// Returns the statistics once they count exactly `visits` visits.
+pub async fn stats_of_all(node: &Caller, visits: usize) -> Value {
+    let in_all = |stats: &Value| Some(stats["clicks"].as_u64()? + stats["bot_clicks"].as_u64()?);
     let has_all = async || {
         tokio::time::sleep(SECOND / 50).await;
-        in_all(&report(node).await) >= Some(visits as u64)
+        in_all(&stats(node).await) >= Some(visits as u64)
     };
     eventually("all clicks have arrived", has_all).await;
-    // The tables of a step are written side by side, and its links may be the last.
+    // A step's tables are written concurrently, and the table of links may be the last.
     tokio::time::sleep(SECOND).await;
-    let report = report(node).await;
-    assert_eq!([&report["clicks"], &report["bot_clicks"]], [visits - visits / BOTS, visits / BOTS]);
-    report
+    let stats = stats(node).await;
+    assert_eq!([&stats["clicks"], &stats["bot_clicks"]], [visits - visits / BOTS, visits / BOTS]);
+    stats
 }
 
 pub async fn until_no_lag(worker: &Server, into: &str) {
@@ -68,8 +68,8 @@ pub async fn until_no_lag(worker: &Server, into: &str) {
     worker.metric_reaches(&lag, 0).await;
 }
 
-/// The report that another ClickHouse database gives for the links of a node that has stopped.
-pub async fn report_from(program: &Program, clickhouse: &str) -> Value {
+/// Returns the statistics that another ClickHouse database has for a stopped node's links.
+pub async fn stats_from(program: &Program, clickhouse: &str) -> Value {
     let node = program.serve(&["--analytics", clickhouse, "--click-bus", "none"]);
-    report(&node.with_key(ADMIN_KEY)).await
+    stats(&node.with_key(ADMIN_KEY)).await
 }

@@ -108,7 +108,7 @@ async fn a_release_outranks_the_entries_that_were_there_and_no_later_one() {
 
 #[tokio::test]
 async fn a_link_that_is_written_while_its_host_is_blocked_does_not_escape() {
-    // The rescan gets no further than the newest link, so the takedown has to do it.
+    // The rescan gets no further than the newest link, so only the takedown can block the rest.
     let app = TestApp::with(|setup| setup.config.safety.rescan_rate = "1/d".parse().unwrap()).await;
     app.chaos.next_put.arm();
     let (code, ()) = tokio::join!(app.link_to(BAD_URL), async {

@@ -1,4 +1,4 @@
-//! The report form and the moderators' pages.
+//! The abuse report form and the moderators' pages.
 
 use super::*;
 

@@ -1,4 +1,4 @@
-//! The ways of the feeds' providers.
+//! The quirks of threat feed providers.
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},

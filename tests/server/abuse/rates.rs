@@ -1,4 +1,4 @@
-//! The buckets on creating links.
+//! The rate limits on creating links.
 
 use hopwell_service::links::CreateRates;
 

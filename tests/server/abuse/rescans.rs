@@ -1,4 +1,4 @@
-//! The order, pace and memory of rescans.
+//! The order and rate of rescans, and how they resume.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use super::*;
 
 const CHECKED: &str = "hopwell_links_rescanned_total{against=\"blocklist\"}";
 
-/// At this rate a rescan checks a bucket's worth, one link at a time, and then stands still.
+/// At this rate a rescan checks one bucket's worth of links, one at a time, and then waits.
 fn slowly(feed: &FeedFile, links: u32) -> impl Fn(&mut Setup) {
     move |setup| {
         setup.config.safety.feeds = feed.feeds();

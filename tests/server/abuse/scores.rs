@@ -70,7 +70,7 @@ async fn age_and_strikes_wear_off() {
 async fn a_report_counts_only_once_it_is_upheld_and_not_after_a_release() {
     let (app, score, member) = with_rate(None).await;
     let code = member.link_to(URL).await;
-    app.report_from("203.0.113.1", &code).await.expect(202);
+    app.stats_from("203.0.113.1", &code).await.expect(202);
     assert_eq!(standing(&app, &score).await.0, 10);
     app.block(&code).await.expect(204);
     assert_eq!(standing(&app, &score).await.0, 40);

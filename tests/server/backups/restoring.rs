@@ -84,7 +84,7 @@ async fn data_that_cannot_be_read_is_replaced_too() {
     program.serve(&[]).visit(&code).await.leads_to(URL);
 }
 
-/// It starts from what a crash leaves once the old files have gone.
+/// The test starts from what a crash leaves after the old files are removed.
 #[tokio::test]
 async fn no_server_starts_on_a_restore_that_did_not_finish() {
     let (program, _, code) = backed_up().await;

@@ -6,12 +6,12 @@ fn program() -> Program {
     Program::new().env("HOPWELL_ADMIN_KEY", ADMIN_KEY).env("HOPWELL_BACKUP_DIR", "backups")
 }
 
-/// Starts a server, and gives what is in the directory once it has seen to the schedule.
+/// Starts a server, and lists the directory once any scheduled backup is done.
 async fn after_a_start(program: &Program, flags: &[&str]) -> Vec<String> {
     let server = program.serve(flags);
     let admin = server.with_key(ADMIN_KEY);
     eventually("there is a backup", async || admin.metric_as::<i64>(LAST_BACKUP).await != 0).await;
-    // This waits for any that is under way, and adds one that is then taken out.
+    // Requesting a backup waits for any that is under way. The extra backup is then removed.
     let asked_for = admin.post("backups", json!({})).await.expect(201).string("name");
     fs::remove_file(program.path("backups").join(asked_for)).unwrap();
     names_in(&program.path("backups"))
@@ -49,7 +49,7 @@ async fn only_its_own_older_backups_and_abandoned_files_are_removed() {
     let log = server.stopped();
     let names = names_in(&dir);
     assert_eq!(names[..3], [".hopwell-partial-live", "by-hand.tar", &of_other_data]);
-    // The stop may have come between taking one and removing another.
+    // The stop may have come between taking a backup and removing an old one.
     assert!((2..=3).contains(&names[3..].len()), "{names:?}");
     let last = log.lines().rfind(|line| line.contains("took a backup")).unwrap();
     assert!(names.iter().any(|name| last.contains(name)), "{last}");

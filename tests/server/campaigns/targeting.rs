@@ -64,7 +64,7 @@ async fn a_split_goes_by_weight_and_is_the_same_for_a_returning_visitor() {
     let first = round(&app).await;
     let mut counts = HashMap::<_, u64>::new();
     first.iter().for_each(|location| *counts.entry(location.as_str()).or_default() += 1);
-    // Seven standard deviations.
+    // The range allows seven standard deviations.
     assert!(counts.len() == 2 && (240..360).contains(&counts[OTHER_URL]), "{counts:?}");
 
     let variants = &app.report_with(&code, 400, 0).await["breakdowns"]["variant"];

@@ -52,7 +52,7 @@ async fn redirects_start_beside_a_damaged_spool() {
 #[tokio::test]
 async fn redirects_start_on_a_full_disk() {
     let mut program = with_a_link().await;
-    // No file can grow past 8 or 16 KiB, by the shell, and SQLite's index of its log needs 32.
+    // The limit is 8 or 16 KiB, depending on the shell, and SQLite's WAL index needs 32.
     program.preamble = Some("trap '' XFSZ; ulimit -f 16");
     let server = program.serve(&[]);
     let admin = server.with_key(ADMIN_KEY);

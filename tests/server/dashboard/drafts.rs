@@ -1,4 +1,4 @@
-//! Forms that arrive without a session, or at the wrong door.
+//! Forms that arrive without a session, or at the wrong address.
 
 use super::*;
 
@@ -35,7 +35,7 @@ async fn an_edit_outlasts_its_session_for_its_author_alone() {
     assert_eq!([link.string("long_url"), link.string("title")], [OTHER_URL, "<b>Kept"]);
     session.get(&next[1..]).await.shows(404, "sent or discarded");
 
-    // A tab that was drawn under the earlier session.
+    // This tab was loaded under the earlier session.
     let stale = send(&session, "links/menu", &form, &[("title", "From a tab")]).await;
     let page = query_of(&stale);
     let draft = session.get(&page).await;

@@ -131,7 +131,7 @@ async fn pages_keep_their_filter_and_an_empty_one_offers_to_go_on() {
 }
 
 #[tokio::test]
-async fn tags_are_listed_in_pages_with_their_links_and_reports() {
+async fn tags_are_listed_in_pages_with_their_links_and_stats() {
     let (app, session) = signed_in().await;
     session.get("tags").await.shows(200, "No tags yet");
     let names: Vec<_> = (0..101).map(|n| format!("Tag/{n:03}?")).collect();

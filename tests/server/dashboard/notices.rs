@@ -1,4 +1,4 @@
-//! Pages say what is really so.
+//! Pages report only what really happened.
 
 use hopwell_core::{Code, LinkKey};
 
@@ -44,7 +44,7 @@ async fn a_code_that_does_not_exist_is_refused_unless_the_link_has_it() {
     let fields = [("long_url", URL), ("rule-0-language", "ger"), ("rule-0-long_url", URL)];
     session.post("", &fields).await.faults(400, "rules", "language ger");
 
-    // As the first release stored it.
+    // Store the link as the first release did.
     app.create(json!({ "custom_alias": "old" })).await;
     let (store, key) = (
         &app.chaos.real.links,

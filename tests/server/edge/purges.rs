@@ -51,7 +51,7 @@ async fn an_edit_whose_outcome_is_unknown_is_purged() {
     let fastly = CdnMock::fastly().await;
     let app = TestApp::with(behind(&[&fastly])).await;
     let code = app.create(json!({})).await;
-    // Held after its commit, as if the node had crashed there.
+    // Hold the write after its commit, as if the node had crashed there.
     app.chaos.next_write.arm();
     let edit = app.edit(&code, json!({ "url": OTHER_URL }));
     let crash = async {

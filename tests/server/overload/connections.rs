@@ -10,7 +10,7 @@ fn report_head(more_headers: &str) -> String {
     )
 }
 
-/// The server has read its head, and waits for its body.
+/// Starts an abuse report whose head the server has read, and whose body it still awaits.
 async fn unfinished_report(app: &TestApp, from: [u8; 4], more_headers: &str) -> TcpStream {
     let head = report_head(&format!("expect: 100-continue\r\n{more_headers}"));
     let mut stream = send_from(app, from, &head).await;

@@ -11,7 +11,7 @@ fn get(caller: &Caller, path: &str) -> String {
     )
 }
 
-/// Uses up a user's share of heavy work, with two reports that wait for the store.
+/// Uses up a user's share of heavy work, with two statistics requests that wait for the store.
 async fn fill_share(app: &TestApp, user: &Caller, code: &str) -> Vec<TcpStream> {
     let mut held = Vec::new();
     for _ in 0..2 {
@@ -74,7 +74,7 @@ async fn work_stops_when_its_client_leaves() {
     drop(send_from(&app, LOCAL, &get(&member, &format!("links/{code}/qr.png"))).await);
     app.metric_reaches(&shed("client_left"), 1).await;
     drop(running);
-    // The store still holds both reports.
+    // Both statistics requests are still waiting for the store.
     member.get("links").await.expect(200);
     assert_eq!(app.chaos.reads(), reads);
 }

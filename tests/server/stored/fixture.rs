@@ -1,4 +1,4 @@
-//! A deployment that a release stored, with what that release said of it.
+//! A deployment that a release stored, with the responses that this release gave for it.
 
 mod answers;
 mod writes;

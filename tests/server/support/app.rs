@@ -35,7 +35,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Into `backups` in the data directory, keeping two.
+    /// Enables on-demand backups into `backups` in the data directory, keeping two.
     pub fn back_up_when_asked(&mut self) {
         let (data_dir, dir) = (self.data_dir.clone(), self.data_dir.join("backups"));
         let (store, place) = (Arc::new(BackupFolder { data_dir, dir }), "/backups".into());
@@ -68,14 +68,14 @@ impl TestApp {
         Self::launch(self.dir, self.storage, self.clock, self.chaos, adjust).await
     }
 
-    /// Runs for as long as erasures wait, and restarts, which has the server look for some at once.
+    /// Advances past the erasure delay, and restarts so that the server looks for erasures at once.
     pub async fn after_the_erasure_delay(self, adjust: impl Fn(&mut Setup)) -> Self {
         let app = self.restart(&adjust).await;
         app.clock.advance(3 * DAY + HOUR);
         app.restart(adjust).await
     }
 
-    /// Spoils the stored form of a link on the default domain, behind the server's back.
+    /// Corrupts the stored form of a link on the default domain, bypassing the server.
     pub async fn damage(&self, code: &str) {
         storage::damage(self.dir.path(), &*self.storage, code).await;
     }

@@ -11,7 +11,7 @@ use super::{URL, eventually};
 
 pub const BROWSER: &str = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 
-/// Somebody with a key.
+/// An API client with a key.
 #[derive(Clone)]
 pub struct Caller {
     pub base: String,

@@ -7,8 +7,8 @@ use super::{Answer, Caller, TestApp};
 pub const ADMIN_EMAIL: &str = "admin@example.com";
 pub const PASSWORD: &str = "correct horse battery";
 
-/// Somebody at the dashboard. It keeps cookies, and the CSRF token of the last page with a form.
-/// Paths are under the dashboard's root: `""`, `"keys"`.
+/// A dashboard user. It keeps cookies, and the CSRF token of the last page with a form. Paths are
+/// under the dashboard's root: `""`, `"keys"`.
 pub struct Session {
     server: Caller,
     pub cookies: Mutex<BTreeMap<String, String>>,

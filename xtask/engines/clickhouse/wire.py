@@ -10,8 +10,8 @@ from io import BufferedIOBase
 from urllib.parse import unquote_to_bytes
 
 # http_max_uri_size and http_max_field_value_size.
-LONGEST_URL = 1024 * 1024
-LONGEST_VALUE = 128 * 1024
+MAX_URL_BYTES = 1024 * 1024
+MAX_VALUE_BYTES = 128 * 1024
 
 
 class BadRequestError(Exception):
@@ -30,11 +30,11 @@ class Request:
 
 def read_request(stream: BufferedIOBase) -> Request | None:
     """Reads all of the next request, so that nothing is done for one that is cut short."""
-    line = stream.readline(LONGEST_URL + 32)
+    line = stream.readline(MAX_URL_BYTES + 32)
     if not line:
         return None
     start = re.fullmatch(rb"([A-Z]+) (\S+) HTTP/1\.[01]\r\n", line)
-    if not start or len(start[2]) > LONGEST_URL:
+    if not start or len(start[2]) > MAX_URL_BYTES:
         raise BadRequestError("The request line is invalid or its URI is too long")
     headers = parse_headers(stream)
     body = b"".join(body_parts(stream, headers))
@@ -44,7 +44,7 @@ def read_request(stream: BufferedIOBase) -> Request | None:
     if headers.get_content_type() == "multipart/form-data":
         fields += form_fields(body, headers.get_boundary(""))
         body = b""
-    if any(len(value) > LONGEST_VALUE for _, value in fields):
+    if any(len(value) > MAX_VALUE_BYTES for _, value in fields):
         raise BadRequestError("HTML Form Exception: Field value too long")
     arguments = {text(name): text(value) for name, value in fields}
     return Request(text(start[1]), text(path), headers, arguments, body)

@@ -7,7 +7,8 @@ use hopwell_agents::classify;
 use hopwell_core::{Agent, Device};
 use yaml_rust2::{Yaml, YamlLoader};
 
-/// The groups at the end of isbot's browsers hold what it lets pass: rare bots, and garbage.
+/// These groups at the end of isbot's list of browsers hold rare bots and garbage, which it lets
+/// pass.
 const NOT_BROWSERS: &str = "ZZZ";
 /// Words in uap-core's names for browsers and systems that are made for phones.
 const PHONE_FAMILIES: [&str; 6] = ["Mobile", "Mini", "Phone", "Symbian", "BlackBerry OS", "KaiOS"];

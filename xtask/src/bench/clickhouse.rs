@@ -1,4 +1,4 @@
-//! A link's report in ClickHouse over a hundred million clicks, against the same over ten million.
+//! Times a link's statistics in ClickHouse with a hundred million clicks, against ten million.
 
 use std::{path::Path, time::Instant};
 
@@ -11,8 +11,8 @@ use super::{
     hopwell::{self, Hopwell},
     own_engines::{self, url},
     process::{SERVER_CORE, on_core, until_core_is_idle},
-    reports::{days_ago, generate},
     results::compare_figures,
+    stats::{days_ago, generate},
 };
 use crate::sample::{BUSIEST, KEY};
 
@@ -29,14 +29,14 @@ async fn measure(generator: &Path, program: &Path, dir: &Path) -> Result<()> {
     let large = serve(generator, program, dir, CLICKS[1]).await?;
     until_core_is_idle().await?;
     for (server, clicks) in [&small, &large].into_iter().zip(CLICKS) {
-        let (_, counted) = report(server, "").await?;
+        let (_, counted) = stats(server, "").await?;
         ensure!(
             (counted / f64::from(clicks) - 1.0).abs() < 0.01,
             "the report has {counted} clicks"
         );
     }
     println!("| ms | 100 million | 10 million | Ratio (range) | Target |\n|---|---|---|---|---|");
-    // Both of its ends cut through a day in UTC that is full of clicks.
+    // Both ends of this range cut through a UTC day that is full of clicks.
     let inner = format!("from={}&to={}&tz=Asia/Kathmandu", days_ago(27), days_ago(2));
     for (name, query) in [
         ("A link's report, 30 days in UTC", ""),
@@ -45,7 +45,7 @@ async fn measure(generator: &Path, program: &Path, dir: &Path) -> Result<()> {
     ] {
         let mut rounds = Vec::new();
         for _ in 0..ROUNDS {
-            rounds.push((report(&large, query).await?.0, report(&small, query).await?.0));
+            rounds.push((stats(&large, query).await?.0, stats(&small, query).await?.0));
         }
         compare_figures(name, rounds.into_iter(), Target::AtMost(2.0));
     }
@@ -66,8 +66,8 @@ async fn serve(generator: &Path, program: &Path, dir: &Path, clicks: u32) -> Res
     Hopwell::start(program, &dir, &[&format!("--analytics={database}")]).await
 }
 
-/// Its milliseconds, and its clicks.
-async fn report(server: &Hopwell, query: &str) -> Result<(f64, f64)> {
+/// Returns the request's duration in milliseconds, and its count of clicks.
+async fn stats(server: &Hopwell, query: &str) -> Result<(f64, f64)> {
     let request = client()?.get(format!("{}/api/v1/links/{BUSIEST}/stats?{query}", server.url));
     let began = Instant::now();
     let clicks = hopwell::clicks_in(&request.bearer_auth(KEY).send().await?.json().await?)?;

@@ -28,7 +28,7 @@ impl Contender {
         let links = Hopwell::start(program, dir, &[]).await?.create_links(options.links).await?;
         let server = Hopwell::start(program, dir, &[&ALL_ANALYTICS, settings].concat()).await?;
         check_redirects(&server.url, &links).await?;
-        // A create waits until the feeds are read.
+        // A create waits until the threat feeds are loaded.
         server.create_links(1).await?;
         let (redirects, creates) =
             (Load::redirects(dir, &links, audience)?, Load::creates(dir, KEY)?);

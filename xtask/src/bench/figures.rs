@@ -7,7 +7,7 @@ pub enum Target {
     None,
 }
 
-/// The least, the median and the greatest.
+/// Returns the minimum, the median and the maximum.
 pub fn spread(values: impl Iterator<Item = f64>) -> [f64; 3] {
     let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);

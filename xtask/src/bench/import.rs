@@ -103,7 +103,7 @@ async fn import(server: &Hopwell, file: Vec<u8>) -> Result<f64> {
     Ok(f64::from(ROWS) / began.elapsed().as_secs_f64())
 }
 
-/// One visitor after another, so that the load leaves both cores to the server.
+/// Sends one visit at a time, so that the load leaves both cores to the server.
 async fn visit_during<T>(
     server: &Hopwell,
     codes: &[String],
@@ -133,7 +133,7 @@ async fn visit(
         while !head.ends_with("\r\n\r\n") && stream.read_line(&mut head).await? > 0 {}
         let wait = began.elapsed();
         ensure!(head.starts_with("HTTP/1.1 302"), "a redirect failed: {head}");
-        // A stall also holds up those who would have come meanwhile.
+        // Correct for coordinated omission: a stall also delays the visits that were due meanwhile.
         let missed = (0..).map_while(|turn| wait.checked_sub(BETWEEN_VISITS * turn));
         waits.extend(missed);
         sleep(BETWEEN_VISITS).await;
@@ -141,7 +141,7 @@ async fn visit(
     Ok(waits)
 }
 
-/// Random codes in the order of their making, as a shortener exports them.
+/// Writes random codes in order of creation, as a shortener exports them.
 fn write_files(dir: &Path) -> Result<()> {
     let mut coded = BufWriter::new(File::create(dir.join("coded.csv"))?);
     let mut codeless = BufWriter::new(File::create(dir.join("codeless.csv"))?);

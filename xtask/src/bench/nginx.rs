@@ -1,4 +1,4 @@
-//! The peer: one nginx process with the links in a static map, and a buffered access log.
+//! The baseline: one nginx process with the links in a static map, and a buffered access log.
 
 use std::{
     fs::{self, File},
@@ -54,7 +54,7 @@ impl Nginx {
         );
         fs::write(dir.join("nginx.conf"), config)?;
 
-        // Debian keeps it off an ordinary user's PATH.
+        // Debian does not put nginx on an ordinary user's PATH.
         let program = ["/usr/sbin/nginx"].into_iter().find(|path| Path::new(path).exists());
         let mut command = on_core(SERVER_CORE, program.unwrap_or("nginx"));
         command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(dir);
@@ -62,7 +62,7 @@ impl Nginx {
         Ok(Self { process, address, url: format!("http://{address}"), log: dir.join("access.log") })
     }
 
-    /// Otherwise the kernel would write the log out during the next run, at Hopwell's expense.
+    /// Discards the log, which the kernel would otherwise write out during Hopwell's next run.
     pub fn discard_log(&self) -> Result<()> {
         Ok(File::create(&self.log)?.sync_all()?)
     }

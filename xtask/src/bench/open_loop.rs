@@ -1,5 +1,5 @@
-//! Requests at a fixed rate, each timed from when it was due, so that a stall counts for all that
-//! it holds up. wrk sends less when the server is slow, and would hide that.
+//! Open-loop load: requests go out at a fixed rate, and each is timed from when it was due. wrk
+//! sends less when the server is slow, which hides stalls (coordinated omission).
 
 use std::{
     net::SocketAddr,
@@ -28,7 +28,7 @@ pub struct OpenLoop {
     requests: Arc<[String]>,
 }
 
-/// The times are those of the redirects.
+/// The latencies of the redirects.
 pub struct Latency {
     pub median_ms: f64,
     pub p99_ms: f64,
@@ -86,7 +86,7 @@ async fn send(
     let began = Instant::now();
     for number in 0..count {
         let due_at = began + Duration::from_secs_f64(number as f64 / rate);
-        // A timer would send a millisecond's requests together.
+        // Spin, because a timer would send a whole millisecond's requests at once.
         while Instant::now() < due_at {
             yield_now().await;
         }

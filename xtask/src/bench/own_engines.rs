@@ -9,7 +9,7 @@ use reqwest::Url;
 use super::process::{BOTH_CORES, LOAD_CORE, stay_on};
 use crate::engines;
 
-/// In service the engines are on other machines. On the node's core they would slow it down.
+/// Runs the engines off the node's core, because in production they are on other machines.
 pub async fn with(names: &[&str], work: impl Future<Output = Result<()>>) -> Result<()> {
     stay_on(LOAD_CORE)?;
     let mut started = Vec::new();

@@ -1,4 +1,4 @@
-//! The figures of runs that take turns with a peer.
+//! Prints the results of runs that alternate with a baseline.
 
 use std::time::Duration;
 
@@ -40,7 +40,7 @@ pub fn compare(name: &str, pairs: &[Pair], figure: fn(&Run) -> f64, target: Targ
     compare_figures(name, pairs.iter().map(|p| (figure(&p.hopwell), figure(&p.peer))), target);
 }
 
-/// Each pair has the peer's figure second.
+/// The second figure of each pair is the baseline's.
 pub fn compare_figures(
     name: &str,
     pairs: impl Iterator<Item = (f64, f64)> + Clone,
@@ -56,7 +56,7 @@ pub fn compare_figures(
     );
 }
 
-/// A row for a figure that has no peer.
+/// Prints a row for a figure that has no baseline.
 pub fn judge(name: &str, figure: f64, decimals: usize, target: Target) {
     println!("| {name} | {figure:.decimals$} | | | {} |", target.verdict(figure));
 }

@@ -18,7 +18,7 @@ use super::{
 use crate::audience::Audience;
 
 const ENTRIES: u64 = 1_000_000;
-/// A lap over the usual links takes longer than this, so the rescan never rests.
+/// A full rescan of the default links takes longer than this, so the rescan is never idle.
 const DEFENCES: [&str; 2] = ["--blocklist=feed.txt", "--rescan-every=40s"];
 const RESCANNED: &str = "hopwell_links_rescanned_total{against=\"blocklist\"}";
 /// Half of the default `rescan_rate`.
@@ -57,7 +57,7 @@ pub(super) async fn run(options: &Options, program: &Path, dir: &Path) -> Result
     print_peak_memory(&guarded, &plain)
 }
 
-/// Half hosts and half pages, as the public feeds have.
+/// Writes a threat feed that is half hosts and half pages, like the public ones.
 fn write_feed(path: &Path) -> Result<()> {
     let mut feed = BufWriter::new(File::create(path)?);
     for n in 0..ENTRIES / 2 {

@@ -39,7 +39,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let (with_small, with_large) =
         (small.serve(program, &[]).await?, large.serve(program, &[]).await?);
     let mut pairs = Vec::new();
-    // The first fills the caches.
+    // The first pair warms the caches.
     for _ in 0..=options.pairs {
         pairs.push(Pair {
             peer: measure(&with_small, &small.load, options.seconds, CLICKS_STORED).await?,

@@ -21,9 +21,9 @@ use super::{
 use crate::{audience::Audience, sample::KEY};
 
 const ENGINES: [&str; 4] = ["postgres", "cassandra", "etcd", "valkey"];
-/// One Cassandra server on a small machine would take many minutes over more.
+/// More links than this would take one Cassandra server on a small machine many minutes.
 const MAX_LINKS: u32 = 20_000;
-/// It leaves the load's core enough time for PostgreSQL to store the clicks.
+/// This pause leaves the load's core enough time for PostgreSQL to store the clicks.
 const REST: Duration = Duration::from_millis(4);
 const MISSES: &str = "hopwell_cache_lookups_total{outcome=\"miss\"}";
 
@@ -37,7 +37,7 @@ struct Contender {
 
 struct Turn {
     run: Run,
-    /// What wrk and the engines took together.
+    /// The CPU time that wrk and the engines used together.
     other_core: Duration,
 }
 

@@ -17,7 +17,7 @@ use super::{
 use crate::audience::{Audience, Ranked};
 
 const CONNECTIONS: u32 = 64;
-/// Longer than a default run, so that the rare links do not come round again and again.
+/// The sequence outlasts a default run, so that rare links are not requested again and again.
 const REQUESTS_IN_SEQUENCE: usize = 4_000_000;
 /// Both are prime, so a visitor comes back to other links and from other pages.
 const VISITORS: usize = 500_009;
@@ -53,7 +53,7 @@ pub struct Traffic {
     pub stolen: Duration,
 }
 
-/// The k-th is asked for in proportion to 1/k.
+/// Ranks links so that the k-th is requested in proportion to 1/k.
 pub fn by_popularity(links: &[Link]) -> Ranked<&Link> {
     let mut links: Vec<_> = links.iter().collect();
     Rng::with_seed(1).shuffle(&mut links);
@@ -66,7 +66,7 @@ impl Load {
         Self::visits(dir, audience, |random| links.draw(random).code.clone())
     }
 
-    /// Every answer must be a refusal.
+    /// Requests unknown codes, so every response must be an error.
     pub fn guesses(dir: &Path, links: &[Link], audience: &Audience) -> Result<Self> {
         // nginx's map ignores letter case.
         let taken: HashSet<_> = links.iter().map(|link| link.code.to_lowercase()).collect();
@@ -133,7 +133,8 @@ impl Load {
         Self::save(dir.join("creates.lua"), &script)
     }
 
-    /// Each connection rests after each answer, so that servers of any speed get the same rate.
+    /// Makes each connection pause after each response, so that servers of any speed get the same
+    /// rate.
     pub fn paced(self, rest: Duration) -> Result<Self> {
         let (script, rest) = (fs::read_to_string(&self.script)?, rest.as_millis());
         fs::write(&self.script, format!("{script}function delay() return {rest} end\n"))?;

@@ -21,10 +21,10 @@ use tokio::{
 
 use crate::visitor::read_reply;
 
-/// Leaves files for the ordinary load, which shares this process.
+/// Leaves file descriptors for the ordinary load, which shares this process.
 static SOCKETS: Semaphore = Semaphore::const_new(17_000);
 
-/// Floods keep a thread busy, which would otherwise add to the times of the ordinary load.
+/// Floods get their own runtime, so that they do not add to the latency of the ordinary load.
 pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread")
 });
@@ -72,14 +72,14 @@ impl Flood {
         Self { name: format!("{clients} {name}"), statuses, _clients: tasks }
     }
 
-    /// The clients hang up. It gives how many requests got each status, with 0 for a bare close.
+    /// Disconnects the clients. Returns how many requests got each status, with 0 for no response.
     pub fn stop(self) -> (String, BTreeMap<u16, usize>) {
         let statuses = self.statuses.lock().unwrap_or_else(PoisonError::into_inner).clone();
         (self.name, statuses)
     }
 }
 
-/// Gives the status of the answer, on a connection of its own.
+/// Sends a request on a new connection, and returns the response's status.
 pub async fn send(from: Ipv4Addr, target: SocketAddr, request: &str) -> std::io::Result<u16> {
     let socket = TcpSocket::new_v4()?;
     socket.bind((from, 0).into())?;

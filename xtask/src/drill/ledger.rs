@@ -6,8 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// Within this an edit is in force on every node that can reach the store.
-pub const NEWS_TAKES: Duration = Duration::from_secs(1);
+/// The time within which an edit is in force on every node that can reach the store.
+pub const MAX_PROPAGATION: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Ledger(Mutex<Pages>);
@@ -22,19 +22,20 @@ struct Pages {
 
 struct Link {
     code: String,
-    /// Each with the time of its acknowledgement. One that has none may or may not be in force.
+    /// Each destination, with when it was acknowledged. An unacknowledged one may or may not be in
+    /// force.
     destinations: Vec<(String, Option<Instant>)>,
 }
 
 impl Ledger {
-    /// One that no other link has had.
+    /// Returns a destination that no other link has had.
     pub fn new_destination(&self) -> String {
         let mut pages = self.pages();
         pages.destinations += 1;
         format!("https://example.com/articles/{}", pages.destinations)
     }
 
-    /// Gives the link's number.
+    /// Records a new link, and returns its index.
     pub fn created(&self, code: &str, destination: String) -> usize {
         let mut pages = self.pages();
         if !pages.codes.insert(code.into()) {
@@ -45,7 +46,8 @@ impl Ledger {
         pages.links.len() - 1
     }
 
-    /// Gives the new destination, unless the link's last edit might still land after it.
+    /// Returns the new destination, or `None` if the link's previous edit might still be applied
+    /// after it.
     pub fn begin_edit(&self, link: usize) -> Option<String> {
         let destination = self.new_destination();
         let destinations = &mut self.pages().links[link].destinations;
@@ -63,7 +65,7 @@ impl Ledger {
     pub fn check(&self, link: usize, asked_at: Instant, status: u16, location: &str) {
         let mut pages = self.pages();
         let Link { code, destinations } = &pages.links[link];
-        let is_due = |at: &Option<Instant>| at.is_some_and(|at| at + NEWS_TAKES < asked_at);
+        let is_due = |at: &Option<Instant>| at.is_some_and(|at| at + MAX_PROPAGATION < asked_at);
         let oldest = destinations.iter().rposition(|(_, at)| is_due(at)).unwrap_or(0);
         let violation = match status {
             302 if destinations[oldest..].iter().any(|(one, _)| one == location) => return,

@@ -1,4 +1,4 @@
-//! What became of the requests in each phase.
+//! The outcomes of the requests in each phase.
 
 use std::{
     collections::BTreeMap,
@@ -75,7 +75,7 @@ impl Report {
         self.none_fail(kinds, &self.phases.iter().map(|phase| phase.name).collect::<Vec<_>>())
     }
 
-    /// Some fail, and with no other status than 503.
+    /// Checks that some requests fail, and only with 503.
     pub fn some_are_refused(&self, kinds: &[Kind], phase: &str) -> Result<()> {
         let failures = self.named(&[phase])?[0].failures(kinds);
         ensure!(failures.keys().eq(&[503]), "`{phase}` had {failures:?}\n{}", self.logs);
@@ -104,7 +104,7 @@ impl Phase {
         self.samples.iter().filter(|sample| kinds.contains(&sample.kind))
     }
 
-    /// By status.
+    /// Counts the failures by status.
     fn failures(&self, kinds: &[Kind]) -> BTreeMap<u16, usize> {
         let mut failures = BTreeMap::new();
         for sample in self.of(kinds).filter(|sample| !(200..400).contains(&sample.status)) {

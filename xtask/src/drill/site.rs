@@ -17,7 +17,7 @@ use super::Setup;
 use crate::{hopwell::Hopwell, process::free_address};
 
 const SETTINGS: [&str; 2] = ["--trusted-proxies=127.0.0.1", "--public-url=http://sho.rt"];
-/// A node that has lost its directory takes a second.
+/// A node that has lost its directory takes a second to serve its metrics.
 const MAX_SCRAPE: Duration = Duration::from_secs(2);
 
 pub struct Site {
@@ -75,7 +75,8 @@ impl Site {
         self.dir.path().join(number.to_string())
     }
 
-    /// In all, since the nodes started. One that does not answer counts as it last did.
+    /// Sums the store reads since the nodes started. A node that does not answer keeps its last
+    /// count.
     pub async fn store_reads(&mut self) -> u64 {
         for node in &mut self.nodes {
             if let Ok(reads) = node.metric("hopwell_store_reads_total").await {
@@ -93,7 +94,7 @@ impl Site {
         Ok(values)
     }
 
-    /// What the nodes and nginx have complained of first.
+    /// Returns the first warnings of the nodes and nginx.
     pub fn logs(&self) -> String {
         let read = |path: &Path| fs::read_to_string(path).unwrap_or_default();
         let logs = (0..self.nodes.len()).map(|number| read(&self.dir_of(number).join("log")));

@@ -1,4 +1,4 @@
-//! One drill's course: a site under load, its phases, and the audit at the end.
+//! One run of a drill: a site under load, its phases, and the final audit.
 
 use std::{
     sync::Arc,
@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::{
     Setup,
-    ledger::{Ledger, NEWS_TAKES},
+    ledger::{Ledger, MAX_PROPAGATION},
     report::{Phase, Report},
     site::Site,
     traffic::{EDITED, HOT, Load, Traffic},
@@ -24,7 +24,7 @@ const MAX_PHASE: Duration = Duration::from_secs(180);
 pub struct Stage {
     pub site: Site,
     pub ledger: Arc<Ledger>,
-    /// Through nginx.
+    /// The traffic that goes through nginx.
     pub traffic: Arc<Traffic>,
     is_quick: bool,
     phases: Vec<Phase>,
@@ -51,7 +51,7 @@ impl Stage {
         Ok(stage)
     }
 
-    /// Past nginx.
+    /// Returns traffic that goes directly to a node, bypassing nginx.
     pub fn direct(&self, node: usize) -> Result<Arc<Traffic>> {
         Traffic::to(self.site.nodes[node].address, &self.ledger)
     }
@@ -76,7 +76,7 @@ impl Stage {
         Ok(())
     }
 
-    /// Until every node makes links again, and reads them from the store.
+    /// Waits until every node creates links again, and reads them from the store.
     pub async fn recovery(&mut self) -> Result<()> {
         self.phase_until("recovering", async |stage| {
             for node in 0..stage.site.nodes.len() {
@@ -87,7 +87,7 @@ impl Stage {
                 }
             }
             // Each of a pool's connections may fail once.
-            sleep(NEWS_TAKES).await;
+            sleep(MAX_PROPAGATION).await;
             Ok(true)
         })
         .await
@@ -96,12 +96,12 @@ impl Stage {
     pub async fn end_phase(&mut self, name: &'static str) {
         let (began, reads_before) = self.mark;
         let reads = self.site.store_reads().await;
-        // So that no request of this phase meets the fault that comes next.
+        // End the phase early, so that none of its requests meets the next fault.
         self.mark = (Instant::now() - Duration::from_millis(250).min(began.elapsed()), reads);
         self.phases.push(Phase::new(name, began..self.mark.0, reads - reads_before));
     }
 
-    /// Every link must answer on every node.
+    /// Ends the drill, and checks that every link redirects on every node.
     pub async fn finish(self) -> Result<Report> {
         self.finish_but_for(|_| false).await
     }
@@ -110,7 +110,7 @@ impl Stage {
         let samples = self.traffic.stop().await;
         let report = Report::of(self.phases.drain(..), &samples, self.is_quick, self.site.logs());
         report.print();
-        sleep(NEWS_TAKES).await;
+        sleep(MAX_PROPAGATION).await;
         let links = self.ledger.links();
         let audit = self.visit_all((0..links).filter(|&link| !is_excused(link))).await;
         let violations = self.ledger.violations();

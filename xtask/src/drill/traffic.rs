@@ -1,4 +1,4 @@
-//! Visitors and programs that keep their pace whatever the answers.
+//! Open-loop traffic from visitors and API clients.
 
 use std::{
     net::SocketAddr,
@@ -16,20 +16,20 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::ledger::{Ledger, NEWS_TAKES};
+use super::ledger::{Ledger, MAX_PROPAGATION};
 use crate::{audience::Ranked, sample::KEY, visitor::Visitor};
 
-/// So many of the most popular links are in every node's cache, and are never edited.
+/// The number of most popular links that are in every node's cache, and are never edited.
 pub const HOT: usize = 100;
-/// The next so many are cached too, and are edited.
+/// The number of further links that are cached too, and are edited.
 pub const EDITED: usize = 200;
 /// Longer than nginx waits for a node.
-const PATIENCE: Duration = Duration::from_secs(30);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The rates are for a second.
+/// The rates are per second.
 #[derive(Clone, Copy)]
 pub struct Load {
-    /// That exist from the start. The k-th is visited in proportion to 1/k.
+    /// The links that exist from the start. The k-th is visited in proportion to 1/k.
     pub links: usize,
     pub visits: u32,
     pub creates: u32,
@@ -70,7 +70,7 @@ pub struct Traffic {
 
 impl Traffic {
     pub fn to(address: SocketAddr, ledger: &Arc<Ledger>) -> Result<Arc<Self>> {
-        let client = Client::builder().no_proxy().timeout(PATIENCE);
+        let client = Client::builder().no_proxy().timeout(REQUEST_TIMEOUT);
         Ok(Arc::new(Self {
             ledger: ledger.clone(),
             address,
@@ -125,10 +125,10 @@ impl Traffic {
         });
     }
 
-    /// For before a cut, since a node that is cut off may serve what it last knew.
+    /// Call this before a network partition, since an isolated node may serve what it last knew.
     pub async fn pause_edits(&self) {
         self.is_editing.store(false, Relaxed);
-        sleep(2 * NEWS_TAKES).await;
+        sleep(2 * MAX_PROPAGATION).await;
     }
 
     pub fn resume_edits(&self) {
@@ -149,7 +149,9 @@ impl Traffic {
 
     pub async fn visit(&self, link: usize) -> u16 {
         let (code, asked_at) = (self.ledger.code(link), Instant::now());
-        let Ok(Ok(reply)) = timeout(PATIENCE, self.visitor.visit(&code)).await else { return 0 };
+        let Ok(Ok(reply)) = timeout(REQUEST_TIMEOUT, self.visitor.visit(&code)).await else {
+            return 0;
+        };
         self.ledger.check(link, asked_at, reply.status, &reply.location);
         reply.status
     }

@@ -1,4 +1,4 @@
-//! The network between two regions: slow, and at times cut.
+//! A simulated network between two regions, which is slow and can be partitioned.
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -12,7 +12,7 @@ use tokio::{
 
 pub const ONE_WAY: Duration = Duration::from_millis(40);
 
-/// Its routes end when it is dropped.
+/// The routes close when this is dropped.
 pub struct Wan {
     is_cut: watch::Sender<bool>,
 }
@@ -22,7 +22,7 @@ impl Wan {
         Self { is_cut: watch::Sender::new(false) }
     }
 
-    /// Gives the address that it listens at, which matters if `from` has port 0.
+    /// Returns the address that the route listens at, which matters if `from` has port 0.
     pub async fn route(&self, from: SocketAddr, to: SocketAddr) -> Result<SocketAddr> {
         let (listener, mut is_cut) = (TcpListener::bind(from).await?, self.is_cut.subscribe());
         let address = listener.local_addr()?;
@@ -39,7 +39,7 @@ impl Wan {
         Ok(address)
     }
 
-    /// As when packets are dropped, neither side is told. What is on its way is lost.
+    /// Drops all traffic, including what is in flight, without telling either side.
     pub fn cut(&self) {
         self.is_cut.send_replace(true);
     }

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::audience::{Audience, Ranked};
 
-/// In order of time. About `busiest` of them are on the first link.
+/// Generates clicks in order of time. About `busiest` of them are on the first link.
 pub(super) fn clicks(
     audience: &Audience,
     links: Vec<LinkRef>,

@@ -3,7 +3,7 @@
 /// The values of `TEST_BACKENDS`.
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
-/// Those that depend most on the store.
+/// The tests that depend most on the store.
 pub const SHORT_LIST: [&str; 6] = [
     "aliases::",
     "damage::its_owner_can_delete_it",
@@ -13,14 +13,14 @@ pub const SHORT_LIST: [&str; 6] = [
     "privacy::",
 ];
 
-/// They run the binary, which `TEST_BACKENDS` does not reach.
+/// These tests run the binary, which ignores `TEST_BACKENDS`.
 const OF_THE_BINARY: [&str; 10] = [
     "command_line::",
     "damage::files::",
     "docs::",
     "durability::",
+    "geolocation::",
     "other_programs::",
-    "places::",
     "privacy::files::",
     "settings::",
     "startup::",
@@ -28,7 +28,7 @@ const OF_THE_BINARY: [&str; 10] = [
 ];
 
 const OF_ONE_BOX: [&str; 10] = [
-    // They need SQLite's files.
+    // These tests need SQLite's files.
     "backups::",
     "a_backup_that_only_a_wrong_clock_made_due",
     "reference::it_has_every_operation",
@@ -38,11 +38,11 @@ const OF_ONE_BOX: [&str; 10] = [
     "a_link_can_be_edited_while_its_figures_are_unavailable",
     "neither_a_password_nor_a_cookie_is_stored",
     "a_session_outlives_a_restart_but_not_thirty_days",
-    // One of several nodes keeps a miss for less.
+    // A node in a cluster caches a miss for less time.
     "a_miss_is_cached_for_30_seconds",
 ];
 
-/// They count or hold the store's reads, and Valkey answers in its place.
+/// These tests count or block the store's reads, which Valkey would answer instead.
 const WITHOUT_A_SHARED_CACHE: [&str; 3] =
     ["cache::", "a_cached_link_expires_on_time", "a_visit_to_it_is_an_outage"];
 

@@ -32,7 +32,7 @@ fn answer(state: &mut State, call: &Call) -> Reply {
     let Some(tags) = call.list("tags").filter(fits) else {
         return error(400, 1012, "Give 1 to 100 tags");
     };
-    // The reference promises no `Retry-After` with this limit.
+    // Cloudflare's API reference promises no `Retry-After` with this limit.
     if state.bucket.take(1).is_err() {
         return error(429, 1134, "The rate limit is reached");
     }

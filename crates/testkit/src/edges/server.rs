@@ -1,4 +1,4 @@
-//! What stands in front of both APIs: HTTP, and the faults that a test asks for.
+//! The HTTP server of both mocks, and its injected faults.
 
 use std::sync::Arc;
 
@@ -33,7 +33,7 @@ impl Call {
         self.head.headers.get(name)?.to_str().ok()
     }
 
-    /// The strings under this key, if the body is JSON and says so.
+    /// Returns the strings under this key, if the body is JSON and is declared as JSON.
     pub fn list(&self, key: &str) -> Option<Vec<String>> {
         self.header("content-type").filter(|kind| kind.starts_with("application/json"))?;
         let body: Value = serde_json::from_slice(&self.body).ok()?;
@@ -52,7 +52,7 @@ pub fn reply(status: u16, body: Value) -> Reply {
 }
 
 pub async fn serve(listener: TcpListener, cdn: &'static Cdn, state: Arc<Mutex<State>>) {
-    // In a set, the connections end with this task.
+    // Dropping the `JoinSet` ends the connections together with this task.
     let mut connections = JoinSet::new();
     while let Ok((stream, _)) = listener.accept().await {
         let state = state.clone();

@@ -13,7 +13,7 @@ use super::{
     server::{Reply, reply, values},
 };
 
-/// Each is at the place of its number.
+/// Each type's index is its protobuf number.
 pub const THREAT_TYPES: &[&str] = &[
     "THREAT_TYPE_UNSPECIFIED",
     "MALWARE",
@@ -51,7 +51,7 @@ pub fn number(names: &[&str], name: &str) -> usize {
     known.or((name == "FUTURE").then_some(999)).unwrap_or_else(|| panic!("Google has no {name}"))
 }
 
-/// Either alphabet will do, with padding or without.
+/// Accepts either Base64 alphabet, with or without padding.
 fn prefix(text: &str) -> Option<[u8; 4]> {
     let text = text.replace('-', "+").replace('_', "/");
     STANDARD.decode(&text).or_else(|_| STANDARD_NO_PAD.decode(&text)).ok()?.try_into().ok()

@@ -1,4 +1,4 @@
-//! What stands in front of both services: faults, the key, and Google's form of an error.
+//! The HTTP server of both services: injected faults, the key check, and Google's error format.
 
 use std::{convert::Infallible, sync::Arc};
 
@@ -22,7 +22,7 @@ const MAX_TARGET_BYTES: usize = 8_192;
 pub type Reply = Response<Full<Bytes>>;
 
 pub async fn serve(listener: TcpListener, state: Arc<watch::Sender<State>>) {
-    // In a set, the connections end with this task.
+    // Dropping the `JoinSet` ends the connections together with this task.
     let mut connections = JoinSet::new();
     while let Ok((stream, _)) = listener.accept().await {
         let state = state.clone();

@@ -17,7 +17,7 @@ const JVM_OPTIONS: [&str; 7] = [
     // The codecs unpack libraries there, which a killed broker leaves behind.
     "-Djava.io.tmpdir=.",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
-    // It would list every setting, many times over.
+    // This logger would list every setting, many times over.
     "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.common.config=warn",
 ];
 
@@ -41,7 +41,7 @@ pub struct Secured<'a> {
 }
 
 impl Node {
-    /// What its output has once it serves clients.
+    /// The line that the broker logs once it serves clients.
     pub const READY: &str = "Kafka Server started";
 
     /// Writes the settings and an empty log, which the first start needs.
@@ -69,7 +69,7 @@ impl Node {
         server
     }
 
-    /// Of the listener that has neither TLS nor passwords.
+    /// Returns the URL of the listener that has neither TLS nor passwords.
     pub fn url(&self) -> String {
         format!("kafka://127.0.0.1:{}", self.port)
     }

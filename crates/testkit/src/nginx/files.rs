@@ -38,7 +38,7 @@ pub fn write(dir: &Path, plan: &NginxPlan, listeners: Listeners) {
 
 fn with_paths(text: &str, dir: &Path) -> String {
     let dir = dir.display();
-    // These are compiled in, and would be shared with the machine's own nginx.
+    // The default paths are compiled in, and would be shared with the machine's own nginx.
     let temporary = ["client_body", "proxy", "fastcgi", "scgi", "uwsgi"]
         .map(|kind| format!("{kind}_temp_path {dir}/{kind};"));
     text.replace("/var/log/nginx", &format!("{dir}/{LOGS}"))
@@ -89,7 +89,7 @@ fn with_addresses(site: &str, dir: &Path, plan: &NginxPlan, listeners: Listeners
 }
 
 fn make_certificate(dir: &Path) {
-    // An empty configuration, since the system's would mark it as an authority.
+    // Use an empty configuration, because the system's would mark the certificate as a CA.
     let arguments = format!(
         "req -x509 -config /dev/null -days 2 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 \
          -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1,DNS:localhost \

@@ -1,4 +1,5 @@
-//! Covers `ClickSink` too, whose effect shows only in an analytics store.
+//! The suite for analytics stores. It covers `ClickSink` too, whose effect shows only in such a
+//! store.
 
 mod labels;
 mod model;

@@ -19,10 +19,10 @@ macro_rules! change_feed_suite {
             change_feed,
             $set_up,
             [
-                every_kind_of_change_is_told,
+                every_kind_of_change_is_published,
                 a_reader_can_begin_in_the_past,
-                a_large_import_is_told_in_parts,
-                racing_edits_are_all_told_and_never_early,
+                a_large_import_is_published_in_parts,
+                racing_edits_are_all_published_and_never_early,
             ]
         );
     };
@@ -48,7 +48,7 @@ fn imported(code: &str) -> Link {
     Link { origin: Origin::Imported, ..link(code) }
 }
 
-pub async fn every_kind_of_change_is_told((store, feed): &Fed) {
+pub async fn every_kind_of_change_is_published((store, feed): &Fed) {
     let mut reader = feed.follow(Duration::ZERO).await.unwrap();
     let mut is_told = async |code, revision| {
         assert_eq!(news(&mut *reader).await, [notice(code, revision)].into());
@@ -76,7 +76,7 @@ pub async fn a_reader_can_begin_in_the_past((store, feed): &Fed) {
     assert!(news(&mut *reader).await.contains(&notice("a", 2)));
 }
 
-pub async fn a_large_import_is_told_in_parts((store, feed): &Fed) {
+pub async fn a_large_import_is_published_in_parts((store, feed): &Fed) {
     let mut reader = feed.follow(Duration::ZERO).await.unwrap();
     let links: Arc<[_]> = (0..2_500).map(|n| imported(&format!("i{n}"))).collect();
     store.put_all(links.clone(), ConflictRule::AnySpelling).await.unwrap();
@@ -84,8 +84,8 @@ pub async fn a_large_import_is_told_in_parts((store, feed): &Fed) {
     assert_eq!(news(&mut *reader).await, expected);
 }
 
-/// Writes commit in another order than they began, which a reader must not take for an end.
-pub async fn racing_edits_are_all_told_and_never_early((store, feed): &Fed) {
+/// Writes may commit out of order, which a reader must not mistake for the end of the feed.
+pub async fn racing_edits_are_all_published_and_never_early((store, feed): &Fed) {
     const LINKS: usize = 16;
     const EDITS: u32 = 10;
     let mut reader = feed.follow(Duration::ZERO).await.unwrap();

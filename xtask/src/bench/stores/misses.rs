@@ -50,7 +50,7 @@ pub async fn measure(
     Ok(Misses(misses))
 }
 
-/// One after another on one connection. It gives their milliseconds, sorted.
+/// Visits the links in turn on one connection, and returns the sorted times in milliseconds.
 pub async fn visit_each(server: &Hopwell, links: &[Link]) -> Result<Vec<f64>> {
     let client = Client::builder().no_proxy().redirect(Policy::none()).build()?;
     let mut times = Vec::new();

@@ -41,7 +41,7 @@ impl Storage {
         Ok(Self { name, dir: parent.join(name), settings })
     }
 
-    /// One of `more` takes the place of a setting of the same name.
+    /// A setting in `more` overrides one of the same name.
     pub async fn serve(&self, program: &Path, more: &[&str]) -> Result<Hopwell> {
         let name = |setting: &str| setting.split('=').next().map(str::to_owned);
         let own = self.settings.iter().map(String::as_str);

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use crate::bench::{hopwell::Hopwell, process::until_core_is_idle};
 
 const CLICKS: &str = "hopwell_worker_clicks_total{into=\"analytics\"}";
-const MAX: Duration = Duration::from_secs(1_800);
+const MAX_DRAIN_TIME: Duration = Duration::from_secs(1_800);
 
 pub struct Drain {
     pub per_second: f64,
@@ -19,12 +19,12 @@ pub struct Drain {
     pub peak_megabytes: f64,
 }
 
-/// The time includes its start. Afterwards ClickHouse is left to finish its merges.
+/// The time includes the worker's start. Afterwards this waits for ClickHouse's merges.
 pub async fn drain(program: &Path, settings: &[String], clicks: u64) -> Result<Drain> {
     let began = Instant::now();
     let worker = Hopwell::start_worker(program, settings).await?;
     while worker.metric(CLICKS).await? < clicks {
-        ensure!(began.elapsed() < MAX, "the worker did not finish");
+        ensure!(began.elapsed() < MAX_DRAIN_TIME, "the worker did not finish");
         sleep(Duration::from_millis(100)).await;
     }
     let drain = Drain {

@@ -3,7 +3,7 @@ use super::*;
 #[test]
 fn it_finds_each_kind_of_wrong_answer_and_no_other() {
     let (ledger, now) = (Ledger::default(), Instant::now());
-    let later = now + 100 * NEWS_TAKES;
+    let later = now + 100 * MAX_PROPAGATION;
     let link = ledger.created("a", "old".into());
     let new = ledger.begin_edit(link).unwrap();
     assert_eq!(ledger.begin_edit(link), None);

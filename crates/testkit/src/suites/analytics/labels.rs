@@ -1,4 +1,4 @@
-//! The texts of clicks: which referrers get in, and what happens when they are erased.
+//! Tests of click labels: which referrers are admitted, and what happens when they are erased.
 
 use hopwell_core::{
     Click, Dimension, LinkRef,

@@ -1,4 +1,4 @@
-//! A store's tallies against counting the clicks one by one, for seeded clicks and queries.
+//! Compares a store's totals with a click-by-click count, for seeded clicks and queries.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +22,7 @@ pub async fn tallies_match_a_plain_count(analytics: &dyn Analytics) {
     let mut clicks: Vec<_> = (0..CLICKS).map(|n| some_click(&mut rng, &links, n)).collect();
     for (index, some) in clicks.chunks(3_001).enumerate() {
         analytics.accept(batch(some)).await.unwrap();
-        // A store that defers work has to catch up for this. The last batches stay deferred.
+        // This query makes a store do its deferred work. The last batches stay deferred.
         if index % 9 == 0 {
             analytics.top_links(time(0), 1).await.unwrap();
         }
@@ -43,7 +43,7 @@ pub async fn tallies_match_a_plain_count(analytics: &dyn Analytics) {
     }
 }
 
-/// A third come in a burst on the first day, and a few arrive late.
+/// Makes a click. A third of them come in a burst on the first day, and a few arrive late.
 fn some_click(rng: &mut Rng, links: &[LinkRef; 3], n: i64) -> Click {
     let on_time = if n < CLICKS / 3 { n } else { n * DAYS * 86_400 / CLICKS };
     let second = if rng.u32(..2_000) == 0 { rng.i64(0..=on_time) } else { on_time };

@@ -15,7 +15,7 @@ fn live(link: &Link) -> Option<Entry> {
     Some(Entry::Live(link.clone()))
 }
 
-pub async fn many_are_put_in_turn_and_told_what_is_in_their_way(store: &dyn LinkStore) {
+pub async fn many_are_put_in_order_and_conflicts_are_returned(store: &dyn LinkStore) {
     let deleted = put(store, link("gone")).await;
     assert_eq!(store.bury(&deleted, Fate::Deleted).await, Ok(Write::Applied));
     let links = ["Menu", "menu", "Menu", "gone"].map(imported);

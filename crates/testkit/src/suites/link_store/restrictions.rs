@@ -12,7 +12,8 @@ fn restricted(code: &str, restriction: Restriction) -> Link {
     link
 }
 
-/// With room to look at one link only, which a store that did not use the marks would spend.
+/// Lists links with a budget of one examined link, which is enough only if the store uses its
+/// index.
 async fn found(store: &dyn LinkStore, filter: LinkFilter) -> Vec<String> {
     let query = LinkQuery {
         owners: Owners::All,

@@ -30,7 +30,7 @@ pub async fn tags_are_listed_in_order_with_bounded_counts(store: &dyn LinkStore)
     assert_eq!(tags(store, None, "", 9).await, "");
 }
 
-pub async fn tags_follow_edits_and_burials(store: &dyn LinkStore) {
+pub async fn tags_follow_edits_and_deletions(store: &dyn LinkStore) {
     let owner = Some(UserId::generate());
     let edited = tag(store, owner, 1, &["old"]).await;
     let buried = tag(store, owner, 2, &["gone"]).await;

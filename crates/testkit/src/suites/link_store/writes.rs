@@ -152,7 +152,7 @@ pub async fn a_tombstone_keeps_the_key_and_nothing_else(store: &dyn LinkStore) {
     }
 }
 
-pub async fn a_stale_burial_is_refused(store: &dyn LinkStore) {
+pub async fn a_stale_deletion_is_refused(store: &dyn LinkStore) {
     let old = put(store, link("a")).await;
     let new = edit(store, &old, |link| link.settings.paused = true).await;
     assert_eq!(store.bury(&old, Fate::Expired).await, Ok(Write::Conflict));

@@ -24,7 +24,7 @@ final class Checkpoints {
     private Checkpoints() {}
 
     static Configuration settings(Arguments arguments, ReadableConfig cluster) throws IOException {
-        // Under the group's name, so that another job's checkpoint is never taken for ours.
+        // The group's name is in the path, so that another job's checkpoint is never restored.
         Path dir = new Path(new Path(arguments.checkpoints()), arguments.name());
         Configuration settings = new Configuration()
             .set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, dir.toString())
@@ -36,7 +36,7 @@ final class Checkpoints {
             .set(CheckpointingOptions.EXTERNALIZED_CHECKPOINT_RETENTION,
                 ExternalizedCheckpointRetention.RETAIN_ON_CANCELLATION);
         if (cluster.getOptional(StateRecoveryOptions.SAVEPOINT_PATH).isEmpty()) {
-            // Claimed, so that Flink deletes it once there is a newer one.
+            // Claim the checkpoint, so that Flink deletes it once there is a newer one.
             newest(dir).ifPresent(checkpoint -> settings
                 .set(StateRecoveryOptions.SAVEPOINT_PATH, checkpoint.toString())
                 .set(StateRecoveryOptions.RESTORE_MODE, RecoveryClaimMode.CLAIM));
@@ -59,7 +59,7 @@ final class Checkpoints {
                 }
             }
         }
-        // Time first, since numbers fall back after a start from an older savepoint.
+        // Sort by time first, because ids go back after a start from an older savepoint.
         return complete.stream()
             .max(Comparator.comparingLong(FileStatus::getModificationTime)
                 .thenComparingLong(Checkpoints::number))

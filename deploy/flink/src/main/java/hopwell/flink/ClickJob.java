@@ -23,7 +23,7 @@ public final class ClickJob {
         flink.configure(Checkpoints.settings(arguments, flink.getConfiguration())
             // State that fell back to Kryo might not be readable after an upgrade.
             .set(PipelineOptions.GENERIC_TYPES, false)
-            // Nothing is changed once it is made, so operators need no copies.
+            // Records are immutable, so operators need not copy them.
             .set(PipelineOptions.OBJECT_REUSE, true));
 
         Topics topics = new Topics(arguments);

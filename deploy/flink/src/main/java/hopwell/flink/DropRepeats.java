@@ -23,7 +23,7 @@ final class DropRepeats extends RichFlatMapFunction<Batch, Click> {
     @Override
     public void open(OpenContext context) {
         var descriptor = new ValueStateDescriptor<>("places", byte[].class);
-        // What expired during an outage still knows the repeats in the backlog.
+        // State that expired during an outage can still recognise duplicates in the backlog.
         descriptor.enableTimeToLive(
             StateTtlConfig.newBuilder(MEMORY).returnExpiredIfNotCleanedUp().build());
         places = getRuntimeContext().getState(descriptor);

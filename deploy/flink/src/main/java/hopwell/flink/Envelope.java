@@ -25,7 +25,7 @@ record Envelope(UUID id, List<Event> events) {
 
     static Envelope open(byte[] value) throws Unreadable {
         try {
-            // Given bytes, Jackson would take UTF-16, and some faulty UTF-8 too.
+            // Decode first, because Jackson would accept UTF-16 and some invalid UTF-8.
             return open(UTF_8.newDecoder().decode(ByteBuffer.wrap(value)).toString());
         } catch (CharacterCodingException e) {
             throw new Unreadable("the record is not UTF-8");

@@ -70,7 +70,7 @@ record Topics(Arguments arguments) {
         return properties;
     }
 
-    // Not lambdas, from which the connector cannot tell the type.
+    // These are records because the connector cannot infer the type of a lambda.
     private record WindowValue() implements SerializationSchema<WindowRecord> {
         @Override
         public byte[] serialize(WindowRecord record) {

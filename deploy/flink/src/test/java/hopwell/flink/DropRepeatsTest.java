@@ -31,7 +31,7 @@ class DropRepeatsTest {
         assertEquals(List.of(0, 999, 0, 5), places);
 
         flink.setStateTtlProcessingTime(Duration.ofDays(15).toMillis());
-        // Each access sweeps a little.
+        // Each access cleans up a little of the expired state.
         for (int i = 0; i < 100; i++) {
             flink.processElement(batch(3, 0), 0);
         }

@@ -1,4 +1,4 @@
-//! What one node changes is in force on the others.
+//! A change on one node takes effect on the others.
 
 use futures_util::future::join_all;
 

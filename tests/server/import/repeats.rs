@@ -88,7 +88,7 @@ async fn neither_a_crash_nor_a_race_makes_a_duplicate() {
 }
 
 #[tokio::test]
-async fn mending_a_row_without_a_code_does_not_take_it_for_a_later_one() {
+async fn a_corrected_row_without_a_code_is_not_taken_for_a_later_one() {
     let app = TestApp::start().await;
     let file = |date| format!("url,clicks,expires\n{URL},1,{date}\n{URL},2,\n");
     assert_eq!(app.import(file("soon")).await.counts(), [1, 0, 1]);

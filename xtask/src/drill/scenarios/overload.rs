@@ -1,4 +1,4 @@
-//! Every known way to use up what all callers share, at once, against a node with default settings.
+//! Tries every known way to exhaust shared resources at once, on a node with default settings.
 
 mod attacks;
 mod bystanders;
@@ -19,7 +19,7 @@ const MAX_MEMORY: u64 = 356_000_000;
 const MAX_MEMORY_WITH_FULL_CACHE: u64 = MAX_MEMORY + 100_000_000;
 /// Long enough for every client to arrive, and for `client_timeout` to end the first of them.
 const ATTACK: Duration = Duration::from_secs(60);
-/// Within one key's default `create_rate`.
+/// This load stays within one key's default `create_rate`.
 const LOAD: Load = Load { links: 400, creates: 3, aliases: 1, ..STEADY };
 
 pub async fn overload(setup: &Setup) -> Result<()> {

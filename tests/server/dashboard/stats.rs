@@ -24,7 +24,7 @@ fn totals(page: &Answer) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn a_link_a_tag_and_everything_have_reports_that_filters_narrow() {
+async fn a_link_a_tag_and_everything_have_stats_that_filters_narrow() {
     let app = TestApp::start().await;
     let session = campaign(&app).await;
     for (path, expected, has_top_links) in [

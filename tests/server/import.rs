@@ -1,4 +1,4 @@
-//! Moving links in and out.
+//! Importing and exporting links.
 
 mod by_clicks;
 mod chains;
@@ -21,7 +21,7 @@ impl Caller {
         self.try_import("", file).await.expect(200)
     }
 
-    /// A dry run first, which must foretell the outcome.
+    /// Does a dry run and then the import, and checks that the dry run predicted the outcome.
     async fn rehearse_and_import(&self, file: impl AsRef<[u8]>) -> Answer {
         let mut foretold = self.try_import("dry_run=true", &file).await.expect(200).json;
         let outcome = self.import(file).await;
@@ -38,7 +38,7 @@ impl Caller {
 }
 
 impl Answer {
-    /// Created, unchanged and failed.
+    /// Returns the counts of created, unchanged and failed rows.
     fn counts(&self) -> [u64; 3] {
         ["created", "unchanged", "failed"].map(|name| self.json[name].as_u64().unwrap())
     }
@@ -109,7 +109,7 @@ async fn times_are_kept_as_they_were_and_read_in_the_zone_given() {
 }
 
 #[tokio::test]
-async fn an_imported_total_counts_in_the_link_and_its_rank_but_in_no_report() {
+async fn an_imported_total_counts_in_the_link_and_its_rank_but_not_in_stats() {
     let app = TestApp::start().await;
     app.create_many(600).await;
     app.import(format!("code,url,clicks\nsmall,{URL},2\nbig,{URL},\"9,001\"")).await;

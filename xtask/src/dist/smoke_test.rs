@@ -1,4 +1,4 @@
-//! The main job and the dashboard, with a packed program in an empty directory.
+//! Smoke-tests redirects and the dashboard, with a packaged program in an empty directory.
 
 use std::{path::Path, process::Command};
 

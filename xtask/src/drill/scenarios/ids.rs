@@ -41,7 +41,7 @@ pub async fn frozen_node(setup: &Setup) -> Result<()> {
         ensure!(awake.edit(link).await == Some(200), "the other node failed an edit");
     }
     stage.phase("frozen").await;
-    // These wait in its socket, so they are the first that it answers.
+    // These requests queue in the frozen node's socket, so it answers them first.
     let mut waiting = JoinSet::new();
     for (link, frozen) in (HOT..HOT + EDITED).zip(vec![frozen; EDITED]) {
         waiting.spawn(async move { (frozen.visit(link).await, frozen.create(None).await.0) });

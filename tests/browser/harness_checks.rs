@@ -1,4 +1,4 @@
-//! The harness's own checks can fail.
+//! Shows that the harness's own checks can fail.
 
 use crate::harness::*;
 

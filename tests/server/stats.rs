@@ -26,7 +26,7 @@ async fn campaign() -> TestApp {
 }
 
 #[tokio::test]
-async fn a_report_has_the_series_every_breakdown_and_the_top_links() {
+async fn stats_have_the_series_every_breakdown_and_the_top_links() {
     let app = campaign().await;
     let row = |value, clicks| json!({ "value": value, "clicks": clicks });
     let unknown = [row("unknown", 2)];
@@ -72,8 +72,8 @@ async fn filters_and_periods_narrow_people_and_bots_alike() {
         ("from=2030-01-01&to=2030-01-01&tz=America/New_York", 1, 1),
         ("from=0001-01-01&to=2100-01-01&interval=month", 3, 1),
     ] {
-        let report = app.get(&format!("stats?{query}")).await.expect(200).json;
-        assert_eq!([&report["clicks"], &report["bot_clicks"]], [people, bots], "{query}");
+        let stats = app.get(&format!("stats?{query}")).await.expect(200).json;
+        assert_eq!([&stats["clicks"], &stats["bot_clicks"]], [people, bots], "{query}");
     }
     for (query, cause) in [
         ("from=2030-01-01T09:00", "offset"),
@@ -109,7 +109,7 @@ async fn days_are_the_time_zones_own_across_a_change_of_the_clocks() {
 }
 
 #[tokio::test]
-async fn a_report_downloads_as_csv_with_no_formula_in_it() {
+async fn stats_download_as_csv_with_no_formula_in_them() {
     let app = campaign().await;
     let csv = app.get("links/post/stats?from=2030-01-02&format=csv").await.expect(200);
     assert_eq!(csv.header("content-type"), "text/csv; charset=utf-8");
@@ -136,7 +136,7 @@ async fn too_many_referrers_go_under_other() {
 }
 
 #[tokio::test]
-async fn a_report_covers_all_of_the_callers_links_and_nobody_elses() {
+async fn stats_cover_all_of_the_callers_links_and_nobody_elses() {
     let app = TestApp::start().await;
     let (_, member) = app.add_user("member@example.com", "member").await;
     let oldest = app.create(json!({})).await;

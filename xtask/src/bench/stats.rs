@@ -1,4 +1,4 @@
-//! Reports and the home page with ten million clicks, against the same with one million.
+//! Times statistics and the home page with ten million clicks, against one million.
 
 use std::{
     fs,
@@ -119,7 +119,7 @@ impl Sample {
     }
 }
 
-/// Gives the cookies of a session.
+/// Returns the session's cookies.
 async fn sign_in(url: &str) -> Result<String> {
     let cookies = |answer: &reqwest::Response| {
         let lines = answer.headers().get_all(SET_COOKIE).iter().flat_map(|line| line.to_str());

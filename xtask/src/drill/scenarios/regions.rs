@@ -21,14 +21,15 @@ use crate::{
     visitor::Visitor,
 };
 
-/// The nodes' blocks of ids must outlast the drill, and Cassandra leaves two cores little.
+/// The load is light: the nodes' blocks of ids must outlast the drill, and Cassandra uses most of
+/// two cores.
 const LOAD: Load = Load { links: 900, visits: 300, creates: 4, aliases: 0, edits: 0, ..STEADY };
 const EDITS_FROM_AFAR: usize = 10;
 const ALIASES_RACED: u32 = 40;
 /// Cassandra writes its hints to disk every 10 s, and sends them every 10 s.
-const HINTS_TAKE: Duration = Duration::from_secs(25);
+const HINT_DELIVERY_TIME: Duration = Duration::from_secs(25);
 
-/// The east has the directory, and is lost. The figures are the west's.
+/// The east region has the directory, and is lost. The figures are measured in the west.
 pub async fn region(setup: &Setup) -> Result<()> {
     let (wan, ring) = (Wan::new(), Ring::of(&["east", "west"])?);
     for [from, to] in [ring.route(0), ring.route(1)] {
@@ -76,8 +77,9 @@ pub async fn region(setup: &Setup) -> Result<()> {
     let has_hints = |server: &Private| {
         fs::read_dir(server.instance.dir.join("data/hints")).is_ok_and(|mut it| it.next().is_some())
     };
-    let is_healed =
-        async |_: &Stage| Ok(mended_at.elapsed() > HINTS_TAKE && !servers.iter().any(has_hints));
+    let is_healed = async |_: &Stage| {
+        Ok(mended_at.elapsed() > HINT_DELIVERY_TIME && !servers.iter().any(has_hints))
+    };
     stage.phase_until("healing", is_healed).await?;
     ensure!(west.create(Some("once-healed")).await.0 == 201, "aliases are still refused");
 
@@ -116,7 +118,7 @@ pub async fn region(setup: &Setup) -> Result<()> {
     report.none_ever_fail(ALL)
 }
 
-/// The same URL, by way of the other region.
+/// Returns the URL routed through the link between the regions.
 async fn across(wan: &Wan, url: &str) -> Result<Url> {
     let mut url: Url = url.parse()?;
     let server = SocketAddr::from(([127, 0, 0, 1], url.port().context("the URL has no port")?));
@@ -125,7 +127,7 @@ async fn across(wan: &Wan, url: &str) -> Result<Url> {
     Ok(url)
 }
 
-/// Both ask for each at the same moment. The ledger would notice one that is granted twice.
+/// Makes both regions claim each alias at once. The ledger detects an alias that is granted twice.
 async fn race_for_aliases(regions: [Arc<Traffic>; 2]) -> usize {
     let mut creates = JoinSet::new();
     for number in 0..ALIASES_RACED {

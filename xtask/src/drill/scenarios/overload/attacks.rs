@@ -18,13 +18,13 @@ const KEYS_PER_CREATOR: usize = 20;
 pub struct Attackers {
     reader: Client,
     readers_link: String,
-    /// They own the large links.
+    /// The member who owns the large links.
     lister: Client,
     pub large_links: Vec<String>,
-    /// They have made their link's history as long as they may.
+    /// The member whose link has the longest history allowed.
     editor: Client,
     edited_link: String,
-    /// Of two members, in turn.
+    /// The keys of two members, alternating.
     creators_keys: Vec<String>,
 }
 
@@ -60,8 +60,8 @@ impl Attackers {
         Ok(Self { reader, readers_link, lister, large_links, editor, edited_link, creators_keys })
     }
 
-    /// With each flood comes a status that some of its requests must get, which shows that it
-    /// reached the limit or the work that it aims at. The clients rest for multiples of `pace`.
+    /// Starts the floods. Each comes with a status that some of its requests must get, to show that
+    /// it reached the limit or the work that it aims at. The clients pause for multiples of `pace`.
     pub async fn start(
         &self,
         stage: &Stage,
@@ -142,7 +142,7 @@ fn strangers(stage: &Stage, guest: Form, password_link: &str, pace: Duration) ->
         (Flood::start("idle connections", node, 10_000, rest, same(1, 1, String::new())), 0),
         (Flood::start("unfinished heads", node, 9_000, rest, same(2, 32, head)), 503),
         (Flood::start("unfinished bodies", node, 4_200, rest, same(3, 32, body)), 503),
-        // A quarter of these are whole, since nginx passes on no others.
+        // A quarter of these bodies are complete, since nginx forwards no others.
         (Flood::start("bodies through nginx", nginx, 1_000, rest, through_nginx), 400),
         (Flood::start("sign-ins", node, 300, pace * 2, sign_in), 503),
         (Flood::start("guesses at a link's password", node, 64, pace, guess), 429),

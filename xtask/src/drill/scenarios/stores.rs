@@ -53,7 +53,7 @@ pub async fn cassandra_server(setup: &Setup) -> Result<()> {
     let hosts: Vec<_> = servers.iter().map(|server| server.url.as_str()).collect();
     let link_store = format!("--link-store=cassandra://{}?replication=one:3", hosts.join(","));
     let site = Site::start(setup, 2, &[database, link_store, SMALL_CACHE.into()]).await?;
-    // Three servers leave two cores little.
+    // The load is light, because three servers use most of two cores.
     let load = Load { links: 3_000, visits: 300, creates: 5, aliases: 2, edits: 2, ..STEADY };
     let mut stage = Stage::begin(setup, site, load).await?;
     stage.phase("before").await;

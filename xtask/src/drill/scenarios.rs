@@ -18,7 +18,7 @@ use super::{
 };
 use crate::engines::Private;
 
-/// For some 2,000 links, so that the store is read all the time, and by the audit.
+/// A cache of about 2,000 links, so that the load and the final audit both read the store.
 const SMALL_CACHE: &str = "--cache-size=1MB";
 const MEMORY_CAP: u64 = 512_000_000;
 

@@ -1,10 +1,10 @@
-//! Reports from the public, and suspensions.
+//! Abuse reports from the public, and suspensions.
 
 use super::*;
 
 async fn report_many(app: &TestApp, code: &str, count: usize) {
     for n in 0..count {
-        app.report_from(&format!("198.51.{n}.1"), code).await.expect(202);
+        app.stats_from(&format!("198.51.{n}.1"), code).await.expect(202);
     }
 }
 
@@ -46,10 +46,10 @@ async fn any_number_of_reports_brings_up_a_warning_and_no_more() {
     let app = open_to_strangers().await;
     let code = strangers_link(&app, "offer").await;
     for address in ["203.0.113.1", "203.0.113.1", "2001:db8:0:1::1", "2001:db8:0:2::1"] {
-        app.report_from(address, &code).await.expect(202);
+        app.stats_from(address, &code).await.expect(202);
     }
     app.visit(&code).await.leads_to(URL);
-    app.report_from("203.0.113.2", &format!("{code}).")).await.expect(202);
+    app.stats_from("203.0.113.2", &format!("{code}).")).await.expect(202);
     app.visit(&code).await.shows(200, "reported it");
     report_many(&app, &code, 40).await;
     app.visit(&code).await.shows(200, &format!("href=\"{URL}\""));
@@ -107,10 +107,10 @@ async fn reports_are_limited_and_do_not_tell_which_codes_exist() {
         );
     }
     for n in 0..10 {
-        app.report_from("203.0.113.1", &format!("nothing{n}")).await.expect(202);
+        app.stats_from("203.0.113.1", &format!("nothing{n}")).await.expect(202);
     }
-    app.report_from("203.0.113.1", "nothing").await.is_problem(429, "rate_limited", "reports");
-    app.report_from("203.0.113.2", "nothing").await.expect(202);
+    app.stats_from("203.0.113.1", "nothing").await.is_problem(429, "rate_limited", "reports");
+    app.stats_from("203.0.113.2", "nothing").await.expect(202);
     assert!(app.get("reports").await.each("reports", "id").is_empty());
 }
 

@@ -45,7 +45,7 @@ impl Traffic {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_deployment_in_use_moves_twice_and_loses_nothing() {
+async fn a_deployment_in_use_is_transferred_twice_and_loses_nothing() {
     let database = Scratch::on(&url("postgres")).await.unwrap();
     let other = Scratch::on(&url("postgres")).await.unwrap();
     let keyspace = EmptyKeyspace::on(&url("cassandra")).await.unwrap();
@@ -103,7 +103,7 @@ async fn a_deployment_in_use_moves_twice_and_loses_nothing() {
         admin.try_create(json!({ "custom_alias": "GONE" })).await.expect(409);
         let report = async || admin.get("links/Menu/stats").await.expect(200).json;
         eventually("every click is there", async || report().await["clicks"] == clicks).await;
-        // Had the ids begun again, some would have been spent on codes that are taken.
+        // If the ids had restarted, some would have been spent on codes that are taken.
         assert_eq!(admin.metric("hopwell_ids_left").await, 999);
     }
 }

@@ -25,7 +25,7 @@ pub struct Form {
 }
 
 impl Client {
-    /// It has the administrator's key.
+    /// Creates a client with the administrator's key.
     pub fn at(address: [u8; 4], server: SocketAddr) -> Result<Self> {
         let http = (reqwest::Client::builder().no_proxy().redirect(Policy::none()))
             .local_address(IpAddr::from(address))
@@ -72,7 +72,7 @@ impl Client {
         Ok(Form { cookies, csrf: field.context("the page has no form")?.0.into() })
     }
 
-    /// It must be accepted. This gives the cookies that the answer sets.
+    /// Submits a form, which must be accepted. Returns the cookies that the response sets.
     pub async fn submit(&self, path: &str, form: &Form, fields: &[(&str, &str)]) -> Result<String> {
         let body = serde_urlencoded::to_string([fields, &[("csrf", &form.csrf)]].concat())?;
         let request = self.request(Method::POST, path).header("cookie", &form.cookies).body(body);

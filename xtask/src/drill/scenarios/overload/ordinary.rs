@@ -1,4 +1,4 @@
-//! Heavy use that is no attack, and so must meet no limit.
+//! Heavy but legitimate use, which must not hit any limit.
 
 use anyhow::{Result, ensure};
 use reqwest::Method;

@@ -1,4 +1,4 @@
-//! What keeps a link shut goes along with it.
+//! A link's restrictions survive an export and import.
 
 use super::*;
 
@@ -25,7 +25,7 @@ async fn blocks_and_quarantines_travel_and_only_an_administrator_lifts_them() {
 
     for format in ["format=csv", "format=jsonl"] {
         let (new, _) = moved(&old, format).await;
-        // A second move must not wrap the reasons again.
+        // A second import must not wrap the reasons again.
         let (new, _) = moved(&new, format).await;
         for (code, status, reason, url) in [
             ("blocked", "blocked", "Blocked by an administrator: A scam", URL),

@@ -1,4 +1,4 @@
-//! MaxMind's own test files, which its own writer made.
+//! Checks geolocation against MaxMind's own test databases.
 
 use std::path::Path;
 

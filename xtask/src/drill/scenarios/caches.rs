@@ -42,7 +42,7 @@ pub async fn cold_node(setup: &Setup) -> Result<()> {
     let (_postgres, database) = postgres()?;
     let mut site = Site::without_running_nodes(setup, 2, &[database])?;
     site.start_node(0, &[]).await?;
-    // No other link is visited, so that every read is of that one.
+    // Only one link is visited, so every read of the store is for that link.
     let viral = Load { links: 1, visits: 4_000, edits: 0, tries_new_links: false, ..STEADY };
     let mut stage = Stage::begin(setup, site, viral).await?;
     stage.phase("before").await;

@@ -1,4 +1,4 @@
-//! An old server, once `hopwell admin copy` has moved its links on.
+//! An old server, after `hopwell admin copy` has transferred its links.
 
 use crate::support::*;
 

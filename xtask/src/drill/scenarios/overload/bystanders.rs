@@ -1,4 +1,4 @@
-//! The people who must get on with their work during the attacks.
+//! Legitimate users, who must be able to work during the attacks.
 
 use std::process::Command;
 
@@ -19,7 +19,7 @@ pub struct Bystanders {
     plain_link: String,
     admin: Client,
     admin_password: String,
-    /// From an earlier sign-in, which makes the administrator's browser a known one.
+    /// The cookie from an earlier sign-in, which marks the administrator's browser as known.
     browser_mark: String,
     member: Client,
     visitor: Client,

@@ -30,7 +30,7 @@ pub async fn full_disk(setup: &Setup) -> Result<()> {
     site.start_node(0, &ON_A_SMALL_DISK).await?;
     let id = site.nodes[0].server()?.process.id();
     let ballast = format!("/proc/{id}/cwd/hopwell-data/ballast");
-    // Enough writes to use up the room that SQLite's log has already taken.
+    // Write enough to use up the space that SQLite's log has already allocated.
     let mut stage = Stage::begin(setup, site, Load { creates: 200, ..STEADY }).await?;
     stage.phase("before").await;
     let filled = io::copy(&mut io::repeat(0).take(256 << 20), &mut File::create(&ballast)?);
@@ -66,7 +66,7 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
         format!("{head}\r\nContent-Length: {declared}\r\n\r\n{}", " ".repeat(sent))
     };
     // The last status must occur, and the others may. nginx closes a slow connection without a
-    // word, and a node that evicts many at once cannot wait until each has read its refusal.
+    // response, and a node that evicts many at once cannot wait until each has read its response.
     let waves: [(_, _, _, _, &[u16]); 7] = [
         ("heads that never end", node, padded(60_000), 3_000, &[0, 408, 429, 503]),
         ("the same at nginx", nginx, padded(60_000), 1_000, &[0]),
@@ -100,11 +100,11 @@ pub async fn slow_clients(setup: &Setup) -> Result<()> {
     report.none_fail(ALL, &["before", "heads that never end", "after"])
 }
 
-/// Each sends the request and waits. It gives how many got each status.
+/// Makes each client send the request and wait. Returns how many got each status.
 async fn arrive(target: SocketAddr, request: Arc<str>, clients: usize) -> BTreeMap<u16, usize> {
     let mut all = JoinSet::new();
     for request in vec![request; clients] {
-        // Not from the address of the trusted proxy.
+        // Send from an address other than the trusted proxy's.
         let sent = async move { flood::send([127, 0, 0, 2].into(), target, &request).await };
         all.spawn(timeout(Duration::from_secs(60), sent));
     }

@@ -1,4 +1,4 @@
-//! The client's address and its place, from the settings to the report.
+//! The client's address and its geolocation, from the settings to the statistics.
 
 use std::fs;
 
@@ -25,25 +25,25 @@ fn serve(flags: &[&str]) -> (Program, Server) {
     (program, server)
 }
 
-/// Makes a new link, follows it once with each list of headers, and gives its report.
-async fn report_of(server: &Server, visits: &[&[(&str, &str)]]) -> Value {
+/// Makes a new link, follows it once with each list of headers, and returns its statistics.
+async fn stats_of(server: &Server, visits: &[&[(&str, &str)]]) -> Value {
     let code = server.create(json!({})).await;
     for headers in visits {
         let request = server.anonymous(Method::GET, &code).header("user-agent", BROWSER);
         let request = headers.iter().fold(request, |request, &(k, v)| request.header(k, v));
         Answer::to(request).await.leads_to(URL);
     }
-    let report = async || server.get(&format!("links/{code}/stats")).await.expect(200).json;
-    eventually("the clicks show", async || report().await["clicks"] == visits.len()).await;
-    report().await
+    let stats = async || server.get(&format!("links/{code}/stats")).await.expect(200).json;
+    eventually("the clicks show", async || stats().await["clicks"] == visits.len()).await;
+    stats().await
 }
 
 /// The places of the visits, which must all be the same.
 async fn place_of(server: &Server, visits: &[&[(&str, &str)]]) -> String {
-    let report = report_of(server, visits).await;
+    let stats = stats_of(server, visits).await;
     let parts = ["country", "region", "city"].map(|part| {
-        assert_eq!(report["breakdowns"][part][0]["clicks"], visits.len(), "{report}");
-        report["breakdowns"][part][0]["value"].as_str().unwrap().to_owned()
+        assert_eq!(stats["breakdowns"][part][0]["clicks"], visits.len(), "{stats}");
+        stats["breakdowns"][part][0]["value"].as_str().unwrap().to_owned()
     });
     parts.join("/")
 }
@@ -53,20 +53,20 @@ async fn only_a_trusted_proxy_is_believed() {
     let (_program, server) = serve(&["--geoip=places.mmdb", "--trusted-proxies=10.0.0.0/8"]);
     let claims = [(FORWARDED, IN_LEEDS), ("cf-ipcountry", "DE")];
     assert_eq!(place_of(&server, &[&claims]).await, "NZ/Otago/Dunedin");
-    let report = report_of(&server, &[&claims, &[(FORWARDED, IN_LYON)]]).await;
-    assert_eq!(report["unique_visitors"], 1);
+    let stats = stats_of(&server, &[&claims, &[(FORWARDED, IN_LYON)]]).await;
+    assert_eq!(stats["unique_visitors"], 1);
 }
 
 #[tokio::test]
-async fn the_visitor_is_the_rightmost_stranger() {
+async fn the_visitor_is_the_rightmost_untrusted_address() {
     let proxies = "--trusted-proxies=127.0.0.1, ::ffff:10.0.0.0/104";
     let (_program, server) = serve(&["--geoip=places.mmdb", proxies]);
     let chain = format!("{IN_LYON}, {IN_LEEDS}:4711, 10.1.2.3");
     let lines = [(FORWARDED, IN_LYON), (FORWARDED, IN_LEEDS), (FORWARDED, "10.1.2.3")];
     assert_eq!(place_of(&server, &[&[(FORWARDED, &chain)], &lines]).await, "GB/England/Leeds");
     assert_eq!(place_of(&server, &[&[(FORWARDED, IN_LYON)]]).await, "FR/Rhône/Lyon");
-    let report = report_of(&server, &[&lines, &[(FORWARDED, &chain)], &lines[..1]]).await;
-    assert_eq!(report["unique_visitors"], 2);
+    let stats = stats_of(&server, &[&lines, &[(FORWARDED, &chain)], &lines[..1]]).await;
+    assert_eq!(stats["unique_visitors"], 2);
 }
 
 #[tokio::test]
@@ -108,7 +108,7 @@ async fn no_address_is_stored_or_logged() {
 
     let (program, server) =
         serve(&["--geoip=places.mmdb", "--trusted-proxies=127.0.0.1", "--log-level=trace"]);
-    report_of(&server, &[&[(FORWARDED, IN_LEEDS)], &[(FORWARDED, IN_LYON)]]).await;
+    stats_of(&server, &[&[(FORWARDED, IN_LEEDS)], &[(FORWARDED, IN_LYON)]]).await;
     Answer::to(server.api(Method::GET, "nothing").header(FORWARDED, IN_LEEDS)).await.expect(404);
     Answer::to(server.anonymous(Method::GET, "no").header(FORWARDED, IN_LYON)).await.expect(404);
     server.ask_to_stop();
