@@ -1,13 +1,13 @@
-//! Who is calling, and the users, keys and sessions that decide it.
+//! Authentication, and the users, keys and sessions behind it.
 
 mod caller;
 mod hasher;
 mod invitations;
 mod keys;
-mod own_login;
-mod recall;
+mod own_credentials;
 mod recovery;
 mod sessions;
+mod stale_keys;
 mod throttle;
 mod users;
 
@@ -46,18 +46,18 @@ use crate::{
     transfer::TransferState,
 };
 
-/// Also how long a key that another process has revoked can go on working here.
+/// How long a verified key is cached. A key that another process revokes works here for this long.
 const VERIFIED_FOR: Duration = Duration::from_secs(1);
-const VERIFIED_KEYS: usize = 10_000;
+const MAX_VERIFIED_KEYS: usize = 10_000;
 
 pub struct Accounts {
     directory: Arc<dyn Directory>,
-    /// `None` in a command.
+    /// `None` in an admin command, which runs without a server.
     links: Option<Arc<dyn LinkStore>>,
     breaker: Mutex<Breaker>,
     clock: Arc<dyn Clock>,
     verified: Arc<Cache<KeyHash, Verified>>,
-    /// Counts revocations, so that one also voids a check that was under way.
+    /// Counts revocations, so that a revocation also invalidates a key check that is in progress.
     revocations: AtomicU64,
     writes: Arc<WriteTracker>,
     transfer: Arc<TransferState>,
@@ -73,14 +73,14 @@ struct Verified {
 }
 
 impl Accounts {
-    /// For a command that works on storage directly.
+    /// Creates an instance for an admin command, which works on storage directly.
     pub fn new(directory: Arc<dyn Directory>, clock: Arc<dyn Clock>) -> Self {
         Self {
             directory,
             links: None,
             breaker: Mutex::new(Breaker::new("the directory", "most of the API fails")),
             clock,
-            verified: Arc::new(Cache::new(VERIFIED_KEYS)),
+            verified: Arc::new(Cache::new(MAX_VERIFIED_KEYS)),
             revocations: 0.into(),
             writes: Arc::default(),
             transfer: Arc::default(),
@@ -109,19 +109,19 @@ impl Accounts {
         self.verify(secret.hash()).await
     }
 
-    /// The first step of every change. It checks the key or the session again, since a caller can
-    /// take their time between showing it and sending the rest.
+    /// Begins a write. It verifies the key or session again, because a client can wait a long time
+    /// between sending its credentials and sending the request's body.
     pub(crate) async fn begin_write(&self, caller: &Caller) -> Result<WriteGuard> {
-        match self.begin_securing(caller).await? {
+        match self.begin_write_even_if_suspended(caller).await? {
             (_, now) if now.is_suspended => Err(Denial::Suspended.into()),
-            (writing, _) => Ok(writing),
+            (write_guard, _) => Ok(write_guard),
         }
     }
 
-    /// The same for what even a suspended user may do, since a stolen key or password may be why.
-    async fn begin_securing(&self, caller: &Caller) -> Result<(WriteGuard, Caller)> {
+    /// Begins a write that even a suspended user may make, such as revoking a stolen key.
+    async fn begin_write_even_if_suspended(&self, caller: &Caller) -> Result<(WriteGuard, Caller)> {
         caller.must_be_able_to_write()?;
-        let writing = self.writes.begin();
+        let write_guard = self.writes.begin();
         let now = match caller.credential {
             Credential::Key(hash) if caller.is_for_essentials => {
                 self.verify_for_essentials(hash).await?
@@ -132,7 +132,7 @@ impl Accounts {
         if caller.must_be_admin().is_ok() {
             now.must_be_admin()?;
         }
-        Ok((writing, now))
+        Ok((write_guard, now))
     }
 
     pub(crate) fn begin_anonymous_write(&self) -> WriteGuard {

@@ -10,12 +10,12 @@ pub(crate) struct Background {
 }
 
 impl Background {
-    /// Runs a task that a stop abandons.
+    /// Runs a task that is cancelled at shutdown.
     pub fn until_stopped(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
     }
 
-    /// Runs a task that a stop waits for, and that carries on if its caller is cancelled.
+    /// Runs a task that shutdown waits for. The task continues if its caller is cancelled.
     pub fn to_completion<T: Send + 'static>(
         &self,
         task: impl Future<Output = T> + Send + 'static,

@@ -16,19 +16,20 @@ use crate::{
 };
 use hopwell_core::Backoff;
 
-/// A sleep does not follow the clock, and somebody may add or remove files meanwhile.
-const LOOK_EVERY: Duration = Duration::from_secs(60);
+/// The schedule is checked regularly, because the clock may jump and an operator may add or remove
+/// files.
+const POLL_EVERY: Duration = Duration::from_secs(60);
 /// The pauses after failures double, since each attempt may fill a disk again.
 const BACKOFF: Backoff = Backoff::new(Duration::from_secs(60), Duration::from_secs(3_600));
 
 #[derive(Clone)]
 pub struct BackupConfig {
     pub store: Arc<dyn BackupStore>,
-    /// Where they are, for a person.
+    /// The backups' location, for display.
     pub place: String,
-    /// `None` takes one only when asked.
+    /// `None` turns scheduled backups off.
     pub every: Option<Duration>,
-    /// Of each kind.
+    /// How many backups to keep, of scheduled and of manual ones each.
     pub keep: usize,
 }
 
@@ -39,8 +40,8 @@ pub struct Backups {
     data_dir: String,
     is_on_other_servers: bool,
     accounts: Arc<Accounts>,
-    /// Held while one is taken.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    /// Held while a backup is being taken.
+    in_progress: Arc<tokio::sync::Mutex<()>>,
     last_failure: Mutex<Option<Failure>>,
 }
 
@@ -50,13 +51,13 @@ pub struct Failure {
     pub cause: StoreError,
 }
 
-/// What is known without asking the store, which may be what is failing.
+/// The state of backups, as far as it is known without asking the store, which may be down.
 pub struct BackupStatus {
     pub config: Option<BackupConfig>,
     pub data_dir: String,
-    /// Such servers are backed up with their own tools.
+    /// The data is on database servers, which are backed up with their own tools.
     pub is_on_other_servers: bool,
-    /// Unless one has been taken since.
+    /// Cleared by the next successful backup.
     pub last_failure: Option<Failure>,
 }
 
@@ -67,9 +68,9 @@ impl Backups {
             erasure_clock: wiring.erasure_clock.clone(),
             config: wiring.config.backups.clone(),
             data_dir: wiring.config.data_dir.clone(),
-            is_on_other_servers: wiring.cluster.has_others,
+            is_on_other_servers: wiring.cluster.has_other_nodes,
             accounts: accounts.clone(),
-            turn: Arc::default(),
+            in_progress: Arc::default(),
             last_failure: Mutex::default(),
         });
         if let Some(config) = wiring.config.backups.clone() {
@@ -88,27 +89,27 @@ impl Backups {
         })
     }
 
-    /// Newest first.
+    /// Returns the backups, newest first.
     pub async fn list(&self, caller: &Caller) -> Result<Vec<Backup>> {
         caller.must_be_admin()?;
         let Some(config) = &self.config else { return Ok(Vec::new()) };
         Ok(config.store.list().await?)
     }
 
-    /// Once begun it carries on without its caller, whose proxy may not wait as long.
+    /// The backup continues if the client disconnects, for example after a proxy's timeout.
     pub async fn take(self: &Arc<Self>, caller: &Caller) -> Result<Backup> {
         caller.must_be_admin()?;
-        // Not held, since those who wait for the writes under way need not wait for a backup.
+        // The guard is dropped at once, so that a takedown does not have to wait for a backup.
         drop(self.accounts.begin_write(caller).await?);
         let why_not =
             if self.is_on_other_servers { Error::BackupsElsewhere } else { Error::BackupsOff };
         let config = self.config.clone().ok_or(why_not)?;
-        let (this, turn) = (self.clone(), self.turn.clone().lock_owned().await);
+        let (this, in_progress) = (self.clone(), self.in_progress.clone().lock_owned().await);
         let take = async move {
-            let _turn = turn;
+            let _in_progress = in_progress;
             this.take_and_prune(&config, BackupKind::Manual)
                 .await
-                .inspect_err(|cause| this.note_failure(cause))
+                .inspect_err(|cause| this.record_failure(cause))
         };
         let background = &self.context.background;
         let task =
@@ -123,26 +124,26 @@ impl Backups {
             match self.take_if_due(&config).await {
                 Ok(wait) => {
                     backoff.reset();
-                    sleep(wait.min(LOOK_EVERY)).await;
+                    sleep(wait.min(POLL_EVERY)).await;
                 }
                 Err(cause) => {
-                    self.note_failure(&cause);
+                    self.record_failure(&cause);
                     sleep(backoff.next_delay().min(config.every.unwrap_or(Duration::MAX))).await;
                 }
             }
         }
     }
 
-    /// Goes by what the store holds, so that a restart neither skips a backup nor adds one. It
-    /// says when to look again.
+    /// Returns how long to wait until the next check. The schedule follows the stored backups, so
+    /// that a restart neither skips a backup nor adds one.
     async fn take_if_due(&self, config: &BackupConfig) -> StoreResult<Duration> {
-        let _turn = self.turn.lock().await;
+        let _in_progress = self.in_progress.lock().await;
         let (mut backups, now) = (config.store.list().await?, self.context.now());
         let newest = schedule::newest(&backups, now);
         self.context.metrics.last_backup.set(newest.map_or(0, Timestamp::as_second));
         backups.retain(|backup| backup.kind == BackupKind::Scheduled);
         let newest = schedule::newest(&backups, now);
-        let wait = config.every.map_or(LOOK_EVERY, |every| schedule::wait(newest, every, now));
+        let wait = config.every.map_or(POLL_EVERY, |every| schedule::wait(newest, every, now));
         if wait.is_zero() {
             let short = config.store.bytes_short().await?;
             remove(config, schedule::to_make_room(&backups, short)).await?;
@@ -165,14 +166,15 @@ impl Backups {
     async fn prune(&self, config: &BackupConfig, taken: &Backup) -> StoreResult<()> {
         let mut backups = config.store.list().await?;
         backups.retain(|backup| backup.kind == taken.kind);
-        // After a jump of the clock a backup may only have seemed due, and must not push one out.
-        let is_in_doubt =
+        // After a clock jump this backup may not really have been due, so it must not displace an
+        // older one.
+        let has_clock_jumped =
             taken.kind == BackupKind::Scheduled && !self.erasure_clock.is_steady().await;
-        let keep = if is_in_doubt { 2 * config.keep } else { config.keep };
+        let keep = if has_clock_jumped { 2 * config.keep } else { config.keep };
         remove(config, schedule::surplus(&backups, taken.taken_at, keep)).await
     }
 
-    fn note_failure(&self, cause: &StoreError) {
+    fn record_failure(&self, cause: &StoreError) {
         tracing::error!(error = %cause, "cannot take a backup");
         *self.last_failure.lock() = Some(Failure { at: self.context.now(), cause: cause.clone() });
         self.context.metrics.backup_failures.inc();

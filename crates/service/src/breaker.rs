@@ -1,4 +1,4 @@
-//! A circuit breaker: an engine that keeps failing gets only a probe now and then.
+//! A circuit breaker: a back end that keeps failing gets only an occasional probe.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ pub(crate) const PAUSE_BETWEEN_PROBES: Duration = Duration::from_millis(500);
 
 pub(crate) struct Breaker {
     engine: &'static str,
-    /// What an open breaker means to the operator.
+    /// The effect of an open breaker, for the log.
     effect: &'static str,
     failures_in_a_row: u32,
     /// Set while the breaker is open.
@@ -22,7 +22,7 @@ impl Breaker {
         Self { engine, effect, failures_in_a_row: 0, next_probe: None }
     }
 
-    pub fn lets_through(&mut self) -> bool {
+    pub fn allows_call(&mut self) -> bool {
         let Some(next_probe) = &mut self.next_probe else { return true };
         let is_probe = *next_probe <= Instant::now();
         if is_probe {
@@ -31,7 +31,7 @@ impl Breaker {
         is_probe
     }
 
-    /// One damaged row says nothing of the engine, and must not take the others with it.
+    /// Only transient errors count, so that one damaged row cannot open the breaker for all others.
     pub fn record(&mut self, error: Option<&StoreError>) {
         match error {
             Some(error) if error.is_transient() => {

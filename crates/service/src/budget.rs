@@ -1,7 +1,8 @@
 //! A semaphore that callers share fairly.
 //!
-//! A caller first waits for room in their own share, and only then joins the line for the total.
-//! So one who sends a thousand requests stands in that line no more often than one who sends a few.
+//! A request first waits for capacity in its caller's share, and only then queues for the total. A
+//! caller who sends a thousand requests therefore gets no more of the total than one who sends a
+//! few.
 
 use std::{
     collections::HashMap,
@@ -30,14 +31,14 @@ pub const MAX_WAIT: Duration = Duration::from_secs(30);
 pub struct Capacity {
     pub total: u32,
     pub per_caller: u32,
-    /// How many requests can wait. A caller gets no more places than are left for the others, and
-    /// so at most half of them.
+    /// How many requests can wait. A caller gets no more places than remain free for others, which
+    /// is at most half of them.
     pub queue: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Overload {
-    /// The caller has their part of the queue already.
+    /// The caller already has their share of the queue.
     TooManyOfCaller,
     /// The queue is full, or the request has waited for [`MAX_WAIT`].
     ServerBusy,
@@ -47,7 +48,7 @@ pub struct Budget<K> {
     capacity: Capacity,
     free: Arc<Semaphore>,
     waiting: AtomicUsize,
-    /// A share lives for as long as a request of its caller runs or waits.
+    /// A share exists while a request of its caller runs or waits.
     shares: Mutex<HashMap<K, Weak<Share>>>,
     refused: Counter,
 }
@@ -57,7 +58,7 @@ struct Share {
     waiting: AtomicUsize,
 }
 
-/// Dropping it gives the cost back.
+/// Dropping the permit returns its cost to the budget.
 pub struct Permit {
     _of_total: OwnedSemaphorePermit,
     _of_share: OwnedSemaphorePermit,
@@ -70,14 +71,14 @@ impl<K: Hash + Eq> Budget<K> {
         Self { capacity, free, waiting: 0.into(), shares: Mutex::default(), refused }
     }
 
-    /// Waits until there is room for `cost`. A cost above the caller's share takes all of it.
+    /// Waits until `cost` is available. A cost above the caller's share takes the whole share.
     pub async fn acquire(&self, caller: K, cost: usize) -> Result<Permit, Overload> {
         let outcome = self.wait_in_queue(self.share_of(caller), cost).await;
         outcome.inspect_err(|_| _ = self.refused.inc())
     }
 
-    /// For the next step of work that was admitted, and can no longer be refused cleanly. It waits
-    /// for as long as it takes, so something else must bound the number of such callers.
+    /// Acquires capacity for a later step of work that was admitted and can no longer be refused.
+    /// It waits without a limit, so the caller must bound the number of such requests.
     pub async fn acquire_next(&self, caller: K, cost: usize) -> Result<Permit, Overload> {
         self.take(self.share_of(caller), cost).await
     }
@@ -87,8 +88,8 @@ impl<K: Hash + Eq> Budget<K> {
         if let Some(permit) = unconstrained(&mut permit).now_or_never() {
             return permit;
         }
-        let (_own_place, own) = Place::take(&share.waiting);
-        let (_place, all) = Place::take(&self.waiting);
+        let (_own_waiter, own) = Waiter::take(&share.waiting);
+        let (_waiter, all) = Waiter::take(&self.waiting);
         match own {
             _ if own + all < self.capacity.queue => {
                 timeout(MAX_WAIT, permit).await.unwrap_or(Err(Overload::ServerBusy))
@@ -121,16 +122,16 @@ impl<K: Hash + Eq> Budget<K> {
 }
 
 /// Counts a waiting request until it is dropped.
-struct Place<'a>(&'a AtomicUsize);
+struct Waiter<'a>(&'a AtomicUsize);
 
-impl<'a> Place<'a> {
-    /// It also says how many were waiting before.
+impl<'a> Waiter<'a> {
+    /// Also returns how many requests were already waiting.
     fn take(waiting: &'a AtomicUsize) -> (Self, usize) {
         (Self(waiting), waiting.fetch_add(1, Relaxed))
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Waiter<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Relaxed);
     }

@@ -1,13 +1,13 @@
-//! What background work keeps across a restart: a format's number, and then JSON.
+//! Saves the progress of background work across restarts, as a format byte followed by JSON.
 
-use hopwell_core::ports::{Directory, StoreResult};
+use hopwell_core::ports::{Checkpoints, StoreResult};
 use serde::{Serialize, de::DeserializeOwned};
 
 const FORMAT: u8 = 1;
 
-/// Without a readable one, the work starts afresh.
+/// Returns the default if the checkpoint is missing or unreadable, so that the work starts again.
 pub(crate) async fn load<T: DeserializeOwned + Default>(
-    store: &dyn Directory,
+    store: &dyn Checkpoints,
     name: &str,
 ) -> StoreResult<T> {
     let stored = store.checkpoint(name).await?.unwrap_or_default();
@@ -16,7 +16,7 @@ pub(crate) async fn load<T: DeserializeOwned + Default>(
 }
 
 pub(crate) async fn save(
-    store: &dyn Directory,
+    store: &dyn Checkpoints,
     name: &str,
     value: &impl Serialize,
 ) -> StoreResult<()> {

@@ -1,5 +1,5 @@
-//! From a redirect to stored counts. A redirect only adds to a bounded queue; a task for each core
-//! turns its queue into clicks, and one more hands them over in batches.
+//! Records clicks. A redirect only pushes a visit onto a bounded queue. One task per core turns
+//! visits into clicks, and one more task sends the clicks to the sink in batches.
 
 mod backlog;
 mod jobs;
@@ -29,18 +29,18 @@ pub use visit::{CampaignResult, Headers, Source, Visit};
 
 use crate::{Context, PerCore, Wiring, cluster::Cluster, resolve::Scanners};
 
-const VISITS_PER_LANE: usize = 65_536;
-/// They wait here only while a batch is on its way, or while the spool fails too.
-const CLICKS: usize = 100_000;
-/// A busy node stores small batches often, since a large one would hold up redirects on its core.
+const MAX_VISITS_PER_LANE: usize = 65_536;
+/// Clicks accumulate only while a batch is being sent, or while the sink and the spool both fail.
+const MAX_QUEUED_CLICKS: usize = 100_000;
+/// A busy node sends small batches often, because a large one would delay redirects on its core.
 const FULL_BATCH: usize = 3_000;
-/// On a busy node, one visit stands for so many in telling scanners from people.
+/// The scanner defence samples one visit in this many.
 const HITS_PER_SAMPLE: usize = 8;
 
-/// Visits gather for this long, so that a redirect seldom has to wake anything.
+/// Visits are collected for this long, so that a redirect rarely has to wake a task.
 const PROCESS_EVERY: Duration = Duration::from_millis(3);
 const STORE_EVERY: Duration = Duration::from_secs(1);
-/// With the wait for a batch, this keeps what a crash can lose under two seconds.
+/// Together with `STORE_EVERY`, this limits what a crash can lose to under two seconds of clicks.
 const SINK_TIMEOUT: Duration = Duration::from_millis(500);
 const LAST_ATTEMPTS: usize = 3;
 const LAST_CATCH_UP: Duration = Duration::from_secs(2);
@@ -79,9 +79,9 @@ impl Clicks {
                     wiring.visitor_keys.clone(),
                     wiring.config.places.clone(),
                 ));
-                Arc::new(Lane { visits: Queue::new(VISITS_PER_LANE), pipeline })
+                Arc::new(Lane { visits: Queue::new(MAX_VISITS_PER_LANE), pipeline })
             }),
-            clicks: Queue::new(CLICKS),
+            clicks: Queue::new(MAX_QUEUED_CLICKS),
             batch_is_full: Notify::new(),
             backlog: Backlog::new(wiring).await,
             cluster: wiring.cluster.clone(),
@@ -96,7 +96,7 @@ impl Clicks {
         clicks
     }
 
-    /// Never waits. If the queue is full the click is dropped, and counted as such.
+    /// Never blocks. If the queue is full, the click is dropped and counted as lost.
     pub fn record(&self, visit: Visit) {
         let metrics = &self.context.metrics;
         if self.lanes.own().visits.push(visit) {
@@ -106,8 +106,9 @@ impl Clicks {
         }
     }
 
-    /// Stores visits as one batch, at once. A repeat of its id and time does not count again.
-    pub(crate) async fn store_apart(
+    /// Stores the visits immediately as one batch. A batch with the same id and time counts only
+    /// once.
+    pub(crate) async fn store_now(
         &self,
         id: BatchId,
         made_at: Timestamp,
@@ -116,9 +117,9 @@ impl Clicks {
         if visits.is_empty() {
             return Ok(());
         }
-        self.note_hits(&visits);
+        self.record_hits(&visits);
         let clicks = self.lanes.own().pipeline.lock().run(visits).collect();
-        self.hand_over(&Arc::new(ClickBatch { id, made_at, clicks })).await
+        self.send_or_spool(&Arc::new(ClickBatch { id, made_at, clicks })).await
     }
 
     /// Waits until the clicks that have been recorded so far are in analytics.
@@ -142,19 +143,20 @@ impl Clicks {
     }
 
     fn process(&self, lane: &Lane) {
-        // Holding the pipeline throughout keeps a stop from missing what is between the queues.
+        // The lock is held throughout, so that shutdown cannot miss visits that are between the two
+        // queues.
         let mut pipeline = lane.pipeline.lock();
         let visits = lane.visits.take();
-        self.note_hits(&visits);
+        self.record_hits(&visits);
         let dropped = self.clicks.extend(pipeline.run(visits));
         self.context.metrics.clicks_queued.dec_by(dropped as i64);
         self.context.metrics.clicks_lost.queue_full.add(dropped as u64);
     }
 
-    fn note_hits(&self, visits: &[Visit]) {
-        for some in visits.chunks(HITS_PER_SAMPLE) {
-            let network = self.scanners.network(some[0].address);
-            self.scanners.note_hits(network, some.len(), some[0].at);
+    fn record_hits(&self, visits: &[Visit]) {
+        for sample in visits.chunks(HITS_PER_SAMPLE) {
+            let network = self.scanners.network(sample[0].address);
+            self.scanners.record_hits(network, sample.len(), sample[0].at);
         }
     }
 
@@ -185,7 +187,7 @@ impl Clicks {
         tracing::error!(lost, "stopping without having stored all clicks");
     }
 
-    /// A batch stays `unsent`, and unchanged, until the sink or the spool has it.
+    /// A batch stays in `unsent`, unchanged, until the sink or the spool has accepted it.
     async fn store(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         self.send(unsent).await?;
         let began = Instant::now();
@@ -201,13 +203,13 @@ impl Clicks {
 
     async fn send(&self, unsent: &mut Option<Arc<ClickBatch>>) -> StoreResult<()> {
         let Some(batch) = unsent else { return Ok(()) };
-        self.hand_over(batch).await?;
+        self.send_or_spool(batch).await?;
         self.context.metrics.clicks_queued.dec_by(batch.clicks.len() as i64);
         *unsent = None;
         Ok(())
     }
 
-    async fn hand_over(&self, batch: &Arc<ClickBatch>) -> StoreResult<()> {
+    async fn send_or_spool(&self, batch: &Arc<ClickBatch>) -> StoreResult<()> {
         match timeout(SINK_TIMEOUT, self.sink.accept(batch.clone())).await {
             Ok(Ok(())) => _ = self.context.metrics.clicks_stored.inc_by(batch.clicks.len() as u64),
             Ok(Err(_)) | Err(_) => self.backlog.spool(batch.clone()).await?,

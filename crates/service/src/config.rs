@@ -20,7 +20,7 @@ pub struct Config {
     pub scanner_defence: bool,
     pub safety: SafetyConfig,
     pub backups: Option<BackupConfig>,
-    /// In full, for the commands that administrators are shown.
+    /// An absolute path, for the commands that administrators are shown.
     pub data_dir: String,
     pub cache_bytes: u64,
     pub edge: EdgeConfig,
@@ -30,6 +30,6 @@ pub struct Config {
     /// How long a redirect waits for the link store.
     pub store_timeout: Duration,
     pub places: Option<Arc<dyn Places>>,
-    /// Whether a click may arrive with its country already known.
+    /// Whether a trusted proxy may report a visitor's country.
     pub countries_from_proxy: bool,
 }

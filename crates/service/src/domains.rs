@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hopwell_core::{
     Destination, Domain, DomainSettings, InvalidValue, is_our_route,
-    ports::{Directory, LinkStore, StoreError, StoreResult, Write},
+    ports::{self, LinkStore, StoreError, StoreResult, Write},
 };
 pub(crate) use table::DomainTable;
 use tokio::sync::Mutex;
@@ -22,15 +22,15 @@ const MAX_DOMAINS: usize = 10_000;
 pub struct Domains {
     context: Arc<Context>,
     cluster: Arc<Cluster>,
-    directory: Arc<dyn Directory>,
+    directory: Arc<dyn ports::Domains>,
     links: Arc<dyn LinkStore>,
     table: Arc<DomainTable>,
     accounts: Arc<Accounts>,
     changing: Mutex<()>,
-    mirror: DirectoryCache,
+    directory_cache: DirectoryCache,
 }
 
-/// The pages to replace. `None` leaves one as it is.
+/// Changes to a domain's home and not-found pages. An outer `None` leaves that page unchanged.
 #[derive(Debug, Clone, Default)]
 pub struct Pages {
     pub home: Option<Option<Destination>>,
@@ -47,11 +47,11 @@ impl Domains {
             table: wiring.domains.clone(),
             accounts: accounts.clone(),
             changing: Mutex::default(),
-            mirror: DirectoryCache::new(&wiring.cluster, |generations| generations.sites),
+            directory_cache: DirectoryCache::new(&wiring.cluster, |generations| generations.sites),
         });
         let this = domains.clone();
         wiring.context.background.until_stopped(async move {
-            this.mirror.keep_up(|| this.load()).await;
+            this.directory_cache.keep_refreshing(|| this.load()).await;
         });
         domains
     }
@@ -61,8 +61,8 @@ impl Domains {
         Ok(())
     }
 
-    /// The added domain that a request's `Host` names. `None` for the default one, which also
-    /// takes every unknown host. Without added domains the header is not even looked for.
+    /// Returns the added domain that a request's `Host` names, or `None` for the default domain,
+    /// which also serves unknown hosts. `host` is not called until a domain has been added.
     pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
         self.table.at(host)
     }
@@ -71,12 +71,12 @@ impl Domains {
         self.table.get(domain).unwrap_or_default()
     }
 
-    /// The default one first, and then by name. Everybody who makes links may know them.
+    /// Returns all domains, the default first and the others by name. Any user may see them.
     pub fn all(&self) -> Vec<Arc<DomainSettings>> {
         self.table.all()
     }
 
-    /// The domain that somebody means by a host, retired or not.
+    /// Finds the domain with this host name, even if it is retired.
     pub fn named(&self, typed: &str) -> Result<Domain> {
         let domain = Domain::parse(typed).map_err(|_| Error::NotFound("domain"))?;
         match self.table.get(&domain) {
@@ -86,15 +86,15 @@ impl Domains {
         }
     }
 
-    /// Whether adding it could break links. Until then its host answers for the default domain, and
-    /// a redirect does not note which host it was asked under.
+    /// Whether adding the domain could break links. Until it is added, its host serves the default
+    /// domain's links, and redirects do not record which host was used.
     pub async fn may_hide_links(&self, by: &Caller, domain: &Domain) -> Result<bool> {
         by.must_be_admin()?;
         let is_new = !self.table.has(domain) && !self.is_default(domain);
         Ok(is_new && self.links.has_entries(&Domain::DEFAULT).await?)
     }
 
-    /// A retired domain comes back with its links, and with the pages that `pages` leaves alone.
+    /// Adding a retired domain restores its links, and the pages that `pages` does not change.
     pub async fn add(
         self: &Arc<Self>,
         by: &Caller,
@@ -102,7 +102,7 @@ impl Domains {
         pages: Pages,
     ) -> Result<DomainSettings> {
         self.change(by, async move |this| {
-            let site = match this.table.get(&domain) {
+            let settings = match this.table.get(&domain) {
                 Some(old) if old.is_retired => {
                     DomainSettings { is_retired: false, ..DomainSettings::clone(&old) }
                 }
@@ -113,10 +113,11 @@ impl Domains {
                 }
                 None => DomainSettings { domain, ..DomainSettings::default() },
             };
-            let site = this.store(this.with_pages(site, pages)?).await?;
-            // A node that does not know the host would look for its links on the default domain.
-            this.cluster.until_others_know().await;
-            Ok(site)
+            let settings = this.store(this.with_pages(settings, pages)?).await?;
+            // A node that does not know the domain yet would look for its links on the default
+            // domain.
+            this.cluster.wait_for_propagation().await;
+            Ok(settings)
         })
         .await
     }
@@ -128,27 +129,30 @@ impl Domains {
         pages: Pages,
     ) -> Result<DomainSettings> {
         self.change(by, async move |this| {
-            let site = this.table.get(&domain).ok_or(Error::NotFound("domain"))?;
-            this.store(this.with_pages(DomainSettings::clone(&site), pages)?).await
+            let settings = this.table.get(&domain).ok_or(Error::NotFound("domain"))?;
+            this.store(this.with_pages(DomainSettings::clone(&settings), pages)?).await
         })
         .await
     }
 
-    /// Says whether it is kept as retired, which it is if it ever had a link.
+    /// Returns `true` if the domain was only retired, which happens if it ever had a link.
     pub async fn remove(self: &Arc<Self>, by: &Caller, domain: Domain) -> Result<bool> {
         self.change(by, async move |this| {
             if domain == Domain::DEFAULT {
                 let refusal = "The default domain is that of `public_url`, and cannot be removed.";
                 return Err(InvalidValue::new(refusal).into());
             }
-            let site = this.table.get(&domain).ok_or(Error::NotFound("domain"))?;
-            // Retired first, so that no link is made between the look and the removal.
-            this.store(DomainSettings { is_retired: true, ..DomainSettings::clone(&site) }).await?;
+            let settings = this.table.get(&domain).ok_or(Error::NotFound("domain"))?;
+            // The domain is retired first, so that no link is created between the check and the
+            // removal.
+            this.store(DomainSettings { is_retired: true, ..DomainSettings::clone(&settings) })
+                .await?;
             this.cluster.finish_writes().await?;
             let has_had_links = this.links.has_entries(&domain).await?;
             if !has_had_links {
-                let _turn = this.mirror.turn().await;
-                // Another node may have brought it back since.
+                let _guard = this.directory_cache.lock().await;
+                // The removal is conditional, because another node may have restored the domain
+                // meanwhile.
                 if this.directory.remove_site(&domain).await? == Write::Applied {
                     this.table.remove(&domain);
                 }
@@ -158,7 +162,8 @@ impl Domains {
         .await
     }
 
-    /// One at a time, and to its end, so that memory and storage agree if the caller hangs up.
+    /// Runs changes one at a time and to completion, so that memory and storage agree even if the
+    /// client disconnects.
     async fn change<T: Send + 'static, F: Future<Output = Result<T>> + Send>(
         self: &Arc<Self>,
         caller: &Caller,
@@ -168,39 +173,40 @@ impl Domains {
         drop(self.accounts.begin_write(caller).await?);
         let this = self.clone();
         let task = self.context.background.to_completion(async move {
-            let _turn = this.changing.lock().await;
-            this.mirror.catch_up(this.load()).await?;
+            let _guard = this.changing.lock().await;
+            this.directory_cache.refresh(this.load()).await?;
             work(this.clone()).await
         });
         task.await.map_err(StoreError::unavailable)?
     }
 
-    async fn store(&self, site: DomainSettings) -> Result<DomainSettings> {
-        let _turn = self.mirror.turn().await;
-        self.directory.put_site(&site).await?;
-        self.table.put(site.clone());
-        Ok(site)
+    async fn store(&self, settings: DomainSettings) -> Result<DomainSettings> {
+        let _guard = self.directory_cache.lock().await;
+        self.directory.put_site(&settings).await?;
+        self.table.put(settings.clone());
+        Ok(settings)
     }
 
     fn with_pages(
         &self,
-        site: DomainSettings,
+        settings: DomainSettings,
         Pages { home, not_found }: Pages,
     ) -> Result<DomainSettings> {
-        let is_added = |other: &Domain| *other == site.domain || self.table.has(other);
+        let is_added = |other: &Domain| *other == settings.domain || self.table.has(other);
         for page in [&home, &not_found].into_iter().flatten().flatten() {
             let place = self.table.public_url.place_of(page, is_added);
-            let is_circle = |(domain, path): (Domain, String)| {
-                !is_our_route(&path) || (path.is_empty() && domain == site.domain)
+            let is_loop = |(domain, path): (Domain, String)| {
+                !is_our_route(&path) || (path.is_empty() && domain == settings.domain)
             };
-            if place.is_some_and(is_circle) {
+            if place.is_some_and(is_loop) {
                 let refusal = "A domain's page cannot be a short link of this server, or the \
                                domain's own front page. Give the address behind it.";
                 return Err(InvalidValue::new(refusal).into());
             }
         }
-        let (home, not_found) = (home.unwrap_or(site.home), not_found.unwrap_or(site.not_found));
-        Ok(DomainSettings { home, not_found, ..site })
+        let (home, not_found) =
+            (home.unwrap_or(settings.home), not_found.unwrap_or(settings.not_found));
+        Ok(DomainSettings { home, not_found, ..settings })
     }
 
     fn is_default(&self, domain: &Domain) -> bool {

@@ -1,4 +1,5 @@
-//! Caches in front of the nodes: what they may keep, taking it back, and the clicks that they saw.
+//! Caching proxies and CDNs: what they may cache, purging it, and counting the clicks that they
+//! serve.
 
 mod log;
 mod purges;
@@ -21,7 +22,7 @@ use crate::{
 
 #[derive(Clone, Default)]
 pub struct EdgeConfig {
-    /// Zero keeps every redirect from being cached.
+    /// Zero turns caching at edges off.
     pub ttl: Duration,
     pub purged: Vec<Arc<dyn Edge>>,
 }
@@ -32,7 +33,7 @@ pub struct Edges {
     public_url: PublicUrl,
     resolver: Arc<Resolver>,
     clicks: Arc<Clicks>,
-    seen: log::Seen,
+    seen: log::SeenRequests,
 }
 
 impl Edges {
@@ -43,7 +44,7 @@ impl Edges {
             public_url: wiring.config.public_url.clone(),
             resolver: resolver.clone(),
             clicks: clicks.clone(),
-            seen: log::Seen::default(),
+            seen: log::SeenRequests::default(),
         }
     }
 
@@ -51,20 +52,20 @@ impl Edges {
         !self.config.ttl.is_zero()
     }
 
-    /// Lets an edge keep a plain link's redirect, if it was asked for at the one address that a
-    /// purge names. `code` is as it stood in the path.
+    /// Lets an edge cache a plain link's redirect, but only if the request used the exact URL that
+    /// a purge would name. `code` is spelled as in the request's path.
     pub fn offer(&self, redirect: &mut Redirect, host: &[u8], code: &str) {
         let key = &redirect.link.key;
         let own_host = self.public_url.host_of(&key.domain).as_bytes();
         let is_own_host = host.split_at_checked(own_host.len()).is_some_and(|(name, port)| {
             name.eq_ignore_ascii_case(own_host) && matches!(port, [] | [b':', ..])
         });
-        // Half, since a second cache in front of the first starts counting anew, and less a second,
-        // since nginx rounds up.
+        // Half of the remaining time, because a second cache in front of the first restarts the
+        // TTL, and one second less, because nginx rounds up.
         let left = |expiry: Timestamp| expiry.duration_since(redirect.at).unsigned_abs().as_secs();
         let until_expiry = redirect.expires_at.map(|at| (left(at) / 2).saturating_sub(1));
         let seconds = until_expiry.unwrap_or(u64::MAX).min(self.config.ttl.as_secs());
-        // A node that lags could hand out the old destination after its purge.
+        // A node that lags behind the change feed could serve the old destination after its purge.
         if redirect.reuse == Reuse::Never
             && seconds > 0
             && is_own_host
@@ -75,7 +76,8 @@ impl Edges {
         }
     }
 
-    /// One for each edge that wants proof that its log is welcome here.
+    /// Returns a challenge response for each edge that asks for proof before it sends its logs
+    /// here.
     pub fn log_challenges(&self) -> Vec<String> {
         self.config.purged.iter().filter_map(|edge| edge.log_challenge()).collect()
     }
@@ -85,7 +87,7 @@ impl Edges {
     }
 }
 
-/// Edges store it, so it must never change.
+/// Edges store this tag, so its format must never change.
 fn edge_tag(context: &Context, key: &LinkKey) -> String {
     format!("hw-{:016x}", context.hash(&format!("edge {}/{}", key.domain.as_stored(), key.code)))
 }

@@ -1,13 +1,14 @@
-//! The time that erasures go by. A wrong clock must not erase anything, so this is a reading of
-//! the clock that was taken days of real running ago, and that no node has contradicted since.
+//! The clock that decides what may be erased. A wrong system clock must not erase anything, so this
+//! clock lags: it gives a reading from three days of uptime ago, which no node has contradicted
+//! since.
 //!
-//! What is past its retention is hidden at once by the time of day, which can be undone.
+//! Data past its retention is hidden at once by the system clock, because hiding is reversible.
 
 mod ledger;
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::ports::{Directory, StoreResult};
+use hopwell_core::ports::{Checkpoints, StoreResult};
 use jiff::Timestamp;
 pub(crate) use ledger::ERASURE_DELAY;
 use ledger::{Ledger, TOLERANCE};
@@ -22,19 +23,19 @@ const MAX_LAST_SAVE: Duration = Duration::from_secs(2);
 
 pub(crate) struct ErasureClock {
     context: Arc<Context>,
-    checkpoints: Arc<dyn Directory>,
+    checkpoints: Arc<dyn Checkpoints>,
     last_save: tokio::sync::Mutex<LastSave>,
     ledger: parking_lot::Mutex<Option<Ledger>>,
 }
 
 struct LastSave {
     uptime: Duration,
-    /// `None` before the first.
+    /// `None` before the first save.
     at: Option<Timestamp>,
 }
 
 impl ErasureClock {
-    pub fn new(context: &Arc<Context>, checkpoints: Arc<dyn Directory>) -> Self {
+    pub fn new(context: &Arc<Context>, checkpoints: Arc<dyn Checkpoints>) -> Self {
         let last_save = LastSave { uptime: context.clock.uptime(), at: None }.into();
         Self { context: context.clone(), checkpoints, last_save, ledger: None.into() }
     }
@@ -43,19 +44,19 @@ impl ErasureClock {
         self.context.background.to_completion(self.clone().run_until_stopped());
     }
 
-    /// What was due at or before this may be erased. It is the start of the timeline until a
-    /// reading has been confirmed, and while the directory cannot say.
+    /// Returns the time up to which data may be erased. It is `Timestamp::MIN` until a reading has
+    /// been confirmed, and while the directory is down.
     pub async fn now(&self) -> Timestamp {
         self.update_ledger(false).await.map_or(Timestamp::MIN, |()| self.last_confirmed())
     }
 
-    /// The same without waiting for the directory.
+    /// Like [`Self::now`], but does not wait for the directory.
     pub fn last_confirmed(&self) -> Timestamp {
         let confirmed = self.ledger.lock().as_ref().and_then(Ledger::confirmed);
         confirmed.unwrap_or(Timestamp::MIN).min(self.context.now())
     }
 
-    /// Whether the clock has run evenly for as long as erasures wait.
+    /// Whether the system clock has run without a jump for `ERASURE_DELAY`.
     pub async fn is_steady(&self) -> bool {
         self.update_ledger(false).await.is_ok()
             && self.ledger.lock().as_ref().is_some_and(Ledger::is_steady)
@@ -69,7 +70,8 @@ impl ErasureClock {
         if !is_forced && ran < SAVE_EVERY && last_save.at.is_some_and(is_as_expected) {
             return Ok(());
         }
-        // It is read anew each time, so that a node whose clock is right undoes a wrong one's marks.
+        // The ledger is reloaded each time, so that a node with a correct clock undoes a wrong
+        // one's readings.
         let mut ledger: Ledger = checkpoint::load(&*self.checkpoints, CHECKPOINT).await?;
         let jump = ledger.observe(now, ran);
         checkpoint::save(&*self.checkpoints, CHECKPOINT, &ledger).await?;
@@ -84,7 +86,7 @@ impl ErasureClock {
         Ok(())
     }
 
-    /// A failure only puts erasures off, so none is reported.
+    /// A failure only postpones erasures, so it is not reported.
     async fn run_until_stopped(self: Arc<Self>) {
         let run = async {
             loop {

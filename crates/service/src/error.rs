@@ -6,7 +6,7 @@ use hopwell_core::{
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a use case refused. The text is for the person who asked.
+/// Why a use case failed. The message is shown to the user.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -82,7 +82,7 @@ pub enum Error {
     Store(StoreError),
 }
 
-/// Not derived, since a printed chain of sources would then name the cause twice.
+/// This is not derived, because a printed error chain would then show the cause twice.
 impl From<StoreError> for Error {
     fn from(cause: StoreError) -> Self {
         Self::Store(cause)
@@ -145,7 +145,7 @@ pub enum Denial {
     LinkBlocked,
 }
 
-/// Which bucket was empty.
+/// The rate limit that was exceeded.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
     #[error("You have created or imported links faster than the server's create_rate allows.")]

@@ -1,8 +1,9 @@
-//! Carrying out a form once, however often and to whichever nodes it is sent, and keeping one that
-//! arrived after its author's session had ended.
+//! Runs a submitted form only once, however often and to whichever nodes it is sent. Also keeps a
+//! form as a draft if it arrives after its author's session has ended.
 //!
-//! The first copy of a form claims its id in the directory, and leaves its answer there for the
-//! others. An answer may hold a key or a cookie, so it is encrypted with the form's own text.
+//! The first submission claims the form's id in the directory, and stores its response there for
+//! any duplicates. A response may contain a key or a cookie, so it is encrypted with a key derived
+//! from the form.
 
 mod secret;
 
@@ -23,15 +24,15 @@ use crate::{
     limits::Limiter,
 };
 
-/// Of an answer or a draft.
+/// The size limit of a stored response or draft.
 pub const MAX_CONTENT_BYTES: usize = 128 * 1024;
 pub const DRAFT_LIFETIME: Duration = Duration::from_secs(3_600);
 const ANSWER_LIFETIME: Duration = Duration::from_secs(120);
 const MAX_FORMS_PER_SENDER: usize = 100;
-/// Past these rates a form is carried out without being remembered, which spares the directory.
+/// Above these rates a form runs without deduplication, to protect the directory.
 const PER_USER: Rate = Rate::new(600, 60);
 const PER_NETWORK: Rate = Rate::new(60, 60);
-const ALL_STRANGERS: Rate = Rate::new(1_200, 60);
+const ALL_ANONYMOUS: Rate = Rate::new(1_200, 60);
 const MAX_WAIT_FOR_ANSWER: Duration = Duration::from_secs(60);
 const MAX_WAIT_FOR_DIRECTORY: Duration = Duration::from_secs(5);
 const BACKOFF: Backoff = Backoff::new(Duration::from_millis(20), Duration::from_millis(500));
@@ -43,22 +44,22 @@ pub struct Forms {
     limiter: Limiter,
 }
 
-/// It has no `Debug`, so that the address cannot slip into a log.
+/// This type has no `Debug`, so that the address cannot reach a log.
 #[derive(Clone, Copy)]
 pub enum Sender {
     User(UserId),
     Stranger(IpAddr),
 }
 
-/// What is known of a form that has arrived.
+/// Whether a submitted form has been seen before.
 pub enum Receipt {
-    /// It is to be carried out, and then [`Forms::finish`] or [`Forms::abandon`] must follow.
+    /// Run the form, and then call [`Forms::finish`] or [`Forms::abandon`].
     First,
-    /// It is to be carried out, but cannot be remembered.
+    /// Run the form. It could not be recorded, so a duplicate would run too.
     Unrecorded,
-    /// It was carried out, with this answer unless that has expired.
+    /// The form has already run. This holds its response, unless that has expired.
     Answered(Option<Vec<u8>>),
-    /// Another copy is being carried out, or was when its node stopped.
+    /// A duplicate is still running, or was running when its node stopped.
     Unanswered,
 }
 
@@ -76,13 +77,13 @@ impl Forms {
         }
     }
 
-    /// While another copy is being carried out, this waits for its answer.
+    /// If a duplicate is running, this waits for its response.
     pub async fn receive(&self, form: &FormSecret, sender: Sender) -> Receipt {
         let is_within_rate = self.take_token(sender).await;
         let (began, mut backoff) = (Instant::now(), BACKOFF);
         let (mut is_claimed, directory) = (false, &self.directory);
         while began.elapsed() < MAX_WAIT_FOR_ANSWER {
-            match in_time(directory.sent_form(form.id())).await {
+            match with_timeout(directory.sent_form(form.id())).await {
                 Ok(Some(SentForm { content: Some(content), .. })) => {
                     return Receipt::Answered(self.open(form, content));
                 }
@@ -94,7 +95,8 @@ impl Forms {
                 }
                 Err(_) if is_claimed => break,
                 Ok(None) if is_within_rate => {
-                    // A claim that failed may have been stored, so it too is finished.
+                    // A claim that returned an error may still have been stored, so it counts as
+                    // the first.
                     if self.claim(form, sender).await != Ok(Write::Conflict) {
                         return Receipt::First;
                     }
@@ -107,7 +109,8 @@ impl Forms {
         Receipt::Unanswered
     }
 
-    /// Without an answer, or with one that is too large, a copy learns only that there was one.
+    /// Stores the response. If it is missing or too large, a duplicate learns only that the form
+    /// has run.
     pub async fn finish(&self, form: &FormSecret, answer: Option<Vec<u8>>) {
         let answer = answer.filter(|answer| answer.len() <= MAX_CONTENT_BYTES);
         let bytes = answer.and_then(|answer| form.seal(answer)).unwrap_or_default();
@@ -116,19 +119,19 @@ impl Forms {
         }
     }
 
-    /// For a form that was refused, so that its next copy is judged afresh.
+    /// Forgets a form that was refused, so that it can be submitted again.
     pub async fn abandon(&self, form: &FormSecret) {
-        if let Err(error) = in_time(self.directory.remove_form(form.id())).await {
+        if let Err(error) = with_timeout(self.directory.remove_form(form.id())).await {
             tracing::warn!(%error, "cannot forget a form that was refused");
         }
     }
 
-    /// What a user's forms carry to show who was given them. It outlasts a session, and lets
-    /// nobody do more than leave that user a draft.
+    /// Returns a signed value that identifies the user for whom a form was rendered. It outlives
+    /// the session, and allows nothing more than saving a draft for that user.
     pub fn author_mark(&self, user: UserId) -> String {
         let mut hasher = self.context.keyed_hasher;
         hasher.write(&user.to_bytes());
-        // No text has this byte, so no other use of the key hashes the same input.
+        // UTF-8 never contains this byte, so no other use of the key hashes the same input.
         hasher.write(&[0xFF]);
         format!("{user}.{:016x}", hasher.finish())
     }
@@ -140,7 +143,8 @@ impl Forms {
         (token(mark) == token(&self.author_mark(user))).then_some(user)
     }
 
-    /// Gives the token that opens the draft for its author, or `None` if it cannot be kept.
+    /// Returns the token with which the author can open the draft, or `None` if it could not be
+    /// saved.
     pub async fn keep_draft(&self, author: UserId, draft: Vec<u8>) -> Option<Token> {
         let (token, sender) = (new_token().ok()?, Sender::User(author));
         if draft.len() > MAX_CONTENT_BYTES || !self.take_token(sender).await {
@@ -167,7 +171,7 @@ impl Forms {
             Sender::User(user) => vec![limiter.bucket(user, PER_USER)],
             Sender::Stranger(address) => vec![
                 limiter.bucket(reach::network(address), PER_NETWORK),
-                limiter.bucket("strangers", ALL_STRANGERS),
+                limiter.bucket("strangers", ALL_ANONYMOUS),
             ],
         };
         limiter.buckets.take(&buckets, 1, self.context.now()).await.is_ok()
@@ -176,13 +180,14 @@ impl Forms {
     async fn claim(&self, form: &FormSecret, sender: Sender) -> StoreResult<Write> {
         let sender = match sender {
             Sender::User(user) => user.to_bytes(),
-            // Strangers fall into 256 groups, which bounds their rows and names no address.
+            // Anonymous senders fall into 256 groups, which bounds their rows and reveals no
+            // address.
             Sender::Stranger(address) => {
                 [self.context.pseudonym(reach::network(address), "forms") as u8; 16]
             }
         };
         let now = time::whole_microseconds(self.context.now());
-        in_time(self.directory.claim_form(form.id(), sender, now, MAX_FORMS_PER_SENDER)).await
+        with_timeout(self.directory.claim_form(form.id(), sender, now, MAX_FORMS_PER_SENDER)).await
     }
 
     async fn store(
@@ -193,10 +198,10 @@ impl Forms {
     ) -> StoreResult<()> {
         let expires_at = time::whole_microseconds(time::after(self.context.now(), lifetime));
         let content = FormContent { bytes, expires_at };
-        in_time(self.directory.set_form_content(form.id(), content)).await
+        with_timeout(self.directory.set_form_content(form.id(), content)).await
     }
 
-    /// Expiry is decided here. Sweeping only frees the room.
+    /// Expiry is checked here. The sweep only frees storage.
     fn open(&self, form: &FormSecret, content: FormContent) -> Option<Vec<u8>> {
         (content.expires_at > self.context.now()).then(|| form.open(content.bytes))?
     }
@@ -206,8 +211,9 @@ fn draft_secret(author: UserId, token: &Token) -> FormSecret {
     FormSecret::of(&[b"draft", &author.to_bytes(), token.reveal().as_bytes()])
 }
 
-/// A stranger's link needs no directory, so a slow one must not hold a form up for long.
-async fn in_time<T>(step: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
+/// Creating a link anonymously works without the directory, so a slow directory must not delay a
+/// form for long.
+async fn with_timeout<T>(step: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
     timeout(MAX_WAIT_FOR_DIRECTORY, step).await.map_err(StoreError::unavailable)?
 }
 

@@ -34,7 +34,7 @@ pub(crate) trait Runner: Send + Sync + 'static {
     async fn run(&self, batch: &[Self::Payload]) -> Result<(), Failure>;
 
     /// Is called when a run fails, and when the queue cannot be read or written.
-    fn note_failure(&self) {}
+    fn record_failure(&self) {}
 }
 
 pub(crate) struct Failure {
@@ -111,7 +111,7 @@ impl JobQueue {
                     pause
                 }
                 Err(error) => {
-                    runner.note_failure();
+                    runner.record_failure();
                     tracing::debug!(kind = runner.kind(), %error, "the job queue is unavailable");
                     backoff.next_delay()
                 }
@@ -139,7 +139,7 @@ impl JobQueue {
         if !batch.is_empty()
             && let Err(Failure { cause, done, retry_after }) = runner.run(&payloads).await
         {
-            runner.note_failure();
+            runner.record_failure();
             tracing::warn!(kind, cause, "a job will be tried again");
             let mut indexes = 0..;
             failed.extend(

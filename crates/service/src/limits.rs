@@ -1,4 +1,4 @@
-//! Rate limits. What is limited is known by a keyed hash, so that no address is kept.
+//! Rate limits. Buckets are identified by a keyed hash, so that no IP address is kept.
 
 mod local;
 mod shared;
@@ -18,31 +18,35 @@ use prometheus_client::metrics::counter::Counter;
 use shared::SharedBuckets;
 use siphasher::sip::SipHasher13;
 
-use crate::{Error, Result, error::Limit, sharing::Sharing};
+use crate::{Error, Result, error::Limit, shared_cache::SharedCacheClient};
 
 pub(crate) struct Limiter {
-    keyed: SipHasher13,
+    keyed_hasher: SipHasher13,
     pub buckets: Arc<dyn Buckets>,
 }
 
 impl Limiter {
-    /// With room of its own, so that a flood of one kind of request frees no other from its limit.
-    pub fn local(keyed: SipHasher13, forgotten: Counter) -> Self {
-        Self { keyed, buckets: Arc::new(LocalBuckets::new(forgotten)) }
+    /// Each limiter has its own table, so that a flood of one kind of request cannot evict the
+    /// buckets of another.
+    pub fn local(keyed_hasher: SipHasher13, forgotten: Counter) -> Self {
+        Self { keyed_hasher, buckets: Arc::new(LocalBuckets::new(forgotten)) }
     }
 
-    pub fn shared_through(self, sharing: Option<Arc<Sharing>>) -> Self {
-        let Some(sharing) = sharing else { return self };
-        Self { buckets: Arc::new(SharedBuckets { sharing, own: self.buckets }), ..self }
+    pub fn with_shared_cache(self, shared_cache_client: Option<Arc<SharedCacheClient>>) -> Self {
+        let Some(shared_cache_client) = shared_cache_client else { return self };
+        Self {
+            buckets: Arc::new(SharedBuckets { shared_cache_client, local: self.buckets }),
+            ..self
+        }
     }
 
     pub fn bucket(&self, subject: impl Hash, rate: Rate) -> Bucket {
-        let mut hasher = self.keyed;
+        let mut hasher = self.keyed_hasher;
         subject.hash(&mut hasher);
         Bucket { key: hasher.finish(), rate }
     }
 
-    /// Draws on all of the buckets or on none. A refusal names the one with the longest wait.
+    /// Charges all of the buckets or none. The error names the limit with the longest wait.
     pub async fn charge(
         &self,
         limits: &[(Limit, Bucket)],
@@ -53,7 +57,7 @@ impl Limiter {
         taken.map_err(|shortage| refusal(limits, shortage))
     }
 
-    /// The same, with the reserve of [`Self::take_fairly`].
+    /// Like [`Self::charge`], but keeps a reserve for light users, as [`Self::take_fairly`] does.
     pub async fn charge_fairly(
         &self,
         limits: &[(Limit, Bucket)],
@@ -65,9 +69,10 @@ impl Limiter {
         taken.map_err(|shortage| refusal(limits, shortage))
     }
 
-    /// Draws on `buckets`, of which the first is common to all callers, and on the caller's own
-    /// `light_use`. Once that is empty, the caller can drain the common bucket only to half. So
-    /// heavy users can have its whole rate, but never the tokens that somebody else comes for.
+    /// Charges `buckets`, of which the first is common to all callers, and the caller's own
+    /// `light_use`. A caller whose `light_use` is empty can drain the common bucket only to half.
+    /// Heavy users can thus use its whole rate, while the other half stays available to light
+    /// users.
     pub async fn take_fairly(
         &self,
         buckets: &[Bucket],

@@ -2,7 +2,6 @@
 
 mod bulk;
 mod create;
-mod decide;
 mod edit;
 mod export;
 mod idempotent;
@@ -13,6 +12,7 @@ mod order;
 mod passwords;
 mod rate_limits;
 mod read;
+mod restrict;
 mod search;
 mod sweep;
 mod tags;
@@ -23,7 +23,6 @@ use std::{sync::Arc, time::Duration};
 
 pub use bulk::{BulkAction, MAX_BULK_LINKS};
 pub use create::{BATCH_LIMIT, NewLink};
-pub(crate) use decide::Decision;
 pub use edit::Precondition;
 pub use export::{Export, Exported};
 use hopwell_core::{
@@ -39,9 +38,9 @@ pub use order::{Cursor, Order};
 pub use rate_limits::CreateRates;
 use rate_limits::RateLimits;
 pub use read::{HistoryPage, LinkPage, ListRequest};
+pub(crate) use restrict::Decision;
 pub(crate) use sweep::Sweeper;
 pub use tags::MAX_LINKS_COUNTED;
-
 use writer::Writer;
 
 use crate::{
@@ -52,7 +51,7 @@ use crate::{
     domains::DomainTable,
     mint::Minter,
     resolve::Resolver,
-    safety::Screen,
+    safety::Screener,
 };
 
 pub struct Links {
@@ -70,10 +69,10 @@ pub struct Links {
     click_jobs: ClickJobs,
     minter: Arc<Minter>,
     writer: Writer,
-    screen: Arc<Screen>,
+    screener: Arc<Screener>,
     rate_limits: Arc<RateLimits>,
-    edit_turns: KeyedLocks,
-    repeat_turns: KeyedLocks,
+    edit_locks: KeyedLocks,
+    idempotency_locks: KeyedLocks,
     hasher: Hasher,
 }
 
@@ -82,9 +81,9 @@ pub struct Links {
 pub struct LinkView {
     pub link: Link,
     pub status: Status,
-    /// Then it answers 410, whatever its status.
+    /// If so, the link answers 410 whatever its status.
     pub is_domain_retired: bool,
-    /// People. `None` while analytics is down, which must not hold up work on links.
+    /// Clicks by people. `None` while analytics is down, so that links can still be managed.
     pub clicks: Option<u64>,
 }
 
@@ -94,7 +93,7 @@ impl Links {
         accounts: &Arc<Accounts>,
         resolver: &Arc<Resolver>,
         click_jobs: &ClickJobs,
-        screen: &Arc<Screen>,
+        screener: &Arc<Screener>,
     ) -> Arc<Self> {
         Arc::new(Self {
             context: wiring.context.clone(),
@@ -111,15 +110,15 @@ impl Links {
             click_jobs: click_jobs.clone(),
             minter: Minter::start(wiring),
             writer: Writer::new(wiring, resolver, click_jobs),
-            screen: screen.clone(),
-            rate_limits: Arc::new(RateLimits::new(wiring, screen)),
-            edit_turns: KeyedLocks::default(),
-            repeat_turns: KeyedLocks::default(),
-            hasher: accounts.hasher.with_own_queue(),
+            screener: screener.clone(),
+            rate_limits: Arc::new(RateLimits::new(wiring, screener)),
+            edit_locks: KeyedLocks::default(),
+            idempotency_locks: KeyedLocks::default(),
+            hasher: accounts.hasher.with_separate_queue(),
         })
     }
 
-    /// The one way to a link on a caller's behalf, and so the one place that checks ownership.
+    /// Reads a link for a caller. This is the one place that checks who owns a link.
     pub(crate) async fn owned(&self, caller: &Caller, key: &LinkKey) -> Result<Link> {
         match self.store.get(key).await?.ok_or(Error::NotFound("link"))? {
             Entry::Tombstone(_, fate) => Err(Error::Gone(fate)),

@@ -1,4 +1,4 @@
-//! Everything that the use cases count.
+//! The service's Prometheus metrics.
 
 mod cluster;
 mod safety;
@@ -10,8 +10,8 @@ use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::{Metric, Registry},
 };
-pub(crate) use safety::FeedMetrics;
 use safety::SafetyMetrics;
+pub(crate) use safety::ThreatFeedMetrics;
 
 pub(crate) struct Metrics {
     pub lookups: Lookups,
@@ -40,7 +40,7 @@ pub(crate) struct Metrics {
     pub keyspace_limit: Gauge<f64, AtomicU64>,
 }
 
-/// Where each look-up of a code got its answer.
+/// Look-ups of codes, by outcome.
 pub(crate) struct Lookups {
     pub hit: Counter,
     pub negative_hit: Counter,
@@ -61,7 +61,7 @@ impl Lookups {
     }
 }
 
-/// Work that was given up to keep a bound.
+/// Load shedding: work that was dropped to stay within a limit, by reason.
 #[derive(Clone)]
 pub struct Shed {
     pub bulkhead_full: Counter,
@@ -171,7 +171,8 @@ pub(crate) fn new<M: Metric + Clone + Default>(
     metric
 }
 
-/// Registers a family, and returns a way to get its counters, so that no request looks one up.
+/// Registers a family, and returns a function that creates its counters in advance, so that no
+/// request has to look one up.
 fn labelled(
     registry: &mut Registry,
     name: &str,

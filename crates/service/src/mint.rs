@@ -1,6 +1,6 @@
 //! Ids for generated codes, handed out from blocks in memory.
 //!
-//! A block is never given back: a node that was only paused could wake and mint from it again.
+//! A block is never returned, because a node that was only paused could resume and use it again.
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
@@ -15,13 +15,13 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::{Context, Wiring, metrics::Metrics};
 
-/// Small, because a restart burns what is left of a block and short codes are scarce.
-const FIRST_BLOCK: u64 = 1_000;
-const MAX_BLOCK: u64 = 1_000_000;
+/// Small, because a restart wastes the rest of a block and short codes are scarce.
+const FIRST_BLOCK_SIZE: u64 = 1_000;
+const MAX_BLOCK_SIZE: u64 = 1_000_000;
 const BLOCK_LIFETIME: Duration = Duration::from_secs(3_600);
 const CLAIM_DEADLINE: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
-const LOOK_AT_STOCK_EVERY: Duration = Duration::from_secs(10);
+const CHECK_BLOCKS_EVERY: Duration = Duration::from_secs(10);
 const LEASE: &str = "ids";
 const LEASE_POLL: Duration = Duration::from_millis(50);
 
@@ -47,7 +47,7 @@ struct Blocks {
     active: Range<u64>,
     active_size: u64,
     standby: Option<Range<u64>>,
-    /// The claim under way, which everybody who needs it waits for together.
+    /// The claim in progress. All callers that need ids wait for this one future.
     claim: Option<Claim>,
     last_claim: Option<(Instant, u64)>,
     minted_since_claim: u64,
@@ -64,12 +64,13 @@ impl Minter {
             store: wiring.ports.links.clone(),
             blocks: Mutex::default(),
         });
-        wiring.context.background.until_stopped(minter.clone().keep_stocked());
+        wiring.context.background.until_stopped(minter.clone().keep_claiming());
         minter
     }
 
-    /// Repeats a claim that failed. A region also needs ids in hand before it loses the directory.
-    async fn keep_stocked(self: Arc<Self>) {
+    /// Retries a failed claim. With several regions it also claims the first block early, so that a
+    /// region has ids if it loses the directory.
+    async fn keep_claiming(self: Arc<Self>) {
         loop {
             {
                 let mut blocks = self.blocks.lock();
@@ -78,7 +79,7 @@ impl Minter {
                     drop(self.claim(&mut blocks));
                 }
             }
-            sleep(LOOK_AT_STOCK_EVERY).await;
+            sleep(CHECK_BLOCKS_EVERY).await;
         }
     }
 
@@ -104,7 +105,7 @@ impl Minter {
         }
     }
 
-    /// Starts claiming a standby block in the background, unless that is under way.
+    /// Starts claiming a standby block in the background, unless a claim is already in progress.
     fn claim(self: &Arc<Self>, blocks: &mut Blocks) -> Claim {
         if let Some(claim) = &blocks.claim {
             return claim.clone();
@@ -135,8 +136,9 @@ impl Minter {
                 self.move_coordinator_to(floor).await?;
             }
             let block = self.coordinator.advance(size).await?;
-            // The floor is raised before any id of the block is used, so it is never too low. It
-            // also refuses a block that a coordinator gave twice, having lost its data in between.
+            // The directory's floor is raised before any id of the block is used, so it is never
+            // too low. The write also rejects a block that a coordinator issued twice after losing
+            // its data.
             let shortest_length = self.keyspace.length.length_for(block.start);
             let issuance = Issuance { floor: block.end, shortest_length };
             if self.directory.record_issuance(block.start, issuance).await? == Write::Applied {
@@ -146,7 +148,8 @@ impl Minter {
         }
     }
 
-    /// Under a lease, since every node that did this at once would burn as many ids again.
+    /// Runs under a lease, because each node that advanced the coordinator concurrently would waste
+    /// as many ids again.
     async fn move_coordinator_to(&self, floor: u64) -> StoreResult<()> {
         let holder = NodeId::generate();
         if self.directory.hold_lease(LEASE, holder, CLAIM_DEADLINE).await? == Write::Conflict {
@@ -191,9 +194,9 @@ impl Blocks {
     }
 
     fn next_size(&self) -> u64 {
-        let Some((claimed_at, last_size)) = self.last_claim else { return FIRST_BLOCK };
+        let Some((claimed_at, last_size)) = self.last_claim else { return FIRST_BLOCK_SIZE };
         let lifetimes = claimed_at.elapsed().div_duration_f64(BLOCK_LIFETIME);
         let wanted = (self.minted_since_claim as f64 / lifetimes) as u64;
-        wanted.clamp(FIRST_BLOCK, (2 * last_size).min(MAX_BLOCK))
+        wanted.clamp(FIRST_BLOCK_SIZE, (2 * last_size).min(MAX_BLOCK_SIZE))
     }
 }

@@ -1,27 +1,27 @@
-//! What happens to links after they are made: reports, administrators' decisions, and rescans.
+//! Moderation of existing links: abuse reports, administrators' decisions, and rescans.
 
+mod abuse_reports;
 mod accounts;
 mod advisories;
 mod blocklist;
-mod feeds;
 mod flagged;
-mod reports;
 mod rescan;
 mod scans;
 mod takedown;
+mod threat_feeds;
 mod walk;
 
 use std::sync::Arc;
 
-pub use feeds::HeldByFeeds;
+pub use abuse_reports::ReportedLink;
 use futures_util::{FutureExt, future::join};
 use hopwell_core::{
     Entry, Label, Link, LinkKey, Restriction,
     ports::{Analytics, Directory, LinkStore},
 };
-pub use reports::ReportedLink;
-use rescan::Against;
+use rescan::RescanKind;
 use takedown::Takedown;
+pub use threat_feeds::HeldByFeeds;
 use tokio::sync::Notify;
 
 use crate::{
@@ -31,7 +31,7 @@ use crate::{
     domains::DomainTable,
     limits::Limiter,
     links::{Decision, Links, Precondition},
-    safety::{SafetyConfig, Screen},
+    safety::{SafetyConfig, Screener},
 };
 
 pub struct Moderator {
@@ -44,10 +44,10 @@ pub struct Moderator {
     domains: Arc<DomainTable>,
     accounts: Arc<Accounts>,
     links: Arc<Links>,
-    screen: Arc<Screen>,
+    screener: Arc<Screener>,
     report_limiter: Limiter,
     takedown: Takedown,
-    /// This node may have added or lifted an advisory.
+    /// Notified when this node may have added or lifted a Google advisory.
     flagged_changed: Notify,
 }
 
@@ -56,7 +56,7 @@ impl Moderator {
         wiring: &Wiring,
         accounts: &Arc<Accounts>,
         links: &Arc<Links>,
-        screen: &Arc<Screen>,
+        screener: &Arc<Screener>,
     ) -> Arc<Self> {
         let moderator = Arc::new(Self {
             context: wiring.context.clone(),
@@ -68,80 +68,82 @@ impl Moderator {
             domains: wiring.domains.clone(),
             accounts: accounts.clone(),
             links: links.clone(),
-            screen: screen.clone(),
+            screener: screener.clone(),
             report_limiter: wiring.limiter(),
             takedown: Takedown::default(),
             flagged_changed: Notify::new(),
         });
         let (background, config) = (&wiring.context.background, &wiring.config.safety);
         background.until_stopped(moderator.clone().keep_taking_down());
-        background.until_stopped(moderator.clone().keep_asking_services());
+        background.until_stopped(moderator.clone().keep_scanning_remotely());
         background.until_stopped(moderator.clone().keep_counting_reports());
         background.until_stopped(moderator.clone().keep_listing_flagged());
-        let remote_rate = config.remote_rescan_rate.filter(|_| screen.remote.is_configured());
-        let remote = remote_rate.map(|rate| (Against::Services, rate));
-        for (against, rate) in remote.into_iter().chain([(Against::Lists, config.rescan_rate)]) {
-            background.to_completion(moderator.clone().rescan_until_stopped(against, rate));
+        let remote_rate = config.remote_rescan_rate.filter(|_| screener.remote.is_configured());
+        let remote = remote_rate.map(|rate| (RescanKind::Services, rate));
+        for (kind, rate) in remote.into_iter().chain([(RescanKind::Blocklists, config.rescan_rate)])
+        {
+            background.to_completion(moderator.clone().rescan_until_stopped(kind, rate));
         }
         moderator
     }
 
-    async fn keep_asking_services(self: Arc<Self>) {
+    async fn keep_scanning_remotely(self: Arc<Self>) {
         let asking = || join(self.keep_scanning_queue(), self.keep_advisories_fresh()).map(drop);
         self.cluster.while_leading(asking).await;
     }
 
-    /// This also upholds the link's reports, unless the directory is away with them.
+    /// Also upholds the link's abuse reports, unless the directory, which stores them, is down.
     pub async fn block(&self, caller: &Caller, key: &LinkKey, note: Option<Label>) -> Result<()> {
         let note = note.map(|note| note.as_str().to_owned());
-        let judge = |link: &Link| {
+        let decide_on = |link: &Link| {
             Decision::if_any(link, "The reason for the block was changed.", |safety| {
                 safety.lift(|old| note.is_some() && matches!(old, Restriction::Blocked { .. }));
                 safety.impose(Restriction::Blocked { note: note.clone() });
             })
         };
-        let link = self.decide(caller, key, &Precondition::AnyVersion, judge).await?;
-        if caller.is_recalled { Ok(()) } else { self.close_as_upheld(&link.key).await }
+        let link = self.decide(caller, key, &Precondition::AnyVersion, decide_on).await?;
+        if caller.is_stale { Ok(()) } else { self.close_as_upheld(&link.key).await }
     }
 
-    /// Lifts all that is held against a link, in a way that no rescan undoes. `seen` keeps the
-    /// owner from changing the destination between the look and the click.
+    /// Lifts all of a link's restrictions, so that no rescan restores them. `seen` makes this fail
+    /// if the owner changed the destination after the administrator looked at it.
     pub async fn release(&self, caller: &Caller, key: &LinkKey, seen: &Precondition) -> Result<()> {
-        self.screen.lists.loaded().await?;
-        self.screen.lists.catch_up().await?;
-        let judge = |link: &Link| {
+        self.screener.blocklists.loaded().await?;
+        self.screener.blocklists.refresh().await?;
+        let decide_on = |link: &Link| {
             link.safety.in_force()?;
             Decision::if_any(link, "Released by an administrator.", |safety| {
-                // A link shows one entry, and a second that covers it would take it down again.
+                // A link records only one blocklist entry. Pardon all that match, or the next would
+                // block it again.
                 let is_entry = |one: &&Restriction| matches!(one, Restriction::Blocklist { .. });
                 if link.safety.restrictions().iter().any(|one| is_entry(&one)) {
-                    let findings = self.screen.lists.findings(&link.settings);
+                    let findings = self.screener.blocklists.findings(&link.settings);
                     findings.iter().filter(is_entry).for_each(|entry| safety.pardon(entry));
                 }
                 safety.release();
             })
         };
-        let was = self.decide(caller, key, seen, judge).await?;
+        let was = self.decide(caller, key, seen, decide_on).await?;
         if was.safety.restrictions().contains(&Restriction::Reported) {
             self.directory.remove_reports_of(&was.key).await?;
         }
         if let Some(owner) = was.owner {
-            self.screen.scores.remove(owner, Some(&subject_of(&was.key))).await?;
+            self.screener.scores.remove(owner, Some(&subject_of(&was.key))).await?;
         }
         Ok(())
     }
 
-    /// Gives the link as it was.
+    /// Returns the link as it was before the decision.
     async fn decide(
         &self,
         caller: &Caller,
         key: &LinkKey,
         seen: &Precondition,
-        judge: impl Fn(&Link) -> Option<Decision>,
+        decide_on: impl Fn(&Link) -> Option<Decision>,
     ) -> Result<Link> {
         self.must_moderate(caller).await?;
-        let judge = |link: &Link| seen.check(link).ok().and_then(|()| judge(link));
-        let was = self.links.decide(key, Some(caller.user), judge).await?;
+        let decide_on = |link: &Link| seen.check(link).ok().and_then(|()| decide_on(link));
+        let was = self.links.decide(key, Some(caller.user), decide_on).await?;
         self.flagged_changed.notify_one();
         match was {
             Some(Entry::Live(link)) => seen.check(&link).map(|()| link),
@@ -151,14 +153,14 @@ impl Moderator {
         }
     }
 
-    /// It does not count as a write under way, since a takedown waits for those.
+    /// The write guard is dropped at once, because a takedown waits for all writes in progress.
     async fn must_moderate(&self, caller: &Caller) -> Result<()> {
         caller.must_be_admin()?;
         self.accounts.begin_write(caller).await.map(drop)
     }
 }
 
-/// What a strike for an upheld report is about.
+/// Returns the subject of the strike that an upheld abuse report causes.
 fn subject_of(key: &LinkKey) -> String {
     format!("{}/{}", key.domain, key.code)
 }

@@ -1,4 +1,4 @@
-//! What a link's owner should know about settings that are accepted but have no effect.
+//! Notices about link settings that are accepted but have no effect.
 
 use hopwell_core::{LinkSettings, Patch};
 
@@ -19,7 +19,7 @@ impl Notice {
 }
 
 impl Service {
-    /// Those about the fields that `patch` has set.
+    /// Returns the notices about the fields that `patch` has set.
     pub fn notices_after(&self, patch: &Patch, settings: &LinkSettings) -> Vec<Notice> {
         let mut notices = self.notices(settings);
         notices.retain(|notice| match notice.field {
@@ -29,7 +29,8 @@ impl Service {
         notices
     }
 
-    /// A new link needs a destination even beside a split, so that is not remarked on.
+    /// Leaves out the notice about an unused destination, because a new link needs one even with a
+    /// split.
     pub fn notices_on_new(&self, settings: &LinkSettings) -> Vec<Notice> {
         let mut notices = self.notices(settings);
         notices.retain(|notice| notice.field != Notice::DESTINATION);

@@ -23,7 +23,7 @@ impl<T> PerCore<T> {
         Self((0..cores).map(|_| OwnCacheLines(make())).collect())
     }
 
-    /// Always the same for one thread. Another thread may have it too.
+    /// Returns the current thread's value, which other threads may share.
     pub fn own(&self) -> &T {
         &self.0[THREAD_NUMBER.with(|number| number % self.0.len())].0
     }

@@ -1,4 +1,4 @@
-//! What a page that shows places has to say about them.
+//! Where visitors' locations come from, for pages that show them.
 
 use hopwell_core::ports::Credit;
 
@@ -6,9 +6,9 @@ use crate::Config;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PlaceSource {
-    /// With the credit that its licence asks for.
+    /// A GeoIP database, with the attribution that its licence requires.
     Database(Option<Credit>),
-    /// A proxy would be believed about countries, though it may not be sending any.
+    /// A trusted proxy may report countries, though it might not actually send any.
     Proxy,
     Nothing,
 }

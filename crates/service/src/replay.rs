@@ -1,7 +1,7 @@
-//! Giving analytics the archived clicks that it lacks.
+//! Restores clicks that analytics lacks from the archive.
 //!
-//! It compares the two for each link and minute, and adds the difference. So it erases nothing,
-//! can be repeated, and does not care by which route, or under which ids, the store got its clicks.
+//! A replay compares both counts for each link and minute, and adds the difference. It therefore
+//! erases nothing, is safe to repeat, and does not depend on how analytics received its clicks.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -20,7 +20,7 @@ use jiff::{civil::Date, tz::TimeZone};
 
 use crate::clicks::retention;
 
-/// A day is compared in slices of about so many clicks, which bounds the counts held in memory.
+/// A day is compared in slices of about this many clicks, which bounds memory.
 const CLICKS_IN_A_SLICE: u64 = 2_000_000;
 const CLICKS_AT_ONCE: usize = 50_000;
 const LINKS_AT_ONCE: usize = 1_000;
@@ -28,14 +28,15 @@ const LINKS_AT_ONCE: usize = 1_000;
 pub struct Replay {
     pub archive: Arc<dyn Archive>,
     pub analytics: Arc<dyn Analytics>,
-    /// The nodes' sink. A click that is still on its way from there would be taken for missing.
+    /// The click bus, which must be drained first. A click still in transit would otherwise count
+    /// as missing.
     pub bus: Option<Arc<dyn ClickSink>>,
     pub links: Arc<dyn LinkStore>,
     pub click_retention: Option<Duration>,
     pub clock: Arc<dyn Clock>,
 }
 
-/// What became of the archived clicks.
+/// The archived clicks, by outcome.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Replayed {
     pub added: u64,
@@ -43,14 +44,14 @@ pub struct Replayed {
     pub of_deleted_links: u64,
 }
 
-/// A link's clicks in the store that no archived one has been matched with yet.
+/// A link's stored clicks that have not yet been matched with archived ones.
 struct Unmatched {
     owner: Option<UserId>,
     clicks: Minutes,
 }
 
 impl Replay {
-    /// The archive's days in a range, without those that are past `click_retention`.
+    /// Returns the archived days in a range, except those past `click_retention`.
     pub async fn days(&self, range: RangeInclusive<Date>) -> StoreResult<Vec<Date>> {
         let cutoff = retention::cutoff(self.clock.now(), self.click_retention);
         let mut days = self.archive.days().await?;
@@ -64,7 +65,7 @@ impl Replay {
     pub async fn day(&self, day: Date) -> StoreResult<Replayed> {
         let (archived, first) = (self.archive.day(day).await?, midnight(day)?);
         let end = first + MINUTES_PER_DAY;
-        // Its files may have grown since the days were listed.
+        // A recent day's files may have grown since the days were listed.
         if end + 60 > minute(self.clock.now()) {
             self.until_bus_is_read().await?;
         }
@@ -134,7 +135,8 @@ impl Replay {
         Ok(())
     }
 
-    /// One batch, so that a replay that is cut short has added a prefix, which the next one matches.
+    /// Adds one batch, so that an interrupted replay has added a prefix, which the next replay
+    /// matches.
     async fn add(&self, clicks: Vec<Click>) -> StoreResult<u64> {
         let (count, made_at) = (clicks.len() as u64, self.clock.now());
         if count > 0 {
@@ -146,7 +148,7 @@ impl Replay {
 }
 
 impl Unmatched {
-    /// Says whether there was one to match it with.
+    /// Returns whether a stored click matched this one.
     fn take(&mut self, click: &Click) -> bool {
         let Minutes { people, bots } = &mut self.clicks;
         let left = match people.binary_search_by_key(&minute(click.at), |&(minute, _)| minute) {

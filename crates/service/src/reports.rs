@@ -1,4 +1,4 @@
-//! What the clicks of a period add up to, for a link, a tag or everything.
+//! Click statistics for a period: for one link, a tag, or all of a user's links.
 
 use std::{sync::Arc, time::Duration};
 
@@ -21,7 +21,7 @@ const LINKS_AT_ONCE: usize = 5_000;
 /// Enough for every country.
 const MAX_ROWS: usize = 250;
 const MAX_TOP_LINKS: usize = 50;
-/// Each can be large until its campaign is dropped.
+/// A link can be large until its campaign controls are dropped.
 const TOP_LINKS_AT_ONCE: usize = 8;
 
 pub struct Reports {
@@ -34,7 +34,7 @@ pub struct Reports {
 #[derive(Debug, Clone)]
 pub enum Subject {
     Link(LinkKey),
-    /// Those of the caller's own links that now have it.
+    /// The caller's links that currently have this tag.
     Tag(String),
     /// The caller's own links.
     Everything,
@@ -45,18 +45,18 @@ pub struct ReportRequest {
     pub period: Period,
     /// A click must have all of these values.
     pub filters: Vec<(Dimension, String)>,
-    /// Narrows a report on several links.
+    /// Limits statistics on several links to one domain.
     pub domain: Option<Domain>,
 }
 
-/// Apart from `bot_clicks`, all of it counts people.
+/// All figures except `bot_clicks` count only people.
 #[derive(Debug, Clone)]
 pub struct Report {
     pub clicks: u64,
     pub unique_visitors: u64,
     pub bot_clicks: u64,
     pub series: Vec<Bucket>,
-    /// One for each dimension, in their order.
+    /// One breakdown for each dimension, in the order of `Dimension::ALL`.
     pub breakdowns: Vec<Breakdown>,
     pub top_links: Vec<TopLink>,
 }
@@ -70,7 +70,7 @@ pub struct Bucket {
 #[derive(Debug, Clone)]
 pub struct Breakdown {
     pub dimension: Dimension,
-    /// Most first. Each value works as a filter.
+    /// Sorted by clicks, descending. Each value can be used as a filter.
     pub rows: Vec<Row>,
     /// The clicks of the values that were too many to list.
     pub rest: u64,
@@ -78,7 +78,7 @@ pub struct Breakdown {
 
 #[derive(Debug, Clone)]
 pub struct TopLink {
-    /// Without its campaign controls.
+    /// The link, without its campaign controls.
     pub link: Link,
     pub clicks: u64,
 }
@@ -106,7 +106,8 @@ impl Reports {
             Subject::Tag(tag) => self.own_links(caller, filter.tagged(Some(tag))).await?,
             Subject::Everything => self.own_links(caller, filter).await?,
         };
-        // What is due to be erased is left out at once, so a report never shows part of a purge.
+        // Clicks that are due for erasure are hidden at once, so that a half-finished purge never
+        // shows.
         let cutoff = retention::cutoff(self.context.now(), self.click_retention);
         let edges = edges.into_iter().map(|edge| edge.max(cutoff)).collect();
         let query = TallyQuery {
@@ -131,8 +132,8 @@ impl Reports {
         })
     }
 
-    /// Each link's people on the last 30 days in UTC. `None` while analytics is down, which must
-    /// not hold up work on links.
+    /// Returns each link's daily clicks by people for the last 30 days in UTC, or `None` while
+    /// analytics is down, so that links can still be managed.
     pub async fn sparklines(
         &self,
         caller: &Caller,
@@ -196,7 +197,7 @@ impl Breakdown {
         Self { dimension, rows, rest: clicks.saturating_sub(listed) }
     }
 
-    /// Rows that add up to the report's clicks, with the rest under `other`.
+    /// Returns rows that add up to the total clicks, with unlisted values under `other`.
     pub fn with_rest(&self) -> impl Iterator<Item = (&str, u64)> {
         let rows = self.rows.iter().map(|row| (row.value.as_str(), row.clicks));
         rows.chain((self.rest > 0).then_some((Traits::OTHER, self.rest)))

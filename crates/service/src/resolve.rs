@@ -1,17 +1,18 @@
-//! From a requested code to an answer: cache, guard, single flight, shared cache, link store.
+//! Resolves a requested code through the cache, the guard, single flight, the shared cache and the
+//! link store.
 
+mod bloom_filter;
 mod bulkhead;
 mod cache;
+mod change_feed;
 mod feed_lag;
-mod filter;
-mod flights;
-mod follower;
 mod guard;
 mod loading;
 mod min_versions;
 mod miss_ratio;
 mod scanners;
 mod shared;
+mod single_flight;
 mod target;
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
@@ -19,7 +20,6 @@ use std::{net::IpAddr, sync::Arc, time::Duration};
 use bulkhead::Bulkhead;
 use cache::{Cache, Freshness};
 use feed_lag::FeedLag;
-use flights::Flights;
 use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
 use hopwell_core::{
@@ -31,6 +31,7 @@ use jiff::Timestamp;
 use loading::Purpose;
 pub(crate) use scanners::Scanners;
 use shared::SharedLinks;
+use single_flight::SingleFlight;
 use target::Found;
 pub use target::{Controlled, Redirect, Resolution, Reuse};
 
@@ -47,24 +48,24 @@ pub struct Resolver {
     transfer: Arc<TransferState>,
     cache: Cache,
     guard: Arc<Guard>,
-    flights: Flights,
+    flights: SingleFlight,
     shared: Option<SharedLinks>,
     bulkhead: Bulkhead,
-    /// Apart, so that a region that is away takes no turns from this one's reads.
+    /// A separate bulkhead, so that an unreachable region cannot starve local reads.
     other_regions: Bulkhead,
-    currency: Arc<FeedLag>,
+    feed_lag: Arc<FeedLag>,
     scanners: Arc<Scanners>,
 }
 
 impl Resolver {
     pub(crate) async fn start(wiring: &Wiring, scanners: &Arc<Scanners>) -> StoreResult<Arc<Self>> {
-        let currency = Arc::new(FeedLag::new(wiring.cluster.has_others, wiring.context.now()));
-        // Before anything is cached or scanned, so that no change falls between.
+        let feed_lag = Arc::new(FeedLag::new(wiring.cluster.has_other_nodes, wiring.context.now()));
+        // Subscribe before anything is cached or scanned, so that no change is missed.
         let following = match &wiring.ports.changes {
             Some(feed) => Some((feed.follow(Duration::ZERO).await?, feed.clone())),
             None => None,
         };
-        let is_only_cache = !wiring.cluster.has_others && wiring.sharing.is_none();
+        let is_only_cache = !wiring.cluster.has_other_nodes && wiring.shared_cache_client.is_none();
         let bulkhead = |engine, effect| {
             Bulkhead::new(
                 wiring.config.store_timeout,
@@ -79,8 +80,8 @@ impl Resolver {
             damage: wiring.damage.clone(),
             transfer: wiring.transfer.clone(),
             cache: Cache::new(wiring.config.cache_bytes, is_only_cache),
-            guard: Guard::start(wiring, &currency),
-            flights: Flights::default(),
+            guard: Guard::start(wiring, &feed_lag),
+            flights: SingleFlight::default(),
             shared: SharedLinks::of(
                 wiring,
                 following.as_ref().map_or(0, |(reader, _)| reader.era()),
@@ -88,7 +89,7 @@ impl Resolver {
             bulkhead: bulkhead("the link store", "only cached links answer"),
             other_regions: bulkhead("another region", "its newest links get a 503")
                 .counting_errors_in(&wiring.context.metrics.region_errors),
-            currency,
+            feed_lag,
             scanners: scanners.clone(),
         });
         wiring.context.background.until_stopped(miss_ratio::keep_measuring(wiring.context.clone()));
@@ -104,7 +105,7 @@ impl Resolver {
     /// Only if none of these is a link does a `+` at its end ask for a preview.
     pub async fn resolve(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
         let now = self.context.now();
-        if !self.currency.has_overslept(now)
+        if !self.feed_lag.was_suspended(now)
             && let Some((found, Freshness::Fresh)) = self.cache.get(key, now)
         {
             self.context.metrics.lookups.hit.inc();
@@ -124,7 +125,7 @@ impl Resolver {
             return Resolution::Unavailable;
         }
         let network = self.scanners.network(from);
-        self.currency.until_awake(now).await;
+        self.feed_lag.wait_until_caught_up(now).await;
         if let Some(retry_after) = self.scanners.penalty(network, now)
             && !self.is_cached(key)
         {
@@ -147,29 +148,29 @@ impl Resolver {
         let now = self.now();
         match found {
             Ok(Some(found)) => {
-                self.scanners.note_hits(network, 1, now);
+                self.scanners.record_hits(network, 1, now);
                 let resolution = found.resolution(now);
                 if is_preview { Resolution::Preview(Box::new(resolution)) } else { resolution }
             }
             Ok(None) => {
                 self.context.metrics.safety.unknown_codes.inc();
-                self.scanners.note_miss(network, &key.code, now);
+                self.scanners.record_miss(network, &key.code, now);
                 Resolution::Unknown
             }
             Err(_) => Resolution::Unavailable,
         }
     }
 
-    /// Whatever its status is now.
+    /// Finds a link whatever its current status.
     pub(crate) async fn link_at(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<LinkRef>> {
         Ok(self.find(key).await?.and_then(Found::into_link))
     }
 
     fn is_absent(&self, key: &LinkKey, found: &StoreResult<Option<Found>>) -> bool {
-        found.as_ref().map_or_else(|_| self.guard.rules_out(key), Option::is_none)
+        found.as_ref().map_or_else(|_| self.guard.is_impossible(key), Option::is_none)
     }
 
-    /// As it is or without trailing punctuation, and however old the entry.
+    /// Whether the code is cached, with or without trailing punctuation, however old the entry is.
     fn is_cached(&self, key: &LinkKey) -> bool {
         let bare = key.code.without_trailing_punctuation().map(|bare| key.with_code(bare));
         [key].into_iter().chain(&bare).any(|key| self.cache.get(key, self.now()).is_some())
@@ -198,7 +199,7 @@ impl Resolver {
         }
         // Boxed, so that a guess does not pay for the size of this future.
         let loaded = Box::pin(self.load(key)).await;
-        // The cache is asked again, because an edit may have withdrawn the old entry meanwhile.
+        // Read the cache again, because an edit may have removed the stale entry meanwhile.
         if loaded.is_err()
             && let Some((stale, _)) = self.cache.get(key, now)
         {
@@ -223,36 +224,38 @@ impl Resolver {
         }
     }
 
-    /// Regions do not agree on a generated code before they write it, so nobody may choose one.
+    /// Regions write generated codes without coordination, so users must not choose a code that
+    /// could be one.
     pub(crate) fn may_be_minted_elsewhere(&self, key: &LinkKey) -> bool {
         self.store.spans_regions() && self.guard.might_be_generated(key)
     }
 
-    /// Must be called before an alias is written, so that the guard never turns it away.
-    pub(crate) fn expect_alias(&self, key: &LinkKey) {
+    /// Must be called before an alias or an imported code is written, so that the guard never
+    /// rejects it.
+    pub(crate) fn register_chosen_key(&self, key: &LinkKey) {
         self.guard.remember(key);
     }
 
-    /// Must be called after a write to `key`. It outranks any read that is under way.
+    /// Must be called after a write to `key`. It also invalidates any read in progress.
     pub(crate) fn changed(&self, key: &LinkKey, revision: Revision) {
-        self.distrust_below(key, revision);
-        self.flights.overtake(key, || self.cache.remove(key));
+        self.raise_min_version(key, revision);
+        self.flights.invalidate(key, || self.cache.remove(key));
     }
 
-    /// For a write that lost to another, or failed and so may or may not have happened. The cached
-    /// entry is read again, but still answers if storage is down.
+    /// Call this after a write that lost a race, or whose outcome is unknown. The cached entry will
+    /// be reloaded, but is still served if storage is down.
     pub(crate) fn maybe_changed(&self, key: &LinkKey, revision: Revision) {
-        self.distrust_below(key, revision);
-        self.flights.overtake(key, || self.cache.expire(key));
+        self.raise_min_version(key, revision);
+        self.flights.invalidate(key, || self.cache.expire(key));
     }
 
-    fn distrust_below(&self, key: &LinkKey, revision: Revision) {
+    fn raise_min_version(&self, key: &LinkKey, revision: Revision) {
         if let Some(shared) = &self.shared {
-            shared.floors.raise(key, revision, self.now());
+            shared.min_versions.raise(key, revision, self.now());
         }
     }
 
-    /// Tells the shared cache what this node has written.
+    /// Updates the shared cache with what this node has written.
     pub(crate) async fn share(&self, written: impl FnOnce() -> Entry, began_at: Timestamp) {
         if let Some(shared) = &self.shared {
             shared.put_written(written(), began_at).await;
@@ -261,7 +264,7 @@ impl Resolver {
 
     /// Whether this node knows of every change that is older than a second.
     pub(crate) fn is_current(&self) -> bool {
-        self.currency.is_current()
+        self.feed_lag.is_current()
     }
 
     fn now(&self) -> Timestamp {

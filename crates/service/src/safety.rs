@@ -1,29 +1,29 @@
-//! What a destination has to pass before a link leads to it. No redirect waits for any of this.
+//! Screens a destination before a link may point to it. Redirects never wait for these checks.
 
-mod decided;
+mod admin_lists;
+mod blocklists;
 mod digest;
-mod feeds;
 mod flagged;
-mod lists;
 mod quota;
 mod remote;
 mod score;
 mod scores;
+mod threat_feeds;
 
 use std::{sync::Arc, time::Duration};
 
-pub use feeds::FeedHealth;
+pub(crate) use blocklists::Blocklists;
 use flagged::FlaggedPages;
 use hopwell_core::{
     Canonical, Destination, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
     ports::{ThreatFeed, ThreatService},
 };
-pub(crate) use lists::Lists;
 pub(crate) use quota::Purpose;
 pub(crate) use remote::NoVerdict;
-use remote::Remote;
+use remote::RemoteScanner;
 pub use score::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 use scores::Scores;
+pub use threat_feeds::FeedHealth;
 
 use crate::{Context, Error, Result, Wiring, accounts::Author};
 
@@ -31,46 +31,46 @@ use crate::{Context, Error, Result, Wiring, accounts::Author};
 pub struct SafetyConfig {
     pub feeds: Vec<Arc<dyn ThreatFeed>>,
     pub feed_refresh: Duration,
-    /// Empty allows everything.
+    /// An empty list allows every host.
     pub allowlist: Vec<Pattern>,
     pub threat_services: Vec<Arc<dyn ThreatService>>,
-    /// Requests a day. It is 300 at least.
+    /// Requests per day, at least 300.
     pub safe_browsing_quota: u32,
-    /// How long a create waits for them.
+    /// How long a create waits for the threat services.
     pub scan_timeout: Duration,
     pub hold_unscanned: bool,
     pub rescan_every: Duration,
     pub rescan_rate: Rate,
-    /// `None` leaves old links to the local lists.
+    /// `None` rescans existing links only against the local blocklists.
     pub remote_rescan_rate: Option<Rate>,
-    /// So many reporters bring up the warning.
+    /// How many different reporters give a link a warning page.
     pub reports_to_warn: Option<usize>,
 }
 
-pub(crate) struct Screen {
+pub(crate) struct Screener {
     context: Arc<Context>,
     allowlist: Vec<Pattern>,
     hold_unscanned: bool,
-    pub lists: Arc<Lists>,
-    pub remote: Remote,
+    pub blocklists: Arc<Blocklists>,
+    pub remote: RemoteScanner,
     pub flagged: FlaggedPages,
     pub scores: Scores,
 }
 
-impl Screen {
+impl Screener {
     pub fn start(wiring: &Wiring) -> Arc<Self> {
         Arc::new(Self {
             context: wiring.context.clone(),
             allowlist: wiring.config.safety.allowlist.clone(),
             hold_unscanned: wiring.config.safety.hold_unscanned,
-            lists: Lists::start(wiring),
-            remote: Remote::new(wiring),
+            blocklists: Blocklists::start(wiring),
+            remote: RemoteScanner::new(wiring),
             flagged: FlaggedPages::default(),
             scores: Scores::new(wiring),
         })
     }
 
-    /// The operator's rules of where links may lead. Breaking one is no sign of abuse.
+    /// Checks the operator's rules for destinations. Breaking one of them does not count as abuse.
     pub fn check_policy(&self, author: &Author, settings: &LinkSettings) -> Result<()> {
         let allowlist = &self.allowlist;
         let is_anonymous = author.owner().is_none();
@@ -81,7 +81,8 @@ impl Screen {
             let is_allowed =
                 host.and_parents().any(|name| allowlist.iter().any(|entry| entry.key() == name));
             let refusal = match () {
-                // The operator has named it, and a company's own hosts are often private.
+                // The allowlist overrides the other rules, because a company's own hosts are often
+                // private.
                 () if is_allowed => continue,
                 () if !allowlist.is_empty() => "is not on this server's allowlist",
                 () if host.is_private() => "is a private address, which needs an account",
@@ -93,43 +94,44 @@ impl Screen {
         Ok(())
     }
 
-    /// Refuses what is known to be bad, and adds to `safety` what is only in doubt.
+    /// Refuses a known threat, and adds a restriction to `safety` for a destination that is only
+    /// suspicious.
     pub async fn screen(
         &self,
         author: &Author,
         settings: &LinkSettings,
         mut safety: Safety,
     ) -> Result<Safety> {
-        self.lists.loaded().await?;
-        let mut finding = self.lists.findings(settings).into_iter().next();
+        self.blocklists.loaded().await?;
+        let mut finding = self.blocklists.findings(settings).into_iter().next();
         if finding.is_none() {
-            match self.remote.check_in_time(settings).await {
+            match self.remote.check_in_foreground(settings).await {
                 Ok(advisory) => finding = advisory,
                 Err(_) => safety.impose(self.unscanned(settings)),
             }
         }
         if let Some(finding) = finding {
-            self.note_refusal(author, settings).await;
+            self.record_refusal(author, settings).await;
             return Err(Error::Unsafe(finding.reason()));
         }
         let trust = match author {
             Author::User(caller) => self.scores.trust(caller).await?,
             Author::Anonymous(_) => Trust::Full,
         };
-        Ok(with_doubts(safety, settings, trust))
+        Ok(with_suspicions(safety, settings, trust))
     }
 
-    /// The same without waiting for anything: a remote scan is queued, and no strike is noted. The
-    /// lists must be loaded.
-    pub fn screen_in_bulk(&self, settings: &LinkSettings, trust: Trust) -> Result<Safety> {
-        if let Some(finding) = self.lists.findings(settings).first() {
+    /// Screens without any I/O: the remote scan is queued, and no strike is recorded. The
+    /// blocklists must already be loaded.
+    pub fn screen_locally(&self, settings: &LinkSettings, trust: Trust) -> Result<Safety> {
+        if let Some(finding) = self.blocklists.findings(settings).first() {
             return Err(Error::Unsafe(finding.reason()));
         }
         let mut safety = Safety::default();
         if self.remote.is_configured() {
             safety.impose(self.unscanned(settings));
         }
-        Ok(with_doubts(safety, settings, trust))
+        Ok(with_suspicions(safety, settings, trust))
     }
 
     fn unscanned(&self, settings: &LinkSettings) -> Restriction {
@@ -137,18 +139,18 @@ impl Screen {
         Restriction::Unscanned { held: self.hold_unscanned || is_suspect }
     }
 
-    pub async fn note_refusal(&self, author: &Author, settings: &LinkSettings) {
+    pub async fn record_refusal(&self, author: &Author, settings: &LinkSettings) {
         self.context.metrics.safety.refused.inc();
         let Author::User(caller) = author else { return };
         let is_listed = |destination: &&Destination| {
-            !self.lists.findings(&LinkSettings::leading_to((*destination).clone())).is_empty()
+            !self.blocklists.findings(&LinkSettings::leading_to((*destination).clone())).is_empty()
         };
         let culprit = settings.destinations().find(is_listed).unwrap_or(&settings.destination);
-        self.scores.note_refusal(caller, culprit).await;
+        self.scores.record_refusal(caller, culprit).await;
     }
 }
 
-fn with_doubts(mut safety: Safety, settings: &LinkSettings, trust: Trust) -> Safety {
+fn with_suspicions(mut safety: Safety, settings: &LinkSettings, trust: Trust) -> Safety {
     if let Some(how) = settings.destinations().find_map(Disguise::of) {
         safety.impose(Restriction::Disguised { how });
     }

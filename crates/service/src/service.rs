@@ -25,7 +25,7 @@ use crate::{
     moderation::Moderator,
     reports::Reports,
     resolve::{Resolver, Scanners},
-    safety::Screen,
+    safety::Screener,
     transfer::{self, TransferState},
     visitor_keys,
     visits::Visits,
@@ -71,13 +71,13 @@ impl Service {
         visitor_keys::start(&wiring).await;
         let clicks = Clicks::start(&wiring, &scanners).await;
         let accounts = Accounts::start(&wiring);
-        let screen = Screen::start(&wiring);
+        let screener = Screener::start(&wiring);
         let click_jobs = ClickJobs::start(&wiring, &clicks);
-        let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screen);
+        let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screener);
         Sweeper::start(&wiring, &links);
         let service = Arc::new(Self {
             backups: Backups::start(&wiring, &accounts),
-            moderator: Moderator::start(&wiring, &accounts, &links, &screen),
+            moderator: Moderator::start(&wiring, &accounts, &links, &screener),
             domains: Domains::start(&wiring, &accounts),
             forms: Forms::start(&wiring),
             visits: Visits::new(&wiring, &accounts, &resolver),

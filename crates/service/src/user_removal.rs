@@ -31,7 +31,7 @@ impl Service {
             _ => Some(caller.user),
         };
         let lifts_suspension = their_links == LinksOfRemoved::ReleaseAndPassOn;
-        self.links.disown_all(caller, id, new_owner, lifts_suspension).await?;
+        self.links.reassign_or_delete_all(caller, id, new_owner, lifts_suspension).await?;
         self.accounts.remove_retired_user(caller, id).await
     }
 }

@@ -1,10 +1,10 @@
-//! The key with which a visitor's address is hashed. There is one for each day in UTC, and it is
-//! destroyed when the day is over, after which nobody can test an address against a stored hash.
+//! The keys for hashing visitors' IP addresses. Each UTC day has its own key, which is destroyed
+//! when the day ends. After that, nobody can test an address against a stored hash.
 
 use std::time::Duration;
 
 use hopwell_core::{
-    ports::{Directory, StoreResult, VisitorKey},
+    ports::{Secrets, StoreResult, VisitorKey},
     tally::{MINUTES_PER_DAY, minute},
 };
 use jiff::Timestamp;
@@ -16,15 +16,15 @@ use crate::{Wiring, random};
 
 const MAX_WAIT_AT_START: Duration = Duration::from_secs(2);
 const CHECK_EVERY: Duration = Duration::from_secs(1);
-/// Nodes that drew keys of their own during an outage agree again within this.
+/// Nodes that generated their own keys during an outage agree again within this time.
 const SHARE_EVERY: Duration = Duration::from_secs(60);
 
 pub(crate) struct VisitorKeys(RwLock<Keys>);
 
 struct Keys {
-    /// Today's and tomorrow's, so that all nodes agree from the first second of a day.
+    /// Today's and tomorrow's keys, so that all nodes agree from the first second of a day.
     current: Vec<VisitorKey>,
-    /// The keys of other days follow from this, as for an edge's log that comes late. It is never
+    /// Keys for other days, such as for a late edge log, are derived from this seed. It is never
     /// stored, and is replaced daily.
     seed: [u8; 16],
 }
@@ -39,8 +39,8 @@ impl VisitorKeys {
     }
 
     /// Adopts the directory's keys, or stores this node's. If that fails, the node uses its own.
-    async fn share(&self, directory: &dyn Directory, today: u32) -> StoreResult<()> {
-        for shared in directory.visitor_keys(self.turn_to(today)?).await? {
+    async fn share(&self, directory: &dyn Secrets, today: u32) -> StoreResult<()> {
+        for shared in directory.visitor_keys(self.rotate_to(today)?).await? {
             let mut keys = self.0.write();
             keys.current
                 .iter_mut()
@@ -50,8 +50,8 @@ impl VisitorKeys {
         Ok(())
     }
 
-    /// Forgets the keys of all other days, and gives those of this one and the next.
-    fn turn_to(&self, today: u32) -> StoreResult<Vec<VisitorKey>> {
+    /// Returns today's and tomorrow's keys, and forgets all others.
+    fn rotate_to(&self, today: u32) -> StoreResult<Vec<VisitorKey>> {
         let mut keys = self.0.write();
         if keys.current.first().is_none_or(|key| key.day != today) {
             let current = vec![keys.of(today), keys.of(today + 1)];

@@ -1,4 +1,4 @@
-//! Letting a visitor through a link that has campaign controls. A plain link never comes here.
+//! Applies a link's campaign controls to a visit. Plain links never reach this module.
 
 mod passwords;
 
@@ -24,7 +24,7 @@ use crate::{
 const MAX_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
 /// With four windows, a form counts as a repeat for 30 to 40 seconds.
 const WINDOW_SECONDS: i64 = 10;
-const MAX_VARIANT: usize = 200;
+const MAX_VARIANT_BYTES: usize = 200;
 
 pub struct Visits {
     context: Arc<Context>,
@@ -35,12 +35,12 @@ pub struct Visits {
     passwords: Passwords,
 }
 
-/// It has no `Debug`, so that the address cannot slip into a log.
+/// This type has no `Debug`, so that the address cannot reach a log.
 pub struct VisitRequest<'a> {
     pub address: IpAddr,
-    /// The address that limits go by.
+    /// The address that rate limits apply to.
     pub limited_as: IpAddr,
-    /// What a trusted proxy says.
+    /// The country that a trusted proxy reported.
     pub country: Option<Country>,
     pub user_agent: &'a str,
     pub accept_language: &'a str,
@@ -52,25 +52,25 @@ pub enum Intent {
     /// A `HEAD` or a prefetch.
     Prefetch,
     Follow,
-    /// With the form of the page that was shown first, and so taken for a person.
+    /// The visitor submitted the interstitial page's form, and so counts as a person.
     Submit(Box<Form>),
 }
 
 pub struct Form {
     pub password: Password,
-    /// Differs each time that the page is shown, so it tells apart people who share an address.
+    /// Unique to each view of the page, to distinguish people who share an IP address.
     pub id: String,
 }
 
 pub enum Admission {
     Through {
         redirect: Redirect,
-        /// What reports call the destination, if the link has several.
+        /// The destination's name in statistics, if the link has several destinations.
         variant: Option<CompactString>,
-        /// The same form has just been let through, and was counted then.
+        /// The same form was just submitted and counted.
         is_repeat: bool,
     },
-    /// Only a person may use up a click, and this may not be one.
+    /// Only a person may use up a limited click, so the visitor must press a button first.
     NeedsButton {
         is_bot: bool,
     },
@@ -83,7 +83,7 @@ pub enum Admission {
 
 impl Visits {
     pub(crate) fn new(wiring: &Wiring, accounts: &Accounts, resolver: &Arc<Resolver>) -> Self {
-        let passwords = Passwords::new(wiring, accounts.hasher.with_own_queue());
+        let passwords = Passwords::new(wiring, accounts.hasher.with_separate_queue());
         Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
@@ -94,12 +94,12 @@ impl Visits {
         }
     }
 
-    pub async fn admit(&self, link: &Controlled, approach: &VisitRequest<'_>) -> Result<Admission> {
-        let (Controlled { redirect, campaign, .. }, address) = (link, approach.limited_as);
-        let agent = hopwell_agents::classify(approach.user_agent);
-        match (approach.manner, &campaign.password) {
+    pub async fn admit(&self, link: &Controlled, request: &VisitRequest<'_>) -> Result<Admission> {
+        let (Controlled { redirect, campaign, .. }, address) = (link, request.limited_as);
+        let agent = hopwell_agents::classify(request.user_agent);
+        match (request.manner, &campaign.password) {
             (Intent::Submit(form), Some(stored)) => {
-                if !self.passwords.opens(redirect.link.id, stored, &form.password, address).await? {
+                if !self.passwords.check(redirect.link.id, stored, &form.password, address).await? {
                     return Ok(Admission::WrongPassword);
                 }
             }
@@ -110,38 +110,39 @@ impl Visits {
             (_, None) => return Ok(Admission::NeedsButton { is_bot: agent.is_bot }),
         }
         if let Some(limit) = campaign.max_clicks
-            && !self.take_click(&redirect.link.key, limit, self.submission(link, approach)).await?
+            && !self.take_click(&redirect.link.key, limit, self.submission(link, request)).await?
         {
-            return self.admit_repeat(link, approach).await;
+            return self.admit_repeat(link, request).await;
         }
-        Ok(self.send_on(link, approach, agent, false))
+        Ok(self.allow(link, request, agent, false))
     }
 
-    /// Lets through only a form that has just taken a click. Its password was checked then.
+    /// Admits only a repeat of a form that has just used a click. Its password was checked the
+    /// first time.
     pub async fn admit_repeat(
         &self,
         link: &Controlled,
-        approach: &VisitRequest<'_>,
+        request: &VisitRequest<'_>,
     ) -> Result<Admission> {
-        let Some(submission) = self.submission(link, approach) else {
+        let Some(submission) = self.submission(link, request) else {
             return Ok(Admission::UsedUp);
         };
         let is_repeat = self.store.has_taken_click(&link.redirect.link.key, submission);
         if !timeout(MAX_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
             return Ok(Admission::UsedUp);
         }
-        Ok(self.send_on(link, approach, hopwell_agents::classify(approach.user_agent), true))
+        Ok(self.allow(link, request, hopwell_agents::classify(request.user_agent), true))
     }
 
-    /// It is hashed with the day's key, since stores keep it and it follows from the address.
-    fn submission(&self, link: &Controlled, approach: &VisitRequest) -> Option<Submission> {
-        let Intent::Submit(form) = approach.manner else { return None };
+    /// Uses the day's visitor key, because the result is stored and is derived from the IP address.
+    fn submission(&self, link: &Controlled, request: &VisitRequest) -> Option<Submission> {
+        let Intent::Submit(form) = request.manner else { return None };
         let Controlled { redirect, campaign, .. } = link;
         let mut hasher = self.visitor_keys.of(visitor_keys::day(redirect.at));
         hasher.write(&redirect.link.id.to_bytes());
-        hasher.write(&reach::octets(approach.address));
+        hasher.write(&reach::octets(request.address));
         let stored = campaign.password.as_ref().map_or("", |hash| &hash.0);
-        for text in [approach.user_agent, &form.id, form.password.reveal(), stored] {
+        for text in [request.user_agent, &form.id, form.password.reveal(), stored] {
             hasher.write(&(text.len() as u64).to_le_bytes());
             hasher.write(text.as_bytes());
         }
@@ -154,51 +155,52 @@ impl Visits {
         Some(Submission { marks: std::array::from_fn(mark) })
     }
 
-    fn send_on(
+    fn allow(
         &self,
         Controlled { redirect, campaign, .. }: &Controlled,
-        approach: &VisitRequest,
+        request: &VisitRequest,
         agent: Agent,
         is_repeat: bool,
     ) -> Admission {
         let (mut redirect, mut variant) = (redirect.clone(), None);
         if campaign.has_variants() {
-            let language = preferred_language(approach.accept_language);
-            let visitor = Profile { country: self.country(campaign, approach), agent, language };
+            let language = preferred_language(request.accept_language);
+            let visitor = Profile { country: self.country(campaign, request), agent, language };
             // A device keeps its /64 while the rest of an IPv6 address changes daily.
-            let who = format!("split {} {}", redirect.link.id, approach.user_agent);
-            let lot = self.context.pseudonym(reach::subscriber(approach.address), &who);
+            let who = format!("split {} {}", redirect.link.id, request.user_agent);
+            let lot = self.context.pseudonym(reach::subscriber(request.address), &who);
             let chosen = campaign.destination_for(&visitor, lot).map(Destination::as_str);
             redirect.location = chosen.map_or(redirect.location, Arc::from);
             variant = Some(self.variant_name(&redirect.location));
         }
         if campaign.forward_query {
-            redirect.location = with_query(&redirect.location, approach.query).into();
+            redirect.location = with_query(&redirect.location, request.query).into();
         }
         if campaign.has_variants() || campaign.is_gated() {
             (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);
         }
-        if matches!(approach.manner, Intent::Submit(_)) {
+        if matches!(request.manner, Intent::Submit(_)) {
             (redirect.status, redirect.reuse) = (RedirectStatus::SEE_OTHER, Reuse::Never);
         }
         Admission::Through { redirect, variant, is_repeat }
     }
 
-    fn country(&self, campaign: &Campaign, approach: &VisitRequest) -> Option<Country> {
+    fn country(&self, campaign: &Campaign, request: &VisitRequest) -> Option<Country> {
         let matters = campaign.rules.as_slice().iter().any(|rule| !rule.country.is_empty());
         let places = self.places.as_ref().filter(|_| matters);
-        approach.country.or_else(|| places?.locate(approach.address).country)
+        request.country.or_else(|| places?.locate(request.address).country)
     }
 
-    /// The destination, since a position would name another one after an edit.
+    /// A variant is named by its destination, because its position can change with an edit.
     fn variant_name(&self, location: &str) -> CompactString {
-        match location.get(..MAX_VARIANT).filter(|start| *start != location) {
+        match location.get(..MAX_VARIANT_BYTES).filter(|start| *start != location) {
             Some(start) => format_compact!("{start}…{:04x}", self.context.hash(location) as u16),
             None => location.into(),
         }
     }
 
-    /// The click is durable before the visitor learns anything, so a crash cannot give one twice.
+    /// The click is stored before the visitor gets a response, so that a crash cannot grant it
+    /// twice.
     async fn take_click(
         &self,
         key: &LinkKey,
@@ -211,7 +213,8 @@ impl Visits {
             let taken = store.take_click(&key, limit.get(), by).await;
             match taken {
                 Ok(Some(taken)) if taken < limit.get() => {}
-                // From here on the cache can say that the link is used up.
+                // The limit is reached, so reload the link, and the cache can then report it as
+                // used up.
                 Ok(_) => resolver.changed(&key, Revision::FIRST),
                 Err(_) => resolver.maybe_changed(&key, Revision::FIRST),
             }

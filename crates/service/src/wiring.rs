@@ -9,7 +9,8 @@ use siphasher::sip::SipHasher13;
 use crate::{
     Config, Context, Result, background::Background, cluster::Cluster, damage::DamageLog,
     domains::DomainTable, erasure_clock::ErasureClock, limits::Limiter, metrics::Metrics,
-    mint::Keyspace, random, sharing::Sharing, transfer::TransferState, visitor_keys::VisitorKeys,
+    mint::Keyspace, random, shared_cache::SharedCacheClient, transfer::TransferState,
+    visitor_keys::VisitorKeys,
 };
 
 /// A feature's constructor borrows this, and clones only the parts that the feature uses. It is
@@ -19,7 +20,7 @@ pub(crate) struct Wiring {
     pub ports: Ports,
     pub context: Arc<Context>,
     pub cluster: Arc<Cluster>,
-    pub sharing: Option<Arc<Sharing>>,
+    pub shared_cache_client: Option<Arc<SharedCacheClient>>,
     pub erasure_clock: Arc<ErasureClock>,
     pub transfer: Arc<TransferState>,
     pub visitor_keys: Arc<VisitorKeys>,
@@ -44,10 +45,11 @@ impl Wiring {
             background: Background::default(),
             keyed_hasher: SipHasher13::new_with_key(&hash_key),
         });
-        let share = |cache| Sharing::new(cache, context.metrics.cluster.shared_errors.clone());
+        let share =
+            |cache| SharedCacheClient::new(cache, context.metrics.cluster.shared_errors.clone());
         Ok(Self {
             cluster: Arc::new(Cluster::new(&context, &ports)),
-            sharing: ports.shared_cache.clone().map(share),
+            shared_cache_client: ports.shared_cache.clone().map(share),
             erasure_clock: Arc::new(ErasureClock::new(&context, ports.directory.clone())),
             transfer: Arc::default(),
             visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
@@ -69,6 +71,6 @@ impl Wiring {
     /// Returns a new rate limiter, which uses the shared cache if there is one.
     pub fn limiter(&self) -> Limiter {
         Limiter::local(self.context.keyed_hasher, self.context.metrics.shed.rate_bucket.clone())
-            .shared_through(self.sharing.clone())
+            .with_shared_cache(self.shared_cache_client.clone())
     }
 }

@@ -1,7 +1,7 @@
-//! `hopwell worker`: from the bus to analytics, and to the archive.
+//! `hopwell worker`: copies clicks from the bus to analytics and to the archive.
 //!
-//! Each job reads the bus in a group of its own, so neither waits for the other. It commits only
-//! what it has written. Whatever then comes a second time is known by its batch's id.
+//! Each job has its own consumer group, so neither waits for the other. A job commits only what it
+//! has written. A batch that is delivered twice is recognised by its id.
 
 mod archiving;
 mod loading;
@@ -40,15 +40,15 @@ pub struct Worker {
     tasks: TaskTracker,
 }
 
-/// Gathers batches, and writes them together.
+/// Buffers batches, and writes them together.
 #[async_trait]
 trait Job: Send + 'static {
     fn add(&mut self, batch: ClickBatch) -> StoreResult<()>;
 
-    /// Whether it should be written before its time is up.
+    /// Whether the buffer should be written before its interval has passed.
     fn is_full(&self) -> bool;
 
-    /// Says how many clicks those were. After an error it still has them.
+    /// Returns the number of clicks written. After an error, the batches stay in the buffer.
     async fn write(&mut self) -> StoreResult<u64>;
 
     fn discard(&mut self);
@@ -73,12 +73,12 @@ impl Worker {
         Self { members, stopping, tasks }
     }
 
-    /// What keeps it from working, if anything does.
+    /// Returns the error that keeps the worker from working, if there is one.
     pub fn trouble(&self) -> Option<String> {
         self.members.iter().find_map(|member| member.trouble())
     }
 
-    /// Writes what it has gathered, if that goes quickly, and leaves its groups.
+    /// Writes the buffered batches, within a timeout, and leaves the consumer groups.
     pub async fn stop(&self) {
         self.stopping.cancel();
         self.tasks.wait().await;

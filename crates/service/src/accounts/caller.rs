@@ -7,21 +7,21 @@ use jiff::Timestamp;
 
 use crate::Denial;
 
-/// Somebody whose key or session has been verified. There is no other way to make one.
+/// A user whose key or session has been verified. Only verification can create a `Caller`.
 #[derive(Debug, Clone, Copy)]
 pub struct Caller {
     pub(crate) user: UserId,
-    /// Whose allowance a create draws on. All of a user's sessions count as one key.
+    /// The key whose rate limit is charged. All sessions of a user count as one key.
     pub(crate) rate_key: KeyId,
     pub(super) credential: Credential,
     pub(super) read_only: bool,
     pub(super) is_suspended: bool,
     pub(crate) joined: Timestamp,
     pub(super) role: Role,
-    /// Their request is one that goes on without the directory.
+    /// The request is one that must work while the directory is down.
     pub(super) is_for_essentials: bool,
-    /// The directory is away, and this is its last word on them.
-    pub(crate) is_recalled: bool,
+    /// The directory is down, so this value comes from an earlier verification.
+    pub(crate) is_stale: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,7 +41,7 @@ impl Caller {
             joined: user.created_at,
             role: user.role,
             is_for_essentials: false,
-            is_recalled: false,
+            is_stale: false,
         }
     }
 
@@ -55,7 +55,7 @@ impl Caller {
             joined: user.created_at,
             role: user.role,
             is_for_essentials: false,
-            is_recalled: false,
+            is_stale: false,
         }
     }
 

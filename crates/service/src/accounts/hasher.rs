@@ -13,43 +13,43 @@ use crate::{
     random,
 };
 
-/// With one pass, this is the first of OWASP's equally strong choices. It is above the 32 MiB up to
-/// which glibc keeps freed memory, so the server is as small after a sign-in as before it.
+/// With one pass, this is the first of OWASP's recommended settings. It exceeds the 32 MiB up to
+/// which glibc keeps freed memory, so the memory goes back to the system after each hash.
 const MEMORY_KIB: u32 = 46 * 1024;
-/// So a flood of sign-ins takes at most one core from redirects.
-const AT_ONCE: usize = 1;
-/// Each queue sends one password at a time to the hasher, so the queues take turns.
+/// A flood of sign-ins can take at most one core away from redirects.
+const MAX_CONCURRENT_HASHES: usize = 1;
+/// Each queue sends one password at a time to the hasher, so that the queues alternate.
 const QUEUE: Capacity = Capacity { total: 1, per_caller: 1, queue: 128 };
 
-/// Whose turn a hash takes.
+/// Who asks for a hash. This selects the queue in which the request waits.
 #[derive(Clone, Copy)]
 pub(crate) enum Requester {
-    /// They have shown a key, a session, an invitation or a known browser's mark.
+    /// A user who has presented a key, a session, an invitation or a known browser's cookie.
     User(UserId),
-    Stranger(IpAddr),
+    Anonymous(IpAddr),
 }
 
 pub(crate) struct Hasher {
     running: Arc<Semaphore>,
     users: Budget<UserId>,
-    /// By network. No number of strangers can fill the users' queue.
-    strangers: Budget<IpAddr>,
+    /// Keyed by network. This queue is separate, so that anonymous requests cannot crowd out users.
+    anonymous: Budget<IpAddr>,
     refused: Counter,
 }
 
 impl Hasher {
     pub fn new(refused: Counter) -> Self {
         Self {
-            running: Arc::new(Semaphore::new(AT_ONCE)),
+            running: Arc::new(Semaphore::new(MAX_CONCURRENT_HASHES)),
             users: Budget::new(QUEUE, refused.clone()),
-            strangers: Budget::new(QUEUE, refused.clone()),
+            anonymous: Budget::new(QUEUE, refused.clone()),
             refused,
         }
     }
 
-    /// It takes turns with this one and has queues of its own, so that a flood of links' passwords
-    /// only slows signing in.
-    pub fn with_own_queue(&self) -> Self {
+    /// Returns a hasher that shares the CPU limit but has its own queues, so that a flood of link
+    /// passwords can slow sign-ins but not block them.
+    pub fn with_separate_queue(&self) -> Self {
         Self { running: self.running.clone(), ..Self::new(self.refused.clone()) }
     }
 
@@ -58,7 +58,8 @@ impl Hasher {
         self.run(by, move || hash(&password, salt)).await
     }
 
-    /// With nothing stored it does the same work, so that the time does not tell who has an account.
+    /// Without a stored hash it does the same work, so that timing does not reveal who has an
+    /// account.
     pub async fn verify(
         &self,
         by: Requester,
@@ -83,12 +84,12 @@ impl Hasher {
     ) -> Result<T> {
         let admitted = match by {
             Requester::User(user) => self.users.acquire(user, 1).await,
-            Requester::Stranger(from) => self.strangers.acquire(reach::network(from), 1).await,
+            Requester::Anonymous(from) => self.anonymous.acquire(reach::network(from), 1).await,
         };
         let _admitted = admitted.map_err(|_| Error::TooManyPasswords)?;
-        let turn = self.running.clone().acquire_owned().await;
-        // The thread holds the turn, since it carries on if the caller hangs up.
-        let outcome = spawn_blocking(move || (work(), drop(turn)).0).await;
+        let permit = self.running.clone().acquire_owned().await;
+        // The thread holds the permit, because it keeps running if the client disconnects.
+        let outcome = spawn_blocking(move || (work(), drop(permit)).0).await;
         let outcome = outcome.map_err(StoreError::unavailable)?;
         Ok(outcome.map_err(|cause| StoreError::unavailable(format!("hashing failed: {cause}")))?)
     }

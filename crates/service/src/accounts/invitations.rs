@@ -13,17 +13,18 @@ use crate::{Error, Result};
 
 pub const INVITATION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 
-/// A user, and until when their invitation works, if they have one.
+/// A user, and the expiry of their open invitation, if they have one.
 pub struct Standing {
     pub user: User,
     pub invited_until: Option<Timestamp>,
 }
 
 impl Accounts {
-    /// Voids the user's earlier invitation. Their password works until this one is used.
+    /// Replaces the user's earlier invitation. Their password works until the new invitation is
+    /// used.
     pub async fn invite(&self, caller: &Caller, user: UserId) -> Result<Token> {
         caller.must_be_admin()?;
-        let _writing = self.begin_write(caller).await?;
+        let _write_guard = self.begin_write(caller).await?;
         if user == caller.user {
             // Otherwise a session left open would be enough to replace the password.
             let advice = "To change your own password, use your account's page.";
@@ -34,7 +35,7 @@ impl Accounts {
         Ok(token)
     }
 
-    /// Every user, oldest first.
+    /// Returns every user, oldest first.
     pub async fn standings(&self, caller: &Caller) -> Result<Vec<Standing>> {
         let users = self.users(caller).await?;
         let open: HashMap<_, _> = (self.directory.invitations().await?.into_iter())
@@ -45,13 +46,14 @@ impl Accounts {
         Ok(users.into_iter().map(standing).collect())
     }
 
-    /// Whom an invitation is for. Looking does not use it up, since chat programs fetch links.
+    /// Returns the invited user. This does not use up the invitation, because chat apps prefetch
+    /// links.
     pub async fn invited(&self, invitation: &Token) -> Result<User> {
         let found = self.directory.invitation(invitation.hash()).await?;
-        self.holder(found).ok_or(Error::NotFound("invitation"))
+        self.user_unless_expired(found).ok_or(Error::NotFound("invitation"))
     }
 
-    /// `email` counts only for a user who has none.
+    /// `email` is used only if the user has no address yet.
     pub async fn accept_invitation(
         &self,
         invitation: &Token,

@@ -7,16 +7,16 @@ use hopwell_core::{
 use super::{Accounts, Caller, Credential};
 use crate::{Error, Result, random};
 
-const KEYS_PER_USER: usize = 1_000;
+const MAX_KEYS_PER_USER: usize = 1_000;
 
 pub struct NewKey {
     pub name: Label,
-    /// `None` for the caller.
+    /// The key's owner. `None` means the caller.
     pub user: Option<UserId>,
     pub read_only: bool,
 }
 
-/// The one occasion on which a key's text is known.
+/// A new key with its secret. The secret is not stored, so it cannot be shown again.
 pub struct IssuedKey {
     pub key: ApiKey,
     pub secret: KeySecret,
@@ -24,27 +24,27 @@ pub struct IssuedKey {
 
 impl Accounts {
     pub async fn issue_key(&self, caller: &Caller, new: NewKey) -> Result<IssuedKey> {
-        let _writing = self.begin_write(caller).await?;
+        let _write_guard = self.begin_write(caller).await?;
         let user = new.user.unwrap_or(caller.user);
         if user != caller.user {
             caller.must_be_admin()?;
         }
-        if self.directory.keys(Some(user)).await?.len() >= KEYS_PER_USER {
-            let limit = format!("A user can have {KEYS_PER_USER} keys. Revoke one first.");
+        if self.directory.keys(Some(user)).await?.len() >= MAX_KEYS_PER_USER {
+            let limit = format!("A user can have {MAX_KEYS_PER_USER} keys. Revoke one first.");
             return Err(InvalidValue(limit).into());
         }
         let issuers = self.issuers_of(caller).await?.followed_by(caller.user);
         self.issue_key_unchecked(user, new.name, new.read_only, issuers).await
     }
 
-    /// The caller's keys, or for an administrator everybody's.
+    /// Returns the caller's keys, or all keys if the caller is an administrator.
     pub async fn keys(&self, caller: &Caller) -> Result<Vec<ApiKey>> {
         let only = caller.must_be_admin().is_err().then_some(caller.user);
         Ok(self.directory.keys(only).await?)
     }
 
     pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
-        let _writing = self.begin_securing(caller).await?;
+        let _write_guard = self.begin_write_even_if_suspended(caller).await?;
         let key = self.directory.key(id).await?.ok_or(Error::NotFound("key"))?;
         caller.must_own(Some(key.user))?;
         self.directory.remove_key(id).await?;
@@ -53,7 +53,8 @@ impl Accounts {
         Ok(())
     }
 
-    /// A key passes its issuers on, or one of them could use it to make a key that outlasts them.
+    /// A new key inherits the issuers of the key that creates it. Otherwise an issuer could use the
+    /// first key to create one that still works after the issuer is removed.
     async fn issuers_of(&self, caller: &Caller) -> Result<Issuers> {
         let Credential::Key(hash) = caller.credential else { return Ok(Issuers::default()) };
         let (key, _) = self.directory.key_with_hash(hash).await?.ok_or(Error::UnknownKey)?;

@@ -1,4 +1,4 @@
-//! Getting in without a key or a password. These are for whoever controls the settings or the storage.
+//! First set-up, and recovery of access by whoever controls the settings or the storage.
 
 use hopwell_core::{
     ApiKey, Email, InvalidValue, Issuers, KeyId, KeySecret, Label, NewPassword, Role, Token, User,
@@ -11,19 +11,19 @@ use crate::{Error, Result};
 /// The key from the settings always has this id, so that a new value replaces the old one.
 pub(super) const CONFIGURED_KEY: KeyId = KeyId::from_bytes(1u128.to_be_bytes());
 
-/// What a start has to tell the operator about the administrator's key.
+/// What the server must tell the operator at startup about the administrator's key.
 #[derive(Debug, PartialEq, Eq)]
 pub enum SetUp {
     Nothing,
     /// This is the first start, and no key is configured.
     Generated(KeySecret),
-    /// The configured key was revoked, and stays so.
+    /// The configured key was revoked, and stays revoked.
     KeyIsRevoked,
 }
 
 impl Accounts {
-    /// Makes sure that there is an administrator, and that `configured` is a key of theirs unless
-    /// it has been revoked.
+    /// Makes sure that an administrator exists, and that `configured` is an administrator's key
+    /// unless it has been revoked.
     pub async fn set_up(&self, configured: Option<&KeySecret>) -> Result<SetUp> {
         if self.directory.users().await?.is_empty() {
             let admin = self.new_user(None, Role::Admin);
@@ -37,12 +37,12 @@ impl Accounts {
             }
         }
         match configured {
-            Some(configured) => self.adopt(configured).await,
+            Some(configured) => self.store_configured_key(configured).await,
             None => Ok(SetUp::Nothing),
         }
     }
 
-    async fn adopt(&self, secret: &KeySecret) -> Result<SetUp> {
+    async fn store_configured_key(&self, secret: &KeySecret) -> Result<SetUp> {
         match self.directory.key_with_hash(secret.hash()).await? {
             None if self.directory.was_revoked(secret.hash()).await? => {
                 return Ok(SetUp::KeyIsRevoked);
@@ -76,7 +76,8 @@ impl Accounts {
         Ok(!users.iter().any(|user| user.role == Role::Admin && user.has_password))
     }
 
-    /// A new invitation for the first administrator, for as long as none can sign in.
+    /// Creates an invitation for the first administrator, unless an administrator can already sign
+    /// in.
     pub async fn set_up_invitation(&self) -> Result<Option<Token>> {
         if !self.awaits_set_up().await? {
             return Ok(None);
@@ -106,7 +107,8 @@ impl Accounts {
         Ok(email)
     }
 
-    /// The user with this id or email address, or else the first administrator.
+    /// Finds the user with this id or email address. Without a name, returns the first
+    /// administrator.
     async fn named_user(&self, name: Option<&str>) -> Result<User> {
         let Some(name) = name else { return self.first_admin().await };
         let (id, email) = (name.parse().ok(), name.parse().ok());

@@ -6,26 +6,26 @@ use hopwell_core::{
     Email, Login, Pass, Password, PasswordHash, Token, TokenHash, User, UserId, ports::Write, time,
 };
 
-use super::{Accounts, Caller, Credential, Requester, throttle::Counter};
+use super::{Accounts, Caller, Credential, Requester, throttle::Scope};
 use crate::{Error, Result, erasure_clock::ErasureClock, random};
 
 pub const SESSION_LIFETIME: Duration = Duration::from_secs(30 * 86_400);
-const SESSIONS_PER_USER: usize = 20;
+const MAX_SESSIONS_PER_USER: usize = 20;
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 pub struct Attempt {
-    /// `None` if what was typed is no address.
+    /// `None` if the input is not a valid email address.
     pub email: Option<Email>,
     pub password: Password,
     pub from: IpAddr,
-    /// What an earlier sign-in left in the browser.
+    /// The device cookie from an earlier sign-in.
     pub browser_mark: Option<Token>,
 }
 
 pub struct NewSession {
     pub token: Token,
-    /// For the browser to keep after signing out. It lets nobody in, but it spares its holder the
-    /// limits that strangers' wrong passwords have used up.
+    /// A device cookie that the browser keeps after signing out. It grants no access, but it
+    /// exempts the browser from the rate limits that other people's wrong passwords have used up.
     pub browser_mark: Token,
 }
 
@@ -36,20 +36,20 @@ impl Accounts {
             Some(email) => self.directory.login(email).await?,
             None => None,
         };
-        let (by, counters): (_, &[_]) = match (&login, attempt.browser_mark) {
+        let (by, scopes): (_, &[_]) = match (&login, attempt.browser_mark) {
             (Some(login), Some(mark)) if mark == browser_mark(&login.password) => {
-                (Requester::User(login.user.id), &[Counter::KnownBrowsers(login.user.id)])
+                (Requester::User(login.user.id), &[Scope::KnownBrowsers(login.user.id)])
             }
             _ => (
-                Requester::Stranger(attempt.from),
+                Requester::Anonymous(attempt.from),
                 &[
-                    Counter::Network(network),
-                    Counter::Account(email),
-                    Counter::AccountFrom(email, network),
+                    Scope::Network(network),
+                    Scope::Account(email),
+                    Scope::AccountFrom(email, network),
                 ],
             ),
         };
-        let login = self.check_password(by, &attempt.password, login, counters).await?;
+        let login = self.check_password(by, &attempt.password, login, scopes).await?;
         self.start_session(login.user.id, &login.password).await
     }
 
@@ -64,10 +64,12 @@ impl Accounts {
         Ok(())
     }
 
-    /// Nothing is cached, so a session that has ended has ended on every node.
+    /// Sessions are not cached, so signing out takes effect on every node at once.
     pub(super) async fn verify_session(&self, hash: TokenHash) -> Result<(Caller, User)> {
         self.transfer.must_not_be_transferred()?;
-        let user = self.holder(self.directory.session(hash).await?).ok_or(Error::SignedOut)?;
+        let user = self
+            .user_unless_expired(self.directory.session(hash).await?)
+            .ok_or(Error::SignedOut)?;
         Ok((Caller::with_session(hash, &user), user))
     }
 
@@ -76,15 +78,15 @@ impl Accounts {
         by: Requester,
         password: &Password,
         login: Option<Login>,
-        counters: &[Counter<'_>],
+        scopes: &[Scope<'_>],
     ) -> Result<Login> {
-        self.throttle.charge(counters, self.clock.now()).await?;
+        self.throttle.charge(scopes, self.clock.now()).await?;
         let stored = login.as_ref().map(|login| &login.password);
-        let fits = self.hasher.verify(by, password, stored).await;
-        if fits != Ok(false) {
-            self.throttle.refund(counters, self.clock.now()).await;
+        let is_match = self.hasher.verify(by, password, stored).await;
+        if is_match != Ok(false) {
+            self.throttle.refund(scopes, self.clock.now()).await;
         }
-        match (fits?, login) {
+        match (is_match?, login) {
             (true, Some(login)) => Ok(login),
             (_, login) => {
                 let user = login.map(|login| tracing::field::display(login.user.id));
@@ -100,7 +102,7 @@ impl Accounts {
         verified: &PasswordHash,
     ) -> Result<NewSession> {
         let (token, session) = self.new_pass(user, SESSION_LIFETIME)?;
-        let added = self.directory.add_session(session, verified, SESSIONS_PER_USER).await?;
+        let added = self.directory.add_session(session, verified, MAX_SESSIONS_PER_USER).await?;
         if added == Write::Conflict {
             return Err(Error::WrongPassword);
         }
@@ -115,8 +117,8 @@ impl Accounts {
         Ok((token, Pass { hash, user, expires_at }))
     }
 
-    /// Expiry is decided here, when a pass is shown. Sweeping only frees the room.
-    pub(super) fn holder(&self, found: Option<(Pass, User)>) -> Option<User> {
+    /// Expiry is checked here, when a token is used. The sweep only frees storage.
+    pub(super) fn user_unless_expired(&self, found: Option<(Pass, User)>) -> Option<User> {
         found.filter(|(pass, _)| pass.expires_at > self.clock.now()).map(|(_, user)| user)
     }
 
@@ -136,7 +138,7 @@ pub fn new_token() -> Result<Token> {
     Ok(Token::from_entropy([random::secret()?, random::secret()?]))
 }
 
-/// The hash's random salt makes this unguessable, and a new password makes it void.
+/// The hash's random salt makes the cookie unguessable, and a new password invalidates it.
 fn browser_mark(password: &PasswordHash) -> Token {
     Token::derived("browser", &password.0)
 }

@@ -1,5 +1,5 @@
-//! Limits on wrong passwords. An attempt is charged before its password is checked, so that many at
-//! once gain nothing, and is refunded unless the password was wrong.
+//! Rate limits on wrong passwords. An attempt is charged before its password is checked, so that
+//! concurrent attempts cannot exceed the limit. It is refunded unless the password was wrong.
 
 use std::net::IpAddr;
 
@@ -8,21 +8,21 @@ use jiff::Timestamp;
 
 use crate::{Error, Result, limits::Limiter};
 
-/// Whose wrong passwords are counted together.
+/// A group of attempts that share one limit.
 #[derive(Hash, Clone, Copy)]
-pub(super) enum Counter<'a> {
+pub(super) enum Scope<'a> {
     Network(Network),
-    /// Whether or not anybody has the address, so that the limit does not tell.
+    /// Applies even to unknown addresses, so that the limit does not reveal who has an account.
     Account(Option<&'a Email>),
-    /// This refills more slowly than the account's, so one stranger cannot use that up.
+    /// Refills more slowly than `Account`, so that one attacker cannot lock the account.
     AccountFrom(Option<&'a Email>, Network),
-    /// Browsers that have signed in with the present password. No stranger can use this up.
+    /// Browsers that have signed in with the current password. Attackers cannot use this limit up.
     KnownBrowsers(UserId),
-    /// Somebody who is signed in, and is asked for the password again.
+    /// A signed-in user who is asked for the password again.
     SignedIn(UserId),
 }
 
-impl Counter<'_> {
+impl Scope<'_> {
     fn rate(self) -> Rate {
         match self {
             Self::Network(_) => Rate::new(20, 20 * 15),
@@ -46,20 +46,17 @@ impl From<IpAddr> for Network {
 pub(super) struct Throttle(pub Limiter);
 
 impl Throttle {
-    /// Charges all of the counters, or none.
-    pub async fn charge(&self, counters: &[Counter<'_>], now: Timestamp) -> Result<()> {
-        let taken = self.0.buckets.take(&self.buckets(counters), 1, now).await;
+    /// Charges all of the scopes, or none.
+    pub async fn charge(&self, scopes: &[Scope<'_>], now: Timestamp) -> Result<()> {
+        let taken = self.0.buckets.take(&self.buckets(scopes), 1, now).await;
         taken.map_err(|shortage| Error::TooManyAttempts { retry_after: shortage.wait })
     }
 
-    pub async fn refund(&self, counters: &[Counter<'_>], now: Timestamp) {
-        self.0.buckets.refund(&self.buckets(counters), now).await;
+    pub async fn refund(&self, scopes: &[Scope<'_>], now: Timestamp) {
+        self.0.buckets.refund(&self.buckets(scopes), now).await;
     }
 
-    fn buckets(&self, counters: &[Counter]) -> Vec<Bucket> {
-        counters
-            .iter()
-            .map(|counter| self.0.bucket(("password", counter), counter.rate()))
-            .collect()
+    fn buckets(&self, scopes: &[Scope]) -> Vec<Bucket> {
+        scopes.iter().map(|scope| self.0.bucket(("password", scope), scope.rate())).collect()
     }
 }

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 impl Accounts {
     pub async fn add_user(&self, caller: &Caller, email: Email, role: Role) -> Result<User> {
         caller.must_be_admin()?;
-        let _writing = self.begin_write(caller).await?;
+        let _write_guard = self.begin_write(caller).await?;
         let user = self.new_user(Some(email), role);
         if self.directory.add_user(&user).await? == Write::Conflict {
             return Err(Error::EmailTaken);
@@ -37,7 +37,7 @@ impl Accounts {
 
     pub async fn set_role(&self, caller: &Caller, id: UserId, role: Role) -> Result<()> {
         caller.must_be_admin()?;
-        let _writing = self.begin_write(caller).await?;
+        let _write_guard = self.begin_write(caller).await?;
         let user = self.user(caller, id).await?;
         if user.retired {
             return Err(Error::NotFound("user"));
@@ -77,7 +77,7 @@ impl Accounts {
         Ok(())
     }
 
-    /// The oldest administrator who can sign in, or else the oldest.
+    /// Returns the oldest administrator who can sign in, or else the oldest administrator.
     pub(crate) async fn successor(&self) -> Result<User> {
         let users = self.directory.users().await?.into_iter();
         let admins = users.filter(|user| user.role == Role::Admin && !user.retired);

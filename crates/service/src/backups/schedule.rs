@@ -1,7 +1,7 @@
-//! When a backup is due, and which are no longer wanted. Lists are newest first.
+//! Decides when a backup is due, and which backups to remove. Lists are sorted newest first.
 //!
-//! One that a wrong clock dated in the future counts for neither. It would put off every backup
-//! until then, and push out each new one.
+//! A backup that a wrong clock dated in the future is ignored. Otherwise it would postpone every
+//! backup until that date, and displace each new one.
 
 use std::time::Duration;
 
@@ -23,8 +23,8 @@ pub(super) fn surplus(backups: &[Backup], just_taken: Timestamp, keep: usize) ->
     up_to(backups, just_taken).get(keep..).unwrap_or_default()
 }
 
-/// The fewest old ones whose removal frees this many bytes. If that would leave too few, it gives
-/// none, and the backup fails instead.
+/// Returns the fewest old backups whose removal frees `bytes`. If too few would remain, it returns
+/// none, and the new backup fails instead.
 pub(super) fn to_make_room(backups: &[Backup], bytes: u64) -> &[Backup] {
     let mut tails = (MIN_KEPT_ON_FULL_DISK..=backups.len()).rev().map(|kept| &backups[kept..]);
     let frees_enough = |old: &&[Backup]| old.iter().map(|old| old.bytes).sum::<u64>() >= bytes;

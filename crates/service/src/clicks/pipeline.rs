@@ -1,4 +1,4 @@
-//! The steps from a visit to a click. The address goes no further than here.
+//! Turns visits into clicks. The visitor's IP address is discarded here.
 
 use std::{hash::Hasher, sync::Arc};
 
@@ -14,23 +14,23 @@ const CACHED_AGENTS: usize = 8_192;
 const CACHED_REFERRERS: usize = 4_096;
 
 pub(super) struct Pipeline {
-    /// For user agents. It is the same on every node.
-    keyed: SipHasher13,
+    /// Hashes user agents. Its key is the same on every node.
+    keyed_hasher: SipHasher13,
     visitor_keys: Arc<VisitorKeys>,
     places: Option<Arc<dyn Places>>,
-    /// By the keyed hash of the text, which the visitor's hash needs anyway.
+    /// Keyed by the hash of the user agent, which the visitor's hash needs anyway.
     agents: Cache<u64, Agent>,
     referrers: Cache<Box<[u8]>, CompactString>,
 }
 
 impl Pipeline {
     pub fn new(
-        keyed: SipHasher13,
+        keyed_hasher: SipHasher13,
         visitor_keys: Arc<VisitorKeys>,
         places: Option<Arc<dyn Places>>,
     ) -> Self {
         Self {
-            keyed,
+            keyed_hasher,
             visitor_keys,
             places,
             agents: Cache::new(CACHED_AGENTS),
@@ -38,14 +38,16 @@ impl Pipeline {
         }
     }
 
-    /// Each step takes all the visits in turn, so that the processor overlaps their cache misses.
+    /// Each step processes all visits before the next begins, so that the CPU overlaps their cache
+    /// misses.
     pub fn run(&mut self, visits: Vec<Visit>) -> impl ExactSizeIterator<Item = Click> {
-        let agent_hashes = each(&visits, |visit| self.keyed.hash(visit.headers.user_agent()));
+        let agent_hashes =
+            each(&visits, |visit| self.keyed_hasher.hash(visit.headers.user_agent()));
         let hashed = || visits.iter().zip(agent_hashes.iter().copied());
         let agents = each(hashed(), |(visit, hash)| self.classify_agent(visit, hash));
         let places = each(&visits, |visit| self.find_place(visit));
         let referrers = each(&visits, |visit| self.reduce_referrer(visit));
-        // The key is not kept between runs, so that it is destroyed with its day.
+        // The key is not kept between runs, so that no copy of it outlives its day.
         let mut last_key = None;
         let visitors = each(hashed(), |(visit, hash)| {
             let day = visitor_keys::day(visit.at);
@@ -76,7 +78,7 @@ impl Pipeline {
         agent
     }
 
-    /// A proxy's country wins, and the database adds to it only if it agrees.
+    /// A proxy's country takes priority. The database adds a region and a city only if it agrees.
     fn find_place(&self, visit: &Visit) -> Place {
         let found = self.places.as_ref().map(|places| places.locate(visit.address));
         (found.filter(|place| visit.country.is_none() || place.country == visit.country))
@@ -94,7 +96,8 @@ impl Pipeline {
     }
 }
 
-/// The same across one owner's links within a day, and unrelated between owners or days.
+/// The hash is the same for all of one owner's links within a day, and unrelated across owners or
+/// days.
 fn hash_visitor(mut key: SipHasher13, visit: &Visit, agent_hash: u64) -> Visitor {
     key.write(&visit.link.owner.map_or([0; 16], UserId::to_bytes));
     key.write(&reach::octets(visit.address));

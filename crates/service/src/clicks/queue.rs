@@ -1,4 +1,4 @@
-//! A bounded queue that is filled item by item and emptied at once.
+//! A bounded queue that is filled item by item and drained all at once.
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -16,7 +16,7 @@ impl<T> Queue<T> {
         Self { items: Mutex::default(), capacity, filled: Notify::new() }
     }
 
-    /// Says whether there was room.
+    /// Returns `false` if the queue is full.
     pub fn push(&self, item: T) -> bool {
         let mut items = self.items.lock();
         if items.len() == self.capacity {
@@ -29,12 +29,12 @@ impl<T> Queue<T> {
         true
     }
 
-    /// Says how many found no room.
+    /// Returns how many items were dropped because the queue was full.
     pub fn extend(&self, more: impl ExactSizeIterator<Item = T>) -> usize {
         let mut items = self.items.lock();
-        let room = self.capacity - items.len();
-        let dropped = more.len().saturating_sub(room);
-        items.extend(more.take(room));
+        let free = self.capacity - items.len();
+        let dropped = more.len().saturating_sub(free);
+        items.extend(more.take(free));
         dropped
     }
 
@@ -44,9 +44,9 @@ impl<T> Queue<T> {
 
     pub fn take(&self) -> Vec<T> {
         let mut items = self.items.lock();
-        // About as many will come again, and growing would copy them.
-        let room = (2 * items.len()).min(MAX_RESERVED);
-        std::mem::replace(&mut items, Vec::with_capacity(room))
+        // The next batch will have a similar size, so reserving avoids reallocation.
+        let free = (2 * items.len()).min(MAX_RESERVED);
+        std::mem::replace(&mut items, Vec::with_capacity(free))
     }
 
     /// Waits for a push to an empty queue.

@@ -1,4 +1,4 @@
-//! Erasing the clicks that are older than `click_retention`, and the texts that only erased clicks had.
+//! Erases clicks that are older than `click_retention`, and labels that no remaining click uses.
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,8 +16,9 @@ use tokio::{
 use crate::{Wiring, cluster::Cluster, erasure_clock::ErasureClock};
 
 const CHECK_EVERY: Duration = Duration::from_secs(600);
-/// A sweep of the labels reads every click, so it takes at most this share of the time.
-const REST_PER_SWEEP: u32 = 50;
+/// Erasing unused labels reads every click, so each run is followed by a pause this many times as
+/// long.
+const PAUSE_FACTOR: u32 = 50;
 
 struct Retention {
     cluster: Arc<Cluster>,
@@ -52,18 +53,19 @@ impl Retention {
         self.cluster.while_leading(|| self.purge_daily()).await;
     }
 
-    /// It also looks without being told, for what another node or an earlier start left undone.
+    /// Also runs periodically on the leader, to finish what another node or an earlier run left
+    /// undone.
     async fn keep_erasing_labels(self: Arc<Self>) {
-        let mut is_told = false;
+        let mut is_notified = false;
         loop {
             let began = Instant::now();
-            if (is_told || self.cluster.is_led_here())
+            if (is_notified || self.cluster.is_leader())
                 && let Err(error) = self.analytics.erase_unused_labels().await
             {
                 tracing::warn!(%error, "the referrers and destinations of erased clicks will be erased later");
             }
-            sleep(began.elapsed() * REST_PER_SWEEP).await;
-            is_told = timeout(CHECK_EVERY, self.erased.notified()).await.is_ok();
+            sleep(began.elapsed() * PAUSE_FACTOR).await;
+            is_notified = timeout(CHECK_EVERY, self.erased.notified()).await.is_ok();
         }
     }
 

@@ -1,4 +1,4 @@
-//! A click before anything has been worked out about it.
+//! The raw data of a click, as the redirect captures it.
 
 use std::{cell::RefCell, net::IpAddr};
 
@@ -7,22 +7,22 @@ use compact_str::CompactString;
 use hopwell_core::{Country, LinkRef};
 use jiff::Timestamp;
 
-const MAX_AGENT: usize = 512;
+const MAX_AGENT_BYTES: usize = 512;
 /// Enough for a scheme, the longest host and a port.
-const MAX_REFERRER: usize = 300;
+const MAX_REFERRER_BYTES: usize = 300;
 const BLOCK_BYTES: usize = 32 * 1024;
 
 thread_local! {
-    /// What is left of the block from which this thread cuts [`Headers`].
-    static ROOM: RefCell<BytesMut> = RefCell::default();
+    /// The unused rest of the buffer from which this thread allocates [`Headers`].
+    static BLOCK: RefCell<BytesMut> = RefCell::default();
 }
 
-/// It has no `Debug`, so that the address cannot slip into a log.
+/// This type has no `Debug`, so that the address cannot reach a log.
 pub struct Visit {
     pub link: LinkRef,
     pub at: Timestamp,
     pub address: IpAddr,
-    /// What a trusted proxy says.
+    /// The country that a trusted proxy reported.
     pub country: Option<Country>,
     pub source: Source,
     pub headers: Headers,
@@ -30,10 +30,10 @@ pub struct Visit {
     pub passage: Option<Box<CampaignResult>>,
 }
 
-/// What a link's campaign controls found out.
+/// The result of applying a link's campaign controls to a visit.
 pub struct CampaignResult {
     pub variant: Option<CompactString>,
-    /// They sent a form, whatever their user agent says.
+    /// The visitor submitted a form, and so counts as a person whatever their user agent says.
     pub is_person: bool,
 }
 
@@ -43,24 +43,24 @@ pub enum Source {
     Qr,
 }
 
-/// The user agent and the referrer, in a block that many visits share.
+/// The user agent and the referrer, in a buffer that many visits share.
 pub struct Headers {
     both: Bytes,
     agent_length: usize,
 }
 
 impl Headers {
-    /// One that a request lacks is empty.
+    /// Pass an empty slice for a header that the request lacks.
     pub fn new(user_agent: &[u8], referrer: &[u8]) -> Self {
-        let user_agent = &user_agent[..user_agent.len().min(MAX_AGENT)];
-        let referrer = &referrer[..referrer.len().min(MAX_REFERRER)];
-        let both = ROOM.with_borrow_mut(|room| {
-            if room.capacity() < MAX_AGENT + MAX_REFERRER {
-                *room = BytesMut::with_capacity(BLOCK_BYTES);
+        let user_agent = &user_agent[..user_agent.len().min(MAX_AGENT_BYTES)];
+        let referrer = &referrer[..referrer.len().min(MAX_REFERRER_BYTES)];
+        let both = BLOCK.with_borrow_mut(|block| {
+            if block.capacity() < MAX_AGENT_BYTES + MAX_REFERRER_BYTES {
+                *block = BytesMut::with_capacity(BLOCK_BYTES);
             }
-            room.extend_from_slice(user_agent);
-            room.extend_from_slice(referrer);
-            room.split().freeze()
+            block.extend_from_slice(user_agent);
+            block.extend_from_slice(referrer);
+            block.split().freeze()
         });
         Self { both, agent_length: user_agent.len() }
     }

@@ -1,4 +1,4 @@
-//! Keeps a part of the directory that is held in memory in step with other nodes' changes.
+//! Keeps an in-memory copy of part of the directory in sync with other nodes' changes.
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,47 +10,48 @@ use tokio::{
 
 use super::Cluster;
 
-const LOOK_EVERY: Duration = Duration::from_millis(250);
+const POLL_EVERY: Duration = Duration::from_millis(250);
 
 pub(crate) struct DirectoryCache {
     cluster: Arc<Cluster>,
-    edition_of: fn(Generations) -> u64,
+    generation_of: fn(Generations) -> u64,
     loaded: Mutex<Option<u64>>,
 }
 
 impl DirectoryCache {
-    pub fn new(cluster: &Arc<Cluster>, edition_of: fn(Generations) -> u64) -> Self {
-        Self { cluster: cluster.clone(), edition_of, loaded: Mutex::default() }
+    pub fn new(cluster: &Arc<Cluster>, generation_of: fn(Generations) -> u64) -> Self {
+        Self { cluster: cluster.clone(), generation_of, loaded: Mutex::default() }
     }
 
-    /// To be held from this node's own write until memory has it, so that no older load undoes it.
-    pub async fn turn(&self) -> MutexGuard<'_, impl Sized + use<>> {
+    /// Hold this from a write to the directory until the copy is updated. Otherwise a reload that
+    /// began earlier could undo the update.
+    pub async fn lock(&self) -> MutexGuard<'_, impl Sized + use<>> {
         self.loaded.lock().await
     }
 
-    /// Runs `load` if the directory has changed since it last did.
-    pub async fn catch_up(&self, load: impl Future<Output = StoreResult<()>>) -> StoreResult<()> {
-        if !self.cluster.has_others {
+    /// Runs `load` if the directory has changed since the last load.
+    pub async fn refresh(&self, load: impl Future<Output = StoreResult<()>>) -> StoreResult<()> {
+        if !self.cluster.has_other_nodes {
             return Ok(());
         }
         let mut loaded = self.loaded.lock().await;
-        let edition = Some((self.edition_of)(self.cluster.directory.generations().await?));
-        if *loaded != edition {
+        let generation = Some((self.generation_of)(self.cluster.leases.generations().await?));
+        if *loaded != generation {
             load.await?;
-            *loaded = edition;
+            *loaded = generation;
         }
         Ok(())
     }
 
-    pub async fn keep_up<F: Future<Output = StoreResult<()>>>(&self, load: impl Fn() -> F) {
-        if !self.cluster.has_others {
+    pub async fn keep_refreshing<F: Future<Output = StoreResult<()>>>(&self, load: impl Fn() -> F) {
+        if !self.cluster.has_other_nodes {
             return;
         }
         loop {
-            if self.catch_up(load()).await.is_err() {
+            if self.refresh(load()).await.is_err() {
                 self.cluster.context.metrics.cluster.directory_errors.inc();
             }
-            sleep(LOOK_EVERY).await;
+            sleep(POLL_EVERY).await;
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Lets a change of the rules wait for the writes that were checked under the old ones, without
-//! holding up any that begin later.
+//! Lets a change of rules, such as a block, wait for this node's writes that were checked under the
+//! old rules. Writes that begin later are not delayed.
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -13,7 +13,7 @@ struct Generations {
     earlier: Vec<watch::Sender<()>>,
 }
 
-/// Held for as long as a write is under way.
+/// Held while a write is in progress.
 pub(crate) type WriteGuard = watch::Receiver<()>;
 
 impl WriteTracker {

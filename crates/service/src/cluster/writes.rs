@@ -1,5 +1,5 @@
-//! Lets a change of the rules wait for the writes that other nodes checked under the old ones. No
-//! fixed pause would do, since a batch of an import can take a minute.
+//! Lets a change of rules, such as a block, wait for writes that other nodes checked under the old
+//! rules. A fixed delay would not do, because one batch of an import can take a minute.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,10 +11,10 @@ use hopwell_core::{
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Cluster, LEASE_LIFETIME, MAX_FAREWELL, RENEW_EVERY};
+use super::{Cluster, LEASE_LIFETIME, RENEW_EVERY, SHUTDOWN_TIMEOUT};
 use crate::random::jittered;
 
-const LOOK_EVERY: Duration = Duration::from_millis(200);
+const POLL_EVERY: Duration = Duration::from_millis(200);
 const MAX_WAIT: Duration = Duration::from_secs(300);
 
 impl Cluster {
@@ -26,20 +26,20 @@ impl Cluster {
     }
 
     async fn until_others_finish_writes(&self) -> StoreResult<()> {
-        if !self.has_others {
+        if !self.has_other_nodes {
             return Ok(());
         }
-        self.until_others_know().await;
+        self.wait_for_propagation().await;
         let known_since = Instant::now();
         loop {
             let waited = known_since.elapsed();
-            if self.directory.oldest_write().await? <= waited {
+            if self.leases.oldest_write().await? <= waited {
                 return Ok(());
             }
             if waited > MAX_WAIT {
                 return Err(StoreError::unavailable("another node is still at an earlier write"));
             }
-            sleep(LOOK_EVERY).await;
+            sleep(POLL_EVERY).await;
         }
     }
 
@@ -47,14 +47,14 @@ impl Cluster {
         let (id, settled_at) = (NodeId::generate(), Mutex::new(Instant::now()));
         let note = |lifetime| {
             let age = settled_at.lock().elapsed();
-            self.directory.note_oldest_write(id, age, lifetime)
+            self.leases.note_oldest_write(id, age, lifetime)
         };
         let watch = async {
             loop {
                 let asked_at = Instant::now();
                 self.writes.finish().await;
                 *settled_at.lock() = asked_at;
-                sleep(LOOK_EVERY).await;
+                sleep(POLL_EVERY).await;
             }
         };
         let report = async {
@@ -66,7 +66,7 @@ impl Cluster {
             }
         };
         self.context.background.stopping.run_until_cancelled(join(watch, report)).await;
-        // If this fails, the note lapses.
-        let _ = timeout(MAX_FAREWELL, note(Duration::ZERO)).await;
+        // If this fails, the record expires by itself.
+        let _ = timeout(SHUTDOWN_TIMEOUT, note(Duration::ZERO)).await;
     }
 }

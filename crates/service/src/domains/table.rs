@@ -13,30 +13,32 @@ use parking_lot::RwLock;
 
 pub(crate) struct DomainTable {
     pub public_url: PublicUrl,
-    /// By host, with the default domain under the empty one.
-    sites: RwLock<HashMap<Box<[u8]>, Arc<DomainSettings>>>,
-    has_had_others: AtomicBool,
+    /// Keyed by host. The default domain has the empty host.
+    domains: RwLock<HashMap<Box<[u8]>, Arc<DomainSettings>>>,
+    has_had_added_domains: AtomicBool,
 }
 
 impl DomainTable {
     pub fn new(stored: Vec<DomainSettings>, public_url: PublicUrl) -> Result<Self, InvalidValue> {
-        let table = Self { public_url, sites: RwLock::default(), has_had_others: false.into() };
-        for site in [DomainSettings::default()].into_iter().chain(stored) {
-            // Either its printed links or the default domain's would be out of reach.
-            if table.public_url.has_host(site.domain.as_stored()) {
+        let table =
+            Self { public_url, domains: RwLock::default(), has_had_added_domains: false.into() };
+        for settings in [DomainSettings::default()].into_iter().chain(stored) {
+            // One host cannot serve two sets of codes, so the links of one of them would be
+            // unreachable.
+            if table.public_url.has_host(settings.domain.as_stored()) {
                 return Err(InvalidValue(format!(
                     "public_url is on {}, which was added as a domain with codes of its own; \
                      give it another host",
-                    site.domain
+                    settings.domain
                 )));
             }
-            table.put(site);
+            table.put(settings);
         }
         Ok(table)
     }
 
     pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
-        if !self.has_had_others.load(Ordering::Acquire) {
+        if !self.has_had_added_domains.load(Ordering::Acquire) {
             return None;
         }
         let host = host()?;
@@ -47,13 +49,13 @@ impl DomainTable {
         let name = colon.filter(|&at| host[at] == b':').map_or(host, |at| &host[..at]);
         let name = Some(name.strip_suffix(b".").unwrap_or(name)).filter(|name| !name.is_empty())?;
         match name.iter().any(u8::is_ascii_uppercase) {
-            true => self.sites.read().get(&*name.to_ascii_lowercase()).cloned(),
-            false => self.sites.read().get(name).cloned(),
+            true => self.domains.read().get(&*name.to_ascii_lowercase()).cloned(),
+            false => self.domains.read().get(name).cloned(),
         }
     }
 
     pub fn get(&self, domain: &Domain) -> Option<Arc<DomainSettings>> {
-        self.sites.read().get(domain.as_stored().as_bytes()).cloned()
+        self.domains.read().get(domain.as_stored().as_bytes()).cloned()
     }
 
     pub fn has(&self, domain: &Domain) -> bool {
@@ -66,34 +68,37 @@ impl DomainTable {
     }
 
     pub fn takes_links(&self, domain: &Domain) -> bool {
-        domain.host().is_none() || self.get(domain).is_some_and(|site| !site.is_retired)
+        domain.host().is_none() || self.get(domain).is_some_and(|settings| !settings.is_retired)
     }
 
     pub fn all(&self) -> Vec<Arc<DomainSettings>> {
-        let mut sites: Vec<_> = self.sites.read().values().cloned().collect();
-        sites.sort_by(|a, b| a.domain.cmp(&b.domain));
-        sites
+        let mut domains: Vec<_> = self.domains.read().values().cloned().collect();
+        domains.sort_by(|a, b| a.domain.cmp(&b.domain));
+        domains
     }
 
     pub fn len(&self) -> usize {
-        self.sites.read().len()
+        self.domains.read().len()
     }
 
-    pub fn put(&self, site: DomainSettings) {
-        self.has_had_others.fetch_or(site.domain.host().is_some(), Ordering::Release);
-        self.sites.write().insert(site.domain.as_stored().as_bytes().into(), Arc::new(site));
+    pub fn put(&self, settings: DomainSettings) {
+        self.has_had_added_domains.fetch_or(settings.domain.host().is_some(), Ordering::Release);
+        self.domains
+            .write()
+            .insert(settings.domain.as_stored().as_bytes().into(), Arc::new(settings));
     }
 
     pub fn replace_all(&self, stored: Vec<DomainSettings>) {
-        let has_others = stored.iter().any(|site| site.domain.host().is_some());
-        self.has_had_others.fetch_or(has_others, Ordering::Release);
-        let entry =
-            |site: DomainSettings| (site.domain.as_stored().as_bytes().into(), Arc::new(site));
-        *self.sites.write() =
+        let has_added_domains = stored.iter().any(|settings| settings.domain.host().is_some());
+        self.has_had_added_domains.fetch_or(has_added_domains, Ordering::Release);
+        let entry = |settings: DomainSettings| {
+            (settings.domain.as_stored().as_bytes().into(), Arc::new(settings))
+        };
+        *self.domains.write() =
             [DomainSettings::default()].into_iter().chain(stored).map(entry).collect();
     }
 
     pub fn remove(&self, domain: &Domain) {
-        self.sites.write().remove(domain.as_stored().as_bytes());
+        self.domains.write().remove(domain.as_stored().as_bytes());
     }
 }

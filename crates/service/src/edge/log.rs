@@ -1,7 +1,7 @@
-//! The clicks that an edge answered from its cache, and so no node saw.
+//! Counts the clicks that an edge served from its cache, which no node saw.
 //!
-//! A log that is sent again counts once: whole, because it makes a batch with the same id, and in
-//! parts, because a node remembers the requests that it has lately counted.
+//! A log that is sent twice counts once. A whole log produces a batch with the same id, and a
+//! partial repeat is caught because the node remembers the requests that it counted recently.
 
 use std::{collections::HashSet, net::IpAddr, time::Duration};
 
@@ -18,16 +18,16 @@ use crate::{
     clicks::{Headers, Source, Visit},
 };
 
-/// In each of two generations.
+/// The size of each of the two generations in `SeenRequests`.
 const REMEMBERED_REQUESTS: usize = 400_000;
 const LOOK_UPS_AT_ONCE: usize = 16;
-/// Well within the time for which a batch is recognised.
-const OLDEST: Duration = ClickBatch::LIFETIME.checked_div(2).unwrap();
-const CLOCKS_DIFFER_BY: Duration = Duration::from_secs(300);
+/// Well within the time for which stores deduplicate batches.
+const MAX_HIT_AGE: Duration = ClickBatch::LIFETIME.checked_div(2).unwrap();
+const MAX_CLOCK_SKEW: Duration = Duration::from_secs(300);
 
-/// It has no `Debug`, so that the address cannot slip into a log.
+/// This type has no `Debug`, so that the address cannot reach a log.
 pub struct EdgeHit {
-    /// The edge's own name for the request.
+    /// The edge's id for the request.
     pub id: String,
     pub key: LinkKey,
     pub at: Timestamp,
@@ -41,12 +41,12 @@ pub struct EdgeHit {
 pub struct LogOutcome {
     pub accepted: usize,
     pub repeated: usize,
-    /// Not a click, not of a link that still exists, or not from the last days.
+    /// Lines that are not clicks, whose link no longer exists, or whose time is out of range.
     pub ignored: usize,
 }
 
 #[derive(Default)]
-pub(super) struct Seen(Mutex<[HashSet<u64>; 2]>);
+pub(super) struct SeenRequests(Mutex<[HashSet<u64>; 2]>);
 
 impl Edges {
     /// Returns once the clicks are durable. `None` stands for a line that is not a click.
@@ -60,16 +60,17 @@ impl Edges {
         Ok(self.count(lines).await?)
     }
 
-    /// The same for lines that a trusted proxy has sent.
+    /// Counts lines without checking a caller's rights, for logs from a trusted proxy.
     pub async fn count(&self, lines: Vec<Option<EdgeHit>>) -> StoreResult<LogOutcome> {
         let (now, total) = (self.context.now(), lines.len());
-        let timely = time::before(now, OLDEST)..time::after(now, CLOCKS_DIFFER_BY);
+        let timely = time::before(now, MAX_HIT_AGE)..time::after(now, MAX_CLOCK_SKEW);
         let hits = lines.into_iter().flatten().map(|hit| (self.context.hash(&hit.id), hit));
         let mut hits: Vec<_> = hits.collect();
         hits.sort_by_key(|(request, _)| *request);
         let batch = self.batch_id(hits.iter().map(|(request, _)| *request));
         hits.retain(|(_, hit)| timely.contains(&hit.at));
-        // Stores know a batch by its id and its time, so that too must follow from the lines.
+        // Stores deduplicate a batch by its id and time, so the time must also depend only on the
+        // lines.
         let made_at = hits.iter().map(|(_, hit)| hit.at).max().unwrap_or(now);
 
         let mut seen = self.seen.0.lock().await;
@@ -80,7 +81,7 @@ impl Edges {
         let (requests, hits): (Vec<_>, Vec<_>) = hits.into_iter().unzip();
         let visits = self.visits(hits, now).await?;
         let accepted = visits.len();
-        self.clicks.store_apart(batch, made_at, visits).await?;
+        self.clicks.store_now(batch, made_at, visits).await?;
         if seen[0].len() + requests.len() > REMEMBERED_REQUESTS {
             seen[1] = std::mem::take(&mut seen[0]);
         }
@@ -94,7 +95,8 @@ impl Edges {
         Ok(LogOutcome { accepted, repeated, ignored })
     }
 
-    /// For lines that could not be read, came from a stranger, or found no room.
+    /// Counts lines that were unreadable, came from an untrusted sender, or were dropped under
+    /// load.
     pub fn note_refused_lines(&self, lines: usize) {
         self.context.metrics.cluster.edge_lines.refused.inc_by(lines as u64);
     }

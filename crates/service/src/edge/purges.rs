@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use super::{EdgeConfig, edge_copy};
 use crate::{
     Context, Wiring,
-    cluster::NEWS_TAKES,
+    cluster::PROPAGATION_DELAY,
     erasure_clock::ErasureClock,
     jobs::{Failure, JobQueue, Runner, StoredKey},
 };
@@ -53,7 +53,8 @@ impl Purges {
                 cluster.while_leading(|| keep_counting(&context, &queue, &clock)).await;
             });
         }
-        let delay_after_write = if wiring.cluster.has_others { NEWS_TAKES } else { Duration::ZERO };
+        let delay_after_write =
+            if wiring.cluster.has_other_nodes { PROPAGATION_DELAY } else { Duration::ZERO };
         Arc::new(Self { queue, config, delay_after_write })
     }
 
@@ -120,7 +121,7 @@ impl Runner for PurgeEdge {
         outcome
     }
 
-    fn note_failure(&self) {
+    fn record_failure(&self) {
         self.context.metrics.cluster.purge_failures.inc();
     }
 }

@@ -6,7 +6,7 @@ use hopwell_core::time;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// Long enough for somebody to notice a wrong clock, also over a weekend.
+/// Long enough for an operator to notice a wrong clock, even over a weekend.
 pub(crate) const ERASURE_DELAY: Duration = Duration::from_secs(3 * 86_400);
 /// Clocks that differ by less than this count as the same.
 pub(super) const TOLERANCE: Duration = Duration::from_secs(3_600);
@@ -16,7 +16,7 @@ const MARK_EVERY: Duration = Duration::from_secs(3_600);
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
-    /// For how long servers have run, over all their starts.
+    /// The deployment's total uptime, across restarts.
     running: Duration,
     last_reading: Option<Timestamp>,
     /// Readings that wait to be confirmed, oldest first, each with `running` as it was then.
@@ -35,12 +35,12 @@ impl Ledger {
         self.jumped_at.is_none_or(|at| self.running >= at + ERASURE_DELAY)
     }
 
-    /// Takes a node's reading, and how long that node has run since its last one. If the clock has
-    /// jumped, it gives the reading before.
+    /// Records a node's clock reading, and that node's uptime since its last one. If the clock has
+    /// jumped, returns the previous reading.
     pub fn observe(&mut self, now: Timestamp, ran: Duration) -> Option<Timestamp> {
         let earlier = self.last_reading.replace(now).unwrap_or(time::before(now, ran));
         let passed = Duration::try_from(now.duration_since(earlier)).unwrap_or_default();
-        // The lesser of the two, so that several nodes together count each minute once.
+        // Taking the minimum makes several nodes together count each minute only once.
         self.running += ran.min(passed);
 
         let latest = time::after(now, TOLERANCE);
@@ -57,7 +57,8 @@ impl Ledger {
             self.confirmed = Some(mark);
         }
         if has_jumped || self.marks.back().is_none_or(|&(at, _)| running >= at + MARK_EVERY) {
-            // A jump's mark replaces a recent one, so that clocks which disagree cannot pile them up.
+            // After a jump the new mark replaces a recent one, so that disagreeing clocks cannot
+            // pile up marks.
             self.marks.pop_back_if(|(at, _)| running < *at + MARK_EVERY);
             self.marks.push_back((running, now));
         }

@@ -1,4 +1,4 @@
-//! The id and the key that follow from a form's text. Neither gives the other away.
+//! The id and the encryption key that are derived from a form's content. Neither reveals the other.
 
 use aws_lc_rs::{
     aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey},
@@ -6,7 +6,7 @@ use aws_lc_rs::{
 };
 use hopwell_core::ports::FormId;
 
-/// It has no `Debug`, so that it cannot slip into a log.
+/// This type has no `Debug`, so that the secret cannot reach a log.
 pub struct FormSecret([u8; 32]);
 
 impl FormSecret {

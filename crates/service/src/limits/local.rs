@@ -1,4 +1,4 @@
-//! Token buckets in this node's memory. A bucket that is full takes none.
+//! Token buckets in this node's memory. A full bucket needs no entry.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -15,8 +15,8 @@ pub(super) struct LocalBuckets {
     forgotten: Counter,
 }
 
-/// How long a bucket would take to fill up. It is not kept as the time at which it is full, since
-/// a clock that is set back would then lengthen it.
+/// How long a bucket needs to refill. This is a duration and not a deadline, so that setting the
+/// clock back does not lengthen it.
 #[derive(Clone, Copy)]
 struct Debt {
     owed: Duration,
@@ -38,7 +38,7 @@ impl LocalBuckets {
 
     fn owe(&self, debts: &mut HashMap<u64, Debt>, buckets: &[Bucket], cost: u32, now: Timestamp) {
         if debts.len() + buckets.len() > MAX_BUCKETS {
-            self.make_room(debts, now);
+            self.evict(debts, now);
         }
         for bucket in buckets {
             let debt = debts.entry(bucket.key).or_insert(Debt { owed: Duration::ZERO, at: now });
@@ -46,8 +46,8 @@ impl LocalBuckets {
         }
     }
 
-    /// Keeps the deepest debts, so that a flood of new addresses gives no abuser a fresh start.
-    fn make_room(&self, debts: &mut HashMap<u64, Debt>, now: Timestamp) {
+    /// Keeps the largest debts, so that a flood of new addresses does not reset an abuser's limit.
+    fn evict(&self, debts: &mut HashMap<u64, Debt>, now: Timestamp) {
         debts.retain(|_, debt| !debt.pay_until(now).is_zero());
         let excess = debts.len().saturating_sub(MAX_BUCKETS * 3 / 4);
         if excess > 0 {

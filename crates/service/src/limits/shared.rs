@@ -1,4 +1,4 @@
-//! Token buckets that all nodes draw on, with this node's own for when they are out of reach.
+//! Token buckets in the shared cache, with local buckets as the fallback during an outage.
 
 use std::sync::Arc;
 
@@ -6,11 +6,11 @@ use async_trait::async_trait;
 use hopwell_core::ports::{Bucket, Buckets, Draw, Shortage};
 use jiff::Timestamp;
 
-use crate::sharing::Sharing;
+use crate::shared_cache::SharedCacheClient;
 
 pub(super) struct SharedBuckets {
-    pub sharing: Arc<Sharing>,
-    pub own: Arc<dyn Buckets>,
+    pub shared_cache_client: Arc<SharedCacheClient>,
+    pub local: Arc<dyn Buckets>,
 }
 
 impl SharedBuckets {
@@ -20,7 +20,7 @@ impl SharedBuckets {
         draw: Draw,
         now: Timestamp,
     ) -> Option<Result<(), Shortage>> {
-        self.sharing.attempt(|cache| cache.draw(buckets, draw, now)).await
+        self.shared_cache_client.attempt(|cache| cache.draw(buckets, draw, now)).await
     }
 }
 
@@ -28,23 +28,24 @@ impl SharedBuckets {
 impl Buckets for SharedBuckets {
     async fn take(&self, buckets: &[Bucket], cost: u32, now: Timestamp) -> Result<(), Shortage> {
         match self.draw(buckets, Draw::Take(cost), now).await {
-            // Noted here too, so that an outage gives nobody a fresh start on this node.
+            // The local buckets are charged too, so that an outage does not reset anyone's limit on
+            // this node.
             Some(Ok(())) => {
-                self.own.debit(buckets, cost, now).await;
+                self.local.debit(buckets, cost, now).await;
                 Ok(())
             }
             Some(shortage) => shortage,
-            None => self.own.take(buckets, cost, now).await,
+            None => self.local.take(buckets, cost, now).await,
         }
     }
 
     async fn debit(&self, buckets: &[Bucket], cost: u32, now: Timestamp) {
-        self.own.debit(buckets, cost, now).await;
+        self.local.debit(buckets, cost, now).await;
         self.draw(buckets, Draw::Debit(cost), now).await;
     }
 
     async fn refund(&self, buckets: &[Bucket], now: Timestamp) {
-        self.own.refund(buckets, now).await;
+        self.local.refund(buckets, now).await;
         self.draw(buckets, Draw::Refund, now).await;
     }
 }

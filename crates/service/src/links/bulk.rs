@@ -7,7 +7,7 @@ use super::{Links, Precondition};
 use crate::{Error, Result, accounts::Caller};
 
 pub const MAX_BULK_LINKS: usize = 100;
-/// A change holds several copies of its link, which can be large.
+/// Each change holds several copies of its link in memory, and a link can be large.
 const CHANGED_AT_ONCE: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,7 +20,8 @@ pub enum BulkAction {
 }
 
 impl Links {
-    /// Says for each link, in order, whether it changed. One that is refused does not stop the others.
+    /// Returns for each link, in order, whether it changed. A failure does not stop the other
+    /// links.
     pub async fn apply_to_all(
         &self,
         caller: &Caller,

@@ -20,7 +20,8 @@ const CONCURRENT_IN_BATCH: usize = 250;
 /// A write holds several copies of its link, so fewer large ones are written at once.
 const MAX_BYTES_IN_FLIGHT: usize = 1 << 20;
 
-/// A minted code may be taken by an alias. So many in a row mean that something is wrong.
+/// A generated code may already be taken by an alias. This many in a row mean that something is
+/// wrong.
 pub(super) const MAX_CODES_TRIED: usize = 10_000;
 
 #[derive(Debug, Clone)]
@@ -29,7 +30,7 @@ pub struct NewLink {
     pub(super) alias: Option<Alias>,
     pub(super) settings: LinkSettings,
     pub(super) password: Option<NewPassword>,
-    /// Nothing was said about its expiry, not even that it has none.
+    /// The request neither set an expiry nor asked for none.
     takes_default_ttl: bool,
 }
 
@@ -57,7 +58,7 @@ impl Links {
             _ => {}
         }
         let new = self.with_hash(author, new).await?;
-        let _writing = match author {
+        let _write_guard = match author {
             Author::User(caller) => self.accounts.begin_write(caller).await?,
             Author::Anonymous(_) => self.accounts.begin_anonymous_write(),
         };
@@ -65,7 +66,7 @@ impl Links {
         self.create_one(author, &new, LinkId::generate(), idempotency, admit).await
     }
 
-    /// Gives each item's outcome, in order. An item that is an error already stays one.
+    /// Returns each item's result, in order. An item that is already an error is passed through.
     pub async fn create_batch(
         &self,
         caller: &Caller,
@@ -81,11 +82,12 @@ impl Links {
         }
         let hashing = stream::iter(items).then(async |item| self.with_hash(author, item?).await);
         let items: Vec<_> = hashing.collect().await;
-        let _writing = self.accounts.begin_write(caller).await?;
+        let _write_guard = self.accounts.begin_write(caller).await?;
         let largest = items.iter().flatten().map(|new| new.settings.bytes()).max().unwrap_or(1);
         let mut aliases = HashSet::new();
         let creates = items.into_iter().enumerate().map(|(index, item)| {
-            // The writes race, so the order of the list and of claims to an alias is fixed here.
+            // The writes run concurrently, so ids and duplicate aliases are decided here, in
+            // request order.
             let id = LinkId::generate();
             let item = item.and_then(|new| match &new.alias {
                 Some(alias) if !aliases.insert((new.domain.clone(), alias.code().folded())) => {
@@ -96,7 +98,7 @@ impl Links {
             let idempotency = idempotency.as_ref().map(|batch| batch.of_item(index));
             async move { self.create_one(author, &item?, id, idempotency, async { Ok(()) }).await }
         });
-        let at_once = self.screen.remote.room().unwrap_or(CONCURRENT_IN_BATCH);
+        let at_once = self.screener.remote.max_checks_per_request().unwrap_or(CONCURRENT_IN_BATCH);
         let at_once = at_once.min(MAX_BYTES_IN_FLIGHT.div_ceil(largest));
         Ok(stream::iter(creates).buffered(at_once).collect().await)
     }
@@ -110,7 +112,7 @@ impl Links {
         admit: impl Future<Output = Result<()>>,
     ) -> Result<LinkView> {
         if let Some(idempotency) = idempotency {
-            // Boxed, since every create would otherwise move this large future about.
+            // Boxed, so that ordinary creates do not have to move this large future.
             return Box::pin(self.create_idempotently(author, new, id, idempotency, admit)).await;
         }
         let safety = self.approve(author, new, admit).await?;
@@ -126,7 +128,7 @@ impl Links {
         Err(no_free_code())
     }
 
-    /// A dangerous destination costs its token, so that the lists cannot be probed for nothing.
+    /// The rate limit is charged before screening, so that probing the blocklists is not free.
     pub(super) async fn approve(
         &self,
         author: &Author,
@@ -138,9 +140,9 @@ impl Links {
             |alias: &Alias| LinkKey { domain: new.domain.clone(), code: alias.code().clone() };
         let (key, now) = (new.alias.as_ref().map(key_of), self.context.now());
         validation::check_settings(&self.domains, key.as_ref(), &new.settings, None, now)?;
-        self.screen.check_policy(author, &new.settings)?;
+        self.screener.check_policy(author, &new.settings)?;
         admit.await?;
-        self.screen.screen(author, &new.settings, Safety::default()).await
+        self.screener.screen(author, &new.settings, Safety::default()).await
     }
 
     pub(super) async fn next_key(&self, new: &NewLink) -> Result<LinkKey> {

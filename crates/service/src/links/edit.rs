@@ -1,4 +1,5 @@
-//! Editing and deleting. Each is a read followed by a write that holds only if nothing came between.
+//! Editing and deleting, with optimistic concurrency: read the link, and write only if it is
+//! unchanged.
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
@@ -10,8 +11,8 @@ use hopwell_core::{
 use super::{Author, LinkView, Links, validation};
 use crate::{Denial, Error, Result, accounts::Caller};
 
-pub(super) const ATTEMPTS: usize = 10;
-const DISOWNED_AT_ONCE: usize = 500;
+pub(super) const MAX_ATTEMPTS: usize = 10;
+const REASSIGNED_AT_ONCE: usize = 500;
 
 /// Which versions of a link a change is meant for.
 #[derive(Debug, Clone)]
@@ -63,9 +64,9 @@ impl Links {
             return Err(Denial::LinkBlocked.into());
         }
         let author = Author::User(*caller);
-        self.screen.check_policy(&author, new)?;
+        self.screener.check_policy(&author, new)?;
         self.rate_limits.charge_rechecks(&author, 1).await?;
-        self.screen.screen(&author, new, old.safety.clone().for_new_destination()).await
+        self.screener.screen(&author, new, old.safety.clone().for_new_destination()).await
     }
 
     pub async fn delete(
@@ -80,48 +81,49 @@ impl Links {
         match self.change(caller, key, precondition, bury).await {
             Err(Error::Damaged(link)) => match self.writer.bury_damaged(link).await? {
                 Write::Applied => Ok(()),
-                Write::Conflict => Err(crowded_out().into()),
+                Write::Conflict => Err(too_many_conflicts().into()),
             },
             outcome => outcome,
         }
     }
 
-    /// Passes all of a user's links to `heir`, or with `None` deletes them.
-    pub(crate) async fn disown_all(
+    /// Gives all of a user's links to `new_owner`, or deletes them if that is `None`.
+    pub(crate) async fn reassign_or_delete_all(
         &self,
         caller: &Caller,
         user: UserId,
-        heir: Option<UserId>,
+        new_owner: Option<UserId>,
         lifts_suspension: bool,
     ) -> StoreResult<()> {
-        self.screen.lists.loaded().await?;
+        self.screener.blocklists.loaded().await?;
         let pass_on = |link: &mut Link| {
-            // A suspension may not have reached it yet, and would not know it under its heir.
-            self.screen.lists.apply(&link.clone(), &mut link.safety);
-            link.owner = heir;
+            // Apply a pending suspension now, because it would not match the link under its new
+            // owner.
+            self.screener.blocklists.apply(&link.clone(), &mut link.safety);
+            link.owner = new_owner;
             if lifts_suspension {
                 link.safety.lift(|one| matches!(one, Restriction::Suspended { .. }));
             }
         };
-        let disown = async |link| match heir {
+        let release = async |link| match new_owner {
             Some(_) => self.revise(caller, link, pass_on).await.map(drop),
             None => self.writer.bury(link, Fate::Deleted).await.map(drop),
         };
-        // Always the first page, so a link that lost a race to an edit comes round again.
+        // Always read the first page, so that a link that lost a race with an edit is tried again.
         loop {
             let owner = Owners::Only(Some(user));
-            let page = self.page(owner, LinkFilter::default(), None, DISOWNED_AT_ONCE).await?;
+            let page = self.page(owner, LinkFilter::default(), None, REASSIGNED_AT_ONCE).await?;
             if page.links.is_empty() {
-                if let Some(to) = heir {
+                if let Some(to) = new_owner {
                     self.click_jobs.reassign(user, to).await?;
                 }
                 return Ok(());
             }
-            try_join_all(page.links.into_iter().map(&disown)).await?;
+            try_join_all(page.links.into_iter().map(&release)).await?;
         }
     }
 
-    /// Reads the link and calls `write`, again if that gives `None` for a conflict.
+    /// Reads the link and calls `write`. Retries if `write` returns `None`, which means a conflict.
     pub(super) async fn change<T, F: Future<Output = Result<Option<T>>>>(
         &self,
         caller: &Caller,
@@ -129,19 +131,19 @@ impl Links {
         precondition: &Precondition,
         write: impl Fn(Link) -> F,
     ) -> Result<T> {
-        let _writing = self.accounts.begin_write(caller).await?;
-        let _turn = self.edit_turns.wait(key.folded()).await?;
-        for _ in 0..ATTEMPTS {
+        let _write_guard = self.accounts.begin_write(caller).await?;
+        let _guard = self.edit_locks.lock(key.folded()).await?;
+        for _ in 0..MAX_ATTEMPTS {
             let link = self.owned(caller, key).await?;
             precondition.check(&link)?;
             if let Some(done) = write(link).await? {
                 return Ok(done);
             }
         }
-        Err(crowded_out().into())
+        Err(too_many_conflicts().into())
     }
 
-    /// The link as it now is, or `None` if another write came first.
+    /// Returns the updated link, or `None` if another write came first.
     pub(super) async fn revise(
         &self,
         caller: &Caller,
@@ -157,6 +159,6 @@ impl Links {
     }
 }
 
-pub(super) fn crowded_out() -> StoreError {
+pub(super) fn too_many_conflicts() -> StoreError {
     StoreError::unavailable("other changes to this link keep coming first")
 }

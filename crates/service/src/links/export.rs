@@ -1,8 +1,7 @@
-//! Every link of a list, each exactly once, however the links are clicked meanwhile.
+//! Exports each link of a list exactly once, even while the links are being clicked.
 //!
-//! A link that is clicked moves up in a list by clicks, and so can pass a cursor. An export by
-//! clicks therefore ends with a walk in the order of creation, which never changes, for whatever it
-//! has not given yet.
+//! In a list sorted by clicks, a click can move a link past the cursor. Such an export therefore
+//! ends with a second pass in creation order, which is stable, to pick up any link that it missed.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -11,7 +10,8 @@ use hopwell_core::{LinkId, LinkKey, Tombstone};
 use super::{Cursor, LinkView, Links, ListRequest, Order};
 use crate::{Result, accounts::Caller};
 
-/// Further links follow newest first, which bounds the memory for those that have been given.
+/// Links beyond this number are exported newest first, which bounds the set of ids already
+/// exported.
 const MAX_SORTED_BY_CLICKS: usize = 400_000;
 const ENTRIES_SCANNED_AT_ONCE: usize = 5_000;
 
@@ -58,7 +58,7 @@ impl Links {
 }
 
 impl Export {
-    /// The next part, which may be empty. `None` ends the export.
+    /// Returns the next part, which may be empty, or `None` at the end.
     pub async fn next(&mut self) -> Result<Option<Vec<Exported>>> {
         Ok(Some(match std::mem::replace(&mut self.stage, Stage::Done) {
             Stage::MostClicked(after) => self.most_clicked(after).await?,

@@ -1,7 +1,7 @@
-//! Creates that can be repeated.
+//! Idempotent creation of links.
 //!
-//! A record is written first, and reserves a code and an identity. Whoever then holds the record,
-//! the first request or a repeat, writes that same link, and put-if-absent keeps one.
+//! An idempotency record is written first, and reserves a code and an id. The first request and any
+//! retry then write the same link, and put-if-absent keeps only one.
 
 use std::time::Duration;
 
@@ -33,7 +33,8 @@ impl Idempotency {
         Ok(Self { key: key.to_owned(), body_hash })
     }
 
-    /// No caller's own key holds a line break, so these cannot collide with one.
+    /// Derives the key of one batch item. A client's key has no line break, so the two cannot
+    /// collide.
     pub(super) fn of_item(&self, index: usize) -> Self {
         Self { key: format!("{}\n{index}", self.key), body_hash: self.body_hash }
     }
@@ -49,21 +50,22 @@ impl Links {
         admit: impl Future<Output = Result<()>>,
     ) -> Result<LinkView> {
         let records = Records::new(self, author, &idempotency);
-        // Otherwise each of several concurrent repeats would be charged, and burn an id.
-        let turn = self.repeat_turns.wait(&records.key).await?;
+        // Without this lock, each of several concurrent retries would be charged and would use up
+        // an id.
+        let guard = self.idempotency_locks.lock(&records.key).await?;
         let mut approval = None;
         let mut record = match records.get().await? {
             Some(record) => record,
             None => {
                 approval = Some(self.approve(author, new, admit).await?);
                 match self.reserve(new, id).await {
-                    // A concurrent repeat may be what took the alias.
+                    // A concurrent retry of this same request may have taken the alias.
                     Err(Error::AliasTaken) => records.get().await?.ok_or(Error::AliasTaken)?,
                     reserved => records.put(Some(reserved?), None).await?,
                 }
             }
         };
-        drop(turn);
+        drop(guard);
         for _ in 0..MAX_CODES_TRIED {
             let reserved = record.reservation.clone().ok_or(Error::IdempotencyMismatch)?;
             match self.store.get(&reserved.key).await? {
@@ -78,11 +80,13 @@ impl Links {
                     }
                 }
                 Some(Entry::Live(link)) if link.id == reserved.id => {
-                    // The request that wrote it may not yet have told this node's cache.
+                    // The request that wrote the link may not have invalidated this node's cache
+                    // yet.
                     self.resolver.changed(&link.key, Revision(link.version));
                     return Ok(self.view_with_clicks(link).await);
                 }
-                // The code was free when it was reserved, and a reservation that loses is given up.
+                // The code was free when it was reserved, so this tombstone belongs to the link
+                // that the first request created.
                 Some(Entry::Tombstone(_, fate)) => return Err(Error::Gone(fate)),
                 Some(Entry::Damaged(link)) => return Err(Error::Damaged(link)),
                 Some(Entry::Live(_)) if new.alias.is_some() => {
@@ -98,7 +102,7 @@ impl Links {
         Err(no_free_code())
     }
 
-    /// Binds a batch's key to its body. A repeat is not charged as creates again.
+    /// Binds a batch's key to its body. A retry is not charged to the create rate again.
     pub(super) async fn begin_idempotent_batch(
         &self,
         author: &Author,
@@ -106,7 +110,7 @@ impl Links {
         links: u32,
     ) -> Result<()> {
         let records = Records::new(self, author, idempotency);
-        let _turn = self.repeat_turns.wait(&records.key).await?;
+        let _guard = self.idempotency_locks.lock(&records.key).await?;
         if records.get().await?.is_some() {
             return self.rate_limits.charge_rechecks(author, links).await;
         }
@@ -114,7 +118,8 @@ impl Links {
         records.put(None, None).await.map(drop)
     }
 
-    /// Finds a code that is free now. A request for a taken alias thus leaves its key unused.
+    /// Finds a code that is free now, so that a request for a taken alias does not use up its
+    /// idempotency key.
     async fn reserve(&self, new: &NewLink, id: LinkId) -> Result<Reservation> {
         for _ in 0..MAX_CODES_TRIED {
             let key = self.next_key(new).await?;
@@ -128,7 +133,7 @@ impl Links {
     }
 }
 
-/// One key's record. A record of another body is an error.
+/// Access to one key's idempotency record. A record for a different body is an error.
 struct Records<'a> {
     links: &'a Links,
     key: IdempotencyKey,
@@ -166,7 +171,7 @@ impl<'a> Records<'a> {
         self.of_same_body(store.put_idempotency_record(&self.key, &record, replacing, now).await?)
     }
 
-    /// Leaves the key unused, by replacing its record with one that has lapsed.
+    /// Frees the key by replacing its record with an expired one.
     async fn release(&self, reserved: LinkId) -> Result<()> {
         let (store, now) = (&self.links.store, self.links.context.now());
         let lapses_at = time::whole_seconds(time::before(now, LIFETIME));

@@ -1,8 +1,8 @@
 //! Importing a file of links.
 //!
-//! A thread reads the file twice: once to refuse it as a whole if it must, and once to hand its
-//! rows over in batches. It reads it ahead as well if rows depend on each other. Every write is
-//! put-if-absent, so a repeat finishes what a crash began.
+//! The file is read twice: once to validate it as a whole, and once to process its rows in batches.
+//! If rows depend on each other, there are further passes. Every write is put-if-absent, so
+//! importing the file again finishes an import that crashed.
 
 mod batch;
 mod chains;
@@ -11,12 +11,12 @@ mod drafts;
 mod notes;
 mod outcome;
 mod placement;
-mod retired;
 mod source;
+mod tombstones;
 
 use std::{fs::File, sync::Arc};
 
-use batch::Run;
+use batch::ImportRun;
 use drafts::Drafter;
 use hopwell_core::{
     Domain,
@@ -37,12 +37,12 @@ use crate::{
     domains::DomainTable,
     mint::Minter,
     resolve::Resolver,
-    safety::Screen,
+    safety::Screener,
 };
 
-/// Others wait for their turn, which bounds the memory of all.
+/// Further imports wait, which bounds their total memory.
 const IMPORTS_AT_ONCE: usize = 2;
-/// Redirects share this thread.
+/// An import yields regularly, because redirects run on the same threads.
 const ROWS_BETWEEN_YIELDS: u64 = 32;
 
 #[derive(Clone, Default)]
@@ -56,7 +56,7 @@ pub struct ImportRequest {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Progress {
     pub done: u64,
-    /// `None` until the file has been looked through.
+    /// `None` until the first pass over the file has ended.
     pub rows: Option<u64>,
 }
 
@@ -68,7 +68,7 @@ pub struct Importer {
     accounts: Arc<Accounts>,
     resolver: Arc<Resolver>,
     minter: Arc<Minter>,
-    screen: Arc<Screen>,
+    screener: Arc<Screener>,
     rate_limits: Arc<RateLimits>,
     writer: Writer,
     knows_countries: bool,
@@ -85,7 +85,7 @@ impl Importer {
             accounts: links.accounts.clone(),
             resolver: links.resolver.clone(),
             minter: links.minter.clone(),
-            screen: links.screen.clone(),
+            screener: links.screener.clone(),
             rate_limits: links.rate_limits.clone(),
             writer: links.writer.clone(),
             knows_countries: PlaceSource::of(&wiring.config) != PlaceSource::Nothing,
@@ -93,7 +93,8 @@ impl Importer {
         })
     }
 
-    /// Refuses what can be refused before the file has arrived.
+    /// Makes the checks that do not need the file, so that a request can be refused before its
+    /// upload.
     pub async fn may_import(&self, caller: &Caller, request: &ImportRequest) -> Result<()> {
         drop(self.accounts.begin_write(caller).await?);
         request
@@ -106,7 +107,7 @@ impl Importer {
         self.rate_limits.charge_creates(&Author::User(*caller), 0).await
     }
 
-    /// It ends early, after a whole batch, once nobody follows `progress`.
+    /// Stops after the current batch if the receiver of `progress` is dropped.
     pub async fn import(
         self: &Arc<Self>,
         caller: Caller,
@@ -116,13 +117,13 @@ impl Importer {
     ) -> Result<ImportOutcome> {
         let this = self.clone();
         let task = self.context.background.to_completion(async move {
-            // The file of a caller who has left must not stay on disk while it waits.
-            let _turn = tokio::select! {
-                turn = this.slots.acquire() => Some(turn),
+            // Stop waiting if the client disconnects, so that its file does not stay on disk.
+            let _permit = tokio::select! {
+                permit = this.slots.acquire() => Some(permit),
                 () = progress.closed() => None,
             };
-            this.must_go_on(&progress)?;
-            // An import that came first may have used up the allowance.
+            this.check_not_cancelled(&progress)?;
+            // An earlier import may have used up the caller's rate limit meanwhile.
             this.may_import(&caller, &request).await?;
             this.import_rows(caller, file, request, &progress).await
         });
@@ -148,36 +149,36 @@ impl Importer {
             Some(rows) => drafter.drafts(rows).await.map(Some),
             None => Ok(None),
         };
-        let mut run = Run::new(self, caller, request.dry_run);
-        let settled = async {
+        let mut run = ImportRun::new(self, caller, request.dry_run);
+        let processed = async {
             let mut waiting = next().await;
             while let Some(drafts) = waiting? {
-                self.must_go_on(progress)?;
-                let (rows, settled);
-                (rows, (settled, waiting)) =
-                    (drafts.rows, tokio::join!(run.settle(drafts), next()));
-                settled?;
+                self.check_not_cancelled(progress)?;
+                let (rows, processed);
+                (rows, (processed, waiting)) =
+                    (drafts.rows, tokio::join!(run.process(drafts), next()));
+                processed?;
                 progress.send_modify(|progress| progress.done += rows);
             }
             Ok::<_, Error>(())
         };
-        settled.await.and(run.tell_analytics().await)?;
+        processed.await.and(run.send_totals().await)?;
         reader.await.map_err(StoreError::unavailable)??;
 
-        let Run { outcome, counts, .. } = run;
+        let ImportRun { outcome, counts, .. } = run;
         let mut notes =
-            Vec::from_iter(notes::moved(&drafter.foreign_hosts, &self.domains.public_url));
+            Vec::from_iter(notes::foreign_hosts(&drafter.foreign_hosts, &self.domains.public_url));
         notes.extend_from_slice(survey.notes());
-        notes.extend(counts.in_words(self.knows_countries));
-        notes.extend(notes::held_up(
+        notes.extend(counts.notes(self.knows_countries));
+        notes.extend(notes::rate_limit_wait(
             self.rate_limits.wait_after_import(&caller, outcome.created).await?,
         ));
-        notes.extend(notes::unnamed_warnings(outcome.unnamed_warnings));
+        notes.extend(notes::unlisted_warnings(outcome.unlisted_warnings));
         let (columns, ignores_case) = (survey.columns(), survey.ignores_case());
         Ok(ImportOutcome { columns, ignores_case, notes, ..outcome })
     }
 
-    fn must_go_on(&self, progress: &watch::Sender<Progress>) -> StoreResult<()> {
+    fn check_not_cancelled(&self, progress: &watch::Sender<Progress>) -> StoreResult<()> {
         match progress.is_closed() || self.context.background.stopping.is_cancelled() {
             true => Err(StoreError::unavailable("the import was interrupted; run it again")),
             false => Ok(()),

@@ -1,6 +1,6 @@
-//! Makes this node's requests about one thing take turns, so that they need not race in the store.
+//! Serialises this node's requests for the same key, so that they do not race in the store.
 //!
-//! This only saves work. Between nodes, the store's conditional writes decide.
+//! This is only an optimisation. Between nodes, the store's conditional writes decide.
 
 use std::{
     hash::{BuildHasher, Hash, RandomState},
@@ -27,9 +27,9 @@ impl Default for KeyedLocks {
 }
 
 impl KeyedLocks {
-    pub async fn wait(&self, subject: impl Hash) -> StoreResult<MutexGuard<'_, ()>> {
+    pub async fn lock(&self, subject: impl Hash) -> StoreResult<MutexGuard<'_, ()>> {
         let lock = &self.locks[self.hasher.hash_one(subject) as usize % self.locks.len()];
-        let turn = timeout(MAX_WAIT, lock.lock()).await;
-        turn.map_err(|_| StoreError::unavailable("earlier requests are still waiting for it"))
+        let guard = timeout(MAX_WAIT, lock.lock()).await;
+        guard.map_err(|_| StoreError::unavailable("earlier requests are still waiting for it"))
     }
 }

@@ -1,5 +1,6 @@
-//! A list by clicks. The link store knows the filters and analytics the order, and they have no
-//! join: few links are sorted here, and many are taken from analytics' ranking and checked.
+//! Lists links by clicks. The link store can filter and analytics can sort, but the two cannot be
+//! joined. A short list is therefore sorted here, and a long one is read from analytics' ranking
+//! and then filtered.
 
 use std::cmp::Reverse;
 
@@ -15,8 +16,7 @@ const RANKED_AT_ONCE: usize = 500;
 /// Bounds the work of a filter that seldom matches.
 const ROUNDS_PER_PAGE: usize = 10;
 
-/// A page that is being filled.
-struct Filling {
+struct PageBuilder {
     page: LinkPage,
     limit: usize,
     bytes: usize,
@@ -30,11 +30,11 @@ impl Links {
         cursor: Option<Cursor>,
         limit: usize,
     ) -> StoreResult<LinkPage> {
-        let mut filling = Filling { page: LinkPage::default(), limit, bytes: 0 };
+        let mut builder = PageBuilder { page: LinkPage::default(), limit, bytes: 0 };
         let below = match cursor {
             Some(Cursor::Older(at)) => {
-                self.add_unclicked(&mut filling, owners, filter, Some(at)).await?;
-                return Ok(filling.page);
+                self.add_unclicked(&mut builder, owners, filter, Some(at)).await?;
+                return Ok(builder.page);
             }
             Some(Cursor::LessClicked(rank)) => Some(rank),
             None | Some(Cursor::AfterExactMatch) => None,
@@ -46,76 +46,77 @@ impl Links {
             return Ok(LinkPage { damaged, ..page });
         }
         drop(few);
-        self.add_ranked(&mut filling, owners, filter, below).await?;
-        if filling.page.next.is_none() {
-            self.add_unclicked(&mut filling, owners, filter, None).await?;
+        self.add_ranked(&mut builder, owners, filter, below).await?;
+        if builder.page.next.is_none() {
+            self.add_unclicked(&mut builder, owners, filter, None).await?;
         }
-        Ok(filling.page)
+        Ok(builder.page)
     }
 
-    /// If it leaves no cursor, the ranking is at its end and the page is not full.
+    /// Leaves `next` as `None` only if the ranking has ended and the page is not full.
     async fn add_ranked(
         &self,
-        filling: &mut Filling,
+        builder: &mut PageBuilder,
         owners: Owners,
         filter: &LinkFilter,
         mut below: Option<Rank>,
     ) -> StoreResult<()> {
         let now = self.context.now();
         for round in 0..ROUNDS_PER_PAGE {
-            let wanted = if round == 0 { filling.limit } else { RANKED_AT_ONCE };
+            let wanted = if round == 0 { builder.limit } else { RANKED_AT_ONCE };
             let ranked = self.analytics.ranking(owners, below, wanted).await?;
             for some in ranked.chunks(READS_AT_ONCE) {
                 let entries = self.entries(some.iter().map(|(_, key)| key).collect()).await?;
                 for ((rank, _), entry) in some.iter().zip(entries) {
                     below = Some(*rank);
-                    filling.page.next = below.map(Cursor::LessClicked);
+                    builder.page.next = below.map(Cursor::LessClicked);
                     if let Some(Entry::Live(link)) = entry
                         && owners.include(link.owner)
                         && filter.matches(&link, now)
                         && !self.is_past_retention(&link)
                     {
-                        filling.add(self.view(link, Some(rank.people)));
+                        builder.add(self.view(link, Some(rank.people)));
                     }
-                    if filling.is_full() {
+                    if builder.is_full() {
                         return Ok(());
                     }
                 }
             }
             if ranked.len() < wanted {
-                filling.page.next = None;
+                builder.page.next = None;
                 break;
             }
         }
         Ok(())
     }
 
-    /// The ranking lacks these, so they follow it, newest first. All damaged links are named here.
+    /// Adds the links without clicks, newest first, which the ranking lacks. Also reports damaged
+    /// links.
     async fn add_unclicked(
         &self,
-        filling: &mut Filling,
+        builder: &mut PageBuilder,
         owners: Owners,
         filter: &LinkFilter,
         mut after: Option<Position>,
     ) -> StoreResult<()> {
         for _ in 0..ROUNDS_PER_PAGE {
-            let page = self.page(owners, filter.clone(), after, filling.limit + FEW_LINKS).await?;
-            filling.page.damaged.extend(page.damaged);
+            let page = self.page(owners, filter.clone(), after, builder.limit + FEW_LINKS).await?;
+            builder.page.damaged.extend(page.damaged);
             let counted = self.counted(page.links).await?;
             for view in counted.into_iter().filter(|view| view.clicks == Some(0)) {
-                if filling.is_full() {
-                    let last = filling.page.links.last().map(|last| Position::of(&last.link));
-                    filling.page.next = last.map(Cursor::Older);
+                if builder.is_full() {
+                    let last = builder.page.links.last().map(|last| Position::of(&last.link));
+                    builder.page.next = last.map(Cursor::Older);
                     return Ok(());
                 }
-                filling.add(view);
+                builder.add(view);
             }
             after = page.next;
-            if after.is_none() || filling.is_full() {
+            if after.is_none() || builder.is_full() {
                 break;
             }
         }
-        filling.page.next = after.map(Cursor::Older);
+        builder.page.next = after.map(Cursor::Older);
         Ok(())
     }
 
@@ -127,7 +128,7 @@ impl Links {
     }
 }
 
-impl Filling {
+impl PageBuilder {
     fn add(&mut self, view: LinkView) {
         self.bytes += view.link.settings.bytes();
         self.page.links.push(view);

@@ -1,4 +1,4 @@
-//! The orders of a list, and where a page of one ends.
+//! Sort orders and pagination cursors for lists of links.
 
 use std::{fmt, str::FromStr};
 
@@ -9,7 +9,7 @@ use jiff::Timestamp;
 pub enum Order {
     #[default]
     Newest,
-    /// By people, and then newest first.
+    /// By clicks from people, and then newest first.
     MostClicked,
 }
 
@@ -17,7 +17,7 @@ pub enum Order {
 pub enum Cursor {
     Older(Position),
     LessClicked(Rank),
-    /// The page before had room only for the link that a search named outright.
+    /// The previous page held only the search's exact match.
     AfterExactMatch,
 }
 

@@ -1,4 +1,5 @@
-//! Hashing a link's new password. It comes before the write begins, so that no takedown waits for it.
+//! Hashes a link's new password. This happens before the write begins, so that it delays no
+//! takedown.
 
 use hopwell_core::{NewPassword, PasswordHash};
 
@@ -20,7 +21,7 @@ impl Links {
         self.rate_limits.charge_password(author).await?;
         let by = match *author {
             Author::User(caller) => Requester::User(caller.user),
-            Author::Anonymous(address) => Requester::Stranger(address),
+            Author::Anonymous(address) => Requester::Anonymous(address),
         };
         self.hasher.hash(by, new).await
     }

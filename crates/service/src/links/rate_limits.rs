@@ -9,15 +9,15 @@ use crate::{
     accounts::{Author, Caller},
     error::Limit,
     limits::Limiter,
-    safety::{Screen, Trust},
+    safety::{Screener, Trust},
 };
 
-/// Without a setting, the whole deployment may create ten keys' worth, and at least this.
+/// By default the deployment's total rate is ten times a key's rate, but at least this.
 const MIN_TOTAL: Rate = Rate::new(6_000, 60);
 const BYTES_PER_EDIT_TOKEN: usize = 256;
 /// 64 MiB an hour, which is over 100,000 edits of ordinary links.
 const EDITS: Rate = Rate::new(((64 << 20) / BYTES_PER_EDIT_TOKEN) as u32, 3_600);
-/// An operator who allows a multiple of this gets that multiple of [`EDITS`].
+/// If `create_rate` is a multiple of this rate, [`EDITS`] grows by the same factor.
 const USUAL_PER_KEY: Rate = Rate::new(600, 60);
 /// Allows a full batch, and then a tenth of the hasher's time. Anonymous authors count as one account.
 const PASSWORDS_PER_ACCOUNT: Rate = Rate::new(1_000, 600);
@@ -48,16 +48,16 @@ pub(super) struct RateLimits {
     /// `None` turns all of these limits off.
     rates: Option<CreateRates>,
     limiter: Limiter,
-    screen: Arc<Screen>,
+    screener: Arc<Screener>,
 }
 
 impl RateLimits {
-    pub fn new(wiring: &Wiring, screen: &Arc<Screen>) -> Self {
+    pub fn new(wiring: &Wiring, screener: &Arc<Screener>) -> Self {
         Self {
             context: wiring.context.clone(),
             rates: wiring.config.create_rates,
             limiter: wiring.limiter(),
-            screen: screen.clone(),
+            screener: screener.clone(),
         }
     }
 
@@ -75,7 +75,7 @@ impl RateLimits {
         if let Err(Error::RateLimited { limit: Limit::Key | Limit::Share, .. }) = charged
             && let Author::User(caller) = author
         {
-            self.screen.scores.note_burst(caller).await;
+            self.screener.scores.record_burst(caller).await;
         }
         charged
     }
@@ -89,14 +89,16 @@ impl RateLimits {
         Ok(())
     }
 
-    /// How long an import leaves its caller without a token, if the buckets were full before it.
+    /// Returns how long the caller must wait after an import, assuming that their buckets were
+    /// full.
     pub async fn wait_after_import(&self, caller: &Caller, links: u64) -> Result<Duration> {
         let links = links.try_into().unwrap_or(u32::MAX);
         let wait = |bucket: &Bucket| bucket.rate.wait(bucket.rate.per_token() * links);
         Ok(self.buckets_of_import(caller).await?.iter().map(wait).max().unwrap_or_default())
     }
 
-    /// The server's bucket is spared, or one member's file would stop everybody for hours.
+    /// An import is not charged to the server's bucket, or one member's file could block everyone
+    /// for hours.
     async fn buckets_of_import(&self, caller: &Caller) -> Result<Vec<Bucket>> {
         let rates = self.rates.filter(|_| caller.must_be_admin().is_err());
         let Some(rates) = rates else { return Ok(Vec::new()) };
@@ -104,15 +106,17 @@ impl RateLimits {
         Ok(buckets.filter(|(limit, _)| *limit != Limit::Server).map(|(_, own)| own).collect())
     }
 
-    /// An edit or a repeat makes no link, but may put questions to a service that bills for them.
+    /// An edit or a repeated request creates no link, but may call a threat service that charges
+    /// per request.
     pub async fn charge_rechecks(&self, author: &Author, links: u32) -> Result<()> {
-        let rates = self.rates.filter(|_| self.screen.remote.is_configured());
+        let rates = self.rates.filter(|_| self.screener.remote.is_configured());
         let Some(rates) = rates else { return Ok(()) };
         let bucket = self.limiter.bucket(("recheck", author.owner()), rates.per_key);
         self.limiter.charge(&[(Limit::Rechecks, bucket)], links, self.context.now()).await
     }
 
-    /// An edit rewrites the link, and its history keeps the old and the new values for good.
+    /// An edit is charged by size, because the link's history keeps the old and new values for
+    /// ever.
     pub async fn charge_edit(
         &self,
         caller: &Caller,
@@ -148,12 +152,12 @@ impl RateLimits {
         match author {
             Author::User(caller) => {
                 buckets.push((Limit::Key, limiter.bucket(("key", caller.rate_key), rates.per_key)));
-                // These are the account's and not the key's, since a user can make more keys.
+                // These limits apply to the account, because a user can create more keys.
                 if caller.must_be_admin().is_err() {
                     let share = rates.total.divided_by(2);
                     buckets.push((Limit::Share, limiter.bucket(("share", caller.user), share)));
                 }
-                if self.screen.scores.trust(caller).await? != Trust::Full {
+                if self.screener.scores.trust(caller).await? != Trust::Full {
                     let slowed = rates.per_key.divided_by(10);
                     buckets.push((Limit::Account, limiter.bucket(("user", caller.user), slowed)));
                 }
@@ -164,7 +168,7 @@ impl RateLimits {
                     (Limit::Address, limiter.bucket(("address", subscriber), rates.per_address)),
                     (Limit::Address, limiter.bucket(("as a key", subscriber), rates.per_key)),
                     (Limit::Address, limiter.bucket(("net", network), rates.per_address.times(10))),
-                    // However many they are, they leave most of the total to those with a key.
+                    // All anonymous authors together get a tenth of the total rate.
                     (Limit::Anonymous, limiter.bucket("anonymous", rates.total.divided_by(10))),
                 ]);
             }

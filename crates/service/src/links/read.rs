@@ -11,17 +11,17 @@ use crate::{Result, accounts::Caller};
 
 /// How many links one page may look at, however few of them match.
 const SCAN_LIMIT: usize = 20_000;
-/// Redirects that miss the cache wait in the same queue.
+/// Kept low, because redirects that miss the cache wait in the same queue.
 pub(super) const READS_AT_ONCE: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub struct ListRequest {
-    /// `None` for the caller's own.
+    /// `None` lists the caller's own links.
     pub owners: Option<Owners>,
     pub search: Option<String>,
     pub tag: Option<String>,
     pub status: Option<Status>,
-    /// `None` for all of them.
+    /// `None` lists links on all domains.
     pub domain: Option<Domain>,
     pub skips_retired_domains: bool,
     /// Only links with this kind of restriction.
@@ -35,14 +35,14 @@ pub struct ListRequest {
 #[derive(Default)]
 pub struct LinkPage {
     pub links: Vec<LinkView>,
-    /// The links in this stretch that cannot be read, and are left out.
+    /// The links in this page's range that cannot be read, and are left out.
     pub damaged: Vec<LinkKey>,
     pub next: Option<Cursor>,
 }
 
 pub struct HistoryPage {
     pub changes: Vec<Change>,
-    /// The version that the next page is below.
+    /// Pass this as `below` to get the next page.
     pub next: Option<u32>,
 }
 
@@ -51,7 +51,7 @@ impl Links {
         Ok(self.view_with_clicks(self.owned(caller, key).await?).await)
     }
 
-    /// A link whose code is what was searched for comes first, in any order.
+    /// A link whose code equals the search text comes first, whatever the sort order.
     pub async fn list(&self, caller: &Caller, request: ListRequest) -> Result<LinkPage> {
         let own = Owners::Only(Some(caller.user));
         let owners = request.owners.unwrap_or(own);
@@ -59,12 +59,12 @@ impl Links {
             caller.must_be_admin()?;
         }
         let retired = match request.skips_retired_domains {
-            true => self.domains.all().into_iter().filter(|site| site.is_retired).collect(),
+            true => self.domains.all().into_iter().filter(|known| known.is_retired).collect(),
             false => Vec::new(),
         };
         let filter = LinkFilter::default()
             .on_domain(request.domain.clone())
-            .not_on_domains(retired.iter().map(|site| site.domain.clone()).collect())
+            .not_on_domains(retired.iter().map(|known| known.domain.clone()).collect())
             .tagged(request.tag.as_deref())
             .with_status(request.status)
             .restricted_by(request.restriction);
@@ -130,7 +130,7 @@ impl Links {
         Ok(HistoryPage { changes, next })
     }
 
-    /// Checks nobody's rights.
+    /// Reads a page of links without checking permissions.
     pub(crate) async fn page(
         &self,
         owners: Owners,
@@ -145,7 +145,7 @@ impl Links {
         Ok(page)
     }
 
-    /// In the order asked. Checks nobody's rights.
+    /// Reads entries, in the order of `keys`, without checking permissions.
     pub(crate) async fn entries(&self, keys: Vec<&LinkKey>) -> StoreResult<Vec<Option<Entry>>> {
         let mut entries = Vec::new();
         for some in keys.chunks(READS_AT_ONCE) {

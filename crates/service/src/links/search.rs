@@ -1,15 +1,15 @@
-//! The link that a search names outright, by its code or by its whole short link.
+//! Finds the exact match of a search: the link whose code or short URL is the search text.
 
 use hopwell_core::{Code, Destination, Entry, Link, LinkFilter, LinkKey, Owners};
 
 use super::Links;
 use crate::Result;
 
-/// A bare code is looked up on so many domains. On further ones it is found as any word is.
+/// A bare code is looked up on this many domains. On any others, only the text search finds it.
 const MAX_DOMAINS_TRIED: usize = 16;
 
 pub(super) struct Search {
-    /// With the words to search for.
+    /// The list's filter, extended with the words to search for.
     pub filter: LinkFilter,
     pub exact: Option<Link>,
 }
@@ -33,8 +33,8 @@ impl Links {
         let domains = match &domain {
             Some(domain) => vec![domain.clone()],
             None => {
-                let sites = self.domains.all();
-                sites.iter().take(MAX_DOMAINS_TRIED).map(|site| site.domain.clone()).collect()
+                let domains = self.domains.all();
+                domains.iter().take(MAX_DOMAINS_TRIED).map(|known| known.domain.clone()).collect()
             }
         };
         let spellings = spellings(code);
@@ -56,7 +56,7 @@ impl Links {
         Ok(Search { filter: filter.search(words)?, exact })
     }
 
-    /// The dashboard shows short links without their scheme, so people paste them so too.
+    /// Also accepts a short URL without its scheme, because the dashboard displays them that way.
     fn pasted_link(&self, text: &str) -> Option<LinkKey> {
         let scheme = if self.domains.public_url.is_https() { "https" } else { "http" };
         let link_at = |address: &str| self.domains.link_at(&Destination::parse(address).ok()?);
@@ -64,7 +64,7 @@ impl Links {
     }
 }
 
-/// What a visit would try, in its order.
+/// Returns the codes that a redirect would try, in the same order.
 fn spellings(code: Code) -> Vec<Code> {
     let bare = code.without_trailing_punctuation();
     let previewed = bare.as_ref().unwrap_or(&code).previewed();

@@ -1,4 +1,5 @@
-//! Cuts long-expired links to tombstones. Expiry itself is decided when a link is read.
+//! Replaces links that are past `expired_retention` with tombstones, and removes old idempotency
+//! records. Expiry itself is checked when a link is read.
 
 use std::{sync::Arc, time::Duration};
 
@@ -20,7 +21,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(60);
 const TIDY_EVERY: Duration = Duration::from_secs(1);
 const LINKS_AT_ONCE: usize = 200;
 const RECORDS_AT_ONCE: usize = 1_000;
-/// Leaves the writer to callers for most of the time.
+/// The pause between batches leaves most of the store's write capacity to users.
 const PAUSE: Duration = Duration::from_millis(100);
 
 pub(crate) struct Sweeper {
@@ -46,8 +47,8 @@ impl Sweeper {
     }
 
     async fn keep_sweeping(self) {
-        let for_all = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
-        self.cluster.while_leading(for_all).await;
+        let work = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
+        self.cluster.while_leading(work).await;
     }
 
     async fn sweep_in_rounds(&self) {
@@ -55,19 +56,19 @@ impl Sweeper {
         rounds.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             rounds.tick().await;
-            note(self.sweep().await.and(self.purge_idempotency_records().await));
+            log_failure(self.sweep().await.and(self.purge_idempotency_records().await));
         }
     }
 
     async fn keep_store_tidy(&self) {
-        if !self.cluster.has_others {
+        if !self.cluster.has_other_nodes {
             return;
         }
         let mut is_failing = false;
         loop {
             let outcome = self.tidy().await;
             if !std::mem::replace(&mut is_failing, outcome.is_err()) {
-                note(outcome);
+                log_failure(outcome);
             }
             sleep(TIDY_EVERY).await;
         }
@@ -88,7 +89,7 @@ impl Sweeper {
             if links.is_empty() {
                 return Ok(());
             }
-            try_join_all(links.into_iter().map(|link| self.cut(link))).await?;
+            try_join_all(links.into_iter().map(|link| self.replace_with_tombstone(link))).await?;
             sleep(PAUSE).await;
         }
     }
@@ -102,7 +103,7 @@ impl Sweeper {
     }
 
     /// The version check spares a link that has been revived since it was read.
-    async fn cut(&self, link: Link) -> StoreResult<()> {
+    async fn replace_with_tombstone(&self, link: Link) -> StoreResult<()> {
         if self.writer.bury(link, Fate::Expired).await? == Write::Applied {
             self.context.metrics.links_swept.inc();
         }
@@ -110,7 +111,7 @@ impl Sweeper {
     }
 }
 
-fn note(outcome: StoreResult<()>) {
+fn log_failure(outcome: StoreResult<()>) {
     if let Err(error) = outcome {
         tracing::warn!(%error, "the sweeper will try again later");
     }

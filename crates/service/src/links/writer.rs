@@ -1,7 +1,7 @@
-//! Every write to a link, together with what must follow it in caches and at edges.
+//! All writes to links, each with its cache invalidation and edge purges.
 //!
-//! Each runs as a task of its own. A caller who hangs up could otherwise leave a write committed
-//! and the old destination cached.
+//! Each write runs as its own task. Otherwise a client that disconnects could leave a write
+//! committed and the old destination cached.
 
 use std::sync::Arc;
 
@@ -37,7 +37,7 @@ impl Writer {
 
     pub async fn put_if_absent(&self, link: &Link) -> StoreResult<Write> {
         if link.origin != Origin::Generated {
-            self.resolver.expect_alias(&link.key);
+            self.resolver.register_chosen_key(&link.key);
         }
         let link = link.clone();
         self.run(async move |this| {
@@ -52,14 +52,15 @@ impl Writer {
         .await
     }
 
-    /// Gives what was in each link's way. The caller must itself be a task that runs to its end.
+    /// Returns the conflicting entry for each link, if any. The caller must run in a task that is
+    /// never cancelled.
     pub async fn put_all(
         &self,
         links: &Arc<[Link]>,
         rule: ConflictRule,
     ) -> StoreResult<Vec<Option<Entry>>> {
         for link in links.iter() {
-            self.resolver.expect_alias(&link.key);
+            self.resolver.register_chosen_key(&link.key);
             consume_budget().await;
         }
         let outcome = self.store.put_all(links.clone(), rule).await;
@@ -102,16 +103,17 @@ impl Writer {
         .await
     }
 
-    /// The caller must itself be a task that runs to its end.
+    /// The caller must run in a task that is never cancelled.
     pub async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         let keys: Vec<_> = tombstones.iter().map(|tombstone| tombstone.key.clone()).collect();
-        keys.iter().for_each(|key| self.resolver.expect_alias(key));
+        keys.iter().for_each(|key| self.resolver.register_chosen_key(key));
         let stored = self.store.put_tombstones(tombstones).await;
         keys.iter().for_each(|key| self.resolver.maybe_changed(key, Revision::FIRST));
         stored
     }
 
-    /// For a change that was there already. It may repeat one whose node died before telling anybody.
+    /// Invalidates caches for an edit that changed nothing. It may be the retry of a write whose
+    /// node crashed before doing so.
     pub async fn confirm(&self, link: &Link) -> StoreResult<()> {
         self.resolver.changed(&link.key, Revision(link.version));
         if link.version > 1 {
@@ -121,7 +123,8 @@ impl Writer {
         Ok(())
     }
 
-    /// For a write that the store has finished late, when its own purges may have been spent.
+    /// Purges a link whose write the store completed late, possibly after the original purges had
+    /// run.
     pub async fn purge_again(&self, key: &LinkKey) -> StoreResult<()> {
         self.with_purges(key, async { Ok(Write::Applied) }).await.map(drop)
     }
@@ -134,7 +137,7 @@ impl Writer {
         task.await.map_err(StoreError::unavailable)?
     }
 
-    /// The erasure of the link's clicks is queued first, so that no crash can come between the two.
+    /// Queues the erasure of the link's clicks before the delete, so that a crash cannot skip it.
     async fn with_erasure(
         &self,
         key: &LinkKey,
@@ -170,7 +173,8 @@ impl Writer {
         let outcome = write.await;
         match outcome {
             Ok(Write::Applied) => {
-                // First, so that no miss in between finds a shared "not found".
+                // Update the shared cache first, so that a local miss cannot read a stale "not
+                // found" from it.
                 self.resolver.share(written, began_at).await;
                 self.resolver.changed(key, revision);
             }

@@ -1,4 +1,4 @@
-//! What a node counts of its work with other nodes and with edges.
+//! Metrics about other nodes, the shared cache and edges.
 
 use std::sync::atomic::AtomicU64;
 
@@ -25,7 +25,7 @@ pub(crate) struct ClusterMetrics {
     pub edge_lines: EdgeLines,
 }
 
-/// What became of the lines of edges' logs.
+/// Lines of edge logs, by outcome.
 pub(crate) struct EdgeLines {
     pub counted: Counter,
     pub repeated: Counter,

@@ -1,4 +1,4 @@
-//! What the defences count.
+//! Metrics about abuse prevention.
 
 use std::sync::atomic::AtomicU64;
 
@@ -34,7 +34,7 @@ pub(crate) struct RemoteChecks {
     pub over_budget: Counter,
 }
 
-pub(crate) struct FeedMetrics {
+pub(crate) struct ThreatFeedMetrics {
     pub entries: Gauge,
     pub failing: Gauge,
     pub failures: Counter,
@@ -66,10 +66,10 @@ impl SafetyMetrics {
         }
     }
 
-    pub fn of_feed(&self, name: &str) -> FeedMetrics {
-        // The encoder writes a label's value as it is.
+    pub fn of_threat_feed(&self, name: &str) -> ThreatFeedMetrics {
+        // The Prometheus encoder does not escape label values.
         let label = [("feed", name.replace(|c: char| c.is_control() || "\"\\".contains(c), "_"))];
-        FeedMetrics {
+        ThreatFeedMetrics {
             entries: self.feed_entries.get_or_create_owned(&label),
             failing: self.feed_failing.get_or_create_owned(&label),
             failures: self.feed_failures.get_or_create_owned(&label),

@@ -21,39 +21,39 @@ impl Moderator {
         }
         let since = is_suspended.then(|| time::whole_microseconds(self.context.now()));
         let by = caller.user;
-        self.change_lists(caller, async move |this| {
+        self.change_blocklists(caller, async move |this| {
             let directory = &this.directory;
             if directory.set_suspension(id, since).await? == Write::Conflict {
                 return Err(Error::NotFound("user"));
             }
             this.accounts.forget_verified_keys();
             let stored = directory.user(id).await?.and_then(|user| user.suspended_at);
-            this.screen.lists.set_suspension(id, stored);
+            this.screener.blocklists.set_suspension(id, stored);
             tracing::info!(user = %id, is_suspended, %by, "changed a suspension");
             Ok(())
         })
         .await
     }
 
-    /// `None` for an administrator.
+    /// Returns `None` for an administrator.
     pub async fn score(&self, caller: &Caller, id: UserId) -> Result<Option<Score>> {
         caller.must_own(Some(id))?;
         let user = self.directory.user(id).await?.ok_or(Error::NotFound("user"))?;
-        Ok(self.screen.scores.of(&user).await?)
+        Ok(self.screener.scores.of(&user).await?)
     }
 
-    /// Those who have a strike or are suspended, highest first.
+    /// Returns the users who have a strike or are suspended, highest score first.
     pub async fn scores(&self, caller: &Caller) -> Result<Vec<(User, Score)>> {
-        let mut scores = self.screen.scores.of_all(self.accounts.users(caller).await?).await?;
+        let mut scores = self.screener.scores.of_all(self.accounts.users(caller).await?).await?;
         scores.sort_by_key(|(_, score)| Reverse(score.points()));
         Ok(scores)
     }
 
-    /// The links that are held for review stay so.
+    /// Links that are already held for review stay held.
     pub async fn clear_strikes(&self, caller: &Caller, id: UserId) -> Result<()> {
         self.must_moderate(caller).await?;
         self.accounts.user(caller, id).await?;
-        self.screen.scores.remove(id, None).await?;
+        self.screener.scores.remove(id, None).await?;
         tracing::info!(user = %id, by = %caller.user, "cleared an abuse score");
         Ok(())
     }

@@ -1,8 +1,8 @@
-//! Keeps Google's verdicts as fresh as its terms demand, and withdraws those that are not.
+//! Refreshes Google's verdicts as often as its terms require, and withdraws those that are too old.
 //!
-//! Safe Browsing allows a warning only on a verdict of the last 30 minutes, of which its cache may
-//! have used 10. Web Risk allows one only until the verdict expires, when its cache asks again.
-//! A link whose advisory is withdrawn stays shut as *lapsed*, and its page says nothing against the
+//! Safe Browsing allows a warning only for a verdict from the last 30 minutes, and its cache may
+//! have used 10 of them. Web Risk allows a warning only until the verdict expires. A link whose
+//! advisory is withdrawn stays blocked as *lapsed*, and its page makes no claim about the
 //! destination.
 
 use std::{collections::HashSet, time::Duration};
@@ -18,16 +18,16 @@ use tokio::time::sleep;
 
 use super::{
     Moderator,
-    scans::{AT_ONCE, BACKOFF, LOOK_EVERY, Scan},
+    scans::{BACKOFF, POLL_EVERY, SCANS_AT_ONCE, Scan},
 };
 use crate::{checkpoint, links::Decision, safety::Purpose};
 
 const CHECKPOINT: &str = "advisories";
 const SAVE_EVERY: Duration = Duration::from_secs(5 * 60);
-/// Each confirmation by Web Risk is paid for, and a phisher can make any number of links.
+/// Web Risk charges for each confirmation, and a phisher can create any number of links.
 const MAX_PAID_DESTINATIONS: usize = 10;
 
-/// How often to confirm, and how long an advisory stands while that fails.
+/// Returns how often to confirm an advisory, and how long it stays valid while confirming fails.
 fn freshness(advisor: Advisor) -> (Duration, Duration) {
     let (every, grace) = match advisor {
         Advisor::SafeBrowsing => (10 * 60, 18 * 60),
@@ -36,14 +36,14 @@ fn freshness(advisor: Advisor) -> (Duration, Duration) {
     (Duration::from_secs(every), Duration::from_secs(grace))
 }
 
-/// The destinations that one round asks about. A repeated one is answered by the client's cache.
+/// The destinations that one round checks. Repeats are free, because the client caches verdicts.
 struct Round {
     destinations: HashSet<String>,
     max_destinations: usize,
 }
 
 impl Round {
-    /// Says whether there is room for the link.
+    /// Returns whether the link's destinations fit into this round.
     fn admit(&mut self, link: &Link) -> bool {
         let all = link.settings.destinations().map(|destination| destination.as_str());
         let new: HashSet<_> = all.filter(|one| !self.destinations.contains(*one)).collect();
@@ -56,14 +56,14 @@ impl Round {
 }
 
 impl Moderator {
-    /// Without a service, one round lifts what an earlier one left.
+    /// If no threat service is configured, runs one round to lift the advisories of a former one.
     pub(super) async fn keep_advisories_fresh(&self) {
         let services = &self.config.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
         let (mut confirmed_at, mut backoff) = (self.last_confirmation().await, BACKOFF);
         let mut saved_at = confirmed_at;
         loop {
-            let (now, mut pause) = (self.context.now(), LOOK_EVERY);
+            let (now, mut pause) = (self.context.now(), POLL_EVERY);
             if every.is_none_or(|every| now >= time::after(confirmed_at, every)) {
                 match self.run_round(confirmed_at).await {
                     Ok(true) if every.is_none() => return,
@@ -80,21 +80,22 @@ impl Moderator {
         }
     }
 
-    /// A start before the network is up must not make every advisory lapse.
+    /// The time is stored, so that starting before the network is up does not make every advisory
+    /// lapse.
     async fn last_confirmation(&self) -> Timestamp {
         checkpoint::load(&*self.directory, CHECKPOINT).await.unwrap_or_default()
     }
 
-    /// Says whether all advisories that still stand were confirmed.
+    /// Returns whether all remaining advisories were confirmed.
     async fn run_round(&self, confirmed_at: Timestamp) -> StoreResult<bool> {
         let limits = self.config.threat_services.iter().map(|service| match service.advisor() {
             Advisor::WebRisk => MAX_PAID_DESTINATIONS,
-            advisor => self.screen.remote.confirmations_in_quota(freshness(advisor).0),
+            advisor => self.screener.remote.confirmations_in_quota(freshness(advisor).0),
         });
         let max_destinations = limits.min().unwrap_or(usize::MAX);
         let mut round = Round { destinations: HashSet::new(), max_destinations };
         let are_all_confirmed = self.confirm_all(&mut round, confirmed_at).await?;
-        if are_all_confirmed && self.screen.remote.is_configured() {
+        if are_all_confirmed && self.screener.remote.is_configured() {
             self.check_lapsed(&mut round).await?;
         }
         Ok(are_all_confirmed)
@@ -103,10 +104,11 @@ impl Moderator {
     async fn confirm_all(&self, round: &mut Round, confirmed_at: Timestamp) -> StoreResult<bool> {
         let (mut reached, mut are_all_confirmed) = (None, true);
         loop {
-            let page = self.marked(Restriction::GOOGLE, reached, AT_ONCE).await?;
+            let page =
+                self.links_restricted_by(Restriction::GOOGLE, reached, SCANS_AT_ONCE).await?;
             let confirmations = page.links.iter().filter_map(|link| {
-                // Under a graver restriction, an advisory is not worth a question.
-                let considered = if self.screen.remote.is_configured() { 1 } else { usize::MAX };
+                // Do not spend a request on an advisory that a more severe restriction hides.
+                let considered = if self.screener.remote.is_configured() { 1 } else { usize::MAX };
                 let advisor =
                     link.safety.restrictions().iter().take(considered).find_map(|one| {
                         if let Restriction::Google { advisor, .. } = one {
@@ -126,7 +128,7 @@ impl Moderator {
         }
     }
 
-    /// Says whether the advisory is now confirmed or gone.
+    /// Returns whether the advisory is now confirmed or withdrawn.
     async fn confirm(
         &self,
         link: &Link,
@@ -154,11 +156,12 @@ impl Moderator {
         Ok(true)
     }
 
-    /// Gets a new verdict for as many as the round has room for.
+    /// Gets a new verdict for as many lapsed links as fit into the round.
     async fn check_lapsed(&self, round: &mut Round) -> StoreResult<()> {
         let mut reached = None;
         loop {
-            let mut page = self.marked(Restriction::LAPSED, reached, AT_ONCE).await?;
+            let mut page =
+                self.links_restricted_by(Restriction::LAPSED, reached, SCANS_AT_ONCE).await?;
             page.links.retain(|link| link.safety.in_force() == Some(&Restriction::Lapsed));
             let admitted = page.links.iter().filter(|link| round.admit(link));
             let scans: Vec<_> =

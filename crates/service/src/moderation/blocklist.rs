@@ -1,4 +1,4 @@
-//! The entries that administrators keep.
+//! The blocklist entries that administrators manage.
 
 use std::sync::Arc;
 
@@ -10,7 +10,8 @@ use crate::{Error, Result, accounts::Caller, safety::FeedHealth};
 const MAX_ENTRIES: usize = 100_000;
 
 impl Moderator {
-    /// Takes down the links that it covers. Adding a pattern again gives the entry that has it.
+    /// Adds an entry and blocks the links that it matches. If the pattern exists, returns the
+    /// existing entry.
     pub async fn add_entry(
         self: &Arc<Self>,
         caller: &Caller,
@@ -20,25 +21,25 @@ impl Moderator {
         let (id, added_by) = (EntryId::generate(), caller.user);
         let created_at = time::whole_seconds(self.context.now());
         let entry = BlocklistEntry { id, pattern, note, added_by, created_at };
-        self.change_lists(caller, async move |this| {
-            if this.screen.lists.entry_count() >= MAX_ENTRIES {
+        self.change_blocklists(caller, async move |this| {
+            if this.screener.blocklists.entry_count() >= MAX_ENTRIES {
                 let limit = format!("The blocklist can have {MAX_ENTRIES} entries. Use a feed.");
                 return Err(InvalidValue(limit).into());
             }
             let entry = this.directory.add_entry(&entry).await?;
-            this.screen.lists.add(&entry);
+            this.screener.blocklists.add(&entry);
             tracing::info!(entry = %entry.id, by = %added_by, "added a blocklist entry");
             Ok(entry)
         })
         .await
     }
 
-    /// Lets go of the links that only this entry held.
+    /// Removes an entry, and unblocks the links that no other entry matches.
     pub async fn remove_entry(self: &Arc<Self>, caller: &Caller, id: EntryId) -> Result<()> {
         let by = caller.user;
-        self.change_lists(caller, async move |this| {
+        self.change_blocklists(caller, async move |this| {
             let removed = this.directory.remove_entry(id).await?;
-            this.screen.lists.remove(id);
+            this.screener.blocklists.remove(id);
             if removed == Write::Conflict {
                 return Err(Error::NotFound("entry"));
             }
@@ -48,7 +49,7 @@ impl Moderator {
         .await
     }
 
-    /// Newest first.
+    /// Returns entries, newest first.
     pub async fn entries(
         &self,
         caller: &Caller,
@@ -61,6 +62,6 @@ impl Moderator {
 
     pub fn feeds(&self, caller: &Caller) -> Result<Vec<FeedHealth>> {
         caller.must_be_admin()?;
-        Ok(self.screen.lists.feed_health())
+        Ok(self.screener.blocklists.feed_health())
     }
 }

@@ -1,7 +1,8 @@
-//! Checks old links again, since destinations turn bad after their links are made.
+//! Rescans existing links, because a destination can turn malicious after its link was created.
 //!
-//! A round starts with the most clicked links and then goes through all, newest first. A new round
-//! does not abandon the lap under way, or frequent changes would keep it from the oldest links.
+//! A round checks the most clicked links first, and then makes a lap through all links, newest
+//! first. A new round continues the lap in progress, or frequent list changes would keep it from
+//! ever reaching the oldest links.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,17 +12,17 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Moderator, walk::HOT_LINKS};
-use crate::{bucket::TokenBucket, checkpoint};
+use crate::{checkpoint, token_bucket::TokenBucket};
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_EVERY: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_NOTHING: Duration = Duration::from_millis(10);
 const SAVE_EVERY: Duration = Duration::from_secs(5);
 const MAX_LAST_SAVE: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Against {
-    Lists,
+pub(super) enum RescanKind {
+    Blocklists,
     Services,
 }
 
@@ -35,13 +36,13 @@ struct Progress {
     reached: Option<Position>,
 }
 
-/// Each stage has its share of links, so that none keeps the rescan from another.
+/// Each stage checks a limited number of links, so that no stage starves the others.
 #[derive(Default, Clone, Copy, Serialize, Deserialize)]
 enum Stage {
     MostClicked {
         done: usize,
     },
-    /// Only if the lap is elsewhere.
+    /// Used only while the lap is among older links.
     Newest {
         done: usize,
         reached: Option<Position>,
@@ -56,7 +57,7 @@ enum Stage {
 
 struct Rescan<'a> {
     moderator: &'a Moderator,
-    against: Against,
+    kind: RescanKind,
     rate: Rate,
     pace: TokenBucket,
     progress: Progress,
@@ -65,11 +66,11 @@ struct Rescan<'a> {
 }
 
 impl Moderator {
-    pub(super) async fn rescan_until_stopped(self: Arc<Self>, against: Against, rate: Rate) {
+    pub(super) async fn rescan_until_stopped(self: Arc<Self>, kind: RescanKind, rate: Rate) {
         let (pace, saved_at) = (TokenBucket::new(rate), Instant::now());
         let mut rescan = Rescan {
             moderator: &self,
-            against,
+            kind,
             rate,
             pace,
             progress: Progress::default(),
@@ -78,25 +79,25 @@ impl Moderator {
         };
         let until_stopped = self.context.background.stopping.run_until_cancelled(async {
             loop {
-                if let Some(Err(error)) = self.cluster.for_one_term(rescan.resume()).await {
+                if let Some(Err(error)) = self.cluster.run_as_leader(rescan.resume()).await {
                     tracing::warn!(%error, "the rescan will go on later");
                     sleep(PAUSE_AFTER_FAILURE).await;
                 }
             }
         });
         until_stopped.await;
-        if rescan.progress.laps_left > 0 && self.cluster.is_led_here() {
-            // If this fails, a few seconds of it are done again.
+        if rescan.progress.laps_left > 0 && self.cluster.is_leader() {
+            // If saving fails, a few seconds of work are repeated after the restart.
             let _ = timeout(MAX_LAST_SAVE, rescan.save()).await;
         }
     }
 }
 
 impl Rescan<'_> {
-    /// Ends only with an error.
+    /// Returns only on an error.
     async fn resume(&mut self) -> StoreResult<()> {
-        let Moderator { directory, screen, .. } = self.moderator;
-        screen.lists.loaded().await?;
+        let Moderator { directory, screener, .. } = self.moderator;
+        screener.blocklists.loaded().await?;
         self.progress = checkpoint::load(&**directory, self.name()).await?;
         loop {
             self.begin_round_if_due().await?;
@@ -107,7 +108,7 @@ impl Rescan<'_> {
                 }
             }
             if self.progress.laps_left == 0 {
-                sleep(LOOK_EVERY).await;
+                sleep(POLL_EVERY).await;
             }
         }
     }
@@ -126,7 +127,7 @@ impl Rescan<'_> {
         Ok(())
     }
 
-    /// Checks one batch, and gives the stage that follows.
+    /// Checks one batch, and returns the next stage.
     async fn step(&mut self) -> StoreResult<Stage> {
         let (share, batch) = (self.share(), self.batch());
         Ok(match self.progress.stage {
@@ -172,8 +173,8 @@ impl Rescan<'_> {
     }
 
     async fn check(&self, mut links: Vec<Link>) -> StoreResult<()> {
-        if self.against == Against::Services {
-            links.retain(|link| self.moderator.is_worth_asking_about(link));
+        if self.kind == RescanKind::Services {
+            links.retain(|link| self.moderator.is_worth_scanning(link));
         }
         if links.is_empty() {
             sleep(PAUSE_AFTER_NOTHING).await;
@@ -182,9 +183,9 @@ impl Rescan<'_> {
         while let Err(wait) = self.pace.take(links.len() as u32) {
             sleep(wait).await;
         }
-        match self.against {
-            Against::Lists => self.moderator.apply_lists(links).await,
-            Against::Services => self.moderator.ask_again(links).await,
+        match self.kind {
+            RescanKind::Blocklists => self.moderator.apply_blocklists(links).await,
+            RescanKind::Services => self.moderator.rescan_remotely(links).await,
         }
     }
 
@@ -193,25 +194,27 @@ impl Rescan<'_> {
         checkpoint::save(&*self.moderator.directory, self.name(), &self.progress).await
     }
 
-    /// The services' lists change all the time, and unseen.
+    /// The remote services' lists change constantly and cannot be observed, so their fingerprint is
+    /// fixed.
     fn fingerprint(&self) -> u64 {
-        match self.against {
-            Against::Lists => self.moderator.screen.lists.fingerprint(),
-            Against::Services => 1,
+        match self.kind {
+            RescanKind::Blocklists => self.moderator.screener.blocklists.fingerprint(),
+            RescanKind::Services => 1,
         }
     }
 
     fn name(&self) -> &'static str {
-        if self.against == Against::Lists { "rescan lists" } else { "rescan services" }
+        if self.kind == RescanKind::Blocklists { "rescan lists" } else { "rescan services" }
     }
 
-    /// At most a third of what the rate allows in a period.
+    /// Returns the number of links per stage: at most a third of what the rate allows in one
+    /// period.
     fn share(&self) -> usize {
         let period = self.moderator.config.rescan_every;
         (period.div_duration_f64(self.rate.per_token()) as usize / 3).min(HOT_LINKS)
     }
 
-    /// A twentieth of a second's worth.
+    /// Returns the number of links that the rate allows in 50 ms.
     fn batch(&self) -> usize {
         (Duration::from_millis(50).div_duration_f64(self.rate.per_token()) as usize).clamp(1, 250)
     }

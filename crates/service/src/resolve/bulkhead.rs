@@ -1,4 +1,5 @@
-//! Keeps a struggling link store from being buried by the redirect path, and the other way round.
+//! Limits the redirects' reads, so that a slow link store and the redirect path cannot overload
+//! each other.
 
 use std::time::Duration;
 
@@ -15,13 +16,13 @@ use tokio::{
 
 use crate::{
     breaker::Breaker,
-    bucket::TokenBucket,
     metrics::{Metrics, Shed},
     random::jittered,
+    token_bucket::TokenBucket,
 };
 
-const RUNNING: usize = 64;
-const RUNNING_OR_WAITING: usize = 10_000;
+const MAX_RUNNING: usize = 64;
+const MAX_RUNNING_OR_WAITING: usize = 10_000;
 const RETRY_BUDGET: Rate = Rate::new(10, 1);
 const BACKOFF: Duration = Duration::from_millis(20);
 
@@ -39,8 +40,8 @@ impl Bulkhead {
     pub fn new(deadline: Duration, metrics: &Metrics, breaker: Breaker) -> Self {
         Self {
             deadline,
-            admitted: Semaphore::new(RUNNING_OR_WAITING),
-            running: Semaphore::new(RUNNING),
+            admitted: Semaphore::new(MAX_RUNNING_OR_WAITING),
+            running: Semaphore::new(MAX_RUNNING),
             retries: TokenBucket::new(RETRY_BUDGET),
             breaker: Mutex::new(breaker),
             shed: metrics.shed.clone(),
@@ -52,7 +53,7 @@ impl Bulkhead {
         Self { errors: errors.clone(), ..self }
     }
 
-    /// Makes a read once or twice, within one deadline that includes the wait for a turn.
+    /// Runs a read with at most one retry, within one deadline that includes the time in the queue.
     pub async fn run<T, F>(&self, read: impl Fn() -> F) -> StoreResult<T>
     where
         F: Future<Output = StoreResult<T>>,
@@ -61,7 +62,7 @@ impl Bulkhead {
             self.shed.bulkhead_full.inc();
             return Err(StoreError::unavailable("too many reads are waiting"));
         };
-        if !self.breaker.lock().lets_through() {
+        if !self.breaker.lock().allows_call() {
             self.shed.breaker_open.inc();
             return Err(StoreError::unavailable("recent reads have failed"));
         }
@@ -79,7 +80,7 @@ impl Bulkhead {
     where
         F: Future<Output = StoreResult<T>>,
     {
-        let _turn = self.running.acquire().await;
+        let _permit = self.running.acquire().await;
         let first = read().await;
         if !first.as_ref().is_err_and(StoreError::is_transient) {
             return first;

@@ -1,6 +1,7 @@
 //! The in-process caches: one of links, bounded in bytes, and one of codes that were not found.
 //!
-//! They are apart so that guesses cannot push links out. Writers hold the lock in `Flights`.
+//! The two are separate, so that guessed codes cannot evict links. Writers hold the lock in
+//! `SingleFlight`.
 
 use std::time::Duration;
 
@@ -14,18 +15,18 @@ use crate::random::jittered;
 const LIFETIME: Duration = Duration::from_secs(4 * 3_600);
 const MEAN_EARLY_REFRESH: Duration = Duration::from_secs(600);
 const PAUSE_AFTER_FAILED_REFRESH: Duration = Duration::from_secs(5);
-const MISS: Duration = Duration::from_secs(30);
-/// For a miss that a create may not clear: another node's generated code has no notice. One in the
-/// shared cache and one here must end within a second together.
-pub(super) const SHORT_MISS: Duration = Duration::from_millis(400);
-const MISSES: usize = 10_000;
+const MISS_LIFETIME: Duration = Duration::from_secs(30);
+/// Used where another node may create the code, because generated codes are not in the change feed.
+/// A miss in the shared cache and a miss here must together last less than a second.
+pub(super) const SHORT_MISS_LIFETIME: Duration = Duration::from_millis(400);
+const MAX_MISSES: usize = 10_000;
 
-/// What an entry takes besides its text: its slot, its index entry and its allocations' headers.
+/// An entry's size apart from its text: its slot, its index entry and its allocations' headers.
 const ENTRY_OVERHEAD: u64 = 400;
 
 pub(super) struct Cache {
     links: sync::Cache<LinkKey, Slot, Size>,
-    /// By folded key, so that a new alias clears a miss in any letter case.
+    /// Keyed by the folded key, so that a new alias clears a miss in any letter case.
     misses: sync::Cache<LinkKey, Miss>,
     miss_lifetime: Duration,
 }
@@ -33,9 +34,9 @@ pub(super) struct Cache {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Freshness {
     Fresh,
-    /// Good, but to be read again in the background.
+    /// Valid, but due for a refresh in the background.
     Due,
-    /// To be used only if reading it again fails.
+    /// Served only if reloading it fails.
     Stale,
 }
 
@@ -47,7 +48,7 @@ enum Slot {
         due_at: i64,
         stale_at: i64,
     },
-    /// Another letter case of an alias. It only points, so an edit has one slot to remove.
+    /// Points from another letter case to an alias, so that an edit has only one slot to remove.
     SpellingOf(Code),
 }
 
@@ -62,8 +63,8 @@ impl Cache {
         let expected_entries = (bytes / (ENTRY_OVERHEAD + 100)) as usize;
         Self {
             links: sync::Cache::with_weighter(expected_entries, bytes, Size),
-            misses: sync::Cache::new(MISSES),
-            miss_lifetime: if is_only_cache { MISS } else { SHORT_MISS },
+            misses: sync::Cache::new(MAX_MISSES),
+            miss_lifetime: if is_only_cache { MISS_LIFETIME } else { SHORT_MISS_LIFETIME },
         }
     }
 
@@ -86,8 +87,8 @@ impl Cache {
             .is_some_and(|miss| miss.code == key.code && now < miss.until)
     }
 
-    /// The answer, if the cache has one that needs no read.
-    pub fn settled(&self, key: &LinkKey, now: Timestamp) -> Option<Option<Found>> {
+    /// Returns the cached answer if it needs no reload. The inner `None` is a cached miss.
+    pub fn fresh_answer(&self, key: &LinkKey, now: Timestamp) -> Option<Option<Found>> {
         match self.get(key, now) {
             Some((found, Freshness::Fresh)) => Some(Some(found)),
             Some(_) => None,
@@ -112,7 +113,7 @@ impl Cache {
         self.misses.insert(key.folded(), miss);
     }
 
-    /// Keeps an entry in use after a failed read, and has it tried again in the background.
+    /// Keeps an entry in use after a failed read, and schedules a retry in the background.
     pub fn extend(&self, key: &LinkKey, now: Timestamp) {
         if let Some((found, _)) = self.get(key, now) {
             let retry_at = after(now, jittered(PAUSE_AFTER_FAILED_REFRESH));
@@ -155,10 +156,10 @@ struct Size;
 
 impl Weighter<LinkKey, Slot> for Size {
     fn weight(&self, key: &LinkKey, slot: &Slot) -> u64 {
-        let held = match slot {
+        let content = match slot {
             Slot::Entry { found, .. } => found.bytes(),
             Slot::SpellingOf(_) => 0,
         };
-        ENTRY_OVERHEAD + (2 * key.code.as_str().len() + held) as u64
+        ENTRY_OVERHEAD + (2 * key.code.as_str().len() + content) as u64
     }
 }

@@ -1,13 +1,14 @@
 //! Keeps guessed codes away from storage.
 //!
-//! A generated code decodes to its id, and a guess nearly always decodes to one far above any that
-//! was minted. That takes no memory. Only the codes that people chose need a filter.
+//! A generated code decodes to its id, and a guess nearly always decodes to an id far above any
+//! that was issued. This check needs no memory. Only aliases and imported codes ("chosen" keys)
+//! need a Bloom filter.
 
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
     LinkKey, Rate,
-    ports::{Directory, LinkStore, StoreResult},
+    ports::{LinkStore, Secrets, StoreResult},
 };
 use parking_lot::RwLock;
 use tokio::{
@@ -15,10 +16,11 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{feed_lag::FeedLag, filter::GrowingFilter};
-use crate::{Context, Wiring, bucket::TokenBucket, mint::Keyspace};
+use super::{bloom_filter::GrowingFilter, feed_lag::FeedLag};
+use crate::{Context, Wiring, mint::Keyspace, token_bucket::TokenBucket};
 
-/// Rejected codes still get these reads, since the filter can lag behind another node.
+/// Codes that look impossible still get this many reads, because the filter can lag behind another
+/// node.
 const BUDGET: Rate = Rate::new(100, 1);
 /// More ids than all nodes can claim before a bound is stale.
 const BOUND_MARGIN: u128 = 10_000_000;
@@ -29,12 +31,12 @@ const KEYS_PER_SCAN: usize = 5_000;
 pub(super) struct Guard {
     context: Arc<Context>,
     keyspace: Arc<Keyspace>,
-    directory: Arc<dyn Directory>,
+    directory: Arc<dyn Secrets>,
     store: Arc<dyn LinkStore>,
     bound: RwLock<Option<Bound>>,
     chosen: RwLock<GrowingFilter>,
     has_every_chosen_key: watch::Sender<bool>,
-    currency: Arc<FeedLag>,
+    feed_lag: Arc<FeedLag>,
     budget: TokenBucket,
 }
 
@@ -46,7 +48,7 @@ struct Bound {
 }
 
 impl Guard {
-    pub fn start(wiring: &Wiring, currency: &Arc<FeedLag>) -> Arc<Self> {
+    pub fn start(wiring: &Wiring, feed_lag: &Arc<FeedLag>) -> Arc<Self> {
         let guard = Arc::new(Self {
             context: wiring.context.clone(),
             keyspace: wiring.keyspace.clone(),
@@ -55,19 +57,19 @@ impl Guard {
             bound: RwLock::default(),
             chosen: RwLock::default(),
             has_every_chosen_key: watch::Sender::new(false),
-            currency: currency.clone(),
+            feed_lag: feed_lag.clone(),
             budget: TokenBucket::new(BUDGET),
         });
         wiring.context.background.until_stopped(guard.clone().keep_bound_fresh());
-        wiring.context.background.until_stopped(guard.clone().keep_filter_whole());
+        wiring.context.background.until_stopped(guard.clone().keep_filter_complete());
         guard
     }
 
     pub fn admits(&self, key: &LinkKey) -> bool {
-        !self.rules_out(key) || self.budget.take(1).is_ok()
+        !self.is_impossible(key) || self.budget.take(1).is_ok()
     }
 
-    pub fn rules_out(&self, key: &LinkKey) -> bool {
+    pub fn is_impossible(&self, key: &LinkKey) -> bool {
         let Some(bound) = self.bound_in_force() else { return false };
         !self.is_within(bound, key) && !self.chosen.read().contains(&key.folded())
     }
@@ -76,7 +78,7 @@ impl Guard {
         self.bound.read().is_some_and(|bound| self.is_within(bound, key))
     }
 
-    /// The same, but in doubt it says yes.
+    /// Like [`Self::may_be_generated`], but until the bound is known, any well-formed code counts.
     pub fn might_be_generated(&self, key: &LinkKey) -> bool {
         let bound = *self.bound.read();
         bound.map_or_else(
@@ -90,7 +92,7 @@ impl Guard {
             && self.keyspace.codebook.id(&key.code).is_some_and(|id| id < bound.ids)
     }
 
-    /// For when keys may have been chosen without this node's knowing.
+    /// Rebuilds the filter, for when this node may have missed new aliases.
     pub fn scan_again(&self) {
         self.has_every_chosen_key.send_replace(false);
     }
@@ -99,9 +101,9 @@ impl Guard {
         self.chosen.write().insert(&chosen.folded());
     }
 
-    /// `None` while the guard knows too little to turn anything away.
+    /// Returns `None` while the guard's data is too old or incomplete to reject anything.
     fn bound_in_force(&self) -> Option<Bound> {
-        let is_complete = *self.has_every_chosen_key.borrow() && self.currency.is_current();
+        let is_complete = *self.has_every_chosen_key.borrow() && self.feed_lag.is_current();
         self.bound.read().filter(|bound| is_complete && bound.read_at.elapsed() < BOUND_LIFETIME)
     }
 
@@ -111,14 +113,15 @@ impl Guard {
             {
                 tracing::warn!(%error, "cannot read the high-water mark");
             }
-            self.report_state();
+            self.update_metric();
             sleep(REFRESH_EVERY).await;
         }
     }
 
     async fn refresh_bound(&self) -> StoreResult<()> {
         let read_at = Instant::now();
-        // The floor is raised before any id is used, so the coordinator need not be up.
+        // The directory's floor is raised before any id is used, so the coordinator is not needed
+        // here.
         let mut mark = 0;
         let mut shortest_length = self.keyspace.length.min_length();
         if let Some(issuance) = self.directory.issuance().await? {
@@ -132,15 +135,15 @@ impl Guard {
         Ok(())
     }
 
-    async fn keep_filter_whole(self: Arc<Self>) {
-        let mut is_whole = self.has_every_chosen_key.subscribe();
-        while is_whole.wait_for(|is_whole| !is_whole).await.is_ok() {
+    async fn keep_filter_complete(self: Arc<Self>) {
+        let mut is_complete = self.has_every_chosen_key.subscribe();
+        while is_complete.wait_for(|is_complete| !is_complete).await.is_ok() {
             self.scan_chosen_keys().await;
-            // A gap during the scan calls for another.
-            self.has_every_chosen_key.send_modify(|is_whole_now| {
-                *is_whole_now = is_whole.has_changed().is_ok_and(|had_gap| !had_gap);
+            // If the change feed had a gap during the scan, scan again.
+            self.has_every_chosen_key.send_modify(|is_complete_now| {
+                *is_complete_now = is_complete.has_changed().is_ok_and(|had_gap| !had_gap);
             });
-            self.report_state();
+            self.update_metric();
         }
     }
 
@@ -161,7 +164,7 @@ impl Guard {
         }
     }
 
-    fn report_state(&self) {
+    fn update_metric(&self) {
         self.context.metrics.guard_active.set(self.bound_in_force().is_some().into());
     }
 }

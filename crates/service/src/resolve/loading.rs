@@ -1,4 +1,5 @@
-//! What happens on a miss: one read for all who wait, from the shared cache or else the store.
+//! Handles a cache miss: one read for all waiting requests, from the shared cache or else the
+//! store.
 
 use std::sync::Arc;
 
@@ -6,11 +7,11 @@ use hopwell_core::{Entry, LinkKey, ports::StoreResult};
 
 use super::{
     Resolver,
-    flights::{Flight, Pilot},
+    single_flight::{Flight, Loader},
     target::Found,
 };
 
-/// A link that is edited without pause must not keep its visitors waiting.
+/// Bounds the retries, so that constant edits to a link cannot keep its visitors waiting.
 const MAX_READS_PER_REQUEST: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -23,7 +24,7 @@ impl Resolver {
     pub(super) async fn load(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {
         let mut outcome = self.join_flight(key, Purpose::Redirect).outcome().await;
         for _ in 1..MAX_READS_PER_REQUEST {
-            if !outcome.overtaken {
+            if !outcome.is_invalidated {
                 break;
             }
             outcome = self.join_flight(key, Purpose::Redirect).outcome().await;
@@ -31,27 +32,31 @@ impl Resolver {
         outcome.found
     }
 
-    /// The read runs as a task of its own, so that a caller who leaves strands nobody.
+    /// The read runs as its own task, so that the other waiters still get a result if this client
+    /// disconnects.
     pub(super) fn join_flight(self: &Arc<Self>, key: &LinkKey, purpose: Purpose) -> Flight {
-        let (flight, pilot) = self.flights.join(key, || self.cache.settled(key, self.now()));
-        let Some(pilot) = pilot else { return flight };
+        let (flight, loader) = self.flights.join(key, || self.cache.fresh_answer(key, self.now()));
+        let Some(loader) = loader else { return flight };
         let (resolver, key) = (self.clone(), key.clone());
         self.context.background.until_stopped(async move {
             match resolver.shared {
-                None => resolver.land(pilot, &key, resolver.read(&key, purpose).await),
-                // Boxed, so that a node without one does not pay for the size of this future.
-                Some(_) => Box::pin(resolver.fly_by_shared_cache(pilot, &key, purpose)).await,
+                None => resolver.complete(loader, &key, resolver.read(&key, purpose).await),
+                // Boxed, so that a node without a shared cache does not pay for the size of this
+                // future.
+                Some(_) => {
+                    Box::pin(resolver.read_through_shared_cache(loader, &key, purpose)).await
+                }
             }
         });
         flight
     }
 
-    async fn fly_by_shared_cache(&self, pilot: Pilot, key: &LinkKey, purpose: Purpose) {
+    async fn read_through_shared_cache(&self, loader: Loader, key: &LinkKey, purpose: Purpose) {
         let Some(shared) = &self.shared else { return };
-        // A node that lags cannot tell an outdated entry, so the store comes first for it.
+        // A lagging node cannot detect an outdated shared entry, so it tries the store first.
         let is_current = self.is_current();
         if is_current && let Some(answer) = shared.get(key).await {
-            return self.land(pilot, key, Ok(answer));
+            return self.complete(loader, key, Ok(answer));
         }
         let read_at = self.now();
         let mut answer = self.read(key, purpose).await;
@@ -62,9 +67,9 @@ impl Resolver {
             {
                 answer = Ok(Some(entry));
             }
-            return self.land(pilot, key, answer);
+            return self.complete(loader, key, answer);
         }
-        self.land(pilot, key, answer.clone());
+        self.complete(loader, key, answer.clone());
         match answer {
             Ok(Some(entry)) => shared.put(entry, read_at).await,
             Ok(None) => shared.put_nothing(key, self.guard.may_be_generated(key), read_at).await,
@@ -90,16 +95,17 @@ impl Resolver {
             return Ok(found);
         }
         match Box::pin(self.other_regions.run(|| links.get_everywhere(key))).await {
-            // Nearly all of these are typos and guesses, which no region ever had.
+            // A code that cannot be a generated one is nearly always a typo or a guess, so answer
+            // "not found".
             Err(_) if !self.guard.might_be_generated(key) => Ok(None),
             found => found,
         }
     }
 
-    fn land(&self, pilot: Pilot, key: &LinkKey, answer: StoreResult<Option<Entry>>) {
+    fn complete(&self, loader: Loader, key: &LinkKey, answer: StoreResult<Option<Entry>>) {
         let found = answer.and_then(|entry| entry.map(Found::try_from).transpose());
         let (cache, now) = (&self.cache, self.now());
-        self.flights.land(pilot, found, |found| match found {
+        self.flights.complete(loader, found, |found| match found {
             Ok(Some(found)) => cache.insert(key, found, now),
             Ok(None) => cache.insert_missing(key, now),
             Err(_) => cache.extend(key, now),

@@ -1,7 +1,7 @@
-//! The lowest revision that each lately changed key can have.
+//! The lowest valid revision of each recently changed key.
 //!
-//! A shared cache that was cut off during an edit comes back with the old value. These tell it from
-//! a good one without asking the store.
+//! A shared cache that was unreachable during an edit comes back with the old value. The minimum
+//! revision detects such a value without asking the store.
 
 use std::{
     collections::HashMap,
@@ -15,13 +15,13 @@ use parking_lot::RwLock;
 
 use super::shared::REMEMBER_CHANGES_FOR;
 
-/// In each of two generations.
+/// The size of each of the two generations.
 const MAX_KEYS: usize = 100_000;
 
 pub(super) struct MinVersions {
-    /// Two keys with one hash share the higher floor, which costs a read and nothing else.
+    /// Keys whose hashes collide share the higher minimum, which only costs an extra read.
     hasher: RandomState,
-    /// How far ahead of this node's clock that of an entry's writer may be.
+    /// How far the clock of an entry's writer may be ahead of this node's.
     skew: Duration,
     known: RwLock<Known>,
 }
@@ -29,15 +29,15 @@ pub(super) struct MinVersions {
 struct Known {
     newer: Generation,
     older: Generation,
-    /// Nothing is known of the changes before this.
-    heard_from: Timestamp,
-    /// Changes up to this have been missed, or dropped for room.
+    /// Changes before this time are unknown.
+    known_from: Timestamp,
+    /// Changes up to this time may have been missed or evicted.
     lost_until: Timestamp,
 }
 
 #[derive(Default)]
 struct Generation {
-    floors: HashMap<u64, Revision>,
+    min_versions: HashMap<u64, Revision>,
     first_at: Option<Timestamp>,
     last_at: Timestamp,
 }
@@ -45,7 +45,7 @@ struct Generation {
 impl MinVersions {
     pub fn new(now: Timestamp, skew: Duration) -> Self {
         let (newer, older) = Default::default();
-        let known = Known { newer, older, heard_from: now, lost_until: Timestamp::MIN };
+        let known = Known { newer, older, known_from: now, lost_until: Timestamp::MIN };
         Self { hasher: RandomState::new(), skew, known: RwLock::new(known) }
     }
 
@@ -55,30 +55,32 @@ impl MinVersions {
         }
         let mut known = self.known.write();
         let is_old = |first_at| time::after(first_at, REMEMBER_CHANGES_FOR) < now;
-        if known.newer.floors.len() >= MAX_KEYS || known.newer.first_at.is_some_and(is_old) {
+        if known.newer.min_versions.len() >= MAX_KEYS || known.newer.first_at.is_some_and(is_old) {
             known.lost_until = known.lost_until.max(known.older.last_at);
             known.older = std::mem::take(&mut known.newer);
         }
-        let Generation { floors, first_at, last_at } = &mut known.newer;
-        let floor = floors.entry(self.hasher.hash_one(key)).or_insert(revision);
-        *floor = revision.max(*floor);
+        let Generation { min_versions, first_at, last_at } = &mut known.newer;
+        let min_version = min_versions.entry(self.hasher.hash_one(key)).or_insert(revision);
+        *min_version = revision.max(*min_version);
         first_at.get_or_insert(now);
         *last_at = now.max(*last_at);
     }
 
-    /// Whether what the store held at `read_at` is still what it holds, as far as this node knows.
-    pub fn vouch_for(&self, key: &LinkKey, revision: Revision, read_at: Timestamp) -> bool {
+    /// Whether a value that was read from the store at `read_at` is still current, as far as this
+    /// node knows.
+    pub fn is_up_to_date(&self, key: &LinkKey, revision: Revision, read_at: Timestamp) -> bool {
         let (known, hash) = (self.known.read(), self.hasher.hash_one(key));
-        let floor = known.newer.floors.get(&hash).max(known.older.floors.get(&hash));
-        read_at >= time::after(known.heard_from.max(known.lost_until), self.skew)
-            && floor.is_none_or(|&floor| revision >= floor)
+        let min_version =
+            known.newer.min_versions.get(&hash).max(known.older.min_versions.get(&hash));
+        read_at >= time::after(known.known_from.max(known.lost_until), self.skew)
+            && min_version.is_none_or(|&min_version| revision >= min_version)
     }
 
     pub fn have_replayed_from(&self, from: Timestamp) {
-        self.known.write().heard_from = from;
+        self.known.write().known_from = from;
     }
 
-    pub fn begin_again(&self, now: Timestamp) {
+    pub fn reset(&self, now: Timestamp) {
         let mut known = self.known.write();
         (known.newer, known.older, known.lost_until) =
             (Default::default(), Default::default(), now);

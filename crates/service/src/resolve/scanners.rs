@@ -1,7 +1,7 @@
-//! Tells networks that guess codes from those whose people make typos.
+//! Distinguishes networks that guess codes from networks whose users make typos.
 //!
-//! A cached redirect does nothing for this. A miss is noted on its way to the store, and hits are
-//! learned afterwards, from the queue of clicks.
+//! This costs a cached redirect nothing. Misses are recorded on the slow path, and hits are sampled
+//! later from the click queue.
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
@@ -10,23 +10,24 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 
-use crate::{Context, Wiring, bucket::TokenBucket};
+use crate::{Context, Wiring, token_bucket::TokenBucket};
 
 const WATCHED_NETWORKS: usize = 20_000;
 const HALF_LIFE_SECONDS: f32 = 60.0;
-/// So many different unknown codes are a scan, if they outnumber the network's hits.
+/// This many different unknown codes count as a scan, if they outnumber the network's hits.
 const SUSPECT_MISSES: f32 = 60.0;
-/// No number of hits excuses these, or a scanner could hide behind a link that it knows.
-const INEXCUSABLE_MISSES: f32 = 2_000.0;
+/// Hits excuse at most this many misses. Otherwise a scanner could hide by also requesting a known
+/// link.
+const MAX_EXCUSED_MISSES: f32 = 2_000.0;
 const PENALTY: Duration = Duration::from_secs(300);
 const REMEMBERED_CODES: usize = 32;
 
 pub(crate) struct Scanners {
     context: Arc<Context>,
     is_enabled: bool,
-    /// By a keyed hash of the network.
-    watched: Cache<u64, Arc<Mutex<Watch>>>,
-    hints: TokenBucket,
+    /// Keyed by a keyed hash of the network.
+    watched: Cache<u64, Arc<Mutex<NetworkCounts>>>,
+    warnings: TokenBucket,
 }
 
 #[derive(Clone, Copy)]
@@ -35,53 +36,54 @@ pub(crate) struct Network {
     is_private: bool,
 }
 
-/// A network that has lately asked for an unknown code. Its counts fade.
+/// The counts of a network that recently requested an unknown code. They decay exponentially.
 #[derive(Default)]
-struct Watch {
+struct NetworkCounts {
     misses: f32,
     hits: f32,
     counted_at: Timestamp,
-    /// Short hashes. Many people behind one address can follow one broken link.
+    /// Hashes of the latest unknown codes. Repeats do not count, because many people behind one
+    /// address may follow the same broken link.
     latest_codes: [u16; REMEMBERED_CODES],
-    caught_until: Timestamp,
+    blocked_until: Timestamp,
 }
 
 impl Scanners {
     pub fn new(wiring: &Wiring) -> Arc<Self> {
-        let hints = TokenBucket::new(Rate::new(1, 3_600));
+        let warnings = TokenBucket::new(Rate::new(1, 3_600));
         Arc::new(Self {
             context: wiring.context.clone(),
             is_enabled: wiring.config.scanner_defence,
             watched: Cache::new(WATCHED_NETWORKS),
-            hints,
+            warnings,
         })
     }
 
-    /// How much longer the network is turned away.
+    /// Returns how much longer the network is blocked, if it is.
     pub(super) fn penalty(&self, network: Option<Network>, now: Timestamp) -> Option<Duration> {
-        let until = self.watched.get(&network?.hash)?.lock().caught_until;
+        let until = self.watched.get(&network?.hash)?.lock().blocked_until;
         (until > now).then(|| until.duration_since(now).unsigned_abs().min(PENALTY))
     }
 
-    pub fn note_hits(&self, network: Option<Network>, hits: usize, now: Timestamp) {
-        if let Some(watch) = network.and_then(|network| self.watched.peek(&network.hash)) {
-            watch.lock().fade(now).hits += hits as f32;
+    pub fn record_hits(&self, network: Option<Network>, hits: usize, now: Timestamp) {
+        if let Some(counts) = network.and_then(|network| self.watched.peek(&network.hash)) {
+            counts.lock().decay(now).hits += hits as f32;
         }
     }
 
-    pub(super) fn note_miss(&self, network: Option<Network>, code: &Code, now: Timestamp) {
+    pub(super) fn record_miss(&self, network: Option<Network>, code: &Code, now: Timestamp) {
         let Some(network) = network else { return };
         let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
-        let Ok(watch) = self.watched.get_or_insert_with(&network.hash, fresh);
-        let mut watch = watch.lock();
-        if !watch.fade(now).is_scan_with(self.context.hash(code.as_str()) as u16) {
+        let Ok(counts) = self.watched.get_or_insert_with(&network.hash, fresh);
+        let mut counts = counts.lock();
+        if !counts.decay(now).is_scan_with(self.context.hash(code.as_str()) as u16) {
             return;
         }
-        *watch = Watch::default();
+        *counts = NetworkCounts::default();
         if !network.is_private {
-            watch.caught_until = time::after(now, PENALTY);
+            counts.blocked_until = time::after(now, PENALTY);
             self.context.metrics.safety.scanners_caught.inc();
-        } else if self.hints.take(1).is_ok() {
+        } else if self.warnings.take(1).is_ok() {
             tracing::warn!(
                 "a private address is guessing codes, and is let through because it is probably a \
                  proxy: trusted_proxies looks unset or incomplete"
@@ -89,7 +91,7 @@ impl Scanners {
         }
     }
 
-    /// `None` while the defence is off.
+    /// Returns `None` if the scanner defence is off.
     pub fn network(&self, address: IpAddr) -> Option<Network> {
         self.is_enabled.then(|| Network {
             hash: self.context.pseudonym(reach::network(address), ""),
@@ -98,8 +100,8 @@ impl Scanners {
     }
 }
 
-impl Watch {
-    fn fade(&mut self, now: Timestamp) -> &mut Self {
+impl NetworkCounts {
+    fn decay(&mut self, now: Timestamp) -> &mut Self {
         let passed = now.duration_since(self.counted_at).as_secs_f32().max(0.0);
         let left = (-passed / HALF_LIFE_SECONDS).exp2();
         (self.misses, self.hits, self.counted_at) = (self.misses * left, self.hits * left, now);
@@ -111,6 +113,6 @@ impl Watch {
         self.latest_codes[..=seen.unwrap_or(REMEMBERED_CODES - 1)].rotate_right(1);
         self.latest_codes[0] = code;
         self.misses += if seen.is_some() { 0.0 } else { 1.0 };
-        self.misses >= SUSPECT_MISSES && self.misses > self.hits.min(INEXCUSABLE_MISSES)
+        self.misses >= SUSPECT_MISSES && self.misses > self.hits.min(MAX_EXCUSED_MISSES)
     }
 }

@@ -1,4 +1,4 @@
-//! Links in the shared cache, which spares the store the misses of many nodes.
+//! Links in the shared cache, which protects the store from the cache misses of many nodes.
 
 mod value;
 
@@ -12,53 +12,56 @@ use std::{
 
 use hopwell_core::{Entry, LinkKey, Origin, ports::Revision};
 use jiff::Timestamp;
-use value::{Held, Value};
+use value::{Content, Value};
 
-use super::{cache::SHORT_MISS, min_versions::MinVersions};
-use crate::{Context, Wiring, random::jittered, sharing::Sharing};
+use super::{cache::SHORT_MISS_LIFETIME, min_versions::MinVersions};
+use crate::{Context, Wiring, random::jittered, shared_cache::SharedCacheClient};
 
-/// Longer than any entry lives.
+/// Longer than any entry's lifetime.
 pub(super) const REMEMBER_CHANGES_FOR: Duration = Duration::from_secs(3_600);
 const LIFETIME: Duration = Duration::from_secs(40 * 60);
-/// It also covers a replica's answer, which is as of the change feed's last read.
-const CLOCKS_DIFFER_BY: Duration = Duration::from_secs(60);
+/// This also covers a read from a replica, which is only as recent as the last read of the change
+/// feed.
+const MAX_CLOCK_SKEW: Duration = Duration::from_secs(60);
 const MIN_LIFETIME: Duration = Duration::from_millis(1);
 
 pub(super) struct SharedLinks {
     context: Arc<Context>,
-    sharing: Arc<Sharing>,
-    /// Deployments may share a server.
+    shared_cache_client: Arc<SharedCacheClient>,
+    /// Unique to this deployment, because several deployments may share one cache server.
     prefix: String,
-    /// In each name, so that nothing is read from a history that has been given up.
+    /// Part of every cache key, so that entries from before a database failover are never read.
     pub era: AtomicU64,
-    pub floors: MinVersions,
+    pub min_versions: MinVersions,
 }
 
 impl SharedLinks {
     pub fn of(wiring: &Wiring, era: u64) -> Option<Self> {
-        let skew = if wiring.cluster.has_others { CLOCKS_DIFFER_BY } else { Duration::ZERO };
+        let skew = if wiring.cluster.has_other_nodes { MAX_CLOCK_SKEW } else { Duration::ZERO };
         Some(Self {
             context: wiring.context.clone(),
-            sharing: wiring.sharing.clone()?,
+            shared_cache_client: wiring.shared_cache_client.clone()?,
             prefix: format!(
                 "hopwell:{:016x}:link{}:",
                 wiring.context.hash("shared cache"),
                 value::FORMAT
             ),
             era: era.into(),
-            floors: MinVersions::new(wiring.context.now(), skew),
+            min_versions: MinVersions::new(wiring.context.now(), skew),
         })
     }
 
-    /// The store's answer, if the cache has it.
+    /// Returns the cached answer, if there is one. The inner `None` is a cached miss.
     pub async fn get(&self, key: &LinkKey) -> Option<Option<Entry>> {
         let (name, metrics) = (self.name(key), &self.context.metrics.cluster);
-        let bytes = self.sharing.attempt(|cache| cache.get(&name)).await?;
+        let bytes = self.shared_cache_client.attempt(|cache| cache.get(&name)).await?;
         let (answer, outcome) = match bytes.and_then(|bytes| Value::read(key, &bytes)) {
-            None | Some(Value { held: Held::AskTheStore, .. }) => (None, &metrics.shared_misses),
-            Some(Value { held: Held::Nothing, .. }) => (Some(None), &metrics.shared_hits),
-            Some(Value { held: Held::Entry(entry), read_at }) => {
-                match self.floors.vouch_for(key, Revision::of(&entry), read_at) {
+            None | Some(Value { content: Content::AskTheStore, .. }) => {
+                (None, &metrics.shared_misses)
+            }
+            Some(Value { content: Content::Nothing, .. }) => (Some(None), &metrics.shared_hits),
+            Some(Value { content: Content::Entry(entry), read_at }) => {
+                match self.min_versions.is_up_to_date(key, Revision::of(&entry), read_at) {
                     true => (Some(Some(*entry)), &metrics.shared_hits),
                     false => (None, &metrics.shared_outdated),
                 }
@@ -68,7 +71,8 @@ impl SharedLinks {
         answer
     }
 
-    /// Under its stored spelling alone, so that an edit has one value to outrank.
+    /// Caches an entry only under its stored spelling, so that an edit has only one value to
+    /// replace.
     pub async fn put(&self, entry: Entry, read_at: Timestamp) {
         let (key, rank) = (entry.key().clone(), 1 + u64::from(Revision::of(&entry).0));
         let (mut lifetime, mut is_kept) = (jittered(LIFETIME), true);
@@ -79,38 +83,43 @@ impl SharedLinks {
                 Some(Err(_)) => is_kept = false,
                 None => {}
             }
-            // Its clicks are taken without a new version.
+            // A link with a click limit is not cached, because its count changes without a new
+            // version.
             is_kept &= link.settings.campaign.max_clicks.is_none();
         }
-        let held = if is_kept { Held::Entry(Box::new(entry)) } else { Held::AskTheStore };
-        self.set(&key, rank, Value { held, read_at }, lifetime).await;
+        let content = if is_kept { Content::Entry(Box::new(entry)) } else { Content::AskTheStore };
+        self.set(&key, rank, Value { content, read_at }, lifetime).await;
     }
 
-    /// After a write of this node's. A new alias also answers to a spelling that was just refused.
+    /// Caches what this node has written. A new alias also replaces a cached miss for its folded
+    /// spelling.
     pub async fn put_written(&self, entry: Entry, began_at: Timestamp) {
         let is_new_alias = |link: &hopwell_core::Link| {
             link.origin == Origin::Alias && Revision(link.version) == Revision::FIRST
         };
         let folded = entry.key().folded();
         if matches!(&entry, Entry::Live(link) if is_new_alias(link) && link.key != folded) {
-            let value = Value { held: Held::AskTheStore, read_at: began_at };
-            self.set(&folded, 1, value, SHORT_MISS).await;
+            let value = Value { content: Content::AskTheStore, read_at: began_at };
+            self.set(&folded, 1, value, SHORT_MISS_LIFETIME).await;
         }
         self.put(entry, began_at).await;
     }
 
-    /// Only for a spelling that a create would overwrite.
+    /// Caches a miss, but only under a spelling that creating the link would overwrite.
     pub async fn put_nothing(&self, key: &LinkKey, may_be_generated: bool, read_at: Timestamp) {
         if may_be_generated || *key == key.folded() {
-            self.set(key, 0, Value { held: Held::Nothing, read_at }, SHORT_MISS).await;
+            self.set(key, 0, Value { content: Content::Nothing, read_at }, SHORT_MISS_LIFETIME)
+                .await;
         }
     }
 
     async fn set(&self, key: &LinkKey, rank: u64, value: Value, lifetime: Duration) {
         let (name, Some(bytes)) = (self.name(key), value.write()) else { return };
-        // A value that is outranked or lost costs a read.
-        let _ =
-            self.sharing.attempt(|cache| cache.set_if_newer(&name, rank, &bytes, lifetime)).await;
+        // A failure is ignored, because a missing value only costs a read.
+        let _ = self
+            .shared_cache_client
+            .attempt(|cache| cache.set_if_newer(&name, rank, &bytes, lifetime))
+            .await;
     }
 
     fn name(&self, key: &LinkKey) -> String {

@@ -1,4 +1,4 @@
-//! What the redirect path keeps of a link, and the answers that it gives.
+//! The cached form of a link, and the results of resolving it.
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,9 +15,10 @@ const PERMANENT_LIFETIME: Duration = Duration::from_secs(300);
 pub enum Resolution {
     Redirect(Redirect),
     Controlled(Box<Controlled>),
-    /// Its clicks are all taken, so it is gone for everybody but a visitor who has just taken one.
+    /// The click limit is reached. Only a visitor who repeats a form that has just used a click
+    /// gets through.
     UsedUp(Box<Controlled>),
-    /// The code ended in `+`, and this is what a visit without it would meet.
+    /// The code ended in `+`. This holds the result for the code without it.
     Preview(Box<Self>),
     /// Blocked or quarantined.
     Withheld(Arc<Restriction>),
@@ -25,17 +26,17 @@ pub enum Resolution {
     Scanning {
         retry_after: Duration,
     },
-    /// There is no such link, or it is paused or has not started.
+    /// The link does not exist, is paused, or has not started.
     Unknown,
     Gone,
-    /// Storage is down and nothing is cached, so there is no telling.
+    /// Storage is down and the link is not cached.
     Unavailable,
 }
 
-/// A link that has campaign controls, or that visitors are warned of.
+/// A link that has campaign controls or a warning page.
 #[derive(Debug)]
 pub struct Controlled {
-    /// What it would answer if it were plain.
+    /// The redirect that the link would give without its controls.
     pub redirect: Redirect,
     pub campaign: Arc<Campaign>,
     pub doubt: Option<Arc<Restriction>>,
@@ -51,7 +52,7 @@ pub struct Redirect {
     pub at: Timestamp,
 }
 
-/// Who may keep a redirect, and for how long.
+/// Who may cache a redirect, and for how long.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reuse {
     Never,
@@ -65,7 +66,7 @@ pub(super) enum Found {
     Tombstone(LinkKey),
 }
 
-/// Held in the cache by value, since following pointers was most of what a hit cost.
+/// Stored in the cache by value, because pointer chasing was most of the cost of a hit.
 #[derive(Clone)]
 pub(super) struct Target {
     link: LinkRef,
@@ -73,14 +74,15 @@ pub(super) struct Target {
     expires_at: Option<Timestamp>,
     paused: bool,
     status: RedirectStatus,
-    /// Behind one pointer, so that a plain link pays a single test for all of them.
+    /// All controls sit behind one pointer, so that a plain link needs only one check.
     controls: Option<Arc<Controls>>,
 }
 
 struct Controls {
     restriction: Option<Arc<Restriction>>,
     campaign: Arc<Campaign>,
-    /// As it was read, which is enough to know a link that is used up.
+    /// The count when the link was read. It may be too low, but suffices to recognise a used-up
+    /// link.
     clicks_taken: u64,
 }
 
@@ -104,7 +106,7 @@ impl TryFrom<Entry> for Found {
 }
 
 impl Found {
-    /// The stored spelling, which for an alias need not be the one that was asked for.
+    /// Returns the stored spelling, which for an alias may differ from the requested one.
     pub fn key(&self) -> &LinkKey {
         match self {
             Self::Link(target) => &target.link.key,
@@ -119,7 +121,7 @@ impl Found {
         }
     }
 
-    /// What it holds apart from itself.
+    /// Returns the size of the heap data.
     pub fn bytes(&self) -> usize {
         let Self::Link(Target { location, controls, .. }) = self else { return 0 };
         location.len() + controls.as_ref().map_or(0, |controls| 400 + controls.campaign.bytes())

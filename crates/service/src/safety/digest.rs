@@ -1,7 +1,7 @@
-//! A feed as the sorted, keyed hashes of its patterns: eight bytes an entry.
+//! A threat feed as the sorted, keyed hashes of its patterns, at eight bytes per entry.
 //!
-//! With ten million entries, about one destination in 10^11 collides with one. The key keeps
-//! anybody from making that happen.
+//! With ten million entries, about one destination in 10^11 collides with an entry. The secret key
+//! keeps attackers from crafting a collision.
 
 const FORMAT: u8 = 1;
 const HASHES_PER_SLICE: usize = 16;
@@ -9,8 +9,8 @@ const HASHES_PER_SLICE: usize = 16;
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Digest {
     hashes: Box<[u64]>,
-    /// Where each equal slice of the hashes' range starts. A binary search of the whole misses the
-    /// processor's cache at most steps, which was half of a rescan's time.
+    /// The index at which each equal slice of the hash range starts. A binary search of all hashes
+    /// would miss the CPU cache at most steps, which took half of a rescan's time.
     starts: Box<[u32]>,
     pub fingerprint: u64,
 }

@@ -1,7 +1,7 @@
 //! The pages that Google has flagged in existing links.
 //!
-//! A new link that Google cannot be asked about normally works. One to such a page waits instead, or
-//! a phisher could replace a quarantined link while the quota is used up.
+//! A new link normally works even if Google cannot be asked about it. A link to one of these pages
+//! is held instead, or a phisher could replace a quarantined link while the quota is used up.
 
 use std::collections::HashSet;
 

@@ -1,7 +1,8 @@
-//! Spends Safe Browsing's daily quota of requests on what matters most.
+//! Spends Safe Browsing's daily request quota on the most urgent checks first.
 //!
-//! One token bucket holds a fifth of the quota and gains three quarters of it in a day, so no day
-//! takes all of it. Confirmations always get their token, and are bounded where they are made.
+//! The token bucket holds a fifth of the quota and refills by three quarters of it per day, so no
+//! day exceeds the quota. Confirmations always get a token; `moderation::advisories` limits their
+//! number.
 
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ const DAY_SECONDS: u64 = 86_400;
 /// Why a destination is checked, most urgent first.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
-    /// An advisory lapses without it.
+    /// An existing advisory would lapse without this check.
     Confirmation,
     /// Somebody has created or edited a link.
     NewDestination,
@@ -33,12 +34,12 @@ impl Quota {
         Self { limiter: wiring.limiter(), per_day: wiring.config.safety.safe_browsing_quota }
     }
 
-    /// How many destinations half of the quota can confirm at this interval.
+    /// Returns how many destinations half of the quota can confirm at this interval.
     pub fn confirmations(&self, every: Duration) -> usize {
         (u64::from(self.per_day) / 2 * every.as_secs() / DAY_SECONDS) as usize
     }
 
-    /// Says whether one request may be made.
+    /// Returns whether one request may be made.
     pub async fn take(&self, purpose: Purpose, now: Timestamp) -> bool {
         let whole = Rate::new(self.per_day / 5, DAY_SECONDS * 4 / 15);
         let rate = match purpose {

@@ -1,4 +1,4 @@
-//! Asks the threat services, a few questions at a time and never for long.
+//! Calls the remote threat services, with limits on concurrency and time.
 
 use std::{
     sync::{
@@ -21,9 +21,10 @@ use tokio::{
 use super::quota::{Purpose, Quota};
 use crate::{Context, Wiring};
 
-const AT_ONCE: usize = 64;
-const PATIENCE_IN_BACKGROUND: Duration = Duration::from_secs(10);
-/// After so many failures in a row creates stop asking, until the queue of scans gets an answer.
+const MAX_CONCURRENT_CHECKS: usize = 64;
+const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(10);
+/// After this many consecutive failures, creates skip the services until a background scan succeeds
+/// or `MAX_PAUSE` has passed.
 const FAILURES_OF_AN_OUTAGE: u32 = 3;
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 
@@ -39,23 +40,23 @@ fn failed(cause: &str) -> Verdict {
     Err(NoVerdict::Failed(SourceError(cause.into())))
 }
 
-pub(crate) struct Remote {
+pub(crate) struct RemoteScanner {
     context: Arc<Context>,
     services: Vec<Arc<dyn ThreatService>>,
     scan_timeout: Duration,
-    places: Semaphore,
+    slots: Semaphore,
     quota: Quota,
     failures: AtomicU32,
     failed_at: Mutex<Instant>,
 }
 
-impl Remote {
+impl RemoteScanner {
     pub(super) fn new(wiring: &Wiring) -> Self {
         Self {
             context: wiring.context.clone(),
             services: wiring.config.safety.threat_services.clone(),
             scan_timeout: wiring.config.safety.scan_timeout,
-            places: Semaphore::new(AT_ONCE),
+            slots: Semaphore::new(MAX_CONCURRENT_CHECKS),
             quota: Quota::new(wiring),
             failures: 0.into(),
             failed_at: Mutex::new(Instant::now()),
@@ -66,32 +67,32 @@ impl Remote {
         !self.services.is_empty()
     }
 
-    /// For somebody who is waiting.
-    pub async fn check_in_time(&self, settings: &LinkSettings) -> Verdict {
+    /// Checks a link within `scan_timeout`, for a user who is waiting.
+    pub async fn check_in_foreground(&self, settings: &LinkSettings) -> Verdict {
         if !self.is_configured() {
             return Ok(None);
         }
-        let (began, patience) = (Instant::now(), self.scan_timeout);
-        let place = timeout(patience, self.places.acquire()).await;
-        // Asked only now, since those in front may have met an outage.
-        if place.is_err() || self.is_down() {
+        let (began, max_wait) = (Instant::now(), self.scan_timeout);
+        let slot = timeout(max_wait, self.slots.acquire()).await;
+        // Check for an outage after the wait, because earlier requests may have just detected one.
+        if slot.is_err() || self.is_down() {
             return failed("it is busy or down");
         }
         let waited = began.elapsed();
         let asking = self.ask(settings, Purpose::NewDestination);
-        match timeout(patience.saturating_sub(waited), asking).await {
-            // Our own queue is no sign of an outage.
-            Err(_) if waited > patience / 2 => failed("it is busy"),
-            answer => self.noted(answer.ok()),
+        match timeout(max_wait.saturating_sub(waited), asking).await {
+            // A timeout that was mostly spent in our own queue does not indicate an outage.
+            Err(_) if waited > max_wait / 2 => failed("it is busy"),
+            answer => self.record(answer.ok()),
         }
     }
 
-    /// How many questions one request should have open, so that others find a place.
-    pub fn room(&self) -> Option<usize> {
-        self.is_configured().then_some(AT_ONCE / 2)
+    /// Returns how many checks one batch may run at once, so that other requests still get a slot.
+    pub fn max_checks_per_request(&self) -> Option<usize> {
+        self.is_configured().then_some(MAX_CONCURRENT_CHECKS / 2)
     }
 
-    /// How many destinations Safe Browsing's quota can confirm at this interval.
+    /// Returns how many destinations Safe Browsing's quota can confirm at this interval.
     pub fn confirmations_in_quota(&self, every: Duration) -> usize {
         self.quota.confirmations(every)
     }
@@ -101,12 +102,12 @@ impl Remote {
             && self.failed_at.lock().elapsed() < MAX_PAUSE
     }
 
-    pub async fn check_patiently(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
-        let patience = PATIENCE_IN_BACKGROUND.max(self.scan_timeout);
-        self.noted(timeout(patience, self.ask(settings, purpose)).await.ok())
+    pub async fn check_in_background(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
+        let max_wait = BACKGROUND_TIMEOUT.max(self.scan_timeout);
+        self.record(timeout(max_wait, self.ask(settings, purpose)).await.ok())
     }
 
-    /// A threat that one service knows counts even if another is down.
+    /// A threat that one service reports counts even if another service is down.
     async fn ask(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
         let mut verdict = Ok(None);
         for service in &self.services {
@@ -138,7 +139,7 @@ impl Remote {
         verdict
     }
 
-    fn noted(&self, answer: Option<Verdict>) -> Verdict {
+    fn record(&self, answer: Option<Verdict>) -> Verdict {
         let verdict = answer.unwrap_or_else(|| failed("no answer came in time"));
         let checks = &self.context.metrics.safety.remote_checks;
         match &verdict {

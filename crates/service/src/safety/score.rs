@@ -1,4 +1,4 @@
-//! An account's abuse score: a sum of points, so that a person can see why it is what it is.
+//! An account's abuse score. It is a sum of points, so that an administrator can see how it arose.
 
 use std::time::Duration;
 
@@ -8,13 +8,13 @@ use jiff::Timestamp;
 pub const SLOWED_AT: u32 = 30;
 pub const HELD_AT: u32 = 60;
 
-pub(super) const STRIKES_LAST: Duration = Duration::from_secs(30 * 86_400);
+pub(super) const STRIKE_LIFETIME: Duration = Duration::from_secs(30 * 86_400);
 const NEW_FOR: Duration = Duration::from_secs(7 * 86_400);
 const POINTS_IF_NEW: u32 = 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Score {
-    /// One for each offence that has a strike.
+    /// One part for each kind of offence that has a strike.
     pub parts: Vec<ScorePart>,
     pub points_for_age: u32,
 }
@@ -30,14 +30,14 @@ pub struct ScorePart {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
     Full,
-    /// The account has a tenth of one key's rate.
+    /// The account's create rate is a tenth of one key's rate.
     Slowed,
-    /// As well, its new destinations wait for an administrator.
+    /// The account is slowed, and its new destinations also wait for an administrator's review.
     Held,
 }
 
-/// The points for each strike, and how many strikes count. Bursts are also what honest work looks
-/// like, so they are never enough to slow an account that is not new.
+/// Returns the points per strike, and how many strikes count. Legitimate use causes bursts too, so
+/// bursts alone never slow an established account.
 pub(super) fn weight(offence: Offence) -> (u32, usize) {
     match offence {
         Offence::RefusedDestination => (10, 10),

@@ -1,10 +1,10 @@
-//! Keeps the strikes against accounts. Administrators get none.
+//! Records strikes against accounts. Administrators never get one.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use hopwell_core::{
     Canonical, Destination, Offence, Role, Strike, User, UserId,
-    ports::{Directory, StoreResult},
+    ports::{StoreResult, Strikes},
     time,
 };
 use jiff::Timestamp;
@@ -13,21 +13,21 @@ use tokio::time::Instant;
 
 use super::{
     Score, Trust,
-    score::{STRIKES_LAST, weight},
+    score::{STRIKE_LIFETIME, weight},
 };
 use crate::{Context, Wiring, accounts::Caller};
 
 const CACHED_USERS: usize = 10_000;
-/// Also how long a strike from another node can go unseen.
+/// A strike from another node can go unnoticed for this long.
 const CACHED_FOR: Duration = Duration::from_secs(1);
-const MAX_SUBJECT: usize = 200;
+const MAX_SUBJECT_CHARS: usize = 200;
 
 pub(crate) struct Scores {
     context: Arc<Context>,
-    directory: Arc<dyn Directory>,
+    directory: Arc<dyn Strikes>,
     has_rate_limits: bool,
     cached: Cache<UserId, (Arc<[Strike]>, Instant)>,
-    /// For while the directory is away.
+    /// The fallback while the directory is down.
     last_read: Cache<UserId, Arc<[Strike]>>,
 }
 
@@ -46,20 +46,20 @@ impl Scores {
         if caller.must_be_admin().is_ok() {
             return Ok(Trust::Full);
         }
-        let strikes = match caller.is_recalled.then(|| self.last_read.get(&caller.user)) {
+        let strikes = match caller.is_stale.then(|| self.last_read.get(&caller.user)) {
             Some(Some(last)) => last,
             _ => self.strikes(caller.user).await?,
         };
         Ok(self.score(&strikes, caller.joined).trust())
     }
 
-    /// `None` for an administrator.
+    /// Returns `None` for an administrator.
     pub async fn of(&self, user: &User) -> StoreResult<Option<Score>> {
         let strikes = self.strikes(user.id).await?;
         Ok((user.role != Role::Admin).then(|| self.score(&strikes, user.created_at)))
     }
 
-    /// Of those among `users` who have a strike or are suspended.
+    /// Returns the scores of those `users` who have a strike or are suspended.
     pub async fn of_all(&self, users: Vec<User>) -> StoreResult<Vec<(User, Score)>> {
         let mut strikes: HashMap<_, Vec<_>> = HashMap::new();
         for (user, strike) in self.directory.strikes(None, self.since()).await? {
@@ -72,17 +72,17 @@ impl Scores {
         Ok(scored.filter(|(user, s)| !s.parts.is_empty() || user.suspended_at.is_some()).collect())
     }
 
-    /// A script that retries one destination gets one strike.
-    pub async fn note_refusal(&self, caller: &Caller, destination: &Destination) {
+    /// Retrying the same destination adds no further strike.
+    pub async fn record_refusal(&self, caller: &Caller, destination: &Destination) {
         let Some(Canonical { host, path, query }) = Canonical::of(destination) else { return };
         let query = query.map(|query| format!("?{query}")).unwrap_or_default();
         let subject = [host.as_str(), &path, &query].concat();
-        let subject = subject.chars().take(MAX_SUBJECT).collect();
+        let subject = subject.chars().take(MAX_SUBJECT_CHARS).collect();
         self.note(caller, Offence::RefusedDestination, subject).await;
     }
 
-    /// One strike for each hour in which a key met its limit.
-    pub async fn note_burst(&self, caller: &Caller) {
+    /// Adds at most one strike for each hour in which a key hit its rate limit.
+    pub async fn record_burst(&self, caller: &Caller) {
         let hour = self.context.now().strftime("%Y-%m-%d %H:00 UTC").to_string();
         self.note(caller, Offence::Burst, hour).await;
     }
@@ -100,10 +100,10 @@ impl Scores {
         removed
     }
 
-    /// The caller is being refused anyway, so a failure changes nothing for them.
+    /// A failure is only logged, because the caller's request is being refused anyway.
     async fn note(&self, caller: &Caller, offence: Offence, subject: String) {
         if caller.must_be_admin().is_err()
-            && !caller.is_recalled
+            && !caller.is_stale
             && let Ok(known) = self.strikes(caller.user).await
             && !known.iter().any(|strike| strike.subject == subject)
             && let Err(error) = self.add(caller.user, offence, subject).await
@@ -114,7 +114,7 @@ impl Scores {
 
     async fn strikes(&self, user: UserId) -> StoreResult<Arc<[Strike]>> {
         self.cached.remove_if(&user, |(_, at)| at.elapsed() >= CACHED_FOR);
-        // A removal during this read keeps its result out of the cache.
+        // If the entry is removed during this read, the read's result is not cached.
         let read = self.cached.get_or_insert_async(&user, async {
             let strikes = self.directory.strikes(Some(user), self.since()).await?;
             let strikes: Arc<[_]> = strikes.into_iter().map(|(_, strike)| strike).collect();
@@ -134,6 +134,6 @@ impl Scores {
     }
 
     fn since(&self) -> Timestamp {
-        time::before(self.context.now(), STRIKES_LAST)
+        time::before(self.context.now(), STRIKE_LIFETIME)
     }
 }

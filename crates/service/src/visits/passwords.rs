@@ -1,5 +1,5 @@
-//! Checking a link's password. As at sign-in, a guess is charged first and refunded unless it was
-//! wrong, so that many at once gain nothing.
+//! Checks a link's password. As at sign-in, a guess is charged first and refunded unless it was
+//! wrong, so that concurrent guesses cannot exceed the limit.
 
 use std::{net::IpAddr, sync::Arc};
 
@@ -17,16 +17,17 @@ const PER_ADDRESS: Rate = Rate::new(30, 5 * 60);
 const PER_LINK_AND_NETWORK: Rate = Rate::new(60, 10 * 60);
 /// Bounds what many networks can try together.
 const PER_LINK: Rate = Rate::new(300, 10 * 60);
-/// Half of [`PER_LINK`] is kept for the networks whose wrong guesses at the link stay within this.
+/// Half of [`PER_LINK`] is reserved for networks whose wrong guesses stay within this rate.
 const LIGHT_USE: Rate = Rate::new(10, 60 * 60);
-const REMEMBERED: usize = 1_000;
+const MAX_VERIFIED: usize = 1_000;
 
 pub(super) struct Passwords {
     context: Arc<Context>,
     hasher: Hasher,
     limiter: Limiter,
-    /// A keyed hash of what has opened each stored hash, so that a crowd costs one run of Argon2.
-    proven: Cache<String, u64>,
+    /// A keyed hash of the correct password for each stored hash, so that many visitors need only
+    /// one Argon2 run.
+    verified: Cache<String, u64>,
 }
 
 impl Passwords {
@@ -35,11 +36,11 @@ impl Passwords {
             context: wiring.context.clone(),
             hasher,
             limiter: wiring.limiter(),
-            proven: Cache::new(REMEMBERED),
+            verified: Cache::new(MAX_VERIFIED),
         }
     }
 
-    pub async fn opens(
+    pub async fn check(
         &self,
         link: LinkId,
         stored: &PasswordHash,
@@ -66,12 +67,12 @@ impl Passwords {
 
     async fn verify(&self, from: IpAddr, stored: &PasswordHash, typed: &Password) -> Result<bool> {
         let digest = self.context.hash(&format!("{} {}", stored.0, typed.reveal()));
-        if let Some(right) = self.proven.get(&stored.0) {
+        if let Some(right) = self.verified.get(&stored.0) {
             return Ok(digest == right);
         }
-        let is_right = self.hasher.verify(Requester::Stranger(from), typed, Some(stored)).await?;
+        let is_right = self.hasher.verify(Requester::Anonymous(from), typed, Some(stored)).await?;
         if is_right {
-            self.proven.insert(stored.0.clone(), digest);
+            self.verified.insert(stored.0.clone(), digest);
         }
         Ok(is_right)
     }

@@ -17,23 +17,23 @@ const MAX_BATCHES: usize = 100_000;
 pub(super) struct Archiving {
     archive: Arc<dyn Archive>,
     writer: Box<dyn ArchiveWriter>,
-    gathered: HashSet<BatchId>,
+    buffered: HashSet<BatchId>,
     clicks: u64,
-    /// It keeps most repeats out of the files. Readers of the archive drop the rest.
+    /// Keeps most duplicate batches out of the files. Readers of the archive drop the rest.
     written: Cache<BatchId, ()>,
 }
 
 impl Archiving {
     pub fn new(archive: Arc<dyn Archive>) -> Self {
         let (writer, written) = (archive.writer(), Cache::new(2 * MAX_BATCHES));
-        Self { archive, writer, gathered: HashSet::new(), clicks: 0, written }
+        Self { archive, writer, buffered: HashSet::new(), clicks: 0, written }
     }
 }
 
 #[async_trait]
 impl Job for Archiving {
     fn add(&mut self, batch: ClickBatch) -> StoreResult<()> {
-        if self.written.get(&batch.id).is_none() && self.gathered.insert(batch.id) {
+        if self.written.get(&batch.id).is_none() && self.buffered.insert(batch.id) {
             self.writer.add(&batch)?;
             self.clicks += batch.clicks.len() as u64;
         }
@@ -41,16 +41,16 @@ impl Job for Archiving {
     }
 
     fn is_full(&self) -> bool {
-        self.writer.bytes() >= MAX_BYTES || self.gathered.len() >= MAX_BATCHES
+        self.writer.bytes() >= MAX_BYTES || self.buffered.len() >= MAX_BATCHES
     }
 
     async fn write(&mut self) -> StoreResult<u64> {
         self.writer.write().await?;
-        self.gathered.drain().for_each(|id| self.written.insert(id, ()));
+        self.buffered.drain().for_each(|id| self.written.insert(id, ()));
         Ok(std::mem::take(&mut self.clicks))
     }
 
     fn discard(&mut self) {
-        (self.writer, self.gathered, self.clicks) = (self.archive.writer(), HashSet::new(), 0);
+        (self.writer, self.buffered, self.clicks) = (self.archive.writer(), HashSet::new(), 0);
     }
 }

@@ -1,4 +1,4 @@
-//! Doing one job as a member of its group: read, gather, write, commit.
+//! Runs one job as a member of its consumer group: read, buffer, write, commit.
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,13 +10,13 @@ use tokio_util::sync::CancellationToken;
 use super::{Job, metrics::JobMetrics};
 use hopwell_core::Backoff;
 
-/// An idle reader commits this often, since the bus has marks of its own to get past.
+/// Even an idle reader commits this often, to move past the bus's own control records.
 const MAX_WAIT: Duration = Duration::from_secs(1);
 const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(4));
 const ASK_LAG_EVERY: Duration = Duration::from_secs(2);
-/// A reader that has lasted so long has not been turned away by its group.
+/// A reader that has run this long has been accepted by its group.
 const SETTLED_AFTER: Duration = Duration::from_secs(5);
-const MAX_FAREWELL: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 const LAST_WRITE: Duration = Duration::from_secs(10);
 
 pub(super) struct Member {
@@ -24,14 +24,14 @@ pub(super) struct Member {
     bus: Arc<dyn ReaderGroup>,
     metrics: JobMetrics,
     stopping: CancellationToken,
-    of_bus: Trouble,
-    of_reader: Trouble,
-    of_store: Trouble,
+    bus_error: LastError,
+    reader_error: LastError,
+    store_error: LastError,
 }
 
-/// The error that has not yet been followed by a success.
+/// The latest error, until a success clears it.
 #[derive(Default)]
-struct Trouble(Mutex<Option<StoreError>>);
+struct LastError(Mutex<Option<StoreError>>);
 
 impl Member {
     pub fn new(
@@ -40,14 +40,14 @@ impl Member {
         metrics: JobMetrics,
         stopping: CancellationToken,
     ) -> Self {
-        let of_bus = Trouble(Mutex::new(Some(StoreError::unavailable("it is starting"))));
-        let (of_reader, of_store) = Default::default();
-        Self { name, bus, metrics, stopping, of_bus, of_reader, of_store }
+        let bus_error = LastError(Mutex::new(Some(StoreError::unavailable("it is starting"))));
+        let (reader_error, store_error) = Default::default();
+        Self { name, bus, metrics, stopping, bus_error, reader_error, store_error }
     }
 
     pub fn trouble(&self) -> Option<String> {
-        let troubles = [&self.of_store, &self.of_bus, &self.of_reader];
-        let error = troubles.into_iter().find_map(|trouble| trouble.0.lock().clone());
+        let errors = [&self.store_error, &self.bus_error, &self.reader_error];
+        let error = errors.into_iter().find_map(|trouble| trouble.0.lock().clone());
         error.map(|error| format!("{}: {error}", self.name))
     }
 
@@ -56,14 +56,14 @@ impl Member {
             let outcome = match joined {
                 Ok(mut reader) => {
                     let outcome = self.read_until_stopped(&mut *reader, &mut *job, every).await;
-                    let _ = timeout(MAX_FAREWELL, reader.leave()).await;
+                    let _ = timeout(SHUTDOWN_TIMEOUT, reader.leave()).await;
                     outcome
                 }
                 Err(error) => Err(error),
             };
             job.discard();
             if outcome.is_err() {
-                self.note(&self.of_reader, outcome);
+                self.note(&self.reader_error, outcome);
                 self.stopping.run_until_cancelled(sleep(BACKOFF.delay(0))).await;
             }
         }
@@ -89,7 +89,7 @@ impl Member {
         Ok(())
     }
 
-    /// `since` is when the oldest batch came that has not been committed.
+    /// `since` is the arrival time of the oldest uncommitted batch.
     async fn read(
         &self,
         reader: &mut dyn ClickReader,
@@ -100,8 +100,8 @@ impl Member {
         let joined = Instant::now();
         loop {
             let time_left = |since: Instant| every.saturating_sub(since.elapsed());
-            let patience = since.map_or(MAX_WAIT, time_left).min(MAX_WAIT);
-            let gathered = match reader.next(patience).await {
+            let max_wait = since.map_or(MAX_WAIT, time_left).min(MAX_WAIT);
+            let buffered = match reader.next(max_wait).await {
                 Ok(Some(Delivery::Batch(batch))) => {
                     since.get_or_insert_with(Instant::now);
                     job.add(batch)
@@ -117,11 +117,11 @@ impl Member {
                 }
                 other => other.map(drop),
             };
-            if let Err(error) = gathered {
+            if let Err(error) = buffered {
                 return error;
             }
             if joined.elapsed() > SETTLED_AFTER {
-                self.note(&self.of_reader, Ok(()));
+                self.note(&self.reader_error, Ok(()));
             }
             if since.is_some_and(|since| job.is_full() || time_left(since).is_zero()) {
                 let mut backoff = BACKOFF;
@@ -138,10 +138,10 @@ impl Member {
 
     async fn write(&self, job: &mut dyn Job) -> bool {
         let written = job.write().await.map(|clicks| _ = self.metrics.clicks.inc_by(clicks));
-        self.note(&self.of_store, written)
+        self.note(&self.store_error, written)
     }
 
-    /// One that fails is made up for by the next, or else the batches come again.
+    /// A failed commit is covered by the next one. At worst, the batches are delivered again.
     async fn commit(&self, reader: &mut dyn ClickReader) {
         if let Err(error) = reader.commit().await {
             self.metrics.failures.inc();
@@ -149,20 +149,21 @@ impl Member {
         }
     }
 
-    /// Apart from the work, since the lag matters most while that is stuck.
+    /// Runs as its own task, because the lag matters most while the job is stuck.
     pub async fn watch_lag(self: Arc<Self>) {
         let watching = async {
             loop {
                 let lag = self.bus.lag().await.map(|lag| _ = self.metrics.lag.set(lag as i64));
-                self.note(&self.of_bus, lag);
+                self.note(&self.bus_error, lag);
                 sleep(ASK_LAG_EVERY).await;
             }
         };
         self.stopping.run_until_cancelled(watching).await;
     }
 
-    /// Logs only a change, and says whether it went well.
-    fn note(&self, trouble: &Trouble, outcome: StoreResult<()>) -> bool {
+    /// Records an outcome, and logs it if it differs from the last. Returns whether it was a
+    /// success.
+    fn note(&self, trouble: &LastError, outcome: StoreResult<()>) -> bool {
         let (into, now) = (self.name, outcome.err());
         let before = std::mem::replace(&mut *trouble.0.lock(), now.clone());
         match &now {

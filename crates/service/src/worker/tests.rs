@@ -44,10 +44,10 @@ impl ReaderGroup for Script {
 
 #[async_trait]
 impl ClickReader for Script {
-    async fn next(&mut self, patience: Duration) -> StoreResult<Option<Delivery>> {
+    async fn next(&mut self, max_wait: Duration) -> StoreResult<Option<Delivery>> {
         let next = self.deliveries.lock().pop_front();
         if next.is_none() {
-            sleep(patience).await;
+            sleep(max_wait).await;
         }
         next.transpose()
     }
@@ -81,7 +81,8 @@ fn batch(number: u8) -> StoreResult<Delivery> {
     Ok(Delivery::Batch(ClickBatch { id, made_at, clicks: Vec::new() }))
 }
 
-/// What happened within the time and at the stop, and whether it had trouble just before that.
+/// Returns the log of calls up to and including shutdown, and the worker's error just before
+/// shutdown.
 async fn run(
     deliveries: impl Into<VecDeque<StoreResult<Delivery>>>,
     failing_writes: u32,
@@ -108,12 +109,12 @@ async fn nothing_is_committed_before_it_is_written() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_stop_writes_what_has_been_gathered() {
+async fn shutdown_writes_the_buffered_batches() {
     assert_eq!(run([batch(1)], 0, 10).await.0, "join 1 commit leave");
 }
 
 #[tokio::test(start_paused = true)]
-async fn what_will_come_again_is_not_written() {
+async fn batches_that_will_be_redelivered_are_not_written() {
     let rewound = [batch(1), Ok(Delivery::Rewound), batch(2)];
     assert_eq!(run(rewound, 0, 9_000).await.0, "join 2 commit leave");
     let broken = [batch(1), Err(StoreError::unavailable("fatal")), batch(2)];

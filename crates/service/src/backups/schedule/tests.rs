@@ -15,7 +15,7 @@ fn taken(seconds: &[i64]) -> Vec<Backup> {
 }
 
 #[test]
-fn one_is_due_when_the_newest_from_the_past_is_old_enough() {
+fn a_backup_is_due_when_the_newest_past_one_is_old_enough() {
     for (backups, seconds) in
         [(&[][..], 0), (&[100], 10), (&[97, 50], 7), (&[90], 0), (&[5], 0), (&[900, 92], 2)]
     {
@@ -25,7 +25,7 @@ fn one_is_due_when_the_newest_from_the_past_is_old_enough() {
 }
 
 #[test]
-fn the_oldest_go_and_those_from_the_future_take_no_place() {
+fn the_oldest_backups_are_removed_and_future_ones_are_ignored() {
     for (backups, unwanted) in [
         (&[100][..], &[][..]),
         (&[100, 90], &[]),
@@ -37,7 +37,7 @@ fn the_oldest_go_and_those_from_the_future_take_no_place() {
 }
 
 #[test]
-fn room_is_made_only_if_it_is_enough_and_two_are_left() {
+fn backups_are_removed_for_space_only_if_that_suffices_and_two_remain() {
     let backups = taken(&[100, 90, 80, 70]);
     for (bytes, unwanted) in [(0, &[][..]), (1, &[70]), (10, &[70]), (11, &[80, 70]), (21, &[])] {
         assert_eq!(to_make_room(&backups, bytes), taken(unwanted), "{bytes}");

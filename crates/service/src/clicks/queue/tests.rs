@@ -1,7 +1,7 @@
 use super::*;
 
 #[test]
-fn what_finds_no_room_is_reported() {
+fn items_dropped_by_a_full_queue_are_counted() {
     let queue = Queue::new(3);
     assert!(queue.push(0));
     assert_eq!(queue.extend(1..6), 3);

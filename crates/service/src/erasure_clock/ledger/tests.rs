@@ -58,7 +58,7 @@ fn several_nodes_do_not_shorten_the_delay() {
 }
 
 #[test]
-fn a_server_that_is_off_every_night_still_gets_there() {
+fn a_server_that_is_off_every_night_still_confirms_a_reading() {
     let mut ledger = Ledger::default();
     for day in 0..10 {
         ledger.observe(hour(24 * day), Duration::ZERO);

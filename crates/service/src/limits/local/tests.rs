@@ -10,7 +10,7 @@ fn bucket(key: u64, per_minute: u32) -> Bucket {
 }
 
 #[tokio::test]
-async fn all_of_the_buckets_are_drawn_on_or_none() {
+async fn all_buckets_are_charged_or_none() {
     let buckets = LocalBuckets::new(Counter::default());
     let (wide, narrow) = (bucket(0, 2), bucket(1, 1));
     assert_eq!(buckets.take(&[wide, narrow], 1, START).await, Ok(()));
@@ -22,7 +22,7 @@ async fn all_of_the_buckets_are_drawn_on_or_none() {
 }
 
 #[tokio::test]
-async fn a_flood_of_addresses_takes_bounded_room_and_frees_no_abuser() {
+async fn a_flood_of_addresses_uses_bounded_memory_and_resets_no_limit() {
     let (buckets, abuser) = (LocalBuckets::new(Counter::default()), [bucket(0, 10)]);
     buckets.take(&abuser, 10, START).await.unwrap();
     let flood = 5 * MAX_BUCKETS as u64;

@@ -1,4 +1,4 @@
-//! Storing a batch of links, or in a dry run finding what would be in their way.
+//! Stores a batch of imported links, or in a dry run finds their conflicts.
 
 use std::{collections::HashMap, mem::take, sync::Arc};
 
@@ -8,43 +8,43 @@ use tokio::task::yield_now;
 
 use super::{
     ImportOutcome, Importer, ROWS_BETWEEN_YIELDS,
-    drafts::{Drafts, FromRow},
+    drafts::{Drafts, RowInfo},
     notes::Counts,
     placement::hash,
 };
 use crate::{Error, Result, accounts::Caller};
 
-/// One import, from batch to batch.
-pub(super) struct Run<'a> {
+/// The state that one import keeps between batches.
+pub(super) struct ImportRun<'a> {
     pub importer: &'a Importer,
     pub caller: Caller,
-    pub is_dry: bool,
+    pub is_dry_run: bool,
     pub outcome: ImportOutcome,
     pub counts: Counts,
-    /// In a dry run, where each code would lead, both as keyed hashes.
+    /// In a dry run, the destination of each earlier row's code. Both are keyed hashes.
     seen: HashMap<u64, u32>,
-    /// Of the present batch.
+    /// The problems of the current batch, by row number.
     pub problems: Vec<(u64, String)>,
     pub warnings: Vec<(u64, String)>,
-    /// What analytics is still to be told.
+    /// Imported click totals that have not been sent to analytics yet.
     totals: Vec<(LinkRef, u64)>,
 }
 
-pub(super) type Draft = (FromRow, Link);
+pub(super) type Draft = (RowInfo, Link);
 
-impl<'a> Run<'a> {
-    pub fn new(importer: &'a Importer, caller: Caller, is_dry: bool) -> Self {
+impl<'a> ImportRun<'a> {
+    pub fn new(importer: &'a Importer, caller: Caller, is_dry_run: bool) -> Self {
         let (outcome, counts, seen, problems, warnings, totals) = Default::default();
-        Self { importer, caller, is_dry, outcome, counts, seen, problems, warnings, totals }
+        Self { importer, caller, is_dry_run, outcome, counts, seen, problems, warnings, totals }
     }
 
-    /// Meanwhile it tells analytics the totals of the batch before.
-    pub async fn settle(&mut self, drafts: Drafts) -> Result<()> {
-        let (told, settled) = tokio::join!(self.tell_analytics(), self.settle_links(drafts));
-        settled.and(told)
+    /// Stores a batch, and concurrently sends the previous batch's click totals to analytics.
+    pub async fn process(&mut self, drafts: Drafts) -> Result<()> {
+        let (sent, processed) = tokio::join!(self.send_totals(), self.process_links(drafts));
+        processed.and(sent)
     }
 
-    pub fn tell_analytics(&mut self) -> impl Future<Output = Result<()>> + use<'a> {
+    pub fn send_totals(&mut self) -> impl Future<Output = Result<()>> + use<'a> {
         let (analytics, totals) = (&self.importer.analytics, take(&mut self.totals));
         async move {
             if !totals.is_empty() {
@@ -54,21 +54,21 @@ impl<'a> Run<'a> {
         }
     }
 
-    async fn settle_links(&mut self, drafts: Drafts) -> Result<()> {
-        let Drafts { links, retired, problems, refused, writing: _writing, .. } = drafts;
+    async fn process_links(&mut self, drafts: Drafts) -> Result<()> {
+        let Drafts { links, retired, problems, refused, write_guard: _write_guard, .. } = drafts;
         let (coded, codeless) = links.into_iter().partition(|(row, _)| row.keys.is_none());
         self.problems = problems;
         let mut cost = refused;
-        if self.is_dry {
-            self.rehearse(coded).await?;
-            self.rehearse_codeless(codeless).await?;
+        if self.is_dry_run {
+            self.dry_run(coded).await?;
+            self.dry_run_codeless(codeless).await?;
         } else {
             let before = self.outcome.created;
             self.store(coded).await?;
             self.store_codeless(codeless).await?;
             cost += self.outcome.created - before;
         }
-        self.retire(retired).await?;
+        self.store_tombstones(retired).await?;
         self.importer.rate_limits.charge_import(&self.caller, cost).await?;
         self.outcome.add(take(&mut self.problems), take(&mut self.warnings));
         Ok(())
@@ -76,21 +76,21 @@ impl<'a> Run<'a> {
 
     async fn store(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let mut shadows = Vec::new();
-        for ((mut row, link), occupant) in self.put(drafts, ConflictRule::AnySpelling).await? {
-            if self.may_shadow(&link, &occupant) {
-                row.warnings.extend(shadowing(&link, &occupant));
+        for ((mut row, link), existing) in self.put(drafts, ConflictRule::AnySpelling).await? {
+            if self.may_shadow(&link, &existing) {
+                row.warnings.extend(shadowing(&link, &existing));
                 shadows.push((row, Link { origin: Origin::Imported, ..link }));
             } else {
-                self.judge(&row, &link, occupant);
+                self.handle_conflict(&row, &link, existing);
             }
         }
-        for ((row, link), occupant) in self.put(shadows, ConflictRule::ExactSpelling).await? {
-            self.judge(&row, &link, occupant);
+        for ((row, link), existing) in self.put(shadows, ConflictRule::ExactSpelling).await? {
+            self.handle_conflict(&row, &link, existing);
         }
         Ok(())
     }
 
-    /// Counts those that it stores, and gives the others with what is in their way.
+    /// Stores and counts the links. Returns those that conflict, each with the existing entry.
     pub async fn put(
         &mut self,
         drafts: Vec<Draft>,
@@ -101,38 +101,43 @@ impl<'a> Run<'a> {
         }
         let (rows, links): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
         let links = Arc::<[Link]>::from(links);
-        let occupants = self.importer.writer.put_all(&links, rule).await?;
-        let mut kept_out = Vec::new();
-        for ((row, link), occupant) in rows.into_iter().zip(&*links).zip(occupants) {
-            match occupant {
-                Some(occupant) => kept_out.push(((row, link.clone()), occupant)),
+        let existing_entries = self.importer.writer.put_all(&links, rule).await?;
+        let mut conflicts = Vec::new();
+        for ((row, link), existing) in rows.into_iter().zip(&*links).zip(existing_entries) {
+            match existing {
+                Some(existing) => conflicts.push(((row, link.clone()), existing)),
                 None => self.count_as_created(row, link),
             }
         }
-        Ok(kept_out)
+        Ok(conflicts)
     }
 
-    async fn rehearse(&mut self, drafts: Vec<Draft>) -> Result<()> {
+    async fn dry_run(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let keys = drafts.iter().map(|(_, link)| link.key.clone()).collect();
-        let occupants = self.importer.store.get_all(keys).await?;
-        for (((mut row, link), occupant), index) in drafts.into_iter().zip(occupants).zip(1..) {
+        let existing_entries = self.importer.store.get_all(keys).await?;
+        for (((mut row, link), existing), index) in
+            drafts.into_iter().zip(existing_entries).zip(1..)
+        {
             if index % ROWS_BETWEEN_YIELDS == 0 {
                 yield_now().await;
             }
-            match occupant {
+            match existing {
                 Some(alias) if self.may_shadow(&link, &alias) => {
                     row.warnings.extend(shadowing(&link, &alias));
-                    self.rehearse_among_rows(row, &Link { origin: Origin::Imported, ..link });
+                    self.dry_run_against_earlier_rows(
+                        row,
+                        &Link { origin: Origin::Imported, ..link },
+                    );
                 }
-                Some(occupant) => self.judge(&row, &link, occupant),
-                None => self.rehearse_among_rows(row, &link),
+                Some(existing) => self.handle_conflict(&row, &link, existing),
+                None => self.dry_run_against_earlier_rows(row, &link),
             }
         }
         Ok(())
     }
 
-    /// Finds what earlier rows, which a dry run has not stored, would put in a link's way.
-    fn rehearse_among_rows(&mut self, mut row: FromRow, link: &Link) {
+    /// Finds conflicts with earlier rows, which a dry run has not stored.
+    fn dry_run_against_earlier_rows(&mut self, mut row: RowInfo, link: &Link) {
         let (context, code) = (&self.importer.context, &link.key.code);
         let [exact, any_case] =
             [false, true].map(|alias| hash(context, &link.key.domain, code, alias));
@@ -154,15 +159,16 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Whether a row whose code is taken is that link again.
-    fn judge(&mut self, row: &FromRow, link: &Link, occupant: Entry) {
+    /// Counts a row as unchanged if its code already holds the same link, and otherwise as a
+    /// problem.
+    fn handle_conflict(&mut self, row: &RowInfo, link: &Link, existing: Entry) {
         let code = &link.key.code;
-        let problem = match occupant {
+        let problem = match existing {
             Entry::Live(old)
                 if old.settings.destination == link.settings.destination
                     && self.caller.must_own(old.owner).is_ok() =>
             {
-                self.note_total(&old);
+                self.add_total(&old);
                 return self.count_as_unchanged(row, link);
             }
             Entry::Tombstone(key, Fate::Expired)
@@ -171,7 +177,7 @@ impl<'a> Run<'a> {
             {
                 return self.count_as_unchanged(row, link);
             }
-            _ if occupant.key() != &link.key => taken_in_another_case(code),
+            _ if existing.key() != &link.key => taken_in_another_case(code),
             Entry::Live(_) | Entry::Damaged(_) => taken(code),
             Entry::Tombstone(_, fate) => {
                 format!("The code `{code}` is taken. {}", Error::Gone(fate))
@@ -180,28 +186,28 @@ impl<'a> Run<'a> {
         self.problems.push((row.number, problem));
     }
 
-    pub fn count_as_created(&mut self, row: FromRow, link: &Link) {
+    pub fn count_as_created(&mut self, row: RowInfo, link: &Link) {
         let (has_new_code, now) = (row.keys.is_some(), self.now());
         self.outcome.created += 1;
         self.outcome.sample(row.number, link, has_new_code, now);
         self.counts.add(link, has_new_code, now);
         self.warnings.extend(row.warnings.into_iter().map(|warning| (row.number, warning)));
-        self.note_total(link);
+        self.add_total(link);
     }
 
-    pub fn count_as_unchanged(&mut self, row: &FromRow, link: &Link) {
+    pub fn count_as_unchanged(&mut self, row: &RowInfo, link: &Link) {
         self.outcome.unchanged += 1;
         self.outcome.sample(row.number, link, false, self.now());
     }
 
-    pub fn note_total(&mut self, link: &Link) {
+    pub fn add_total(&mut self, link: &Link) {
         let clicks = link.import.map(|import| import.clicks);
-        let clicks = clicks.filter(|&clicks| clicks > 0 && !self.is_dry);
+        let clicks = clicks.filter(|&clicks| clicks > 0 && !self.is_dry_run);
         self.totals.extend(clicks.map(|clicks| (link.into(), clicks)));
     }
 
-    fn may_shadow(&self, link: &Link, occupant: &Entry) -> bool {
-        self.caller.must_be_admin().is_ok() && *occupant.key() != link.key
+    fn may_shadow(&self, link: &Link, existing: &Entry) -> bool {
+        self.caller.must_be_admin().is_ok() && *existing.key() != link.key
     }
 
     pub fn now(&self) -> Timestamp {

@@ -1,4 +1,4 @@
-//! Rows that point at another short link of this server, and get its destination.
+//! Resolves rows that point at another short link of this server to that link's destination.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,7 +16,8 @@ use super::{
 use crate::Result;
 
 const MAX_HOPS: usize = 20;
-/// These bound what is remembered of the file. A repeat finds the other links in the store.
+/// These limits bound the memory used for targets. A second import finds the remaining ones in the
+/// store.
 const MAX_TARGETS: usize = 100_000;
 const MAX_TARGET_BYTES: usize = 32 << 20;
 
@@ -25,7 +26,7 @@ pub(super) struct Chains<'a> {
     owner: UserId,
     source: Source,
     placement: Placement,
-    /// Few files need it, so it is read when the first row does.
+    /// Loaded on first use, because few files have chains.
     in_file: Option<Targets>,
 }
 
@@ -34,7 +35,7 @@ pub(super) struct Chains<'a> {
 struct Targets {
     by_key: HashMap<LinkKey, Vec<Target>>,
     bytes: usize,
-    is_cut_short: bool,
+    is_truncated: bool,
 }
 
 struct Target {
@@ -44,7 +45,7 @@ struct Target {
     hop: Hop,
 }
 
-/// Where a link sends everybody, or why it does not.
+/// The redirect that a link gives to every visitor, or the reason why it has none.
 type Hop = Result<Redirect, &'static str>;
 
 #[derive(Clone)]
@@ -63,7 +64,8 @@ impl<'a> Chains<'a> {
         Self { importer, owner, source, placement, in_file: None }
     }
 
-    /// Where a visit to `start` would end. `None` if that is no short link of this server.
+    /// Returns the final destination of a visit to `start`, or `None` if `start` is not one of our
+    /// short links.
     pub async fn follow(
         &mut self,
         start: &Destination,
@@ -89,7 +91,7 @@ impl<'a> Chains<'a> {
         Ok(reached.map(Ok))
     }
 
-    /// A stored link comes first, since an import overwrites none.
+    /// A stored link takes priority over a row of the file, because an import never overwrites.
     async fn hop(&mut self, key: &LinkKey) -> Result<Hop> {
         for key in spellings(key) {
             match self.importer.store.get(&key).await? {
@@ -104,7 +106,7 @@ impl<'a> Chains<'a> {
                 return Ok(hop);
             }
         }
-        Ok(Err(match self.in_file().await?.is_cut_short {
+        Ok(Err(match self.in_file().await?.is_truncated {
             true => "is not here yet, and may be if you import the file again",
             false => "is neither here nor a good row of this file",
         }))
@@ -118,7 +120,7 @@ impl<'a> Chains<'a> {
         Ok(self.in_file.insert(targets))
     }
 
-    /// One pass finds which links are pointed at, and another where those lead.
+    /// The first pass finds which links are pointed at, and the second finds their destinations.
     async fn read_targets(&self) -> Result<Targets> {
         let domains = self.importer.domains.clone();
         let note_wanted = move |targets: &mut Targets, row: Row| {
@@ -127,7 +129,7 @@ impl<'a> Chains<'a> {
             for key in keys.flat_map(|key| spellings(&key)) {
                 match targets.by_key.len() < MAX_TARGETS {
                     true => _ = targets.by_key.entry(key.folded()).or_default(),
-                    false => targets.is_cut_short = true,
+                    false => targets.is_truncated = true,
                 }
             }
         };
@@ -140,7 +142,7 @@ impl<'a> Chains<'a> {
                 let Some(found) = targets.by_key.get_mut(&key) else { continue };
                 targets.bytes += size_of::<Target>() + link.settings.destination.as_str().len();
                 if targets.bytes > MAX_TARGET_BYTES {
-                    targets.is_cut_short = true;
+                    targets.is_truncated = true;
                     continue;
                 }
                 let hop = Redirect::by(&link.settings, link.restrictions.is_empty());
@@ -162,7 +164,8 @@ impl Targets {
 }
 
 impl Redirect {
-    /// A copy of any other link's destination would outlive its expiry, or get round its password.
+    /// Only plain, active links are followed. A copied destination would bypass an expiry or a
+    /// password.
     fn by(settings: &LinkSettings, is_unrestricted: bool) -> Hop {
         let forwards_query = settings.campaign.forward_query;
         let plain = Campaign { forward_query: forwards_query, ..Campaign::default() };
@@ -175,7 +178,7 @@ impl Redirect {
         }
     }
 
-    /// Where a browser would end up that asks for `address`.
+    /// Returns the URL at which a browser ends up when it requests `address`.
     fn of(self, address: &Destination) -> Result<Destination, &'static str> {
         let address = address.as_str();
         let (address, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
@@ -186,7 +189,7 @@ impl Redirect {
     }
 }
 
-/// The keys that a visit tries.
+/// Returns the keys that a redirect would try.
 fn spellings(key: &LinkKey) -> impl Iterator<Item = LinkKey> + use<> {
     let bare = key.code.without_trailing_punctuation().map(|code| key.with_code(code));
     [Some(key.clone()), bare].into_iter().flatten()

@@ -1,8 +1,8 @@
-//! Rows without a code.
+//! Imports rows that have no code, so that a second import does not duplicate them.
 //!
-//! As with an idempotency key, a record reserves the code before the link is written. Its key is
-//! the owner, the row's domain, destination, title and tags, and which occurrence of those the row
-//! is. It never lapses.
+//! An idempotency record reserves the code before the link is written, and never expires. Its key
+//! consists of the owner, the row's domain, destination, title and tags, and the number of
+//! identical rows before it.
 
 use std::collections::HashMap;
 
@@ -15,15 +15,15 @@ use jiff::Timestamp;
 use tokio::task::coop::consume_budget;
 
 use super::{
-    batch::{Draft, Run},
-    drafts::FromRow,
+    batch::{Draft, ImportRun},
+    drafts::RowInfo,
 };
 use crate::{Context, Result, links::create::no_free_code};
 
-/// A link that has been deleted takes one round more, and so does a minted code that is taken.
+/// A row needs another round if its earlier link was deleted, or if its generated code is taken.
 const MAX_ROUNDS: usize = 1_000;
 
-/// How often each kind of row has come, by a keyed hash.
+/// Counts identical rows, by a keyed hash.
 #[derive(Default)]
 pub(super) struct Occurrences(HashMap<u64, u32>);
 
@@ -35,7 +35,8 @@ pub(super) struct RowKeys {
 }
 
 impl Occurrences {
-    /// The keys are stored, so they must never change. No caller's own key holds two line breaks.
+    /// These keys are stored, so their format must never change. No other key contains two line
+    /// breaks.
     pub fn next(
         &mut self,
         context: &Context,
@@ -54,7 +55,7 @@ impl Occurrences {
     }
 }
 
-/// The title and the tags, whatever the order and the letter case of the tags.
+/// Returns the title and the tags in a form that ignores the tags' order and letter case.
 fn labels(settings: &LinkSettings) -> String {
     let mut tags: Vec<_> = settings.tags.folded().collect();
     tags.sort();
@@ -62,15 +63,15 @@ fn labels(settings: &LinkSettings) -> String {
 }
 
 struct Codeless {
-    row: FromRow,
+    row: RowInfo,
     link: Link,
     key: IdempotencyKey,
     reserved: Option<Reservation>,
-    /// A reservation that has come to nothing.
+    /// The id of an earlier reservation that could not be used.
     spent: Option<LinkId>,
 }
 
-impl Run<'_> {
+impl ImportRun<'_> {
     pub(super) async fn store_codeless(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let mut rows = self.recognise(drafts).await?;
         for _ in 0..MAX_ROUNDS {
@@ -83,12 +84,12 @@ impl Run<'_> {
         Err(no_free_code())
     }
 
-    pub(super) async fn rehearse_codeless(&mut self, drafts: Vec<Draft>) -> Result<()> {
+    pub(super) async fn dry_run_codeless(&mut self, drafts: Vec<Draft>) -> Result<()> {
         let rows = self.recognise(drafts).await?;
         let found = self.links_of(rows.iter().map(|row| row.reserved.clone()).collect()).await?;
         for (Codeless { row, link, .. }, old) in rows.into_iter().zip(found) {
             match old {
-                Some(old) => self.found_again(&row, link, &old),
+                Some(old) => self.count_as_imported_before(&row, link, &old),
                 None => self.count_as_created(row, &link),
             }
         }
@@ -102,7 +103,7 @@ impl Run<'_> {
         let former = self.links_of(self.reservations(former).await?).await?;
         let rows = drafts.into_iter().zip(keys).zip(reserved.into_iter().zip(former));
         let rows = rows.map(|(((row, link), key), (reserved, former))| {
-            // An edit may have changed the title or the tags that it was imported with.
+            // An edit may have changed the title or the tags since the link was imported.
             let is_same =
                 |old: &Link| old.version > 1 || labels(&old.settings) == labels(&link.settings);
             let former = former.filter(is_same);
@@ -117,7 +118,7 @@ impl Run<'_> {
         Ok(records.into_iter().map(|record| record?.reservation).collect())
     }
 
-    /// The link that each reservation was made for, if that is there.
+    /// Returns the link of each reservation, if that link exists.
     async fn links_of(&self, reservations: Vec<Option<Reservation>>) -> Result<Vec<Option<Link>>> {
         let keys = reservations.iter().flatten().map(|reserved| reserved.key.clone()).collect();
         let mut entries = self.importer.store.get_all(keys).await?.into_iter();
@@ -128,11 +129,11 @@ impl Run<'_> {
         Ok(reservations.into_iter().map(link_of).collect())
     }
 
-    fn found_again(&mut self, row: &FromRow, link: Link, old: &Link) {
+    fn count_as_imported_before(&mut self, row: &RowInfo, link: Link, old: &Link) {
         let short_url = self.importer.domains.public_url.short_url(&old.key);
         self.warnings.push((row.number, format!("It has no code, and is here as {short_url}")));
         self.count_as_unchanged(row, &Link { key: old.key.clone(), ..link });
-        self.note_total(old);
+        self.add_total(old);
     }
 
     async fn reserve(&self, rows: &mut [Codeless]) -> Result<()> {
@@ -154,7 +155,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// Gives the rows that need another code.
+    /// Returns the rows that need another code.
     async fn put_reserved(&mut self, rows: Vec<Codeless>) -> Result<Vec<Codeless>> {
         let mut drafts = Vec::new();
         for Codeless { row, link, reserved, .. } in rows {
@@ -162,9 +163,11 @@ impl Run<'_> {
             drafts.push((row, Link { id: reserved.id, key: reserved.key, ..link }));
         }
         let mut again = Vec::new();
-        for ((row, link), occupant) in self.put(drafts, ConflictRule::AnySpelling).await? {
-            match occupant {
-                Entry::Live(old) if old.id == link.id => self.found_again(&row, link, &old),
+        for ((row, link), existing) in self.put(drafts, ConflictRule::AnySpelling).await? {
+            match existing {
+                Entry::Live(old) if old.id == link.id => {
+                    self.count_as_imported_before(&row, link, &old)
+                }
                 _ => {
                     let key = row.keys.clone().ok_or_else(no_free_code)?.current;
                     again.push(Codeless { spent: Some(link.id), row, link, key, reserved: None });

@@ -1,4 +1,4 @@
-//! From a batch of rows to links that have passed their checks.
+//! Turns a batch of rows into validated links.
 
 use std::collections::BTreeSet;
 
@@ -25,10 +25,11 @@ use crate::{
     safety::Trust,
 };
 
-/// Each is a write that takedowns wait for, and a few already make a score.
+/// Each strike is a write that delays takedowns, and a few strikes already raise the abuse score
+/// enough.
 const MAX_STRIKES: u64 = 10;
-const NAMED_HOSTS: usize = 5;
-const NAMED_UNKNOWN_CODES: usize = 5;
+const MAX_NAMED_HOSTS: usize = 5;
+const MAX_NAMED_UNKNOWN_CODES: usize = 5;
 
 pub(super) struct Drafter<'a> {
     importer: &'a Importer,
@@ -38,36 +39,37 @@ pub(super) struct Drafter<'a> {
     claims: Claims,
     chains: Chains<'a>,
     occurrences: Occurrences,
-    /// Some of those whose links go to the default domain.
+    /// The first few unknown hosts, whose links go to the default domain.
     pub foreign_hosts: BTreeSet<Domain>,
     drafted: u64,
     refused: u64,
 }
 
-/// The numbers are those of rows.
+/// A validated batch. The numbers in the tuples are row numbers.
 pub(super) struct Drafts {
     pub rows: u64,
-    pub links: Vec<(FromRow, Link)>,
+    pub links: Vec<(RowInfo, Link)>,
     pub retired: Vec<(u64, Tombstone)>,
     pub problems: Vec<(u64, String)>,
-    /// Each costs a token, so that the lists cannot be probed for nothing.
+    /// Destinations refused as dangerous. Each is charged, so that probing the blocklists is not
+    /// free.
     pub refused: u64,
-    /// From before the checks until the links are stored, so that a takedown waits for them.
-    pub writing: WriteGuard,
+    /// Held from before the checks until the links are stored, so that a takedown waits for them.
+    pub write_guard: WriteGuard,
 }
 
-/// What is known of a link besides itself.
-pub(super) struct FromRow {
+/// What an import tracks about the row that a link came from.
+pub(super) struct RowInfo {
     pub number: u64,
-    /// They are told only if the link is created.
+    /// Reported only if the link is created.
     pub warnings: Vec<String>,
-    /// How a row with no code is known again.
+    /// Identifies a row without a code when the file is imported again.
     pub keys: Option<RowKeys>,
 }
 
-/// A link with its domain and its last destination.
+/// A link whose domain and final destination have been decided.
 struct Placed {
-    row: FromRow,
+    row: RowInfo,
     domain: Domain,
     arrival: ImportedLink,
 }
@@ -97,7 +99,8 @@ impl<'a> Drafter<'a> {
     pub async fn drafts(&mut self, rows: Vec<Row>) -> Result<Drafts> {
         let (count, refused_before) = (rows.len() as u64, self.refused);
         let (mut placed, mut retired, mut problems) = (Vec::new(), Vec::new(), Vec::new());
-        // This may read the file again, which no takedown should have to wait for.
+        // This loop may read the file again, so it runs before the write begins, to avoid delaying
+        // takedowns.
         for (row, index) in rows.into_iter().zip(1..) {
             match row.retired.clone().map(|code| self.tombstone(row.number, code)) {
                 Some(Ok(tombstone)) => retired.push((row.number, tombstone)),
@@ -109,10 +112,10 @@ impl<'a> Drafter<'a> {
             }
         }
 
-        let writing = self.importer.accounts.begin_write(&self.caller).await?;
-        let screen = &self.importer.screen;
-        screen.lists.loaded().await?;
-        let trust = screen.scores.trust(&self.caller).await?;
+        let write_guard = self.importer.accounts.begin_write(&self.caller).await?;
+        let screener = &self.importer.screener;
+        screener.blocklists.loaded().await?;
+        let trust = screener.scores.trust(&self.caller).await?;
         let now = time::whole_seconds(self.importer.context.now());
         let mut links = Vec::with_capacity(placed.len());
         for (Placed { mut row, domain, arrival }, index) in placed.into_iter().zip(1..) {
@@ -125,7 +128,7 @@ impl<'a> Drafter<'a> {
             }
         }
         let refused = self.refused - refused_before;
-        Ok(Drafts { rows: count, links, retired, problems, refused, writing })
+        Ok(Drafts { rows: count, links, retired, problems, refused, write_guard })
     }
 
     async fn place(
@@ -169,7 +172,7 @@ impl<'a> Drafter<'a> {
                 }
                 None => {}
             }
-            placed.push(Placed { row: FromRow { number, warnings, keys }, domain, arrival });
+            placed.push(Placed { row: RowInfo { number, warnings, keys }, domain, arrival });
         }
         Ok(())
     }
@@ -182,7 +185,8 @@ impl<'a> Drafter<'a> {
         now: Timestamp,
         warnings: &mut Vec<String>,
     ) -> Result<Link> {
-        let (Importer { domains, screen, .. }, author) = (self.importer, Author::User(self.caller));
+        let (Importer { domains, screener, .. }, author) =
+            (self.importer, Author::User(self.caller));
         let ImportedLink { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
             arrival;
         self.drafted += 1;
@@ -199,11 +203,11 @@ impl<'a> Drafter<'a> {
             validation::refuse_loops(domains, &key, settings.destinations())?;
         }
         validation::refuse_own_links(domains, settings.campaign.destinations())?;
-        screen.check_policy(&author, &settings)?;
-        let safety = screen.screen_in_bulk(&settings, trust);
+        screener.check_policy(&author, &settings)?;
+        let safety = screener.screen_locally(&settings, trust);
         self.refused += u64::from(safety.is_err());
         if safety.is_err() && !self.request.dry_run && self.refused <= MAX_STRIKES {
-            screen.note_refusal(&author, &settings).await;
+            screener.record_refusal(&author, &settings).await;
         }
         let mut safety = safety?;
         arrival.restrictions.into_iter().for_each(|restriction| safety.impose(restriction));
@@ -213,7 +217,7 @@ impl<'a> Drafter<'a> {
             warnings
                 .push(format!("`{code}` cannot be an alias, so its letter case must be exact."));
         }
-        let unknown = settings.campaign.rules.unknown_codes().take(NAMED_UNKNOWN_CODES);
+        let unknown = settings.campaign.rules.unknown_codes().take(MAX_NAMED_UNKNOWN_CODES);
         warnings.extend(unknown.map(|code| code.message()));
         Ok(Link {
             id: LinkId::generate(),
@@ -241,7 +245,7 @@ impl<'a> Drafter<'a> {
         Ok(Tombstone { key: LinkKey { domain, code }, origin, fate: Fate::Deleted })
     }
 
-    /// Refuses a code that another row has more right to.
+    /// Returns the link's domain. Fails if another row has a stronger claim to the code.
     fn domain_for(
         &mut self,
         (row, index): (u64, usize),
@@ -249,8 +253,8 @@ impl<'a> Drafter<'a> {
         code: Option<&Code>,
     ) -> Result<Domain, InvalidValue> {
         let (domain, claim) = self.placement.place(host, index);
-        let has_moved = claim.host != Host::Own && self.request.domain.is_none();
-        if has_moved && self.foreign_hosts.len() < NAMED_HOSTS {
+        let is_foreign = claim.host != Host::Own && self.request.domain.is_none();
+        if is_foreign && self.foreign_hosts.len() < MAX_NAMED_HOSTS {
             self.foreign_hosts.insert(host.name.clone());
         }
         let Some(code) = code else { return Ok(domain) };
@@ -277,7 +281,8 @@ impl<'a> Drafter<'a> {
         Ok(())
     }
 
-    /// Such a code would take over another link's preview, or its form in a chat.
+    /// A code that ends in punctuation could hijack another link's preview, or its URL at the end
+    /// of a sentence.
     fn check_code(&self, code: &Code) -> Result<()> {
         if self.caller.must_be_admin().is_ok()
             || code.without_trailing_punctuation().or(code.previewed()).is_none()
@@ -290,7 +295,7 @@ impl<'a> Drafter<'a> {
     }
 }
 
-/// Only a code that could be an alias here can answer in any letter case.
+/// Only a code that is a valid alias can be case-insensitive.
 fn origin_of(code: &Code, ignores_case: bool) -> Origin {
     let is_alias = ignores_case && Alias::parse(code.as_str()).is_ok();
     if is_alias { Origin::Alias } else { Origin::Imported }

@@ -1,4 +1,4 @@
-//! What may surprise about an import as a whole.
+//! Notes to the user about an import as a whole.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -29,7 +29,7 @@ impl Counts {
         self.with_country_rules += u64::from(asks_for_country);
     }
 
-    pub fn in_words(&self, knows_countries: bool) -> impl Iterator<Item = String> {
+    pub fn notes(&self, knows_countries: bool) -> impl Iterator<Item = String> {
         let counts = [
             (self.without_code, "Links that have no code, and get a new one"),
             (self.paused, "Links that arrive paused, as they were off"),
@@ -51,7 +51,7 @@ impl Counts {
     }
 }
 
-pub(super) fn moved(hosts: &BTreeSet<Domain>, public_url: &PublicUrl) -> Option<String> {
+pub(super) fn foreign_hosts(hosts: &BTreeSet<Domain>, public_url: &PublicUrl) -> Option<String> {
     let hosts = hosts.iter().map(Domain::readable).collect::<Vec<_>>().join(", ");
     (!hosts.is_empty()).then(|| {
         format!(
@@ -61,7 +61,7 @@ pub(super) fn moved(hosts: &BTreeSet<Domain>, public_url: &PublicUrl) -> Option<
     })
 }
 
-pub(super) fn held_up(wait: Duration) -> Option<String> {
+pub(super) fn rate_limit_wait(wait: Duration) -> Option<String> {
     let wait = match wait.as_secs().div_ceil(60) {
         0 => return None,
         1 => "up to a minute".to_owned(),
@@ -74,6 +74,6 @@ pub(super) fn held_up(wait: Duration) -> Option<String> {
     ))
 }
 
-pub(super) fn unnamed_warnings(count: u64) -> Option<String> {
+pub(super) fn unlisted_warnings(count: u64) -> Option<String> {
     (count > 0).then(|| format!("Further warnings, which are not listed: {count}."))
 }

@@ -5,30 +5,30 @@ use jiff::Timestamp;
 
 /// Further bad rows, and further warnings, are only counted.
 pub const MAX_PROBLEMS: usize = 10_000;
-const SAMPLES: usize = 5;
+const MAX_SAMPLES: usize = 5;
 
 #[derive(Debug, Default)]
 pub struct ImportOutcome {
-    /// These two count links, of which a row can have several.
+    /// `created` and `unchanged` count links. One row can hold several links.
     pub created: u64,
     pub unchanged: u64,
-    /// Rows.
+    /// The number of rows with a problem.
     pub failed: u64,
-    /// Each with its row's number, in order.
+    /// Row numbers and messages, in row order.
     pub problems: Vec<(u64, String)>,
-    /// The same for rows that did not fail, but may surprise.
+    /// Row numbers and messages for rows that were imported, but perhaps not as the user expects.
     pub warnings: Vec<(u64, String)>,
-    pub(super) unnamed_warnings: u64,
+    pub(super) unlisted_warnings: u64,
     /// Each heading, and the field that it was read as.
     pub columns: Vec<(String, Option<&'static str>)>,
-    /// `None` if the file says for each code whether it answers in any letter case.
+    /// Whether codes are case-insensitive. `None` if the file specifies this for each code.
     pub ignores_case: Option<bool>,
     pub samples: Vec<Sample>,
-    /// What may surprise about the file as a whole.
+    /// Notes about the file as a whole.
     pub notes: Vec<String>,
 }
 
-/// One of the first links that did not fail, as it was read, and on the domain that it goes to.
+/// One of the first valid links, shown to the user as a preview.
 #[derive(Debug)]
 pub struct Sample {
     pub row: u64,
@@ -38,26 +38,26 @@ pub struct Sample {
 }
 
 impl ImportOutcome {
-    /// Takes those of one batch.
+    /// Adds the problems and warnings of one batch.
     pub(super) fn add(&mut self, mut problems: Vec<(u64, String)>, warnings: Vec<(u64, String)>) {
         problems.sort_by_key(|&(row, _)| row);
         self.failed += problems.chunk_by(|a, b| a.0 == b.0).count() as u64;
         append(&mut self.problems, problems);
-        self.unnamed_warnings += append(&mut self.warnings, warnings);
+        self.unlisted_warnings += append(&mut self.warnings, warnings);
     }
 
     pub(super) fn sample(&mut self, row: u64, link: &Link, gets_new_code: bool, now: Timestamp) {
         let place = self.samples.partition_point(|sample| sample.row <= row);
-        if place < SAMPLES {
+        if place < MAX_SAMPLES {
             let sample =
                 Sample { row, link: link.clone(), status: link.status(now), gets_new_code };
             self.samples.insert(place, sample);
-            self.samples.truncate(SAMPLES);
+            self.samples.truncate(MAX_SAMPLES);
         }
     }
 }
 
-/// Says how many it had no room for.
+/// Returns how many items were dropped for exceeding [`MAX_PROBLEMS`].
 fn append(all: &mut Vec<(u64, String)>, mut more: Vec<(u64, String)>) -> u64 {
     more.sort_by_key(|&(row, _)| row);
     let left_out = more.split_off(more.len().min(MAX_PROBLEMS - all.len()));

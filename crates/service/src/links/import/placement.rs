@@ -1,4 +1,4 @@
-//! Which domain a link goes to, and which link gets a code that several want.
+//! Decides each imported link's domain, and which link gets a code that several rows claim.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -14,17 +14,17 @@ const MAX_REMEMBERED_HOSTS: usize = 1_000;
 pub(super) struct Placement {
     context: Arc<Context>,
     domains: Arc<DomainTable>,
-    /// The one domain that all links were sent to.
+    /// The domain that the user chose for all links, if any.
     chosen: Option<Domain>,
-    /// Whether each host is that of `public_url`, which is slow to find out.
+    /// Caches whether a host is that of `public_url`, which is slow to check.
     is_public: HashMap<Domain, bool>,
 }
 
-/// A link's right to its code on the domain that it goes to, strongest first.
+/// The strength of a link's claim to its code. A smaller value is stronger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Claim {
     pub host: Host,
-    /// A row's first link comes before the further links of other rows.
+    /// A row's first link takes priority over the additional links of other rows.
     pub is_further: bool,
 }
 
@@ -35,7 +35,7 @@ pub(super) enum Host {
     Other,
 }
 
-/// The strongest claim to each code of a file, with its row, by a keyed hash.
+/// The strongest claim to each code in a file, with its row number, by the code's keyed hash.
 #[derive(Default)]
 pub(super) struct Claims(HashMap<u64, (Claim, u64)>);
 
@@ -49,7 +49,7 @@ impl Placement {
         }
     }
 
-    /// `index` is the link's place among those of its row.
+    /// `index` is the link's position within its row.
     pub fn place(&mut self, host: &FormerHost, index: usize) -> (Domain, Claim) {
         let own = self.domain_of(&host.name);
         let domain = self.chosen.as_ref().or(own.as_ref()).cloned().unwrap_or_default();
@@ -77,7 +77,7 @@ impl Placement {
 }
 
 impl Claims {
-    /// Reads the file ahead, since the stronger claim may come last.
+    /// Reads the whole file in advance, because the strongest claim may come last.
     pub async fn of(source: &Source, mut placement: Placement) -> Result<Self> {
         if !source.survey.may_have_code_conflicts() {
             return Ok(Self::default());
@@ -98,7 +98,7 @@ impl Claims {
         source.fold(Self::default(), gather).await
     }
 
-    /// The stronger claim to this key, with its row.
+    /// Returns a stronger claim to this key, with its row number, if there is one.
     pub fn rival(&self, context: &Context, key: &LinkKey, claim: Claim) -> Option<(Claim, u64)> {
         if self.0.is_empty() {
             return None;

@@ -14,8 +14,8 @@ use tokio::{sync::mpsc, task::spawn_blocking};
 
 use crate::{Error, Result};
 
-/// A batch rewrites much of each index, so larger ones are faster. But other writes wait for one,
-/// and five are in memory.
+/// Larger batches are faster, because each one rewrites much of every index. But other writes wait
+/// for a batch, and five batches are in memory at once.
 const ROWS_PER_BATCH: usize = 10_000;
 const BYTES_PER_BATCH: usize = 4 << 20;
 
@@ -25,14 +25,14 @@ pub(super) struct Source {
     file: Arc<Mutex<File>>,
 }
 
-/// Has a position of its own, which a clone of a `File` would not.
+/// A reader with its own position. Clones of a `File` would share one.
 struct Reader {
     file: Arc<Mutex<File>>,
     position: u64,
 }
 
 impl Source {
-    /// Refuses the file as a whole if it must.
+    /// Makes the first pass, which fails if the file as a whole is unreadable.
     pub async fn open(mut file: File, hints: Hints) -> Result<Self> {
         let opened = spawn_blocking(move || {
             let survey = hopwell_exchange::survey(&mut file, hints).map_err(refusal)?;
@@ -58,7 +58,7 @@ impl Source {
         folded.await.map_err(StoreError::unavailable)?
     }
 
-    /// It blocks, and ends early once nobody takes the batches.
+    /// Blocks the thread. Stops early if the receiver is dropped.
     pub fn send_in_batches(&self, batches: &mpsc::Sender<Vec<Row>>) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
         self.read(|row| {

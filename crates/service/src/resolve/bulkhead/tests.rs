@@ -17,7 +17,8 @@ fn bulkhead() -> Bulkhead {
     )
 }
 
-/// Makes `requests` concurrent reads that all give `result`, and says how many reached the store.
+/// Makes `requests` concurrent reads that all give `result`, and returns how many reached the
+/// store.
 async fn reads_made(bulkhead: &Bulkhead, requests: usize, result: StoreResult<()>) -> usize {
     let reads = Cell::new(0);
     let read = || async {
@@ -63,9 +64,9 @@ async fn a_hanging_store_gets_few_reads_and_everybody_an_answer_by_the_deadline(
         reads.set(reads.get() + usize::from(start.elapsed() < DEADLINE));
         pending::<StoreResult<()>>()
     };
-    let results = join_all((0..RUNNING_OR_WAITING + 5).map(|_| bulkhead.run(hang))).await;
+    let results = join_all((0..MAX_RUNNING_OR_WAITING + 5).map(|_| bulkhead.run(hang))).await;
     assert!(results.iter().all(Result::is_err));
     assert_eq!(start.elapsed(), DEADLINE);
-    assert_eq!(reads.get(), RUNNING);
+    assert_eq!(reads.get(), MAX_RUNNING);
     assert_eq!(bulkhead.shed.bulkhead_full.get(), 5);
 }

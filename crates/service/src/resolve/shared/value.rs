@@ -3,30 +3,30 @@
 use hopwell_core::{Entry, Fate, Link, LinkKey};
 use jiff::Timestamp;
 
-/// It is in each name, so that nodes of two releases can share a server.
+/// Part of every cache key, so that nodes of different releases can share a cache server.
 pub(super) const FORMAT: u8 = 1;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Value {
-    pub held: Held,
-    /// Before the store was asked.
+    pub content: Content,
+    /// The time just before the store was read.
     pub read_at: Timestamp,
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Held {
+pub(super) enum Content {
     Nothing,
-    /// It only outranks what was there.
+    /// A placeholder that only displaces an older value.
     AskTheStore,
     Entry(Box<Entry>),
 }
 
 impl Value {
     pub fn write(&self) -> Option<Vec<u8>> {
-        let (kind, rest) = match &self.held {
-            Held::Nothing => (b'N', Vec::new()),
-            Held::AskTheStore => (b'A', Vec::new()),
-            Held::Entry(entry) => match &**entry {
+        let (kind, rest) = match &self.content {
+            Content::Nothing => (b'N', Vec::new()),
+            Content::AskTheStore => (b'A', Vec::new()),
+            Content::Entry(entry) => match &**entry {
                 Entry::Tombstone(_, fate) => (b'T', vec![fate.to_stored()]),
                 Entry::Live(link) => (b'L', link.to_stored().ok()?.into_bytes()),
                 Entry::Damaged(_) => return None,
@@ -38,10 +38,10 @@ impl Value {
     pub fn read(key: &LinkKey, bytes: &[u8]) -> Option<Self> {
         let (kind, rest) = bytes.split_first()?;
         let (time, rest) = rest.split_first_chunk()?;
-        let entry = |entry| Held::Entry(Box::new(entry));
-        let held = match (kind, rest) {
-            (b'N', []) => Held::Nothing,
-            (b'A', []) => Held::AskTheStore,
+        let entry = |entry| Content::Entry(Box::new(entry));
+        let content = match (kind, rest) {
+            (b'N', []) => Content::Nothing,
+            (b'A', []) => Content::AskTheStore,
             (b'T', &[fate]) => entry(Entry::Tombstone(key.clone(), Fate::from_stored(fate).ok()?)),
             (b'L', json) => {
                 let link = Link::from_stored(key.clone(), str::from_utf8(json).ok()?, 0).ok()?;
@@ -49,7 +49,10 @@ impl Value {
             }
             _ => return None,
         };
-        Some(Self { held, read_at: Timestamp::from_microsecond(i64::from_be_bytes(*time)).ok()? })
+        Some(Self {
+            content,
+            read_at: Timestamp::from_microsecond(i64::from_be_bytes(*time)).ok()?,
+        })
     }
 }
 

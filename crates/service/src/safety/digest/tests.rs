@@ -10,7 +10,7 @@ fn the_stored_bytes_are_pinned() {
 }
 
 #[test]
-fn it_has_what_was_put_in_and_nothing_else() {
+fn a_digest_contains_exactly_its_hashes() {
     let mut random = fastrand::Rng::with_seed(1);
     for count in [0, 1, 15, 16, 17, 5_000] {
         let hashes: Vec<_> =

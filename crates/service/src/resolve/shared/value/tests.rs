@@ -13,13 +13,13 @@ fn the_stored_form_is_pinned_and_no_other_is_read() {
     let key = LinkKey { domain: Domain::DEFAULT, code: Code::from_stored("Menu") };
     let stored = |kind: u8, rest: &[u8]| [&[kind, 0, 0, 0, 0, 0, 0, 1, 2], rest].concat();
     let link = Link::from_stored(key.clone(), LINK, 0).unwrap();
-    for (bytes, held) in [
-        (stored(b'N', b""), Held::Nothing),
-        (stored(b'A', b""), Held::AskTheStore),
-        (stored(b'T', &[2]), Held::Entry(Entry::Tombstone(key.clone(), Fate::Expired).into())),
-        (stored(b'L', LINK.as_bytes()), Held::Entry(Entry::Live(link).into())),
+    for (bytes, content) in [
+        (stored(b'N', b""), Content::Nothing),
+        (stored(b'A', b""), Content::AskTheStore),
+        (stored(b'T', &[2]), Content::Entry(Entry::Tombstone(key.clone(), Fate::Expired).into())),
+        (stored(b'L', LINK.as_bytes()), Content::Entry(Entry::Live(link).into())),
     ] {
-        let value = Value { held, read_at: Timestamp::from_microsecond(258).unwrap() };
+        let value = Value { content, read_at: Timestamp::from_microsecond(258).unwrap() };
         assert_eq!(value.write().as_ref(), Some(&bytes));
         assert_eq!(Value::read(&key, &bytes), Some(value));
     }

@@ -1,9 +1,9 @@
-//! Keeps the last good copy of a feed in force, across failures and restarts.
+//! Refreshes a threat feed, and keeps its last good copy in use across failures and restarts.
 
 use std::{sync::Arc, thread, time::Duration};
 
 use hopwell_core::ports::{
-    Directory, SkippedLines, SourceError, StoreResult, ThreatFeed, ThreatFeedReading,
+    Checkpoints, SkippedLines, SourceError, StoreResult, ThreatFeed, ThreatFeedReading,
 };
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
@@ -13,40 +13,41 @@ use tokio::{
 };
 
 use super::digest::Digest;
-use crate::{Context, Wiring, metrics::FeedMetrics};
+use crate::{Context, Wiring, metrics::ThreatFeedMetrics};
 use hopwell_core::Backoff;
 
-const COPIES: &str = "feed ";
-const LOOK_AT_FILE_EVERY: Duration = Duration::from_secs(1);
+const CHECKPOINT_PREFIX: &str = "feed ";
+const POLL_FILE_EVERY: Duration = Duration::from_secs(1);
 const FIRST_RETRY: Duration = Duration::from_secs(60);
-/// After a start, creates wait this long for a feed. A rescan catches what they then miss.
-const PATIENCE_WITH_FILE: Duration = Duration::from_secs(30);
-const PATIENCE_WITH_DOWNLOAD: Duration = Duration::from_secs(5);
+/// At startup, creates wait this long for a feed. A rescan later catches any link that slips
+/// through.
+const MAX_WAIT_FOR_FILE: Duration = Duration::from_secs(30);
+const MAX_WAIT_FOR_DOWNLOAD: Duration = Duration::from_secs(5);
 
-pub(super) struct WatchedFeed {
+pub(super) struct WatchedThreatFeed {
     pub name: String,
     context: Arc<Context>,
-    directory: Arc<dyn Directory>,
+    checkpoints: Arc<dyn Checkpoints>,
     refresh_every: Duration,
     feed: Arc<dyn ThreatFeed>,
     copy: RwLock<Digest>,
     health: Mutex<FeedHealth>,
-    metrics: FeedMetrics,
+    metrics: ThreatFeedMetrics,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct FeedHealth {
     pub name: String,
     pub entries: usize,
-    /// Since this node started.
+    /// The last successful read since this node started.
     pub read_at: Option<Timestamp>,
     /// Why the latest attempt failed.
     pub failure: Option<String>,
-    /// Of the last reading that succeeded on this node.
+    /// The lines skipped in this node's last successful read.
     pub skipped: SkippedLines,
 }
 
-/// What the next attempt needs to know of the earlier ones.
+/// The state that is kept between attempts to read the feed.
 #[derive(Default)]
 struct Attempts {
     edition: Option<String>,
@@ -54,7 +55,7 @@ struct Attempts {
     is_copy_unsaved: bool,
 }
 
-impl WatchedFeed {
+impl WatchedThreatFeed {
     pub fn all(wiring: &Wiring) -> Vec<Arc<Self>> {
         let feeds = &wiring.config.safety.feeds;
         let watched = feeds.iter().enumerate().map(|(index, feed)| {
@@ -64,12 +65,12 @@ impl WatchedFeed {
             };
             Arc::new(Self {
                 context: wiring.context.clone(),
-                directory: wiring.ports.directory.clone(),
+                checkpoints: wiring.ports.directory.clone(),
                 refresh_every: wiring.config.safety.feed_refresh,
                 feed: feed.clone(),
                 copy: RwLock::default(),
                 health: Mutex::new(FeedHealth { name: name.clone(), ..FeedHealth::default() }),
-                metrics: wiring.context.metrics.safety.of_feed(&name),
+                metrics: wiring.context.metrics.safety.of_threat_feed(&name),
                 name,
             })
         });
@@ -81,8 +82,8 @@ impl WatchedFeed {
         hashes.iter().any(|&hash| copy.contains(hash))
     }
 
-    /// Whether a link that it does not list is to be let go. Only the operator's own file counts:
-    /// a remote feed drops an entry for its age, and not because it has become safe.
+    /// Whether to release a link that the feed no longer lists. This applies only to the operator's
+    /// own file, because a remote feed drops entries by age, and not because they became safe.
     pub fn releases_unlisted(&self) -> bool {
         self.feed.is_local() && self.health.lock().read_at.is_some()
     }
@@ -96,26 +97,29 @@ impl WatchedFeed {
     }
 
     pub async fn load_copy(&self) -> StoreResult<()> {
-        let stored = self.directory.checkpoint(&self.name_of_copy()).await?;
-        self.put_in_force(stored.as_deref().and_then(Digest::from_stored).unwrap_or_default());
+        let stored = self.checkpoints.checkpoint(&self.checkpoint_name()).await?;
+        self.activate(stored.as_deref().and_then(Digest::from_stored).unwrap_or_default());
         Ok(())
     }
 
-    pub async fn forget_others(directory: &dyn Directory, feeds: &[Arc<Self>]) -> StoreResult<()> {
-        let kept: Vec<_> = feeds.iter().map(|feed| feed.name_of_copy()).collect();
-        directory.prune_checkpoints(COPIES, &kept).await
+    pub async fn remove_unused_copies(
+        checkpoints: &dyn Checkpoints,
+        feeds: &[Arc<Self>],
+    ) -> StoreResult<()> {
+        let kept: Vec<_> = feeds.iter().map(|feed| feed.checkpoint_name()).collect();
+        checkpoints.prune_checkpoints(CHECKPOINT_PREFIX, &kept).await
     }
 
-    /// Returns when creates need wait no longer.
+    /// Starts refreshing the feed, and returns once creates need not wait for it any longer.
     pub async fn start_watching(self: Arc<Self>) {
-        let patience = match self.health().entries {
-            _ if self.feed.is_local() => PATIENCE_WITH_FILE,
-            0 => PATIENCE_WITH_DOWNLOAD,
+        let max_wait = match self.health().entries {
+            _ if self.feed.is_local() => MAX_WAIT_FOR_FILE,
+            0 => MAX_WAIT_FOR_DOWNLOAD,
             _ => Duration::ZERO,
         };
         let (tried, first_attempt) = oneshot::channel();
         self.context.clone().background.until_stopped(self.keep_fresh(tried));
-        let _ = timeout(patience, first_attempt).await;
+        let _ = timeout(max_wait, first_attempt).await;
     }
 
     async fn keep_fresh(self: Arc<Self>, tried: oneshot::Sender<()>) {
@@ -125,12 +129,13 @@ impl WatchedFeed {
             let began = Instant::now();
             let outcome = self.refresh(&mut attempts).await;
             attempts.failures = if outcome.is_ok() { 0 } else { attempts.failures + 1 };
-            self.report(outcome);
+            self.record_outcome(outcome);
             drop(tried.take());
             let pause = match attempts.failures {
-                0 if self.feed.is_local() => LOOK_AT_FILE_EVERY,
-                // A file that fails is read in full each time.
-                _ if self.feed.is_local() => LOOK_AT_FILE_EVERY + began.elapsed() * 20,
+                0 if self.feed.is_local() => POLL_FILE_EVERY,
+                // A broken file is read in full on every attempt, so pause in proportion to that
+                // work.
+                _ if self.feed.is_local() => POLL_FILE_EVERY + began.elapsed() * 20,
                 0 => refresh,
                 failures => Backoff::new(FIRST_RETRY, refresh).delay(failures - 1),
             };
@@ -150,7 +155,7 @@ impl WatchedFeed {
             attempts.edition = edition;
             let (entries, old) = (digest.len(), self.fingerprint());
             let count = skipped.count;
-            self.put_in_force(digest);
+            self.activate(digest);
             self.note_reading(skipped);
             attempts.is_copy_unsaved |= self.fingerprint() != old;
             tracing::info!(feed = self.name, entries, skipped = count, "read a threat feed");
@@ -158,17 +163,18 @@ impl WatchedFeed {
         Ok(())
     }
 
-    /// On a thread of its own, since the runtime would wait for a slow download when it stops.
+    /// Uses its own thread, because the runtime would wait for a blocking task's slow download at
+    /// shutdown.
     async fn read(
         &self,
         known: Option<String>,
     ) -> Result<(ThreatFeedReading, Digest), SourceError> {
-        let (feed, keyed, (reply, outcome)) =
+        let (feed, keyed_hasher, (reply, outcome)) =
             (self.feed.clone(), self.context.keyed_hasher, oneshot::channel());
         let _ = thread::Builder::new().spawn(move || {
             let mut hashes = Vec::new();
             let reading = feed.read(known.as_deref(), &mut |pattern| {
-                hashes.push(keyed.hash(pattern.key().as_bytes()));
+                hashes.push(keyed_hasher.hash(pattern.key().as_bytes()));
             });
             let _ = reply.send(reading.map(|reading| (reading, Digest::new(hashes))));
         });
@@ -180,21 +186,21 @@ impl WatchedFeed {
         (health.skipped, health.read_at) = (skipped, Some(self.context.now()));
     }
 
-    fn put_in_force(&self, digest: Digest) {
+    fn activate(&self, digest: Digest) {
         self.metrics.entries.set(digest.len() as i64);
         *self.copy.write() = digest;
     }
 
     async fn save_copy(&self) -> StoreResult<()> {
         let bytes = self.copy.read().to_stored();
-        self.directory.save_checkpoint(&self.name_of_copy(), bytes).await
+        self.checkpoints.save_checkpoint(&self.checkpoint_name(), bytes).await
     }
 
-    fn name_of_copy(&self) -> String {
-        format!("{COPIES}{:016x}", self.context.hash(self.feed.source()))
+    fn checkpoint_name(&self) -> String {
+        format!("{CHECKPOINT_PREFIX}{:016x}", self.context.hash(self.feed.source()))
     }
 
-    fn report(&self, outcome: Result<(), SourceError>) {
+    fn record_outcome(&self, outcome: Result<(), SourceError>) {
         let (mut health, failure) = (self.health.lock(), outcome.err().map(|error| error.0));
         self.metrics.failing.set(failure.is_some().into());
         match &failure {
@@ -211,7 +217,8 @@ impl WatchedFeed {
     }
 }
 
-/// A message with a link for help in it is also a valid list.
+/// Detects an error page in place of the feed. A page with a help link would parse as a valid, tiny
+/// list.
 fn is_collapse(before: usize, after: usize) -> bool {
     before >= 100 && after <= 2
 }

@@ -1,4 +1,4 @@
-//! What administrators have decided: the blocklist's entries, and who is suspended.
+//! The lists that administrators manage: blocklist entries and suspended users.
 
 use std::collections::HashMap;
 
@@ -13,25 +13,25 @@ use crate::Context;
 const ENTRIES_AT_ONCE: usize = 5_000;
 
 #[derive(Default)]
-pub(super) struct Decided {
-    /// By the hash of the pattern.
+pub(super) struct AdminLists {
+    /// Keyed by the hash of the pattern.
     pub entries: HashMap<u64, (EntryId, Pattern)>,
     pub suspended: HashMap<UserId, Timestamp>,
-    /// A sum over both, so that it does not depend on their order.
+    /// A sum of hashes over both maps, so that it does not depend on insertion order.
     pub fingerprint: u64,
 }
 
-impl Decided {
+impl AdminLists {
     pub async fn load(context: &Context, directory: &dyn Directory) -> StoreResult<Self> {
-        let (mut decided, mut below) = (Self::default(), None);
+        let (mut admin_lists, mut below) = (Self::default(), None);
         while let entries @ [.., last] = &directory.entries(below, ENTRIES_AT_ONCE).await?[..] {
-            entries.iter().for_each(|entry| decided.add(context, entry));
+            entries.iter().for_each(|entry| admin_lists.add(context, entry));
             below = Some(last.id);
         }
         for user in directory.users().await? {
-            decided.set_suspension(context, user.id, user.suspended_at);
+            admin_lists.set_suspension(context, user.id, user.suspended_at);
         }
-        Ok(decided)
+        Ok(admin_lists)
     }
 
     pub fn add(&mut self, context: &Context, entry: &BlocklistEntry) {

@@ -1,4 +1,4 @@
-//! A Bloom filter that grows without forgetting, and passes under 1% of what it never saw.
+//! A scalable Bloom filter with a false positive rate under 1%.
 
 use std::hash::Hash;
 
@@ -6,7 +6,7 @@ use fastbloom::BloomFilter;
 
 const FIRST_CAPACITY: usize = 16_384;
 
-/// Each layer passes half as much as the one before, so together they pass under twice this.
+/// Each layer halves the false positive rate, so the total stays under twice this value.
 const FIRST_FALSE_POSITIVES: f64 = 0.004;
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The shared cache, held at arm's length: whoever calls it can do without its answer.
+//! Calls the shared cache with a timeout and a circuit breaker. Every caller has a fallback.
 
 use std::{sync::Arc, time::Duration};
 
@@ -16,7 +16,7 @@ const DEADLINE: Duration = Duration::from_millis(200);
 const CALLS_AT_ONCE: usize = 2_048;
 const WARN_EVERY: Duration = Duration::from_secs(60);
 
-pub(crate) struct Sharing {
+pub(crate) struct SharedCacheClient {
     cache: Arc<dyn SharedCache>,
     calls: Semaphore,
     breaker: Mutex<Breaker>,
@@ -24,7 +24,7 @@ pub(crate) struct Sharing {
     warned_at: Mutex<Option<Instant>>,
 }
 
-impl Sharing {
+impl SharedCacheClient {
     pub fn new(cache: Arc<dyn SharedCache>, errors: Counter) -> Arc<Self> {
         let effect = "misses go to the link store, and each node keeps its own rate limits";
         let breaker = Mutex::new(Breaker::new("the shared cache", effect));
@@ -37,13 +37,13 @@ impl Sharing {
         })
     }
 
-    /// `None` if it fails, is slow, or has been failing.
+    /// Returns `None` if the call fails or times out, or if the breaker is open.
     pub async fn attempt<'a, T, F: Future<Output = StoreResult<T>>>(
         &'a self,
         call: impl FnOnce(&'a dyn SharedCache) -> F,
     ) -> Option<T> {
-        let turn = self.calls.try_acquire().ok().filter(|_| self.breaker.lock().lets_through());
-        let Some(_turn) = turn else {
+        let permit = self.calls.try_acquire().ok().filter(|_| self.breaker.lock().allows_call());
+        let Some(_permit) = permit else {
             self.errors.inc();
             return None;
         };
@@ -51,11 +51,11 @@ impl Sharing {
             .await
             .unwrap_or_else(|_| Err(StoreError::unavailable("it did not answer in time")));
         self.breaker.lock().record(outcome.as_ref().err());
-        outcome.inspect_err(|error| self.note_failure(error)).ok()
+        outcome.inspect_err(|error| self.record_failure(error)).ok()
     }
 
-    /// The breaker says nothing of one that fails only for some keys.
-    fn note_failure(&self, error: &StoreError) {
+    /// Logs failures itself, because the breaker stays closed if only some keys fail.
+    fn record_failure(&self, error: &StoreError) {
         self.errors.inc();
         let mut warned_at = self.warned_at.lock();
         if warned_at.is_none_or(|at| at.elapsed() >= WARN_EVERY) {

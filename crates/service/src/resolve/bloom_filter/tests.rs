@@ -1,7 +1,7 @@
 use super::*;
 
 #[test]
-fn a_grown_filter_keeps_everything_and_passes_under_one_percent() {
+fn a_grown_filter_has_no_false_negatives_and_under_one_percent_false_positives() {
     let mut filter = GrowingFilter::default();
     (0..100_000).for_each(|item| filter.insert(&item));
     assert_eq!(filter.layers.len(), 3);

@@ -1,4 +1,4 @@
-//! The links that threat feeds hold in quarantine, and releasing them together.
+//! Counts and releases the links that threat feeds have quarantined.
 
 use std::collections::BTreeMap;
 
@@ -10,12 +10,12 @@ use hopwell_core::{
 use super::Moderator;
 use crate::{Result, accounts::Caller, links::Decision};
 
-const MAX_COUNTED: usize = 1_000;
+const MAX_COUNTED_LINKS: usize = 1_000;
 const RELEASED_AT_ONCE: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct HeldByFeeds {
-    /// By the feed's name, which may no longer be in the settings.
+    /// Counts by feed name. A feed may no longer be configured.
     pub links: BTreeMap<String, u64>,
     /// Only the newest links were counted.
     pub is_partial: bool,
@@ -24,7 +24,7 @@ pub struct HeldByFeeds {
 impl Moderator {
     pub async fn held_by_feeds(&self, caller: &Caller) -> Result<HeldByFeeds> {
         caller.must_be_admin()?;
-        let page = self.held_links(None, MAX_COUNTED).await?;
+        let page = self.held_links(None, MAX_COUNTED_LINKS).await?;
         let mut links = BTreeMap::new();
         for restriction in page.links.iter().flat_map(|link| link.safety.restrictions()) {
             if let Restriction::Feed { name } = restriction {
@@ -34,8 +34,8 @@ impl Moderator {
         Ok(HeldByFeeds { links, is_partial: page.next.is_some() })
     }
 
-    /// Lifts a feed's quarantine from the links that it no longer lists, and says from how many.
-    /// With `even_if_listed` it also overrules the feed for the others, as a single release does.
+    /// Lifts a feed's quarantine from the links that it no longer lists, and returns their number.
+    /// With `even_if_listed`, it also overrules the feed for the links that it still lists.
     pub async fn release_from_feed(
         &self,
         caller: &Caller,
@@ -43,13 +43,13 @@ impl Moderator {
         even_if_listed: bool,
     ) -> Result<u64> {
         self.must_moderate(caller).await?;
-        let lists = &self.screen.lists;
-        lists.loaded().await?;
-        lists.catch_up().await?;
+        let blocklists = &self.screener.blocklists;
+        blocklists.loaded().await?;
+        blocklists.refresh().await?;
         let quarantine = Restriction::Feed { name: name.to_owned() };
         let is_held = |link: &Link| link.safety.restrictions().contains(&quarantine);
-        let judge = |link: &Link| {
-            let is_listed = lists.findings(&link.settings).contains(&quarantine);
+        let decide_on = |link: &Link| {
+            let is_listed = blocklists.findings(&link.settings).contains(&quarantine);
             if !is_held(link) || (is_listed && !even_if_listed) {
                 return None;
             }
@@ -58,17 +58,18 @@ impl Moderator {
                     true => safety.pardon(&quarantine),
                     false => safety.lift(|one| *one == quarantine),
                 }
-                // Another feed may list it too.
-                lists.apply(link, safety);
+                // Another feed may also list the destination.
+                blocklists.apply(link, safety);
             })
         };
         let (mut after, mut released) = (None, 0);
         loop {
             let page = self.held_links(after, RELEASED_AT_ONCE).await?;
-            let due = page.links.iter().filter(|link| judge(link).is_some());
-            let decisions = due.map(|link| self.links.decide(&link.key, Some(caller.user), judge));
+            let due = page.links.iter().filter(|link| decide_on(link).is_some());
+            let decisions =
+                due.map(|link| self.links.decide(&link.key, Some(caller.user), decide_on));
             let were = try_join_all(decisions).await?.into_iter().flatten();
-            released += were.filter_map(Entry::into_link).filter_map(|was| judge(&was)).count();
+            released += were.filter_map(Entry::into_link).filter_map(|was| decide_on(&was)).count();
             after = page.next;
             if after.is_none() {
                 return Ok(released as u64);

@@ -1,4 +1,4 @@
-//! Follows the change feed, so that other nodes' writes are in force on this one.
+//! Follows the change feed, so that other nodes' writes take effect on this node.
 
 use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
@@ -25,7 +25,7 @@ impl Resolver {
     pub(super) async fn keep_following(self: Arc<Self>, mut reader: Box<dyn FeedReader>) {
         let mut is_failing = false;
         loop {
-            let outcome = self.read_news(&mut *reader).await;
+            let outcome = self.read_changes(&mut *reader).await;
             match (&outcome, is_failing) {
                 (Err(error), false) => {
                     tracing::warn!(%error, "cannot read the change feed; the cache may be behind");
@@ -40,51 +40,51 @@ impl Resolver {
         }
     }
 
-    /// Says whether that was all.
-    async fn read_news(&self, reader: &mut dyn FeedReader) -> StoreResult<bool> {
+    /// Returns whether the reader has caught up.
+    async fn read_changes(&self, reader: &mut dyn FeedReader) -> StoreResult<bool> {
         let (asked_at, metrics) = (Instant::now(), &self.context.metrics.cluster);
-        let news =
+        let changes =
             timeout(READ_DEADLINE, reader.read()).await.map_err(StoreError::unavailable)??;
-        if news.has_gap {
+        if changes.has_gap {
             tracing::warn!("changes have been missed; starting again with an empty cache");
             metrics.feed_gaps.inc();
             self.forget_everything(reader.era());
         }
-        metrics.feed_notices.inc_by(news.notices.len() as u64);
-        for Notice { key, revision } in news.notices {
-            // A chosen key may look generated in one letter case, and not in the others.
+        metrics.feed_notices.inc_by(changes.notices.len() as u64);
+        for Notice { key, revision } in changes.notices {
+            // An alias may look like a generated code in one letter case but not in others.
             if revision == Revision::FIRST || !self.guard.may_be_generated(&key) {
                 self.guard.remember(&key);
             }
             self.changed(&key, revision);
             consume_budget().await;
         }
-        if news.is_complete {
-            self.currency.knows_all_before(asked_at);
+        if changes.is_complete {
+            self.feed_lag.record_caught_up(asked_at);
         }
-        Ok(news.is_complete)
+        Ok(changes.is_complete)
     }
 
     fn forget_everything(&self, era: u64) {
         if let Some(shared) = &self.shared {
             shared.era.store(era, Relaxed);
-            shared.floors.begin_again(self.now());
+            shared.min_versions.reset(self.now());
         }
-        self.flights.overtake_all(|| self.cache.clear());
+        self.flights.invalidate_all(|| self.cache.clear());
         self.guard.scan_again();
     }
 
-    /// Apart from the reads, which can hang.
+    /// Runs as its own task, because reading the feed can hang.
     pub(super) async fn keep_reporting_lag(self: Arc<Self>) {
         loop {
-            self.context.metrics.cluster.feed_lag.set(self.currency.lag().as_secs_f64());
-            self.currency.note_awake(|| self.now()).await;
+            self.context.metrics.cluster.feed_lag.set(self.feed_lag.lag().as_secs_f64());
+            self.feed_lag.heartbeat(|| self.now()).await;
             sleep(REPORT_EVERY).await;
         }
     }
 
-    /// Learns of the changes from before this node's start, so that it can trust older entries of
-    /// the shared cache.
+    /// Reads the changes from before this node started, so that it can trust older entries of the
+    /// shared cache.
     pub(super) async fn replay(self: Arc<Self>, feed: Arc<dyn ChangeFeed>) {
         while let Err(error) = self.try_replay(&*feed).await {
             tracing::warn!(%error, "cannot read the recent changes yet");
@@ -97,15 +97,15 @@ impl Resolver {
         let mut reader = feed.follow(REMEMBER_CHANGES_FOR).await?;
         let from = time::before(self.now(), REMEMBER_CHANGES_FOR);
         loop {
-            let news = reader.read().await?;
-            for notice in &news.notices {
-                shared.floors.raise(&notice.key, notice.revision, self.now());
+            let changes = reader.read().await?;
+            for notice in &changes.notices {
+                shared.min_versions.raise(&notice.key, notice.revision, self.now());
             }
-            if news.has_gap {
+            if changes.has_gap {
                 return Ok(());
             }
-            if news.is_complete {
-                shared.floors.have_replayed_from(from);
+            if changes.is_complete {
+                shared.min_versions.have_replayed_from(from);
                 return Ok(());
             }
             tokio::task::yield_now().await;

@@ -1,5 +1,5 @@
-//! Keys while the directory is away. Its last word on one then holds for the few things that must
-//! go on: metrics and, in a region that has lost it, making links and blocking them.
+//! Authentication while the directory is down. An earlier verification of a key is then accepted
+//! for reading metrics and, if the link store spans regions, for creating and blocking links.
 
 use std::{sync::atomic::Ordering, time::Duration};
 
@@ -9,15 +9,15 @@ use tokio::time::timeout;
 use super::{Accounts, Caller};
 use crate::{Error, Result};
 
-const WAIT_FOR: Duration = Duration::from_secs(1);
-const RECALLED_FOR: Duration = Duration::from_secs(24 * 3_600);
+const DIRECTORY_TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_STALE_AGE: Duration = Duration::from_secs(24 * 3_600);
 
 impl Accounts {
     pub async fn admit_to_metrics(&self, secret: &KeySecret) -> Result<()> {
-        Ok(self.verify_or_recall(secret.hash(), Duration::MAX).await?.must_be_admin()?)
+        Ok(self.verify_or_use_stale(secret.hash(), Duration::MAX).await?.must_be_admin()?)
     }
 
-    /// For making links and blocking them.
+    /// Authenticates a request to create or block links.
     pub async fn authenticate_for_essentials(&self, secret: &KeySecret) -> Result<Caller> {
         self.verify_for_essentials(secret.hash()).await
     }
@@ -26,30 +26,31 @@ impl Accounts {
         if !self.links.as_ref().is_some_and(|links| links.spans_regions()) {
             return self.verify(hash).await;
         }
-        let caller = self.verify_or_recall(hash, RECALLED_FOR).await?;
+        let caller = self.verify_or_use_stale(hash, MAX_STALE_AGE).await?;
         Ok(Caller { is_for_essentials: true, ..caller })
     }
 
-    async fn verify_or_recall(&self, hash: KeyHash, within: Duration) -> Result<Caller> {
+    async fn verify_or_use_stale(&self, hash: KeyHash, within: Duration) -> Result<Caller> {
         let revocations = self.revocations.load(Ordering::SeqCst);
         let last = (self.verified.get(&hash))
             .filter(|last| last.revocations == revocations && last.at.elapsed() < within);
         let Some(last) = last else { return self.verify(hash).await };
-        let recalled = Caller { is_recalled: true, ..last.caller };
-        if !self.breaker.lock().lets_through() {
-            return Ok(recalled);
+        let stale = Caller { is_stale: true, ..last.caller };
+        if !self.breaker.lock().allows_call() {
+            return Ok(stale);
         }
-        let verified = timeout(WAIT_FOR, self.verify(hash)).await.unwrap_or_else(|_| {
-            self.look_for_revocation(hash);
+        let verified = timeout(DIRECTORY_TIMEOUT, self.verify(hash)).await.unwrap_or_else(|_| {
+            self.check_revocation_in_background(hash);
             Err(StoreError::unavailable("it did not answer in time").into())
         });
         let failure = if let Err(Error::Store(error)) = &verified { Some(error) } else { None };
         self.breaker.lock().record(failure);
-        if failure.is_some() { Ok(recalled) } else { verified }
+        if failure.is_some() { Ok(stale) } else { verified }
     }
 
-    /// Or a directory that is always slow would never get to say so.
-    fn look_for_revocation(&self, hash: KeyHash) {
+    /// Checks in the background whether the key was revoked, because the foreground check timed
+    /// out.
+    fn check_revocation_in_background(&self, hash: KeyHash) {
         let (directory, verified) = (self.directory.clone(), self.verified.clone());
         tokio::spawn(async move {
             if let Ok(None) = directory.key_with_hash(hash).await {

@@ -1,4 +1,4 @@
-//! Restricting a link or letting it go. Nobody's rights are checked here.
+//! Adds and lifts a link's restrictions. Callers must check permissions themselves.
 
 use std::time::Duration;
 
@@ -11,19 +11,19 @@ use tokio::time::timeout;
 
 use super::{
     Links,
-    edit::{ATTEMPTS, crowded_out},
+    edit::{MAX_ATTEMPTS, too_many_conflicts},
 };
 
-const MAX_WAIT_FOR_TURN: Duration = Duration::from_secs(1);
+const MAX_WAIT_FOR_LOCK: Duration = Duration::from_secs(1);
 
 pub(crate) struct Decision {
     pub safety: Safety,
-    /// Why anything is lifted. A new restriction gives its own reason.
+    /// The history's reason for lifting a restriction. A new restriction supplies its own reason.
     pub reason: String,
 }
 
 impl Decision {
-    /// `None` if `revise` changes nothing.
+    /// Returns `None` if `revise` changes nothing.
     pub fn if_any(link: &Link, reason: &str, revise: impl FnOnce(&mut Safety)) -> Option<Self> {
         let mut safety = link.safety.clone();
         revise(&mut safety);
@@ -32,21 +32,22 @@ impl Decision {
 }
 
 impl Links {
-    /// Has `judge` look at the link as it is now. Gives the entry as it was then.
+    /// Applies `decide_on` to the current link and stores the result. Returns the entry from before
+    /// the change.
     pub(crate) async fn decide(
         &self,
         key: &LinkKey,
         by: Option<UserId>,
-        judge: impl Fn(&Link) -> Option<Decision>,
+        decide_on: impl Fn(&Link) -> Option<Decision>,
     ) -> StoreResult<Option<Entry>> {
-        // An owner who edits without pause must not keep a block from landing. Quick edits would
-        // win every race, and slow ones would fill the queue but leave gaps between their writes.
-        let _turn = timeout(MAX_WAIT_FOR_TURN, self.edit_turns.wait(key.folded())).await;
-        for _ in 0..ATTEMPTS {
+        // Constant edits by the owner must not hold off a block. The lock keeps fast edits from
+        // winning every race, and the timeout keeps a queue of slow edits from delaying the block.
+        let _guard = timeout(MAX_WAIT_FOR_LOCK, self.edit_locks.lock(key.folded())).await;
+        for _ in 0..MAX_ATTEMPTS {
             let entry = self.store.get(key).await?;
             let Some(Entry::Live(old)) = &entry else { return Ok(entry) };
-            let Some(Decision { safety, reason }) = judge(old) else {
-                // This may repeat a decision whose acknowledgement was lost.
+            let Some(Decision { safety, reason }) = decide_on(old) else {
+                // This may be a retry of a decision whose acknowledgement was lost.
                 match by {
                     Some(_) => self.writer.confirm(old).await?,
                     None => self.resolver.maybe_changed(&old.key, Revision(old.version)),
@@ -68,6 +69,6 @@ impl Links {
                 return Ok(entry);
             }
         }
-        Err(crowded_out())
+        Err(too_many_conflicts())
     }
 }

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 pub(crate) struct TokenBucket {
     rate: Rate,
-    /// When the bucket will be full again, if nothing more is taken.
+    /// The time at which the bucket is full again, if no more tokens are taken.
     full_at: Mutex<Instant>,
 }
 
@@ -17,8 +17,8 @@ impl TokenBucket {
         Self { rate, full_at: Mutex::new(Instant::now()) }
     }
 
-    /// Takes `cost` tokens if at least one is left, going into debt for the rest. Otherwise it says
-    /// how long it is until there is one.
+    /// Takes `cost` tokens if at least one is left, going into debt for the rest. Otherwise it
+    /// returns the time until the next token.
     pub fn take(&self, cost: u32) -> Result<(), Duration> {
         let now = Instant::now();
         let mut full_at = self.full_at.lock();

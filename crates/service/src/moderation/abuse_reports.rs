@@ -1,5 +1,6 @@
-//! Reports from the public. By themselves they can bring up a warning, and only on a link whose
-//! maker is not trusted: otherwise any three strangers could deface a company's link.
+//! Abuse reports from the public. Without an administrator they can only add a warning page, and
+//! only to a link whose owner is not trusted. Otherwise any three people could deface a company's
+//! link.
 
 use std::{collections::HashSet, net::IpAddr, sync::Arc, time::Duration};
 
@@ -22,16 +23,17 @@ use crate::{
 
 const PER_ADDRESS: Rate = Rate::new(10, 3_600);
 const PER_NETWORK: Rate = Rate::new(100, 3_600);
-const IN_ALL: Rate = Rate::new(6_000, 3_600);
-const KEPT: ReportLimits = ReportLimits { per_reporter: 3, per_link: 300, in_all: 100_000 };
+const TOTAL: Rate = Rate::new(6_000, 3_600);
+const STORAGE_LIMITS: ReportLimits =
+    ReportLimits { per_reporter: 3, per_link: 300, in_all: 100_000 };
 
 const MAX_REPORTED_COUNTED: usize = 1_000;
 const COUNT_EVERY: Duration = Duration::from_secs(10);
 
-/// One item of the queue.
+/// One item of the review queue.
 pub struct ReportedLink {
     pub key: LinkKey,
-    /// `None` if it has been deleted, or is damaged.
+    /// `None` if the link is deleted or damaged.
     pub link: Option<Link>,
     pub is_damaged: bool,
     /// Newest first. There is at least one.
@@ -40,7 +42,7 @@ pub struct ReportedLink {
 }
 
 impl Moderator {
-    /// The answer is the same whether or not there is such a link, so that it cannot serve to
+    /// The result is the same whether or not the link exists, so that reports cannot be used to
     /// guess codes.
     pub async fn report(&self, from: IpAddr, short_url: &str, reason: &str) -> Result<()> {
         let key = self.key_of(short_url)?;
@@ -57,7 +59,7 @@ impl Moderator {
             reporter: self.context.stored_pseudonym(reach::household(from), &link.id.to_string()),
             created_at: time::whole_seconds(self.context.now()),
         };
-        match self.directory.add_report(&report, KEPT).await? {
+        match self.directory.add_report(&report, STORAGE_LIMITS).await? {
             Write::Applied => self.context.metrics.safety.reports.inc(),
             Write::Conflict => self.context.metrics.shed.report.inc(),
         };
@@ -79,7 +81,7 @@ impl Moderator {
         Ok(self.directory.reports(below, limit).await?)
     }
 
-    /// Those with the most reporters first.
+    /// Returns the reported links, those with the most reporters first.
     pub async fn queue(&self, caller: &Caller, limit: usize) -> Result<Vec<ReportedLink>> {
         caller.must_be_admin()?;
         let mut queue = Vec::new();
@@ -94,7 +96,7 @@ impl Moderator {
         Ok(queue)
     }
 
-    /// How many links are in the queue, up to a thousand.
+    /// Returns the number of reported links, up to `MAX_REPORTED_COUNTED`.
     pub async fn queue_length(&self, caller: &Caller) -> Result<usize> {
         caller.must_be_admin()?;
         Ok(self.count_reported().await?)
@@ -114,7 +116,7 @@ impl Moderator {
         Ok(count)
     }
 
-    /// Blocks the link, if it is still there. Deleting it does not spare its owner the strike.
+    /// Blocks the link if it still exists. Its owner gets a strike even if they have deleted it.
     pub async fn uphold(&self, caller: &Caller, key: &LinkKey) -> Result<()> {
         match self.block(caller, key, Label::reason("it was reported.")?).await {
             Err(Error::Gone(_)) => self.close_as_upheld(key).await,
@@ -122,14 +124,14 @@ impl Moderator {
         }
     }
 
-    /// Later reports join the queue again, but bring up no warning while the destination stays.
+    /// Later reports are queued again, but add no warning page unless the destination changes.
     pub async fn dismiss(&self, caller: &Caller, key: &LinkKey, seen: &Precondition) -> Result<()> {
-        let judge = |link: &Link| {
+        let decide_on = |link: &Link| {
             let mut safety = link.safety.clone();
             safety.pardon(&Restriction::Reported);
             Some(Decision { safety, reason: "An administrator dismissed its reports.".into() })
         };
-        let key = match self.decide(caller, key, seen, judge).await {
+        let key = match self.decide(caller, key, seen, decide_on).await {
             Err(Error::Gone(_)) => key.clone(),
             outcome => outcome?.key,
         };
@@ -156,7 +158,7 @@ impl Moderator {
         if let Some(owner) = reports.first().and_then(|report| report.owner)
             && directory.user(owner).await?.is_some_and(|user| user.role != Role::Admin)
         {
-            self.screen.scores.add(owner, Offence::UpheldReport, subject_of(key)).await?;
+            self.screener.scores.add(owner, Offence::UpheldReport, subject_of(key)).await?;
         }
         Ok(directory.remove_reports_of(key).await?)
     }
@@ -171,12 +173,13 @@ impl Moderator {
         let buckets = [
             limiter.bucket(("reporter", reach::subscriber(from)), PER_ADDRESS),
             limiter.bucket(("reporters", reach::network(from)), PER_NETWORK),
-            limiter.bucket("reports", IN_ALL),
+            limiter.bucket("reports", TOTAL),
         ];
         limiter.charge(&buckets.map(|bucket| (Limit::Reports, bucket)), 1, self.context.now()).await
     }
 
-    /// As a visit finds it. A link that an administrator has blocked needs no more reports.
+    /// Finds the link as a redirect would. A blocked link is skipped, because it needs no more
+    /// reports.
     async fn find(&self, key: LinkKey) -> StoreResult<Option<Link>> {
         let bare = key.code.without_trailing_punctuation();
         let previewed = bare.as_ref().unwrap_or(&key.code).previewed();
@@ -191,7 +194,7 @@ impl Moderator {
     async fn is_trusted(&self, owner: Option<UserId>) -> StoreResult<bool> {
         let Some(owner) = owner else { return Ok(false) };
         let Some(user) = self.directory.user(owner).await? else { return Ok(true) };
-        Ok(self.screen.scores.of(&user).await?.is_none_or(|score| score.trust() == Trust::Full))
+        Ok(self.screener.scores.of(&user).await?.is_none_or(|score| score.trust() == Trust::Full))
     }
 
     async fn has_enough_reporters(&self, key: &LinkKey) -> StoreResult<bool> {
