@@ -101,8 +101,8 @@ fn config() -> Result<Config> {
         anonymous_aliases: false,
         scanner_defence: false,
         safety: SafetyConfig {
-            feeds: Vec::new(),
-            feed_refresh: LONG,
+            threat_feeds: Vec::new(),
+            threat_feed_refresh: LONG,
             allowlist: Vec::new(),
             threat_services: Vec::new(),
             safe_browsing_quota: 10_000,

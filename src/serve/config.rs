@@ -40,8 +40,8 @@ pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies)
 fn safety(settings: &Settings) -> SafetyConfig {
     let threat_services = settings.safe_browsing_key.iter().chain(&settings.web_risk_key);
     SafetyConfig {
-        feeds: settings.blocklist.clone(),
-        feed_refresh: settings.blocklist_refresh,
+        threat_feeds: settings.blocklist.clone(),
+        threat_feed_refresh: settings.blocklist_refresh,
         allowlist: settings.allowlist.clone(),
         threat_services: threat_services.cloned().collect(),
         safe_browsing_quota: settings.safe_browsing_quota,

@@ -50,7 +50,7 @@ impl FeedFile {
     }
 
     async fn app(&self) -> TestApp {
-        TestApp::with(|setup| setup.config.safety.feeds = self.feeds()).await
+        TestApp::with(|setup| setup.config.safety.threat_feeds = self.feeds()).await
     }
 }
 

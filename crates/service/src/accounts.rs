@@ -27,7 +27,7 @@ use hopwell_core::{
     ports::{Directory, LinkStore},
     time::Clock,
 };
-pub use invitations::{INVITATION_LIFETIME, Standing};
+pub use invitations::{INVITATION_LIFETIME, UserWithInvitation};
 pub use keys::{IssuedKey, NewKey};
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;

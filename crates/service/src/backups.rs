@@ -4,7 +4,10 @@ mod schedule;
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::ports::{Backup, BackupKind, BackupStore, StoreError, StoreResult};
+use hopwell_core::{
+    Backoff,
+    ports::{Backup, BackupKind, BackupStore, StoreError, StoreResult},
+};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::sleep;
@@ -14,7 +17,6 @@ use crate::{
     accounts::{Accounts, Caller},
     erasure_clock::ErasureClock,
 };
-use hopwell_core::Backoff;
 
 /// The schedule is checked regularly, because the clock may jump and an operator may add or remove
 /// files.

@@ -67,7 +67,7 @@ impl Domains {
         self.table.at(host)
     }
 
-    pub fn site(&self, domain: &Domain) -> Arc<DomainSettings> {
+    pub fn settings(&self, domain: &Domain) -> Arc<DomainSettings> {
         self.table.get(domain).unwrap_or_default()
     }
 

@@ -72,7 +72,7 @@ pub enum Error {
         "This server's data has moved to another store. Restart it with the settings that `hopwell \
          admin copy` named."
     )]
-    Moved,
+    Transferred,
     #[error(
         "The link `{}` is damaged and cannot be read. Delete it, or restore a backup.",
         .0.key.name()
@@ -167,5 +167,5 @@ pub enum Limit {
     #[error("Too many links are being given a password.")]
     Passwords,
     #[error("There have been too many reports.")]
-    Reports,
+    AbuseReports,
 }

@@ -48,7 +48,7 @@ pub struct Forms {
 #[derive(Clone, Copy)]
 pub enum Sender {
     User(UserId),
-    Stranger(IpAddr),
+    Anonymous(IpAddr),
 }
 
 /// Whether a submitted form has been seen before.
@@ -169,7 +169,7 @@ impl Forms {
         let limiter = &self.limiter;
         let buckets = match sender {
             Sender::User(user) => vec![limiter.bucket(user, PER_USER)],
-            Sender::Stranger(address) => vec![
+            Sender::Anonymous(address) => vec![
                 limiter.bucket(reach::network(address), PER_NETWORK),
                 limiter.bucket("strangers", ALL_ANONYMOUS),
             ],
@@ -182,7 +182,7 @@ impl Forms {
             Sender::User(user) => user.to_bytes(),
             // Anonymous senders fall into 256 groups, which bounds their rows and reveals no
             // address.
-            Sender::Stranger(address) => {
+            Sender::Anonymous(address) => {
                 [self.context.pseudonym(reach::network(address), "forms") as u8; 16]
             }
         };

@@ -21,7 +21,7 @@ use hopwell_core::{
 };
 use rescan::RescanKind;
 use takedown::Takedown;
-pub use threat_feeds::HeldByFeeds;
+pub use threat_feeds::HeldByThreatFeeds;
 use tokio::sync::Notify;
 
 use crate::{

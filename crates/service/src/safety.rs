@@ -23,14 +23,14 @@ pub(crate) use remote::NoVerdict;
 use remote::RemoteScanner;
 pub use score::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 use scores::Scores;
-pub use threat_feeds::FeedHealth;
+pub use threat_feeds::ThreatFeedHealth;
 
 use crate::{Context, Error, Result, Wiring, accounts::Author};
 
 #[derive(Clone)]
 pub struct SafetyConfig {
-    pub feeds: Vec<Arc<dyn ThreatFeed>>,
-    pub feed_refresh: Duration,
+    pub threat_feeds: Vec<Arc<dyn ThreatFeed>>,
+    pub threat_feed_refresh: Duration,
     /// An empty list allows every host.
     pub allowlist: Vec<Pattern>,
     pub threat_services: Vec<Arc<dyn ThreatService>>,

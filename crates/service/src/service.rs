@@ -23,9 +23,9 @@ use crate::{
     forms::Forms,
     links::{Importer, Links, Sweeper},
     moderation::Moderator,
-    reports::Reports,
     resolve::{Resolver, Scanners},
     safety::Screener,
+    stats::StatsService,
     transfer::{self, TransferState},
     visitor_keys,
     visits::Visits,
@@ -43,7 +43,7 @@ pub struct Service {
     pub links: Arc<Links>,
     pub importer: Arc<Importer>,
     pub moderator: Arc<Moderator>,
-    pub reports: Reports,
+    pub stats: StatsService,
     pub resolver: Arc<Resolver>,
     pub visits: Visits,
     pub clicks: Arc<Clicks>,
@@ -83,7 +83,7 @@ impl Service {
             visits: Visits::new(&wiring, &accounts, &resolver),
             edges: Edges::new(&wiring, &resolver, &clicks),
             importer: Importer::new(&wiring, &links),
-            reports: Reports::new(&wiring, &links),
+            stats: StatsService::new(&wiring, &links),
             accounts,
             links,
             resolver,
@@ -111,11 +111,11 @@ impl Service {
     /// Whether the node should get redirect traffic. It stays ready during an outage of storage,
     /// because cached links still work.
     pub fn is_ready(&self) -> bool {
-        self.ready.load(Ordering::Relaxed) && !self.has_moved()
+        self.ready.load(Ordering::Relaxed) && !self.is_transferred()
     }
 
     /// Whether `hopwell admin copy` has transferred the links to another store.
-    pub fn has_moved(&self) -> bool {
+    pub fn is_transferred(&self) -> bool {
         self.transfer.is_transferred()
     }
 

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use crate::{Error, Result, Wiring};
 
 /// How long the old server keeps redirecting after a transfer.
-pub const REDIRECTS_AFTER_MOVE: Duration = Duration::from_secs(60);
+pub const REDIRECTS_AFTER_TRANSFER: Duration = Duration::from_secs(60);
 const CHECK_EVERY: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ impl TransferState {
     }
 
     pub fn must_not_be_transferred(&self) -> Result<()> {
-        if self.is_transferred() { Err(Error::Moved) } else { Ok(()) }
+        if self.is_transferred() { Err(Error::Transferred) } else { Ok(()) }
     }
 
     pub fn has_stopped_redirects(&self) -> bool {
@@ -43,14 +43,14 @@ pub(crate) fn start_watching(wiring: &Wiring, empty_cache: impl Fn() + Send + 's
         loop {
             match store.has_moved().await {
                 Ok(true) if transferred_at.is_none() => {
-                    tracing::warn!("{}", Error::Moved);
+                    tracing::warn!("{}", Error::Transferred);
                     transferred_at = Some(clock.uptime());
                 }
                 Ok(false) => transferred_at = None,
                 Ok(true) | Err(_) => {}
             }
             let is_over =
-                transferred_at.is_some_and(|at| clock.uptime() >= at + REDIRECTS_AFTER_MOVE);
+                transferred_at.is_some_and(|at| clock.uptime() >= at + REDIRECTS_AFTER_TRANSFER);
             state.is_transferred.store(transferred_at.is_some(), Relaxed);
             state.has_stopped_redirects.store(is_over, Relaxed);
             if is_over {

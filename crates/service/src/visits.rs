@@ -45,7 +45,7 @@ pub struct VisitRequest<'a> {
     pub user_agent: &'a str,
     pub accept_language: &'a str,
     pub query: &'a str,
-    pub manner: &'a Intent,
+    pub intent: &'a Intent,
 }
 
 pub enum Intent {
@@ -97,7 +97,7 @@ impl Visits {
     pub async fn admit(&self, link: &Controlled, request: &VisitRequest<'_>) -> Result<Admission> {
         let (Controlled { redirect, campaign, .. }, address) = (link, request.limited_as);
         let agent = hopwell_agents::classify(request.user_agent);
-        match (request.manner, &campaign.password) {
+        match (request.intent, &campaign.password) {
             (Intent::Submit(form), Some(stored)) => {
                 if !self.passwords.check(redirect.link.id, stored, &form.password, address).await? {
                     return Ok(Admission::WrongPassword);
@@ -136,7 +136,7 @@ impl Visits {
 
     /// Uses the day's visitor key, because the result is stored and is derived from the IP address.
     fn submission(&self, link: &Controlled, request: &VisitRequest) -> Option<Submission> {
-        let Intent::Submit(form) = request.manner else { return None };
+        let Intent::Submit(form) = request.intent else { return None };
         let Controlled { redirect, campaign, .. } = link;
         let mut hasher = self.visitor_keys.of(visitor_keys::day(redirect.at));
         hasher.write(&redirect.link.id.to_bytes());
@@ -179,7 +179,7 @@ impl Visits {
         if campaign.has_variants() || campaign.is_gated() {
             (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);
         }
-        if matches!(request.manner, Intent::Submit(_)) {
+        if matches!(request.intent, Intent::Submit(_)) {
             (redirect.status, redirect.reuse) = (RedirectStatus::SEE_OTHER, Reuse::Never);
         }
         Admission::Through { redirect, variant, is_repeat }

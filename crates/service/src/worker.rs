@@ -74,8 +74,8 @@ impl Worker {
     }
 
     /// Returns the error that keeps the worker from working, if there is one.
-    pub fn trouble(&self) -> Option<String> {
-        self.members.iter().find_map(|member| member.trouble())
+    pub fn last_error(&self) -> Option<String> {
+        self.members.iter().find_map(|member| member.last_error())
     }
 
     /// Writes the buffered batches, within a timeout, and leaves the consumer groups.

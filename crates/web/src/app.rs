@@ -154,7 +154,7 @@ impl App {
 
     /// Returns the page for a domain's `/`, or `None` if the router serves it.
     fn front_page(&self, custom_domain: Option<&DomainSettings>) -> Option<Page> {
-        let default = self.service.domains.site(&Domain::DEFAULT);
+        let default = self.service.domains.settings(&Domain::DEFAULT);
         match custom_domain.unwrap_or(&default) {
             DomainSettings { is_retired: true, .. } => Some(page::RETIRED.clone()),
             DomainSettings { home: Some(home), .. } => Some(page::elsewhere(home.as_str())),

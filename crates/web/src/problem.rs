@@ -92,7 +92,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::RateLimited { .. } | Error::TooManyAttempts { .. } => {
                 (StatusCode::TOO_MANY_REQUESTS, "rate_limited")
             }
-            Error::Store(_) | Error::Damaged(_) | Error::Moved | Error::TooManyPasswords => {
+            Error::Store(_) | Error::Damaged(_) | Error::Transferred | Error::TooManyPasswords => {
                 (StatusCode::SERVICE_UNAVAILABLE, "unavailable")
             }
         };

@@ -128,10 +128,10 @@ fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> PageRe
 }
 
 fn unknown(service: &Service, domain: &Domain) -> PageRef {
-    if service.has_moved() {
+    if service.is_transferred() {
         return PageRef::Fixed(&page::UNAVAILABLE);
     }
-    match &service.domains.site(domain).not_found {
+    match &service.domains.settings(domain).not_found {
         Some(own_page) => page::elsewhere(own_page.as_str()).into(),
         None => PageRef::Fixed(&page::UNKNOWN),
     }
@@ -155,7 +155,7 @@ impl<H: HeaderLines> RedirectRequest<'_, H> {
             country: self.client.country,
             source: source(self.query),
             headers: Headers::new(self.header("user-agent"), self.header("referer")),
-            passage: campaign,
+            campaign,
         });
     }
 }

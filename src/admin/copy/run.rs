@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use hopwell_core::ClickBatch;
-use hopwell_service::REDIRECTS_AFTER_MOVE;
+use hopwell_service::REDIRECTS_AFTER_TRANSFER;
 use hopwell_transfer::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
 
 use super::{CopyTo, display::ProgressDisplay};
@@ -106,7 +106,7 @@ fn print_summary(
 fn next_steps(to: &TargetUrl, settings: &Settings) -> String {
     let now = format!(
         "The old servers redirect for {} more seconds, and refuse everything else. Now:",
-        REDIRECTS_AFTER_MOVE.as_secs()
+        REDIRECTS_AFTER_TRANSFER.as_secs()
     );
     match takes_everything(to) {
         true => format!(

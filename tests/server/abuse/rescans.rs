@@ -9,7 +9,7 @@ const CHECKED: &str = "hopwell_links_rescanned_total{against=\"blocklist\"}";
 /// At this rate a rescan checks one bucket's worth of links, one at a time, and then waits.
 fn slowly(feed: &FeedFile, links: u32) -> impl Fn(&mut Setup) {
     move |setup| {
-        setup.config.safety.feeds = feed.feeds();
+        setup.config.safety.threat_feeds = feed.feeds();
         setup.config.safety.rescan_rate = format!("{links}/d").parse().unwrap();
     }
 }
@@ -55,7 +55,7 @@ async fn a_change_in_the_middle_of_a_lap_reaches_the_links_that_it_has_passed() 
     feed.write("bad.example");
     let app = app
         .restart(|setup| {
-            setup.config.safety.feeds = feed.feeds();
+            setup.config.safety.threat_feeds = feed.feeds();
             // Too short to leave the newest links a share of their own.
             setup.config.safety.rescan_every = Duration::from_nanos(1);
         })
@@ -67,7 +67,7 @@ async fn a_change_in_the_middle_of_a_lap_reaches_the_links_that_it_has_passed() 
 async fn unchanged_lists_are_gone_through_once_a_period() {
     let (app, feed) = (TestApp::start().await, FeedFile::with("bad.example"));
     app.create_many(5).await;
-    let app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    let app = app.restart(|setup| setup.config.safety.threat_feeds = feed.feeds()).await;
     app.metric_reaches(CHECKED, 5).await;
     app.create_many(1).await;
     app.clock.advance(DAY);
@@ -98,6 +98,6 @@ async fn a_release_does_not_pardon_a_listing_that_nobody_has_seen() {
     let app = app.restart(slowly(&feed, 1)).await;
     app.block(&code).await.expect(204);
     app.release(&code).await;
-    let app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    let app = app.restart(|setup| setup.config.safety.threat_feeds = feed.feeds()).await;
     app.comes_to_answer(&code, 451).await;
 }

@@ -37,7 +37,7 @@ async fn a_feed_that_goes_wrong_leaves_its_last_good_copy_in_force() {
         app.link_to("https://other.example/").await;
     }
     fs::remove_file(feed.path()).unwrap();
-    app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    app = app.restart(|setup| setup.config.safety.threat_feeds = feed.feeds()).await;
     app.try_link_to(BAD_URL).await.expect(400);
     assert_eq!(app.metric(FAILING).await, 1);
     app.restart(|_| {}).await.link_to(BAD_URL).await;
@@ -60,7 +60,7 @@ async fn a_link_that_turns_bad_is_quarantined_until_it_is_released_for_good() {
 
     app.release(&code).await;
     feed.write("bad.example\nexample.org\n");
-    let app = app.restart(|setup| setup.config.safety.feeds = feed.feeds()).await;
+    let app = app.restart(|setup| setup.config.safety.threat_feeds = feed.feeds()).await;
     app.comes_to_answer(&witness, 451).await;
     app.visit(&code).await.leads_to(BAD_URL);
     app.edit(&code, json!({ "url": "https://bad.example/else" })).await.expect(400);
@@ -100,8 +100,8 @@ async fn a_download_is_refreshed_on_schedule_unless_it_has_collapsed() {
         }
     });
     let app = TestApp::with(|setup| {
-        setup.config.safety.feeds = vec![hopwell_threat_feeds::open(&url).unwrap()];
-        setup.config.safety.feed_refresh = Duration::from_millis(50);
+        setup.config.safety.threat_feeds = vec![hopwell_threat_feeds::open(&url).unwrap()];
+        setup.config.safety.threat_feed_refresh = Duration::from_millis(50);
     })
     .await;
     let code = app.link_to("https://7.worse.example/").await;

@@ -104,8 +104,8 @@ impl TestApp {
                 anonymous_aliases: false,
                 scanner_defence: true,
                 safety: SafetyConfig {
-                    feeds: Vec::new(),
-                    feed_refresh: HOUR,
+                    threat_feeds: Vec::new(),
+                    threat_feed_refresh: HOUR,
                     allowlist: Vec::new(),
                     threat_services: Vec::new(),
                     safe_browsing_quota: 10_000,

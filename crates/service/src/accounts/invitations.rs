@@ -14,7 +14,7 @@ use crate::{Error, Result};
 pub const INVITATION_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 
 /// A user, and the expiry of their open invitation, if they have one.
-pub struct Standing {
+pub struct UserWithInvitation {
     pub user: User,
     pub invited_until: Option<Timestamp>,
 }
@@ -36,14 +36,15 @@ impl Accounts {
     }
 
     /// Returns every user, oldest first.
-    pub async fn standings(&self, caller: &Caller) -> Result<Vec<Standing>> {
+    pub async fn users_with_invitations(&self, caller: &Caller) -> Result<Vec<UserWithInvitation>> {
         let users = self.users(caller).await?;
         let open: HashMap<_, _> = (self.directory.invitations().await?.into_iter())
             .filter(|invitation| invitation.expires_at > self.clock.now())
             .map(|invitation| (invitation.user, invitation.expires_at))
             .collect();
-        let standing = |user: User| Standing { invited_until: open.get(&user.id).copied(), user };
-        Ok(users.into_iter().map(standing).collect())
+        let with_invitation =
+            |user: User| UserWithInvitation { invited_until: open.get(&user.id).copied(), user };
+        Ok(users.into_iter().map(with_invitation).collect())
     }
 
     /// Returns the invited user. This does not use up the invitation, because chat apps prefetch

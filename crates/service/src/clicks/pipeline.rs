@@ -60,9 +60,9 @@ impl Pipeline {
         visits.into_iter().zip(found).map(|(visit, (((agent, place), referrer), visitor))| {
             let (mut traits, mut is_bot) =
                 (traits(agent, place, referrer, visit.source), agent.is_bot);
-            if let Some(passage) = visit.passage {
-                is_bot &= !passage.is_person;
-                passage.variant.into_iter().for_each(|name| traits[Dimension::VARIANT] = name);
+            if let Some(campaign) = visit.campaign {
+                is_bot &= !campaign.is_person;
+                campaign.variant.into_iter().for_each(|name| traits[Dimension::VARIANT] = name);
             }
             let visitor = if is_bot { Visitor::Bot } else { visitor };
             Click { traits, visitor, link: visit.link, at: visit.at }

@@ -27,7 +27,7 @@ pub struct Visit {
     pub source: Source,
     pub headers: Headers,
     /// `None` for a plain link.
-    pub passage: Option<Box<CampaignResult>>,
+    pub campaign: Option<Box<CampaignResult>>,
 }
 
 /// The result of applying a link's campaign controls to a visit.

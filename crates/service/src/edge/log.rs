@@ -112,7 +112,7 @@ impl Edges {
                 country,
                 source,
                 headers,
-                passage: None,
+                campaign: None,
             }))
         };
         let visits = stream::iter(hits).map(visit).buffer_unordered(LOOK_UPS_AT_ONCE);

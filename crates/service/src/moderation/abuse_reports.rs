@@ -44,7 +44,7 @@ pub struct ReportedLink {
 impl Moderator {
     /// The result is the same whether or not the link exists, so that reports cannot be used to
     /// guess codes.
-    pub async fn report(&self, from: IpAddr, short_url: &str, reason: &str) -> Result<()> {
+    pub async fn report_abuse(&self, from: IpAddr, short_url: &str, reason: &str) -> Result<()> {
         let key = self.key_of(short_url)?;
         let reason = Label::reason(reason)?
             .ok_or_else(|| InvalidValue::new("Give a reason: say what is wrong with the link."))?;
@@ -71,7 +71,7 @@ impl Moderator {
     }
 
     /// Newest first.
-    pub async fn reports(
+    pub async fn abuse_reports(
         &self,
         caller: &Caller,
         below: Option<AbuseReportId>,
@@ -82,7 +82,7 @@ impl Moderator {
     }
 
     /// Returns the reported links, those with the most reporters first.
-    pub async fn queue(&self, caller: &Caller, limit: usize) -> Result<Vec<ReportedLink>> {
+    pub async fn review_queue(&self, caller: &Caller, limit: usize) -> Result<Vec<ReportedLink>> {
         caller.must_be_admin()?;
         let mut queue = Vec::new();
         for key in self.directory.reported_links(limit).await? {
@@ -97,7 +97,7 @@ impl Moderator {
     }
 
     /// Returns the number of reported links, up to `MAX_REPORTED_COUNTED`.
-    pub async fn queue_length(&self, caller: &Caller) -> Result<usize> {
+    pub async fn review_queue_length(&self, caller: &Caller) -> Result<usize> {
         caller.must_be_admin()?;
         Ok(self.count_reported().await?)
     }
@@ -138,7 +138,7 @@ impl Moderator {
         Ok(self.directory.remove_reports_of(&key).await?)
     }
 
-    pub async fn remove_report(&self, caller: &Caller, id: AbuseReportId) -> Result<()> {
+    pub async fn remove_abuse_report(&self, caller: &Caller, id: AbuseReportId) -> Result<()> {
         self.must_moderate(caller).await?;
         let key = self.directory.remove_report(id).await?;
         let key = key.ok_or(Error::NotFound("report"))?;
@@ -175,7 +175,9 @@ impl Moderator {
             limiter.bucket(("reporters", reach::network(from)), PER_NETWORK),
             limiter.bucket("reports", TOTAL),
         ];
-        limiter.charge(&buckets.map(|bucket| (Limit::Reports, bucket)), 1, self.context.now()).await
+        limiter
+            .charge(&buckets.map(|bucket| (Limit::AbuseReports, bucket)), 1, self.context.now())
+            .await
     }
 
     /// Finds the link as a redirect would. A blocked link is skipped, because it needs no more

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hopwell_core::{BlocklistEntry, EntryId, InvalidValue, Label, Pattern, ports::Write, time};
 
 use super::Moderator;
-use crate::{Error, Result, accounts::Caller, safety::FeedHealth};
+use crate::{Error, Result, accounts::Caller, safety::ThreatFeedHealth};
 
 const MAX_ENTRIES: usize = 100_000;
 
@@ -60,7 +60,7 @@ impl Moderator {
         Ok(self.directory.entries(below, limit).await?)
     }
 
-    pub fn feeds(&self, caller: &Caller) -> Result<Vec<FeedHealth>> {
+    pub fn threat_feeds(&self, caller: &Caller) -> Result<Vec<ThreatFeedHealth>> {
         caller.must_be_admin()?;
         Ok(self.screener.blocklists.feed_health())
     }

@@ -14,7 +14,7 @@ const MAX_COUNTED_LINKS: usize = 1_000;
 const RELEASED_AT_ONCE: usize = 100;
 
 #[derive(Debug, Default)]
-pub struct HeldByFeeds {
+pub struct HeldByThreatFeeds {
     /// Counts by feed name. A feed may no longer be configured.
     pub links: BTreeMap<String, u64>,
     /// Only the newest links were counted.
@@ -22,7 +22,7 @@ pub struct HeldByFeeds {
 }
 
 impl Moderator {
-    pub async fn held_by_feeds(&self, caller: &Caller) -> Result<HeldByFeeds> {
+    pub async fn held_by_threat_feeds(&self, caller: &Caller) -> Result<HeldByThreatFeeds> {
         caller.must_be_admin()?;
         let page = self.held_links(None, MAX_COUNTED_LINKS).await?;
         let mut links = BTreeMap::new();
@@ -31,12 +31,12 @@ impl Moderator {
                 *links.entry(name.clone()).or_default() += 1;
             }
         }
-        Ok(HeldByFeeds { links, is_partial: page.next.is_some() })
+        Ok(HeldByThreatFeeds { links, is_partial: page.next.is_some() })
     }
 
     /// Lifts a feed's quarantine from the links that it no longer lists, and returns their number.
     /// With `even_if_listed`, it also overrules the feed for the links that it still lists.
-    pub async fn release_from_feed(
+    pub async fn release_from_threat_feed(
         &self,
         caller: &Caller,
         name: &str,

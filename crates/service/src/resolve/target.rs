@@ -39,7 +39,7 @@ pub struct Controlled {
     /// The redirect that the link would give without its controls.
     pub redirect: Redirect,
     pub campaign: Arc<Campaign>,
-    pub doubt: Option<Arc<Restriction>>,
+    pub warning: Option<Arc<Restriction>>,
 }
 
 #[derive(Debug, Clone)]
@@ -150,9 +150,9 @@ impl Controls {
         let status = if is_only_used_up { status } else { under_campaign };
         match (target.resolution(status, now), self.restriction.clone()) {
             (_, Some(cause)) if cause.effect() != Effect::Warning => Resolution::Withheld(cause),
-            (Resolution::Redirect(redirect), doubt) => {
+            (Resolution::Redirect(redirect), warning) => {
                 let link =
-                    Box::new(Controlled { redirect, campaign: self.campaign.clone(), doubt });
+                    Box::new(Controlled { redirect, campaign: self.campaign.clone(), warning });
                 if is_only_used_up {
                     Resolution::UsedUp(link)
                 } else {

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 use tokio::{sync::watch, time::sleep};
 
-use super::{FeedHealth, admin_lists::AdminLists, threat_feeds::WatchedThreatFeed};
+use super::{ThreatFeedHealth, admin_lists::AdminLists, threat_feeds::WatchedThreatFeed};
 use crate::{Context, Wiring, cluster::DirectoryCache};
 
 const RETRY_LOADING: Duration = Duration::from_secs(1);
@@ -101,7 +101,7 @@ impl Blocklists {
         self.admin_lists.read().entries.len()
     }
 
-    pub fn feed_health(&self) -> Vec<FeedHealth> {
+    pub fn feed_health(&self) -> Vec<ThreatFeedHealth> {
         self.feeds.iter().map(|feed| feed.health()).collect()
     }
 

@@ -2,8 +2,9 @@
 
 use std::{sync::Arc, thread, time::Duration};
 
-use hopwell_core::ports::{
-    Checkpoints, SkippedLines, SourceError, StoreResult, ThreatFeed, ThreatFeedReading,
+use hopwell_core::{
+    Backoff,
+    ports::{Checkpoints, SkippedLines, SourceError, StoreResult, ThreatFeed, ThreatFeedReading},
 };
 use jiff::Timestamp;
 use parking_lot::{Mutex, RwLock};
@@ -14,7 +15,6 @@ use tokio::{
 
 use super::digest::Digest;
 use crate::{Context, Wiring, metrics::ThreatFeedMetrics};
-use hopwell_core::Backoff;
 
 const CHECKPOINT_PREFIX: &str = "feed ";
 const POLL_FILE_EVERY: Duration = Duration::from_secs(1);
@@ -31,12 +31,12 @@ pub(super) struct WatchedThreatFeed {
     refresh_every: Duration,
     feed: Arc<dyn ThreatFeed>,
     copy: RwLock<Digest>,
-    health: Mutex<FeedHealth>,
+    health: Mutex<ThreatFeedHealth>,
     metrics: ThreatFeedMetrics,
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct FeedHealth {
+pub struct ThreatFeedHealth {
     pub name: String,
     pub entries: usize,
     /// The last successful read since this node started.
@@ -57,7 +57,7 @@ struct Attempts {
 
 impl WatchedThreatFeed {
     pub fn all(wiring: &Wiring) -> Vec<Arc<Self>> {
-        let feeds = &wiring.config.safety.feeds;
+        let feeds = &wiring.config.safety.threat_feeds;
         let watched = feeds.iter().enumerate().map(|(index, feed)| {
             let name = match feeds[..index].iter().filter(|f| f.name() == feed.name()).count() {
                 0 => feed.name().to_owned(),
@@ -66,10 +66,13 @@ impl WatchedThreatFeed {
             Arc::new(Self {
                 context: wiring.context.clone(),
                 checkpoints: wiring.ports.directory.clone(),
-                refresh_every: wiring.config.safety.feed_refresh,
+                refresh_every: wiring.config.safety.threat_feed_refresh,
                 feed: feed.clone(),
                 copy: RwLock::default(),
-                health: Mutex::new(FeedHealth { name: name.clone(), ..FeedHealth::default() }),
+                health: Mutex::new(ThreatFeedHealth {
+                    name: name.clone(),
+                    ..ThreatFeedHealth::default()
+                }),
                 metrics: wiring.context.metrics.safety.of_threat_feed(&name),
                 name,
             })
@@ -92,8 +95,8 @@ impl WatchedThreatFeed {
         self.copy.read().fingerprint
     }
 
-    pub fn health(&self) -> FeedHealth {
-        FeedHealth { entries: self.copy.read().len(), ..self.health.lock().clone() }
+    pub fn health(&self) -> ThreatFeedHealth {
+        ThreatFeedHealth { entries: self.copy.read().len(), ..self.health.lock().clone() }
     }
 
     pub async fn load_copy(&self) -> StoreResult<()> {

@@ -2,13 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::ports::{ClickReader, Delivery, ReaderGroup, StoreError, StoreResult};
+use hopwell_core::{
+    Backoff,
+    ports::{ClickReader, Delivery, ReaderGroup, StoreError, StoreResult},
+};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Job, metrics::JobMetrics};
-use hopwell_core::Backoff;
 
 /// Even an idle reader commits this often, to move past the bus's own control records.
 const MAX_WAIT: Duration = Duration::from_secs(1);
@@ -45,9 +47,9 @@ impl Member {
         Self { name, bus, metrics, stopping, bus_error, reader_error, store_error }
     }
 
-    pub fn trouble(&self) -> Option<String> {
+    pub fn last_error(&self) -> Option<String> {
         let errors = [&self.store_error, &self.bus_error, &self.reader_error];
-        let error = errors.into_iter().find_map(|trouble| trouble.0.lock().clone());
+        let error = errors.into_iter().find_map(|last_error| last_error.0.lock().clone());
         error.map(|error| format!("{}: {error}", self.name))
     }
 
@@ -163,9 +165,9 @@ impl Member {
 
     /// Records an outcome, and logs it if it differs from the last. Returns whether it was a
     /// success.
-    fn note(&self, trouble: &LastError, outcome: StoreResult<()>) -> bool {
+    fn note(&self, last_error: &LastError, outcome: StoreResult<()>) -> bool {
         let (into, now) = (self.name, outcome.err());
-        let before = std::mem::replace(&mut *trouble.0.lock(), now.clone());
+        let before = std::mem::replace(&mut *last_error.0.lock(), now.clone());
         match &now {
             Some(error) if before != now => tracing::warn!(into, %error, "clicks wait on the bus"),
             None if before.is_some() => tracing::info!(into, "working"),

@@ -95,9 +95,9 @@ async fn run(
     let worker =
         Worker::start(WorkerPorts { bus, analytics, archive: None }, &mut Registry::default());
     sleep(Duration::from_millis(milliseconds)).await;
-    let trouble = worker.trouble();
+    let last_error = worker.last_error();
     worker.stop().await;
-    (script.log.lock().join(" "), trouble)
+    (script.log.lock().join(" "), last_error)
 }
 
 #[tokio::test(start_paused = true)]

@@ -36,7 +36,7 @@ pub(super) async fn add(
     body: BufferedBody<{ body::MAX_ANONYMOUS_BODY_BYTES }>,
 ) -> ApiResult<StatusCode> {
     let NewReport { short_url, reason } = json::parse(body.bytes())?;
-    context.service.moderator.report(address, &short_url, &reason).await?;
+    context.service.moderator.report_abuse(address, &short_url, &reason).await?;
     Ok(StatusCode::ACCEPTED)
 }
 
@@ -53,7 +53,7 @@ pub(super) async fn list(
     Query(paging): Query<Paging>,
 ) -> ApiResult<Json<ReportList>> {
     let (service, limit) = (&context.service, paging.limit()?);
-    let mut reports = service.moderator.reports(&caller, paging.cursor()?, limit + 1).await?;
+    let mut reports = service.moderator.abuse_reports(&caller, paging.cursor()?, limit + 1).await?;
     let next_cursor = Paging::cut(&mut reports, limit, |report| report.id);
     let reports =
         reports.into_iter().map(|report| AbuseReportJson::new(report, service.public_url()));
@@ -73,7 +73,7 @@ pub(super) async fn remove(
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<AbuseReportId>,
 ) -> ApiResult<StatusCode> {
-    context.service.moderator.remove_report(&caller, id).await?;
+    context.service.moderator.remove_abuse_report(&caller, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use hopwell_core::{BlocklistEntry, EntryId, Label};
-use hopwell_service::safety::FeedHealth;
+use hopwell_service::safety::ThreatFeedHealth;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -53,7 +53,7 @@ pub(super) async fn list(
     Ok(Json(Blocklist {
         next_cursor: Paging::cut(&mut entries, limit, |entry| entry.id),
         entries: entries.into_iter().map(EntryJson::from).collect(),
-        feeds: moderator.feeds(&caller)?.into_iter().map(FeedJson::from).collect(),
+        feeds: moderator.threat_feeds(&caller)?.into_iter().map(FeedJson::from).collect(),
     }))
 }
 
@@ -91,7 +91,7 @@ pub(super) async fn release(
     caller.must_be_admin()?;
     let FeedRelease { feed, even_if_listed } = json::parse(body.bytes())?;
     let (moderator, even_if_listed) = (&context.service.moderator, even_if_listed == Some(true));
-    let released = moderator.release_from_feed(&caller, &feed, even_if_listed).await?;
+    let released = moderator.release_from_threat_feed(&caller, &feed, even_if_listed).await?;
     Ok(Json(FeedReleaseResult { released }))
 }
 
@@ -175,8 +175,10 @@ impl From<BlocklistEntry> for EntryJson {
     }
 }
 
-impl From<FeedHealth> for FeedJson {
-    fn from(FeedHealth { name, entries, read_at, failure, skipped }: FeedHealth) -> Self {
+impl From<ThreatFeedHealth> for FeedJson {
+    fn from(
+        ThreatFeedHealth { name, entries, read_at, failure, skipped }: ThreatFeedHealth,
+    ) -> Self {
         let read_at = read_at.map(hopwell_core::time::whole_seconds);
         Self {
             name,

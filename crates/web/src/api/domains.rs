@@ -64,7 +64,7 @@ pub(super) async fn list(State(context): State<Context>, _: Authenticated) -> Js
     let added = domains.all().into_iter().filter(|settings| settings.domain != Domain::DEFAULT);
     Json(DomainList {
         domains: added.map(|settings| DomainJson::new(&settings, public_url)).collect(),
-        default: DomainJson::new(&domains.site(&Domain::DEFAULT), public_url),
+        default: DomainJson::new(&domains.settings(&Domain::DEFAULT), public_url),
     })
 }
 

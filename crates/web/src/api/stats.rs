@@ -12,7 +12,7 @@ use axum::{
 use hopwell_core::Dimension;
 use hopwell_service::{
     accounts::Caller,
-    reports::{ReportRequest, Subject},
+    stats::{StatsRequest, Subject},
 };
 use json::StatsJson;
 use utoipa::{
@@ -74,7 +74,7 @@ pub(super) async fn of_caller(
 
 #[derive(Default)]
 struct StatsQuery {
-    request: ReportRequest,
+    request: StatsRequest,
     tag: Option<String>,
     as_csv: bool,
 }
@@ -105,7 +105,7 @@ impl StatsQuery {
     }
 
     async fn answer(&self, context: &Context, caller: &Caller, of: Subject) -> ApiResult<Response> {
-        let stats = context.service.reports.report(caller, &of, &self.request).await?;
+        let stats = context.service.stats.query(caller, &of, &self.request).await?;
         let public_url = context.service.public_url();
         Ok(match self.as_csv {
             true => csv::response(&stats, public_url),

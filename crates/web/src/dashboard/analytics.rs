@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::{extract::State, response::Response};
-use hopwell_service::reports::Subject;
+use hopwell_service::stats::Subject;
 
 use super::{
     Frame, Section, SignedIn, html,

@@ -2,7 +2,7 @@
 //! stretches to fit while its text does not.
 
 use hopwell_core::calendar::Interval;
-use hopwell_service::reports::Bucket;
+use hopwell_service::stats::Bucket;
 
 use super::format;
 

@@ -13,7 +13,7 @@ use axum::{
 use edit::EditForm;
 use history::History;
 use hopwell_core::{LinkKey, Status};
-use hopwell_service::{Notice, Service, reports::Subject};
+use hopwell_service::{Notice, Service, stats::Subject};
 use jiff::Timestamp;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 

@@ -131,7 +131,8 @@ async fn report(
     AnonymousClient(address): AnonymousClient,
     PublicForm(fields): PublicForm<AbuseReportFields>,
 ) -> Response {
-    let sent = context.service.moderator.report(address, &fields.short_url, &fields.reason).await;
+    let sent =
+        context.service.moderator.report_abuse(address, &fields.short_url, &fields.reason).await;
     let Err(error) = sent else { return frame.redirect("/report?done=report") };
     let field = match error {
         Error::NotOurLink(_) => "short_url",

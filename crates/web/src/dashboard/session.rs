@@ -92,7 +92,8 @@ async fn for_admin(context: &Context, caller: &Caller) -> Alerts {
         return Alerts::default();
     }
     // An error is ignored, because the page is useful without this count.
-    let reported_links = context.service.moderator.queue_length(caller).await.unwrap_or_default();
+    let reported_links =
+        context.service.moderator.review_queue_length(caller).await.unwrap_or_default();
     Alerts {
         reported_links,
         untrusted_proxy: context.proxies.untrusted_proxy(),

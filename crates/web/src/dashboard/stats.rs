@@ -9,7 +9,7 @@ use breakdowns::Breakdowns;
 use hopwell_core::Dimension;
 use hopwell_service::{
     Service,
-    reports::{ReportRequest, Subject},
+    stats::{StatsRequest, Subject},
 };
 use range::Range;
 
@@ -77,7 +77,7 @@ impl StatsView {
             value: breakdowns::Label::new(*dimension, value),
             without: params.without(&[dimension.name()]).at(&page),
         });
-        let stats = service.reports.report(&user.caller, subject, &request).await;
+        let stats = service.stats.query(&user.caller, subject, &request).await;
         let figures = stats.map_err(|error| error.to_string()).map(|stats| Figures {
             totals: [
                 ("Clicks by people", format::number(stats.clicks)),
@@ -132,12 +132,12 @@ pub(super) async fn csv(
     if let Some(error) = errors.of("from").or(errors.of("to")) {
         return Err(Problem::invalid(error));
     }
-    let stats = service.reports.report(&user.caller, subject, &request(&range, params)).await?;
+    let stats = service.stats.query(&user.caller, subject, &request(&range, params)).await?;
     Ok(api::stats::csv::response(&stats, service.public_url()))
 }
 
-fn request(range: &Range, params: &QueryParams) -> ReportRequest {
+fn request(range: &Range, params: &QueryParams) -> StatsRequest {
     let filter = |dimension: Dimension| Some((dimension, params.get(dimension.name())?.to_owned()));
     let filters = Dimension::ALL.into_iter().filter_map(filter).collect();
-    ReportRequest { period: range.period.clone(), filters, domain: None }
+    StatsRequest { period: range.period.clone(), filters, domain: None }
 }

@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::{extract::State, response::Response};
 use hopwell_core::{Role, UserId};
-use hopwell_service::{Error, accounts::Standing};
+use hopwell_service::{Error, accounts::UserWithInvitation};
 use serde::Deserialize;
 
 use super::{
@@ -21,7 +21,7 @@ pub(super) const ROLES_EXPLAINED: &str =
 struct Users {
     frame: Frame,
     viewer: UserId,
-    standings: Vec<Standing>,
+    users: Vec<UserWithInvitation>,
     fields: Fields,
     errors: FieldErrors,
 }
@@ -63,7 +63,7 @@ impl Users {
         Ok(Self {
             frame: user.frame(Section::Users),
             viewer: user.caller.user_id(),
-            standings: context.service.accounts.standings(&user.caller).await?,
+            users: context.service.accounts.users_with_invitations(&user.caller).await?,
             fields: Fields::default(),
             errors: FieldErrors::default(),
         })

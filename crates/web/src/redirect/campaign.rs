@@ -54,7 +54,7 @@ pub(super) async fn follow(
         user_agent,
         accept_language,
         query: request.query,
-        manner: if may_have_been_head(link, intent, request.headers) {
+        intent: if may_have_been_head(link, intent, request.headers) {
             &Intent::Prefetch
         } else {
             intent
@@ -81,8 +81,8 @@ pub(super) async fn follow(
                     Some(Box::new(CampaignResult { variant, is_person })),
                 );
             }
-            let Some(doubt) = &link.doubt else { return Ok(redirect) };
-            safety_pages::warning(&redirect, doubt, service.public_url())
+            let Some(warning) = &link.warning else { return Ok(redirect) };
+            safety_pages::warning(&redirect, warning, service.public_url())
         }
         Ok(Admission::NeedsButton { is_bot }) => {
             count_bot(is_bot);

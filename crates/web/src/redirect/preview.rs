@@ -17,7 +17,7 @@ struct Preview<'a> {
     title: &'a str,
     message: &'a str,
     destinations: Vec<(ShownHost, String)>,
-    doubt: Option<&'a str>,
+    warning: Option<&'a str>,
     short_url: String,
     abuse_report_url: String,
 }
@@ -29,7 +29,7 @@ pub(super) fn of(service: &Service, visit: Resolution, domain: &Domain, query: &
             draw(service, &redirect, &Campaign::default(), None, query)
         }
         Resolution::Controlled(link) => {
-            draw(service, &link.redirect, &link.campaign, link.doubt.as_deref(), query)
+            draw(service, &link.redirect, &link.campaign, link.warning.as_deref(), query)
         }
         other => refusal(service, other, domain),
     }
@@ -39,7 +39,7 @@ fn draw(
     service: &Service,
     link: &Redirect,
     of: &Campaign,
-    doubt: Option<&Restriction>,
+    warning: Option<&Restriction>,
     query: &str,
 ) -> PageRef {
     let query = if of.forward_query { query } else { "" };
@@ -63,7 +63,7 @@ fn draw(
         title: "About this link",
         message,
         destinations: addresses.into_iter().map(|url| (ShownHost::of(&url), url)).collect(),
-        doubt: doubt.map(safety_pages::doubt),
+        warning: warning.map(safety_pages::warning_text),
         short_url: with_query(&service.public_url().short_url(&link.link.key), query),
         abuse_report_url: safety_pages::abuse_report_url(&link.link.key, service.public_url()),
     };

@@ -59,7 +59,7 @@ pub(crate) fn withheld(restriction: &Restriction) -> Page {
 pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &PublicUrl) -> Page {
     let page = Warning {
         title: "Take care with this link",
-        message: doubt(cause),
+        message: warning_text(cause),
         host: ShownHost::of(&redirect.location),
         destination: &redirect.location,
         abuse_report_url: abuse_report_url(&redirect.link.key, public_url),
@@ -67,7 +67,7 @@ pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &Pub
     Page::render(StatusCode::OK, &page)
 }
 
-pub(crate) fn doubt(cause: &Restriction) -> &'static str {
+pub(crate) fn warning_text(cause: &Restriction) -> &'static str {
     match cause {
         Restriction::Disguised { how: Disguise::LookAlike } => {
             "The name of its site has letters that look like others, so it may be an imitation."

@@ -41,8 +41,8 @@ async fn log_challenge(State(context): State<Context>) -> Response {
 }
 
 async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {
-    if context.service.has_moved() {
-        return Err(hopwell_service::Error::Moved.into());
+    if context.service.is_transferred() {
+        return Err(hopwell_service::Error::Transferred.into());
     }
     if !context.service.is_ready() {
         let detail = "The server is still loading its most used links.";

@@ -22,7 +22,7 @@ const CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
 /// Serves until the future is dropped.
 pub async fn serve_worker(listener: TcpListener, worker: Arc<Worker>, registry: Registry) {
     let registry = Arc::new(registry);
-    let ready = async move || match worker.trouble() {
+    let ready = async move || match worker.last_error() {
         None => Ok("ready\n"),
         Some(detail) => Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", detail)),
     };

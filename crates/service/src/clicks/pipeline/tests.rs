@@ -16,7 +16,7 @@ fn visitor(seed: u8, hour: i64, owner: u8, address: &str, agent: &str) -> Visito
         country: None,
         source: Source::Link,
         headers: Headers::new(agent.as_bytes(), b""),
-        passage: None,
+        campaign: None,
     };
     let keys = Arc::new(VisitorKeys::new([seed; 16]));
     Pipeline::new(SipHasher13::new(), keys, None).run(vec![visit]).next().unwrap().visitor

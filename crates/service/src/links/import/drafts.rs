@@ -71,7 +71,7 @@ pub(super) struct RowInfo {
 struct Placed {
     row: RowInfo,
     domain: Domain,
-    arrival: ImportedLink,
+    imported: ImportedLink,
 }
 
 impl<'a> Drafter<'a> {
@@ -118,8 +118,8 @@ impl<'a> Drafter<'a> {
         let trust = screener.scores.trust(&self.caller).await?;
         let now = time::whole_seconds(self.importer.context.now());
         let mut links = Vec::with_capacity(placed.len());
-        for (Placed { mut row, domain, arrival }, index) in placed.into_iter().zip(1..) {
-            match self.draft(domain, arrival, trust, now, &mut row.warnings).await {
+        for (Placed { mut row, domain, imported }, index) in placed.into_iter().zip(1..) {
+            match self.draft(domain, imported, trust, now, &mut row.warnings).await {
                 Ok(link) => links.push((row, link)),
                 Err(cause) => problems.push((row.number, cause.to_string())),
             }
@@ -142,29 +142,29 @@ impl<'a> Drafter<'a> {
             let (domain, _) = self.placement.place(&intended.host, 0);
             self.occurrences.next(context, owner, &domain, &intended.settings);
         }
-        let arrivals = links.unwrap_or_else(|InvalidValue(cause)| {
+        let imported_links = links.unwrap_or_else(|InvalidValue(cause)| {
             problems.push((number, cause));
             Vec::new()
         });
-        for (mut arrival, index) in arrivals.into_iter().zip(0..) {
+        for (mut imported, index) in imported_links.into_iter().zip(0..) {
             let domain =
-                match self.domain_for((number, index), &arrival.host, arrival.code.as_ref()) {
+                match self.domain_for((number, index), &imported.host, imported.code.as_ref()) {
                     Ok(domain) => domain,
                     Err(InvalidValue(cause)) => {
                         problems.push((number, cause));
                         continue;
                     }
                 };
-            let keys = (arrival.code.is_none())
-                .then(|| self.occurrences.next(context, owner, &domain, &arrival.settings));
+            let keys = (imported.code.is_none())
+                .then(|| self.occurrences.next(context, owner, &domain, &imported.settings));
             let mut warnings = if index == 0 { warnings.clone() } else { Vec::new() };
-            match self.chains.follow(&arrival.settings.destination).await? {
+            match self.chains.follow(&imported.settings.destination).await? {
                 Some(Ok(last)) => {
                     warnings.push(format!(
                         "It pointed at the short link {:.200}, and gets that link's destination.",
-                        arrival.settings.destination.as_str()
+                        imported.settings.destination.as_str()
                     ));
-                    arrival.settings.destination = last;
+                    imported.settings.destination = last;
                 }
                 Some(Err(InvalidValue(cause))) => {
                     problems.push((number, cause));
@@ -172,7 +172,7 @@ impl<'a> Drafter<'a> {
                 }
                 None => {}
             }
-            placed.push(Placed { row: RowInfo { number, warnings, keys }, domain, arrival });
+            placed.push(Placed { row: RowInfo { number, warnings, keys }, domain, imported });
         }
         Ok(())
     }
@@ -180,7 +180,7 @@ impl<'a> Drafter<'a> {
     async fn draft(
         &mut self,
         domain: Domain,
-        arrival: ImportedLink,
+        imported: ImportedLink,
         trust: Trust,
         now: Timestamp,
         warnings: &mut Vec<String>,
@@ -188,7 +188,7 @@ impl<'a> Drafter<'a> {
         let (Importer { domains, screener, .. }, author) =
             (self.importer, Author::User(self.caller));
         let ImportedLink { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
-            arrival;
+            imported;
         self.drafted += 1;
         if self.drafted > MAX_ROWS {
             let advice = format!("One import makes {MAX_ROWS} links. Import the rest apart.");
@@ -210,7 +210,7 @@ impl<'a> Drafter<'a> {
             screener.record_refusal(&author, &settings).await;
         }
         let mut safety = safety?;
-        arrival.restrictions.into_iter().for_each(|restriction| safety.impose(restriction));
+        imported.restrictions.into_iter().for_each(|restriction| safety.impose(restriction));
 
         if ignores_case && origin != Origin::Alias {
             let code = &key.code;

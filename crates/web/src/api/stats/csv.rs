@@ -6,12 +6,12 @@ use axum::{
 };
 use hopwell_core::PublicUrl;
 use hopwell_exchange::as_text;
-use hopwell_service::reports::{Bucket, Report};
+use hopwell_service::stats::{Bucket, Stats};
 
 /// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-pub(crate) fn response(stats: &Report, public_url: &PublicUrl) -> Response {
+pub(crate) fn response(stats: &Stats, public_url: &PublicUrl) -> Response {
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"clicks.csv\""),
@@ -27,7 +27,7 @@ pub(crate) fn start(Bucket { start, .. }: &Bucket) -> String {
     start.timestamp().display_with_offset(start.offset()).to_string()
 }
 
-fn table(stats: &Report, public_url: &PublicUrl) -> csv::Result<Vec<u8>> {
+fn table(stats: &Stats, public_url: &PublicUrl) -> csv::Result<Vec<u8>> {
     let mut table = csv::Writer::from_writer(Vec::from(BYTE_ORDER_MARK));
     table.write_record(["section", "value", "clicks"])?;
     let mut row = |section: &str, value: &str, clicks: u64| {

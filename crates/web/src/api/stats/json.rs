@@ -1,7 +1,7 @@
 //! Click statistics as JSON.
 
 use hopwell_core::{Dimension, PublicUrl};
-use hopwell_service::reports::{Report, TopLink};
+use hopwell_service::stats::{Stats, TopLink};
 use serde::{Serialize, Serializer};
 use utoipa::{
     PartialSchema, ToSchema,
@@ -80,7 +80,7 @@ struct LinkClicks {
 }
 
 impl StatsJson {
-    pub fn new(stats: &Report, public_url: &PublicUrl) -> Self {
+    pub fn new(stats: &Stats, public_url: &PublicUrl) -> Self {
         let breakdowns = stats.breakdowns.iter().map(|breakdown| {
             let shares = breakdown
                 .with_rest()

@@ -1,11 +1,11 @@
 //! The query parameters of a request for statistics.
 
 use hopwell_core::{Dimension, InvalidValue, calendar};
-use hopwell_service::reports::ReportRequest;
+use hopwell_service::stats::StatsRequest;
 
 /// Sets one parameter, and returns whether its name is known. An empty value counts as absent.
 pub(super) fn set(
-    request: &mut ReportRequest,
+    request: &mut StatsRequest,
     name: &str,
     value: &str,
 ) -> Result<bool, InvalidValue> {

@@ -66,7 +66,7 @@ impl List {
             limit: PAGE_SIZE,
         };
         let page = service.links.list(&user.caller, request).await?;
-        let sparklines = service.reports.sparklines(&user.caller, &page.links).await?;
+        let sparklines = service.stats.sparklines(&user.caller, &page.links).await?;
         let mut sparklines = sparklines.iter().flatten().map(|days| Sparkline::new(days));
 
         let tags = service.links.tags(&user.caller, "", MAX_TAG_OPTIONS).await?;

@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::{extract::State, response::Response};
 use hopwell_core::{BlocklistEntry, EntryId, Label, ports::SkippedLines};
-use hopwell_service::{Service, moderation::HeldByFeeds, safety::FeedHealth};
+use hopwell_service::{Service, moderation::HeldByThreatFeeds, safety::ThreatFeedHealth};
 use serde::Deserialize;
 
 use super::ModerationTabs;
@@ -26,8 +26,8 @@ struct Blocklist {
     tabs: ModerationTabs,
     entries: Vec<BlocklistEntry>,
     next: Option<String>,
-    feeds: Vec<FeedHealth>,
-    held: HeldByFeeds,
+    feeds: Vec<ThreatFeedHealth>,
+    held: HeldByThreatFeeds,
     /// How many links were just released from a threat feed.
     released: Option<String>,
     fields: Fields,
@@ -93,7 +93,7 @@ pub(in crate::dashboard) async fn release(
     Form(Release { feed, even_if_listed }): Form<Release>,
 ) -> Result<Response, Problem> {
     let released =
-        context.service.moderator.release_from_feed(&admin.caller, &feed, even_if_listed);
+        context.service.moderator.release_from_threat_feed(&admin.caller, &feed, even_if_listed);
     Ok(admin.redirect(&format!("{PATH}?released={}", released.await?)))
 }
 
@@ -124,10 +124,10 @@ impl Blocklist {
             tabs,
             next: Paging::cut(&mut entries, PAGE_SIZE, |entry| entry.id),
             entries,
-            feeds: service.moderator.feeds(&admin.caller)?,
+            feeds: service.moderator.threat_feeds(&admin.caller)?,
             // An error is ignored, because the entries are still useful while the link store is
             // down.
-            held: service.moderator.held_by_feeds(&admin.caller).await.unwrap_or_default(),
+            held: service.moderator.held_by_threat_feeds(&admin.caller).await.unwrap_or_default(),
             released: params.text("released").parse().ok().map(|n| format::counted(n, "link")),
             fields: Fields::default(),
             errors: FieldErrors::default(),
@@ -135,11 +135,11 @@ impl Blocklist {
     }
 }
 
-fn entries_of(feed: &FeedHealth) -> String {
+fn entries_of(feed: &ThreatFeedHealth) -> String {
     format::number(feed.entries as u64)
 }
 
-fn skipped_lines(feed: &FeedHealth) -> Option<String> {
+fn skipped_lines(feed: &ThreatFeedHealth) -> Option<String> {
     let SkippedLines { count, first } = &feed.skipped;
     let numbers: Vec<_> = first.iter().map(|number| format!("line {number}")).collect();
     let more = if *count > first.len() as u64 { ", and more" } else { "" };

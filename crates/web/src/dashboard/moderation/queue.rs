@@ -51,7 +51,7 @@ pub(in crate::dashboard) async fn show(
     params: QueryParams,
 ) -> Result<Response, Problem> {
     let service = &context.service;
-    let queue = service.moderator.queue(&admin.caller, MAX_LINKS).await?;
+    let queue = service.moderator.review_queue(&admin.caller, MAX_LINKS).await?;
     let users = admin.listable_users(service).await?;
     let items = queue.into_iter().filter_map(|item| Item::new(item, &users, service.public_url()));
     let (frame, tabs) = ModerationTabs::at("/moderation", &admin, &params);

@@ -3,7 +3,7 @@
 use hopwell_core::{Country, Dimension, Traits, ports::Credit};
 use hopwell_service::{
     PlaceSource, Service,
-    reports::{Report, Subject},
+    stats::{Stats, Subject},
 };
 
 use crate::dashboard::{chart::percent, format, shown_link::ShownLink, urls::QueryParams};
@@ -44,7 +44,7 @@ pub(super) struct Label {
 
 impl Breakdowns {
     pub fn new(
-        stats: &Report,
+        stats: &Stats,
         subject: &Subject,
         service: &Service,
         root: &str,

@@ -54,7 +54,7 @@ pub(super) async fn carry_out_once(
         (session.map(text), Cookie::LAST_FORM.get(&request.headers).map(text));
 
     match forms
-        .receive(&secret, user.map_or(Sender::Stranger(client.limited_as), Sender::User))
+        .receive(&secret, user.map_or(Sender::Anonymous(client.limited_as), Sender::User))
         .await
     {
         Receipt::Unrecorded => handler.await,

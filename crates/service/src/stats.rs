@@ -24,7 +24,7 @@ const MAX_TOP_LINKS: usize = 50;
 /// A link can be large until its campaign controls are dropped.
 const TOP_LINKS_AT_ONCE: usize = 8;
 
-pub struct Reports {
+pub struct StatsService {
     context: Arc<Context>,
     analytics: Arc<dyn Analytics>,
     click_retention: Option<Duration>,
@@ -41,7 +41,7 @@ pub enum Subject {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct ReportRequest {
+pub struct StatsRequest {
     pub period: Period,
     /// A click must have all of these values.
     pub filters: Vec<(Dimension, String)>,
@@ -51,7 +51,7 @@ pub struct ReportRequest {
 
 /// All figures except `bot_clicks` count only people.
 #[derive(Debug, Clone)]
-pub struct Report {
+pub struct Stats {
     pub clicks: u64,
     pub unique_visitors: u64,
     pub bot_clicks: u64,
@@ -83,7 +83,7 @@ pub struct TopLink {
     pub clicks: u64,
 }
 
-impl Reports {
+impl StatsService {
     pub(crate) fn new(wiring: &Wiring, links: &Arc<Links>) -> Self {
         Self {
             context: wiring.context.clone(),
@@ -93,12 +93,12 @@ impl Reports {
         }
     }
 
-    pub async fn report(
+    pub async fn query(
         &self,
         caller: &Caller,
         subject: &Subject,
-        request: &ReportRequest,
-    ) -> Result<Report> {
+        request: &StatsRequest,
+    ) -> Result<Stats> {
         let Buckets { starts, edges } = request.period.buckets(self.context.now())?;
         let filter = LinkFilter::default().on_domain(request.domain.clone());
         let links = match subject {
@@ -122,7 +122,7 @@ impl Reports {
         let clicks = tally.totals.people;
         let series = starts.into_iter().zip(tally.series);
         let breakdowns = Dimension::ALL.into_iter().zip(tally.breakdowns);
-        Ok(Report {
+        Ok(Stats {
             clicks,
             unique_visitors: tally.unique_visitors.min(clicks),
             bot_clicks: tally.totals.bots,
