@@ -2,6 +2,7 @@
 
 use std::{fs, path::Path};
 
+use hopwell_core::LinkId;
 use hopwell_testkit::CdnMock;
 use rusqlite::Connection;
 
@@ -27,14 +28,16 @@ async fn they_are_carried_out_after_the_upgrade() {
     let tasks = "INSERT INTO chores VALUES (1, ?1, NULL), (2, ?2, ?3)";
     spool.execute(tasks, [busy, owner, [7; 16]]).unwrap();
 
-    let _server = program.serve(&[]);
+    let server = program.serve(&[]);
     let count = |db: &Connection, rows: &str| -> u32 {
         db.query_one(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
     };
     let is_done = async || count(&spool, "chores") + count(&main, "jobs") == 0;
     eventually("no job is left", is_done).await;
     assert_eq!(fastly.purged().len(), 1);
-    assert_eq!(count(&clicks, "links WHERE code = 'busy'"), 0);
+    drop(server);
+    let analytics = hopwell_sqlite::open(&program.path("hopwell-data")).unwrap().analytics;
+    assert_eq!(analytics.lifetime_totals(&[LinkId::from_bytes(busy)]).await.unwrap()[0].people, 0);
     let heir = format!("x'{}'", "07".repeat(16));
     assert_eq!(count(&clicks, &format!("links WHERE code = 'Old1' AND owner = {heir}")), 1);
 }
