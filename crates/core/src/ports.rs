@@ -63,10 +63,10 @@ pub type StoreResult<T> = Result<T, StoreError>;
 /// holds no secret and no stored value.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
-    /// It cannot answer now, and a retry may work.
+    /// The store cannot answer now, and a retry may work.
     #[error("{0}")]
     Unavailable(String),
-    /// What it holds cannot be read, and a retry will not help.
+    /// The stored data cannot be read, and a retry will not help.
     #[error("stored data is damaged: {0}")]
     Damaged(String),
 }
@@ -81,7 +81,7 @@ impl StoreError {
     }
 }
 
-/// The outcome of a conditional write. One that is applied is durable.
+/// The outcome of a conditional write. An applied write is durable.
 #[must_use]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Write {

@@ -28,7 +28,7 @@ pub struct Chaos {
     pub deletions_fail: Switch,
     pub has_moved: Switch,
     pub spans_regions: Switch,
-    /// Redirects find nothing in this region.
+    /// Look-ups for redirects find nothing, as if no link had reached this region.
     pub replication_stalled: Switch,
     pub other_region_down: Switch,
     pub coordinator_down: Switch,
@@ -136,12 +136,12 @@ impl Chaos {
         }
     }
 
-    /// How many look-ups of a link were tried.
+    /// Returns how many look-ups of a link were tried.
     pub fn reads(&self) -> usize {
         self.reads.load(SeqCst)
     }
 
-    /// How many batches of clicks were passed on.
+    /// Returns how many batches of clicks reached the sink.
     pub fn batches(&self) -> usize {
         self.batches.load(SeqCst)
     }

@@ -6,7 +6,7 @@ use hopwell_core::{
 };
 use sha2::{Digest, Sha256};
 
-/// A count and a sum of hashes, so that two stores agree whatever order they are read in.
+/// A count and a sum of hashes, which do not depend on the order in which a store is read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Checksum {
     pub count: u64,

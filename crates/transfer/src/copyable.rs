@@ -1,4 +1,4 @@
-//! The two kinds of thing that are copied key by key.
+//! The two kinds of item that are copied key by key: links and idempotency records.
 
 use std::{sync::Arc, time::Duration};
 
@@ -12,12 +12,12 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 
-use crate::{Checksum, Stage, journal::Name, retry::retry};
+use crate::{Checksum, Stage, journal::Key, retry::retry};
 
 pub(crate) const PAGE: usize = 500;
 
-/// A record that lapses so soon may be gone from one side and not from the other.
-const ABOUT_TO_LAPSE: Duration = Duration::from_secs(60);
+/// A record that expires this soon may be gone from one store and not yet from the other.
+const EXPIRY_MARGIN: Duration = Duration::from_secs(60);
 
 pub(crate) struct Store {
     pub links: Arc<dyn LinkStore>,
@@ -25,36 +25,36 @@ pub(crate) struct Store {
 }
 
 pub(crate) trait Copyable: Clone + PartialEq {
-    /// As the triggers write it.
+    /// The value that the triggers write to the journal's `kind` column.
     const KIND: u8;
     const STAGE: Stage;
     const PLURAL: &str;
 
-    fn name(&self) -> Name;
+    fn key(&self) -> Key;
 
     async fn scan(store: &Store, from: Option<&[u8]>) -> StoreResult<Scanned<Self>>;
 
-    async fn get(store: &Store, names: &[Name]) -> StoreResult<Vec<Option<Self>>>;
+    async fn get(store: &Store, keys: &[Key]) -> StoreResult<Vec<Option<Self>>>;
 
-    /// `old` is what each one's key holds.
+    /// Writes `new`. `old` has what the store now holds under the same keys.
     async fn put(store: &Store, new: &[Self], old: &[Option<Self>]) -> StoreResult<()>;
 
-    /// Whether this cannot be an earlier state of `original`.
+    /// Checks whether this copy is newer than `original`, which means that the target was used.
     fn is_ahead_of(&self, _original: &Self) -> bool {
         false
     }
 
-    fn may_be_missed(&self) -> bool {
+    fn expires_soon(&self) -> bool {
         false
     }
 
-    /// Brings the checksum of the links up to date.
-    fn account(&self, _old: Option<&Self>, _checksum: &mut Checksum) -> StoreResult<()> {
+    /// Replaces `old` with this item in the checksum, which covers only links.
+    fn update_checksum(&self, _old: Option<&Self>, _checksum: &mut Checksum) -> StoreResult<()> {
         Ok(())
     }
 }
 
-/// A whole scan.
+/// A cursor over all of a store's items of one kind.
 pub(crate) struct Pages<'a> {
     store: &'a Store,
     from: Option<Vec<u8>>,
@@ -81,25 +81,25 @@ impl Copyable for Record {
     const STAGE: Stage = Stage::Links;
     const PLURAL: &str = "links";
 
-    fn name(&self) -> Name {
+    fn key(&self) -> Key {
         let key = self.entry.key();
-        Name { scope: key.domain.as_stored().into(), name: key.code.as_str().into() }
+        Key { scope: key.domain.as_stored().into(), name: key.code.as_str().into() }
     }
 
     async fn scan(store: &Store, from: Option<&[u8]>) -> StoreResult<Scanned<Self>> {
         store.records.scan(from, PAGE).await
     }
 
-    async fn get(store: &Store, names: &[Name]) -> StoreResult<Vec<Option<Self>>> {
-        let key = |Name { scope, name }: &Name| {
+    async fn get(store: &Store, keys: &[Key]) -> StoreResult<Vec<Option<Self>>> {
+        let key = |Key { scope, name }: &Key| {
             let domain = Domain::from_stored(text(scope)?);
             Ok(LinkKey { domain, code: Code::from_stored(text(name)?) })
         };
-        store.records.records(names.iter().map(key).collect::<StoreResult<_>>()?).await
+        store.records.records(keys.iter().map(key).collect::<StoreResult<_>>()?).await
     }
 
     async fn put(store: &Store, new: &[Self], _: &[Option<Self>]) -> StoreResult<()> {
-        // Also those that are there already, since a killed run may not have indexed them.
+        // Unchanged links are written too, because a killed run may not have indexed them.
         store.records.overwrite(new.to_vec()).await
     }
 
@@ -109,21 +109,21 @@ impl Copyable for Record {
                 if copy.clicks_taken > link.clicks_taken || copy.id != link.id)
     }
 
-    fn account(&self, old: Option<&Self>, checksum: &mut Checksum) -> StoreResult<()> {
+    fn update_checksum(&self, old: Option<&Self>, checksum: &mut Checksum) -> StoreResult<()> {
         old.map(|old| checksum.remove_record(old)).transpose()?;
         checksum.add_record(self)
     }
 }
 
-pub(crate) type Receipt = (IdempotencyKey, IdempotencyRecord);
+pub(crate) type IdempotencyItem = (IdempotencyKey, IdempotencyRecord);
 
-impl Copyable for Receipt {
+impl Copyable for IdempotencyItem {
     const KIND: u8 = 1;
     const STAGE: Stage = Stage::IdempotencyRecords;
     const PLURAL: &str = "idempotency records";
 
-    fn name(&self) -> Name {
-        Name { scope: self.0.caller.to_bytes().into(), name: self.0.key.clone().into() }
+    fn key(&self) -> Key {
+        Key { scope: self.0.caller.to_bytes().into(), name: self.0.key.clone().into() }
     }
 
     async fn scan(store: &Store, from: Option<&[u8]>) -> StoreResult<Scanned<Self>> {
@@ -133,12 +133,12 @@ impl Copyable for Receipt {
         Ok(page)
     }
 
-    async fn get(store: &Store, names: &[Name]) -> StoreResult<Vec<Option<Self>>> {
-        let key = |Name { scope, name }: &Name| {
-            let caller = UserId::from_bytes(scope[..].try_into().map_err(|_| bad_name())?);
+    async fn get(store: &Store, keys: &[Key]) -> StoreResult<Vec<Option<Self>>> {
+        let key = |Key { scope, name }: &Key| {
+            let caller = UserId::from_bytes(scope[..].try_into().map_err(|_| bad_key())?);
             Ok(IdempotencyKey { caller, key: text(name)?.to_owned() })
         };
-        let keys = names.iter().map(key).collect::<StoreResult<Vec<_>>>()?;
+        let keys = keys.iter().map(key).collect::<StoreResult<Vec<_>>>()?;
         let found = store.links.idempotency_records(keys.clone(), Timestamp::now()).await?;
         Ok(keys.into_iter().zip(found).map(|(key, record)| Some((key, record?))).collect())
     }
@@ -152,15 +152,15 @@ impl Copyable for Receipt {
         store.links.put_idempotency_records(claims.collect(), Timestamp::now()).await.map(drop)
     }
 
-    fn may_be_missed(&self) -> bool {
-        self.1.lapses_at < time::after(Timestamp::now(), ABOUT_TO_LAPSE)
+    fn expires_soon(&self) -> bool {
+        self.1.lapses_at < time::after(Timestamp::now(), EXPIRY_MARGIN)
     }
 }
 
 fn text(bytes: &[u8]) -> StoreResult<&str> {
-    str::from_utf8(bytes).map_err(|_| bad_name())
+    str::from_utf8(bytes).map_err(|_| bad_key())
 }
 
-fn bad_name() -> StoreError {
+fn bad_key() -> StoreError {
     StoreError::Damaged("the journal holds something that is no key".into())
 }

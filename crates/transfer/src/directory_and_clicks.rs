@@ -1,23 +1,23 @@
-//! What goes with the links from SQLite to PostgreSQL: the directory, the ids and the clicks.
+//! Copies the directory, the ids and the clicks, which go with the links from SQLite to PostgreSQL.
 
 mod directory;
 mod tables;
 
 use std::sync::Arc;
 
-use hopwell_postgres::clicks::{
-    CopyError, PostgresClicks, copy_clicks, discard_copy, verify_clicks,
+use hopwell_postgres::{
+    clicks::{CopyError, PostgresClicks, copy_clicks, discard_copy, verify_clicks},
+    pool::Pool,
 };
-use hopwell_postgres::pool::Pool;
 
-use crate::{MoveError, Progress, Result, Stage, retry::retry, source::DataDir};
+use crate::{Progress, Result, Stage, TransferError, retry::retry, source::DataDir};
 
 pub(crate) struct DirectoryAndClicks {
     pub from: Arc<DataDir>,
     pub to: Pool,
     pub to_clicks: PostgresClicks,
-    /// The target's.
-    pub name: String,
+    /// The target's URL, for messages.
+    pub url: String,
 }
 
 impl DirectoryAndClicks {
@@ -25,16 +25,16 @@ impl DirectoryAndClicks {
         directory::copy(&self.from.main, &self.to).await
     }
 
-    /// Moves what differs. It may miss the latest clicks.
+    /// Copies the clicks that differ. It may miss the latest, since the source still takes clicks.
     pub async fn copy_clicks(&self, progress: &dyn Progress) -> Result<()> {
         let Some(from) = &self.from.clicks else { return Ok(()) };
         progress.begin(Stage::Clicks, None);
-        let copied = copy_clicks(from, &self.to_clicks, |done| progress.reach(done.links_seen));
+        let copied = copy_clicks(from, &self.to_clicks, |done| progress.set_done(done.links_seen));
         copied.await.map(drop).map_err(|error| self.failure(error))
     }
 
-    /// Freezes the clicks, copies and verifies them, and says how many they are. Later ones wait in
-    /// the server's spool, so no write need be paused for this.
+    /// Freezes, copies and verifies the clicks, and returns their number. Later clicks wait in the
+    /// server's spool, so writes need not be paused for this.
     pub async fn finish_clicks(&self, progress: &dyn Progress) -> Result<u64> {
         let Some(from) = &self.from.clicks else { return Ok(0) };
         retry(|| from.freeze()).await?;
@@ -44,14 +44,14 @@ impl DirectoryAndClicks {
         let verified = retry(|| verify_clicks(from, &self.to_clicks)).await?;
         if !verified.is_equal() {
             discard_copy(&self.to_clicks).await.map_err(|error| self.failure(error))?;
-            return Err(MoveError::Differs("the clicks".into()));
+            return Err(TransferError::Mismatch("the clicks".into()));
         }
         Ok(verified.target.clicks)
     }
 
-    fn failure(&self, error: CopyError) -> MoveError {
+    fn failure(&self, error: CopyError) -> TransferError {
         match error {
-            CopyError::TargetInUse => MoveError::InUse(self.name.clone()),
+            CopyError::TargetInUse => TransferError::InUse(self.url.clone()),
             CopyError::Store(error) => error.into(),
         }
     }

@@ -3,9 +3,9 @@ use hopwell_sqlite::OpenError;
 
 use crate::copyable::Copyable;
 
-/// Why a copy did not go through. Each message is one line with a remedy.
+/// Why a transfer failed. Each message is one line with a remedy.
 #[derive(Debug, thiserror::Error)]
-pub enum MoveError {
+pub enum TransferError {
     #[error(transparent)]
     Open(#[from] OpenError),
     #[error(transparent)]
@@ -13,9 +13,9 @@ pub enum MoveError {
     #[error("another `hopwell admin copy` or `replay` is working on this deployment; wait for it")]
     Busy,
     #[error("{0}")]
-    NoSuchRoute(&'static str),
+    Unsupported(&'static str),
     #[error("this copy was begun by a newer Hopwell; go on with that one")]
-    Newer,
+    NewerFormat,
     #[error("a copy to {0} is under way; go on with that, or end it with --abandon")]
     OtherTarget(String),
     #[error("the links have moved to {0} already")]
@@ -31,11 +31,11 @@ pub enum MoveError {
         "verification failed: the target differs from the source in {0}; if nothing else writes to \
          the target, run the command again to repair that"
     )]
-    Differs(String),
+    Mismatch(String),
     #[error("{0} no longer holds the copy; to go back to the source, use --abandon --force")]
-    Lost(String),
+    CopyMissing(String),
     #[error("the pause lapsed before the last pass was done")]
-    Lapsed,
+    PauseExpired,
     #[error("interrupted")]
     Interrupted,
     #[error("{0}. The move is not finished, and the source takes writes")]
@@ -49,11 +49,11 @@ pub enum MoveError {
         "the move to {0} is finished, and whatever has been written there would be lost; if you \
          mean that, stop every server and add --force"
     )]
-    Final(String),
+    AlreadyFinished(String),
 }
 
-impl MoveError {
-    pub(crate) fn differs<C: Copyable>(count: usize) -> Self {
-        Self::Differs(format!("{count} of its {}", C::PLURAL))
+impl TransferError {
+    pub(crate) fn mismatch<C: Copyable>(count: usize) -> Self {
+        Self::Mismatch(format!("{count} of its {}", C::PLURAL))
     }
 }

@@ -1,4 +1,4 @@
-//! What a source keeps while it is being copied.
+//! The state that a source keeps during a transfer.
 
 use std::time::Duration;
 
@@ -7,81 +7,82 @@ use hopwell_core::{NodeId, ports::StoreResult};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{MoveError, Result};
+use crate::{Result, TransferError};
 
-/// A pause ends by itself after so long without renewal, so that a killed command leaves none.
+/// A pause expires unless it is renewed, so that a killed command does not leave writes paused.
 pub(crate) const PAUSE_LIFETIME: Duration = Duration::from_secs(15);
 
 const FORMAT: u32 = 1;
 
 /// The keys that have changed since they were copied, and the switch that refuses writes.
 ///
-/// It is a set and not a log, so it needs no order of commits and cannot outgrow the store.
+/// The journal is a set, not a log, so it needs no commit order and cannot outgrow the store.
 #[async_trait]
 pub(crate) trait Journal: Send + Sync {
-    async fn departure(&self) -> StoreResult<Option<Departure>>;
+    /// Returns `None` if no transfer has begun.
+    async fn state(&self) -> StoreResult<Option<SourceState>>;
 
-    /// Installs whatever is missing. Every write that commits after this is noted.
+    /// Creates missing tables and triggers. Every write that commits afterwards is journalled.
     async fn install(&self, plan: &str) -> StoreResult<()>;
 
     async fn save(&self, plan: &str) -> StoreResult<()>;
 
-    /// Roughly how many keys the source has.
+    /// Estimates how many links the source has.
     async fn estimate(&self) -> StoreResult<Option<u64>>;
 
-    /// In the order of their names.
-    async fn notes(&self, kind: u8, after: &Name, limit: usize) -> StoreResult<Vec<Note>>;
+    /// Returns a page of entries in key order.
+    async fn entries(&self, kind: u8, after: &Key, limit: usize) -> StoreResult<Vec<JournalEntry>>;
 
-    async fn has(&self, kind: u8, names: &[Name]) -> StoreResult<Vec<bool>>;
+    async fn has(&self, kind: u8, keys: &[Key]) -> StoreResult<Vec<bool>>;
 
-    async fn add(&self, kind: u8, names: &[Name]) -> StoreResult<()>;
+    async fn add(&self, kind: u8, keys: &[Key]) -> StoreResult<()>;
 
-    /// Removes each note, unless its key has changed again.
-    async fn clear(&self, kind: u8, notes: &[Note]) -> StoreResult<()>;
+    /// Removes each entry, unless its key has changed again.
+    async fn clear(&self, kind: u8, entries: &[JournalEntry]) -> StoreResult<()>;
 
-    /// When this returns, every write has been committed or will be refused.
+    /// Pauses writes. When this returns, every write has been committed or will be refused.
     async fn pause(&self) -> StoreResult<()>;
 
-    /// Says whether the pause was still in force.
-    async fn prolong(&self) -> StoreResult<bool>;
+    /// Returns `false` if the pause has already expired.
+    async fn renew_pause(&self) -> StoreResult<bool>;
 
     async fn resume(&self) -> StoreResult<()>;
 
-    /// Makes the pause final, if it is still in force and no note is left.
-    async fn seal(&self) -> StoreResult<bool>;
+    /// Makes the pause permanent. Returns `false` if it has expired or the journal is not empty.
+    async fn finalize(&self) -> StoreResult<bool>;
 
-    /// Leaves nothing of the move, and first raises the ids by `skip`.
+    /// Skips `skip` ids, and removes the triggers, the journal and the plan.
     async fn remove(&self, skip: u64) -> StoreResult<()>;
 }
 
-pub(crate) struct Departure {
+pub(crate) struct SourceState {
     pub plan: String,
     pub moved_at: Option<Timestamp>,
 }
 
-/// A key of either kind: a domain and a code, or a caller and the key that it chose.
+/// A link's domain and code, or an idempotency record's caller and key.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Name {
+pub(crate) struct Key {
     pub scope: Vec<u8>,
     pub name: Vec<u8>,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Note {
-    pub name: Name,
-    /// Rises with each change.
+pub(crate) struct JournalEntry {
+    pub key: Key,
+    /// Counts the writes to the key, so that `clear` can tell whether it has changed again.
     pub changes: i64,
 }
 
-/// Where a copy goes and how far it is. Its JSON is a stored format.
+/// A transfer's target and checkpoints. Its JSON is a stored format.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub format: u32,
-    /// By which a target is known for this copy's own.
+    /// The id with which this transfer marks its target.
     pub id: NodeId,
-    /// Without its credentials.
+    /// The target's URL, without credentials.
     pub target: String,
-    /// One for each kind.
+    /// The checkpoints, indexed by `Copyable::KIND`.
     pub scans: [Scan; 2],
 }
 
@@ -99,7 +100,7 @@ impl Plan {
 
     pub fn from_stored(json: &str) -> Result<Self> {
         let plan = serde_json::from_str(json).ok();
-        plan.filter(|plan: &Self| plan.format == FORMAT).ok_or(MoveError::Newer)
+        plan.filter(|plan: &Self| plan.format == FORMAT).ok_or(TransferError::NewerFormat)
     }
 
     pub fn to_stored(&self) -> String {

@@ -1,7 +1,7 @@
 //! A PostgreSQL database as a source of links, and as the target of a whole deployment.
 
-pub(crate) mod arrival;
 mod journal;
+pub(crate) mod marker;
 
 use hopwell_core::ports::StoreResult;
 use hopwell_postgres::pool::{Columns, Pool, Row};
@@ -9,7 +9,7 @@ pub(crate) use journal::PostgresJournal;
 
 const MIGRATIONS: [&str; 1] = [include_str!("../migrations/001_initial.sql")];
 
-/// No server may start on a database of which this is true.
+/// Checks for an unfinished copy. No server may start on a database that holds one.
 pub async fn holds_unfinished_copy(database: &Pool) -> StoreResult<bool> {
     let unfinished = "SELECT FROM move_arrival WHERE NOT is_finished";
     Ok(query_if_migrated(database, unfinished).await?.is_some())

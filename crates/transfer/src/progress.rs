@@ -1,10 +1,10 @@
-/// Is told how far a copy has got.
+/// Receives the progress of a transfer.
 pub trait Progress: Send + Sync {
     /// `total` is an estimate, if there is one.
     fn begin(&self, stage: Stage, total: Option<u64>);
 
-    /// How many the present stage has done, those of an earlier run included.
-    fn reach(&self, done: u64);
+    /// Sets how many items the current stage has done, including those of an earlier run.
+    fn set_done(&self, done: u64);
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use tokio::time::sleep;
 const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(3));
 const RETRIES: u32 = 5;
 
-/// Repeats a harmless step for a few seconds, so that one slow answer does not end hours of work.
+/// Retries an idempotent step for a few seconds, so that one timeout does not end hours of work.
 pub(crate) async fn retry<T, F>(step: impl Fn() -> F) -> StoreResult<T>
 where
     F: Future<Output = StoreResult<T>>,

@@ -1,4 +1,4 @@
-//! The store that a deployment is leaving.
+//! The store that a transfer reads from.
 
 use std::{any::Any, path::Path, sync::Arc, time::Duration};
 
@@ -9,7 +9,7 @@ use hopwell_sqlite::{ClicksFile, OpenError, transfer};
 use jiff::Timestamp;
 
 use crate::{
-    MoveError, Result,
+    Result, TransferError,
     copyable::Store,
     holds_unfinished_copy,
     journal::{Journal, Plan},
@@ -18,34 +18,34 @@ use crate::{
     sqlite::SqliteJournal,
 };
 
-/// Servers may go on using it, but no second copy can until this is dropped.
+/// An open source. Servers may go on using it, but other transfers are locked out.
 pub struct Source {
     pub(crate) journal: Arc<dyn Journal>,
     pub(crate) store: Store,
-    /// `None` for SQLite, which gives up everything.
+    /// `None` for SQLite, whose directory is copied instead of staying in use.
     pub(crate) directory: Option<Arc<dyn Directory>>,
-    /// `None` for PostgreSQL, which gives up only its links.
+    /// `None` for PostgreSQL, from which only the links are copied.
     pub(crate) data_dir: Option<Arc<DataDir>>,
     _lock: Box<dyn Any + Send + Sync>,
 }
 
 pub(crate) struct DataDir {
     pub main: transfer::Source,
-    /// `None` if it has been moved away, as the remedy for damage.
+    /// `None` if the file is missing, as after an operator has removed a damaged one.
     pub clicks: Option<ClicksFile>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Abandoned {
     pub target: String,
-    /// For the codes that the target may have issued.
+    /// How many ids were skipped, because the target may have issued their codes.
     pub ids_skipped: u64,
 }
 
 impl Source {
     pub fn sqlite(dir: &Path) -> Result<Self> {
         let main = transfer::Source::open(dir)?;
-        let lock = main.lock_for_copy()?.ok_or(MoveError::Busy)?;
+        let lock = main.lock_for_copy()?.ok_or(TransferError::Busy)?;
         let clicks = match ClicksFile::open(dir) {
             Err(OpenError::NoData(_)) => None,
             opened => Some(opened?),
@@ -62,7 +62,7 @@ impl Source {
     pub async fn postgres(url: &PostgresUrl) -> Result<Self> {
         let (postgres, pool) = (Postgres::connect(url, &[]).await?, Pool::primary(url, 2)?);
         if holds_unfinished_copy(&pool).await? {
-            return Err(MoveError::NoSuchRoute(
+            return Err(TransferError::Unsupported(
                 "the database setting names an unfinished copy; give the old settings",
             ));
         }
@@ -70,7 +70,7 @@ impl Source {
         let lock = Pool::primary(url, 1)?;
         let take = "SELECT pg_try_advisory_lock(hashtextextended('hopwell admin copy', 0))";
         if !lock.query_one(take, &[]).await?.at::<bool>(0)? {
-            return Err(MoveError::Busy);
+            return Err(TransferError::Busy);
         }
         Ok(Self {
             journal: Arc::new(PostgresJournal(pool)),
@@ -81,23 +81,23 @@ impl Source {
         })
     }
 
-    /// Whether an earlier run has finished a move.
+    /// Checks whether an earlier run has finished a transfer.
     pub async fn has_moved(&self) -> Result<bool> {
-        Ok(retry(|| self.journal.departure()).await?.is_some_and(|it| it.moved_at.is_some()))
+        Ok(retry(|| self.journal.state()).await?.is_some_and(|it| it.moved_at.is_some()))
     }
 
-    /// Removes the journal and the freeze, and leaves the target as it is. It gives `None` if there
-    /// is no move. Only `force` takes back one that is finished.
+    /// Removes the journal and lets the source take writes again, leaving the target as it is.
+    /// Returns `None` if there is no transfer. Undoing a finished one needs `force`.
     pub async fn abandon(&self, force: bool) -> Result<Option<Abandoned>> {
-        let Some(departure) = self.journal.departure().await? else {
+        let Some(state) = self.journal.state().await? else {
             return self.thaw_clicks().await.map(|()| None);
         };
-        let target = Plan::from_stored(&departure.plan)?.target;
-        let (_no_server, ids_skipped) = match (departure.moved_at, &self.data_dir) {
-            (Some(_), _) if !force => return Err(MoveError::Final(target)),
+        let target = Plan::from_stored(&state.plan)?.target;
+        let (_no_server, ids_skipped) = match (state.moved_at, &self.data_dir) {
+            (Some(_), _) if !force => return Err(TransferError::AlreadyFinished(target)),
             (Some(moved_at), Some(dir)) => {
                 let age = Duration::try_from(Timestamp::now().duration_since(moved_at));
-                // A running server may hold ids that the target has had too.
+                // Servers must be stopped, since one may hold ids that the target has issued too.
                 (Some(dir.main.lock_out_servers()?), ids_to_skip(age.unwrap_or_default()))
             }
             _ => (None, 0),
@@ -107,9 +107,9 @@ impl Source {
         Ok(Some(Abandoned { target, ids_skipped }))
     }
 
-    /// Lifts a pause, and says whether writes are now taken: not if the move has been sealed.
+    /// Lifts a pause. Returns `false` if the transfer is finalized, so that writes stay refused.
     pub(crate) async fn resume(&self) -> Result<bool> {
-        // This comes first, since a seal whose answer was lost cannot take effect after it.
+        // Lift the pause first, so that a delayed `finalize` cannot take effect after the check.
         retry(|| self.journal.resume()).await?;
         if self.has_moved().await? {
             return Ok(false);

@@ -1,4 +1,4 @@
-//! The store that a deployment is moving to.
+//! The store that a transfer writes to.
 
 use std::{fmt, str::FromStr, sync::Arc};
 
@@ -7,19 +7,21 @@ use hopwell_core::{
     InvalidValue, NodeId,
     ports::{Directory, Record, StoreError},
 };
-use hopwell_postgres::Postgres;
-use hopwell_postgres::clicks::PostgresClicks;
-use hopwell_postgres::pool::{Pool, PostgresUrl};
+use hopwell_postgres::{
+    Postgres,
+    clicks::PostgresClicks,
+    pool::{Pool, PostgresUrl},
+};
 
 use crate::{
-    MoveError, Result, Source,
+    Result, Source, TransferError,
     copyable::{Pages, Store},
     directory_and_clicks::DirectoryAndClicks,
-    postgres::arrival,
+    postgres::marker,
     retry::retry,
 };
 
-/// It is shown without its credentials and options.
+/// A target's URL, which displays without its credentials and options.
 #[derive(Debug, Clone)]
 pub enum TargetUrl {
     Postgres(PostgresUrl),
@@ -30,9 +32,9 @@ impl FromStr for TargetUrl {
     type Err = InvalidValue;
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
-        match text.to_ascii_lowercase() {
-            lower if lower.starts_with("postgres") => text.parse().map(Self::Postgres),
-            lower if lower.starts_with("cassandra") => text.parse().map(Self::Cassandra),
+        match text.to_ascii_lowercase().split_once("://") {
+            Some(("postgres" | "postgresql", _)) => text.parse().map(Self::Postgres),
+            Some(("cassandra", _)) => text.parse().map(Self::Cassandra),
             _ => {
                 Err(InvalidValue::new("it starts with postgres://, cassandra:// or clickhouse://"))
             }
@@ -52,14 +54,14 @@ impl fmt::Display for TargetUrl {
 pub(crate) struct Target {
     pub store: Store,
     /// `None` for Cassandra, which takes only the links.
-    pub rest: Option<DirectoryAndClicks>,
-    /// With the directory whose links it takes.
+    pub database: Option<DirectoryAndClicks>,
+    /// A Cassandra target, with the directory of the deployment that claims it.
     keyspace: Option<(Cassandra, Arc<dyn Directory>)>,
 }
 
-pub(crate) enum Holding {
+pub(crate) enum Contents {
     Nothing,
-    /// Cassandra bears no mark of a copy, since PostgreSQL stays and has the state of the move.
+    /// A keyspace with links. It has no marker, since PostgreSQL keeps the transfer's state.
     Links,
     Copy {
         id: NodeId,
@@ -77,74 +79,68 @@ impl Target {
             (TargetUrl::Postgres(url), Some(from)) => {
                 let postgres = Postgres::connect(url, &[]).await.map_err(|e| failure(&e))?;
                 let to_clicks = PostgresClicks::connect(url).await.map_err(|e| failure(&e))?;
-                let rest = DirectoryAndClicks {
-                    from,
-                    to: Pool::primary(url, 1)?,
-                    to_clicks,
-                    name: url.to_string(),
-                };
+                let (to, url) = (Pool::primary(url, 1)?, url.to_string());
+                let database = Some(DirectoryAndClicks { from, to, to_clicks, url });
                 let store = Store { links: postgres.links(), records: postgres.records() };
-                Ok(Self { store, rest: Some(rest), keyspace: None })
+                Ok(Self { store, database, keyspace: None })
             }
             (TargetUrl::Cassandra(url), None) => {
                 let cassandra = Cassandra::connect(url).await.map_err(|e| failure(&e))?;
                 let store = Store { links: cassandra.links(), records: cassandra.records() };
-                Ok(Self {
-                    store,
-                    rest: None,
-                    keyspace: Some(cassandra).zip(source.directory.clone()),
-                })
+                let keyspace = Some(cassandra).zip(source.directory.clone());
+                Ok(Self { store, database: None, keyspace })
             }
-            (TargetUrl::Postgres(_), None) => Err(MoveError::NoSuchRoute(
+            (TargetUrl::Postgres(_), None) => Err(TransferError::Unsupported(
                 "the settings name PostgreSQL already; from there only the links move, to Cassandra",
             )),
-            (TargetUrl::Cassandra(_), Some(_)) => Err(MoveError::NoSuchRoute(
+            (TargetUrl::Cassandra(_), Some(_)) => Err(TransferError::Unsupported(
                 "links move to Cassandra from PostgreSQL; copy this deployment there first",
             )),
         }
     }
 
-    pub async fn holding(&self) -> Result<Holding> {
-        if let Some(rest) = &self.rest {
-            return Ok(arrival::holding(&rest.to).await?);
+    pub async fn contents(&self) -> Result<Contents> {
+        if let Some(database) = &self.database {
+            return Ok(marker::contents(&database.to).await?);
         }
         let mut pages = Pages::of(&self.store);
         while let Some(records) = pages.next::<Record>().await? {
             if !records.is_empty() {
-                return Ok(Holding::Links);
+                return Ok(Contents::Links);
             }
         }
-        Ok(Holding::Nothing)
+        Ok(Contents::Nothing)
     }
 
-    /// Keeps servers and other copies away.
+    /// Marks the target as this transfer's, which keeps servers and other transfers away.
     pub async fn claim(&self, id: NodeId) -> Result<()> {
-        if let Some(rest) = &self.rest {
-            arrival::claim(&rest.to, id).await?;
+        if let Some(database) = &self.database {
+            marker::claim(&database.to, id).await?;
         }
         if let Some((cassandra, directory)) = &self.keyspace
             && !cassandra.claim_for(&**directory).await?
         {
-            return Err(MoveError::Occupied("the keyspace".into()));
+            return Err(TransferError::Occupied("the keyspace".into()));
         }
-        self.must_be_held_for(id).await
+        self.check_claim(id).await
     }
 
-    pub async fn must_be_held_for(&self, ours: NodeId) -> Result<()> {
-        let Some(rest) = &self.rest else { return Ok(()) };
-        match retry(|| arrival::holding(&rest.to)).await? {
-            Holding::Copy { id, is_in_use: false } if id == ours => Ok(()),
-            Holding::Copy { id, .. } if id == ours => Err(MoveError::InUse(rest.name.clone())),
-            _ => Err(MoveError::Occupied(rest.name.clone())),
+    pub async fn check_claim(&self, ours: NodeId) -> Result<()> {
+        let Some(database) = &self.database else { return Ok(()) };
+        let url = database.url.clone();
+        match retry(|| marker::contents(&database.to)).await? {
+            Contents::Copy { id, is_in_use: false } if id == ours => Ok(()),
+            Contents::Copy { id, .. } if id == ours => Err(TransferError::InUse(url)),
+            _ => Err(TransferError::Occupied(url)),
         }
     }
 
-    /// Lets servers start.
+    /// Lets servers start on the target.
     pub async fn release(&self, id: NodeId) -> Result<()> {
-        let Some(rest) = &self.rest else { return Ok(()) };
-        match retry(|| arrival::release(&rest.to, id)).await? {
+        let Some(database) = &self.database else { return Ok(()) };
+        match retry(|| marker::release(&database.to, id)).await? {
             true => Ok(()),
-            false => Err(MoveError::Lost(rest.name.clone())),
+            false => Err(TransferError::CopyMissing(database.url.clone())),
         }
     }
 }

@@ -13,7 +13,7 @@ pub async fn copy(to: &ClickHouseUrl, settings: &Settings) -> Result<()> {
     display.begin(Stage::Clicks, None);
     let target = ClickHouse::new(to);
     let copied =
-        target.copy_from(&*source, &*link_store, |so_far| display.reach(so_far.links)).await;
+        target.copy_from(&*source, &*link_store, |so_far| display.set_done(so_far.links)).await;
     display.clear();
     let Copied { links, clicks } = copied.with_context(|| format!("cannot copy to {to}"))?;
     output::line(format!(

@@ -71,7 +71,7 @@ impl Progress for ProgressDisplay {
         }
     }
 
-    fn reach(&self, done: u64) {
+    fn set_done(&self, done: u64) {
         let is_first = self.bar.position() == 0;
         self.bar.set_position(done);
         if is_first {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use hopwell_core::ClickBatch;
 use hopwell_service::REDIRECTS_AFTER_TRANSFER;
-use hopwell_transfer::{Abandoned, Checksum, Finished, Mover, Source, TargetUrl};
+use hopwell_transfer::{Abandoned, Checksum, Finished, Source, TargetUrl, Transfer};
 
 use super::{CopyTo, display::ProgressDisplay};
 use crate::{backends::location_note, output, serve::stop_signal, settings::Settings};
@@ -32,15 +32,15 @@ impl CopyTo {
             );
         }
         let display = Arc::new(ProgressDisplay::new());
-        let mut mover = Mover::new(source, &to, display.clone()).await?;
-        if mover.has_moved() {
+        let mut transfer = Transfer::new(source, &to, display.clone()).await?;
+        if transfer.has_moved() {
             output::line(format!("The move to {to} is finished, so nothing was copied."))?;
         } else if self.finish {
-            let finished = mover.finish(stop_signal().context("cannot handle signals")?).await;
+            let finished = transfer.finish(stop_signal().context("cannot handle signals")?).await;
             display.clear();
             print_summary(&to, &finished?)?;
         } else {
-            let copied = mover.copy().await;
+            let copied = transfer.copy().await;
             display.clear();
             return Ok(output::line(format!(
                 "Copied to {to}, and verified {}.\n\

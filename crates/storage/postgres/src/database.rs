@@ -5,9 +5,9 @@ use std::{
     time::Duration,
 };
 
-use crate::pool::{Pool, PostgresUrl};
 use hopwell_core::ports::{StoreError, StoreResult};
 
+use crate::pool::{Pool, PostgresUrl};
 use crate::{change_feed::Moment, replicas::Replicas};
 
 /// Append only: a migration that has been released is never edited.
@@ -19,26 +19,26 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/main/005_jobs.sql"),
 ];
 
-/// No write that takes longer is acknowledged.
+/// The deadline of bulk work, and so the longest that any acknowledged write can take.
 pub(crate) const MAX_WORK: Duration = Duration::from_secs(30);
 
-/// Each statement is written for one index and planned once. A plan that scans would be right for
-/// a new table, and would still be in use when an import had filled it.
+/// Each statement is written for one index and planned once. The planner would choose a sequential
+/// scan for a new table, and keep that plan after an import had filled the table.
 pub(crate) const BY_INDEX: &str = "
     SET plan_cache_mode = force_generic_plan; SET max_parallel_workers_per_gather = 0;
     SET enable_seqscan = off; SET enable_bitmapscan = off";
 
 pub(crate) struct Database {
-    /// For reads of a row or two. Redirects wait for these, so nothing that is slow or takes a
-    /// lock is let in.
+    /// Reads a row or two. Redirects wait for this pool, so it runs nothing slow and takes no
+    /// locks.
     pub lookups: Pool,
     pub writes: Pool,
-    /// For lists, imports and scans.
+    /// Runs lists, imports and scans.
     pub bulk: Pool,
-    /// For what every node asks several times a second, which a flood of look-ups must not delay.
+    /// Runs each node's frequent polls, which a flood of look-ups must not delay.
     pub polls: Pool,
     pub replicas: Replicas,
-    /// As the change feed last found.
+    /// Whether the links have moved to another store, as of the last read of the change feed.
     pub has_moved: AtomicBool,
 }
 
@@ -56,13 +56,13 @@ impl Database {
             has_moved: AtomicBool::new(false),
         };
         if !replicas.is_empty() {
-            must_tell_position(&database.polls).await?;
+            check_wal_position_is_readable(&database.polls).await?;
         }
         database.raise_fence(&database.polls).await?;
         Ok(database)
     }
 
-    /// Runs a change to a link that exists, after which no replica may answer without it.
+    /// Runs a change to an existing link. Afterwards only replicas that have the change may answer.
     pub async fn fenced<T>(&self, write: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
         let outcome = {
             let _write = self.replicas.fence.track_write();
@@ -76,7 +76,7 @@ impl Database {
         outcome
     }
 
-    /// Once the links have moved, neither a miss nor a quiet feed says anything about them.
+    /// Fails once the links have moved, since a miss or a quiet change feed then proves nothing.
     pub fn must_not_have_moved(&self) -> StoreResult<()> {
         match self.has_moved.load(Relaxed) {
             true => Err(StoreError::unavailable("the links have moved; restart with link_store")),
@@ -92,9 +92,9 @@ impl Database {
     }
 }
 
-async fn must_tell_position(primary: &Pool) -> StoreResult<()> {
-    let asked = primary.get().await?.batch("SELECT pg_current_wal_flush_lsn()").await;
-    asked.map_err(|error| {
+async fn check_wal_position_is_readable(primary: &Pool) -> StoreResult<()> {
+    let checked = primary.get().await?.batch("SELECT pg_current_wal_flush_lsn()").await;
+    checked.map_err(|error| {
         StoreError::Unavailable(format!(
             "database_replicas needs the position in the primary's write-ahead log, which some \
              services, such as Aurora, do not give; leave that setting out ({error})"

@@ -4,7 +4,6 @@
 
 mod change_feed;
 pub mod clicks;
-mod columns;
 mod database;
 mod directory;
 mod links;
@@ -14,19 +13,19 @@ mod upgrade;
 
 use std::sync::Arc;
 
-use crate::pool::{Pool, PostgresUrl};
 use database::Database;
 use directory::PostgresDriver;
 pub use directory::{PostgresValue, directory_row};
 use hopwell_core::ports::{ChangeFeed, Directory, IdCoordinator, LinkStore, Records, StoreResult};
 use hopwell_directory::SqlDirectory;
+use pool::{Pool, PostgresUrl};
 
-/// One database. Its clones, and the ports that it gives, share their connections.
+/// A PostgreSQL database. Its clones and its ports share their connections.
 #[derive(Clone)]
 pub struct Postgres(Arc<Database>);
 
 impl Postgres {
-    /// Creates or migrates the tables if it must. It needs the primary, and none of the replicas.
+    /// Connects, and creates or migrates the tables. Only the primary must be reachable.
     pub async fn connect(primary: &PostgresUrl, replicas: &[PostgresUrl]) -> StoreResult<Self> {
         upgrade::refuse_if_first_release_is_running(&Pool::primary(primary, 1)?).await?;
         Ok(Self(Arc::new(Database::connect(primary, replicas).await?)))
@@ -52,7 +51,7 @@ impl Postgres {
         Arc::new(SqlDirectory::new(PostgresDriver(self.0.clone())))
     }
 
-    /// How many look-ups a replica has answered.
+    /// Returns how many look-ups the replicas have answered.
     pub fn replica_answers(&self) -> u64 {
         self.0.replicas.answers()
     }

@@ -15,7 +15,7 @@ mod tls;
 mod transaction;
 mod url;
 
-pub use columns::{Columns, all, clamped, column, damaged};
+pub use columns::{Columns, all, bigint, clamped, column, damaged};
 pub use connection::Connection;
 pub use connections::Pool;
 pub use tokio_postgres::{Row, types::ToSql};

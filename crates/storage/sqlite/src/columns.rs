@@ -1,14 +1,14 @@
-//! Reading the kinds of value that several tables hold.
+//! Converts columns, and runs cached statements.
 
 use std::error::Error;
 
 use hopwell_core::{Code, Domain, LinkKey};
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, Params, Result, Row, types::FromSqlError};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Result, Row, types};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub(crate) fn damaged(cause: impl Into<Box<dyn Error + Send + Sync>>) -> rusqlite::Error {
-    FromSqlError::Other(cause.into()).into()
+    types::FromSqlError::Other(cause.into()).into()
 }
 
 pub(crate) fn timestamp(microseconds: i64) -> Result<Timestamp> {
@@ -19,7 +19,7 @@ pub(crate) fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
     Ok(row.get_ref(column)?.as_str()?)
 }
 
-/// A key, from a domain's column and the code's column after it.
+/// Reads a key from the domain in `column` and the code in the next column.
 pub(crate) fn link_key(row: &Row, column: usize) -> Result<LinkKey> {
     Ok(LinkKey {
         domain: Domain::from_stored(text(row, column)?),
@@ -44,29 +44,13 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
     postcard::from_bytes(bytes).map_err(damaged)
 }
 
-/// Running statements, each prepared once per connection.
+/// Runs statements, each of which is prepared once per connection.
 pub(crate) trait Statements {
-    /// Says how many rows were changed.
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize>;
+    fn cached(&self, sql: &str) -> Result<CachedStatement<'_>>;
 
-    fn first<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnOnce(&Row) -> Result<T>,
-    ) -> Result<Option<T>>;
-
-    fn all<T>(
-        &self,
-        sql: &str,
-        params: impl Params,
-        read: impl FnMut(&Row) -> Result<T>,
-    ) -> Result<Vec<T>>;
-}
-
-impl Statements for Connection {
+    /// Returns the number of rows changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        self.prepare_cached(sql)?.execute(params)
+        self.cached(sql)?.execute(params)
     }
 
     fn first<T>(
@@ -75,7 +59,7 @@ impl Statements for Connection {
         params: impl Params,
         read: impl FnOnce(&Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.prepare_cached(sql)?.query_row(params, read).optional()
+        self.cached(sql)?.query_row(params, read).optional()
     }
 
     fn all<T>(
@@ -84,6 +68,12 @@ impl Statements for Connection {
         params: impl Params,
         read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.prepare_cached(sql)?.query_map(params, read)?.collect()
+        self.cached(sql)?.query_map(params, read)?.collect()
+    }
+}
+
+impl Statements for Connection {
+    fn cached(&self, sql: &str) -> Result<CachedStatement<'_>> {
+        self.prepare_cached(sql)
     }
 }

@@ -1,4 +1,4 @@
-//! Opening a connection, also on a full disk.
+//! Opens connections, even on a full disk.
 //!
 //! Even to read, SQLite must first write the index of the write-ahead log to a `-shm` file. Its
 //! `unix-excl` mode keeps that index in memory instead, and locks other processes out. All of a
@@ -22,12 +22,12 @@ pub(crate) fn connect(path: &Path) -> Result<Connection> {
     let connection = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
-    // A small cache, since the operating system's holds the file once for all connections.
+    // The page cache is small, since the operating system caches the file for all connections.
     connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;")?;
     Ok(connection)
 }
 
-/// It reads nothing yet.
+/// Opens a connection without reading the file.
 pub(crate) fn open(path: &Path, access: OpenFlags) -> Result<Connection> {
     if is_exclusive(path) {
         // SQLite ignores the mode for a connection that is read-only.
@@ -37,7 +37,7 @@ pub(crate) fn open(path: &Path, access: OpenFlags) -> Result<Connection> {
     Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)
 }
 
-/// Runs the first work on a file, and runs it again in `unix-excl` mode if there is no room.
+/// Runs the first access to a file, and repeats it in `unix-excl` mode if the disk is full.
 pub(crate) fn even_if_disk_is_full<T>(path: &Path, work: impl Fn() -> Result<T>) -> Result<T> {
     match work() {
         Err(error) if cfg!(unix) && has_no_room_for_index(&error) && !is_exclusive(path) => {

@@ -1,4 +1,4 @@
-//! The directory itself: creating it, keeping it private, and keeping other servers out.
+//! Creates the data directory, keeps it private, and locks other servers out.
 
 use std::{
     fs::{DirBuilder, File, OpenOptions, TryLockError},
@@ -7,7 +7,7 @@ use std::{
 };
 
 pub(crate) const LOCK: &str = "lock";
-/// Exists while a restore exchanges the files, and holds the id that it has skipped to.
+/// This file exists while a restore swaps the databases, and holds the id that it has skipped to.
 pub(crate) const RESTORING: &str = "restoring";
 
 /// Why a data directory cannot be used. Each message is one line with a remedy.
@@ -71,7 +71,7 @@ pub(crate) fn claim(dir: &Path) -> Result<File, OpenError> {
     }
 }
 
-pub(crate) fn must_be_whole(dir: &Path) -> Result<(), OpenError> {
+pub(crate) fn refuse_if_half_restored(dir: &Path) -> Result<(), OpenError> {
     if dir.join(RESTORING).exists() { Err(OpenError::HalfRestored(dir.to_owned())) } else { Ok(()) }
 }
 

@@ -28,18 +28,18 @@ use crate::{
     writer::Writer,
 };
 
-/// Erasures that come together share one emptying of the log.
-const EMPTY_LOG_AFTER: Duration = Duration::from_secs(2);
-/// Writes wait while the log is being emptied, so it gives up early on a long read.
-const MAX_WAIT_TO_EMPTY_LOG: Duration = Duration::from_millis(100);
+/// The delay lets erasures that come together share one truncation of the write-ahead log.
+const TRUNCATION_DELAY: Duration = Duration::from_secs(2);
+/// Writes wait during a truncation, so it gives up early if a long read is in the way.
+const MAX_TRUNCATION_WAIT: Duration = Duration::from_millis(100);
 
 pub(crate) struct Database {
-    /// For reads of a row or two. Redirects wait for these, so slow reads are kept out.
+    /// Reads a row or two. Redirects wait for these readers, so slow reads use `queries`.
     pub lookups: Readers,
     pub queries: Readers,
     writer: Writer,
-    is_log_to_be_emptied: AtomicBool,
-    /// Last, so that it is released when every connection has closed.
+    is_truncation_scheduled: AtomicBool,
+    /// This field is last, so that the lock is released after every connection has closed.
     _directory_lock: Option<Arc<File>>,
 }
 
@@ -48,7 +48,7 @@ impl Database {
         Self::open_and(dir, schema, lock, |_| Ok(()))
     }
 
-    /// Runs `finish` on the migrated file, before anything else can use it.
+    /// Opens the file, and runs `finish` on it after the migrations and before any other use.
     pub fn open_and(
         dir: &Path,
         schema: &Schema,
@@ -66,9 +66,9 @@ impl Database {
             let mut connection = connect(&path)?;
             prepare_for_writing(&mut connection, schema)?;
             finish(&mut connection)?;
-            // A crash may have come between an erasure and the emptying of the log.
+            // A crash may have come between an erasure and the truncation of the log.
             if lock.is_some() {
-                let _ = empty_log(&connection);
+                let _ = truncate_log(&connection);
             }
             Ok(connection)
         });
@@ -80,7 +80,7 @@ impl Database {
             ),
             lookups: Readers::new(Ok(path.clone()), 4),
             queries: Readers::new(Ok(path), 2),
-            is_log_to_be_emptied: false.into(),
+            is_truncation_scheduled: false.into(),
             _directory_lock: lock,
         })
     }
@@ -91,23 +91,23 @@ impl Database {
             lookups: Readers::new(Err(cause.clone()), 1),
             queries: Readers::new(Err(cause.clone()), 1),
             writer: Writer::failing(cause),
-            is_log_to_be_emptied: false.into(),
+            is_truncation_scheduled: false.into(),
             _directory_lock: Some(lock),
         }
     }
 
-    /// Soon empties the write-ahead log, which still has old copies of what was just erased.
+    /// Schedules a truncation of the write-ahead log, which still holds what was just erased.
     pub fn erase_from_log(self: &Arc<Self>) {
-        if !self.is_log_to_be_emptied.swap(true, SeqCst) {
-            tokio::spawn(Self::empty_log_later(Arc::downgrade(self)));
+        if !self.is_truncation_scheduled.swap(true, SeqCst) {
+            tokio::spawn(Self::truncate_log_later(Arc::downgrade(self)));
         }
     }
 
-    async fn empty_log_later(database: Weak<Self>) {
-        sleep(EMPTY_LOG_AFTER).await;
+    async fn truncate_log_later(database: Weak<Self>) {
+        sleep(TRUNCATION_DELAY).await;
         let Some(database) = database.upgrade() else { return };
-        database.is_log_to_be_emptied.store(false, SeqCst);
-        let was_blocked = database.queries.read(empty_log);
+        database.is_truncation_scheduled.store(false, SeqCst);
+        let was_blocked = database.queries.read(truncate_log);
         // A long read, such as a backup, may be in the way.
         if was_blocked.await != Ok(false) {
             database.erase_from_log();
@@ -122,7 +122,7 @@ impl Database {
         self.writer.write(1, work).await
     }
 
-    /// The same for work on this many rows.
+    /// Works like `write`, but tells the writer the number of rows so that it can size its cache.
     pub async fn write_many<T: Send + 'static>(
         &self,
         rows: usize,
@@ -132,9 +132,9 @@ impl Database {
     }
 }
 
-/// Says whether a reader was in the way.
-fn empty_log(db: &Connection) -> rusqlite::Result<bool> {
-    db.busy_timeout(MAX_WAIT_TO_EMPTY_LOG)?;
+/// Returns `true` if a reader blocked the truncation.
+fn truncate_log(db: &Connection) -> rusqlite::Result<bool> {
+    db.busy_timeout(MAX_TRUNCATION_WAIT)?;
     let was_blocked = db.query_one("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
     db.busy_timeout(BUSY_TIMEOUT).and(was_blocked)
 }
@@ -165,7 +165,7 @@ pub fn store_error(error: rusqlite::Error) -> StoreError {
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
             StoreError::Damaged(error.to_string())
         }
-        // The message of this one holds a path.
+        // SQLite's message for this error holds a path, which callers must not see.
         Some(ErrorCode::CannotOpen) => StoreError::unavailable("the database cannot be opened"),
         Some(_) => StoreError::unavailable(error),
     }

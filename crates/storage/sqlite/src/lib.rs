@@ -1,5 +1,5 @@
-//! Every port on SQLite files in one directory: one for links and accounts, one for clicks, so
-//! that clicks never hold up links, and one for the spool.
+//! Implements every port on three SQLite files in one directory: one for links and accounts, one
+//! for clicks, so that clicks never hold up links, and one for the spool.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -26,11 +26,11 @@ pub use directory::directory_row;
 use hopwell_core::ports::{Directory, Ports, Spool, StoreError};
 use schema::{CLICKS, MAIN, SPOOL, Schema};
 
-/// Opens a data directory for a server, which then has it to itself until the ports are dropped.
-/// It creates or migrates what it must.
+/// Opens a data directory for a server, and locks it until the ports are dropped. Creates or
+/// migrates the files as needed.
 pub fn open(dir: &Path) -> Result<Ports, OpenError> {
-    data_dir::must_be_whole(dir)?;
-    let [clicks, spool] = [&CLICKS, &SPOOL].map(|schema| is_in_use(dir, schema));
+    data_dir::refuse_if_half_restored(dir)?;
+    let [clicks, spool] = [&CLICKS, &SPOOL].map(|schema| has_been_used(dir, schema));
     match (version_for_writing(dir, &MAIN)?, clicks?, spool?) {
         (0, true, _) => return Err(OpenError::LinksMissing(dir.join(MAIN.file))),
         (0, false, true) => return Err(OpenError::OnlySpool(dir.to_owned())),
@@ -53,11 +53,11 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     })
 }
 
-/// The same for a server whose links, accounts and clicks are elsewhere.
+/// Opens only the spool, for a server whose links, accounts and clicks are elsewhere.
 pub fn open_spool(dir: &Path) -> Result<Arc<dyn Spool>, OpenError> {
-    is_in_use(dir, &SPOOL)?;
+    has_been_used(dir, &SPOOL)?;
     let lock = Arc::new(data_dir::claim(dir)?);
-    // What a move has left behind is read at every start, so it must be in the present format.
+    // The `hopwell.db` that a transfer left behind is read at every start, so it is migrated too.
     if (1..MAIN.version()).contains(&MAIN.stored_version(dir)?) {
         Database::open(dir, &MAIN, None)?;
     }
@@ -72,15 +72,16 @@ fn version_for_writing(dir: &Path, schema: &Schema) -> Result<u32, OpenError> {
     schema.stored_version(dir)
 }
 
-/// Whether a file for clicks has been used. It fails only for what is wrong with the installation.
-fn is_in_use(dir: &Path, schema: &Schema) -> Result<bool, OpenError> {
+/// Checks whether the clicks or spool file has been used. A damaged file counts as used; only one
+/// that is too new or unwritable is an error.
+fn has_been_used(dir: &Path, schema: &Schema) -> Result<bool, OpenError> {
     match version_for_writing(dir, schema) {
         Err(error @ (OpenError::Newer { .. } | OpenError::Unwritable { .. })) => Err(error),
         version => Ok(!matches!(version, Ok(0))),
     }
 }
 
-/// Redirects need neither file for clicks, so one that cannot be opened does not stop the start.
+/// Opens the clicks or spool file. Redirects need neither, so a failure does not stop the start.
 fn open_if_possible(
     dir: &Path,
     schema: &Schema,
@@ -112,8 +113,8 @@ pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
 }
 
 fn open_beside_server(dir: &Path) -> Result<Arc<Database>, OpenError> {
-    data_dir::must_be_whole(dir)?;
-    // The lookup below would take a directory that may not be entered for one with no data.
+    data_dir::refuse_if_half_restored(dir)?;
+    // `stored_version` would mistake a directory that may not be entered for an empty one.
     if !dir.join(MAIN.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
         return Err(OpenError::NoData(dir.to_owned()));
     }

@@ -1,4 +1,4 @@
-//! A few reading connections, opened as they are needed, that work off one bounded queue.
+//! A few read connections, opened on demand, that serve one bounded queue.
 
 use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
@@ -17,7 +17,7 @@ const QUEUE_LENGTH: usize = 16_384;
 pub(crate) struct Readers(Arc<Pool>);
 
 struct Pool {
-    /// Or why the file could not be opened at the start.
+    /// The file's path, or the reason why it could not be opened at the start.
     path: StoreResult<PathBuf>,
     queue: Mutex<VecDeque<Job>>,
     workers: Arc<Semaphore>,
@@ -43,7 +43,7 @@ impl Readers {
                 let _ = reply.send(connection.and_then(|db| work(db).map_err(store_error)));
             }
         }))?;
-        // Waking a thread costs more than a look-up, so other requests get to add theirs first.
+        // Waking a thread costs more than a look-up, so let other requests queue their reads first.
         yield_now().await;
         self.0.start_worker();
         outcome.await.unwrap_or_else(|_| Err(StoreError::unavailable("the read was abandoned")))
@@ -75,7 +75,7 @@ impl Pool {
         loop {
             let mut queue = self.queue.lock();
             let Some(job) = queue.pop_front() else {
-                // Under the queue's lock, so that the next job finds either a worker or a permit.
+                // The queue is still locked, so the next job finds either a worker or a permit.
                 self.idle.lock().extend(connection);
                 return drop(permit);
             };

@@ -14,7 +14,7 @@ pub(crate) struct Schema {
     /// Append only: a migration that has been released is never edited.
     migrations: &'static [&'static str],
     pub writer_pragmas: &'static str,
-    /// A commit is synced only if the last such is this long ago. `None` leaves it to the pragmas.
+    /// The least time between two synced commits. `None` leaves syncing to the pragmas.
     pub sync_every: Option<Duration>,
 }
 
@@ -40,11 +40,11 @@ pub(crate) const CLICKS: Schema = Schema {
         include_str!("../migrations/clicks/001_initial.sql"),
         include_str!("../migrations/clicks/002_unused_labels.sql"),
     ],
-    // Large pages, since a fold rewrites most of them and each costs system calls. Small
-    // checkpoints, since a long one holds up the redirects on its core.
+    // Pages are large, since aggregating clicks rewrites most of them and each costs system calls.
+    // Checkpoints are small, since a long one holds up the redirects on its core.
     writer_pragmas: "PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL;
                      PRAGMA wal_autocheckpoint = 250; PRAGMA secure_delete = ON;",
-    // A fold makes hundreds of commits, and syncing each would cost more than the clicks do.
+    // Aggregation makes hundreds of commits, and syncing each would cost more than the clicks do.
     sync_every: Some(Duration::from_millis(500)),
 };
 
@@ -54,7 +54,7 @@ pub(crate) const SPOOL: Schema = Schema {
         include_str!("../migrations/spool/001_initial.sql"),
         include_str!("../migrations/spool/002_keys_of_chores.sql"),
     ],
-    // Synced, since the erasure of a link's clicks must last as surely as its deletion.
+    // Commits are synced, so that what the spool has accepted survives a power failure.
     writer_pragmas: "PRAGMA auto_vacuum = FULL; PRAGMA synchronous = FULL;
                      PRAGMA secure_delete = ON;",
     sync_every: None,
@@ -65,8 +65,8 @@ impl Schema {
         self.migrations.len() as u32
     }
 
-    /// The version in `dir`, 0 if there is none. It refuses a file that this program must not
-    /// write to, and changes nothing.
+    /// Returns the version of the file in `dir`, or 0 if there is none, and changes nothing. Fails
+    /// for a newer version or another program's file.
     pub fn stored_version(&self, dir: &Path) -> Result<u32, OpenError> {
         let path = dir.join(self.file);
         if !path.exists() {
@@ -91,7 +91,7 @@ impl Schema {
         }
     }
 
-    /// A connection for reading, which leaves the files as it found them.
+    /// Opens a connection for reading, which leaves the files as it found them.
     pub fn inspect(&self, dir: &Path) -> rusqlite::Result<Connection> {
         // On closing, a writable connection would fold an existing log into the file, and a
         // read-only one would leave a new log behind.
@@ -102,7 +102,7 @@ impl Schema {
         connection::open(&dir.join(self.file), flags)
     }
 
-    /// Applies the missing migrations, all or none. A current file is not even locked.
+    /// Applies the missing migrations, all or none. A file that is up to date is not locked.
     pub fn migrate(&self, connection: &mut Connection) -> rusqlite::Result<()> {
         let applied: usize =
             connection.pragma_query_value(None, "user_version", |row| row.get(0))?;

@@ -17,7 +17,7 @@ use crate::database::store_error;
 /// A group can take the whole queue, so that a locked file fails all waiting writes at once.
 const QUEUE_LENGTH: usize = 4_096;
 const MAX_WAIT_FOR_ROOM: Duration = Duration::from_secs(2);
-/// A job of so many rows would spill from the usual cache, and write each page many times.
+/// A job of this many rows would spill from the usual cache, and write each page many times.
 const MANY_ROWS: usize = 2_000;
 const USUAL_CACHE_KIB: i64 = 4_000;
 const LARGE_CACHE_KIB: i64 = 24_000;
@@ -25,19 +25,19 @@ const LARGE_CACHE_STAYS_FOR: Duration = Duration::from_secs(5);
 
 pub(crate) struct Writer {
     jobs: StoreResult<mpsc::Sender<Box<dyn Job>>>,
-    /// After `jobs`, since the thread ends when the queue is closed.
-    _thread: Joined,
+    /// This field is dropped after `jobs`, since the thread ends only when the queue is closed.
+    _thread: JoinOnDrop,
 }
 
 impl Writer {
     pub fn start(connection: Connection, file: &'static str, sync_every: Option<Duration>) -> Self {
         let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
         let thread = thread::spawn(move || commit_in_groups(connection, queue, file, sync_every));
-        Self { jobs: Ok(jobs), _thread: Joined(Some(thread)) }
+        Self { jobs: Ok(jobs), _thread: JoinOnDrop(Some(thread)) }
     }
 
     pub fn failing(cause: StoreError) -> Self {
-        Self { jobs: Err(cause), _thread: Joined(None) }
+        Self { jobs: Err(cause), _thread: JoinOnDrop(None) }
     }
 
     /// An error from `work` fails its whole group, so it must report a conflict as a value.
@@ -137,9 +137,9 @@ impl<F: FnOnce(&Connection) -> rusqlite::Result<T> + Send, T: Send> Job for Pend
     }
 }
 
-struct Joined(Option<JoinHandle<()>>);
+struct JoinOnDrop(Option<JoinHandle<()>>);
 
-impl Drop for Joined {
+impl Drop for JoinOnDrop {
     fn drop(&mut self) {
         if let Some(thread) = self.0.take() {
             let _ = thread.join();

@@ -9,6 +9,7 @@ use hopwell_core::{
 use super::{directory::add, moderation::entry, winners};
 use crate::samples::{time, user};
 
+#[doc(hidden)]
 #[macro_export]
 macro_rules! cluster_suite {
     ($set_up:ident) => {
@@ -89,10 +90,10 @@ pub async fn jobs_wait_until_they_are_due_and_done(directory: &dyn Directory) {
     assert_eq!(directory.due_jobs("a", time(2), 9).await, Ok(vec![first.clone(), second.clone()]));
     assert_eq!(directory.due_jobs("a", time(2), 1).await, Ok(vec![first.clone()]));
 
-    let put_off = [Job { due_at: time(5), attempts: 1, ..second.clone() }];
-    directory.put_jobs(&put_off).await.unwrap();
+    let postponed = [Job { due_at: time(5), attempts: 1, ..second.clone() }];
+    directory.put_jobs(&postponed).await.unwrap();
     directory.remove_jobs(&[first, second]).await.unwrap();
-    assert_eq!(directory.due_jobs("a", time(9), 9).await, Ok([put_off, [last]].concat()));
+    assert_eq!(directory.due_jobs("a", time(9), 9).await, Ok([postponed, [last]].concat()));
     assert_eq!(directory.count_jobs("a").await, Ok(3));
     assert_eq!(directory.remove_expired_jobs("a", time(5)).await, Ok(1));
     assert_eq!(directory.count_jobs("").await, Ok(3));

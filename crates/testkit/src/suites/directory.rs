@@ -15,18 +15,18 @@ macro_rules! directory_suite {
             $set_up,
             [
                 racing_nodes_agree_on_a_secret,
-                only_the_visitor_keys_of_the_days_asked_for_are_kept,
-                issuance_only_widens,
+                only_the_requested_days_visitor_keys_are_kept,
+                the_issuance_floor_only_rises_and_its_length_only_falls,
                 there_is_one_first_user,
                 an_email_address_has_one_user,
                 keys_are_found_replaced_and_removed,
                 a_retired_user_has_no_keys,
                 a_key_needs_its_issuers_to_be_administrators,
                 an_administrators_revoked_key_is_remembered,
-                an_administrator_is_always_left,
-                an_address_changes_unless_it_is_taken,
+                the_last_administrator_cannot_be_retired,
+                an_email_address_changes_unless_it_is_taken,
                 racing_demotions_leave_an_administrator,
-                sites_are_replaced_and_removed,
+                domain_settings_are_replaced_and_removed,
             ]
         );
         $crate::logins_suite!($set_up);
@@ -48,7 +48,7 @@ pub async fn racing_nodes_agree_on_a_secret(directory: &dyn Directory) {
     assert_eq!(directory.secret("another", [9; 16]).await, Ok([9; 16]));
 }
 
-pub async fn issuance_only_widens(directory: &dyn Directory) {
+pub async fn the_issuance_floor_only_rises_and_its_length_only_falls(directory: &dyn Directory) {
     assert_eq!(directory.issuance().await, Ok(None));
     let record = |first, floor, shortest_length| {
         directory.record_issuance(first, Issuance { floor, shortest_length })
@@ -120,7 +120,7 @@ pub async fn a_retired_user_has_no_keys(directory: &dyn Directory) {
     add(directory, user("member@example.com", Role::Member)).await;
 }
 
-pub async fn an_administrator_is_always_left(directory: &dyn Directory) {
+pub async fn the_last_administrator_cannot_be_retired(directory: &dyn Directory) {
     add(directory, user("member@example.com", Role::Member)).await;
     let admins = (0..8).map(|n| add(directory, user(&format!("{n}@example.com"), Role::Admin)));
     let admins = join_all(admins).await;
@@ -129,7 +129,7 @@ pub async fn an_administrator_is_always_left(directory: &dyn Directory) {
     assert_eq!(kept.count(), 1);
 }
 
-pub async fn an_address_changes_unless_it_is_taken(directory: &dyn Directory) {
+pub async fn an_email_address_changes_unless_it_is_taken(directory: &dyn Directory) {
     let one = add(directory, user("one@example.com", Role::Admin)).await;
     let other = add(directory, user("other@example.com", Role::Member)).await;
     let email = "new@example.com".parse().unwrap();
@@ -152,7 +152,7 @@ pub async fn racing_demotions_leave_an_administrator(directory: &dyn Directory) 
     assert_eq!(directory.set_role(UserId::generate(), Role::Admin).await, Ok(Write::Conflict));
 }
 
-pub async fn sites_are_replaced_and_removed(directory: &dyn Directory) {
+pub async fn domain_settings_are_replaced_and_removed(directory: &dyn Directory) {
     let plain =
         DomainSettings { domain: Domain::from_stored("go.example"), ..DomainSettings::default() };
     let [home, not_found] = ["https://a.example/", "https://b.example/"].map(Destination::parse);
@@ -169,7 +169,7 @@ pub async fn sites_are_replaced_and_removed(directory: &dyn Directory) {
     assert_eq!(directory.sites().await, Ok(vec![DomainSettings::default()]));
 }
 
-pub async fn only_the_visitor_keys_of_the_days_asked_for_are_kept(directory: &dyn Directory) {
+pub async fn only_the_requested_days_visitor_keys_are_kept(directory: &dyn Directory) {
     let offer = async |today: u32, value: u8| {
         let candidates = [today, today + 1].map(|day| VisitorKey { day, value: [value; 16] });
         let kept = directory.visitor_keys(candidates.into()).await.unwrap();

@@ -1,4 +1,4 @@
-//! The part of the directory's suite that remembers forms. `directory_suite!` includes it.
+//! The directory's tests of submitted forms. `directory_suite!` includes them.
 
 use futures_util::future::join_all;
 use hopwell_core::ports::{Directory, FormContent, FormId, SentForm, Write};
@@ -13,7 +13,7 @@ macro_rules! forms_suite {
         $crate::suite!(
             forms,
             $set_up,
-            [a_form_is_claimed_once_and_then_expires, a_sender_pushes_out_only_their_own_forms]
+            [a_form_is_claimed_once_and_then_expires, a_sender_evicts_only_their_own_forms]
         );
     };
 }
@@ -38,7 +38,7 @@ pub async fn a_form_is_claimed_once_and_then_expires(directory: &dyn Directory) 
     assert_eq!(directory.sent_form(id).await, Ok(None));
 }
 
-pub async fn a_sender_pushes_out_only_their_own_forms(directory: &dyn Directory) {
+pub async fn a_sender_evicts_only_their_own_forms(directory: &dyn Directory) {
     let mut kept = Vec::new();
     for (n, sender) in [(0, 1), (1, 2), (2, 2), (3, 2), (4, 2)] {
         let claimed = directory.claim_form(FormId([n; 32]), [sender; 16], time(n.into()), 2).await;

@@ -1,4 +1,4 @@
-//! The part of the directory's suite that signs people in. `directory_suite!` includes it.
+//! The directory's tests of invitations, passwords and sessions. `directory_suite!` includes them.
 
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
@@ -21,16 +21,16 @@ macro_rules! logins_suite {
                 a_new_invitation_replaces_the_old_one,
                 a_taken_address_does_not_use_up_an_invitation,
                 a_user_keeps_the_newest_sessions,
-                a_new_password_ends_what_the_old_one_allowed,
+                a_new_password_ends_sessions_and_invitations,
                 a_retired_user_cannot_sign_in,
-                expired_passes_are_removed,
-                an_administrator_leaves_only_to_one_who_can_get_in,
+                expired_sessions_and_invitations_are_removed,
+                an_administrator_can_leave_only_if_another_has_access,
             ]
         );
     };
 }
 
-/// A pass that expires `n` seconds into the year.
+/// Returns a session or invitation that expires `n` seconds into the year.
 fn pass(user: &User, n: u8) -> Pass {
     Pass { hash: TokenHash([n; 32]), user: user.id, expires_at: time(n.into()) }
 }
@@ -60,7 +60,7 @@ async fn sign_in(directory: &dyn Directory, login: &Login, n: u8) -> Write {
     directory.add_session(pass(&login.user, n), &login.password, 3).await.unwrap()
 }
 
-/// Which of the sessions 0 to 9 exist.
+/// Returns which of the sessions 0 to 9 exist.
 async fn sessions(directory: &dyn Directory) -> Vec<u8> {
     let found = try_join_all((0..10).map(|n| directory.session(TokenHash([n; 32])))).await;
     found.unwrap().into_iter().flatten().map(|(session, _)| session.hash.0[0]).collect()
@@ -123,7 +123,7 @@ pub async fn a_user_keeps_the_newest_sessions(directory: &dyn Directory) {
     assert_eq!(sessions(directory).await, [0, 1, 6]);
 }
 
-pub async fn a_new_password_ends_what_the_old_one_allowed(directory: &dyn Directory) {
+pub async fn a_new_password_ends_sessions_and_invitations(directory: &dyn Directory) {
     let one = member_with_password(directory, "one@example.com").await;
     let other = member_with_password(directory, "other@example.com").await;
     assert_eq!(sign_in(directory, &one, 1).await, Write::Applied);
@@ -152,7 +152,7 @@ pub async fn a_retired_user_cannot_sign_in(directory: &dyn Directory) {
     directory.remove_user(login.user.id).await.unwrap();
 }
 
-pub async fn expired_passes_are_removed(directory: &dyn Directory) {
+pub async fn expired_sessions_and_invitations_are_removed(directory: &dyn Directory) {
     let one = member_with_password(directory, "one@example.com").await;
     let other = member_with_password(directory, "other@example.com").await;
     for (login, n) in [(&one, 5), (&other, 6)] {
@@ -164,7 +164,7 @@ pub async fn expired_passes_are_removed(directory: &dyn Directory) {
     assert_eq!(directory.invitations().await, Ok(vec![pass(&other.user, 6)]));
 }
 
-pub async fn an_administrator_leaves_only_to_one_who_can_get_in(directory: &dyn Directory) {
+pub async fn an_administrator_can_leave_only_if_another_has_access(directory: &dyn Directory) {
     let first = add(directory, user("first@example.com", Role::Admin)).await;
     let next = add(directory, user("next@example.com", Role::Admin)).await;
     let put = async |key: ApiKey| assert_eq!(directory.put_key(&key).await, Ok(Write::Applied));
@@ -182,7 +182,7 @@ pub async fn an_administrator_leaves_only_to_one_who_can_get_in(directory: &dyn 
     put(ApiKey { read_only: true, ..api_key(&next, 3) }).await;
     must_stay().await;
 
-    // A key of their own is enough only while the dashboard is not in use.
+    // The other administrator's own key is enough only while the one who leaves has no password.
     put(api_key(&next, 4)).await;
     for role in [Role::Member, Role::Admin] {
         assert_eq!(directory.set_role(first.id, role).await, Ok(Write::Applied));

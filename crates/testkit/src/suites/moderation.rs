@@ -7,6 +7,7 @@ use hopwell_core::{
 use super::directory::add;
 use crate::samples::{key, link, time, user};
 
+#[doc(hidden)]
 #[macro_export]
 macro_rules! moderation_suite {
     ($set_up:ident) => {
@@ -14,10 +15,10 @@ macro_rules! moderation_suite {
             moderation,
             $set_up,
             [
-                a_pattern_has_one_entry,
-                entries_come_newest_first_in_pages,
-                reports_are_listed_and_removed,
-                reports_keep_to_their_limits,
+                a_pattern_has_one_blocklist_entry,
+                blocklist_entries_come_newest_first_in_pages,
+                abuse_reports_are_listed_and_removed,
+                abuse_reports_keep_to_their_limits,
                 the_links_with_most_reporters_come_first,
                 only_the_newest_strikes_stay,
                 only_a_member_is_suspended,
@@ -27,7 +28,7 @@ macro_rules! moderation_suite {
     };
 }
 
-const ROOMY: ReportLimits = ReportLimits { per_reporter: 9, per_link: 9, in_all: 9 };
+const HIGH_LIMITS: ReportLimits = ReportLimits { per_reporter: 9, per_link: 9, in_all: 9 };
 
 pub(super) fn entry(pattern: &str) -> BlocklistEntry {
     BlocklistEntry {
@@ -57,28 +58,29 @@ async fn add_reports<const N: usize>(
 ) -> [AbuseReport; N] {
     let reports = reports.map(|(code, reporter)| report(code, reporter));
     for report in &reports {
-        assert_eq!(directory.add_report(report, ROOMY).await, Ok(Write::Applied));
+        assert_eq!(directory.add_report(report, HIGH_LIMITS).await, Ok(Write::Applied));
     }
     reports
 }
 
-pub async fn a_pattern_has_one_entry(directory: &dyn Directory) {
-    let rivals = [(); 8].map(|()| entry("bad.example"));
-    let added = try_join_all(rivals.iter().map(|rival| directory.add_entry(rival))).await.unwrap();
-    assert!(rivals.contains(&added[0]) && added.iter().all(|entry| *entry == added[0]));
+pub async fn a_pattern_has_one_blocklist_entry(directory: &dyn Directory) {
+    let duplicates = [(); 8].map(|()| entry("bad.example"));
+    let added =
+        try_join_all(duplicates.iter().map(|entry| directory.add_entry(entry))).await.unwrap();
+    assert!(duplicates.contains(&added[0]) && added.iter().all(|entry| *entry == added[0]));
     assert_eq!(directory.remove_entry(added[0].id).await, Ok(Write::Applied));
     assert_eq!(directory.remove_entry(added[0].id).await, Ok(Write::Conflict));
     assert_eq!(directory.entries(None, 9).await, Ok(vec![]));
 }
 
-pub async fn entries_come_newest_first_in_pages(directory: &dyn Directory) {
+pub async fn blocklist_entries_come_newest_first_in_pages(directory: &dyn Directory) {
     let [a, b, c] = ["a.example", "b.example/page", "c.example/folder/"].map(entry);
     try_join_all([&b, &a, &c].map(|entry| directory.add_entry(entry))).await.unwrap();
     assert_eq!(directory.entries(Some(b.id), 2).await, Ok(vec![a]));
     assert_eq!(directory.entries(None, 2).await, Ok(vec![c, b]));
 }
 
-pub async fn reports_are_listed_and_removed(directory: &dyn Directory) {
+pub async fn abuse_reports_are_listed_and_removed(directory: &dyn Directory) {
     let [first, other, last] = add_reports(directory, [("a", u16::MAX), ("b", 1), ("a", 1)]).await;
     assert_eq!(directory.reports(None, 2).await, Ok(vec![last.clone(), other.clone()]));
     assert_eq!(directory.reports(Some(other.id), 2).await, Ok(vec![first.clone()]));
@@ -89,7 +91,7 @@ pub async fn reports_are_listed_and_removed(directory: &dyn Directory) {
     assert_eq!(directory.reports(None, 9).await, Ok(vec![]));
 }
 
-pub async fn reports_keep_to_their_limits(directory: &dyn Directory) {
+pub async fn abuse_reports_keep_to_their_limits(directory: &dyn Directory) {
     let limits = ReportLimits { per_reporter: 1, per_link: 2, in_all: 3 };
     for (code, reporter, fits) in [
         ("a", 1, true),

@@ -18,7 +18,7 @@ use rusqlite::Connection;
 use tokio::task::spawn_blocking;
 
 use super::tables::{self, Table};
-use crate::{Checksum, MoveError, Result};
+use crate::{Checksum, Result, TransferError};
 
 const DEADLINE: Duration = Duration::from_secs(300);
 const PAGE_ROWS: usize = 1_000;
@@ -35,14 +35,14 @@ pub(super) async fn copy(from: &Source, to: &Pool) -> Result<()> {
         if checksum(&transaction, table).await? == expected {
             continue;
         }
-        // This also empties the tables that refer to this one. They come later, and will differ.
+        // `CASCADE` also empties the tables that refer to this one. Those are copied later.
         transaction.batch(&format!(r#"TRUNCATE "{}" CASCADE"#, table.name)).await?;
         let mut after = i64::MIN;
         while let Some(rows) = snapshot.page(table, &mut after).await? {
             insert(&transaction, table, &rows).await?;
         }
         if checksum(&transaction, table).await? != expected {
-            return Err(MoveError::Differs(format!("the table {}", table.name)));
+            return Err(TransferError::Mismatch(format!("the table {}", table.name)));
         }
     }
     Ok(transaction.commit().await?)
@@ -69,7 +69,7 @@ async fn checksum(of: &Transaction, table: &Table) -> StoreResult<Checksum> {
     Ok(checksum)
 }
 
-/// Gives different rows different bytes.
+/// Encodes a row for the checksum, so that different rows have different bytes.
 fn encode(row: &[Value]) -> Vec<u8> {
     let with_length = |bytes: &[u8]| [&[2][..], &bytes.len().to_be_bytes(), bytes].concat();
     let encode = |value: &Value| match value {

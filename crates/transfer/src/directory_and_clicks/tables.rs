@@ -3,11 +3,11 @@
 
 use rusqlite::{Connection, Result};
 
-/// These are copied through the `Records` port.
+/// The tables that are copied through the `Records` port instead.
 const LINK_TABLES: [&str; 5] =
     ["links", "link_tags", "link_marks", "link_history", "idempotency_records"];
-/// These hold the passing state of the running servers, so the target starts its own.
-const LEFT_BEHIND: [&str; 3] = ["leases", "editions", "sent_forms"];
+/// The tables that hold only transient state of running servers, and are not copied.
+const TRANSIENT: [&str; 3] = ["leases", "editions", "sent_forms"];
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -36,6 +36,6 @@ pub(super) fn of_directory(db: &Connection) -> Result<Vec<Table>> {
         Ok(Table { name: row.get(0)?, columns: row.get(1)?, width: row.get(2)? })
     });
     let mut tables = tables?.collect::<Result<Vec<_>>>()?;
-    tables.retain(|table| !LINK_TABLES.iter().chain(&LEFT_BEHIND).any(|name| table.name == *name));
+    tables.retain(|table| !LINK_TABLES.iter().chain(&TRANSIENT).any(|name| table.name == *name));
     Ok(tables)
 }

@@ -3,58 +3,60 @@ use hopwell_core::ports::StoreResult;
 use hopwell_postgres::pool::{Columns, Params, Pool, Row};
 use jiff::Timestamp;
 
-use crate::journal::{Departure, Journal, Name, Note, PAUSE_LIFETIME};
+use crate::journal::{Journal, JournalEntry, Key, PAUSE_LIFETIME, SourceState};
 
 /// History, tags and marks change only together with their link.
 const JOURNALLED: [&str; 2] = ["links", "idempotency_records"];
 
-/// Others queue behind a lock that is being waited for.
-const BRIEFLY: &str = "SET LOCAL lock_timeout = '1500ms'";
+/// Other statements queue behind one that waits for a lock, so the wait must be short.
+const SHORT_LOCK_WAIT: &str = "SET LOCAL lock_timeout = '1500ms'";
 
-const SEAL: &str = "
-    WITH sealed AS (
+const FINALIZE: &str = "
+    WITH finalized AS (
         UPDATE move_state SET moved_at = coalesce(moved_at, clock_timestamp())
         WHERE moved_at IS NOT NULL
            OR paused_until > clock_timestamp() AND NOT EXISTS (TABLE move_journal)
         RETURNING 1
     )
-    UPDATE feed SET has_moved = TRUE FROM sealed";
+    UPDATE feed SET has_moved = TRUE FROM finalized";
 
 pub(crate) struct PostgresJournal(pub Pool);
 
 impl PostgresJournal {
-    /// Changes the state while no write is under way, and says whether it did.
+    /// Runs `sql` while no write is under way, and returns whether it changed a row.
     async fn between_writes(&self, sql: &str, params: Params<'_>) -> StoreResult<bool> {
         let transaction = self.0.begin().await?;
-        transaction.batch(&format!("{BRIEFLY}; SELECT pg_advisory_xact_lock(move_lock())")).await?;
+        transaction
+            .batch(&format!("{SHORT_LOCK_WAIT}; SELECT pg_advisory_xact_lock(move_lock())"))
+            .await?;
         let changed = transaction.execute(sql, params).await?;
         transaction.commit().await.map(|()| changed == 1)
     }
 }
 
-fn columns<'a>(names: impl Iterator<Item = &'a Name>) -> (Vec<&'a [u8]>, Vec<&'a [u8]>) {
-    names.map(|it| (it.scope.as_slice(), it.name.as_slice())).unzip()
+fn columns<'a>(keys: impl Iterator<Item = &'a Key>) -> (Vec<&'a [u8]>, Vec<&'a [u8]>) {
+    keys.map(|it| (it.scope.as_slice(), it.name.as_slice())).unzip()
 }
 
 #[async_trait]
 impl Journal for PostgresJournal {
-    async fn departure(&self) -> StoreResult<Option<Departure>> {
+    async fn state(&self) -> StoreResult<Option<SourceState>> {
         let sql = "SELECT plan, floor(extract(epoch FROM moved_at))::bigint FROM move_state";
         let Some(row) = super::query_if_migrated(&self.0, sql).await? else { return Ok(None) };
         let moved_at = row.at::<Option<i64>>(1)?;
         let moved_at = moved_at.map(|at| Timestamp::from_second(at).unwrap_or_default());
-        Ok(Some(Departure { plan: row.at(0)?, moved_at }))
+        Ok(Some(SourceState { plan: row.at(0)?, moved_at }))
     }
 
     async fn install(&self, plan: &str) -> StoreResult<()> {
         super::migrate(&self.0).await?;
         let transaction = self.0.begin().await?;
-        transaction.batch(BRIEFLY).await?;
+        transaction.batch(SHORT_LOCK_WAIT).await?;
         let exists =
             "SELECT FROM pg_trigger WHERE tgname = 'move_note' AND tgrelid = to_regclass($1)";
         for table in JOURNALLED {
             if transaction.query_opt(exists, &[&table]).await?.is_none() {
-                // This waits for the writes that are under way.
+                // Creating a trigger waits for the writes that are under way.
                 let create = format!(
                     "CREATE TRIGGER move_note AFTER INSERT OR UPDATE ON {table}
                      FOR EACH ROW EXECUTE FUNCTION move_note()"
@@ -78,42 +80,45 @@ impl Journal for PostgresJournal {
         Ok(u64::try_from(rows).ok().filter(|rows| *rows > 0))
     }
 
-    async fn notes(&self, kind: u8, after: &Name, limit: usize) -> StoreResult<Vec<Note>> {
+    async fn entries(&self, kind: u8, after: &Key, limit: usize) -> StoreResult<Vec<JournalEntry>> {
         let sql = "SELECT scope, name, changes FROM move_journal
                    WHERE kind = $1 AND (scope, name) > ($2, $3) ORDER BY scope, name LIMIT $4";
         let params: Params = &[&i16::from(kind), &after.scope, &after.name, &(limit as i64)];
-        let note = |row: &Row| {
-            Ok(Note { name: Name { scope: row.at(0)?, name: row.at(1)? }, changes: row.at(2)? })
+        let entry = |row: &Row| {
+            Ok(JournalEntry {
+                key: Key { scope: row.at(0)?, name: row.at(1)? },
+                changes: row.at(2)?,
+            })
         };
-        self.0.query(sql, params).await?.iter().map(note).collect()
+        self.0.query(sql, params).await?.iter().map(entry).collect()
     }
 
-    async fn has(&self, kind: u8, names: &[Name]) -> StoreResult<Vec<bool>> {
+    async fn has(&self, kind: u8, keys: &[Key]) -> StoreResult<Vec<bool>> {
         let sql = "SELECT (SELECT TRUE FROM move_journal j
                            WHERE (j.kind, j.scope, j.name) = ($1, n.scope, n.name)) IS NOT NULL
                    FROM unnest($2::bytea[], $3::bytea[]) WITH ORDINALITY AS n (scope, name, place)
                    ORDER BY place";
-        let (scopes, names) = columns(names.iter());
+        let (scopes, names) = columns(keys.iter());
         let rows = self.0.query(sql, &[&i16::from(kind), &scopes, &names]).await?;
         rows.iter().map(|row| row.at(0)).collect()
     }
 
-    async fn add(&self, kind: u8, names: &[Name]) -> StoreResult<()> {
+    async fn add(&self, kind: u8, keys: &[Key]) -> StoreResult<()> {
         let sql = "INSERT INTO move_journal
                    SELECT $1, * FROM unnest($2::bytea[], $3::bytea[]) ON CONFLICT DO NOTHING";
-        let (scopes, names) = columns(names.iter());
+        let (scopes, names) = columns(keys.iter());
         self.0.execute(sql, &[&i16::from(kind), &scopes, &names]).await.map(drop)
     }
 
-    async fn clear(&self, kind: u8, notes: &[Note]) -> StoreResult<()> {
-        // A note that is locked is changing again. Waiting for it could deadlock with its writer.
+    async fn clear(&self, kind: u8, entries: &[JournalEntry]) -> StoreResult<()> {
+        // A locked entry is changing again, and waiting for it could deadlock with its writer.
         let sql = "DELETE FROM move_journal WHERE ctid = ANY (ARRAY (
                        SELECT j.ctid
                        FROM unnest($2::bytea[], $3::bytea[], $4::bigint[]) AS n (scope, name, changes)
                        JOIN move_journal j USING (scope, name, changes)
                        WHERE j.kind = $1 FOR UPDATE OF j SKIP LOCKED))";
-        let (scopes, names) = columns(notes.iter().map(|note| &note.name));
-        let changes: Vec<_> = notes.iter().map(|note| note.changes).collect();
+        let (scopes, names) = columns(entries.iter().map(|entry| &entry.key));
+        let changes: Vec<_> = entries.iter().map(|entry| entry.changes).collect();
         self.0.execute(sql, &[&i16::from(kind), &scopes, &names, &changes]).await.map(drop)
     }
 
@@ -122,7 +127,7 @@ impl Journal for PostgresJournal {
         self.between_writes(sql, &[&PAUSE_LIFETIME.as_secs_f64()]).await.map(drop)
     }
 
-    async fn prolong(&self) -> StoreResult<bool> {
+    async fn renew_pause(&self) -> StoreResult<bool> {
         let sql = "UPDATE move_state SET paused_until = clock_timestamp() + $1 * interval '1 s'
                    WHERE paused_until > clock_timestamp()";
         Ok(self.0.execute(sql, &[&PAUSE_LIFETIME.as_secs_f64()]).await? == 1)
@@ -132,15 +137,16 @@ impl Journal for PostgresJournal {
         self.0.execute("UPDATE move_state SET paused_until = 'epoch'", &[]).await.map(drop)
     }
 
-    async fn seal(&self) -> StoreResult<bool> {
-        self.between_writes(SEAL, &[]).await
+    async fn finalize(&self) -> StoreResult<bool> {
+        self.between_writes(FINALIZE, &[]).await
     }
 
-    /// The ids have stayed here all along, so none need be skipped.
+    /// PostgreSQL goes on issuing the ids after a transfer of links, so none need be skipped.
     async fn remove(&self, _skip: u64) -> StoreResult<()> {
         let drops = JOURNALLED.map(|table| format!("DROP TRIGGER IF EXISTS move_note ON {table};"));
         let transaction = self.0.begin().await?;
-        let sql = format!("{BRIEFLY}; {} TRUNCATE move_state, move_journal", drops.concat());
+        let sql =
+            format!("{SHORT_LOCK_WAIT}; {} TRUNCATE move_state, move_journal", drops.concat());
         transaction.batch(&sql).await?;
         transaction.batch("UPDATE feed SET has_moved = FALSE").await?;
         transaction.commit().await

@@ -1,5 +1,5 @@
-//! What a move adds to `hopwell.db`. It is no migration, since most deployments never have it.
-//! Every name starts with `move_`.
+//! The tables and triggers that a transfer adds to `hopwell.db`, all named `move_*`. They are not a
+//! migration, since most deployments never need them.
 
 use rusqlite::{Connection, Result};
 
@@ -18,11 +18,11 @@ const TABLES: &str = "
         PRIMARY KEY (kind, scope, name)
     ) STRICT, WITHOUT ROWID;";
 
-/// Each table with its kind and its key. History changes only together with its link.
+/// Each journalled table with its kind and key columns. History changes only with its link.
 const JOURNALLED: [(&str, u8, &str, &str); 2] =
     [("links", 0, "domain", "code"), ("idempotency_records", 1, "caller", "key")];
 
-/// A restore must be able to raise these. An id is of no use to a server that cannot store a link.
+/// A restore must be able to raise the ids. Reserving ids is harmless while links cannot be stored.
 const NEVER_FROZEN: [&str; 2] = ["high_water_mark", "issuance"];
 
 const REFUSE: &str = "
@@ -36,7 +36,8 @@ pub(super) fn install(db: &Connection) -> Result<()> {
     db.execute_batch(TABLES)?;
     for (table, kind, scope, name) in JOURNALLED {
         for event in ["INSERT", "UPDATE"] {
-            // An upsert, since a statement's own OR IGNORE would override a trigger's OR REPLACE.
+            // This is an upsert, since a statement's OR IGNORE would override a trigger's OR
+            // REPLACE.
             db.execute_batch(&format!(
                 "CREATE TRIGGER IF NOT EXISTS move_note_{table}_{event} AFTER {event} ON {table}
                  BEGIN
@@ -51,7 +52,7 @@ pub(super) fn install(db: &Connection) -> Result<()> {
         names(db, "type = 'table' AND name NOT GLOB 'move_*' AND name NOT GLOB 'sqlite_*'")?;
     for table in tables.iter().filter(|table| !NEVER_FROZEN.contains(&table.as_str())) {
         for event in ["INSERT", "UPDATE", "DELETE"] {
-            // The keys of the visitors' hash must not outlive their day in what is left behind.
+            // Even a frozen source must be able to delete a visitor hash key after its day.
             if (table.as_str(), event) == ("visitor_keys", "DELETE") {
                 continue;
             }

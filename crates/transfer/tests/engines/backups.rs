@@ -1,14 +1,14 @@
-//! A backup holds the journal and the freeze as they were.
+//! Restoring backups that were taken during or after a transfer.
 
 use std::future::pending;
 
 use hopwell_core::{ports::Write, time::Clock};
 use hopwell_sqlite::backup::{self, Restore};
-use hopwell_transfer::{MoveError, Mover, Source};
+use hopwell_transfer::{Source, Transfer, TransferError};
 use jiff::Timestamp;
 use tempfile::TempDir;
 
-use crate::support::{OneBox, assert_refused, create, scratch, unwatched, url_of};
+use crate::support::{SingleNode, assert_refused, create, scratch, unwatched, url_of};
 
 struct Now;
 
@@ -22,7 +22,7 @@ impl Clock for Now {
     }
 }
 
-async fn restored_from_backup(it: &OneBox) -> TempDir {
+async fn restored_from_backup(it: &SingleNode) -> TempDir {
     let (folder, dir) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let (file, _) = backup::take(it.dir.path(), folder.path(), Timestamp::now()).await.unwrap();
     Restore { file: &file, data_dir: dir.path(), force: false, skip_ids: None }.run(&Now).unwrap();
@@ -30,8 +30,8 @@ async fn restored_from_backup(it: &OneBox) -> TempDir {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn one_taken_in_mid_copy_serves_and_never_overwrites_what_is_newer() {
-    let it = OneBox::with_links(2).await;
+async fn a_backup_from_mid_transfer_serves_and_never_overwrites_what_is_newer() {
+    let it = SingleNode::with_links(2).await;
     it.copy().await.unwrap();
     let dir = restored_from_backup(&it).await;
     let server = hopwell_sqlite::open(dir.path()).unwrap();
@@ -40,19 +40,19 @@ async fn one_taken_in_mid_copy_serves_and_never_overwrites_what_is_newer() {
 
     assert_eq!(create(&*it.server.links, "later").await, Ok(Write::Applied));
     it.finish().await.unwrap();
-    let refused = Mover::new(source(), &url_of(&it.database), unwatched()).await;
-    assert!(matches!(refused, Err(MoveError::InUse(_))));
+    let refused = Transfer::new(source(), &url_of(&it.database), unwatched()).await;
+    assert!(matches!(refused, Err(TransferError::InUse(_))));
     it.assert_links_are_equal().await;
 
     source().abandon(false).await.unwrap();
     let fresh = scratch().await;
-    let mut mover = Mover::new(source(), &url_of(&fresh), unwatched()).await.unwrap();
-    assert_eq!(mover.finish(pending()).await.unwrap().checksum.count, 3);
+    let mut transfer = Transfer::new(source(), &url_of(&fresh), unwatched()).await.unwrap();
+    assert_eq!(transfer.finish(pending()).await.unwrap().checksum.count, 3);
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn one_taken_after_the_move_stays_frozen_until_that_is_taken_back() {
-    let it = OneBox::with_links(2).await;
+async fn a_backup_from_after_the_transfer_stays_frozen_until_abandoned() {
+    let it = SingleNode::with_links(2).await;
     it.finish().await.unwrap();
     let dir = restored_from_backup(&it).await;
     let try_a_write =

@@ -7,44 +7,44 @@ use std::{
 
 use hopwell_core::{Role, Visitor, ports::Write};
 use hopwell_testkit::samples::{batch, click, key, link_ref, user};
-use hopwell_transfer::{MoveError, Stage, holds_unfinished_copy};
+use hopwell_transfer::{Stage, TransferError, holds_unfinished_copy};
 
 use crate::support::{
-    OneBox, alarm, assert_refused, at, create, kill_at, main_file, pool, run_sql, unwatched,
+    SingleNode, alarm, assert_refused, at, create, kill_at, main_file, pool, run_sql, unwatched,
     watched,
 };
 
-const LET_THE_PAUSE_RUN_OUT: &str = "UPDATE move_state SET paused_until = paused_until - 16";
+const EXPIRE_PAUSE: &str = "UPDATE move_state SET paused_until = paused_until - 16";
 
-async fn add_click(it: &OneBox) {
+async fn add_click(it: &SingleNode) {
     let clicks = batch([click(&link_ref("c0", None), 0, Visitor::Bot, &[])]);
     it.server.click_sink.accept(clicks).await.unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_killed_copy_goes_on_from_its_checkpoint() {
-    let it = OneBox::with_links(1_600).await;
+    let it = SingleNode::with_links(1_600).await;
     let (progress, alarm) = alarm(Stage::Links, 1_000);
-    kill_at(alarm, it.mover(progress).await.unwrap().copy()).await;
+    kill_at(alarm, it.transfer(progress).await.unwrap().copy()).await;
     for code in ["c0", "c1599"] {
         it.server.links.take_click(&key(code), 9, None).await.unwrap();
     }
 
     let counts = Arc::new(Mutex::new(Vec::new()));
     let seen = counts.clone();
-    let note =
+    let record =
         move |stage, done| seen.lock().unwrap().extend((stage == Stage::Links).then_some(done));
-    assert_eq!(it.mover(watched(note)).await.unwrap().copy().await.unwrap().count, 1_600);
+    assert_eq!(it.transfer(watched(record)).await.unwrap().copy().await.unwrap().count, 1_600);
     assert_eq!(*counts.lock().unwrap(), [0, 1_500, 1_600]);
     it.assert_links_are_equal().await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_changed_target_fails_verification_and_is_then_repaired() {
-    let it = OneBox::with_links(3).await;
+    let it = SingleNode::with_links(3).await;
     let _ = it.server.directory.add_user(&user("a@example.com", Role::Member)).await.unwrap();
     add_click(&it).await;
-    let sound = it.copy().await.unwrap();
+    let verified = it.copy().await.unwrap();
     for (change, difference) in [
         (
             "UPDATE links SET body = replace(body, 'example', 'evil') WHERE code = 'c1'",
@@ -57,7 +57,7 @@ async fn a_changed_target_fails_verification_and_is_then_repaired() {
         let error = it.finish().await.unwrap_err().to_string();
         assert!(error.starts_with("verification failed") && error.contains(difference), "{error}");
         assert_eq!(holds_unfinished_copy(&pool(&it.database)).await, Ok(true));
-        assert_eq!(it.copy().await.unwrap(), sound);
+        assert_eq!(it.copy().await.unwrap(), verified);
     }
     add_click(&it).await;
     run_sql(&it.database, "UPDATE users SET role = 'admin'").await;
@@ -68,11 +68,11 @@ async fn a_changed_target_fails_verification_and_is_then_repaired() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_interrupted_finish_lets_writes_and_clicks_go_on() {
-    let it = OneBox::with_links(1).await;
+    let it = SingleNode::with_links(1).await;
     for (stage, code) in [(Stage::ClicksFrozen, "one"), (Stage::Paused, "two")] {
         let (progress, stop) = alarm(stage, 0);
-        let error = it.mover(progress).await.unwrap().finish(stop).await.unwrap_err();
-        assert!(matches!(error, MoveError::Resumed(_)), "{error}");
+        let error = it.transfer(progress).await.unwrap().finish(stop).await.unwrap_err();
+        assert!(matches!(error, TransferError::Resumed(_)), "{error}");
         assert_eq!(create(&*it.server.links, code).await, Ok(Write::Applied));
         add_click(&it).await;
     }
@@ -81,33 +81,33 @@ async fn an_interrupted_finish_lets_writes_and_clicks_go_on() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_pause_of_a_killed_finish_ends_by_itself() {
-    let it = OneBox::with_links(1).await;
+    let it = SingleNode::with_links(1).await;
     let (progress, alarm) = alarm(Stage::Paused, 0);
-    kill_at(alarm, it.mover(progress).await.unwrap().finish(pending())).await;
+    kill_at(alarm, it.transfer(progress).await.unwrap().finish(pending())).await;
     assert_refused(create(&*it.server.links, "new").await, "writes are paused");
-    main_file(it.dir.path()).execute(LET_THE_PAUSE_RUN_OUT, []).unwrap();
+    main_file(it.dir.path()).execute(EXPIRE_PAUSE, []).unwrap();
     assert_eq!(create(&*it.server.links, "new").await, Ok(Write::Applied));
     it.copy().await.unwrap();
     add_click(&it).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_finish_that_has_lost_its_pause_does_not_go_through() {
-    let it = OneBox::with_links(1).await;
+async fn a_finish_fails_if_its_pause_expires() {
+    let it = SingleNode::with_links(1).await;
     let dir = it.dir.path().to_owned();
     let stalled = at(Stage::Paused, async move || {
-        main_file(&dir).execute(LET_THE_PAUSE_RUN_OUT, []).unwrap();
+        main_file(&dir).execute(EXPIRE_PAUSE, []).unwrap();
     });
-    let error = it.mover(stalled).await.unwrap().finish(pending()).await.unwrap_err();
+    let error = it.transfer(stalled).await.unwrap().finish(pending()).await.unwrap_err();
     assert!(error.to_string().starts_with("the pause lapsed"), "{error}");
     assert_eq!(holds_unfinished_copy(&pool(&it.database)).await, Ok(true));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_finish_that_was_killed_after_freezing_the_source_is_completed() {
-    let it = OneBox::with_links(1).await;
+    let it = SingleNode::with_links(1).await;
     it.finish().await.unwrap();
     run_sql(&it.database, "UPDATE move_arrival SET is_finished = FALSE").await;
-    assert!(it.mover(unwatched()).await.unwrap().has_moved());
+    assert!(it.transfer(unwatched()).await.unwrap().has_moved());
     assert_eq!(holds_unfinished_copy(&pool(&it.database)).await, Ok(false));
 }

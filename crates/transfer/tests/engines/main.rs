@@ -1,4 +1,4 @@
-//! Moves between real stores, with their ports standing in for a server.
+//! Transfers between real stores, with their ports standing in for a server.
 #![allow(clippy::unwrap_used)]
 
 mod backups;

@@ -11,18 +11,20 @@ use hopwell_core::{
 use hopwell_postgres::Postgres;
 use hopwell_postgres::pool::{Pool, testing::Scratch};
 use hopwell_testkit::{engines, samples::link};
-use hopwell_transfer::{Checksum, Finished, MoveError, Mover, Progress, Source, Stage, TargetUrl};
+use hopwell_transfer::{
+    Checksum, Finished, Progress, Source, Stage, TargetUrl, Transfer, TransferError,
+};
 use tempfile::TempDir;
 use tokio::{runtime::Handle, sync::Notify, task::block_in_place};
 
 /// A data directory that is in use, and an empty database.
-pub struct OneBox {
+pub struct SingleNode {
     pub server: Ports,
     pub dir: TempDir,
     pub database: Scratch,
 }
 
-impl OneBox {
+impl SingleNode {
     pub async fn with_links(count: usize) -> Self {
         let dir = tempfile::tempdir().unwrap();
         let server = hopwell_sqlite::open(dir.path()).unwrap();
@@ -34,16 +36,16 @@ impl OneBox {
         Source::sqlite(self.dir.path()).unwrap()
     }
 
-    pub async fn mover(&self, progress: Arc<dyn Progress>) -> Result<Mover, MoveError> {
-        Mover::new(self.source(), &url_of(&self.database), progress).await
+    pub async fn transfer(&self, progress: Arc<dyn Progress>) -> Result<Transfer, TransferError> {
+        Transfer::new(self.source(), &url_of(&self.database), progress).await
     }
 
-    pub async fn copy(&self) -> Result<Checksum, MoveError> {
-        self.mover(unwatched()).await?.copy().await
+    pub async fn copy(&self) -> Result<Checksum, TransferError> {
+        self.transfer(unwatched()).await?.copy().await
     }
 
-    pub async fn finish(&self) -> Result<Finished, MoveError> {
-        self.mover(unwatched()).await?.finish(pending()).await
+    pub async fn finish(&self) -> Result<Finished, TransferError> {
+        self.transfer(unwatched()).await?.finish(pending()).await
     }
 
     pub async fn target(&self) -> Postgres {
@@ -76,7 +78,7 @@ pub fn main_file(dir: &Path) -> rusqlite::Connection {
     rusqlite::Connection::open(dir.join("hopwell.db")).unwrap()
 }
 
-/// Their codes are `c0`, `c1` and so on.
+/// Adds links with the codes `c0`, `c1` and so on.
 pub async fn fill(store: &dyn LinkStore, count: usize) {
     let links: Arc<[Link]> = (0..count).map(|n| link(&format!("c{n}"))).collect();
     store.put_all(links, ConflictRule::AnySpelling).await.unwrap();
@@ -110,7 +112,7 @@ async fn everything(store: &dyn Records) -> Vec<Record> {
     }
 }
 
-/// Calls a function with each stage as it begins, with 0, and as it gets on.
+/// Calls a function with the stage and the count of items done, which is 0 as a stage begins.
 struct Watcher<F>(Mutex<Stage>, F);
 
 impl<F: Fn(Stage, u64) + Send + Sync> Progress for Watcher<F> {
@@ -119,7 +121,7 @@ impl<F: Fn(Stage, u64) + Send + Sync> Progress for Watcher<F> {
         self.1(stage, 0);
     }
 
-    fn reach(&self, done: u64) {
+    fn set_done(&self, done: u64) {
         self.1(*self.0.lock().unwrap(), done);
     }
 }
@@ -132,7 +134,7 @@ pub fn unwatched() -> Arc<dyn Progress> {
     watched(|_, _| {})
 }
 
-/// Holds the copy up at the beginning of a stage while `work` runs.
+/// Blocks the transfer at the beginning of a stage while `work` runs.
 pub fn at(stage: Stage, work: impl AsyncFn() + Send + Sync + 'static) -> Arc<dyn Progress> {
     watched(move |present, done| {
         if (present, done) == (stage, 0) {
@@ -141,7 +143,7 @@ pub fn at(stage: Stage, work: impl AsyncFn() + Send + Sync + 'static) -> Arc<dyn
     })
 }
 
-/// The future ends when a stage has got so far.
+/// Returns a future that ends when `stage` has done `count` items.
 pub fn alarm(stage: Stage, count: u64) -> (Arc<dyn Progress>, impl Future<Output = ()>) {
     let bell = Arc::new(Notify::new());
     let rung = bell.clone();
@@ -153,7 +155,7 @@ pub fn alarm(stage: Stage, count: u64) -> (Arc<dyn Progress>, impl Future<Output
     (watched(ring), async move { rung.notified().await })
 }
 
-/// Drops the work where it stands, so that nothing is cleaned up.
+/// Drops `work` when `alarm` ends, so that nothing is cleaned up, as after a kill.
 pub async fn kill_at(alarm: impl Future<Output = ()>, work: impl Future<Output: std::fmt::Debug>) {
     tokio::select! {
         biased;

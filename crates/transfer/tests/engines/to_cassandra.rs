@@ -11,7 +11,7 @@ use hopwell_testkit::{
     engines,
     samples::{key, user},
 };
-use hopwell_transfer::{MoveError, MoveState, Mover, Progress, Source, Stage, TargetUrl};
+use hopwell_transfer::{MoveState, Progress, Source, Stage, TargetUrl, Transfer, TransferError};
 use tokio::time::sleep;
 
 use crate::{
@@ -42,39 +42,39 @@ impl Cluster {
         Self { server, database, url: TargetUrl::Cassandra(url), target, _keyspace: keyspace }
     }
 
-    /// The lock of the last one goes when the server has seen its connection close.
+    /// Retries, because PostgreSQL releases the previous source's lock only after it disconnects.
     async fn source(&self) -> Source {
         for _ in 0..600 {
             match Source::postgres(self.database.url()).await {
-                Err(MoveError::Busy) => sleep(Duration::from_millis(50)).await,
+                Err(TransferError::Busy) => sleep(Duration::from_millis(50)).await,
                 source => return source.unwrap(),
             }
         }
         panic!("the lock was never released");
     }
 
-    async fn mover(&self, progress: Arc<dyn Progress>) -> Result<Mover, MoveError> {
-        Mover::new(self.source().await, &self.url, progress).await
+    async fn transfer(&self, progress: Arc<dyn Progress>) -> Result<Transfer, TransferError> {
+        Transfer::new(self.source().await, &self.url, progress).await
     }
 
-    async fn whereabouts(&self) -> MoveState {
+    async fn move_state(&self) -> MoveState {
         MoveState::of_links_in(&pool(&self.database)).await.unwrap()
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_links_move_on_under_traffic_and_the_directory_stays() {
+async fn links_are_transferred_under_traffic_and_the_directory_stays() {
     let it = Cluster::with_links(600).await;
-    assert_eq!(it.whereabouts().await, MoveState::NeverMoved);
+    assert_eq!(it.move_state().await, MoveState::NeverMoved);
     let writer = traffic::start(it.server.links(), "A", 600);
     let (progress, alarm) = alarm(Stage::Links, 500);
-    kill_at(alarm, it.mover(progress).await.unwrap().copy()).await;
-    assert_eq!(it.whereabouts().await, MoveState::BeingCopiedTo(it.url.to_string()));
+    kill_at(alarm, it.transfer(progress).await.unwrap().copy()).await;
+    assert_eq!(it.move_state().await, MoveState::BeingCopiedTo(it.url.to_string()));
 
-    let mut mover = it.mover(unwatched()).await.unwrap();
-    assert!(matches!(Source::postgres(it.database.url()).await, Err(MoveError::Busy)));
-    mover.finish(pending()).await.unwrap();
-    assert_eq!(it.whereabouts().await, MoveState::MovedTo(it.url.to_string()));
+    let mut transfer = it.transfer(unwatched()).await.unwrap();
+    assert!(matches!(Source::postgres(it.database.url()).await, Err(TransferError::Busy)));
+    transfer.finish(pending()).await.unwrap();
+    assert_eq!(it.move_state().await, MoveState::MovedTo(it.url.to_string()));
     assert_equal(&*it.server.records(), &*it.target.records()).await;
     traffic::assert_has(&*it.target.links(), writer.await.unwrap()).await;
 
@@ -82,14 +82,14 @@ async fn the_links_move_on_under_traffic_and_the_directory_stays() {
     assert_eq!(create(&*it.target.links(), "new").await, Ok(Write::Applied));
     let admin = user("a@example.com", Role::Admin);
     assert_eq!(it.server.directory().add_user(&admin).await, Ok(Write::Applied));
-    drop(mover);
-    assert!(it.mover(unwatched()).await.unwrap().has_moved());
+    drop(transfer);
+    assert!(it.transfer(unwatched()).await.unwrap().has_moved());
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn late_commits_are_caught_and_faults_are_survived() {
     let it = Cluster::with_links(3).await;
-    let copy = async || it.mover(unwatched()).await?.copy().await;
+    let copy = async || it.transfer(unwatched()).await?.copy().await;
     copy().await.unwrap();
 
     // One transaction outlasts a whole run, in which later ones commit.
@@ -98,8 +98,8 @@ async fn late_commits_are_caught_and_faults_are_survived() {
     slow.batch("UPDATE links SET clicks_taken = 5 WHERE code IN ('c0', 'c1')").await.unwrap();
     it.server.links().take_click(&key("c2"), 9, None).await.unwrap();
     copy().await.unwrap();
-    let error = it.mover(unwatched()).await.unwrap().finish(pending()).await.unwrap_err();
-    assert!(matches!(error, MoveError::Resumed(_)), "no pause begins before it ends: {error}");
+    let error = it.transfer(unwatched()).await.unwrap().finish(pending()).await.unwrap_err();
+    assert!(matches!(error, TransferError::Resumed(_)), "no pause begins before it ends: {error}");
     slow.commit().await.unwrap();
     copy().await.unwrap();
     assert_equal(&*it.server.records(), &*it.target.records()).await;
@@ -109,10 +109,10 @@ async fn late_commits_are_caught_and_faults_are_survived() {
     let changed =
         Record { entry: Entry::Live(link), origin: Origin::Generated, history: Vec::new() };
     it.target.records().overwrite(vec![changed]).await.unwrap();
-    assert!(matches!(copy().await, Err(MoveError::Differs(_))));
+    assert!(matches!(copy().await, Err(TransferError::Mismatch(_))));
 
     let (progress, alarm) = alarm(Stage::Paused, 0);
-    kill_at(alarm, it.mover(progress).await.unwrap().finish(pending())).await;
+    kill_at(alarm, it.transfer(progress).await.unwrap().finish(pending())).await;
     assert_equal(&*it.server.records(), &*it.target.records()).await;
     assert_refused(create(&*it.server.links(), "one").await, "writes are paused");
     run_sql(&it.database, "UPDATE move_state SET paused_until = paused_until - interval '16 s'")
@@ -120,7 +120,7 @@ async fn late_commits_are_caught_and_faults_are_survived() {
     assert_eq!(create(&*it.server.links(), "one").await, Ok(Write::Applied));
 
     it.source().await.abandon(false).await.unwrap().unwrap();
-    assert_eq!(it.whereabouts().await, MoveState::NeverMoved);
+    assert_eq!(it.move_state().await, MoveState::NeverMoved);
     assert_eq!(create(&*it.server.links(), "two").await, Ok(Write::Applied));
-    assert!(matches!(copy().await, Err(MoveError::Occupied(_))));
+    assert!(matches!(copy().await, Err(TransferError::Occupied(_))));
 }

@@ -11,7 +11,7 @@ use hopwell_transfer::{Stage, holds_unfinished_copy};
 use tokio::time::sleep;
 
 use crate::{
-    support::{OneBox, assert_refused, at, create, main_file, pool},
+    support::{SingleNode, assert_refused, at, create, main_file, pool},
     traffic,
 };
 
@@ -64,7 +64,7 @@ async fn populate(directory: &dyn Directory, n: u8) {
     directory.secret(&format!("s{n}"), [n; 16]).await.unwrap();
     let floor = u64::from(n) * 1_000;
     let recorded = directory.record_issuance(floor, Issuance { floor, shortest_length: 7 }).await;
-    assert_eq!(recorded, Ok(hopwell_core::ports::Write::Applied));
+    assert_eq!(recorded, Ok(Write::Applied));
 }
 
 async fn describe(directory: &dyn Directory) -> String {
@@ -91,8 +91,8 @@ async fn describe(directory: &dyn Directory) -> String {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_directory_and_the_ids_arrive_as_they_are_at_the_end() {
-    let it = OneBox::with_links(1).await;
+async fn the_target_gets_the_latest_directory_and_ids() {
+    let it = SingleNode::with_links(1).await;
     let directory = it.server.directory.clone();
     populate(&*directory, 1).await;
     it.copy().await.unwrap();
@@ -105,7 +105,7 @@ async fn the_directory_and_the_ids_arrive_as_they_are_at_the_end() {
         server.directory.remove_key(revoked).await.unwrap();
         server.ids.advance(2_000).await.unwrap();
     });
-    it.mover(late).await.unwrap().finish(pending()).await.unwrap();
+    it.transfer(late).await.unwrap().finish(pending()).await.unwrap();
     assert_eq!(holds_unfinished_copy(&pool(&it.database)).await, Ok(false));
 
     let target = it.target().await;
@@ -119,7 +119,7 @@ async fn the_directory_and_the_ids_arrive_as_they_are_at_the_end() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn tables_of_a_later_migration_are_copied_with_no_list_to_extend() {
-    let it = OneBox::with_links(1).await;
+    let it = SingleNode::with_links(1).await;
     // The child is created first and sorts first, so only its foreign key gives the right order.
     let on_sqlite = "CREATE TABLE members (team INTEGER REFERENCES teams, is_owner INTEGER) STRICT;
                      CREATE TABLE teams (id INTEGER PRIMARY KEY, name TEXT, logo BLOB) STRICT;
@@ -140,8 +140,8 @@ async fn tables_of_a_later_migration_are_copied_with_no_list_to_extend() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn nothing_is_lost_that_was_acknowledged_during_the_move() {
-    let it = OneBox::with_links(1_200).await;
+async fn nothing_is_lost_that_was_acknowledged_during_the_transfer() {
+    let it = SingleNode::with_links(1_200).await;
     let writers = ["A", "B"].map(|name| traffic::start(it.server.links.clone(), name, 1_200));
     let clicked = link_ref("c0", None);
     let (sink, id) = (it.server.click_sink.clone(), clicked.id);
@@ -174,8 +174,8 @@ async fn nothing_is_lost_that_was_acknowledged_during_the_move() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_pause_refuses_writes_and_no_reads_and_then_lasts() {
-    let it = OneBox::with_links(1).await;
+async fn the_pause_refuses_only_writes_and_becomes_permanent() {
+    let it = SingleNode::with_links(1).await;
     it.server.directory.secret("codes", [1; 16]).await.unwrap();
     let links = it.server.links.clone();
     let paused = at(Stage::Paused, async move || {
@@ -183,7 +183,7 @@ async fn the_pause_refuses_writes_and_no_reads_and_then_lasts() {
         assert_refused(links.take_click(&key("c0"), 9, None).await, "writes are paused");
         assert!(links.get(&key("c0")).await.unwrap().is_some());
     });
-    it.mover(paused).await.unwrap().finish(pending()).await.unwrap();
+    it.transfer(paused).await.unwrap().finish(pending()).await.unwrap();
 
     drop(it.server);
     let again = hopwell_sqlite::open(it.dir.path()).unwrap();

@@ -12,16 +12,20 @@ use tokio::{task::JoinHandle, time::sleep};
 
 use crate::support::assert_refused;
 
-pub type Receipts = Vec<(IdempotencyKey, IdempotencyRecord)>;
+pub type Acknowledged = Vec<(IdempotencyKey, IdempotencyRecord)>;
 
-/// The store must have been [filled](crate::support::fill) with `links`. It gives the idempotency
-/// records that were acknowledged.
-pub fn start(store: Arc<dyn LinkStore>, name: &'static str, links: usize) -> JoinHandle<Receipts> {
+/// Writes until the store refuses, and returns the idempotency records that were acknowledged. The
+/// store must have been [filled](crate::support::fill) with `links` links.
+pub fn start(
+    store: Arc<dyn LinkStore>,
+    name: &'static str,
+    links: usize,
+) -> JoinHandle<Acknowledged> {
     tokio::spawn(async move {
-        let mut receipts = Vec::new();
-        let ended = write(&*store, name, links, &mut receipts).await;
+        let mut acknowledged = Vec::new();
+        let ended = write(&*store, name, links, &mut acknowledged).await;
         assert_refused(ended, " to another ");
-        receipts
+        acknowledged
     })
 }
 
@@ -29,7 +33,7 @@ async fn write(
     store: &dyn LinkStore,
     name: &str,
     links: usize,
-    receipts: &mut Receipts,
+    acknowledged: &mut Acknowledged,
 ) -> StoreResult<Infallible> {
     let (caller, mut round) = (UserId::generate(), 0);
     loop {
@@ -50,13 +54,14 @@ async fn write(
         let lapses_at = Timestamp::from_second(Timestamp::now().as_second() + 3_600).unwrap();
         let record = IdempotencyRecord { body_hash: [7; 32], reservation, lapses_at };
         store.put_idempotency_record(&name, &record, None, Timestamp::now()).await?;
-        receipts.push((name, record));
+        acknowledged.push((name, record));
         sleep(Duration::from_millis(20)).await;
     }
 }
 
-pub async fn assert_has(target: &dyn LinkStore, receipts: Receipts) {
-    assert!(!receipts.is_empty());
-    let (keys, records): (Vec<_>, Vec<_>) = receipts.into_iter().map(|(k, r)| (k, Some(r))).unzip();
+pub async fn assert_has(target: &dyn LinkStore, acknowledged: Acknowledged) {
+    assert!(!acknowledged.is_empty());
+    let (keys, records): (Vec<_>, Vec<_>) =
+        acknowledged.into_iter().map(|(k, r)| (k, Some(r))).unzip();
     assert_eq!(target.idempotency_records(keys, Timestamp::now()).await, Ok(records));
 }

@@ -77,7 +77,7 @@ impl Reader {
         // The trim mark is read second, so that any trimming before the notices were read is
         // noticed.
         let trimmed = ("SELECT trimmed_xid, trimmed_at FROM feed", &[][..]);
-        let (notices, trimmed) = connection.query_in_turn((NOTICES, params), trimmed).await?;
+        let (notices, trimmed) = connection.query_pipelined((NOTICES, params), trimmed).await?;
         let Some(trimmed) = trimmed.first() else { return Ok(None) };
         // A transaction that stayed open for hours is not Hopwell's, so it has no notices that
         // could have been trimmed.

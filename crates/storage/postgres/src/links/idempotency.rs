@@ -6,7 +6,6 @@ use hopwell_core::{
 use jiff::Timestamp;
 
 use super::rounds::rounds;
-use crate::columns::Values;
 
 const GET: &str = "
     SELECT body_hash, lapses_at, link_id, domain, code, n - 1
@@ -40,8 +39,10 @@ pub(super) async fn get(
 }
 
 pub(super) fn record(row: &Row) -> StoreResult<IdempotencyRecord> {
-    let reservation = match row.optional(2, Row::bytes)? {
-        Some(id) => Some(Reservation { id: LinkId::from_bytes(id), key: row.link_key(3)? }),
+    let reservation = match row.at::<Option<&[u8]>>(2)? {
+        Some(_) => {
+            Some(Reservation { id: LinkId::from_bytes(row.bytes(2)?), key: row.link_key(3)? })
+        }
         None => None,
     };
     Ok(IdempotencyRecord { body_hash: row.bytes(0)?, reservation, lapses_at: row.time(1)? })

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::pool::{Columns, Connection, Params, Pool, column};
+use crate::pool::{Columns, Connection, Params, Pool, bigint, column};
 use hopwell_core::{
     Change, Entry, Fate, Link, LinkKey, Origin, Tombstone,
     ports::{ConflictRule, Record, Revision, StoreResult},
@@ -13,7 +13,6 @@ use super::{
     rounds::MAX_AT_ONCE,
     rows::{change_column, owner_column, tag_columns},
 };
-use crate::columns::bigint;
 
 /// The unique indexes decide between racing writers. The check of `folded` is for a code that is
 /// not an alias. If it misses a racing alias, the result is as if the alias came second, which is

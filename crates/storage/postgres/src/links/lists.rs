@@ -7,7 +7,6 @@ use hopwell_core::{
 };
 
 use super::rows::{self, AFTER_ENTRY, entry_columns, owner_column};
-use crate::columns::Values;
 
 /// The most links that one query fetches for a filter that skips some.
 const STRIDE: usize = 500;

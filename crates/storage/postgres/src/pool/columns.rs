@@ -1,21 +1,27 @@
-//! Values to columns and back.
+//! Converts values to parameters, and columns to values.
 
 use hopwell_core::{
     Code, Domain, LinkKey,
     ports::{StoreError, StoreResult},
 };
+use jiff::Timestamp;
 use tokio_postgres::{Row, types::FromSql};
 
 pub fn damaged(what: &str) -> StoreError {
     StoreError::Damaged(what.into())
 }
 
-/// A number as a `bigint`. One that does not fit becomes the greatest.
+/// Converts a number to a `bigint`, saturating if it does not fit.
 pub fn clamped(number: impl TryInto<i64>) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
 
-/// One parameter of a statement that takes its rows as arrays.
+/// Converts a count to a `bigint`, failing if it does not fit.
+pub fn bigint(count: u64) -> StoreResult<i64> {
+    count.try_into().map_err(|_| damaged("a number is too large to store"))
+}
+
+/// Collects one array parameter of a statement that takes its rows as arrays.
 pub fn column<'a, R, T>(rows: &'a [R], value: impl FnMut(&'a R) -> T) -> Vec<T> {
     rows.iter().map(value).collect()
 }
@@ -28,7 +34,7 @@ pub fn all<T, C: FromIterator<T>>(
 }
 
 pub trait Columns {
-    /// As `Row::get`, which panics where this fails.
+    /// Reads a column like `Row::get`, but returns an error instead of panicking.
     fn at<'a, T: FromSql<'a>>(&'a self, index: usize) -> StoreResult<T>;
 
     fn bytes<const N: usize>(&self, index: usize) -> StoreResult<[u8; N]> {
@@ -39,7 +45,11 @@ pub trait Columns {
         self.at::<i64>(index)?.try_into().map_err(|_| damaged("a number is out of range"))
     }
 
-    /// A key, from a domain's column and the code's column after it.
+    fn time(&self, index: usize) -> StoreResult<Timestamp> {
+        Timestamp::from_microsecond(self.at(index)?).map_err(|_| damaged("a time is out of range"))
+    }
+
+    /// Reads a key from the domain at `index` and the code in the next column.
     fn link_key(&self, index: usize) -> StoreResult<LinkKey> {
         Ok(LinkKey {
             domain: Domain::from_stored(self.at(index)?),

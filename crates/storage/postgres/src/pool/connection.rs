@@ -1,4 +1,4 @@
-//! One connection, lent for one piece of work. It goes back to its pool only in a known state.
+//! A connection borrowed from a pool, to which it returns only in a known state.
 
 use std::{
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
@@ -18,18 +18,18 @@ use tokio_postgres::{Error, Row};
 use crate::pool::{
     Params,
     connector::Connector,
-    error::{calls_for_reconnecting, store_error},
+    error::{needs_reconnect, store_error},
 };
 
-/// For a rollback or a cancellation that nobody waits for.
-const CLEAN_UP: Duration = Duration::from_secs(2);
+/// The timeout of a rollback or a cancellation that runs in the background.
+const CLEANUP_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Statements that are awaited together share a round trip, once each has been prepared.
+/// Statements that are awaited together are pipelined, once each has been prepared.
 pub struct Connection {
-    /// `None` only while it is dropped.
+    /// `None` only during `drop`.
     client: Option<Object<Connector>>,
     deadline: Instant,
-    /// Statements that were started and whose end was not seen.
+    /// The number of statements that were started and were not seen to end.
     unfinished: AtomicUsize,
     server_is_suspect: AtomicBool,
     pub(crate) has_failed: AtomicBool,
@@ -37,10 +37,10 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn new(client: Object<Connector>, allowed: Duration) -> Self {
+    pub(crate) fn new(client: Object<Connector>, timeout: Duration) -> Self {
         Self {
             client: Some(client),
-            deadline: Instant::now() + allowed,
+            deadline: Instant::now() + timeout,
             unfinished: AtomicUsize::new(0),
             server_is_suspect: AtomicBool::new(false),
             has_failed: AtomicBool::new(false),
@@ -53,7 +53,7 @@ impl Connection {
         self.watch(async { client.query(&client.prepare_cached(sql).await?, params).await }).await
     }
 
-    /// The first row, if there is one.
+    /// Returns the first row, if there is one.
     pub async fn query_opt(&self, sql: &str, params: Params<'_>) -> StoreResult<Option<Row>> {
         Ok(self.query(sql, params).await?.into_iter().next())
     }
@@ -69,8 +69,8 @@ impl Connection {
         self.watch(async { client.execute(&client.prepare_cached(sql).await?, params).await }).await
     }
 
-    /// Two queries in one round trip. The second takes its snapshot when the first has ended.
-    pub async fn query_in_turn(
+    /// Runs two queries in one round trip. The second takes its snapshot after the first has ended.
+    pub async fn query_pipelined(
         &self,
         first: (&str, Params<'_>),
         second: (&str, Params<'_>),
@@ -86,7 +86,7 @@ impl Connection {
         both.await
     }
 
-    /// Any number of statements without parameters. They are not kept prepared.
+    /// Runs any number of statements without parameters, and does not prepare them.
     pub async fn batch(&self, sql: &str) -> StoreResult<()> {
         self.watch(self.client()?.batch_execute(sql)).await
     }
@@ -97,7 +97,8 @@ impl Connection {
         client.ok_or_else(|| StoreError::unavailable("the connection was given back"))
     }
 
-    /// Runs a call to the driver under the deadline, and notes how it leaves the connection.
+    /// Runs a call to the driver under the deadline, and records whether the connection is
+    /// reusable.
     pub async fn watch<T>(&self, call: impl Future<Output = Result<T, Error>>) -> StoreResult<T> {
         self.unfinished.fetch_add(1, Relaxed);
         let Ok(outcome) = timeout_at(self.deadline, call).await else {
@@ -108,7 +109,7 @@ impl Connection {
         self.unfinished.fetch_sub(1, Relaxed);
         outcome.map_err(|error| {
             self.has_failed.store(true, Relaxed);
-            self.server_is_suspect.fetch_or(calls_for_reconnecting(&error), Relaxed);
+            self.server_is_suspect.fetch_or(needs_reconnect(&error), Relaxed);
             store_error(error)
         })
     }
@@ -120,46 +121,46 @@ impl Drop for Connection {
         let (is_busy, is_suspect) =
             (*self.unfinished.get_mut() > 0, *self.server_is_suspect.get_mut());
         if is_busy || is_suspect {
-            throw_away(client, is_busy, is_suspect);
+            discard(client, is_busy, is_suspect);
         } else if self.in_transaction {
             roll_back(client);
         }
     }
 }
 
-fn throw_away(client: Object<Connector>, is_busy: bool, is_suspect: bool) {
+fn discard(client: Object<Connector>, is_busy: bool, is_suspect: bool) {
     let pool = Object::pool(&client);
     let client = Object::take(client);
     let Some(pool) = pool else { return };
     if is_suspect {
-        // The idle ones lead to the same server, and each would cost a caller a failure.
+        // The idle connections lead to the same server, and each would fail one caller.
         pool.retain(|_, _| false);
     }
     if is_busy && let Ok(runtime) = Handle::try_current() {
         // The server notices a closed socket only when it has finished the statement.
         let (token, tls) = (client.cancel_token(), pool.manager().url.0.tls.clone());
-        runtime.spawn(async move { timeout(CLEAN_UP, token.cancel_query(tls)).await });
+        runtime.spawn(async move { timeout(CLEANUP_TIMEOUT, token.cancel_query(tls)).await });
     }
 }
 
 fn roll_back(client: Object<Connector>) {
-    /// Closes the connection unless it is emptied first, also if the task never runs.
-    struct Unclean(Option<Object<Connector>>);
+    /// Closes the connection on drop unless it was taken out, even if the task never runs.
+    struct CloseOnDrop(Option<Object<Connector>>);
 
-    impl Drop for Unclean {
+    impl Drop for CloseOnDrop {
         fn drop(&mut self) {
             drop(self.0.take().map(Object::take));
         }
     }
 
-    let unclean = Unclean(Some(client));
+    let guard = CloseOnDrop(Some(client));
     let Ok(runtime) = Handle::try_current() else { return };
     runtime.spawn(async move {
-        let mut unclean = unclean;
-        if let Some(client) = &unclean.0
-            && let Ok(Ok(())) = timeout(CLEAN_UP, client.batch_execute("ROLLBACK")).await
+        let mut guard = guard;
+        if let Some(client) = &guard.0
+            && let Ok(Ok(())) = timeout(CLEANUP_TIMEOUT, client.batch_execute("ROLLBACK")).await
         {
-            drop(unclean.0.take());
+            drop(guard.0.take());
         }
     });
 }

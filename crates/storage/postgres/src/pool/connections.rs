@@ -14,7 +14,7 @@ const DEADLINE: Duration = Duration::from_secs(5);
 const WAIT: Duration = Duration::from_secs(1);
 const MAX_WAITING: usize = 4096;
 
-/// Its clones share their connections.
+/// A connection pool. Its clones share their connections.
 #[derive(Clone)]
 pub struct Pool {
     connections: managed::Pool<Connector>,
@@ -22,13 +22,12 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Up to `size` connections to the host that is the primary when each is made. Nothing is
-    /// connected yet.
+    /// Creates a pool of up to `size` connections, each made on demand to the current primary.
     pub fn primary(url: &PostgresUrl, size: usize) -> StoreResult<Self> {
         Self::new(Connector::new(url, TargetSessionAttrs::ReadWrite), size)
     }
 
-    /// The same for any host that answers.
+    /// Creates a pool that connects to any host that answers.
     pub fn replica(url: &PostgresUrl, size: usize) -> StoreResult<Self> {
         Self::new(Connector::new(url, TargetSessionAttrs::Any), size)
     }
@@ -39,37 +38,37 @@ impl Pool {
         Ok(Self { connections: connections.map_err(StoreError::unavailable)?, deadline: DEADLINE })
     }
 
-    /// A pool like this with connections of its own, each of which first runs these `SET`s.
+    /// Returns a separate pool like this one, whose connections first run these `SET` statements.
     pub fn with_settings(&self, settings: &str) -> StoreResult<Self> {
         let connector = self.connections.manager().with_settings(settings);
         Ok(Self::new(connector, self.connections.status().max_size)?.with_deadline(self.deadline))
     }
 
-    /// The same connections, where a piece of work has this long instead of five seconds.
+    /// Shares this pool's connections, with another deadline than the default five seconds.
     pub fn with_deadline(&self, deadline: Duration) -> Self {
         Self { connections: self.connections.clone(), deadline }
     }
 
-    /// A connection for one piece of work, whose deadline starts now.
+    /// Borrows a connection. The deadline for all work on it starts now.
     pub async fn get(&self) -> StoreResult<Connection> {
         let busy = || StoreError::unavailable("no connection to PostgreSQL came free in time");
         if self.connections.status().waiting >= MAX_WAITING {
             return Err(busy());
         }
-        let patience = self.connections.manager().url.0.connect_timeout + WAIT;
-        match timeout(patience, self.connections.get()).await {
+        let max_wait = self.connections.manager().url.0.connect_timeout + WAIT;
+        match timeout(max_wait, self.connections.get()).await {
             Ok(Ok(client)) => Ok(Connection::new(client, self.deadline)),
             Ok(Err(PoolError::Backend(error))) => Err(error),
             Ok(Err(_)) | Err(_) => Err(busy()),
         }
     }
 
-    /// The deadline is for the whole transaction.
+    /// Begins a transaction. The deadline applies to the whole of it.
     pub async fn begin(&self) -> StoreResult<Transaction> {
         Transaction::begin(self.get().await?, "READ COMMITTED", self.deadline).await
     }
 
-    /// A transaction that only reads, and whose statements all see the same data.
+    /// Begins a read-only transaction whose statements all see the same data.
     pub async fn snapshot(&self) -> StoreResult<Transaction> {
         Transaction::begin(self.get().await?, "REPEATABLE READ, READ ONLY", self.deadline).await
     }

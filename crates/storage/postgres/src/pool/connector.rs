@@ -1,4 +1,4 @@
-//! Makes connections, to whichever of a URL's hosts suits.
+//! Connects to the first suitable host of a URL.
 
 use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
@@ -10,14 +10,14 @@ use deadpool_postgres::ClientWrapper;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use hopwell_core::ports::{StoreError, StoreResult};
 use tokio::time::{sleep, timeout};
-use tokio_postgres::{Client, Config, config::TargetSessionAttrs};
+use tokio_postgres::{Client, config::TargetSessionAttrs};
 
-use crate::pool::{PostgresUrl, error::why_not_connected, pooler};
+use crate::pool::{PostgresUrl, error::connect_error, pooler};
 
-/// How long the host that answered last has before the others are tried too.
+/// How long the host that answered last is tried alone, before the others are tried too.
 const HEAD_START: Duration = Duration::from_millis(250);
-/// So that a change in DNS is followed even if the old server stays up.
-const LIFETIME: Duration = Duration::from_secs(30 * 60);
+/// Connections are replaced at this age, to follow a change in DNS even if the old server stays up.
+const MAX_AGE: Duration = Duration::from_secs(30 * 60);
 
 /// Whatever the server's defaults, a commit is flushed before it is acknowledged, and each
 /// statement sees what was committed before it, as a check made under a lock must. A stricter
@@ -31,36 +31,28 @@ const SESSION: &str = "
 
 pub(crate) struct Connector {
     pub url: PostgresUrl,
-    servers: Vec<Config>,
+    wanted: TargetSessionAttrs,
     last_good: AtomicUsize,
     session: String,
 }
 
 impl Connector {
     pub fn new(url: &PostgresUrl, wanted: TargetSessionAttrs) -> Self {
-        let mut servers = url.0.servers.clone();
-        for server in &mut servers {
-            server.target_session_attrs(wanted);
-        }
-        Self { url: url.clone(), servers, last_good: AtomicUsize::new(0), session: SESSION.into() }
+        Self { url: url.clone(), wanted, last_good: AtomicUsize::new(0), session: SESSION.into() }
     }
 
     pub fn with_settings(&self, settings: &str) -> Self {
-        Self {
-            url: self.url.clone(),
-            servers: self.servers.clone(),
-            last_good: AtomicUsize::new(0),
-            session: format!("{}; {settings}", self.session),
-        }
+        let session = format!("{}; {settings}", self.session);
+        Self { session, ..Self::new(&self.url, self.wanted) }
     }
 
     async fn connect(&self, host: usize) -> Result<ClientWrapper, String> {
         let connecting = async {
             let client = self.open(host).await?;
-            // This comes first, so that our settings never reach a session that is shared.
+            // Check first, so that our settings never reach a session that a pooler shares.
             let check = || self.check_sessions(host, &client);
-            self.url.0.keeps_sessions[host].get_or_try_init(check).await?;
-            client.batch_execute(&self.session).await.map_err(why_not_connected)?;
+            self.url.0.pooler_checked[host].get_or_try_init(check).await?;
+            client.batch_execute(&self.session).await.map_err(connect_error)?;
             Ok(client)
         };
         // The driver's own timeout leaves out the look-up, TLS and the login.
@@ -68,8 +60,10 @@ impl Connector {
     }
 
     async fn open(&self, host: usize) -> Result<ClientWrapper, String> {
-        let connected = self.servers[host].connect(self.url.0.tls.clone()).await;
-        let (client, socket) = connected.map_err(why_not_connected)?;
+        let mut server = self.url.0.servers[host].clone();
+        let connected =
+            server.target_session_attrs(self.wanted).connect(self.url.0.tls.clone()).await;
+        let (client, socket) = connected.map_err(connect_error)?;
         let driver = tokio::spawn(async move {
             if let Err(error) = socket.await {
                 tracing::debug!(%error, "a connection to PostgreSQL ended");
@@ -80,7 +74,7 @@ impl Connector {
 
     async fn check_sessions(&self, host: usize, client: &Client) -> Result<(), String> {
         let other = self.open(host).await?;
-        match pooler::shares_sessions([client, &other]).await.map_err(why_not_connected)? {
+        match pooler::shares_sessions([client, &other]).await.map_err(connect_error)? {
             true => Err(pooler::REFUSAL.into()),
             false => Ok(()),
         }
@@ -91,16 +85,16 @@ impl Manager for Connector {
     type Type = ClientWrapper;
     type Error = StoreError;
 
-    /// Hosts are tried side by side, since a silent one would use up every caller's patience.
+    /// Tries the hosts concurrently, since a silent one would use up the whole timeout.
     async fn create(&self) -> StoreResult<ClientWrapper> {
-        let last_good = self.last_good.load(Relaxed);
+        let (last_good, hosts) = (self.last_good.load(Relaxed), self.url.0.servers.len());
         let attempt = |index: usize| async move {
             if index != last_good {
                 sleep(HEAD_START).await;
             }
             (index, self.connect(index).await)
         };
-        let mut attempts: FuturesUnordered<_> = (0..self.servers.len()).map(attempt).collect();
+        let mut attempts: FuturesUnordered<_> = (0..hosts).map(attempt).collect();
         let mut failures = Vec::new();
         while let Some((index, outcome)) = attempts.next().await {
             match outcome {
@@ -108,8 +102,8 @@ impl Manager for Connector {
                     self.last_good.store(index, Relaxed);
                     return Ok(client);
                 }
-                Err(why) if self.servers.len() == 1 => failures.push(why),
-                // By number, since callers of the API see this.
+                Err(why) if hosts == 1 => failures.push(why),
+                // Hosts are numbered and not named, since callers of the API see this message.
                 Err(why) => failures.push(format!("host {}: {why}", index + 1)),
             }
         }
@@ -118,7 +112,7 @@ impl Manager for Connector {
     }
 
     async fn recycle(&self, client: &mut ClientWrapper, of: &Metrics) -> RecycleResult<StoreError> {
-        match client.is_closed() || of.age() > LIFETIME {
+        match client.is_closed() || of.age() > MAX_AGE {
             true => Err(RecycleError::message("closed or old")),
             false => Ok(()),
         }

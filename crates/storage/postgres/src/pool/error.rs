@@ -1,4 +1,4 @@
-//! The driver's errors, without the values that some of them quote.
+//! Converts the driver's errors, leaving out the stored values that some of them quote.
 
 use std::{error::Error as StdError, io};
 
@@ -8,7 +8,7 @@ use tokio_postgres::{
     error::{DbError, Severity, SqlState},
 };
 
-/// What our own triggers raise, with a message that is meant for callers.
+/// The SQLSTATE that our own triggers raise, with a message that is meant for callers.
 const REFUSED_BY_TRIGGER: &str = "HW001";
 
 /// The classes of SQLSTATE whose messages name only objects and conditions.
@@ -43,8 +43,8 @@ fn is_lost(error: &Error) -> bool {
     error.is_closed() || error.source().is_some_and(|cause| cause.is::<io::Error>())
 }
 
-/// Whether the server has gone or has stopped being the primary.
-pub(crate) fn calls_for_reconnecting(error: &Error) -> bool {
+/// Checks whether the server has gone or has stopped being the primary.
+pub(crate) fn needs_reconnect(error: &Error) -> bool {
     error.as_db_error().map_or_else(
         || is_lost(error),
         |error| {
@@ -54,8 +54,9 @@ pub(crate) fn calls_for_reconnecting(error: &Error) -> bool {
     )
 }
 
-/// No stored value has been sent or read yet, and the driver never quotes the password.
-pub(crate) fn why_not_connected(error: Error) -> String {
+/// Describes a failure to connect. Quoting the driver is safe here: no stored value has been sent
+/// or read yet, and it never quotes the password.
+pub(crate) fn connect_error(error: Error) -> String {
     match (error.as_db_error(), error.source()) {
         (Some(refusal), _) => refusal.message().to_owned(),
         (None, Some(cause)) if is_about_certificate(cause) => format!(

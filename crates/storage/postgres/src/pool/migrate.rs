@@ -1,4 +1,5 @@
-//! The tables' formats. A part's version is the number of migrations that it has had.
+//! Migrates each named set of tables, or part. A part's version is its number of applied
+//! migrations.
 
 use std::time::Duration;
 
@@ -6,7 +7,7 @@ use hopwell_core::ports::{StoreError, StoreResult};
 
 use crate::pool::{Columns, Connection, Pool};
 
-/// It includes the wait for another node's migration.
+/// The deadline includes the wait for another node's migration.
 const DEADLINE: Duration = Duration::from_secs(10 * 60);
 
 const VERSIONS: &str =

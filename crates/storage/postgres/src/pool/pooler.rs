@@ -9,26 +9,26 @@ pub(crate) const REFUSAL: &str = "it is behind a pooler in transaction or statem
     Hopwell needs sessions of its own; give the server's direct address (on Neon, the host without \
     -pooler), or set pool_mode = session for this database";
 
-/// The start tells apart the servers behind a balancer, whose process ids may be equal.
+/// Identifies a session. The start time tells apart servers whose process ids happen to be equal.
 const SESSION: &str =
     "SELECT pg_backend_pid() || ' ' || extract(epoch FROM pg_postmaster_start_time())";
 const ROUNDS: usize = 4;
 
-/// A client with a session of its own always meets the same one, and never the other client's. A
-/// pooler breaks the second rule if it reuses the last session, and the first if it takes turns.
-/// This changes nothing in any session.
+/// Checks for shared sessions, without changing any. A direct client always gets the same session,
+/// and never the other client's. A pooler breaks the first rule if it rotates its sessions, and the
+/// second if it reuses the last one.
 pub(crate) async fn shares_sessions(clients: [&Client; 2]) -> Result<bool, Error> {
     let mut own = [None, None];
     for index in [0, 0, 1, 1].repeat(ROUNDS) {
-        let met = session(clients[index]).await?;
-        if *own[index].get_or_insert_with(|| met.clone()) != met || own[0] == own[1] {
+        let seen = session(clients[index]).await?;
+        if *own[index].get_or_insert_with(|| seen.clone()) != seen || own[0] == own[1] {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// By a simple query, since a prepared one would stay in the session.
+/// Uses a simple query, since a prepared statement would stay in the session.
 async fn session(client: &Client) -> Result<Option<String>, Error> {
     Ok(client.simple_query(SESSION).await?.iter().find_map(|message| match message {
         SimpleQueryMessage::Row(row) => row.get(0).map(str::to_owned),

@@ -1,4 +1,4 @@
-//! A database of a test's own.
+//! Temporary databases and schemas for tests.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -26,18 +26,18 @@ enum Kind {
 }
 
 impl Scratch {
-    /// Makes an empty database beside the one that `server`, a URL, names.
+    /// Creates an empty database on the server that this URL names.
     pub async fn on(server: &str) -> StoreResult<Self> {
         Self::with(server, "").await
     }
 
-    /// The same, with options for `CREATE DATABASE`.
+    /// Creates an empty database with these options for `CREATE DATABASE`.
     pub async fn with(server: &str, options: &str) -> StoreResult<Self> {
         Self::create(server, Kind::Database, options).await
     }
 
-    /// Only a schema in that database, which is dropped without waiting for a checkpoint. It shares
-    /// advisory locks with the others.
+    /// Creates only a schema, which can be dropped without waiting for a checkpoint. Schemas of one
+    /// database share their advisory locks.
     pub async fn schema_on(server: &str) -> StoreResult<Self> {
         Self::create(server, Kind::Schema, "").await
     }
@@ -59,12 +59,12 @@ impl Scratch {
         &self.url
     }
 
-    /// The URL with its password, as a setting takes it.
+    /// Returns the URL with its password, as a setting takes it.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// This database's URL by way of another: a replica's, a relay's, or one with TLS.
+    /// Returns this database's URL at another address, such as a replica, a relay or a TLS port.
     pub fn text_on(&self, server: &str) -> String {
         self.kind.url(server, &self.name)
     }
@@ -87,7 +87,7 @@ impl Drop for Scratch {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
             runtime.map_err(StoreError::unavailable)?.block_on(administer(&self.server, &sql))
         };
-        // On a thread of its own, since a runtime cannot be started inside another.
+        // Use another thread, since a runtime cannot be started inside another.
         if let Ok(Err(error)) = thread::scope(|scope| scope.spawn(drop_database).join()) {
             tracing::warn!(%error, self.name, "a scratch database is left behind");
         }

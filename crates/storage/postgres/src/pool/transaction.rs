@@ -6,7 +6,7 @@ use hopwell_core::ports::{StoreError, StoreResult};
 
 use crate::pool::Connection;
 
-/// Dropping it rolls it back.
+/// A transaction, which is rolled back if it is dropped.
 #[must_use]
 pub struct Transaction(Connection);
 
@@ -16,7 +16,7 @@ impl Transaction {
         isolation: &str,
         deadline: Duration,
     ) -> StoreResult<Self> {
-        // The server keeps time too, so that a node that vanishes does not keep its locks.
+        // The server enforces the deadline too, so that a node that vanishes loses its locks.
         let limit = (deadline + Duration::from_secs(1)).as_millis().min(i32::MAX as u128);
         let begin = format!(
             "BEGIN ISOLATION LEVEL {isolation};
@@ -28,16 +28,16 @@ impl Transaction {
         Ok(Self(connection))
     }
 
-    /// Waits until no other transaction on this database holds the lock of this name, and holds it
-    /// to the end. Statements after this one see what the last holder wrote.
+    /// Takes the advisory lock of this name until the transaction ends. Later statements see what
+    /// the previous holder wrote.
     pub async fn lock(&self, name: &str) -> StoreResult<()> {
         let sql = "SELECT pg_advisory_xact_lock(hashtextextended('hopwell ' || $1, 0))";
         self.execute(sql, &[&name]).await.map(drop)
     }
 
-    /// What it wrote is durable when this returns.
+    /// Commits. The writes are durable when this returns.
     pub async fn commit(mut self) -> StoreResult<()> {
-        // The server would answer with a rollback, and no error.
+        // After a failed statement, `COMMIT` would roll back without reporting an error.
         if *self.0.has_failed.get_mut() {
             return Err(StoreError::unavailable("a statement of the transaction failed"));
         }

@@ -14,23 +14,23 @@ const OPTIONS: &str = "sslmode, sslrootcert, sslcert, sslkey, channel_binding, u
     dbname, options, application_name, connect_timeout, target_session_attrs, pool_size";
 const DEFAULT_PORT: u16 = 5432;
 
-/// It is shown without its credentials and options.
+/// A parsed URL, which displays without its credentials and options.
 #[derive(Clone)]
 pub struct PostgresUrl(pub(crate) Arc<Parts>);
 
 pub(crate) struct Parts {
     address: Address,
-    /// One for each host.
+    /// The driver's configuration for each host.
     pub servers: Vec<Config>,
     /// Set for each host once it has shown that it gives every connection a session of its own.
-    pub keeps_sessions: Vec<OnceCell<()>>,
+    pub pooler_checked: Vec<OnceCell<()>>,
     pub tls: MakeRustlsConnect,
     pub connect_timeout: Duration,
     pool_size: usize,
 }
 
 impl PostgresUrl {
-    /// The most connections in a pool, unless it is given a size of its own.
+    /// Returns the URL's `pool_size`, the default limit on a pool's connections.
     pub fn pool_size(&self) -> usize {
         self.0.pool_size
     }
@@ -49,7 +49,7 @@ impl FromStr for PostgresUrl {
         shared.ssl_mode(ssl_mode);
         let connect_timeout = take_number(&mut address, "connect_timeout", 1..=300)?.unwrap_or(5);
         let pool_size = take_number(&mut address, "pool_size", 1..=1000)?.unwrap_or(8);
-        // What a pool is for decides which host it takes.
+        // This option is ignored, because each pool decides whether it needs the primary.
         address.take_option("target_session_attrs");
         address.no_other_options(OPTIONS)?;
 
@@ -60,7 +60,7 @@ impl FromStr for PostgresUrl {
         });
         Ok(Self(Arc::new(Parts {
             servers: servers.collect(),
-            keeps_sessions: vec![OnceCell::new(); address.hosts.len()],
+            pooler_checked: vec![OnceCell::new(); address.hosts.len()],
             address,
             tls: MakeRustlsConnect::new(tls),
             connect_timeout: Duration::from_secs(connect_timeout.into()),
@@ -90,7 +90,7 @@ fn take_session(address: &mut Address) -> Result<Config, InvalidValue> {
         Some("require") => ChannelBinding::Require,
         _ => return Err(InvalidValue::new("its channel_binding is disable, prefer or require")),
     });
-    // Often enough that no firewall forgets an idle connection.
+    // Keepalives are frequent enough that firewalls do not drop an idle connection.
     config.keepalives_idle(Duration::from_secs(30)).keepalives_interval(Duration::from_secs(5));
     Ok(config)
 }

@@ -77,7 +77,7 @@ impl Replica {
         let key: Params = &[&key.domain.as_stored(), &key.code.as_str()];
         let connection = self.pool.get().await?;
         let (position, found) =
-            connection.query_in_turn((PROGRESS, &[]), (links::EXACT, key)).await?;
+            connection.query_pipelined((PROGRESS, &[]), (links::EXACT, key)).await?;
         Ok((progress(&position)?, found.first().map(links::entry).transpose()?))
     }
 

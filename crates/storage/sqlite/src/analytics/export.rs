@@ -27,7 +27,7 @@ pub struct ClicksFile(pub(super) Arc<Database>);
 impl ClicksFile {
     /// Opens the clicks of an existing data directory, whether or not a server is running on it.
     pub fn open(dir: &Path) -> Result<Self, OpenError> {
-        data_dir::must_be_whole(dir)?;
+        data_dir::refuse_if_half_restored(dir)?;
         if !dir.join(CLICKS.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
             return Err(OpenError::NoData(dir.to_owned()));
         }

@@ -104,7 +104,7 @@ impl Staged {
 
 /// Accepts data in an older format, so that a new binary can back it up before migrating it.
 pub(super) fn must_have_data(dir: &Path) -> Result<()> {
-    data_dir::must_be_whole(dir)?;
+    data_dir::refuse_if_half_restored(dir)?;
     dir.join(MAIN.file).try_exists().map_err(BackupError::reading(dir))?;
     match MAIN.stored_version(dir)? {
         0 => Err(OpenError::NoData(dir.to_owned()).into()),

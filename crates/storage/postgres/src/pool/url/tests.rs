@@ -18,7 +18,7 @@ fn each_host_gets_the_credentials_and_its_own_port() {
 }
 
 #[test]
-fn it_reads_what_managed_services_hand_out() {
+fn the_urls_of_managed_services_are_parsed() {
     let url = parse("postgres://a:b@db/c?sslmode=require&channel_binding=require&options=x%3Dy");
     let server = &url.0.servers[0];
     assert_eq!(server.get_ssl_mode(), SslMode::Require);
@@ -28,7 +28,7 @@ fn it_reads_what_managed_services_hand_out() {
 }
 
 #[test]
-fn it_is_shown_without_secrets() {
+fn a_url_displays_without_secrets() {
     let url = parse("postgres://ann:hunter2@db:5433/links?password=hunter3");
     assert_eq!(format!("{url} {url:?}"), "postgres://db:5433/links postgres://db:5433/links");
 }
