@@ -14,7 +14,7 @@ use std::{sync::Arc, time::Duration};
 use backlog::Backlog;
 use hopwell_core::{
     BatchId, Click, ClickBatch,
-    ports::{ClickSink, StoreError, StoreResult},
+    ports::{ClickSink, StoreResult},
 };
 use jiff::Timestamp;
 pub(crate) use jobs::ClickJobs;
@@ -54,8 +54,9 @@ pub struct Clicks {
     batch_is_full: Notify,
     backlog: Backlog,
     cluster: Arc<Cluster>,
-    /// All clicks from before this time have reached the sink or the spool.
-    stored_before: watch::Sender<Instant>,
+    /// All clicks from before this time have reached the sink or the spool. It is `None` once the
+    /// node has stopped recording.
+    stored_before: watch::Sender<Option<Instant>>,
     /// This is notified when a link's clicks have been erased.
     erased: Arc<Notify>,
 }
@@ -85,7 +86,7 @@ impl Clicks {
             batch_is_full: Notify::new(),
             backlog: Backlog::new(wiring).await,
             cluster: wiring.cluster.clone(),
-            stored_before: watch::Sender::new(Instant::now()),
+            stored_before: watch::Sender::new(Some(Instant::now())),
             erased: erased.clone(),
         });
         for lane in clicks.lanes.all() {
@@ -123,12 +124,17 @@ impl Clicks {
     }
 
     /// Waits until the clicks that have been recorded so far are in analytics.
-    async fn until_delivered(&self) -> StoreResult<()> {
+    async fn until_delivered(&self) {
         let (now, mut stored_before) = (Instant::now(), self.stored_before.subscribe());
         self.cluster.until_others_store_clicks().await;
-        stored_before.wait_for(|&time| time > now).await.map_err(StoreError::unavailable)?;
-        self.backlog.catch_up().await?;
-        self.sink.until_delivered().await
+        let _ = stored_before.wait_for(|time| time.is_none_or(|time| time > now)).await;
+        let mut backoff = backlog::BACKOFF;
+        // The clicks in a damaged spool will never arrive, so only an outage is waited out.
+        while self.backlog.catch_up().await.is_err_and(|error| error.is_transient())
+            || self.sink.until_delivered().await.is_err()
+        {
+            sleep(backoff.next_delay()).await;
+        }
     }
 
     async fn keep_processing(self: Arc<Self>, lane: Arc<Lane>) {
@@ -164,6 +170,7 @@ impl Clicks {
         let catching_up =
             self.context.background.stopping.run_until_cancelled(self.backlog.keep_up());
         tokio::join!(self.keep_storing(), catching_up);
+        self.stored_before.send_replace(None);
         let _ = timeout(LAST_CATCH_UP, self.backlog.catch_up()).await;
     }
 
@@ -197,7 +204,7 @@ impl Clicks {
             Arc::new(ClickBatch { id: BatchId::generate(), made_at: self.context.now(), clicks })
         });
         self.send(unsent).await?;
-        self.stored_before.send_replace(began);
+        self.stored_before.send_replace(Some(began));
         Ok(())
     }
 

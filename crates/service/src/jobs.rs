@@ -13,11 +13,12 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::{Context, Wiring, cluster::Cluster};
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
+const MAX_WORK_AT_STOP: Duration = Duration::from_secs(2);
 pub(crate) const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(60));
 
 /// Runs the jobs of one kind. Each kind has a task of its own, so no kind holds up another.
@@ -97,8 +98,15 @@ impl JobQueue {
     /// Runs the runner's jobs whenever this node is the leader.
     pub fn start(&self, runner: impl Runner) {
         let queue = self.clone();
-        self.context.background.until_stopped(async move {
-            queue.cluster.while_leading(|| queue.keep_running(&runner)).await;
+        self.context.background.to_completion(async move {
+            let running = queue.cluster.while_leading(|| queue.keep_running(&runner));
+            queue.context.background.stopping.run_until_cancelled(running).await;
+            // A single node has no successor, so it finishes what is due if that is quick.
+            if !queue.cluster.has_other_nodes {
+                let finish =
+                    async { while queue.run_batch(&runner).await == Ok(Duration::ZERO) {} };
+                let _ = timeout(MAX_WORK_AT_STOP, finish).await;
+            }
         });
     }
 

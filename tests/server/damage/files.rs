@@ -46,7 +46,8 @@ async fn redirects_start_beside_a_damaged_spool() {
     let admin = server.with_key(ADMIN_KEY);
     admin.visit("menu").await.leads_to(URL);
     eventually("it counts", async || admin.get("links/menu").await.json["clicks"] == 701).await;
-    admin.delete("links/menu").await.is_problem(503, "unavailable", "spool.db cannot be opened");
+    admin.delete("links/menu").await.expect(204);
+    eventually("its click is erased", async || admin.get("stats").await.json["clicks"] == 0).await;
 }
 
 #[tokio::test]

@@ -17,7 +17,8 @@ use crate::{
     erasure_clock::{ERASURE_DELAY, ErasureClock},
 };
 
-const BACKOFF: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(2));
+pub(super) const BACKOFF: Backoff =
+    Backoff::new(Duration::from_millis(500), Duration::from_secs(2));
 const REPLAY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Backlog {

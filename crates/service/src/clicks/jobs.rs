@@ -117,7 +117,7 @@ impl Runner for Erase {
             erasure.key.is_none() || matches!(entries.next(), Some(Some(Entry::Tombstone(..))))
         };
         let deleted = Vec::from_iter(batch.iter().filter(is_deleted).map(|erasure| erasure.link));
-        self.clicks.until_delivered().await?;
+        self.clicks.until_delivered().await;
         self.analytics.forget(&deleted).await?;
         self.clicks.erased.notify_one();
         Ok(())
@@ -144,10 +144,9 @@ impl Runner for Reassign {
     /// It retries in place, because links that pass through two heirs must do so in order.
     async fn run(&self, batch: &[Reassignment]) -> Result<(), Failure> {
         for &Reassignment { from, to } in batch {
+            self.clicks.until_delivered().await;
             let mut backoff = BACKOFF;
-            while self.clicks.until_delivered().await.is_err()
-                || self.analytics.reassign(from, to).await.is_err()
-            {
+            while self.analytics.reassign(from, to).await.is_err() {
                 sleep(backoff.next_delay()).await;
             }
         }
