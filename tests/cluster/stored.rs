@@ -27,8 +27,8 @@ async fn a_purge_that_waited_in_postgres_1_is_carried_out() {
     let edge = hopwell_edge::connect(&fastly.url().parse().unwrap()).unwrap();
     let fixture = Fixture::named("postgres-1");
     let purge = format!(
-        "INSERT INTO public.purges
-         VALUES (decode(md5(''), 'hex'), '{}', '', 'edited', extract(epoch FROM now()) * 1000000)",
+        r#"INSERT INTO public.purges
+         VALUES (decode(md5(''), 'hex'), '{}', '', 'é"\', extract(epoch FROM now()) * 1000000)"#,
         edge.name()
     );
     let database = postgres::load(&(text(&fixture, "postgres.sql") + &purge)).await;

@@ -20,7 +20,7 @@ async fn they_are_carried_out_after_the_upgrade() {
         fs::copy(Path::new(FIXTURES).join("format-1").join(file), &path).unwrap();
         Connection::open(path).unwrap()
     });
-    let purge = "INSERT INTO purges VALUES (zeroblob(16), ?, '', 'edited', unixepoch() * 1000000)";
+    let purge = r#"INSERT INTO purges VALUES (zeroblob(16), ?, '', 'é"\', unixepoch() * 1000000)"#;
     main.execute(purge, [edge.name()]).unwrap();
     let (busy, owner): ([u8; 16], [u8; 16]) = clicks
         .query_one("SELECT id, owner FROM links WHERE code = 'busy'", [], |row| row.try_into())

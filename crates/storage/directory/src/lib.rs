@@ -1,7 +1,7 @@
 //! The directory's SQL, written once for SQLite and PostgreSQL, with one file for each feature.
 //!
-//! Each engine implements the small [`Driver`] and holds the migrations. The suites in
-//! `hopwell-testkit` run every statement on both engines.
+//! Each engine implements the small [`Driver`]. The suites in `hopwell-testkit` run every statement
+//! on both engines.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -15,6 +15,7 @@ mod forms;
 mod ids;
 mod jobs;
 mod keys;
+mod migrations;
 mod secrets;
 mod sessions;
 mod strikes;
@@ -23,6 +24,7 @@ mod value;
 
 pub use driver::{Driver, Lane, Outcome, Output, Statement};
 use hopwell_core::ports::{Directory, StoreError, StoreResult, Write};
+pub use migrations::{MIGRATIONS, migration_for_sqlite};
 pub use value::{Row, Value};
 
 /// This lock covers users, keys, sessions, invitations and strikes. Their rules span many rows, and

@@ -10,13 +10,12 @@ use hopwell_core::ports::{StoreError, StoreResult};
 use crate::pool::{Pool, PostgresUrl};
 use crate::{change_feed::Moment, replicas::Replicas};
 
-/// Append only: a migration that has been released is never edited.
+/// This list is closed. Later migrations are shared with SQLite, in `hopwell-directory`.
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/main/001_initial.sql"),
     include_str!("../migrations/main/002_visitor_keys_and_issuers.sql"),
     include_str!("../migrations/main/003_sent_forms.sql"),
     include_str!("../migrations/main/004_shared_sql.sql"),
-    include_str!("../migrations/main/005_jobs.sql"),
 ];
 
 /// The deadline of bulk work, and so the longest that any acknowledged write can take.
@@ -44,7 +43,8 @@ pub(crate) struct Database {
 
 impl Database {
     pub async fn connect(primary: &PostgresUrl, replicas: &[PostgresUrl]) -> StoreResult<Self> {
-        Pool::primary(primary, 1)?.migrate("main", MIGRATIONS).await?;
+        let migrations = [MIGRATIONS, hopwell_directory::MIGRATIONS].concat();
+        Pool::primary(primary, 1)?.migrate("main", &migrations).await?;
         let pool = |size| Pool::primary(primary, size)?.with_settings(BY_INDEX);
         let size = primary.pool_size();
         let database = Self {

@@ -2,6 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
+use hopwell_directory::migration_for_sqlite;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, config::DbConfig};
 
 use crate::{OpenError, connection};
@@ -13,6 +14,8 @@ pub(crate) struct Schema {
     pub file: &'static str,
     /// Append only: a migration that has been released is never edited.
     migrations: &'static [&'static str],
+    /// These follow the file's own, whose list must therefore not grow once there are any.
+    shared_migrations: &'static [&'static str],
     pub writer_pragmas: &'static str,
     /// The least time between two synced commits. `None` leaves syncing to the pragmas.
     pub sync_every: Option<Duration>,
@@ -25,8 +28,8 @@ pub(crate) const MAIN: Schema = Schema {
         include_str!("../migrations/main/002_visitor_keys_and_issuers.sql"),
         include_str!("../migrations/main/003_sent_forms.sql"),
         include_str!("../migrations/main/004_extra_link_fields.sql"),
-        include_str!("../migrations/main/005_jobs.sql"),
     ],
+    shared_migrations: hopwell_directory::MIGRATIONS,
     // Without `fullfsync`, macOS acknowledges what the drive has only cached.
     writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                      PRAGMA wal_autocheckpoint = 4000;
@@ -40,6 +43,7 @@ pub(crate) const CLICKS: Schema = Schema {
         include_str!("../migrations/clicks/001_initial.sql"),
         include_str!("../migrations/clicks/002_unused_labels.sql"),
     ],
+    shared_migrations: &[],
     // Pages are large, since aggregating clicks rewrites most of them and each costs system calls.
     // Checkpoints are small, since a long one holds up the redirects on its core.
     writer_pragmas: "PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL;
@@ -54,6 +58,7 @@ pub(crate) const SPOOL: Schema = Schema {
         include_str!("../migrations/spool/001_initial.sql"),
         include_str!("../migrations/spool/002_keys_of_chores.sql"),
     ],
+    shared_migrations: &[],
     // Commits are synced, so that what the spool has accepted survives a power failure.
     writer_pragmas: "PRAGMA auto_vacuum = FULL; PRAGMA synchronous = FULL;
                      PRAGMA secure_delete = ON;",
@@ -62,7 +67,7 @@ pub(crate) const SPOOL: Schema = Schema {
 
 impl Schema {
     pub fn version(&self) -> u32 {
-        self.migrations.len() as u32
+        (self.migrations.len() + self.shared_migrations.len()) as u32
     }
 
     /// Returns the version of the file in `dir`, or 0 if there is none, and changes nothing. Fails
@@ -106,19 +111,21 @@ impl Schema {
     pub fn migrate(&self, connection: &mut Connection) -> rusqlite::Result<()> {
         let applied: usize =
             connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-        if applied >= self.migrations.len() {
+        if applied >= self.version() as usize {
             return Ok(());
         }
         // The triggers with which `admin copy` freezes its source would refuse the changes.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
-        let migrated = self.apply(connection, &self.migrations[applied..]);
+        let migrated = self.apply(connection, applied);
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, true).and(migrated)
     }
 
-    fn apply(&self, connection: &mut Connection, migrations: &[&str]) -> rusqlite::Result<()> {
+    fn apply(&self, connection: &mut Connection, applied: usize) -> rusqlite::Result<()> {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for migration in migrations {
-            transaction.execute_batch(migration)?;
+        let own = self.migrations.iter().map(|sql| sql.to_string());
+        let shared = self.shared_migrations.iter().map(|sql| migration_for_sqlite(sql));
+        for migration in own.chain(shared).skip(applied) {
+            transaction.execute_batch(&migration)?;
         }
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", self.version())?;

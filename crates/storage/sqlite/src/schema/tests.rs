@@ -4,7 +4,7 @@ const FIRST: &str = "CREATE TABLE kept (a); INSERT INTO kept VALUES (1);";
 const SECOND: &str = "ALTER TABLE kept ADD COLUMN b DEFAULT 2;";
 
 fn schema(migrations: &'static [&'static str]) -> Schema {
-    Schema { migrations, ..MAIN }
+    Schema { migrations, shared_migrations: &[], ..MAIN }
 }
 
 #[test]

@@ -11,8 +11,9 @@ CREATE INDEX jobs_in_order ON jobs (kind, due_at, id);
 
 -- A waiting purge lasts for the longest edge_ttl, 30 days, and one day more.
 INSERT INTO jobs
-SELECT id, 'purge ' || edge, json_build_array(domain, code)::text, due_at, 0,
-       due_at + 31 * 86400000000
+SELECT id, 'purge ' || edge,
+       '["' || domain || '","' || replace(replace(code, '\', '\\'), '"', '\"') || '"]',
+       due_at, 0, due_at + 31 * 86400000000
 FROM purges;
 
 DROP TABLE purges;

@@ -1,0 +1,20 @@
+//! The migrations that both engines share. They follow each engine's own first four.
+//!
+//! Write one for PostgreSQL, in SQL that SQLite also knows. Use only the types `bytea`, `text`,
+//! `bigint` and `boolean`, and end each `CREATE TABLE` with `);` on a line of its own.
+
+/// Append only: a migration that has been released is never edited.
+pub const MIGRATIONS: &[&str] = &[include_str!("../migrations/005_jobs.sql")];
+
+/// A change here would change released migrations.
+const SQLITE_SPELLINGS: [(&str, &str); 5] = [
+    (" bytea", " BLOB"),
+    (" bigint", " INTEGER"),
+    (" boolean", " INTEGER"),
+    (r#" COLLATE "C""#, ""),
+    ("\n);", "\n) STRICT;"),
+];
+
+pub fn migration_for_sqlite(migration: &str) -> String {
+    SQLITE_SPELLINGS.iter().fold(migration.into(), |sql, (from, to)| sql.replace(from, to))
+}
