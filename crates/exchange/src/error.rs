@@ -31,15 +31,6 @@ pub(crate) enum Halt {
     Unreadable(Unreadable),
 }
 
-impl Halt {
-    pub fn outcome(pass: Result<(), Self>) -> Result<(), Unreadable> {
-        match pass {
-            Ok(()) | Err(Self::Enough) => Ok(()),
-            Err(Self::Unreadable(error)) => Err(error),
-        }
-    }
-}
-
 impl<Error: Into<Unreadable>> From<Error> for Halt {
     fn from(error: Error) -> Self {
         Self::Unreadable(error.into())

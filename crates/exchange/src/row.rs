@@ -7,15 +7,15 @@ mod settings;
 mod targeting;
 mod times;
 
-use codes::HostCache;
-use fields::{Cell, Fields};
+pub(crate) use codes::HostCache;
+use fields::Cell;
+pub(crate) use fields::Fields;
 use hopwell_core::{FormerHost, ImportedLink, InvalidValue, LinkSettings, RetiredCode, time};
 
 use crate::{
-    DAMAGED, DELETED, Hints, MAX_ROW_BYTES,
-    columns::{Columns, Field},
-    record::Cells,
-    value::{self, date::Dates},
+    DAMAGED, DELETED, MAX_ROW_BYTES,
+    columns::Field,
+    value::{self, date::Role},
 };
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,106 +38,87 @@ pub struct IntendedLink {
     pub settings: Box<LinkSettings>,
 }
 
-pub(crate) struct RowReader<'a> {
-    columns: &'a Columns,
-    dates: &'a [Dates],
-    hints: &'a Hints,
-    is_table: bool,
-    hosts: HostCache,
+pub(crate) fn read(
+    number: u64,
+    fields: Result<Fields, InvalidValue>,
+    hosts: &mut HostCache,
+) -> Row {
+    let mut row =
+        Row { number, links: Ok(Vec::new()), warnings: Vec::new(), intended: None, retired: None };
+    match fields {
+        Err(error) => row.links = Err(error),
+        Ok(fields) if fields.is_only_a_code(DELETED) => match retired(&fields, hosts) {
+            Ok(code) => row.retired = Some(code),
+            Err(error) => row.links = Err(error),
+        },
+        Ok(fields) => {
+            row.links = links(&fields, hosts, &mut row.warnings);
+            if row.links.is_err() {
+                (row.intended, row.warnings) = (intended(&fields, hosts), Vec::new());
+            }
+        }
+    }
+    row
 }
 
-impl<'a> RowReader<'a> {
-    pub fn new(columns: &'a Columns, dates: &'a [Dates], hints: &'a Hints, is_table: bool) -> Self {
-        Self { columns, dates, hints, is_table, hosts: HostCache::default() }
-    }
+fn retired(row: &Fields, hosts: &mut HostCache) -> Result<RetiredCode, InvalidValue> {
+    let ((host, code), _) = row.codes(hosts)?;
+    let code = code.ok_or_else(|| InvalidValue::new("It is a deleted link with no code."))?;
+    Ok(RetiredCode { code, host, ignores_case: row.ignores_case() })
+}
 
-    pub fn row(&mut self, number: u64, cells: Result<&Cells, InvalidValue>) -> Row {
-        let Self { columns, dates, hints, is_table, .. } = *self;
-        let mut row = Row {
-            number,
-            links: Ok(Vec::new()),
-            warnings: Vec::new(),
-            intended: None,
-            retired: None,
-        };
-        let fields = match cells {
-            Ok(cells) => Fields { columns, dates, hints, is_table, cells },
-            Err(error) => return Row { links: Err(error), ..row },
-        };
-        if fields.is_only_a_code(DELETED) {
-            return match self.retired(&fields) {
-                Ok(code) => Row { retired: Some(code), ..row },
-                Err(error) => Row { links: Err(error), ..row },
-            };
-        }
-        row.links = self.links(&fields, &mut row.warnings);
-        if row.links.is_err() {
-            (row.intended, row.warnings) = (self.intended(&fields), Vec::new());
-        }
-        row
-    }
+fn intended(row: &Fields, hosts: &mut HostCache) -> Option<IntendedLink> {
+    let ((host, None), _) = row.codes(hosts).ok()? else { return None };
+    let settings = LinkSettings {
+        title: row.title(&mut Vec::new()),
+        tags: row.tags().ok()?,
+        ..LinkSettings::leading_to(row.destination().ok()?)
+    };
+    Some(IntendedLink { host, settings: settings.into() })
+}
 
-    fn retired(&mut self, row: &Fields) -> Result<RetiredCode, InvalidValue> {
-        let ((host, code), _) = row.codes(&mut self.hosts)?;
-        let code = code.ok_or_else(|| InvalidValue::new("It is a deleted link with no code."))?;
-        Ok(RetiredCode { code, host, ignores_case: row.ignores_case() })
+fn links(
+    row: &Fields,
+    hosts: &mut HostCache,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<ImportedLink>, InvalidValue> {
+    if row.is_only_a_code(DAMAGED) {
+        return Err(InvalidValue::new("This link was damaged, so the export has only its code."));
     }
-
-    fn intended(&mut self, row: &Fields) -> Option<IntendedLink> {
-        let ((host, None), _) = row.codes(&mut self.hosts).ok()? else { return None };
-        let settings = LinkSettings {
-            title: row.title(&mut Vec::new()),
-            tags: row.tags().ok()?,
-            ..LinkSettings::leading_to(row.destination().ok()?)
-        };
-        Some(IntendedLink { host, settings: settings.into() })
+    row.check_decoding()?;
+    if row.is_front_page() {
+        return row.get(Field::Destination).map_or(Ok(Vec::new()), front_page);
     }
-
-    fn links(
-        &mut self,
-        row: &Fields,
-        warnings: &mut Vec<String>,
-    ) -> Result<Vec<ImportedLink>, InvalidValue> {
-        if row.is_only_a_code(DAMAGED) {
-            return Err(InvalidValue::new(
-                "This link was damaged, so the export has only its code.",
-            ));
-        }
-        row.check_decoding()?;
-        if row.is_front_page() {
-            return row.get(Field::Destination).map_or(Ok(Vec::new()), front_page);
-        }
-        let settings = row.settings(warnings)?;
-        let ((host, code), others) = row.codes(&mut self.hosts)?;
-        if settings.bytes() * others.len() > MAX_ROW_BYTES {
-            return Err(InvalidValue::new("Its rules are too large for so many custom links."));
-        }
-        let is_lost = |column| value::flag(row.cells.get(column)) == Some(true);
-        let losses = row.columns.losses.iter().filter(|&&(column, _)| is_lost(column));
-        warnings.extend(losses.map(|&(_, loss)| loss.to_owned()));
-
-        let visits = row.count(Field::ClicksWithBots)?;
-        let clicks = row.count(Field::Clicks)?.or(visits).unwrap_or(0);
-        let clicks_taken = match settings.campaign.max_clicks.map(|limit| limit.get()) {
-            Some(limit) => (row.count(Field::ClicksLeft)?)
-                .map_or(visits.unwrap_or(clicks).min(limit), |left| limit.saturating_sub(left)),
-            None => 0,
-        };
-        let mut links = vec![ImportedLink {
-            ignores_case: code.is_some() && row.ignores_case(),
-            code,
-            host,
-            settings,
-            restrictions: row.restrictions()?,
-            created_at: row.created_at()?.map(time::whole_seconds),
-            clicks,
-            clicks_taken,
-        }];
-        for (host, code) in others {
-            links.push(ImportedLink { code, host, clicks: 0, ..links[0].clone() });
-        }
-        Ok(links)
+    let settings = row.settings(warnings)?;
+    let ((host, code), others) = row.codes(hosts)?;
+    if settings.bytes() * others.len() > MAX_ROW_BYTES {
+        return Err(InvalidValue::new("Its rules are too large for so many custom links."));
     }
+    let is_lost = |column| value::flag(row.cells.get(column)) == Some(true);
+    let losses = row.columns.losses.iter().filter(|&&(column, _)| is_lost(column));
+    warnings.extend(losses.map(|&(_, loss)| loss.to_owned()));
+
+    let visits = row.count(Field::ClicksWithBots)?;
+    let clicks = row.count(Field::Clicks)?.or(visits).unwrap_or(0);
+    let clicks_taken = match settings.campaign.max_clicks.map(|limit| limit.get()) {
+        Some(limit) => (row.count(Field::ClicksLeft)?)
+            .map_or(visits.unwrap_or(clicks).min(limit), |left| limit.saturating_sub(left)),
+        None => 0,
+    };
+    let mut links = vec![ImportedLink {
+        ignores_case: code.is_some() && row.ignores_case(),
+        code,
+        host,
+        settings,
+        restrictions: row.restrictions()?,
+        created_at: row.time(Field::CreatedAt, Role::Creation)?.map(time::whole_seconds),
+        clicks,
+        clicks_taken,
+    }];
+    for (host, code) in others {
+        links.push(ImportedLink { code, host, clicks: 0, ..links[0].clone() });
+    }
+    Ok(links)
 }
 
 fn front_page(destination: Cell) -> Result<Vec<ImportedLink>, InvalidValue> {

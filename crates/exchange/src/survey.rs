@@ -12,12 +12,15 @@ use crate::{
     error::Halt,
     json::Json,
     record::Visit,
-    row::RowReader,
+    row::{self, Fields, HostCache},
     table::Table,
     unsupported,
     value::date::{Dates, Evidence, Orders, zone},
     window::Window,
 };
+
+/// Enough of the text to detect its format.
+const HEAD_BYTES: usize = 1 << 20;
 
 /// The result of the first pass, which says how to read the file.
 #[derive(Debug)]
@@ -129,14 +132,12 @@ impl Survey {
         mut each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<(), Unreadable> {
         let is_table = matches!(self.format, Format::Table(_));
-        let mut reader = RowReader::new(&self.columns, &self.dates, &self.hints, is_table);
+        let (Self { columns, dates, hints, .. }, mut hosts) = (self, HostCache::default());
         let text = &mut Window::open(file, self.hints.encoding)?;
         let headings = &mut self.columns.headings.clone();
-        self.format.scan(text, headings, &mut BTreeSet::new(), &mut |number, _, cells| match each(
-            reader.row(number, cells),
-        ) {
-            ControlFlow::Continue(()) => Ok(()),
-            ControlFlow::Break(()) => Err(Halt::Enough),
+        self.format.scan(text, headings, &mut BTreeSet::new(), &mut |number, _, cells| {
+            let fields = cells.map(|cells| Fields { columns, dates, hints, is_table, cells });
+            each(row::read(number, fields, &mut hosts)).continue_value().ok_or(Halt::Enough)
         })
     }
 }
@@ -144,7 +145,7 @@ impl Survey {
 impl Format {
     fn detect(text: &mut Window) -> Result<Self, Unreadable> {
         // Invalid UTF-8 is reported by the next pass, which knows the row number.
-        let head = String::from_utf8_lossy(text.head()?).into_owned();
+        let head = String::from_utf8_lossy(text.peek(HEAD_BYTES)?).into_owned();
         unsupported::check_text(&head)?;
         match Json::detect(&head, text)? {
             Some(json) => Ok(Self::Json(json)),
@@ -159,12 +160,16 @@ impl Format {
         left_out: &mut BTreeSet<String>,
         visit: Visit,
     ) -> Result<(), Unreadable> {
-        Halt::outcome(match self {
+        let pass = match self {
             Self::Table(table) => {
                 headings.clone_from(&table.headings);
                 table.scan(text, visit)
             }
             Self::Json(json) => json.scan(text, headings, left_out, visit),
-        })
+        };
+        match pass {
+            Ok(()) | Err(Halt::Enough) => Ok(()),
+            Err(Halt::Unreadable(error)) => Err(error),
+        }
     }
 }

@@ -7,7 +7,6 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use crate::{Charset, MAX_ROW_BYTES};
 
 const STEP: usize = 64 << 10;
-const HEAD: usize = 1 << 20;
 
 /// What the decoder writes for bytes that are not valid in their encoding.
 pub(crate) const UNDECODED: char = char::REPLACEMENT_CHARACTER;
@@ -44,11 +43,6 @@ impl<'a> Window<'a> {
     pub fn take(&mut self, length: usize) -> &[u8] {
         self.start += length;
         &self.buffer[self.start - length..self.start]
-    }
-
-    /// Returns enough of the upcoming text to detect the format.
-    pub fn head(&mut self) -> io::Result<&[u8]> {
-        self.peek(HEAD)
     }
 
     /// Buffers at least `length` bytes, unless the file ends first.

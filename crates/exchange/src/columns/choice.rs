@@ -140,12 +140,13 @@ impl<'a> Choice<'a> {
         if one.meaning.field != Field::Address || one.values.host == other.values.host {
             return None;
         }
-        let name = |candidate: &Candidate| plain(&self.columns.headings[candidate.column]);
         match (one.values.is_short_links(), other.values.is_short_links()) {
-            _ if name(one) == name(other) => None,
+            _ if self.name(one) == self.name(other) => None,
             (false, true) => Some(one),
             (true, false) => Some(other),
-            (true, true) => [one, other].into_iter().find(|candidate| name(candidate) == "url"),
+            (true, true) => {
+                [one, other].into_iter().find(|candidate| self.name(candidate) == "url")
+            }
             (false, false) => None,
         }
     }

@@ -18,8 +18,7 @@ impl Columns {
         let notes = [
             self.unread_addresses(profiles, left_out),
             self.folder(profiles),
-            self.bots(),
-            self.forwarding(),
+            self.of_product().map(str::to_owned),
             self.letter_case(ignores_case),
         ];
         notes.into_iter().flatten().collect()
@@ -54,22 +53,19 @@ impl Columns {
         ))
     }
 
-    fn bots(&self) -> Option<String> {
-        let counts_bots = self.product == Product::Shlink
-            && self.of(Field::Clicks).iter().any(|&at| self.headings[at] == "visits");
-        counts_bots.then(|| {
-            "The visits in Shlink's CSV include bots. Import the list from its API to count people \
-             only."
-                .into()
-        })
-    }
-
-    fn forwarding(&self) -> Option<String> {
-        (self.product == Product::Dub).then(|| {
-            "Visitors' queries are forwarded. If a destination has a parameter of the same name, it \
-             gets both values, where Dub kept only the visitor's."
-                .into()
-        })
+    fn of_product(&self) -> Option<&'static str> {
+        let has_visits = self.of(Field::Clicks).iter().any(|&at| self.headings[at] == "visits");
+        match self.product {
+            Product::Shlink if has_visits => Some(
+                "The visits in Shlink's CSV include bots. Import the list from its API to count \
+                 people only.",
+            ),
+            Product::Dub => Some(
+                "Visitors' queries are forwarded. If a destination has a parameter of the same \
+                 name, it gets both values, where Dub kept only the visitor's.",
+            ),
+            _ => None,
+        }
     }
 
     fn letter_case(&self, ignores_case: Option<bool>) -> Option<String> {

@@ -19,7 +19,7 @@ pub(super) type HostAndCode = (FormerHost, Option<Code>);
 
 /// Caches parsed hosts. A file has few, and parsing one costs as much as the rest of its row.
 #[derive(Default)]
-pub(super) struct HostCache(HashMap<String, Domain>);
+pub(crate) struct HostCache(HashMap<String, Domain>);
 
 impl HostCache {
     const MAX_ENTRIES: usize = 1_000;

@@ -12,7 +12,7 @@ use crate::{
     window::UNDECODED,
 };
 
-pub(super) struct Fields<'a> {
+pub(crate) struct Fields<'a> {
     pub columns: &'a Columns,
     /// One for each column.
     pub dates: &'a [Dates],
@@ -23,7 +23,7 @@ pub(super) struct Fields<'a> {
 
 /// A cell's value and its heading.
 #[derive(Clone, Copy)]
-pub(super) struct Cell<'a> {
+pub(crate) struct Cell<'a> {
     pub column: usize,
     pub heading: &'a str,
     pub text: &'a str,

@@ -11,10 +11,6 @@ use crate::{
 };
 
 impl Fields<'_> {
-    pub(super) fn created_at(&self) -> Result<Option<Timestamp>, InvalidValue> {
-        self.time(Field::CreatedAt, Role::Creation)
-    }
-
     /// Reads one time. If the file has several columns for it, those that a row fills must agree.
     pub(super) fn time(&self, field: Field, role: Role) -> Result<Option<Timestamp>, InvalidValue> {
         let (mut found, mut lifetime) = (None::<(Cell, Timestamp)>, None);

@@ -15,6 +15,7 @@ use hopwell_core::{
     InvalidValue, Rate,
     ports::{Edge, EdgeCopy, EdgeError},
 };
+use hopwell_server_url::http::client_for;
 use parking_lot::Mutex;
 use reqwest::{
     Client, RequestBuilder, StatusCode,
@@ -73,11 +74,11 @@ impl<A: Api> Cdn<A> {
     pub fn new(name: String, account: &Account) -> Result<Self, InvalidValue> {
         let mut url = account.endpoint.clone();
         url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), A::path(&account.id)));
-        let builder = Client::builder().http1_only();
+        let builder = client_for(&url);
         let builder = if is_loopback(&url) { builder.no_proxy() } else { builder };
         Ok(Self {
             name,
-            http: http::client(&url, builder)?,
+            http: http::client(builder)?,
             url,
             token: account.token.clone(),
             log_challenge: A::log_challenge(&account.id),

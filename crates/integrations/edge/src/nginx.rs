@@ -8,7 +8,7 @@ use hopwell_core::{
     InvalidValue,
     ports::{Edge, EdgeCopy, EdgeError},
 };
-use hopwell_server_url::Tls;
+use hopwell_server_url::{Tls, http::client_for};
 use reqwest::{Client, Method, StatusCode};
 use tokio::time::sleep;
 use url::Url;
@@ -33,17 +33,12 @@ impl Nginx {
     pub fn new(name: String, listener: &Url, tls: Option<&Tls>) -> Result<Self, InvalidValue> {
         // No proxy, because the listener is on a private network. No HTTP/2, because nginx would
         // then refuse a `Host` that is not the listener's.
-        let mut builder = Client::builder().http1_only().no_proxy();
+        let mut builder = client_for(listener).no_proxy();
         if let Some(tls) = tls {
             builder = builder.tls_backend_preconfigured(tls.client_config()?);
         }
         let method = Method::from_bytes(b"PURGE").map_err(|e| InvalidValue(e.to_string()))?;
-        Ok(Self {
-            name,
-            http: http::client(listener, builder)?,
-            method,
-            listener: listener.clone(),
-        })
+        Ok(Self { name, http: http::client(builder)?, method, listener: listener.clone() })
     }
 
     async fn purge_one(&self, copy: &EdgeCopy) -> Result<(), EdgeError> {
@@ -51,19 +46,16 @@ impl Nginx {
         let mut url = self.listener.clone();
         url.set_path(&key);
         let response = http::send(self.http.request(self.method.clone(), url)).await?;
-        let has_receipt = response.headers.get(RECEIPT).is_some_and(|receipt| *receipt == *key);
-        match response.status {
-            // For an uncached key, the purge module answers 404 up to version 2.4, and 412 after
-            // it.
-            StatusCode::OK | StatusCode::NOT_FOUND | StatusCode::PRECONDITION_FAILED
-                if has_receipt =>
-            {
-                Ok(())
-            }
-            status if has_receipt => Err(EdgeError::new(format!("it answered {status}"))),
-            status => Err(EdgeError::new(format!(
-                "it answered {status}, and not as the purge listener of deploy/nginx does"
-            ))),
+        let status = response.status;
+        if response.headers.get(RECEIPT).is_none_or(|receipt| *receipt != *key) {
+            let cause =
+                format!("it answered {status}, and not as the purge listener of deploy/nginx does");
+            return Err(EdgeError::new(cause));
+        }
+        match status {
+            // For an uncached key, the purge module answers 404 up to version 2.4, and 412 later.
+            StatusCode::OK | StatusCode::NOT_FOUND | StatusCode::PRECONDITION_FAILED => Ok(()),
+            _ => Err(EdgeError::new(format!("it answered {status}"))),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One method of a Google API, called over HTTP.
 
-use reqwest::{Client, Response, StatusCode, header::HeaderValue, redirect};
+use hopwell_server_url::http::{USER_AGENT, body, client_for, root_cause};
+use reqwest::{Client, StatusCode, header::HeaderValue};
 use url::{Host, Url};
 
 use crate::failure::Failure;
@@ -22,31 +23,28 @@ impl Api {
             .ok_or(Failure::BadEndpoint)?;
         method.set_path(&format!("{}{path}", method.path().trim_end_matches('/')));
 
-        // A redirect would carry the key to another host.
-        let mut http = Client::builder()
-            .http1_only()
-            .redirect(redirect::Policy::none())
-            .user_agent(concat!("hopwell/", env!("CARGO_PKG_VERSION")));
-        if method.scheme() == "http" {
-            // Skip the system's root certificates, so that plain HTTP works on a machine that has
-            // none.
-            http = http.tls_certs_only([]);
-        }
+        let mut http = client_for(&method).user_agent(USER_AGENT);
         if is_loopback(&method) {
             http = http.no_proxy();
         }
         let key = secret(key).ok_or(Failure::MalformedKey)?;
-        Ok(Self { http: http.build().map_err(Failure::no_client)?, method, key })
+        let http = http.build().map_err(root_cause).map_err(Failure::NoClient)?;
+        Ok(Self { http, method, key })
     }
 
     /// Returns the body of a 200 response. Any other status is an error.
     pub async fn get(&self, query: &[(&str, &str)]) -> Result<Vec<u8>, Failure> {
         // The key goes in a header, which keeps it out of gateways' logs.
         let request = self.http.get(self.method.clone()).header("x-goog-api-key", &self.key);
-        let response = request.query(query).send().await.map_err(Failure::unreachable)?;
-        match (response.status(), body(response).await) {
-            (StatusCode::OK, body) => body,
-            (status, body) => Err(Failure::refusal(status, &body.unwrap_or_default())),
+        let response = request.query(query).send().await;
+        let mut response = response.map_err(root_cause).map_err(Failure::Unreachable)?;
+        let body = match body(&mut response, MAX_RESPONSE_BYTES).await {
+            Ok(body) => body.ok_or(Failure::Unreadable("it is too large")),
+            Err(_) => Err(Failure::Unreadable("it broke off")),
+        };
+        match response.status() {
+            StatusCode::OK => body,
+            status => Err(Failure::refusal(status, &body.unwrap_or_default())),
         }
     }
 }
@@ -67,15 +65,4 @@ fn is_loopback(url: &Url) -> bool {
         Some(Host::Ipv6(ip)) => ip.to_canonical().is_loopback(),
         None => false,
     }
-}
-
-async fn body(mut response: Response) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.or(Err(Failure::Unreadable("it broke off")))? {
-        if body.len() + chunk.len() > MAX_RESPONSE_BYTES {
-            return Err(Failure::Unreadable("it is too large"));
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }

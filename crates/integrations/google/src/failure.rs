@@ -1,7 +1,5 @@
 //! Errors of a lookup, worded for an operator.
 
-use std::{error::Error, iter};
-
 use hopwell_core::ports::SourceError;
 use reqwest::StatusCode;
 
@@ -35,14 +33,6 @@ const CAUSES: [(&str, &str); 6] = [
 ];
 
 impl Failure {
-    pub fn no_client(error: reqwest::Error) -> Self {
-        Self::NoClient(root_cause(error))
-    }
-
-    pub fn unreachable(error: reqwest::Error) -> Self {
-        Self::Unreachable(root_cause(error))
-    }
-
     pub fn refusal(status: StatusCode, body: &[u8]) -> Self {
         let (status, body) = (status.as_u16(), String::from_utf8_lossy(body));
         let named = CAUSES.iter().find(|(mark, _)| body.contains(mark));
@@ -58,12 +48,6 @@ impl Failure {
         };
         Self::Refused { status, cause }
     }
-}
-
-/// Returns the innermost error, because the outer ones say only that a request to a URL failed.
-fn root_cause(error: reqwest::Error) -> String {
-    let error: &dyn Error = &error.without_url();
-    iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }
 
 impl From<Failure> for SourceError {

@@ -12,6 +12,7 @@ use hopwell_core::{
     },
 };
 use jiff::Timestamp;
+use quick_cache::sync::Cache;
 use scylla::statement::Consistency;
 
 use crate::{
@@ -21,7 +22,7 @@ use crate::{
     idempotency,
     intents::Recovery,
     limits::{KeyedLocks, rounds, run_concurrently, with_deadline},
-    links::{self, KnownDomains},
+    links,
     lists::{self, Nodes},
 };
 
@@ -31,7 +32,8 @@ pub(crate) struct Store {
     pub feed_writer: FeedWriter,
     pub locks: KeyedLocks,
     pub nodes: Nodes,
-    pub domains: KnownDomains,
+    /// The domains that are already in the `domains` table.
+    pub known_domains: Cache<Domain, ()>,
     recovery: Recovery,
 }
 
@@ -44,7 +46,7 @@ impl Store {
             clock,
             locks: KeyedLocks::new(),
             nodes: Nodes::new(),
-            domains: KnownDomains::new(),
+            known_domains: Cache::new(4_096),
             recovery: Recovery::default(),
         }
     }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use hopwell_core::InvalidValue;
 use hopwell_server_url::{Host, Tls};
 use redis::{
     AsyncConnectionConfig, Client, ClientTlsConfig, Cmd, ConnectionAddr, ConnectionInfo,
@@ -32,11 +31,7 @@ pub(crate) enum Connection {
 }
 
 impl Connector {
-    pub fn new(url: &ValkeyUrl) -> Result<Self, InvalidValue> {
-        Self::build(url).map_err(|error| InvalidValue(format!("it cannot be used: {error}")))
-    }
-
-    fn build(url: &ValkeyUrl) -> RedisResult<Self> {
+    pub fn new(url: &ValkeyUrl) -> RedisResult<Self> {
         let servers = url.address.hosts.iter().map(|host| server(url, host));
         let mut servers = servers.collect::<RedisResult<Vec<_>>>()?;
         let certificates = url.tls.as_ref().map(certificates);

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal: its interface may change in any release.
 
+pub mod http;
 mod tls;
 mod verifier;
 

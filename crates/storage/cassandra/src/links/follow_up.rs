@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use futures_util::future::try_join4;
 use hopwell_core::{Domain, LinkId, Origin, ports::StoreResult};
-use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 
 use super::{Row, history, reads::domain_name};
@@ -41,9 +40,7 @@ pub(crate) async fn follow_up(store: &Store, written: &[Written]) -> StoreResult
         lists::follow(store, written),
         run_concurrently(written.iter().map(|one| erase_history_if_gone(db, one)).collect()),
         run_concurrently(written.iter().map(|one| note_if_chosen(db, &one.row)).collect()),
-        run_concurrently(
-            domains.into_iter().map(|domain| store.domains.note(db, domain)).collect(),
-        ),
+        run_concurrently(domains.into_iter().map(|domain| note_domain(store, domain)).collect()),
     );
     all.await.map(drop)
 }
@@ -65,16 +62,7 @@ async fn note_if_chosen(db: &Db, row: &Row) -> StoreResult<()> {
     db.write(cql, (row.key().domain.as_stored(), row.key().code.as_str(), row.stamp)).await
 }
 
-/// Caches the domains that are already in the `domains` table.
-pub(crate) struct KnownDomains(Cache<Domain, ()>);
-
-impl KnownDomains {
-    pub fn new() -> Self {
-        Self(Cache::new(4_096))
-    }
-
-    async fn note(&self, db: &Db, domain: &Domain) -> StoreResult<()> {
-        let note = db.write("INSERT INTO $.domains (domain) VALUES (?)", (domain_name(domain),));
-        self.0.get_or_insert_async(domain, note).await
-    }
+async fn note_domain(store: &Store, domain: &Domain) -> StoreResult<()> {
+    let note = store.db.write("INSERT INTO $.domains (domain) VALUES (?)", (domain_name(domain),));
+    store.known_domains.get_or_insert_async(domain, note).await
 }

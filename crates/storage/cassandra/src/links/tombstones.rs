@@ -14,6 +14,11 @@ use crate::{
     store::Store,
 };
 
+const PUT: &str = "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?
+    WHERE domain = ? AND folded = ? AND code = ? IF origin = null";
+const PUT_ALIAS: &str = "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?
+    WHERE domain = ? AND folded = ? AND code = ? IF origin = null AND alias = null";
+
 pub(crate) async fn scan(
     db: &Db,
     from: Option<&[u8]>,
@@ -44,21 +49,12 @@ pub(crate) async fn put(store: &Store, tombstones: &[Tombstone]) -> StoreResult<
 }
 
 async fn attempt(store: &Store, tombstone: &Tombstone) -> StoreResult<Option<Row>> {
-    macro_rules! put_if {
-        ($condition:literal) => {
-            concat!(
-                "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?
-                 WHERE domain = ? AND folded = ? AND code = ? IF ",
-                $condition
-            )
-        };
-    }
     let &Tombstone { ref key, origin, fate } = tombstone;
     let row = Row::new(Entry::Tombstone(key.clone(), fate), origin, store.now().await?);
     let (domain, folded, code) = row.primary_key();
     let (cql, alias) = match origin {
-        Origin::Alias => (put_if!("origin = null AND alias = null"), MaybeUnset::Set(code)),
-        _ => (put_if!("origin = null"), MaybeUnset::Unset),
+        Origin::Alias => (PUT_ALIAS, MaybeUnset::Set(code)),
+        _ => (PUT, MaybeUnset::Unset),
     };
     let (origin, fate) = (origin.to_stored() as i8, fate.to_stored() as i8);
     let values = (alias, origin, row.writer, row.stamp, fate, domain, folded, code);

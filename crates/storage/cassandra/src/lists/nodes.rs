@@ -55,7 +55,7 @@ impl Nodes {
         list: &[u8],
         key: &[u8],
     ) -> StoreResult<usize> {
-        let depth = self.descend(db, list, &key[..key.len() - 1], TRUST_OPEN_FOR).await?;
+        let depth = self.deepest(db, list, &key[..key.len() - 1], TRUST_OPEN_FOR).await?;
         let mean = if keys::is_queue(list) { ROWS_PER_NODE_OF_QUEUE } else { ROWS_PER_NODE };
         if self.seal_hasher.hash_one((list, key, depth)).is_multiple_of(mean) {
             let node = &key[..depth];
@@ -66,12 +66,9 @@ impl Nodes {
         Ok(depth)
     }
 
-    /// Returns the depth of the last node on a path that can hold rows.
-    pub(super) async fn deepest(&self, db: &Db, list: &[u8], path: &[u8]) -> StoreResult<usize> {
-        self.descend(db, list, path, Duration::ZERO).await
-    }
-
-    async fn descend(
+    /// Returns the depth of the last node on a path that can hold rows. A node that was open less
+    /// than `trust_open_for` ago is not read again.
+    pub(super) async fn deepest(
         &self,
         db: &Db,
         list: &[u8],

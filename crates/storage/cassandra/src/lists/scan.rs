@@ -1,6 +1,9 @@
 //! Reads a range of a list in order, by merging the nodes that hold parts of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use hopwell_core::{Entry, Link, LinkKey, ports::StoreResult};
 
@@ -51,7 +54,7 @@ impl<'a> ListScan<'a> {
     ) -> StoreResult<Self> {
         // Start with the nodes on the path to `after`. Their pointers sort before the range, but
         // some of their rows may be in it.
-        let deepest = store.nodes.deepest(&store.db, &list, &after).await?;
+        let deepest = store.nodes.deepest(&store.db, &list, &after, Duration::ZERO).await?;
         let on_the_way = (0..=deepest).map(|depth| after[..depth].to_vec());
         let unread =
             on_the_way.map(|node| Unread { after: after.clone(), node, pointed_to_at: None });

@@ -28,10 +28,6 @@ struct ErrorBody {
 }
 
 impl Failure {
-    pub fn timed_out() -> Self {
-        Self::new(Kind::Member, "did not answer in time")
-    }
-
     pub fn unexpected_response() -> Self {
         Self::new(Kind::Member, "gave an answer that is not of its v3 API")
     }
@@ -78,7 +74,7 @@ impl Failure {
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         if error.is_timeout() {
-            return Self::timed_out();
+            return Self::new(Kind::Member, "did not answer in time");
         }
         let causes = iter::successors(error.source(), |&cause| cause.source());
         let cause = causes.last().map_or_else(|| "the request failed".into(), ToString::to_string);

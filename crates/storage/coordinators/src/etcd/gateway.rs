@@ -3,10 +3,10 @@
 use std::{collections::VecDeque, time::Duration};
 
 use hopwell_core::InvalidValue;
+use hopwell_server_url::http::{self, client_for};
 use reqwest::{
     Client, Url,
     header::{AUTHORIZATION, HeaderValue},
-    redirect,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -45,19 +45,15 @@ struct SignedIn {
 
 impl Gateway {
     pub fn new(url: &EtcdUrl) -> Result<Self, InvalidValue> {
-        // A proxy or a redirect would carry the password to another host.
-        let http = Client::builder().http1_only().no_proxy().redirect(redirect::Policy::none());
-        let http = match &url.tls {
-            Some(tls) => http.tls_backend_preconfigured(tls.client_config()?),
-            // Skip the system's root certificates, so that plain HTTP works on a machine that has
-            // none.
-            None => http.tls_certs_only([]),
-        };
+        // A proxy would carry the password to another host.
+        let mut http = client_for(&url.members[0]).no_proxy();
+        if let Some(tls) = &url.tls {
+            http = http.tls_backend_preconfigured(tls.client_config()?);
+        }
         let http = http.connect_timeout(CONNECT_TIMEOUT).timeout(RESPONSE_TIMEOUT).build();
         let http = http.map_err(|error| InvalidValue(format!("it cannot be used: {error}")))?;
-        let credentials = url.address.user.as_ref().zip(url.address.password.as_ref());
-        let credentials =
-            credentials.map(|(name, password)| json!({ "name": name, "password": password }));
+        let sign_in = |(name, password)| json!({ "name": name, "password": password });
+        let credentials = url.address.credentials()?.map(sign_in);
         Ok(Self { http, members: url.members.clone().into(), credentials, auth: Auth::None })
     }
 
@@ -130,13 +126,8 @@ impl Gateway {
             request = request.header(AUTHORIZATION, token);
         }
         let mut response = request.send().await?;
-        let mut answer = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            if answer.len() + chunk.len() > MAX_RESPONSE_BYTES {
-                return Err(Failure::unexpected_response());
-            }
-            answer.extend(chunk);
-        }
+        let answer = http::body(&mut response, MAX_RESPONSE_BYTES).await?;
+        let answer = answer.ok_or_else(Failure::unexpected_response)?;
         if !response.status().is_success() {
             return Err(Failure::from_response(response.status(), &answer));
         }

@@ -1,6 +1,6 @@
 //! `etcd://user:password@host:port,host:port/prefix`
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use hopwell_core::InvalidValue;
 use hopwell_server_url::{Address, Host, Tls};
@@ -9,8 +9,7 @@ use reqwest::Url;
 const DEFAULT_PORT: u16 = 2379;
 const DEFAULT_PREFIX: &str = "hopwell";
 
-/// An etcd URL. `Display` and `Debug` leave out its credentials.
-#[derive(Clone)]
+/// An etcd URL. It has no `Display` or `Debug`, so it cannot reach a log.
 pub struct EtcdUrl {
     pub(super) address: Address,
     pub(super) tls: Option<Tls>,
@@ -38,18 +37,6 @@ impl FromStr for EtcdUrl {
         let prefix = if address.path.is_empty() { DEFAULT_PREFIX } else { &address.path };
         let key = format!("/{prefix}/high-water-mark");
         Ok(Self { address, tls, members, key })
-    }
-}
-
-impl fmt::Display for EtcdUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.address.fmt(f)
-    }
-}
-
-impl fmt::Debug for EtcdUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.address.fmt(f)
     }
 }
 

@@ -26,7 +26,7 @@ impl Connector {
     pub fn new(url: &ZooKeeperUrl) -> Result<Self, InvalidValue> {
         let mut driver =
             Client::connector().with_session_timeout(SESSION_TIMEOUT).with_fail_eagerly();
-        if let (Some(user), Some(password)) = (&url.address.user, &url.address.password) {
+        if let Some((user, password)) = url.address.credentials()? {
             driver = driver.with_auth("digest", format!("{user}:{password}").as_bytes());
         }
         if let Some(tls) = &url.tls {

@@ -1,14 +1,13 @@
 //! `zookeeper://user:password@host:port,host:port/path`
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use hopwell_core::InvalidValue;
 use hopwell_server_url::{Address, Tls};
 
 const DEFAULT_PATH: &str = "hopwell";
 
-/// A ZooKeeper URL. `Display` and `Debug` leave out its credentials.
-#[derive(Clone)]
+/// A ZooKeeper URL. It has no `Display` or `Debug`, so it cannot reach a log.
 pub struct ZooKeeperUrl {
     pub(super) address: Address,
     pub(super) tls: Option<Tls>,
@@ -48,18 +47,6 @@ fn is_node_name(name: &str) -> bool {
     let is_forbidden =
         |c: char| c.is_control() || matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..);
     !matches!(name, "" | "." | "..") && !name.contains(is_forbidden)
-}
-
-impl fmt::Display for ZooKeeperUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.address.fmt(f)
-    }
-}
-
-impl fmt::Debug for ZooKeeperUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.address.fmt(f)
-    }
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ fn the_url_names_the_members_and_the_key() {
         let url: EtcdUrl = text.parse().unwrap();
         assert_eq!(url.members.iter().map(Url::as_str).collect::<Vec<_>>().join(" "), members);
         assert_eq!(url.key, key);
-        assert!(!format!("{url} {url:?}").contains("secret"));
+        assert!(!format!("{0} {0:?}", url.address).contains("secret"));
         assert!(crate::etcd::Key::new(&url).is_ok(), "it needs neither a server nor a runtime");
     }
 }
@@ -29,7 +29,7 @@ fn a_mistake_is_named_without_the_password() {
         ("etcd://me:secret@a?ssl=true", "it takes tls"),
         ("etcd://me:secret@a?tls_ca=Cargo.toml", "no PEM certificate"),
     ] {
-        let InvalidValue(message) = text.parse::<EtcdUrl>().unwrap_err();
+        let InvalidValue(message) = text.parse::<EtcdUrl>().err().unwrap();
         assert!(message.contains(advice) && !message.contains("secret"), "{text}: {message}");
     }
 }

@@ -9,7 +9,7 @@ fn the_url_names_the_parent_of_the_mark() {
     ] {
         let url: ZooKeeperUrl = text.parse().unwrap();
         assert_eq!((url.parent.as_str(), url.tls.is_some()), (parent, has_tls));
-        assert!(!format!("{url} {url:?}").contains("secret"));
+        assert!(!format!("{0} {0:?}", url.address).contains("secret"));
         assert!(
             crate::zookeeper::Znode::new(&url).is_ok(),
             "it needs neither a server nor a runtime"
@@ -30,7 +30,7 @@ fn a_mistake_is_named_without_the_password() {
         ("zookeeper://me:secret@a?ssl=true", "it takes tls"),
         ("zookeeper://me:secret@a?tls_ca=Cargo.toml", "no PEM certificate"),
     ] {
-        let InvalidValue(message) = text.parse::<ZooKeeperUrl>().unwrap_err();
+        let InvalidValue(message) = text.parse::<ZooKeeperUrl>().err().unwrap();
         assert!(message.contains(advice) && !message.contains("secret"), "{text}: {message}");
     }
 }
