@@ -8,10 +8,9 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
-use hopwell_core::{Rate, mint::LengthPolicy};
-use hopwell_service::{Config, Service, safety::SafetyConfig};
-use hopwell_testkit::{TestClock, samples};
+use anyhow::{Result, ensure};
+use hopwell_service::{Config, Service};
+use hopwell_testkit::{TestClock, samples, service_config};
 use hopwell_web::{App, Limits, Proxies};
 use tempfile::TempDir;
 use tokio::{net::TcpListener, runtime::Runtime};
@@ -91,36 +90,11 @@ fn first_answer(answers: &[u8]) -> Result<(Answer, usize)> {
 }
 
 fn config() -> Result<Config> {
-    Ok(Config {
-        public_url: "http://localhost".parse()?,
-        code_length: LengthPolicy::new(7, 0.001).context("a length")?,
-        default_ttl: None,
-        expired_retention: None,
-        create_rates: None,
-        anonymous: false,
-        anonymous_aliases: false,
-        scanner_defence: false,
-        safety: SafetyConfig {
-            threat_feeds: Vec::new(),
-            threat_feed_refresh: LONG,
-            allowlist: Vec::new(),
-            threat_services: Vec::new(),
-            safe_browsing_quota: 10_000,
-            scan_timeout: LONG,
-            hold_unscanned: false,
-            rescan_every: LONG,
-            rescan_rate: Rate::new(1, 1),
-            remote_rescan_rate: None,
-            reports_to_warn: None,
-        },
-        backups: None,
-        data_dir: String::new(),
-        cache_bytes: 1 << 20,
-        edge: Default::default(),
-        click_retention: None,
-        spool_bytes: 1 << 20,
-        store_timeout: LONG,
-        places: None,
-        countries_from_proxy: true,
-    })
+    let mut config = service_config();
+    config.public_url = "http://localhost".parse()?;
+    config.countries_from_proxy = true;
+    // Either of these could change the answer between an input's two requests.
+    config.scanner_defence = false;
+    config.safety.reports_to_warn = None;
+    Ok(config)
 }

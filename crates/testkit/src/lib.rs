@@ -6,6 +6,8 @@
 
 mod chaos;
 mod clock;
+#[cfg(feature = "service")]
+mod config;
 mod daemon;
 mod edges;
 pub mod engines;
@@ -24,6 +26,8 @@ mod traffic;
 
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;
+#[cfg(feature = "service")]
+pub use config::service_config;
 pub use daemon::Daemon;
 pub use edges::CdnMock;
 pub use google::GoogleMock;

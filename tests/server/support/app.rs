@@ -1,11 +1,9 @@
 use std::{any::Any, net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
 
-use hopwell_core::{Rate, mint::LengthPolicy, ports::Ports};
-use hopwell_service::{
-    Config, Service, backups::BackupConfig, links::CreateRates, safety::SafetyConfig,
-};
+use hopwell_core::ports::Ports;
+use hopwell_service::{Config, Service, backups::BackupConfig, links::CreateRates};
 use hopwell_sqlite::backup::BackupFolder;
-use hopwell_testkit::{Chaos, TestClock};
+use hopwell_testkit::{Chaos, TestClock, service_config};
 use hopwell_web::{App, Limits, Proxies};
 use prometheus_client::registry::Registry;
 use tempfile::TempDir;
@@ -94,38 +92,7 @@ impl TestApp {
         adjust: impl FnOnce(&mut Setup),
     ) -> Self {
         let mut setup = Setup {
-            config: Config {
-                public_url: "https://sho.rt".parse().unwrap(),
-                code_length: LengthPolicy::new(7, 1e-6).unwrap(),
-                default_ttl: None,
-                expired_retention: None,
-                create_rates: None,
-                anonymous: false,
-                anonymous_aliases: false,
-                scanner_defence: true,
-                safety: SafetyConfig {
-                    threat_feeds: Vec::new(),
-                    threat_feed_refresh: HOUR,
-                    allowlist: Vec::new(),
-                    threat_services: Vec::new(),
-                    safe_browsing_quota: 10_000,
-                    scan_timeout: HOUR,
-                    hold_unscanned: false,
-                    rescan_every: DAY,
-                    rescan_rate: Rate::new(2_000, 1),
-                    remote_rescan_rate: Some(Rate::new(100, 3_600)),
-                    reports_to_warn: Some(3),
-                },
-                backups: None,
-                data_dir: "/data".into(),
-                cache_bytes: 1 << 24,
-                edge: Default::default(),
-                click_retention: None,
-                spool_bytes: 1 << 24,
-                store_timeout: HOUR,
-                places: None,
-                countries_from_proxy: false,
-            },
+            config: service_config(),
             limits: Limits { connections: 2_000, client_timeout: HOUR },
             ports: chaos.ports(),
             proxies: Proxies::default(),
