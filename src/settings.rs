@@ -55,11 +55,11 @@ settings! {
 
     /// How fast one API key may create links, or off
     create_rate: Option<Rate> = or_off(parsed), RATE, default "600/min";
-    /// The same for the whole server; else ten keys' worth, 6000/min at least
+    /// How fast all callers together may create links; else ten times create_rate, 6000/min at least
     total_create_rate: Option<Rate> = parsed, RATE;
     /// Whether anybody may shorten a link without a key
     anonymous: bool = switch, BOOL, default "false" [Switch];
-    /// Whether they may choose an alias
+    /// Whether people without a key may choose an alias
     anonymous_aliases: bool = switch, BOOL, default "false" [Switch];
     /// How fast one address may create links without a key
     anonymous_rate: Rate = parsed, RATE, default "60/h";
@@ -109,14 +109,14 @@ settings! {
     spool_size: u64 = size, SIZE, default "1GB";
     /// A directory or s3://BUCKET/PREFIX for backups, or none; else backups in data_dir
     backup_dir: Option<Option<BackupLocation>> = or_off(parsed), PLACE [Secret];
-    /// How often it takes one, or off
+    /// How often the server takes a backup, or off
     backup_every: Option<Duration> = or_off(positive_duration), DURATION, default "24h";
-    /// How many scheduled ones it keeps, and how many manual ones
+    /// How many scheduled backups are kept, and how many manual backups
     backup_keep: usize = within(1..=10_000), N, default "7";
 
     /// postgres://…, for all that is otherwise in data_dir
     database: Option<PostgresUrl> = or_off(parsed), SERVER, default "none" [Secret];
-    /// Its streaming replicas, for redirects to read from
+    /// The database's streaming replicas, for redirects to read from
     database_replicas: Vec<PostgresUrl> = urls(parsed), SERVERS, default "none" [Secret, List];
     /// cassandra://HOST:PORT,…/KEYSPACE, for the links
     link_store: Option<LinkStoreUrl> = or_off(parsed), SERVER, default "none" [Secret];
