@@ -109,9 +109,8 @@ impl AccountTask {
                     let email = user.email.as_ref().map_or("-", Email::as_str);
                     [user.id.to_string(), role.to_owned(), email.to_owned()]
                 });
-                output::table(
-                    [["ID", "ROLE", "EMAIL"].map(str::to_owned)].into_iter().chain(rows),
-                )?;
+                let header = ["ID", "ROLE", "EMAIL"].map(str::to_owned);
+                output::table([header].into_iter().chain(rows))?;
             }
         }
         Ok(())

@@ -58,7 +58,7 @@ impl Command {
         let connection = self.connection();
         let api = Api::new(connection)?;
         let answer = match &self {
-            Self::Shorten(link) => shorten(&api, link).await,
+            Self::Shorten(link) => api.send(Method::POST, "links", &link.body()?).await,
             Self::Links(links) => {
                 let wanted = if links.all { usize::MAX } else { links.limit.get() };
                 all_pages(&api, "links", "links", &links.filters.query(), wanted).await
@@ -118,10 +118,6 @@ impl Command {
             | Self::Edit(Edit { link, .. }) => &link.connection,
         }
     }
-}
-
-async fn shorten(api: &Api, shorten: &Shorten) -> Result<Value> {
-    api.send(Method::POST, "links", &shorten.body()?).await
 }
 
 async fn show(api: &Api, link: &OneLink) -> Result<Value> {

@@ -39,8 +39,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let mut registry = Registry::with_prefix("hopwell");
     let service = Service::start(config, ports, Arc::new(SystemClock), &mut registry).await?;
 
-    // This comes after everything that can fail, because a generated key is lost unless it is
-    // printed.
+    // This comes after everything that can fail, because a generated key must be printed.
     let new_key = match service.accounts.set_up(settings.admin_key.as_ref()).await? {
         SetUp::Generated(key) => Some(key),
         SetUp::KeyIsRevoked => {

@@ -36,8 +36,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
     }
     worker.stop().await;
     tracing::info!("stopped");
-    // Dropping the runtime would wait for any commit to an unresponsive Kafka, which has no
-    // timeout.
+    // Dropping the runtime would wait without a timeout for a commit to an unresponsive Kafka.
     std::process::exit(0)
 }
 

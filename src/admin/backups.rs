@@ -66,9 +66,8 @@ impl Backup {
             let taken = location.store(data_dir)?.take(BackupKind::Manual, now).await?;
             return Ok((location.name_of(&taken.name), taken.bytes));
         }
-        location(self.path.as_deref().unwrap_or(Path::new(".")), settings)?
-            .take(data_dir, now)
-            .await
+        let path = self.path.as_deref().unwrap_or(Path::new("."));
+        location(path, settings)?.take(data_dir, now).await
     }
 }
 
@@ -86,11 +85,8 @@ impl Restore {
             if let Some(damaged) = describe_damage(&damaged) {
                 bail!("{} has {damaged}; the rest of it can be restored", file.name().display());
             }
-            let taken = when(taken_at);
-            return Ok(output::line(format!(
-                "{} is sound. It was taken {taken}.",
-                file.name().display()
-            ))?);
+            let (name, taken) = (file.name().display(), when(taken_at));
+            return Ok(output::line(format!("{name} is sound. It was taken {taken}."))?);
         }
         settings.must_allow_backups()?;
         let data_dir = &settings.data_dir;

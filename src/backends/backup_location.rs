@@ -2,9 +2,6 @@
 
 #[cfg(feature = "cluster")]
 mod bucket;
-#[cfg(not(feature = "cluster"))]
-#[path = "backup_location/no_bucket.rs"]
-mod bucket;
 
 use std::{
     path::{self, Path, PathBuf},
@@ -13,7 +10,6 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use bucket::Bucket;
 use hopwell_core::ports::BackupStore;
 use hopwell_sqlite::backup::{self, BackupFolder, Source};
 use jiff::Timestamp;
@@ -21,14 +17,18 @@ use jiff::Timestamp;
 #[derive(Clone)]
 pub enum BackupLocation {
     Disk(PathBuf),
-    Bucket(Bucket),
+    #[cfg(feature = "cluster")]
+    Bucket(hopwell_object_store::ObjectsUrl),
 }
 
 impl BackupLocation {
     pub fn new(path: &Path) -> Result<Self> {
         let text = path.to_string_lossy();
         if text.get(..3).is_some_and(|scheme| scheme.eq_ignore_ascii_case("s3:")) {
-            return Bucket::new(&text).map(Self::Bucket);
+            #[cfg(feature = "cluster")]
+            return Ok(Self::Bucket(text.parse()?));
+            #[cfg(not(feature = "cluster"))]
+            anyhow::bail!(super::NEEDS_CLUSTER);
         }
         // Any other URL is refused, or it would become a directory with a password in its name.
         ensure!(!text.contains("://"), "give a path, or s3://BUCKET/PREFIX");
@@ -37,18 +37,20 @@ impl BackupLocation {
 
     /// Takes the credentials and options from `backup_dir`, so that a printed URL works as an
     /// argument.
-    pub fn completed_by(mut self, backup_dir: Option<&Self>) -> Self {
-        if let (Self::Bucket(own), Some(Self::Bucket(whole))) = (&mut self, backup_dir) {
-            own.complete_by(whole);
+    pub fn completed_by(self, backup_dir: Option<&Self>) -> Self {
+        match (self, backup_dir) {
+            #[cfg(feature = "cluster")]
+            (Self::Bucket(own), Some(Self::Bucket(whole))) => Self::Bucket(own.completed_by(whole)),
+            (location, _) => location,
         }
-        self
     }
 
     /// Returns the absolute path, or the URL without its credentials.
     pub fn absolute(&self) -> String {
         match self {
             Self::Disk(dir) => path::absolute(dir).as_ref().unwrap_or(dir).display().to_string(),
-            Self::Bucket(bucket) => bucket.shown(),
+            #[cfg(feature = "cluster")]
+            Self::Bucket(url) => url.to_string(),
         }
     }
 
@@ -57,7 +59,8 @@ impl BackupLocation {
         let data_dir = data_dir.to_owned();
         match self {
             Self::Disk(dir) => Ok(Arc::new(BackupFolder { data_dir, dir: dir.clone() })),
-            Self::Bucket(bucket) => bucket.store(data_dir),
+            #[cfg(feature = "cluster")]
+            Self::Bucket(url) => Ok(Arc::new(bucket::BucketStore::open(url.clone(), data_dir)?)),
         }
     }
 
@@ -65,19 +68,20 @@ impl BackupLocation {
     pub fn name_of(&self, name: &str) -> String {
         match self {
             Self::Disk(dir) => dir.join(name).display().to_string(),
-            Self::Bucket(bucket) => format!("{}/{name}", bucket.shown()),
+            #[cfg(feature = "cluster")]
+            Self::Bucket(url) => format!("{url}/{name}"),
         }
     }
 
-    /// Takes a backup to this file, or into this folder. Returns the backup's full name and its
-    /// size.
+    /// Takes a backup to this file, or into this folder. Returns its full name and its size.
     pub async fn take(&self, data_dir: &Path, now: Timestamp) -> Result<(String, u64)> {
         match self {
             Self::Disk(target) => {
                 let (file, taken) = backup::take(data_dir, target, now).await?;
                 Ok((file.display().to_string(), taken.bytes))
             }
-            Self::Bucket(bucket) => bucket.take(data_dir, now).await,
+            #[cfg(feature = "cluster")]
+            Self::Bucket(url) => bucket::take(url, data_dir, now).await,
         }
     }
 
@@ -85,7 +89,8 @@ impl BackupLocation {
     pub fn source(&self) -> Result<Box<dyn Source>> {
         match self {
             Self::Disk(file) => Ok(Box::new(file.clone())),
-            Self::Bucket(bucket) => bucket.source(),
+            #[cfg(feature = "cluster")]
+            Self::Bucket(url) => Ok(Box::new(bucket::StoredBackup::open(url)?)),
         }
     }
 }

@@ -64,11 +64,8 @@ impl Fields {
             ("tags", (!self.tags.is_empty()).then(|| json!(self.tags))),
             ("redirect_status", self.redirect_status.map(Value::from)),
         ];
-        let given = own
-            .into_iter()
-            .chain(shared)
-            .chain(self.controls.fields()?)
-            .filter_map(|(k, v)| Some((k.to_owned(), v?)));
+        let all = own.into_iter().chain(shared).chain(self.controls.fields()?);
+        let given = all.filter_map(|(name, value)| Some((name.to_owned(), value?)));
         Ok(Map::from_iter(given).into())
     }
 }

@@ -84,12 +84,8 @@ impl DomainArgs {
 pub fn print(list: &Value) -> io::Result<()> {
     let header = ["HOST", "STATE", "HOME", "UNKNOWN LINKS"].map(str::to_owned);
     let row = |domain: &Value, state: &str| {
-        [
-            text(&domain["host"]),
-            state.into(),
-            text(&domain["home_url"]),
-            text(&domain["not_found_url"]),
-        ]
+        let field = |name: &str| text(&domain[name]);
+        [field("host"), state.into(), field("home_url"), field("not_found_url")]
     };
     let state = |domain: &Value| if domain["retired"] == true { "retired" } else { "active" };
     let added = tables::list(&list["domains"]).iter().map(|domain| row(domain, state(domain)));

@@ -84,10 +84,8 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
 pub fn made(link: &Value) -> io::Result<()> {
     print_notices(link);
     for reason in restrictions(link) {
-        eprintln!(
-            "{}",
-            output::printable(&format!("The link is {}. {reason}", text(&link["status"])))
-        );
+        let warning = format!("The link is {}. {reason}", text(&link["status"]));
+        eprintln!("{}", output::printable(&warning));
     }
     output::line(output::printable(&text(&link["short_url"])))
 }

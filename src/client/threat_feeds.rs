@@ -47,10 +47,8 @@ impl Feeds {
 
 pub fn print(answer: &Value) -> io::Result<()> {
     if let Some(count) = answer["released"].as_u64() {
-        return output::line(format_args!(
-            "Released {count} link{}.",
-            if count == 1 { "" } else { "s" }
-        ));
+        let links = if count == 1 { "link" } else { "links" };
+        return output::line(format_args!("Released {count} {links}."));
     }
     let feeds = tables::list(&answer["feeds"]);
     if feeds.is_empty() {

@@ -13,8 +13,7 @@ use crate::{
 const USUAL_CODE_LENGTH: u8 = 7;
 const GUESSABLE_KEY_LENGTH: usize = 16;
 
-/// Prints to standard output and not to the log, because the text may hold a key and a one-time
-/// link.
+/// Prints to standard output, not the log, because the text may hold a key and a one-time link.
 pub(super) fn print(
     settings: &Settings,
     address: SocketAddr,

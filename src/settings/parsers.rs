@@ -74,10 +74,9 @@ pub(super) fn urls<T>(parse: impl Fn(&str) -> Result<T>) -> impl Fn(&str) -> Res
     move |text| urls(text).map(Option::unwrap_or_default)
 }
 
-pub(super) fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T>
-where
-    T: FromStr + PartialOrd + Debug,
-{
+pub(super) fn within<T: FromStr + PartialOrd + Debug>(
+    range: RangeInclusive<T>,
+) -> impl Fn(&str) -> Result<T> {
     move |text| {
         let number = text.parse().ok().filter(|number| range.contains(number));
         number

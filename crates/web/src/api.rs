@@ -28,14 +28,13 @@ mod users;
 
 use axum::{
     Json, Router,
-    extract::State,
     http::{Method, StatusCode, Uri},
     response::{IntoResponse, Response},
     routing::get,
 };
 pub(crate) use body::{BufferedBody, MAX_ANONYMOUS_BODY_BYTES, MAX_BODY_BYTES};
 pub(crate) use extract::{
-    AnonymousClient, ChosenDomain, DomainPath, IdPath, LinkPath, Query, bearer_key,
+    AnonymousClient, Authenticated, ChosenDomain, DomainPath, IdPath, LinkPath, Query, bearer_key,
     is_from_another_site,
 };
 use hopwell_core::PublicUrl;
@@ -87,7 +86,7 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
     (router.route("/api/v1/openapi.json", get(document)), openapi::document(paths, public_url))
 }
 
-async fn document(State(context): State<Context>, _: PublicPage) -> Response {
+async fn document(context: Context, _: PublicPage) -> Response {
     Json(&context.openapi).into_response()
 }
 

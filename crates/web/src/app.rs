@@ -1,12 +1,12 @@
 //! Dispatches each request: a short link bypasses the router, and everything else goes through it.
 
-use std::{path::PathBuf, sync::Arc, time::Instant};
+use std::{convert::Infallible, ops::Deref, path::PathBuf, sync::Arc, time::Instant};
 
 use axum::{
     Router,
     body::Body,
-    extract::{MatchedPath, State},
-    http::{HeaderValue, Method, Request, StatusCode, Uri, header},
+    extract::{FromRequestParts, MatchedPath, State},
+    http::{HeaderValue, Method, Request, StatusCode, Uri, header, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
@@ -50,7 +50,25 @@ pub(crate) struct Shared {
     pub openapi: OpenApi,
 }
 
-pub(crate) type Context = Arc<Shared>;
+/// The router's state. A handler takes it as an extractor.
+#[derive(Clone)]
+pub(crate) struct Context(Arc<Shared>);
+
+impl Deref for Context {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl FromRequestParts<Self> for Context {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(_: &mut Parts, context: &Self) -> Result<Self, Infallible> {
+        Ok(context.clone())
+    }
+}
 
 impl App {
     pub fn new(
@@ -63,14 +81,14 @@ impl App {
         let metrics = Arc::new(HttpMetrics::register(&mut registry));
         let budgets = Arc::new(Budgets::new(&service.shed().request_queue));
         let (api, openapi) = api::router(service.public_url());
-        let context = Arc::new(Shared {
+        let context = Context(Arc::new(Shared {
             service: service.clone(),
             registry,
             limits,
             proxies: proxies.clone(),
             uploads: api::Uploads::new(upload_dir),
             openapi,
-        });
+        }));
         let router = api
             .merge(dashboard::router(&context))
             .merge(dashboard::public::router(&context))
@@ -164,8 +182,7 @@ impl App {
         }
     }
 
-    /// Follows a short link. Also returns the time at which it finished, to save a read of the
-    /// clock.
+    /// Follows a short link. Also returns when it finished, to save a read of the clock.
     pub(crate) async fn visit(
         &self,
         request: &RedirectRequest<'_, impl HeaderLines>,

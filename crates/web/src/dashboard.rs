@@ -53,25 +53,20 @@ const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src '
     frame-ancestors 'none'";
 
 pub(crate) fn router(context: &Context) -> Router<Context> {
+    let qr_code = |format: Format| get(link::qr_code).layer(Extension(format));
     let routes = Router::new()
         .route("/-/", get(home::show).post(home::create))
         .route("/-/selection", get(home::deletion::confirm).post(home::selection::apply))
         .route("/-/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/links/{code}/destination", post(link::edit::restore))
         .route("/-/links/{code}/clicks.csv", get(link::csv))
-        .route("/-/links/{code}/qr.svg", get(link::qr_code).layer(Extension(Format::Svg)))
-        .route("/-/links/{code}/qr.png", get(link::qr_code).layer(Extension(Format::Png)))
+        .route("/-/links/{code}/qr.svg", qr_code(Format::Svg))
+        .route("/-/links/{code}/qr.png", qr_code(Format::Png))
         .route("/-/domains/{host}/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/domains/{host}/links/{code}/destination", post(link::edit::restore))
         .route("/-/domains/{host}/links/{code}/clicks.csv", get(link::csv))
-        .route(
-            "/-/domains/{host}/links/{code}/qr.svg",
-            get(link::qr_code).layer(Extension(Format::Svg)),
-        )
-        .route(
-            "/-/domains/{host}/links/{code}/qr.png",
-            get(link::qr_code).layer(Extension(Format::Png)),
-        )
+        .route("/-/domains/{host}/links/{code}/qr.svg", qr_code(Format::Svg))
+        .route("/-/domains/{host}/links/{code}/qr.png", qr_code(Format::Png))
         .route("/-/import", get(import_export::show).post(import_export::import))
         .route("/-/export", get(import_export::export))
         .route("/-/analytics", get(analytics::show))

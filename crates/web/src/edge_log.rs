@@ -19,8 +19,7 @@ use crate::{redirect, server::client};
 const NO_LINE: &str = "is not a JSON object with the strings id, time, host, path and ip, nor one \
     with Logpush's RayID, EdgeStartTimestamp, ClientRequestHost, ClientRequestURI, ClientIP, \
     ClientRequestMethod and CacheCacheStatus";
-/// A time from this value up is in nanoseconds: it is then in 2001, and far out of range as
-/// seconds.
+/// A time from this value up is in nanoseconds: that is 2001, and out of range as seconds.
 const MIN_NANOSECONDS: f64 = 1e18;
 
 /// One request that an edge answered.

@@ -11,7 +11,7 @@ use axum::{
 use bytes::Bytes;
 use hopwell_core::PublicUrl;
 
-use crate::problem::OUTAGE_RETRY_SECONDS;
+use crate::problem::{OUTAGE_RETRY_SECONDS, is_temporary};
 
 pub(crate) const NO_STORE: &str = "private, no-store, max-age=0";
 pub(crate) const NOT_CACHEABLE: HeaderValue = HeaderValue::from_static(NO_STORE);
@@ -93,7 +93,7 @@ impl Page {
             (header::CACHE_CONTROL, NOT_CACHEABLE),
             (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
         ]);
-        if matches!(status, StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS) {
+        if is_temporary(status) {
             headers.insert(header::RETRY_AFTER, OUTAGE_RETRY_SECONDS.into());
         } else if status == StatusCode::METHOD_NOT_ALLOWED {
             headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));

@@ -13,6 +13,9 @@ use utoipa::ToSchema;
 pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 pub(crate) const OUTAGE_RETRY_SECONDS: u64 = 2;
 
+/// What a dashboard handler returns. A problem is shown as an error page.
+pub(crate) type PageResult = Result<Response, Problem>;
+
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct Problem {
     /// Always `about:blank`; `code` tells problems apart.
@@ -46,11 +49,7 @@ impl Problem {
             status: status.as_u16(),
             code,
             detail: detail.into(),
-            retry_after: matches!(
-                status,
-                StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS
-            )
-            .then_some(OUTAGE_RETRY_SECONDS),
+            retry_after: is_temporary(status).then_some(OUTAGE_RETRY_SECONDS),
             damaged: None,
         }
     }
@@ -58,6 +57,11 @@ impl Problem {
     pub fn invalid(detail: impl Into<String>) -> Self {
         InvalidValue::new(detail).into()
     }
+}
+
+/// Whether a response with this status carries `Retry-After`.
+pub(crate) fn is_temporary(status: StatusCode) -> bool {
+    matches!(status, StatusCode::SERVICE_UNAVAILABLE | StatusCode::TOO_MANY_REQUESTS)
 }
 
 impl<E: Into<Error>> From<E> for Problem {

@@ -33,8 +33,7 @@ pub(super) async fn override_ports(ports: &mut Ports, settings: &Settings) -> Re
     Ok(())
 }
 
-/// Only warns if ClickHouse is down or busy. A refusal is an error, because it means a wrong
-/// setting.
+/// Only warns if ClickHouse is down or busy. A refusal means a wrong setting, and is an error.
 async fn open_clickhouse(url: &ClickHouseUrl) -> Result<Arc<ClickHouse>> {
     let clickhouse = ClickHouse::new(url);
     match clickhouse.prepare(CONNECT_TIMEOUT).await {

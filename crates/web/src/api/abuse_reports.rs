@@ -2,7 +2,6 @@
 
 use axum::{
     Json,
-    extract::State,
     http::{HeaderMap, StatusCode},
 };
 use hopwell_core::{AbuseReport, AbuseReportId, PublicUrl};
@@ -31,7 +30,7 @@ use crate::app::Context;
     ),
 )]
 pub(super) async fn add(
-    State(context): State<Context>,
+    context: Context,
     AnonymousClient(address): AnonymousClient,
     body: BufferedBody<{ body::MAX_ANONYMOUS_BODY_BYTES }>,
 ) -> ApiResult<StatusCode> {
@@ -48,7 +47,7 @@ pub(super) async fn add(
     responses((status = 200, description = "A page of reports, newest first", body = ReportList)),
 )]
 pub(super) async fn list(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     Query(paging): Query<Paging>,
 ) -> ApiResult<Json<ReportList>> {
@@ -69,7 +68,7 @@ pub(super) async fn list(
     responses((status = 204, description = "It is removed")),
 )]
 pub(super) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<AbuseReportId>,
 ) -> ApiResult<StatusCode> {
@@ -87,7 +86,7 @@ pub(super) async fn remove(
     responses((status = 204, description = "They are dismissed")),
 )]
 pub(super) async fn dismiss(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,

@@ -1,6 +1,6 @@
 //! Backups. None can be downloaded, since each holds the server's secrets.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, http::StatusCode};
 use hopwell_core::ports::{Backup, BackupKind};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -20,7 +20,7 @@ use crate::app::Context;
     ),
 )]
 pub(super) async fn take(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
 ) -> ApiResult<(StatusCode, Json<BackupJson>)> {
     Ok((StatusCode::CREATED, Json(context.service.backups.take(&caller).await?.into())))
@@ -33,7 +33,7 @@ pub(super) async fn take(
     responses((status = 200, description = "The backups, newest first", body = BackupList)),
 )]
 pub(super) async fn list(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
 ) -> ApiResult<Json<BackupList>> {
     let backups = context.service.backups.list(&caller).await?;

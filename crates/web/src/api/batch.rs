@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use axum::{Json, extract::State, http::HeaderMap};
+use axum::{Json, http::HeaderMap};
 use hopwell_core::InvalidValue;
 use hopwell_service::links::BATCH_LIMIT;
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -33,7 +33,7 @@ use crate::{app::Context, problem::Problem};
     ),
 )]
 pub(super) async fn create(
-    State(context): State<Context>,
+    context: Context,
     EssentialCaller(caller): EssentialCaller,
     ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
@@ -62,9 +62,8 @@ pub(super) async fn create(
 
 fn item(document: &[u8]) -> hopwell_service::Result<CreateLink> {
     if document.len() > body::MAX_BODY_BYTES {
-        return Err(
-            InvalidValue(format!("An item can take {} bytes.", body::MAX_BODY_BYTES)).into()
-        );
+        let message = format!("An item can take {} bytes.", body::MAX_BODY_BYTES);
+        return Err(InvalidValue(message).into());
     }
     Ok(json::parse(document)?)
 }

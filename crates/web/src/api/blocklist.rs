@@ -1,6 +1,6 @@
 //! The blocklist's entries, and the state of its threat feeds.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, http::StatusCode};
 use hopwell_core::{BlocklistEntry, EntryId, Label};
 use hopwell_service::safety::ThreatFeedHealth;
 use jiff::Timestamp;
@@ -25,7 +25,7 @@ use crate::app::Context;
     responses((status = 201, description = "The entry, new or not", body = EntryJson)),
 )]
 pub(super) async fn add(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     body: BufferedBody,
 ) -> ApiResult<(StatusCode, Json<EntryJson>)> {
@@ -44,7 +44,7 @@ pub(super) async fn add(
     responses((status = 200, description = "Entries, newest first, and feeds", body = Blocklist)),
 )]
 pub(super) async fn list(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     Query(paging): Query<Paging>,
 ) -> ApiResult<Json<Blocklist>> {
@@ -66,7 +66,7 @@ pub(super) async fn list(
     responses((status = 204, description = "It is removed")),
 )]
 pub(super) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<EntryId>,
 ) -> ApiResult<StatusCode> {
@@ -84,7 +84,7 @@ pub(super) async fn remove(
     responses((status = 200, description = "How many were released", body = FeedReleaseResult)),
 )]
 pub(super) async fn release(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     body: BufferedBody,
 ) -> ApiResult<Json<FeedReleaseResult>> {
@@ -176,17 +176,14 @@ impl From<BlocklistEntry> for EntryJson {
 }
 
 impl From<ThreatFeedHealth> for FeedJson {
-    fn from(
-        ThreatFeedHealth { name, entries, read_at, failure, skipped }: ThreatFeedHealth,
-    ) -> Self {
-        let read_at = read_at.map(hopwell_core::time::whole_seconds);
+    fn from(feed: ThreatFeedHealth) -> Self {
         Self {
-            name,
-            entries,
-            read_at,
-            failure,
-            skipped: skipped.count,
-            skipped_lines: skipped.first,
+            name: feed.name,
+            entries: feed.entries,
+            read_at: feed.read_at.map(hopwell_core::time::whole_seconds),
+            failure: feed.failure,
+            skipped: feed.skipped.count,
+            skipped_lines: feed.skipped.first,
         }
     }
 }

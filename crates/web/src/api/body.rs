@@ -47,8 +47,7 @@ impl<const LIMIT: usize> BufferedBody<LIMIT> {
             body.size_hint().exact().map(|bytes| bytes.try_into().unwrap_or(usize::MAX));
         let mut received = Self { bytes: Vec::new(), charge: admission.start_body() };
         let mut deadline = Instant::now() + allowed;
-        // A small body gets memory only as it arrives, because a client can announce a length for
-        // free.
+        // A small body gets memory only as it arrives, because announcing a length is free.
         if let Some(length) = announced.filter(|&length| length > MAX_BODY_BYTES.min(LIMIT)) {
             deadline += received.make_room(length, length, admission).await?;
         }

@@ -2,7 +2,6 @@
 
 use axum::{
     Json,
-    extract::State,
     http::{HeaderMap, StatusCode, header},
 };
 use hopwell_core::{Destination, Domain, DomainSettings, PublicUrl};
@@ -29,7 +28,7 @@ use crate::{app::Context, problem::Problem};
     ),
 )]
 pub(super) async fn add(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     headers: HeaderMap,
     body: BufferedBody,
@@ -59,7 +58,7 @@ pub(super) async fn add(
 #[utoipa::path(get, path = "/api/v1/domains", operation_id = "listDomains", tag = "Domains",
     responses((status = 200, description = "All of them", body = DomainList)),
 )]
-pub(super) async fn list(State(context): State<Context>, _: Authenticated) -> Json<DomainList> {
+pub(super) async fn list(context: Context, _: Authenticated) -> Json<DomainList> {
     let (domains, public_url) = (&context.service.domains, context.service.public_url());
     let added = domains.all().into_iter().filter(|settings| settings.domain != Domain::DEFAULT);
     Json(DomainList {
@@ -77,7 +76,7 @@ pub(super) async fn list(State(context): State<Context>, _: Authenticated) -> Js
     responses((status = 200, description = "The domain as it now is", body = DomainJson)),
 )]
 pub(super) async fn edit(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     DomainPath(domain): DomainPath,
     body: BufferedBody,
@@ -97,7 +96,7 @@ pub(super) async fn edit(
     responses((status = 204, description = "It is removed or retired")),
 )]
 pub(super) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     DomainPath(domain): DomainPath,
 ) -> ApiResult<StatusCode> {

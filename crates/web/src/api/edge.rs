@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, http::StatusCode};
 use flate2::bufread::MultiGzDecoder;
 use hopwell_service::{
     Service,
@@ -39,7 +39,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
     responses((status = 200, description = "The clicks are stored", body = EdgeLogOutcome)),
 )]
 pub(super) async fn add_clicks(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     body: BufferedBody<{ body::MAX_BATCH_BODY_BYTES }>,
 ) -> ApiResult<Json<EdgeLogOutcome>> {

@@ -2,7 +2,6 @@
 
 use axum::{
     body::Body,
-    extract::State,
     http::header,
     response::{IntoResponse, Response},
 };
@@ -11,7 +10,6 @@ use hopwell_core::{LinkKey, Origin, ports::StoreError};
 use hopwell_exchange::{DAMAGED, DELETED};
 use hopwell_service::{
     Result,
-    accounts::Caller,
     links::{Export, Exported, ListRequest},
 };
 use serde::Deserialize;
@@ -39,43 +37,13 @@ const PAGE_SIZE: usize = 500;
     responses((status = 200, description = "A row or a line for each link",
         content((String = "text/csv"), (LinkJson = "application/x-ndjson")))),
 )]
-pub(super) async fn export(
-    State(context): State<Context>,
+pub(crate) async fn export(
+    context: Context,
     Authenticated(caller): Authenticated,
-    domain: ChosenDomain,
+    ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ExportQuery>,
 ) -> ApiResult<Response> {
-    answer(context, caller, domain, query).await
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(crate) struct ExportQuery {
-    /// `csv`, which is the default, or `jsonl`.
-    format: Option<String>,
-    /// For administrators: adds the code of every deleted link, with the status `deleted`.
-    deleted: Option<bool>,
-    /// This and the rest are as in a list.
-    q: Option<String>,
-    tag: Option<String>,
-    status: Option<String>,
-    owner: Option<String>,
-    sort: Option<String>,
-}
-
-struct File {
-    context: Context,
-    export: Export,
-    as_csv: bool,
-}
-
-pub(crate) async fn answer(
-    context: Context,
-    caller: Caller,
-    ChosenDomain(domain): ChosenDomain,
-    ExportQuery { format, deleted, q, tag, status, owner, sort }: ExportQuery,
-) -> ApiResult<Response> {
+    let ExportQuery { format, deleted, q, tag, status, owner, sort } = query;
     let (as_csv, media_type, name) = match format.map(|name| name.to_ascii_lowercase()).as_deref() {
         None | Some("csv") => (true, "text/csv; charset=utf-8", "links.csv"),
         Some("jsonl") => (false, "application/x-ndjson", "links.jsonl"),
@@ -99,6 +67,28 @@ pub(crate) async fn answer(
         (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")),
     ];
     Ok((headers, Body::from_stream(stream::iter([Ok(first)]).chain(rest))).into_response())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct ExportQuery {
+    /// `csv`, which is the default, or `jsonl`.
+    format: Option<String>,
+    /// For administrators: adds the code of every deleted link, with the status `deleted`.
+    deleted: Option<bool>,
+    /// This and the rest are as in a list.
+    q: Option<String>,
+    tag: Option<String>,
+    status: Option<String>,
+    owner: Option<String>,
+    sort: Option<String>,
+}
+
+struct File {
+    context: Context,
+    export: Export,
+    as_csv: bool,
 }
 
 impl File {
@@ -144,8 +134,7 @@ impl File {
             hopwell_exchange::csv_row_of_code(text, key, &short_url, status, is_alias);
             return Ok(());
         }
-        // An import recognises Hopwell's own export by these fields, so they are present though
-        // null.
+        // An import recognises our own export by these fields, so the null ones are written too.
         let line = json!({
             "short_code": key.code.as_str(), "short_url": short_url, "domain": key.domain.host(),
             "is_custom": is_alias, "status": status,

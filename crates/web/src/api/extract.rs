@@ -217,10 +217,6 @@ pub(super) fn page_limit(limit: Option<&str>) -> ApiResult<usize> {
         .ok_or_else(|| Problem::invalid(format!("`limit` is a number from 1 to {MAX_PAGE_SIZE}.")))
 }
 
-pub(super) fn bad_cursor() -> Problem {
-    Problem::invalid("`cursor` must be the `next_cursor` of an earlier page, unchanged.")
-}
-
 pub(super) fn timestamp(field: &str, text: &str) -> Result<Timestamp, InvalidValue> {
     time::parse(text).map_err(|cause| InvalidValue(format!("Cannot read `{field}`: {cause}.")))
 }

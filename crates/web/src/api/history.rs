@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use axum::{Json, extract::State};
+use axum::Json;
 use hopwell_core::Change;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -23,7 +23,7 @@ use crate::app::Context;
     responses((status = 200, description = "Its changes, newest first", body = History)),
 )]
 pub(super) async fn history(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(paging): Query<Paging>,

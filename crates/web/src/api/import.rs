@@ -5,17 +5,14 @@ use std::{convert::Infallible, time::Duration};
 use axum::{
     Json,
     body::Body,
-    extract::{Request, State},
+    extract::Request,
     http::header,
     response::{IntoResponse, Response},
 };
 use futures_util::{FutureExt, future::BoxFuture, stream};
 use hopwell_core::{Domain, InvalidValue, calendar};
 use hopwell_exchange::Hints;
-use hopwell_service::{
-    accounts::Caller,
-    links::{ImportRequest, Progress},
-};
+use hopwell_service::links::{ImportRequest, Progress};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::{sync::watch, time::timeout};
@@ -48,39 +45,11 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(200);
         (status = 429, description = "`rate_limited`, with `Retry-After`"),
     ),
 )]
-pub(super) async fn import(
-    State(context): State<Context>,
-    Authenticated(caller): Authenticated,
-    domain: ChosenDomain,
-    Query(query): Query<ImportQuery>,
-    request: Request,
-) -> ApiResult<Response> {
-    answer(context, caller, domain, query, request).await
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(crate) struct ImportQuery {
-    /// Says what would happen, and changes nothing.
-    #[param(value_type = Option<bool>)]
-    dry_run: Option<String>,
-    /// The zone of times that have no offset, such as `Europe/Berlin`. By default `UTC`.
-    tz: Option<String>,
-    /// `dmy`, `mdy` or `ymd`, for a file whose dates could be in several orders.
-    date_order: Option<String>,
-    /// Such as `windows-1252`, for a file that is not UTF-8 or UTF-16.
-    encoding: Option<String>,
-    /// Whether codes answer in any letter case. By default those from Dub and Sink do.
-    #[param(value_type = Option<bool>)]
-    ignore_case: Option<String>,
-}
-
-pub(crate) async fn answer(
+pub(crate) async fn import(
     context: Context,
-    caller: Caller,
+    Authenticated(caller): Authenticated,
     ChosenDomain(domain): ChosenDomain,
-    query: ImportQuery,
+    Query(query): Query<ImportQuery>,
     request: Request,
 ) -> ApiResult<Response> {
     let (head, body) = request.into_parts();
@@ -111,6 +80,24 @@ pub(crate) async fn answer(
         return Ok(with_progress(import.boxed(), progress));
     }
     Ok(Json(import.await?).into_response())
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(crate) struct ImportQuery {
+    /// Says what would happen, and changes nothing.
+    #[param(value_type = Option<bool>)]
+    dry_run: Option<String>,
+    /// The zone of times that have no offset, such as `Europe/Berlin`. By default `UTC`.
+    tz: Option<String>,
+    /// `dmy`, `mdy` or `ymd`, for a file whose dates could be in several orders.
+    date_order: Option<String>,
+    /// Such as `windows-1252`, for a file that is not UTF-8 or UTF-16.
+    encoding: Option<String>,
+    /// Whether codes answer in any letter case. By default those from Dub and Sink do.
+    #[param(value_type = Option<bool>)]
+    ignore_case: Option<String>,
 }
 
 /// Streams lines of progress, which also keep a proxy from timing out during a long import.

@@ -91,8 +91,7 @@ impl ImportJson {
 
 impl SampleJson {
     fn new(Sample { row, link, status, gets_new_code }: Sample, public_url: &PublicUrl) -> Self {
-        // A row without a creation date gets the time of the import, which is not shown as its
-        // date.
+        // A row without a creation date gets the time of the import, which is not shown.
         let is_from_file = |&time: &Timestamp| link.import.is_none_or(|import| import.at != time);
         Self {
             row,

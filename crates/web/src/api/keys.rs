@@ -1,6 +1,6 @@
 //! API keys.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, http::StatusCode};
 use hopwell_core::{ApiKey, KeyId, Label};
 use hopwell_service::{Error, accounts::NewKey};
 use jiff::Timestamp;
@@ -21,7 +21,7 @@ use crate::app::Context;
     responses((status = 201, description = "The key, shown this once", body = KeyJson)),
 )]
 pub(super) async fn issue(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     body: BufferedBody,
 ) -> ApiResult<(StatusCode, Json<KeyJson>)> {
@@ -43,7 +43,7 @@ pub(super) async fn issue(
     responses((status = 200, description = "The keys, oldest first", body = KeyList)),
 )]
 pub(super) async fn list(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
 ) -> ApiResult<Json<KeyList>> {
     let keys = context.service.accounts.keys(&caller).await?;
@@ -56,7 +56,7 @@ pub(super) async fn list(
     responses((status = 204, description = "The key no longer works")),
 )]
 pub(super) async fn revoke(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<KeyId>,
 ) -> ApiResult<StatusCode> {

@@ -2,7 +2,6 @@
 
 use axum::{
     Json,
-    extract::State,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -34,7 +33,7 @@ use crate::app::Context;
     ),
 )]
 pub(super) async fn create(
-    State(context): State<Context>,
+    context: Context,
     Creator(author): Creator,
     ChosenDomain(domain): ChosenDomain,
     headers: HeaderMap,
@@ -57,7 +56,7 @@ pub(super) async fn create(
     responses((status = 201, description = "The link, stored durably", body = LinkJson)),
 )]
 pub(super) async fn shorten(
-    context: State<Context>,
+    context: Context,
     creator: Creator,
     domain: ChosenDomain,
     headers: HeaderMap,
@@ -78,7 +77,7 @@ pub(super) async fn shorten(
     ),
 )]
 pub(super) async fn get(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
 ) -> ApiResult<Response> {
@@ -101,7 +100,7 @@ pub(super) async fn get(
     ),
 )]
 pub(super) async fn edit(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
@@ -122,7 +121,7 @@ pub(super) async fn edit(
     responses((status = 204, description = "It is deleted")),
 )]
 pub(super) async fn delete(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
@@ -139,7 +138,7 @@ pub(super) async fn delete(
     responses((status = 204, description = "It is deleted")),
 )]
 pub(super) async fn unshorten(
-    context: State<Context>,
+    context: Context,
     caller: Authenticated,
     link: LinkPath,
     headers: HeaderMap,

@@ -1,6 +1,6 @@
 //! Listing links.
 
-use axum::{Json, extract::State};
+use axum::Json;
 use hopwell_core::{Domain, LinkKey, Owners, PublicUrl};
 use hopwell_service::links::ListRequest;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ use crate::{app::Context, problem::Problem};
     responses((status = 200, description = "A page of links", body = LinkList)),
 )]
 pub(super) async fn list(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ListQuery>,

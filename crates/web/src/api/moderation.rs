@@ -2,7 +2,6 @@
 
 use axum::{
     Json,
-    extract::State,
     http::{HeaderMap, StatusCode},
 };
 use hopwell_core::{Label, UserId};
@@ -29,7 +28,7 @@ use crate::app::Context;
     responses((status = 204, description = "It is blocked")),
 )]
 pub(super) async fn block(
-    State(context): State<Context>,
+    context: Context,
     EssentialCaller(caller): EssentialCaller,
     LinkPath(key): LinkPath,
     body: BufferedBody,
@@ -51,7 +50,7 @@ pub(super) async fn block(
     responses((status = 204, description = "It is released")),
 )]
 pub(super) async fn release(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     headers: HeaderMap,
@@ -69,7 +68,7 @@ pub(super) async fn release(
     responses((status = 204, description = "The user is suspended")),
 )]
 pub(super) async fn suspend(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
 ) -> ApiResult<StatusCode> {
@@ -86,7 +85,7 @@ pub(super) async fn suspend(
     responses((status = 204, description = "The user and their links are back")),
 )]
 pub(super) async fn reinstate(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
 ) -> ApiResult<StatusCode> {
@@ -103,7 +102,7 @@ pub(super) async fn reinstate(
     responses((status = 200, description = "The score and its causes", body = ScoreJson)),
 )]
 pub(super) async fn score(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
 ) -> ApiResult<Json<ScoreJson>> {
@@ -119,7 +118,7 @@ pub(super) async fn score(
     responses((status = 204, description = "The strikes are gone")),
 )]
 pub(super) async fn clear_score(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
 ) -> ApiResult<StatusCode> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{ApiResult, extract};
+use crate::problem::Problem;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -23,8 +24,8 @@ impl Paging {
     }
 
     pub fn cursor<T: FromStr>(&self) -> ApiResult<Option<T>> {
-        let parse = |cursor: &String| cursor.parse().map_err(|_| extract::bad_cursor());
-        self.cursor.as_ref().map(parse).transpose()
+        let advice = "`cursor` must be the `next_cursor` of an earlier page, unchanged.";
+        self.cursor.as_deref().map(str::parse).transpose().map_err(|_| Problem::invalid(advice))
     }
 
     /// Truncates `items`, which was fetched with `limit + 1`, and returns the next page's cursor.

@@ -2,7 +2,7 @@
 
 mod render;
 
-use axum::{extract::State, response::Response};
+use axum::response::Response;
 pub(crate) use render::{Format, QrOptions, answer};
 use utoipa::ToSchema;
 
@@ -20,7 +20,7 @@ use crate::app::Context;
     responses((status = 200, description = "The code", content((Image = "image/svg+xml")))),
 )]
 pub(super) async fn svg(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,
@@ -36,7 +36,7 @@ pub(super) async fn svg(
     responses((status = 200, description = "The code", content((Image = "image/png")))),
 )]
 pub(super) async fn png(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,

@@ -6,7 +6,6 @@ mod query;
 
 use axum::{
     Json,
-    extract::State,
     response::{IntoResponse, Response},
 };
 use hopwell_core::Dimension;
@@ -39,7 +38,7 @@ use crate::{app::Context, problem::Problem};
         content((StatsJson = "application/json"), (String = "text/csv")))),
 )]
 pub(super) async fn of_link(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
     Query(pairs): Query<Vec<(String, String)>>,
@@ -61,7 +60,7 @@ pub(super) async fn of_link(
         content((StatsJson = "application/json"), (String = "text/csv")))),
 )]
 pub(super) async fn of_caller(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     ChosenDomain(domain): ChosenDomain,
     Query(pairs): Query<Vec<(String, String)>>,

@@ -1,6 +1,6 @@
 //! Users.
 
-use axum::{Json, extract::State, http::StatusCode};
+use axum::{Json, http::StatusCode};
 use hopwell_core::{Role, User, UserId};
 use hopwell_service::LinksOfRemoved;
 use jiff::Timestamp;
@@ -26,7 +26,7 @@ use crate::{app::Context, problem::Problem};
     ),
 )]
 pub(super) async fn add(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     body: BufferedBody,
 ) -> ApiResult<(StatusCode, Json<UserJson>)> {
@@ -43,7 +43,7 @@ pub(super) async fn add(
     responses((status = 200, description = "Every user, oldest first", body = UserList)),
 )]
 pub(super) async fn list(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
 ) -> ApiResult<Json<UserList>> {
     let users = context.service.accounts.users(&caller).await?;
@@ -55,7 +55,7 @@ pub(super) async fn list(
     responses((status = 200, description = "The user whose key this is", body = UserJson)),
 )]
 pub(super) async fn me(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
 ) -> ApiResult<Json<UserJson>> {
     Ok(Json(context.service.accounts.own_user(&caller).await?.into()))
@@ -72,7 +72,7 @@ pub(super) async fn me(
     ),
 )]
 pub(super) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     Authenticated(caller): Authenticated,
     IdPath(id): IdPath<UserId>,
     Query(query): Query<RemovalQuery>,
@@ -86,8 +86,7 @@ pub(super) async fn remove(
             return Err(Problem::invalid(advice));
         }
     };
-    let service = &context.service;
-    service.remove_user(&caller, id, their_links).await?;
+    context.service.remove_user(&caller, id, their_links).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -1,10 +1,7 @@
 //! The page where users change their own email address and password.
 
 use askama::Template;
-use axum::{
-    extract::{RawQuery, State},
-    response::Response,
-};
+use axum::{extract::RawQuery, response::Response};
 use hopwell_core::{Password, User};
 use hopwell_service::{
     Error,
@@ -15,7 +12,7 @@ use serde::Deserialize;
 use super::{
     FieldErrors, Form, Frame, Section, SignedIn, html, refused, session, welcome::password_hint,
 };
-use crate::{app::Context, problem::Problem};
+use crate::{app::Context, problem::PageResult};
 
 #[derive(Template)]
 #[template(path = "dashboard/account.html")]
@@ -40,16 +37,16 @@ pub(super) struct Fields {
 impl Account {
     fn of(user: &SignedIn) -> Self {
         let (email_errors, password_errors) = Default::default();
-        let (frame, email) = (user.frame(Section::Account), user.email.clone());
+        let (frame, email) = (user.frame(Section::Account), user.viewer.email.clone());
         Self { frame, notice: None, score: None, email, email_errors, password_errors }
     }
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     RawQuery(query): RawQuery,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let notice = match query.as_deref() {
         Some("changed=email") => Some("Your email address is changed."),
         Some("changed=password") => {
@@ -64,7 +61,7 @@ pub(super) async fn show(
 }
 
 pub(super) async fn change_email(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Form(fields): Form<Fields>,
 ) -> Response {
@@ -81,7 +78,7 @@ pub(super) async fn change_email(
 }
 
 pub(super) async fn change_password(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Form(fields): Form<Fields>,
 ) -> Response {

@@ -1,7 +1,7 @@
 //! The statistics of all of the viewer's links, or of the links with one tag.
 
 use askama::Template;
-use axum::{extract::State, response::Response};
+use axum::response::Response;
 use hopwell_service::stats::Subject;
 
 use super::{
@@ -9,7 +9,7 @@ use super::{
     stats::{self, StatsView},
     urls::QueryParams,
 };
-use crate::{app::Context, problem::Problem};
+use crate::{app::Context, problem::PageResult};
 
 #[derive(Template)]
 #[template(path = "dashboard/analytics.html")]
@@ -19,21 +19,13 @@ struct Analytics<'a> {
     stats: StatsView,
 }
 
-pub(super) async fn show(
-    State(context): State<Context>,
-    user: SignedIn,
-    params: QueryParams,
-) -> Response {
+pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) -> Response {
     let subject = subject(&params);
     let stats = StatsView::read(&context.service, &user, &subject, "/analytics", &params).await;
     html(&Analytics { frame: user.frame(Section::Analytics), tag: params.get("tag"), stats })
 }
 
-pub(super) async fn csv(
-    State(context): State<Context>,
-    user: SignedIn,
-    params: QueryParams,
-) -> Result<Response, Problem> {
+pub(super) async fn csv(context: Context, user: SignedIn, params: QueryParams) -> PageResult {
     stats::csv(&context.service, &user, &subject(&params), &params).await
 }
 

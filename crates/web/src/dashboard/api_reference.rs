@@ -5,7 +5,7 @@ mod operation;
 mod schema;
 
 use askama::Template;
-use axum::{extract::State, response::Response};
+use axum::response::Response;
 use operation::Operation;
 use schema::{Field, Fragment, RichText, Schema};
 use serde_json::Value;
@@ -34,7 +34,7 @@ struct NamedSchema<'a> {
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     _: PublicPage,
     frame: Frame,
     user: Result<SignedIn, Response>,

@@ -3,15 +3,11 @@
 
 use std::sync::LazyLock;
 
-use axum::{
-    extract::Path,
-    http::header,
-    response::{IntoResponse, Response},
-};
+use axum::{extract::Path, http::header, response::IntoResponse};
 use hopwell_service::Error;
 use sha2::{Digest, Sha256};
 
-use crate::problem::Problem;
+use crate::problem::PageResult;
 
 macro_rules! joined {
     ($($file:expr),+) => { concat!($(include_str!(concat!("../../assets/", $file))),+) };
@@ -61,13 +57,10 @@ pub(super) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
     hex::encode(&hash.finalize()[..6])
 });
 
-pub(super) async fn serve(
-    Path((fingerprint, wanted)): Path<(String, String)>,
-) -> Result<Response, Problem> {
+pub(super) async fn serve(Path((fingerprint, wanted)): Path<(String, String)>) -> PageResult {
     let &(_, media_type, text) =
         ASSETS.iter().find(|(name, ..)| *name == wanted).ok_or(Error::NotFound("file"))?;
-    // During an upgrade, a page of another version gets this version's file, which must not be
-    // cached.
+    // During an upgrade, a page of another version gets this file, which it must not cache.
     let for_ever = (fingerprint == *FINGERPRINT)
         .then_some([(header::CACHE_CONTROL, "public, max-age=31536000, immutable")]);
     Ok(([(header::CONTENT_TYPE, media_type)], for_ever, text).into_response())

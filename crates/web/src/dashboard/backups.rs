@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use bytesize::ByteSize;
 use hopwell_core::ports::{Backup, BackupKind};
 use hopwell_service::{Error, backups::BackupStatus};
@@ -11,7 +10,11 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{Form, Frame, NoFields, Section, SignedIn, format::counted, html, refused};
-use crate::{api::Query, app::Context, problem::Problem};
+use crate::{
+    api::Query,
+    app::Context,
+    problem::{PageResult, Problem},
+};
 
 #[derive(Template)]
 #[template(path = "dashboard/backups.html")]
@@ -31,18 +34,14 @@ pub(super) struct Outcome {
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Query(outcome): Query<Outcome>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     Ok(html(&Backups { just_taken: outcome.taken, ..Backups::seen_by(&context, &user).await? }))
 }
 
-pub(super) async fn take(
-    State(context): State<Context>,
-    user: SignedIn,
-    _: Form<NoFields>,
-) -> Result<Response, Problem> {
+pub(super) async fn take(context: Context, user: SignedIn, _: Form<NoFields>) -> PageResult {
     match context.service.backups.take(&user.caller).await {
         Ok(_) => Ok(user.frame(Section::Server).redirect("/backups?taken=true")),
         Err(error @ Error::Store(_)) => {
@@ -64,8 +63,7 @@ impl Backups {
     }
 
     fn restore_command(&self) -> String {
-        // Skips backups dated in the future, which a wrong clock may have made before the newest
-        // one.
+        // Skips backups dated in the future, which a wrong clock may have made long ago.
         let newest = self.backups.iter().flatten().find(|backup| backup.taken_at <= self.now);
         let file = match (&self.status.config, newest) {
             (Some(config), Some(backup)) => quoted(&format!("{}/{}", config.place, backup.name)),

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{Destination, Domain, DomainSettings};
 use hopwell_service::{Error, Service, domains::Pages};
 use serde::Deserialize;
@@ -11,7 +10,7 @@ use serde::Deserialize;
 use super::{
     FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, urls::QueryParams,
 };
-use crate::{api::DomainPath, app::Context, problem::Problem};
+use crate::{api::DomainPath, app::Context, problem::PageResult};
 
 #[derive(Template)]
 #[template(path = "dashboard/domains.html")]
@@ -55,11 +54,7 @@ pub(super) fn offered(service: &Service) -> Vec<(String, String)> {
     offered.into_iter().filter(|_| has_choice).map(|card| (card.fields.host, card.name)).collect()
 }
 
-pub(super) async fn show(
-    State(context): State<Context>,
-    admin: SignedIn,
-    params: QueryParams,
-) -> Result<Response, Problem> {
+pub(super) async fn show(context: Context, admin: SignedIn, params: QueryParams) -> PageResult {
     let done = match params.text("done") {
         "add" => Some("The domain is added. Point its DNS record at this server."),
         "save" => Some("Saved."),
@@ -70,11 +65,7 @@ pub(super) async fn show(
     Ok(html(&Domains { done, ..Domains::read(&context.service, &admin)? }))
 }
 
-pub(super) async fn add(
-    State(context): State<Context>,
-    admin: SignedIn,
-    Form(new): Form<Fields>,
-) -> Result<Response, Problem> {
+pub(super) async fn add(context: Context, admin: SignedIn, Form(new): Form<Fields>) -> PageResult {
     let service = &context.service;
     let added = match Domain::parse(&new.host) {
         Ok(domain)
@@ -93,11 +84,11 @@ pub(super) async fn add(
 }
 
 pub(super) async fn save(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     DomainPath(domain): DomainPath,
     Form(typed): Form<Fields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let (service, mut errors) = (&context.service, FieldErrors::default());
     let mut page = |name, text: &str| {
         errors.check(name, (!text.trim().is_empty()).then(|| Destination::parse(text)).transpose())
@@ -120,11 +111,11 @@ pub(super) async fn save(
 }
 
 pub(super) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     DomainPath(domain): DomainPath,
     _: Form<NoFields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let is_kept = context.service.domains.remove(&admin.caller, domain).await?;
     Ok(admin.redirect(if is_kept { "/domains?done=retire" } else { "/domains?done=remove" }))
 }
@@ -132,15 +123,11 @@ pub(super) async fn remove(
 impl Domains {
     fn read(service: &Service, admin: &SignedIn) -> Result<Self, Error> {
         admin.caller.must_be_admin()?;
+        let domains = service.domains.all().into_iter();
         Ok(Self {
             frame: admin.frame(Section::Server),
             done: None,
-            cards: service
-                .domains
-                .all()
-                .into_iter()
-                .map(|settings| Card::of(settings, service))
-                .collect(),
+            cards: domains.map(|settings| Card::of(settings, service)).collect(),
             new: Fields::default(),
             errors: FieldErrors::default(),
         })

@@ -1,17 +1,16 @@
 //! A form that arrived after its session had ended. Its author can send it once signed in again.
 
 use askama::Template;
-use axum::{
-    extract::{Path, State},
-    http::StatusCode,
-    response::Response,
-};
+use axum::{extract::Path, http::StatusCode, response::Response};
 use hopwell_core::{Code, UserId};
 use hopwell_service::forms::DRAFT_LIFETIME;
 use serde::{Deserialize, Serialize};
 
 use super::{Form, Frame, NoFields, Section, SignedIn, html, submission::HIDDEN_FIELDS};
-use crate::{app::Context, problem::Problem};
+use crate::{
+    app::Context,
+    problem::{PageResult, Problem},
+};
 
 pub(super) const PAGES: &str = "/drafts/";
 /// A form with one of these fields is never saved as a draft.
@@ -57,10 +56,10 @@ pub(super) async fn keep(
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Path(token): Path<String>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let stored = match token.parse() {
         Ok(token) => context.service.forms.draft(&user.caller, &token).await?,
         Err(_) => None,
@@ -78,7 +77,7 @@ pub(super) async fn show(
 }
 
 pub(super) async fn discard(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Path(token): Path<String>,
     _: Form<NoFields>,

@@ -56,10 +56,8 @@ impl<T: DeserializeOwned> FromRequest<Context> for PublicForm<T> {
     type Rejection = Problem;
 
     async fn from_request(request: Request, context: &Context) -> Result<Self, Problem> {
-        fields(
-            BufferedBody::<MAX_ANONYMOUS_BODY_BYTES>::from_request(request, context).await?.bytes(),
-        )
-        .map(Self)
+        let body = BufferedBody::<MAX_ANONYMOUS_BODY_BYTES>::from_request(request, context).await?;
+        fields(body.bytes()).map(Self)
     }
 }
 

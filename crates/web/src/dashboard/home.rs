@@ -5,7 +5,6 @@ mod list;
 pub(super) mod selection;
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{Alias, Destination, Domain, LinkId};
 use hopwell_service::{
     Error, Notice, Service,
@@ -25,7 +24,10 @@ use super::{
     shown_link::ShownLink,
     urls::{self, QueryParams},
 };
-use crate::{app::Context, problem::Problem};
+use crate::{
+    app::Context,
+    problem::{PageResult, Problem},
+};
 
 #[derive(Template)]
 #[template(path = "dashboard/home.html")]
@@ -59,71 +61,48 @@ pub(super) struct NewLinkForm {
     pub fields: LinkFields,
 }
 
-pub(super) async fn show(
-    State(context): State<Context>,
-    user: SignedIn,
-    params: QueryParams,
-) -> Result<Response, Problem> {
+pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) -> PageResult {
     let service = &context.service;
     let mut home = Home::new(service, &user, &params).await?;
-    if let Ok(key) = urls::referenced(params.text("made")) {
-        let made = service.links.get(&user.caller, &key).await;
-        if let Ok(view) = made {
-            home.notices = service.notices_on_new(&view.link.settings);
-            home.made = Some(ShownLink::new(view.link, service.public_url()));
-        }
+    if let Ok(key) = urls::referenced(params.text("made"))
+        && let Ok(view) = service.links.get(&user.caller, &key).await
+    {
+        home.notices = service.notices_on_new(&view.link.settings);
+        home.made = Some(ShownLink::new(view.link, service.public_url()));
     }
     home.done = selection::outcome(&params);
     Ok(html(&home))
 }
 
-pub(super) async fn create(
-    State(context): State<Context>,
-    user: SignedIn,
-    Form(form): Form<NewLinkForm>,
-) -> Result<Response, Problem> {
-    create_for(&context, &user, form).await
-}
-
 /// Shows the form filled in, so that its user can confirm it.
-pub(super) async fn offer(
-    context: &Context,
-    user: &SignedIn,
-    form: NewLinkForm,
-) -> Result<Response, Problem> {
+pub(super) async fn offer(context: &Context, user: &SignedIn, form: NewLinkForm) -> PageResult {
     let home = Home::new(&context.service, user, &QueryParams::default()).await?;
     let done = Some("You are signed in. Press Shorten to make this link in your account.".into());
     Ok(html(&Home { form, done, ..home }))
 }
 
-pub(super) async fn create_for(
-    context: &Context,
-    user: &SignedIn,
-    form: NewLinkForm,
-) -> Result<Response, Problem> {
-    let mut errors = FieldErrors::default();
-    let error = match form.checked(&context.service, &user.frame(Section::Links).zone, &mut errors)
-    {
-        None => FieldErrors::refusal(),
-        Some(new) => {
-            match context.service.links.create(&Author::User(user.caller), new, form.once()).await {
-                Ok(view) => {
-                    let made =
-                        QueryParams::default().with("made", &urls::reference(&view.link.key));
-                    return Ok(user.redirect(&made.at("/")));
-                }
-                Err(error @ Error::SignedOut) => return Err(error.into()),
-                Err(error) => {
-                    errors = link_form::beside_its_field(&error);
-                    error
-                }
+pub(super) async fn create(
+    context: Context,
+    user: SignedIn,
+    Form(form): Form<NewLinkForm>,
+) -> PageResult {
+    let (service, mut errors) = (&context.service, FieldErrors::default());
+    let mut error = FieldErrors::refusal();
+    if let Some(new) = form.checked(service, &user.frame(Section::Links).zone, &mut errors) {
+        match service.links.create(&Author::User(user.caller), new, form.once()).await {
+            Ok(view) => {
+                let made = QueryParams::default().with("made", &urls::reference(&view.link.key));
+                return Ok(user.redirect(&made.at("/")));
             }
+            Err(Error::SignedOut) => return Err(Error::SignedOut.into()),
+            Err(refusal) => error = refusal,
         }
-    };
+        errors = link_form::beside_its_field(&error);
+    }
     // The form comes back even while storage is down, so that nothing typed is lost.
-    let home = match Home::new(&context.service, user, &QueryParams::default()).await {
+    let home = match Home::new(service, &user, &QueryParams::default()).await {
         Ok(home) => home,
-        Err(_) => Home::around(List::default(), &context.service, user),
+        Err(_) => Home::around(List::default(), service, &user),
     };
     let form = form.again_after(&error);
     Ok(refused(error, &Home { form, errors, ..home }))

@@ -3,15 +3,15 @@
 
 use askama::Template;
 use axum::{
-    extract::{Request, State},
+    extract::Request,
     response::{IntoResponse, Response},
 };
 
 use super::{FieldErrors, Frame, Section, SignedIn, domains, form, html};
 use crate::{
-    api::{ChosenDomain, Query, export, import},
+    api::{Authenticated, ChosenDomain, Query, export, import},
     app::Context,
-    problem::{Detail, Problem},
+    problem::{Detail, PageResult},
 };
 
 const ENCODINGS: [(&str, &str); 11] = [
@@ -36,27 +36,24 @@ struct ImportExport {
     errors: FieldErrors,
 }
 
-pub(super) async fn show(State(context): State<Context>, user: SignedIn) -> Response {
+pub(super) async fn show(context: Context, user: SignedIn) -> Response {
     let mut domains = domains::offered(&context.service);
     if !domains.is_empty() {
         domains.insert(0, (String::new(), "Each link’s own, if it is here".into()));
     }
-    html(&ImportExport {
-        frame: user.frame(Section::Links),
-        domains,
-        errors: FieldErrors::default(),
-    })
+    let frame = user.frame(Section::Links);
+    html(&ImportExport { frame, domains, errors: FieldErrors::default() })
 }
 
 pub(super) async fn import(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     domain: ChosenDomain,
-    Query(query): Query<import::ImportQuery>,
+    query: Query<import::ImportQuery>,
     request: Request,
-) -> Result<Response, Problem> {
+) -> PageResult {
     form::check_script(request.headers(), &context)?;
-    let answer = import::answer(context, user.caller, domain, query, request).await;
+    let answer = import::import(context, Authenticated(user.caller), domain, query, request).await;
     let mut response = answer.into_response();
     // The script displays errors itself, so they must stay JSON and not become error pages.
     response.extensions_mut().remove::<Detail>();
@@ -64,12 +61,12 @@ pub(super) async fn import(
 }
 
 pub(super) async fn export(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     domain: ChosenDomain,
-    Query(query): Query<export::ExportQuery>,
-) -> Result<Response, Problem> {
-    export::answer(context, user.caller, domain, query).await
+    query: Query<export::ExportQuery>,
+) -> PageResult {
+    export::export(context, Authenticated(user.caller), domain, query).await
 }
 
 impl ImportExport {

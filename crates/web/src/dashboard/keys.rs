@@ -3,11 +3,7 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use axum::{
-    extract::State,
-    http::StatusCode,
-    response::{IntoResponse, Response},
-};
+use axum::{http::StatusCode, response::IntoResponse};
 use hopwell_core::{ApiKey, KeyId, Label, UserId};
 use hopwell_service::accounts::{IssuedKey, NewKey};
 use serde::Deserialize;
@@ -15,7 +11,12 @@ use serde::Deserialize;
 use super::{
     FieldErrors, Form, Frame, NoFields, Section, SignedIn, format::name_of, html, refused,
 };
-use crate::{api::IdPath, app::Context, first_link_command, problem::Problem};
+use crate::{
+    api::IdPath,
+    app::Context,
+    first_link_command,
+    problem::{PageResult, Problem},
+};
 
 /// The page with a new key is stored in case the form is resent, so it must stay small.
 const MAX_KEYS_BESIDE_NEW_KEY: usize = 50;
@@ -42,19 +43,16 @@ pub(super) struct Fields {
     read_only: bool,
 }
 
-pub(super) async fn show(
-    State(context): State<Context>,
-    user: SignedIn,
-) -> Result<Response, Problem> {
+pub(super) async fn show(context: Context, user: SignedIn) -> PageResult {
     Ok(html(&Keys::of(&context, &user).await?))
 }
 
 /// Responds with the page and not a redirect, because the key cannot be read again.
 pub(super) async fn issue(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Form(fields): Form<Fields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     // The page is read first, so that nothing can fail between creating the key and showing it.
     let mut page = Keys::of(&context, &user).await?;
     let issue = async {
@@ -76,11 +74,11 @@ pub(super) async fn issue(
 }
 
 pub(super) async fn revoke(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     IdPath(id): IdPath<KeyId>,
     _: Form<NoFields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     context.service.accounts.revoke_key(&user.caller, id).await?;
     Ok(user.redirect("/keys"))
 }

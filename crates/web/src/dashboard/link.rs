@@ -6,9 +6,7 @@ mod history;
 use askama::Template;
 use axum::{
     Extension,
-    extract::State,
     http::{HeaderValue, header},
-    response::Response,
 };
 use edit::EditForm;
 use history::History;
@@ -29,7 +27,7 @@ use crate::{
         qr::{self, Format, QrOptions},
     },
     app::Context,
-    problem::Problem,
+    problem::{PageResult, Problem},
 };
 
 /// Keeps the file name, with its extension, under the 255 bytes that file systems allow.
@@ -60,30 +58,30 @@ struct LinkPage {
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     Ok(html(&LinkPage::read(&context.service, &user, &key, &params).await?))
 }
 
 pub(super) async fn csv(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     stats::csv(&context.service, &user, &Subject::Link(key), &params).await
 }
 
 pub(super) async fn qr_code(
     Extension(format): Extension<Format>,
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
     Query(options): Query<QrOptions>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let mut response = qr::answer(&context.service, &user.caller, &key, format, options).await?;
     let name: String =
         key.code.as_str().replace('/', "-").chars().take(MAX_FILE_NAME_CHARS).collect();

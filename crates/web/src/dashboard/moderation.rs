@@ -8,7 +8,7 @@ pub(super) mod queue;
 
 use hopwell_core::{User, UserId};
 
-use super::{Frame, Section, SignedIn, format::name_of, urls::QueryParams};
+use super::{format::name_of, urls::QueryParams};
 
 const TABS: [(&str, &str); 6] = [
     ("Reports", "/moderation"),
@@ -27,11 +27,8 @@ struct ModerationTabs {
 }
 
 impl ModerationTabs {
-    fn at(path: impl Into<String>, admin: &SignedIn, params: &QueryParams) -> (Frame, Self) {
-        (
-            admin.frame(Section::Moderation),
-            Self { path: path.into(), done: action::outcome(params) },
-        )
+    fn at(path: impl Into<String>, params: &QueryParams) -> Self {
+        Self { path: path.into(), done: action::outcome(params) }
     }
 
     fn title(&self) -> &'static str {

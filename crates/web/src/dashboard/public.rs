@@ -5,7 +5,6 @@
 use askama::Template;
 use axum::{
     Router,
-    extract::State,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{get, post},
@@ -14,7 +13,7 @@ use hopwell_service::{Denial, Error, Service, accounts::Author};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Frame, SignedIn,
+    FieldErrors, Form, Frame, SignedIn,
     form::PublicForm,
     home::{self, NewLinkForm},
     html,
@@ -24,7 +23,7 @@ use super::{
     shown_link::ShownLink,
     urls::QueryParams,
 };
-use crate::{api::AnonymousClient, app::Context, problem::Problem};
+use crate::{api::AnonymousClient, app::Context, problem::PageResult};
 
 #[derive(Template)]
 #[template(path = "dashboard/public.html")]
@@ -60,7 +59,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
     super::as_pages(routes, context)
 }
 
-async fn front_page(State(context): State<Context>, frame: Frame) -> Response {
+async fn front_page(context: Context, frame: Frame) -> Response {
     match context.service.allows_anonymous() {
         true => html(&Shorten::blank(&context.service, frame)),
         false => (StatusCode::FOUND, [(header::LOCATION, frame.root + "/")]).into_response(),
@@ -68,44 +67,40 @@ async fn front_page(State(context): State<Context>, frame: Frame) -> Response {
 }
 
 async fn shorten(
-    State(context): State<Context>,
+    context: Context,
     frame: Frame,
     AnonymousClient(address): AnonymousClient,
     user: Result<SignedIn, Response>,
     headers: HeaderMap,
     PublicForm(mut form): PublicForm<NewLinkForm>,
-) -> Result<Response, Problem> {
-    let service = &context.service;
+) -> PageResult {
     // The session cookie is not sent to `/`, so a signed-in visitor is first recognised here.
     match user {
         Ok(user) if is_from_this_origin(&headers) => {
-            return home::create_for(&context, &user, form).await;
+            return home::create(context, user, Form(form)).await;
         }
         Ok(user) => return home::offer(&context, &user, form).await,
         Err(refusal) if refusal.extensions().get::<SessionEnded>().is_none() => return Ok(refusal),
         Err(_) => {}
     }
+    let service = &context.service;
     if !service.allows_anonymous() {
         return Err(Denial::Anonymous.into());
     }
     // Other fields are dropped, because the public page has nowhere to show their errors.
     form.fields = LinkFields { long_url: form.fields.long_url, ..LinkFields::default() };
     let mut page = Shorten::blank(service, frame);
-    let error = match form.checked(service, &page.frame.zone, &mut page.errors) {
-        None => FieldErrors::refusal(),
-        Some(new) => {
-            match service.links.create(&Author::Anonymous(address), new, form.once()).await {
-                Ok(view) => {
-                    page.made = Some(ShownLink::new(view.link, service.public_url()));
-                    return Ok((StatusCode::CREATED, html(&page)).into_response());
-                }
-                Err(error) => {
-                    page.errors = link_form::beside_its_field(&error);
-                    error
-                }
+    let mut error = FieldErrors::refusal();
+    if let Some(new) = form.checked(service, &page.frame.zone, &mut page.errors) {
+        match service.links.create(&Author::Anonymous(address), new, form.once()).await {
+            Ok(view) => {
+                page.made = Some(ShownLink::new(view.link, service.public_url()));
+                return Ok((StatusCode::CREATED, html(&page)).into_response());
             }
+            Err(refusal) => error = refusal,
         }
-    };
+        page.errors = link_form::beside_its_field(&error);
+    }
     page.form = form.again_after(&error);
     Ok(refused(error, &page))
 }
@@ -126,7 +121,7 @@ async fn abuse_report_form(frame: Frame, params: QueryParams) -> Response {
 }
 
 async fn report(
-    State(context): State<Context>,
+    context: Context,
     frame: Frame,
     AnonymousClient(address): AnonymousClient,
     PublicForm(fields): PublicForm<AbuseReportFields>,

@@ -18,11 +18,7 @@ use crate::{app::Context, problem::Problem, server::admission::admit_user};
 /// A signed-in user. Anybody else is redirected to sign in, and then back to the page.
 pub(crate) struct SignedIn {
     pub caller: Caller,
-    pub email: String,
-    pub role: Role,
-    pub csrf: String,
-    author_mark: String,
-    alerts: Alerts,
+    pub viewer: Viewer,
     frame: Frame,
 }
 
@@ -32,22 +28,15 @@ pub(super) struct SessionEnded;
 
 impl SignedIn {
     pub fn frame(&self, section: Section) -> Frame {
-        let (email, csrf) = (self.email.clone(), self.csrf.clone());
-        let viewer = Viewer {
-            email,
-            is_admin: self.role == Role::Admin,
-            csrf,
-            author_mark: self.author_mark.clone(),
-            alerts: self.alerts.clone(),
-        };
-        self.frame.clone().signed_in(viewer, section)
+        self.frame.clone().signed_in(self.viewer.clone(), section)
     }
 
     /// Returns all users for an administrator, and none for a member.
     pub async fn listable_users(&self, service: &Service) -> Result<Vec<User>, Error> {
-        match self.role {
-            Role::Admin => service.accounts.users(&self.caller).await,
-            Role::Member => Ok(Vec::new()),
+        if self.viewer.is_admin {
+            service.accounts.users(&self.caller).await
+        } else {
+            Ok(Vec::new())
         }
     }
 
@@ -71,33 +60,25 @@ impl FromRequestParts<Context> for SignedIn {
             Err(error) => return Err(Problem::from(error).into_response()),
         };
         admit_user(parts, &caller).await.map_err(Problem::into_response)?;
-        Ok(Self {
-            alerts: Alerts {
-                is_suspended: user.suspended_at.is_some(),
-                lacks_public_url: lacks_public_url(context, &parts.headers),
-                ..for_admin(context, &caller).await
-            },
-            author_mark: context.service.forms.author_mark(user.id),
-            caller,
+        let mut alerts = Alerts {
+            is_suspended: user.suspended_at.is_some(),
+            lacks_public_url: lacks_public_url(context, &parts.headers),
+            ..Alerts::default()
+        };
+        if caller.must_be_admin().is_ok() {
+            // An error is ignored, because the page is useful without this count.
+            let queued = context.service.moderator.review_queue_length(&caller).await;
+            alerts.reported_links = queued.unwrap_or_default();
+            alerts.untrusted_proxy = context.proxies.untrusted_proxy();
+        }
+        let viewer = Viewer {
             email: user.email.map(|email| email.as_str().to_owned()).unwrap_or_default(),
-            role: user.role,
+            is_admin: user.role == Role::Admin,
             csrf: csrf_token(&session).reveal().to_owned(),
-            frame,
-        })
-    }
-}
-
-async fn for_admin(context: &Context, caller: &Caller) -> Alerts {
-    if caller.must_be_admin().is_err() {
-        return Alerts::default();
-    }
-    // An error is ignored, because the page is useful without this count.
-    let reported_links =
-        context.service.moderator.review_queue_length(caller).await.unwrap_or_default();
-    Alerts {
-        reported_links,
-        untrusted_proxy: context.proxies.untrusted_proxy(),
-        ..Alerts::default()
+            author_mark: context.service.forms.author_mark(user.id),
+            alerts,
+        };
+        Ok(Self { caller, viewer, frame })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::{
-    extract::{RawQuery, State},
+    extract::RawQuery,
     response::{IntoResponse, Response},
 };
 use hopwell_core::Password;
@@ -17,7 +17,7 @@ use super::{
     session::{self, Guest},
     urls::QueryParams,
 };
-use crate::{Client, app::Context, problem::Problem};
+use crate::{Client, app::Context, problem::PageResult};
 
 #[derive(Template)]
 #[template(path = "dashboard/sign_in.html")]
@@ -42,11 +42,11 @@ pub(super) struct Fields {
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     RawQuery(query): RawQuery,
     signed_in: Result<SignedIn, Response>,
     guest: Guest,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let Fields { next, ended, .. } =
         serde_html_form::from_str(&query.unwrap_or_default()).unwrap_or_default();
     if signed_in.is_ok() {
@@ -65,7 +65,7 @@ pub(super) async fn show(
 }
 
 pub(super) async fn submit(
-    State(context): State<Context>,
+    context: Context,
     client: Client,
     Guest { frame, csrf, browser_mark, .. }: Guest,
     GuestForm(Fields { email, password, next, .. }): GuestForm<Fields>,
@@ -86,11 +86,7 @@ pub(super) async fn submit(
     }
 }
 
-pub(super) async fn sign_out(
-    State(context): State<Context>,
-    user: SignedIn,
-    _: Form<NoFields>,
-) -> Result<Response, Problem> {
+pub(super) async fn sign_out(context: Context, user: SignedIn, _: Form<NoFields>) -> PageResult {
     context.service.accounts.sign_out(&user.caller).await?;
     let cookie = Cookie::SESSION.clear(context.service.public_url());
     Ok(([cookie], user.redirect("/sign-in")).into_response())

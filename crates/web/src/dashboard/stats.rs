@@ -4,7 +4,6 @@ mod breakdowns;
 mod range;
 
 use askama::Template;
-use axum::response::Response;
 use breakdowns::Breakdowns;
 use hopwell_core::Dimension;
 use hopwell_service::{
@@ -14,7 +13,10 @@ use hopwell_service::{
 use range::Range;
 
 use super::{FieldErrors, Frame, Section, SignedIn, chart::Chart, format, urls::QueryParams};
-use crate::{api, problem::Problem};
+use crate::{
+    api,
+    problem::{PageResult, Problem},
+};
 
 #[derive(Template)]
 #[template(path = "dashboard/stats.html")]
@@ -66,11 +68,8 @@ impl StatsView {
             name == "tag" || range::PARAMS.contains(&name) || Dimension::named(name).is_some()
         });
         let mut errors = FieldErrors::default();
-        let range = Range::chosen(
-            &params,
-            service.now().to_zoned_datetime(frame.zone.clone()),
-            &mut errors,
-        );
+        let now = service.now().to_zoned_datetime(frame.zone.clone());
+        let range = Range::chosen(&params, now, &mut errors);
         let request = request(&range, &params);
         let chips = request.filters.iter().map(|(dimension, value)| Chip {
             dimension: dimension.singular,
@@ -125,7 +124,7 @@ pub(super) async fn csv(
     user: &SignedIn,
     subject: &Subject,
     params: &QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let now = service.now().to_zoned_datetime(user.frame(Section::Analytics).zone);
     let mut errors = FieldErrors::default();
     let range = Range::chosen(params, now, &mut errors);

@@ -8,7 +8,7 @@ mod repeat;
 
 use axum::{
     body::Body,
-    extract::{FromRequest, Request, State},
+    extract::{FromRequest, Request},
     http::{Method, StatusCode, Uri, header},
     middleware::Next,
     response::{IntoResponse, Response},
@@ -20,7 +20,7 @@ use super::{Frame, cookies::Cookie, draft, form::csrf_token, session::SessionEnd
 use crate::{
     api::{self, BufferedBody, MAX_BODY_BYTES, is_from_another_site},
     app::Context,
-    problem::Problem,
+    problem::PageResult,
 };
 
 /// The fields that the macros in `form.html` add.
@@ -42,11 +42,11 @@ pub(super) fn new_form_id() -> String {
 }
 
 pub(super) async fn receive(
-    State(context): State<Context>,
+    context: Context,
     frame: Frame,
     request: Request,
     next: Next,
-) -> Result<Response, Problem> {
+) -> PageResult {
     if !is_our_form(&request) {
         return Ok(next.run(request).await);
     }

@@ -1,12 +1,11 @@
 //! The viewer's tags. Each leads to its links and its statistics.
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::TagUse;
 use hopwell_service::links::MAX_LINKS_COUNTED;
 
 use super::{Frame, Section, SignedIn, format, html, urls::QueryParams};
-use crate::{app::Context, problem::Problem};
+use crate::{api::Paging, app::Context, problem::PageResult};
 
 const PAGE_SIZE: usize = 100;
 
@@ -19,15 +18,10 @@ struct TagsPage {
     next: Option<String>,
 }
 
-pub(super) async fn show(
-    State(context): State<Context>,
-    user: SignedIn,
-    params: QueryParams,
-) -> Result<Response, Problem> {
+pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) -> PageResult {
     let mut tags =
         context.service.links.tags(&user.caller, params.text("after"), PAGE_SIZE + 1).await?;
-    let next = (tags.len() > PAGE_SIZE).then(|| tags[PAGE_SIZE - 1].name.clone());
-    tags.truncate(PAGE_SIZE);
+    let next = Paging::cut(&mut tags, PAGE_SIZE, |tag| tag.name.clone());
     Ok(html(&TagsPage { frame: user.frame(Section::Tags), tags, next }))
 }
 

@@ -2,7 +2,6 @@
 
 use askama::Template;
 use axum::{
-    extract::State,
     http::StatusCode,
     response::{IntoResponse, Response},
 };
@@ -21,7 +20,7 @@ use super::{
 use crate::{
     api::{IdPath, RoleJson},
     app::Context,
-    problem::Problem,
+    problem::{PageResult, Problem},
 };
 
 #[derive(Template)]
@@ -56,30 +55,26 @@ enum LinksField {
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     IdPath(id): IdPath<UserId>,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let done = moderation::action::outcome(&params);
     Ok(html(&UserPage { done, ..UserPage::of(&context, &admin, id).await? }))
 }
 
 pub(super) async fn invite(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     IdPath(id): IdPath<UserId>,
     _: Form<NoFields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     with_new_link(&context, &admin, id).await
 }
 
 /// Responds with the page and not a redirect, because the invitation link cannot be read again.
-pub(super) async fn with_new_link(
-    context: &Context,
-    admin: &SignedIn,
-    id: UserId,
-) -> Result<Response, Problem> {
+pub(super) async fn with_new_link(context: &Context, admin: &SignedIn, id: UserId) -> PageResult {
     let page = UserPage::of(context, admin, id).await?;
     let token = context.service.accounts.invite(&admin.caller, id).await?;
     let new_link = Some(invitation_link(context.service.public_url(), &token));
@@ -87,11 +82,11 @@ pub(super) async fn with_new_link(
 }
 
 pub(super) async fn set_role(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     IdPath(id): IdPath<UserId>,
     Form(fields): Form<RoleFields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let (page, role) = (UserPage::of(&context, &admin, id).await?, fields.role.role());
     Ok(match context.service.accounts.set_role(&admin.caller, id, role).await {
         Ok(()) if page.is_viewer && role == Role::Member => admin.redirect("/"),
@@ -101,11 +96,11 @@ pub(super) async fn set_role(
 }
 
 pub(super) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     IdPath(id): IdPath<UserId>,
     Form(fields): Form<RemovalFields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let (page, service) = (UserPage::of(&context, &admin, id).await?, &context.service);
     let their_links = match fields.links {
         LinksField::Keep => LinksOfRemoved::ReleaseAndPassOn,

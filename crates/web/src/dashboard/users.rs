@@ -1,7 +1,6 @@
 //! The list of users, and inviting one.
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{Role, UserId};
 use hopwell_service::{Error, accounts::UserWithInvitation};
 use serde::Deserialize;
@@ -10,7 +9,11 @@ use super::{
     FieldErrors, Form, Frame, Section, SignedIn, format::name_of, html, refused,
     user::with_new_link,
 };
-use crate::{api::RoleJson, app::Context, problem::Problem};
+use crate::{
+    api::RoleJson,
+    app::Context,
+    problem::{PageResult, Problem},
+};
 
 pub(super) const ROLES: [(&str, &str); 2] = [("member", "Member"), ("admin", "Administrator")];
 pub(super) const ROLES_EXPLAINED: &str =
@@ -33,18 +36,15 @@ pub(super) struct Fields {
     role: RoleJson,
 }
 
-pub(super) async fn show(
-    State(context): State<Context>,
-    user: SignedIn,
-) -> Result<Response, Problem> {
+pub(super) async fn show(context: Context, user: SignedIn) -> PageResult {
     Ok(html(&Users::seen_by(&context, &user).await?))
 }
 
 pub(super) async fn invite(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Form(fields): Form<Fields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let accounts = &context.service.accounts;
     let add =
         async { accounts.add_user(&user.caller, fields.email.parse()?, fields.role.role()).await };

@@ -4,9 +4,9 @@ use std::fmt::Display;
 
 use askama::Template;
 use axum::{
-    extract::{Path, State, rejection::PathRejection},
+    extract::{Path, rejection::PathRejection},
     http::StatusCode,
-    response::{IntoResponse, Response},
+    response::IntoResponse,
 };
 use hopwell_core::{NewPassword, Token, User};
 use hopwell_service::{Error, accounts::INVITATION_LIFETIME};
@@ -18,7 +18,10 @@ use super::{
     html, refused,
     session::{self, Guest},
 };
-use crate::{app::Context, problem::Problem};
+use crate::{
+    app::Context,
+    problem::{PageResult, Problem},
+};
 
 pub(super) const INVITATION_DAYS: u64 = INVITATION_LIFETIME.as_secs() / 86_400;
 
@@ -51,21 +54,21 @@ pub(super) fn password_hint() -> String {
 }
 
 pub(super) async fn show(
-    State(context): State<Context>,
+    context: Context,
     token: Result<Path<String>, PathRejection>,
     guest: Guest,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let cookie = guest.cookie.clone();
     let page = Welcome::new(&context, token, guest, String::new()).await?;
     Ok((cookie, html(&page)).into_response())
 }
 
 pub(super) async fn submit(
-    State(context): State<Context>,
+    context: Context,
     token: Result<Path<String>, PathRejection>,
     guest: Guest,
     GuestForm(fields): GuestForm<Fields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let mut page = Welcome::new(&context, token, guest, fields.email).await?;
     let email = page.errors.check("email", page.email.parse());
     let password = page.errors.check("password", fields.password.parse());

@@ -2,7 +2,6 @@
 
 use axum::{
     Router,
-    extract::State,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
@@ -21,26 +20,26 @@ pub(crate) fn router() -> Router<Context> {
         .route("/-/metrics", get(metrics))
 }
 
-async fn to_home(State(context): State<Context>) -> impl IntoResponse {
+async fn to_home(context: Context) -> impl IntoResponse {
     let home = format!("{}/-/", context.service.public_url().prefix());
     (StatusCode::FOUND, [(header::LOCATION, home)])
 }
 
 /// Allows short links, because chat apps check this file before they show a preview.
-async fn robots(State(context): State<Context>) -> String {
+async fn robots(context: Context) -> String {
     let prefix = context.service.public_url().prefix();
     format!("User-agent: *\nDisallow: {prefix}/-/\nDisallow: {prefix}/api/\n")
 }
 
 /// Fastly sends a service's log only to a host that lists the service here.
-async fn log_challenge(State(context): State<Context>) -> Response {
+async fn log_challenge(context: Context) -> Response {
     match &context.service.edges.log_challenges()[..] {
         [] => page::UNKNOWN.response(),
         lines => (lines.join("\n") + "\n").into_response(),
     }
 }
 
-async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> {
+async fn ready(context: Context) -> Result<&'static str, Problem> {
     if context.service.is_transferred() {
         return Err(hopwell_service::Error::Transferred.into());
     }
@@ -51,10 +50,7 @@ async fn ready(State(context): State<Context>) -> Result<&'static str, Problem> 
     Ok("ready\n")
 }
 
-async fn metrics(
-    State(context): State<Context>,
-    headers: HeaderMap,
-) -> Result<impl IntoResponse, Problem> {
+async fn metrics(context: Context, headers: HeaderMap) -> Result<impl IntoResponse, Problem> {
     context.service.accounts.admit_to_metrics(&bearer_key(&headers)?).await?;
     metrics_text(&context.registry)
 }

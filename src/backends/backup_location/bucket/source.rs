@@ -3,6 +3,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use anyhow::{Context, Result};
 use hopwell_object_store::{ObjectsUrl, Transfer};
 use hopwell_sqlite::backup::{Source, note_path};
 
@@ -17,9 +18,10 @@ pub struct StoredBackup {
 }
 
 impl StoredBackup {
-    pub fn new(prefix: &ObjectsUrl, name: String) -> io::Result<Self> {
+    pub fn open(url: &ObjectsUrl) -> Result<Self> {
+        let (prefix, name) = url.split_name().context("name a backup, as s3://BUCKET/FILE")?;
         Ok(Self {
-            transfer: Transfer::new(prefix, || false)?,
+            transfer: Transfer::new(&prefix, || false)?,
             note_name: note_path(name.as_ref()).display().to_string(),
             shown: format!("{prefix}/{name}").into(),
             name,

@@ -35,8 +35,7 @@ pub(super) fn command(
     lines.join(" \\\n  ")
 }
 
-/// Builds an example value. An object gets its required fields, and the fields that have an
-/// example.
+/// Builds an example value. An object gets the fields that are required or have an example.
 fn value(schema: Schema) -> Value {
     let schema = schema.resolved();
     if let Some(example) = schema.value.get("example").or(items(&schema.value["enum"]).first()) {

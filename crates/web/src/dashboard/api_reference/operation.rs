@@ -60,7 +60,7 @@ impl<'a> Operation<'a> {
                 content: RichText::joined(content, " or "),
             }
         });
-        let method = method.to_uppercase();
+        let (method, server) = (method.to_uppercase(), text(&document["servers"][0]["url"]));
         Self {
             id: text(&value["operationId"]),
             group: text(&value["tags"][0]),
@@ -69,13 +69,7 @@ impl<'a> Operation<'a> {
             parameters: parameters.collect(),
             body: body.map(|body| body.resolved().fields()).unwrap_or_default(),
             responses: responses.collect(),
-            command: example::command(
-                &method,
-                text(&document["servers"][0]["url"]),
-                path,
-                body,
-                takes_file,
-            ),
+            command: example::command(&method, server, path, body, takes_file),
             method,
             path,
         }

@@ -50,8 +50,7 @@ impl<'a> Schema<'a> {
         Self { value: target.unwrap_or(self.value), ..self }
     }
 
-    /// Returns each property's name and schema, and whether it is required. Required ones come
-    /// first.
+    /// Returns each property's name, schema and whether it is required, required ones first.
     pub fn properties(self) -> Vec<(&'a str, Self, bool)> {
         let required = items(&self.value["required"]);
         let mut properties: Vec<_> = entries(&self.value["properties"])

@@ -2,10 +2,7 @@
 //! it without resending a form.
 
 use askama::Template;
-use axum::{
-    extract::{RawQuery, State},
-    response::Response,
-};
+use axum::{extract::RawQuery, response::Response};
 use hopwell_core::LinkKey;
 use hopwell_service::{Error, links::MAX_BULK_LINKS};
 use serde::Deserialize;
@@ -55,7 +52,7 @@ pub(super) fn ask(user: &SignedIn, codes: Vec<String>, list: QueryParams) -> Res
 }
 
 pub(in crate::dashboard) async fn confirm(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     RawQuery(query): RawQuery,
 ) -> Response {

@@ -1,6 +1,5 @@
 //! Bulk actions on the selected links.
 
-use axum::{extract::State, response::Response};
 use hopwell_core::InvalidValue;
 use hopwell_service::{Service, links::BulkAction};
 use serde::Deserialize;
@@ -14,7 +13,7 @@ use crate::{
         format, link_form, refused,
         urls::{self, QueryParams},
     },
-    problem::Problem,
+    problem::PageResult,
 };
 
 #[derive(Default, Deserialize)]
@@ -29,10 +28,10 @@ pub(in crate::dashboard) struct Selection {
 }
 
 pub(in crate::dashboard) async fn apply(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     Form(selection): Form<Selection>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let list = List::params_in(&QueryParams::parse(&selection.list));
     match selection.action() {
         Ok(BulkAction::Delete) if !selection.confirmed => {
@@ -53,7 +52,7 @@ async fn carry_out(
     selection: Selection,
     action: &BulkAction,
     list: &QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let keys = selection.code.iter().map(|reference| urls::referenced(reference));
     let keys = keys.collect::<Result<Vec<_>, _>>()?;
     let outcomes = service.links.apply_to_all(&user.caller, &keys, action).await?;

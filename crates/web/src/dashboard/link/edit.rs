@@ -1,6 +1,6 @@
 //! Saving a link's edit form, and restoring an earlier destination.
 
-use axum::{extract::State, response::Response};
+use axum::response::Response;
 use hopwell_core::{Link, LinkKey, Patch};
 use hopwell_service::{Error, Service, links::Precondition};
 use jiff::tz::TimeZone;
@@ -16,7 +16,7 @@ use crate::{
         refused,
         urls::{self, QueryParams},
     },
-    problem::Problem,
+    problem::{PageResult, Problem},
 };
 
 const OUTDATED: &str = "This link was changed while you had it open, so nothing was saved. The \
@@ -39,21 +39,21 @@ pub(in crate::dashboard) struct Restore {
 }
 
 pub(in crate::dashboard) async fn save(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
     Form(form): Form<EditForm>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let drawn = serde_json::from_str(&form.drawn).map_err(unreadable)?;
     apply(&context.service, &user, &key, &form.version, form.fields, drawn).await
 }
 
 pub(in crate::dashboard) async fn restore(
-    State(context): State<Context>,
+    context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
     Form(Restore { version, long_url }): Form<Restore>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let typed = LinkFields { long_url, ..LinkFields::default() };
     apply(&context.service, &user, &key, &version, typed, LinkFields::default()).await
 }
@@ -65,7 +65,7 @@ async fn apply(
     version: &str,
     typed: LinkFields,
     drawn: LinkFields,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let version: u32 = version.parse().map_err(unreadable)?;
     let mut errors = FieldErrors::default();
     let patch = typed.changes_from(&drawn, &user.frame(Section::Links).zone, &mut errors);
@@ -92,8 +92,7 @@ async fn apply(
     if error == Error::Outdated {
         errors = FieldErrors::default();
     }
-    // The form is returned with the newest version, so this is the only chance to report the
-    // conflict.
+    // The form comes back with the newest version, so the conflict must be reported now.
     if link.version != version {
         errors.check(FieldErrors::FORM, Err::<(), _>(OUTDATED));
     }

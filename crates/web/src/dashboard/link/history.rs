@@ -102,8 +102,7 @@ impl Reader<'_> {
             other => other,
         };
         let mut texts = [from, to].map(|value| self.value(name, value));
-        // Formatting drops details such as seconds. If only those changed, the raw values are
-        // shown.
+        // Formatting drops details such as seconds. If only those changed, raw values are shown.
         if texts[0] == texts[1] {
             texts = [from, to].map(|value| value.as_str().map_or(value.to_string(), str::to_owned));
         }

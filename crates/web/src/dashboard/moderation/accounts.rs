@@ -1,15 +1,14 @@
 //! The accounts that have an abuse score, and the causes of each score.
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{Offence, User};
 use hopwell_service::safety::{HELD_AT, SLOWED_AT, Score, ScorePart, Trust};
 
 use super::{ModerationTabs, name_of};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, format::counted, html, urls::QueryParams},
-    problem::Problem,
+    dashboard::{Frame, Section, SignedIn, format::counted, html, urls::QueryParams},
+    problem::PageResult,
 };
 
 const MAX_ACCOUNTS: usize = 100;
@@ -25,14 +24,14 @@ struct Accounts {
 }
 
 pub(in crate::dashboard) async fn show(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let mut scores = context.service.moderator.scores(&admin.caller).await?;
     scores.truncate(MAX_ACCOUNTS);
-    let (frame, tabs) = ModerationTabs::at("/moderation/accounts", &admin, &params);
-    Ok(html(&Accounts { frame, tabs, scores }))
+    let tabs = ModerationTabs::at("/moderation/accounts", &params);
+    Ok(html(&Accounts { frame: admin.frame(Section::Moderation), tabs, scores }))
 }
 
 pub(in crate::dashboard) fn rules() -> String {

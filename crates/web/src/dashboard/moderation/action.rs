@@ -1,6 +1,5 @@
 //! The form handler that all moderation buttons share.
 
-use axum::{extract::State, response::Response};
 use hopwell_core::{Label, Pattern};
 use hopwell_service::links::Precondition;
 use serde::Deserialize;
@@ -12,7 +11,7 @@ use crate::{
         sign_in::safe_next_path,
         urls::{self, QueryParams},
     },
-    problem::Problem,
+    problem::{PageResult, Problem},
 };
 
 #[derive(Deserialize)]
@@ -33,10 +32,10 @@ pub(in crate::dashboard) struct Fields {
 }
 
 pub(in crate::dashboard) async fn apply(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     Form(Fields { action, back, code, version, host, user, reason }): Form<Fields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let (moderator, caller) = (&context.service.moderator, &admin.caller);
     let key = urls::referenced(&code);
     let seen = version.map_or(Precondition::AnyVersion, |seen| Precondition::OneOf(vec![seen]));

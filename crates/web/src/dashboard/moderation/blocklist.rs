@@ -1,7 +1,6 @@
 //! The blocklist's entries, and the state of its threat feeds.
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{BlocklistEntry, EntryId, Label, ports::SkippedLines};
 use hopwell_service::{Service, moderation::HeldByThreatFeeds, safety::ThreatFeedHealth};
 use serde::Deserialize;
@@ -11,9 +10,10 @@ use crate::{
     api::{IdPath, Paging},
     app::Context,
     dashboard::{
-        FieldErrors, Form, Frame, NoFields, SignedIn, format, html, refused, urls::QueryParams,
+        FieldErrors, Form, Frame, NoFields, Section, SignedIn, format, html, refused,
+        urls::QueryParams,
     },
-    problem::Problem,
+    problem::{PageResult, Problem},
 };
 
 const PATH: &str = "/moderation/blocklist";
@@ -49,18 +49,18 @@ pub(in crate::dashboard) struct Release {
 }
 
 pub(in crate::dashboard) async fn show(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     Ok(html(&Blocklist::read(&context.service, &admin, &params).await?))
 }
 
 pub(in crate::dashboard) async fn add(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     Form(fields): Form<Fields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let mut errors = FieldErrors::default();
     let pattern = errors.check("entry", fields.entry.parse());
     let mut error = FieldErrors::refusal();
@@ -78,20 +78,20 @@ pub(in crate::dashboard) async fn add(
 }
 
 pub(in crate::dashboard) async fn remove(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     IdPath(id): IdPath<EntryId>,
     _: Form<NoFields>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     context.service.moderator.remove_entry(&admin.caller, id).await?;
     Ok(admin.redirect(&format!("{PATH}?done=remove_entry")))
 }
 
 pub(in crate::dashboard) async fn release(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     Form(Release { feed, even_if_listed }): Form<Release>,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let released =
         context.service.moderator.release_from_threat_feed(&admin.caller, &feed, even_if_listed);
     Ok(admin.redirect(&format!("{PATH}?released={}", released.await?)))
@@ -118,15 +118,13 @@ impl Blocklist {
     ) -> Result<Self, Problem> {
         let below = params.get("cursor").map(str::parse).transpose()?;
         let mut entries = service.moderator.entries(&admin.caller, below, PAGE_SIZE + 1).await?;
-        let (frame, tabs) = ModerationTabs::at(PATH, admin, params);
         Ok(Self {
-            frame,
-            tabs,
+            frame: admin.frame(Section::Moderation),
+            tabs: ModerationTabs::at(PATH, params),
             next: Paging::cut(&mut entries, PAGE_SIZE, |entry| entry.id),
             entries,
             feeds: service.moderator.threat_feeds(&admin.caller)?,
-            // An error is ignored, because the entries are still useful while the link store is
-            // down.
+            // An error is ignored, because the entries are useful while the link store is down.
             held: service.moderator.held_by_threat_feeds(&admin.caller).await.unwrap_or_default(),
             released: params.text("released").parse().ok().map(|n| format::counted(n, "link")),
             fields: Fields::default(),

@@ -1,15 +1,14 @@
 //! Everybody's links that are held, quarantined or blocked.
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{Owners, Restriction, Status, User};
 use hopwell_service::links::ListRequest;
 
 use super::{ModerationTabs, owner_among};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, html, shown_link::ShownLink, urls::QueryParams},
-    problem::Problem,
+    dashboard::{Frame, Section, SignedIn, html, shown_link::ShownLink, urls::QueryParams},
+    problem::PageResult,
 };
 
 const PAGE_SIZE: usize = 50;
@@ -27,10 +26,10 @@ struct Restricted {
 }
 
 pub(in crate::dashboard) async fn show(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let (shown, status, restriction) = match params.text("show") {
         "review" => ("review", Status::Quarantined, Some(Restriction::REVIEW)),
         "blocked" => ("blocked", Status::Blocked, None),
@@ -51,14 +50,13 @@ pub(in crate::dashboard) async fn show(
         let owner = owner_among(&users, view.link.owner);
         (ShownLink::new(view.link, service.public_url()), owner)
     });
-    let (frame, tabs) =
-        ModerationTabs::at(format!("/moderation/links?show={shown}"), &admin, &params);
+    let tabs = ModerationTabs::at(format!("/moderation/links?show={shown}"), &params);
     Ok(html(&Restricted {
         here: params.without(&["done"]).at("/moderation/links"),
         next: page.next.map(|cursor| format!("{}&cursor={cursor}", tabs.path)),
         rows: rows.collect(),
         are_blocked: status == Status::Blocked,
-        frame,
+        frame: admin.frame(Section::Moderation),
         tabs,
     }))
 }

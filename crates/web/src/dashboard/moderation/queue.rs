@@ -3,15 +3,17 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use askama::Template;
-use axum::{extract::State, response::Response};
 use hopwell_core::{AbuseReport, Canonical, Destination, Link, PublicUrl, Role, User};
 use hopwell_service::moderation::ReportedLink;
 
 use super::{ModerationTabs, name_of, owner_among};
 use crate::{
     app::Context,
-    dashboard::{Frame, SignedIn, format, html, urls, urls::QueryParams},
-    problem::Problem,
+    dashboard::{
+        Frame, Section, SignedIn, format, html,
+        urls::{self, QueryParams},
+    },
+    problem::PageResult,
 };
 
 const MAX_LINKS: usize = 50;
@@ -46,16 +48,16 @@ struct Target {
 }
 
 pub(in crate::dashboard) async fn show(
-    State(context): State<Context>,
+    context: Context,
     admin: SignedIn,
     params: QueryParams,
-) -> Result<Response, Problem> {
+) -> PageResult {
     let service = &context.service;
     let queue = service.moderator.review_queue(&admin.caller, MAX_LINKS).await?;
     let users = admin.listable_users(service).await?;
     let items = queue.into_iter().filter_map(|item| Item::new(item, &users, service.public_url()));
-    let (frame, tabs) = ModerationTabs::at("/moderation", &admin, &params);
-    Ok(html(&Queue { frame, tabs, items: items.collect() }))
+    let tabs = ModerationTabs::at("/moderation", &params);
+    Ok(html(&Queue { frame: admin.frame(Section::Moderation), tabs, items: items.collect() }))
 }
 
 impl Item {

@@ -53,10 +53,8 @@ pub(super) async fn carry_out_once(
     let (session, last_form) =
         (session.map(text), Cookie::LAST_FORM.get(&request.headers).map(text));
 
-    match forms
-        .receive(&secret, user.map_or(Sender::Anonymous(client.limited_as), Sender::User))
-        .await
-    {
+    let sender = user.map_or(Sender::Anonymous(client.limited_as), Sender::User);
+    match forms.receive(&secret, sender).await {
         Receipt::Unrecorded => handler.await,
         Receipt::First => {
             let mut response = handler.await;

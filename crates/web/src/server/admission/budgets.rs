@@ -16,18 +16,6 @@ use crate::problem::Problem;
 /// The length of each budget's queue. One caller can fill half of it.
 const QUEUE: usize = 512;
 
-const MEMBERS_LIGHT: Capacity = capacity(24, 8);
-const MEMBERS_HEAVY: Capacity = capacity(48, 16);
-/// Administrators have budgets of their own, so that they can still act when the others are full.
-const ADMINS_LIGHT: Capacity = capacity(16, 8);
-const ADMINS_HEAVY: Capacity = capacity(24, 16);
-const ANONYMOUS: Capacity = capacity(8, 4);
-const LARGE_BODIES: Capacity = capacity(48, 32);
-
-const fn capacity(total_mib: u32, per_caller_mib: u32) -> Capacity {
-    Capacity { total: total_mib * MIB, per_caller: per_caller_mib * MIB, queue: QUEUE }
-}
-
 /// Whose share of a budget a request uses. All keys and sessions of a user count together. It has
 /// no `Debug`, so that an address cannot end up in a log.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,6 +43,7 @@ impl From<IpAddr> for Requester {
 pub(crate) struct Budgets {
     members_light: Budget<Requester>,
     members_heavy: Budget<Requester>,
+    /// Administrators have budgets of their own, so that they can act when the others are full.
     admins_light: Budget<Requester>,
     admins_heavy: Budget<Requester>,
     anonymous: Budget<Requester>,
@@ -63,14 +52,17 @@ pub(crate) struct Budgets {
 
 impl Budgets {
     pub fn new(refused: &Counter) -> Self {
-        let budget = |capacity| Budget::new(capacity, refused.clone());
+        let budget = |total_mib: u32, per_caller_mib: u32| {
+            let (total, per_caller) = (total_mib * MIB, per_caller_mib * MIB);
+            Budget::new(Capacity { total, per_caller, queue: QUEUE }, refused.clone())
+        };
         Self {
-            members_light: budget(MEMBERS_LIGHT),
-            members_heavy: budget(MEMBERS_HEAVY),
-            admins_light: budget(ADMINS_LIGHT),
-            admins_heavy: budget(ADMINS_HEAVY),
-            anonymous: budget(ANONYMOUS),
-            large_bodies: budget(LARGE_BODIES),
+            members_light: budget(24, 8),
+            members_heavy: budget(48, 16),
+            admins_light: budget(16, 8),
+            admins_heavy: budget(24, 16),
+            anonymous: budget(8, 4),
+            large_bodies: budget(48, 32),
         }
     }
 

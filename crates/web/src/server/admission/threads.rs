@@ -20,8 +20,7 @@ static FOR_OTHERS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
     start(available_parallelism().map_or(1, |cores| cores.get().div_ceil(2).min(4)))
 });
 
-/// Starts a runtime. It needs I/O and timer drivers for what destructors start when work is
-/// dropped.
+/// Starts a runtime, with the I/O and timer drivers that destructors of dropped work may need.
 fn start(threads: usize) -> Option<Runtime> {
     let runtime = Builder::new_multi_thread()
         .worker_threads(threads)
