@@ -46,14 +46,11 @@ pub struct Link {
 
 impl Link {
     pub fn status(&self, now: Timestamp) -> Status {
+        let LinkSettings { paused, expires_at, campaign, .. } = &self.settings;
         match self.safety.effect() {
             Effect::Block => Status::Blocked,
             Effect::Quarantine => Status::Quarantined,
-            _ => Status::of(self.settings.paused, self.settings.expires_at, now).under(
-                &self.settings.campaign,
-                self.clicks_taken,
-                now,
-            ),
+            _ => Status::of(*paused, *expires_at, now).under(campaign, self.clicks_taken, now),
         }
     }
 

@@ -26,6 +26,11 @@ pub struct LinkKey {
 }
 
 impl LinkKey {
+    /// Wraps a stored domain and code without checking them. The default domain is empty.
+    pub fn from_stored(domain: &str, code: &str) -> Self {
+        Self { domain: Domain::from_stored(domain), code: Code::from_stored(code) }
+    }
+
     /// Returns the name for messages: the code, preceded by its host unless that is the default
     /// domain.
     pub fn name(&self) -> String {
@@ -72,19 +77,17 @@ impl Code {
     /// Parses a code that another shortener issued. It need not be a valid alias, only reachable.
     pub fn imported(typed: &str) -> Result<Self, InvalidValue> {
         let code = text::nfc(typed);
-        let fault = match () {
-            () if !(1..=Self::MAX_CHARS).contains(&code.chars().count()) => {
-                return Err(InvalidValue(format!(
-                    "A code has 1 to {} characters.",
-                    Self::MAX_CHARS
-                )));
-            }
-            () if alias::has_hidden_character(&code) => "has a character that cannot be seen",
-            () if code.split('/').any(|segment| matches!(segment, "" | "." | "..")) => {
-                "has a segment that is empty, or that a browser would resolve away"
-            }
-            () if is_our_route(&code) => "is a path that belongs to the server",
-            () => return Ok(Self(CompactString::new(code))),
+        if !(1..=Self::MAX_CHARS).contains(&code.chars().count()) {
+            return Err(InvalidValue(format!("A code has 1 to {} characters.", Self::MAX_CHARS)));
+        }
+        let fault = if alias::has_hidden_character(&code) {
+            "has a character that cannot be seen"
+        } else if code.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
+            "has a segment that is empty, or that a browser would resolve away"
+        } else if is_our_route(&code) {
+            "is a path that belongs to the server"
+        } else {
+            return Ok(Self(CompactString::new(code)));
         };
         Err(InvalidValue(format!("The code {code:?} {fault}.")))
     }

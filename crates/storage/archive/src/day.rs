@@ -2,7 +2,6 @@ use std::ops::{Range, RangeInclusive};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hopwell_core::{
-    Dimension,
     ports::{ArchivedClicks, ArchivedDay, StoreResult},
     tally::Minute,
 };
@@ -10,11 +9,12 @@ use hopwell_object_store::Objects;
 use jiff::civil::Date;
 use object_store::{ObjectMeta, path::Path};
 
-use crate::{REQUESTS_AT_ONCE, file::File, layout, outline::overlap, reader::Reader};
+use crate::{
+    ParquetArchive, REQUESTS_AT_ONCE, file::File, layout, outline::overlap, reader::Reader,
+};
 
 pub(crate) struct Day {
-    objects: Objects,
-    dimensions: &'static [Dimension],
+    archive: ParquetArchive,
     /// In the order of their names.
     files: Vec<Summary>,
 }
@@ -30,16 +30,13 @@ pub(crate) struct Summary {
 }
 
 impl Day {
-    pub async fn survey(
-        objects: &Objects,
-        dimensions: &'static [Dimension],
-        day: Date,
-    ) -> StoreResult<Self> {
+    pub async fn survey(archive: &ParquetArchive, day: Date) -> StoreResult<Self> {
+        let objects = &archive.objects;
         let mut listed: Vec<_> = layout::files(objects, day).try_collect().await?;
         listed.sort_unstable_by(|a, b| a.location.cmp(&b.location));
         let files = stream::iter(listed).map(|file| Summary::of(objects, file));
         let files = files.buffered(REQUESTS_AT_ONCE).try_collect().await?;
-        Ok(Self { objects: objects.clone(), dimensions, files })
+        Ok(Self { archive: archive.clone(), files })
     }
 }
 
@@ -63,11 +60,6 @@ impl ArchivedDay for Day {
 
     fn read(&self, period: Range<Minute>) -> Box<dyn ArchivedClicks> {
         let files = self.files.iter().filter(|file| overlap(&file.minutes, &period));
-        Box::new(Reader::new(
-            self.objects.clone(),
-            self.dimensions,
-            files.cloned().collect(),
-            period,
-        ))
+        Box::new(Reader::new(self.archive.clone(), files.cloned().collect(), period))
     }
 }

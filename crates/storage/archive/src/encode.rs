@@ -34,13 +34,8 @@ impl Encoder {
         let properties = Arc::new(format::properties());
         let schema = format::schema(&extra_names(dimensions))?;
         let file = SerializedFileWriter::new(Vec::new(), schema, properties)?;
-        Ok(Self {
-            file,
-            dimensions,
-            waiting: Rows::new(dimensions),
-            outlines: Vec::new(),
-            checksums: Vec::new(),
-        })
+        let waiting = Rows::new(dimensions);
+        Ok(Self { file, dimensions, waiting, outlines: Vec::new(), checksums: Vec::new() })
     }
 
     /// `batch` is the batch's id.

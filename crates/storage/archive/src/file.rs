@@ -25,7 +25,10 @@ use crate::{
 const TAIL_BYTES: u64 = 64 << 10;
 
 pub(crate) struct File {
-    source: Source,
+    objects: Objects,
+    path: Path,
+    size: u64,
+    tail: Bytes,
     pub groups: Vec<Group>,
 }
 
@@ -37,12 +40,12 @@ pub(crate) struct Group {
 
 impl File {
     pub async fn open(objects: &Objects, path: &Path, size: u64) -> StoreResult<Self> {
-        let mut source =
-            Source { objects: objects.clone(), path: path.clone(), size, tail: Bytes::new() };
-        let footer = source.footer().await?;
-        source.must_know_format(&footer)?;
-        let groups = groups(&footer).ok_or_else(|| source.damaged("its footer is garbled"))?;
-        Ok(Self { source, groups })
+        let (objects, path) = (objects.clone(), path.clone());
+        let mut file = Self { objects, path, size, tail: Bytes::new(), groups: Vec::new() };
+        let footer = file.footer().await?;
+        file.must_know_format(&footer)?;
+        file.groups = groups(&footer).ok_or_else(|| file.damaged("its footer is garbled"))?;
+        Ok(file)
     }
 
     pub async fn rows(
@@ -50,47 +53,17 @@ impl File {
         group: &Group,
         dimensions: &'static [Dimension],
     ) -> StoreResult<Vec<Row>> {
-        let bytes = self.source.fetch(group.outline.bytes.clone()).await?;
+        let bytes = self.fetch(group.outline.bytes.clone()).await?;
         if crc32fast::hash(&bytes) != group.checksum {
-            return Err(self.source.damaged("a row group does not match its checksum"));
+            return Err(self.damaged("a row group does not match its checksum"));
         }
         let (start, metadata) = (group.outline.bytes.start, group.metadata.clone());
         let rows = tokio::task::spawn_blocking(move || {
             decode::rows(&metadata, start, bytes, dimensions).ok()
         });
-        rows.await.ok().flatten().ok_or_else(|| self.source.damaged("a row group is garbled"))
+        rows.await.ok().flatten().ok_or_else(|| self.damaged("a row group is garbled"))
     }
-}
 
-fn groups(footer: &ParquetMetaData) -> Option<Vec<Group>> {
-    let outlines: Vec<_> = footer.row_groups().iter().map(Outline::of).collect::<Option<_>>()?;
-    let checksums = value(footer, CHECKSUMS_KEY)?.split(' ');
-    let checksums: Option<Vec<_>> =
-        checksums.map(|hex| u32::from_str_radix(hex, 16).ok()).collect();
-    let (&of_outlines, checksums) = checksums.as_ref()?.split_first()?;
-    let extra_names = format::extra_names(footer.file_metadata().schema_descr());
-    let is_sound = *footer.file_metadata().schema() == *format::schema(&extra_names).ok()?
-        && checksums.len() == outlines.len()
-        && of_outlines == Outline::checksum(&outlines, &extra_names);
-    let groups = outlines.into_iter().zip(checksums).zip(footer.row_groups().to_vec());
-    let groups =
-        groups.map(|((outline, &checksum), metadata)| Group { outline, checksum, metadata });
-    is_sound.then(|| groups.collect())
-}
-
-fn value<'a>(footer: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
-    let pairs = footer.file_metadata().key_value_metadata()?;
-    pairs.iter().find(|pair| pair.key == key)?.value.as_deref()
-}
-
-struct Source {
-    objects: Objects,
-    path: Path,
-    size: u64,
-    tail: Bytes,
-}
-
-impl Source {
     async fn footer(&mut self) -> StoreResult<ParquetMetaData> {
         self.tail = self.fetch(self.size.saturating_sub(TAIL_BYTES)..self.size).await?;
         let place = || {
@@ -133,4 +106,25 @@ impl Source {
     fn damaged(&self, fault: impl Display) -> StoreError {
         StoreError::Damaged(format!("{}: {fault}", self.objects.name_of(&self.path)))
     }
+}
+
+fn groups(footer: &ParquetMetaData) -> Option<Vec<Group>> {
+    let outlines: Vec<_> = footer.row_groups().iter().map(Outline::of).collect::<Option<_>>()?;
+    let checksums = value(footer, CHECKSUMS_KEY)?.split(' ');
+    let checksums: Option<Vec<_>> =
+        checksums.map(|hex| u32::from_str_radix(hex, 16).ok()).collect();
+    let (&of_outlines, checksums) = checksums.as_ref()?.split_first()?;
+    let extra_names = format::extra_names(footer.file_metadata().schema_descr());
+    let is_sound = *footer.file_metadata().schema() == *format::schema(&extra_names).ok()?
+        && checksums.len() == outlines.len()
+        && of_outlines == Outline::checksum(&outlines, &extra_names);
+    let groups = outlines.into_iter().zip(checksums).zip(footer.row_groups().to_vec());
+    let groups =
+        groups.map(|((outline, &checksum), metadata)| Group { outline, checksum, metadata });
+    is_sound.then(|| groups.collect())
+}
+
+fn value<'a>(footer: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
+    let pairs = footer.file_metadata().key_value_metadata()?;
+    pairs.iter().find(|pair| pair.key == key)?.value.as_deref()
 }

@@ -32,6 +32,7 @@ pub fn open(url: &ObjectsUrl) -> StoreResult<Arc<dyn Archive>> {
     Ok(Arc::new(ParquetArchive { objects: url.open()?, dimensions: &Dimension::ALL }))
 }
 
+#[derive(Clone)]
 struct ParquetArchive {
     objects: Objects,
     /// The columns to write and to read, in the order of their numbers.
@@ -41,7 +42,7 @@ struct ParquetArchive {
 #[async_trait]
 impl Archive for ParquetArchive {
     fn writer(&self) -> Box<dyn ArchiveWriter> {
-        Box::new(writer::Writer::new(self.objects.clone(), self.dimensions))
+        Box::new(writer::Writer::new(self.clone()))
     }
 
     async fn days(&self) -> StoreResult<Vec<Date>> {
@@ -49,7 +50,7 @@ impl Archive for ParquetArchive {
     }
 
     async fn day(&self, day: Date) -> StoreResult<Box<dyn ArchivedDay>> {
-        Ok(Box::new(day::Day::survey(&self.objects, self.dimensions, day).await?))
+        Ok(Box::new(day::Day::survey(self, day).await?))
     }
 }
 

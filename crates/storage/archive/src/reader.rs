@@ -3,19 +3,17 @@ use std::{collections::VecDeque, ops::Range};
 use async_trait::async_trait;
 use foldhash::HashMap;
 use hopwell_core::{
-    BatchId, Click, Dimension,
+    BatchId, Click,
     ports::{ArchivedClicks, StoreResult},
     tally::{Minute, minute},
 };
-use hopwell_object_store::Objects;
 
-use crate::{day::Summary, decode::Row, file::File, outline::overlap};
+use crate::{ParquetArchive, day::Summary, decode::Row, file::File, outline::overlap};
 
 /// The position advances only after a step has succeeded, so `next` can be called again after an
 /// error.
 pub(crate) struct Reader {
-    objects: Objects,
-    dimensions: &'static [Dimension],
+    archive: ParquetArchive,
     period: Range<Minute>,
     files: VecDeque<Summary>,
     /// The open file, and how many of its row groups have been read.
@@ -26,13 +24,8 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
-    pub fn new(
-        objects: Objects,
-        dimensions: &'static [Dimension],
-        files: VecDeque<Summary>,
-        period: Range<Minute>,
-    ) -> Self {
-        Self { objects, dimensions, period, files, current: None, reached: HashMap::default() }
+    pub fn new(archive: ParquetArchive, files: VecDeque<Summary>, period: Range<Minute>) -> Self {
+        Self { archive, period, files, current: None, reached: HashMap::default() }
     }
 
     async fn next_group(&mut self) -> StoreResult<Option<Vec<Row>>> {
@@ -40,12 +33,12 @@ impl Reader {
             if let Some((file, done)) = &mut self.current
                 && let Some(group) = file.groups.get(*done)
             {
-                let rows = file.rows(group, self.dimensions).await?;
+                let rows = file.rows(group, self.archive.dimensions).await?;
                 *done += 1;
                 return Ok(Some(rows));
             }
             let Some(Summary { path, size, .. }) = self.files.front() else { return Ok(None) };
-            let mut file = File::open(&self.objects, path, *size).await?;
+            let mut file = File::open(&self.archive.objects, path, *size).await?;
             file.groups.retain(|group| overlap(&group.outline.minutes, &self.period));
             self.current = Some((file, 0));
             self.files.pop_front();

@@ -7,22 +7,20 @@ use std::{
 use async_trait::async_trait;
 use bytes::Bytes;
 use hopwell_core::{
-    ClickBatch, Dimension,
+    ClickBatch,
     ports::{ArchiveWriter, StoreError, StoreResult},
 };
-use hopwell_object_store::Objects;
 use jiff::{Timestamp, tz::Offset};
 use object_store::{ObjectStoreExt, path::Path};
 
-use crate::{encode::Encoder, layout};
+use crate::{ParquetArchive, encode::Encoder, layout};
 
 const DAY_SECONDS: i64 = 86_400;
 
 type Encoding = Result<(), Box<dyn Error>>;
 
 pub(crate) struct Writer {
-    objects: Objects,
-    dimensions: &'static [Dimension],
+    archive: ParquetArchive,
     /// The files being built, by days since 1970.
     open: BTreeMap<i64, Encoder>,
     /// Finished files. Each keeps its name, so that sending it again only replaces it.
@@ -33,8 +31,8 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn new(objects: Objects, dimensions: &'static [Dimension]) -> Self {
-        Self { objects, dimensions, open: BTreeMap::new(), unsent: VecDeque::new(), failure: None }
+    pub fn new(archive: ParquetArchive) -> Self {
+        Self { archive, open: BTreeMap::new(), unsent: VecDeque::new(), failure: None }
     }
 
     fn encode(&mut self, step: impl FnOnce(&mut Self) -> Encoding) -> StoreResult<()> {
@@ -51,7 +49,7 @@ impl Writer {
             let day = click.at.as_millisecond().div_euclid(1_000 * DAY_SECONDS);
             let file = match self.open.entry(day) {
                 Entry::Occupied(file) => file.into_mut(),
-                Entry::Vacant(file) => file.insert(Encoder::new(self.dimensions)?),
+                Entry::Vacant(file) => file.insert(Encoder::new(self.archive.dimensions)?),
             };
             file.add(&id, place, click)?;
         }
@@ -81,8 +79,8 @@ impl ArchiveWriter for Writer {
     async fn write(&mut self) -> StoreResult<()> {
         self.encode(Self::finish_files)?;
         while let Some((path, file)) = self.unsent.front() {
-            let sent = self.objects.store.put(path, file.clone().into()).await;
-            sent.map_err(|error| self.objects.failure("write", path, &error))?;
+            let sent = self.archive.objects.store.put(path, file.clone().into()).await;
+            sent.map_err(|error| self.archive.objects.failure("write", path, &error))?;
             self.unsent.pop_front();
         }
         Ok(())

@@ -10,7 +10,7 @@ use clickhouse::Row;
 use foldhash::{HashMap, HashSet};
 use hopwell_click_format::export::{ClickSource, LinkClicks};
 use hopwell_core::{
-    Entry, LinkId,
+    Entry, LinkId, LinkKey,
     ports::{Analytics, LinkStore, StoreError, StoreResult},
     tally::{MINUTES_PER_DAY, Minute},
 };
@@ -98,7 +98,9 @@ impl ClickHouse {
     async fn forget_deleted(&self, missing: Vec<Held>, store: &dyn LinkStore) -> StoreResult<()> {
         let mut deleted = Vec::new();
         for Held { link, domain, code, .. } in missing {
-            if let Some(Entry::Tombstone(..)) = store.get(&ids::key(&domain, &code)).await? {
+            if let Some(Entry::Tombstone(..)) =
+                store.get(&LinkKey::from_stored(&domain, &code)).await?
+            {
                 deleted.push(ids::link(link));
             }
         }

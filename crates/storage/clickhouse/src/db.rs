@@ -115,11 +115,8 @@ impl Db {
             .with_setting("log_queries_min_type", "EXCEPTION_BEFORE_START")
             .with_setting("log_processors_profiles", "0")
             .with_setting("max_partitions_per_insert_block", "0");
-        Self {
-            client: server.clone().with_database(url.database()),
-            server,
-            dimensions: &Dimension::ALL,
-        }
+        let client = server.clone().with_database(url.database());
+        Self { client, server, dimensions: &Dimension::ALL }
     }
 
     /// Returns a client whose statements the server cancels after `deadline`.

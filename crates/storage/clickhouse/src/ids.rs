@@ -1,6 +1,6 @@
-//! Converts ids and keys to and from their columns.
+//! Converts ids to and from their columns.
 
-use hopwell_core::{Code, Domain, LinkId, LinkKey, UserId};
+use hopwell_core::{LinkId, UserId};
 
 pub(crate) fn of_link(link: LinkId) -> u128 {
     u128::from_be_bytes(link.to_bytes())
@@ -16,8 +16,4 @@ pub(crate) fn of_owner(owner: Option<UserId>) -> u128 {
 
 pub(crate) fn link(number: u128) -> LinkId {
     LinkId::from_bytes(number.to_be_bytes())
-}
-
-pub(crate) fn key(domain: &str, code: &str) -> LinkKey {
-    LinkKey { domain: Domain::from_stored(domain), code: Code::from_stored(code) }
 }

@@ -72,10 +72,6 @@ impl<'a> InboxRow<'a> {
         Self { claimant, ordinal, ..self }
     }
 
-    pub fn key(&self) -> BatchKey {
-        (self.made, self.id)
-    }
-
     pub fn referrers(&self) -> &[&'a str] {
         &self.traits[Dimension::REFERRER.index()]
     }
@@ -89,7 +85,7 @@ pub(crate) async fn put(db: &Db, inbox_rows: Vec<InboxRow<'_>>) -> Result<Vec<Ba
     let (mut insert, mut keys) = (db.begin_insert::<InboxRow>("inbox").await?, Vec::new());
     for inbox_row in inbox_rows {
         insert.write(&inbox_row).await?;
-        keys.push(inbox_row.key());
+        keys.push((inbox_row.made, inbox_row.id));
     }
     Ok(insert.end().await.map(|()| keys)?)
 }

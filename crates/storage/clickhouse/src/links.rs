@@ -137,7 +137,7 @@ pub(crate) async fn ranking(
         .param("limit", limit as u64);
     let rows = query.fetch_all::<(u64, u128, String, String)>().await?.into_iter();
     let ranked = |(people, link, domain, code): (_, _, String, String)| {
-        (Rank { people, id: ids::link(link) }, ids::key(&domain, &code))
+        (Rank { people, id: ids::link(link) }, LinkKey::from_stored(&domain, &code))
     };
     Ok(rows.map(ranked).collect())
 }
@@ -147,7 +147,7 @@ pub(crate) async fn top(db: &Db, since: Minute, limit: usize) -> Result<Vec<Link
                ORDER BY people DESC, link DESC LIMIT {limit:UInt64}";
     let query = db.query(sql).param("since", since).param("limit", limit as u64);
     let rows = query.fetch_all::<(String, String)>().await?;
-    Ok(rows.iter().map(|(domain, code)| ids::key(domain, code)).collect())
+    Ok(rows.iter().map(|(domain, code)| LinkKey::from_stored(domain, code)).collect())
 }
 
 pub(crate) async fn reassign(db: &Db, from: UserId, to: UserId) -> Result<()> {

@@ -31,10 +31,6 @@ impl Spans {
     pub fn by_the_minute(whole: Range<Minute>) -> Self {
         Self { whole, quarters: 0..0, days: 0..0 }
     }
-
-    pub fn bounds(&self) -> [(&'static str, &Range<Minute>); 3] {
-        [("whole", &self.whole), ("quarters", &self.quarters), ("days", &self.days)]
-    }
 }
 
 #[cfg(test)]

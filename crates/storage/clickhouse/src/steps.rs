@@ -71,7 +71,11 @@ impl Writer {
             let closed = self.until_closed().await?;
             let waiting = inbox::waiting(&self.db, self.id).await?;
             if !waiting.iter().any(|&(made, id, _)| pending.contains(&(made, id))) {
-                return self.must_be_counted(pending).await;
+                // The batches may also have dropped out of view, if the server's clock jumped.
+                return match self.uncounted(pending).await?.is_empty() {
+                    true => Ok(()),
+                    false => Err(Error::Failed("a batch has gone from ClickHouse's inbox".into())),
+                };
             }
             let plan = Step { version: closed + 1, planner: self.id, batches: oldest(waiting) };
             self.write(&plan).await?;
@@ -131,15 +135,6 @@ impl Writer {
             }
         }
         Ok(batches)
-    }
-
-    /// Checks batches that are no longer waiting. They may also have dropped out of view, if the
-    /// server's clock jumped.
-    async fn must_be_counted(&self, batches: HashSet<BatchKey>) -> Result<()> {
-        match self.uncounted(batches).await?.is_empty() {
-            true => Ok(()),
-            false => Err(Error::Failed("a batch has gone from ClickHouse's inbox".into())),
-        }
     }
 
     async fn tidy(&mut self) {

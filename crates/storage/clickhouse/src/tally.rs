@@ -11,7 +11,7 @@ use hopwell_core::{
 use scope::Scope;
 
 use crate::{
-    db::{Db, Result},
+    db::{Db, IDS_AT_ONCE, Result},
     dimensions::facet,
     ids,
 };
@@ -73,9 +73,9 @@ async fn counts(db: &Db, scope: &Scope<'_>) -> Result<Vec<Count>> {
          GROUP BY facet, first, value ORDER BY all_people DESC, value
          LIMIT {{max_rows:UInt64}} BY facet, first",
         totals = scope.totals("series"),
- facets = db.facet_arrays(),
- fixed = Dimension::FIXED,
- unknown = Traits::UNKNOWN,
+        facets = db.facet_arrays(),
+        fixed = Dimension::FIXED,
+        unknown = Traits::UNKNOWN,
     );
     Ok(scope.query(&sql).fetch_all().await?)
 }
@@ -102,13 +102,14 @@ async fn top_links(scope: &Scope<'_>) -> Result<Vec<(u128, u64)>> {
 
 async fn with_keys(db: &Db, top: Vec<(u128, u64)>) -> Result<Vec<(LinkKey, u64)>> {
     let mut keys = HashMap::default();
-    for some in top.chunks(crate::db::IDS_AT_ONCE) {
+    for some in top.chunks(IDS_AT_ONCE) {
         let sql = "SELECT link, toString(domain), toString(code) FROM links
                    WHERE link IN {links:Array(UInt128)} LIMIT 1 BY link";
         let links: Vec<_> = some.iter().map(|&(link, _)| link).collect();
-        let rows =
-            db.query(sql).param("links", links).fetch_all::<(u128, String, String)>().await?;
-        keys.extend(rows.iter().map(|(link, domain, code)| (*link, ids::key(domain, code))));
+        let query = db.query(sql).param("links", links);
+        for (link, domain, code) in query.fetch_all::<(u128, String, String)>().await? {
+            keys.insert(link, LinkKey::from_stored(&domain, &code));
+        }
     }
     Ok(top.into_iter().filter_map(|(link, people)| Some((keys.remove(&link)?, people))).collect())
 }

@@ -58,14 +58,9 @@ fn days(text: &str) -> Result<u32, InvalidValue> {
         return Ok(0);
     }
     let days = humantime::parse_duration(text).ok().map(|ttl| ttl.as_secs().div_ceil(86_400));
-    days.and_then(|days| days.try_into().ok()).filter(|days| RAW_DAYS.contains(days)).ok_or_else(
-        || {
-            InvalidValue(format!(
-                "its option raw_ttl is forever, or from 2d to {}d",
-                RAW_DAYS.end()
-            ))
-        },
-    )
+    let days = days.and_then(|days| days.try_into().ok()).filter(|days| RAW_DAYS.contains(days));
+    let max = RAW_DAYS.end();
+    days.ok_or_else(|| InvalidValue(format!("its option raw_ttl is forever, or from 2d to {max}d")))
 }
 
 impl fmt::Display for ClickHouseUrl {

@@ -69,7 +69,7 @@ impl DeadLetters {
                 | Code::UnknownTopicOrPartition
                 | Code::MessageSizeTooLarge,
             ) => tracing::error!(%error, source = letter.source, "{topic} refuses a dead letter"),
-            _ => return Err(self.producer.last_error().explain(error)),
+            _ => return Err(self.producer.last_error.explain(error)),
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ type Connecting = Shared<BoxFuture<'static, StoreResult<FutureProducer<LastError
 
 pub(crate) struct Producer {
     url: KafkaUrl,
-    last_error: LastError,
+    pub last_error: LastError,
     current: Mutex<Option<Connecting>>,
 }
 
@@ -42,10 +42,6 @@ impl Producer {
             self.current.lock().take();
         }
         Ok(sent.map(drop).map_err(|(error, _)| error))
-    }
-
-    pub fn last_error(&self) -> &LastError {
-        &self.last_error
     }
 
     pub async fn connected(&self) -> StoreResult<FutureProducer<LastError>> {

@@ -41,7 +41,7 @@ impl KafkaSink {
     async fn send(&self, record: serde_json::Result<wire::Record>) -> StoreResult<()> {
         let wire::Record { key, value } = record.map_err(StoreError::unavailable)?;
         let record = FutureRecord::to(&self.topic).key(&*key).payload(&*value);
-        self.producer.send(record).await?.map_err(|error| self.producer.last_error().explain(error))
+        self.producer.send(record).await?.map_err(|error| self.producer.last_error.explain(error))
     }
 }
 
@@ -51,7 +51,7 @@ impl ClickSink for KafkaSink {
     /// is sent again.
     async fn accept(&self, batch: Arc<ClickBatch>) -> StoreResult<()> {
         self.connect().await?;
-        let records = stream::iter(wire::Records::of(&batch, &Dimension::ALL)).map(Ok);
+        let records = stream::iter(wire::write(&batch, &Dimension::ALL)).map(Ok);
         records.try_for_each_concurrent(RECORDS_AT_ONCE, |record| self.send(record)).await
     }
 

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 pub use read::{Unreadable, read};
-pub use write::{Record, Records};
+pub use write::{Record, write};
 
 const VERSION: u32 = 1;
 const MAX_EVENTS: usize = 1_000;

@@ -13,6 +13,7 @@ pub(crate) use fence::{Fence, Progress};
 use hopwell_core::{Entry, LinkKey, ports::StoreResult};
 use replica::Replica;
 
+#[derive(Default)]
 pub(crate) struct Replicas {
     all: Vec<Arc<Replica>>,
     pub fence: Fence,
@@ -22,15 +23,8 @@ pub(crate) struct Replicas {
 
 impl Replicas {
     pub fn new(urls: &[PostgresUrl]) -> StoreResult<Self> {
-        Ok(Self {
-            all: urls
-                .iter()
-                .map(|url| Replica::new(url).map(Arc::new))
-                .collect::<Result<_, _>>()?,
-            fence: Fence::default(),
-            turn: AtomicUsize::new(0),
-            answers: AtomicU64::new(0),
-        })
+        let all = urls.iter().map(|url| Replica::new(url).map(Arc::new));
+        Ok(Self { all: all.collect::<Result<_, _>>()?, ..Self::default() })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -48,11 +48,8 @@ pub(crate) struct SqliteAnalytics {
 
 impl SqliteAnalytics {
     pub fn new(db: Arc<Database>, dir: &Path) -> Self {
-        Self {
-            folder: JournalFolder::new(db.clone(), dir, fold::BYTES_IN_MEMORY),
-            db,
-            labels: Mutex::default(),
-        }
+        let folder = JournalFolder::new(db.clone(), dir, fold::BYTES_IN_MEMORY);
+        Self { db, folder, labels: Mutex::default() }
     }
 
     async fn counters(&self, links: &[LinkId]) -> StoreResult<Vec<Counters>> {

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use hopwell_core::{Code, Domain, LinkKey};
+use hopwell_core::LinkKey;
 use jiff::Timestamp;
 use rusqlite::{CachedStatement, Connection, OptionalExtension, Params, Result, Row, types};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -21,10 +21,7 @@ pub(crate) fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
 
 /// Reads a key from the domain in `column` and the code in the next column.
 pub(crate) fn link_key(row: &Row, column: usize) -> Result<LinkKey> {
-    Ok(LinkKey {
-        domain: Domain::from_stored(text(row, column)?),
-        code: Code::from_stored(text(row, column + 1)?),
-    })
+    Ok(LinkKey::from_stored(text(row, column)?, text(row, column + 1)?))
 }
 
 pub(crate) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {

@@ -72,12 +72,9 @@ impl Database {
             }
             Ok(connection)
         });
+        let connection = connection.map_err(|cause| OpenError::database(&path, cause))?;
         Ok(Self {
-            writer: Writer::start(
-                connection.map_err(|cause| OpenError::database(&path, cause))?,
-                schema.file,
-                schema.sync_every,
-            ),
+            writer: Writer::start(connection, schema.file, schema.sync_every),
             lookups: Readers::new(Ok(path.clone()), 4),
             queries: Readers::new(Ok(path), 2),
             is_truncation_scheduled: false.into(),

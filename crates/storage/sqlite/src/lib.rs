@@ -109,17 +109,17 @@ fn open_if_possible(
 
 /// Opens the accounts of an existing data directory, whether or not a server is running on it.
 pub fn open_directory(dir: &Path) -> Result<Arc<dyn Directory>, OpenError> {
-    Ok(directory::open(open_beside_server(dir)?))
+    Ok(directory::open(open_beside_server(dir, &MAIN)?))
 }
 
-fn open_beside_server(dir: &Path) -> Result<Arc<Database>, OpenError> {
+fn open_beside_server(dir: &Path, schema: &Schema) -> Result<Arc<Database>, OpenError> {
     data_dir::refuse_if_half_restored(dir)?;
     // `stored_version` would mistake a directory that may not be entered for an empty one.
-    if !dir.join(MAIN.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
+    if !dir.join(schema.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
         return Err(OpenError::NoData(dir.to_owned()));
     }
-    if MAIN.stored_version(dir)? < MAIN.version() {
+    if schema.stored_version(dir)? < schema.version() {
         return Err(OpenError::Older(dir.to_owned()));
     }
-    Ok(Arc::new(Database::open(dir, &MAIN, None)?))
+    Ok(Arc::new(Database::open(dir, schema, None)?))
 }

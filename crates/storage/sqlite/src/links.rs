@@ -62,7 +62,7 @@ impl LinkStore for SqliteLinks {
 
     async fn has_taken_click(&self, key: &LinkKey, by: Submission) -> StoreResult<bool> {
         let key = key.clone();
-        self.0.lookups.read(move |db| reads::has_taken_click(db, &key, by)).await
+        Ok(by.is_among(&self.0.lookups.read(move |db| reads::submissions(db, &key)).await?))
     }
 
     async fn has_entries(&self, domain: &Domain) -> StoreResult<bool> {
@@ -77,18 +77,14 @@ impl LinkStore for SqliteLinks {
 
     async fn bury(&self, link: &Link, fate: Fate) -> StoreResult<Write> {
         let (key, version) = (link.key.clone(), link.version);
-        self.0
-            .write(move |db| writes::bury(db, &key, version, fate))
-            .await
-            .inspect(|_| self.0.erase_from_log())
+        let buried = self.0.write(move |db| writes::bury(db, &key, version, fate)).await;
+        buried.inspect(|_| self.0.erase_from_log())
     }
 
     async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write> {
         let key = key.clone();
-        self.0
-            .write(move |db| writes::bury_damaged(db, &key))
-            .await
-            .inspect(|_| self.0.erase_from_log())
+        let buried = self.0.write(move |db| writes::bury_damaged(db, &key)).await;
+        buried.inspect(|_| self.0.erase_from_log())
     }
 
     async fn tombstones(

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    BatchId, Click, ClickBatch, Code, Dimension, Domain, LinkId, LinkKey, LinkRef, Traits, UserId,
-    Visitor,
+    BatchId, Click, ClickBatch, Dimension, LinkId, LinkKey, LinkRef, Traits, UserId, Visitor,
     ports::{Spool, Spooled, StoreResult},
 };
 use rusqlite::Result;
@@ -120,10 +119,7 @@ fn to_bytes(batch: &ClickBatch) -> Result<Vec<u8>> {
 fn from_bytes(bytes: &[u8]) -> Option<ClickBatch> {
     let (stored, rest): (StoredBatch, _) = postcard::take_from_bytes(bytes).ok()?;
     let clicks = stored.clicks.into_iter().map(|click| {
-        let key = LinkKey {
-            domain: Domain::from_stored(click.domain),
-            code: Code::from_stored(click.code),
-        };
+        let key = LinkKey::from_stored(click.domain, click.code);
         let (id, owner) = (LinkId::from_bytes(click.link), click.owner.map(UserId::from_bytes));
         Some(Click {
             link: LinkRef { id, key, owner },

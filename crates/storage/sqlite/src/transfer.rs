@@ -25,7 +25,7 @@ pub struct Source {
 impl Source {
     /// Opens an existing data directory, whether or not a server is running on it.
     pub fn open(dir: &Path) -> Result<Self, OpenError> {
-        Ok(Self { dir: dir.to_owned(), db: crate::open_beside_server(dir)? })
+        Ok(Self { dir: dir.to_owned(), db: crate::open_beside_server(dir, &MAIN)? })
     }
 
     pub fn links(&self) -> Arc<dyn LinkStore> {

@@ -24,12 +24,9 @@ impl Rules {
         self.as_slice().iter().zip(1..).flat_map(|(conditions, rule)| {
             let countries = conditions.country.iter().filter(|code| !is_country(code));
             let languages = conditions.language.iter().filter(|code| !is_language(code));
-            let countries = countries.map(move |code| UnknownCode { rule, code, is_country: true });
-            countries.chain(languages.map(move |code| UnknownCode {
-                rule,
-                code,
-                is_country: false,
-            }))
+            let unknown = |is_country| move |code| UnknownCode { rule, code, is_country };
+            let countries = countries.map(String::as_str).map(unknown(true));
+            countries.chain(languages.map(String::as_str).map(unknown(false)))
         })
     }
 }

@@ -61,10 +61,8 @@ impl Rules {
 
     pub fn parse(typed: Vec<Rule<String>>) -> Result<Self, InvalidValue> {
         if typed.len() > Self::MAX_RULES {
-            return Err(InvalidValue(format!(
-                "A link can have at most {} rules.",
-                Self::MAX_RULES
-            )));
+            let max = Self::MAX_RULES;
+            return Err(InvalidValue(format!("A link can have at most {max} rules.")));
         }
         let numbered = |(rule, number): (Rule<String>, usize)| {
             rule.checked().map_err(|cause| InvalidValue(format!("Rule {number}: {cause}")))

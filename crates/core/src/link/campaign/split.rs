@@ -20,10 +20,8 @@ impl Split {
 
     pub fn parse(typed: Vec<Variant<String>>) -> Result<Self, InvalidValue> {
         if typed.len() > Self::MAX_VARIANTS {
-            return Err(InvalidValue(format!(
-                "A split can have at most {} variants.",
-                Self::MAX_VARIANTS
-            )));
+            let max = Self::MAX_VARIANTS;
+            return Err(InvalidValue(format!("A split can have at most {max} variants.")));
         }
         if !typed.is_empty() && typed.iter().all(|variant| variant.weight == 0) {
             return Err(InvalidValue::new("A split needs a variant with a weight above 0."));

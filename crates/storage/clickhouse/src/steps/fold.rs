@@ -66,9 +66,6 @@ pub(super) async fn step(db: &Db, version: u64) -> Result<()> {
     try_join_all(TABLES.map(fold)).await?;
     // `batches` is written last, because a batch that is listed there is assumed to show in
     // reports.
-    Ok(db
-        .query(&format!("INSERT INTO batches {BATCHES}"))
-        .param("version", version)
-        .execute()
-        .await?)
+    let record = db.query(&format!("INSERT INTO batches {BATCHES}"));
+    Ok(record.param("version", version).execute().await?)
 }

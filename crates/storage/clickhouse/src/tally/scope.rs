@@ -39,8 +39,10 @@ impl<'a> Scope<'a> {
             Some(id) => query.param("selection", id),
             None => query.param("links", ids::of_links(&self.request.links)),
         };
-        for (spans, of) in [(&self.period, "period"), (&self.series, "series")] {
-            for (name, range) in spans.bounds() {
+        for (Spans { whole, quarters, days }, of) in
+            [(&self.period, "period"), (&self.series, "series")]
+        {
+            for (name, range) in [("whole", whole), ("quarters", quarters), ("days", days)] {
                 query = query.param(&format!("{of}_{name}_start"), range.start);
                 query = query.param(&format!("{of}_{name}_end"), range.end);
             }

@@ -4,8 +4,7 @@ use std::{collections::BTreeMap, fmt::Display, iter::repeat_n, ops::Range};
 
 use compact_str::CompactString;
 use hopwell_core::{
-    BatchId, Click, ClickBatch, Code, Dimension, Domain, LinkId, LinkKey, LinkRef, Traits, UserId,
-    Visitor,
+    BatchId, Click, ClickBatch, Dimension, LinkId, LinkKey, LinkRef, Traits, UserId, Visitor,
 };
 use jiff::Timestamp;
 use serde::{
@@ -40,12 +39,11 @@ pub fn read<'a>(
         return (Some(batch), Vec::new());
     }
     let mut unreadable = Vec::new();
-    let one_by_one = |raw: &'_ RawValue, is_window, clicks: &mut Vec<Click>| {
-        parse(raw.get().as_bytes()).and_then(|item| add(item, is_window, clicks))
-    };
     let batch = serde_json::from_slice(value).map_err(text).and_then(|all: Envelope<&RawValue>| {
         all.into_batch(|raw, is_window, clicks| {
-            if let Err(reason) = one_by_one(raw, is_window, clicks) {
+            let added = parse(raw.get().as_bytes())
+                .and_then(|item| Item::add_to(item, is_window, dimensions, clicks));
+            if let Err(reason) = added {
                 unreadable.push(Unreadable { bytes: raw.get().as_bytes(), reason });
             }
             Ok(())
@@ -143,8 +141,7 @@ impl Item {
         if self.code.is_empty() {
             return Err("its code is empty".into());
         }
-        let domain = self.domain.as_deref().map_or(Domain::DEFAULT, Domain::from_stored);
-        let key = LinkKey { domain, code: Code::from_stored(&self.code) };
+        let key = LinkKey::from_stored(self.domain.as_deref().unwrap_or_default(), &self.code);
         let click = Click {
             link: LinkRef { id: self.link_id, key, owner: self.owner_id },
             at: time(self.at)?,

@@ -10,7 +10,7 @@ use hopwell_testkit::{
 };
 use serde_json::{Value, json};
 
-use super::{Record, Records, Unreadable};
+use super::{Record, Unreadable};
 
 const ID: &str = "01010101-0101-0101-0101-010101010101";
 
@@ -19,7 +19,7 @@ fn read(value: &[u8]) -> (Option<ClickBatch>, Vec<Unreadable<'_>>) {
 }
 
 fn records(batch: &ClickBatch) -> Vec<Record> {
-    Records::of(batch, &Dimension::ALL).map(Result::unwrap).collect()
+    super::write(batch, &Dimension::ALL).map(Result::unwrap).collect()
 }
 
 fn event(changes: Value) -> Value {
@@ -131,7 +131,7 @@ fn records_are_read_with_and_without_a_new_dimension() {
     let link = link_ref("a", None);
     let (old, new) = (click(&link, 0, Bot, &[]), click(&link, 0, Bot, &[(NEW, "de")]));
     let sent = batch([old.clone(), new]);
-    let record = Records::of(&sent, &WITH_NEW).next().unwrap().unwrap().value;
+    let record = super::write(&sent, &WITH_NEW).next().unwrap().unwrap().value;
     assert!(record.ends_with(br#""code":"a","added_in_a_test":"de"}]}"#));
     assert_eq!(super::read(&record, &WITH_NEW), (Some((*sent).clone()), vec![]));
 

@@ -18,35 +18,24 @@ pub struct Record {
     pub value: Vec<u8>,
 }
 
-/// The records of a batch. Each is encoded only when the iterator reaches it.
-pub struct Records<'a> {
-    batch: &'a ClickBatch,
+/// Returns the records of a batch. Each is encoded only when the iterator reaches it.
+pub fn write<'a>(
+    ClickBatch { id, made_at, clicks }: &'a ClickBatch,
     dimensions: &'a [Dimension],
-    next: usize,
-}
-
-impl<'a> Records<'a> {
-    pub fn of(batch: &'a ClickBatch, dimensions: &'a [Dimension]) -> Self {
-        Self { batch, dimensions, next: 0 }
-    }
-}
-
-impl Iterator for Records<'_> {
-    type Item = serde_json::Result<Record>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let (ClickBatch { id, made_at, clicks }, first) = (self.batch, self.next);
-        let mut text = 0;
+) -> impl Iterator<Item = serde_json::Result<Record>> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (first, mut text) = (next, 0);
         let fits = |click: &&Click| {
             let had_room = text < MAX_TEXT;
             text += text_of(click);
             had_room
         };
-        self.next += clicks[first..].iter().take(MAX_EVENTS).take_while(fits).count();
-        let part = Some(&clicks[first..self.next]).filter(|part| !part.is_empty())?;
+        next += clicks[first..].iter().take(MAX_EVENTS).take_while(fits).count();
+        let part = Some(&clicks[first..next]).filter(|part| !part.is_empty())?;
         let id = if part.len() == clicks.len() { *id } else { id_of_part(*id, first) };
-        Some(record(id.to_string(), made_at.as_millisecond(), part, self.dimensions))
-    }
+        Some(record(id.to_string(), made_at.as_millisecond(), part, dimensions))
+    })
 }
 
 fn text_of(Click { link, traits, .. }: &Click) -> usize {
@@ -73,12 +62,8 @@ fn record(
         made_at: i64,
         events: Vec<Event<'a>>,
     }
-    let events = clicks.iter().enumerate().map(|(place, click)| Event {
-        of: &key,
-        place,
-        click,
-        dimensions,
-    });
+    let events =
+        (0..).zip(clicks).map(|(place, click)| Event { of: &key, place, click, dimensions });
     let envelope = Envelope { version: VERSION, id: &key, made_at, events: events.collect() };
     let mut value = Vec::with_capacity(clicks.len() * USUAL_EVENT);
     serde_json::to_writer(&mut value, &envelope)?;

@@ -9,15 +9,11 @@ pub(crate) fn ids(links: &[LinkId]) -> Vec<Id> {
     column(links, |id| id.to_bytes())
 }
 
-/// The statements store `None` as an empty value.
-pub(crate) fn owner_bytes(owner: Option<UserId>) -> Option<Id> {
-    owner.map(UserId::to_bytes)
-}
-
 pub(crate) fn link_id(row: &Row, index: usize) -> StoreResult<LinkId> {
     row.bytes(index).map(LinkId::from_bytes)
 }
 
+/// The statements store `None` as an empty value.
 pub(crate) fn owner(row: &Row, index: usize) -> StoreResult<Option<UserId>> {
     let is_owned = !row.at::<&[u8]>(index)?.is_empty();
     is_owned.then(|| row.bytes(index).map(UserId::from_bytes)).transpose()

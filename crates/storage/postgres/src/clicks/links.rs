@@ -1,11 +1,11 @@
 //! Links' rows: their counters, and their latest facts.
 
-use crate::pool::{Columns, Connection, Pool, Row, Transaction, all, clamped, column};
+use crate::pool::{Columns, Connection, Params, Pool, Row, Transaction, all, clamped, column};
 use foldhash::HashMap;
 use hopwell_click_format::{Counters, Days, export::LinkClicks, magnitude};
-use hopwell_core::{ClickTotals, LinkId, LinkRef, ports::StoreResult};
+use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId, ports::StoreResult};
 
-use crate::clicks::columns::{ids, link_id, owner, owner_bytes};
+use crate::clicks::columns::{ids, link_id, owner};
 
 /// The columns that [`read`] expects.
 pub(crate) const COLUMNS: &str = "id, people, bots, first_minute, last_minute, days, domain, code, owner, imported, sealed, tail";
@@ -55,7 +55,7 @@ pub(crate) async fn claim(db: &Transaction, links: &[&LinkRef]) -> StoreResult<V
     let (ids, none) = (column(links, |link| link.id.to_bytes()), Counters::none());
     let domains = column(links, |link| link.key.domain.as_stored());
     let codes = column(links, |link| link.key.code.as_str());
-    let owners = column(links, |link| owner_bytes(link.owner));
+    let owners = column(links, |link| link.owner.map(UserId::to_bytes));
     let (first_minute, days) = (clamped(none.first_minute), none.days.to_bytes()?);
     db.execute(sql, &[&ids, &domains, &codes, &owners, &first_minute, &days]).await?;
 
@@ -86,24 +86,20 @@ pub(crate) async fn put(db: &Connection, rows: &[LinkClicks]) -> StoreResult<()>
     let days =
         rows.iter().map(|row| row.counters.days.to_bytes()).collect::<Result<Vec<_>, _>>()?;
     let people = column(rows, |row| clamped(row.counters.totals.people));
-    db.execute(
-        sql,
-        &[
-            &column(rows, |row| row.link.id.to_bytes()),
-            &column(rows, |row| row.link.key.domain.as_stored()),
-            &column(rows, |row| row.link.key.code.as_str()),
-            &column(rows, |row| owner_bytes(row.link.owner)),
-            &column(&people, |&people| magnitude(people as u64) as i32),
-            &people,
-            &column(rows, |row| clamped(row.counters.totals.bots)),
-            &column(rows, |row| clamped(row.imported)),
-            &column(rows, |row| clamped(row.counters.first_minute)),
-            &column(rows, |row| clamped(row.counters.last_minute)),
-            &column(rows, |row| clamped(row.sealed)),
-            &days,
-            &column(rows, |row| &row.tail),
-        ],
-    )
-    .await
-    .map(drop)
+    let params: Params = &[
+        &column(rows, |row| row.link.id.to_bytes()),
+        &column(rows, |row| row.link.key.domain.as_stored()),
+        &column(rows, |row| row.link.key.code.as_str()),
+        &column(rows, |row| row.link.owner.map(UserId::to_bytes)),
+        &column(&people, |&people| magnitude(people as u64) as i32),
+        &people,
+        &column(rows, |row| clamped(row.counters.totals.bots)),
+        &column(rows, |row| clamped(row.imported)),
+        &column(rows, |row| clamped(row.counters.first_minute)),
+        &column(rows, |row| clamped(row.counters.last_minute)),
+        &column(rows, |row| clamped(row.sealed)),
+        &days,
+        &column(rows, |row| &row.tail),
+    ];
+    db.execute(sql, params).await.map(drop)
 }

@@ -8,7 +8,7 @@ use hopwell_core::{
     tally::{Minute, Rank},
 };
 
-use crate::clicks::columns::{link_id, owner_bytes};
+use crate::clicks::columns::link_id;
 
 /// Up to `$2` links of the magnitudes from `$1` down. The planner knows that the steps come in
 /// order, so it stops at the first magnitude that it does not need.
@@ -41,7 +41,7 @@ pub(crate) async fn of_owners(
             let sql = select_where!(
                 "m.bits > 0 AND (people, id) < ($3, $4) AND owner = coalesce($5::bytea, '')"
             );
-            pool.query(sql, &[&bits, &limit, &people, &id, &owner_bytes(owner)]).await?
+            pool.query(sql, &[&bits, &limit, &people, &id, &owner.map(UserId::to_bytes)]).await?
         }
     };
     all(rows, |row| Ok((Rank { people: row.number(0)?, id: link_id(row, 1)? }, row.link_key(2)?)))

@@ -22,10 +22,8 @@ use crate::clicks::{
 /// Marks the tables as in use, so that no copy can overwrite them. It fails while a copy is
 /// unfinished.
 pub(crate) async fn go_live(pool: &Pool) -> StoreResult<()> {
-    match pool
-        .execute("UPDATE click_state SET state = 'live' WHERE state <> 'copying'", &[])
-        .await?
-    {
+    let sql = "UPDATE click_state SET state = 'live' WHERE state <> 'copying'";
+    match pool.execute(sql, &[]).await? {
         0 => Err(StoreError::unavailable(
             "the clicks in this database are an unfinished copy; run `hopwell admin copy` again",
         )),

@@ -1,7 +1,7 @@
 //! Converts values to parameters, and columns to values.
 
 use hopwell_core::{
-    Code, Domain, LinkKey,
+    LinkKey,
     ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
@@ -51,10 +51,7 @@ pub trait Columns {
 
     /// Reads a key from the domain at `index` and the code in the next column.
     fn link_key(&self, index: usize) -> StoreResult<LinkKey> {
-        Ok(LinkKey {
-            domain: Domain::from_stored(self.at(index)?),
-            code: Code::from_stored(self.at(index + 1)?),
-        })
+        Ok(LinkKey::from_stored(self.at(index)?, self.at(index + 1)?))
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use hopwell_click_format::{Sum, chunks::Chunk};
-use hopwell_core::tally::Minute;
+use hopwell_click_format::{Sum, chunks::Chunk, tree::Extent};
 use rusqlite::{Connection, Result};
 
 use crate::columns::{Statements, damaged};
@@ -25,11 +24,7 @@ pub(super) fn add_to(sum: &mut Sum, db: &Connection, link: i64, run: Range<u64>)
 
 /// Returns the first and the last minute of a range of positions, or `None` if all of it has been
 /// purged.
-pub(super) fn extent(
-    db: &Connection,
-    link: i64,
-    run: Range<u64>,
-) -> Result<Option<(Minute, Minute)>> {
+pub(super) fn extent(db: &Connection, link: i64, run: Range<u64>) -> Result<Extent> {
     let sql = "SELECT min(first_minute), max(last_minute) FROM chunks
                WHERE link = ? AND position >= ? AND position < ?";
     let read = |row: &rusqlite::Row| Ok(Option::zip(row.get(0)?, row.get(1)?));

@@ -16,7 +16,7 @@ use hopwell_core::{
 };
 
 use super::SqliteAnalytics;
-use crate::{OpenError, columns::Statements, data_dir, database::Database, schema::CLICKS};
+use crate::{OpenError, columns::Statements, database::Database, schema::CLICKS};
 
 const TABLES: [&str; 7] =
     ["labels", "links", "chunks", "rollups", "batches", "journal", "fold_progress"];
@@ -27,14 +27,7 @@ pub struct ClicksFile(pub(super) Arc<Database>);
 impl ClicksFile {
     /// Opens the clicks of an existing data directory, whether or not a server is running on it.
     pub fn open(dir: &Path) -> Result<Self, OpenError> {
-        data_dir::refuse_if_half_restored(dir)?;
-        if !dir.join(CLICKS.file).try_exists().map_err(|cause| OpenError::io(dir, cause))? {
-            return Err(OpenError::NoData(dir.to_owned()));
-        }
-        if CLICKS.stored_version(dir)? < CLICKS.version() {
-            return Err(OpenError::Older(dir.to_owned()));
-        }
-        Database::open(dir, &CLICKS, None).map(Arc::new).map(Self)
+        crate::open_beside_server(dir, &CLICKS).map(Self)
     }
 
     /// Opens the analytics for a worker that runs beside the server.

@@ -7,7 +7,7 @@ use std::{
     collections::{BTreeMap, BinaryHeap},
 };
 
-use hopwell_core::{Click, Code, Domain, LinkId, LinkKey, LinkRef, UserId};
+use hopwell_core::{Click, LinkId, LinkKey, LinkRef, UserId};
 use rusqlite::{Connection, Result};
 use serde::{Deserialize, Serialize};
 
@@ -200,10 +200,8 @@ impl Unfolded {
             *self = Self { forgets_earlier: true, ..Self::default() };
             return;
         };
-        let link = self.link.get_or_insert_with(|| {
-            let (domain, code) = (Domain::from_stored(domain), Code::from_stored(code));
-            LinkRef { id, key: LinkKey { domain, code }, owner: None }
-        });
+        let new = || LinkRef { id, key: LinkKey::from_stored(domain, code), owner: None };
+        let link = self.link.get_or_insert_with(new);
         link.owner = owner.map(UserId::from_bytes);
         self.facts.extend(facts);
     }

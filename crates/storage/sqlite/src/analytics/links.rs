@@ -2,7 +2,7 @@
 
 use hopwell_click_format::{Counters, Days, chunks::seal, magnitude};
 use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId};
-use rusqlite::{Connection, Result, params};
+use rusqlite::{Connection, Result, Row, params};
 
 use super::{
     chunks,
@@ -26,15 +26,20 @@ pub(super) fn get(db: &Connection, id: LinkId) -> Result<Option<LinkRow>> {
         Ok(LinkRow {
             number: row.get(0)?,
             owner: row.get::<_, Option<_>>(1)?.map(UserId::from_bytes),
-            counters: Counters {
-                totals: ClickTotals { people: row.get(2)?, bots: row.get(3)? },
-                first_minute: row.get(4)?,
-                last_minute: row.get(5)?,
-                days: Days::from_bytes(row.get_ref(6)?.as_blob()?).map_err(damaged)?,
-            },
+            counters: read_counters(row, 2)?,
             sealed: row.get(7)?,
             tail: row.get(8)?,
         })
+    })
+}
+
+/// Reads the columns `people, bots, first_minute, last_minute, days`, starting at `column`.
+pub(super) fn read_counters(row: &Row, column: usize) -> Result<Counters> {
+    Ok(Counters {
+        totals: ClickTotals { people: row.get(column)?, bots: row.get(column + 1)? },
+        first_minute: row.get(column + 2)?,
+        last_minute: row.get(column + 3)?,
+        days: Days::from_bytes(row.get_ref(column + 4)?.as_blob()?).map_err(damaged)?,
     })
 }
 

@@ -5,7 +5,7 @@ use hopwell_core::{
     LinkId, LinkKey, Owners, UserId,
     tally::{Minute, Rank},
 };
-use rusqlite::{Connection, Result, Row, params};
+use rusqlite::{Connection, Result, Row};
 
 use crate::columns::{Statements, link_key};
 
@@ -40,11 +40,8 @@ pub(super) fn of_owners(
     let mut ranked = Vec::new();
     for magnitude in (1..=magnitude(people)).rev() {
         if ranked.len() < limit {
-            ranked.extend(db.all(
-                sql,
-                params![magnitude, owner, people, id, limit - ranked.len()],
-                read,
-            )?);
+            let values = (magnitude, owner, people, id, limit - ranked.len());
+            ranked.extend(db.all(sql, values, read)?);
         }
     }
     Ok(ranked)

@@ -45,11 +45,8 @@ impl Member {
         loop {
             let count = from.read(&mut buffer).map_err(CopyError::Reading)?;
             if count == 0 {
-                return Ok(Self {
-                    name: name.to_owned(),
-                    bytes,
-                    sha256: hex::encode(hash.finalize()),
-                });
+                let sha256 = hex::encode(hash.finalize());
+                return Ok(Self { name: name.to_owned(), bytes, sha256 });
             }
             hash.update(&buffer[..count]);
             to.write_all(&buffer[..count]).map_err(CopyError::Writing)?;

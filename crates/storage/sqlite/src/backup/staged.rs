@@ -53,9 +53,8 @@ impl Staged {
         snapshot::destroy_visitor_keys(&scratch.path().join(MAIN.file))
             .map_err(BackupError::writing(place))?;
         for (name, copy) in copied {
-            manifest
-                .members
-                .push(describe(name, &copy, cancel).map_err(BackupError::reading(&copy))?);
+            let member = describe(name, &copy, cancel).map_err(BackupError::reading(&copy))?;
+            manifest.members.push(member);
         }
         Ok(Self { scratch, manifest, left_out })
     }

@@ -1,8 +1,8 @@
 //! Reads of links. Each query names its index, so that it fails rather than falls back to a scan.
 
 use hopwell_core::{
-    Change, Domain, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, Submission, TagUse,
-    Tombstone, UserId, ports::Scanned,
+    Change, Domain, Entry, Link, LinkKey, LinkQuery, Owners, Page, PageBuilder, TagUse, Tombstone,
+    UserId, ports::Scanned,
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, params};
@@ -142,10 +142,6 @@ pub(super) fn history(
         });
     }
     Ok(changes)
-}
-
-pub(super) fn has_taken_click(db: &Connection, key: &LinkKey, by: Submission) -> Result<bool> {
-    Ok(by.is_among(&submissions(db, key)?))
 }
 
 pub(super) fn submissions(db: &Connection, key: &LinkKey) -> Result<Vec<u8>> {

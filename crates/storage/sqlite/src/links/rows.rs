@@ -1,8 +1,8 @@
 //! A link as a row of `links`.
 
 use hopwell_core::{
-    Code, DamagedLink, Destination, Domain, Entry, ExtraFields, Fate, Import, Label, Link, LinkId,
-    LinkKey, LinkSettings, Origin, Position, Tags, UserId,
+    DamagedLink, Destination, Entry, ExtraFields, Fate, Import, Label, Link, LinkId, LinkKey,
+    LinkSettings, Origin, Position, Tags, UserId,
 };
 use rusqlite::{Result, Row};
 
@@ -38,7 +38,7 @@ fn damaged_link(row: &Row) -> DamagedLink {
         String::from_utf8_lossy(bytes.unwrap_or_default())
     };
     DamagedLink {
-        key: LinkKey { domain: Domain::from_stored(&text(0)), code: Code::from_stored(&text(1)) },
+        key: LinkKey::from_stored(&text(0), &text(1)),
         id: row.get(4).ok().map(LinkId::from_bytes),
         owner: row.get(7).ok().map(UserId::from_bytes),
     }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use hopwell_click_format::{
-    Counters, Days,
-    export::{BlockSummary, LinkClicks},
-};
-use hopwell_core::{ClickTotals, LinkId, LinkRef, UserId};
+use hopwell_click_format::export::{BlockSummary, LinkClicks};
+use hopwell_core::{LinkId, LinkRef, UserId};
 use rusqlite::{Connection, Result};
 
 use crate::{
-    analytics::journal::{self, Unfolded},
+    analytics::{
+        journal::{self, Unfolded},
+        links::read_counters,
+    },
     columns::{Statements, damaged, link_key},
 };
 
@@ -72,12 +72,7 @@ fn folded(db: &Connection, id: LinkId) -> Result<Option<(LinkClicks, BlockSummar
         let owner = row.get::<_, Option<_>>(3)?.map(UserId::from_bytes);
         let clicks = LinkClicks {
             link: LinkRef { id, key: link_key(row, 1)?, owner },
-            counters: Counters {
-                totals: ClickTotals { people: row.get(4)?, bots: row.get(5)? },
-                first_minute: row.get(6)?,
-                last_minute: row.get(7)?,
-                days: Days::from_bytes(row.get_ref(8)?.as_blob()?).map_err(damaged)?,
-            },
+            counters: read_counters(row, 4)?,
             imported: row.get(9)?,
             sealed: row.get(10)?,
             tail: row.get(11)?,
