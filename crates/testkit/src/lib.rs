@@ -6,7 +6,6 @@
 
 mod chaos;
 mod clock;
-#[cfg(feature = "service")]
 mod config;
 mod daemon;
 mod edges;
@@ -26,7 +25,6 @@ mod traffic;
 
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;
-#[cfg(feature = "service")]
 pub use config::service_config;
 pub use daemon::Daemon;
 pub use edges::CdnMock;

@@ -15,13 +15,13 @@ use hopwell_core::{
     InvalidValue, Rate,
     ports::{Edge, EdgeCopy, EdgeError},
 };
-use hopwell_server_url::http::client_for;
+use hopwell_server_url::http::{client_for, is_loopback};
 use parking_lot::Mutex;
 use reqwest::{
     Client, RequestBuilder, StatusCode,
     header::{ACCEPT, HeaderMap, RETRY_AFTER},
 };
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     edge_url::Account,
@@ -143,13 +143,4 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
     let seconds = text.parse().ok().map(Duration::from_secs);
     seconds.or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

@@ -1,8 +1,8 @@
 //! One method of a Google API, called over HTTP.
 
-use hopwell_server_url::http::{USER_AGENT, body, client_for, root_cause};
+use hopwell_server_url::http::{USER_AGENT, body, client_for, is_loopback, root_cause};
 use reqwest::{Client, StatusCode, header::HeaderValue};
-use url::{Host, Url};
+use url::Url;
 
 use crate::failure::Failure;
 
@@ -56,13 +56,4 @@ fn secret(key: &str) -> Option<HeaderValue> {
     let mut value = HeaderValue::from_str(key).ok().filter(|_| is_plausible)?;
     value.set_sensitive(true);
     Some(value)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name.trim_end_matches('.') == "localhost",
-        Some(Host::Ipv4(ip)) => ip.is_loopback(),
-        Some(Host::Ipv6(ip)) => ip.to_canonical().is_loopback(),
-        None => false,
-    }
 }

@@ -11,13 +11,14 @@ use hopwell_core::{
     Pattern,
     ports::{SourceError, ThreatFeed, ThreatFeedReading},
 };
+use hopwell_server_url::http::is_loopback;
 use reqwest::{
     StatusCode,
     blocking::{Client, Response},
     header::{HeaderMap, LOCATION},
     redirect,
 };
-use url::{Host, Url};
+use url::Url;
 
 use crate::{
     address::{Address, KEY_HEADER},
@@ -134,17 +135,6 @@ fn client_for(url: &Url) -> reqwest::Result<Client> {
         }
     }
     client.build()
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => {
-            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
-        }
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    }
 }
 
 /// The client's timeout starts again at each read, so a body that trickles needs a deadline.

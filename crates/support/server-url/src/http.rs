@@ -3,6 +3,7 @@
 use std::{error::Error, iter};
 
 use reqwest::{Client, ClientBuilder, Response, Url, redirect};
+use url::Host;
 
 pub const USER_AGENT: &str = concat!("hopwell/", env!("CARGO_PKG_VERSION"));
 
@@ -29,4 +30,16 @@ pub async fn body(response: &mut Response, max_bytes: usize) -> reqwest::Result<
 pub fn root_cause(error: reqwest::Error) -> String {
     let error: &dyn Error = &error.without_url();
     iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}
+
+/// A proxy would take such an address for its own, so requests to it bypass the proxy.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => {
+            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
+        }
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
 }
