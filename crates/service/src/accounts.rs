@@ -35,7 +35,6 @@ use quick_cache::sync::Cache;
 pub use recovery::SetUp;
 pub use sessions::{Attempt, NewSession, SESSION_LIFETIME, new_token};
 use siphasher::sip::SipHasher13;
-use throttle::Throttle;
 use tokio::time::Instant;
 
 use crate::{
@@ -62,7 +61,7 @@ pub struct Accounts {
     writes: Arc<WriteTracker>,
     transfer: Arc<TransferState>,
     pub(crate) hasher: Hasher,
-    throttle: Throttle,
+    limiter: Limiter,
 }
 
 #[derive(Clone)]
@@ -85,23 +84,21 @@ impl Accounts {
             writes: Arc::default(),
             transfer: Arc::default(),
             hasher: Hasher::new(Counter::default()),
-            throttle: Throttle(Limiter::local(SipHasher13::new(), Counter::default())),
+            limiter: Limiter::local(SipHasher13::new(), Counter::default()),
         }
     }
 
     pub(crate) fn start(wiring: &Wiring) -> Arc<Self> {
-        let Wiring { context, ports, .. } = wiring;
+        let Wiring { context, ports, erasure_clock, .. } = wiring;
         let accounts = Arc::new(Self {
             links: Some(ports.links.clone()),
             writes: wiring.cluster.writes.clone(),
             transfer: wiring.transfer.clone(),
             hasher: Hasher::new(context.metrics.shed.password_queue.clone()),
-            throttle: Throttle(wiring.limiter()),
+            limiter: wiring.limiter(),
             ..Self::new(ports.directory.clone(), context.clock.clone())
         });
-        context
-            .background
-            .until_stopped(accounts.clone().keep_sweeping(wiring.erasure_clock.clone()));
+        context.background.until_stopped(accounts.clone().keep_sweeping(erasure_clock.clone()));
         accounts
     }
 

@@ -109,9 +109,8 @@ impl Backups {
         let (this, in_progress) = (self.clone(), self.in_progress.clone().lock_owned().await);
         let take = async move {
             let _in_progress = in_progress;
-            this.take_and_prune(&config, BackupKind::Manual)
-                .await
-                .inspect_err(|cause| this.record_failure(cause))
+            let taken = this.take_and_prune(&config, BackupKind::Manual).await;
+            taken.inspect_err(|cause| this.record_failure(cause))
         };
         let background = &self.context.background;
         let task =

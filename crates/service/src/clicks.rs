@@ -69,17 +69,13 @@ struct Lane {
 
 impl Clicks {
     pub(crate) async fn start(wiring: &Wiring, scanners: &Arc<Scanners>) -> Arc<Self> {
-        let erased = Arc::new(Notify::new());
         let clicks = Arc::new(Self {
             context: wiring.context.clone(),
             sink: wiring.ports.click_sink.clone(),
             scanners: scanners.clone(),
             lanes: PerCore::new(|| {
-                let pipeline = Mutex::new(Pipeline::new(
-                    wiring.context.keyed_hasher,
-                    wiring.visitor_keys.clone(),
-                    wiring.config.places.clone(),
-                ));
+                let (keys, places) = (wiring.visitor_keys.clone(), wiring.config.places.clone());
+                let pipeline = Mutex::new(Pipeline::new(wiring.context.keyed_hasher, keys, places));
                 Arc::new(Lane { visits: Queue::new(MAX_VISITS_PER_LANE), pipeline })
             }),
             clicks: Queue::new(MAX_QUEUED_CLICKS),
@@ -87,12 +83,12 @@ impl Clicks {
             backlog: Backlog::new(wiring).await,
             cluster: wiring.cluster.clone(),
             stored_before: watch::Sender::new(Some(Instant::now())),
-            erased: erased.clone(),
+            erased: Arc::default(),
         });
         for lane in clicks.lanes.all() {
             wiring.context.background.until_stopped(clicks.clone().keep_processing(lane.clone()));
         }
-        retention::start(wiring, erased);
+        retention::start(wiring, clicks.erased.clone());
         wiring.context.background.to_completion(clicks.clone().deliver_until_stopped());
         clicks
     }

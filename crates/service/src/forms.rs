@@ -65,16 +65,10 @@ pub enum Receipt {
 
 impl Forms {
     pub(crate) fn start(wiring: &Wiring) -> Self {
-        let directory: Arc<dyn SentForms> = wiring.ports.directory.clone();
-        wiring
-            .context
-            .background
-            .until_stopped(keep_sweeping(wiring.context.clone(), directory.clone()));
-        Self {
-            context: wiring.context.clone(),
-            directory,
-            limiter: Limiter::local(wiring.context.keyed_hasher, Counter::default()),
-        }
+        let (context, directory) = (wiring.context.clone(), wiring.ports.directory.clone());
+        context.background.until_stopped(keep_sweeping(context.clone(), directory.clone()));
+        let limiter = Limiter::local(context.keyed_hasher, Counter::default());
+        Self { context, directory, limiter }
     }
 
     /// If a duplicate is running, this waits for its response.

@@ -32,12 +32,9 @@ impl Limiter {
         Self { keyed_hasher, buckets: Arc::new(LocalBuckets::new(forgotten)) }
     }
 
-    pub fn with_shared_cache(self, shared_cache_client: Option<Arc<SharedCacheClient>>) -> Self {
-        let Some(shared_cache_client) = shared_cache_client else { return self };
-        Self {
-            buckets: Arc::new(SharedBuckets { shared_cache_client, local: self.buckets }),
-            ..self
-        }
+    pub fn with_shared_cache(self, client: Option<Arc<SharedCacheClient>>) -> Self {
+        let Some(client) = client else { return self };
+        Self { buckets: Arc::new(SharedBuckets { client, local: self.buckets }), ..self }
     }
 
     pub fn bucket(&self, subject: impl Hash, rate: Rate) -> Bucket {
@@ -46,27 +43,24 @@ impl Limiter {
         Bucket { key: hasher.finish(), rate }
     }
 
-    /// Charges all of the buckets or none. The error names the limit with the longest wait.
+    /// Charges all of the buckets or none. The error names the limit with the longest wait. With
+    /// `light_use`, it keeps a reserve for light users, as [`Self::take_fairly`] does.
     pub async fn charge(
         &self,
         limits: &[(Limit, Bucket)],
+        light_use: Option<Bucket>,
         cost: u32,
         now: Timestamp,
     ) -> Result<()> {
-        let taken = self.buckets.take(&buckets_in(limits), cost, now).await;
-        taken.map_err(|shortage| refusal(limits, shortage))
-    }
-
-    /// Like [`Self::charge`], but keeps a reserve for light users, as [`Self::take_fairly`] does.
-    pub async fn charge_fairly(
-        &self,
-        limits: &[(Limit, Bucket)],
-        light_use: Bucket,
-        cost: u32,
-        now: Timestamp,
-    ) -> Result<()> {
-        let taken = self.take_fairly(&buckets_in(limits), light_use, cost, now).await;
-        taken.map_err(|shortage| refusal(limits, shortage))
+        let buckets: Vec<_> = limits.iter().map(|(_, bucket)| *bucket).collect();
+        let taken = match light_use {
+            Some(light_use) => self.take_fairly(&buckets, light_use, cost, now).await,
+            None => self.buckets.take(&buckets, cost, now).await,
+        };
+        taken.map_err(|Shortage { index, wait }| Error::RateLimited {
+            limit: limits[index].0,
+            retry_after: wait,
+        })
     }
 
     /// Charges `buckets`, of which the first is common to all callers, and the caller's own
@@ -92,12 +86,4 @@ impl Limiter {
         self.buckets.debit(&[light_use], cost, now).await;
         Ok(())
     }
-}
-
-fn buckets_in(limits: &[(Limit, Bucket)]) -> Vec<Bucket> {
-    limits.iter().map(|(_, bucket)| *bucket).collect()
-}
-
-fn refusal(limits: &[(Limit, Bucket)], shortage: Shortage) -> Error {
-    Error::RateLimited { limit: limits[shortage.index].0, retry_after: shortage.wait }
 }

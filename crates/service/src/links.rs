@@ -15,7 +15,6 @@ mod read;
 mod restrict;
 mod search;
 mod sweep;
-mod tags;
 mod validation;
 mod writer;
 
@@ -37,10 +36,10 @@ use keyed_locks::KeyedLocks;
 pub use order::{Cursor, Order};
 pub use rate_limits::CreateRates;
 use rate_limits::RateLimits;
-pub use read::{HistoryPage, LinkPage, ListRequest};
+pub use read::{HistoryPage, LinkPage, ListRequest, MAX_LINKS_COUNTED};
 pub(crate) use restrict::Decision;
+pub(crate) use search::spellings;
 pub(crate) use sweep::Sweeper;
-pub use tags::MAX_LINKS_COUNTED;
 use writer::Writer;
 
 use crate::{

@@ -54,10 +54,8 @@ pub(crate) struct Lookups {
 impl Lookups {
     pub fn total(&self) -> u64 {
         let Self { hit, negative_hit, guarded, miss, stale, unavailable, scanner } = self;
-        [hit, negative_hit, guarded, miss, stale, unavailable, scanner]
-            .map(Counter::get)
-            .iter()
-            .sum()
+        let counters = [hit, negative_hit, guarded, miss, stale, unavailable, scanner];
+        counters.into_iter().map(Counter::get).sum()
     }
 }
 

@@ -66,37 +66,32 @@ impl Resolver {
             None => None,
         };
         let is_only_cache = !wiring.cluster.has_other_nodes && wiring.shared_cache_client.is_none();
+        let Wiring { context, config, .. } = wiring;
         let bulkhead = |engine, effect| {
-            Bulkhead::new(
-                wiring.config.store_timeout,
-                &wiring.context.metrics,
-                Breaker::new(engine, effect),
-            )
+            Bulkhead::new(config.store_timeout, &context.metrics, Breaker::new(engine, effect))
         };
+        let era = following.as_ref().map_or(0, |(reader, _)| reader.era());
         let resolver = Arc::new(Self {
-            context: wiring.context.clone(),
+            context: context.clone(),
             store: wiring.ports.links.clone(),
             analytics: wiring.ports.analytics.clone(),
             damage: wiring.damage.clone(),
             transfer: wiring.transfer.clone(),
-            cache: Cache::new(wiring.config.cache_bytes, is_only_cache),
+            cache: Cache::new(config.cache_bytes, is_only_cache),
             guard: Guard::start(wiring, &feed_lag),
             flights: SingleFlight::default(),
-            shared: SharedLinks::of(
-                wiring,
-                following.as_ref().map_or(0, |(reader, _)| reader.era()),
-            ),
+            shared: SharedLinks::of(wiring, era),
             bulkhead: bulkhead("the link store", "only cached links answer"),
             other_regions: bulkhead("another region", "its newest links get a 503")
-                .counting_errors_in(&wiring.context.metrics.region_errors),
+                .counting_errors_in(&context.metrics.region_errors),
             feed_lag,
             scanners: scanners.clone(),
         });
-        wiring.context.background.until_stopped(miss_ratio::keep_measuring(wiring.context.clone()));
+        context.background.until_stopped(miss_ratio::keep_measuring(context.clone()));
         if let Some((reader, feed)) = following {
-            wiring.context.background.until_stopped(resolver.clone().keep_following(reader));
-            wiring.context.background.until_stopped(resolver.clone().keep_reporting_lag());
-            wiring.context.background.until_stopped(resolver.clone().replay(feed));
+            context.background.until_stopped(resolver.clone().keep_following(reader));
+            context.background.until_stopped(resolver.clone().keep_reporting_lag());
+            context.background.until_stopped(resolver.clone().replay(feed));
         }
         Ok(resolver)
     }

@@ -28,13 +28,8 @@ impl SharedCacheClient {
     pub fn new(cache: Arc<dyn SharedCache>, errors: Counter) -> Arc<Self> {
         let effect = "misses go to the link store, and each node keeps its own rate limits";
         let breaker = Mutex::new(Breaker::new("the shared cache", effect));
-        Arc::new(Self {
-            cache,
-            calls: Semaphore::new(CALLS_AT_ONCE),
-            breaker,
-            errors,
-            warned_at: Mutex::default(),
-        })
+        let calls = Semaphore::new(CALLS_AT_ONCE);
+        Arc::new(Self { cache, calls, breaker, errors, warned_at: Mutex::default() })
     }
 
     /// Returns `None` if the call fails or times out, or if the breaker is open.

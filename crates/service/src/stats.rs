@@ -142,9 +142,8 @@ impl StatsService {
         links.iter().try_for_each(|view| caller.must_own(view.link.owner))?;
         let ids: Vec<_> = links.iter().map(|view| view.link.id).collect();
         let now = self.context.now();
-        let kept = ((minute(now) - retention::cutoff(self.context.now(), self.click_retention))
-            / MINUTES_PER_DAY
-            + 1) as usize;
+        let cutoff = retention::cutoff(now, self.click_retention);
+        let kept = ((minute(now) - cutoff) / MINUTES_PER_DAY + 1) as usize;
         let mut lines = self.analytics.recent_days(&ids, now).await.ok();
         for line in lines.iter_mut().flatten() {
             line.iter_mut().rev().skip(kept).for_each(|people| *people = 0);

@@ -42,10 +42,9 @@ impl VisitorKeys {
     async fn share(&self, directory: &dyn Secrets, today: u32) -> StoreResult<()> {
         for shared in directory.visitor_keys(self.rotate_to(today)?).await? {
             let mut keys = self.0.write();
-            keys.current
-                .iter_mut()
-                .filter(|key| key.day == shared.day)
-                .for_each(|key| *key = shared);
+            for key in keys.current.iter_mut().filter(|key| key.day == shared.day) {
+                *key = shared;
+            }
         }
         Ok(())
     }

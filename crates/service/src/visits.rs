@@ -83,14 +83,13 @@ pub enum Admission {
 
 impl Visits {
     pub(crate) fn new(wiring: &Wiring, accounts: &Accounts, resolver: &Arc<Resolver>) -> Self {
-        let passwords = Passwords::new(wiring, accounts.hasher.with_separate_queue());
         Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
             places: wiring.config.places.clone(),
             visitor_keys: wiring.visitor_keys.clone(),
             resolver: resolver.clone(),
-            passwords,
+            passwords: Passwords::new(wiring, accounts.hasher.with_separate_queue()),
         }
     }
 
@@ -124,9 +123,7 @@ impl Visits {
         link: &Controlled,
         request: &VisitRequest<'_>,
     ) -> Result<Admission> {
-        let Some(submission) = self.submission(link, request) else {
-            return Ok(Admission::UsedUp);
-        };
+        let Some(submission) = self.submission(link, request) else { return Ok(Admission::UsedUp) };
         let is_repeat = self.store.has_taken_click(&link.redirect.link.key, submission);
         if !timeout(MAX_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
             return Ok(Admission::UsedUp);

@@ -47,20 +47,16 @@ impl Wiring {
         });
         let share =
             |cache| SharedCacheClient::new(cache, context.metrics.cluster.shared_errors.clone());
+        let domains = DomainTable::new(ports.directory.sites().await?, config.public_url.clone())?;
+        let keyspace = Keyspace { codebook: Codebook::new(code_key), length: config.code_length };
         Ok(Self {
             cluster: Arc::new(Cluster::new(&context, &ports)),
             shared_cache_client: ports.shared_cache.clone().map(share),
             erasure_clock: Arc::new(ErasureClock::new(&context, ports.directory.clone())),
             transfer: Arc::default(),
             visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
-            domains: Arc::new(DomainTable::new(
-                ports.directory.sites().await?,
-                config.public_url.clone(),
-            )?),
-            keyspace: Arc::new(Keyspace {
-                codebook: Codebook::new(code_key),
-                length: config.code_length,
-            }),
+            domains: Arc::new(domains),
+            keyspace: Arc::new(keyspace),
             damage: Arc::new(DamageLog::new(context.metrics.damaged_links.clone())),
             config,
             ports,

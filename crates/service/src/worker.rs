@@ -18,7 +18,6 @@ use hopwell_core::{
 };
 use loading::Loading;
 use member::Member;
-use metrics::Families;
 use prometheus_client::registry::Registry;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -56,11 +55,11 @@ trait Job: Send + 'static {
 
 impl Worker {
     pub fn start(ports: WorkerPorts, registry: &mut Registry) -> Self {
-        let families = Families::register(registry);
+        let metrics_of = metrics::register(registry);
         let (stopping, tasks) = (CancellationToken::new(), TaskTracker::new());
         let mut members = Vec::new();
         let mut begin = |name, bus, job: Box<dyn Job>, every| {
-            let member = Arc::new(Member::new(name, bus, families.of(name), stopping.clone()));
+            let member = Arc::new(Member::new(name, bus, metrics_of(name), stopping.clone()));
             tasks.spawn(member.clone().work(job, every));
             tasks.spawn(member.clone().watch_lag());
             members.push(member);

@@ -32,24 +32,15 @@ pub(super) enum Credential {
 
 impl Caller {
     pub(super) fn with_key(key: &ApiKey, user: &User) -> Self {
-        Self {
-            user: user.id,
-            rate_key: key.id,
-            credential: Credential::Key(key.hash),
-            read_only: key.read_only,
-            is_suspended: user.suspended_at.is_some(),
-            joined: user.created_at,
-            role: user.role,
-            is_for_essentials: false,
-            is_stale: false,
-        }
+        let caller = Self::new(Credential::Key(key.hash), user);
+        Self { rate_key: key.id, read_only: key.read_only, ..caller }
     }
 
-    pub(super) fn with_session(hash: TokenHash, user: &User) -> Self {
+    pub(super) fn new(credential: Credential, user: &User) -> Self {
         Self {
             user: user.id,
             rate_key: KeyId::from_bytes(user.id.to_bytes()),
-            credential: Credential::Session(hash),
+            credential,
             read_only: false,
             is_suspended: user.suspended_at.is_some(),
             joined: user.created_at,

@@ -86,8 +86,8 @@ impl Accounts {
     }
 
     pub async fn recover_key(&self, user: Option<&str>, name: Label) -> Result<IssuedKey> {
-        self.issue_key_unchecked(self.named_user(user).await?.id, name, false, Issuers::default())
-            .await
+        let user = self.named_user(user).await?;
+        self.issue_key_unchecked(user.id, name, false, Issuers::default()).await
     }
 
     /// Sets a user's password, and their address if one is given, and signs them out everywhere.

@@ -3,7 +3,8 @@
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Email, Login, Pass, Password, PasswordHash, Token, TokenHash, User, UserId, ports::Write, time,
+    Email, Login, Pass, Password, PasswordHash, Token, TokenHash, User, UserId, ports::Write,
+    reach, time,
 };
 
 use super::{Accounts, Caller, Credential, Requester, throttle::Scope};
@@ -31,7 +32,7 @@ pub struct NewSession {
 
 impl Accounts {
     pub async fn sign_in(&self, attempt: Attempt) -> Result<NewSession> {
-        let (email, network) = (attempt.email.as_ref(), attempt.from.into());
+        let (email, network) = (attempt.email.as_ref(), reach::subscriber(attempt.from));
         let login = match email {
             Some(email) => self.directory.login(email).await?,
             None => None,
@@ -67,10 +68,9 @@ impl Accounts {
     /// Sessions are not cached, so signing out takes effect on every node at once.
     pub(super) async fn verify_session(&self, hash: TokenHash) -> Result<(Caller, User)> {
         self.transfer.must_not_be_transferred()?;
-        let user = self
-            .user_unless_expired(self.directory.session(hash).await?)
-            .ok_or(Error::SignedOut)?;
-        Ok((Caller::with_session(hash, &user), user))
+        let found = self.directory.session(hash).await?;
+        let user = self.user_unless_expired(found).ok_or(Error::SignedOut)?;
+        Ok((Caller::new(Credential::Session(hash), &user), user))
     }
 
     pub(super) async fn check_password(
@@ -80,11 +80,13 @@ impl Accounts {
         login: Option<Login>,
         scopes: &[Scope<'_>],
     ) -> Result<Login> {
-        self.throttle.charge(scopes, self.clock.now()).await?;
+        let buckets: Vec<_> = scopes.iter().map(|scope| scope.bucket(&self.limiter)).collect();
+        let charged = self.limiter.buckets.take(&buckets, 1, self.clock.now()).await;
+        charged.map_err(|shortage| Error::TooManyAttempts { retry_after: shortage.wait })?;
         let stored = login.as_ref().map(|login| &login.password);
         let is_match = self.hasher.verify(by, password, stored).await;
         if is_match != Ok(false) {
-            self.throttle.refund(scopes, self.clock.now()).await;
+            self.limiter.buckets.refund(&buckets, self.clock.now()).await;
         }
         match (is_match?, login) {
             (true, Some(login)) => Ok(login),
@@ -124,9 +126,8 @@ impl Accounts {
 
     pub(crate) async fn keep_sweeping(self: Arc<Self>, erasure_clock: Arc<ErasureClock>) {
         loop {
-            if let Err(error) =
-                self.directory.remove_expired_passes(erasure_clock.now().await).await
-            {
+            let now = erasure_clock.now().await;
+            if let Err(error) = self.directory.remove_expired_passes(now).await {
                 tracing::warn!(%error, "expired sessions will be removed later");
             }
             tokio::time::sleep(SWEEP_EVERY).await;

@@ -29,13 +29,8 @@ impl Pipeline {
         visitor_keys: Arc<VisitorKeys>,
         places: Option<Arc<dyn Places>>,
     ) -> Self {
-        Self {
-            keyed_hasher,
-            visitor_keys,
-            places,
-            agents: Cache::new(CACHED_AGENTS),
-            referrers: Cache::new(CACHED_REFERRERS),
-        }
+        let (agents, referrers) = (Cache::new(CACHED_AGENTS), Cache::new(CACHED_REFERRERS));
+        Self { keyed_hasher, visitor_keys, places, agents, referrers }
     }
 
     /// Each step processes all visits before the next begins, so that the CPU overlaps their cache

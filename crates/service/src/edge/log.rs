@@ -45,8 +45,7 @@ pub struct LogOutcome {
     pub ignored: usize,
 }
 
-#[derive(Default)]
-pub(super) struct SeenRequests(Mutex<[HashSet<u64>; 2]>);
+pub(super) type SeenRequests = Mutex<[HashSet<u64>; 2]>;
 
 impl Edges {
     /// Returns once the clicks are durable. `None` stands for a line that is not a click.
@@ -73,7 +72,7 @@ impl Edges {
         // lines.
         let made_at = hits.iter().map(|(_, hit)| hit.at).max().unwrap_or(now);
 
-        let mut seen = self.seen.0.lock().await;
+        let mut seen = self.seen.lock().await;
         let with_repeats = hits.len();
         hits.dedup_by_key(|(request, _)| *request);
         hits.retain(|(request, _)| !seen.iter().any(|some| some.contains(request)));
@@ -105,15 +104,9 @@ impl Edges {
         let visit = |hit: EdgeHit| async move {
             let EdgeHit { key, at, address, country, source, headers, .. } = hit;
             let (link, at) = (self.resolver.link_at(&key).await?, at.min(now));
-            Ok(link.map(|link| Visit {
-                link,
-                at,
-                address,
-                country,
-                source,
-                headers,
-                campaign: None,
-            }))
+            let visit =
+                |link| Visit { link, at, address, country, source, headers, campaign: None };
+            Ok(link.map(visit))
         };
         let visits = stream::iter(hits).map(visit).buffer_unordered(LOOK_UPS_AT_ONCE);
         visits.try_filter_map(|visit| async { Ok(visit) }).try_collect().await

@@ -9,25 +9,14 @@ use jiff::Timestamp;
 use crate::shared_cache::SharedCacheClient;
 
 pub(super) struct SharedBuckets {
-    pub shared_cache_client: Arc<SharedCacheClient>,
+    pub client: Arc<SharedCacheClient>,
     pub local: Arc<dyn Buckets>,
-}
-
-impl SharedBuckets {
-    async fn draw(
-        &self,
-        buckets: &[Bucket],
-        draw: Draw,
-        now: Timestamp,
-    ) -> Option<Result<(), Shortage>> {
-        self.shared_cache_client.attempt(|cache| cache.draw(buckets, draw, now)).await
-    }
 }
 
 #[async_trait]
 impl Buckets for SharedBuckets {
     async fn take(&self, buckets: &[Bucket], cost: u32, now: Timestamp) -> Result<(), Shortage> {
-        match self.draw(buckets, Draw::Take(cost), now).await {
+        match self.client.attempt(|cache| cache.draw(buckets, Draw::Take(cost), now)).await {
             // The local buckets are charged too, so that an outage does not reset anyone's limit on
             // this node.
             Some(Ok(())) => {
@@ -41,11 +30,11 @@ impl Buckets for SharedBuckets {
 
     async fn debit(&self, buckets: &[Bucket], cost: u32, now: Timestamp) {
         self.local.debit(buckets, cost, now).await;
-        self.draw(buckets, Draw::Debit(cost), now).await;
+        self.client.attempt(|cache| cache.draw(buckets, Draw::Debit(cost), now)).await;
     }
 
     async fn refund(&self, buckets: &[Bucket], now: Timestamp) {
         self.local.refund(buckets, now).await;
-        self.draw(buckets, Draw::Refund, now).await;
+        self.client.attempt(|cache| cache.draw(buckets, Draw::Refund, now)).await;
     }
 }

@@ -29,9 +29,8 @@ impl Links {
         action: &BulkAction,
     ) -> Result<Vec<Result<bool>>> {
         if keys.len() > MAX_BULK_LINKS {
-            return Err(
-                InvalidValue(format!("Choose at most {MAX_BULK_LINKS} links at once.")).into()
-            );
+            let limit = format!("Choose at most {MAX_BULK_LINKS} links at once.");
+            return Err(InvalidValue(limit).into());
         }
         let changes: Vec<_> = keys.iter().map(|key| self.apply(caller, key, action)).collect();
         Ok(stream::iter(changes).buffered(CHANGED_AT_ONCE).collect().await)

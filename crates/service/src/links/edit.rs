@@ -49,9 +49,8 @@ impl Links {
             validation::check_settings(&self.domains, key, &settings, Some(&old.settings), now)?;
             self.rate_limits.charge_edit(caller, &old.settings, &settings).await?;
             let safety = self.safety_with(caller, &old, &settings).await?;
-            Ok(self
-                .revise(caller, old, |link| (link.settings, link.safety) = (settings, safety))
-                .await?)
+            let revise = |link: &mut Link| (link.settings, link.safety) = (settings, safety);
+            Ok(self.revise(caller, old, revise).await?)
         });
         Ok(self.view_with_clicks(edited.await?).await)
     }

@@ -181,10 +181,7 @@ impl<'a> Records<'a> {
     }
 
     fn of_same_body(&self, record: IdempotencyRecord) -> Result<IdempotencyRecord> {
-        if record.body_hash == self.body_hash {
-            Ok(record)
-        } else {
-            Err(Error::IdempotencyMismatch)
-        }
+        let is_same = record.body_hash == self.body_hash;
+        if is_same { Ok(record) } else { Err(Error::IdempotencyMismatch) }
     }
 }

@@ -97,10 +97,9 @@ impl Importer {
     /// upload.
     pub async fn may_import(&self, caller: &Caller, request: &ImportRequest) -> Result<()> {
         drop(self.accounts.begin_write(caller).await?);
-        request
-            .domain
-            .iter()
-            .try_for_each(|domain| validation::check_domain(&self.domains, domain))?;
+        if let Some(domain) = &request.domain {
+            validation::check_domain(&self.domains, domain)?;
+        }
         if caller.must_be_admin().is_ok() {
             return Ok(());
         }
@@ -170,9 +169,8 @@ impl Importer {
             Vec::from_iter(notes::foreign_hosts(&drafter.foreign_hosts, &self.domains.public_url));
         notes.extend_from_slice(survey.notes());
         notes.extend(counts.notes(self.knows_countries));
-        notes.extend(notes::rate_limit_wait(
-            self.rate_limits.wait_after_import(&caller, outcome.created).await?,
-        ));
+        let wait = self.rate_limits.wait_after_import(&caller, outcome.created).await?;
+        notes.extend(notes::rate_limit_wait(wait));
         notes.extend(notes::unlisted_warnings(outcome.unlisted_warnings));
         let (columns, ignores_case) = (survey.columns(), survey.ignores_case());
         Ok(ImportOutcome { columns, ignores_case, notes, ..outcome })

@@ -64,14 +64,13 @@ impl RateLimits {
     pub async fn charge_creates(&self, author: &Author, links: u32) -> Result<()> {
         let Some(rates) = self.rates else { return Ok(()) };
         let buckets = self.buckets_of(author, rates).await?;
-        let (limiter, now) = (&self.limiter, self.context.now());
-        let charged = match author {
+        let light_use = match author {
             Author::User(member) if member.must_be_admin().is_err() => {
-                let light_use = limiter.bucket(("light", member.user), rates.total.divided_by(10));
-                limiter.charge_fairly(&buckets, light_use, links, now).await
+                Some(self.limiter.bucket(("light", member.user), rates.total.divided_by(10)))
             }
-            _ => limiter.charge(&buckets, links, now).await,
+            _ => None,
         };
+        let charged = self.limiter.charge(&buckets, light_use, links, self.context.now()).await;
         if let Err(Error::RateLimited { limit: Limit::Key | Limit::Share, .. }) = charged
             && let Author::User(caller) = author
         {
@@ -112,7 +111,7 @@ impl RateLimits {
         let rates = self.rates.filter(|_| self.screener.remote.is_configured());
         let Some(rates) = rates else { return Ok(()) };
         let bucket = self.limiter.bucket(("recheck", author.owner()), rates.per_key);
-        self.limiter.charge(&[(Limit::Rechecks, bucket)], links, self.context.now()).await
+        self.limiter.charge(&[(Limit::Rechecks, bucket)], None, links, self.context.now()).await
     }
 
     /// An edit is charged by size, because the link's history keeps the old and new values for
@@ -123,13 +122,11 @@ impl RateLimits {
         old: &LinkSettings,
         new: &LinkSettings,
     ) -> Result<()> {
-        let Some(rates) = self.rates.filter(|_| old != new) else {
-            return Ok(());
-        };
+        let Some(rates) = self.rates.filter(|_| old != new) else { return Ok(()) };
         let bucket = self.limiter.bucket(("edits", caller.user), rates.edits());
         let cost = (old.bytes() + new.bytes()).div_ceil(BYTES_PER_EDIT_TOKEN) as u32;
         let limits = [(Limit::Edits, bucket)];
-        let charged = self.limiter.charge(&limits, cost, self.context.now()).await;
+        let charged = self.limiter.charge(&limits, None, cost, self.context.now()).await;
         charged.inspect_err(|_| _ = self.context.metrics.shed.edit_rate.inc())
     }
 
@@ -138,7 +135,7 @@ impl RateLimits {
             return Ok(());
         }
         let bucket = self.limiter.bucket(("passwords", author.owner()), PASSWORDS_PER_ACCOUNT);
-        self.limiter.charge(&[(Limit::Passwords, bucket)], 1, self.context.now()).await
+        self.limiter.charge(&[(Limit::Passwords, bucket)], None, 1, self.context.now()).await
     }
 
     /// The server's bucket comes first.

@@ -1,18 +1,20 @@
-//! Reading one link, a page of them, or a history.
+//! Reading one link, a page of them, a history, or a user's tags.
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
     Change, Domain, Entry, Link, LinkFilter, LinkKey, LinkQuery, Owners, Page, Position, Status,
-    ports::StoreResult,
+    TagUse, Tags, ports::StoreResult,
 };
 
-use super::{Cursor, LinkView, Links, Order, search::Search};
+use super::{Cursor, LinkView, Links, Order};
 use crate::{Result, accounts::Caller};
 
 /// How many links one page may look at, however few of them match.
 const SCAN_LIMIT: usize = 20_000;
 /// Kept low, because redirects that miss the cache wait in the same queue.
 pub(super) const READS_AT_ONCE: usize = 32;
+/// A tag's links are counted only up to this number.
+pub const MAX_LINKS_COUNTED: usize = 1_000;
 
 #[derive(Debug, Clone, Default)]
 pub struct ListRequest {
@@ -69,7 +71,7 @@ impl Links {
             .with_status(request.status)
             .restricted_by(request.restriction);
         let text = request.search.as_deref().unwrap_or_default().trim();
-        let Search { filter, exact } = self.search(text, owners, &request, filter).await?;
+        let (filter, exact) = self.search(text, owners, &request, filter).await?;
 
         let exact_id = exact.as_ref().map(|link| link.id);
         let first = exact.filter(|_| request.after.is_none());
@@ -118,16 +120,21 @@ impl Links {
     ) -> Result<HistoryPage> {
         let link = self.owned(caller, key).await?;
         let below = below.unwrap_or(u32::MAX);
-        let store = &self.store;
-        let changes = store.history(&link, below, limit).await?;
+        let changes = self.store.history(&link, below, limit).await?;
         let mut next = changes.last().map(|oldest| oldest.version);
         // A page of large changes ends early, so its length does not tell whether more follow.
         if let Some(oldest) = next
-            && store.history(&link, oldest, 1).await?.is_empty()
+            && self.store.history(&link, oldest, 1).await?.is_empty()
         {
             next = None;
         }
         Ok(HistoryPage { changes, next })
+    }
+
+    /// Returns the caller's tags that follow `after`, in alphabetical order.
+    pub async fn tags(&self, caller: &Caller, after: &str, limit: usize) -> Result<Vec<TagUse>> {
+        let (owner, after) = (Some(caller.user), Tags::fold(after));
+        Ok(self.store.tags(owner, &after, limit, MAX_LINKS_COUNTED).await?)
     }
 
     /// Reads a page of links without checking permissions.

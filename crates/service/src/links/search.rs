@@ -8,27 +8,20 @@ use crate::Result;
 /// A bare code is looked up on this many domains. On any others, only the text search finds it.
 const MAX_DOMAINS_TRIED: usize = 16;
 
-pub(super) struct Search {
-    /// The list's filter, extended with the words to search for.
-    pub filter: LinkFilter,
-    pub exact: Option<Link>,
-}
-
 impl Links {
-    /// The exact match is read by its key, so it is found however many links there are.
+    /// Returns `filter` with the words to search for, and the exact match. That is read by its key,
+    /// so it is found however many links there are.
     pub(super) async fn search(
         &self,
         text: &str,
         owners: Owners,
         request: &super::ListRequest,
         filter: LinkFilter,
-    ) -> Result<Search> {
+    ) -> Result<(LinkFilter, Option<Link>)> {
         let pasted = self.pasted_link(text.trim_start_matches(['<', '"', '“', '(']));
         let typed = || Code::requested(text.strip_prefix('/').unwrap_or(text));
         let code = pasted.as_ref().map(|key| key.code.clone()).or_else(typed);
-        let Some(code) = code else {
-            return Ok(Search { filter: filter.search(text)?, exact: None });
-        };
+        let Some(code) = code else { return Ok((filter.search(text)?, None)) };
         let domain = request.domain.clone().or(pasted.as_ref().map(|key| key.domain.clone()));
         let domains = match &domain {
             Some(domain) => vec![domain.clone()],
@@ -53,7 +46,7 @@ impl Links {
             (Some(_), Some(link)) => link.key.code.as_str(),
             (Some(_), None) => spellings.last().map_or(text, Code::as_str),
         };
-        Ok(Search { filter: filter.search(words)?, exact })
+        Ok((filter.search(words)?, exact))
     }
 
     /// Also accepts a short URL without its scheme, because the dashboard displays them that way.
@@ -65,7 +58,7 @@ impl Links {
 }
 
 /// Returns the codes that a redirect would try, in the same order.
-fn spellings(code: Code) -> Vec<Code> {
+pub(crate) fn spellings(code: Code) -> Vec<Code> {
     let bare = code.without_trailing_punctuation();
     let previewed = bare.as_ref().unwrap_or(&code).previewed();
     [Some(code), bare, previewed].into_iter().flatten().collect()

@@ -43,12 +43,10 @@ impl Sweeper {
             expired_retention: wiring.config.expired_retention,
             writer: links.writer.clone(),
         };
-        wiring.context.background.until_stopped(sweeper.keep_sweeping());
-    }
-
-    async fn keep_sweeping(self) {
-        let work = || join(self.sweep_in_rounds(), self.keep_store_tidy()).map(drop);
-        self.cluster.while_leading(work).await;
+        wiring.context.background.until_stopped(async move {
+            let work = || join(sweeper.sweep_in_rounds(), sweeper.keep_store_tidy()).map(drop);
+            sweeper.cluster.while_leading(work).await;
+        });
     }
 
     async fn sweep_in_rounds(&self) {

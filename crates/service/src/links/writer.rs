@@ -25,13 +25,12 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn new(wiring: &Wiring, resolver: &Arc<Resolver>, click_jobs: &ClickJobs) -> Self {
-        let purges = Purges::start(wiring);
         Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
             resolver: resolver.clone(),
             click_jobs: click_jobs.clone(),
-            purges,
+            purges: Purges::start(wiring),
         }
     }
 

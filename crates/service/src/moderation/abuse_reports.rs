@@ -17,7 +17,7 @@ use crate::{
     Error, Result,
     accounts::Caller,
     error::Limit,
-    links::{Decision, Precondition},
+    links::{Decision, Precondition, spellings},
     safety::Trust,
 };
 
@@ -175,17 +175,14 @@ impl Moderator {
             limiter.bucket(("reporters", reach::network(from)), PER_NETWORK),
             limiter.bucket("reports", TOTAL),
         ];
-        limiter
-            .charge(&buckets.map(|bucket| (Limit::AbuseReports, bucket)), 1, self.context.now())
-            .await
+        let limits = buckets.map(|bucket| (Limit::AbuseReports, bucket));
+        limiter.charge(&limits, None, 1, self.context.now()).await
     }
 
     /// Finds the link as a redirect would. A blocked link is skipped, because it needs no more
     /// reports.
     async fn find(&self, key: LinkKey) -> StoreResult<Option<Link>> {
-        let bare = key.code.without_trailing_punctuation();
-        let previewed = bare.as_ref().unwrap_or(&key.code).previewed();
-        for code in [Some(key.code.clone()), bare, previewed].into_iter().flatten() {
+        for code in spellings(key.code.clone()) {
             if let Some(entry) = self.store.get(&key.with_code(code)).await? {
                 return Ok(entry.into_link().filter(|link| link.safety.effect() != Effect::Block));
             }

@@ -60,7 +60,10 @@ impl Moderator {
     pub(super) async fn keep_advisories_fresh(&self) {
         let services = &self.config.threat_services;
         let every = services.iter().map(|service| freshness(service.advisor()).0).min();
-        let (mut confirmed_at, mut backoff) = (self.last_confirmation().await, BACKOFF);
+        // The time is stored, so that starting before the network is up does not make every
+        // advisory lapse.
+        let stored = checkpoint::load::<Timestamp>(&*self.directory, CHECKPOINT).await;
+        let (mut confirmed_at, mut backoff) = (stored.unwrap_or_default(), BACKOFF);
         let mut saved_at = confirmed_at;
         loop {
             let (now, mut pause) = (self.context.now(), POLL_EVERY);
@@ -80,17 +83,11 @@ impl Moderator {
         }
     }
 
-    /// The time is stored, so that starting before the network is up does not make every advisory
-    /// lapse.
-    async fn last_confirmation(&self) -> Timestamp {
-        checkpoint::load(&*self.directory, CHECKPOINT).await.unwrap_or_default()
-    }
-
     /// Returns whether all remaining advisories were confirmed.
     async fn run_round(&self, confirmed_at: Timestamp) -> StoreResult<bool> {
         let limits = self.config.threat_services.iter().map(|service| match service.advisor() {
             Advisor::WebRisk => MAX_PAID_DESTINATIONS,
-            advisor => self.screener.remote.confirmations_in_quota(freshness(advisor).0),
+            advisor => self.screener.remote.quota.confirmations(freshness(advisor).0),
         });
         let max_destinations = limits.min().unwrap_or(usize::MAX);
         let mut round = Round { destinations: HashSet::new(), max_destinations };
@@ -109,14 +106,11 @@ impl Moderator {
             let confirmations = page.links.iter().filter_map(|link| {
                 // Do not spend a request on an advisory that a more severe restriction hides.
                 let considered = if self.screener.remote.is_configured() { 1 } else { usize::MAX };
-                let advisor =
-                    link.safety.restrictions().iter().take(considered).find_map(|one| {
-                        if let Restriction::Google { advisor, .. } = one {
-                            Some(*advisor)
-                        } else {
-                            None
-                        }
-                    })?;
+                let mut restrictions = link.safety.restrictions().iter().take(considered);
+                let advisor = restrictions.find_map(|one| match one {
+                    Restriction::Google { advisor, .. } => Some(*advisor),
+                    _ => None,
+                })?;
                 Some(self.confirm(link, advisor, round.admit(link), confirmed_at))
             });
             let confirmations: Vec<_> = confirmations.collect();

@@ -67,15 +67,14 @@ struct Rescan<'a> {
 
 impl Moderator {
     pub(super) async fn rescan_until_stopped(self: Arc<Self>, kind: RescanKind, rate: Rate) {
-        let (pace, saved_at) = (TokenBucket::new(rate), Instant::now());
         let mut rescan = Rescan {
             moderator: &self,
             kind,
             rate,
-            pace,
+            pace: TokenBucket::new(rate),
             progress: Progress::default(),
             most_clicked: None,
-            saved_at,
+            saved_at: Instant::now(),
         };
         let until_stopped = self.context.background.stopping.run_until_cancelled(async {
             loop {
@@ -135,11 +134,8 @@ impl Rescan<'_> {
                 if self.most_clicked.is_none() {
                     self.most_clicked = Some(self.moderator.hot_keys(share).await);
                 }
-                match self
-                    .most_clicked
-                    .as_ref()
-                    .and_then(|keys| keys.get(done..)?.chunks(batch).next())
-                {
+                let left = self.most_clicked.as_ref().and_then(|keys| keys.get(done..));
+                match left.and_then(|keys| keys.chunks(batch).next()) {
                     Some(keys) => {
                         self.check(self.moderator.links_with(keys).await?).await?;
                         Stage::MostClicked { done: done + batch }

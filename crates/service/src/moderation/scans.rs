@@ -91,12 +91,12 @@ impl Moderator {
     }
 
     pub(super) async fn scan(&self, asked: &Link, purpose: Purpose) -> StoreResult<Scan> {
-        let advisory =
-            match self.screener.remote.check_in_background(&asked.settings, purpose).await {
-                Ok(advisory) => advisory,
-                Err(NoVerdict::OverBudget) => return Ok(Scan::OverBudget),
-                Err(NoVerdict::Failed(_)) => return Ok(Scan::Failed),
-            };
+        let verdict = self.screener.remote.check_in_background(&asked.settings, purpose).await;
+        let advisory = match verdict {
+            Ok(advisory) => advisory,
+            Err(NoVerdict::OverBudget) => return Ok(Scan::OverBudget),
+            Err(NoVerdict::Failed(_)) => return Ok(Scan::Failed),
+        };
         let decide_on = |link: &Link| {
             let is_same = link.settings.destinations().eq(asked.settings.destinations());
             self.on_verdict(link, advisory.as_ref()).filter(|_| is_same)
@@ -129,9 +129,8 @@ impl Moderator {
         after: Option<Position>,
         limit: usize,
     ) -> StoreResult<Page> {
-        self.links
-            .page(Owners::All, LinkFilter::default().restricted_by(Some(kind)), after, limit)
-            .await
+        let filter = LinkFilter::default().restricted_by(Some(kind));
+        self.links.page(Owners::All, filter, after, limit).await
     }
 }
 

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
-use hopwell_core::{
-    Entry, Link, LinkFilter, Owners, Page, Position, Restriction, ports::StoreResult,
-};
+use hopwell_core::{Entry, Link, Restriction};
 
 use super::Moderator;
 use crate::{Result, accounts::Caller, links::Decision};
@@ -24,7 +22,7 @@ pub struct HeldByThreatFeeds {
 impl Moderator {
     pub async fn held_by_threat_feeds(&self, caller: &Caller) -> Result<HeldByThreatFeeds> {
         caller.must_be_admin()?;
-        let page = self.held_links(None, MAX_COUNTED_LINKS).await?;
+        let page = self.links_restricted_by(Restriction::FEED, None, MAX_COUNTED_LINKS).await?;
         let mut links = BTreeMap::new();
         for restriction in page.links.iter().flat_map(|link| link.safety.restrictions()) {
             if let Restriction::Feed { name } = restriction {
@@ -64,7 +62,7 @@ impl Moderator {
         };
         let (mut after, mut released) = (None, 0);
         loop {
-            let page = self.held_links(after, RELEASED_AT_ONCE).await?;
+            let page = self.links_restricted_by(Restriction::FEED, after, RELEASED_AT_ONCE).await?;
             let due = page.links.iter().filter(|link| decide_on(link).is_some());
             let decisions =
                 due.map(|link| self.links.decide(&link.key, Some(caller.user), decide_on));
@@ -75,10 +73,5 @@ impl Moderator {
                 return Ok(released as u64);
             }
         }
-    }
-
-    async fn held_links(&self, after: Option<Position>, limit: usize) -> StoreResult<Page> {
-        let filter = LinkFilter::default().restricted_by(Some(Restriction::FEED));
-        self.links.page(Owners::All, filter, after, limit).await
     }
 }

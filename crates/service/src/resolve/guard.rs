@@ -81,10 +81,10 @@ impl Guard {
     /// Like [`Self::may_be_generated`], but until the bound is known, any well-formed code counts.
     pub fn might_be_generated(&self, key: &LinkKey) -> bool {
         let bound = *self.bound.read();
-        bound.map_or_else(
-            || self.keyspace.codebook.id(&key.code).is_some(),
-            |it| self.is_within(it, key),
-        )
+        match bound {
+            Some(bound) => self.is_within(bound, key),
+            None => self.keyspace.codebook.id(&key.code).is_some(),
+        }
     }
 
     fn is_within(&self, bound: Bound, key: &LinkKey) -> bool {

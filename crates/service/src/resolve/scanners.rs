@@ -50,12 +50,11 @@ struct NetworkCounts {
 
 impl Scanners {
     pub fn new(wiring: &Wiring) -> Arc<Self> {
-        let warnings = TokenBucket::new(Rate::new(1, 3_600));
         Arc::new(Self {
             context: wiring.context.clone(),
             is_enabled: wiring.config.scanner_defence,
             watched: Cache::new(WATCHED_NETWORKS),
-            warnings,
+            warnings: TokenBucket::new(Rate::new(1, 3_600)),
         })
     }
 

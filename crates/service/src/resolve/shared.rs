@@ -27,7 +27,7 @@ const MIN_LIFETIME: Duration = Duration::from_millis(1);
 
 pub(super) struct SharedLinks {
     context: Arc<Context>,
-    shared_cache_client: Arc<SharedCacheClient>,
+    client: Arc<SharedCacheClient>,
     /// Unique to this deployment, because several deployments may share one cache server.
     prefix: String,
     /// Part of every cache key, so that entries from before a database failover are never read.
@@ -38,14 +38,11 @@ pub(super) struct SharedLinks {
 impl SharedLinks {
     pub fn of(wiring: &Wiring, era: u64) -> Option<Self> {
         let skew = if wiring.cluster.has_other_nodes { MAX_CLOCK_SKEW } else { Duration::ZERO };
+        let deployment = wiring.context.hash("shared cache");
         Some(Self {
             context: wiring.context.clone(),
-            shared_cache_client: wiring.shared_cache_client.clone()?,
-            prefix: format!(
-                "hopwell:{:016x}:link{}:",
-                wiring.context.hash("shared cache"),
-                value::FORMAT
-            ),
+            client: wiring.shared_cache_client.clone()?,
+            prefix: format!("hopwell:{deployment:016x}:link{}:", value::FORMAT),
             era: era.into(),
             min_versions: MinVersions::new(wiring.context.now(), skew),
         })
@@ -54,7 +51,7 @@ impl SharedLinks {
     /// Returns the cached answer, if there is one. The inner `None` is a cached miss.
     pub async fn get(&self, key: &LinkKey) -> Option<Option<Entry>> {
         let (name, metrics) = (self.name(key), &self.context.metrics.cluster);
-        let bytes = self.shared_cache_client.attempt(|cache| cache.get(&name)).await?;
+        let bytes = self.client.attempt(|cache| cache.get(&name)).await?;
         let (answer, outcome) = match bytes.and_then(|bytes| Value::read(key, &bytes)) {
             None | Some(Value { content: Content::AskTheStore, .. }) => {
                 (None, &metrics.shared_misses)
@@ -116,19 +113,12 @@ impl SharedLinks {
     async fn set(&self, key: &LinkKey, rank: u64, value: Value, lifetime: Duration) {
         let (name, Some(bytes)) = (self.name(key), value.write()) else { return };
         // A failure is ignored, because a missing value only costs a read.
-        let _ = self
-            .shared_cache_client
-            .attempt(|cache| cache.set_if_newer(&name, rank, &bytes, lifetime))
-            .await;
+        let _ =
+            self.client.attempt(|cache| cache.set_if_newer(&name, rank, &bytes, lifetime)).await;
     }
 
     fn name(&self, key: &LinkKey) -> String {
-        format!(
-            "{}{:x}:{}/{}",
-            self.prefix,
-            self.era.load(Relaxed),
-            key.domain.as_stored(),
-            key.code
-        )
+        let era = self.era.load(Relaxed);
+        format!("{}{era:x}:{}/{}", self.prefix, key.domain.as_stored(), key.code)
     }
 }

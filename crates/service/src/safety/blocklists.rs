@@ -12,7 +12,11 @@ use jiff::Timestamp;
 use parking_lot::RwLock;
 use tokio::{sync::watch, time::sleep};
 
-use super::{ThreatFeedHealth, admin_lists::AdminLists, threat_feeds::WatchedThreatFeed};
+use super::{
+    ThreatFeedHealth,
+    admin_lists::AdminLists,
+    threat_feeds::{CHECKPOINT_PREFIX, WatchedThreatFeed},
+};
 use crate::{Context, Wiring, cluster::DirectoryCache};
 
 const RETRY_LOADING: Duration = Duration::from_secs(1);
@@ -61,13 +65,11 @@ impl Blocklists {
         }
         let entries = hashes.iter().filter_map(|hash| admin_lists.entries.get(hash));
         let feeds = self.feeds.iter().filter(|feed| feed.has_any(&hashes));
-        entries
-            .map(|(id, pattern)| Restriction::Blocklist {
-                entry: *id,
-                pattern: pattern.to_string(),
-            })
-            .chain(feeds.map(|feed| Restriction::Feed { name: feed.name.clone() }))
-            .collect()
+        let entries = entries.map(|(id, pattern)| Restriction::Blocklist {
+            entry: *id,
+            pattern: pattern.to_string(),
+        });
+        entries.chain(feeds.map(|feed| Restriction::Feed { name: feed.name.clone() })).collect()
     }
 
     /// Updates `safety` to match the lists. A remote feed's quarantine is never lifted here.
@@ -135,9 +137,8 @@ impl Blocklists {
         }
         join_all(self.feeds.iter().map(|feed| feed.clone().start_watching())).await;
         self.loading.send_replace(Some(Ok(())));
-        if let Err(error) =
-            WatchedThreatFeed::remove_unused_copies(&*self.directory, &self.feeds).await
-        {
+        let kept: Vec<_> = self.feeds.iter().map(|feed| feed.checkpoint_name()).collect();
+        if let Err(error) = self.directory.prune_checkpoints(CHECKPOINT_PREFIX, &kept).await {
             tracing::warn!(%error, "the copies of former feeds will be removed at the next start");
         }
         self.directory_cache.keep_refreshing(|| self.load_admin_lists()).await;

@@ -24,7 +24,7 @@ pub(crate) enum Purpose {
     Backlog,
 }
 
-pub(super) struct Quota {
+pub(crate) struct Quota {
     limiter: Limiter,
     per_day: u32,
 }

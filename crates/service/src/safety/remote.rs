@@ -45,7 +45,7 @@ pub(crate) struct RemoteScanner {
     services: Vec<Arc<dyn ThreatService>>,
     scan_timeout: Duration,
     slots: Semaphore,
-    quota: Quota,
+    pub quota: Quota,
     failures: AtomicU32,
     failed_at: Mutex<Instant>,
 }
@@ -92,11 +92,6 @@ impl RemoteScanner {
         self.is_configured().then_some(MAX_CONCURRENT_CHECKS / 2)
     }
 
-    /// Returns how many destinations Safe Browsing's quota can confirm at this interval.
-    pub fn confirmations_in_quota(&self, every: Duration) -> usize {
-        self.quota.confirmations(every)
-    }
-
     fn is_down(&self) -> bool {
         self.failures.load(Relaxed) >= FAILURES_OF_AN_OUTAGE
             && self.failed_at.lock().elapsed() < MAX_PAUSE
@@ -127,10 +122,8 @@ impl RemoteScanner {
                 match service.check(destination, now).await {
                     Ok(None) => {}
                     Ok(Some(threat)) => {
-                        return Ok(Some(Restriction::Google {
-                            threat,
-                            advisor: service.advisor(),
-                        }));
+                        let advisor = service.advisor();
+                        return Ok(Some(Restriction::Google { threat, advisor }));
                     }
                     Err(error) => verdict = Err(NoVerdict::Failed(error)),
                 }

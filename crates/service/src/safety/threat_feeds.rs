@@ -16,7 +16,7 @@ use tokio::{
 use super::digest::Digest;
 use crate::{Context, Wiring, metrics::ThreatFeedMetrics};
 
-const CHECKPOINT_PREFIX: &str = "feed ";
+pub(super) const CHECKPOINT_PREFIX: &str = "feed ";
 const POLL_FILE_EVERY: Duration = Duration::from_secs(1);
 const FIRST_RETRY: Duration = Duration::from_secs(60);
 /// At startup, creates wait this long for a feed. A rescan later catches any link that slips
@@ -69,10 +69,7 @@ impl WatchedThreatFeed {
                 refresh_every: wiring.config.safety.threat_feed_refresh,
                 feed: feed.clone(),
                 copy: RwLock::default(),
-                health: Mutex::new(ThreatFeedHealth {
-                    name: name.clone(),
-                    ..ThreatFeedHealth::default()
-                }),
+                health: Mutex::default(),
                 metrics: wiring.context.metrics.safety.of_threat_feed(&name),
                 name,
             })
@@ -96,21 +93,14 @@ impl WatchedThreatFeed {
     }
 
     pub fn health(&self) -> ThreatFeedHealth {
-        ThreatFeedHealth { entries: self.copy.read().len(), ..self.health.lock().clone() }
+        let (name, entries) = (self.name.clone(), self.copy.read().len());
+        ThreatFeedHealth { name, entries, ..self.health.lock().clone() }
     }
 
     pub async fn load_copy(&self) -> StoreResult<()> {
         let stored = self.checkpoints.checkpoint(&self.checkpoint_name()).await?;
         self.activate(stored.as_deref().and_then(Digest::from_stored).unwrap_or_default());
         Ok(())
-    }
-
-    pub async fn remove_unused_copies(
-        checkpoints: &dyn Checkpoints,
-        feeds: &[Arc<Self>],
-    ) -> StoreResult<()> {
-        let kept: Vec<_> = feeds.iter().map(|feed| feed.checkpoint_name()).collect();
-        checkpoints.prune_checkpoints(CHECKPOINT_PREFIX, &kept).await
     }
 
     /// Starts refreshing the feed, and returns once creates need not wait for it any longer.
@@ -151,9 +141,8 @@ impl WatchedThreatFeed {
         let (reading, digest) = self.read(attempts.edition.clone()).await?;
         if let ThreatFeedReading::Read { edition, skipped } = reading {
             if !self.feed.is_local() && is_collapse(self.health().entries, digest.len()) {
-                return Err(SourceError(
-                    "it has shrunk to what is probably an error's text".into(),
-                ));
+                let cause = "it has shrunk to what is probably an error's text";
+                return Err(SourceError(cause.into()));
             }
             attempts.edition = edition;
             let (entries, old) = (digest.len(), self.fingerprint());
@@ -199,7 +188,7 @@ impl WatchedThreatFeed {
         self.checkpoints.save_checkpoint(&self.checkpoint_name(), bytes).await
     }
 
-    fn checkpoint_name(&self) -> String {
+    pub fn checkpoint_name(&self) -> String {
         format!("{CHECKPOINT_PREFIX}{:016x}", self.context.hash(self.feed.source()))
     }
 

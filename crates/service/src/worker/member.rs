@@ -32,8 +32,7 @@ pub(super) struct Member {
 }
 
 /// The latest error, until a success clears it.
-#[derive(Default)]
-struct LastError(Mutex<Option<StoreError>>);
+type LastError = Mutex<Option<StoreError>>;
 
 impl Member {
     pub fn new(
@@ -42,14 +41,14 @@ impl Member {
         metrics: JobMetrics,
         stopping: CancellationToken,
     ) -> Self {
-        let bus_error = LastError(Mutex::new(Some(StoreError::unavailable("it is starting"))));
+        let bus_error = Mutex::new(Some(StoreError::unavailable("it is starting")));
         let (reader_error, store_error) = Default::default();
         Self { name, bus, metrics, stopping, bus_error, reader_error, store_error }
     }
 
     pub fn last_error(&self) -> Option<String> {
         let errors = [&self.store_error, &self.bus_error, &self.reader_error];
-        let error = errors.into_iter().find_map(|last_error| last_error.0.lock().clone());
+        let error = errors.into_iter().find_map(|last_error| last_error.lock().clone());
         error.map(|error| format!("{}: {error}", self.name))
     }
 
@@ -167,7 +166,7 @@ impl Member {
     /// success.
     fn note(&self, last_error: &LastError, outcome: StoreResult<()>) -> bool {
         let (into, now) = (self.name, outcome.err());
-        let before = std::mem::replace(&mut *last_error.0.lock(), now.clone());
+        let before = std::mem::replace(&mut *last_error.lock(), now.clone());
         match &now {
             Some(error) if before != now => tracing::warn!(into, %error, "clicks wait on the bus"),
             None if before.is_some() => tracing::info!(into, "working"),

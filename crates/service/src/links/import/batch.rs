@@ -124,10 +124,8 @@ impl<'a> ImportRun<'a> {
             match existing {
                 Some(alias) if self.may_shadow(&link, &alias) => {
                     row.warnings.extend(shadowing(&link, &alias));
-                    self.dry_run_against_earlier_rows(
-                        row,
-                        &Link { origin: Origin::Imported, ..link },
-                    );
+                    let link = Link { origin: Origin::Imported, ..link };
+                    self.dry_run_against_earlier_rows(row, &link);
                 }
                 Some(existing) => self.handle_conflict(&row, &link, existing),
                 None => self.dry_run_against_earlier_rows(row, &link),

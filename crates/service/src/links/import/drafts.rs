@@ -185,8 +185,8 @@ impl<'a> Drafter<'a> {
         now: Timestamp,
         warnings: &mut Vec<String>,
     ) -> Result<Link> {
-        let (Importer { domains, screener, .. }, author) =
-            (self.importer, Author::User(self.caller));
+        let Importer { domains, screener, .. } = self.importer;
+        let author = Author::User(self.caller);
         let ImportedLink { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
             imported;
         self.drafted += 1;

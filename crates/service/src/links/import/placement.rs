@@ -41,12 +41,8 @@ pub(super) struct Claims(HashMap<u64, (Claim, u64)>);
 
 impl Placement {
     pub fn new(importer: &Importer, chosen: Option<Domain>) -> Self {
-        Self {
-            context: importer.context.clone(),
-            domains: importer.domains.clone(),
-            chosen,
-            is_public: HashMap::new(),
-        }
+        let (context, domains) = (importer.context.clone(), importer.domains.clone());
+        Self { context, domains, chosen, is_public: HashMap::new() }
     }
 
     /// `index` is the link's position within its row.

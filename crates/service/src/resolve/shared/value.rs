@@ -49,10 +49,8 @@ impl Value {
             }
             _ => return None,
         };
-        Some(Self {
-            content,
-            read_at: Timestamp::from_microsecond(i64::from_be_bytes(*time)).ok()?,
-        })
+        let read_at = Timestamp::from_microsecond(i64::from_be_bytes(*time)).ok()?;
+        Some(Self { content, read_at })
     }
 }
 
