@@ -55,6 +55,9 @@ pub struct Options {
     /// Another build, to be the peer in the parts on redirects and safety
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
+    /// A build to measure, in place of a new production build with the feature `cluster`
+    #[arg(long)]
+    program: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -79,7 +82,8 @@ impl Options {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let program = hopwell::build("hopwell", "cluster")?;
+    let program =
+        options.program.clone().map_or_else(|| hopwell::build("hopwell", "cluster"), Ok)?;
     // Work beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
     let against_nginx = [Part::Redirects, Part::Viral, Part::Flood, Part::Latency];

@@ -19,12 +19,15 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::{Subcommand, builder::PossibleValuesParser};
 use hopwell_testkit::engines::url_file;
 
+pub use install::nextest;
 use instance::Instance;
 pub use private::Private;
 pub use servers::{Ring, follow_postgres, names, query_postgres};
 
 #[derive(Subcommand)]
 pub enum Action {
+    /// Install all that `test-all` needs, and start nothing
+    Install,
     /// Install and start these unless they are running, and print NAME=URL for each
     Up {
         #[arg(required = true, value_name = "NAME", value_parser = known_name())]
@@ -39,6 +42,7 @@ pub enum Action {
 
 pub fn run(action: Action) -> Result<()> {
     match action {
+        Action::Install => install_all(),
         Action::Up { names } => {
             up(&names, &mut Vec::new())?;
             for name in names {
@@ -92,6 +96,15 @@ pub fn up(names: &[impl AsRef<str>], started: &mut Vec<&'static str>) -> Result<
         started.extend(names);
         outcome
     }))
+}
+
+/// Installs every engine, the browser and the test runner, side by side.
+pub fn install_all() -> Result<()> {
+    state::prepare()?;
+    let tools: [fn() -> Result<()>; 2] = [install::browser, || install::nextest().map(drop)];
+    let installers = servers::ALL.iter().map(|engine| engine.install).chain(tools);
+    let threads: Vec<_> = installers.map(thread::spawn).collect();
+    report_all(threads.into_iter().map(|it| it.join().map_err(|_| anyhow!("a thread panicked"))?))
 }
 
 pub fn down(names: &[impl AsRef<str>]) -> Result<()> {

@@ -10,15 +10,13 @@ use hopwell_testkit::engines::own_url;
 use crate::engines;
 
 /// Targets with `test = false` run only when named.
-const ON_ENGINES: [&str; 4] = ["--test", "engines", "--test", "cluster"];
-const SERVER: [&str; 2] = ["--test", "server"];
+const ON_ENGINES: [&str; 3] = ["--test=browser", "--test=cluster", "--test=engines"];
 /// Each has a twin on the other link store.
 const TWINS: [&str; 3] = ["edge::on_cassandra::", "outages::on_postgres::", "races::on_postgres::"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Leave out the integration tests that `cargo test` runs, and most repeats of a test on another
-    /// store
+    /// Leave out the slow tests that `cargo test` runs, and most repeats of a test on another store
     #[arg(long)]
     short: bool,
     /// Run only the tests that have one of these in their names
@@ -26,13 +24,12 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let plain: &[&str] = if options.short { &["--lib", "--bins"] } else { &[] };
-    // First, so that the compiler and the servers do not compete for memory.
-    for targets in [plain, &[&ON_ENGINES[..], &SERVER].concat()] {
-        ensure!(cargo_test(targets).arg("--no-run").status()?.success(), "cannot build the tests");
+    engines::install_all()?;
+    // The build comes first, so that the compiler and the servers do not compete for memory.
+    for targets in [&["--tests"][..], &ON_ENGINES] {
+        ensure!(nextest(targets)?.arg("--no-run").status()?.success(), "cannot build the tests");
     }
-
-    with_engines(engines::names(), || run_passes(plain, &options))
+    with_engines(engines::names(), || run_passes(&options))
 }
 
 /// Starts those that are neither running nor the user's own, and stops them afterwards.
@@ -50,21 +47,23 @@ pub fn with_engines<'a>(
     tested.and(stopped)
 }
 
-fn run_passes(plain: &[&str], options: &Options) -> Result<()> {
-    let pass = |targets| {
-        let mut command = cargo_test(targets);
-        command.args(["--no-fail-fast", "--"]).args(&options.filter);
-        command
-    };
+fn run_passes(options: &Options) -> Result<()> {
     let is_short = options.short && options.filter.is_empty();
-    let mut on_engines = pass(&ON_ENGINES);
+    let mut passes = vec![nextest(&ON_ENGINES)?];
     if is_short {
-        on_engines.args(TWINS.map(|name| format!("--skip={name}")));
+        // `cargo test` has run the integration tests, and SQLite's unit tests, which are slow.
+        passes[0].args(["--lib", "--bins", "--filterset=not package(hopwell-sqlite)", "--"]);
+        passes[0].args(TWINS.iter().flat_map(|name| ["--skip", name]));
+    } else {
+        passes.push(nextest(&["--tests"])?);
+        for pass in &mut passes {
+            pass.args(["--no-tests=warn", "--"]).args(&options.filter);
+        }
     }
-    let mut passes = vec![pass(plain), on_engines];
     for store in on_stores::STORES {
-        let mut command = pass(&SERVER);
+        let mut command = nextest(&["--test=server", "--no-tests=warn", "--"])?;
         command.env("TEST_BACKENDS", store).args(on_stores::exclusions(store));
+        command.args(&options.filter);
         if is_short {
             command.args(on_stores::SHORT_LIST);
         }
@@ -72,15 +71,15 @@ fn run_passes(plain: &[&str], options: &Options) -> Result<()> {
     }
     let mut passed = true;
     for mut command in passes {
-        passed &= command.status().context("cannot run cargo")?.success();
+        passed &= command.status().context("cannot run cargo-nextest")?.success();
     }
     ensure!(passed, "some tests failed");
     Ok(())
 }
 
-pub fn cargo_test(targets: &[&str]) -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.args(["test", "--workspace", "--features", "hopwell/cluster"]).args(targets);
+pub fn nextest(arguments: &[&str]) -> Result<Command> {
+    let mut command = Command::new(engines::nextest()?);
+    command.args(["nextest", "run", "--workspace", "--features=hopwell/cluster"]).args(arguments);
     // `cargo run` describes xtask in these. Build scripts that watch them would run again, and
     // again at the next plain `cargo test`.
     for (name, _) in env::vars_os() {
@@ -89,5 +88,5 @@ pub fn cargo_test(targets: &[&str]) -> Command {
             command.env_remove(&*name);
         }
     }
-    command
+    Ok(command)
 }

@@ -4,15 +4,15 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::test_all::{cargo_test, on_stores, with_engines};
+use crate::test_all::{nextest, on_stores, with_engines};
 
 pub fn streaming() -> Result<()> {
-    let mut command = cargo_test(&["--test", "cluster", "streaming::chaos::"]);
+    let mut command = nextest(&["--test", "cluster", "streaming::chaos::"])?;
     run(&["kafka", "clickhouse", "s3"], command.env("TEST_BURST", "20000"))
 }
 
 pub fn clickhouse() -> Result<()> {
-    let mut command = cargo_test(&["--test", "server", "--"]);
+    let mut command = nextest(&["--test", "server", "--"])?;
     command.env("TEST_BACKENDS", "clickhouse").args(on_stores::exclusions("clickhouse"));
     run(&["clickhouse"], &mut command)
 }

@@ -64,6 +64,23 @@ pub fn java() -> Result<()> {
     program("java", "default-jre-headless")
 }
 
+pub fn browser() -> Result<()> {
+    if ["chromium", "chromedriver"].iter().all(|program| tool::find(program).is_some()) {
+        return Ok(());
+    }
+    debian(&["chromium", "chromium-driver", "fonts-dejavu-core"])
+}
+
+/// Returns the path of cargo-nextest, and first installs it if it is missing.
+pub fn nextest() -> Result<PathBuf> {
+    const NAME: &str = "cargo-nextest";
+    if let Some(program) = tool::find(NAME) {
+        return Ok(program);
+    }
+    conda_forge(NAME)?;
+    Ok(conda_forge_programs(NAME)?.context("cargo-nextest was not installed")?.join(NAME))
+}
+
 /// Installs the package into the cache with micromamba, unless it is there.
 pub fn conda_forge(package: &str) -> Result<()> {
     let cache = state::cache_dir()?;

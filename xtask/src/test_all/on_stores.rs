@@ -46,7 +46,7 @@ const OF_ONE_BOX: [&str; 10] = [
 const WITHOUT_A_SHARED_CACHE: [&str; 3] =
     ["cache::", "a_cached_link_expires_on_time", "a_visit_to_it_is_an_outage"];
 
-pub fn exclusions(store: &str) -> impl Iterator<Item = String> {
+pub fn exclusions(store: &str) -> impl Iterator<Item = &'static str> {
     let more: &[&str] = if store == "cassandra" { &WITHOUT_A_SHARED_CACHE } else { &[] };
-    OF_THE_BINARY.iter().chain(&OF_ONE_BOX).chain(more).map(|name| format!("--skip={name}"))
+    OF_THE_BINARY.iter().chain(&OF_ONE_BOX).chain(more).flat_map(|name| ["--skip", name])
 }

@@ -1,0 +1,3 @@
+//! Cargo counts build dependencies only in a crate that has a build script.
+
+fn main() {}

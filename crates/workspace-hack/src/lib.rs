@@ -1,0 +1,1 @@
+//! This crate has no code. Its Cargo.toml says what it is for.
