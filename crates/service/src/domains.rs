@@ -47,7 +47,9 @@ impl Domains {
             table: wiring.domains.clone(),
             accounts: accounts.clone(),
             changing: Mutex::default(),
-            directory_cache: DirectoryCache::new(&wiring.cluster, |generations| generations.sites),
+            directory_cache: DirectoryCache::new(&wiring.cluster, |generations| {
+                generations.domains
+            }),
         });
         let this = domains.clone();
         wiring.context.background.until_stopped(async move {
@@ -57,7 +59,7 @@ impl Domains {
     }
 
     async fn load(&self) -> StoreResult<()> {
-        self.table.replace_all(self.directory.sites().await?);
+        self.table.replace_all(self.directory.domains().await?);
         Ok(())
     }
 
@@ -153,7 +155,7 @@ impl Domains {
                 let _guard = this.directory_cache.lock().await;
                 // The removal is conditional, because another node may have restored the domain
                 // meanwhile.
-                if this.directory.remove_site(&domain).await? == Write::Applied {
+                if this.directory.remove_domain(&domain).await? == Write::Applied {
                     this.table.remove(&domain);
                 }
             }
@@ -182,7 +184,7 @@ impl Domains {
 
     async fn store(&self, settings: DomainSettings) -> Result<DomainSettings> {
         let _guard = self.directory_cache.lock().await;
-        self.directory.put_site(&settings).await?;
+        self.directory.put_domain(&settings).await?;
         self.table.put(settings.clone());
         Ok(settings)
     }

@@ -86,7 +86,7 @@ pub async fn must_be_ours(
 }
 
 async fn has_links(links: &dyn LinkStore, directory: &dyn Directory) -> Result<bool> {
-    let others = directory.sites().await?.into_iter().map(|settings| settings.domain);
+    let others = directory.domains().await?.into_iter().map(|settings| settings.domain);
     for domain in [Domain::DEFAULT].into_iter().chain(others) {
         if links.has_entries(&domain).await? {
             return Ok(true);

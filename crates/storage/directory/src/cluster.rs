@@ -61,7 +61,7 @@ impl Leases for SqlDirectory {
     }
 
     async fn generations(&self) -> StoreResult<Generations> {
-        let read = |row: &mut Row| Ok(Generations { sites: row.take()?, lists: row.take()? });
+        let read = |row: &mut Row| Ok(Generations { domains: row.take()?, lists: row.take()? });
         self.one(Lane::Poll, sql("SELECT sites, lists FROM editions", &[]), read).await
     }
 }

@@ -11,12 +11,12 @@ use crate::{
 
 #[async_trait]
 impl Domains for SqlDirectory {
-    async fn sites(&self) -> StoreResult<Vec<DomainSettings>> {
+    async fn domains(&self) -> StoreResult<Vec<DomainSettings>> {
         let query = sql("SELECT domain, home, not_found, retired FROM sites", &[]);
         self.all(Lane::Poll, query, settings).await
     }
 
-    async fn put_site(&self, settings: &DomainSettings) -> StoreResult<()> {
+    async fn put_domain(&self, settings: &DomainSettings) -> StoreResult<()> {
         let DomainSettings { domain, home, not_found, is_retired } = settings;
         // SQLite's triggers count a generation for an insert or a delete, but not for an update.
         let upsert = sql(
@@ -30,7 +30,7 @@ impl Domains for SqlDirectory {
         self.write(None, [upsert]).await
     }
 
-    async fn remove_site(&self, domain: &Domain) -> StoreResult<Write> {
+    async fn remove_domain(&self, domain: &Domain) -> StoreResult<Write> {
         let remove = guard("DELETE FROM sites WHERE domain = $1 AND retired", &[domain]);
         self.write_if(None, [remove]).await
     }

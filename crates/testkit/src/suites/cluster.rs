@@ -50,17 +50,17 @@ pub async fn generations_change_with_the_cached_tables(directory: &dyn Directory
     let mut last = directory.generations().await.unwrap();
     let mut changed = async || {
         let old = std::mem::replace(&mut last, directory.generations().await.unwrap());
-        (old.sites != last.sites, old.lists != last.lists)
+        (old.domains != last.domains, old.lists != last.lists)
     };
-    let site = DomainSettings {
+    let settings = DomainSettings {
         domain: Domain::parse("go.example").unwrap(),
         ..DomainSettings::default()
     };
     for is_retired in [false, true] {
-        directory.put_site(&DomainSettings { is_retired, ..site.clone() }).await.unwrap();
+        directory.put_domain(&DomainSettings { is_retired, ..settings.clone() }).await.unwrap();
         assert_eq!(changed().await, (true, false));
     }
-    assert_eq!(directory.remove_site(&site.domain).await, Ok(Write::Applied));
+    assert_eq!(directory.remove_domain(&settings.domain).await, Ok(Write::Applied));
     assert_eq!(changed().await, (true, false));
 
     let entry = directory.add_entry(&entry("bad.example")).await.unwrap();

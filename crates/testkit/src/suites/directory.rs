@@ -158,15 +158,15 @@ pub async fn domain_settings_are_replaced_and_removed(directory: &dyn Directory)
     let [home, not_found] = ["https://a.example/", "https://b.example/"].map(Destination::parse);
     let (home, not_found) = (home.ok(), not_found.ok());
     let full = DomainSettings { home, not_found, is_retired: true, ..plain.clone() };
-    for site in [&plain, &DomainSettings::default(), &full] {
-        directory.put_site(site).await.unwrap();
+    for settings in [&plain, &DomainSettings::default(), &full] {
+        directory.put_domain(settings).await.unwrap();
     }
-    let mut sites = directory.sites().await.unwrap();
-    sites.sort_by_key(|site| site.domain.clone());
-    assert_eq!(sites, [DomainSettings::default(), full]);
-    assert_eq!(directory.remove_site(&plain.domain).await, Ok(Write::Applied));
-    assert_eq!(directory.remove_site(&Domain::DEFAULT).await, Ok(Write::Conflict));
-    assert_eq!(directory.sites().await, Ok(vec![DomainSettings::default()]));
+    let mut domains = directory.domains().await.unwrap();
+    domains.sort_by_key(|settings| settings.domain.clone());
+    assert_eq!(domains, [DomainSettings::default(), full]);
+    assert_eq!(directory.remove_domain(&plain.domain).await, Ok(Write::Applied));
+    assert_eq!(directory.remove_domain(&Domain::DEFAULT).await, Ok(Write::Conflict));
+    assert_eq!(directory.domains().await, Ok(vec![DomainSettings::default()]));
 }
 
 pub async fn only_the_requested_days_visitor_keys_are_kept(directory: &dyn Directory) {

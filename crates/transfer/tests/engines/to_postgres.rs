@@ -54,9 +54,9 @@ async fn populate(directory: &dyn Directory, n: u8) {
     let limits = ReportLimits { per_reporter: 9, per_link: 9, in_all: 9 };
     let _ = directory.add_report(&report, limits).await.unwrap();
     let domain = Domain::from_stored(&format!("go{n}.example"));
-    let site =
+    let settings =
         DomainSettings { domain, home: Some(destination), not_found: None, is_retired: n > 1 };
-    directory.put_site(&site).await.unwrap();
+    directory.put_domain(&settings).await.unwrap();
     let (id, due_at, expires_at) = (JobId::generate(), time(n.into()), Some(time(9)));
     let job = Job { id, kind: "e".into(), payload: "7".into(), due_at, attempts: 2, expires_at };
     directory.put_jobs(&[job]).await.unwrap();
@@ -68,8 +68,8 @@ async fn populate(directory: &dyn Directory, n: u8) {
 }
 
 async fn describe(directory: &dyn Directory) -> String {
-    let mut sites = directory.sites().await.unwrap();
-    sites.sort_by_key(|site| site.domain.as_stored().to_owned());
+    let mut domains = directory.domains().await.unwrap();
+    domains.sort_by_key(|settings| settings.domain.as_stored().to_owned());
     let login = directory.login(&"m1@example.com".parse().unwrap()).await.unwrap();
     let accounts = (
         directory.users().await,
@@ -87,7 +87,7 @@ async fn describe(directory: &dyn Directory) -> String {
         directory.secret("s1", [0; 16]).await,
         directory.issuance().await,
     );
-    format!("{accounts:#?} {others:#?} {sites:#?}")
+    format!("{accounts:#?} {others:#?} {domains:#?}")
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -33,7 +33,7 @@ pub trait Leases: Send + Sync {
 /// Counters that change in the same transaction as the tables that nodes cache in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Generations {
-    pub sites: u64,
+    pub domains: u64,
     /// This covers the blocklist's entries and the users' suspensions.
     pub lists: u64,
 }

@@ -8,11 +8,11 @@ use crate::{
 #[async_trait]
 pub trait Domains: Send + Sync {
     /// Returns all domains, in no order.
-    async fn sites(&self) -> StoreResult<Vec<DomainSettings>>;
+    async fn domains(&self) -> StoreResult<Vec<DomainSettings>>;
 
     /// Adds a domain, or replaces its settings.
-    async fn put_site(&self, settings: &DomainSettings) -> StoreResult<()>;
+    async fn put_domain(&self, settings: &DomainSettings) -> StoreResult<()>;
 
     /// Conflicts unless the domain is retired.
-    async fn remove_site(&self, domain: &Domain) -> StoreResult<Write>;
+    async fn remove_domain(&self, domain: &Domain) -> StoreResult<Write>;
 }
