@@ -47,7 +47,7 @@ async fn the_erasure_of_clicks_is_durable_before_the_delete_and_spares_a_link_th
     tokio::select! { _ = delete => panic!("it was not held"), () = app.chaos.next_write.holding() => {} }
     assert_eq!(real.directory.count_jobs("erase clicks").await, Ok(2));
     let _restarted = app.second_node().await;
-    app.clock.advance(30 * SECOND);
+    app.clock.advance(600 * SECOND);
     let only_the_other = Ok(vec![link.key]);
     eventually("it is erased", async || {
         real.analytics.top_links(time(0), 9).await == only_the_other

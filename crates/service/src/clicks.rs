@@ -120,17 +120,16 @@ impl Clicks {
     }
 
     /// Waits until the clicks that have been recorded so far are in analytics.
-    async fn until_delivered(&self) {
+    async fn until_delivered(&self) -> StoreResult<()> {
         let (now, mut stored_before) = (Instant::now(), self.stored_before.subscribe());
         self.cluster.until_others_store_clicks().await;
         let _ = stored_before.wait_for(|time| time.is_none_or(|time| time > now)).await;
         let mut backoff = backlog::BACKOFF;
         // The clicks in a damaged spool will never arrive, so only an outage is waited out.
-        while self.backlog.catch_up().await.is_err_and(|error| error.is_transient())
-            || self.sink.until_delivered().await.is_err()
-        {
+        while self.backlog.catch_up().await.is_err_and(|error| error.is_transient()) {
             sleep(backoff.next_delay()).await;
         }
+        self.sink.until_delivered().await
     }
 
     async fn keep_processing(self: Arc<Self>, lane: Arc<Lane>) {

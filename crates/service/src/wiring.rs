@@ -47,7 +47,8 @@ impl Wiring {
         });
         let share =
             |cache| SharedCacheClient::new(cache, context.metrics.cluster.shared_errors.clone());
-        let domains = DomainTable::new(ports.directory.domains().await?, config.public_url.clone())?;
+        let domains =
+            DomainTable::new(ports.directory.domains().await?, config.public_url.clone())?;
         let keyspace = Keyspace { codebook: Codebook::new(code_key), length: config.code_length };
         Ok(Self {
             cluster: Arc::new(Cluster::new(&context, &ports)),

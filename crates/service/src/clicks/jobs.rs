@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Entry, LinkId, LinkKey, UserId,
+    Entry, JobId, LinkId, LinkKey, UserId,
     ports::{Analytics, Job, LinkStore, Spool, StoreResult},
 };
 use serde::{Deserialize, Serialize};
@@ -22,8 +22,9 @@ use crate::{
 const ERASE: &str = "erase clicks";
 const REASSIGN: &str = "reassign clicks";
 const BATCH_LIMIT: usize = 500;
-/// If the node crashes during a deletion, the erasure runs after this long.
-const ERASE_AT_THE_LATEST: Duration = Duration::from_secs(30);
+/// If a deletion's outcome is unknown, its erasure runs after this long. By then even a write that
+/// the store completes late has reached every region.
+const ERASE_AT_THE_LATEST: Duration = Duration::from_secs(600);
 
 #[derive(Serialize, Deserialize)]
 struct Erasure {
@@ -58,15 +59,16 @@ impl ClickJobs {
     }
 
     /// Queues an erasure before its link is deleted. The link must stay if this fails.
-    pub async fn erase_later(&self, link: LinkId, key: &LinkKey) -> StoreResult<Job> {
+    pub async fn erase_later(&self, link: LinkId, key: &LinkKey) -> StoreResult<(LinkId, JobId)> {
         let erasure = Erasure { link, key: Some(StoredKey::new(key)) };
         let job = self.0.job(ERASE, &erasure, ERASE_AT_THE_LATEST);
-        self.0.store.put_jobs(std::slice::from_ref(&job)).await.map(|()| job)
+        let id = job.id;
+        self.0.store.put_jobs(&[job]).await.map(|()| (link, id))
     }
 
-    /// Brings the erasure forward, once the link is deleted and no longer cached.
-    pub async fn erase_now(&self, job: Job) {
-        let job = Job { due_at: self.0.after(Duration::ZERO), ..job };
+    /// Makes the erasure due and unconditional, once the link is deleted and no longer cached.
+    pub async fn erase_now(&self, (link, id): (LinkId, JobId)) {
+        let job = Job { id, ..self.0.job(ERASE, &Erasure { link, key: None }, Duration::ZERO) };
         if let Err(error) = self.0.store.put_jobs(&[job]).await {
             tracing::warn!(%error, "a link's clicks will be erased late");
         }
@@ -117,9 +119,11 @@ impl Runner for Erase {
             erasure.key.is_none() || matches!(entries.next(), Some(Some(Entry::Tombstone(..))))
         };
         let deleted = Vec::from_iter(batch.iter().filter(is_deleted).map(|erasure| erasure.link));
-        self.clicks.until_delivered().await;
-        self.analytics.forget(&deleted).await?;
-        self.clicks.erased.notify_one();
+        if !deleted.is_empty() {
+            self.clicks.until_delivered().await?;
+            self.analytics.forget(&deleted).await?;
+            self.clicks.erased.notify_one();
+        }
         Ok(())
     }
 }
@@ -144,9 +148,13 @@ impl Runner for Reassign {
     /// It retries in place, because links that pass through two heirs must do so in order.
     async fn run(&self, batch: &[Reassignment]) -> Result<(), Failure> {
         for &Reassignment { from, to } in batch {
-            self.clicks.until_delivered().await;
+            let reassign = || async {
+                self.clicks.until_delivered().await?;
+                self.analytics.reassign(from, to).await
+            };
             let mut backoff = BACKOFF;
-            while self.analytics.reassign(from, to).await.is_err() {
+            while let Err(error) = reassign().await {
+                tracing::warn!(kind = REASSIGN, %error, "a job will be tried again");
                 sleep(backoff.next_delay()).await;
             }
         }

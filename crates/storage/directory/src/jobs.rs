@@ -10,7 +10,7 @@ const HAS_PREFIX: &str = "substr(kind, 1, length($1)) = $1";
 impl Jobs for SqlDirectory {
     async fn put_jobs(&self, jobs: &[Job]) -> StoreResult<()> {
         let upsert = "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6)
-                      ON CONFLICT (id) DO UPDATE SET due_at = $4, attempts = $5";
+                      ON CONFLICT (id) DO UPDATE SET payload = $3, due_at = $4, attempts = $5";
         let put = |Job { id, kind, payload, due_at, attempts, expires_at }: &_| {
             sql(upsert, &[id, kind, payload, due_at, attempts, expires_at])
         };

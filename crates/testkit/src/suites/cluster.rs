@@ -90,7 +90,7 @@ pub async fn jobs_wait_until_they_are_due_and_done(directory: &dyn Directory) {
     assert_eq!(directory.due_jobs("a", time(2), 9).await, Ok(vec![first.clone(), second.clone()]));
     assert_eq!(directory.due_jobs("a", time(2), 1).await, Ok(vec![first.clone()]));
 
-    let postponed = [Job { due_at: time(5), attempts: 1, ..second.clone() }];
+    let postponed = [Job { payload: "2".into(), due_at: time(5), attempts: 1, ..second.clone() }];
     directory.put_jobs(&postponed).await.unwrap();
     directory.remove_jobs(&[first, second]).await.unwrap();
     assert_eq!(directory.due_jobs("a", time(9), 9).await, Ok([postponed, [last]].concat()));

@@ -6,7 +6,7 @@ use crate::{JobId, ports::StoreResult};
 /// The durable job queue.
 #[async_trait]
 pub trait Jobs: Send + Sync {
-    /// Adds each job, or updates the due time and the attempts of the job with its id.
+    /// Adds each job, or updates the payload, due time and attempts of the job with its id.
     async fn put_jobs(&self, jobs: &[Job]) -> StoreResult<()>;
 
     /// Returns the jobs of a kind that are due at or before `now`, the longest due first.
