@@ -41,7 +41,7 @@ pub enum Command {
     History(OneLink),
     /// Delete a link for good; its code is never used again
     Delete(OneLink),
-    /// Draw the clicks on one link, on a tag, or on all of your links
+    /// Show the click statistics of one link, of a tag, or of all your links
     Stats(Stats),
     /// Bring links in from another shortener or a spreadsheet; nothing is overwritten
     Import(Import),

@@ -46,7 +46,7 @@ settings! {
 
     /// The length of the first generated codes, from 5 to 10
     code_min_length: u8 = within(LengthPolicy::MIN_LENGTHS), N, default "7";
-    /// The share of a length to use before widening
+    /// The fraction of possible codes to use before codes get one character longer
     code_max_density: f64 = within(LengthPolicy::DENSITIES), SHARE, default "0.000001";
     /// The lifetime of a link that is given no expiry
     default_ttl: Option<Duration> = or_off(positive_duration), DURATION, default "none";
@@ -94,11 +94,11 @@ settings! {
     /// How many reporters put a warning before an untrusted link, or off
     reports_to_warn: Option<usize> = or_off(within(1..=100)), N, default "3";
 
-    /// Proxies whose X-Forwarded-For and country are believed
+    /// Proxies whose X-Forwarded-For and country headers are trusted
     trusted_proxies: Vec<IpNet> = list(network), CIDRS, default "127.0.0.1, ::1" [List];
     /// The header in which a trusted proxy names the country
     country_header: Vec<HeaderName> = list(header_name), NAMES, default "none" [List];
-    /// An MMDB file that gives the places of clicks
+    /// A geolocation database in the MMDB format
     geoip: Option<PathBuf> = or_off(parsed), FILE, default "none";
 
     /// The most memory that cached links may take

@@ -9,7 +9,7 @@ use crate::{backends, output, settings::Settings};
 
 #[derive(Args)]
 pub(super) struct SkipIds {
-    /// More than all nodes can have claimed since the backup was taken
+    /// How many ids to skip. It must exceed the number that nodes have claimed since the backup
     #[arg(value_name = "N", value_parser = value_parser!(u64).range(1..=MAX_SKIPPED_IDS))]
     count: u64,
 }

@@ -96,7 +96,7 @@ async fn changes_to_keys_users_domains_and_the_blocklist_reach_another_node() {
     };
     let is_refused =
         async |url: &String| there.try_create(json!({ "long_url": url })).await.status == 400;
-    arrives_within_a_second("the entry is in force", list, is_refused).await;
+    arrives_within_a_second("the entry applies", list, is_refused).await;
 
     here.create(json!({ "custom_alias": "sale" })).await;
     let add_domain = async |n| {

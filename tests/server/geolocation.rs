@@ -92,8 +92,8 @@ async fn a_replaced_file_comes_into_force_unless_it_is_bad() {
     let (program, server) = serve(&["--geoip=places.mmdb", "--trusted-proxies=127.0.0.1"]);
     let new = database("York");
     for (bytes, news, place) in [
-        (&new[..new.len() / 2], "the last good one stays in force", "GB/England/Leeds"),
-        (&new[..], "the new geoip file is in force", "GB/England/York"),
+        (&new[..new.len() / 2], "the last good one is still used", "GB/England/Leeds"),
+        (&new[..], "the new geoip file is loaded", "GB/England/York"),
     ] {
         fs::write(program.path("places.mmdb"), bytes).unwrap();
         eventually(news, async || server.log().contains(news)).await;

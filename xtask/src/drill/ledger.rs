@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// The time within which an edit is in force on every node that can reach the store.
+/// The time within which an edit applies on every node that can reach the store.
 pub const MAX_PROPAGATION: Duration = Duration::from_secs(1);
 
 #[derive(Default)]

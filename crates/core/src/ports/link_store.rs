@@ -118,7 +118,7 @@ pub trait LinkStore: Send + Sync {
     ) -> StoreResult<Vec<Option<IdempotencyRecord>>>;
 
     /// Stores each record if its key has no record, an expired one, or one that reserves
-    /// `replacing`. Returns the records that are then in force.
+    /// `replacing`. Returns the record that each key then has.
     async fn put_idempotency_records(
         &self,
         claims: Vec<Claim>,

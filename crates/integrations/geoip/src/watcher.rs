@@ -40,9 +40,9 @@ impl Watcher {
                 let path = self.path.display();
                 match outcome {
                     None => {}
-                    Some(Ok(())) => tracing::info!(%path, "the new geoip file is in force"),
+                    Some(Ok(())) => tracing::info!(%path, "the new geoip file is loaded"),
                     Some(Err(error)) => tracing::warn!(
-                        %path, %error, "cannot use the new geoip file; the last good one stays in force"
+                        %path, %error, "cannot use the new geoip file; the last good one is still used"
                     ),
                 }
             }

@@ -1,4 +1,4 @@
-//! The jobs that erase a deleted link's clicks, and that rank a removed user's links as their heir's.
+//! The jobs that erase a deleted link's clicks, and that rank a removed user's links as their new owner's.
 //!
 //! Each first waits for the clicks that are on their way to analytics. Otherwise an erased link's
 //! last clicks would be counted anew.
@@ -145,7 +145,7 @@ impl Runner for Reassign {
         1
     }
 
-    /// It retries in place, because links that pass through two heirs must do so in order.
+    /// It retries in place, because links that pass through two new owners must do so in order.
     async fn run(&self, batch: &[Reassignment]) -> Result<(), Failure> {
         for &Reassignment { from, to } in batch {
             let reassign = || async {

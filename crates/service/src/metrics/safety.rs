@@ -60,7 +60,7 @@ impl SafetyMetrics {
             unknown_codes: new(r, "unknown_codes", "Visits to a code that no link ever had"),
             miss_ratio: new(r, "miss_ratio", "Unknown codes' share of recent look-ups"),
             scanners_caught: new(r, "scanners_caught", "Times that a network was turned away"),
-            feed_entries: new(r, "feed_entries", "Entries in a threat feed's copy in force"),
+            feed_entries: new(r, "feed_entries", "Entries in a threat feed's current copy"),
             feed_failing: new(r, "feed_failing", "Whether the last attempt to read a feed failed"),
             feed_failures: new(r, "feed_failures", "Attempts to read a feed that failed"),
         }

@@ -149,7 +149,7 @@ pub(super) struct EntryJson {
 #[schema(as = Feed)]
 struct FeedJson {
     name: String,
-    /// In the copy that is in force.
+    /// In the feed's current copy.
     entries: usize,
     /// When it was last found in order, since the server started.
     #[schema(required, value_type = Option<String>, format = DateTime)]

@@ -23,7 +23,7 @@ use crate::{app::Context, problem::Problem};
 #[utoipa::path(post, path = "/api/v1/domains", operation_id = "addDomain", tag = "Domains",
     request_body = NewDomain,
     responses(
-        (status = 201, description = "The domain, in force", body = DomainJson),
+        (status = 201, description = "The new domain", body = DomainJson),
         (status = 409, description = "`domain_taken`, or `domain_in_use` without `confirm`"),
     ),
 )]

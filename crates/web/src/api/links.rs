@@ -86,7 +86,7 @@ pub(super) async fn get(
 
 /// Edit a link
 ///
-/// The change is in force when this returns. The code never changes.
+/// Visitors get the new version as soon as this returns. The code never changes.
 #[utoipa::path(patch, path = "/api/v1/links/{code}", operation_id = "editLink", tag = "Links",
     params(LinkPath, ("If-Match" = Option<String>, Header, nullable = false,
         description = "The `ETag` of the version that the change is meant for")),

@@ -74,7 +74,9 @@ pub(in crate::dashboard) fn outcome(params: &QueryParams) -> Option<&'static str
         "uphold_and_suspend" | "suspend" => "The account is suspended, and its links are blocked.",
         "reinstate" => "The suspension is lifted.",
         "clear_score" => "The strikes are cleared.",
-        "add_entry" => "The entry is in force, but for any link that was released from it.",
+        "add_entry" => {
+            "Added to the blocklist. Links that you released from this entry earlier still work."
+        }
         "remove_entry" => "The entry is removed, and the links that only it held work again.",
         _ => return None,
     })
