@@ -6,7 +6,7 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends g++ libssl-dev make pkg-config
 WORKDIR /source
 COPY . .
-RUN cargo build --profile production --locked --features cluster --bin hopwell
+RUN cargo build --release --locked --features cluster --bin hopwell
 
 FROM debian:bookworm-slim
 # curl is for the health check, and libssl for librdkafka. A new volume takes its directory's owner.
@@ -15,7 +15,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system hopwell \
     && install -d -o hopwell -m 700 /var/lib/hopwell /var/lib/hopwell-archive
-COPY --from=build /source/target/production/hopwell /usr/local/bin/
+COPY --from=build /source/target/release/hopwell /usr/local/bin/
 USER hopwell
 ENV HOPWELL_LISTEN=0.0.0.0:8080 HOPWELL_DATA_DIR=/var/lib/hopwell
 VOLUME /var/lib/hopwell

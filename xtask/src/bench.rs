@@ -55,7 +55,7 @@ pub struct Options {
     /// Another build, to be the peer in the parts on redirects and safety
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
-    /// A build to measure, in place of a new production build with the feature `cluster`
+    /// A build to measure, in place of a new release build with the feature `cluster`
     #[arg(long)]
     program: Option<PathBuf>,
 }

@@ -29,7 +29,7 @@ pub struct Options {
     /// Where the two files go
     #[arg(long, default_value = "target/dist")]
     out: PathBuf,
-    /// A build to pack, in place of a new production build with the feature `cluster`
+    /// A build to pack, in place of a new release build with the feature `cluster`
     #[arg(long)]
     program: Option<PathBuf>,
 }

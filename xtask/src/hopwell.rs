@@ -26,7 +26,7 @@ pub fn build(package: &str, features: &str) -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
         .args([
             "build",
-            "--profile=production",
+            "--release",
             "--package",
             package,
             "--features",
