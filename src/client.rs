@@ -3,7 +3,10 @@
 mod api;
 mod args;
 mod audit;
-mod campaign;
+mod branding;
+mod campaigns;
+mod controls;
+mod deletion;
 mod domains;
 mod export;
 mod import;
@@ -12,15 +15,21 @@ mod names;
 mod progress;
 mod stats;
 mod tables;
+mod tags;
 mod threat_feeds;
+mod trial;
 mod users;
+mod utm;
 mod workspaces;
 
 use anyhow::{Result, ensure};
 use api::Api;
 use args::{Connection, Edit, Links, OneLink, Shorten};
 use audit::Audit;
+use branding::{Images, Qr, QrStyle};
+use campaigns::Campaigns;
 use clap::Subcommand;
+use deletion::Delete;
 use domains::Domains;
 use export::Export;
 use import::Import;
@@ -28,8 +37,11 @@ use keys::Keys;
 use reqwest::Method;
 use serde_json::{Value, json};
 use stats::Stats;
+use tags::Tags;
 use threat_feeds::Feeds;
+use trial::Try;
 use users::Users;
+use utm::Templates;
 use workspaces::Workspaces;
 
 use crate::output;
@@ -48,8 +60,24 @@ pub enum Command {
     Edit(Edit),
     /// Show who changed a link, and how
     History(OneLink),
-    /// Delete a link for good; its code is never used again
-    Delete(OneLink),
+    /// Delete a link for good, or move it to the bin; its code is never used again
+    Delete(Delete),
+    /// Bring a link back from the bin
+    Restore(OneLink),
+    /// Show where a visitor with a given device, country and language would be sent
+    Try(Try),
+    /// Save the QR code of a link, or those of a tag or campaign
+    Qr(Qr),
+    /// List campaigns, or make one link for each of several channels
+    Campaigns(Campaigns),
+    /// List, colour, rename, merge or remove tags
+    Tags(Tags),
+    /// List, save or delete UTM templates
+    UtmTemplates(Templates),
+    /// Show or change a workspace's colours and logo for QR codes
+    QrStyle(QrStyle),
+    /// List, upload or delete the images of social cards and logos
+    Images(Images),
     /// Show the click statistics of one link, of a tag, or of all your links
     Stats(Stats),
     /// Bring links in from another shortener or a spreadsheet; nothing is overwritten
@@ -86,7 +114,12 @@ impl Command {
         if !connection.json {
             if matches!(
                 self,
-                Self::Show(_) | Self::Edit(_) | Self::History(_) | Self::Keys(_) | Self::Audit(_)
+                Self::Show(_)
+                    | Self::Edit(_)
+                    | Self::Restore(_)
+                    | Self::History(_)
+                    | Self::Keys(_)
+                    | Self::Audit(_)
             ) {
                 names::show_names(&api, &mut answer).await;
             }
@@ -106,7 +139,18 @@ impl Command {
             Self::Show(link) => show(api, link).await,
             Self::Edit(link) => edit(api, link).await,
             Self::History(link) => history(api, link).await,
-            Self::Delete(link) => delete(api, link).await,
+            Self::Delete(delete) => delete.run(api).await,
+            Self::Restore(link) => {
+                api.send(Method::POST, &api.link_path(&link.code, "/restore").await?, &json!({}))
+                    .await
+            }
+            Self::Try(trial) => trial.fetch(api).await,
+            Self::Qr(qr) => return qr.run(api).await.map(|()| None),
+            Self::Campaigns(campaigns) => campaigns.fetch(api).await,
+            Self::Tags(tags) => tags.fetch(api).await,
+            Self::UtmTemplates(templates) => templates.fetch(api).await,
+            Self::QrStyle(style) => style.fetch(api).await,
+            Self::Images(images) => images.fetch(api).await,
             Self::Stats(stats) => return stats.fetch(api).await,
             Self::Import(import) => import.fetch(api).await,
             Self::Export(export) => return export.run(api).await.map(|()| None),
@@ -124,12 +168,18 @@ impl Command {
         Ok(match self {
             Self::Shorten(_) => tables::made(answer),
             Self::Links(_) => tables::links(answer),
-            Self::Show(_) | Self::Edit(_) => tables::link(answer),
+            Self::Show(_) | Self::Edit(_) | Self::Restore(_) => tables::link(answer),
             Self::History(_) => tables::history(answer),
-            Self::Delete(_) => output::line("Deleted."),
+            Self::Delete(delete) => delete.print(),
+            Self::Try(_) => trial::print(answer),
+            Self::Campaigns(_) => campaigns::print(answer),
+            Self::Tags(_) => tags::print(answer),
+            Self::UtmTemplates(_) => utm::print(&answer["templates"]),
+            Self::QrStyle(_) => branding::print_style(answer),
+            Self::Images(_) => branding::print_images(answer),
             Self::Stats(stats) => return stats.draw(answer),
             Self::Import(_) => import::print(answer),
-            Self::Export(_) => Ok(()),
+            Self::Export(_) | Self::Qr(_) => Ok(()),
             Self::Domains(_) => domains::print(answer),
             Self::Feeds(_) => threat_feeds::print(answer),
             Self::Workspaces(workspaces) => workspaces.print(answer),
@@ -151,10 +201,18 @@ impl Command {
             | Self::Users(Users { connection, .. })
             | Self::Keys(Keys { connection, .. })
             | Self::Audit(Audit { connection, .. })
+            | Self::Qr(Qr { connection, .. })
+            | Self::Campaigns(Campaigns { connection, .. })
+            | Self::Tags(Tags { connection, .. })
+            | Self::UtmTemplates(Templates { connection, .. })
+            | Self::QrStyle(QrStyle { connection, .. })
+            | Self::Images(Images { connection, .. })
             | Self::Stats(Stats { connection, .. }) => connection,
             Self::Show(link)
             | Self::History(link)
-            | Self::Delete(link)
+            | Self::Restore(link)
+            | Self::Delete(Delete { link, .. })
+            | Self::Try(Try { link, .. })
             | Self::Edit(Edit { link, .. }) => &link.connection,
         }
     }
@@ -172,11 +230,6 @@ async fn edit(api: &Api, edit: &Edit) -> Result<Value> {
 
 async fn history(api: &Api, link: &OneLink) -> Result<Value> {
     all_pages(api, &api.link_path(&link.code, "/history").await?, "changes", &[], usize::MAX).await
-}
-
-async fn delete(api: &Api, link: &OneLink) -> Result<Value> {
-    api.delete(&api.link_path(&link.code, "").await?).await?;
-    Ok(json!({ "deleted": link.code }))
 }
 
 /// Follows cursors until it has `wanted` items, and returns them as one page.

@@ -86,6 +86,10 @@ impl Api {
         self.answer(self.request(method, path).json(body)).await
     }
 
+    pub async fn upload(&self, path: &str, file: Vec<u8>) -> Result<Value> {
+        self.answer(self.request(Method::POST, path).body(file)).await
+    }
+
     pub async fn delete(&self, path: &str) -> Result<()> {
         self.answer(self.request(Method::DELETE, path)).await.map(drop)
     }
@@ -119,7 +123,7 @@ impl Api {
         }
     }
 
-    async fn answer(&self, request: RequestBuilder) -> Result<Value> {
+    pub async fn answer(&self, request: RequestBuilder) -> Result<Value> {
         self.json(self.response(request).await?).await
     }
 

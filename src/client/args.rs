@@ -8,7 +8,7 @@ use hopwell_core::time;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{api::Api, campaign::Controls, names};
+use super::{api::Api, branding::CardArgs, controls::Controls, names, utm::UtmArgs};
 use crate::settings::positive_duration;
 
 #[derive(Args)]
@@ -27,6 +27,41 @@ pub struct Connection {
     /// Print the API's JSON
     #[arg(long, global = true)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct InWorkspace {
+    /// The workspace, by name or id
+    #[arg(long, value_name = "WORKSPACE", global = true)]
+    owner: Option<String>,
+}
+
+impl InWorkspace {
+    pub async fn id(&self, api: &Api) -> Result<Option<String>> {
+        names::owner(api, self.owner.as_deref()).await
+    }
+
+    /// Returns `path` with the workspace in its query.
+    pub async fn at(&self, api: &Api, path: &str) -> Result<String> {
+        Ok(in_workspace(path, self.id(api).await?.as_deref()))
+    }
+}
+
+pub fn in_workspace(path: &str, owner: Option<&str>) -> String {
+    format!("{path}?owner={}", owner.unwrap_or_default())
+}
+
+/// Turns an empty value into `null`, which removes a setting.
+pub fn unless_empty(text: &str) -> Value {
+    (!text.is_empty()).then_some(text).into()
+}
+
+/// Returns the fields whose flags were given.
+pub fn given<const N: usize>(flags: [(&str, &Option<String>); N]) -> Map<String, Value> {
+    flags
+        .into_iter()
+        .filter_map(|(name, text)| Some((name.into(), unless_empty(text.as_ref()?))))
+        .collect()
 }
 
 #[derive(Args)]
@@ -57,18 +92,36 @@ struct Fields {
     owner: Option<String>,
     #[command(flatten)]
     controls: Controls,
+    #[command(flatten)]
+    card: CardArgs,
+    #[command(flatten)]
+    utm: UtmArgs,
 }
 
 impl Fields {
-    async fn body(&self, api: &Api, own: [(&str, Option<Value>); 2]) -> Result<Value> {
+    async fn body(
+        &self,
+        api: &Api,
+        link: Option<&Value>,
+        url: Option<&str>,
+        own: &[(&str, Option<Value>)],
+    ) -> Result<Value> {
+        let new_owner = names::owner(api, self.owner.as_deref()).await?;
+        let owner = new_owner.as_deref().or(link.and_then(|link| link["owner_id"].as_str()));
+        let long_url = match url.or(link.and_then(|link| link["long_url"].as_str())) {
+            Some(url) if self.utm.is_given() => Some(self.utm.applied_to(api, owner, url).await?),
+            _ => url.map(str::to_owned),
+        };
         let shared = [
-            ("owner_id", names::owner(api, self.owner.as_deref()).await?.map(Value::from)),
+            ("long_url", long_url.map(Value::from)),
+            ("card", self.card.value(api, owner).await?),
+            ("owner_id", new_owner.map(Value::from)),
             ("expires_at", self.expires.as_deref().map(|t| moment("--expires", t)).transpose()?),
             ("title", self.title.as_deref().map(Value::from)),
             ("tags", (!self.tags.is_empty()).then(|| json!(self.tags))),
             ("redirect_status", self.redirect_status.map(Value::from)),
         ];
-        let all = own.into_iter().chain(shared).chain(self.controls.fields()?);
+        let all = own.iter().cloned().chain(shared).chain(self.controls.fields()?);
         let given = all.filter_map(|(name, value)| Some((name.to_owned(), value?)));
         Ok(Map::from_iter(given).into())
     }
@@ -108,7 +161,7 @@ pub struct Shorten {
 impl Shorten {
     pub async fn body(&self, api: &Api) -> Result<Value> {
         let alias = self.alias.as_deref().map(Value::from);
-        self.fields.body(api, [("long_url", Some(json!(self.url))), ("custom_alias", alias)]).await
+        self.fields.body(api, None, Some(&self.url), &[("custom_alias", alias)]).await
     }
 }
 
@@ -123,6 +176,12 @@ pub struct Edit {
     /// Undo --pause
     #[arg(long)]
     resume: bool,
+    /// Hide the link from the dashboard's list; it keeps working
+    #[arg(long, conflicts_with = "unarchive")]
+    archive: bool,
+    /// Undo --archive
+    #[arg(long)]
+    unarchive: bool,
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
@@ -132,9 +191,13 @@ pub struct Edit {
 impl Edit {
     pub async fn body(&self, api: &Api) -> Result<Value> {
         let paused = (self.pause || self.resume).then_some(json!(self.pause));
-        self.fields
-            .body(api, [("long_url", self.url.as_deref().map(Value::from)), ("paused", paused)])
-            .await
+        let archived = (self.archive || self.unarchive).then_some(json!(self.archive));
+        let link = match self.fields.utm.is_given() || self.fields.card.has_image() {
+            true => Some(api.get(&api.link_path(&self.link.code, "").await?, &[]).await?),
+            false => None,
+        };
+        let own = [("paused", paused), ("archived", archived)];
+        self.fields.body(api, link.as_ref(), self.url.as_deref(), &own).await
     }
 }
 
@@ -146,7 +209,7 @@ pub struct LinkFilters {
     /// Only links with this tag
     #[arg(long)]
     tag: Option<String>,
-    /// active, scheduled, paused, needs_password, expired, used_up, quarantined or blocked
+    /// active, scheduled, paused, needs_password, expired, used_up, quarantined, blocked or in_bin
     #[arg(long)]
     status: Option<String>,
 }
@@ -165,12 +228,21 @@ pub struct Filters {
     /// A workspace's name or id; for administrators also a user's id, anonymous or all
     #[arg(long, value_name = "WORKSPACE")]
     owner: Option<String>,
+    /// Only archived links, or with =false only the others
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    archived: Option<bool>,
 }
 
 impl Filters {
     pub async fn query(&self, api: &Api) -> Result<Vec<(&str, Option<String>)>> {
         let owner = names::owner(api, self.owner.as_deref()).await?;
-        Ok(self.links.query().into_iter().chain([("owner", owner)]).collect())
+        Ok(self
+            .links
+            .query()
+            .into_iter()
+            .chain([("owner", owner), ("archived", self.archived.map(|it| it.to_string()))])
+            .collect())
     }
 }
 

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 
 use super::{
     api::Api,
-    args::Connection,
+    args::{Connection, given},
+    branding::logo_id,
     names::workspace_id,
     tables::{self, text},
 };
@@ -34,7 +35,7 @@ enum Change {
         #[arg(long)]
         confirm: bool,
     },
-    /// Set a domain's pages, or reserve it; this works for the default domain too
+    /// Set a domain's pages and brand, or reserve it; this works for the default domain too
     Edit(DomainArgs),
     /// Remove a domain; one that ever had a link is retired, and answers 410
     Remove { host: String },
@@ -50,6 +51,18 @@ struct DomainArgs {
     /// Where an unknown code leads; an empty one for a plain 404
     #[arg(long, value_name = "URL")]
     not_found: Option<String>,
+    /// Where an expired or used-up link without a fallback leads; an empty one for a plain 410
+    #[arg(long, value_name = "URL")]
+    gone: Option<String>,
+    /// The name on visitors' pages; an empty one removes it, as with the next two
+    #[arg(long, value_name = "NAME")]
+    brand_name: Option<String>,
+    /// The logo on visitors' pages: a PNG or JPEG file, or an image's id
+    #[arg(long, value_name = "IMAGE")]
+    brand_logo: Option<String>,
+    /// The colour of visitors' pages, such as 1a2b3c
+    #[arg(long, value_name = "COLOR")]
+    brand_color: Option<String>,
     /// Reserve it for this workspace; repeat it for more, or give all to open it again
     #[arg(long = "workspace", value_name = "WORKSPACE")]
     workspaces: Vec<String>,
@@ -69,7 +82,10 @@ impl Domains {
             }
             Some(Change::Edit(domain)) => {
                 let body = domain.body(api).await?;
-                ensure!(!body.is_empty(), "say what to change: --home, --not-found or --workspace");
+                ensure!(
+                    !body.is_empty(),
+                    "say what to change; `hopwell domains edit --help` shows how"
+                );
                 api.send(Method::PATCH, &path(&domain.host)?, &body.into()).await?;
             }
             Some(Change::Remove { host }) => api.delete(&path(host)?).await?,
@@ -80,7 +96,16 @@ impl Domains {
 
 impl DomainArgs {
     async fn body(&self, api: &Api) -> Result<Map<String, Value>> {
-        let (mut body, mut ids) = (self.pages(), Vec::new());
+        let pages = [
+            ("home_url", &self.home),
+            ("not_found_url", &self.not_found),
+            ("gone_url", &self.gone),
+        ];
+        let (mut body, mut ids) = (given(pages), Vec::new());
+        let logo = logo_id(api, None, self.brand_logo.as_deref()).await?;
+        let brand =
+            given([("name", &self.brand_name), ("logo", &logo), ("color", &self.brand_color)]);
+        body.extend((!brand.is_empty()).then(|| ("brand".into(), brand.into())));
         if self.workspaces == ["all"] {
             body.insert("workspaces".into(), Value::Null);
         } else if !self.workspaces.is_empty() {
@@ -91,19 +116,21 @@ impl DomainArgs {
         }
         Ok(body)
     }
-
-    fn pages(&self) -> Map<String, Value> {
-        let pages = [("home_url", &self.home), ("not_found_url", &self.not_found)].into_iter();
-        let given = pages.filter_map(|(name, url)| Some((name, url.as_deref()?)));
-        given.map(|(name, url)| (name.into(), (!url.is_empty()).then_some(url).into())).collect()
-    }
 }
 
 pub fn print(list: &Value) -> io::Result<()> {
-    let header = ["HOST", "STATE", "HOME", "UNKNOWN LINKS"].map(str::to_owned);
+    let header =
+        ["HOST", "STATE", "HOME", "UNKNOWN LINKS", "ENDED LINKS", "BRAND"].map(str::to_owned);
     let row = |domain: &Value, state: &str| {
         let field = |name: &str| text(&domain[name]);
-        [field("host"), state.into(), field("home_url"), field("not_found_url")]
+        [
+            field("host"),
+            state.into(),
+            field("home_url"),
+            field("not_found_url"),
+            field("gone_url"),
+            text(&domain["brand"]["name"]),
+        ]
     };
     let state = |domain: &Value| match domain["workspaces"].is_array() {
         _ if domain["retired"] == true => "retired",

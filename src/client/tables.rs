@@ -74,8 +74,15 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
         ("Clicks left", "clicks_left"),
         ("Password", "has_password"),
         ("Forwards query", "forward_query"),
+        ("Query overrides", "override_query"),
+        ("Fallback", "fallback_url"),
+        ("Late visits", "late_visits"),
+        ("Archived", "archived"),
     ];
-    let single = fields.map(|(label, field)| (label, &link[field])).into_iter();
+    let card =
+        [("Card title", "title"), ("Card description", "description"), ("Card image", "image_url")];
+    let card = card.map(|(label, part)| (label, &link["card"][part]));
+    let single = fields.map(|(label, field)| (label, &link[field])).into_iter().chain(card);
     let each = |label, field| list(&link[field]).iter().map(move |item| (label, item));
     (single.chain(each("Rule", "rules")).chain(each("Variant", "split")))
         .filter(|(_, value)| !value.is_null() && **value != false)
@@ -131,9 +138,12 @@ pub fn text(value: &Value) -> String {
             items.iter().map(text).collect::<Vec<_>>().join(", ")
         }
         Value::Object(parts) => {
-            let conditions = parts.iter().filter(|(name, _)| *name != "long_url");
+            let conditions =
+                parts.iter().filter(|(name, value)| *name != "long_url" && !value.is_null());
             let conditions = conditions.map(|(name, value)| format!("{name}={} ", text(value)));
-            conditions.collect::<String>() + &text(&value["long_url"])
+            (conditions.collect::<String>() + value["long_url"].as_str().unwrap_or_default())
+                .trim_end()
+                .to_owned()
         }
         Value::Null | Value::Array(_) => "-".to_owned(),
         other => other.to_string(),

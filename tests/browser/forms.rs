@@ -80,11 +80,12 @@ async fn back_brings_no_old_values_and_an_ended_session_loses_none() {
     Browser::run(async |browser| {
         browser.set_up(&server).await;
         browser.fill("#long_url", URL).await;
-        browser.click(".shorten summary").await;
-        browser.click(".campaign summary").await;
+        browser.open_chip("schedule").await;
         set(browser, "#expires_at", "2099-01-02").await;
         set(browser, "#starts_at", "2099-01-01").await;
+        browser.open_chip("redirect").await;
         browser.click("#redirect_status [value='301']").await;
+        browser.click("[data-chip=redirect] summary").await;
         browser.click(".links li input").await;
         browser.inspect("home-options").await;
         browser.enter("#long_url").await;
@@ -100,7 +101,9 @@ async fn back_brings_no_old_values_and_an_ended_session_loses_none() {
         assert!(links[1]["expires_at"].as_str().unwrap().ends_with("59:59Z"));
 
         browser.open(&server, &format!("links/{first}")).await;
+        browser.open_chip("status").await;
         browser.click("#paused").await;
+        browser.click("[data-chip=status] summary").await;
         browser.follow("#edit .primary").await;
         server.edit(&first, json!({ "paused": false })).await.expect(200);
         go_back(browser).await;
@@ -109,17 +112,20 @@ async fn back_brings_no_old_values_and_an_ended_session_loses_none() {
         // Without scripts, a browser restores the page from its back/forward cache.
         browser.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": true })).await;
         browser.open(&server, &format!("links/{first}")).await;
+        browser.open_chip("status").await;
         browser.click("#paused").await;
+        browser.click("[data-chip=status] summary").await;
         browser.follow("#edit .primary").await;
         server.edit(&first, json!({ "paused": false })).await.expect(200);
         go_back(browser).await;
         assert!(!is_ticked(browser, "#paused").await);
         browser.devtools("Emulation.setScriptExecutionDisabled", json!({ "value": false })).await;
 
+        browser.open_chip("title").await;
         browser.fill("#title", HOSTILE).await;
         let cookies = json!({ "name": "hopwell_session", "url": format!("{}/-/", server.base) });
         browser.devtools("Network.deleteCookies", cookies).await;
-        browser.enter("#title").await;
+        browser.enter("#long_url").await;
         browser.inspect("sign-in-after-form").await;
         browser.fill("#email", ADMIN_EMAIL).await;
         browser.fill("#password", PASSWORD).await;
@@ -131,8 +137,11 @@ async fn back_brings_no_old_values_and_an_ended_session_loses_none() {
         browser.open(&server, "").await;
         browser.click("[data-ticks-all]").await;
         browser.follow("[value=delete]").await;
+        browser.open(&server, "?view=bin").await;
+        browser.click("[data-ticks-all]").await;
+        browser.follow("[value=erase]").await;
         browser.follow(".confirmation .danger").await;
-        assert_eq!(browser.text(".notice").await, "Deleted 3 links.");
+        assert_eq!(browser.text(".notice").await, "Deleted 3 links for good.");
         go_back(browser).await;
         assert_eq!(browser.text("h1").await, "Already deleted");
     })

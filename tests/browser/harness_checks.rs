@@ -33,3 +33,9 @@ async fn a_field_without_a_label_fails_a_test() {
 async fn a_page_that_is_too_wide_fails_a_test() {
     spoil_a_page("document.body.style.width = '400px'").await;
 }
+
+#[tokio::test]
+#[should_panic(expected = "color-contrast")]
+async fn pale_text_fails_a_test() {
+    spoil_a_page("document.querySelector('label').style.color = '#ddd'").await;
+}

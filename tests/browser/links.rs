@@ -54,7 +54,7 @@ async fn a_days_work(server: &Server, browser: &Browser) {
 
     browser.follow(".breakdown a[href*='source=qr']").await;
     assert!(browser.text(".chip").await.contains("Source is QR code"));
-    browser.click(".menu summary").await;
+    browser.click(".report .menu summary").await;
     browser.inspect("link-filtered").await;
     browser.follow(".menu a[href*='range=7d']").await;
     assert_eq!(browser.text(".totals dd").await, "1");
@@ -70,9 +70,7 @@ async fn a_days_work(server: &Server, browser: &Browser) {
     assert_eq!(browser.value("#long_url").await, first);
 
     browser.follow("[form=delete]").await;
-    browser.inspect("confirm-delete").await;
-    browser.follow(".confirmation .danger").await;
-    assert_eq!(browser.text(".notice").await, "Deleted 1 link.");
+    assert_eq!(browser.text(".notice p").await, "Moved 1 link to the bin.");
     browser.follow(".sign-out button").await;
     browser.goto(page.as_str()).await.unwrap();
     assert!(browser.current_url().await.unwrap().path().ends_with("/-/sign-in"));
@@ -104,14 +102,13 @@ async fn strangers_text_stays_text() {
             browser.inspect(name).await;
         };
         browser.set_up(&server).await;
-        browser.click(".shorten summary").await;
-        let fields = ["#long_url", "#alias", "#title", "#tags"];
-        for field in fields {
+        browser.open_chip("title").await;
+        for field in ["#title", "#long_url", "#tags", "#alias"] {
             browser.fill(field, HOSTILE).await;
         }
-        browser.enter("#tags").await;
+        browser.enter("#alias").await;
         browser.was_refused(400).await;
-        for field in fields {
+        for field in ["#title", "#long_url", "[name=tags]", "#alias"] {
             assert_eq!(browser.value(field).await, HOSTILE);
         }
         assert!(browser.has_focus("#long_url").await);
@@ -135,8 +132,9 @@ async fn strangers_text_stays_text() {
         assert_eq!(browser.value("[name=q]").await, HOSTILE);
         browser.follow(".links .name").await;
         await_clicks(browser, "3").await;
+        browser.open_chip("title").await;
         browser.fill("#title", &format!("{HOSTILE} again")).await;
-        browser.enter("#title").await;
+        browser.enter("#long_url").await;
         holds(".history", "link-hostile").await;
 
         browser.open(&server, "tags").await;

@@ -5,12 +5,15 @@
 mod abuse;
 mod accounts;
 mod backups;
+mod branding;
+mod builder;
 mod campaigns;
 mod forms;
 mod harness;
 mod harness_checks;
 mod import;
 mod links;
+mod list;
 mod single_sign_on;
 mod teams;
 

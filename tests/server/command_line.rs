@@ -152,7 +152,10 @@ async fn a_campaign_is_set_up_on_another_domain() {
     let (program, server) = client_of_new_server(&["--public-url=https://sho.rt"]);
     program.run(&["domains", "add", "Go.Example", "--home", URL]);
     let table = program.run(&["domains", "edit", "go.example", "--home=", "--not-found", URL]);
-    assert!(table.ends_with("go.example  active   -     https://example.com/"), "{table}");
+    assert!(
+        table.ends_with("go.example  active   -     https://example.com/  -            -"),
+        "{table}"
+    );
     let short_url = program.run(
         &[
             &["shorten", URL, "--alias=a", "--domain=go.example", "--starts=1h", "--max-clicks=5"]

@@ -6,7 +6,7 @@ use crate::support::*;
 const ROUTER: &str = include_str!("../../crates/web/src/dashboard.rs");
 const FOR_GUESTS: [&str; 6] =
     ["sign-in", "welcome/", "two-factor", "forgot-password", "oidc/", "enter/"];
-const OPEN_TO_ALL: [&str; 2] = ["api", "assets/"];
+const OPEN_TO_ALL: [&str; 3] = ["api", "assets/", "images/"];
 
 /// The paths that take a method, with a real link's code or a real user's id for each parameter.
 async fn routes(app: &TestApp, method: &str) -> Vec<String> {
@@ -33,14 +33,18 @@ async fn every_form_needs_its_own_token_and_must_come_from_this_site() {
     let tokens = [&stranger, &app.admin_session().await].map(|s| s.csrf.lock().unwrap().clone());
     let paths = routes(&app, "post").await;
     assert!(paths.len() >= 11, "{paths:?}");
+    // A script's upload is refused in JSON, and a form with a page.
+    let is_refused = |answer: Answer, cause| {
+        assert!(answer.status == 403 && answer.text.contains(cause), "{}", answer.text)
+    };
     for path in &paths {
-        admin.post_only(path, &[]).await.shows(403, "out of date");
+        is_refused(admin.post_only(path, &[]).await, "out of date");
         for token in ["", &tokens[0], &tokens[1]] {
-            admin.post_only(path, &[("csrf", token)]).await.shows(403, "out of date");
+            is_refused(admin.post_only(path, &[("csrf", token)]).await, "out of date");
         }
         for site in ["cross-site", "same-site"] {
             admin.headers = vec![("sec-fetch-site", site.into())];
-            admin.post(path, &[]).await.shows(403, "from another site");
+            is_refused(admin.post(path, &[]).await, "from another site");
         }
         admin.headers.clear();
     }

@@ -33,6 +33,7 @@ mod keys_and_users;
 mod limits;
 mod links;
 mod listing;
+mod marketing;
 mod operations;
 mod other_programs;
 mod overload;

@@ -1,5 +1,8 @@
 //! QR codes, drawn by a renderer and read by a decoder that share no code with the encoder.
 
+use std::io::{Cursor, Read};
+
+use hopwell_core::Color;
 use resvg::{tiny_skia::Pixmap, usvg};
 
 use crate::support::*;
@@ -71,6 +74,11 @@ async fn bad_options_and_other_peoples_links_are_refused() {
         ("margin=17", "from 0 to 16"),
         ("error_correction=X", "L, M, Q or H"),
         ("colour=red", "colour"),
+        ("color=red", "six hexadecimal digits"),
+        ("color=999999", "too little contrast"),
+        ("color=000080&background=ff0000", "too little contrast"),
+        ("color=ffffff&background=000000", "Swap the colours"),
+        ("logo=picture.png", "`logo`"),
     ] {
         let answer = app.get(&format!("links/{code}/qr.png?{query}")).await;
         answer.is_problem(400, "invalid_request", cause);
@@ -95,6 +103,72 @@ async fn a_link_that_does_not_fit_says_so() {
     app.get(&path).await.expect(200);
 }
 
+#[tokio::test]
+async fn every_style_can_be_scanned() {
+    let app = TestApp::start().await;
+    let logos = [app.upload("", png(40, 40)).await, app.upload("", png(90, 20)).await]
+        .map(|it| it.string("id"));
+    // The last three pairs have about the least contrast that is accepted.
+    let colors = [
+        ("1a2b3c", "ffffff"),
+        ("e00000", "fff"),
+        ("949494", "ffffff"),
+        ("000000", "ababab"),
+        ("0000ff", "00ee00"),
+    ];
+    let styles = colors
+        .into_iter()
+        .flat_map(|pair| ["false", &logos[0], &logos[1]].map(|logo| (pair, logo)));
+    // Each length gives another size of code, with its alignment patterns in other places.
+    for (((color, background), logo), length) in
+        styles.zip([1, 2, 9, 17, 18, 28, 40, 41, 46, 66, 67, 80, 101, 119, 128])
+    {
+        let link = app.try_create(json!({ "custom_alias": "x".repeat(length) })).await.expect(201);
+        for format in ["svg", "png"] {
+            let query = format!("size=330&color={color}&background={background}&logo={logo}");
+            let picture = fetch(&app, &link.string("short_code"), format, &query).await;
+            assert_eq!(decode(&picture).1, link.string("short_url") + "?qr", "{query} as {format}");
+            assert_eq!(rgb(&picture, 0, 0), background.parse::<Color>().unwrap());
+            assert_eq!(
+                rgb(&picture, 165, 165) == Color([200, 0, 0]),
+                logo != "false",
+                "{query} as {format}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_workspaces_style_is_the_default_for_its_links_and_its_zip_files() {
+    let app = TestApp::start().await;
+    app.create(json!({ "custom_alias": "a/b", "tags": ["t"] })).await;
+    app.get("links/a%2Fb/qr.svg?logo=true").await.is_problem(400, "invalid_request", "has no logo");
+    let logo = app.upload("", png(40, 40)).await.string("id");
+    app.patch("qr-style", json!({ "color": "ffff00" })).await.is_problem(
+        400,
+        "invalid_request",
+        "contrast",
+    );
+    app.patch("qr-style", json!({ "background": "ffeedd", "logo": logo })).await.expect(200);
+
+    let mut zip =
+        zip::ZipArchive::new(Cursor::new(app.download("tags/t/qr.zip?size=200").await)).unwrap();
+    assert_eq!(zip.len(), 2);
+    let mut file = Vec::new();
+    zip.by_name("01-a-b.png").unwrap().read_to_end(&mut file).unwrap();
+    let picture = Pixmap::decode_png(&file).unwrap();
+    assert_eq!(decode(&picture).1, "https://sho.rt/a/b?qr");
+    assert_eq!(
+        [rgb(&picture, 0, 0), rgb(&picture, 100, 100)],
+        [Color([255, 238, 221]), Color([200, 0, 0])]
+    );
+
+    let plain = fetch(&app, "a%2Fb", "png", "background=fff&logo=false").await;
+    app.patch("qr-style", json!({ "background": null })).await.expect(200);
+    app.delete(&format!("images/{logo}")).await.expect(204);
+    assert!(fetch(&app, "a%2Fb", "png", "").await == plain);
+}
+
 async fn fetch(app: &TestApp, code: &str, format: &str, query: &str) -> Pixmap {
     let request = app.api(Method::GET, &format!("links/{code}/qr.{format}?{query}"));
     let response = request.send().await.unwrap().error_for_status().unwrap();
@@ -112,6 +186,11 @@ async fn fetch(app: &TestApp, code: &str, format: &str, query: &str) -> Pixmap {
     picture
 }
 
+fn rgb(picture: &Pixmap, x: usize, y: usize) -> Color {
+    let pixel = picture.pixel(x as u32, y as u32).unwrap();
+    Color([pixel.red(), pixel.green(), pixel.blue()])
+}
+
 fn grey(picture: &Pixmap, x: usize, y: usize) -> u8 {
     let pixel = picture.pixel(x as u32, y as u32).unwrap();
     assert!(pixel.is_opaque() && matches!(pixel.red(), 0 | 255), "{pixel:?} is not crisp");
@@ -126,7 +205,11 @@ fn first_run(picture: &Pixmap) -> (usize, usize) {
 
 fn decode(picture: &Pixmap) -> (rqrr::MetaData, String) {
     let size = picture.width() as usize;
-    let mut image =
-        rqrr::PreparedImage::prepare_from_greyscale(size, size, |x, y| grey(picture, x, y));
+    // A camera's brightness, with the weights of ITU-R BT.601.
+    let luma = |x, y| {
+        let [red, green, blue] = rgb(picture, x, y).0.map(f32::from);
+        (0.299 * red + 0.587 * green + 0.114 * blue) as u8
+    };
+    let mut image = rqrr::PreparedImage::prepare_from_greyscale(size, size, luma);
     image.detect_grids().first().expect("a code is found").decode().unwrap()
 }

@@ -44,6 +44,13 @@ async fn it_has_every_operation_with_an_example_that_works() {
                     app.post("reports", report).await.expect(202);
                     app.get("reports").await.each("reports", "id").remove(0)
                 }
+                "images" => app.upload("", png(4, 4)).await.string("id"),
+                "tags" | "utm-templates" => {
+                    app.create(json!({ "tags": [id] })).await;
+                    app.put(&format!("utm-templates/{id}"), json!({ "source": "a" }))
+                        .await
+                        .string("name")
+                }
                 "workspaces" => {
                     let workspace = app.add_workspace(id).await;
                     app.set_member(&workspace, &user, "viewer").await.expect(204);
@@ -55,6 +62,8 @@ async fn it_has_every_operation_with_an_example_that_works() {
                 .replace("https://sho.rt/s/api/v1/", "")
                 .replace("$CODE", &code)
                 .replace("$HOST", &id)
+                .replace("$TAG", &id)
+                .replace("$NAME", &id)
                 .replace("$USER_ID", &user)
                 .replace("$ID", &id);
             let file = command.ends_with("--data-binary @links.csv").then_some(URL);
@@ -64,6 +73,7 @@ async fn it_has_every_operation_with_an_example_that_works() {
                 .or(file)
                 .unwrap_or_default()
                 .replace("WORKSPACE_ID", &user);
+            let body = if command.ends_with("@picture.png") { png(4, 4) } else { body.into() };
             let request = app.api(method.to_uppercase().parse().unwrap(), &target).body(body);
             let answer = Answer::to(request).await;
             assert!((200..300).contains(&answer.status), "{command}: {}", answer.text);

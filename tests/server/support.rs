@@ -31,3 +31,11 @@ pub async fn eventually(what: &str, condition: impl AsyncFn() -> bool) {
     }
     panic!("gave up waiting until {what}");
 }
+
+/// Returns a PNG file that is red all over.
+pub fn png(width: u32, height: u32) -> Vec<u8> {
+    let (picture, mut file) =
+        (image::RgbImage::from_pixel(width, height, image::Rgb([200, 0, 0])), Vec::new());
+    picture.write_with_encoder(image::codecs::png::PngEncoder::new(&mut file)).unwrap();
+    file
+}

@@ -20,6 +20,8 @@ pub(crate) enum Signal {
     Bot,
     /// A task that bots do, such as "scan". An app's name may contain it too.
     BotTask,
+    /// A bot that draws link previews.
+    LinkPreview,
     /// A top-level domain. Bots often include their operator's site.
     Domain,
     /// A harmless word that contains a bot keyword, such as the phone maker Cubot.
@@ -55,6 +57,7 @@ pub(crate) const SIGNALS: &[(Signal, &str)] = &[
     (Signal::Bot, bots::LIBRARIES),
     (Signal::BotTask, bots::TASKS),
     (Signal::BotTask, bots::SIGNATURES),
+    (Signal::LinkPreview, bots::LINK_PREVIEWS),
     (Signal::Domain, bots::DOMAINS),
     (Signal::FalsePositive, bots::FALSE_POSITIVES),
     (Signal::Compatible, "compatible"),

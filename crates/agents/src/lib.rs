@@ -22,6 +22,12 @@ pub fn classify(user_agent: &str) -> Agent {
     Agent { is_bot: false, device: device(&matches), browser: browser(&matches), os }
 }
 
+/// Whether the client is a chat app or a social network that fetches a link to draw its preview.
+/// A search engine's crawler never is.
+pub fn is_link_preview(user_agent: &str) -> bool {
+    Matches::in_text(user_agent).has(Signal::LinkPreview) && classify(user_agent).is_bot
+}
+
 /// Whether the client will display the page. Microsoft Office does not: it fetches a link itself
 /// before it opens the link in a browser.
 pub fn shows_the_page(agent: &Agent) -> bool {

@@ -140,12 +140,15 @@ actions! {
     DomainChanged = "domain.changed", "Changed a domain";
     DomainRemoved = "domain.removed", "Removed a domain";
     LinkDeleted = "link.deleted", "Deleted a link";
+    LinkBinned = "link.binned", "Moved a link to the bin";
+    LinkRestored = "link.restored", "Restored a link from the bin";
     LinkErased = "link.erased", "Erased an expired link";
     LinkMoved = "link.moved", "Moved a link";
     LinkBlocked = "link.blocked", "Blocked a link";
     LinkReleased = "link.released", "Released a link";
     LinksImported = "links.imported", "Imported links";
     LinksExported = "links.exported", "Exported links";
+    ImageDeleted = "image.deleted", "Deleted an image";
     ReportsUpheld = "report.upheld", "Upheld abuse reports";
     ReportsDismissed = "report.dismissed", "Dismissed abuse reports";
     ReportRemoved = "report.removed", "Removed an abuse report";

@@ -73,6 +73,10 @@ identity!(EntryId);
 identity!(AbuseReportId);
 identity!(JobId);
 identity! {
+    /// Unlike the other ids, this is a keyed hash of the image and its workspace.
+    ImageId
+}
+identity! {
     /// One run of one process.
     NodeId
 }

@@ -5,6 +5,7 @@
 mod account;
 mod audit;
 mod backoff;
+mod brand;
 mod click;
 mod id;
 mod link;
@@ -23,6 +24,7 @@ pub use account::workspace::{Member, Membership, Workspace, WorkspaceRole};
 pub use account::{Role, SingleSignOn, User};
 pub use audit::{AuditAction, AuditEvent, AuditFilter, AuditPosition};
 pub use backoff::Backoff;
+pub use brand::{Brand, QrStyle, TagColor, color::Color, image::Image};
 pub use click::agent::{Agent, Device};
 pub use click::dimension::{Dimension, Traits};
 pub use click::place::{Country, Place};
@@ -30,11 +32,13 @@ pub use click::sketch::Sketch;
 pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
 pub use click::{calendar, tally};
 pub use id::{
-    AbuseReportId, AuditEventId, BatchId, EntryId, JobId, KeyId, LinkId, NodeId, OwnerId, UserId,
+    AbuseReportId, AuditEventId, BatchId, EntryId, ImageId, JobId, KeyId, LinkId, NodeId, OwnerId,
+    UserId,
 };
 pub use link::alias::{Alias, InvalidAlias};
 pub use link::authors::Authors;
 pub use link::campaign::Campaign;
+pub use link::card::{Card, CardPatch};
 pub use link::code::{Code, LinkKey, is_our_route};
 pub use link::destination::{Destination, InvalidDestination, fits_a_header};
 pub use link::domain::{Domain, DomainSettings};
@@ -43,10 +47,11 @@ pub use link::extra::{ExtraFields, UnknownFields};
 pub use link::imported::{FormerHost, ImportedLink, RetiredCode};
 pub use link::labels::{Label, TagUse, Tags};
 pub use link::listing::{
-    LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position,
+    BEFORE_ALL_TAGS, LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position,
 };
 pub use link::public_url::PublicUrl;
 pub use link::submission::Submission;
+pub use link::utm::Utm;
 pub use link::{
     DamagedLink, Entry, Fate, Import, Link, LinkSettings, Origin, RedirectStatus, Status, Tombstone,
 };

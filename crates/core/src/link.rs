@@ -3,6 +3,7 @@
 pub(crate) mod alias;
 pub(crate) mod authors;
 pub mod campaign;
+pub(crate) mod card;
 pub(crate) mod code;
 pub(crate) mod destination;
 pub(crate) mod domain;
@@ -15,6 +16,7 @@ pub mod mint;
 pub(crate) mod public_url;
 pub(crate) mod stored;
 pub(crate) mod submission;
+pub(crate) mod utm;
 
 use std::str::FromStr;
 
@@ -49,10 +51,16 @@ impl Link {
     pub fn status(&self, now: Timestamp) -> Status {
         let LinkSettings { paused, expires_at, campaign, .. } = &self.settings;
         match self.safety.effect() {
+            _ if self.is_binned() => Status::InBin,
             Effect::Block => Status::Blocked,
             Effect::Quarantine => Status::Quarantined,
             _ => Status::of(*paused, *expires_at, now).under(campaign, self.clicks_taken, now),
         }
+    }
+
+    /// A link in the bin answers as a deleted one does, but can still be restored.
+    pub fn is_binned(&self) -> bool {
+        self.settings.extra.binned_at.is_some()
     }
 
     /// Returns the start of the retention period for expired links. A link that was already expired
@@ -105,7 +113,12 @@ impl LinkSettings {
 
     /// Returns every destination that the link can lead to. Each is checked against the blocklists.
     pub fn destinations(&self) -> impl Iterator<Item = &Destination> + Send {
-        std::iter::once(&self.destination).chain(self.campaign.destinations())
+        std::iter::once(&self.destination).chain(self.other_destinations())
+    }
+
+    /// Returns the destinations of the rules and the split, and the fallback.
+    pub fn other_destinations(&self) -> impl Iterator<Item = &Destination> + Send {
+        self.campaign.destinations().chain(&self.extra.fallback_url)
     }
 }
 
@@ -215,10 +228,11 @@ pub enum Status {
     UsedUp,
     Quarantined,
     Blocked,
+    InBin,
 }
 
 impl Status {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Active,
         Self::Scheduled,
         Self::Paused,
@@ -227,6 +241,7 @@ impl Status {
         Self::UsedUp,
         Self::Quarantined,
         Self::Blocked,
+        Self::InBin,
     ];
 
     /// Returns the status of a link that has no campaign controls or restrictions.
@@ -251,6 +266,11 @@ impl Status {
         }
     }
 
+    /// Whether visitors get the link's fallback.
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Expired | Self::UsedUp)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Active => "active",
@@ -261,6 +281,7 @@ impl Status {
             Self::Expired => "expired",
             Self::Quarantined => "quarantined",
             Self::Blocked => "blocked",
+            Self::InBin => "in_bin",
         }
     }
 }

@@ -56,6 +56,16 @@ pub(crate) enum Field {
     /// The variants of an A/B test.
     TestVariants,
     TestEnd,
+    Fallback,
+    OverrideQuery,
+    /// The card as one JSON object. The next three hold its parts.
+    Card,
+    CardTitle,
+    CardDescription,
+    CardImage,
+    /// Dub stores every page's own preview too, and uses it only if this flag is set.
+    HasCard,
+    Archived,
     Restrictions,
     IsCustom,
 }
@@ -91,6 +101,14 @@ impl Field {
             Self::RedirectStatus => "redirect_status",
             Self::Rules | Self::Ios | Self::Android | Self::Geo => "rules",
             Self::Split | Self::TestVariants | Self::TestEnd => "split",
+            Self::Fallback => "fallback_url",
+            Self::OverrideQuery => "override_query",
+            Self::Card
+            | Self::CardTitle
+            | Self::CardDescription
+            | Self::CardImage
+            | Self::HasCard => "card",
+            Self::Archived => "archived",
             Self::Restrictions => "restrictions",
             Self::IsCustom => "is_custom",
         })

@@ -1,6 +1,6 @@
 //! Writes the CSV export.
 
-use hopwell_core::{Label, Link, LinkKey, Origin, Status};
+use hopwell_core::{Destination, Label, Link, LinkKey, Origin, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{as_text, value::list};
@@ -8,7 +8,7 @@ use crate::{as_text, value::list};
 /// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 29] = [
     "short_code",
     "short_url",
     "long_url",
@@ -32,6 +32,12 @@ const COLUMNS: [&str; 23] = [
     "created_at",
     "restrictions",
     "created_by",
+    "fallback_url",
+    "override_query",
+    "card_title",
+    "card_description",
+    "card_image_url",
+    "archived",
 ];
 
 /// The statuses of the rows that have only a code.
@@ -53,6 +59,7 @@ pub fn csv_header(out: &mut Vec<u8>) {
 
 pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, clicks: u64) {
     let (settings, campaign) = (&link.settings, &link.settings.campaign);
+    let (extra, card) = (&settings.extra, settings.extra.card.as_deref());
     let restrictions: Vec<_> = (link.safety.restrictions().iter())
         .map(|one| ExportedRestriction { kind: one.kind().into(), reason: one.reason() })
         .collect();
@@ -82,6 +89,12 @@ pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, 
             &link.created_at.to_string(),
             &json(&restrictions),
             &optional(link.authors().created_by),
+            extra.fallback_url.as_ref().map_or("", Destination::as_str),
+            flag(extra.override_query),
+            card.and_then(|card| card.title.as_deref()).unwrap_or_default(),
+            card.and_then(|card| card.description.as_deref()).unwrap_or_default(),
+            card.and_then(|card| card.image_url.as_ref()).map_or("", Destination::as_str),
+            flag(extra.archived),
         ],
     );
 }
@@ -107,11 +120,15 @@ pub fn csv_row_of_code(
 
 /// Whether a line of a CSV or JSON export stands for a link that could not be read.
 pub fn is_damaged_row(line: &[u8]) -> bool {
-    // A link's own text cannot match. JSON escapes the quotes in it, and in CSV a live link has its
-    // clicks after the status.
+    // A link's own text cannot match. JSON escapes the quotes in it, and in CSV a live link's
+    // last cell is never empty.
     str::from_utf8(line).is_ok_and(|line| match line.starts_with(r#"{""#) {
         true => line.contains(&format!(r#""status":"{DAMAGED}""#)),
-        false => line.ends_with(&format!(",false,,{DAMAGED},,,,\r\n")),
+        false => {
+            let cells = line.strip_suffix("\r\n").and_then(|cells| cells.strip_suffix(','));
+            cells
+                .is_some_and(|it| it.trim_end_matches(',').ends_with(&format!(",false,,{DAMAGED}")))
+        }
     })
 }
 

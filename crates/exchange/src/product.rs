@@ -14,7 +14,6 @@ const ONLY_SINK: &str = "cloaking redirectwithquery unsafe";
 
 const CLOAKING: &str =
     "It hid its destination in a frame (cloaking), and now redirects as other links do.";
-const PREVIEW: &str = "Its own preview card for social networks is not kept.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Product {
@@ -67,6 +66,9 @@ impl Product {
             | (Self::Sink, "google")
             | (Self::Shlink, "devicelongurlsandroid") => Field::Android,
             (Self::Dub | Self::Sink, "geo") => Field::Geo,
+            (Self::Dub, "proxy") => Field::HasCard,
+            (Self::Dub | Self::Sink, "description") => Field::CardDescription,
+            (Self::Dub | Self::Sink, "image") => Field::CardImage,
             (Self::Dub, "testvariants") => Field::TestVariants,
             (Self::Dub, "testcompletedat") => Field::TestEnd,
             (Self::Shlink, "visitssummarytotal") => Field::ClicksWithBots,
@@ -77,11 +79,7 @@ impl Product {
     /// Returns the warning for a link that uses this column's feature, which Hopwell lacks.
     pub fn loss_of(self, heading: &str) -> Option<&'static str> {
         Some(match (self, plain(heading).as_str()) {
-            (Self::Dub, "expiredurl") => {
-                "Its address for visitors who come after its expiry (expiredUrl) is not kept."
-            }
             (Self::Dub, "rewrite") | (Self::Sink, "cloaking") => CLOAKING,
-            (Self::Dub, "proxy") | (Self::Sink, "image") => PREVIEW,
             (Self::Dub, "trackconversion") => {
                 "It tracked conversions, and no longer adds dub_id to its destination."
             }

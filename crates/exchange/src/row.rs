@@ -1,6 +1,7 @@
 //! Converts the cells of a row to links.
 
 mod codes;
+mod extra;
 mod fields;
 mod restrictions;
 mod settings;

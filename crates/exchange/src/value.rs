@@ -21,8 +21,8 @@ const STOPPED: &str = "paused banned blocked quarantined disabled inactive deact
 /// Statuses that do not pause a link: either it worked, or another field such as its expiry holds
 /// it back. A table of redirects has HTTP statuses here.
 const RUNNING: &str = "active enabled live on ok yes true 1 published publish public online valid \
-    approved archived scheduled expired used_up needs_password permanent temporary 200 301 302 303 \
-    307 308 aktiv actif activo activa ativo ativa attivo actief";
+    approved archived scheduled expired used_up needs_password in_bin permanent temporary 200 301 302 \
+    303 307 308 aktiv actif activo activa ativo ativa attivo actief";
 
 /// Whether a cell is one of the ways to write that there is no value.
 pub(crate) fn is_nothing(cell: &str) -> bool {

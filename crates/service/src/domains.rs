@@ -5,7 +5,8 @@ mod table;
 use std::sync::Arc;
 
 use hopwell_core::{
-    AuditAction, Destination, Domain, DomainSettings, InvalidValue, OwnerId, is_our_route,
+    AuditAction, Brand, Color, Destination, Domain, DomainSettings, ImageId, InvalidValue, Label,
+    OwnerId, is_our_route,
     ports::{Directory, LinkStore, StoreError, StoreResult, Write},
 };
 pub(crate) use table::DomainTable;
@@ -16,6 +17,7 @@ use crate::{
     accounts::{Accounts, Caller},
     audit::{Actor, Recorder},
     cluster::{Cluster, DirectoryCache},
+    images::check_logo,
 };
 
 const MAX_DOMAINS: usize = 10_000;
@@ -38,6 +40,10 @@ pub struct Domains {
 pub struct DomainPatch {
     pub home: Option<Option<Destination>>,
     pub not_found: Option<Option<Destination>>,
+    pub gone: Option<Option<Destination>>,
+    pub brand_name: Option<Option<Label>>,
+    pub brand_logo: Option<Option<ImageId>>,
+    pub brand_color: Option<Option<Color>>,
     pub workspaces: Option<Option<Vec<OwnerId>>>,
 }
 
@@ -207,10 +213,13 @@ impl Domains {
     async fn patched(
         &self,
         settings: DomainSettings,
-        DomainPatch { home, not_found, workspaces }: DomainPatch,
+        patch: DomainPatch,
     ) -> Result<DomainSettings> {
+        let DomainPatch { home, not_found, gone, brand_name, brand_logo, brand_color, workspaces } =
+            patch;
+        check_logo(&*self.directory, brand_logo.flatten()).await?;
         let is_added = |other: &Domain| *other == settings.domain || self.table.has(other);
-        for page in [&home, &not_found].into_iter().flatten().flatten() {
+        for page in [&home, &not_found, &gone].into_iter().flatten().flatten() {
             let place = self.table.public_url.place_of(page, is_added);
             let is_loop = |(domain, path): (Domain, String)| {
                 !is_our_route(&path) || (path.is_empty() && domain == settings.domain)
@@ -228,7 +237,13 @@ impl Domains {
         };
         let (home, not_found) =
             (home.unwrap_or(settings.home), not_found.unwrap_or(settings.not_found));
-        Ok(DomainSettings { home, not_found, workspaces, ..settings })
+        let brand = Brand {
+            name: brand_name.unwrap_or(settings.brand.name),
+            logo: brand_logo.unwrap_or(settings.brand.logo),
+            color: brand_color.unwrap_or(settings.brand.color),
+        };
+        let gone = gone.unwrap_or(settings.gone);
+        Ok(DomainSettings { home, not_found, gone, brand, workspaces, ..settings })
     }
 
     /// A workspace that was deleted after it was listed may stay listed.

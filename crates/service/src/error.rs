@@ -13,6 +13,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Destination(#[from] InvalidDestination),
+    #[error("{}", .0.about("The fallback"))]
+    Fallback(InvalidDestination),
     #[error("{0}")]
     Unsafe(String),
     #[error("Choosing an alias needs an account on this server. Leave it out.")]
@@ -55,6 +57,8 @@ pub enum Error {
         Fate::Expired => "expired too long ago to be revived",
     })]
     Gone(Fate),
+    #[error("This link was deleted, and is in the bin. It can still be restored.")]
+    InBin,
     #[error(
         "This alias is taken. Aliases ignore letter case, and stay taken after they are deleted."
     )]
@@ -70,7 +74,7 @@ pub enum Error {
     LastAdministrator,
     #[error("A workspace must keep a manager. Make another member a manager first.")]
     LastManager,
-    #[error("This workspace has links. Say which workspace they move to.")]
+    #[error("This workspace has links, if only in its bin. Say which workspace they move to.")]
     WorkspaceNotEmpty,
     #[error("This server has no place for backups. Set backup_dir, and restart it.")]
     BackupsOff,
@@ -163,6 +167,8 @@ pub enum Denial {
     ReadOnlyKey,
     #[error("This server shortens links only for its users.")]
     Anonymous,
+    #[error("A social card needs an account on this server. Leave it out.")]
+    AnonymousCard,
     #[error("This account is suspended, and can change nothing. Ask an administrator.")]
     Suspended,
     #[error(

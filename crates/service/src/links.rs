@@ -1,5 +1,6 @@
 //! Creating, reading, changing and retiring links.
 
+mod bin;
 mod bulk;
 mod create;
 mod deletion;
@@ -22,23 +23,24 @@ mod writer;
 
 use std::{sync::Arc, time::Duration};
 
-pub use bulk::{BulkAction, MAX_BULK_LINKS};
+pub use bin::BIN_RETENTION;
+pub use bulk::{BulkAction, BulkOutcome, MAX_BULK_LINKS};
 pub use create::{BATCH_LIMIT, NewLink};
 pub use edit::Precondition;
 pub use export::{Export, Exported};
 use hopwell_core::{
     Entry, Fate, Link, LinkKey, Status,
-    ports::{Analytics, LinkStore, Revision},
+    ports::{Analytics, LateVisits, LinkStore, Revision},
     time,
 };
 pub use idempotent::Idempotency;
 pub use import::{ImportOutcome, ImportRequest, Importer, MAX_PROBLEMS, Progress, Sample};
 use jiff::Timestamp;
-use keyed_locks::KeyedLocks;
+pub(crate) use keyed_locks::KeyedLocks;
 pub use order::{Cursor, Order};
 pub use rate_limits::CreateRates;
 use rate_limits::RateLimits;
-pub use read::{HistoryPage, LinkPage, ListRequest, MAX_LINKS_COUNTED};
+pub use read::{HistoryPage, LinkPage, ListRequest, MAX_LINKS_COUNTED, MAX_PAGES_COUNTED, Total};
 pub(crate) use restrict::Decision;
 pub(crate) use search::spellings;
 pub(crate) use sweep::Sweeper;
@@ -60,6 +62,7 @@ pub struct Links {
     context: Arc<Context>,
     store: Arc<dyn LinkStore>,
     analytics: Arc<dyn Analytics>,
+    late_visits: Arc<dyn LateVisits>,
     domains: Arc<DomainTable>,
     damage: Arc<DamageLog>,
     default_ttl: Option<Duration>,
@@ -89,6 +92,9 @@ pub struct LinkView {
     pub is_domain_retired: bool,
     /// Clicks by people. `None` while analytics is down, so that links can still be managed.
     pub clicks: Option<u64>,
+    /// How often people have opened the link after it had ended. `None` unless it has ended, and
+    /// while the count cannot be read.
+    pub late_visits: Option<u64>,
 }
 
 impl Links {
@@ -103,6 +109,7 @@ impl Links {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
             analytics: wiring.ports.analytics.clone(),
+            late_visits: wiring.ports.directory.clone(),
             domains: wiring.domains.clone(),
             damage: wiring.damage.clone(),
             default_ttl: wiring.config.default_ttl,
@@ -124,8 +131,17 @@ impl Links {
         })
     }
 
-    /// Reads a link for a caller. This is the one place that checks who may reach a link.
     pub(crate) async fn read_for(
+        &self,
+        caller: &Caller,
+        action: Action,
+        key: &LinkKey,
+    ) -> Result<Link> {
+        self.read_even_in_bin(caller, action, key).await.and_then(outside_bin)
+    }
+
+    /// Reads a link for a caller. This is the one place that checks who may reach a link.
+    async fn read_even_in_bin(
         &self,
         caller: &Caller,
         action: Action,
@@ -133,6 +149,13 @@ impl Links {
     ) -> Result<Link> {
         match self.store.get(key).await?.ok_or(Error::NotFound("link"))? {
             Entry::Tombstone(_, fate) => Err(Error::Gone(fate)),
+            Entry::Live(link)
+                if link.is_binned()
+                    && (self.is_past_retention(&link)
+                        || caller.may(Action::View, link.owner).is_err()) =>
+            {
+                Err(Error::Gone(Fate::Deleted))
+            }
             Entry::Live(link) if self.is_past_retention(&link) => Err(Error::Gone(Fate::Expired)),
             Entry::Damaged(link) => {
                 caller.may(action, link.owner)?;
@@ -150,9 +173,12 @@ impl Links {
         self.resolver.changed(key, Revision::FIRST);
     }
 
-    /// Returns the time from which an expired link can no longer be revived, if there is one.
+    /// Returns the time from which an expired link can no longer be revived, or one in the bin
+    /// restored.
     pub(crate) fn retained_until(&self, link: &Link) -> Option<Timestamp> {
-        Some(time::after(link.retained_from()?, self.expired_retention?))
+        let of_expiry = link.retained_from().zip(self.expired_retention);
+        let of_bin = link.settings.extra.binned_at.zip(Some(BIN_RETENTION));
+        of_expiry.into_iter().chain(of_bin).map(|(start, period)| time::after(start, period)).min()
     }
 
     /// Whether a link counts as erased, although the sweeper may not have reached it yet.
@@ -166,6 +192,11 @@ impl Links {
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {
         let is_domain_retired = !self.domains.takes_links(&link.key.domain);
-        LinkView { status: link.status(self.context.now()), is_domain_retired, link, clicks }
+        let status = link.status(self.context.now());
+        LinkView { status, is_domain_retired, link, clicks, late_visits: None }
     }
+}
+
+fn outside_bin(link: Link) -> Result<Link> {
+    if link.is_binned() { Err(Error::InBin) } else { Ok(link) }
 }

@@ -16,6 +16,8 @@ pub struct Notice {
 impl Notice {
     pub const DESTINATION: &str = "long_url";
     pub const RULES: &str = "rules";
+    pub const FALLBACK: &str = "fallback_url";
+    pub const OVERRIDE_QUERY: &str = "override_query";
 }
 
 impl Service {
@@ -24,6 +26,8 @@ impl Service {
         let mut notices = self.notices(settings);
         notices.retain(|notice| match notice.field {
             Notice::DESTINATION => patch.destination.is_some(),
+            Notice::FALLBACK => patch.fallback_url.is_some(),
+            Notice::OVERRIDE_QUERY => patch.override_query.is_some(),
             _ => patch.rules.is_some(),
         });
         notices
@@ -46,6 +50,19 @@ impl Service {
                 Notice::DESTINATION,
                 "The split is used in place of this link's own destination. To send visitors \
                  elsewhere, change the split or remove it.",
+            );
+        }
+        let can_end = settings.expires_at.is_some() || settings.campaign.max_clicks.is_some();
+        if settings.extra.fallback_url.is_some() && !can_end {
+            add(
+                Notice::FALLBACK,
+                "The fallback is not used until the link has an expiry or a click limit.",
+            );
+        }
+        if settings.extra.override_query && !settings.campaign.forward_query {
+            add(
+                Notice::OVERRIDE_QUERY,
+                "The visitor's parameters replace nothing, because the link does not pass the query on.",
             );
         }
         if self.place_source() == PlaceSource::Nothing

@@ -33,7 +33,7 @@ pub(crate) use scanners::Scanners;
 use shared::SharedLinks;
 use single_flight::SingleFlight;
 use target::Found;
-pub use target::{Controlled, Redirect, Resolution, Reuse};
+pub use target::{Controlled, Ended, Redirect, Resolution, Reuse};
 
 use crate::{Context, Wiring, breaker::Breaker, damage::DamageLog, transfer::TransferState};
 

@@ -21,17 +21,22 @@ use crate::{
     accounts::Accounts,
     audit::{AuditTrail, Recorder},
     backups::Backups,
+    campaigns::Campaigns,
     clicks::{ClickJobs, Clicks},
     cluster::Cluster,
     domains::Domains,
     edge::Edges,
     forms::Forms,
+    images::Images,
+    late_visits::LateVisits,
     links::{Importer, Links, Sweeper},
     mail::Outbox,
     moderation::Moderator,
+    presets::Presets,
     resolve::{Resolver, Scanners},
     safety::Screener,
     stats::StatsService,
+    tags::Tags,
     transfer::{self, TransferState},
     visitor_keys,
     visits::Visits,
@@ -50,6 +55,11 @@ pub struct Service {
     pub backups: Arc<Backups>,
     pub forms: Forms,
     pub links: Arc<Links>,
+    pub campaigns: Campaigns,
+    pub tags: Tags,
+    pub presets: Arc<Presets>,
+    pub images: Arc<Images>,
+    pub late_visits: Arc<LateVisits>,
     pub importer: Arc<Importer>,
     pub moderator: Arc<Moderator>,
     pub stats: StatsService,
@@ -87,6 +97,7 @@ impl Service {
         let click_jobs = ClickJobs::start(&wiring, &clicks);
         let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screener);
         Sweeper::start(&wiring, &links);
+        let presets = Presets::new(&wiring, &accounts);
         let service = Arc::new(Self {
             backups: Backups::start(&wiring, &accounts, &outbox),
             workspaces: Workspaces::new(&wiring, &accounts, &links),
@@ -98,6 +109,11 @@ impl Service {
             edges: Edges::new(&wiring, &resolver, &clicks),
             importer: Importer::new(&wiring, &links),
             stats: StatsService::new(&wiring, &links),
+            campaigns: Campaigns::new(&wiring, &links, &presets),
+            tags: Tags::new(&links, &presets),
+            images: Images::new(&wiring, &accounts),
+            late_visits: LateVisits::start(&wiring),
+            presets,
             accounts,
             links,
             resolver,
@@ -135,7 +151,7 @@ impl Service {
         self.transfer.is_transferred()
     }
 
-    /// Returns when an expired link is erased with its clicks, or `None` if it is kept for ever.
+    /// Returns when a link that expires or is in the bin is erased with its clicks, or `None` if it is kept for ever.
     pub fn retained_until(&self, link: &Link) -> Option<Timestamp> {
         self.links.retained_until(link)
     }

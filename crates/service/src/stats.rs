@@ -102,7 +102,7 @@ impl StatsService {
         request: &StatsRequest,
     ) -> Result<Stats> {
         let Buckets { starts, edges } = request.period.buckets(self.context.now())?;
-        let filter = LinkFilter::default().on_domain(request.domain.clone());
+        let filter = LinkFilter::default().on_domain(request.domain.clone()).outside_bin();
         let links = match subject {
             Subject::Link(key) => vec![self.links.read_for(caller, Action::View, key).await?.id],
             Subject::Tag(tag) => {

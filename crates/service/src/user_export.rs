@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use hopwell_core::{
     ApiKey, AuditAction, AuditEvent, AuditFilter, AuditPosition, Identity, Membership, Owners,
-    SignInMethod, Strike, User, UserId,
+    SignInMethod, Status, Strike, User, UserId,
 };
 use jiff::Timestamp;
 
@@ -42,7 +42,7 @@ pub struct UserExport {
 
 enum Stage {
     Events(AuditFilter, Option<AuditPosition>),
-    Links(Owners, Option<Cursor>),
+    Links(Owners, Option<Status>, Option<Cursor>),
 }
 
 impl Service {
@@ -81,7 +81,9 @@ impl Service {
                 [id.personal_workspace()].into_iter().chain(shared).map(Owners::from).collect()
             }
         };
-        stages.extend(owners.into_iter().map(|owners| Stage::Links(owners, None)));
+        for status in [None, Some(Status::InBin)] {
+            stages.extend(owners.iter().map(|&owners| Stage::Links(owners, status, None)));
+        }
         Ok((
             account,
             UserExport { service: self.clone(), caller: caller.clone(), user: id, stages },
@@ -105,16 +107,17 @@ impl UserExport {
                 }
                 Part::Events(events)
             }
-            Stage::Links(owners, after) => {
+            Stage::Links(owners, status, after) => {
                 let request = ListRequest {
                     owners: Some(owners),
+                    status,
                     after,
                     limit: PAGE_SIZE,
                     ..ListRequest::default()
                 };
                 let mut page = self.service.links.list(&caller, request).await?;
                 if page.next.is_some() {
-                    self.stages.push_front(Stage::Links(owners, page.next));
+                    self.stages.push_front(Stage::Links(owners, status, page.next));
                 }
                 page.links.retain(|LinkView { link, .. }| {
                     link.owner == Some(user.personal_workspace())

@@ -48,14 +48,16 @@ impl Service {
         if lifts_suspension && user.suspended_at.is_some() {
             self.moderator.set_suspended(caller, id, false).await?;
         }
+        let heir =
+            if id == caller.user { self.accounts.successor().await?.id } else { caller.user };
+        let [from, to] = [id, heir].map(UserId::personal_workspace);
         if their_links == LinksOfRemoved::Delete {
-            self.links.delete_all(caller, id.personal_workspace()).await?;
+            self.links.delete_all(caller, from).await?;
+            self.images.delete_all(from).await?;
         } else {
-            let heir =
-                if id == caller.user { self.accounts.successor().await?.id } else { caller.user };
-            let [from, to] = [id, heir].map(UserId::personal_workspace);
             self.links.move_all(caller, from, to, lifts_suspension).await?;
         }
+        self.directory.move_images(from, to).await?;
         self.directory.remove_user(id, time::whole_seconds(self.now())).await?;
         self.audit.record(self.audit.event(caller, AuditAction::UserRemoved, id)).await;
         Ok(())

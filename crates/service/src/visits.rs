@@ -79,6 +79,8 @@ pub enum Admission {
     },
     WrongPassword,
     UsedUp,
+    /// The visitor is a bot that draws link previews, and the link has a social card.
+    Card,
 }
 
 impl Visits {
@@ -95,6 +97,14 @@ impl Visits {
 
     pub async fn admit(&self, link: &Controlled, request: &VisitRequest<'_>) -> Result<Admission> {
         let (Controlled { redirect, campaign, .. }, address) = (link, request.limited_as);
+        // A card must not lend credit to a link that visitors are warned about.
+        if link.extra.card.is_some()
+            && link.warning.is_none()
+            && !matches!(request.intent, Intent::Submit(_))
+            && hopwell_agents::is_link_preview(request.user_agent)
+        {
+            return Ok(Admission::Card);
+        }
         let agent = hopwell_agents::classify(request.user_agent);
         match (request.intent, &campaign.password) {
             (Intent::Submit(form), Some(stored)) => {
@@ -154,7 +164,7 @@ impl Visits {
 
     fn allow(
         &self,
-        Controlled { redirect, campaign, .. }: &Controlled,
+        Controlled { redirect, campaign, extra, .. }: &Controlled,
         request: &VisitRequest,
         agent: Agent,
         is_repeat: bool,
@@ -171,7 +181,8 @@ impl Visits {
             variant = Some(self.variant_name(&redirect.location));
         }
         if campaign.forward_query {
-            redirect.location = with_query(&redirect.location, request.query).into();
+            redirect.location =
+                with_query(&redirect.location, request.query, extra.override_query).into();
         }
         if campaign.has_variants() || campaign.is_gated() {
             (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);

@@ -191,6 +191,8 @@ impl Workspaces {
             }
             None => {}
         }
+        // Cards of links that have moved away may still show its images.
+        self.directory.move_images(id, move_to.unwrap_or(caller.personal_workspace())).await?;
         if self.directory.remove_workspace(id).await? == Write::Conflict {
             return Err(Error::NotFound("workspace"));
         }

@@ -8,6 +8,7 @@
 //! ```
 
 pub mod analytics;
+pub mod campaigns;
 pub mod change_feed;
 pub mod cluster;
 pub mod directory;

@@ -6,12 +6,14 @@ mod backups;
 mod batch;
 mod blocklist;
 mod body;
+mod campaigns;
 mod domains;
 mod download;
 mod edge;
 pub(crate) mod export;
 mod extract;
 mod history;
+pub(crate) mod images;
 pub(crate) mod import;
 mod import_json;
 mod json;
@@ -26,9 +28,12 @@ mod openapi;
 mod paging;
 pub(crate) mod qr;
 pub(crate) mod stats;
+mod tags;
+pub(crate) mod trial;
 mod upload;
 pub(crate) mod user_export;
 mod users;
+mod utm_templates;
 mod workspaces;
 
 use axum::{
@@ -40,7 +45,7 @@ use axum::{
 pub(crate) use body::{BufferedBody, MAX_ANONYMOUS_BODY_BYTES, MAX_BODY_BYTES};
 pub(crate) use extract::{
     AnonymousClient, Authenticated, ChosenDomain, DomainPath, IdPath, LinkPath, MemberPath, Query,
-    bearer_key, is_from_another_site,
+    bearer_key, image_id, is_from_another_site,
 };
 use hopwell_core::PublicUrl;
 pub(crate) use paging::Paging;
@@ -60,10 +65,21 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(links::get, links::edit, links::delete))
         .routes(routes!(links::shorten))
         .routes(routes!(links::unshorten))
+        .routes(routes!(links::restore))
+        .routes(routes!(trial::try_link))
         .routes(routes!(batch::create))
         .routes(routes!(history::history))
         .routes(routes!(qr::svg))
         .routes(routes!(qr::png))
+        .routes(routes!(qr::zip))
+        .routes(routes!(qr::style::get, qr::style::edit))
+        .routes(routes!(images::upload, images::list))
+        .routes(routes!(images::delete))
+        .routes(routes!(tags::list))
+        .routes(routes!(tags::edit, tags::remove))
+        .routes(routes!(campaigns::create, campaigns::list))
+        .routes(routes!(utm_templates::list))
+        .routes(routes!(utm_templates::save, utm_templates::delete))
         .routes(routes!(stats::of_link))
         .routes(routes!(stats::of_caller))
         .routes(routes!(edge::add_clicks))

@@ -188,7 +188,10 @@ impl App {
         request: &RedirectRequest<'_, impl HeaderLines>,
     ) -> (Result<Redirect, PageRef>, Instant) {
         let started = Instant::now();
-        let outcome = redirect::follow(&self.service, request).await;
+        let outcome = redirect::follow(&self.service, request).await.map_err(|page| {
+            page.branded(&request.domain(&self.service), self.service.public_url())
+                .map_or(page, PageRef::from)
+        });
         let status = outcome.as_ref().map_or_else(|page| page.status, redirect::status);
         let ended = Instant::now();
         self.metrics.observe("redirect".into(), status, ended - started);

@@ -6,6 +6,9 @@ mod api_reference;
 mod assets;
 mod audit;
 mod backups;
+mod branding;
+mod builder;
+mod campaigns;
 mod chart;
 mod cookies;
 mod domains;
@@ -17,6 +20,7 @@ mod form;
 mod format;
 mod frame;
 mod home;
+mod images;
 mod import_export;
 mod keys;
 mod link;
@@ -26,8 +30,10 @@ mod moderation;
 mod move_links;
 mod operator_link;
 pub(crate) mod public;
+mod qr_codes;
 mod scope;
 mod second_factor;
+mod security_headers;
 mod session;
 mod shown_link;
 mod sign_in;
@@ -38,14 +44,12 @@ mod tags;
 mod urls;
 mod user;
 mod users;
+mod utm_templates;
 mod welcome;
 mod workspaces;
 
 use axum::{
-    Extension, Router,
-    http::{HeaderValue, header},
-    middleware,
-    response::Response,
+    Extension, Router, middleware,
     routing::{any, get, post},
 };
 pub(crate) use field_errors::FieldErrors;
@@ -58,12 +62,8 @@ pub(crate) use session::SignedIn;
 
 use crate::{api::qr::Format, app::Context};
 
-const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; \
-    frame-ancestors 'none'";
-
 pub(crate) fn router(context: &Context) -> Router<Context> {
-    let qr_code = |format: Format| get(link::qr_code).layer(Extension(format));
+    let qr_code = |format: Format| get(qr_codes::of_link).layer(Extension(format));
     let routes = Router::new()
         .route("/-/", get(home::show).post(home::create))
         .route("/-/selection", get(home::deletion::confirm).post(home::selection::apply))
@@ -81,7 +81,21 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/export", get(import_export::export))
         .route("/-/analytics", get(analytics::show))
         .route("/-/analytics/clicks.csv", get(analytics::csv))
-        .route("/-/tags", get(tags::show))
+        .route("/-/total", get(home::list::total))
+        .route("/-/builder", post(builder::live::update))
+        .route("/-/builder/suggestions", get(builder::live::suggestions))
+        .route("/-/builder/template", post(builder::live::save_template))
+        .route("/-/qr.svg", get(qr_codes::preview))
+        .route("/-/campaigns", get(campaigns::list))
+        .route("/-/campaigns/new", get(campaigns::new::show).post(campaigns::new::create))
+        .route("/-/campaign", get(campaigns::show))
+        .route("/-/campaign/clicks.csv", get(analytics::csv))
+        .route("/-/campaign/qr.zip", get(qr_codes::of_tag))
+        .route("/-/tags", get(tags::show).post(tags::change))
+        .route("/-/utm-templates", get(utm_templates::show).post(utm_templates::change))
+        .route("/-/branding", get(branding::show).post(branding::change))
+        .route("/-/images", post(images::upload))
+        .route("/-/images/{id}", get(images::serve))
         .route("/-/move", get(move_links::show).post(move_links::submit))
         .route("/-/switch", get(scope::switch))
         .route("/-/workspaces", get(workspaces::show).post(workspaces::create))
@@ -122,6 +136,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/moderation/blocklist/release", post(blocklist::release))
         .route("/-/domains", get(domains::show).post(domains::add))
         .route("/-/domains/{host}", post(domains::save))
+        .route("/-/domains/{host}/sample", get(domains::sample))
         .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
         .route("/-/drafts/{token}", get(draft::show).post(draft::discard))
@@ -141,17 +156,5 @@ fn as_pages(routes: Router<Context>, context: &Context) -> Router<Context> {
             Frame::root_of(context),
             error_page::render_problem,
         ))
-        .layer(middleware::map_response(add_security_headers))
-}
-
-async fn add_security_headers(mut response: Response) -> Response {
-    for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, CONTENT_POLICY),
-        (header::X_FRAME_OPTIONS, "DENY"),
-        // With `no-referrer`, a browser would also withhold the origin of our own forms.
-        (header::REFERRER_POLICY, "same-origin"),
-    ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
-    }
-    response
+        .layer(middleware::map_response(security_headers::add))
 }

@@ -9,12 +9,17 @@ use axum::{
     response::Response,
 };
 use bytes::Bytes;
-use hopwell_core::PublicUrl;
+use hopwell_core::{Brand, DomainSettings, PublicUrl};
 
 use crate::problem::{OUTAGE_RETRY_SECONDS, is_temporary};
 
 pub(crate) const NO_STORE: &str = "private, no-store, max-age=0";
 pub(crate) const NOT_CACHEABLE: HeaderValue = HeaderValue::from_static(NO_STORE);
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
+/// Only a page with a logo may load images, or browsers would ask for an icon that does not exist.
+const POLICY_WITH_LOGO: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; img-src 'self'; frame-ancestors 'none'";
 
 macro_rules! pages {
     ($($name:ident: $status:ident, $title:literal, $message:literal;)*) => {$(
@@ -60,7 +65,7 @@ pub(crate) fn outside_prefix(public_url: &PublicUrl) -> Page {
     Page::new(StatusCode::NOT_FOUND, "Link not found", &message)
 }
 
-/// Redirects a visitor to a domain's own home page or not-found page.
+/// Redirects a visitor to a fallback, or to one of a domain's own pages. Nobody may cache it.
 pub(crate) fn elsewhere(location: &str) -> Page {
     let mut page = Page::new(StatusCode::FOUND, "Please go on", location);
     page.headers.extend(HeaderValue::from_str(location).map(|value| (header::LOCATION, value)));
@@ -72,6 +77,15 @@ pub(crate) struct Page {
     pub status: StatusCode,
     headers: HeaderMap,
     html: Bytes,
+    /// Whether the page shows its domain's brand.
+    takes_brand: bool,
+}
+
+#[derive(Template)]
+#[template(path = "brand.html")]
+struct BrandHeader<'a> {
+    brand: &'a Brand,
+    prefix: &'a str,
 }
 
 #[derive(Template)]
@@ -83,22 +97,46 @@ struct Html<'a> {
 
 impl Page {
     pub fn new(status: StatusCode, title: &str, message: &str) -> Self {
-        Self::render(status, &Html { title, message })
+        Self::render(status, &Html { title, message }).taking_brand()
     }
 
     pub fn render(status: StatusCode, html: &impl ToString) -> Self {
-        let policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
         let mut headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8")),
             (header::CACHE_CONTROL, NOT_CACHEABLE),
-            (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy)),
+            (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY)),
         ]);
         if is_temporary(status) {
             headers.insert(header::RETRY_AFTER, OUTAGE_RETRY_SECONDS.into());
         } else if status == StatusCode::METHOD_NOT_ALLOWED {
             headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
         }
-        Self { status, headers, html: html.to_string().into() }
+        Self { status, headers, html: html.to_string().into(), takes_brand: false }
+    }
+
+    /// A warning or a block takes no brand, which would seem to vouch for the link.
+    pub fn taking_brand(self) -> Self {
+        Self { takes_brand: true, ..self }
+    }
+
+    /// Returns the page with the domain's name, logo and colour, if it has any and the page takes them.
+    pub fn branded(&self, domain: &DomainSettings, public_url: &PublicUrl) -> Option<Self> {
+        if !self.takes_brand || domain.brand == Brand::default() {
+            return None;
+        }
+        let prefix = if domain.domain.host().is_some() { "" } else { public_url.prefix() };
+        let header = BrandHeader { brand: &domain.brand, prefix };
+        // Users' text is escaped, so this tag is the template's own.
+        let html =
+            str::from_utf8(&self.html).ok()?.replacen("<main>", &format!("{header}<main>"), 1);
+        let mut page = Self { html: html.into(), ..self.clone() };
+        if domain.brand.logo.is_some() {
+            page.headers.insert(
+                header::CONTENT_SECURITY_POLICY,
+                HeaderValue::from_static(POLICY_WITH_LOGO),
+            );
+        }
+        Some(page)
     }
 
     pub fn retry_after(mut self, wait: Duration) -> Self {

@@ -68,7 +68,7 @@ impl<E: Into<Error>> From<E> for Problem {
     fn from(error: E) -> Self {
         let error = error.into();
         let (status, code) = match error {
-            Error::Destination(_) => (StatusCode::BAD_REQUEST, "invalid_url"),
+            Error::Destination(_) | Error::Fallback(_) => (StatusCode::BAD_REQUEST, "invalid_url"),
             Error::Unsafe(_) => (StatusCode::BAD_REQUEST, "unsafe_url"),
             Error::Alias(_) | Error::AliasNeedsAccount => {
                 (StatusCode::BAD_REQUEST, "invalid_alias")
@@ -90,7 +90,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::Denied(Denial::LinkBlocked) => (StatusCode::FORBIDDEN, "link_blocked"),
             Error::Denied(_) => (StatusCode::FORBIDDEN, "forbidden"),
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
-            Error::Gone(_) => (StatusCode::GONE, "gone"),
+            Error::Gone(_) | Error::InBin => (StatusCode::GONE, "gone"),
             Error::AliasTaken => (StatusCode::CONFLICT, "alias_taken"),
             Error::DomainTaken => (StatusCode::CONFLICT, "domain_taken"),
             Error::EmailTaken => (StatusCode::CONFLICT, "email_taken"),

@@ -1,6 +1,8 @@
 //! `GET /{code}`.
 
 mod campaign;
+mod card;
+mod ended;
 mod form;
 mod preview;
 pub(crate) mod safety_pages;
@@ -110,6 +112,8 @@ pub(crate) async fn follow(
         Resolution::UsedUp(link) if matches!(intent, Intent::Submit(_)) => {
             Box::pin(campaign::follow(service, &link, request, intent, true)).await
         }
+        Resolution::UsedUp(link) => Err(ended::follow(service, &link.used_up(), request)),
+        Resolution::Ended(link) => Err(ended::follow(service, &link, request)),
         Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain, request.query)),
         other => Err(refusal(service, other, &key.domain)),
     }
@@ -122,7 +126,9 @@ fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> PageRe
             page::SCANNING.clone().retry_after(retry_after).into()
         }
         Resolution::Unknown => unknown(service, domain),
-        Resolution::Gone | Resolution::UsedUp(_) => PageRef::Fixed(&page::GONE),
+        Resolution::Deleted | Resolution::Ended(_) | Resolution::UsedUp(_) => {
+            PageRef::Fixed(&page::GONE)
+        }
         _ => PageRef::Fixed(&page::UNAVAILABLE),
     }
 }
@@ -138,6 +144,11 @@ fn unknown(service: &Service, domain: &Domain) -> PageRef {
 }
 
 impl<H: HeaderLines> RedirectRequest<'_, H> {
+    /// Returns the settings of the domain that was asked for.
+    pub fn domain(&self, service: &Service) -> Arc<DomainSettings> {
+        self.custom_domain.clone().unwrap_or_else(|| service.domains.settings(&Domain::DEFAULT))
+    }
+
     fn header(&self, name: &str) -> &[u8] {
         self.headers.lines(name).next().unwrap_or_default()
     }

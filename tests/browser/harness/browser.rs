@@ -1,6 +1,11 @@
 use std::{cell::RefCell, ops::Deref};
 
-use fantoccini::{Client, Locator, elements::Element, key::Key};
+use fantoccini::{
+    Client, Locator,
+    actions::{InputSource, KeyAction, KeyActions},
+    elements::Element,
+    key::Key,
+};
 
 use super::{
     ADMIN_EMAIL, PASSWORD, Server, Value,
@@ -67,8 +72,56 @@ impl Browser {
 
     pub async fn fill(&self, selector: &str, text: &str) {
         let field = self.element(selector).await;
-        field.clear().await.unwrap();
+        field.clear().await.unwrap_or_else(|error| panic!("cannot fill in {selector}: {error}"));
         field.send_keys(text).await.unwrap();
+    }
+
+    /// Sends keys to whatever has the focus, as a keyboard does.
+    pub async fn press(&self, keys: &str) {
+        let press = |actions: KeyActions, value| {
+            actions.then(KeyAction::Down { value }).then(KeyAction::Up { value })
+        };
+        self.perform_actions(keys.chars().fold(KeyActions::new("keyboard".into()), press))
+            .await
+            .unwrap();
+    }
+
+    /// Presses Tab until the element has the focus.
+    pub async fn tab_to(&self, selector: &str) {
+        for _ in 0..80 {
+            if self
+                .execute(
+                    "return document.activeElement.matches(arguments[0])",
+                    vec![json!(selector)],
+                )
+                .await
+                .unwrap()
+                == true
+            {
+                return;
+            }
+            self.press(&Key::Tab).await;
+        }
+        panic!("Tab does not reach {selector}");
+    }
+
+    /// Waits until an element's text or value contains `text`.
+    pub async fn shows(&self, selector: &str, text: &str) {
+        let read =
+            "const it = document.querySelector(arguments[0]); return it?.value ?? it?.textContent";
+        let has_text = async || {
+            self.execute(read, vec![json!(selector)])
+                .await
+                .unwrap()
+                .as_str()
+                .is_some_and(|it| it.contains(text))
+        };
+        eventually(&format!("{selector} shows {text}"), has_text).await;
+    }
+
+    /// Opens one of the link builder's panels.
+    pub async fn open_chip(&self, name: &str) {
+        self.click(&format!("[data-chip={name}]:not([open]) summary")).await;
     }
 
     /// Clicks something that stays on the page.

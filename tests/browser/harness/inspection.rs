@@ -2,20 +2,28 @@
 
 use std::{env, fs, path::Path};
 
+use hopwell_testkit::engines;
+
 use super::{Browser, json};
 
 const DESKTOP: (u64, u64) = (1_280, 800);
 const PHONE: (u64, u64) = (375, 700);
 const PAGE_SIZE: &str =
     "const page = document.documentElement; return [page.scrollWidth, page.scrollHeight]";
+/// Lists what axe-core finds to be serious or critical.
+const AXE: &str = "return axe.run({ resultTypes: ['violations'] }).then(({ violations }) =>
+    violations.filter(({ impact }) => impact === 'serious' || impact === 'critical')
+        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)))";
 const CONTROLS: [&str; 7] =
     ["button", "checkbox", "combobox", "link", "radio", "searchbox", "textbox"];
 
 impl Browser {
-    /// Checks that the page suits a screen reader and fits both widths. If `SCREENSHOTS` names a
+    /// Checks that the page suits a screen reader, passes axe-core and fits both widths. If `SCREENSHOTS` names a
     /// directory, it saves the whole page there as `NAME-{desktop,phone}-{light,dark}.png`.
     pub async fn inspect(&self, name: &str) {
         self.check_structure(name).await;
+        let axe = fs::read_to_string(engines::url("axe-core").trim_start_matches("file://"));
+        self.devtools("Runtime.evaluate", json!({ "expression": axe.unwrap() })).await;
         for (device, (width, height)) in [("desktop", DESKTOP), ("phone", PHONE)] {
             self.emulate(width, height, "light").await;
             let size = self.script(PAGE_SIZE).await;
@@ -28,11 +36,22 @@ impl Browser {
                 }
             }
             assert_eq!(size[0], width, "{name} is wider than a {device}");
+            // One run at each width covers both themes, since only colours differ between them.
+            self.emulate(width, height, if device == "phone" { "dark" } else { "light" }).await;
+            let faults = self.script(AXE).await;
+            assert!(
+                faults == json!([]),
+                "axe-core finds faults in {name} on a {device}: {faults:#}"
+            );
         }
         self.emulate_desktop().await;
     }
 
-    pub(super) async fn emulate_desktop(&self) {
+    pub async fn emulate_phone(&self) {
+        self.emulate(PHONE.0, PHONE.1, "light").await;
+    }
+
+    pub async fn emulate_desktop(&self) {
         self.emulate(DESKTOP.0, DESKTOP.1, "light").await;
     }
 

@@ -68,7 +68,7 @@ async fn a_wrong_field_is_named_and_everything_typed_is_kept() {
         fields.push((field, typed));
         let page = session.post("", &fields).await;
         page.faults(status, field, cause);
-        page.shows(status, "<details open>");
+        page.shows(status, r#"data-chip="schedule" class="wrong">"#);
         fields.iter().for_each(|(_, value)| page.shows(status, &format!("value=\"{value}\"")));
         assert_eq!(listed(&page), ["taken"]);
     }
@@ -139,10 +139,13 @@ async fn tags_are_listed_in_pages_with_their_links_and_stats() {
         app.create(json!({ "tags": tags })).await;
     }
     let first = session.get("tags").await;
-    first.shows(200, "href=\"/-/?tag=Tag%2F000%3F\">2 links<");
+    first.shows(200, "href=\"/-/?tag=Tag%2F000%3F&#38;view=all\">2 links<");
     first.shows(200, "href=\"/-/analytics?tag=Tag%2F000%3F\"");
     let second = session.get(&next_page(&first).unwrap()).await;
-    assert_eq!([&first, &second].map(|page| all_between(page, "<h2><bdi>", "<")).concat(), names);
+    assert_eq!(
+        [&first, &second].map(|page| all_between(page, "clipped\"><bdi>", "<")).concat(),
+        names
+    );
     assert_eq!(next_page(&second), None);
 }
 
@@ -150,7 +153,7 @@ async fn tags_are_listed_in_pages_with_their_links_and_stats() {
 async fn a_default_lifetime_is_stated_before_and_after() {
     let app = TestApp::with(|setup| setup.config.default_ttl = Some(10 * DAY)).await;
     let session = app.admin_session().await;
-    session.get("").await.shows(200, "Empty for 11 Jan 2030.");
+    session.get("").await.shows(200, ">until 11 Jan 2030<");
     session.post("", &[("long_url", URL), ("alias", "a")]).await.expect(303);
     session.get("?made=a").await.shows(200, "It works until 11 Jan 2030");
 }

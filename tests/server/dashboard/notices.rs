@@ -182,6 +182,6 @@ async fn a_damaged_links_page_says_so_and_leads_to_its_deletion() {
     page.shows(503, "The link <code>a</code> is damaged");
     page.shows(503, "href=\"/-/selection?code=a\">Delete this link");
     let form = form_with(&session.get("selection?code=a").await, "for good?");
-    send(&session, "selection", &form, &[]).await.goes_on_to("/-/?count=1&done=delete");
+    send(&session, "selection", &form, &[]).await.goes_on_to("/-/?count=1&done=erase");
     app.visit("a").await.expect(410);
 }

@@ -38,13 +38,13 @@ async fn ticked_links_are_paused_resumed_and_tagged() {
 }
 
 #[tokio::test]
-async fn deleting_asks_first() {
+async fn deleting_for_good_asks_first() {
     let (app, session) = three_links().await;
-    let ask = async || follow(&session, two_of_three(&session, "delete", ("tags", "")).await).await;
+    let ask = async || follow(&session, two_of_three(&session, "erase", ("tags", "")).await).await;
     ask().await.shows(200, "Delete these 2 links");
     app.visit("a").await.leads_to(URL);
     for _press in 0..2 {
-        two_of_three(&session, "delete", ("confirmed", "true")).await.expect(303);
+        two_of_three(&session, "erase", ("confirmed", "true")).await.expect(303);
         assert_eq!(each(&app, "short_code").await, json!(["c"]));
     }
     session.get("links/a").await.shows(410, "was deleted");
@@ -63,7 +63,7 @@ async fn only_the_links_that_changed_are_counted() {
     outcome("tag", ("tags", "NEW")).await.shows(200, "Tagged 1 link. 1 link had the tag");
     outcome("untag", ("tags", "none")).await.shows(200, "from 0 links. 2 links did not have it.");
     app.delete("links/a").await.expect(204);
-    outcome("delete", ("confirmed", "true")).await.shows(200, "Deleted 1 link. 1 link had been");
+    outcome("delete", ("tags", "")).await.shows(200, "Moved 1 link to the bin. 1 link had been");
 }
 
 #[tokio::test]

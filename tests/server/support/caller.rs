@@ -81,6 +81,20 @@ impl Caller {
         Answer::to(self.api(Method::PATCH, path).json(&body)).await
     }
 
+    pub async fn put(&self, path: &str, body: Value) -> Answer {
+        Answer::to(self.api(Method::PUT, path).json(&body)).await
+    }
+
+    pub async fn upload(&self, query: &str, file: Vec<u8>) -> Answer {
+        Answer::to(self.api(Method::POST, &format!("images{query}")).body(file)).await
+    }
+
+    pub async fn download(&self, path: &str) -> Vec<u8> {
+        let response =
+            self.api(Method::GET, path).send().await.unwrap().error_for_status().unwrap();
+        response.bytes().await.unwrap().into()
+    }
+
     pub async fn add_workspace(&self, name: &str) -> String {
         self.post("workspaces", json!({ "name": name })).await.expect(201).string("id")
     }

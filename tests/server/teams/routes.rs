@@ -65,8 +65,9 @@ impl Actor {
 
     async fn send(&self, method: &Method, request: &str) -> Answer {
         let (path, body) = request[1..].split_once(' ').unwrap_or((&request[1..], ""));
-        let mut request = self.api.anonymous(method.clone(), path).body(body.to_owned());
-        let is_form = !path.starts_with("api/") && !body.starts_with('{');
+        let bytes = if body == "PICTURE" { png(4, 4) } else { body.into() };
+        let mut request = self.api.anonymous(method.clone(), path).body(bytes);
+        let is_form = !path.starts_with("api/") && !body.starts_with('{') && body != "PICTURE";
         if is_form {
             request = request.header("content-type", "application/x-www-form-urlencoded");
         }

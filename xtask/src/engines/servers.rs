@@ -9,7 +9,7 @@ mod flink;
 mod kafka;
 mod mailpit;
 mod nginx;
-mod oidc_provider;
+mod npm;
 mod pgbouncer;
 mod postgres;
 mod postgres_replica;
@@ -44,7 +44,8 @@ pub(super) static ALL: &[&Engine] = &[
     &caddy::ENGINE,
     &prometheus::ENGINE,
     &mailpit::ENGINE,
-    &oidc_provider::ENGINE,
+    &npm::OIDC_PROVIDER,
+    &npm::AXE_CORE,
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -4,12 +4,13 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// The tests that depend most on the store.
-pub const SHORT_LIST: [&str; 9] = [
+pub const SHORT_LIST: [&str; 10] = [
     "aliases::",
     "damage::its_owner_can_delete_it",
     "editing::",
     "idempotency::",
     "listing::",
+    "marketing::bin::",
     "privacy::",
     "teams::leaving::",
     "teams::moves::",

@@ -41,6 +41,14 @@ pub(super) const FALSE_POSITIVES: &str = "cubot, <abbot, talbot, user-agent, use
     gecko,~safari, (x11; linux x86_64; rv:, (x11; linux x86_64; en, -security, \
     speedmode; proxy";
 
+/// The fetchers of chat apps and social networks. Signal sends WhatsApp's name, and iMessage both
+/// Facebook's and Twitter's.
+pub(super) const LINK_PREVIEWS: &str = "slackbot-linkexpanding, telegrambot, facebookexternalhit, \
+    facebot, twitterbot, linkedinbot, whatsapp/, discordbot, skypeuripreview, microsoftpreview, \
+    mastodon/, pleroma, akkoma, misskey/, summalybot, cardyb, pinterestbot, pinterest/0., \
+    googlemessages, google-pagerenderer, redditbot, vkshare, snap url preview, kakaotalk-scrap, \
+    line-poker, mattermost-bot, synapse (bot, zulipurlpreview, iframely, embedly";
+
 /// The bots that visit short links most, and services that send nothing but their name.
 pub(crate) const BOTS: Names = &[
     ("Slack", "slackbot, slack-img"),

@@ -5,8 +5,9 @@ mod query;
 mod rules;
 mod split;
 
-pub use codes::UnknownCode;
+pub use codes::{UnknownCode, country_codes};
 use jiff::Timestamp;
+pub(crate) use query::{Address, name_of};
 pub use query::{is_qr_marker, with_query};
 pub use rules::{Profile, Rule, Rules, preferred_language};
 use serde::{Deserialize, Serialize};
@@ -66,7 +67,8 @@ impl Campaign {
     /// Picks a visitor's destination, or returns `None` for the link's own. `lot` is the visitor's
     /// random number for the split.
     pub fn destination_for(&self, visitor: &Profile, lot: u64) -> Option<&Destination> {
-        self.rules.first_match(visitor).or_else(|| self.split.pick(lot))
+        let of_rule = self.rules.first_match(visitor).map(|(_, rule)| &rule.long_url);
+        of_rule.or_else(|| self.split.pick(lot))
     }
 }
 

@@ -45,6 +45,14 @@ pub enum InvalidDestination {
     TwoAddresses,
 }
 
+impl InvalidDestination {
+    /// Returns the message for an address that is not a link's main destination, such as "The
+    /// fallback".
+    pub fn about(&self, subject: &str) -> String {
+        self.to_string().replacen("The destination", subject, 1)
+    }
+}
+
 impl Destination {
     pub const MAX_BYTES: usize = 16_384;
 

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use url::{Host, Url};
 
-use crate::{Destination, InvalidValue, OwnerId, text};
+use crate::{Brand, Destination, InvalidValue, OwnerId, text};
 
 /// A host in lower-case ASCII. The default domain has no name, so that `public_url` can change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +18,9 @@ pub struct DomainSettings {
     pub home: Option<Destination>,
     /// Where an unknown code leads.
     pub not_found: Option<Destination>,
+    /// Where an expired or used-up link leads, unless it has a fallback of its own.
+    pub gone: Option<Destination>,
+    pub brand: Brand,
     /// A retired domain keeps its links, so that no code is issued again if the domain is added
     /// back.
     pub is_retired: bool,

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Campaign, Destination, Label, Link, LinkSettings, NewPassword, OwnerId, RedirectStatus,
-    Restriction, Safety, Tags, UserId,
+    Campaign, CardPatch, Destination, ExtraFields, Label, Link, LinkSettings, NewPassword, OwnerId,
+    RedirectStatus, Restriction, Safety, Tags, UserId,
     campaign::{ClickLimit, Rules, Split},
 };
 
@@ -29,6 +29,10 @@ pub struct Patch {
     pub password: Option<Option<NewPassword>>,
     pub rules: Option<Rules>,
     pub split: Option<Split>,
+    pub fallback_url: Option<Option<Destination>>,
+    pub override_query: Option<bool>,
+    pub card: CardPatch,
+    pub archived: Option<bool>,
 }
 
 impl Patch {
@@ -52,7 +56,13 @@ impl Patch {
             paused: self.paused.unwrap_or(old.paused),
             redirect_status: self.redirect_status.unwrap_or(old.redirect_status),
             campaign,
-            extra: old.extra,
+            extra: ExtraFields {
+                fallback_url: self.fallback_url.unwrap_or(old.extra.fallback_url),
+                override_query: self.override_query.unwrap_or(old.extra.override_query),
+                card: self.card.applied_to(old.extra.card),
+                archived: self.archived.unwrap_or(old.extra.archived),
+                ..old.extra
+            },
         }
     }
 }
@@ -114,7 +124,10 @@ impl Link {
             .collect();
         let [from, to] = [old, self].map(|link| link.settings.extra.for_history());
         for name in from.keys().chain(to.keys()).filter(|&name| from.get(name) != to.get(name)) {
-            let [from, to] = [&from, &to].map(|fields| json!(fields.get(name)));
+            // A flag is not stored while it is off.
+            let is_flag = [&from, &to].iter().any(|it| it.get(name).is_some_and(Value::is_boolean));
+            let unset = if is_flag { json!(false) } else { Value::Null };
+            let [from, to] = [&from, &to].map(|fields| fields.get(name).unwrap_or(&unset).clone());
             fields.insert(name.clone(), FieldChange { from, to });
         }
         // No hash goes into the history, so a new password shows as `true` before and after.

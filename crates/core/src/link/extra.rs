@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 use siphasher::sip::SipHasher13;
 
 use super::stored::damaged;
-use crate::{Authors, ports::StoreResult};
+use crate::{Authors, Card, Destination, ports::StoreResult};
 
 /// Add each new link field here, with `#[serde(default, skip_serializing_if = "…")]`.
 ///
@@ -20,6 +21,20 @@ pub struct ExtraFields {
     /// Read this through [`Link::authors`](crate::Link::authors).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub authors: Option<Authors>,
+    /// Where visitors go once the link has expired or is used up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fallback_url: Option<Destination>,
+    /// A forwarded parameter replaces the destination's parameter of the same name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub override_query: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub card: Option<Box<Card>>,
+    /// Hides the link from the dashboard's list.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub archived: bool,
+    /// When the link was moved to the bin. All links of one bulk action share the exact time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binned_at: Option<Timestamp>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -66,10 +81,11 @@ impl ExtraFields {
     }
 
     /// Estimates the memory that the fields take.
-    pub(super) fn bytes(&self) -> usize {
-        // The known fields take no memory beyond their own size.
+    pub fn bytes(&self) -> usize {
         let unknown = self.unknown.iter();
-        unknown.map(|(name, value)| 32 + name.len() + value.to_string().len()).sum()
+        let unknown = unknown.map(|(name, value)| 32 + name.len() + value.to_string().len());
+        let fallback = self.fallback_url.iter().map(|url| 32 + url.as_str().len());
+        unknown.chain(fallback).chain(self.card.as_deref().map(Card::bytes)).sum()
     }
 }
 

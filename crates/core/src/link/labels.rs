@@ -1,11 +1,12 @@
 //! Titles, tags, names and reasons: the free text that users enter.
 
 use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
 
 use crate::{InvalidValue, text};
 
 /// Trimmed text of bounded length.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label(String);
 
 impl Label {
@@ -21,13 +22,27 @@ impl Label {
 
     /// The name goes into menus, so it is kept to one line.
     pub fn workspace_name(typed: &str) -> Result<Self, InvalidValue> {
-        let one_line = Vec::from_iter(typed.split_whitespace()).join(" ");
+        let Self(name) = Self::name_of("workspace", typed)?;
         // The switcher and `--owner` give these a meaning of their own.
-        if ["personal", "whole server", "all", "anonymous"].contains(&&*one_line.to_lowercase()) {
-            return Err(InvalidValue(format!("“{one_line}” is reserved. Choose another name.")));
+        if ["personal", "whole server", "all", "anonymous"].contains(&&*name.to_lowercase()) {
+            return Err(InvalidValue(format!("“{name}” is reserved. Choose another name.")));
         }
-        Self::parse("A workspace's name", 100, &one_line)?
-            .ok_or_else(|| InvalidValue::new("A workspace needs a name."))
+        Ok(Self(name))
+    }
+
+    /// Parses the name of a thing that must have one, such as a campaign.
+    pub fn name_of(thing: &str, typed: &str) -> Result<Self, InvalidValue> {
+        Self::one_line(&format!("A {thing}'s name"), 100, typed)?
+            .ok_or_else(|| InvalidValue(format!("A {thing} needs a name.")))
+    }
+
+    /// Joins the words with single spaces. Blank text gives `None`.
+    pub fn one_line(
+        what: &str,
+        max_chars: usize,
+        typed: &str,
+    ) -> Result<Option<Self>, InvalidValue> {
+        Self::parse(what, max_chars, &Vec::from_iter(typed.split_whitespace()).join(" "))
     }
 
     /// Parses the reason for an abuse report or a block. Blank text gives `None`.
@@ -53,6 +68,10 @@ impl Label {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
     }
 }
 
@@ -110,6 +129,13 @@ impl Tags {
         let unwanted = Self(unwanted.iter().map(|tag| text::trim(tag).to_owned()).collect());
         let kept = self.0.iter().filter(|tag| !unwanted.contains_folded(&text::fold(tag)));
         Self(kept.cloned().collect())
+    }
+
+    /// Replaces a tag where it stands. If the link has `new` already, the two become one.
+    pub fn renamed(&self, old: &str, new: &str) -> Result<Self, InvalidValue> {
+        let old = Self::fold(old);
+        let tags = self.0.iter().map(|tag| if text::fold(tag) == old { new } else { tag });
+        Self::parse(&Vec::from_iter(tags))
     }
 
     pub(crate) fn contains_folded(&self, wanted: &str) -> bool {

@@ -15,6 +15,31 @@ use crate::{
 /// A page of links or of history ends with the item that takes it to this size.
 pub const MAX_PAGE_BYTES: usize = 1 << 20;
 
+/// The mark of the links in the bin, whoever owns them.
+const BIN_MARK: &str = "bin";
+/// A workspace's bin and archive are kept in its index of tags, under names that no tag can have.
+const BIN_TAG: &str = "\u{1}";
+const ARCHIVE_TAG: &str = "\u{2}";
+/// Every real tag sorts after this.
+pub const BEFORE_ALL_TAGS: &str = ARCHIVE_TAG;
+
+impl Link {
+    /// Returns the words under which a store indexes the link across all workspaces.
+    pub fn marks(&self) -> impl Iterator<Item = &str> {
+        self.safety.marks().chain(self.is_binned().then_some(BIN_MARK))
+    }
+
+    /// Returns the folded tags under which a store indexes the link within its workspace.
+    pub fn indexed_tags(&self) -> impl Iterator<Item = CompactString> {
+        let place = match self.is_binned() {
+            true => Some(BIN_TAG),
+            false => self.settings.extra.archived.then_some(ARCHIVE_TAG),
+        };
+        let tags = self.settings.tags.folded().filter(|_| !self.is_binned());
+        tags.chain(place.map(CompactString::const_new))
+    }
+}
+
 /// A request for one page of links, newest first.
 #[derive(Debug, Clone)]
 pub struct LinkQuery {
@@ -102,6 +127,8 @@ pub struct LinkFilter {
     restriction: Option<&'static str>,
     domain: Option<Domain>,
     excluded_domains: Vec<Domain>,
+    archived: Option<bool>,
+    skips_bin: bool,
 }
 
 impl LinkFilter {
@@ -136,19 +163,39 @@ impl LinkFilter {
         Self { excluded_domains, ..self }
     }
 
-    /// Returns a [mark](crate::Safety::marks) that every match has, so that a store can use its
+    pub fn archived(self, archived: Option<bool>) -> Self {
+        Self { archived, ..self }
+    }
+
+    /// Leaves out the links in the bin, unless the filter asks for that status.
+    pub fn outside_bin(self) -> Self {
+        Self { skips_bin: true, ..self }
+    }
+
+    /// Returns a [mark](Link::marks) that every match has, so that a store can use its
     /// index.
     pub fn mark(&self) -> Option<&'static str> {
         let status = self.status.filter(|s| matches!(s, Status::Quarantined | Status::Blocked));
-        self.restriction.or(status.map(Status::name))
+        self.restriction.or(status.map(Status::name)).or(self.wants_bin().then_some(BIN_MARK))
     }
 
-    pub fn folded_tag(&self) -> Option<&str> {
-        self.tag.as_deref()
+    /// Returns an [indexed tag](Link::indexed_tags) that every match has. A workspace's links in
+    /// the bin are found by tag only if the filter asks for the bin.
+    pub fn indexed_tag(&self) -> Option<&str> {
+        let is_archive = self.archived == Some(true);
+        (self.wants_bin().then_some(BIN_TAG))
+            .or(self.tag.as_deref())
+            .or(is_archive.then_some(ARCHIVE_TAG))
+    }
+
+    fn wants_bin(&self) -> bool {
+        self.status == Some(Status::InBin)
     }
 
     pub fn matches(&self, link: &Link, now: Timestamp) -> bool {
         self.status.is_none_or(|status| status == link.status(now))
+            && (!self.skips_bin || self.wants_bin() || !link.is_binned())
+            && self.archived.is_none_or(|archived| archived == link.settings.extra.archived)
             && self.domain.as_ref().is_none_or(|domain| *domain == link.key.domain)
             && !self.excluded_domains.contains(&link.key.domain)
             && self.restriction.is_none_or(|kind| link.safety.has(kind))

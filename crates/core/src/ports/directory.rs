@@ -12,8 +12,11 @@ mod cluster;
 mod domains;
 mod forms;
 mod identities;
+mod images;
 mod jobs;
 mod keys;
+mod late_visits;
+mod presets;
 mod second_factors;
 mod secrets;
 mod sessions;
@@ -30,8 +33,11 @@ pub use cluster::*;
 pub use domains::*;
 pub use forms::*;
 pub use identities::*;
+pub use images::*;
 pub use jobs::*;
 pub use keys::*;
+pub use late_visits::*;
+pub use presets::*;
 pub use second_factors::*;
 pub use secrets::*;
 pub use sessions::*;
@@ -47,9 +53,12 @@ pub trait Directory:
     + Checkpoints
     + Domains
     + Identities
+    + Images
     + Jobs
     + Keys
+    + LateVisits
     + Leases
+    + Presets
     + SecondFactors
     + Secrets
     + SentForms

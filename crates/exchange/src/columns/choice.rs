@@ -10,7 +10,7 @@ use crate::{
     product::Product,
 };
 
-const SINGLE: [Field; 10] = [
+const SINGLE: [Field; 17] = [
     Field::Domain,
     Field::Tags,
     Field::IsPattern,
@@ -21,6 +21,13 @@ const SINGLE: [Field; 10] = [
     Field::RedirectStatus,
     Field::Rules,
     Field::Split,
+    Field::Fallback,
+    Field::OverrideQuery,
+    Field::Card,
+    Field::CardTitle,
+    Field::CardDescription,
+    Field::CardImage,
+    Field::Archived,
 ];
 
 struct Choice<'a> {

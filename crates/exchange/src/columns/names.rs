@@ -220,6 +220,13 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (RedirectStatus, Clear, "redirectstatus"),
     (Rules, Clear, "rules"),
     (Split, Clear, "split"),
+    (Fallback, Clear, "fallbackurl expiredurl expirationurl"),
+    (OverrideQuery, Clear, "overridequery"),
+    (Card, Clear, "card"),
+    (CardTitle, Clear, "cardtitle ogtitle"),
+    (CardDescription, Clear, "carddescription ogdescription"),
+    (CardImage, Clear, "cardimageurl cardimage ogimage"),
+    (Archived, Clear, "archived isarchived"),
 ];
 
 /// Patterns for unlisted headings: the field, the stems to contain, and the endings to end in.

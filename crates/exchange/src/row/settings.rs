@@ -1,8 +1,8 @@
 //! Reads a link's settings from a row.
 
 use hopwell_core::{
-    Campaign, Destination, ExtraFields, InvalidValue, Label, LinkSettings, PasswordHash,
-    RedirectStatus, Tags, campaign::ClickLimit,
+    Campaign, Destination, InvalidValue, Label, LinkSettings, PasswordHash, RedirectStatus, Tags,
+    campaign::ClickLimit,
 };
 use serde::de::DeserializeOwned;
 
@@ -60,7 +60,7 @@ impl<'a> Fields<'a> {
                 split: self.split(warnings)?,
                 ..Campaign::default()
             },
-            extra: ExtraFields::default(),
+            extra: self.extra_fields(warnings)?,
         })
     }
 

@@ -48,11 +48,20 @@ fn dub_api() {
             r#""key": "a", "expiredUrl": "https://y.org", "password": "secret", "rewrite": false,
             "tags": [{"id": "tag_1", "name": "t"}], "geo": {"DE": "https://x.de"}, "clicks": 2"#,
         ),
-        &["1 s.io/a x.org/ #t clicks=2 forwards variants alias paused", "1? …(expiredUrl)…"],
+        &["1 s.io/a x.org/ #t clicks=2 forwards variants alias paused"],
     );
     check(
         file(r#""key": "a", "ios": "myapp://home""#),
         &["1 s.io/a x.org/ forwards alias", r#"1? "ios" is "myapp://home".…"#],
+    );
+    let card = r#""key": "a", "proxy": true, "image": "/a.png", "expiredUrl": "mailto:a@x.org""#;
+    check(
+        file(card),
+        &[
+            "1 s.io/a x.org/ forwards alias",
+            "1? …The fallback must start with…",
+            "1? The card's image…",
+        ],
     );
     check(file(r#""key": "xn--caf-dma""#), &["1 s.io/café …", "1 s.io/xn--caf-dma …"]);
     check(file(r#""key": "_root""#), &["1! It is the domain's front page…https://x.org…"]);

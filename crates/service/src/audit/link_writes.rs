@@ -1,4 +1,4 @@
-//! Records every deletion and move of a link, even across a crash.
+//! Records every deletion, restoration and move of a link, even across a crash.
 //!
 //! Links and the audit log may be in different stores, so no transaction covers both. Each event is
 //! first queued as a job. Storing the event removes the job, and a job that is left over checks
@@ -27,7 +27,7 @@ const BATCH_LIMIT: usize = 100;
 pub(crate) struct LinkEvent {
     event: AuditEvent,
     key: StoredKey,
-    /// The version that a move makes, or `None` for a deletion.
+    /// The version that the write makes, or `None` for an erasure.
     version: Option<u32>,
 }
 
@@ -38,9 +38,13 @@ impl LinkEvent {
     }
 
     pub fn of_move(event: AuditEvent, moved: &Link) -> Self {
-        let (id, to_workspace) = (event_id(moved.id, moved.version), moved.owner);
-        let event = AuditEvent { id, to_workspace, ..event };
-        Self { event, key: StoredKey::new(&moved.key), version: Some(moved.version) }
+        Self::of_change(AuditEvent { to_workspace: moved.owner, ..event }, moved)
+    }
+
+    /// For a link that goes into the bin, out of it, or to another workspace.
+    pub fn of_change(event: AuditEvent, changed: &Link) -> Self {
+        let event = AuditEvent { id: event_id(changed.id, changed.version), ..event };
+        Self { event, key: StoredKey::new(&changed.key), version: Some(changed.version) }
     }
 }
 
@@ -109,8 +113,10 @@ impl LinkRecorder {
             (Some(Entry::Live(link)), Some(version)) => {
                 let change = self.links.history(&link, version + 1, 1).await?.pop();
                 let is_ours = change.is_some_and(|change| {
-                    let is_move = change.fields.contains_key("owner_id");
-                    is_move && change.version == version && change.by == event.actor
+                    let field = if event.to_workspace.is_some() { "owner_id" } else { "binned_at" };
+                    change.fields.contains_key(field)
+                        && change.version == version
+                        && change.by == event.actor
                 });
                 is_ours.then(|| event.clone())
             }

@@ -8,7 +8,7 @@ use std::{slice, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use hopwell_core::{
     Entry, JobId, Link, LinkFilter, LinkId, LinkKey, LinkQuery, OwnerId,
-    ports::{Analytics, Job, LinkStore, Spool, StoreResult},
+    ports::{Analytics, Job, LateVisits, LinkStore, Spool, StoreResult},
 };
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
@@ -52,7 +52,12 @@ impl ClickJobs {
             analytics: analytics.clone(),
             links: links.clone(),
         });
-        jobs.0.start(Erase { clicks: clicks.clone(), analytics, links });
+        jobs.0.start(Erase {
+            clicks: clicks.clone(),
+            analytics,
+            links,
+            late_visits: ports.directory.clone(),
+        });
         let (this, spool) = (jobs.clone(), ports.spool.clone());
         wiring.context.background.until_stopped(async move {
             let mut backoff = BACKOFF;
@@ -109,6 +114,7 @@ impl ClickJobs {
 }
 
 struct Erase {
+    late_visits: Arc<dyn LateVisits>,
     clicks: Arc<Clicks>,
     analytics: Arc<dyn Analytics>,
     links: Arc<dyn LinkStore>,
@@ -141,6 +147,7 @@ impl Runner for Erase {
         if !deleted.is_empty() {
             self.clicks.until_delivered().await?;
             self.analytics.forget(&deleted).await?;
+            self.late_visits.forget_late_visits(&deleted).await?;
             self.clicks.erased.notify_one();
         }
         Ok(())

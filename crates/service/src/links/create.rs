@@ -69,6 +69,9 @@ impl Links {
             Author::Anonymous(_) if new.alias.is_some() && !self.anonymous_aliases => {
                 return Err(Error::AliasNeedsAccount);
             }
+            Author::Anonymous(_) if new.settings.extra.card.is_some() => {
+                return Err(Denial::AnonymousCard.into());
+            }
             _ => {}
         }
         let new = self.with_hash(author, new).await?;

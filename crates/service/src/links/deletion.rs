@@ -12,6 +12,7 @@ use crate::{
 };
 
 impl Links {
+    /// Erases a link at once, also from the bin.
     pub async fn delete(
         &self,
         caller: &Caller,
@@ -22,7 +23,7 @@ impl Links {
             Ok((self.bury_all((&caller).into(), vec![link], Fate::Deleted).await? > 0)
                 .then_some(()))
         };
-        match self.change(caller, key, precondition, bury).await {
+        match self.change_even_in_bin(caller, key, precondition, bury).await {
             Err(Error::Damaged(link)) => self.delete_damaged(caller, link).await,
             outcome => outcome,
         }

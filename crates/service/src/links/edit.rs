@@ -6,7 +6,7 @@ use hopwell_core::{
     time,
 };
 
-use super::{Author, LinkView, Links, validation};
+use super::{Author, LinkView, Links, outside_bin, validation};
 use crate::{
     Denial, Error, Result,
     accounts::{Action, Caller},
@@ -79,9 +79,23 @@ impl Links {
         self.screener.screen(&author, new, old.safety.clone().for_new_destination()).await
     }
 
+    pub(super) async fn change<T, F: Future<Output = Result<Option<T>>>>(
+        &self,
+        caller: &Caller,
+        key: &LinkKey,
+        precondition: &Precondition,
+        write: impl Fn(Caller, Link) -> F,
+    ) -> Result<T> {
+        let write = |caller, link| {
+            let written = outside_bin(link).map(|link| write(caller, link));
+            async { written?.await }
+        };
+        self.change_even_in_bin(caller, key, precondition, write).await
+    }
+
     /// Calls `write` with the caller and the link as they are now. Retries if `write` returns
     /// `None`, which means a conflict.
-    pub(super) async fn change<T, F: Future<Output = Result<Option<T>>>>(
+    pub(super) async fn change_even_in_bin<T, F: Future<Output = Result<Option<T>>>>(
         &self,
         caller: &Caller,
         key: &LinkKey,
@@ -91,7 +105,7 @@ impl Links {
         let (_write_guard, caller) = self.accounts.begin_write_as(caller).await?;
         let _guard = self.edit_locks.lock(key.folded()).await?;
         for _ in 0..MAX_ATTEMPTS {
-            let link = self.read_for(&caller, Action::Edit, key).await?;
+            let link = self.read_even_in_bin(&caller, Action::Edit, key).await?;
             precondition.check(&link)?;
             if let Some(done) = write(caller.clone(), link).await? {
                 return Ok(done);

@@ -5,7 +5,9 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use hopwell_core::{AuditAction, LinkId, LinkKey, Tombstone};
+use hopwell_core::{
+    AuditAction, Fate, Link, LinkFilter, LinkId, LinkKey, Owners, Position, Status, Tombstone,
+};
 
 use super::{Cursor, LinkView, Links, ListRequest, Order};
 use crate::{Result, accounts::Caller};
@@ -33,6 +35,7 @@ pub struct Export {
 enum Stage {
     MostClicked(Option<Cursor>),
     Newest(Option<Cursor>),
+    InBin(Option<Position>),
     Deleted(Option<Vec<u8>>),
     Done,
 }
@@ -69,6 +72,7 @@ impl Export {
         Ok(Some(match std::mem::replace(&mut self.stage, Stage::Done) {
             Stage::MostClicked(after) => self.most_clicked(after).await?,
             Stage::Newest(after) => self.newest(after).await?,
+            Stage::InBin(after) => self.in_bin(after).await?,
             Stage::Deleted(from) => self.deleted(from).await?,
             Stage::Done => return Ok(None),
         }))
@@ -93,11 +97,24 @@ impl Export {
         page.links.retain(|view| !self.given_by_clicks.contains(&view.link.id));
         self.stage = match page.next {
             Some(_) => Stage::Newest(page.next),
+            None if self.with_deleted && self.request.status != Some(Status::InBin) => {
+                Stage::InBin(None)
+            }
             None if self.with_deleted => Stage::Deleted(None),
             None => Stage::Done,
         };
         let links = page.links.into_iter().map(Box::new).map(Exported::Link);
         Ok(links.chain(page.damaged.into_iter().map(Exported::Damaged)).collect())
+    }
+
+    /// The codes of the links in the bin must stay taken too.
+    async fn in_bin(&mut self, after: Option<Position>) -> Result<Vec<Exported>> {
+        let filter = LinkFilter::default().with_status(Some(Status::InBin));
+        let filter = filter.on_domain(self.request.domain.clone());
+        let page = self.links.page(Owners::All, filter, after, self.request.limit).await?;
+        self.stage = page.next.map_or(Stage::Deleted(None), |next| Stage::InBin(Some(next)));
+        let tombstone = |Link { key, origin, .. }| Tombstone { key, origin, fate: Fate::Deleted };
+        Ok(page.links.into_iter().map(tombstone).map(Exported::Deleted).collect())
     }
 
     async fn deleted(&mut self, from: Option<Vec<u8>>) -> Result<Vec<Exported>> {

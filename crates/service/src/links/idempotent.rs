@@ -88,6 +88,7 @@ impl Links {
                         }
                         Author::Anonymous(_) => {}
                     }
+                    let link = super::outside_bin(link)?;
                     // The request that wrote the link may not have invalidated this node's cache
                     // yet.
                     self.resolver.changed(&link.key, Revision(link.version));

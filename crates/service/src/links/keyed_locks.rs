@@ -15,7 +15,7 @@ use tokio::{
 
 const MAX_WAIT: Duration = Duration::from_secs(10);
 
-pub(super) struct KeyedLocks {
+pub(crate) struct KeyedLocks {
     hasher: RandomState,
     locks: Vec<Mutex<()>>,
 }

@@ -1,14 +1,16 @@
 //! Reading one link, a page of them, a history, or a workspace's tags.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, slice, time::Duration};
 
 use futures_util::future::try_join_all;
 use hopwell_core::{
-    Change, Domain, Email, Entry, Link, LinkFilter, LinkKey, LinkQuery, OwnerId, Owners, Page,
-    Position, Status, TagUse, Tags, UserId, ports::StoreResult,
+    BEFORE_ALL_TAGS, Change, Domain, Email, Entry, Link, LinkFilter, LinkKey, LinkQuery, OwnerId,
+    Owners, Page, Position, Status, TagUse, Tags, UserId, ports::StoreResult,
 };
 
-use super::{Cursor, LinkView, Links, Order};
+use tokio::time::Instant;
+
+use super::{Cursor, LinkView, Links, Order, validation};
 use crate::{
     Result,
     accounts::{Action, Caller},
@@ -20,6 +22,8 @@ const SCAN_LIMIT: usize = 20_000;
 pub(super) const READS_AT_ONCE: usize = 32;
 /// A tag's links are counted only up to this number.
 pub const MAX_LINKS_COUNTED: usize = 1_000;
+pub const MAX_PAGES_COUNTED: usize = 100;
+const MAX_TIME_FOR_TOTAL: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, Default)]
 pub struct ListRequest {
@@ -27,7 +31,10 @@ pub struct ListRequest {
     pub owners: Option<Owners>,
     pub search: Option<String>,
     pub tag: Option<String>,
+    /// Links in the bin are listed only for [`Status::InBin`].
     pub status: Option<Status>,
+    /// `None` lists links whether they are archived or not.
+    pub archived: Option<bool>,
     /// `None` lists links on all domains.
     pub domain: Option<Domain>,
     pub skips_retired_domains: bool,
@@ -37,6 +44,24 @@ pub struct ListRequest {
     pub after: Option<Cursor>,
     /// At least 1.
     pub limit: usize,
+}
+
+impl ListRequest {
+    pub fn of_tag(owner: OwnerId, tag: &str) -> Self {
+        Self { owners: Some(owner.into()), tag: Some(tag.to_owned()), limit: 1, ..Self::default() }
+    }
+
+    pub fn in_bin(self) -> Self {
+        Self { status: Some(Status::InBin), ..self }
+    }
+}
+
+/// How many links a list has over all of its pages.
+#[derive(Debug, Clone, Copy)]
+pub struct Total {
+    pub links: u64,
+    /// If not, counting was stopped, and there may be more.
+    pub is_exact: bool,
 }
 
 #[derive(Default)]
@@ -63,6 +88,62 @@ impl Links {
     /// A link whose code equals the search text comes first, whatever the sort order.
     pub async fn list(&self, caller: &Caller, request: ListRequest) -> Result<LinkPage> {
         let owners = caller.may_list(request.owners)?;
+        let (filter, exact) = self.filter_of(owners, &request).await?;
+        let exact_id = exact.as_ref().map(|link| link.id);
+        let first = exact.filter(|_| request.after.is_none());
+        let mut page = match request.limit.saturating_sub(first.iter().len()) {
+            0 => LinkPage { next: Some(Cursor::AfterExactMatch), ..LinkPage::default() },
+            limit => self.ordered(owners, filter, &request, limit).await?,
+        };
+        page.links.retain(|view| Some(view.link.id) != exact_id);
+        self.add_late_visits(&mut page.links).await;
+        if let Some(link) = first {
+            page.links.insert(0, self.view_with_clicks(link).await);
+        }
+        Ok(page)
+    }
+
+    /// Counts a list's links. It reads each of them, so it stops after `max_pages` pages of
+    /// [`MAX_LINKS_COUNTED`] links, or after a few seconds.
+    pub async fn total(
+        &self,
+        caller: &Caller,
+        request: &ListRequest,
+        max_pages: usize,
+    ) -> Result<Total> {
+        let (owners, began) = (caller.may_list(request.owners)?, Instant::now());
+        let (filter, exact) = self.filter_of(owners, request).await?;
+        let exact = exact.map(|link| link.id);
+        let (mut links, mut after) = (exact.iter().len(), None);
+        for _ in 0..max_pages {
+            let page = self.page(owners, filter.clone(), after, MAX_LINKS_COUNTED).await?;
+            let is_counted = |link: &&Link| Some(link.id) != exact && !self.is_past_retention(link);
+            (links, after) = (links + page.links.iter().filter(is_counted).count(), page.next);
+            if after.is_none() || began.elapsed() > MAX_TIME_FOR_TOTAL {
+                break;
+            }
+        }
+        Ok(Total { links: links as u64, is_exact: after.is_none() })
+    }
+
+    /// Whether a link could take this alias now.
+    pub async fn is_free(
+        &self,
+        caller: &Caller,
+        workspace: OwnerId,
+        key: &LinkKey,
+    ) -> Result<bool> {
+        caller.may(Action::Edit, workspace)?;
+        validation::check_reservation(&self.domains, &key.domain, Some(workspace))?;
+        Ok(!self.resolver.may_be_minted_elsewhere(key) && self.store.get(key).await?.is_none())
+    }
+
+    /// Returns the request's filter, and the exact match of its search.
+    async fn filter_of(
+        &self,
+        owners: Owners,
+        request: &ListRequest,
+    ) -> Result<(LinkFilter, Option<Link>)> {
         let retired = match request.skips_retired_domains {
             true => self.domains.all().into_iter().filter(|known| known.is_retired).collect(),
             false => Vec::new(),
@@ -72,21 +153,11 @@ impl Links {
             .not_on_domains(retired.iter().map(|known| known.domain.clone()).collect())
             .tagged(request.tag.as_deref())
             .with_status(request.status)
+            .archived(request.archived)
+            .outside_bin()
             .restricted_by(request.restriction);
         let text = request.search.as_deref().unwrap_or_default().trim();
-        let (filter, exact) = self.search(text, owners, &request, filter).await?;
-
-        let exact_id = exact.as_ref().map(|link| link.id);
-        let first = exact.filter(|_| request.after.is_none());
-        let mut page = match request.limit.saturating_sub(first.iter().len()) {
-            0 => LinkPage { next: Some(Cursor::AfterExactMatch), ..LinkPage::default() },
-            limit => self.ordered(owners, filter, &request, limit).await?,
-        };
-        page.links.retain(|view| Some(view.link.id) != exact_id);
-        if let Some(link) = first {
-            page.links.insert(0, self.view_with_clicks(link).await);
-        }
-        Ok(page)
+        self.search(text, owners, request, filter).await
     }
 
     async fn ordered(
@@ -145,10 +216,12 @@ impl Links {
         limit: usize,
     ) -> Result<Vec<TagUse>> {
         caller.may(Action::View, workspace)?;
-        Ok(self.store.tags(Some(workspace), &Tags::fold(after), limit, MAX_LINKS_COUNTED).await?)
+        let after = Tags::fold(after);
+        let after = after.as_str().max(BEFORE_ALL_TAGS);
+        Ok(self.store.tags(Some(workspace), after, limit, MAX_LINKS_COUNTED).await?)
     }
 
-    /// Whether a workspace has any link, even a damaged one or one that is about to be erased.
+    /// Whether a workspace has any link, even one that is damaged, in the bin or about to be erased.
     pub async fn has_any(&self, caller: &Caller, workspace: OwnerId) -> Result<bool> {
         caller.may(Action::View, workspace)?;
         let page = self.page(workspace.into(), LinkFilter::default(), None, 1).await?;
@@ -181,6 +254,17 @@ impl Links {
 
     pub(super) async fn view_with_clicks(&self, link: Link) -> LinkView {
         let totals = self.analytics.lifetime_totals(&[link.id]).await;
-        self.view(link, totals.ok().and_then(|totals| Some(totals.first()?.people)))
+        let mut view = self.view(link, totals.ok().and_then(|totals| Some(totals.first()?.people)));
+        self.add_late_visits(slice::from_mut(&mut view)).await;
+        view
+    }
+
+    async fn add_late_visits(&self, views: &mut [LinkView]) {
+        let ended = Vec::from_iter(views.iter_mut().filter(|view| view.status.has_ended()));
+        let ids = Vec::from_iter(ended.iter().map(|view| view.link.id));
+        let Ok(counts) = self.late_visits.late_visits(&ids).await else { return };
+        for view in ended {
+            view.late_visits = Some(counts.get(&view.link.id).copied().unwrap_or_default());
+        }
     }
 }

@@ -1,13 +1,13 @@
 //! The rules for a link's settings that depend on the time or on this server's domains.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, iter};
 
 use hopwell_core::{
     Destination, Domain, InvalidDestination, InvalidValue, LinkKey, LinkSettings, OwnerId,
 };
 use jiff::Timestamp;
 
-use crate::{Denial, InvalidSetting, Result, domains::DomainTable};
+use crate::{Denial, Error, InvalidSetting, Result, domains::DomainTable};
 
 /// Checks only what differs from `old`, so that an edit is not refused for something it left alone.
 pub(super) fn check_settings(
@@ -18,8 +18,20 @@ pub(super) fn check_settings(
     now: Timestamp,
 ) -> Result<()> {
     let is_new = |url: &&Destination| old.is_none_or(|old| old.destinations().all(|d| d != *url));
-    refuse_own_links(domains, new.destinations().filter(is_new))?;
-    key.map_or(Ok(()), |key| refuse_loops(domains, key, new.destinations().filter(is_new)))?;
+    let check = |url: &Destination| {
+        refuse_own_links(domains, iter::once(url))?;
+        key.map_or(Ok(()), |key| refuse_loops(domains, key, iter::once(url)))
+    };
+    for url in new.destinations().filter(is_new) {
+        match check(url) {
+            Err(Error::Destination(cause))
+                if *url != new.destination && Some(url) == new.extra.fallback_url.as_ref() =>
+            {
+                return Err(Error::Fallback(cause));
+            }
+            checked => checked?,
+        }
+    }
     refuse_new_unknown_codes(new, old)?;
     let Some(expiry) = new.expires_at else { return Ok(()) };
     let period = |settings: &LinkSettings| (settings.campaign.starts_at, settings.expires_at);

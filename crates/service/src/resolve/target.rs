@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Campaign, Effect, Entry, Link, LinkKey, LinkRef, RedirectStatus, Restriction, Status,
+    Campaign, Destination, Effect, Entry, ExtraFields, Fate, Link, LinkKey, LinkRef, LinkSettings,
+    RedirectStatus, Restriction, Status,
     ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
@@ -28,18 +29,38 @@ pub enum Resolution {
     },
     /// The link does not exist, is paused, or has not started.
     Unknown,
-    Gone,
+    /// The link has expired.
+    Ended(Box<Ended>),
+    Deleted,
     /// Storage is down and the link is not cached.
     Unavailable,
 }
 
-/// A link that has campaign controls or a warning page.
+/// A link that has expired or is used up.
+#[derive(Debug, Default)]
+pub struct Ended {
+    /// `None` once the link has been erased.
+    pub link: Option<LinkRef>,
+    pub fallback: Option<Destination>,
+    pub warning: Option<Arc<Restriction>>,
+}
+
+/// A link that has campaign controls, a social card or a warning page.
 #[derive(Debug)]
 pub struct Controlled {
     /// The redirect that the link would give without its controls.
     pub redirect: Redirect,
     pub campaign: Arc<Campaign>,
+    pub extra: Arc<ExtraFields>,
     pub warning: Option<Arc<Restriction>>,
+}
+
+impl Controlled {
+    /// Returns what the link is once its click limit is reached.
+    pub fn used_up(&self) -> Ended {
+        let (link, fallback) = (Some(self.redirect.link.clone()), self.extra.fallback_url.clone());
+        Ended { link, fallback, warning: self.warning.clone() }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -63,7 +84,7 @@ pub enum Reuse {
 #[derive(Clone)]
 pub(super) enum Found {
     Link(Target),
-    Tombstone(LinkKey),
+    Tombstone(LinkKey, Fate),
 }
 
 /// Stored in the cache by value, because pointer chasing was most of the cost of a hit.
@@ -81,6 +102,7 @@ pub(super) struct Target {
 struct Controls {
     restriction: Option<Arc<Restriction>>,
     campaign: Arc<Campaign>,
+    extra: Arc<ExtraFields>,
     /// The count when the link was read. It may be too low, but suffices to recognise a used-up
     /// link.
     clicks_taken: u64,
@@ -91,6 +113,7 @@ impl TryFrom<Entry> for Found {
 
     fn try_from(entry: Entry) -> StoreResult<Self> {
         match entry {
+            Entry::Live(link) if link.is_binned() => Ok(Self::Tombstone(link.key, Fate::Deleted)),
             Entry::Live(link) => Ok(Self::Link(Target {
                 link: LinkRef::from(&link),
                 location: link.settings.destination.as_str().into(),
@@ -99,7 +122,7 @@ impl TryFrom<Entry> for Found {
                 status: link.settings.redirect_status,
                 controls: Controls::of(link).map(Arc::new),
             })),
-            Entry::Tombstone(key, _) => Ok(Self::Tombstone(key)),
+            Entry::Tombstone(key, fate) => Ok(Self::Tombstone(key, fate)),
             Entry::Damaged(link) => Err(link.error()),
         }
     }
@@ -110,25 +133,32 @@ impl Found {
     pub fn key(&self) -> &LinkKey {
         match self {
             Self::Link(target) => &target.link.key,
-            Self::Tombstone(key) => key,
+            Self::Tombstone(key, _) => key,
         }
     }
 
     pub fn into_link(self) -> Option<LinkRef> {
         match self {
             Self::Link(target) => Some(target.link),
-            Self::Tombstone(_) => None,
+            Self::Tombstone(..) => None,
         }
     }
 
     /// Returns the size of the heap data.
     pub fn bytes(&self) -> usize {
         let Self::Link(Target { location, controls, .. }) = self else { return 0 };
-        location.len() + controls.as_ref().map_or(0, |controls| 400 + controls.campaign.bytes())
+        location.len()
+            + controls
+                .as_ref()
+                .map_or(0, |controls| 600 + controls.campaign.bytes() + controls.extra.bytes())
     }
 
     pub fn resolution(self, now: Timestamp) -> Resolution {
-        let Self::Link(mut target) = self else { return Resolution::Gone };
+        let mut target = match self {
+            Self::Link(target) => target,
+            Self::Tombstone(_, Fate::Deleted) => return Resolution::Deleted,
+            Self::Tombstone(_, Fate::Expired) => return Resolution::Ended(Box::default()),
+        };
         let status = Status::of(target.paused, target.expires_at, now);
         match target.controls.take() {
             None => target.resolution(status, now),
@@ -140,19 +170,37 @@ impl Found {
 impl Controls {
     fn of(Link { settings, safety, clicks_taken, .. }: Link) -> Option<Self> {
         let restriction = safety.in_force().cloned().map(Arc::new);
-        let is_needed = restriction.is_some() || !settings.campaign.is_plain();
-        is_needed.then(|| Self { restriction, campaign: Arc::new(settings.campaign), clicks_taken })
+        let LinkSettings { campaign, extra, .. } = settings;
+        let has_extras = extra.card.is_some() || extra.fallback_url.is_some();
+        let is_needed = restriction.is_some() || !campaign.is_plain() || has_extras;
+        is_needed.then(|| Self {
+            restriction,
+            campaign: campaign.into(),
+            extra: extra.into(),
+            clicks_taken,
+        })
     }
 
     fn resolution(&self, target: Target, status: Status, now: Timestamp) -> Resolution {
         let under_campaign = status.under(&self.campaign, self.clicks_taken, now);
         let is_only_used_up = (status, under_campaign) == (Status::Active, Status::UsedUp);
         let status = if is_only_used_up { status } else { under_campaign };
+        let is_paused = target.paused;
         match (target.resolution(status, now), self.restriction.clone()) {
             (_, Some(cause)) if cause.effect() != Effect::Warning => Resolution::Withheld(cause),
+            // A link that has only a fallback is a plain one until it ends.
+            (plain @ Resolution::Redirect(_), None)
+                if self.extra.card.is_none() && self.campaign.is_plain() =>
+            {
+                plain
+            }
+            (Resolution::Ended(mut ended), warning) if !is_paused => {
+                (ended.fallback, ended.warning) = (self.extra.fallback_url.clone(), warning);
+                Resolution::Ended(ended)
+            }
             (Resolution::Redirect(redirect), warning) => {
-                let link =
-                    Box::new(Controlled { redirect, campaign: self.campaign.clone(), warning });
+                let (campaign, extra) = (self.campaign.clone(), self.extra.clone());
+                let link = Box::new(Controlled { redirect, campaign, extra, warning });
                 if is_only_used_up {
                     Resolution::UsedUp(link)
                 } else {
@@ -167,7 +215,9 @@ impl Controls {
 impl Target {
     fn resolution(self, status: Status, now: Timestamp) -> Resolution {
         match status {
-            Status::Expired | Status::UsedUp => Resolution::Gone,
+            Status::Expired | Status::UsedUp => {
+                Resolution::Ended(Box::new(Ended { link: Some(self.link), ..Ended::default() }))
+            }
             Status::Active => Resolution::Redirect(Redirect {
                 location: self.location,
                 status: self.status,

@@ -1,6 +1,6 @@
 use async_trait::async_trait;
 use hopwell_core::{
-    Domain, DomainSettings,
+    Brand, Domain, DomainSettings,
     ports::{Domains, StoreResult, Write},
 };
 
@@ -12,21 +12,25 @@ use crate::{
 #[async_trait]
 impl Domains for SqlDirectory {
     async fn domains(&self) -> StoreResult<Vec<DomainSettings>> {
-        let query = sql("SELECT domain, home, not_found, retired, workspaces FROM sites", &[]);
-        self.all(Lane::Poll, query, settings).await
+        let query = "SELECT domain, home, not_found, retired, workspaces,
+                            gone, brand_name, brand_logo, brand_color FROM sites";
+        self.all(Lane::Poll, sql(query, &[]), settings).await
     }
 
     async fn put_domain(&self, settings: &DomainSettings) -> StoreResult<()> {
-        let DomainSettings { domain, home, not_found, is_retired, workspaces } = settings;
+        let DomainSettings { domain, home, not_found, is_retired, workspaces, gone, brand } =
+            settings;
+        let Brand { name, logo, color } = brand;
         // SQLite's triggers count a generation for an insert or a delete, but not for an update.
         let upsert = sql(
-            "REPLACE INTO sites VALUES ($1, $2, $3, $4, $5)",
-            &[domain, home, not_found, is_retired, workspaces],
+            "REPLACE INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+            &[domain, home, not_found, is_retired, workspaces, gone, name, logo, color],
         )
         .on_postgres(
-            "INSERT INTO sites VALUES ($1, $2, $3, $4, $5)
+            "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
              ON CONFLICT (domain) DO UPDATE
-             SET home = $2, not_found = $3, retired = $4, workspaces = $5",
+             SET home = $2, not_found = $3, retired = $4, workspaces = $5,
+                 gone = $6, brand_name = $7, brand_logo = $8, brand_color = $9",
         );
         self.write(None, [upsert]).await
     }
@@ -44,5 +48,7 @@ fn settings(row: &mut Row) -> StoreResult<DomainSettings> {
         not_found: row.take()?,
         is_retired: row.take()?,
         workspaces: row.take()?,
+        gone: row.take()?,
+        brand: Brand { name: row.take()?, logo: row.take()?, color: row.take()? },
     })
 }

@@ -4,8 +4,11 @@
 //! `bigint` and `boolean`, and end each `CREATE TABLE` with `);` on a line of its own.
 
 /// Append only: a migration that has been released is never edited.
-pub const MIGRATIONS: &[&str] =
-    &[include_str!("../migrations/005_jobs.sql"), include_str!("../migrations/006_teams.sql")];
+pub const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/005_jobs.sql"),
+    include_str!("../migrations/006_teams.sql"),
+    include_str!("../migrations/007_campaigns.sql"),
+];
 
 /// A change here would change released migrations.
 const SQLITE_SPELLINGS: [(&str, &str); 5] = [

@@ -126,7 +126,9 @@ impl Users for SqlDirectory {
         let keep = "INSERT INTO removed_users
                     SELECT id, email, suspended, $2 FROM users WHERE id = $1 AND retired";
         let remove = sql("DELETE FROM users WHERE id = $1 AND retired", &[&id]);
-        self.write(ACCOUNTS, [sql(keep, &[&id, &now]), remove]).await
+        let presets = "DELETE FROM presets
+                       WHERE owner IN (SELECT id FROM users WHERE id = $1 AND retired)";
+        self.write(ACCOUNTS, [sql(keep, &[&id, &now]), sql(presets, &[&id]), remove]).await
     }
 
     async fn email_of(&self, id: UserId) -> StoreResult<Option<Email>> {

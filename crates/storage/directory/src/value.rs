@@ -3,9 +3,9 @@
 use std::{time::Duration, vec};
 
 use hopwell_core::{
-    AbuseReportId, AuditEventId, ChallengeKind, Code, Destination, Domain, Email, EntryId, Issuers,
-    JobId, KeyHash, KeyId, Label, LinkKey, NodeId, Offence, OwnerId, PasswordHash, Pattern, Role,
-    SignInMethod, TokenHash, UserId, WorkspaceRole,
+    AbuseReportId, AuditEventId, BatchId, ChallengeKind, Code, Color, Destination, Domain, Email,
+    EntryId, ImageId, Issuers, JobId, KeyHash, KeyId, Label, LinkId, LinkKey, NodeId, Offence,
+    OwnerId, PasswordHash, Pattern, Role, SignInMethod, TokenHash, UserId, WorkspaceRole,
     ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
@@ -110,7 +110,8 @@ stored_as! {
     Vec<u8> as Bytes: |it| it.clone(), |bytes| bytes;
     [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
     KeyHash, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
-    EntryId, KeyId, NodeId, JobId, AbuseReportId, AuditEventId, OwnerId, UserId as Bytes:
+    EntryId, KeyId, NodeId, JobId, AbuseReportId, AuditEventId, OwnerId, UserId, BatchId, ImageId,
+    LinkId as Bytes:
         |it| it.to_bytes().into(), |bytes| Self::from_bytes(bytes.try_into().ok()?);
     Issuers as Bytes: |it| it.to_stored(), |bytes| Self::from_stored(&bytes);
     Vec<OwnerId> as Bytes:
@@ -118,6 +119,7 @@ stored_as! {
         |bytes| bytes.as_chunks().0.iter().copied().map(OwnerId::from_bytes).collect();
     String as Text: |it| it.clone(), |text| text;
     Destination, Email, Label as Text: |it| it.as_str().into(), |text| Self::from_stored(text);
+    Color as Text: |it| it.to_string(), |text| text.parse().ok()?;
     Code as Text: |it| it.as_str().into(), |text| Self::from_stored(&text);
     Domain as Text: |it| it.as_stored().into(), |text| Self::from_stored(&text);
     Pattern as Text: |it| it.key().into(), |text| Self::from_stored(text);

@@ -1,6 +1,7 @@
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
-    ApiKey, Destination, Domain, DomainSettings, Issuers, KeyHash, Role, User, UserId,
+    ApiKey, Brand, Destination, Domain, DomainSettings, ImageId, Issuers, KeyHash, Role, User,
+    UserId,
     ports::{Directory, Issuance, Retirement, VisitorKey, Write},
 };
 
@@ -34,6 +35,7 @@ macro_rules! directory_suite {
         $crate::cluster_suite!($set_up);
         $crate::forms_suite!($set_up);
         $crate::teams_suite!($set_up);
+        $crate::campaigns_suite!($set_up);
     };
 }
 
@@ -158,7 +160,9 @@ pub async fn domain_settings_are_replaced_and_removed(directory: &dyn Directory)
         DomainSettings { domain: Domain::from_stored("go.example"), ..DomainSettings::default() };
     let [home, not_found] = ["https://a.example/", "https://b.example/"].map(Destination::parse);
     let (home, not_found) = (home.ok(), not_found.ok());
-    let full = DomainSettings { home, not_found, is_retired: true, ..plain.clone() };
+    let (name, color) = (Brand::name("Acme").unwrap(), "1a2b3c".parse().ok());
+    let (gone, brand) = (home.clone(), Brand { name, color, logo: Some(ImageId::generate()) });
+    let full = DomainSettings { home, not_found, gone, brand, is_retired: true, ..plain.clone() };
     for settings in [&plain, &DomainSettings::default(), &full] {
         directory.put_domain(settings).await.unwrap();
     }

@@ -4,15 +4,18 @@ const CONFIRMATION_MS = 2000;
 
 export function enableCopying() {
   for (const button of all("[data-copy]", HTMLButtonElement)) {
+    const label = button.querySelector("span");
+    const [usual, usualName] = [label?.textContent ?? "", button.ariaLabel];
     button.addEventListener("click", async () => {
       const isCopied = await copy(button.dataset.copy ?? "");
-      const label = button.querySelector("span");
       button.classList.toggle("copied", isCopied);
-      label?.replaceChildren(isCopied ? "Copied" : "Not copied");
+      button.ariaLabel = isCopied ? "Copied" : "Not copied";
+      label?.replaceChildren(button.ariaLabel);
       announce(isCopied ? "Copied" : "The browser did not allow copying");
       setTimeout(() => {
         button.classList.remove("copied");
-        label?.replaceChildren("Copy");
+        label?.replaceChildren(usual);
+        button.ariaLabel = usualName;
       }, CONFIRMATION_MS);
     });
   }

@@ -29,3 +29,27 @@ export function first(selector, type, within = document) {
 export function announce(text) {
   first("#announcer", HTMLElement)?.replaceChildren(text);
 }
+
+/**
+ * Creates an element. Its children are added as nodes or as text, never as HTML.
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Record<string, unknown>} properties
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[K]}
+ */
+export function element(tag, properties, ...children) {
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...children);
+  return created;
+}
+
+/**
+ * Sets a field, and tells its form as if the user had typed the value.
+ * @param {HTMLInputElement} field
+ * @param {string} value
+ */
+export function fill(field, value) {
+  field.value = value;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}

@@ -1,4 +1,5 @@
-import { all, first } from "./dom.js";
+import { all, fill, first } from "./dom.js";
+import { request } from "./requests.js";
 
 /** Puts a URL that is pasted outside any field into the field for shortening. */
 export function catchPaste() {
@@ -8,7 +9,7 @@ export function catchPaste() {
     const text = event.clipboardData?.getData("text").trim();
     if (!text || document.activeElement?.matches("input:not([type=checkbox])")) return;
     event.preventDefault();
-    field.value = text;
+    fill(field, text);
     field.focus();
   });
 }
@@ -28,26 +29,23 @@ export function enableSelection() {
   const master = first("[data-ticks-all]", HTMLInputElement);
   if (!master) return;
   const boxes = all(".links li [type=checkbox]", HTMLInputElement);
+  const matching = first(".matching input", HTMLInputElement);
   const count = () => {
     const ticked = boxes.filter((box) => box.checked).length;
     master.checked = ticked === boxes.length;
     master.indeterminate = ticked > 0 && !master.checked;
-    first("[data-ticked]", HTMLElement)?.replaceChildren(ticked ? `${ticked} selected` : "Select all");
+    if (matching && !master.checked) matching.checked = false;
+    first("[data-ticked]", HTMLElement)?.replaceChildren(matching?.checked ? "All selected" : ticked ? `${ticked} selected` : "");
   };
   master.addEventListener("change", () => boxes.forEach((box) => (box.checked = master.checked)));
+  matching?.addEventListener("change", () => boxes.forEach((box) => (box.checked ||= matching.checked)));
   master.form?.addEventListener("change", count);
   count();
 }
 
-/** Redraws the QR code as its options change. */
-export function previewQrCode() {
-  const form = first("#qr", HTMLFormElement);
-  const image = first("#qr img", HTMLImageElement);
-  if (!form || !image) return;
-  form.addEventListener("change", () => {
-    if (!form.checkValidity()) return;
-    const address = new URL(image.src);
-    for (const [name, value] of new FormData(form)) address.searchParams.set(name, String(value));
-    image.src = address.href;
-  });
+/** Fetches the total of a list that was too long to count while the page was drawn. */
+export async function completeTotal() {
+  const total = first("[data-counts]", HTMLElement);
+  if (!total) return;
+  total.textContent = await request(total.dataset.counts ?? "").then((answer) => answer.json(), () => total.textContent);
 }

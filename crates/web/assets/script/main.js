@@ -1,23 +1,39 @@
-// The server draws every page, and every form but the import works without this script.
-
+// The server draws every page. Without this script every form still works, apart from uploads.
+import { enableBuilder } from "./builder.js";
 import { enableChart } from "./chart.js";
+import { enableChips } from "./chips.js";
+import { enableColors } from "./colors.js";
 import { enableCopying } from "./copy.js";
 import { enableForms } from "./forms.js";
 import { keepHistoryFresh } from "./history.js";
+import { enableUploads } from "./images.js";
 import { enableImport } from "./import.js";
-import { applyChoices, catchPaste, enableSelection, previewQrCode } from "./links.js";
+import { applyChoices, catchPaste, completeTotal, enableSelection } from "./links.js";
 import { enableMenus } from "./menus.js";
+import { enablePickers } from "./picker.js";
+import { previewQrCode } from "./qr.js";
 import { nameCountries } from "./report.js";
 import { enableRows } from "./rows.js";
+import { enableShortcuts } from "./shortcuts.js";
+import { enableTemplates, suggestUtmValues } from "./utm.js";
 import { shareTimeZone } from "./zone.js";
 
 keepHistoryFresh();
 shareTimeZone();
 enableCopying();
+enablePickers();
+enableChips();
+enableBuilder();
+enableTemplates();
+suggestUtmValues();
 enableForms();
 catchPaste();
 applyChoices();
 enableSelection();
+completeTotal();
+enableShortcuts();
+enableColors();
+enableUploads();
 previewQrCode();
 nameCountries();
 enableMenus();

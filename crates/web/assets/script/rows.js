@@ -1,11 +1,12 @@
 import { all, first } from "./dom.js";
+import { enablePickers } from "./picker.js";
 
 /** Adds, moves and removes the rows of rules and of a split. Without scripts, a form has one blank row. */
 export function enableRows() {
   for (const group of all("[data-rows]", HTMLFieldSetElement)) {
     for (const buttons of all("p[hidden]", HTMLElement, group)) buttons.hidden = false;
     group.addEventListener("click", ({ target }) => {
-      if (target instanceof HTMLButtonElement) press(target, group);
+      if (target instanceof HTMLButtonElement && target.matches("[data-moves-up], [data-adds], [data-removes]")) press(target, group);
     });
   }
 }
@@ -15,12 +16,13 @@ export function enableRows() {
  * @param {HTMLFieldSetElement} group
  */
 function press(button, group) {
-  const rows = all("li", HTMLLIElement, group);
+  const rows = all("ol > li", HTMLLIElement, group);
   const row = button.closest("li") ?? rows.at(-1);
   if (!row) return;
   if ("movesUp" in button.dataset) {
     row.previousElementSibling?.before(row);
-    button.focus();
+    // The first row has no such button.
+    (row.previousElementSibling ? button : first("[data-removes]", HTMLElement, row))?.focus();
   } else if ("adds" in button.dataset) {
     const copy = row.cloneNode(true);
     row.after(copy);
@@ -32,17 +34,20 @@ function press(button, group) {
     blank(row);
   }
   renumber(group);
+  group.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 /** @param {HTMLLIElement} row */
 function blank(row) {
+  for (const picker of all(".picker", HTMLElement, row)) picker.remove();
   for (const field of all("input", HTMLInputElement, row)) field.value = "";
-  first("input", HTMLInputElement, row)?.focus();
+  enablePickers(row);
+  first("input:not([hidden])", HTMLInputElement, row)?.focus();
 }
 
 /** @param {HTMLFieldSetElement} group */
 function renumber(group) {
-  all("li", HTMLLIElement, group).forEach((row, index) => {
-    for (const field of all("input", HTMLInputElement, row)) field.name = field.name.replace(/\d+/, String(index));
+  all("ol > li", HTMLLIElement, group).forEach((row, index) => {
+    for (const field of all("input[name]", HTMLInputElement, row)) field.name = field.name.replace(/\d+/, String(index));
   });
 }

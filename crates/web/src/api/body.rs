@@ -38,6 +38,10 @@ impl<const LIMIT: usize> BufferedBody<LIMIT> {
         self.bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&self.bytes)
     }
 
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
     async fn receive(
         mut body: Body,
         admission: &Admission,

@@ -4,7 +4,7 @@ use axum::{
     Json,
     http::{HeaderMap, StatusCode, header},
 };
-use hopwell_core::{Destination, Domain, DomainSettings, OwnerId, PublicUrl};
+use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId, PublicUrl};
 use hopwell_service::{Result, domains::DomainPatch};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -12,8 +12,8 @@ use utoipa::ToSchema;
 use super::{
     ApiResult,
     body::BufferedBody,
-    extract::{Authenticated, DomainPath, workspace_id},
-    json::{self, present},
+    extract::{Authenticated, DomainPath, image_id, workspace_id},
+    json::{self, present, replacement},
 };
 use crate::{app::Context, problem::Problem};
 
@@ -34,10 +34,12 @@ pub(super) async fn add(
     body: BufferedBody,
 ) -> ApiResult<(StatusCode, Json<DomainJson>)> {
     caller.must_be_admin()?;
-    let NewDomain { host, home_url, not_found_url, workspaces, confirm } =
+    let NewDomain { host, home_url, not_found_url, gone_url, brand, workspaces, confirm } =
         json::parse(body.bytes())?;
-    let (home_url, not_found_url) = (home_url.map(Some), not_found_url.map(Some));
-    let patch = EditDomain { home_url, not_found_url, workspaces: workspaces.map(Some) };
+    let [home_url, not_found_url, gone_url] =
+        [home_url, not_found_url, gone_url].map(|url| url.map(Some));
+    let (brand, workspaces) = (brand.map(Some), workspaces.map(Some));
+    let patch = EditDomain { home_url, not_found_url, gone_url, brand, workspaces };
     let service = &context.service;
     let domain = Domain::parse(&host)?;
     let request_domain =
@@ -116,6 +118,9 @@ struct NewDomain {
     home_url: Option<String>,
     /// Where an unknown code leads. By default it gets a 404.
     not_found_url: Option<String>,
+    /// Where an expired or used-up link leads if it has no `fallback_url`. By default it gets a 410.
+    gone_url: Option<String>,
+    brand: Option<BrandJson>,
     /// The ids of the only workspaces that may create links on it. By default all may.
     workspaces: Option<Vec<String>>,
     /// Needed to add the host that this request is sent to, while the default domain has links.
@@ -131,9 +136,40 @@ struct EditDomain {
     home_url: Option<Option<String>>,
     #[serde(default, deserialize_with = "present")]
     not_found_url: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    gone_url: Option<Option<String>>,
+    /// Only the parts that are given change.
+    #[serde(default, deserialize_with = "present")]
+    brand: Option<Option<BrandJson>>,
     /// The ids of the only workspaces that may create links on it. `null` allows all.
     #[serde(default, deserialize_with = "present")]
     workspaces: Option<Option<Vec<String>>>,
+}
+
+/// What visitors see on the domain's pages for unknown, ended and protected links, and on previews.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Brand)]
+struct BrandJson {
+    #[serde(default, deserialize_with = "present")]
+    #[schema(max_length = 100)]
+    name: Option<Option<String>>,
+    /// The id of an uploaded image.
+    #[serde(default, deserialize_with = "present")]
+    logo: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(example = "1a2b3c")]
+    color: Option<Option<String>>,
+}
+
+impl BrandJson {
+    fn new(Brand { name, logo, color }: &Brand) -> Self {
+        Self {
+            name: Some(name.clone().map(Label::into_string)),
+            logo: Some(logo.map(|id| id.to_string())),
+            color: Some(color.map(String::from)),
+        }
+    }
 }
 
 impl EditDomain {
@@ -143,7 +179,14 @@ impl EditDomain {
         };
         let ids = |ids: Vec<String>| ids.iter().map(|id| workspace_id("workspaces", id)).collect();
         let workspaces = self.workspaces.map(|only| only.map(ids).transpose()).transpose()?;
+        let all =
+            |part| BrandJson { name: Clone::clone(&part), logo: Clone::clone(&part), color: part };
+        let brand = self.brand.map_or(all(None), |brand| brand.unwrap_or(all(Some(None))));
         Ok(DomainPatch {
+            gone: page(self.gone_url)?,
+            brand_name: replacement(brand.name, |name| Brand::name(&name))?,
+            brand_logo: replacement(brand.logo, |id| image_id("logo", &id).map(Some))?,
+            brand_color: replacement(brand.color, |color| color.parse().map(Some))?,
             home: page(self.home_url)?,
             not_found: page(self.not_found_url)?,
             workspaces,
@@ -169,6 +212,9 @@ pub(super) struct DomainJson {
     home_url: Option<String>,
     #[schema(required)]
     not_found_url: Option<String>,
+    #[schema(required)]
+    gone_url: Option<String>,
+    brand: BrandJson,
     retired: bool,
     /// The only workspaces that may create links on it. `null` if all may.
     #[schema(required, value_type = Option<Vec<String>>)]
@@ -183,6 +229,8 @@ impl DomainJson {
             base_url: public_url.base_of(&settings.domain).into_owned(),
             home_url: address(&settings.home),
             not_found_url: address(&settings.not_found),
+            gone_url: address(&settings.gone),
+            brand: BrandJson::new(&settings.brand),
             retired: settings.is_retired,
             workspaces: settings.workspaces.clone(),
         }

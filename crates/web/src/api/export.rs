@@ -39,10 +39,11 @@ pub(crate) async fn export(
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ExportQuery>,
 ) -> ApiResult<Response> {
-    let ExportQuery { format, deleted, q, tag, status, owner, sort } = query;
+    let ExportQuery { format, deleted, q, tag, status, archived, owner, sort } = query;
     let format = Format::named(format.as_deref())?;
     let as_csv = format == Format::Csv;
-    let list = ListQuery { q, tag, status, owner, sort, limit: None, cursor: None };
+    let list =
+        ListQuery { q, tag, status, archived, owner, sort, total: None, limit: None, cursor: None };
     let request = ListRequest { limit: PAGE_SIZE, ..list.request(domain)? };
     let export = context.service.links.export(caller, request, deleted.unwrap_or_default()).await?;
     let (mut file, mut first) = (File { context, export, as_csv }, Vec::new());
@@ -67,6 +68,7 @@ pub(crate) struct ExportQuery {
     q: Option<String>,
     tag: Option<String>,
     status: Option<String>,
+    archived: Option<bool>,
     owner: Option<String>,
     sort: Option<String>,
 }

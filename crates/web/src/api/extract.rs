@@ -6,7 +6,7 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use hopwell_core::{Code, Domain, InvalidValue, KeySecret, LinkKey, OwnerId, time};
+use hopwell_core::{Code, Domain, ImageId, InvalidValue, KeySecret, LinkKey, OwnerId, time};
 use hopwell_service::{
     Error,
     accounts::{Author, Caller, UserRef},
@@ -114,9 +114,9 @@ pub(crate) struct ChosenDomain(
     pub Option<Domain>,
 );
 
-/// Marks a request whose route takes `domain`, which [`Query`] does not see.
+/// Names a parameter that the route reads apart from the others, so that an error can list it too.
 #[derive(Clone)]
-struct TakesDomain;
+pub(super) struct AlsoTakes(pub &'static str);
 
 impl FromRequestParts<Context> for ChosenDomain {
     type Rejection = Problem;
@@ -126,7 +126,7 @@ impl FromRequestParts<Context> for ChosenDomain {
         struct Selection {
             domain: Option<String>,
         }
-        parts.extensions.insert(TakesDomain);
+        parts.extensions.insert(AlsoTakes("domain"));
         let host = query::<Selection>(parts, |name| name == "domain")?.domain;
         Ok(Self(host.map(|host| context.service.domains.named(&host)).transpose()?))
     }
@@ -194,6 +194,33 @@ impl FromRequestParts<Context> for MemberPath {
     }
 }
 
+/// The name of the tag or the template that the path names.
+pub(super) struct NamePath(pub String);
+
+impl FromRequestParts<Context> for NamePath {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
+        let name = Path::<String>::from_request_parts(parts, &()).await;
+        Ok(Self(name.map_err(|_| Error::NotFound("name"))?.0))
+    }
+}
+
+/// The workspace that the query names, or else the caller's default one.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct InWorkspace {
+    /// A workspace's id. By default the key's workspace, or else the caller's personal one.
+    pub owner: Option<String>,
+}
+
+impl InWorkspace {
+    pub fn of(&self, caller: &Caller) -> Result<OwnerId, InvalidValue> {
+        self.owner.as_ref().map_or(Ok(caller.default_workspace()), |id| workspace_id("owner", id))
+    }
+}
+
 async fn segment(parts: &mut Parts, name: &str) -> Option<String> {
     Path::<HashMap<String, String>>::from_request_parts(parts, &()).await.ok()?.0.remove(name)
 }
@@ -210,15 +237,18 @@ impl<T: DeserializeOwned> FromRequestParts<Context> for Query<T> {
 }
 
 /// A parameter with no value counts as absent, because forms send their empty fields that way.
-fn query<T: DeserializeOwned>(parts: &Parts, wanted: impl Fn(&str) -> bool) -> ApiResult<T> {
+pub(super) fn query<T: DeserializeOwned>(
+    parts: &Parts,
+    wanted: impl Fn(&str) -> bool,
+) -> ApiResult<T> {
     let pairs: Vec<_> = (parts.uri.query().unwrap_or_default().split('&'))
         .filter(|pair| pair.split_once('=').is_some_and(|(k, v)| wanted(k) && !v.is_empty()))
         .collect();
     serde_urlencoded::from_str(&pairs.join("&")).map_err(|error| {
         let cause = error.to_string();
         let is_listing = cause.starts_with("unknown field");
-        let takes_domain = parts.extensions.get::<TakesDomain>().is_some();
-        let more = if is_listing && takes_domain { ", or `domain`" } else { "" };
+        let other = parts.extensions.get::<AlsoTakes>().filter(|_| is_listing);
+        let more = other.map(|AlsoTakes(name)| format!(", or `{name}`")).unwrap_or_default();
         Problem::invalid(format!("Cannot read the query: {cause}{more}."))
     })
 }
@@ -237,6 +267,10 @@ pub(super) fn workspace_id(field: &str, text: &str) -> Result<OwnerId, InvalidVa
     text.parse().map_err(|_| {
         InvalidValue(format!("`{field}` is a workspace's id. /api/v1/workspaces lists them."))
     })
+}
+
+pub(crate) fn image_id(field: &str, text: &str) -> Result<ImageId, InvalidValue> {
+    text.parse().map_err(|_| InvalidValue(format!("`{field}` is the id of an uploaded image.")))
 }
 
 /// Reads `If-Match`. Weak ETags count too, because proxies weaken them when they compress.

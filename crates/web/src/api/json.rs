@@ -63,3 +63,11 @@ pub(super) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
 }
+
+/// Reads a field of a merge patch, in which `null` brings back the default.
+pub(super) fn replacement<T, U: Default>(
+    field: Option<Option<T>>,
+    parse: impl FnOnce(T) -> Result<U, InvalidValue>,
+) -> Result<Option<U>, InvalidValue> {
+    field.map(|value| value.map_or_else(|| Ok(U::default()), parse)).transpose()
+}

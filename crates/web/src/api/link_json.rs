@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::link_request::{RuleJson, VariantJson};
+use super::link_request::{CardJson, RuleJson, VariantJson};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Link)]
@@ -42,6 +42,16 @@ pub(super) struct LinkJson {
     #[schema(value_type = Vec<VariantJson>)]
     split: Split,
     has_password: bool,
+    #[schema(required)]
+    fallback_url: Option<String>,
+    override_query: bool,
+    #[schema(required)]
+    card: Option<CardJson>,
+    archived: bool,
+    /// When it was moved to the bin. Left out if it is not there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    binned_at: Option<Timestamp>,
     /// Whether the code is an alias.
     is_custom: bool,
     /// The workspace. `null` for a link made without an account.
@@ -50,8 +60,8 @@ pub(super) struct LinkJson {
     /// The user who made it.
     #[schema(required)]
     created_by: Option<String>,
-    /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined` or
-    /// `blocked`. Later versions may add others.
+    /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined`,
+    /// `blocked` or `in_bin`. Later versions may add others.
     status: &'static str,
     /// Whether its domain is retired, so that it answers 410 whatever its status. Left out if not.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -68,6 +78,11 @@ pub(super) struct LinkJson {
     /// cannot be read.
     #[schema(required)]
     clicks: Option<u64>,
+    /// How often people have opened it after it had ended. These visits are not clicks. Left out
+    /// unless it is expired or used up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    late_visits: Option<u64>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
 }
@@ -97,9 +112,10 @@ impl LinkJson {
     }
 
     pub fn new(view: LinkView, public_url: &PublicUrl) -> Self {
-        let LinkView { link, status, is_domain_retired, clicks } = view;
+        let LinkView { link, status, is_domain_retired, clicks, late_visits } = view;
         let created_by = link.authors().created_by.map(|user| user.to_string());
         let (clicks_left, campaign) = (link.clicks_left(), link.settings.campaign);
+        let extra = link.settings.extra;
         Self {
             short_code: link.key.code.to_string(),
             short_url: public_url.short_url(&link.key),
@@ -117,6 +133,12 @@ impl LinkJson {
             rules: campaign.rules,
             split: campaign.split,
             has_password: campaign.password.is_some(),
+            fallback_url: extra.fallback_url.map(|url| url.as_str().to_owned()),
+            override_query: extra.override_query,
+            card: extra.card.map(|card| CardJson::from(*card)),
+            archived: extra.archived,
+            binned_at: extra.binned_at,
+            late_visits,
             is_custom: link.origin == Origin::Alias,
             owner_id: link.owner.map(|owner| owner.to_string()),
             created_by,

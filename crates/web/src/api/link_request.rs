@@ -1,16 +1,16 @@
 //! The request bodies that create and edit a link.
 
 use hopwell_core::{
-    Alias, Destination, Domain, InvalidValue, Label, NewPassword, Patch, Tags,
+    Alias, Card, CardPatch, Destination, Domain, InvalidValue, Label, NewPassword, Patch, Tags,
     campaign::{Rule, Rules, Split, Variant},
 };
-use hopwell_service::{Result, Service, links::NewLink};
-use serde::Deserialize;
+use hopwell_service::{Error, Result, Service, links::NewLink};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
     extract::{timestamp, workspace_id},
-    json::present,
+    json::{present, replacement},
 };
 
 #[derive(Deserialize, ToSchema)]
@@ -56,6 +56,14 @@ pub(super) struct CreateLink {
     /// Shares out the visitors whom no rule matches, in place of `long_url`.
     #[schema(max_items = 20)]
     split: Option<Vec<VariantJson>>,
+    /// Where visitors go once the link has expired or is used up. It is checked like `long_url`.
+    fallback_url: Option<String>,
+    /// With `forward_query`, a visitor's parameter replaces the destination's of the same name.
+    override_query: Option<bool>,
+    /// What chat apps and social networks show for the link. It needs an account.
+    card: Option<CardJson>,
+    /// Hides the link from the dashboard's list. It redirects as before.
+    archived: Option<bool>,
 }
 
 /// A merge patch: what is absent stays, and `null` brings back the default.
@@ -97,6 +105,31 @@ pub(super) struct EditLink {
     rules: Option<Option<Vec<RuleJson>>>,
     #[serde(default, deserialize_with = "present")]
     split: Option<Option<Vec<VariantJson>>>,
+    #[serde(default, deserialize_with = "present")]
+    fallback_url: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    override_query: Option<Option<bool>>,
+    /// Only the parts that are given change.
+    #[serde(default, deserialize_with = "present")]
+    card: Option<Option<CardJson>>,
+    #[serde(default, deserialize_with = "present")]
+    archived: Option<Option<bool>>,
+}
+
+/// Link-preview bots get these as Open Graph tags.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Card)]
+pub(super) struct CardJson {
+    #[serde(default, deserialize_with = "present")]
+    #[schema(max_length = 300)]
+    title: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(max_length = 1000)]
+    description: Option<Option<String>>,
+    /// Any http or https address, such as the `url` of an uploaded image.
+    #[serde(default, deserialize_with = "present")]
+    image_url: Option<Option<String>>,
 }
 
 /// A visitor must have one of the values in each list that is given.
@@ -131,14 +164,7 @@ impl CreateLink {
     pub fn checked(self, service: &Service, chosen: Option<&Domain>) -> Result<NewLink> {
         let destination = Destination::parse(&self.long_url)?;
         let alias = self.custom_alias.as_deref().map(Alias::parse).transpose()?;
-        let unknown = |_| InvalidValue::new("`domain` is not one of this server's domains.");
-        let named = self.domain.map(|host| service.domains.named(&host).map_err(unknown));
-        let domain = match (named.transpose()?, chosen) {
-            (Some(named), Some(chosen)) if named != *chosen => {
-                return Err(InvalidValue::new("The query and the body name two domains.").into());
-            }
-            (named, chosen) => named.or(chosen.cloned()).unwrap_or_default(),
-        };
+        let domain = domain_of(service, self.domain.as_deref(), chosen)?;
         let options = EditLink {
             long_url: None,
             owner_id: self.owner_id,
@@ -153,6 +179,10 @@ impl CreateLink {
             password: Some(self.password),
             rules: Some(self.rules),
             split: Some(self.split),
+            fallback_url: Some(self.fallback_url),
+            override_query: Some(self.override_query),
+            card: Some(self.card),
+            archived: Some(self.archived),
         };
         Ok(NewLink::new(domain, alias, destination, options.checked()?))
     }
@@ -174,7 +204,33 @@ impl EditLink {
             password: replacement(self.password, |text| NewPassword::for_link(&text).map(Some))?,
             rules: replacement(self.rules, |rules| Rules::parse(each_into(rules)))?,
             split: replacement(self.split, |variants| Split::parse(each_into(variants)))?,
+            fallback_url: self
+                .fallback_url
+                .map(|url| url.as_deref().map(fallback).transpose())
+                .transpose()?,
+            override_query: replacement(self.override_query, Ok)?,
+            card: match self.card {
+                None => CardPatch::default(),
+                Some(None) => CardPatch::removal(),
+                Some(Some(CardJson { title, description, image_url })) => {
+                    let [title, description, image_url] = [title, description, image_url]
+                        .map(|part| part.map(Option::unwrap_or_default));
+                    CardPatch::parse(
+                        title.as_deref(),
+                        description.as_deref(),
+                        image_url.as_deref(),
+                    )?
+                }
+            },
+            archived: replacement(self.archived, Ok)?,
         })
+    }
+}
+
+impl From<Card> for CardJson {
+    fn from(Card { title, description, image_url, .. }: Card) -> Self {
+        let image_url = image_url.map(|url| url.as_str().to_owned());
+        Self { title: Some(title), description: Some(description), image_url: Some(image_url) }
     }
 }
 
@@ -192,13 +248,26 @@ impl From<VariantJson> for Variant<String> {
     }
 }
 
-fn each_into<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
-    items.into_iter().map(T::into).collect()
+/// Returns the domain that the body or the query names, or else the default one.
+pub(super) fn domain_of(
+    service: &Service,
+    in_body: Option<&str>,
+    chosen: Option<&Domain>,
+) -> Result<Domain> {
+    let unknown = |_| InvalidValue::new("`domain` is not one of this server's domains.");
+    let named = in_body.map(|host| service.domains.named(host).map_err(unknown));
+    match (named.transpose()?, chosen) {
+        (Some(named), Some(chosen)) if named != *chosen => {
+            Err(InvalidValue::new("The query and the body name two domains.").into())
+        }
+        (named, chosen) => Ok(named.or(chosen.cloned()).unwrap_or_default()),
+    }
 }
 
-fn replacement<T, U: Default>(
-    field: Option<Option<T>>,
-    parse: impl FnOnce(T) -> Result<U, InvalidValue>,
-) -> Result<Option<U>, InvalidValue> {
-    field.map(|value| value.map_or_else(|| Ok(U::default()), parse)).transpose()
+pub(super) fn fallback(url: &str) -> Result<Destination> {
+    Destination::parse(url).map_err(Error::Fallback)
+}
+
+fn each_into<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(T::into).collect()
 }

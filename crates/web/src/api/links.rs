@@ -1,21 +1,23 @@
-//! Creating, reading, editing and deleting one link.
+//! Creating, reading, editing, deleting and restoring one link.
 
 use axum::{
     Json,
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
 use hopwell_service::{Notice, links::LinkView};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::{
     ApiResult,
     body::BufferedBody,
-    extract::{self, Authenticated, ChosenDomain, Creator, LinkPath},
+    extract::{self, Authenticated, ChosenDomain, Creator, LinkPath, Query},
     json,
     link_json::LinkJson,
     link_request::{CreateLink, EditLink},
 };
-use crate::app::Context;
+use crate::{app::Context, problem::Problem};
 
 /// Create a link
 ///
@@ -115,35 +117,76 @@ pub(super) async fn edit(
 
 /// Delete a link
 ///
-/// Erases all but a tombstone, so that the code is never issued again. Honours `If-Match`.
+/// Erases all but a tombstone, so that the code is never issued again. With `bin=true` the link can
+/// be restored for 30 days. Honours `If-Match`.
 #[utoipa::path(delete, path = "/api/v1/links/{code}", operation_id = "deleteLink", tag = "Links",
-    params(LinkPath),
+    params(LinkPath, DeleteQuery),
     responses((status = 204, description = "It is deleted")),
 )]
 pub(super) async fn delete(
     context: Context,
     Authenticated(caller): Authenticated,
     LinkPath(key): LinkPath,
+    Query(query): Query<DeleteQuery>,
+    uri: Uri,
     headers: HeaderMap,
 ) -> ApiResult<StatusCode> {
-    context.service.links.delete(&caller, &key, &extract::precondition(&headers)).await?;
+    // Elsewhere a parameter without a value counts as absent, which here would erase the link.
+    if uri.query().is_some_and(|query| query.split('&').any(|pair| matches!(pair, "bin" | "bin=")))
+    {
+        return Err(Problem::invalid("`bin` is true or false."));
+    }
+    let (links, precondition) = (&context.service.links, extract::precondition(&headers));
+    match query.bin {
+        Some(true) => links.move_to_bin(&caller, &key, &precondition).await?,
+        _ => links.delete(&caller, &key, &precondition).await?,
+    }
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// A misspelt `bin` must not erase the link, so unknown parameters are refused.
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct DeleteQuery {
+    /// Moves the link to the bin. It answers 410 there, as a deleted link does.
+    bin: Option<bool>,
+}
+
+/// Restore a link from the bin
+///
+/// It comes back with its settings, clicks and history.
+#[utoipa::path(post, path = "/api/v1/links/{code}/restore", operation_id = "restoreLink", tag = "Links",
+    params(LinkPath),
+    responses(
+        (status = 200, description = "The link", body = LinkJson),
+        (status = 410, description = "It was erased, or has been in the bin for over 30 days"),
+    ),
+)]
+pub(super) async fn restore(
+    context: Context,
+    Authenticated(caller): Authenticated,
+    LinkPath(key): LinkPath,
+) -> ApiResult<Response> {
+    Ok(with_etag(context.service.links.restore(&caller, &key).await?, Vec::new(), &context))
 }
 
 /// Delete a shortened link
 ///
 /// The same as `DELETE /api/v1/links/{code}`.
 #[utoipa::path(delete, path = "/api/v1/shorten/{code}", operation_id = "unshorten", tag = "Links",
-    params(LinkPath),
+    params(LinkPath, DeleteQuery),
     responses((status = 204, description = "It is deleted")),
 )]
 pub(super) async fn unshorten(
     context: Context,
     caller: Authenticated,
     link: LinkPath,
+    query: Query<DeleteQuery>,
+    uri: Uri,
     headers: HeaderMap,
 ) -> ApiResult<StatusCode> {
-    delete(context, caller, link, headers).await
+    delete(context, caller, link, query, uri, headers).await
 }
 
 fn with_etag(view: LinkView, notices: Vec<Notice>, context: &Context) -> Response {

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use hopwell_core::{Domain, LinkKey, PublicUrl};
-use hopwell_service::links::ListRequest;
+use hopwell_service::links::{ListRequest, MAX_PAGES_COUNTED};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -27,12 +27,20 @@ pub(super) async fn list(
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ListQuery>,
 ) -> ApiResult<Json<LinkList>> {
-    let page = context.service.links.list(&caller, query.request(domain)?).await?;
+    let (links, wants_total, request) =
+        (&context.service.links, query.total, query.request(domain)?);
+    let total = match wants_total {
+        Some(true) => Some(links.total(&caller, &request, MAX_PAGES_COUNTED).await?),
+        _ => None,
+    };
+    let page = links.list(&caller, request).await?;
     let public_url = context.service.public_url();
     Ok(Json(LinkList {
         links: page.links.into_iter().map(|view| LinkJson::new(view, public_url)).collect(),
         damaged: page.damaged.iter().map(|key| DamagedJson::new(key, public_url)).collect(),
         next_cursor: page.next.map(|cursor| cursor.to_string()),
+        total: total.map(|total| total.links),
+        total_is_exact: total.map(|total| total.is_exact),
     }))
 }
 
@@ -44,9 +52,13 @@ pub(super) struct ListQuery {
     /// code or short link this is comes first.
     pub q: Option<String>,
     pub tag: Option<String>,
-    /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined` or
-    /// `blocked`.
+    /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined`,
+    /// `blocked` or `in_bin`. Links in the bin are listed only if it is `in_bin`.
     pub status: Option<String>,
+    /// Only the archived links, or only the others. By default both.
+    pub archived: Option<bool>,
+    /// Adds `total`. Counting reads every link that matches, so ask for it on one page only.
+    pub total: Option<bool>,
     /// A workspace's id. By default the key's workspace, or else the caller's personal one.
     /// Administrators may also give a user's id, `anonymous` or `all`.
     pub owner: Option<String>,
@@ -65,6 +77,7 @@ impl ListQuery {
             search: self.q,
             tag: self.tag,
             status: self.status.map(|status| status.parse()).transpose()?,
+            archived: self.archived,
             domain,
             skips_retired_domains: false,
             restriction: None,
@@ -85,6 +98,14 @@ pub(super) struct LinkList {
     /// `null` on the last page.
     #[schema(required)]
     next_cursor: Option<String>,
+    /// With `total=true`, how many links match on all pages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    total: Option<u64>,
+    /// `false` if counting stopped at 100,000 links or after 3 seconds, so that there may be more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    total_is_exact: Option<bool>,
 }
 
 #[derive(Serialize, ToSchema)]

@@ -15,7 +15,11 @@ use crate::problem::{self, Problem};
 /// The allowed values of parameters that handlers take as text, in order to give their own error
 /// messages. Each row has a part of the operation's id, the parameter's name, and its values.
 const CHOICES: [(&str, &str, &str); 7] = [
-    ("", "status", "active scheduled paused expired used_up quarantined blocked"),
+    (
+        "",
+        "status",
+        "active scheduled paused needs_password expired used_up quarantined blocked in_bin",
+    ),
     ("", "sort", "newest clicks"),
     ("", "interval", "minute hour day month"),
     ("Stats", "format", "json csv"),

@@ -24,8 +24,11 @@ impl Paging {
     }
 
     pub fn cursor<T: FromStr>(&self) -> ApiResult<Option<T>> {
-        let advice = "`cursor` must be the `next_cursor` of an earlier page, unchanged.";
-        self.cursor.as_deref().map(str::parse).transpose().map_err(|_| Problem::invalid(advice))
+        self.cursor.as_deref().map(str::parse).transpose().map_err(|_| Self::invalid_cursor())
+    }
+
+    pub fn invalid_cursor() -> Problem {
+        Problem::invalid("`cursor` must be the `next_cursor` of an earlier page, unchanged.")
     }
 
     /// Truncates `items`, which was fetched with `limit + 1`, and returns the next page's cursor.

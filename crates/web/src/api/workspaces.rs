@@ -123,7 +123,17 @@ pub(super) async fn move_links(
         ));
     }
     let domain = domain.map(|host| context.service.domains.named(&host)).transpose()?;
-    let list = ListQuery { q, tag, status, owner: None, sort: None, limit: None, cursor: None };
+    let list = ListQuery {
+        archived: None,
+        total: None,
+        q,
+        tag,
+        status,
+        owner: None,
+        sort: None,
+        limit: None,
+        cursor: None,
+    };
     let (request, to) = (list.request(domain)?, workspace_id("to", &to)?);
     Ok(Json(Moved {
         moved: context.service.links.move_matching(&caller, from, request, to).await?,

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use askama::Template;
-use hopwell_core::{Destination, Domain, DomainSettings, OwnerId};
+use axum::{http::StatusCode, response::IntoResponse};
+use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId};
 use hopwell_service::{Error, Service, domains::DomainPatch, workspaces::WorkspaceView};
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, urls::QueryParams,
+    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, link_form::optional_address,
+    refused, urls::QueryParams,
 };
-use crate::{api::DomainPath, app::Context, problem::PageResult};
+use crate::{api::DomainPath, app::Context, page, problem::PageResult};
 
 #[derive(Template)]
 #[template(path = "dashboard/domains.html")]
@@ -37,6 +39,11 @@ pub(super) struct Fields {
     host: String,
     home_url: String,
     not_found_url: String,
+    gone_url: String,
+    brand_name: String,
+    brand_color: String,
+    /// An image's id, or `false`.
+    logo: String,
     confirmed: bool,
     reserved: bool,
     workspace: Vec<OwnerId>,
@@ -99,13 +106,17 @@ pub(super) async fn save(
     Form(typed): Form<Fields>,
 ) -> PageResult {
     let (service, mut errors) = (&context.service, FieldErrors::default());
-    let mut page = |name, text: &str| {
-        errors.check(name, (!text.trim().is_empty()).then(|| Destination::parse(text)).transpose())
+    let color = Some(typed.brand_color.trim()).filter(|color| !color.is_empty());
+    let patch = DomainPatch {
+        home: errors.check("home_url", optional_address("The page", &typed.home_url)),
+        not_found: errors
+            .check("not_found_url", optional_address("The page", &typed.not_found_url)),
+        gone: errors.check("gone_url", optional_address("The page", &typed.gone_url)),
+        brand_name: errors.check("brand_name", Brand::name(&typed.brand_name)),
+        brand_logo: Some(typed.logo.parse().ok()),
+        brand_color: errors.check("brand_color", color.map(str::parse).transpose()),
+        workspaces: Some(typed.reserved.then(|| typed.workspace.clone())),
     };
-    let home = page("home_url", &typed.home_url);
-    let workspaces = Some(typed.reserved.then(|| typed.workspace.clone()));
-    let patch =
-        DomainPatch { home, not_found: page("not_found_url", &typed.not_found_url), workspaces };
     let mut error = FieldErrors::refusal();
     if errors.is_empty() {
         match service.domains.edit(&admin.caller, domain.clone(), patch).await {
@@ -119,6 +130,22 @@ pub(super) async fn save(
         (card.fields, card.errors) = (Fields { host: card.fields.host.clone(), ..typed }, errors);
     }
     Ok(refused(error, &page))
+}
+
+/// Shows a domain's page for an ended link, as its visitors see it.
+pub(super) async fn sample(
+    context: Context,
+    admin: SignedIn,
+    DomainPath(domain): DomainPath,
+) -> PageResult {
+    admin.caller.must_be_admin()?;
+    // The logo must come from the dashboard's own host.
+    let brand = context.service.domains.settings(&domain).brand.clone();
+    let branded = page::GONE.branded(
+        &DomainSettings { brand, ..DomainSettings::default() },
+        context.service.public_url(),
+    );
+    Ok((StatusCode::OK, branded.as_ref().unwrap_or(&page::GONE).response()).into_response())
 }
 
 pub(super) async fn remove(
@@ -159,8 +186,9 @@ impl Domains {
 impl Card {
     fn of(settings: Arc<DomainSettings>, service: &Service) -> Self {
         let host = service.public_url().host_of(&settings.domain);
-        let [home_url, not_found_url] = [&settings.home, &settings.not_found]
-            .map(|page| page.as_ref().map_or("", Destination::as_str).to_owned());
+        let [home_url, not_found_url, gone_url] =
+            [&settings.home, &settings.not_found, &settings.gone]
+                .map(|page| page.as_ref().map_or("", Destination::as_str).to_owned());
         let name = Domain::from_stored(host).readable();
         let (reserved, workspace) =
             (settings.workspaces.is_some(), settings.workspaces.clone().unwrap_or_default());
@@ -168,6 +196,10 @@ impl Card {
             host: host.to_owned(),
             home_url,
             not_found_url,
+            gone_url,
+            brand_name: settings.brand.name.clone().map(Label::into_string).unwrap_or_default(),
+            brand_color: settings.brand.color.map(String::from).unwrap_or_default(),
+            logo: settings.brand.logo.map(|id| id.to_string()).unwrap_or_default(),
             confirmed: false,
             reserved,
             workspace,

@@ -16,7 +16,8 @@ pub(super) const PAGES: &str = "/drafts/";
 /// A form with one of these fields is never saved as a draft.
 const ACCOUNT_PASSWORDS: [&str; 3] = ["password", "current_password", "new_password"];
 /// Internal fields, which the draft's page does not list.
-const UNLISTED: [&str; 7] = ["owner", "once", "drawn", "version", "list", "back", "zone"];
+const UNLISTED: [&str; 8] =
+    ["owner", "once", "drawn", "version", "list", "back", "zone", "utm_before"];
 
 #[derive(Serialize, Deserialize)]
 struct Draft {
@@ -103,6 +104,7 @@ fn purpose(path: &str) -> Option<String> {
         ["links", code] | ["domains", _, "links", code] => {
             format!("edit the link {}", Code::from_path(code)?)
         }
+        ["campaigns", "new"] => "create a campaign".into(),
         ["keys"] => "create a key".into(),
         ["users"] => "invite a user".into(),
         ["workspaces"] => "create a workspace".into(),

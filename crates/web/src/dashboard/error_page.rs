@@ -50,6 +50,15 @@ pub(super) async fn render_problem(State(root): State<String>, mut response: Res
     (head, html(&page)).into_response()
 }
 
+/// Leaves a problem as JSON, for a request from a script.
+pub(super) async fn for_script<T: IntoResponse>(
+    answer: impl Future<Output = Result<T, Problem>>,
+) -> Response {
+    let mut response = answer.await.into_response();
+    response.extensions_mut().remove::<Detail>();
+    response
+}
+
 pub(super) async fn no_such_page() -> Problem {
     let detail = "The dashboard has no page at this address.";
     Problem::new(StatusCode::NOT_FOUND, "not_found", detail)

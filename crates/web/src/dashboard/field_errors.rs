@@ -30,6 +30,11 @@ impl FieldErrors {
         self.0.iter().find(|(name, _)| *name == field).map(|(_, error)| error.as_str())
     }
 
+    /// Returns the first error's field and message.
+    pub fn first(&self) -> Option<(&'static str, &str)> {
+        self.0.first().map(|(field, error)| (*field, error.as_str()))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

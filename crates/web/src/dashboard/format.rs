@@ -1,5 +1,6 @@
 //! Formats numbers, URLs and names for pages.
 
+use hopwell_service::links::Total;
 use percent_encoding::percent_decode_str;
 
 /// Formats a number with commas between the thousands.
@@ -12,6 +13,10 @@ pub(super) fn number(number: u64) -> String {
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn total(total: &Total) -> String {
+    counted(total.links, "link") + if total.is_exact { "" } else { " or more" }
 }
 
 /// Decodes a short URL and drops its scheme. Never use it on a destination, which decoding could

@@ -9,6 +9,7 @@ use axum::{
     http::{HeaderMap, StatusCode, request::Parts},
     response::{Html, IntoResponse, Redirect, Response},
 };
+use hopwell_core::ImageId;
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{Scope, assets::FINGERPRINT, cookies};
@@ -55,9 +56,13 @@ pub(crate) struct Alerts {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Section {
     Links,
+    Campaigns,
     Analytics,
     Tags,
     Team,
+    Templates,
+    Branding,
+    Import,
     Keys,
     Users,
     Moderation,
@@ -68,6 +73,7 @@ pub(crate) enum Section {
 
 pub(super) struct Tab {
     pub label: &'static str,
+    pub icon: &'static str,
     pub path: String,
     pub is_current: bool,
     /// The number in the tab's badge.
@@ -118,6 +124,10 @@ impl Frame {
         format!("{}/assets/{}/{name}", self.root, *FINGERPRINT)
     }
 
+    pub fn image(&self, id: &ImageId) -> String {
+        format!("{}/images/{id}", self.root)
+    }
+
     pub fn zone_name(&self) -> &str {
         self.zone.iana_name().unwrap_or("UTC")
     }
@@ -130,34 +140,49 @@ impl Frame {
         self.zone.to_datetime(*time).strftime("%-d %b %Y, %H:%M").to_string()
     }
 
-    pub(super) fn tabs(&self) -> Vec<Tab> {
-        let Some(Viewer { is_admin, scope, .. }) = &self.viewer else { return Vec::new() };
-        let team = scope.team.map(|id| format!("/workspaces/{id}")).unwrap_or_default();
-        [
-            (Section::Links, "Links", "/"),
-            (Section::Analytics, "Analytics", "/analytics"),
-            (Section::Tags, "Tags", "/tags"),
-            (Section::Team, "Team", &team),
-            (Section::Keys, "Keys", "/keys"),
-            (Section::Users, "Users", "/users"),
-            (Section::Moderation, "Moderation", "/moderation"),
-            (Section::Server, "Server", "/domains"),
-            (Section::Api, "API", "/api"),
-            (Section::Account, "Account", "/account"),
-        ]
-        .into_iter()
-        .filter(|(section, ..)| match section {
-            Section::Users | Section::Moderation | Section::Server => *is_admin,
-            Section::Team => scope.team.is_some(),
-            _ => true,
-        })
-        .map(|(section, label, path)| Tab {
-            label,
-            path: if section == Section::Team { team.clone() } else { scope.at(path) },
-            is_current: self.section == Some(section),
-            waiting: self.reported_links().filter(|_| section == Section::Moderation),
-        })
-        .collect()
+    pub(super) fn daily_tabs(&self) -> Vec<Tab> {
+        self.tabs(&[
+            (Section::Links, "Links", "link", "/"),
+            (Section::Campaigns, "Campaigns", "campaign", "/campaigns"),
+            (Section::Analytics, "Analytics", "chart", "/analytics"),
+            (Section::Tags, "Tags", "tag", "/tags"),
+        ])
+    }
+
+    /// Returns the groups of settings that the viewer may open, each with its heading.
+    pub(super) fn settings_tabs(&self) -> Vec<(&'static str, Vec<Tab>)> {
+        let workspace = self.tabs(&[
+            (Section::Team, "Team", "people", ""),
+            (Section::Templates, "UTM templates", "utm", "/utm-templates"),
+            (Section::Branding, "Branding", "image", "/branding"),
+            (Section::Import, "Import and export", "download", "/import"),
+        ]);
+        let own = self.tabs(&[
+            (Section::Account, "Account", "person", "/account"),
+            (Section::Keys, "Keys", "key", "/keys"),
+            (Section::Api, "API", "code", "/api"),
+        ]);
+        let server = self.tabs(&[
+            (Section::Users, "Users", "people", "/users"),
+            (Section::Moderation, "Moderation", "shield", "/moderation"),
+            (Section::Server, "Server", "globe", "/domains"),
+        ]);
+        let server = self.is_for_admin().then_some(("Administration", server));
+        [("Workspace", workspace), ("You", own)].into_iter().chain(server).collect()
+    }
+
+    /// Each row has a section, its label, its icon and its path.
+    fn tabs(&self, rows: &[(Section, &'static str, &'static str, &str)]) -> Vec<Tab> {
+        let Some(Viewer { scope, .. }) = &self.viewer else { return Vec::new() };
+        let tab = |&(section, label, icon, path)| {
+            let path = match section {
+                Section::Team => format!("/workspaces/{}", scope.team?),
+                _ => scope.at(path),
+            };
+            let waiting = self.reported_links().filter(|_| section == Section::Moderation);
+            Some(Tab { label, icon, path, is_current: self.section == Some(section), waiting })
+        };
+        rows.iter().filter_map(tab).collect()
     }
 
     /// Returns `path` within the page's workspace, with the dashboard's root before it.
@@ -170,13 +195,16 @@ impl Frame {
     pub(super) fn switch_to(&self, owners: impl Display) -> String {
         let page = match self.section {
             Some(Section::Analytics) => "/analytics",
+            Some(Section::Campaigns) => "/campaigns",
             Some(Section::Tags) => "/tags",
+            Some(Section::Templates) => "/utm-templates",
+            Some(Section::Branding) => "/branding",
             _ => "/",
         };
         format!("{}/switch?owner={owners}&to={page}", self.root)
     }
 
-    fn reported_links(&self) -> Option<String> {
+    pub(super) fn reported_links(&self) -> Option<String> {
         match self.viewer.as_ref()?.alerts.reported_links {
             0 => None,
             count @ ..100 => Some(count.to_string()),

@@ -5,7 +5,7 @@ pub(super) mod list;
 pub(super) mod selection;
 
 use askama::Template;
-use hopwell_core::{Alias, Destination, Domain, LinkId};
+use hopwell_core::{Alias, Destination, Domain, Link, LinkId, PublicUrl};
 use hopwell_service::{
     Error, Notice, Service,
     accounts::Author,
@@ -18,7 +18,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    FieldErrors, Form, Frame, Scope, Section, SignedIn, domains, html,
+    FieldErrors, Form, Frame, Scope, Section, SignedIn,
+    builder::{CardPreview, Chips, Offers},
+    domains, format, html,
     link_form::{self, LinkFields},
     refused,
     shown_link::ShownLink,
@@ -39,7 +41,9 @@ struct Home {
     scope: Scope,
     form: NewLinkForm,
     errors: FieldErrors,
-    default_expiry: String,
+    default_expiry: Option<String>,
+    offers: Offers,
+    public_url: PublicUrl,
     /// The domains to filter by, and those on which the workspace may create links.
     domains: Vec<(String, String)>,
     open_domains: Vec<(String, String)>,
@@ -47,6 +51,8 @@ struct Home {
     /// The notices about the link that was just created.
     notices: Vec<Notice>,
     done: Option<String>,
+    /// Identifies the deletion that `done` reports, so that it can be undone.
+    undo: Option<String>,
     list: List,
     selection: Selection,
     /// Why an action on the selection failed, for each link or for all.
@@ -79,6 +85,13 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
         home.made = Some(ShownLink::new(view.link, service.public_url()));
     }
     home.done = selection::outcome(&params);
+    home.undo = params.get("undo").map(str::to_owned);
+    if let Some(reference) = params.get("duplicate") {
+        home.fill_in_from(
+            service.links.get(&user.caller, &urls::referenced(reference)?).await?.link,
+            service,
+        );
+    }
     Ok(html(&home))
 }
 
@@ -92,8 +105,9 @@ pub(super) async fn offer(context: &Context, user: &SignedIn, form: NewLinkForm)
 pub(super) async fn create(
     context: Context,
     user: SignedIn,
-    Form(form): Form<NewLinkForm>,
+    Form(mut form): Form<NewLinkForm>,
 ) -> PageResult {
+    form.fields.apply_utm();
     let (service, mut errors) = (&context.service, FieldErrors::default());
     // A form from somebody who worked alone names no workspace.
     let workspace = if form.owner.is_empty() {
@@ -130,7 +144,7 @@ pub(super) async fn create(
     // The form comes back even while storage is down, so that nothing typed is lost.
     let home = match Home::new(service, &user, &QueryParams::default()).await {
         Ok(home) => home,
-        Err(_) => Home::around(List::default(), service, &user),
+        Err(_) => Home::around(List::default(), Offers::default(), service, &user),
     };
     let form = form.again_after(&error);
     Ok(refused(error, &Home { form, errors, ..home }))
@@ -143,13 +157,17 @@ impl Home {
         params: &QueryParams,
     ) -> Result<Self, Problem> {
         let user = &user.within_named(service, params.text("owner")).await?;
-        Ok(Self::around(List::read(service, user, params).await?, service, user))
+        let offers = Offers::read(service, user).await;
+        Ok(Self::around(List::read(service, user, params, &offers).await?, offers, service, user))
     }
 
-    fn around(list: List, service: &Service, user: &SignedIn) -> Self {
+    fn around(list: List, offers: Offers, service: &Service, user: &SignedIn) -> Self {
         let frame = user.frame(Section::Links);
         Self {
-            default_expiry: service.default_expiry().map_or("none".into(), |at| frame.date(&at)),
+            default_expiry: service.default_expiry().map(|at| frame.date(&at)),
+            offers,
+            public_url: service.public_url().clone(),
+            undo: None,
             domains: domains::offered(service, None),
             open_domains: domains::offered(service, user.viewer.scope.owners.workspace()),
             scope: user.viewer.scope.clone(),
@@ -163,6 +181,36 @@ impl Home {
             selection: Selection::default(),
             failures: Vec::new(),
         }
+    }
+
+    /// Starts a new link with the settings of another, apart from its code, password and status.
+    fn fill_in_from(&mut self, Link { key, mut settings, .. }: Link, service: &Service) {
+        settings.expires_at.take_if(|expiry| *expiry <= service.now());
+        (settings.paused, settings.extra.archived) = (false, false);
+        self.form.fields = LinkFields::of(&settings, &self.frame.zone);
+        self.form.domain = self.public_url.host_of(&key.domain).to_owned();
+        self.done = Some(format!(
+            "The form has the settings of {}. Press Shorten to make the new link.",
+            key.name()
+        ));
+        if settings.campaign.password.is_some() {
+            let advice =
+                "A password cannot be copied. Type one, or the new link is open to everybody.";
+            self.errors = FieldErrors::only("link_password", advice);
+        }
+    }
+
+    fn chips(&self) -> Chips {
+        Chips::of(&self.form.fields, false, self.default_expiry.as_deref())
+    }
+
+    fn card(&self) -> CardPreview {
+        CardPreview::of(&self.form.fields, &self.frame, &self.public_url)
+    }
+
+    /// Returns what the short link starts with, where there is no domain to choose.
+    fn base(&self) -> String {
+        format::readable(&self.public_url.to_string())
     }
 
     /// Whether the viewer's next action is probably to paste a URL.
@@ -213,14 +261,5 @@ impl NewLinkForm {
     pub fn once(&self) -> Option<Idempotency> {
         let hash = Sha256::digest(serde_json::to_vec(self).ok().filter(|_| !self.once.is_empty())?);
         Idempotency::new(&format!("form {}", hex::encode(hash)), hash.into()).ok()
-    }
-
-    fn has_options(&self) -> bool {
-        let LinkFields { title, tags, expires_at, expires_at_time, redirect_status, .. } =
-            &self.fields;
-        [&self.alias, &self.domain, title, tags, expires_at, expires_at_time]
-            .iter()
-            .any(|text| !text.is_empty())
-            || !matches!(redirect_status.as_str(), "" | "302")
     }
 }

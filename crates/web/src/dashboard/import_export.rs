@@ -40,7 +40,7 @@ pub(super) async fn show(context: Context, user: SignedIn) -> PageResult {
     if !domains.is_empty() {
         domains.insert(0, (String::new(), "Each link’s own, if it is here".into()));
     }
-    let frame = user.frame(Section::Links);
+    let frame = user.frame(Section::Import);
     Ok(html(&ImportExport { frame, scope, domains, errors: FieldErrors::default() }))
 }
 

@@ -1,37 +1,39 @@
-//! A link's page: its statistics, QR code, edit form and history.
+//! A link's page: the builder that edits it, its statistics, QR code and history.
 
 pub(super) mod edit;
 mod history;
 
 use askama::Template;
-use axum::{
-    Extension,
-    http::{HeaderValue, header},
-};
 use edit::EditForm;
 use history::History;
-use hopwell_core::{LinkKey, Owners, Status};
-use hopwell_service::{Error, Notice, Service, stats::Subject};
+use hopwell_core::{LinkKey, OwnerId, Owners, PublicUrl, QrStyle, Status};
+use hopwell_service::{Error, Notice, Service, links::LinkView, stats::Subject};
 use jiff::Timestamp;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{
-    FieldErrors, Frame, Scope, Section, SignedIn, format, html, moderation,
+    FieldErrors, Frame, Scope, Section, SignedIn,
+    builder::{self, CardPreview, Chips, Offers},
+    format, html, moderation, refused,
     shown_link::ShownLink,
     stats::{self, StatsView},
     urls::{self, QueryParams},
 };
 use crate::{
-    api::{
-        LinkPath, Query,
-        qr::{self, Format, QrOptions},
-    },
+    api::LinkPath,
     app::Context,
     problem::{PageResult, Problem},
 };
 
-/// Keeps the file name, with its extension, under the 255 bytes that file systems allow.
-const MAX_FILE_NAME_CHARS: usize = 60;
+#[derive(Template)]
+#[template(path = "dashboard/link_in_bin.html")]
+struct InBin {
+    frame: Frame,
+    key: LinkKey,
+    reference: String,
+    /// The query of the list of the link's workspace.
+    list: QueryParams,
+    may_edit: bool,
+}
 
 #[derive(Template)]
 #[template(path = "dashboard/link.html")]
@@ -44,6 +46,11 @@ struct LinkPage {
     /// When the link will be erased, if it expires and `expired_retention` is set.
     retained_until: Option<Timestamp>,
     clicks: Option<String>,
+    /// Says how often people have opened the link since it ended, and where they went.
+    late_visits: Option<String>,
+    offers: Offers,
+    qr_style: QrStyle,
+    public_url: PublicUrl,
     done: Option<&'static str>,
     /// The notices that are shown beside their fields.
     notices: Vec<Notice>,
@@ -62,7 +69,45 @@ pub(super) async fn show(
     LinkPath(key): LinkPath,
     params: QueryParams,
 ) -> PageResult {
-    Ok(html(&LinkPage::read(&context.service, &user, &key, &params).await?))
+    let service = &context.service;
+    let Some(link) = service.links.get_from_bin(&user.caller, &key).await? else {
+        return Ok(html(&LinkPage::read(service, &user, &key, &params).await?));
+    };
+    let user = within_workspace_of(service, &user, link.owner).await?;
+    let (frame, scope, reference) =
+        (user.frame(Section::Links), &user.viewer.scope, urls::reference(&link.key));
+    let page =
+        InBin { frame, key: link.key, reference, list: scope.params(), may_edit: scope.may_edit };
+    Ok(refused(Error::InBin, &page))
+}
+
+/// A link whose workspace is gone is seen only by administrators, and must still open.
+async fn within_workspace_of(
+    service: &Service,
+    user: &SignedIn,
+    owner: Option<OwnerId>,
+) -> Result<SignedIn, Error> {
+    match user.within(service, Owners::Only(owner)).await {
+        Err(Error::NotFound(_)) => user.within(service, Owners::All).await,
+        within => within,
+    }
+}
+
+fn late_visits(service: &Service, view: &LinkView) -> Option<String> {
+    let (link, count) = (&view.link, view.late_visits?);
+    let has_own = link.settings.extra.fallback_url.is_some() && !link.settings.paused;
+    let outcome = match service.domains.settings(&link.key.domain).gone {
+        _ if has_own => "Visitors go to its fallback.",
+        Some(_) => "Visitors go to its domain’s page for ended links.",
+        None => "Visitors are told that it is gone, unless it gets a fallback.",
+    };
+    Some(match count {
+        0 => format!("This link has ended, and nobody has opened it since. {outcome}"),
+        _ => format!(
+            "This link has ended, and people have opened it {} since. {outcome}",
+            format::counted(count, "time")
+        ),
+    })
 }
 
 pub(super) async fn csv(
@@ -74,25 +119,28 @@ pub(super) async fn csv(
     stats::csv(&context.service, &user, &Subject::Link(key), &params).await
 }
 
-pub(super) async fn qr_code(
-    Extension(format): Extension<Format>,
-    context: Context,
-    user: SignedIn,
-    LinkPath(key): LinkPath,
-    Query(options): Query<QrOptions>,
-) -> PageResult {
-    let mut response = qr::answer(&context.service, &user.caller, &key, format, options).await?;
-    let name: String =
-        key.code.as_str().replace('/', "-").chars().take(MAX_FILE_NAME_CHARS).collect();
-    let name = utf8_percent_encode(&name, NON_ALPHANUMERIC);
-    let download = format!("attachment; filename*=UTF-8''{name}-qr.{}", format.extension());
-    if let Ok(download) = HeaderValue::try_from(download) {
-        response.headers_mut().insert(header::CONTENT_DISPOSITION, download);
-    }
-    Ok(response)
-}
-
 impl LinkPage {
+    fn has_password(&self) -> bool {
+        self.shown.link.settings.campaign.password.is_some()
+    }
+
+    fn chips(&self) -> Chips {
+        Chips::of(&self.form.fields, self.has_password(), None)
+    }
+
+    fn card(&self) -> CardPreview {
+        CardPreview::of(&self.form.fields, &self.frame, &self.public_url)
+    }
+
+    fn qr_logo(&self) -> String {
+        self.qr_style.logo.map(|id| id.to_string()).unwrap_or_default()
+    }
+
+    fn qr_preview(&self) -> String {
+        let key = &self.shown.link.key;
+        builder::qr_path(&self.frame, key.domain.as_stored(), key.code.as_str())
+    }
+
     fn move_path(&self) -> String {
         let references = [self.shown.reference.clone()];
         urls::of_selection("/move", &references, &self.scope.params()).unwrap_or("/".into())
@@ -105,12 +153,10 @@ impl LinkPage {
         params: &QueryParams,
     ) -> Result<Self, Problem> {
         let view = service.links.get(&user.caller, key).await?;
-        // A link whose workspace is gone is seen only by administrators, and must still open.
-        let user = &match user.within(service, Owners::Only(view.link.owner)).await {
-            Err(Error::NotFound(_)) => user.within(service, Owners::All).await?,
-            within => within?,
-        };
+        let user = &within_workspace_of(service, user, view.link.owner).await?;
         let frame = user.frame(Section::Links);
+        let late_visits = late_visits(service, &view);
+        let qr_style = service.presets.qr_style(&user.caller, view.link.owner).await?;
         let shown = ShownLink::new(view.link, service.public_url());
         let subject = Subject::Link(key.clone());
         let below = params.text("history").parse().ok();
@@ -119,6 +165,10 @@ impl LinkPage {
             |notice: &&Notice| params.text("saved").split(',').any(|it| it == notice.field);
         Ok(Self {
             status: view.status,
+            late_visits,
+            offers: Offers::read(service, user).await,
+            qr_style,
+            public_url: service.public_url().clone(),
             is_domain_retired: view.is_domain_retired,
             notices_on_saving: notices.iter().filter(is_saved).cloned().collect(),
             notices,

@@ -3,17 +3,19 @@
 mod day_and_time;
 mod rows;
 mod tag_list;
+mod utm;
 
 use day_and_time::DayBoundary;
 use hopwell_core::{
-    Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus, Tags,
-    campaign::ClickLimit,
+    CardPatch, Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus,
+    Tags, campaign::ClickLimit,
 };
 use hopwell_service::{Denial, Error};
 use jiff::tz::TimeZone;
 use rows::Rows;
 use serde::{Deserialize, Serialize};
 pub(super) use tag_list::{split as split_tags, written as written_tag};
+pub(super) use utm::UtmFields;
 
 use super::{FieldErrors, frame::zone_named};
 
@@ -44,6 +46,14 @@ pub(super) struct LinkFields {
     /// A field named `password` would be autofilled with the viewer's own password.
     pub link_password: String,
     pub remove_password: String,
+    pub fallback_url: String,
+    pub override_query: String,
+    pub card_title: String,
+    pub card_description: String,
+    pub card_image_url: String,
+    pub archived: String,
+    #[serde(flatten)]
+    pub utm: UtmFields,
     #[serde(flatten)]
     pub rows: Rows,
 }
@@ -56,7 +66,18 @@ impl LinkFields {
         let (starts_at, starts_at_time) = day_and_time::written(settings.campaign.starts_at, zone);
         let (tick, campaign) =
             (|is_on| if is_on { "true" } else { "" }.to_owned(), &settings.campaign);
+        let (extra, card) =
+            (&settings.extra, settings.extra.card.as_deref().cloned().unwrap_or_default());
+        let address =
+            |url: &Option<Destination>| url.as_ref().map_or("", Destination::as_str).to_owned();
         Self {
+            fallback_url: address(&extra.fallback_url),
+            override_query: tick(extra.override_query),
+            card_image_url: address(&card.image_url),
+            card_title: card.title.unwrap_or_default(),
+            card_description: card.description.unwrap_or_default(),
+            archived: tick(extra.archived),
+            utm: UtmFields::of(settings.destination.as_str()),
             long_url: settings.destination.as_str().to_owned(),
             title: one_line(settings.title.as_ref().map_or("", Label::as_str)),
             tags: one_line(&tag_list::join(settings.tags.as_slice())),
@@ -72,6 +93,14 @@ impl LinkFields {
             remove_password: String::new(),
             rows: Rows::of(&campaign.rules, &campaign.split),
             redirect_status: settings.redirect_status.number().to_string(),
+        }
+    }
+
+    /// Writes the UTM fields that were changed into the destination. They wait while there is none.
+    pub fn apply_utm(&mut self) {
+        if !self.long_url.trim().is_empty() {
+            self.long_url = self.utm.applied_to(&self.long_url);
+            self.utm = UtmFields::of(&self.long_url);
         }
     }
 
@@ -99,16 +128,22 @@ impl LinkFields {
                     .and_then(|time| errors.check(stringify!($day), time))
             };
         }
+        let flag = |typed: &String, drawn: &String| (typed != drawn).then_some(!typed.is_empty());
+        let [card_title, card_description, card_image_url] = [
+            (&self.card_title, &drawn.card_title),
+            (&self.card_description, &drawn.card_description),
+            (&self.card_image_url, &drawn.card_image_url),
+        ]
+        .map(|(typed, drawn)| (typed != drawn).then_some(typed.as_str()));
         Patch {
             destination: changed!(long_url, Destination::parse),
             title: changed!(title, Label::title),
             tags: changed!(tags, |text| Tags::parse(&split_tags(text))),
             expires_at: changed_time!(expires_at, expires_at_time, DayBoundary::End),
-            paused: (self.paused != drawn.paused).then_some(!self.paused.is_empty()),
+            paused: flag(&self.paused, &drawn.paused),
             redirect_status: changed!(redirect_status, redirect_status),
             starts_at: changed_time!(starts_at, starts_at_time, DayBoundary::Start),
-            forward_query: (self.forward_query != drawn.forward_query)
-                .then_some(!self.forward_query.is_empty()),
+            forward_query: flag(&self.forward_query, &drawn.forward_query),
             max_clicks: changed!(max_clicks, click_limit),
             password: (changed!(link_password, NewPassword::for_link).map(Some))
                 .or((!self.remove_password.is_empty()).then_some(None)),
@@ -118,6 +153,12 @@ impl LinkFields {
             split: (self.rows.split != drawn.rows.split)
                 .then(|| errors.check("split", rows::split(&self.rows.split)))
                 .flatten(),
+            fallback_url: changed!(fallback_url, |url| optional_address("The fallback", url)),
+            override_query: flag(&self.override_query, &drawn.override_query),
+            card: errors
+                .check("card", CardPatch::parse(card_title, card_description, card_image_url))
+                .unwrap_or_default(),
+            archived: flag(&self.archived, &drawn.archived),
             owner: None,
         }
     }
@@ -134,15 +175,16 @@ impl LinkFields {
         carry!(long_url, title, tags, expires_at, paused, redirect_status, starts_at);
         carry!(expires_at_time, starts_at_time);
         carry!(forward_query, max_clicks, link_password, remove_password, rows.rules, rows.split);
+        carry!(
+            fallback_url,
+            override_query,
+            card_title,
+            card_description,
+            card_image_url,
+            archived
+        );
+        current.utm = UtmFields::of(&current.long_url);
         current
-    }
-
-    pub fn has_campaign(&self) -> bool {
-        let texts = [&self.starts_at, &self.forward_query, &self.max_clicks, &self.link_password];
-        texts.iter().any(|text| !text.is_empty())
-            || !self.starts_at_time.is_empty()
-            || !self.rows.rules.is_empty()
-            || !self.rows.split.is_empty()
     }
 }
 
@@ -162,12 +204,19 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         Error::Alias(_) | Error::AliasTaken | Error::AliasNeedsAccount => {
             FieldErrors::only("alias", error)
         }
+        Error::Fallback(_) => FieldErrors::only("fallback_url", error),
         Error::Setting(invalid) => {
             let label = if invalid.field() == "starts_at" { "The start" } else { "The expiry" };
             FieldErrors::only(invalid.field(), invalid.message(label))
         }
         _ => FieldErrors::only(FieldErrors::FORM, error),
     }
+}
+
+/// Parses an address that may be left blank. `subject` names it in an error.
+pub(super) fn optional_address(subject: &str, typed: &str) -> Result<Option<Destination>, String> {
+    let parsed = (!typed.trim().is_empty()).then(|| Destination::parse(typed)).transpose();
+    parsed.map_err(|cause| cause.about(subject))
 }
 
 fn click_limit(typed: &str) -> Result<Option<ClickLimit>, InvalidValue> {

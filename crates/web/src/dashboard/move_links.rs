@@ -3,7 +3,11 @@
 use askama::Template;
 use axum::extract::RawQuery;
 use hopwell_core::{OwnerId, WorkspaceRole};
-use hopwell_service::{Error, Service, accounts::Action, links::ListRequest};
+use hopwell_service::{
+    Error, Service,
+    accounts::Action,
+    links::{ListRequest, Total},
+};
 use serde::Deserialize;
 
 use super::{
@@ -16,8 +20,6 @@ use crate::{
     app::Context,
     problem::{PageResult, Problem},
 };
-
-const MAX_COUNTED: usize = 1_000;
 
 #[derive(Template)]
 #[template(path = "dashboard/move_links.html")]
@@ -75,6 +77,7 @@ pub(super) async fn submit(
         .links
         .move_matching(&user.caller, from, List::request(service, &list)?, fields.to)
         .await?;
+    let list = if list.text("view") == "all" { list.without(&["view"]) } else { list };
     let done = list.with("owner", &fields.to.to_string()).with("done", "move");
     Ok(user.redirect(&done.with("count", &moved.to_string()).at("/")))
 }
@@ -89,12 +92,16 @@ async fn page(
     let scope = user.scope()?.clone();
     user.caller.may(Action::Manage, scope.owners.workspace())?;
     let list = list.without(&["owner"]).joined(&scope.params());
-    let (count, has_more) = match (codes.len(), scope.owners.workspace()) {
+    let total = match (codes.len() as u64, scope.owners.workspace()) {
         (0, None) => return Err(Problem::invalid("Choose a workspace to move links from.")),
-        (0, Some(workspace)) => matching(service, &user, workspace, &list).await?,
-        (count, _) => (count, false),
+        (0, Some(from)) => {
+            let request =
+                ListRequest { owners: Some(from.into()), ..List::request(service, &list)? };
+            service.links.total(&user.caller, &request, 1).await?
+        }
+        (links, _) => Total { links, is_exact: true },
     };
-    let subject = format::counted(count as u64, "link") + if has_more { " or more" } else { "" };
+    let subject = format::total(&total);
     let targets = targets(service, &user, scope.owners.workspace()).await?;
     let (frame, errors) = (user.frame(Section::Links), FieldErrors::default());
     Ok(html(&MoveLinks {
@@ -103,27 +110,10 @@ async fn page(
         codes,
         list,
         subject,
-        is_empty: count == 0,
+        is_empty: total.links == 0 && total.is_exact,
         targets,
         errors,
     }))
-}
-
-/// Returns how many links match, and whether more may.
-async fn matching(
-    service: &Service,
-    user: &SignedIn,
-    from: OwnerId,
-    list: &QueryParams,
-) -> Result<(usize, bool), Problem> {
-    let request = ListRequest {
-        owners: Some(from.into()),
-        after: None,
-        limit: MAX_COUNTED,
-        ..List::request(service, list)?
-    };
-    let page = service.links.list(&user.caller, request).await?;
-    Ok((page.links.len(), page.next.is_some()))
 }
 
 /// Returns the id and name of each workspace, other than `from`, that the user may put links into.

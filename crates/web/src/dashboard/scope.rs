@@ -4,7 +4,7 @@
 //! cookie only chooses what an address without `owner` shows, and no form ever depends on it.
 
 use axum::response::IntoResponse;
-use hopwell_core::{OwnerId, Owners};
+use hopwell_core::{InvalidValue, OwnerId, Owners};
 use hopwell_service::{
     Error, Service,
     accounts::{Action, Caller},
@@ -70,6 +70,11 @@ impl Scope {
             }
             _ => personal.into(),
         }
+    }
+
+    /// Returns the workspace, for a form that cannot act on the whole server.
+    pub fn workspace(&self) -> Result<OwnerId, InvalidValue> {
+        self.owners.workspace().ok_or_else(|| InvalidValue::new("Choose a workspace first."))
     }
 
     /// Whether the viewer has anything to do with another workspace than their own.

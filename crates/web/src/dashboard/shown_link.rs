@@ -55,9 +55,17 @@ impl ShownLink {
             (campaign.password.is_some() && !campaign.needs_password()).then(|| "Password".into()),
             left.filter(|&left| left > 0).map(|left| format::counted(left, "click") + " left"),
             (rules > 0).then(|| format::counted(rules, "rule")),
-            (!campaign.split.as_slice().is_empty()).then(|| "Split".to_owned()),
+            (!campaign.split.as_slice().is_empty()).then(|| "A/B test".to_owned()),
+            self.link.settings.extra.archived.then(|| "Archived".to_owned()),
         ];
         controls.into_iter().flatten().collect()
+    }
+
+    /// Returns the path of the home page with the builder filled in from this link.
+    pub fn duplicate_path(&self, list: &QueryParams) -> String {
+        let owner = self.link.owner.filter(|_| list.get("owner").is_some());
+        let params = QueryParams::parse(&owner.map(|id| format!("owner={id}")).unwrap_or_default());
+        params.with("duplicate", &self.reference).at("/")
     }
 
     /// Returns each tag, with the path of the list that is filtered by it.
@@ -77,6 +85,7 @@ pub(super) fn badge(status: &Status) -> Option<(&'static str, &'static str)> {
         Status::NeedsPassword => Some(("Needs a password", "warn")),
         Status::Expired => Some(("Expired", "bad")),
         Status::Quarantined => Some(("Quarantined", "bad")),
+        Status::InBin => Some(("In the bin", "plain")),
         Status::Blocked => Some(("Blocked", "bad")),
     }
 }

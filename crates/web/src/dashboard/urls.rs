@@ -40,6 +40,7 @@ pub(super) fn of_selection(
 #[serde(default)]
 pub(super) struct Chosen {
     pub code: Vec<String>,
+    pub all: bool,
     pub list: String,
 }
 

@@ -1,4 +1,4 @@
-//! A visit to a link that has campaign controls or a warning.
+//! A visit to a link that has campaign controls, a social card or a warning.
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -10,7 +10,7 @@ use hopwell_service::{
     visits::{Admission, Intent, VisitRequest},
 };
 
-use super::{PageRef, RedirectRequest, fits_a_header, form, safety_pages};
+use super::{PageRef, RedirectRequest, card, ended, fits_a_header, form, safety_pages};
 use crate::{
     Client,
     page::{self, Page},
@@ -82,7 +82,12 @@ pub(super) async fn follow(
                 );
             }
             let Some(warning) = &link.warning else { return Ok(redirect) };
-            safety_pages::warning(&redirect, warning, service.public_url())
+            safety_pages::warning(
+                &redirect.link.key,
+                &redirect.location,
+                warning,
+                service.public_url(),
+            )
         }
         Ok(Admission::NeedsButton { is_bot }) => {
             count_bot(is_bot);
@@ -95,7 +100,11 @@ pub(super) async fn follow(
         Ok(Admission::WrongPassword) => {
             password(StatusCode::FORBIDDEN, Some("That is not the password.".into()))
         }
-        Ok(Admission::UsedUp) => return Err(PageRef::Fixed(&page::GONE)),
+        Ok(Admission::Card) if let Some(card) = &link.extra.card => {
+            count_bot(true);
+            card::page(link, card, request.query, service.public_url())
+        }
+        Ok(Admission::UsedUp) => return Err(ended::follow(service, &link.used_up(), request)),
         Err(error @ Error::TooManyAttempts { retry_after }) => {
             password(StatusCode::TOO_MANY_REQUESTS, Some(error.to_string()))
                 .retry_after(retry_after)
@@ -103,7 +112,9 @@ pub(super) async fn follow(
         Err(error @ Error::TooManyPasswords) => {
             password(StatusCode::SERVICE_UNAVAILABLE, Some(error.to_string()))
         }
-        Ok(Admission::Through { .. }) | Err(_) => return Err(PageRef::Fixed(&page::UNAVAILABLE)),
+        Ok(Admission::Through { .. } | Admission::Card) | Err(_) => {
+            return Err(PageRef::Fixed(&page::UNAVAILABLE));
+        }
     };
     Err(page.into())
 }
@@ -122,10 +133,11 @@ fn button() -> Page {
     let (title, asks_password) = ("Open this link?", false);
     let message = "It works only a limited number of times, so previews and scanners stop here.";
     Page::render(StatusCode::OK, &Gate { title, message, asks_password, error: None })
+        .taking_brand()
 }
 
 fn password(status: StatusCode, error: Option<String>) -> Page {
     let (title, asks_password) = ("This link needs a password", true);
     let message = "Whoever gave you the link has it. It is never the password of an account.";
-    Page::render(status, &Gate { title, message, asks_password, error })
+    Page::render(status, &Gate { title, message, asks_password, error }).taking_brand()
 }

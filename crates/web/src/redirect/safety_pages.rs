@@ -7,7 +7,6 @@ use hopwell_core::{
     Disguise, LinkKey, PublicUrl, Restriction, ShownHost,
     ports::{Advisor, Threat},
 };
-use hopwell_service::resolve::Redirect;
 
 use crate::page::Page;
 
@@ -56,13 +55,18 @@ pub(crate) fn withheld(restriction: &Restriction) -> Page {
     Page::render(StatusCode::UNAVAILABLE_FOR_LEGAL_REASONS, &page)
 }
 
-pub(crate) fn warning(redirect: &Redirect, cause: &Restriction, public_url: &PublicUrl) -> Page {
+pub(crate) fn warning(
+    key: &LinkKey,
+    destination: &str,
+    cause: &Restriction,
+    public_url: &PublicUrl,
+) -> Page {
     let page = Warning {
         title: "Take care with this link",
         message: warning_text(cause),
-        host: ShownHost::of(&redirect.location),
-        destination: &redirect.location,
-        abuse_report_url: abuse_report_url(&redirect.link.key, public_url),
+        host: ShownHost::of(destination),
+        destination,
+        abuse_report_url: abuse_report_url(key, public_url),
     };
     Page::render(StatusCode::OK, &page)
 }

@@ -31,7 +31,7 @@ impl<'a> Fixtures<'a> {
         let (name, mut request) = (format!("item{}", self.count), template.to_owned());
         let domain = template.contains("{host}").then(|| format!("{name}.example"));
         let placeholders = "team open_team twin_team password unused host code user \
-                            member removed_user key report entry";
+                            member removed_user key report entry tag hex_tag template image";
         for kind in placeholders.split(' ').filter(|kind| template.contains(&format!("{{{kind}}}")))
         {
             request =
@@ -65,6 +65,22 @@ impl<'a> Fixtures<'a> {
             "unused" => name.into(),
             "host" => app.post("domains", json!({ "host": domain })).await.string("host"),
             "code" => team.manager.create(link).await,
+            "tag" | "hex_tag" => {
+                let campaign = json!({ "name": name, "url": link["long_url"], "channels": ["x"], "owner_id": team.id });
+                team.manager.post("campaigns", campaign).await.expect(201);
+                if kind == "tag" {
+                    name.into()
+                } else {
+                    name.bytes().map(|byte| format!("{byte:x}")).collect()
+                }
+            }
+            "template" => {
+                let path = format!("utm-templates/{name}?owner={}", team.id);
+                team.manager.put(&path, json!({ "source": SECRET })).await.string("name")
+            }
+            "image" => {
+                team.manager.upload(&format!("?owner={}", team.id), png(4, 4)).await.string("id")
+            }
             "twin_team" => {
                 let id = team.manager.add_workspace(name).await;
                 app.set_member(&id, &team.editor.id, "editor").await.expect(204);

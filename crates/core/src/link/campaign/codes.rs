@@ -45,6 +45,11 @@ impl UnknownCode<'_> {
     }
 }
 
+/// Returns every code that a rule's country can have.
+pub fn country_codes() -> impl Iterator<Item = &'static str> {
+    CountryCode::iter().map(CountryCode::alpha2).chain([KOSOVO])
+}
+
 fn is_country(code: &str) -> bool {
     code == KOSOVO || CountryCode::for_alpha2(code).is_ok()
 }

@@ -74,8 +74,41 @@ impl Rules {
         &self.0
     }
 
-    pub(super) fn first_match(&self, visitor: &Profile) -> Option<&Destination> {
-        self.0.iter().find(|rule| rule.matches(visitor)).map(|rule| &rule.long_url)
+    /// Returns the first rule that matches, with its index.
+    pub fn first_match(&self, visitor: &Profile) -> Option<(usize, &Rule)> {
+        self.0.iter().enumerate().find(|(_, rule)| rule.matches(visitor))
+    }
+}
+
+impl<'a> Profile<'a> {
+    /// Describes an imagined visitor by the values that rules use. A blank value is unknown.
+    pub fn parse(
+        country: &str,
+        os: &str,
+        device: &str,
+        language: &'a str,
+    ) -> Result<Self, InvalidValue> {
+        let [country, os, device] =
+            [country, os, device].map(|typed| Some(text::trim(typed)).filter(|it| !it.is_empty()));
+        let language = Some(text::trim(language)).filter(|it| !it.is_empty());
+        let read = || {
+            language.map(self::language).transpose()?;
+            let os = os.map(|name| one_of(&Rules::SYSTEMS, "system", name)).transpose()?;
+            let device = device
+                .map(|name| one_of(&Device::ALL.map(Device::name), "device", name))
+                .transpose()?;
+            let device = Device::ALL.into_iter().find(|it| Some(it.name()) == device);
+            let agent = Agent {
+                is_bot: false,
+                device: device.unwrap_or(Device::Other),
+                browser: Agent::UNKNOWN,
+                os: os.unwrap_or(Agent::UNKNOWN),
+            };
+            let country =
+                country.map(self::country).transpose()?.and_then(|code| code.parse().ok());
+            Ok(Self { country, agent, language })
+        };
+        read().map_err(InvalidValue)
     }
 }
 
@@ -84,8 +117,8 @@ impl Rule<String> {
         let devices = Device::ALL.map(Device::name);
         let rule = Rule {
             country: each(self.country, country)?,
-            os: each(self.os, |name| one_of(&Rules::SYSTEMS, "system", name))?,
-            device: each(self.device, |name| one_of(&devices, "device", name))?,
+            os: each(self.os, |name| one_of(&Rules::SYSTEMS, "system", name).map(str::to_owned))?,
+            device: each(self.device, |name| one_of(&devices, "device", name).map(str::to_owned))?,
             language: each(self.language, language)?,
             long_url: Destination::parse(&self.long_url).map_err(|cause| cause.to_string())?,
         };
@@ -131,10 +164,10 @@ fn country(typed: &str) -> Result<String, String> {
     }
 }
 
-fn one_of(names: &[&str], what: &str, typed: &str) -> Result<String, String> {
+fn one_of(names: &[&'static str], what: &str, typed: &str) -> Result<&'static str, String> {
     let name = names.iter().find(|name| name.eq_ignore_ascii_case(typed));
     let unknown = || format!("{typed:.40} is not a {what}. Choose from {}.", names.join(", "));
-    name.map(|&name| name.to_owned()).ok_or_else(unknown)
+    name.copied().ok_or_else(unknown)
 }
 
 fn language(typed: &str) -> Result<String, String> {

@@ -30,7 +30,9 @@ fn the_first_rule_whose_conditions_all_hold_wins() {
     ] {
         let agent = Agent { is_bot: false, device, browser: "", os };
         let visitor = Profile { country: country.parse().ok(), agent, language: Some(language) };
-        let page = rules.first_match(&visitor).and_then(|url| url.as_str().rsplit('/').next());
+        let page = rules
+            .first_match(&visitor)
+            .and_then(|(_, rule)| rule.long_url.as_str().rsplit('/').next());
         assert_eq!(page, expected, "{visitor:?}");
     }
 }
@@ -93,7 +95,19 @@ fn a_query_is_forwarded_byte_for_byte() {
         ("/p", "", "/p"),
         ("/p", "qr=&a=qr&qrcode=1&qr=7", "/p?a=qr&qrcode=1&qr=7"),
     ] {
-        assert_eq!(with_query(location, query), expected);
+        assert_eq!(with_query(location, query, false), expected);
+    }
+}
+
+#[test]
+fn an_overriding_query_replaces_only_parameters_of_the_same_name() {
+    for (location, query, expected) in [
+        ("/p?a=1&b=%2f&a=2#a=3", "a=9", "/p?b=%2f&a=9#a=3"),
+        ("/p?a+b=1&A=1&ab=1", "a%20b=2&a", "/p?A=1&ab=1&a%20b=2&a"),
+        ("/p?qr=1&&a=1", "qr&&b", "/p?qr=1&&a=1&&b"),
+        ("/p?a=1", "", "/p?a=1"),
+    ] {
+        assert_eq!(with_query(location, query, true), expected);
     }
 }
 

@@ -166,6 +166,13 @@ impl<'a> ImportRun<'a> {
         let code = &link.key.code;
         let problem = match existing {
             Entry::Live(old)
+                if old.is_binned()
+                    && !link.is_binned()
+                    && self.caller.may(Action::View, old.owner).is_ok() =>
+            {
+                format!("The code `{code}` is taken. {}", Error::InBin)
+            }
+            Entry::Live(old)
                 if old.settings.destination == link.settings.destination
                     && self.caller.may(Action::Edit, old.owner).is_ok() =>
             {

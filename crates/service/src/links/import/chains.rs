@@ -52,6 +52,7 @@ type Hop = Result<Redirect, &'static str>;
 struct Redirect {
     to: Destination,
     forwards_query: bool,
+    overrides_query: bool,
 }
 
 impl<'a> Chains<'a> {
@@ -95,6 +96,7 @@ impl<'a> Chains<'a> {
     async fn hop(&mut self, key: &LinkKey) -> Result<Hop> {
         for key in spellings(key) {
             match self.importer.store.get(&key).await? {
+                Some(Entry::Live(link)) if link.is_binned() => return Ok(Err("is gone")),
                 Some(Entry::Live(link)) if link.owner == Some(self.owner) => {
                     return Ok(Redirect::by(&link.settings, link.safety.effect() == Effect::None));
                 }
@@ -168,13 +170,16 @@ impl Redirect {
     /// password.
     fn by(settings: &LinkSettings, is_unrestricted: bool) -> Hop {
         let forwards_query = settings.campaign.forward_query;
+        let overrides_query = settings.extra.override_query;
         let plain = Campaign { forward_query: forwards_query, ..Campaign::default() };
         match () {
-            () if settings.paused || !is_unrestricted => Err("is not active"),
+            () if settings.paused || settings.extra.binned_at.is_some() || !is_unrestricted => {
+                Err("is not active")
+            }
             () if settings.expires_at.is_some() || settings.campaign != plain => {
                 Err("has a start, an expiry, a limit, a password, rules or a split")
             }
-            () => Ok(Self { to: settings.destination.clone(), forwards_query }),
+            () => Ok(Self { to: settings.destination.clone(), forwards_query, overrides_query }),
         }
     }
 
@@ -184,7 +189,7 @@ impl Redirect {
         let (address, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
         let query = address.split_once('?').filter(|_| self.forwards_query).map_or("", |it| it.1);
         let fragment = if self.to.as_str().contains('#') { "" } else { fragment };
-        Destination::parse(&(with_query(self.to.as_str(), query) + fragment))
+        Destination::parse(&(with_query(self.to.as_str(), query, self.overrides_query) + fragment))
             .map_err(|_| "leads to an address that is not valid")
     }
 }

@@ -191,8 +191,11 @@ impl<'a> Drafter<'a> {
     ) -> Result<Link> {
         let Importer { domains, screener, .. } = self.importer;
         let author = Author::User(self.caller.clone());
-        let ImportedLink { code, ignores_case, settings, created_at, clicks, clicks_taken, .. } =
-            imported;
+        let ImportedLink {
+            code, ignores_case, mut settings, created_at, clicks, clicks_taken, ..
+        } = imported;
+        // A link that was in the bin gets the full 30 days again.
+        settings.extra.binned_at = settings.extra.binned_at.and(Some(now));
         self.drafted += 1;
         if self.drafted > MAX_ROWS {
             let advice = format!("One import makes {MAX_ROWS} links. Import the rest apart.");
@@ -207,7 +210,7 @@ impl<'a> Drafter<'a> {
             self.check_other_regions(&key).await?;
             validation::refuse_loops(domains, &key, settings.destinations())?;
         }
-        validation::refuse_own_links(domains, settings.campaign.destinations())?;
+        validation::refuse_own_links(domains, settings.other_destinations())?;
         screener.check_policy(&author, &settings)?;
         let safety = screener.screen_locally(&settings, trust);
         self.refused += u64::from(safety.is_err());

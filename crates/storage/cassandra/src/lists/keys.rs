@@ -17,8 +17,8 @@ const POSITION_BYTES: usize = TIME_BYTES + 16;
 pub(super) fn listings(link: &Link) -> Vec<(Vec<u8>, Vec<u8>)> {
     let position = newest_first(Position::of(link));
     let by_age = [ALL.to_vec(), owned_by(link.owner)].into_iter();
-    let by_age = by_age.chain(link.safety.marks().map(marked)).map(|list| (list, position.clone()));
-    let tags = link.settings.tags.folded();
+    let by_age = by_age.chain(link.marks().map(marked)).map(|list| (list, position.clone()));
+    let tags = link.indexed_tags();
     let tags = tags.map(|tag| (tags_of(link.owner), [start_of(&tag), position.clone()].concat()));
     let expiry = link.retained_from().map(|time| {
         (BY_EXPIRY.to_vec(), [&oldest_first(time.as_second())[..], &link.id.to_bytes()].concat())

@@ -25,7 +25,7 @@ const READS_AT_ONCE: usize = 32;
 pub(crate) async fn page(store: &Store, query: &LinkQuery) -> StoreResult<Page> {
     let began = Instant::now();
     let whole = |list| (list, vec![], keys::END.to_vec());
-    let (list, start, end) = match (query.owners, query.filter.folded_tag()) {
+    let (list, start, end) = match (query.owners, query.filter.indexed_tag()) {
         (Owners::All, _) => whole(query.filter.mark().map_or(keys::ALL.to_vec(), keys::marked)),
         (Owners::Only(owner), None) => whole(keys::owned_by(owner)),
         (Owners::Only(owner), Some(tag)) => {

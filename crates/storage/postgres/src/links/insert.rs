@@ -144,7 +144,7 @@ impl<'a> Batch<'a> {
         let live = Live { link, clicks_taken: bigint(link.clicks_taken)?, body: link.to_stored()? };
         self.entries.push(Row { key, origin, fate: None, live: Some(live) });
         let tags = tag_columns(link).map(|tag| Detail { tag: Some(tag), ..Detail::default() });
-        let marks = link.safety.marks().map(|m| Detail { mark: Some(m), ..Detail::default() });
+        let marks = link.marks().map(|m| Detail { mark: Some(m), ..Detail::default() });
         self.details.extend(tags.chain(marks).map(|detail| (key, detail)));
         for change in history {
             let change = Some((change.version.into(), change_column(change)?));

@@ -86,7 +86,7 @@ const TAGS: &str = concat!(
 type Parameter = Box<dyn ToSql + Send + Sync>;
 
 fn walk(query: &LinkQuery) -> (&'static str, Vec<Parameter>) {
-    match (query.owners, query.filter.folded_tag()) {
+    match (query.owners, query.filter.indexed_tag()) {
         (Owners::All, _) if let Some(mark) = query.filter.mark() => (BY_MARK, vec![Box::new(mark)]),
         (Owners::All, _) => (BY_AGE, Vec::new()),
         (Owners::Only(owner), None) => (BY_OWNER, vec![Box::new(owner_column(owner))]),

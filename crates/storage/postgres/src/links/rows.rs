@@ -43,7 +43,7 @@ pub(super) fn owner_column(owner: Option<OwnerId>) -> Vec<u8> {
 }
 
 pub(super) fn tag_columns(link: &Link) -> impl Iterator<Item = Vec<u8>> {
-    link.settings.tags.folded().map(|tag| tag.as_bytes().to_vec())
+    link.indexed_tags().map(|tag| tag.as_bytes().to_vec())
 }
 
 /// Its JSON is a stored format.

@@ -92,7 +92,7 @@ pub(super) async fn update(pool: &Pool, link: &Link, change: &Change) -> StoreRe
         &link.retained_from().map(Timestamp::as_microsecond),
         &link.to_stored()?,
         &Vec::from_iter(tag_columns(link)),
-        &Vec::from_iter(link.safety.marks()),
+        &Vec::from_iter(link.marks()),
         &i64::from(change.version),
         &change_column(change)?,
     ];

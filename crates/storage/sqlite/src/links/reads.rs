@@ -31,7 +31,7 @@ pub(super) fn list(db: &Connection, query: &LinkQuery) -> Result<Page> {
         None => (i64::MAX, [0; 16]),
     };
     let mut statement;
-    let mut candidates = match (query.owners, query.filter.folded_tag()) {
+    let mut candidates = match (query.owners, query.filter.indexed_tag()) {
         (Owners::All, _) if let Some(mark) = query.filter.mark() => {
             statement = db.prepare_cached(select_links!(
                 "link_marks AS m INDEXED BY link_marks_by_age CROSS JOIN links ON row = m.link

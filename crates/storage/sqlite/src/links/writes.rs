@@ -194,14 +194,14 @@ fn run_with_editable_columns(
 }
 
 fn index(db: &Connection, row: i64, link: &Link) -> Result<()> {
-    for tag in link.settings.tags.folded() {
+    for tag in link.indexed_tags() {
         db.run(
             "INSERT OR IGNORE INTO link_tags (link, tag, owner, created_at, id)
              SELECT row, ?, owner, created_at, id FROM links WHERE row = ?",
             params![tag.as_str(), row],
         )?;
     }
-    for mark in link.safety.marks() {
+    for mark in link.marks() {
         db.run(
             "INSERT OR IGNORE INTO link_marks (link, mark, created_at, id)
              SELECT row, ?, created_at, id FROM links WHERE row = ?",

@@ -1,25 +1,25 @@
-//! Renders a link's QR code, for both the API and the dashboard.
+//! Renders links' QR codes, for both the API and the dashboard.
 
 mod encode;
+mod logo;
 mod picture;
 
-use std::ops::RangeInclusive;
-
 use axum::{
-    http::{StatusCode, header},
+    http::{HeaderName, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use hopwell_core::LinkKey;
-use hopwell_service::{Service, accounts::Caller};
+use hopwell_core::{LinkKey, OwnerId, QrStyle};
+use hopwell_service::{Error, Service, accounts::Caller};
+use logo::Logo;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use picture::Picture;
 use qrcode::EcLevel;
-use serde::Deserialize;
-use utoipa::IntoParams;
 
+use super::{QrOptions, options::Design};
 use crate::problem::Problem;
 
-const SIZES: RangeInclusive<usize> = 64..=4_096;
-const MARGINS: RangeInclusive<usize> = 0..=16;
+/// Keeps a file name, with its extension, under the 255 bytes that file systems allow.
+const MAX_FILE_NAME_CHARS: usize = 60;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Format {
@@ -36,19 +36,57 @@ impl Format {
     }
 }
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub(crate) struct QrOptions {
-    /// The width and height in pixels.
-    #[param(value_type = Option<u32>, minimum = 64, maximum = 4096, default = 512)]
-    size: Option<String>,
-    /// The blank border, in modules. Some scanners need 4.
-    #[param(value_type = Option<u32>, minimum = 0, maximum = 16, default = 4)]
-    margin: Option<String>,
-    /// `L`, `M`, `Q` or `H`, which survive the loss of about 7, 15, 25 or 30% of the code.
-    #[param(default = "M")]
-    error_correction: Option<String>,
+/// Draws codes in one design. QR routes are admitted as heavy work, so this does not block a thread
+/// that serves redirects.
+pub(crate) struct Painter {
+    design: Design,
+    logo: Option<Logo>,
+}
+
+impl Painter {
+    pub async fn new(
+        service: &Service,
+        caller: &Caller,
+        owner: Option<OwnerId>,
+        options: &QrOptions,
+    ) -> Result<Self, Problem> {
+        let design = options.design(service.presets.qr_style(caller, owner).await?)?;
+        let Some(id) = design.style.logo else { return Ok(Self { design, logo: None }) };
+        let (_, file) = service.images.file(id).await.map_err(|error| match error {
+            Error::NotFound(_) => Problem::invalid("There is no image with the id in `logo`."),
+            other => other.into(),
+        })?;
+        let logo = Logo::new(&file, design.size, design.style.background).map_err(failed)?;
+        Ok(Self { design, logo: Some(logo) })
+    }
+
+    pub fn draw(&self, short_url: &str, format: Format) -> Result<Vec<u8>, Problem> {
+        let Design { size, margin, level, style } = self.design;
+        let code =
+            encode::encode(&format!("{short_url}?qr"), level).ok_or_else(|| match self.logo {
+                Some(_) => Problem::invalid("This link is too long for a QR code with a logo."),
+                None => Problem::invalid(
+                    "This link is too long for a QR code with that `error_correction`.",
+                ),
+            })?;
+        let picture = Picture::new(&code, margin, style, self.logo.as_ref());
+        match format {
+            Format::Svg => Ok(picture.svg(size).into_bytes()),
+            Format::Png if size < picture.modules() => Err(Problem::invalid(format!(
+                "This link needs a `size` of {} or more.",
+                picture.modules()
+            ))),
+            Format::Png => picture.png(size).map_err(failed),
+        }
+    }
+
+    pub fn respond(&self, short_url: &str, format: Format) -> Result<Response, Problem> {
+        let media_type = match format {
+            Format::Svg => "image/svg+xml",
+            Format::Png => "image/png",
+        };
+        Ok(([(header::CONTENT_TYPE, media_type)], self.draw(short_url, format)?).into_response())
+    }
 }
 
 pub(crate) async fn answer(
@@ -59,58 +97,22 @@ pub(crate) async fn answer(
     options: QrOptions,
 ) -> Result<Response, Problem> {
     let link = service.links.get(caller, key).await?.link;
-    let url = format!("{}?qr", service.public_url().short_url(&link.key));
-    // QR routes are admitted as heavy work, so this does not block a thread that serves redirects.
-    draw(&url, format, &options)
+    let painter = Painter::new(service, caller, link.owner, &options).await?;
+    painter.respond(&service.public_url().short_url(&link.key), format)
+}
+
+/// Returns the header that makes a browser save the QR codes of a link or a tag.
+pub(crate) fn attachment(subject: &str, extension: &str) -> [(HeaderName, String); 1] {
+    let name: String = subject.replace('/', "-").chars().take(MAX_FILE_NAME_CHARS).collect();
+    let name = utf8_percent_encode(&name, NON_ALPHANUMERIC);
+    [(header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}-qr.{extension}"))]
 }
 
 /// Returns an `<svg>` element for a page, or `None` if the text is too long.
 pub(crate) fn inline_svg(text: &str, size: usize) -> Option<String> {
-    Some(Picture::new(&encode::encode(text, EcLevel::M)?, 4).svg(size))
+    Some(Picture::new(&encode::encode(text, EcLevel::M)?, 4, QrStyle::default(), None).svg(size))
 }
 
-fn draw(url: &str, format: Format, options: &QrOptions) -> Result<Response, Problem> {
-    let size = number("size", "pixels", options.size.as_deref(), SIZES)?.unwrap_or(512);
-    let margin = number("margin", "modules", options.margin.as_deref(), MARGINS)?.unwrap_or(4);
-    let level = level(options.error_correction.as_deref().unwrap_or("M"))?;
-    let code = encode::encode(url, level).ok_or_else(|| {
-        Problem::invalid("This link is too long for a QR code with that `error_correction`.")
-    })?;
-    let picture = Picture::new(&code, margin);
-    let (media_type, body) = match format {
-        Format::Svg => ("image/svg+xml", picture.svg(size).into_bytes()),
-        Format::Png if size < picture.modules() => {
-            let least = picture.modules();
-            return Err(Problem::invalid(format!("This link needs a `size` of {least} or more.")));
-        }
-        Format::Png => ("image/png", picture.png(size).map_err(failed)?),
-    };
-    Ok(([(header::CONTENT_TYPE, media_type)], body).into_response())
-}
-
-fn number(
-    name: &str,
-    unit: &str,
-    text: Option<&str>,
-    allowed: RangeInclusive<usize>,
-) -> Result<Option<usize>, Problem> {
-    let Some(text) = text else { return Ok(None) };
-    text.parse().ok().filter(|number| allowed.contains(number)).map(Some).ok_or_else(|| {
-        let (least, most) = allowed.into_inner();
-        Problem::invalid(format!("`{name}` is a number of {unit} from {least} to {most}."))
-    })
-}
-
-fn level(name: &str) -> Result<EcLevel, Problem> {
-    match name {
-        "L" | "l" => Ok(EcLevel::L),
-        "M" | "m" => Ok(EcLevel::M),
-        "Q" | "q" => Ok(EcLevel::Q),
-        "H" | "h" => Ok(EcLevel::H),
-        _ => Err(Problem::invalid("`error_correction` is L, M, Q or H.")),
-    }
-}
-
-fn failed(error: impl ToString) -> Problem {
+pub(super) fn failed(error: impl ToString) -> Problem {
     Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", error.to_string())
 }

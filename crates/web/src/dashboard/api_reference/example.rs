@@ -13,7 +13,7 @@ pub(super) fn command(
     server: &str,
     path: &str,
     body: Option<Schema>,
-    takes_file: bool,
+    file: Option<&str>,
 ) -> String {
     let segments: Vec<_> = (path.split('/'))
         .map(|segment| match segment.strip_prefix('{') {
@@ -31,7 +31,7 @@ pub(super) fn command(
         let body = value(body).to_string().replace(EXAMPLE_SERVER, server);
         lines.push(format!("-d '{}'", body.replace('\'', r"'\''")));
     }
-    lines.extend(takes_file.then(|| "--data-binary @links.csv".to_owned()));
+    lines.extend(file.map(|name| format!("--data-binary @{name}")));
     lines.join(" \\\n  ")
 }
 

@@ -60,6 +60,8 @@ impl<'a> Operation<'a> {
                 content: RichText::joined(content, " or "),
             }
         });
+        let is_image = value["requestBody"]["content"].get("image/png").is_some();
+        let file = if is_image { Some("picture.png") } else { takes_file.then_some("links.csv") };
         let (method, server) = (method.to_uppercase(), text(&document["servers"][0]["url"]));
         Self {
             id: text(&value["operationId"]),
@@ -69,7 +71,7 @@ impl<'a> Operation<'a> {
             parameters: parameters.collect(),
             body: body.map(|body| body.resolved().fields()).unwrap_or_default(),
             responses: responses.collect(),
-            command: example::command(&method, server, path, body, takes_file),
+            command: example::command(&method, server, path, body, file),
             method,
             path,
         }

@@ -2,13 +2,21 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
+use axum::response::Response;
 use hopwell_core::{Owners, Status, Tags};
-use hopwell_service::{Service, links::ListRequest};
+use hopwell_service::{
+    Service,
+    links::{ListRequest, MAX_PAGES_COUNTED, Total},
+};
+use jiff::Timestamp;
 
 use crate::{
+    app::Context,
     dashboard::{
         SignedIn,
+        builder::Offers,
         chart::Sparkline,
+        error_page::for_script,
         format,
         shown_link::ShownLink,
         urls::{self, QueryParams},
@@ -17,7 +25,6 @@ use crate::{
 };
 
 const PAGE_SIZE: usize = 25;
-const MAX_TAG_OPTIONS: usize = 100;
 const FILTERS: [&str; 4] = ["q", "tag", "status", "domain"];
 
 #[derive(Default)]
@@ -31,6 +38,8 @@ pub(in crate::dashboard) struct List {
     /// The path of the next page.
     pub next: Option<String>,
     pub tags: Vec<String>,
+    /// `None` if the links could not be counted.
+    pub total: Option<Total>,
 }
 
 pub(in crate::dashboard) struct Row {
@@ -42,6 +51,26 @@ pub(in crate::dashboard) struct Row {
     pub sparkline: Option<Sparkline>,
     /// The link's workspace. It is set only in a list of the whole server's links.
     pub owner: Option<String>,
+    /// Says how many people opened the link after it had ended, if any did.
+    pub late_visits: Option<String>,
+    pub retained_until: Option<Timestamp>,
+}
+
+/// Counts a list that is too long to count while its page is drawn.
+pub(in crate::dashboard) async fn total(
+    context: Context,
+    user: SignedIn,
+    params: QueryParams,
+) -> Response {
+    for_script(async {
+        let request = ListRequest {
+            owners: Some(user.scope()?.owners),
+            ..List::request(&context.service, &params)?
+        };
+        let total = context.service.links.total(&user.caller, &request, MAX_PAGES_COUNTED).await?;
+        Ok(axum::Json(format::total(&total)))
+    })
+    .await
 }
 
 impl List {
@@ -49,22 +78,21 @@ impl List {
         service: &Service,
         user: &SignedIn,
         query: &QueryParams,
+        offers: &Offers,
     ) -> Result<Self, Problem> {
         let scope = user.scope()?;
         let mut params = Self::params_in(query).without(&["owner"]).joined(&scope.params());
         let request =
             ListRequest { owners: Some(scope.owners), ..Self::request(service, &params)? };
-        let page = service.links.list(&user.caller, request).await?;
+        let page = service.links.list(&user.caller, request.clone()).await?;
+        let total = match request.after.or(page.next) {
+            None => Some(Total { links: page.links.len() as u64, is_exact: true }),
+            Some(_) => service.links.total(&user.caller, &request, 1).await.ok(),
+        };
         let sparklines = service.stats.sparklines(&user.caller, &page.links).await?;
         let mut sparklines = sparklines.iter().flatten().map(|days| Sparkline::new(days));
 
-        let tags = match scope.owners.workspace() {
-            Some(workspace) => {
-                service.links.tags(&user.caller, workspace, "", MAX_TAG_OPTIONS).await?
-            }
-            None => Vec::new(),
-        };
-        let mut tags: Vec<_> = tags.into_iter().map(|tag| tag.name).collect();
+        let mut tags = Vec::from_iter(offers.tags.iter().map(|tag| tag.name.clone()));
         if let Some(chosen) = params.take("tag") {
             let offered = tags.iter().find(|tag| Tags::fold(tag) == Tags::fold(&chosen));
             params = params.with("tag", offered.unwrap_or(&chosen));
@@ -86,6 +114,11 @@ impl List {
         }
         let rows = page.links.into_iter().map(|view| Row {
             status: view.status,
+            late_visits: view
+                .late_visits
+                .filter(|&count| count > 0)
+                .map(|count| format::counted(count, "late visit")),
+            retained_until: service.retained_until(&view.link),
             is_domain_retired: view.is_domain_retired,
             clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
             sparkline: sparklines.next(),
@@ -94,12 +127,18 @@ impl List {
         });
         let next = page.next.map(|cursor| params.with("cursor", &cursor.to_string()).at("/"));
         let damaged = page.damaged.iter().map(|key| (key.name(), urls::reference(key))).collect();
-        Ok(Self { is_read: true, rows: rows.collect(), damaged, params, next, tags })
+        Ok(Self { is_read: true, rows: rows.collect(), damaged, params, next, tags, total })
     }
 
     /// Returns the request for the page that `params` describe, without its workspace.
     pub fn request(service: &Service, params: &QueryParams) -> Result<ListRequest, Problem> {
-        let status = params.get("status").map(str::parse).transpose()?;
+        let (status, archived) =
+            match (params.text("view"), params.get("status").map(str::parse).transpose()?) {
+                ("bin", _) | (_, Some(Status::InBin)) => (Some(Status::InBin), None),
+                ("archived", status) => (status, Some(true)),
+                ("all", status) => (status, None),
+                (_, status) => (status, Some(false)),
+            };
         Ok(ListRequest {
             owners: None,
             search: params.get("q").map(str::to_owned),
@@ -108,6 +147,7 @@ impl List {
             skips_retired_domains: status == Some(Status::Active),
             restriction: None,
             status,
+            archived,
             order: params.get("sort").map(str::parse).transpose()?.unwrap_or_default(),
             after: params.get("cursor").map(str::parse).transpose()?,
             limit: PAGE_SIZE,
@@ -116,11 +156,48 @@ impl List {
 
     /// Keeps only the parameters that belong to the list.
     pub fn params_in(query: &QueryParams) -> QueryParams {
-        query.keeping(|name| FILTERS.contains(&name) || ["owner", "sort", "cursor"].contains(&name))
+        query.keeping(|name| {
+            FILTERS.contains(&name) || ["owner", "view", "sort", "cursor"].contains(&name)
+        })
     }
 
     pub fn is_filtered(&self) -> bool {
         FILTERS.iter().any(|name| self.params.get(name).is_some())
+    }
+
+    pub fn is_bin(&self) -> bool {
+        self.params.text("view") == "bin" || self.params.text("status") == Status::InBin.name()
+    }
+
+    /// Whether the list has more links than this page shows.
+    pub fn has_pages(&self) -> bool {
+        self.next.is_some() || self.params.get("cursor").is_some()
+    }
+
+    /// Returns the path of another view, with the same filters.
+    pub fn in_view(&self, view: &str) -> String {
+        let params = self.params.without(&["cursor", "view"]);
+        if view.is_empty() { params } else { params.with("view", view) }.at("/")
+    }
+
+    pub fn unfiltered(&self) -> String {
+        self.params.keeping(|name| name == "owner" || name == "view").at("/")
+    }
+
+    pub fn export_path(&self) -> String {
+        let params = self.params.without(&["cursor", "view"]);
+        match self.params.text("view") {
+            "bin" => params.with("status", Status::InBin.name()),
+            "all" => params,
+            view => params.with("archived", if view == "archived" { "true" } else { "false" }),
+        }
+        .at("/export")
+    }
+
+    /// Moving a whole workspace takes its archived links along.
+    pub fn move_path(&self) -> String {
+        let is_whole = !self.is_filtered() && self.params.get("view").is_none();
+        if is_whole { self.first_page().with("view", "all") } else { self.first_page() }.at("/move")
     }
 
     pub fn first_page(&self) -> QueryParams {

@@ -42,8 +42,9 @@ pub(in crate::dashboard) async fn save(
     context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
-    Form(form): Form<EditForm>,
+    Form(mut form): Form<EditForm>,
 ) -> PageResult {
+    form.fields.apply_utm();
     let drawn = serde_json::from_str(&form.drawn).map_err(unreadable)?;
     apply(&context.service, &user, &key, &form.version, form.fields, drawn).await
 }

@@ -111,7 +111,12 @@ impl Reader<'_> {
             }
             "has_password" => "Password",
             "rules" => "Rules",
-            "split" => "Split",
+            "split" => "A/B test",
+            "fallback_url" => "Fallback",
+            "override_query" => "Visitors’ parameters override",
+            "card" => "Social card",
+            "archived" => "Archived",
+            "binned_at" => "In the bin since",
             "owner_id" => "Workspace",
             "status" => "Status",
             other => other,
@@ -132,6 +137,10 @@ impl Reader<'_> {
             Value::Array(items) if items.is_empty() => "none".to_owned(),
             Value::Array(items) => {
                 items.iter().map(|item| self.value(name, item)).collect::<Vec<_>>().join(", ")
+            }
+            Value::Object(_) if name == "card" => {
+                let parts = ["title", "description", "image_url"].map(|part| value[part].as_str());
+                Vec::from_iter(parts.into_iter().flatten()).join(" · ")
             }
             Value::Object(parts) => {
                 let conditions = parts.iter().filter(|(part, _)| *part != "long_url");

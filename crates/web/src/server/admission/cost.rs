@@ -12,7 +12,7 @@ pub(super) enum Work {
     Single,
     /// A page of a list, of the dashboard or of an export, a batch, or a QR code.
     Page,
-    /// Statistics, whose series can have 50,000 buckets.
+    /// Statistics, whose series can have 50,000 buckets. Work on images takes as much.
     Stats,
     /// The number of imports is bounded by `Uploads`, and their memory by their batches.
     Import,
@@ -25,6 +25,9 @@ impl Work {
         match route {
             "/api/v1/import" | "/-/import" if !is_read => Self::Import,
             "/api/v1/links" | "/api/v1/shorten" if !is_read => Self::Create,
+            "/api/v1/images" | "/-/images" if !is_read => Self::Stats,
+            "/api/v1/tags/{tag}/qr.zip" | "/-/campaign/qr.zip" => Self::Stats,
+            "/api/v1/tags/{tag}" | "/api/v1/campaigns" => Self::Page,
             "/api/v1/batch" | "/api/v1/edge/clicks" | "/api/v1/workspaces/{id}/move" => Self::Page,
             "/api/v1/stats" | "/api/v1/links/{code}/stats" => Self::Stats,
             "/api/v1/links/{code}" => Self::Single,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::args::moment;
+use super::args::{moment, unless_empty};
 
 #[derive(Args)]
 #[command(next_help_heading = "Campaign controls")]
@@ -24,6 +24,13 @@ pub struct Controls {
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL")]
     forward_query: Option<bool>,
+    /// Let a forwarded parameter replace the destination's parameter of the same name
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    override_query: Option<bool>,
+    /// Where visitors go once the link has expired or is used up; an empty one removes it
+    #[arg(long, value_name = "URL")]
+    fallback: Option<String>,
     /// Send some visitors elsewhere, as in --rule 'country=DE,AT os=ios' URL; also by device and
     /// language. Repeat it for more; together they replace the link's rules
     #[arg(long, num_args = 2, value_names = ["CONDITIONS", "URL"])]
@@ -40,13 +47,15 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn fields(&self) -> Result<[(&str, Option<Value>); 6]> {
+    pub fn fields(&self) -> Result<[(&str, Option<Value>); 8]> {
         let starts = self.starts.as_deref().map(|text| moment("--starts", text));
         Ok([
             ("starts_at", starts.transpose()?),
             ("max_clicks", self.max_clicks.as_deref().map(limit).transpose()?),
             ("password", self.password.as_deref().map(password).transpose()?),
             ("forward_query", self.forward_query.map(Value::from)),
+            ("override_query", self.override_query.map(Value::from)),
+            ("fallback_url", self.fallback.as_deref().map(unless_empty)),
             ("rules", list(&self.rule, self.no_rules, rule)?),
             ("split", list(&self.split, self.no_split, variant)?),
         ])

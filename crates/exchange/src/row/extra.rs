@@ -1,0 +1,74 @@
+//! Reads a link's fallback, social card and place in the dashboard from a row.
+
+use hopwell_core::{Card, CardPatch, Destination, ExtraFields, InvalidValue, Status};
+use jiff::Timestamp;
+
+use super::{Fields, settings::json};
+use crate::{columns::Field, product::Product};
+
+impl Fields<'_> {
+    pub(super) fn extra_fields(
+        &self,
+        warnings: &mut Vec<String>,
+    ) -> Result<ExtraFields, InvalidValue> {
+        let fallback = self.value(Field::Fallback).map(|cell| {
+            cell.read(|url| Destination::parse(url).map_err(|cause| cause.about("The fallback")))
+        });
+        let is_status =
+            |name: &str| self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case(name));
+        Ok(ExtraFields {
+            fallback_url: self.unless_foreign(fallback.transpose(), "it", warnings)?,
+            override_query: self.is_set(Field::OverrideQuery),
+            card: self.unless_foreign(self.card(), "its social card", warnings)?,
+            archived: self.is_set(Field::Archived) || is_status("archived"),
+            // The import replaces this with its own time.
+            binned_at: is_status(Status::InBin.name()).then_some(Timestamp::UNIX_EPOCH),
+            ..ExtraFields::default()
+        })
+    }
+
+    fn card(&self) -> Result<Option<Box<Card>>, InvalidValue> {
+        if let Some(cell) = self.value(Field::Card).filter(|cell| cell.text.starts_with('{')) {
+            return cell.read(|text| {
+                let Card { title, description, image_url, .. } = json(text)?;
+                checked_card(
+                    title.as_deref(),
+                    description.as_deref(),
+                    image_url.as_ref().map(Destination::as_str),
+                )
+            });
+        }
+        let text = |field| self.text(field).map(|cell| cell.text);
+        let title = match self.columns.product {
+            Product::Dub if !self.is_set(Field::HasCard) => return Ok(None),
+            Product::Sink if text(Field::CardImage).is_none() => return Ok(None),
+            Product::Dub | Product::Sink => text(Field::Title),
+            _ => text(Field::CardTitle),
+        };
+        checked_card(title, text(Field::CardDescription), text(Field::CardImage))
+    }
+
+    /// A link from another product is worth more without this setting than not at all.
+    fn unless_foreign<T>(
+        &self,
+        read: Result<Option<T>, InvalidValue>,
+        lost: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<T>, InvalidValue> {
+        match read {
+            Err(error) if !self.columns.is_own_export() => {
+                warnings.push(format!("{error} The link arrives without {lost}."));
+                Ok(None)
+            }
+            read => read,
+        }
+    }
+}
+
+fn checked_card(
+    title: Option<&str>,
+    description: Option<&str>,
+    image_url: Option<&str>,
+) -> Result<Option<Box<Card>>, InvalidValue> {
+    Ok(CardPatch::parse(title, description, image_url)?.applied_to(None))
+}
