@@ -68,7 +68,8 @@ async fn a_wrong_field_is_named_and_everything_typed_is_kept() {
         fields.push((field, typed));
         let page = session.post("", &fields).await;
         page.faults(status, field, cause);
-        page.shows(status, r#"data-chip="schedule" class="wrong">"#);
+        let is_in_a_panel = ["title", "expires_at"].contains(&field);
+        assert_eq!(page.text.contains(r#"class="wrong" open>"#), is_in_a_panel, "{field}");
         fields.iter().for_each(|(_, value)| page.shows(status, &format!("value=\"{value}\"")));
         assert_eq!(listed(&page), ["taken"]);
     }

@@ -14,7 +14,6 @@ export function enableChips() {
       if (chip.open) return;
       event.preventDefault();
       chip.open = true;
-      first(".panel", HTMLElement, chip)?.scrollIntoView({ block: "nearest" });
       first(".panel :is(input:not([type=hidden], [hidden], [data-picks]), select)", HTMLElement, chip)?.focus({ preventScroll: true });
     });
     chip.addEventListener("keydown", (event) => {
