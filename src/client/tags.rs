@@ -4,6 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use hopwell_service::links::MAX_LINKS_COUNTED;
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -55,5 +56,11 @@ impl Tags {
 }
 
 pub fn print(list: &Value) -> io::Result<()> {
-    tables::columns(&list["tags"], [("TAG", "name"), ("COLOR", "color"), ("LINKS", "links")])
+    let mut tags = list["tags"].clone();
+    for tag in tags.as_array_mut().into_iter().flatten() {
+        if tag["links"] == MAX_LINKS_COUNTED {
+            tag["links"] = json!(format!("{MAX_LINKS_COUNTED} or more"));
+        }
+    }
+    tables::columns(&tags, [("TAG", "name"), ("COLOR", "color"), ("LINKS", "links")])
 }

@@ -22,7 +22,7 @@ async fn a_link_is_built_tried_and_edited_by_keyboard() {
         browser.press("-2").await;
         browser.shows("#alias-error", "This alias is free").await;
         browser.element(".qr-preview:not(.sample) img[src*='code=Taken-2']").await;
-        browser.press(&format!("{tab}news{down}")).await;
+        browser.press(&format!("{tab}news")).await;
         browser.inspect("builder-tags").await;
         browser.press(&format!("{enter}Q1 launch{enter}")).await;
 
@@ -42,21 +42,25 @@ async fn a_link_is_built_tried_and_edited_by_keyboard() {
         browser.press(&format!("{HOSTILE}{tab}Until Sunday{enter}")).await;
         browser.shows("[data-card=title]", HOSTILE).await;
         open_chip(browser, "rules").await;
-        browser.press(&format!("germ{enter}cote{enter}{tab}portug{enter}{tab}io{enter}{tab}{tab}example.com/de")).await;
+        browser.press(&format!("germ{enter}UK{enter}cote{tab}portug{enter}{tab}iphone{enter}{tab}{tab}example.com/de")).await;
         browser.shows("[data-chip=rules] .value", "1 rule").await;
         browser.inspect("builder-targeting").await;
         open_chip(browser, "try").await;
         browser.shows("#trial", "No rule matches").await;
         browser.press(&format!("{tab}Germany{tab}Portuguese")).await;
-        browser.shows("#trial", "https://example.com/deRule 1 matches").await;
+        browser.shows("#trial", "/de?utm_source=a%26b&utm_medium=emailRule 1 matches").await;
         browser.inspect("builder-try").await;
 
+        // What was typed is still there after a look at another page.
+        browser.follow(".links .name").await;
+        browser.back().await.unwrap();
+        browser.shows("[data-chip=rules] .value", "1 rule").await;
         browser.tab_to("#long_url").await;
         browser.leave_by(browser.press(&Key::Enter)).await;
         let link = server.get("links/Taken-2").await.json;
         assert_eq!([&link["long_url"], &link["card"]["title"]], [tagged, HOSTILE]);
         assert_eq!(link["tags"], json!(["Newsletter", "Q1 launch"]));
-        let rule = json!({ "country": ["DE", "CI"], "language": ["pt"], "os": ["ios"], "long_url": "https://example.com/de" });
+        let rule = json!({ "country": ["DE", "GB", "CI"], "language": ["pt"], "os": ["ios"], "long_url": "https://example.com/de?utm_source=a%26b&utm_medium=email" });
         assert_eq!(link["rules"], json!([rule]));
 
         // An untouched form changes nothing, and a change that is sent at once is not lost.
@@ -66,6 +70,7 @@ async fn a_link_is_built_tried_and_edited_by_keyboard() {
         assert_eq!(server.get("links/Taken-2").await.json, link);
         open_chip(browser, "utm").await;
         browser.press(&Key::End).await;
+        browser.inspect("builder-saved-utm").await;
         let keys = String::from_iter(['c', Key::Control.into(), enter]);
         browser.leave_by(browser.element("#utm_source").await.send_keys(&keys)).await.unwrap();
         server.visit("Taken-2").await.leads_to(&tagged.replace("%26b", "%26bc"));

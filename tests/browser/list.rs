@@ -33,7 +33,8 @@ async fn links_are_archived_deleted_and_brought_back_by_keyboard() {
         browser.shows("#announcer", "Copied").await;
         assert_eq!(browser.clipboard().await, format!("{}/first", server.base));
         leave_by_key("a").await;
-        leave_by_key("j#").await;
+        // The focus has moved on to the next row.
+        leave_by_key("#").await;
         server.visit("second").await.expect(410);
         browser.inspect("home-deleted").await;
         leave_by_key("z").await;

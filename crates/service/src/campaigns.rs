@@ -34,17 +34,37 @@ pub struct Campaign {
     pub name: String,
     pub long_url: Destination,
     pub created_at: Timestamp,
+    /// It outlasts a renaming, so that web analytics keeps seeing one campaign.
+    pub utm_campaign: String,
+    /// Empty for generated codes.
+    pub alias_prefix: String,
 }
 
+/// When channels are added, what is left unset here is taken from the campaign and its first link.
 pub struct NewCampaign {
     pub name: Label,
     pub destination: Destination,
     pub channels: Vec<Channel>,
-    pub domain: Domain,
-    /// Each link's alias is this and its channel's name. Without it, codes are generated.
+    pub domain: Option<Domain>,
+    /// Each link's alias is this and its channel's name. If it is empty, codes are generated.
     pub alias_prefix: Option<String>,
     /// Further settings for every link, such as an expiry and a fallback.
     pub options: Patch,
+}
+
+impl Campaign {
+    /// Tells the campaign's own links from others that were given its tag.
+    pub fn has_made(&self, view: &LinkView) -> bool {
+        Utm::of(view.link.settings.destination.as_str()).campaign() == self.utm_campaign
+    }
+}
+
+/// What the links that one request makes have in common.
+struct Shared<'a> {
+    name: &'a str,
+    domain: Domain,
+    alias_prefix: &'a str,
+    options: Patch,
 }
 
 pub struct Campaigns {
@@ -75,31 +95,37 @@ impl Campaigns {
         let name = new.name.as_str();
         let _guard = self.locks.lock((owner, Tags::fold(name))).await?;
         let (existing, _) = self.links_of(caller, owner, name).await?;
+        let campaign = self.campaign_for(owner, new, &existing).await?;
+        let (mut domain, mut options) = (new.domain.clone(), new.options.clone());
+        if let Some(LinkView { link, .. }) = existing.iter().find(|view| campaign.has_made(view)) {
+            domain.get_or_insert_with(|| link.key.domain.clone());
+            options.expires_at.get_or_insert(link.settings.expires_at);
+            options.fallback_url.get_or_insert_with(|| link.settings.extra.fallback_url.clone());
+        }
+        let shared = Shared {
+            name: &campaign.name,
+            domain: domain.unwrap_or(Domain::DEFAULT),
+            alias_prefix: &campaign.alias_prefix,
+            options,
+        };
         let (mut views, mut missing, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for channel in &new.channels {
-            let to = Destination::parse(&channel.utm_for(name).added_to(new.destination.as_str()))?;
+            let utm = channel.utm_for(&campaign.utm_campaign);
+            let to = Destination::parse(&utm.added_to(new.destination.as_str()))?;
             if !seen.insert(to.as_str().to_owned()) {
                 continue;
             }
             let is_same = |view: &&LinkView| {
-                view.link.settings.destination == to && view.link.key.domain == new.domain
+                view.link.settings.destination == to && view.link.key.domain == shared.domain
             };
             match existing.iter().find(is_same) {
                 Some(view) => views.push(Some(view.clone())),
                 None => {
                     views.push(None);
-                    missing.push(Ok(self.draft(caller, owner, new, channel, to).await?));
+                    missing.push(Ok(self.draft(caller, owner, &shared, channel, to).await?));
                 }
             }
         }
-        let campaign = match self.presets.get(&CAMPAIGN, owner, name).await? {
-            Some(campaign) if !existing.is_empty() => campaign,
-            _ => {
-                let (long_url, created_at) =
-                    (new.destination.clone(), time::whole_microseconds(self.context.now()));
-                Campaign { name: name.to_owned(), long_url, created_at }
-            }
-        };
         self.presets.put(&CAMPAIGN, owner, name, &campaign).await?;
         let made = self
             .links
@@ -114,30 +140,64 @@ impl Campaigns {
         Ok((campaign, views.into_iter().filter_map(|view| view.or_else(|| made.next())).collect()))
     }
 
+    /// A campaign that has no links left starts afresh.
+    async fn campaign_for(
+        &self,
+        owner: OwnerId,
+        new: &NewCampaign,
+        links: &[LinkView],
+    ) -> Result<Campaign> {
+        let (name, long_url) = (new.name.as_str(), new.destination.clone());
+        let stored = self.presets.get(&CAMPAIGN, owner, name).await?;
+        let Some(old) = stored.filter(|_| !links.is_empty()) else {
+            return Ok(Campaign {
+                name: name.to_owned(),
+                long_url,
+                created_at: time::whole_microseconds(self.context.now()),
+                utm_campaign: channels::slug_of(name),
+                alias_prefix: new.alias_prefix.clone().unwrap_or_default(),
+            });
+        };
+        let mut known =
+            links.iter().map(|view| &view.link.settings.destination).chain([&old.long_url]);
+        if !known.any(|url| Utm::page_of(url.as_str()) == Utm::page_of(long_url.as_str())) {
+            let (name, url) = (&old.name, old.long_url.as_str());
+            let refusal = format!(
+                "The campaign \"{name}\" leads to {url}. Use that destination to add channels to it, or choose another name."
+            );
+            return Err(InvalidValue(refusal).into());
+        }
+        Ok(Campaign {
+            long_url,
+            alias_prefix: new.alias_prefix.clone().unwrap_or(old.alias_prefix),
+            ..old
+        })
+    }
+
     /// Checks the alias now, so that a taken one stops the campaign before any link is made.
     async fn draft(
         &self,
         caller: &Caller,
         owner: OwnerId,
-        new: &NewCampaign,
+        shared: &Shared<'_>,
         channel: &Channel,
         to: Destination,
     ) -> Result<NewLink> {
-        let (name, label) = (new.name.as_str(), channel.name.as_str());
-        let alias = new.alias_prefix.as_ref().map(|prefix| {
+        let (name, label) = (shared.name, channel.name.as_str());
+        let alias = Some(shared.alias_prefix).filter(|prefix| !prefix.is_empty()).map(|prefix| {
             let separator = if prefix.ends_with(['-', '_', '/', '.']) { "" } else { "-" };
             Alias::parse(&format!("{prefix}{separator}{}", Utm::slug(label)))
         });
         let alias = alias.transpose()?;
         if let Some(code) = alias.as_ref().map(Alias::code) {
-            let key = LinkKey { domain: new.domain.clone(), code: code.clone() };
+            let key = LinkKey { domain: shared.domain.clone(), code: code.clone() };
             if !self.links.is_free(caller, owner, &key).await? {
-                return Err(Error::AliasTaken);
+                return Err(Error::ChannelAliasTaken(key.name().to_string()));
             }
         }
         let (title, tags) = (Label::title(&format!("{name} · {label}"))?, Tags::parse(&[name])?);
-        let options = Patch { title: Some(title), tags: Some(tags), ..new.options.clone() };
-        Ok(NewLink::new(new.domain.clone(), alias, to, options).in_workspace(owner))
+        let options = Patch { title: Some(title), tags: Some(tags), ..shared.options.clone() };
+        Ok(NewLink::new(shared.domain.clone(), alias, to, options).in_workspace(owner))
     }
 
     /// Returns the campaigns, newest first.

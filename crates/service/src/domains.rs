@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hopwell_core::{
     AuditAction, Brand, Color, Destination, Domain, DomainSettings, ImageId, InvalidValue, Label,
-    OwnerId, is_our_route,
+    LinkSettings, OwnerId, is_our_route,
     ports::{Directory, LinkStore, StoreError, StoreResult, Write},
 };
 pub(crate) use table::DomainTable;
@@ -18,6 +18,7 @@ use crate::{
     audit::{Actor, Recorder},
     cluster::{Cluster, DirectoryCache},
     images::check_logo,
+    safety::Blocklists,
 };
 
 const MAX_DOMAINS: usize = 10_000;
@@ -31,6 +32,7 @@ pub struct Domains {
     links: Arc<dyn LinkStore>,
     table: Arc<DomainTable>,
     accounts: Arc<Accounts>,
+    blocklists: Arc<Blocklists>,
     changing: Mutex<()>,
     directory_cache: DirectoryCache,
 }
@@ -48,7 +50,11 @@ pub struct DomainPatch {
 }
 
 impl Domains {
-    pub(crate) fn start(wiring: &Wiring, accounts: &Arc<Accounts>) -> Arc<Self> {
+    pub(crate) fn start(
+        wiring: &Wiring,
+        accounts: &Arc<Accounts>,
+        blocklists: &Arc<Blocklists>,
+    ) -> Arc<Self> {
         let domains = Arc::new(Self {
             context: wiring.context.clone(),
             cluster: wiring.cluster.clone(),
@@ -57,6 +63,7 @@ impl Domains {
             links: wiring.ports.links.clone(),
             table: wiring.domains.clone(),
             accounts: accounts.clone(),
+            blocklists: blocklists.clone(),
             changing: Mutex::default(),
             directory_cache: DirectoryCache::new(&wiring.cluster, |generations| {
                 generations.domains
@@ -230,6 +237,13 @@ impl Domains {
                 return Err(InvalidValue::new(refusal).into());
             }
         }
+        for (new, old) in
+            [(&home, &settings.home), (&not_found, &settings.not_found), (&gone, &settings.gone)]
+        {
+            if let Some(Some(page)) = new.as_ref().filter(|new| *new != old) {
+                self.refuse_blocked(page).await?;
+            }
+        }
         let workspaces = match workspaces {
             Some(Some(ids)) => Some(self.existing_workspaces(ids, &settings).await?),
             Some(None) => None,
@@ -244,6 +258,12 @@ impl Domains {
         };
         let gone = gone.unwrap_or(settings.gone);
         Ok(DomainSettings { home, not_found, gone, brand, workspaces, ..settings })
+    }
+
+    async fn refuse_blocked(&self, page: &Destination) -> Result<()> {
+        self.blocklists.loaded().await?;
+        let findings = self.blocklists.findings(&LinkSettings::leading_to(page.clone()));
+        findings.first().map_or(Ok(()), |finding| Err(Error::Unsafe(finding.reason())))
     }
 
     /// A workspace that was deleted after it was listed may stay listed.

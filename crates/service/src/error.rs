@@ -63,6 +63,8 @@ pub enum Error {
         "This alias is taken. Aliases ignore letter case, and stay taken after they are deleted."
     )]
     AliasTaken,
+    #[error("The alias {0} is taken. Choose another start for the aliases.")]
+    ChannelAliasTaken(String),
     #[error("This server has this domain already.")]
     DomainTaken,
     #[error("A user with this email address exists already.")]

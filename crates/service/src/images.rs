@@ -5,7 +5,7 @@ mod reencode;
 use std::sync::Arc;
 
 use hopwell_core::{
-    AuditAction, Image, ImageId, InvalidValue, OwnerId,
+    AuditAction, Destination, Domain, Image, ImageId, InvalidValue, OwnerId,
     ports::{Directory, ImageQuota, StoreError, Write},
     time,
 };
@@ -16,6 +16,7 @@ use crate::{
     accounts::{Accounts, Action, Caller},
     audit::Recorder,
     domains::DomainTable,
+    presets::Presets,
 };
 
 pub const MAX_UPLOAD_BYTES: usize = 10 << 20;
@@ -27,18 +28,24 @@ pub struct Images {
     domains: Arc<DomainTable>,
     audit: Arc<Recorder>,
     accounts: Arc<Accounts>,
+    presets: Arc<Presets>,
     /// A decoded photo takes up to 128 MiB, so only one is handled at a time.
     decoding: Arc<Semaphore>,
 }
 
 impl Images {
-    pub(crate) fn new(wiring: &Wiring, accounts: &Arc<Accounts>) -> Arc<Self> {
+    pub(crate) fn new(
+        wiring: &Wiring,
+        accounts: &Arc<Accounts>,
+        presets: &Arc<Presets>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             context: wiring.context.clone(),
             directory: wiring.ports.directory.clone(),
             domains: wiring.domains.clone(),
             audit: wiring.audit.clone(),
             accounts: accounts.clone(),
+            presets: presets.clone(),
             decoding: Arc::new(Semaphore::new(1)),
         })
     }
@@ -80,6 +87,18 @@ impl Images {
         self.directory.image_file(id).await?.ok_or(Error::NotFound("image"))
     }
 
+    /// Returns where bots fetch a card's image. An upload is served by the link's own domain, since
+    /// the main one may be internal or may have changed. One that was deleted is left out.
+    pub async fn url_for_card(&self, stored: &Destination, domain: &Domain) -> Option<String> {
+        let (stored, public_url) = (stored.as_str(), &self.domains.public_url);
+        let Some(id) = ImageId::at(stored) else { return Some(stored.to_owned()) };
+        match self.directory.image(id).await {
+            Ok(Some(_)) => Some(format!("{}{}", public_url.base_of(domain), id.path())),
+            Ok(None) if stored == id.url(public_url) => None,
+            _ => Some(stored.to_owned()),
+        }
+    }
+
     pub async fn list(&self, caller: &Caller, owner: OwnerId) -> Result<Vec<Image>> {
         caller.may(Action::View, owner)?;
         Ok(self.directory.images(owner).await?)
@@ -92,6 +111,9 @@ impl Images {
         if self.is_logo_of_domain(id) {
             let refusal = "This image is a domain's logo. An administrator must change that first.";
             return Err(InvalidValue::new(refusal).into());
+        }
+        if self.presets.qr_style(caller, Some(image.owner)).await?.logo == Some(id) {
+            caller.may(Action::Manage, image.owner)?;
         }
         self.audit.charge(caller).await?;
         self.directory.remove_image(id).await?;

@@ -1,6 +1,6 @@
 //! Notices about link settings that are accepted but have no effect.
 
-use hopwell_core::{LinkSettings, Patch};
+use hopwell_core::{LinkSettings, Patch, Utm};
 
 use crate::{PlaceSource, Service};
 
@@ -16,6 +16,7 @@ pub struct Notice {
 impl Notice {
     pub const DESTINATION: &str = "long_url";
     pub const RULES: &str = "rules";
+    pub const SPLIT: &str = "split";
     pub const FALLBACK: &str = "fallback_url";
     pub const OVERRIDE_QUERY: &str = "override_query";
 }
@@ -28,6 +29,7 @@ impl Service {
             Notice::DESTINATION => patch.destination.is_some(),
             Notice::FALLBACK => patch.fallback_url.is_some(),
             Notice::OVERRIDE_QUERY => patch.override_query.is_some(),
+            Notice::SPLIT => patch.split.is_some(),
             _ => patch.rules.is_some(),
         });
         notices
@@ -50,6 +52,15 @@ impl Service {
                 Notice::DESTINATION,
                 "The split is used in place of this link's own destination. To send visitors \
                  elsewhere, change the split or remove it.",
+            );
+        }
+        let has_utm = |url: &str| !Utm::of(url).is_empty();
+        if has_utm(settings.destination.as_str())
+            && split.iter().any(|variant| !has_utm(variant.long_url.as_str()))
+        {
+            add(
+                Notice::SPLIT,
+                "A variant has no UTM parameters, and its visitors do not get those of the link's own destination.",
             );
         }
         let can_end = settings.expires_at.is_some() || settings.campaign.max_clicks.is_some();

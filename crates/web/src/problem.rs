@@ -91,7 +91,9 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::Denied(_) => (StatusCode::FORBIDDEN, "forbidden"),
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
             Error::Gone(_) | Error::InBin => (StatusCode::GONE, "gone"),
-            Error::AliasTaken => (StatusCode::CONFLICT, "alias_taken"),
+            Error::AliasTaken | Error::ChannelAliasTaken(_) => {
+                (StatusCode::CONFLICT, "alias_taken")
+            }
             Error::DomainTaken => (StatusCode::CONFLICT, "domain_taken"),
             Error::EmailTaken => (StatusCode::CONFLICT, "email_taken"),
             Error::LastAdministrator => (StatusCode::CONFLICT, "last_administrator"),

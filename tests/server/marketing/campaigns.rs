@@ -48,10 +48,49 @@ async fn each_channel_gets_one_tagged_link_however_often_it_is_asked_for() {
 }
 
 #[tokio::test]
+async fn added_channels_get_the_campaigns_settings_even_after_a_renaming() {
+    let app = TestApp::start().await;
+    let mut first = spring(&["email"]);
+    (first["expires_at"], first["fallback_url"]) = (json!("2099-01-01T23:59:59Z"), json!(URL));
+    app.post("campaigns", first.clone()).await.expect(201);
+    app.patch("tags/Spring%20Sale!", json!({ "name": "Summer" })).await.expect(200);
+    let more =
+        |url: &Value| json!({ "name": "summer", "url": url, "channels": ["email", "print"] });
+    app.post("campaigns", more(&json!("example.org"))).await.is_problem(
+        400,
+        "invalid_request",
+        "leads to",
+    );
+    app.post("campaigns", more(&first["url"])).await.expect(201);
+
+    let session = app.admin_session().await;
+    let form = session.get("campaigns/new?tag=Summer").await;
+    let value = |name| {
+        form.between(&format!(r#"name="{name}" value=""#), "\"").unwrap().replace("&#34;", "\"")
+    };
+    let names =
+        ["name", "long_url", "alias", "expires_at", "expires_at_time", "fallback_url", "drawn"];
+    let values = names.map(value);
+    let typed =
+        names.into_iter().zip(values.iter().map(String::as_str)).chain([("channel", "SMS")]);
+    session.post("campaigns/new", &Vec::from_iter(typed)).await.expect(303);
+
+    let links = app.get("links?tag=summer").await;
+    assert_eq!(links.each("links", "short_code"), ["s-sms", "s-print", "s-email"]);
+    assert_eq!(links.each("links", "expires_at"), ["2099-01-01T23:59:59Z"; 3]);
+    assert_eq!(links.each("links", "fallback_url"), [URL; 3]);
+    assert!(links.each("links", "long_url").iter().all(|url| url.contains("=spring-sale#")));
+}
+
+#[tokio::test]
 async fn a_refused_campaign_leaves_nothing_behind() {
     let app = TestApp::start().await;
     app.create(json!({ "custom_alias": "S-Print" })).await;
-    app.post("campaigns", spring(&["email", "print"])).await.expect(409);
+    app.post("campaigns", spring(&["email", "print"])).await.is_problem(
+        409,
+        "alias_taken",
+        "s-print",
+    );
     app.post("campaigns", spring(&[])).await.is_problem(400, "invalid_request", "1 to 50");
     app.post("blocklist", json!({ "entry": "example.com" })).await.expect(201);
     app.post("campaigns", spring(&["email"])).await.is_problem(400, "unsafe_url", "");

@@ -100,3 +100,30 @@ async fn a_patch_changes_only_the_parts_that_it_names() {
     assert!(patched(json!({ "title": null, "description": "" })).await.json["card"].is_null());
     visit_as(&app, &code, SLACK).await.leads_to(URL);
 }
+
+#[tokio::test]
+async fn an_uploaded_image_is_served_by_the_links_domain_until_it_is_deleted() {
+    let app = TestApp::start().await;
+    app.post("domains", json!({ "host": "go.example" })).await.expect(201);
+    let image = app.upload("", png(4, 4)).await;
+    let (id, url) = (image.string("id"), image.string("url"));
+    for (alias, url) in [("now", url.clone()), ("moved", url.replace("sho.rt", "old.example"))] {
+        app.create(
+            json!({ "domain": "go.example", "custom_alias": alias, "card": { "image_url": url } }),
+        )
+        .await;
+    }
+    let card = async |alias| {
+        Answer::to(
+            app.anonymous(Method::GET, alias)
+                .header("host", "go.example")
+                .header("user-agent", SLACK),
+        )
+        .await
+    };
+    for alias in ["now", "moved"] {
+        card(alias).await.shows(200, &format!(r#"content="https://go.example/-/images/{id}""#));
+    }
+    app.delete(&format!("images/{id}")).await.expect(204);
+    assert!(!card("now").await.expect(200).text.contains("image"));
+}

@@ -21,6 +21,45 @@ async fn utm_fields_edit_the_destination_and_nothing_else() {
 }
 
 #[tokio::test]
+async fn utm_values_go_with_a_new_destination_unless_it_has_its_own() {
+    let app = TestApp::start().await;
+    let session = app.admin_session().await;
+    let before = json!([["nl", "", "", "", ""], "https://a.example/"]).to_string();
+    for (typed, expected) in [
+        ("https://b.example/?q", "https://b.example/?q&utm_source=nl"),
+        ("https://b.example/?utm_medium=own", "https://b.example/?utm_medium=own"),
+        ("https://a.example/?q", "https://a.example/?q"),
+    ] {
+        let fields = [("long_url", typed), ("utm_source", "nl"), ("utm_before", &before)];
+        assert_eq!(session.post("builder", &fields).await.json["long_url"], expected);
+    }
+}
+
+#[tokio::test]
+async fn utm_values_reach_rules_and_variants() {
+    let app = TestApp::start().await;
+    let typed = [
+        ("long_url", URL),
+        ("alias", "a"),
+        ("utm_source", "nl"),
+        ("rule-0-os", "ios"),
+        ("rule-0-long_url", "https://r.example/"),
+        ("split-0-long_url", "https://a.example/"),
+        ("split-1-long_url", "https://b.example/?utm_source=own"),
+    ];
+    app.admin_session().await.post("", &typed).await.expect(303);
+    let link = app.get("links/a").await;
+    assert_eq!(link.each("rules", "long_url"), ["https://r.example/?utm_source=nl"]);
+    assert_eq!(
+        link.each("split", "long_url"),
+        ["https://a.example/?utm_source=nl", "https://b.example/?utm_source=own"]
+    );
+
+    let split = json!([{ "long_url": URL, "weight": 1 }, { "long_url": "a.example", "weight": 1 }]);
+    assert_eq!(app.edit("a", json!({ "split": split })).await.each("notices", "field"), ["split"]);
+}
+
+#[tokio::test]
 async fn all_that_match_are_deleted_across_pages_and_only_they_come_back() {
     let app = TestApp::start().await;
     let links = vec![json!({ "url": URL, "tags": ["old"] }); 60];

@@ -131,3 +131,13 @@ async fn the_new_fields_survive_an_export_and_an_import() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_domains_page_cannot_be_on_the_blocklist() {
+    let app = TestApp::start().await;
+    app.post("blocklist", json!({ "entry": "bad.example" })).await.expect(201);
+    for page in ["gone_url", "not_found_url", "home_url"] {
+        let domain = json!({ "host": "go.example", page: "https://bad.example/" });
+        app.post("domains", domain).await.is_problem(400, "unsafe_url", "");
+    }
+}

@@ -113,3 +113,15 @@ async fn a_domains_pages_carry_its_brand_unless_they_warn() {
     patch(Value::Null).await.expect(200);
     assert!(!visit("unknown").await.text.contains("<header>"));
 }
+
+#[tokio::test]
+async fn only_a_manager_deletes_the_logo_of_qr_codes() {
+    let app = TestApp::start().await;
+    let (team, (user, editor)) =
+        (app.add_workspace("Team").await, app.add_user("e@example.com", "member").await);
+    app.set_member(&team, &user, "editor").await.expect(200);
+    let logo = app.upload(&format!("?owner={team}"), png(4, 4)).await.string("id");
+    app.patch(&format!("qr-style?owner={team}"), json!({ "logo": logo })).await.expect(200);
+    editor.delete(&format!("images/{logo}")).await.expect(403);
+    app.delete(&format!("images/{logo}")).await.expect(204);
+}

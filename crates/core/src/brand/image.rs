@@ -30,8 +30,9 @@ impl ImageId {
         format!("{public_url}{}", self.path())
     }
 
-    /// Recognises the URL of an image that was uploaded to this server.
-    pub fn at(url: &str, public_url: &PublicUrl) -> Option<Self> {
-        url.strip_prefix(&public_url.to_string())?.strip_prefix(PATH)?.parse().ok()
+    /// Reads the id from a URL that has the form of an upload's. Its host is ignored, because
+    /// `public_url` may have changed since.
+    pub fn at(url: &str) -> Option<Self> {
+        url.rsplit_once(PATH)?.1.parse().ok()
     }
 }

@@ -46,6 +46,10 @@ impl Utm {
         &self.0[1]
     }
 
+    pub fn campaign(&self) -> &str {
+        &self.0[2]
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.iter().all(String::is_empty)
     }
@@ -74,6 +78,24 @@ impl Utm {
             }
         }
         address.joined()
+    }
+
+    /// Returns an address without its query and fragment, which tells one page from another.
+    pub fn page_of(url: &str) -> &str {
+        text::trim(url).split(['?', '#']).next().unwrap_or_default()
+    }
+
+    /// Makes a further destination of a link follow a change from `before` to these values. Its own
+    /// values stay. It gets those that it lacks only if it `is_new`, since they may have been removed.
+    pub fn followed_by(&self, before: &Self, url: &str, is_new: bool) -> String {
+        let own = Self::of(text::trim(url));
+        let values = std::array::from_fn(|index| match &own.0[index] {
+            value if *value == before.0[index] || (is_new && value.is_empty()) => {
+                self.0[index].clone()
+            }
+            value => value.clone(),
+        });
+        Self(values).changes_applied(&own, url)
     }
 
     /// Spells a name as a UTM value or an alias, such as `spring-sale` for "Spring Sale!". Analytics

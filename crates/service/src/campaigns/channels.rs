@@ -49,14 +49,14 @@ impl Channel {
     }
 
     /// Returns the parameters of this channel's link in a campaign.
-    pub(super) fn utm_for(&self, campaign: &str) -> Utm {
+    pub(super) fn utm_for(&self, utm_campaign: &str) -> Utm {
         let Utm([source, medium, _, term, content]) = self.utm.clone();
         let source = if source.is_empty() { slug_of(self.name.as_str()) } else { source };
-        Utm([source, medium, slug_of(campaign), term, content])
+        Utm([source, medium, utm_campaign.to_owned(), term, content])
     }
 }
 
 /// A name that is all punctuation stands for itself.
-fn slug_of(name: &str) -> String {
+pub(super) fn slug_of(name: &str) -> String {
     Some(Utm::slug(name)).filter(|slug| !slug.is_empty()).unwrap_or(name.to_owned())
 }

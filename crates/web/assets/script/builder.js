@@ -32,6 +32,11 @@ export function enableBuilder() {
     }
   });
 
+  // A card's image may have been deleted.
+  const picture = first(".card-preview img", HTMLImageElement, form);
+  picture?.addEventListener("error", () => (picture.hidden = true));
+  if (picture?.complete && !picture.naturalWidth) picture.hidden = true;
+
   const drawn = String(fieldsOf(form));
   form.addEventListener("input", ({ target }) => {
     if (target instanceof Element) target.closest(".wrong")?.classList.remove("wrong");
@@ -96,6 +101,7 @@ function showDestination(form, { long_url, utm }) {
  */
 function showImage(image, path) {
   if (!image) return;
-  image.hidden = !path;
-  if (path && image.getAttribute("src") !== path) image.src = path;
+  const isNew = path && image.getAttribute("src") !== path;
+  if (isNew) image.src = path;
+  image.hidden = !path || (!isNew && image.complete && !image.naturalWidth);
 }

@@ -8,7 +8,7 @@ export function enableChips() {
       chip.open = false;
       summary?.focus();
     };
-    first(".closing", HTMLElement, chip)?.removeAttribute("hidden");
+    first("[data-closes]", HTMLElement, chip)?.removeAttribute("hidden");
     first("[data-closes]", HTMLElement, chip)?.addEventListener("click", close);
     summary?.addEventListener("click", (event) => {
       if (chip.open) return;

@@ -1,5 +1,7 @@
-import { all, fill, first } from "./dom.js";
+import { all, announce, fill, first } from "./dom.js";
 import { request } from "./requests.js";
+
+const PLACE = "hopwell_place_in_list";
 
 /** Puts a URL that is pasted outside any field into the field for shortening. */
 export function catchPaste() {
@@ -41,6 +43,22 @@ export function enableSelection() {
   matching?.addEventListener("change", () => boxes.forEach((box) => (box.checked ||= matching.checked)));
   master.form?.addEventListener("change", count);
   count();
+}
+
+/** After an action from a row's menu, puts the focus on the row that now has that place. */
+export function keepPlace() {
+  const [rows, place] = [all(".links li", HTMLElement), sessionStorage.getItem(PLACE)];
+  sessionStorage.removeItem(PLACE);
+  rows[0]?.closest("form")?.addEventListener("submit", ({ submitter }) => {
+    const index = rows.findIndex((row) => row.contains(submitter));
+    if (index >= 0) sessionStorage.setItem(PLACE, String(index));
+  });
+  const [notice, row] = [first(".notice.good", HTMLElement), rows[Number(place)] ?? rows.at(-1)];
+  if (place === null || !notice || !row) return;
+  notice.classList.add("pinned");
+  for (const status of all("[autofocus]", HTMLElement)) status.autofocus = false;
+  first(".name", HTMLElement, row)?.focus();
+  announce(notice.textContent);
 }
 
 /** Fetches the total of a list that was too long to count while the page was drawn. */

@@ -7,6 +7,14 @@ const LETTERS = [..."abcdefghijklmnopqrstuvwxyz"];
 const FURTHER_LANGUAGES = ["en-GB", "en-US", "es-MX", "fil", "fr-CA", "pt-BR", "pt-PT", "zh-CN", "zh-TW"];
 /** The systems whose names are not just their codes with a capital. */
 const SPELLINGS = ["iOS", "macOS", "ChromeOS", "HarmonyOS", "BSD", "tvOS", "webOS", "PlayStation", "KaiOS", "BlackBerry", "Windows Phone"];
+/**
+ * What people also call a choice. Without this, "UK" would find only Ukraine.
+ * @type {Record<string, string[]>}
+ */
+const OTHER_NAMES = {
+  AE: ["UAE"], CI: ["Ivory Coast"], CZ: ["Czech Republic"], GB: ["UK", "Britain", "Great Britain"], KR: ["Korea"], NL: ["Holland"],
+  TR: ["Turkey"], US: ["USA", "America"], ios: ["iPhone", "iPad"], macos: ["Mac"], mobile: ["Phone"], desktop: ["Computer", "Laptop", "PC"],
+};
 
 /** @type {Map<string, Choice[]>} */
 const known = new Map();
@@ -19,6 +27,15 @@ export function choicesOf(kind) {
   const choices = known.get(kind) ?? read(kind);
   known.set(kind, choices);
   return choices;
+}
+
+/**
+ * Returns every name by which a choice is found.
+ * @param {string} kind
+ * @param {Choice} choice
+ */
+export function namesOf(kind, { name, value }) {
+  return [name, ...(kind === "tag" ? [] : (OTHER_NAMES[value] ?? []))];
 }
 
 /**

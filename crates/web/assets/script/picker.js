@@ -1,5 +1,5 @@
 import { all, announce, element, fill } from "./dom.js";
-import { choicesOf, unquoted } from "./names.js";
+import { choicesOf, namesOf, unquoted } from "./names.js";
 
 /** @typedef {import("./names.js").Choice} Choice */
 
@@ -39,7 +39,7 @@ class Picker {
 
     this.input.addEventListener("input", () => this.typed());
     this.input.addEventListener("keydown", (event) => this.pressed(event));
-    this.input.addEventListener("blur", () => this.add(this.input.value));
+    this.input.addEventListener("blur", () => this.add(this.meant()));
     // The focus must stay in the field while an option or a value's button is pressed.
     this.box.addEventListener("mousedown", (event) => event.target === this.input || event.preventDefault());
     this.box.addEventListener("click", ({ target }) => {
@@ -50,9 +50,15 @@ class Picker {
 
   typed() {
     const { value } = this.input;
-    if (value.endsWith(",") && !value.trimStart().startsWith('"')) return this.add(value);
+    if (value.endsWith(",") && !value.trimStart().startsWith('"')) return this.add(this.meant());
     this.save();
     this.offer();
+  }
+
+  /** Returns what to add when the user moves on. Half a name means the highlighted choice, but any text can be a tag. */
+  meant() {
+    const { value } = this.input;
+    return (this.kind !== "tag" && value.trim() && this.options[this.active]?.value) || value;
   }
 
   /** @param {KeyboardEvent} event */
@@ -75,15 +81,17 @@ class Picker {
    */
   offer(active) {
     const typed = this.input.value.trim();
-    const rank = (/** @type {Choice} */ { name, value }) => {
-      if ([name, value].some((text) => plain(text) === plain(typed))) return 0;
-      return plain(name).startsWith(plain(typed)) ? 1 : plain(name).includes(plain(typed)) ? 2 : 3;
+    const rank = (/** @type {Choice} */ choice) => {
+      const [names, wanted] = [namesOf(this.kind, choice).map(plain), plain(typed)];
+      if ([...names, plain(choice.value)].includes(wanted)) return 0;
+      return names.some((name) => name.startsWith(wanted)) ? 1 : names.some((name) => name.includes(wanted)) ? 2 : 3;
     };
     const unused = choicesOf(this.kind).filter(({ value }) => !this.has(value));
     const matches = unused.filter((choice) => rank(choice) < 3).sort((one, other) => rank(one) - rank(other));
     const isNewTag = this.kind === "tag" && typed && !this.find(typed);
-    const options = [...(isNewTag ? [{ value: typed, name: `New tag “${typed}”` }] : []), ...matches];
-    this.show(options.slice(0, MAX_OPTIONS), active ?? (typed ? 0 : -1));
+    const options = matches.slice(0, MAX_OPTIONS - Number(Boolean(isNewTag)));
+    if (isNewTag) options.splice(options.filter((choice) => rank(choice) < 2).length, 0, { value: typed, name: `New tag “${typed}”` });
+    this.show(options, active ?? (typed ? 0 : -1));
   }
 
   /**
@@ -136,7 +144,7 @@ class Picker {
   /** @param {string} text */
   find(text) {
     const isSame = (/** @type {string} */ other) => other.toLowerCase() === text.toLowerCase();
-    return choicesOf(this.kind).find(({ name, value }) => isSame(name) || isSame(value));
+    return choicesOf(this.kind).find((choice) => [choice.value, ...namesOf(this.kind, choice)].some(isSame));
   }
 
   /** @param {string} value */

@@ -37,6 +37,19 @@ function press(button, group) {
   group.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
+/**
+ * Adds rows until the form has a field such as `rule-3-os`. It must run before the pickers are made.
+ * @param {HTMLFormElement} form
+ * @param {string} name
+ */
+export function growTo(form, name) {
+  const group = first(`[name="${CSS.escape(name.replace(/\d+/, "0"))}"]`, HTMLElement, form)?.closest("[data-rows]");
+  if (!(group instanceof HTMLFieldSetElement) || form.elements.namedItem(name)) return;
+  const row = all("ol > li", HTMLLIElement, group).at(-1);
+  row?.after(row.cloneNode(true));
+  renumber(group);
+}
+
 /** @param {HTMLLIElement} row */
 function blank(row) {
   for (const picker of all(".picker", HTMLElement, row)) picker.remove();

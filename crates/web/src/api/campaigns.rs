@@ -25,6 +25,7 @@ use crate::app::Context;
 ///
 /// Makes one link for each channel, with UTM parameters in its destination and the campaign's name as
 /// its tag. A channel that has its link already keeps it, so a repeat is safe, and can add channels.
+/// These get the campaign's `alias_prefix`, `domain`, `expires_at` and `fallback_url`, unless you send others.
 /// List, report on, rename and remove a campaign's links by that tag.
 #[utoipa::path(post, path = "/api/v1/campaigns", operation_id = "createCampaign", tag = "Campaigns",
     params(ChosenDomain),
@@ -53,8 +54,10 @@ pub(super) async fn create(
             .iter()
             .map(|name| Channel::named(name, &known))
             .collect::<Result<_, _>>()?,
-        domain: domain_of(service, typed.domain.as_deref(), domain.as_ref())?,
-        alias_prefix: typed.alias_prefix.filter(|prefix| !prefix.is_empty()),
+        domain: (typed.domain.is_some() || domain.is_some())
+            .then(|| domain_of(service, typed.domain.as_deref(), domain.as_ref()))
+            .transpose()?,
+        alias_prefix: typed.alias_prefix,
         options: Patch {
             expires_at: json::replacement(typed.expires_at, |time| {
                 timestamp("expires_at", &time).map(Some)
@@ -134,7 +137,7 @@ pub(super) struct CampaignJson {
 
 impl CampaignJson {
     fn new(
-        Campaign { name, long_url, created_at }: Campaign,
+        Campaign { name, long_url, created_at, .. }: Campaign,
         links: Vec<LinkView>,
         public_url: &PublicUrl,
     ) -> Self {

@@ -53,7 +53,8 @@ pub(super) async fn list(
 
 /// Delete an image
 ///
-/// Cards and QR codes that use it are then shown without it. A domain's logo cannot be deleted.
+/// Cards and QR codes that use it are then shown without it. A domain's logo cannot be deleted, and only a
+/// manager can delete the logo of the workspace's QR codes.
 #[utoipa::path(delete, path = "/api/v1/images/{id}", operation_id = "deleteImage", tag = "Branding",
     params(("id" = String, Path)),
     responses((status = 204, description = "It is deleted")),

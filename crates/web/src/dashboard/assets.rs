@@ -64,6 +64,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     script!("requests.js"),
     script!("rows.js"),
     script!("shortcuts.js"),
+    script!("unsent.js"),
     script!("upload.js"),
     script!("utm.js"),
     script!("zone.js"),

@@ -7,7 +7,7 @@ mod chips;
 pub(super) mod live;
 
 pub(super) use chips::Chips;
-use hopwell_core::{Destination, ImageId, PublicUrl, ShownHost, TagUse};
+use hopwell_core::{Destination, ImageId, ShownHost, TagUse};
 use hopwell_service::{Service, presets::UtmTemplate, tags::TagColors};
 use serde::Serialize;
 
@@ -52,7 +52,7 @@ pub(super) struct CardPreview {
 }
 
 impl CardPreview {
-    pub fn of(fields: &LinkFields, frame: &Frame, public_url: &PublicUrl) -> Self {
+    pub fn of(fields: &LinkFields, frame: &Frame) -> Self {
         let host = |url: &str| Some(ShownHost::of(Destination::parse(url).ok()?.as_str()).ascii);
         let [title, description, image_url] =
             [&fields.card_title, &fields.card_description, &fields.card_image_url]
@@ -65,7 +65,7 @@ impl CardPreview {
                 remark: String::new(),
             };
         }
-        let image = ImageId::at(image_url, public_url).map(|id| frame.image(&id));
+        let image = ImageId::at(image_url).map(|id| frame.image(&id));
         let remark =
             host(image_url).filter(|_| image.is_none()).map(|host| format!("Image from {host}"));
         let title = if title.is_empty() { "No title" } else { title };

@@ -50,6 +50,7 @@ struct Row {
     shown: ShownLink,
     status: Status,
     clicks: Option<String>,
+    late_visits: Option<String>,
 }
 
 pub(super) async fn list(context: Context, user: SignedIn, params: QueryParams) -> PageResult {
@@ -82,7 +83,7 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
         service.campaigns.get(&user.caller, scope.workspace()?, params.text("tag")).await?;
     let (links, has_more) =
         service.campaigns.links_of(&user.caller, scope.workspace()?, &campaign.name).await?;
-    let row = |LinkView { link, status, clicks, .. }| {
+    let row = |LinkView { link, status, clicks, late_visits, .. }| {
         let (utm, shown) = (
             Utm::of(link.settings.destination.as_str()),
             ShownLink::new(link, service.public_url()),
@@ -94,6 +95,9 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
             shown,
             status,
             clicks: clicks.map(format::number),
+            late_visits: late_visits
+                .filter(|&count| count > 0)
+                .map(|count| format::counted(count, "late visit")),
         }
     };
     let subject = Subject::Tag(campaign.name.clone());

@@ -205,7 +205,7 @@ impl Home {
     }
 
     fn card(&self) -> CardPreview {
-        CardPreview::of(&self.form.fields, &self.frame, &self.public_url)
+        CardPreview::of(&self.form.fields, &self.frame)
     }
 
     /// Returns what the short link starts with, where there is no domain to choose.

@@ -6,7 +6,7 @@ mod history;
 use askama::Template;
 use edit::EditForm;
 use history::History;
-use hopwell_core::{LinkKey, OwnerId, Owners, PublicUrl, QrStyle, Status};
+use hopwell_core::{LinkKey, OwnerId, Owners, QrStyle, Status};
 use hopwell_service::{Error, Notice, Service, links::LinkView, stats::Subject};
 use jiff::Timestamp;
 
@@ -50,7 +50,6 @@ struct LinkPage {
     late_visits: Option<String>,
     offers: Offers,
     qr_style: QrStyle,
-    public_url: PublicUrl,
     done: Option<&'static str>,
     /// The notices that are shown beside their fields.
     notices: Vec<Notice>,
@@ -129,7 +128,7 @@ impl LinkPage {
     }
 
     fn card(&self) -> CardPreview {
-        CardPreview::of(&self.form.fields, &self.frame, &self.public_url)
+        CardPreview::of(&self.form.fields, &self.frame)
     }
 
     fn qr_logo(&self) -> String {
@@ -168,7 +167,6 @@ impl LinkPage {
             late_visits,
             offers: Offers::read(service, user).await,
             qr_style,
-            public_url: service.public_url().clone(),
             is_domain_retired: view.is_domain_retired,
             notices_on_saving: notices.iter().filter(is_saved).cloned().collect(),
             notices,

@@ -8,7 +8,7 @@ mod utm;
 use day_and_time::DayBoundary;
 use hopwell_core::{
     CardPatch, Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus,
-    Tags, campaign::ClickLimit,
+    Tags, Utm, campaign::ClickLimit,
 };
 use hopwell_service::{Denial, Error};
 use jiff::tz::TimeZone;
@@ -135,6 +135,8 @@ impl LinkFields {
             (&self.card_image_url, &drawn.card_image_url),
         ]
         .map(|(typed, drawn)| (typed != drawn).then_some(typed.as_str()));
+        let [utm, drawn_utm] = [self, drawn].map(|fields| Utm::of(fields.long_url.trim()));
+        let typed = self.rows.with_utm(&utm, &drawn.rows, &drawn_utm);
         Patch {
             destination: changed!(long_url, Destination::parse),
             title: changed!(title, Label::title),
@@ -147,11 +149,11 @@ impl LinkFields {
             max_clicks: changed!(max_clicks, click_limit),
             password: (changed!(link_password, NewPassword::for_link).map(Some))
                 .or((!self.remove_password.is_empty()).then_some(None)),
-            rules: (self.rows.rules != drawn.rows.rules)
-                .then(|| errors.check("rules", rows::rules(&self.rows.rules)))
+            rules: (typed.rules != drawn.rows.rules)
+                .then(|| errors.check("rules", rows::rules(&typed.rules)))
                 .flatten(),
-            split: (self.rows.split != drawn.rows.split)
-                .then(|| errors.check("split", rows::split(&self.rows.split)))
+            split: (typed.split != drawn.rows.split)
+                .then(|| errors.check("split", rows::split(&typed.split)))
                 .flatten(),
             fallback_url: changed!(fallback_url, |url| optional_address("The fallback", url)),
             override_query: flag(&self.override_query, &drawn.override_query),
@@ -201,9 +203,10 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         Error::Destination(_) | Error::Unsafe(_) | Error::Denied(Denial::LinkBlocked) => {
             FieldErrors::only("long_url", error)
         }
-        Error::Alias(_) | Error::AliasTaken | Error::AliasNeedsAccount => {
-            FieldErrors::only("alias", error)
-        }
+        Error::Alias(_)
+        | Error::AliasTaken
+        | Error::ChannelAliasTaken(_)
+        | Error::AliasNeedsAccount => FieldErrors::only("alias", error),
         Error::Fallback(_) => FieldErrors::only("fallback_url", error),
         Error::Setting(invalid) => {
             let label = if invalid.field() == "starts_at" { "The start" } else { "The expiry" };

@@ -102,7 +102,7 @@ pub(super) async fn follow(
         }
         Ok(Admission::Card) if let Some(card) = &link.extra.card => {
             count_bot(true);
-            card::page(link, card, request.query, service.public_url())
+            card::page(service, link, card, request.query).await
         }
         Ok(Admission::UsedUp) => return Err(ended::follow(service, &link.used_up(), request)),
         Err(error @ Error::TooManyAttempts { retry_after }) => {

@@ -64,3 +64,16 @@ fn a_name_becomes_a_slug() {
     assert_eq!(Utm::slug(" Mother’s Day: 20% off! "), "mothers-day-20-off");
     assert_eq!(Utm::slug("Frühling 春_2027"), "frühling-春_2027");
 }
+
+#[test]
+fn a_further_destination_follows_only_the_values_that_it_shared() {
+    let [before, now] =
+        ["?utm_source=a&utm_medium=m", "?utm_source=b&utm_medium=m&utm_term=t"].map(Utm::of);
+    for (url, is_new, expected) in [
+        ("/?utm_source=a", false, "/?utm_source=b&utm_term=t"),
+        ("/?utm_source=own", false, "/?utm_source=own&utm_term=t"),
+        ("/", true, "/?utm_source=b&utm_medium=m&utm_term=t"),
+    ] {
+        assert_eq!(now.followed_by(&before, url, is_new), expected);
+    }
+}

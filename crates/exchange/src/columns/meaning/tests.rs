@@ -24,7 +24,7 @@ fn reads_a_heading_in_any_spelling() {
         ("Link expiry date", Some(Field::ExpiresAt)),
         ("Created by", None),
         ("Expiration reason", None),
-        ("expiredUrl", Some(Fallback)),
+        ("expiredUrl", Some(Field::Fallback)),
         ("domain.id", None),
         ("metadata.url", None),
     ] {

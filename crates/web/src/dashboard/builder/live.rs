@@ -90,7 +90,7 @@ pub(in crate::dashboard) async fn update(
             service.default_expiry().filter(|_| saved.is_none()).map(|at| frame.date(&at));
         Ok(Json(Update {
             chips: Chips::of(&typed.fields, has_password, default_expiry.as_deref()),
-            card: CardPreview::of(&typed.fields, &frame, service.public_url()),
+            card: CardPreview::of(&typed.fields, &frame),
             alias: verdict,
             qr: saved
                 .is_none()

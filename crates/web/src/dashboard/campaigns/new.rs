@@ -1,7 +1,7 @@
 //! The form that makes a campaign, or adds channels to one.
 
 use askama::Template;
-use hopwell_core::{Destination, Domain, Label};
+use hopwell_core::{Destination, Label};
 use hopwell_service::{
     Error, Service,
     accounts::Action,
@@ -19,8 +19,6 @@ use crate::{
     },
     problem::{PageResult, Problem},
 };
-
-const ALIAS_TAKEN: &str = "One of the aliases that start like this is taken. Choose another start.";
 
 #[derive(Template)]
 #[template(path = "dashboard/new_campaign.html")]
@@ -48,6 +46,17 @@ pub(in crate::dashboard) struct Fields {
     expires_at: String,
     expires_at_time: String,
     fallback_url: String,
+    /// The links' fields as they were filled in from an existing campaign, in JSON.
+    drawn: String,
+}
+
+impl Fields {
+    fn of_links(&self) -> LinkFields {
+        let [zone, expires_at, expires_at_time, fallback_url] =
+            [&self.zone, &self.expires_at, &self.expires_at_time, &self.fallback_url]
+                .map(String::clone);
+        LinkFields { zone, expires_at, expires_at_time, fallback_url, ..LinkFields::default() }
+    }
 }
 
 /// With `tag`, the form is filled in from that campaign and its first link.
@@ -61,14 +70,16 @@ pub(in crate::dashboard) async fn show(
     if let Some(name) = params.get("tag") {
         let owner = page.scope.workspace()?;
         let campaign = service.campaigns.get(&user.caller, owner, name).await?;
-        if let Some(first) = service.campaigns.links_of(&user.caller, owner, name).await?.0.first()
-        {
+        let (links, _) = service.campaigns.links_of(&user.caller, owner, name).await?;
+        if let Some(first) = links.iter().find(|view| campaign.has_made(view)) {
             let LinkFields { expires_at, expires_at_time, fallback_url, .. } =
                 LinkFields::of(&first.link.settings, &page.frame.zone);
             let domain = service.public_url().host_of(&first.link.key.domain).to_owned();
             page.fields =
                 Fields { domain, expires_at, expires_at_time, fallback_url, ..page.fields };
+            page.fields.drawn = serde_json::json!(page.fields.of_links()).to_string();
         }
+        page.fields.alias = campaign.alias_prefix;
         (page.fields.name, page.fields.long_url) =
             (campaign.name, campaign.long_url.as_str().to_owned());
     }
@@ -93,10 +104,7 @@ pub(in crate::dashboard) async fn create(
         )),
         Err(error @ Error::SignedOut) => Err(error.into()),
         Err(error) => {
-            page.errors = match error {
-                Error::AliasTaken => FieldErrors::only("alias", ALIAS_TAKEN),
-                _ => link_form::beside_its_field(&error),
-            };
+            page.errors = link_form::beside_its_field(&error);
             Ok(refused(error, &page))
         }
     }
@@ -132,17 +140,12 @@ impl CampaignForm {
             "others",
             names.iter().map(|name| Channel::named(name, &self.channels)).collect::<Result<_, _>>(),
         );
-        let domain = match fields.domain.as_str() {
-            "" => Some(Domain::DEFAULT),
-            host => errors.check("domain", service.domains.named(host)),
-        };
-        let [zone, expires_at, expires_at_time, fallback_url] =
-            [&fields.zone, &fields.expires_at, &fields.expires_at_time, &fields.fallback_url]
-                .map(String::clone);
-        let shared =
-            LinkFields { zone, expires_at, expires_at_time, fallback_url, ..LinkFields::default() };
-        let options = shared.changes_from(&LinkFields::default(), &self.frame.zone, errors);
-        let alias_prefix = Some(fields.alias.trim().to_owned()).filter(|prefix| !prefix.is_empty());
+        let domain = (!fields.domain.is_empty()).then(|| service.domains.named(&fields.domain));
+        let domain = errors.check("domain", domain.transpose());
+        let drawn = serde_json::from_str(&fields.drawn).unwrap_or_default();
+        let options = fields.of_links().changes_from(&drawn, &self.frame.zone, errors);
+        let alias_prefix = Some(fields.alias.trim().to_owned())
+            .filter(|prefix| !prefix.is_empty() || !fields.drawn.is_empty());
         let new = NewCampaign {
             name: name?,
             destination: destination?,

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use hopwell_core::{
-    InvalidValue,
+    InvalidValue, Utm,
     campaign::{Rule, Rules, Split, Variant},
 };
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,22 @@ impl Rows {
             rules: rules.as_slice().iter().map(rule).collect(),
             split: split.as_slice().iter().map(variant).collect(),
         }
+    }
+
+    /// Returns the rows with the link's UTM values in their destinations, which visitors get in place
+    /// of the link's own.
+    pub fn with_utm(&self, utm: &Utm, drawn: &Self, drawn_utm: &Utm) -> Self {
+        let (mut rows, mut drawn) = (self.clone(), drawn.clone());
+        let known = Vec::from_iter(drawn.destinations().map(|url| Utm::page_of(url)));
+        for url in rows.destinations().filter(|url| !url.is_empty()) {
+            *url = utm.followed_by(drawn_utm, url, !known.contains(&Utm::page_of(url)));
+        }
+        rows
+    }
+
+    fn destinations(&mut self) -> impl Iterator<Item = &mut String> {
+        let of_rules = self.rules.iter_mut().map(|[.., long_url]| long_url);
+        of_rules.chain(self.split.iter_mut().map(|[long_url, _]| long_url))
     }
 
     pub fn rules_and_a_blank(&self) -> Vec<[String; 5]> {

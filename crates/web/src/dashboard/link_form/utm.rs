@@ -11,15 +11,17 @@ pub(in crate::dashboard) struct UtmFields {
     utm_campaign: String,
     utm_term: String,
     utm_content: String,
-    /// The values as they were last read from the destination, in JSON. A field that still has its
-    /// value changes nothing, so the destination can be edited by hand too.
+    /// The values as they were last read from the destination, and its page, in JSON. A field that
+    /// still has its value changes nothing, so the destination can be edited by hand too.
     pub utm_before: String,
 }
 
 impl UtmFields {
     pub fn of(url: &str) -> Self {
         // A browser would drop a line break, and the field would then seem to be edited.
-        Utm(Utm::of(url.trim()).0.map(|value| value.replace(char::is_control, " "))).into()
+        let utm = Utm(Utm::of(url.trim()).0.map(|value| value.replace(char::is_control, " ")));
+        let utm_before = serde_json::json!([utm, Utm::page_of(url)]).to_string();
+        Self { utm_before, ..utm.into() }
     }
 
     pub fn values(&self) -> Utm {
@@ -27,9 +29,14 @@ impl UtmFields {
         Utm([utm_source, utm_medium, utm_campaign, utm_term, utm_content].map(String::clone))
     }
 
+    /// Another page that has no UTM parameters of its own gets all the values.
     pub fn applied_to(&self, url: &str) -> String {
-        self.values()
-            .changes_applied(&serde_json::from_str(&self.utm_before).unwrap_or_default(), url)
+        let (before, page): (Utm, String) =
+            serde_json::from_str(&self.utm_before).unwrap_or_default();
+        match page != Utm::page_of(url) && Utm::of(url.trim()).is_empty() {
+            true => self.values().added_to(url),
+            false => self.values().changes_applied(&before, url),
+        }
     }
 
     /// Returns each field's name, label, example and value.
@@ -48,8 +55,7 @@ impl UtmFields {
 
 impl From<Utm> for UtmFields {
     fn from(utm: Utm) -> Self {
-        let utm_before = serde_json::to_string(&utm).unwrap_or_default();
         let Utm([utm_source, utm_medium, utm_campaign, utm_term, utm_content]) = utm;
-        Self { utm_source, utm_medium, utm_campaign, utm_term, utm_content, utm_before }
+        Self { utm_source, utm_medium, utm_campaign, utm_term, utm_content, ..Self::default() }
     }
 }
