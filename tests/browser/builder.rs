@@ -52,6 +52,7 @@ async fn a_link_is_built_tried_and_edited_by_keyboard() {
         browser.inspect("builder-try").await;
 
         // What was typed is still there after a look at another page.
+        browser.press(&Key::Escape).await;
         browser.follow(".links .name").await;
         browser.back().await.unwrap();
         browser.shows("[data-chip=rules] .value", "1 rule").await;
