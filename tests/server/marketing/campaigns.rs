@@ -66,7 +66,12 @@ async fn added_channels_get_the_campaigns_settings_even_after_a_renaming() {
     let session = app.admin_session().await;
     let form = session.get("campaigns/new?tag=Summer").await;
     let value = |name| {
-        form.between(&format!(r#"name="{name}" value=""#), "\"").unwrap().replace("&#34;", "\"")
+        let input =
+            form.text.split("<input").find(|tag| tag.contains(&format!(r#" name="{name}""#)));
+        input
+            .and_then(|tag| tag.split(" value=\"").nth(1)?.split('"').next())
+            .unwrap()
+            .replace("&#34;", "\"")
     };
     let names =
         ["name", "long_url", "alias", "expires_at", "expires_at_time", "fallback_url", "drawn"];

@@ -127,3 +127,11 @@ async fn an_uploaded_image_is_served_by_the_links_domain_until_it_is_deleted() {
     app.delete(&format!("images/{id}")).await.expect(204);
     assert!(!card("now").await.expect(200).text.contains("image"));
 }
+
+#[tokio::test]
+async fn an_imported_card_loses_only_its_control_characters() {
+    let app = TestApp::start().await;
+    let file = format!("short_code,long_url,card_title,card_description\na,{URL},Sale,Now\0\n");
+    Answer::to(app.api(Method::POST, "import").body(file)).await.expect(200);
+    assert_eq!(app.get("links/a").await.json["card"]["description"], "Now");
+}

@@ -119,7 +119,7 @@ async fn only_a_manager_deletes_the_logo_of_qr_codes() {
     let app = TestApp::start().await;
     let (team, (user, editor)) =
         (app.add_workspace("Team").await, app.add_user("e@example.com", "member").await);
-    app.set_member(&team, &user, "editor").await.expect(200);
+    app.set_member(&team, &user, "editor").await.expect(204);
     let logo = app.upload(&format!("?owner={team}"), png(4, 4)).await.string("id");
     app.patch(&format!("qr-style?owner={team}"), json!({ "logo": logo })).await.expect(200);
     editor.delete(&format!("images/{logo}")).await.expect(403);

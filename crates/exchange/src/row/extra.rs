@@ -3,7 +3,10 @@
 use hopwell_core::{Card, CardPatch, Destination, ExtraFields, InvalidValue, Status};
 use jiff::Timestamp;
 
-use super::{Fields, settings::json};
+use super::{
+    Fields,
+    settings::{json, visible},
+};
 use crate::{columns::Field, product::Product};
 
 impl Fields<'_> {
@@ -70,5 +73,6 @@ fn checked_card(
     description: Option<&str>,
     image_url: Option<&str>,
 ) -> Result<Option<Box<Card>>, InvalidValue> {
-    Ok(CardPatch::parse(title, description, image_url)?.applied_to(None))
+    let [title, description] = [title, description].map(|text| text.map(visible));
+    Ok(CardPatch::parse(title.as_deref(), description.as_deref(), image_url)?.applied_to(None))
 }

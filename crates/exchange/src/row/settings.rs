@@ -88,10 +88,8 @@ impl<'a> Fields<'a> {
             warnings.push(cell.described("It could not be decoded, so the link has no title."));
             return None;
         }
-        let tidied = || {
-            let visible = cell.text.chars().filter(|c| !c.is_control() || c.is_whitespace());
-            Label::title(&visible.take(MAX_TITLE_CHARS).collect::<String>())
-        };
+        let tidied =
+            || Label::title(&String::from_iter(visible(cell.text).chars().take(MAX_TITLE_CHARS)));
         Label::title(cell.text).or_else(|_| tidied()).ok()?
     }
 
@@ -161,4 +159,9 @@ fn redirect_status(text: &str) -> Result<RedirectStatus, InvalidValue> {
 pub(super) fn json<T: DeserializeOwned>(text: &str) -> Result<T, InvalidValue> {
     serde_json::from_str(text)
         .map_err(|error| InvalidValue(format!("It is not in the API's shape: {error}.")))
+}
+
+/// Drops control characters, such as the NULs with which some programs pad a cell.
+pub(super) fn visible(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control() || c.is_whitespace()).collect()
 }
