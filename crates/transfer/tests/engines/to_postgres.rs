@@ -2,10 +2,12 @@ use std::{future::pending, time::Duration};
 
 use hopwell_core::{
     AbuseReport, AbuseReportId, ApiKey, AuditEvent, AuditEventId, AuditFilter, BlocklistEntry,
-    Challenge, ChallengeKind, Domain, DomainSettings, EntryId, Issuers, JobId, Label, Offence,
-    OwnerId, Pass, PasswordHash, Role, Strike, TokenHash, User, Visitor, Workspace,
+    Brand, Challenge, ChallengeKind, Domain, DomainSettings, EntryId, Image, ImageId, Issuers,
+    JobId, Label, Offence, OwnerId, Pass, PasswordHash, Role, Strike, TokenHash, User, UserId,
+    Visitor, Workspace,
     ports::{
-        Analytics, ClickSink, Directory, Issuance, Job, Proof, ReportLimits, SecondFactor, Write,
+        Analytics, ClickSink, Directory, ImageQuota, Issuance, Job, Proof, ReportLimits,
+        SecondFactor, Write,
     },
 };
 use hopwell_postgres::clicks::PostgresClicks;
@@ -60,6 +62,11 @@ async fn populate(directory: &dyn Directory, n: u8) {
     let domain = Domain::from_stored(&format!("go{n}.example"));
     let settings = DomainSettings {
         domain,
+        gone: Some(destination.clone()),
+        brand: Brand {
+            logo: Some(populate_image(directory, team, member.id, n).await),
+            ..Brand::default()
+        },
         home: Some(destination),
         not_found: None,
         is_retired: n > 1,
@@ -102,6 +109,28 @@ async fn populate_team(directory: &dyn Directory, manager: &User, n: u8) -> Owne
     id
 }
 
+async fn populate_image(
+    directory: &dyn Directory,
+    owner: OwnerId,
+    uploaded_by: UserId,
+    n: u8,
+) -> ImageId {
+    let (id, media_type) = (ImageId::from_bytes([n; 16]), "image/png".into());
+    let image = Image {
+        id,
+        owner,
+        uploaded_by,
+        created_at: time(8),
+        media_type,
+        width: 1,
+        height: 1,
+        bytes: 2,
+    };
+    let quota = ImageQuota { count: 9, bytes: 9 };
+    assert_eq!(directory.add_image(&image, vec![0, n], quota).await, Ok(Write::Applied));
+    id
+}
+
 async fn describe(directory: &dyn Directory) -> String {
     let mut domains = directory.domains().await.unwrap();
     domains.sort_by_key(|settings| settings.domain.as_stored().to_owned());
@@ -121,6 +150,7 @@ async fn describe(directory: &dyn Directory) -> String {
         directory.checkpoint("feed").await.unwrap().map(|bytes| (bytes.len(), bytes[0])),
         directory.secret("s1", [0; 16]).await,
         directory.issuance().await,
+        directory.image_file(ImageId::from_bytes([2; 16])).await.unwrap().unwrap(),
     );
     let first = accounts.0.as_ref().unwrap()[0].id;
     let factor = directory.second_factor(first).await.unwrap().unwrap();
