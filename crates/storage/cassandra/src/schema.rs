@@ -4,7 +4,7 @@
 //! agree. Every node therefore sends the same statements with the same table ids. No lock is
 //! needed, and any node can finish what another began.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use hopwell_core::ports::{StoreError, StoreResult};
 use scylla::statement::SerialConsistency::Serial;
@@ -18,6 +18,8 @@ pub(crate) const MIGRATIONS: [&str; 1] = [include_str!("../schema/001_initial.cq
 /// remember transactions under the old ones.
 pub(crate) const SEED: &str = "seed";
 
+const PAUSES_BEFORE_RETRIES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+
 const FACTS: &str =
     "CREATE TABLE IF NOT EXISTS $.facts (name text PRIMARY KEY, value bigint) WITH ID = $id";
 
@@ -25,15 +27,26 @@ pub(crate) async fn migrate(
     db: &Db,
     replication: &BTreeMap<String, usize>,
 ) -> Result<(), ConnectError> {
-    let known = MIGRATIONS.len() as i64;
-    let found = match version(db).await {
-        Ok(found) => found,
-        // Another node may have just created the table, and not every server may know it yet.
-        Err(_) => {
-            await_agreement(db).await?;
-            version(db).await?
+    let mut outcome = try_to_migrate(db, replication).await;
+    // A server may list a keyspace or a table that another node has just created, and still refuse
+    // to use it for a moment.
+    for pause in PAUSES_BEFORE_RETRIES {
+        if matches!(outcome, Ok(()) | Err(ConnectError::NewerSchema { .. })) {
+            break;
         }
-    };
+        tokio::time::sleep(pause).await;
+        await_agreement(db).await?;
+        outcome = try_to_migrate(db, replication).await;
+    }
+    outcome
+}
+
+async fn try_to_migrate(
+    db: &Db,
+    replication: &BTreeMap<String, usize>,
+) -> Result<(), ConnectError> {
+    let known = MIGRATIONS.len() as i64;
+    let found = version(db).await?;
     if found > known {
         return Err(ConnectError::NewerSchema { found, known });
     }
