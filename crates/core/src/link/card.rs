@@ -53,10 +53,7 @@ impl CardPatch {
         let line = |what, max_chars, text| {
             Ok(Label::one_line(what, max_chars, text)?.map(Label::into_string))
         };
-        let address = |url: &str| {
-            let parsed = (!url.trim().is_empty()).then(|| Destination::parse(url)).transpose();
-            parsed.map_err(|cause| InvalidValue(cause.about("The card's image")))
-        };
+        let address = |url| Destination::optional("The card's image", url);
         Ok(Self {
             title: title.map(|text| line("A card's title", MAX_TITLE_CHARS, text)).transpose()?,
             description: description

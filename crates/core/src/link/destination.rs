@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-use crate::text;
+use crate::{InvalidValue, text};
 
 /// None of these is a top-level domain, so `menu.pdf` is a file name and not a host.
 const FILE_ENDINGS: [&str; 10] =
@@ -54,6 +54,12 @@ impl InvalidDestination {
 }
 
 impl Destination {
+    /// Parses an address that may be left blank. `subject` names it in an error.
+    pub fn optional(subject: &str, typed: &str) -> Result<Option<Self>, InvalidValue> {
+        let parsed = (!typed.trim().is_empty()).then(|| Self::parse(typed)).transpose();
+        parsed.map_err(|cause| InvalidValue(cause.about(subject)))
+    }
+
     pub const MAX_BYTES: usize = 16_384;
 
     pub fn parse(typed: &str) -> Result<Self, InvalidDestination> {

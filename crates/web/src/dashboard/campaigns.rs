@@ -95,9 +95,7 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
             shown,
             status,
             clicks: clicks.map(format::number),
-            late_visits: late_visits
-                .filter(|&count| count > 0)
-                .map(|count| format::counted(count, "late visit")),
+            late_visits: late_visits.and_then(format::late_visits),
         }
     };
     let subject = Subject::Tag(campaign.name.clone());

@@ -9,8 +9,7 @@ use hopwell_service::{Error, Service, domains::DomainPatch, workspaces::Workspac
 use serde::Deserialize;
 
 use super::{
-    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, link_form::optional_address,
-    refused, urls::QueryParams,
+    FieldErrors, Form, Frame, NoFields, Section, SignedIn, html, refused, urls::QueryParams,
 };
 use crate::{api::DomainPath, app::Context, page, problem::PageResult};
 
@@ -108,10 +107,10 @@ pub(super) async fn save(
     let (service, mut errors) = (&context.service, FieldErrors::default());
     let color = Some(typed.brand_color.trim()).filter(|color| !color.is_empty());
     let patch = DomainPatch {
-        home: errors.check("home_url", optional_address("The page", &typed.home_url)),
+        home: errors.check("home_url", Destination::optional("The page", &typed.home_url)),
         not_found: errors
-            .check("not_found_url", optional_address("The page", &typed.not_found_url)),
-        gone: errors.check("gone_url", optional_address("The page", &typed.gone_url)),
+            .check("not_found_url", Destination::optional("The page", &typed.not_found_url)),
+        gone: errors.check("gone_url", Destination::optional("The page", &typed.gone_url)),
         brand_name: errors.check("brand_name", Brand::name(&typed.brand_name)),
         brand_logo: Some(typed.logo.parse().ok()),
         brand_color: errors.check("brand_color", color.map(str::parse).transpose()),

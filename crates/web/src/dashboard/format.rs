@@ -15,6 +15,10 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
+pub(super) fn late_visits(count: u64) -> Option<String> {
+    (count > 0).then(|| counted(count, "late visit"))
+}
+
 pub(super) fn total(total: &Total) -> String {
     counted(total.links, "link") + if total.is_exact { "" } else { " or more" }
 }

@@ -155,7 +155,7 @@ impl LinkFields {
             split: (typed.split != drawn.rows.split)
                 .then(|| errors.check("split", rows::split(&typed.split)))
                 .flatten(),
-            fallback_url: changed!(fallback_url, |url| optional_address("The fallback", url)),
+            fallback_url: changed!(fallback_url, |url| Destination::optional("The fallback", url)),
             override_query: flag(&self.override_query, &drawn.override_query),
             card: errors
                 .check("card", CardPatch::parse(card_title, card_description, card_image_url))
@@ -214,12 +214,6 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         }
         _ => FieldErrors::only(FieldErrors::FORM, error),
     }
-}
-
-/// Parses an address that may be left blank. `subject` names it in an error.
-pub(super) fn optional_address(subject: &str, typed: &str) -> Result<Option<Destination>, String> {
-    let parsed = (!typed.trim().is_empty()).then(|| Destination::parse(typed)).transpose();
-    parsed.map_err(|cause| cause.about(subject))
 }
 
 fn click_limit(typed: &str) -> Result<Option<ClickLimit>, InvalidValue> {

@@ -3,11 +3,7 @@
 use askama::Template;
 use axum::extract::RawQuery;
 use hopwell_core::{OwnerId, WorkspaceRole};
-use hopwell_service::{
-    Error, Service,
-    accounts::Action,
-    links::{ListRequest, Total},
-};
+use hopwell_service::{Error, Service, accounts::Action, links::Total};
 use serde::Deserialize;
 
 use super::{
@@ -75,7 +71,7 @@ pub(super) async fn submit(
     let from = list.get("owner").map_or(Ok(user.caller.personal_workspace()), str::parse)?;
     let moved = service
         .links
-        .move_matching(&user.caller, from, List::request(service, &list)?, fields.to)
+        .move_matching(&user.caller, from, List::request(service, None, &list)?, fields.to)
         .await?;
     let list = if list.text("view") == "all" { list.without(&["view"]) } else { list };
     let done = list.with("owner", &fields.to.to_string()).with("done", "move");
@@ -95,8 +91,7 @@ async fn page(
     let total = match (codes.len() as u64, scope.owners.workspace()) {
         (0, None) => return Err(Problem::invalid("Choose a workspace to move links from.")),
         (0, Some(from)) => {
-            let request =
-                ListRequest { owners: Some(from.into()), ..List::request(service, &list)? };
+            let request = List::request(service, Some(from.into()), &list)?;
             service.links.total(&user.caller, &request, 1).await?
         }
         (links, _) => Total { links, is_exact: true },

@@ -1,7 +1,6 @@
 //! A workspace's UTM templates.
 
 use askama::Template;
-use hopwell_core::{Label, Utm};
 use hopwell_service::{Error, Service, presets::UtmTemplate};
 use serde::Deserialize;
 
@@ -56,9 +55,10 @@ pub(super) async fn change(
         (&context.service, user.within_named(&context.service, &fields.owner).await?);
     let owner = user.viewer.scope.workspace()?;
     let save = async || {
-        let (name, utm) =
-            (Label::name_of("template", &fields.name)?, Utm::parse(fields.utm.values().0)?);
-        service.presets.save_utm_template(&user.caller, owner, &UtmTemplate { name, utm }).await
+        service
+            .presets
+            .save_utm_template(&user.caller, owner, &fields.utm.as_template(&fields.name)?)
+            .await
     };
     let (done, outcome) = match fields.delete.as_str() {
         "" => ("save", save().await),

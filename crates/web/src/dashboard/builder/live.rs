@@ -2,10 +2,10 @@
 
 use axum::{Json, response::Response};
 use hopwell_core::{
-    Alias, Destination, Domain, Label, Link, LinkKey, LinkSettings, Owners, PasswordHash, Status,
-    Utm, campaign::Profile,
+    Alias, Destination, Domain, Link, LinkKey, LinkSettings, Owners, PasswordHash, Status,
+    campaign::Profile,
 };
-use hopwell_service::{Error, Service, presets::UtmTemplate, trial::Trial};
+use hopwell_service::{Error, Service, trial::Trial};
 use serde::{Deserialize, Serialize};
 
 use super::{CardPreview, Chips, qr_path};
@@ -187,10 +187,7 @@ pub(in crate::dashboard) async fn save_template(
     for_script(async {
         let owner =
             user.within_named(&context.service, &new.owner).await?.viewer.scope.workspace()?;
-        let template = UtmTemplate {
-            name: Label::name_of("template", &new.template_name)?,
-            utm: Utm::parse(new.utm.values().0)?,
-        };
+        let template = new.utm.as_template(&new.template_name)?;
         context.service.presets.save_utm_template(&user.caller, owner, &template).await?;
         Ok(Json(template))
     })

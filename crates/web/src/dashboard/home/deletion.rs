@@ -6,7 +6,7 @@ use axum::{extract::RawQuery, response::Response};
 use hopwell_core::LinkKey;
 use hopwell_service::{
     Error,
-    links::{ListRequest, MAX_BULK_LINKS, MAX_PAGES_COUNTED},
+    links::{MAX_BULK_LINKS, MAX_PAGES_COUNTED},
 };
 
 use super::{List, Selection};
@@ -65,10 +65,7 @@ pub(in crate::dashboard) async fn confirm(
     let user = user.within_named(&context.service, list.text("owner")).await.unwrap_or(user);
     let frame = user.frame(Section::Links);
     if chosen.all {
-        let request = ListRequest {
-            owners: Some(user.scope()?.owners),
-            ..List::request(&context.service, &list)?
-        };
+        let request = List::request(&context.service, Some(user.scope()?.owners), &list)?;
         let total =
             context.service.links.total(&user.caller, &request.in_bin(), MAX_PAGES_COUNTED).await?;
         let whole_bin = (total.links > 0).then(|| format::total(&total));

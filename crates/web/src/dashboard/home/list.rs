@@ -63,10 +63,7 @@ pub(in crate::dashboard) async fn total(
     params: QueryParams,
 ) -> Response {
     for_script(async {
-        let request = ListRequest {
-            owners: Some(user.scope()?.owners),
-            ..List::request(&context.service, &params)?
-        };
+        let request = List::request(&context.service, Some(user.scope()?.owners), &params)?;
         let total = context.service.links.total(&user.caller, &request, MAX_PAGES_COUNTED).await?;
         Ok(axum::Json(format::total(&total)))
     })
@@ -82,8 +79,7 @@ impl List {
     ) -> Result<Self, Problem> {
         let scope = user.scope()?;
         let mut params = Self::params_in(query).without(&["owner"]).joined(&scope.params());
-        let request =
-            ListRequest { owners: Some(scope.owners), ..Self::request(service, &params)? };
+        let request = Self::request(service, Some(scope.owners), &params)?;
         let page = service.links.list(&user.caller, request.clone()).await?;
         let total = match request.after.or(page.next) {
             None => Some(Total { links: page.links.len() as u64, is_exact: true }),
@@ -114,10 +110,7 @@ impl List {
         }
         let rows = page.links.into_iter().map(|view| Row {
             status: view.status,
-            late_visits: view
-                .late_visits
-                .filter(|&count| count > 0)
-                .map(|count| format::counted(count, "late visit")),
+            late_visits: view.late_visits.and_then(format::late_visits),
             retained_until: service.retained_until(&view.link),
             is_domain_retired: view.is_domain_retired,
             clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
@@ -131,7 +124,11 @@ impl List {
     }
 
     /// Returns the request for the page that `params` describe, without its workspace.
-    pub fn request(service: &Service, params: &QueryParams) -> Result<ListRequest, Problem> {
+    pub fn request(
+        service: &Service,
+        owners: Option<Owners>,
+        params: &QueryParams,
+    ) -> Result<ListRequest, Problem> {
         let (status, archived) =
             match (params.text("view"), params.get("status").map(str::parse).transpose()?) {
                 ("bin", _) | (_, Some(Status::InBin)) => (Some(Status::InBin), None),
@@ -140,7 +137,7 @@ impl List {
                 (_, status) => (status, Some(false)),
             };
         Ok(ListRequest {
-            owners: None,
+            owners,
             search: params.get("q").map(str::to_owned),
             tag: params.get("tag").map(str::to_owned),
             domain: params.get("domain").map(|host| service.domains.named(host)).transpose()?,

@@ -118,7 +118,7 @@ async fn carry_out(
         let keys = selection.code.iter().map(|reference| urls::referenced(reference));
         return Ok(links.apply_to_all(caller, keys.collect::<Result<_, _>>()?, action).await?);
     }
-    let request = ListRequest { owners, ..List::request(service, list)? };
+    let request = List::request(service, owners, list)?;
     // Links that nobody has seen listed are erased only from the bin.
     let request = if *action == BulkAction::Delete { request.in_bin() } else { request };
     Ok(links.apply_to_matching(caller, request, action).await?)

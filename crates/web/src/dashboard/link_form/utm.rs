@@ -1,6 +1,7 @@
 //! The UTM fields of a form. They are not saved themselves, and only edit the destination.
 
-use hopwell_core::Utm;
+use hopwell_core::{InvalidValue, Label, Utm};
+use hopwell_service::presets::UtmTemplate;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -27,6 +28,13 @@ impl UtmFields {
     pub fn values(&self) -> Utm {
         let Self { utm_source, utm_medium, utm_campaign, utm_term, utm_content, .. } = self;
         Utm([utm_source, utm_medium, utm_campaign, utm_term, utm_content].map(String::clone))
+    }
+
+    pub fn as_template(&self, name: &str) -> Result<UtmTemplate, InvalidValue> {
+        Ok(UtmTemplate {
+            name: Label::name_of("template", name)?,
+            utm: Utm::parse(self.values().0)?,
+        })
     }
 
     /// Another page that has no UTM parameters of its own gets all the values.
