@@ -32,6 +32,7 @@ pub async fn open(settings: &Settings) -> Result<Ports> {
         checks::must_allow_link_store(&ports, &links).await?;
         let store = url.connect().await?;
         checks::must_be_ours(&*store, url, &*ports.directory, &links).await?;
+        store.queue_writes_for(ports.search.clone());
         (ports.links, ports.changes) = (store.links(), Some(store.changes()));
     } else if let MoveState::MovedTo(store) = links {
         return Err(link_store_note::is_missing(&store));
@@ -56,6 +57,7 @@ async fn open_postgres(url: &PostgresUrl, settings: &Settings) -> Result<Ports> 
     let clicks = Arc::new(PostgresClicks::connect(url).await.with_context(failure)?);
     Ok(Ports {
         links: postgres.links(),
+        search: postgres.search(),
         changes: Some(postgres.changes()),
         shared_cache: None,
         directory: postgres.directory(),

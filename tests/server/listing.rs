@@ -42,8 +42,9 @@ async fn filters_combine() {
 }
 
 #[tokio::test]
-async fn a_search_through_long_destinations_comes_in_short_pages() {
+async fn without_its_index_a_search_through_long_destinations_comes_in_short_pages() {
     let app = TestApp::start().await;
+    app.chaos.search_index_down.set(true);
     app.create(json!({ "custom_alias": "a-needle" })).await;
     let long = json!({ "url": format!("{URL}{}", "a".repeat(16_000)) });
     app.post("batch", json!({ "links": vec![long; 400] })).await.expect(200);

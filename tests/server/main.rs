@@ -43,6 +43,7 @@ mod qr;
 mod reference;
 mod regions;
 mod revocation;
+mod search;
 mod settings;
 mod shortcut;
 mod sign_in;

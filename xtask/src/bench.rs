@@ -13,6 +13,7 @@ mod redirects;
 mod results;
 mod safety;
 mod scale;
+mod search;
 mod stats;
 mod stores;
 mod streaming;
@@ -52,6 +53,9 @@ pub struct Options {
     /// How long each run of redirects lasts. The default spans two folds of the click journal
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=600))]
     seconds: u64,
+    /// How many links the part on search gives SQLite. PostgreSQL gets a tenth of them
+    #[arg(long, default_value_t = 10_000_000, value_parser = clap::value_parser!(u32).range(200_000..=10_000_000))]
+    search_links: u32,
     /// Another build, to be the peer in the parts on redirects and safety
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
@@ -70,6 +74,7 @@ enum Part {
     Reports,
     Safety,
     Scale,
+    Search,
     Stores,
     Streaming,
     Viral,
@@ -94,6 +99,9 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if options.wants(Part::Scale) {
         scale::run(&options, &program, scratch.path()).await?;
+    }
+    if options.wants(Part::Search) {
+        search::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Safety) {
         safety::run(&options, &program, scratch.path()).await?;

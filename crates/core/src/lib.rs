@@ -50,6 +50,7 @@ pub use link::listing::{
     BEFORE_ALL_TAGS, LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position,
 };
 pub use link::public_url::PublicUrl;
+pub use link::searchable::Facet;
 pub use link::submission::Submission;
 pub use link::utm::Utm;
 pub use link::{

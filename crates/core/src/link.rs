@@ -14,6 +14,7 @@ pub(crate) mod labels;
 pub(crate) mod listing;
 pub mod mint;
 pub(crate) mod public_url;
+pub(crate) mod searchable;
 pub(crate) mod stored;
 pub(crate) mod submission;
 pub(crate) mod utm;

@@ -17,6 +17,7 @@ mod link_store;
 mod mailer;
 mod places;
 mod records;
+mod search_index;
 mod shared_cache;
 mod spool;
 mod threats;
@@ -39,6 +40,7 @@ pub use link_store::{
 pub use mailer::{Mail, MailError, Mailer};
 pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
+pub use search_index::{IndexPage, PageRange, QueuedLink, SearchIndex, Segment};
 pub use shared_cache::{Draw, SharedCache};
 pub use spool::{Spool, Spooled};
 pub use threats::{
@@ -49,6 +51,7 @@ pub use threats::{
 #[derive(Clone)]
 pub struct Ports {
     pub links: Arc<dyn LinkStore>,
+    pub search: Arc<dyn SearchIndex>,
     /// `None` if no other node can write to the links.
     pub changes: Option<Arc<dyn ChangeFeed>>,
     pub shared_cache: Option<Arc<dyn SharedCache>>,

@@ -37,6 +37,7 @@ mod random;
 pub mod replay;
 pub mod resolve;
 pub mod safety;
+mod search_indexer;
 mod service;
 mod shared_cache;
 pub mod stats;

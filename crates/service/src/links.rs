@@ -33,6 +33,7 @@ use hopwell_core::{
     ports::{Analytics, LateVisits, LinkStore, Revision},
     time,
 };
+use hopwell_search::Search;
 pub use idempotent::Idempotency;
 pub use import::{ImportOutcome, ImportRequest, Importer, MAX_PROBLEMS, Progress, Sample};
 use jiff::Timestamp;
@@ -61,6 +62,7 @@ use crate::{
 pub struct Links {
     context: Arc<Context>,
     store: Arc<dyn LinkStore>,
+    search: Arc<Search>,
     analytics: Arc<dyn Analytics>,
     late_visits: Arc<dyn LateVisits>,
     domains: Arc<DomainTable>,
@@ -108,6 +110,7 @@ impl Links {
         Arc::new(Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
+            search: wiring.search.clone(),
             analytics: wiring.ports.analytics.clone(),
             late_visits: wiring.ports.directory.clone(),
             domains: wiring.domains.clone(),

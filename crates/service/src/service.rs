@@ -35,6 +35,7 @@ use crate::{
     presets::Presets,
     resolve::{Resolver, Scanners},
     safety::Screener,
+    search_indexer::SearchIndexer,
     stats::StatsService,
     tags::Tags,
     transfer::{self, TransferState},
@@ -97,6 +98,7 @@ impl Service {
         let click_jobs = ClickJobs::start(&wiring, &clicks);
         let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screener);
         Sweeper::start(&wiring, &links);
+        SearchIndexer::start(&wiring);
         let presets = Presets::new(&wiring, &accounts);
         let service = Arc::new(Self {
             backups: Backups::start(&wiring, &accounts, &outbox),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hopwell_core::{mint::Codebook, ports::Ports, time::Clock};
+use hopwell_search::{Search, Sizes};
 use prometheus_client::registry::Registry;
 use siphasher::sip::SipHasher13;
 
@@ -27,6 +28,7 @@ pub(crate) struct Wiring {
     pub visitor_keys: Arc<VisitorKeys>,
     pub domains: Arc<DomainTable>,
     pub keyspace: Arc<Keyspace>,
+    pub search: Arc<Search>,
     pub damage: Arc<DamageLog>,
 }
 
@@ -65,6 +67,11 @@ impl Wiring {
             visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
             domains: Arc::new(domains),
             keyspace: Arc::new(keyspace),
+            search: Arc::new(Search::new(
+                ports.links.clone(),
+                ports.search.clone(),
+                Sizes::default(),
+            )),
             damage: Arc::new(DamageLog::new(context.metrics.damaged_links.clone())),
             config,
             ports,

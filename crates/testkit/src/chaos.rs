@@ -1,5 +1,7 @@
 //! A proxy in front of real back ends, which fails or stalls when a test says so.
 
+mod search_index;
+
 use std::{
     ops::Range,
     sync::{
@@ -31,6 +33,7 @@ pub struct Chaos {
     /// Look-ups for redirects find nothing, as if no link had reached this region.
     pub replication_stalled: Switch,
     pub other_region_down: Switch,
+    pub search_index_down: Switch,
     pub coordinator_down: Switch,
     pub sink_down: Switch,
     pub spool_down: Switch,
@@ -113,6 +116,7 @@ impl Chaos {
             spans_regions: Switch::default(),
             replication_stalled: Switch::default(),
             other_region_down: Switch::default(),
+            search_index_down: Switch::default(),
             coordinator_down: Switch::default(),
             sink_down: Switch::default(),
             spool_down: Switch::default(),
@@ -129,6 +133,7 @@ impl Chaos {
     pub fn ports(self: &Arc<Self>) -> Ports {
         Ports {
             links: self.clone(),
+            search: self.clone(),
             ids: self.clone(),
             spool: self.clone(),
             click_sink: self.clone(),

@@ -7,7 +7,7 @@ use std::{fmt, str::FromStr, sync::Arc};
 use anyhow::{Context, Error, Result, bail};
 use async_trait::async_trait;
 use hopwell_cassandra::CassandraUrl;
-use hopwell_core::ports::{ChangeFeed, Directory, LinkStore, StoreResult};
+use hopwell_core::ports::{ChangeFeed, Directory, LinkStore, SearchIndex, StoreResult};
 
 /// Each store's URL scheme, its name in messages, and the parser of its URLs.
 const STORES: &[(&str, &str, Parser)] = &[("cassandra", "Cassandra", parser::<CassandraUrl>)];
@@ -26,6 +26,9 @@ pub trait ExternalLinkStore: Send + Sync {
     fn links(&self) -> Arc<dyn LinkStore>;
 
     fn changes(&self) -> Arc<dyn ChangeFeed>;
+
+    /// Makes the store queue its writes for the search index, which is in the database.
+    fn queue_writes_for(&self, index: Arc<dyn SearchIndex>);
 
     /// Checks whether the deployment with this directory has claimed the store.
     async fn belongs_to(&self, directory: &dyn Directory) -> StoreResult<bool>;

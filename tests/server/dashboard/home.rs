@@ -116,7 +116,8 @@ async fn the_list_is_searched_narrowed_and_sorted() {
 async fn pages_keep_their_filter_and_an_empty_one_offers_to_go_on() {
     let (app, session) = signed_in().await;
     app.create(json!({ "custom_alias": "needle" })).await;
-    // A search gives up after 20,000 links, and counts each of these as more than 60.
+    app.chaos.search_index_down.set(true);
+    // A scan gives up after 20,000 links, and counts each of these as more than 60.
     let long = json!({ "url": format!("{URL}{}", "hay/".repeat(4_000)) });
     app.post("batch", json!({ "links": vec![long; 340] })).await.expect(200);
 

@@ -75,6 +75,7 @@ mod engines {
         let clicks = Arc::new(PostgresClicks::connect(database.url()).await.unwrap());
         let ports = Ports {
             links: postgres.links(),
+            search: postgres.search(),
             changes: Some(postgres.changes()),
             shared_cache: None,
             directory: postgres.directory(),
@@ -97,6 +98,7 @@ mod engines {
         let (ports, database) = postgres(dir).await;
         let keyspace = EmptyKeyspace::on(&url("cassandra")).await.unwrap();
         let cassandra = Cassandra::connect(&keyspace.url().parse().unwrap()).await.unwrap();
+        cassandra.queue_writes_for(ports.search.clone());
         let ports = Ports {
             links: cassandra.links(),
             changes: Some(cassandra.changes()),

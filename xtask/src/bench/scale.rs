@@ -56,12 +56,9 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let peak = |server: &Hopwell| anyhow::Ok(server.process.peak_resident_bytes()? as f64 / 1e6);
     let peak_with_cache = peak(&with_large)?;
     row("Resident memory, peak, MB", peak_with_cache, peak(&with_small)?);
-    for (name, query) in [
-        ("A page of links, ms", ""),
-        ("A page of the most clicked, ms", "sort=clicks"),
-        ("A search that fills a page, ms", "q=typical"),
-        ("A search that finds nothing, ms", "q=absent"),
-    ] {
+    for (name, query) in
+        [("A page of links, ms", ""), ("A page of the most clicked, ms", "sort=clicks")]
+    {
         let mut rounds = Vec::new();
         for _ in 0..LIST_ROUNDS {
             rounds.push((list(&with_large, query).await?, list(&with_small, query).await?));
@@ -115,6 +112,6 @@ async fn list(server: &Hopwell, query: &str) -> Result<f64> {
     let request = client()?.get(format!("{}/api/v1/links?{query}", server.url)).bearer_auth(KEY);
     let began = Instant::now();
     let page = request.send().await?.error_for_status()?.text().await?;
-    ensure!(page.contains("short_code") != query.contains("absent"), "{query} gave {page}");
+    ensure!(page.contains("short_code"), "{query} gave {page}");
     Ok(began.elapsed().as_secs_f64() * 1e3)
 }

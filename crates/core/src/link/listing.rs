@@ -5,11 +5,10 @@ use std::{fmt, ops::ControlFlow, str::FromStr};
 
 use compact_str::CompactString;
 use jiff::Timestamp;
-use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Domain, InvalidValue, Label, Link, LinkId, LinkKey, LinkSettings, OwnerId, Status, Tags, text,
+    Domain, Facet, InvalidValue, Link, LinkId, LinkKey, LinkSettings, OwnerId, Status, Tags, text,
 };
 
 /// A page of links or of history ends with the item that takes it to this size.
@@ -114,6 +113,14 @@ pub struct Position {
 }
 
 impl Position {
+    /// No link is older than this.
+    pub const MIN: Self = Self { created_at: Timestamp::MIN, id: LinkId::from_bytes([0; 16]) };
+    /// Every link is older than this. It is in whole seconds, as every position is.
+    pub const MAX: Self = Self {
+        created_at: Timestamp::constant(253_402_207_200, 0),
+        id: LinkId::from_bytes([0xFF; 16]),
+    };
+
     pub fn of(link: &Link) -> Self {
         Self { created_at: link.created_at, id: link.id }
     }
@@ -188,6 +195,22 @@ impl LinkFilter {
             .or(is_archive.then_some(ARCHIVE_TAG))
     }
 
+    /// Returns the folded words of the search.
+    pub fn words(&self) -> &[CompactString] {
+        &self.words
+    }
+
+    /// Returns [facets](Link::facets) that every match has.
+    pub fn facets(&self) -> impl Iterator<Item = Facet> {
+        let facets = [
+            self.tag.clone().map(Facet::Tag),
+            self.domain.clone().map(Facet::Domain),
+            self.mark().map(|mark| Facet::Mark(mark.into())),
+            (self.archived == Some(true)).then_some(Facet::Archived),
+        ];
+        facets.into_iter().flatten()
+    }
+
     fn wants_bin(&self) -> bool {
         self.status == Some(Status::InBin)
     }
@@ -218,18 +241,7 @@ impl LinkFilter {
     }
 
     fn has_every_word(&self, link: &Link) -> bool {
-        let addresses = link.settings.destinations().flat_map(|destination| {
-            let address = destination.as_str();
-            let readable = percent_decode_str(address).decode_utf8_lossy();
-            [Some(text::fold(address)), (readable != address).then(|| text::fold(&readable))]
-        });
-        let texts: Vec<_> = [link.key.code.as_str()]
-            .into_iter()
-            .chain(link.settings.title.as_ref().map(Label::as_str))
-            .map(text::fold)
-            .chain(addresses.flatten())
-            .chain(link.settings.tags.folded())
-            .collect();
+        let texts = link.searched_texts();
         self.words.iter().all(|word| texts.iter().any(|text| text.contains(word.as_str())))
     }
 }
@@ -285,6 +297,17 @@ impl<'a> PageBuilder<'a> {
         self.last_examined = position.or(self.last_examined);
         self.page.damaged.push(key);
         ControlFlow::Continue(())
+    }
+
+    /// Offers the links of a page that begins where this one has got to.
+    pub fn append(&mut self, page: Page) -> ControlFlow<()> {
+        self.page.damaged.extend(page.damaged);
+        page.links.into_iter().try_for_each(|link| self.offer(link))
+    }
+
+    /// Ends a page that is not full, after every link down to `position` has been dealt with.
+    pub fn finish_at(self, position: Option<Position>) -> Page {
+        Page { next: position, ..self.page }
     }
 
     pub fn finish(self) -> Page {

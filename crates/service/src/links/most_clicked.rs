@@ -5,13 +5,15 @@
 use std::cmp::Reverse;
 
 use hopwell_core::{
-    Entry, Link, LinkFilter, LinkId, MAX_PAGE_BYTES, Owners, Position, ports::StoreResult,
+    Entry, Link, LinkFilter, LinkId, MAX_PAGE_BYTES, Owners, Page, Position, ports::StoreResult,
     tally::Rank,
 };
 
 use super::{Cursor, LinkPage, LinkView, Links, read::READS_AT_ONCE};
 
 const FEW_LINKS: usize = 500;
+/// The ranking seldom has a search's matches near its top, so more of them are sorted here.
+const PAGES_OF_SEARCH: usize = 10;
 const RANKED_AT_ONCE: usize = 500;
 /// Bounds the work of a filter that seldom matches.
 const ROUNDS_PER_PAGE: usize = 10;
@@ -39,7 +41,7 @@ impl Links {
             Some(Cursor::LessClicked(rank)) => Some(rank),
             None | Some(Cursor::AfterExactMatch) => None,
         };
-        let few = self.page(owners, filter.clone(), None, FEW_LINKS).await?;
+        let few = self.first_links(owners, filter).await?;
         if few.next.is_none() {
             let page = sorted(self.counted(few.links).await?, below, limit);
             let damaged = if below.is_none() { few.damaged } else { Vec::new() };
@@ -51,6 +53,25 @@ impl Links {
             self.add_unclicked(&mut builder, owners, filter, None).await?;
         }
         Ok(builder.page)
+    }
+
+    /// Reads as many links as are worth sorting here.
+    async fn first_links(&self, owners: Owners, filter: &LinkFilter) -> StoreResult<Page> {
+        let mut all = self.page(owners, filter.clone(), None, FEW_LINKS).await?;
+        for pages in 1..PAGES_OF_SEARCH {
+            // A short page has hit a limit on its size or its work.
+            if filter.words().is_empty()
+                || all.next.is_none()
+                || all.links.len() < pages * FEW_LINKS
+            {
+                break;
+            }
+            let page = self.page(owners, filter.clone(), all.next, FEW_LINKS).await?;
+            all.links.extend(page.links);
+            all.damaged.extend(page.damaged);
+            all.next = page.next;
+        }
+        Ok(all)
     }
 
     /// Leaves `next` as `None` only if the ranking has ended and the page is not full.

@@ -16,7 +16,7 @@ use crate::{
     accounts::{Action, Caller},
 };
 
-/// How many links one page may look at, however few of them match.
+/// How many links one page may scan, however few of them match.
 const SCAN_LIMIT: usize = 20_000;
 /// Kept low, because redirects that miss the cache wait in the same queue.
 pub(super) const READS_AT_ONCE: usize = 32;
@@ -238,7 +238,7 @@ impl Links {
     ) -> StoreResult<Page> {
         let now = self.context.now();
         let query = LinkQuery { owners, filter, after, limit, scan_limit: SCAN_LIMIT, now };
-        let page = self.store.list(&query).await?;
+        let page = self.search.list(&query).await?;
         page.damaged.iter().for_each(|key| self.damage.record(key));
         Ok(page)
     }

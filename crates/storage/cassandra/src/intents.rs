@@ -1,5 +1,5 @@
 //! Write-ahead intents. An intent records that some keys are about to be written, and is deleted
-//! once the lists and the change feed are up to date.
+//! once the lists, the change feed and the search queue are up to date.
 //!
 //! Each second has its own partitions, which [`Recovery`] reads twice and never again. No read
 //! therefore has to skip this queue's accumulated tombstones.
@@ -54,8 +54,8 @@ impl Intent {
         Ok(Self { second, shard, id })
     }
 
-    pub async fn complete(self, store: &Store) {
-        if let Err(error) = self.delete(&store.db).await {
+    pub async fn complete(self, db: &Db) {
+        if let Err(error) = self.delete(db).await {
             tracing::debug!(%error, "a write that is complete will be looked at again");
         }
     }

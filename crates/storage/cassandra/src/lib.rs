@@ -19,6 +19,7 @@ mod lists;
 mod ownership;
 mod records;
 mod schema;
+mod search_queue;
 mod store;
 pub mod testing;
 mod url;
@@ -26,7 +27,7 @@ mod url;
 use std::sync::Arc;
 
 pub use connect::ConnectError;
-use hopwell_core::ports::{ChangeFeed, LinkStore, Records};
+use hopwell_core::ports::{ChangeFeed, LinkStore, Records, SearchIndex};
 use store::Store;
 pub use url::CassandraUrl;
 
@@ -41,6 +42,11 @@ impl Cassandra {
 
     pub fn links(&self) -> Arc<dyn LinkStore> {
         self.0.clone()
+    }
+
+    /// Queues every later write for this search index. Only the first call counts.
+    pub fn queue_writes_for(&self, index: Arc<dyn SearchIndex>) {
+        self.0.search_queue.0.get_or_init(|| index);
     }
 
     pub fn changes(&self) -> Arc<dyn ChangeFeed> {

@@ -15,7 +15,7 @@ mod queries;
 mod scan;
 mod writes;
 
-use hopwell_core::{LinkId, OwnerId};
+use hopwell_core::{OwnerId, Position};
 pub(crate) use nodes::Nodes;
 pub(crate) use queries::{expired_by, page, tags};
 use serde::{Deserialize, Serialize};
@@ -36,10 +36,10 @@ impl Spot {
     }
 }
 
-/// Recovers a link's id and owner from its row in the owner's list.
-pub(crate) fn id_and_owner(spots: &[Spot]) -> Option<(LinkId, Option<OwnerId>)> {
+/// Recovers a link's position and owner from its row in the owner's list.
+pub(crate) fn position_and_owner(spots: &[Spot]) -> Option<(Position, Option<OwnerId>)> {
     spots.iter().find_map(|spot| {
         let owner = spot.list.strip_prefix(&*keys::owned_by(None))?;
-        Some((keys::position_in(&spot.key)?.id, owner.try_into().ok().map(OwnerId::from_bytes)))
+        Some((keys::position_in(&spot.key)?, owner.try_into().ok().map(OwnerId::from_bytes)))
     })
 }

@@ -66,7 +66,7 @@ async fn overwrite(store: &Store, records: &[Record]) -> StoreResult<()> {
     let writes = records.iter().zip(olds).map(|(record, old)| replace(store, record, old));
     let written = run_concurrently(writes.collect()).await?;
     follow_up(store, &written).await?;
-    intent.complete(store).await;
+    intent.complete(&store.db).await;
     Ok(())
 }
 

@@ -24,6 +24,7 @@ use crate::{
     limits::{KeyedLocks, rounds, run_concurrently, with_deadline},
     links,
     lists::{self, Nodes},
+    search_queue::SearchQueue,
 };
 
 pub(crate) struct Store {
@@ -34,6 +35,7 @@ pub(crate) struct Store {
     pub nodes: Nodes,
     /// The domains that are already in the `domains` table.
     pub known_domains: Cache<Domain, ()>,
+    pub search_queue: SearchQueue,
     recovery: Recovery,
 }
 
@@ -47,6 +49,7 @@ impl Store {
             locks: KeyedLocks::new(),
             nodes: Nodes::new(),
             known_domains: Cache::new(4_096),
+            search_queue: SearchQueue::default(),
             recovery: Recovery::default(),
         }
     }

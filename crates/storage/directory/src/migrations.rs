@@ -8,6 +8,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/005_jobs.sql"),
     include_str!("../migrations/006_teams.sql"),
     include_str!("../migrations/007_campaigns.sql"),
+    include_str!("../migrations/008_search_queue.sql"),
 ];
 
 /// A change here would change released migrations.

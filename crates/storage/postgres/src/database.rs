@@ -18,6 +18,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/main/004_shared_sql.sql"),
 ];
 
+const SEARCH_MIGRATIONS: &[&str] = &[include_str!("../migrations/search/001_initial.sql")];
+
 /// The deadline of bulk work, and so the longest that any acknowledged write can take.
 pub(crate) const MAX_WORK: Duration = Duration::from_secs(30);
 
@@ -44,7 +46,10 @@ pub(crate) struct Database {
 impl Database {
     pub async fn connect(primary: &PostgresUrl, replicas: &[PostgresUrl]) -> StoreResult<Self> {
         let migrations = [MIGRATIONS, hopwell_directory::MIGRATIONS].concat();
-        Pool::primary(primary, 1)?.migrate("main", &migrations).await?;
+        let migrator = Pool::primary(primary, 1)?;
+        migrator.migrate("main", &migrations).await?;
+        migrator.migrate("search", SEARCH_MIGRATIONS).await?;
+        drop(migrator);
         let pool = |size| Pool::primary(primary, size)?.with_settings(BY_INDEX);
         let size = primary.pool_size();
         let database = Self {

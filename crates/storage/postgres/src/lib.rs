@@ -1,4 +1,4 @@
-//! Hopwell's links, directory, ids and clicks on PostgreSQL, 13 or later.
+//! Hopwell's links, search index, directory, ids and clicks on PostgreSQL, 13 or later.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -9,6 +9,7 @@ mod directory;
 mod links;
 pub mod pool;
 mod replicas;
+mod search;
 mod upgrade;
 
 use std::sync::Arc;
@@ -16,7 +17,9 @@ use std::sync::Arc;
 use database::Database;
 use directory::PostgresDriver;
 pub use directory::{PostgresValue, directory_row};
-use hopwell_core::ports::{ChangeFeed, Directory, IdCoordinator, LinkStore, Records, StoreResult};
+use hopwell_core::ports::{
+    ChangeFeed, Directory, IdCoordinator, LinkStore, Records, SearchIndex, StoreResult,
+};
 use hopwell_directory::SqlDirectory;
 use pool::{Pool, PostgresUrl};
 
@@ -33,6 +36,10 @@ impl Postgres {
 
     pub fn links(&self) -> Arc<dyn LinkStore> {
         Arc::new(links::PostgresLinks(self.0.clone()))
+    }
+
+    pub fn search(&self) -> Arc<dyn SearchIndex> {
+        Arc::new(search::PostgresSearch(self.0.clone()))
     }
 
     pub fn changes(&self) -> Arc<dyn ChangeFeed> {

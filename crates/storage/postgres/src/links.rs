@@ -20,7 +20,7 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 pub(crate) use reads::EXACT;
-pub(crate) use rows::entry;
+pub(crate) use rows::{entry, owner_column};
 
 use crate::{change_feed, database::Database};
 

@@ -1,5 +1,5 @@
-//! Implements every port on three SQLite files in one directory: one for links and accounts, one
-//! for clicks, so that clicks never hold up links, and one for the spool.
+//! Implements every port on four SQLite files in one directory: one for links and accounts, one
+//! for clicks, so that clicks never hold up links, one for the spool, and one for the search index.
 //!
 //! This crate is internal: its interface may change in any release.
 
@@ -13,6 +13,7 @@ mod directory;
 mod links;
 mod readers;
 mod schema;
+mod search;
 mod spool;
 pub mod transfer;
 mod writer;
@@ -43,6 +44,7 @@ pub fn open(dir: &Path) -> Result<Ports, OpenError> {
     let analytics = Arc::new(analytics::SqliteAnalytics::new(Arc::new(clicks), dir));
     Ok(Ports {
         links: Arc::new(links::SqliteLinks(main.clone())),
+        search: Arc::new(search::SqliteSearch::open(dir, main.clone(), &lock)),
         changes: None,
         shared_cache: None,
         directory: directory::open(main.clone()),

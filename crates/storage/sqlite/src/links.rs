@@ -17,6 +17,7 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 pub(crate) use reads::{each_entry, each_with_imported_clicks};
+pub(crate) use rows::owner_column;
 
 use crate::database::Database;
 

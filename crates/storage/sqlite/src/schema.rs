@@ -65,6 +65,15 @@ pub(crate) const SPOOL: Schema = Schema {
     sync_every: None,
 };
 
+pub(crate) const SEARCH: Schema = Schema {
+    file: "search.db",
+    migrations: &[include_str!("../migrations/search/001_initial.sql")],
+    shared_migrations: &[],
+    // Commits are synced, because the writes that they index then leave the queue in `hopwell.db`.
+    writer_pragmas: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;",
+    sync_every: None,
+};
+
 impl Schema {
     pub fn version(&self) -> u32 {
         (self.migrations.len() + self.shared_migrations.len()) as u32

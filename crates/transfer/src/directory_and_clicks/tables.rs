@@ -4,8 +4,8 @@
 use rusqlite::{Connection, Result};
 
 /// The tables that are copied through the `Records` port instead.
-const LINK_TABLES: [&str; 5] =
-    ["links", "link_tags", "link_marks", "link_history", "idempotency_records"];
+const LINK_TABLES: [&str; 6] =
+    ["links", "link_tags", "link_marks", "link_history", "search_queue", "idempotency_records"];
 /// The tables that hold only transient state of running servers, and are not copied.
 const TRANSIENT: [&str; 3] = ["leases", "editions", "sent_forms"];
 

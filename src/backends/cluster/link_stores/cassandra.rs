@@ -3,7 +3,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use async_trait::async_trait;
 use hopwell_cassandra::{Cassandra, CassandraUrl};
-use hopwell_core::ports::{ChangeFeed, Directory, LinkStore, StoreResult};
+use hopwell_core::ports::{ChangeFeed, Directory, LinkStore, SearchIndex, StoreResult};
 
 use super::{Connect, ExternalLinkStore};
 
@@ -22,6 +22,10 @@ impl ExternalLinkStore for Cassandra {
 
     fn changes(&self) -> Arc<dyn ChangeFeed> {
         Cassandra::changes(self)
+    }
+
+    fn queue_writes_for(&self, index: Arc<dyn SearchIndex>) {
+        Cassandra::queue_writes_for(self, index);
     }
 
     async fn belongs_to(&self, directory: &dyn Directory) -> StoreResult<bool> {

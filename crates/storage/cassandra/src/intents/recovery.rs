@@ -106,7 +106,7 @@ impl Recovery {
         let edited =
             written.iter().filter(|one| one.row.link().is_none_or(|link| link.version > 1));
         self.changed.lock().extend(edited.map(|one| one.row.key().clone()));
-        Ok(())
+        store.search_queue.add(&written).await
     }
 }
 

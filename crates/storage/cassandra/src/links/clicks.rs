@@ -34,7 +34,7 @@ pub(crate) async fn take_click(
         store.feed_writer.publish(vec![row.notice()]).await?;
     }
     if let Some(intent) = intent {
-        intent.complete(store).await;
+        intent.complete(&store.db).await;
     }
     Ok(taken.map(|(number, _)| number))
 }

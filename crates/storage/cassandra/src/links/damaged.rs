@@ -11,6 +11,7 @@ use crate::{
     db::{Db, LwtOutcome},
     intents::{Intent, Subject},
     lists::{self, Spot},
+    search_queue,
     store::Store,
 };
 
@@ -37,14 +38,14 @@ impl DamagedRow {
 
     fn derived_rows(&self) -> Option<DerivedRows> {
         let (spots, version) = (self.spots(), self.version?.try_into().ok()?);
-        Some(DerivedRows { id: lists::id_and_owner(&spots)?.0, version, spots })
+        Some(DerivedRows { id: lists::position_and_owner(&spots)?.0.id, version, spots })
     }
 }
 
 pub(super) async fn identify(db: &Db, link: DamagedLink) -> StoreResult<DamagedLink> {
     let row = DamagedRow::read(db, &link.key).await?;
-    let (id, owner) = row.and_then(|it| lists::id_and_owner(&it.spots())).unzip();
-    Ok(DamagedLink { id, owner: owner.flatten(), ..link })
+    let (position, owner) = row.and_then(|it| lists::position_and_owner(&it.spots())).unzip();
+    Ok(DamagedLink { id: position.map(|it| it.id), owner: owner.flatten(), ..link })
 }
 
 pub(crate) async fn bury_damaged(store: &Store, key: &LinkKey) -> StoreResult<Write> {
@@ -70,10 +71,12 @@ pub(crate) async fn bury_damaged(store: &Store, key: &LinkKey) -> StoreResult<Wr
         LwtOutcome::InDoubt => return Err(StoreError::unavailable("Cassandra's answer was lost")),
         outcome => outcome == LwtOutcome::Applied,
     };
+    let mut written = Vec::new();
     if is_applied {
         store.feed_writer.publish(vec![new.notice()]).await?;
-        follow_up(store, &[Written { row: new, former: old.derived_rows() }]).await?;
+        written.push(Written { row: new, former: old.derived_rows() });
+        follow_up(store, &written).await?;
     }
-    intent.complete(store).await;
+    search_queue::complete(store, intent, &written).await;
     Ok(Write::applied_if(is_applied))
 }

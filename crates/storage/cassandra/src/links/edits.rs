@@ -17,7 +17,7 @@ use super::{DerivedRows, Row, Written, follow_up, history};
 use crate::{
     db::LwtOutcome,
     intents::{Intent, Subject},
-    lists,
+    lists, search_queue,
     store::Store,
 };
 
@@ -110,13 +110,15 @@ async fn replace(
             || was_written(store, LocalSerial, &new).await?
     };
     drop(lock);
+    let mut written = Vec::new();
     if is_applied {
         // Publish first, so that a failure in the lists cannot leave other nodes with the old
         // version.
         store.feed_writer.publish(vec![new.notice()]).await?;
-        follow_up(store, &[Written { row: new, former: DerivedRows::of(old) }]).await?;
+        written.push(Written { row: new, former: DerivedRows::of(old) });
+        follow_up(store, &written).await?;
     }
-    intent.complete(store).await;
+    search_queue::complete(store, intent, &written).await;
     Ok(Write::applied_if(is_applied))
 }
 

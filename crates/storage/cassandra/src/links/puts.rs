@@ -15,7 +15,7 @@ use crate::{
     db::LwtOutcome,
     intents::{Intent, Subject},
     limits::run_concurrently,
-    lists,
+    lists, search_queue,
     store::Store,
 };
 
@@ -47,7 +47,7 @@ pub(crate) async fn put(
     follow_up(store, &written).await?;
     let chosen = written.iter().filter(|one| one.row.origin != Origin::Generated);
     store.feed_writer.publish(chosen.map(|one| one.row.notice()).collect()).await?;
-    intent.complete(store).await;
+    search_queue::complete(store, intent, &written).await;
     Ok(writes)
 }
 

@@ -44,7 +44,7 @@ pub(crate) async fn put(store: &Store, tombstones: &[Tombstone]) -> StoreResult<
         stored.into_iter().flatten().map(|row| Written { row, former: None }).collect();
     follow_up(store, &written).await?;
     store.feed_writer.publish(written.iter().map(|one| one.row.notice()).collect()).await?;
-    intent.complete(store).await;
+    intent.complete(&store.db).await;
     Ok(written.len() as u64)
 }
 

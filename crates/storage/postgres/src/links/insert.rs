@@ -45,6 +45,9 @@ const INSERT: &str = "
     ), recorded AS (
         INSERT INTO link_history SELECT domain, code, changed_to, change FROM details
         WHERE change IS NOT NULL AND code IS NOT NULL
+    ), queued AS (
+        INSERT INTO search_queue SELECT created_at, id, version, owner, domain, code FROM stored
+        WHERE id IS NOT NULL ON CONFLICT DO NOTHING
     ), told AS (
         INSERT INTO notices (domain, code, revision)
         SELECT domain, code, coalesce(version, $21) FROM stored WHERE $14 AND origin <> 0

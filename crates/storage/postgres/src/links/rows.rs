@@ -38,7 +38,7 @@ pub(super) fn small(number: i16) -> u8 {
     number.try_into().unwrap_or(u8::MAX)
 }
 
-pub(super) fn owner_column(owner: Option<OwnerId>) -> Vec<u8> {
+pub(crate) fn owner_column(owner: Option<OwnerId>) -> Vec<u8> {
     owner.map(|id| id.to_bytes().to_vec()).unwrap_or_default()
 }
 

@@ -33,10 +33,14 @@ const UPDATE: &str = "
         ON CONFLICT DO NOTHING
     ), recorded AS (
         INSERT INTO link_history SELECT domain, code, $9, $10 FROM edited
+    ), queued AS (
+        INSERT INTO search_queue SELECT created_at, id, $3, $4, domain, code FROM edited
+        WHERE (created_at, id) IS NOT NULL ON CONFLICT DO NOTHING
     )
     INSERT INTO notices (domain, code, revision) SELECT domain, code, $3 FROM edited";
 
-/// The origin may be the damaged value, so it is derived again: only an alias has `folded`.
+/// The origin may be the damaged value, so it is derived again: only an alias has `folded`. The
+/// part `queued` sees the row as it was before the statement.
 const BURY: &str = "
     WITH buried AS (
         UPDATE links SET fate = $4, id = NULL, version = NULL, created_at = NULL, owner = NULL,
@@ -49,6 +53,11 @@ const BURY: &str = "
         DELETE FROM link_marks WHERE domain = $1 AND code = $2 AND EXISTS (SELECT FROM buried)
     ), forgotten AS (
         DELETE FROM link_history WHERE domain = $1 AND code = $2 AND EXISTS (SELECT FROM buried)
+    ), queued AS (
+        INSERT INTO search_queue SELECT created_at, id, $5, owner, domain, code FROM links
+        WHERE domain = $1 AND code = $2 AND (created_at, id, owner) IS NOT NULL
+          AND EXISTS (SELECT FROM buried)
+        ON CONFLICT DO NOTHING
     )
     INSERT INTO notices (domain, code, revision) SELECT domain, code, $5 FROM buried";
 

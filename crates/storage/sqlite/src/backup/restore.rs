@@ -20,6 +20,7 @@ use super::{
 use crate::{
     OpenError,
     data_dir::{self, LOCK, RESTORING},
+    search,
 };
 
 pub struct Restore<'a> {
@@ -115,6 +116,7 @@ fn swap(staged: &Path, dir: &Path, next_id: u64, now: Timestamp) -> io::Result<O
     fs::rename(staged.join(RESTORING), dir.join(RESTORING))?;
     sync_dir(dir)?;
 
+    search::file::remove(dir)?;
     let replaced = move_aside(dir, now)?;
     for schema in DATABASES.iter().filter(|schema| staged.join(schema.file).exists()) {
         fs::rename(staged.join(schema.file), dir.join(schema.file))?;

@@ -85,6 +85,6 @@ fn link(row: &Row) -> Result<Link> {
     link.unless_damaged().map_err(damaged)
 }
 
-pub(super) fn owner_column(owner: Option<OwnerId>) -> Vec<u8> {
+pub(crate) fn owner_column(owner: Option<OwnerId>) -> Vec<u8> {
     owner.map(|id| id.to_bytes().to_vec()).unwrap_or_default()
 }

@@ -2,13 +2,16 @@
 
 use hopwell_core::{
     Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, Submission, Tombstone, UserId,
-    ports::{ConflictRule, Write},
+    ports::{ConflictRule, QueuedLink, Write},
 };
 use jiff::Timestamp;
 use rusqlite::{Connection, Result, ToSql, params};
 
 use super::{reads, rows};
-use crate::columns::{Statements, damaged, to_json};
+use crate::{
+    columns::{Statements, damaged, to_json},
+    search::queue,
+};
 
 /// Returns for each link the entry that it conflicted with, if any.
 pub(super) fn put_all(
@@ -148,6 +151,7 @@ pub(super) fn put_tombstone(db: &Connection, tombstone: &Tombstone) -> Result<bo
 }
 
 fn bury_row(db: &Connection, row: i64, fate: Fate) -> Result<Write> {
+    queue::add_erasure(db, row)?;
     // Replacing the row erases every other column, including any that is added later.
     db.run(
         "REPLACE INTO links (row, domain, code, origin, folded, fate)
@@ -194,6 +198,7 @@ fn run_with_editable_columns(
 }
 
 fn index(db: &Connection, row: i64, link: &Link) -> Result<()> {
+    queue::add(db, &QueuedLink::of(link))?;
     for tag in link.indexed_tags() {
         db.run(
             "INSERT OR IGNORE INTO link_tags (link, tag, owner, created_at, id)
