@@ -38,6 +38,7 @@ async fn stats_have_the_series_every_breakdown_and_the_top_links() {
         ],
         "breakdowns": {
             "country": unknown, "region": unknown, "city": unknown, "variant": unknown,
+            "utm_source": unknown, "utm_medium": unknown, "utm_campaign": unknown,
             "referrer": [row("direct", 1), row("example.org", 1)],
             "device": [row("desktop", 1), row("mobile", 1)],
             "browser": [row("Firefox", 1), row("Safari", 1)],
@@ -118,6 +119,7 @@ async fn stats_download_as_csv_with_no_formula_in_them() {
         total,bot_clicks,1\nseries,2030-01-02T00:00:00+00:00,1\ncountry,unknown,1\n\
         region,unknown,1\ncity,unknown,1\nreferrer,'-1.example,1\ndevice,desktop,1\n\
         browser,Firefox,1\nos,Linux,1\nsource,link,1\nvariant,unknown,1\n\
+        utm_source,unknown,1\nutm_medium,unknown,1\nutm_campaign,unknown,1\n\
         link,https://sho.rt/post,1\n";
     assert_eq!(csv.text.trim_start_matches('\u{FEFF}'), expected);
 }

@@ -7,6 +7,7 @@ mod pipeline;
 mod queue;
 mod referrer;
 pub(crate) mod retention;
+mod utm;
 mod visit;
 
 use std::{sync::Arc, time::Duration};
@@ -17,7 +18,7 @@ use hopwell_core::{
     ports::{ClickSink, StoreResult},
 };
 use jiff::Timestamp;
-pub(crate) use jobs::ClickJobs;
+pub(crate) use jobs::{ClickJobs, Unsettled};
 use parking_lot::Mutex;
 use pipeline::Pipeline;
 use queue::Queue;

@@ -75,7 +75,7 @@ pub struct Links {
     audit: Arc<Recorder>,
     link_audit: LinkRecorder,
     resolver: Arc<Resolver>,
-    click_jobs: ClickJobs,
+    pub(crate) click_jobs: ClickJobs,
     minter: Arc<Minter>,
     writer: Writer,
     screener: Arc<Screener>,

@@ -156,8 +156,11 @@ impl Resolver {
         }
     }
 
-    /// Finds a link whatever its current status.
-    pub(crate) async fn link_at(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<LinkRef>> {
+    /// Finds a link and its destination, whatever its current status.
+    pub(crate) async fn link_at(
+        self: &Arc<Self>,
+        key: &LinkKey,
+    ) -> StoreResult<Option<(LinkRef, Arc<str>)>> {
         Ok(self.find(key).await?.and_then(Found::into_link))
     }
 

@@ -1,14 +1,17 @@
 //! Click statistics for a period: for one link, a tag, or all of a workspace's links.
 
+mod scope;
+
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Campaign, Dimension, Domain, Entry, Link, LinkFilter, LinkId, LinkKey, Owners, Traits,
+    Campaign, Dimension, Domain, Entry, Link, LinkKey, Owners, Traits,
     calendar::{Buckets, Period},
     ports::{Analytics, StoreResult},
-    tally::{MINUTES_PER_DAY, RecentDays, Row, TallyQuery, minute},
+    tally::{MINUTES_PER_DAY, RecentDays, Row, Scope, TallyQuery, minute},
 };
 use jiff::ZonedDateTime;
+use scope::Scopes;
 
 use crate::{
     Context, Result, Wiring,
@@ -17,7 +20,6 @@ use crate::{
     links::{LinkView, Links},
 };
 
-const LINKS_AT_ONCE: usize = 5_000;
 /// Enough for every country.
 const MAX_ROWS: usize = 250;
 const MAX_TOP_LINKS: usize = 50;
@@ -29,6 +31,7 @@ pub struct StatsService {
     analytics: Arc<dyn Analytics>,
     click_retention: Option<Duration>,
     links: Arc<Links>,
+    scopes: Scopes,
 }
 
 #[derive(Debug, Clone)]
@@ -92,6 +95,7 @@ impl StatsService {
             analytics: wiring.ports.analytics.clone(),
             click_retention: wiring.config.click_retention,
             links: links.clone(),
+            scopes: Scopes::new(wiring, links),
         }
     }
 
@@ -102,22 +106,26 @@ impl StatsService {
         request: &StatsRequest,
     ) -> Result<Stats> {
         let Buckets { starts, edges } = request.period.buckets(self.context.now())?;
-        let filter = LinkFilter::default().on_domain(request.domain.clone()).outside_bin();
-        let links = match subject {
-            Subject::Link(key) => vec![self.links.read_for(caller, Action::View, key).await?.id],
-            Subject::Tag(tag) => {
-                self.links_of(caller.may_list(request.owners)?, filter.tagged(Some(tag))).await?
+        let domain = request.domain.clone();
+        let scope = match subject {
+            Subject::Link(key) => {
+                Scope::Links(vec![self.links.read_for(caller, Action::View, key).await?.id])
             }
-            Subject::Everything => self.links_of(caller.may_list(request.owners)?, filter).await?,
+            Subject::Tag(tag) => {
+                self.scopes.of(caller.may_list(request.owners)?, Some(tag), domain).await?
+            }
+            Subject::Everything => {
+                self.scopes.of(caller.may_list(request.owners)?, None, domain).await?
+            }
         };
         // Clicks that are due for erasure are hidden at once, so that a half-finished purge never
         // shows.
         let cutoff = retention::cutoff(self.context.now(), self.click_retention);
         let edges = edges.into_iter().map(|edge| edge.max(cutoff)).collect();
         let query = TallyQuery {
-            links,
+            scope,
             edges,
-            filters: request.filters.clone(),
+            filters: request.filters.iter().map(|(of, value)| (*of, vec![value.clone()])).collect(),
             dimensions: &Dimension::ALL,
             max_rows: MAX_ROWS,
         };
@@ -155,19 +163,6 @@ impl StatsService {
         Ok(lines)
     }
 
-    async fn links_of(&self, owners: Owners, filter: LinkFilter) -> StoreResult<Vec<LinkId>> {
-        let (mut ids, mut after) = (Vec::new(), None);
-        loop {
-            let page = self.links.page(owners, filter.clone(), after, LINKS_AT_ONCE).await?;
-            let links = page.links.iter().filter(|link| !self.links.is_past_retention(link));
-            ids.extend(links.map(|link| link.id));
-            after = page.next;
-            if after.is_none() {
-                return Ok(ids);
-            }
-        }
-    }
-
     async fn top_links(
         &self,
         caller: &Caller,
@@ -192,7 +187,7 @@ impl StatsService {
 
 impl Breakdown {
     fn new(dimension: Dimension, mut rows: Vec<Row>, clicks: u64) -> Self {
-        if dimension == Dimension::REFERRER {
+        if Dimension::OPEN.contains(&dimension) {
             rows.retain(|row| row.value != Traits::OTHER);
         }
         rows.sort_by(|a, b| (b.clicks, &a.value).cmp(&(a.clicks, &b.value)));

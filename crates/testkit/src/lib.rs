@@ -25,6 +25,7 @@ pub mod samples;
 pub mod suites;
 mod totp;
 mod traffic;
+pub mod upgrade;
 
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;

@@ -4,7 +4,7 @@ use hopwell_core::{
     Dimension, LinkRef, Traits,
     Visitor::{Bot, Person},
     ports::Analytics,
-    tally::{Minute, Tally, TallyQuery},
+    tally::{Minute, Scope, Tally, TallyQuery},
 };
 
 use crate::samples::{batch, click, link_ref};
@@ -90,9 +90,12 @@ async fn tally(
     dimensions: &'static [Dimension],
     filter: Option<&str>,
 ) -> Tally {
-    let filters = Vec::from_iter(filter.map(|value| (NEW, value.to_owned())));
+    let filters = Vec::from_iter(filter.map(|value| (NEW, vec![value.to_owned()])));
     let (links, edges): (_, Vec<Minute>) = (vec![link.id], vec![0, 40_000_000]);
-    analytics.tally(TallyQuery { links, edges, filters, dimensions, max_rows: 999 }).await.unwrap()
+    analytics
+        .tally(TallyQuery { scope: Scope::Links(links), edges, filters, dimensions, max_rows: 999 })
+        .await
+        .unwrap()
 }
 
 fn rows(tally: &Tally) -> Vec<(&str, u64)> {

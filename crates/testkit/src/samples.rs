@@ -82,3 +82,7 @@ pub fn batch(clicks: impl Into<Vec<Click>>) -> Arc<ClickBatch> {
     let clicks = clicks.into();
     Arc::new(ClickBatch { id: BatchId::generate(), made_at: clicks.last().unwrap().at, clicks })
 }
+
+pub fn moved_to(link: &LinkRef, owner: OwnerId) -> LinkRef {
+    LinkRef { owner: Some(owner), ..link.clone() }
+}

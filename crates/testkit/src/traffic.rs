@@ -6,7 +6,7 @@ use fastrand::Rng;
 use hopwell_core::{
     Click, ClickBatch, Dimension, LinkId, LinkRef, OwnerId, Owners, Visitor,
     ports::{Analytics, StoreResult},
-    tally::{Tally, TallyQuery, minute},
+    tally::{Scope, Tally, TallyQuery, minute},
 };
 use siphasher::sip::SipHasher13;
 
@@ -53,9 +53,12 @@ impl Traffic {
         let (first, end) = (minute(time(0)), minute(time(self.second)) + 1);
         let third = (end - first) / 3;
         let query = |links: &[LinkId], from, to, step, filters: &[(Dimension, &str)]| TallyQuery {
-            links: links.to_vec(),
+            scope: Scope::Links(links.to_vec()),
             edges: (from..to).step_by(step).chain([to]).collect(),
-            filters: filters.iter().map(|&(dimension, text)| (dimension, text.into())).collect(),
+            filters: filters
+                .iter()
+                .map(|&(dimension, text)| (dimension, vec![text.into()]))
+                .collect(),
             dimensions: &Dimension::ALL,
             max_rows: 20,
         };
@@ -66,6 +69,10 @@ impl Traffic {
             query(&links[1..], first, end, 60, &[(Dimension::COUNTRY, "Gb"), (city, "A\0B")]),
             query(links, recent, end, 1, &[(city, "ÅLESUND")]),
             query(links, recent, end, 60, &[(city, "nowhere")]),
+            TallyQuery {
+                scope: Scope::of(self.owners[1].into()),
+                ..query(&[], first, end, 60, &[])
+            },
         ]
     }
 
@@ -123,7 +130,7 @@ impl Traffic {
 fn in_order(mut tally: Tally) -> Tally {
     for rows in &mut tally.breakdowns {
         assert!(rows.is_sorted_by(|a, b| a.clicks >= b.clicks));
-        rows.sort_by(|a, b| a.value.cmp(&b.value));
+        rows.sort_by_key(|row| (row.value.clone(), row.country.clone(), row.region.clone()));
     }
     tally
 }

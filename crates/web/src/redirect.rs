@@ -161,6 +161,7 @@ impl<H: HeaderLines> RedirectRequest<'_, H> {
     ) {
         service.clicks.record(Visit {
             link: redirect.link.clone(),
+            location: redirect.location.clone(),
             at: redirect.at,
             address: self.client.address,
             country: self.client.country,

@@ -46,11 +46,24 @@ dimensions! {
     OS = 6, "os", "System", "Operating systems", "";
     SOURCE = 7, "source", "Source", "Sources", "`link` or `qr`.";
     VARIANT = 8, "variant", "Variant", "Variants", "";
+    UTM_SOURCE = 9, "utm_source", "UTM source", "UTM sources", "From the address that the visitor was sent to.";
+    UTM_MEDIUM = 10, "utm_medium", "UTM medium", "UTM mediums", "From the address that the visitor was sent to.";
+    UTM_CAMPAIGN = 11, "utm_campaign", "UTM campaign", "UTM campaigns", "From the address that the visitor was sent to.";
 }
 
 impl Dimension {
     /// The number of fixed dimensions. It is a stored format, and stays at nine.
     pub const FIXED: usize = 9;
+
+    /// The dimensions in which a visitor can invent values. Stores limit the number of those, and
+    /// count the rest as [`Traits::OTHER`].
+    pub const OPEN: [Self; 4] =
+        [Self::REFERRER, Self::UTM_SOURCE, Self::UTM_MEDIUM, Self::UTM_CAMPAIGN];
+
+    /// Whether the dimension with this number is one of [`Self::OPEN`].
+    pub fn is_open(number: u8) -> bool {
+        Self::OPEN.iter().any(|open| open.number == number)
+    }
 
     pub fn name(self) -> &'static str {
         self.name
@@ -93,6 +106,17 @@ impl Traits {
     /// Returns the values that are stored: all fixed ones, and then the extra ones.
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.fixed.iter().map(CompactString::as_str).chain(self.extra().map(|(_, value)| value))
+    }
+
+    /// Returns the same as [`Self::values`], each with its dimension's number.
+    pub fn numbered(&self) -> impl Iterator<Item = (u8, &str)> {
+        (0..).zip(self.fixed.iter().map(CompactString::as_str)).chain(self.extra())
+    }
+
+    /// Returns the stored values in the [open](Dimension::OPEN) dimensions.
+    pub fn open_values(&self) -> impl Iterator<Item = &str> {
+        let extra = self.extra().filter(|&(number, _)| Dimension::is_open(number));
+        std::iter::once(self[Dimension::REFERRER].as_str()).chain(extra.map(|(_, value)| value))
     }
 
     /// Finds a value by its dimension's number, which may be one that this version does not know.

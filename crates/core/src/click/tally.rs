@@ -1,6 +1,11 @@
 //! The queries that an analytics store answers, and their results. Time zones play no part here.
 
+mod list;
+mod scope;
+
 use jiff::Timestamp;
+pub use list::{ClickCursor, ClickPage, ClickQuery, ListedClick};
+pub use scope::Scope;
 
 use crate::{ClickTotals, Dimension, LinkId, LinkKey};
 
@@ -14,14 +19,15 @@ pub fn minute(time: Timestamp) -> Minute {
     (time.as_second().max(0) / 60) as Minute
 }
 
+/// For every pair, a click must have one of the values. ASCII letters match in either case.
+pub type Filters = Vec<(Dimension, Vec<String>)>;
+
 #[derive(Debug, Clone)]
 pub struct TallyQuery {
-    /// No link may be listed twice.
-    pub links: Vec<LinkId>,
+    pub scope: Scope,
     /// Bucket `n` is `edges[n]..edges[n + 1]`. There are at least two edges, in ascending order.
     pub edges: Vec<Minute>,
-    /// A click must have all of these values. ASCII letters match in either case.
-    pub filters: Vec<(Dimension, String)>,
+    pub filters: Filters,
     /// The breakdowns to return.
     pub dimensions: &'static [Dimension],
     /// The maximum length of each breakdown, and of the top links.
@@ -38,12 +44,20 @@ pub struct Tally {
     pub breakdowns: Vec<Vec<Row>>,
     /// Most clicks first. Links without a click are left out.
     pub top_links: Vec<(LinkKey, u64)>,
+    /// How many links have a click, including those that `top_links` has no room for.
+    pub links_clicked: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Regions and cities of one name have a row each. All clicks whose value is `unknown` share one
+/// row, which has no country and no region.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Row {
     pub value: String,
     pub clicks: u64,
+    /// The country of a region or a city. It can be `unknown`.
+    pub country: Option<String>,
+    /// The region of a city. It can be `unknown`.
+    pub region: Option<String>,
 }
 
 /// One link's clicks in a period.

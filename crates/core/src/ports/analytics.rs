@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use super::StoreResult;
 use crate::{
-    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, OwnerId, Owners,
-    tally::{Minute, Minutes, Rank, RecentDays, Tally, TallyQuery},
+    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners,
+    tally::{ClickPage, ClickQuery, Minute, Minutes, Rank, RecentDays, Scope, Tally, TallyQuery},
 };
 
 /// Where a node sends its clicks.
@@ -36,6 +36,10 @@ pub trait ClickSink: Send + Sync {
 pub trait Analytics: ClickSink {
     async fn tally(&self, query: TallyQuery) -> StoreResult<Tally>;
 
+    /// Returns a page of single clicks. The first page of an unfiltered list takes little work,
+    /// however many clicks and links the scope has.
+    async fn clicks(&self, query: ClickQuery) -> StoreResult<ClickPage>;
+
     /// Returns each link's clicks by the minute, in the order of `links`.
     async fn by_minute(
         &self,
@@ -46,7 +50,7 @@ pub trait Analytics: ClickSink {
         for &link in links {
             let edges = (period.start..=period.end).collect();
             let query = TallyQuery {
-                links: vec![link],
+                scope: Scope::Links(vec![link]),
                 edges,
                 filters: Vec::new(),
                 dimensions: &[],
@@ -63,6 +67,9 @@ pub trait Analytics: ClickSink {
     /// first imported total of a link counts.
     async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()>;
 
+    /// Returns how many of each link's lifetime clicks an import brought, in the order of `links`.
+    async fn imported(&self, links: &[LinkId]) -> StoreResult<Vec<u64>>;
+
     /// Returns each link's lifetime totals, in the order of `links`.
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>>;
 
@@ -70,9 +77,8 @@ pub trait Analytics: ClickSink {
     /// clicks.
     async fn recent_days(&self, links: &[LinkId], now: Timestamp) -> StoreResult<Vec<RecentDays>>;
 
-    /// Returns the links that people have clicked, most clicks first, starting below `below`. A
-    /// link's owner is taken from its latest click. The ranking includes every click that
-    /// `lifetime_totals` included when it was called.
+    /// Returns the links that people have clicked, most clicks first, starting below `below`. The
+    /// ranking includes every click that `lifetime_totals` included when it was called.
     async fn ranking(
         &self,
         owners: Owners,
@@ -83,13 +89,18 @@ pub trait Analytics: ClickSink {
     /// Returns the most clicked of the links whose last click was at or after `since`.
     async fn top_links(&self, since: Timestamp, limit: usize) -> StoreResult<Vec<LinkKey>>;
 
-    /// Moves these links to a workspace's ranking.
-    async fn reassign(&self, links: &[LinkId], to: OwnerId) -> StoreResult<()>;
+    /// Moves each link, with all its clicks, to the owner that it names here. A click that still
+    /// names the old owner does not move it back, even if that is the link's first click.
+    async fn reassign(&self, links: &[LinkRef]) -> StoreResult<()>;
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()>;
 
     /// Erases the clicks before a midnight in UTC. They stay in the lifetime totals.
     async fn purge(&self, before: Minute) -> StoreResult<()>;
+
+    /// Builds what makes reports quick for the clicks that an earlier release stored. Reports are
+    /// right meanwhile. It can be interrupted at any point, and is quick once it has finished.
+    async fn rebuild(&self) -> StoreResult<()>;
 
     /// Erases the texts, such as referrers and destinations, that only erased clicks used. It may
     /// read every click, but is quick if no click was erased since its last run. A store that

@@ -1,4 +1,5 @@
-//! The jobs that erase a deleted link's clicks, and that rank a moved link in its new workspace.
+//! The jobs that erase a deleted link's clicks, and that take a moved link's clicks to its new
+//! workspace.
 //!
 //! Each first waits for the clicks that are on their way to analytics. Otherwise an erased link's
 //! last clicks would be counted anew.
@@ -7,7 +8,7 @@ use std::{slice, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Entry, JobId, Link, LinkFilter, LinkId, LinkKey, LinkQuery, OwnerId,
+    Entry, JobId, Link, LinkFilter, LinkId, LinkKey, LinkQuery, LinkRef, OwnerId,
     ports::{Analytics, Job, LateVisits, LinkStore, Spool, StoreResult},
 };
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ use crate::{
 
 const ERASE: &str = "erase clicks";
 const REASSIGN: &str = "reassign clicks";
+/// No job is put off for this long, even on a node whose clock is wrong.
+const NEVER_DUE_AFTER: Duration = Duration::from_secs(365 * 86_400);
 const BATCH_LIMIT: usize = 500;
 const REASSIGNMENTS_AT_ONCE: usize = 50;
 
@@ -36,6 +39,16 @@ struct Reassignment {
     to: OwnerId,
     /// A job from the first release has no keys, and covers all links of `to`.
     keys: Option<Vec<StoredKey>>,
+}
+
+/// The links of the waiting jobs. Analytics may still count them for the wrong owner.
+#[derive(Default)]
+pub(crate) struct Unsettled {
+    pub deleted: Vec<LinkId>,
+    /// Links that are being deleted. That may have failed.
+    pub being_deleted: Vec<(LinkId, LinkKey)>,
+    /// Links that are being moved. That may have failed too.
+    pub being_moved: Vec<LinkKey>,
 }
 
 #[derive(Clone)]
@@ -95,8 +108,33 @@ impl ClickJobs {
         if let Err(error) =
             self.0.store.put_jobs(&[Job { due_at: self.0.after(Duration::ZERO), ..job }]).await
         {
-            tracing::warn!(%error, "moved links will be ranked in their new workspace late");
+            tracing::warn!(%error, "moved links' clicks will reach their new workspace late");
         }
+    }
+
+    /// Returns `None` if the jobs are about `limit` links or more, or do not say which.
+    pub async fn unsettled(&self, limit: usize) -> StoreResult<Option<Unsettled>> {
+        let (store, ever) = (&self.0.store, self.0.after(NEVER_DUE_AFTER));
+        let erasures = store.due_jobs(ERASE, ever, limit).await?;
+        let reassignments = store.due_jobs(REASSIGN, ever, limit).await?;
+        let mut unsettled = Unsettled::default();
+        for job in &erasures {
+            match serde_json::from_str(&job.payload) {
+                Ok(Erasure { link, key: None }) => unsettled.deleted.push(link),
+                Ok(Erasure { link, key: Some(key) }) => {
+                    unsettled.being_deleted.push((link, key.to_key()));
+                }
+                Err(_) => return Ok(None),
+            }
+        }
+        for job in &reassignments {
+            let Ok(Reassignment { keys: Some(keys), .. }) = serde_json::from_str(&job.payload)
+            else {
+                return Ok(None);
+            };
+            unsettled.being_moved.extend(keys.iter().map(StoredKey::to_key));
+        }
+        Ok((erasures.len() + unsettled.being_moved.len() < limit).then_some(unsettled))
     }
 
     /// Moves the jobs that an earlier release left in the spool to the queue.
@@ -164,8 +202,8 @@ struct Reassign {
 impl Reassign {
     /// It skips a link that is not in `to`, so jobs may run in any order, and after a failed move.
     async fn reassign(&self, links: impl Iterator<Item = Link>, to: OwnerId) -> StoreResult<()> {
-        let ids = Vec::from_iter(links.filter(|link| link.owner == Some(to)).map(|link| link.id));
-        self.analytics.reassign(&ids, to).await
+        let moved = links.filter(|link| link.owner == Some(to)).map(|link| LinkRef::from(&link));
+        self.analytics.reassign(&Vec::from_iter(moved)).await
     }
 
     async fn reassign_all_of(&self, to: OwnerId) -> StoreResult<()> {

@@ -9,7 +9,7 @@ use hopwell_core::{
 use quick_cache::unsync::Cache;
 use siphasher::sip::SipHasher13;
 
-use super::{Source, Visit, referrer};
+use super::{Source, Visit, referrer, utm};
 use crate::visitor_keys::{self, VisitorKeys};
 
 const CACHED_AGENTS: usize = 8_192;
@@ -57,6 +57,7 @@ impl Pipeline {
         visits.into_iter().zip(found).map(|(visit, (((agent, place), referrer), visitor))| {
             let (mut traits, mut is_bot) =
                 (traits(agent, place, referrer, visit.source), agent.is_bot);
+            utm::set(&mut traits, &visit.location);
             if let Some(campaign) = visit.campaign {
                 is_bot &= !campaign.is_person;
                 campaign.variant.into_iter().for_each(|name| traits[Dimension::VARIANT] = name);

@@ -1,4 +1,5 @@
-//! Erases clicks that are older than `click_retention`, and labels that no remaining click uses.
+//! Erases clicks that are older than `click_retention`, and labels that no remaining click uses. It
+//! also has the store rebuild its rollups after an upgrade.
 
 use std::{sync::Arc, time::Duration};
 
@@ -45,12 +46,27 @@ pub(super) fn start(wiring: &Wiring, erased: Arc<Notify>) {
         erased,
     });
     wiring.context.background.until_stopped(retention.clone().keep_purging());
+    wiring.context.background.until_stopped(retention.clone().keep_rebuilding());
     wiring.context.background.until_stopped(retention.keep_erasing_labels());
 }
 
 impl Retention {
     async fn keep_purging(self: Arc<Self>) {
         self.cluster.while_leading(|| self.purge_daily()).await;
+    }
+
+    async fn keep_rebuilding(self: Arc<Self>) {
+        self.cluster.while_leading(|| self.rebuild()).await;
+    }
+
+    /// Repeats, because a copy into the store can bring more old clicks.
+    async fn rebuild(&self) {
+        loop {
+            if let Err(error) = self.analytics.rebuild().await {
+                tracing::warn!(%error, "the rollups of old clicks will be rebuilt later");
+            }
+            sleep(CHECK_EVERY).await;
+        }
     }
 
     /// Also runs periodically on the leader, to finish what another node or an earlier run left

@@ -1,6 +1,6 @@
 //! The raw data of a click, as the redirect captures it.
 
-use std::{cell::RefCell, net::IpAddr};
+use std::{cell::RefCell, net::IpAddr, sync::Arc};
 
 use bytes::{Bytes, BytesMut};
 use compact_str::CompactString;
@@ -20,6 +20,8 @@ thread_local! {
 /// This type has no `Debug`, so that the address cannot reach a log.
 pub struct Visit {
     pub link: LinkRef,
+    /// The address that the visitor was sent to.
+    pub location: Arc<str>,
     pub at: Timestamp,
     pub address: IpAddr,
     /// The country that a trusted proxy reported.

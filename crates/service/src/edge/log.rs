@@ -104,8 +104,17 @@ impl Edges {
         let visit = |hit: EdgeHit| async move {
             let EdgeHit { key, at, address, country, source, headers, .. } = hit;
             let (link, at) = (self.resolver.link_at(&key).await?, at.min(now));
-            let visit =
-                |link| Visit { link, at, address, country, source, headers, campaign: None };
+            // An edge caches only plain links, which send every visitor to their destination.
+            let visit = |(link, location)| Visit {
+                link,
+                location,
+                at,
+                address,
+                country,
+                source,
+                headers,
+                campaign: None,
+            };
             Ok(link.map(visit))
         };
         let visits = stream::iter(hits).map(visit).buffer_unordered(LOOK_UPS_AT_ONCE);

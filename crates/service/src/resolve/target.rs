@@ -137,9 +137,10 @@ impl Found {
         }
     }
 
-    pub fn into_link(self) -> Option<LinkRef> {
+    /// Returns the link and its destination.
+    pub fn into_link(self) -> Option<(LinkRef, Arc<str>)> {
         match self {
-            Self::Link(target) => Some(target.link),
+            Self::Link(target) => Some((target.link, target.location)),
             Self::Tombstone(..) => None,
         }
     }

@@ -78,6 +78,7 @@ impl ClickHouse {
             copied.links += page.len() as u64;
             let forgotten = forgotten(&db, &page).await?;
             page.retain(|row| !forgotten.contains(&ids::of_link(row.link.id)));
+            links::copy_owners(&db, &Vec::from_iter(page.iter().map(|row| &row.link))).await?;
 
             let with_progress = page.iter().filter_map(|row| {
                 let held = held.remove(&ids::of_link(row.link.id));

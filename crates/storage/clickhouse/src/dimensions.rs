@@ -2,11 +2,26 @@
 
 use hopwell_core::{Dimension, Traits};
 
-use crate::db::{Db, Result};
+use crate::{
+    db::{Db, Result},
+    places,
+};
 
 /// Facet 0 holds the totals.
 pub(crate) fn facet(dimension: Dimension) -> u8 {
-    dimension.number + 1
+    places::facet(dimension).unwrap_or(dimension.number + 1)
+}
+
+/// Returns the expression for a click's value in a dimension's facet.
+pub(crate) fn value(dimension: Dimension) -> String {
+    places::value(dimension).unwrap_or_else(|| format!("toString(`{}`)", dimension.name))
+}
+
+/// Returns the condition for a row of `facet` and `value` that is worth keeping. The clicks without a
+/// value in an extra dimension are found by subtraction.
+pub(crate) fn has_value() -> String {
+    let (fixed, places, unknown) = (Dimension::FIXED, places::REGIONS, Traits::UNKNOWN);
+    format!("(facet <= {fixed} OR facet >= {places} OR value != '{unknown}')")
 }
 
 impl Db {
@@ -32,7 +47,7 @@ impl Db {
     /// has no array for an extra dimension.
     pub fn inbox_traits(&self) -> String {
         self.list(|dimension| {
-            let (array, name) = (format!("traits[{}]", facet(dimension)), dimension.name);
+            let (array, name) = (format!("traits[{}]", dimension.number + 1), dimension.name);
             match dimension.is_extra() {
                 true => format!("arrayResize({array}, size, '{}') AS `{name}`", Traits::UNKNOWN),
                 false => format!("{array} AS `{name}`"),
@@ -42,11 +57,14 @@ impl Db {
 
     /// Returns the arrays that turn a click into a row of `facet` and `value` for each dimension.
     pub fn facet_arrays(&self) -> String {
-        let facets = self.list(|dimension| facet(dimension).to_string());
-        format!("[{}] AS value, [{facets}] AS facet", self.dimension_columns())
+        format!("[{}] AS value, [{}] AS facet", self.list(value), self.facets())
     }
 
-    fn list(&self, item: impl Fn(Dimension) -> String) -> String {
+    pub fn facets(&self) -> String {
+        self.list(|dimension| facet(dimension).to_string())
+    }
+
+    pub fn list(&self, item: impl Fn(Dimension) -> String) -> String {
         self.dimensions.iter().copied().map(item).collect::<Vec<_>>().join(", ")
     }
 }

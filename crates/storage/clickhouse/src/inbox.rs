@@ -2,7 +2,7 @@
 
 use clickhouse::Row;
 use hopwell_core::{
-    BatchId, Click, Dimension, Visitor,
+    BatchId, Click, Dimension, Traits, Visitor,
     tally::{Minute, minute},
 };
 use serde::Serialize;
@@ -72,12 +72,12 @@ impl<'a> InboxRow<'a> {
         Self { claimant, ordinal, ..self }
     }
 
-    pub fn referrers(&self) -> &[&'a str] {
-        &self.traits[Dimension::REFERRER.index()]
-    }
-
-    pub fn clicks_with_referrers(&mut self) -> impl Iterator<Item = (&'a Click, &mut &'a str)> {
-        self.clicks.iter().zip(&mut self.traits[Dimension::REFERRER.index()])
+    /// Returns the values that visitors can invent, each with its click.
+    pub fn open_values(&mut self) -> impl Iterator<Item = (&'a Click, &mut &'a str)> {
+        let (clicks, columns) = (self.clicks, (0..).zip(&mut self.traits));
+        let open = columns.filter(|(number, _)| Dimension::is_open(*number));
+        let values = open.flat_map(move |(_, values)| clicks.iter().zip(values));
+        values.filter(|(_, value)| **value != Traits::UNKNOWN)
     }
 }
 

@@ -9,9 +9,12 @@ mod erase;
 mod ids;
 mod inbox;
 mod links;
+mod list;
+mod places;
 mod referrers;
 mod requirements;
 mod schema;
+mod selection;
 mod spans;
 mod steps;
 mod tally;
@@ -25,9 +28,9 @@ pub use copy::Copied;
 pub use db::Error;
 use db::{Db, within};
 use hopwell_core::{
-    ClickBatch, ClickTotals, Dimension, LinkId, LinkKey, LinkRef, OwnerId, Owners,
+    ClickBatch, ClickTotals, Dimension, LinkId, LinkKey, LinkRef, Owners,
     ports::{Analytics, ClickSink, StoreError, StoreResult},
-    tally::{Minute, Minutes, Rank, RecentDays, Tally, TallyQuery, minute},
+    tally::{ClickPage, ClickQuery, Minute, Minutes, Rank, RecentDays, Tally, TallyQuery, minute},
 };
 use inbox::{InboxRow, batch_key};
 use jiff::Timestamp;
@@ -44,6 +47,8 @@ const WRITE: Duration = Duration::from_secs(60);
 /// This limit is long, because a `DELETE` continues without its caller, and a retry would only
 /// queue behind it.
 const ERASE: Duration = Duration::from_secs(1_800);
+/// The limit for rebuilding one day's rollups.
+const REBUILD: Duration = Duration::from_secs(1_800);
 const REPORTS_AT_ONCE: usize = 2;
 
 pub struct ClickHouse {
@@ -152,6 +157,10 @@ impl Analytics for ClickHouse {
             .await
     }
 
+    async fn clicks(&self, query: ClickQuery) -> StoreResult<ClickPage> {
+        self.report(async |db| list::page(&db, &query, self.raw_ttl().await?.horizon()).await).await
+    }
+
     async fn by_minute(
         &self,
         links: &[LinkId],
@@ -162,6 +171,10 @@ impl Analytics for ClickHouse {
 
     async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
         self.run(WRITE, async |db| links::add_imported(&db, &totals).await).await
+    }
+
+    async fn imported(&self, links: &[LinkId]) -> StoreResult<Vec<u64>> {
+        self.run(LOOK_UP, async |db| links::imported(&db, links).await).await
     }
 
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>> {
@@ -185,8 +198,8 @@ impl Analytics for ClickHouse {
         self.report(async |db| links::top(&db, minute(since), limit).await).await
     }
 
-    async fn reassign(&self, links: &[LinkId], to: OwnerId) -> StoreResult<()> {
-        self.after_all_clicks(WRITE, async |db| links::reassign(&db, links, to).await).await
+    async fn reassign(&self, links: &[LinkRef]) -> StoreResult<()> {
+        self.run(WRITE, async |db| links::reassign(&db, links).await).await
     }
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
@@ -195,5 +208,11 @@ impl Analytics for ClickHouse {
 
     async fn purge(&self, before: Minute) -> StoreResult<()> {
         self.after_all_clicks(ERASE, async |db| erase::purge(&db, before).await).await
+    }
+
+    async fn rebuild(&self) -> StoreResult<()> {
+        let day = async |db| places::rebuild_a_day(&db, self.raw_ttl().await?.horizon()).await;
+        while self.run(REBUILD, day).await? {}
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use clickhouse::{Row, RowOwned, RowRead, query::Query};
 use foldhash::{HashMap, HashSet};
 use hopwell_core::{
-    ClickTotals, LinkId, LinkKey, LinkRef, OwnerId, Owners,
+    ClickTotals, LinkId, LinkKey, LinkRef, Owners,
     tally::{MINUTES_PER_DAY, Minute, Minutes, RECENT_DAYS, Rank, RecentDays},
 };
 use jiff::Timestamp;
@@ -15,6 +15,9 @@ use crate::{
     db::{Db, IDS_AT_ONCE, Result},
     ids,
 };
+
+/// An owner that a node has set has a version above this. A click's has 0, and a copy's lie between.
+const REASSIGNED: u64 = 1_000_000;
 
 /// A row of `links` that adds no counted clicks, so inserting it again does no harm.
 #[derive(Row, Serialize)]
@@ -72,6 +75,23 @@ pub(crate) async fn lifetime_totals(db: &Db, links: &[LinkId]) -> Result<Vec<Cli
     let rows: Vec<(u128, u64, u64)> = for_links(links, || db.query(sql)).await?;
     let found = rows.into_iter().map(|(link, people, bots)| (link, ClickTotals { people, bots }));
     Ok(in_order(links, found.collect()))
+}
+
+pub(crate) async fn imported(db: &Db, links: &[LinkId]) -> Result<Vec<u64>> {
+    let sql = "SELECT link, import.2 FROM links FINAL WHERE link IN {links:Array(UInt128)}";
+    let rows: Vec<(u128, u64)> = for_links(links, || db.query(sql)).await?;
+    Ok(in_order(links, rows.into_iter().collect()))
+}
+
+/// Leaves out a link that has been erased.
+pub(crate) async fn keys(db: &Db, links: &[LinkId]) -> Result<HashMap<LinkId, LinkKey>> {
+    let sql = "SELECT link, toString(domain), toString(code) FROM links
+               WHERE link IN {links:Array(UInt128)} LIMIT 1 BY link";
+    let rows: Vec<(u128, String, String)> = for_links(links, || db.query(sql)).await?;
+    let entry = |(link, domain, code): &(_, String, String)| {
+        (ids::link(*link), LinkKey::from_stored(domain, code))
+    };
+    Ok(rows.iter().map(entry).collect())
 }
 
 pub(crate) async fn recent_days(db: &Db, links: &[LinkId], now: Minute) -> Result<Vec<RecentDays>> {
@@ -150,13 +170,36 @@ pub(crate) async fn top(db: &Db, since: Minute, limit: usize) -> Result<Vec<Link
     Ok(rows.iter().map(|(domain, code)| LinkKey::from_stored(domain, code)).collect())
 }
 
-pub(crate) async fn reassign(db: &Db, links: &[LinkId], to: OwnerId) -> Result<()> {
-    let sql = "INSERT INTO links (link, domain, code, ownership, import)
-               SELECT link, domain, code, (ownership.1 + 1, {to:UInt128}), import FROM links FINAL
+/// Gives each link's owner a higher version. A link without a click gets a row too, because its first
+/// click may still name the old owner.
+pub(crate) async fn reassign(db: &Db, links: &[LinkRef]) -> Result<()> {
+    let links = Vec::from_iter(links);
+    let rows = (links.iter().zip(ownerships(db, &links).await?))
+        .map(|(link, held)| owned(link, held.unwrap_or_default().0.max(REASSIGNED) + 1));
+    db.insert("links", &Vec::from_iter(rows)).await
+}
+
+/// Takes over the owners that have changed in a copy's source since an earlier pass. A link that a
+/// node has reassigned here keeps that owner.
+pub(crate) async fn copy_owners(db: &Db, links: &[&LinkRef]) -> Result<()> {
+    let rows = links.iter().zip(ownerships(db, links).await?).filter_map(|(link, held)| {
+        let (version, owner) = held?;
+        (version < REASSIGNED && owner != ids::of_owner(link.owner))
+            .then(|| owned(link, version + 1))
+    });
+    db.insert("links", &Vec::from_iter(rows)).await
+}
+
+/// Returns the version and the owner of each link that has a row.
+async fn ownerships(db: &Db, links: &[&LinkRef]) -> Result<Vec<Option<(u64, u128)>>> {
+    let sql = "SELECT link, ownership.1, ownership.2 FROM links FINAL
                WHERE link IN {links:Array(UInt128)}";
-    for links in links.chunks(IDS_AT_ONCE) {
-        let query = db.query(sql).param("links", ids::of_links(links));
-        query.param("to", ids::of_owner(Some(to))).execute().await?;
-    }
-    Ok(())
+    let links = Vec::from_iter(links.iter().map(|link| link.id));
+    let rows: Vec<(u128, u64, u128)> = for_links(&links, || db.query(sql)).await?;
+    let found = rows.into_iter().map(|(link, version, owner)| (link, Some((version, owner))));
+    Ok(in_order(&links, found.collect()))
+}
+
+fn owned(link: &LinkRef, version: u64) -> LinkRow {
+    LinkRow { ownership: (version, ids::of_owner(link.owner)), ..LinkRow::new(link, 0) }
 }

@@ -1,5 +1,5 @@
-//! Limits new referrers with the same gate as the other stores. Anybody can send any referrer, and
-//! could otherwise give a link's rollups a row for each click.
+//! Limits new referrers and UTM values with the same gate as the other stores. Anybody can send any,
+//! and could otherwise give a link's rollups a row for each click.
 
 use clickhouse::Row;
 use foldhash::HashSet;
@@ -30,15 +30,14 @@ impl Referrers {
         if self.known.len().max(self.admitted.len()) > MAX_REMEMBERED {
             *self = Self::default();
         }
-        let hosts: HashSet<_> = inbox_rows.iter().flat_map(InboxRow::referrers).copied().collect();
-        self.learn(db, hosts.iter().map(|host| hash(host))).await?;
-        let mut unknown = hosts;
+        let mut all = Vec::from_iter(inbox_rows.iter_mut().flat_map(InboxRow::open_values));
+        let mut unknown: HashSet<_> = all.iter().map(|(_, host)| **host).collect();
+        self.learn(db, unknown.iter().map(|host| hash(host))).await?;
         unknown.retain(|host| !self.known.contains(&hash(host)));
-        let all = inbox_rows.iter_mut().flat_map(InboxRow::clicks_with_referrers);
-        let (clicks, hosts): (Vec<_>, Vec<_>) =
-            all.filter(|(_, host)| unknown.contains(**host)).unzip();
-        let admitted = self.gate.admit(&clicks, &mut self.admitted);
-        for host in hosts.into_iter().filter(|host| !admitted.contains(**host)) {
+        all.retain(|(_, host)| unknown.contains(**host));
+        let new = Vec::from_iter(all.iter().map(|(click, host)| (*click, **host)));
+        let admitted = self.gate.admit(&new, &mut self.admitted);
+        for (_, host) in all.into_iter().filter(|(_, host)| !admitted.contains(**host)) {
             *host = Traits::OTHER;
         }
         remember(db, &Vec::from_iter(admitted)).await
@@ -58,10 +57,11 @@ impl Referrers {
 pub(crate) async fn erase_unused(db: &Db) -> Result<()> {
     let sql = "DELETE FROM referrers WHERE hash IN {unused:Array(UInt64)}";
     let find = "SELECT DISTINCT hash FROM referrers WHERE hash NOT IN (
-                    SELECT sipHash64(value) FROM rollups WHERE span = 1440 AND facet = {facet:UInt8})
+                    SELECT sipHash64(value) FROM rollups
+                    WHERE span = 1440 AND facet IN {facets:Array(UInt8)})
                 LIMIT {limit:UInt64}";
     loop {
-        let find = db.query(find).param("facet", facet(Dimension::REFERRER));
+        let find = db.query(find).param("facets", Dimension::OPEN.map(facet).to_vec());
         let unused: Vec<u64> = find.param("limit", IDS_AT_ONCE as u64).fetch_all().await?;
         if unused.is_empty() {
             return Ok(());

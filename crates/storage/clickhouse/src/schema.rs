@@ -9,7 +9,10 @@ use crate::{
     requirements,
 };
 
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001_initial.sql"),
+    include_str!("../migrations/002_places_and_arrival.sql"),
+];
 const FACTS: &str = "CREATE TABLE IF NOT EXISTS hopwell_facts
                      (name String, value UInt32, since DateTime64(6) DEFAULT now64(6))
                      ENGINE = MergeTree ORDER BY name";

@@ -10,7 +10,10 @@ mod columns;
 mod erase;
 mod labels;
 mod links;
+mod list;
 mod ranking;
+mod rebuild;
+mod scope;
 mod sums;
 mod tally;
 mod transfer;
@@ -29,9 +32,9 @@ pub use hopwell_click_format::{
     export::ClickSource,
 };
 use hopwell_core::{
-    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, OwnerId, Owners,
+    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners,
     ports::{Analytics, ClickSink, StoreResult},
-    tally::{Minute, Rank, RecentDays, Tally, TallyQuery, minute},
+    tally::{ClickPage, ClickQuery, Minute, Rank, RecentDays, Tally, TallyQuery, minute},
 };
 use jiff::Timestamp;
 use tokio::sync::{Mutex, OnceCell};
@@ -39,6 +42,7 @@ use tokio::sync::{Mutex, OnceCell};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/clicks/001_initial.sql"),
     include_str!("../migrations/clicks/002_unused_labels.sql"),
+    include_str!("../migrations/clicks/003_reports_by_owner.sql"),
 ];
 /// The size of each of the three pools.
 const CONNECTIONS: usize = 2;
@@ -87,12 +91,22 @@ impl Analytics for PostgresClicks {
         snapshot.commit().await.map(|()| tally)
     }
 
+    async fn clicks(&self, query: ClickQuery) -> StoreResult<ClickPage> {
+        let snapshot = self.reports.snapshot().await?;
+        let page = list::page(&snapshot, &query).await?;
+        snapshot.commit().await.map(|()| page)
+    }
+
     async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
         for totals in totals.chunks(LINKS_AT_ONCE) {
             self.go_live().await?;
             add::imported(&self.writes, totals).await?;
         }
         Ok(())
+    }
+
+    async fn imported(&self, links: &[LinkId]) -> StoreResult<Vec<u64>> {
+        links::imported(&self.lookups, links).await
     }
 
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>> {
@@ -118,8 +132,12 @@ impl Analytics for PostgresClicks {
         ranking::of_recent(&self.reports, minute(since), limit).await
     }
 
-    async fn reassign(&self, links: &[LinkId], to: OwnerId) -> StoreResult<()> {
-        ranking::reassign(&self.writes, links, to).await
+    async fn reassign(&self, links: &[LinkRef]) -> StoreResult<()> {
+        for links in links.chunks(LINKS_AT_ONCE) {
+            self.go_live().await?;
+            links::reassign(&self.writes, links).await?;
+        }
+        Ok(())
     }
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
@@ -135,6 +153,10 @@ impl Analytics for PostgresClicks {
             next = erase::purge_some(&self.writes, &from, before).await?;
         }
         Ok(())
+    }
+
+    async fn rebuild(&self) -> StoreResult<()> {
+        rebuild::rollups(&self.writes).await
     }
 
     async fn erase_unused_labels(&self) -> StoreResult<()> {

@@ -13,9 +13,12 @@ mod imported_totals;
 mod journal;
 mod labels;
 mod links;
+mod list;
 mod purge;
 mod ranking;
+mod rebuild;
 mod rollups;
+mod scope;
 mod tally;
 mod unused_labels;
 
@@ -26,9 +29,9 @@ pub use export::ClicksFile;
 use fold::JournalFolder;
 use hopwell_click_format::{Counters, batches_lapse_before};
 use hopwell_core::{
-    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, OwnerId, Owners,
+    ClickBatch, ClickTotals, LinkId, LinkKey, LinkRef, Owners,
     ports::{Analytics, ClickSink, StoreResult},
-    tally::{Minute, Rank, RecentDays, Tally, TallyQuery, minute},
+    tally::{ClickPage, ClickQuery, Minute, Rank, RecentDays, Tally, TallyQuery, minute},
 };
 pub(crate) use imported_totals::copy_imported_totals;
 use jiff::Timestamp;
@@ -85,8 +88,17 @@ impl Analytics for SqliteAnalytics {
         self.db.queries.read(move |db| tally::tally(db, query)).await
     }
 
+    async fn clicks(&self, query: ClickQuery) -> StoreResult<ClickPage> {
+        self.db.queries.read(move |db| list::page(db, &query)).await
+    }
+
     async fn add_imported(&self, totals: Vec<(LinkRef, u64)>) -> StoreResult<()> {
         self.db.write(move |db| links::add_imported(db, &totals)).await
+    }
+
+    async fn imported(&self, links: &[LinkId]) -> StoreResult<Vec<u64>> {
+        let links = links.to_vec();
+        self.db.lookups.read(move |db| links::imported(db, &links)).await
     }
 
     async fn lifetime_totals(&self, links: &[LinkId]) -> StoreResult<Vec<ClickTotals>> {
@@ -113,10 +125,10 @@ impl Analytics for SqliteAnalytics {
         self.db.queries.read(move |db| ranking::of_recent(db, minute(since), limit)).await
     }
 
-    async fn reassign(&self, links: &[LinkId], to: OwnerId) -> StoreResult<()> {
+    async fn reassign(&self, links: &[LinkRef]) -> StoreResult<()> {
         self.folder.fold_now().await?;
         let links = links.to_vec();
-        self.db.write(move |db| ranking::reassign(db, &links, to)).await
+        self.db.write(move |db| links::reassign(db, &links)).await
     }
 
     async fn forget(&self, links: &[LinkId]) -> StoreResult<()> {
@@ -138,6 +150,10 @@ impl Analytics for SqliteAnalytics {
             sleep(PAUSE).await;
         }
         Ok(())
+    }
+
+    async fn rebuild(&self) -> StoreResult<()> {
+        rebuild::rollups(&self.db).await
     }
 
     async fn erase_unused_labels(&self) -> StoreResult<()> {

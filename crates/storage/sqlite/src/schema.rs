@@ -42,6 +42,7 @@ pub(crate) const CLICKS: Schema = Schema {
     migrations: &[
         include_str!("../migrations/clicks/001_initial.sql"),
         include_str!("../migrations/clicks/002_unused_labels.sql"),
+        include_str!("../migrations/clicks/003_reports_by_owner.sql"),
     ],
     shared_migrations: &[],
     // Pages are large, since aggregating clicks rewrites most of them and each costs system calls.

@@ -3,10 +3,7 @@
 
 use hopwell_core::tally::Minute;
 
-use crate::{
-    codec::Result,
-    facts::{self, Fact},
-};
+use crate::{codec::Result, facts::Fact};
 
 /// No chunk crosses a multiple of this position, so none is split between two rollups.
 pub const MAX_FACTS: u64 = 1_024;
@@ -25,22 +22,23 @@ pub fn seal(tail: &mut Vec<u8>, sealed: &mut u64) -> Result<Vec<Chunk>> {
     if tail.len() <= MAX_TAIL {
         return Ok(Vec::new());
     }
-    let facts = facts::from_bytes(&std::mem::take(tail))?;
-    let chunks = cut(*sealed, &facts)?;
-    *sealed += facts.len() as u64;
-    Ok(chunks)
+    cut(sealed, &std::mem::take(tail))
 }
 
-pub fn cut(mut position: u64, facts: &[Fact]) -> Result<Vec<Chunk>> {
-    let (mut chunks, mut rest) = (Vec::new(), facts);
-    while !rest.is_empty() {
-        let room = (MAX_FACTS - position % MAX_FACTS) as usize;
-        let some;
-        (some, rest) = rest.split_at(room.min(rest.len()));
-        let (first_minute, last_minute) = (some.iter())
-            .fold((Minute::MAX, 0), |(first, last), f| (first.min(f.minute), last.max(f.minute)));
-        chunks.push(Chunk { position, first_minute, last_minute, facts: facts::to_bytes(some)? });
-        position += some.len() as u64;
+/// Cuts a run of facts that starts at `next` into chunks, and advances `next` past them.
+pub fn cut(next: &mut u64, mut run: &[u8]) -> Result<Vec<Chunk>> {
+    let (mut chunks, mut fact) = (Vec::new(), Fact::default());
+    while !run.is_empty() {
+        let (position, whole) = (*next, run);
+        let (mut first_minute, mut last_minute) = (Minute::MAX, 0);
+        while !run.is_empty() && *next / MAX_FACTS == position / MAX_FACTS {
+            fact.read_from(&mut run)?;
+            first_minute = first_minute.min(fact.minute);
+            last_minute = last_minute.max(fact.minute);
+            *next += 1;
+        }
+        let facts = whole[..whole.len() - run.len()].to_vec();
+        chunks.push(Chunk { position, first_minute, last_minute, facts });
     }
     Ok(chunks)
 }

@@ -19,6 +19,11 @@ impl Counters {
         Self { totals, days, first_minute: Minute::MAX, last_minute: 0 }
     }
 
+    /// Returns the [`recency`] of the last fact, or 0 if there has been none.
+    pub fn recency(&self) -> u32 {
+        if self.last_minute == 0 && self.first_minute > 0 { 0 } else { recency(self.last_minute) }
+    }
+
     pub fn add(&mut self, run: &[u8]) -> Result<()> {
         facts::each(run, |fact| {
             self.first_minute = self.first_minute.min(fact.minute);
@@ -37,4 +42,10 @@ impl Counters {
 /// itself would change with every click.
 pub fn magnitude(people: u64) -> u32 {
     u64::BITS - people.leading_zeros()
+}
+
+/// Numbers the quarter hour of a minute, from 1. Links are indexed by that of their last click, since
+/// an index on the minute itself would change fifteen times as often.
+pub fn recency(minute: Minute) -> u32 {
+    minute / 15 + 1
 }

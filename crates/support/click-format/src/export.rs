@@ -4,7 +4,7 @@
 //! own kind of rollups can [read](crate::facts::each) those and ignore the rest.
 
 use async_trait::async_trait;
-use hopwell_core::{BatchId, LinkId, LinkRef, OwnerId, ports::StoreResult, tally::Minute};
+use hopwell_core::{BatchId, LinkId, LinkRef, ports::StoreResult, tally::Minute};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -77,8 +77,7 @@ impl LinkClicks {
         Self { link, counters: Counters::none(), imported: 0, sealed: 0, tail: Vec::new() }
     }
 
-    pub fn add(&mut self, facts: &[u8], owner: Option<OwnerId>) -> Result<()> {
-        self.link.owner = owner;
+    pub fn add(&mut self, facts: &[u8]) -> Result<()> {
         self.tail.extend(facts);
         self.counters.add(facts)
     }
@@ -101,7 +100,7 @@ impl LinkClicks {
     }
 }
 
-/// A chunk or a rollup.
+/// A chunk, a rollup, or a part of the columns.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Block {
     pub header: BlockHeader,

@@ -4,15 +4,15 @@ use hopwell_core::{
     Click, Dimension, Visitor,
     tally::{Minute, minute},
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{
     Label,
-    codec::{Result, encode, take},
+    codec::{Result, damaged, encode},
 };
 
 /// Stored in postcard's encoding as its minute, a [`Head`], its fixed labels, and its extra pairs.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Fact {
     pub minute: Minute,
     /// The visitor's hash, little-endian. `None` for a bot.
@@ -23,7 +23,7 @@ pub struct Fact {
 }
 
 /// The first two variants have the bytes of the `Option` that the first release stored here.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 enum Head {
     Bot,
     Person([u8; 4]),
@@ -61,6 +61,41 @@ impl Fact {
         self.fixed.get(dimension.index()).copied().or_else(extra)
     }
 
+    /// Returns the labels of the country, the region and the city.
+    pub(crate) fn place(&self) -> [Label; 3] {
+        let [country, region, city, ..] = self.fixed;
+        [country, region, city]
+    }
+
+    /// Overwrites this fact with the first of a run, and advances the run past it.
+    #[inline]
+    pub(crate) fn read_from(&mut self, run: &mut &[u8]) -> Result<()> {
+        self.decode(run).ok_or_else(|| damaged("a click cannot be decoded"))
+    }
+
+    /// Reads postcard's encoding directly, because reports spend most of their time here.
+    #[inline]
+    fn decode(&mut self, run: &mut &[u8]) -> Option<()> {
+        let mut rest = *run;
+        self.minute = varint(&mut rest)?;
+        let head = byte(&mut rest)?;
+        self.person = match if head == 2 { byte(&mut rest)? } else { head } {
+            0 => None,
+            1 => Some(*rest.split_off(..4)?.first_chunk()?),
+            _ => return None,
+        };
+        let pairs = if head == 2 { varint(&mut rest)? } else { 0 };
+        for label in &mut self.fixed {
+            *label = varint(&mut rest)?;
+        }
+        self.extra.clear();
+        for _ in 0..pairs {
+            self.extra.push((byte(&mut rest)?, varint(&mut rest)?));
+        }
+        *run = rest;
+        Some(())
+    }
+
     /// Appends the fact to a run of encoded facts.
     pub fn append_to(&self, run: Vec<u8>) -> Result<Vec<u8>> {
         let head = match (self.person, self.extra.len()) {
@@ -73,23 +108,31 @@ impl Fact {
     }
 }
 
+#[inline]
+fn byte(bytes: &mut &[u8]) -> Option<u8> {
+    bytes.split_off_first().copied()
+}
+
+/// Reads a number that has seven bits in each byte, the lowest first.
+#[inline]
+fn varint(bytes: &mut &[u8]) -> Option<u32> {
+    let mut number = 0_u64;
+    for shift in [0, 7, 14, 21, 28] {
+        let byte = byte(bytes)?;
+        number |= u64::from(byte & 0x7F) << shift;
+        if byte < 0x80 {
+            return number.try_into().ok();
+        }
+    }
+    None
+}
+
 /// Decodes a run into one reused fact, so that a scan does not allocate for each click.
+#[inline]
 pub fn each(mut run: &[u8], mut visit: impl FnMut(&Fact)) -> Result<()> {
     let mut fact = Fact::default();
     while !run.is_empty() {
-        let head;
-        (fact.minute, head, fact.fixed) = take(&mut run)?;
-        fact.extra.clear();
-        fact.person = match head {
-            Head::Bot => None,
-            Head::Person(hash) => Some(hash),
-            Head::WithExtra { person, pairs } => {
-                for _ in 0..pairs {
-                    fact.extra.push(take(&mut run)?);
-                }
-                person
-            }
-        };
+        fact.read_from(&mut run)?;
         visit(&fact);
     }
     Ok(())
@@ -101,11 +144,11 @@ pub fn from_bytes(run: &[u8]) -> Result<Vec<Fact>> {
     Ok(facts)
 }
 
-pub fn to_bytes(facts: &[Fact]) -> Result<Vec<u8>> {
-    facts.iter().try_fold(Vec::new(), |run, fact| fact.append_to(run))
+/// Returns the run of the facts from the minute `first` on, which survive a purge.
+pub fn since(run: &[u8], first: Minute) -> Result<Vec<u8>> {
+    let mut kept = from_bytes(run)?.into_iter().filter(|fact| fact.minute >= first);
+    kept.try_fold(Vec::new(), |run, fact| fact.append_to(run))
 }
 
-/// Returns the facts from the minute `first` on, which survive a purge.
-pub fn since(run: &[u8], first: Minute) -> Result<Vec<Fact>> {
-    Ok(from_bytes(run)?.into_iter().filter(|fact| fact.minute >= first).collect())
-}
+#[cfg(test)]
+mod tests;

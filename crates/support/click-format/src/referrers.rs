@@ -1,4 +1,5 @@
-//! Decides which new referrers get a label of their own. The rest count as `other`.
+//! Decides which new referrers get a label of their own. The rest count as `other`. UTM values are
+//! treated as referrers here, because a visitor can invent them through a forwarded query.
 //!
 //! Anybody can send any referrer, and could fill a store with them. So once a link has added many
 //! new referrers within an hour, each further one must send several clicks. That threshold keeps
@@ -9,7 +10,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use foldhash::{HashMap, HashSet};
 use hopwell_core::{
-    Click, Dimension, LinkId,
+    Click, LinkId,
     tally::{Minute, minute},
 };
 use quick_cache::unsync::Cache;
@@ -36,15 +37,18 @@ impl Default for ReferrerGate {
 }
 
 impl ReferrerGate {
-    /// Takes a batch's clicks that have new referrers, and returns the hosts that are admitted.
-    pub fn admit<'a>(&mut self, clicks: &[&'a Click], admitted: &mut Admitted) -> HashSet<&'a str> {
-        let subject =
-            |click: &'a Click| (hour_and_link(click), &*click.traits[Dimension::REFERRER]);
+    /// Takes a batch's new referrers, each with its click, and returns those that are admitted.
+    pub fn admit<'a>(
+        &mut self,
+        new: &[(&Click, &'a str)],
+        admitted: &mut Admitted,
+    ) -> HashSet<&'a str> {
+        let subjects = || new.iter().map(|&(click, host)| (hour_and_link(click), host));
         let mut in_batch = HashMap::<_, u32>::default();
-        clicks.iter().for_each(|click| *in_batch.entry(subject(click)).or_default() += 1);
+        subjects().for_each(|subject| *in_batch.entry(subject).or_default() += 1);
 
         let mut hosts = HashSet::default();
-        for subject @ (place, host) in clicks.iter().map(|click| subject(click)) {
+        for subject @ (place, host) in subjects() {
             let Some(clicks) = in_batch.remove(&subject).filter(|_| !hosts.contains(host)) else {
                 continue;
             };

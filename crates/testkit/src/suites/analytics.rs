@@ -1,20 +1,26 @@
 //! The suite for analytics stores. It covers `ClickSink` too, whose effect shows only in such a
 //! store.
 
+mod breakdowns;
 mod labels;
+mod list;
 mod model;
+mod owners;
 
+pub use breakdowns::*;
 use futures_util::future::try_join_all;
 use hopwell_core::{
     Click, ClickBatch, ClickTotals, Dimension, LinkId, LinkRef, OwnerId, Owners,
     Visitor::{self, Bot, Person},
     ports::Analytics,
-    tally::{Tally, TallyQuery, minute},
+    tally::{Scope, Tally, TallyQuery, minute},
 };
 pub use labels::*;
+pub use list::*;
 pub use model::tallies_match_a_plain_count;
+pub use owners::*;
 
-use crate::samples::{batch, click, key, link_ref, time};
+use crate::samples::{batch, click, key, link_ref, moved_to, time};
 
 #[macro_export]
 macro_rules! analytics_suite {
@@ -34,6 +40,12 @@ macro_rules! analytics_suite {
                 top_links_are_the_most_clicked_of_the_recent,
                 a_forgotten_link_leaves_nothing,
                 an_imported_total_counts_once_and_in_no_period,
+                places_of_one_name_have_a_row_each,
+                a_filter_takes_any_of_its_values,
+                a_flood_of_utm_values_is_capped_and_still_counted,
+                an_owners_scope_follows_its_corrections,
+                a_moved_link_takes_its_clicks_along,
+                paging_through_clicks_neither_skips_nor_repeats,
             ]
         );
     };
@@ -51,18 +63,18 @@ async fn add(analytics: &dyn Analytics, clicks: &[(&LinkRef, i64, Visitor)]) {
     analytics.accept(batch(clicks.collect::<Vec<_>>())).await.unwrap();
 }
 
+fn first_day_of(scope: Scope) -> TallyQuery {
+    let edges = vec![minute(time(0)), minute(time(DAY))];
+    TallyQuery { scope, edges, filters: vec![], dimensions: &Dimension::ALL, max_rows: 9_999 }
+}
+
 async fn first_day(analytics: &dyn Analytics, links: &[LinkId]) -> Tally {
-    let (links, edges) = (links.to_vec(), vec![minute(time(0)), minute(time(DAY))]);
-    analytics
-        .tally(TallyQuery {
-            links,
-            edges,
-            filters: vec![],
-            dimensions: &Dimension::ALL,
-            max_rows: 9_999,
-        })
-        .await
-        .unwrap()
+    analytics.tally(first_day_of(Scope::Links(links.to_vec()))).await.unwrap()
+}
+
+/// Makes a store do the work that it has deferred, as SQLite does with its journal.
+async fn settle(analytics: &dyn Analytics) {
+    analytics.top_links(time(0), 1).await.unwrap();
 }
 
 fn totals(people: u64, bots: u64) -> ClickTotals {
@@ -145,8 +157,8 @@ pub async fn the_ranking_pages_through_an_owners_clicked_links(analytics: &dyn A
     assert_eq!(ranking(Owners::Only(Some(owner))).await, "e40 c7 d5 a5 b1");
     assert_eq!(ranking(Owners::Only(None)).await, "nobodys2");
     assert_eq!(ranking(Owners::All).await, "e40 c7 theirs6 d5 a5 nobodys2 b1");
-    let moved: Vec<_> = links[1..].iter().map(|(link, _)| link.id).collect();
-    analytics.reassign(&moved, other).await.unwrap();
+    let moved: Vec<_> = links[1..].iter().map(|(link, _)| moved_to(link, other)).collect();
+    analytics.reassign(&moved).await.unwrap();
     assert_eq!(ranking(Owners::Only(Some(other))).await, "e40 c7 theirs6 d5 b1");
     assert_eq!(ranking(Owners::Only(Some(owner))).await, "a5");
 }
@@ -185,6 +197,10 @@ pub async fn an_imported_total_counts_once_and_in_no_period(analytics: &dyn Anal
     let totals = analytics.lifetime_totals(&ids).await.unwrap();
     assert_eq!([totals[0].people, totals[1].people], [41, 901]);
     assert_eq!(first_day(analytics, &ids).await.totals.people, 2);
+    assert_eq!(
+        analytics.imported(&[ids[1], LinkId::generate(), ids[0]]).await,
+        Ok(vec![900, 0, 40])
+    );
     let ranking = analytics.ranking(Owners::All, None, 9).await.unwrap();
     assert_eq!(ranking.iter().map(|(rank, _)| rank.people).collect::<Vec<_>>(), [901, 41]);
 }

@@ -11,6 +11,7 @@ fn visitor(seed: u8, hour: i64, owner: u8, address: &str, agent: &str) -> Visito
     let owner = Some(OwnerId::from_bytes([owner; 16]));
     let visit = Visit {
         link: LinkRef { id: LinkId::generate(), key, owner },
+        location: "https://example.com/".into(),
         at: Timestamp::from_second(3_600 * hour).unwrap(),
         address: address.parse().unwrap(),
         country: None,

@@ -2,7 +2,10 @@
 
 use futures_util::future::try_join_all;
 
-use crate::db::{Db, Result};
+use crate::{
+    db::{Db, Result},
+    dimensions::has_value,
+};
 
 /// Selects the step's batches, or none once the step is closed, so that a delayed writer adds
 /// nothing.
@@ -14,9 +17,11 @@ const BATCHES: &str = "
 /// and `is_bot`, and the query for its rows. [`step`] fills in the words that start with `$`.
 const TABLES: [(&str, &str, &str); 4] = [
     (
-        "clicks (link, minute, is_bot, visitor, $COLUMNS)",
-        "visitor, $TRAITS",
-        "SELECT link, minute, is_bot, visitor, $COLUMNS FROM $NEW_CLICKS",
+        // The clicks of a later step have a higher `arrival`, so they never move a list's cursor.
+        "clicks (link, minute, is_bot, visitor, arrival, $COLUMNS)",
+        "visitor, range(size) AS place, $TRAITS",
+        "SELECT link, minute, is_bot, visitor, {version:UInt64} * 16777216 + place, $COLUMNS
+         FROM $NEW_CLICKS",
     ),
     (
         "rollups",
@@ -29,7 +34,7 @@ const TABLES: [(&str, &str, &str); 4] = [
              UNION ALL
              SELECT link, facet, toUInt32(intDiv(minute, 15) * 15) AS first, value, count(), 0
              FROM $NEW_CLICKS ARRAY JOIN $FACETS
-             WHERE NOT is_bot GROUP BY link, facet, first, value
+             WHERE NOT is_bot AND $HAS_VALUE GROUP BY link, facet, first, value
          ) ARRAY JOIN if(facet = 0, [1, 15, 1440], [15, 1440]) AS span",
     ),
     (
@@ -39,10 +44,10 @@ const TABLES: [(&str, &str, &str); 4] = [
          FROM $NEW_CLICKS ARRAY JOIN [15, 1440] AS span WHERE NOT is_bot GROUP BY link, span, first",
     ),
     (
-        // An owner's version leaves room for the reassignments before the next step.
+        // The owner has version 0, so it never replaces one that a reassignment has set.
         "links",
         "domain, code, owner, ordinal",
-        "SELECT link, any(domain), any(code), ({version:UInt64} * 1000000, argMax(owner, minute)),
+        "SELECT link, any(domain), any(code), (0, any(owner)),
                 max(minute), countIf(ordinal = 0 AND NOT is_bot), countIf(ordinal = 0 AND is_bot),
                 0, 0, max(ordinal), (9223372036854775807, 0)
          FROM $NEW_CLICKS GROUP BY link",
@@ -60,6 +65,7 @@ pub(super) async fn step(db: &Db, version: u64) -> Result<()> {
             .replace("$NEW_CLICKS", &new)
             .replace("$COLUMNS", &db.dimension_columns())
             .replace("$TRAITS", &db.inbox_traits())
+            .replace("$HAS_VALUE", &has_value())
             .replace("$FACETS", &db.facet_arrays());
         // The rows are already grouped, and combining them again would take a third of the time.
         once.query(&sql).with_setting("optimize_on_insert", "0").param("version", version).execute()

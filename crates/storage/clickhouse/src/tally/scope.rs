@@ -1,23 +1,18 @@
 //! Builds the conditions that select a report's rows. Every value in them is a bound parameter.
 
-use clickhouse::{Row, query::Query};
-use hopwell_core::{
-    BatchId,
-    tally::{Minute, TallyQuery},
-};
-use serde::Serialize;
+use clickhouse::query::Query;
+use hopwell_core::tally::{Minute, TallyQuery};
 
 use crate::{
-    db::{Db, IDS_AT_ONCE, Result},
-    ids,
+    db::{Db, Result},
+    selection::Selection,
     spans::{QUARTER, Spans},
 };
 
 pub(super) struct Scope<'a> {
     db: &'a Db,
     request: &'a TallyQuery,
-    /// The id of the rows in `selections`, if the links are too many to bind.
-    selection: Option<u128>,
+    pub selection: Selection<'a>,
     period: Spans,
     /// The same minutes, in spans that each lie within a bucket.
     series: Spans,
@@ -26,19 +21,13 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub async fn new(db: &'a Db, request: &'a TallyQuery, raw_horizon: Minute) -> Result<Self> {
         let (period, series) = spans(request, raw_horizon);
-        let selection = match request.links.len() {
-            ..=IDS_AT_ONCE => None,
-            _ => Some(select(db, request).await?),
-        };
+        let since = period.whole.start;
+        let selection = Selection::new(db, &request.scope, &request.filters, since).await?;
         Ok(Self { db, request, selection, period, series })
     }
 
     pub fn query(&self, sql: &str) -> Query {
         let mut query = self.db.query(sql).param("max_rows", self.request.max_rows.max(1) as u64);
-        query = match self.selection {
-            Some(id) => query.param("selection", id),
-            None => query.param("links", ids::of_links(&self.request.links)),
-        };
         for (Spans { whole, quarters, days }, of) in
             [(&self.period, "period"), (&self.series, "series")]
         {
@@ -47,10 +36,7 @@ impl<'a> Scope<'a> {
                 query = query.param(&format!("{of}_{name}_end"), range.end);
             }
         }
-        let filters = self.request.filters.iter().enumerate();
-        filters.fold(query, |query, (n, (_, value))| {
-            query.param(&format!("filter_{n}"), value.to_ascii_lowercase())
-        })
+        self.selection.bind(query)
     }
 
     /// Returns a query for `link`, `minute`, `people` and `bots`. `of` is `period` or `series`.
@@ -79,19 +65,17 @@ impl<'a> Scope<'a> {
 
     /// Returns the condition for the raw clicks that the rollups leave out.
     pub fn in_raw(&self) -> String {
-        let filters = self.request.filters.iter().enumerate();
-        let filters: String = filters
-            .map(|(n, (of, _))| format!(" AND lower(`{}`) = {{filter_{n}:String}}", of.name))
-            .collect();
         let (whole, quarters) = (among("period", "whole"), among("period", "quarters"));
-        format!("{} AND {whole} AND NOT {quarters}{filters}", self.links())
+        format!("{} AND {whole} AND NOT {quarters}{}", self.links(), self.selection.filters())
+    }
+
+    /// Returns the condition for the raw clicks that the rollups cover.
+    pub fn under_rollups(&self) -> String {
+        format!("{} AND {}", self.links(), among("period", "quarters"))
     }
 
     fn links(&self) -> &'static str {
-        match self.selection {
-            Some(_) => "link IN (SELECT link FROM selections WHERE id = {selection:UInt128})",
-            None => "link IN {links:Array(UInt128)}",
-        }
+        self.selection.links()
     }
 }
 
@@ -116,15 +100,4 @@ fn spans(request: &TallyQuery, raw_horizon: Minute) -> (Spans, Spans) {
         }
     }
     (Spans::between(&[edges[0], edges[last]]), Spans::between(&edges))
-}
-
-async fn select(db: &Db, request: &TallyQuery) -> Result<u128> {
-    #[derive(Row, Serialize)]
-    struct Selected {
-        id: u128,
-        link: u128,
-    }
-    let id = u128::from_be_bytes(BatchId::generate().to_bytes());
-    let rows = request.links.iter().map(|&link| Selected { id, link: ids::of_link(link) });
-    db.insert("selections", &rows.collect::<Vec<_>>()).await.map(|()| id)
 }

@@ -25,7 +25,7 @@ async fn a_wrong_password_and_newer_tables_are_refusals_and_other_errors_are_not
 
     store.prepare(DEADLINE).await.unwrap();
     assert!(matches!(scratch.execute("SELECT throwIf(1)").await, Err(Error::Failed(_))));
-    scratch.execute("INSERT INTO hopwell_facts (name, value) SELECT 'schema', 2").await.unwrap();
+    scratch.execute("INSERT INTO hopwell_facts (name, value) SELECT 'schema', 3").await.unwrap();
     let newer = open(scratch.text()).prepare(DEADLINE).await;
     assert!(matches!(newer, Err(Error::Refused(text)) if text.contains("newer Hopwell")));
 }

@@ -4,7 +4,10 @@ use hopwell_core::{
 };
 use hopwell_postgres::clicks::PostgresClicks;
 use hopwell_postgres::pool::testing::Scratch;
-use hopwell_testkit::{Traffic, engines, samples::time};
+use hopwell_testkit::{
+    Traffic, engines,
+    samples::{moved_to, time},
+};
 
 use crate::{empty, sqlite};
 
@@ -19,7 +22,7 @@ async fn all_three_stores_give_the_same_reports() {
     for round in 0..3 {
         let batches = [4_000, 1, 70, 3_000].map(|clicks| traffic.batch(clicks));
         let (links, [_, other]) = (&traffic.links, traffic.owners);
-        let moved = Vec::from_iter(links.iter().step_by(5).map(|link| link.id));
+        let moved = Vec::from_iter(links.iter().step_by(5).map(|link| moved_to(link, other)));
         for store in stores {
             store.accept_all(&batches[..3]).await.unwrap();
             store.accept_all(&batches[1..]).await.unwrap();
@@ -27,7 +30,7 @@ async fn all_three_stores_give_the_same_reports() {
             store.add_imported(imported.map(|(n, m)| (links[n].clone(), m)).into()).await.unwrap();
             match round {
                 0 => store.forget(&[links[1].id, links[500].id]).await.unwrap(),
-                1 => store.reassign(&moved, other).await.unwrap(),
+                1 => store.reassign(&moved).await.unwrap(),
                 _ => store.purge(minute(time(0)) + MINUTES_PER_DAY).await.unwrap(),
             }
         }

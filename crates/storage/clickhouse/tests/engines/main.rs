@@ -7,6 +7,7 @@ mod copying;
 mod erasing;
 mod like_the_others;
 mod reports;
+mod upgrade;
 mod writers;
 
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use hopwell_clickhouse::{ClickHouse, testing::Scratch};
 use hopwell_core::{
     Dimension, LinkRef,
     ports::{Analytics, Ports},
-    tally::{Minute, Tally, TallyQuery},
+    tally::{Minute, Scope, Tally, TallyQuery},
 };
 use hopwell_testkit::engines;
 use tempfile::TempDir;
@@ -47,7 +48,7 @@ async fn tally(store: &dyn Analytics, link: &LinkRef, edges: &[Minute]) -> Tally
     let (links, edges) = (vec![link.id], edges.to_vec());
     store
         .tally(TallyQuery {
-            links,
+            scope: Scope::Links(links),
             edges,
             filters: vec![],
             dimensions: &Dimension::ALL,

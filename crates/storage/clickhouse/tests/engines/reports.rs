@@ -4,7 +4,7 @@ use hopwell_core::{
     Click, Dimension,
     Visitor::Person,
     ports::{Analytics, ClickSink},
-    tally::{MINUTES_PER_DAY, TallyQuery, minute},
+    tally::{MINUTES_PER_DAY, Scope, TallyQuery, minute},
 };
 use hopwell_testkit::{
     engines::with_option,
@@ -37,8 +37,14 @@ async fn raw_clicks_expire_by_their_ttl_and_the_rollups_stay() {
     };
     store.accept(batch([at(old + 1), at(old + 9), at(today)])).await.unwrap();
     let (links, edges) = (vec![link.id], vec![old, today + 1]);
-    let filters = vec![(Dimension::OS, "unknown".into())];
-    let filtered = TallyQuery { links, edges, filters, dimensions: &Dimension::ALL, max_rows: 1 };
+    let filters = vec![(Dimension::OS, vec!["unknown".into()])];
+    let filtered = TallyQuery {
+        scope: Scope::Links(links),
+        edges,
+        filters,
+        dimensions: &Dimension::ALL,
+        max_rows: 1,
+    };
     assert_eq!(store.tally(filtered.clone()).await.unwrap().totals.people, 3);
 
     for ttl in ["raw_ttl=3d", "raw_ttl=forever"] {
@@ -74,9 +80,9 @@ async fn a_filter_is_only_ever_text() {
     let clicks = values.map(|value| click(&link, 0, Person(1), &[(Dimension::CITY, value)]));
     store.accept(batch(clicks)).await.unwrap();
     for value in values {
-        let (links, filters) = (vec![link.id], vec![(Dimension::CITY, value.into())]);
+        let (links, filters) = (vec![link.id], vec![(Dimension::CITY, vec![value.into()])]);
         let query = TallyQuery {
-            links,
+            scope: Scope::Links(links),
             edges: vec![0, 40_000_000],
             filters,
             dimensions: &Dimension::ALL,

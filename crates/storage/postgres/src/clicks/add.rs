@@ -46,15 +46,15 @@ async fn record_if_new(db: &Transaction, batch: &ClickBatch) -> StoreResult<bool
 async fn add_facts(db: &Transaction, mut facts: Vec<(&LinkRef, Fact)>) -> StoreResult<()> {
     facts.sort_by_cached_key(|(link, _)| link.id.to_bytes());
     let shares: Vec<_> = facts.chunk_by(|(one, _), (other, _)| one.id == other.id).collect();
-    // Each link's owner is taken from its latest click.
-    let links: Vec<_> = shares.iter().flat_map(|share| share.last()).map(|click| click.0).collect();
+    let links: Vec<_> =
+        shares.iter().flat_map(|share| share.first()).map(|click| click.0).collect();
     let mut rows = links::claim(db, &links).await?;
     let (mut chunks, mut rollups, mut run) = (Vec::new(), Vec::new(), Vec::new());
-    for ((row, link), share) in rows.iter_mut().zip(links).zip(shares) {
+    for (row, share) in rows.iter_mut().zip(shares) {
         let (id, sealed_earlier) = (row.link.id, row.sealed);
         run.clear();
         run = share.iter().try_fold(run, |run, (_, fact)| fact.append_to(run))?;
-        row.add(&run, link.owner)?;
+        row.add(&run)?;
         let sealed = seal(&mut row.tail, &mut row.sealed)?;
         chunks.extend(sealed.into_iter().map(|chunk| Block::of_chunk(id, chunk)));
         rollups.extend(tree::completed(sealed_earlier..row.sealed).map(|node| (id, node)));
@@ -62,7 +62,7 @@ async fn add_facts(db: &Transaction, mut facts: Vec<(&LinkRef, Fact)>) -> StoreR
     links::put(db, &rows).await?;
     blocks::put(db, &chunks).await?;
     for (link, node) in rollups {
-        sums::write_rollup(db, link, node).await?;
+        sums::write_missing(db, link, node).await?;
     }
     Ok(())
 }

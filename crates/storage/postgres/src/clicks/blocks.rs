@@ -1,8 +1,10 @@
 //! The rows of chunks and rollups.
 
-use crate::pool::{Columns, Connection, Row, clamped, column};
+use std::ops::Range;
+
+use crate::pool::{Columns, Connection, Row, all, clamped, column};
 use hopwell_click_format::export::{Block, BlockHeader, BlockKey};
-use hopwell_core::ports::StoreResult;
+use hopwell_core::{LinkId, ports::StoreResult, tally::Minute};
 
 use crate::clicks::columns::{Id, link_id};
 
@@ -52,4 +54,19 @@ pub(crate) async fn remove(db: &Connection, keys: &[BlockKey]) -> StoreResult<()
                (SELECT * FROM unnest($1::bytea[], $2::integer[], $3::bigint[]))";
     let (links, levels, positions) = key_arrays(keys);
     db.execute(sql, &[&links, &levels, &positions]).await.map(drop)
+}
+
+/// Reads a link's chunks at a range of positions that overlap a period, in their order.
+pub(crate) async fn chunks(
+    db: &Connection,
+    link: LinkId,
+    run: Range<u64>,
+    period: Range<Minute>,
+) -> StoreResult<Vec<Block>> {
+    let sql = "SELECT * FROM click_blocks
+               WHERE link = $1 AND level = -1 AND position >= $2 AND position < $3
+               AND last_minute >= $4 AND first_minute < $5 ORDER BY position";
+    let (low, high) = (clamped(run.start), clamped(run.end));
+    let (from, to) = (clamped(period.start), clamped(period.end));
+    all(db.query(sql, &[&link.to_bytes(), &low, &high, &from, &to]).await?, read)
 }

@@ -79,10 +79,10 @@ async fn purge_links(
     let oldest = db.query(sql, &[&finished_ids]).await?;
     let oldest: HashMap<_, Minute> = all(oldest, |row| Ok((link_id(row, 0)?, row.number(1)?)))?;
     for row in &mut rows[..finished] {
-        let kept = facts::since(&row.tail, before)?;
+        row.tail = facts::since(&row.tail, before)?;
+        let kept = facts::from_bytes(&row.tail)?;
         let minutes = kept.iter().map(|fact| fact.minute).chain(oldest.get(&row.link.id).copied());
         row.counters.first_minute = minutes.min().unwrap_or(Minute::MAX);
-        row.tail = facts::to_bytes(&kept)?;
     }
     // The unfinished link is written too, which clears its stamp.
     links::put(db, &rows[..rows.len().min(finished + 1)]).await.map(|()| unfinished)
@@ -105,7 +105,8 @@ async fn purge_blocks(
     let erased: Vec<Block> = all(rows, blocks::read)?;
     let mut kept = Vec::new();
     for Block { header, bytes } in &erased {
-        let chunks = cut(header.key.position, &facts::since(bytes, before)?)?;
+        let mut position = header.key.position;
+        let chunks = cut(&mut position, &facts::since(bytes, before)?)?;
         kept.extend(chunks.into_iter().map(|chunk| Block::of_chunk(header.key.link, chunk)));
     }
     blocks::put(db, &kept).await?;

@@ -6,12 +6,14 @@
 use crate::pool::{Columns, Connection, Row, Transaction, all, clamped, column, damaged};
 use foldhash::{HashMap, HashSet};
 use hopwell_click_format::{
-    Label, batches_lapse_before,
+    Filter, Label, batches_lapse_before,
     facts::Fact,
     referrers::{Admitted, ReferrerGate, hour_and_link},
 };
 use hopwell_core::{
-    Click, ClickBatch, Dimension, LinkId, Traits, ports::StoreResult, tally::Minute,
+    Click, ClickBatch, Dimension, LinkId, Traits,
+    ports::StoreResult,
+    tally::{Filters, Minute},
 };
 use tokio::sync::Mutex;
 
@@ -92,19 +94,18 @@ async fn add_new<'a>(
     gate: &Mutex<ReferrerGate>,
     known: &mut Known<'a>,
 ) -> StoreResult<()> {
-    let is_new = |click: &&Click| !known.contains_key(click.traits[Dimension::REFERRER].as_str());
-    let with_new: Vec<_> = batch.clicks.iter().filter(is_new).collect();
-    let mut spent = spent(db, with_new.iter().map(|click| hour_and_link(click)).collect()).await?;
+    let of_click = |click: &'a Click| click.traits.open_values().map(move |text| (click, text));
+    let open = batch.clicks.iter().flat_map(of_click);
+    let with_new: Vec<_> = open.filter(|(_, text)| !known.contains_key(text)).collect();
+    let hours_and_links = with_new.iter().map(|(click, _)| hour_and_link(click)).collect();
+    let mut spent = spent(db, hours_and_links).await?;
     let admitted = gate.lock().await.admit(&with_new, &mut spent);
     let sql = "SELECT coalesce(max(number), 0) FROM click_labels";
     let mut last: Label = db.query_one(sql, &[]).await?.number(0)?;
     let mut new = Vec::new();
     for click in &batch.clicks {
-        for (index, mut text) in click.traits.values().enumerate() {
-            if index == Dimension::REFERRER.index()
-                && !known.contains_key(text)
-                && !admitted.contains(text)
-            {
+        for (number, mut text) in click.traits.numbered() {
+            if Dimension::is_open(number) && !known.contains_key(text) && !admitted.contains(text) {
                 text = Traits::OTHER;
             }
             if !known.contains_key(text) {
@@ -150,18 +151,29 @@ pub(crate) async fn put(db: &Connection, labels: &[(Label, &str)]) -> StoreResul
     db.execute(sql, &[&numbers, &texts, &column(labels, |(_, text)| fold(text))]).await.map(drop)
 }
 
-/// Returns the labels of a text, whatever the case of its ASCII letters.
-pub(crate) async fn in_any_case(db: &Connection, text: &str) -> StoreResult<Vec<Label>> {
-    let sql = "SELECT number FROM click_labels WHERE folded = $1";
-    all(db.query(sql, &[&fold(text)]).await?, |row| row.number(0))
+pub(crate) async fn filters(db: &Connection, filters: &Filters) -> StoreResult<Vec<Filter>> {
+    let sql = "SELECT number FROM click_labels WHERE folded = ANY($1)";
+    let mut found = Vec::new();
+    for (dimension, values) in filters {
+        let rows = db.query(sql, &[&column(values, |value| fold(value))]).await?;
+        found.push(Filter::new(*dimension, values, all(rows, |row| row.number(0))?));
+    }
+    Ok(found)
+}
+
+/// Returns the label of a text in exactly its letter case.
+pub(crate) async fn exactly(db: &Connection, text: &str) -> StoreResult<Option<Label>> {
+    let sql = "SELECT number FROM click_labels WHERE folded = $1 AND text = $2";
+    let row = db.query_opt(sql, &[&fold(text), &text.as_bytes()]).await?;
+    row.map(|row| row.number(0)).transpose()
 }
 
 pub(crate) async fn texts(
     db: &Connection,
-    labels: &[Label],
+    labels: HashSet<Label>,
 ) -> StoreResult<HashMap<Label, String>> {
     let sql = "SELECT number, text FROM click_labels WHERE number = ANY($1)";
-    all(db.query(sql, &[&column(labels, |label| clamped(*label))]).await?, read)
+    all(db.query(sql, &[&Vec::from_iter(labels.into_iter().map(clamped))]).await?, read)
 }
 
 pub(crate) fn read(row: &Row) -> StoreResult<(Label, String)> {

@@ -3,7 +3,7 @@
 use crate::pool::{Columns, Connection, Params, Pool, Row, Transaction, all, clamped, column};
 use foldhash::HashMap;
 use hopwell_click_format::{Counters, Days, export::LinkClicks, magnitude};
-use hopwell_core::{ClickTotals, LinkId, LinkRef, OwnerId, ports::StoreResult};
+use hopwell_core::{ClickTotals, LinkId, LinkKey, LinkRef, OwnerId, ports::StoreResult};
 
 use crate::clicks::columns::{ids, link_id, owner};
 
@@ -41,6 +41,31 @@ pub(crate) async fn counters(pool: &Pool, links: &[LinkId]) -> StoreResult<Vec<C
     Ok(column(links, |id| found.get(id).cloned().unwrap_or_else(Counters::none)))
 }
 
+pub(crate) async fn imported(pool: &Pool, links: &[LinkId]) -> StoreResult<Vec<u64>> {
+    let sql = "SELECT id, imported FROM click_links WHERE id = ANY($1)";
+    let rows = pool.query(sql, &[&ids(links)]).await?;
+    let found: HashMap<_, u64> = all(rows, |row| Ok((link_id(row, 0)?, row.number(1)?)))?;
+    Ok(column(links, |id| found.get(id).copied().unwrap_or(0)))
+}
+
+pub(crate) async fn keys(
+    db: &Connection,
+    links: &[LinkId],
+) -> StoreResult<HashMap<LinkId, LinkKey>> {
+    let sql = "SELECT id, domain, code FROM click_links WHERE id = ANY($1)";
+    all(db.query(sql, &[&ids(links)]).await?, |row| Ok((link_id(row, 0)?, row.link_key(1)?)))
+}
+
+/// A link without a click gets a row too, because its first click may still name the old owner.
+pub(crate) async fn reassign(pool: &Pool, links: &[LinkRef]) -> StoreResult<()> {
+    let by_id: HashMap<_, _> = links.iter().map(|link| (link.id, link)).collect();
+    let db = pool.begin().await?;
+    let mut rows = claim(&db, &Vec::from_iter(by_id.values().copied())).await?;
+    rows.iter_mut().for_each(|row| row.link.owner = by_id[&row.link.id].owner);
+    put(&db, &rows).await?;
+    db.commit().await
+}
+
 /// Locks the rows of these links, creating any that are missing, and returns them in the order of
 /// their ids.
 pub(crate) async fn claim(db: &Transaction, links: &[&LinkRef]) -> StoreResult<Vec<LinkClicks>> {
@@ -70,19 +95,20 @@ pub(crate) async fn put(db: &Connection, rows: &[LinkClicks]) -> StoreResult<()>
     }
     let sql = "INSERT INTO click_links
                SELECT id, domain, code, coalesce(owner, ''), magnitude, people, bots, imported,
-                      first_minute, last_minute, sealed, days, tail
+                      first_minute, last_minute, sealed, days, tail, NULL, recency
                FROM unnest(
                    $1::bytea[], $2::text[], $3::text[], $4::bytea[], $5::integer[], $6::bigint[],
                    $7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[],
-                   $12::bytea[], $13::bytea[])
+                   $12::bytea[], $13::bytea[], $14::bigint[])
                    AS link (id, domain, code, owner, magnitude, people, bots, imported,
-                            first_minute, last_minute, sealed, days, tail)
+                            first_minute, last_minute, sealed, days, tail, recency)
                ON CONFLICT (id) DO UPDATE SET
                    domain = excluded.domain, code = excluded.code, owner = excluded.owner,
                    magnitude = excluded.magnitude, people = excluded.people, bots = excluded.bots,
                    imported = excluded.imported, first_minute = excluded.first_minute,
                    last_minute = excluded.last_minute, sealed = excluded.sealed,
-                   days = excluded.days, tail = excluded.tail, stamp = NULL";
+                   days = excluded.days, tail = excluded.tail, stamp = NULL,
+                   recency = excluded.recency";
     let days =
         rows.iter().map(|row| row.counters.days.to_bytes()).collect::<Result<Vec<_>, _>>()?;
     let people = column(rows, |row| clamped(row.counters.totals.people));
@@ -100,6 +126,7 @@ pub(crate) async fn put(db: &Connection, rows: &[LinkClicks]) -> StoreResult<()>
         &column(rows, |row| clamped(row.sealed)),
         &days,
         &column(rows, |row| &row.tail),
+        &column(rows, |row| clamped(row.counters.recency())),
     ];
     db.execute(sql, params).await.map(drop)
 }

@@ -3,12 +3,12 @@
 use crate::pool::{Columns, Pool, all, clamped};
 use hopwell_click_format::magnitude;
 use hopwell_core::{
-    LinkId, LinkKey, OwnerId, Owners,
+    LinkKey, OwnerId, Owners,
     ports::StoreResult,
     tally::{Minute, Rank},
 };
 
-use crate::clicks::columns::{ids, link_id};
+use crate::clicks::columns::link_id;
 
 /// Up to `$2` links of the magnitudes from `$1` down. The planner knows that the steps come in
 /// order, so it stops at the first magnitude that it does not need.
@@ -54,11 +54,4 @@ pub(crate) async fn of_recent(
 ) -> StoreResult<Vec<LinkKey>> {
     let (sql, bits) = (select_where!("last_minute >= $3"), magnitude(u64::MAX) as i32);
     all(pool.query(sql, &[&bits, &clamped(limit), &clamped(since)]).await?, |row| row.link_key(2))
-}
-
-/// It locks the rows in the order of their ids, as adding clicks does, so that the two cannot deadlock.
-pub(crate) async fn reassign(pool: &Pool, links: &[LinkId], to: OwnerId) -> StoreResult<()> {
-    let sql = "UPDATE click_links SET owner = $2, stamp = NULL WHERE id = ANY(ARRAY(
-                   SELECT id FROM click_links WHERE id = ANY($1) ORDER BY id FOR UPDATE))";
-    pool.execute(sql, &[&ids(links), &to.to_bytes()]).await.map(drop)
 }

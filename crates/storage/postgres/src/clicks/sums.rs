@@ -8,7 +8,7 @@ use crate::pool::{Columns, Connection, ToSql, all, clamped, column};
 use foldhash::HashMap;
 use futures_util::TryStreamExt;
 use hopwell_click_format::{
-    Sum,
+    Sum, columns,
     export::{Block, BlockHeader, BlockKey},
     tree::{Extent, Node, Piece},
 };
@@ -37,6 +37,9 @@ pub(crate) struct Rollups(HashMap<(LinkId, Node), (Minute, Minute)>);
 impl Rollups {
     /// Reads the time ranges of the links' rollups that start at a position in `run`.
     pub async fn of(db: &Connection, links: &[LinkId], run: Range<u64>) -> StoreResult<Self> {
+        if links.is_empty() {
+            return Ok(Self(HashMap::default()));
+        }
         let sql = "SELECT link, level, position, first_minute, last_minute FROM click_blocks
                    WHERE link = ANY($1) AND level >= 0 AND position >= $2 AND position < $3";
         let rows = db.query(sql, &[&ids(links), &clamped(run.start), &clamped(run.end)]).await?;
@@ -45,6 +48,10 @@ impl Rollups {
             Some(((key.link, key.rollup()?), (first_minute, last_minute)))
         };
         Ok(Self(headers.into_iter().filter_map(entry).collect()))
+    }
+
+    fn has(&self, link: LinkId, node: Node) -> bool {
+        self.0.contains_key(&(link, node))
     }
 
     pub fn extents(&self, link: LinkId) -> impl Fn(Node) -> StoreResult<Extent> {
@@ -77,7 +84,7 @@ impl SumByLink {
         let (levels, lows, highs): (Vec<_>, Vec<_>, Vec<_>) = (pieces.iter())
             .map(|(_, piece)| match piece {
                 Piece::Facts(run) => (CHUNK, clamped(run.start), clamped(run.end)),
-                Piece::Rollup(Node { level, position }) => {
+                Piece::Node(Node { level, position }) => {
                     (*level as i32, clamped(*position), clamped(position + 1))
                 }
             })
@@ -103,9 +110,9 @@ impl SumByLink {
         let add = move || {
             for Block { header, bytes } in blocks {
                 let earlier = self.sum.people();
-                match header.key.level {
+                match header.key.rollup() {
                     None => self.sum.add_facts(&bytes)?,
-                    Some(_) => self.sum.add_rollup(header.first_minute, &bytes)?,
+                    Some(node) => self.sum.add_node(node, header.first_minute, &bytes)?,
                 }
                 *self.people.entry(header.key.link).or_default() += self.sum.people() - earlier;
             }
@@ -115,8 +122,9 @@ impl SumByLink {
     }
 }
 
-/// Builds and stores a rollup. Its last fact must be sealed, and its link must be locked.
-pub(crate) async fn write_rollup(db: &Connection, link: LinkId, node: Node) -> StoreResult<()> {
+/// Builds and stores a rollup and its columns, unless they exist. Its last fact must be sealed, and
+/// its link must be locked.
+pub(crate) async fn write_missing(db: &Connection, link: LinkId, node: Node) -> StoreResult<()> {
     let sql = "SELECT min(first_minute), max(last_minute) FROM click_blocks
                WHERE link = $1 AND level = -1 AND position >= $2 AND position < $3";
     let (low, high) = (clamped(node.run().start), clamped(node.run().end));
@@ -126,12 +134,26 @@ pub(crate) async fn write_rollup(db: &Connection, link: LinkId, node: Node) -> S
     };
     let (first_minute, last_minute) = (first as Minute, last as Minute);
 
-    let sum = Sum::for_rollup(first_minute, last_minute);
-    let rollups = Rollups::of(db, &[link], node.run()).await?;
-    let pieces = node.pieces_below(&sum, rollups.extents(link))?;
-    let pieces: Vec<_> = pieces.into_iter().map(|piece| (link, piece)).collect();
-    let bytes = SumByLink::new(sum).with_pieces(db, &pieces).await?.sum.into_rollup()?;
-    let key = BlockKey { link, level: Some(node.level), position: node.position };
-    blocks::put(db, &[Block { header: BlockHeader { key, first_minute, last_minute }, bytes }])
-        .await
+    let (rollups, mut new) = (Rollups::of(db, &[link], node.run()).await?, Vec::new());
+    if !rollups.has(link, node) {
+        let sum = Sum::for_rollup(first_minute, last_minute);
+        let pieces = node.pieces_below(&sum, rollups.extents(link))?;
+        let pieces: Vec<_> = pieces.into_iter().map(|piece| (link, piece)).collect();
+        new.push((node, SumByLink::new(sum).with_pieces(db, &pieces).await?.sum.into_rollup()?));
+    }
+    if node.columns().any(|part| !rollups.has(link, part)) {
+        let chunks = blocks::chunks(db, link, node.run(), 0..Minute::MAX).await?;
+        let build = move || {
+            let mut builder = columns::Builder::default();
+            chunks.iter().try_for_each(|chunk| builder.add_facts(&chunk.bytes))?;
+            builder.into_parts()
+        };
+        let parts = spawn_blocking(build).await.map_err(StoreError::unavailable)??;
+        new.extend(node.columns().zip(parts));
+    }
+    let block = |(Node { level, position }, bytes)| {
+        let key = BlockKey { link, level: Some(level), position };
+        Block { header: BlockHeader { key, first_minute, last_minute }, bytes }
+    };
+    blocks::put(db, &Vec::from_iter(new.into_iter().map(block))).await
 }

@@ -1,71 +1,71 @@
 //! Answers a statistics query, within one snapshot.
 
-use crate::pool::{Columns, Connection, all, clamped, column, damaged};
-use foldhash::HashMap;
+use crate::pool::{Connection, column, damaged};
 use hopwell_click_format::{
-    Filter, LabelTally, Sum,
-    export::{Block, BlockHeader, BlockKey},
-    tree,
+    LabelTally, Sum,
+    export::{Block, BlockKey},
+    tree::{self, SMALLEST_ROLLUP},
 };
 use hopwell_core::{
-    LinkId, LinkKey,
+    Traits,
     ports::StoreResult,
     tally::{Tally, TallyQuery},
 };
 
 use crate::clicks::{
-    LINKS_AT_ONCE,
-    columns::{ids, link_id},
-    labels,
+    LINKS_AT_ONCE, labels, links,
+    scope::{self, ByOwner},
     sums::{Rollups, SumByLink},
 };
 
 pub(crate) async fn tally(db: &Connection, query: TallyQuery) -> StoreResult<Tally> {
-    let mut filters = Vec::new();
-    for (dimension, value) in &query.filters {
-        filters.push(Filter::new(*dimension, value, labels::in_any_case(db, value).await?));
+    let sum = Sum::new(query.edges, labels::filters(db, &query.filters).await?);
+    let (period, mut sums, mut ends) = (sum.period(), SumByLink::new(sum), Vec::new());
+    for links in query.scope.listed().chunks(LINKS_AT_ONCE) {
+        sums = add_tails(sums, scope::listed(db, links, period.clone()).await?, &mut ends).await?;
     }
-    let mut sums = SumByLink::new(Sum::new(query.edges, filters));
-    for links in query.links.chunks(LINKS_AT_ONCE) {
-        sums = add_links(db, sums, links).await?;
+    if let Some(by_owner) = ByOwner::of(&query.scope) {
+        let (mut tails, mut some) = (by_owner.all(db, period).await?, Vec::new());
+        while let Some(tail) = tails.next(db).await? {
+            some.extend(Some(tail).filter(|tail| !by_owner.skips(tail)));
+            if some.len() == LINKS_AT_ONCE {
+                sums = add_tails(sums, std::mem::take(&mut some), &mut ends).await?;
+            }
+        }
+        sums = add_tails(sums, some, &mut ends).await?;
+    }
+    for ends in ends.chunks(LINKS_AT_ONCE) {
+        sums = add_sealed(db, sums, ends).await?;
     }
 
     let people = sums.people.into_iter().map(|(id, people)| (people, id)).collect();
-    let report = LabelTally::new(sums.sum, people, query.dimensions, query.max_rows);
-    let texts = labels::texts(db, &report.labels().collect::<Vec<_>>()).await?;
-    let keys = keys(db, &report.links().collect::<Vec<_>>()).await?;
+    let unknown = labels::exactly(db, Traits::UNKNOWN).await?;
+    let report = LabelTally::new(sums.sum, people, unknown, query.dimensions, query.max_rows);
+    let texts = labels::texts(db, report.labels().collect()).await?;
+    let keys = links::keys(db, &report.links().collect::<Vec<_>>()).await?;
     report.into_tally(
         |label| texts.get(&label).cloned().ok_or_else(|| damaged("a label is missing")),
         |id| keys.get(&id).cloned().ok_or_else(|| damaged("a link is missing")),
     )
 }
 
-async fn add_links(db: &Connection, sums: SumByLink, links: &[LinkId]) -> StoreResult<SumByLink> {
-    let sql = "SELECT id, sealed, first_minute, last_minute, tail FROM click_links
-               WHERE id = ANY($1) AND last_minute >= $2 AND first_minute < $3";
-    let period = sums.sum.period();
-    let rows = db.query(sql, &[&ids(links), &clamped(period.start), &clamped(period.end)]).await?;
-    // A tail has the same format as a chunk.
-    let tails: Vec<Block> = all(rows, |row| {
-        let key = BlockKey { link: link_id(row, 0)?, level: None, position: row.number(1)? };
-        let header = BlockHeader { key, first_minute: row.number(2)?, last_minute: row.number(3)? };
-        Ok(Block { header, bytes: row.at(4)? })
-    })?;
-
-    let ends = tails.iter().map(|tail| tail.header.key);
-    let ends: Vec<_> = ends.filter(|end| end.position > 0).collect();
-    let mut pieces = Vec::new();
-    if !ends.is_empty() {
-        let rollups = Rollups::of(db, &column(&ends, |end| end.link), 0..u64::MAX).await?;
-        for BlockKey { link, position: sealed, .. } in ends {
-            let of_link = tree::pieces(&sums.sum, sealed, rollups.extents(link))?;
-            pieces.extend(of_link.into_iter().map(|piece| (link, piece)));
-        }
-    }
-    sums.with_blocks(tails).await?.with_pieces(db, &pieces).await
+/// Also notes in `ends` where the sealed facts of each link end, if it has any.
+async fn add_tails(
+    sums: SumByLink,
+    tails: Vec<Block>,
+    ends: &mut Vec<BlockKey>,
+) -> StoreResult<SumByLink> {
+    ends.extend(tails.iter().map(|tail| tail.header.key).filter(|end| end.position > 0));
+    sums.with_blocks(tails).await
 }
 
-async fn keys(db: &Connection, links: &[LinkId]) -> StoreResult<HashMap<LinkId, LinkKey>> {
-    let sql = "SELECT id, domain, code FROM click_links WHERE id = ANY($1)";
-    all(db.query(sql, &[&ids(links)]).await?, |row| Ok((link_id(row, 0)?, row.link_key(1)?)))
+async fn add_sealed(db: &Connection, sums: SumByLink, ends: &[BlockKey]) -> StoreResult<SumByLink> {
+    let busy = Vec::from_iter(ends.iter().filter(|end| end.position >= SMALLEST_ROLLUP));
+    let rollups = Rollups::of(db, &column(&busy, |end| end.link), 0..u64::MAX).await?;
+    let mut pieces = Vec::new();
+    for &BlockKey { link, position: sealed, .. } in ends {
+        let of_link = tree::pieces(&sums.sum, sealed, rollups.extents(link))?;
+        pieces.extend(of_link.into_iter().map(|piece| (link, piece)));
+    }
+    sums.with_pieces(db, &pieces).await
 }

@@ -60,7 +60,12 @@ impl ClickTarget for PostgresClicks {
 async fn apply(db: &Transaction, edit: Edit) -> StoreResult<()> {
     match edit {
         Edit::Begin => db.batch("UPDATE click_state SET state = 'copying'").await,
-        Edit::Finish => db.batch("UPDATE click_state SET state = 'idle'").await,
+        Edit::Finish => {
+            // The source may not have rebuilt all of its rollups.
+            let sql = "UPDATE click_state SET state = 'idle';
+                       UPDATE click_upkeep SET is_rebuilt = false";
+            db.batch(sql).await
+        }
         Edit::Clear => {
             let sql = "TRUNCATE click_labels, click_links, click_blocks, click_batches;
                        UPDATE click_state SET state = 'idle'";

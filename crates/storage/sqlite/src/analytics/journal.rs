@@ -26,7 +26,7 @@ enum Entry<'a> {
 #[derive(Default)]
 pub(super) struct Unfolded {
     pub forgets_earlier: bool,
-    /// Set if there are facts.
+    /// Set if there are facts. The owner is that of the first click.
     pub link: Option<LinkRef>,
     pub facts: Vec<u8>,
 }
@@ -54,7 +54,7 @@ pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Clic
             .iter()
             .try_fold(facts, |facts, &(_, index)| all[index].append_to(facts))
             .map_err(damaged)?;
-        let LinkRef { id, key, owner } = &clicks[of_link[of_link.len() - 1].1].link;
+        let LinkRef { id, key, owner } = &clicks[of_link[0].1].link;
         let (domain, code) = (key.domain.as_stored(), key.code.as_str());
         let entry =
             Entry::Clicks { domain, code, owner: owner.map(OwnerId::to_bytes), facts: &facts };
@@ -105,9 +105,17 @@ pub(super) fn progress(db: &Connection) -> Result<Option<Progress>> {
 pub(super) fn of_links(db: &Connection, links: &[LinkId]) -> Result<BTreeMap<LinkId, Unfolded>> {
     let mut wanted = links.to_vec();
     wanted.sort_unstable();
+    matching(db, |id| wanted.binary_search(&id).is_ok())
+}
+
+/// Returns the unfolded entries of the links that are wanted.
+pub(super) fn matching(
+    db: &Connection,
+    is_wanted: impl Fn(LinkId) -> bool,
+) -> Result<BTreeMap<LinkId, Unfolded>> {
     let mut found = BTreeMap::<_, Unfolded>::new();
     each_unfolded(db, |id, entry| {
-        if wanted.binary_search(&id).is_ok() {
+        if is_wanted(id) {
             found.entry(id).or_default().add(id, decode(entry)?);
         }
         Ok(())
@@ -200,9 +208,12 @@ impl Unfolded {
             *self = Self { forgets_earlier: true, ..Self::default() };
             return;
         };
-        let new = || LinkRef { id, key: LinkKey::from_stored(domain, code), owner: None };
-        let link = self.link.get_or_insert_with(new);
-        link.owner = owner.map(OwnerId::from_bytes);
+        let owner = owner.map(OwnerId::from_bytes);
+        self.link.get_or_insert_with(|| LinkRef {
+            id,
+            key: LinkKey::from_stored(domain, code),
+            owner,
+        });
         self.facts.extend(facts);
     }
 }

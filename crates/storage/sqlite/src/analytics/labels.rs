@@ -3,11 +3,11 @@
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use hopwell_click_format::{
-    Label,
+    Filter, Label,
     facts::Fact,
     referrers::{Admitted, ReferrerGate},
 };
-use hopwell_core::{Click, Dimension, Traits};
+use hopwell_core::{Click, Dimension, Traits, tally::Filters};
 use rusqlite::{Connection, Result};
 
 use crate::columns::{Statements, damaged};
@@ -35,9 +35,7 @@ impl Labels {
         let admitted = self.admit_referrers(db, clicks)?;
         let mut label = |number, text| match self.find(db, text)? {
             Some(label) => Ok(label),
-            None if number != Dimension::REFERRER.number || admitted.contains(text) => {
-                add(db, text)
-            }
+            None if !Dimension::is_open(number) || admitted.contains(text) => add(db, text),
             None => self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok),
         };
         let mut facts = Vec::with_capacity(clicks.len());
@@ -54,8 +52,10 @@ impl Labels {
     ) -> Result<HashSet<&'a str>> {
         let mut new = Vec::new();
         for click in clicks {
-            if self.find(db, &click.traits[Dimension::REFERRER])?.is_none() {
-                new.push(click);
+            for text in click.traits.open_values() {
+                if self.find(db, text)?.is_none() {
+                    new.push((click, text));
+                }
             }
         }
         if self.admitted.len() >= MAX_CACHED {
@@ -89,9 +89,19 @@ fn add(db: &Connection, text: &str) -> Result<Label> {
     db.last_insert_rowid().try_into().map_err(damaged)
 }
 
-/// Returns the labels of a text in any letter case.
-pub(super) fn matching(db: &Connection, text: &str) -> Result<Vec<Label>> {
-    db.all("SELECT number FROM labels WHERE text = ? COLLATE NOCASE", [text], |row| row.get(0))
+pub(super) fn filters(db: &Connection, filters: &Filters) -> Result<Vec<Filter>> {
+    let sql = "SELECT number FROM labels WHERE text = ? COLLATE NOCASE";
+    let filter = |(dimension, values): &(Dimension, Vec<String>)| {
+        let labels = values.iter().map(|value| db.all(sql, [value], |row| row.get(0)));
+        Ok(Filter::new(*dimension, values, labels.collect::<Result<Vec<_>>>()?.concat()))
+    };
+    filters.iter().map(filter).collect()
+}
+
+/// Returns the label of a text in exactly its letter case.
+pub(super) fn exactly(db: &Connection, text: &str) -> Result<Option<Label>> {
+    let sql = "SELECT number FROM labels WHERE text = ?1 COLLATE NOCASE AND text = ?1";
+    db.first(sql, [text], |row| row.get(0))
 }
 
 pub(super) fn text(db: &Connection, label: Label) -> Result<String> {

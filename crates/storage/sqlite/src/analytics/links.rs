@@ -13,22 +13,20 @@ use crate::columns::{Statements, damaged};
 
 pub(super) struct LinkRow {
     pub number: i64,
-    owner: Option<OwnerId>,
     pub counters: Counters,
     pub sealed: u64,
     pub tail: Vec<u8>,
 }
 
 pub(super) fn get(db: &Connection, id: LinkId) -> Result<Option<LinkRow>> {
-    let sql = "SELECT number, owner, people, bots, first_minute, last_minute, days, sealed, tail
+    let sql = "SELECT number, people, bots, first_minute, last_minute, days, sealed, tail
                FROM links WHERE id = ?";
     db.first(sql, [id.to_bytes()], |row| {
         Ok(LinkRow {
             number: row.get(0)?,
-            owner: row.get::<_, Option<_>>(1)?.map(OwnerId::from_bytes),
-            counters: read_counters(row, 2)?,
-            sealed: row.get(7)?,
-            tail: row.get(8)?,
+            counters: read_counters(row, 1)?,
+            sealed: row.get(6)?,
+            tail: row.get(7)?,
         })
     })
 }
@@ -56,6 +54,17 @@ pub(super) fn current_counters(db: &Connection, links: &[LinkId]) -> Result<Vec<
     links.iter().map(current).collect()
 }
 
+pub(super) fn imported(db: &Connection, links: &[LinkId]) -> Result<Vec<u64>> {
+    let _snapshot = db.unchecked_transaction()?;
+    let journal = journal::of_links(db, links)?;
+    let imported = |id: &LinkId| {
+        let is_erased = journal.get(id).is_some_and(|unfolded| unfolded.forgets_earlier);
+        let sql = "SELECT imported FROM links WHERE id = ?";
+        Ok(db.first(sql, [id.to_bytes()], |row| row.get(0))?.filter(|_| !is_erased).unwrap_or(0))
+    };
+    links.iter().map(imported).collect()
+}
+
 pub(super) fn any_clicked(db: &Connection, links: &[LinkId]) -> Result<bool> {
     for &id in links {
         if db.prepare_cached("SELECT 1 FROM links WHERE id = ?")?.exists([id.to_bytes()])? {
@@ -71,14 +80,15 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
     }
     let Some(link) = &unfolded.link else { return Ok(()) };
     let mut row = get(db, id)?.map_or_else(|| insert(db, link), Ok)?;
-    let ranked_as = (magnitude(row.counters.totals.people), row.owner);
+    let indexed_as = (magnitude(row.counters.totals.people), row.counters.recency());
     row.counters.add(&unfolded.facts).map_err(damaged)?;
     row.tail.extend(&unfolded.facts);
     let sealed_earlier = row.sealed;
     chunks::append(db, row.number, seal(&mut row.tail, &mut row.sealed).map_err(damaged)?)?;
     rollups::complete(db, row.number, sealed_earlier..row.sealed)?;
 
-    let LinkRow { number, counters, sealed, tail, .. } = row;
+    let LinkRow { number, counters, sealed, tail } = row;
+    let recency = counters.recency();
     let Counters { totals: ClickTotals { people, bots }, first_minute, last_minute, days } =
         counters;
     let days = days.to_bytes().map_err(damaged)?;
@@ -87,29 +97,31 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
          days = ?, tail = ? WHERE number = ?",
         params![people, bots, first_minute, last_minute, sealed, days, tail, number],
     )?;
-    // This is a separate statement, since SQLite rewrites an index entry even when a column is set
+    // These are separate statements, since SQLite rewrites an index entry even when a column is set
     // to its old value.
-    if (magnitude(people), link.owner) != ranked_as {
-        let values = (magnitude(people), link.owner.map(OwnerId::to_bytes), number);
-        db.run("UPDATE links SET magnitude = ?, owner = ? WHERE number = ?", values)?;
+    if magnitude(people) != indexed_as.0 {
+        db.run("UPDATE links SET magnitude = ? WHERE number = ?", (magnitude(people), number))?;
+    }
+    if recency != indexed_as.1 {
+        db.run("UPDATE links SET recency = ? WHERE number = ?", (recency, number))?;
     }
     Ok(())
 }
 
 fn insert(db: &Connection, LinkRef { id, key, owner }: &LinkRef) -> Result<LinkRow> {
     db.run(
-        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, x'', x'', 0)",
+        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, x'', x'', 0, 0)",
         (id.to_bytes(), key.domain.as_stored(), key.code.as_str(), owner.map(OwnerId::to_bytes)),
     )?;
     let number = db.last_insert_rowid();
-    Ok(LinkRow { number, owner: *owner, counters: Counters::none(), sealed: 0, tail: Vec::new() })
+    Ok(LinkRow { number, counters: Counters::none(), sealed: 0, tail: Vec::new() })
 }
 
 pub(super) fn add_imported(db: &Connection, totals: &[(LinkRef, u64)]) -> Result<()> {
     let Counters { first_minute, last_minute, days, .. } = Counters::none();
     let days = days.to_bytes().map_err(damaged)?;
     let mut add = db.prepare_cached(
-        "INSERT INTO links VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, 0, ?9, x'', ?6)
+        "INSERT INTO links VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, 0, ?9, x'', ?6, 0)
          ON CONFLICT (id) DO NOTHING",
     )?;
     for (LinkRef { id, key, owner }, people) in totals {
@@ -125,6 +137,19 @@ pub(super) fn add_imported(db: &Connection, totals: &[(LinkRef, u64)]) -> Result
                 (since + people, magnitude(since + people), people, id),
             )?;
         }
+    }
+    Ok(())
+}
+
+/// A link without a click gets a row too, because its first click may still name the old owner.
+pub(super) fn reassign(db: &Connection, links: &[LinkRef]) -> Result<()> {
+    let Counters { first_minute, days, .. } = Counters::none();
+    let days = days.to_bytes().map_err(damaged)?;
+    let sql = "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, ?, 0, 0, ?, x'', 0, 0)
+               ON CONFLICT (id) DO UPDATE SET owner = excluded.owner";
+    for LinkRef { id, key, owner } in links {
+        let (id, owner) = (id.to_bytes(), owner.map(OwnerId::to_bytes));
+        db.run(sql, (id, key.domain.as_stored(), key.code.as_str(), owner, first_minute, &days))?;
     }
     Ok(())
 }

@@ -22,8 +22,7 @@ pub(super) fn step(db: &Connection, from: i64, before: Minute) -> Result<Option<
         if room == 0 {
             return Ok(Some(*link));
         }
-        let tail =
-            facts::since(tail, before).and_then(|kept| facts::to_bytes(&kept)).map_err(damaged)?;
+        let tail = facts::since(tail, before).map_err(damaged)?;
         db.run(
             "UPDATE links SET first_minute = ?, tail = ? WHERE number = ?",
             (before, tail, link),
@@ -44,9 +43,9 @@ fn purge_chunks(db: &Connection, link: i64, before: Minute, limit: usize) -> Res
     let sql = "SELECT rowid, position, iif(last_minute < ?2, x'', facts) FROM chunks
                WHERE link = ?1 AND first_minute < ?2 LIMIT ?3";
     let old = db.all(sql, (link, before, limit), |row| <(i64, u64, Vec<u8>)>::try_from(row))?;
-    for (rowid, position, run) in &old {
+    for &(rowid, mut position, ref run) in &old {
         db.run("DELETE FROM chunks WHERE rowid = ?", [rowid])?;
-        let kept = facts::since(run, before).and_then(|kept| cut(*position, &kept));
+        let kept = facts::since(run, before).and_then(|kept| cut(&mut position, &kept));
         chunks::append(db, link, kept.map_err(damaged)?)?;
     }
     Ok(old.len())

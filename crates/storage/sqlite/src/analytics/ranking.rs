@@ -50,8 +50,3 @@ pub(super) fn of_recent(db: &Connection, since: Minute, limit: usize) -> Result<
                ORDER BY magnitude DESC, people DESC, id DESC LIMIT ?";
     db.all(sql, (since, limit), |row| link_key(row, 0))
 }
-
-pub(super) fn reassign(db: &Connection, links: &[LinkId], to: OwnerId) -> Result<()> {
-    let sql = "UPDATE links SET owner = ? WHERE id = ?";
-    links.iter().try_for_each(|id| db.run(sql, (to.to_bytes(), id.to_bytes())).map(drop))
-}

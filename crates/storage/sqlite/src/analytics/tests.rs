@@ -1,5 +1,8 @@
-use hopwell_core::{Click, Dimension, LinkRef, Visitor};
-use hopwell_testkit::samples::{batch, click, link_ref, time};
+use hopwell_core::{Click, Dimension, LinkRef, OwnerId, Visitor, tally::Scope};
+use hopwell_testkit::{
+    samples::{batch, click, link_ref, time},
+    upgrade,
+};
 use tempfile::TempDir;
 
 use super::*;
@@ -24,7 +27,7 @@ impl SqliteAnalytics {
         let (expected, all) = (ClickTotals { people: each, bots: 0 }, each * links.len() as u64);
         assert_eq!(self.lifetime_totals(&links).await, Ok(vec![expected; links.len()]));
         let query = TallyQuery {
-            links,
+            scope: Scope::Links(links),
             edges: vec![0, Minute::MAX],
             filters: vec![],
             dimensions: &Dimension::ALL,
@@ -201,4 +204,29 @@ async fn the_stored_bytes_of_an_extra_dimension_are_pinned() {
         rollups[0].ends_with(&["0407000000", "02", "00", "0102808001"].concat()),
         "{rollups:?}"
     );
+}
+
+#[tokio::test]
+async fn an_earlier_releases_rollups_are_rebuilt_and_reports_are_right_meanwhile() {
+    let (dir, analytics) = set_up();
+    upgrade::fill(&analytics, 4 * 16_384).await;
+    let expected = upgrade::reports(&analytics).await;
+    let downgrade = "DROP INDEX links_by_recency; DROP INDEX links_by_owner;
+                     ALTER TABLE links DROP recency; ALTER TABLE upkeep DROP is_rebuilt;
+                     UPDATE rollups SET sum = x''; PRAGMA user_version = 2";
+    analytics.execute(downgrade).await;
+    drop(analytics);
+
+    let db = Database::open(dir.path(), &CLICKS, None).unwrap();
+    let analytics = SqliteAnalytics::new(db.into(), dir.path());
+    assert_eq!(upgrade::reports(&analytics).await, expected);
+    analytics.rebuild().await.unwrap();
+    // A rebuild that was interrupted starts again, and fills only the gaps.
+    let interrupt = "UPDATE upkeep SET is_rebuilt = FALSE; DELETE FROM rollups WHERE level = 66";
+    analytics.execute(interrupt).await;
+    assert_eq!(upgrade::reports(&analytics).await, expected);
+    analytics.rebuild().await.unwrap();
+    assert_eq!(analytics.texts("SELECT '' FROM rollups").await.len(), 4 + 1 + 16);
+    analytics.execute("UPDATE chunks SET facts = x''").await;
+    assert_eq!(upgrade::reports(&analytics).await, expected);
 }

@@ -3,7 +3,7 @@
 use hopwell_core::{
     Click, Dimension, LinkRef,
     ports::Analytics,
-    tally::{TallyQuery, minute},
+    tally::{Scope, TallyQuery, minute},
 };
 
 use super::{SOMEBODY, link};
@@ -16,7 +16,7 @@ fn from(link: &LinkRef, host: &str) -> Click {
 async fn referrers(analytics: &dyn Analytics, link: &LinkRef) -> Vec<(String, u64)> {
     let edges = vec![minute(time(0)), minute(time(60))];
     let query = TallyQuery {
-        links: vec![link.id],
+        scope: Scope::Links(vec![link.id]),
         edges,
         filters: vec![],
         dimensions: &Dimension::ALL,

@@ -1,18 +1,22 @@
 //! Compares a store's totals with a click-by-click count, for seeded clicks and queries.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Debug,
+};
 
 use fastrand::Rng;
 use hopwell_core::{
-    Click, ClickTotals, Dimension, LinkRef, Visitor,
+    Click, ClickTotals, Dimension, LinkRef, Owners, Visitor,
     ports::Analytics,
-    tally::{Minute, Tally, TallyQuery, minute},
+    tally::{ClickQuery, Minute, Scope, Tally, TallyQuery, minute},
 };
 use siphasher::sip::SipHasher13;
 
+use super::list::newest_first;
 use crate::samples::{batch, click, link_ref, time};
 
-/// Enough for the busiest link to have rollups of rollups.
+/// Enough for the busiest link to have rollups of rollups, and columns.
 const CLICKS: i64 = 90_000;
 const DAYS: i64 = 20;
 
@@ -51,7 +55,14 @@ fn some_click(rng: &mut Rng, links: &[LinkRef; 3], n: i64) -> Click {
     let person = Visitor::Person(SipHasher13::new().hash(&rng.u32(..20_000).to_le_bytes()) as u32);
     let visitor = if rng.u32(..10) == 0 { Visitor::Bot } else { person };
     let (country, host) = (["GB", "DE", "NP"][rng.usize(..3)], format!("{}.test", rng.u32(..200)));
-    click(link, second, visitor, &[(Dimension::COUNTRY, country), (Dimension::REFERRER, &host)])
+    let known = [
+        (Dimension::COUNTRY, country),
+        (Dimension::REGION, ["North", "South"][rng.usize(..2)]),
+        (Dimension::CITY, ["Newtown", "Oldtown"][rng.usize(..2)]),
+        (Dimension::REFERRER, &host),
+        (Dimension::UTM_SOURCE, ["mail", "unknown", "unknown"][rng.usize(..3)]),
+    ];
+    click(link, second, visitor, &known)
 }
 
 async fn check_queries(analytics: &dyn Analytics, rng: &mut Rng, links: &[LinkRef], all: &[Click]) {
@@ -60,24 +71,53 @@ async fn check_queries(analytics: &dyn Analytics, rng: &mut Rng, links: &[LinkRe
         let span = DAYS as Minute * 1_440;
         let from = minute(time(0)) + if is_whole { 0 } else { rng.u32(..span / 2) };
         let to = from + if is_whole { span + 1 } else { rng.u32(1..span) };
-        let filters = [(Dimension::COUNTRY, "gb".into()), (Dimension::REFERRER, "7.test".into())];
+        let filters = [
+            (Dimension::COUNTRY, vec!["gb".into(), "NP".into()]),
+            (Dimension::REFERRER, vec!["7.test".into()]),
+            (Dimension::UTM_SOURCE, vec!["unknown".into()]),
+            (Dimension::CITY, vec!["oldtown".into()]),
+        ];
         let query = TallyQuery {
-            links: links[..=round % 3].iter().map(|link| link.id).collect(),
+            scope: match round % 4 {
+                3 => Scope::of(Owners::All),
+                last => Scope::Links(links[..=last].iter().map(|link| link.id).collect()),
+            },
             edges: (from..to).step_by(step).chain([to]).collect(),
-            filters: filters[..[0, 0, 0, 0, 1, 0, 2][round % 7]].to_vec(),
+            filters: filters[[0..0, 0..0, 0..0, 2..4, 0..1, 0..0, 0..2][round % 7].clone()]
+                .to_vec(),
             dimensions: &Dimension::ALL,
             max_rows: 250,
         };
-        check(&analytics.tally(query.clone()).await.unwrap(), &query, all);
+        let wanted = Vec::from_iter(all.iter().filter(|click| is_wanted(click, &query)));
+        check(&analytics.tally(query.clone()).await.unwrap(), &query, &wanted);
+        if round % 5 == 1 {
+            check_list(analytics, query, &wanted).await;
+        }
     }
 }
 
-fn check(tally: &Tally, query: &TallyQuery, all: &[Click]) {
+fn is_wanted(click: &Click, TallyQuery { scope, edges, filters, .. }: &TallyQuery) -> bool {
+    let has = |of: Dimension, value: &String| click.traits[of].eq_ignore_ascii_case(value);
+    (edges[0]..edges[edges.len() - 1]).contains(&minute(click.at))
+        && (matches!(scope, Scope::Owners { .. }) || scope.listed().contains(&click.link.id))
+        && filters.iter().all(|(of, values)| values.iter().any(|value| has(*of, value)))
+}
+
+async fn check_list(analytics: &dyn Analytics, query: TallyQuery, wanted: &[&Click]) {
+    let TallyQuery { scope, edges, filters, .. } = query;
+    let period = edges[0]..edges[edges.len() - 1];
+    let mut query = ClickQuery { scope, period, filters, before: None, limit: 100 };
+    for expected in newest_first(wanted.iter().copied()).chunks(query.limit).take(2) {
+        let page = analytics.clicks(query.clone()).await.unwrap();
+        assert!(page.clicks == expected, "the list differs for {:?}", query.period);
+        query.before = page.next;
+    }
+}
+
+fn check(tally: &Tally, query: &TallyQuery, wanted: &[&Click]) {
     let period = query.edges[0]..query.edges[query.edges.len() - 1];
-    let (people, bots): (Vec<_>, Vec<_>) = (all.iter())
-        .filter(|click| period.contains(&minute(click.at)) && query.links.contains(&click.link.id))
-        .filter(|click| query.filters.iter().all(|(d, v)| click.traits[*d].eq_ignore_ascii_case(v)))
-        .partition(|click| click.visitor != Visitor::Bot);
+    let (people, bots): (Vec<&Click>, Vec<_>) =
+        wanted.iter().partition(|click| click.visitor != Visitor::Bot);
     assert_eq!(tally.totals, ClickTotals { people: people.len() as u64, bots: bots.len() as u64 });
 
     let (mut series, mut visitors) = (vec![0; query.edges.len() - 1], BTreeSet::new());
@@ -88,16 +128,23 @@ fn check(tally: &Tally, query: &TallyQuery, all: &[Click]) {
     assert!(tally.series == series, "the series differs for {period:?}");
     assert!(tally.unique_visitors.abs_diff(visitors.len() as u64) <= visitors.len() as u64 / 50);
 
-    for dimension in [Dimension::COUNTRY, Dimension::REFERRER, Dimension::VARIANT] {
+    for dimension in [Dimension::COUNTRY, Dimension::REFERRER, Dimension::UTM_SOURCE] {
         let rows = tally.breakdowns[dimension.index()].iter();
         let values = people.iter().map(|click| click.traits[dimension].as_str());
         check_rows(rows.map(|row| (row.value.as_str(), row.clicks)).collect(), values);
     }
+    let city = |names: [&str; 3]| names.concat();
+    let cities = tally.breakdowns[Dimension::CITY.index()].iter().map(|row| {
+        let above = [&row.country, &row.region].map(|name| name.as_deref().unwrap());
+        (city([above[0], above[1], &row.value]), row.clicks)
+    });
+    let place = [Dimension::COUNTRY, Dimension::REGION, Dimension::CITY];
+    check_rows(cities.collect(), people.iter().map(|it| city(place.map(|of| &*it.traits[of]))));
     let top_links = tally.top_links.iter().map(|(key, people)| (key.code.as_str(), *people));
     check_rows(top_links.collect(), people.iter().map(|click| click.link.key.code.as_str()));
 }
 
-fn check_rows<'a>(rows: Vec<(&'a str, u64)>, values: impl Iterator<Item = &'a str>) {
+fn check_rows<T: Ord + Debug>(rows: Vec<(T, u64)>, values: impl Iterator<Item = T>) {
     assert!(rows.is_sorted_by(|a, b| a.1 >= b.1));
     let mut counts = BTreeMap::new();
     values.for_each(|value| *counts.entry(value).or_default() += 1);

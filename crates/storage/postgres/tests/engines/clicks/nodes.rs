@@ -7,12 +7,12 @@ use hopwell_core::{
     ClickBatch, Dimension, OwnerId, Traits,
     Visitor::Person,
     ports::{Analytics, ClickSink},
-    tally::{Minute, Tally, TallyQuery, minute},
+    tally::{Minute, Scope, Tally, TallyQuery, minute},
 };
 use hopwell_postgres::clicks::PostgresClicks;
 use hopwell_testkit::{
     Relay,
-    samples::{batch, click, link_ref, time},
+    samples::{batch, click, link_ref, moved_to, time},
 };
 use tokio::time::{sleep, timeout};
 
@@ -24,8 +24,13 @@ async fn three_nodes(database: &Database) -> Vec<Arc<PostgresClicks>> {
 
 async fn ever(node: &PostgresClicks, link: &hopwell_core::LinkRef) -> Tally {
     let (links, edges) = (vec![link.id], vec![0, Minute::MAX]);
-    let query =
-        TallyQuery { links, edges, filters: vec![], dimensions: &Dimension::ALL, max_rows: 9_999 };
+    let query = TallyQuery {
+        scope: Scope::Links(links),
+        edges,
+        filters: vec![],
+        dimensions: &Dimension::ALL,
+        max_rows: 9_999,
+    };
     node.tally(query).await.expect("a report")
 }
 
@@ -52,10 +57,10 @@ async fn batches_that_race_count_exactly_once_beside_other_writes() {
             node.accept(batch.clone()).await.unwrap();
         }
     });
-    let moved = Vec::from_iter(links.iter().rev().map(|link| link.id));
+    let moved = |to| Vec::from_iter(links.iter().rev().map(|link| moved_to(link, to)));
     let meddle = nodes.iter().map(async |node| {
         for _ in 0..5 {
-            node.reassign(&moved, OwnerId::generate()).await.unwrap();
+            node.reassign(&moved(OwnerId::generate())).await.unwrap();
             node.forget(&doomed).await.unwrap();
             node.add_imported(links.iter().rev().map(|l| (l.clone(), 7)).collect()).await.unwrap();
             node.purge(minute(time(60))).await.unwrap();

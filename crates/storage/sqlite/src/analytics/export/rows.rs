@@ -58,10 +58,9 @@ fn current(
 ) -> Result<Option<(LinkClicks, BlockSummary)>> {
     let folded = if unfolded.forgets_earlier { None } else { folded(db, id)? };
     let Some(link) = unfolded.link else { return Ok(folded) };
-    let owner = link.owner;
     let (mut row, summary) =
         folded.unwrap_or_else(|| (LinkClicks::none(link), BlockSummary::default()));
-    row.add(&unfolded.facts, owner).map_err(damaged)?;
+    row.add(&unfolded.facts).map_err(damaged)?;
     Ok(Some((row, summary)))
 }
 

@@ -13,7 +13,8 @@ final class Events {
     private static final int SHARDS_OF_A_LINK = 4;
     private static final long LAST_VISITOR = 0xffff_ffffL;
     private static final List<String> BREAKDOWNS = List.of(
-        "country", "region", "city", "referrer", "device", "browser", "os", "source", "variant");
+        "country", "region", "city", "referrer", "device", "browser", "os", "source", "variant",
+        "utm_source", "utm_medium", "utm_campaign");
 
     private Events() {}
 
