@@ -56,7 +56,7 @@ pub struct Options {
     /// How many links the part on search gives SQLite. PostgreSQL gets a tenth of them
     #[arg(long, default_value_t = 10_000_000, value_parser = clap::value_parser!(u32).range(200_000..=10_000_000))]
     search_links: u32,
-    /// Another build, to be the peer in the parts on redirects and safety
+    /// Another build, to be the peer in the parts on redirects, safety and filtered reports
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
     /// A build to measure, in place of a new release build with the feature `cluster`
@@ -67,11 +67,17 @@ pub struct Options {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Clickhouse,
+    /// Only the filtered report of `clickhouse`
+    ClickhouseFiltered,
     Flood,
     Import,
     Latency,
     Redirects,
     Reports,
+    /// Only the filtered reports of `reports`
+    ReportsFiltered,
+    /// Only the reports on many links of `reports`
+    ReportsWorkspace,
     Safety,
     Scale,
     Search,
@@ -109,6 +115,12 @@ pub async fn run(options: Options) -> Result<()> {
     if options.wants(Part::Import) {
         import::run(&options, &program, scratch.path()).await?;
     }
+    if options.wants(Part::Reports) || options.wants(Part::ReportsFiltered) {
+        stats::filtered::run(&options, &program, scratch.path()).await?;
+    }
+    if options.wants(Part::Reports) || options.wants(Part::ReportsWorkspace) {
+        stats::workspace::run(&options, &program, scratch.path()).await?;
+    }
     if options.wants(Part::Reports) {
         stats::run(&program, scratch.path()).await?;
     }
@@ -117,6 +129,9 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if options.wants(Part::Streaming) {
         streaming::run(&options, &program, scratch.path()).await?;
+    }
+    if options.wants(Part::Clickhouse) || options.wants(Part::ClickhouseFiltered) {
+        clickhouse::filtered::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Clickhouse) {
         clickhouse::run(&program, scratch.path()).await?;

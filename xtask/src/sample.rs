@@ -1,7 +1,7 @@
 //! A data directory with sample links and their past clicks.
 
 mod links;
-mod traffic;
+pub mod traffic;
 
 use std::{fs, path::PathBuf, sync::Arc};
 

@@ -1,5 +1,7 @@
 //! Times a link's statistics in ClickHouse with a hundred million clicks, against ten million.
 
+pub(super) mod filtered;
+
 use std::{path::Path, time::Instant};
 
 use anyhow::{Result, ensure};

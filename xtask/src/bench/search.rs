@@ -1,6 +1,6 @@
 //! Searches in many links against a tenth of them, on SQLite and on PostgreSQL.
 
-mod seed;
+pub(super) mod seed;
 
 use std::{
     fs,

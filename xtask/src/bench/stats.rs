@@ -1,5 +1,11 @@
 //! Times statistics and the home page with ten million clicks, against one million.
 
+mod clicks;
+pub(super) mod deployment;
+pub(super) mod filtered;
+mod old_tables;
+pub(super) mod workspace;
+
 use std::{
     fs,
     path::Path,

@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::audience::{Audience, Ranked};
 
 /// Generates clicks in order of time. About `busiest` of them are on the first link.
-pub(super) fn clicks(
+pub fn clicks(
     audience: &Audience,
     links: Vec<LinkRef>,
     busiest: u32,

@@ -98,8 +98,9 @@ pub trait Analytics: ClickSink {
     /// Erases the clicks before a midnight in UTC. They stay in the lifetime totals.
     async fn purge(&self, before: Minute) -> StoreResult<()>;
 
-    /// Builds what makes reports quick for the clicks that an earlier release stored. Reports are
-    /// right meanwhile. It can be interrupted at any point, and is quick once it has finished.
+    /// Builds the rollups that are missing, such as those of the clicks that an earlier release
+    /// stored. Reports are right without them, but slower. It can be interrupted at any point, and is
+    /// quick if nothing is missing.
     async fn rebuild(&self) -> StoreResult<()>;
 
     /// Erases the texts, such as referrers and destinations, that only erased clicks used. It may

@@ -1,5 +1,5 @@
 //! Erases clicks that are older than `click_retention`, and labels that no remaining click uses. It
-//! also has the store rebuild its rollups after an upgrade.
+//! also has the store build the rollups that are missing.
 
 use std::{sync::Arc, time::Duration};
 
@@ -59,11 +59,11 @@ impl Retention {
         self.cluster.while_leading(|| self.rebuild()).await;
     }
 
-    /// Repeats, because a copy into the store can bring more old clicks.
+    /// Repeats, because a copy can bring more old clicks, and ClickHouse sums each day that has ended.
     async fn rebuild(&self) {
         loop {
             if let Err(error) = self.analytics.rebuild().await {
-                tracing::warn!(%error, "the rollups of old clicks will be rebuilt later");
+                tracing::warn!(%error, "missing rollups will be built later");
             }
             sleep(CHECK_EVERY).await;
         }

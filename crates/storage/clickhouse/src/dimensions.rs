@@ -60,11 +60,36 @@ impl Db {
         format!("[{}] AS value, [{}] AS facet", self.list(value), self.facets())
     }
 
+    /// Returns a query for `facet`, `value` and `people`, over the clicks that meet a condition. It
+    /// also has a column `folded`, by whose expression the people are counted apart.
+    ///
+    /// Making a row for each click and dimension is slow. So the clicks are first counted by the
+    /// columns whose values go together, which leaves few rows.
+    pub fn breakdowns_of_many(&self, folded: &str, condition: &str) -> String {
+        let (place, rest) = self.dimensions.split_at(Dimension::REFERRER.index());
+        let (referrer, rest) = rest.split_at(1);
+        let selects = [place, referrer, rest].map(|some| {
+            let columns = list(some, |dimension| format!("`{}`", dimension.name));
+            let (values, facets) = (list(some, value), list(some, |it| facet(it).to_string()));
+            format!(
+                "SELECT folded, facet, value, people FROM (
+                     SELECT {folded} AS folded, {columns}, count() AS people FROM clicks
+                     WHERE NOT is_bot AND {condition} GROUP BY folded, {columns}
+                 ) ARRAY JOIN [{values}] AS value, [{facets}] AS facet"
+            )
+        });
+        selects.join(" UNION ALL ")
+    }
+
     pub fn facets(&self) -> String {
         self.list(|dimension| facet(dimension).to_string())
     }
 
     pub fn list(&self, item: impl Fn(Dimension) -> String) -> String {
-        self.dimensions.iter().copied().map(item).collect::<Vec<_>>().join(", ")
+        list(self.dimensions, item)
     }
+}
+
+fn list(dimensions: &[Dimension], item: impl Fn(Dimension) -> String) -> String {
+    dimensions.iter().copied().map(item).collect::<Vec<_>>().join(", ")
 }

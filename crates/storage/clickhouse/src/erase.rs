@@ -14,7 +14,7 @@ use crate::{
     referrers,
 };
 
-const BY_MINUTE: [&str; 3] = ["clicks", "rollups", "visitors"];
+const BY_MINUTE: [&str; 4] = ["clicks", "rollups", "visitors", "country_days"];
 const PARTITION: Minute = 30 * MINUTES_PER_DAY;
 
 pub(crate) async fn forget(db: &Db, links: &[LinkId]) -> Result<()> {

@@ -3,6 +3,7 @@
 //! This crate is internal: its interface may change in any release.
 
 mod copy;
+mod country_days;
 mod db;
 mod dimensions;
 mod erase;
@@ -213,6 +214,10 @@ impl Analytics for ClickHouse {
     async fn rebuild(&self) -> StoreResult<()> {
         let day = async |db| places::rebuild_a_day(&db, self.raw_ttl().await?.horizon()).await;
         while self.run(REBUILD, day).await? {}
+        let horizon = self.raw_ttl().await?.horizon();
+        for day in self.run(REBUILD, async |db| country_days::missing(&db, horizon).await).await? {
+            self.run(REBUILD, async |db| country_days::build(&db, day).await).await?;
+        }
         Ok(())
     }
 }

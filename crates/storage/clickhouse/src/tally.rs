@@ -1,9 +1,8 @@
-//! Answers statistics queries. An unfiltered one reads rollups, and raw clicks only for the odd
-//! minutes at its two ends.
+//! Answers statistics queries.
 
+mod filtered;
 mod scope;
-
-use std::ops::Range;
+mod unfiltered;
 
 use hopwell_core::{
     ClickTotals, Dimension, LinkKey, Traits,
@@ -20,11 +19,26 @@ use crate::{
 /// A facet, the minute for facet 0 or else the value, people, bots, and the whole facet's people.
 type Count = (u8, Minute, String, u64, u64, u64);
 
+/// The queries for the rows that a report adds up.
+struct Sources {
+    /// `link`, `minute`, `people` and `bots`. No row spans two buckets of the series.
+    series: String,
+    /// The same, in spans that may be longer.
+    by_link: String,
+    /// The first five columns of a [`Count`], for the facets of the dimensions.
+    breakdowns: String,
+    /// The column `sketch`.
+    sketches: String,
+}
+
 pub(crate) async fn tally(db: &Db, query: TallyQuery, raw_horizon: Minute) -> Result<Tally> {
     let scope = Scope::new(db, &query, raw_horizon).await?;
-    let not_rebuilt = places::not_rebuilt(db, raw_horizon).await?;
+    let sources = match query.filters.is_empty() {
+        true => unfiltered::sources(db, &scope, raw_horizon).await?,
+        false => filtered::sources(db, &scope, &query).await?,
+    };
     let (counts, unique_visitors) =
-        tokio::try_join!(counts(db, &scope, &not_rebuilt), visitors(&scope))?;
+        tokio::try_join!(counts(&scope, &sources), visitors(&scope, &sources))?;
     let (mut totals, mut series) = (ClickTotals::default(), vec![0; query.edges.len() - 1]);
     let inner_edges = &query.edges[1..series.len()];
     for &(_, minute, _, people, bots, _) in counts.iter().filter(|count| count.0 == 0) {
@@ -37,7 +51,7 @@ pub(crate) async fn tally(db: &Db, query: TallyQuery, raw_horizon: Minute) -> Re
     let (mut top, links_clicked) = match scope.selection.links[..] {
         _ if totals.people == 0 => (Vec::new(), 0),
         [link] => (vec![(link, totals.people)], 1),
-        _ => top_links(&scope).await?,
+        _ => top_links(&scope, &sources).await?,
     };
     top.truncate(query.max_rows);
     let top_links = with_keys(db, top).await?;
@@ -61,52 +75,35 @@ fn breakdown(dimension: Dimension, counts: &[Count], people: u64, max_rows: usiz
 
 /// Reads the series and the breakdowns in one statement, so that they agree while clicks are coming
 /// in.
-async fn counts(db: &Db, scope: &Scope<'_>, not_rebuilt: &Range<Minute>) -> Result<Vec<Count>> {
-    let (rollups, raw) = (scope.in_rollups("period"), scope.in_raw());
+async fn counts(scope: &Scope<'_>, sources: &Sources) -> Result<Vec<Count>> {
+    let (Sources { series, breakdowns, .. }, has_value) = (sources, has_value());
     let sql = format!(
         "SELECT facet, first, value, sum(some_people) AS all_people, sum(some_bots),
                 sum(sum(some_people)) OVER (PARTITION BY facet)
          FROM (
              SELECT 0 AS facet, minute AS first, '' AS value, people AS some_people, bots AS some_bots
-             FROM ({totals})
+             FROM ({series})
              UNION ALL
-             SELECT facet, 0, value, toUInt64(people), 0 FROM rollups
-             WHERE facet IN ({wanted}) AND {rollups}
-             UNION ALL
-             {old_places}
-             UNION ALL
-             SELECT facet, 0, value, 1, 0 FROM clicks ARRAY JOIN {facets}
-             WHERE NOT is_bot AND {raw})
+             {breakdowns})
          WHERE {has_value}
          GROUP BY facet, first, value ORDER BY all_people DESC, value
-         LIMIT {{max_rows:UInt64}} BY facet, first",
-        totals = scope.totals("series"),
-        facets = db.facet_arrays(),
-        wanted = db.facets(),
-        old_places = places::of_first_release(not_rebuilt, &rollups, &scope.under_rollups()),
-        has_value = has_value(),
+         LIMIT {{max_rows:UInt64}} BY facet, first"
     );
     Ok(scope.query(&sql).fetch_all().await?)
 }
 
-async fn visitors(scope: &Scope<'_>) -> Result<u64> {
-    let (rollups, raw) = (scope.in_rollups("period"), scope.in_raw());
-    let sql = format!(
-        "SELECT uniqCombinedMerge(17)(sketch) FROM (
-             SELECT sketch FROM visitors WHERE {rollups}
-             UNION ALL
-             SELECT uniqCombinedState(17)(visitor) FROM clicks WHERE NOT is_bot AND {raw})"
-    );
+async fn visitors(scope: &Scope<'_>, sources: &Sources) -> Result<u64> {
+    let sql = format!("SELECT uniqCombinedMerge(17)(sketch) FROM ({})", sources.sketches);
     Ok(scope.query(&sql).fetch_one().await?)
 }
 
 /// Also returns the number of all links that people have clicked.
-async fn top_links(scope: &Scope<'_>) -> Result<(Vec<(u128, u64)>, u64)> {
+async fn top_links(scope: &Scope<'_>, sources: &Sources) -> Result<(Vec<(u128, u64)>, u64)> {
     let sql = format!(
         "SELECT link, sum(people) AS all_people, count() OVER () FROM ({})
          GROUP BY link HAVING all_people > 0
          ORDER BY all_people DESC, link DESC LIMIT {{max_rows:UInt64}}",
-        scope.totals("period"),
+        sources.by_link,
     );
     let rows: Vec<(u128, u64, u64)> = scope.query(&sql).fetch_all().await?;
     let clicked = rows.first().map_or(0, |&(.., clicked)| clicked);

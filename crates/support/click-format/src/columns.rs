@@ -97,7 +97,7 @@ impl PartBuilder {
             minutes: minutes.dictionary.iter().map(gap).collect(),
             places: places.dictionary,
             referrers: referrers.dictionary,
-            rest: &rest.dictionary.iter().try_fold(Vec::new(), |run, fact| fact.append_to(run))?,
+            rest: &facts::to_bytes(&rest.dictionary),
             codes: [&minutes.codes, &places.codes, &referrers.codes, &rest.codes],
             visitors: &visitors,
         };

@@ -4,14 +4,15 @@ use hopwell_core::{
     Click, Dimension, Visitor,
     tally::{Minute, minute},
 };
-use serde::Serialize;
 
 use crate::{
     Label,
-    codec::{Result, damaged, encode},
+    codec::{Result, damaged},
 };
 
-/// Stored in postcard's encoding as its minute, a [`Head`], its fixed labels, and its extra pairs.
+/// Stored in postcard's encoding as its minute, its person, its fixed labels, and its extra pairs. If
+/// it has any pairs, the byte 2 comes before the person, and their number comes after it. The code here
+/// reads and writes those bytes directly, because it runs several times for every click.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Fact {
     pub minute: Minute,
@@ -22,32 +23,30 @@ pub struct Fact {
     pub extra: Vec<(u8, Label)>,
 }
 
-/// The first two variants have the bytes of the `Option` that the first release stored here.
-#[derive(Serialize)]
-enum Head {
-    Bot,
-    Person([u8; 4]),
-    WithExtra { person: Option<[u8; 4]>, pairs: usize },
-}
+const WITH_EXTRA: u8 = 2;
 
 impl Fact {
-    /// `label` is given a dimension's number and the click's value in it.
-    pub fn of<'a, E>(
+    /// Overwrites this fact with a click's. `label` is given a dimension's number and the click's
+    /// value in it.
+    #[inline]
+    pub fn set<'a, E>(
+        &mut self,
         click: &'a Click,
         mut label: impl FnMut(u8, &'a str) -> std::result::Result<Label, E>,
-    ) -> std::result::Result<Self, E> {
-        let person = match click.visitor {
+    ) -> std::result::Result<(), E> {
+        self.minute = minute(click.at);
+        self.person = match click.visitor {
             Visitor::Person(hash) => Some(hash.to_le_bytes()),
             Visitor::Bot => None,
         };
-        let mut fact = Self { minute: minute(click.at), person, ..Self::default() };
         for (number, text) in (0..).zip(&click.traits.fixed) {
-            fact.fixed[usize::from(number)] = label(number, text)?;
+            self.fixed[usize::from(number)] = label(number, text)?;
         }
+        self.extra.clear();
         for (number, text) in click.traits.extra() {
-            fact.extra.push((number, label(number, text)?));
+            self.extra.push((number, label(number, text)?));
         }
-        Ok(fact)
+        Ok(())
     }
 
     /// Returns every label of the fact, with its dimension's number.
@@ -73,18 +72,17 @@ impl Fact {
         self.decode(run).ok_or_else(|| damaged("a click cannot be decoded"))
     }
 
-    /// Reads postcard's encoding directly, because reports spend most of their time here.
     #[inline]
     fn decode(&mut self, run: &mut &[u8]) -> Option<()> {
         let mut rest = *run;
         self.minute = varint(&mut rest)?;
         let head = byte(&mut rest)?;
-        self.person = match if head == 2 { byte(&mut rest)? } else { head } {
+        self.person = match if head == WITH_EXTRA { byte(&mut rest)? } else { head } {
             0 => None,
             1 => Some(*rest.split_off(..4)?.first_chunk()?),
             _ => return None,
         };
-        let pairs = if head == 2 { varint(&mut rest)? } else { 0 };
+        let pairs = if head == WITH_EXTRA { varint(&mut rest)? } else { 0 };
         for label in &mut self.fixed {
             *label = varint(&mut rest)?;
         }
@@ -97,15 +95,34 @@ impl Fact {
     }
 
     /// Appends the fact to a run of encoded facts.
-    pub fn append_to(&self, run: Vec<u8>) -> Result<Vec<u8>> {
-        let head = match (self.person, self.extra.len()) {
-            (None, 0) => Head::Bot,
-            (Some(hash), 0) => Head::Person(hash),
-            (person, pairs) => Head::WithExtra { person, pairs },
-        };
-        let run = encode(&(self.minute, head, &self.fixed), run)?;
-        self.extra.iter().try_fold(run, |run, pair| encode(pair, run))
+    #[inline]
+    pub fn append_to(&self, run: &mut Vec<u8>) {
+        push_varint(run, self.minute);
+        if !self.extra.is_empty() {
+            run.push(WITH_EXTRA);
+        }
+        run.push(self.person.is_some().into());
+        if let Some(hash) = &self.person {
+            run.extend_from_slice(hash);
+        }
+        if !self.extra.is_empty() {
+            push_varint(run, self.extra.len() as u32);
+        }
+        self.fixed.iter().for_each(|&label| push_varint(run, label));
+        for &(number, label) in &self.extra {
+            run.push(number);
+            push_varint(run, label);
+        }
     }
+}
+
+#[inline]
+fn push_varint(run: &mut Vec<u8>, mut number: u32) {
+    while number >= 0x80 {
+        run.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    run.push(number as u8);
 }
 
 #[inline]
@@ -138,6 +155,12 @@ pub fn each(mut run: &[u8], mut visit: impl FnMut(&Fact)) -> Result<()> {
     Ok(())
 }
 
+pub fn to_bytes(facts: &[Fact]) -> Vec<u8> {
+    let mut run = Vec::new();
+    facts.iter().for_each(|fact| fact.append_to(&mut run));
+    run
+}
+
 pub fn from_bytes(run: &[u8]) -> Result<Vec<Fact>> {
     let mut facts = Vec::new();
     each(run, |fact| facts.push(fact.clone()))?;
@@ -146,8 +169,13 @@ pub fn from_bytes(run: &[u8]) -> Result<Vec<Fact>> {
 
 /// Returns the run of the facts from the minute `first` on, which survive a purge.
 pub fn since(run: &[u8], first: Minute) -> Result<Vec<u8>> {
-    let mut kept = from_bytes(run)?.into_iter().filter(|fact| fact.minute >= first);
-    kept.try_fold(Vec::new(), |run, fact| fact.append_to(run))
+    let mut kept = Vec::new();
+    each(run, |fact| {
+        if fact.minute >= first {
+            fact.append_to(&mut kept);
+        }
+    })?;
+    Ok(kept)
 }
 
 #[cfg(test)]

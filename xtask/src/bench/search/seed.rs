@@ -154,7 +154,7 @@ fn words() -> Vec<String> {
     (0..SLOTS).map(|slot| format!("({slot}, '{}')", vocabulary[rank(slot)])).collect()
 }
 
-fn psql(url: &Url, sql: &str) -> Result<String> {
+pub fn psql(url: &Url, sql: &str) -> Result<String> {
     let mut psql = Command::new("psql");
     psql.args(["--quiet", "--tuples-only", "--set=ON_ERROR_STOP=1", url.as_str()]);
     psql.env("PGCLIENTENCODING", "UTF8");

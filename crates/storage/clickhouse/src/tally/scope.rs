@@ -1,5 +1,7 @@
 //! Builds the conditions that select a report's rows. Every value in them is a bound parameter.
 
+use std::ops::Range;
+
 use clickhouse::query::Query;
 use hopwell_core::tally::{Minute, TallyQuery};
 
@@ -39,15 +41,12 @@ impl<'a> Scope<'a> {
         self.selection.bind(query)
     }
 
-    /// Returns a query for `link`, `minute`, `people` and `bots`. `of` is `period` or `series`.
+    pub fn whole(&self) -> &Range<Minute> {
+        &self.period.whole
+    }
+
+    /// Returns a query for the rollups' `link`, `minute`, `people` and `bots`. `of` is `period` or `series`.
     pub fn totals(&self, of: &str) -> String {
-        if !self.request.filters.is_empty() {
-            return format!(
-                "SELECT link, minute, toUInt64(NOT is_bot) AS people, toUInt64(is_bot) AS bots
-                 FROM clicks WHERE {}",
-                self.in_raw()
-            );
-        }
         let (rollups, links) = (self.in_rollups(of), self.links());
         let (whole, quarters) = (among(of, "whole"), among(of, "quarters"));
         format!(

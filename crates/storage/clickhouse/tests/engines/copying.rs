@@ -1,7 +1,7 @@
 //! Bringing another store's clicks along.
 
 use hopwell_core::{
-    Fate, LinkRef,
+    Fate, LinkRef, OwnerId,
     Visitor::Person,
     ports::{Analytics, ClickSink, Write},
     tally::{MINUTES_PER_DAY, minute},
@@ -11,7 +11,7 @@ use hopwell_postgres::pool::testing::Scratch;
 use hopwell_sqlite::ClicksFile;
 use hopwell_testkit::{
     Traffic, engines,
-    samples::{batch, click, link, link_ref, time},
+    samples::{batch, click, link, link_ref, moved_to, time},
 };
 
 use crate::{empty, sqlite, tally};
@@ -82,11 +82,14 @@ async fn a_pass_after_the_switch_keeps_new_clicks_and_no_deleted_link() {
     assert_eq!(ports.links.put_if_absent(&stored).await, Ok(Write::Applied));
     assert_eq!(ports.links.bury(&stored, Fate::Deleted).await, Ok(Write::Applied));
     source.forget(&[before.id, lost.id]).await.unwrap();
+    let owner = OwnerId::generate();
+    source.reassign(&[moved_to(&kept, owner)]).await.unwrap();
     source.accept(once_each(&[&kept, &after])).await.unwrap();
     target.accept(once_each(&[&kept])).await.unwrap();
     target.forget(&[after.id]).await.unwrap();
 
     target.copy_from(&file, &*ports.links, |_| {}).await.unwrap();
+    assert_eq!(target.ranking(owner.into(), None, 9).await.unwrap()[0].1, kept.key);
     for (link, people) in [(&kept, 3), (&before, 0), (&after, 0), (&lost, 1)] {
         let lifetime = target.lifetime_totals(&[link.id]).await.unwrap()[0].people;
         let in_report = tally(&target, link, &[0, 40_000_000]).await.totals.people;

@@ -4,6 +4,7 @@
 
 mod connecting;
 mod copying;
+mod country_days;
 mod erasing;
 mod like_the_others;
 mod reports;

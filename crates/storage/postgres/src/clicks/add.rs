@@ -53,7 +53,7 @@ async fn add_facts(db: &Transaction, mut facts: Vec<(&LinkRef, Fact)>) -> StoreR
     for (row, share) in rows.iter_mut().zip(shares) {
         let (id, sealed_earlier) = (row.link.id, row.sealed);
         run.clear();
-        run = share.iter().try_fold(run, |run, (_, fact)| fact.append_to(run))?;
+        share.iter().for_each(|(_, fact)| fact.append_to(&mut run));
         row.add(&run)?;
         let sealed = seal(&mut row.tail, &mut row.sealed)?;
         chunks.extend(sealed.into_iter().map(|chunk| Block::of_chunk(id, chunk)));

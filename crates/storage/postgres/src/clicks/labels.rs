@@ -41,7 +41,11 @@ pub(crate) async fn facts_of(
         add_new(db, batch, gate, &mut known).await?;
     }
     let label = |text: &str| known.get(text).or(known.get(Traits::OTHER)).copied().unwrap_or(0);
-    batch.clicks.iter().map(|click| Fact::of(click, |_, text| Ok(label(text)))).collect()
+    let fact = |click| {
+        let mut fact = Fact::default();
+        fact.set(click, |_, text| Ok(label(text))).map(|()| fact)
+    };
+    batch.clicks.iter().map(fact).collect()
 }
 
 /// Keeps a sweep from erasing the labels of these texts. The caller must hold the labels' lock.

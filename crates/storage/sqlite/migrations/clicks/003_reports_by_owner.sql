@@ -8,5 +8,5 @@ CREATE INDEX links_by_owner ON links (owner, recency) WHERE recency > 0;
 -- The old rollups do not say which country a city is in. Reports read the facts until a background
 -- task has made new ones, and has set `is_rebuilt`.
 ALTER TABLE upkeep ADD COLUMN is_rebuilt INTEGER NOT NULL DEFAULT FALSE;
-UPDATE upkeep SET is_rebuilt = NOT EXISTS (SELECT 1 FROM rollups);
+UPDATE upkeep SET is_rebuilt = NOT EXISTS (SELECT 1 FROM chunks);
 DELETE FROM rollups;

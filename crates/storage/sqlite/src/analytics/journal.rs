@@ -43,17 +43,20 @@ pub(super) struct Progress {
 
 pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Click]) -> Result<()> {
     // Labels are looked up before sorting, because reading the clicks in memory order is faster.
-    let all = labels.facts_of(db, clicks)?;
+    let (mut all, mut bounds) = (Vec::new(), vec![0]);
+    labels.each_fact(db, clicks, |fact| {
+        fact.append_to(&mut all);
+        bounds.push(all.len());
+    })?;
     let mut by_link: Vec<(_, usize)> = clicks.iter().map(|click| click.link.id).zip(0..).collect();
     by_link.sort_unstable();
 
     let (mut row, mut facts) = (Row::default(), Vec::new());
     for of_link in by_link.chunk_by(|a, b| a.0 == b.0) {
         facts.clear();
-        facts = of_link
-            .iter()
-            .try_fold(facts, |facts, &(_, index)| all[index].append_to(facts))
-            .map_err(damaged)?;
+        for &(_, index) in of_link {
+            facts.extend_from_slice(&all[bounds[index]..bounds[index + 1]]);
+        }
         let LinkRef { id, key, owner } = &clicks[of_link[0].1].link;
         let (domain, code) = (key.domain.as_stored(), key.code.as_str());
         let entry =

@@ -25,24 +25,36 @@ pub(super) struct Labels {
 }
 
 impl Labels {
-    /// Returns a fact for each click, and stores any new labels.
-    pub fn facts_of(&mut self, db: &Connection, clicks: &[Click]) -> Result<Vec<Fact>> {
+    /// Passes a fact for each click to `take`, and stores any new labels.
+    pub fn each_fact(
+        &mut self,
+        db: &Connection,
+        clicks: &[Click],
+        mut take: impl FnMut(&Fact),
+    ) -> Result<()> {
         let markings = db.first("SELECT markings FROM upkeep", [], |row| row.get(0))?;
         let markings = markings.unwrap_or_default();
         if std::mem::replace(&mut self.markings, markings) != markings {
             self.cached.clear();
         }
-        let admitted = self.admit_referrers(db, clicks)?;
-        let mut label = |number, text| match self.find(db, text)? {
-            Some(label) => Ok(label),
-            None if !Dimension::is_open(number) || admitted.contains(text) => add(db, text),
-            None => self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok),
-        };
-        let mut facts = Vec::with_capacity(clicks.len());
-        for click in clicks {
-            facts.push(Fact::of(click, &mut label)?);
+        let (mut fact, mut admitted) = (Fact::default(), None);
+        for (index, click) in clicks.iter().enumerate() {
+            fact.set(click, |number, text| {
+                if let Some(label) = self.find(db, text)? {
+                    return Ok(label);
+                }
+                // Most batches have no new referrer, and need no second pass over their clicks.
+                if Dimension::is_open(number) && admitted.is_none() {
+                    admitted = Some(self.admit_referrers(db, &clicks[index..])?);
+                }
+                if !Dimension::is_open(number) || admitted.iter().any(|it| it.contains(text)) {
+                    return add(db, text);
+                }
+                self.find(db, Traits::OTHER)?.map_or_else(|| add(db, Traits::OTHER), Ok)
+            })?;
+            take(&fact);
         }
-        Ok(facts)
+        Ok(())
     }
 
     fn admit_referrers<'a>(
@@ -64,10 +76,16 @@ impl Labels {
         Ok(self.gate.admit(&new, &mut self.admitted))
     }
 
+    #[inline]
     fn find(&mut self, db: &Connection, text: &str) -> Result<Option<Label>> {
-        if let Some(&label) = self.cached.get(text) {
-            return Ok(Some(label));
+        match self.cached.get(text) {
+            Some(&label) => Ok(Some(label)),
+            None => self.load(db, text),
         }
+    }
+
+    #[cold]
+    fn load(&mut self, db: &Connection, text: &str) -> Result<Option<Label>> {
         let sql = "SELECT number, unused_in IS NOT NULL FROM labels
                    WHERE text = ?1 COLLATE NOCASE AND text = ?1";
         let Some((label, is_marked)) = db.first(sql, [text], |row| row.try_into())? else {

@@ -6,9 +6,7 @@ fn parts() -> Vec<Vec<u8>> {
     let person = Fact { minute: 100, person: Some([7, 0, 0, 0]), fixed, extra: vec![(9, 10)] };
     let bot = Fact { minute: 99, person: None, extra: Vec::new(), ..person.clone() };
     let mut builder = Builder::default();
-    for fact in [&person, &bot, &person] {
-        builder.add_facts(&fact.append_to(Vec::new()).unwrap()).unwrap();
-    }
+    builder.add_facts(&facts::to_bytes(&[person.clone(), bot, person])).unwrap();
     builder.into_parts().unwrap()
 }
 

@@ -1,4 +1,5 @@
 use super::*;
+use crate::codec::encode;
 
 fn samples() -> [Fact; 4] {
     let fixed = [1, 127, 128, 16_383, 16_384, 1 << 21, 1 << 28, Label::MAX, 0];
@@ -12,15 +13,31 @@ fn samples() -> [Fact; 4] {
 }
 
 #[test]
-fn the_decoder_reads_what_postcard_writes() {
-    let run = samples().iter().try_fold(Vec::new(), |run, fact| fact.append_to(run)).unwrap();
-    assert_eq!(from_bytes(&run).unwrap(), samples());
+fn facts_are_written_as_postcard_would_and_read_back() {
+    #[derive(serde::Serialize)]
+    enum Head {
+        Bot,
+        Person([u8; 4]),
+        WithExtra { person: Option<[u8; 4]>, pairs: usize },
+    }
+    let mut expected = Vec::new();
+    for Fact { minute, person, fixed, extra } in samples() {
+        let head = match (person, extra.len()) {
+            (None, 0) => Head::Bot,
+            (Some(hash), 0) => Head::Person(hash),
+            (person, pairs) => Head::WithExtra { person, pairs },
+        };
+        expected = encode(&(minute, head, fixed), expected).unwrap();
+        expected = extra.iter().fold(expected, |run, pair| encode(pair, run).unwrap());
+    }
+    assert_eq!(to_bytes(&samples()), expected);
+    assert_eq!(from_bytes(&expected).unwrap(), samples());
 }
 
 #[test]
 fn a_cut_fact_an_unknown_head_and_an_overlong_number_are_damage() {
     for fact in samples() {
-        let run = fact.append_to(Vec::new()).unwrap();
+        let run = to_bytes(&[fact]);
         assert!((1..run.len()).all(|length| from_bytes(&run[..length]).is_err()));
     }
     assert!(from_bytes(&[&[0, 0][..], &[1; 9]].concat()).is_ok());
