@@ -9,16 +9,17 @@ use hopwell_core::{
 
 use crate::{
     entries::{self, IndexEntry},
-    page, postings, terms,
+    hits::Hits,
+    page,
+    postings::{self, List},
+    terms,
 };
 
 /// Reading this many links is quicker than narrowing them further.
 const FEW_LINKS: usize = 4;
 /// Even a few links are narrowed by this many terms, since a further term usually leaves none.
 const MIN_TERMS: usize = 4;
-/// One character can stand for thousands of terms, so few segments are read for it at once.
 const WIDE_RANGES_AT_ONCE: usize = 8;
-const MAX_NARROW_RANGE: u64 = 0xFFFF;
 
 pub(crate) enum Fault {
     /// The segment is damaged, or has been replaced since it was listed.
@@ -27,21 +28,28 @@ pub(crate) enum Fault {
 }
 
 /// The terms of one search.
-pub(crate) struct Wanted(Vec<Term>);
-
-struct Term {
-    keys: RangeInclusive<u64>,
-    /// How long its lists were in the segments read so far, or a guess. Rare terms are read first.
-    bytes: usize,
+pub(crate) struct Wanted {
+    terms: Vec<RangeInclusive<u64>>,
+    is_sorted: bool,
 }
 
 impl Wanted {
     pub fn of(query: &LinkQuery) -> Self {
-        let term = |keys: RangeInclusive<u64>| Term {
-            bytes: 128 * (keys.end() - keys.start() + 1).ilog2() as usize,
-            keys,
-        };
-        Self(terms::of_query(query).into_iter().map(term).collect())
+        Self { terms: terms::of_query(query), is_sorted: false }
+    }
+
+    /// Puts the terms that are rarest in one segment first. Most other segments are then ruled out
+    /// by two reads.
+    async fn sort(&mut self, index: &dyn SearchIndex, sample: &Segment) -> Result<(), Fault> {
+        let (wide, narrow): (Vec<_>, Vec<_>) = self.terms.iter().cloned().partition(is_wide);
+        let found = read(index, narrow.iter().map(|keys| (sample, keys.clone())).collect()).await?;
+        let mut sized = Vec::from_iter(narrow.into_iter().zip(found));
+        sized.sort_by_cached_key(|(keys, pages)| {
+            postings::lists_in(pages, keys).map(List::bytes).sum::<usize>()
+        });
+        self.terms = sized.into_iter().map(|(keys, _)| keys).chain(wide).collect();
+        self.is_sorted = true;
+        Ok(())
     }
 }
 
@@ -51,30 +59,26 @@ pub(crate) struct Candidates<'a> {
     hits: VecDeque<Hits>,
 }
 
-struct Hits {
-    segment: Segment,
-    /// One bit for each ordinal.
-    bitmap: Vec<u64>,
-    count: usize,
-}
-
 impl<'a> Candidates<'a> {
     /// Some links at and after `below` may be among the candidates.
     pub async fn find(
         index: &'a dyn SearchIndex,
         segments: Vec<Segment>,
-        Wanted(terms): &mut Wanted,
+        wanted: &mut Wanted,
         below: Position,
     ) -> Result<Self, Fault> {
+        if !wanted.is_sorted
+            && let Some(largest) = segments.iter().max_by_key(|segment| segment.links)
+        {
+            wanted.sort(index, largest).await?;
+        }
         let mut this = Self { index, hits: segments.into_iter().map(Hits::all).collect() };
-        terms.sort_by_key(|term| term.bytes);
-        for (read, term) in terms.iter_mut().enumerate() {
-            this.hits.retain(|hits| hits.count > 0);
-            let count: usize = this.hits.iter().map(|hits| hits.count).sum();
-            if count == 0 || (read >= MIN_TERMS && count <= FEW_LINKS) {
+        for (terms_read, keys) in (1..).zip(&wanted.terms) {
+            this.narrow(keys).await?;
+            let count: usize = this.hits.iter().map(Hits::count).sum();
+            if count == 0 || (terms_read >= MIN_TERMS && count <= FEW_LINKS) {
                 break;
             }
-            this.narrow(term).await?;
         }
         this.skip_newer_than(below).await.map(|()| this)
     }
@@ -105,25 +109,21 @@ impl<'a> Candidates<'a> {
         Ok(found)
     }
 
-    async fn narrow(&mut self, term: &mut Term) -> Result<(), Fault> {
-        let is_wide = term.keys.end() - term.keys.start() > MAX_NARROW_RANGE;
-        let at_once = if is_wide { WIDE_RANGES_AT_ONCE } else { usize::MAX };
-        let mut bytes = 0;
+    async fn narrow(&mut self, keys: &RangeInclusive<u64>) -> Result<(), Fault> {
+        let at_once = if is_wide(keys) { WIDE_RANGES_AT_ONCE } else { usize::MAX };
         for some in self.hits.make_contiguous().chunks_mut(at_once) {
-            let wanted = some.iter().map(|hits| (&hits.segment, term.keys.clone())).collect();
+            let wanted = some.iter().map(|hits| (&hits.segment, keys.clone())).collect();
             let found = read(self.index, wanted).await?;
-            for (hits, pages) in some.iter_mut().zip(found) {
-                bytes += hits.keep(&pages, &term.keys);
-            }
+            some.iter_mut().zip(found).for_each(|(hits, pages)| hits.keep(&pages, keys));
         }
-        term.bytes = bytes / self.hits.len();
+        self.hits.retain(|hits| hits.count() > 0);
         Ok(())
     }
 
     /// Bisects the segment that a cursor is in, so that a late page costs no more than the first.
     async fn skip_newer_than(&mut self, below: Position) -> Result<(), Fault> {
         let Some(hits) = self.hits.front_mut() else { return Ok(()) };
-        if hits.segment.range.end <= below || hits.count <= entries::PER_PAGE {
+        if hits.segment.range.end <= below || hits.count() <= entries::PER_PAGE {
             return Ok(());
         }
         let (mut low, mut high) = (0, hits.segment.links.unwrap_or(0).div_ceil(entries::PER_PAGE));
@@ -136,48 +136,15 @@ impl<'a> Candidates<'a> {
                 _ => low = middle + 1,
             }
         }
-        hits.bitmap.truncate((low * entries::PER_PAGE).div_ceil(64));
+        hits.truncate(low * entries::PER_PAGE);
         Ok(())
     }
 }
 
-impl Hits {
-    fn all(segment: Segment) -> Self {
-        let count = segment.links.unwrap_or(0);
-        let mut bitmap = vec![u64::MAX; count / 64];
-        bitmap.push((1 << (count % 64)) - 1);
-        Self { segment, bitmap, count }
-    }
-
-    /// Keeps the links that have one of these terms, and returns the size of their lists.
-    fn keep(&mut self, pages: &[IndexPage], terms: &RangeInclusive<u64>) -> usize {
-        let (mut union, mut bytes) = (vec![0; self.bitmap.len()], 0);
-        let lists = pages.iter().flat_map(postings::lists);
-        for (term, list) in lists.take_while(|(term, _)| term <= terms.end()) {
-            if term >= *terms.start() {
-                list.add_to(&mut union);
-                bytes += list.bytes();
-            }
-        }
-        self.count = 0;
-        if bytes > 0 {
-            for (word, other) in self.bitmap.iter_mut().zip(union) {
-                *word &= other;
-                self.count += word.count_ones() as usize;
-            }
-        } else {
-            self.bitmap.clear();
-        }
-        bytes
-    }
-
-    fn pop_newest(&mut self) -> Option<usize> {
-        let at = self.bitmap.iter().rposition(|word| *word != 0)?;
-        self.bitmap.truncate(at + 1);
-        let bit = self.bitmap[at].ilog2();
-        self.bitmap[at] ^= 1 << bit;
-        Some(at * 64 + bit as usize)
-    }
+/// A word of one character can stand for thousands of terms. It is read last, and in few segments at
+/// once.
+fn is_wide(keys: &RangeInclusive<u64>) -> bool {
+    keys.end() - keys.start() > 0xFFFF
 }
 
 fn entry_keys(ordinal: usize) -> RangeInclusive<u64> {
@@ -194,8 +161,10 @@ async fn read(
     }
     let ranges = wanted.iter().map(|(it, keys)| PageRange { segment: it.id, keys: keys.clone() });
     let found = index.pages(Vec::from_iter(ranges)).await.map_err(Fault::Store)?;
-    match wanted.iter().zip(&found).find(|((_, keys), pages)| !page::are_intact(pages, keys)) {
-        Some(((segment, _), _)) => Err(Fault::Unreadable((*segment).clone())),
-        None => Ok(found),
+    for ((segment, keys), pages) in wanted.into_iter().zip(&found) {
+        if !page::are_intact(pages, segment.links.unwrap_or(0), &keys) {
+            return Err(Fault::Unreadable(segment.clone()));
+        }
     }
+    Ok(found)
 }

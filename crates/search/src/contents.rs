@@ -53,12 +53,12 @@ pub(crate) struct Contents {
 
 impl Contents {
     pub fn empty() -> Self {
-        Self { entries: Vec::new(), lists: postings::Writer::default().finish() }
+        Self { entries: Vec::new(), lists: postings::Writer::new(0).finish() }
     }
 
     /// Returns `None` if a page is damaged or missing.
     pub fn from_pages(mut pages: Vec<IndexPage>, links: usize) -> Option<Self> {
-        page::are_intact(&pages, &(0..=entries::last_key(links))).then_some(())?;
+        page::are_intact(&pages, links, &(0..=entries::last_key(links))).then_some(())?;
         let mut entries = Vec::new();
         for page in pages.split_off(pages.partition_point(|page| page.last_key <= MAX_TERM)) {
             entries.extend(entries::read(&page)?);
@@ -89,7 +89,7 @@ impl Contents {
         batch.postings.dedup();
         let mut old = self.lists.iter().flat_map(postings::lists).peekable();
         let mut new = batch.postings.chunk_by(|a, b| a >> 16 == b >> 16).peekable();
-        let (mut writer, mut ordinals) = (postings::Writer::default(), Vec::new());
+        let (mut writer, mut ordinals) = (postings::Writer::new(entries.len()), Vec::new());
         loop {
             let next = [old.peek().map(|(term, _)| *term), new.peek().map(|some| some[0] >> 16)];
             let Some(term) = next.into_iter().flatten().min() else { break };
@@ -128,7 +128,7 @@ impl Contents {
 
     /// Splits off the links after the oldest `count`.
     pub fn split(mut self, count: usize) -> [Self; 2] {
-        let [mut older, mut newer] = [(); 2].map(|()| postings::Writer::default());
+        let [mut older, mut newer] = [count, self.links() - count].map(postings::Writer::new);
         let mut ordinals = Vec::new();
         for (term, list) in self.lists.iter().flat_map(postings::lists) {
             ordinals.clear();

@@ -32,10 +32,11 @@ pub(crate) fn write(entries: &[IndexEntry]) -> impl Iterator<Item = IndexPage> {
         let (second, id) = (position.created_at.as_second(), position.id.to_bytes());
         (second, id, key.domain.as_stored(), key.code.as_str())
     }
-    entries.chunks(PER_PAGE).zip(key_of(0)..).map(|(entries, key)| {
-        let stored = Vec::from_iter(entries.iter().map(stored));
+    entries.chunks(PER_PAGE).zip(key_of(0)..).map(|(some, key)| {
+        let stored = Vec::from_iter(some.iter().map(stored));
         // Writing numbers and texts to memory cannot fail.
-        page::seal(key..=key, &postcard::to_extend(&stored, Vec::new()).unwrap_or_default())
+        let body = postcard::to_extend(&stored, Vec::new()).unwrap_or_default();
+        page::seal(entries.len(), key..=key, &body)
     })
 }
 

@@ -20,7 +20,7 @@ use crate::{
 /// A search that has not filled its page by now returns a cursor.
 const MAX_TIME: Duration = Duration::from_secs(3);
 const CHECKED_AT_ONCE: usize = 64;
-/// The first segments show which terms are rare, and fill the page for a common word.
+/// These fill the page unless the words are rare.
 const FIRST_SEGMENTS: usize = 2;
 const MAX_SEGMENTS_AT_ONCE: usize = 128;
 /// How often a search starts over because a segment was replaced under it.
@@ -116,7 +116,7 @@ impl Walk<'_> {
                 let segments = self.next_segments(count, floor).await?;
                 let oldest = segments.last().ok_or(Stop::NotIndexed)?.range.start;
                 self.check_down_to(oldest.max(floor), segments, &mut queued).await?;
-                count = (count * 8).min(MAX_SEGMENTS_AT_ONCE);
+                count = (count * 16).min(MAX_SEGMENTS_AT_ONCE);
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::{iter, ops::Range};
 
 use hopwell_core::{
-    Entry, LinkFilter, LinkId, LinkQuery, Owners, Position,
+    Entry, LinkFilter, LinkId, LinkQuery, Owners, Page, Position,
     ports::{IndexPage, PageRange, QueuedLink, Revision, Segment, StoreError, StoreResult, Write},
 };
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use crate::{
 
 const LISTED_AT_ONCE: usize = 1_000;
 /// Kept low, because a link can be large.
-const READ_AT_ONCE: usize = 128;
+const READ_AT_ONCE: usize = 256;
 
 pub struct QueueStep {
     /// How many writes have left the queue.
@@ -122,16 +122,8 @@ impl Search {
     ) -> StoreResult<(Batch, Position)> {
         let (mut batch, mut below) = (Batch::default(), range.end);
         while below > range.start && batch.links() < room && !batch.is_full() {
-            let query = LinkQuery {
-                owners: Owners::All,
-                filter: LinkFilter::default(),
-                after: Some(below),
-                limit: LISTED_AT_ONCE.min(room - batch.links()),
-                scan_limit: LISTED_AT_ONCE,
-                // The filter asks for no status.
-                now: Timestamp::UNIX_EPOCH,
-            };
-            let mut page = self.links.list(&query).await?;
+            let mut page =
+                self.older_links(below, LISTED_AT_ONCE.min(room - batch.links())).await?;
             below = page.next.unwrap_or(Position::MIN).max(range.start);
             page.links.retain(|link| Position::of(link) >= range.start);
             batch = off_runtime(move || {
@@ -152,8 +144,8 @@ impl Search {
         let (mut batch, mut done, mut next) = (Batch::default(), Vec::new(), Position::MIN);
         let by_link = Vec::from_iter(queued.chunk_by(|a, b| a.position == b.position));
         for some in by_link.chunks(READ_AT_ONCE) {
-            let keys = some.iter().map(|writes| writes[0].key.clone()).collect();
-            for (writes, entry) in some.iter().zip(self.links.get_all(keys).await?) {
+            let oldest_writes = Vec::from_iter(some.iter().map(|writes| &writes[0]));
+            for (writes, entry) in some.iter().zip(self.entries(&oldest_writes).await?) {
                 let position = writes[0].position;
                 let seen = entry.as_ref().map(Revision::of);
                 // A write from another region stays queued until it has arrived in this one.
@@ -174,6 +166,24 @@ impl Search {
             }
         }
         Ok((batch, done, next))
+    }
+
+    /// New links are usually neighbours in the list, where they are quicker to read than by key.
+    async fn entries(&self, queued: &[&QueuedLink]) -> StoreResult<Vec<Option<Entry>>> {
+        if let Some(newest) = queued.last().filter(|link| link.revision == Revision::FIRST) {
+            let links = self.older_links(successor(newest.position), queued.len()).await?.links;
+            if links.iter().rev().map(Position::of).eq(queued.iter().map(|link| link.position)) {
+                return Ok(links.into_iter().rev().map(|link| Some(Entry::Live(link))).collect());
+            }
+        }
+        self.links.get_all(queued.iter().map(|link| link.key.clone()).collect()).await
+    }
+
+    async fn older_links(&self, than: Position, limit: usize) -> StoreResult<Page> {
+        let (owners, filter, after) = (Owners::All, LinkFilter::default(), Some(than));
+        // The filter asks for no status, so the time does not matter.
+        let now = Timestamp::UNIX_EPOCH;
+        self.links.list(&LinkQuery { owners, filter, after, limit, scan_limit: limit, now }).await
     }
 }
 

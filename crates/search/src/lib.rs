@@ -9,6 +9,7 @@ mod candidates;
 mod contents;
 mod entries;
 mod find;
+mod hits;
 mod indexing;
 mod page;
 mod postings;
@@ -22,6 +23,9 @@ use hopwell_core::{
 };
 pub use indexing::QueueStep;
 
+/// No segment or batch has more links than this.
+const MAX_LINKS: usize = 1 << 16;
+
 pub struct Search {
     links: Arc<dyn LinkStore>,
     index: Arc<dyn SearchIndex>,
@@ -34,7 +38,7 @@ pub struct Sizes {
     /// The most in one segment. A search reads a few pages of each segment, and a change rewrites
     /// one whole segment.
     pub segment: usize,
-    /// The most that are added to a segment at once, which is at most 65,536.
+    /// The most that are added to a segment at once.
     pub batch: usize,
     /// How many a search scans before it turns to the index.
     pub first_scan: usize,
@@ -42,7 +46,7 @@ pub struct Sizes {
 
 impl Default for Sizes {
     fn default() -> Self {
-        Self { segment: 65_536, batch: 16_384, first_scan: 1_000 }
+        Self { segment: MAX_LINKS, batch: 16_384, first_scan: 1_000 }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The header of every page: a checksum, and the first key that the page holds. With both, a reader
-//! notices a page that is damaged or missing. This is a stored format.
+//! notices a page that is damaged or missing. The checksum also covers the segment's number of links.
+//! This is a stored format.
 
 use std::ops::RangeInclusive;
 
@@ -10,19 +11,19 @@ const FORMAT: u32 = 1;
 const CHECKSUM_BYTES: usize = 4;
 const HEADER_BYTES: usize = CHECKSUM_BYTES + 8;
 
-pub(crate) fn seal(keys: RangeInclusive<u64>, body: &[u8]) -> IndexPage {
+pub(crate) fn seal(links: usize, keys: RangeInclusive<u64>, body: &[u8]) -> IndexPage {
     let mut bytes = [&[0; CHECKSUM_BYTES][..], &keys.start().to_le_bytes(), body].concat();
-    let checksum = checksum(*keys.end(), &bytes[CHECKSUM_BYTES..]);
+    let checksum = checksum(links, *keys.end(), &bytes[CHECKSUM_BYTES..]);
     bytes[..CHECKSUM_BYTES].copy_from_slice(&checksum);
     IndexPage { last_key: *keys.end(), bytes }
 }
 
 /// Whether the pages are undamaged, and hold all of these keys.
-pub(crate) fn are_intact(pages: &[IndexPage], keys: &RangeInclusive<u64>) -> bool {
+pub(crate) fn are_intact(pages: &[IndexPage], links: usize, keys: &RangeInclusive<u64>) -> bool {
     let mut next = *keys.start();
     for page in pages {
         let Some((stored, rest)) = page.bytes.split_first_chunk() else { return false };
-        if *stored != checksum(page.last_key, rest) || first_key(page) > next {
+        if *stored != checksum(links, page.last_key, rest) || first_key(page) > next {
             return false;
         }
         next = page.last_key.saturating_add(1);
@@ -39,8 +40,9 @@ pub(crate) fn body(page: &IndexPage) -> &[u8] {
     page.bytes.get(HEADER_BYTES..).unwrap_or_default()
 }
 
-fn checksum(last_key: u64, rest: &[u8]) -> [u8; CHECKSUM_BYTES] {
+fn checksum(links: usize, last_key: u64, rest: &[u8]) -> [u8; CHECKSUM_BYTES] {
     let mut hasher = crc32fast::Hasher::new_with_initial(FORMAT);
+    hasher.update(&(links as u64).to_le_bytes());
     hasher.update(&last_key.to_le_bytes());
     hasher.update(rest);
     hasher.finalize().to_le_bytes()

@@ -4,7 +4,7 @@
 //! for each term: its distance from the term before, the length and kind of its list, and the list.
 //! A list is the gaps between its ordinals, or a bitmap if that is shorter. Numbers are varints.
 
-use std::{iter, mem};
+use std::{iter, mem, ops::RangeInclusive};
 
 use hopwell_core::ports::IndexPage;
 
@@ -69,8 +69,18 @@ pub(crate) fn lists(page: &IndexPage) -> impl Iterator<Item = (u64, List<'_>)> {
     })
 }
 
+/// Returns the lists of some terms.
+pub(crate) fn lists_in<'a>(
+    pages: &'a [IndexPage],
+    terms: &'a RangeInclusive<u64>,
+) -> impl Iterator<Item = List<'a>> {
+    let up_to_end = pages.iter().flat_map(lists).take_while(|(term, _)| term <= terms.end());
+    up_to_end.filter(|(term, _)| term >= terms.start()).map(|(_, list)| list)
+}
+
 #[derive(Default)]
 pub(crate) struct Writer {
+    links: usize,
     pages: Vec<IndexPage>,
     first_key: u64,
     last_term: u64,
@@ -79,6 +89,10 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
+    pub fn new(links: usize) -> Self {
+        Self { links, ..Self::default() }
+    }
+
     /// Terms must come in ascending order, and so must `numbers`. A link's ordinal is its number
     /// less `offset`.
     pub fn add(&mut self, term: u64, numbers: &[u32], offset: u32) {
@@ -114,7 +128,7 @@ impl Writer {
     }
 
     fn end_page(&mut self, last_key: u64) {
-        self.pages.push(page::seal(self.first_key..=last_key, &self.body));
+        self.pages.push(page::seal(self.links, self.first_key..=last_key, &self.body));
         self.first_key = last_key + 1;
         self.body.clear();
     }

@@ -84,7 +84,7 @@ async fn compare(
     }
     judge("The slowest of these, ms", slowest, 2, Target::AtMost(50.0));
     for (name, query, expected) in [
-        ("A number whose trigrams are all common, ms", "q=/10234/", 1),
+        ("A number whose trigrams are all common, ms", "q=/1234/", 1),
         ("A word that fills a page, ms", "q=articles&limit=100", 100),
         ("The 1,000 links of a tag, ms", "tag=spring&limit=1000", TAGGED_LINKS as usize),
         ("The 20 links in the bin, ms", "status=in_bin", BINNED_LINKS),

@@ -76,6 +76,11 @@ pub struct IndexPage {
     pub bytes: Vec<u8>,
 }
 
+impl IndexPage {
+    /// Every key fits into this many bits.
+    pub const KEY_BITS: u32 = 49;
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PageRange {
     pub segment: i64,

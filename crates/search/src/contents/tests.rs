@@ -37,7 +37,7 @@ fn pages(links: &[Link]) -> Vec<IndexPage> {
 fn the_format_is_stable() {
     let mut hasher = crc32fast::Hasher::new();
     pages(&links()).iter().for_each(|page| hasher.update(&page.bytes));
-    assert_eq!(hasher.finalize(), 2_233_048_670);
+    assert_eq!(hasher.finalize(), 1_554_049_278);
 }
 
 #[test]

@@ -7,4 +7,4 @@ CREATE TABLE search_queue (
     domain     text NOT NULL,
     code       text NOT NULL,
     PRIMARY KEY (created_at, id, revision)
-);
+) /* WITHOUT ROWID */;

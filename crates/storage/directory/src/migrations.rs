@@ -12,12 +12,14 @@ pub const MIGRATIONS: &[&str] = &[
 ];
 
 /// A change here would change released migrations.
-const SQLITE_SPELLINGS: [(&str, &str); 5] = [
+const SQLITE_SPELLINGS: [(&str, &str); 6] = [
     (" bytea", " BLOB"),
     (" bigint", " INTEGER"),
     (" boolean", " INTEGER"),
     (r#" COLLATE "C""#, ""),
     ("\n);", "\n) STRICT;"),
+    // This is only for tables that `admin copy` leaves out, because it pages by rowid.
+    ("\n) /* WITHOUT ROWID */;", "\n) STRICT, WITHOUT ROWID;"),
 ];
 
 pub fn migration_for_sqlite(migration: &str) -> String {

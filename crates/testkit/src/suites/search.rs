@@ -172,13 +172,17 @@ pub async fn a_damaged_segment_hides_no_link_and_is_built_again(ports @ (links, 
     let search = small_search(ports);
     put(&**links, titled("a", "needle")).await;
     bury_under_hay(&**links).await;
-    let damages: [fn(&mut Vec<IndexPage>); 3] =
-        [|pages| pages[0].bytes[20] ^= 1, |pages| drop(pages.remove(0)), |pages| drop(pages.pop())];
+    let damages: [fn(&mut Segment, &mut Vec<IndexPage>); 4] = [
+        |_, pages| pages[0].bytes[20] ^= 1,
+        |_, pages| drop(pages.remove(0)),
+        |_, pages| drop(pages.pop()),
+        |segment, _| segment.links = Some(1 << 30),
+    ];
     catch_up(&search).await;
     for damage in damages {
-        let segment = oldest_segment(&**index).await;
+        let mut segment = oldest_segment(&**index).await;
         let mut pages = pages_of(&**index, &segment).await;
-        damage(&mut pages);
+        damage(&mut segment, &mut pages);
         assert_eq!(index.replace(segment.id, vec![(segment, pages)]).await, Ok(Write::Applied));
 
         assert_eq!(found(&search, "needle", 99).await, ["a"]);

@@ -133,7 +133,7 @@ fn sample(links: u32) -> String {
                 'https://www.example.com/articles/' || n || '/' || {a} || '-' || {b}
                     || '?utm_source=news' AS url,
                 CASE WHEN n = 1 THEN 'Marmalade 東京タワー' ELSE {c} || ' ' || {d} END AS title,
-                CASE n % {tag_every} WHEN 0 THEN '[\"spring\"]' WHEN 2 THEN '[\"autumn\"]' END AS tags
+                CASE n % {tag_every} WHEN 0 THEN '[\"spring\"]' WHEN 1 THEN '[\"autumn\"]' END AS tags
          FROM numbers"
     )
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
+use futures_util::future::{join, join_all};
 use hopwell_core::{
     Destination, Fate, Label, Link, LinkFilter, LinkKey, LinkQuery, OwnerId, Owners, Position,
     Status, Tags,
@@ -35,7 +36,13 @@ pub async fn searches_agree_with_a_scan_at_every_stage_of_indexing((links, index
             4 | 6 => {
                 assert!(search.apply_queued(Position::of(&model[60])).await.unwrap().writes > 0)
             }
-            _ => catch_up(&search).await,
+            5 => catch_up(&search).await,
+            _ => {
+                let queries = [(); 6].map(|()| random_query(&mut rng));
+                let searches =
+                    join_all(queries.map(|query| compare(&search, query, &model, false)));
+                join(catch_up(&search), searches).await;
+            }
         }
         for _ in 0..if round < 3 { 2 } else { 12 } {
             compare(&search, random_query(&mut rng), &model, round >= 5).await;
