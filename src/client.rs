@@ -5,7 +5,10 @@ mod args;
 mod audit;
 mod branding;
 mod campaigns;
+mod click_filters;
+mod clicks;
 mod controls;
+mod conversions;
 mod deletion;
 mod domains;
 mod export;
@@ -13,7 +16,9 @@ mod import;
 mod keys;
 mod names;
 mod progress;
+mod shares;
 mod stats;
+mod summaries;
 mod tables;
 mod tags;
 mod threat_feeds;
@@ -29,6 +34,8 @@ use audit::Audit;
 use branding::{Images, Qr, QrStyle};
 use campaigns::Campaigns;
 use clap::Subcommand;
+use clicks::Clicks;
+use conversions::Convert;
 use deletion::Delete;
 use domains::Domains;
 use export::Export;
@@ -36,7 +43,9 @@ use import::Import;
 use keys::Keys;
 use reqwest::Method;
 use serde_json::{Value, json};
+use shares::Shares;
 use stats::Stats;
+use summaries::Summaries;
 use tags::Tags;
 use threat_feeds::Feeds;
 use trial::Try;
@@ -78,8 +87,16 @@ pub enum Command {
     QrStyle(QrStyle),
     /// List, upload or delete the images of social cards and logos
     Images(Images),
-    /// Show the click statistics of one link, of a tag, or of all your links
+    /// Show the click statistics of a link, a tag or all your links, or compare several
     Stats(Stats),
+    /// List single clicks, newest first, or follow them as they come
+    Clicks(Clicks),
+    /// Report a sign-up or a sale with the token of its click
+    Convert(Convert),
+    /// List, make or revoke the addresses of shared reports
+    Shares(Shares),
+    /// List, start or stop your weekly summaries by mail
+    Summaries(Summaries),
     /// Bring links in from another shortener or a spreadsheet; nothing is overwritten
     Import(Import),
     /// Write your links out, as CSV or JSON Lines
@@ -120,6 +137,7 @@ impl Command {
                     | Self::History(_)
                     | Self::Keys(_)
                     | Self::Audit(_)
+                    | Self::Summaries(_)
             ) {
                 names::show_names(&api, &mut answer).await;
             }
@@ -152,6 +170,10 @@ impl Command {
             Self::QrStyle(style) => style.fetch(api).await,
             Self::Images(images) => images.fetch(api).await,
             Self::Stats(stats) => return stats.fetch(api).await,
+            Self::Clicks(clicks) => return clicks.fetch(api).await,
+            Self::Convert(conversion) => conversion.fetch(api).await,
+            Self::Shares(shares) => shares.fetch(api).await,
+            Self::Summaries(summaries) => summaries.fetch(api).await,
             Self::Import(import) => import.fetch(api).await,
             Self::Export(export) => return export.run(api).await.map(|()| None),
             Self::Domains(domains) => domains.fetch(api).await,
@@ -178,6 +200,10 @@ impl Command {
             Self::QrStyle(_) => branding::print_style(answer),
             Self::Images(_) => branding::print_images(answer),
             Self::Stats(stats) => return stats.draw(answer),
+            Self::Clicks(clicks) => return clicks.print(answer),
+            Self::Convert(_) => conversions::print(answer),
+            Self::Shares(shares) => shares.print(answer),
+            Self::Summaries(_) => summaries::print(answer),
             Self::Import(_) => import::print(answer),
             Self::Export(_) | Self::Qr(_) => Ok(()),
             Self::Domains(_) => domains::print(answer),
@@ -207,6 +233,10 @@ impl Command {
             | Self::UtmTemplates(Templates { connection, .. })
             | Self::QrStyle(QrStyle { connection, .. })
             | Self::Images(Images { connection, .. })
+            | Self::Clicks(Clicks { connection, .. })
+            | Self::Convert(Convert { connection, .. })
+            | Self::Shares(Shares { connection, .. })
+            | Self::Summaries(Summaries { connection, .. })
             | Self::Stats(Stats { connection, .. }) => connection,
             Self::Show(link)
             | Self::History(link)

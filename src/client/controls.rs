@@ -28,6 +28,10 @@ pub struct Controls {
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL")]
     override_query: Option<bool>,
+    /// Add a token to each person's redirect, with which your shop reports sign-ups and sales
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    track_conversions: Option<bool>,
     /// Where visitors go once the link has expired or is used up; an empty one removes it
     #[arg(long, value_name = "URL")]
     fallback: Option<String>,
@@ -47,7 +51,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn fields(&self) -> Result<[(&str, Option<Value>); 8]> {
+    pub fn fields(&self) -> Result<[(&str, Option<Value>); 9]> {
         let starts = self.starts.as_deref().map(|text| moment("--starts", text));
         Ok([
             ("starts_at", starts.transpose()?),
@@ -55,6 +59,7 @@ impl Controls {
             ("password", self.password.as_deref().map(password).transpose()?),
             ("forward_query", self.forward_query.map(Value::from)),
             ("override_query", self.override_query.map(Value::from)),
+            ("track_conversions", self.track_conversions.map(Value::from)),
             ("fallback_url", self.fallback.as_deref().map(unless_empty)),
             ("rules", list(&self.rule, self.no_rules, rule)?),
             ("split", list(&self.split, self.no_split, variant)?),
@@ -69,7 +74,7 @@ fn limit(text: &str) -> Result<Value> {
     }
 }
 
-fn password(text: &str) -> Result<Value> {
+pub fn password(text: &str) -> Result<Value> {
     Ok(match text {
         "" => Value::Null,
         "-" => io::stdin().lines().next().context("standard input has no password")??.into(),

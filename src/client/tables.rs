@@ -75,6 +75,7 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
         ("Password", "has_password"),
         ("Forwards query", "forward_query"),
         ("Query overrides", "override_query"),
+        ("Tracks conversions", "track_conversions"),
         ("Fallback", "fallback_url"),
         ("Late visits", "late_visits"),
         ("Archived", "archived"),

@@ -8,7 +8,8 @@ use crate::harness::*;
 async fn await_clicks(browser: &Browser, clicks: &str) {
     let is_counted = async || {
         browser.refresh().await.unwrap();
-        browser.text(".totals dd").await == clicks
+        browser.script("return document.querySelector('.totals dd').firstChild.data").await
+            == clicks
     };
     eventually("the clicks show", is_counted).await;
 }
@@ -165,7 +166,7 @@ async fn times_are_the_viewers_and_the_graph_answers_to_keys() {
         browser.open(&server, "links/menu").await;
         browser.element("#expires_at[value='2099-01-01'] + [value='13:45']").await;
         await_clicks(browser, "1").await;
-        assert_eq!(browser.text("[data-country]").await, "Germany");
+        assert_eq!(browser.text(".with-map li bdi").await, "Germany");
 
         let keys = [char::from(Key::Home), char::from(Key::Right)];
         browser.element(".chart").await.send_keys(&String::from_iter(keys)).await.unwrap();

@@ -14,6 +14,7 @@ mod harness_checks;
 mod import;
 mod links;
 mod list;
+mod reports;
 mod single_sign_on;
 mod teams;
 

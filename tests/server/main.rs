@@ -43,6 +43,7 @@ mod qr;
 mod reference;
 mod regions;
 mod report_scopes;
+mod reports;
 mod revocation;
 mod search;
 mod settings;

@@ -11,8 +11,10 @@ async fn it_has_every_operation_with_an_example_that_works() {
     let app = TestApp::with(|setup| {
         setup.config.public_url = "https://sho.rt/s".parse().unwrap();
         setup.back_up_when_asked();
+        setup.config.mailer = Some(std::sync::Arc::new(Outbox::default()));
     })
     .await;
+    app.admin_session().await;
     let page = Session::guest(&app).get("api").await;
     page.shows(200, "href=\"/s/api/v1/openapi.json\"");
     let document = app.get("openapi.json").await.json;
@@ -44,6 +46,11 @@ async fn it_has_every_operation_with_an_example_that_works() {
                     app.post("reports", report).await.expect(202);
                     app.get("reports").await.each("reports", "id").remove(0)
                 }
+                "conversions" => {
+                    app.edit(&code, json!({ "track_conversions": true })).await;
+                    app.visit(&code).await.header("location").rsplit('=').next().unwrap().into()
+                }
+                "shares" => app.post("shares", json!({ "short_code": code })).await.string("id"),
                 "images" => app.upload("", png(4, 4)).await.string("id"),
                 "tags" | "utm-templates" => {
                     app.create(json!({ "tags": [id] })).await;
@@ -72,7 +79,9 @@ async fn it_has_every_operation_with_an_example_that_works() {
                 .nth(3)
                 .or(file)
                 .unwrap_or_default()
-                .replace("WORKSPACE_ID", &user);
+                .replace("WORKSPACE_ID", &user)
+                .replace("TOKEN", &id)
+                .replace("CODE", &code);
             let body = if command.ends_with("@picture.png") { png(4, 4) } else { body.into() };
             let request = app.api(method.to_uppercase().parse().unwrap(), &target).body(body);
             let answer = Answer::to(request).await;

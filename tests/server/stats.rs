@@ -44,9 +44,16 @@ async fn stats_have_the_series_every_breakdown_and_the_top_links() {
             "browser": [row("Firefox", 1), row("Safari", 1)],
             "os": [row("Linux", 1), row("iOS", 1)],
             "source": [row("link", 1), row("qr", 1)],
+            "referrer_site": [row("direct", 1), row("example.org", 1)],
         },
         "top_links": [{ "short_code": "flyer", "short_url": "https://sho.rt/flyer",
                         "long_url": URL, "title": "Flyer", "clicks": 2 }],
+        "other_links": { "links": 0, "clicks": 0 },
+        "conversions": [], "conversion_rate": 0.0,
+        "conversions_by": {
+            "link": [], "tag": [], "referrer": [], "referrer_site": [], "source": [], "variant": [],
+            "utm_source": [], "utm_medium": [], "utm_campaign": [],
+        },
     });
     assert_eq!(app.get("links/flyer/stats?from=2030-01-01").await.json, expected);
     assert_eq!(app.get("stats?tag=print&from=2030-01-01").await.json, expected);
@@ -119,7 +126,7 @@ async fn stats_download_as_csv_with_no_formula_in_them() {
         total,bot_clicks,1\nseries,2030-01-02T00:00:00+00:00,1\ncountry,unknown,1\n\
         region,unknown,1\ncity,unknown,1\nreferrer,'-1.example,1\ndevice,desktop,1\n\
         browser,Firefox,1\nos,Linux,1\nsource,link,1\nvariant,unknown,1\n\
-        utm_source,unknown,1\nutm_medium,unknown,1\nutm_campaign,unknown,1\n\
+        utm_source,unknown,1\nutm_medium,unknown,1\nutm_campaign,unknown,1\nreferrer_site,'-1.example,1\n\
         link,https://sho.rt/post,1\n";
     assert_eq!(csv.text.trim_start_matches('\u{FEFF}'), expected);
 }

@@ -1,5 +1,6 @@
 mod app;
 mod caller;
+mod outbox;
 mod program;
 mod session;
 mod storage;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 pub use app::{Setup, TestApp};
 pub use caller::{Answer, BROWSER, Caller};
+pub use outbox::Outbox;
 pub use program::{Program, Server};
 pub use reqwest::Method;
 pub use serde_json::{Value, json};

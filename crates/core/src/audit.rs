@@ -148,6 +148,8 @@ actions! {
     LinkReleased = "link.released", "Released a link";
     LinksImported = "links.imported", "Imported links";
     LinksExported = "links.exported", "Exported links";
+    ShareCreated = "share.created", "Shared a report";
+    ShareRevoked = "share.revoked", "Revoked a shared report";
     ImageDeleted = "image.deleted", "Deleted an image";
     ReportsUpheld = "report.upheld", "Upheld abuse reports";
     ReportsDismissed = "report.dismissed", "Dismissed abuse reports";

@@ -4,6 +4,7 @@ pub(crate) mod agent;
 pub mod calendar;
 pub(crate) mod dimension;
 pub(crate) mod place;
+pub mod site;
 pub(crate) mod sketch;
 pub mod tally;
 

@@ -72,6 +72,7 @@ identity!(KeyId);
 identity!(EntryId);
 identity!(AbuseReportId);
 identity!(JobId);
+identity!(ShareId);
 identity! {
     /// Unlike the other ids, this is a keyed hash of the image and its workspace.
     ImageId

@@ -7,10 +7,12 @@ mod audit;
 mod backoff;
 mod brand;
 mod click;
+pub mod conversion;
 mod id;
 mod link;
 pub mod ports;
 mod safety;
+mod share;
 mod text;
 pub mod time;
 
@@ -28,12 +30,13 @@ pub use brand::{Brand, QrStyle, TagColor, color::Color, image::Image};
 pub use click::agent::{Agent, Device};
 pub use click::dimension::{Dimension, Traits};
 pub use click::place::{Country, Place};
+pub use click::site;
 pub use click::sketch::Sketch;
 pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
 pub use click::{calendar, tally};
 pub use id::{
     AbuseReportId, AuditEventId, BatchId, EntryId, ImageId, JobId, KeyId, LinkId, NodeId, OwnerId,
-    UserId,
+    ShareId, UserId,
 };
 pub use link::alias::{Alias, InvalidAlias};
 pub use link::authors::Authors;
@@ -64,6 +67,8 @@ pub use safety::pattern::Pattern;
 pub use safety::rate::Rate;
 pub use safety::reach;
 pub use safety::{Disguise, Effect, Restriction, Safety};
+pub use share::{Share, Shared};
+pub use text::with_commas;
 
 /// Invalid input, with a message that says what would be accepted.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -45,3 +45,11 @@ pub(crate) fn trim(text: &str) -> &str {
             || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2060}' | '\u{FEFF}')
     })
 }
+
+/// Writes a number with commas between the thousands.
+pub fn with_commas(number: u64) -> String {
+    match number {
+        ..1_000 => number.to_string(),
+        _ => format!("{},{:03}", with_commas(number / 1_000), number % 1_000),
+    }
+}

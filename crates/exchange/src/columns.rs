@@ -66,6 +66,7 @@ pub(crate) enum Field {
     /// Dub stores every page's own preview too, and uses it only if this flag is set.
     HasCard,
     Archived,
+    TrackConversions,
     Restrictions,
     IsCustom,
 }
@@ -109,6 +110,7 @@ impl Field {
             | Self::CardImage
             | Self::HasCard => "card",
             Self::Archived => "archived",
+            Self::TrackConversions => "track_conversions",
             Self::Restrictions => "restrictions",
             Self::IsCustom => "is_custom",
         })

@@ -8,7 +8,7 @@ use crate::{as_text, value::list};
 /// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-const COLUMNS: [&str; 29] = [
+const COLUMNS: [&str; 30] = [
     "short_code",
     "short_url",
     "long_url",
@@ -38,6 +38,7 @@ const COLUMNS: [&str; 29] = [
     "card_description",
     "card_image_url",
     "archived",
+    "track_conversions",
 ];
 
 /// The statuses of the rows that have only a code.
@@ -95,6 +96,7 @@ pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, 
             card.and_then(|card| card.description.as_deref()).unwrap_or_default(),
             card.and_then(|card| card.image_url.as_ref()).map_or("", Destination::as_str),
             flag(extra.archived),
+            flag(extra.track_conversions),
         ],
     );
 }

@@ -5,8 +5,8 @@ mod table;
 use std::sync::Arc;
 
 use hopwell_core::{
-    AuditAction, Brand, Color, Destination, Domain, DomainSettings, ImageId, InvalidValue, Label,
-    LinkSettings, OwnerId, is_our_route,
+    AuditAction, Brand, Code, Color, Destination, Domain, DomainSettings, ImageId, InvalidValue,
+    Label, LinkKey, LinkSettings, OwnerId, is_our_route,
     ports::{Directory, LinkStore, StoreError, StoreResult, Write},
 };
 pub(crate) use table::DomainTable;
@@ -85,6 +85,13 @@ impl Domains {
     /// which also serves unknown hosts. `host` is not called until a domain has been added.
     pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
         self.table.at(host)
+    }
+
+    /// Returns the link that a code or a short URL names. The URL may lack its scheme.
+    pub fn link_named(&self, typed: &str) -> Option<LinkKey> {
+        self.table
+            .pasted_link(typed)
+            .or_else(|| Some(LinkKey { domain: Domain::DEFAULT, code: Code::requested(typed)? }))
     }
 
     pub fn settings(&self, domain: &Domain) -> Arc<DomainSettings> {

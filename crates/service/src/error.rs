@@ -236,6 +236,10 @@ pub enum Limit {
     Server,
     #[error("Too many links are being given a password.")]
     Passwords,
+    #[error("This account is reporting conversions faster than 6,000 a minute.")]
+    Conversions,
+    #[error("This shared report is being opened too often.")]
+    SharedReport,
     #[error("There have been too many reports.")]
     AbuseReports,
     #[error("This account has made too many exports, or changes to keys and workspaces.")]

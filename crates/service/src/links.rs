@@ -144,7 +144,7 @@ impl Links {
     }
 
     /// Reads a link for a caller. This is the one place that checks who may reach a link.
-    async fn read_even_in_bin(
+    pub(crate) async fn read_even_in_bin(
         &self,
         caller: &Caller,
         action: Action,

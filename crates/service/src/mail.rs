@@ -9,6 +9,7 @@ use hopwell_core::{
     Email, JobId, LinkKey, Rate, TokenHash, UserId,
     ports::{Job, StoreResult},
 };
+pub(crate) use sender::send;
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 

@@ -24,6 +24,7 @@ use crate::{
     campaigns::Campaigns,
     clicks::{ClickJobs, Clicks},
     cluster::Cluster,
+    conversions::Conversions,
     domains::Domains,
     edge::Edges,
     forms::Forms,
@@ -36,7 +37,9 @@ use crate::{
     resolve::{Resolver, Scanners},
     safety::Screener,
     search_indexer::SearchIndexer,
+    shares::Shares,
     stats::StatsService,
+    summaries::Summaries,
     tags::Tags,
     transfer::{self, TransferState},
     visitor_keys,
@@ -63,7 +66,10 @@ pub struct Service {
     pub late_visits: Arc<LateVisits>,
     pub importer: Arc<Importer>,
     pub moderator: Arc<Moderator>,
-    pub stats: StatsService,
+    pub stats: Arc<StatsService>,
+    pub conversions: Conversions,
+    pub shares: Shares,
+    pub summaries: Arc<Summaries>,
     pub resolver: Arc<Resolver>,
     pub visits: Visits,
     pub clicks: Arc<Clicks>,
@@ -100,6 +106,7 @@ impl Service {
         Sweeper::start(&wiring, &links);
         SearchIndexer::start(&wiring);
         let presets = Presets::new(&wiring, &accounts);
+        let stats = Arc::new(StatsService::new(&wiring, &links));
         let service = Arc::new(Self {
             backups: Backups::start(&wiring, &accounts, &outbox),
             workspaces: Workspaces::new(&wiring, &accounts, &links),
@@ -110,9 +117,12 @@ impl Service {
             visits: Visits::new(&wiring, &accounts, &resolver),
             edges: Edges::new(&wiring, &resolver, &clicks),
             importer: Importer::new(&wiring, &links),
-            stats: StatsService::new(&wiring, &links),
+            conversions: Conversions::new(&wiring, &accounts, &links),
+            shares: Shares::new(&wiring, &accounts, &links),
+            summaries: Summaries::start(&wiring, &accounts, &presets, &stats),
+            stats,
             campaigns: Campaigns::new(&wiring, &links, &presets),
-            tags: Tags::new(&links, &presets),
+            tags: Tags::new(&wiring, &links, &presets),
             images: Images::new(&wiring, &accounts, &presets),
             late_visits: LateVisits::start(&wiring),
             presets,

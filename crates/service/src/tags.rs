@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use hopwell_core::{self as core, InvalidValue, OwnerId, TagColor};
+use hopwell_core::{self as core, InvalidValue, OwnerId, TagColor, ports::Shares};
 
 use crate::{
-    Error, Result,
+    Error, Result, Wiring,
     accounts::{Action, Caller},
     campaigns::{CAMPAIGN, Campaign},
     links::{BulkAction, Links, ListRequest},
@@ -17,6 +17,7 @@ const TAG_COLOR: Kind<String> = Kind::new("tag colour", 5_000);
 pub struct Tags {
     links: Arc<Links>,
     presets: Arc<Presets>,
+    shares: Arc<dyn Shares>,
 }
 
 /// The colours that a workspace has chosen for its tags.
@@ -40,8 +41,12 @@ pub struct EditedTag {
 }
 
 impl Tags {
-    pub(crate) fn new(links: &Arc<Links>, presets: &Arc<Presets>) -> Self {
-        Self { links: links.clone(), presets: presets.clone() }
+    pub(crate) fn new(wiring: &Wiring, links: &Arc<Links>, presets: &Arc<Presets>) -> Self {
+        Self {
+            links: links.clone(),
+            presets: presets.clone(),
+            shares: wiring.ports.directory.clone(),
+        }
     }
 
     pub async fn colors(&self, caller: &Caller, owner: OwnerId) -> Result<TagColors> {
@@ -88,6 +93,8 @@ impl Tags {
         }
         let rename = BulkAction::RenameTag { old: old.clone(), new: new.clone() };
         let changed = self.links.apply_to_tag(caller, owner, &old, &rename).await?;
+        // After a merge, a shared report would show links that were never shared.
+        self.shares.rename_shared_tag(owner, &old, Some(&*new).filter(|_| !is_merged)).await?;
         if is_other_tag {
             self.forget(owner, &old).await?;
         }
@@ -97,6 +104,7 @@ impl Tags {
     /// Takes the tag off every link, and returns how many had it. The links stay.
     pub async fn remove(&self, caller: &Caller, owner: OwnerId, tag: &str) -> Result<u64> {
         self.presets.may_change(caller, owner).await?;
+        self.shares.rename_shared_tag(owner, tag, None).await?;
         let changed = self
             .links
             .apply_to_tag(caller, owner, tag, &BulkAction::RemoveTags(vec![tag.to_owned()]))

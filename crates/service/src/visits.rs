@@ -11,12 +11,14 @@ use hopwell_core::{
     ports::{LinkStore, Places, Revision, StoreError, StoreResult},
     reach,
 };
-use passwords::Passwords;
+pub(crate) use passwords::Passwords;
 use tokio::time::timeout;
 
 use crate::{
     Context, Result, Wiring,
     accounts::Accounts,
+    clicks::Source,
+    conversions::ClickTokens,
     resolve::{Controlled, Redirect, Resolver, Reuse},
     visitor_keys::{self, VisitorKeys},
 };
@@ -33,6 +35,7 @@ pub struct Visits {
     visitor_keys: Arc<VisitorKeys>,
     resolver: Arc<Resolver>,
     passwords: Passwords,
+    click_tokens: Arc<ClickTokens>,
 }
 
 /// This type has no `Debug`, so that the address cannot reach a log.
@@ -45,6 +48,8 @@ pub struct VisitRequest<'a> {
     pub user_agent: &'a str,
     pub accept_language: &'a str,
     pub query: &'a str,
+    pub referrer: &'a [u8],
+    pub source: Source,
     pub intent: &'a Intent,
 }
 
@@ -91,6 +96,7 @@ impl Visits {
             places: wiring.config.places.clone(),
             visitor_keys: wiring.visitor_keys.clone(),
             resolver: resolver.clone(),
+            click_tokens: wiring.click_tokens.clone(),
             passwords: Passwords::new(wiring, accounts.hasher.with_separate_queue()),
         }
     }
@@ -178,13 +184,22 @@ impl Visits {
             let lot = self.context.pseudonym(reach::subscriber(request.address), &who);
             let chosen = campaign.destination_for(&visitor, lot).map(Destination::as_str);
             redirect.location = chosen.map_or(redirect.location, Arc::from);
-            variant = Some(self.variant_name(&redirect.location));
+            variant = Some(variant_name(&self.context, &redirect.location));
         }
         if campaign.forward_query {
             redirect.location =
                 with_query(&redirect.location, request.query, extra.override_query).into();
         }
-        if campaign.has_variants() || campaign.is_gated() {
+        let is_person = match request.intent {
+            Intent::Prefetch => false,
+            Intent::Follow => !agent.is_bot,
+            Intent::Submit(_) => true,
+        };
+        if extra.track_conversions && is_person {
+            redirect.location =
+                self.click_tokens.added_to(&redirect, variant.as_deref(), request).into();
+        }
+        if campaign.has_variants() || campaign.is_gated() || extra.track_conversions {
             (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);
         }
         if matches!(request.intent, Intent::Submit(_)) {
@@ -197,14 +212,6 @@ impl Visits {
         let matters = campaign.rules.as_slice().iter().any(|rule| !rule.country.is_empty());
         let places = self.places.as_ref().filter(|_| matters);
         request.country.or_else(|| places?.locate(request.address).country)
-    }
-
-    /// A variant is named by its destination, because its position can change with an edit.
-    fn variant_name(&self, location: &str) -> CompactString {
-        match location.get(..MAX_VARIANT_BYTES).filter(|start| *start != location) {
-            Some(start) => format_compact!("{start}…{:04x}", self.context.hash(location) as u16),
-            None => location.into(),
-        }
     }
 
     /// The click is stored before the visitor gets a response, so that a crash cannot grant it
@@ -230,5 +237,13 @@ impl Visits {
         });
         let answer = timeout(MAX_WAIT_FOR_CLICK, task).await;
         answer.map_err(StoreError::unavailable)?.map_err(StoreError::unavailable)?
+    }
+}
+
+/// A variant is named by its destination, because its position can change with an edit.
+pub(crate) fn variant_name(context: &Context, location: &str) -> CompactString {
+    match location.get(..MAX_VARIANT_BYTES).filter(|start| *start != location) {
+        Some(start) => format_compact!("{start}…{:04x}", context.hash(location) as u16),
+        None => location.into(),
     }
 }

@@ -9,8 +9,8 @@ use siphasher::sip::SipHasher13;
 
 use crate::{
     Config, Context, Result, audit::Recorder, background::Background, cluster::Cluster,
-    damage::DamageLog, domains::DomainTable, erasure_clock::ErasureClock, limits::Limiter,
-    metrics::Metrics, mint::Keyspace, random, shared_cache::SharedCacheClient,
+    conversions::ClickTokens, damage::DamageLog, domains::DomainTable, erasure_clock::ErasureClock,
+    limits::Limiter, metrics::Metrics, mint::Keyspace, random, shared_cache::SharedCacheClient,
     transfer::TransferState, visitor_keys::VisitorKeys,
 };
 
@@ -26,6 +26,7 @@ pub(crate) struct Wiring {
     pub erasure_clock: Arc<ErasureClock>,
     pub transfer: Arc<TransferState>,
     pub visitor_keys: Arc<VisitorKeys>,
+    pub click_tokens: Arc<ClickTokens>,
     pub domains: Arc<DomainTable>,
     pub keyspace: Arc<Keyspace>,
     pub search: Arc<Search>,
@@ -42,6 +43,8 @@ impl Wiring {
     ) -> Result<Self> {
         let code_key = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
         let hash_key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
+        let token_key =
+            ports.directory.secret("conversions", random::secret()?.to_le_bytes()).await?;
         let context = Arc::new(Context {
             clock,
             metrics: Metrics::register(registry),
@@ -65,6 +68,7 @@ impl Wiring {
             erasure_clock: Arc::new(ErasureClock::new(&context, ports.directory.clone())),
             transfer: Arc::default(),
             visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
+            click_tokens: Arc::new(ClickTokens::new(token_key)?),
             domains: Arc::new(domains),
             keyspace: Arc::new(keyspace),
             search: Arc::new(Search::new(

@@ -18,6 +18,7 @@ pub mod link_store;
 pub mod logins;
 pub mod moderation;
 pub mod records;
+pub mod reports;
 pub mod search;
 pub mod shared_cache;
 pub mod teams;

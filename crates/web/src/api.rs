@@ -7,6 +7,8 @@ mod batch;
 mod blocklist;
 mod body;
 mod campaigns;
+mod clicks;
+mod conversions;
 mod domains;
 mod download;
 mod edge;
@@ -27,7 +29,9 @@ mod moderation;
 mod openapi;
 mod paging;
 pub(crate) mod qr;
+pub(crate) mod shares;
 pub(crate) mod stats;
+mod summaries;
 mod tags;
 pub(crate) mod trial;
 mod upload;
@@ -82,6 +86,12 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(utm_templates::save, utm_templates::delete))
         .routes(routes!(stats::of_link))
         .routes(routes!(stats::of_caller))
+        .routes(routes!(clicks::of_link))
+        .routes(routes!(clicks::of_caller))
+        .routes(routes!(conversions::report))
+        .routes(routes!(shares::create, shares::list))
+        .routes(routes!(shares::revoke))
+        .routes(routes!(summaries::list, summaries::subscribe, summaries::unsubscribe))
         .routes(routes!(edge::add_clicks))
         .routes(routes!(import::import))
         .routes(routes!(export::export))

@@ -10,6 +10,8 @@ mod branding;
 mod builder;
 mod campaigns;
 mod chart;
+mod clicks;
+mod compare;
 mod cookies;
 mod domains;
 mod draft;
@@ -35,6 +37,8 @@ mod scope;
 mod second_factor;
 mod security_headers;
 mod session;
+mod shared_report;
+mod shares;
 mod shown_link;
 mod sign_in;
 mod single_sign_on;
@@ -69,11 +73,13 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/selection", get(home::deletion::confirm).post(home::selection::apply))
         .route("/-/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/links/{code}/destination", post(link::edit::restore))
+        .route("/-/links/{code}/winner", post(link::edit::end_split))
         .route("/-/links/{code}/clicks.csv", get(link::csv))
         .route("/-/links/{code}/qr.svg", qr_code(Format::Svg))
         .route("/-/links/{code}/qr.png", qr_code(Format::Png))
         .route("/-/domains/{host}/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/domains/{host}/links/{code}/destination", post(link::edit::restore))
+        .route("/-/domains/{host}/links/{code}/winner", post(link::edit::end_split))
         .route("/-/domains/{host}/links/{code}/clicks.csv", get(link::csv))
         .route("/-/domains/{host}/links/{code}/qr.svg", qr_code(Format::Svg))
         .route("/-/domains/{host}/links/{code}/qr.png", qr_code(Format::Png))
@@ -81,6 +87,11 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/export", get(import_export::export))
         .route("/-/analytics", get(analytics::show))
         .route("/-/analytics/clicks.csv", get(analytics::csv))
+        .route("/-/analytics/summary", post(analytics::subscribe))
+        .route("/-/clicks", get(clicks::show))
+        .route("/-/compare", get(compare::show))
+        .route("/-/shares", get(shares::show).post(shares::create))
+        .route("/-/shares/{id}/revoke", post(shares::revoke))
         .route("/-/total", get(home::list::total))
         .route("/-/builder", post(builder::live::update))
         .route("/-/builder/suggestions", get(builder::live::suggestions))

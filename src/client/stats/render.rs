@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use hopwell_core::Dimension;
+use hopwell_service::stats::Change;
 use serde::Deserialize;
 
 use super::{
     chart,
+    conversions::Conversions,
     panel::{self, Panel},
 };
 use crate::output::printable;
@@ -19,6 +21,17 @@ pub(super) struct StatsResponse {
     series: Vec<Bucket>,
     breakdowns: HashMap<String, Vec<Share>>,
     top_links: Vec<LinkClicks>,
+    imported_clicks: Option<u64>,
+    previous: Option<Previous>,
+    #[serde(flatten)]
+    pub conversions: Conversions,
+}
+
+#[derive(Deserialize)]
+struct Previous {
+    clicks: u64,
+    unique_visitors: u64,
+    bot_clicks: u64,
 }
 
 #[derive(Deserialize)]
@@ -31,6 +44,8 @@ struct Bucket {
 struct Share {
     value: String,
     clicks: u64,
+    country: Option<String>,
+    region: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -53,6 +68,7 @@ pub(super) struct Layout<'a> {
 impl StatsResponse {
     pub fn lines(&self, layout: &Layout) -> Vec<String> {
         let mut sections = vec![self.totals(layout)];
+        sections.extend(self.conversions.split_test());
         let (series, breakdowns) = (self.series(layout), self.breakdowns(layout));
         match layout.width {
             _ if self.clicks == 0 => {}
@@ -73,12 +89,33 @@ impl StatsResponse {
     fn totals(&self, layout: &Layout) -> Vec<String> {
         let [first, last] = [self.series.first(), self.series.last()]
             .map(|bucket| bucket.map_or_else(String::new, |bucket| bucket.label(layout)));
-        vec![
+        let [clicks, visitors, bots] = self.figures();
+        let mut lines = vec![
             format!("Period    {first} to {last}, {}", printable(layout.zone)),
-            format!("Clicks    {}", self.clicks),
-            format!("Visitors  {}", self.unique_visitors),
-            format!("Bots      {}", self.bot_clicks),
-        ]
+            format!("Clicks    {clicks}"),
+            format!("Visitors  {visitors}"),
+            format!("Bots      {bots}"),
+        ];
+        lines.extend(self.conversions.summary().map(|summary| format!("Converted {summary}")));
+        lines.extend(
+            self.imported_clicks
+                .map(|clicks| format!("Imported  {clicks}, which are in no period")),
+        );
+        lines
+    }
+
+    /// Returns the clicks, the visitors and the bots, each with its change if that was asked for.
+    pub fn figures(&self) -> [String; 3] {
+        let now = [self.clicks, self.unique_visitors, self.bot_clicks];
+        let before =
+            self.previous.as_ref().map(|it| [it.clicks, it.unique_visitors, it.bot_clicks]);
+        std::array::from_fn(|index| match (now[index], before.map(|before| before[index])) {
+            (now, None) => now.to_string(),
+            (now, Some(before)) => match Change::between(before, now) {
+                Some(change) => format!("{now} ({change}, from {before})"),
+                None => format!("{now} (from 0)"),
+            },
+        })
     }
 
     fn series(&self, layout: &Layout) -> Panel {
@@ -95,11 +132,19 @@ impl StatsResponse {
         let links = layout.with_links.then(|| Panel::new("link", links, self.clicks));
         let breakdowns = Dimension::ALL.iter().filter_map(|dimension| {
             let shares = self.breakdowns.get(dimension.name())?;
-            let rows = shares.iter().take(layout.top).map(|row| (row.value.clone(), row.clicks));
+            let rows = shares.iter().take(layout.top).map(|row| (row.label(), row.clicks));
             let says_something = shares.iter().any(|share| share.value != "unknown");
             says_something.then(|| Panel::new(dimension.name(), rows, self.clicks))
         });
         links.into_iter().chain(breakdowns).collect()
+    }
+}
+
+impl Share {
+    fn label(&self) -> String {
+        let within =
+            [&self.region, &self.country].into_iter().flatten().filter(|part| *part != "unknown");
+        within.fold(self.value.clone(), |label, part| format!("{label}, {part}"))
     }
 }
 

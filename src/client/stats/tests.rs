@@ -1,5 +1,3 @@
-use serde_json::json;
-
 use super::*;
 
 fn drawn(clicks: &[u64], referrer: &str, width: Option<usize>) -> String {

@@ -108,6 +108,6 @@ async fn places_are_credited_or_else_the_page_says_how_to_get_them() {
     let app = TestApp::with(|setup| setup.config.places = Some(Arc::new(Leeds))).await;
     let page = campaign(&app).await.get("analytics").await;
     page.shows(200, "href=\"https://example.org/\" rel=\"noreferrer\">Places by Example<");
-    page.shows(200, "href=\"/-/analytics?city=Leeds\"");
+    page.shows(200, "href=\"/-/analytics?city=Leeds&#38;country=GB&#38;region=unknown\"");
     assert!(!page.text.contains("--geoip") && !page.text.contains("Regions"));
 }

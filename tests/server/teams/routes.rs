@@ -134,6 +134,7 @@ async fn check_rows(is_wanted: fn(&Row) -> bool) {
         setup.data_dir = backed_up.path().into();
         single_sign_on::using(&provider, &[])(setup);
         setup.back_up_when_asked();
+        setup.config.mailer = Some(std::sync::Arc::new(Outbox::default()));
     })
     .await;
     let (team, open_team) = (Team::on(&app).await, app.add_workspace("Open").await);

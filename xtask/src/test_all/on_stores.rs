@@ -4,7 +4,7 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// The tests that depend most on the store.
-pub const SHORT_LIST: [&str; 10] = [
+pub const SHORT_LIST: [&str; 11] = [
     "aliases::",
     "damage::its_owner_can_delete_it",
     "editing::",
@@ -12,6 +12,7 @@ pub const SHORT_LIST: [&str; 10] = [
     "listing::",
     "marketing::bin::",
     "privacy::",
+    "reports::conversions::",
     "teams::leaving::",
     "teams::moves::",
     "teams::routes::the_api",

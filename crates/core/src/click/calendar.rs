@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime, civil::Date, tz::TimeZone};
+use jiff::{SignedDuration, Span, Timestamp, ToSpan, ZonedDateTime, civil::Date, tz::TimeZone};
 
 use crate::{
     InvalidValue,
@@ -76,6 +76,37 @@ impl Period {
         let inner = std::iter::once(&from).chain(&starts[1..]);
         let edges = inner.map(|start| minute(start.timestamp()));
         Ok(Buckets { edges: edges.chain([minute(last.timestamp()) + 1]).collect(), starts })
+    }
+
+    /// Returns the first and the last day, or `None` if either is outside the calendar.
+    pub fn days(&self, now: Timestamp) -> Option<(Date, Date)> {
+        self.bounds(now).ok().map(|(from, last)| (from.date(), last.date()))
+    }
+
+    /// Returns the period of the same length before this one. It is moved back by whole days or
+    /// months where it starts with one, so that today until now is compared with yesterday until
+    /// the same time.
+    pub fn previous(&self, now: Timestamp) -> Result<Self, InvalidValue> {
+        let moved = || {
+            let (from, last) = self.bounds(now)?;
+            let end = last.checked_add(1.nanosecond())?;
+            let months = |day: Date| i64::from(day.year()) * 12 + i64::from(day.month());
+            let back = if from != from.start_of_day()? {
+                Span::new().try_minutes(
+                    i64::from(minute(last.timestamp())) + 1 - i64::from(minute(from.timestamp())),
+                )?
+            } else if self.interval == Interval::Month && from.day() == 1 {
+                Span::new().try_months(months(last.date()) - months(from.date()) + 1)?
+            } else {
+                Span::new().try_days(from.date().duration_until(last.date()).as_hours() / 24 + 1)?
+            };
+            let moment = |time: ZonedDateTime| {
+                time.checked_sub(back).map(|it| Some(Moment::Instant(it.timestamp())))
+            };
+            Ok::<_, jiff::Error>(Self { from: moment(from)?, to: moment(end)?, ..self.clone() })
+        };
+        moved()
+            .map_err(|_| InvalidValue::new("The period before this one is outside the calendar."))
     }
 
     /// Returns the first and the last instant of the period.

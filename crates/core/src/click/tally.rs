@@ -19,6 +19,10 @@ pub fn minute(time: Timestamp) -> Minute {
     (time.as_second().max(0) / 60) as Minute
 }
 
+pub fn start_of(minute: Minute) -> Timestamp {
+    Timestamp::from_second(i64::from(minute) * 60).unwrap_or(Timestamp::MAX)
+}
+
 /// For every pair, a click must have one of the values. ASCII letters match in either case.
 pub type Filters = Vec<(Dimension, Vec<String>)>;
 

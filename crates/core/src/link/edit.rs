@@ -33,6 +33,7 @@ pub struct Patch {
     pub override_query: Option<bool>,
     pub card: CardPatch,
     pub archived: Option<bool>,
+    pub track_conversions: Option<bool>,
 }
 
 impl Patch {
@@ -61,6 +62,7 @@ impl Patch {
                 override_query: self.override_query.unwrap_or(old.extra.override_query),
                 card: self.card.applied_to(old.extra.card),
                 archived: self.archived.unwrap_or(old.extra.archived),
+                track_conversions: self.track_conversions.unwrap_or(old.extra.track_conversions),
                 ..old.extra
             },
         }

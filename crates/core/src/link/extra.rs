@@ -32,6 +32,9 @@ pub struct ExtraFields {
     /// Hides the link from the dashboard's list.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub archived: bool,
+    /// Each person's redirect gets a token, with which the destination can report a conversion.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub track_conversions: bool,
     /// When the link was moved to the bin. All links of one bulk action share the exact time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub binned_at: Option<Timestamp>,

@@ -9,6 +9,7 @@ mod blocklist;
 mod challenges;
 mod checkpoints;
 mod cluster;
+mod conversions;
 mod domains;
 mod forms;
 mod identities;
@@ -20,6 +21,7 @@ mod presets;
 mod second_factors;
 mod secrets;
 mod sessions;
+mod shares;
 mod strikes;
 mod users;
 mod workspaces;
@@ -30,6 +32,7 @@ pub use blocklist::*;
 pub use challenges::*;
 pub use checkpoints::*;
 pub use cluster::*;
+pub use conversions::*;
 pub use domains::*;
 pub use forms::*;
 pub use identities::*;
@@ -41,6 +44,7 @@ pub use presets::*;
 pub use second_factors::*;
 pub use secrets::*;
 pub use sessions::*;
+pub use shares::*;
 pub use strikes::*;
 pub use users::*;
 pub use workspaces::*;
@@ -51,6 +55,7 @@ pub trait Directory:
     + Blocklist
     + Challenges
     + Checkpoints
+    + Conversions
     + Domains
     + Identities
     + Images
@@ -63,6 +68,7 @@ pub trait Directory:
     + Secrets
     + SentForms
     + Sessions
+    + Shares
     + Strikes
     + Users
     + Workspaces

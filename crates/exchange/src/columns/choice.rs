@@ -10,7 +10,7 @@ use crate::{
     product::Product,
 };
 
-const SINGLE: [Field; 17] = [
+const SINGLE: [Field; 18] = [
     Field::Domain,
     Field::Tags,
     Field::IsPattern,
@@ -28,6 +28,7 @@ const SINGLE: [Field; 17] = [
     Field::CardDescription,
     Field::CardImage,
     Field::Archived,
+    Field::TrackConversions,
 ];
 
 struct Choice<'a> {

@@ -227,6 +227,8 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (CardDescription, Clear, "carddescription ogdescription"),
     (CardImage, Clear, "cardimageurl cardimage ogimage"),
     (Archived, Clear, "archived isarchived"),
+    // Dub's `trackConversion` is left out, because its shops expect another parameter.
+    (TrackConversions, Clear, "trackconversions"),
 ];
 
 /// Patterns for unlisted headings: the field, the stems to contain, and the endings to end in.

@@ -24,6 +24,7 @@ impl Fields<'_> {
             override_query: self.is_set(Field::OverrideQuery),
             card: self.unless_foreign(self.card(), "its social card", warnings)?,
             archived: self.is_set(Field::Archived) || is_status("archived"),
+            track_conversions: self.is_set(Field::TrackConversions),
             // The import replaces this with its own time.
             binned_at: is_status(Status::InBin.name()).then_some(Timestamp::UNIX_EPOCH),
             ..ExtraFields::default()

@@ -9,7 +9,7 @@ use std::{slice, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use hopwell_core::{
     Entry, JobId, Link, LinkFilter, LinkId, LinkKey, LinkQuery, LinkRef, OwnerId,
-    ports::{Analytics, Job, LateVisits, LinkStore, Spool, StoreResult},
+    ports::{Analytics, Directory, Job, LinkStore, Spool, StoreResult},
 };
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
@@ -64,12 +64,13 @@ impl ClickJobs {
             clicks: clicks.clone(),
             analytics: analytics.clone(),
             links: links.clone(),
+            directory: ports.directory.clone(),
         });
         jobs.0.start(Erase {
             clicks: clicks.clone(),
             analytics,
             links,
-            late_visits: ports.directory.clone(),
+            directory: ports.directory.clone(),
         });
         let (this, spool) = (jobs.clone(), ports.spool.clone());
         wiring.context.background.until_stopped(async move {
@@ -152,7 +153,7 @@ impl ClickJobs {
 }
 
 struct Erase {
-    late_visits: Arc<dyn LateVisits>,
+    directory: Arc<dyn Directory>,
     clicks: Arc<Clicks>,
     analytics: Arc<dyn Analytics>,
     links: Arc<dyn LinkStore>,
@@ -185,7 +186,9 @@ impl Runner for Erase {
         if !deleted.is_empty() {
             self.clicks.until_delivered().await?;
             self.analytics.forget(&deleted).await?;
-            self.late_visits.forget_late_visits(&deleted).await?;
+            self.directory.forget_late_visits(&deleted).await?;
+            self.directory.forget_conversions(&deleted).await?;
+            self.directory.remove_shares_of_links(&deleted).await?;
             self.clicks.erased.notify_one();
         }
         Ok(())
@@ -193,6 +196,7 @@ impl Runner for Erase {
 }
 
 struct Reassign {
+    directory: Arc<dyn Directory>,
     context: Arc<Context>,
     clicks: Arc<Clicks>,
     analytics: Arc<dyn Analytics>,
@@ -202,8 +206,13 @@ struct Reassign {
 impl Reassign {
     /// It skips a link that is not in `to`, so jobs may run in any order, and after a failed move.
     async fn reassign(&self, links: impl Iterator<Item = Link>, to: OwnerId) -> StoreResult<()> {
-        let moved = links.filter(|link| link.owner == Some(to)).map(|link| LinkRef::from(&link));
-        self.analytics.reassign(&Vec::from_iter(moved)).await
+        let moved = Vec::from_iter(
+            links.filter(|link| link.owner == Some(to)).map(|link| LinkRef::from(&link)),
+        );
+        self.directory
+            .move_conversions(&Vec::from_iter(moved.iter().map(|link| link.id)), to)
+            .await?;
+        self.analytics.reassign(&moved).await
     }
 
     async fn reassign_all_of(&self, to: OwnerId) -> StoreResult<()> {

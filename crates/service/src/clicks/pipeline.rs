@@ -94,6 +94,21 @@ impl Pipeline {
     }
 }
 
+/// Returns the values that a click will have apart from its place and its user agent.
+pub(crate) fn origin_of(
+    location: &str,
+    variant: Option<&str>,
+    referrer: &[u8],
+    source: Source,
+) -> Traits {
+    let mut traits = Traits::default();
+    traits[Dimension::REFERRER] = referrer::host(referrer::origin(referrer));
+    traits[Dimension::SOURCE] = CompactString::const_new(source.name());
+    traits[Dimension::VARIANT] = variant.unwrap_or(Traits::UNKNOWN).into();
+    utm::set(&mut traits, location);
+    traits
+}
+
 /// The hash is the same for all of one owner's links within a day, and unrelated across owners or
 /// days.
 fn hash_visitor(mut key: SipHasher13, visit: &Visit, agent_hash: u64) -> Visitor {
@@ -117,10 +132,7 @@ fn traits(agent: Agent, place: Place, referrer: CompactString, source: Source) -
     traits[Dimension::DEVICE] = CompactString::const_new(agent.device.name());
     traits[Dimension::BROWSER] = CompactString::const_new(agent.browser);
     traits[Dimension::OS] = CompactString::const_new(agent.os);
-    traits[Dimension::SOURCE] = match source {
-        Source::Link => CompactString::const_new("link"),
-        Source::Qr => CompactString::const_new("qr"),
-    };
+    traits[Dimension::SOURCE] = CompactString::const_new(source.name());
     traits
 }
 

@@ -4,7 +4,7 @@
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
-    ports::Analytics,
+    ports::{Analytics, Conversions},
     tally::{MINUTES_PER_DAY, Minute, minute},
     time,
 };
@@ -25,6 +25,7 @@ struct Retention {
     cluster: Arc<Cluster>,
     erasure_clock: Arc<ErasureClock>,
     analytics: Arc<dyn Analytics>,
+    conversions: Arc<dyn Conversions>,
     keep_for: Option<Duration>,
     /// Notified when clicks have been erased, which may leave labels unused.
     erased: Arc<Notify>,
@@ -42,6 +43,7 @@ pub(super) fn start(wiring: &Wiring, erased: Arc<Notify>) {
         cluster: wiring.cluster.clone(),
         erasure_clock: wiring.erasure_clock.clone(),
         analytics: wiring.ports.analytics.clone(),
+        conversions: wiring.ports.directory.clone(),
         keep_for: wiring.config.click_retention,
         erased,
     });
@@ -90,7 +92,12 @@ impl Retention {
         loop {
             let cutoff = cutoff(self.erasure_clock.now().await, self.keep_for);
             if cutoff > purged_before {
-                match self.analytics.purge(cutoff).await {
+                match self
+                    .conversions
+                    .purge_conversions(cutoff)
+                    .await
+                    .and(self.analytics.purge(cutoff).await)
+                {
                     Ok(()) => {
                         purged_before = cutoff;
                         self.erased.notify_one();

@@ -45,6 +45,15 @@ pub enum Source {
     Qr,
 }
 
+impl Source {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Link => "link",
+            Self::Qr => "qr",
+        }
+    }
+}
+
 /// The user agent and the referrer, in a buffer that many visits share.
 pub struct Headers {
     both: Bytes,

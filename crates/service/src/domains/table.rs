@@ -67,6 +67,13 @@ impl DomainTable {
         self.public_url.link_at(address, |domain| self.has(domain))
     }
 
+    /// Also accepts a short URL without its scheme, because the dashboard displays them that way.
+    pub fn pasted_link(&self, text: &str) -> Option<LinkKey> {
+        let scheme = if self.public_url.is_https() { "https" } else { "http" };
+        let link_at = |address: &str| self.link_at(&Destination::parse(address).ok()?);
+        link_at(text).or_else(|| link_at(&format!("{scheme}://{text}")))
+    }
+
     pub fn takes_links(&self, domain: &Domain) -> bool {
         domain.host().is_none() || self.get(domain).is_some_and(|settings| !settings.is_retired)
     }

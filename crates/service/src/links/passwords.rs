@@ -14,7 +14,7 @@ impl Links {
         Ok(new)
     }
 
-    pub(super) async fn hash(&self, author: &Author, new: &NewPassword) -> Result<PasswordHash> {
+    pub(crate) async fn hash(&self, author: &Author, new: &NewPassword) -> Result<PasswordHash> {
         if let Author::User(caller) = author {
             drop(self.accounts.begin_write(caller).await?);
         }

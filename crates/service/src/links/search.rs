@@ -1,6 +1,6 @@
 //! Finds the exact match of a search: the link whose code or short URL is the search text.
 
-use hopwell_core::{Code, Destination, Entry, Link, LinkFilter, LinkKey, Owners};
+use hopwell_core::{Code, Entry, Link, LinkFilter, LinkKey, Owners};
 
 use super::Links;
 use crate::Result;
@@ -18,7 +18,7 @@ impl Links {
         request: &super::ListRequest,
         filter: LinkFilter,
     ) -> Result<(LinkFilter, Option<Link>)> {
-        let pasted = self.pasted_link(text.trim_start_matches(['<', '"', '“', '(']));
+        let pasted = self.domains.pasted_link(text.trim_start_matches(['<', '"', '“', '(']));
         let typed = || Code::requested(text.strip_prefix('/').unwrap_or(text));
         let code = pasted.as_ref().map(|key| key.code.clone()).or_else(typed);
         let Some(code) = code else { return Ok((filter.search(text)?, None)) };
@@ -47,13 +47,6 @@ impl Links {
             (Some(_), None) => spellings.last().map_or(text, Code::as_str),
         };
         Ok((filter.search(words)?, exact))
-    }
-
-    /// Also accepts a short URL without its scheme, because the dashboard displays them that way.
-    fn pasted_link(&self, text: &str) -> Option<LinkKey> {
-        let scheme = if self.domains.public_url.is_https() { "https" } else { "http" };
-        let link_at = |address: &str| self.domains.link_at(&Destination::parse(address).ok()?);
-        link_at(text).or_else(|| link_at(&format!("{scheme}://{text}")))
     }
 }
 

@@ -118,24 +118,35 @@ impl Runner for Sender {
     }
 
     async fn run(&self, batch: &[Message]) -> Result<(), Failure> {
-        let metrics = &self.context.metrics;
         for message in batch {
-            let Some(mail) = self.compose(message).await? else { continue };
-            match self.mailer.send(&mail).await.inspect_err(|_| _ = metrics.mail_failures.inc()) {
-                Ok(()) => _ = metrics.mails_sent.inc(),
-                Err(MailError::Refused(cause)) => {
-                    metrics.shed.mail.inc();
-                    tracing::warn!(cause, "a mail was refused, and will not be tried again");
-                }
-                Err(MailError::Unavailable(cause)) => {
-                    return Err(Failure {
-                        cause,
-                        done: Vec::new(),
-                        retry_after: Some(PAUSE_AFTER_FAILURE),
-                    });
-                }
+            if let Some(mail) = self.compose(message).await? {
+                send(&*self.mailer, &mail, &self.context).await?;
             }
         }
         Ok(())
     }
+}
+
+/// Fails only if a later attempt could succeed.
+pub(crate) async fn send(
+    mailer: &dyn Mailer,
+    mail: &Mail,
+    context: &Context,
+) -> Result<(), Failure> {
+    let metrics = &context.metrics;
+    match mailer.send(mail).await.inspect_err(|_| _ = metrics.mail_failures.inc()) {
+        Ok(()) => _ = metrics.mails_sent.inc(),
+        Err(MailError::Refused(cause)) => {
+            metrics.shed.mail.inc();
+            tracing::warn!(cause, "a mail was refused, and will not be tried again");
+        }
+        Err(MailError::Unavailable(cause)) => {
+            return Err(Failure {
+                cause,
+                done: Vec::new(),
+                retry_after: Some(PAUSE_AFTER_FAILURE),
+            });
+        }
+    }
+    Ok(())
 }

@@ -45,7 +45,7 @@ pub struct Ended {
     pub warning: Option<Arc<Restriction>>,
 }
 
-/// A link that has campaign controls, a social card or a warning page.
+/// A link that has campaign controls, a social card, conversion tracking or a warning page.
 #[derive(Debug)]
 pub struct Controlled {
     /// The redirect that the link would give without its controls.
@@ -172,7 +172,7 @@ impl Controls {
     fn of(Link { settings, safety, clicks_taken, .. }: Link) -> Option<Self> {
         let restriction = safety.in_force().cloned().map(Arc::new);
         let LinkSettings { campaign, extra, .. } = settings;
-        let has_extras = extra.card.is_some() || extra.fallback_url.is_some();
+        let has_extras = changes_visits(&extra) || extra.fallback_url.is_some();
         let is_needed = restriction.is_some() || !campaign.is_plain() || has_extras;
         is_needed.then(|| Self {
             restriction,
@@ -191,7 +191,7 @@ impl Controls {
             (_, Some(cause)) if cause.effect() != Effect::Warning => Resolution::Withheld(cause),
             // A link that has only a fallback is a plain one until it ends.
             (plain @ Resolution::Redirect(_), None)
-                if self.extra.card.is_none() && self.campaign.is_plain() =>
+                if !changes_visits(&self.extra) && self.campaign.is_plain() =>
             {
                 plain
             }
@@ -211,6 +211,10 @@ impl Controls {
             (refusal, _) => refusal,
         }
     }
+}
+
+fn changes_visits(extra: &ExtraFields) -> bool {
+    extra.card.is_some() || extra.track_conversions
 }
 
 impl Target {

@@ -1,4 +1,4 @@
-//! Checks a link's password. As at sign-in, a guess is charged first and refunded unless it was
+//! Checks the password of a link or a shared report. As at sign-in, a guess is charged first and refunded unless it was
 //! wrong, so that concurrent guesses cannot exceed the limit.
 
 use std::{net::IpAddr, sync::Arc};
@@ -21,7 +21,7 @@ const PER_LINK: Rate = Rate::new(300, 10 * 60);
 const LIGHT_USE: Rate = Rate::new(10, 60 * 60);
 const MAX_VERIFIED: usize = 1_000;
 
-pub(super) struct Passwords {
+pub(crate) struct Passwords {
     context: Arc<Context>,
     hasher: Hasher,
     limiter: Limiter,

@@ -41,6 +41,7 @@ pub enum Lane {
 
 /// SQL with the parameters `$1`, `$2` and so on. Engines keep every statement prepared, so the text
 /// must not hold any value.
+#[derive(Clone)]
 pub struct Statement {
     text: Cow<'static, str>,
     postgres_text: Option<Cow<'static, str>>,

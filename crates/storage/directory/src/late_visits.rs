@@ -6,10 +6,7 @@ use hopwell_core::{
     ports::{LateVisits, StoreResult},
 };
 
-use crate::{Lane, Row, SqlDirectory, Statement, driver::sql, value::ToValue};
-
-/// Every list of ids has this length, so that engines prepare only one statement.
-const IDS_AT_ONCE: usize = 50;
+use crate::{Lane, Row, SqlDirectory, driver::sql, link_lists::among};
 
 #[async_trait]
 impl LateVisits for SqlDirectory {
@@ -23,8 +20,8 @@ impl LateVisits for SqlDirectory {
 
     async fn late_visits(&self, links: &[LinkId]) -> StoreResult<HashMap<LinkId, u64>> {
         let mut counts = HashMap::new();
-        for some in links.chunks(IDS_AT_ONCE) {
-            let query = among("SELECT link, people", some);
+        for query in among("SELECT link, people FROM late_visits WHERE link IN {links}", &[], links)
+        {
             counts.extend(
                 self.all(Lane::Lookup, query, |row: &mut Row| {
                     Ok((row.take::<LinkId>()?, row.take::<u64>()?))
@@ -36,13 +33,7 @@ impl LateVisits for SqlDirectory {
     }
 
     async fn forget_late_visits(&self, links: &[LinkId]) -> StoreResult<()> {
-        let steps = links.chunks(IDS_AT_ONCE).map(|some| among("DELETE", some));
-        self.0.write(Lane::Bulk, Some("late visits"), steps.collect()).await.map(drop)
+        let steps = among("DELETE FROM late_visits WHERE link IN {links}", &[], links);
+        self.0.write(Lane::Bulk, Some("late visits"), steps).await.map(drop)
     }
-}
-
-fn among(verb: &str, links: &[LinkId]) -> Statement {
-    let places = Vec::from_iter((1..=IDS_AT_ONCE).map(|number| format!("${number}"))).join(", ");
-    let ids = links.iter().cycle().take(IDS_AT_ONCE).map(|id| id as &dyn ToValue);
-    sql(format!("{verb} FROM late_visits WHERE link IN ({places})"), &Vec::from_iter(ids))
 }

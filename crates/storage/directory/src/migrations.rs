@@ -9,6 +9,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/006_teams.sql"),
     include_str!("../migrations/007_campaigns.sql"),
     include_str!("../migrations/008_search_queue.sql"),
+    include_str!("../migrations/009_reports.sql"),
 ];
 
 /// A change here would change released migrations.

@@ -126,9 +126,11 @@ impl Users for SqlDirectory {
         let keep = "INSERT INTO removed_users
                     SELECT id, email, suspended, $2 FROM users WHERE id = $1 AND retired";
         let remove = sql("DELETE FROM users WHERE id = $1 AND retired", &[&id]);
-        let presets = "DELETE FROM presets
-                       WHERE owner IN (SELECT id FROM users WHERE id = $1 AND retired)";
-        self.write(ACCOUNTS, [sql(keep, &[&id, &now]), sql(presets, &[&id]), remove]).await
+        let [presets, shares] = ["presets", "shares"].map(|table| {
+            let own = "owner IN (SELECT id FROM users WHERE id = $1 AND retired)";
+            sql(format!("DELETE FROM {table} WHERE {own}"), &[&id])
+        });
+        self.write(ACCOUNTS, [sql(keep, &[&id, &now]), presets, shares, remove]).await
     }
 
     async fn email_of(&self, id: UserId) -> StoreResult<Option<Email>> {

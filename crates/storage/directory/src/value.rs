@@ -5,7 +5,9 @@ use std::{time::Duration, vec};
 use hopwell_core::{
     AbuseReportId, AuditEventId, BatchId, ChallengeKind, Code, Color, Destination, Domain, Email,
     EntryId, ImageId, Issuers, JobId, KeyHash, KeyId, Label, LinkId, LinkKey, NodeId, Offence,
-    OwnerId, PasswordHash, Pattern, Role, SignInMethod, TokenHash, UserId, WorkspaceRole,
+    OwnerId, PasswordHash, Pattern, Role, ShareId, SignInMethod, Token, TokenHash, UserId,
+    WorkspaceRole,
+    conversion::{Currency, Fingerprints},
     ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
@@ -108,17 +110,21 @@ stored_as! {
     Timestamp as Integer: |it| it.as_microsecond(), |number| Self::from_microsecond(number).ok()?;
     Duration as Integer: |it| clamped(it.as_micros()), |n| Self::from_micros(n.try_into().ok()?);
     Vec<u8> as Bytes: |it| it.clone(), |bytes| bytes;
-    [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
+    [u8; 12], [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
     KeyHash, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
     EntryId, KeyId, NodeId, JobId, AbuseReportId, AuditEventId, OwnerId, UserId, BatchId, ImageId,
-    LinkId as Bytes:
+    LinkId, ShareId as Bytes:
         |it| it.to_bytes().into(), |bytes| Self::from_bytes(bytes.try_into().ok()?);
     Issuers as Bytes: |it| it.to_stored(), |bytes| Self::from_stored(&bytes);
     Vec<OwnerId> as Bytes:
         |it| it.iter().flat_map(|id| id.to_bytes()).collect(),
         |bytes| bytes.as_chunks().0.iter().copied().map(OwnerId::from_bytes).collect();
+    Fingerprints as Bytes:
+        |it| it.iter().flat_map(|one| one.to_le_bytes()).collect(),
+        |bytes| Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)).try_into().ok()?;
+    Token as Text: |it| it.reveal().into(), |text| text.parse().ok()?;
     String as Text: |it| it.clone(), |text| text;
-    Destination, Email, Label as Text: |it| it.as_str().into(), |text| Self::from_stored(text);
+    Currency, Destination, Email, Label as Text: |it| it.as_str().into(), |text| Self::from_stored(text);
     Color as Text: |it| it.to_string(), |text| text.parse().ok()?;
     Code as Text: |it| it.as_str().into(), |text| Self::from_stored(&text);
     Domain as Text: |it| it.as_stored().into(), |text| Self::from_stored(&text);

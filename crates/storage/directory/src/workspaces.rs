@@ -65,6 +65,7 @@ impl Workspaces for SqlDirectory {
             guard("DELETE FROM workspaces WHERE id = $1 AND closing", &[&id]),
             sql("DELETE FROM api_keys WHERE workspace = $1", &[&id]),
             sql("DELETE FROM presets WHERE owner = $1", &[&id]),
+            sql("DELETE FROM shares WHERE owner = $1", &[&id]),
         ];
         self.write_if(ACCOUNTS, steps).await
     }

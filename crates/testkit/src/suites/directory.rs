@@ -36,6 +36,7 @@ macro_rules! directory_suite {
         $crate::forms_suite!($set_up);
         $crate::teams_suite!($set_up);
         $crate::campaigns_suite!($set_up);
+        $crate::reports_suite!($set_up);
     };
 }
 

@@ -8,6 +8,8 @@ export function enableChart() {
   const tip = first(".marker .tip", HTMLElement);
   if (!chart || !marker || !dot || !tip) return;
   const rows = all(".values tbody tr", HTMLTableRowElement);
+  const names = all(".values thead th.end", HTMLElement).map((heading) => heading.textContent);
+  const isSideBySide = Boolean(chart.closest(".side-by-side"));
   const last = rows.length - 1;
   let current = last;
 
@@ -15,15 +17,17 @@ export function enableChart() {
   const moveTo = (index) => {
     current = Math.max(0, Math.min(last, index));
     const row = rows[current];
-    const [when, clicks] = [...(row?.cells ?? [])].map((cell) => cell.textContent);
-    const counted = `${clicks} ${clicks === "1" ? "click" : "clicks"}`;
+    const [when, ...counts] = [...(row?.cells ?? [])].map((cell) => cell.textContent);
+    const single = `${counts[0]} ${counts[0] === "1" ? "click" : "clicks"}`;
+    const named = counts.map((count, line) => `${count} · ${names[line]}`);
+    const [counted, ...further] = isSideBySide ? [when, ...named] : [single, when, ...named.slice(1)];
     const across = last === 0 ? 0.5 : current / last;
     marker.style.left = `${across * 100}%`;
     dot.style.top = `${row?.dataset.y}%`;
-    tip.textContent = `${counted}\n${when}`;
+    tip.textContent = [counted, ...further].join("\n");
     tip.classList.toggle("flipped", across > 0.5);
     chart.setAttribute("aria-valuenow", String(current));
-    chart.setAttribute("aria-valuetext", `${when}: ${counted}`);
+    chart.setAttribute("aria-valuetext", `${when}: ${(isSideBySide ? named : [single, ...named.slice(1)]).join(", ")}`);
   };
 
   chart.tabIndex = 0;

@@ -48,6 +48,7 @@ pub(super) struct LinkJson {
     #[schema(required)]
     card: Option<CardJson>,
     archived: bool,
+    track_conversions: bool,
     /// When it was moved to the bin. Left out if it is not there.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
@@ -137,6 +138,7 @@ impl LinkJson {
             override_query: extra.override_query,
             card: extra.card.map(|card| CardJson::from(*card)),
             archived: extra.archived,
+            track_conversions: extra.track_conversions,
             binned_at: extra.binned_at,
             late_visits,
             is_custom: link.origin == Origin::Alias,

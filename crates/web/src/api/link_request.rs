@@ -64,6 +64,8 @@ pub(super) struct CreateLink {
     card: Option<CardJson>,
     /// Hides the link from the dashboard's list. It redirects as before.
     archived: Option<bool>,
+    /// Adds `hw_click=TOKEN` to each person's redirect, for /api/v1/conversions.
+    track_conversions: Option<bool>,
 }
 
 /// A merge patch: what is absent stays, and `null` brings back the default.
@@ -114,6 +116,8 @@ pub(super) struct EditLink {
     card: Option<Option<CardJson>>,
     #[serde(default, deserialize_with = "present")]
     archived: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    track_conversions: Option<Option<bool>>,
 }
 
 /// Link-preview bots get these as Open Graph tags.
@@ -183,6 +187,7 @@ impl CreateLink {
             override_query: Some(self.override_query),
             card: Some(self.card),
             archived: Some(self.archived),
+            track_conversions: Some(self.track_conversions),
         };
         Ok(NewLink::new(domain, alias, destination, options.checked()?))
     }
@@ -209,6 +214,7 @@ impl EditLink {
                 .map(|url| url.as_deref().map(fallback).transpose())
                 .transpose()?,
             override_query: replacement(self.override_query, Ok)?,
+            track_conversions: replacement(self.track_conversions, Ok)?,
             card: match self.card {
                 None => CardPatch::default(),
                 Some(None) => CardPatch::removal(),

@@ -1,7 +1,7 @@
-//! The style sheet, scripts and icon, compiled into the binary. Their URLs share one fingerprint,
+//! The style sheet, scripts and pictures, compiled into the binary. Their URLs share one fingerprint,
 //! so that modules can import each other by name and browsers can cache them for ever.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use axum::{extract::Path, http::header, response::IntoResponse};
 use hopwell_service::Error;
@@ -34,6 +34,7 @@ const STYLE: &str = joined!(
     "style/branding.css",
     "style/import.css",
     "style/stats.css",
+    "style/breakdowns.css",
     "style/accounts.css",
     "style/teams.css",
     "style/moderation.css",
@@ -56,6 +57,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     script!("images.js"),
     script!("import.js"),
     script!("links.js"),
+    script!("live.js"),
     script!("menus.js"),
     script!("names.js"),
     script!("picker.js"),
@@ -64,22 +66,39 @@ const ASSETS: &[(&str, &str, &str)] = &[
     script!("requests.js"),
     script!("rows.js"),
     script!("shortcuts.js"),
+    script!("tabs.js"),
     script!("unsent.js"),
     script!("upload.js"),
     script!("utm.js"),
     script!("zone.js"),
 ];
 
+static WORLD_MAP: LazyLock<String> = LazyLock::new(hopwell_artwork::world_map);
+
 pub(super) static FINGERPRINT: LazyLock<String> = LazyLock::new(|| {
     let hash = ASSETS.iter().fold(Sha256::new(), |hash, (_, _, text)| hash.chain_update(text));
-    hex::encode(&hash.finalize()[..6])
+    hex::encode(&hash.chain_update(&*WORLD_MAP).finalize()[..6])
 });
 
 pub(super) async fn serve(Path((fingerprint, wanted)): Path<(String, String)>) -> PageResult {
-    let &(_, media_type, text) =
-        ASSETS.iter().find(|(name, ..)| *name == wanted).ok_or(Error::NotFound("file"))?;
+    let own = ASSETS
+        .iter()
+        .find(|(name, ..)| *name == wanted)
+        .map(|&(_, kind, text)| (kind, text.into()));
+    let (media_type, text) = own
+        .or_else(|| Some(("image/svg+xml", artwork(&wanted)?)))
+        .ok_or(Error::NotFound("file"))?;
     // During an upgrade, a page of another version gets this file, which it must not cache.
     let for_ever = (fingerprint == *FINGERPRINT)
         .then_some([(header::CACHE_CONTROL, "public, max-age=31536000, immutable")]);
     Ok(([(header::CONTENT_TYPE, media_type)], for_ever, text).into_response())
+}
+
+/// Finds `world.svg`, or a file such as `flag-DE.svg` or `icon-Firefox.svg`.
+fn artwork(file: &str) -> Option<Cow<'static, str>> {
+    match file.strip_suffix(".svg")?.split_once('-') {
+        Some(("flag", code)) => hopwell_artwork::country(code).map(|country| country.flag.into()),
+        Some(("icon", name)) => hopwell_artwork::icon(name).map(Cow::from),
+        _ => (file == "world.svg").then(|| WORLD_MAP.as_str().into()),
+    }
 }

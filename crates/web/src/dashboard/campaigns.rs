@@ -104,7 +104,7 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
         is_new: params.text("done") == "create",
         rows: links.into_iter().map(row).collect(),
         has_more,
-        stats: StatsView::read(service, &user, &subject, "/campaign", &params).await,
+        stats: StatsView::read(service, &user, &subject, "/campaign", &params).await?,
         params: scope.params().with("tag", &campaign.name),
         scope,
         campaign,

@@ -13,6 +13,8 @@ pub(super) struct Chart {
     /// The points of a polyline. `unfinished` continues it to a bucket that is still filling.
     pub line: String,
     pub unfinished: String,
+    /// The further lines, which have no fill.
+    pub others: Vec<String>,
     pub grid: Vec<Mark>,
     pub dates: Vec<Mark>,
     pub values: Vec<Value>,
@@ -27,13 +29,28 @@ pub(super) struct Value {
     pub when: String,
     pub clicks: String,
     pub y: f64,
+    /// The value of each further line.
+    pub others: Vec<String>,
 }
 
 impl Chart {
-    pub fn new(series: &[Bucket], interval: Interval, ends_now: bool) -> Self {
-        let clicks: Vec<_> = series.iter().map(|bucket| bucket.clicks).collect();
-        let step = grid_step(clicks.iter().copied().max().unwrap_or(0));
+    /// Each of `others` is laid over `series` bucket by bucket.
+    pub fn new(
+        series: &[Bucket],
+        others: &[&[Bucket]],
+        interval: Interval,
+        ends_now: bool,
+    ) -> Self {
+        let counts = |line: &[Bucket]| {
+            Vec::from_iter(
+                (0..series.len()).map(|index| line.get(index).map_or(0, |bucket| bucket.clicks)),
+            )
+        };
+        let (clicks, others) =
+            (counts(series), Vec::from_iter(others.iter().map(|line| counts(line))));
+        let step = grid_step(others.iter().flatten().chain(&clicks).copied().max().unwrap_or(0));
         let top = step * GRID_STEPS;
+        let other_lines = others.iter().map(|line| points(line, top).join(" ")).collect();
         let points = points(&clicks, top);
         let finished = points.len() - usize::from(ends_now && series.len() > 1);
         let (short, full) = date_formats(interval, series);
@@ -42,7 +59,8 @@ impl Chart {
             at: x(index, series.len()),
             label: bucket.start.strftime(short).to_string(),
         });
-        let values = series.iter().map(|bucket| Value {
+        let values = series.iter().enumerate().map(|(index, bucket)| Value {
+            others: others.iter().map(|line| format::number(line[index])).collect(),
             when: bucket.start.strftime(full).to_string(),
             clicks: format::number(bucket.clicks),
             y: y(bucket.clicks, top),
@@ -51,6 +69,7 @@ impl Chart {
         Self {
             line: points[..finished].join(" "),
             unfinished: points[finished.saturating_sub(1)..].join(" "),
+            others: other_lines,
             grid: grid.map(|n| Mark { at: y(n, top), label: abbreviated(n) }).collect(),
             dates: dates.collect(),
             values: values.collect(),

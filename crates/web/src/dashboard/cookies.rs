@@ -31,6 +31,10 @@ impl Cookie {
     /// The workspace that was last chosen. It decides only what a page without `owner` shows.
     pub const WORKSPACE: Self = Self { name: "hopwell_workspace", lifetime: YEAR };
 
+    /// Proves that a shared report's password was entered. Each report has its own, under its path.
+    pub const SHARED_REPORT: Self =
+        Self { name: "hopwell_shared", lifetime: Duration::from_secs(30 * 86_400) };
+
     pub fn get(self, headers: &HeaderMap) -> Option<Token> {
         self.text(headers)?.parse().ok()
     }
@@ -56,11 +60,21 @@ impl Cookie {
         Self { lifetime: Duration::ZERO, ..self }.set_text("", public_url)
     }
 
-    /// Uses `SameSite=Lax`, so that a link to the dashboard in an email opens signed in.
     pub fn set_text(self, value: &str, public_url: &PublicUrl) -> (HeaderName, String) {
+        self.set_under("/", value, public_url)
+    }
+
+    /// `path` is relative to the dashboard's root. `SameSite=Lax` lets a link in an email open signed in.
+    pub fn set_under(
+        self,
+        path: &str,
+        value: &str,
+        public_url: &PublicUrl,
+    ) -> (HeaderName, String) {
         let (name, prefix, seconds) = (self.name, public_url.prefix(), self.lifetime.as_secs());
         let secure = if public_url.is_https() { "; Secure" } else { "" };
-        let attributes = format!("Path={prefix}/-/; Max-Age={seconds}; HttpOnly; SameSite=Lax");
+        let attributes =
+            format!("Path={prefix}/-{path}; Max-Age={seconds}; HttpOnly; SameSite=Lax");
         (header::SET_COOKIE, format!("{name}={value}; {attributes}{secure}"))
     }
 }

@@ -1,15 +1,8 @@
 //! Formats numbers, URLs and names for pages.
 
+pub(super) use hopwell_core::with_commas as number;
 use hopwell_service::links::Total;
 use percent_encoding::percent_decode_str;
-
-/// Formats a number with commas between the thousands.
-pub(super) fn number(number: u64) -> String {
-    match number {
-        ..1_000 => number.to_string(),
-        _ => format!("{},{:03}", self::number(number / 1_000), number % 1_000),
-    }
-}
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
@@ -31,4 +24,14 @@ pub(super) fn readable(short_url: &str) -> String {
 
 pub(super) fn without_scheme(url: &str) -> &str {
     url.split_once("://").map_or(url, |(_, rest)| rest)
+}
+
+/// Formats a rate from 0 to 1, with enough decimals to tell small rates apart.
+pub(super) fn rate(rate: f64) -> String {
+    match rate * 100.0 {
+        0.0 => "0%".into(),
+        ..0.01 => "<0.01%".into(),
+        percent @ ..1.0 => format!("{percent:.2}%"),
+        percent => format!("{percent:.1}%"),
+    }
 }

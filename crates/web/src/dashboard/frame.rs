@@ -62,6 +62,7 @@ pub(crate) enum Section {
     Team,
     Templates,
     Branding,
+    Shares,
     Import,
     Keys,
     Users,
@@ -155,6 +156,7 @@ impl Frame {
             (Section::Team, "Team", "people", ""),
             (Section::Templates, "UTM templates", "utm", "/utm-templates"),
             (Section::Branding, "Branding", "image", "/branding"),
+            (Section::Shares, "Shared reports", "share", "/shares"),
             (Section::Import, "Import and export", "download", "/import"),
         ]);
         let own = self.tabs(&[
@@ -199,6 +201,7 @@ impl Frame {
             Some(Section::Tags) => "/tags",
             Some(Section::Templates) => "/utm-templates",
             Some(Section::Branding) => "/branding",
+            Some(Section::Shares) => "/shares",
             _ => "/",
         };
         format!("{}/switch?owner={owners}&to={page}", self.root)

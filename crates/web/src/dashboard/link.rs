@@ -81,7 +81,7 @@ pub(super) async fn show(
 }
 
 /// A link whose workspace is gone is seen only by administrators, and must still open.
-async fn within_workspace_of(
+pub(super) async fn within_workspace_of(
     service: &Service,
     user: &SignedIn,
     owner: Option<OwnerId>,
@@ -115,7 +115,9 @@ pub(super) async fn csv(
     LinkPath(key): LinkPath,
     params: QueryParams,
 ) -> PageResult {
-    stats::csv(&context.service, &user, &Subject::Link(key), &params).await
+    let (selection, controls) =
+        stats::select(&context.service, &user, &Subject::Link(key), "", &params).await?;
+    stats::csv(&context.service, &selection, &controls).await
 }
 
 impl LinkPage {
@@ -175,9 +177,10 @@ impl LinkPage {
             scope: user.viewer.scope.clone(),
             done: match params.text("done") {
                 "save" => Some("Saved."),
+                "winner" => Some("The A/B test has ended, and its winner is now the destination."),
                 _ => moderation::action::outcome(params),
             },
-            stats: StatsView::read(service, user, &subject, &shown.path, params).await,
+            stats: StatsView::read(service, user, &subject, &shown.path, params).await?,
             form: EditForm::of(&shown.link, &frame.zone),
             errors: FieldErrors::default(),
             history: History::read(service, user, &shown.link, below, &frame).await?,

@@ -5,7 +5,7 @@ mod rows;
 mod tag_list;
 mod utm;
 
-use day_and_time::DayBoundary;
+pub(super) use day_and_time::{DayBoundary, read as read_day_and_time};
 use hopwell_core::{
     CardPatch, Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus,
     Tags, Utm, campaign::ClickLimit,
@@ -52,6 +52,7 @@ pub(super) struct LinkFields {
     pub card_description: String,
     pub card_image_url: String,
     pub archived: String,
+    pub track_conversions: String,
     #[serde(flatten)]
     pub utm: UtmFields,
     #[serde(flatten)]
@@ -77,6 +78,7 @@ impl LinkFields {
             card_title: card.title.unwrap_or_default(),
             card_description: card.description.unwrap_or_default(),
             archived: tick(extra.archived),
+            track_conversions: tick(extra.track_conversions),
             utm: UtmFields::of(settings.destination.as_str()),
             long_url: settings.destination.as_str().to_owned(),
             title: one_line(settings.title.as_ref().map_or("", Label::as_str)),
@@ -161,6 +163,7 @@ impl LinkFields {
                 .check("card", CardPatch::parse(card_title, card_description, card_image_url))
                 .unwrap_or_default(),
             archived: flag(&self.archived, &drawn.archived),
+            track_conversions: flag(&self.track_conversions, &drawn.track_conversions),
             owner: None,
         }
     }
@@ -183,7 +186,8 @@ impl LinkFields {
             card_title,
             card_description,
             card_image_url,
-            archived
+            archived,
+            track_conversions
         );
         current.utm = UtmFields::of(&current.long_url);
         current

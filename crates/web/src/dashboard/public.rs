@@ -1,6 +1,6 @@
-//! The pages for people without an account: shortening a link, and reporting one.
+//! The pages for people without an account: shortening a link, reporting one, and shared reports.
 //!
-//! They need no cookie and no token. A link that a signed-in user makes here is theirs.
+//! Their forms need no cookie and no CSRF token. A link that a signed-in user makes here is theirs.
 
 use askama::Template;
 use axum::{
@@ -20,6 +20,7 @@ use super::{
     link_form::{self, LinkFields},
     refused,
     session::SessionEnded,
+    shared_report,
     shown_link::ShownLink,
     urls::QueryParams,
 };
@@ -55,6 +56,8 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
     let routes = Router::new()
         .route("/", get(front_page))
         .route("/-/shorten", post(shorten).get(front_page))
+        .route("/-/shared/{token}", get(shared_report::show).post(shared_report::unlock))
+        .route("/-/shared/{token}/clicks.csv", get(shared_report::csv))
         .route("/-/report", get(abuse_report_form).post(report));
     super::as_pages(routes, context)
 }

@@ -56,6 +56,7 @@ impl ShownLink {
             left.filter(|&left| left > 0).map(|left| format::counted(left, "click") + " left"),
             (rules > 0).then(|| format::counted(rules, "rule")),
             (!campaign.split.as_slice().is_empty()).then(|| "A/B test".to_owned()),
+            self.link.settings.extra.track_conversions.then(|| "Conversions".to_owned()),
             self.link.settings.extra.archived.then(|| "Archived".to_owned()),
         ];
         controls.into_iter().flatten().collect()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use axum::{extract::FromRequestParts, http::request::Parts};
 use hopwell_core::{Code, Domain, LinkKey};
-use hopwell_service::Error;
+use hopwell_service::{Error, stats::Subject};
 use serde::Deserialize;
 
 use crate::{app::Context, problem::Problem};
@@ -49,6 +49,28 @@ pub(super) fn referenced(reference: &str) -> Result<LinkKey, Error> {
     let (host, code) = elsewhere.unwrap_or(("", reference));
     let code = Code::requested(code).ok_or(Error::NotFound("link"))?;
     Ok(LinkKey { domain: Domain::from_stored(host), code })
+}
+
+/// Returns the parameter that names a report's link or tag, if it has one.
+pub(super) fn of_subject(subject: &Subject) -> QueryParams {
+    match subject {
+        Subject::Link(key) => QueryParams::default().with("link", &reference(key)),
+        Subject::Tag(tag) => QueryParams::default().with("tag", tag),
+        Subject::Everything => QueryParams::default(),
+    }
+}
+
+pub(super) fn subject_in(params: &QueryParams) -> Result<Subject, Error> {
+    let tag = params.get("tag").map_or(Subject::Everything, |tag| Subject::Tag(tag.to_owned()));
+    params.get("link").map_or(Ok(tag), |link| referenced(link).map(Subject::Link))
+}
+
+/// Returns the path and query of a subject's report, relative to the dashboard's root.
+pub(super) fn of_report(subject: &Subject, workspace: QueryParams, view: QueryParams) -> String {
+    match subject {
+        Subject::Link(key) => view.at(&of_link(key)) + "#report",
+        _ => view.joined(&workspace).joined(&of_subject(subject)).at("/analytics"),
+    }
 }
 
 /// A page's query parameters, which its links and forms pass on with small changes.

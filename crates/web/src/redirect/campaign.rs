@@ -1,4 +1,4 @@
-//! A visit to a link that has campaign controls, a social card or a warning.
+//! A visit to a link that has campaign controls, a social card, conversion tracking or a warning.
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -54,6 +54,8 @@ pub(super) async fn follow(
         user_agent,
         accept_language,
         query: request.query,
+        referrer: request.header("referer"),
+        source: super::source(request.query),
         intent: if may_have_been_head(link, intent, request.headers) {
             &Intent::Prefetch
         } else {

@@ -31,7 +31,7 @@ impl<'a> Fixtures<'a> {
         let (name, mut request) = (format!("item{}", self.count), template.to_owned());
         let domain = template.contains("{host}").then(|| format!("{name}.example"));
         let placeholders = "team open_team twin_team password unused host code user \
-                            member removed_user key report entry tag hex_tag template image";
+                            member removed_user key report entry tag hex_tag template image click share";
         for kind in placeholders.split(' ').filter(|kind| template.contains(&format!("{{{kind}}}")))
         {
             request =
@@ -73,6 +73,20 @@ impl<'a> Fixtures<'a> {
                 } else {
                     name.bytes().map(|byte| format!("{byte:x}")).collect()
                 }
+            }
+            "click" => {
+                team.manager
+                    .edit(&team.manager.create(link).await, json!({ "track_conversions": true }))
+                    .await;
+                let visit = app.visit(name).await;
+                let is_counted =
+                    async || app.get(&format!("links/{name}")).await.json["clicks"] == 1;
+                eventually("the click is counted", is_counted).await;
+                visit.header("location").rsplit('=').next().unwrap().into()
+            }
+            "share" => {
+                let share = json!({ "short_code": team.manager.create(link).await });
+                team.manager.post("shares", share).await.string("id")
             }
             "template" => {
                 let path = format!("utm-templates/{name}?owner={}", team.id);

@@ -70,3 +70,30 @@ fn a_period_that_cannot_be_reported_is_refused_with_its_cause() {
     assert!("03/04/2030".parse::<Moment>().is_err());
     assert!(time_zone("Mars/Olympus").is_err() && time_zone("Etc/Unknown").is_err());
 }
+
+#[test]
+fn the_previous_period_has_the_same_days_or_the_same_minutes() {
+    let now = "2030-04-02T10:00:00Z".parse().unwrap();
+    for (from, to, interval, expected) in [
+        // Summer time begins on 31 March.
+        ("2030-04-01", "2030-04-07", Interval::Day, "2030-03-25T00:00 2030-04-01T00:00"),
+        ("2030-04-02", "", Interval::Hour, "2030-04-01T00:00 2030-04-01T12:00"),
+        ("2030-03-01", "2030-03-31", Interval::Day, "2030-01-29T00:00 2030-03-01T00:00"),
+        ("2030-03-01", "2030-03-31", Interval::Month, "2030-02-01T00:00 2030-03-01T00:00"),
+        ("2030-04-02T09:01:00Z", "", Interval::Minute, "2030-04-02T10:01 2030-04-02T11:00"),
+        (
+            "2030-04-02T07:00:00Z",
+            "2030-04-02T09:00:00Z",
+            Interval::Hour,
+            "2030-04-02T07:00 2030-04-02T09:00",
+        ),
+    ] {
+        let zone = time_zone("Europe/Berlin").unwrap();
+        let period =
+            Period { from: from.parse().ok(), to: to.parse().ok(), interval, zone: zone.clone() };
+        let previous = period.previous(now).unwrap();
+        let ends = [previous.from, previous.to]
+            .map(|end| zone.to_datetime(end.unwrap().as_start(&zone).unwrap()));
+        assert_eq!(ends.map(|end| end.strftime("%Y-%m-%dT%H:%M").to_string()).join(" "), expected);
+    }
+}

@@ -179,6 +179,7 @@ impl Redirect {
             () if settings.expires_at.is_some() || settings.campaign != plain => {
                 Err("has a start, an expiry, a limit, a password, rules or a split")
             }
+            () if settings.extra.track_conversions => Err("tracks conversions"),
             () => Ok(Self { to: settings.destination.clone(), forwards_query, overrides_query }),
         }
     }

@@ -75,6 +75,12 @@ impl Chips {
             chip("rules", "Targeting", &["rules"], count(typed.rows.rules.len(), "rule")),
             chip("split", "A/B test", &["split"], count(typed.rows.split.len(), "variant")),
             chip(
+                "conversions",
+                "Conversions",
+                &[],
+                when(!typed.track_conversions.is_empty(), "on"),
+            ),
+            chip(
                 "redirect",
                 "Redirect",
                 &["redirect_status", "override_query"],

@@ -5,7 +5,7 @@ use super::*;
 fn daily(clicks: &[u64], ends_now: bool) -> Chart {
     let first = date(2027, 1, 30).to_zoned_datetime(TimeZone::UTC).unwrap();
     let series = (0..).zip(clicks).map(|(n, &clicks)| Bucket { start: &first + n.days(), clicks });
-    Chart::new(&series.collect::<Vec<_>>(), Interval::Day, ends_now)
+    Chart::new(&series.collect::<Vec<_>>(), &[], Interval::Day, ends_now)
 }
 
 fn labels(marks: &[Mark]) -> Vec<&str> {

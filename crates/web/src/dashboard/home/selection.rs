@@ -12,7 +12,7 @@ use super::{Home, List, deletion};
 use crate::{
     app::Context,
     dashboard::{
-        Form, SignedIn,
+        Form, SignedIn, compare,
         field_errors::plain,
         format, link_form, move_links, refused,
         urls::{self, QueryParams},
@@ -52,6 +52,7 @@ pub(in crate::dashboard) async fn apply(
     }
     let (service, list) = (&context.service, List::params_in(&QueryParams::parse(&selection.list)));
     match selection.action.as_str() {
+        "compare" => return Ok(user.redirect(&compare::path_for(&selection.code, &list))),
         "move" if selection.all => return Ok(user.redirect(&list.without(&["cursor"]).at("/move"))),
         "move" if selection.to.is_empty() && !selection.code.is_empty() => {
             return move_links::ask(service, &user, selection.code, list).await;

@@ -1,7 +1,7 @@
-//! Saving a link's edit form, and restoring an earlier destination.
+//! Saving a link's edit form, and choosing its destination from its history or its A/B test.
 
 use axum::response::Response;
-use hopwell_core::{Link, LinkKey, Patch};
+use hopwell_core::{Destination, Link, LinkKey, Patch, campaign::Split};
 use hopwell_service::{Error, Service, links::Precondition};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
@@ -33,7 +33,7 @@ pub(in crate::dashboard) struct EditForm {
 }
 
 #[derive(Deserialize)]
-pub(in crate::dashboard) struct Restore {
+pub(in crate::dashboard) struct Repoint {
     version: String,
     long_url: String,
 }
@@ -53,10 +53,24 @@ pub(in crate::dashboard) async fn restore(
     context: Context,
     user: SignedIn,
     LinkPath(key): LinkPath,
-    Form(Restore { version, long_url }): Form<Restore>,
+    Form(Repoint { version, long_url }): Form<Repoint>,
 ) -> PageResult {
     let typed = LinkFields { long_url, ..LinkFields::default() };
     apply(&context.service, &user, &key, &version, typed, LinkFields::default()).await
+}
+
+/// Makes a variant the link's only destination.
+pub(in crate::dashboard) async fn end_split(
+    context: Context,
+    user: SignedIn,
+    LinkPath(key): LinkPath,
+    Form(Repoint { version, long_url }): Form<Repoint>,
+) -> PageResult {
+    let (destination, split) = (Some(Destination::parse(&long_url)?), Some(Split::default()));
+    let precondition = Precondition::OneOf(vec![version.parse().map_err(unreadable)?]);
+    let patch = Patch { destination, split, ..Patch::default() };
+    let link = context.service.links.edit(&user.caller, &key, &patch, &precondition).await?.link;
+    Ok(user.redirect(&format!("{}?done=winner", urls::of_link(&link.key))))
 }
 
 async fn apply(

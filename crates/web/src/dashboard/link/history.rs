@@ -113,6 +113,7 @@ impl Reader<'_> {
             "rules" => "Rules",
             "split" => "A/B test",
             "fallback_url" => "Fallback",
+            "track_conversions" => "Tracks conversions",
             "override_query" => "Visitors’ parameters override",
             "card" => "Social card",
             "archived" => "Archived",

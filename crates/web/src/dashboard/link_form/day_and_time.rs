@@ -9,7 +9,7 @@ use jiff::{
 
 /// Which end of a day is meant when no time is given.
 #[derive(Clone, Copy)]
-pub(super) enum DayBoundary {
+pub(in crate::dashboard) enum DayBoundary {
     Start,
     End,
 }
@@ -19,7 +19,7 @@ pub(super) fn written(time: Option<Timestamp>, zone: &TimeZone) -> (String, Stri
     (local.strftime("%Y-%m-%d").to_string(), local.strftime("%H:%M").to_string())
 }
 
-pub(super) fn read(
+pub(in crate::dashboard) fn read(
     day: &str,
     time: &str,
     boundary: DayBoundary,

@@ -1,24 +1,24 @@
-//! The cards under the graph. Each row links to the same statistics with one more filter.
+//! The cards under the graph. Each row links to the same report with one more filter.
 
-use hopwell_core::{Country, Dimension, Traits, ports::Credit};
-use hopwell_service::{
-    PlaceSource, Service,
-    stats::{Stats, Subject},
-};
+use hopwell_core::{Dimension, Traits, site, tally};
+use hopwell_service::stats::{REFERRER_SITE, Stats};
 
-use crate::dashboard::{chart::percent, format, shown_link::ShownLink, urls::QueryParams};
+use super::{Report, label::Label, map::Map};
+use crate::dashboard::{chart::percent, format};
 
-const VISIBLE_ROWS: usize = 6;
-
-pub(super) struct Breakdowns {
-    pub origins: Vec<Card>,
-    pub places: Vec<Card>,
-    pub agents: Vec<Card>,
-    pub lacks_place_source: bool,
-    pub credit: Option<Credit>,
-}
+const VISIBLE_ROWS: usize = 7;
+const CAMPAIGNS: [Dimension; 4] =
+    [Dimension::UTM_SOURCE, Dimension::UTM_MEDIUM, Dimension::UTM_CAMPAIGN, Dimension::VARIANT];
+const PLACES: [Dimension; 3] = [Dimension::COUNTRY, Dimension::REGION, Dimension::CITY];
+const AGENTS: [Dimension; 3] = [Dimension::DEVICE, Dimension::BROWSER, Dimension::OS];
 
 pub(super) struct Card {
+    pub name: &'static str,
+    pub map: Option<Map>,
+    pub tabs: Vec<Tab>,
+}
+
+pub(super) struct Tab {
     pub heading: &'static str,
     pub rows: Vec<Row>,
     /// The rows that are hidden until the card is expanded.
@@ -27,86 +27,92 @@ pub(super) struct Card {
 
 pub(super) struct Row {
     pub label: Label,
-    /// This is `None` for the row "All others".
     pub address: Option<String>,
     pub clicks: String,
     pub share: String,
     pub bar: f64,
 }
 
-pub(super) struct Label {
-    pub text: String,
-    /// `report.js` replaces a country's code with its name.
-    pub is_country: bool,
-    /// URLs are never truncated, because variants often differ only at their ends.
-    pub is_address: bool,
+/// A row's label, address and clicks.
+type Entry = (Label, Option<String>, u64);
+
+/// Returns the cards that have something to say.
+pub(super) fn cards(report: &Report, stats: &Stats) -> Vec<Card> {
+    let tabs =
+        |all: &[Dimension]| Vec::from_iter(all.iter().filter_map(|&by| tab(report, stats, by)));
+    let card = |name, tabs| Card { name, map: None, tabs };
+    let is_in_site =
+        report.controls.filters().any(|(by, _)| by.number == Dimension::REFERRER.number);
+    let referrers = if is_in_site { Dimension::REFERRER } else { REFERRER_SITE };
+    let placed =
+        [&CAMPAIGNS[..], &PLACES, &AGENTS, &[Dimension::REFERRER, Dimension::SOURCE]].concat();
+    let further = Dimension::ALL.into_iter().filter(|by| !placed.contains(by));
+    let cards = [
+        card(
+            "Links",
+            Vec::from_iter(report.selection.link().is_none().then(|| top_links(report, stats))),
+        ),
+        card("Origins", tabs(&[referrers, Dimension::SOURCE])),
+        card("Campaigns", tabs(&Vec::from_iter(CAMPAIGNS.into_iter().chain(further)))),
+        card("Technology", tabs(&AGENTS)),
+        Card {
+            map: Map::new(report.controls, stats.breakdown(Dimension::COUNTRY)),
+            ..card("Places", tabs(&PLACES))
+        },
+    ];
+    cards.into_iter().filter(|card| !card.tabs.is_empty()).collect()
 }
 
-impl Breakdowns {
-    pub fn new(
-        stats: &Stats,
-        subject: &Subject,
-        service: &Service,
-        root: &str,
-        page: &str,
-        params: &QueryParams,
-    ) -> Self {
-        let of = |wanted| stats.breakdowns.iter().find(|breakdown| breakdown.dimension == wanted);
-        let is_known = |dimension| {
-            of(dimension).is_some_and(|of| of.rows.iter().any(|row| row.value != Traits::UNKNOWN))
-        };
-        let card = |dimension: Dimension| {
-            let breakdown = of(dimension)?;
-            let rows = breakdown.rows.iter().map(|row| {
-                let address = params.with(dimension.name(), &row.value).at(page);
-                (Label::new(dimension, &row.value), Some(address), row.clicks)
-            });
-            let rest =
-                (breakdown.rest > 0).then(|| (Label::plain("All others"), None, breakdown.rest));
-            Some(Card::new(dimension.plural, rows.chain(rest).collect(), stats.clicks))
-        };
-        let cards = |dimensions: &[Dimension]| -> Vec<_> {
-            dimensions.iter().copied().filter_map(card).collect()
-        };
+/// Whether a breakdown with these values tells more than that nothing special happened.
+pub(super) fn says_something<'a>(by: Dimension, mut values: impl Iterator<Item = &'a str>) -> bool {
+    values.any(|value| value != Traits::UNKNOWN && (by, value) != (Dimension::SOURCE, "link"))
+}
 
-        let mut origins = cards(&[Dimension::REFERRER, Dimension::SOURCE]);
-        let optional =
-            Dimension::ALL.into_iter().filter(|&of| of == Dimension::VARIANT || of.is_extra());
-        origins.extend(optional.filter(|&of| is_known(of)).filter_map(card));
-        if !matches!(subject, Subject::Link(_)) {
-            let rows = stats.top_links.iter().map(|top| {
-                let shown = ShownLink::new(top.link.clone(), service.public_url());
-                let address =
-                    params.without(&["tag", "owner"]).at(&format!("{root}{}", shown.path));
-                (Label::plain(shown.title().unwrap_or(&shown.name)), Some(address), top.clicks)
-            });
-            origins.insert(0, Card::new("Top links", rows.collect(), stats.clicks));
-        }
+pub(super) fn heading(by: Dimension) -> &'static str {
+    if by == REFERRER_SITE { Dimension::REFERRER.plural } else { by.plural }
+}
 
-        let source = service.place_source();
-        let places =
-            [Dimension::COUNTRY, Dimension::REGION, Dimension::CITY].into_iter().filter(|&of| {
-                is_known(of)
-                    || (of == Dimension::COUNTRY && matches!(source, PlaceSource::Database(_)))
-            });
-        Self {
-            origins,
-            places: places.filter_map(card).collect(),
-            agents: cards(&[Dimension::DEVICE, Dimension::BROWSER, Dimension::OS]),
-            lacks_place_source: match source {
-                PlaceSource::Database(_) => false,
-                PlaceSource::Proxy => !is_known(Dimension::COUNTRY),
-                PlaceSource::Nothing => true,
-            },
-            credit: if let PlaceSource::Database(credit) = source { credit } else { None },
-        }
+/// Returns the filter for a value. A site of one host is filtered as that host, which saves a step.
+pub(super) fn filter_for(by: Dimension, value: &str) -> &'static str {
+    if by == REFERRER_SITE && !site::is_well_known(value) {
+        Dimension::REFERRER.name
+    } else {
+        by.name
     }
 }
 
-impl Card {
-    fn new(heading: &'static str, rows: Vec<(Label, Option<String>, u64)>, total: u64) -> Self {
-        let most = rows.iter().map(|&(.., clicks)| clicks).max().unwrap_or(0);
-        let mut rows = rows.into_iter().map(|(label, address, clicks)| Row {
+fn tab(report: &Report, stats: &Stats, by: Dimension) -> Option<Tab> {
+    let breakdown = stats.breakdowns.iter().find(|breakdown| breakdown.dimension == by)?;
+    let entry = |row: &tally::Row| {
+        let within = [(Dimension::COUNTRY, &row.country), (Dimension::REGION, &row.region)];
+        let params = report.controls.params.with(filter_for(by, &row.value), &row.value);
+        let params = within.iter().fold(params, |params, (by, value)| match value {
+            Some(value) => params.with(by.name, value),
+            None => params,
+        });
+        (Label::of_row(by, row), Some(params.at(&report.controls.page)), row.clicks)
+    };
+    let rest = (breakdown.rest > 0).then(|| (Label::plain("All others"), None, breakdown.rest));
+    says_something(by, breakdown.rows.iter().map(|row| row.value.as_str())).then(|| {
+        Tab::new(heading(by), breakdown.rows.iter().map(entry).chain(rest).collect(), stats.clicks)
+    })
+}
+
+fn top_links(report: &Report, stats: &Stats) -> Tab {
+    let listed = stats.top_links.iter().map(|top| {
+        let (label, address) = report.link_row(&top.link);
+        (label, address, top.clicks)
+    });
+    let (links, clicks) = stats.other_links;
+    let rest = (clicks > 0)
+        .then(|| (Label::plain(&format::counted(links.max(1), "other link")), None, clicks));
+    Tab::new("Top links", listed.chain(rest).collect(), stats.clicks)
+}
+
+impl Tab {
+    fn new(heading: &'static str, entries: Vec<Entry>, total: u64) -> Self {
+        let most = entries.iter().map(|&(.., clicks)| clicks).max().unwrap_or(0);
+        let mut rows = entries.into_iter().map(|(label, address, clicks)| Row {
             label,
             address,
             clicks: format::number(clicks),
@@ -117,28 +123,5 @@ impl Card {
             bar: percent(clicks, most),
         });
         Self { heading, rows: rows.by_ref().take(VISIBLE_ROWS).collect(), more: rows.collect() }
-    }
-}
-
-impl Label {
-    pub fn new(dimension: Dimension, value: &str) -> Self {
-        let text = match (dimension, value) {
-            (_, Traits::UNKNOWN) => "Unknown",
-            (Dimension::REFERRER, "direct") => "Direct",
-            (Dimension::SOURCE, "link") => "Link",
-            (Dimension::SOURCE, "qr") => "QR code",
-            (Dimension::DEVICE, "desktop") => "Desktop",
-            (Dimension::DEVICE, "mobile") => "Mobile",
-            (Dimension::DEVICE, "tablet") => "Tablet",
-            (Dimension::DEVICE, "other") => "Other",
-            (Dimension::VARIANT, address) => format::without_scheme(address),
-            _ => value,
-        };
-        let is_country = dimension == Dimension::COUNTRY && value.parse::<Country>().is_ok();
-        Self { text: text.to_owned(), is_country, is_address: dimension == Dimension::VARIANT }
-    }
-
-    fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), is_country: false, is_address: false }
     }
 }

@@ -25,21 +25,29 @@ enum Span {
     /// `Days` and `Months` end with today.
     Days(i64),
     Months(i64),
+    LastMonth,
+    ThisYear,
+    AllTime,
 }
 
 const DEFAULT: Preset = Preset { name: "30d", label: "Last 30 days", span: Span::Days(30) };
 
-pub(super) const PRESETS: [Preset; 7] = [
+pub(super) const ALL_TIME: &str = "all";
+pub(super) const PRESETS: [Preset; 11] = [
     Preset { name: "hour", label: "Last hour", span: Span::Hour },
     Preset { name: "today", label: "Today", span: Span::Days(1) },
     Preset { name: "yesterday", label: "Yesterday", span: Span::Yesterday },
     Preset { name: "7d", label: "Last 7 days", span: Span::Days(7) },
     DEFAULT,
     Preset { name: "90d", label: "Last 90 days", span: Span::Days(90) },
+    Preset { name: "month", label: "This month", span: Span::Months(1) },
+    Preset { name: "last-month", label: "Last month", span: Span::LastMonth },
+    Preset { name: "year", label: "This year", span: Span::ThisYear },
     Preset { name: "12m", label: "Last 12 months", span: Span::Months(12) },
+    Preset { name: ALL_TIME, label: "All time", span: Span::AllTime },
 ];
 
-pub(super) struct Range {
+pub(in crate::dashboard) struct Range {
     pub label: String,
     pub period: Period,
     /// The intervals that give a readable graph.
@@ -51,10 +59,15 @@ pub(super) struct Range {
 
 impl Range {
     /// Reads the range from the query. If the dates are invalid, it returns the default and adds to
-    /// `errors`.
-    pub fn chosen(params: &QueryParams, now: ZonedDateTime, errors: &mut FieldErrors) -> Self {
+    /// `errors`. "All time" starts with `first_day`.
+    pub fn chosen(
+        params: &QueryParams,
+        now: ZonedDateTime,
+        first_day: Option<Date>,
+        errors: &mut FieldErrors,
+    ) -> Self {
         let preset = PRESETS.iter().find(|preset| params.get("range") == Some(preset.name));
-        let mut range = Self::preset(preset.unwrap_or(&DEFAULT), &now);
+        let mut range = Self::preset(preset.unwrap_or(&DEFAULT), &now, first_day);
         if params.get("from").or(params.get("to")).is_some() {
             let (from, to) = (params.text("from").to_owned(), params.text("to").to_owned());
             let custom = Self::custom(&from, &to, &now, errors);
@@ -67,13 +80,18 @@ impl Range {
         range
     }
 
-    fn preset(preset: &Preset, now: &ZonedDateTime) -> Self {
+    fn preset(preset: &Preset, now: &ZonedDateTime, first_day: Option<Date>) -> Self {
         let today = now.date();
         let (first, last) = match preset.span {
             Span::Hour => (today, today),
             Span::Yesterday => (today - 1.day(), today - 1.day()),
             Span::Days(days) => (today - (days - 1).days(), today),
             Span::Months(months) => (today.first_of_month() - (months - 1).months(), today),
+            Span::LastMonth => {
+                (today.first_of_month() - 1.month(), today.first_of_month() - 1.day())
+            }
+            Span::ThisYear => (today.first_of_year(), today),
+            Span::AllTime => (first_day.unwrap_or(today).min(today), today),
         };
         let mut range = Self { label: preset.label.to_owned(), ..Self::of_days(first, last, now) };
         if let Span::Hour = preset.span {

@@ -30,6 +30,7 @@ impl Work {
             "/api/v1/tags/{tag}" | "/api/v1/campaigns" => Self::Page,
             "/api/v1/batch" | "/api/v1/edge/clicks" | "/api/v1/workspaces/{id}/move" => Self::Page,
             "/api/v1/stats" | "/api/v1/links/{code}/stats" => Self::Stats,
+            "/-/shared/{token}" | "/-/shared/{token}/clicks.csv" | "/-/compare" => Self::Stats,
             "/api/v1/links/{code}" => Self::Single,
             _ if route.starts_with("/api/") && !is_read => Self::Single,
             _ => Self::Page,

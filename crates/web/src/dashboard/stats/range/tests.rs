@@ -4,7 +4,12 @@ use super::*;
 fn check(query: &str, first: &str, count: usize) -> FieldErrors {
     let now: ZonedDateTime = "2027-03-29T00:30:20[Europe/Berlin]".parse().unwrap();
     let mut errors = FieldErrors::default();
-    let range = Range::chosen(&QueryParams::parse(query), now.clone(), &mut errors);
+    let range = Range::chosen(
+        &QueryParams::parse(query),
+        now.clone(),
+        "2027-03-01".parse().ok(),
+        &mut errors,
+    );
     let starts = range.period.buckets(now.timestamp()).unwrap().starts;
     assert_eq!(
         (&*starts[0].strftime("%F %R").to_string(), starts.len()),
@@ -22,6 +27,10 @@ fn presets_follow_the_viewers_calendar() {
     check("range=yesterday", "2027-03-28 00:00", 23);
     check("range=7d", "2027-03-23 00:00", 7);
     check("range=90d", "2026-12-30 00:00", 90);
+    check("range=month", "2027-03-01 00:00", 29);
+    check("range=last-month", "2027-02-01 00:00", 28);
+    check("range=year", "2027-01-01 00:00", 88);
+    check("range=all", "2027-03-01 00:00", 29);
     check("range=12m", "2026-04-01 00:00", 12);
 }
 
