@@ -14,7 +14,7 @@ pub struct ClickFilters {
     /// A workspace's name or id; for administrators also all, for the whole server
     #[arg(long, value_name = "WORKSPACE")]
     pub owner: Option<String>,
-    /// A day, an RFC 3339 time, or how long ago, such as 24h; by default a report has 30 days
+    /// A day, an RFC 3339 time, or how long ago, such as 24h; by default a report has 30 days, and a list all
     #[arg(long, value_name = "WHEN")]
     from: Option<String>,
     /// The last day, an RFC 3339 time, or how long ago; by default now

@@ -8,6 +8,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{api::Api, args::Connection, tables};
+use crate::output;
 
 #[derive(Args)]
 pub struct Convert {
@@ -45,5 +46,8 @@ pub fn print(conversion: &Value) -> io::Result<()> {
         ("CURRENCY", "currency"),
         ("REPORTED", "created_at"),
     ];
+    if conversion["is_repeat"] == true {
+        output::line("This conversion was reported before, and stays as it was:")?;
+    }
     tables::columns(&json!([conversion]), columns)
 }

@@ -1,10 +1,10 @@
 //! Shared reports: a read-only address for a link or a tag.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    AuditAction, AuditEvent, Entry, InvalidValue, LinkId, LinkKey, NewPassword, OwnerId, Password,
-    Rate, Share, ShareId, Shared, Tags, Token,
+    AuditAction, AuditEvent, Entry, InvalidValue, LinkFilter, LinkId, LinkKey, NewPassword,
+    OwnerId, Password, Position, Rate, Share, ShareId, Shared, Tags, Token,
     ports::{self, Write},
     time,
 };
@@ -163,7 +163,10 @@ impl Shares {
         let limits = [(Limit::SharedReport, self.limiter.bucket(share.id, VIEWS_PER_SHARE))];
         self.limiter.charge(&limits, None, 1, self.context.now()).await?;
         let selection = match &share.subject {
-            Shared::Tag(tag) => Selection::of_workspace(share.owner, Some(tag.clone())),
+            Shared::Tag(tag) if self.is_still_that_tag(&share, tag).await? => {
+                Selection::of_workspace(share.owner, Some(tag.clone()))
+            }
+            Shared::Tag(_) => return Err(no_such_share()),
             Shared::Link(_, key) => match self.links.entries(vec![key]).await?.pop().flatten() {
                 Some(Entry::Damaged(link)) => return Err(link.error().into()),
                 Some(Entry::Live(link))
@@ -193,6 +196,17 @@ impl Shares {
             .check(LinkId::from_bytes(share.id.to_bytes()), stored, typed, from)
             .await?;
         Ok(proof_of(&share).filter(|_| is_right))
+    }
+
+    /// Whether a link from before the sharing still has the tag. Otherwise the tag has vanished with
+    /// its links, and its name may now be in use for somebody else's.
+    async fn is_still_that_tag(&self, share: &Share, tag: &str) -> Result<bool> {
+        // The minute allows for nodes whose clocks differ.
+        let created_at = time::after(share.created_at, Duration::from_secs(60));
+        let shared = Position { created_at, id: LinkId::from_bytes([0; 16]) };
+        let filter = LinkFilter::default().tagged(Some(tag)).outside_bin();
+        let page = self.links.page(share.owner.into(), filter, Some(shared), 1).await?;
+        Ok(!page.links.is_empty() || !page.damaged.is_empty())
     }
 
     async fn in_force(&self, token: &Token) -> Result<Share> {

@@ -58,6 +58,8 @@ pub struct StatsRequest {
     pub owners: Option<Owners>,
     /// Whether to add the figures of the period before.
     pub compares: bool,
+    /// How many months back that period is, for one such as "this year". By default it adjoins.
+    pub months_back: Option<u8>,
     /// Only this event counts as a conversion.
     pub event: Option<String>,
 }
@@ -91,6 +93,8 @@ pub struct Totals {
     pub conversions: Option<Outcome>,
     /// False if `click_retention` has cut off a part of the period.
     pub is_whole: bool,
+    /// The first and the last day.
+    pub days: Option<(Date, Date)>,
 }
 
 #[derive(Debug, Clone)]
@@ -125,7 +129,15 @@ impl StatsService {
         let query = TallyQuery { dimensions: &Dimension::ALL, max_rows: MAX_ROWS, ..query };
         let tally = self.analytics.tally(query.clone()).await?;
         let previous = match request.compares {
-            true => Some(self.totals_in(of, scope, &request.period.previous(now)?, request).await?),
+            true => Some(
+                self.totals_in(
+                    of,
+                    scope,
+                    &request.period.previous(now, request.months_back)?,
+                    request,
+                )
+                .await?,
+            ),
             false => None,
         };
         let (clicks, breakdowns) = (tally.totals.people, Breakdown::all_of(&tally));
@@ -190,6 +202,7 @@ impl StatsService {
                 .await?,
             series: series(starts, &tally),
             is_whole,
+            days: period.days(self.context.now()),
         })
     }
 

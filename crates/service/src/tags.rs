@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use hopwell_core::{self as core, InvalidValue, OwnerId, TagColor, ports::Shares};
+use hopwell_core::{
+    self as core, InvalidValue, OwnerId, TagColor,
+    ports::{Shares, Write},
+};
 
 use crate::{
     Error, Result, Wiring,
@@ -91,10 +94,14 @@ impl Tags {
                 .put(&CAMPAIGN, owner, &new, &Campaign { name: new.clone(), ..campaign })
                 .await?;
         }
+        // The name may still be shared from a tag whose links are gone.
+        if is_other_tag && !is_merged {
+            _ = self.shares.rename_shared_tag(owner, &new, None).await?;
+        }
         let rename = BulkAction::RenameTag { old: old.clone(), new: new.clone() };
         let changed = self.links.apply_to_tag(caller, owner, &old, &rename).await?;
         // After a merge, a shared report would show links that were never shared.
-        self.shares.rename_shared_tag(owner, &old, Some(&*new).filter(|_| !is_merged)).await?;
+        _ = self.shares.rename_shared_tag(owner, &old, Some(&*new).filter(|_| !is_merged)).await?;
         if is_other_tag {
             self.forget(owner, &old).await?;
         }
@@ -104,13 +111,17 @@ impl Tags {
     /// Takes the tag off every link, and returns how many had it. The links stay.
     pub async fn remove(&self, caller: &Caller, owner: OwnerId, tag: &str) -> Result<u64> {
         self.presets.may_change(caller, owner).await?;
-        self.shares.rename_shared_tag(owner, tag, None).await?;
+        let was_shared = self.shares.rename_shared_tag(owner, tag, None).await? == Write::Applied;
         let changed = self
             .links
             .apply_to_tag(caller, owner, tag, &BulkAction::RemoveTags(vec![tag.to_owned()]))
             .await?;
         let was_known = self.forget(owner, tag).await?;
-        if was_known || changed > 0 { Ok(changed) } else { Err(Error::NotFound("tag")) }
+        if was_known || was_shared || changed > 0 {
+            Ok(changed)
+        } else {
+            Err(Error::NotFound("tag"))
+        }
     }
 
     /// Returns the tag as its newest link spells it, or `None` if no link has it.

@@ -39,18 +39,24 @@ struct Variant {
 impl Conversions {
     /// Returns the events and the rate in one line, or `None` if there are no conversions.
     pub fn summary(&self) -> Option<String> {
-        let events =
-            self.conversions.iter().flatten().map(|Event { event, count, value, currency }| {
-                let money = currency
-                    .clone()
-                    .map(|code| Money { amount: *value, currency: Currency::from_stored(code) });
-                format!(
-                    "{count} {event}{}",
-                    money.map(|money| format!(" ({money})")).unwrap_or_default()
-                )
+        let Some((events, rate)) = self.conversions.as_ref().zip(self.conversion_rate) else {
+            return Some("hidden by a filter on the place, device, browser or system".into());
+        };
+        let events = events.chunk_by(|a, b| a.event == b.event).map(|currencies| {
+            let count: u64 = currencies.iter().map(|one| one.count).sum();
+            let sums = currencies.iter().filter_map(|one| {
+                Some(format!(
+                    ", {}",
+                    Money {
+                        amount: one.value,
+                        currency: Currency::from_stored(one.currency.clone()?)
+                    }
+                ))
             });
-        let (events, rate) = (Vec::from_iter(events).join(", "), percent(self.conversion_rate?));
-        (!events.is_empty()).then(|| printable(&format!("{events}; {rate} of clicks")))
+            format!("{count} × {}{}", currencies[0].event, String::from_iter(sums))
+        });
+        let events = Vec::from_iter(events).join("; ");
+        (!events.is_empty()).then(|| printable(&format!("{} of clicks: {events}", percent(rate))))
     }
 
     pub fn split_test(&self) -> Option<Vec<String>> {

@@ -8,6 +8,7 @@ fn drawn(clicks: &[u64], referrer: &str, width: Option<usize>) -> String {
     let share = |value, clicks| json!({ "value": value, "clicks": clicks });
     let answer = json!({
         "clicks": total, "unique_visitors": total / 2, "bot_clicks": 3,
+        "conversions": [], "conversion_rate": 0.0,
         "series": series.collect::<Vec<_>>(),
         "breakdowns": {
             "country": [share("GB", total - total / 4), share("unknown", total / 4)],

@@ -12,6 +12,7 @@ async fn a_sale_is_reported_listed_compared_and_shared_from_the_command_line() {
     assert!(
         run(&format!("convert {click} sale --id=1 --value=1999 --currency=EUR")).contains("/shop")
     );
+    assert!(run(&format!("convert {click} sale --id=1")).contains("reported before"));
     eventually("the click is listed", async || {
         run("clicks shop -f referrer_site=x").contains("t.co")
     })
@@ -20,7 +21,7 @@ async fn a_sale_is_reported_listed_compared_and_shared_from_the_command_line() {
     let report = run("stats shop --compare");
     assert!(
         report.contains("Clicks    1 (from 0)")
-            && report.contains("1 sale (19.99 EUR); 100.00% of clicks"),
+            && report.contains("100.00% of clicks: 1 × sale, 19.99 EUR"),
         "{report}"
     );
     let table = run("stats other --tag=spring");

@@ -45,11 +45,12 @@ async fn a_repeat_counts_once_and_currencies_stay_apart() {
     arrive(&app, "mail", "").await;
     arrive(&app, "mail", "").await;
     app.clock.advance(DAY);
-    let first = sale(&app, &scan, "order-1", 1999, "eur").await.expect(201).json;
+    let mut first = sale(&app, &scan, "order-1", 1999, "eur").await.expect(201).json;
     assert_eq!(
         (&first["currency"], &first["clicked_at"]),
         (&json!("EUR"), &json!("2030-01-01T00:00:00Z"))
     );
+    first["is_repeat"] = true.into();
     assert_eq!(sale(&app, &click, "order-1", 7, "USD").await.expect(200).json, first);
     sale(&app, &scan, "order-2", 1, "EUR").await.expect(201);
     sale(&app, &click, "order-3", 500, "JPY").await.expect(201);

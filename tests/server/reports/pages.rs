@@ -90,7 +90,7 @@ async fn a_report_has_its_change_its_zone_and_only_the_cards_with_something_to_s
     let page = session.get("analytics?range=7d&tz=America/Los_Angeles").await;
     for text in [
         "<dd>2<span class=\"badge good\" title=\"1 in the period before\">+100%",
-        "The period before</th>",
+        "26 Dec 2029 – 1 Jan 2030</th>",
         "Tue 8 Jan 2030</th><td class=\"end\">2</td>",
         "?range=last-month&#38;tz=America%2FLos_Angeles\"",
         "/-/links/a?range=7d&#38;tz=America%2FLos_Angeles\"",
@@ -105,9 +105,21 @@ async fn a_report_has_its_change_its_zone_and_only_the_cards_with_something_to_s
     let site = session.get("analytics?referrer_site=X").await;
     assert!(site.text.contains("<bdi>t.co<") && site.text.contains("<bdi>x.com<"));
 
+    for (range, before) in [
+        ("month", "1 Dec 2029 – 9 Dec 2029, up"),
+        ("last-month", "1 Nov 2029 – 30 Nov 2029."),
+        ("year", "1 Jan 2029 – 9 Jan 2029, up"),
+    ] {
+        session
+            .get(&format!("analytics?range={range}"))
+            .await
+            .shows(200, &format!("against {before}"));
+    }
     let all_time = session.get("links/a?range=all").await;
     assert_eq!(all_time.between("<input type=\"date\" value=\"20", "\""), Some("30-01-01"));
     assert!(!all_time.text.contains("period before"));
+    session.cookies.lock().unwrap().insert("hopwell_zone".into(), "Asia/Tokyo".into());
+    session.get("analytics").await.shows(200, "?range=yesterday&#38;tz=Asia%2FTokyo");
     session.get("analytics?tz=Mars").await.faults(200, "tz", "Choose a time zone");
 }
 
@@ -117,10 +129,12 @@ async fn links_and_tags_stand_side_by_side_and_clicks_are_listed() {
     let chosen =
         session.post("selection", &[("action", "compare"), ("code", "a"), ("code", "b")]).await;
     chosen.goes_on_to("/-/compare?link1=a&link2=b");
-    let page = session.get("compare?link1=sho.rt/b&tag2=print&link3=b&link4=nothing").await;
+    let page =
+        session.get("compare?link1=sho.rt/b&tag2=print&link3=b&link4=nothing&tag5=typo").await;
     for text in [
         "Wed 9 Jan 2030</th><td class=\"end\">1</td><td class=\"end\">1</td></tr>",
         "nothing</bdi> is left out",
+        "There is no such tag.",
         "name=\"link3\" list",
     ] {
         page.shows(200, text);

@@ -123,7 +123,21 @@ async fn a_report_ends_when_it_is_revoked_expires_or_loses_its_subject() {
     assert_eq!(clicks(&reader.get(&of_tag).await), "1");
     app.patch("tags/renamed", json!({ "name": SECRET })).await.expect(200);
     has_ended(&of_tag).await;
+    // The name of a tag that has vanished is used again, first on a new link and then by a renaming.
+    let code = app.create(json!({ "tags": ["autumn"] })).await;
+    let (_, of_tag) = share(&app, json!({ "tag": "autumn" })).await;
+    app.delete(&format!("links/{code}")).await.expect(204);
+    app.clock.advance(HOUR);
+    let code = app.create(json!({ "tags": ["autumn"] })).await;
+    has_ended(&of_tag).await;
+    app.edit(&code, json!({ "tags": [] })).await.expect(200);
+    app.edit("flyer", json!({ "tags": [SECRET, "older"] })).await.expect(200);
+    app.patch("tags/older", json!({ "name": "Autumn" })).await.expect(200);
+    has_ended(&of_tag).await;
+
     let (_, of_tag) = share(&app, json!({ "tag": "x" })).await;
+    let merge = [("tag", "617574756d6e"), ("name", "X")];
+    app.admin_session().await.post("tags", &merge).await.shows(200, "Its readers will see");
     app.delete("tags/x").await;
     has_ended(&of_tag).await;
 

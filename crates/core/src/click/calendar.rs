@@ -85,13 +85,15 @@ impl Period {
 
     /// Returns the period of the same length before this one. It is moved back by whole days or
     /// months where it starts with one, so that today until now is compared with yesterday until
-    /// the same time.
-    pub fn previous(&self, now: Timestamp) -> Result<Self, InvalidValue> {
+    /// the same time. `by_months` moves it by that many months instead.
+    pub fn previous(&self, now: Timestamp, by_months: Option<u8>) -> Result<Self, InvalidValue> {
         let moved = || {
             let (from, last) = self.bounds(now)?;
             let end = last.checked_add(1.nanosecond())?;
             let months = |day: Date| i64::from(day.year()) * 12 + i64::from(day.month());
-            let back = if from != from.start_of_day()? {
+            let back = if let Some(months) = by_months {
+                Span::new().try_months(months)?
+            } else if from != from.start_of_day()? {
                 Span::new().try_minutes(
                     i64::from(minute(last.timestamp())) + 1 - i64::from(minute(from.timestamp())),
                 )?

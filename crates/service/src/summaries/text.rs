@@ -1,4 +1,4 @@
-//! The text of a weekly summary. Its subject holds nothing that a user wrote.
+//! The text of a weekly summary.
 
 use hopwell_core::{Domain, Email, PublicUrl, ports::Mail, with_commas};
 use jiff::civil::Date;
@@ -59,7 +59,7 @@ pub(super) fn summary(
         "You asked for this mail. To stop it, press “Stop the weekly mail” on that page.\n".into(),
     );
     let host = server.host_of(&Domain::DEFAULT);
-    Mail { to, subject: format!("Your links on {host}, {week}"), text: lines.join("\n") }
+    Mail { to, subject: format!("{} on {host}, {week}", one_line(name)), text: lines.join("\n") }
 }
 
 fn list(heading: &str, rows: impl Iterator<Item = (u64, String)>) -> Option<String> {

@@ -64,16 +64,18 @@ impl Shares for SqlDirectory {
         owner: OwnerId,
         old: &str,
         new: Option<&str>,
-    ) -> StoreResult<()> {
+    ) -> StoreResult<Write> {
         let old = Tags::fold(old).into_string();
         let step = match new {
-            Some(new) => sql(
+            Some(new) => guard(
                 "UPDATE shares SET tag = $3, folded_tag = $4 WHERE owner = $1 AND folded_tag = $2",
                 &[&owner, &old, &new, &Tags::fold(new).into_string()],
             ),
-            None => sql("DELETE FROM shares WHERE owner = $1 AND folded_tag = $2", &[&owner, &old]),
+            None => {
+                guard("DELETE FROM shares WHERE owner = $1 AND folded_tag = $2", &[&owner, &old])
+            }
         };
-        self.write(Some("shares"), [step]).await
+        self.write_if(Some("shares"), [step]).await
     }
 }
 

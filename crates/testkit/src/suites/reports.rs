@@ -46,9 +46,13 @@ pub async fn shares_are_found_by_token_and_follow_their_tag(directory: &dyn Dire
         Ok(Write::Conflict)
     );
 
-    directory.rename_shared_tag(owner, "SPRING", Some("Lent")).await.unwrap();
-    directory.rename_shared_tag(OwnerId::generate(), "lent", None).await.unwrap();
-    directory.rename_shared_tag(owner, "summer", None).await.unwrap();
+    for (owner, old, new, outcome) in [
+        (owner, "SPRING", Some("Lent"), Write::Applied),
+        (OwnerId::generate(), "lent", None, Write::Conflict),
+        (owner, "summer", None, Write::Applied),
+    ] {
+        assert_eq!(directory.rename_shared_tag(owner, old, new).await, Ok(outcome));
+    }
     let lent = Share { subject: Shared::Tag("Lent".into()), ..spring };
     assert_eq!(directory.shares(owner).await, Ok(vec![lent.clone(), of_link.clone()]));
     directory.remove_shares_of_links(&[link]).await.unwrap();

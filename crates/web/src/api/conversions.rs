@@ -45,6 +45,7 @@ pub(super) async fn report(
     let (conversion, is_new) = context.service.conversions.report(&caller, new).await?;
     let answer = ConversionJson {
         id: request.id,
+        is_repeat: !is_new,
         event: conversion.event.into_string(),
         value: conversion.value.as_ref().map(|money| money.amount),
         currency: conversion.value.map(|money| money.currency.as_str().to_owned()),
@@ -98,6 +99,8 @@ pub(super) struct ConversionJson {
     /// As it was sent. The server keeps only a hash.
     #[schema(required, value_type = Option<String>)]
     id: Option<Value>,
+    /// True with the status 200.
+    is_repeat: bool,
     event: String,
     #[schema(required)]
     value: Option<u64>,

@@ -34,7 +34,7 @@ pub(super) struct Value {
 }
 
 impl Chart {
-    /// Each of `others` is laid over `series` bucket by bucket.
+    /// Each of `others` is laid over `series` bucket by bucket, as far as both go.
     pub fn new(
         series: &[Bucket],
         others: &[&[Bucket]],
@@ -42,16 +42,15 @@ impl Chart {
         ends_now: bool,
     ) -> Self {
         let counts = |line: &[Bucket]| {
-            Vec::from_iter(
-                (0..series.len()).map(|index| line.get(index).map_or(0, |bucket| bucket.clicks)),
-            )
+            Vec::from_iter(line.iter().take(series.len()).map(|bucket| bucket.clicks))
         };
         let (clicks, others) =
             (counts(series), Vec::from_iter(others.iter().map(|line| counts(line))));
         let step = grid_step(others.iter().flatten().chain(&clicks).copied().max().unwrap_or(0));
         let top = step * GRID_STEPS;
-        let other_lines = others.iter().map(|line| points(line, top).join(" ")).collect();
-        let points = points(&clicks, top);
+        let other_lines =
+            others.iter().map(|line| points(line, series.len(), top).join(" ")).collect();
+        let points = points(&clicks, series.len(), top);
         let finished = points.len() - usize::from(ends_now && series.len() > 1);
         let (short, full) = date_formats(interval, series);
         let every = series.len().div_ceil(MAX_DATES).max(1);
@@ -60,7 +59,10 @@ impl Chart {
             label: bucket.start.strftime(short).to_string(),
         });
         let values = series.iter().enumerate().map(|(index, bucket)| Value {
-            others: others.iter().map(|line| format::number(line[index])).collect(),
+            others: others
+                .iter()
+                .map(|line| line.get(index).copied().map(format::number).unwrap_or_default())
+                .collect(),
             when: bucket.start.strftime(full).to_string(),
             clicks: format::number(bucket.clicks),
             y: y(bucket.clicks, top),
@@ -88,17 +90,17 @@ impl Sparkline {
         let most = days.iter().copied().max().unwrap_or(0);
         let clicks = format::counted(days.iter().sum(), "click");
         Self {
-            line: points(days, most.max(1)).join(" "),
+            line: points(days, days.len(), most.max(1)).join(" "),
             description: format!("{clicks} in the last {} days", days.len()),
             is_flat: most == 0,
         }
     }
 }
 
-/// Returns a polyline's points. A single value becomes a horizontal line.
-fn points(clicks: &[u64], top: u64) -> Vec<String> {
-    let clicks = clicks.repeat(if clicks.len() == 1 { 2 } else { 1 });
-    let point = |(index, &value)| format!("{},{}", x(index, clicks.len()), y(value, top));
+/// Returns a polyline's points in a graph of `buckets`. A single bucket becomes a horizontal line.
+fn points(clicks: &[u64], buckets: usize, top: u64) -> Vec<String> {
+    let clicks = clicks.repeat(if buckets == 1 { 2 } else { 1 });
+    let point = |(index, &value)| format!("{},{}", x(index, buckets.max(2)), y(value, top));
     clicks.iter().enumerate().map(point).collect()
 }
 

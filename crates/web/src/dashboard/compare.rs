@@ -136,6 +136,18 @@ async fn items(
                     None => Subject::Link(urls::referenced(value)?),
                 };
             let selection = service.stats.select(&user.caller, &subject, &request).await?;
+            if let Subject::Tag(tag) = &subject {
+                let tagged = ListRequest {
+                    owners: request.owners,
+                    tag: Some(tag.clone()),
+                    limit: 1,
+                    ..ListRequest::default()
+                };
+                let page = service.links.list(&user.caller, tagged).await?;
+                if page.links.is_empty() && page.next.is_none() {
+                    return Err(Error::NotFound("tag"));
+                }
+            }
             Ok(Item { name: name.clone(), subject, selection })
         };
         let identity = |item: &Item| {

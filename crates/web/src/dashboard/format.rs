@@ -2,6 +2,7 @@
 
 pub(super) use hopwell_core::with_commas as number;
 use hopwell_service::links::Total;
+use jiff::civil::Date;
 use percent_encoding::percent_decode_str;
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
@@ -34,4 +35,9 @@ pub(super) fn rate(rate: f64) -> String {
         percent @ ..1.0 => format!("{percent:.2}%"),
         percent => format!("{percent:.1}%"),
     }
+}
+
+pub(super) fn days(first: Date, last: Date) -> String {
+    let written = |day: Date| day.strftime("%-d %b %Y").to_string();
+    if first == last { written(first) } else { format!("{} – {}", written(first), written(last)) }
 }

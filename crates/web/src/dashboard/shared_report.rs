@@ -1,11 +1,7 @@
 //! A shared report, as its reader sees it. The address's token alone decides which links it covers.
 
 use askama::Template;
-use axum::{
-    extract::Path,
-    http::{HeaderMap, StatusCode},
-    response::IntoResponse,
-};
+use axum::{extract::Path, http::HeaderMap, response::IntoResponse};
 use hopwell_core::{Password, Share, Token};
 use hopwell_service::{Error, Service, stats::Selection};
 use serde::Deserialize;
@@ -19,10 +15,7 @@ use super::{
     urls::QueryParams,
 };
 use crate::{
-    api::AnonymousClient,
-    app::Context,
-    problem::{PageResult, Problem},
-    server::admission::PublicPage,
+    api::AnonymousClient, app::Context, problem::PageResult, server::admission::PublicPage,
 };
 
 #[derive(Template)]
@@ -44,6 +37,12 @@ struct Locked {
     errors: FieldErrors,
 }
 
+#[derive(Template)]
+#[template(path = "dashboard/shared_report_ended.html")]
+struct Ended {
+    frame: Frame,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Fields {
@@ -59,14 +58,17 @@ pub(super) async fn show(
     params: QueryParams,
 ) -> PageResult {
     let service = &context.service;
-    let Some((share, selection, controls)) =
-        open(service, &frame, &token, &headers, &params).await?
-    else {
-        return Ok(html(&Locked {
-            action: params.at(&path(&token)),
-            frame,
-            errors: FieldErrors::default(),
-        }));
+    let (share, selection, controls) = match open(service, &frame, &token, &headers, &params).await
+    {
+        Ok(Some(opened)) => opened,
+        Ok(None) => {
+            return Ok(html(&Locked {
+                action: params.at(&path(&token)),
+                frame,
+                errors: FieldErrors::default(),
+            }));
+        }
+        Err(error) => return unless_ended(error, frame),
     };
     let title = selection
         .link()
@@ -87,9 +89,12 @@ pub(super) async fn csv(
     headers: HeaderMap,
     params: QueryParams,
 ) -> PageResult {
-    match open(&context.service, &frame, &token, &headers, &params).await? {
-        Some((_, selection, controls)) => stats::csv(&context.service, &selection, &controls).await,
-        None => Ok(frame.redirect(&params.at(&path(&token)))),
+    match open(&context.service, &frame, &token, &headers, &params).await {
+        Ok(Some((_, selection, controls))) => {
+            stats::csv(&context.service, &selection, &controls).await
+        }
+        Ok(None) => Ok(frame.redirect(&params.at(&path(&token)))),
+        Err(error) => unless_ended(error, frame),
     }
 }
 
@@ -102,11 +107,10 @@ pub(super) async fn unlock(
     PublicForm(fields): PublicForm<Fields>,
 ) -> PageResult {
     let (service, action) = (&context.service, params.at(&path(&token)));
-    let (error, errors) = match service
-        .shares
-        .unlock(&parsed(&token)?, &Password::new(&fields.password), address)
-        .await
-    {
+    let unlock = async {
+        service.shares.unlock(&parsed(&token)?, &Password::new(&fields.password), address).await
+    };
+    let (error, errors) = match unlock.await {
         Ok(Some(proof)) => {
             let cookie = Cookie::SHARED_REPORT.set_under(
                 &path(&token),
@@ -121,7 +125,7 @@ pub(super) async fn unlock(
         Err(error @ (Error::TooManyAttempts { .. } | Error::TooManyPasswords)) => {
             (error.clone(), FieldErrors::only("password", error))
         }
-        Err(error) => return Err(for_reader(error)),
+        Err(error) => return unless_ended(error, frame),
     };
     Ok(refused(error, &Locked { frame, action, errors }))
 }
@@ -133,9 +137,9 @@ async fn open(
     token: &str,
     headers: &HeaderMap,
     params: &QueryParams,
-) -> Result<Option<(Share, Selection, Controls)>, Problem> {
+) -> Result<Option<(Share, Selection, Controls)>, Error> {
     let proof = Cookie::SHARED_REPORT.get(headers);
-    let opened = service.shares.open(&parsed(token)?, proof.as_ref()).await.map_err(for_reader)?;
+    let opened = service.shares.open(&parsed(token)?, proof.as_ref()).await?;
     let Some((share, selection)) = opened else { return Ok(None) };
     let controls = Controls::read(
         service,
@@ -153,14 +157,14 @@ fn path(token: &str) -> String {
     format!("/shared/{token}")
 }
 
-fn parsed(token: &str) -> Result<Token, Problem> {
-    token.parse().map_err(|_| for_reader(Error::NotFound("shared report")))
+fn parsed(token: &str) -> Result<Token, Error> {
+    token.parse().map_err(|_| Error::NotFound("shared report"))
 }
 
-fn for_reader(error: Error) -> Problem {
-    let detail = "This report is no longer shared, or its address is incomplete. Ask whoever sent it to you.";
+/// The usual error page leads to the dashboard, of which a reader knows nothing.
+fn unless_ended(error: Error, frame: Frame) -> PageResult {
     match error {
-        Error::NotFound(_) => Problem::new(StatusCode::NOT_FOUND, "not_found", detail),
-        other => other.into(),
+        Error::NotFound(_) => Ok(refused(error, &Ended { frame })),
+        other => Err(other.into()),
     }
 }

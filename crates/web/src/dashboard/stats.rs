@@ -51,6 +51,8 @@ struct Figures {
     has_people: bool,
     chart: Chart,
     line_names: Vec<String>,
+    /// The days of the period before.
+    compared_with: Option<String>,
     imported_clicks: u64,
     cards: Vec<Card>,
     conversions: Option<Conversions>,
@@ -135,6 +137,7 @@ impl Report<'_> {
         let knows_places =
             stats.breakdown(Dimension::COUNTRY).iter().any(|row| row.value.len() == 2);
         let (source, conversions) = (self.service.place_source(), stats.conversions.as_ref());
+        let before = previous.and_then(|it| it.days).map(|(first, last)| format::days(first, last));
         Figures {
             totals: [
                 Figure::count("Clicks by people", stats.clicks, previous.map(|it| it.clicks)),
@@ -155,8 +158,9 @@ impl Report<'_> {
             ),
             line_names: ["Clicks by people".to_owned()]
                 .into_iter()
-                .chain(drawn.map(|_| "The period before".into()))
+                .chain(drawn.map(|_| before.clone().unwrap_or_default()))
                 .collect(),
+            compared_with: before,
             imported_clicks: stats.imported_clicks,
             cards: breakdowns::cards(self, stats),
             conversions: conversions.and_then(|all| {

@@ -1,8 +1,10 @@
 //! A workspace's tags. Each leads to its links and its statistics, and can be coloured, renamed,
 //! merged or removed.
 
+use std::collections::HashSet;
+
 use askama::Template;
-use hopwell_core::{TagUse, Tags};
+use hopwell_core::{Shared, TagUse, Tags};
 use hopwell_service::{
     Error, Service,
     links::{ListRequest, MAX_LINKS_COUNTED, Total},
@@ -25,6 +27,7 @@ struct TagsPage {
     done: Option<String>,
     tags: Vec<TagUse>,
     colors: TagColors,
+    shared: SharedTags,
     /// The tag that the next page comes after.
     next: Option<String>,
     errors: FieldErrors,
@@ -36,7 +39,12 @@ struct ConfirmMerge {
     frame: Frame,
     scope: Scope,
     fields: Fields,
+    shared: SharedTags,
 }
+
+/// The folded names of the tags that have a shared report in force.
+#[derive(Default)]
+struct SharedTags(HashSet<String>);
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -77,7 +85,13 @@ pub(super) async fn change(
     if !fields.remove && !fields.confirmed && Tags::fold(&fields.name) != Tags::fold(&tag) {
         let taken = service.links.list(caller, ListRequest::of_tag(owner, &fields.name)).await?;
         if !taken.links.is_empty() {
-            return Ok(html(&ConfirmMerge { frame: user.frame(Section::Tags), scope, fields }));
+            let shared = SharedTags::read(service, &user).await?;
+            return Ok(html(&ConfirmMerge {
+                frame: user.frame(Section::Tags),
+                scope,
+                fields,
+                shared,
+            }));
         }
     }
     let edit = async {
@@ -120,7 +134,30 @@ impl TagsPage {
         };
         let next = Paging::cut(&mut tags, PAGE_SIZE, |tag| tag.name.clone());
         let (frame, errors) = (user.frame(Section::Tags), FieldErrors::default());
-        Ok(Self { frame, scope, done: None, tags, colors, next, errors })
+        let shared = SharedTags::read(service, user).await?;
+        Ok(Self { frame, scope, done: None, tags, colors, shared, next, errors })
+    }
+}
+
+impl SharedTags {
+    async fn read(service: &Service, user: &SignedIn) -> Result<Self, Error> {
+        let scope = &user.viewer.scope;
+        let Some(owner) = scope.owners.workspace().filter(|_| scope.may_edit) else {
+            return Ok(Self::default());
+        };
+        let shares = service.shares.list(&user.caller, owner).await?.into_iter();
+        let tags =
+            shares.filter(|share| !share.has_expired(service.now())).filter_map(
+                |share| match share.subject {
+                    Shared::Tag(tag) => Some(Tags::fold(&tag).into()),
+                    Shared::Link(..) => None,
+                },
+            );
+        Ok(Self(tags.collect()))
+    }
+
+    fn has(&self, tag: impl AsRef<str>) -> bool {
+        self.0.contains(Tags::fold(tag.as_ref()).as_str())
     }
 }
 

@@ -91,7 +91,7 @@ fn the_previous_period_has_the_same_days_or_the_same_minutes() {
         let zone = time_zone("Europe/Berlin").unwrap();
         let period =
             Period { from: from.parse().ok(), to: to.parse().ok(), interval, zone: zone.clone() };
-        let previous = period.previous(now).unwrap();
+        let previous = period.previous(now, None).unwrap();
         let ends = [previous.from, previous.to]
             .map(|end| zone.to_datetime(end.unwrap().as_start(&zone).unwrap()));
         assert_eq!(ends.map(|end| end.strftime("%Y-%m-%dT%H:%M").to_string()).join(" "), expected);

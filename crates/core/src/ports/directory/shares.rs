@@ -23,11 +23,12 @@ pub trait Shares: Send + Sync {
 
     async fn remove_shares_of_links(&self, links: &[LinkId]) -> StoreResult<()>;
 
-    /// Makes a tag's shared reports follow it to a new name, or with `None` removes them.
+    /// Makes a tag's shared reports follow it to a new name, or with `None` removes them. Conflicts if it
+    /// has none.
     async fn rename_shared_tag(
         &self,
         owner: OwnerId,
         old: &str,
         new: Option<&str>,
-    ) -> StoreResult<()>;
+    ) -> StoreResult<Write>;
 }

@@ -48,12 +48,15 @@ impl Controls {
         subject: &QueryParams,
         selections: &[&Selection],
     ) -> Self {
-        let (params, mut errors) = (view_of(query).joined(subject), FieldErrors::default());
+        let (mut params, mut errors) = (view_of(query).joined(subject), FieldErrors::default());
         if let Some(name) = params.get("tz") {
             let zone = calendar::time_zone(&name.trim().replace(' ', "_"));
             let zone = errors
                 .check("tz", zone.map_err(|_| "Choose a time zone, such as Europe/Berlin or UTC."));
             frame.zone = zone.unwrap_or(frame.zone);
+        } else if frame.zone_name() != "UTC" {
+            // The links on the page then give the same report to a colleague in another time zone.
+            params = params.with("tz", frame.zone_name());
         }
         let mut first_days = Vec::new();
         for selection in selections.iter().filter(|_| params.get("range") == Some(range::ALL_TIME))
@@ -71,6 +74,7 @@ impl Controls {
             period: self.range.period.clone(),
             filters: self.filters().map(|(by, value)| (by, value.to_owned())).collect(),
             compares: self.params.get("range") != Some(range::ALL_TIME),
+            months_back: self.range.months_back,
             event: self.params.get("event").map(str::to_owned),
             ..StatsRequest::default()
         }

@@ -3,7 +3,7 @@
 use hopwell_core::calendar::{Interval, Moment, Period};
 use jiff::{SignedDuration, ToSpan, ZonedDateTime, civil::Date};
 
-use crate::dashboard::{FieldErrors, urls::QueryParams};
+use crate::dashboard::{FieldErrors, format, urls::QueryParams};
 
 pub(super) const PARAMS: [&str; 4] = ["range", "from", "to", "interval"];
 
@@ -24,7 +24,7 @@ enum Span {
     Yesterday,
     /// `Days` and `Months` end with today.
     Days(i64),
-    Months(i64),
+    Months(u8),
     LastMonth,
     ThisYear,
     AllTime,
@@ -50,6 +50,8 @@ pub(super) const PRESETS: [Preset; 11] = [
 pub(in crate::dashboard) struct Range {
     pub label: String,
     pub period: Period,
+    /// A range of calendar months is compared with the same days this many months earlier.
+    pub months_back: Option<u8>,
     /// The intervals that give a readable graph.
     pub intervals: Vec<Interval>,
     /// The values of the two date fields.
@@ -86,7 +88,9 @@ impl Range {
             Span::Hour => (today, today),
             Span::Yesterday => (today - 1.day(), today - 1.day()),
             Span::Days(days) => (today - (days - 1).days(), today),
-            Span::Months(months) => (today.first_of_month() - (months - 1).months(), today),
+            Span::Months(months) => {
+                (today.first_of_month() - i64::from(months - 1).months(), today)
+            }
             Span::LastMonth => {
                 (today.first_of_month() - 1.month(), today.first_of_month() - 1.day())
             }
@@ -94,6 +98,12 @@ impl Range {
             Span::AllTime => (first_day.unwrap_or(today).min(today), today),
         };
         let mut range = Self { label: preset.label.to_owned(), ..Self::of_days(first, last, now) };
+        range.months_back = match preset.span {
+            Span::Months(months) => Some(months),
+            Span::LastMonth => Some(1),
+            Span::ThisYear => Some(12),
+            _ => None,
+        };
         if let Span::Hour = preset.span {
             range.period.from =
                 Some(Moment::Instant(now.timestamp() - SignedDuration::from_mins(59)));
@@ -129,12 +139,9 @@ impl Range {
             Interval::Month => days / 30,
         };
         let is_readable = |interval: &Interval| (2..=MAX_POINTS).contains(&points(interval));
-        let written = |day: Date| day.strftime("%-d %b %Y").to_string();
         Self {
-            label: match first == last {
-                true => written(first),
-                false => format!("{} – {}", written(first), written(last)),
-            },
+            label: format::days(first, last),
+            months_back: None,
             period: Period {
                 from: Some(Moment::Day(first)),
                 to: (last != now.date()).then_some(Moment::Day(last)),
