@@ -18,15 +18,24 @@ pub(crate) type Counts = Vec<(Label, u64)>;
 pub(crate) const UNLISTED: Label = 0;
 
 /// The commonest texts are seen first and get the lowest labels, so most counts need no hashing.
-const DENSE_LABELS: usize = 1_024;
+const DENSE_LABELS: usize = 32_768;
 
 #[derive(Default)]
 pub(crate) struct Breakdowns {
-    places: HashMap<Place, u64>,
+    /// Indexed by the city's label, for the first place that is seen with it.
+    cities: Vec<City>,
+    /// The places that `cities` has no room for.
+    more_places: HashMap<Place, u64>,
     /// Indexed by the dimension's number, and empty for those of a place. It grows for any extra
     /// dimension that a fact has, known or not, so that a rollup is complete whichever version
     /// writes it.
     others: Vec<Counter>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct City {
+    country_and_region: (Label, Label),
+    people: u64,
 }
 
 #[derive(Default)]
@@ -37,8 +46,18 @@ struct Counter {
 
 impl Breakdowns {
     #[inline]
-    pub fn add_place(&mut self, place: Place, people: u64) {
-        *self.places.entry(place).or_default() += people;
+    pub fn add_place(&mut self, place @ [country, region, city]: Place, people: u64) {
+        let index = city as usize;
+        if (self.cities.len()..DENSE_LABELS).contains(&index) {
+            self.cities.resize(index + 1, City::default());
+        }
+        match self.cities.get_mut(index) {
+            Some(city) if city.country_and_region == (country, region) => city.people += people,
+            Some(city) if city.people == 0 => {
+                *city = City { country_and_region: (country, region), people }
+            }
+            _ => *self.more_places.entry(place).or_default() += people,
+        }
     }
 
     /// Adds a fact's labels in the dimensions from the index `first` on.
@@ -87,7 +106,7 @@ impl Breakdowns {
 
     /// Returns the places, most people first.
     pub fn places(&self) -> Vec<(Place, u64)> {
-        commonest_first(self.places.iter().map(|(&place, &people)| (place, people)))
+        commonest_first(self.each_place())
     }
 
     /// Returns the counts of the groups that `key` puts the places in, most people first.
@@ -96,10 +115,19 @@ impl Breakdowns {
         key: impl Fn(Place) -> K,
     ) -> Vec<(K, u64)> {
         let mut groups = HashMap::<K, u64>::default();
-        for (&place, people) in &self.places {
+        for (place, people) in self.each_place() {
             *groups.entry(key(place)).or_default() += people;
         }
         commonest_first(groups.into_iter())
+    }
+
+    fn each_place(&self) -> impl Iterator<Item = (Place, u64)> {
+        let cities = (0..).zip(&self.cities).filter(|(_, city)| city.people > 0);
+        let cities =
+            cities.map(|(label, &City { country_and_region: (country, region), people })| {
+                ([country, region, label], people)
+            });
+        cities.chain(self.more_places.iter().map(|(&place, &people)| (place, people)))
     }
 }
 

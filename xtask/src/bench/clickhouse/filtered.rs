@@ -20,7 +20,6 @@ use crate::{
         },
     },
     hopwell::client,
-    process::until_core_is_idle,
 };
 
 /// With the default for `--links`, this makes a hundred million clicks.
@@ -58,7 +57,10 @@ async fn measure(program: &Path, dir: &Path, database: &Url, clicks: u64) -> Res
         tokio::time::sleep(Duration::from_secs(10)).await;
         days = execute(database, "SELECT uniqExact(minute) FROM country_days").await?;
     }
-    until_core_is_idle().await?;
+    let merges = "SELECT 1 FROM system.merges WHERE database = currentDatabase()";
+    while !execute(database, merges).await?.is_empty() {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    }
 
     let expected = execute(database, "SELECT count() FROM clicks WHERE country = 'GB'").await?;
     let mut times = Vec::new();

@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -18,6 +18,7 @@ use crate::{
 };
 
 pub const ENGINES: [&str; 2] = ["SQLite", "PostgreSQL"];
+const WATCH: Duration = Duration::from_secs(2);
 
 pub struct Deployment {
     program: PathBuf,
@@ -74,11 +75,35 @@ impl Deployment {
             Database::Postgres(url) => old_tables::write_postgres(url, &self.dir, year, links)?,
         }
         let server = self.serve(&[]).await?;
-        server.drain().await?;
+        self.until_quiet(&server).await?;
         if let Database::Postgres(url) = &self.database {
             psql(url, "VACUUM ANALYZE; CHECKPOINT")?;
         }
         Ok(server)
+    }
+
+    async fn until_quiet(&self, server: &Hopwell) -> Result<()> {
+        let mut quiet_watches = 0;
+        while quiet_watches < 3 {
+            let before = server.process.cpu_time()?;
+            tokio::time::sleep(WATCH).await;
+            let is_idle = server.process.cpu_time()? - before < WATCH / 30;
+            quiet_watches =
+                if is_idle && !self.has_work_on_postgres()? { quiet_watches + 1 } else { 0 };
+        }
+        Ok(())
+    }
+
+    /// A node on PostgreSQL can be idle while it waits for a statement, or to become the leader.
+    fn has_work_on_postgres(&self) -> Result<bool> {
+        let Database::Postgres(url) = &self.database else { return Ok(false) };
+        let finds = |rows: &str| {
+            anyhow::Ok(!psql(url, &format!("SELECT 1 FROM {rows}"))?.trim().is_empty())
+        };
+        let slow = "pg_stat_activity WHERE datname = current_database() AND state = 'active'
+                    AND query_start < now() - interval '20 ms' AND pid <> pg_backend_pid()";
+        let can_rebuild = finds("hopwell_versions WHERE part = 'clicks' AND version >= 3")?;
+        Ok(finds(slow)? || can_rebuild && finds("click_upkeep WHERE NOT is_rebuilt")?)
     }
 
     pub fn click_megabytes(&self) -> Result<f64> {

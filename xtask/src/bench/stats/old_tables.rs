@@ -57,7 +57,8 @@ pub fn write_sqlite(dir: &Path, year: &Year, links: &[LinkRef]) -> Result<()> {
 
 /// Replaces the tables of clicks in a database whose server has stopped. `dir` takes temporary files.
 pub fn write_postgres(url: &Url, dir: &Path, year: &Year, links: &[LinkRef]) -> Result<()> {
-    let reset = "DROP TABLE IF EXISTS click_labels, click_new_referrers, click_links, click_blocks,
+    let reset = "SET client_min_messages = warning;
+                 DROP TABLE IF EXISTS click_labels, click_new_referrers, click_links, click_blocks,
                                       click_batches, click_state, click_upkeep;
                  UPDATE hopwell_versions SET version = 1 WHERE part = 'clicks';";
     psql(url, &format!("{reset} {POSTGRES}"))?;
