@@ -98,7 +98,10 @@ mod tests {
         };
         let tokens = ClickTokens::new([1; 16]).unwrap();
         let token = tokens.seal(&click).unwrap();
-        assert_eq!(token, "TOKEN");
+        assert_eq!(
+            token,
+            "BwcHBwcHBwcHBwcHbl9bNMuSPCba6jMz-Rp7NjhhMYWBLAkOndoEcpnaSqqxfwFMnZmkkzSZMvNdEbne5BR1OiydEf62HOI_"
+        );
         assert_eq!(tokens.open(&token), Some(click));
         assert_eq!(ClickTokens::new([2; 16]).unwrap().open(&token), None);
         for at in 0..token.len() {
