@@ -152,7 +152,7 @@ async fn a_campaign_is_made_in_one_form_by_keyboard() {
         server.visit("spring-staff").await.leads_to(to);
         let is_reported = async || {
             browser.refresh().await.unwrap();
-            browser.text(".totals dd").await == "1"
+            browser.total_clicks().await == "1"
         };
         eventually("the campaign's report has the click", is_reported).await;
         browser.inspect("campaign").await;

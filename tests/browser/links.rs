@@ -8,8 +8,7 @@ use crate::harness::*;
 async fn await_clicks(browser: &Browser, clicks: &str) {
     let is_counted = async || {
         browser.refresh().await.unwrap();
-        browser.script("return document.querySelector('.totals dd').firstChild.data").await
-            == clicks
+        browser.total_clicks().await == clicks
     };
     eventually("the clicks show", is_counted).await;
 }
@@ -53,14 +52,15 @@ async fn a_days_work(server: &Server, browser: &Browser) {
     await_clicks(browser, "2").await;
     assert_eq!(browser.script("return document.querySelector('.qr').naturalWidth").await, 512);
 
+    browser.click("[data-tabs=Origins] [role=tab]:last-child").await;
     browser.follow(".breakdown a[href*='source=qr']").await;
     assert!(browser.text(".chip").await.contains("Source is QR code"));
-    browser.click(".report .menu summary").await;
+    browser.click(".period summary").await;
     browser.inspect("link-filtered").await;
     browser.follow(".menu a[href*='range=7d']").await;
-    assert_eq!(browser.text(".totals dd").await, "1");
+    assert_eq!(browser.total_clicks().await, "1");
     browser.follow(".chip").await;
-    assert_eq!(browser.text(".totals dd").await, "2");
+    assert_eq!(browser.total_clicks().await, "2");
 
     browser.fill("#long_url", &second).await;
     browser.enter("#long_url").await;

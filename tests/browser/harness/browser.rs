@@ -119,6 +119,11 @@ impl Browser {
         eventually(&format!("{selector} shows {text}"), has_text).await;
     }
 
+    /// Reads a report's first figure, without the change that stands beside it.
+    pub async fn total_clicks(&self) -> Value {
+        self.script("return document.querySelector('.totals dd').firstChild.data").await
+    }
+
     /// Opens one of the link builder's panels.
     pub async fn open_chip(&self, name: &str) {
         self.click(&format!("[data-chip={name}]:not([open]) summary")).await;
