@@ -1,12 +1,13 @@
 //! Builds segments from the link store, and applies the queue to them, a bounded step at a time.
 
-use std::{iter, ops::Range};
+use std::{io, iter, ops::Range, sync::LazyLock};
 
 use hopwell_core::{
     Entry, LinkFilter, LinkId, LinkQuery, Owners, Page, Position,
     ports::{IndexPage, PageRange, QueuedLink, Revision, Segment, StoreError, StoreResult, Write},
 };
 use jiff::Timestamp;
+use tokio::runtime::{Builder, Runtime};
 
 use crate::{
     Search,
@@ -218,5 +219,10 @@ fn successor(position: Position) -> Position {
 async fn off_runtime<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> StoreResult<T> {
-    tokio::task::spawn_blocking(work).await.map_err(StoreError::unavailable)
+    // The allocator keeps each thread's peak memory, so all of this work shares one thread.
+    static THREAD: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+        Builder::new_current_thread().max_blocking_threads(1).thread_name("search-index").build()
+    });
+    let thread = THREAD.as_ref().map_err(StoreError::unavailable)?;
+    thread.spawn_blocking(work).await.map_err(StoreError::unavailable)
 }
