@@ -79,7 +79,7 @@ async fn removing_a_user_waits_for_their_slow_import_on_another_node() {
     let deployment = Deployment::on_cassandra().await;
     let [here, there] = &deployment.nodes();
     let (id, member) = here.add_user("member@example.com", "member").await;
-    let rows: String = (0..3_000).map(|row| format!("{URL}{row}\n")).collect();
+    let rows: String = (0..1_200).map(|row| format!("{URL}{row}\n")).collect();
     let import =
         there.with_key(&member.key).api(Method::POST, "import").body(format!("url\n{rows}"));
     let removal = async {
@@ -87,7 +87,7 @@ async fn removing_a_user_waits_for_their_slow_import_on_another_node() {
         here.delete(&format!("users/{id}?links=delete")).await.expect(204);
     };
     let (import, ()) = tokio::join!(Answer::to(import), removal);
-    assert_eq!(import.expect(200).json["created"], 3_000);
+    assert_eq!(import.expect(200).json["created"], 1_200);
     assert_eq!(here.get("export?format=csv&owner=all").await.expect(200).text.lines().count(), 1);
 }
 

@@ -65,7 +65,7 @@ fn run_passes(options: &Options) -> Result<()> {
         command.env("TEST_BACKENDS", store).args(on_stores::exclusions(store));
         command.args(&options.filter);
         if is_short {
-            command.args(on_stores::SHORT_LIST);
+            command.args(on_stores::short_list(store));
         }
         passes.push(command);
     }

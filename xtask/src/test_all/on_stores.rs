@@ -3,20 +3,20 @@
 /// The values of `TEST_BACKENDS`.
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
-/// The tests that depend most on the store.
-pub const SHORT_LIST: [&str; 11] = [
+/// The tests that depend most on the link store.
+const ON_LINKS: [&str; 7] = [
     "aliases::",
     "damage::its_owner_can_delete_it",
     "editing::",
     "idempotency::",
     "listing::",
     "marketing::bin::",
-    "privacy::",
-    "reports::conversions::",
-    "teams::leaving::",
     "teams::moves::",
-    "teams::routes::the_api",
 ];
+
+/// The tests that depend most on the directory, which is PostgreSQL's with either store.
+const ON_THE_DIRECTORY: [&str; 4] =
+    ["privacy::", "reports::conversions::", "teams::leaving::", "teams::routes::the_api"];
 
 /// These tests run the binary, which ignores `TEST_BACKENDS`.
 const OF_THE_BINARY: [&str; 10] = [
@@ -50,6 +50,10 @@ const OF_ONE_BOX: [&str; 10] = [
 /// These tests count or block the store's reads, which Valkey would answer instead.
 const WITHOUT_A_SHARED_CACHE: [&str; 3] =
     ["cache::", "a_cached_link_expires_on_time", "a_visit_to_it_is_an_outage"];
+
+pub fn short_list(store: &str) -> impl Iterator<Item = &'static str> {
+    ON_LINKS.into_iter().chain(ON_THE_DIRECTORY.into_iter().filter(move |_| store == "postgres"))
+}
 
 pub fn exclusions(store: &str) -> impl Iterator<Item = &'static str> {
     let more: &[&str] = if store == "cassandra" { &WITHOUT_A_SHARED_CACHE } else { &[] };
