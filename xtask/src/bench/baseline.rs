@@ -33,6 +33,6 @@ pub async fn run(options: &Options, program: &Path, baseline: &Path, dir: &Path)
     compare("CPU per redirect, µs", &redirects, Run::cpu_microseconds, Target::AtMost(1.0));
     compare("Redirects a second", &redirects, Run::per_second, Target::None);
     compare("Redirect p99, ms", &redirects, Run::p99_milliseconds, Target::None);
-    compare("Durable creates a second", &creates, Run::per_second, Target::AtLeast(0.8));
+    compare("Durable creates a second", &creates, Run::per_second, Target::AtLeast(1.0));
     print_peak_memory(&this, &peer)
 }
