@@ -8,7 +8,7 @@ use std::{io, net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use hopwell_service::{Service, accounts::SetUp};
-use hopwell_web::{App, Limits, Proxies};
+use hopwell_web::{App, Limits, Listeners, Proxies};
 pub use process::{start_logging, stop_signal};
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket, UdpSocket};
@@ -28,9 +28,10 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let stop = stop_signal().context("cannot handle signals")?;
     let connections = process::allow_connections(settings.max_connections);
 
-    let listener = bind(settings.listen)
-        .with_context(|| format!("cannot listen on {} (the listen setting)", settings.listen))?;
-    let address = listener.local_addr()?;
+    let http = listen(settings.listen, "listen")?;
+    let https = settings.https_listen.map(|address| listen(address, "https_listen")).transpose()?;
+    let address = http.local_addr()?;
+    let https_address = https.as_ref().map(TcpListener::local_addr).transpose()?;
     let edge_log = bind_edge_log(&settings).await?;
     let proxies = Proxies::new(settings.trusted_proxies.clone(), settings.country_header.clone());
     let config = config::build(&settings, address, &proxies)?;
@@ -38,6 +39,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let ports = backends::open(&settings).await?;
     let mut registry = Registry::with_prefix("hopwell");
     let service = Service::start(config, ports, Arc::new(SystemClock), &mut registry).await?;
+    let listeners = Listeners::new(http, https, &service)?;
 
     // This comes after everything that can fail, because a generated key must be printed.
     let new_key = match service.accounts.set_up(settings.admin_key.as_ref()).await? {
@@ -57,7 +59,13 @@ pub async fn run(flags: &Flags) -> Result<()> {
         tracing::warn!(%error, "cannot make the dashboard's set-up link");
         None
     });
-    greeting::print(&settings, address, service.public_url(), new_key.as_ref(), set_up.as_ref());
+    greeting::print(
+        &settings,
+        (address, https_address),
+        service.public_url(),
+        new_key.as_ref(),
+        set_up.as_ref(),
+    );
     greeting::log_warnings(&settings, connections);
     tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), "started");
 
@@ -68,7 +76,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
         let (service, stop) = (service.clone(), served.clone().cancelled_owned());
         tokio::spawn(hopwell_web::receive_edge_log(socket, service, proxies, stop))
     });
-    hopwell_web::serve(listener, app, stop).await;
+    hopwell_web::serve(listeners, app, stop).await;
     served.cancel();
     if let Some(receiving) = receiving {
         receiving.await?;
@@ -76,6 +84,17 @@ pub async fn run(flags: &Flags) -> Result<()> {
     service.stop().await;
     tracing::info!("stopped");
     Ok(())
+}
+
+fn listen(address: SocketAddr, setting: &str) -> Result<TcpListener> {
+    bind(address).map_err(|error| {
+        let hint = match error.kind() {
+            io::ErrorKind::PermissionDenied => ", which takes root or CAP_NET_BIND_SERVICE",
+            _ => "",
+        };
+        anyhow::Error::new(error)
+            .context(format!("cannot listen on {address} (the {setting} setting){hint}"))
+    })
 }
 
 fn bind(address: SocketAddr) -> io::Result<TcpListener> {

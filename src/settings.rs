@@ -17,7 +17,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use declare::{Kind, Setting, settings};
 use hopwell_core::{
-    KeySecret, Pattern, PublicUrl, Rate,
+    Email, KeySecret, Pattern, PublicUrl, Rate,
     mint::LengthPolicy,
     ports::{Edge, ThreatFeed, ThreatService},
 };
@@ -46,6 +46,19 @@ settings! {
     data_dir: PathBuf = parsed, DIR, default "hopwell-data";
     /// An API key for the first administrator; else one is generated
     admin_key: Option<KeySecret> = parsed, SECRET [Secret];
+
+    /// The address and port to serve HTTPS on
+    https_listen: Option<SocketAddr> = or_off(address), ADDRESS, default "none";
+    /// A PEM file with your own certificate chain; else certificates come by ACME
+    tls_cert: Option<PathBuf> = parsed, FILE;
+    /// A PEM file with that certificate's private key
+    tls_key: Option<PathBuf> = parsed, FILE;
+    /// The email address of the ACME account
+    acme_email: Option<Email> = parsed, EMAIL;
+    /// The certificate authority's ACME directory
+    acme_directory: Url = https_url, URL, default "https://acme-v02.api.letsencrypt.org/directory";
+    /// A PEM file of the root certificates to trust for that address; else the system's
+    acme_ca: Option<PathBuf> = parsed, FILE;
 
     /// The address of an OpenID Connect provider, for single sign-on
     oidc_issuer: Option<Issuer> = or_off(parsed), URL, default "none";
@@ -188,6 +201,7 @@ impl Settings {
             "database_replicas needs database, their primary"
         );
         settings.check_sign_in()?;
+        settings.check_https()?;
         ensure!(
             settings.smtp_url.is_none() || settings.mail_from.is_some(),
             "smtp_url needs mail_from, the address that mail is sent from"
@@ -204,6 +218,25 @@ impl Settings {
                 "password_sign_in=false needs oidc_issuer, or nobody could sign in"
             );
         }
+        Ok(())
+    }
+
+    fn check_https(&self) -> Result<()> {
+        ensure!(
+            self.tls_cert.is_some() == self.tls_key.is_some(),
+            "give tls_cert and tls_key together; both may name one file"
+        );
+        if self.https_listen.is_none() {
+            ensure!(self.tls_cert.is_none(), "tls_cert needs https_listen, such as [::]:443");
+            return Ok(());
+        }
+        let public_url = (self.public_url.as_ref().filter(|url| url.is_https()))
+            .context("https_listen needs a public_url with https, such as https://sho.rt")?;
+        ensure!(
+            self.tls_cert.is_some() || public_url.has_domain_name(),
+            "a certificate by ACME needs a domain name in public_url; for localhost or an IP \
+             address, give tls_cert and tls_key"
+        );
         Ok(())
     }
 

@@ -281,3 +281,19 @@ tests:
           - {labels: '{alertname="HopwellAdvisoriesHaveLapsed", instance="bad"}', value: 1}
           - {labels: '{alertname="HopwellGoogleChecksWait", instance="bad"}', value: 1}
           - {labels: '{alertname="HopwellPurgesFail", instance="bad"}', value: 1}
+
+  - name: certificates
+    interval: 1m
+    input_series:
+      - series: 'hopwell_certificate_expiry_timestamp_seconds{host="missing"}'
+        values: 0x70
+      - series: 'hopwell_certificate_expiry_timestamp_seconds{host="ending"}'
+        values: 500000x70
+      - series: 'hopwell_certificate_expiry_timestamp_seconds{host="new"}'
+        values: 0x5 7776000x65
+    promql_expr_test:
+      - expr: count by (alertname, host) (ALERTS{alertstate="firing"})
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="HopwellCertificateExpires", host="missing"}', value: 1}
+          - {labels: '{alertname="HopwellCertificateExpires", host="ending"}', value: 1}

@@ -179,3 +179,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: An edge may still serve links that were changed, blocked or deleted
+      # The metric is 0 for a domain without a certificate. Only a server that speaks HTTPS has it.
+      - alert: HopwellCertificateExpires
+        expr: hopwell_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A domain has no certificate, or one that expires within a week

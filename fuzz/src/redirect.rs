@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Result, ensure};
 use hopwell_service::{Config, Service};
 use hopwell_testkit::{TestClock, samples, service_config};
-use hopwell_web::{App, Limits, Proxies};
+use hopwell_web::{App, Limits, Listeners, Proxies};
 use tempfile::TempDir;
 use tokio::{net::TcpListener, runtime::Runtime};
 
@@ -46,10 +46,11 @@ impl Server {
             let service = Service::start(config()?, ports, clock, &mut registry).await?;
             let proxies = Proxies::new(vec!["127.0.0.0/8".parse()?], vec!["cf-ipcountry".parse()?]);
             let limits = Limits { connections: 1_000, client_timeout: LONG };
-            let app = App::new(service, registry, limits, proxies, dir.path().to_owned());
             let listener = TcpListener::bind("127.0.0.1:0").await?;
             let address = listener.local_addr()?;
-            tokio::spawn(hopwell_web::serve(listener, app, pending()));
+            let listeners = Listeners::new(listener, None, &service)?;
+            let app = App::new(service, registry, limits, proxies, dir.path().to_owned());
+            tokio::spawn(hopwell_web::serve(listeners, app, pending()));
             anyhow::Ok(address)
         })?;
         Ok(Self { address, _runtime: runtime, _dir: dir })

@@ -138,5 +138,28 @@ pub fn print(list: &Value) -> io::Result<()> {
         false => "active",
     };
     let added = tables::list(&list["domains"]).iter().map(|domain| row(domain, state(domain)));
-    output::table([header, row(&list["default"], "default")].into_iter().chain(added))
+    let rows = [header, row(&list["default"], "default")].into_iter().chain(added);
+    output::table(rows)?;
+    let all = [&list["default"]].into_iter().chain(tables::list(&list["domains"]));
+    let certificates = Vec::from_iter(all.filter(|domain| domain["certificate"].is_object()));
+    if certificates.is_empty() {
+        return Ok(());
+    }
+    let row = |domain: &&Value| {
+        let field = |name: &str| text(&domain["certificate"][name]);
+        [text(&domain["host"]), field("state"), field("expires_at"), field("next_order_at")]
+    };
+    let header = ["HOST", "CERTIFICATE", "EXPIRES", "NEXT ORDER"].map(str::to_owned);
+    output::line("")?;
+    output::table([header].into_iter().chain(certificates.iter().map(row)))?;
+    for domain in certificates {
+        if let Some(problem) = domain["certificate"]["problem"].as_str() {
+            output::line(format_args!(
+                "\n{}: {}",
+                text(&domain["host"]),
+                output::printable(problem)
+            ))?;
+        }
+    }
+    Ok(())
 }

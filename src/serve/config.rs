@@ -3,11 +3,13 @@
 use std::{net::SocketAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
-use hopwell_core::ports::Places;
+use hopwell_certificates::{Acme, PemFiles};
+use hopwell_core::ports::{CertificateFiles, Places};
 use hopwell_service::{
     Config,
     accounts::{SignInConfig, SingleSignOnConfig},
     backups::BackupConfig,
+    certificates::CertificateSource,
     edge::EdgeConfig,
     links::CreateRates,
     safety::SafetyConfig,
@@ -21,6 +23,7 @@ pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies)
     Ok(Config {
         backups: backups(settings)?,
         public_url: settings.public_url.clone().map_or_else(own_address, Ok)?,
+        certificates: certificates(settings)?,
         code_length: settings.length_policy()?,
         default_ttl: settings.default_ttl,
         expired_retention: settings.expired_retention,
@@ -49,6 +52,24 @@ pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies)
             .transpose()?,
         audit_retention: settings.audit_retention,
     })
+}
+
+fn certificates(settings: &Settings) -> Result<Option<CertificateSource>> {
+    if let Some((chain, key)) = settings.tls_cert.clone().zip(settings.tls_key.clone()) {
+        let files = PemFiles { chain, key };
+        // A fault should stop the server before it opens any storage.
+        files.read().map_err(anyhow::Error::msg)?;
+        return Ok(Some(CertificateSource::Files(Arc::new(files))));
+    }
+    let acme = || {
+        let contact = settings.acme_email.as_ref().map(|email| email.as_str().to_owned());
+        let authority = Acme::new(&settings.acme_directory, contact, settings.acme_ca.as_deref())
+            .context(
+            "cannot trust acme_directory; check acme_ca, or install ca-certificates",
+        )?;
+        Ok(CertificateSource::Acme(Arc::new(authority)))
+    };
+    settings.https_listen.map(|_| acme()).transpose()
 }
 
 fn single_sign_on(settings: &Settings) -> Result<Option<SingleSignOnConfig>> {

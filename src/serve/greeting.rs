@@ -17,12 +17,25 @@ const GUESSABLE_KEY_LENGTH: usize = 16;
 /// Prints to standard output, not the log, because the text may hold a key and a one-time link.
 pub(super) fn print(
     settings: &Settings,
-    address: SocketAddr,
+    (address, https_address): (SocketAddr, Option<SocketAddr>),
     public_url: &PublicUrl,
     new_key: Option<&KeySecret>,
     set_up: Option<&Token>,
 ) {
-    let server = format!("http://{}{}", reachable(address), public_url.prefix());
+    let local = reachable(address);
+    // With HTTPS on, the API answers over plain HTTP only on loopback.
+    let server = match https_address.is_some() && !local.ip().is_loopback() {
+        true => public_url.to_string(),
+        false => format!("http://{local}{}", public_url.prefix()),
+    };
+    let also = https_address.map(|address| format!(" and https://{address}")).unwrap_or_default();
+    let acme_notice = match https_address.is_some() && settings.tls_cert.is_none() {
+        true => format!(
+            "Certificates come from {}, under its terms of service. The log says when.\n",
+            settings.acme_directory.host_str().unwrap_or_default()
+        ),
+        false => String::new(),
+    };
     let place = match (&settings.link_store, &settings.database) {
         (Some(url), _) => url.product().into(),
         (None, Some(_)) => "PostgreSQL".into(),
@@ -58,8 +71,8 @@ pub(super) fn print(
         false => "",
     };
     let _ = output::line(format_args!(
-        "Hopwell is listening on http://{address}\n\
-         Short links start with {public_url}/ and are kept in {place}\n{local_notice}\n\
+        "Hopwell is listening on http://{address}{also}\n\
+         Short links start with {public_url}/ and are kept in {place}\n{local_notice}{acme_notice}\n\
          {dashboard_notice}\n\n\
          {key_notice}To make a link:\n\n  {}\n",
         hopwell_web::first_link_command(&server, shown_key.unwrap_or("$HOPWELL_KEY")),

@@ -163,6 +163,10 @@ pub(super) fn http_url(text: &str) -> Result<Url> {
     Ok(url)
 }
 
+pub(super) fn https_url(text: &str) -> Result<Url> {
+    text.parse().ok().filter(|url: &Url| url.scheme() == "https").context("give an https address")
+}
+
 pub(super) fn host_pattern(text: &str) -> Result<Pattern> {
     Ok(Pattern::of_host_name(text)?)
 }

@@ -11,6 +11,7 @@ mod campaigns;
 mod forms;
 mod harness;
 mod harness_checks;
+mod https;
 mod import;
 mod links;
 mod list;

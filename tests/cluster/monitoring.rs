@@ -51,7 +51,11 @@ async fn the_rules_and_the_dashboard_ask_only_for_what_is_scraped() {
     let list = tempfile::NamedTempFile::new().unwrap();
     fs::write(&list, "bad.example\n").unwrap();
     let hopwell = Program::new().env("HOPWELL_ADMIN_KEY", ADMIN_KEY).env("HOPWELL_CLICK_BUS", &bus);
-    let node = hopwell.serve(&["--blocklist", list.path().to_str().unwrap()]);
+    let pair = hopwell_testkit::self_signed(&["sho.test"]);
+    fs::write(hopwell.path("both.pem"), pair.chain + &pair.key).unwrap();
+    let https = "--public-url=https://sho.test --https-listen=127.0.0.1:0 --tls-cert=both.pem --tls-key=both.pem";
+    let flags = https.split(' ').chain(["--blocklist", list.path().to_str().unwrap()]);
+    let node = hopwell.serve(&Vec::from_iter(flags));
     let worker = hopwell.work(&[]);
     node.visit("unknown").await.is_page(404);
 

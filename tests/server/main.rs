@@ -26,6 +26,7 @@ mod editing;
 mod expiry;
 mod forgery;
 mod geolocation;
+mod https;
 mod idempotency;
 mod import;
 mod invitations;

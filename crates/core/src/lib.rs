@@ -6,6 +6,7 @@ mod account;
 mod audit;
 mod backoff;
 mod brand;
+pub mod certificate;
 mod click;
 pub mod conversion;
 mod id;

@@ -7,6 +7,7 @@ mod analytics;
 mod archive;
 mod backups;
 mod buckets;
+mod certificates;
 mod change_feed;
 mod click_bus;
 mod directory;
@@ -28,6 +29,9 @@ pub use analytics::{Analytics, ClickSink};
 pub use archive::{Archive, ArchiveWriter, ArchivedClicks, ArchivedDay};
 pub use backups::{Backup, BackupKind, BackupStore};
 pub use buckets::{Bucket, Buckets, Shortage};
+pub use certificates::{
+    CertificateAuthority, CertificateFiles, Order, ProofPublisher, RenewalAdvice,
+};
 pub use change_feed::{ChangeFeed, FEED_RETENTION, FeedReader, News, Notice, Revision};
 pub use click_bus::{ClickReader, Delivery, ReaderGroup};
 pub use directory::*;

@@ -9,13 +9,15 @@ use hopwell_core::{
 };
 
 use crate::{
-    accounts::SignInConfig, backups::BackupConfig, edge::EdgeConfig, links::CreateRates,
-    safety::SafetyConfig,
+    accounts::SignInConfig, backups::BackupConfig, certificates::CertificateSource,
+    edge::EdgeConfig, links::CreateRates, safety::SafetyConfig,
 };
 
 #[derive(Clone)]
 pub struct Config {
     pub public_url: PublicUrl,
+    /// `None` unless this server speaks HTTPS itself.
+    pub certificates: Option<CertificateSource>,
     pub code_length: LengthPolicy,
     pub default_ttl: Option<Duration>,
     /// `None` keeps expired links for ever.

@@ -9,6 +9,7 @@ pub mod backups;
 mod breaker;
 pub mod budget;
 pub mod campaigns;
+pub mod certificates;
 mod checkpoint;
 pub mod clicks;
 mod cluster;

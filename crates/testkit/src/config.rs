@@ -21,6 +21,7 @@ pub fn service_config() -> Config {
         anonymous_aliases: false,
         sign_in: Default::default(),
         mailer: None,
+        certificates: None,
         audit_retention: Some(365 * DAY),
         scanner_defence: true,
         safety: SafetyConfig {

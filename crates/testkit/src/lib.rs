@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod certificate;
 mod chaos;
 mod clock;
 mod config;
@@ -18,6 +19,7 @@ mod mmdb;
 pub mod new_dimension;
 mod nginx;
 mod oidc;
+mod pebble;
 mod pgbouncer;
 pub mod ports;
 mod relay;
@@ -27,6 +29,7 @@ mod totp;
 mod traffic;
 pub mod upgrade;
 
+pub use certificate::self_signed;
 pub use chaos::{Chaos, Gate};
 pub use clock::TestClock;
 pub use config::service_config;
@@ -36,6 +39,7 @@ pub use google::GoogleMock;
 pub use mmdb::Mmdb;
 pub use nginx::{Nginx, NginxPlan};
 pub use oidc::{ProviderMock, Signature};
+pub use pebble::Pebble;
 pub use pgbouncer::PgBouncer;
 pub use relay::Relay;
 pub use totp::totp_code;

@@ -9,6 +9,7 @@
 
 pub mod analytics;
 pub mod campaigns;
+pub mod certificates;
 pub mod change_feed;
 pub mod cluster;
 pub mod directory;

@@ -26,7 +26,7 @@ use crate::{
         admission::{self, Budgets, Slot},
         client::Peer,
         header_lines::HeaderLines,
-        host,
+        host, https_redirect,
         metrics::HttpMetrics,
         operations,
     },
@@ -118,16 +118,17 @@ impl App {
             Some("") if let Some(page) = self.front_page(custom_domain.as_deref()) => {
                 return page.response();
             }
-            Some(_) => {
-                let prefix = if custom_domain.is_some() { "" } else { public_url.prefix() };
-                return Box::pin(self.route(request, peer, slot, prefix.len(), client_left()))
+            Some(rest) => {
+                let (rest, domain) = (rest.to_owned(), custom_domain.as_deref());
+                return Box::pin(self.route(request, &rest, domain, peer, slot, client_left()))
                     .await;
             }
             // Health checks and local tools may leave out the path prefix. Short links may not:
             // behind a proxy that strips the prefix, an alias that starts with it would be taken
             // for another link.
             None if is_our_route(path.trim_start_matches('/')) => {
-                return Box::pin(self.route(request, peer, slot, 0, client_left())).await;
+                let rest = path.strip_prefix('/').unwrap_or(path).to_owned();
+                return Box::pin(self.route(request, &rest, None, peer, slot, client_left())).await;
             }
             None => return page::outside_prefix(public_url).response(),
         };
@@ -198,22 +199,28 @@ impl App {
         (outcome, ended)
     }
 
+    /// `path` is the part after the prefix and its slash.
     async fn route(
         &self,
         mut request: Request<Incoming>,
+        path: &str,
+        custom_domain: Option<&DomainSettings>,
         peer: Peer,
         slot: &Arc<Slot>,
-        prefix_length: usize,
         client_left: impl Future<Output = ()>,
     ) -> Response {
-        let client = self.proxies.client(peer, request.headers());
+        let (client, query) = (self.proxies.client(peer, request.headers()), request.uri().query());
+        if client.should_use_https && !https_redirect::is_exempt(path, peer, request.headers()) {
+            let domain = custom_domain.map_or(&Domain::DEFAULT, |settings| &settings.domain);
+            return https_redirect::page(&self.service, domain, path, query.unwrap_or_default())
+                .response();
+        }
+        if request.uri().path().strip_prefix('/') != Some(path) {
+            let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+            *request.uri_mut() = Uri::try_from(format!("/{path}{query}")).unwrap_or_default();
+        }
         request.extensions_mut().insert(client);
         request.extensions_mut().insert(slot.clone());
-        if prefix_length > 0 {
-            let target = request.uri().path_and_query().map_or("", |target| target.as_str());
-            let rest = target[prefix_length..].trim_start_matches('/');
-            *request.uri_mut() = Uri::try_from(format!("/{rest}")).unwrap_or_default();
-        }
         // Only reads are cancelled. A client may send a write and not wait for the response.
         let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
         let answer = self.router.clone().call(request.map(Body::new));

@@ -148,6 +148,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/domains", get(domains::show).post(domains::add))
         .route("/-/domains/{host}", post(domains::save))
         .route("/-/domains/{host}/sample", get(domains::sample))
+        .route("/-/domains/{host}/certificate", post(domains::retry_certificate))
         .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
         .route("/-/drafts/{token}", get(draft::show).post(draft::discard))

@@ -16,4 +16,4 @@ pub use app::App;
 pub use dashboard::operator_link;
 pub use edge_log::receive_edge_log;
 use server::client::Client;
-pub use server::{Limits, client::Proxies, serve, worker::serve_worker};
+pub use server::{Limits, Listeners, client::Proxies, serve, worker::serve_worker};

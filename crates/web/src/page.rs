@@ -46,6 +46,9 @@ pages! {
     SCANNING: TOO_MANY_REQUESTS, "Please try again in a few minutes",
         "Your network has asked for many links that do not exist, so for a while only much-used \
          links are opened for it.";
+    NO_CERTIFICATE: SERVICE_UNAVAILABLE, "This page is not ready yet",
+        "It needs HTTPS, and the server has no certificate for this name yet. If you run the \
+         server, its log and the command “hopwell domains” say why.";
     WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed", "A short link answers to GET and HEAD.";
     MALFORMED: BAD_REQUEST, "Bad request",
         "The request is not valid HTTP/1.1, or its address has a character that must be escaped.";
@@ -70,6 +73,11 @@ pub(crate) fn elsewhere(location: &str) -> Page {
     let mut page = Page::new(StatusCode::FOUND, "Please go on", location);
     page.headers.extend(HeaderValue::from_str(location).map(|value| (header::LOCATION, value)));
     page
+}
+
+/// Redirects with the same method and body. Nobody may cache it, so HTTPS can be turned off again.
+pub(crate) fn moved(location: &str) -> Page {
+    Page { status: StatusCode::PERMANENT_REDIRECT, ..elsewhere(location) }
 }
 
 #[derive(Clone)]

@@ -30,7 +30,7 @@ const FLAGS: &[&str] = &[
     "--disable-component-update",
     "--disable-quic",
     "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ];
 
 pub struct Driver {
@@ -58,6 +58,8 @@ impl Driver {
         let flags = [FLAGS, if self.is_root() { &["--no-sandbox"] } else { &[] }].concat();
         let capabilities = json!({
             "goog:chromeOptions": { "args": flags },
+            // Pebble makes a new root certificate at each start. Tests with curl check the chain.
+            "acceptInsecureCerts": true,
             "goog:loggingPrefs": { "browser": "SEVERE" },
         });
         let mut builder = ClientBuilder::new(HttpConnector::new());

@@ -4,7 +4,7 @@ use hopwell_core::ports::Ports;
 use hopwell_service::{Config, Service, backups::BackupConfig, links::CreateRates};
 use hopwell_sqlite::backup::BackupFolder;
 use hopwell_testkit::{Chaos, TestClock, service_config};
-use hopwell_web::{App, Limits, Proxies};
+use hopwell_web::{App, Limits, Listeners, Proxies};
 use prometheus_client::registry::Registry;
 use tempfile::TempDir;
 use tokio::{net::TcpSocket, sync::oneshot, task::JoinHandle};
@@ -109,13 +109,14 @@ impl TestApp {
         let service = service.await.unwrap();
         service.accounts.set_up(Some(&ADMIN_KEY.parse().unwrap())).await.unwrap();
         eventually("the server is ready", async || service.is_ready()).await;
+        let listeners = Listeners::new(listener, None, &service).unwrap();
         let (stop, stopped) = oneshot::channel();
         let (app, running) = (
             App::new(service.clone(), registry, setup.limits, setup.proxies, setup.data_dir),
             service.clone(),
         );
         let server = tokio::spawn(async move {
-            hopwell_web::serve(listener, app, async { _ = stopped.await }).await;
+            hopwell_web::serve(listeners, app, async { _ = stopped.await }).await;
             running.stop().await;
         });
         Self {

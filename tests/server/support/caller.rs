@@ -1,6 +1,6 @@
-use std::{fmt::Debug, str::FromStr};
+use std::{fmt::Debug, net::SocketAddr, str::FromStr};
 
-use reqwest::{Client, Method, RequestBuilder, header::HeaderMap, redirect};
+use reqwest::{Certificate, Client, Method, RequestBuilder, header::HeaderMap, redirect};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -32,6 +32,20 @@ impl Caller {
         let http =
             Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
         Self { base, key: key.to_owned(), http: http.build().unwrap() }
+    }
+
+    /// Returns this caller for the server's HTTPS port, with a client that trusts only `root`. Each
+    /// request has a connection of its own.
+    pub fn over_https(&self, host: &str, address: SocketAddr, root: &str) -> Self {
+        let root = Certificate::from_pem(root.as_bytes()).unwrap();
+        let http = Client::builder().no_proxy().tls_certs_only([root]).resolve(host, address);
+        let http =
+            http.redirect(redirect::Policy::none()).pool_max_idle_per_host(0).build().unwrap();
+        Self { base: format!("https://{host}:{}", address.port()), key: self.key.clone(), http }
+    }
+
+    pub async fn is_reachable(&self) -> bool {
+        self.anonymous(Method::GET, "-/healthy").send().await.is_ok()
     }
 
     pub fn with_key(&self, key: &str) -> Self {

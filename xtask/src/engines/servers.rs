@@ -10,6 +10,7 @@ mod kafka;
 mod mailpit;
 mod nginx;
 mod npm;
+mod pebble;
 mod pgbouncer;
 mod postgres;
 mod postgres_replica;
@@ -42,6 +43,7 @@ pub(super) static ALL: &[&Engine] = &[
     &s3::ENGINE,
     &nginx::ENGINE,
     &caddy::ENGINE,
+    &pebble::ENGINE,
     &prometheus::ENGINE,
     &mailpit::ENGINE,
     &npm::OIDC_PROVIDER,

@@ -19,12 +19,13 @@ const ON_THE_DIRECTORY: [&str; 4] =
     ["privacy::", "reports::conversions::", "teams::leaving::", "teams::routes::the_api"];
 
 /// These tests run the binary, which ignores `TEST_BACKENDS`.
-const OF_THE_BINARY: [&str; 10] = [
+const OF_THE_BINARY: [&str; 11] = [
     "command_line::",
     "damage::files::",
     "docs::",
     "durability::",
     "geolocation::",
+    "https::",
     "other_programs::",
     "privacy::files::",
     "settings::",

@@ -6,6 +6,7 @@
 mod abuse_reports;
 mod audit;
 mod blocklist;
+mod certificate_records;
 mod challenges;
 mod checkpoints;
 mod cluster;
@@ -29,6 +30,7 @@ mod workspaces;
 pub use abuse_reports::*;
 pub use audit::*;
 pub use blocklist::*;
+pub use certificate_records::*;
 pub use challenges::*;
 pub use checkpoints::*;
 pub use cluster::*;
@@ -53,6 +55,7 @@ pub trait Directory:
     AbuseReports
     + AuditLog
     + Blocklist
+    + CertificateRecords
     + Challenges
     + Checkpoints
     + Conversions

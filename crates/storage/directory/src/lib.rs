@@ -8,6 +8,7 @@
 mod abuse_reports;
 mod audit;
 mod blocklist;
+mod certificate_records;
 mod challenges;
 mod checkpoints;
 mod cluster;

@@ -37,6 +37,7 @@ macro_rules! directory_suite {
         $crate::teams_suite!($set_up);
         $crate::campaigns_suite!($set_up);
         $crate::reports_suite!($set_up);
+        $crate::certificates_suite!($set_up);
     };
 }
 

@@ -4,8 +4,11 @@ use axum::{
     Json,
     http::{HeaderMap, StatusCode, header},
 };
-use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId, PublicUrl};
-use hopwell_service::{Result, domains::DomainPatch};
+use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId, time};
+use hopwell_service::{
+    Result, Service, accounts::Caller, certificates::Status, domains::DomainPatch,
+};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -55,19 +58,23 @@ pub(super) async fn add(
         return Err(Problem::new(StatusCode::CONFLICT, "domain_in_use", detail));
     }
     let settings = service.domains.add(&caller, domain, patch.checked()?).await?;
-    Ok((StatusCode::CREATED, Json(DomainJson::new(&settings, service.public_url()))))
+    Ok((StatusCode::CREATED, Json(DomainJson::new(&settings, service, &caller))))
 }
 
 /// List domains
 #[utoipa::path(get, path = "/api/v1/domains", operation_id = "listDomains", tag = "Domains",
     responses((status = 200, description = "All of them", body = DomainList)),
 )]
-pub(super) async fn list(context: Context, _: Authenticated) -> Json<DomainList> {
-    let (domains, public_url) = (&context.service.domains, context.service.public_url());
-    let added = domains.all().into_iter().filter(|settings| settings.domain != Domain::DEFAULT);
+pub(super) async fn list(
+    context: Context,
+    Authenticated(caller): Authenticated,
+) -> Json<DomainList> {
+    let service = &context.service;
+    let all = service.domains.all();
+    let added = all.iter().filter(|settings| settings.domain != Domain::DEFAULT);
     Json(DomainList {
-        domains: added.map(|settings| DomainJson::new(&settings, public_url)).collect(),
-        default: DomainJson::new(&domains.settings(&Domain::DEFAULT), public_url),
+        domains: added.map(|settings| DomainJson::new(settings, service, &caller)).collect(),
+        default: DomainJson::new(&service.domains.settings(&Domain::DEFAULT), service, &caller),
     })
 }
 
@@ -88,7 +95,7 @@ pub(super) async fn edit(
     caller.must_be_admin()?;
     let patch = json::parse::<EditDomain>(body.bytes())?.checked()?;
     let settings = context.service.domains.edit(&caller, domain, patch).await?;
-    Ok(Json(DomainJson::new(&settings, context.service.public_url())))
+    Ok(Json(DomainJson::new(&settings, &context.service, &caller)))
 }
 
 /// Remove a domain
@@ -219,10 +226,42 @@ pub(super) struct DomainJson {
     /// The only workspaces that may create links on it. `null` if all may.
     #[schema(required, value_type = Option<Vec<String>>)]
     workspaces: Option<Vec<OwnerId>>,
+    /// Only for administrators, and only if the server speaks HTTPS itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    certificate: Option<CertificateJson>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Certificate)]
+struct CertificateJson {
+    /// `pending`, `valid`, `failed` or `expired`.
+    state: &'static str,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    expires_at: Option<Timestamp>,
+    /// When it will be renewed or tried again. `null` for the operator's own certificate.
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    next_order_at: Option<Timestamp>,
+    /// What is wrong, and what to do. A valid certificate has one if its renewal has failed.
+    #[schema(required)]
+    problem: Option<String>,
+}
+
+impl From<Status> for CertificateJson {
+    fn from(Status { state, expires_at, next_order_at, problem }: Status) -> Self {
+        let problem = problem.map(|it| match it.detail.as_str() {
+            "" => it.advice.into(),
+            detail => format!("{} ({detail})", it.advice),
+        });
+        let next_order_at = next_order_at.map(time::whole_seconds);
+        Self { state: state.name(), expires_at, next_order_at, problem }
+    }
 }
 
 impl DomainJson {
-    fn new(settings: &DomainSettings, public_url: &PublicUrl) -> Self {
+    fn new(settings: &DomainSettings, service: &Service, caller: &Caller) -> Self {
+        let public_url = service.public_url();
+        let certificates = service.certificates.as_ref().filter(|_| caller.must_be_admin().is_ok());
         let address = |page: &Option<Destination>| Some(page.as_ref()?.as_str().to_owned());
         Self {
             host: public_url.host_of(&settings.domain).to_owned(),
@@ -233,6 +272,9 @@ impl DomainJson {
             brand: BrandJson::new(&settings.brand),
             retired: settings.is_retired,
             workspaces: settings.workspaces.clone(),
+            certificate: certificates
+                .filter(|_| !settings.is_retired)
+                .map(|all| all.status(&settings.domain).into()),
         }
     }
 }

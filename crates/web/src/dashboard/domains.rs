@@ -5,7 +5,12 @@ use std::sync::Arc;
 use askama::Template;
 use axum::{http::StatusCode, response::IntoResponse};
 use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId};
-use hopwell_service::{Error, Service, domains::DomainPatch, workspaces::WorkspaceView};
+use hopwell_service::{
+    Error, Service,
+    certificates::{State, Status},
+    domains::DomainPatch,
+    workspaces::WorkspaceView,
+};
 use serde::Deserialize;
 
 use super::{
@@ -28,6 +33,8 @@ struct Domains {
 struct Card {
     settings: Arc<DomainSettings>,
     name: String,
+    /// `None` unless this server speaks HTTPS itself.
+    certificate: Option<Status>,
     fields: Fields,
     errors: FieldErrors,
 }
@@ -72,6 +79,9 @@ pub(super) fn offered(service: &Service, workspace: Option<OwnerId>) -> Vec<(Str
 pub(super) async fn show(context: Context, admin: SignedIn, params: QueryParams) -> PageResult {
     let done = match params.text("done") {
         "add" => Some("The domain is added. Point its DNS record at this server."),
+        "retry" => {
+            Some("The certificate is ordered again as soon as the authority's limits allow.")
+        }
         "save" => Some("Saved."),
         "retire" => Some("The domain is retired, and its links say that they are gone."),
         "remove" => Some("The domain is removed."),
@@ -147,6 +157,19 @@ pub(super) async fn sample(
     Ok((StatusCode::OK, branded.as_ref().unwrap_or(&page::GONE).response()).into_response())
 }
 
+pub(super) async fn retry_certificate(
+    context: Context,
+    admin: SignedIn,
+    DomainPath(domain): DomainPath,
+    _: Form<NoFields>,
+) -> PageResult {
+    admin.caller.must_be_admin()?;
+    let certificates =
+        context.service.certificates.as_ref().ok_or(Error::NotFound("certificate"))?;
+    certificates.retry(&admin.caller, &domain).await?;
+    Ok(admin.redirect("/domains?done=retry"))
+}
+
 pub(super) async fn remove(
     context: Context,
     admin: SignedIn,
@@ -203,6 +226,7 @@ impl Card {
             reserved,
             workspace,
         };
-        Self { settings, name, fields, errors: FieldErrors::default() }
+        let certificate = service.certificates.as_ref().map(|all| all.status(&settings.domain));
+        Self { settings, name, certificate, fields, errors: FieldErrors::default() }
     }
 }

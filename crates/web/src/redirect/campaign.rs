@@ -14,7 +14,7 @@ use super::{PageRef, RedirectRequest, card, ended, fits_a_header, form, safety_p
 use crate::{
     Client,
     page::{self, Page},
-    server::header_lines::HeaderLines,
+    server::{header_lines::HeaderLines, https_redirect},
 };
 
 /// The page that asks for a password or a confirmation. Its form has no action, so it posts to the
@@ -44,9 +44,13 @@ pub(super) async fn follow(
     if matches!(intent, Intent::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
         return Err(PageRef::Fixed(&page::WRONG_METHOD));
     }
+    if request.client.should_use_https && link.campaign.password.is_some() {
+        let domain = &link.redirect.link.key.domain;
+        return Err(https_redirect::page(service, domain, request.code, request.query).into());
+    }
     let text = |name| String::from_utf8_lossy(request.header(name));
     let (user_agent, accept_language) = (&text("user-agent"), &text("accept-language"));
-    let Client { address, limited_as, country } = request.client;
+    let Client { address, limited_as, country, .. } = request.client;
     let visit = VisitRequest {
         address,
         limited_as,

@@ -26,6 +26,7 @@ pub(crate) use connections::{Charge, ConnectionLimit, Connections, Slot};
 use cost::Work;
 use hopwell_service::{accounts::Caller, budget::Permit};
 use parking_lot::Mutex;
+pub(crate) use response::holding;
 use tokio::{sync::oneshot, task::yield_now};
 
 use crate::{Client, app::Context, problem::Problem};

@@ -23,6 +23,8 @@ pub struct Client {
     pub limited_as: IpAddr,
     /// The country that a trusted proxy reports.
     pub country: Option<Country>,
+    /// The request came unencrypted, although this server speaks HTTPS.
+    pub should_use_https: bool,
 }
 
 /// The proxies whose headers are trusted.
@@ -39,6 +41,8 @@ pub struct Proxies {
 pub(crate) struct Peer {
     pub address: IpAddr,
     pub is_trusted: bool,
+    /// The connection is to the plain port of a server that also has one for HTTPS.
+    pub could_use_https: bool,
 }
 
 impl Proxies {
@@ -65,16 +69,23 @@ impl Proxies {
 
     pub(crate) fn peer(&self, address: IpAddr) -> Peer {
         let address = address.to_canonical();
-        Peer { address, is_trusted: self.trusted.iter().any(|network| network.contains(&address)) }
+        let is_trusted = self.trusted.iter().any(|network| network.contains(&address));
+        Peer { address, is_trusted, could_use_https: false }
     }
 
     pub(crate) fn client(&self, peer: Peer, headers: &impl HeaderLines) -> Client {
         if !peer.is_trusted {
             let limited_as = self.behind_untrusted_proxy(peer, headers).unwrap_or(peer.address);
-            return Client { address: peer.address, limited_as, country: None };
+            let should_use_https = peer.could_use_https;
+            return Client { address: peer.address, limited_as, country: None, should_use_https };
         }
         let address = self.rightmost_untrusted(peer, headers);
-        Client { address, limited_as: address, country: self.country(headers) }
+        // A proxy that has ended TLS itself would be redirected for ever.
+        let is_https =
+            |scheme: &[u8]| scheme.get(..5).is_some_and(|it| it.eq_ignore_ascii_case(b"https"));
+        let should_use_https =
+            peer.could_use_https && !headers.lines("x-forwarded-proto").any(is_https);
+        Client { address, limited_as: address, country: self.country(headers), should_use_https }
     }
 
     /// Returns the rate-limit address for a client behind a private, untrusted proxy.

@@ -10,9 +10,10 @@ pub(crate) fn has_one_valid(headers: &impl HeaderLines) -> bool {
     lines.next().is_some_and(is_valid) && lines.next().is_none()
 }
 
-/// Returns whether the request's host is valid. The host of an absolute target replaces the header.
+/// Returns whether the request's host is valid. The host of an absolute target, or HTTP/2's
+/// `:authority`, replaces the header.
 pub(crate) fn validate<B>(request: &mut Request<B>) -> bool {
-    let may_lack_one = request.version() < Version::HTTP_11 && !request.headers().has("host");
+    let may_lack_one = request.version() != Version::HTTP_11 && !request.headers().has("host");
     if !may_lack_one && !has_one_valid(request.headers()) {
         return false;
     }

@@ -15,6 +15,7 @@ pub(crate) struct HttpMetrics {
     durations: Durations,
     pub connections: Gauge,
     pub connections_refused: Counter,
+    pub handshakes_failed: Counter,
 }
 
 impl HttpMetrics {
@@ -23,6 +24,7 @@ impl HttpMetrics {
             durations: Durations::new(),
             connections: Gauge::default(),
             connections_refused: Counter::default(),
+            handshakes_failed: Counter::default(),
         };
         metrics.durations.expect((503, "redirect".into()));
         registry.register(
@@ -35,6 +37,11 @@ impl HttpMetrics {
             "http_connections_refused",
             "Connections that were closed to keep a limit",
             metrics.connections_refused.clone(),
+        );
+        registry.register(
+            "tls_handshakes_failed",
+            "TLS handshakes that failed or took too long",
+            metrics.handshakes_failed.clone(),
         );
         metrics
     }

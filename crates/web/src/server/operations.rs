@@ -1,11 +1,13 @@
-//! Health checks, metrics, `robots.txt` and Fastly's log challenge.
+//! Health checks, metrics, `robots.txt`, and the challenges of ACME and Fastly.
 
 use axum::{
     Router,
+    extract::Path,
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::get,
 };
+use hopwell_core::certificate::Proof;
 use prometheus_client::{encoding::prometheus_text, registry::Registry};
 
 use crate::{api::bearer_key, app::Context, page, problem::Problem};
@@ -13,6 +15,7 @@ use crate::{api::bearer_key, app::Context, page, problem::Problem};
 pub(crate) fn router() -> Router<Context> {
     Router::new()
         .route("/robots.txt", get(robots))
+        .route("/.well-known/acme-challenge/{token}", get(acme_challenge))
         .route("/.well-known/fastly/logging/challenge", get(log_challenge))
         .route("/-", get(to_home))
         .route("/-/healthy", get(async || "healthy\n"))
@@ -29,6 +32,18 @@ async fn to_home(context: Context) -> impl IntoResponse {
 async fn robots(context: Context) -> String {
     let prefix = context.service.public_url().prefix();
     format!("User-agent: *\nDisallow: {prefix}/-/\nDisallow: {prefix}/api/\n")
+}
+
+async fn acme_challenge(
+    context: Context,
+    headers: HeaderMap,
+    Path(asked): Path<String>,
+) -> Response {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    match context.service.certificates.as_ref().and_then(|all| all.proof(host)) {
+        Some(Proof::Http { token, response }) if token == asked => response.into_response(),
+        _ => page::UNKNOWN.response(),
+    }
 }
 
 /// Fastly sends a service's log only to a host that lists the service here.

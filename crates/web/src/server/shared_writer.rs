@@ -3,10 +3,12 @@
 
 use std::{
     io::{self, IoSlice},
+    net::Shutdown,
     pin::Pin,
     task::{Context, Poll, ready},
 };
 
+use socket2::SockRef;
 use tokio::{io::AsyncWrite, net::TcpStream};
 
 pub(super) struct SharedWriter<'a>(pub &'a TcpStream);
@@ -37,12 +39,16 @@ impl AsyncWrite for SharedWriter<'_> {
         }
     }
 
+    fn is_write_vectored(&self) -> bool {
+        true
+    }
+
     /// TCP has no buffer in user space, so there is nothing to flush.
     fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
+        Poll::Ready(SockRef::from(self.0).shutdown(Shutdown::Write))
     }
 }

@@ -36,10 +36,11 @@ const NEED_HYPER: [&str; 4] = ["content-length", "transfer-encoding", "expect", 
 const UNUSUAL: &AsciiSet =
     &CONTROLS.add(b'"').add(b'#').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`');
 
-#[derive(PartialEq)]
 pub(super) enum End {
-    /// The client has gone, or has been silent for too long.
+    /// The client has gone.
     Closed,
+    /// The client has been silent for too long.
+    Finished,
     HandedOver,
 }
 
@@ -54,7 +55,7 @@ pub(super) async fn serve(
     // `FuturesUnordered` polls the future only after it is woken, and not at every request.
     let mut ending = FuturesUnordered::from_iter([async {
         let silence = until_silent(&answered_at, app.limits.client_timeout);
-        stopping.run_until_cancelled(silence).await.map_or(End::HandedOver, |()| End::Closed)
+        stopping.run_until_cancelled(silence).await.map_or(End::HandedOver, |()| End::Finished)
     }]);
     loop {
         if input.is_empty() {

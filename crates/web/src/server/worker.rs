@@ -30,7 +30,7 @@ pub async fn serve_worker(listener: TcpListener, worker: Arc<Worker>, registry: 
         .route("/-/healthy", get(async || "healthy\n"))
         .route("/-/ready", get(move || async move { ready().await }))
         .route("/-/metrics", get(move || async move { metrics_text(&registry) }));
-    let connections = Connections::new(CONNECTIONS, Default::default());
+    let connections = Connections::new(CONNECTIONS, 0, Default::default());
     loop {
         let Ok((stream, peer)) = listener.accept().await else {
             sleep(PAUSE_AFTER_FAILED_ACCEPT).await;

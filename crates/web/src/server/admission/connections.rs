@@ -76,11 +76,13 @@ struct Eviction {
 }
 
 impl Connections {
-    pub fn new(max_open: usize, evicted: [Counter; 3]) -> Arc<Self> {
+    /// `extra_bytes` is what a usual connection needs for TLS and HTTP/2. There is memory for half of
+    /// the connections to need it, because idle ones can be evicted without harm.
+    pub fn new(max_open: usize, extra_bytes: usize, evicted: [Counter; 3]) -> Arc<Self> {
         Arc::new(Self {
             max_open,
             max_per_address: (max_open / 4).max(MIN_PER_ADDRESS),
-            max_bytes: max_open.saturating_mul(BASE_BYTES).max(MIN_MEMORY),
+            max_bytes: max_open.saturating_mul(BASE_BYTES + extra_bytes / 2).max(MIN_MEMORY),
             clock: 0.into(),
             table: Mutex::default(),
             evicted,
@@ -98,6 +100,7 @@ impl Connections {
     fn enter(&self, slot: &Arc<Slot>, address: Option<IpAddr>) -> oneshot::Receiver<Eviction> {
         let (evict, evicted) = oneshot::channel();
         let mut table = self.table.lock();
+        slot.is_evicted.store(false, Relaxed);
         table.entries.insert(slot.id, Entry { slot: slot.clone(), address, evict });
         table.bytes += slot.bytes();
         if let Some(address) = address {
@@ -171,6 +174,7 @@ impl Connections {
     /// Evicts a connection, and returns the bytes that it holds.
     fn evict_one(&self, table: &mut Table, id: u64, eviction: Eviction) -> usize {
         let Some(Entry { slot, evict, .. }) = table.remove(id) else { return 0 };
+        slot.is_evicted.store(true, Relaxed);
         let _ = evict.send(eviction);
         self.evicted[eviction.limit as usize].inc();
         table.closing.insert(id, slot.bytes());

@@ -11,7 +11,7 @@ use axum::{
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 
-use super::{Admission, Charge, cost::Work, threads};
+use super::{Admission, cost::Work, threads};
 
 /// The kernel's socket buffer takes a response of this size at once, so it needs no charge.
 const SMALL_RESPONSE_BYTES: u64 = 8 * 1024;
@@ -76,19 +76,20 @@ impl Admission {
     /// Charges `bytes` to the connection until hyper has written and dropped them.
     fn charged(self: &Arc<Self>, bytes: Bytes) -> Bytes {
         let is_reserved = self.held.lock().large_body.is_some();
-        let _charge = self.connection.charge(if is_reserved { 0 } else { bytes.len() });
-        Bytes::from_owner(Unsent { bytes, _charge, _admission: self.clone() })
+        let charge = self.connection.charge(if is_reserved { 0 } else { bytes.len() });
+        holding(bytes, (charge, self.clone()))
     }
 }
 
-struct Unsent {
-    bytes: Bytes,
-    _charge: Charge,
-    _admission: Arc<Admission>,
-}
+/// Returns the same bytes, which keep `held` until they are dropped.
+pub(crate) fn holding(bytes: Bytes, held: impl Send + 'static) -> Bytes {
+    struct Holding<T>(Bytes, T);
 
-impl AsRef<[u8]> for Unsent {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
+    impl<T> AsRef<[u8]> for Holding<T> {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
     }
+
+    Bytes::from_owner(Holding(bytes, held))
 }

@@ -25,7 +25,7 @@ async fn threads_of(route: &str) -> String {
             admit(budgets.clone(), client, request, next)
         },
     ));
-    let connection = Connections::new(1, Default::default()).open(None);
+    let connection = Connections::new(1, 0, Default::default()).open(None);
     let address = Ipv4Addr::LOCALHOST.into();
     let request = Request::get(route)
         .extension(Client { address, limited_as: address, country: None })

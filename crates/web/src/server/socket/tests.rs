@@ -18,7 +18,7 @@ const CHUNK: &str = "a chunk that is longer than the pipe";
 /// Serves `input` over a narrow pipe with a buffer that only a flush empties, as TLS has. Returns
 /// what the client received, and whether an answer is still owed.
 async fn serve(input: &str) -> (String, bool) {
-    let open = Connections::new(1, Default::default()).open(None);
+    let open = Connections::new(1, 0, Default::default()).open(None);
     let (mut client, server) = duplex(16);
     let mut socket = Socket::new(BufWriter::new(server), &open.slot, Duration::from_secs(60));
     socket.put_back(input.into());

@@ -4,7 +4,7 @@ use std::{
     net::IpAddr,
     sync::{
         Arc,
-        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
 };
 
@@ -19,6 +19,7 @@ pub(crate) struct Slot {
     pub(super) id: u64,
     /// This changes only under the table's lock.
     pub(super) bytes: AtomicUsize,
+    pub(super) is_evicted: AtomicBool,
     peer: Holder,
     /// The peer, or whoever sent the request that is under way.
     holder: AtomicU64,
@@ -35,6 +36,7 @@ impl Slot {
             connections,
             id,
             bytes: BASE_BYTES.into(),
+            is_evicted: false.into(),
             peer,
             holder: peer.0.into(),
             last_active: id.into(),
@@ -61,6 +63,10 @@ impl Slot {
 
     pub fn bytes(&self) -> usize {
         self.bytes.load(Relaxed)
+    }
+
+    pub fn is_evicted(&self) -> bool {
+        self.is_evicted.load(Relaxed)
     }
 
     pub fn charge(self: &Arc<Self>, bytes: usize) -> Charge {

@@ -7,7 +7,7 @@ use super::*;
 const MIB: usize = 1 << 20;
 
 fn table(max_open: usize) -> Arc<Connections> {
-    Connections::new(max_open, Default::default())
+    Connections::new(max_open, 0, Default::default())
 }
 
 fn from(table: &Arc<Connections>, address: &str) -> OpenConnection {
