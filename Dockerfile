@@ -19,6 +19,6 @@ COPY --from=build /source/target/release/hopwell /usr/local/bin/
 USER hopwell
 ENV HOPWELL_LISTEN=0.0.0.0:8080 HOPWELL_DATA_DIR=/var/lib/hopwell
 VOLUME /var/lib/hopwell
-EXPOSE 8080
+EXPOSE 8080 8443
 ENTRYPOINT ["hopwell"]
 CMD ["serve"]

@@ -5,6 +5,7 @@ mod admin;
 mod backends;
 mod client;
 mod clock;
+mod doctor;
 mod output;
 mod serve;
 mod settings;
@@ -35,6 +36,8 @@ enum Command {
     Serve(Flags),
     /// Move clicks from Kafka into analytics, and into the archive
     Worker(Flags),
+    /// Check a deployment, and say what to change; takes the server's settings
+    Doctor(Flags),
     #[command(flatten)]
     Client(Box<client::Command>),
     /// Work on the server's storage directly, without a key
@@ -65,6 +68,7 @@ async fn run(command: Command) -> anyhow::Result<()> {
         Command::Worker(flags) => worker::run(&flags).await,
         #[cfg(not(feature = "cluster"))]
         Command::Worker(_) => anyhow::bail!(backends::NEEDS_CLUSTER),
+        Command::Doctor(flags) => doctor::run(&flags).await,
         Command::Client(command) => command.run().await,
         Command::Admin(admin) => admin.run().await,
         Command::Completions { shell } => {

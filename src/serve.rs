@@ -7,6 +7,7 @@ mod process;
 use std::{io, net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
+pub use config::authority;
 use hopwell_service::{Service, accounts::SetUp};
 use hopwell_web::{App, Limits, Listeners, Proxies};
 pub use process::{start_logging, stop_signal};

@@ -29,7 +29,7 @@ use parsers::*;
 pub use parsers::{LogFormat, positive_duration};
 use reqwest::{Url, header::HeaderName};
 use sources::Sources;
-pub use sources::{Flags, warn_of_unknown_variables};
+pub use sources::{Flags, unknown_variables, warn_of_unknown_variables};
 use tracing::level_filters::LevelFilter;
 
 use crate::backends::{
@@ -238,6 +238,10 @@ impl Settings {
              address, give tls_cert and tls_key"
         );
         Ok(())
+    }
+
+    pub fn uses_acme(&self) -> bool {
+        self.https_listen.is_some() && self.tls_cert.is_none()
     }
 
     pub fn length_policy(&self) -> Result<LengthPolicy> {

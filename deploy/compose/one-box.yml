@@ -5,7 +5,7 @@
 #     export HOPWELL_PUBLIC_URL=https://sho.rt HOPWELL_ADMIN_KEY=$(openssl rand -hex 24)
 #     docker compose -f deploy/compose/one-box.yml up --build --detach
 #
-# It listens on the host's loopback only. Put a proxy in front for https, as docs/operations/deploying.md shows.
+# It serves ports 80 and 443, with certificates from Let's Encrypt. For a proxy in front, add behind-proxy.yml.
 
 services:
   hopwell:
@@ -17,9 +17,9 @@ services:
     environment:
       HOPWELL_PUBLIC_URL: ${HOPWELL_PUBLIC_URL:?the base of short links}
       HOPWELL_ADMIN_KEY: ${HOPWELL_ADMIN_KEY:?a long random key}
-      # The network's gateway, from which connections to the published port come.
-      HOPWELL_TRUSTED_PROXIES: 172.28.0.1
-    ports: ["127.0.0.1:8080:8080"]
+      HOPWELL_LISTEN: "[::]:8080"
+      HOPWELL_HTTPS_LISTEN: "[::]:8443"
+    ports: ["80:8080", "443:8443"]
     volumes: ["data:/var/lib/hopwell"]
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8080/-/ready"]
@@ -27,9 +27,12 @@ services:
       start_period: 60s
 
 networks:
+  # Without IPv6, Docker would relay all IPv6 visitors from one address. This needs Docker 27 or
+  # later, or `ip6tables` in its settings.
   default:
+    enable_ipv6: true
     ipam:
-      config: [subnet: 172.28.0.0/24]
+      config: [{subnet: 172.28.0.0/24}, {subnet: "fd68:6f70:7765::/64"}]
 
 volumes:
   data:

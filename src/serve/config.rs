@@ -61,15 +61,14 @@ fn certificates(settings: &Settings) -> Result<Option<CertificateSource>> {
         files.read().map_err(anyhow::Error::msg)?;
         return Ok(Some(CertificateSource::Files(Arc::new(files))));
     }
-    let acme = || {
-        let contact = settings.acme_email.as_ref().map(|email| email.as_str().to_owned());
-        let authority = Acme::new(&settings.acme_directory, contact, settings.acme_ca.as_deref())
-            .context(
-            "cannot trust acme_directory; check acme_ca, or install ca-certificates",
-        )?;
-        Ok(CertificateSource::Acme(Arc::new(authority)))
-    };
-    settings.https_listen.map(|_| acme()).transpose()
+    Ok(authority(settings)?.map(|authority| CertificateSource::Acme(Arc::new(authority))))
+}
+
+pub fn authority(settings: &Settings) -> Result<Option<Acme>> {
+    let contact = settings.acme_email.as_ref().map(|email| email.as_str().to_owned());
+    let open = || Acme::new(&settings.acme_directory, contact, settings.acme_ca.as_deref());
+    (settings.uses_acme().then(open).transpose())
+        .context("cannot trust acme_directory; check acme_ca, or install ca-certificates")
 }
 
 fn single_sign_on(settings: &Settings) -> Result<Option<SingleSignOnConfig>> {

@@ -29,7 +29,7 @@ pub(super) fn print(
         false => format!("http://{local}{}", public_url.prefix()),
     };
     let also = https_address.map(|address| format!(" and https://{address}")).unwrap_or_default();
-    let acme_notice = match https_address.is_some() && settings.tls_cert.is_none() {
+    let acme_notice = match settings.uses_acme() {
         true => format!(
             "Certificates come from {}, under its terms of service. The log says when.\n",
             settings.acme_directory.host_str().unwrap_or_default()

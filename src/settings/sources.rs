@@ -91,12 +91,18 @@ fn variable(name: &str) -> Result<Option<String>> {
 
 /// Only warns, because platforms such as Kubernetes set `HOPWELL_` variables of their own.
 pub fn warn_of_unknown_variables() {
+    for variable in unknown_variables() {
+        tracing::warn!(variable, "ignoring a variable that is not a setting");
+    }
+}
+
+pub fn unknown_variables() -> Vec<String> {
     let known: Vec<_> = (DECLARED.iter().map(Setting::variable))
         .chain([CONFIG_VARIABLE, "HOPWELL_SERVER", "HOPWELL_KEY", "HOPWELL_TZ"].map(str::to_owned))
         .collect();
     (env::vars_os().filter_map(|(name, _)| name.into_string().ok()))
         .filter(|name| name.starts_with("HOPWELL_") && !known.contains(name))
-        .for_each(|variable| tracing::warn!(variable, "ignoring a variable that is not a setting"));
+        .collect()
 }
 
 fn read_file(path: &Path) -> Result<HashMap<&'static str, Value>> {

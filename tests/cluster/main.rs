@@ -5,6 +5,7 @@
 mod acme;
 mod backups;
 mod deployment;
+mod doctor;
 mod edge;
 mod mail;
 mod monitoring;

@@ -19,6 +19,7 @@ mod damage;
 #[cfg(unix)]
 mod dashboard;
 mod docs;
+mod doctor;
 mod domains;
 mod durability;
 mod edge;

@@ -17,6 +17,7 @@ mod search;
 mod stats;
 mod stores;
 mod streaming;
+mod visits;
 mod wrk;
 
 use std::{path::PathBuf, time::Duration};
@@ -84,6 +85,8 @@ enum Part {
     Stores,
     Streaming,
     Viral,
+    /// A new connection for each redirect, with and without TLS
+    Visits,
 }
 
 impl Options {
@@ -102,6 +105,9 @@ pub async fn run(options: Options) -> Result<()> {
         baseline::run(&options, &program, baseline, scratch.path()).await?;
     } else if against_nginx.into_iter().any(|part| options.wants(part)) {
         redirects::run(&options, &program, scratch.path()).await?;
+    }
+    if options.wants(Part::Visits) {
+        visits::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Scale) {
         scale::run(&options, &program, scratch.path()).await?;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     net::TcpStream,
     sync::Semaphore,
 };
@@ -61,7 +61,7 @@ impl Visitor {
     }
 }
 
-pub async fn read_reply(stream: &mut TcpStream) -> Result<Reply> {
+pub async fn read_reply(stream: &mut (impl AsyncRead + Unpin)) -> Result<Reply> {
     let mut input = Vec::with_capacity(2_048);
     loop {
         if stream.read_buf(&mut input).await? == 0 {

@@ -11,12 +11,13 @@ use std::sync::Arc;
 use files::WatchedFiles;
 use hopwell_core::{
     Domain, InvalidValue,
-    certificate::{Certificate, Proof},
-    ports::{CertificateAuthority, CertificateFiles},
+    certificate::{Certificate, OrderFailure, Proof},
+    ports::{CertificateAuthority, CertificateFiles, CertificateRecords, StoreResult},
 };
 use jiff::Timestamp;
 use orders::Orders;
 use prometheus_client::registry::Registry;
+use schedule::Schedule;
 use table::Table;
 
 use crate::{
@@ -158,6 +159,16 @@ impl Certificates {
         let added = self.domains.at(|| name.map(str::as_bytes));
         host_of(&self.domains, added.as_ref().map_or(&Domain::DEFAULT, |it| &it.domain)).to_owned()
     }
+}
+
+/// Returns why a host's last order failed, for a program that runs beside the server.
+pub async fn last_failure(
+    store: &dyn CertificateRecords,
+    host: &str,
+) -> StoreResult<Option<OrderFailure>> {
+    let records = store.certificate_records(0, usize::MAX).await?;
+    let record = records.iter().find(|record| record.host == host.trim_end_matches('.'));
+    Ok(record.and_then(|record| serde_json::from_str::<Schedule>(&record.state).ok()?.failure))
 }
 
 fn host_of<'a>(domains: &'a DomainTable, domain: &'a Domain) -> &'a str {

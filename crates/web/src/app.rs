@@ -220,6 +220,7 @@ impl App {
             *request.uri_mut() = Uri::try_from(format!("/{path}{query}")).unwrap_or_default();
         }
         request.extensions_mut().insert(client);
+        request.extensions_mut().insert(peer);
         request.extensions_mut().insert(slot.clone());
         // Only reads are cancelled. A client may send a write and not wait for the response.
         let is_read = matches!(*request.method(), Method::GET | Method::HEAD);

@@ -16,4 +16,7 @@ pub use app::App;
 pub use dashboard::operator_link;
 pub use edge_log::receive_edge_log;
 use server::client::Client;
-pub use server::{Limits, Listeners, client::Proxies, serve, worker::serve_worker};
+pub use server::{
+    Limits, Listeners, client::Proxies, connection_info::ConnectionInfo, serve,
+    worker::serve_worker,
+};

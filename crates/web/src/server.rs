@@ -3,6 +3,7 @@
 pub(crate) mod admission;
 pub(crate) mod client;
 mod connection;
+pub(crate) mod connection_info;
 pub(crate) mod header_lines;
 pub(crate) mod host;
 mod http1;
@@ -122,8 +123,11 @@ async fn accept(
                 continue;
             }
         };
-        let peer =
-            Peer { could_use_https: has_https && tls.is_none(), ..app.proxies.peer(peer.ip()) };
+        let peer = Peer {
+            is_encrypted: tls.is_some(),
+            could_use_https: has_https && tls.is_none(),
+            ..app.proxies.peer(peer.ip())
+        };
         let mut open = connections.open((!peer.is_trusted).then_some(peer.address));
         // Each connection has its own token, so that checking it takes no shared lock.
         let (app, stopping, lingering) = (app.clone(), stopping.child_token(), lingering.clone());

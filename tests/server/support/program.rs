@@ -84,6 +84,20 @@ impl Program {
         error
     }
 
+    /// Runs `hopwell doctor`, which must print these findings, and no other failure.
+    #[track_caller]
+    pub fn doctor(&self, flags: &[&str], wanted: &[&str]) {
+        let output = self.output(&[&["doctor"], flags].concat());
+        let printed = String::from_utf8(output.stdout).unwrap();
+        let findings = Vec::from_iter(printed.split_whitespace()).join(" ");
+        for finding in wanted {
+            assert!(findings.contains(finding), "no {finding:?} in\n{printed}");
+        }
+        let failures = wanted.iter().filter(|finding| finding.starts_with("FAIL")).count();
+        assert_eq!(findings.matches("FAIL").count(), failures, "{printed}");
+        assert_eq!(output.status.success(), failures == 0);
+    }
+
     pub fn serve(&self, flags: &[&str]) -> Server {
         let log = self.path("log");
         let mut command = self.command(&[&["serve"], flags].concat());

@@ -21,8 +21,15 @@ pub struct Nginx {
 }
 
 impl Nginx {
-    pub async fn start(dir: &Path, links: &[Link]) -> Result<Self> {
+    /// With `https`, it also listens there, with the certificate and the key in `tls.pem`.
+    pub async fn start(dir: &Path, links: &[Link], https: Option<SocketAddr>) -> Result<Self> {
         let address = free_address()?;
+        let tls = https.map_or(String::new(), |address| {
+            format!(
+                "listen {address} ssl http2; ssl_protocols TLSv1.3;
+                 ssl_certificate tls.pem; ssl_certificate_key tls.pem;"
+            )
+        });
         let map: String = links
             .iter()
             .map(|link| format!("/{} \"{}\";\n", link.code, link.destination))
@@ -45,6 +52,7 @@ impl Nginx {
                 map $uri $destination {{ include links.map; }}
                 server {{
                     listen {address};
+                    {tls}
                     add_header Cache-Control "private, no-store, max-age=0";
                     if ($destination) {{ return 302 $destination; }}
                     return 404;

@@ -40,7 +40,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let hopwell = Hopwell::start(program, dir, &ALL_ANALYTICS).await?;
     tokio::time::sleep(SETTLE).await;
     let idle_bytes = hopwell.process.resident_bytes()?.max(idle_empty_bytes);
-    let contest = Contest { options, hopwell, nginx: Nginx::start(dir, &links).await? };
+    let contest = Contest { options, hopwell, nginx: Nginx::start(dir, &links, None).await? };
     for url in [&contest.nginx.url, &contest.hopwell.url] {
         check_redirects(url, &links).await?;
     }

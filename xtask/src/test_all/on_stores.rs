@@ -19,10 +19,11 @@ const ON_THE_DIRECTORY: [&str; 4] =
     ["privacy::", "reports::conversions::", "teams::leaving::", "teams::routes::the_api"];
 
 /// These tests run the binary, which ignores `TEST_BACKENDS`.
-const OF_THE_BINARY: [&str; 11] = [
+const OF_THE_BINARY: [&str; 12] = [
     "command_line::",
     "damage::files::",
     "docs::",
+    "doctor::",
     "durability::",
     "geolocation::",
     "https::",

@@ -3,7 +3,7 @@
 mod failure;
 mod transport;
 
-use std::{path::Path, time::Duration};
+use std::{io, path::Path, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
@@ -11,13 +11,14 @@ use hopwell_core::{
     certificate::{Cause, Certificate, KeyPair, OrderFailure, Proof, Validation},
     ports::{CertificateAuthority, Order, RenewalAdvice},
 };
+use hopwell_server_url::http::root_cause;
 use instant_acme::{
     Account, AuthorizationStatus, ChallengeHandle, ChallengeType, Error, Identifier, NewAccount,
     NewOrder, OrderStatus, RetryPolicy,
 };
 use jiff::Timestamp;
 use rcgen::{CertificateParams, CustomExtension};
-use reqwest::Url;
+use reqwest::{Response, Url, header::DATE};
 use tokio::time::timeout;
 use transport::Transport;
 
@@ -41,6 +42,15 @@ impl Acme {
     ) -> Result<Self, InvalidValue> {
         let http = transport::client(directory, trusted)?;
         Ok(Self { directory: directory.to_string(), contact, http })
+    }
+
+    /// Returns the time on the authority's clock.
+    pub async fn time(&self) -> io::Result<Timestamp> {
+        let response =
+            self.http.get(&self.directory).send().await.and_then(Response::error_for_status);
+        let response = response.map_err(|error| io::Error::other(root_cause(error)))?;
+        let date = response.headers().get(DATE).and_then(|date| date.to_str().ok());
+        httpdate::parse_http_date(date.unwrap_or_default())?.try_into().map_err(io::Error::other)
     }
 
     /// Runs some requests, and explains their failure.

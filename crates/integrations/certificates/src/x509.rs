@@ -41,10 +41,14 @@ pub(crate) fn checked(pair: KeyPair) -> Result<Certificate, &'static str> {
             _ => "the key is not an ECDSA key, an Ed25519 key or an RSA key of 2,048 bits or more",
         },
     )?;
-    let timestamp = |time: Time| time::after(Timestamp::UNIX_EPOCH, time.to_unix_duration());
     let (valid_from, valid_until) =
         (timestamp(leaf.validity.not_before), timestamp(leaf.validity.not_after));
     Ok(Certificate { pair, names, valid_from, valid_until })
+}
+
+/// Returns when a certificate in DER form expires.
+pub fn expiry(der: &[u8]) -> Option<Timestamp> {
+    Some(timestamp(x509_cert::Certificate::from_der(der).ok()?.tbs_certificate.validity.not_after))
 }
 
 /// Returns the name by which the authority knows a certificate (RFC 9773, section 4.1).
@@ -58,6 +62,10 @@ pub(crate) fn identifier(certificate: &Certificate) -> Option<CertificateIdentif
 fn leaf(pair: &KeyPair) -> Option<TbsCertificate> {
     let der = CertificateDer::from_pem_slice(pair.chain.as_bytes()).ok()?;
     Some(x509_cert::Certificate::from_der(&der).ok()?.tbs_certificate)
+}
+
+fn timestamp(time: Time) -> Timestamp {
+    time::after(Timestamp::UNIX_EPOCH, time.to_unix_duration())
 }
 
 fn names(leaf: &TbsCertificate) -> Vec<String> {

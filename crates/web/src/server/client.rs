@@ -41,6 +41,7 @@ pub struct Proxies {
 pub(crate) struct Peer {
     pub address: IpAddr,
     pub is_trusted: bool,
+    pub is_encrypted: bool,
     /// The connection is to the plain port of a server that also has one for HTTPS.
     pub could_use_https: bool,
 }
@@ -70,7 +71,7 @@ impl Proxies {
     pub(crate) fn peer(&self, address: IpAddr) -> Peer {
         let address = address.to_canonical();
         let is_trusted = self.trusted.iter().any(|network| network.contains(&address));
-        Peer { address, is_trusted, could_use_https: false }
+        Peer { address, is_trusted, is_encrypted: false, could_use_https: false }
     }
 
     pub(crate) fn client(&self, peer: Peer, headers: &impl HeaderLines) -> Client {

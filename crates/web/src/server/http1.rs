@@ -1,6 +1,6 @@
 //! Serves HTTP/1 on a connection: by the shortcut for as long as possible, and then by hyper.
 
-use std::{convert::Infallible, pin::Pin, time::Duration};
+use std::{convert::Infallible, time::Duration};
 
 use axum::http::{HeaderValue, header::CONNECTION};
 use futures_util::FutureExt;
@@ -86,7 +86,7 @@ async fn serve_with_hyper(
         biased;
         outcome = &mut connection => outcome,
         () = must_close => {
-            Pin::new(&mut connection).graceful_shutdown();
+            std::pin::Pin::new(&mut connection).graceful_shutdown();
             (&mut connection).await
         }
     };

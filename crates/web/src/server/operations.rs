@@ -20,6 +20,7 @@ pub(crate) fn router() -> Router<Context> {
         .route("/-", get(to_home))
         .route("/-/healthy", get(async || "healthy\n"))
         .route("/-/ready", get(ready))
+        .route("/-/connection", get(super::connection_info::show))
         .route("/-/metrics", get(metrics))
 }
 

@@ -47,7 +47,7 @@ async fn forwarded_for<const N: usize>(page: &str, peers: [&str; N]) -> Vec<Stri
 
 #[tokio::test]
 async fn by_itself_it_names_its_peer() {
-    assert_eq!(forwarded_for("deploying.md", [UNTRUSTED]).await, [UNTRUSTED]);
+    assert_eq!(forwarded_for("reverse-proxy.md", [UNTRUSTED]).await, [UNTRUSTED]);
 }
 
 #[tokio::test]

@@ -57,6 +57,17 @@ fn each_file_is_valid_and_its_services_can_be_built_and_watched() {
 }
 
 #[test]
+fn one_box_serves_https_unless_a_proxy_is_in_front() {
+    for (files, https, ports) in
+        [("one-box.yml", "[::]:8443", 2), ("one-box.yml behind-proxy.yml", "none", 1)]
+    {
+        let service = &services(files)["hopwell"];
+        assert_eq!(service["environment"]["HOPWELL_HTTPS_LISTEN"].as_str(), Some(https));
+        assert_eq!(service["ports"].as_vec().unwrap().len(), ports, "{service:?}");
+    }
+}
+
+#[test]
 fn no_secret_has_a_default() {
     for (secret, _) in VARIABLES.iter().filter(|(name, _)| name.ends_with("_PASSWORD")) {
         assert!(config("sharded.yml", secret).unwrap_err().contains(secret));

@@ -28,7 +28,7 @@ async fn threads_of(route: &str) -> String {
     let connection = Connections::new(1, 0, Default::default()).open(None);
     let address = Ipv4Addr::LOCALHOST.into();
     let request = Request::get(route)
-        .extension(Client { address, limited_as: address, country: None })
+        .extension(Client { address, limited_as: address, country: None, should_use_https: false })
         .extension(connection.slot.clone());
     let answer = router.call(request.body(Body::empty()).unwrap()).await.unwrap();
     String::from_utf8(answer.into_body().collect().await.unwrap().to_bytes().into()).unwrap()
