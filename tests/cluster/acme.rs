@@ -44,7 +44,7 @@ async fn each_domain_and_no_other_name_gets_a_certificate_that_outlives_a_restar
     let program = with_settings(Program::new(), &pebble);
     let server = program.serve(&[]);
     let (admin, redirect) = (server.with_key(ADMIN_KEY), Some(format!("2 302 {URL}")));
-    admin.create(json!({ "alias": "a" })).await;
+    admin.create(json!({ "custom_alias": "a" })).await;
     until_state(&admin, "sho.test", "valid").await;
     assert_eq!(curl(&program, &pebble, "sho.test", "a").await, redirect);
     assert_eq!(curl(&program, &pebble, "stranger.test", "a").await, None);
@@ -54,14 +54,14 @@ async fn each_domain_and_no_other_name_gets_a_certificate_that_outlives_a_restar
     admin.visit(".well-known/acme-challenge/guess").await.is_page(404);
 
     admin.post("domains", json!({ "host": "bücher.test" })).await.expect(201);
-    admin.create(json!({ "alias": "a", "domain": "bücher.test" })).await;
+    admin.create(json!({ "custom_alias": "a", "domain": "bücher.test" })).await;
     until_state(&admin, "xn--bcher-kva.test", "valid").await;
     assert_eq!(curl(&program, &pebble, "xn--bcher-kva.test", "a").await, redirect);
     assert!(!server.log().contains("PRIVATE KEY"));
     drop(server);
 
-    program.run(&["admin", "backup", "saved/"]);
-    let backup = fs::read_dir(program.path("saved")).unwrap().next().unwrap().unwrap().path();
+    program.run(&["admin", "backup", "saved.tar"]);
+    let backup = program.path("saved.tar");
     let restored = with_settings(Program::new(), &pebble);
     restored.run(&["admin", "restore", backup.to_str().unwrap()]);
     for program in [&program, &restored] {

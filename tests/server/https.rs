@@ -104,7 +104,9 @@ async fn links_the_api_and_the_dashboard_work_over_http_2() {
     session.get("domains").await.shows(200, "HTTPS is on");
 
     secure.post("domains", json!({ "host": "go.brand.test" })).await.expect(201);
-    secure.create(json!({ "domain": "go.brand.test", "alias": "a", "long_url": OTHER_URL })).await;
+    secure
+        .create(json!({ "domain": "go.brand.test", "custom_alias": "a", "long_url": OTHER_URL }))
+        .await;
     plain.over_https("go.brand.test", *address, root).visit("a").await.leads_to(OTHER_URL);
 }
 
@@ -151,7 +153,9 @@ async fn over_plain_http_a_link_leads_straight_on_and_pages_move_to_https() {
     Answer::to(get("-/sign-in").header("x-forwarded-proto", "https")).await.expect(200);
 
     plain.post("domains", json!({ "host": "go.brand.test" })).await.expect(201);
-    plain.create(json!({ "domain": "go.brand.test", "alias": "a", "password": PASSWORD })).await;
+    plain
+        .create(json!({ "domain": "go.brand.test", "custom_alias": "a", "password": PASSWORD }))
+        .await;
     let root = Caller::new(plain.base.replace("/s", ""), "");
     let gate = root.anonymous(Method::GET, "a?b").header("host", "go.brand.test");
     moves(gate, &format!("https://go.brand.test:{}/a?b", address.port())).await;

@@ -20,10 +20,11 @@ const DAY: Duration = Duration::from_secs(86_400);
 /// A host may fail five validations at once, and then one more every twelve minutes.
 const ATTEMPT_EVERY: Duration = Duration::from_secs(12 * 60);
 const BURST: Duration = ATTEMPT_EVERY.saturating_mul(4);
-/// The waits after the first refusals. The first is short, because the other challenge comes next.
-const FIRST_WAITS: [u64; 8] = [2, 60, 300, 900, 1_800, 3_600, 3_600, 7_200];
+/// Only one of the two ports may be open, so each round tries both challenges.
+const BETWEEN_CHALLENGES: Duration = Duration::from_secs(2);
+const MINUTES_BETWEEN_ROUNDS: [u32; 6] = [1, 15, 30, 60, 120, 360];
 /// From this many refusals on there is one attempt a day, which never gets the name paused.
-const MANY_REFUSALS: u32 = 20;
+const MANY_REFUSALS: u32 = 30;
 const OUTAGE_BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(1_800));
 /// No rate limit lasts longer. A time that is further ahead was written under a wrong clock.
 const MAX_WAIT: Duration = DAY.saturating_mul(8);
@@ -103,11 +104,12 @@ impl Schedule {
             |it: &OrderFailure| matches!(it.cause, Cause::Unavailable | Cause::AccountLost);
         let is_same_kind = self.failure.as_ref().map(is_outage) == Some(is_outage(&failure));
         let earlier = if is_same_kind { self.failures } else { 0 };
-        let wait = match FIRST_WAITS.get(earlier as usize) {
+        let round = (earlier as usize / 2).min(MINUTES_BETWEEN_ROUNDS.len() - 1);
+        let wait = match earlier {
             _ if is_outage(&failure) => OUTAGE_BACKOFF.delay(earlier),
-            Some(&seconds) => Duration::from_secs(seconds),
-            None if earlier < MANY_REFUSALS => HOUR * 6,
-            None => DAY,
+            MANY_REFUSALS.. => DAY,
+            _ if earlier.is_multiple_of(2) => BETWEEN_CHALLENGES,
+            _ => MINUTE * MINUTES_BETWEEN_ROUNDS[round],
         };
         if is_outage(&failure) && self.proof.is_none() {
             // No validation began, so the authority has counted nothing.
@@ -128,12 +130,12 @@ impl Schedule {
             (None, Some(failure), earlier.saturating_add(1));
     }
 
-    /// Shortens the wait after a failure as far as the limits allow. Returns whether it changed.
+    /// Starts a new round as soon as the limits allow. Returns whether it changed.
     pub fn hurry(&mut self, now: Timestamp) -> bool {
         let earliest = self.earliest_attempt().max(now);
         let can_hurry = self.failure.is_some() && earliest < self.wait_until;
         if can_hurry {
-            self.wait_until = earliest;
+            (self.wait_until, self.failures) = (earliest, 0);
         }
         can_hurry
     }

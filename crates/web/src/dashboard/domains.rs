@@ -164,8 +164,9 @@ pub(super) async fn retry_certificate(
     _: Form<NoFields>,
 ) -> PageResult {
     admin.caller.must_be_admin()?;
-    let certificates =
-        context.service.certificates.as_ref().ok_or(Error::NotFound("certificate"))?;
+    let Some(certificates) = &context.service.certificates else {
+        return Ok(admin.redirect("/domains"));
+    };
     certificates.retry(&admin.caller, &domain).await?;
     Ok(admin.redirect("/domains?done=retry"))
 }

@@ -20,7 +20,7 @@ use tokio_util::{io::InspectWriter, sync::CancellationToken, task::TaskTracker};
 use super::{
     admission::Slot,
     client::Peer,
-    connection::{Connection, MAX_LINGER},
+    connection::{Connection, MAX_LINGER, close},
     socket::{MAX_HEAD_BYTES, Transport},
 };
 use crate::{App, page};
@@ -51,7 +51,7 @@ struct Shared {
 }
 
 pub(super) async fn serve(
-    stream: impl Transport + Unpin,
+    mut stream: impl Transport + Unpin,
     Connection { peer, slot, app, stopping, .. }: Connection<'_>,
 ) {
     let streams = Streams(Arc::new(Shared {
@@ -65,9 +65,9 @@ pub(super) async fn serve(
     }));
     let Shared { activity, tasks, evicted, .. } = &*streams.0;
     let _held = (slot.charge(CONNECTION_BYTES), evicted.drop_guard_ref());
-    {
+    let must_linger = {
         let (for_writes, for_requests) = (activity.clone(), streams.clone());
-        let stream = InspectWriter::new(stream, move |_: &[u8]| for_writes.note());
+        let stream = InspectWriter::new(&mut stream, move |_: &[u8]| for_writes.note());
         let service = service_fn(move |request| for_requests.clone().answer(request));
         let mut connection = pin!(
             Builder::new(streams.clone())
@@ -85,16 +85,19 @@ pub(super) async fn serve(
             _ = &mut connection => false,
             _ = must_close => true,
         };
-        if is_open {
+        is_open && {
             connection.as_mut().graceful_shutdown();
             activity.note();
             // A download that is only slow gets its usual time.
             let patience = if tasks.is_empty() { MAX_LINGER } else { app.limits.client_timeout };
             tokio::select! {
-                _ = connection => {}
-                () = activity.until_idle(patience) => {}
+                outcome = connection => outcome.is_ok(),
+                () = activity.until_idle(patience) => false,
             }
         }
+    };
+    if must_linger {
+        close(stream, None).await;
     }
     tasks.close();
     tasks.wait().await;

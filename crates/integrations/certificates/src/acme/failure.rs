@@ -26,7 +26,8 @@ fn cause(problem: &Problem) -> Cause {
     let mentions = |words| problem.detail.as_ref().is_some_and(|detail| detail.contains(words));
     match kind.trim_start_matches("urn:ietf:params:acme:error:") {
         "accountDoesNotExist" => Cause::AccountLost,
-        // A deactivated account and a wrong answer to a challenge have the same type.
+        // Authorities give this one type to several faults.
+        "unauthorized" if mentions("Failed to connect") => Cause::NoConnection,
         "unauthorized" if mentions("deactivated") => Cause::AccountLost,
         "unauthorized" | "incorrectResponse" | "tls" => Cause::WrongServer,
         "dns" => Cause::NoDnsRecord,

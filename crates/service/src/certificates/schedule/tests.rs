@@ -54,7 +54,7 @@ fn refusals_crashes_and_an_impatient_operator_all_keep_within_five_failures_an_h
 fn a_name_that_never_works_is_tried_soon_at_first_and_then_once_a_day() {
     let times = attempts(refuse);
     assert_eq!(times.iter().filter(|&&time| time < after(START, MINUTE * 10)).count(), 4);
-    assert!(times.len() < 365 + 25, "{}", times.len());
+    assert!(times.len() < 365 + 30, "{}", times.len());
 }
 
 #[test]
