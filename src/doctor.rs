@@ -1,10 +1,12 @@
 //! `hopwell doctor`, which checks a deployment with the server's own settings.
 
+mod certificates;
 mod clock;
 #[cfg(feature = "cluster")]
 mod engines;
 mod public_url;
 mod storage;
+mod visit;
 
 use std::{fmt::Display, io, time::Duration};
 
@@ -26,6 +28,7 @@ pub async fn run(flags: &Flags) -> Result<()> {
     let directory = storage::check_directory(&settings, &mut report).await?;
     #[cfg(feature = "cluster")]
     engines::check(&settings, &mut report).await?;
+    certificates::check_files(&settings, &mut report)?;
     public_url::check(&settings, directory.as_deref(), &mut report).await?;
     storage::check_backups(&settings, &mut report).await?;
     storage::check_disk(&settings, &mut report)?;

@@ -17,7 +17,8 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use declare::{Kind, Setting, settings};
 use hopwell_core::{
-    Email, KeySecret, Pattern, PublicUrl, Rate,
+    Domain, Email, KeySecret, Pattern, PublicUrl, Rate,
+    certificate::can_be_ordered,
     mint::LengthPolicy,
     ports::{Edge, ThreatFeed, ThreatService},
 };
@@ -233,7 +234,7 @@ impl Settings {
         let public_url = (self.public_url.as_ref().filter(|url| url.is_https()))
             .context("https_listen needs a public_url with https, such as https://sho.rt")?;
         ensure!(
-            self.tls_cert.is_some() || public_url.has_domain_name(),
+            self.tls_cert.is_some() || can_be_ordered(public_url.host_of(&Domain::DEFAULT)),
             "a certificate by ACME needs a domain name in public_url; for localhost or an IP \
              address, give tls_cert and tls_key"
         );

@@ -5,7 +5,7 @@
 #     export HOPWELL_PUBLIC_URL=https://sho.rt HOPWELL_ADMIN_KEY=$(openssl rand -hex 24)
 #     docker compose -f deploy/compose/one-box.yml up --build --detach
 #
-# It serves ports 80 and 443, with certificates from Let's Encrypt. For a proxy in front, add behind-proxy.yml.
+# It serves ports 80 and 443, with certificates from Let's Encrypt. For a proxy in front, use behind-proxy.yml.
 
 services:
   hopwell:

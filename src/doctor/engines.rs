@@ -15,7 +15,10 @@ use crate::settings::Settings;
 
 pub(super) async fn check(settings: &Settings, report: &mut Report) -> io::Result<()> {
     for url in &settings.database_replicas {
-        probe(report, "Replica", url, postgres_time(url)).await?;
+        probe(report, "Replica", url, async {
+            Ok(Pool::replica(url, 1)?.query_one("SELECT 1", &[]).await?)
+        })
+        .await?;
     }
     if let Some(url) = &settings.link_store {
         let read = async { Ok(url.connect().await?.links().has_entries(&Domain::DEFAULT).await?) };

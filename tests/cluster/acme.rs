@@ -53,6 +53,8 @@ async fn each_domain_and_no_other_name_gets_a_certificate_that_outlives_a_restar
         .leads_to(URL);
     admin.visit(".well-known/acme-challenge/guess").await.is_page(404);
 
+    let address = admin.post("domains", json!({ "host": "192.0.2.1" })).await.expect(201);
+    assert!(address.json["certificate"]["problem"].to_string().contains("public domain name"));
     admin.post("domains", json!({ "host": "bücher.test" })).await.expect(201);
     admin.create(json!({ "custom_alias": "a", "domain": "bücher.test" })).await;
     until_state(&admin, "xn--bcher-kva.test", "valid").await;

@@ -54,11 +54,13 @@ fn it_passes_a_sound_deployment_and_names_each_fault_of_another() {
     let (start, end) = backup.split_at(backup.rfind("hopwell-").unwrap() + "hopwell-".len());
     fs::rename(program.path(&backup), program.path(&format!("{start}2020{}", &end[4..]))).unwrap();
     fs::write(program.path("root.pem"), self_signed(&["127.0.0.1"]).chain).unwrap();
+    fs::write(program.path("both.pem"), "junk").unwrap();
     program.env("HOPWELL_PUBLIK_URL", "x").doctor(
         &["--backup-every=24h"],
         &[
             "warn Settings HOPWELL_PUBLIK_URL",
             "FAIL Certificate Browsers will refuse",
+            "FAIL Certificate The server would not start",
             "FAIL Backups",
         ],
     );
@@ -75,6 +77,12 @@ async fn it_finds_the_faults_of_a_proxy() {
         "FAIL Proxy At 127.0.0.1, a proxy changes the Host header",
     ];
     program.doctor(&[&proxy_to(&server, careless).await], &faults);
+    let other = Program::new();
+    let elsewhere = other.serve(&[]);
+    program.doctor(
+        &["--public-url", &elsewhere.base],
+        &["FAIL Public URL", "a Hopwell with other data"],
+    );
     let lost = proxy_to(&server, "GET /elsewhere HTTP/1.1\r\nhost: a").await;
     program.doctor(&[&lost], &["FAIL Public URL", "answers 404, and not as Hopwell"]);
 }

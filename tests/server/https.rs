@@ -180,6 +180,13 @@ async fn new_files_are_taken_up_once_they_belong_together() {
     eventually("the fault is shown", is_explained).await;
     assert!(site.secure.is_reachable().await);
 
+    let foreign = self_signed(&["other.test"]);
+    fs::write(site.program.path("cert.pem"), foreign.chain).unwrap();
+    fs::write(site.program.path("key.pem"), foreign.key).unwrap();
+    eventually("it is refused", async || site.plain.log().contains("it is for other.test")).await;
+    assert!(site.secure.is_reachable().await);
+
+    fs::write(site.program.path("cert.pem"), &new.chain).unwrap();
     // Windows tools write a byte order mark and their own line ends.
     fs::write(site.program.path("key.pem"), format!("\u{feff}{}", new.key.replace('\n', "\r\n")))
         .unwrap();
@@ -191,10 +198,7 @@ async fn new_files_are_taken_up_once_they_belong_together() {
     assert_eq!(added.json["certificate"]["state"], "failed");
     let listed =
         site.program.run(&["domains", "--server", &site.plain.base, "--key", &site.plain.key]);
-    assert!(
-        listed.contains("go.brand.test: The certificate in tls_cert does not cover"),
-        "{listed}"
-    );
+    assert!(listed.contains("it is for sho.test, and not go.brand.test"), "{listed}");
     let expiry = |host| format!("hopwell_certificate_expiry_timestamp_seconds{{host=\"{host}\"}}");
     assert_eq!(site.plain.metric(&expiry("go.brand.test")).await, 0);
     assert!(site.plain.metric(&expiry("sho.test")).await > 0);
@@ -229,4 +233,21 @@ fn settings_that_cannot_work_are_refused_with_their_cause() {
         with_files(&KeyPair { chain, key }).fails(&["serve", https, url], cause);
     }
     assert!(!bare.path("hopwell-data").exists());
+}
+
+#[test]
+fn curl_is_told_why_an_upload_was_refused() {
+    let site = Site::start("", &[]);
+    fs::write(site.program.path("links.csv"), format!("{URL}\n").repeat(50_000)).unwrap();
+    let mut curl = std::process::Command::new("curl");
+    curl.args("-sS --noproxy * --cacert cert.pem --data-binary @links.csv --connect-to".split(' '));
+    curl.args([
+        &format!("::{}", site.address),
+        "https://sho.test/api/v1/import",
+        "-H",
+        "Authorization: Bearer wrong",
+    ]);
+    let output = curl.current_dir(site.program.path("")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["status"], 401);
 }

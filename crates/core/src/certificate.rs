@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use url::Host;
 
 /// A certificate chain and its private key, both in PEM. It has no `Debug`, so that the key cannot
 /// end up in a log.
@@ -70,6 +71,14 @@ pub enum Cause {
     Other,
 }
 
+/// Whether an authority could issue a certificate for this host by ACME.
+pub fn can_be_ordered(host: &str) -> bool {
+    let is_name = matches!(Host::parse(host), Ok(Host::Domain(_)));
+    is_name
+        && !host.contains('_')
+        && host.trim_end_matches('.').rsplit('.').next() != Some("localhost")
+}
+
 impl Certificate {
     /// A wildcard stands for exactly one label.
     pub fn covers(&self, host: &str) -> bool {
@@ -77,6 +86,18 @@ impl Certificate {
         self.names.iter().any(|name| match name.strip_prefix("*.") {
             Some(name) => Some(name) == parent,
             None => name == host.trim_matches(['[', ']']),
+        })
+    }
+
+    /// Says why a browser would refuse it for this host, whoever has signed it.
+    pub fn fault(&self, host: &str, now: Timestamp) -> Option<String> {
+        Some(match () {
+            () if !self.covers(host) => {
+                format!("it is for {}, and not {host}", self.names.join(", "))
+            }
+            () if now > self.valid_until => format!("it expired at {}", self.valid_until),
+            () if now < self.valid_from => format!("it is not valid until {}", self.valid_from),
+            () => return None,
         })
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use files::WatchedFiles;
 use hopwell_core::{
     Domain, InvalidValue,
-    certificate::{Certificate, OrderFailure, Proof},
+    certificate::{Cause, Certificate, OrderFailure, Proof, can_be_ordered},
     ports::{CertificateAuthority, CertificateFiles, CertificateRecords, StoreResult},
 };
 use jiff::Timestamp;
@@ -90,9 +90,11 @@ impl Certificates {
     ) -> Result<Option<Arc<Self>>> {
         let held = match &wiring.config.certificates {
             None => return Ok(None),
-            Some(CertificateSource::Files(files)) => {
-                Held::InFiles(WatchedFiles::start(&wiring.context, files.clone())?)
-            }
+            Some(CertificateSource::Files(files)) => Held::InFiles(WatchedFiles::start(
+                &wiring.context,
+                files.clone(),
+                host_of(&wiring.domains, &Domain::DEFAULT),
+            )?),
             Some(CertificateSource::Acme(authority)) => {
                 let table = Table::start(wiring, authority.name()).await?;
                 Orders::start(wiring, &table, authority.clone());
@@ -127,6 +129,11 @@ impl Certificates {
                 let (expires_at, problem) = files.current().status_for(host, now);
                 (expires_at, None, problem)
             }
+            Held::Ordered(_) if !can_be_ordered(host) => (
+                None,
+                None,
+                Some(Problem { advice: Cause::NameRefused.advice(), detail: String::new() }),
+            ),
             Held::Ordered(table) => {
                 let schedule = table.get(host).map(|it| it.schedule.clone()).unwrap_or_default();
                 let due_at = schedule.due_at(now).max(now);

@@ -15,6 +15,7 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 use prometheus_client::registry::Registry;
+use siphasher::sip::SipHasher13;
 
 use crate::{
     Config, Context, PlaceSource, Result, Shed, Wiring,
@@ -45,6 +46,7 @@ use crate::{
     transfer::{self, TransferState},
     visitor_keys,
     visits::Visits,
+    wiring::keyed_hasher,
     workspaces::Workspaces,
 };
 
@@ -202,6 +204,16 @@ impl Service {
         &self.config.public_url
     }
 
+    /// Returns a name for the deployment that gives none of its secrets away.
+    pub fn deployment_id(&self) -> String {
+        id_from(self.context.keyed_hasher)
+    }
+
+    /// Returns [`Self::deployment_id`], for a program that runs beside the server.
+    pub async fn deployment_id_in(directory: &dyn Directory) -> Result<String> {
+        keyed_hasher(directory).await.map(id_from)
+    }
+
     pub fn place_source(&self) -> PlaceSource {
         PlaceSource::of(&self.config)
     }
@@ -210,4 +222,8 @@ impl Service {
     pub async fn stop(&self) {
         self.context.background.stop().await;
     }
+}
+
+fn id_from(hasher: SipHasher13) -> String {
+    format!("{:016x}", hasher.hash(b"deployment id"))
 }

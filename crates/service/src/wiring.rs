@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use hopwell_core::{mint::Codebook, ports::Ports, time::Clock};
+use hopwell_core::{
+    mint::Codebook,
+    ports::{Directory, Ports},
+    time::Clock,
+};
 use hopwell_search::{Search, Sizes};
 use prometheus_client::registry::Registry;
 use siphasher::sip::SipHasher13;
@@ -42,14 +46,13 @@ impl Wiring {
         registry: &mut Registry,
     ) -> Result<Self> {
         let code_key = ports.directory.secret("codes", random::secret()?.to_le_bytes()).await?;
-        let hash_key = ports.directory.secret("safety", random::secret()?.to_le_bytes()).await?;
         let token_key =
             ports.directory.secret("conversions", random::secret()?.to_le_bytes()).await?;
         let context = Arc::new(Context {
             clock,
             metrics: Metrics::register(registry),
             background: Background::default(),
-            keyed_hasher: SipHasher13::new_with_key(&hash_key),
+            keyed_hasher: keyed_hasher(&*ports.directory).await?,
         });
         let share =
             |cache| SharedCacheClient::new(cache, context.metrics.cluster.shared_errors.clone());
@@ -88,4 +91,10 @@ impl Wiring {
         Limiter::local(self.context.keyed_hasher, self.context.metrics.shed.rate_bucket.clone())
             .with_shared_cache(self.shared_cache_client.clone())
     }
+}
+
+pub(crate) async fn keyed_hasher(directory: &dyn Directory) -> Result<SipHasher13> {
+    Ok(SipHasher13::new_with_key(
+        &directory.secret("safety", random::secret()?.to_le_bytes()).await?,
+    ))
 }

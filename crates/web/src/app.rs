@@ -12,7 +12,6 @@ use axum::{
 };
 use hopwell_core::{Domain, DomainSettings, is_our_route};
 use hopwell_service::{Service, resolve::Redirect};
-use hyper::body::Incoming;
 use prometheus_client::registry::Registry;
 use tower_service::Service as _;
 use utoipa::openapi::OpenApi;
@@ -103,7 +102,7 @@ impl App {
     /// Answers one request. The future from `client_left` completes if the client disconnects.
     pub(crate) async fn answer<F: Future<Output = ()>>(
         &self,
-        mut request: Request<Incoming>,
+        mut request: Request<Body>,
         peer: Peer,
         slot: &Arc<Slot>,
         client_left: impl FnOnce() -> F,
@@ -135,9 +134,7 @@ impl App {
         let client = self.proxies.client(peer, &head.headers);
         let _attribution = (head.method == Method::POST).then(|| slot.attribute_to(client.address));
         let intent = match head.method {
-            Method::POST => {
-                Box::pin(redirect::submitted(Body::new(body), self.limits.client_timeout)).await
-            }
+            Method::POST => Box::pin(redirect::submitted(body, self.limits.client_timeout)).await,
             _ => redirect::intent(&head.method, &head.headers),
         };
         let request = RedirectRequest {
@@ -202,7 +199,7 @@ impl App {
     /// `path` is the part after the prefix and its slash.
     async fn route(
         &self,
-        mut request: Request<Incoming>,
+        mut request: Request<Body>,
         path: &str,
         custom_domain: Option<&DomainSettings>,
         peer: Peer,
@@ -224,7 +221,7 @@ impl App {
         request.extensions_mut().insert(slot.clone());
         // Only reads are cancelled. A client may send a write and not wait for the response.
         let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
-        let answer = self.router.clone().call(request.map(Body::new));
+        let answer = self.router.clone().call(request);
         tokio::select! {
             biased;
             Ok(response) = answer => response,

@@ -25,7 +25,14 @@ impl Http2 {
     async fn to(site: &Site, window: u32) -> Self {
         let stream = site.connect(&site.connector(&TLS13, "h2")).await.unwrap();
         let handshake = h2::client::Builder::new().initial_window_size(window).handshake(stream);
-        let (requests, connection) = handshake.await.unwrap();
+        let (requests, mut connection) = handshake.await.unwrap();
+        // Pings must not pass for activity.
+        let mut pings = connection.ping_pong().unwrap();
+        tokio::spawn(async move {
+            while pings.ping(h2::Ping::opaque()).await.is_ok() {
+                tokio::time::sleep(SECOND / 4).await;
+            }
+        });
         Self { requests, connection: tokio::spawn(connection), key: site.plain.key.clone() }
     }
 

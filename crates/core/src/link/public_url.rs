@@ -54,11 +54,6 @@ impl PublicUrl {
         site(&self.url) == "localhost"
     }
 
-    /// Whether the host is a domain name, and neither `localhost` nor an IP address.
-    pub fn has_domain_name(&self) -> bool {
-        self.url.domain().is_some() && !self.is_local()
-    }
-
     /// Whether the host is `0.0.0.0` or `[::]`, which are addresses to listen on and not to connect
     /// to.
     pub fn is_unspecified(&self) -> bool {

@@ -22,7 +22,13 @@ impl CertificateFiles for PemFiles {
     fn read(&self) -> Result<Certificate, String> {
         let pair =
             KeyPair { chain: text("tls_cert", &self.chain)?, key: text("tls_key", &self.key)? };
-        x509::checked(pair).map_err(|fault| format!("tls_cert and tls_key cannot be used: {fault}"))
+        x509::checked(pair).map_err(|fault| {
+            format!(
+                "cannot use {} (tls_cert) with {} (tls_key): {fault}",
+                self.chain.display(),
+                self.key.display()
+            )
+        })
     }
 }
 

@@ -8,4 +8,4 @@ mod x509;
 
 pub use acme::Acme;
 pub use files::PemFiles;
-pub use x509::expiry;
+pub use x509::validity;

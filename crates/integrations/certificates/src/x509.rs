@@ -1,6 +1,6 @@
 //! Reads the fields of a certificate.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, ops::Range};
 
 use hopwell_core::{
     certificate::{Certificate, KeyPair},
@@ -23,7 +23,10 @@ use x509_cert::{
 /// Fails unless a TLS server can use the pair.
 pub(crate) fn checked(pair: KeyPair) -> Result<Certificate, &'static str> {
     let chain = CertificateDer::pem_slice_iter(pair.chain.as_bytes()).collect::<Result<_, _>>();
-    let (chain, leaf) = chain.ok().zip(leaf(&pair)).ok_or("there is no certificate in PEM form")?;
+    let chain: Vec<_> = (chain.ok().filter(|chain: &Vec<_>| !chain.is_empty())).ok_or(
+        "there is no certificate in PEM form, which starts with -----BEGIN CERTIFICATE-----",
+    )?;
+    let leaf = leaf(&pair).ok_or("the first certificate is malformed, or breaks RFC 5280")?;
     let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes())
         .or(Err("there is no private key in PEM form, or it has a passphrase"))?;
     let names = names(&leaf);
@@ -46,9 +49,10 @@ pub(crate) fn checked(pair: KeyPair) -> Result<Certificate, &'static str> {
     Ok(Certificate { pair, names, valid_from, valid_until })
 }
 
-/// Returns when a certificate in DER form expires.
-pub fn expiry(der: &[u8]) -> Option<Timestamp> {
-    Some(timestamp(x509_cert::Certificate::from_der(der).ok()?.tbs_certificate.validity.not_after))
+/// Returns when a certificate in DER form is valid.
+pub fn validity(der: &[u8]) -> Option<Range<Timestamp>> {
+    let validity = x509_cert::Certificate::from_der(der).ok()?.tbs_certificate.validity;
+    Some(timestamp(validity.not_before)..timestamp(validity.not_after))
 }
 
 /// Returns the name by which the authority knows a certificate (RFC 9773, section 4.1).

@@ -14,7 +14,9 @@ use crate::Context;
 const READ_EVERY: Duration = Duration::from_secs(2);
 
 pub(super) struct WatchedFiles {
+    context: Arc<Context>,
     files: Arc<dyn CertificateFiles>,
+    default_host: String,
     current: Mutex<Current>,
 }
 
@@ -28,12 +30,21 @@ pub(super) struct Current {
 
 impl WatchedFiles {
     pub fn start(
-        context: &Context,
+        context: &Arc<Context>,
         files: Arc<dyn CertificateFiles>,
+        default_host: &str,
     ) -> Result<Arc<Self>, InvalidValue> {
-        let current =
-            Current { certificate: files.read().map_err(InvalidValue)?.into(), fault: None };
-        let watched = Arc::new(Self { files, current: Mutex::new(current) });
+        let certificate = Arc::new(files.read().map_err(InvalidValue)?);
+        if let Some(fault) = certificate.fault(default_host, context.now()) {
+            tracing::warn!(fault, "browsers will refuse the certificate in tls_cert");
+        }
+        let current = Mutex::new(Current { certificate, fault: None });
+        let watched = Arc::new(Self {
+            context: context.clone(),
+            files,
+            default_host: default_host.into(),
+            current,
+        });
         let this = watched.clone();
         context.background.until_stopped(async move {
             loop {
@@ -50,7 +61,14 @@ impl WatchedFiles {
     }
 
     fn reload(&self) {
-        let (outcome, mut current) = (self.files.read(), self.current());
+        let mut current = self.current();
+        let fault_of = |it: &Certificate| it.fault(&self.default_host, self.context.now());
+        let outcome = self.files.read().and_then(|new| match fault_of(&new) {
+            Some(fault) if fault_of(&current.certificate).is_none() => {
+                Err(format!("browsers would refuse the new certificate, because {fault}"))
+            }
+            _ => Ok(new),
+        });
         match outcome {
             Ok(certificate) if certificate == *current.certificate => current.fault = None,
             Ok(certificate) => {
@@ -71,21 +89,17 @@ impl WatchedFiles {
 impl Current {
     /// Returns the expiry if the certificate is for this host, and what is wrong.
     pub fn status_for(self, host: &str, now: Timestamp) -> (Option<Timestamp>, Option<Problem>) {
-        let expires_at = self.certificate.covers(host).then_some(self.certificate.valid_until);
-        let problem = |advice, detail| Some(Problem { advice, detail });
-        let problem = match (self.fault, expires_at) {
-            (Some(fault), _) => {
-                problem("The files have a fault, so the previous certificate is in use.", fault)
-            }
-            (_, None) => problem(
-                "The certificate in tls_cert does not cover this name.",
-                format!("It is for {}.", self.certificate.names.join(", ")),
-            ),
-            (_, Some(end)) if end < now => {
-                problem("Put a renewed certificate into tls_cert.", String::new())
-            }
-            _ => None,
-        };
-        (expires_at, problem)
+        let Certificate { valid_from, valid_until, .. } = *self.certificate;
+        let expires_at =
+            (self.certificate.covers(host) && valid_from <= now).then_some(valid_until);
+        let of_files =
+            ("The files have a fault, so the previous certificate is in use.", self.fault);
+        let in_use =
+            ("Browsers refuse the certificate in tls_cert.", self.certificate.fault(host, now));
+        let mut problems = [of_files, in_use].into_iter();
+        (
+            expires_at,
+            problems.find_map(|(advice, detail)| Some(Problem { advice, detail: detail? })),
+        )
     }
 }

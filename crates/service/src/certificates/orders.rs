@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use hopwell_core::{
     Rate,
-    certificate::{Cause, Certificate, OrderFailure, Proof},
+    certificate::{Cause, Certificate, OrderFailure, Proof, can_be_ordered},
     ports::{CertificateAuthority, Checkpoints, Order, ProofPublisher, StoreResult, Write},
 };
 use tokio::{sync::Mutex, time::sleep};
@@ -95,7 +95,8 @@ impl Orders {
         let is_served =
             |host| self.table.get(host).is_some_and(|it| it.schedule.has_valid_certificate(now));
         let hosts = domains.iter().map(|it| (host_of(&self.domains, &it.domain), it.is_retired));
-        let hosts = hosts.filter(|&(host, is_retired)| !is_retired || is_served(host));
+        let hosts = hosts
+            .filter(|&(host, is_retired)| can_be_ordered(host) && (!is_retired || is_served(host)));
         hosts.map(|(host, _)| host.to_owned()).collect()
     }
 

@@ -22,7 +22,7 @@ const ATTEMPT_EVERY: Duration = Duration::from_secs(12 * 60);
 const BURST: Duration = ATTEMPT_EVERY.saturating_mul(4);
 /// Only one of the two ports may be open, so each round tries both challenges.
 const BETWEEN_CHALLENGES: Duration = Duration::from_secs(2);
-const MINUTES_BETWEEN_ROUNDS: [u32; 6] = [1, 15, 30, 60, 120, 360];
+const MINUTES_BETWEEN_ROUNDS: [u32; 6] = [5, 20, 30, 60, 120, 360];
 /// From this many refusals on there is one attempt a day, which never gets the name paused.
 const MANY_REFUSALS: u32 = 30;
 const OUTAGE_BACKOFF: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(1_800));
@@ -99,7 +99,7 @@ impl Schedule {
         };
     }
 
-    pub fn fail(&mut self, failure: OrderFailure, now: Timestamp) {
+    pub fn fail(&mut self, mut failure: OrderFailure, now: Timestamp) {
         let is_outage =
             |it: &OrderFailure| matches!(it.cause, Cause::Unavailable | Cause::AccountLost);
         let is_same_kind = self.failure.as_ref().map(is_outage) == Some(is_outage(&failure));
@@ -124,6 +124,17 @@ impl Schedule {
         if let Some(asked) = asked {
             let full_at = after(now, asked.min(MAX_WAIT - DAY) + BURST);
             self.allowance_full_at = self.allowance_full_at.max(full_at);
+        }
+        let is_second_of_round = !is_outage(&failure) && earlier % 2 == 1;
+        if let Some(first) = self.failure.take().filter(|_| is_second_of_round) {
+            // A closed port says less than the fault on the port that is open.
+            let cause =
+                if failure.cause == Cause::NoConnection { first.cause } else { failure.cause };
+            let details = [first.detail, failure.detail];
+            failure = OrderFailure::new(
+                cause,
+                details[usize::from(details[0] == details[1])..].join(" Then: "),
+            );
         }
         self.wait_until = after(now, wait).max(self.earliest_attempt());
         (self.proof, self.failure, self.failures) =

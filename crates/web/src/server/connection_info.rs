@@ -7,10 +7,13 @@ use axum::{
 use serde::{Deserialize, Serialize};
 
 use super::{client::Peer, header_lines::HeaderLines};
+use crate::app::Context;
 
 /// It needs no key, so it holds no address.
 #[derive(Serialize, Deserialize)]
 pub struct ConnectionInfo {
+    /// The same on every node of a deployment.
+    pub deployment: String,
     pub host: String,
     /// The request came to this server's own HTTPS port.
     pub is_encrypted: bool,
@@ -20,10 +23,12 @@ pub struct ConnectionInfo {
 }
 
 pub(super) async fn show(
+    context: Context,
     Extension(peer): Extension<Peer>,
     headers: HeaderMap,
 ) -> Json<ConnectionInfo> {
     Json(ConnectionInfo {
+        deployment: context.service.deployment_id(),
         host: String::from_utf8_lossy(headers.lines(HOST.as_str()).next().unwrap_or_default())
             .into(),
         is_encrypted: peer.is_encrypted,

@@ -2,9 +2,12 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use axum::http::{HeaderValue, header::CONNECTION};
+use axum::{
+    body::Body,
+    http::{HeaderValue, Request, header::CONNECTION},
+};
 use futures_util::FutureExt;
-use hyper::{server::conn::http1 as hyper_http1, service::service_fn};
+use hyper::{body::Incoming, server::conn::http1 as hyper_http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
     io::{AsyncWriteExt, Interest},
@@ -58,8 +61,9 @@ async fn serve_with_hyper(
     Connection { tcp, peer, slot, app, stopping }: Connection<'_>,
 ) -> Ending {
     let exchange = socket.exchange.clone();
-    let respond = |request| async {
-        let mut response = app.answer(request, peer, slot, || client_left(tcp)).await;
+    let respond = |request: Request<Incoming>| async {
+        let mut response =
+            app.answer(request.map(Body::new), peer, slot, || client_left(tcp)).await;
         if stopping.is_cancelled() || !slot.is_worth_keeping() {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }

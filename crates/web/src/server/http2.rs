@@ -1,7 +1,8 @@
 //! Serves HTTP/2 on a connection. Each stream's memory is charged to the connection.
 
 mod activity;
-mod body;
+mod request_body;
+mod response_body;
 
 use std::{convert::Infallible, future::pending, pin::pin, sync::Arc};
 
@@ -11,11 +12,12 @@ use axum::{
     http::{Method, Request, header::CONTENT_LENGTH},
     response::Response,
 };
-use body::StreamBody;
 use hyper::{body::Incoming, rt::Executor, server::conn::http2::Builder, service::service_fn};
 use hyper_util::rt::TokioIo;
+use request_body::RequestBody;
+use response_body::ResponseBody;
 use tokio::sync::Semaphore;
-use tokio_util::{io::InspectWriter, sync::CancellationToken, task::TaskTracker};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     admission::Slot,
@@ -66,8 +68,7 @@ pub(super) async fn serve(
     let Shared { activity, tasks, evicted, .. } = &*streams.0;
     let _held = (slot.charge(CONNECTION_BYTES), evicted.drop_guard_ref());
     let must_linger = {
-        let (for_writes, for_requests) = (activity.clone(), streams.clone());
-        let stream = InspectWriter::new(&mut stream, move |_: &[u8]| for_writes.note());
+        let for_requests = streams.clone();
         let service = service_fn(move |request| for_requests.clone().answer(request));
         let mut connection = pin!(
             Builder::new(streams.clone())
@@ -75,8 +76,8 @@ pub(super) async fn serve(
                 .max_header_list_size(MAX_HEAD_BYTES as u32)
                 .initial_connection_window_size(WINDOW)
                 .initial_stream_window_size(WINDOW)
-                .max_send_buf_size(WINDOW as usize)
-                .serve_connection(TokioIo::new(stream), service)
+                .max_send_buf_size(4 * response_body::MAX_PIECE)
+                .serve_connection(TokioIo::new(&mut stream), service)
         );
         let must_close =
             stopping.run_until_cancelled(activity.until_idle(app.limits.client_timeout));
@@ -104,10 +105,17 @@ pub(super) async fn serve(
 }
 
 impl Streams {
-    async fn answer(self, request: Request<Incoming>) -> Result<Response<StreamBody>, Infallible> {
+    async fn answer(
+        self,
+        request: Request<Incoming>,
+    ) -> Result<Response<ResponseBody>, Infallible> {
         let Shared { slot, activity, .. } = &*self.0;
         let (charge, method) =
             (Arc::new(slot.charge(bytes_of(&request))), request.method().clone());
+        let request = request.map(|body| match body.is_end_stream() {
+            true => Body::empty(),
+            false => Body::new(RequestBody::new(body, self.clone(), charge.clone())),
+        });
         let handler = {
             let (this, held) = (self.clone(), (charge.clone(), activity.busy()));
             async move {
@@ -132,10 +140,10 @@ impl Streams {
                 response.headers_mut().insert(CONTENT_LENGTH, length.into());
             }
         }
-        Ok(response.map(|body| StreamBody::new(body, charge, activity.clone())))
+        Ok(response.map(|body| ResponseBody::new(body, charge, activity.clone())))
     }
 
-    async fn handle(&self, request: Request<Incoming>) -> Response<Body> {
+    async fn handle(&self, request: Request<Body>) -> Response<Body> {
         let Shared { app, peer, slot, handlers, .. } = &*self.0;
         // An evicted connection stays open while it has work, so it must not get more.
         match handlers.try_acquire().ok().filter(|_| !slot.is_evicted()) {

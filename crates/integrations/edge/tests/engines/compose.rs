@@ -44,7 +44,7 @@ fn services(files: &str) -> Yaml {
 
 #[test]
 fn each_file_is_valid_and_its_services_can_be_built_and_watched() {
-    for file in CLUSTERS.into_iter().chain(["one-box.yml", WITH_FLINK]) {
+    for file in CLUSTERS.into_iter().chain(["one-box.yml", "behind-proxy.yml", WITH_FLINK]) {
         for (name, service) in services(file).as_hash().unwrap() {
             let runs_once = service["restart"].is_badvalue();
             assert!(runs_once || !service["healthcheck"].is_badvalue(), "{name:?} in {file}");
@@ -59,10 +59,10 @@ fn each_file_is_valid_and_its_services_can_be_built_and_watched() {
 #[test]
 fn one_box_serves_https_unless_a_proxy_is_in_front() {
     for (files, https, ports) in
-        [("one-box.yml", "[::]:8443", 2), ("one-box.yml behind-proxy.yml", "none", 1)]
+        [("one-box.yml", Some("[::]:8443"), 2), ("behind-proxy.yml", None, 1)]
     {
         let service = &services(files)["hopwell"];
-        assert_eq!(service["environment"]["HOPWELL_HTTPS_LISTEN"].as_str(), Some(https));
+        assert_eq!(service["environment"]["HOPWELL_HTTPS_LISTEN"].as_str(), https);
         assert_eq!(service["ports"].as_vec().unwrap().len(), ports, "{service:?}");
     }
 }

@@ -130,3 +130,14 @@ fn the_stored_form_stays_readable() {
     let schedule: Schedule = serde_json::from_str(stored).unwrap();
     assert_eq!(serde_json::json!(schedule), stored.parse::<serde_json::Value>().unwrap());
 }
+
+#[test]
+fn a_closed_port_does_not_hide_the_fault_on_the_other() {
+    let mut schedule = Schedule::default();
+    schedule.fail(OrderFailure::new(Cause::WrongServer, "A 404."), START);
+    schedule.fail(OrderFailure::new(Cause::NoConnection, "Refused."), START);
+    assert_eq!(
+        schedule.failure,
+        Some(OrderFailure::new(Cause::WrongServer, "A 404. Then: Refused."))
+    );
+}

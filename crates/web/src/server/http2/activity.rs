@@ -20,6 +20,9 @@ pub(super) struct Activity {
 /// The connection is not idle until this is dropped.
 pub(super) struct Busy(Arc<Activity>);
 
+/// Counts as activity when it is dropped.
+pub(super) struct Progress(Arc<Activity>);
+
 impl Activity {
     pub fn new() -> Arc<Self> {
         Arc::new(Self { last: Mutex::new(Instant::now()), busy: 0.into() })
@@ -32,6 +35,10 @@ impl Activity {
     pub fn busy(self: &Arc<Self>) -> Busy {
         self.busy.fetch_add(1, Relaxed);
         Busy(self.clone())
+    }
+
+    pub fn progress(self: &Arc<Self>) -> Progress {
+        Progress(self.clone())
     }
 
     pub async fn until_idle(&self, time_limit: Duration) {
@@ -49,5 +56,11 @@ impl Drop for Busy {
     fn drop(&mut self) {
         self.0.note();
         self.0.busy.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.note();
     }
 }
