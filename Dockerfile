@@ -13,7 +13,8 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates curl libssl3 \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --system hopwell \
+    && groupadd --gid 999 hopwell \
+    && useradd --system --uid 999 --gid hopwell hopwell \
     && install -d -o hopwell -m 700 /var/lib/hopwell /var/lib/hopwell-archive
 COPY --from=build /source/target/release/hopwell /usr/local/bin/
 USER hopwell

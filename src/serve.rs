@@ -77,7 +77,8 @@ pub async fn run(flags: &Flags) -> Result<()> {
         let (service, stop) = (service.clone(), served.clone().cancelled_owned());
         tokio::spawn(hopwell_web::receive_edge_log(socket, service, proxies, stop))
     });
-    hopwell_web::serve(listeners, app, stop).await;
+    // This thread is not one of the runtime's workers, so it would wake one for every connection.
+    tokio::spawn(hopwell_web::serve(listeners, app, stop)).await?;
     served.cancel();
     if let Some(receiving) = receiving {
         receiving.await?;

@@ -4,6 +4,7 @@
 mod baseline;
 mod clickhouse;
 mod contender;
+mod cores;
 mod figures;
 mod import;
 mod nginx;
@@ -60,6 +61,9 @@ pub struct Options {
     /// Another build, to be the peer in the parts on redirects, safety and filtered reports
     #[arg(long, value_name = "PROGRAM")]
     baseline: Option<PathBuf>,
+    /// Where the part on scale keeps its links, so that a later run need not create them again
+    #[arg(long, value_name = "DIR")]
+    samples: Option<PathBuf>,
     /// A build to measure, in place of a new release build with the feature `cluster`
     #[arg(long)]
     program: Option<PathBuf>,
@@ -70,6 +74,8 @@ enum Part {
     Clickhouse,
     /// Only the filtered report of `clickhouse`
     ClickhouseFiltered,
+    /// Two cores against one
+    Cores,
     Flood,
     Import,
     Latency,
@@ -97,7 +103,7 @@ impl Options {
 
 pub async fn run(options: Options) -> Result<()> {
     let program =
-        options.program.clone().map_or_else(|| hopwell::build("hopwell", "cluster"), Ok)?;
+        options.program.clone().map_or_else(|| hopwell::build(&hopwell::WITH_CLUSTER), Ok)?;
     // Work beside the build, because the system's temporary directory may be in memory.
     let scratch = tempfile::tempdir_in(program.parent().unwrap_or(&program))?;
     let against_nginx = [Part::Redirects, Part::Viral, Part::Flood, Part::Latency];
@@ -108,6 +114,9 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if options.wants(Part::Visits) {
         visits::run(&options, &program, scratch.path()).await?;
+    }
+    if options.wants(Part::Cores) {
+        cores::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Scale) {
         scale::run(&options, &program, scratch.path()).await?;

@@ -1,18 +1,22 @@
-//! Builds a tarball and a Debian package, and smoke-tests each.
+//! Builds the files of a release, and smoke-tests each.
 
+mod debian;
+mod image;
 mod smoke_test;
 
 use std::{
     env::consts::ARCH,
-    fs::{self, Permissions},
-    os::unix::fs::PermissionsExt,
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::{engines::tool, hopwell};
+use crate::{
+    engines::{install, tool},
+    hopwell::{self, WITH_CLUSTER},
+};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -26,32 +30,51 @@ const MANUAL: [&str; 6] = ["README.md", "CHANGELOG.md", "SECURITY.md", "LICENSE"
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Where the two files go
+    /// Where the files go
     #[arg(long, default_value = "target/dist")]
     out: PathBuf,
     /// A build to pack, in place of a new release build with the feature `cluster`
     #[arg(long)]
     program: Option<PathBuf>,
+    /// A static build to pack, in place of a new release build for musl
+    #[arg(long, value_name = "PROGRAM")]
+    static_program: Option<PathBuf>,
 }
 
-pub async fn run(Options { out, program }: Options) -> Result<()> {
-    let program = program.map_or_else(|| hopwell::build("hopwell", "cluster"), Ok)?;
+pub async fn run(Options { out, program, static_program }: Options) -> Result<()> {
+    install::debian(&["ca-certificates", "dpkg-dev", "umoci"])?;
+    let program = program.map_or_else(|| hopwell::build(&WITH_CLUSTER), Ok)?;
+    let static_program = static_program.map_or_else(build_static, Ok)?;
     fs::create_dir_all(&out)?;
-    let (out, stage) = (out.canonicalize()?, tempfile::tempdir()?);
-    let root = stage.path().join("root");
-    lay_out(&program, &root.join("usr"))?;
-    let (tarball, package) = (pack_tarball(&root, &out)?, pack_deb(stage.path(), &root, &out)?);
+    // Checksums are written last, so that only files that work have any.
+    let (out, root) = (out.canonicalize()?, tempfile::tempdir()?);
+    let checksums = out.join("SHA256SUMS");
+    fs::write(&checksums, "")?;
+
+    let binary = pack_static(&static_program, &out)?;
+    lay_out(&program, &root.path().join("usr"))?;
+    let stripped = root.path().join("usr/bin/hopwell");
+    let libraries = debian::libraries(&stripped)?;
+    let tarball = pack_tarball(root.path(), &out)?;
+    let package = debian::pack(root.path(), &libraries, &out)?;
+    let image = image::pack(&stripped, &libraries, &out)?;
 
     let unpacked = tempfile::tempdir()?;
     let mut tar = Command::new("tar");
     tool::run(tar.args(["--strip-components=1", "-xf"]).arg(&tarball).current_dir(&unpacked))?;
     tool::run(Command::new("dpkg-deb").arg("--extract").arg(&package).arg(unpacked.path()))?;
-    for (file, program) in [(tarball, "bin/hopwell"), (package, "usr/bin/hopwell")] {
-        let tried = smoke_test::run(&unpacked.path().join(program)).await;
+    let mut sha256sum = Command::new("sha256sum");
+    for (file, tried) in [
+        (&tarball, smoke_test::program(&unpacked.path().join("bin/hopwell")).await),
+        (&package, smoke_test::program(&unpacked.path().join("usr/bin/hopwell")).await),
+        (&binary, smoke_test::program(&binary).await),
+        (&image, smoke_test::image(&image, &stripped).await),
+    ] {
         tried.with_context(|| format!("{} does not work", file.display()))?;
-        println!("{} ({:.1} MB)", file.display(), fs::metadata(&file)?.len() as f64 / 1e6);
+        println!("{} ({:.1} MB)", file.display(), fs::metadata(file)?.len() as f64 / 1e6);
+        sha256sum.args(file.file_name());
     }
-    Ok(())
+    Ok(fs::write(checksums, tool::run(sha256sum.current_dir(&out))?)?)
 }
 
 /// Lays out the files as they are installed under `/usr` or `/usr/local`.
@@ -85,40 +108,18 @@ fn pack_tarball(root: &Path, out: &Path) -> Result<PathBuf> {
     tool::run(tar.current_dir(root)).map(|_| file)
 }
 
-fn pack_deb(stage: &Path, root: &Path, out: &Path) -> Result<PathBuf> {
-    let source = Path::new(ROOT).join("deploy/debian");
-    let install = |name: &str, dir: &str, mode: &str| {
-        let mut install = Command::new("install");
-        tool::run(
-            install.args(["-D", "-m", mode]).arg(source.join(name)).arg(root.join(dir).join(name)),
-        )
-    };
-    install("hopwell.service", "lib/systemd/system", "644")?;
-    for script in ["postinst", "prerm", "postrm"] {
-        install(script, "DEBIAN", "755")?;
-    }
-    let size = tool::run(Command::new("du").args(["-sk", "usr"]).current_dir(root))?;
-    let architecture = tool::run(Command::new("dpkg").arg("--print-architecture"))?;
-    let control = fs::read_to_string(source.join("control"))?
-        .replace("{{version}}", VERSION)
-        .replace("{{architecture}}", architecture.trim())
-        .replace("{{size}}", size.split('\t').next().unwrap_or_default())
-        .replace("{{libraries}}", &libraries(stage, &root.join("usr/bin/hopwell"))?);
-    fs::write(root.join("DEBIAN/control"), control)?;
-    fs::set_permissions(root, Permissions::from_mode(0o755))?;
-
-    let file = out.join(format!("hopwell_{VERSION}_{}.deb", architecture.trim()));
-    let mut build = Command::new("dpkg-deb");
-    tool::run(build.args(["--root-owner-group", "-Zgzip", "--build"]).arg(root).arg(&file))?;
-    Ok(file)
+fn pack_static(program: &Path, out: &Path) -> Result<PathBuf> {
+    let needs = tool::run(Command::new("readelf").arg("--dynamic").arg(program))?;
+    ensure!(!needs.contains("(NEEDED)"), "{} needs shared libraries", program.display());
+    let file = out.join(format!("hopwell-{VERSION}-{ARCH}-linux-static"));
+    tool::run(Command::new("strip").arg(program).arg("-o").arg(&file)).map(|_| file)
 }
 
-/// Returns the Debian packages of the libraries that the program links against.
-fn libraries(stage: &Path, program: &Path) -> Result<String> {
-    // The tool does not run without this file.
-    fs::create_dir(stage.join("debian"))?;
-    fs::write(stage.join("debian/control"), "")?;
-    let found =
-        tool::run(Command::new("dpkg-shlibdeps").arg("-O").arg(program).current_dir(stage))?;
-    Ok(found.trim().trim_start_matches("shlibs:Depends=").into())
+/// Leaves out `cluster`, because librdkafka needs OpenSSL and a C++ compiler, and Debian has neither
+/// for musl.
+fn build_static() -> Result<PathBuf> {
+    let target = format!("{ARCH}-unknown-linux-musl");
+    install::debian(&["musl-tools"])?;
+    tool::run(Command::new("rustup").args(["target", "add", &target]))?;
+    hopwell::build(&["--package=hopwell", "--target", &target])
 }

@@ -70,7 +70,7 @@ struct Setup {
 }
 
 pub async fn run(Options { names, quick, program }: Options) -> Result<()> {
-    let program = program.map_or_else(|| hopwell::build("hopwell", "cluster"), Ok)?;
+    let program = program.map_or_else(|| hopwell::build(&hopwell::WITH_CLUSTER), Ok)?;
     let setup = Setup { program: program.canonicalize()?, is_quick: quick };
     // For nginx, `up` only installs the program.
     engines::up(&["nginx"], &mut Vec::new())?;

@@ -1,6 +1,6 @@
 //! Real servers for the back ends' tests: installed, started on loopback, and stopped.
 
-mod install;
+pub mod install;
 mod instance;
 mod lifecycle;
 mod maven;

@@ -9,30 +9,28 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Value, json};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use rusqlite::{Connection, OpenFlags};
+use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
     process::{Process, SERVER_CORE, TICK, free_address, on_core},
     sample::KEY,
 };
 
+pub const WITH_CLUSTER: [&str; 2] = ["--package=hopwell", "--features=cluster"];
 const BATCH: usize = 1_000;
-/// Longer than the server waits before it stores a last batch and folds its journal.
-const QUIET_FOR: Duration = Duration::from_secs(17);
-/// Kafka's client wakes now and then.
-const QUIET_CPU: Duration = TICK.saturating_mul(5);
+/// Batches overlap, so that the server need not wait for this program.
+const BATCHES_AT_ONCE: usize = 3;
+const QUIET_FOR: Duration = Duration::from_millis(1_500);
+const QUIET_CPU: Duration = TICK.saturating_mul(2);
 
-pub fn build(package: &str, features: &str) -> Result<PathBuf> {
+/// Makes a release build with these options of Cargo's, and returns the program.
+pub fn build(options: &[&str]) -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args([
-            "build",
-            "--release",
-            "--package",
-            package,
-            "--features",
-            features,
-            "--message-format=json-render-diagnostics",
-        ])
+        .args(["build", "--release", "--message-format=json-render-diagnostics"])
+        .args(options)
         .stderr(Stdio::inherit())
         .output()?;
     ensure!(built.status.success(), "the build failed");
@@ -111,24 +109,30 @@ impl Hopwell {
     }
 
     pub async fn create_links(&self, count: u32) -> Result<Vec<Link>> {
-        let destinations: Vec<_> = (0..count)
-            .map(|n| {
-                format!("https://www.example.com/articles/{n}/a-typical-title?utm_source=news")
-            })
-            .collect();
-        let (client, mut links) = (client()?, Vec::new());
-        for batch in destinations.chunks(BATCH) {
-            let bodies: Vec<_> = batch.iter().map(|url| json!({ "long_url": url })).collect();
-            let request = client.post(format!("{}/api/v1/batch", self.url)).bearer_auth(KEY);
-            let answer: Value =
-                request.json(&json!({ "links": bodies })).send().await?.json().await?;
-            for (index, destination) in batch.iter().enumerate() {
-                let code = answer["results"][index]["short_code"].as_str();
-                let code = code.context("a link was not created")?.to_owned();
-                links.push(Link { code, destination: destination.clone() });
-            }
+        let numbers = Vec::from_iter(0..count);
+        let batches = stream::iter(numbers.chunks(BATCH)).map(|batch| self.create_batch(batch));
+        batches.buffered(BATCHES_AT_ONCE).try_concat().await
+    }
+
+    async fn create_batch(&self, numbers: &[u32]) -> Result<Vec<Link>> {
+        #[derive(Deserialize)]
+        struct Answer {
+            results: Vec<Created>,
         }
-        Ok(links)
+        #[derive(Deserialize)]
+        struct Created {
+            short_code: String,
+        }
+        let destinations = Vec::from_iter(numbers.iter().map(|n| {
+            format!("https://www.example.com/articles/{n}/a-typical-title?utm_source=news")
+        }));
+        let bodies =
+            Vec::from_iter(destinations.iter().map(|url| format!(r#"{{"long_url":"{url}"}}"#)));
+        let request = client()?.post(format!("{}/api/v1/batch", self.url)).bearer_auth(KEY);
+        let answer = request.body(format!(r#"{{"links":[{}]}}"#, bodies.join(","))).send().await?;
+        let Answer { results } = answer.json().await.context("a link was not created")?;
+        let link = |(made, destination): (Created, _)| Link { code: made.short_code, destination };
+        Ok(results.into_iter().zip(destinations).map(link).collect())
     }
 
     /// Checks that the clicks were varied, and that every step of the pipeline had work to do.
@@ -150,13 +154,17 @@ impl Hopwell {
         self.process.signal("STOP").and(done)
     }
 
-    /// Waits until the server has finished with every click.
+    /// Waits until a server on SQLite has finished with every click.
     pub async fn drain(&self) -> Result<()> {
-        for _ in 0..20 {
+        let path = format!("/proc/{}/cwd/hopwell-data/clicks.db", self.process.id());
+        let clicks = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        for _ in 0..600 {
             let cpu_before = self.process.cpu_time()?;
             tokio::time::sleep(QUIET_FOR).await;
-            let is_quiet = self.process.cpu_time()? - cpu_before <= QUIET_CPU;
-            if is_quiet && self.clicks_waiting().await? == 0 {
+            if self.process.cpu_time()? - cpu_before <= QUIET_CPU
+                && !clicks.prepare("SELECT 1 FROM journal")?.exists([])?
+                && self.clicks_waiting().await? == 0
+            {
                 let dropped = self.metric("hopwell_clicks_dropped_total").await?;
                 ensure!(dropped == 0, "{dropped} clicks were dropped");
                 return Ok(());

@@ -20,7 +20,7 @@ enum Task {
     Accuracy(accuracy::Options),
     /// Compare a release build with nginx, and time its reports. Needs Linux, two cores, nginx and wrk
     Bench(bench::Options),
-    /// Make a tarball and a .deb, and try each out. Needs Debian's dpkg-dev
+    /// Make a tarball, a .deb, a static binary and an OCI image, and try each out. Needs Debian
     Dist(dist::Options),
     /// Break something under load, behind nginx and on real engines, and check every answer
     Drill(drill::Options),

@@ -107,6 +107,14 @@ impl Process {
         Ok(())
     }
 
+    /// Asks it to stop, and checks that it does so without an error.
+    pub fn stop(mut self) -> Result<()> {
+        self.signal("TERM")?;
+        let status = self.0.wait()?;
+        ensure!(status.success(), "it ended with {status}");
+        Ok(())
+    }
+
     pub fn resident_bytes(&self) -> Result<u64> {
         self.memory("VmRSS:")
     }

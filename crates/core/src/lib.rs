@@ -14,6 +14,7 @@ mod link;
 pub mod ports;
 mod safety;
 mod share;
+pub mod slices;
 mod text;
 pub mod time;
 

@@ -1,6 +1,6 @@
 //! A whole segment in memory, and the merge that gives it new links.
 
-use hopwell_core::{Link, Position, ports::IndexPage};
+use hopwell_core::{Link, Position, ports::IndexPage, slices::give_way};
 
 use crate::{
     entries::{self, IndexEntry},
@@ -26,6 +26,7 @@ pub(crate) struct Batch {
 impl Batch {
     /// Adds a link, in place of any earlier version of it.
     pub fn put(&mut self, link: Link) {
+        give_way();
         let place = self.added.len() as u64;
         terms::of_link(&link, |term| self.postings.push(term << 16 | place));
         self.added.push(IndexEntry { position: Position::of(&link), key: link.key });
@@ -61,6 +62,7 @@ impl Contents {
         page::are_intact(&pages, links, &(0..=entries::last_key(links))).then_some(())?;
         let mut entries = Vec::new();
         for page in pages.split_off(pages.partition_point(|page| page.last_key <= MAX_TERM)) {
+            give_way();
             entries.extend(entries::read(&page)?);
         }
         (entries.len() == links).then_some(Self { entries, lists: pages })
@@ -93,6 +95,7 @@ impl Contents {
         loop {
             let next = [old.peek().map(|(term, _)| *term), new.peek().map(|some| some[0] >> 16)];
             let Some(term) = next.into_iter().flatten().min() else { break };
+            give_way();
             ordinals.clear();
             if let Some((_, list)) = old.next_if(|(found, _)| *found == term) {
                 list.for_each(|ordinal| match old_ordinals.get(ordinal as usize) {
@@ -131,6 +134,7 @@ impl Contents {
         let [mut older, mut newer] = [count, self.links() - count].map(postings::Writer::new);
         let mut ordinals = Vec::new();
         for (term, list) in self.lists.iter().flat_map(postings::lists) {
+            give_way();
             ordinals.clear();
             list.for_each(|ordinal| ordinals.push(ordinal));
             let (low, high) = ordinals.split_at(ordinals.partition_point(|&n| n < count as u32));

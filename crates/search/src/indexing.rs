@@ -5,6 +5,7 @@ use std::{io, iter, ops::Range, sync::LazyLock};
 use hopwell_core::{
     Entry, LinkFilter, LinkId, LinkQuery, Owners, Page, Position,
     ports::{IndexPage, PageRange, QueuedLink, Revision, Segment, StoreError, StoreResult, Write},
+    slices::in_slices,
 };
 use jiff::Timestamp;
 use tokio::runtime::{Builder, Runtime};
@@ -224,5 +225,5 @@ async fn off_runtime<T: Send + 'static>(
         Builder::new_current_thread().max_blocking_threads(1).thread_name("search-index").build()
     });
     let thread = THREAD.as_ref().map_err(StoreError::unavailable)?;
-    thread.spawn_blocking(work).await.map_err(StoreError::unavailable)
+    thread.spawn_blocking(|| in_slices(work)).await.map_err(StoreError::unavailable)
 }

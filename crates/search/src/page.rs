@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use hopwell_core::ports::IndexPage;
+use hopwell_core::{ports::IndexPage, slices::give_way};
 
 /// The checksum covers this number, so pages of another format count as damaged and are rebuilt.
 const FORMAT: u32 = 1;
@@ -41,6 +41,7 @@ pub(crate) fn body(page: &IndexPage) -> &[u8] {
 }
 
 fn checksum(links: usize, last_key: u64, rest: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    give_way();
     let mut hasher = crc32fast::Hasher::new_with_initial(FORMAT);
     hasher.update(&(links as u64).to_le_bytes());
     hasher.update(&last_key.to_le_bytes());

@@ -1,5 +1,7 @@
 //! The accept loop that the mocks of HTTP services share.
 
+use std::{future::ready, net::SocketAddr};
+
 use http_body_util::Full;
 use hyper::{
     Request, Response,
@@ -24,4 +26,17 @@ pub async fn serve<F>(
         let service = service_fn(receive.clone());
         connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
+}
+
+/// Starts a server that answers each path with a status and a text, until the runtime ends.
+pub async fn serve_text(
+    answer: impl Fn(&str) -> (u16, String) + Clone + Send + 'static,
+) -> SocketAddr {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = listener.local_addr().unwrap();
+    tokio::spawn(serve(listener, move |request| {
+        let (status, text) = answer(request.uri().path());
+        ready(Ok(Response::builder().status(status).body(text.into()).unwrap()))
+    }));
+    address
 }

@@ -1,9 +1,6 @@
 //! The quirks of threat feed providers.
 
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpListener,
-};
+use hopwell_testkit::serve_text;
 
 use super::*;
 
@@ -20,21 +17,11 @@ async fn an_entry_matches_without_its_www_and_its_escaped_ampersands() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_key_in_a_feeds_path_is_never_logged_or_shown() {
     let key = "0f1e2d3c4b5a69788796a5b4c3d2e1f00f1e2d3c4b5a6978";
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let host = listener.local_addr().unwrap();
-    tokio::spawn(async move {
-        while let Ok((mut stream, _)) = listener.accept().await {
-            let mut request = [0; 4_096];
-            let length = stream.read(&mut request).await.unwrap_or(0);
-            let request = String::from_utf8_lossy(&request[..length]);
-            let (status, body) = match request.split(' ').nth(1).unwrap_or_default() {
-                path if path.ends_with("/recent.csv") => (200, "bad.example\n"),
-                path => (401, path),
-            };
-            let answer = format!("HTTP/1.1 {status} -\r\nconnection: close\r\n\r\n{body}");
-            let _ = stream.write_all(answer.as_bytes()).await;
-        }
-    });
+    let host = serve_text(|path| match path.ends_with("/recent.csv") {
+        true => (200, "bad.example\n".into()),
+        false => (401, path.into()),
+    })
+    .await;
     let feeds =
         ["recent.csv", ""].map(|file| format!("http://{host}/v2/files/exports/{key}/{file}"));
     let program = Program::new().env("HOPWELL_BLOCKLIST", &feeds.join(","));

@@ -2,10 +2,7 @@
 
 use std::{sync::Mutex, time::Duration};
 
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::TcpListener,
-};
+use hopwell_testkit::serve_text;
 
 use super::*;
 
@@ -86,19 +83,11 @@ async fn skipped_lines_are_named_on_the_page_and_in_the_api() {
 
 #[tokio::test]
 async fn a_download_is_refreshed_on_schedule_unless_it_has_collapsed() {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}/threats.txt", listener.local_addr().unwrap());
     let hosts = |name: &str| (0..100).map(|n| format!("{n}.{name}.example\n")).collect::<String>();
     let body = Arc::new(Mutex::new(hosts("bad")));
     let served = body.clone();
-    tokio::spawn(async move {
-        while let Ok((mut stream, _)) = listener.accept().await {
-            let _ = stream.read(&mut [0; 4_096]).await;
-            let body = served.lock().unwrap().clone();
-            let answer = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-            let _ = stream.write_all(answer.as_bytes()).await;
-        }
-    });
+    let host = serve_text(move |_| (200, served.lock().unwrap().clone())).await;
+    let url = format!("http://{host}/threats.txt");
     let app = TestApp::with(|setup| {
         setup.config.safety.threat_feeds = vec![hopwell_threat_feeds::open(&url).unwrap()];
         setup.config.safety.threat_feed_refresh = Duration::from_millis(50);

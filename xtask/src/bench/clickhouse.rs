@@ -22,7 +22,7 @@ const CLICKS: [u32; 2] = [10_000_000, 100_000_000];
 const ROUNDS: usize = 15;
 
 pub async fn run(program: &Path, dir: &Path) -> Result<()> {
-    let generator = hopwell::build("xtask", "")?;
+    let generator = hopwell::build(&["--package=xtask"])?;
     own_engines::with(&["clickhouse"], measure(&generator, program, dir)).await
 }
 

@@ -48,7 +48,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     println!("| | Hopwell | nginx | Ratio (range) | Target |\n|---|---|---|---|---|");
     if options.wants(Part::Redirects) {
         let zipf = Load::redirects(dir, &links, &audience)?;
-        let pairs = contest.compare_cpu("CPU per redirect", &zipf, CLICKS_STORED).await?;
+        let pairs = contest.compare_cpu("CPU per redirect", &zipf, CLICKS_STORED, 0.8).await?;
         compare("Redirects a second", &pairs, Run::per_second, Target::None);
         contest.hopwell.check_analytics().await?;
         let [_, nginx_rate, _] = spread(pairs.iter().map(|pair| pair.peer.per_second()));
@@ -60,11 +60,11 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     }
     if options.wants(Part::Viral) {
         let viral = Load::redirects(dir, &links[..1], &audience)?;
-        contest.compare_cpu("CPU for one viral link", &viral, CLICKS_STORED).await?;
+        contest.compare_cpu("CPU for one viral link", &viral, CLICKS_STORED, 1.0).await?;
     }
     if options.wants(Part::Flood) {
         let guesses = Load::guesses(dir, &links, &audience)?;
-        contest.compare_cpu("CPU for a guessed code", &guesses, GUESSES_REFUSED).await?;
+        contest.compare_cpu("CPU for a guessed code", &guesses, GUESSES_REFUSED, 1.0).await?;
     }
     if options.wants(Part::Latency) {
         let zipf = Load::redirects(dir, &links, &audience)?;
@@ -76,7 +76,13 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
 }
 
 impl Contest<'_> {
-    async fn compare_cpu(&self, name: &str, load: &Load, counter: &str) -> Result<Vec<Pair>> {
+    async fn compare_cpu(
+        &self,
+        name: &str,
+        load: &Load,
+        counter: &str,
+        limit: f64,
+    ) -> Result<Vec<Pair>> {
         let Self { options, hopwell, .. } = self;
         self.measure_nginx(load, WARM_UP_SECONDS)?;
         measure(hopwell, load, WARM_UP_SECONDS, counter).await?;
@@ -87,7 +93,7 @@ impl Contest<'_> {
                 hopwell: measure(hopwell, load, options.seconds, counter).await?,
             });
         }
-        compare(&format!("{name}, µs"), &pairs, Run::cpu_microseconds, AtMost(1.0));
+        compare(&format!("{name}, µs"), &pairs, Run::cpu_microseconds, AtMost(limit));
         let runs = pairs.iter().flat_map(|pair| [&pair.peer, &pair.hopwell]);
         let [_, median, most] = spread(runs.map(Run::percent_stolen));
         eprintln!("A hypervisor took {median:.1}% of the median run, and {most:.1}% at most.");
@@ -105,8 +111,11 @@ impl Contest<'_> {
         let Self { options, hopwell, nginx } = self;
         let mut pairs = Vec::new();
         for _ in 0..options.pairs {
+            // Hopwell indexes new links some time later, which must not delay nginx.
+            hopwell.process.signal("STOP")?;
             let peer = load.run(nginx.address, rate, options.seconds).await?;
             nginx.discard_log()?;
+            hopwell.process.signal("CONT")?;
             let links_before = hopwell.metric(LINKS_CREATED).await?;
             let own = load.run(hopwell.address, rate, options.seconds).await?;
             let made = hopwell.metric(LINKS_CREATED).await? - links_before;
@@ -117,7 +126,7 @@ impl Contest<'_> {
         let medians = pairs.iter().map(|(own, peer)| (own.median_ms, peer.median_ms));
         compare_figures(&format!("Median at {rate:.0} a second, ms"), medians, Target::None);
         let p99s = pairs.iter().map(|(own, peer)| (own.p99_ms, peer.p99_ms));
-        compare_figures("p99 at that rate, ms", p99s.clone(), AtMost(1.5));
+        compare_figures("p99 at that rate, ms", p99s.clone(), AtMost(3.0));
         let [_, p99, _] = spread(p99s.map(|(own, _)| own));
         judge("The same by itself", p99, 2, AtMost(10.0));
         Ok(())

@@ -1,7 +1,7 @@
 //! A node with ten million links against one with a million.
 
 use std::{
-    fs,
+    fs::{self, File},
     path::{Path, PathBuf},
     time::Instant,
 };
@@ -34,6 +34,7 @@ struct Sample {
 }
 
 pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
+    let dir = options.samples.as_deref().unwrap_or(dir);
     let small = Sample::make(program, dir, LINKS[0]).await?;
     let large = Sample::make(program, dir, LINKS[1]).await?;
     let (with_small, with_large) =
@@ -47,7 +48,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         });
     }
     println!("| | 10 million | 1 million | Ratio (range) | Target |\n|---|---|---|---|---|");
-    compare("CPU per redirect, µs", &pairs[1..], Run::cpu_microseconds, AtMost(1.5));
+    compare("CPU per redirect, µs", &pairs[1..], Run::cpu_microseconds, AtMost(1.25));
     let row = |name, large: f64, small: f64| {
         compare_figures(name, [(large, small)].into_iter(), Target::None);
     };
@@ -80,16 +81,28 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
 
 impl Sample {
     async fn make(program: &Path, dir: &Path, count: u32) -> Result<Self> {
+        let dir = dir.join(format!("{count}-links"));
+        let load = match Load::earlier_redirects(&dir) {
+            Some(load) => load,
+            None => Self::create_links(program, &dir, count).await?,
+        };
+        for file in ["clicks.db", "clicks.db-wal"] {
+            File::create(dir.join("hopwell-data").join(file))?;
+        }
+        let bytes = fs::metadata(dir.join("hopwell-data/hopwell.db"))?.len();
+        Ok(Self { dir, load, bytes_per_link: bytes as f64 / f64::from(count) })
+    }
+
+    async fn create_links(program: &Path, dir: &Path, count: u32) -> Result<Load> {
         eprintln!("Creating {count} links");
-        let (dir, audience) = (dir.join(format!("{count}-links")), Audience::new());
-        fs::create_dir(&dir)?;
+        let audience = Audience::new();
+        fs::create_dir_all(dir)?;
         fs::write(dir.join("places.mmdb"), audience.database())?;
-        let server = Hopwell::start_on(BOTH_CORES, program, &dir, &[]).await?;
+        let server = Hopwell::start_on(BOTH_CORES, program, dir, &[]).await?;
         let links = server.create_links(count).await?;
         check_redirects(&server.url, &links).await?;
-        let bytes = fs::metadata(dir.join("hopwell-data/hopwell.db"))?.len();
-        let load = Load::redirects(&dir, &links, &audience)?;
-        Ok(Self { dir, load, bytes_per_link: bytes as f64 / f64::from(count) })
+        let load = Load::redirects(dir, &links, &audience)?;
+        server.drain().await.map(|()| load)
     }
 
     async fn serve(&self, program: &Path, more: &[&str]) -> Result<Hopwell> {

@@ -34,7 +34,7 @@ struct Sample {
 }
 
 pub async fn run(program: &Path, dir: &Path) -> Result<()> {
-    let generator = hopwell::build("xtask", "")?;
+    let generator = hopwell::build(&["--package=xtask"])?;
     let small = Sample::make(&generator, program, dir, CLICKS[0]).await?;
     let large = Sample::make(&generator, program, dir, CLICKS[1]).await?;
     let year = format!("from={}&tz=Europe/Berlin", days_ago(366));

@@ -20,11 +20,12 @@ use crate::{
 const WARM_UP_SECONDS: u64 = 2;
 
 pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
+    let dir = &dir.join("visits");
+    fs::create_dir(dir)?;
     let (audience, pair) = (Audience::new(), self_signed(&["localhost"]));
     fs::write(dir.join("places.mmdb"), audience.database())?;
     fs::write(dir.join("tls.pem"), format!("{}{}", pair.chain, pair.key))?;
-    let data = "--data-dir=visits";
-    let links = Hopwell::start(program, dir, &[data]).await?.create_links(options.links).await?;
+    let links = Hopwell::start(program, dir, &[]).await?.create_links(options.links).await?;
     let (ours, theirs) = (free_address()?, free_address()?);
     let listen = format!("--https-listen={ours}");
     let https = [
@@ -33,7 +34,6 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         "--tls-cert=tls.pem",
         "--tls-key=tls.pem",
         "--trusted-proxies=127.0.0.0/8",
-        data,
     ];
     let hopwell = Hopwell::start(program, dir, &[&ALL_ANALYTICS[..1], &https].concat()).await?;
     let nginx = Nginx::start(dir, &links, Some(theirs)).await?;

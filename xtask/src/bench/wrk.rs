@@ -12,11 +12,12 @@ use fastrand::Rng;
 
 use super::{
     Link,
-    process::{LOAD_CORE, on_core, stolen_time},
+    process::{BOTH_CORES, LOAD_CORE, on_core, stolen_time},
 };
 use crate::audience::{Audience, Ranked};
 
 const CONNECTIONS: u32 = 64;
+const PIPELINED: usize = 16;
 /// The sequence outlasts a default run, so that rare links are not requested again and again.
 const REQUESTS_IN_SEQUENCE: usize = 4_000_000;
 /// Both are prime, so a visitor comes back to other links and from other pages.
@@ -44,6 +45,7 @@ end
 pub struct Load {
     script: PathBuf,
     is_refused: bool,
+    cores: &'static str,
 }
 
 pub struct Traffic {
@@ -64,6 +66,12 @@ impl Load {
     pub fn redirects(dir: &Path, links: &[Link], audience: &Audience) -> Result<Self> {
         let links = by_popularity(links);
         Self::visits(dir, audience, |random| links.draw(random).code.clone())
+    }
+
+    /// Returns the load that [`Self::redirects`] has left in a directory.
+    pub fn earlier_redirects(dir: &Path) -> Option<Self> {
+        let script = dir.join("redirects.lua");
+        script.exists().then_some(Self { script, is_refused: false, cores: LOAD_CORE })
     }
 
     /// Requests unknown codes, so every response must be an error.
@@ -141,9 +149,26 @@ impl Load {
         Ok(self)
     }
 
+    /// Sends many requests at once on each connection, which takes wrk a fraction of the time. wrk
+    /// then runs on whichever core has room.
+    pub fn pipelined(self) -> Result<Self> {
+        let script = format!(
+            r#"{}
+            local one, some = request, {{}}
+            function request()
+                for at = 1, {PIPELINED} do some[at] = one() end
+                return table.concat(some)
+            end
+            "#,
+            fs::read_to_string(&self.script)?
+        );
+        fs::write(&self.script, script)?;
+        Ok(Self { cores: BOTH_CORES, ..self })
+    }
+
     fn save(script: PathBuf, text: &str) -> Result<Self> {
         fs::write(&script, format!("{text}{PRINT_RESULT}"))?;
-        Ok(Self { script, is_refused: false })
+        Ok(Self { script, is_refused: false, cores: LOAD_CORE })
     }
 
     pub fn run(&self, url: &str, seconds: u64) -> Result<Traffic> {
@@ -152,7 +177,7 @@ impl Load {
 
     pub fn run_over(&self, connections: u32, url: &str, seconds: u64) -> Result<Traffic> {
         let stolen_before = stolen_time()?;
-        let output = on_core(LOAD_CORE, "wrk")
+        let output = on_core(self.cores, "wrk")
             .args(["-t", "1", "-c", &connections.to_string(), "-d", &seconds.to_string(), "-s"])
             .arg(&self.script)
             .arg(url)

@@ -1,22 +1,56 @@
-//! Smoke-tests redirects and the dashboard, with a packaged program in an empty directory.
+//! Smoke-tests redirects and the dashboard, with a packaged program or image and no data.
 
-use std::{path::Path, process::Command};
+use std::{fs, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
+use super::VERSION;
 use crate::{
     engines::tool,
     hopwell::{Hopwell, client},
-    process::free_address,
+    process::{Process, free_address},
     sample::KEY,
 };
 
 const DESTINATION: &str = "https://example.com/menu";
 
-pub async fn run(program: &Path) -> Result<()> {
+pub async fn program(program: &Path) -> Result<()> {
     let (dir, mut serve) = (tempfile::tempdir()?, Command::new(program));
     serve.current_dir(&dir);
-    let server = Hopwell::serve(serve, free_address()?, &[]).await?;
+    visit(&Hopwell::serve(serve, free_address()?, &[]).await?, program).await
+}
+
+/// Takes root, which keeps the files' owners and can become the image's user.
+pub async fn image(archive: &Path, client: &Path) -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    tool::run(Command::new("tar").arg("-xf").arg(archive).current_dir(&dir))?;
+    let as_root = |args: &[&str]| tool::run(tool::env_as_root().args(args).current_dir(&dir));
+    as_root(&["umoci", "unpack", &format!("--image=.:{VERSION}"), "bundle"])?;
+    as_root(&["chmod", "755", "bundle"])?;
+    let tried = run_bundle(&dir.path().join("bundle"), client).await;
+    as_root(&["rm", "-r", "bundle"]).and(tried)
+}
+
+/// Runs the entry point with the root directory, user and variables that a container would have.
+async fn run_bundle(bundle: &Path, client: &Path) -> Result<()> {
+    let config: Value = serde_json::from_slice(&fs::read(bundle.join("config.json"))?)?;
+    let (process, address) = (&config["process"], free_address()?);
+    let texts = |name: &str| process[name].as_array().into_iter().flatten().flat_map(Value::as_str);
+    let (user, group) = (&process["user"]["uid"], &process["user"]["gid"]);
+    ensure!(*user != 0, "it runs as root");
+    let mut run = tool::env_as_root();
+    run.arg("--ignore-environment").args(texts("env"));
+    run.args([format!("HOPWELL_LISTEN={address}"), format!("HOPWELL_ADMIN_KEY={KEY}")]);
+    run.args(["HOPWELL_LOG_LEVEL=warn", "/usr/sbin/chroot", "--groups="]);
+    run.arg(format!("--userspec={user}:{group}")).arg(bundle.join("rootfs")).args(texts("args"));
+    let process = Process::start(&mut run, address).await?;
+    let server = Hopwell { process, address, url: format!("http://{address}") };
+    let visited = visit(&server, client).await;
+    server.process.stop().and(visited)
+}
+
+async fn visit(server: &Hopwell, program: &Path) -> Result<()> {
     server.until_ready().await?;
     let mut shorten = Command::new(program);
     shorten.env_clear().env("HOPWELL_SERVER", &server.url).env("HOPWELL_KEY", KEY);

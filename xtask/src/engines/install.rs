@@ -7,7 +7,6 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use hopwell_testkit::engines::user_id;
 
 use super::{state, tool};
 
@@ -118,10 +117,7 @@ fn is_installed(package: &str) -> bool {
 }
 
 fn apt_get() -> Command {
-    let mut command = Command::new(if user_id() == 0 { "env" } else { "sudo" });
-    if user_id() != 0 {
-        command.arg("env");
-    }
+    let mut command = tool::env_as_root();
     command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=600"]);
     command
 }

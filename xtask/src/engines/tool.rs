@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use hopwell_testkit::engines::user_id;
 
 const TAIL_LINES: usize = 30;
 
@@ -29,6 +30,13 @@ pub fn run(command: &mut Command) -> Result<String> {
 pub fn client(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
     command.arg("30").arg(program);
+    command
+}
+
+/// Returns `env` run as root, to which the caller adds variables and a program.
+pub fn env_as_root() -> Command {
+    let mut command = Command::new(if user_id() == 0 { "env" } else { "sudo" });
+    command.args((user_id() != 0).then_some("env"));
     command
 }
 

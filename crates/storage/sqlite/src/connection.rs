@@ -9,19 +9,27 @@ use std::{
     time::Duration,
 };
 
+use hopwell_core::slices::give_way;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, Result, ffi};
 
 /// How long to wait for a lock that another program holds.
 pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
+/// SQLite runs this many of its instructions in some tens of microseconds.
+const OPERATIONS_PER_CHECK: i32 = 200;
 
 /// The files that this process opens in `unix-excl` mode.
 static EXCLUSIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub(crate) fn connect(path: &Path) -> Result<Connection> {
-    let connection = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let mut connection = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
+    let carry_on = || {
+        give_way();
+        false
+    };
+    connection.progress_handler(OPERATIONS_PER_CHECK, Some(carry_on))?;
     // The page cache is small, since the operating system caches the file for all connections.
     connection.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -512;")?;
     Ok(connection)

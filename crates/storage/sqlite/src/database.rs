@@ -75,8 +75,8 @@ impl Database {
         let connection = connection.map_err(|cause| OpenError::database(&path, cause))?;
         Ok(Self {
             writer: Writer::start(connection, schema.file, schema.sync_every),
-            lookups: Readers::new(Ok(path.clone()), 4),
-            queries: Readers::new(Ok(path), 2),
+            lookups: Readers::for_lookups(Ok(path.clone())),
+            queries: Readers::for_queries(Ok(path)),
             is_truncation_scheduled: false.into(),
             _directory_lock: lock,
         })
@@ -85,8 +85,8 @@ impl Database {
     /// Stands in for a file that cannot be opened. Every read and write fails with `cause`.
     pub fn failing(cause: StoreError, lock: Arc<File>) -> Self {
         Self {
-            lookups: Readers::new(Err(cause.clone()), 1),
-            queries: Readers::new(Err(cause.clone()), 1),
+            lookups: Readers::for_lookups(Err(cause.clone())),
+            queries: Readers::for_queries(Err(cause.clone())),
             writer: Writer::failing(cause),
             is_truncation_scheduled: false.into(),
             _directory_lock: Some(lock),

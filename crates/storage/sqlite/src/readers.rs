@@ -2,7 +2,10 @@
 
 use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::{
+    ports::{StoreError, StoreResult},
+    slices::in_slices,
+};
 use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::{
@@ -19,18 +22,36 @@ pub(crate) struct Readers(Arc<Pool>);
 struct Pool {
     /// The file's path, or the reason why it could not be opened at the start.
     path: StoreResult<PathBuf>,
-    queue: Mutex<VecDeque<Job>>,
+    queue: Mutex<Queue>,
     workers: Arc<Semaphore>,
+    /// How many queued jobs justify waking a further worker.
+    jobs_per_worker: usize,
     idle: Mutex<Vec<Connection>>,
+}
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Job>,
+    /// The workers that have been woken, but have yet to run.
+    waking: usize,
 }
 
 type Job = Box<dyn FnOnce(StoreResult<&Connection>) + Send>;
 
 impl Readers {
-    pub fn new(path: StoreResult<PathBuf>, count: usize) -> Self {
-        let workers = Arc::new(Semaphore::new(count));
+    /// For reads that are quicker than waking a thread, so that several share one.
+    pub fn for_lookups(path: StoreResult<PathBuf>) -> Self {
+        Self::new(path, 4, 16)
+    }
+
+    pub fn for_queries(path: StoreResult<PathBuf>) -> Self {
+        Self::new(path, 2, 1)
+    }
+
+    fn new(path: StoreResult<PathBuf>, workers: usize, jobs_per_worker: usize) -> Self {
+        let workers = Arc::new(Semaphore::new(workers));
         let (queue, idle) = Default::default();
-        Self(Arc::new(Pool { path, queue, workers, idle }))
+        Self(Arc::new(Pool { path, queue, workers, jobs_per_worker, idle }))
     }
 
     pub async fn read<T: Send + 'static>(
@@ -53,34 +74,38 @@ impl Readers {
 impl Pool {
     fn push(&self, job: Job) -> StoreResult<()> {
         let mut queue = self.queue.lock();
-        if queue.len() == QUEUE_LENGTH {
+        if queue.jobs.len() == QUEUE_LENGTH {
             return Err(StoreError::unavailable("too many reads are waiting"));
         }
-        queue.push_back(job);
+        queue.jobs.push_back(job);
         Ok(())
     }
 
     fn start_worker(self: &Arc<Self>) {
-        if !self.queue.lock().is_empty()
+        let mut queue = self.queue.lock();
+        if queue.jobs.len() > queue.waking * self.jobs_per_worker
             && let Ok(permit) = self.workers.clone().try_acquire_owned()
         {
+            queue.waking += 1;
+            drop(queue);
             let pool = self.clone();
             spawn_blocking(move || pool.work(permit));
         }
     }
 
     fn work(&self, permit: OwnedSemaphorePermit) {
+        self.queue.lock().waking -= 1;
         let idle = self.idle.lock().pop();
         let connection = idle.map_or_else(|| connect(&self.path.clone()?).map_err(store_error), Ok);
         loop {
             let mut queue = self.queue.lock();
-            let Some(job) = queue.pop_front() else {
+            let Some(job) = queue.jobs.pop_front() else {
                 // The queue is still locked, so the next job finds either a worker or a permit.
                 self.idle.lock().extend(connection);
                 return drop(permit);
             };
             drop(queue);
-            job(connection.as_ref().map_err(Clone::clone));
+            in_slices(|| job(connection.as_ref().map_err(Clone::clone)));
         }
     }
 }

@@ -8,7 +8,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::{
+    ports::{StoreError, StoreResult},
+    slices::in_slices,
+};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{mpsc, oneshot};
 
@@ -32,8 +35,11 @@ pub(crate) struct Writer {
 impl Writer {
     pub fn start(connection: Connection, file: &'static str, sync_every: Option<Duration>) -> Self {
         let (jobs, queue) = mpsc::channel(QUEUE_LENGTH);
-        let thread = thread::spawn(move || commit_in_groups(connection, queue, file, sync_every));
-        Self { jobs: Ok(jobs), _thread: JoinOnDrop(Some(thread)) }
+        let work = move || commit_in_groups(connection, queue, file, sync_every);
+        match thread::Builder::new().name(file.to_owned()).spawn(work) {
+            Ok(thread) => Self { jobs: Ok(jobs), _thread: JoinOnDrop(Some(thread)) },
+            Err(error) => Self::failing(StoreError::unavailable(error)),
+        }
     }
 
     pub fn failing(cause: StoreError) -> Self {
@@ -84,7 +90,7 @@ fn commit_in_groups(
             sync_at = if is_due { Instant::now() + every } else { sync_at };
         }
         let changes_before = connection.total_changes();
-        let failure = commit(&mut connection, &mut group).map_err(store_error).err();
+        let failure = in_slices(|| commit(&mut connection, &mut group)).map_err(store_error).err();
         for job in group.drain(..) {
             job.answer(failure.as_ref());
         }

@@ -5,6 +5,7 @@
 //! link, with no body. At any other request, hyper takes over with that request still unread.
 
 use std::{
+    cell::RefCell,
     mem::MaybeUninit,
     time::{Duration, Instant, SystemTime},
 };
@@ -31,6 +32,7 @@ use crate::{
 };
 
 const MAX_HEAD_BYTES: usize = 4_096;
+const USUAL_RESPONSE_BYTES: usize = 512;
 const MAX_HEADERS: usize = 48;
 const NEED_HYPER: [&str; 4] = ["content-length", "transfer-encoding", "expect", "upgrade"];
 const UNUSUAL: &AsciiSet =
@@ -50,8 +52,9 @@ pub(super) async fn serve(
     app: &App,
     stopping: &CancellationToken,
 ) -> End {
-    let (mut input, mut output) = (Vec::with_capacity(MAX_HEAD_BYTES), Vec::new());
-    let (mut date, answered_at) = (DateHeader::default(), Mutex::new(Instant::now()));
+    let (mut input, mut output) =
+        (Vec::with_capacity(MAX_HEAD_BYTES), Vec::with_capacity(USUAL_RESPONSE_BYTES));
+    let answered_at = Mutex::new(Instant::now());
     // `FuturesUnordered` polls the future only after it is woken, and not at every request.
     let mut ending = FuturesUnordered::from_iter([async {
         let silence = until_silent(&answered_at, app.limits.client_timeout);
@@ -68,7 +71,7 @@ pub(super) async fn serve(
             }
         }
         output.clear();
-        let Some((length, now)) = answer(&input, &mut output, &mut date, peer, app).await else {
+        let Some((length, now)) = answer(&input, &mut output, peer, app).await else {
             socket.put_back(input);
             return End::HandedOver;
         };
@@ -92,7 +95,6 @@ async fn until_silent(answered_at: &Mutex<Instant>, time_limit: Duration) {
 async fn answer(
     input: &[u8],
     output: &mut Vec<u8>,
-    date: &mut DateHeader,
     peer: Peer,
     app: &App,
 ) -> Option<(usize, Instant)> {
@@ -121,10 +123,10 @@ async fn answer(
         intent: redirect::intent(&method, &headers),
     };
     let (outcome, now) = app.visit(&request).await;
-    match outcome {
+    DATE.with_borrow_mut(|date| match outcome {
         Ok(redirect) => write_redirect(output, app, &redirect, date.at(now), method == Method::GET),
         Err(page) => page.write(output, date.at(now), method == Method::GET),
-    }
+    });
     Some((length, now))
 }
 
@@ -160,6 +162,10 @@ fn write_redirect(
 struct DateHeader {
     value: String,
     next_second: Option<Instant>,
+}
+
+thread_local! {
+    static DATE: RefCell<DateHeader> = RefCell::default();
 }
 
 impl DateHeader {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hopwell_click_format::{Damage, chunks::Chunk, tree::Extent};
-use hopwell_core::tally::Minute;
+use hopwell_core::{slices::give_way, tally::Minute};
 use rusqlite::{Connection, Result};
 
 use crate::columns::{Statements, damaged};
@@ -59,7 +59,11 @@ pub(super) fn each(
     let sql = "SELECT facts FROM chunks WHERE link = ? AND position >= ? AND position < ?
                AND last_minute >= ? AND first_minute < ? ORDER BY position";
     let values = (link, run.start, run.end, period.start, period.end);
-    db.all(sql, values, |row| read(row.get_ref(0)?.as_blob()?).map_err(damaged)).map(drop)
+    let read = |row: &rusqlite::Row| {
+        give_way();
+        read(row.get_ref(0)?.as_blob()?).map_err(damaged)
+    };
+    db.all(sql, values, read).map(drop)
 }
 
 /// Returns the first and the last minute of a range of positions, or `None` if all of it has been

@@ -16,7 +16,10 @@ use std::{
     time::Duration,
 };
 
-use hopwell_core::ports::{StoreError, StoreResult};
+use hopwell_core::{
+    ports::{StoreError, StoreResult},
+    slices::give_way,
+};
 use rusqlite::{Connection, Result};
 use tokio::{sync::Mutex, time::sleep};
 
@@ -210,7 +213,10 @@ fn next_step(links: &mut Merge) -> Result<Vec<(Place, Unfolded)>> {
 }
 
 fn fold_links(db: &Connection, last_row: i64, links: &[(Place, Unfolded)]) -> Result<()> {
-    links.iter().try_for_each(|((id, _), link)| links::fold(db, *id, link))?;
+    for ((id, _), link) in links {
+        give_way();
+        links::fold(db, *id, link)?;
+    }
     if let Some(((id, sequence), _)) = links.last() {
         let progress = (last_row, id.to_bytes(), sequence);
         db.run("REPLACE INTO fold_progress VALUES (1, ?, ?, ?)", progress)?;

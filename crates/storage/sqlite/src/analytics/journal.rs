@@ -7,12 +7,14 @@ use std::{
     collections::{BTreeMap, BinaryHeap},
 };
 
-use hopwell_core::{Click, LinkId, LinkKey, LinkRef, OwnerId};
+use hopwell_core::{Click, LinkId, LinkKey, LinkRef, OwnerId, slices::give_way};
 use rusqlite::{Connection, Result};
 use serde::{Deserialize, Serialize};
 
 use super::labels::Labels;
 use crate::columns::{Statements, damaged, decode, encode};
+
+const CLICKS_PER_CHECK: usize = 32;
 
 /// A stored format. A journal row holds one entry for each link, in the order of the ids. Each is
 /// the link's id, the entry's length, and the entry in postcard's encoding.
@@ -47,12 +49,18 @@ pub(super) fn append_clicks(db: &Connection, labels: &mut Labels, clicks: &[Clic
     labels.each_fact(db, clicks, |fact| {
         fact.append_to(&mut all);
         bounds.push(all.len());
+        if bounds.len().is_multiple_of(CLICKS_PER_CHECK) {
+            give_way();
+        }
     })?;
     let mut by_link: Vec<(_, usize)> = clicks.iter().map(|click| click.link.id).zip(0..).collect();
     by_link.sort_unstable();
 
     let (mut row, mut facts) = (Row::default(), Vec::new());
-    for of_link in by_link.chunk_by(|a, b| a.0 == b.0) {
+    for (number, of_link) in by_link.chunk_by(|a, b| a.0 == b.0).enumerate() {
+        if number.is_multiple_of(CLICKS_PER_CHECK) {
+            give_way();
+        }
         facts.clear();
         for &(_, index) in of_link {
             facts.extend_from_slice(&all[bounds[index]..bounds[index + 1]]);
@@ -135,6 +143,7 @@ pub(super) fn each_unfolded(
     let mut statement = db.prepare_cached("SELECT sequence, entries FROM journal ORDER BY 1")?;
     let mut rows = statement.query([])?;
     while let Some(row) = rows.next()? {
+        give_way();
         let (sequence, mut unread): (i64, _) = (row.get(0)?, row.get_ref(1)?.as_blob()?);
         let folded_through = progress.filter(|p| sequence <= p.last_row).map(|p| p.folded_through);
         while let Some(id) = next_id(unread) {

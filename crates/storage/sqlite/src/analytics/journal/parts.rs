@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use hopwell_core::LinkId;
+use hopwell_core::{LinkId, slices::give_way};
 use rusqlite::{Connection, Result};
 
 use super::{next_id, take_record};
@@ -48,6 +48,7 @@ impl Part {
     pub fn read(self, db: &Connection, sequences: RangeInclusive<i64>) -> Result<Vec<Vec<u8>>> {
         let sql = "SELECT entries FROM journal WHERE sequence BETWEEN ? AND ? ORDER BY sequence";
         db.all(sql, sequences.into_inner(), |row| {
+            give_way();
             let entries = row.get_ref(0)?.as_blob()?;
             let entries = self.from.map_or(Ok(entries), |from| from_link(entries, from))?;
             let later = self.to.map_or(Ok(&[][..]), |to| from_link(entries, to))?;

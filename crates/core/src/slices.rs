@@ -1,0 +1,41 @@
+//! Cuts a background thread's work into short slices, so that redirects on its core need not wait.
+//!
+//! Linux lets a thread finish its turn, which is up to 4 ms, before it runs one that has just woken
+//! up. A lower priority would avoid that, but would starve the thread on a busy core.
+
+use std::{
+    cell::Cell,
+    thread,
+    time::{Duration, Instant},
+};
+
+const SLICE: Duration = Duration::from_micros(100);
+
+thread_local! {
+    /// This is `None` outside [`in_slices`].
+    static SLICE_ENDS: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+/// Runs work that calls [`give_way`] often.
+pub fn in_slices<T>(work: impl FnOnce() -> T) -> T {
+    let outer = SLICE_ENDS.replace(Some(Instant::now() + SLICE));
+    let outcome = work();
+    SLICE_ENDS.set(outer);
+    outcome
+}
+
+/// Lets other threads run if this one has used up its slice. It does nothing outside [`in_slices`].
+pub fn give_way() {
+    let Some(end) = SLICE_ENDS.get() else { return };
+    let now = Instant::now();
+    if now >= end {
+        thread::yield_now();
+        let back = Instant::now();
+        SLICE_ENDS.set(Some(back + slice_after(back - now)));
+    }
+}
+
+/// A long wait earns a long slice, so that the work gets a third of a core that is never idle.
+fn slice_after(wait: Duration) -> Duration {
+    SLICE.max(wait / 2)
+}
