@@ -51,7 +51,9 @@ async fn both_ways_give_the_same_answers_and_counts() {
         ("GET http://sho.rt/moved?qr", "", "308"),
         ("GET /moved", "Sec-Purpose: prefetch\r\n", "308"),
         ("HEAD /moved", "", "308"),
+        ("HEAD /moved", "Connection: Close\r\n", "308"),
         ("GET /gone", "", "410"),
+        ("GET /gone", "Connection: close\r\n", "410"),
         ("HEAD /gone", "", "410"),
         ("GET /%FF", "", "404"),
         ("GET /a<b", "", "400"),
@@ -90,6 +92,13 @@ async fn no_request_is_lost_or_invented_when_hyper_takes_over() {
     assert_eq!(statuses(&exchange(&app, &[&chunked]).await), ["302"]);
     let answers = exchange(&app, &[plain, "GET /a HT", "TP/1.1\r\nhost: a\r\n", "\r\n"]).await;
     assert_eq!(statuses(&answers), ["302"; 2]);
+
+    let mut stream = TcpStream::connect(app.address).await.unwrap();
+    stream.write_all(with("connection: close").as_bytes()).await.unwrap();
+    let mut answer = String::new();
+    let until_closed = tokio::time::timeout(5 * SECOND, stream.read_to_string(&mut answer));
+    until_closed.await.unwrap().unwrap();
+    assert_eq!(statuses(&answer), ["302"]);
 }
 
 #[tokio::test]

@@ -73,7 +73,7 @@ pub async fn read_reply(stream: &mut (impl AsyncRead + Unpin)) -> Result<Reply> 
     }
 }
 
-fn whole_reply(input: &[u8]) -> std::result::Result<Option<Reply>, httparse::Error> {
+pub fn whole_reply(input: &[u8]) -> std::result::Result<Option<Reply>, httparse::Error> {
     let mut lines = [httparse::EMPTY_HEADER; 24];
     let mut head = httparse::Response::new(&mut lines);
     let httparse::Status::Complete(head_length) = head.parse(input)? else { return Ok(None) };

@@ -39,3 +39,29 @@ pub fn give_way() {
 fn slice_after(wait: Duration) -> Duration {
     SLICE.max(wait / 2)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slice_is_renewed_only_inside_sliced_work() {
+        give_way();
+        assert_eq!(SLICE_ENDS.get(), None);
+        in_slices(|| {
+            let first = SLICE_ENDS.get();
+            in_slices(give_way);
+            assert_eq!(SLICE_ENDS.get(), first);
+            thread::sleep(SLICE);
+            give_way();
+            assert!(SLICE_ENDS.get() > first);
+        });
+        assert_eq!(SLICE_ENDS.get(), None);
+    }
+
+    #[test]
+    fn a_long_wait_earns_a_long_slice() {
+        assert_eq!(slice_after(Duration::ZERO), SLICE);
+        assert_eq!(slice_after(Duration::from_millis(4)), Duration::from_millis(2));
+    }
+}

@@ -2,14 +2,14 @@
 //! sends less when the server is slow, which hides stalls (coordinated omission).
 
 use std::{
-    net::SocketAddr,
-    sync::Arc,
+    collections::VecDeque,
+    io::{ErrorKind, Read, Write},
+    net::{SocketAddr, TcpStream},
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
-use tokio::task::{JoinSet, yield_now};
 
 use super::wrk::{BROWSER_HEADERS, by_popularity};
 use crate::{
@@ -17,15 +17,16 @@ use crate::{
     hopwell::Link,
     process::{BOTH_CORES, LOAD_CORE, stay_on},
     sample::KEY,
-    visitor::Visitor,
+    visitor::whole_reply,
 };
 
 const REQUESTS_IN_SEQUENCE: usize = 1_000_000;
 const REQUESTS_PER_CREATE: usize = 100;
 const MAX_CONNECTIONS: usize = 400;
+const MAX_WAIT: Duration = Duration::from_secs(30);
 
 pub struct OpenLoop {
-    requests: Arc<[String]>,
+    requests: Vec<String>,
 }
 
 /// The latencies of the redirects.
@@ -57,16 +58,44 @@ impl OpenLoop {
         Self { requests: (0..REQUESTS_IN_SEQUENCE).map(request).collect() }
     }
 
-    pub async fn run(&self, server: SocketAddr, rate: f64, seconds: u64) -> Result<Latency> {
+    pub fn run(&self, server: SocketAddr, rate: f64, seconds: u64) -> Result<Latency> {
         stay_on(LOAD_CORE)?;
         let count = (rate * seconds as f64) as usize;
-        let sent = tokio::spawn(send(self.requests.clone(), server, rate, count)).await;
+        let sent = self.send(server, rate, count);
         stay_on(BOTH_CORES)?;
-        let mut times = sent??;
+        let mut times = sent?;
         times.sort_unstable();
         let percentile = |n: usize| times[times.len() * n / 100].as_secs_f64() * 1e3;
         let creates = (count - times.len()) as u64;
         Ok(Latency { median_ms: percentile(50), p99_ms: percentile(99), creates })
+    }
+
+    /// It spins, because a timer would send a whole millisecond's requests at once.
+    fn send(&self, server: SocketAddr, rate: f64, count: usize) -> Result<Vec<Duration>> {
+        // A browser and a program do not share a connection.
+        let mut pools = [Pool::default(), Pool::default()];
+        let (mut under_way, mut times) = (VecDeque::new(), Vec::with_capacity(count));
+        let (began, mut number, mut buffer) = (Instant::now(), 0, [0; 4_096]);
+        while number < count || !under_way.is_empty() {
+            let due_at = began + Duration::from_secs_f64(number as f64 / rate);
+            let is_create = is_create(number);
+            if number < count
+                && Instant::now() >= due_at
+                && let Some(mut stream) = pools[usize::from(is_create)].take(server)?
+            {
+                stream.write_all(self.requests[number % self.requests.len()].as_bytes())?;
+                under_way.push_back(Exchange { stream, due_at, is_create, input: Vec::new() });
+                number += 1;
+            }
+            let Some(mut exchange) = under_way.pop_front() else { continue };
+            if exchange.has_reply(&mut buffer)? {
+                times.extend((!exchange.is_create).then(|| exchange.due_at.elapsed()));
+                pools[usize::from(exchange.is_create)].idle.push(exchange.stream);
+            } else {
+                under_way.push_back(exchange);
+            }
+        }
+        Ok(times)
     }
 }
 
@@ -74,35 +103,43 @@ fn is_create(number: usize) -> bool {
     number.is_multiple_of(REQUESTS_PER_CREATE)
 }
 
-async fn send(
-    requests: Arc<[String]>,
-    server: SocketAddr,
-    rate: f64,
-    count: usize,
-) -> Result<Vec<Duration>> {
-    // A browser and a program do not share a connection.
-    let [visitors, programs] = [(); 2].map(|()| Arc::new(Visitor::to(server, MAX_CONNECTIONS)));
-    let (mut under_way, mut times) = (JoinSet::new(), Vec::with_capacity(count));
-    let began = Instant::now();
-    for number in 0..count {
-        let due_at = began + Duration::from_secs_f64(number as f64 / rate);
-        // Spin, because a timer would send a whole millisecond's requests at once.
-        while Instant::now() < due_at {
-            yield_now().await;
+#[derive(Default)]
+struct Pool {
+    idle: Vec<TcpStream>,
+    opened: usize,
+}
+
+impl Pool {
+    fn take(&mut self, server: SocketAddr) -> Result<Option<TcpStream>> {
+        if self.idle.is_empty() && self.opened < MAX_CONNECTIONS {
+            self.idle.push(TcpStream::connect(server)?);
+            self.idle[0].set_nonblocking(true)?;
+            self.opened += 1;
         }
-        let client = if is_create(number) { programs.clone() } else { visitors.clone() };
-        let requests = requests.clone();
-        under_way.spawn(async move {
-            let status = client.send(&requests[number % requests.len()]).await?.status;
-            ensure!(is_create(number) || status == 302, "a redirect got {status}");
-            Ok((!is_create(number)).then(|| due_at.elapsed()))
-        });
-        while let Some(done) = under_way.try_join_next() {
-            times.extend(done??);
+        Ok(self.idle.pop())
+    }
+}
+
+struct Exchange {
+    stream: TcpStream,
+    due_at: Instant,
+    is_create: bool,
+    input: Vec<u8>,
+}
+
+impl Exchange {
+    fn has_reply(&mut self, buffer: &mut [u8]) -> Result<bool> {
+        match self.stream.read(buffer) {
+            Ok(0) => bail!("the server closed a connection"),
+            Ok(length) => self.input.extend_from_slice(&buffer[..length]),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                ensure!(self.due_at.elapsed() < MAX_WAIT, "the server does not answer");
+                return Ok(false);
+            }
+            Err(error) => return Err(error.into()),
         }
+        let Some(reply) = whole_reply(&self.input)? else { return Ok(false) };
+        ensure!(self.is_create || reply.status == 302, "a redirect got {}", reply.status);
+        Ok(true)
     }
-    for done in under_way.join_all().await {
-        times.extend(done?);
-    }
-    Ok(times)
 }

@@ -113,11 +113,11 @@ impl Contest<'_> {
         for _ in 0..options.pairs {
             // Hopwell indexes new links some time later, which must not delay nginx.
             hopwell.process.signal("STOP")?;
-            let peer = load.run(nginx.address, rate, options.seconds).await?;
+            let peer = load.run(nginx.address, rate, options.seconds)?;
             nginx.discard_log()?;
             hopwell.process.signal("CONT")?;
             let links_before = hopwell.metric(LINKS_CREATED).await?;
-            let own = load.run(hopwell.address, rate, options.seconds).await?;
+            let own = load.run(hopwell.address, rate, options.seconds)?;
             let made = hopwell.metric(LINKS_CREATED).await? - links_before;
             ensure!(made == own.creates, "{made} links were made of {}", own.creates);
             hopwell.drain().await?;

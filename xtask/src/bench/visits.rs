@@ -17,8 +17,6 @@ use crate::{
     process::{Process, free_address},
 };
 
-const WARM_UP_SECONDS: u64 = 2;
-
 pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let dir = &dir.join("visits");
     fs::create_dir(dir)?;
@@ -48,20 +46,18 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         ("TLS and HTTP/2", Protocol::Http2, [ours, theirs], 0.55),
     ] {
         let client = Client::new(protocol, &pair.chain, &links, &audience)?;
-        let load = async |server: &Process, address: SocketAddr, seconds| {
-            anyhow::Ok((server.cpu_time()?, client.run(address, seconds).await?))
+        let load = async |server: &Process, address: SocketAddr| {
+            anyhow::Ok((server.cpu_time()?, client.run(address, options.seconds).await?))
         };
         let microseconds = |server: &Process, (before, visits): (Duration, u64)| {
             anyhow::Ok((server.cpu_time()? - before).as_secs_f64() * 1e6 / visits as f64)
         };
         let mut pairs = Vec::new();
-        for seconds in
-            [WARM_UP_SECONDS].into_iter().chain((0..options.pairs).map(|_| options.seconds))
-        {
-            let peer =
-                microseconds(&nginx.process, load(&nginx.process, addresses[1], seconds).await?)?;
+        // The first pair warms the caches.
+        for _ in 0..=options.pairs {
+            let peer = microseconds(&nginx.process, load(&nginx.process, addresses[1]).await?)?;
             nginx.discard_log()?;
-            let own = load(&hopwell.process, addresses[0], seconds).await?;
+            let own = load(&hopwell.process, addresses[0]).await?;
             hopwell.drain().await?;
             visits += own.1;
             pairs.push((microseconds(&hopwell.process, own)?, peer));

@@ -17,7 +17,10 @@ use instant_acme::{
     NewOrder, OrderStatus, RetryPolicy,
 };
 use jiff::Timestamp;
-use rcgen::{CertificateParams, CustomExtension};
+use rcgen::{
+    CertificateParams, CertificateSigningRequest, CustomExtension, DistinguishedName,
+    PKCS_ECDSA_P256_SHA256,
+};
 use reqwest::{Response, Url, header::DATE};
 use tokio::time::timeout;
 use transport::Transport;
@@ -153,8 +156,21 @@ async fn obtain(transport: Transport, account: &[u8], wanted: Order<'_>) -> Resu
         }
         Err(error) => return Err(error),
     }
-    let key = order.finalize().await?;
-    Ok(KeyPair { chain: order.poll_certificate(&POLLING).await?, key })
+    let (request, key) =
+        signing_request(wanted.host).map_err(|error| Error::Other(error.into()))?;
+    order.finalize_csr(request.der()).await?;
+    Ok(KeyPair { chain: order.poll_certificate(&POLLING).await?, key: key.serialize_pem() })
+}
+
+/// The key is P-256, because rcgen's default of P-384 makes every handshake much dearer.
+fn signing_request(
+    host: &str,
+) -> Result<(CertificateSigningRequest, rcgen::KeyPair), rcgen::Error> {
+    let key = rcgen::KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+    let mut fields = CertificateParams::new([host.into()])?;
+    // An authority refuses a common name that is not among the hosts, as rcgen's default is not.
+    fields.distinguished_name = DistinguishedName::new();
+    Ok((fields.serialize_request(&key)?, key))
 }
 
 /// A renewal that names its predecessor is exempt from rate limits. An authority may refuse the name,
@@ -192,4 +208,15 @@ fn proof(order: Order, challenge: &ChallengeHandle) -> Result<Proof, rcgen::Erro
     let digest = authorization.digest();
     fields.custom_extensions.push(CustomExtension::new_acme_identifier(digest.as_ref()));
     Ok(Proof::TlsAlpn(KeyPair { chain: fields.self_signed(&key)?.pem(), key: key.serialize_pem() }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ordered_key_is_p256() {
+        let (_, key) = signing_request("sho.test").unwrap();
+        assert_eq!(key.algorithm(), &PKCS_ECDSA_P256_SHA256);
+    }
 }

@@ -41,7 +41,7 @@ const UNUSUAL: &AsciiSet =
 pub(super) enum End {
     /// The client has gone.
     Closed,
-    /// The client has been silent for too long.
+    /// The client has asked to close, or has been silent for too long.
     Finished,
     HandedOver,
 }
@@ -71,15 +71,19 @@ pub(super) async fn serve(
             }
         }
         output.clear();
-        let Some((length, now)) = answer(&input, &mut output, peer, app).await else {
+        let Some(Answered { length, at, is_last }) = answer(&input, &mut output, peer, app).await
+        else {
             socket.put_back(input);
             return End::HandedOver;
         };
         if socket.send(&output).await.is_err() {
             return End::Closed;
         }
+        if is_last {
+            return End::Finished;
+        }
         input.drain(..length);
-        *answered_at.lock() = now;
+        *answered_at.lock() = at;
     }
 }
 
@@ -90,14 +94,15 @@ async fn until_silent(answered_at: &Mutex<Instant>, time_limit: Duration) {
     }
 }
 
-/// Answers the first request in `input`, and returns its length and the time of the response.
-/// Returns `None` if hyper must handle the request.
-async fn answer(
-    input: &[u8],
-    output: &mut Vec<u8>,
-    peer: Peer,
-    app: &App,
-) -> Option<(usize, Instant)> {
+struct Answered {
+    /// The length of the request.
+    length: usize,
+    at: Instant,
+    is_last: bool,
+}
+
+/// Answers the first request in `input`. Returns `None` if hyper must handle it.
+async fn answer(input: &[u8], output: &mut Vec<u8>, peer: Peer, app: &App) -> Option<Answered> {
     let mut lines = [const { MaybeUninit::uninit() }; MAX_HEADERS];
     let mut head = httparse::Request::new(&mut []);
     let parsed = head.parse_with_uninit_headers(input, &mut lines).ok()?;
@@ -108,10 +113,14 @@ async fn answer(
         _ => return None,
     };
     let headers = ParsedHeaders::new(head.headers);
+    let wants =
+        |option: &[u8]| headers.lines("connection").all(|it| it.eq_ignore_ascii_case(option));
+    let is_last = !wants(b"keep-alive");
     let is_plain = head.version == Some(1)
         && host::has_one_valid(&headers)
         && !NEED_HYPER.iter().any(|name| headers.has(name))
-        && headers.lines("connection").all(|value| value.eq_ignore_ascii_case(b"keep-alive"));
+        // Closing with unread input would reset the connection, so that is left to hyper.
+        && (!is_last || wants(b"close") && length == input.len());
     let (path, query) = path_and_query(head.path.filter(|_| is_plain)?)?;
     let custom_domain = app.custom_domain(&headers);
     let request = RedirectRequest {
@@ -127,7 +136,11 @@ async fn answer(
         Ok(redirect) => write_redirect(output, app, &redirect, date.at(now), method == Method::GET),
         Err(page) => page.write(output, date.at(now), method == Method::GET),
     });
-    Some((length, now))
+    if is_last {
+        let status_end = output.iter().take_while(|byte| **byte != b'\r').count();
+        output.splice(status_end..status_end, *b"\r\nconnection: close");
+    }
+    Some(Answered { length, at: now, is_last })
 }
 
 /// Splits a request target. Returns `None` if it has an unusual character, which hyper must judge.

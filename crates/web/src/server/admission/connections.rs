@@ -9,7 +9,6 @@ mod open;
 mod slot;
 
 use std::{
-    collections::HashMap,
     net::IpAddr,
     sync::{
         Arc,
@@ -17,6 +16,7 @@ use std::{
     },
 };
 
+use foldhash::HashMap;
 use holder::Holder;
 use hopwell_core::reach;
 use open::OpenConnection;
