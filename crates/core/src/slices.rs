@@ -10,10 +10,13 @@ use std::{
 };
 
 const SLICE: Duration = Duration::from_micros(100);
+/// How far the work may fall behind a fifth of the core before it takes longer slices.
+const MAX_SHORTFALL: Duration = Duration::from_millis(50);
 
 thread_local! {
     /// This is `None` outside [`in_slices`].
     static SLICE_ENDS: Cell<Option<Instant>> = const { Cell::new(None) };
+    static SHORTFALL: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
 /// Runs work that calls [`give_way`] often.
@@ -35,9 +38,12 @@ pub fn give_way() {
     }
 }
 
-/// A long wait earns a long slice, so that the work gets a third of a core that is never idle.
+/// Slices stay short through a burst of redirects. If the core stays busy, a long wait earns a long
+/// slice, so that the work gets a third of it.
 fn slice_after(wait: Duration) -> Duration {
-    SLICE.max(wait / 2)
+    let shortfall = (SHORTFALL.get() + wait / 4).saturating_sub(SLICE).min(2 * MAX_SHORTFALL);
+    SHORTFALL.set(shortfall);
+    if shortfall > MAX_SHORTFALL { SLICE.max(wait / 2) } else { SLICE }
 }
 
 #[cfg(test)]
@@ -60,8 +66,12 @@ mod tests {
     }
 
     #[test]
-    fn a_long_wait_earns_a_long_slice() {
-        assert_eq!(slice_after(Duration::ZERO), SLICE);
-        assert_eq!(slice_after(Duration::from_millis(4)), Duration::from_millis(2));
+    fn slices_are_long_only_while_the_core_stays_busy() {
+        let turn = Duration::from_millis(4);
+        let slices = Vec::from_iter((0..1_000).map(|_| slice_after(turn)));
+        assert_eq!(slices[..50], [SLICE; 50]);
+        assert_eq!(slices[60..], [turn / 2; 940]);
+        assert!((0..1_000).all(|_| slice_after(Duration::ZERO) == SLICE));
+        assert_eq!(slice_after(turn), SLICE);
     }
 }
