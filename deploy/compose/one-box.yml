@@ -2,9 +2,7 @@
 #
 # This file has been validated by `docker-compose config`, but it has not been run.
 #
-#     export HOPWELL_PUBLIC_URL=https://sho.rt HOPWELL_ADMIN_KEY=$(openssl rand -hex 24)
-#     docker compose -f deploy/compose/one-box.yml up --build --detach
-#
+# It reads HOPWELL_PUBLIC_URL and HOPWELL_ADMIN_KEY from a file `.env` beside it. See docs/operations/deploying.md.
 # It serves ports 80 and 443, with certificates from Let's Encrypt. For a proxy in front, use behind-proxy.yml.
 
 services:

@@ -91,8 +91,10 @@ async fn check_domain(
             return report.warn(SUBJECT, format!("To check {base}, install ca-certificates."));
         }
         Err(Failure::Tls(cause)) => {
-            return report
-                .fail(certificates::SUBJECT, format!("Browsers will refuse {base}: {cause}"));
+            let advice = "Serve a current certificate for this name, with its full chain. If a \
+                          private authority issued it, name its root in SSL_CERT_FILE.";
+            let text = format!("Browsers will refuse {base}: {cause}. {advice}");
+            return report.fail(certificates::SUBJECT, text);
         }
         Err(Failure::Connection(cause)) => {
             let advice = "Check that the server runs, that DNS points at it, and its firewall.";

@@ -104,6 +104,8 @@ fn pack_tarball(root: &Path, out: &Path) -> Result<PathBuf> {
     let file = out.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
     tar.args(["--sort=name", "--owner=0", "--group=0", "--numeric-owner"]);
+    // Under `/usr/local`, zsh looks in another directory.
+    tar.arg("--transform=s,zsh/vendor-completions,zsh/site-functions,");
     tar.arg(format!("--transform=s/^usr/{name}/")).arg("-czf").arg(&file).arg("usr");
     tool::run(tar.current_dir(root)).map(|_| file)
 }

@@ -29,7 +29,7 @@ const QUIET_CPU: Duration = TICK.saturating_mul(2);
 /// Makes a release build with these options of Cargo's, and returns the program.
 pub fn build(options: &[&str]) -> Result<PathBuf> {
     let built = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["build", "--release", "--message-format=json-render-diagnostics"])
+        .args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"])
         .args(options)
         .stderr(Stdio::inherit())
         .output()?;

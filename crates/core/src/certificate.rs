@@ -121,8 +121,8 @@ impl Cause {
     pub fn advice(self) -> &'static str {
         match self {
             Self::Unavailable => {
-                "The order could not be completed. If this goes on, check that this server can \
-                 reach the certificate authority."
+                "The request for a certificate could not be completed. If this goes on, check that \
+                 this server can reach the certificate authority."
             }
             Self::AccountLost => {
                 "The certificate authority no longer knows this server's account, so a new one \

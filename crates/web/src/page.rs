@@ -48,7 +48,7 @@ pages! {
          links are opened for it.";
     NO_CERTIFICATE: SERVICE_UNAVAILABLE, "This page is not ready yet",
         "It needs HTTPS, and the server has no certificate for this name yet. If you run the \
-         server, its log and the command “hopwell domains” say why.";
+         server, its log and the command “hopwell doctor” say why.";
     WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed", "A short link answers to GET and HEAD.";
     MALFORMED: BAD_REQUEST, "Bad request",
         "The request is not valid HTTP/1.1, or its address has a character that must be escaped.";

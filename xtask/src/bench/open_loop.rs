@@ -22,7 +22,8 @@ use crate::{
 
 const REQUESTS_IN_SEQUENCE: usize = 1_000_000;
 const REQUESTS_PER_CREATE: usize = 100;
-const MAX_CONNECTIONS: usize = 400;
+/// Redirects and creates each have this many, because a browser and a program share no connection.
+const CONNECTIONS: usize = 256;
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
 pub struct OpenLoop {
@@ -72,8 +73,8 @@ impl OpenLoop {
 
     /// It spins, because a timer would send a whole millisecond's requests at once.
     fn send(&self, server: SocketAddr, rate: f64, count: usize) -> Result<Vec<Duration>> {
-        // A browser and a program do not share a connection.
-        let mut pools = [Pool::default(), Pool::default()];
+        // The connections take turns, so that none is closed for being idle.
+        let mut pools = [connect(server)?, connect(server)?];
         let (mut under_way, mut times) = (VecDeque::new(), Vec::with_capacity(count));
         let (began, mut number, mut buffer) = (Instant::now(), 0, [0; 4_096]);
         while number < count || !under_way.is_empty() {
@@ -81,7 +82,7 @@ impl OpenLoop {
             let is_create = is_create(number);
             if number < count
                 && Instant::now() >= due_at
-                && let Some(mut stream) = pools[usize::from(is_create)].take(server)?
+                && let Some(mut stream) = pools[usize::from(is_create)].pop_front()
             {
                 stream.write_all(self.requests[number % self.requests.len()].as_bytes())?;
                 under_way.push_back(Exchange { stream, due_at, is_create, input: Vec::new() });
@@ -90,7 +91,7 @@ impl OpenLoop {
             let Some(mut exchange) = under_way.pop_front() else { continue };
             if exchange.has_reply(&mut buffer)? {
                 times.extend((!exchange.is_create).then(|| exchange.due_at.elapsed()));
-                pools[usize::from(exchange.is_create)].idle.push(exchange.stream);
+                pools[usize::from(exchange.is_create)].push_back(exchange.stream);
             } else {
                 under_way.push_back(exchange);
             }
@@ -103,21 +104,13 @@ fn is_create(number: usize) -> bool {
     number.is_multiple_of(REQUESTS_PER_CREATE)
 }
 
-#[derive(Default)]
-struct Pool {
-    idle: Vec<TcpStream>,
-    opened: usize,
-}
-
-impl Pool {
-    fn take(&mut self, server: SocketAddr) -> Result<Option<TcpStream>> {
-        if self.idle.is_empty() && self.opened < MAX_CONNECTIONS {
-            self.idle.push(TcpStream::connect(server)?);
-            self.idle[0].set_nonblocking(true)?;
-            self.opened += 1;
-        }
-        Ok(self.idle.pop())
-    }
+fn connect(server: SocketAddr) -> Result<VecDeque<TcpStream>> {
+    let open = |_| {
+        let stream = TcpStream::connect(server)?;
+        stream.set_nonblocking(true)?;
+        Ok(stream)
+    };
+    (0..CONNECTIONS).map(open).collect()
 }
 
 struct Exchange {

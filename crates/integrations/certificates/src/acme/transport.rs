@@ -13,7 +13,7 @@ use hopwell_server_url::{
     Tls,
     http::{USER_AGENT, client_for, is_loopback, root_cause},
 };
-use http::{HeaderValue, Request, Response, StatusCode, header::RETRY_AFTER};
+use http::{HeaderValue, Request, Response, StatusCode, header::RETRY_AFTER, uri::Authority};
 use http_body_util::{BodyExt, Limited};
 use instant_acme::{BodyWrapper, BytesResponse, Error, HttpClient};
 use parking_lot::Mutex;
@@ -51,7 +51,9 @@ impl Transport {
         let Ok(body) = body.collect().await;
         let request = self.http.request(head.method, head.uri.to_string()).headers(head.headers);
         let response = request.body(body.to_bytes()).send().await;
-        let response = response.map_err(|error| Error::Other(root_cause(error).into()))?;
+        let host = head.uri.authority().map_or("", Authority::as_str);
+        let response = response
+            .map_err(|error| Error::Other(format!("{host}: {}", root_cause(error)).into()))?;
         if matches!(
             response.status(),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE
