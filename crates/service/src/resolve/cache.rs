@@ -21,8 +21,9 @@ const MISS_LIFETIME: Duration = Duration::from_secs(30);
 pub(super) const SHORT_MISS_LIFETIME: Duration = Duration::from_millis(400);
 const MAX_MISSES: usize = 10_000;
 
-/// An entry's size apart from its text: its slot, its index entry and its allocations' headers.
-const ENTRY_OVERHEAD: u64 = 400;
+/// An entry's size apart from its text: its slot, its share of the evicted keys that the cache
+/// remembers, and the gaps that the allocator leaves around it. `cargo xtask bench scale` checks it.
+const ENTRY_OVERHEAD: u64 = 540;
 
 pub(super) struct Cache {
     links: sync::Cache<LinkKey, Slot, Size>,
