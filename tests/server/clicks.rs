@@ -95,7 +95,9 @@ async fn the_spool_is_bounded_in_size_and_age_and_counts_what_it_drops() {
     assert_eq!(app.metric(DROPPED).await, 1);
 
     app.clock.advance(4 * DAY + HOUR);
-    let app = app.after_the_erasure_delay(|_| {}).await;
+    // No restart follows the erasure delay, because a stopping server may drop the click itself.
+    let app = app.restart(|_| {}).await;
+    app.clock.advance(3 * DAY + HOUR);
     app.metric_reaches("hopwell_shed_total{reason=\"click_too_old\"}", 1).await;
     assert_eq!((app.metric(DROPPED).await, app.metric(SPOOLED).await), (1, 0));
 }

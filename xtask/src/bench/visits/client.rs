@@ -57,7 +57,9 @@ impl Client {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_slice(root.as_bytes())?)?;
         let kx_groups = vec![aws_lc_rs::kx_group::X25519];
-        let provider = CryptoProvider { kx_groups, ..aws_lc_rs::default_provider() };
+        // Browsers offer this suite first.
+        let cipher_suites = vec![aws_lc_rs::cipher_suite::TLS13_AES_128_GCM_SHA256];
+        let provider = CryptoProvider { cipher_suites, kx_groups, ..aws_lc_rs::default_provider() };
         let mut config = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(&[&rustls::version::TLS13])?
             .with_root_certificates(roots)
