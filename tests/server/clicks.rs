@@ -94,10 +94,14 @@ async fn the_spool_is_bounded_in_size_and_age_and_counts_what_it_drops() {
 
     assert_eq!(app.metric(DROPPED).await, 1);
 
+    // The batch grows too old unseen, and the last server finds it as soon as it starts.
+    let chaos = app.chaos.clone();
+    chaos.spool_unreadable.set(true);
     app.clock.advance(4 * DAY + HOUR);
-    // No restart follows the erasure delay, because a stopping server may drop the click itself.
     let app = app.restart(|_| {}).await;
     app.clock.advance(3 * DAY + HOUR);
+    chaos.sink_down.set(false);
+    let app = app.restart(|_| chaos.spool_unreadable.set(false)).await;
     app.metric_reaches("hopwell_shed_total{reason=\"click_too_old\"}", 1).await;
     assert_eq!((app.metric(DROPPED).await, app.metric(SPOOLED).await), (1, 0));
 }

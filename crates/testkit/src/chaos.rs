@@ -37,6 +37,7 @@ pub struct Chaos {
     pub coordinator_down: Switch,
     pub sink_down: Switch,
     pub spool_down: Switch,
+    pub spool_unreadable: Switch,
     /// Holds the next batch of clicks, which has not reached the sink.
     pub next_batch: Gate,
     /// Writes of links and clicks take effect, and then report a failure.
@@ -120,6 +121,7 @@ impl Chaos {
             coordinator_down: Switch::default(),
             sink_down: Switch::default(),
             spool_down: Switch::default(),
+            spool_unreadable: Switch::default(),
             next_batch: Gate::default(),
             acknowledgements_lost: Switch::default(),
             next_read: Gate::default(),
@@ -331,6 +333,7 @@ impl Spool for Chaos {
     }
 
     async fn oldest(&self) -> StoreResult<Option<Spooled>> {
+        self.spool_unreadable.check()?;
         self.real.spool.oldest().await
     }
 

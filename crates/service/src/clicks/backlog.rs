@@ -83,11 +83,9 @@ impl Backlog {
 
     async fn replay(&self, Spooled { number, clicks, batch }: Spooled) -> StoreResult<()> {
         let metrics = &self.context.metrics;
-        let oldest =
-            time::before(self.erasure_clock.last_confirmed(), ClickBatch::LIFETIME - ERASURE_DELAY);
         let lost = match batch {
             None => Some(&metrics.clicks_lost.damaged),
-            Some(batch) if batch.made_at < oldest => Some(&metrics.clicks_lost.too_old),
+            Some(batch) if self.is_too_old(&batch).await => Some(&metrics.clicks_lost.too_old),
             Some(batch) => {
                 let accept = timeout(REPLAY_TIMEOUT, self.sink.accept(Arc::new(batch)));
                 accept.await.map_err(StoreError::unavailable)??;
@@ -101,5 +99,13 @@ impl Backlog {
         }
         metrics.clicks_spooled.dec_by(clicks as i64);
         Ok(())
+    }
+
+    async fn is_too_old(&self, batch: &ClickBatch) -> bool {
+        let is_old_at =
+            |now| batch.made_at < time::before(now, ClickBatch::LIFETIME - ERASURE_DELAY);
+        // Just after a start, the erasure clock has no reading until it has asked the directory.
+        is_old_at(self.erasure_clock.last_confirmed())
+            || is_old_at(self.context.now()) && is_old_at(self.erasure_clock.now().await)
     }
 }
