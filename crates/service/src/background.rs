@@ -12,7 +12,8 @@ pub(crate) struct Background {
 impl Background {
     /// Runs a task that is cancelled at shutdown.
     pub fn until_stopped(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
+        // Spawning moves a future several times, and each cache miss spawns a large one.
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(Box::pin(task)));
     }
 
     /// Runs a task that shutdown waits for. The task continues if its caller is cancelled.

@@ -1,8 +1,7 @@
 //! *Folding* moves the journal's facts into the links' rows.
 //!
-//! A fold runs in short steps with pauses, because a thread that shares a core with redirects would
-//! otherwise hold them up for a whole time slice. Each step records its progress in its own
-//! transaction, so an interrupted fold resumes where it stopped.
+//! A fold runs in short steps with pauses, so that new clicks and redirects get their turn. Each step
+//! records its progress in its own transaction, so an interrupted fold resumes where it stopped.
 
 use std::{
     fs::{File, TryLockError},
@@ -42,7 +41,8 @@ use crate::{
 const FOLD_AFTER: Duration = Duration::from_secs(15);
 const MAX_ROWS: i64 = 512;
 pub(super) const BYTES_IN_MEMORY: usize = 8 << 20;
-const LINKS_PER_STEP: usize = 128;
+/// Each step rewrites the same dozen index pages, so a smaller one would mostly do that.
+pub(super) const LINKS_PER_STEP: usize = 512;
 const FACT_BYTES_PER_STEP: usize = 64 * 1024;
 /// Later steps do not pause, so that a large fold cannot fall behind.
 const MAX_PAUSES: usize = 500;

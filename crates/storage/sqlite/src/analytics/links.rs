@@ -79,16 +79,28 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
         erase(db, id)?;
     }
     let Some(link) = &unfolded.link else { return Ok(()) };
-    let mut row = get(db, id)?.map_or_else(|| insert(db, link), Ok)?;
-    let indexed_as = (magnitude(row.counters.totals.people), row.counters.recency());
-    row.counters.add(&unfolded.facts).map_err(damaged)?;
-    row.tail.extend(&unfolded.facts);
-    let sealed_earlier = row.sealed;
-    chunks::append(db, row.number, seal(&mut row.tail, &mut row.sealed).map_err(damaged)?)?;
-    rollups::complete(db, row.number, sealed_earlier..row.sealed)?;
+    let (number, mut counters, sealed_earlier, mut tail) = match get(db, id)? {
+        Some(LinkRow { number, counters, sealed, tail }) => (Some(number), counters, sealed, tail),
+        None => (None, Counters::none(), 0, Vec::new()),
+    };
+    let indexed_as = (magnitude(counters.totals.people), counters.recency());
+    counters.add(&unfolded.facts).map_err(damaged)?;
+    tail.extend(&unfolded.facts);
+    let mut sealed = sealed_earlier;
+    let chunks = seal(&mut tail, &mut sealed).map_err(damaged)?;
+    let number = match number {
+        Some(number) => {
+            update(db, &LinkRow { number, counters, sealed, tail }, indexed_as).map(|()| number)?
+        }
+        None => insert(db, link, &counters, sealed, &tail)?,
+    };
+    chunks::append(db, number, chunks)?;
+    rollups::complete(db, number, sealed_earlier..sealed)
+}
 
+/// `indexed_as` is the stored row's magnitude and recency.
+fn update(db: &Connection, row: &LinkRow, indexed_as: (u32, u32)) -> Result<()> {
     let LinkRow { number, counters, sealed, tail } = row;
-    let recency = counters.recency();
     let Counters { totals: ClickTotals { people, bots }, first_minute, last_minute, days } =
         counters;
     let days = days.to_bytes().map_err(damaged)?;
@@ -99,22 +111,48 @@ pub(super) fn fold(db: &Connection, id: LinkId, unfolded: &Unfolded) -> Result<(
     )?;
     // These are separate statements, since SQLite rewrites an index entry even when a column is set
     // to its old value.
-    if magnitude(people) != indexed_as.0 {
-        db.run("UPDATE links SET magnitude = ? WHERE number = ?", (magnitude(people), number))?;
+    if magnitude(*people) != indexed_as.0 {
+        db.run("UPDATE links SET magnitude = ? WHERE number = ?", (magnitude(*people), number))?;
     }
-    if recency != indexed_as.1 {
-        db.run("UPDATE links SET recency = ? WHERE number = ?", (recency, number))?;
+    if counters.recency() != indexed_as.1 {
+        db.run("UPDATE links SET recency = ? WHERE number = ?", (counters.recency(), number))?;
     }
     Ok(())
 }
 
-fn insert(db: &Connection, LinkRef { id, key, owner }: &LinkRef) -> Result<LinkRow> {
+/// Returns the new row's number.
+fn insert(
+    db: &Connection,
+    LinkRef { id, key, owner }: &LinkRef,
+    counters: &Counters,
+    sealed: u64,
+    tail: &[u8],
+) -> Result<i64> {
+    let Counters { totals: ClickTotals { people, bots }, first_minute, last_minute, days } =
+        counters;
+    let (id, owner) = (id.to_bytes(), owner.map(OwnerId::to_bytes));
+    let (domain, code, days) =
+        (key.domain.as_stored(), key.code.as_str(), days.to_bytes().map_err(damaged)?);
+    let (rank, recency) = (magnitude(*people), counters.recency());
     db.run(
-        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, 0, 0, 0, 0, 0, 0, x'', x'', 0, 0)",
-        (id.to_bytes(), key.domain.as_stored(), key.code.as_str(), owner.map(OwnerId::to_bytes)),
+        "INSERT INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+        (
+            id,
+            domain,
+            code,
+            owner,
+            rank,
+            people,
+            bots,
+            first_minute,
+            last_minute,
+            sealed,
+            days,
+            tail,
+            recency,
+        ),
     )?;
-    let number = db.last_insert_rowid();
-    Ok(LinkRow { number, counters: Counters::none(), sealed: 0, tail: Vec::new() })
+    Ok(db.last_insert_rowid())
 }
 
 pub(super) fn add_imported(db: &Connection, totals: &[(LinkRef, u64)]) -> Result<()> {

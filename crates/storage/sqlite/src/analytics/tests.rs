@@ -36,8 +36,9 @@ impl SqliteAnalytics {
         assert_eq!(self.tally(query).await.unwrap().series, [all]);
     }
 
-    async fn execute(&self, sql: &'static str) {
-        self.db.write(move |db| db.execute_batch(sql)).await.unwrap();
+    async fn execute(&self, sql: &str) {
+        let sql = sql.to_owned();
+        self.db.write(move |db| db.execute_batch(&sql)).await.unwrap();
     }
 
     async fn texts(&self, sql: &'static str) -> Vec<String> {
@@ -52,14 +53,18 @@ impl SqliteAnalytics {
 #[tokio::test]
 async fn counts_are_exact_during_and_after_a_fold_that_was_cut_short() {
     // Between links, between the parts of a large journal, and within the rows of one link.
-    for (links, times, bytes_in_memory) in [(300, 1, 1 << 20), (300, 1, 2_000), (1, 4_000, 2_000)] {
+    let many = 2 * fold::LINKS_PER_STEP;
+    for (links, times, bytes_in_memory) in [(many, 1, 1 << 20), (many, 1, 8_000), (1, 4_000, 2_000)]
+    {
         let (dir, mut analytics) = set_up();
         analytics.folder = JournalFolder::new(analytics.db.clone(), dir.path(), bytes_in_memory);
         let links: Vec<_> = (0..links).map(|_| link_ref("a", None)).collect();
-        let fault = "CREATE TRIGGER fault BEFORE UPDATE ON links
-                     WHEN new.number = 200 OR new.people > 5000
-                     BEGIN SELECT raise(ABORT, 'fault'); END";
-        analytics.execute(fault).await;
+        let event = match links.len() {
+            1 => "UPDATE ON links WHEN new.people > 5000".into(),
+            last => format!("INSERT ON links WHEN new.number = {last}"),
+        };
+        let fault = "BEGIN SELECT raise(ABORT, 'fault'); END";
+        analytics.execute(&format!("CREATE TRIGGER fault AFTER {event} {fault}")).await;
         analytics.click_each(&links, times).await;
         analytics.click_each(&links, times).await;
         assert!(analytics.folder.fold_now().await.is_err());

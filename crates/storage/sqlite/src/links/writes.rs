@@ -31,7 +31,8 @@ pub(super) fn put_all(
 
 pub(super) fn put_if_absent(db: &Connection, link: &Link, rule: ConflictRule) -> Result<Write> {
     let (domain, folded) = (link.key.domain.as_stored(), link.key.code.folded());
-    let claim = "SELECT 1 FROM links WHERE domain = ? AND folded = ?";
+    // `reads::get` explains `|| ''`.
+    let claim = "SELECT 1 FROM links WHERE domain = ? || '' AND folded = ?";
     if rule == ConflictRule::AnySpelling
         && db.prepare_cached(claim)?.exists([domain, folded.as_str()])?
     {
@@ -50,7 +51,8 @@ pub(super) fn insert(db: &Connection, link: &Link) -> Result<Option<i64>> {
         "INSERT INTO links (version, owner, long_url, title, tags, expires_at, paused,
                             redirect_status, safety, campaign, extra, domain, code, origin, folded,
                             id, created_at, clicks_taken, imported_at, imported_clicks)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? || '', ?, ?, ?, ?, ?, ?, ?, ?)
+         ON CONFLICT DO NOTHING",
         link,
         params![
             domain,
