@@ -20,7 +20,12 @@ use clap::{
     CommandFactory, Parser, Subcommand,
     error::{ContextKind, ContextValue},
 };
+use mimalloc::MiMalloc;
 use settings::Flags;
+
+/// With the C library's allocator, a visit over TLS takes up to an eighth more CPU time.
+#[global_allocator]
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 /// A URL shortener in one binary.
 #[derive(Parser)]

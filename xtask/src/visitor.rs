@@ -1,17 +1,14 @@
 //! An HTTP client that costs less than the servers that it measures.
 
 use std::{
-    io::{Error, ErrorKind, Result},
+    io::Result,
     net::SocketAddr,
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
-use tokio::{
-    io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    net::TcpStream,
-    sync::Semaphore,
-};
+use hopwell_load::{Reply, read_reply};
+use tokio::{io::AsyncWriteExt, net::TcpStream, sync::Semaphore};
 
 /// This is shorter than the idle timeout of any server that is measured.
 const MAX_IDLE: Duration = Duration::from_secs(5);
@@ -21,12 +18,6 @@ pub struct Visitor {
     address: SocketAddr,
     idle: Mutex<Vec<(TcpStream, Instant)>>,
     connections: Semaphore,
-}
-
-pub struct Reply {
-    pub status: u16,
-    pub location: String,
-    is_last: bool,
 }
 
 impl Visitor {
@@ -59,32 +50,4 @@ impl Visitor {
     fn idle(&self) -> MutexGuard<'_, Vec<(TcpStream, Instant)>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-pub async fn read_reply(stream: &mut (impl AsyncRead + Unpin)) -> Result<Reply> {
-    let mut input = Vec::with_capacity(2_048);
-    loop {
-        if stream.read_buf(&mut input).await? == 0 {
-            return Err(ErrorKind::UnexpectedEof.into());
-        }
-        if let Some(reply) = whole_reply(&input).map_err(Error::other)? {
-            return Ok(reply);
-        }
-    }
-}
-
-pub fn whole_reply(input: &[u8]) -> std::result::Result<Option<Reply>, httparse::Error> {
-    let mut lines = [httparse::EMPTY_HEADER; 24];
-    let mut head = httparse::Response::new(&mut lines);
-    let httparse::Status::Complete(head_length) = head.parse(input)? else { return Ok(None) };
-    let header = |name: &str| {
-        let line = head.headers.iter().find(|line| line.name.eq_ignore_ascii_case(name));
-        String::from_utf8_lossy(line.map_or(&[], |line| line.value))
-    };
-    let is_whole = input.len() >= head_length + header("content-length").parse().unwrap_or(0);
-    Ok(is_whole.then(|| Reply {
-        status: head.code.unwrap_or_default(),
-        location: header("location").into(),
-        is_last: header("connection") == "close",
-    }))
 }

@@ -39,8 +39,8 @@ const FULL_BATCH: usize = 3_000;
 /// The scanner defence samples one visit in this many.
 const HITS_PER_SAMPLE: usize = 8;
 
-/// Visits are collected for this long, so that a redirect rarely has to wake a task.
-const PROCESS_EVERY: Duration = Duration::from_millis(3);
+/// A quiet node collects visits for this long, because waking a task costs more than a visit does.
+const PROCESS_WITHIN: Duration = Duration::from_millis(50);
 const STORE_EVERY: Duration = Duration::from_secs(1);
 /// Together with `STORE_EVERY`, this limits what a crash can lose to under two seconds of clicks.
 const SINK_TIMEOUT: Duration = Duration::from_millis(500);
@@ -136,8 +136,7 @@ impl Clicks {
 
     async fn keep_processing(self: Arc<Self>, lane: Arc<Lane>) {
         loop {
-            lane.visits.filled().await;
-            sleep(PROCESS_EVERY).await;
+            lane.visits.until_worth_taking(PROCESS_WITHIN).await;
             self.process(&lane);
             if self.clicks.len() >= FULL_BATCH {
                 self.batch_is_full.notify_one();

@@ -4,6 +4,7 @@ pub(crate) mod admission;
 pub(crate) mod client;
 mod connection;
 pub(crate) mod connection_info;
+mod cork;
 pub(crate) mod header_lines;
 pub(crate) mod host;
 mod http1;
@@ -131,7 +132,8 @@ async fn accept(
         let mut open = connections.open((!peer.is_trusted).then_some(peer.address));
         // Each connection has its own token, so that checking it takes no shared lock.
         let (app, stopping, lingering) = (app.clone(), stopping.child_token(), lingering.clone());
-        tasks.spawn(async move {
+        // Spawning moves a future several times, and this one is large.
+        tasks.spawn(Box::pin(async move {
             app.metrics.connections.inc();
             let slot = open.slot.clone();
             let outcome = {
@@ -149,6 +151,6 @@ async fn accept(
                 }
             }
             drop((stream, file));
-        });
+        }));
     }
 }

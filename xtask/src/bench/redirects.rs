@@ -11,13 +11,13 @@ use super::{
         Target::{self, AtLeast, AtMost},
         spread,
     },
+    generator::Generator,
     measure,
     nginx::Nginx,
-    open_loop::OpenLoop,
     results::{Pair, Run, compare, compare_figures, judge},
     wrk::Load,
 };
-use crate::{audience::Audience, hopwell::Hopwell, sample::KEY};
+use crate::{audience::Audience, hopwell::Hopwell, process::Process, sample::KEY};
 
 const GUESSES_REFUSED: &str =
     "hopwell_http_request_duration_seconds_count{route=\"redirect\",status=\"4";
@@ -29,7 +29,7 @@ struct Contest<'a> {
 }
 
 pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
-    let audience = Audience::new();
+    let (audience, generator) = (Audience::new(), Generator::build(dir)?);
     fs::write(dir.join("places.mmdb"), audience.database())?;
     eprintln!("Creating {} links", options.links);
     let empty = Hopwell::start(program, dir, &[]).await?;
@@ -50,6 +50,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         let zipf = Load::redirects(dir, &links, &audience)?;
         let pairs = contest.compare_cpu("CPU per redirect", &zipf, CLICKS_STORED, 0.8).await?;
         compare("Redirects a second", &pairs, Run::per_second, Target::None);
+        contest.compare_bare_server(&generator, &zipf).await?;
         contest.hopwell.check_analytics().await?;
         let [_, nginx_rate, _] = spread(pairs.iter().map(|pair| pair.peer.per_second()));
         contest.compare_creates(&Load::creates(dir, KEY)?, nginx_rate).await?;
@@ -70,7 +71,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         let zipf = Load::redirects(dir, &links, &audience)?;
         let nginx_rate = contest.measure_nginx(&zipf, options.seconds)?.per_second();
         measure(&contest.hopwell, &zipf, options.seconds, CLICKS_STORED).await?;
-        contest.compare_at_fixed_rate(&OpenLoop::new(&links, &audience), nginx_rate / 2.0).await?;
+        contest.compare_at_fixed_rate(&generator, nginx_rate / 2.0).await?;
     }
     Ok(())
 }
@@ -100,24 +101,35 @@ impl Contest<'_> {
         Ok(pairs)
     }
 
-    fn measure_nginx(&self, load: &Load, seconds: u64) -> Result<Run> {
-        let before = self.nginx.process.cpu_time()?;
-        let traffic = load.run(&self.nginx.url, seconds)?;
-        let cpu = self.nginx.process.cpu_time()? - before;
-        self.nginx.discard_log().map(|()| Run { traffic, cpu })
+    /// Shows how much of nginx's cost no server on Tokio can avoid.
+    async fn compare_bare_server(&self, generator: &Generator, load: &Load) -> Result<()> {
+        let (bare, address) = generator.bare_server().await?;
+        let url = format!("http://{address}");
+        let pair = |_| {
+            let peer = self.measure_nginx(load, self.options.seconds)?;
+            Ok(Pair { peer, hopwell: measure_other(&bare, &url, load, self.options.seconds)? })
+        };
+        let pairs = (0..self.options.pairs).map(pair).collect::<Result<Vec<_>>>()?;
+        compare("A bare server's CPU per answer, µs", &pairs, Run::cpu_microseconds, Target::None);
+        Ok(())
     }
 
-    async fn compare_at_fixed_rate(&self, load: &OpenLoop, rate: f64) -> Result<()> {
+    fn measure_nginx(&self, load: &Load, seconds: u64) -> Result<Run> {
+        let run = measure_other(&self.nginx.process, &self.nginx.url, load, seconds)?;
+        self.nginx.discard_log().map(|()| run)
+    }
+
+    async fn compare_at_fixed_rate(&self, generator: &Generator, rate: f64) -> Result<()> {
         let Self { options, hopwell, nginx } = self;
         let mut pairs = Vec::new();
         for _ in 0..options.pairs {
             // Hopwell indexes new links some time later, which must not delay nginx.
             hopwell.process.signal("STOP")?;
-            let peer = load.run(nginx.address, rate, options.seconds)?;
+            let peer = generator.open_loop(nginx.address, rate, options.seconds)?;
             nginx.discard_log()?;
             hopwell.process.signal("CONT")?;
             let links_before = hopwell.metric(LINKS_CREATED).await?;
-            let own = load.run(hopwell.address, rate, options.seconds)?;
+            let own = generator.open_loop(hopwell.address, rate, options.seconds)?;
             let made = hopwell.metric(LINKS_CREATED).await? - links_before;
             ensure!(made == own.creates, "{made} links were made of {}", own.creates);
             hopwell.drain().await?;
@@ -142,4 +154,10 @@ impl Contest<'_> {
         compare_figures(name, rates.into_iter(), AtLeast(0.1));
         Ok(())
     }
+}
+
+fn measure_other(server: &Process, url: &str, load: &Load, seconds: u64) -> Result<Run> {
+    let before = server.cpu_time()?;
+    let traffic = load.run(url, seconds)?;
+    Ok(Run { traffic, cpu: server.cpu_time()? - before })
 }

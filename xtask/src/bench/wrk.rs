@@ -4,11 +4,13 @@ use std::{
     collections::HashSet,
     fs,
     path::{Path, PathBuf},
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
     time::Duration,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
+use hopwell_load::BROWSER_HEADERS;
 
 use super::{
     Link,
@@ -24,16 +26,6 @@ const REQUESTS_IN_SEQUENCE: usize = 4_000_000;
 const VISITORS: usize = 500_009;
 const REFERRALS: usize = 200_003;
 
-pub const BROWSER_HEADERS: &str = "\
-    Host: localhost\r\n\
-    Accept: text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,*/*;q=0.8\r\n\
-    Accept-Language: en-GB,en;q=0.9\r\n\
-    Accept-Encoding: gzip, deflate, br, zstd\r\n\
-    Upgrade-Insecure-Requests: 1\r\n\
-    Sec-Fetch-Dest: document\r\n\
-    Sec-Fetch-Mode: navigate\r\n\
-    Sec-Fetch-Site: cross-site\r\n";
-
 const PRINT_RESULT: &str = r#"
 function done(summary, latency)
     local e = summary.errors
@@ -46,6 +38,8 @@ pub struct Load {
     script: PathBuf,
     is_refused: bool,
     cores: &'static str,
+    /// Each run continues the sequence, or a cache would hold just what is asked for next.
+    sent: AtomicU64,
 }
 
 pub struct Traffic {
@@ -56,7 +50,7 @@ pub struct Traffic {
 }
 
 /// Ranks links so that the k-th is requested in proportion to 1/k.
-pub fn by_popularity(links: &[Link]) -> Ranked<&Link> {
+fn by_popularity(links: &[Link]) -> Ranked<&Link> {
     let mut links: Vec<_> = links.iter().collect();
     Rng::with_seed(1).shuffle(&mut links);
     Ranked::new(links, 1.0)
@@ -71,7 +65,7 @@ impl Load {
     /// Returns the load that [`Self::redirects`] has left in a directory.
     pub fn earlier_redirects(dir: &Path) -> Option<Self> {
         let script = dir.join("redirects.lua");
-        script.exists().then_some(Self { script, is_refused: false, cores: LOAD_CORE })
+        script.exists().then(|| Self::of(script))
     }
 
     /// Requests unknown codes, so every response must be an error.
@@ -110,15 +104,15 @@ impl Load {
                 end
                 return all
             end
-            local heads, agents, addresses, referrers
-            function init()
+            local n, heads, agents, addresses, referrers
+            function init(arguments)
+                n = tonumber(arguments[1])
                 heads = parts("codes.txt", "GET /", " HTTP/1.1\r\n")
                 agents = parts("agents.txt", {BROWSER_HEADERS:?} .. "User-Agent: ", "\r\n")
                 addresses = parts("addresses.txt", "X-Forwarded-For: ", "\r\n")
                 referrers = parts("referrers.txt", "Referer: ", "\r\n")
                 collectgarbage()
             end
-            local n = 0
             function request()
                 n = n + 1
                 return heads[n % #heads + 1] .. agents[n % #agents + 1]
@@ -168,7 +162,11 @@ impl Load {
 
     fn save(script: PathBuf, text: &str) -> Result<Self> {
         fs::write(&script, format!("{text}{PRINT_RESULT}"))?;
-        Ok(Self { script, is_refused: false, cores: LOAD_CORE })
+        Ok(Self::of(script))
+    }
+
+    fn of(script: PathBuf) -> Self {
+        Self { script, is_refused: false, cores: LOAD_CORE, sent: 0.into() }
     }
 
     pub fn run(&self, url: &str, seconds: u64) -> Result<Traffic> {
@@ -180,7 +178,7 @@ impl Load {
         let output = on_core(self.cores, "wrk")
             .args(["-t", "1", "-c", &connections.to_string(), "-d", &seconds.to_string(), "-s"])
             .arg(&self.script)
-            .arg(url)
+            .args([url, "--", &self.sent.load(Relaxed).to_string()])
             .current_dir(self.script.parent().context("a script lies in a directory")?)
             .output()?;
         let text = String::from_utf8_lossy(&output.stdout);
@@ -191,6 +189,7 @@ impl Load {
         };
         let is_as_expected = refused == if self.is_refused { requests } else { 0 };
         ensure!(requests > 0 && errors == 0 && is_as_expected, "requests to {url} failed:\n{text}");
+        self.sent.fetch_add(requests, Relaxed);
         let [elapsed, p99] = [elapsed, p99].map(Duration::from_micros);
         Ok(Traffic { requests, elapsed, p99, stolen: stolen_time()? - stolen_before })
     }

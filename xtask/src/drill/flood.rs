@@ -10,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+use hopwell_load::read_reply;
 use tokio::{
     io::AsyncWriteExt,
     net::TcpSocket,
@@ -18,8 +19,6 @@ use tokio::{
     task::JoinSet,
     time::{Instant, sleep, sleep_until},
 };
-
-use crate::visitor::read_reply;
 
 /// Leaves file descriptors for the ordinary load, which shares this process.
 static SOCKETS: Semaphore = Semaphore::const_new(17_000);

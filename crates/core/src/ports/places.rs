@@ -6,6 +6,10 @@ use crate::Place;
 pub trait Places: Debug + Send + Sync {
     fn locate(&self, address: IpAddr) -> Place;
 
+    fn locate_all(&self, addresses: &[IpAddr]) -> Vec<Place> {
+        addresses.iter().map(|&address| self.locate(address)).collect()
+    }
+
     /// Returns the attribution that the data's licence requires beside the places, if any.
     fn credit(&self) -> Option<Credit>;
 }

@@ -6,13 +6,15 @@ use std::{
     path::Path,
 };
 
+use foldhash::HashMap;
 use hopwell_core::{Place, ports::Credit};
 use maxminddb::{LookupResult, MaxMindDbError, Reader, WithinOptions};
-use quick_cache::sync::Cache;
+use parking_lot::RwLock;
 
 use crate::{BadFile, credit, record::Record};
 
-const CACHED_PLACES: usize = 30_000;
+/// This many fit into a table of 32,768 slots.
+const CACHED_PLACES: usize = 28_000;
 const SAMPLE_SIZE: u32 = 10_000;
 /// The magic numbers of gzip and zip files.
 const ARCHIVE_SIGNATURES: [&[u8]; 2] = [b"\x1F\x8B\x08", b"PK\x03\x04"];
@@ -20,7 +22,7 @@ const ARCHIVE_SIGNATURES: [&[u8]; 2] = [b"\x1F\x8B\x08", b"PK\x03\x04"];
 pub(crate) struct Database {
     reader: Reader<Vec<u8>>,
     /// Decoded records by offset, which many networks share. Decoding costs more than the lookup.
-    decoded: Cache<usize, Place>,
+    decoded: RwLock<HashMap<usize, Place>>,
     pub credit: Option<Credit>,
 }
 
@@ -36,26 +38,36 @@ impl Database {
         }
         let reader = Reader::from_source(bytes).map_err(BadFile::Damaged)?;
         let credit = credit::required_for(reader.metadata(), path);
-        let database = Self { reader, decoded: Cache::new(CACHED_PLACES), credit };
+        let database = Self { reader, decoded: RwLock::default(), credit };
         if !database.sample_has_countries().map_err(BadFile::Damaged)? {
             return Err(BadFile::NoCountries(database.reader.metadata().database_type.clone()));
         }
         Ok(database)
     }
 
-    /// Looks up an address. Errors are not logged, because they may contain the visitor's address.
-    pub fn locate(&self, address: IpAddr) -> Place {
-        let found = self.reader.lookup(address.to_canonical());
-        found.and_then(|found| self.place(&found)).unwrap_or_default()
+    /// Each step covers all addresses before the next begins, so that the CPU overlaps their cache
+    /// misses. Errors are not logged, because they may contain a visitor's address.
+    pub fn locate_all(&self, addresses: &[IpAddr]) -> Vec<Place> {
+        let look_up = |address: &IpAddr| self.reader.lookup(address.to_canonical()).ok();
+        let records = Vec::from_iter(addresses.iter().map(look_up));
+        let known = {
+            let decoded = self.decoded.read();
+            let offsets = records.iter().map(|record| record.as_ref()?.offset());
+            Vec::from_iter(offsets.map(|offset| decoded.get(&offset?).cloned()))
+        };
+        (known.into_iter().zip(records))
+            .map(|(known, record)| known.or_else(|| self.decode(&record?).ok()).unwrap_or_default())
+            .collect()
     }
 
-    fn place(&self, found: &LookupResult<'_, Vec<u8>>) -> Result<Place, MaxMindDbError> {
+    fn decode(&self, found: &LookupResult<'_, Vec<u8>>) -> Result<Place, MaxMindDbError> {
         let Some(offset) = found.offset() else { return Ok(Place::default()) };
-        if let Some(place) = self.decoded.get(&offset) {
-            return Ok(place);
-        }
         let place = found.decode()?.map(Record::place).unwrap_or_default();
-        self.decoded.insert(offset, place.clone());
+        let mut decoded = self.decoded.write();
+        if decoded.len() == CACHED_PLACES {
+            decoded.clear();
+        }
+        decoded.insert(offset, place.clone());
         Ok(place)
     }
 
@@ -68,7 +80,7 @@ impl Database {
         let spread = spread.map(|address| self.reader.lookup(address.into()));
         let mut has_countries = false;
         for found in first.take(SAMPLE_SIZE as usize).chain(spread) {
-            has_countries |= self.place(&found?)?.country.is_some();
+            has_countries |= self.decode(&found?)?.country.is_some();
         }
         Ok(has_countries)
     }

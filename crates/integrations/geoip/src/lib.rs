@@ -45,7 +45,11 @@ struct Current(RwLock<Database>);
 
 impl Places for Current {
     fn locate(&self, address: IpAddr) -> Place {
-        self.0.read().locate(address)
+        self.locate_all(&[address]).pop().unwrap_or_default()
+    }
+
+    fn locate_all(&self, addresses: &[IpAddr]) -> Vec<Place> {
+        self.0.read().locate_all(addresses)
     }
 
     fn credit(&self) -> Option<Credit> {

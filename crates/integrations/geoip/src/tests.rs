@@ -111,7 +111,7 @@ fn no_damaged_byte_causes_a_panic() {
         bytes[at] = random.u8(..);
         let (_dir, path) = saved("places.mmdb", &bytes);
         match Database::read(&path) {
-            Ok(database) => _ = database.locate(VISITOR.parse().unwrap()),
+            Ok(database) => _ = database.locate_all(&[VISITOR.parse().unwrap()]),
             Err(_) => refused += 1,
         }
     }

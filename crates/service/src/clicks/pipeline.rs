@@ -42,7 +42,7 @@ impl Pipeline {
             each(&visits, |visit| self.keyed_hasher.hash(visit.headers.user_agent()));
         let hashed = || visits.iter().zip(agent_hashes.iter().copied());
         let agents = each(hashed(), |(visit, hash)| self.classify_agent(visit, hash));
-        let places = each(&visits, |visit| self.find_place(visit));
+        let places = self.find_places(&visits);
         let referrers = each(&visits, |visit| self.reduce_referrer(visit));
         // The key is not kept between runs, so that no copy of it outlives its day.
         let mut last_key = None;
@@ -77,10 +77,17 @@ impl Pipeline {
     }
 
     /// A proxy's country takes priority. The database adds a region and a city only if it agrees.
-    fn find_place(&self, visit: &Visit) -> Place {
-        let found = self.places.as_ref().map(|places| places.locate(visit.address));
-        (found.filter(|place| visit.country.is_none() || place.country == visit.country))
-            .unwrap_or_else(|| Place { country: visit.country, ..Place::default() })
+    fn find_places(&self, visits: &[Visit]) -> Vec<Place> {
+        let mut places = match &self.places {
+            Some(places) => places.locate_all(&each(visits, |visit| visit.address)),
+            None => vec![Place::default(); visits.len()],
+        };
+        for (place, visit) in places.iter_mut().zip(visits) {
+            if visit.country.is_some() && place.country != visit.country {
+                *place = Place { country: visit.country, ..Place::default() };
+            }
+        }
+        places
     }
 
     fn reduce_referrer(&mut self, visit: &Visit) -> CompactString {

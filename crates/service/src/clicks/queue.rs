@@ -1,9 +1,13 @@
 //! A bounded queue that is filled item by item and drained all at once.
 
+use std::time::Duration;
+
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::{sync::Notify, time::timeout};
 
 const MAX_RESERVED: usize = 4_096;
+/// So many visits make waking a task worthwhile, and hold up no redirect for long.
+const BATCH: usize = 128;
 
 pub(super) struct Queue<T> {
     items: Mutex<Vec<T>>,
@@ -22,10 +26,10 @@ impl<T> Queue<T> {
         if items.len() == self.capacity {
             return false;
         }
-        if items.is_empty() {
+        items.push(item);
+        if matches!(items.len(), 1 | BATCH) {
             self.filled.notify_one();
         }
-        items.push(item);
         true
     }
 
@@ -49,9 +53,16 @@ impl<T> Queue<T> {
         std::mem::replace(&mut items, Vec::with_capacity(free))
     }
 
-    /// Waits for a push to an empty queue.
-    pub async fn filled(&self) {
-        self.filled.notified().await;
+    /// Waits until a batch has been pushed, or until the first item has waited for `patience`.
+    pub async fn until_worth_taking(&self, patience: Duration) {
+        self.until_length(1).await;
+        let _ = timeout(patience, self.until_length(BATCH)).await;
+    }
+
+    async fn until_length(&self, length: usize) {
+        while self.len() < length {
+            self.filled.notified().await;
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::{
     admission::{ConnectionLimit, Slot},
     client::Peer,
+    cork::Cork,
     http1,
     shared_writer::SharedWriter,
     socket::Transport,
@@ -45,11 +46,12 @@ pub(super) async fn serve(
     stopping: &CancellationToken,
 ) {
     let (reader, writer) = stream.split();
-    let connection = Connection { tcp: writer.as_ref(), peer, slot, app, stopping };
-    let stream = io::join(reader, SharedWriter(connection.tcp));
+    let (tcp, cork) = (writer.as_ref(), Cork::new(writer.as_ref()));
+    let connection = Connection { tcp, peer, slot, app, stopping };
+    let stream = io::join(reader, SharedWriter { tcp, cork: tls.and(Some(&cork)) });
     match tls {
         // The future is boxed, so that its size does not slow down plain connections.
-        Some(acceptor) => Box::pin(tls::serve(acceptor, stream, connection)).await,
+        Some(acceptor) => cork.around(Box::pin(tls::serve(acceptor, stream, connection))).await,
         None => http1::serve(stream, connection).await,
     }
 }

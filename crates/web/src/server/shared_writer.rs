@@ -11,7 +11,12 @@ use std::{
 use socket2::SockRef;
 use tokio::{io::AsyncWrite, net::TcpStream};
 
-pub(super) struct SharedWriter<'a>(pub &'a TcpStream);
+use super::cork::Cork;
+
+pub(super) struct SharedWriter<'a> {
+    pub tcp: &'a TcpStream,
+    pub cork: Option<&'a Cork<'a>>,
+}
 
 impl AsyncWrite for SharedWriter<'_> {
     fn poll_write(
@@ -28,10 +33,11 @@ impl AsyncWrite for SharedWriter<'_> {
         output: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         loop {
-            ready!(self.0.poll_write_ready(cx))?;
-            let written = match output {
-                [only] => self.0.try_write(only),
-                several => self.0.try_write_vectored(several),
+            ready!(self.tcp.poll_write_ready(cx))?;
+            let written = match (self.cork, output) {
+                (Some(cork), _) => cork.try_write(output),
+                (None, [only]) => self.tcp.try_write(only),
+                (None, several) => self.tcp.try_write_vectored(several),
             };
             if !written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
                 return Poll::Ready(written);
@@ -49,6 +55,6 @@ impl AsyncWrite for SharedWriter<'_> {
     }
 
     fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(SockRef::from(self.0).shutdown(Shutdown::Write))
+        Poll::Ready(SockRef::from(self.tcp).shutdown(Shutdown::Write))
     }
 }
