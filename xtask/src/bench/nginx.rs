@@ -1,6 +1,7 @@
 //! The baseline: one nginx process with the links in a static map, and a buffered access log.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     net::SocketAddr,
     path::{Path, PathBuf},
@@ -21,6 +22,13 @@ pub struct Nginx {
 }
 
 impl Nginx {
+    /// Leaves out a code that differs from another only in letter case, which nginx's map refuses.
+    pub fn servable(mut links: Vec<Link>) -> Vec<Link> {
+        let mut seen = HashSet::new();
+        links.retain(|link| seen.insert(link.code.to_lowercase()));
+        links
+    }
+
     /// With `https`, it also listens there, with the certificate and the key in `tls.pem`.
     pub async fn start(dir: &Path, links: &[Link], https: Option<SocketAddr>) -> Result<Self> {
         let address = free_address()?;

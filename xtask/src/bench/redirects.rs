@@ -35,7 +35,10 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     let empty = Hopwell::start(program, dir, &[]).await?;
     tokio::time::sleep(SETTLE).await;
     let idle_empty_bytes = empty.process.resident_bytes()?;
-    let links = empty.create_links(options.links).await?;
+    let links = Nginx::servable(empty.create_links(options.links).await?);
+    // The next server would not be idle if it had to index these links.
+    tokio::time::sleep(2 * SETTLE).await;
+    empty.drain().await?;
     drop(empty);
     let hopwell = Hopwell::start(program, dir, &ALL_ANALYTICS).await?;
     tokio::time::sleep(SETTLE).await;
@@ -46,6 +49,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     }
 
     println!("| | Hopwell | nginx | Ratio (range) | Target |\n|---|---|---|---|---|");
+    judge("Resident memory, idle, MB", idle_bytes as f64 / 1e6, 0, AtMost(25.0));
     if options.wants(Part::Redirects) {
         let zipf = Load::redirects(dir, &links, &audience)?;
         let pairs = contest.compare_cpu("CPU per redirect", &zipf, CLICKS_STORED, 0.8).await?;
@@ -55,9 +59,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         let [_, nginx_rate, _] = spread(pairs.iter().map(|pair| pair.peer.per_second()));
         contest.compare_creates(&Load::creates(dir, KEY)?, nginx_rate).await?;
         let peak_bytes = contest.hopwell.process.peak_resident_bytes()?;
-        for (name, bytes, limit) in [("idle", idle_bytes, 25.0), ("peak", peak_bytes, 100.0)] {
-            judge(&format!("Resident memory, {name}, MB"), bytes as f64 / 1e6, 0, AtMost(limit));
-        }
+        judge("Resident memory, peak, MB", peak_bytes as f64 / 1e6, 0, AtMost(100.0));
     }
     if options.wants(Part::Viral) {
         let viral = Load::redirects(dir, &links[..1], &audience)?;

@@ -26,6 +26,7 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
     fs::write(dir.join("places.mmdb"), audience.database())?;
     fs::write(dir.join("tls.pem"), format!("{}{}", pair.chain, pair.key))?;
     let links = Hopwell::start(program, dir, &[]).await?.create_links(options.links).await?;
+    let links = Nginx::servable(links);
     Load::redirects(dir, &links, &audience)?;
     let generator = Generator::build(dir)?;
     let (ours, theirs) = (free_address()?, free_address()?);
@@ -56,7 +57,6 @@ pub async fn run(options: &Options, program: &Path, dir: &Path) -> Result<()> {
         ("Plain HTTP/1.1", "--protocol=plain", plain, AtMost(1.0)),
         ("TLS and HTTP/1.1", "--protocol=tls", secure, AtMost(0.55)),
         ("TLS and HTTP/2", "--protocol=http2", secure, AtMost(0.55)),
-        ("Plain HTTP/1.1, light load", "--protocol=plain --light", plain, Target::None),
         ("TLS and HTTP/2, light load", "--protocol=http2 --light", secure, Target::None),
     ] {
         let mut pairs = Vec::new();
