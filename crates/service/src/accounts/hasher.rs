@@ -13,8 +13,8 @@ use crate::{
     random,
 };
 
-/// With one pass, this is the first of OWASP's recommended settings. It exceeds the 32 MiB up to
-/// which glibc keeps freed memory, so the memory goes back to the system after each hash.
+/// With one pass, this is the first of OWASP's recommended settings. The allocator keeps no freed
+/// block of this size, so the memory goes back to the system after each hash.
 const MEMORY_KIB: u32 = 46 * 1024;
 /// A flood of sign-ins can take at most one core away from redirects.
 const MAX_CONCURRENT_HASHES: usize = 1;

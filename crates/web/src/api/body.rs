@@ -21,10 +21,6 @@ pub(crate) const MAX_BODY_BYTES: usize = 256 * 1024;
 pub(crate) const MAX_ANONYMOUS_BODY_BYTES: usize = 64 * 1024;
 /// Fits a full batch of the longest destinations.
 pub(super) const MAX_BATCH_BODY_BYTES: usize = 32 * 1024 * 1024;
-/// A body above this size gets a buffer of 32 MiB, whose unused part costs no memory. glibc returns
-/// a buffer of that size to the system. After freeing a smaller one, it would keep twice as much in
-/// every thread.
-const MAX_RECYCLED_BYTES: usize = 8 * 1024 * 1024;
 
 /// A request's whole body. Once the body has arrived, the extractor waits for a work permit.
 pub(crate) struct BufferedBody<const LIMIT: usize = MAX_BODY_BYTES> {
@@ -86,9 +82,6 @@ impl<const LIMIT: usize> BufferedBody<LIMIT> {
         let (began, mut capacity) = (Instant::now(), at_most.max(length));
         if length > MAX_BODY_BYTES {
             admission.reserve_large_body(capacity).await?;
-            if capacity > MAX_RECYCLED_BYTES {
-                capacity = capacity.max(MAX_BATCH_BODY_BYTES);
-            }
         } else {
             capacity = capacity.min(length.next_power_of_two());
             self.charge.raise_to(capacity);

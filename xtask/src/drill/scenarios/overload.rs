@@ -17,6 +17,8 @@ use super::*;
 const MAX_MEMORY: u64 = 356_000_000;
 /// What docs/operations/capacity.md asks for if the cache is full as well.
 const MAX_MEMORY_WITH_FULL_CACHE: u64 = MAX_MEMORY + 100_000_000;
+/// The cap counts reserved memory too, such as the threads' stacks, so it exceeds the allowance.
+const MEMORY_CAP: u64 = 640_000_000;
 /// Long enough for every client to arrive, and for `client_timeout` to end the first of them.
 const ATTACK: Duration = Duration::from_secs(60);
 /// This load stays within one key's default `create_rate`.
