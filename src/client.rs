@@ -17,6 +17,7 @@ mod keys;
 mod names;
 mod progress;
 mod shares;
+mod shorten;
 mod stats;
 mod summaries;
 mod tables;
@@ -25,11 +26,12 @@ mod threat_feeds;
 mod trial;
 mod users;
 mod utm;
+mod webhooks;
 mod workspaces;
 
 use anyhow::{Result, ensure};
 use api::Api;
-use args::{Connection, Edit, Links, OneLink, Shorten};
+use args::{Connection, Edit, Links, OneLink};
 use audit::Audit;
 use branding::{Images, Qr, QrStyle};
 use campaigns::Campaigns;
@@ -44,6 +46,7 @@ use keys::Keys;
 use reqwest::Method;
 use serde_json::{Value, json};
 use shares::Shares;
+use shorten::Shorten;
 use stats::Stats;
 use summaries::Summaries;
 use tags::Tags;
@@ -51,6 +54,7 @@ use threat_feeds::Feeds;
 use trial::Try;
 use users::Users;
 use utm::Templates;
+use webhooks::Webhooks;
 use workspaces::Workspaces;
 
 use crate::output;
@@ -61,7 +65,7 @@ const MAX_PAGE_SIZE: usize = 1_000;
 pub enum Command {
     /// Make a short link, and print it
     Shorten(Shorten),
-    /// List links, newest first
+    /// List links, newest or most clicked first
     Links(Links),
     /// Show one link
     Show(OneLink),
@@ -97,6 +101,8 @@ pub enum Command {
     Shares(Shares),
     /// List, start or stop your weekly summaries by mail
     Summaries(Summaries),
+    /// List, add, test or remove webhooks
+    Webhooks(Webhooks),
     /// Bring links in from another shortener or a spreadsheet; nothing is overwritten
     Import(Import),
     /// Write your links out, as CSV or JSON Lines
@@ -143,13 +149,17 @@ impl Command {
             }
             self.print(&answer)?;
         }
-        if matches!(self, Self::Import(_)) { import::check(&answer) } else { Ok(()) }
+        match self {
+            Self::Import(_) => import::check(&answer),
+            Self::Webhooks(_) => webhooks::check(&answer),
+            _ => Ok(()),
+        }
     }
 
     /// Returns the answer to print, or `None` if the command has printed it already.
     async fn fetch(&self, api: &Api) -> Result<Option<Value>> {
         match self {
-            Self::Shorten(link) => api.send(Method::POST, "links", &link.body(api).await?).await,
+            Self::Shorten(shorten) => return shorten.fetch(api).await,
             Self::Links(links) => {
                 let wanted = if links.all { usize::MAX } else { links.limit.get() };
                 all_pages(api, "links", "links", &links.filters.query(api).await?, wanted).await
@@ -174,6 +184,7 @@ impl Command {
             Self::Convert(conversion) => conversion.fetch(api).await,
             Self::Shares(shares) => shares.fetch(api).await,
             Self::Summaries(summaries) => summaries.fetch(api).await,
+            Self::Webhooks(webhooks) => webhooks.fetch(api).await,
             Self::Import(import) => import.fetch(api).await,
             Self::Export(export) => return export.run(api).await.map(|()| None),
             Self::Domains(domains) => domains.fetch(api).await,
@@ -204,6 +215,7 @@ impl Command {
             Self::Convert(_) => conversions::print(answer),
             Self::Shares(shares) => shares.print(answer),
             Self::Summaries(_) => summaries::print(answer),
+            Self::Webhooks(webhooks) => webhooks.print(answer),
             Self::Import(_) => import::print(answer),
             Self::Export(_) | Self::Qr(_) => Ok(()),
             Self::Domains(_) => domains::print(answer),
@@ -237,6 +249,7 @@ impl Command {
             | Self::Convert(Convert { connection, .. })
             | Self::Shares(Shares { connection, .. })
             | Self::Summaries(Summaries { connection, .. })
+            | Self::Webhooks(Webhooks { connection, .. })
             | Self::Stats(Stats { connection, .. }) => connection,
             Self::Show(link)
             | Self::History(link)

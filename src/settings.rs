@@ -134,6 +134,9 @@ settings! {
     /// How many reporters put a warning before an untrusted link, or off
     reports_to_warn: Option<usize> = or_off(within(1..=100)), N, default "3";
 
+    /// Private networks that webhooks may reach
+    outbound_allow: Vec<IpNet> = list(network), CIDRS, default "none" [List];
+
     /// Proxies whose X-Forwarded-For and country headers are trusted
     trusted_proxies: Vec<IpNet> = list(network), CIDRS, default "127.0.0.1, ::1" [List];
     /// The header in which a trusted proxy names the country

@@ -74,7 +74,7 @@ pub struct OneLink {
 
 /// The fields that both `shorten` and `edit` can set.
 #[derive(Args)]
-struct Fields {
+pub struct Fields {
     /// An RFC 3339 time, a duration from now such as 30d, or never
     #[arg(long, value_name = "WHEN")]
     expires: Option<String>,
@@ -95,11 +95,11 @@ struct Fields {
     #[command(flatten)]
     card: CardArgs,
     #[command(flatten)]
-    utm: UtmArgs,
+    pub utm: UtmArgs,
 }
 
 impl Fields {
-    async fn body(
+    pub async fn body(
         &self,
         api: &Api,
         link: Option<&Value>,
@@ -109,7 +109,7 @@ impl Fields {
         let new_owner = names::owner(api, self.owner.as_deref()).await?;
         let owner = new_owner.as_deref().or(link.and_then(|link| link["owner_id"].as_str()));
         let long_url = match url.or(link.and_then(|link| link["long_url"].as_str())) {
-            Some(url) if self.utm.is_given() => Some(self.utm.applied_to(api, owner, url).await?),
+            Some(url) if self.utm.is_given() => Some(self.utm.setter(api, owner).await?(url)),
             _ => url.map(str::to_owned),
         };
         let shared = [
@@ -146,26 +146,6 @@ pub fn past_moment(text: &str) -> String {
 }
 
 #[derive(Args)]
-pub struct Shorten {
-    /// The address to shorten
-    url: String,
-    /// A code of your own choosing
-    #[arg(long)]
-    alias: Option<String>,
-    #[command(flatten)]
-    fields: Fields,
-    #[command(flatten)]
-    pub connection: Connection,
-}
-
-impl Shorten {
-    pub async fn body(&self, api: &Api) -> Result<Value> {
-        let alias = self.alias.as_deref().map(Value::from);
-        self.fields.body(api, None, Some(&self.url), &[("custom_alias", alias)]).await
-    }
-}
-
-#[derive(Args)]
 pub struct Edit {
     /// A new destination
     #[arg(long)]
@@ -182,6 +162,12 @@ pub struct Edit {
     /// Undo --archive
     #[arg(long)]
     unarchive: bool,
+    /// Add a tag, and keep the link's others; repeat it for more
+    #[arg(long, value_name = "TAG")]
+    add_tag: Vec<String>,
+    /// Take a tag off; repeat it for more
+    #[arg(long, value_name = "TAG")]
+    remove_tag: Vec<String>,
     #[command(flatten)]
     fields: Fields,
     #[command(flatten)]
@@ -196,7 +182,14 @@ impl Edit {
             true => Some(api.get(&api.link_path(&self.link.code, "").await?, &[]).await?),
             false => None,
         };
-        let own = [("paused", paused), ("archived", archived)];
+        let [added, removed] =
+            [&self.add_tag, &self.remove_tag].map(|tags| (!tags.is_empty()).then(|| json!(tags)));
+        let own = [
+            ("paused", paused),
+            ("archived", archived),
+            ("add_tags", added),
+            ("remove_tags", removed),
+        ];
         self.fields.body(api, link.as_ref(), self.url.as_deref(), &own).await
     }
 }
@@ -232,6 +225,12 @@ pub struct Filters {
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL")]
     archived: Option<bool>,
+    /// Only links made or changed since an RFC 3339 time, or a duration ago such as 7d
+    #[arg(long, value_name = "WHEN")]
+    updated_since: Option<String>,
+    /// The order
+    #[arg(long, value_parser = ["newest", "clicks"], ignore_case = true)]
+    sort: Option<String>,
 }
 
 impl Filters {
@@ -241,7 +240,12 @@ impl Filters {
             .links
             .query()
             .into_iter()
-            .chain([("owner", owner), ("archived", self.archived.map(|it| it.to_string()))])
+            .chain([
+                ("owner", owner),
+                ("archived", self.archived.map(|it| it.to_string())),
+                ("updated_since", self.updated_since.as_deref().map(past_moment)),
+                ("sort", self.sort.clone()),
+            ])
             .collect())
     }
 }

@@ -46,6 +46,7 @@ pub fn link(link: &Value) -> io::Result<()> {
         ("Workspace", "owner_id"),
         ("Created by", "created_by"),
         ("Created", "created_at"),
+        ("Updated", "updated_at"),
         ("Expires", "expires_at"),
     ];
     print_notices(link);
@@ -79,6 +80,7 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
         ("Fallback", "fallback_url"),
         ("Late visits", "late_visits"),
         ("Archived", "archived"),
+        ("External id", "external_id"),
     ];
     let card =
         [("Card title", "title"), ("Card description", "description"), ("Card image", "image_url")];

@@ -60,7 +60,12 @@ impl UtmArgs {
         self.utm_template.is_some() || self.values.all().iter().any(Option::is_some)
     }
 
-    pub async fn applied_to(&self, api: &Api, owner: Option<&str>, url: &str) -> Result<String> {
+    /// Looks the template up, and returns the function that sets the parameters in an address.
+    pub async fn setter(
+        &self,
+        api: &Api,
+        owner: Option<&str>,
+    ) -> Result<impl Fn(&str) -> String + use<>> {
         let mut template = Value::Null;
         if let Some(name) = &self.utm_template {
             let all = api.get(&in_workspace("utm-templates", owner), &[]).await?;
@@ -71,11 +76,14 @@ impl UtmArgs {
                 || format!("there is no template {name:?}; `hopwell utm-templates` lists them");
             template = named.with_context(missing)?["utm"].clone();
         }
-        let (before, flags) = (Utm::of(url), self.values.all());
-        let value = |at: usize| {
-            flags[at].or(template[PARTS[at]].as_str()).unwrap_or(&before.0[at]).to_owned()
-        };
-        Ok(Utm(std::array::from_fn(value)).changes_applied(&before, url))
+        let flags = self.values.all();
+        let given: [_; 5] =
+            std::array::from_fn(|at| flags[at].or(template[PARTS[at]].as_str()).map(str::to_owned));
+        Ok(move |url: &str| {
+            let before = Utm::of(url);
+            let value = |at: usize| given[at].as_ref().unwrap_or(&before.0[at]).clone();
+            Utm(std::array::from_fn(value)).changes_applied(&before, url)
+        })
     }
 }
 

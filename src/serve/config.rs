@@ -51,6 +51,11 @@ pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies)
             .map(|(url, from)| hopwell_mail::open(url, from).context("bad smtp_url"))
             .transpose()?,
         audit_retention: settings.audit_retention,
+        outbound: Arc::new(hopwell_outbound::Client::new(
+            settings.outbound_allow.clone(),
+            hopwell_outbound::system_look_up(),
+        )),
+        link_json: hopwell_web::link_json,
     })
 }
 

@@ -87,3 +87,26 @@ async fn a_link_is_built_tried_and_edited_by_keyboard() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn the_bookmarklet_fills_in_the_form_from_another_site() {
+    let program = Program::new();
+    let server = program.serve(&[]);
+    let page = |_: &str| (200, "<!DOCTYPE html><title>Tea &amp; cake</title>".to_owned());
+    let port = hopwell_testkit::serve_text(page).await.port();
+    let address = format!("http://localhost:{port}/menu?a=1&b=%26#top");
+    Browser::run(async |browser| {
+        browser.set_up(&server).await;
+        browser.open(&server, "account").await;
+        let bookmarklet = browser.element("[data-bookmarklet]").await.attr("href").await.unwrap();
+        browser.goto(&address).await.unwrap();
+        browser.script(bookmarklet.unwrap().trim_start_matches("javascript:")).await;
+        eventually("a tab opens", async || browser.windows().await.unwrap().len() == 2).await;
+        let first = browser.window().await.unwrap();
+        let tab = browser.windows().await.unwrap().into_iter().find(|it| *it != first);
+        browser.switch_to_window(tab.unwrap()).await.unwrap();
+        assert_eq!(browser.value("#long_url").await, address);
+        assert_eq!(browser.value("#title").await, "Tea & cake");
+    })
+    .await;
+}

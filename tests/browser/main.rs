@@ -16,8 +16,10 @@ mod import;
 mod links;
 mod list;
 mod reports;
+mod shlink;
 mod single_sign_on;
 mod teams;
+mod webhooks;
 
 #[path = "../server"]
 #[allow(dead_code, unused_imports, reason = "the server's tests use the rest of it")]

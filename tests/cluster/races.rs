@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use futures_util::future::join_all;
+use hopwell_testkit::Receiver;
 
 use crate::{deployment::Deployment, support::*};
 
 crate::on_each_step!(
     no_code_is_issued_twice_and_each_answers_at_once_on_another_node,
     an_alias_an_idempotency_key_an_edit_and_a_last_click_each_have_one_winner,
+    a_new_webhook_gets_the_events_of_every_node,
 );
 
 async fn no_code_is_issued_twice_and_each_answers_at_once_on_another_node(deployment: Deployment) {
@@ -29,6 +31,18 @@ async fn no_code_is_issued_twice_and_each_answers_at_once_on_another_node(deploy
     // A code that two nodes minted would be skipped by the second, at the cost of an id.
     assert_eq!(second.metric("hopwell_ids_left").await, 899);
     assert_eq!(third.metric("hopwell_ids_left").await, 899);
+}
+
+async fn a_new_webhook_gets_the_events_of_every_node(deployment: Deployment) {
+    let deployment = deployment.with("outbound_allow", "127.0.0.1");
+    let (nodes, receiver) = (deployment.nodes::<2>(), Receiver::start().await);
+    nodes[0].add_webhook(&receiver.url, &["link.created", "link.clicked"]).await;
+    for node in &nodes {
+        node.visit(&node.create(json!({})).await).await.leads_to(URL);
+    }
+    eventually("four events arrive", async || receiver.received().len() >= 4).await;
+    let count = |kind| receiver.received().iter().filter(|it| it.json["type"] == kind).count();
+    assert_eq!(["link.created", "link.clicked"].map(count), [2, 2]);
 }
 
 async fn an_alias_an_idempotency_key_an_edit_and_a_last_click_each_have_one_winner(

@@ -24,7 +24,7 @@ async fn a_link_is_made_read_and_followed() {
             "starts_at": null, "paused": false, "redirect_status": 302, "forward_query": false,
             "max_clicks": null, "clicks_left": null, "rules": [], "split": [], "has_password": false,
             "fallback_url": null, "override_query": false, "card": null, "archived": false,
-            "track_conversions": false,
+            "track_conversions": false, "external_id": null, "updated_at": "2030-01-01T00:00:00Z",
             "is_custom": false, "owner_id": app.get("me").await.json["id"], "status": "active",
             "clicks": 0, "created_at": "2030-01-01T00:00:00Z",
             "created_by": app.get("me").await.json["id"],

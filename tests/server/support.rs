@@ -1,5 +1,6 @@
 mod app;
 mod caller;
+mod examples;
 mod outbox;
 mod program;
 mod session;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 pub use app::{Setup, TestApp};
 pub use caller::{Answer, BROWSER, Caller};
+pub use examples::{Example, unescaped};
 pub use outbox::Outbox;
 pub use program::{Program, Server};
 pub use reqwest::Method;

@@ -10,7 +10,8 @@ use hopwell_testkit::engines::own_url;
 use crate::engines;
 
 /// Targets with `test = false` run only when named.
-const ON_ENGINES: [&str; 3] = ["--test=browser", "--test=cluster", "--test=engines"];
+const ON_ENGINES: [&str; 4] =
+    ["--test=browser", "--test=clients", "--test=cluster", "--test=engines"];
 /// Each has a twin on the other link store.
 const TWINS: [&str; 3] = ["edge::on_cassandra::", "outages::on_postgres::", "races::on_postgres::"];
 

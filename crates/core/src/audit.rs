@@ -150,6 +150,11 @@ actions! {
     LinksExported = "links.exported", "Exported links";
     ShareCreated = "share.created", "Shared a report";
     ShareRevoked = "share.revoked", "Revoked a shared report";
+    WebhookCreated = "webhook.created", "Added a webhook";
+    WebhookChanged = "webhook.changed", "Changed a webhook";
+    WebhookSecretReplaced = "webhook.secret_replaced", "Replaced a webhook’s secret";
+    WebhookPaused = "webhook.paused", "Paused a webhook";
+    WebhookRemoved = "webhook.removed", "Removed a webhook";
     ImageDeleted = "image.deleted", "Deleted an image";
     ReportsUpheld = "report.upheld", "Upheld abuse reports";
     ReportsDismissed = "report.dismissed", "Dismissed abuse reports";

@@ -73,6 +73,7 @@ identity!(EntryId);
 identity!(AbuseReportId);
 identity!(JobId);
 identity!(ShareId);
+identity!(WebhookId);
 identity! {
     /// Unlike the other ids, this is a keyed hash of the image and its workspace.
     ImageId

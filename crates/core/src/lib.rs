@@ -17,6 +17,7 @@ mod share;
 pub mod slices;
 mod text;
 pub mod time;
+pub mod webhook;
 
 pub use account::email::Email;
 pub use account::key::{ApiKey, Issuers, KeyHash, KeySecret};
@@ -38,7 +39,7 @@ pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
 pub use click::{calendar, tally};
 pub use id::{
     AbuseReportId, AuditEventId, BatchId, EntryId, ImageId, JobId, KeyId, LinkId, NodeId, OwnerId,
-    ShareId, UserId,
+    ShareId, UserId, WebhookId,
 };
 pub use link::alias::{Alias, InvalidAlias};
 pub use link::authors::Authors;

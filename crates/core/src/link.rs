@@ -71,6 +71,17 @@ impl Link {
         Some(self.import.map_or(expiry, |import| import.at.max(expiry)))
     }
 
+    /// Returns when the link was last changed, or else when it came to this server.
+    pub fn updated_at(&self) -> Timestamp {
+        let arrived_at = self.import.map_or(self.created_at, |import| import.at);
+        self.settings.extra.updated_at.unwrap_or(arrived_at)
+    }
+
+    /// Whether only the history has the time of the last change, because the first release made it.
+    pub fn lacks_update_time(&self) -> bool {
+        self.version > 1 && self.settings.extra.updated_at.is_none()
+    }
+
     /// `None` without a click limit.
     pub fn clicks_left(&self) -> Option<u64> {
         Some(self.settings.campaign.max_clicks?.get().saturating_sub(self.clicks_taken))
@@ -102,6 +113,16 @@ impl LinkSettings {
             campaign: Campaign::default(),
             extra: ExtraFields::default(),
         }
+    }
+
+    /// Whether every visitor simply goes to the destination.
+    pub fn is_plain(&self) -> bool {
+        let ExtraFields { fallback_url, card, track_conversions, .. } = &self.extra;
+        !self.paused
+            && self.campaign.is_plain()
+            && fallback_url.is_none()
+            && card.is_none()
+            && !track_conversions
     }
 
     /// Estimates the memory that the settings' texts take.
@@ -312,6 +333,11 @@ impl RedirectStatus {
 
     pub fn is_permanent(self) -> bool {
         matches!(self.0, 301 | 308)
+    }
+
+    /// Whether a client repeats its method and its body at the destination.
+    pub fn keeps_method(self) -> bool {
+        matches!(self.0, 307 | 308)
     }
 
     /// Returns the temporary equivalent, which browsers do not cache.

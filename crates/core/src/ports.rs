@@ -16,6 +16,7 @@ mod id_coordinator;
 mod identity_provider;
 mod link_store;
 mod mailer;
+mod outbound;
 mod places;
 mod records;
 mod search_index;
@@ -42,6 +43,7 @@ pub use link_store::{
     Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation,
 };
 pub use mailer::{Mail, MailError, Mailer};
+pub use outbound::{Answer, Outbound};
 pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
 pub use search_index::{IndexPage, PageRange, QueuedLink, SearchIndex, Segment};

@@ -67,6 +67,7 @@ pub(crate) enum Field {
     HasCard,
     Archived,
     TrackConversions,
+    ExternalId,
     Restrictions,
     IsCustom,
 }
@@ -111,6 +112,7 @@ impl Field {
             | Self::HasCard => "card",
             Self::Archived => "archived",
             Self::TrackConversions => "track_conversions",
+            Self::ExternalId => "external_id",
             Self::Restrictions => "restrictions",
             Self::IsCustom => "is_custom",
         })

@@ -8,7 +8,7 @@ use crate::{as_text, value::list};
 /// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-const COLUMNS: [&str; 30] = [
+const COLUMNS: [&str; 32] = [
     "short_code",
     "short_url",
     "long_url",
@@ -39,6 +39,8 @@ const COLUMNS: [&str; 30] = [
     "card_image_url",
     "archived",
     "track_conversions",
+    "external_id",
+    "updated_at",
 ];
 
 /// The statuses of the rows that have only a code.
@@ -97,6 +99,8 @@ pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, 
             card.and_then(|card| card.image_url.as_ref()).map_or("", Destination::as_str),
             flag(extra.archived),
             flag(extra.track_conversions),
+            extra.external_id.as_ref().map_or("", Label::as_str),
+            &link.updated_at().to_string(),
         ],
     );
 }

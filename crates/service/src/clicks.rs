@@ -29,7 +29,7 @@ use tokio::{
 };
 pub use visit::{CampaignResult, Headers, Source, Visit};
 
-use crate::{Context, PerCore, Wiring, cluster::Cluster, resolve::Scanners};
+use crate::{Context, PerCore, Wiring, cluster::Cluster, resolve::Scanners, webhooks::ClickEvents};
 
 const MAX_VISITS_PER_LANE: usize = 65_536;
 /// Clicks accumulate only while a batch is being sent, or while the sink and the spool both fail.
@@ -55,6 +55,7 @@ pub struct Clicks {
     clicks: Queue<Click>,
     batch_is_full: Notify,
     backlog: Backlog,
+    webhooks: ClickEvents,
     cluster: Arc<Cluster>,
     /// All clicks from before this time have reached the sink or the spool. It is `None` once the
     /// node has stopped recording.
@@ -83,6 +84,7 @@ impl Clicks {
             clicks: Queue::new(MAX_QUEUED_CLICKS),
             batch_is_full: Notify::new(),
             backlog: Backlog::new(wiring).await,
+            webhooks: ClickEvents::new(wiring),
             cluster: wiring.cluster.clone(),
             stored_before: watch::Sender::new(Some(Instant::now())),
             erased: Arc::default(),
@@ -165,9 +167,10 @@ impl Clicks {
     async fn deliver_until_stopped(self: Arc<Self>) {
         let catching_up =
             self.context.background.stopping.run_until_cancelled(self.backlog.keep_up());
-        tokio::join!(self.keep_storing(), catching_up);
+        tokio::join!(self.keep_storing(), catching_up, self.webhooks.keep_queueing());
         self.stored_before.send_replace(None);
-        let _ = timeout(LAST_CATCH_UP, self.backlog.catch_up()).await;
+        let last_work = async { tokio::join!(self.backlog.catch_up(), self.webhooks.queue()) };
+        let _ = timeout(LAST_CATCH_UP, last_work).await;
     }
 
     async fn keep_storing(&self) {
@@ -217,6 +220,7 @@ impl Clicks {
             Ok(Ok(())) => _ = self.context.metrics.clicks_stored.inc_by(batch.clicks.len() as u64),
             Ok(Err(_)) | Err(_) => self.backlog.spool(batch.clone()).await?,
         }
+        self.webhooks.collect(&batch.clicks);
         Ok(())
     }
 }

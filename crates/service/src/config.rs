@@ -5,12 +5,16 @@ use std::{sync::Arc, time::Duration};
 use hopwell_core::{
     PublicUrl,
     mint::LengthPolicy,
-    ports::{Mailer, Places},
+    ports::{Mailer, Outbound, Places},
 };
 
 use crate::{
-    accounts::SignInConfig, backups::BackupConfig, certificates::CertificateSource,
-    edge::EdgeConfig, links::CreateRates, safety::SafetyConfig,
+    accounts::SignInConfig,
+    backups::BackupConfig,
+    certificates::CertificateSource,
+    edge::EdgeConfig,
+    links::{CreateRates, LinkView},
+    safety::SafetyConfig,
 };
 
 #[derive(Clone)]
@@ -28,6 +32,9 @@ pub struct Config {
     pub anonymous_aliases: bool,
     pub sign_in: SignInConfig,
     pub mailer: Option<Arc<dyn Mailer>>,
+    pub outbound: Arc<dyn Outbound>,
+    /// Writes a link as the API does, for the events of webhooks.
+    pub link_json: fn(LinkView, &PublicUrl) -> serde_json::Value,
     /// `None` keeps the audit log for ever.
     pub audit_retention: Option<Duration>,
     pub scanner_defence: bool,

@@ -20,6 +20,7 @@ use crate::{
     error::Limit,
     limits::Limiter,
     links::Links,
+    webhooks::Events,
 };
 
 const TOKEN_LIFETIME_DAYS: u32 = 90;
@@ -32,6 +33,7 @@ pub struct Conversions {
     tokens: Arc<ClickTokens>,
     accounts: Arc<Accounts>,
     links: Arc<Links>,
+    events: Events,
     limiter: Limiter,
     id_key: hmac::Key,
 }
@@ -52,6 +54,7 @@ impl Conversions {
             tokens: wiring.click_tokens.clone(),
             accounts: accounts.clone(),
             links: links.clone(),
+            events: Events::new(wiring),
             limiter: wiring.limiter(),
             id_key: hmac::Key::new(hmac::HMAC_SHA256, &wiring.context.keyed_hasher.key()),
         }
@@ -94,7 +97,8 @@ impl Conversions {
             value: new.value,
             reported_at: time::whole_seconds(now),
         };
-        match self.store.add_conversion(owner, &conversion, MAX_EVENTS_PER_LINK).await? {
+        let jobs = self.events.of_conversion(owner, &conversion, new.id.as_ref());
+        match self.store.add_conversion(owner, &conversion, MAX_EVENTS_PER_LINK, &jobs).await? {
             Added::New => Ok((conversion, true)),
             Added::Repeat(first) => Ok((first, false)),
             Added::TooManyEvents => Err(InvalidValue(format!(

@@ -65,6 +65,11 @@ pub enum Error {
     AliasTaken,
     #[error("The alias {0} is taken. Choose another start for the aliases.")]
     ChannelAliasTaken(String),
+    #[error(
+        "This external id stands for the link `{0}`, and a link's alias and domain never change. \
+         Send those, or use another id."
+    )]
+    ExternalIdTaken(String),
     #[error("This server has this domain already.")]
     DomainTaken,
     #[error("A user with this email address exists already.")]
@@ -171,6 +176,8 @@ pub enum Denial {
     Anonymous,
     #[error("A social card needs an account on this server. Leave it out.")]
     AnonymousCard,
+    #[error("Reusing a link needs an account. Leave `reuse` out.")]
+    AnonymousReuse,
     #[error("This account is suspended, and can change nothing. Ask an administrator.")]
     Suspended,
     #[error(
@@ -240,6 +247,8 @@ pub enum Limit {
     Conversions,
     #[error("This shared report is being opened too often.")]
     SharedReport,
+    #[error("This account has sent too many events by hand.")]
+    WebhookTests,
     #[error("There have been too many reports.")]
     AbuseReports,
     #[error("This account has made too many exports, or changes to keys and workspaces.")]

@@ -1,21 +1,25 @@
 //! Creating, reading, changing and retiring links.
 
+mod batch;
 mod bin;
 mod bulk;
 mod create;
 mod deletion;
 mod edit;
 mod export;
+mod external;
 mod idempotent;
 mod import;
 mod keyed_locks;
 mod most_clicked;
 mod moves;
+mod numbered;
 mod order;
 mod passwords;
 mod rate_limits;
 mod read;
 mod restrict;
+mod reuse;
 mod search;
 mod sweep;
 mod validation;
@@ -38,11 +42,13 @@ pub use idempotent::Idempotency;
 pub use import::{ImportOutcome, ImportRequest, Importer, MAX_PROBLEMS, Progress, Sample};
 use jiff::Timestamp;
 pub(crate) use keyed_locks::KeyedLocks;
+pub use numbered::{LinkCounts, NumberedPage, NumberedRequest, SortBy};
 pub use order::{Cursor, Order};
 pub use rate_limits::CreateRates;
 use rate_limits::RateLimits;
 pub use read::{HistoryPage, LinkPage, ListRequest, MAX_LINKS_COUNTED, MAX_PAGES_COUNTED, Total};
 pub(crate) use restrict::Decision;
+pub use reuse::Reuse;
 pub(crate) use search::spellings;
 pub(crate) use sweep::Sweeper;
 use writer::Writer;
@@ -82,6 +88,7 @@ pub struct Links {
     rate_limits: Arc<RateLimits>,
     edit_locks: KeyedLocks,
     idempotency_locks: KeyedLocks,
+    reuse_locks: KeyedLocks,
     hasher: Hasher,
 }
 
@@ -97,6 +104,8 @@ pub struct LinkView {
     /// How often people have opened the link after it had ended. `None` unless it has ended, and
     /// while the count cannot be read.
     pub late_visits: Option<u64>,
+    /// A request that would have created a link found this one instead.
+    pub was_found: bool,
 }
 
 impl Links {
@@ -130,6 +139,7 @@ impl Links {
             rate_limits: Arc::new(RateLimits::new(wiring, screener)),
             edit_locks: KeyedLocks::default(),
             idempotency_locks: KeyedLocks::default(),
+            reuse_locks: KeyedLocks::default(),
             hasher: accounts.hasher.with_separate_queue(),
         })
     }
@@ -194,9 +204,20 @@ impl Links {
     }
 
     fn view(&self, link: Link, clicks: Option<u64>) -> LinkView {
-        let is_domain_retired = !self.domains.takes_links(&link.key.domain);
-        let status = link.status(self.context.now());
-        LinkView { status, is_domain_retired, link, clicks, late_visits: None }
+        LinkView::new(link, clicks, &self.domains, self.context.now())
+    }
+}
+
+impl LinkView {
+    pub(crate) fn new(
+        link: Link,
+        clicks: Option<u64>,
+        domains: &DomainTable,
+        now: Timestamp,
+    ) -> Self {
+        let (status, is_domain_retired) =
+            (link.status(now), !domains.takes_links(&link.key.domain));
+        Self { status, is_domain_retired, link, clicks, late_visits: None, was_found: false }
     }
 }
 

@@ -6,7 +6,7 @@ mod texts;
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Email, JobId, LinkKey, Rate, TokenHash, UserId,
+    Email, JobId, LinkKey, Rate, TokenHash, UserId, WebhookId,
     ports::{Job, StoreResult},
 };
 pub(crate) use sender::send;
@@ -37,6 +37,8 @@ enum Message {
     PasswordReset { email: String },
     /// A notice without a recipient becomes one job for each administrator.
     Notice { notice: Notice, to: Option<UserId> },
+    /// Without a recipient, this becomes one job for each manager of the webhook's workspace.
+    WebhookPaused { webhook: WebhookId, to: Option<UserId> },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -99,6 +101,10 @@ impl Outbox {
         }
     }
 
+    pub async fn webhook_paused(&self, webhook: WebhookId) {
+        self.put_notice(self.job(&Message::WebhookPaused { webhook, to: None })).await;
+    }
+
     async fn may_send(&self, topic: &str, rate: Rate) -> bool {
         let buckets = [self.limiter.bucket(topic, rate)];
         self.limiter.buckets.take(&buckets, 1, self.context.now()).await.is_ok()
@@ -116,7 +122,7 @@ impl Outbox {
     async fn put_notice(&self, job: Job) {
         if let Err(error) = self.put(job).await {
             self.context.metrics.shed.mail.inc();
-            tracing::warn!(%error, "cannot queue a notice to the administrators");
+            tracing::warn!(%error, "cannot queue a notice");
         }
     }
 }

@@ -34,6 +34,7 @@ use crate::{
     links::{Decision, Links, Precondition},
     mail::Outbox,
     safety::{SafetyConfig, Screener},
+    webhooks::Events,
 };
 
 pub struct Moderator {
@@ -47,6 +48,7 @@ pub struct Moderator {
     accounts: Arc<Accounts>,
     audit: Arc<Recorder>,
     outbox: Option<Arc<Outbox>>,
+    events: Events,
     links: Arc<Links>,
     screener: Arc<Screener>,
     report_limiter: Limiter,
@@ -74,6 +76,7 @@ impl Moderator {
             accounts: accounts.clone(),
             audit: wiring.audit.clone(),
             outbox: outbox.clone(),
+            events: Events::new(wiring),
             links: links.clone(),
             screener: screener.clone(),
             report_limiter: wiring.limiter(),

@@ -46,6 +46,7 @@ use crate::{
     transfer::{self, TransferState},
     visitor_keys,
     visits::Visits,
+    webhooks::Webhooks,
     wiring::keyed_hasher,
     workspaces::Workspaces,
 };
@@ -75,6 +76,7 @@ pub struct Service {
     pub conversions: Conversions,
     pub shares: Shares,
     pub summaries: Arc<Summaries>,
+    pub webhooks: Webhooks,
     pub resolver: Arc<Resolver>,
     pub visits: Visits,
     pub clicks: Arc<Clicks>,
@@ -126,6 +128,7 @@ impl Service {
             conversions: Conversions::new(&wiring, &accounts, &links),
             shares: Shares::new(&wiring, &accounts, &links),
             summaries: Summaries::start(&wiring, &accounts, &presets, &stats),
+            webhooks: Webhooks::start(&wiring, &accounts, &outbox),
             stats,
             campaigns: Campaigns::new(&wiring, &links, &presets),
             tags: Tags::new(&wiring, &links, &presets),

@@ -125,7 +125,12 @@ impl Tags {
     }
 
     /// Returns the tag as its newest link spells it, or `None` if no link has it.
-    async fn spelling(&self, caller: &Caller, owner: OwnerId, tag: &str) -> Result<Option<String>> {
+    pub async fn spelling(
+        &self,
+        caller: &Caller,
+        owner: OwnerId,
+        tag: &str,
+    ) -> Result<Option<String>> {
         let page = self.links.list(caller, ListRequest::of_tag(owner, tag)).await?;
         let newest = page.links.first().map(|view| &view.link.settings.tags);
         Ok(newest.and_then(|tags| tags.spelling_of(&core::Tags::fold(tag))).map(str::to_owned))

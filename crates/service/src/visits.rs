@@ -65,6 +65,8 @@ pub struct Form {
     pub password: Password,
     /// Unique to each view of the page, to distinguish people who share an IP address.
     pub id: String,
+    /// Our pages' forms have none.
+    pub has_other_fields: bool,
 }
 
 pub enum Admission {

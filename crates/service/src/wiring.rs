@@ -15,7 +15,7 @@ use crate::{
     Config, Context, Result, audit::Recorder, background::Background, cluster::Cluster,
     conversions::ClickTokens, damage::DamageLog, domains::DomainTable, erasure_clock::ErasureClock,
     limits::Limiter, metrics::Metrics, mint::Keyspace, random, shared_cache::SharedCacheClient,
-    transfer::TransferState, visitor_keys::VisitorKeys,
+    transfer::TransferState, visitor_keys::VisitorKeys, webhooks::Subscriptions,
 };
 
 /// A feature's constructor borrows this, and clones only the parts that the feature uses. It is
@@ -35,10 +35,11 @@ pub(crate) struct Wiring {
     pub keyspace: Arc<Keyspace>,
     pub search: Arc<Search>,
     pub damage: Arc<DamageLog>,
+    pub subscriptions: Arc<Subscriptions>,
 }
 
 impl Wiring {
-    /// Reads the secrets and the domains. It starts no background task.
+    /// Reads the secrets, the domains and the webhooks. It starts no background task.
     pub async fn load(
         config: Config,
         ports: Ports,
@@ -60,13 +61,15 @@ impl Wiring {
             DomainTable::new(ports.directory.domains().await?, config.public_url.clone())?;
         let keyspace = Keyspace { codebook: Codebook::new(code_key), length: config.code_length };
         let lost_events = context.metrics.shed.audit_event.clone();
+        let cluster = Arc::new(Cluster::new(&context, &ports));
         Ok(Self {
+            subscriptions: Subscriptions::load(&cluster, ports.directory.clone()).await?,
             audit: Arc::new(Recorder::new(
                 ports.directory.clone(),
                 context.clock.clone(),
                 lost_events,
             )),
-            cluster: Arc::new(Cluster::new(&context, &ports)),
+            cluster,
             shared_cache_client: ports.shared_cache.clone().map(share),
             erasure_clock: Arc::new(ErasureClock::new(&context, ports.directory.clone())),
             transfer: Arc::default(),

@@ -1,6 +1,6 @@
 //! The service's configuration for tests and fuzz targets.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{Rate, mint::LengthPolicy};
 use hopwell_service::{Config, safety::SafetyConfig};
@@ -21,6 +21,8 @@ pub fn service_config() -> Config {
         anonymous_aliases: false,
         sign_in: Default::default(),
         mailer: None,
+        outbound: Arc::new(hopwell_outbound::Client::new(Vec::new(), Arc::new(|_| Ok(Vec::new())))),
+        link_json: |view, _| serde_json::json!({ "short_code": view.link.key.code.as_str() }),
         certificates: None,
         audit_retention: Some(365 * DAY),
         scanner_defence: true,

@@ -13,12 +13,13 @@ mod domains;
 mod download;
 mod edge;
 pub(crate) mod export;
+mod external_links;
 mod extract;
 mod history;
 pub(crate) mod images;
 pub(crate) mod import;
 mod import_json;
-mod json;
+pub(crate) mod json;
 mod keys;
 mod link_json;
 mod link_request;
@@ -38,6 +39,7 @@ mod upload;
 pub(crate) mod user_export;
 mod users;
 mod utm_templates;
+pub(crate) mod webhooks;
 mod workspaces;
 
 use axum::{
@@ -52,6 +54,7 @@ pub(crate) use extract::{
     bearer_key, image_id, is_from_another_site,
 };
 use hopwell_core::PublicUrl;
+pub use link_json::link_json;
 pub(crate) use paging::Paging;
 pub(crate) use upload::Uploads;
 pub(crate) use users::RoleJson;
@@ -71,7 +74,10 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(links::unshorten))
         .routes(routes!(links::restore))
         .routes(routes!(trial::try_link))
+        .routes(routes!(external_links::put, external_links::get))
         .routes(routes!(batch::create))
+        .routes(routes!(batch::changes::edit))
+        .routes(routes!(batch::changes::delete))
         .routes(routes!(history::history))
         .routes(routes!(qr::svg))
         .routes(routes!(qr::png))
@@ -86,12 +92,20 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(utm_templates::save, utm_templates::delete))
         .routes(routes!(stats::of_link))
         .routes(routes!(stats::of_caller))
+        .routes(routes!(stats::csv_of_link))
+        .routes(routes!(stats::csv_of_caller))
         .routes(routes!(clicks::of_link))
         .routes(routes!(clicks::of_caller))
         .routes(routes!(conversions::report))
         .routes(routes!(shares::create, shares::list))
         .routes(routes!(shares::revoke))
         .routes(routes!(summaries::list, summaries::subscribe, summaries::unsubscribe))
+        .routes(routes!(webhooks::create, webhooks::list))
+        .routes(routes!(webhooks::get, webhooks::edit, webhooks::remove))
+        .routes(routes!(webhooks::replace_secret))
+        .routes(routes!(webhooks::deliveries::list))
+        .routes(routes!(webhooks::deliveries::test))
+        .routes(routes!(webhooks::deliveries::resend))
         .routes(routes!(edge::add_clicks))
         .routes(routes!(import::import))
         .routes(routes!(export::export))

@@ -17,7 +17,7 @@ use tower_service::Service as _;
 use utoipa::openapi::OpenApi;
 
 use crate::{
-    Client, Limits, Proxies, api, dashboard,
+    Client, Limits, Proxies, api, compat, cors, dashboard,
     page::{self, Page},
     problem::Problem,
     redirect::{self, PageRef, RedirectRequest},
@@ -91,6 +91,7 @@ impl App {
         let router = api
             .merge(dashboard::router(&context))
             .merge(dashboard::public::router(&context))
+            .merge(compat::router())
             .merge(operations::router())
             .fallback(api::no_such_route)
             .method_not_allowed_fallback(api::wrong_method)
@@ -131,6 +132,9 @@ impl App {
             }
             None => return page::outside_prefix(public_url).response(),
         };
+        if cors::is_preflight(&head.method, &head.headers) {
+            return cors::answer_preflight(&head.headers);
+        }
         let client = self.proxies.client(peer, &head.headers);
         let _attribution = (head.method == Method::POST).then(|| slot.attribute_to(client.address));
         let intent = match head.method {
@@ -212,6 +216,10 @@ impl App {
             return https_redirect::page(&self.service, domain, path, query.unwrap_or_default())
                 .response();
         }
+        let is_open = cors::is_open(path, request.method(), request.headers());
+        if is_open && cors::is_preflight(request.method(), request.headers()) {
+            return cors::answer_preflight(request.headers());
+        }
         if request.uri().path().strip_prefix('/') != Some(path) {
             let query = query.map(|query| format!("?{query}")).unwrap_or_default();
             *request.uri_mut() = Uri::try_from(format!("/{path}{query}")).unwrap_or_default();
@@ -224,7 +232,12 @@ impl App {
         let answer = self.router.clone().call(request);
         tokio::select! {
             biased;
-            Ok(response) = answer => response,
+            Ok(mut response) = answer => {
+                if is_open {
+                    cors::allow_reading(&mut response);
+                }
+                response
+            }
             () = client_left, if is_read => {
                 self.service.shed().client_left.inc();
                 let detail = "The client closed the connection before the answer was ready.";

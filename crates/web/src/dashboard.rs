@@ -49,6 +49,7 @@ mod urls;
 mod user;
 mod users;
 mod utm_templates;
+mod webhooks;
 mod welcome;
 mod workspaces;
 
@@ -92,6 +93,12 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/compare", get(compare::show))
         .route("/-/shares", get(shares::show).post(shares::create))
         .route("/-/shares/{id}/revoke", post(shares::revoke))
+        .route("/-/webhooks", get(webhooks::list).post(webhooks::create))
+        .route("/-/webhooks/{id}", get(webhooks::show).post(webhooks::save))
+        .route("/-/webhooks/{id}/pause", post(webhooks::set_paused))
+        .route("/-/webhooks/{id}/send", post(webhooks::send))
+        .route("/-/webhooks/{id}/secret", post(webhooks::replace_secret))
+        .route("/-/webhooks/{id}/remove", post(webhooks::remove))
         .route("/-/total", get(home::list::total))
         .route("/-/builder", post(builder::live::update))
         .route("/-/builder/suggestions", get(builder::live::suggestions))

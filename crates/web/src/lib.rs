@@ -4,6 +4,8 @@
 
 mod api;
 mod app;
+mod compat;
+mod cors;
 mod dashboard;
 mod edge_log;
 mod page;
@@ -11,7 +13,7 @@ mod problem;
 mod redirect;
 mod server;
 
-pub use api::first_link_command;
+pub use api::{first_link_command, link_json};
 pub use app::App;
 pub use dashboard::operator_link;
 pub use edge_log::receive_edge_log;

@@ -11,7 +11,10 @@ use axum::{
 use bytes::Bytes;
 use hopwell_core::{Brand, DomainSettings, PublicUrl};
 
-use crate::problem::{OUTAGE_RETRY_SECONDS, is_temporary};
+use crate::{
+    cors,
+    problem::{OUTAGE_RETRY_SECONDS, is_temporary},
+};
 
 pub(crate) const NO_STORE: &str = "private, no-store, max-age=0";
 pub(crate) const NOT_CACHEABLE: HeaderValue = HeaderValue::from_static(NO_STORE);
@@ -49,7 +52,9 @@ pages! {
     NO_CERTIFICATE: SERVICE_UNAVAILABLE, "This page is not ready yet",
         "It needs HTTPS, and the server has no certificate for this name yet. If you run the \
          server, its log and the command “hopwell doctor” say why.";
-    WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed", "A short link answers to GET and HEAD.";
+    WRONG_METHOD: METHOD_NOT_ALLOWED, "Method not allowed",
+        "This short link answers to GET and HEAD. Only a link with the status 307 or 308 passes \
+         other methods on.";
     MALFORMED: BAD_REQUEST, "Bad request",
         "The request is not valid HTTP/1.1, or its address has a character that must be escaped.";
     BAD_HOST: BAD_REQUEST, "Bad request", "The request must have exactly one valid Host header.";
@@ -105,7 +110,10 @@ struct Html<'a> {
 
 impl Page {
     pub fn new(status: StatusCode, title: &str, message: &str) -> Self {
-        Self::render(status, &Html { title, message }).taking_brand()
+        let mut page = Self::render(status, &Html { title, message }).taking_brand();
+        // Without this header, `fetch` could not follow a fallback or tell a 404 from an outage.
+        page.headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, cors::ANY);
+        page
     }
 
     pub fn render(status: StatusCode, html: &impl ToString) -> Self {

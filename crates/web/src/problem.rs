@@ -2,7 +2,7 @@
 
 use axum::{
     Json,
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use hopwell_core::{InvalidValue, LinkKey};
@@ -54,6 +54,23 @@ impl Problem {
         }
     }
 
+    pub fn status(&self) -> StatusCode {
+        StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    pub fn code(&self) -> &'static str {
+        self.code
+    }
+
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// Returns the header that says when to try again, if the problem has one.
+    pub fn retry_after(&self) -> Option<[(HeaderName, u64); 1]> {
+        self.retry_after.map(|seconds| [(header::RETRY_AFTER, seconds)])
+    }
+
     pub fn invalid(detail: impl Into<String>) -> Self {
         InvalidValue::new(detail).into()
     }
@@ -94,6 +111,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::AliasTaken | Error::ChannelAliasTaken(_) => {
                 (StatusCode::CONFLICT, "alias_taken")
             }
+            Error::ExternalIdTaken(_) => (StatusCode::CONFLICT, "external_id_taken"),
             Error::DomainTaken => (StatusCode::CONFLICT, "domain_taken"),
             Error::EmailTaken => (StatusCode::CONFLICT, "email_taken"),
             Error::LastAdministrator => (StatusCode::CONFLICT, "last_administrator"),
@@ -126,13 +144,9 @@ impl<E: Into<Error>> From<E> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response =
-            (status, [(header::CONTENT_TYPE, MEDIA_TYPE)], Json(&self)).into_response();
+        let (status, kind) = (self.status(), [(header::CONTENT_TYPE, MEDIA_TYPE)]);
+        let mut response = (status, kind, self.retry_after(), Json(&self)).into_response();
         let headers = response.headers_mut();
-        if let Some(seconds) = self.retry_after {
-            headers.insert(header::RETRY_AFTER, seconds.into());
-        }
         if status == StatusCode::UNAUTHORIZED {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }

@@ -1,5 +1,6 @@
 //! `GET /{code}`.
 
+mod any_method;
 mod campaign;
 mod card;
 mod ended;
@@ -40,7 +41,7 @@ pub(crate) struct RedirectRequest<'a, H> {
     pub query: &'a str,
     pub headers: &'a H,
     pub client: Client,
-    /// This is `None` for a method that short links do not support.
+    /// This is `None` for a request that is neither a visit nor the form of one of our pages.
     pub intent: Option<Intent>,
 }
 
@@ -81,7 +82,6 @@ pub(crate) async fn follow(
     service: &Service,
     request: &RedirectRequest<'_, impl HeaderLines>,
 ) -> Result<Redirect, PageRef> {
-    let Some(intent) = &request.intent else { return Err(PageRef::Fixed(&page::WRONG_METHOD)) };
     let domain = match &request.custom_domain {
         None => Domain::DEFAULT,
         Some(custom_domain) if custom_domain.is_retired => {
@@ -91,13 +91,21 @@ pub(crate) async fn follow(
     };
     let Some(code) = Code::from_path(request.code) else { return Err(unknown(service, &domain)) };
     let key = LinkKey { domain, code };
-    match service.resolver.resolve(&key, request.client.address).await {
+    let resolution = service.resolver.resolve(&key, request.client.address).await;
+    let intent = match &request.intent {
+        Some(Intent::Submit(sent)) if form::is_for_destination(sent, &resolution) => None,
+        intent => intent.as_ref(),
+    };
+    let Some(intent) = intent else {
+        return Box::pin(any_method::pass_on(service, request, resolution, &key.domain)).await;
+    };
+    match resolution {
         Resolution::Redirect(mut redirect) if fits_a_header(&redirect.location) => {
             match intent {
                 Intent::Follow => request.record(service, &redirect, None),
                 Intent::Prefetch => {}
-                Intent::Submit(form) => {
-                    return form::through_open_link(service, request, form, redirect);
+                Intent::Submit(_) => {
+                    return Ok(form::through_open_link(service, request, redirect));
                 }
             }
             if service.edges.may_cache() {
@@ -180,12 +188,17 @@ pub(crate) fn status(redirect: &Redirect) -> StatusCode {
     StatusCode::from_u16(redirect.status.number()).unwrap_or(StatusCode::FOUND)
 }
 
-/// Calls `header` with each header that controls who may cache the redirect.
-pub(crate) fn caching(
+/// Calls `header` with each header that controls who may fetch and who may cache the redirect.
+pub(crate) fn policies(
     service: &Service,
     redirect: &Redirect,
+    has_origin: bool,
     mut header: impl FnMut(&'static str, &str),
 ) {
+    // A cached copy may later answer a script.
+    if has_origin || redirect.reuse != Reuse::Never {
+        header("access-control-allow-origin", "*");
+    }
     match redirect.reuse {
         Reuse::Never => header("cache-control", NO_STORE),
         Reuse::ByBrowser { seconds } => {
@@ -208,9 +221,10 @@ pub(crate) fn caching(
 
 /// Reuses the request's header map, which hyper then reuses for the next request.
 pub(crate) fn response(service: &Service, redirect: &Redirect, mut headers: HeaderMap) -> Response {
+    let has_origin = headers.has("origin");
     headers.clear();
     headers.extend(HeaderValue::from_str(&redirect.location).map(|location| (LOCATION, location)));
-    caching(service, redirect, |name, value| {
+    policies(service, redirect, has_origin, |name, value| {
         headers.insert(name, value.try_into().unwrap_or(NOT_CACHEABLE));
     });
     let mut response = Response::new(Body::empty());

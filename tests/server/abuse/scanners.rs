@@ -94,6 +94,8 @@ async fn robots_are_kept_from_the_dashboard_and_not_from_links() {
     let app = TestApp::with(|setup| setup.config.public_url = "https://sho.rt/s".parse().unwrap());
     let app = app.await;
     let at_root = Caller::new(format!("http://{}", app.address), "").visit("robots.txt").await;
-    assert_eq!(at_root.text, "User-agent: *\nDisallow: /s/-/\nDisallow: /s/api/\n");
+    let expected = "User-agent: *\nDisallow: /s/-/\nDisallow: /s/api/\nDisallow: /s/rest/\n\
+        Disallow: /s/v4/\nDisallow: /s/yourls-api.php\n";
+    assert_eq!(at_root.text, expected);
     assert_eq!(at_root.header("content-type"), "text/plain; charset=utf-8");
 }

@@ -102,6 +102,6 @@ async fn a_form_whose_password_was_removed_meanwhile_opens_the_link() {
         let code = app.create(link).await;
         app.edit(&code, json!({ "password": null })).await.expect(200);
         app.submit(&code, "old", &[]).await.goes_on_to(URL);
-        Answer::to(app.anonymous(Method::POST, &code)).await.is_page(405);
+        Answer::to(app.anonymous(Method::POST, &code)).await.expect(307);
     }
 }

@@ -9,7 +9,9 @@ async fn with_a_domain() -> TestApp {
 async fn comparable(caller: &Caller) -> Vec<Value> {
     let mut links = caller.all_links().await;
     for link in &mut links {
-        (link["owner_id"], link["created_by"]) = (Value::Null, Value::Null);
+        for field in ["owner_id", "created_by", "updated_at"] {
+            link[field].take();
+        }
     }
     links.sort_by_key(|link| link["short_url"].to_string());
     links

@@ -40,6 +40,13 @@ impl Setup {
         self.config.backups = Some(BackupConfig { store, place, every: None, keep: 2 });
     }
 
+    /// Lets webhooks reach the test's own servers. No name resolves.
+    pub fn allow_loopback(&mut self) {
+        let (loopback, no_names) =
+            (vec!["127.0.0.1/32".parse().unwrap()], Arc::new(|_: &str| Ok(vec![])));
+        self.config.outbound = Arc::new(hopwell_outbound::Client::new(loopback, no_names));
+    }
+
     pub fn limit_each_key_to(&mut self, rate: &str) {
         let rate = rate.parse().unwrap();
         self.config.create_rates = Some(CreateRates::new(rate, rate, None));
@@ -92,7 +99,7 @@ impl TestApp {
         adjust: impl FnOnce(&mut Setup),
     ) -> Self {
         let mut setup = Setup {
-            config: service_config(),
+            config: Config { link_json: hopwell_web::link_json, ..service_config() },
             limits: Limits { connections: 2_000, client_timeout: HOUR },
             ports: chaos.ports(),
             proxies: Proxies::default(),

@@ -109,6 +109,11 @@ impl Caller {
         response.bytes().await.unwrap().into()
     }
 
+    /// Returns the answer, with the webhook's id and secret.
+    pub async fn add_webhook(&self, url: &str, events: &[&str]) -> Answer {
+        self.post("webhooks", json!({ "url": url, "events": events })).await.expect(201)
+    }
+
     pub async fn add_workspace(&self, name: &str) -> String {
         self.post("workspaces", json!({ "name": name })).await.expect(201).string("id")
     }

@@ -58,6 +58,11 @@ impl Program {
         self.command(args).output().unwrap()
     }
 
+    pub fn output_with_input(&self, args: &[&str], input: &str) -> Output {
+        fs::write(self.path("input"), input).unwrap();
+        self.command(args).stdin(File::open(self.path("input")).unwrap()).output().unwrap()
+    }
+
     /// Runs a command that must succeed, and gives what it printed.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> String {

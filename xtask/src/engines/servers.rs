@@ -15,6 +15,7 @@ mod pgbouncer;
 mod postgres;
 mod postgres_replica;
 mod prometheus;
+mod python_clients;
 mod s3;
 mod valkey;
 mod valkey_cluster;
@@ -48,6 +49,8 @@ pub(super) static ALL: &[&Engine] = &[
     &mailpit::ENGINE,
     &npm::OIDC_PROVIDER,
     &npm::AXE_CORE,
+    &npm::CLIENTS,
+    &python_clients::ENGINE,
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -4,8 +4,10 @@
 pub const STORES: [&str; 2] = ["postgres", "cassandra"];
 
 /// The tests that depend most on the link store.
-const ON_LINKS: [&str; 7] = [
+const ON_LINKS: [&str; 9] = [
     "aliases::",
+    "programs::external_ids::",
+    "programs::reuse::",
     "damage::its_owner_can_delete_it",
     "editing::",
     "idempotency::",
@@ -15,11 +17,17 @@ const ON_LINKS: [&str; 7] = [
 ];
 
 /// The tests that depend most on the directory, which is PostgreSQL's with either store.
-const ON_THE_DIRECTORY: [&str; 4] =
-    ["privacy::", "reports::conversions::", "teams::leaving::", "teams::routes::the_api"];
+const ON_THE_DIRECTORY: [&str; 5] = [
+    "privacy::",
+    "webhooks::events::",
+    "reports::conversions::",
+    "teams::leaving::",
+    "teams::routes::the_api",
+];
 
 /// These tests run the binary, which ignores `TEST_BACKENDS`.
-const OF_THE_BINARY: [&str; 12] = [
+const OF_THE_BINARY: [&str; 13] = [
+    "webhooks::crashes::no_acknowledged",
     "command_line::",
     "damage::files::",
     "docs::",

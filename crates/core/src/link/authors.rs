@@ -48,10 +48,12 @@ impl Link {
         self.set_authors(Authors { created_by, repointed_by });
     }
 
-    /// Changes the owner, and keeps the authors.
+    /// Changes the owner, and keeps the authors. An external id means nothing in another workspace.
     pub fn move_to(&mut self, owner: OwnerId) {
         let authors = self.authors();
-        self.owner = Some(owner);
+        if self.owner.replace(owner) != Some(owner) {
+            self.settings.extra.external_id = None;
+        }
         self.set_authors(authors);
     }
 

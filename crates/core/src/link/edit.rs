@@ -20,6 +20,9 @@ pub struct Patch {
     pub destination: Option<Destination>,
     pub title: Option<Option<Label>>,
     pub tags: Option<Tags>,
+    /// An edit applies these two after `tags`, because the result may be too many tags.
+    pub add_tags: Tags,
+    pub remove_tags: Tags,
     pub expires_at: Option<Option<Timestamp>>,
     pub paused: Option<bool>,
     pub redirect_status: Option<RedirectStatus>,
@@ -105,7 +108,8 @@ impl Link {
 
     /// Returns the next version and its history entry, even if `next` changes nothing.
     pub fn followed_by(&self, next: Self, by: Option<UserId>, at: Timestamp) -> (Self, Change) {
-        let next = Self { version: self.version + 1, ..next };
+        let mut next = Self { version: self.version + 1, ..next };
+        next.settings.extra.updated_at = Some(at);
         let change = next.change_from(self, by, at);
         (next, change)
     }

@@ -11,7 +11,7 @@ use serde_json::{Value, value::RawValue};
 use siphasher::sip::SipHasher13;
 
 use super::stored::damaged;
-use crate::{Authors, Card, Destination, ports::StoreResult};
+use crate::{Authors, Card, Destination, Label, ports::StoreResult};
 
 /// Add each new link field here, with `#[serde(default, skip_serializing_if = "…")]`.
 ///
@@ -38,6 +38,12 @@ pub struct ExtraFields {
     /// When the link was moved to the bin. All links of one bulk action share the exact time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub binned_at: Option<Timestamp>,
+    /// What another program calls the link. It is unique within the link's workspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub external_id: Option<Label>,
+    /// Read this through [`Link::updated_at`](crate::Link::updated_at).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub updated_at: Option<Timestamp>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -76,10 +82,10 @@ impl ExtraFields {
         fields.ok_or_else(|| damaged("a link's extra fields cannot be read"))
     }
 
-    /// Returns the fields that are set, known or not, by their serialized names. The authors are
-    /// left out, because each entry of a history names its own author.
+    /// Returns the fields that are set, known or not, by their serialized names. Each entry of a
+    /// history has its own author and time, so those are left out.
     pub(super) fn for_history(&self) -> BTreeMap<String, Value> {
-        let fields = serde_json::to_value(Self { authors: None, ..self.clone() });
+        let fields = serde_json::to_value(Self { authors: None, updated_at: None, ..self.clone() });
         fields.and_then(serde_json::from_value).unwrap_or_default()
     }
 
@@ -88,7 +94,12 @@ impl ExtraFields {
         let unknown = self.unknown.iter();
         let unknown = unknown.map(|(name, value)| 32 + name.len() + value.to_string().len());
         let fallback = self.fallback_url.iter().map(|url| 32 + url.as_str().len());
-        unknown.chain(fallback).chain(self.card.as_deref().map(Card::bytes)).sum()
+        let external_id = self.external_id.iter().map(|id| 32 + id.as_str().len());
+        unknown
+            .chain(fallback)
+            .chain(external_id)
+            .chain(self.card.as_deref().map(Card::bytes))
+            .sum()
     }
 }
 

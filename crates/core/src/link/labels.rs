@@ -30,6 +30,11 @@ impl Label {
         Ok(Self(name))
     }
 
+    pub fn external_id(typed: &str) -> Result<Self, InvalidValue> {
+        Self::parse("An external id", 200, typed)?
+            .ok_or_else(|| InvalidValue::new("An external id cannot be empty."))
+    }
+
     /// Parses the name of a thing that must have one, such as a campaign.
     pub fn name_of(thing: &str, typed: &str) -> Result<Self, InvalidValue> {
         Self::one_line(&format!("A {thing}'s name"), 100, typed)?

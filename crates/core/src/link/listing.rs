@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Domain, Facet, InvalidValue, Link, LinkId, LinkKey, LinkSettings, OwnerId, Status, Tags, text,
+    Destination, Domain, Facet, InvalidValue, Link, LinkId, LinkKey, LinkSettings, OwnerId, Status,
+    Tags, text,
 };
 
 /// A page of links or of history ends with the item that takes it to this size.
@@ -136,6 +137,8 @@ pub struct LinkFilter {
     excluded_domains: Vec<Domain>,
     archived: Option<bool>,
     skips_bin: bool,
+    destination: Option<Destination>,
+    updated_since: Option<Timestamp>,
 }
 
 impl LinkFilter {
@@ -148,6 +151,18 @@ impl LinkFilter {
             return Err(InvalidValue(format!("A search can have {} words.", Self::MAX_WORDS)));
         }
         Ok(Self { words, ..self })
+    }
+
+    /// Keeps the links with exactly this destination. It is also the word to search for, so that the
+    /// search index finds them.
+    pub fn leading_to(self, destination: &Destination) -> Self {
+        let words = vec![text::fold(destination.as_str())];
+        Self { words, destination: Some(destination.clone()), ..self }
+    }
+
+    /// Also keeps the links that [lack the time](Link::lacks_update_time), for the caller to check.
+    pub fn updated_since(self, updated_since: Option<Timestamp>) -> Self {
+        Self { updated_since, ..self }
     }
 
     pub fn tagged(self, tag: Option<&str>) -> Self {
@@ -220,6 +235,9 @@ impl LinkFilter {
             && (!self.skips_bin || self.wants_bin() || !link.is_binned())
             && self.archived.is_none_or(|archived| archived == link.settings.extra.archived)
             && self.domain.as_ref().is_none_or(|domain| *domain == link.key.domain)
+            && self.destination.as_ref().is_none_or(|to| *to == link.settings.destination)
+            && (self.updated_since)
+                .is_none_or(|since| link.updated_at() >= since || link.lacks_update_time())
             && !self.excluded_domains.contains(&link.key.domain)
             && self.restriction.is_none_or(|kind| link.safety.has(kind))
             && self.tag.as_ref().is_none_or(|tag| link.settings.tags.contains_folded(tag))

@@ -25,6 +25,7 @@ mod sessions;
 mod shares;
 mod strikes;
 mod users;
+mod webhooks;
 mod workspaces;
 
 pub use abuse_reports::*;
@@ -49,6 +50,7 @@ pub use sessions::*;
 pub use shares::*;
 pub use strikes::*;
 pub use users::*;
+pub use webhooks::*;
 pub use workspaces::*;
 
 pub trait Directory:
@@ -74,6 +76,7 @@ pub trait Directory:
     + Shares
     + Strikes
     + Users
+    + Webhooks
     + Workspaces
 {
 }

@@ -10,7 +10,7 @@ use crate::{
     product::Product,
 };
 
-const SINGLE: [Field; 18] = [
+const SINGLE: [Field; 19] = [
     Field::Domain,
     Field::Tags,
     Field::IsPattern,
@@ -29,6 +29,7 @@ const SINGLE: [Field; 18] = [
     Field::CardImage,
     Field::Archived,
     Field::TrackConversions,
+    Field::ExternalId,
 ];
 
 struct Choice<'a> {

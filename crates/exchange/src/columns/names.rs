@@ -229,6 +229,7 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     (Archived, Clear, "archived isarchived"),
     // Dub's `trackConversion` is left out, because its shops expect another parameter.
     (TrackConversions, Clear, "trackconversions"),
+    (ExternalId, Clear, "externalid"),
 ];
 
 /// Patterns for unlisted headings: the field, the stems to contain, and the endings to end in.

@@ -1,6 +1,6 @@
 //! Reads a link's fallback, social card and place in the dashboard from a row.
 
-use hopwell_core::{Card, CardPatch, Destination, ExtraFields, InvalidValue, Status};
+use hopwell_core::{Card, CardPatch, Destination, ExtraFields, InvalidValue, Label, Status};
 use jiff::Timestamp;
 
 use super::{
@@ -17,6 +17,7 @@ impl Fields<'_> {
         let fallback = self.value(Field::Fallback).map(|cell| {
             cell.read(|url| Destination::parse(url).map_err(|cause| cause.about("The fallback")))
         });
+        let external_id = self.text(Field::ExternalId).map(|cell| cell.read(Label::external_id));
         let is_status =
             |name: &str| self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case(name));
         Ok(ExtraFields {
@@ -25,6 +26,7 @@ impl Fields<'_> {
             card: self.unless_foreign(self.card(), "its social card", warnings)?,
             archived: self.is_set(Field::Archived) || is_status("archived"),
             track_conversions: self.is_set(Field::TrackConversions),
+            external_id: self.unless_foreign(external_id.transpose(), "it", warnings)?,
             // The import replaces this with its own time.
             binned_at: is_status(Status::InBin.name()).then_some(Timestamp::UNIX_EPOCH),
             ..ExtraFields::default()

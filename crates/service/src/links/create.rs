@@ -10,7 +10,7 @@ use hopwell_core::{
     time,
 };
 
-use super::{Author, Idempotency, LinkView, Links, validation};
+use super::{Author, Idempotency, LinkView, Links, Reuse, validation};
 use crate::{Denial, Error, Result, accounts::Caller};
 
 pub const BATCH_LIMIT: usize = 1_000;
@@ -26,14 +26,15 @@ pub(super) const MAX_CODES_TRIED: usize = 10_000;
 
 #[derive(Debug, Clone)]
 pub struct NewLink {
-    domain: Domain,
+    pub(super) domain: Domain,
     /// `None` means the author's default workspace.
     owner: Option<OwnerId>,
     pub(super) alias: Option<Alias>,
     pub(super) settings: LinkSettings,
     pub(super) password: Option<NewPassword>,
     /// The request neither set an expiry nor asked for none.
-    takes_default_ttl: bool,
+    pub(super) takes_default_ttl: bool,
+    pub(super) reuse: Option<Reuse>,
 }
 
 impl NewLink {
@@ -41,11 +42,19 @@ impl NewLink {
         let password = options.password.take().flatten();
         let (owner, takes_default_ttl) = (options.owner, options.expires_at.is_none());
         let settings = options.applied_to(LinkSettings::leading_to(to));
-        Self { domain, owner, alias, settings, password, takes_default_ttl }
+        Self { domain, owner, alias, settings, password, takes_default_ttl, reuse: None }
     }
 
     pub fn in_workspace(self, owner: OwnerId) -> Self {
         Self { owner: Some(owner), ..self }
+    }
+
+    pub fn reusing(self, reuse: Option<Reuse>) -> Self {
+        Self { reuse, ..self }
+    }
+
+    pub(super) fn origin(&self) -> Origin {
+        if self.alias.is_some() { Origin::Alias } else { Origin::Generated }
     }
 
     pub(super) fn owner(&self, author: &Author) -> Option<OwnerId> {
@@ -71,6 +80,9 @@ impl Links {
             }
             Author::Anonymous(_) if new.settings.extra.card.is_some() => {
                 return Err(Denial::AnonymousCard.into());
+            }
+            Author::Anonymous(_) if new.reuse.is_some() => {
+                return Err(Denial::AnonymousReuse.into());
             }
             _ => {}
         }
@@ -135,6 +147,17 @@ impl Links {
         if let (Author::User(caller), Some(owner)) = (author, new.owner(author)) {
             self.accounts.must_take_links(caller, owner).await?;
         }
+        let _reuse_guard = match new.reuse.zip(new.owner(author)) {
+            Some((reuse, owner)) => {
+                let guard =
+                    self.reuse_locks.lock((owner, new.settings.destination.as_str())).await?;
+                if let Some(view) = Box::pin(self.find_to_reuse(owner, new, reuse)).await? {
+                    return Ok(view);
+                }
+                Some(guard)
+            }
+            None => None,
+        };
         if let Some(idempotency) = idempotency {
             // Boxed, so that ordinary creates do not have to move this large future.
             return Box::pin(self.create_idempotently(author, new, id, idempotency, admit)).await;
@@ -197,7 +220,7 @@ impl Links {
         Link {
             id: reserved.id,
             key: reserved.key,
-            origin: if new.alias.is_some() { Origin::Alias } else { Origin::Generated },
+            origin: new.origin(),
             version: 1,
             created_at: time::whole_seconds(now),
             owner: new.owner(author),

@@ -1,7 +1,7 @@
 //! Editing, with optimistic concurrency: read the link, and write only if it is unchanged.
 
 use hopwell_core::{
-    Link, LinkKey, LinkSettings, Patch, Safety,
+    Link, LinkKey, LinkSettings, OwnerId, Patch, Safety,
     ports::{StoreError, StoreResult, Write},
     time,
 };
@@ -19,12 +19,15 @@ pub(super) const MAX_ATTEMPTS: usize = 10;
 pub enum Precondition {
     AnyVersion,
     OneOf(Vec<u32>),
+    /// Any version in this workspace.
+    Within(Option<OwnerId>),
 }
 
 impl Precondition {
     pub(crate) fn check(&self, link: &Link) -> Result<()> {
         match self {
             Self::OneOf(wanted) if !wanted.contains(&link.version) => Err(Error::Outdated),
+            Self::Within(owner) if *owner != link.owner => Err(Error::Outdated),
             _ => Ok(()),
         }
     }
@@ -46,6 +49,8 @@ impl Links {
             let caller = &caller;
             let move_to = self.approve_move(caller, &old, patch.owner).await?;
             let mut settings = patch.clone().applied_to(old.settings.clone());
+            let kept = settings.tags.without(patch.remove_tags.as_slice());
+            settings.tags = kept.with(patch.add_tags.as_slice())?;
             settings.campaign.password = hashed.clone().or(settings.campaign.password);
             let (key, now) = (Some(&old.key), self.context.now());
             validation::check_settings(&self.domains, key, &settings, Some(&old.settings), now)?;
@@ -118,12 +123,13 @@ impl Links {
     pub(super) async fn revise(
         &self,
         caller: &Caller,
-        old: Link,
+        mut old: Link,
         revise: impl FnOnce(&mut Link),
     ) -> StoreResult<Option<Link>> {
         let now = time::whole_seconds(self.context.now());
         let Some((link, change)) = old.revised(Some(caller.user), now, revise) else {
             self.writer.confirm(&old).await?;
+            self.add_update_times(vec![&mut old]).await?;
             return Ok(Some(old));
         };
         let is_applied = match link.owner.filter(|&to| Some(to) != old.owner) {

@@ -129,7 +129,7 @@ impl Links {
 
     /// Finds a code that is free now, so that a request for a taken alias does not use up its
     /// idempotency key.
-    async fn reserve(&self, new: &NewLink, id: LinkId) -> Result<Reservation> {
+    pub(super) async fn reserve(&self, new: &NewLink, id: LinkId) -> Result<Reservation> {
         for _ in 0..MAX_CODES_TRIED {
             let key = self.next_key(new).await?;
             match self.store.get(&key).await? {

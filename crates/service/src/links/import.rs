@@ -8,6 +8,7 @@ mod batch;
 mod chains;
 mod codeless;
 mod drafts;
+mod external_ids;
 mod notes;
 mod outcome;
 mod placement;

@@ -2,12 +2,12 @@
 
 use std::{collections::HashMap, slice, time::Duration};
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
     BEFORE_ALL_TAGS, Change, Domain, Email, Entry, Link, LinkFilter, LinkKey, LinkQuery, OwnerId,
-    Owners, Page, Position, Status, TagUse, Tags, UserId, ports::StoreResult,
+    Owners, Page, Position, Status, TagUse, Tags, UserId, ports::StoreResult, time,
 };
-
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{Cursor, LinkView, Links, Order, validation};
@@ -40,6 +40,8 @@ pub struct ListRequest {
     pub skips_retired_domains: bool,
     /// Only links with this kind of restriction.
     pub restriction: Option<&'static str>,
+    /// Only links that were made or changed in this second or later.
+    pub updated_since: Option<Timestamp>,
     pub order: Order,
     pub after: Option<Cursor>,
     /// At least 1.
@@ -49,6 +51,10 @@ pub struct ListRequest {
 impl ListRequest {
     pub fn of_tag(owner: OwnerId, tag: &str) -> Self {
         Self { owners: Some(owner.into()), tag: Some(tag.to_owned()), limit: 1, ..Self::default() }
+    }
+
+    fn is_recent_enough(&self, link: &Link) -> bool {
+        self.updated_since.is_none_or(|since| link.updated_at() >= time::whole_seconds(since))
     }
 
     pub fn in_bin(self) -> Self {
@@ -82,7 +88,9 @@ pub struct HistoryPage {
 
 impl Links {
     pub async fn get(&self, caller: &Caller, key: &LinkKey) -> Result<LinkView> {
-        Ok(self.view_with_clicks(self.read_for(caller, Action::View, key).await?).await)
+        let mut link = self.read_for(caller, Action::View, key).await?;
+        self.add_update_times(vec![&mut link]).await?;
+        Ok(self.view_with_clicks(link).await)
     }
 
     /// A link whose code equals the search text comes first, whatever the sort order.
@@ -100,6 +108,8 @@ impl Links {
         if let Some(link) = first {
             page.links.insert(0, self.view_with_clicks(link).await);
         }
+        self.add_update_times(page.links.iter_mut().map(|view| &mut view.link).collect()).await?;
+        page.links.retain(|view| request.is_recent_enough(&view.link));
         Ok(page)
     }
 
@@ -116,8 +126,15 @@ impl Links {
         let exact = exact.map(|link| link.id);
         let (mut links, mut after) = (exact.iter().len(), None);
         for _ in 0..max_pages {
-            let page = self.page(owners, filter.clone(), after, MAX_LINKS_COUNTED).await?;
-            let is_counted = |link: &&Link| Some(link.id) != exact && !self.is_past_retention(link);
+            let mut page = self.page(owners, filter.clone(), after, MAX_LINKS_COUNTED).await?;
+            if request.updated_since.is_some() {
+                self.add_update_times(page.links.iter_mut().collect()).await?;
+            }
+            let is_counted = |link: &&Link| {
+                Some(link.id) != exact
+                    && !self.is_past_retention(link)
+                    && request.is_recent_enough(link)
+            };
             (links, after) = (links + page.links.iter().filter(is_counted).count(), page.next);
             if after.is_none() || began.elapsed() > MAX_TIME_FOR_TOTAL {
                 break;
@@ -139,7 +156,7 @@ impl Links {
     }
 
     /// Returns the request's filter, and the exact match of its search.
-    async fn filter_of(
+    pub(super) async fn filter_of(
         &self,
         owners: Owners,
         request: &ListRequest,
@@ -154,6 +171,7 @@ impl Links {
             .tagged(request.tag.as_deref())
             .with_status(request.status)
             .archived(request.archived)
+            .updated_since(request.updated_since.map(time::whole_seconds))
             .outside_bin()
             .restricted_by(request.restriction);
         let text = request.search.as_deref().unwrap_or_default().trim();
@@ -257,6 +275,22 @@ impl Links {
         let mut view = self.view(link, totals.ok().and_then(|totals| Some(totals.first()?.people)));
         self.add_late_visits(slice::from_mut(&mut view)).await;
         view
+    }
+
+    /// Reads from the history what the first release did not store in the link.
+    pub(super) async fn add_update_times(&self, mut links: Vec<&mut Link>) -> StoreResult<()> {
+        links.retain(|link| link.lacks_update_time());
+        for some in links.chunks_mut(READS_AT_ONCE) {
+            let reads = Vec::from_iter(some.iter().map(|it| self.store.history(it, u32::MAX, 1)));
+            let histories = join_all(reads).await;
+            for (link, history) in some.iter_mut().zip(histories) {
+                // A damaged history must not hide its link.
+                let history =
+                    history.or_else(|e| if e.is_transient() { Err(e) } else { Ok(vec![]) });
+                link.settings.extra.updated_at = history?.first().map(|last| last.at);
+            }
+        }
+        Ok(())
     }
 
     async fn add_late_visits(&self, views: &mut [LinkView]) {

@@ -1,4 +1,4 @@
-//! All writes to links, each with its cache invalidation and edge purges.
+//! All writes to links, each with its cache invalidation, edge purges and webhook events.
 //!
 //! Each write runs as its own task. Otherwise a client that disconnects could leave a write
 //! committed and the old destination cached.
@@ -6,13 +6,19 @@
 use std::sync::Arc;
 
 use hopwell_core::{
-    Change, DamagedLink, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
+    Change, DamagedLink, Effect, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
     ports::{ConflictRule, LinkStore, Revision, StoreError, StoreResult, Write},
 };
 
 use tokio::task::coop::consume_budget;
 
-use crate::{Context, Wiring, clicks::ClickJobs, edge::Purges, resolve::Resolver};
+use crate::{
+    Context, Wiring,
+    clicks::ClickJobs,
+    edge::Purges,
+    resolve::Resolver,
+    webhooks::{LinkEvents, LinkWrite, Queued},
+};
 
 #[derive(Clone)]
 pub(super) struct Writer {
@@ -21,6 +27,7 @@ pub(super) struct Writer {
     resolver: Arc<Resolver>,
     click_jobs: ClickJobs,
     purges: Arc<Purges>,
+    events: Arc<LinkEvents>,
 }
 
 impl Writer {
@@ -31,6 +38,7 @@ impl Writer {
             resolver: resolver.clone(),
             click_jobs: click_jobs.clone(),
             purges: Purges::start(wiring),
+            events: Arc::new(LinkEvents::new(wiring)),
         }
     }
 
@@ -42,7 +50,8 @@ impl Writer {
         self.run(async move |this| {
             let put = this.store.put_if_absent(&link);
             let written = || Entry::Live(link.clone());
-            let write = this.with_caches(&link.key, Revision(link.version), written, put).await?;
+            let write = this.with_caches(&link.key, Revision(link.version), written, put);
+            let write = this.with_event(LinkWrite::Create(&link), write).await?;
             if write == Write::Applied {
                 this.context.metrics.links_created.inc();
             }
@@ -62,6 +71,8 @@ impl Writer {
             self.resolver.register_chosen_key(&link.key);
             consume_budget().await;
         }
+        let queued =
+            self.events.before(&Vec::from_iter(links.iter().map(LinkWrite::Create))).await?;
         let outcome = self.store.put_all(links.clone(), rule).await;
         for (index, link) in links.iter().enumerate() {
             if outcome.as_ref().is_ok_and(|occupants| occupants[index].is_none()) {
@@ -72,6 +83,8 @@ impl Writer {
             }
             consume_budget().await;
         }
+        let write = |index: usize| Some(Write::applied_if(outcome.as_ref().ok()?[index].is_none()));
+        self.events.after(queued, write).await;
         outcome
     }
 
@@ -81,7 +94,8 @@ impl Writer {
             let update = this.store.update(&link, &change);
             let written = || Entry::Live(link.clone());
             let write = this.with_caches(&link.key, Revision(link.version), written, update);
-            this.with_purges(&link.key, write).await
+            let write = this.with_purges(&link.key, write);
+            this.with_event(LinkWrite::Update(&link, &change), write).await
         })
         .await
     }
@@ -89,7 +103,8 @@ impl Writer {
     pub async fn bury(&self, link: Link, fate: Fate) -> StoreResult<Write> {
         self.run(async move |this| {
             let bury = this.store.bury(&link, fate);
-            this.with_erasure(&link.key, Some(link.id), fate, bury).await
+            let write = this.with_erasure(&link.key, Some(link.id), fate, bury);
+            this.with_event(LinkWrite::Delete(&link), write).await
         })
         .await
     }
@@ -97,7 +112,8 @@ impl Writer {
     pub async fn bury_damaged(&self, link: DamagedLink) -> StoreResult<Write> {
         self.run(async move |this| {
             let bury = this.store.bury_damaged(&link.key);
-            this.with_erasure(&link.key, link.id, Fate::Deleted, bury).await
+            let write = this.with_erasure(&link.key, link.id, Fate::Deleted, bury);
+            this.with_event(LinkWrite::DeleteDamaged(&link), write).await
         })
         .await
     }
@@ -134,6 +150,24 @@ impl Writer {
     {
         let task = self.context.background.to_completion(write(self.clone()));
         task.await.map_err(StoreError::unavailable)?
+    }
+
+    async fn with_event(
+        &self,
+        event: LinkWrite<'_>,
+        write: impl Future<Output = StoreResult<Write>>,
+    ) -> StoreResult<Write> {
+        let queued = match (self.events.before(&[event]).await, event) {
+            // An owner's webhook must not hold off a block while the directory is down.
+            (Err(_), LinkWrite::Update(link, _)) if link.safety.effect() == Effect::Block => {
+                self.context.metrics.shed.webhook_event.inc();
+                Queued::default()
+            }
+            (queued, _) => queued?,
+        };
+        let outcome = write.await;
+        self.events.after(queued, |_| outcome.as_ref().ok().copied()).await;
+        outcome
     }
 
     /// Queues the erasure of the link's clicks before the delete, so that a crash cannot skip it.

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Challenge, ChallengeKind, Email, PublicUrl, TokenHash, User, UserId,
+    Challenge, ChallengeKind, Email, PublicUrl, TokenHash, User, UserId, WebhookId, WorkspaceRole,
     ports::{Directory, Mail, MailError, Mailer, StoreResult, Write},
 };
 
@@ -42,6 +42,7 @@ impl Sender {
             Message::PasswordReset { email } => {
                 self.password_reset(Email::from_stored(email.clone())).await
             }
+            Message::WebhookPaused { webhook, to } => self.webhook_paused(*webhook, *to).await,
             Message::Notice { notice, to: Some(admin) } => self.notice(notice, *admin).await,
             Message::Notice { notice, to: None } => {
                 let users = self.directory.users().await?;
@@ -84,6 +85,22 @@ impl Sender {
             self.directory.add_challenge(challenge, Some(&login.password), MAX_CHALLENGES).await?;
         let link = invitation_link(&self.public_url, &token);
         Ok((added == Write::Applied).then(|| texts::password_reset(to, &self.public_url, &link)))
+    }
+
+    async fn webhook_paused(&self, id: WebhookId, to: Option<UserId>) -> StoreResult<Option<Mail>> {
+        let Some(webhook) = self.directory.webhook(id).await? else { return Ok(None) };
+        let Some(reason) = webhook.pause else { return Ok(None) };
+        let members = self.directory.members(webhook.owner).await?.into_iter();
+        let managers = members.filter(|it| it.role == WorkspaceRole::Manager).map(|it| it.user);
+        let mut managers = (managers.chain(self.directory.user(webhook.owner.as_user()).await?))
+            .filter(|user| !user.disabled);
+        if to.is_none() {
+            let message = |user: User| Message::WebhookPaused { webhook: id, to: Some(user.id) };
+            let jobs = Vec::from_iter(managers.map(|user| self.outbox.job(&message(user))));
+            return self.outbox.queue.store.put_jobs(&jobs).await.map(|()| None);
+        }
+        let address = managers.find(|user| Some(user.id) == to).and_then(|user| user.email);
+        Ok(address.map(|to| texts::webhook_paused(to, &self.public_url, &webhook, reason)))
     }
 
     async fn notice(&self, notice: &Notice, admin: UserId) -> StoreResult<Option<Mail>> {

@@ -1,6 +1,10 @@
 //! The text of each mail. No subject holds anything that a user wrote.
 
-use hopwell_core::{Domain, Email, LinkKey, PublicUrl, ports::Mail};
+use hopwell_core::{
+    Domain, Email, LinkKey, PublicUrl,
+    ports::Mail,
+    webhook::{Pause, Webhook},
+};
 use jiff::Timestamp;
 
 use crate::accounts::PASSWORD_RESET_LIFETIME;
@@ -53,6 +57,20 @@ pub(super) fn backup_failure(to: Email, server: &PublicUrl, cause: &str) -> Mail
          While backups keep failing, you get this mail once a day.\n\n{server}/-/backups\n"
     );
     Mail { to, subject: format!("A backup of Hopwell at {} failed", host(server)), text }
+}
+
+pub(super) fn webhook_paused(
+    to: Email,
+    server: &PublicUrl,
+    webhook: &Webhook,
+    reason: Pause,
+) -> Mail {
+    let (receiver, id, reason) = (webhook.host(), webhook.id, reason.label());
+    let text = format!(
+        "Hopwell has paused the webhook that sends events to {receiver}. {reason}\n\n\
+         It gets no new events until you resume it:\n\n{server}/-/webhooks/{id}\n"
+    );
+    Mail { to, subject: format!("A webhook of Hopwell at {} was paused", host(server)), text }
 }
 
 fn host(server: &PublicUrl) -> &str {

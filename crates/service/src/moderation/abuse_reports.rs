@@ -60,7 +60,8 @@ impl Moderator {
             reporter: self.context.stored_pseudonym(reach::household(from), &link.id.to_string()),
             created_at: time::whole_seconds(self.context.now()),
         };
-        match self.directory.add_report(&report, STORAGE_LIMITS).await? {
+        let jobs = self.events.of_abuse_report(link.owner, &report).await?;
+        match self.directory.add_report(&report, STORAGE_LIMITS, &jobs).await? {
             Write::Applied => {
                 self.context.metrics.safety.reports.inc();
                 if let Some(outbox) = &self.outbox {

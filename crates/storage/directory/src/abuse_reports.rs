@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use hopwell_core::{
     AbuseReport, AbuseReportId, LinkKey,
-    ports::{AbuseReports, ReportLimits, StoreResult, Write},
+    ports::{AbuseReports, Job, ReportLimits, StoreResult, Write},
 };
 
 use crate::{
@@ -14,7 +14,12 @@ const SELECT: &str =
 
 #[async_trait]
 impl AbuseReports for SqlDirectory {
-    async fn add_report(&self, report: &AbuseReport, limits: ReportLimits) -> StoreResult<Write> {
+    async fn add_report(
+        &self,
+        report: &AbuseReport,
+        limits: ReportLimits,
+        jobs: &[Job],
+    ) -> StoreResult<Write> {
         let AbuseReport { id, link, destination, author, reason, reporter, created_at } = report;
         let LinkKey { domain, code } = link;
         let ReportLimits { per_reporter, per_link, in_all } = &limits;
@@ -28,7 +33,7 @@ impl AbuseReports for SqlDirectory {
             guard(has_room, &[domain, code, reporter, per_reporter, per_link, in_all]),
             guard(add, &[id, domain, code, destination, author, reason, reporter, created_at]),
         ];
-        self.write_if(Some("reports"), steps).await
+        self.write_if(Some("reports"), [steps.into(), crate::jobs::put(jobs)].concat()).await
     }
 
     async fn reports(

@@ -61,7 +61,9 @@ impl Leases for SqlDirectory {
     }
 
     async fn generations(&self) -> StoreResult<Generations> {
-        let read = |row: &mut Row| Ok(Generations { domains: row.take()?, lists: row.take()? });
-        self.one(Lane::Poll, sql("SELECT sites, lists FROM editions", &[]), read).await
+        let read = |row: &mut Row| {
+            Ok(Generations { domains: row.take()?, lists: row.take()?, webhooks: row.take()? })
+        };
+        self.one(Lane::Poll, sql("SELECT sites, lists, webhooks FROM editions", &[]), read).await
     }
 }

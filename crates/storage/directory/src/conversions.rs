@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use hopwell_core::{
     LinkId, LinkKey, OwnerId, Owners,
     conversion::{Conversion, Money, TrackedClick},
-    ports::{Added, ConversionSum, Conversions, StoreResult},
+    ports::{Added, ConversionSum, Conversions, Job, StoreResult},
     tally::Minute,
 };
 
@@ -25,6 +25,7 @@ impl Conversions for SqlDirectory {
         owner: OwnerId,
         new: &Conversion,
         max_events: usize,
+        jobs: &[Job],
     ) -> StoreResult<Added> {
         let Conversion { id, link, click, event, value, reported_at } = new;
         let TrackedClick { id: click, link: LinkKey { domain, code }, minute, fingerprints } =
@@ -57,7 +58,8 @@ impl Conversions for SqlDirectory {
                 CASE WHEN conversion_events.last_minute > $6 THEN conversion_events.last_minute ELSE $6 END",
             &[link, event, domain, code, &owner, minute],
         );
-        match self.0.write(Lane::Write, None, vec![insert, has_room, note]).await? {
+        let steps = [vec![insert, has_room, note], crate::jobs::put(jobs)].concat();
+        match self.0.write(Lane::Write, None, steps).await? {
             Outcome::Committed(_) => Ok(Added::New),
             Outcome::RolledBack(0) => {
                 let earlier = "

@@ -9,12 +9,7 @@ const HAS_PREFIX: &str = "substr(kind, 1, length($1)) = $1";
 #[async_trait]
 impl Jobs for SqlDirectory {
     async fn put_jobs(&self, jobs: &[Job]) -> StoreResult<()> {
-        let upsert = "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6)
-                      ON CONFLICT (id) DO UPDATE SET payload = $3, due_at = $4, attempts = $5";
-        let put = |Job { id, kind, payload, due_at, attempts, expires_at }: &_| {
-            sql(upsert, &[id, kind, payload, due_at, attempts, expires_at])
-        };
-        self.write(None, in_order_of_ids(jobs, put)).await
+        self.write(None, put(jobs)).await
     }
 
     async fn due_jobs(&self, kind: &str, now: Timestamp, limit: usize) -> StoreResult<Vec<Job>> {
@@ -36,10 +31,39 @@ impl Jobs for SqlDirectory {
         self.write_bulk(remove).await
     }
 
+    async fn due_kinds(&self, prefix: &str, now: Timestamp) -> StoreResult<Vec<String>> {
+        // This skips from kind to kind along the index.
+        let query = "
+            WITH RECURSIVE kinds (name) AS (
+                SELECT min(kind) FROM jobs WHERE kind >= $1
+                UNION ALL
+                SELECT (SELECT min(kind) FROM jobs WHERE kind > name) FROM kinds WHERE name < $2
+            )
+            SELECT name FROM kinds
+            WHERE name < $2 AND (SELECT min(due_at) FROM jobs WHERE kind = name) <= $3";
+        let end = format!("{prefix}{}", char::MAX);
+        self.all(Lane::Write, sql(query, &[&prefix, &end, &now]), Row::take).await
+    }
+
+    async fn backlog(&self, kind: &str) -> StoreResult<(u64, u64)> {
+        let query =
+            "SELECT count(*), coalesce(sum(octet_length(payload)), 0) FROM jobs WHERE kind = $1";
+        self.one(Lane::Bulk, sql(query, &[&kind]), |row| Ok((row.take()?, row.take()?))).await
+    }
+
     async fn count_jobs(&self, prefix: &str) -> StoreResult<u64> {
         let query = sql(format!("SELECT count(*) FROM jobs WHERE {HAS_PREFIX}"), &[&prefix]);
         self.one(Lane::Bulk, query, Row::take).await
     }
+}
+
+/// Returns the steps that queue the jobs.
+pub(crate) fn put(jobs: &[Job]) -> Vec<Statement> {
+    let upsert = "INSERT INTO jobs VALUES ($1, $2, $3, $4, $5, $6)
+                  ON CONFLICT (id) DO UPDATE SET payload = $3, due_at = $4, attempts = $5";
+    in_order_of_ids(jobs, |Job { id, kind, payload, due_at, attempts, expires_at }| {
+        sql(upsert, &[id, kind, payload, due_at, attempts, expires_at])
+    })
 }
 
 /// Two writes that lock their rows in the same order cannot deadlock.

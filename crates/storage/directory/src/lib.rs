@@ -32,6 +32,7 @@ mod shares;
 mod strikes;
 mod users;
 mod value;
+mod webhooks;
 mod workspaces;
 
 pub use driver::{Driver, Lane, Outcome, Output, Statement};

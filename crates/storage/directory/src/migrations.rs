@@ -11,6 +11,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/008_search_queue.sql"),
     include_str!("../migrations/009_reports.sql"),
     include_str!("../migrations/010_certificates.sql"),
+    include_str!("../migrations/011_webhooks.sql"),
 ];
 
 /// A change here would change released migrations.

@@ -126,11 +126,11 @@ impl Users for SqlDirectory {
         let keep = "INSERT INTO removed_users
                     SELECT id, email, suspended, $2 FROM users WHERE id = $1 AND retired";
         let remove = sql("DELETE FROM users WHERE id = $1 AND retired", &[&id]);
-        let [presets, shares] = ["presets", "shares"].map(|table| {
+        let [presets, shares, webhooks] = ["presets", "shares", "webhooks"].map(|table| {
             let own = "owner IN (SELECT id FROM users WHERE id = $1 AND retired)";
             sql(format!("DELETE FROM {table} WHERE {own}"), &[&id])
         });
-        self.write(ACCOUNTS, [sql(keep, &[&id, &now]), presets, shares, remove]).await
+        self.write(ACCOUNTS, [sql(keep, &[&id, &now]), presets, shares, webhooks, remove]).await
     }
 
     async fn email_of(&self, id: UserId) -> StoreResult<Option<Email>> {

@@ -6,9 +6,10 @@ use hopwell_core::{
     AbuseReportId, AuditEventId, BatchId, ChallengeKind, Code, Color, Destination, Domain, Email,
     EntryId, ImageId, Issuers, JobId, KeyHash, KeyId, Label, LinkId, LinkKey, NodeId, Offence,
     OwnerId, PasswordHash, Pattern, Role, ShareId, SignInMethod, Token, TokenHash, UserId,
-    WorkspaceRole,
+    WebhookId, WorkspaceRole,
     conversion::{Currency, Fingerprints},
     ports::{StoreError, StoreResult},
+    webhook::{Event, Format, Pause, Secret},
 };
 use jiff::Timestamp;
 
@@ -111,9 +112,9 @@ stored_as! {
     Duration as Integer: |it| clamped(it.as_micros()), |n| Self::from_micros(n.try_into().ok()?);
     Vec<u8> as Bytes: |it| it.clone(), |bytes| bytes;
     [u8; 12], [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
-    KeyHash, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
+    KeyHash, Secret, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
     EntryId, KeyId, NodeId, JobId, AbuseReportId, AuditEventId, OwnerId, UserId, BatchId, ImageId,
-    LinkId, ShareId as Bytes:
+    LinkId, ShareId, WebhookId as Bytes:
         |it| it.to_bytes().into(), |bytes| Self::from_bytes(bytes.try_into().ok()?);
     Issuers as Bytes: |it| it.to_stored(), |bytes| Self::from_stored(&bytes);
     Vec<OwnerId> as Bytes:
@@ -130,7 +131,10 @@ stored_as! {
     Domain as Text: |it| it.as_stored().into(), |text| Self::from_stored(&text);
     Pattern as Text: |it| it.key().into(), |text| Self::from_stored(text);
     PasswordHash as Text: |it| it.0.clone(), |text| Self(text);
-    ChallengeKind, Offence, SignInMethod, WorkspaceRole as Text:
+    Vec<Event> as Text:
+        |it| Vec::from_iter(it.iter().map(|event| event.name())).join(" "),
+        |text| text.split(' ').filter_map(|name| name.parse().ok()).collect();
+    ChallengeKind, Format, Offence, Pause, SignInMethod, WorkspaceRole as Text:
         |it| it.name().into(), |text| *Self::ALL.iter().find(|it| it.name() == text)?;
     Role as Text: |it| it.name().into(), |text| if text == "admin" { Self::Admin } else { Self::Member };
 }

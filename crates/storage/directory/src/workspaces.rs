@@ -66,6 +66,7 @@ impl Workspaces for SqlDirectory {
             sql("DELETE FROM api_keys WHERE workspace = $1", &[&id]),
             sql("DELETE FROM presets WHERE owner = $1", &[&id]),
             sql("DELETE FROM shares WHERE owner = $1", &[&id]),
+            sql("DELETE FROM webhooks WHERE owner = $1", &[&id]),
         ];
         self.write_if(ACCOUNTS, steps).await
     }

@@ -38,6 +38,7 @@ macro_rules! directory_suite {
         $crate::campaigns_suite!($set_up);
         $crate::reports_suite!($set_up);
         $crate::certificates_suite!($set_up);
+        $crate::webhooks_suite!($set_up);
     };
 }
 

@@ -58,7 +58,7 @@ async fn add_reports<const N: usize>(
 ) -> [AbuseReport; N] {
     let reports = reports.map(|(code, reporter)| report(code, reporter));
     for report in &reports {
-        assert_eq!(directory.add_report(report, HIGH_LIMITS).await, Ok(Write::Applied));
+        assert_eq!(directory.add_report(report, HIGH_LIMITS, &[]).await, Ok(Write::Applied));
     }
     reports
 }
@@ -101,7 +101,7 @@ pub async fn abuse_reports_keep_to_their_limits(directory: &dyn Directory) {
         ("b", 1, true),
         ("c", 1, false),
     ] {
-        let added = directory.add_report(&report(code, reporter), limits).await;
+        let added = directory.add_report(&report(code, reporter), limits, &[]).await;
         assert_eq!(added, Ok(Write::applied_if(fits)), "{code} {reporter}");
     }
 }

@@ -82,21 +82,21 @@ pub async fn a_conversion_counts_once_in_its_workspace_and_for_its_link(director
     let ([owner, other], [a, b]) =
         ([(); 2].map(|()| OwnerId::generate()), [(); 2].map(|()| LinkId::generate()));
     let sale = conversion(a, 1, "sale", Some((5, "EUR")));
-    let racing = join_all([(); 4].map(|()| directory.add_conversion(owner, &sale, 2))).await;
+    let racing = join_all([(); 4].map(|()| directory.add_conversion(owner, &sale, 2, &[]))).await;
     let repeat = Ok(Added::Repeat(sale.clone()));
     assert_eq!(racing.iter().filter(|added| **added == Ok(Added::New)).count(), 1);
     assert_eq!(racing.iter().filter(|added| **added == repeat).count(), 3);
 
     let on_another_link = Conversion { id: sale.id, ..conversion(b, 2, "sale", None) };
-    assert_eq!(directory.add_conversion(owner, &on_another_link, 2).await, repeat);
-    assert_eq!(directory.add_conversion(other, &sale, 2).await, repeat);
-    assert_eq!(directory.add_conversion(other, &on_another_link, 2).await, Ok(Added::New));
+    assert_eq!(directory.add_conversion(owner, &on_another_link, 2, &[]).await, repeat);
+    assert_eq!(directory.add_conversion(other, &sale, 2, &[]).await, repeat);
+    assert_eq!(directory.add_conversion(other, &on_another_link, 2, &[]).await, Ok(Added::New));
 
     for (event, added) in
         [("signup", Added::New), ("third", Added::TooManyEvents), ("sale", Added::New)]
     {
         assert_eq!(
-            directory.add_conversion(owner, &conversion(a, 1, event, None), 2).await,
+            directory.add_conversion(owner, &conversion(a, 1, event, None), 2, &[]).await,
             Ok(added)
         );
     }
@@ -112,7 +112,7 @@ pub async fn conversions_are_summed_moved_purged_and_forgotten(directory: &dyn D
         conversion(a, 10, "signup", None),
         conversion(b, 15, "signup", None),
     ] {
-        directory.add_conversion(owner, &new, 9).await.unwrap();
+        directory.add_conversion(owner, &new, 9, &[]).await.unwrap();
     }
     let sums = async |period, event| {
         let sums = directory.conversion_sums(&[a], period, event).await.unwrap();

@@ -58,7 +58,7 @@ async fn populate(directory: &dyn Directory, n: u8) {
         created_at: time(6),
     };
     let limits = ReportLimits { per_reporter: 9, per_link: 9, in_all: 9 };
-    let _ = directory.add_report(&report, limits).await.unwrap();
+    let _ = directory.add_report(&report, limits, &[]).await.unwrap();
     let domain = Domain::from_stored(&format!("go{n}.example"));
     let settings = DomainSettings {
         domain,

@@ -7,5 +7,10 @@ export function enableForms() {
       if (question && !confirm(question)) event.preventDefault();
     });
   }
+  // The page's policy would block a bookmarklet's script with an error.
+  first("[data-bookmarklet]", HTMLAnchorElement)?.addEventListener("click", (event) => {
+    event.preventDefault();
+    alert("Drag this button to your bookmarks bar, and press it there.");
+  });
   first('[aria-invalid="true"], [role="alert"]', HTMLElement)?.focus();
 }

@@ -1,11 +1,19 @@
 //! Creating many links in one request.
 
+pub(super) mod changes;
+
 use std::fmt;
 
 use axum::{Json, http::HeaderMap};
 use hopwell_core::InvalidValue;
-use hopwell_service::links::BATCH_LIMIT;
-use serde::{Deserialize, Deserializer, Serialize, de};
+use hopwell_service::{
+    Notice,
+    links::{BATCH_LIMIT, LinkView},
+};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{self, DeserializeOwned},
+};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
@@ -45,22 +53,16 @@ pub(super) async fn create(
     let idempotency = extract::idempotency(&headers, fingerprint)?;
     let mut items = Vec::new();
     for document in documents() {
-        items.push(item(document).and_then(|link| link.checked(&context.service, domain.as_ref())));
+        let link = item::<CreateLink>(document);
+        items.push(link.and_then(|link| link.checked(&context.service, domain.as_ref())));
     }
     drop(body);
     let outcomes = context.service.links.create_batch(&caller, items, idempotency).await?;
-    let results = outcomes.into_iter().map(|outcome| match outcome {
-        Ok(view) => {
-            let notices = context.service.notices_on_new(&view.link.settings);
-            let link = LinkJson::new(view, context.service.public_url());
-            BatchResult::Link(Box::new(link.with_notices(notices)))
-        }
-        Err(error) => BatchResult::Problem(error.into()),
-    });
-    Ok(Json(BatchResults { results: results.collect() }))
+    let notices = |_, view: &LinkView| context.service.notices_on_new(&view.link.settings);
+    Ok(Json(BatchResults::new(outcomes, &context, notices)))
 }
 
-fn item(document: &[u8]) -> hopwell_service::Result<CreateLink> {
+fn item<T: DeserializeOwned>(document: &[u8]) -> hopwell_service::Result<T> {
     if document.len() > body::MAX_BODY_BYTES {
         let message = format!("An item can take {} bytes.", body::MAX_BODY_BYTES);
         return Err(InvalidValue(message).into());
@@ -80,6 +82,25 @@ struct Batch<'a> {
 pub(super) struct BatchResults {
     /// In the order of the request.
     results: Vec<BatchResult>,
+}
+
+impl BatchResults {
+    /// `notices` gets an item's index and its link.
+    fn new(
+        outcomes: Vec<hopwell_service::Result<LinkView>>,
+        context: &Context,
+        notices: impl Fn(usize, &LinkView) -> Vec<Notice>,
+    ) -> Self {
+        let results = outcomes.into_iter().enumerate().map(|(index, outcome)| match outcome {
+            Ok(view) => {
+                let notices = notices(index, &view);
+                let link = LinkJson::new(view, context.service.public_url());
+                BatchResult::Link(Box::new(link.with_notices(notices)))
+            }
+            Err(error) => BatchResult::Problem(error.into()),
+        });
+        Self { results: results.collect() }
+    }
 }
 
 #[derive(Serialize, ToSchema)]

@@ -15,12 +15,9 @@ use super::{
     ApiResult,
     body::{self, BufferedBody},
     extract::Authenticated,
+    qr::Binary,
 };
-use crate::{
-    app::Context,
-    edge_log::{Line, read_line},
-    problem::Problem,
-};
+use crate::{app::Context, edge_log::read_line, problem::Problem};
 
 const MAX_LINES: usize = 20_000;
 /// A few kilobytes of gzip can hold millions of empty lines.
@@ -32,10 +29,10 @@ const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 /// Count the clicks that an edge answered from its cache
 ///
 /// Administrators only. Up to 20,000 lines and 32 MiB, plain or gzipped. Each line is a JSON object,
-/// with these fields or those of Cloudflare's Logpush. The same lines can be sent again, and count
-/// once. One bad line refuses them all.
+/// with the fields of `EdgeLogLine` or those of Cloudflare's Logpush. The same lines can be sent
+/// again, and count once. One bad line refuses them all.
 #[utoipa::path(post, path = "/api/v1/edge/clicks", operation_id = "addEdgeClicks", tag = "Clicks",
-    request_body(content = Line, content_type = "application/x-ndjson"),
+    request_body(content((Binary = "application/octet-stream"))),
     responses((status = 200, description = "The clicks are stored", body = EdgeLogOutcome)),
 )]
 pub(super) async fn add_clicks(

@@ -39,11 +39,22 @@ pub(crate) async fn export(
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ExportQuery>,
 ) -> ApiResult<Response> {
-    let ExportQuery { format, deleted, q, tag, status, archived, owner, sort } = query;
+    let ExportQuery { format, deleted, q, tag, status, archived, updated_since, owner, sort } =
+        query;
     let format = Format::named(format.as_deref())?;
     let as_csv = format == Format::Csv;
-    let list =
-        ListQuery { q, tag, status, archived, owner, sort, total: None, limit: None, cursor: None };
+    let list = ListQuery {
+        q,
+        tag,
+        status,
+        archived,
+        updated_since,
+        owner,
+        sort,
+        total: None,
+        limit: None,
+        cursor: None,
+    };
     let request = ListRequest { limit: PAGE_SIZE, ..list.request(domain)? };
     let export = context.service.links.export(caller, request, deleted.unwrap_or_default()).await?;
     let (mut file, mut first) = (File { context, export, as_csv }, Vec::new());
@@ -69,6 +80,8 @@ pub(crate) struct ExportQuery {
     tag: Option<String>,
     status: Option<String>,
     archived: Option<bool>,
+    #[param(format = DateTime)]
+    updated_since: Option<String>,
     owner: Option<String>,
     sort: Option<String>,
 }

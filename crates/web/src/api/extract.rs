@@ -6,7 +6,7 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use hopwell_core::{Code, Domain, ImageId, InvalidValue, KeySecret, LinkKey, OwnerId, time};
+use hopwell_core::{Code, Domain, ImageId, InvalidValue, JobId, KeySecret, LinkKey, OwnerId, time};
 use hopwell_service::{
     Error,
     accounts::{Author, Caller, UserRef},
@@ -179,6 +179,18 @@ impl<T: FromStr> FromRequestParts<Context> for IdPath<T> {
     async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
         let id = segment(parts, "id").await.and_then(|id| id.parse().ok());
         Ok(Self(id.ok_or(Error::NotFound("id"))?))
+    }
+}
+
+/// The delivery that the path names.
+pub(crate) struct DeliveryPath(pub JobId);
+
+impl FromRequestParts<Context> for DeliveryPath {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
+        let id = segment(parts, "delivery_id").await.and_then(|id| id.parse().ok());
+        Ok(Self(id.ok_or(Error::NotFound("delivery"))?))
     }
 }
 

@@ -21,7 +21,7 @@ use crate::app::Context;
 /// metadata, at up to 1,200 pixels a side. Anybody who has its `url` can fetch it.
 #[utoipa::path(post, path = "/api/v1/images", operation_id = "uploadImage", tag = "Branding",
     params(InWorkspace),
-    request_body(content((Binary = "image/png"), (Binary = "image/jpeg"))),
+    request_body(description = "A PNG or JPEG file", content((Binary = "application/octet-stream"))),
     responses((status = 201, description = "The image. The same file gives the same image again", body = ImageJson)),
 )]
 pub(super) async fn upload(

@@ -22,6 +22,7 @@ use super::{
     ApiResult,
     extract::{Authenticated, ChosenDomain, Query, workspace_id},
     import_json::ImportJson,
+    qr::Binary,
     upload::Upload,
 };
 use crate::{app::Context, problem::Problem};
@@ -37,7 +38,7 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 /// one of `{"result": …}` or `{"problem": …}`.
 #[utoipa::path(post, path = "/api/v1/import", operation_id = "importLinks", tag = "Moving",
     params(ImportQuery, ChosenDomain),
-    request_body(content((String = "application/octet-stream"))),
+    request_body(content((Binary = "application/octet-stream"))),
     responses(
         (status = 200, description = "What became of the rows", body = ImportJson),
         (status = 400, description = "`invalid_request`: the file cannot be read, and nothing was made"),

@@ -2,12 +2,12 @@
 //! because another site's form cannot send a bearer key.
 
 use hopwell_core::{Domain, InvalidValue};
-use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde::{Deserialize, Deserializer, de::DeserializeOwned};
+use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 /// Parses a small JSON object.
-pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, InvalidValue> {
+pub(crate) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, InvalidValue> {
     // An untyped pass tells malformed JSON from a bad field, and applies the limit on nesting.
     if let Err(error) = serde_json::from_slice::<Value>(json) {
         return Err(InvalidValue(match error.to_string() {
@@ -24,15 +24,28 @@ pub(super) fn parse_typed<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, I
         return Err(InvalidValue::new("The body must be a JSON object."));
     }
     let mut deserializer = serde_json::Deserializer::from_slice(json);
-    let value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
+    let value = naming_the_field(&mut deserializer)?;
+    deserializer.end().map_err(|error| InvalidValue(format!("The body has {error}.")))?;
+    Ok(value)
+}
+
+/// Parses what is left of an object after some fields were taken out of it.
+pub(super) fn from_fields<T: DeserializeOwned>(
+    fields: Map<String, Value>,
+) -> Result<T, InvalidValue> {
+    naming_the_field(Value::Object(fields))
+}
+
+fn naming_the_field<'a, T: Deserialize<'a>>(
+    json: impl Deserializer<'a>,
+) -> Result<T, InvalidValue> {
+    serde_path_to_error::deserialize(json).map_err(|error| {
         let place = match error.path().to_string() {
             root if root == "." => "the body".into(),
             path => format!("`{path}`"),
         };
         InvalidValue(format!("Cannot read {place}: {}.", error.inner()))
-    })?;
-    deserializer.end().map_err(|error| InvalidValue(format!("The body has {error}.")))?;
-    Ok(value)
+    })
 }
 
 /// Hashes a request's JSON documents, ignoring their spacing and the order of their fields.
@@ -58,7 +71,7 @@ pub(super) fn fingerprint<'a>(
 }
 
 /// With `#[serde(default)]`, tells a field that is `null` from one that is absent.
-pub(super) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+pub(crate) fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)

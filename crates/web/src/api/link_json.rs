@@ -1,7 +1,7 @@
 //! A link as JSON.
 
 use hopwell_core::{
-    Origin, PublicUrl,
+    Label, Origin, PublicUrl,
     campaign::{ClickLimit, Rules, Split},
 };
 use hopwell_service::{Notice, links::LinkView};
@@ -53,6 +53,9 @@ pub(super) struct LinkJson {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
     binned_at: Option<Timestamp>,
+    /// The id that `PUT /api/v1/external-links/{id}` made it for.
+    #[schema(required)]
+    external_id: Option<String>,
     /// Whether the code is an alias.
     is_custom: bool,
     /// The workspace. `null` for a link made without an account.
@@ -86,6 +89,9 @@ pub(super) struct LinkJson {
     late_visits: Option<u64>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
+    /// When it was last changed, or else when it was made or imported. A click is no change.
+    #[schema(value_type = String, format = DateTime)]
+    updated_at: Timestamp,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -105,6 +111,11 @@ struct NoticeJson {
     message: String,
 }
 
+/// Returns a link as the API gives it.
+pub fn link_json(view: LinkView, public_url: &PublicUrl) -> serde_json::Value {
+    serde_json::json!(LinkJson::new(view, public_url))
+}
+
 impl LinkJson {
     pub fn with_notices(self, notices: Vec<Notice>) -> Self {
         let notices =
@@ -113,7 +124,8 @@ impl LinkJson {
     }
 
     pub fn new(view: LinkView, public_url: &PublicUrl) -> Self {
-        let LinkView { link, status, is_domain_retired, clicks, late_visits } = view;
+        let LinkView { link, status, is_domain_retired, clicks, late_visits, .. } = view;
+        let updated_at = link.updated_at();
         let created_by = link.authors().created_by.map(|user| user.to_string());
         let (clicks_left, campaign) = (link.clicks_left(), link.settings.campaign);
         let extra = link.settings.extra;
@@ -140,6 +152,7 @@ impl LinkJson {
             archived: extra.archived,
             track_conversions: extra.track_conversions,
             binned_at: extra.binned_at,
+            external_id: extra.external_id.map(Label::into_string),
             late_visits,
             is_custom: link.origin == Origin::Alias,
             owner_id: link.owner.map(|owner| owner.to_string()),
@@ -152,6 +165,7 @@ impl LinkJson {
                 .collect(),
             clicks,
             created_at: link.created_at,
+            updated_at,
         }
     }
 }

@@ -4,7 +4,10 @@ use hopwell_core::{
     Alias, Card, CardPatch, Destination, Domain, InvalidValue, Label, NewPassword, Patch, Tags,
     campaign::{Rule, Rules, Split, Variant},
 };
-use hopwell_service::{Error, Result, Service, links::NewLink};
+use hopwell_service::{
+    Error, Result, Service,
+    links::{NewLink, Reuse},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -66,6 +69,8 @@ pub(super) struct CreateLink {
     archived: Option<bool>,
     /// Adds `hw_click=TOKEN` to each person's redirect, for /api/v1/conversions.
     track_conversions: Option<bool>,
+    /// Returns the workspace's plain, active link to this destination with a 200, if there is one.
+    reuse: Option<bool>,
 }
 
 /// A merge patch: what is absent stays, and `null` brings back the default.
@@ -86,6 +91,11 @@ pub(super) struct EditLink {
     #[serde(default, deserialize_with = "present")]
     #[schema(max_items = 50)]
     tags: Option<Option<Vec<String>>>,
+    /// Tags to add to those that the link has.
+    #[schema(max_items = 50)]
+    add_tags: Option<Vec<String>>,
+    #[schema(max_items = 50)]
+    remove_tags: Option<Vec<String>>,
     #[serde(default, deserialize_with = "present")]
     #[schema(format = DateTime)]
     expires_at: Option<Option<String>>,
@@ -174,6 +184,8 @@ impl CreateLink {
             owner_id: self.owner_id,
             title: Some(self.title),
             tags: Some(self.tags),
+            add_tags: None,
+            remove_tags: None,
             expires_at: self.expires_at,
             starts_at: Some(self.starts_at),
             paused: Some(self.paused),
@@ -189,7 +201,8 @@ impl CreateLink {
             archived: Some(self.archived),
             track_conversions: Some(self.track_conversions),
         };
-        Ok(NewLink::new(domain, alias, destination, options.checked()?))
+        let reuse = (self.reuse == Some(true)).then_some(Reuse::Plain);
+        Ok(NewLink::new(domain, alias, destination, options.checked()?).reusing(reuse))
     }
 }
 
@@ -200,6 +213,8 @@ impl EditLink {
             destination: self.long_url.as_deref().map(Destination::parse).transpose()?,
             title: replacement(self.title, |title| Label::title(&title))?,
             tags: replacement(self.tags, |tags| Tags::parse(&tags))?,
+            add_tags: Tags::parse(&self.add_tags.unwrap_or_default())?,
+            remove_tags: Tags::parse(&self.remove_tags.unwrap_or_default())?,
             expires_at: replacement(self.expires_at, |t| timestamp("expires_at", &t).map(Some))?,
             starts_at: replacement(self.starts_at, |t| timestamp("starts_at", &t).map(Some))?,
             paused: replacement(self.paused, Ok)?,

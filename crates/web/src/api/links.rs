@@ -28,6 +28,7 @@ use crate::{app::Context, problem::Problem};
     request_body = CreateLink,
     responses(
         (status = 201, description = "The link, stored durably", body = LinkJson),
+        (status = 200, description = "With `reuse`, the link that was there", body = LinkJson),
         (status = 400, description = "`invalid_url`, `unsafe_url`, `invalid_alias` or `invalid_request`"),
         (status = 409, description = "`alias_taken`"),
         (status = 422, description = "`idempotency_mismatch`"),
@@ -46,8 +47,13 @@ pub(super) async fn create(
     let fingerprint = || json::fingerprint("create", domain.as_ref(), [body.bytes()]);
     let idempotency = extract::idempotency(&headers, fingerprint)?;
     let view = context.service.links.create(&author, new, idempotency).await?;
+    Ok(made_or_found(view, &context))
+}
+
+pub(super) fn made_or_found(view: LinkView, context: &Context) -> Response {
+    let status = if view.was_found { StatusCode::OK } else { StatusCode::CREATED };
     let notices = context.service.notices_on_new(&view.link.settings);
-    Ok((StatusCode::CREATED, with_etag(view, notices, &context)).into_response())
+    (status, with_etag(view, notices, context)).into_response()
 }
 
 /// Shorten a link
@@ -55,7 +61,10 @@ pub(super) async fn create(
 /// The same as `POST /api/v1/links`.
 #[utoipa::path(post, path = "/api/v1/shorten", operation_id = "shorten", tag = "Links",
     request_body = CreateLink,
-    responses((status = 201, description = "The link, stored durably", body = LinkJson)),
+    responses(
+        (status = 201, description = "The link, stored durably", body = LinkJson),
+        (status = 200, description = "With `reuse`, the link that was there", body = LinkJson),
+    ),
 )]
 pub(super) async fn shorten(
     context: Context,
@@ -131,15 +140,10 @@ pub(super) async fn delete(
     uri: Uri,
     headers: HeaderMap,
 ) -> ApiResult<StatusCode> {
-    // Elsewhere a parameter without a value counts as absent, which here would erase the link.
-    if uri.query().is_some_and(|query| query.split('&').any(|pair| matches!(pair, "bin" | "bin=")))
-    {
-        return Err(Problem::invalid("`bin` is true or false."));
-    }
     let (links, precondition) = (&context.service.links, extract::precondition(&headers));
-    match query.bin {
-        Some(true) => links.move_to_bin(&caller, &key, &precondition).await?,
-        _ => links.delete(&caller, &key, &precondition).await?,
+    match query.is_to_bin(&uri)? {
+        true => links.move_to_bin(&caller, &key, &precondition).await?,
+        false => links.delete(&caller, &key, &precondition).await?,
     }
     Ok(StatusCode::NO_CONTENT)
 }
@@ -151,6 +155,16 @@ pub(super) async fn delete(
 pub(super) struct DeleteQuery {
     /// Moves the link to the bin. It answers 410 there, as a deleted link does.
     bin: Option<bool>,
+}
+
+impl DeleteQuery {
+    /// Elsewhere a parameter without a value counts as absent, which here would erase the link.
+    pub fn is_to_bin(&self, uri: &Uri) -> ApiResult<bool> {
+        match uri.query().unwrap_or_default().split('&').any(|it| matches!(it, "bin" | "bin=")) {
+            true => Err(Problem::invalid("`bin` is true or false.")),
+            false => Ok(self.bin == Some(true)),
+        }
+    }
 }
 
 /// Restore a link from the bin
@@ -189,7 +203,7 @@ pub(super) async fn unshorten(
     delete(context, caller, link, query, uri, headers).await
 }
 
-fn with_etag(view: LinkView, notices: Vec<Notice>, context: &Context) -> Response {
+pub(super) fn with_etag(view: LinkView, notices: Vec<Notice>, context: &Context) -> Response {
     let etag = format!("\"{}\"", view.link.version);
     let link = LinkJson::new(view, context.service.public_url()).with_notices(notices);
     ([(header::ETAG, etag)], Json(link)).into_response()

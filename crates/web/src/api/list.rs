@@ -10,6 +10,7 @@ use super::{
     ApiResult,
     extract::{self, Authenticated, ChosenDomain, Query},
     link_json::LinkJson,
+    stats::query::with_plus,
 };
 use crate::app::Context;
 
@@ -57,6 +58,9 @@ pub(super) struct ListQuery {
     pub status: Option<String>,
     /// Only the archived links, or only the others. By default both.
     pub archived: Option<bool>,
+    /// Only links whose `updated_at` is this time or later.
+    #[param(format = DateTime)]
+    pub updated_since: Option<String>,
     /// Adds `total`. Counting reads every link that matches, so ask for it on one page only.
     pub total: Option<bool>,
     /// A workspace's id. By default the key's workspace, or else the caller's personal one.
@@ -81,6 +85,9 @@ impl ListQuery {
             domain,
             skips_retired_domains: false,
             restriction: None,
+            updated_since: (self.updated_since)
+                .map(|time| extract::timestamp("updated_since", &with_plus(&time)))
+                .transpose()?,
             order: self.sort.map(|sort| sort.parse()).transpose()?.unwrap_or_default(),
             after: self.cursor.map(|cursor| cursor.parse()).transpose()?,
             limit: extract::page_limit(self.limit.as_deref())?,

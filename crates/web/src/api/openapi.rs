@@ -10,11 +10,14 @@ use utoipa::{
     },
 };
 
-use crate::problem::{self, Problem};
+use crate::{
+    edge_log::Line,
+    problem::{self, Problem},
+};
 
 /// The allowed values of parameters that handlers take as text, in order to give their own error
 /// messages. Each row has a part of the operation's id, the parameter's name, and its values.
-const CHOICES: [(&str, &str, &str); 7] = [
+const CHOICES: [(&str, &str, &str); 6] = [
     (
         "",
         "status",
@@ -22,7 +25,6 @@ const CHOICES: [(&str, &str, &str); 7] = [
     ),
     ("", "sort", "newest clicks"),
     ("", "interval", "minute hour day month"),
-    ("Stats", "format", "json csv"),
     ("export", "format", "csv jsonl"),
     ("", "date_order", "dmy mdy"),
     ("User", "links", "delete"),
@@ -31,7 +33,7 @@ const CHOICES: [(&str, &str, &str); 7] = [
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Hopwell", description = "Shortens links, and counts who follows them."),
-    components(schemas(Problem)),
+    components(schemas(Problem, Line)),
     security(("api_key" = []))
 )]
 struct Base;
@@ -51,10 +53,20 @@ pub(super) fn document(paths: openapi::OpenApi, public_url: &PublicUrl) -> opena
         let responses = &mut operation.responses.responses;
         responses.insert("default".into(), Response::new("Any other refusal").into());
         for (status, response) in responses {
-            if let (false, RefOr::T(response)) = (status.starts_with('2'), response) {
-                let content = Content::new(Some(Ref::from_schema_name("Problem")));
-                response.content.insert(problem::MEDIA_TYPE.into(), content.into());
-            }
+            let RefOr::T(Response { content, .. }) = response else { continue };
+            let is_usual = |kind: &String| kind == "application/json" || kind.starts_with("text/");
+            let (media_type, schema) = match status.starts_with('2') {
+                false => (problem::MEDIA_TYPE, "Problem"),
+                // Generators know few media types, and would leave out a PNG or a ZIP file.
+                true if !content.is_empty() && !content.keys().any(is_usual) => {
+                    ("application/octet-stream", "Binary")
+                }
+                true => continue,
+            };
+            content.insert(
+                media_type.into(),
+                Content::new(Some(Ref::from_schema_name(schema))).into(),
+            );
         }
     }
     document

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::RawQuery;
-use hopwell_core::{Password, SingleSignOn, User};
+use hopwell_core::{Password, PublicUrl, SingleSignOn, User};
 use hopwell_service::{
     Error,
     accounts::{SignIn, SignInConfig},
@@ -27,6 +27,7 @@ struct Account {
     score: Option<Score>,
     /// `None` without a second factor.
     recovery_codes_left: Option<usize>,
+    bookmarklet: String,
     email: String,
     email_errors: FieldErrors,
     password_errors: FieldErrors,
@@ -59,6 +60,7 @@ impl Account {
             recovery_codes_left: accounts.recovery_codes_left(caller).await?,
             email: viewer.viewer.email.clone(),
             user,
+            bookmarklet: bookmarklet(context.service.public_url()),
             email_errors,
             password_errors,
             second_factor_errors,
@@ -189,4 +191,12 @@ fn beside_its_field(error: &Error, changed: &'static str) -> FieldErrors {
         Error::Value(_) | Error::EmailTaken => FieldErrors::only(changed, error),
         _ => FieldErrors::only(FieldErrors::FORM, error),
     }
+}
+
+/// It only fills in the form, so that no other site can make a link in the user's name.
+fn bookmarklet(public_url: &PublicUrl) -> String {
+    format!(
+        "javascript:void(open('{public_url}/-/?'+new URLSearchParams(\
+         {{shorten:location.href,title:document.title.slice(0,200)}}),'_blank','noopener'))"
+    )
 }

@@ -37,6 +37,7 @@ const STYLE: &str = joined!(
     "style/breakdowns.css",
     "style/accounts.css",
     "style/teams.css",
+    "style/webhooks.css",
     "style/moderation.css",
     "style/api_reference.css"
 );

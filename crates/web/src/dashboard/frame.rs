@@ -9,7 +9,7 @@ use axum::{
     http::{HeaderMap, StatusCode, request::Parts},
     response::{Html, IntoResponse, Redirect, Response},
 };
-use hopwell_core::ImageId;
+use hopwell_core::{ImageId, WebhookId};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::{Scope, assets::FINGERPRINT, cookies};
@@ -49,6 +49,8 @@ pub(crate) struct Alerts {
     /// Whether short links work only locally, although the server is used from other machines.
     pub lacks_public_url: bool,
     pub reported_links: usize,
+    /// A webhook that the server has paused.
+    pub paused_webhook: Option<WebhookId>,
     /// The proxy's address, and the value of `trusted_proxies` that would trust it.
     pub untrusted_proxy: Option<(IpAddr, String)>,
 }
@@ -63,6 +65,7 @@ pub(crate) enum Section {
     Templates,
     Branding,
     Shares,
+    Webhooks,
     Import,
     Keys,
     Users,
@@ -157,6 +160,7 @@ impl Frame {
             (Section::Templates, "UTM templates", "utm", "/utm-templates"),
             (Section::Branding, "Branding", "image", "/branding"),
             (Section::Shares, "Shared reports", "share", "/shares"),
+            (Section::Webhooks, "Webhooks", "live", "/webhooks"),
             (Section::Import, "Import and export", "download", "/import"),
         ]);
         let own = self.tabs(&[
@@ -202,6 +206,7 @@ impl Frame {
             Some(Section::Templates) => "/utm-templates",
             Some(Section::Branding) => "/branding",
             Some(Section::Shares) => "/shares",
+            Some(Section::Webhooks) => "/webhooks",
             _ => "/",
         };
         format!("{}/switch?owner={owners}&to={page}", self.root)
@@ -213,6 +218,14 @@ impl Frame {
             count @ ..100 => Some(count.to_string()),
             _ => Some("99+".into()),
         }
+    }
+
+    pub(super) fn paused_webhook(&self) -> Option<WebhookId> {
+        self.viewer
+            .as_ref()?
+            .alerts
+            .paused_webhook
+            .filter(|_| self.section != Some(Section::Webhooks))
     }
 
     /// Returns the proxy's address, and the setting that would trust it.

@@ -92,6 +92,11 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
             service,
         );
     }
+    if let Some(url) = params.get("shorten") {
+        home.form.fields.long_url = url.to_owned();
+        home.form.fields.title = params.text("title").to_owned();
+        home.done = Some("Press Shorten to make a link to this page.".into());
+    }
     Ok(html(&home))
 }
 

@@ -140,6 +140,8 @@ impl LinkFields {
         let [utm, drawn_utm] = [self, drawn].map(|fields| Utm::of(fields.long_url.trim()));
         let typed = self.rows.with_utm(&utm, &drawn.rows, &drawn_utm);
         Patch {
+            add_tags: Tags::default(),
+            remove_tags: Tags::default(),
             destination: changed!(long_url, Destination::parse),
             title: changed!(title, Label::title),
             tags: changed!(tags, |text| Tags::parse(&split_tags(text))),

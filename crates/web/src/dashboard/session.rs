@@ -89,6 +89,7 @@ impl FromRequestParts<Context> for SignedIn {
         let mut alerts = Alerts {
             is_suspended: user.suspended_at.is_some(),
             lacks_public_url: lacks_public_url(context, &parts.headers),
+            paused_webhook: context.service.webhooks.needing_attention(&caller),
             ..Alerts::default()
         };
         if caller.must_be_admin().is_ok() {

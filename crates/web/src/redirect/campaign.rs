@@ -10,7 +10,7 @@ use hopwell_service::{
     visits::{Admission, Intent, VisitRequest},
 };
 
-use super::{PageRef, RedirectRequest, card, ended, fits_a_header, form, safety_pages};
+use super::{PageRef, RedirectRequest, card, ended, fits_a_header, safety_pages};
 use crate::{
     Client,
     page::{self, Page},
@@ -41,9 +41,6 @@ pub(super) async fn follow(
     intent: &Intent,
     is_used_up: bool,
 ) -> Result<Redirect, PageRef> {
-    if matches!(intent, Intent::Submit(sent) if !form::is_ours(sent)) && !link.campaign.is_gated() {
-        return Err(PageRef::Fixed(&page::WRONG_METHOD));
-    }
     if request.client.should_use_https && link.campaign.password.is_some() {
         let domain = &link.redirect.link.key.domain;
         return Err(https_redirect::page(service, domain, request.code, request.query).into());

@@ -32,7 +32,8 @@ async fn to_home(context: Context) -> impl IntoResponse {
 /// Allows short links, because chat apps check this file before they show a preview.
 async fn robots(context: Context) -> String {
     let prefix = context.service.public_url().prefix();
-    format!("User-agent: *\nDisallow: {prefix}/-/\nDisallow: {prefix}/api/\n")
+    let closed = ["-/", "api/", "rest/", "v4/", "yourls-api.php"];
+    format!("User-agent: *\n{}", closed.map(|path| format!("Disallow: {prefix}/{path}\n")).concat())
 }
 
 async fn acme_challenge(

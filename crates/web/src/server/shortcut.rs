@@ -133,7 +133,9 @@ async fn answer(input: &[u8], output: &mut Vec<u8>, peer: Peer, app: &App) -> Op
     };
     let (outcome, now) = app.visit(&request).await;
     DATE.with_borrow_mut(|date| match outcome {
-        Ok(redirect) => write_redirect(output, app, &redirect, date.at(now), method == Method::GET),
+        Ok(redirect) => {
+            write_redirect(output, app, &redirect, &headers, date.at(now), method == Method::GET);
+        }
         Err(page) => page.write(output, date.at(now), method == Method::GET),
     });
     if is_last {
@@ -155,12 +157,13 @@ fn write_redirect(
     output: &mut Vec<u8>,
     app: &App,
     redirect: &Redirect,
+    request: &ParsedHeaders,
     date: (&str, &[u8]),
     with_body: bool,
 ) {
     write_status(output, redirect::status(redirect));
     write_header(output, ("location", redirect.location.as_bytes()));
-    redirect::caching(&app.service, redirect, |name, value| {
+    redirect::policies(&app.service, redirect, request.has("origin"), |name, value| {
         write_header(output, (name, value.as_bytes()));
     });
     if with_body {

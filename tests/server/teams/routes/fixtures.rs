@@ -31,7 +31,8 @@ impl<'a> Fixtures<'a> {
         let (name, mut request) = (format!("item{}", self.count), template.to_owned());
         let domain = template.contains("{host}").then(|| format!("{name}.example"));
         let placeholders = "team open_team twin_team password unused host code user \
-                            member removed_user key report entry tag hex_tag template image click share";
+                            member removed_user key report entry tag hex_tag template image click share \
+                            external webhook delivery";
         for kind in placeholders.split(' ').filter(|kind| template.contains(&format!("{{{kind}}}")))
         {
             request =
@@ -87,6 +88,29 @@ impl<'a> Fixtures<'a> {
             "share" => {
                 let share = json!({ "short_code": team.manager.create(link).await });
                 team.manager.post("shares", share).await.string("id")
+            }
+            "external" => {
+                let path = format!("external-links/{name}?owner={}", team.id);
+                team.manager
+                    .put(&path, json!({ "url": link["long_url"] }))
+                    .await
+                    .string("external_id")
+            }
+            "webhook" => {
+                let path = format!("webhooks?owner={}", team.id);
+                for id in app.get(&path).await.each("webhooks", "id") {
+                    app.delete(&format!("webhooks/{id}")).await.expect(204);
+                }
+                let webhook = json!({ "url": link["long_url"], "events": ["conversion.created"] });
+                app.post(&path, webhook).await.string("id")
+            }
+            "delivery" => {
+                let id = app
+                    .get(&format!("webhooks?owner={}", team.id))
+                    .await
+                    .each("webhooks", "id")
+                    .remove(0);
+                app.post(&format!("webhooks/{id}/test"), json!({})).await.string("id")
             }
             "template" => {
                 let path = format!("utm-templates/{name}?owner={}", team.id);

@@ -24,6 +24,8 @@ pub(super) static OIDC_PROVIDER: Engine =
     package!("oidc-provider", "provider.js", ["package.json", "package-lock.json", "provider.js"]);
 pub(super) static AXE_CORE: Engine =
     package!("axe-core", "node_modules/axe-core/axe.min.js", ["package.json", "package-lock.json"]);
+pub(super) static CLIENTS: Engine =
+    package!("node-clients", "node_modules", ["package.json", "package-lock.json"]);
 
 fn install_package(name: &str, files: &[(&str, &str)]) -> Result<()> {
     let cache = state::cache_dir()?;

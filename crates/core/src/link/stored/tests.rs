@@ -97,6 +97,8 @@ fn unknown_fields_survive_an_edit_and_a_moderation_decision() {
     assert_eq!(Vec::from_iter(change.fields.keys()), ["paused", "restrictions"]);
 
     (stored["paused"], stored["version"]) = (json!(true), json!(4));
+    stored["extra"]["fields"]["updated_at"] = json!(link.created_at);
+    stored["extra"]["checksum"] = json!(441_094_840);
     stored["safety"]["restrictions"].as_array_mut().unwrap().push(json!({ "kind": "reported" }));
     assert_eq!(edited.to_stored().unwrap().parse::<Value>().unwrap(), stored);
 }

@@ -2,13 +2,19 @@ use async_trait::async_trait;
 
 use crate::{
     AbuseReport, AbuseReportId, LinkKey,
-    ports::{StoreResult, Write},
+    ports::{Job, StoreResult, Write},
 };
 
 #[async_trait]
 pub trait AbuseReports: Send + Sync {
     /// Conflicts if the report would exceed a limit.
-    async fn add_report(&self, report: &AbuseReport, limits: ReportLimits) -> StoreResult<Write>;
+    /// The jobs are queued if and only if the report is stored.
+    async fn add_report(
+        &self,
+        report: &AbuseReport,
+        limits: ReportLimits,
+        jobs: &[Job],
+    ) -> StoreResult<Write>;
 
     /// Returns the reports whose ids are below the cursor, newest first.
     async fn reports(

@@ -36,4 +36,5 @@ pub struct Generations {
     pub domains: u64,
     /// This covers the blocklist's entries and the users' suspensions.
     pub lists: u64,
+    pub webhooks: u64,
 }

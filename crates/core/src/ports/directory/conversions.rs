@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use crate::{
     LinkId, LinkKey, OwnerId, Owners,
     conversion::{Conversion, Fingerprints, Money},
-    ports::StoreResult,
+    ports::{Job, StoreResult},
     tally::Minute,
 };
 
@@ -14,11 +14,13 @@ use crate::{
 pub trait Conversions: Send + Sync {
     /// Stores a conversion of a link in `owner`, unless its id is known in that workspace or for
     /// that link. A link can have `max_events` different events.
+    /// The jobs are queued if and only if the conversion is new.
     async fn add_conversion(
         &self,
         owner: OwnerId,
         new: &Conversion,
         max_events: usize,
+        jobs: &[Job],
     ) -> StoreResult<Added>;
 
     /// Lists the links that may have a conversion from the minute `since` on, in the order of their

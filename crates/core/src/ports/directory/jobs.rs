@@ -19,6 +19,13 @@ pub trait Jobs: Send + Sync {
     /// returns their number.
     async fn remove_expired_jobs(&self, prefix: &str, now: Timestamp) -> StoreResult<u64>;
 
+    /// Returns the kinds that start with `prefix`, and have a job that is due at or before `now`.
+    /// The work does not grow with the number of jobs.
+    async fn due_kinds(&self, prefix: &str, now: Timestamp) -> StoreResult<Vec<String>>;
+
+    /// Returns the number of a kind's jobs, and the bytes of their payloads.
+    async fn backlog(&self, kind: &str) -> StoreResult<(u64, u64)>;
+
     /// Counts the jobs whose kind starts with `prefix`.
     async fn count_jobs(&self, prefix: &str) -> StoreResult<u64>;
 }

@@ -96,12 +96,13 @@ impl<'a> ImportRun<'a> {
     /// Stores and counts the links. Returns those that conflict, each with the existing entry.
     pub async fn put(
         &mut self,
-        drafts: Vec<Draft>,
+        mut drafts: Vec<Draft>,
         rule: ConflictRule,
     ) -> Result<Vec<(Draft, Entry)>> {
         if drafts.is_empty() {
             return Ok(Vec::new());
         }
+        self.reserve_external_ids(&mut drafts).await?;
         let (rows, links): (Vec<_>, Vec<_>) = drafts.into_iter().unzip();
         let links = Arc::<[Link]>::from(links);
         let existing_entries = self.importer.writer.put_all(&links, rule).await?;

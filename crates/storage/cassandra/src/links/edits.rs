@@ -125,7 +125,9 @@ async fn replace(
 fn is_block(old: &Row, new: &Row) -> bool {
     let is_blocked = |link: &Link| link.safety.effect() == Effect::Block;
     (old.link().zip(new.link())).is_some_and(|(old, new)| {
-        !is_blocked(old) && is_blocked(new) && old.settings == new.settings
+        let mut settings = new.settings.clone();
+        settings.extra.updated_at = old.settings.extra.updated_at;
+        !is_blocked(old) && is_blocked(new) && old.settings == settings
     })
 }
 

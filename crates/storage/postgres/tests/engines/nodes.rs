@@ -114,7 +114,7 @@ async fn racing_reports_stay_within_their_limit() {
             created_at: time(0),
         };
         let limits = ReportLimits { per_reporter: 1, per_link: 3, in_all: 9 };
-        node.directory().add_report(&report, limits).await
+        node.directory().add_report(&report, limits, &[]).await
     };
     assert_eq!(pair.race(Write::Applied, report).await, 3);
 }

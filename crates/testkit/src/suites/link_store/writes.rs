@@ -59,7 +59,7 @@ pub async fn unknown_fields_survive_an_edit(store: &dyn LinkStore) {
     let Ok(Some(Entry::Live(read))) = store.get(&newer.key).await else { panic!("not stored") };
     edit(store, &read, |link| link.settings.paused = true).await;
     let mut expected = Link { version: 2, ..newer };
-    expected.settings.paused = true;
+    (expected.settings.paused, expected.settings.extra.updated_at) = (true, Some(time(1)));
     assert_holds(store, "aB3x9Zq", &expected).await;
 }
 

@@ -60,8 +60,11 @@ impl<'a> Operation<'a> {
                 content: RichText::joined(content, " or "),
             }
         });
-        let is_image = value["requestBody"]["content"].get("image/png").is_some();
-        let file = if is_image { Some("picture.png") } else { takes_file.then_some("links.csv") };
+        let file = takes_file.then_some(match path {
+            "/api/v1/images" => "picture.png",
+            "/api/v1/edge/clicks" => "clicks.jsonl",
+            _ => "links.csv",
+        });
         let (method, server) = (method.to_uppercase(), text(&document["servers"][0]["url"]));
         Self {
             id: text(&value["operationId"]),

@@ -137,6 +137,7 @@ impl List {
                 (_, status) => (status, Some(false)),
             };
         Ok(ListRequest {
+            updated_since: None,
             owners,
             search: params.get("q").map(str::to_owned),
             tag: params.get("tag").map(str::to_owned),

@@ -118,6 +118,7 @@ impl Reader<'_> {
             "card" => "Social card",
             "archived" => "Archived",
             "binned_at" => "In the bin since",
+            "external_id" => "External id",
             "owner_id" => "Workspace",
             "status" => "Status",
             other => other,

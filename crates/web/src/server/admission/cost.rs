@@ -28,10 +28,18 @@ impl Work {
             "/api/v1/images" | "/-/images" if !is_read => Self::Stats,
             "/api/v1/tags/{tag}/qr.zip" | "/-/campaign/qr.zip" => Self::Stats,
             "/api/v1/tags/{tag}" | "/api/v1/campaigns" => Self::Page,
-            "/api/v1/batch" | "/api/v1/edge/clicks" | "/api/v1/workspaces/{id}/move" => Self::Page,
+            _ if route.starts_with("/api/v1/batch") => Self::Page,
+            "/api/v1/edge/clicks" | "/api/v1/workspaces/{id}/move" => Self::Page,
             "/api/v1/stats" | "/api/v1/links/{code}/stats" => Self::Stats,
+            "/api/v1/stats.csv" | "/api/v1/links/{code}/stats.csv" => Self::Stats,
             "/-/shared/{token}" | "/-/shared/{token}/clicks.csv" | "/-/compare" => Self::Stats,
-            "/api/v1/links/{code}" => Self::Single,
+            "/api/v1/links/{code}" | "/api/v1/external-links/{id}" => Self::Single,
+            "/v4/shorten" | "/v4/bitlinks" | "/v4/expand" => Self::Single,
+            _ if is_read && (route.starts_with("/rest/") || route.starts_with("/v4/")) => {
+                Self::Stats
+            }
+            // These can wait long for a receiver, which must not use up the budget for heavy work.
+            _ if route.starts_with("/-/webhooks") && !is_read => Self::Single,
             _ if route.starts_with("/api/") && !is_read => Self::Single,
             _ => Self::Page,
         }
