@@ -36,10 +36,13 @@ async fn it_lists_creates_and_edits_links_and_draws_their_visits() {
     server.metric_reaches("hopwell_clicks_stored_total", 1).await;
     let site = serve_component(&server).await;
     Browser::run(async |browser| {
-        browser.goto(&format!("{site}/list-short-urls/1")).await.unwrap();
+        let open = async |path| {
+            browser.goto(&format!("{site}/{path}")).await.unwrap();
+            // The component asks for live updates, and does without them.
+            browser.was_refused(501).await;
+        };
+        open("list-short-urls/1").await;
         browser.shows("tbody", "Seen once").await;
-        // The component asks for live updates, and does without them.
-        browser.was_refused(501).await;
 
         browser.click("a[href$='/create-short-url']").await;
         browser.fill("[placeholder='URL to be shortened']", OTHER_URL).await;
@@ -48,15 +51,14 @@ async fn it_lists_creates_and_edits_links_and_draws_their_visits() {
         browser.shows("#root", &format!("{}/made", server.base)).await;
         server.visit("made").await.leads_to(OTHER_URL);
 
-        browser.goto(&format!("{site}/short-code/made/edit")).await.unwrap();
+        open("short-code/made/edit").await;
         browser.fill("[placeholder=Title]", "Edited").await;
         browser.click("form [type=submit]").await;
         browser.shows("#root", "properly edited").await;
         assert_eq!(server.get("links/made").await.json["title"], "Edited");
 
-        browser.goto(&format!("{site}/short-code/seen/visits/by-time")).await.unwrap();
+        open("short-code/seen/visits/by-time").await;
         browser.element(".recharts-line").await;
-        browser.was_refused(501).await;
         browser.click("a[href*='/by-context']").await;
         browser.shows("#root", "Firefox").await;
         browser.shows("#root", "Linux").await;

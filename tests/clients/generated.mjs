@@ -33,5 +33,5 @@ writeFileSync(
   ${examples.map(statement).join("\n")}`,
 );
 run("openapi-typescript", "openapi.json --output api.d.ts");
-run("tsc", "--strict --skipLibCheck --types , --module nodenext --target es2022 examples.mts");
+run("tsc", "--strict --skipLibCheck --typeRoots none --module nodenext --target es2022 examples.mts");
 await import("./examples.mjs");

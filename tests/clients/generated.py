@@ -43,10 +43,12 @@ for example in given["examples"]:
     if "body" in hints:
         values["body"] = example["file"] or example["json"]
     names = {key: key if key in hints else f"{key}_" for key in values}
-    answer = call(client=client, **{names[k]: argument(hints[names[k]], v) for k, v in values.items()})
+    answer = call(
+        client=client, **{names[k]: argument(hints[names[k]], v) for k, v in values.items()}
+    )
 
     parsed = answer.parsed
-    assert answer.status_code.is_success, (name, answer.content)
+    assert answer.status_code < 300, (name, answer.content)
     if isinstance(parsed, File):
         assert parsed.payload.read() == answer.content != b"", name
     elif isinstance(parsed, str):

@@ -105,10 +105,15 @@ pub(super) async fn edit(
 ) -> Answer {
     params.refuse_rest()?;
     let (service, mut fields) = (&context.service, json::parse::<Fields>(body?.bytes())?);
-    fields.rest.retain(|name, _| !READ_ONLY.contains(&name.as_str()));
+    let key = key_of(service, &id)?;
+    // npm's `bitly` adds its domain to every body.
+    let hosts = [BITLYS_DOMAIN, service.public_url().host_of(&key.domain)];
+    fields.rest.retain(|name, value| match name.as_str() {
+        "domain" => !hosts.iter().any(|host| value == host),
+        name => !READ_ONLY.contains(&name),
+    });
     let destination = fields.long_url.as_deref().map(Destination::parse).transpose();
     let patch = Patch { destination: destination.map_err(Error::from)?, ..fields.patch()? };
-    let key = key_of(service, &id)?;
     let view = service.links.edit(&caller, &key, &patch, &Precondition::AnyVersion).await?;
     Ok(Json(bitlink(service, &view.link)))
 }
