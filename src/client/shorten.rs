@@ -71,7 +71,14 @@ impl Shorten {
         let with_utm = self.fields.utm.setter(api, body["owner_id"].as_str()).await?;
         let mut failures = 0;
         for (line, number) in io::stdin().lines().zip(1..) {
-            let line = line.with_context(|| format!("cannot read line {number}"))?;
+            let line = match line {
+                Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                    failures += 1;
+                    eprintln!("line {number}: It is not UTF-8 text.");
+                    String::new()
+                }
+                line => line.with_context(|| format!("cannot read line {number}"))?,
+            };
             let url = line.trim_start_matches('\u{FEFF}').trim();
             if url.is_empty() {
                 output::line("")?;

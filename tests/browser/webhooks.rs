@@ -36,6 +36,7 @@ async fn a_webhook_is_added_tested_mended_and_removed() {
 
         browser.open(&server, "webhooks").await;
         browser.inspect("webhooks").await;
+        assert!(browser.text(".roster a").await.ends_with("/hook"));
         browser.follow(".roster a").await;
         browser.confirm("[action$='/remove'] button").await;
         assert_eq!(browser.count(".roster").await, 0);

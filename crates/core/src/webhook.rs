@@ -170,4 +170,14 @@ impl Webhook {
     pub fn host(&self) -> &str {
         self.url.as_str().split('/').nth(2).unwrap_or_default()
     }
+
+    /// Tells the webhooks of one host apart, without the whole of a long and secret path.
+    pub fn label(&self) -> String {
+        let path = self.url.as_str().splitn(4, '/').nth(3).unwrap_or_default();
+        match path.chars().count() {
+            0 => self.host().into(),
+            1..=24 => format!("{}/{path}", self.host()),
+            long => format!("{}/…{}", self.host(), String::from_iter(path.chars().skip(long - 6))),
+        }
+    }
 }

@@ -196,7 +196,12 @@ impl Webhooks {
 
     pub async fn deliveries(&self, caller: &Caller, id: WebhookId) -> Result<Vec<Delivery>> {
         self.read(caller, id).await?;
-        Ok(self.directory.deliveries(id).await?)
+        let mut deliveries = self.directory.deliveries(id).await?;
+        // A receiver's answer often repeats the address.
+        if caller.must_be_able_to_write().is_err() {
+            deliveries.iter_mut().for_each(|delivery| delivery.answer.clear());
+        }
+        Ok(deliveries)
     }
 
     /// Sends a test event now, and once only.

@@ -4,9 +4,9 @@ use std::{convert::Infallible, ops::Deref, path::PathBuf, sync::Arc, time::Insta
 
 use axum::{
     Router,
-    body::Body,
+    body::{Body, HttpBody as _},
     extract::{FromRequestParts, MatchedPath, State},
-    http::{HeaderValue, Method, Request, StatusCode, Uri, header, request::Parts},
+    http::{HeaderValue, Method, Request, StatusCode, Uri, Version, header, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response},
 };
@@ -137,6 +137,7 @@ impl App {
         }
         let client = self.proxies.client(peer, &head.headers);
         let _attribution = (head.method == Method::POST).then(|| slot.attribute_to(client.address));
+        let has_body = !body.is_end_stream();
         let intent = match head.method {
             Method::POST => Box::pin(redirect::submitted(body, self.limits.client_timeout)).await,
             _ => redirect::intent(&head.method, &head.headers),
@@ -149,10 +150,16 @@ impl App {
             client,
             intent,
         };
-        match self.visit(&request).await.0 {
+        let leaves_body_unread = has_body && request.intent.is_none();
+        let mut response = match self.visit(&request).await.0 {
             Ok(redirect) => redirect::response(&self.service, &redirect, head.headers),
             Err(page) => page.response(),
+        };
+        // hyper may then close the connection, and the client must not send its next request there.
+        if leaves_body_unread && head.version < Version::HTTP_2 {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         }
+        response
     }
 
     /// Returns the settings of the domain in `Host`, or `None` for the default domain.

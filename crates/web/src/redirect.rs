@@ -134,9 +134,7 @@ fn refusal(service: &Service, resolution: Resolution, domain: &Domain) -> PageRe
             page::SCANNING.clone().retry_after(retry_after).into()
         }
         Resolution::Unknown => unknown(service, domain),
-        Resolution::Deleted | Resolution::Ended(_) | Resolution::UsedUp(_) => {
-            PageRef::Fixed(&page::GONE)
-        }
+        Resolution::Deleted => PageRef::Fixed(&page::GONE),
         _ => PageRef::Fixed(&page::UNAVAILABLE),
     }
 }

@@ -35,6 +35,7 @@ async fn a_bitlink_is_created_changed_and_deleted() {
         (shorten(r#""deeplinks": [{"app_id": "a"}]"#), 400, "INVALID_REQUEST"),
         (r#"POST v4/shorten {"long_url": "https://sho.rt/a"}"#.into(), 400, "ALREADY_A_BITLY_LINK"),
         ("GET v4/campaigns".into(), 501, "NOT_IMPLEMENTED"),
+        (format!("GET {path}/qr"), 501, "NOT_IMPLEMENTED"),
     ] {
         assert_eq!(call(&app, &line).await.expect(status).json["message"], message);
     }

@@ -168,3 +168,14 @@ async fn a_deep_page_of_visits_is_the_right_one() {
         call(&app, "GET rest/v3/visits/non-orphan").await.expect(400).text.contains("itemsPerPage")
     );
 }
+
+#[tokio::test]
+async fn a_slug_may_end_like_a_route_and_forwarding_can_be_turned_on() {
+    let app = TestApp::start().await;
+    app.create(json!({ "custom_alias": "a/visits", "long_url": format!("{URL}?a=1") })).await;
+    let path = "rest/v3/short-urls/a%2Fvisits";
+    call(&app, &format!(r#"PATCH {path} {{"forwardQuery": true}}"#)).await.expect(200);
+    app.visit("a/visits?a=2").await.leads_to(&format!("{URL}?a=2"));
+    assert_eq!(call(&app, &format!("GET {path}")).await.json["shortCode"], "a/visits");
+    call(&app, &format!("DELETE {path}")).await.expect(204);
+}

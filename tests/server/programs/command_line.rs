@@ -12,16 +12,18 @@ async fn links_come_from_standard_input_and_are_tagged_and_sorted() {
     let server = host.serve(&[]);
     let cli = client_of(&server);
     let run = |line: &str| cli.run(&Vec::from_iter(line.split(' ')));
-    let input = "\u{FEFF}example.com/a\r\n\r\nnot an address\n  https://example.com/a";
+    let input =
+        b"\xEF\xBB\xBFexample.com/a\r\n\r\nnot an address\ncaf\xE9.com\n  https://example.com/a";
     let output = cli.output_with_input(&["shorten", "--reuse", "--tag=a", "--utm-source=x"], input);
     let (printed, errors) =
         (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
     let link = printed.lines().next().unwrap();
     assert_eq!(
         (printed.as_str(), output.status.code()),
-        (&*format!("{link}\n\n\n{link}\n"), Some(1))
+        (&*format!("{link}\n\n\n\n{link}\n"), Some(1))
     );
     assert!(errors.starts_with("line 3: The destination is not"), "{errors}");
+    assert!(errors.contains("line 4: It is not UTF-8"), "{errors}");
 
     let code = link.rsplit('/').next().unwrap();
     server.visit(code).await.leads_to("https://example.com/a?utm_source=x");

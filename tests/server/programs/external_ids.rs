@@ -29,6 +29,20 @@ async fn a_put_creates_once_and_then_changes_only_what_it_names() {
 }
 
 #[tokio::test]
+async fn a_put_heeds_if_match_and_the_same_password_is_no_change() {
+    let app = TestApp::start().await;
+    let put = async |password: &str, version: &str| {
+        let request = app.api(Method::PUT, PATH).header("if-match", version);
+        Answer::to(request.json(&json!({ "url": URL, "password": password }))).await
+    };
+    put("first", "\"1\"").await.expect(412);
+    put("first", "*").await.expect(201);
+    assert_eq!(put("first", "\"1\"").await.header("etag"), "\"1\"");
+    assert_eq!(put("second", "\"1\"").await.header("etag"), "\"2\"");
+    put("third", "\"1\"").await.is_problem(412, "version_mismatch", "");
+}
+
+#[tokio::test]
 async fn an_id_is_free_again_once_its_link_is_erased_or_has_moved() {
     let app = TestApp::start().await;
     let (team, body) = (app.add_workspace("Team").await, json!({ "url": URL }));

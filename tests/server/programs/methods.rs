@@ -26,6 +26,7 @@ async fn a_307_or_308_passes_on_any_method_and_body() {
         let answer = send(&app, method, "plain", body).await.expect(308);
         assert_eq!(answer.header("location"), URL);
         assert!(answer.header("cache-control").contains("no-store"));
+        assert_eq!(answer.header("connection") == "close", method == "PUT" || body == large);
         assert_eq!(
             send(&app, method, "query?a=1", body).await.expect(307).header("location"),
             format!("{URL}?a=1")
@@ -34,6 +35,10 @@ async fn a_307_or_308_passes_on_any_method_and_body() {
     eventually("they are counted", async || app.get("links/plain").await.json["clicks"] == 7).await;
     send(&app, "PUT", "usual", "").await.is_page(405);
     send(&app, "PUT", "unknown", "").await.is_page(404);
+    let ending = json!({ "expires_at": app.service.now() + HOUR, "fallback_url": OTHER_URL });
+    app.edit("plain", ending).await.expect(200);
+    app.clock.advance(DAY);
+    assert_eq!(send(&app, "PUT", "plain", "").await.expect(302).header("location"), OTHER_URL);
 }
 
 #[tokio::test]

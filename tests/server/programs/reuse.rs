@@ -9,6 +9,7 @@ async fn only_a_plain_active_link_of_the_workspace_is_reused() {
     let workspace = app.add_workspace("Team").await;
     for unfit in [
         json!({ "paused": true }),
+        json!({ "archived": true }),
         json!({ "password": "secret" }),
         json!({ "max_clicks": 1 }),
         json!({ "expires_at": "2999-01-01T00:00:00Z" }),
@@ -71,4 +72,22 @@ async fn a_link_near_the_end_of_its_default_lifetime_and_a_strangers_are_not_reu
     let anonymous =
         app.anonymous(Method::POST, "api/v1/links").json(&json!({ "url": URL, "reuse": true }));
     Answer::to(anonymous).await.is_problem(403, "forbidden", "needs an account");
+}
+
+#[tokio::test]
+async fn an_idempotency_key_holds_the_link_that_was_reused() {
+    let app = TestApp::start().await;
+    let send = async |key: &str, url: &str| {
+        let request = app.api(Method::POST, "links").header("idempotency-key", key);
+        Answer::to(request.json(&json!({ "url": url, "reuse": true }))).await
+    };
+    let code = send("made", URL).await.expect(201).string("short_code");
+    send("found", URL).await.expect(200);
+    app.edit(&code, json!({ "paused": true })).await.expect(200);
+    app.create(json!({})).await;
+    app.create(json!({ "long_url": OTHER_URL })).await;
+    for key in ["made", "found"] {
+        assert_eq!(send(key, URL).await.expect(200).string("short_code"), code);
+        send(key, OTHER_URL).await.expect(422);
+    }
 }

@@ -58,7 +58,7 @@ impl Program {
         self.command(args).output().unwrap()
     }
 
-    pub fn output_with_input(&self, args: &[&str], input: &str) -> Output {
+    pub fn output_with_input(&self, args: &[&str], input: impl AsRef<[u8]>) -> Output {
         fs::write(self.path("input"), input).unwrap();
         self.command(args).stdin(File::open(self.path("input")).unwrap()).output().unwrap()
     }

@@ -72,4 +72,6 @@ async fn a_read_only_key_is_not_told_the_secret_part_of_an_address() {
     assert_eq!(reader.get("webhooks").await.each("webhooks", "url"), [origin]);
     assert_eq!(reader.get(&path).await.string("url"), origin);
     assert_eq!(app.get(&path).await.string("url"), receiver.url);
+    assert_ne!(app.post(&format!("{path}/test"), json!({})).await.string("answer"), "");
+    assert_eq!(reader.get(&format!("{path}/deliveries")).await.each("deliveries", "answer"), [""]);
 }

@@ -138,3 +138,12 @@ async fn a_backlog_loses_its_oldest_clicks_and_goes_with_its_webhook() {
     app.delete(&path).await.expect(204);
     eventually("its jobs are gone", async || directory.count_jobs("webhook ").await == Ok(0)).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn rejected_events_do_not_hold_up_those_behind_them() {
+    let (app, receiver, _) = hooked(CHANGES).await;
+    receiver.answer_with(400);
+    app.create_many(100).await;
+    // The clock stands still, so none of these is a retry.
+    arrival(&receiver, 100).await;
+}

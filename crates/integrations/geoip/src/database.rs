@@ -62,6 +62,9 @@ impl Database {
 
     fn decode(&self, found: &LookupResult<'_, Vec<u8>>) -> Result<Place, MaxMindDbError> {
         let Some(offset) = found.offset() else { return Ok(Place::default()) };
+        if let Some(place) = self.decoded.read().get(&offset) {
+            return Ok(place.clone());
+        }
         let place = found.decode()?.map(Record::place).unwrap_or_default();
         let mut decoded = self.decoded.write();
         if decoded.len() == CACHED_PLACES {

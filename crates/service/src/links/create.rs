@@ -147,20 +147,20 @@ impl Links {
         if let (Author::User(caller), Some(owner)) = (author, new.owner(author)) {
             self.accounts.must_take_links(caller, owner).await?;
         }
-        let _reuse_guard = match new.reuse.zip(new.owner(author)) {
-            Some((reuse, owner)) => {
-                let guard =
-                    self.reuse_locks.lock((owner, new.settings.destination.as_str())).await?;
-                if let Some(view) = Box::pin(self.find_to_reuse(owner, new, reuse)).await? {
-                    return Ok(view);
-                }
-                Some(guard)
+        let _reuse_guard = match new.reuse.and(new.owner(author)) {
+            Some(owner) => {
+                Some(self.reuse_locks.lock((owner, new.settings.destination.as_str())).await?)
             }
             None => None,
         };
         if let Some(idempotency) = idempotency {
             // Boxed, so that ordinary creates do not have to move this large future.
             return Box::pin(self.create_idempotently(author, new, id, idempotency, admit)).await;
+        }
+        if new.reuse.is_some()
+            && let Some(view) = Box::pin(self.find_to_reuse(author, new)).await?
+        {
+            return Ok(view);
         }
         let safety = self.approve(author, new, admit).await?;
         for _ in 0..MAX_CODES_TRIED {

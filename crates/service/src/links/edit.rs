@@ -1,7 +1,7 @@
 //! Editing, with optimistic concurrency: read the link, and write only if it is unchanged.
 
 use hopwell_core::{
-    Link, LinkKey, LinkSettings, OwnerId, Patch, Safety,
+    Link, LinkKey, LinkSettings, Patch, Safety,
     ports::{StoreError, StoreResult, Write},
     time,
 };
@@ -19,15 +19,12 @@ pub(super) const MAX_ATTEMPTS: usize = 10;
 pub enum Precondition {
     AnyVersion,
     OneOf(Vec<u32>),
-    /// Any version in this workspace.
-    Within(Option<OwnerId>),
 }
 
 impl Precondition {
     pub(crate) fn check(&self, link: &Link) -> Result<()> {
         match self {
             Self::OneOf(wanted) if !wanted.contains(&link.version) => Err(Error::Outdated),
-            Self::Within(owner) if *owner != link.owner => Err(Error::Outdated),
             _ => Ok(()),
         }
     }

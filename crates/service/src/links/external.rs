@@ -100,6 +100,7 @@ impl Links {
         id: &Label,
         mut new: NewLink,
         patch: &Patch,
+        precondition: &Precondition,
     ) -> Result<LinkView> {
         let author = Author::User(caller.clone());
         let owner = new.owner(&author).unwrap_or(caller.default_workspace());
@@ -111,7 +112,11 @@ impl Links {
         let _guard = self.idempotency_locks.lock(external.key()).await?;
         for _ in 0..MAX_ATTEMPTS {
             let done = match external.holder().await? {
-                Holder::Link(link) => self.update_external(caller, *link, &new, patch).await?,
+                Holder::Link(link) => {
+                    precondition.check(&link)?;
+                    self.update_external(caller, *link, &new, patch.clone()).await?
+                }
+                _ if matches!(precondition, Precondition::OneOf(_)) => return Err(Error::Outdated),
                 holder => self.create_external(caller, &external, holder, &new).await?,
             };
             if let Some(view) = done {
@@ -127,7 +132,7 @@ impl Links {
         caller: &Caller,
         link: Link,
         new: &NewLink,
-        patch: &Patch,
+        mut patch: Patch,
     ) -> Result<Option<LinkView>> {
         let link = outside_bin(link)?;
         if (new.domain != Domain::DEFAULT && new.domain != link.key.domain)
@@ -135,8 +140,15 @@ impl Links {
         {
             return Err(Error::ExternalIdTaken(link.key.name()));
         }
+        // A new hash of the same password would make each repeat look like a change.
+        if let (Some(Some(sent)), Some(stored)) =
+            (&patch.password, &link.settings.campaign.password)
+            && self.is_same_password(caller, sent, stored).await?
+        {
+            patch.password = None;
+        }
         // A link that has moved meanwhile no longer has the id, and must be left alone.
-        match self.edit(caller, &link.key, patch, &Precondition::Within(link.owner)).await {
+        match self.edit(caller, &link.key, &patch, &Precondition::OneOf(vec![link.version])).await {
             Ok(view) => Ok(Some(LinkView { was_found: true, ..view })),
             Err(Error::Outdated) => Ok(None),
             Err(error) => Err(error),

@@ -56,6 +56,11 @@ impl Links {
         let mut approval = None;
         let mut record = match records.get().await? {
             Some(record) => record,
+            None if let Some(LinkView { link, .. }) = self.find_to_reuse(author, new).await? => {
+                // The record is a write, so it counts towards the rate limit.
+                admit.await?;
+                records.put(Some(Reservation { key: link.key, id: link.id }), None).await?
+            }
             None => {
                 approval = Some(self.approve(author, new, admit).await?);
                 match self.reserve(new, id).await {
@@ -92,7 +97,8 @@ impl Links {
                     // The request that wrote the link may not have invalidated this node's cache
                     // yet.
                     self.resolver.changed(&link.key, Revision(link.version));
-                    return Ok(self.view_with_clicks(link).await);
+                    let was_found = new.reuse.is_some();
+                    return Ok(LinkView { was_found, ..self.view_with_clicks(link).await });
                 }
                 // The code was free when it was reserved, so this tombstone belongs to the link
                 // that the first request created.

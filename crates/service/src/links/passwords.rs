@@ -4,7 +4,10 @@
 use hopwell_core::{NewPassword, PasswordHash};
 
 use super::{Author, Links, NewLink};
-use crate::{Result, accounts::Requester};
+use crate::{
+    Result,
+    accounts::{Caller, Requester},
+};
 
 impl Links {
     pub(super) async fn with_hash(&self, author: &Author, mut new: NewLink) -> Result<NewLink> {
@@ -24,5 +27,15 @@ impl Links {
             &Author::Anonymous(address) => Requester::Anonymous(address),
         };
         self.hasher.hash(by, new).await
+    }
+
+    pub(super) async fn is_same_password(
+        &self,
+        caller: &Caller,
+        sent: &NewPassword,
+        stored: &PasswordHash,
+    ) -> Result<bool> {
+        self.rate_limits.charge_password(&Author::User(caller.clone())).await?;
+        self.hasher.verify(Requester::User(caller.user), sent.as_password(), Some(stored)).await
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hopwell_core::{Link, LinkFilter, OwnerId, Status, time};
+use hopwell_core::{Link, LinkFilter, Status, time};
 
-use super::{LinkView, Links, NewLink, validation};
+use super::{Author, LinkView, Links, NewLink, validation};
 use crate::Result;
 
 /// While the search index is being built, a page covers only so many links. A second link to a
@@ -21,6 +21,7 @@ pub enum Reuse {
     /// Like `Plain`, and the link has the new one's title and tags, if that has any.
     Labelled,
     /// Both have the same start, expiry and click limit, and the same tags if the new one has any.
+    /// The link has no A/B test.
     Matching,
 }
 
@@ -28,10 +29,10 @@ impl Links {
     /// Returns the newest link that fits.
     pub(super) async fn find_to_reuse(
         &self,
-        owner: OwnerId,
+        author: &Author,
         new: &NewLink,
-        reuse: Reuse,
     ) -> Result<Option<LinkView>> {
+        let Some((reuse, owner)) = new.reuse.zip(new.owner(author)) else { return Ok(None) };
         validation::check_domain(&self.domains, &new.domain)?;
         let filter = LinkFilter::default().on_domain(Some(new.domain.clone())).outside_bin();
         let (filter, mut after) = (filter.leading_to(&new.settings.destination), None);
@@ -68,12 +69,14 @@ impl Links {
             }
             Reuse::Matching => {
                 has_tags
+                    && has.campaign.split.as_slice().is_empty()
                     && has.campaign.starts_at == wants.campaign.starts_at
                     && has.campaign.max_clicks == wants.campaign.max_clicks
             }
         };
         is_alike
             && lasts
+            && has.extra.archived == wants.extra.archived
             && is_free_to_share
             && matches!(link.status(now), Status::Active | Status::Scheduled)
             && link.safety.restrictions().is_empty()

@@ -44,7 +44,7 @@ struct NetworkCounts {
     counted_at: Timestamp,
     /// Hashes of the latest unknown codes. Repeats do not count, because many people behind one
     /// address may follow the same broken link.
-    latest_codes: [u16; REMEMBERED_CODES],
+    latest_codes: [u32; REMEMBERED_CODES],
     blocked_until: Timestamp,
 }
 
@@ -75,7 +75,7 @@ impl Scanners {
         let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
         let Ok(counts) = self.watched.get_or_insert_with(&network.hash, fresh);
         let mut counts = counts.lock();
-        if !counts.decay(now).is_scan_with(self.context.hash(code.as_str()) as u16) {
+        if !counts.decay(now).is_scan_with(self.context.hash(code.as_str()) as u32) {
             return;
         }
         *counts = NetworkCounts::default();
@@ -107,7 +107,7 @@ impl NetworkCounts {
         self
     }
 
-    fn is_scan_with(&mut self, code: u16) -> bool {
+    fn is_scan_with(&mut self, code: u32) -> bool {
         let seen = self.latest_codes.iter().position(|&latest| latest == code);
         self.latest_codes[..=seen.unwrap_or(REMEMBERED_CODES - 1)].rotate_right(1);
         self.latest_codes[0] = code;

@@ -27,7 +27,7 @@ const MAX_LANES: usize = 256;
 const MAX_TURN: Duration = Duration::from_secs(5);
 const SENT_AT_ONCE: usize = 8;
 const BACKOFF: Backoff = Backoff::new(Duration::from_secs(4), Duration::from_secs(2 * 3_600));
-/// A receiver that is failing gets one event a second, however many are due.
+/// A receiver that is down or overloaded gets one round a second, however many events are due.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 const MAX_REST: Duration = Duration::from_secs(60);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(2 * 3_600);
@@ -122,8 +122,7 @@ impl Dispatcher {
         else {
             return Ok(Next::StopAfter(REST_AFTER_FAILURE));
         };
-        let limit = if webhook.failing_since.is_some() { 1 } else { SENT_AT_ONCE };
-        let due = self.directory.due_jobs(kind, self.context.now(), limit).await?;
+        let due = self.directory.due_jobs(kind, self.context.now(), SENT_AT_ONCE).await?;
         if due.is_empty() {
             return Ok(Next::StopAfter(Duration::ZERO));
         }
@@ -193,8 +192,11 @@ impl Dispatcher {
             self.pause(webhook, Pause::Gone).await
         } else if has_failed && lost > 0 && is_hopeless {
             self.pause(webhook, Pause::Failing).await
-        } else if has_failed || rest.is_some() {
+        } else if rest.is_some() || (has_failed && deliveries.iter().any(is_overloaded)) {
             Ok(Next::StopAfter(rest.unwrap_or_default().clamp(REST_AFTER_FAILURE, MAX_REST)))
+        } else if has_failed {
+            // The receiver may object only to these events, so the others follow at the next poll.
+            Ok(Next::StopAfter(Duration::ZERO))
         } else {
             Ok(Next::GoOn)
         }
@@ -239,4 +241,8 @@ impl Dispatcher {
         self.context.metrics.shed.webhook_event.inc_by(count);
         if count > 0 { self.directory.add_dropped(id, count).await } else { Ok(()) }
     }
+}
+
+fn is_overloaded(delivery: &Delivery) -> bool {
+    matches!(delivery.status, None | Some(429 | 502..=504))
 }

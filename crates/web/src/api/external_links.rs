@@ -1,13 +1,15 @@
 //! Links that a program names by its own ids.
 
-use axum::response::Response;
+use axum::{http::HeaderMap, response::Response};
 use hopwell_core::Label;
 use serde_json::{Map, Value};
 
 use super::{
     ApiResult,
     body::BufferedBody,
-    extract::{Authenticated, ChosenDomain, InWorkspace, NamePath, Query, workspace_id},
+    extract::{
+        Authenticated, ChosenDomain, InWorkspace, NamePath, Query, precondition, workspace_id,
+    },
     json,
     link_json::LinkJson,
     link_request::{CreateLink, EditLink},
@@ -21,13 +23,15 @@ use crate::{app::Context, problem::Problem};
 /// fields that the body has.
 #[utoipa::path(put, path = "/api/v1/external-links/{id}", operation_id = "putExternalLink", tag = "Links",
     params(("id" = String, Path, description = "Any text of up to 200 characters, such as `product-1042`."),
-        InWorkspace, ChosenDomain),
+        InWorkspace, ChosenDomain, ("If-Match" = Option<String>, Header, nullable = false,
+            description = "The `ETag` of the version that an update is meant for")),
     request_body = CreateLink,
     responses(
         (status = 201, description = "The new link", body = LinkJson),
         (status = 200, description = "The link that had the id, as it now is", body = LinkJson),
         (status = 409, description = "`alias_taken`, or `external_id_taken` if the link has another alias or domain"),
         (status = 410, description = "The link is in the bin"),
+        (status = 412, description = "`version_mismatch`"),
     ),
 )]
 pub(super) async fn put(
@@ -36,6 +40,7 @@ pub(super) async fn put(
     NamePath(id): NamePath,
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<InWorkspace>,
+    headers: HeaderMap,
     body: BufferedBody,
 ) -> ApiResult<Response> {
     let (service, id) = (&context.service, Label::external_id(&id)?);
@@ -53,7 +58,9 @@ pub(super) async fn put(
     }
     let patch = json::from_fields::<EditLink>(fields)?.checked()?;
     let new = new.in_workspace(named.unwrap_or(owner));
-    Ok(made_or_found(service.links.put_external(&caller, &id, new, &patch).await?, &context))
+    let precondition = precondition(&headers);
+    let view = service.links.put_external(&caller, &id, new, &patch, &precondition).await?;
+    Ok(made_or_found(view, &context))
 }
 
 /// Read a link by your own id

@@ -7,7 +7,7 @@ use hopwell_service::{
     visits::Intent,
 };
 
-use super::{PageRef, RedirectRequest, campaign, refusal};
+use super::{PageRef, RedirectRequest, campaign, ended, refusal};
 use crate::{page, server::header_lines::HeaderLines};
 
 /// Whether the link sends the request on as it is, with no page in between.
@@ -44,6 +44,8 @@ pub(super) async fn pass_on(
         Resolution::Redirect(_) | Resolution::Controlled(_) | Resolution::Preview(_) => {
             return Err(wrong_method);
         }
+        Resolution::UsedUp(link) => return Err(ended::follow(service, &link.used_up(), request)),
+        Resolution::Ended(link) => return Err(ended::follow(service, &link, request)),
         other => return Err(refusal(service, other, domain)),
     };
     Ok(Redirect { reuse: Reuse::Never, ..redirect })

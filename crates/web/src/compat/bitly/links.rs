@@ -14,7 +14,7 @@ use hopwell_service::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Answer, Refusal, Token, metrics, time};
+use super::{Answer, Refusal, Token, metrics, time, unsupported};
 use crate::{
     api::{BufferedBody, json},
     app::Context,
@@ -26,6 +26,9 @@ use crate::{
 const BITLYS_DOMAIN: &str = "bit.ly";
 /// A client may send a whole Bitlink back, with these fields that nobody can change.
 const READ_ONLY: [&str; 6] = ["id", "link", "references", "created_at", "created_by", "client_id"];
+/// Bitly has these below a Bitlink too. A 404 would say that the link is gone.
+const OTHER_ROUTES: [&str; 6] =
+    ["/qr", "/cities", "/devices", "/referrers_by_domains", "/engagements", "/engagements/summary"];
 
 type Body = Result<BufferedBody, Problem>;
 
@@ -89,7 +92,12 @@ pub(super) async fn get(
 ) -> Answer {
     let service = &context.service;
     let (id, report) = metrics::split_off_report(&path);
-    let view = service.links.get(&caller, &key_of(service, id)?).await?;
+    let view = match async { service.links.get(&caller, &key_of(service, id)?).await }.await {
+        Err(Error::NotFound(_)) if OTHER_ROUTES.iter().any(|end| path.ends_with(end)) => {
+            return Err(unsupported().await);
+        }
+        view => view?,
+    };
     match report {
         Some(report) => metrics::answer(service, &caller, view, report, params).await,
         None => Ok(params.refuse_rest().map(|()| Json(bitlink(service, &view.link)))?),

@@ -21,8 +21,8 @@ use crate::{
 };
 
 const DEFAULT_SIZE: usize = 50;
-/// A series of all time has at most this many minutes or hours, which is 30 days of minutes.
-const MAX_SMALL_UNITS: i64 = 43_200;
+/// This is 30 days of minutes. It also cuts a series of all time by the minute or the hour.
+const MAX_UNITS: i64 = 43_200;
 const TIME_FORMAT: &str = "%Y-%m-%dT%H:%M:%S%z";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,15 +85,16 @@ pub(super) async fn answer(
     };
     let is_series = report == Report::Series;
     let from = match units {
-        1.. => unit.start_of_last(units, &end),
+        1..=MAX_UNITS => unit.start_of_last(units, &end),
         -1 if is_series && matches!(unit, Unit::Minute | Unit::Hour) => {
-            unit.start_of_last(MAX_SMALL_UNITS, &end).map(|it| it.max(view.link.created_at))
+            unit.start_of_last(MAX_UNITS, &end).map(|it| it.max(view.link.created_at))
         }
         -1 => Some(view.link.created_at),
         _ => None,
     };
-    let from =
-        from.ok_or_else(|| InvalidValue::new("`units` is a number from 1, or -1 for all time."))?;
+    let from = from.ok_or_else(|| {
+        InvalidValue(format!("`units` is from 1 to {MAX_UNITS}, or -1 for all time."))
+    })?;
     let period = Period {
         from: Some(Moment::Instant(from.min(end.timestamp()))),
         to: end.timestamp().checked_add(Span::new().nanoseconds(1)).ok().map(Moment::Instant),

@@ -6,7 +6,7 @@ use hopwell_core::{
     campaign::{Rule, Rules},
 };
 use hopwell_service::links::Precondition;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 
 use super::{
@@ -25,6 +25,9 @@ const MAX_LISTED: usize = 500;
 struct RuleList {
     #[serde(default)]
     redirect_rules: Vec<ShlinkRule>,
+    /// A client may send the list back as it got it.
+    #[serde(default, rename = "defaultLongUrl")]
+    _read_only: IgnoredAny,
 }
 
 /// A client may send a rule back with its `priority`, which the order already gives.

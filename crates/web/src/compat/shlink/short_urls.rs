@@ -3,7 +3,7 @@
 use axum::{
     Json,
     extract::Path,
-    http::{StatusCode, header, request::Parts},
+    http::{StatusCode, Uri, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use hopwell_core::{
@@ -94,18 +94,21 @@ pub(super) async fn shorten(context: Context, request: Parts) -> Response {
     }
 }
 
-/// A code can have slashes, so the routes below a short URL are told apart here.
+/// A code can have slashes, so the routes below a short URL are told apart here. An encoded slash
+/// belongs to the code.
 pub(super) async fn get(
     context: Context,
     ApiKey(caller): ApiKey,
     Path(path): Path<String>,
+    uri: Uri,
     mut params: Params,
 ) -> Answer {
     let service = &context.service;
-    let code = path.strip_suffix(VISITS).or(path.strip_suffix(RULES));
+    let route = [VISITS, RULES].into_iter().find(|end| uri.path().ends_with(end));
+    let code = route.and_then(|end| path.strip_suffix(end));
     let key = key_of(service, code.unwrap_or(&path), &mut params)?;
     let answer = async {
-        if path.ends_with(VISITS) {
+        if code.is_some() && route == Some(VISITS) {
             return visits::of_link(service, &caller, key.clone(), params).await;
         }
         params.refuse_rest()?;
@@ -136,7 +139,14 @@ pub(super) async fn edit(
         return Err(Refusal::invalid("crawlable", "Hopwell's robots.txt allows every short link."));
     }
     let destination = fields.long_url.as_deref().map(Destination::parse).transpose();
-    let patch = Patch { destination: destination.map_err(Error::from)?, ..fields.patch()? };
+    let mut patch = Patch { destination: destination.map_err(Error::from)?, ..fields.patch()? };
+    // Clients send every field, so a link that forwards already keeps its way of doing so.
+    if fields.forward_query == Some(true)
+        && let Ok(LinkView { link, .. }) = service.links.get(&caller, &key).await
+        && !link.settings.campaign.forward_query
+    {
+        patch.override_query = Some(true);
+    }
     let view = service.links.edit(&caller, &key, &patch, &Precondition::AnyVersion).await;
     let view = view.map_err(|error| Refusal::from(error).about(&key))?;
     Ok(Json(after_write(service, &view).await))
@@ -146,9 +156,10 @@ pub(super) async fn delete(
     context: Context,
     ApiKey(caller): ApiKey,
     Path(code): Path<String>,
+    uri: Uri,
     mut params: Params,
 ) -> Result<StatusCode, Refusal> {
-    if code.ends_with(VISITS) {
+    if uri.path().ends_with(VISITS) {
         let detail = "Hopwell erases a link's visits only together with the link.";
         return Err(Refusal::unsupported("not-implemented", detail));
     }
