@@ -19,6 +19,7 @@ mod stats;
 mod stores;
 mod streaming;
 mod visits;
+mod webhooks;
 mod wrk;
 
 use std::{path::PathBuf, time::Duration};
@@ -93,6 +94,7 @@ enum Part {
     Viral,
     /// A new connection for each redirect, with and without TLS
     Visits,
+    Webhooks,
 }
 
 impl Options {
@@ -126,6 +128,9 @@ pub async fn run(options: Options) -> Result<()> {
     }
     if options.wants(Part::Safety) {
         safety::run(&options, &program, scratch.path()).await?;
+    }
+    if options.wants(Part::Webhooks) {
+        webhooks::run(&options, &program, scratch.path()).await?;
     }
     if options.wants(Part::Import) {
         import::run(&options, &program, scratch.path()).await?;

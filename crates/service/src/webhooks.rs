@@ -25,7 +25,7 @@ use hopwell_core::{
     webhook::{Delivery, Event, Format, Secret, Webhook, WebhookPatch},
 };
 pub(crate) use link_events::{LinkEvents, LinkWrite, Queued};
-use message::Stream;
+use message::{Message, Stream};
 use sender::Sender;
 pub use sender::reveal;
 use serde_json::json;
@@ -208,8 +208,8 @@ impl Webhooks {
     pub async fn test(&self, caller: &Caller, id: WebhookId) -> Result<Delivery> {
         let webhook = self.read_to_send(caller, id).await?;
         let data = json!({ "webhook_id": id, "owner_id": webhook.owner });
-        let body = message::body(message::TEST, self.context.now(), data);
-        let (delivery, _) = self.sender.send(&webhook, JobId::generate(), &body, 1).await;
+        let body = Message::new(message::TEST, self.context.now(), data).body;
+        let (delivery, _) = self.sender.send(&webhook, JobId::generate(), body.get(), 1).await;
         self.directory.record_deliveries(id, std::slice::from_ref(&delivery)).await?;
         Ok(delivery)
     }
@@ -218,8 +218,8 @@ impl Webhooks {
     pub async fn resend(&self, caller: &Caller, id: WebhookId, event: JobId) -> Result<Delivery> {
         let webhook = self.read_to_send(caller, id).await?;
         let last = self.directory.delivery(id, event).await?.ok_or(Error::NotFound("delivery"))?;
-        let body = serde_json::from_str(&last.body).map_err(|_| Error::NotFound("delivery"))?;
-        let (mut delivery, _) = self.sender.send(&webhook, event, &body, last.attempts + 1).await;
+        let (mut delivery, _) =
+            self.sender.send(&webhook, event, &last.body, last.attempts + 1).await;
         match last.next_attempt_at {
             Some(due_at) if delivery.has_succeeded() => {
                 self.directory.remove_jobs(&[message::job_to_remove(event, due_at)]).await?;

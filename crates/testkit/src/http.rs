@@ -1,8 +1,8 @@
 //! The accept loop that the mocks of HTTP services share.
 
-use std::{future::ready, net::SocketAddr};
+use std::net::SocketAddr;
 
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 use hyper::{
     Request, Response,
     body::{Bytes, Incoming},
@@ -36,7 +36,11 @@ pub async fn serve_text(
     let address = listener.local_addr().unwrap();
     tokio::spawn(serve(listener, move |request| {
         let (status, text) = answer(request.uri().path());
-        ready(Ok(Response::builder().status(status).body(text.into()).unwrap()))
+        async move {
+            // A body that is left unread would end the connection.
+            request.into_body().collect().await?;
+            Ok(Response::builder().status(status).body(text.into()).unwrap())
+        }
     }));
     address
 }

@@ -17,7 +17,7 @@ use tokio::{task::spawn_blocking, time::sleep};
 use super::{
     Subscriptions,
     events::names_of,
-    message::{MAX_DATA_BYTES, Message, Stream},
+    message::{MAX_DATA_BYTES, Message, Stream, raw_json},
 };
 use crate::{
     Context, Wiring,
@@ -137,11 +137,11 @@ impl OfWorkspace {
             while bytes < MAX_DATA_BYTES
                 && let Some(click) = clicks.next()
             {
-                let click = click_json(click, public_url);
-                bytes += click.to_string().len();
+                let click = raw_json(&click_json(click, public_url));
+                bytes += click.get().len();
                 batch.push(click);
             }
-            let data = Value::from_iter([("clicks", batch)]);
+            let data = HashMap::from([("clicks", batch)]);
             let message = Message::new(Event::LinkClicked.name(), now, data);
             jobs.extend(message.jobs(self.webhooks.iter().copied(), Stream::Clicks, now));
         }

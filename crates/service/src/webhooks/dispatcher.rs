@@ -142,7 +142,7 @@ impl Dispatcher {
             }
         }
         let sending = round.iter().map(|(job, message)| {
-            self.sender.send(&webhook, job.id, &message.body, job.attempts.saturating_add(1))
+            self.sender.send(&webhook, job.id, message.body.get(), job.attempts.saturating_add(1))
         });
         let attempts = join_all(Vec::from_iter(sending)).await;
         let jobs = round.into_iter().map(|(job, _)| job).collect();

@@ -5,7 +5,10 @@ use std::time::Duration;
 use hopwell_core::{JobId, LinkId, WebhookId, ports::Job, time};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
 use super::link_events::Check;
 
@@ -39,7 +42,8 @@ impl Stream {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Message {
-    pub body: Value,
+    /// It stays text, since parsing a batch of clicks would delay the redirects on that thread.
+    pub body: Box<RawValue>,
     /// A link's events are sent one by one, so that first attempts arrive in order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<LinkId>,
@@ -48,15 +52,21 @@ pub(super) struct Message {
     pub check: Option<Check>,
 }
 
-pub(super) fn body(event: &str, at: Timestamp, data: Value) -> Value {
-    let mut body = json!({ "type": event, "timestamp": time::whole_microseconds(at) });
-    body["data"] = data;
-    body
+#[derive(Serialize, Deserialize)]
+pub(super) struct Body<'a, T> {
+    pub r#type: &'a str,
+    timestamp: Timestamp,
+    data: T,
+}
+
+pub(super) fn raw_json(value: &impl Serialize) -> Box<RawValue> {
+    to_raw_value(value).unwrap_or_default()
 }
 
 impl Message {
-    pub fn new(event: &str, at: Timestamp, data: Value) -> Self {
-        Self { body: body(event, at, data), link: None, check: None }
+    pub fn new(event: &str, at: Timestamp, data: impl Serialize) -> Self {
+        let body = Body { r#type: event, timestamp: time::whole_microseconds(at), data };
+        Self { body: raw_json(&body), link: None, check: None }
     }
 
     pub fn payload(&self) -> String {

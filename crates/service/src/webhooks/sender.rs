@@ -10,10 +10,10 @@ use hopwell_core::{
     time,
     webhook::{Delivery, Format, Secret, Webhook},
 };
-use serde_json::Value;
+use serde::de::IgnoredAny;
 use tokio::time::Instant;
 
-use super::chat;
+use super::{chat, message::Body};
 use crate::{Context, Wiring};
 
 pub(super) struct Sender {
@@ -36,13 +36,15 @@ impl Sender {
         &self,
         webhook: &Webhook,
         id: JobId,
-        event: &Value,
+        event: &str,
         attempts: u32,
     ) -> (Delivery, Option<Duration>) {
         let (at, began) = (time::whole_microseconds(self.context.now()), Instant::now());
         let body = match webhook.format {
-            Format::Json => event.to_string(),
-            Format::Text => chat::message(event).to_string(),
+            Format::Json => event.to_owned(),
+            Format::Text => {
+                chat::message(&serde_json::from_str(event).unwrap_or_default()).to_string()
+            }
         };
         let signed = format!("{id}.{}.{body}", at.as_second());
         let sign = |secret: Secret| {
@@ -63,8 +65,10 @@ impl Sender {
             };
         let delivery = Delivery {
             id,
-            event: event["type"].as_str().unwrap_or_default().to_owned(),
-            body: event.to_string(),
+            event: serde_json::from_str::<Body<IgnoredAny>>(event)
+                .map_or("", |it| it.r#type)
+                .into(),
+            body: event.to_owned(),
             attempts,
             at,
             duration: Duration::from_millis(began.elapsed().as_millis() as u64),
