@@ -1,5 +1,6 @@
 //! The commands that are clients of the API.
 
+mod aliases;
 mod api;
 mod args;
 mod audit;
@@ -29,6 +30,7 @@ mod utm;
 mod webhooks;
 mod workspaces;
 
+use aliases::Alias;
 use anyhow::{Result, ensure};
 use api::Api;
 use args::{Connection, Edit, Links, OneLink};
@@ -71,6 +73,10 @@ pub enum Command {
     Show(OneLink),
     /// Change, pause, resume or move a link
     Edit(Edit),
+    /// Give a link a further alias, or remove one
+    Alias(Alias),
+    /// Check now whether a link's destination works
+    Check(OneLink),
     /// Show who changed a link, and how
     History(OneLink),
     /// Delete a link for good, or move it to the bin; its code is never used again
@@ -139,6 +145,8 @@ impl Command {
                 self,
                 Self::Show(_)
                     | Self::Edit(_)
+                    | Self::Alias(_)
+                    | Self::Check(_)
                     | Self::Restore(_)
                     | Self::History(_)
                     | Self::Keys(_)
@@ -166,6 +174,11 @@ impl Command {
             }
             Self::Show(link) => show(api, link).await,
             Self::Edit(link) => edit(api, link).await,
+            Self::Alias(alias) => alias.fetch(api).await,
+            Self::Check(link) => {
+                api.send(Method::POST, &api.link_path(&link.code, "/check").await?, &json!({}))
+                    .await
+            }
             Self::History(link) => history(api, link).await,
             Self::Delete(delete) => delete.run(api).await,
             Self::Restore(link) => {
@@ -201,7 +214,9 @@ impl Command {
         Ok(match self {
             Self::Shorten(_) => tables::made(answer),
             Self::Links(_) => tables::links(answer),
-            Self::Show(_) | Self::Edit(_) | Self::Restore(_) => tables::link(answer),
+            Self::Show(_) | Self::Edit(_) | Self::Alias(_) | Self::Check(_) | Self::Restore(_) => {
+                tables::link(answer)
+            }
             Self::History(_) => tables::history(answer),
             Self::Delete(delete) => delete.print(),
             Self::Try(_) => trial::print(answer),
@@ -252,6 +267,8 @@ impl Command {
             | Self::Webhooks(Webhooks { connection, .. })
             | Self::Stats(Stats { connection, .. }) => connection,
             Self::Show(link)
+            | Self::Alias(Alias { link, .. })
+            | Self::Check(link)
             | Self::History(link)
             | Self::Restore(link)
             | Self::Delete(Delete { link, .. })

@@ -16,8 +16,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use declare::{Kind, Setting, settings};
+use hopwell_clamav::Clamd;
 use hopwell_core::{
-    Domain, Email, KeySecret, Pattern, PublicUrl, Rate,
+    Domain, Email, KeySecret, Pattern, PublicUrl, Rate, Scheme,
     certificate::can_be_ordered,
     mint::LengthPolicy,
     ports::{Edge, ThreatFeed, ThreatService},
@@ -111,6 +112,8 @@ settings! {
     blocklist_refresh: Duration = positive_duration, DURATION, default "1h";
     /// The only hosts, with their subdomains, that links may lead to
     allowlist: Vec<Pattern> = list(host_pattern), HOSTS, default "none" [List];
+    /// The URL schemes that links may lead to, such as mailto, tel or an app's own
+    destination_schemes: Vec<Scheme> = list(parsed), SCHEMES, default "http,https" [List];
     /// A gateway to use in place of Google's own addresses
     #[expect(dead_code, reason = "only the parsers of the two Google keys read it")]
     google_endpoint: Option<Url> = http_url, GATEWAY [Secret];
@@ -134,7 +137,15 @@ settings! {
     /// How many reporters put a warning before an untrusted link, or off
     reports_to_warn: Option<usize> = or_off(within(1..=100)), N, default "3";
 
-    /// Private networks that webhooks may reach
+    /// Whether destinations are fetched, for titles, icons, health checks and scans
+    fetch_destinations: bool = switch, BOOL, default "false" [Switch];
+    /// How often each destination is checked
+    fetch_every: Duration = positive_duration, DURATION, default "24h";
+    /// How fast requests go to any one host
+    fetch_host_rate: Rate = parsed, RATE, default "2/s";
+    /// tcp://HOST:PORT or the socket's path of ClamAV's daemon, to scan destinations
+    clamav: Option<Clamd> = or_off(parsed), SERVER, default "none";
+    /// Private networks that fetches and webhooks may reach
     outbound_allow: Vec<IpNet> = list(network), CIDRS, default "none" [List];
 
     /// Proxies whose X-Forwarded-For and country headers are trusted
@@ -209,6 +220,14 @@ impl Settings {
         ensure!(
             settings.smtp_url.is_none() || settings.mail_from.is_some(),
             "smtp_url needs mail_from, the address that mail is sent from"
+        );
+        ensure!(
+            settings.clamav.is_none() || settings.fetch_destinations,
+            "clamav needs fetch_destinations, since it scans what the server fetches"
+        );
+        ensure!(
+            settings.destination_schemes.iter().any(Scheme::is_web),
+            "destination_schemes replaces the default, so name the web too, as in http,https,mailto"
         );
         Ok(settings)
     }

@@ -221,6 +221,9 @@ pub struct Filters {
     /// A workspace's name or id; for administrators also a user's id, anonymous or all
     #[arg(long, value_name = "WORKSPACE")]
     owner: Option<String>,
+    /// Only links in this state of health
+    #[arg(long, value_parser = ["unknown", "ok", "unsure", "broken"], ignore_case = true)]
+    health: Option<String>,
     /// Only archived links, or with =false only the others
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL")]
@@ -242,6 +245,7 @@ impl Filters {
             .into_iter()
             .chain([
                 ("owner", owner),
+                ("health", self.health.clone()),
                 ("archived", self.archived.map(|it| it.to_string())),
                 ("updated_since", self.updated_since.as_deref().map(past_moment)),
                 ("sort", self.sort.clone()),

@@ -28,6 +28,13 @@ pub struct Controls {
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL")]
     override_query: Option<bool>,
+    /// Append what follows the code to the destination's path
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    forward_path: Option<bool>,
+    /// Where such visits go, as in https://example.com/T-{1} or …/{path}; an empty one removes it
+    #[arg(long, value_name = "URL")]
+    path_template: Option<String>,
     /// Add a token to each person's redirect, with which your shop reports sign-ups and sales
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_name = "BOOL")]
@@ -35,6 +42,14 @@ pub struct Controls {
     /// Where visitors go once the link has expired or is used up; an empty one removes it
     #[arg(long, value_name = "URL")]
     fallback: Option<String>,
+    /// Send visitors to the fallback while the destination is broken
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    fallback_when_broken: Option<bool>,
+    /// Keep the watchdog from fetching the destination
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    skip_health_checks: Option<bool>,
     /// Send some visitors elsewhere, as in --rule 'country=DE,AT os=ios' URL; also by device and
     /// language. Repeat it for more; together they replace the link's rules
     #[arg(long, num_args = 2, value_names = ["CONDITIONS", "URL"])]
@@ -51,7 +66,7 @@ pub struct Controls {
 }
 
 impl Controls {
-    pub fn fields(&self) -> Result<[(&str, Option<Value>); 9]> {
+    pub fn fields(&self) -> Result<[(&str, Option<Value>); 13]> {
         let starts = self.starts.as_deref().map(|text| moment("--starts", text));
         Ok([
             ("starts_at", starts.transpose()?),
@@ -61,6 +76,10 @@ impl Controls {
             ("override_query", self.override_query.map(Value::from)),
             ("track_conversions", self.track_conversions.map(Value::from)),
             ("fallback_url", self.fallback.as_deref().map(unless_empty)),
+            ("forward_path", self.forward_path.map(Value::from)),
+            ("path_template", self.path_template.as_deref().map(unless_empty)),
+            ("fallback_when_broken", self.fallback_when_broken.map(Value::from)),
+            ("skip_health_checks", self.skip_health_checks.map(Value::from)),
             ("rules", list(&self.rule, self.no_rules, rule)?),
             ("split", list(&self.split, self.no_split, variant)?),
         ])

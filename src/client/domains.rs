@@ -1,8 +1,8 @@
 //! `hopwell domains`.
 
-use std::io;
+use std::{fs, io};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use hopwell_core::Domain;
 use reqwest::Method;
@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{
     api::Api,
-    args::{Connection, given},
+    args::{Connection, given, unless_empty},
     branding::logo_id,
     names::workspace_id,
     tables::{self, text},
@@ -35,7 +35,7 @@ enum Change {
         #[arg(long)]
         confirm: bool,
     },
-    /// Set a domain's pages and brand, or reserve it; this works for the default domain too
+    /// Set a domain's pages, brand and app files, or who may use it; this works for the default domain too
     Edit(DomainArgs),
     /// Remove a domain; one that ever had a link is retired, and answers 410
     Remove { host: String },
@@ -66,6 +66,16 @@ struct DomainArgs {
     /// Reserve it for this workspace; repeat it for more, or give all to open it again
     #[arg(long = "workspace", value_name = "WORKSPACE")]
     workspaces: Vec<String>,
+    /// Open its links only for signed-in users, who can all list them
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_name = "BOOL")]
+    private: Option<bool>,
+    /// A JSON file for universal links on iOS; an empty name removes it, as with the next
+    #[arg(long, value_name = "FILE")]
+    apple_app_site_association: Option<String>,
+    /// A JSON file for Android App Links
+    #[arg(long, value_name = "FILE")]
+    assetlinks: Option<String>,
 }
 
 impl Domains {
@@ -106,6 +116,18 @@ impl DomainArgs {
         let brand =
             given([("name", &self.brand_name), ("logo", &logo), ("color", &self.brand_color)]);
         body.extend((!brand.is_empty()).then(|| ("brand".into(), brand.into())));
+        body.extend(self.private.map(|is_private| ("private".into(), is_private.into())));
+        for (field, file) in [
+            ("apple_app_site_association", &self.apple_app_site_association),
+            ("assetlinks", &self.assetlinks),
+        ] {
+            let text = match file.as_deref() {
+                None => continue,
+                Some("") => Vec::new(),
+                Some(file) => fs::read(file).with_context(|| format!("cannot read {file}"))?,
+            };
+            body.insert(field.into(), unless_empty(&encoding_rs::UTF_8.decode(&text).0));
+        }
         if self.workspaces == ["all"] {
             body.insert("workspaces".into(), Value::Null);
         } else if !self.workspaces.is_empty() {
@@ -125,7 +147,7 @@ pub fn print(list: &Value) -> io::Result<()> {
         let field = |name: &str| text(&domain[name]);
         [
             field("host"),
-            state.into(),
+            state.to_owned() + if domain["private"] == true { ", private" } else { "" },
             field("home_url"),
             field("not_found_url"),
             field("gone_url"),

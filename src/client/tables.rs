@@ -54,11 +54,30 @@ pub fn link(link: &Value) -> io::Result<()> {
         [label.to_owned(), if field == "status" { status(link) } else { text(&link[field]) }]
     });
     let restrictions = restrictions(link).map(|reason| ["Restriction".to_owned(), reason]);
-    output::table(rows.into_iter().chain(controls(link)).chain(restrictions))
+    output::table(
+        rows.into_iter().chain(controls(link)).chain(health(&link["health"])).chain(restrictions),
+    )
 }
 
 fn status(link: &Value) -> String {
-    if link["domain_retired"] == true { "domain retired".to_owned() } else { text(&link["status"]) }
+    match text(&link["status"]) {
+        _ if link["domain_retired"] == true => "domain retired".to_owned(),
+        status if link["health"]["state"] == "broken" => status + ", broken",
+        status => status,
+    }
+}
+
+fn health(health: &Value) -> impl Iterator<Item = [String; 2]> {
+    let state =
+        health["detail"].as_str().map(|detail| format!("{}. {detail}", text(&health["state"])));
+    let fields = [
+        ("Checked", "checked_at"),
+        ("Broken since", "broken_since"),
+        ("Clicks since then", "clicks_since"),
+    ];
+    let given = fields.into_iter().filter(|(_, field)| !health[field].is_null());
+    let rest = given.map(|(label, field)| [label.to_owned(), text(&health[field])]);
+    state.map(|state| ["Health".to_owned(), state]).into_iter().chain(rest)
 }
 
 fn print_notices(link: &Value) {
@@ -78,6 +97,9 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
         ("Query overrides", "override_query"),
         ("Tracks conversions", "track_conversions"),
         ("Fallback", "fallback_url"),
+        ("Fallback while broken", "fallback_when_broken"),
+        ("Forwards path", "forward_path"),
+        ("Path template", "path_template"),
         ("Late visits", "late_visits"),
         ("Archived", "archived"),
         ("External id", "external_id"),
@@ -87,9 +109,12 @@ fn controls(link: &Value) -> impl Iterator<Item = [String; 2]> {
     let card = card.map(|(label, part)| (label, &link["card"][part]));
     let single = fields.map(|(label, field)| (label, &link[field])).into_iter().chain(card);
     let each = |label, field| list(&link[field]).iter().map(move |item| (label, item));
-    (single.chain(each("Rule", "rules")).chain(each("Variant", "split")))
-        .filter(|(_, value)| !value.is_null() && **value != false)
-        .map(|(label, value)| [label.to_owned(), text(value)])
+    (single
+        .chain(each("Rule", "rules"))
+        .chain(each("Variant", "split"))
+        .chain(each("Alias", "aliases")))
+    .filter(|(_, value)| !value.is_null() && **value != false)
+    .map(|(label, value)| [label.to_owned(), text(value)])
 }
 
 /// Only the short URL goes to standard output, for scripts.

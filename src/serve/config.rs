@@ -13,6 +13,7 @@ use hopwell_service::{
     edge::EdgeConfig,
     links::CreateRates,
     safety::SafetyConfig,
+    watchdog::WatchdogConfig,
 };
 use hopwell_web::Proxies;
 
@@ -34,6 +35,11 @@ pub(super) fn build(settings: &Settings, address: SocketAddr, proxies: &Proxies)
         anonymous_aliases: settings.anonymous_aliases,
         scanner_defence: settings.scanner_defence,
         safety: safety(settings),
+        watchdog: settings.fetch_destinations.then(|| WatchdogConfig {
+            every: settings.fetch_every,
+            host_rate: settings.fetch_host_rate,
+            virus_scanner: settings.clamav.clone().map(|clamd| Arc::new(clamd) as _),
+        }),
         data_dir: settings.absolute_data_dir(),
         cache_bytes: settings.cache_size,
         edge: EdgeConfig { ttl: settings.edge_ttl, purged: settings.edge_purge.clone() },
@@ -100,6 +106,7 @@ fn safety(settings: &Settings) -> SafetyConfig {
         threat_feeds: settings.blocklist.clone(),
         threat_feed_refresh: settings.blocklist_refresh,
         allowlist: settings.allowlist.clone(),
+        schemes: settings.destination_schemes.clone(),
         threat_services: threat_services.cloned().collect(),
         safe_browsing_quota: settings.safe_browsing_quota,
         scan_timeout: settings.google_timeout,

@@ -9,6 +9,7 @@ mod branding;
 mod builder;
 mod campaigns;
 mod forms;
+mod go_links;
 mod harness;
 mod harness_checks;
 mod https;

@@ -4,6 +4,7 @@
 
 mod acme;
 mod backups;
+mod clamav;
 mod deployment;
 mod doctor;
 mod edge;

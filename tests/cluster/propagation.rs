@@ -37,7 +37,14 @@ async fn changes_to_links_reach_another_nodes_cache(deployment: Deployment) {
         there.visit(&format!("LATE{n}")).await.is_page(404);
         here.create(json!({ "custom_alias": format!("Late{n}") })).await.to_uppercase()
     };
+    let add_alias = async |n| {
+        let (code, alias) = (cached().await, format!("Further{n}"));
+        there.visit(&alias.to_uppercase()).await.is_page(404);
+        here.post(&format!("links/{code}/aliases"), json!({ "alias": alias })).await.expect(201);
+        alias.to_uppercase()
+    };
     tokio::join!(
+        arrives_within_a_second("the further alias arrives", add_alias, answers(302)),
         arrives_within_a_second("the edit arrives", edit, is_edited),
         arrives_within_a_second("the block arrives", block, answers(451)),
         arrives_within_a_second("the delete arrives", delete, answers(410)),

@@ -72,8 +72,11 @@ async fn during_a_read(
 async fn a_cancelled_look_up_strands_nobody() {
     let app = TestApp::start().await;
     let code = app.create(json!({})).await;
-    cancel_at(&app.chaos.next_read, app.service.resolver.resolve(&key(&code), app.address.ip()))
-        .await;
+    cancel_at(
+        &app.chaos.next_read,
+        app.service.resolver.resolve(&key(&code), &code, app.address.ip()),
+    )
+    .await;
     app.visit(&code).await.leads_to(URL);
     assert_eq!(app.chaos.reads(), 1);
 }

@@ -14,10 +14,23 @@ const ON_ENGINES: [&str; 4] =
     ["--test=browser", "--test=clients", "--test=cluster", "--test=engines"];
 /// Each has a twin on the other link store.
 const TWINS: [&str; 3] = ["edge::on_cassandra::", "outages::on_postgres::", "races::on_postgres::"];
+/// Each of these takes the time of fifty other tests, and covers a part that seldom changes.
+const LONGEST: [&str; 10] = [
+    "streaming::chaos::",
+    "streaming::flink::",
+    "streaming::commands::a_copy_before_and_after_the_switch",
+    "edge::on_postgres::a_rolling_restart",
+    "monitoring::each_alert_fires",
+    "races::removing_a_user_waits",
+    "stored::a_new_dimension_counts_beside_the_clicks_of_clickhouse",
+    "analytics::labels_that_come_back_during_their_erasure",
+    "copying::a_pass_over_postgres_that_failed",
+    "large_lists::",
+];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Leave out the slow tests that `cargo test` runs, and most repeats of a test on another store
+    /// Leave out the longest tests, those that `cargo test` runs, and most repeats on another store
     #[arg(long)]
     short: bool,
     /// Run only the tests that have one of these in their names
@@ -54,7 +67,7 @@ fn run_passes(options: &Options) -> Result<()> {
     if is_short {
         // `cargo test` has run the integration tests, and SQLite's unit tests, which are slow.
         passes[0].args(["--lib", "--bins", "--filterset=not package(hopwell-sqlite)", "--"]);
-        passes[0].args(TWINS.iter().flat_map(|name| ["--skip", name]));
+        passes[0].args(TWINS.iter().chain(&LONGEST).flat_map(|name| ["--skip", name]));
     } else {
         passes.push(nextest(&["--tests"])?);
         for pass in &mut passes {

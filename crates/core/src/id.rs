@@ -68,6 +68,10 @@ identity! {
     OwnerId
 }
 identity!(AuditEventId);
+identity! {
+    /// A site's icon. It is a keyed hash of the file, so links to one site share the icon.
+    IconId
+}
 identity!(KeyId);
 identity!(EntryId);
 identity!(AbuseReportId);

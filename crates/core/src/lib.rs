@@ -9,6 +9,7 @@ mod brand;
 pub mod certificate;
 mod click;
 pub mod conversion;
+pub mod health;
 mod id;
 mod link;
 pub mod ports;
@@ -38,10 +39,11 @@ pub use click::sketch::Sketch;
 pub use click::{Click, ClickBatch, ClickTotals, LinkRef, Visitor};
 pub use click::{calendar, tally};
 pub use id::{
-    AbuseReportId, AuditEventId, BatchId, EntryId, ImageId, JobId, KeyId, LinkId, NodeId, OwnerId,
-    ShareId, UserId, WebhookId,
+    AbuseReportId, AuditEventId, BatchId, EntryId, IconId, ImageId, JobId, KeyId, LinkId, NodeId,
+    OwnerId, ShareId, UserId, WebhookId,
 };
 pub use link::alias::{Alias, InvalidAlias};
+pub use link::app_files::{AppFile, AppFileText};
 pub use link::authors::Authors;
 pub use link::campaign::Campaign;
 pub use link::card::{Card, CardPatch};
@@ -50,17 +52,20 @@ pub use link::destination::{Destination, InvalidDestination, fits_a_header};
 pub use link::domain::{Domain, DomainSettings};
 pub use link::edit::{Change, FieldChange, Patch};
 pub use link::extra::{ExtraFields, UnknownFields};
+pub use link::extra_path::{ExtraPath, PathTemplate};
 pub use link::imported::{FormerHost, ImportedLink, RetiredCode};
 pub use link::labels::{Label, TagUse, Tags};
 pub use link::listing::{
     BEFORE_ALL_TAGS, LinkFilter, LinkQuery, MAX_PAGE_BYTES, Owners, Page, PageBuilder, Position,
 };
 pub use link::public_url::PublicUrl;
+pub use link::scheme::Scheme;
 pub use link::searchable::Facet;
 pub use link::submission::Submission;
 pub use link::utm::Utm;
 pub use link::{
-    DamagedLink, Entry, Fate, Import, Link, LinkSettings, Origin, RedirectStatus, Status, Tombstone,
+    DamagedLink, Entry, Fate, FurtherAlias, Import, Link, LinkSettings, Origin, RedirectStatus,
+    Status, Tombstone,
 };
 pub use link::{campaign, mint};
 pub use safety::appearance::ShownHost;
@@ -69,7 +74,7 @@ pub use safety::moderation::{AbuseReport, BlocklistEntry, Offence, Strike};
 pub use safety::pattern::Pattern;
 pub use safety::rate::Rate;
 pub use safety::reach;
-pub use safety::{Disguise, Effect, Restriction, Safety};
+pub use safety::{Disguise, Effect, List, Restriction, Safety};
 pub use share::{Share, Shared};
 pub use text::with_commas;
 

@@ -1,6 +1,7 @@
 //! Links, their statuses, and the tombstones of deleted links.
 
 pub(crate) mod alias;
+pub(crate) mod app_files;
 pub(crate) mod authors;
 pub mod campaign;
 pub(crate) mod card;
@@ -9,11 +10,13 @@ pub(crate) mod destination;
 pub(crate) mod domain;
 pub(crate) mod edit;
 pub(crate) mod extra;
+pub(crate) mod extra_path;
 pub(crate) mod imported;
 pub(crate) mod labels;
 pub(crate) mod listing;
 pub mod mint;
 pub(crate) mod public_url;
+pub(crate) mod scheme;
 pub(crate) mod searchable;
 pub(crate) mod stored;
 pub(crate) mod submission;
@@ -24,8 +27,8 @@ use std::str::FromStr;
 use jiff::Timestamp;
 
 use crate::{
-    Campaign, Destination, Effect, ExtraFields, InvalidValue, Label, LinkId, LinkKey, OwnerId,
-    Safety, Tags,
+    Campaign, Code, Destination, Effect, ExtraFields, InvalidValue, Label, LinkId, LinkKey,
+    OwnerId, PathTemplate, Safety, Tags,
     ports::{StoreError, StoreResult},
 };
 
@@ -123,6 +126,7 @@ impl LinkSettings {
             && fallback_url.is_none()
             && card.is_none()
             && !track_conversions
+            && !self.extra.takes_paths()
     }
 
     /// Estimates the memory that the settings' texts take.
@@ -138,9 +142,10 @@ impl LinkSettings {
         std::iter::once(&self.destination).chain(self.other_destinations())
     }
 
-    /// Returns the destinations of the rules and the split, and the fallback.
+    /// Returns the destinations of the rules and the split, the fallback, and the path template.
     pub fn other_destinations(&self) -> impl Iterator<Item = &Destination> + Send {
-        self.campaign.destinations().chain(&self.extra.fallback_url)
+        let template = self.extra.path_template.as_ref().map(PathTemplate::as_destination);
+        self.campaign.destinations().chain(&self.extra.fallback_url).chain(template)
     }
 }
 
@@ -170,6 +175,8 @@ pub struct Import {
 pub enum Entry {
     Live(Link),
     Tombstone(LinkKey, Fate),
+    /// A [further alias](FurtherAlias), with the code of its link.
+    Alias(LinkKey, Code),
     Damaged(DamagedLink),
 }
 
@@ -178,6 +185,7 @@ impl Entry {
         match self {
             Self::Live(Link { key, .. })
             | Self::Tombstone(key, _)
+            | Self::Alias(key, _)
             | Self::Damaged(DamagedLink { key, .. }) => key,
         }
     }
@@ -185,7 +193,7 @@ impl Entry {
     pub fn into_link(self) -> Option<Link> {
         match self {
             Self::Live(link) => Some(link),
-            Self::Tombstone(..) | Self::Damaged(_) => None,
+            Self::Tombstone(..) | Self::Alias(..) | Self::Damaged(_) => None,
         }
     }
 
@@ -216,6 +224,25 @@ impl DamagedLink {
     }
 }
 
+/// An entry that points to a link on the same domain. It never changes, and so keeps its name for
+/// ever. It answers only while that link lists it in [`ExtraFields::aliases`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FurtherAlias {
+    pub key: LinkKey,
+    pub origin: Origin,
+    pub of: Code,
+}
+
+impl FurtherAlias {
+    pub const MAX_PER_LINK: usize = 100;
+    /// Stores keep this in place of a tombstone's fate.
+    pub const STORED_FATE: u8 = 3;
+
+    pub fn entry(&self) -> Entry {
+        Entry::Alias(self.key.clone(), self.of.clone())
+    }
+}
+
 /// What is kept of a deleted or erased link, so that its code is never used again.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tombstone {
@@ -230,6 +257,10 @@ impl Tombstone {
         let origin = origin.and_then(|it| Origin::from_stored(it).ok()).unwrap_or(Origin::Imported);
         let fate = fate.and_then(|it| Fate::from_stored(it).ok()).unwrap_or(Fate::Deleted);
         Self { key, origin, fate }
+    }
+
+    pub fn entry(&self) -> Entry {
+        Entry::Tombstone(self.key.clone(), self.fate)
     }
 }
 

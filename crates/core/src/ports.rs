@@ -23,6 +23,7 @@ mod search_index;
 mod shared_cache;
 mod spool;
 mod threats;
+mod virus_scanner;
 
 use std::{fmt::Display, sync::Arc};
 
@@ -43,7 +44,7 @@ pub use link_store::{
     Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Reservation,
 };
 pub use mailer::{Mail, MailError, Mailer};
-pub use outbound::{Answer, Outbound};
+pub use outbound::{Answer, Body, Download, FetchError, Outbound};
 pub use places::{Credit, Places};
 pub use records::{Record, Records, Scanned};
 pub use search_index::{IndexPage, PageRange, QueuedLink, SearchIndex, Segment};
@@ -52,6 +53,7 @@ pub use spool::{Spool, Spooled};
 pub use threats::{
     Advisor, SkippedLines, SourceError, Threat, ThreatFeed, ThreatFeedReading, ThreatService,
 };
+pub use virus_scanner::{ScanResult, VirusScan, VirusScanner};
 
 /// One deployment's back ends.
 #[derive(Clone)]

@@ -15,7 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::{Value, json};
 
 use crate::{
-    EntryId, UnknownFields, UserId,
+    Destination, EntryId, ShownHost, UnknownFields, UserId,
     ports::{Advisor, Threat},
 };
 
@@ -57,6 +57,15 @@ pub enum Restriction {
     Google {
         threat: Threat,
         advisor: Advisor,
+    },
+    /// The destination sends visitors on to an address that is listed.
+    Forwards {
+        to: Destination,
+        listed_by: List,
+    },
+    /// ClamAV found something in what the destination serves.
+    Malware {
+        signature: String,
     },
     /// An advisory could not be confirmed, so the link waits for a new verdict or an administrator.
     Lapsed,
@@ -105,6 +114,15 @@ pub enum Disguise {
     UserInfo,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum List {
+    Blocklist,
+    Feed(String),
+    /// Google's terms allow its name only beside a fresh verdict, so it is not named.
+    Service,
+}
+
 /// What a restriction does to a visit, most severe first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
@@ -123,6 +141,9 @@ enum Pardon {
     Threats,
     Entry(EntryId),
     Suspension(Timestamp),
+    /// Holds the host that the destination forwards to.
+    Forwarding(String),
+    Signature(String),
     Disguise,
     Reports,
     /// A pardon from a newer version. It has no effect here, and is written back unchanged.
@@ -210,6 +231,7 @@ impl Safety {
 
 impl Restriction {
     pub const FEED: &str = "feed";
+    pub const FORWARDS: &str = "forwards";
     pub const GOOGLE: &str = "google";
     pub const LAPSED: &str = "lapsed";
     pub const REVIEW: &str = "review";
@@ -231,6 +253,24 @@ impl Restriction {
         })
     }
 
+    /// Converts a finding about `to` into one about a destination that forwards there.
+    pub fn forwarding_to(self, to: &Destination) -> Self {
+        let listed_by = match self {
+            Self::Blocklist { .. } => List::Blocklist,
+            Self::Feed { name } => List::Feed(name),
+            _ => List::Service,
+        };
+        Self::Forwards { to: to.clone(), listed_by }
+    }
+
+    /// Returns the threat feed that lists the destination, or an address that it forwards to.
+    pub fn feed(&self) -> Option<&str> {
+        match self {
+            Self::Feed { name } | Self::Forwards { listed_by: List::Feed(name), .. } => Some(name),
+            _ => None,
+        }
+    }
+
     /// Returns the restriction's name in the API.
     pub fn kind(&self) -> &str {
         match self {
@@ -239,6 +279,8 @@ impl Restriction {
             Self::Blocklist { .. } => "blocklist",
             Self::Feed { .. } => Self::FEED,
             Self::Google { .. } => Self::GOOGLE,
+            Self::Forwards { .. } => Self::FORWARDS,
+            Self::Malware { .. } => "malware",
             Self::Lapsed => Self::LAPSED,
             Self::Imported { .. } => "imported",
             Self::Review => Self::REVIEW,
@@ -282,6 +324,15 @@ impl Restriction {
                 "The destination is suspected of {}. Advisory provided by Google.",
                 threat.harm()
             ),
+            Self::Forwards { to, listed_by } => {
+                let finding = match listed_by {
+                    List::Blocklist => "is on this server's blocklist".into(),
+                    List::Feed(name) => format!("is listed by the threat feed {name}"),
+                    List::Service => "a scan has flagged".to_owned(),
+                };
+                format!("The destination forwards to {:.200}, which {finding}.", to.as_str())
+            }
+            Self::Malware { signature } => format!("ClamAV found {signature} at the destination."),
             Self::Lapsed => {
                 "A scan flagged the destination, and no later scan has confirmed or cleared it."
                     .into()
@@ -310,6 +361,8 @@ impl Restriction {
             Self::Suspended { since, .. } => Pardon::Suspension(*since),
             Self::Blocklist { entry, .. } => Pardon::Entry(*entry),
             Self::Feed { .. } | Self::Google { .. } | Self::Lapsed => Pardon::Threats,
+            Self::Forwards { to, .. } => Pardon::Forwarding(ShownHost::of(to.as_str()).ascii),
+            Self::Malware { signature } => Pardon::Signature(signature.clone()),
             Self::Disguised { .. } => Pardon::Disguise,
             Self::Reported => Pardon::Reports,
         })

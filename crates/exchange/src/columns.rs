@@ -68,6 +68,12 @@ pub(crate) enum Field {
     Archived,
     TrackConversions,
     ExternalId,
+    /// Further aliases. Another product's custom links become links of their own.
+    Aliases,
+    ForwardPath,
+    PathTemplate,
+    SkipHealthChecks,
+    FallbackWhenBroken,
     Restrictions,
     IsCustom,
 }
@@ -113,6 +119,11 @@ impl Field {
             Self::Archived => "archived",
             Self::TrackConversions => "track_conversions",
             Self::ExternalId => "external_id",
+            Self::Aliases => "aliases",
+            Self::ForwardPath => "forward_path",
+            Self::PathTemplate => "path_template",
+            Self::SkipHealthChecks => "skip_health_checks",
+            Self::FallbackWhenBroken => "fallback_when_broken",
             Self::Restrictions => "restrictions",
             Self::IsCustom => "is_custom",
         })

@@ -1,6 +1,6 @@
 //! Writes the CSV export.
 
-use hopwell_core::{Destination, Label, Link, LinkKey, Origin, Status};
+use hopwell_core::{Code, Destination, Label, Link, LinkKey, Origin, PathTemplate, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{as_text, value::list};
@@ -8,7 +8,7 @@ use crate::{as_text, value::list};
 /// Without a byte-order mark, Excel reads UTF-8 as a legacy encoding.
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
-const COLUMNS: [&str; 32] = [
+const COLUMNS: [&str; 37] = [
     "short_code",
     "short_url",
     "long_url",
@@ -41,6 +41,11 @@ const COLUMNS: [&str; 32] = [
     "track_conversions",
     "external_id",
     "updated_at",
+    "aliases",
+    "path_template",
+    "forward_path",
+    "skip_health_checks",
+    "fallback_when_broken",
 ];
 
 /// The statuses of the rows that have only a code.
@@ -101,6 +106,11 @@ pub fn csv_row(out: &mut Vec<u8>, link: &Link, short_url: &str, status: Status, 
             flag(extra.track_conversions),
             extra.external_id.as_ref().map_or("", Label::as_str),
             &link.updated_at().to_string(),
+            &Vec::from_iter(extra.aliases.iter().map(Code::as_str)).join(", "),
+            extra.path_template.as_ref().map_or("", PathTemplate::as_str),
+            flag(extra.forward_path),
+            flag(extra.skip_health_checks),
+            flag(extra.fallback_when_broken),
         ],
     );
 }

@@ -58,6 +58,7 @@ impl Product {
     pub fn field_of(self, heading: &str) -> Option<Field> {
         Some(match (self, plain(heading).as_str()) {
             (Self::Hopwell, "iscustom") => Field::IsCustom,
+            (Self::Hopwell, "aliases") => Field::Aliases,
             (Self::Hopwell, "restrictions") => Field::Restrictions,
             (Self::Dub, "ios") | (Self::Sink, "apple") | (Self::Shlink, "devicelongurlsios") => {
                 Field::Ios

@@ -3,6 +3,7 @@
 mod caller;
 mod challenges;
 mod config;
+mod domain_passes;
 mod groups;
 mod hasher;
 mod invitations;
@@ -70,6 +71,7 @@ pub struct Accounts {
     writes: Arc<WriteTracker>,
     transfer: Arc<TransferState>,
     pub(crate) hasher: Hasher,
+    keyed_hasher: SipHasher13,
     limiter: Limiter,
     /// Strangers cannot add buckets to this limiter, so they cannot evict a user's wrong codes.
     code_limiter: Limiter,
@@ -93,6 +95,7 @@ impl Accounts {
             writes: Arc::default(),
             transfer: Arc::default(),
             hasher: Hasher::new(Counter::default()),
+            keyed_hasher: SipHasher13::new(),
             limiter: limiter(),
             code_limiter: limiter(),
         }
@@ -108,6 +111,7 @@ impl Accounts {
             writes: wiring.cluster.writes.clone(),
             transfer: wiring.transfer.clone(),
             hasher: Hasher::new(context.metrics.shed.password_queue.clone()),
+            keyed_hasher: context.keyed_hasher,
             limiter: wiring.limiter(),
             code_limiter: wiring.limiter(),
             ..Self::new(ports.directory.clone(), context.clock.clone())

@@ -15,6 +15,7 @@ use crate::{
     edge::EdgeConfig,
     links::{CreateRates, LinkView},
     safety::SafetyConfig,
+    watchdog::WatchdogConfig,
 };
 
 #[derive(Clone)]
@@ -39,6 +40,8 @@ pub struct Config {
     pub audit_retention: Option<Duration>,
     pub scanner_defence: bool,
     pub safety: SafetyConfig,
+    /// `None` unless the server may fetch destinations.
+    pub watchdog: Option<WatchdogConfig>,
     pub backups: Option<BackupConfig>,
     /// An absolute path, for the commands that administrators are shown.
     pub data_dir: String,

@@ -5,8 +5,8 @@ mod table;
 use std::sync::Arc;
 
 use hopwell_core::{
-    AuditAction, Brand, Code, Color, Destination, Domain, DomainSettings, ImageId, InvalidValue,
-    Label, LinkKey, LinkSettings, OwnerId, is_our_route,
+    AppFileText, AuditAction, Brand, Code, Color, Destination, Domain, DomainSettings, ImageId,
+    InvalidValue, Label, LinkKey, OwnerId, is_our_route,
     ports::{Directory, LinkStore, StoreError, StoreResult, Write},
 };
 pub(crate) use table::DomainTable;
@@ -17,6 +17,7 @@ use crate::{
     accounts::{Accounts, Caller},
     audit::{Actor, Recorder},
     cluster::{Cluster, DirectoryCache},
+    edge::Purges,
     images::check_logo,
     safety::Blocklists,
 };
@@ -33,6 +34,7 @@ pub struct Domains {
     table: Arc<DomainTable>,
     accounts: Arc<Accounts>,
     blocklists: Arc<Blocklists>,
+    purges: Arc<Purges>,
     changing: Mutex<()>,
     directory_cache: DirectoryCache,
 }
@@ -47,6 +49,9 @@ pub struct DomainPatch {
     pub brand_logo: Option<Option<ImageId>>,
     pub brand_color: Option<Option<Color>>,
     pub workspaces: Option<Option<Vec<OwnerId>>>,
+    pub is_private: Option<bool>,
+    pub apple_app_site_association: Option<Option<AppFileText>>,
+    pub assetlinks: Option<Option<AppFileText>>,
 }
 
 impl Domains {
@@ -54,6 +59,7 @@ impl Domains {
         wiring: &Wiring,
         accounts: &Arc<Accounts>,
         blocklists: &Arc<Blocklists>,
+        purges: &Arc<Purges>,
     ) -> Arc<Self> {
         let domains = Arc::new(Self {
             context: wiring.context.clone(),
@@ -64,6 +70,7 @@ impl Domains {
             table: wiring.domains.clone(),
             accounts: accounts.clone(),
             blocklists: blocklists.clone(),
+            purges: purges.clone(),
             changing: Mutex::default(),
             directory_cache: DirectoryCache::new(&wiring.cluster, |generations| {
                 generations.domains
@@ -85,6 +92,11 @@ impl Domains {
     /// which also serves unknown hosts. `host` is not called until a domain has been added.
     pub fn at<'a>(&self, host: impl FnOnce() -> Option<&'a [u8]>) -> Option<Arc<DomainSettings>> {
         self.table.at(host)
+    }
+
+    /// Takes no lock, because every redirect on the default domain asks.
+    pub fn is_default_private(&self) -> bool {
+        self.table.is_default_private()
     }
 
     /// Returns the link that a code or a short URL names. The URL may lack its scheme.
@@ -214,13 +226,22 @@ impl Domains {
 
     async fn record(&self, by: Actor, action: AuditAction, settings: &DomainSettings) {
         let event = self.audit.event(by, action, self.table.public_url.host_of(&settings.domain));
-        self.audit.record(event.with("workspaces", &settings.workspaces)).await;
+        let event = event.with("workspaces", &settings.workspaces);
+        self.audit.record(event.with("private", settings.is_private)).await;
     }
 
     async fn store(&self, settings: DomainSettings) -> Result<DomainSettings> {
         let _guard = self.directory_cache.lock().await;
-        self.directory.put_domain(&settings).await?;
-        self.table.put(settings.clone());
+        let was_public = self.table.get(&settings.domain).is_some_and(|old| !old.is_private);
+        let write = async {
+            self.directory.put_domain(&settings).await?;
+            self.table.put(settings.clone());
+            Ok(())
+        };
+        match was_public && settings.is_private {
+            true => self.purges.of_domain(&settings.domain, write).await?,
+            false => write.await?,
+        }
         Ok(settings)
     }
 
@@ -229,8 +250,16 @@ impl Domains {
         settings: DomainSettings,
         patch: DomainPatch,
     ) -> Result<DomainSettings> {
-        let DomainPatch { home, not_found, gone, brand_name, brand_logo, brand_color, workspaces } =
-            patch;
+        let DomainPatch {
+            home,
+            not_found,
+            gone,
+            brand_name,
+            brand_logo,
+            brand_color,
+            workspaces,
+            ..
+        } = patch;
         check_logo(&*self.directory, brand_logo.flatten()).await?;
         let is_added = |other: &Domain| *other == settings.domain || self.table.has(other);
         for page in [&home, &not_found, &gone].into_iter().flatten().flatten() {
@@ -264,12 +293,23 @@ impl Domains {
             color: brand_color.unwrap_or(settings.brand.color),
         };
         let gone = gone.unwrap_or(settings.gone);
-        Ok(DomainSettings { home, not_found, gone, brand, workspaces, ..settings })
+        Ok(DomainSettings {
+            home,
+            not_found,
+            gone,
+            brand,
+            workspaces,
+            is_private: patch.is_private.unwrap_or(settings.is_private),
+            apple_app_site_association: (patch.apple_app_site_association)
+                .unwrap_or(settings.apple_app_site_association),
+            assetlinks: patch.assetlinks.unwrap_or(settings.assetlinks),
+            ..settings
+        })
     }
 
     async fn refuse_blocked(&self, page: &Destination) -> Result<()> {
         self.blocklists.loaded().await?;
-        let findings = self.blocklists.findings(&LinkSettings::leading_to(page.clone()));
+        let findings = self.blocklists.findings_for([page]);
         findings.first().map_or(Ok(()), |finding| Err(Error::Unsafe(finding.reason())))
     }
 

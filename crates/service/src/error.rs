@@ -1,7 +1,8 @@
 use std::{fmt, time::Duration};
 
 use hopwell_core::{
-    DamagedLink, Fate, InvalidAlias, InvalidDestination, InvalidValue, ports::StoreError,
+    DamagedLink, Destination, Fate, InvalidAlias, InvalidDestination, InvalidValue, LinkSettings,
+    ports::StoreError,
 };
 
 use crate::accounts::Action;
@@ -87,6 +88,8 @@ pub enum Error {
     BackupsOff,
     #[error("This deployment is on database servers. Back those up with their own tools.")]
     BackupsElsewhere,
+    #[error("This server fetches no destinations. Whoever runs it can turn on fetch_destinations.")]
+    WatchdogOff,
     #[error("The link has changed since you read it. Read it again, and then repeat the change.")]
     Outdated,
     #[error("This idempotency key was used with another body. Use a new key for a new request.")]
@@ -105,6 +108,22 @@ pub enum Error {
     Damaged(DamagedLink),
     #[error("Storage is unavailable: {0}.")]
     Store(StoreError),
+}
+
+impl Error {
+    /// Blames the link's fallback if that is the destination at fault.
+    pub(crate) fn in_link(
+        settings: &LinkSettings,
+        at_fault: &Destination,
+        cause: InvalidDestination,
+    ) -> Self {
+        let is_fallback = Some(at_fault) == settings.extra.fallback_url.as_ref();
+        if is_fallback && *at_fault != settings.destination {
+            Self::Fallback(cause)
+        } else {
+            cause.into()
+        }
+    }
 }
 
 /// This is not derived, because a printed error chain would then show the cause twice.
@@ -176,6 +195,8 @@ pub enum Denial {
     Anonymous,
     #[error("A social card needs an account on this server. Leave it out.")]
     AnonymousCard,
+    #[error("Passing a visitor's path on needs an account on this server. Leave it out.")]
+    AnonymousPath,
     #[error("Reusing a link needs an account. Leave `reuse` out.")]
     AnonymousReuse,
     #[error("This account is suspended, and can change nothing. Ask an administrator.")]
@@ -249,6 +270,8 @@ pub enum Limit {
     SharedReport,
     #[error("This account has sent too many events by hand.")]
     WebhookTests,
+    #[error("This account has had too many destinations fetched by hand.")]
+    Fetches,
     #[error("There have been too many reports.")]
     AbuseReports,
     #[error("This account has made too many exports, or changes to keys and workspaces.")]

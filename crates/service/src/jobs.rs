@@ -7,7 +7,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Backoff, JobId, LinkKey,
+    Backoff, JobId, LinkKey, Token,
     ports::{Job, Jobs, StoreError, StoreResult},
     time,
 };
@@ -58,6 +58,12 @@ impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         Self { cause: error.to_string(), done: Vec::new(), retry_after: None }
     }
+}
+
+/// Returns an id under which a new job replaces the one that waits for the same subject.
+pub(crate) fn job_id(kind: &str, subject: &str) -> JobId {
+    let digest = Token::derived(kind, subject).hash();
+    JobId::from_bytes(std::array::from_fn(|index| digest.0[index]))
 }
 
 /// A link's key in a payload: `["domain", "code"]`, with an empty text for the default domain.

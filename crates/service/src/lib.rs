@@ -53,6 +53,7 @@ pub mod user_export;
 mod user_removal;
 mod visitor_keys;
 pub mod visits;
+pub mod watchdog;
 pub mod webhooks;
 mod wiring;
 pub mod worker;

@@ -1,13 +1,16 @@
 //! Creating, reading, changing and retiring links.
 
+mod aliases;
 mod batch;
 mod bin;
 mod bulk;
 mod create;
 mod deletion;
+mod directory;
 mod edit;
 mod export;
 mod external;
+mod health;
 mod idempotent;
 mod import;
 mod keyed_locks;
@@ -22,6 +25,7 @@ mod restrict;
 mod reuse;
 mod search;
 mod sweep;
+mod titles;
 mod validation;
 mod writer;
 
@@ -30,10 +34,12 @@ use std::{sync::Arc, time::Duration};
 pub use bin::BIN_RETENTION;
 pub use bulk::{BulkAction, BulkOutcome, MAX_BULK_LINKS};
 pub use create::{BATCH_LIMIT, NewLink};
+pub use directory::DirectoryPage;
 pub use edit::Precondition;
 pub use export::{Export, Exported};
 use hopwell_core::{
     Entry, Fate, Link, LinkKey, Status,
+    health::Health,
     ports::{Analytics, LateVisits, LinkStore, Revision},
     time,
 };
@@ -51,6 +57,7 @@ pub(crate) use restrict::Decision;
 pub use reuse::Reuse;
 pub(crate) use search::spellings;
 pub(crate) use sweep::Sweeper;
+use tokio::sync::Semaphore;
 use writer::Writer;
 
 use crate::{
@@ -60,9 +67,11 @@ use crate::{
     clicks::ClickJobs,
     damage::DamageLog,
     domains::DomainTable,
+    edge::Purges,
     mint::Minter,
     resolve::Resolver,
     safety::Screener,
+    watchdog::HealthReader,
 };
 
 pub struct Links {
@@ -90,6 +99,8 @@ pub struct Links {
     idempotency_locks: KeyedLocks,
     reuse_locks: KeyedLocks,
     hasher: Hasher,
+    health: HealthReader,
+    close_match_slots: Semaphore,
 }
 
 /// A link as the members of its workspace see it.
@@ -104,6 +115,7 @@ pub struct LinkView {
     /// How often people have opened the link after it had ended. `None` unless it has ended, and
     /// while the count cannot be read.
     pub late_visits: Option<u64>,
+    pub health: Health,
     /// A request that would have created a link found this one instead.
     pub was_found: bool,
 }
@@ -115,6 +127,7 @@ impl Links {
         resolver: &Arc<Resolver>,
         click_jobs: &ClickJobs,
         screener: &Arc<Screener>,
+        purges: &Arc<Purges>,
     ) -> Arc<Self> {
         Arc::new(Self {
             context: wiring.context.clone(),
@@ -134,13 +147,15 @@ impl Links {
             resolver: resolver.clone(),
             click_jobs: click_jobs.clone(),
             minter: Minter::start(wiring),
-            writer: Writer::new(wiring, resolver, click_jobs),
+            writer: Writer::new(wiring, resolver, click_jobs, purges),
             screener: screener.clone(),
             rate_limits: Arc::new(RateLimits::new(wiring, screener)),
             edit_locks: KeyedLocks::default(),
             idempotency_locks: KeyedLocks::default(),
             reuse_locks: KeyedLocks::default(),
             hasher: accounts.hasher.with_separate_queue(),
+            health: HealthReader::new(wiring),
+            close_match_slots: Semaphore::new(directory::CLOSE_MATCHES_AT_ONCE),
         })
     }
 
@@ -160,7 +175,8 @@ impl Links {
         action: Action,
         key: &LinkKey,
     ) -> Result<Link> {
-        match self.store.get(key).await?.ok_or(Error::NotFound("link"))? {
+        match self.entry_behind(key).await?.ok_or(Error::NotFound("link"))? {
+            Entry::Alias(..) => Err(Error::NotFound("link")),
             Entry::Tombstone(_, fate) => Err(Error::Gone(fate)),
             Entry::Live(link)
                 if link.is_binned()
@@ -217,7 +233,15 @@ impl LinkView {
     ) -> Self {
         let (status, is_domain_retired) =
             (link.status(now), !domains.takes_links(&link.key.domain));
-        Self { status, is_domain_retired, link, clicks, late_visits: None, was_found: false }
+        Self {
+            status,
+            is_domain_retired,
+            link,
+            clicks,
+            late_visits: None,
+            health: Health::default(),
+            was_found: false,
+        }
     }
 }
 

@@ -170,7 +170,7 @@ impl Moderator {
             Some(Entry::Live(link)) => seen.check(&link).map(|()| link),
             Some(Entry::Tombstone(_, fate)) => Err(Error::Gone(fate)),
             Some(Entry::Damaged(link)) => Err(Error::Damaged(link)),
-            None => Err(Error::NotFound("link")),
+            Some(Entry::Alias(..)) | None => Err(Error::NotFound("link")),
         }
     }
 

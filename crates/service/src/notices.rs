@@ -19,6 +19,7 @@ impl Notice {
     pub const SPLIT: &str = "split";
     pub const FALLBACK: &str = "fallback_url";
     pub const OVERRIDE_QUERY: &str = "override_query";
+    pub const FALLBACK_WHEN_BROKEN: &str = "fallback_when_broken";
 }
 
 impl Service {
@@ -29,6 +30,7 @@ impl Service {
             Notice::DESTINATION => patch.destination.is_some(),
             Notice::FALLBACK => patch.fallback_url.is_some(),
             Notice::OVERRIDE_QUERY => patch.override_query.is_some(),
+            Notice::FALLBACK_WHEN_BROKEN => patch.fallback_when_broken.is_some(),
             Notice::SPLIT => patch.split.is_some(),
             _ => patch.rules.is_some(),
         });
@@ -64,11 +66,24 @@ impl Service {
             );
         }
         let can_end = settings.expires_at.is_some() || settings.campaign.max_clicks.is_some();
-        if settings.extra.fallback_url.is_some() && !can_end {
+        if settings.extra.fallback_url.is_some() && !can_end && !settings.extra.fallback_when_broken
+        {
             add(
                 Notice::FALLBACK,
                 "The fallback is not used until the link has an expiry or a click limit.",
             );
+        }
+        let obstacle = match () {
+            () if settings.extra.fallback_url.is_none() => Some("The link has no fallback."),
+            () if self.watchdog.config().is_none() => {
+                Some("This server does not check destinations.")
+            }
+            () => settings.exemption(),
+        };
+        if let Some(obstacle) = obstacle.filter(|_| settings.extra.fallback_when_broken) {
+            let text =
+                format!("No visitor gets a fallback while the destination is broken. {obstacle}");
+            add(Notice::FALLBACK_WHEN_BROKEN, &text);
         }
         if settings.extra.override_query && !settings.campaign.forward_query {
             add(

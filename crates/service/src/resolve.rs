@@ -23,7 +23,7 @@ use feed_lag::FeedLag;
 use futures_util::{FutureExt, StreamExt, stream};
 use guard::Guard;
 use hopwell_core::{
-    Entry, LinkKey, LinkRef,
+    Domain, Entry, ExtraFields, ExtraPath, Fate, LinkKey, LinkRef,
     ports::{Analytics, LinkStore, Revision, StoreResult},
     time,
 };
@@ -97,22 +97,36 @@ impl Resolver {
     }
 
     /// Tries the exact code, then the code without trailing punctuation, then other letter cases.
-    /// Only if none of these is a link does a `+` at its end ask for a preview.
-    pub async fn resolve(self: &Arc<Self>, key: &LinkKey, from: IpAddr) -> Resolution {
+    /// Only if none of these is a link does a `+` at its end ask for a preview. Last come the
+    /// go-links whose codes are a start of `path`, which is the code as it was requested.
+    pub async fn resolve(self: &Arc<Self>, key: &LinkKey, path: &str, from: IpAddr) -> Resolution {
         let now = self.context.now();
         if !self.feed_lag.was_suspended(now)
             && let Some((found, Freshness::Fresh)) = self.cache.get(key, now)
+            && !matches!(found, Found::Alias(..))
         {
             self.context.metrics.lookups.hit.inc();
-            return found.resolution(now);
+            return found.resolution(None, now);
         }
         // Boxed, so that a hit does not pay for moving the larger future of a miss.
-        Box::pin(self.resolve_slowly(key, from, now)).await
+        Box::pin(self.resolve_slowly(&key.domain, Some(key), path, from, now)).await
+    }
+
+    /// Resolves a path that cannot be a code, for example because of its length.
+    pub async fn resolve_go_link(
+        self: &Arc<Self>,
+        domain: &Domain,
+        path: &str,
+        from: IpAddr,
+    ) -> Resolution {
+        self.resolve_slowly(domain, None, path, from, self.now()).await
     }
 
     async fn resolve_slowly(
         self: &Arc<Self>,
-        key: &LinkKey,
+        domain: &Domain,
+        key: Option<&LinkKey>,
+        path: &str,
         from: IpAddr,
         now: Timestamp,
     ) -> Resolution {
@@ -122,38 +136,97 @@ impl Resolver {
         let network = self.scanners.network(from);
         self.feed_lag.wait_until_caught_up(now).await;
         if let Some(retry_after) = self.scanners.penalty(network, now)
-            && !self.is_cached(key)
+            && !key.is_some_and(|key| self.is_cached(key))
+            && !self.has_cached_go_link(domain, path)
         {
             self.context.metrics.lookups.scanner.inc();
             return Resolution::Scanning { retry_after };
         }
-        let (mut tried, mut found) = (key.clone(), self.find(key).await);
+        let (mut resolution, is_absent) = match key {
+            Some(key) => self.resolve_code(key).await,
+            None => (Ok(None), true),
+        };
+        if is_absent
+            && path.contains('/')
+            && let Some(below) = Box::pin(self.resolve_below(domain, path)).await.transpose()
+        {
+            resolution = below.map(Some);
+        }
+        let now = self.now();
+        match resolution {
+            Ok(Some(resolution)) => {
+                self.scanners.record_hits(network, 1, now);
+                resolution
+            }
+            Ok(None) => {
+                self.context.metrics.safety.unknown_codes.inc();
+                self.scanners.record_miss(network, key.map_or(path, |key| key.code.as_str()), now);
+                Resolution::Unknown
+            }
+            Err(_) => Resolution::Unavailable,
+        }
+    }
+
+    /// Also returns whether no link has the code, which can be known even while storage is down.
+    async fn resolve_code(
+        self: &Arc<Self>,
+        key: &LinkKey,
+    ) -> (StoreResult<Option<Resolution>>, bool) {
+        let (mut tried, mut found) = (key.clone(), self.find_link(key).await);
         let mut is_preview = false;
         if let Some(bare) = key.code.without_trailing_punctuation()
             && self.is_absent(&tried, &found)
         {
             tried = key.with_code(bare);
-            found = self.find(&tried).await;
+            found = self.find_link(&tried).await;
         }
         if let Some(bare) = tried.code.previewed()
             && self.is_absent(&tried, &found)
         {
-            (found, is_preview) = (self.find(&key.with_code(bare)).await, true);
+            tried = key.with_code(bare);
+            (found, is_preview) = (self.find_link(&tried).await, true);
         }
-        let now = self.now();
-        match found {
-            Ok(Some(found)) => {
-                self.scanners.record_hits(network, 1, now);
-                let resolution = found.resolution(now);
-                if is_preview { Resolution::Preview(Box::new(resolution)) } else { resolution }
+        let is_absent = self.is_absent(&tried, &found);
+        let resolve = |found: Found| match found.resolution(None, self.now()) {
+            resolution if is_preview => Resolution::Preview(Box::new(resolution)),
+            resolution => resolution,
+        };
+        (found.map(|found| found.map(resolve)), is_absent)
+    }
+
+    /// Finds the go-link with the longest code that is a start of `path`.
+    async fn resolve_below(
+        self: &Arc<Self>,
+        domain: &Domain,
+        path: &str,
+    ) -> StoreResult<Option<Resolution>> {
+        for (code, rest) in ExtraPath::splits(path) {
+            let key = LinkKey { domain: domain.clone(), code };
+            let found = self.find_link(&key).await;
+            if !self.is_absent(&key, &found)
+                && let Some(link) = found?.filter(takes_paths)
+            {
+                return Ok(
+                    ExtraPath::parse(rest).map(|rest| link.resolution(Some(rest), self.now()))
+                );
             }
-            Ok(None) => {
-                self.context.metrics.safety.unknown_codes.inc();
-                self.scanners.record_miss(network, &key.code, now);
-                Resolution::Unknown
-            }
-            Err(_) => Resolution::Unavailable,
         }
+        Ok(None)
+    }
+
+    /// Follows a further alias. The link is cached only under its own key, so an edit or a block
+    /// reaches all of its aliases at once.
+    async fn find_link(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {
+        let (alias, of) = match self.find(key).await? {
+            Some(Found::Alias(alias, of)) => (alias, of),
+            found => return Ok(found),
+        };
+        let is_listed = |extra: &ExtraFields| extra.aliases.contains(&alias.code);
+        Ok(Some(match Box::pin(self.find(&alias.with_code(of))).await? {
+            Some(link) if link.extra().is_some_and(is_listed) => link,
+            Some(gone @ Found::Tombstone(..)) => gone,
+            _ => Found::Tombstone(alias, Fate::Deleted),
+        }))
     }
 
     /// Finds a link and its destination, whatever its current status.
@@ -172,6 +245,12 @@ impl Resolver {
     fn is_cached(&self, key: &LinkKey) -> bool {
         let bare = key.code.without_trailing_punctuation().map(|bare| key.with_code(bare));
         [key].into_iter().chain(&bare).any(|key| self.cache.get(key, self.now()).is_some())
+    }
+
+    fn has_cached_go_link(&self, domain: &Domain, path: &str) -> bool {
+        let cached =
+            |(code, _)| self.cache.get(&LinkKey { domain: domain.clone(), code }, self.now());
+        ExtraPath::splits(path).filter_map(cached).any(|(found, _)| takes_paths(&found))
     }
 
     async fn find(self: &Arc<Self>, key: &LinkKey) -> StoreResult<Option<Found>> {
@@ -268,6 +347,10 @@ impl Resolver {
     fn now(&self) -> Timestamp {
         self.context.now()
     }
+}
+
+fn takes_paths(found: &Found) -> bool {
+    found.extra().is_some_and(ExtraFields::takes_paths)
 }
 
 /// Returns the keys of the links that were clicked recently, most clicked first.

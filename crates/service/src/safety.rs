@@ -15,7 +15,8 @@ use std::{sync::Arc, time::Duration};
 pub(crate) use blocklists::Blocklists;
 use flagged::FlaggedPages;
 use hopwell_core::{
-    Canonical, Destination, Disguise, LinkSettings, Pattern, Rate, Restriction, Safety,
+    Canonical, Destination, Disguise, InvalidDestination, LinkSettings, Pattern, Rate, Restriction,
+    Safety, Scheme,
     ports::{ThreatFeed, ThreatService},
 };
 pub(crate) use quota::Purpose;
@@ -33,6 +34,7 @@ pub struct SafetyConfig {
     pub threat_feed_refresh: Duration,
     /// An empty list allows every host.
     pub allowlist: Vec<Pattern>,
+    pub schemes: Vec<Scheme>,
     pub threat_services: Vec<Arc<dyn ThreatService>>,
     /// Requests per day, at least 300.
     pub safe_browsing_quota: u32,
@@ -50,6 +52,7 @@ pub struct SafetyConfig {
 pub(crate) struct Screener {
     context: Arc<Context>,
     allowlist: Vec<Pattern>,
+    schemes: Vec<Scheme>,
     hold_unscanned: bool,
     pub blocklists: Arc<Blocklists>,
     pub remote: RemoteScanner,
@@ -62,6 +65,7 @@ impl Screener {
         Arc::new(Self {
             context: wiring.context.clone(),
             allowlist: wiring.config.safety.allowlist.clone(),
+            schemes: wiring.config.safety.schemes.clone(),
             hold_unscanned: wiring.config.safety.hold_unscanned,
             blocklists: Blocklists::start(wiring),
             remote: RemoteScanner::new(wiring),
@@ -74,10 +78,21 @@ impl Screener {
     pub fn check_policy(&self, author: &Author, settings: &LinkSettings) -> Result<()> {
         let allowlist = &self.allowlist;
         let is_anonymous = author.user().is_none();
+        for to in settings.destinations() {
+            let refusal = match self.schemes.iter().find(|it| it.as_str() == to.scheme()) {
+                None => InvalidDestination::SchemeNotAllowed(to.scheme().into()),
+                Some(scheme) if scheme.is_web() || !is_anonymous => continue,
+                Some(_) => InvalidDestination::SchemeNeedsAccount(to.scheme().into()),
+            };
+            return Err(Error::in_link(settings, to, refusal));
+        }
         if allowlist.is_empty() && !is_anonymous {
             return Ok(());
         }
-        for Canonical { host, .. } in settings.destinations().filter_map(Canonical::of) {
+        for to in settings.destinations() {
+            // In an app's address such as `market://details`, a name without a dot is no site.
+            let is_site = |it: &Canonical| to.is_web() || it.host.as_str().contains('.');
+            let Some(Canonical { host, .. }) = Canonical::of(to).filter(is_site) else { continue };
             let is_allowed =
                 host.and_parents().any(|name| allowlist.iter().any(|entry| entry.key() == name));
             let refusal = match () {
@@ -142,9 +157,7 @@ impl Screener {
     pub async fn record_refusal(&self, author: &Author, settings: &LinkSettings) {
         self.context.metrics.safety.refused.inc();
         let Author::User(caller) = author else { return };
-        let is_listed = |destination: &&Destination| {
-            !self.blocklists.findings(&LinkSettings::leading_to((*destination).clone())).is_empty()
-        };
+        let is_listed = |to: &&Destination| !self.blocklists.findings_for([*to]).is_empty();
         let culprit = settings.destinations().find(is_listed).unwrap_or(&settings.destination);
         self.scores.record_refusal(caller, culprit).await;
     }

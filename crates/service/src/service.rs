@@ -28,7 +28,7 @@ use crate::{
     cluster::Cluster,
     conversions::Conversions,
     domains::Domains,
-    edge::Edges,
+    edge::{Edges, Purges},
     forms::Forms,
     images::Images,
     late_visits::LateVisits,
@@ -46,6 +46,7 @@ use crate::{
     transfer::{self, TransferState},
     visitor_keys,
     visits::Visits,
+    watchdog::Watchdog,
     webhooks::Webhooks,
     wiring::keyed_hasher,
     workspaces::Workspaces,
@@ -77,6 +78,7 @@ pub struct Service {
     pub shares: Shares,
     pub summaries: Arc<Summaries>,
     pub webhooks: Webhooks,
+    pub watchdog: Arc<Watchdog>,
     pub resolver: Arc<Resolver>,
     pub visits: Visits,
     pub clicks: Arc<Clicks>,
@@ -109,7 +111,8 @@ impl Service {
         let accounts = Accounts::start(&wiring, &outbox);
         let screener = Screener::start(&wiring);
         let click_jobs = ClickJobs::start(&wiring, &clicks);
-        let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screener);
+        let purges = Purges::start(&wiring);
+        let links = Links::start(&wiring, &accounts, &resolver, &click_jobs, &screener, &purges);
         Sweeper::start(&wiring, &links);
         SearchIndexer::start(&wiring);
         let presets = Presets::new(&wiring, &accounts);
@@ -119,10 +122,11 @@ impl Service {
             workspaces: Workspaces::new(&wiring, &accounts, &links),
             audit_log: AuditTrail::start(&wiring, &accounts),
             moderator: Moderator::start(&wiring, &accounts, &links, &screener, &outbox),
-            domains: Domains::start(&wiring, &accounts, &screener.blocklists),
+            domains: Domains::start(&wiring, &accounts, &screener.blocklists, &purges),
             certificates: Certificates::start(&wiring, &accounts, registry).await?,
             forms: Forms::start(&wiring),
-            visits: Visits::new(&wiring, &accounts, &resolver),
+            visits: Visits::new(&wiring, &accounts, &resolver, &screener.blocklists),
+            watchdog: Watchdog::start(&wiring, &accounts, &links, &screener),
             edges: Edges::new(&wiring, &resolver, &clicks),
             importer: Importer::new(&wiring, &links),
             conversions: Conversions::new(&wiring, &accounts, &links),

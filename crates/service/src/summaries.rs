@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Email, InvalidValue, JobId, OwnerId, PublicUrl, Role, Token, User, UserId,
+    Email, InvalidValue, OwnerId, PublicUrl, Role, User, UserId,
     calendar::{self, Moment, Period},
     ports::{Directory, Job, Mail, Mailer, StoreError},
 };
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Context, Error, Result, Wiring,
     accounts::{Accounts, Action, Caller},
-    jobs::{Failure, JobQueue, Runner},
+    jobs::{Failure, JobQueue, Runner, job_id},
     presets::{Kind, Presets},
     stats::{Selection, StatsRequest, StatsService},
 };
@@ -133,8 +133,7 @@ impl Summaries {
             today if today > now.timestamp() => today,
             _ => on(monday_of(&now) + 7.days())?,
         };
-        let digest = Token::derived(KIND, &format!("{} {}", to.user, to.workspace)).hash();
-        let id = JobId::from_bytes(std::array::from_fn(|index| digest.0[index]));
+        let id = job_id(KIND, &format!("{} {}", to.user, to.workspace));
         Ok(self
             .queue
             .store
@@ -222,8 +221,8 @@ impl Runner for Sender {
     }
 }
 
-/// A member can type any address as their own, and a summary holds text that they wrote.
-fn address_of(user: &User) -> Option<&Email> {
+/// A member can type any address as their own, and the mail holds text that they wrote.
+pub(crate) fn address_of(user: &User) -> Option<&Email> {
     user.email.as_ref().filter(|_| user.is_email_confirmed && !user.disabled && !user.retired)
 }
 

@@ -82,6 +82,10 @@ impl Service {
         let has_countries = campaign.rules.as_slice().iter().any(|rule| !rule.country.is_empty());
         for (applies, remark) in [
             (ignores_country && has_countries, " This server does not know visitors' countries."),
+            (
+                settings.extra.fallback_for_broken().is_some() && self.watchdog.config().is_some(),
+                " While that page is broken, the visitor gets the fallback.",
+            ),
             (campaign.password.is_some(), " The visitor must enter the password first."),
             (
                 status == Status::Scheduled,

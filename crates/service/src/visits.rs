@@ -1,12 +1,15 @@
 //! Applies a link's campaign controls to a visit. Plain links never reach this module.
 
+mod go_links;
 mod passwords;
 
 use std::{hash::Hasher, net::IpAddr, sync::Arc, time::Duration};
 
 use compact_str::{CompactString, format_compact};
+use go_links::GoLinks;
 use hopwell_core::{
-    Agent, Campaign, Country, Destination, LinkKey, Password, RedirectStatus, Submission,
+    Agent, Campaign, Country, Destination, LinkKey, Password, RedirectStatus, Restriction,
+    Submission,
     campaign::{ClickLimit, Profile, preferred_language, with_query},
     ports::{LinkStore, Places, Revision, StoreError, StoreResult},
     reach,
@@ -20,7 +23,9 @@ use crate::{
     clicks::Source,
     conversions::ClickTokens,
     resolve::{Controlled, Redirect, Resolver, Reuse},
+    safety::Blocklists,
     visitor_keys::{self, VisitorKeys},
+    watchdog::Diversions,
 };
 
 const MAX_WAIT_FOR_CLICK: Duration = Duration::from_secs(5);
@@ -36,6 +41,8 @@ pub struct Visits {
     resolver: Arc<Resolver>,
     passwords: Passwords,
     click_tokens: Arc<ClickTokens>,
+    go_links: GoLinks,
+    diversions: Arc<Diversions>,
 }
 
 /// This type has no `Debug`, so that the address cannot reach a log.
@@ -88,10 +95,19 @@ pub enum Admission {
     UsedUp,
     /// The visitor is a bot that draws link previews, and the link has a social card.
     Card,
+    /// The visitor's extra path gives no address that a link could have.
+    NoSuchPath,
+    /// The visitor's extra path gives an address that is on a blocklist.
+    Withheld(Restriction),
 }
 
 impl Visits {
-    pub(crate) fn new(wiring: &Wiring, accounts: &Accounts, resolver: &Arc<Resolver>) -> Self {
+    pub(crate) fn new(
+        wiring: &Wiring,
+        accounts: &Accounts,
+        resolver: &Arc<Resolver>,
+        blocklists: &Arc<Blocklists>,
+    ) -> Self {
         Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
@@ -99,6 +115,8 @@ impl Visits {
             visitor_keys: wiring.visitor_keys.clone(),
             resolver: resolver.clone(),
             click_tokens: wiring.click_tokens.clone(),
+            go_links: GoLinks::new(wiring, blocklists),
+            diversions: wiring.diversions.clone(),
             passwords: Passwords::new(wiring, accounts.hasher.with_separate_queue()),
         }
     }
@@ -108,6 +126,7 @@ impl Visits {
         // A card must not lend credit to a link that visitors are warned about.
         if link.extra.card.is_some()
             && link.warning.is_none()
+            && link.extra_path.is_none()
             && !matches!(request.intent, Intent::Submit(_))
             && hopwell_agents::is_link_preview(request.user_agent)
         {
@@ -126,12 +145,13 @@ impl Visits {
             (_, None) if campaign.max_clicks.is_none() => {}
             (_, None) => return Ok(Admission::NeedsButton { is_bot: agent.is_bot }),
         }
-        if let Some(limit) = campaign.max_clicks
+        let admission = self.allow(link, request, agent, false).await?;
+        if let (Admission::Through { .. }, Some(limit)) = (&admission, campaign.max_clicks)
             && !self.take_click(&redirect.link.key, limit, self.submission(link, request)).await?
         {
             return self.admit_repeat(link, request).await;
         }
-        Ok(self.allow(link, request, agent, false))
+        Ok(admission)
     }
 
     /// Admits only a repeat of a form that has just used a click. Its password was checked the
@@ -146,7 +166,7 @@ impl Visits {
         if !timeout(MAX_WAIT_FOR_CLICK, is_repeat).await.map_err(StoreError::unavailable)?? {
             return Ok(Admission::UsedUp);
         }
-        Ok(self.allow(link, request, hopwell_agents::classify(request.user_agent), true))
+        self.allow(link, request, hopwell_agents::classify(request.user_agent), true).await
     }
 
     /// Uses the day's visitor key, because the result is stored and is derived from the IP address.
@@ -170,15 +190,17 @@ impl Visits {
         Some(Submission { marks: std::array::from_fn(mark) })
     }
 
-    fn allow(
+    async fn allow(
         &self,
-        Controlled { redirect, campaign, extra, .. }: &Controlled,
-        request: &VisitRequest,
+        link: &Controlled,
+        request: &VisitRequest<'_>,
         agent: Agent,
         is_repeat: bool,
-    ) -> Admission {
+    ) -> Result<Admission> {
+        let Controlled { redirect, campaign, extra, extra_path, .. } = link;
         let (mut redirect, mut variant) = (redirect.clone(), None);
-        if campaign.has_variants() {
+        let template = extra.path_template.as_ref().filter(|_| extra_path.is_some());
+        if campaign.has_variants() && template.is_none() {
             let language = preferred_language(request.accept_language);
             let visitor = Profile { country: self.country(campaign, request), agent, language };
             // A device keeps its /64 while the rest of an IPv6 address changes daily.
@@ -188,9 +210,26 @@ impl Visits {
             redirect.location = chosen.map_or(redirect.location, Arc::from);
             variant = Some(variant_name(&self.context, &redirect.location));
         }
+        if let Some(path) = extra_path {
+            let appended = || Some(path.appended_to(&redirect.location));
+            let Some(location) = template.map_or_else(appended, |it| it.filled(path)) else {
+                return Ok(Admission::NoSuchPath);
+            };
+            redirect.location = location.into();
+        } else if let Some(fallback) = extra.fallback_for_broken()
+            && self.diversions.covers(redirect.link.id, &redirect.location)
+        {
+            redirect.location = fallback.as_str().into();
+            (redirect.status, redirect.reuse) = (redirect.status.temporary(), Reuse::Never);
+        }
         if campaign.forward_query {
             redirect.location =
                 with_query(&redirect.location, request.query, extra.override_query).into();
+        }
+        if extra_path.is_some()
+            && let Some(refusal) = self.go_links.refusal(link, &redirect.location).await?
+        {
+            return Ok(refusal);
         }
         let is_person = match request.intent {
             Intent::Prefetch => false,
@@ -207,7 +246,7 @@ impl Visits {
         if matches!(request.intent, Intent::Submit(_)) {
             (redirect.status, redirect.reuse) = (RedirectStatus::SEE_OTHER, Reuse::Never);
         }
-        Admission::Through { redirect, variant, is_repeat }
+        Ok(Admission::Through { redirect, variant, is_repeat })
     }
 
     fn country(&self, campaign: &Campaign, request: &VisitRequest) -> Option<Country> {

@@ -15,7 +15,8 @@ use crate::{
     Config, Context, Result, audit::Recorder, background::Background, cluster::Cluster,
     conversions::ClickTokens, damage::DamageLog, domains::DomainTable, erasure_clock::ErasureClock,
     limits::Limiter, metrics::Metrics, mint::Keyspace, random, shared_cache::SharedCacheClient,
-    transfer::TransferState, visitor_keys::VisitorKeys, webhooks::Subscriptions,
+    transfer::TransferState, visitor_keys::VisitorKeys, watchdog::Diversions,
+    webhooks::Subscriptions,
 };
 
 /// A feature's constructor borrows this, and clones only the parts that the feature uses. It is
@@ -36,6 +37,7 @@ pub(crate) struct Wiring {
     pub search: Arc<Search>,
     pub damage: Arc<DamageLog>,
     pub subscriptions: Arc<Subscriptions>,
+    pub diversions: Arc<Diversions>,
 }
 
 impl Wiring {
@@ -73,6 +75,7 @@ impl Wiring {
             shared_cache_client: ports.shared_cache.clone().map(share),
             erasure_clock: Arc::new(ErasureClock::new(&context, ports.directory.clone())),
             transfer: Arc::default(),
+            diversions: Arc::new(Diversions::new(&context)),
             visitor_keys: Arc::new(VisitorKeys::new(random::secret()?.to_le_bytes())),
             click_tokens: Arc::new(ClickTokens::new(token_key)?),
             domains: Arc::new(domains),

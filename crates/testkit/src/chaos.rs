@@ -12,8 +12,8 @@ use std::{
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, ClickBatch, Domain, Entry, Fate, Link, LinkKey, LinkQuery, OwnerId, Page, Submission,
-    TagUse, Tombstone,
+    Change, ClickBatch, Domain, Entry, Fate, FurtherAlias, Link, LinkKey, LinkQuery, OwnerId, Page,
+    Submission, TagUse, Tombstone,
     ports::{
         Claim, ClickSink, ConflictRule, IdCoordinator, IdempotencyKey, IdempotencyRecord,
         LinkStore, Ports, Scanned, Spool, Spooled, StoreError, StoreResult, Write,
@@ -239,6 +239,10 @@ impl LinkStore for Chaos {
 
     async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         self.acknowledge(self.links()?.put_tombstones(tombstones).await?).await
+    }
+
+    async fn put_alias(&self, alias: &FurtherAlias) -> StoreResult<Write> {
+        self.acknowledge(self.links()?.put_alias(alias).await?).await
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {

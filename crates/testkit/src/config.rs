@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use hopwell_core::{Rate, mint::LengthPolicy};
+use hopwell_core::{Rate, Scheme, mint::LengthPolicy};
 use hopwell_service::{Config, safety::SafetyConfig};
 
 const HOUR: Duration = Duration::from_secs(3_600);
@@ -30,6 +30,7 @@ pub fn service_config() -> Config {
             threat_feeds: Vec::new(),
             threat_feed_refresh: HOUR,
             allowlist: Vec::new(),
+            schemes: Scheme::web(),
             threat_services: Vec::new(),
             safe_browsing_quota: 10_000,
             scan_timeout: HOUR,
@@ -39,6 +40,7 @@ pub fn service_config() -> Config {
             remote_rescan_rate: Some(Rate::new(100, 3_600)),
             reports_to_warn: Some(3),
         },
+        watchdog: None,
         backups: None,
         data_dir: "/data".into(),
         cache_bytes: 1 << 24,

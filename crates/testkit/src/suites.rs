@@ -23,6 +23,7 @@ pub mod reports;
 pub mod search;
 pub mod shared_cache;
 pub mod teams;
+pub mod watchdog;
 pub mod webhooks;
 
 use hopwell_core::ports::{StoreResult, Write};

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use hopwell_core::{
-    Change, Entry,
+    Change, Entry, FurtherAlias,
     ports::{Record, StoreError, StoreResult},
 };
 use sha2::{Digest, Sha256};
@@ -44,6 +44,7 @@ fn canonical(Record { entry, origin, history }: &Record) -> StoreResult<Vec<u8>>
     let (link, number) = match entry {
         Entry::Live(link) => (Some(link.to_stored()?), link.clicks_taken),
         Entry::Tombstone(_, fate) => (None, fate.to_stored().into()),
+        Entry::Alias(_, of) => (Some(of.to_string()), FurtherAlias::STORED_FATE.into()),
         Entry::Damaged(link) => return Err(link.error()),
     };
     let history: Vec<_> = (history.iter())

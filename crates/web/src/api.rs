@@ -1,6 +1,7 @@
 //! The JSON API under `/api/v1`. Handlers only translate HTTP. The service makes every decision.
 
 mod abuse_reports;
+mod aliases;
 pub(crate) mod audit;
 mod backups;
 mod batch;
@@ -50,8 +51,8 @@ use axum::{
 };
 pub(crate) use body::{BufferedBody, MAX_ANONYMOUS_BODY_BYTES, MAX_BODY_BYTES};
 pub(crate) use extract::{
-    AnonymousClient, Authenticated, ChosenDomain, DomainPath, IdPath, LinkPath, MemberPath, Query,
-    bearer_key, image_id, is_from_another_site,
+    AnonymousClient, Authenticated, ChosenDomain, DomainPath, HostDomain, IdPath, LinkPath,
+    MemberPath, Query, bearer_key, image_id, is_from_another_site,
 };
 use hopwell_core::PublicUrl;
 pub use link_json::link_json;
@@ -73,6 +74,9 @@ pub(crate) fn router(public_url: &PublicUrl) -> (Router<Context>, OpenApi) {
         .routes(routes!(links::shorten))
         .routes(routes!(links::unshorten))
         .routes(routes!(links::restore))
+        .routes(routes!(links::check))
+        .routes(routes!(aliases::add))
+        .routes(routes!(aliases::remove))
         .routes(routes!(trial::try_link))
         .routes(routes!(external_links::put, external_links::get))
         .routes(routes!(batch::create))

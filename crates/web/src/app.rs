@@ -17,7 +17,7 @@ use tower_service::Service as _;
 use utoipa::openapi::OpenApi;
 
 use crate::{
-    Client, Limits, Proxies, api, compat, cors, dashboard,
+    Client, Limits, Proxies, api, compat, cors, dashboard, domain_files,
     page::{self, Page},
     problem::Problem,
     redirect::{self, PageRef, RedirectRequest},
@@ -93,6 +93,7 @@ impl App {
             .merge(dashboard::public::router(&context))
             .merge(compat::router())
             .merge(operations::router())
+            .merge(domain_files::router())
             .fallback(api::no_such_route)
             .method_not_allowed_fallback(api::wrong_method)
             .layer(middleware::from_fn_with_state((budgets, metrics.clone()), around_every_route))
@@ -115,6 +116,7 @@ impl App {
         let custom_domain = self.custom_domain(request.headers());
         let (head, body) = match self.relative(custom_domain.as_deref(), path) {
             Some(rest) if !is_our_route(rest) => request.into_parts(),
+            Some("") if self.is_private(custom_domain.as_deref()) => request.into_parts(),
             Some("") if let Some(page) = self.front_page(custom_domain.as_deref()) => {
                 return page.response();
             }
@@ -177,6 +179,10 @@ impl App {
             Some(_) => path.strip_prefix('/'),
             None => self.service.public_url().relative(path),
         }
+    }
+
+    fn is_private(&self, custom_domain: Option<&DomainSettings>) -> bool {
+        custom_domain.map_or(self.service.domains.is_default_private(), |it| it.is_private)
     }
 
     /// Returns the page for a domain's `/`, or `None` if the router serves it.

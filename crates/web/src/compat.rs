@@ -45,7 +45,7 @@ struct Shorten<'a> {
 impl Shorten<'_> {
     async fn run(self, context: &Context, caller: &Caller) -> Result<LinkView, Error> {
         let alias = self.alias.filter(|alias| !alias.is_empty()).map(Alias::parse).transpose()?;
-        let new = NewLink::new(self.domain, alias, Destination::parse(self.url)?, self.options);
+        let new = NewLink::new(self.domain, alias, Destination::of_link(self.url)?, self.options);
         let author = Author::User(caller.clone());
         context.service.links.create(&author, new.reusing(self.reuse), None).await
     }

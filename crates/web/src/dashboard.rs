@@ -31,6 +31,7 @@ mod members;
 mod moderation;
 mod move_links;
 mod operator_link;
+pub(crate) mod private_domains;
 pub(crate) mod public;
 mod qr_codes;
 mod scope;
@@ -49,6 +50,7 @@ mod urls;
 mod user;
 mod users;
 mod utm_templates;
+mod watchdog;
 mod webhooks;
 mod welcome;
 mod workspaces;
@@ -75,12 +77,16 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/links/{code}/destination", post(link::edit::restore))
         .route("/-/links/{code}/winner", post(link::edit::end_split))
+        .route("/-/links/{code}/aliases", post(link::aliases::change))
+        .route("/-/links/{code}/check", post(watchdog::check))
         .route("/-/links/{code}/clicks.csv", get(link::csv))
         .route("/-/links/{code}/qr.svg", qr_code(Format::Svg))
         .route("/-/links/{code}/qr.png", qr_code(Format::Png))
         .route("/-/domains/{host}/links/{code}", get(link::show).post(link::edit::save))
         .route("/-/domains/{host}/links/{code}/destination", post(link::edit::restore))
         .route("/-/domains/{host}/links/{code}/winner", post(link::edit::end_split))
+        .route("/-/domains/{host}/links/{code}/aliases", post(link::aliases::change))
+        .route("/-/domains/{host}/links/{code}/check", post(watchdog::check))
         .route("/-/domains/{host}/links/{code}/clicks.csv", get(link::csv))
         .route("/-/domains/{host}/links/{code}/qr.svg", qr_code(Format::Svg))
         .route("/-/domains/{host}/links/{code}/qr.png", qr_code(Format::Png))
@@ -101,6 +107,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/webhooks/{id}/remove", post(webhooks::remove))
         .route("/-/total", get(home::list::total))
         .route("/-/builder", post(builder::live::update))
+        .route("/-/builder/page", post(watchdog::page_card))
         .route("/-/builder/suggestions", get(builder::live::suggestions))
         .route("/-/builder/template", post(builder::live::save_template))
         .route("/-/qr.svg", get(qr_codes::preview))
@@ -114,6 +121,7 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/branding", get(branding::show).post(branding::change))
         .route("/-/images", post(images::upload))
         .route("/-/images/{id}", get(images::serve))
+        .route("/-/icons/{id}", get(images::serve_icon))
         .route("/-/move", get(move_links::show).post(move_links::submit))
         .route("/-/switch", get(scope::switch))
         .route("/-/workspaces", get(workspaces::show).post(workspaces::create))
@@ -158,6 +166,9 @@ pub(crate) fn router(context: &Context) -> Router<Context> {
         .route("/-/domains/{host}/certificate", post(domains::retry_certificate))
         .route("/-/domains/{host}/remove", post(domains::remove))
         .route("/-/backups", get(backups::show).post(backups::take))
+        .route("/-/watchdog", get(watchdog::show))
+        .route("/-/private", get(private_domains::hand_over))
+        .route("/-/private/{token}", get(private_domains::redeem))
         .route("/-/drafts/{token}", get(draft::show).post(draft::discard))
         .route("/-/api", get(api_reference::show))
         .route("/-/welcome/{token}", get(welcome::show).post(welcome::submit))

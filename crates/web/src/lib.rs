@@ -7,6 +7,7 @@ mod app;
 mod compat;
 mod cors;
 mod dashboard;
+mod domain_files;
 mod edge_log;
 mod page;
 mod problem;

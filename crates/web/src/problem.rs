@@ -118,6 +118,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::LastManager => (StatusCode::CONFLICT, "last_manager"),
             Error::WorkspaceNotEmpty => (StatusCode::CONFLICT, "workspace_not_empty"),
             Error::BackupsOff | Error::BackupsElsewhere => (StatusCode::CONFLICT, "backups_off"),
+            Error::WatchdogOff => (StatusCode::CONFLICT, "fetching_off"),
             Error::Outdated => (StatusCode::PRECONDITION_FAILED, "version_mismatch"),
             Error::IdempotencyMismatch => {
                 (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_mismatch")

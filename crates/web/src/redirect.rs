@@ -6,6 +6,7 @@ mod card;
 mod ended;
 mod form;
 mod preview;
+mod private;
 pub(crate) mod safety_pages;
 
 use std::{ops::Deref, sync::Arc};
@@ -82,22 +83,31 @@ pub(crate) async fn follow(
     service: &Service,
     request: &RedirectRequest<'_, impl HeaderLines>,
 ) -> Result<Redirect, PageRef> {
-    let domain = match &request.custom_domain {
-        None => Domain::DEFAULT,
+    let (domain, is_private) = match &request.custom_domain {
+        None => (Domain::DEFAULT, service.domains.is_default_private()),
         Some(custom_domain) if custom_domain.is_retired => {
             return Err(PageRef::Fixed(&page::RETIRED));
         }
-        Some(custom_domain) => custom_domain.domain.clone(),
+        Some(custom_domain) => (custom_domain.domain.clone(), custom_domain.is_private),
     };
-    let Some(code) = Code::from_path(request.code) else { return Err(unknown(service, &domain)) };
-    let key = LinkKey { domain, code };
-    let resolution = service.resolver.resolve(&key, request.client.address).await;
+    let (resolver, path, from) = (&service.resolver, request.code, request.client.address);
+    let key;
+    let (resolution, domain) = match Code::from_path(path) {
+        Some(code) if !is_private => {
+            key = LinkKey { domain, code };
+            (resolver.resolve(&key, path, from).await, &key.domain)
+        }
+        None if !is_private => {
+            (Box::pin(resolver.resolve_go_link(&domain, path, from)).await, &domain)
+        }
+        _ => (Box::pin(private::resolve(service, request, &domain)).await?, &domain),
+    };
     let intent = match &request.intent {
         Some(Intent::Submit(sent)) if form::is_for_destination(sent, &resolution) => None,
         intent => intent.as_ref(),
     };
     let Some(intent) = intent else {
-        return Box::pin(any_method::pass_on(service, request, resolution, &key.domain)).await;
+        return Box::pin(any_method::pass_on(service, request, resolution, domain)).await;
     };
     match resolution {
         Resolution::Redirect(mut redirect) if fits_a_header(&redirect.location) => {
@@ -108,7 +118,7 @@ pub(crate) async fn follow(
                     return Ok(form::through_open_link(service, request, redirect));
                 }
             }
-            if service.edges.may_cache() {
+            if service.edges.may_cache() && !is_private {
                 service.edges.offer(&mut redirect, request.header("host"), request.code);
             }
             Ok(redirect)
@@ -122,8 +132,8 @@ pub(crate) async fn follow(
         }
         Resolution::UsedUp(link) => Err(ended::follow(service, &link.used_up(), request)),
         Resolution::Ended(link) => Err(ended::follow(service, &link, request)),
-        Resolution::Preview(visit) => Err(preview::of(service, *visit, &key.domain, request.query)),
-        other => Err(refusal(service, other, &key.domain)),
+        Resolution::Preview(visit) => Err(preview::of(service, *visit, domain, request.query)),
+        other => Err(refusal(service, other, domain)),
     }
 }
 

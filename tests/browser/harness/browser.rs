@@ -13,6 +13,29 @@ use super::{
     eventually, json,
 };
 
+/// Defines `whenIdle`, which waits up to five seconds for a page's requests and short timers.
+const WHEN_IDLE: &str = "{
+    const { fetch, setTimeout } = window;
+    const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+    let pending = 0;
+    const track = (work) => {
+        pending++;
+        work.catch(() => {}).then(() => pause(20)).then(() => pending--);
+    };
+    window.setTimeout = (work, ms, ...rest) => {
+        if (ms <= 500) track(pause(ms));
+        return setTimeout(work, ms, ...rest);
+    };
+    window.fetch = (...request) => {
+        const answer = fetch(...request);
+        track(answer.then((response) => response.clone().arrayBuffer()));
+        return answer;
+    };
+    window.whenIdle = async () => {
+        for (let turn = 0; pending && turn < 250; turn++) await pause(20);
+    };
+}";
+
 /// A Chromium with a new profile. Elements are named by CSS selectors, and are waited for. It
 /// dereferences to fantoccini's client.
 pub struct Browser {
@@ -27,6 +50,8 @@ impl Browser {
         let driver = Driver::start();
         let browser = Self { client: driver.open_browser().await, console_errors: <_>::default() };
         browser.emulate_desktop().await;
+        let source = json!({ "source": WHEN_IDLE });
+        browser.devtools("Page.addScriptToEvaluateOnNewDocument", source).await;
         test(&browser).await;
         browser.read_console().await;
         let errors = browser.console_errors.take();
@@ -129,9 +154,12 @@ impl Browser {
         self.click(&format!("[data-chip={name}]:not([open]) summary")).await;
     }
 
-    /// Clicks something that stays on the page.
+    /// Clicks something that stays on the page. A late answer can move it from under the pointer, so
+    /// the page first gets a moment to finish its work.
     pub async fn click(&self, selector: &str) {
-        self.element(selector).await.click().await.unwrap();
+        self.script("return window.whenIdle?.()").await;
+        let clicked = self.element(selector).await.click().await;
+        clicked.unwrap_or_else(|error| panic!("cannot click {selector}: {error}"));
     }
 
     /// Clicks a link or a form's button, and waits for the next page.

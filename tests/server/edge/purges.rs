@@ -47,6 +47,29 @@ async fn changes_are_purged_twice_despite_an_outage_and_a_restart() {
 }
 
 #[tokio::test]
+async fn an_edge_keeps_no_further_alias_no_extra_path_and_nothing_of_a_private_domain() {
+    let fastly = CdnMock::fastly().await;
+    let app = start_caching(&[&fastly]).await;
+    app.post("domains", json!({ "host": "go.example" })).await.expect(201);
+    app.create(json!({ "domain": "go.example", "custom_alias": "docs", "forward_path": true }))
+        .await;
+    app.post("links/docs/aliases?domain=go.example", json!({ "alias": "manual" }))
+        .await
+        .expect(201);
+    for path in ["manual", "docs/a"] {
+        assert_eq!(
+            visit_at(&app, "go.example", path).await.expect(302).header("cache-control"),
+            NEVER
+        );
+    }
+    let code = app.create(json!({ "domain": "go.example" })).await;
+    let tag = visit_at(&app, "go.example", &code).await.header("cache-tag").to_owned();
+    app.patch("domains/go.example", json!({ "private": true })).await.expect(200);
+    app.clock.advance(SECOND);
+    eventually("the domain's links are purged", async || fastly.purged().contains(&tag)).await;
+}
+
+#[tokio::test]
 async fn an_edit_whose_outcome_is_unknown_is_purged() {
     let fastly = CdnMock::fastly().await;
     let app = TestApp::with(behind(&[&fastly])).await;

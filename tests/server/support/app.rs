@@ -1,7 +1,9 @@
 use std::{any::Any, net::SocketAddr, ops::Deref, path::PathBuf, sync::Arc};
 
 use hopwell_core::ports::Ports;
-use hopwell_service::{Config, Service, backups::BackupConfig, links::CreateRates};
+use hopwell_service::{
+    Config, Service, backups::BackupConfig, links::CreateRates, watchdog::WatchdogConfig,
+};
 use hopwell_sqlite::backup::BackupFolder;
 use hopwell_testkit::{Chaos, TestClock, service_config};
 use hopwell_web::{App, Limits, Listeners, Proxies};
@@ -40,11 +42,17 @@ impl Setup {
         self.config.backups = Some(BackupConfig { store, place, every: None, keep: 2 });
     }
 
-    /// Lets webhooks reach the test's own servers. No name resolves.
+    /// Lets webhooks and the watchdog reach the test's own servers. No name resolves.
     pub fn allow_loopback(&mut self) {
         let (loopback, no_names) =
             (vec!["127.0.0.1/32".parse().unwrap()], Arc::new(|_: &str| Ok(vec![])));
         self.config.outbound = Arc::new(hopwell_outbound::Client::new(loopback, no_names));
+    }
+
+    /// Turns the watchdog on, without pauses between its requests.
+    pub fn watch_destinations(&mut self) {
+        let host_rate = "1000/s".parse().unwrap();
+        self.config.watchdog = Some(WatchdogConfig { every: DAY, host_rate, virus_scanner: None });
     }
 
     pub fn limit_each_key_to(&mut self, rate: &str) {

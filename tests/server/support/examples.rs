@@ -27,6 +27,7 @@ impl Example {
         let app = TestApp::with(|setup| {
             setup.config.public_url = "https://sho.rt/s".parse().unwrap();
             setup.back_up_when_asked();
+            setup.watch_destinations();
             setup.config.mailer = Some(Arc::new(Outbox::default()));
         })
         .await;
@@ -71,6 +72,12 @@ impl Example {
                 .put(&format!("external-links/{id}"), json!({ "url": URL }))
                 .await
                 .string("external_id"),
+            "links" if path.ends_with("{alias}") => {
+                app.post(&format!("links/{code}/aliases"), json!({ "alias": id }))
+                    .await
+                    .expect(201);
+                id.into()
+            }
             "shares" => app.post("shares", json!({ "short_code": code })).await.string("id"),
             "images" => app.upload("", png(4, 4)).await.string("id"),
             "tags" | "utm-templates" => {

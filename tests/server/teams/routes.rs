@@ -10,7 +10,8 @@ use hopwell_testkit::ProviderMock;
 use super::*;
 
 const TABLE: &str = include_str!("routes/table.txt");
-const ROUTERS: [&str; 4] = [
+const ROUTERS: [&str; 5] = [
+    include_str!("../../../crates/web/src/domain_files.rs"),
     include_str!("../../../crates/web/src/api.rs"),
     include_str!("../../../crates/web/src/dashboard.rs"),
     include_str!("../../../crates/web/src/dashboard/public.rs"),
@@ -178,6 +179,8 @@ async fn check_rows(is_wanted: fn(&Row) -> bool) {
             }
             let has_failed = match row.group {
                 "anybody" => answer.status >= 500,
+                // This server has no watchdog, which only those who are let through get to hear.
+                _ if answer.status == 409 && answer.text.contains("fetch_destinations") => false,
                 _ => answer.status >= 400 || is_refusal(&answer),
             };
             if has_failed {

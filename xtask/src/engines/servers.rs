@@ -3,6 +3,7 @@
 mod caddy;
 mod cassandra;
 mod cassandra_ring;
+mod clamav;
 mod clickhouse;
 mod etcd;
 mod flink;
@@ -47,6 +48,7 @@ pub(super) static ALL: &[&Engine] = &[
     &pebble::ENGINE,
     &prometheus::ENGINE,
     &mailpit::ENGINE,
+    &clamav::ENGINE,
     &npm::OIDC_PROVIDER,
     &npm::AXE_CORE,
     &npm::CLIENTS,

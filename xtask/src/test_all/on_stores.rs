@@ -22,7 +22,7 @@ const ON_THE_DIRECTORY: [&str; 5] = [
     "webhooks::events::",
     "reports::conversions::",
     "teams::leaving::",
-    "teams::routes::the_api",
+    "private_domains::members",
 ];
 
 /// These tests run the binary, which ignores `TEST_BACKENDS`.
@@ -61,8 +61,12 @@ const OF_ONE_BOX: [&str; 10] = [
 const WITHOUT_A_SHARED_CACHE: [&str; 3] =
     ["cache::", "a_cached_link_expires_on_time", "a_visit_to_it_is_an_outage"];
 
-pub fn short_list(store: &str) -> impl Iterator<Item = &'static str> {
-    ON_LINKS.into_iter().chain(ON_THE_DIRECTORY.into_iter().filter(move |_| store == "postgres"))
+/// PostgreSQL's link store is much like SQLite's, so its own suite and one module cover it.
+pub fn short_list(store: &str) -> Vec<&'static str> {
+    match store {
+        "postgres" => [&ON_THE_DIRECTORY[..], &["aliases::"]].concat(),
+        _ => ON_LINKS.into(),
+    }
 }
 
 pub fn exclusions(store: &str) -> impl Iterator<Item = &'static str> {

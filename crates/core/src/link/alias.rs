@@ -21,7 +21,7 @@ pub enum InvalidAlias {
     #[error("An alias has 1 to {} characters; this one has {}.", Code::MAX_CHARS, .0)]
     Length(usize),
     #[error(
-        "An alias cannot contain {:?}. Use letters, digits, emoji, - _ . ~ and / between segments.",
+        "An alias cannot contain {:?}. Use letters, digits, emoji, - _ . ~ & and / between segments.",
         .0.to_string()
     )]
     Character(char),
@@ -79,7 +79,7 @@ pub(crate) fn has_hidden_character(code: &str) -> bool {
 /// they would make one alias look like another.
 fn may_follow(previous: char, character: char) -> bool {
     if character.is_ascii() {
-        return character.is_ascii_alphanumeric() || "-_.~/".contains(character);
+        return character.is_ascii_alphanumeric() || "-_.~&/".contains(character);
     }
     if CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character) {
         let is_keycap = previous.is_ascii_digit() && character == text::EMOJI_PRESENTATION;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use compact_str::CompactString;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
 
 use crate::{Domain, InvalidValue, link::alias, text};
 
@@ -51,7 +52,7 @@ impl LinkKey {
 }
 
 /// Text in NFC that could name a link.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Code(CompactString);
 
 impl Code {

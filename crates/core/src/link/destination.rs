@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-use crate::{InvalidValue, text};
+use crate::{InvalidValue, link::scheme, text};
 
 /// None of these is a top-level domain, so `menu.pdf` is a file name and not a host.
 const FILE_ENDINGS: [&str; 10] =
     ["html", "htm", "php", "asp", "aspx", "jsp", "pdf", "png", "jpg", "docx"];
 
-/// An http or https address in the form that a browser sends, and so fit for a `Location` header.
+/// An address in the form that a browser sends, and so fit for a `Location` header.
 ///
 /// Deserialising does no validation, so use it only for stored values.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,18 @@ pub enum InvalidDestination {
     ControlCharacter,
     #[error("The destination must start with http:// or https://, not with {0}:.")]
     Scheme(String),
+    #[error(
+        "The destination starts with {0}:, which this server does not allow. Whoever runs it can \
+         add {0} to destination_schemes."
+    )]
+    SchemeNotAllowed(String),
+    #[error("The destination starts with {0}:, which needs an account on this server.")]
+    SchemeNeedsAccount(String),
+    #[error(
+        "The destination cannot start with {0}:, which can run code or read files. Not even \
+         destination_schemes can allow that."
+    )]
+    DangerousScheme(String),
     #[error("The destination is not a web address. Give one such as https://example.com/page.")]
     NotAnAddress,
     #[error("The destination is not a valid URL: {0}.")]
@@ -60,8 +72,36 @@ impl Destination {
         parsed.map_err(|cause| InvalidValue(cause.about(subject)))
     }
 
+    /// Like [`Self::optional`], for a link's fallback.
+    pub fn fallback(typed: &str) -> Result<Option<Self>, InvalidValue> {
+        let parsed = (!typed.trim().is_empty()).then(|| Self::of_link(typed)).transpose();
+        parsed.map_err(|cause| InvalidValue(cause.about("The fallback")))
+    }
+
     pub const MAX_BYTES: usize = 16_384;
 
+    /// Parses where a link leads: a web address, or one for an app such as `mailto:` or `tel:`. The
+    /// use cases check whether the server allows its scheme.
+    pub fn of_link(typed: &str) -> Result<Self, InvalidDestination> {
+        let scheme = match Self::parse(typed) {
+            Err(InvalidDestination::Scheme(scheme)) => scheme,
+            Err(InvalidDestination::NotAnAddress) if let Some(scheme) = host_like_scheme(typed) => {
+                scheme
+            }
+            parsed => return parsed,
+        };
+        if scheme::is_dangerous(&scheme) {
+            return Err(InvalidDestination::DangerousScheme(scheme));
+        }
+        let url = Url::parse(text::trim(typed)).map_err(InvalidDestination::Malformed)?;
+        let address = url.as_str().replace(' ', "%20");
+        if address.len() == scheme.len() + 1 {
+            return Err(InvalidDestination::NotAnAddress);
+        }
+        check_length(&address).map(|()| Self(address))
+    }
+
+    /// Parses an http or https address.
     pub fn parse(typed: &str) -> Result<Self, InvalidDestination> {
         let typed = text::trim(typed);
         if typed.is_empty() {
@@ -74,7 +114,7 @@ impl Destination {
         }
         let url = match scheme_of(typed).map(str::to_ascii_lowercase) {
             None => parse_without_scheme(typed)?,
-            Some(scheme) if scheme == "http" || scheme == "https" => {
+            Some(scheme) if scheme::is_web(&scheme) => {
                 Url::parse(typed).map_err(InvalidDestination::Malformed)?
             }
             Some(scheme) => return Err(InvalidDestination::Scheme(scheme)),
@@ -98,6 +138,19 @@ impl Destination {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Resolves a reference, as a browser does with a redirect or with a link in a page.
+    pub fn join(&self, reference: &str) -> Option<Self> {
+        Self::of_link(Url::parse(&self.0).ok()?.join(reference).ok()?.as_str()).ok()
+    }
+
+    pub fn scheme(&self) -> &str {
+        self.0.split(':').next().unwrap_or_default()
+    }
+
+    pub fn is_web(&self) -> bool {
+        scheme::is_web(self.scheme())
     }
 }
 
@@ -143,11 +196,19 @@ fn has_second_address(typed: &str) -> bool {
 /// scheme.
 fn scheme_of(typed: &str) -> Option<&str> {
     let (scheme, rest) = typed.split_once(':')?;
-    let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+' || c == '-');
+    let is_scheme = scheme::is_well_formed(scheme) && !scheme.contains('.');
     let port = up_to_path(rest);
     let is_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
     (is_scheme && !is_port).then_some(scheme)
+}
+
+/// Returns the schemes that [`scheme_of`] takes for hosts: those of `tel:112` and `com.example.app://`.
+fn host_like_scheme(typed: &str) -> Option<String> {
+    let (scheme, rest) = text::trim(typed).split_once(':')?;
+    let scheme = scheme.to_ascii_lowercase();
+    let takes_number =
+        ["tel", "sms", "smsto", "callto", "facetime", "whatsapp"].contains(&&*scheme);
+    (scheme::is_well_formed(&scheme) && (takes_number || rest.starts_with('/'))).then_some(scheme)
 }
 
 /// Adds `https://`, but only to text that clearly starts with a host, and not to a word, a number

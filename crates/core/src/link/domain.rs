@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use url::{Host, Url};
 
-use crate::{Brand, Destination, InvalidValue, OwnerId, text};
+use crate::{AppFileText, Brand, Destination, InvalidValue, OwnerId, text};
 
 /// A host in lower-case ASCII. The default domain has no name, so that `public_url` can change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,13 +26,17 @@ pub struct DomainSettings {
     pub is_retired: bool,
     /// The only workspaces that may create links on the domain. `None` allows all.
     pub workspaces: Option<Vec<OwnerId>>,
+    /// Its links answer only signed-in users.
+    pub is_private: bool,
+    pub apple_app_site_association: Option<AppFileText>,
+    pub assetlinks: Option<AppFileText>,
 }
 
 impl DomainSettings {
     /// Whether links may be created for this owner. `None` stands for anonymous links.
     pub fn is_open_to(&self, owner: Option<OwnerId>) -> bool {
         let is_listed = |only: &Vec<_>| owner.is_some_and(|owner| only.contains(&owner));
-        self.workspaces.as_ref().is_none_or(is_listed)
+        self.workspaces.as_ref().is_none_or(is_listed) && (owner.is_some() || !self.is_private)
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Campaign, CardPatch, Destination, ExtraFields, Label, Link, LinkSettings, NewPassword, OwnerId,
-    RedirectStatus, Restriction, Safety, Tags, UserId,
+    PathTemplate, RedirectStatus, Restriction, Safety, Tags, UserId,
     campaign::{ClickLimit, Rules, Split},
 };
 
@@ -37,6 +37,10 @@ pub struct Patch {
     pub card: CardPatch,
     pub archived: Option<bool>,
     pub track_conversions: Option<bool>,
+    pub forward_path: Option<bool>,
+    pub path_template: Option<Option<PathTemplate>>,
+    pub skip_health_checks: Option<bool>,
+    pub fallback_when_broken: Option<bool>,
 }
 
 impl Patch {
@@ -66,6 +70,11 @@ impl Patch {
                 card: self.card.applied_to(old.extra.card),
                 archived: self.archived.unwrap_or(old.extra.archived),
                 track_conversions: self.track_conversions.unwrap_or(old.extra.track_conversions),
+                forward_path: self.forward_path.unwrap_or(old.extra.forward_path),
+                path_template: self.path_template.unwrap_or(old.extra.path_template),
+                skip_health_checks: self.skip_health_checks.unwrap_or(old.extra.skip_health_checks),
+                fallback_when_broken: (self.fallback_when_broken)
+                    .unwrap_or(old.extra.fallback_when_broken),
                 ..old.extra
             },
         }

@@ -11,7 +11,7 @@ use serde_json::{Value, value::RawValue};
 use siphasher::sip::SipHasher13;
 
 use super::stored::damaged;
-use crate::{Authors, Card, Destination, Label, ports::StoreResult};
+use crate::{Authors, Card, Code, Destination, Label, PathTemplate, ports::StoreResult};
 
 /// Add each new link field here, with `#[serde(default, skip_serializing_if = "…")]`.
 ///
@@ -35,6 +35,20 @@ pub struct ExtraFields {
     /// Each person's redirect gets a token, with which the destination can report a conversion.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub track_conversions: bool,
+    /// A visitor's extra path is appended to the destination's path.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forward_path: bool,
+    /// Where visits with an extra path go, whatever `forward_path` says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path_template: Option<PathTemplate>,
+    /// The codes of the [further aliases](crate::FurtherAlias) that answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Code>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skip_health_checks: bool,
+    /// Visitors get the fallback while their destination is broken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fallback_when_broken: bool,
     /// When the link was moved to the bin. All links of one bulk action share the exact time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub binned_at: Option<Timestamp>,
@@ -62,6 +76,16 @@ struct Stored<'a> {
 }
 
 impl ExtraFields {
+    /// Whether the link answers for the paths below its code.
+    pub fn takes_paths(&self) -> bool {
+        self.forward_path || self.path_template.is_some()
+    }
+
+    /// Returns the fallback, if the link uses it while a destination is broken.
+    pub fn fallback_for_broken(&self) -> Option<&Destination> {
+        self.fallback_url.as_ref().filter(|_| self.fallback_when_broken)
+    }
+
     /// Returns the JSON to store, or `None` if no field is set.
     pub fn to_stored(&self) -> StoreResult<Option<Box<RawValue>>> {
         let write = || {
@@ -93,13 +117,12 @@ impl ExtraFields {
     pub fn bytes(&self) -> usize {
         let unknown = self.unknown.iter();
         let unknown = unknown.map(|(name, value)| 32 + name.len() + value.to_string().len());
-        let fallback = self.fallback_url.iter().map(|url| 32 + url.as_str().len());
-        let external_id = self.external_id.iter().map(|id| 32 + id.as_str().len());
-        unknown
-            .chain(fallback)
-            .chain(external_id)
-            .chain(self.card.as_deref().map(Card::bytes))
-            .sum()
+        let texts = (self.fallback_url.iter().map(Destination::as_str))
+            .chain(self.path_template.iter().map(PathTemplate::as_str))
+            .chain(self.aliases.iter().map(Code::as_str))
+            .chain(self.external_id.iter().map(Label::as_str));
+        let card = self.card.as_deref().map(Card::bytes);
+        unknown.chain(texts.map(|text| 32 + text.len())).chain(card).sum()
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Destination, Domain, Facet, InvalidValue, Link, LinkId, LinkKey, LinkSettings, OwnerId, Status,
-    Tags, text,
+    Tags, health, text,
 };
 
 /// A page of links or of history ends with the item that takes it to this size.
@@ -139,6 +139,7 @@ pub struct LinkFilter {
     skips_bin: bool,
     destination: Option<Destination>,
     updated_since: Option<Timestamp>,
+    health: Option<health::State>,
 }
 
 impl LinkFilter {
@@ -163,6 +164,15 @@ impl LinkFilter {
     /// Also keeps the links that [lack the time](Link::lacks_update_time), for the caller to check.
     pub fn updated_since(self, updated_since: Option<Timestamp>) -> Self {
         Self { updated_since, ..self }
+    }
+
+    /// Health is not stored in a link, so [`Self::matches`] leaves this condition to the caller.
+    pub fn with_health(self, health: Option<health::State>) -> Self {
+        Self { health, ..self }
+    }
+
+    pub fn health(&self) -> Option<health::State> {
+        self.health
     }
 
     pub fn tagged(self, tag: Option<&str>) -> Self {

@@ -6,7 +6,7 @@
 use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 
-use crate::{Domain, Label, Link, OwnerId, text::fold};
+use crate::{Code, Domain, Label, Link, OwnerId, text::fold};
 
 /// A property that a filter can ask for, and that changes only with a link's version.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,6 +23,7 @@ impl Link {
     /// Returns the folded texts in which a search looks for each word.
     pub fn searched_texts(&self) -> Vec<CompactString> {
         let names = self.settings.title.iter().map(Label::as_str).chain([self.key.code.as_str()]);
+        let names = names.chain(self.settings.extra.aliases.iter().map(Code::as_str));
         let mut texts = Vec::from_iter(names.map(fold).chain(self.settings.tags.folded()));
         for destination in self.settings.destinations() {
             let address = destination.as_str();

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::{
-    Campaign, Destination, ExtraFields, Fate, Import, Label, Link, LinkId, LinkKey, LinkSettings,
-    Origin, OwnerId, Safety, Tags, fits_a_header,
+    Campaign, Code, Destination, Entry, ExtraFields, Fate, FurtherAlias, Import, Label, Link,
+    LinkId, LinkKey, LinkSettings, Origin, OwnerId, Safety, Tags, fits_a_header,
     ports::{StoreError, StoreResult},
 };
 
@@ -107,6 +107,26 @@ impl Link {
             return Err(damaged("a destination has a control character"));
         }
         Ok(self)
+    }
+}
+
+impl Entry {
+    /// Reads a row that holds no link. `target` is the column in which a further alias names its link.
+    pub fn without_link(key: LinkKey, fate: u8, target: Option<&str>) -> StoreResult<Self> {
+        if fate != FurtherAlias::STORED_FATE {
+            return Ok(Self::Tombstone(key, Fate::from_stored(fate)?));
+        }
+        let target = target.ok_or_else(|| damaged("a further alias names no link"))?;
+        Ok(Self::Alias(key, Code::from_stored(target)))
+    }
+
+    /// Returns the arguments of [`Self::without_link`], or `None` for a link.
+    pub fn fate_and_target(&self) -> Option<(u8, Option<&str>)> {
+        match self {
+            Self::Tombstone(_, fate) => Some((fate.to_stored(), None)),
+            Self::Alias(_, of) => Some((FurtherAlias::STORED_FATE, Some(of.as_str()))),
+            Self::Live(_) | Self::Damaged(_) => None,
+        }
     }
 }
 

@@ -47,7 +47,8 @@ pub struct Notice {
     pub revision: Revision,
 }
 
-/// Orders the states of a key: a link's versions, and then its tombstone.
+/// Orders the states of a key: a link's versions, and then its tombstone. A further alias is as final
+/// as a tombstone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Revision(pub u32);
 
@@ -58,7 +59,7 @@ impl Revision {
     pub fn of(entry: &Entry) -> Self {
         match entry {
             Entry::Live(link) => Self(link.version),
-            Entry::Tombstone(..) => Self::TOMBSTONE,
+            Entry::Tombstone(..) | Entry::Alias(..) => Self::TOMBSTONE,
             Entry::Damaged(_) => Self::FIRST,
         }
     }

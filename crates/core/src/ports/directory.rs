@@ -11,8 +11,10 @@ mod challenges;
 mod checkpoints;
 mod cluster;
 mod conversions;
+mod domain_passes;
 mod domains;
 mod forms;
+mod health;
 mod identities;
 mod images;
 mod jobs;
@@ -36,8 +38,10 @@ pub use challenges::*;
 pub use checkpoints::*;
 pub use cluster::*;
 pub use conversions::*;
+pub use domain_passes::*;
 pub use domains::*;
 pub use forms::*;
+pub use health::*;
 pub use identities::*;
 pub use images::*;
 pub use jobs::*;
@@ -61,7 +65,9 @@ pub trait Directory:
     + Challenges
     + Checkpoints
     + Conversions
+    + DomainPasses
     + Domains
+    + HealthRecords
     + Identities
     + Images
     + Jobs

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use super::{Scanned, StoreError, StoreResult, Write};
 use crate::{
-    Change, Domain, Entry, Fate, Link, LinkId, LinkKey, LinkQuery, OwnerId, Page, Submission,
-    TagUse, Tombstone, UserId,
+    Change, Domain, Entry, Fate, FurtherAlias, Link, LinkId, LinkKey, LinkQuery, OwnerId, Page,
+    Submission, TagUse, Tombstone, UserId,
 };
 
 /// Links, their tombstones and their history.
@@ -74,7 +74,11 @@ pub trait LinkStore: Send + Sync {
     /// Replaces the entry with exactly this key with a tombstone, if it is still damaged.
     async fn bury_damaged(&self, key: &LinkKey) -> StoreResult<Write>;
 
+    /// Stores a further alias, unless [`get`](Self::get) would find something under its key.
+    async fn put_alias(&self, alias: &FurtherAlias) -> StoreResult<Write>;
+
     /// Returns the tombstones among the next `limit` entries, in an order that the store chooses.
+    /// Further aliases are given as tombstones too, because only their links say if they still answer.
     async fn tombstones(
         &self,
         from: Option<&[u8]>,

@@ -4,13 +4,14 @@ use percent_encoding::percent_decode_str;
 use unicode_security::{GeneralSecurityProfile, MixedScript, mixed_script::AugmentedScriptSet};
 use url::Url;
 
-use crate::{Destination, Disguise};
+use crate::{Destination, Disguise, link::scheme};
 
 /// Letters of the scripts that are passed off as Latin: Cyrillic, Greek, Armenian and Cherokee.
 const NEAR_LATIN: [char; 4] = ['ж', 'λ', 'ա', 'Ꭰ'];
 
 /// A destination's host, as a visitor should see it.
 pub struct ShownHost {
+    /// For an app's address, its scheme.
     pub ascii: String,
     /// The decoded host, if it contains punycode.
     pub unicode: Option<String>,
@@ -19,7 +20,11 @@ pub struct ShownHost {
 impl ShownHost {
     pub fn of(destination: &str) -> Self {
         let url = Url::parse(destination).ok();
-        let ascii = url.as_ref().and_then(Url::host_str).unwrap_or_default().to_owned();
+        let shown = |url: Url| match url.host_str() {
+            Some(host) if scheme::is_web(url.scheme()) => host.to_owned(),
+            _ => format!("{}:", url.scheme()),
+        };
+        let ascii = url.map(shown).unwrap_or_default();
         let unicode = ascii.contains("xn--").then(|| idna::domain_to_unicode(&ascii).0);
         Self { unicode: unicode.filter(|unicode| *unicode != ascii), ascii }
     }
@@ -28,7 +33,7 @@ impl ShownHost {
 impl Disguise {
     pub fn of(destination: &Destination) -> Option<Self> {
         let text = destination.as_str();
-        let authority = text.split('/').nth(2)?;
+        let authority = text.split('/').nth(2).filter(|_| destination.is_web())?;
         if authority.rsplit_once('@').is_some_and(|(user, _)| looks_like_a_host(user)) {
             return Some(Self::UserInfo);
         }

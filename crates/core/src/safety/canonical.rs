@@ -28,7 +28,7 @@ pub struct CanonicalHost {
 }
 
 impl Canonical {
-    /// `None` only if a stored destination is damaged.
+    /// `None` for an address without a host, such as `mailto:`.
     pub fn of(destination: &Destination) -> Option<Self> {
         Self::of_url(&Url::parse(destination.as_str()).ok()?)
     }
@@ -74,7 +74,8 @@ impl CanonicalHost {
                 }
                 _ => Self { text: format!("[{ip}]"), ip: Some(ip.into()) },
             },
-            Host::Domain(name) => Self::of_name(name.as_ref()),
+            // The parser keeps the capitals in the host of an app's address.
+            Host::Domain(name) => Self::of_name(&name.as_ref().to_ascii_lowercase()),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::{
     product::Product,
 };
 
-const SINGLE: [Field; 19] = [
+const SINGLE: [Field; 23] = [
     Field::Domain,
     Field::Tags,
     Field::IsPattern,
@@ -30,6 +30,10 @@ const SINGLE: [Field; 19] = [
     Field::Archived,
     Field::TrackConversions,
     Field::ExternalId,
+    Field::ForwardPath,
+    Field::PathTemplate,
+    Field::SkipHealthChecks,
+    Field::FallbackWhenBroken,
 ];
 
 struct Choice<'a> {

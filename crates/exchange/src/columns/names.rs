@@ -230,6 +230,10 @@ pub(super) const HEADINGS: &[(Field, Rank, &str)] = &[
     // Dub's `trackConversion` is left out, because its shops expect another parameter.
     (TrackConversions, Clear, "trackconversions"),
     (ExternalId, Clear, "externalid"),
+    (ForwardPath, Clear, "forwardpath"),
+    (PathTemplate, Clear, "pathtemplate"),
+    (SkipHealthChecks, Clear, "skiphealthchecks"),
+    (FallbackWhenBroken, Clear, "fallbackwhenbroken"),
 ];
 
 /// Patterns for unlisted headings: the field, the stems to contain, and the endings to end in.

@@ -1,23 +1,31 @@
-//! Reads a link's fallback, social card and place in the dashboard from a row.
+//! Reads a link's extra fields from a row, such as its fallback, social card and further aliases.
 
-use hopwell_core::{Card, CardPatch, Destination, ExtraFields, InvalidValue, Label, Status};
+use hopwell_core::{
+    Alias, Card, CardPatch, Code, Destination, ExtraFields, FurtherAlias, InvalidValue, Label,
+    PathTemplate, Status,
+};
 use jiff::Timestamp;
 
 use super::{
     Fields,
     settings::{json, visible},
 };
-use crate::{columns::Field, product::Product};
+use crate::{columns::Field, product::Product, value::list};
 
 impl Fields<'_> {
     pub(super) fn extra_fields(
         &self,
         warnings: &mut Vec<String>,
     ) -> Result<ExtraFields, InvalidValue> {
-        let fallback = self.value(Field::Fallback).map(|cell| {
-            cell.read(|url| Destination::parse(url).map_err(|cause| cause.about("The fallback")))
-        });
+        // A scheme that this server may refuse must not cost another product's link its row.
+        let parse =
+            if self.columns.is_own_export() { Destination::of_link } else { Destination::parse };
+        let fallback = self
+            .value(Field::Fallback)
+            .map(|cell| cell.read(|url| parse(url).map_err(|cause| cause.about("The fallback"))));
         let external_id = self.text(Field::ExternalId).map(|cell| cell.read(Label::external_id));
+        let template =
+            self.value(Field::PathTemplate).map(|cell| cell.read(str::parse::<PathTemplate>));
         let is_status =
             |name: &str| self.all(Field::Status).any(|cell| cell.text.eq_ignore_ascii_case(name));
         Ok(ExtraFields {
@@ -27,6 +35,11 @@ impl Fields<'_> {
             archived: self.is_set(Field::Archived) || is_status("archived"),
             track_conversions: self.is_set(Field::TrackConversions),
             external_id: self.unless_foreign(external_id.transpose(), "it", warnings)?,
+            forward_path: self.is_set(Field::ForwardPath),
+            path_template: self.unless_foreign(template.transpose(), "it", warnings)?,
+            aliases: self.text(Field::Aliases).map_or(Ok(Vec::new()), |cell| cell.read(aliases))?,
+            skip_health_checks: self.is_set(Field::SkipHealthChecks),
+            fallback_when_broken: self.is_set(Field::FallbackWhenBroken),
             // The import replaces this with its own time.
             binned_at: is_status(Status::InBin.name()).then_some(Timestamp::UNIX_EPOCH),
             ..ExtraFields::default()
@@ -69,6 +82,15 @@ impl Fields<'_> {
             read => read,
         }
     }
+}
+
+fn aliases(cell: &str) -> Result<Vec<Code>, InvalidValue> {
+    let (typed, max) = (list::parse(cell)?, FurtherAlias::MAX_PER_LINK);
+    if typed.len() > max {
+        return Err(InvalidValue(format!("A link can have {max} further aliases.")));
+    }
+    let code = |typed: &str| Alias::parse(typed).map(|alias| alias.code().clone());
+    typed.iter().map(|typed| code(typed).map_err(|cause| InvalidValue(cause.to_string()))).collect()
 }
 
 fn checked_card(

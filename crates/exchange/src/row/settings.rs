@@ -75,7 +75,7 @@ impl<'a> Fields<'a> {
             Some(cell) if !self.columns.is_own_export() && pattern::is_template(cell.text) => {
                 cell.read(|_| Err("It is a template, and a link has one destination."))
             }
-            Some(cell) => cell.read(Destination::parse),
+            Some(cell) => cell.read(Destination::of_link),
             None => Err(InvalidValue::new("The destination is empty.")),
         }
     }

@@ -3,6 +3,7 @@
 //!
 //! This crate is internal: its interface may change in any release.
 
+mod download;
 mod policy;
 mod resolver;
 
@@ -14,7 +15,7 @@ use std::{
 use async_trait::async_trait;
 use hopwell_core::{
     Destination, InvalidValue,
-    ports::{Answer, Outbound},
+    ports::{Answer, Download, FetchError, Outbound},
 };
 use hopwell_server_url::http::{USER_AGENT, client_for, root_cause};
 use ipnet::IpNet;
@@ -62,7 +63,7 @@ impl Client {
         let build = || {
             // A proxy would resolve the name itself, past the check.
             let builder = client_for(url).no_proxy().dns_resolver(self.resolver.clone());
-            let builder = builder.user_agent(USER_AGENT).timeout(TIMEOUT);
+            let builder = builder.user_agent(USER_AGENT);
             // Node.js closes an idle connection after five seconds.
             builder.pool_idle_timeout(Duration::from_secs(4)).build().map_err(root_cause)
         };
@@ -89,15 +90,13 @@ impl Outbound for Client {
         body: String,
     ) -> Result<Answer, String> {
         let url = self.parse(url)?;
-        let request = self.client_for(&url)?.post(url);
+        let request = self.client_for(&url)?.post(url).timeout(TIMEOUT);
         let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
         let request = headers.into_iter().fold(request, |it, (name, value)| it.header(name, value));
         let mut response = request.send().await.map_err(|error| match error.is_timeout() {
             true => format!("No answer came within {} seconds.", TIMEOUT.as_secs()),
             false => root_cause(error),
         })?;
-        let retry_after = response.headers().get(header::RETRY_AFTER);
-        let seconds = retry_after.and_then(|value| value.to_str().ok()?.parse().ok());
         // The status has settled the matter, so a body that breaks off is no failure.
         let mut start = Vec::new();
         while start.len() < MAX_ANSWER_BYTES
@@ -107,8 +106,21 @@ impl Outbound for Client {
         }
         Ok(Answer {
             status: response.status().as_u16(),
-            retry_after: seconds.map(Duration::from_secs),
+            retry_after: download::retry_after(&response),
             text: String::from_utf8_lossy(&start).into_owned(),
         })
+    }
+
+    async fn get(&self, url: &Destination, accept: &'static str) -> Result<Download, FetchError> {
+        let url = self.parse(url).map_err(FetchError::Other)?;
+        let request = self.client_for(&url).map_err(FetchError::Other)?.get(url);
+        let request =
+            request.header(header::ACCEPT, accept).header(header::ACCEPT_ENCODING, "identity");
+        request.send().await.map(download::of).map_err(download::failure)
+    }
+
+    async fn resolves(&self, name: &str) -> bool {
+        let found = timeout(CHECK_TIMEOUT, self.resolver.addresses_of(name)).await;
+        matches!(found, Ok(Ok(_) | Err(Unreachable::Refused)))
     }
 }

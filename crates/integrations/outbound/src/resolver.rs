@@ -3,10 +3,11 @@
 
 use std::{
     fmt, io,
-    net::{IpAddr, SocketAddr, ToSocketAddrs},
+    net::{IpAddr, SocketAddr},
     sync::Arc,
 };
 
+use dns_lookup::{LookupErrorKind, lookup_host};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::{sync::Semaphore, task::spawn_blocking};
 
@@ -15,10 +16,17 @@ use crate::policy::Policy;
 /// Each look-up blocks a thread, and cannot be cancelled.
 const MAX_LOOK_UPS: usize = 128;
 
+/// Gives no addresses for a name that does not exist, and an error if that cannot be told.
 pub type LookUp = Arc<dyn Fn(&str) -> io::Result<Vec<IpAddr>> + Send + Sync>;
 
 pub fn system_look_up() -> LookUp {
-    Arc::new(|name| Ok((name, 0).to_socket_addrs()?.map(|address| address.ip()).collect()))
+    Arc::new(|name| match lookup_host(name) {
+        Ok(addresses) => Ok(addresses.collect()),
+        Err(error) if matches!(error.kind(), LookupErrorKind::NoName | LookupErrorKind::NoData) => {
+            Ok(Vec::new())
+        }
+        Err(error) => Err(error.into()),
+    })
 }
 
 pub(crate) struct Resolver {
@@ -31,6 +39,7 @@ pub(crate) struct Resolver {
 pub(crate) enum Unreachable {
     Refused,
     NotFound,
+    NoAnswer,
 }
 
 impl Resolver {
@@ -48,8 +57,10 @@ impl Resolver {
         async move {
             let thread = threads.acquire_owned().await;
             let found = spawn_blocking(move || (look_up(&name), thread).0).await;
-            let found = found.ok().and_then(Result::ok).filter(|found| !found.is_empty());
-            let mut addresses = found.ok_or(Unreachable::NotFound)?;
+            let mut addresses = found.ok().and_then(Result::ok).ok_or(Unreachable::NoAnswer)?;
+            if addresses.is_empty() {
+                return Err(Unreachable::NotFound);
+            }
             addresses.retain(|&address| policy.allows(address));
             if addresses.is_empty() { Err(Unreachable::Refused) } else { Ok(addresses) }
         }
@@ -74,6 +85,7 @@ impl fmt::Display for Unreachable {
                  runs it can allow the address with outbound_allow."
             }
             Self::NotFound => "The host's name cannot be found.",
+            Self::NoAnswer => "The host's name cannot be looked up just now.",
         })
     }
 }

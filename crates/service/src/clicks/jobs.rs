@@ -187,6 +187,7 @@ impl Runner for Erase {
             self.clicks.until_delivered().await?;
             self.analytics.forget(&deleted).await?;
             self.directory.forget_late_visits(&deleted).await?;
+            self.directory.forget_health(&deleted).await?;
             self.directory.forget_conversions(&deleted).await?;
             self.directory.remove_shares_of_links(&deleted).await?;
             self.clicks.erased.notify_one();

@@ -16,12 +16,17 @@ pub(crate) struct DomainTable {
     /// Keyed by host. The default domain has the empty host.
     domains: RwLock<HashMap<Box<[u8]>, Arc<DomainSettings>>>,
     has_had_added_domains: AtomicBool,
+    is_default_private: AtomicBool,
 }
 
 impl DomainTable {
     pub fn new(stored: Vec<DomainSettings>, public_url: PublicUrl) -> Result<Self, InvalidValue> {
-        let table =
-            Self { public_url, domains: RwLock::default(), has_had_added_domains: false.into() };
+        let table = Self {
+            public_url,
+            domains: RwLock::default(),
+            has_had_added_domains: false.into(),
+            is_default_private: false.into(),
+        };
         for settings in [DomainSettings::default()].into_iter().chain(stored) {
             // One host cannot serve two sets of codes, so the links of one of them would be
             // unreachable.
@@ -52,6 +57,10 @@ impl DomainTable {
             true => self.domains.read().get(&*name.to_ascii_lowercase()).cloned(),
             false => self.domains.read().get(name).cloned(),
         }
+    }
+
+    pub fn is_default_private(&self) -> bool {
+        self.is_default_private.load(Ordering::Acquire)
     }
 
     pub fn get(&self, domain: &Domain) -> Option<Arc<DomainSettings>> {
@@ -89,6 +98,9 @@ impl DomainTable {
     }
 
     pub fn put(&self, settings: DomainSettings) {
+        if settings.domain == Domain::DEFAULT {
+            self.is_default_private.store(settings.is_private, Ordering::Release);
+        }
         self.has_had_added_domains.fetch_or(settings.domain.host().is_some(), Ordering::Release);
         self.domains
             .write()
@@ -98,6 +110,8 @@ impl DomainTable {
     pub fn replace_all(&self, stored: Vec<DomainSettings>) {
         let has_added_domains = stored.iter().any(|settings| settings.domain.host().is_some());
         self.has_had_added_domains.fetch_or(has_added_domains, Ordering::Release);
+        let is_private = stored.iter().any(|it| it.domain == Domain::DEFAULT && it.is_private);
+        self.is_default_private.store(is_private, Ordering::Release);
         let entry = |settings: DomainSettings| {
             (settings.domain.as_stored().as_bytes().into(), Arc::new(settings))
         };

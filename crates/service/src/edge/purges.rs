@@ -8,8 +8,8 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use hopwell_core::{
-    LinkKey, PublicUrl,
-    ports::{Edge, Job, StoreResult},
+    Domain, LinkFilter, LinkKey, LinkQuery, Owners, PublicUrl,
+    ports::{Edge, Job, LinkStore, StoreResult},
 };
 use tokio::time::sleep;
 
@@ -23,6 +23,8 @@ use crate::{
 
 /// Each edge has a kind of job of its own: this prefix and the edge's name.
 const KIND: &str = "purge ";
+const DOMAIN_KIND: &str = "domain purge";
+const LINKS_AT_ONCE: usize = 250;
 const REPEAT_AFTER: Duration = Duration::from_secs(30);
 const COUNT_EVERY: Duration = Duration::from_secs(5);
 /// A purge outlasts `edge_ttl` by this much, since that may have been longer when the edge cached.
@@ -55,28 +57,97 @@ impl Purges {
         }
         let delay_after_write =
             if wiring.cluster.has_other_nodes { PROPAGATION_DELAY } else { Duration::ZERO };
-        Arc::new(Self { queue, config, delay_after_write })
+        let purges = Arc::new(Self { queue, config, delay_after_write });
+        if !purges.config.purged.is_empty() {
+            let links = wiring.ports.links.clone();
+            purges.queue.start(PurgeDomain { purges: purges.clone(), links });
+        }
+        purges
+    }
+
+    /// Makes a write after which no edge may answer for any of a domain's links.
+    pub async fn of_domain(
+        &self,
+        domain: &Domain,
+        write: impl Future<Output = StoreResult<()>>,
+    ) -> StoreResult<()> {
+        if self.config.purged.is_empty() {
+            return write.await;
+        }
+        let job = |delay| [self.queue.job(DOMAIN_KIND, &domain.as_stored(), delay)];
+        self.queue.store.put_jobs(&job(REPEAT_AFTER)).await?;
+        write.await?;
+        if let Err(error) = self.queue.store.put_jobs(&job(self.delay_after_write)).await {
+            tracing::warn!(%error, "an edge will be purged late");
+        }
+        Ok(())
     }
 
     /// The write must not be made if this fails.
     pub async fn before_write(&self, key: &LinkKey) -> StoreResult<()> {
-        self.enqueue(key, REPEAT_AFTER).await
+        self.enqueue(&[key], REPEAT_AFTER).await
     }
 
     pub async fn after_write(&self, key: &LinkKey) {
-        if let Err(error) = self.enqueue(key, self.delay_after_write).await {
+        if let Err(error) = self.enqueue(&[key], self.delay_after_write).await {
             tracing::warn!(%error, "an edge will be purged late");
         }
     }
 
-    async fn enqueue(&self, key: &LinkKey, delay: Duration) -> StoreResult<()> {
-        if self.config.purged.is_empty() {
+    async fn enqueue(&self, keys: &[&LinkKey], delay: Duration) -> StoreResult<()> {
+        if self.config.purged.is_empty() || keys.is_empty() {
             return Ok(());
         }
         let expires_at = Some(self.queue.after(self.config.ttl.saturating_add(KEPT_FOR)));
-        let job =
-            |edge| Job { expires_at, ..self.queue.job(&kind(edge), &StoredKey::new(key), delay) };
-        self.queue.store.put_jobs(&Vec::from_iter(self.config.purged.iter().map(job))).await
+        let job = |edge, key| Job {
+            expires_at,
+            ..self.queue.job(&kind(edge), &StoredKey::new(key), delay)
+        };
+        let jobs =
+            self.config.purged.iter().flat_map(|edge| keys.iter().map(move |key| job(edge, key)));
+        self.queue.store.put_jobs(&Vec::from_iter(jobs)).await
+    }
+}
+
+/// Queues a purge for each of a domain's links.
+struct PurgeDomain {
+    purges: Arc<Purges>,
+    links: Arc<dyn LinkStore>,
+}
+
+#[async_trait]
+impl Runner for PurgeDomain {
+    type Payload = String;
+
+    fn kind(&self) -> &str {
+        DOMAIN_KIND
+    }
+
+    fn batch_limit(&self) -> usize {
+        1
+    }
+
+    async fn run(&self, batch: &[String]) -> Result<(), Failure> {
+        for domain in batch {
+            let filter = LinkFilter::default().on_domain(Some(Domain::from_stored(domain)));
+            let (limit, now) = (LINKS_AT_ONCE, self.purges.queue.after(Duration::ZERO));
+            let mut query = LinkQuery {
+                owners: Owners::All,
+                filter,
+                after: None,
+                limit,
+                scan_limit: 20 * limit,
+                now,
+            };
+            loop {
+                let page = self.links.list(&query).await?;
+                let keys = Vec::from_iter(page.links.iter().map(|link| &link.key));
+                self.purges.enqueue(&keys, Duration::ZERO).await?;
+                let Some(next) = page.next else { break };
+                query.after = Some(next);
+            }
+        }
+        Ok(())
     }
 }
 

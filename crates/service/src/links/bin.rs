@@ -5,7 +5,9 @@ use std::time::Duration;
 use hopwell_core::{AuditAction, Link, LinkKey, time};
 use jiff::Timestamp;
 
-use super::{BulkAction, BulkOutcome, LinkView, Links, ListRequest, Precondition};
+use super::{
+    BulkAction, BulkOutcome, LinkView, Links, ListRequest, Precondition, aliases::must_be_own_code,
+};
 use crate::{
     Error, Result,
     accounts::{Action, Caller},
@@ -60,6 +62,9 @@ impl Links {
         precondition: &Precondition,
     ) -> Result<(Link, bool)> {
         let write = async |caller: Caller, old: Link| {
+            if at.is_some() {
+                must_be_own_code(key, &old.key)?;
+            }
             if old.is_binned() == at.is_some() {
                 self.writer.confirm(&old).await?;
                 return Ok(Some((old, false)));

@@ -81,6 +81,9 @@ impl Links {
             Author::Anonymous(_) if new.settings.extra.card.is_some() => {
                 return Err(Denial::AnonymousCard.into());
             }
+            Author::Anonymous(_) if new.settings.extra.takes_paths() => {
+                return Err(Denial::AnonymousPath.into());
+            }
             Author::Anonymous(_) if new.reuse.is_some() => {
                 return Err(Denial::AnonymousReuse.into());
             }

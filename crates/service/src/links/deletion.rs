@@ -4,7 +4,9 @@ use hopwell_core::{
     AuditAction, DamagedLink, Fate, Link, LinkFilter, LinkId, LinkKey, OwnerId, ports::StoreResult,
 };
 
-use super::{Links, Precondition, edit::too_many_conflicts, moves::LINKS_AT_ONCE};
+use super::{
+    Links, Precondition, aliases::must_be_own_code, edit::too_many_conflicts, moves::LINKS_AT_ONCE,
+};
 use crate::{
     Error, Result,
     accounts::Caller,
@@ -19,12 +21,16 @@ impl Links {
         key: &LinkKey,
         precondition: &Precondition,
     ) -> Result<()> {
-        let bury = async |caller: Caller, link| {
+        let bury = async |caller: Caller, link: Link| {
+            must_be_own_code(key, &link.key)?;
             Ok((self.bury_all((&caller).into(), vec![link], Fate::Deleted).await? > 0)
                 .then_some(()))
         };
         match self.change_even_in_bin(caller, key, precondition, bury).await {
-            Err(Error::Damaged(link)) => self.delete_damaged(caller, link).await,
+            Err(Error::Damaged(link)) => {
+                must_be_own_code(key, &link.key)?;
+                self.delete_damaged(caller, link).await
+            }
             outcome => outcome,
         }
     }

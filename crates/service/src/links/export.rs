@@ -6,10 +6,11 @@
 use std::{collections::HashSet, sync::Arc};
 
 use hopwell_core::{
-    AuditAction, Fate, Link, LinkFilter, LinkId, LinkKey, Owners, Position, Status, Tombstone,
+    AuditAction, Entry, Fate, Link, LinkFilter, LinkId, LinkKey, Owners, Position, Status,
+    Tombstone,
 };
 
-use super::{Cursor, LinkView, Links, ListRequest, Order};
+use super::{Cursor, LinkView, Links, ListRequest, Order, aliases};
 use crate::{Result, accounts::Caller};
 
 /// Links beyond this number are exported newest first, which bounds the set of ids already
@@ -123,6 +124,16 @@ impl Export {
         let domain = self.request.domain.as_ref();
         found.items.retain(|one| domain.is_none_or(|domain| *domain == one.key.domain));
         self.stage = found.next.map_or(Stage::Done, |next| Stage::Deleted(Some(next)));
-        Ok(found.items.into_iter().map(Exported::Deleted).collect())
+        let entries =
+            store.get_all(found.items.iter().map(|one| one.key.clone()).collect()).await?;
+        let mut deleted = Vec::new();
+        for (tombstone, entry) in found.items.into_iter().zip(entries) {
+            // A further alias that answers is exported with its link.
+            let link = aliases::follow(&**store, entry).await?.and_then(Entry::into_link);
+            deleted.extend(
+                link.is_none_or(|it| it.is_binned()).then_some(Exported::Deleted(tombstone)),
+            );
+        }
+        Ok(deleted)
     }
 }

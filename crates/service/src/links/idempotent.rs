@@ -104,11 +104,11 @@ impl Links {
                 // that the first request created.
                 Some(Entry::Tombstone(_, fate)) => return Err(Error::Gone(fate)),
                 Some(Entry::Damaged(link)) => return Err(Error::Damaged(link)),
-                Some(Entry::Live(_)) if new.alias.is_some() => {
+                Some(Entry::Live(_) | Entry::Alias(..)) if new.alias.is_some() => {
                     records.release(reserved.id).await?;
                     return Err(Error::AliasTaken);
                 }
-                Some(Entry::Live(_)) => {
+                Some(Entry::Live(_) | Entry::Alias(..)) => {
                     let another = self.reserve(new, LinkId::generate()).await?;
                     record = records.put(Some(another), Some(reserved.id)).await?;
                 }

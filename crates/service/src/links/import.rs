@@ -4,6 +4,7 @@
 //! If rows depend on each other, there are further passes. Every write is put-if-absent, so
 //! importing the file again finishes an import that crashed.
 
+mod aliases;
 mod batch;
 mod chains;
 mod codeless;

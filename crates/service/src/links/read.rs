@@ -5,7 +5,7 @@ use std::{collections::HashMap, slice, time::Duration};
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
     BEFORE_ALL_TAGS, Change, Domain, Email, Entry, Link, LinkFilter, LinkKey, LinkQuery, OwnerId,
-    Owners, Page, Position, Status, TagUse, Tags, UserId, ports::StoreResult, time,
+    Owners, Page, Position, Status, TagUse, Tags, UserId, health::State, ports::StoreResult, time,
 };
 use jiff::Timestamp;
 use tokio::time::Instant;
@@ -42,6 +42,7 @@ pub struct ListRequest {
     pub restriction: Option<&'static str>,
     /// Only links that were made or changed in this second or later.
     pub updated_since: Option<Timestamp>,
+    pub health: Option<State>,
     pub order: Order,
     pub after: Option<Cursor>,
     /// At least 1.
@@ -105,6 +106,11 @@ impl Links {
         };
         page.links.retain(|view| Some(view.link.id) != exact_id);
         self.add_late_visits(&mut page.links).await;
+        let with_health = self.health.add_to(&mut page.links).await;
+        if let Some(wanted) = request.health {
+            with_health?;
+            page.links.retain(|view| view.health.state == wanted);
+        }
         if let Some(link) = first {
             page.links.insert(0, self.view_with_clicks(link).await);
         }
@@ -172,6 +178,7 @@ impl Links {
             .with_status(request.status)
             .archived(request.archived)
             .updated_since(request.updated_since.map(time::whole_seconds))
+            .with_health(request.health)
             .outside_bin()
             .restricted_by(request.restriction);
         let text = request.search.as_deref().unwrap_or_default().trim();
@@ -256,7 +263,13 @@ impl Links {
     ) -> StoreResult<Page> {
         let now = self.context.now();
         let query = LinkQuery { owners, filter, after, limit, scan_limit: SCAN_LIMIT, now };
-        let page = self.search.list(&query).await?;
+        let mut page = match query.filter.health() {
+            Some(rare @ (State::Broken | State::Unsure)) => {
+                self.page_in_state(rare, &query).await?
+            }
+            _ => self.search.list(&query).await?,
+        };
+        self.retain_by_health(&mut page.links, &query.filter).await?;
         page.damaged.iter().for_each(|key| self.damage.record(key));
         Ok(page)
     }
@@ -270,10 +283,12 @@ impl Links {
         Ok(entries)
     }
 
-    pub(super) async fn view_with_clicks(&self, link: Link) -> LinkView {
+    pub(crate) async fn view_with_clicks(&self, link: Link) -> LinkView {
         let totals = self.analytics.lifetime_totals(&[link.id]).await;
         let mut view = self.view(link, totals.ok().and_then(|totals| Some(totals.first()?.people)));
         self.add_late_visits(slice::from_mut(&mut view)).await;
+        // A link can be managed while its health cannot be read.
+        let _ = self.health.add_to(slice::from_mut(&mut view)).await;
         view
     }
 

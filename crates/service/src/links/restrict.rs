@@ -44,7 +44,7 @@ impl Links {
         // winning every race, and the timeout keeps a queue of slow edits from delaying the block.
         let _guard = timeout(MAX_WAIT_FOR_LOCK, self.edit_locks.lock(key.folded())).await;
         for _ in 0..MAX_ATTEMPTS {
-            let entry = self.store.get(key).await?;
+            let entry = self.entry_behind(key).await?;
             let Some(Entry::Live(old)) = &entry else { return Ok(entry) };
             let Some(Decision { safety, reason }) = decide_on(old) else {
                 // This may be a retry of a decision whose acknowledgement was lost.

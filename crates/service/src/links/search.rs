@@ -2,7 +2,7 @@
 
 use hopwell_core::{Code, Entry, Link, LinkFilter, LinkKey, Owners};
 
-use super::Links;
+use super::{Links, aliases};
 use crate::Result;
 
 /// A bare code is looked up on this many domains. On any others, only the text search finds it.
@@ -37,10 +37,15 @@ impl Links {
             })
             .collect();
         let (filter, now) = (filter.on_domain(domain), self.context.now());
-        let found = self.entries(keys.iter().collect()).await?.into_iter().flatten();
-        let exact = found.filter_map(Entry::into_link).find(|link| {
+        let mut found = Vec::new();
+        for entry in self.entries(keys.iter().collect()).await? {
+            found.extend(aliases::follow(&*self.store, entry).await?.and_then(Entry::into_link));
+        }
+        found.retain(|link| {
             owners.include(link.owner) && filter.matches(link, now) && !self.is_past_retention(link)
         });
+        self.retain_by_health(&mut found, &filter).await?;
+        let exact = found.into_iter().next();
         let words = match (&pasted, &exact) {
             (None, _) => text,
             (Some(_), Some(link)) => link.key.code.as_str(),

@@ -20,15 +20,15 @@ pub(super) fn check_settings(
     let is_new = |url: &&Destination| old.is_none_or(|old| old.destinations().all(|d| d != *url));
     let check = |url: &Destination| {
         refuse_own_links(domains, iter::once(url))?;
-        key.map_or(Ok(()), |key| refuse_loops(domains, key, iter::once(url)))
+        let Some(key) = key else { return Ok(()) };
+        let mut codes = iter::once(&key.code).chain(&new.extra.aliases);
+        codes.try_for_each(|code| {
+            refuse_loops(domains, &key.with_code(code.clone()), iter::once(url))
+        })
     };
     for url in new.destinations().filter(is_new) {
         match check(url) {
-            Err(Error::Destination(cause))
-                if *url != new.destination && Some(url) == new.extra.fallback_url.as_ref() =>
-            {
-                return Err(Error::Fallback(cause));
-            }
+            Err(Error::Destination(cause)) => return Err(Error::in_link(new, url, cause)),
             checked => checked?,
         }
     }

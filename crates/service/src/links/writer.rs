@@ -1,4 +1,4 @@
-//! All writes to links, each with its cache invalidation, edge purges and webhook events.
+//! All writes to links, each with its cache invalidation, edge purges, webhook events and checks.
 //!
 //! Each write runs as its own task. Otherwise a client that disconnects could leave a write
 //! committed and the old destination cached.
@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use hopwell_core::{
-    Change, DamagedLink, Effect, Entry, Fate, Link, LinkId, LinkKey, Origin, Tombstone,
+    Change, DamagedLink, Effect, Entry, Fate, FurtherAlias, Link, LinkId, LinkKey, Origin,
+    Tombstone,
     ports::{ConflictRule, LinkStore, Revision, StoreError, StoreResult, Write},
 };
 
@@ -17,6 +18,7 @@ use crate::{
     clicks::ClickJobs,
     edge::Purges,
     resolve::Resolver,
+    watchdog::CheckQueue,
     webhooks::{LinkEvents, LinkWrite, Queued},
 };
 
@@ -28,16 +30,23 @@ pub(super) struct Writer {
     click_jobs: ClickJobs,
     purges: Arc<Purges>,
     events: Arc<LinkEvents>,
+    checks: Option<Arc<CheckQueue>>,
 }
 
 impl Writer {
-    pub fn new(wiring: &Wiring, resolver: &Arc<Resolver>, click_jobs: &ClickJobs) -> Self {
+    pub fn new(
+        wiring: &Wiring,
+        resolver: &Arc<Resolver>,
+        click_jobs: &ClickJobs,
+        purges: &Arc<Purges>,
+    ) -> Self {
         Self {
             context: wiring.context.clone(),
             store: wiring.ports.links.clone(),
             resolver: resolver.clone(),
             click_jobs: click_jobs.clone(),
-            purges: Purges::start(wiring),
+            purges: purges.clone(),
+            checks: CheckQueue::start(wiring),
             events: Arc::new(LinkEvents::new(wiring)),
         }
     }
@@ -54,8 +63,19 @@ impl Writer {
             let write = this.with_event(LinkWrite::Create(&link), write).await?;
             if write == Write::Applied {
                 this.context.metrics.links_created.inc();
+                this.checks.iter().for_each(|checks| checks.after_create(&link));
             }
             Ok(write)
+        })
+        .await
+    }
+
+    pub async fn put_alias(&self, alias: FurtherAlias) -> StoreResult<Write> {
+        self.resolver.register_chosen_key(&alias.key);
+        self.run(async move |this| {
+            let put = this.store.put_alias(&alias);
+            // A conflict must not make the entry that is there look outdated.
+            this.with_caches(&alias.key, Revision::FIRST, || alias.entry(), put).await
         })
         .await
     }
@@ -78,6 +98,7 @@ impl Writer {
             if outcome.as_ref().is_ok_and(|occupants| occupants[index].is_none()) {
                 self.resolver.changed(&link.key, Revision(link.version));
                 self.context.metrics.links_created.inc();
+                self.checks.iter().for_each(|checks| checks.after_create(link));
             } else if outcome.is_err() {
                 self.resolver.maybe_changed(&link.key, Revision(link.version));
             }
@@ -95,7 +116,11 @@ impl Writer {
             let written = || Entry::Live(link.clone());
             let write = this.with_caches(&link.key, Revision(link.version), written, update);
             let write = this.with_purges(&link.key, write);
-            this.with_event(LinkWrite::Update(&link, &change), write).await
+            let write = this.with_event(LinkWrite::Update(&link, &change), write).await?;
+            if write == Write::Applied {
+                this.checks.iter().for_each(|checks| checks.after_edit(&link, &change));
+            }
+            Ok(write)
         })
         .await
     }

@@ -18,6 +18,8 @@ pub(crate) struct SafetyMetrics {
     pub rescanned_locally: Counter,
     pub rescanned_remotely: Counter,
     pub remote_checks: RemoteChecks,
+    pub destination_checks: DestinationChecks,
+    pub virus_scans: VirusScans,
     pub lapsed_advisories: Gauge,
     pub unknown_codes: Counter,
     pub miss_ratio: Gauge<f64, AtomicU64>,
@@ -34,6 +36,19 @@ pub(crate) struct RemoteChecks {
     pub over_budget: Counter,
 }
 
+pub(crate) struct DestinationChecks {
+    pub ok: Counter,
+    pub unsure: Counter,
+    pub failed: Counter,
+}
+
+pub(crate) struct VirusScans {
+    pub clean: Counter,
+    pub found: Counter,
+    pub incomplete: Counter,
+    pub failed: Counter,
+}
+
 pub(crate) struct ThreatFeedMetrics {
     pub entries: Gauge,
     pub failing: Gauge,
@@ -44,7 +59,20 @@ impl SafetyMetrics {
     pub(super) fn register(r: &mut Registry) -> Self {
         let rescanned = labelled(r, "links_rescanned", "against", "Old links that were checked");
         let checks = labelled(r, "remote_checks", "outcome", "Checks of a link with Google");
+        let fetches = labelled(r, "destination_checks", "outcome", "Fetches of a destination");
+        let scans = labelled(r, "virus_scans", "outcome", "Scans of a destination by ClamAV");
         Self {
+            destination_checks: DestinationChecks {
+                ok: fetches("ok"),
+                unsure: fetches("unsure"),
+                failed: fetches("failed"),
+            },
+            virus_scans: VirusScans {
+                clean: scans("clean"),
+                found: scans("found"),
+                incomplete: scans("incomplete"),
+                failed: scans("failed"),
+            },
             refused: new(r, "destinations_refused", "Creates and edits refused as dangerous"),
             reports: new(r, "reports", "Reports that joined the queue"),
             reported_links: new(r, "reported_links", "Links whose reports await an administrator"),

@@ -5,8 +5,8 @@
 use std::{collections::HashSet, net::IpAddr, sync::Arc, time::Duration};
 
 use hopwell_core::{
-    AbuseReport, AbuseReportId, AuditAction, Destination, Effect, Entry, InvalidValue, Label, Link,
-    LinkKey, Offence, Rate, Restriction, Role, UserId,
+    AbuseReport, AbuseReportId, AuditAction, Destination, Effect, Entry, ExtraPath, InvalidValue,
+    Label, Link, LinkKey, Offence, Rate, Restriction, Role,
     ports::{ReportLimits, StoreResult, Write},
     reach, time,
 };
@@ -18,7 +18,6 @@ use crate::{
     accounts::Caller,
     error::Limit,
     links::{Decision, Precondition, spellings},
-    safety::Trust,
 };
 
 const PER_ADDRESS: Rate = Rate::new(10, 3_600);
@@ -70,7 +69,9 @@ impl Moderator {
             }
             Write::Conflict => _ = self.context.metrics.shed.report.inc(),
         }
-        if self.has_enough_reporters(&link.key).await? && !self.is_trusted(author).await? {
+        if self.has_enough_reporters(&link.key).await?
+            && !self.screener.scores.is_trusted(author).await?
+        {
             let warn = |link: &_| Decision::if_any(link, "", |s| s.impose(Restriction::Reported));
             self.links.decide(&link.key, None, warn).await?;
         }
@@ -198,18 +199,20 @@ impl Moderator {
     /// Finds the link as a redirect would. A blocked link is skipped, because it needs no more
     /// reports.
     async fn find(&self, key: LinkKey) -> StoreResult<Option<Link>> {
+        let is_open = |link: &Link| link.safety.effect() != Effect::Block;
         for code in spellings(key.code.clone()) {
-            if let Some(entry) = self.store.get(&key.with_code(code)).await? {
-                return Ok(entry.into_link().filter(|link| link.safety.effect() != Effect::Block));
+            if let Some(entry) = self.links.entry_behind(&key.with_code(code)).await? {
+                return Ok(entry.into_link().filter(is_open));
+            }
+        }
+        for (code, _) in ExtraPath::splits(&key.code.in_path().to_string()) {
+            let link =
+                self.links.entry_behind(&key.with_code(code)).await?.and_then(Entry::into_link);
+            if let Some(link) = link.filter(|link| link.settings.extra.takes_paths()) {
+                return Ok(Some(link).filter(is_open));
             }
         }
         Ok(None)
-    }
-
-    async fn is_trusted(&self, author: Option<UserId>) -> StoreResult<bool> {
-        let Some(author) = author else { return Ok(false) };
-        let Some(user) = self.directory.user(author).await? else { return Ok(true) };
-        Ok(self.screener.scores.of(&user).await?.is_none_or(|score| score.trust() == Trust::Full))
     }
 
     async fn has_enough_reporters(&self, key: &LinkKey) -> StoreResult<bool> {

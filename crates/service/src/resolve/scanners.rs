@@ -5,7 +5,7 @@
 
 use std::{net::IpAddr, sync::Arc, time::Duration};
 
-use hopwell_core::{Code, Rate, reach, time};
+use hopwell_core::{Rate, reach, time};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
@@ -70,12 +70,12 @@ impl Scanners {
         }
     }
 
-    pub(super) fn record_miss(&self, network: Option<Network>, code: &Code, now: Timestamp) {
+    pub(super) fn record_miss(&self, network: Option<Network>, code: &str, now: Timestamp) {
         let Some(network) = network else { return };
         let fresh = || Ok::<_, std::convert::Infallible>(Arc::default());
         let Ok(counts) = self.watched.get_or_insert_with(&network.hash, fresh);
         let mut counts = counts.lock();
-        if !counts.decay(now).is_scan_with(self.context.hash(code.as_str()) as u32) {
+        if !counts.decay(now).is_scan_with(self.context.hash(code) as u32) {
             return;
         }
         *counts = NetworkCounts::default();

@@ -91,11 +91,14 @@ impl SharedLinks {
     /// Caches what this node has written. A new alias also replaces a cached miss for its folded
     /// spelling.
     pub async fn put_written(&self, entry: Entry, began_at: Timestamp) {
-        let is_new_alias = |link: &hopwell_core::Link| {
-            link.origin == Origin::Alias && Revision(link.version) == Revision::FIRST
+        let is_new_alias = match &entry {
+            Entry::Live(link) => {
+                link.origin == Origin::Alias && Revision(link.version) == Revision::FIRST
+            }
+            other => matches!(other, Entry::Alias(..)),
         };
         let folded = entry.key().folded();
-        if matches!(&entry, Entry::Live(link) if is_new_alias(link) && link.key != folded) {
+        if is_new_alias && *entry.key() != folded {
             let value = Value { content: Content::AskTheStore, read_at: began_at };
             self.set(&folded, 1, value, SHORT_MISS_LIFETIME).await;
         }

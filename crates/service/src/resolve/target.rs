@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use hopwell_core::{
-    Campaign, Destination, Effect, Entry, ExtraFields, Fate, Link, LinkKey, LinkRef, LinkSettings,
-    RedirectStatus, Restriction, Status,
+    Campaign, Code, Destination, Effect, Entry, ExtraFields, ExtraPath, Fate, Link, LinkKey,
+    LinkRef, LinkSettings, RedirectStatus, Restriction, Status,
     ports::{StoreError, StoreResult},
 };
 use jiff::Timestamp;
@@ -36,6 +36,17 @@ pub enum Resolution {
     Unavailable,
 }
 
+impl Resolution {
+    /// Keeps browsers from reusing even a permanent redirect.
+    pub fn forbid_reuse(&mut self) {
+        match self {
+            Self::Redirect(redirect) => redirect.reuse = Reuse::Never,
+            Self::Controlled(link) => link.redirect.reuse = Reuse::Never,
+            _ => {}
+        }
+    }
+}
+
 /// A link that has expired or is used up.
 #[derive(Debug, Default)]
 pub struct Ended {
@@ -45,7 +56,8 @@ pub struct Ended {
     pub warning: Option<Arc<Restriction>>,
 }
 
-/// A link that has campaign controls, a social card, conversion tracking or a warning page.
+/// A visit that needs more than a fixed redirect, for example because the link has rules, a social
+/// card or a warning page.
 #[derive(Debug)]
 pub struct Controlled {
     /// The redirect that the link would give without its controls.
@@ -53,6 +65,8 @@ pub struct Controlled {
     pub campaign: Arc<Campaign>,
     pub extra: Arc<ExtraFields>,
     pub warning: Option<Arc<Restriction>>,
+    /// What the visitor typed after a go-link's code.
+    pub extra_path: Option<ExtraPath>,
 }
 
 impl Controlled {
@@ -85,6 +99,8 @@ pub enum Reuse {
 pub(super) enum Found {
     Link(Target),
     Tombstone(LinkKey, Fate),
+    /// A further alias, with the code of its link.
+    Alias(LinkKey, Code),
 }
 
 /// Stored in the cache by value, because pointer chasing was most of the cost of a hit.
@@ -123,6 +139,7 @@ impl TryFrom<Entry> for Found {
                 controls: Controls::of(link).map(Arc::new),
             })),
             Entry::Tombstone(key, fate) => Ok(Self::Tombstone(key, fate)),
+            Entry::Alias(key, of) => Ok(Self::Alias(key, of)),
             Entry::Damaged(link) => Err(link.error()),
         }
     }
@@ -133,7 +150,7 @@ impl Found {
     pub fn key(&self) -> &LinkKey {
         match self {
             Self::Link(target) => &target.link.key,
-            Self::Tombstone(key, _) => key,
+            Self::Tombstone(key, _) | Self::Alias(key, _) => key,
         }
     }
 
@@ -141,8 +158,14 @@ impl Found {
     pub fn into_link(self) -> Option<(LinkRef, Arc<str>)> {
         match self {
             Self::Link(target) => Some((target.link, target.location)),
-            Self::Tombstone(..) => None,
+            Self::Tombstone(..) | Self::Alias(..) => None,
         }
+    }
+
+    /// Returns `None` for a link that has none of the extra fields that matter to a visit.
+    pub fn extra(&self) -> Option<&ExtraFields> {
+        let Self::Link(target) = self else { return None };
+        Some(&target.controls.as_ref()?.extra)
     }
 
     /// Returns the size of the heap data.
@@ -154,16 +177,17 @@ impl Found {
                 .map_or(0, |controls| 600 + controls.campaign.bytes() + controls.extra.bytes())
     }
 
-    pub fn resolution(self, now: Timestamp) -> Resolution {
+    /// A further alias must be followed first.
+    pub fn resolution(self, path: Option<ExtraPath>, now: Timestamp) -> Resolution {
         let mut target = match self {
             Self::Link(target) => target,
-            Self::Tombstone(_, Fate::Deleted) => return Resolution::Deleted,
+            Self::Tombstone(_, Fate::Deleted) | Self::Alias(..) => return Resolution::Deleted,
             Self::Tombstone(_, Fate::Expired) => return Resolution::Ended(Box::default()),
         };
         let status = Status::of(target.paused, target.expires_at, now);
         match target.controls.take() {
             None => target.resolution(status, now),
-            Some(controls) => controls.resolution(target, status, now),
+            Some(controls) => controls.resolution(target, status, path, now),
         }
     }
 }
@@ -172,7 +196,10 @@ impl Controls {
     fn of(Link { settings, safety, clicks_taken, .. }: Link) -> Option<Self> {
         let restriction = safety.in_force().cloned().map(Arc::new);
         let LinkSettings { campaign, extra, .. } = settings;
-        let has_extras = changes_visits(&extra) || extra.fallback_url.is_some();
+        let has_extras = changes_visits(&extra)
+            || extra.fallback_url.is_some()
+            || extra.takes_paths()
+            || !extra.aliases.is_empty();
         let is_needed = restriction.is_some() || !campaign.is_plain() || has_extras;
         is_needed.then(|| Self {
             restriction,
@@ -182,7 +209,13 @@ impl Controls {
         })
     }
 
-    fn resolution(&self, target: Target, status: Status, now: Timestamp) -> Resolution {
+    fn resolution(
+        &self,
+        target: Target,
+        status: Status,
+        extra_path: Option<ExtraPath>,
+        now: Timestamp,
+    ) -> Resolution {
         let under_campaign = status.under(&self.campaign, self.clicks_taken, now);
         let is_only_used_up = (status, under_campaign) == (Status::Active, Status::UsedUp);
         let status = if is_only_used_up { status } else { under_campaign };
@@ -191,7 +224,9 @@ impl Controls {
             (_, Some(cause)) if cause.effect() != Effect::Warning => Resolution::Withheld(cause),
             // A link that has only a fallback is a plain one until it ends.
             (plain @ Resolution::Redirect(_), None)
-                if !changes_visits(&self.extra) && self.campaign.is_plain() =>
+                if !changes_visits(&self.extra)
+                    && self.campaign.is_plain()
+                    && extra_path.is_none() =>
             {
                 plain
             }
@@ -201,7 +236,7 @@ impl Controls {
             }
             (Resolution::Redirect(redirect), warning) => {
                 let (campaign, extra) = (self.campaign.clone(), self.extra.clone());
-                let link = Box::new(Controlled { redirect, campaign, extra, warning });
+                let link = Box::new(Controlled { redirect, campaign, extra, warning, extra_path });
                 if is_only_used_up {
                     Resolution::UsedUp(link)
                 } else {
@@ -214,7 +249,7 @@ impl Controls {
 }
 
 fn changes_visits(extra: &ExtraFields) -> bool {
-    extra.card.is_some() || extra.track_conversions
+    extra.card.is_some() || extra.track_conversions || extra.fallback_for_broken().is_some()
 }
 
 impl Target {

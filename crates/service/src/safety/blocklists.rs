@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use hopwell_core::{
-    BlocklistEntry, Canonical, EntryId, Link, LinkSettings, Pattern, Restriction, Safety, UserId,
+    BlocklistEntry, Canonical, Destination, EntryId, Link, LinkSettings, List, Pattern,
+    Restriction, Safety, UserId,
     ports::{Directory, StoreResult},
 };
 use jiff::Timestamp;
@@ -55,12 +56,19 @@ impl Blocklists {
     /// Returns a restriction for each blocklist entry, and then each feed, that matches any
     /// destination.
     pub fn findings(&self, settings: &LinkSettings) -> Vec<Restriction> {
+        self.findings_for(settings.destinations())
+    }
+
+    pub fn findings_for<'a>(
+        &self,
+        destinations: impl IntoIterator<Item = &'a Destination>,
+    ) -> Vec<Restriction> {
         let admin_lists = self.admin_lists.read();
         if admin_lists.entries.is_empty() && self.feeds.is_empty() {
             return Vec::new();
         }
         let mut hashes = Vec::with_capacity(16);
-        for address in settings.destinations().flat_map(Canonical::readings) {
+        for address in destinations.into_iter().flat_map(Canonical::readings) {
             Pattern::each_covering(&address, |key| hashes.push(self.context.hash(key)));
         }
         let entries = hashes.iter().filter_map(|hash| admin_lists.entries.get(hash));
@@ -78,11 +86,16 @@ impl Blocklists {
         let suspended = |user| Some((user, *self.admin_lists.read().suspended.get(&user)?));
         let suspensions = link.authors().all().filter_map(suspended);
         findings.extend(suspensions.map(|(user, since)| Restriction::Suspended { user, since }));
+        let is_own_file =
+            |name: &str| self.feeds.iter().any(|it| it.name == name && it.releases_unlisted());
         safety.lift(|restriction| match restriction {
             Restriction::Blocklist { .. } => !findings.contains(restriction),
-            Restriction::Feed { name } => {
-                !findings.contains(restriction)
-                    && self.feeds.iter().any(|feed| feed.name == *name && feed.releases_unlisted())
+            Restriction::Feed { name } => !findings.contains(restriction) && is_own_file(name),
+            Restriction::Forwards { to, listed_by: List::Feed(name) } => {
+                is_own_file(name) && self.findings_for([to]).is_empty()
+            }
+            Restriction::Forwards { to, listed_by: List::Blocklist } => {
+                self.findings_for([to]).is_empty()
             }
             // The first release kept no trace of a removed author but this restriction, so it stays.
             &Restriction::Suspended { user, .. } => {

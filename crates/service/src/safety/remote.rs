@@ -106,7 +106,7 @@ impl RemoteScanner {
     async fn ask(&self, settings: &LinkSettings, purpose: Purpose) -> Verdict {
         let mut verdict = Ok(None);
         for service in &self.services {
-            for destination in settings.destinations() {
+            for destination in settings.destinations().filter(|it| it.is_web()) {
                 let now = self.context.now();
                 if service.advisor() == Advisor::SafeBrowsing
                     && !service.is_cached(destination, now)

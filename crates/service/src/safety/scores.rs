@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use hopwell_core::{
     Canonical, Destination, Offence, Role, Strike, User, UserId,
-    ports::{StoreResult, Strikes},
+    ports::{Directory, StoreResult},
     time,
 };
 use jiff::Timestamp;
@@ -24,7 +24,7 @@ const MAX_SUBJECT_CHARS: usize = 200;
 
 pub(crate) struct Scores {
     context: Arc<Context>,
-    directory: Arc<dyn Strikes>,
+    directory: Arc<dyn Directory>,
     has_rate_limits: bool,
     cached: Cache<UserId, (Arc<[Strike]>, Instant)>,
     /// The fallback while the directory is down.
@@ -51,6 +51,13 @@ impl Scores {
             _ => self.strikes(caller.user).await?,
         };
         Ok(self.score(&strikes, caller.joined).trust())
+    }
+
+    /// Whether a link's author has an account, and one whose score has no effect.
+    pub async fn is_trusted(&self, author: Option<UserId>) -> StoreResult<bool> {
+        let Some(author) = author else { return Ok(false) };
+        let Some(user) = self.directory.user(author).await? else { return Ok(true) };
+        Ok(self.of(&user).await?.is_none_or(|score| score.trust() == Trust::Full))
     }
 
     /// Returns `None` for an administrator.

@@ -1,5 +1,5 @@
-//! The events of conversions and abuse reports. Those are in the directory, so their jobs are stored
-//! in the same transaction.
+//! The events of conversions, abuse reports and broken links. Those are in the directory, so their
+//! jobs are stored in the same transaction.
 
 use std::sync::Arc;
 
@@ -14,15 +14,16 @@ use serde_json::{Value, json};
 
 use super::{
     Subscriptions,
-    message::{Message, Stream},
+    message::{MAX_DATA_BYTES, Message, Stream},
 };
-use crate::{Context, Wiring};
+use crate::{Context, Wiring, links::LinkView};
 
 pub(crate) struct Events {
     context: Arc<Context>,
     directory: Arc<dyn Directory>,
     subscriptions: Arc<Subscriptions>,
     public_url: PublicUrl,
+    link_json: fn(LinkView, &PublicUrl) -> Value,
 }
 
 impl Events {
@@ -32,11 +33,15 @@ impl Events {
             directory: wiring.ports.directory.clone(),
             subscriptions: wiring.subscriptions.clone(),
             public_url: wiring.config.public_url.clone(),
+            link_json: wiring.config.link_json,
         }
     }
 
     /// `id` is the shop's own.
     pub fn of_conversion(&self, owner: OwnerId, new: &Conversion, id: Option<&Label>) -> Vec<Job> {
+        if !self.subscriptions.table().is_wanted(Event::ConversionCreated) {
+            return Vec::new();
+        }
         let mut data = names_of(&new.click.link, Some(owner), &self.public_url);
         for (name, value) in [
             ("id", json!(id)),
@@ -49,6 +54,11 @@ impl Events {
             data[name] = value;
         }
         self.jobs(Event::ConversionCreated, [owner], data)
+    }
+
+    pub fn of_broken_link(&self, view: LinkView) -> Vec<Job> {
+        let owner = view.link.owner;
+        self.jobs(Event::LinkBroken, owner, link_data(view, self.link_json, &self.public_url))
     }
 
     /// Administrators hear of every report in their personal workspaces. The reporter's words are
@@ -88,4 +98,19 @@ pub(super) fn names_of(key: &LinkKey, owner: Option<OwnerId>, public_url: &Publi
         "domain": key.domain.host(),
         "owner_id": owner,
     })
+}
+
+/// Returns a link as the API gives it, without the parts that would make an event too large.
+pub(super) fn link_data(
+    view: LinkView,
+    link_json: fn(LinkView, &PublicUrl) -> Value,
+    public_url: &PublicUrl,
+) -> Value {
+    let is_too_large = view.link.settings.bytes() > MAX_DATA_BYTES;
+    let mut data = link_json(view, public_url);
+    if is_too_large && let Some(fields) = data.as_object_mut() {
+        fields.retain(|name, _| name != "rules" && name != "split");
+        fields.insert("truncated".into(), json!(true));
+    }
+    data
 }

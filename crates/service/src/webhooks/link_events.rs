@@ -3,7 +3,7 @@
 //! An event is queued before its write, due much later. The write's success makes it due at once,
 //! and a conflict removes it. After a crash in between, it checks whether the write happened.
 
-use std::sync::Arc;
+use std::{slice, sync::Arc};
 
 use hopwell_core::{
     Change, DamagedLink, Entry, Link, LinkId, OwnerId, PublicUrl, UserId,
@@ -13,19 +13,20 @@ use hopwell_core::{
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::task::coop::consume_budget;
 
 use super::{
     Subscriptions,
-    events::names_of,
-    message::{MAX_DATA_BYTES, Message, Stream},
+    events::{link_data, names_of},
+    message::{Message, Stream},
 };
 use crate::{
     Context, Wiring,
     domains::DomainTable,
     jobs::{StoredKey, WRITES_SETTLE_WITHIN},
     links::LinkView,
+    watchdog::HealthReader,
 };
 
 /// One write of the directory holds at most this many jobs.
@@ -54,6 +55,7 @@ pub(crate) struct LinkEvents {
     analytics: Arc<dyn Analytics>,
     domains: Arc<DomainTable>,
     subscriptions: Arc<Subscriptions>,
+    health: HealthReader,
     link_json: fn(LinkView, &PublicUrl) -> Value,
 }
 
@@ -108,6 +110,7 @@ impl Check {
                 let change = links.history(&link, version + 1, 1).await?.pop();
                 change.is_some_and(|it| (it.version, it.at, it.by) == (version, at, by))
             }
+            (_, Some(Entry::Alias(..))) => false,
             // What would tell has been erased, and an event too many is better than one too few.
             (_, entry) => entry.is_some(),
         })
@@ -122,6 +125,7 @@ impl LinkEvents {
             analytics: wiring.ports.analytics.clone(),
             domains: wiring.domains.clone(),
             subscriptions: wiring.subscriptions.clone(),
+            health: HealthReader::new(wiring),
             link_json: wiring.config.link_json,
         }
     }
@@ -189,14 +193,11 @@ impl LinkEvents {
                 return (link.id, names_of(&link.key, link.owner, public_url));
             }
         };
-        let view = LinkView::new(link.clone(), clicks, &self.domains, self.context.now());
-        let mut data = (self.link_json)(view, public_url);
-        if link.settings.bytes() > MAX_DATA_BYTES
-            && let Some(fields) = data.as_object_mut()
-        {
-            fields.retain(|name, _| name != "rules" && name != "split");
-            fields.insert("truncated".into(), json!(true));
+        let mut view = LinkView::new(link.clone(), clicks, &self.domains, self.context.now());
+        if !matches!(write, LinkWrite::Create(_)) {
+            // An event without the link's health is better than no write.
+            let _ = self.health.add_to(slice::from_mut(&mut view)).await;
         }
-        (Some(link.id), data)
+        (Some(link.id), link_data(view, self.link_json, public_url))
     }
 }

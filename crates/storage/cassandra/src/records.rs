@@ -103,18 +103,18 @@ async fn write(db: &Db, row: &Row, old: Option<&Row>) -> StoreResult<()> {
                WHERE domain = ? AND folded = ? AND code = ?";
     let ((domain, folded, code), link) = (row.primary_key(), row.link());
     let (erases, was_alias) = (old.is_some(), old.is_some_and(|old| old.origin == Origin::Alias));
-    let fate = match row.entry {
-        Entry::Tombstone(_, fate) => Some(fate.to_stored() as i8),
-        Entry::Live(_) => None,
-        Entry::Damaged(ref link) => return Err(link.error()),
-    };
+    if let Entry::Damaged(link) = &row.entry {
+        return Err(link.error());
+    }
+    let (fate, target) = row.entry.fate_and_target().unzip();
+    let body = link.map(Link::to_stored).transpose()?.or(target.flatten().map(str::to_owned));
     let values = (
         cell((row.origin == Origin::Alias).then_some(code), was_alias),
         row.origin.to_stored() as i8,
         row.writer,
         row.stamp,
-        cell(fate, erases),
-        cell(link.map(Link::to_stored).transpose()?, erases),
+        cell(fate.map(|fate| fate as i8), erases),
+        cell(body, erases),
         cell(link.map(|link| i64::from(link.version)), erases),
         cell(row.change.as_deref(), erases),
         cell(link.map(|_| row.stored_spots()).transpose()?, erases),

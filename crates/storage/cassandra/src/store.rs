@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, OwnerId, Page,
-    Submission, TagUse, Tombstone,
+    Change, Domain, Entry, Fate, FurtherAlias, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, OwnerId,
+    Page, Submission, TagUse, Tombstone,
     ports::{
         Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Notice, Revision,
         Scanned, StoreResult, Write,
@@ -135,9 +135,15 @@ impl LinkStore for Store {
     async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         let mut stored = 0;
         for round in rounds(&tombstones, |tombstone| tombstone.key.folded()) {
-            stored += with_deadline(links::tombstones::put(self, round)).await?;
+            let entries = round.iter().map(|one| (one.entry(), one.origin)).collect();
+            stored += with_deadline(links::tombstones::put(self, entries)).await?;
         }
         Ok(stored)
+    }
+
+    async fn put_alias(&self, alias: &FurtherAlias) -> StoreResult<Write> {
+        let put = links::tombstones::put(self, vec![(alias.entry(), alias.origin)]);
+        Ok(Write::applied_if(with_deadline(put).await? == 1))
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {

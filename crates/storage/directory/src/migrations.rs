@@ -12,6 +12,7 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/009_reports.sql"),
     include_str!("../migrations/010_certificates.sql"),
     include_str!("../migrations/011_webhooks.sql"),
+    include_str!("../migrations/012_watchdog.sql"),
 ];
 
 /// A change here would change released migrations.

@@ -3,11 +3,12 @@
 use std::{time::Duration, vec};
 
 use hopwell_core::{
-    AbuseReportId, AuditEventId, BatchId, ChallengeKind, Code, Color, Destination, Domain, Email,
-    EntryId, ImageId, Issuers, JobId, KeyHash, KeyId, Label, LinkId, LinkKey, NodeId, Offence,
-    OwnerId, PasswordHash, Pattern, Role, ShareId, SignInMethod, Token, TokenHash, UserId,
-    WebhookId, WorkspaceRole,
+    AbuseReportId, AppFileText, AuditEventId, BatchId, ChallengeKind, Code, Color, Destination,
+    Domain, Email, EntryId, IconId, ImageId, Issuers, JobId, KeyHash, KeyId, Label, LinkId,
+    LinkKey, NodeId, Offence, OwnerId, PasswordHash, Pattern, Role, ShareId, SignInMethod, Token,
+    TokenHash, UserId, WebhookId, WorkspaceRole,
     conversion::{Currency, Fingerprints},
+    health::State,
     ports::{StoreError, StoreResult},
     webhook::{Event, Format, Pause, Secret},
 };
@@ -114,18 +115,22 @@ stored_as! {
     [u8; 12], [u8; 16], [u8; 32] as Bytes: |it| it.to_vec(), |bytes| bytes.try_into().ok()?;
     KeyHash, Secret, TokenHash as Bytes: |it| it.0.to_vec(), |bytes| Self(bytes.try_into().ok()?);
     EntryId, KeyId, NodeId, JobId, AbuseReportId, AuditEventId, OwnerId, UserId, BatchId, ImageId,
-    LinkId, ShareId, WebhookId as Bytes:
+    IconId, LinkId, ShareId, WebhookId as Bytes:
         |it| it.to_bytes().into(), |bytes| Self::from_bytes(bytes.try_into().ok()?);
     Issuers as Bytes: |it| it.to_stored(), |bytes| Self::from_stored(&bytes);
     Vec<OwnerId> as Bytes:
         |it| it.iter().flat_map(|id| id.to_bytes()).collect(),
         |bytes| bytes.as_chunks().0.iter().copied().map(OwnerId::from_bytes).collect();
+    Vec<u32> as Bytes:
+        |it| it.iter().flat_map(|one| one.to_le_bytes()).collect(),
+        |bytes| bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     Fingerprints as Bytes:
         |it| it.iter().flat_map(|one| one.to_le_bytes()).collect(),
         |bytes| Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)).try_into().ok()?;
     Token as Text: |it| it.reveal().into(), |text| text.parse().ok()?;
     String as Text: |it| it.clone(), |text| text;
-    Currency, Destination, Email, Label as Text: |it| it.as_str().into(), |text| Self::from_stored(text);
+    AppFileText, Currency, Destination, Email, Label as Text:
+        |it| it.as_str().into(), |text| Self::from_stored(text);
     Color as Text: |it| it.to_string(), |text| text.parse().ok()?;
     Code as Text: |it| it.as_str().into(), |text| Self::from_stored(&text);
     Domain as Text: |it| it.as_stored().into(), |text| Self::from_stored(&text);
@@ -134,7 +139,7 @@ stored_as! {
     Vec<Event> as Text:
         |it| Vec::from_iter(it.iter().map(|event| event.name())).join(" "),
         |text| text.split(' ').filter_map(|name| name.parse().ok()).collect();
-    ChallengeKind, Format, Offence, Pause, SignInMethod, WorkspaceRole as Text:
+    ChallengeKind, Format, Offence, Pause, SignInMethod, State, WorkspaceRole as Text:
         |it| it.name().into(), |text| *Self::ALL.iter().find(|it| it.name() == text)?;
     Role as Text: |it| it.name().into(), |text| if text == "admin" { Self::Admin } else { Self::Member };
 }

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, OwnerId, Page, Submission, TagUse,
-    Tombstone,
+    Change, Domain, Entry, Fate, FurtherAlias, Link, LinkKey, LinkQuery, OwnerId, Page, Submission,
+    TagUse, Tombstone,
     ports::{
         Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Scanned, StoreResult,
         Write,
@@ -101,6 +101,10 @@ impl LinkStore for PostgresLinks {
 
     async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         insert::tombstones(&self.0.bulk, &tombstones).await
+    }
+
+    async fn put_alias(&self, alias: &FurtherAlias) -> StoreResult<Write> {
+        self.0.fenced(insert::alias(&self.0.writes, alias)).await
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {

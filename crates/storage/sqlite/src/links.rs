@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Change, Domain, Entry, Fate, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, OwnerId, Page,
-    Submission, TagUse, Tombstone,
+    Change, Domain, Entry, Fate, FurtherAlias, Link, LinkKey, LinkQuery, MAX_PAGE_BYTES, OwnerId,
+    Page, Submission, TagUse, Tombstone,
     ports::{
         Claim, ConflictRule, IdempotencyKey, IdempotencyRecord, LinkStore, Scanned, StoreResult,
         Write,
@@ -99,9 +99,15 @@ impl LinkStore for SqliteLinks {
 
     async fn put_tombstones(&self, tombstones: Vec<Tombstone>) -> StoreResult<u64> {
         let put = self.0.write_many(tombstones.len(), move |db| {
-            tombstones.iter().map(|one| writes::put_tombstone(db, one).map(u64::from)).sum()
+            let put = |one: &Tombstone| writes::put_without_link(db, &one.entry(), one.origin);
+            tombstones.iter().map(|one| put(one).map(u64::from)).sum()
         });
         put.await
+    }
+
+    async fn put_alias(&self, alias: &FurtherAlias) -> StoreResult<Write> {
+        let alias = alias.clone();
+        self.0.write(move |db| writes::put_alias(db, &alias)).await
     }
 
     async fn history(&self, link: &Link, below: u32, limit: usize) -> StoreResult<Vec<Change>> {

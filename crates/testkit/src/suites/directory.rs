@@ -31,6 +31,7 @@ macro_rules! directory_suite {
             ]
         );
         $crate::logins_suite!($set_up);
+        $crate::watchdog_suite!($set_up);
         $crate::moderation_suite!($set_up);
         $crate::cluster_suite!($set_up);
         $crate::forms_suite!($set_up);

@@ -32,6 +32,7 @@ macro_rules! link_store_suite {
                 a_put_never_overwrites,
                 generated_codes_are_exact,
                 an_alias_holds_every_letter_case,
+                a_further_alias_holds_its_name_like_any_alias,
                 domains_have_codes_of_their_own,
                 one_racing_put_wins,
                 one_racing_update_wins,

@@ -2,7 +2,7 @@
 
 use futures_util::future::{join_all, try_join_all};
 use hopwell_core::{
-    ApiKey, Email, Issuers, Login, Pass, PasswordHash, Role, SignInMethod, TokenHash, User,
+    ApiKey, Domain, Email, Issuers, Login, Pass, PasswordHash, Role, SignInMethod, TokenHash, User,
     ports::{Acceptance, Directory, Proof, Retirement, Write},
 };
 
@@ -22,6 +22,7 @@ macro_rules! logins_suite {
                 a_taken_address_does_not_use_up_an_invitation,
                 a_user_keeps_the_newest_sessions,
                 a_new_password_ends_sessions_and_invitations,
+                a_domain_pass_is_redeemed_once_and_ends_with_its_session,
                 a_retired_user_cannot_sign_in,
                 expired_sessions_and_invitations_are_removed,
                 an_administrator_can_leave_only_if_another_has_access,
@@ -194,4 +195,39 @@ pub async fn an_administrator_can_leave_only_if_another_has_access(directory: &d
     must_stay().await;
     give_password(&next, 2).await;
     assert_eq!(directory.retire_user(first.id).await, Ok(Retirement::Retired));
+}
+
+pub async fn a_domain_pass_is_redeemed_once_and_ends_with_its_session(directory: &dyn Directory) {
+    let ann = member_with_password(directory, "ann@example.com").await;
+    let (session, domain, hash) =
+        (pass(&ann.user, 1), Domain::from_stored("go.example"), |n| TokenHash([n; 32]));
+    let issue = async |n: u8| {
+        directory.add_domain_pass(hash(n), session.hash, &domain, time(n.into()), 2).await
+    };
+    assert_eq!(issue(10).await, Ok(Write::Conflict));
+    assert_eq!(sign_in(directory, &ann, 1).await, Write::Applied);
+    for n in [10, 11, 12] {
+        assert_eq!(issue(n).await, Ok(Write::Applied));
+    }
+    // The first has made room for the third, the second has expired, and the third is for one domain.
+    for (token, on, now) in [(10, &domain, 0), (11, &domain, 12), (12, &Domain::DEFAULT, 0)] {
+        assert_eq!(
+            directory.redeem_domain_pass(hash(token), hash(99), on, time(now)).await,
+            Ok(Write::Conflict)
+        );
+    }
+    assert_eq!(directory.session_of_domain_pass(hash(12), &domain).await, Ok(None));
+    let racing = (20..24)
+        .map(|cookie| directory.redeem_domain_pass(hash(12), hash(cookie), &domain, time(0)));
+    let outcomes = join_all(racing).await;
+    assert_eq!(winners(&outcomes), 1);
+    let cookie = hash(20 + outcomes.iter().position(|it| *it == Ok(Write::Applied)).unwrap() as u8);
+    assert_eq!(
+        directory.redeem_domain_pass(cookie, hash(99), &domain, time(0)).await,
+        Ok(Write::Conflict)
+    );
+    assert_eq!(directory.session_of_domain_pass(cookie, &domain).await, Ok(Some(session.hash)));
+    assert_eq!(directory.session_of_domain_pass(cookie, &Domain::DEFAULT).await, Ok(None));
+    directory.remove_session(session.hash).await.unwrap();
+    assert_eq!(directory.session_of_domain_pass(cookie, &domain).await, Ok(None));
 }

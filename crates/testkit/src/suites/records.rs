@@ -187,17 +187,19 @@ pub async fn an_overwritten_alias_holds_every_letter_case((store, records): &Rec
     let (menu, gone) = (live(alias("Menü")), tombstone("Gone", Origin::Alias));
     // Codes that are not aliases may share an alias's letters, and may come before or after it.
     let (lower, upper) = (live(link("menü")), live(link("MENÜ")));
-    for record in [&lower, &menu, &upper, &gone] {
+    let further = Record { entry: Entry::Alias(key("Further"), key("Menü").code), ..gone.clone() };
+    for record in [&lower, &menu, &upper, &gone, &further] {
         records.overwrite(vec![record.clone()]).await.unwrap();
     }
     for (code, record) in [("menü", &lower), ("MENÜ", &upper), ("mEnü", &menu), ("gone", &gone)]
     {
         assert_eq!(store.get(&key(code)).await, Ok(Some(record.entry.clone())), "{code}");
     }
-    for code in ["MEnü", "GONE"] {
+    assert_eq!(store.get(&key("further")).await, Ok(Some(further.entry.clone())));
+    for code in ["MEnü", "GONE", "FURTHER"] {
         assert_eq!(store.put_if_absent(&alias(code)).await, Ok(Write::Conflict), "{code}");
     }
-    assert_eq!(scanned(&**records).await, [gone, upper, menu, lower]);
+    assert_eq!(scanned(&**records).await, [further, gone, upper, menu, lower]);
 }
 
 pub async fn an_overwrite_leaves_no_stale_index_entry((store, records): &Recorded) {

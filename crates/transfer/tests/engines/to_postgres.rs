@@ -1,10 +1,11 @@
 use std::{future::pending, time::Duration};
 
 use hopwell_core::{
-    AbuseReport, AbuseReportId, ApiKey, AuditEvent, AuditEventId, AuditFilter, BlocklistEntry,
-    Brand, Challenge, ChallengeKind, Domain, DomainSettings, EntryId, Image, ImageId, Issuers,
-    JobId, Label, Offence, OwnerId, Pass, PasswordHash, Role, Strike, TokenHash, User, UserId,
-    Visitor, Workspace,
+    AbuseReport, AbuseReportId, ApiKey, AppFile, AuditEvent, AuditEventId, AuditFilter,
+    BlocklistEntry, Brand, Challenge, ChallengeKind, Domain, DomainSettings, EntryId, IconId,
+    Image, ImageId, Issuers, JobId, Label, Offence, OwnerId, Pass, PasswordHash, Role, Strike,
+    TokenHash, User, UserId, Visitor, Workspace,
+    health::{Record, Verdict},
     ports::{
         Analytics, ClickSink, Directory, ImageQuota, Issuance, Job, Proof, ReportLimits,
         SecondFactor, Write,
@@ -71,8 +72,20 @@ async fn populate(directory: &dyn Directory, n: u8) {
         not_found: None,
         is_retired: n > 1,
         workspaces: Some(vec![team]),
+        is_private: n == 1,
+        apple_app_site_association: AppFile::Apple.parse(r#"{"applinks": {}}"#).unwrap(),
+        assetlinks: AppFile::Android.parse(r#"[{"include": "https://a.example/"}]"#).unwrap(),
     };
     directory.put_domain(&settings).await.unwrap();
+    let (token, cookie) = (TokenHash([n + 10; 32]), TokenHash([n + 20; 32]));
+    let domain = &settings.domain;
+    let _ = directory.add_domain_pass(token, pass(n).hash, domain, time(9), 9).await.unwrap();
+    let _ = directory.redeem_domain_pass(token, cookie, domain, time(8)).await.unwrap();
+    let icon = IconId::from_bytes([n; 16]);
+    directory.add_icon(icon, vec![n]).await.unwrap();
+    let mut health = Record { icon: Some(icon), diverted: vec![7], ..Record::new(&link("a"), 5) };
+    health.add(Verdict::Fails, "404".into(), time(7));
+    directory.put_health(&health, &[]).await.unwrap();
     let (id, due_at, expires_at) = (JobId::generate(), time(n.into()), Some(time(9)));
     let job = Job { id, kind: "e".into(), payload: "7".into(), due_at, attempts: 2, expires_at };
     directory.put_jobs(&[job]).await.unwrap();
@@ -159,7 +172,15 @@ async fn describe(directory: &dyn Directory) -> String {
         (factor.totp_secret, factor.recovery_codes),
         directory.events(&AuditFilter::default(), None, 9).await,
     );
-    format!("{accounts:#?} {teams:#?} {others:#?} {domains:#?}")
+    let domain = Domain::from_stored("go2.example");
+    let pass = directory.session_of_domain_pass(TokenHash([22; 32]), &domain).await.unwrap();
+    let mut checked = Vec::from_iter(directory.diversions(9).await.unwrap().into_keys());
+    checked.sort();
+    let watchdog = (
+        directory.health_of(&checked[..1]).await,
+        directory.icon(IconId::from_bytes([2; 16])).await.unwrap().unwrap(),
+    );
+    format!("{accounts:#?} {teams:#?} {others:#?} {domains:#?} {:?} {watchdog:#?}", pass.unwrap())
 }
 
 #[tokio::test(flavor = "multi_thread")]

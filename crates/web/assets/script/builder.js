@@ -1,3 +1,4 @@
+import { CardPreview, showImage } from "./card.js";
 import { all, element, first } from "./dom.js";
 import { choicesOf } from "./names.js";
 import { address, debounced, fieldsOf, messageOf, request } from "./requests.js";
@@ -7,7 +8,7 @@ import { address, debounced, fieldsOf, messageOf, request } from "./requests.js"
  * @property {string} long_url
  * @property {Record<string, string>} utm
  * @property {{name: string, value: string}[]} chips
- * @property {{title: string, description: string, image: string | null, remark: string}} card
+ * @property {import("./card.js").Card} card
  * @property {{is_free: boolean, message: string} | null} alias
  * @property {string | null} qr
  * @property {{reason: string, destinations: {long_url: string, probability: number}[]} | null} trial
@@ -19,23 +20,21 @@ export function enableBuilder() {
   const trial = first("[data-chip=try]", HTMLDetailsElement);
   if (!form || !trial) return;
 
+  const card = new CardPreview(form);
   const refresh = debounced(async (isLatest) => {
     const body = fieldsOf(form);
     body.set("link", form.dataset.link ?? "");
     if (trial.open) for (const choice of all("select", HTMLSelectElement, trial)) body.set(choice.id, choice.value);
     try {
       const update = await (await request(address("/builder"), body)).json();
-      if (isLatest()) show(form, update);
+      if (!isLatest()) return;
+      show(form, update);
+      card.update(update.card);
     } catch (error) {
       // Sending the form still works, and reports whatever is wrong.
       if (isLatest()) first("#trial", HTMLElement)?.replaceChildren(messageOf(error));
     }
   });
-
-  // A card's image may have been deleted.
-  const picture = first(".card-preview img", HTMLImageElement, form);
-  picture?.addEventListener("error", () => (picture.hidden = true));
-  if (picture?.complete && !picture.naturalWidth) picture.hidden = true;
 
   const drawn = String(fieldsOf(form));
   form.addEventListener("input", ({ target }) => {
@@ -62,9 +61,6 @@ export function enableBuilder() {
 function show(form, update) {
   showDestination(form, update);
   for (const { name, value } of update.chips) first(`[data-chip=${name}] .value`, HTMLElement, form)?.replaceChildren(value);
-  const { image, ...texts } = update.card;
-  for (const [part, text] of Object.entries(texts)) first(`[data-card=${part}]`, HTMLElement, form)?.replaceChildren(text);
-  showImage(first(".card-preview img", HTMLImageElement, form), image);
   if (update.qr) {
     showImage(first(".qr-preview img", HTMLImageElement, form), update.qr);
     first(".qr-preview", HTMLElement, form)?.classList.toggle("sample", !update.alias?.is_free);
@@ -93,15 +89,4 @@ function showDestination(form, { long_url, utm }) {
     const field = first(`[name=${name}]`, HTMLInputElement, form);
     if (field && field !== document.activeElement) field.value = value;
   }
-}
-
-/**
- * @param {HTMLImageElement | undefined} image
- * @param {string | null} path
- */
-function showImage(image, path) {
-  if (!image) return;
-  const isNew = path && image.getAttribute("src") !== path;
-  if (isNew) image.src = path;
-  image.hidden = !path || (!isNew && image.complete && !image.naturalWidth);
 }

@@ -48,7 +48,7 @@ pub(super) async fn create(
     let known = service.campaigns.channels(&caller, owner).await?;
     let new = NewCampaign {
         name: Label::name_of("campaign", &typed.name)?,
-        destination: Destination::parse(&typed.long_url)?,
+        destination: Destination::of_link(&typed.long_url)?,
         channels: typed
             .channels
             .iter()

@@ -4,12 +4,15 @@ use axum::{
     Json,
     http::{HeaderMap, StatusCode, header},
 };
-use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId, time};
+use hopwell_core::{
+    AppFile, AppFileText, Brand, Destination, Domain, DomainSettings, Label, OwnerId, time,
+};
 use hopwell_service::{
     Result, Service, accounts::Caller, certificates::Status, domains::DomainPatch,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
@@ -37,12 +40,18 @@ pub(super) async fn add(
     body: BufferedBody,
 ) -> ApiResult<(StatusCode, Json<DomainJson>)> {
     caller.must_be_admin()?;
-    let NewDomain { host, home_url, not_found_url, gone_url, brand, workspaces, confirm } =
-        json::parse(body.bytes())?;
-    let [home_url, not_found_url, gone_url] =
-        [home_url, not_found_url, gone_url].map(|url| url.map(Some));
-    let (brand, workspaces) = (brand.map(Some), workspaces.map(Some));
-    let patch = EditDomain { home_url, not_found_url, gone_url, brand, workspaces };
+    let new: NewDomain = json::parse(body.bytes())?;
+    let (host, confirm) = (new.host, new.confirm);
+    let patch = EditDomain {
+        home_url: new.home_url.map(Some),
+        not_found_url: new.not_found_url.map(Some),
+        gone_url: new.gone_url.map(Some),
+        brand: new.brand.map(Some),
+        workspaces: new.workspaces.map(Some),
+        private: new.private.map(Some),
+        apple_app_site_association: new.apple_app_site_association.map(Some),
+        assetlinks: new.assetlinks.map(Some),
+    };
     let service = &context.service;
     let domain = Domain::parse(&host)?;
     let request_domain =
@@ -130,6 +139,12 @@ struct NewDomain {
     brand: Option<BrandJson>,
     /// The ids of the only workspaces that may create links on it. By default all may.
     workspaces: Option<Vec<String>>,
+    /// Its links answer only signed-in users, and every user can list them at its `/`.
+    private: Option<bool>,
+    /// The JSON to serve at `/.well-known/apple-app-site-association`, of up to 128 KB.
+    apple_app_site_association: Option<Value>,
+    /// The JSON to serve at `/.well-known/assetlinks.json`, of up to 128 KB.
+    assetlinks: Option<Value>,
     /// Needed to add the host that this request is sent to, while the default domain has links.
     confirm: Option<bool>,
 }
@@ -151,6 +166,13 @@ struct EditDomain {
     /// The ids of the only workspaces that may create links on it. `null` allows all.
     #[serde(default, deserialize_with = "present")]
     workspaces: Option<Option<Vec<String>>>,
+    #[serde(default, deserialize_with = "present")]
+    private: Option<Option<bool>>,
+    /// The whole file is replaced, here and in `assetlinks`.
+    #[serde(default, deserialize_with = "present")]
+    apple_app_site_association: Option<Option<Value>>,
+    #[serde(default, deserialize_with = "present")]
+    assetlinks: Option<Option<Value>>,
 }
 
 /// What visitors see on the domain's pages for unknown, ended and protected links, and on previews.
@@ -189,7 +211,15 @@ impl EditDomain {
         let all =
             |part| BrandJson { name: Clone::clone(&part), logo: Clone::clone(&part), color: part };
         let brand = self.brand.map_or(all(None), |brand| brand.unwrap_or(all(Some(None))));
+        let file = |file: AppFile, json| {
+            replacement(json, |json: Value| {
+                file.parse(&json.as_str().map_or(json.to_string(), str::to_owned))
+            })
+        };
         Ok(DomainPatch {
+            is_private: replacement(self.private, Ok)?,
+            apple_app_site_association: file(AppFile::Apple, self.apple_app_site_association)?,
+            assetlinks: file(AppFile::Android, self.assetlinks)?,
             gone: page(self.gone_url)?,
             brand_name: replacement(brand.name, |name| Brand::name(&name))?,
             brand_logo: replacement(brand.logo, |id| image_id("logo", &id).map(Some))?,
@@ -223,6 +253,11 @@ pub(super) struct DomainJson {
     gone_url: Option<String>,
     brand: BrandJson,
     retired: bool,
+    private: bool,
+    #[schema(required)]
+    apple_app_site_association: Option<Value>,
+    #[schema(required)]
+    assetlinks: Option<Value>,
     /// The only workspaces that may create links on it. `null` if all may.
     #[schema(required, value_type = Option<Vec<String>>)]
     workspaces: Option<Vec<OwnerId>>,
@@ -263,7 +298,11 @@ impl DomainJson {
         let public_url = service.public_url();
         let certificates = service.certificates.as_ref().filter(|_| caller.must_be_admin().is_ok());
         let address = |page: &Option<Destination>| Some(page.as_ref()?.as_str().to_owned());
+        let json = |file: &Option<AppFileText>| file.as_ref()?.as_str().parse().ok();
         Self {
+            private: settings.is_private,
+            apple_app_site_association: json(&settings.apple_app_site_association),
+            assetlinks: json(&settings.assetlinks),
             host: public_url.host_of(&settings.domain).to_owned(),
             base_url: public_url.base_of(&settings.domain).into_owned(),
             home_url: address(&settings.home),

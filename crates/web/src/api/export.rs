@@ -39,14 +39,25 @@ pub(crate) async fn export(
     ChosenDomain(domain): ChosenDomain,
     Query(query): Query<ExportQuery>,
 ) -> ApiResult<Response> {
-    let ExportQuery { format, deleted, q, tag, status, archived, updated_since, owner, sort } =
-        query;
+    let ExportQuery {
+        format,
+        deleted,
+        q,
+        tag,
+        status,
+        health,
+        archived,
+        updated_since,
+        owner,
+        sort,
+    } = query;
     let format = Format::named(format.as_deref())?;
     let as_csv = format == Format::Csv;
     let list = ListQuery {
         q,
         tag,
         status,
+        health,
         archived,
         updated_since,
         owner,
@@ -79,6 +90,7 @@ pub(crate) struct ExportQuery {
     q: Option<String>,
     tag: Option<String>,
     status: Option<String>,
+    health: Option<String>,
     archived: Option<bool>,
     #[param(format = DateTime)]
     updated_since: Option<String>,

@@ -1,12 +1,14 @@
 //! Extractors for a request's path, query and headers. Every rejection is a problem document.
 
-use std::{collections::HashMap, net::IpAddr, str::FromStr};
+use std::{collections::HashMap, net::IpAddr, str::FromStr, sync::Arc};
 
 use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use hopwell_core::{Code, Domain, ImageId, InvalidValue, JobId, KeySecret, LinkKey, OwnerId, time};
+use hopwell_core::{
+    Code, Domain, DomainSettings, ImageId, InvalidValue, JobId, KeySecret, LinkKey, OwnerId, time,
+};
 use hopwell_service::{
     Error,
     accounts::{Author, Caller, UserRef},
@@ -132,6 +134,19 @@ impl FromRequestParts<Context> for ChosenDomain {
     }
 }
 
+/// The domain that the request was sent to.
+pub(crate) struct HostDomain(pub Arc<DomainSettings>);
+
+impl FromRequestParts<Context> for HostDomain {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, context: &Context) -> ApiResult<Self> {
+        let domains = &context.service.domains;
+        let added = domains.at(|| parts.headers.get(header::HOST).map(|host| host.as_bytes()));
+        Ok(Self(added.unwrap_or_else(|| domains.settings(&Domain::DEFAULT))))
+    }
+}
+
 /// The domain that the path names.
 pub(crate) struct DomainPath(pub Domain);
 
@@ -167,6 +182,18 @@ impl IntoParams for LinkPath {
             .required(Required::True)
             .schema(Some(String::schema()));
         [vec![code.build()], ChosenDomain::into_params(place)].concat()
+    }
+}
+
+/// The further alias that the path names.
+pub(super) struct AliasPath(pub Code);
+
+impl FromRequestParts<Context> for AliasPath {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Context) -> ApiResult<Self> {
+        let alias = segment(parts, "alias").await.and_then(|alias| Code::requested(&alias));
+        Ok(Self(alias.ok_or(Error::NotFound("further alias"))?))
     }
 }
 

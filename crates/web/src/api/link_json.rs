@@ -1,8 +1,10 @@
 //! A link as JSON.
 
 use hopwell_core::{
-    Label, Origin, PublicUrl,
+    Code, Label, Origin, PublicUrl,
     campaign::{ClickLimit, Rules, Split},
+    health::Health,
+    time,
 };
 use hopwell_service::{Notice, links::LinkView};
 use jiff::Timestamp;
@@ -49,6 +51,19 @@ pub(super) struct LinkJson {
     card: Option<CardJson>,
     archived: bool,
     track_conversions: bool,
+    forward_path: bool,
+    #[schema(required)]
+    path_template: Option<String>,
+    /// Its further aliases.
+    #[schema(value_type = Vec<String>)]
+    aliases: Vec<Code>,
+    skip_health_checks: bool,
+    fallback_when_broken: bool,
+    health: HealthJson,
+    /// The icon of its destination, as this server has stored it. Left out if there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    icon_url: Option<String>,
     /// When it was moved to the bin. Left out if it is not there.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
@@ -95,10 +110,38 @@ pub(super) struct LinkJson {
 }
 
 #[derive(Serialize, ToSchema)]
+#[schema(as = Health)]
+struct HealthJson {
+    /// `unknown`, `ok`, `unsure` or `broken`.
+    state: &'static str,
+    #[schema(required, value_type = Option<String>, format = DateTime)]
+    checked_at: Option<Timestamp>,
+    /// What the last check found, or why the link is not checked.
+    #[schema(required)]
+    detail: Option<String>,
+    /// The first of the failures. Left out unless the link is broken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime, nullable = false)]
+    broken_since: Option<Timestamp>,
+    /// People's clicks since then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    clicks_since: Option<u64>,
+}
+
+impl From<Health> for HealthJson {
+    fn from(Health { state, checked_at, detail, broken_since, clicks_since, .. }: Health) -> Self {
+        let [checked_at, broken_since] =
+            [checked_at, broken_since].map(|at| at.map(time::whole_seconds));
+        Self { state: state.name(), checked_at, detail, broken_since, clicks_since }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
 #[schema(as = Restriction)]
 struct RestrictionJson {
-    /// `blocked`, `suspended`, `blocklist`, `feed`, `google`, `lapsed`, `imported`, `review`,
-    /// `unscanned`, `disguised` or `reported`. Later versions may add others.
+    /// `blocked`, `suspended`, `blocklist`, `feed`, `google`, `forwards`, `malware`, `lapsed`,
+    /// `imported`, `review`, `unscanned`, `disguised` or `reported`. Later versions may add others.
     kind: String,
     reason: String,
 }
@@ -124,7 +167,7 @@ impl LinkJson {
     }
 
     pub fn new(view: LinkView, public_url: &PublicUrl) -> Self {
-        let LinkView { link, status, is_domain_retired, clicks, late_visits, .. } = view;
+        let LinkView { link, status, is_domain_retired, clicks, late_visits, health, .. } = view;
         let updated_at = link.updated_at();
         let created_by = link.authors().created_by.map(|user| user.to_string());
         let (clicks_left, campaign) = (link.clicks_left(), link.settings.campaign);
@@ -151,6 +194,13 @@ impl LinkJson {
             card: extra.card.map(|card| CardJson::from(*card)),
             archived: extra.archived,
             track_conversions: extra.track_conversions,
+            forward_path: extra.forward_path,
+            path_template: extra.path_template.map(|template| template.as_str().to_owned()),
+            aliases: extra.aliases,
+            skip_health_checks: extra.skip_health_checks,
+            fallback_when_broken: extra.fallback_when_broken,
+            icon_url: health.icon.map(|id| format!("{public_url}/-/icons/{id}")),
+            health: health.into(),
             binned_at: extra.binned_at,
             external_id: extra.external_id.map(Label::into_string),
             late_visits,

@@ -1,7 +1,8 @@
 //! The request bodies that create and edit a link.
 
 use hopwell_core::{
-    Alias, Card, CardPatch, Destination, Domain, InvalidValue, Label, NewPassword, Patch, Tags,
+    Alias, Card, CardPatch, Destination, Domain, InvalidValue, Label, NewPassword, Patch,
+    PathTemplate, Tags,
     campaign::{Rule, Rules, Split, Variant},
 };
 use hopwell_service::{
@@ -19,11 +20,12 @@ use super::{
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CreateLink {
-    /// An http or https address of up to 16,384 bytes. `url` is accepted as its name too.
+    /// An address of up to 16,384 bytes: http, https, or another of the server's
+    /// `destination_schemes`. `url` is accepted as its name too.
     #[serde(alias = "url")]
     #[schema(example = "https://example.com/spring?x=1")]
     long_url: String,
-    /// 1 to 128 letters, digits, emoji or `- _ . ~`, with `/` between segments.
+    /// 1 to 128 letters, digits, emoji or `- _ . ~ &`, with `/` between segments.
     custom_alias: Option<String>,
     #[schema(max_length = 1000)]
     title: Option<String>,
@@ -69,6 +71,16 @@ pub(super) struct CreateLink {
     archived: Option<bool>,
     /// Adds `hw_click=TOKEN` to each person's redirect, for /api/v1/conversions.
     track_conversions: Option<bool>,
+    /// Appends what follows the code, as in `/docs/a/b`, to the destination's path. It needs an
+    /// account.
+    forward_path: Option<bool>,
+    /// Where visits with such an extra path go, as in `https://example.com/browse/T-{1}`. `{path}` is
+    /// the whole extra path, and `{1}` to `{9}` are its segments. It needs an account.
+    path_template: Option<String>,
+    /// Keeps the watchdog from fetching the destination.
+    skip_health_checks: Option<bool>,
+    /// Visitors get `fallback_url` while their destination is broken.
+    fallback_when_broken: Option<bool>,
     /// Returns the workspace's plain, active link to this destination with a 200, if there is one.
     reuse: Option<bool>,
 }
@@ -128,6 +140,14 @@ pub(super) struct EditLink {
     archived: Option<Option<bool>>,
     #[serde(default, deserialize_with = "present")]
     track_conversions: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    forward_path: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    path_template: Option<Option<String>>,
+    #[serde(default, deserialize_with = "present")]
+    skip_health_checks: Option<Option<bool>>,
+    #[serde(default, deserialize_with = "present")]
+    fallback_when_broken: Option<Option<bool>>,
 }
 
 /// Link-preview bots get these as Open Graph tags.
@@ -176,7 +196,7 @@ pub(super) struct VariantJson {
 impl CreateLink {
     /// `chosen` is the domain in the query.
     pub fn checked(self, service: &Service, chosen: Option<&Domain>) -> Result<NewLink> {
-        let destination = Destination::parse(&self.long_url)?;
+        let destination = Destination::of_link(&self.long_url)?;
         let alias = self.custom_alias.as_deref().map(Alias::parse).transpose()?;
         let domain = domain_of(service, self.domain.as_deref(), chosen)?;
         let options = EditLink {
@@ -200,6 +220,10 @@ impl CreateLink {
             card: Some(self.card),
             archived: Some(self.archived),
             track_conversions: Some(self.track_conversions),
+            forward_path: Some(self.forward_path),
+            path_template: Some(self.path_template),
+            skip_health_checks: Some(self.skip_health_checks),
+            fallback_when_broken: Some(self.fallback_when_broken),
         };
         let reuse = (self.reuse == Some(true)).then_some(Reuse::Plain);
         Ok(NewLink::new(domain, alias, destination, options.checked()?).reusing(reuse))
@@ -210,7 +234,7 @@ impl EditLink {
     pub fn checked(self) -> Result<Patch> {
         Ok(Patch {
             owner: self.owner_id.map(|id| workspace_id("owner_id", &id)).transpose()?,
-            destination: self.long_url.as_deref().map(Destination::parse).transpose()?,
+            destination: self.long_url.as_deref().map(Destination::of_link).transpose()?,
             title: replacement(self.title, |title| Label::title(&title))?,
             tags: replacement(self.tags, |tags| Tags::parse(&tags))?,
             add_tags: Tags::parse(&self.add_tags.unwrap_or_default())?,
@@ -230,6 +254,10 @@ impl EditLink {
                 .transpose()?,
             override_query: replacement(self.override_query, Ok)?,
             track_conversions: replacement(self.track_conversions, Ok)?,
+            forward_path: replacement(self.forward_path, Ok)?,
+            path_template: replacement(self.path_template, |it| PathTemplate::optional(&it))?,
+            skip_health_checks: replacement(self.skip_health_checks, Ok)?,
+            fallback_when_broken: replacement(self.fallback_when_broken, Ok)?,
             card: match self.card {
                 None => CardPatch::default(),
                 Some(None) => CardPatch::removal(),
@@ -286,7 +314,7 @@ pub(super) fn domain_of(
 }
 
 pub(super) fn fallback(url: &str) -> Result<Destination> {
-    Destination::parse(url).map_err(Error::Fallback)
+    Destination::of_link(url).map_err(Error::Fallback)
 }
 
 fn each_into<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {

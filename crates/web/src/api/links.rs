@@ -185,6 +185,26 @@ pub(super) async fn restore(
     Ok(with_etag(context.service.links.restore(&caller, &key).await?, Vec::new(), &context))
 }
 
+/// Check a link's destinations now
+///
+/// The server needs `fetch_destinations`. It waits up to 25 seconds for the result, which is in
+/// `health`. A link is `broken` after three clear failures with no success between them.
+#[utoipa::path(post, path = "/api/v1/links/{code}/check", operation_id = "checkLink", tag = "Links",
+    params(LinkPath),
+    responses(
+        (status = 200, description = "The link", body = LinkJson),
+        (status = 409, description = "`fetching_off`"),
+        (status = 429, description = "`rate_limited`, with `Retry-After`"),
+    ),
+)]
+pub(super) async fn check(
+    context: Context,
+    Authenticated(caller): Authenticated,
+    LinkPath(key): LinkPath,
+) -> ApiResult<Response> {
+    Ok(with_etag(context.service.watchdog.check_now(&caller, &key).await?, Vec::new(), &context))
+}
+
 /// Delete a shortened link
 ///
 /// The same as `DELETE /api/v1/links/{code}`.

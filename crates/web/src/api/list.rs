@@ -56,6 +56,8 @@ pub(super) struct ListQuery {
     /// `active`, `scheduled`, `paused`, `needs_password`, `expired`, `used_up`, `quarantined`,
     /// `blocked` or `in_bin`. Links in the bin are listed only if it is `in_bin`.
     pub status: Option<String>,
+    /// `unknown`, `ok`, `unsure` or `broken`.
+    pub health: Option<String>,
     /// Only the archived links, or only the others. By default both.
     pub archived: Option<bool>,
     /// Only links whose `updated_at` is this time or later.
@@ -81,6 +83,7 @@ impl ListQuery {
             search: self.q,
             tag: self.tag,
             status: self.status.map(|status| status.parse()).transpose()?,
+            health: self.health.map(|state| state.parse()).transpose()?,
             archived: self.archived,
             domain,
             skips_retired_domains: false,

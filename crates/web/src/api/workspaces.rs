@@ -124,6 +124,7 @@ pub(super) async fn move_links(
     }
     let domain = domain.map(|host| context.service.domains.named(&host)).transpose()?;
     let list = ListQuery {
+        health: None,
         updated_since: None,
         archived: None,
         total: None,

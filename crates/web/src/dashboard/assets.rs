@@ -48,6 +48,7 @@ const ASSETS: &[(&str, &str, &str)] = &[
     ("icon.svg", "image/svg+xml", joined!("icon.svg")),
     script!("main.js"),
     script!("builder.js"),
+    script!("card.js"),
     script!("chart.js"),
     script!("chips.js"),
     script!("colors.js"),

@@ -1,7 +1,5 @@
 //! The list of backups, their schedule, and taking one now.
 
-use std::time::Duration;
-
 use askama::Template;
 use bytesize::ByteSize;
 use hopwell_core::ports::{Backup, BackupKind};
@@ -9,7 +7,7 @@ use hopwell_service::{Error, backups::BackupStatus};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Form, Frame, NoFields, Section, SignedIn, format::counted, html, refused};
+use super::{Form, Frame, NoFields, Section, SignedIn, format, html, refused};
 use crate::{
     api::Query,
     app::Context,
@@ -84,15 +82,4 @@ fn quoted(text: &str) -> String {
 
 fn size(bytes: &u64) -> String {
     ByteSize(*bytes).display().si().to_string()
-}
-
-/// Formats a duration in the largest unit that divides it.
-fn period(every: &Duration) -> String {
-    let units = [(86_400_000, "day"), (3_600_000, "hour"), (60_000, "minute"), (1_000, "second")];
-    let total = every.as_millis() as u64;
-    match units.into_iter().find(|(length, _)| total.is_multiple_of(*length)) {
-        Some((length, unit)) if length == total => unit.to_owned(),
-        Some((length, unit)) => counted(total / length, unit),
-        None => counted(total, "millisecond"),
-    }
 }

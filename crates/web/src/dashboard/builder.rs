@@ -45,15 +45,17 @@ impl Offers {
 pub(super) struct CardPreview {
     pub title: String,
     pub description: String,
-    /// The path of an uploaded image. The dashboard loads no image from another host.
+    /// The path of an uploaded image, or a `data:` URL. The dashboard loads nothing from another host.
     pub image: Option<String>,
     /// Stands in place of an image that is not shown.
     pub remark: String,
+    /// The link has no card of its own, so apps show that of its destination.
+    pub is_left_to_page: bool,
 }
 
 impl CardPreview {
     pub fn of(fields: &LinkFields, frame: &Frame) -> Self {
-        let host = |url: &str| Some(ShownHost::of(Destination::parse(url).ok()?.as_str()).ascii);
+        let host = |url: &str| Some(ShownHost::of(Destination::of_link(url).ok()?.as_str()).ascii);
         let [title, description, image_url] =
             [&fields.card_title, &fields.card_description, &fields.card_image_url]
                 .map(|text| text.trim());
@@ -63,6 +65,7 @@ impl CardPreview {
                 description: "The page’s own preview is used.".into(),
                 image: None,
                 remark: String::new(),
+                is_left_to_page: true,
             };
         }
         let image = ImageId::at(image_url).map(|id| frame.image(&id));
@@ -74,6 +77,7 @@ impl CardPreview {
             description: description.into(),
             image,
             remark: remark.unwrap_or_default(),
+            is_left_to_page: false,
         }
     }
 }

@@ -6,6 +6,8 @@ use axum::http::{HeaderMap, HeaderName, header};
 use hopwell_core::{PublicUrl, Token};
 use hopwell_service::accounts::{CHALLENGE_LIFETIME, SESSION_LIFETIME};
 
+use crate::server::header_lines::HeaderLines;
+
 /// A cookie that scripts cannot read.
 #[derive(Clone, Copy)]
 pub(super) struct Cookie {
@@ -31,6 +33,8 @@ impl Cookie {
     /// The workspace that was last chosen. It decides only what a page without `owner` shows.
     pub const WORKSPACE: Self = Self { name: "hopwell_workspace", lifetime: YEAR };
 
+    /// Opens a private domain's links while its session lasts. It is set on that domain.
+    pub const DOMAIN_PASS: Self = Self { name: "hopwell_pass", lifetime: SESSION_LIFETIME };
     /// Proves that a shared report's password was entered. Each report has its own, under its path.
     pub const SHARED_REPORT: Self =
         Self { name: "hopwell_shared", lifetime: Duration::from_secs(30 * 86_400) };
@@ -39,7 +43,7 @@ impl Cookie {
         self.text(headers)?.parse().ok()
     }
 
-    pub fn text(self, headers: &HeaderMap) -> Option<&str> {
+    pub fn text(self, headers: &impl HeaderLines) -> Option<&str> {
         value(headers, self.name)
     }
 
@@ -64,25 +68,31 @@ impl Cookie {
         self.set_under("/", value, public_url)
     }
 
-    /// `path` is relative to the dashboard's root. `SameSite=Lax` lets a link in an email open signed in.
+    /// `path` is relative to the dashboard's root.
     pub fn set_under(
         self,
         path: &str,
         value: &str,
         public_url: &PublicUrl,
     ) -> (HeaderName, String) {
-        let (name, prefix, seconds) = (self.name, public_url.prefix(), self.lifetime.as_secs());
+        self.set_at(&format!("{}/-{path}", public_url.prefix()), value, public_url)
+    }
+
+    /// `SameSite=Lax` lets a link in an email open signed in.
+    pub fn set_at(self, path: &str, value: &str, public_url: &PublicUrl) -> (HeaderName, String) {
+        let (name, seconds) = (self.name, self.lifetime.as_secs());
         let secure = if public_url.is_https() { "; Secure" } else { "" };
-        let attributes =
-            format!("Path={prefix}/-{path}; Max-Age={seconds}; HttpOnly; SameSite=Lax");
+        let attributes = format!("Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Lax");
         (header::SET_COOKIE, format!("{name}={value}; {attributes}{secure}"))
     }
 }
 
 /// Finds a cookie in raw bytes, because another program's cookie on this host may not be UTF-8.
-pub(super) fn value<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let value = (headers.get_all(header::COOKIE).iter())
-        .flat_map(|cookies| cookies.as_bytes().split(|&byte| byte == b';'))
-        .find_map(|cookie| cookie.trim_ascii().strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+pub(super) fn value<'a>(headers: &'a impl HeaderLines, name: &str) -> Option<&'a str> {
+    let value = (headers.lines("cookie"))
+        .flat_map(|cookies| cookies.split(|&byte| byte == b';'))
+        .find_map(|cookie| {
+        cookie.trim_ascii().strip_prefix(name.as_bytes())?.strip_prefix(b"=")
+    })?;
     str::from_utf8(value).ok()
 }

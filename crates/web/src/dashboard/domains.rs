@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::{http::StatusCode, response::IntoResponse};
-use hopwell_core::{Brand, Destination, Domain, DomainSettings, Label, OwnerId};
+use hopwell_core::{
+    AppFile, AppFileText, Brand, Destination, Domain, DomainSettings, Label, OwnerId,
+};
 use hopwell_service::{
     Error, Service,
     certificates::{State, Status},
@@ -53,6 +55,9 @@ pub(super) struct Fields {
     confirmed: bool,
     reserved: bool,
     workspace: Vec<OwnerId>,
+    private: bool,
+    apple_app_site_association: String,
+    assetlinks: String,
 }
 
 #[derive(Template)]
@@ -125,6 +130,12 @@ pub(super) async fn save(
         brand_logo: Some(typed.logo.parse().ok()),
         brand_color: errors.check("brand_color", color.map(str::parse).transpose()),
         workspaces: Some(typed.reserved.then(|| typed.workspace.clone())),
+        is_private: Some(typed.private),
+        apple_app_site_association: errors.check(
+            "apple_app_site_association",
+            AppFile::Apple.parse(&typed.apple_app_site_association),
+        ),
+        assetlinks: errors.check("assetlinks", AppFile::Android.parse(&typed.assetlinks)),
     };
     let mut error = FieldErrors::refusal();
     if errors.is_empty() {
@@ -215,7 +226,12 @@ impl Card {
         let name = Domain::from_stored(host).readable();
         let (reserved, workspace) =
             (settings.workspaces.is_some(), settings.workspaces.clone().unwrap_or_default());
+        let text =
+            |file: &Option<AppFileText>| file.as_ref().map_or("", AppFileText::as_str).to_owned();
         let fields = Fields {
+            private: settings.is_private,
+            apple_app_site_association: text(&settings.apple_app_site_association),
+            assetlinks: text(&settings.assetlinks),
             host: host.to_owned(),
             home_url,
             not_found_url,

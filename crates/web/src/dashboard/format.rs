@@ -1,5 +1,7 @@
 //! Formats numbers, URLs and names for pages.
 
+use std::time::Duration;
+
 pub(super) use hopwell_core::with_commas as number;
 use hopwell_service::links::Total;
 use jiff::civil::Date;
@@ -40,4 +42,15 @@ pub(super) fn rate(rate: f64) -> String {
 pub(super) fn days(first: Date, last: Date) -> String {
     let written = |day: Date| day.strftime("%-d %b %Y").to_string();
     if first == last { written(first) } else { format!("{} – {}", written(first), written(last)) }
+}
+
+/// Formats a duration in the largest unit that divides it.
+pub(super) fn period(every: &Duration) -> String {
+    let units = [(86_400_000, "day"), (3_600_000, "hour"), (60_000, "minute"), (1_000, "second")];
+    let total = every.as_millis() as u64;
+    match units.into_iter().find(|(length, _)| total.is_multiple_of(*length)) {
+        Some((length, unit)) if length == total => unit.to_owned(),
+        Some((length, unit)) => counted(total / length, unit),
+        None => counted(total, "millisecond"),
+    }
 }

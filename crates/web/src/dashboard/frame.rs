@@ -27,6 +27,7 @@ pub(crate) struct Frame {
     pub viewer: Option<Viewer>,
     /// Whether short links and invitations open only on the server's own machine.
     pub are_links_local: bool,
+    pub fetches_destinations: bool,
     section: Option<Section>,
 }
 
@@ -86,7 +87,14 @@ pub(super) struct Tab {
 
 impl Frame {
     pub(super) fn at(root: String) -> Self {
-        Self { root, zone: TimeZone::UTC, viewer: None, are_links_local: false, section: None }
+        Self {
+            root,
+            zone: TimeZone::UTC,
+            viewer: None,
+            are_links_local: false,
+            fetches_destinations: false,
+            section: None,
+        }
     }
 
     pub(super) fn root_of(context: &Context) -> String {
@@ -242,6 +250,7 @@ impl FromRequestParts<Context> for Frame {
         Ok(Self {
             zone: zone_of(&parts.headers).unwrap_or(TimeZone::UTC),
             are_links_local: context.service.public_url().is_local(),
+            fetches_destinations: context.service.watchdog.config().is_some(),
             ..Self::at(Self::root_of(context))
         })
     }

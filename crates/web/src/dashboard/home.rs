@@ -97,6 +97,11 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
         home.form.fields.title = params.text("title").to_owned();
         home.done = Some("Press Shorten to make a link to this page.".into());
     }
+    if let Some(host) = params.get("on") {
+        home.form.alias = params.text("alias").to_owned();
+        home.form.domain = host.to_owned();
+        home.warn_unless_open_to(service, host);
+    }
     Ok(html(&home))
 }
 
@@ -205,6 +210,16 @@ impl Home {
         }
     }
 
+    /// Says so if the form cannot offer the domain that it was opened for.
+    fn warn_unless_open_to(&mut self, service: &Service, host: &str) {
+        let settings = service.domains.named(host).map(|domain| service.domains.settings(&domain));
+        if !settings.is_ok_and(|it| !it.is_retired && it.is_open_to(self.scope.owners.workspace()))
+        {
+            let advice = "This workspace cannot make links on that domain. Switch to one that can.";
+            self.errors = FieldErrors::only("alias", advice);
+        }
+    }
+
     fn chips(&self) -> Chips {
         Chips::of(&self.form.fields, false, self.default_expiry.as_deref())
     }
@@ -250,7 +265,7 @@ impl NewLinkForm {
         errors: &mut FieldErrors,
     ) -> Option<NewLink> {
         let blank = LinkFields { long_url: self.fields.long_url.clone(), ..Default::default() };
-        let destination = errors.check("long_url", Destination::parse(&self.fields.long_url));
+        let destination = errors.check("long_url", Destination::of_link(&self.fields.long_url));
         let options = self.fields.changes_from(&blank, zone, errors);
         let alias = Some(self.alias.trim()).filter(|alias| !alias.is_empty());
         let alias = errors.check("alias", alias.map(Alias::parse).transpose())?;

@@ -1,11 +1,11 @@
-//! Uploading an image from a page's script, and serving it to anybody.
+//! Uploading an image from a page's script, and serving images and sites' icons to anybody.
 
 use axum::{
     Json,
     http::{HeaderMap, header},
     response::{IntoResponse, Response},
 };
-use hopwell_core::ImageId;
+use hopwell_core::{IconId, ImageId};
 use hopwell_service::images::MAX_UPLOAD_BYTES;
 
 use super::{SignedIn, error_page::for_script, form::check_script, urls::QueryParams};
@@ -46,4 +46,16 @@ pub(super) async fn serve(
         (header::CACHE_CONTROL, "public, max-age=86400".into()),
     ];
     Ok((headers, file).into_response())
+}
+
+pub(super) async fn serve_icon(
+    context: Context,
+    _: PublicPage,
+    IdPath(id): IdPath<IconId>,
+) -> PageResult {
+    let headers = [
+        (header::CONTENT_TYPE, "image/png"),
+        (header::CACHE_CONTROL, "private, max-age=31536000, immutable"),
+    ];
+    Ok((headers, context.service.watchdog.icon(id).await?).into_response())
 }

@@ -1,12 +1,13 @@
 //! A link's page: the builder that edits it, its statistics, QR code and history.
 
+pub(super) mod aliases;
 pub(super) mod edit;
 mod history;
 
 use askama::Template;
 use edit::EditForm;
 use history::History;
-use hopwell_core::{LinkKey, OwnerId, Owners, QrStyle, Status};
+use hopwell_core::{LinkKey, OwnerId, Owners, QrStyle, Status, health::State};
 use hopwell_service::{Error, Notice, Service, links::LinkView, stats::Subject};
 use jiff::Timestamp;
 
@@ -60,6 +61,7 @@ struct LinkPage {
     form: EditForm,
     errors: FieldErrors,
     history: History,
+    aliases: aliases::Aliases,
 }
 
 pub(super) async fn show(
@@ -133,6 +135,11 @@ impl LinkPage {
         CardPreview::of(&self.form.fields, &self.frame)
     }
 
+    fn is_watched(&self) -> bool {
+        let can_answer = matches!(self.status, Status::Active | Status::Scheduled | Status::Paused);
+        can_answer && self.shown.link.settings.exemption().is_none()
+    }
+
     fn qr_logo(&self) -> String {
         self.qr_style.logo.map(|id| id.to_string()).unwrap_or_default()
     }
@@ -158,8 +165,9 @@ impl LinkPage {
         let frame = user.frame(Section::Links);
         let late_visits = late_visits(service, &view);
         let qr_style = service.presets.qr_style(&user.caller, view.link.owner).await?;
-        let shown = ShownLink::new(view.link, service.public_url());
-        let subject = Subject::Link(key.clone());
+        let shown =
+            ShownLink::new(view.link, service.public_url()).with_health(view.health, service.now());
+        let subject = Subject::Link(shown.link.key.clone());
         let below = params.text("history").parse().ok();
         let notices = service.notices(&shown.link.settings);
         let is_saved =
@@ -177,6 +185,9 @@ impl LinkPage {
             scope: user.viewer.scope.clone(),
             done: match params.text("done") {
                 "save" => Some("Saved."),
+                "check" => Some("The destination has been checked."),
+                "add-alias" => Some("The alias is added, and works at once."),
+                "remove-alias" => Some("The alias is removed."),
                 "winner" => Some("The A/B test has ended, and its winner is now the destination."),
                 _ => moderation::action::outcome(params),
             },
@@ -184,6 +195,7 @@ impl LinkPage {
             form: EditForm::of(&shown.link, &frame.zone),
             errors: FieldErrors::default(),
             history: History::read(service, user, &shown.link, below, &frame).await?,
+            aliases: aliases::Aliases::of(&shown.link, service.public_url()),
             shown,
             frame,
         })

@@ -7,8 +7,8 @@ mod utm;
 
 pub(super) use day_and_time::{DayBoundary, read as read_day_and_time};
 use hopwell_core::{
-    CardPatch, Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, RedirectStatus,
-    Tags, Utm, campaign::ClickLimit,
+    CardPatch, Destination, InvalidValue, Label, LinkSettings, NewPassword, Patch, PathTemplate,
+    RedirectStatus, Tags, Utm, campaign::ClickLimit,
 };
 use hopwell_service::{Denial, Error};
 use jiff::tz::TimeZone;
@@ -53,6 +53,10 @@ pub(super) struct LinkFields {
     pub card_image_url: String,
     pub archived: String,
     pub track_conversions: String,
+    pub forward_path: String,
+    pub path_template: String,
+    pub skip_health_checks: String,
+    pub fallback_when_broken: String,
     #[serde(flatten)]
     pub utm: UtmFields,
     #[serde(flatten)]
@@ -79,6 +83,10 @@ impl LinkFields {
             card_description: card.description.unwrap_or_default(),
             archived: tick(extra.archived),
             track_conversions: tick(extra.track_conversions),
+            forward_path: tick(extra.forward_path),
+            path_template: extra.path_template.as_ref().map_or("", PathTemplate::as_str).to_owned(),
+            skip_health_checks: tick(extra.skip_health_checks),
+            fallback_when_broken: tick(extra.fallback_when_broken),
             utm: UtmFields::of(settings.destination.as_str()),
             long_url: settings.destination.as_str().to_owned(),
             title: one_line(settings.title.as_ref().map_or("", Label::as_str)),
@@ -142,7 +150,7 @@ impl LinkFields {
         Patch {
             add_tags: Tags::default(),
             remove_tags: Tags::default(),
-            destination: changed!(long_url, Destination::parse),
+            destination: changed!(long_url, Destination::of_link),
             title: changed!(title, Label::title),
             tags: changed!(tags, |text| Tags::parse(&split_tags(text))),
             expires_at: changed_time!(expires_at, expires_at_time, DayBoundary::End),
@@ -159,13 +167,17 @@ impl LinkFields {
             split: (typed.split != drawn.rows.split)
                 .then(|| errors.check("split", rows::split(&typed.split)))
                 .flatten(),
-            fallback_url: changed!(fallback_url, |url| Destination::optional("The fallback", url)),
+            fallback_url: changed!(fallback_url, Destination::fallback),
             override_query: flag(&self.override_query, &drawn.override_query),
             card: errors
                 .check("card", CardPatch::parse(card_title, card_description, card_image_url))
                 .unwrap_or_default(),
             archived: flag(&self.archived, &drawn.archived),
             track_conversions: flag(&self.track_conversions, &drawn.track_conversions),
+            forward_path: flag(&self.forward_path, &drawn.forward_path),
+            path_template: changed!(path_template, PathTemplate::optional),
+            skip_health_checks: flag(&self.skip_health_checks, &drawn.skip_health_checks),
+            fallback_when_broken: flag(&self.fallback_when_broken, &drawn.fallback_when_broken),
             owner: None,
         }
     }
@@ -191,6 +203,7 @@ impl LinkFields {
             archived,
             track_conversions
         );
+        carry!(forward_path, path_template, skip_health_checks, fallback_when_broken);
         current.utm = UtmFields::of(&current.long_url);
         current
     }

@@ -1,9 +1,10 @@
 //! A link, with the texts and paths that pages show for it.
 
-use hopwell_core::{Effect, Label, Link, PublicUrl, Status};
+use hopwell_core::{Effect, Label, Link, PublicUrl, Status, health::Health};
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    format,
+    Frame, format,
     urls::{self, QueryParams},
 };
 
@@ -16,13 +17,47 @@ pub(super) struct ShownLink {
     pub short_url: String,
     /// The short URL, decoded and without its scheme.
     pub name: String,
+    pub health: Health,
+    /// Whether the link broke so recently that the name of the day is enough.
+    broke_this_week: bool,
 }
 
 impl ShownLink {
     pub fn new(link: Link, public_url: &PublicUrl) -> Self {
         let short_url = public_url.short_url(&link.key);
         let (path, name) = (urls::of_link(&link.key), format::readable(&short_url));
-        Self { reference: urls::reference(&link.key), link, path, short_url, name }
+        Self {
+            reference: urls::reference(&link.key),
+            link,
+            path,
+            short_url,
+            name,
+            health: Health::default(),
+            broke_this_week: false,
+        }
+    }
+
+    pub fn with_health(self, health: Health, now: Timestamp) -> Self {
+        let is_recent = |since| now.duration_since(since) < SignedDuration::from_hours(6 * 24);
+        Self { broke_this_week: health.broken_since.is_some_and(is_recent), health, ..self }
+    }
+
+    /// Returns "Broken since Tuesday", or `None` if the link is not broken.
+    pub fn broken_since(&self, frame: &Frame) -> Option<String> {
+        let since = self.health.broken_since?;
+        let weekday = frame.zone.to_datetime(since).strftime("%A").to_string();
+        Some(format!(
+            "Broken since {}",
+            if self.broke_this_week { weekday } else { frame.date(&since) }
+        ))
+    }
+
+    /// Returns the clicks since then, counted with `noun`, or `None` if there were none.
+    pub fn clicks_while_broken(&self, noun: &str) -> Option<String> {
+        self.health
+            .clicks_since
+            .filter(|&count| count > 0)
+            .map(|count| format::counted(count, noun))
     }
 
     /// Returns `name` without the code.
@@ -57,6 +92,7 @@ impl ShownLink {
             (rules > 0).then(|| format::counted(rules, "rule")),
             (!campaign.split.as_slice().is_empty()).then(|| "A/B test".to_owned()),
             self.link.settings.extra.track_conversions.then(|| "Conversions".to_owned()),
+            self.link.settings.extra.takes_paths().then(|| "Go-link".to_owned()),
             self.link.settings.extra.archived.then(|| "Archived".to_owned()),
         ];
         controls.into_iter().flatten().collect()

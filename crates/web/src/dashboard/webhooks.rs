@@ -199,11 +199,9 @@ impl Fields {
         errors.is_empty().then_some(patch)
     }
 
-    /// Returns each event that can be chosen, and whether it is.
+    /// Returns each event, and whether it is chosen.
     fn choices(&self) -> impl Iterator<Item = (Event, bool)> {
-        let all =
-            Event::ALL.iter().map(|&it| (it, self.events.iter().any(|name| name == it.name())));
-        all.filter(|&(event, is_chosen)| is_chosen || event != Event::LinkBroken)
+        Event::ALL.iter().map(|&it| (it, self.events.iter().any(|name| name == it.name())))
     }
 
     fn formats(&self) -> Vec<(&'static str, &'static str)> {

@@ -1,4 +1,4 @@
-//! A visit to a link that has campaign controls, a social card, conversion tracking or a warning.
+//! A visit that needs more than a fixed redirect.
 
 use askama::Template;
 use axum::http::StatusCode;
@@ -10,7 +10,7 @@ use hopwell_service::{
     visits::{Admission, Intent, VisitRequest},
 };
 
-use super::{PageRef, RedirectRequest, card, ended, fits_a_header, safety_pages};
+use super::{PageRef, RedirectRequest, card, ended, fits_a_header, safety_pages, unknown};
 use crate::{
     Client,
     page::{self, Page},
@@ -107,6 +107,8 @@ pub(super) async fn follow(
             count_bot(true);
             card::page(service, link, card, request.query).await
         }
+        Ok(Admission::NoSuchPath) => return Err(unknown(service, &link.redirect.link.key.domain)),
+        Ok(Admission::Withheld(cause)) => safety_pages::withheld(&cause),
         Ok(Admission::UsedUp) => return Err(ended::follow(service, &link.used_up(), request)),
         Err(error @ Error::TooManyAttempts { retry_after }) => {
             password(StatusCode::TOO_MANY_REQUESTS, Some(error.to_string()))

@@ -51,7 +51,7 @@ fn of_ended(service: &Service, ended: &Ended) -> PageRef {
 }
 
 fn of_controlled(service: &Service, link: &Controlled, query: &str) -> PageRef {
-    let Controlled { redirect, campaign: of, extra, warning } = link;
+    let Controlled { redirect, campaign: of, extra, warning, .. } = link;
     let query = if of.forward_query { query } else { "" };
     let own = of.split.as_slice().is_empty().then_some(&*redirect.location);
     let mut addresses = Vec::new();
@@ -63,6 +63,8 @@ fn of_controlled(service: &Service, link: &Controlled, query: &str) -> PageRef {
             addresses.push(address);
         }
     }
+    let fallback = extra.fallback_for_broken().filter(|_| !of.is_gated());
+    addresses.extend(fallback.map(|to| with_query(to.as_str(), query, extra.override_query)));
     let message = match addresses.len() {
         _ if of.password.is_some() => "It needs a password, so its destination is not shown.",
         0 => "It works only a limited number of times, so its destination is not shown.",

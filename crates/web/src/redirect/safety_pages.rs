@@ -33,7 +33,9 @@ pub(crate) fn withheld(restriction: &Restriction) -> Page {
     let suspicion = |harm| format!("It leads to a site that is suspected of {harm}.");
     let (title, message) = match restriction {
         Restriction::Google { threat, .. } => ("This link may be unsafe", suspicion(threat.harm())),
-        Restriction::Feed { .. } => ("This link may be unsafe", suspicion("phishing or malware")),
+        Restriction::Feed { .. } | Restriction::Forwards { .. } | Restriction::Malware { .. } => {
+            ("This link may be unsafe", suspicion("phishing or malware"))
+        }
         Restriction::Review
         | Restriction::Unscanned { .. }
         | Restriction::Lapsed

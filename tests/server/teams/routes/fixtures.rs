@@ -32,7 +32,7 @@ impl<'a> Fixtures<'a> {
         let domain = template.contains("{host}").then(|| format!("{name}.example"));
         let placeholders = "team open_team twin_team password unused host code user \
                             member removed_user key report entry tag hex_tag template image click share \
-                            external webhook delivery";
+                            external webhook delivery further";
         for kind in placeholders.split(' ').filter(|kind| template.contains(&format!("{{{kind}}}")))
         {
             request =
@@ -66,6 +66,11 @@ impl<'a> Fixtures<'a> {
             "unused" => name.into(),
             "host" => app.post("domains", json!({ "host": domain })).await.string("host"),
             "code" => team.manager.create(link).await,
+            "further" => {
+                let (path, alias) = (format!("links/{name}/aliases"), format!("{name}-{SECRET}"));
+                team.manager.post(&path, json!({ "alias": alias })).await.expect(201);
+                alias
+            }
             "tag" | "hex_tag" => {
                 let campaign = json!({ "name": name, "url": link["long_url"], "channels": ["x"], "owner_id": team.id });
                 team.manager.post("campaigns", campaign).await.expect(201);

@@ -120,7 +120,7 @@ impl Rule<String> {
             os: each(self.os, |name| one_of(&Rules::SYSTEMS, "system", name).map(str::to_owned))?,
             device: each(self.device, |name| one_of(&devices, "device", name).map(str::to_owned))?,
             language: each(self.language, language)?,
-            long_url: Destination::parse(&self.long_url).map_err(|cause| cause.to_string())?,
+            long_url: Destination::of_link(&self.long_url).map_err(|cause| cause.to_string())?,
         };
         if rule.conditions().iter().all(|values| values.is_empty()) {
             return Err("It needs a country, a system, a device or a language.".into());

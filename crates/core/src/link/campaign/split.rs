@@ -27,7 +27,7 @@ impl Split {
             return Err(InvalidValue::new("A split needs a variant with a weight above 0."));
         }
         let checked = |(Variant { long_url, weight }, number): (Variant<String>, usize)| {
-            let long_url = Destination::parse(&long_url)
+            let long_url = Destination::of_link(&long_url)
                 .map_err(|cause| InvalidValue(format!("Variant {number}: {cause}")))?;
             Ok(Variant { long_url, weight })
         };

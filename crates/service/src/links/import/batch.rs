@@ -58,7 +58,9 @@ impl<'a> ImportRun<'a> {
     }
 
     async fn process_links(&mut self, drafts: Drafts) -> Result<()> {
-        let Drafts { links, retired, problems, refused, write_guard: _write_guard, .. } = drafts;
+        let Drafts { mut links, retired, problems, refused, write_guard: _write_guard, .. } =
+            drafts;
+        let aliases = self.claim_aliases(&mut links).await?;
         let (coded, codeless) = links.into_iter().partition(|(row, _)| row.keys.is_none());
         self.problems = problems;
         let mut cost = refused;
@@ -69,7 +71,7 @@ impl<'a> ImportRun<'a> {
             let before = self.outcome.created;
             self.store(coded).await?;
             self.store_codeless(codeless).await?;
-            cost += self.outcome.created - before;
+            cost += self.outcome.created - before + aliases;
         }
         self.store_tombstones(retired).await?;
         self.importer.rate_limits.charge_import(&self.caller, cost).await?;
@@ -191,7 +193,7 @@ impl<'a> ImportRun<'a> {
                 return self.count_as_unchanged(row, link);
             }
             _ if existing.key() != &link.key => taken_in_another_case(code),
-            Entry::Live(_) | Entry::Damaged(_) => taken(code),
+            Entry::Live(_) | Entry::Alias(..) | Entry::Damaged(_) => taken(code),
             Entry::Tombstone(_, fate) => {
                 format!("The code `{code}` is taken. {}", Error::Gone(fate))
             }
@@ -241,7 +243,7 @@ fn taken_in_another_case(code: &Code) -> String {
 
 fn shadowing(link: &Link, alias: &Entry) -> Option<String> {
     let name = format!("the alias `{}`", alias.key().code);
-    matches!(alias, Entry::Live(_)).then(|| takes_visits(&link.key.code, &name))
+    matches!(alias, Entry::Live(_) | Entry::Alias(..)).then(|| takes_visits(&link.key.code, &name))
 }
 
 fn takes_visits(code: &Code, alias: &str) -> String {

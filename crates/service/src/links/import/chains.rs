@@ -13,7 +13,7 @@ use super::{
     placement::{Claim, Placement},
     source::Source,
 };
-use crate::Result;
+use crate::{Result, links::aliases};
 
 const MAX_HOPS: usize = 20;
 /// These limits bound the memory used for targets. A second import finds the remaining ones in the
@@ -95,7 +95,8 @@ impl<'a> Chains<'a> {
     /// A stored link takes priority over a row of the file, because an import never overwrites.
     async fn hop(&mut self, key: &LinkKey) -> Result<Hop> {
         for key in spellings(key) {
-            match self.importer.store.get(&key).await? {
+            let store = &*self.importer.store;
+            match aliases::follow(store, store.get(&key).await?).await? {
                 Some(Entry::Live(link)) if link.is_binned() => return Ok(Err("is gone")),
                 Some(Entry::Live(link)) if link.owner == Some(self.owner) => {
                     return Ok(Redirect::by(&link.settings, link.safety.effect() == Effect::None));
@@ -190,8 +191,10 @@ impl Redirect {
         let (address, fragment) = address.split_at(address.find('#').unwrap_or(address.len()));
         let query = address.split_once('?').filter(|_| self.forwards_query).map_or("", |it| it.1);
         let fragment = if self.to.as_str().contains('#') { "" } else { fragment };
-        Destination::parse(&(with_query(self.to.as_str(), query, self.overrides_query) + fragment))
-            .map_err(|_| "leads to an address that is not valid")
+        Destination::of_link(
+            &(with_query(self.to.as_str(), query, self.overrides_query) + fragment),
+        )
+        .map_err(|_| "leads to an address that is not valid")
     }
 }
 

@@ -21,7 +21,7 @@ impl ImportRun<'_> {
                 Some(other) if *other.key() != tombstone.key => {
                     free.push(Tombstone { origin: Origin::Imported, ..tombstone });
                 }
-                Some(Entry::Tombstone(..)) => self.counts.retired += 1,
+                Some(Entry::Tombstone(..) | Entry::Alias(..)) => self.counts.retired += 1,
                 Some(_) => self.problems.push((row, taken(&tombstone.key.code))),
             }
         }

@@ -1,6 +1,6 @@
 //! A value in the shared cache: a byte for its kind, the time of its read, and what was read.
 
-use hopwell_core::{Entry, Fate, Link, LinkKey};
+use hopwell_core::{Code, Entry, Fate, Link, LinkKey};
 use jiff::Timestamp;
 
 /// Part of every cache key, so that nodes of different releases can share a cache server.
@@ -29,6 +29,7 @@ impl Value {
             Content::Entry(entry) => match &**entry {
                 Entry::Tombstone(_, fate) => (b'T', vec![fate.to_stored()]),
                 Entry::Live(link) => (b'L', link.to_stored().ok()?.into_bytes()),
+                Entry::Alias(_, of) => (b'F', of.as_str().into()),
                 Entry::Damaged(_) => return None,
             },
         };
@@ -43,6 +44,9 @@ impl Value {
             (b'N', []) => Content::Nothing,
             (b'A', []) => Content::AskTheStore,
             (b'T', &[fate]) => entry(Entry::Tombstone(key.clone(), Fate::from_stored(fate).ok()?)),
+            (b'F', of) => {
+                entry(Entry::Alias(key.clone(), Code::from_stored(str::from_utf8(of).ok()?)))
+            }
             (b'L', json) => {
                 let link = Link::from_stored(key.clone(), str::from_utf8(json).ok()?, 0).ok()?;
                 entry(Entry::Live(link))

@@ -1,7 +1,7 @@
 //! A whole row of `links`, as a writer needs it.
 
 use hopwell_core::{
-    Code, DamagedLink, Domain, Entry, Fate, Link, LinkKey, Origin,
+    Code, DamagedLink, Domain, Entry, Link, LinkKey, Origin,
     ports::{Notice, Revision, StoreResult},
 };
 use scylla::{DeserializeRow, statement::SerialConsistency};
@@ -97,7 +97,7 @@ impl Row {
     pub fn link(&self) -> Option<&Link> {
         match &self.entry {
             Entry::Live(link) => Some(link),
-            Entry::Tombstone(..) | Entry::Damaged(_) => None,
+            Entry::Tombstone(..) | Entry::Alias(..) | Entry::Damaged(_) => None,
         }
     }
 
@@ -126,9 +126,7 @@ pub(super) fn entry(
     clicks: Option<i64>,
 ) -> Entry {
     let read = match (fate, link, clicks) {
-        (Some(fate), ..) => {
-            Fate::from_stored(fate as u8).map(|fate| Entry::Tombstone(key.clone(), fate))
-        }
+        (Some(fate), target, _) => Entry::without_link(key.clone(), fate as u8, target.as_deref()),
         (None, Some(link), Some(clicks)) => {
             Link::from_stored(key.clone(), &link, clicks as u64).map(Entry::Live)
         }

@@ -1,4 +1,4 @@
-//! Exports and imports the tombstones of deleted links.
+//! Entries without a link: tombstones that are exported or imported, and further aliases.
 
 use hopwell_core::{
     Entry, Origin, Tombstone,
@@ -8,16 +8,21 @@ use scylla::{statement::SerialConsistency::Serial, value::MaybeUnset};
 
 use super::{Row, Written, follow_up, key_from};
 use crate::{
-    db::{Db, LwtOutcome},
+    db::{Db, LwtOutcome, damaged},
     intents::{Intent, Subject},
     limits::run_concurrently,
     store::Store,
 };
 
-const PUT: &str = "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?
-    WHERE domain = ? AND folded = ? AND code = ? IF origin = null";
-const PUT_ALIAS: &str = "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?
-    WHERE domain = ? AND folded = ? AND code = ? IF origin = null AND alias = null";
+macro_rules! put_if {
+    ($condition:literal) => {
+        concat!(
+            "UPDATE $.links SET alias = ?, origin = ?, writer = ?, stamp = ?, fate = ?, link = ?
+             WHERE domain = ? AND folded = ? AND code = ? IF ",
+            $condition
+        )
+    };
+}
 
 pub(crate) async fn scan(
     db: &Db,
@@ -34,12 +39,12 @@ pub(crate) async fn scan(
     Ok(Scanned { items: items.collect(), next })
 }
 
-/// Returns how many were stored. No two tombstones may differ by letter case alone.
-pub(crate) async fn put(store: &Store, tombstones: &[Tombstone]) -> StoreResult<u64> {
-    let subjects = tombstones.iter().map(|one| Subject::new(&one.key, None)).collect();
+/// Returns how many were stored. No two entries may differ by letter case alone.
+pub(crate) async fn put(store: &Store, entries: Vec<(Entry, Origin)>) -> StoreResult<u64> {
+    let subjects = entries.iter().map(|(entry, _)| Subject::new(entry.key(), None)).collect();
     let intent = Intent::record(store, subjects).await?;
-    let stored =
-        run_concurrently(tombstones.iter().map(|one| attempt(store, one)).collect()).await?;
+    let attempts = entries.into_iter().map(|(entry, origin)| attempt(store, entry, origin));
+    let stored = run_concurrently(attempts.collect()).await?;
     let written: Vec<_> =
         stored.into_iter().flatten().map(|row| Written { row, former: None }).collect();
     follow_up(store, &written).await?;
@@ -48,16 +53,18 @@ pub(crate) async fn put(store: &Store, tombstones: &[Tombstone]) -> StoreResult<
     Ok(written.len() as u64)
 }
 
-async fn attempt(store: &Store, tombstone: &Tombstone) -> StoreResult<Option<Row>> {
-    let &Tombstone { ref key, origin, fate } = tombstone;
-    let row = Row::new(Entry::Tombstone(key.clone(), fate), origin, store.now().await?);
-    let (domain, folded, code) = row.primary_key();
-    let (cql, alias) = match origin {
-        Origin::Alias => (PUT_ALIAS, MaybeUnset::Set(code)),
-        _ => (PUT, MaybeUnset::Unset),
+async fn attempt(store: &Store, entry: Entry, origin: Origin) -> StoreResult<Option<Row>> {
+    let row = Row::new(entry, origin, store.now().await?);
+    let (key, (domain, folded, code)) = (row.key(), row.primary_key());
+    let (fate, target) = row.entry.fate_and_target().ok_or_else(|| damaged("an entry's fate"))?;
+    let cql = match origin == Origin::Alias || target.is_some() {
+        true => put_if!("origin = null AND alias = null"),
+        false => put_if!("origin = null"),
     };
-    let (origin, fate) = (origin.to_stored() as i8, fate.to_stored() as i8);
-    let values = (alias, origin, row.writer, row.stamp, fate, domain, folded, code);
+    let [alias, target] =
+        [(origin == Origin::Alias).then_some(code), target].map(MaybeUnset::from_option);
+    let (origin, fate) = (origin.to_stored() as i8, fate as i8);
+    let values = (alias, origin, row.writer, row.stamp, fate, target, domain, folded, code);
     let _lock = store.locks.lock(key.folded()).await;
     let is_stored = match store.db.transact(Serial, cql, values).await? {
         LwtOutcome::InDoubt => {

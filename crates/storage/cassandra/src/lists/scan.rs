@@ -102,7 +102,7 @@ impl<'a> ListScan<'a> {
         let is_this = |(list, key): &(_, _)| *list == self.list && *key == row.key;
         Ok(links::get_exactly(&self.store.db, &row.link).await?.filter(|entry| match entry {
             Entry::Live(link) => keys::listings(link).iter().any(is_this),
-            Entry::Tombstone(..) => false,
+            Entry::Tombstone(..) | Entry::Alias(..) => false,
             Entry::Damaged(_) => true,
         }))
     }

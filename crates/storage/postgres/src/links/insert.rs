@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::pool::{Columns, Connection, Params, Pool, bigint, column};
 use hopwell_core::{
-    Change, Entry, Fate, Link, LinkKey, Origin, Tombstone,
-    ports::{ConflictRule, Record, Revision, StoreResult},
+    Change, Entry, FurtherAlias, Link, LinkKey, Origin, Tombstone,
+    ports::{ConflictRule, Record, Revision, StoreResult, Write},
 };
 use jiff::Timestamp;
 
@@ -76,8 +76,8 @@ pub(super) async fn records(
     for Record { entry, origin, history } in records {
         match entry {
             Entry::Live(link) => batch.add_link(link, *origin, history)?,
-            Entry::Tombstone(key, fate) => {
-                batch.entries.push(Row { key, origin: *origin, fate: Some(*fate), live: None });
+            Entry::Tombstone(..) | Entry::Alias(..) => {
+                batch.entries.push(Row::without_link(entry, *origin));
             }
             Entry::Damaged(link) => return Err(link.error()),
         }
@@ -89,12 +89,8 @@ pub(super) async fn records(
 pub(super) async fn tombstones(pool: &Pool, tombstones: &[Tombstone]) -> StoreResult<u64> {
     let mut stored = 0;
     for some in tombstones.chunks(MAX_AT_ONCE) {
-        let entries = column(some, |Tombstone { key, origin, fate }| Row {
-            key,
-            origin: *origin,
-            fate: Some(*fate),
-            live: None,
-        });
+        let entries = Vec::from_iter(some.iter().map(|one| (one.entry(), one.origin)));
+        let entries = column(&entries, |(entry, origin)| Row::without_link(entry, *origin));
         let batch = Batch { entries, details: Vec::new() };
         stored += batch
             .insert(&pool.get().await?, ConflictRule::ExactSpelling, Notices::Write)
@@ -102,6 +98,15 @@ pub(super) async fn tombstones(pool: &Pool, tombstones: &[Tombstone]) -> StoreRe
             .len();
     }
     Ok(stored as u64)
+}
+
+pub(super) async fn alias(pool: &Pool, alias: &FurtherAlias) -> StoreResult<Write> {
+    let entry = alias.entry();
+    let batch =
+        Batch { entries: vec![Row::without_link(&entry, alias.origin)], details: Vec::new() };
+    let stored =
+        batch.insert(&pool.get().await?, ConflictRule::AnySpelling, Notices::Write).await?;
+    Ok(Write::applied_if(!stored.is_empty()))
 }
 
 /// Whether an insert adds notices to the change feed.
@@ -123,8 +128,19 @@ struct Batch<'a> {
 struct Row<'a> {
     key: &'a LinkKey,
     origin: Origin,
-    fate: Option<Fate>,
+    /// The fate of an entry without a link, and the code that a further alias points to.
+    fate: Option<(u8, Option<&'a str>)>,
     live: Option<Live<'a>>,
+}
+
+impl<'a> Row<'a> {
+    fn without_link(entry: &'a Entry, origin: Origin) -> Self {
+        Self { key: entry.key(), origin, fate: entry.fate_and_target(), live: None }
+    }
+
+    fn body(&self) -> Option<&str> {
+        self.live.as_ref().map_or_else(|| self.fate?.1, |live| Some(&live.body))
+    }
 }
 
 struct Live<'a> {
@@ -173,14 +189,14 @@ impl<'a> Batch<'a> {
             &column(entries, |row| row.key.code.as_str()),
             &column(entries, |row| i16::from(row.origin.to_stored())),
             &column(entries, |row| row.key.code.folded().to_string()),
-            &column(entries, |row| row.fate.map(|fate| i16::from(fate.to_stored()))),
+            &column(entries, |row| row.fate.map(|(fate, _)| i16::from(fate))),
             &self.live(|live| live.link.id.to_bytes()),
             &self.live(|live| i64::from(live.link.version)),
             &self.live(|live| live.link.created_at.as_microsecond()),
             &self.live(|live| owner_column(live.link.owner)),
             &column(entries, |row| retained_from(row).map(Timestamp::as_microsecond)),
             &self.live(|live| live.clicks_taken),
-            &self.live(|live| &live.body),
+            &column(entries, Row::body),
             &(rule == ConflictRule::AnySpelling),
             &(notices == Notices::Write),
             &column(details, |(key, _)| key.domain.as_stored()),

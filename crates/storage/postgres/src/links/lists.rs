@@ -117,7 +117,7 @@ pub(super) async fn list(pool: &Pool, query: &LinkQuery) -> StoreResult<Page> {
             let flow = match rows::entry(row)? {
                 Entry::Live(link) => page.offer(link),
                 Entry::Damaged(damaged) => page.skip_damaged(damaged.key, position(row).ok()),
-                Entry::Tombstone(..) => continue,
+                Entry::Tombstone(..) | Entry::Alias(..) => continue,
             };
             if flow.is_break() {
                 return Ok(page.finish());

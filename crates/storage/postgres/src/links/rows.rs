@@ -4,8 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use crate::pool::{Columns, Row, damaged};
 use hopwell_core::{
-    Change, DamagedLink, Entry, Fate, FieldChange, Link, LinkId, OwnerId, UserId,
-    ports::StoreResult,
+    Change, DamagedLink, Entry, FieldChange, Link, LinkId, OwnerId, UserId, ports::StoreResult,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -25,7 +24,7 @@ pub(crate) fn entry(row: &Row) -> StoreResult<Entry> {
     let key = row.link_key(0)?;
     let read = || match row.at::<Option<i16>>(2)? {
         None => Link::from_stored(key.clone(), row.at(4)?, row.number(3)?).map(Entry::Live),
-        Some(fate) => Ok(Entry::Tombstone(key.clone(), Fate::from_stored(small(fate))?)),
+        Some(fate) => Entry::without_link(key.clone(), small(fate), row.at(4)?),
     };
     Ok(read().unwrap_or_else(|_| {
         let owner = row.bytes(6).ok().map(OwnerId::from_bytes);

@@ -72,7 +72,7 @@ pub(super) fn list(db: &Connection, query: &LinkQuery) -> Result<Page> {
         let flow = match rows::entry(row)? {
             Entry::Live(link) => page.offer(link),
             Entry::Damaged(damaged) => page.skip_damaged(damaged.key, rows::position(row).ok()),
-            Entry::Tombstone(..) => continue,
+            Entry::Tombstone(..) | Entry::Alias(..) => continue,
         };
         if flow.is_break() {
             break;

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use hopwell_core::{
-    Entry, LinkKey, Origin, Tombstone, UserId,
+    Entry, LinkKey, Origin, UserId,
     ports::{IdempotencyKey, IdempotencyRecord, Record, Records, Scanned, StoreResult},
 };
 use rusqlite::{Connection, Result, Row, params};
@@ -79,9 +79,8 @@ fn overwrite(db: &Connection, Record { entry, origin, history }: &Record) -> Res
             let row = row.ok_or_else(clash)?;
             history.iter().try_for_each(|change| writes::record(db, row, change).map(drop))
         }
-        Entry::Tombstone(key, fate) => {
-            let tombstone = Tombstone { key: key.clone(), origin: *origin, fate: *fate };
-            writes::put_tombstone(db, &tombstone)?.then_some(()).ok_or_else(clash)
+        Entry::Tombstone(..) | Entry::Alias(..) => {
+            writes::put_without_link(db, entry, *origin)?.then_some(()).ok_or_else(clash)
         }
         Entry::Damaged(link) => Err(damaged(link.error())),
     }

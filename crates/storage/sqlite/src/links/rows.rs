@@ -1,7 +1,7 @@
 //! A link as a row of `links`.
 
 use hopwell_core::{
-    DamagedLink, Destination, Entry, ExtraFields, Fate, Import, Label, Link, LinkId, LinkKey,
+    DamagedLink, Destination, Entry, ExtraFields, Import, Label, Link, LinkId, LinkKey,
     LinkSettings, Origin, OwnerId, Position, Tags,
 };
 use rusqlite::{Result, Row};
@@ -25,7 +25,8 @@ pub(super) fn entry(row: &Row) -> Result<Entry> {
     let read = || match row.get(3)? {
         None => link(row).map(Entry::Live),
         Some(fate) => {
-            Ok(Entry::Tombstone(link_key(row, 0)?, Fate::from_stored(fate).map_err(damaged)?))
+            let target = row.get_ref(8)?.as_str_or_null()?;
+            Entry::without_link(link_key(row, 0)?, fate, target).map_err(damaged)
         }
     };
     // The row is in memory by now, so a failure can only be in its values.

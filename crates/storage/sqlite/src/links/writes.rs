@@ -1,7 +1,7 @@
 //! Writes to a link and to its index and history tables. The caller holds the write transaction.
 
 use hopwell_core::{
-    Change, Entry, Fate, Label, Link, LinkKey, Origin, Safety, Submission, Tombstone, UserId,
+    Change, Entry, Fate, FurtherAlias, Label, Link, LinkKey, Origin, Safety, Submission, UserId,
     ports::{ConflictRule, QueuedLink, Write},
 };
 use jiff::Timestamp;
@@ -139,15 +139,22 @@ pub(super) fn bury_damaged(db: &Connection, key: &LinkKey) -> Result<Write> {
     }
 }
 
-/// Returns whether the key, and for an alias its case-folded form, was free.
-pub(super) fn put_tombstone(db: &Connection, tombstone: &Tombstone) -> Result<bool> {
-    let Tombstone { key: LinkKey { domain, code }, origin, fate } = tombstone;
+pub(super) fn put_alias(db: &Connection, alias: &FurtherAlias) -> Result<Write> {
+    let is_free = reads::get(db, &alias.key)?.is_none();
+    Ok(Write::applied_if(is_free && put_without_link(db, &alias.entry(), alias.origin)?))
+}
+
+/// Stores a tombstone or a further alias. Returns whether the key, and for an alias its case-folded
+/// form, was free.
+pub(super) fn put_without_link(db: &Connection, entry: &Entry, origin: Origin) -> Result<bool> {
+    let (fate, target) = entry.fate_and_target().ok_or_else(|| damaged("a link has no fate"))?;
+    let LinkKey { domain, code } = entry.key();
     let folded = code.folded();
-    let claim = (*origin == Origin::Alias).then_some(folded.as_str());
+    let claim = (origin == Origin::Alias).then_some(folded.as_str());
     let inserted = db.run(
-        "INSERT INTO links (domain, code, origin, folded, fate) VALUES (?, ?, ?, ?, ?)
+        "INSERT INTO links (domain, code, origin, folded, fate, long_url) VALUES (?, ?, ?, ?, ?, ?)
          ON CONFLICT DO NOTHING",
-        params![domain.as_stored(), code.as_str(), origin.to_stored(), claim, fate.to_stored()],
+        params![domain.as_stored(), code.as_str(), origin.to_stored(), claim, fate, target],
     )?;
     Ok(inserted == 1)
 }

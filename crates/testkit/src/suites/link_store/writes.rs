@@ -1,7 +1,7 @@
 use futures_util::future::join_all;
 use hopwell_core::{
-    Campaign, Destination, Domain, Entry, Fate, Label, Link, LinkKey, LinkSettings, OwnerId,
-    PasswordHash, Tags, UserId,
+    Campaign, Destination, Domain, Entry, Fate, FurtherAlias, Label, Link, LinkKey, LinkSettings,
+    Origin, OwnerId, PasswordHash, Tags, UserId,
     campaign::{Rule, Rules, Split, Variant},
     ports::{LinkStore, Write},
 };
@@ -157,4 +157,20 @@ pub async fn a_stale_deletion_is_refused(store: &dyn LinkStore) {
     let new = edit(store, &old, |link| link.settings.paused = true).await;
     assert_eq!(store.bury(&old, Fate::Expired).await, Ok(Write::Conflict));
     assert_holds(store, "a", &new).await;
+}
+
+pub async fn a_further_alias_holds_its_name_like_any_alias(store: &dyn LinkStore) {
+    let link = put(store, alias("Main")).await;
+    let further =
+        |code| FurtherAlias { key: key(code), origin: Origin::Alias, of: link.key.code.clone() };
+    let racing = ["Other", "Other", "OTHER"].map(further);
+    let outcomes = join_all(racing.iter().map(|alias| store.put_alias(alias))).await;
+    assert_eq!(winners(&outcomes), 1);
+    let winner = &racing[outcomes.iter().position(|it| *it == Ok(Write::Applied)).unwrap()];
+    assert_eq!(store.get(&key("other")).await, Ok(Some(winner.entry())));
+    assert_eq!(store.put_if_absent(&alias("oTHER")).await, Ok(Write::Conflict));
+    assert_eq!(store.put_alias(&further("MAIN")).await, Ok(Write::Conflict));
+    assert_eq!(store.bury_damaged(&winner.key).await, Ok(Write::Conflict));
+    let chosen = store.chosen_keys(None, 10).await.unwrap();
+    assert!(chosen.iter().any(|it| it.folded() == key("other")), "{chosen:?}");
 }

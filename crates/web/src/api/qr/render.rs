@@ -98,7 +98,10 @@ pub(crate) async fn answer(
 ) -> Result<Response, Problem> {
     let link = service.links.get(caller, key).await?.link;
     let painter = Painter::new(service, caller, link.owner, &options).await?;
-    painter.respond(&service.public_url().short_url(&link.key), format)
+    // A code that is asked for by a further alias holds that alias.
+    let alias = link.settings.extra.aliases.into_iter().find(|it| it.folded() == key.code.folded());
+    let key = link.key.with_code(alias.unwrap_or(link.key.code.clone()));
+    painter.respond(&service.public_url().short_url(&key), format)
 }
 
 /// Returns the header that makes a browser save the QR codes of a link or a tag.

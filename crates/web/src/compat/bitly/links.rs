@@ -120,7 +120,7 @@ pub(super) async fn edit(
         "domain" => !hosts.iter().any(|host| value == host),
         name => !READ_ONLY.contains(&name),
     });
-    let destination = fields.long_url.as_deref().map(Destination::parse).transpose();
+    let destination = fields.long_url.as_deref().map(Destination::of_link).transpose();
     let patch = Patch { destination: destination.map_err(Error::from)?, ..fields.patch()? };
     let view = service.links.edit(&caller, &key, &patch, &Precondition::AnyVersion).await?;
     Ok(Json(bitlink(service, &view.link)))

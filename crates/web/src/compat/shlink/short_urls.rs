@@ -138,7 +138,7 @@ pub(super) async fn edit(
     if fields.crawlable == Some(false) {
         return Err(Refusal::invalid("crawlable", "Hopwell's robots.txt allows every short link."));
     }
-    let destination = fields.long_url.as_deref().map(Destination::parse).transpose();
+    let destination = fields.long_url.as_deref().map(Destination::of_link).transpose();
     let mut patch = Patch { destination: destination.map_err(Error::from)?, ..fields.patch()? };
     // Clients send every field, so a link that forwards already keeps its way of doing so.
     if fields.forward_query == Some(true)

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use crate::dashboard::{
-    FieldErrors, format,
+    FieldErrors, Frame, format,
     link_form::{LinkFields, REDIRECTS},
 };
 
@@ -48,6 +48,15 @@ impl Chips {
             (false, true) => "query not passed on",
             (false, false) => "",
         };
+        let path = match typed.path_template.trim() {
+            "" => when(!typed.forward_path.is_empty(), "path passed on"),
+            template => format::without_scheme(template).to_owned(),
+        };
+        let health = match () {
+            () if !typed.skip_health_checks.is_empty() => "off",
+            () if !typed.fallback_when_broken.is_empty() => "fallback while broken",
+            () => "",
+        };
         let chip = |name, label, fields, value: String| Chip { name, label, value, fields };
         Self(vec![
             chip("utm", "UTM", &[], joined(typed.utm.values().0, " / ")),
@@ -80,6 +89,8 @@ impl Chips {
                 &[],
                 when(!typed.track_conversions.is_empty(), "on"),
             ),
+            chip("path", "Go-link", &["path_template"], path),
+            chip("health", "Health checks", &["fallback_when_broken"], health.to_owned()),
             chip(
                 "redirect",
                 "Redirect",
@@ -103,6 +114,15 @@ impl Chips {
 }
 
 impl Chip {
+    /// A chip that would do nothing on this server or for a new link is left out.
+    pub fn is_offered(&self, frame: &Frame, is_saved: &bool) -> bool {
+        match self.name {
+            "status" => *is_saved,
+            "health" => frame.fetches_destinations || !self.value.is_empty(),
+            _ => true,
+        }
+    }
+
     pub fn has_error(&self, errors: &FieldErrors) -> bool {
         self.fields.iter().any(|field| errors.of(field).is_some())
     }

@@ -134,7 +134,7 @@ fn trial(
     let (os, device) = typed.try_device.split_once(' ').unwrap_or_default();
     let visitor =
         Profile::parse(&typed.try_country, os, device, &typed.try_language).map_err(plain)?;
-    let destination = Destination::parse(&typed.fields.long_url).map_err(plain)?;
+    let destination = Destination::of_link(&typed.fields.long_url).map_err(plain)?;
     let (drawn, mut errors) =
         (serde_json::from_str(&typed.drawn).unwrap_or_default(), FieldErrors::default());
     let patch = typed.fields.changes_from(&drawn, &frame.zone, &mut errors);

@@ -127,7 +127,7 @@ impl CampaignForm {
 
     fn checked(&mut self, service: &Service) -> Option<NewCampaign> {
         let Self { fields, errors, .. } = self;
-        let destination = errors.check("long_url", Destination::parse(&fields.long_url));
+        let destination = errors.check("long_url", Destination::of_link(&fields.long_url));
         let name = errors.check("name", Label::name_of("campaign", &fields.name));
         let names = Vec::from_iter(
             fields.channel.iter().cloned().chain(link_form::split_tags(&fields.others)),

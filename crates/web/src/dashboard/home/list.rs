@@ -25,7 +25,7 @@ use crate::{
 };
 
 const PAGE_SIZE: usize = 25;
-const FILTERS: [&str; 4] = ["q", "tag", "status", "domain"];
+const FILTERS: [&str; 5] = ["q", "tag", "status", "health", "domain"];
 
 #[derive(Default)]
 pub(in crate::dashboard) struct List {
@@ -116,7 +116,8 @@ impl List {
             clicks: view.clicks.map(|clicks| format::counted(clicks, "click")),
             sparkline: sparklines.next(),
             owner: view.link.owner.and_then(|id| owners.get(&id)?.clone()),
-            shown: ShownLink::new(view.link, service.public_url()),
+            shown: ShownLink::new(view.link, service.public_url())
+                .with_health(view.health, service.now()),
         });
         let next = page.next.map(|cursor| params.with("cursor", &cursor.to_string()).at("/"));
         let damaged = page.damaged.iter().map(|key| (key.name(), urls::reference(key))).collect();
@@ -145,6 +146,7 @@ impl List {
             skips_retired_domains: status == Some(Status::Active),
             restriction: None,
             status,
+            health: params.get("health").map(str::parse).transpose()?,
             archived,
             order: params.get("sort").map(str::parse).transpose()?.unwrap_or_default(),
             after: params.get("cursor").map(str::parse).transpose()?,

@@ -66,7 +66,7 @@ pub(in crate::dashboard) async fn end_split(
     LinkPath(key): LinkPath,
     Form(Repoint { version, long_url }): Form<Repoint>,
 ) -> PageResult {
-    let (destination, split) = (Some(Destination::parse(&long_url)?), Some(Split::default()));
+    let (destination, split) = (Some(Destination::of_link(&long_url)?), Some(Split::default()));
     let precondition = Precondition::OneOf(vec![version.parse().map_err(unreadable)?]);
     let patch = Patch { destination, split, ..Patch::default() };
     let link = context.service.links.edit(&user.caller, &key, &patch, &precondition).await?.link;
@@ -86,8 +86,11 @@ async fn apply(
     let patch = typed.changes_from(&drawn, &user.frame(Section::Links).zone, &mut errors);
     let mut error = FieldErrors::refusal();
     if errors.is_empty() {
-        let precondition = Precondition::OneOf(vec![version]);
-        match service.links.edit(&user.caller, key, &patch, &precondition).await {
+        let edit = async {
+            let precondition = service.links.unless_retitled(&user.caller, key, version).await?;
+            service.links.edit(&user.caller, key, &patch, &precondition).await
+        };
+        match edit.await {
             Ok(view) => return Ok(saved(service, user, &view.link, &patch)),
             Err(refusal) => error = refusal,
         }

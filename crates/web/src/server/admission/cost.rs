@@ -38,8 +38,10 @@ impl Work {
             _ if is_read && (route.starts_with("/rest/") || route.starts_with("/v4/")) => {
                 Self::Stats
             }
-            // These can wait long for a receiver, which must not use up the budget for heavy work.
+            // These can wait long for another host, which must not use up the budget for heavy work.
             _ if route.starts_with("/-/webhooks") && !is_read => Self::Single,
+            _ if route == "/-/builder/page" || route.ends_with("/check") => Self::Single,
+            "/-/icons/{id}" | "/-/private/{token}" => Self::Single,
             _ if route.starts_with("/api/") && !is_read => Self::Single,
             _ => Self::Page,
         }
