@@ -40,7 +40,9 @@ async fn lists_stats_and_exports_skip_it_and_name_it() {
         let csv = app.get(&format!("export?sort={sort}")).await.expect(200).text;
         assert_eq!(csv.lines().count(), 4, "{csv}");
         assert!(
-            csv.ends_with("\nbad,https://sho.rt/bad,,,,,,,,,,,,,,,false,,damaged,,,,,,,,,,,,,\r\n"),
+            csv.ends_with(
+                "\nbad,https://sho.rt/bad,,,,,,,,,,,,,,,false,,damaged,,,,,,,,,,,,,,,,,,\r\n"
+            ),
             "{csv}"
         );
         let import = Answer::to(app.api(Method::POST, "import").body(csv)).await.expect(200);

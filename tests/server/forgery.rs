@@ -6,7 +6,7 @@ use crate::support::*;
 const ROUTER: &str = include_str!("../../crates/web/src/dashboard.rs");
 const FOR_GUESTS: [&str; 6] =
     ["sign-in", "welcome/", "two-factor", "forgot-password", "oidc/", "enter/"];
-const OPEN_TO_ALL: [&str; 3] = ["api", "assets/", "images/"];
+const OPEN_TO_ALL: [&str; 4] = ["api", "assets/", "icons/", "images/"];
 
 /// The paths that take a method, with a real link's code or a real user's id for each parameter.
 async fn routes(app: &TestApp, method: &str) -> Vec<String> {

@@ -54,7 +54,7 @@ async fn a_wrong_field_is_named_and_everything_typed_is_kept() {
     app.create(json!({ "custom_alias": "taken" })).await;
     let (long_title, long_tag) = ("t".repeat(1_001), "t".repeat(101));
     for (field, typed, status, cause) in [
-        ("long_url", "javascript:alert(1)", 400, "http://"),
+        ("long_url", "javascript:alert(1)", 400, "can run code"),
         ("long_url", "https://sho.rt/taken", 400, "itself a short link"),
         ("alias", "Taken", 409, "is taken"),
         ("alias", "api", 400, "api"),

@@ -65,7 +65,7 @@ async fn dubs_links_redirect_as_they_did() {
 async fn ignore_case_makes_aliases_of_the_codes_that_can_be() {
     let app = TestApp::start().await;
     let (_, member) = app.add_user("member@example.com", "member").await;
-    let file = format!("code,url\nMenu,{URL}\nMENU,{OTHER_URL}\nmenu,{URL}\nQ&A,{URL}");
+    let file = format!("code,url\nMenu,{URL}\nMENU,{OTHER_URL}\nmenu,{URL}\nQ=A,{URL}");
     for query in ["ignore_case&dry_run", "ignore_case=true"] {
         let outcome = member.try_import(query, &file).await.expect(200);
         assert_eq!(outcome.counts(), [2, 1, 1]);

@@ -44,7 +44,7 @@ async fn a_fallback_is_checked_like_any_destination() {
     let code = app.create(json!({})).await;
     app.post("blocklist", json!({ "entry": "evil.example" })).await.expect(201);
     for (url, problem, cause) in [
-        ("javascript:alert(1)", "invalid_url", "The fallback must start with http"),
+        ("javascript:alert(1)", "invalid_url", "The fallback cannot start with javascript:"),
         (&format!("https://sho.rt/{code}"), "invalid_url", "The fallback is itself a short link"),
         ("https://evil.example/", "unsafe_url", ""),
     ] {

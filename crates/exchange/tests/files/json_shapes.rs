@@ -31,7 +31,7 @@ fn a_code_may_be_any_name() {
 
 #[test]
 fn an_odd_value_in_a_map_is_a_bad_row() {
-    for odd in ["'/brand'", "7", "null", "'to do'", "[$c]", "{'inner': $c}", "'mailto:a@x.org'"] {
+    for odd in ["'/brand'", "7", "null", "'to do'", "[$c]", "{'inner': $c}", "'data:,a'"] {
         let file = json(&format!("{{'url': $a, 'odd': {odd}, 'cv': $b}}"));
         check(file, &["1 /url x.org/a", "2! …", "3 /cv x.org/b"]);
     }

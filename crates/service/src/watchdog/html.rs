@@ -83,16 +83,21 @@ fn scan(content_type: &str, html: &[u8]) -> HashMap<&'static str, String> {
     let settings = Settings::new()
         .with_encoding(encoding.unwrap_or_else(AsciiCompatibleEncoding::utf_8))
         .with_adjust_charset_on_meta_tag(encoding.is_none())
-        .append_element_content_handler(element!("title", |element| {
-            // A drawing has titles of its own.
-            is_in_svg.set(!element.namespace_uri().ends_with("xhtml"));
+        .append_element_content_handler(element!("title", |_| {
+            is_in_svg.set(false);
+            Ok(())
+        }))
+        // A drawing has titles of its own.
+        .append_element_content_handler(element!("svg title", |_| {
+            is_in_svg.set(true);
             Ok(())
         }))
         .append_element_content_handler(text!("title", |text| {
-            if !is_in_svg.get() {
-                title.push_str(text.as_str());
-                if text.last_in_text_node() {
-                    note("title", std::mem::take(&mut title));
+            title.push_str(text.as_str());
+            if text.last_in_text_node() {
+                let title = std::mem::take(&mut title);
+                if !is_in_svg.get() {
+                    note("title", title);
                 }
             }
             Ok(())

@@ -27,6 +27,7 @@ fn a_title_is_read_as_a_browser_shows_it() {
             Some("a b"),
         ),
         ("text/html", b"<svg><title>Logo</title></svg>", None),
+        ("text/html", b"<svg><title/><title></title></svg><title>Page</title>", Some("Page")),
         ("text/html", b"<title> </title>", None),
         ("text/html", &[b"<title>", &[b'x'; 5_000][..], b"</title>"].concat(), Some(&long)),
     ] {
