@@ -21,6 +21,8 @@ async fn a_scheme_needs_the_setting_and_an_account() {
     let code =
         app.create(json!({ "rules": [{ "device": ["desktop"], "url": "tel:+15550100" }] })).await;
     app.visit(&code).await.leads_to("tel:+15550100");
+    let phone = json!({ "long_url": "tel:+1 555 0100", "track_conversions": true });
+    app.visit(&app.create(phone).await).await.leads_to("tel:+15550100");
     let market = "market://details?id=a";
     for patch in [
         json!({ "url": market }),

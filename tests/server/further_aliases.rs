@@ -50,7 +50,9 @@ async fn a_name_belongs_to_one_link_for_ever() {
     let app = TestApp::start().await;
     let (one, other) =
         (app.create(json!({})).await, app.create(json!({ "custom_alias": "other" })).await);
-    add(&app, &one, "name").await.expect(201);
+    for _ in 0..2 {
+        assert_eq!(add(&app, &one, "name").await.expect(201).json["aliases"], json!(["name"]));
+    }
     for (code, alias) in
         [(&one, "NAME"), (&other, "name"), (&one, "Other"), (&other, "OTHER"), (&one, &one)]
     {

@@ -28,6 +28,7 @@ async fn the_longest_code_that_takes_a_path_gets_the_rest() {
     ] {
         app.visit(path).await.leads_to(location);
     }
+    app.visit("jira+").await.shows(200, "https://example.com/T-{1}");
     for path in ["plain/more", "docs/..%2Fsecret", "docs/a/%5C..", "nothing/here"] {
         app.visit(path).await.is_page(404);
     }
@@ -37,6 +38,42 @@ async fn the_longest_code_that_takes_a_path_gets_the_rest() {
     app.visit("jira/123").await.is_page(404);
     app.edit("docs", json!({ "paused": true })).await.expect(200);
     app.visit("docs/a").await.is_page(404);
+}
+
+#[tokio::test]
+async fn only_those_who_may_edit_a_go_link_can_have_a_code_below_it() {
+    let app = TestApp::with(|setup| {
+        (setup.config.anonymous, setup.config.anonymous_aliases) = (true, true);
+    })
+    .await;
+    let (_, ann) = app.add_user("ann@example.com", "member").await;
+    let (_, bob) = app.add_user("bob@example.com", "member").await;
+    ann.create(json!({ "custom_alias": "book", "forward_path": true })).await;
+    ann.post("links/book/aliases", json!({ "alias": "manual" })).await.expect(201);
+    ann.create(json!({ "custom_alias": "plain" })).await;
+    let own = bob.create(json!({ "custom_alias": "plain/below" })).await.replace('/', "%2F");
+    for alias in ["book/pay", "BOOK/a/b", "manual/pay"] {
+        let link = json!({ "long_url": OTHER_URL, "custom_alias": alias });
+        for answer in [
+            bob.try_create(link.clone()).await,
+            Answer::to(app.anonymous(Method::POST, "api/v1/links").json(&link)).await,
+            bob.post(&format!("links/{own}/aliases"), json!({ "alias": alias })).await,
+        ] {
+            answer.is_problem(409, "alias_taken", "another workspace's go-link");
+        }
+    }
+    let file = format!(
+        "short_code,long_url,status,aliases,is_custom,owner_id,has_password,clicks_left\n\
+         book/pay,{URL},active,,,,,\nbobs,{URL},active,book/more,,,,"
+    );
+    let outcome = bob.try_import("", &file).await.expect(200);
+    outcome.has_problems(&[(2, "go-link")]);
+    outcome.has_rows("warnings", &[(3, "`book/more` is taken")]);
+    for rest in ["pay", "more"] {
+        app.visit(&format!("book/{rest}")).await.leads_to(&format!("{URL}{rest}"));
+    }
+    ann.create(json!({ "custom_alias": "book/pay" })).await;
+    app.create(json!({ "custom_alias": "book/old" })).await;
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ mod rights;
 use crate::support::*;
 
 impl Caller {
-    async fn try_import(&self, query: &str, file: impl AsRef<[u8]>) -> Answer {
+    pub async fn try_import(&self, query: &str, file: impl AsRef<[u8]>) -> Answer {
         let request = self.api(Method::POST, &format!("import?{query}"));
         Answer::to(request.body(file.as_ref().to_vec())).await
     }
@@ -48,12 +48,12 @@ impl Answer {
     }
 
     #[track_caller]
-    fn has_problems(&self, expected: &[(u64, &str)]) {
+    pub fn has_problems(&self, expected: &[(u64, &str)]) {
         self.has_rows("problems", expected);
     }
 
     #[track_caller]
-    fn has_rows(&self, list: &str, expected: &[(u64, &str)]) {
+    pub fn has_rows(&self, list: &str, expected: &[(u64, &str)]) {
         let remarks = self.json[list].as_array().unwrap();
         assert_eq!(remarks.len(), expected.len(), "{remarks:?}");
         for (remark, (row, cause)) in remarks.iter().zip(expected) {

@@ -91,6 +91,17 @@ async fn members_get_links_a_directory_and_close_matches_until_they_sign_out() {
     open("wiki-paused").await.shows(404, "is paused");
     session.get("?on=go.example&alias=new").await.shows(200, "name=\"alias\" value=\"new\"");
 
+    let board = json!({ "custom_alias": "hr/board", "domain": "go.example", "forward_path": true });
+    app.create(board).await;
+    open("hr").await.shows(404, "href=\"https://go.example/hr/board\"");
+    open("hr/bord/12").await.shows(404, "href=\"https://go.example/hr/board/12\"");
+    let admins = app.get("me").await.string("id");
+    app.patch("domains/go.example", json!({ "workspaces": [admins] })).await.expect(200);
+    assert!(!open("new").await.expect(404).text.contains("Create"));
+    let builder = session.get("?on=go.example&alias=new").await;
+    builder.shows(200, "cannot make links on that domain");
+    assert!(!builder.text.contains("name=\"alias\" value=\"new\""));
+
     app.patch("domains/sho.rt", json!({ "private": true })).await.expect(200);
     let code = app.create(json!({})).await;
     assert!(visit(&app, "sho.rt", &code, &cookie).await.header("location").contains("/-/private?"));

@@ -100,6 +100,8 @@ async fn a_new_link_gets_its_pages_icon_and_title_but_a_typed_title_stays() {
         app.get(&path).await.json["title"] == "Summer"
     })
     .await;
+    let copy = session.get(&format!("?duplicate={}", code(&link))).await.expect(200);
+    assert!(copy.text.contains("/next\"") && !copy.text.contains("value=\"Summer\""));
     app.edit(code(&link), json!({ "title": null })).await;
     assert_eq!(check(&app, code(&link)).await["title"], Value::Null);
     assert_eq!(checked(&app, json!({ "long_url": page, "title": "Mine" })).await["title"], "Mine");

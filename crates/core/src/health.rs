@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 
-use crate::{Destination, IconId, InvalidValue, Link, LinkId, LinkKey, LinkSettings};
+use crate::{Destination, IconId, InvalidValue, Link, LinkId, LinkKey, LinkSettings, with_commas};
 
 /// A link is broken after this many clear failures with no success between them.
 pub const FAILURES_TO_BREAK: u32 = 3;
@@ -134,6 +134,20 @@ pub struct Health {
     /// People's clicks since then.
     pub clicks_since: Option<u64>,
     pub icon: Option<IconId>,
+}
+
+/// Returns a sentence for a mail or a chat, with the date in UTC.
+pub fn broken_summary(since: Timestamp, clicks: Option<u64>) -> String {
+    format!("Broken since {}{}.", since.strftime("%A, %-d %B %Y"), clicks_clause(clicks))
+}
+
+/// Returns what follows "Broken since Tuesday".
+pub fn clicks_clause(clicks: Option<u64>) -> String {
+    match clicks {
+        None | Some(0) => String::new(),
+        Some(1) => ", and somebody has clicked it once".into(),
+        Some(count) => format!(", and people have clicked it {} times", with_commas(count)),
+    }
 }
 
 impl LinkSettings {

@@ -66,6 +66,8 @@ pub enum Error {
     AliasTaken,
     #[error("The alias {0} is taken. Choose another start for the aliases.")]
     ChannelAliasTaken(String),
+    #[error("The paths below `{0}` belong to another workspace's go-link. Choose another alias.")]
+    BelowGoLink(String),
     #[error(
         "This external id stands for the link `{0}`, and a link's alias and domain never change. \
          Send those, or use another id."

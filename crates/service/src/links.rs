@@ -10,6 +10,7 @@ mod directory;
 mod edit;
 mod export;
 mod external;
+mod go_links;
 mod health;
 mod idempotent;
 mod import;

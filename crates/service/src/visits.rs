@@ -236,7 +236,9 @@ impl Visits {
             Intent::Follow => !agent.is_bot,
             Intent::Submit(_) => true,
         };
-        if extra.track_conversions && is_person {
+        // An address such as `tel:` has nobody to give a token to.
+        let has_host = redirect.location.split_once(':').is_some_and(|it| it.1.starts_with("//"));
+        if extra.track_conversions && is_person && has_host {
             redirect.location =
                 self.click_tokens.added_to(&redirect, variant.as_deref(), request).into();
         }

@@ -108,7 +108,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Error::Denied(_) => (StatusCode::FORBIDDEN, "forbidden"),
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
             Error::Gone(_) | Error::InBin => (StatusCode::GONE, "gone"),
-            Error::AliasTaken | Error::ChannelAliasTaken(_) => {
+            Error::AliasTaken | Error::ChannelAliasTaken(_) | Error::BelowGoLink(_) => {
                 (StatusCode::CONFLICT, "alias_taken")
             }
             Error::ExternalIdTaken(_) => (StatusCode::CONFLICT, "external_id_taken"),

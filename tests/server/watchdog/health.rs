@@ -36,6 +36,9 @@ async fn the_schedule_finds_a_broken_link_and_its_workspace_is_told_once() {
     .await;
     let session = app.admin_session().await;
     app.add_webhook(&receiver.url, &["link.broken"]).await;
+    let chat = Receiver::start().await;
+    let webhook = json!({ "url": chat.url, "events": ["link.broken"], "format": "text" });
+    app.post("webhooks", webhook).await.expect(201);
     let fine = checked(&app, json!({ "long_url": site.html("/fine", "") })).await;
     let page = site.html("/page", "");
     let link = checked(&app, json!({ "long_url": page, "custom_alias": "sale" })).await;
@@ -79,7 +82,7 @@ async fn the_schedule_finds_a_broken_link_and_its_workspace_is_told_once() {
     app.clock.advance(10 * SECOND);
     let mail = outbox.next_to(ADMIN_EMAIL).await;
     assert!(
-        mail.starts_with("https://sho.rt/sale\nBroken since ")
+        mail.contains(&format!("https://sho.rt/sale → {page}\nBroken since "))
             && mail.contains("clicked it 2 times"),
         "{mail}"
     );
@@ -89,6 +92,10 @@ async fn the_schedule_finds_a_broken_link_and_its_workspace_is_told_once() {
         (&event.json["type"], &event.json["data"]["health"]["state"]),
         (&json!("link.broken"), &json!("broken"))
     );
+
+    eventually("the chat is told", async || !chat.received().is_empty()).await;
+    let text = chat.received()[0].json["text"].to_string();
+    assert!(text.contains("clicked it 2 times. ") && text.contains("status 404"), "{text}");
 
     let mended = app.edit("sale", json!({ "url": site.silent("/new") })).await;
     assert_eq!(mended.json["health"]["state"], "unknown");
@@ -123,6 +130,13 @@ async fn only_visitors_of_a_broken_destination_get_the_fallback_and_only_by_choi
     site.html("/gone", "");
     check(&app, code).await;
     app.visit(code).await.leads_to(&gone);
+}
+
+#[tokio::test]
+async fn a_link_that_is_checked_is_not_reused_for_one_that_opts_out() {
+    let app = TestApp::start().await;
+    let checked = app.create(json!({})).await;
+    assert_ne!(app.create(json!({ "reuse": true, "skip_health_checks": true })).await, checked);
 }
 
 #[tokio::test]

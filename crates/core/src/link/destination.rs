@@ -94,7 +94,8 @@ impl Destination {
             return Err(InvalidDestination::DangerousScheme(scheme));
         }
         let url = Url::parse(text::trim(typed)).map_err(InvalidDestination::Malformed)?;
-        let address = url.as_str().replace(' ', "%20");
+        // A phone number is often written with spaces, which RFC 3966 does not allow.
+        let address = url.as_str().replace(' ', if scheme == "tel" { "" } else { "%20" });
         if address.len() == scheme.len() + 1 {
             return Err(InvalidDestination::NotAnAddress);
         }

@@ -168,8 +168,12 @@ pub enum Author {
 
 impl Author {
     pub(crate) fn user(&self) -> Option<UserId> {
+        self.caller().map(|caller| caller.user)
+    }
+
+    pub(crate) fn caller(&self) -> Option<&Caller> {
         match self {
-            Self::User(caller) => Some(caller.user),
+            Self::User(caller) => Some(caller),
             Self::Anonymous(_) => None,
         }
     }

@@ -8,7 +8,7 @@ use hopwell_core::{
     ports::{LinkStore, StoreResult, Write},
 };
 
-use super::{LinkView, Links, Precondition, validation, writer::Writer};
+use super::{LinkView, Links, Precondition, go_links::GoLinksOfOthers, validation, writer::Writer};
 use crate::{
     Error, Result,
     accounts::{Author, Caller},
@@ -24,6 +24,9 @@ impl Links {
     ) -> Result<LinkView> {
         let add = async |caller: Caller, old: Link| {
             let (max, listed) = (FurtherAlias::MAX_PER_LINK, &old.settings.extra.aliases);
+            if listed.contains(alias.code()) {
+                return Ok(Some(old));
+            }
             if listed.len() >= max {
                 return Err(InvalidValue(format!("A link can have {max} further aliases.")).into());
             }
@@ -32,6 +35,7 @@ impl Links {
             let key = old.key.with_code(alias.code().clone());
             validation::refuse_loops(&self.domains, &key, old.settings.destinations())?;
             self.rate_limits.charge_creates(&Author::User(caller.clone()), 1).await?;
+            GoLinksOfOthers::new(&*self.store, Some(&caller)).must_not_cover(&key).await?;
             let claims = Claims {
                 store: &*self.store,
                 resolver: &self.resolver,

@@ -10,7 +10,7 @@ use hopwell_core::{
     time,
 };
 
-use super::{Author, Idempotency, LinkView, Links, Reuse, validation};
+use super::{Author, Idempotency, LinkView, Links, Reuse, go_links::GoLinksOfOthers, validation};
 use crate::{Denial, Error, Result, accounts::Caller};
 
 pub const BATCH_LIMIT: usize = 1_000;
@@ -193,6 +193,11 @@ impl Links {
         validation::check_settings(&self.domains, key.as_ref(), &new.settings, None, now)?;
         self.screener.check_policy(author, &new.settings)?;
         admit.await?;
+        if let Some(key) = &key {
+            let mut others = GoLinksOfOthers::new(&*self.store, author.caller());
+            // Boxed, so that ordinary creates do not have to move this large future.
+            Box::pin(others.must_not_cover(key)).await?;
+        }
         self.screener.screen(author, &new.settings, Safety::default()).await
     }
 

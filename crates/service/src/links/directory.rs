@@ -77,11 +77,14 @@ fn is_listed(link: &Link) -> bool {
     !link.settings.campaign.is_gated()
 }
 
-/// Also compares the first segment alone, since the rest may be a go-link's extra path.
+/// Also compares only as many segments as the code has, since the rest may be a go-link's extra path.
 fn similarity(typed: &str, code: &Code) -> f64 {
-    let (code, first) = (code.folded(), typed.split('/').next().unwrap_or_default());
+    let code = code.folded();
+    let end = typed.match_indices('/').nth(code.as_str().matches('/').count());
+    let first = end.map_or(typed, |(at, _)| &typed[..at]);
     let of = |typed: &str| {
-        let is_part = typed.len() >= 3 && code.as_str().contains(typed);
+        let is_part = (typed.len() >= 3 && code.as_str().contains(typed))
+            || code.as_str().split('/').any(|segment| segment == typed);
         let alike = strsim::normalized_damerau_levenshtein(typed, code.as_str());
         if is_part { alike.max(MIN_SIMILARITY) } else { alike }
     };

@@ -10,6 +10,7 @@ mod chains;
 mod codeless;
 mod drafts;
 mod external_ids;
+mod go_links;
 mod notes;
 mod outcome;
 mod placement;

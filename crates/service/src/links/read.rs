@@ -10,7 +10,7 @@ use hopwell_core::{
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::{Cursor, LinkView, Links, Order, validation};
+use super::{Cursor, LinkView, Links, Order, go_links::GoLinksOfOthers, validation};
 use crate::{
     Result,
     accounts::{Action, Caller},
@@ -158,7 +158,10 @@ impl Links {
     ) -> Result<bool> {
         caller.may(Action::Edit, workspace)?;
         validation::check_reservation(&self.domains, &key.domain, Some(workspace))?;
-        Ok(!self.resolver.may_be_minted_elsewhere(key) && self.store.get(key).await?.is_none())
+        if self.resolver.may_be_minted_elsewhere(key) || self.store.get(key).await?.is_some() {
+            return Ok(false);
+        }
+        GoLinksOfOthers::new(&*self.store, Some(caller)).must_not_cover(key).await.map(|()| true)
     }
 
     /// Returns the request's filter, and the exact match of its search.

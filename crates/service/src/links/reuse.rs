@@ -77,6 +77,7 @@ impl Links {
         is_alike
             && lasts
             && has.extra.archived == wants.extra.archived
+            && (has.extra.skip_health_checks || !wants.extra.skip_health_checks)
             && is_free_to_share
             && matches!(link.status(now), Status::Active | Status::Scheduled)
             && link.safety.restrictions().is_empty()

@@ -47,6 +47,14 @@ impl Links {
         Ok(Precondition::OneOf(retitled.map(|it| it.version).chain([version]).collect()))
     }
 
+    /// A copy of a link should get the title of its own page.
+    pub async fn without_fetched_title(&self, mut link: Link) -> Result<Link> {
+        if self.has_untouched_title(&link).await? {
+            link.settings.title = None;
+        }
+        Ok(link)
+    }
+
     /// Whether the title is the server's own, or there never was one.
     async fn has_untouched_title(&self, link: &Link) -> StoreResult<bool> {
         let mut below = link.version + 1;

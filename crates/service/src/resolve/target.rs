@@ -249,7 +249,10 @@ impl Controls {
 }
 
 fn changes_visits(extra: &ExtraFields) -> bool {
-    extra.card.is_some() || extra.track_conversions || extra.fallback_for_broken().is_some()
+    extra.card.is_some()
+        || extra.track_conversions
+        || extra.fallback_for_broken().is_some()
+        || extra.path_template.is_some()
 }
 
 impl Target {

@@ -5,9 +5,8 @@ use std::{fmt::Write, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use hopwell_core::{
     Domain, Link, LinkFilter, OwnerId, PublicUrl, Rate, User, UserId, WorkspaceRole,
-    health::State,
+    health::{State, broken_summary},
     ports::{Directory, Job, Mail, Mailer, StoreResult},
-    with_commas,
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +25,7 @@ const PROMPT_MAILS: Rate = Rate::new(3, 86_400);
 /// Beyond that rate, one mail covers a period of this length.
 const PERIOD: Duration = Duration::from_secs(6 * 3_600);
 const LIFETIME: Duration = Duration::from_secs(2 * 86_400);
+const OPENING: &str = "These links lead to pages that no longer work:\n\n";
 const MAX_LINKS_READ: usize = 200;
 const MAX_LINKS_NAMED: usize = 20;
 const MAX_PAGES: usize = 20;
@@ -99,7 +99,7 @@ impl BrokenLinkMail {
         let Some(to) = to.cloned() else { return Ok(None) };
         let mut broken = self.broken_links(workspace).await?;
         broken.sort_by_key(|view| std::cmp::Reverse(view.health.broken_since));
-        let (server, mut text) = (&self.public_url, String::new());
+        let (server, mut text) = (&self.public_url, OPENING.to_owned());
         broken.iter().take(MAX_LINKS_NAMED).for_each(|view| self.describe(view, &mut text));
         let more = if broken.len() > MAX_LINKS_NAMED { "There are more. " } else { "" };
         let _ = writeln!(
@@ -129,18 +129,10 @@ impl BrokenLinkMail {
     }
 
     fn describe(&self, LinkView { link, health, .. }: &LinkView, text: &mut String) {
-        let since = health.broken_since.unwrap_or_default().strftime("%A, %-d %B %Y");
-        let clicks = match health.clicks_since {
-            None | Some(0) => String::new(),
-            Some(1) => ", and somebody has clicked it once".into(),
-            Some(count) => format!(", and people have clicked it {} times", with_commas(count)),
-        };
-        let (short_url, detail) = (self.public_url.short_url(&link.key), health.detail.as_deref());
-        let _ = writeln!(
-            text,
-            "{short_url}\nBroken since {since}{clicks}.\n{}\n",
-            detail.unwrap_or_default()
-        );
+        let summary = broken_summary(health.broken_since.unwrap_or_default(), health.clicks_since);
+        let (short_url, to) = (self.public_url.short_url(&link.key), &link.settings.destination);
+        let (to, cause) = (to.as_str(), health.detail.as_deref().unwrap_or_default());
+        let _ = writeln!(text, "{short_url} → {to:.300}\n{summary}\n{cause}\n");
     }
 }
 

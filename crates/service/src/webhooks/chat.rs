@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use hopwell_core::{
     conversion::{Currency, Money},
+    health::broken_summary,
     webhook::Event,
 };
 use serde_json::{Value, json};
@@ -50,7 +51,7 @@ fn parts(event: &str, data: &Value) -> Vec<Part> {
         Ok(Event::LinkCreated) => change("Link created: ", link),
         Ok(Event::LinkUpdated) => change("Link changed: ", link),
         Ok(Event::LinkDeleted) => change("Link deleted: ", link),
-        Ok(Event::LinkBroken) => change("Destination broken: ", link),
+        Ok(Event::LinkBroken) => broken(link, &data["health"]),
         Ok(Event::AbuseReported) => vec![ours("Link reported for abuse: "), link],
         Ok(Event::LinkClicked) => clicks(data["clicks"].as_array().map_or(&[], Vec::as_slice)),
         Ok(Event::ConversionCreated) => {
@@ -63,6 +64,13 @@ fn parts(event: &str, data: &Value) -> Vec<Part> {
         }
         Err(_) => vec![ours("This is a test from Hopwell. The webhook works.")],
     }
+}
+
+fn broken(link: Part, health: &Value) -> Vec<Part> {
+    let since = health["broken_since"].as_str().and_then(|time| time.parse().ok());
+    let summary = broken_summary(since.unwrap_or_default(), health["clicks_since"].as_u64());
+    let cause = Part::Quoted(shortened(health["detail"].as_str().unwrap_or_default()));
+    vec![Part::Ours("Link broken: ".into()), link, Part::Ours(format!(" · {summary} ")), cause]
 }
 
 fn clicks(clicks: &[Value]) -> Vec<Part> {

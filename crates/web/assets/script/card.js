@@ -35,11 +35,12 @@ export class CardPreview {
   }
 
   async fetch() {
-    const [url, owner] = [this.destination(), fieldsOf(this.form).get("owner") ?? ""];
+    const [url, fields] = [this.destination(), fieldsOf(this.form)];
+    const wanted = new URLSearchParams({ long_url: url, owner: fields.get("owner") ?? "", csrf: fields.get("csrf") ?? "" });
     const description = first("[data-card=description]", HTMLElement, this.form);
     description?.replaceChildren("Fetching the page…");
     try {
-      const card = await (await request(address("/builder/page"), new URLSearchParams({ long_url: url, owner }))).json();
+      const card = await (await request(address("/builder/page"), wanted)).json();
       this.fetched = { url, card };
       if (this.isLeftToPage && url === this.destination()) this.draw(card);
     } catch (error) {

@@ -76,7 +76,9 @@ impl From<Error> for Refusal {
         let field = match error {
             Error::Destination(InvalidDestination::OwnShortLink) => Some(Field::OwnLink),
             Error::Destination(_) | Error::Unsafe(_) => Some(Field::Invalid("long_url")),
-            Error::Alias(_) | Error::AliasTaken => Some(Field::Invalid("keyword")),
+            Error::Alias(_) | Error::AliasTaken | Error::BelowGoLink(_) => {
+                Some(Field::Invalid("keyword"))
+            }
             _ => None,
         };
         Self(error.into(), field)

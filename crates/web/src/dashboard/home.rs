@@ -87,10 +87,8 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
     home.done = selection::outcome(&params);
     home.undo = params.get("undo").map(str::to_owned);
     if let Some(reference) = params.get("duplicate") {
-        home.fill_in_from(
-            service.links.get(&user.caller, &urls::referenced(reference)?).await?.link,
-            service,
-        );
+        let link = service.links.get(&user.caller, &urls::referenced(reference)?).await?.link;
+        home.fill_in_from(service.links.without_fetched_title(link).await?, service);
     }
     if let Some(url) = params.get("shorten") {
         home.form.fields.long_url = url.to_owned();
@@ -98,9 +96,7 @@ pub(super) async fn show(context: Context, user: SignedIn, params: QueryParams) 
         home.done = Some("Press Shorten to make a link to this page.".into());
     }
     if let Some(host) = params.get("on") {
-        home.form.alias = params.text("alias").to_owned();
-        home.form.domain = host.to_owned();
-        home.warn_unless_open_to(service, host);
+        home.start_on(service, host, params.text("alias"));
     }
     Ok(html(&home))
 }
@@ -210,11 +206,13 @@ impl Home {
         }
     }
 
-    /// Says so if the form cannot offer the domain that it was opened for.
-    fn warn_unless_open_to(&mut self, service: &Service, host: &str) {
+    /// Without the domain, the alias is left out too, so that it does not become a public link.
+    fn start_on(&mut self, service: &Service, host: &str, alias: &str) {
         let settings = service.domains.named(host).map(|domain| service.domains.settings(&domain));
-        if !settings.is_ok_and(|it| !it.is_retired && it.is_open_to(self.scope.owners.workspace()))
-        {
+        if settings.is_ok_and(|it| !it.is_retired && it.is_open_to(self.scope.owners.workspace())) {
+            (self.form.domain, self.form.alias) = (host.to_owned(), alias.to_owned());
+            self.done = Some(format!("Paste a destination for the new link on {host}."));
+        } else {
             let advice = "This workspace cannot make links on that domain. Switch to one that can.";
             self.errors = FieldErrors::only("alias", advice);
         }

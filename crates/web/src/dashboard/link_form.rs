@@ -224,6 +224,7 @@ pub(super) fn beside_its_field(error: &Error) -> FieldErrors {
         }
         Error::Alias(_)
         | Error::AliasTaken
+        | Error::BelowGoLink(_)
         | Error::ChannelAliasTaken(_)
         | Error::AliasNeedsAccount => FieldErrors::only("alias", error),
         Error::Fallback(_) => FieldErrors::only("fallback_url", error),

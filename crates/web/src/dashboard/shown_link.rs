@@ -52,12 +52,12 @@ impl ShownLink {
         ))
     }
 
-    /// Returns the clicks since then, counted with `noun`, or `None` if there were none.
-    pub fn clicks_while_broken(&self, noun: &str) -> Option<String> {
+    /// Returns "212 clicks", or `None` if there were none since then.
+    pub fn clicks_while_broken(&self) -> Option<String> {
         self.health
             .clicks_since
             .filter(|&count| count > 0)
-            .map(|count| format::counted(count, noun))
+            .map(|count| format::counted(count, "click"))
     }
 
     /// Returns `name` without the code.

@@ -65,6 +65,8 @@ fn of_controlled(service: &Service, link: &Controlled, query: &str) -> PageRef {
     }
     let fallback = extra.fallback_for_broken().filter(|_| !of.is_gated());
     addresses.extend(fallback.map(|to| with_query(to.as_str(), query, extra.override_query)));
+    let template = extra.path_template.as_ref().filter(|_| !of.is_gated());
+    addresses.extend(template.map(|it| it.as_str().to_owned()));
     let message = match addresses.len() {
         _ if of.password.is_some() => "It needs a password, so its destination is not shown.",
         0 => "It works only a limited number of times, so its destination is not shown.",

@@ -2,8 +2,12 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use hopwell_core::{Alias, Code, Domain, Label, Link, LinkKey, ShownHost};
-use hopwell_service::{Error, Result, Service, accounts::Caller, resolve::Resolution};
+use hopwell_core::{Alias, Code, Domain, Label, Link, LinkKey, OwnerId, ShownHost};
+use hopwell_service::{
+    Error, Result, Service,
+    accounts::{Action, Caller},
+    resolve::Resolution,
+};
 use serde::Deserialize;
 
 use super::{PageRef, RedirectRequest};
@@ -100,7 +104,8 @@ async fn directory(service: &Service, user: &Caller, domain: &Domain, query: &st
         next: found.next.and_then(|next| {
             serde_urlencoded::to_string([("q", &q), ("cursor", &next.to_string())]).ok()
         }),
-        create: Some(("Create a link".into(), builder_url(service, domain, ""))),
+        create: workspace_for(service, user, domain)
+            .map(|owner| ("Create a link".into(), builder_url(service, owner, domain, ""))),
     };
     Ok(Page::render(StatusCode::OK, &page).taking_brand())
 }
@@ -108,21 +113,31 @@ async fn directory(service: &Service, user: &Caller, domain: &Domain, query: &st
 async fn close_matches(service: &Service, user: &Caller, key: &LinkKey) -> Result<Page> {
     let (typed, matches) = (key.code.as_str(), service.links.close_matches(user, key).await?);
     // A mistyped go-link keeps its extra path.
-    let listed = |(code, link): (Code, Link)| match typed.split_once('/') {
-        Some((_, rest)) if link.settings.extra.takes_paths() && !code.as_str().contains('/') => {
-            let code = Code::from_stored(&format!("{code}/{rest}"));
+    let rest_after = |code: &Code| {
+        let (at, _) = typed.match_indices('/').nth(code.as_str().matches('/').count())?;
+        Some(&typed[at..])
+    };
+    let listed = |(code, link): (Code, Link)| match rest_after(&code) {
+        Some(rest) if link.settings.extra.takes_paths() => {
+            let code = Code::from_stored(&format!("{code}{rest}"));
             Listed { takes_paths: false, ..Listed::new(&link, code) }
         }
         _ => Listed::new(&link, code),
     };
-    let is_taken = service.links.is_free(user, user.default_workspace(), key).await == Ok(false);
+    let owner = workspace_for(service, user, &key.domain);
+    let is_free = match owner {
+        Some(owner) => service.links.is_free(user, owner, key).await.ok(),
+        None => None,
+    };
+    let is_taken = is_free == Some(false);
     let message = match (is_taken, matches.is_empty()) {
         (true, _) => format!("The link “{typed:.128}” is paused, or has not started."),
         (false, true) => format!("There is no link “{typed:.128}”."),
         (false, false) => format!("There is no link “{typed:.128}”. Did you mean one of these?"),
     };
-    let create = (!is_taken && Alias::parse(typed).is_ok())
-        .then(|| ("Create this link".into(), builder_url(service, &key.domain, typed)));
+    let create = owner
+        .filter(|_| is_free == Some(true) && Alias::parse(typed).is_ok())
+        .map(|owner| ("Create this link".into(), builder_url(service, owner, &key.domain, typed)));
     let page = Directory {
         title: "Link not found",
         message,
@@ -135,9 +150,20 @@ async fn close_matches(service: &Service, user: &Caller, key: &LinkKey) -> Resul
     Ok(Page::render(StatusCode::NOT_FOUND, &page).taking_brand())
 }
 
-fn builder_url(service: &Service, domain: &Domain, alias: &str) -> String {
-    let public_url = service.public_url();
-    let query = serde_urlencoded::to_string([("on", public_url.host_of(domain)), ("alias", alias)]);
+/// Returns a workspace in which the user may make links on the domain.
+fn workspace_for(service: &Service, user: &Caller, domain: &Domain) -> Option<OwnerId> {
+    let settings = service.domains.settings(domain);
+    let reserved = settings.workspaces.iter().flatten().copied();
+    let mut workspaces = [user.default_workspace()].into_iter().chain(reserved);
+    workspaces.find(|&id| settings.is_open_to(Some(id)) && user.may(Action::Edit, id).is_ok())
+}
+
+fn builder_url(service: &Service, owner: OwnerId, domain: &Domain, alias: &str) -> String {
+    let (public_url, owner) = (service.public_url(), owner.to_string());
+    // Where any workspace will do, the builder stays in the one that the user had open.
+    let owner = service.domains.settings(domain).workspaces.is_some().then_some(("owner", &*owner));
+    let params = [("on", public_url.host_of(domain)), ("alias", alias)];
+    let query = serde_urlencoded::to_string(Vec::from_iter(params.into_iter().chain(owner)));
     format!("{public_url}/-/?{}", query.unwrap_or_default())
 }
 

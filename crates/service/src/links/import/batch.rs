@@ -9,12 +9,14 @@ use tokio::task::yield_now;
 use super::{
     ImportOutcome, Importer, ROWS_BETWEEN_YIELDS,
     drafts::{Drafts, RowInfo},
+    go_links::links_outside,
     notes::Counts,
     placement::hash,
 };
 use crate::{
     Error, Result,
     accounts::{Action, Caller},
+    links::go_links::GoLinksOfOthers,
 };
 
 /// The state that one import keeps between batches.
@@ -58,8 +60,10 @@ impl<'a> ImportRun<'a> {
     }
 
     async fn process_links(&mut self, drafts: Drafts) -> Result<()> {
-        let Drafts { mut links, retired, problems, refused, write_guard: _write_guard, .. } =
+        let Drafts { links, retired, mut problems, refused, write_guard: _write_guard, .. } =
             drafts;
+        let mut others = GoLinksOfOthers::new(&*self.importer.store, Some(&self.caller));
+        let mut links = links_outside(&mut others, links, &mut problems).await?;
         let aliases = self.claim_aliases(&mut links).await?;
         let (coded, codeless) = links.into_iter().partition(|(row, _)| row.keys.is_none());
         self.problems = problems;

@@ -199,7 +199,9 @@ impl NewShortUrl {
             reuse: (self.find_if_exists == Some(true)).then_some(Reuse::Matching),
         };
         shorten.run(context, caller).await.map_err(|error| match error {
-            Error::AliasTaken => Refusal::from(error).with("customSlug", slug.as_deref()),
+            Error::AliasTaken | Error::BelowGoLink(_) => {
+                Refusal::from(error).with("customSlug", slug.as_deref())
+            }
             error => error.into(),
         })
     }

@@ -117,9 +117,11 @@ async fn verdict(
         Ok(alias) => LinkKey { domain: domain.clone(), code: alias.code().clone() },
         Err(error) => return Ok(refusal(error.into())),
     };
-    Ok(match service.links.is_free(&user.caller, user.viewer.scope.workspace()?, &key).await? {
-        true => Verdict { is_free: true, message: "This alias is free.".into() },
-        false => refusal(Error::AliasTaken),
+    Ok(match service.links.is_free(&user.caller, user.viewer.scope.workspace()?, &key).await {
+        Ok(true) => Verdict { is_free: true, message: "This alias is free.".into() },
+        Ok(false) => refusal(Error::AliasTaken),
+        Err(error @ Error::BelowGoLink(_)) => refusal(error),
+        Err(error) => return Err(error.into()),
     })
 }
 
