@@ -36,6 +36,8 @@ async fn the_longest_code_that_takes_a_path_gets_the_rest() {
         .await;
     app.edit("jira", json!({ "path_template": null })).await.expect(200);
     app.visit("jira/123").await.is_page(404);
+    let misplaced = app.edit("docs", json!({ "url": "https://example.com/T-{1}" })).await;
+    assert_eq!(misplaced.each("notices", "field"), ["forward_path"]);
     app.edit("docs", json!({ "paused": true })).await.expect(200);
     app.visit("docs/a").await.is_page(404);
 }

@@ -5,6 +5,8 @@ use hopwell_core::{LinkSettings, Patch, Utm};
 use crate::{PlaceSource, Service};
 
 const MAX_UNKNOWN_CODES_NAMED: usize = 5;
+/// Braces are encoded in an address's path, but not in its query.
+const PLACEHOLDERS: [&str; 4] = ["{1}", "{path}", "%7B1%7D", "%7Bpath%7D"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Notice {
@@ -20,6 +22,7 @@ impl Notice {
     pub const FALLBACK: &str = "fallback_url";
     pub const OVERRIDE_QUERY: &str = "override_query";
     pub const FALLBACK_WHEN_BROKEN: &str = "fallback_when_broken";
+    pub const FORWARD_PATH: &str = "forward_path";
 }
 
 impl Service {
@@ -31,6 +34,7 @@ impl Service {
             Notice::FALLBACK => patch.fallback_url.is_some(),
             Notice::OVERRIDE_QUERY => patch.override_query.is_some(),
             Notice::FALLBACK_WHEN_BROKEN => patch.fallback_when_broken.is_some(),
+            Notice::FORWARD_PATH => patch.forward_path.is_some() || patch.destination.is_some(),
             Notice::SPLIT => patch.split.is_some(),
             _ => patch.rules.is_some(),
         });
@@ -84,6 +88,13 @@ impl Service {
             let text =
                 format!("No visitor gets a fallback while the destination is broken. {obstacle}");
             add(Notice::FALLBACK_WHEN_BROKEN, &text);
+        }
+        let is_placeholder = |name: &&str| settings.destination.as_str().contains(name);
+        if settings.extra.forward_path && PLACEHOLDERS.iter().any(is_placeholder) {
+            add(
+                Notice::FORWARD_PATH,
+                "A placeholder in the destination is not filled in. Put it in the path template.",
+            );
         }
         if settings.extra.override_query && !settings.campaign.forward_query {
             add(

@@ -7,10 +7,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use crate::page::NOT_CACHEABLE;
+use crate::{API_PREFIXES, page::NOT_CACHEABLE};
 
 pub(crate) const ANY: HeaderValue = HeaderValue::from_static("*");
-const APIS: [&str; 3] = ["api/", "rest/", "v4/"];
 const KEY_HEADERS: [&str; 2] = ["authorization", "x-api-key"];
 /// These take their key as a parameter, or show nothing that needs one.
 const WITHOUT_KEY_HEADER: [&str; 3] = ["yourls-api.php", "/short-urls/shorten", "/health"];
@@ -29,7 +28,7 @@ pub(crate) fn is_open(path: &str, method: &Method, headers: &HeaderMap) -> bool 
     };
     let has_key = KEY_HEADERS.iter().any(|&name| headers.contains_key(name) || is_announced(name));
     let is_of_other_product = path.starts_with("rest/") || path == WITHOUT_KEY_HEADER[0];
-    (has_key && APIS.iter().any(|api| path.starts_with(api)))
+    (has_key && API_PREFIXES.iter().any(|api| path.starts_with(api)))
         || (is_of_other_product && WITHOUT_KEY_HEADER.iter().any(|end| path.ends_with(end)))
 }
 

@@ -23,3 +23,6 @@ pub use server::{
     Limits, Listeners, client::Proxies, connection_info::ConnectionInfo, serve,
     worker::serve_worker,
 };
+
+/// What the paths of our API and of the other products' start with.
+const API_PREFIXES: [&str; 4] = ["api/", "rest/", "v4/", "yourls-api.php"];

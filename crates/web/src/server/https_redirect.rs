@@ -12,7 +12,7 @@ const STAY: [&str; 5] = ["-/healthy", "-/ready", "-/metrics", "robots.txt", "fav
 /// Whether one of our routes answers over plain HTTP. `path` has no prefix and no leading slash.
 pub(crate) fn is_exempt(path: &str, peer: Peer, headers: &impl HeaderLines) -> bool {
     let is_proxied = headers.has("x-forwarded-for") || headers.has("forwarded");
-    let is_api = ["api/", "rest/", "v4/", "yourls-api.php"].iter().any(|it| path.starts_with(it));
+    let is_api = crate::API_PREFIXES.iter().any(|it| path.starts_with(it));
     let is_local_call = is_api && peer.address.is_loopback() && !is_proxied;
     is_local_call || STAY.contains(&path) || path.starts_with(".well-known/")
 }

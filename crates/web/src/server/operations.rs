@@ -32,8 +32,9 @@ async fn to_home(context: Context) -> impl IntoResponse {
 /// Allows short links, because chat apps check this file before they show a preview.
 async fn robots(context: Context) -> String {
     let prefix = context.service.public_url().prefix();
-    let closed = ["-/", "api/", "rest/", "v4/", "yourls-api.php"];
-    format!("User-agent: *\n{}", closed.map(|path| format!("Disallow: {prefix}/{path}\n")).concat())
+    let closed = ["-/"].iter().chain(&crate::API_PREFIXES);
+    let rules = String::from_iter(closed.map(|path| format!("Disallow: {prefix}/{path}\n")));
+    format!("User-agent: *\n{rules}")
 }
 
 async fn acme_challenge(
