@@ -4,8 +4,8 @@ use crate::support::*;
 
 /// The routes are read from the router's source, so that a new one is covered without being listed.
 const ROUTER: &str = include_str!("../../crates/web/src/dashboard.rs");
-const FOR_GUESTS: [&str; 6] =
-    ["sign-in", "welcome/", "two-factor", "forgot-password", "oidc/", "enter/"];
+const FOR_GUESTS: [&str; 7] =
+    ["sign-in", "welcome/", "two-factor", "forgot-password", "oidc/", "enter/", "private/"];
 const OPEN_TO_ALL: [&str; 4] = ["api", "assets/", "icons/", "images/"];
 
 /// The paths that take a method, with a real link's code or a real user's id for each parameter.
